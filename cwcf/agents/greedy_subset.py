@@ -1,0 +1,69 @@
+"""A control that the thesis lacks: forward selection of one subset, with a strong classical model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+
+from cwcf.arrays import Array
+from cwcf.data.rows import Rows
+from cwcf.learning.classical import Classical, best_of, boosted_trees
+from cwcf.learning.subsets import Subset, SubsetPolicy, columns, price_of
+from cwcf.learning.task import Run, Task
+
+METHODS = {"greedy_subset": {}}
+ANY_TERMS = True
+
+
+@dataclass(frozen=True)
+class Settings:
+    most_features: int = 20
+    candidates: int = 30  # of a wider table, only those that a forest ranks highest are tried
+    selection_rows: int = 3000
+    rows: int = 10_000
+
+
+def candidates(task: Task, train: Rows, count: int, seed: int) -> list[int]:
+    usable = np.flatnonzero(task.learnable)
+    if len(usable) > count:
+        forest = ExtraTreesClassifier(50, random_state=seed).fit(train.x[:, usable], train.y)
+        usable = usable[np.argsort(-forest.feature_importances_)[:count]]
+    return usable.tolist()
+
+
+def smooth_cost(features: Array, train: Rows, valid: Rows, task: Task) -> float:
+    """The validation error cost of neighbours, with answers softened so that ties are rare."""
+    neighbours = KNeighborsClassifier(min(len(train), 15, int(len(train) ** 0.5)))
+    valid = columns(valid, features)
+    proba = Classical(neighbours, columns(train, features), valid, task.classes).predict_proba(valid.x)
+    costs = task.terms.error_costs
+    expected = proba @ costs + 1e-9 * task.terms.mistake
+    answers = (expected.min(1, keepdims=True) / expected) ** 3
+    return float(np.average((answers * costs[valid.y]).sum(1) / answers.sum(1), weights=valid.weight))
+
+
+def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
+    terms, train = task.terms, task.train.at_most(settings.rows, task.classes)
+    few = train.at_most(settings.selection_rows, task.classes)
+    valid = task.valid.at_most(settings.selection_rows // 2, task.classes)
+    estimators = [SVC(C=10), KNeighborsClassifier(min(7, len(train))), LogisticRegression(C=10)]
+    if len(train) > 1000:
+        estimators.append(boosted_trees(60, run.seed, 15))
+    subsets, left = [Subset.nothing(task)], candidates(task, few, settings.candidates, run.seed)
+    while len(subsets) <= settings.most_features:
+        options = [np.append(subsets[-1].features, feature) for feature in left]
+        # A subset that costs more than the best one's total cannot win, even with no mistake.
+        limit = min(subset.total_cost(terms) for subset in subsets)
+        options = [option for option in options if price_of(option, terms) < limit]
+        if not options:
+            break
+        chosen = min(
+            options, key=lambda each: price_of(each, terms) + smooth_cost(each, few, valid, task)
+        )
+        left.remove(chosen[-1])
+        subsets.append(best_of(estimators, chosen, train, task))
+        run.on_progress(len(subsets) / (settings.most_features + 1))
+    return SubsetPolicy(subsets)

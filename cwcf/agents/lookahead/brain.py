@@ -1,0 +1,80 @@
+"""Lookahead's two networks: a predictor of the class, and a planner that says what is worth buying."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from cwcf.agents.lookahead.offers import LEVELS, Offers
+from cwcf.learning.masked_network import Expansion, MaskedNetwork
+
+RANK_SCALE = 0.15
+
+
+@dataclass(frozen=True)
+class Shape:
+    categories: list[int]
+    classes: int
+    bins: int
+    width: int
+    depth: int
+
+
+class Plan(NamedTuple):
+    risk: Tensor  # (..., 1)
+    ranks: Tensor  # (..., F): each feature's worth as a share of the risk, up to a constant
+    worth: Tensor  # (..., F): what buying it, and going on from there, is expected to save
+    quotes: Tensor  # (..., F)
+
+    def best(self, legal: Tensor) -> tuple[Tensor, Tensor]:
+        """(..., 1) each: the best legal purchase's gain net of its price, and the feature."""
+        gain, feature = (self.worth - self.quotes).masked_fill(~legal, -1e9).max(-1, keepdim=True)
+        return gain, feature
+
+
+class Brain(nn.Module):
+    learnable: Tensor
+    usual_price: Tensor
+    scales: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        features, half = len(shape.categories), shape.width // 2
+        self.expand = Expansion(shape.categories, shape.bins)
+        size = self.expand.size
+        self.predictor = MaskedNetwork(features, size, shape.width, shape.depth, shape.classes)
+        self.planner = MaskedNetwork(features, size, half, 2, features + 1)
+        self.sees_prices = nn.Linear(features, half, bias=False)
+        self.sees_stakes = nn.Linear(2 * shape.classes + 5, half, bias=False)
+        self.register_buffer("learnable", torch.ones(features, dtype=torch.bool))
+        self.register_buffer("usual_price", torch.ones(()))
+        self.register_buffer("scales", torch.tensor([1.0, 4.0, 16.0]))
+        for weight in (*self.planner.rest[-1].parameters(), self.sees_prices.weight):
+            nn.init.zeros_(weight)
+
+    def plan(
+        self, hidden: Tensor, logits: Tensor, known: Tensor, bought: Tensor, offers: Offers
+    ) -> Plan:
+        """From the planner's first layer and the predictor's output, for states of any batch shape."""
+        proba = logits.softmax(-1)
+        risk, quotes, mean = offers.risk(proba), offers.quote(bought), offers.mean_price()
+        level = (mean / self.usual_price).log().clamp(*LEVELS)
+        relative = (quotes / mean).clamp(0.02, 50).log() * 0.3
+        pressure = 2 * self.scales / (self.scales + offers.left(bought).clamp(min=0) / mean)
+        misses = (offers.tilt * offers.costs.mean(1)).clamp(min=1e-3).log()
+        misses = (misses - misses.mean(-1, keepdim=True)).expand_as(proba)
+        stakes = [2 * proba.sqrt(), misses / 2, pressure, level.expand_as(risk), (risk + 0.01).log() / 2]
+        context = self.sees_stakes(torch.cat(stakes, -1)) + self.sees_prices(relative)
+        out = self.planner.rest(hidden + context)
+        ranks = out[..., :-1] * RANK_SCALE
+        # One output says how much of the risk the top feature removes; the ranks place the others
+        # below it. A maximum over separately learned worths would over-estimate, and over-buy.
+        fixed = ranks.detach()
+        top = fixed.masked_fill(known | ~self.learnable, -1e4).amax(-1, keepdim=True)
+        return Plan(risk, ranks, risk * (out[..., -1:].sigmoid() + fixed - top), quotes)
+
+    def forward(self, expanded: Tensor, known: Tensor, bought: Tensor, offers: Offers) -> Plan:
+        hidden = self.planner.first(expanded, known)
+        return self.plan(hidden, self.predictor(expanded, known), known, bought, offers)

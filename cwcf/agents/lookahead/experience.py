@@ -1,0 +1,93 @@
+"""The states that the agent itself visits, on made-up rows and under varied terms."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from cwcf.agents.lookahead.brain import Brain
+from cwcf.agents.lookahead.offers import Offers
+from cwcf.learning.device import any_of, draw
+from cwcf.learning.market import FLOAT32_SLACK
+from cwcf.learning.replay import NEVER
+
+GIVEN = -1  # in place of a step: known for free from the start
+
+
+class Visits(NamedTuple):
+    episodes: Tensor
+    z: Tensor
+    y: Tensor
+    present: Tensor
+    known: Tensor
+    bought: Tensor
+
+
+def for_sale(present: Tensor, known: Tensor, bought: Tensor, offers: Offers) -> Tensor:
+    """A missing value is simply off the list: asking for it would cost nothing and show nothing."""
+    room = offers.left(bought) + offers.budget * (FLOAT32_SLACK - 1)
+    return present & ~known & (offers.quote(bought) <= room)
+
+
+class Experience:
+    """Its tensors are refilled in place, because a GPU replays the steps that read them."""
+
+    def __init__(self, capacity: int, usual: Offers) -> None:
+        features, device = usual.prices.shape[1], usual.prices.device
+        self.z = torch.zeros(capacity, features, device=device)
+        self.y = torch.zeros(capacity, dtype=torch.long, device=device)
+        self.present = torch.zeros_like(self.z, dtype=torch.bool)
+        self.known_from = torch.zeros_like(self.z, dtype=torch.int16)
+        self.lengths = torch.zeros_like(self.y)
+        self.cumulative = torch.zeros_like(self.y, dtype=torch.float64)
+        self.offers = replace(
+            usual, **{name: part.repeat(capacity, 1) for name, part in usual.by_row().items()}
+        )
+
+    @torch.no_grad()
+    def refill(
+        self, brain: Brain, rows: tuple[Tensor, Tensor, Tensor], offers: Offers, epsilon: float
+    ) -> None:
+        z, present, y = rows
+        count = len(y)
+        self.z[:count], self.present[:count], self.y[:count] = rows
+        for name, part in offers.by_row().items():
+            self.offers.by_row()[name][:count] = part
+        # One episode in twenty starts with some features known for free.
+        share = (torch.rand_like(z[:, :1]) - 0.95) * 20 * min(0.5, 5 / z.shape[1])
+        given = present & (torch.rand_like(z) < share)
+        self.known_from[:count] = torch.where(given, GIVEN, NEVER)
+        self.lengths.zero_()
+        live, expanded = torch.arange(count, device=z.device), brain.expand(z)
+        for step in range(z.shape[1] + 1):
+            offer, known_from, there = offers[live], self.known_from[live], present[live]
+            free = there & (known_from > step) & (offer.quote(self._bought(known_from, step)) == 0)
+            known_from.masked_fill_(free, step)
+            known, bought = known_from <= step, self._bought(known_from, step)
+            legal = for_sale(there, known, bought, offer)
+            gain, feature = brain(expanded[live], known, bought, offer).best(legal)
+            wanders, lingers = torch.rand(2, len(live), 1, device=z.device) < epsilon
+            feature = torch.where(wanders, any_of(legal)[:, None], feature)
+            goes = ((gain > 0) | lingers) & legal.any(1, keepdim=True)
+            chosen = torch.zeros_like(legal).scatter_(1, feature, goes)
+            self.known_from[live] = known_from.masked_fill_(chosen, step + 1)
+            self.lengths.index_fill_(0, live, step + 1)
+            live = live[goes[:, 0]]
+            if not len(live):
+                break
+        self.cumulative.copy_(self.lengths.cumsum(0))
+
+    def draw(self, count: int) -> Visits:
+        episodes = draw(self.cumulative, count)
+        share = torch.rand(count, device=episodes.device, dtype=torch.float64)
+        steps = (share * self.lengths[episodes]).short()[:, None]
+        z, y, present, known_from = (
+            part.index_select(0, episodes)
+            for part in (self.z, self.y, self.present, self.known_from)
+        )
+        return Visits(episodes, z, y, present, known_from <= steps, self._bought(known_from, steps))
+
+    @staticmethod
+    def _bought(known_from: Tensor, step: Tensor | int) -> Tensor:
+        return (known_from <= step) & (known_from != GIVEN)

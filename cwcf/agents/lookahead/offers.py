@@ -1,0 +1,91 @@
+"""Terms as tensors, one set for each row, and the random ones that training also meets."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cwcf.arrays import Array
+from cwcf.learning.device import tensor
+from cwcf.problem.terms import Terms, bill, quote
+
+LEVELS = (-3.0, 1.6)  # logarithms of the price levels met in training, over the user's own
+
+
+def regrets(terms: Terms) -> Array:
+    """Error costs less what even the best answer would cost, which no purchase can save."""
+    return terms.error_costs - terms.error_costs.min(1, keepdims=True)
+
+
+def at_stake(terms: Terms, prior: Array) -> float:
+    """The cost of answering with nothing bought: lookahead's unit of money."""
+    return float((prior @ regrets(terms)).min()) or 1.0
+
+
+@dataclass(frozen=True)
+class Offers:
+    prices: Tensor  # (n, F)
+    fees: Tensor  # (n, G)
+    budget: Tensor  # (n, 1)
+    tilt: Tensor  # (n, C): multiplies each true class's row of `costs`
+    costs: Tensor  # (C, C)
+    members: Tensor  # (F, G)
+
+    @staticmethod
+    def of(terms: Terms, prior: Array, like: Tensor) -> "Offers":
+        unit = at_stake(terms, prior)
+        parts = [terms.prices, terms.fees, np.array([terms.budget]), np.full(len(prior), unit)]
+        arrays = [*(part[None] / unit for part in parts), regrets(terms) / unit, terms.members]
+        return Offers(*(tensor(array, like.device, like.dtype) for array in arrays))
+
+    def by_row(self) -> dict[str, Tensor]:
+        return {"prices": self.prices, "fees": self.fees, "budget": self.budget, "tilt": self.tilt}
+
+    def __getitem__(self, rows: Tensor | tuple[slice, None]) -> "Offers":
+        return replace(self, **{name: part[rows] for name, part in self.by_row().items()})
+
+    def quote(self, bought: Tensor) -> Tensor:
+        if not self.members.shape[1]:
+            return self.prices
+        return quote(bought.to(self.prices.dtype), self.prices, self.members, self.fees)
+
+    def left(self, bought: Tensor) -> Tensor:
+        """(..., 1): what remains of the budget."""
+        spent = bill(bought.to(self.prices.dtype), self.prices, self.members, self.fees)
+        return self.budget - spent[..., None]
+
+    def risk(self, proba: Tensor) -> Tensor:
+        """(..., 1): the expected cost of the best answer, and so the most that buying can gain."""
+        return ((proba * self.tilt) @ self.costs).amin(-1, keepdim=True)
+
+    def mean_price(self) -> Tensor:
+        total = self.prices.sum(-1, keepdim=True) + self.fees.sum(-1, keepdim=True)
+        return (total / self.prices.shape[-1]).clamp(min=1e-12)
+
+    def varied(self, count: int, share: float, prior: Tensor) -> "Offers":
+        """`count` offers: this one, but for `share` of them other prices, stakes or budgets."""
+        features, device = self.prices.shape[1], self.prices.device
+
+        def uniform(low: float, high: float) -> Tensor:
+            return torch.empty(count, 1, device=device).uniform_(low, high)
+
+        def scatter(part: Tensor, spread: Tensor) -> Tensor:
+            return part * (spread * torch.randn(count, part.shape[1], device=device)).exp()
+
+        other = uniform(0, 1) < share
+        capped = other & (uniform(0, 1) < 0.25)
+        lowest = torch.where(capped, LEVELS[0], -2.0)
+        level = (other * torch.lerp(lowest, torch.full_like(lowest, LEVELS[1]), uniform(0, 1))).exp()
+        spread = other * uniform(-1, 1.2).clamp(min=0)
+        tilt = scatter(self.tilt, other * uniform(-4, 1.5).clamp(min=0))
+        tilt = tilt / ((prior * tilt) @ self.costs).amin(-1, keepdim=True).clamp(min=1e-6)
+        any_budget = self.mean_price() * uniform(0, np.log(min(features, 64))).exp()
+        cap = torch.where(self.budget.isinf(), any_budget, self.budget * uniform(-1, 1).exp())
+        return replace(
+            self,
+            prices=level * scatter(self.prices, spread),
+            fees=level * scatter(self.fees, spread),
+            budget=level * torch.where(capped, cap, self.budget),
+            tilt=torch.where(other, tilt, self.tilt),
+        )

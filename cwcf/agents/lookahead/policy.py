@@ -1,0 +1,62 @@
+"""The fitted agent: it serves any terms, and says what it thinks each feature is worth."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from cwcf.agents.lookahead.brain import Brain
+from cwcf.agents.lookahead.offers import LEVELS, Offers, at_stake
+from cwcf.arrays import Array
+from cwcf.data.ranks import RankScaler
+from cwcf.learning.calibration import tempered
+from cwcf.learning.device import beside
+from cwcf.problem.policy import Answer, State, one_each
+from cwcf.problem.terms import Terms
+
+
+@dataclass(frozen=True)
+class LookaheadPolicy:
+    brain: Brain
+    scaler: RankScaler
+    prior: Array
+    temperature: float = 1.0
+    eagerness: float = 1.0  # it buys as if mistakes cost this many times more
+
+    def _expanded(self, state: State) -> torch.Tensor:
+        return self.brain.expand(beside(self.brain, self.scaler(state.values)).nan_to_num_())
+
+    @torch.no_grad()
+    def worth(self, state: State, terms: Terms) -> Array:
+        """(n, F), in the terms' money: the saving expected from buying a feature and going on."""
+        terms = replace(terms, error_costs=terms.error_costs * self.eagerness)
+        known, bought = beside(self.brain, state.known), beside(self.brain, state.bought)
+        offers = Offers.of(terms, self.prior, self.brain.usual_price)
+        plan = self.brain(self._expanded(state), known, bought, offers)
+        return plan.worth.cpu().numpy().astype(float) * at_stake(terms, self.prior)
+
+    def for_sale(self, state: State, terms: Terms) -> Array:
+        return state.for_sale(terms) & self.brain.learnable.cpu().numpy()
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        legal, quotes = self.for_sale(state, terms), terms.quote(state.bought)
+        gains = np.where(legal, self.worth(state, terms) - quotes, -np.inf)
+        choice = one_each(gains.argmax(1), len(terms.prices)) & (gains > 0)
+        free = legal & (quotes == 0)
+        return np.where(free.any(1, keepdims=True), free, choice)
+
+    @torch.no_grad()
+    def logits(self, state: State) -> Array:
+        known = beside(self.brain, state.known) & self.brain.learnable
+        return self.brain.predictor(self._expanded(state), known).cpu().numpy().astype(float)
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        proba = tempered(self.logits(state), self.temperature)
+        proba[~state.known.any(1)] = self.prior
+        return Answer(terms.answer(proba), proba)
+
+    def strain(self, terms: Terms) -> float:
+        """By what factor the price level lies outside those met in training; 1 within them."""
+        mean_price = terms.full_price / len(terms.prices) / at_stake(terms, self.prior)
+        level = np.log(max(mean_price, 1e-12) / self.brain.usual_price.item())
+        return float(np.exp(abs(level - np.clip(level, *LEVELS))))

@@ -1,0 +1,166 @@
+"""Predictor and planner take turns, each learning on the states that the other leads to."""
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cwcf.agents.lookahead.brain import Brain, Plan, Shape
+from cwcf.agents.lookahead.experience import Experience, Visits, for_sale
+from cwcf.agents.lookahead.offers import Offers, regrets
+from cwcf.agents.lookahead.policy import LookaheadPolicy
+from cwcf.data.ranks import RankScaler
+from cwcf.learning.descent import Descent, cosine, follow
+from cwcf.learning.device import Replayed, tensor
+from cwcf.learning.loop import span
+from cwcf.learning.made_up_rows import RowMaker
+from cwcf.learning.task import Run, Task
+
+import os
+H = dict(pb=256, qb=64, K=8, ps=100, qs=60, rate=4e-3, qrate=3e-3, decay=.05, states=16000, noise=.06, rnd=.08, eps=.06, ema=30, hint=0, extra=.1, ramp=.15)
+H.update(eval("dict(%s)" % os.environ.get("H", "")))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    shape: Shape
+    cycles: int
+    rounds: int
+    blur: float
+    varied: float
+    onward: bool
+    alternate: bool
+
+
+class Learner:
+    def __init__(self, task: Task, recipe: Recipe, run: Run) -> None:
+        self.task, self.recipe = task, recipe
+        device, train = run.device, task.train
+        scaler = RankScaler.fit(train.x, task.categories)
+        prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
+        # Classes that are dear to miss are drawn more often; the losses undo that exactly.
+        boost = np.sqrt(regrets(task.terms).mean(1) / task.terms.mistake + 1e-3)
+        boost /= boost @ prior
+        self.prior, self.boost = tensor(prior, device), tensor(boost, device)
+        weights = train.weights * boost[train.y]
+        self.make_rows = RowMaker(scaler(train.x), train.y, weights, task.categories, device)
+
+        self.online = Brain(recipe.shape).to(device)
+        self.usual = Offers.of(task.terms, prior, self.prior)
+        self.online.learnable.copy_(tensor(task.learnable, device))
+        self.online.usual_price.copy_(self.usual.mean_price()[0, 0])
+        self.network = copy.deepcopy(self.online)  # a running average of the online weights
+        self.policy = LookaheadPolicy(self.network, scaler, prior)
+        online = self.online
+        self.predictor_descent = Descent(online.predictor, H["decay"])
+        planner = nn.ModuleList([online.planner, online.sees_prices, online.sees_stakes])
+        self.planner_descent = Descent(planner, H["decay"])
+
+        self.experience = Experience(H["states"] // 2, self.usual)
+        self.mean_length = torch.tensor(min(task.features, 40) / 2 + 1)
+        self.random_share = torch.ones((), device=device)
+        # Whether a purchase can make other features free, as in a panel.
+        self.unlocks = bool((task.terms.members[task.terms.prices == 0] * task.terms.fees).any())
+        self.steps = Replayed(self.teach_predictor, device), Replayed(self.teach_planner, device)
+
+    def tensors(self) -> list[Tensor]:
+        descents = self.predictor_descent.tensors() + self.planner_descent.tensors()
+        return [*descents, *self.network.parameters(), self.mean_length]
+
+    def validate(self) -> float:
+        return self.task.validation_cost(self.policy)
+
+    def advance(self, round_: int) -> int:
+        recipe = self.recipe
+        cycles = span(recipe.cycles, recipe.rounds, round_)
+        for cycle in cycles:
+            done = (cycle + 0.5) / recipe.cycles
+            early = max(0, 1 - cycle / recipe.cycles / H["ramp"])
+            self.random_share.fill_(max(H["rnd"], early) if recipe.alternate else 1)
+            self.predictor_descent.rate.fill_(H["rate"] * cosine(done, 1e-3))
+            self.planner_descent.rate.fill_(H["qrate"] * cosine(done, 1e-3))
+            self.gather(H["eps"] + 0.25 * early)
+            # The average forgets quickly at first, when the weights still move far.
+            memory = max(0.04, 1 / (1 + cycle) ** 0.7 * 0.6) if H["ema"] else 1
+            for step, count in zip(self.steps, (H["ps"], H["qs"]), strict=True):
+                for done_steps in range(1, count + 1):
+                    step()
+                    if done_steps % 10 == 0:
+                        follow(self.network, self.online, memory)
+        return len(cycles) * (H["ps"] + H["qs"])
+
+    def gather(self, epsilon: float) -> None:
+        count = int(np.clip(H["states"] / self.mean_length.item(), 128, len(self.experience.y)))
+        rows = self.make_rows(count, self.recipe.blur, H["noise"])
+        offers = self.usual.varied(count, self.recipe.varied, self.prior)
+        self.experience.refill(self.network, rows, offers, epsilon)
+        self.mean_length.copy_(self.experience.cumulative[-1] / count)
+
+    def teach_predictor(self) -> None:
+        visits = self.experience.draw(H["pb"])
+        features = visits.z.shape[1]
+        luck, size, kind = torch.rand_like(visits.z), *torch.rand_like(visits.z[:, :2]).T[..., None]
+        # Random masks are mostly small; visited ones now and then gain a feature.
+        anywhere = luck < (1.2 * features) ** size / features
+        visited = visits.known | (luck < H["extra"] / features)
+        known = torch.where(kind < self.random_share, anywhere, visited) & visits.present
+        logits = self.online.predictor(self.online.expand(visits.z), known)
+        self.predictor_descent.step(nn.functional.cross_entropy(logits + self.boost.log(), visits.y))
+
+    def teach_planner(self) -> None:
+        visits, online = self.experience.draw(H["qb"]), self.online
+        offers, known, bought = self.experience.offers[visits.episodes], visits.known, visits.bought
+        with torch.no_grad():
+            expanded = online.expand(visits.z)
+            seen = self.network.predictor.first(expanded, known)
+            logits = self.network.predictor.rest(seen)
+        hidden = online.planner.first(expanded, known)
+        plan = online.plan(hidden, logits, known, bought, offers)
+        with torch.no_grad():
+            legal = for_sale(visits.present, known, bought, offers)
+            tried = self.shortlist(plan, legal)
+            counts = legal.gather(1, tried)
+            targets = plan.risk - self.cost_after(tried, visits, expanded, seen, hidden, offers)
+        errors = (plan.ranks.gather(1, tried) * plan.risk - targets) * counts
+        errors = errors - errors.sum(1, keepdim=True) / counts.sum(1, keepdim=True).clamp(min=1)
+        worth_error = (plan.worth.gather(1, tried[:, :1]) - targets[:, :1]) * counts[:, :1]
+        loss = 10 * (errors * counts).square().mean(1, keepdim=True) + worth_error.square()
+        self.planner_descent.step((loss / (plan.risk + 0.03) / self.boost[visits.y, None]).mean())
+
+    def shortlist(self, plan: Plan, legal: Tensor) -> Tensor:
+        """(B, K): the planner's favourites, the best first, and as many others at random."""
+        count = min(H["K"], legal.shape[1])
+        gains = (plan.worth - plan.quotes).masked_fill(~legal, -1e9)
+        favourites = gains.topk((count + 1) // 2).indices
+        luck = (torch.rand_like(gains) + legal).scatter_(1, favourites, -1)
+        return torch.cat([favourites, luck.topk(count // 2).indices], 1)
+
+    def cost_after(
+        self,
+        tried: Tensor,
+        visits: Visits,
+        expanded: Tensor,
+        seen: Tensor,
+        hidden: Tensor,
+        offers: Offers,
+    ) -> Tensor:
+        """(B, K): the risk once a feature's true value is seen, less the gain of going on."""
+        predictor, planner = self.network.predictor, self.online.planner
+        offers, present = offers[:, None], visits.present[:, None]
+        new = tried[..., None] == torch.arange(present.shape[-1], device=tried.device)  # (B, K, F)
+        known, bought = visits.known[:, None] | new, visits.bought[:, None] | new
+        if self.unlocks:
+            free = present & ~known & (offers.quote(bought) == 0)
+            known, bought = known | free, bought | free
+            seen, hidden = (net.first(expanded[:, None], known) for net in (predictor, planner))
+        else:
+            seen = seen[:, None] + predictor.terms_of(expanded, tried)
+            hidden = hidden[:, None] + planner.terms_of(expanded, tried)
+        logits = predictor.rest(seen)
+        if not self.recipe.onward:
+            return offers.risk(logits.softmax(-1))[..., 0]
+        plan = self.online.plan(hidden, logits, known, bought, offers)
+        gain, _ = plan.best(for_sale(present, known, bought, offers))
+        return (plan.risk - gain.clamp(min=0))[..., 0]

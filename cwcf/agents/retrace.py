@@ -1,0 +1,209 @@
+"""The poster's agents, from linear Q-learning to the dueling double DQN with Retrace.
+
+Actions are the F features, the C answers and, with `hpc`, a call of the high-performance
+classifier. A mistake earns -1 and a purchase minus lambda times its price; there is no discount.
+"""
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cwcf.arrays import Array
+from cwcf.data.scaling import Scaler, z_scaler
+from cwcf.learning.descent import Descent, follow
+from cwcf.learning.device import Replayed, any_of, isolated, tensor
+from cwcf.learning.loop import rounds_since_best, span, train
+from cwcf.learning.market import FLOAT32_SLACK, Market
+from cwcf.learning.networks import QNetwork
+from cwcf.learning.q_policy import QPolicy, at, best, legal_actions
+from cwcf.learning.replay import Replay, play
+from cwcf.learning.returns import retrace_returns
+from cwcf.learning.subsets import Classifier
+from cwcf.learning.task import Run, Task
+from cwcf.problem.policy import Answer, State, one_each
+from cwcf.problem.terms import BUDGET_SLACK, Terms
+
+METHODS = {
+    "linear_q": {"layers": 0, "improved": False, "rate_factor": 5.0},
+    "plain_dqn": {"improved": False},
+    "retrace": {},
+    "retrace_pretrained": {"pretrain": True},
+    "retrace_hpc": {"hpc": True},
+    "retrace_pretrained_hpc": {"pretrain": True, "hpc": True},
+}
+ROUNDS_A_WINDOW, PRETRAINING_BATCH = 4, 1024
+
+
+@dataclass(frozen=True)
+class Settings:
+    width: int = 64
+    layers: int = 3
+    window: int = 200  # the poster's time scale, in updates
+    windows: int = 6  # at most; three without a new best end the run
+    batch: int = 512  # transitions
+    fresh: int = 128  # transitions played for each update
+    replay: int = 5000  # episodes
+    rate: float = 2e-3
+    rate_factor: float = 1.0  # a linear model needs longer steps
+    pretraining_rate: float = 3e-3
+    pretraining_steps: int = 400
+    target_share: float = 0.05
+    improved: bool = True  # double Q, dueling and Retrace
+    pretrain: bool = False
+    hpc: bool = False
+
+
+class Network(QNetwork):
+    def forward(self, x: Tensor, known: Tensor) -> Tensor:  # type: ignore[override]
+        mask = known.to(x.dtype)
+        return super().forward(torch.cat([x * mask, mask], -1))
+
+
+class HpcPolicy(QPolicy):
+    def __init__(self, network: nn.Module, scaler: Scaler, task: Task, hpc: Classifier) -> None:
+        super().__init__(network, scaler, task, right=0, wrong=1)
+        self.hpc = hpc
+
+    def _rest(self, state: State) -> Array:
+        return ~state.known & ~state.unavailable & self.learnable
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        q, rest, features = self.q_values(state), self._rest(state), len(terms.prices)
+        q[:, :features][~(state.for_sale(terms) & rest)] = -np.inf
+        q[terms.bill(state.bought | rest) > terms.budget * BUDGET_SLACK, -1] = -np.inf
+        actions = q.argmax(1)
+        return np.where(actions[:, None] == q.shape[1] - 1, rest, one_each(actions, features))
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        label, proba = super().classify(state, terms)
+        if (complete := ~self._rest(state).any(1)).any():
+            proba[complete] = self.hpc.predict_proba(state.values[complete])
+            label[complete] = terms.answer(proba[complete])
+        return Answer(label, proba)
+
+
+class Learner:
+    def __init__(self, task: Task, settings: Settings, run: Run) -> None:
+        self.task, self.settings, self.run = task, settings, run
+        scaler = z_scaler(task.train.x)
+        self.market = market = Market(task, scaler, run.device)
+        self.actions = task.features + task.classes + settings.hpc
+        hidden = [settings.width] * settings.layers
+        self.network = Network(2 * task.features, hidden, self.actions, settings.improved)
+        self.target = copy.deepcopy(self.network.to(run.device))
+        self.descent, self.replay = Descent(self.network, clip=1), Replay(settings.replay, market)
+        self.policy = QPolicy(self.network, scaler, task, right=0, wrong=1)
+        if settings.hpc:
+            from cwcf.learning.hpc import fit_hpc  # scikit-learn takes a second to import
+
+            hpc, answers = fit_hpc(task, run.seed)
+            self.policy = HpcPolicy(self.network, scaler, task, hpc)
+            self.hpc_costs = market.error_costs[market.y, tensor(answers, run.device)]
+        self.epsilon, self.target_epsilon = 1.0, torch.zeros((), device=run.device)
+        self.mean_length = torch.tensor(task.features / task.classes + 1)
+        self.replayed_update = Replayed(self.update, run.device)
+
+    def tensors(self) -> list[Tensor]:
+        own = [*self.target.parameters(), self.mean_length]
+        return self.descent.tensors() + self.replay.tensors() + own
+
+    def validate(self) -> float:
+        return self.task.validation_cost(self.policy)
+
+    def advance(self, round_: int) -> int:
+        settings = self.settings
+        if round_ == 0:
+            if settings.pretrain:
+                self.pretrain()
+            self.descent.rate.fill_(settings.rate * settings.rate_factor)
+        stale = rounds_since_best(self.run)
+        if round_ > 2 * ROUNDS_A_WINDOW and stale and stale % ROUNDS_A_WINDOW == 0:
+            self.descent.rate.mul_(0.3)
+        updates = span(settings.window, ROUNDS_A_WINDOW, round_)
+        together = max(1, min(50, settings.window // 20))  # updates that one batch of episodes feeds
+        for update in updates:
+            left = max(0, 1 - update / (2 * settings.window))
+            self.epsilon = 0.1 + 0.9 * left
+            self.target_epsilon.fill_(0.5 * left)
+            if (update - updates.start) % together == 0:
+                count = int(together * settings.fresh / self.mean_length.item()) + 1
+                episodes = play(self.market, min(count, settings.replay), self.act)
+                self.mean_length.copy_(episodes.lengths.float().mean())
+                self.replay.add(episodes)
+            self.replayed_update()
+        return len(updates)
+
+    def legal(self, asked: Tensor, present: Tensor) -> Tensor:
+        market = self.market
+        legal = legal_actions(market.for_sale(asked, present), self.actions)
+        if self.settings.hpc and np.isfinite(market.budget):
+            legal[:, -1] = market.spent(present | ~asked) <= market.budget * FLOAT32_SLACK
+        return legal
+
+    def final_rewards(self, rows: Tensor, known: Tensor) -> Tensor:
+        """For the actions that end an episode."""
+        market = self.market
+        costs = market.error_costs[market.y[rows]]
+        if self.settings.hpc:
+            rest = market.spent(market.present[rows]) - market.spent(known)
+            costs = torch.cat([costs, (rest + self.hpc_costs[rows])[:, None]], 1)
+        return -costs
+
+    def pretrain(self) -> None:
+        """The actions that end an episode have known values, so they can be learned by regression."""
+        market, descent, steps = self.market, Descent(self.network), self.settings.pretraining_steps
+
+        def step() -> None:
+            rows = market.draw_rows(min(PRETRAINING_BATCH, self.settings.batch))
+            x = market.x[rows]
+            known = (torch.rand_like(x) < torch.rand_like(x[:, :1]) ** 3) & market.present[rows]
+            q = self.network(x, known)[:, market.features :]
+            descent.step(nn.functional.mse_loss(q, self.final_rewards(rows, known)))
+
+        replayed = Replayed(step, self.run.device)
+        for done in range(steps):
+            descent.rate.fill_(self.settings.pretraining_rate * min(1, 3 * (1 - done / steps)))
+            replayed()
+        follow(self.target, self.network)
+
+    def act(self, rows: Tensor, asked: Tensor, step: int) -> tuple[Tensor, Tensor]:
+        present = self.market.present[rows]
+        legal = self.legal(asked, present)
+        greedy = best(self.network(self.market.x[rows], asked & present), legal)
+        explores = torch.rand(len(rows), device=rows.device) < self.epsilon
+        actions = torch.where(explores, any_of(legal), greedy)
+        return actions, self.epsilon / legal.sum(1) + (1 - self.epsilon) * (actions == greedy)
+
+    def update(self) -> None:
+        market = self.market
+        rows, asked, actions, chances = self.replay.whole_episodes(self.settings.batch + 1)
+        x, present = market.x.index_select(0, rows), market.present.index_select(0, rows)
+        known = asked & present
+        q = self.network(x, known)
+        with torch.no_grad():
+            legal, slow = self.legal(asked, present), self.target(x, known)
+            rewards = torch.cat([-market.charges(asked, present), self.final_rewards(rows, known)], 1)
+            if self.settings.improved:
+                greedy, epsilon, options = best(q, legal), self.target_epsilon, legal.sum(1)
+                values = (1 - epsilon) * at(slow, greedy) + epsilon * (slow * legal).sum(1) / options
+                wanted = epsilon / options + (1 - epsilon) * (actions == greedy)
+                traces = (wanted / chances).clamp(max=1)
+            else:
+                values, traces = at(slow, best(slow, legal)), torch.zeros_like(chances)
+            returns = retrace_returns(
+                at(rewards, actions), actions < market.features, values, at(slow, actions), traces,
+                longest=market.features + 1,
+            )  # fmt: skip
+        self.descent.step(nn.functional.mse_loss(at(q, actions)[:-1], returns))
+        follow(self.target, self.network, self.settings.target_share)
+
+
+def fit(task: Task, settings: Settings, run: Run) -> QPolicy:
+    with isolated(run):
+        learner = Learner(task, settings, run)
+        # Exploration takes two windows to settle, and the patience must outlast it.
+        train(learner, settings.windows * ROUNDS_A_WINDOW, run, patience=3 * ROUNDS_A_WINDOW)
+    return learner.policy

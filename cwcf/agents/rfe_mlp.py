@@ -1,0 +1,57 @@
+"""The thesis's Algorithm 1: rank the features by RFE, and train a network on each prefix."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import RFE
+from sklearn.linear_model import LogisticRegression
+
+from cwcf.arrays import Array
+from cwcf.data.scaling import by_column, unit_scaler
+from cwcf.learning.classical import quietly
+from cwcf.learning.subset_mlp import mlp_on
+from cwcf.learning.subsets import Subset, SubsetPolicy, price_of
+from cwcf.learning.task import Run, Task
+
+METHODS = {"rfe_mlp": {}}
+
+
+@dataclass(frozen=True)
+class Settings:
+    hidden: tuple[int, ...] = (128, 96)
+    steps: int = 800
+    ranking_rows: int = 10_000
+
+
+def rankings(task: Task, rows: int) -> list[Array]:
+    """The features from best to worst, by logistic regression and by LDA."""
+    train, usable = task.train.at_most(rows, task.classes), np.flatnonzero(task.learnable)
+    if len(usable) < 2:
+        return [usable]
+    x = unit_scaler(train.x)(train.x)[:, usable]
+    x = np.where(np.isnan(x), by_column(np.nanmean, x), x)
+    step = 1 + len(usable) // 100
+    models = [LogisticRegression(max_iter=200), LinearDiscriminantAnalysis("lsqr", shrinkage=1e-6)]
+    with quietly():
+        ranks = [RFE(each, n_features_to_select=1, step=step).fit(x, train.y) for each in models]
+    return [usable[np.argsort(each.ranking_, stable=True)] for each in ranks]
+
+
+def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
+    best, tried = Subset.nothing(task), set()
+    orders = rankings(task, settings.ranking_rows)
+    for count in range(1, len(orders[0]) + 1):
+        for order in orders:
+            features = np.sort(order[:count])
+            # A subset that costs more than the best one's total cannot win, even with no mistake.
+            if tuple(features) in tried or price_of(features, task.terms) >= best.total_cost(task.terms):
+                continue
+            tried.add(tuple(features))
+            own = Run(run.seed, run.device, checkpoint_seconds=run.checkpoint_seconds)
+            if run.checkpoint:
+                own = replace(own, checkpoint=run.checkpoint.with_stem(f"subset{len(tried)}"))
+            subset = mlp_on(features, task, settings.hidden, settings.steps, own)
+            best = SubsetPolicy([best, subset]).best(task.terms)
+        run.on_progress(count / len(orders[0]))
+    return SubsetPolicy([best])

@@ -1,0 +1,23 @@
+"""Buy everything and ask an RBF SVM: the poster's second reference line.
+
+On large tables boosted trees take the SVM's place, as they do for the agents' HPC.
+"""
+
+from dataclasses import dataclass
+
+from cwcf.learning.classical import best_of, strong_estimators
+from cwcf.learning.subsets import SubsetPolicy, everything
+from cwcf.learning.task import Run, Task
+
+METHODS = {"svm": {}}
+ANY_TERMS = True
+
+
+@dataclass(frozen=True)
+class Settings:
+    rows: int = 200_000
+
+
+def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
+    train = task.train.at_most(settings.rows, task.classes)
+    return SubsetPolicy([best_of(strong_estimators(train, run.seed), everything(task), train, task)])

@@ -1,0 +1,1 @@
+"""The two estimators, the live case, saving and loading."""

@@ -1,0 +1,1 @@
+"""Methods that answer whatever is missing, one file each."""

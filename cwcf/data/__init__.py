@@ -1,0 +1,1 @@
+"""Datasets, users' tables, splits, scaling and missing values."""

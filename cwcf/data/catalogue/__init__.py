@@ -1,0 +1,1 @@
+"""The built-in datasets, one file a source."""

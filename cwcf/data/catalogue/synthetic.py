@@ -1,0 +1,25 @@
+"""The thesis's two Gaussians. It gives no parameters; these fit what it says of them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cwcf.data.rows import Dataset
+from cwcf.data.source import Source
+
+SOURCES = {"synthetic": Source("Synthetic", "Generated after the description in the thesis.")}
+MEANS, DEVIATIONS = np.array([[20, 35], [33, 20]]), np.array([[3, 7], [8, 8]])
+COVARIANCES = [np.outer(each, each) * np.array([[1, 0.8], [0.8, 1]]) for each in DEVIATIONS]
+ROWS_A_CLASS = 10_000
+# By quadrature, the best policy buys feature 1 just when feature 0 lies here, and returns 94.68.
+OVERLAP = (7.2, 29.7)
+
+
+def read(name: str, files: list[Path]) -> Dataset:
+    random = np.random.default_rng(0)
+    x = [
+        random.multivariate_normal(mean, covariance, ROWS_A_CLASS, method="cholesky")
+        for mean, covariance in zip(MEANS, COVARIANCES, strict=True)
+    ]
+    y = np.repeat([0, 1], ROWS_A_CLASS)
+    return Dataset(np.concatenate(x), y, ["feature 0", "feature 1"], ["class 0", "class 1"])

@@ -1,0 +1,56 @@
+"""Masks (True is missing) for the three kinds of missingness."""
+
+import numpy as np
+
+from cwcf.arrays import Array
+
+
+def exactly(counts: Array, priority: Array) -> Array:
+    """In each row, the `counts` (n,) features of highest `priority` (n, F) go missing."""
+    return (-priority).argsort(1).argsort(1) < counts[:, None]
+
+
+def at_random(shape: tuple[int, ...], random: np.random.Generator) -> Array:
+    """MCAR: each row loses 0 to F-1 features, both number and choice uniform."""
+    return exactly(random.integers(shape[1], size=shape[0]), random.random(shape))
+
+
+def _ranks(x: Array) -> Array:
+    """Each value's place in its column, from 0 to 1; ties share theirs."""
+    ranks = np.empty(x.shape)
+    for feature, column in enumerate(x.T):
+        ordered = np.sort(column)
+        ranks[:, feature] = ordered.searchsorted(column) + ordered.searchsorted(column, "right")
+    return ranks / (2 * len(x))
+
+
+def by_observed_value(x: Array, random: np.random.Generator) -> Array:
+    """MAR: one feature is always there, and the higher it is, the more of the others go."""
+    rows, features = x.shape
+    driver = random.integers(features)
+    priority = random.random(x.shape)
+    priority[:, driver] = -1
+    place = np.lexsort((random.random(rows), x[:, driver])).argsort()
+    return exactly(place * features // rows, priority)
+
+
+def by_own_value(x: Array, random: np.random.Generator) -> Array:
+    """MNAR: as many go as at random, but a column's top value has e^4 times the odds of its lowest."""
+    counts = random.integers(x.shape[1], size=len(x))
+    return exactly(counts, 4 * _ranks(x) + random.gumbel(size=x.shape))
+
+
+def draw(train: Array, valid: Array, test: Array, seed: int, curve_rows: int) -> dict[str, Array]:
+    """Every mask of one split. Those named by a count cover the first `curve_rows` test rows."""
+    random = np.random.default_rng([seed, 4])
+    masks = {
+        "static": at_random(train.shape, random),
+        "valid": at_random(valid.shape, random),
+        "random": at_random(test.shape, random),
+        "mar": by_observed_value(test, random),
+        "mnar": by_own_value(test, random),
+    }
+    shape = test[:curve_rows].shape
+    for count in range(test.shape[1]):
+        masks[str(count)] = exactly(np.full(shape[0], count), random.random(shape))
+    return masks

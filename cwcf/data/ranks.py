@@ -1,0 +1,41 @@
+"""Values as normal scores of their rank, which no outlier and no unit can flatten."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from cwcf.arrays import Array
+
+KNOTS, LIMIT = 256, 2.7
+
+
+@dataclass(frozen=True)
+class RankScaler:
+    knots: Array  # (F, KNOTS): training values, rising
+    scores: Array  # (F, KNOTS)
+    categories: Array  # (F,): codes of categorical features pass unchanged
+
+    @staticmethod
+    def fit(x: Array, categories: Array) -> "RankScaler":
+        knots, scores = np.zeros((2, x.shape[1], KNOTS))
+        for feature, column in enumerate(x[:: 1 + len(x) // 200_000].T):
+            ordered = np.sort(column[~np.isnan(column)])
+            if len(ordered):
+                knots[feature] = at = ordered[np.linspace(0, len(ordered) - 1, KNOTS).astype(int)]
+                middle = ordered.searchsorted(at) + ordered.searchsorted(at, "right")
+                scores[feature] = ndtri(middle / (2 * len(ordered))).clip(-LIMIT, LIMIT)
+        return RankScaler(knots, scores, categories)
+
+    def __call__(self, x: Array) -> Array:
+        return self._map(x, self.knots, self.scores)
+
+    def invert(self, z: Array) -> Array:
+        return self._map(z, self.scores, self.knots)
+
+    def _map(self, x: Array, source: Array, target: Array) -> Array:
+        columns, there = x.T.copy(), ~np.isnan(x.T)
+        for feature in np.flatnonzero(there.any(1) & (self.categories == 0)):
+            column, rows = columns[feature], there[feature]
+            column[rows] = np.interp(column[rows], source[feature], target[feature])
+        return columns.T

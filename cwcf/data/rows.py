@@ -1,0 +1,91 @@
+"""Labelled rows, and the dataset that they are drawn from."""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.files import atomic
+from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
+
+
+@dataclass(frozen=True)
+class Rows:
+    x: Array  # (n, F) floats; NaN is missing, a category is its code
+    y: Array  # (n,) class numbers
+    weight: Array | None = None  # (n,)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: Array | slice) -> "Rows":
+        return Rows(self.x[rows], self.y[rows], None if self.weight is None else self.weight[rows])
+
+    @property
+    def weights(self) -> Array:
+        return np.ones(len(self)) if self.weight is None else self.weight / self.weight.mean()
+
+    def prior(self, classes: int) -> Array:
+        return np.bincount(self.y, self.weights, classes) / len(self)
+
+    def hiding(self, holes: Array) -> "Rows":
+        return replace(self, x=np.where(holes, np.nan, self.x))
+
+    def at_most(self, count: int, classes: int) -> "Rows":
+        """An even sample that keeps rare classes whole, weighted back to the true prior."""
+        if len(self) <= count:
+            return self
+        sizes = np.bincount(self.y, minlength=classes)
+        share = np.clip(count / (4 * classes) / np.maximum(sizes, 1), count / len(self), 1)
+        kept = []
+        for label, size in enumerate(sizes):
+            evenly = np.linspace(0, size - 1, round(size * share[label])).astype(int)
+            kept.append(np.flatnonzero(self.y == label)[evenly])
+        rows = np.sort(np.concatenate(kept))
+        return Rows(self.x[rows], self.y[rows], self.weights[rows] / share[self.y[rows]])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    x: Array
+    y: Array
+    features: list[str]
+    classes: list[str]
+    levels: dict[str, list[str]] = field(default_factory=dict)  # of categorical features
+    own_terms: Terms | None = None  # real prices and error costs
+    poster_prices: Array | None = None
+    test_rows: int = 0  # the last rows are the publisher's test set
+
+    @property
+    def categories(self) -> Array:
+        """(F,): how many levels a feature has; 0 for a number."""
+        return np.array([len(self.levels.get(name, ())) for name in self.features])
+
+    @property
+    def terms(self) -> Terms:
+        """Its own terms, or else the thesis's."""
+        prices = np.full(len(self.features), THESIS_PRICE)
+        return self.own_terms or Terms.plain(prices, THESIS_ERROR_COST, len(self.classes))
+
+    def save(self, path: str | Path) -> None:
+        about = {key: vars(self)[key] for key in ("features", "classes", "levels", "test_rows")}
+        arrays = {"x": self.x, "y": self.y, "about": np.array(json.dumps(about))}
+        if self.own_terms:
+            arrays |= {key: vars(self.own_terms)[key] for key in _TERMS}
+        if self.poster_prices is not None:
+            arrays["poster_prices"] = self.poster_prices
+        with atomic(path) as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+    @staticmethod
+    def load(path: str | Path) -> "Dataset":
+        with np.load(path) as stored:
+            terms = Terms(*(stored[key] for key in _TERMS)) if "prices" in stored else None
+            about = json.loads(stored["about"].item())
+            prices = stored.get("poster_prices")
+            return Dataset(stored["x"], stored["y"], own_terms=terms, poster_prices=prices, **about)
+
+
+_TERMS = ("prices", "error_costs", "members", "fees")

@@ -1,0 +1,39 @@
+"""Where a built-in dataset comes from. Light: the Snakefile imports it."""
+
+import importlib
+import pkgutil
+from dataclasses import dataclass, field
+from functools import cache
+
+UCI = "https://archive.ics.uci.edu/static/public/"
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # in the cache and in a mirror, below the source's folder
+    url: str
+    sha256: str  # of the contents; for a .gz, after decompression
+    member: str | None = None  # its path in the zip archive at `url`
+    archive_sha256: str | None = None  # a whole archive with this hash is trusted too
+
+
+@dataclass(frozen=True)
+class Source:
+    """The entry of one dataset in a module's `SOURCES`. The module's `read(name, files)` parses it."""
+
+    title: str
+    credit: str
+    folder: str = ""
+    files: tuple[File, ...] = ()
+    poster_sizes: tuple[int, int, int] | None = None  # training, validation and test rows
+    module: str = field(default="", compare=False)
+
+
+@cache
+def sources() -> dict[str, Source]:
+    found = {}
+    package = importlib.import_module("cwcf.data.catalogue")
+    for info in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+        for name, source in importlib.import_module(info.name).SOURCES.items():
+            found[name] = Source(**vars(source) | {"module": info.name})
+    return found

@@ -1,0 +1,42 @@
+"""Which rows train, which validate and which test."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cwcf.arrays import Array
+
+THESIS_SHARES = (0.6, 0.2, 0.2)
+
+
+def stratified(y: Array, shares: Sequence[float], random: np.random.Generator) -> list[Array]:
+    """Row numbers for each share. A class of any size works; its first row goes to the first."""
+    position = np.empty(len(y))
+    for label in np.unique(y):
+        rows = random.permutation(np.flatnonzero(y == label))
+        position[rows] = (np.arange(len(rows)) + random.random()) / len(rows)
+        position[rows[0]] = 0
+    ends = np.round(np.cumsum(shares)[:-1] * len(y)).astype(int)
+    return [random.permutation(part) for part in np.split(np.argsort(position, stable=True), ends)]
+
+
+def sized(
+    rows: int, sizes: Sequence[int], test_rows: int, random: np.random.Generator
+) -> list[Array]:
+    """The poster's unstratified split. The last `test_rows`, if any, stay the test set."""
+    order = np.concatenate([random.permutation(rows - test_rows), np.arange(rows - test_rows, rows)])
+    train, valid, test = sizes
+    rest = order[rows - test_rows :] if test_rows else order[train + valid : train + valid + test]
+    return [order[:train], order[train : train + valid], random.permutation(rest)]
+
+
+def draw(
+    y: Array, seed: int, sizes: Sequence[int] | None, test_rows: int, max_rows: int | None
+) -> list[Array]:
+    """Training, validation and test rows, shrunk alike to `max_rows` in all."""
+    random = np.random.default_rng(seed)
+    parts = sized(len(y), sizes, test_rows, random) if sizes else stratified(y, THESIS_SHARES, random)
+    kept = min(1, (max_rows or np.inf) / sum(map(len, parts)))
+    if kept == 1:
+        return parts
+    return [part[stratified(y[part], (kept, 1 - kept), random)[0]] for part in parts]

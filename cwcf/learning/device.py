@@ -1,0 +1,110 @@
+"""Running torch the same way on a CPU and on a GPU."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cwcf.arrays import Array
+from cwcf.learning.task import Run
+
+_ONE_AT_A_TIME = threading.RLock()  # torch's generator and thread count belong to the process
+
+
+@contextmanager
+def isolated(run: Run) -> Iterator[None]:
+    """Seeded torch on one thread; afterwards, everything is as it was found."""
+    on_gpu = run.device != "cpu"
+    with _ONE_AT_A_TIME, torch.random.fork_rng([run.device] if on_gpu else []), torch.enable_grad():
+        threads, flushed = torch.get_num_threads(), (torch.tensor(1e-38) / 100).item() == 0
+        torch.set_num_threads(1)
+        torch.set_flush_denormal(True)  # decayed weights otherwise slow a CPU many times over
+        torch.default_generator.manual_seed(run.seed)
+        if on_gpu:
+            torch.cuda.manual_seed(run.seed)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+            torch.set_flush_denormal(flushed)
+
+
+def tensor(array: Array, device: str | torch.device, dtype: torch.dtype = torch.float32) -> Tensor:
+    """A copy on the device; floats become `dtype`."""
+    array = np.ascontiguousarray(array)
+    return torch.tensor(array, device=device, dtype=dtype if array.dtype.kind == "f" else None)
+
+
+def beside(network: nn.Module, array: Array) -> Tensor:
+    """An input for `network`, on its device and in its precision."""
+    weight = next(network.parameters())
+    return tensor(array, weight.device, weight.dtype)
+
+
+def draw(cumulative: Tensor, count: int) -> Tensor:
+    """`count` indices, each as likely as its step in `cumulative` is high."""
+    points = torch.rand(count, device=cumulative.device, dtype=cumulative.dtype) * cumulative[-1]
+    return torch.searchsorted(cumulative, points, right=True).clamp_(max=len(cumulative) - 1)
+
+
+def any_of(allowed: Tensor) -> Tensor:
+    """A uniform choice among the True of each row."""
+    return (torch.rand(allowed.shape, device=allowed.device) + allowed).argmax(-1)
+
+
+def only_where(needed: Tensor, function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+    """`function` of `inputs` (B, K or 1, ...), right at least where `needed` (B, K).
+
+    A CPU saves the work on the rest. A GPU would lose more by waiting to learn the count.
+    """
+    if needed.device.type != "cpu":
+        return function(*inputs)
+    rows, columns = needed.nonzero(as_tuple=True)
+    flat = rows * needed.shape[1] + columns
+    found = function(
+        *(each.flatten(0, 1).index_select(0, rows if each.shape[1] == 1 else flat) for each in inputs)
+    )
+    return found.new_zeros(needed.numel()).index_copy_(0, flat, found).view(needed.shape)
+
+
+class Replayed:
+    """A training step that a GPU records once and then replays as a CUDA graph.
+
+    Small networks spend most of a step launching kernels. The step must keep its shapes for given
+    arguments, never wait for the device, and change tensors only in place.
+    """
+
+    WARM_UP = 2
+
+    def __init__(self, step: Callable[..., None], device: str) -> None:
+        self.step, self.on_gpu = step, device.startswith("cuda")
+        self.calls: Counter[tuple[int, ...]] = Counter()
+        self.graphs: dict[tuple[int, ...], torch.cuda.CUDAGraph] = {}
+        if self.on_gpu:
+            self.stream, self.pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
+
+    def __call__(self, *shape: int) -> None:
+        if not self.on_gpu:
+            self.step(*shape)
+        elif shape in self.graphs:
+            self.graphs[shape].replay()
+        else:
+            self._warm_up_or_record(shape)
+
+    def _warm_up_or_record(self, shape: tuple[int, ...]) -> None:
+        self.calls[shape] += 1
+        self.stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self.stream):
+            if self.calls[shape] <= self.WARM_UP:
+                self.step(*shape)
+            else:
+                graph = self.graphs[shape] = torch.cuda.CUDAGraph()
+                graph.capture_begin(self.pool)
+                self.step(*shape)
+                graph.capture_end()
+                graph.replay()
+        torch.cuda.current_stream().wait_stream(self.stream)

@@ -1,0 +1,25 @@
+"""The poster's high-performance classifier, which an agent may call by buying all that is left."""
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.data.splits import stratified
+from cwcf.learning.classical import Classical, best_of, strong_estimators
+from cwcf.learning.subsets import Classifier
+from cwcf.learning.task import Task
+
+FOLDS = 3
+
+
+def fit_hpc(task: Task, seed: int) -> tuple[Classifier, Array]:
+    """The model, and its out-of-fold answers on the training rows. In-sample ones would flatter it."""
+    train = task.train
+    model = best_of(strong_estimators(train, seed), np.arange(task.features), train, task).model
+    assert isinstance(model, Classical)
+    answers = np.zeros(len(train), int)
+    for fold in stratified(train.y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed)):
+        others = train[np.setdiff1d(np.arange(len(train)), fold)]
+        if len(fold) and len(np.unique(others.y)) > 1:
+            held_out = Classical(model.estimator, others, task.judge, task.classes)
+            answers[fold] = task.terms.answer(held_out.predict_proba(train.x[fold]))
+    return model, answers

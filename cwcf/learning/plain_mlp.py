@@ -1,0 +1,48 @@
+"""The thesis's baseline network, which needs every input."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from cwcf.data.rows import Rows
+from cwcf.data.scaling import z_scaler
+from cwcf.learning.device import isolated
+from cwcf.learning.networks import mlp
+from cwcf.learning.supervised import Batches, NetworkClassifier, Supervised
+from cwcf.learning.task import Run
+
+BATCH, RATE = 128, 3e-3
+
+
+class PlainMlp(nn.Module):
+    """A missing input counts as its training mean."""
+
+    def __init__(self, inputs: int, hidden: Sequence[int], classes: int) -> None:
+        super().__init__()
+        self.layers = mlp(inputs, hidden, classes)
+
+    def forward(self, x: Tensor, present: Tensor) -> Tensor:
+        return self.layers(torch.where(present, x, 0))
+
+
+def fit_mlp(
+    train: Rows,
+    classes: int,
+    hidden: Sequence[int],
+    steps: int,
+    validate: Callable[[NetworkClassifier], float],
+    run: Run,
+) -> NetworkClassifier:
+    with isolated(run):
+        network = PlainMlp(train.x.shape[1], hidden, classes).to(run.device)
+        model = NetworkClassifier(network, z_scaler(train.x))
+        batches = Batches(model.scale(train.x), train, BATCH, run.device)
+
+        def batch() -> tuple[Tensor, Tensor]:
+            x, present, y = batches.draw()
+            return network(x, present), y
+
+        steps = min(steps, max(100, 3 * len(train)))  # some 400 epochs are plenty
+        Supervised(network, batch, lambda: validate(model), steps, RATE).fit(run, steps / 2)
+    return model

@@ -1,0 +1,62 @@
+"""From a network's Q-values to a policy. Actions are the F features, then the C answers."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cwcf.arrays import Array
+from cwcf.data.scaling import Scaler
+from cwcf.learning.device import beside
+from cwcf.learning.task import Task
+from cwcf.problem.policy import Answer, State, one_each
+from cwcf.problem.terms import Terms
+
+ILLEGAL = -1e9
+
+
+def legal_actions(for_sale: Tensor, actions: int) -> Tensor:
+    """(..., actions): an answer is always legal."""
+    return nn.functional.pad(for_sale, (0, actions - for_sale.shape[-1]), value=True)
+
+
+def best(q: Tensor, legal: Tensor) -> Tensor:
+    return q.masked_fill(~legal, ILLEGAL).argmax(-1)
+
+
+def at(values: Tensor, actions: Tensor) -> Tensor:
+    return values.gather(-1, actions[..., None])[..., 0]
+
+
+class QPolicy:
+    """Greedy in `network(x, known)`, whose Q of an answer is `right - wrong * error cost`."""
+
+    def __init__(
+        self, network: nn.Module, scaler: Scaler, task: Task, right: float, wrong: float
+    ) -> None:
+        self.network, self.scaler, self.learnable = network, scaler, task.learnable
+        self.right, self.wrong = right, wrong
+        self.error_costs = task.terms.error_costs / task.terms.mistake
+
+    @torch.no_grad()
+    def q_values(self, state: State) -> Array:
+        x = beside(self.network, np.nan_to_num(self.scaler(state.values), copy=False))
+        return self.network(x, beside(self.network, state.known)).cpu().numpy()
+
+    def actions(self, state: State, terms: Terms) -> Array:
+        q, features = self.q_values(state), len(terms.prices)
+        # Only an agent that may repeat itself can reach this step limit.
+        legal = state.for_sale(terms) & self.learnable & (state.steps < features)[:, None]
+        q[:, :features][~legal] = ILLEGAL
+        return q.argmax(1)
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        return one_each(self.actions(state, terms), len(terms.prices))
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        features, classes = len(terms.prices), len(self.error_costs)
+        q = self.q_values(state)[:, features : features + classes].astype(float)
+        # Q-values are expected costs, not probabilities: solve for the distribution behind them.
+        system = np.column_stack([self.error_costs, np.ones(classes)])
+        implied = np.column_stack([(self.right - q) / self.wrong, np.ones(len(q))])
+        proba = (implied @ np.linalg.pinv(system)).clip(1e-9)
+        return Answer(q.argmax(1), proba / proba.sum(1, keepdims=True))

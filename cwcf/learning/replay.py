@@ -1,0 +1,104 @@
+"""Episodes: played in batches, and remembered as a row and its actions, never as states."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from cwcf.learning.device import draw
+from cwcf.learning.market import Market
+
+NEVER = torch.iinfo(torch.int16).max
+# Given rows, their asked masks and the step: each row's action, and the chance that it had.
+Actor = Callable[[Tensor, Tensor, int], tuple[Tensor, Tensor | float]]
+
+
+class Episodes(NamedTuple):
+    rows: Tensor  # (E,)
+    lengths: Tensor  # (E,): the number of actions, the answer included
+    actions: Tensor  # (E, F + 1)
+    chances: Tensor  # (E, F + 1): the probability with which each action was taken
+    asked_at: Tensor  # (E, F): the step at which each feature was asked for
+
+    @staticmethod
+    def empty(count: int, features: int, device: str) -> "Episodes":
+        return Episodes(
+            torch.zeros(count, dtype=torch.long, device=device),
+            torch.zeros(count, dtype=torch.long, device=device),
+            torch.zeros(count, features + 1, dtype=torch.int16, device=device),
+            torch.ones(count, features + 1, dtype=torch.float16, device=device),
+            torch.full((count, features), NEVER, dtype=torch.int16, device=device),
+        )
+
+
+class Steps(NamedTuple):
+    rows: Tensor  # (T,)
+    asked: Tensor  # (T, F)
+    actions: Tensor  # (T,)
+    chances: Tensor  # (T,)
+
+
+@torch.no_grad()
+def play(market: Market, count: int, act: Actor) -> Episodes:
+    """`count` episodes side by side. The actor must answer at step F at the latest."""
+    episodes = Episodes.empty(count, market.features, market.device)
+    episodes.rows.copy_(market.draw_rows(count))
+    live = torch.arange(count, device=market.device)
+    for step in range(market.features + 1):
+        asked_at = episodes.asked_at[live]
+        asked = asked_at < step
+        actions, chances = act(episodes.rows[live], asked, step)
+        episodes.actions[live, step] = actions.short()
+        if isinstance(chances, Tensor):
+            episodes.chances[live, step] = chances.half()
+        episodes.asked_at[live] = asked_at.masked_fill_(market.after(asked, actions) & ~asked, step)
+        episodes.lengths.index_fill_(0, live, step + 1)
+        live = live[actions < market.features]
+        if not len(live):
+            break
+    return episodes
+
+
+class Replay:
+    def __init__(self, capacity: int, market: Market) -> None:
+        self.store = Episodes.empty(capacity, market.features, market.device)
+        self.added = torch.zeros((), dtype=torch.long, device=market.device)
+        self.cumulative_length = torch.zeros(capacity, dtype=torch.float64, device=market.device)
+
+    def tensors(self) -> list[Tensor]:
+        return [*self.store, self.added, self.cumulative_length]
+
+    def add(self, episodes: Episodes) -> None:
+        """The oldest make room."""
+        capacity = len(self.store.rows)
+        count = min(len(episodes.rows), capacity)
+        slots = (self.added + torch.arange(count, device=self.added.device)) % capacity
+        for stored, new in zip(self.store, episodes, strict=True):
+            stored[slots] = new[:count]
+        self.added += count
+        self.cumulative_length.copy_(self.store.lengths.cumsum(0))
+
+    def draw_episodes(self, count: int) -> Tensor:
+        stored = self.added.clamp(max=len(self.store.rows))
+        return (torch.rand(count, device=stored.device, dtype=torch.float64) * stored).long()
+
+    def single_steps(self, count: int) -> Steps:
+        """Every stored step is as likely as any other."""
+        episodes = draw(self.cumulative_length, count)
+        share = torch.rand(count, device=episodes.device, dtype=torch.float64)
+        return self._steps(episodes, (share * self.store.lengths[episodes]).long())
+
+    def whole_episodes(self, count: int) -> Steps:
+        """`count` steps of random episodes laid end to end. The last episode may be cut short."""
+        episodes = self.draw_episodes(count)
+        lengths = self.store.lengths[episodes]
+        ends, places = lengths.cumsum(0), torch.arange(count, device=episodes.device)
+        which = torch.searchsorted(ends, places, right=True)
+        return self._steps(episodes[which], places - (ends - lengths)[which])
+
+    def _steps(self, episodes: Tensor, steps: Tensor) -> Steps:
+        store = self.store
+        asked = store.asked_at[episodes] < steps[:, None].short()
+        actions, chances = store.actions[episodes, steps], store.chances[episodes, steps]
+        return Steps(store.rows[episodes], asked, actions.long(), chances.float())

@@ -1,0 +1,96 @@
+"""Supervised training of a network by cross-entropy, with early stopping on validation rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cwcf.arrays import Array
+from cwcf.data.rows import Rows
+from cwcf.learning.descent import Descent, cosine
+from cwcf.learning.device import Replayed, beside, draw, tensor
+from cwcf.learning.loop import span, train
+from cwcf.learning.task import Run
+
+ROUNDS = 20
+
+
+class NetworkClassifier:
+    """Probabilities from `network(x, present)`, on rows that `scale` has prepared."""
+
+    def __init__(self, network: nn.Module, scale: Callable[[Array], Array]) -> None:
+        self.network, self.scale = network, scale
+
+    @torch.no_grad()
+    def predict_proba(self, x: Array) -> Array:
+        self.network.eval()
+        parts = []
+        for chunk in np.array_split(x, 1 + x.size // 200_000):
+            values = beside(self.network, self.scale(chunk))
+            parts.append(self.network(values.nan_to_num(), ~values.isnan()).double().softmax(-1).cpu())
+        return torch.cat(parts).numpy()
+
+
+class Batches:
+    """Training rows on the device, drawn by their weights."""
+
+    def __init__(self, x: Array, rows: Rows, size: int, device: str) -> None:
+        self.x, self.present = tensor(x, device).nan_to_num_(), tensor(~np.isnan(x), device)
+        self.y, self.size = tensor(rows.y, device), size
+        self.cumulative = tensor(rows.weights.cumsum(), device, torch.float64)
+
+    def draw(self) -> tuple[Tensor, Tensor, Tensor]:
+        rows = draw(self.cumulative, self.size)
+        return self.x[rows], self.present[rows], self.y[rows]
+
+
+def random_presence(x: Tensor) -> Tensor:
+    """For each row, 1 to F features that stay: the distribution of the test sets."""
+    luck = torch.rand_like(x)
+    # The rank of a random one of F uniform numbers is uniform.
+    return luck <= luck.gather(1, torch.randint_like(x[:, :1], x.shape[1], dtype=torch.long))
+
+
+def validation_loss(proba: Array, rows: Rows) -> float:
+    """The error rate and the Brier score together: the first alone is too coarse on few rows."""
+    brier = np.square(proba - np.eye(proba.shape[1])[rows.y]).sum(1)
+    return float(np.average((proba.argmax(1) != rows.y) + brier / 2, weights=rows.weight))
+
+
+class Supervised:
+    """`batch(*shape)` gives logits and labels; `prepare(step)` readies it and gives that shape."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        batch: Callable[..., tuple[Tensor, Tensor]],
+        validate: Callable[[], float],
+        steps: int,
+        rate: float,
+        decay: float = 0.01,
+        prepare: Callable[[int], tuple[int, ...]] = lambda step: (),
+    ) -> None:
+        self.network, self.batch, self.validate, self.prepare = network, batch, validate, prepare
+        self.steps, self.rate, self.rounds = steps, rate, min(steps, max(ROUNDS, steps // 2000))
+        self.descent = Descent(network, decay)
+        self.replayed_update = Replayed(self.update, str(self.descent.rate.device))
+
+    def tensors(self) -> list[Tensor]:
+        return self.descent.tensors()
+
+    def update(self, *shape: int) -> None:
+        self.descent.step(nn.functional.cross_entropy(*self.batch(*shape)))
+
+    def advance(self, round_: int) -> int:
+        self.network.train()
+        steps = span(self.steps, self.rounds, round_)
+        for step in steps:
+            self.descent.rate.fill_(self.rate * cosine(step / self.steps))
+            self.replayed_update(*self.prepare(step))
+        return len(steps)
+
+    def fit(self, run: Run, patience: float) -> None:
+        """Stops once `patience` steps bring no new best."""
+        train(self, self.rounds, run, max(2, patience * self.rounds / self.steps))
+        self.network.eval()

@@ -1,0 +1,66 @@
+"""What a method is given. There are no test rows here."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.data.rows import Rows
+from cwcf.problem.evaluator import replay
+from cwcf.problem.policy import Policy
+from cwcf.problem.terms import Terms
+
+VALIDATION_ROWS = 4000  # enough to rank checkpoints
+
+
+@dataclass(frozen=True)
+class Task:
+    train: Rows
+    valid: Rows
+    terms: Terms
+    categories: Array  # (F,): a feature's number of levels; 0 for a number
+
+    @property
+    def features(self) -> int:
+        return len(self.terms.prices)
+
+    @property
+    def classes(self) -> int:
+        return len(self.terms.error_costs)
+
+    @cached_property
+    def learnable(self) -> Array:
+        """(F,): a feature with no training value can teach nothing, and is never bought."""
+        return ~np.isnan(self.train.x).all(0)
+
+    @cached_property
+    def judge(self) -> Rows:
+        """The validation rows that are scored again and again during training."""
+        return self.valid.at_most(VALIDATION_ROWS, self.classes)
+
+    def validation_cost(self, policy: Policy) -> float:
+        outcome = replay(policy, self.terms, self.judge.x)
+        return outcome.metrics(self.judge.y, self.terms, self.judge.weight)["total_cost"]
+
+
+@dataclass
+class Run:
+    """The circumstances of one fit, and what it notes down on the way."""
+
+    seed: int = 0
+    device: str = "cpu"
+    checkpoint: Path | None = None
+    checkpoint_seconds: float = 60
+    on_progress: Callable[[float], object] = lambda share: None
+    curve: list[list[float]] = field(default_factory=list)  # updates, validation cost, CPU seconds
+    still_improving: bool = False
+    resumed_seconds: float = 0  # spent before the checkpoint that this fit took up
+    started: float = field(default_factory=time.process_time)
+
+    @property
+    def seconds(self) -> float:
+        return self.resumed_seconds + time.process_time() - self.started

@@ -1,0 +1,1 @@
+"""The task itself: prices, states, policies, the ledger and the evaluator."""

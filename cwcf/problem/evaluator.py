@@ -1,0 +1,69 @@
+"""Run a policy through the ledger, and score what it did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.problem.ledger import Ledger
+from cwcf.problem.policy import Policy
+from cwcf.problem.terms import Terms
+
+# Given rows (m,) and what they ask for (m, F), the values (m, F). Others are ignored.
+Fetch = Callable[[Array, Array], Array]
+CHUNK_ROWS, CHUNK_CELLS = 4096, 500_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    label: Array  # (n,)
+    proba: Array  # (n, C)
+    spent: Array  # (n,)
+    step: Array  # (n, F): the round in which a feature was bought, or -1
+
+    @property
+    def bought(self) -> Array:
+        return self.step >= 0
+
+    def order(self, row: int) -> Array:
+        features = np.flatnonzero(self.step[row] >= 0)
+        return features[np.argsort(self.step[row, features], kind="stable")]
+
+    def total_costs(self, y: Array, terms: Terms) -> Array:
+        return self.spent + terms.error_costs[y, self.label]
+
+    def metrics(self, y: Array, terms: Terms, weight: Array | None = None) -> dict[str, float]:
+        by_row = {
+            "accuracy": self.label == y,
+            "spent": self.spent,
+            "features": self.bought.sum(1),
+            "total_cost": self.total_costs(y, terms),
+        }
+        return {name: float(np.average(each, weights=weight)) for name, each in by_row.items()}
+
+
+def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:
+    """Take every case of the ledger to its answer."""
+    live = np.arange(len(ledger.state))
+    while len(live):
+        state = ledger.state[live]
+        asked = ledger.approve(state, policy.choose(state, ledger.terms))
+        going = asked.any(1)
+        live, asked = live[going], asked[going]
+        if len(live):
+            ledger.record(live, asked, fetch(live, asked))
+    label, proba = policy.classify(ledger.state, ledger.terms)
+    return Outcome(label, proba, ledger.state.spent, ledger.step)
+
+
+def replay(policy: Policy, terms: Terms, x: Array) -> Outcome:
+    """Run on full records `x` (n, F), in which NaN is unavailable."""
+
+    def run_on(records: Array) -> Outcome:
+        ledger = Ledger(terms, np.full_like(records, np.nan))
+        return run(policy, ledger, lambda rows, _: records[rows])
+
+    size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // x.shape[1]))
+    parts = [vars(run_on(x[start : start + size])) for start in range(0, len(x), size)]
+    return Outcome(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
