@@ -31,7 +31,7 @@ METHODS = {
 }
 CHOICES = {"update": ["all", "supervised", "single"], "exploration": ["epsilon", "softmax"]}
 RIGHT, WRONG = 1, 2  # a right answer earns 1 and a wrong one 2 less
-import os; SCALE=float(os.environ.get("SC",100))
+SCALE = 10  # of the network's outputs over the rewards; at 1, Adam's steps drown the prices
 UPDATES_AN_EPISODE = 3
 
 
@@ -44,7 +44,7 @@ class Settings:
     rate: float = 5e-3
     final_rate: float = 1e-4
     target_refreshes: int = 20  # every 1,500 of the thesis's 30,000 episodes
-    replay: int = 10_000  # episodes
+    replay: int = 3000  # episodes
     rounds: int = 20
     update: str = "all"
     repeats: bool = False
@@ -127,7 +127,7 @@ class Learner:
             answering = RIGHT - WRONG * market.error_costs[market.y[rows]]
             targets = torch.cat([buying, answering], 1)
         errors = (self.network(x, asked & present) - targets) * learned
-        self.descent.step(errors.square().mean() * SCALE**2)
+        self.descent.step(errors.square().mean())
 
     def value(self, x: Tensor, asked: Tensor, present: Tensor) -> Tensor:
         """Double Q: the online network picks the action, the target network values it."""

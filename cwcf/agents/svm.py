@@ -5,7 +5,7 @@ On large tables boosted trees take the SVM's place, as they do for the agents' H
 
 from dataclasses import dataclass
 
-from cwcf.learning.classical import best_of, strong_estimators
+from cwcf.learning.classical import best_of, strong_estimators, too_large_for_svm
 from cwcf.learning.subsets import SubsetPolicy, everything
 from cwcf.learning.task import Run, Task
 
@@ -20,4 +20,5 @@ class Settings:
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
     train = task.train.at_most(settings.rows, task.classes)
-    return SubsetPolicy([best_of(strong_estimators(train, run.seed), everything(task), train, task)])
+    subset = best_of(strong_estimators(train, run.seed), everything(task), train, task)
+    return SubsetPolicy([subset], "boosted trees" if too_large_for_svm(train) else None)

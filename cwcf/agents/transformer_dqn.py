@@ -37,7 +37,6 @@ class Settings:
     rate: float = 5e-3
     discount: float = 1.0
     q_weight: float = 1.0  # of the measurement loss against the cross-entropy
-    short_bias: float = 1.0  # above 1, batches are cut short more often than long
     target_refreshes: int = 40
     replay: int = 1_000_000
     rounds: int = 20
@@ -99,7 +98,7 @@ class Learner:
             if step % refresh == 0:
                 follow(self.target, self.network)
             self.descent.rate.fill_(settings.rate * cosine(step / settings.steps))
-            self.replayed_update(int(torch.rand(()).item() ** settings.short_bias * (features + 1)))
+            self.replayed_update(int(torch.randint(features + 1, ())))
         return len(steps)
 
     def summarise(self, network: Network, rows: Tensor, context: Tensor) -> Tensor:

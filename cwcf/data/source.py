@@ -23,9 +23,11 @@ class Source:
 
     title: str
     credit: str
+    shape: tuple[int, int, int]  # rows, features and classes, to plan with before it is read
     folder: str = ""
     files: tuple[File, ...] = ()
     poster_sizes: tuple[int, int, int] | None = None  # training, validation and test rows
+    embedded: bool = False  # needs no files
     module: str = field(default="", compare=False)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.errors import InputError
 
 THESIS_SHARES = (0.6, 0.2, 0.2)
 
@@ -34,6 +35,8 @@ def draw(
     y: Array, seed: int, sizes: Sequence[int] | None, test_rows: int, max_rows: int | None
 ) -> list[Array]:
     """Training, validation and test rows, shrunk alike to `max_rows` in all."""
+    if len(y) < max(5, sum(sizes or [])):
+        raise InputError(f"{len(y)} rows are too few to split. Give more rows, or smaller `sizes`.")
     random = np.random.default_rng(seed)
     parts = sized(len(y), sizes, test_rows, random) if sizes else stratified(y, THESIS_SHARES, random)
     kept = min(1, (max_rows or np.inf) / sum(map(len, parts)))

@@ -17,7 +17,7 @@ from cwcf.learning.calibration import best_temperature, tempered
 from cwcf.learning.subsets import Subset, columns
 from cwcf.learning.task import Task
 
-SVM_CELLS = 150_000  # an SVM's time grows with the square of the rows
+SVM_CELLS = 300_000  # an SVM's time grows with the square of the rows
 
 
 @contextmanager
@@ -72,8 +72,12 @@ def best_of(estimators: list[Any], features: Array, train: Rows, task: Task) -> 
     return min(subsets, key=lambda subset: subset.total_cost(task.terms))
 
 
+def too_large_for_svm(train: Rows) -> bool:
+    return len(train) * max(16, train.x.shape[1]) > SVM_CELLS
+
+
 def strong_estimators(train: Rows, seed: int) -> list[Any]:
     """The poster's RBF SVM at a few strengths, or boosted trees where it would take hours."""
-    if len(train) * max(16, train.x.shape[1]) > 2 * SVM_CELLS:
+    if too_large_for_svm(train):
         return [boosted_trees(100 if train.x.shape[1] > 100 else 300, seed, 63)]
     return [SVC(C=strength) for strength in (1, 10, 100)]

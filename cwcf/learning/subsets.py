@@ -71,6 +71,7 @@ class SubsetPolicy:
     """Uses whichever of its subsets did best on validation rows, at the terms that it is given."""
 
     subsets: list[Subset]
+    variant: str | None = None  # says so if another model stands in for the named one
 
     def best(self, terms: Terms) -> Subset:
         return min(self.subsets, key=lambda subset: subset.total_cost(terms))

@@ -5,30 +5,63 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cwcf.agents.lookahead.brain import Shape
+from cwcf.agents.lookahead.offers import at_stake
 from cwcf.agents.lookahead.policy import LookaheadPolicy
 from cwcf.agents.lookahead.training import Learner, Recipe
+from cwcf.learning.calibration import best_temperature
 from cwcf.learning.device import isolated
 from cwcf.learning.loop import train
 from cwcf.learning.task import Run, Task
+from cwcf.problem.evaluator import replay
+from cwcf.problem.policy import State
+
+METHODS = {
+    "lookahead": {},
+    "lookahead_myopic": {"onward": False},
+    "lookahead_no_alternation": {"alternate": False},
+    "lookahead_no_blur": {"blur": 0.0},
+}
+ANY_TERMS = True
+FIT_AT_MIDDLE = True  # of a sweep's lambdas
 
 
 @dataclass(frozen=True)
 class Settings:
-    cycles: int = 40
-    blur: float = 0.5
-    width: int = 256
-    depth: int = 2
-    bins: int = 8
-    varied: float = 0.3
-    onward: bool = True
-    alternate: bool = True
+    effort: float = 1.0
+    varied: float = 0.3  # the share of episodes that meet other terms than the user's
+    blur: float = 1.0  # scales how far made-up rows stray from real ones
+    onward: bool = True  # a purchase is worth the purchases that it leads to as well
+    alternate: bool = True  # the predictor learns on the states that the planner visits
+
+
+def recipe_for(task: Task, settings: Settings) -> Recipe:
+    """Everything follows from the size of the table."""
+    rows, features = task.train.x.shape
+    cycles = np.clip(rows**0.5, 8, 250) * np.clip(features / 16, 0.2, 4) ** 0.5 * settings.effort
+    width = 128 if rows < 2000 else 256 if rows < 30_000 else 384
+    bins = 8 if features <= 100 else 1
+    shape = Shape(task.categories.tolist(), task.classes, bins, width, 2 if rows < 30_000 else 3)
+    blur = min(1, settings.blur * min(1, (400 / rows) ** 0.25))
+    whole = max(2, round(cycles))
+    return Recipe(shape, whole, min(whole, 25), blur, settings.varied, settings.onward, settings.alternate)
+
+
+def calibrated(policy: LookaheadPolicy, task: Task) -> LookaheadPolicy:
+    """Fit the temperature on the states in which the policy stops on validation rows."""
+    valid = task.judge
+    outcome = replay(policy, task.terms, valid.x)
+    bought = outcome.bought
+    stops = State(np.where(bought, valid.x, np.nan), bought, ~bought, outcome.spent, bought.sum(1))
+    return replace(policy, temperature=best_temperature(policy.logits(stops), valid.y, valid.weights))
 
 
 def fit(task: Task, settings: Settings, run: Run) -> LookaheadPolicy:
-    s = settings
-    shape = Shape(task.categories.tolist(), task.classes, s.bins, s.width, s.depth)
-    recipe = Recipe(shape, s.cycles, min(s.cycles, 20), s.blur, s.varied, s.onward, s.alternate)
+    recipe = recipe_for(task, settings)
     with isolated(run):
         learner = Learner(task, recipe, run)
-        train(learner, recipe.rounds, run, tolerance=1e9)
-    return learner.policy
+        # About the standard error of a difference between two checkpoints.
+        noise = 0.2 * at_stake(task.terms, learner.policy.prior) / len(task.judge) ** 0.5
+        train(learner, recipe.rounds, run, patience=max(8, 0.6 * recipe.rounds), tolerance=noise)
+        policy = calibrated(learner.policy, task)
+    policy.brain.cpu().double()  # so that a row alone and in a batch get the same answer
+    return policy

@@ -19,7 +19,7 @@ from cwcf.learning.made_up_rows import RowMaker
 from cwcf.learning.task import Run, Task
 
 import os
-H = dict(pb=256, qb=64, K=8, ps=100, qs=60, rate=4e-3, qrate=3e-3, decay=.05, states=16000, noise=.06, rnd=.08, eps=.06, ema=30, hint=0, extra=.1, ramp=.15)
+H = dict(pb=256, qb=64, K=8, ps=100, qs=60, rate=4e-3, qrate=3e-3, decay=.05, states=16000, noise=.12, rnd=.08, eps=.06, ema=30, hint=0, extra=.1, ramp=.15)
 H.update(eval("dict(%s)" % os.environ.get("H", "")))
 
 
@@ -93,7 +93,7 @@ class Learner:
 
     def gather(self, epsilon: float) -> None:
         count = int(np.clip(H["states"] / self.mean_length.item(), 128, len(self.experience.y)))
-        rows = self.make_rows(count, self.recipe.blur, H["noise"])
+        rows = self.make_rows(count, self.recipe.blur, H["noise"] * self.recipe.blur)
         offers = self.usual.varied(count, self.recipe.varied, self.prior)
         self.experience.refill(self.network, rows, offers, epsilon)
         self.mean_length.copy_(self.experience.cumulative[-1] / count)

@@ -18,6 +18,7 @@ SOURCES = {
         "Heart",
         "Janosi, Steinbrunn, Pfisterer and Detrano, UCI, doi:10.24432/C52P4X, CC BY 4.0. "
         "Prices: Turney 1995, JAIR 2.",
+        (303, 13, 2),
         "heart",
         tuple(File(name, UCI + "45/heart+disease.zip", sha, name) for name, sha in HASHES.items()),
     )

@@ -15,7 +15,7 @@ EVENTS = File(
     "af4573ca81797ca1c5bfc623f0fdf26ed07e626e2717c322224f96e8795f8752",
 )
 CREDIT = "Roe 2005, UCI, doi:10.24432/C5QC87, CC BY 4.0."
-SOURCES = {"miniboone": Source("MiniBooNE", CREDIT, "miniboone", (EVENTS,), (45_000, 19_000, 65_000))}
+SOURCES = {"miniboone": Source("MiniBooNE", CREDIT, (129_592, 50, 2), "miniboone", (EVENTS,), (45_000, 19_000, 65_000))}
 
 
 def read(name: str, files: list[Path]) -> Dataset:
@@ -23,10 +23,8 @@ def read(name: str, files: list[Path]) -> Dataset:
         signal, background = map(int, file.readline().split())
         x = np.loadtxt(file, dtype=np.float32)
     y = np.repeat([1, 0], [signal, background])
-    # 468 events are -999 throughout. Four more reach 1.6e7 in one feature whose other values lie
+    # 468 events are -999 throughout. Four more reach 1.6e7 in feature 20, whose other values lie
     # within 8 of zero, and would flatten it under any linear scaling.
-    x, y = x[measured := (x != -999).any(1)], y[measured]
-    narrow = np.quantile(np.abs(x), 0.99, axis=0) < 8
-    sound = (np.abs(x[:, 19:21]) < np.where(narrow[19:21], 100, np.inf)).all(1)
+    sound = (x != -999).any(1) & (np.abs(x[:, 19]) < 8)
     features = [f"f{number}" for number in range(1, x.shape[1] + 1)]
     return Dataset(x[sound], y[sound], features, ["background", "signal"])

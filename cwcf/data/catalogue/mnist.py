@@ -17,7 +17,7 @@ HASHES = {
 }
 FILES = tuple(File(f"{stem}-ubyte.gz", f"{URL}{stem}-ubyte.gz", sha) for stem, sha in HASHES.items())
 CREDIT = "LeCun, Bottou, Bengio and Haffner 1998."
-SOURCES = {"mnist": Source("MNIST", CREDIT, "mnist", FILES, (50_000, 10_000, 10_000))}
+SOURCES = {"mnist": Source("MNIST", CREDIT, (70_000, 784, 10), "mnist", FILES, (50_000, 10_000, 10_000))}
 
 
 def read(name: str, files: list[Path]) -> Dataset:

@@ -16,6 +16,7 @@ SOURCES = {
     "pendigits": Source(
         "Pen Digits",
         "Alpaydin and Alimoglu, UCI, doi:10.24432/C5MG6K, CC BY 4.0.",
+        (10_992, 16, 10),
         "pendigits",
         tuple(File(name, URL, sha256, name) for name, sha256 in HASHES.items()),
     )

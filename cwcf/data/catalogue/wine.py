@@ -11,7 +11,9 @@ SOURCES = {
     "wine": Source(
         "Wine",
         "Aeberhard and Forina, UCI, doi:10.24432/C5PC7J, CC BY 4.0.",
+        (178, 13, 3),
         poster_sizes=(70, 30, 78),
+        embedded=True,
     )
 }
 POSTER_PRICES = np.array([4, 4, 4, 8, 6, 4, 4, 4, 2, 2, 8, 8, 8]) / 10

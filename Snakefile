@@ -1,0 +1,23 @@
+# The cwcf pipeline. docs/pipeline.md lists its targets and config keys.
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+configfile: f"{workflow.basedir}/config.yaml"
+
+
+include: "rules/common.smk"
+
+
+rule all:
+    input:
+        f"{FOLDER}/report.html",
+    localrule: True
+
+
+include: "rules/data.smk"
+include: "rules/costly.smk"
+include: "rules/missing.smk"
+include: "rules/tradeoff.smk"
+include: "rules/report.smk"

@@ -1,0 +1,167 @@
+# Override any of these with --config KEY=VALUE, or in a file of your own given to --configfile.
+# docs/pipeline.md explains them. An empty one leaves the choice to the preset.
+preset: quick
+studies:
+datasets:
+methods:
+seeds: # a count, or a list
+lambdas:
+settings: # by method, as in {dqn: {episodes: 5000}}
+tables: # your own, as in {clinic: {path: clinic.csv, target: outcome}}
+results_dir: results
+jobs_per_gpu: 4
+
+# What each study holds. Groups other than `methods` run where a preset says `also`, or when named.
+contents:
+  costly:
+    datasets: [synthetic, wine, healthrisk, miniboone, pendigits, beans, heart]
+    methods: [all_features, rfe_mlp, dqn, transformer_dqn, retrace_pretrained, greedy_subset, lookahead]
+    ablations:
+      [dqn_ra, dqn_aa, dqn_su_aa, dqn_su_ra_aa,
+       lookahead_myopic, lookahead_no_alternation, lookahead_no_blur]
+    variations: [dqn_supervised, dqn_softmax]
+  missing:
+    datasets: [pendigits, wine, healthrisk, beans, miniboone]
+    methods:
+      [transformer_full, transformer_static, transformer_epoch, transformer_batch,
+       mice_transformer_full, mice_transformer_static, mice_mlp_full, mice_mlp_static,
+       xgboost_full, xgboost_static, xgboost_masked, mlp_masked]
+  tradeoff:
+    datasets: [mnist, cifar, cifar2, forest, forest2, miniboone, wine, yeast, heart]
+    methods:
+      [linear_q, plain_dqn, retrace, retrace_pretrained, retrace_hpc, retrace_pretrained_hpc,
+       adapt_gbrt, budget_prune, svm, all_features, greedy_subset, lookahead]
+
+# A preset holds only what differs from a method's own defaults, which are the `quick` sizes.
+# Keys of `settings` may be patterns; `by_dataset` overrides a preset for the datasets it names.
+presets:
+  smoke:
+    note: Every rule and method runs once, for a moment. Its numbers mean nothing.
+    seeds: 1
+    curve_seeds: 1
+    lambdas: [0.02]
+    max_rows: 400
+    curve_rows: 30
+    only_when_named: true
+    settings:
+      dqn*: {episodes: 40, rounds: 4}
+      transformer_dqn: {rounds: 4}
+      transformer_*: {steps: 20}
+      mice_*: {steps: 20}
+      all_features: {steps: 40}
+      rfe_mlp: {steps: 8}
+      retrace*: &tiny_poster_agent {window: 8, windows: 2, pretraining_steps: 20}
+      linear_q: *tiny_poster_agent
+      plain_dqn: *tiny_poster_agent
+      adapt_gbrt: {rounds: 5}
+      greedy_subset: {most_features: 3}
+      xgboost_*: {rounds: 10}
+      lookahead*: {effort: 0.01}
+      mlp_masked: {effort: 0.05}
+    by_dataset:
+      synthetic: {only_when_named: false, methods: {costly: [rfe_mlp, dqn, transformer_dqn], tradeoff: [adapt_gbrt]}}
+      wine: {only_when_named: false, also: [ablations, variations]}
+
+  quick:
+    note: >-
+      Small networks and short trainings, on at most 10,000 rows a dataset, with 5 seeds
+      (one for a curve, at 3 lambdas) and ablations on Wine alone.
+    seeds: 5
+    curve_seeds: 1
+    lambdas: [0.003, 0.015, 0.06]
+    max_rows: 10000
+    curve_rows: 300
+    settings:
+      lookahead*: {effort: 0.3}
+      mlp_masked: {effort: 0.5}
+    tradeoff_settings: &whole_curve
+      lookahead: {varied: 0.8} # one fit draws the whole curve
+    by_dataset:
+      wine: {also: [ablations], settings: {dqn*: {episodes: 1000}, lookahead*: {effort: 0.6}}}
+      synthetic: {settings: {dqn*: {episodes: 1000}}}
+      forest forest2 mnist cifar cifar2: {only_when_named: true}
+
+  standard:
+    note: >-
+      Smaller networks and shorter trainings than the papers', with 5 seeds (one for a curve) and
+      ablations on Pen Digits alone. The large datasets get the leading methods at 3 lambdas.
+    seeds: 5
+    curve_seeds: 1
+    lambdas: [0.003, 0.015, 0.06]
+    curve_rows: 1000
+    settings:
+      dqn*: {episodes: 15000, hidden: [160, 120], final_rate: 1.0e-5, rounds: 30}
+      all_features: {hidden: [400, 300], steps: 4000}
+      rfe_mlp: {hidden: [400, 300], steps: 1500}
+      transformer_*: &transformer {steps: 5000}
+      mice_*: *transformer
+      transformer_dqn: {steps: 12000}
+      retrace*: &poster_agent
+        {width: 128, window: 1000, windows: 12, batch: 1024, fresh: 256, replay: 20000,
+         rate: 1.0e-3, pretraining_steps: 2000, target_share: 0.02}
+      linear_q: *poster_agent
+      plain_dqn: *poster_agent
+      adapt_gbrt: {rounds: 100}
+      xgboost_*: {rounds: 300, rate: 0.1, masked_rows: 80000}
+    tradeoff_settings: *whole_curve
+    by_dataset:
+      pendigits: {also: [ablations]}
+      synthetic wine heart yeast healthrisk:
+        settings:
+          dqn*: {episodes: 6000}
+          transformer_*: {steps: 2000}
+          mice_*: {steps: 2000}
+          retrace*: &small_poster_agent {window: 300, batch: 512, fresh: 128, pretraining_steps: 600}
+          linear_q: *small_poster_agent
+          plain_dqn: *small_poster_agent
+      forest forest2 mnist cifar cifar2:
+        lambdas: [0.001, 0.004, 0.015]
+        methods: {tradeoff: [retrace_pretrained, adapt_gbrt, budget_prune, all_features, lookahead]}
+        settings:
+          retrace*: {windows: 6, replay: 10000, rate: 5.0e-4}
+          lookahead: {effort: 0.15}
+
+  full:
+    note: The papers' own seeds, steps and network sizes.
+    seeds: 10
+    curve_seeds: 5
+    lambdas: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]
+    curve_rows: 1000000
+    also: [ablations, variations]
+    seeds_by_method: {dqn*: 40, rfe_mlp: 40, all_features: 40, greedy_subset: 40, lookahead: 40}
+    settings:
+      dqn*: {episodes: 30000, hidden: [400, 300], final_rate: 5.0e-7, rounds: 40}
+      all_features: &baseline {hidden: [400, 300], steps: 20000}
+      rfe_mlp: *baseline
+      transformer_*: &table_4_1
+        {steps: 50000, layers: 6, width: 128, expansion: 4, dropout: 0.1, batch: 128, rate: 6.0e-4}
+      mice_*: *table_4_1
+      mice_mlp_*: *baseline
+      transformer_dqn: {rounds: 50}
+      retrace*: &poster
+        {width: 128, window: 1000, windows: 100, batch: 50000, fresh: 1000, replay: 40000,
+         rate: 5.0e-4, pretraining_rate: 1.0e-3, pretraining_steps: 10000, target_share: 0.01}
+      linear_q: *poster
+      plain_dqn: *poster
+      adapt_gbrt:
+        {rounds: 100, alternations: 10, full_shares: [0, 0.2, 0.4, 0.6, 0.9], rows: 200000,
+         tree_rows: 20000, forest_trees: 100}
+      budget_prune: {leaves: 10000, rows: 200000, held_out_rows: 5000}
+      greedy_subset: {most_features: 50, candidates: 100}
+      xgboost_*: {rounds: 1000, rate: 0.05, masked_rows: 400000, depths: [3, 5, 7, 9]}
+    tradeoff_settings: *whole_curve
+    by_dataset:
+      miniboone:
+        costly_settings:
+          dqn*: {episodes: 200000, target_refreshes: 133}
+          transformer_dqn: {steps: 300000}
+      forest forest2:
+        settings:
+          retrace*: &forest {width: 256, window: 10000}
+          linear_q: *forest
+          plain_dqn: *forest
+      mnist cifar cifar2:
+        settings:
+          retrace*: &images {width: 512, window: 10000, replay: 10000, rate: 1.0e-5, pretraining_rate: 2.0e-5}
+          linear_q: *images
+          plain_dqn: *images

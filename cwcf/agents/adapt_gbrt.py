@@ -1,0 +1,115 @@
+"""Adapt-Gbrt (Nan and Saligrama 2017): a cheap gate sends each row to a cheap model or a dear one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, log_expit, logit
+from sklearn.ensemble import RandomForestClassifier
+
+from cwcf.arrays import Array
+from cwcf.data.rows import Rows
+from cwcf.errors import InputError
+from cwcf.learning.classical import quietly
+from cwcf.learning.forests import as_trees
+from cwcf.learning.priced_trees import Binned, grow
+from cwcf.learning.task import Run, Task
+from cwcf.learning.trees import Trees
+from cwcf.problem.policy import Answer, State
+from cwcf.problem.terms import Terms
+
+METHODS = {"adapt_gbrt": {}}
+TWO_CLASSES_ONLY = True
+STEP = 1.0  # on the mean residual; the logistic's slope is at most 1/4, so this is cautious
+
+
+@dataclass(frozen=True)
+class Settings:
+    rounds: int = 50
+    leaves: int = 8
+    alternations: int = 2
+    full_shares: tuple[float, ...] = (0.0, 0.2, 0.5, 0.8)  # the paper's p_full, chosen on validation
+    charges: tuple[float, ...] = (0.03, 0.15)  # of a split, over lambda; likewise
+    forest_trees: int = 40
+    rows: int = 20_000
+    tree_rows: int = 3000  # drawn afresh for each tree
+
+
+@dataclass(frozen=True)
+class GatedPolicy:
+    gate: Trees | None
+    cheap: Trees
+    dear: Trees
+
+    def _sent_on(self, state: State) -> Array:
+        return self.gate.total(state.values)[:, 0] > 0 if self.gate else np.zeros(len(state), bool)
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        choice = self.gate.waiting_for(state, terms) if self.gate else np.zeros_like(state.bought)
+        routed, sent_on = ~choice.any(1), self._sent_on(state)
+        for model, rows in [(self.dear, routed & sent_on), (self.cheap, routed & ~sent_on)]:
+            if rows.any():
+                choice[rows] = model.waiting_for(state[rows], terms)
+        return choice
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        score = self.cheap.total(state.values)
+        dear = self.dear.total(state.values) / len(self.dear.roots)
+        proba = np.where(self._sent_on(state)[:, None], dear, expit(np.hstack([-score, score])))
+        return Answer(terms.answer(proba), proba)
+
+
+def soft_routes(dear_right: Array, gate: Array, margin: Array, share: float) -> Array:
+    """Each row's weight on the dear model, shifted in the odds until their mean is `share`."""
+    odds = np.log(dear_right) + gate - log_expit(margin)
+    reach = np.abs(odds).max() + abs(logit(share)) + 1
+    return expit(odds + brentq(lambda shift: expit(odds + shift).mean() - share, -reach, reach))
+
+
+class Booster:
+    def __init__(self, train: Rows, terms: Terms, settings: Settings, seed: int) -> None:
+        self.train, self.terms, self.settings = train, terms, settings
+        self.binned, self.random = Binned(train.x), np.random.default_rng(seed)
+        self.sign = 2 * train.y - 1
+
+    def __call__(self, routes: Array, charge: float) -> tuple[Trees | None, Trees]:
+        """The gate and the cheap model, grown from nothing and in turns, so that they share features."""
+        train, settings = self.train, self.settings
+        count = min(len(train), settings.tree_rows)
+        used, scores = np.zeros(train.x.shape[1], bool), np.zeros((2, len(train)))
+        trees: list[list[Trees]] = [[], []]
+        for _ in range(settings.rounds):
+            residuals = [routes - expit(scores[0]), (1 - routes) * self.sign * expit(-self.sign * scores[1])]
+            for model in (0, 1) if routes.any() else (1,):
+                rows = self.random.choice(len(train), count, replace=False)
+                tree = grow(
+                    self.binned, rows, residuals[model] * train.weights, settings.leaves, used,
+                    self.terms, charge * count / self.terms.mistake,
+                )  # fmt: skip
+                trees[model].append(tree := replace(tree, value=STEP * tree.value))
+                scores[model] += tree.total(train.x)[:, 0]
+        return Trees.joined(trees[0]) if trees[0] else None, Trees.joined(trees[1])
+
+
+def fit(task: Task, settings: Settings, run: Run) -> GatedPolicy:
+    if task.classes != 2:
+        raise InputError(f"adapt_gbrt takes two classes, not {task.classes}. Use another method.")
+    train = task.train.at_most(settings.rows, 2)
+    forest = RandomForestClassifier(settings.forest_trees, oob_score=True, random_state=run.seed)
+    with quietly():
+        forest.fit(train.x, train.y, train.weight)
+    # Out of bag: in its own sample a forest is always right, and would draw every row.
+    dear_right = forest.oob_decision_function_[np.arange(len(train)), train.y].clip(1e-3)
+    dear, boost = as_trees(forest, 2), Booster(train, task.terms, settings, run.seed)
+    policies = []
+    for charge in settings.charges:
+        start = GatedPolicy(*boost(np.zeros(len(train)), charge), dear)
+        for share in settings.full_shares:
+            policy = start
+            for _ in range(settings.alternations if share else 0):
+                gate = policy.gate.total(train.x)[:, 0] if policy.gate else np.zeros(len(train))
+                margin = boost.sign * policy.cheap.total(train.x)[:, 0]
+                policy = GatedPolicy(*boost(soft_routes(dear_right, gate, margin, share), charge), dear)
+            policies.append(policy)
+            run.on_progress(len(policies) / len(settings.charges) / len(settings.full_shares))
+    return min(policies, key=task.validation_cost)

@@ -1,0 +1,70 @@
+"""XGBoost, which sends a missing value down a default branch.
+
+Trained on complete rows it has learned no such branch: that is the thesis's Full baseline.
+`xgboost_masked`, a control of ours, trains on several copies of the rows with different holes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xgboost
+
+from cwcf.arrays import Array
+from cwcf.data.missingness import at_random
+from cwcf.learning.missing_task import MissingTask
+from cwcf.learning.task import Run
+
+METHODS = {
+    "xgboost_full": {"holes": "full"},
+    "xgboost_static": {"holes": "static"},
+    "xgboost_masked": {"holes": "masked"},
+}
+CHOICES = {"holes": ["full", "static", "masked"]}
+
+
+@dataclass(frozen=True)
+class Settings:
+    holes: str = "masked"
+    rounds: int = 150
+    rate: float = 0.15
+    depths: tuple[int, ...] = (3, 7)  # chosen on validation rows
+    masked_rows: int = 20_000  # copies are made until there are this many rows, 3 to 50 of them
+
+
+@dataclass(frozen=True)
+class Boosted:
+    booster: xgboost.Booster
+
+    def predict_proba(self, x: Array) -> Array:
+        return self.booster.inplace_predict(x).astype(float)
+
+
+def fit(task: MissingTask, settings: Settings, run: Run) -> Boosted:
+    train, valid = task.train(settings.holes), task.judge
+    if settings.holes == "masked":
+        copies = np.clip(settings.masked_rows // len(train), 3, 50)
+        train = train[np.tile(np.arange(len(train)), copies)]
+        train = train.hiding(at_random(train.x.shape, np.random.default_rng([run.seed, 5])))
+    rows = xgboost.QuantileDMatrix(train.x, train.y, weight=train.weight, max_bin=64, nthread=1)
+    judge = xgboost.DMatrix(valid.x, valid.y, weight=valid.weight, nthread=1)
+    parameters = {
+        "objective": "multi:softprob",
+        "num_class": task.classes,
+        "eta": settings.rate,
+        "subsample": 0.8,
+        "colsample_bynode": 0.5,
+        "max_bin": 64,
+        "nthread": 1,
+        "seed": run.seed,
+    }
+    boosters = []
+    for depth in settings.depths:
+        boosters.append(
+            xgboost.train(
+                parameters | {"max_depth": depth}, rows, settings.rounds, evals=[(judge, "valid")],
+                early_stopping_rounds=25, verbose_eval=False,
+            )
+        )  # fmt: skip
+        run.on_progress(len(boosters) / len(settings.depths))
+    best = min(boosters, key=lambda booster: booster.best_score)
+    return Boosted(best[: best.best_iteration + 1])

@@ -1,0 +1,70 @@
+"""A control that the thesis lacks: an MLP that sees the mask, trained on fresh masks in each batch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from torch import Tensor, nn
+from torch import randn_like as noise_like
+
+from cwcf.data.ranks import RankScaler
+from cwcf.learning.device import isolated, tensor
+from cwcf.learning.masked_network import Expansion, MaskedNetwork
+from cwcf.learning.missing_task import MissingTask
+from cwcf.learning.supervised import (
+    Batches,
+    NetworkClassifier,
+    Supervised,
+    random_presence,
+    validation_loss,
+)
+from cwcf.learning.task import Run
+
+METHODS = {"mlp_masked": {}}
+
+
+@dataclass(frozen=True)
+class Settings:
+    effort: float = 1.0  # scales the steps, which follow from the number of rows
+    width: int = 256
+    depth: int = 2
+    bins: int = 8
+    batch: int = 256
+    rate: float = 4e-3
+    decay: float = 0.1
+
+
+class Network(nn.Module):
+    learnable: Tensor
+
+    def __init__(self, categories: list[int], classes: int, width: int, depth: int, bins: int) -> None:
+        super().__init__()
+        self.shape = {"categories": categories, "classes": classes, "width": width, "depth": depth, "bins": bins}
+        self.expand = Expansion(categories, bins)
+        self.layers = MaskedNetwork(len(categories), self.expand.size, width, depth, classes)
+        self.register_buffer("learnable", tensor(np.ones(len(categories), bool), "cpu"))
+
+    def forward(self, z: Tensor, present: Tensor) -> Tensor:
+        return self.layers(self.expand(z), present & self.learnable)
+
+
+def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
+    train, valid = task.complete, task.judge
+    steps = max(20, round(settings.effort * min(40 * len(train) ** 0.5, 20_000)))
+    import os; blur = float(os.environ.get("NZ",1)) * min(0.4, 3 * len(train) ** -0.4)  # fewer rows need more noise against over-fitting
+    bins = settings.bins if train.x.shape[1] <= 100 else 2
+    with isolated(run):
+        network = Network(task.categories.tolist(), task.classes, settings.width, settings.depth, bins)
+        network.learnable.copy_(tensor(~np.isnan(train.x).all(0), "cpu"))
+        model = NetworkClassifier(network.to(run.device), RankScaler.fit(train.x, task.categories))
+        batches = Batches(model.scale(train.x), train, settings.batch, run.device)
+        noise = tensor(blur * (task.categories == 0), run.device)
+
+        def batch() -> tuple[Tensor, Tensor]:
+            z, present, y = batches.draw()
+            return network(z + noise * noise_like(z), present & random_presence(z)), y
+
+        def validate() -> float:
+            return validation_loss(model.predict_proba(valid.x), valid)
+
+        Supervised(network, batch, validate, steps, settings.rate, settings.decay).fit(run, steps)
+    return model

@@ -1,0 +1,70 @@
+"""The thesis's imputing baselines: MICE, then a transformer or an MLP, pooled over imputations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.data.rows import Rows
+from cwcf.learning.imputer import IMPUTATIONS, Imputer
+from cwcf.learning.missing_task import MissingTask
+from cwcf.learning.plain_mlp import fit_mlp
+from cwcf.learning.subsets import Classifier
+from cwcf.learning.supervised import validation_loss
+from cwcf.learning.task import Run
+from cwcf.learning.transformer_classifier import TransformerSettings, fit_transformer
+
+METHODS = {
+    "mice_transformer_full": {"network": "transformer", "holes": "full"},
+    "mice_transformer_static": {"network": "transformer", "holes": "static"},
+    "mice_mlp_full": {"network": "mlp", "holes": "full"},
+    "mice_mlp_static": {"network": "mlp", "holes": "static"},
+}
+CHOICES = {"holes": ["full", "static"], "network": ["transformer", "mlp"]}
+IMPUTES = True
+VALIDATION_ROWS = 1000  # each is answered once for every imputation
+
+
+@dataclass(frozen=True)
+class Settings(TransformerSettings):
+    network: str = "mlp"
+    holes: str = "static"
+    hidden: tuple[int, ...] = (128, 96)  # of the MLP, which shares only `steps` with the transformer
+
+
+def pooled(model: Classifier, copies: Array) -> Array:
+    return np.mean([model.predict_proba(copy) for copy in copies], 0)
+
+
+@dataclass(frozen=True)
+class Imputing:
+    imputer: Imputer
+    model: Classifier
+    prior: Array
+    seed: int
+
+    def predict_proba(self, x: Array) -> Array:
+        proba = pooled(self.model, self.imputer.impute(x, self.seed))
+        proba[np.isnan(x).all(1)] = self.prior
+        return proba
+
+
+def fit(task: MissingTask, settings: Settings, run: Run) -> Imputing:
+    train, valid = task.train(settings.holes), task.valid.at_most(VALIDATION_ROWS, task.classes)
+    imputer = Imputer(**task.imputer) if task.imputer else Imputer.fit(train.x, run.seed)
+    # One network learns from all the completed copies, stacked.
+    stacked = Rows(
+        np.concatenate(imputer.impute(train.x, run.seed)),
+        np.tile(train.y, IMPUTATIONS),
+        np.tile(train.weights, IMPUTATIONS),
+    )
+    copies = imputer.impute(valid.x, run.seed)
+
+    def validate(model: Classifier) -> float:
+        return validation_loss(pooled(model, copies), valid)
+
+    if settings.network == "mlp":
+        model = fit_mlp(stacked, task.classes, settings.hidden, settings.steps, validate, run)
+    else:
+        model = fit_transformer(stacked, task.classes, "full", settings, validate, run)
+    return Imputing(imputer, model, train.prior(task.classes), run.seed)

@@ -1,0 +1,43 @@
+"""Matching the names that people type to the names that a table has."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cwcf.errors import InputError, suggest
+
+
+def fold(name: object) -> str:
+    """A name as it is compared: spacing, letter case and Unicode composition do not count."""
+    return " ".join(unicodedata.normalize("NFC", as_text(name)).split()).casefold()
+
+
+def as_text(value: Any) -> str:
+    """A category or label as text, in which 2, 2.0 and "2" are one and the same."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return unicodedata.normalize("NFC", str(value)).strip()
+
+
+class Names:
+    """Finds a name's place: by an exact match, or else by the only loose one."""
+
+    def __init__(self, names: Sequence[Any]) -> None:
+        self.names = list(names)
+        self.exact = {as_text(name): place for place, name in enumerate(names)}
+        self.loose: dict[str, int | None] = {}
+        for place, name in enumerate(names):
+            self.loose[fold(name)] = None if fold(name) in self.loose else place
+
+    def find(self, name: object) -> int | None:
+        place = self.exact.get(as_text(name))
+        return self.loose.get(fold(name)) if place is None else place
+
+    def place(self, name: object, complaint: str) -> int:
+        """`complaint` opens the error, as in "There is no column"."""
+        place = self.find(name)
+        if place is None:
+            raise InputError(f"{complaint} {name!r}. {suggest(name, self.names)}")
+        return place

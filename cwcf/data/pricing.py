@@ -1,0 +1,151 @@
+"""Prices and error costs as users give them, turned into terms."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cwcf.arrays import Array
+from cwcf.data.names import Names, fold
+from cwcf.data.tables.numbers import CURRENCY
+from cwcf.data.tables.table import Table, read_table
+from cwcf.errors import InputError, suggest
+from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE
+
+COLUMNS = ["feature", "price", "group", "group_fee"]
+
+
+@dataclass(frozen=True)
+class PriceList:
+    prices: Array  # (F,)
+    members: Array  # (F, G)
+    fees: Array  # (G,)
+
+    @property
+    def usual_error_cost(self) -> float:
+        """The thesis's ratio to the mean price."""
+        mean = (self.prices.sum() + self.fees.sum()) / len(self.prices)
+        return float(mean or 1) * THESIS_ERROR_COST / THESIS_PRICE
+
+
+def amount(value: Any, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+        raise InputError(f"{what} is {value!r}. Give a finite number, 0 or more.")
+    return float(value)
+
+
+def _as_table(given: Any, what: str, expected: Sequence[Any], decimal: str | None) -> Table | None:
+    if isinstance(given, str | os.PathLike):
+        return read_table(os.fspath(given), expected, decimal)
+    return Table(what, given) if isinstance(given, pd.DataFrame) else None
+
+
+def _places(
+    given: Sequence[Any], wanted: Sequence[Any], where: str, kind: str, spare: Sequence[Any] = ()
+) -> list[int]:
+    """For each of `wanted`, where in `given` it stands: once, and with nothing but `spare` left."""
+    names, ignored, found = Names(wanted), Names(spare), {}
+    for position, name in enumerate(given):
+        if names.find(name) is None and ignored.find(name) is not None:
+            continue
+        place = names.place(name, f"{where} names an unknown {kind},")
+        if found.setdefault(place, position) != position:
+            raise InputError(f"{where} names the {kind} {name!r} twice. Keep one.")
+    if absent := [name for place, name in enumerate(wanted) if place not in found]:
+        more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
+        raise InputError(f"{where} lacks the {kind} {', '.join(map(repr, absent[:5]))}{more}. Add it.")
+    return [found[place] for place in range(len(wanted))]
+
+
+def read_prices(
+    given: Any, features: Sequence[Any], decimal: str | None = None, spare: Sequence[Any] = ()
+) -> PriceList:
+    """From one number, a sequence, a mapping or a price table. `spare` columns may be priced too."""
+    if isinstance(given, PriceList):
+        return given
+    if table := _as_table(given, "The price table", COLUMNS, decimal):
+        return _from_table(table, features, spare)
+    if isinstance(given, Mapping | pd.Series):
+        names, values = list(given.keys()), [value for _, value in given.items()]
+        given = [values[place] for place in _places(names, features, "`prices`", "feature", spare)]
+    elif np.ndim(given) == 0:
+        given = [1 if given is None else given] * len(features)
+    if len(given) != len(features):
+        raise InputError(f"`prices` has {len(given)} values for {len(features)} features. Give one each.")
+    prices = [amount(price, f"The price of {name!r}") for price, name in zip(given, features, strict=True)]
+    return PriceList(np.array(prices), np.zeros((len(features), 0)), np.zeros(0))
+
+
+def _money(table: Table, column: Any) -> pd.Series:
+    signs = {sign for cell in table.text(column).dropna() for sign in CURRENCY.findall(cell)}
+    if len(signs) > 1:
+        raise InputError(f"{table.source} mixes the currencies {sorted(signs)}. Use one.")
+    values = table.numbers(column, "Give a number.")
+    if (values < 0).any():
+        raise table.error((values < 0).idxmax(), column, "it is negative. Give 0 or more.")
+    return values
+
+
+def _from_table(table: Table, features: Sequence[Any], spare: Sequence[Any]) -> PriceList:
+    # "Group fee" and "Price (EUR)" are understood; a misspelt fee must not pass for a remark.
+    column = {fold(name).split(" (")[0].replace(" ", "_").replace("-", "_"): name for name in table.cells}
+    for key in column.keys() - COLUMNS:
+        if ("fee" in key or "group" in key) and not column.keys() >= set(COLUMNS):
+            raise InputError(f"{table.source} has a column {column[key]!r}. {suggest(key, COLUMNS)}")
+    names, prices = (column.get(key) or table.name(key) for key in COLUMNS[:2])
+    listed, amounts = table.cells[names], _money(table, prices)
+    rows = _places(listed.tolist(), features, table.source, "feature", spare)
+    if (empty := amounts.iloc[rows].isna()).any():
+        raise table.error(empty.idxmax(), prices, "the price is missing. Give 0 if it is free.")
+    nothing = pd.Series(np.nan, listed.index)
+    groups = table.text(column["group"]).map(fold, "ignore") if "group" in column else nothing
+    fees = _money(table, column["group_fee"]) if "group_fee" in column else nothing
+    if (stray := (fees > 0) & groups.isna()).any():
+        raise table.error(stray.idxmax(), column["group_fee"], "a fee needs a group. Name one.")
+    members, group_fees = [], []
+    for group in groups.iloc[rows].dropna().unique():
+        stated = fees[groups == group].dropna()
+        if stated.nunique() > 1:
+            row = (stated != stated.iloc[0]).idxmax()
+            raise table.error(row, column["group_fee"], f"group {group!r} has another fee above. Give one.")
+        members.append((groups == group).to_numpy(float)[rows])
+        group_fees.append(stated.iloc[0] if len(stated) else 0.0)
+    membership = np.array(members).reshape(-1, len(features)).T
+    return PriceList(amounts.to_numpy()[rows], membership, np.array(group_fees, float))
+
+
+def read_error_costs(given: Any, classes: Sequence[Any], decimal: str | None = None) -> Array:
+    """(C, C) from one number, or from a table whose rows are true classes and columns answers."""
+    if isinstance(given, Mapping):
+        given = pd.DataFrame.from_dict(dict(given), orient="index")
+        own = np.array([[fold(true) == fold(answer) for answer in given] for true in given.index])
+        given = given.mask(own & given.isna(), 0)
+    if isinstance(given, pd.DataFrame):
+        costs = _cost_table(Table("The error-cost table", given), list(given.index), list(given), classes)
+    elif isinstance(given, str | os.PathLike):
+        table = read_table(os.fspath(given), classes, decimal, corner="true class")
+        first, *answers = table.cells.columns
+        costs = _cost_table(table, table.codes(first).tolist(), answers, classes)
+    elif np.ndim(given) == 0:
+        costs = amount(given, "The error cost") * (1 - np.eye(len(classes)))
+    elif np.shape(given) == (len(classes),) * 2:
+        costs = np.array([[amount(cost, "An error cost") for cost in row] for row in given])
+    else:
+        raise InputError(f"The error-cost table must have a row and a column for each of {list(classes)}.")
+    if not (costs - costs.min(1, keepdims=True)).any():
+        raise InputError("No answer costs more than another. Give mistakes a cost above 0.")
+    return costs
+
+
+def _cost_table(table: Table, truths: list[Any], answers: list[Any], classes: Sequence[Any]) -> Array:
+    rows = _places(truths, classes, table.source, "true class")
+    columns = [answers[place] for place in _places(answers, classes, table.source, "answer")]
+    costs = np.column_stack([_money(table, column).to_numpy()[rows] for column in columns])
+    np.fill_diagonal(costs, np.nan_to_num(costs.diagonal()))
+    for row, column in np.argwhere(np.isnan(costs))[:1]:
+        raise table.error(table.cells.index[rows[row]], columns[column], "the cost is missing. Fill it in.")
+    return costs

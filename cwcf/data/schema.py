@@ -1,0 +1,123 @@
+"""A table's features, and their values as one matrix of floats."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cwcf.arrays import Array
+from cwcf.data.names import Names, fold
+from cwcf.data.tables.table import Table
+from cwcf.errors import CwcfWarning, InputError, suggest
+from cwcf.limits import check_limit
+
+AS_CATEGORIES = "Correct it or leave it empty, or declare the column categorical."
+
+
+@dataclass(frozen=True)
+class Schema:
+    features: list[Any]  # as the user typed them
+    levels: list[list[str] | None]  # None for a number
+
+    @staticmethod
+    def infer(table: Table, features: list[Any], categorical: Iterable[Any] = ()) -> "Schema":
+        check_limit("columns", len(features), table.source, "Keep the columns that you need.")
+        if not features:
+            raise InputError(f"{table.source} has no feature column. Check its separator and header.")
+        declared, levels = {table.name(name) for name in categorical}, []
+        for name in features:
+            found = None
+            if name in declared or not table.holds_numbers(name):
+                found = sorted(table.codes(name).dropna().unique())
+                where = f"{table.source}, column {name!r},"
+                check_limit("categories", len(found), where, "If it is an identifier, leave it out.")
+                warn_of_near_twins(found, where)
+            if looks_like_identifier(table, name, found):
+                warnings.warn(
+                    f"{table.source}: column {name!r} looks like an identifier, from which nothing "
+                    "true can be learned. Leave it out (--id or --ignore).",
+                    CwcfWarning,
+                    stacklevel=2,
+                )
+            levels.append(found or None)
+        return Schema(features, levels)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.features)
+
+    @property
+    def categories(self) -> Array:
+        return np.array([len(levels or ()) for levels in self.levels])
+
+    def encode(self, table: Table, strict: bool = False) -> Array:
+        """(n, F), the columns found by name. NaN is missing."""
+        x = np.empty((len(table.cells), len(self.features)))
+        for place, name in enumerate(self.features):
+            x[:, place] = self.encode_column(place, table, table.name(name), strict)
+        return x
+
+    def encode_column(self, place: int, table: Table, name: Any, strict: bool) -> Array:
+        """An unseen category is an error if `strict`, and else missing, with a warning."""
+        levels = self.levels[place]
+        if levels is None:
+            return table.numbers(name, AS_CATEGORIES).to_numpy()
+        text, known = table.codes(name), Names(levels)
+        codes = {cell: known.find(cell) for cell in text.dropna().unique()}
+        if unseen := [cell for cell, code in codes.items() if code is None]:
+            row = text.index[(text == unseen[0]).argmax()]
+            problem = f"{unseen[0]!r} was not seen in training"
+            if strict:
+                raise table.error(row, name, f"{problem}. {suggest(unseen[0], levels)}")
+            note = table.error(row, name, f"{problem}, and counts as unavailable.")
+            warnings.warn(str(note), CwcfWarning, stacklevel=2)
+        return pd.to_numeric(text.map(codes)).to_numpy(float, na_value=np.nan)
+
+
+def warn_of_near_twins(values: list[str], where: str) -> None:
+    """They stay apart, because AA and aa can be two things."""
+    seen: dict[str, str] = {}
+    for value in values:
+        if (twin := seen.setdefault(fold(value), value)) != value:
+            message = f"{where} has both {twin!r} and {value!r}. If they are one thing, spell it one way."
+            warnings.warn(message, CwcfWarning, stacklevel=2)
+            return
+
+
+def looks_like_identifier(table: Table, name: Any, levels: list[str] | None) -> bool:
+    rows = len(table.cells)
+    if rows < 20:
+        return False
+    if levels is not None:
+        return len(levels) > 0.9 * rows
+    if not isinstance(name, str) or table.cells[name].head(1000).duplicated().any():
+        return False
+    values = table.numbers(name, AS_CATEGORIES)
+    counted = values.is_monotonic_increasing or values.max() - values.min() < 2 * rows
+    named = fold(name).replace("_", " ").split()[-1:] in (["id"], ["no"], ["number"], ["key"])
+    return bool((values % 1 == 0).all() and (counted or named))
+
+
+def read_labels(table: Table, target: object) -> pd.Series:
+    name = table.name(target)
+    labels = table.codes(name)
+    if labels.isna().any():
+        raise table.error(labels.isna().idxmax(), name, "the label is missing. Fill it in or remove the row.")
+    warn_of_near_twins(sorted(labels.unique()), f"{table.source}, column {name!r},")
+    return labels
+
+
+def number_classes(labels: Array, where: str) -> tuple[Array, Array]:
+    """The classes, sorted, and each row's number among them."""
+    classes, y = np.unique(labels, return_inverse=True)
+    check_limit("classes", len(classes), where, "Is that the right target? It must hold classes.")
+    if len(classes) < 2:
+        raise InputError(f"{where} has only one class. Give rows of at least two.")
+    if rare := classes[np.bincount(y) < 5].tolist():
+        message = f"{where}: the classes {rare[:10]} have under 5 rows, too few to learn or judge well."
+        warnings.warn(message, CwcfWarning, stacklevel=2)
+    return classes, y

@@ -1,0 +1,40 @@
+"""Numbers as people type them: decimal commas, grouped digits, currency signs."""
+
+import re
+import unicodedata
+from typing import Any
+
+MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "\\n"}
+# These could be real categories, so they mean "missing" only among numbers.
+MISSING_NUMBER = MISSING | {"none", "-", "--", "\u2013", "\u2014", ".", "missing"}
+CURRENCY = re.compile(r"(?:US|CA|AU|NZ|HK|[CAR])?[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CAD|CHF|JPY|AUD|BRL|CZK|PLN|INR|Kč|zł|kr)\b")
+
+
+def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
+    groups = rf"[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?![,\d])"
+    return re.compile(rf"[+-]?(?:(?:{groups}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+
+
+PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+def is_missing(cell: Any, among_numbers: bool = False) -> bool:
+    return isinstance(cell, str) and cell.strip().casefold() in (MISSING_NUMBER if among_numbers else MISSING)
+
+
+def to_number(cell: Any, decimal: str) -> float | None:
+    """The cell's value if `decimal` is the decimal mark; None if it is no number that way."""
+    if not isinstance(cell, str):
+        return float(cell) if isinstance(cell, int | float) and not isinstance(cell, bool) else None
+    text = CURRENCY.sub("", unicodedata.normalize("NFKC", cell)).strip().removeprefix("'")
+    text = re.sub(r"^[-\u2212\u2013]\s*", "-", text).replace("\u2212", "-")
+    if excel_text := re.fullmatch(r'="(.*)"', text):
+        text = excel_text[1]
+    if accounting := re.fullmatch(r"\(\s*(.*?)\s*\)|(.*\d)-", text):
+        text = f"-{accounting[1] or accounting[2]}"
+    if text.casefold().lstrip("+-") in ("inf", "infinity"):
+        return float(text)
+    divisor, text = (100, text[:-1].rstrip()) if text.endswith("%") else (1, text)
+    if not PATTERNS[decimal].fullmatch(text):
+        return None
+    return float(re.sub(rf"[^\d{decimal}eE+-]", "", text).replace(decimal, ".")) / divisor

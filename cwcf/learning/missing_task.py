@@ -1,0 +1,24 @@
+"""What a classifier for rows with holes is given."""
+
+from dataclasses import dataclass
+
+from cwcf.arrays import Array
+from cwcf.data.rows import Rows
+from cwcf.learning.task import VALIDATION_ROWS
+
+
+@dataclass(frozen=True)
+class MissingTask:
+    complete: Rows  # the training rows, with no holes but their own
+    static: Array  # (n, F): the one mask that every Static method trains under
+    valid: Rows  # with holes
+    classes: int
+    categories: Array
+    imputer: dict[str, Array] | None = None  # fitted already, to share between methods
+
+    def train(self, holes: str) -> Rows:
+        return self.complete.hiding(self.static) if holes == "static" else self.complete
+
+    @property
+    def judge(self) -> Rows:
+        return self.valid.at_most(VALIDATION_ROWS, self.classes)

@@ -1,0 +1,82 @@
+"""The transformer classifier of the thesis's section 4.2, and its ways of training."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from cwcf.data.rows import Rows
+from cwcf.data.scaling import unit_scaler
+from cwcf.learning.device import isolated
+from cwcf.learning.supervised import Batches, NetworkClassifier, Supervised, random_presence
+from cwcf.learning.task import Run
+from cwcf.learning.transformer import Encoder
+
+
+@dataclass(frozen=True)
+class TransformerSettings:
+    steps: int = 700
+    layers: int = 2
+    width: int = 32
+    heads: int = 4
+    expansion: int = 2
+    dropout: float = 0.0
+    batch: int = 64
+    rate: float = 6e-3
+    decay: float = 0.1
+    patience: int = 300  # epochs
+
+
+class Network(nn.Module):
+    def __init__(self, features: int, classes: int, settings: TransformerSettings) -> None:
+        super().__init__()
+        sizes = settings.layers, settings.width, settings.heads, settings.expansion
+        self.encoder = Encoder(features, *sizes, settings.dropout)
+        self.head = nn.Linear(settings.width, classes)
+
+    def forward(self, x: Tensor, present: Tensor) -> Tensor:
+        return self.head(self.encoder(x, present))
+
+
+class Training:
+    """Full and Static take the rows as they are. Epoch masks afresh; Batch trims afresh."""
+
+    def __init__(self, network: Network, batches: Batches, holes: str) -> None:
+        self.network, self.batches, self.holes = network, batches, holes
+        self.complete = bool(batches.present.all())
+
+    def prepare(self, step: int) -> tuple[int, ...]:
+        """Batch keeps the same number of features in every row of a batch."""
+        features = self.batches.x.shape[1]
+        return (int(torch.randint(features, ())) + 1,) if self.holes == "batch" else ()
+
+    def batch(self, kept: int = 0) -> tuple[Tensor, Tensor]:
+        x, present, y = self.batches.draw()
+        encoder = self.network.encoder
+        if self.holes == "batch":
+            features = torch.rand_like(x).topk(kept).indices
+            there = None if self.complete else present.gather(1, features)
+            return self.network.head(encoder.trimmed(x.gather(1, features), features, there)), y
+        # An epoch shows each row once, so new holes each epoch are new holes each time it is drawn.
+        present = present & random_presence(x) if self.holes == "epoch" else present
+        return self.network.head(encoder.masked(x, present)), y
+
+
+def fit_transformer(
+    train: Rows,
+    classes: int,
+    holes: str,
+    settings: TransformerSettings,
+    validate: Callable[[NetworkClassifier], float],
+    run: Run,
+) -> NetworkClassifier:
+    with isolated(run):
+        network = Network(train.x.shape[1], classes, settings).to(run.device)
+        model = NetworkClassifier(network, unit_scaler(train.x))
+        training = Training(network, Batches(model.scale(train.x), train, settings.batch, run.device), holes)
+        Supervised(
+            network, training.batch, lambda: validate(model), settings.steps, settings.rate,
+            settings.decay, training.prepare,
+        ).fit(run, settings.patience * max(5, len(train) / settings.batch))  # fmt: skip
+    return model

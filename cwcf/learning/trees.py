@@ -1,0 +1,54 @@
+"""Decision trees as flat arrays, walked as far as the known features allow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.problem.policy import State
+from cwcf.problem.terms import Terms
+
+LEAF = -1
+
+
+@dataclass(frozen=True)
+class Trees:
+    roots: Array  # (T,)
+    feature: Array  # (N,), or LEAF
+    threshold: Array  # (N,): a value up to it goes left
+    children: Array  # (N, 2)
+    value: Array  # (N, K): inner nodes have one too, for rows that can go no further
+
+    @staticmethod
+    def joined(parts: list["Trees"]) -> "Trees":
+        starts = np.cumsum([0] + [len(part.feature) for part in parts])
+        pairs = list(zip(parts, starts, strict=False))
+        return Trees(
+            np.concatenate([part.roots + start for part, start in pairs]),
+            np.concatenate([part.feature for part in parts]),
+            np.concatenate([part.threshold for part in parts]),
+            np.concatenate([part.children + start for part, start in pairs]),
+            np.concatenate([part.value for part in parts]),
+        )
+
+    def walk(self, x: Array) -> Array:
+        """(n, T): the leaf that each row reaches in each tree, or the first split on a NaN."""
+        nodes = np.tile(self.roots, len(x))
+        moving = np.arange(len(nodes))
+        while len(moving):
+            at = nodes[moving]
+            values = x[moving // len(self.roots), self.feature[at]]
+            goes = (self.feature[at] != LEAF) & ~np.isnan(values)
+            moving, at = moving[goes], at[goes]
+            nodes[moving] = self.children[at, (values[goes] > self.threshold[at]).astype(int)]
+        return nodes.reshape(len(x), -1)
+
+    def total(self, x: Array) -> Array:
+        """(n, K)"""
+        return sum((self.value[nodes] for nodes in self.walk(x).T), np.zeros((len(x), 1)))
+
+    def waiting_for(self, state: State, terms: Terms) -> Array:
+        """(n, F): the features at which the walks are held up, as far as they can be had."""
+        wanted = np.zeros((len(state), len(terms.prices) + 1), bool)  # the last column takes LEAF
+        np.put_along_axis(wanted, self.feature[self.walk(state.values)], True, 1)
+        return state.affordable(wanted[:, :-1], terms)

@@ -1,0 +1,53 @@
+"""What a policy does, beyond how well: what it buys and when, and some cases in full."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.problem.evaluator import Outcome
+
+STEPS, FEATURES = 10, 16
+
+
+def purchases(outcome: Outcome, features: Sequence[Any]) -> dict[str, Any]:
+    """The share of rows that buy each of the most bought features at each step; the last takes the rest."""
+    top = np.argsort(-outcome.bought.sum(0), stable=True)[:FEATURES]
+    top = top[outcome.bought[:, top].any(0)]
+    step = outcome.step[:, top].clip(max=STEPS - 1)
+    shares = [(step == each).mean(0).round(4).tolist() for each in range(step.max(initial=-1) + 1)]
+    return {"features": [str(features[each]) for each in top], "by_step": shares}
+
+
+def histogram(outcome: Outcome) -> list[int]:
+    """How many rows buy 0, 1, 2, ... features."""
+    return np.bincount(outcome.bought.sum(1)).tolist()
+
+
+def worked_cases(
+    outcome: Outcome,
+    x: Array,
+    y: Array,
+    features: Sequence[Any],
+    levels: Sequence[Sequence[str] | None],
+    classes: Sequence[Any],
+) -> list[dict[str, Any]]:
+    """A cheap, a typical and a dear case, and a mistake."""
+
+    def shown(row: int, feature: int) -> str:
+        names = levels[feature]
+        return names[int(x[row, feature])] if names else f"{x[row, feature]:.6g}"
+
+    by_spending = np.argsort(outcome.spent, stable=True)
+    rows = [by_spending[int(share * (len(y) - 1))] for share in (0.05, 0.5, 0.95)]
+    return [
+        {
+            "bought": [[str(features[each]), shown(row, each)] for each in outcome.order(row)],
+            "answer": str(classes[outcome.label[row]]),
+            "truth": str(classes[y[row]]),
+            "probability": float(outcome.proba[row, outcome.label[row]]),
+            "spent": float(outcome.spent[row]),
+        }
+        for row in dict.fromkeys([*rows, *np.flatnonzero(outcome.label != y)[:1]])
+    ]

@@ -1,0 +1,37 @@
+"""What the pipeline asks of one training job."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cwcf.data.split import Split
+from cwcf.learning.task import Run, Task
+from cwcf.methods import methods
+from cwcf.problem.policy import Policy
+from cwcf.problem.terms import Terms
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    method: str
+    settings: dict[str, Any]
+    lambdas: list[float]
+    budget: float | None
+
+    def restrict(self, terms: Terms) -> Terms:
+        repeats = self.settings.get("repeats", False)
+        return replace(terms, budget=terms.budget if self.budget is None else self.budget, repeats=repeats)
+
+    def fit_agent(self, split: Split, terms: Terms, run: Run) -> Policy:
+        task = Task(split.train, split.valid, terms, split.dataset.categories)
+        return methods()[self.method].fit(task, self.settings, run)
+
+
+def figures(metrics: dict[str, float], **conditions: Any) -> list[dict[str, Any]]:
+    """Rows of runs.csv, less what the job itself says."""
+    return [{"metric": name, "value": value} | conditions for name, value in metrics.items()]
+
+
+def training_notes(run: Run) -> Result:
+    return {"fit_seconds": run.seconds, "curve": run.curve, "still_improving": run.still_improving}

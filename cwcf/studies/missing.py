@@ -1,0 +1,26 @@
+"""Chapter 4: one classifier, tested under every mask of its split."""
+
+from cwcf.arrays import Array
+from cwcf.data.split import Split
+from cwcf.learning.missing_task import MissingTask
+from cwcf.learning.task import Run
+from cwcf.methods import methods
+from cwcf.studies.job import Job, Result, figures, training_notes
+
+
+def run_job(
+    job: Job, split: Split, run: Run, masks: dict[str, Array], imputer: dict[str, Array] | None
+) -> Result:
+    dataset, valid = split.dataset, split.valid.hiding(masks["valid"])
+    task = MissingTask(split.train, masks["static"], valid, len(dataset.classes), dataset.categories, imputer)
+    model = methods()[job.method].fit(task, job.settings, run)
+    result = training_notes(run) | {"test": [], "validation": []}
+    sets = [("validation", "random", valid)] + [
+        ("test", name, split.test[: len(holes)].hiding(holes))
+        for name, holes in masks.items()
+        if name not in ("static", "valid")
+    ]
+    for part, name, rows in sets:
+        accuracy = (model.predict_proba(rows.x).argmax(1) == rows.y).mean()
+        result[part] += figures({"accuracy": float(accuracy)}, missing=name)
+    return result

@@ -1,0 +1,39 @@
+"""An agent's action and highest Q-value in every state of the two-feature Synthetic dataset."""
+
+from typing import Any
+
+import numpy as np
+
+from cwcf.data.catalogue.synthetic import OVERLAP
+from cwcf.data.split import Split
+from cwcf.problem.evaluator import Outcome
+from cwcf.problem.policy import State
+from cwcf.problem.terms import Terms
+
+GRID, POINTS = 60, 600
+
+
+def policy_map(policy: Any, split: Split, terms: Terms) -> dict[str, Any]:
+    """Grids are indexed [feature 1, feature 0]; index 0 on either axis is "not bought"."""
+    axis = np.append(np.nan, (np.arange(GRID) + 0.5) / GRID)
+    values = np.stack(np.meshgrid(axis, axis), -1).reshape(-1, 2)
+    bought = ~np.isnan(values)
+    state = State(values, bought, np.zeros_like(bought), terms.bill(bought), bought.sum(1))
+    actions = policy.actions(state, terms)
+    q = policy.q_values(state)[np.arange(len(actions)), actions]
+    offset, scale, sample = split.scaler.offset, split.scaler.scale, split.train[:POINTS]
+    return {
+        "actions": actions.reshape(GRID + 1, -1).tolist(),
+        "q": (100 * q.astype(float)).round(1).reshape(GRID + 1, -1).tolist(),
+        "limits": np.column_stack([offset, offset + scale]).tolist(),
+        "points": np.column_stack([(sample.x * scale + offset).round(2), sample.y]).tolist(),
+        "overlap": OVERLAP,
+    }
+
+
+def second_purchases(outcome: Outcome, split: Split) -> dict[str, float]:
+    """The share of test rows that buy feature 1 where the best policy would, and elsewhere."""
+    first = split.dataset.x[split.test_numbers, 0]
+    inside = (OVERLAP[0] < first) & (first < OVERLAP[1])
+    regions = {"inside": inside, "outside": ~inside}
+    return {name: float(outcome.bought[rows, 1].sum() / max(1, rows.sum())) for name, rows in regions.items()}

@@ -1,0 +1,41 @@
+"""The poster: one agent at one lambda, or at all of them if one fit serves any terms."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.data.rows import Dataset
+from cwcf.data.split import Split
+from cwcf.learning.task import Run
+from cwcf.methods import methods
+from cwcf.problem.evaluator import replay
+from cwcf.problem.terms import Terms
+from cwcf.studies import behaviour
+from cwcf.studies.job import Job, Result, figures, training_notes
+
+
+def terms_at(dataset: Dataset, lambda_: float) -> Terms:
+    """A mistake costs 1 / lambda: in the poster's money, or in mean prices if they are real."""
+    features = len(dataset.features)
+    if own := dataset.own_terms:
+        mistake = (own.full_price / features or 1) / lambda_
+        return replace(own, error_costs=own.error_costs * (mistake / own.mistake))
+    prices = np.ones(features) if dataset.poster_prices is None else dataset.poster_prices
+    return Terms.plain(prices, 1 / lambda_, len(dataset.classes))
+
+
+def run_job(job: Job, split: Split, run: Run) -> Result:
+    middle = methods()[job.method].flag("FIT_AT_MIDDLE")
+    fitted_at = (min(job.lambdas) * max(job.lambdas)) ** 0.5 if middle else min(job.lambdas)
+    terms = job.restrict(terms_at(split.dataset, fitted_at))
+    policy = job.fit_agent(split, terms, run)
+    result = training_notes(run) | {"full_price": terms.full_price, "mistake": terms.mistake}
+    result |= {"test": [], "validation": [], "histograms": []}
+    for lambda_ in job.lambdas:
+        terms = job.restrict(terms_at(split.dataset, lambda_))
+        conditions = {"lambda": lambda_, "budget": job.budget, "variant": getattr(policy, "variant", None)}
+        for part, rows in [("validation", split.valid[:20_000]), ("test", split.test)]:
+            outcome = replay(policy, terms, rows.x)
+            result[part] += figures(outcome.metrics(rows.y, terms), **conditions)
+        result["histograms"].append([lambda_, behaviour.histogram(outcome)])
+    return result

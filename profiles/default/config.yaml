@@ -1,0 +1,11 @@
+# Snakemake reads this by itself, so that the plain command resumes after any kind of stop.
+keep-going: true
+# The workflow takes a lock of its own, which dies with its process.
+nolock: true
+# Outputs are renamed into place once whole, so one that exists is finished.
+ignore-incomplete: true
+# File names hold a hash of code, data and settings; the other triggers would only add false alarms.
+rerun-triggers: [mtime]
+# The default scheduler needs a solver, and crawls at thousands of jobs.
+scheduler: greedy
+scheduler-subsample: 50

@@ -1,0 +1,9 @@
+# snakemake --profile profiles/slurm --config preset=full
+# Rules declare their own memory, run time and GPU. Add your site's account and partition with
+#   --default-resources slurm_account=NAME slurm_partition=NAME
+executor: slurm
+jobs: 100
+latency-wait: 60
+local-cores: 2
+# A job that hits its time limit or is pre-empted resumes from its checkpoint.
+retries: 2

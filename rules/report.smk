@@ -1,0 +1,113 @@
+rule summarise:
+    """Every selected run in one file."""
+    input:
+        lambda wildcards: selected_runs(None),
+    output:
+        f"{FOLDER}/summary/{{key}}.json",
+    log:
+        f"{FOLDER}/logs/summary/{{key}}.log",
+    conda:
+        f"../envs/{ENVIRONMENT}.yaml"
+    localrule: True
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        job=lambda wildcards: summary_job(None),
+    message:
+        "Gathering the runs"
+    shell:
+        "{PYTHON} {SCRIPTS:q}/summarise.py {params.job:q} > {log:q} 2>&1"
+
+
+rule report:
+    """Intervals, verdicts, tables, figures and the page."""
+    input:
+        lambda wildcards: summary_of(None),
+    output:
+        report(f"{FOLDER}/report.html", category="Report"),
+        report(f"{FOLDER}/runs.csv", category="Runs"),
+        report(f"{FOLDER}/timings.csv", category="Runs"),
+        report(directory(f"{FOLDER}/tables"), patterns=["{table}.csv"], category="Tables"),
+        report(directory(f"{FOLDER}/figures"), patterns=["{figure}.svg"], category="Figures"),
+    log:
+        f"{FOLDER}/logs/report.log",
+    conda:
+        f"../envs/{ENVIRONMENT}.yaml"
+    localrule: True
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    params:
+        job=lambda wildcards: report_job(None),
+    message:
+        "Writing {output[0]}"
+    shell:
+        "{PYTHON} {SCRIPTS:q}/report.py {params.job:q} > {log:q} 2>&1"
+
+
+use rule summarise as summarise_dataset with:
+    input:
+        lambda wildcards: selected_runs(wildcards.dataset),
+    output:
+        f"{FOLDER}/{{dataset}}/summary/{{key}}.json",
+    log:
+        f"{FOLDER}/logs/{{dataset}}/summary/{{key}}.log",
+    params:
+        job=lambda wildcards: summary_job(wildcards.dataset),
+
+
+use rule report as report_dataset with:
+    input:
+        lambda wildcards: summary_of(wildcards.dataset),
+    output:
+        report(f"{FOLDER}/{{dataset}}/report.html", category="Report"),
+        report(f"{FOLDER}/{{dataset}}/runs.csv", category="Runs"),
+    log:
+        f"{FOLDER}/logs/{{dataset}}/report.log",
+    params:
+        job=lambda wildcards: report_job(wildcards.dataset),
+
+
+for target in DATASETS:
+
+    rule:
+        name:
+            target
+        input:
+            f"{FOLDER}/{target}/report.html",
+        localrule: True
+
+
+rule report_only:
+    """The report from the runs that exist. Never trains."""
+    log:
+        f"{FOLDER}/logs/report_only.log",
+    conda:
+        f"../envs/{ENVIRONMENT}.yaml"
+    localrule: True
+    params:
+        job=whole_config(),
+    message:
+        "Writing the report from the runs that exist"
+    shell:
+        "{PYTHON} {SCRIPTS:q}/{rule}.py {params.job:q} 2> {log:q}"
+
+
+use rule report_only as estimate with:
+    log:
+        f"{FOLDER}/logs/estimate.log",
+    params:
+        job=whole_config(cores=workflow.resource_settings.cores or 1),
+    message:
+        "Counting the jobs that are left"
+
+
+rule unknown:
+    """Gives a mistyped target an error that names the valid ones."""
+    input:
+        unknown_target,
+    output:
+        touch(r"{target,[\w-]+}"),
+    log:
+        f"{FOLDER}/logs/{{target}}.log",

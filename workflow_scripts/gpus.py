@@ -1,0 +1,40 @@
+"""Handing out GPUs to jobs. On one machine Snakemake only counts them."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+
+@contextmanager
+def seat() -> Iterator[None]:
+    """Make one GPU visible. CWCF_GPU_SEATS names each GPU once for every job that may share it."""
+    seats = os.environ.get("CWCF_GPU_SEATS")
+    if not seats:  # no GPU, or a cluster that has assigned one
+        yield
+        return
+    while True:
+        for number, gpu in enumerate(seats.split(",")):
+            try:
+                held = FileLock(Path(".snakemake") / f"gpu-seat-{number}.lock").acquire(blocking=False)
+            except Timeout:
+                continue
+            with held:
+                os.environ["CUDA_VISIBLE_DEVICES"] = gpu
+                yield
+                return
+        time.sleep(1)
+
+
+@contextmanager
+def borrowed_device(wanted: bool) -> Iterator[str]:
+    if not wanted:
+        yield "cpu"
+        return
+    with seat():
+        import torch  # only now, once its GPU is chosen
+
+        yield "cuda" if torch.cuda.is_available() else "cpu"

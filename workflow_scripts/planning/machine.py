@@ -1,0 +1,60 @@
+"""This machine: its cores, its GPUs, its speed, and one run at a time in a results folder."""
+
+import os
+import re
+import shutil
+import subprocess
+import time
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from cwcf.errors import InputError
+
+REFERENCE_GFLOPS = 60  # of one core of the machine on which workload.py was fitted
+
+
+def cpus() -> int:
+    """Those that this process may use, a container's quota included."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limit = Path("/sys/fs/cgroup/cpu.max")
+    quota, period = limit.read_text().split() if limit.exists() else ("max", "1")
+    return count if quota == "max" else max(1, min(count, round(int(quota) / int(period))))
+
+
+def gpus(check_torch: bool = True) -> list[str]:
+    """The visible NVIDIA GPUs, found without importing torch."""
+    if not shutil.which("nvidia-smi") or (check_torch and metadata.version("torch").endswith("+cpu")):
+        return []
+    try:
+        listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=30).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    found, visible = re.findall(r"^GPU (\d+):", listing, re.M), os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is None or not found:
+        return found
+    return [each for each in visible.replace(" ", "").split(",") if each and not each.startswith("-")]
+
+
+def slowness() -> float:
+    """How many times longer than the reference machine this one takes."""
+    matrix, best = np.ones((256, 256), np.float32), np.inf
+    for _ in range(30):
+        start = time.perf_counter()
+        matrix @ matrix
+        best = min(best, time.perf_counter() - start)
+    return float(REFERENCE_GFLOPS / (2e-9 * 256**3 / best)) ** 0.5  # only part of a job is products
+
+
+def claim(folder: Path) -> FileLock:
+    """Held until the process ends, however it ends: unlike Snakemake's own lock, it is never stale."""
+    lock = FileLock(folder / ".lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"Another run is at work in {folder}. Wait for it, or give this one its own results_dir."
+        ) from None
+    return lock

@@ -1,0 +1,70 @@
+"""Rough time and memory of a job, from a count of its operations. Good to a factor of about two."""
+
+from itertools import pairwise
+from typing import Any
+
+from cwcf.methods import methods
+
+from planning.plan import Shape
+
+START = 3.0  # seconds to import and load
+MULTIPLY_ADD = 6e-11  # seconds, with the activations around it
+UPDATE = 8e-4  # seconds of an update that do not depend on its size
+
+
+def weights(*sizes: int) -> int:
+    return sum(before * after for before, after in pairwise(sizes))
+
+
+def transformer_update(settings: dict[str, Any], tokens: float) -> float:
+    width = settings["width"]
+    per_token = (4 + 2 * settings["expansion"]) * width**2 + 2 * tokens * width + 250 * width
+    layers = settings["layers"] - 0.7  # the last one computes a single token
+    return 2 * UPDATE + 3 * MULTIPLY_ADD * settings["batch"] * tokens * per_token * layers
+
+
+def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> float:
+    rows, features, classes = shape
+    rows = int(0.6 * rows)
+
+    def mlp_fit() -> float:
+        update = UPDATE / 2 + 384 * MULTIPLY_ADD * weights(features, *settings["hidden"], classes)
+        return min(settings["steps"], 3 * rows) * update
+
+    match module:
+        case "dqn":
+            passes = settings["batch"] * (3 + (1.3 * features if settings["update"] == "all" else 2))
+            size = weights(features, *settings["hidden"], features + classes)
+            return 3 * settings["episodes"] * (1.5 * UPDATE + MULTIPLY_ADD * passes * size)
+        case "transformer_dqn":
+            return 1.6 * settings["steps"] * transformer_update(settings, 1 + features / 2)
+        case "transformer":
+            tokens = 1 + features / (2 if settings["holes"] == "batch" else 1)
+            return settings["steps"] * transformer_update(settings, tokens)
+        case "mice" if settings["network"] == "transformer":
+            return settings["steps"] * transformer_update(settings, 1 + features)
+        case "mice" | "all_features":
+            return mlp_fit()
+        case "rfe_mlp":
+            return min(features, 12) * mlp_fit()
+        case "retrace":
+            size = weights(2 * features, *[settings["width"]] * settings["layers"], features + classes)
+            update = 3 * UPDATE + MULTIPLY_ADD * size * (4 * settings["batch"] + settings["fresh"])
+            return settings["window"] * min(settings["windows"], 12) * update
+        case "lookahead":
+            cycles = min(250, max(8, rows**0.5)) * min(4, max(0.2, features / 16)) ** 0.5
+            return settings["effort"] * cycles * (0.9 if rows < 2000 else 1.7 if rows < 30_000 else 4 + features / 100)
+        case "masked_mlp":
+            return settings["effort"] * min(40 * rows**0.5, 20_000) * 5e-3
+        case _:  # trees and other classical models
+            return 2 + min(rows, 50_000) * min(features, 100) * 1.5e-4
+
+
+def seconds(about: dict[str, Any], shape: Shape) -> float:
+    module = methods()[about["method"]].module.rpartition(".")[2]
+    return START + training_seconds(module, about["settings"], shape)
+
+
+def memory_mb(shape: Shape) -> int:
+    """With room for a CUDA context."""
+    return 2500 + shape[0] * shape[1] * 50 // 10**6

@@ -1,0 +1,21 @@
+"""Render the report from whatever runs exist, stale ones included."""
+
+import shutil
+from typing import Any
+
+from common import launch
+from planning.plan import Plan
+from planning.summary import gather
+
+from cwcf.report.build import build
+
+
+def main(config: dict[str, Any]) -> None:
+    plan = Plan(config)
+    shutil.rmtree(plan.folder / "summary", ignore_errors=True)  # so that a full run renders anew
+    build(gather(plan, None, plan.out_of_reach(download=False)), plan.folder)
+    print(f"The report is {plan.folder / 'report.html'}")
+
+
+if __name__ == "__main__":
+    launch(main)

@@ -1,0 +1,21 @@
+"""Gather the selected runs into the one file that a report is made from."""
+
+from pathlib import Path
+from typing import Any
+
+from common import launch
+from planning.plan import Plan
+from planning.summary import gather
+
+from cwcf.files import write_json
+
+
+def main(config: dict[str, Any], target: str | None, absent: dict[str, str], output: str) -> None:
+    summary = gather(Plan(config), target, absent)
+    for older in Path(output).parent.glob("*.json"):  # so that going back to it rebuilds the report
+        older.unlink()
+    write_json(output, summary)
+
+
+if __name__ == "__main__":
+    launch(main)

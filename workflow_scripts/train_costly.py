@@ -1,0 +1,17 @@
+"""Train and test one agent of the costly study."""
+
+from functools import partial
+from typing import Any
+
+from common import launch
+from training import train
+
+from cwcf.studies.costly import run_job
+
+
+def main(**job: Any) -> None:
+    train(partial(run_job, synthetic=job["about"]["dataset"] == "synthetic"), **job)
+
+
+if __name__ == "__main__":
+    launch(main)

@@ -1,0 +1,19 @@
+"""Train and test one classifier of the missing study."""
+
+from functools import partial
+from typing import Any
+
+from common import launch
+from training import train
+
+from cwcf.data.split import load_arrays
+from cwcf.studies.missing import run_job
+
+
+def main(masks: str, imputer: str | None = None, **job: Any) -> None:
+    fitted = load_arrays(imputer) if imputer else None
+    train(partial(run_job, masks=load_arrays(masks), imputer=fitted), **job)
+
+
+if __name__ == "__main__":
+    launch(main)

@@ -1,0 +1,16 @@
+"""Train and test one agent of the tradeoff study."""
+
+from typing import Any
+
+from common import launch
+from training import train
+
+from cwcf.studies.tradeoff import run_job
+
+
+def main(**job: Any) -> None:
+    train(run_job, **job)
+
+
+if __name__ == "__main__":
+    launch(main)

@@ -1,0 +1,50 @@
+"""What the three training scripts share: a lock, a device, a checkpoint and a record."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from gpus import borrowed_device
+
+from cwcf.data.split import Split
+from cwcf.files import write_json
+from cwcf.learning.task import Run
+from cwcf.methods import methods
+from cwcf.studies import record
+from cwcf.studies.job import Job, Result
+
+
+def train(
+    study: Callable[[Job, Split, Run], Result],
+    about: dict[str, Any],
+    data: str,
+    normalised: str,
+    scratch: str,
+    gpu: bool,
+    output: str,
+) -> None:
+    started, folder = time.monotonic(), Path(scratch)
+    folder.mkdir(parents=True, exist_ok=True)
+    # If only Snakemake was killed, this job's twin from that run may still be at work.
+    with FileLock(folder / "lock"):
+        if not Path(output).exists():
+            job = Job(about["method"], about["settings"], about["lambdas"], about["budget"])
+            split = Split.load(data, normalised)
+            with borrowed_device(gpu) as device:
+                seconds = float(os.environ.get("CWCF_CHECKPOINT_SECONDS", 60))
+                run = Run(about["seed"], device, folder / "checkpoint.npz", seconds, report_progress)
+                if methods()[job.method].flag("TWO_CLASSES_ONLY") and len(split.dataset.classes) > 2:
+                    result: Result = {"test": [], "validation": [], "does_not_apply": "it takes two classes"}
+                else:
+                    result = study(job, split, run)
+            result |= record.circumstances(device) | {"seconds": time.monotonic() - started}
+            write_json(output, {"format": record.FORMAT, **about, "data": record.describe(split), **result})
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def report_progress(share: float) -> None:
+    print(f"{time.strftime('%H:%M:%S')} {share:.0%} done", flush=True)
