@@ -100,7 +100,8 @@ def selected_runs(target):
 
 def summary_of(target):
     """Its name changes with the selection and with the code and templates of the report."""
-    templates = sorted((code.ROOT / "cwcf" / "report").glob("*/*.[hc][ts][mvs]*"))
+    folder = code.ROOT / "cwcf" / "report"
+    templates = sorted([*folder.glob("templates/*"), *folder.glob("published/*")])
     key = digest(
         selected_runs(target),
         absent(target),

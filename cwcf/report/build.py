@@ -1,0 +1,61 @@
+"""A summary of runs in; a folder with the report, its tables and its figures out."""
+
+from pathlib import Path
+from typing import Any
+
+from cwcf.files import atomic, write_text
+from cwcf.report import chapter_3, chapter_4, chapter_5, lookahead, poster, provenance, verdicts
+from cwcf.report.claims import CLAIMS
+from cwcf.report.pages import render
+from cwcf.report.parts import Section
+from cwcf.report.results import Results
+from cwcf.report.style import Figure, styled
+from cwcf.report.tables import Table
+
+
+def sections(results: Results) -> list[Section]:
+    studies = {study for about in results.datasets.values() for study in about["studies"]}
+    chapters = [(chapter_3, "costly"), (chapter_4, "missing"), (chapter_5, "costly"), (poster, "tradeoff")]
+    found = [chapter.section(results) for chapter, study in chapters if study in studies]
+    if studies - {"missing"}:
+        found.append(lookahead.section(results))
+    return [*found, provenance.section(results)]
+
+
+def write_items(items: list[Table | Figure], folder: Path) -> None:
+    files = {}
+    for item in items:
+        if isinstance(item, Figure) and item.canvas:
+            files |= {f"figures/{item.name}.svg": item.svg, f"figures/{item.name}.pdf": item.render("pdf")}
+        elif isinstance(item, Table) and item.rows:
+            texts = {"csv": item.csv(), "md": item.markdown(), "tex": item.latex()}
+            files |= {f"tables/{item.name}.{form}": text.encode() for form, text in texts.items()}
+    for name, content in files.items():
+        with atomic(folder / name) as file:
+            file.write(content)
+    for kind in ("tables", "figures"):
+        (folder / kind).mkdir(parents=True, exist_ok=True)
+        for path in (folder / kind).iterdir():  # left by a wider selection
+            if f"{kind}/{path.name}" not in files and path.suffix in (".csv", ".md", ".tex", ".svg", ".pdf"):
+                path.unlink()
+
+
+def build(summary: dict[str, Any], folder: Path) -> None:
+    results = Results(summary)
+    judged = [verdicts.verdict(results, claim) for claim in CLAIMS]
+    with styled():
+        parts = sections(results)
+        items = [verdicts.verdicts_table(judged), *(each.evidence for each in judged)]
+        write_items([*items, *(item for section in parts for item in section.items)], folder)
+    write_text(folder / "runs.csv", results.runs_table().to_csv(index=False, lineterminator="\n"))
+    write_text(folder / "timings.csv", results.timings_table().to_csv(index=False, lineterminator="\n"))
+    page = render(
+        "report.html",
+        summary=summary,
+        subject=results.title(summary["target"]) if summary["target"] else None,
+        leaders=verdicts.leaders(results),
+        verdicts=judged,
+        gaps=provenance.gaps(results),
+        sections=parts,
+    )
+    write_text(folder / "report.html", page)

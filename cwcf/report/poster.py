@@ -1,0 +1,139 @@
+"""The poster: accuracy against spending."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from cwcf.report import parts, plots
+from cwcf.report.results import Results
+from cwcf.report.style import GREY, Figure, add_legend, look, panels
+from cwcf.report.tables import ABSENT, Cell, Table, ours
+
+PUBLISHED = {  # features, classes; training / validation / test rows; prices
+    "mnist": "784, 10; 50k / 10k / 10k; uniform",
+    "cifar": "400, 10; 40k / 10k / 10k; uniform",
+    "cifar2": "400, 2; 40k / 10k / 10k; uniform",
+    "forest": "54, 7; 200k / 81k / 300k; uniform",
+    "forest2": "54, 2; 200k / 81k / 300k; uniform",
+    "miniboone": "50, 2; 45k / 19k / 65k; uniform",
+    "wine": "13, 3; 70 / 30 / 78; variable",
+    "yeast": "8, 10; 600 / 200 / 684; variable",
+}
+VARIANTS = ["retrace", "retrace_pretrained", "retrace_hpc", "retrace_pretrained_hpc"]
+CURVES = "Test points of the lambdas that lie on the validation hull; a line for each seed, and no interval."
+
+
+def full_agent(results: Results, dataset: str) -> str:
+    """The most complete variant that was run."""
+    found = [each for each in ("retrace_pretrained_hpc", "retrace_pretrained") if results.of("tradeoff", dataset, each)]
+    return found[0] if found else "retrace"
+
+
+def datasets_table(results: Results) -> Table:
+    rows: list[list[Cell | str]] = []
+    for name in parts.listed(results, "tradeoff"):
+        own = ABSENT
+        for facts in [run["data"] for run in results.of("tradeoff", name)][:1]:
+            prices = "variable" if facts["uneven_prices"] else "uniform"
+            own = Cell(f"{facts['features']}, {facts['classes']}; {' / '.join(map(str, facts['sizes']))}; {prices}")
+        rows.append([results.title(name), own, Cell(PUBLISHED.get(name, ""), style="published")])
+    caption = "Features, classes; training / validation / test rows; prices."
+    return Table("poster_table_2", "Poster, Table 2: the datasets", caption, ["dataset", "ours", "published"], rows)
+
+
+def areas_table(results: Results) -> Table:
+    datasets = results.datasets_of("tradeoff")
+    methods = list(dict.fromkeys(run["method"] for run in results.runs if run["study"] == "tradeoff"))
+
+    def cell(dataset: str, method: str) -> Cell:
+        runs = [run for run in results.runs if (run["study"], run["dataset"], run["method"]) == ("tradeoff", dataset, method)]
+        if any("does_not_apply" in run for run in runs):
+            return Cell("does not apply", style="absent")
+        found = ours(results.estimate("tradeoff", dataset, method, "area"), "area")
+        marks = ["*"] * any(run["still_improving"] for run in runs)
+        marks += sorted({row["variant"] for run in runs for row in run["test"] if row.get("variant")})
+        return Cell(found.text, " ".join([found.note, *marks]), found.style)
+
+    caption = (
+        "The area between a curve and the majority rate, from no spending to full spending; 1 would be perfect answers for "
+        f"free. {parts.INTERVALS}. * marks an agent that was stopped while still improving, at one lambda or more. Adapt-Gbrt "
+        "takes only two classes. On large datasets boosted trees stand in for the SVM, as the HPC too."
+    )
+    rows: list[list[Cell | str]] = [[method, *(cell(name, method) for name in datasets)] for method in methods]
+    return Table("poster_areas", "Area under each curve", caption, ["method", *map(results.title, datasets)], rows)
+
+
+def draw_tradeoffs(axes: Axes, results: Results, dataset: str, methods: list[str]) -> None:
+    accuracies = []
+    for method in methods:
+        points = results.curves(dataset, method)
+        if method in ("svm", "all_features") and len(points):
+            plots.draw_level(axes, method, points["accuracy"].mean())
+            continue
+        for _, seed in points.groupby("seed"):
+            ordered = seed.sort_values("spent")
+            axes.plot(ordered["spent"], ordered["accuracy"], lw=1.3, ms=6, label=method, **look(method))
+            accuracies += ordered["accuracy"].tolist()
+    majority = np.mean([run["data"]["majority"] for run in results.of("tradeoff", dataset)])
+    axes.text(0.98, 0.03, f"majority rate {majority:.2f}", transform=axes.transAxes, ha="right", color=GREY, size=8)
+    axes.set(xlabel="mean spending", ylabel="test accuracy")
+    axes.set_xlim(left=0)
+
+
+def tradeoff_figure(results: Results, name: str, title: str, methods: list[str]) -> Figure:
+    datasets = [each for each in results.datasets_of("tradeoff") if {*methods, *VARIANTS} & set(results.methods_of("tradeoff", each))]
+    canvas = None
+    if datasets:
+        canvas, axes = panels([results.title(each) for each in datasets], 3.1)
+        for dataset, panel in zip(datasets, axes, strict=True):
+            draw_tradeoffs(panel, results, dataset, [*methods, full_agent(results, dataset)])
+        add_legend(canvas)
+    return Figure(name, title, f"{CURVES} Dashed lines buy everything.", canvas)
+
+
+def extensions_figure(results: Results) -> Figure:
+    datasets = [each for each in results.datasets_of("tradeoff") if len(set(VARIANTS) & set(results.methods_of("tradeoff", each))) > 1]
+    canvas = None
+    if datasets:
+        canvas, axes = panels([results.title(each) for each in datasets for _ in range(2)], most=2)
+        for dataset, curves, learning in zip(datasets, axes[::2], axes[1::2], strict=True):
+            draw_tradeoffs(curves, results, dataset, VARIANTS)
+            by_method = {method: results.of("tradeoff", dataset, method) for method in VARIANTS}
+            lambdas = sorted({run["lambdas"][0] for runs in by_method.values() for run in runs})
+            middle = lambdas[len(lambdas) // 2]
+            for method, all_runs in by_method.items():
+                if runs := [run for run in all_runs if run["lambdas"] == [middle]]:
+                    plots.draw_curve(learning, method, *parts.mean_curve(runs, 0, -1 / runs[0]["mistake"]))
+            learning.set(xlabel=f"updates after any pre-training, at lambda {middle:g}", ylabel="validation reward")
+        add_legend(canvas)
+    caption = f"Left: {CURVES} Right: learning curves. {plots.BANDS}"
+    return Figure("poster_figure_2", "Poster, Figure 2: what pre-training and the HPC bring", caption, canvas)
+
+
+def histogram_figure(results: Results) -> Figure:
+    datasets = [each for each in results.datasets_of("tradeoff") if results.of("tradeoff", each, full_agent(results, each))]
+    canvas, caption = None, ""
+    if datasets:
+        dataset = "miniboone" if "miniboone" in datasets else max(datasets, key=lambda each: results.of("tradeoff", each)[0]["data"]["sizes"][2])
+        runs = results.of("tradeoff", dataset, method := full_agent(results, dataset))
+        histograms = [each for run in runs if run["seed"] == runs[0]["seed"] for each in run["histograms"]]
+        canvas, axes = panels([f"lambda {each[0]:g}" for each in histograms], 2.2)
+        for (_, counts), panel in zip(histograms, axes, strict=True):
+            plots.draw_histogram(panel, counts, look(method)["color"])
+        caption = f"{method} on the test rows of {results.title(dataset)}, seed {runs[0]['seed']}."
+    return Figure("poster_histogram", "Poster: how many features a row gets", caption, canvas)
+
+
+def section(results: Results) -> parts.Section:
+    paragraphs = [
+        "Lambda is what a unit of price weighs against a mistake; each lambda gives one point of a curve. The poster "
+        "publishes its results only as curves, which we do not redraw."
+    ]
+    rivals = ["linear_q", "plain_dqn", "adapt_gbrt", "budget_prune", "svm", "all_features"]
+    items = [
+        datasets_table(results),
+        tradeoff_figure(results, "poster_figure_1", "Poster, Figure 1: accuracy against spending", rivals),
+        areas_table(results),
+        extensions_figure(results),
+        histogram_figure(results),
+    ]
+    return parts.Section("poster", "The poster: accuracy against cost", paragraphs, items)

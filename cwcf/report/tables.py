@@ -1,0 +1,101 @@
+"""Tables, and their CSV, Markdown and LaTeX. Users' text stays text in each."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+
+from cwcf.report.results import FEWEST_SEEDS
+from cwcf.spreadsheet import inert
+from cwcf.stats import Estimate
+
+LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "\n": " ",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    note: str = ""  # an interval, set smaller
+    style: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.note}".strip()
+
+
+ABSENT = Cell("not run", style="absent")
+
+
+def digits(metric: str) -> int:
+    return 3 if metric in ("accuracy", "area", "selectivity", "settling") else 2
+
+
+def ours(estimate: Estimate | None, metric: str, signed: bool = False) -> Cell:
+    """With too few runs for an interval, their number stands in its place."""
+    if estimate is None:
+        return ABSENT
+    form, count = f"{'+' if signed else ''}.{digits(metric)}f", len(estimate.values)
+    if count < FEWEST_SEEDS:
+        return Cell(f"{estimate.mean:{form}}", f"({count} run{'s' * (count > 1)})")
+    return Cell(f"{estimate.mean:{form}}", f"[{estimate.low:{form}}, {estimate.high:{form}}]")
+
+
+def theirs(published: dict[str, float] | None, metric: str) -> Cell:
+    if published is None:
+        return Cell("", style="published")
+    value, low, high = (f"{published[key]:.{digits(metric)}f}" for key in ("value", "low", "high"))
+    return Cell(value, "" if low == "nan" else f"[{low}, {high}]", "published")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its files
+    title: str
+    caption: str
+    header: list[str]
+    rows: list[list[Cell | str]]
+    kind: str = "table"
+
+    def _lines(self) -> list[list[str]]:
+        return [self.header, *([str(cell) for cell in row] for row in self.rows)]
+
+    def csv(self) -> str:
+        """An interval gets a column of its own, so that the numbers stay numbers."""
+        split = [any(getattr(row[place], "note", "") for row in self.rows) for place in range(len(self.header))]
+        out = io.StringIO()
+        for row in [[Cell(name, f"{name}: interval") for name in self.header], *self.rows]:
+            cells = [cell if isinstance(cell, Cell) else Cell(cell) for cell in row]
+            texts = [text for cell, both in zip(cells, split, strict=True) for text in (cell.text, cell.note)[: 1 + both]]
+            csv.writer(out, lineterminator="\n").writerow(map(inert, texts))
+        return out.getvalue()
+
+    def markdown(self) -> str:
+        def escape(text: str) -> str:
+            return re.sub(r"([\\`*<>|&$~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[])", r"\\\1", " ".join(text.split()))
+
+        header, *rows = (f"| {' | '.join(map(escape, line))} |" for line in self._lines())
+        rule = "|---" * len(self.header) + "|"
+        return "\n".join([f"**{escape(self.title)}.** {escape(self.caption)}", "", header, rule, *rows, ""])
+
+    def latex(self) -> str:
+        def escape(text: str) -> str:
+            return text.translate(str.maketrans(LATEX))
+
+        header, *rows = (" & ".join(map(escape, line)) + r" \\" for line in self._lines())
+        lines = [
+            r"\begin{table}",
+            rf"\caption{{{escape(self.title)}. {escape(self.caption)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
+            *[r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""],
+        ]
+        return "\n".join(lines)

@@ -1,0 +1,82 @@
+"""What was found, in sentences made from the numbers."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from cwcf.report import claims
+from cwcf.report.claims import Claim, Finding
+from cwcf.report.results import Results
+from cwcf.report.tables import Cell, Table, ours
+
+MEASURES = {
+    "return": "test return",
+    "accuracy": "test accuracy",
+    "area": "area under the curve",
+    "selectivity": "the share of rows buying feature 1 inside the overlap less the share outside",
+    "settling": "mean validation reward early in training",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    claim: Claim
+    word: str
+    sentence: str
+    evidence: Table
+
+
+def evidence(results: Results, claim: Claim, findings: list[Finding]) -> Table:
+    rows: list[list[Cell | str]] = [
+        [
+            results.title(each.comparison.dataset),
+            f"{each.comparison.first} - {each.comparison.second}",
+            each.comparison.expected,
+            ours(each.difference, claim.metric, signed=True),
+            f"{each.p_value:.3f}" if len(each.difference.values) > 1 else "",
+            each.verdict,
+        ]
+        for each in findings
+        if each.difference
+    ]
+    caption = f"Differences in {MEASURES[claim.metric]}, with 95% BCa intervals from resampling the shared seeds."
+    header = ["dataset", "comparison", "claimed", "difference", "p, after Holm", "verdict"]
+    return Table(f"claim_{claim.name}", f"Claim {claim.name}", caption, header, rows)
+
+
+def verdict(results: Results, claim: Claim) -> Verdict:
+    findings = claims.judge(results, claim)
+    word, tally = claims.overall(claim, findings), Counter(each.verdict for each in findings)
+    counts = ", ".join(f"{count} {name}" for name, count in tally.most_common())
+    sentence = f"Of {len(findings)} comparison{'s' * (len(findings) > 1)}: {counts}."
+    made = [(each, each.difference) for each in findings if each.difference]
+    telling = [pair for pair in made if pair[0].verdict == word] or made
+    if telling:
+        finding, difference = min(telling, key=lambda pair: pair[0].p_value)
+        comparison = finding.comparison
+        sentence += (
+            f" Clearest: on {results.title(comparison.dataset)}, {comparison.first} less {comparison.second} is "
+            f"{ours(difference, claim.metric, signed=True)}."
+        )
+    return Verdict(claim, word, sentence, evidence(results, claim, findings))
+
+
+def verdicts_table(verdicts: list[Verdict]) -> Table:
+    rows: list[list[Cell | str]] = [[each.claim.name, each.claim.text, each.word, each.sentence] for each in verdicts]
+    return Table("verdicts", "The claims", "The verdict on each.", ["claim", "text", "verdict", "evidence"], rows)
+
+
+def leaders(results: Results) -> list[str]:
+    sentences = []
+    for study, subject in [("costly", "When features cost"), ("missing", "With holes")]:
+        clauses = []
+        for dataset in results.datasets_of(study):
+            metric = results.headline(dataset) if study == "costly" else "accuracy"
+            found = {method: results.estimate(study, dataset, method, metric) for method in results.methods_of(study, dataset)}
+            sign = -1 if metric == "total_cost" else 1
+            means = {method: sign * each.mean for method, each in found.items() if each and not method.startswith("lookahead_")}
+            if len(means) > 1:
+                best = max(means, key=means.__getitem__)
+                clauses.append(f"{best} on {results.title(dataset)} ({metric.replace('_', ' ')} {ours(found[best], metric).text})")
+        if clauses:
+            sentences.append(f"{subject}, the best mean is that of {'; '.join(clauses)}.")
+    return sentences
