@@ -1,0 +1,39 @@
+"""Classification when features cost something or are missing."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cwcf.api.cost_aware import CostAwareClassifier, cost_scorer
+    from cwcf.api.loading import load
+    from cwcf.api.missing_value import MissingValueClassifier
+    from cwcf.errors import CwcfWarning, InputError
+
+__version__ = "0.1.0"
+__all__ = [
+    "CostAwareClassifier",
+    "CwcfWarning",
+    "InputError",
+    "MissingValueClassifier",
+    "cost_scorer",
+    "load",
+]
+_HOMES = {
+    "CostAwareClassifier": "cwcf.api.cost_aware",
+    "CwcfWarning": "cwcf.errors",
+    "InputError": "cwcf.errors",
+    "MissingValueClassifier": "cwcf.api.missing_value",
+    "cost_scorer": "cwcf.api.cost_aware",
+    "load": "cwcf.api.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `import cwcf` and `cwcf --help` are instant."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cwcf' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -10,7 +10,9 @@ ROOT = Path(__file__).parent.parent
 
 def path_of(module: str) -> Path | None:
     base = ROOT.joinpath(*module.split("."))
-    return next((each for each in (base.with_suffix(".py"), base / "__init__.py") if each.is_file()), None)
+    return next(
+        (each for each in (base.with_suffix(".py"), base / "__init__.py") if each.is_file()), None
+    )
 
 
 @cache
@@ -18,7 +20,9 @@ def syntax(path: Path) -> ast.Module:
     """Without comments and docstrings, which change no result."""
     tree = ast.parse(path.read_text("utf-8"))
     for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node
+        ):
             node.body = node.body[1:] or [ast.Pass()]
     return tree
 

@@ -43,7 +43,9 @@ class Method:
                 raise InputError(f"{self.name} has no setting {key!r}. {suggest(key, settings)}")
             choices = self.declared.get("CHOICES", {}).get(key)
             if choices and value not in choices:
-                raise InputError(f"{self.name}'s {key} cannot be {value!r}. {suggest(value, choices)}")
+                raise InputError(
+                    f"{self.name}'s {key} cannot be {value!r}. {suggest(value, choices)}"
+                )
             try:
                 settings[key] = _like(self.defaults[key], value, key in MAY_BE_ZERO)
             except (TypeError, ValueError, KeyError):
@@ -91,7 +93,11 @@ def _defaults(path: Path, name: str) -> dict[str, Any]:
     for node in code.syntax(path).body:
         if isinstance(node, ast.ClassDef) and node.name == name:
             bases = [_defaults(path, ast.unparse(base)) for base in node.bases]
-            return {key: value for part in [*bases, _constants(node.body)] for key, value in part.items()}
+            return {
+                key: value
+                for part in [*bases, _constants(node.body)]
+                for key, value in part.items()
+            }
         if isinstance(node, ast.ImportFrom) and any(alias.name == name for alias in node.names):
             return _defaults(code.path_of(node.module or "") or path, name)
     raise InputError(f"{path} defines no {name}. Every method's file needs that dataclass.")
@@ -105,5 +111,7 @@ def methods() -> dict[str, Method]:
             if path := code.path_of(info.name):
                 declared = _constants(code.syntax(path).body)
                 for name, own in declared.get("METHODS", {}).items():
-                    found[name] = Method(name, info.name, path, _defaults(path, "Settings") | own, declared)
+                    found[name] = Method(
+                        name, info.name, path, _defaults(path, "Settings") | own, declared
+                    )
     return found

@@ -16,18 +16,25 @@ def main(config: dict[str, Any], cores: int) -> None:
     left: dict[tuple[str, str], list[float]] = defaultdict(list)
     for dataset in (each for each in plan.datasets() if each not in absent):
         steps = plan.trainings(dataset)
-        done = {step.output: json.loads(Path(step.output).read_text()) for step in steps if step.is_done}
+        done = {
+            step.output: json.loads(Path(step.output).read_text()) for step in steps if step.is_done
+        }
         measured = {(run["study"], run["method"]): run["seconds"] for run in done.values()}
         for step in (each for each in steps if each.output not in done):
             about = step.arguments["about"]
             guess = speed * workload.seconds(about, step.shape)
-            left[about["study"], dataset].append(measured.get((about["study"], about["method"]), guess))
+            left[about["study"], dataset].append(
+                measured.get((about["study"], about["method"]), guess)
+            )
     print(f"{'study':10}{'dataset':20}{'jobs left':>10}{'core-hours':>12}")
     for (study, dataset), seconds in sorted(left.items()):
         print(f"{study:10}{dataset:20}{len(seconds):10}{sum(seconds) / 3600:12.2f}")
     hours, cores = sum(map(sum, left.values())) / 3600, min(cores, machine.cpus())
     print(f"{'all':30}{sum(map(len, left.values())):10}{hours:12.2f}")
-    print(f"About {hours / cores:.2f} hours on {cores} of this machine's cores; less if runs stop early.")
+    print(
+        f"About {hours / cores:.2f} hours on {cores} of this machine's cores; less if runs stop"
+        " early."
+    )
     if machine.gpus():
         print("That is without its GPU, on which the networks train many times faster.")
     if absent:

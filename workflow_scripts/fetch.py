@@ -1,7 +1,6 @@
 """Download a dataset's files if need be, and verify them."""
 
 from common import launch
-
 from cwcf.data.download import Downloader
 from cwcf.files import write_json
 

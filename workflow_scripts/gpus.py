@@ -19,7 +19,9 @@ def seat() -> Iterator[None]:
     while True:
         for number, gpu in enumerate(seats.split(",")):
             try:
-                held = FileLock(Path(".snakemake") / f"gpu-seat-{number}.lock").acquire(blocking=False)
+                held = FileLock(Path(".snakemake") / f"gpu-seat-{number}.lock").acquire(
+                    blocking=False
+                )
             except Timeout:
                 continue
             with held:

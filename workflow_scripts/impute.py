@@ -1,7 +1,6 @@
 """Fit MICE on a split's training rows, once for all the methods that use it."""
 
 from common import launch
-
 from cwcf.data.split import Split, load_arrays, save_arrays
 from cwcf.learning.imputer import Imputer
 

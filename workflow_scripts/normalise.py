@@ -1,7 +1,6 @@
 """Fit the scaling into [0, 1] on a split's training rows."""
 
 from common import launch
-
 from cwcf.data.rows import Dataset
 from cwcf.data.split import load_arrays, normalisation, save_arrays
 

@@ -3,7 +3,6 @@
 import importlib
 
 from common import launch
-
 from cwcf.data.download import Downloader
 from cwcf.data.source import sources
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from common import launch
-
 from cwcf.data.user_dataset import read_dataset
 
 

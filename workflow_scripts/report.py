@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 from common import launch
-
 from cwcf.report.build import build
 
 

@@ -4,10 +4,9 @@ import shutil
 from typing import Any
 
 from common import launch
+from cwcf.report.build import build
 from planning.plan import Plan
 from planning.summary import gather
-
-from cwcf.report.build import build
 
 
 def main(config: dict[str, Any]) -> None:

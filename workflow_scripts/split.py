@@ -1,7 +1,6 @@
 """Draw one seed's training, validation and test rows."""
 
 from common import launch
-
 from cwcf.data import splits
 from cwcf.data.rows import Dataset
 from cwcf.data.split import PARTS, save_arrays

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from common import launch
+from cwcf.files import write_json
 from planning.plan import Plan
 from planning.summary import gather
-
-from cwcf.files import write_json
 
 
 def main(config: dict[str, Any], target: str | None, absent: dict[str, str], output: str) -> None:

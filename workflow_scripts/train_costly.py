@@ -4,9 +4,8 @@ from functools import partial
 from typing import Any
 
 from common import launch
-from training import train
-
 from cwcf.studies.costly import run_job
+from training import train
 
 
 def main(**job: Any) -> None:

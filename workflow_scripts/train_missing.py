@@ -4,10 +4,9 @@ from functools import partial
 from typing import Any
 
 from common import launch
-from training import train
-
 from cwcf.data.split import load_arrays
 from cwcf.studies.missing import run_job
+from training import train
 
 
 def main(masks: str, imputer: str | None = None, **job: Any) -> None:

@@ -3,9 +3,8 @@
 from typing import Any
 
 from common import launch
-from training import train
-
 from cwcf.studies.tradeoff import run_job
+from training import train
 
 
 def main(**job: Any) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from gpus import borrowed_device
 
 from cwcf.data.split import Split
 from cwcf.files import write_json
@@ -16,6 +15,7 @@ from cwcf.learning.task import Run
 from cwcf.methods import methods
 from cwcf.studies import record
 from cwcf.studies.job import Job, Result
+from gpus import borrowed_device
 
 
 def train(
@@ -36,13 +36,24 @@ def train(
             split = Split.load(data, normalised)
             with borrowed_device(gpu) as device:
                 seconds = float(os.environ.get("CWCF_CHECKPOINT_SECONDS", 60))
-                run = Run(about["seed"], device, folder / "checkpoint.npz", seconds, report_progress)
-                if methods()[job.method].flag("TWO_CLASSES_ONLY") and len(split.dataset.classes) > 2:
-                    result: Result = {"test": [], "validation": [], "does_not_apply": "it takes two classes"}
+                run = Run(
+                    about["seed"], device, folder / "checkpoint.npz", seconds, report_progress
+                )
+                if (
+                    methods()[job.method].flag("TWO_CLASSES_ONLY")
+                    and len(split.dataset.classes) > 2
+                ):
+                    result: Result = {
+                        "test": [],
+                        "validation": [],
+                        "does_not_apply": "it takes two classes",
+                    }
                 else:
                     result = study(job, split, run)
             result |= record.circumstances(device) | {"seconds": time.monotonic() - started}
-            write_json(output, {"format": record.FORMAT, **about, "data": record.describe(split), **result})
+            write_json(
+                output, {"format": record.FORMAT, **about, "data": record.describe(split), **result}
+            )
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -1,4 +1,4 @@
-"""Adapt-Gbrt (Nan and Saligrama 2017): a cheap gate sends each row to a cheap model or a dear one."""
+"""Adapt-Gbrt (Nan and Saligrama 2017): a gate sends each row to a cheap or a dear model."""
 
 from dataclasses import dataclass, replace
 
@@ -18,7 +18,7 @@ from cwcf.learning.trees import Trees
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
 
-METHODS = {"adapt_gbrt": {}}
+METHODS: dict[str, dict[str, object]] = {"adapt_gbrt": {}}
 TWO_CLASSES_ONLY = True
 STEP = 1.0  # on the mean residual; the logistic's slope is at most 1/4, so this is cautious
 
@@ -28,7 +28,12 @@ class Settings:
     rounds: int = 50
     leaves: int = 8
     alternations: int = 2
-    full_shares: tuple[float, ...] = (0.0, 0.2, 0.5, 0.8)  # the paper's p_full, chosen on validation
+    full_shares: tuple[float, ...] = (
+        0.0,
+        0.2,
+        0.5,
+        0.8,
+    )  # the paper's p_full, chosen on validation
     charges: tuple[float, ...] = (0.03, 0.15)  # of a split, over lambda; likewise
     forest_trees: int = 40
     rows: int = 20_000
@@ -73,13 +78,16 @@ class Booster:
         self.sign = 2 * train.y - 1
 
     def __call__(self, routes: Array, charge: float) -> tuple[Trees | None, Trees]:
-        """The gate and the cheap model, grown from nothing and in turns, so that they share features."""
+        """The gate and the cheap model, grown anew and in turns, so that they share features."""
         train, settings = self.train, self.settings
         count = min(len(train), settings.tree_rows)
         used, scores = np.zeros(train.x.shape[1], bool), np.zeros((2, len(train)))
         trees: list[list[Trees]] = [[], []]
         for _ in range(settings.rounds):
-            residuals = [routes - expit(scores[0]), (1 - routes) * self.sign * expit(-self.sign * scores[1])]
+            residuals = [
+                routes - expit(scores[0]),
+                (1 - routes) * self.sign * expit(-self.sign * scores[1]),
+            ]
             for model in (0, 1) if routes.any() else (1,):
                 rows = self.random.choice(len(train), count, replace=False)
                 tree = grow(
@@ -109,7 +117,9 @@ def fit(task: Task, settings: Settings, run: Run) -> GatedPolicy:
             for _ in range(settings.alternations if share else 0):
                 gate = policy.gate.total(train.x)[:, 0] if policy.gate else np.zeros(len(train))
                 margin = boost.sign * policy.cheap.total(train.x)[:, 0]
-                policy = GatedPolicy(*boost(soft_routes(dear_right, gate, margin, share), charge), dear)
+                policy = GatedPolicy(
+                    *boost(soft_routes(dear_right, gate, margin, share), charge), dear
+                )
             policies.append(policy)
             run.on_progress(len(policies) / len(settings.charges) / len(settings.full_shares))
     return min(policies, key=task.validation_cost)

@@ -6,7 +6,7 @@ from cwcf.learning.subset_mlp import mlp_on
 from cwcf.learning.subsets import SubsetPolicy, everything
 from cwcf.learning.task import Run, Task
 
-METHODS = {"all_features": {}}
+METHODS: dict[str, dict[str, object]] = {"all_features": {}}
 ANY_TERMS = True
 
 

@@ -17,7 +17,7 @@ from cwcf.learning.trees import LEAF, Trees
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
 
-METHODS = {"budget_prune": {}}
+METHODS: dict[str, dict[str, object]] = {"budget_prune": {}}
 CAPACITY = 2**30  # scipy's flows are 32-bit integers
 
 
@@ -64,7 +64,7 @@ def heaviest_closure(weights: Array, items: Array, needs: Array) -> Array:
 
 
 def first_uses(trees: Trees, x: Array) -> tuple[Array, Array]:
-    """Every (split, row) in which the row meets that split's feature for the first time in its tree."""
+    """Every (split, row) where the row meets that feature for the first time in the tree."""
     splits, rows = [], []
     for root in trees.roots:
         met = np.zeros(x.shape, bool)

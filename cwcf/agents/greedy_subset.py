@@ -1,4 +1,4 @@
-"""A control that the thesis lacks: forward selection of one subset, with a strong classical model."""
+"""Our control: forward selection of one subset, with a strong classical model."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from cwcf.learning.classical import Classical, best_of, boosted_trees
 from cwcf.learning.subsets import Subset, SubsetPolicy, columns, price_of
 from cwcf.learning.task import Run, Task
 
-METHODS = {"greedy_subset": {}}
+METHODS: dict[str, dict[str, object]] = {"greedy_subset": {}}
 ANY_TERMS = True
 
 
@@ -38,11 +38,15 @@ def smooth_cost(features: Array, train: Rows, valid: Rows, task: Task) -> float:
     """The validation error cost of neighbours, with answers softened so that ties are rare."""
     neighbours = KNeighborsClassifier(min(len(train), 15, int(len(train) ** 0.5)))
     valid = columns(valid, features)
-    proba = Classical(neighbours, columns(train, features), valid, task.classes).predict_proba(valid.x)
+    proba = Classical(neighbours, columns(train, features), valid, task.classes).predict_proba(
+        valid.x
+    )
     costs = task.terms.error_costs
     expected = proba @ costs + 1e-9 * task.terms.mistake
     answers = (expected.min(1, keepdims=True) / expected) ** 3
-    return float(np.average((answers * costs[valid.y]).sum(1) / answers.sum(1), weights=valid.weight))
+    return float(
+        np.average((answers * costs[valid.y]).sum(1) / answers.sum(1), weights=valid.weight)
+    )
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:

@@ -123,7 +123,9 @@ class Learner:
         if round_ > 2 * ROUNDS_A_WINDOW and stale and stale % ROUNDS_A_WINDOW == 0:
             self.descent.rate.mul_(0.3)
         updates = span(settings.window, ROUNDS_A_WINDOW, round_)
-        together = max(1, min(50, settings.window // 20))  # updates that one batch of episodes feeds
+        together = max(
+            1, min(50, settings.window // 20)
+        )  # updates that one batch of episodes feeds
         for update in updates:
             left = max(0, 1 - update / (2 * settings.window))
             self.epsilon = 0.1 + 0.9 * left
@@ -153,7 +155,7 @@ class Learner:
         return -costs
 
     def pretrain(self) -> None:
-        """The actions that end an episode have known values, so they can be learned by regression."""
+        """The actions that end an episode have known values, and are learned by regression."""
         market, descent, steps = self.market, Descent(self.network), self.settings.pretraining_steps
 
         def step() -> None:
@@ -185,10 +187,14 @@ class Learner:
         q = self.network(x, known)
         with torch.no_grad():
             legal, slow = self.legal(asked, present), self.target(x, known)
-            rewards = torch.cat([-market.charges(asked, present), self.final_rewards(rows, known)], 1)
+            rewards = torch.cat(
+                [-market.charges(asked, present), self.final_rewards(rows, known)], 1
+            )
             if self.settings.improved:
                 greedy, epsilon, options = best(q, legal), self.target_epsilon, legal.sum(1)
-                values = (1 - epsilon) * at(slow, greedy) + epsilon * (slow * legal).sum(1) / options
+                values = (1 - epsilon) * at(slow, greedy) + epsilon * (slow * legal).sum(
+                    1
+                ) / options
                 wanted = epsilon / options + (1 - epsilon) * (actions == greedy)
                 traces = (wanted / chances).clamp(max=1)
             else:

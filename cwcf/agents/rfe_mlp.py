@@ -14,7 +14,7 @@ from cwcf.learning.subset_mlp import mlp_on
 from cwcf.learning.subsets import Subset, SubsetPolicy, price_of
 from cwcf.learning.task import Run, Task
 
-METHODS = {"rfe_mlp": {}}
+METHODS: dict[str, dict[str, object]] = {"rfe_mlp": {}}
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
         for order in orders:
             features = np.sort(order[:count])
             # A subset that costs more than the best one's total cannot win, even with no mistake.
-            if tuple(features) in tried or price_of(features, task.terms) >= best.total_cost(task.terms):
+            if tuple(features) in tried or price_of(features, task.terms) >= best.total_cost(
+                task.terms
+            ):
                 continue
             tried.add(tuple(features))
             own = Run(run.seed, run.device, checkpoint_seconds=run.checkpoint_seconds)

@@ -9,7 +9,7 @@ from cwcf.learning.classical import best_of, strong_estimators, too_large_for_sv
 from cwcf.learning.subsets import SubsetPolicy, everything
 from cwcf.learning.task import Run, Task
 
-METHODS = {"svm": {}}
+METHODS: dict[str, dict[str, object]] = {"svm": {}}
 ANY_TERMS = True
 
 

@@ -21,7 +21,7 @@ from cwcf.learning.q_policy import QPolicy, at, best, legal_actions
 from cwcf.learning.task import Run, Task
 from cwcf.learning.transformer import Encoder
 
-METHODS = {"transformer_dqn": {}}
+METHODS: dict[str, dict[str, object]] = {"transformer_dqn": {}}
 RIGHT, WRONG = 1, 2  # so an answer's Q is 2p - 1
 
 
@@ -135,7 +135,11 @@ class Learner:
         summary = self.summarise(network, rows, orders[:, :length])
         loss = nn.functional.cross_entropy(network.answer_head(summary), market.y[rows])
         if length < market.features:
-            actions, following, present = orders[:, length], orders[:, : length + 1], market.present[rows]
+            actions, following, present = (
+                orders[:, length],
+                orders[:, : length + 1],
+                market.present[rows],
+            )
             with torch.no_grad():
                 q = self.target.q_values(self.summarise(self.target, rows, following))
                 legal = legal_actions(market.for_sale(self.asked(following), present), q.shape[1])

@@ -1,4 +1,4 @@
-"""A control that the thesis lacks: an MLP that sees the mask, trained on fresh masks in each batch."""
+"""Our control: an MLP that sees the mask, trained on fresh masks in each batch."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ from cwcf.learning.supervised import (
 )
 from cwcf.learning.task import Run
 
-METHODS = {"mlp_masked": {}}
+METHODS: dict[str, dict[str, object]] = {"mlp_masked": {}}
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,17 @@ class Settings:
 class Network(nn.Module):
     learnable: Tensor
 
-    def __init__(self, categories: list[int], classes: int, width: int, depth: int, bins: int) -> None:
+    def __init__(
+        self, categories: list[int], classes: int, width: int, depth: int, bins: int
+    ) -> None:
         super().__init__()
-        self.shape = {"categories": categories, "classes": classes, "width": width, "depth": depth, "bins": bins}
+        self.shape = {
+            "categories": categories,
+            "classes": classes,
+            "width": width,
+            "depth": depth,
+            "bins": bins,
+        }
         self.expand = Expansion(categories, bins)
         self.layers = MaskedNetwork(len(categories), self.expand.size, width, depth, classes)
         self.register_buffer("learnable", tensor(np.ones(len(categories), bool), "cpu"))
@@ -50,11 +58,17 @@ class Network(nn.Module):
 def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
     train, valid = task.complete, task.judge
     steps = max(20, round(settings.effort * min(40 * len(train) ** 0.5, 20_000)))
-    import os; blur = float(os.environ.get("NZ",1)) * min(0.4, 3 * len(train) ** -0.4)  # fewer rows need more noise against over-fitting
+    import os
+
+    blur = float(os.environ.get("NZ", 1)) * min(
+        0.4, 3 * len(train) ** -0.4
+    )  # fewer rows need more noise against over-fitting
     bins = settings.bins if train.x.shape[1] <= 100 else 2
     with isolated(run):
-        network = Network(task.categories.tolist(), task.classes, settings.width, settings.depth, bins)
-        network.learnable.copy_(tensor(~np.isnan(train.x).all(0), "cpu"))
+        network = Network(
+            task.categories.tolist(), task.classes, settings.width, settings.depth, bins
+        )
+        network.learnable.copy_(tensor(train.measured, "cpu"))
         model = NetworkClassifier(network.to(run.device), RankScaler.fit(train.x, task.categories))
         batches = Batches(model.scale(train.x), train, settings.batch, run.device)
         noise = tensor(blur * (task.categories == 0), run.device)

@@ -29,7 +29,10 @@ VALIDATION_ROWS = 1000  # each is answered once for every imputation
 class Settings(TransformerSettings):
     network: str = "mlp"
     holes: str = "static"
-    hidden: tuple[int, ...] = (128, 96)  # of the MLP, which shares only `steps` with the transformer
+    hidden: tuple[int, ...] = (
+        128,
+        96,
+    )  # of the MLP, which shares only `steps` with the transformer
 
 
 def pooled(model: Classifier, copies: Array) -> Array:

@@ -46,12 +46,14 @@ def is_sound(path: Path, file: File) -> bool:
 class Downloader:
     """Remembers dead hosts, so that each is given up on once."""
 
-    def __init__(self, timeout: tuple[float, float] = (3, 20), tries: int = 3, pause: float = 0.5) -> None:
+    def __init__(
+        self, timeout: tuple[float, float] = (3, 20), tries: int = 3, pause: float = 0.5
+    ) -> None:
         self.timeout, self.tries, self.pause = timeout, tries, pause
         self.dead: dict[str, str] = {}
 
     def locate(self, name: str, download: bool = True, source: Source | None = None) -> list[Path]:
-        """Verified paths of a dataset's files. Without `download`, the publisher is taken on trust."""
+        """Verified paths of a dataset's files. Without `download`, the publisher is trusted."""
         source = source or sources()[name]
         if not source.files and not source.embedded:
             raise OutOfReach(
@@ -69,7 +71,9 @@ class Downloader:
                 cause = "CWCF_OFFLINE is set" if is_offline() else None
                 cause = cause or (self._download(file, source, cache) if download else None)
                 if cause:
-                    wrong = [f"{place} has the wrong checksum; " for place in places if place.exists()]
+                    wrong = [
+                        f"{place} has the wrong checksum; " for place in places if place.exists()
+                    ]
                     raise OutOfReach(
                         f"{name} is out of reach: {''.join(wrong)}{cause}. Get {file.name} from "
                         f"{file.url}, put it in <folder>/{source.folder}/, set CWCF_DATA_MIRROR to "
@@ -89,7 +93,9 @@ class Downloader:
                 cache.mkdir(parents=True, exist_ok=True)
                 with tempfile.TemporaryDirectory(dir=cache) as scratch:
                     fetched = Path(scratch) / "download"
-                    pooch.HTTPDownloader(timeout=self.timeout, chunk_size=2**16)(file.url, str(fetched), None)
+                    pooch.HTTPDownloader(timeout=self.timeout, chunk_size=2**16)(
+                        file.url, str(fetched), None
+                    )
                     for sibling in (each for each in source.files if each.url == file.url):
                         _keep(fetched, sibling, cache)
                 return None

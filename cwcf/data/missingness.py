@@ -26,7 +26,7 @@ def _ranks(x: Array) -> Array:
 
 def by_observed_value(x: Array, random: np.random.Generator) -> Array:
     """MAR: one feature is always there, and the higher it is, the more of the others go."""
-    rows, features = x.shape
+    rows, features = len(x), x.shape[1]
     driver = random.integers(features)
     priority = random.random(x.shape)
     priority[:, driver] = -1
@@ -35,7 +35,7 @@ def by_observed_value(x: Array, random: np.random.Generator) -> Array:
 
 
 def by_own_value(x: Array, random: np.random.Generator) -> Array:
-    """MNAR: as many go as at random, but a column's top value has e^4 times the odds of its lowest."""
+    """MNAR: as many go as at random, but the highest values have e^4 times the lowest's odds."""
     counts = random.integers(x.shape[1], size=len(x))
     return exactly(counts, 4 * _ranks(x) + random.gumbel(size=x.shape))
 

@@ -31,6 +31,11 @@ class PriceList:
         mean = (self.prices.sum() + self.fees.sum()) / len(self.prices)
         return float(mean or 1) * THESIS_ERROR_COST / THESIS_PRICE
 
+    def as_table(self, features: Sequence[Any]) -> pd.DataFrame:
+        groups = [f"group {row.argmax() + 1}" if row.any() else None for row in self.members]
+        columns = [list(features), self.prices, groups, self.members @ self.fees]
+        return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+
 
 def amount(value: Any, what: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
@@ -48,7 +53,8 @@ def _places(
     given: Sequence[Any], wanted: Sequence[Any], where: str, kind: str, spare: Sequence[Any] = ()
 ) -> list[int]:
     """For each of `wanted`, where in `given` it stands: once, and with nothing but `spare` left."""
-    names, ignored, found = Names(wanted), Names(spare), {}
+    names, ignored = Names(wanted), Names(spare)
+    found: dict[int, int] = {}
     for position, name in enumerate(given):
         if names.find(name) is None and ignored.find(name) is not None:
             continue
@@ -57,16 +63,16 @@ def _places(
             raise InputError(f"{where} names the {kind} {name!r} twice. Keep one.")
     if absent := [name for place, name in enumerate(wanted) if place not in found]:
         more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-        raise InputError(f"{where} lacks the {kind} {', '.join(map(repr, absent[:5]))}{more}. Add it.")
+        raise InputError(
+            f"{where} lacks the {kind} {', '.join(map(repr, absent[:5]))}{more}. Add it."
+        )
     return [found[place] for place in range(len(wanted))]
 
 
 def read_prices(
     given: Any, features: Sequence[Any], decimal: str | None = None, spare: Sequence[Any] = ()
 ) -> PriceList:
-    """From one number, a sequence, a mapping or a price table. `spare` columns may be priced too."""
-    if isinstance(given, PriceList):
-        return given
+    """From one number, a sequence, a mapping or a price table. It may price `spare` columns."""
     if table := _as_table(given, "The price table", COLUMNS, decimal):
         return _from_table(table, features, spare)
     if isinstance(given, Mapping | pd.Series):
@@ -75,8 +81,12 @@ def read_prices(
     elif np.ndim(given) == 0:
         given = [1 if given is None else given] * len(features)
     if len(given) != len(features):
-        raise InputError(f"`prices` has {len(given)} values for {len(features)} features. Give one each.")
-    prices = [amount(price, f"The price of {name!r}") for price, name in zip(given, features, strict=True)]
+        raise InputError(
+            f"`prices` has {len(given)} values for {len(features)} features. Give one each."
+        )
+    prices = [
+        amount(price, f"The price of {name!r}") for price, name in zip(given, features, strict=True)
+    ]
     return PriceList(np.array(prices), np.zeros((len(features), 0)), np.zeros(0))
 
 
@@ -92,10 +102,14 @@ def _money(table: Table, column: Any) -> pd.Series:
 
 def _from_table(table: Table, features: Sequence[Any], spare: Sequence[Any]) -> PriceList:
     # "Group fee" and "Price (EUR)" are understood; a misspelt fee must not pass for a remark.
-    column = {fold(name).split(" (")[0].replace(" ", "_").replace("-", "_"): name for name in table.cells}
+    column = {
+        fold(name).split(" (")[0].replace(" ", "_").replace("-", "_"): name for name in table.cells
+    }
     for key in column.keys() - COLUMNS:
         if ("fee" in key or "group" in key) and not column.keys() >= set(COLUMNS):
-            raise InputError(f"{table.source} has a column {column[key]!r}. {suggest(key, COLUMNS)}")
+            raise InputError(
+                f"{table.source} has a column {column[key]!r}. {suggest(key, COLUMNS)}"
+            )
     names, prices = (column.get(key) or table.name(key) for key in COLUMNS[:2])
     listed, amounts = table.cells[names], _money(table, prices)
     rows = _places(listed.tolist(), features, table.source, "feature", spare)
@@ -111,7 +125,9 @@ def _from_table(table: Table, features: Sequence[Any], spare: Sequence[Any]) -> 
         stated = fees[groups == group].dropna()
         if stated.nunique() > 1:
             row = (stated != stated.iloc[0]).idxmax()
-            raise table.error(row, column["group_fee"], f"group {group!r} has another fee above. Give one.")
+            raise table.error(
+                row, column["group_fee"], f"group {group!r} has another fee above. Give one."
+            )
         members.append((groups == group).to_numpy(float)[rows])
         group_fees.append(stated.iloc[0] if len(stated) else 0.0)
     membership = np.array(members).reshape(-1, len(features)).T
@@ -125,7 +141,9 @@ def read_error_costs(given: Any, classes: Sequence[Any], decimal: str | None = N
         own = np.array([[fold(true) == fold(answer) for answer in given] for true in given.index])
         given = given.mask(own & given.isna(), 0)
     if isinstance(given, pd.DataFrame):
-        costs = _cost_table(Table("The error-cost table", given), list(given.index), list(given), classes)
+        costs = _cost_table(
+            Table("The error-cost table", given), list(given.index), list(given), classes
+        )
     elif isinstance(given, str | os.PathLike):
         table = read_table(os.fspath(given), classes, decimal, corner="true class")
         first, *answers = table.cells.columns
@@ -135,17 +153,23 @@ def read_error_costs(given: Any, classes: Sequence[Any], decimal: str | None = N
     elif np.shape(given) == (len(classes),) * 2:
         costs = np.array([[amount(cost, "An error cost") for cost in row] for row in given])
     else:
-        raise InputError(f"The error-cost table must have a row and a column for each of {list(classes)}.")
+        raise InputError(
+            f"The error-cost table must have a row and a column for each of {list(classes)}."
+        )
     if not (costs - costs.min(1, keepdims=True)).any():
         raise InputError("No answer costs more than another. Give mistakes a cost above 0.")
     return costs
 
 
-def _cost_table(table: Table, truths: list[Any], answers: list[Any], classes: Sequence[Any]) -> Array:
+def _cost_table(
+    table: Table, truths: list[Any], answers: list[Any], classes: Sequence[Any]
+) -> Array:
     rows = _places(truths, classes, table.source, "true class")
     columns = [answers[place] for place in _places(answers, classes, table.source, "answer")]
     costs = np.column_stack([_money(table, column).to_numpy()[rows] for column in columns])
     np.fill_diagonal(costs, np.nan_to_num(costs.diagonal()))
     for row, column in np.argwhere(np.isnan(costs))[:1]:
-        raise table.error(table.cells.index[rows[row]], columns[column], "the cost is missing. Fill it in.")
+        raise table.error(
+            table.cells.index[rows[row]], columns[column], "the cost is missing. Fill it in."
+        )
     return costs

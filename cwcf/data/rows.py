@@ -27,6 +27,11 @@ class Rows:
     def weights(self) -> Array:
         return np.ones(len(self)) if self.weight is None else self.weight / self.weight.mean()
 
+    @property
+    def measured(self) -> Array:
+        """(F,): the features that have a value in some row."""
+        return np.isnan(self.x).sum(0) < len(self)
+
     def prior(self, classes: int) -> Array:
         return np.bincount(self.y, self.weights, classes) / len(self)
 

@@ -27,14 +27,18 @@ class Schema:
     def infer(table: Table, features: list[Any], categorical: Iterable[Any] = ()) -> "Schema":
         check_limit("columns", len(features), table.source, "Keep the columns that you need.")
         if not features:
-            raise InputError(f"{table.source} has no feature column. Check its separator and header.")
+            raise InputError(
+                f"{table.source} has no feature column. Check its separator and header."
+            )
         declared, levels = {table.name(name) for name in categorical}, []
         for name in features:
             found = None
             if name in declared or not table.holds_numbers(name):
                 found = sorted(table.codes(name).dropna().unique())
                 where = f"{table.source}, column {name!r},"
-                check_limit("categories", len(found), where, "If it is an identifier, leave it out.")
+                check_limit(
+                    "categories", len(found), where, "If it is an identifier, leave it out."
+                )
                 warn_of_near_twins(found, where)
             if looks_like_identifier(table, name, found):
                 warnings.warn(
@@ -83,7 +87,9 @@ def warn_of_near_twins(values: list[str], where: str) -> None:
     seen: dict[str, str] = {}
     for value in values:
         if (twin := seen.setdefault(fold(value), value)) != value:
-            message = f"{where} has both {twin!r} and {value!r}. If they are one thing, spell it one way."
+            message = (
+                f"{where} has both {twin!r} and {value!r}. If they are one thing, spell it one way."
+            )
             warnings.warn(message, CwcfWarning, stacklevel=2)
             return
 
@@ -106,18 +112,22 @@ def read_labels(table: Table, target: object) -> pd.Series:
     name = table.name(target)
     labels = table.codes(name)
     if labels.isna().any():
-        raise table.error(labels.isna().idxmax(), name, "the label is missing. Fill it in or remove the row.")
+        raise table.error(
+            labels.isna().idxmax(), name, "the label is missing. Fill it in or remove the row."
+        )
     warn_of_near_twins(sorted(labels.unique()), f"{table.source}, column {name!r},")
     return labels
 
 
-def number_classes(labels: Array, where: str) -> tuple[Array, Array]:
+def number_classes(labels: Array, where: str, warn: bool = True) -> tuple[Array, Array]:
     """The classes, sorted, and each row's number among them."""
     classes, y = np.unique(labels, return_inverse=True)
     check_limit("classes", len(classes), where, "Is that the right target? It must hold classes.")
     if len(classes) < 2:
         raise InputError(f"{where} has only one class. Give rows of at least two.")
-    if rare := classes[np.bincount(y) < 5].tolist():
-        message = f"{where}: the classes {rare[:10]} have under 5 rows, too few to learn or judge well."
+    if warn and (rare := classes[np.bincount(y) < 5].tolist()):
+        message = (
+            f"{where}: the classes {rare[:10]} have under 5 rows, too few to learn or judge well."
+        )
         warnings.warn(message, CwcfWarning, stacklevel=2)
     return classes, y

@@ -19,7 +19,7 @@ class File:
 
 @dataclass(frozen=True)
 class Source:
-    """The entry of one dataset in a module's `SOURCES`. The module's `read(name, files)` parses it."""
+    """One dataset in a module's `SOURCES`. The module's `read(name, files)` parses it."""
 
     title: str
     credit: str

@@ -50,7 +50,9 @@ class Split:
             x = as_floats(dataset.x[normalised[part]])
             return Rows(np.where(dataset.categories > 0, x, scaler(x)), dataset.y[normalised[part]])
 
-        return Split(dataset, scaler, rows("train"), rows("valid"), rows("test"), normalised["test"])
+        return Split(
+            dataset, scaler, rows("train"), rows("valid"), rows("test"), normalised["test"]
+        )
 
     @staticmethod
     def load(dataset: str, normalised: str) -> "Split":

@@ -25,7 +25,9 @@ def sized(
     rows: int, sizes: Sequence[int], test_rows: int, random: np.random.Generator
 ) -> list[Array]:
     """The poster's unstratified split. The last `test_rows`, if any, stay the test set."""
-    order = np.concatenate([random.permutation(rows - test_rows), np.arange(rows - test_rows, rows)])
+    order = np.concatenate(
+        [random.permutation(rows - test_rows), np.arange(rows - test_rows, rows)]
+    )
     train, valid, test = sizes
     rest = order[rows - test_rows :] if test_rows else order[train + valid : train + valid + test]
     return [order[:train], order[train : train + valid], random.permutation(rest)]
@@ -38,7 +40,9 @@ def draw(
     if len(y) < max(5, sum(sizes or [])):
         raise InputError(f"{len(y)} rows are too few to split. Give more rows, or smaller `sizes`.")
     random = np.random.default_rng(seed)
-    parts = sized(len(y), sizes, test_rows, random) if sizes else stratified(y, THESIS_SHARES, random)
+    parts = (
+        sized(len(y), sizes, test_rows, random) if sizes else stratified(y, THESIS_SHARES, random)
+    )
     kept = min(1, (max_rows or np.inf) / sum(map(len, parts)))
     if kept == 1:
         return parts

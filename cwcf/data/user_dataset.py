@@ -23,7 +23,9 @@ def read_dataset(
     table = read_table(path, [target], decimal)
     classes, y = number_classes(read_labels(table, target).to_numpy(), path)
     left_out = [table.name(name) for name in (target, *ignore)]
-    schema = Schema.infer(table, [name for name in table.cells if name not in left_out], categorical)
+    schema = Schema.infer(
+        table, [name for name in table.cells if name not in left_out], categorical
+    )
     terms = None
     if prices is not None or error_cost is not None:
         listed = read_prices(prices, schema.features, decimal, left_out)

@@ -66,7 +66,10 @@ def only_where(needed: Tensor, function: Callable[..., Tensor], *inputs: Tensor)
     rows, columns = needed.nonzero(as_tuple=True)
     flat = rows * needed.shape[1] + columns
     found = function(
-        *(each.flatten(0, 1).index_select(0, rows if each.shape[1] == 1 else flat) for each in inputs)
+        *(
+            each.flatten(0, 1).index_select(0, rows if each.shape[1] == 1 else flat)
+            for each in inputs
+        )
     )
     return found.new_zeros(needed.numel()).index_copy_(0, flat, found).view(needed.shape)
 

@@ -12,7 +12,7 @@ FOLDS = 3
 
 
 def fit_hpc(task: Task, seed: int) -> tuple[Classifier, Array]:
-    """The model, and its out-of-fold answers on the training rows. In-sample ones would flatter it."""
+    """The model, and its out-of-fold answers on the training rows; in-sample ones flatter it."""
     train = task.train
     model = best_of(strong_estimators(train, seed), np.arange(task.features), train, task).model
     assert isinstance(model, Classical)

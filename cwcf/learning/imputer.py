@@ -33,23 +33,35 @@ class Imputer:
             z = np.asfortranarray(np.nan_to_num(scaler(x)), float)
             for _ in range(SWEEPS if holes.any() else 1):
                 products = z.T @ z
-                for column in np.flatnonzero(~holes.all(0)):  # complete columns get a model too
+                for column in np.flatnonzero(
+                    ~holes.all(0)
+                ).tolist():  # complete columns get a model too
                     imputer._regress(chain, column, z, holes[:, column], products, random)
                     imputer._fill(chain, column, z, np.flatnonzero(holes[:, column]), random)
                     products[column] = products[:, column] = z[:, column] @ z
         return imputer
 
     def _regress(
-        self, chain: int, column: int, z: Array, holes: Array, products: Array, random: np.random.Generator
+        self,
+        chain: int,
+        column: int,
+        z: Array,
+        holes: Array,
+        products: Array,
+        random: np.random.Generator,
     ) -> None:
         """Draw the column's slopes from their posterior, given the rows where it was seen."""
         hidden, rows = z[holes], np.flatnonzero(~holes)
         mean = (z.sum(0) - hidden.sum(0)) / len(rows)
         products = products - hidden.T @ hidden - len(rows) * np.outer(mean, mean)
         others = np.arange(z.shape[1]) != column
-        precision = products[np.ix_(others, others)] + (RIDGE * len(rows) + 1) * np.eye(others.sum())
+        precision = products[np.ix_(others, others)] + (RIDGE * len(rows) + 1) * np.eye(
+            others.sum()
+        )
         shock = np.linalg.cholesky(precision) @ random.normal(size=others.sum())
-        slopes, wobble = np.linalg.solve(precision, np.column_stack([products[others, column], shock])).T
+        slopes, wobble = np.linalg.solve(
+            precision, np.column_stack([products[others, column], shock])
+        ).T
         variance = max(0, products[column, column] - slopes @ products[others, column]) / len(rows)
         self.slopes[chain, column, others] = slopes + variance**0.5 * wobble
         donors = np.resize(random.permutation(rows), self.donor_scores.shape[2])
@@ -58,18 +70,25 @@ class Imputer:
         self.donor_scores[chain, column] = scores[order]
         self.donor_values[chain, column] = z[donors[order], column]
 
-    def _fill(self, chain: int, column: int, z: Array, rows: Array, random: np.random.Generator) -> None:
+    def _fill(
+        self, chain: int, column: int, z: Array, rows: Array, random: np.random.Generator
+    ) -> None:
         """Each hole takes the value of a donor whose regression value is close to its own."""
         scores = self.donor_scores[chain, column]
         place = scores.searchsorted((z @ self.slopes[chain, column])[rows])
-        place = place.clip(NEAREST, len(scores) - NEAREST) + random.integers(-NEAREST, NEAREST, len(rows))
+        place = place.clip(NEAREST, len(scores) - NEAREST) + random.integers(
+            -NEAREST, NEAREST, len(rows)
+        )
         z[rows, column] = self.donor_values[chain, column, place.clip(0, len(scores) - 1)]
 
     def impute(self, x: Array, seed: int) -> Array:
         """(M, n, F): completed copies of `x`, whose rows and columns all keep their places."""
         random, holes = np.random.default_rng(seed), np.isnan(x)
         start = np.nan_to_num(Scaler(self.offset, self.scale, -8, 8)(x))
-        rows_of = {column: np.flatnonzero(holes[:, column]) for column in np.flatnonzero(holes.any(0))}
+        rows_of = {
+            column: np.flatnonzero(holes[:, column])
+            for column in np.flatnonzero(holes.any(0)).tolist()
+        }
         copies = np.empty((IMPUTATIONS, *x.shape), x.dtype)
         for chain in range(IMPUTATIONS):
             z = np.array(start, float, order="F")

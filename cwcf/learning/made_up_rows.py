@@ -42,7 +42,9 @@ class RowMaker:
             offset = (self.z[others] - own) * self.present[others]
             mean += offset / NEIGHBOURS
             spread += offset * shock
-        moved = own + (1 - (1 - blur**2) ** 0.5) * mean + blur * spread + noise * torch.randn_like(own)
+        moved = (
+            own + (1 - (1 - blur**2) ** 0.5) * mean + blur * spread + noise * torch.randn_like(own)
+        )
         other = neighbours.gather(1, torch.randint_like(neighbours[:, :1], NEIGHBOURS))[:, 0]
         swapped = (torch.rand_like(own) < blur**2 / 2) & self.present[other]
         codes = torch.where(swapped, self.z[other], own)

@@ -32,7 +32,9 @@ class Market:
         ]
         self.budget, self.repeats = terms.budget / unit, terms.repeats
         # Row a: what action a asks for. Answers, the last row, ask for nothing.
-        self.reveals = tensor(terms.with_panels(np.eye(self.features + 1, dtype=bool)[:, :-1]), device)
+        self.reveals = tensor(
+            terms.with_panels(np.eye(self.features + 1, dtype=bool)[:, :-1]), device
+        )
 
     def draw_rows(self, count: int) -> Tensor:
         return draw(self.cumulative_weight, count)
@@ -55,4 +57,6 @@ class Market:
         if np.isinf(self.budget):
             return open_
         known = asked & present
-        return open_ & (self.spent(known)[..., None] + self.quote(known) <= self.budget * FLOAT32_SLACK)
+        return open_ & (
+            self.spent(known)[..., None] + self.quote(known) <= self.budget * FLOAT32_SLACK
+        )

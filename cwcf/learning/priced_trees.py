@@ -29,7 +29,9 @@ class Binned:
         cells, features = self.cells[rows].ravel(), len(self.edges)
         size = features * (BINS + 1)
         sums = np.bincount(cells, np.repeat(residuals[rows], features), size)
-        return np.stack([np.bincount(cells, minlength=size), sums]).reshape(2, features, -1)[..., :BINS]
+        return np.stack([np.bincount(cells, minlength=size), sums]).reshape(2, features, -1)[
+            ..., :BINS
+        ]
 
 
 @dataclass
@@ -39,15 +41,28 @@ class _Leaf:
     histogram: Array
 
     def __post_init__(self) -> None:
-        (left, left_sum), (count, total) = self.histogram.cumsum(2)[..., :-1], self.histogram.sum(2)[..., None]
+        (left, left_sum), (count, total) = (
+            self.histogram.cumsum(2)[..., :-1],
+            self.histogram.sum(2)[..., None],
+        )
         right = count - left
-        gains = left_sum**2 / (left + 1) + (total - left_sum) ** 2 / (right + 1) - total**2 / (count + 1)
+        gains = (
+            left_sum**2 / (left + 1)
+            + (total - left_sum) ** 2 / (right + 1)
+            - total**2 / (count + 1)
+        )
         gains[np.minimum(left, right) < LEAST_ROWS] = -np.inf
         self.bins, self.gains = gains.argmax(1), gains.max(1)  # (F,) each
 
 
 def grow(
-    binned: Binned, rows: Array, residuals: Array, leaves: int, used: Array, terms: Terms, charge: float
+    binned: Binned,
+    rows: Array,
+    residuals: Array,
+    leaves: int,
+    used: Array,
+    terms: Terms,
+    charge: float,
 ) -> Trees:
     """Grow best-first. A split gains its fall in squared error less `charge` times the price of
     its feature, unless that is among `used` (F,), to which it is then added."""
@@ -60,15 +75,23 @@ def grow(
             break
         leaf, used[column] = open_.pop(which), True
         bins = binned.cells[leaf.rows, column] % (BINS + 1)
-        sides = [leaf.rows[bins <= leaf.bins[column]], leaf.rows[(bins > leaf.bins[column]) & (bins < BINS)]]
-        feature[leaf.node], threshold[leaf.node] = int(column), binned.edges[column, leaf.bins[column]]
+        sides = [
+            leaf.rows[bins <= leaf.bins[column]],
+            leaf.rows[(bins > leaf.bins[column]) & (bins < BINS)],
+        ]
+        feature[leaf.node], threshold[leaf.node] = (
+            int(column),
+            binned.edges[column, leaf.bins[column]],
+        )
         children[leaf.node] = (len(feature), len(feature) + 1)
         # Only the smaller side is counted; the larger is the remainder, unless holes stayed behind.
         small = int(len(sides[1]) < len(sides[0]))
         histograms = [binned.histogram(sides[small], residuals)] * 2
         whole = len(sides[0]) + len(sides[1]) == len(leaf.rows)
         histograms[1 - small] = (
-            leaf.histogram - histograms[small] if whole else binned.histogram(sides[1 - small], residuals)
+            leaf.histogram - histograms[small]
+            if whole
+            else binned.histogram(sides[1 - small], residuals)
         )
         for side, histogram in zip(sides, histograms, strict=True):
             open_.append(_Leaf(len(feature), side, histogram))

@@ -28,7 +28,9 @@ class NetworkClassifier:
         parts = []
         for chunk in np.array_split(x, 1 + x.size // 200_000):
             values = beside(self.network, self.scale(chunk))
-            parts.append(self.network(values.nan_to_num(), ~values.isnan()).double().softmax(-1).cpu())
+            parts.append(
+                self.network(values.nan_to_num(), ~values.isnan()).double().softmax(-1).cpu()
+            )
         return torch.cat(parts).numpy()
 
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from cwcf.arrays import Array
 from cwcf.data.rows import Rows
 from cwcf.problem.evaluator import replay
@@ -35,12 +33,12 @@ class Task:
     @cached_property
     def learnable(self) -> Array:
         """(F,): a feature with no training value can teach nothing, and is never bought."""
-        return ~np.isnan(self.train.x).all(0)
+        return self.train.measured
 
     @cached_property
     def judge(self) -> Rows:
         """The validation rows that are scored again and again during training."""
-        return self.valid.at_most(VALIDATION_ROWS, self.classes)
+        return self.valid.at_most(min(VALIDATION_ROWS, 10**6 // self.features), self.classes)
 
     def validation_cost(self, policy: Policy) -> float:
         outcome = replay(policy, self.terms, self.judge.x)

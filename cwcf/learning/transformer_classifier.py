@@ -74,7 +74,9 @@ def fit_transformer(
     with isolated(run):
         network = Network(train.x.shape[1], classes, settings).to(run.device)
         model = NetworkClassifier(network, unit_scaler(train.x))
-        training = Training(network, Batches(model.scale(train.x), train, settings.batch, run.device), holes)
+        training = Training(
+            network, Batches(model.scale(train.x), train, settings.batch, run.device), holes
+        )
         Supervised(
             network, training.batch, lambda: validate(model), settings.steps, settings.rate,
             settings.decay, training.prepare,

@@ -15,7 +15,12 @@ from cwcf.report.tables import Table
 
 def sections(results: Results) -> list[Section]:
     studies = {study for about in results.datasets.values() for study in about["studies"]}
-    chapters = [(chapter_3, "costly"), (chapter_4, "missing"), (chapter_5, "costly"), (poster, "tradeoff")]
+    chapters = [
+        (chapter_3, "costly"),
+        (chapter_4, "missing"),
+        (chapter_5, "costly"),
+        (poster, "tradeoff"),
+    ]
     found = [chapter.section(results) for chapter, study in chapters if study in studies]
     if studies - {"missing"}:
         found.append(lookahead.section(results))
@@ -23,10 +28,13 @@ def sections(results: Results) -> list[Section]:
 
 
 def write_items(items: list[Table | Figure], folder: Path) -> None:
-    files = {}
+    files: dict[str, bytes] = {}
     for item in items:
         if isinstance(item, Figure) and item.canvas:
-            files |= {f"figures/{item.name}.svg": item.svg, f"figures/{item.name}.pdf": item.render("pdf")}
+            files |= {
+                f"figures/{item.name}.svg": item.svg,
+                f"figures/{item.name}.pdf": item.render("pdf"),
+            }
         elif isinstance(item, Table) and item.rows:
             texts = {"csv": item.csv(), "md": item.markdown(), "tex": item.latex()}
             files |= {f"tables/{item.name}.{form}": text.encode() for form, text in texts.items()}
@@ -36,7 +44,13 @@ def write_items(items: list[Table | Figure], folder: Path) -> None:
     for kind in ("tables", "figures"):
         (folder / kind).mkdir(parents=True, exist_ok=True)
         for path in (folder / kind).iterdir():  # left by a wider selection
-            if f"{kind}/{path.name}" not in files and path.suffix in (".csv", ".md", ".tex", ".svg", ".pdf"):
+            if f"{kind}/{path.name}" not in files and path.suffix in (
+                ".csv",
+                ".md",
+                ".tex",
+                ".svg",
+                ".pdf",
+            ):
                 path.unlink()
 
 
@@ -48,7 +62,9 @@ def build(summary: dict[str, Any], folder: Path) -> None:
         items = [verdicts.verdicts_table(judged), *(each.evidence for each in judged)]
         write_items([*items, *(item for section in parts for item in section.items)], folder)
     write_text(folder / "runs.csv", results.runs_table().to_csv(index=False, lineterminator="\n"))
-    write_text(folder / "timings.csv", results.timings_table().to_csv(index=False, lineterminator="\n"))
+    write_text(
+        folder / "timings.csv", results.timings_table().to_csv(index=False, lineterminator="\n")
+    )
     page = render(
         "report.html",
         summary=summary,

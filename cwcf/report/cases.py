@@ -13,6 +13,20 @@ def cases_table(name: str, title: str, cases: list[dict[str, Any]]) -> Table:
         steps = [f"{feature} = {value}" for feature, value in case["bought"][:MOST_SHOWN]]
         steps += [f"{len(case['bought']) - MOST_SHOWN} more"] * (len(case["bought"]) > MOST_SHOWN)
         bought = Cell("; ".join(steps) or "nothing", style="prose")
-        rows.append([bought, f"{case['spent']:.2f}", case["answer"], f"{case['probability']:.2f}", case["truth"]])
+        rows.append(
+            [
+                bought,
+                f"{case['spent']:.2f}",
+                case["answer"],
+                f"{case['probability']:.2f}",
+                case["truth"],
+            ]
+        )
     caption = "A cheap, a typical and a dear case, and a mistake if there was one."
-    return Table(name, title, caption, ["bought, in order", "spent", "answer", "its probability", "truth"], rows)
+    return Table(
+        name,
+        title,
+        caption,
+        ["bought, in order", "spent", "answer", "its probability", "truth"],
+        rows,
+    )

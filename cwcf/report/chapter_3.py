@@ -3,6 +3,7 @@
 from cwcf.report import parts, synthetic
 from cwcf.report.claims import THESIS
 from cwcf.report.results import Results, thesis_figures
+from cwcf.report.style import Figure
 from cwcf.report.tables import ABSENT, Cell, Table, ours, theirs
 
 METHODS = ["all_features", "rfe_mlp", "dqn", "greedy_subset"]
@@ -13,44 +14,95 @@ def datasets_table(results: Results) -> Table:
     rows: list[list[Cell | str]] = []
     for name in dict.fromkeys(parts.listed(results, "costly") + parts.listed(results, "missing")):
         facts, shape = results.facts(name), results.datasets[name]["published_shape"]
-        found = [Cell(f"{facts[key]}") if facts else ABSENT for key in ("features", "classes", "rows")]
+        found = [
+            Cell(f"{facts[key]}") if facts else ABSENT for key in ("features", "classes", "rows")
+        ]
         published = "130065" if name == "miniboone" else f"{shape[0]}" if name in THESIS else ""
-        used = next((run["data"]["sizes"] for run in results.of("costly", name) + results.of("missing", name)), [])
-        rows.append([results.title(name), *found, Cell(published, style="published"), " / ".join(map(str, used))])
-    header = ["dataset", "features", "classes", "rows", "rows, published", "training / validation / test"]
+        used: list[int] = next(
+            (
+                run["data"]["sizes"]
+                for run in results.of("costly", name) + results.of("missing", name)
+            ),
+            [],
+        )
+        rows.append(
+            [
+                results.title(name),
+                *found,
+                Cell(published, style="published"),
+                " / ".join(map(str, used)),
+            ]
+        )
+    header = [
+        "dataset",
+        "features",
+        "classes",
+        "rows",
+        "rows, published",
+        "training / validation / test",
+    ]
     caption = "Splits are stratified, drawn anew for each seed, and shared by all methods."
     return Table("table_2_1", "Table 2.1: the datasets", caption, header, rows)
 
 
 def ablation_table(results: Results) -> Table:
-    datasets = [name for name in results.datasets_of("costly") if set(results.methods_of("costly", name)) & set(ABLATIONS[1:])]
+    datasets = [
+        name
+        for name in results.datasets_of("costly")
+        if set(results.methods_of("costly", name)) & set(ABLATIONS[1:])
+    ]
     in_thesis = [name for name in datasets if name in THESIS]
     alike = parts.has_all_of_thesis(results, in_thesis)
     rows: list[list[Cell | str]] = []
-    for method in ABLATIONS + [each for each in ("dqn_supervised", "dqn_softmax") if results.of("costly", None, each)]:
-        own = [ours(results.estimate("costly", name, method, results.headline(name)), "return") for name in datasets]
-        own += [ours(parts.mean_over(results, "costly", THESIS, method, "return"), "return")] * alike
-        rows.append([method, *(own or [ABSENT]), theirs(thesis_figures().get(("all", method, "return")), "return")])
-    ours_header = [f"{results.title(name)}, ours" for name in datasets] + ["mean of all six, ours"] * alike
+    for method in ABLATIONS + [
+        each for each in ("dqn_supervised", "dqn_softmax") if results.of("costly", None, each)
+    ]:
+        own = [
+            ours(results.estimate("costly", name, method, results.headline(name)), "return")
+            for name in datasets
+        ]
+        own += [
+            ours(parts.mean_over(results, "costly", THESIS, method, "return"), "return")
+        ] * alike
+        rows.append(
+            [
+                method,
+                *(own or [ABSENT]),
+                theirs(thesis_figures().get(("all", method, "return")), "return"),
+            ]
+        )
+    ours_header = [f"{results.title(name)}, ours" for name in datasets] + [
+        "mean of all six, ours"
+    ] * alike
     caption = (
-        f"{parts.INTERVALS}; {parts.count_of_runs(results, 'costly', ABLATIONS)}. RA allows repeated purchases, AA "
-        "answers while exploring, and SU updates only the action taken."
+        f"{parts.INTERVALS}; {parts.count_of_runs(results, 'costly', ABLATIONS)}. RA allows"
+        " repeated purchases, AA answers while exploring, and SU updates only the action taken."
     )
     if not alike:
-        caption += " The published figure is a mean over six datasets and ours are not: compare only the order of the rows."
+        caption += (
+            " The published figure is a mean over six datasets and ours are not: compare only the"
+            " order of the rows."
+        )
     header = ["method", *(ours_header or ["ours"]), "mean of all six, published"]
     return Table("table_3_3", "Table 3.3: test return of the ablations", caption, header, rows)
 
 
 def section(results: Results) -> parts.Section:
     paragraphs = [
-        "A dueling double DQN buys one feature at a time, at 3 each, and earns 100 for a right answer and -100 for a "
-        "wrong one. The baselines buy the same features for every row. greedy_subset is a control that the thesis lacks.",
-        "The thesis disagrees with itself twice here. Its return for all features on Pen Digits, 48.31, does not fit its "
-        "accuracy of 0.967, which gives 45.4. And its text calls the DQN more accurate than the baseline on Pen Digits, "
-        "while its Table 3.2 has 0.922 against 0.940. Its Synthetic data are not published; ours follow its description.",
+        (
+            "A dueling double DQN buys one feature at a time, at 3 each, and earns 100 for a right"
+            " answer and -100 for a wrong one. The baselines buy the same features for every row."
+            " greedy_subset is a control that the thesis lacks."
+        ),
+        (
+            "The thesis disagrees with itself twice here. Its return for all features on Pen"
+            " Digits, 48.31, does not fit its accuracy of 0.967, which gives 45.4. And its text"
+            " calls the DQN more accurate than the baseline on Pen Digits, while its Table 3.2 has"
+            " 0.922 against 0.940. Its Synthetic data are not published; ours follow its"
+            " description."
+        ),
     ]
-    items = [
+    items: list[Table | Figure] = [
         datasets_table(results),
         parts.thesis_table(results, "3.1", METHODS, "return"),
         parts.thesis_table(results, "3.2", METHODS, "accuracy"),
@@ -59,4 +111,6 @@ def section(results: Results) -> parts.Section:
         *synthetic.policy_figures(results, "dqn", ("3.6", "3.7")),
         parts.learning_curves(results, "3.8", ["dqn"]),
     ]
-    return parts.Section("chapter-3", "Thesis, chapter 3: a DQN that buys features", paragraphs, items)
+    return parts.Section(
+        "chapter-3", "Thesis, chapter 3: a DQN that buys features", paragraphs, items
+    )

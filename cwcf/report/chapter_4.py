@@ -11,7 +11,15 @@ from cwcf.report.tables import ABSENT, Cell, Table, ours, theirs
 TRANSFORMERS = [f"transformer_{each}" for each in ("full", "static", "epoch", "batch")]
 STATIC = ["mice_transformer_static", "mice_mlp_static", "xgboost_static"]
 CONTROLS = ["xgboost_masked", "mlp_masked"]
-PUBLISHED_SETTINGS = {"layers": 6, "heads": 4, "width": 128, "batch": 128, "dropout": 0.1, "rate": 6e-4, "patience": 300}
+PUBLISHED_SETTINGS = {
+    "layers": 6,
+    "heads": 4,
+    "width": 128,
+    "batch": 128,
+    "dropout": 0.1,
+    "rate": 6e-4,
+    "patience": 300,
+}
 
 
 def all_methods(results: Results) -> list[str]:
@@ -23,95 +31,162 @@ def settings_table(results: Results) -> Table:
     rows: list[list[Cell | str]] = [
         [
             key,
-            ", ".join(f"{each:g}" for each in sorted({run["settings"][key] for run in runs})) or ABSENT,
-            Cell(f"{PUBLISHED_SETTINGS[key]:g}" if key in PUBLISHED_SETTINGS else "not stated", style="published"),
+            ", ".join(f"{each:g}" for each in sorted({run["settings"][key] for run in runs}))
+            or ABSENT,
+            Cell(
+                f"{PUBLISHED_SETTINGS[key]:g}" if key in PUBLISHED_SETTINGS else "not stated",
+                style="published",
+            ),
         ]
         for key in [*PUBLISHED_SETTINGS, "steps"]
     ]
     caption = "The rate decays as a cosine in both. Patience is in epochs."
-    return Table("table_4_1", "Table 4.1: the transformer's settings", caption, ["setting", "ours", "published"], rows)
+    return Table(
+        "table_4_1",
+        "Table 4.1: the transformer's settings",
+        caption,
+        ["setting", "ours", "published"],
+        rows,
+    )
 
 
 def accuracy_table(results: Results) -> Table:
     datasets, methods = parts.listed(results, "missing"), all_methods(results)
-    alike = parts.has_all_of_thesis(results, [each for each in results.datasets_of("missing") if each in REAL], REAL)
+    alike = parts.has_all_of_thesis(
+        results, [each for each in results.datasets_of("missing") if each in REAL], REAL
+    )
     rows: list[list[Cell | str]] = []
     for method in methods:
         row: list[Cell | str] = [method]
         for name in datasets:
             row.append(ours(results.estimate("missing", name, method, "accuracy"), "accuracy"))
-            row += [theirs(results.published(name, method, "accuracy"), "accuracy")] * (name in REAL)
+            row += [theirs(results.published(name, method, "accuracy"), "accuracy")] * (
+                name in REAL
+            )
         if alike:
-            values = [each["value"] for name in REAL if (each := results.published(name, method, "accuracy"))]
-            row.append(ours(parts.mean_over(results, "missing", REAL, method, "accuracy"), "accuracy"))
+            values = [
+                each["value"]
+                for name in REAL
+                if (each := results.published(name, method, "accuracy"))
+            ]
+            row.append(
+                ours(parts.mean_over(results, "missing", REAL, method, "accuracy"), "accuracy")
+            )
             row.append(Cell(f"{np.mean(values):.3f}" if values else "", style="published"))
         rows.append(row)
-    header = [f"{results.title(name)}, {side}" for name in datasets for side in ("ours", "published")[: 1 + (name in REAL)]]
+    header = [
+        f"{results.title(name)}, {side}"
+        for name in datasets
+        for side in ("ours", "published")[: 1 + (name in REAL)]
+    ]
     header += ["mean, ours", "mean, published"] * alike
-    caption = f"Each test row loses 0 to F-1 features at random. {parts.INTERVALS}; {parts.count_of_runs(results, 'missing', methods)}."
-    return Table("table_4_2", "Table 4.2: test accuracy with holes", caption, ["method", *header], rows)
+    caption = (
+        f"Each test row loses 0 to F-1 features at random. {parts.INTERVALS};"
+        f" {parts.count_of_runs(results, 'missing', methods)}."
+    )
+    return Table(
+        "table_4_2", "Table 4.2: test accuracy with holes", caption, ["method", *header], rows
+    )
 
 
 def mechanisms_table(results: Results) -> Table:
     datasets, methods = results.datasets_of("missing"), results.methods_of("missing")
     kinds = {"random": "MCAR", "mar": "MAR", "mnar": "MNAR"}
     rows: list[list[Cell | str]] = [
-        [method, *(ours(results.estimate("missing", name, method, "accuracy", kind), "accuracy") for name in datasets for kind in kinds)]
+        [
+            method,
+            *(
+                ours(results.estimate("missing", name, method, "accuracy", kind), "accuracy")
+                for name in datasets
+                for kind in kinds
+            ),
+        ]
         for method in methods
     ]
-    header = ["method", *(f"{results.title(name)}, {label}" for name in datasets for label in kinds.values())]
+    header = [
+        "method",
+        *(f"{results.title(name)}, {label}" for name in datasets for label in kinds.values()),
+    ]
     caption = (
-        "Ours; the thesis tests only MCAR, on which all were trained. Under MAR, the higher one always-present feature "
-        "is, the more of the others go. Under MNAR, high values go first. All three lose as many on average. "
-        f"{parts.INTERVALS}; {parts.count_of_runs(results, 'missing', methods)}."
+        "Ours; the thesis tests only MCAR, on which all were trained. Under MAR, the higher one"
+        " always-present feature is, the more of the others go. Under MNAR, high values go first."
+        f" All three lose as many on average. {parts.INTERVALS};"
+        f" {parts.count_of_runs(results, 'missing', methods)}."
     )
-    return Table("missing_mechanisms", "Test accuracy when holes are not at random", caption, header, rows)
+    return Table(
+        "missing_mechanisms", "Test accuracy when holes are not at random", caption, header, rows
+    )
 
 
 def by_count_figure(results: Results, number: str, subject: str, methods: list[str]) -> Figure:
-    datasets = [name for name in results.datasets_of("missing") if set(methods) & set(results.methods_of("missing", name))]
+    datasets = [
+        name
+        for name in results.datasets_of("missing")
+        if set(methods) & set(results.methods_of("missing", name))
+    ]
     canvas = None
     if datasets:
         canvas, axes = panels([results.title(name) for name in datasets])
         for name, panel in zip(datasets, axes, strict=True):
             counts = range(results.of("missing", name)[0]["data"]["features"])
             for method in methods:
-                found = [results.estimate("missing", name, method, "accuracy", str(count)) for count in counts]
+                found = [
+                    results.estimate("missing", name, method, "accuracy", str(count))
+                    for count in counts
+                ]
                 if estimates := [each for each in found if each]:
                     plots.draw_curve(panel, method, counts, estimates)
             panel.set(xlabel="features missing", ylabel="test accuracy")
             panel.locator_params(axis="x", integer=True)
         add_legend(canvas)
     caption = f"{plots.BANDS} Here: {parts.count_of_runs(results, 'missing', methods)}."
-    return Figure(f"figure_{number.replace('.', '_')}", f"Figure {number}: {subject}", caption, canvas)
+    return Figure(
+        f"figure_{number.replace('.', '_')}", f"Figure {number}: {subject}", caption, canvas
+    )
 
 
 def masks_or_attention(results: Results) -> list[str]:
     """Splits the Batch transformer's lead over Static XGBoost in two."""
     sentences = []
     for name in results.datasets_of("missing"):
-        found = [results.estimate("missing", name, method, "accuracy") for method in ["transformer_static", "transformer_batch", *CONTROLS]]
+        found = [
+            results.estimate("missing", name, method, "accuracy")
+            for method in ["transformer_static", "transformer_batch", *CONTROLS]
+        ]
         if len(means := [each.mean for each in found if each]) == len(found):
             static, batch, *controls = means
             sentences.append(
-                f"On {results.title(name)}, fresh masks change the transformer's accuracy by {batch - static:+.3f}; "
-                f"given fresh masks, attention changes it by {batch - max(controls):+.3f} against the better control."
+                f"On {results.title(name)}, fresh masks change the transformer's accuracy by"
+                f" {batch - static:+.3f}; given fresh masks, attention changes it by"
+                f" {batch - max(controls):+.3f} against the better control."
             )
-    return [" ".join(["Masks or attention?", *sentences, "Claim 4d has the intervals."])] if sentences else []
+    return (
+        [" ".join(["Masks or attention?", *sentences, "Claim 4d has the intervals."])]
+        if sentences
+        else []
+    )
 
 
 def section(results: Results) -> parts.Section:
     paragraphs = [
-        "Full trains on complete rows, Static on one fixed set of holes, Epoch and Batch on ever new ones. The thesis gives "
-        "new holes only to its transformer, so we add two controls that get them too: mlp_masked and xgboost_masked. Its "
-        "Algorithm 3 hides 1 to F features while its test sets hide 0 to F-1; we use the latter throughout.",
+        (
+            "Full trains on complete rows, Static on one fixed set of holes, Epoch and Batch on"
+            " ever new ones. The thesis gives new holes only to its transformer, so we add two"
+            " controls that get them too: mlp_masked and xgboost_masked. Its Algorithm 3 hides 1 to"
+            " F features while its test sets hide 0 to F-1; we use the latter throughout."
+        ),
         *masks_or_attention(results),
     ]
-    items = [
+    items: list[Table | Figure] = [
         settings_table(results),
         accuracy_table(results),
         by_count_figure(results, "4.8", "the transformer's four trainings", TRANSFORMERS),
-        by_count_figure(results, "4.9", "the Batch transformer, the baselines and our controls", ["transformer_batch", *STATIC, *CONTROLS]),
+        by_count_figure(
+            results,
+            "4.9",
+            "the Batch transformer, the baselines and our controls",
+            ["transformer_batch", *STATIC, *CONTROLS],
+        ),
         mechanisms_table(results),
     ]
     return parts.Section("chapter-4", "Thesis, chapter 4: missing values", paragraphs, items)

@@ -39,7 +39,9 @@ class Finding:
     verdict: str = NOT_RUN
 
 
-def across(datasets: tuple[str, ...], pairs: list[tuple[str, str]], expected: str = "more") -> list[Comparison]:
+def across(
+    datasets: tuple[str, ...], pairs: list[tuple[str, str]], expected: str = "more"
+) -> list[Comparison]:
     return [Comparison(dataset, *pair, expected) for dataset in datasets for pair in pairs]
 
 
@@ -48,71 +50,124 @@ def falling(*methods: str) -> list[tuple[str, str]]:
 
 
 BASELINES = ("mice_transformer", "mice_mlp", "xgboost")
-AGENT, TRANSFORMER, FULL_AGENT = [("dqn", "rfe_mlp")], [("transformer_dqn", "dqn")], "retrace_pretrained_hpc"
+AGENT, TRANSFORMER, FULL_AGENT = (
+    [("dqn", "rfe_mlp")],
+    [("transformer_dqn", "dqn")],
+    "retrace_pretrained_hpc",
+)
 CLAIMS = [
     Claim(
         "3a",
-        "The DQN returns more than RFE + MLP on Synthetic, MiniBooNE, Pen Digits and Beans, and ties on Wine and Healthrisk.",
-        "costly", "return",
-        across(("synthetic", "miniboone", "pendigits", "beans"), AGENT) + across(("wine", "healthrisk"), AGENT, "tie"),
+        "The DQN returns more than RFE + MLP on Synthetic, MiniBooNE, Pen Digits and Beans, and"
+        " ties on Wine and Healthrisk.",
+        "costly",
+        "return",
+        across(("synthetic", "miniboone", "pendigits", "beans"), AGENT)
+        + across(("wine", "healthrisk"), AGENT, "tie"),
     ),
     Claim(
-        "3b", "Both return more than buying everything, on every dataset but Synthetic.", "costly", "return",
+        "3b",
+        "Both return more than buying everything, on every dataset but Synthetic.",
+        "costly",
+        "return",
         across(REAL, [("dqn", "all_features"), ("rfe_mlp", "all_features")]),
     ),
     Claim(
-        "3c", "On Synthetic, the agent buys feature 1 only where the classes overlap.", "costly", "selectivity",
+        "3c",
+        "On Synthetic, the agent buys feature 1 only where the classes overlap.",
+        "costly",
+        "selectivity",
         [Comparison("synthetic", "dqn", 0.5, "more")],
     ),
     Claim(
-        "3d", "Each ablation returns less than the DQN, in the order AA, RA, SU + AA, SU + RA + AA.", "costly", "return",
+        "3d",
+        "Each ablation returns less than the DQN, in the order AA, RA, SU + AA, SU + RA + AA.",
+        "costly",
+        "return",
         across(THESIS, falling("dqn", "dqn_aa", "dqn_ra", "dqn_su_aa", "dqn_su_ra_aa")),
     ),
     Claim(
-        "4a", "With holes, accuracy rises from Full to Static to Epoch to Batch.", "missing", "accuracy",
-        across(REAL, falling(*(f"transformer_{each}" for each in ("batch", "epoch", "static", "full")))),
+        "4a",
+        "With holes, accuracy rises from Full to Static to Epoch to Batch.",
+        "missing",
+        "accuracy",
+        across(
+            REAL, falling(*(f"transformer_{each}" for each in ("batch", "epoch", "static", "full")))
+        ),
     ),
     Claim(
-        "4b", "The Batch transformer beats the three Static baselines.", "missing", "accuracy",
+        "4b",
+        "The Batch transformer beats the three Static baselines.",
+        "missing",
+        "accuracy",
         across(REAL, [("transformer_batch", f"{each}_static") for each in BASELINES]),
     ),
     Claim(
-        "4c", "Each baseline does better trained on Static than on Full.", "missing", "accuracy",
+        "4c",
+        "Each baseline does better trained on Static than on Full.",
+        "missing",
+        "accuracy",
         across(REAL, [(f"{each}_static", f"{each}_full") for each in BASELINES]),
     ),
     Claim(
-        "4d", "Our question: given fresh masks for all, is attention still ahead?", "missing", "accuracy",
-        across(REAL, [("transformer_batch", "mlp_masked"), ("transformer_batch", "xgboost_masked")], "open"),
+        "4d",
+        "Our question: given fresh masks for all, is attention still ahead?",
+        "missing",
+        "accuracy",
+        across(
+            REAL,
+            [("transformer_batch", "mlp_masked"), ("transformer_batch", "xgboost_masked")],
+            "open",
+        ),
     ),
     Claim(
         "5a",
-        "The transformer agent returns as much as the DQN or more on Synthetic, Wine and Pen Digits, and less on the others.",
-        "costly", "return",
+        "The transformer agent returns as much as the DQN or more on Synthetic, Wine and Pen"
+        " Digits, and less on the others.",
+        "costly",
+        "return",
         across(("synthetic", "wine", "pendigits"), TRANSFORMER, "at least")
         + across(("healthrisk", "miniboone", "beans"), TRANSFORMER, "less"),
     ),
     Claim(
-        "5b", "It is more accurate than the DQN on Wine, MiniBooNE, Pen Digits and Beans.", "costly", "accuracy",
+        "5b",
+        "It is more accurate than the DQN on Wine, MiniBooNE, Pen Digits and Beans.",
+        "costly",
+        "accuracy",
         across(("wine", "miniboone", "pendigits", "beans"), TRANSFORMER),
     ),
     Claim(
-        "Pa", "Neural agents beat linear Q-learning, by the area under the curve.", "tradeoff", "area",
+        "Pa",
+        "Neural agents beat linear Q-learning, by the area under the curve.",
+        "tradeoff",
+        "area",
         across(POSTER, [("plain_dqn", "linear_q"), (FULL_AGENT, "linear_q")]),
     ),
     Claim(
-        "Pb", "The full agent is level with Adapt-Gbrt and BudgetPrune or ahead, on every dataset.", "tradeoff", "area",
-        across(POSTER, [(FULL_AGENT, "budget_prune")], "at least") + across(TWO_CLASSES, [(FULL_AGENT, "adapt_gbrt")], "at least"),
+        "Pb",
+        "The full agent is level with Adapt-Gbrt and BudgetPrune or ahead, on every dataset.",
+        "tradeoff",
+        "area",
+        across(POSTER, [(FULL_AGENT, "budget_prune")], "at least")
+        + across(TWO_CLASSES, [(FULL_AGENT, "adapt_gbrt")], "at least"),
     ),
     Claim(
-        "Pc", "Pre-training makes it converge sooner.", "tradeoff", "settling",
+        "Pc",
+        "Pre-training makes it converge sooner.",
+        "tradeoff",
+        "settling",
         across(POSTER, [("retrace_pretrained", "retrace")]),
     ),
     Claim(
-        "Pd", "The HPC helps on some datasets and not on others.", "tradeoff", "area",
+        "Pd",
+        "The HPC helps on some datasets and not on others.",
+        "tradeoff",
+        "area",
         across(POSTER, [(FULL_AGENT, "retrace_pretrained")], "open"),
     ),
-]  # fmt: skip
-VERDICTS = {  # by what was expected, for a difference that is clearly below 0, unclear, clearly above
+]
+# By what was expected: for a difference that is clearly below 0, unclear, or clearly above.
+VERDICTS = {
     "more": (CONTRADICTED, UNCLEAR, REPRODUCED),
     "less": (REPRODUCED, UNCLEAR, CONTRADICTED),
     "tie": (CONTRADICTED, REPRODUCED, CONTRADICTED),
@@ -124,7 +179,9 @@ VERDICTS = {  # by what was expected, for a difference that is clearly below 0, 
 def differences(results: Results, claim: Claim, comparison: Comparison) -> list[float]:
     """On the seeds, and so the splits, that both methods have."""
     dataset, second = comparison.dataset, comparison.second
-    if dataset not in results.datasets or (comparison.expected != "open" and not results.is_original(dataset)):
+    if dataset not in results.datasets or (
+        comparison.expected != "open" and not results.is_original(dataset)
+    ):
         return []
     first = results.scores(claim.study, dataset, comparison.first, claim.metric)
     if not isinstance(second, str):
@@ -136,18 +193,28 @@ def differences(results: Results, claim: Claim, comparison: Comparison) -> list[
 def judge(results: Results, claim: Claim) -> list[Finding]:
     """Holm's correction runs over all the comparisons of the claim that were made."""
     findings = [Finding(comparison) for comparison in claim.comparisons]
-    made = {place: found for place, each in enumerate(claim.comparisons) if (found := differences(results, claim, each))}
+    made = {
+        place: found
+        for place, each in enumerate(claim.comparisons)
+        if (found := differences(results, claim, each))
+    }
     corrected = stats.holm([stats.paired_p_value(found) for found in made.values()])
     for (place, found), p_value in zip(made.items(), corrected, strict=True):
         comparison, difference = claim.comparisons[place], stats.bca(found)
         runs = results.of(claim.study, comparison.dataset)
-        short = any(run["cut_short"] for run in runs if run["method"] in (comparison.first, comparison.second))
+        short = any(
+            run["cut_short"]
+            for run in runs
+            if run["method"] in (comparison.first, comparison.second)
+        )
         verdict = TOO_SMALL
         if len(found) >= FEWEST_SEEDS and not short:
             assert difference.low is not None and difference.high is not None
             sign = (difference.low > 0) - (difference.high < 0) if p_value < stats.ALPHA else 0
             verdict = VERDICTS[comparison.expected][1 + sign]
-        findings[place] = replace(findings[place], difference=difference, p_value=p_value, verdict=verdict)
+        findings[place] = replace(
+            findings[place], difference=difference, p_value=p_value, verdict=verdict
+        )
     return findings
 
 

@@ -12,24 +12,38 @@ from cwcf.report.tables import ABSENT, Cell, Table, ours
 PARTS = "lookahead_"
 
 
-def differences_table(results: Results, name: str, title: str, study: str, rivals: list[str], note: str = "") -> Table:
-    datasets = [each for each in results.datasets_of(study) if {*rivals} & {*results.methods_of(study, each)}]
+def differences_table(
+    results: Results, name: str, title: str, study: str, rivals: list[str], note: str = ""
+) -> Table:
+    datasets = [
+        each
+        for each in results.datasets_of(study)
+        if {*rivals} & {*results.methods_of(study, each)}
+    ]
     rows: list[list[Cell | str]] = [[rival] for rival in rivals]
     for dataset in datasets:
         metric = "area" if study == "tradeoff" else results.headline(dataset)
         # Put so that a positive difference favours lookahead, for a cost as for a return.
-        pairs = [(rival, "lookahead") if metric == "total_cost" else ("lookahead", rival) for rival in rivals]
+        pairs = [
+            (rival, "lookahead") if metric == "total_cost" else ("lookahead", rival)
+            for rival in rivals
+        ]
         claim = Claim("", "", study, metric, [Comparison(dataset, *pair, "open") for pair in pairs])
         for row, finding in zip(rows, judge(results, claim), strict=True):
             cell = ours(finding.difference, metric, signed=True)
             clear = finding.verdict in ("ahead", "behind")
-            row.append(Cell(cell.text, f"{cell.note} {finding.verdict}", "clear") if clear else cell)
+            row.append(
+                Cell(cell.text, f"{cell.note} {finding.verdict}", "clear") if clear else cell
+            )
     caption = (
-        "Paired on shared splits; above 0, lookahead is better. 95% BCa intervals from resampling the seeds; "
-        f"{parts.count_of_runs(results, study, ['lookahead'])}. Ahead and behind mark what is clear after Holm's correction within a "
-        f"dataset, and are withheld from runs too small to judge. {note}"
+        "Paired on shared splits; above 0, lookahead is better. 95% BCa intervals from resampling"
+        f" the seeds; {parts.count_of_runs(results, study, ['lookahead'])}. Ahead and behind mark"
+        " what is clear after Holm's correction within a dataset, and are withheld from runs too"
+        f" small to judge. {note}"
     )
-    return Table(name, title, caption.strip(), ["lookahead against", *map(results.title, datasets)], rows)
+    return Table(
+        name, title, caption.strip(), ["lookahead against", *map(results.title, datasets)], rows
+    )
 
 
 def times_table(results: Results, methods: list[str]) -> Table:
@@ -38,15 +52,28 @@ def times_table(results: Results, methods: list[str]) -> Table:
     def cell(dataset: str, method: str) -> Cell:
         runs = results.of("costly", dataset, method)
         note = "(GPU)" if any(run["device"] != "cpu" for run in runs) else ""
-        return Cell(f"{np.median([run['fit_seconds'] for run in runs]):.1f}", note) if runs else ABSENT
+        return (
+            Cell(f"{np.median([run['fit_seconds'] for run in runs]):.1f}", note) if runs else ABSENT
+        )
 
-    rows: list[list[Cell | str]] = [[method, *(cell(name, method) for name in datasets)] for method in methods]
-    caption = "CPU seconds of one fit, the median over seeds. Only lookahead's fit also serves other prices."
-    return Table("fit_times", "Time to fit", caption, ["method", *map(results.title, datasets)], rows)
+    rows: list[list[Cell | str]] = [
+        [method, *(cell(name, method) for name in datasets)] for method in methods
+    ]
+    caption = (
+        "CPU seconds of one fit, the median over seeds. Only lookahead's fit also serves other"
+        " prices."
+    )
+    return Table(
+        "fit_times", "Time to fit", caption, ["method", *map(results.title, datasets)], rows
+    )
 
 
 def purchases_figure(results: Results) -> Figure:
-    runs = [found[0] for name in results.datasets_of("costly") if (found := results.of("costly", name, "lookahead"))]
+    runs = [
+        found[0]
+        for name in results.datasets_of("costly")
+        if (found := results.of("costly", name, "lookahead"))
+    ]
     canvas = None
     if runs:
         canvas, axes = panels([results.title(run["dataset"]) for run in runs], 3.2, most=2)
@@ -58,24 +85,63 @@ def purchases_figure(results: Results) -> Figure:
 
 def section(results: Results) -> parts.Section:
     paragraphs = [
-        "Nothing from here on is in the two works. Lookahead pairs a predictor, trained on the masks that it will meet, with a "
-        "planner that learns what each purchase is worth, the purchases after it included. One fit serves any price list."
+        "Nothing from here on is in the two works. Lookahead pairs a predictor, trained on the"
+        " masks that it will meet, with a planner that learns what each purchase is worth, the"
+        " purchases after it included. One fit serves any price list."
     ]
-    costly, tradeoff = ([each for each in results.methods_of(study) if each != "lookahead"] for study in ("costly", "tradeoff"))
+    costly, tradeoff = (
+        [each for each in results.methods_of(study) if each != "lookahead"]
+        for study in ("costly", "tradeoff")
+    )
     ablations = [each for each in costly if each.startswith(PARTS)]
     rivals = [each for each in costly if each not in ablations]
-    leading = [each for each in results.methods_of("costly") if not each.startswith((PARTS, "dqn_"))]
-    explained = "Myopic values one purchase at a time; no alternation keeps the predictor on random masks; no blur trains on the real rows alone."
-    items = [
-        parts.estimates_figure(results, "lookahead_returns", "Every agent, side by side", "costly", leading),
-        differences_table(results, "lookahead_differences", "Lookahead's lead in return, or in total cost", "costly", rivals),
-        differences_table(results, "lookahead_areas", "Lookahead's lead in the area under the curve", "tradeoff", tradeoff),
-        poster.tradeoff_figure(results, "lookahead_curves", "Lookahead's curve, from one fit", ["lookahead", "greedy_subset", "budget_prune", "all_features"]),
-        differences_table(results, "lookahead_ablation", "What each of its parts brings", "costly", ablations, explained),
+    leading = [
+        each for each in results.methods_of("costly") if not each.startswith((PARTS, "dqn_"))
+    ]
+    explained = (
+        "Myopic values one purchase at a time; no alternation keeps the predictor on random masks;"
+        " no blur trains on the real rows alone."
+    )
+    items: list[Table | Figure] = [
+        parts.estimates_figure(
+            results, "lookahead_returns", "Every agent, side by side", "costly", leading
+        ),
+        differences_table(
+            results,
+            "lookahead_differences",
+            "Lookahead's lead in return, or in total cost",
+            "costly",
+            rivals,
+        ),
+        differences_table(
+            results,
+            "lookahead_areas",
+            "Lookahead's lead in the area under the curve",
+            "tradeoff",
+            tradeoff,
+        ),
+        poster.tradeoff_figure(
+            results,
+            "lookahead_curves",
+            "Lookahead's curve, from one fit",
+            ["lookahead", "greedy_subset", "budget_prune", "all_features"],
+        ),
+        differences_table(
+            results,
+            "lookahead_ablation",
+            "What each of its parts brings",
+            "costly",
+            ablations,
+            explained,
+        ),
         times_table(results, leading),
         purchases_figure(results),
     ]
     for name in results.datasets_of("costly"):
         for run in results.of("costly", name, "lookahead")[:1]:
-            items.append(cases_table(f"lookahead_cases_{name}", f"Worked cases: {results.title(name)}", run["cases"]))
+            items.append(
+                cases_table(
+                    f"lookahead_cases_{name}", f"Worked cases: {results.title(name)}", run["cases"]
+                )
+            )
     return parts.Section("lookahead", "Ours: lookahead", paragraphs, items)

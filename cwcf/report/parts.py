@@ -37,7 +37,11 @@ def count_of_runs(results: Results, study: str, methods: Sequence[str]) -> str:
         for method in methods
         if (runs := results.of(study, dataset, method))
     } or {0}
-    return f"{min(counts)} to {max(counts)} seeds" if len(counts) > 1 else f"{min(counts)} seed{'s' * (min(counts) != 1)}"
+    return (
+        f"{min(counts)} to {max(counts)} seeds"
+        if len(counts) > 1
+        else f"{min(counts)} seed{'s' * (min(counts) != 1)}"
+    )
 
 
 def listed(results: Results, study: str) -> list[str]:
@@ -49,7 +53,9 @@ def thesis_table(results: Results, number: str, methods: list[str], metric: str)
     rows: list[list[Cell | str]] = []
     for dataset in listed(results, "costly"):
         own = results.headline(dataset) if metric == "return" else metric
-        row: list[Cell | str] = [results.title(dataset) + (" (total cost)" if own != metric else "")]
+        row: list[Cell | str] = [
+            results.title(dataset) + (" (total cost)" if own != metric else "")
+        ]
         for method in methods:
             row.append(ours(results.estimate("costly", dataset, method, own), own))
             if method != "greedy_subset":
@@ -59,31 +65,63 @@ def thesis_table(results: Results, number: str, methods: list[str], metric: str)
     header = ["dataset", *(side for side in sides if side != "greedy_subset, published")]
     caption = f"{INTERVALS}; {count_of_runs(results, 'costly', methods)}."
     if metric == "return":
-        caption += " Return is 200 x accuracy - 100 - 3 x features. With real prices the total cost stands here, and lower is better."
-    return Table(f"table_{number.replace('.', '_')}", f"Table {number}: {METRICS[metric]}", caption, header, rows)
+        caption += (
+            " Return is 200 x accuracy - 100 - 3 x features. With real prices the total cost stands"
+            " here, and lower is better."
+        )
+    return Table(
+        f"table_{number.replace('.', '_')}",
+        f"Table {number}: {METRICS[metric]}",
+        caption,
+        header,
+        rows,
+    )
 
 
-def estimates_figure(results: Results, name: str, title: str, study: str, methods: list[str], metric: str | None = None) -> Figure:
+def estimates_figure(
+    results: Results,
+    name: str,
+    title: str,
+    study: str,
+    methods: list[str],
+    metric: str | None = None,
+) -> Figure:
     """A panel a dataset, a row a method. Without `metric`, each dataset's headline one."""
-    datasets = [each for each in results.datasets_of(study) if set(methods) & set(results.methods_of(study, each))]
+    datasets = [
+        each
+        for each in results.datasets_of(study)
+        if set(methods) & set(results.methods_of(study, each))
+    ]
     canvas = None
     if datasets:
-        canvas, axes = panels([results.title(each) for each in datasets], 0.9 + 0.22 * len(methods), most=2)
+        canvas, axes = panels(
+            [results.title(each) for each in datasets], 0.9 + 0.22 * len(methods), most=2
+        )
         for dataset, panel in zip(datasets, axes, strict=True):
             own = metric or results.headline(dataset)
             found = {method: results.estimate(study, dataset, method, own) for method in methods}
-            plots.draw_estimates(panel, {method: each for method, each in found.items() if each}, METRICS[own])
-    return Figure(name, title, f"{plots.BARS} Here: {count_of_runs(results, study, methods)}.", canvas)
+            plots.draw_estimates(
+                panel, {method: each for method, each in found.items() if each}, METRICS[own]
+            )
+    return Figure(
+        name, title, f"{plots.BARS} Here: {count_of_runs(results, study, methods)}.", canvas
+    )
 
 
-def mean_curve(runs: list[dict[str, Any]], offset: float, factor: float) -> tuple[list[float], list[stats.Estimate]]:
+def mean_curve(
+    runs: list[dict[str, Any]], offset: float, factor: float
+) -> tuple[list[float], list[stats.Estimate]]:
     """Validation costs by update, as far as every run got, mapped to offset + factor * cost."""
     points = list(zip(*(run["curve"] for run in runs), strict=False))
-    return [each[0][0] for each in points], [stats.bca([offset + factor * point[1] for point in each]) for each in points]
+    return [each[0][0] for each in points], [
+        stats.bca([offset + factor * point[1] for point in each]) for each in points
+    ]
 
 
 def learning_curves(results: Results, number: str, agents: list[str]) -> Figure:
-    datasets = [each for each in results.datasets_of("costly") if results.of("costly", each, agents[-1])]
+    datasets = [
+        each for each in results.datasets_of("costly") if results.of("costly", each, agents[-1])
+    ]
     canvas = None
     if datasets:
         canvas, axes = panels([results.title(each) for each in datasets])
@@ -96,28 +134,44 @@ def learning_curves(results: Results, number: str, agents: list[str]) -> Figure:
                     plots.draw_curve(panel, method, x, estimates)
                     settled += [each.mean for each in estimates[len(x) // 4 :]]
             for method in ("rfe_mlp", "all_features"):
-                rows = [row for run in results.of("costly", dataset, method) for row in run["validation"]]
+                rows = [
+                    row
+                    for run in results.of("costly", dataset, method)
+                    for row in run["validation"]
+                ]
                 if costs := [row["value"] for row in rows if row["metric"] == "total_cost"]:
                     settled.append(offset + factor * float(np.mean(costs)))
                     plots.draw_level(panel, method, settled[-1])
             margin = 0.15 * np.ptp(settled) + 0.1
             label = "validation return" if offset else "validation total cost"
-            panel.set(xlabel="updates", ylabel=label, ylim=(min(settled) - margin, max(settled) + margin))
+            panel.set(
+                xlabel="updates", ylabel=label, ylim=(min(settled) - margin, max(settled) + margin)
+            )
             panel.locator_params(axis="x", nbins=5)
         add_legend(canvas)
     caption = (
-        f"{plots.BANDS} Here: {count_of_runs(results, 'costly', agents)}. The axis leaves out the poor start. "
-        "The dashed baselines were chosen on these same rows, which flatters them."
+        f"{plots.BANDS} Here: {count_of_runs(results, 'costly', agents)}. The axis leaves out the"
+        " poor start. The dashed baselines were chosen on these same rows, which flatters them."
     )
-    return Figure(f"figure_{number.replace('.', '_')}", f"Figure {number}: learning curves", caption, canvas)
+    return Figure(
+        f"figure_{number.replace('.', '_')}", f"Figure {number}: learning curves", caption, canvas
+    )
 
 
-def has_all_of_thesis(results: Results, datasets: Sequence[str], wanted: Sequence[str] = THESIS) -> bool:
+def has_all_of_thesis(
+    results: Results, datasets: Sequence[str], wanted: Sequence[str] = THESIS
+) -> bool:
     return set(datasets) == set(wanted) and all(map(results.is_original, datasets))
 
 
-def mean_over(results: Results, study: str, datasets: Sequence[str], method: str, metric: str) -> stats.Estimate | None:
+def mean_over(
+    results: Results, study: str, datasets: Sequence[str], method: str, metric: str
+) -> stats.Estimate | None:
     """Each seed's mean over the datasets, for the seeds that have them all."""
     scores = [results.scores(study, dataset, method, metric) for dataset in datasets]
     seeds = sorted(set.intersection(*map(set, scores))) if scores else []
-    return stats.bca([float(np.mean([each[seed] for each in scores])) for seed in seeds]) if seeds else None
+    return (
+        stats.bca([float(np.mean([each[seed] for each in scores])) for seed in seeds])
+        if seeds
+        else None
+    )

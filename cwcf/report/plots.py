@@ -17,8 +17,14 @@ BARS = "Bars are 95% BCa intervals over seeds; with under 5 seeds, the runs them
 def draw_estimates(axes: Axes, estimates: dict[str, Estimate], label: str) -> None:
     for row, (method, estimate) in enumerate(estimates.items()):
         colour = look(method)["color"]
-        if len(estimate.values) >= FEWEST_SEEDS and estimate.low is not None and estimate.high is not None:
-            axes.barh(row, estimate.high - estimate.low, 0.6, estimate.low, color=colour, alpha=0.55)
+        if (
+            len(estimate.values) >= FEWEST_SEEDS
+            and estimate.low is not None
+            and estimate.high is not None
+        ):
+            axes.barh(
+                row, estimate.high - estimate.low, 0.6, estimate.low, color=colour, alpha=0.55
+            )
         else:
             axes.plot(estimate.values, [row] * len(estimate.values), ls="", **look(method))
         axes.vlines(estimate.mean, row - 0.35, row + 0.35, color="black", lw=1.2)
@@ -51,7 +57,15 @@ def draw_purchases(axes: Axes, purchases: dict[str, Any]) -> None:
     axes.pcolormesh(shares**0.5, cmap="Blues", vmin=0, vmax=1.1, edgecolors="white", lw=0.5)
     for row, step in np.argwhere(shares >= 0.045):
         colour = "white" if shares[row, step] > 0.4 else "black"
-        axes.text(step + 0.5, row + 0.5, f"{100 * shares[row, step]:.0f}", ha="center", va="center", size=7, color=colour)
+        axes.text(
+            step + 0.5,
+            row + 0.5,
+            f"{100 * shares[row, step]:.0f}",
+            ha="center",
+            va="center",
+            size=7,
+            color=colour,
+        )
     steps = [f"{step + 1}{'+' * (step == 9)}" for step in range(shares.shape[1])]
     names = [name if len(name) <= 24 else name[:23] + "…" for name in purchases["features"]]
     axes.set_xticks(np.arange(len(steps)) + 0.5, steps)

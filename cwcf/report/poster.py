@@ -19,12 +19,19 @@ PUBLISHED = {  # features, classes; training / validation / test rows; prices
     "yeast": "8, 10; 600 / 200 / 684; variable",
 }
 VARIANTS = ["retrace", "retrace_pretrained", "retrace_hpc", "retrace_pretrained_hpc"]
-CURVES = "Test points of the lambdas that lie on the validation hull; a line for each seed, and no interval."
+CURVES = (
+    "Test points of the lambdas that lie on the validation hull; a line for each seed, and no"
+    " interval."
+)
 
 
 def full_agent(results: Results, dataset: str) -> str:
     """The most complete variant that was run."""
-    found = [each for each in ("retrace_pretrained_hpc", "retrace_pretrained") if results.of("tradeoff", dataset, each)]
+    found = [
+        each
+        for each in ("retrace_pretrained_hpc", "retrace_pretrained")
+        if results.of("tradeoff", dataset, each)
+    ]
     return found[0] if found else "retrace"
 
 
@@ -34,32 +41,58 @@ def datasets_table(results: Results) -> Table:
         own = ABSENT
         for facts in [run["data"] for run in results.of("tradeoff", name)][:1]:
             prices = "variable" if facts["uneven_prices"] else "uniform"
-            own = Cell(f"{facts['features']}, {facts['classes']}; {' / '.join(map(str, facts['sizes']))}; {prices}")
+            own = Cell(
+                f"{facts['features']}, {facts['classes']}; {' / '.join(map(str, facts['sizes']))};"
+                f" {prices}"
+            )
         rows.append([results.title(name), own, Cell(PUBLISHED.get(name, ""), style="published")])
     caption = "Features, classes; training / validation / test rows; prices."
-    return Table("poster_table_2", "Poster, Table 2: the datasets", caption, ["dataset", "ours", "published"], rows)
+    return Table(
+        "poster_table_2",
+        "Poster, Table 2: the datasets",
+        caption,
+        ["dataset", "ours", "published"],
+        rows,
+    )
 
 
 def areas_table(results: Results) -> Table:
     datasets = results.datasets_of("tradeoff")
-    methods = list(dict.fromkeys(run["method"] for run in results.runs if run["study"] == "tradeoff"))
+    methods = list(
+        dict.fromkeys(run["method"] for run in results.runs if run["study"] == "tradeoff")
+    )
 
     def cell(dataset: str, method: str) -> Cell:
-        runs = [run for run in results.runs if (run["study"], run["dataset"], run["method"]) == ("tradeoff", dataset, method)]
+        runs = [
+            run
+            for run in results.runs
+            if (run["study"], run["dataset"], run["method"]) == ("tradeoff", dataset, method)
+        ]
         if any("does_not_apply" in run for run in runs):
             return Cell("does not apply", style="absent")
         found = ours(results.estimate("tradeoff", dataset, method, "area"), "area")
         marks = ["*"] * any(run["still_improving"] for run in runs)
-        marks += sorted({row["variant"] for run in runs for row in run["test"] if row.get("variant")})
+        marks += sorted(
+            {row["variant"] for run in runs for row in run["test"] if row.get("variant")}
+        )
         return Cell(found.text, " ".join([found.note, *marks]), found.style)
 
     caption = (
-        "The area between a curve and the majority rate, from no spending to full spending; 1 would be perfect answers for "
-        f"free. {parts.INTERVALS}. * marks an agent that was stopped while still improving, at one lambda or more. Adapt-Gbrt "
-        "takes only two classes. On large datasets boosted trees stand in for the SVM, as the HPC too."
+        "The area between a curve and the majority rate, from no spending to full spending; 1"
+        f" would be perfect answers for free. {parts.INTERVALS}. * marks an agent that was stopped"
+        " while still improving, at one lambda or more. Adapt-Gbrt takes only two classes. On"
+        " large datasets boosted trees stand in for the SVM, as the HPC too."
     )
-    rows: list[list[Cell | str]] = [[method, *(cell(name, method) for name in datasets)] for method in methods]
-    return Table("poster_areas", "Area under each curve", caption, ["method", *map(results.title, datasets)], rows)
+    rows: list[list[Cell | str]] = [
+        [method, *(cell(name, method) for name in datasets)] for method in methods
+    ]
+    return Table(
+        "poster_areas",
+        "Area under each curve",
+        caption,
+        ["method", *map(results.title, datasets)],
+        rows,
+    )
 
 
 def draw_tradeoffs(axes: Axes, results: Results, dataset: str, methods: list[str]) -> None:
@@ -71,16 +104,30 @@ def draw_tradeoffs(axes: Axes, results: Results, dataset: str, methods: list[str
             continue
         for _, seed in points.groupby("seed"):
             ordered = seed.sort_values("spent")
-            axes.plot(ordered["spent"], ordered["accuracy"], lw=1.3, ms=6, label=method, **look(method))
+            axes.plot(
+                ordered["spent"], ordered["accuracy"], lw=1.3, ms=6, label=method, **look(method)
+            )
             accuracies += ordered["accuracy"].tolist()
     majority = np.mean([run["data"]["majority"] for run in results.of("tradeoff", dataset)])
-    axes.text(0.98, 0.03, f"majority rate {majority:.2f}", transform=axes.transAxes, ha="right", color=GREY, size=8)
+    axes.text(
+        0.98,
+        0.03,
+        f"majority rate {majority:.2f}",
+        transform=axes.transAxes,
+        ha="right",
+        color=GREY,
+        size=8,
+    )
     axes.set(xlabel="mean spending", ylabel="test accuracy")
     axes.set_xlim(left=0)
 
 
 def tradeoff_figure(results: Results, name: str, title: str, methods: list[str]) -> Figure:
-    datasets = [each for each in results.datasets_of("tradeoff") if {*methods, *VARIANTS} & set(results.methods_of("tradeoff", each))]
+    datasets = [
+        each
+        for each in results.datasets_of("tradeoff")
+        if {*methods, *VARIANTS} & set(results.methods_of("tradeoff", each))
+    ]
     canvas = None
     if datasets:
         canvas, axes = panels([results.title(each) for each in datasets], 3.1)
@@ -91,7 +138,11 @@ def tradeoff_figure(results: Results, name: str, title: str, methods: list[str])
 
 
 def extensions_figure(results: Results) -> Figure:
-    datasets = [each for each in results.datasets_of("tradeoff") if len(set(VARIANTS) & set(results.methods_of("tradeoff", each))) > 1]
+    datasets = [
+        each
+        for each in results.datasets_of("tradeoff")
+        if len(set(VARIANTS) & set(results.methods_of("tradeoff", each))) > 1
+    ]
     canvas = None
     if datasets:
         canvas, axes = panels([results.title(each) for each in datasets for _ in range(2)], most=2)
@@ -102,20 +153,37 @@ def extensions_figure(results: Results) -> Figure:
             middle = lambdas[len(lambdas) // 2]
             for method, all_runs in by_method.items():
                 if runs := [run for run in all_runs if run["lambdas"] == [middle]]:
-                    plots.draw_curve(learning, method, *parts.mean_curve(runs, 0, -1 / runs[0]["mistake"]))
-            learning.set(xlabel=f"updates after any pre-training, at lambda {middle:g}", ylabel="validation reward")
+                    plots.draw_curve(
+                        learning, method, *parts.mean_curve(runs, 0, -1 / runs[0]["mistake"])
+                    )
+            learning.set(
+                xlabel=f"updates after any pre-training, at lambda {middle:g}",
+                ylabel="validation reward",
+            )
         add_legend(canvas)
     caption = f"Left: {CURVES} Right: learning curves. {plots.BANDS}"
-    return Figure("poster_figure_2", "Poster, Figure 2: what pre-training and the HPC bring", caption, canvas)
+    return Figure(
+        "poster_figure_2", "Poster, Figure 2: what pre-training and the HPC bring", caption, canvas
+    )
 
 
 def histogram_figure(results: Results) -> Figure:
-    datasets = [each for each in results.datasets_of("tradeoff") if results.of("tradeoff", each, full_agent(results, each))]
+    datasets = [
+        each
+        for each in results.datasets_of("tradeoff")
+        if results.of("tradeoff", each, full_agent(results, each))
+    ]
     canvas, caption = None, ""
     if datasets:
-        dataset = "miniboone" if "miniboone" in datasets else max(datasets, key=lambda each: results.of("tradeoff", each)[0]["data"]["sizes"][2])
+        dataset = (
+            "miniboone"
+            if "miniboone" in datasets
+            else max(datasets, key=lambda each: results.of("tradeoff", each)[0]["data"]["sizes"][2])
+        )
         runs = results.of("tradeoff", dataset, method := full_agent(results, dataset))
-        histograms = [each for run in runs if run["seed"] == runs[0]["seed"] for each in run["histograms"]]
+        histograms = [
+            each for run in runs if run["seed"] == runs[0]["seed"] for each in run["histograms"]
+        ]
         canvas, axes = panels([f"lambda {each[0]:g}" for each in histograms], 2.2)
         for (_, counts), panel in zip(histograms, axes, strict=True):
             plots.draw_histogram(panel, counts, look(method)["color"])
@@ -125,13 +193,15 @@ def histogram_figure(results: Results) -> Figure:
 
 def section(results: Results) -> parts.Section:
     paragraphs = [
-        "Lambda is what a unit of price weighs against a mistake; each lambda gives one point of a curve. The poster "
-        "publishes its results only as curves, which we do not redraw."
+        "Lambda is what a unit of price weighs against a mistake; each lambda gives one point of a"
+        " curve. The poster publishes its results only as curves, which we do not redraw."
     ]
     rivals = ["linear_q", "plain_dqn", "adapt_gbrt", "budget_prune", "svm", "all_features"]
-    items = [
+    items: list[Table | Figure] = [
         datasets_table(results),
-        tradeoff_figure(results, "poster_figure_1", "Poster, Figure 1: accuracy against spending", rivals),
+        tradeoff_figure(
+            results, "poster_figure_1", "Poster, Figure 1: accuracy against spending", rivals
+        ),
         areas_table(results),
         extensions_figure(results),
         histogram_figure(results),

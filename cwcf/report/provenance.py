@@ -17,15 +17,22 @@ def _by_method(runs: list[dict[str, Any]]) -> str:
 def gaps(results: Results) -> list[str]:
     notes = [about["absent"] for about in results.datasets.values() if about["absent"]]
     if not_run := results.summary["not_run"]:
-        notes.append(f"{len(not_run)} runs are absent; run the pipeline without report_only to make them: {_by_method(not_run)}.")
+        notes.append(
+            f"{len(not_run)} runs are absent; run the pipeline without report_only to make them:"
+            f" {_by_method(not_run)}."
+        )
     if stale := [run for run in results.runs if run["stale"]]:
         notes.append(
-            f"{len(stale)} runs are stale: made with other code, data or settings than today's. They are shown all the "
-            f"same; run the pipeline to make them again: {_by_method(stale)}."
+            f"{len(stale)} runs are stale: made with other code, data or settings than today's."
+            " They are shown all the same; run the pipeline to make them again:"
+            f" {_by_method(stale)}."
         )
     for name, about in results.datasets.items():
         if about["published_shape"] and not results.is_original(name):
-            notes.append(f"The table given as {name} lacks the original's shape, so no published figure stands beside it.")
+            notes.append(
+                f"The table given as {name} lacks the original's shape, so no published figure"
+                " stands beside it."
+            )
     return notes
 
 
@@ -33,25 +40,68 @@ def section(results: Results) -> Section:
     made: dict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
     for run in results.runs:
         settings = ", ".join(f"{key} {json.dumps(value)}" for key, value in run["settings"].items())
-        made[run["study"], run["method"], run["code_hash"] + " (stale)" * run["stale"], run["device"], settings].append(run)
+        made[
+            run["study"],
+            run["method"],
+            run["code_hash"] + " (stale)" * run["stale"],
+            run["device"],
+            settings,
+        ].append(run)
     methods: list[list[Cell | str]] = [
-        [f"{method} ({study})", ", ".join(dict.fromkeys(run["dataset"] for run in runs)), code, device, Cell(settings, style="prose")]
+        [
+            f"{method} ({study})",
+            ", ".join(dict.fromkeys(run["dataset"] for run in runs)),
+            code,
+            device,
+            Cell(settings, style="prose"),
+        ]
         for (study, method, code, device, settings), runs in made.items()
     ]
     data: list[list[Cell | str]] = []
     for name, about in results.datasets.items():
         if runs := [run for run in results.runs if run["dataset"] == name]:
-            hashes, seeds = (", ".join(map(str, sorted({run[key] for run in runs}))) for key in ("data_hash", "seed"))
-            data.append([results.title(name), hashes, Cell(seeds, style="prose"), Cell(about["credit"], style="prose")])
-    versions = sorted({f"{name} {version}" for run in results.runs for name, version in run["versions"].items()})
+            hashes, seeds = (
+                ", ".join(map(str, sorted({run[key] for run in runs})))
+                for key in ("data_hash", "seed")
+            )
+            data.append(
+                [
+                    results.title(name),
+                    hashes,
+                    Cell(seeds, style="prose"),
+                    Cell(about["credit"], style="prose"),
+                ]
+            )
+    versions = sorted(
+        {f"{name} {version}" for run in results.runs for name, version in run["versions"].items()}
+    )
     paragraphs = [
-        "The works: Gabriel Baruque, Classification with Missing and Costly Features, doctoral thesis, PUC-Rio, 2024; and "
-        "Jaromír Janisch, Tomáš Pevný and Viliam Lisý, Classification with Costly Features using Deep Reinforcement "
-        "Learning, poster, 2019. Figures marked as published are theirs.",
-        f"Libraries: {', '.join(versions) or 'none yet'}. runs.csv, beside this page, has every test figure.",
+        (
+            "The works: Gabriel Baruque, Classification with Missing and Costly Features, doctoral"
+            " thesis, PUC-Rio, 2024; and Jaromír Janisch, Tomáš Pevný and Viliam Lisý,"
+            " Classification with Costly Features using Deep Reinforcement Learning, poster, 2019."
+            " Figures marked as published are theirs."
+        ),
+        (
+            f"Libraries: {', '.join(versions) or 'none yet'}. runs.csv, beside this page, has every"
+            " test figure."
+        ),
     ]
     tables = [
-        Table("provenance_data", "Data and credit", "", ["dataset", "data hash", "seeds", "credit"], data),
-        Table("provenance_methods", "Code, device and settings", "", ["method", "datasets", "code hash", "device", "settings"], methods, "folded"),
+        Table(
+            "provenance_data",
+            "Data and credit",
+            "",
+            ["dataset", "data hash", "seeds", "credit"],
+            data,
+        ),
+        Table(
+            "provenance_methods",
+            "Code, device and settings",
+            "",
+            ["method", "datasets", "code hash", "device", "settings"],
+            methods,
+            "folded",
+        ),
     ]
     return Section("provenance", "Provenance", paragraphs, tables)

@@ -33,11 +33,15 @@ class Results:
         self.summary, self.datasets = summary, summary["datasets"]
         self.runs: list[dict[str, Any]] = summary["runs"]
 
-    def of(self, study: str, dataset: str | None = None, method: str | None = None) -> list[dict[str, Any]]:
+    def of(
+        self, study: str, dataset: str | None = None, method: str | None = None
+    ) -> list[dict[str, Any]]:
         return [
             run
             for run in self.runs
-            if run["study"] == study and dataset in (None, run["dataset"]) and method in (None, run["method"])
+            if run["study"] == study
+            and dataset in (None, run["dataset"])
+            and method in (None, run["method"])
             if run["test"]
         ]
 
@@ -61,24 +65,36 @@ class Results:
         about, facts = self.datasets[dataset], self.facts(dataset)
         if not about["user_supplied"] or facts is None:
             return True
-        return [facts["rows"], facts["features"], facts["classes"]] == list(about["published_shape"] or [])
+        return [facts["rows"], facts["features"], facts["classes"]] == list(
+            about["published_shape"] or []
+        )
 
     def published(self, dataset: str, method: str, metric: str) -> dict[str, float] | None:
-        return thesis_figures().get((dataset, method, metric)) if self.is_original(dataset) else None
+        return (
+            thesis_figures().get((dataset, method, metric)) if self.is_original(dataset) else None
+        )
 
     def headline(self, dataset: str) -> str:
         """A return is defined only at the thesis's terms."""
         return "total_cost" if (self.facts(dataset) or {}).get("own_terms") else "return"
 
-    def scores(self, study: str, dataset: str, method: str, metric: str, missing: str = "random") -> dict[int, float]:
+    def scores(
+        self, study: str, dataset: str, method: str, metric: str, missing: str = "random"
+    ) -> dict[int, float]:
         """By seed."""
         if metric == "area":
-            return {seed: self._area(dataset, points) for seed, points in self.curves(dataset, method).groupby("seed")}
+            return {
+                seed: self._area(dataset, points)
+                for seed, points in self.curves(dataset, method).groupby("seed")
+            }
         runs = self.of(study, dataset, method)
         if metric == "settling":
             return self._settling(dataset, method)
         if metric == "selectivity":
-            return {run["seed"]: run["second_purchases"]["inside"] - run["second_purchases"]["outside"] for run in runs}
+            return {
+                run["seed"]: run["second_purchases"]["inside"] - run["second_purchases"]["outside"]
+                for run in runs
+            }
         return {
             run["seed"]: row["value"]
             for run in runs
@@ -86,7 +102,9 @@ class Results:
             if row["metric"] == metric and row.get("missing", missing) == missing
         }
 
-    def estimate(self, study: str, dataset: str, method: str, metric: str, missing: str = "random") -> stats.Estimate | None:
+    def estimate(
+        self, study: str, dataset: str, method: str, metric: str, missing: str = "random"
+    ) -> stats.Estimate | None:
         scores = self.scores(study, dataset, method, metric, missing)
         names = [f"{method} on {dataset}, seed {seed}," for seed in scores]
         return stats.bca(list(scores.values()), names) if scores else None
@@ -102,12 +120,16 @@ class Results:
         ]  # fmt: skip
         frame = pd.DataFrame(points, columns=None if points else KEYS).assign(selected=False)
         for _, group in frame.groupby(KEYS):
-            frame.loc[group.index, "selected"] = stats.upper_hull(*np.array(group["valid"].tolist()).T)
+            frame.loc[group.index, "selected"] = stats.upper_hull(
+                *np.array(group["valid"].tolist()).T
+            )
         return frame
 
     def curves(self, dataset: str, method: str) -> pd.DataFrame:
         frame = self._curves
-        return frame[(frame["dataset"] == dataset) & (frame["method"] == method) & frame["selected"]]
+        return frame[
+            (frame["dataset"] == dataset) & (frame["method"] == method) & frame["selected"]
+        ]
 
     def _area(self, dataset: str, points: pd.DataFrame) -> float:
         first = points.iloc[0]
@@ -128,12 +150,19 @@ class Results:
             for point in self._curves.to_dict("records")
         }
         rows = [
-            {key: run[key] for key in KEYS} | row | {"selected": chosen.get((*map(run.get, KEYS), row.get("lambda")))}
+            {key: run[key] for key in KEYS}
+            | row
+            | {"selected": chosen.get((*map(run.get, KEYS), row.get("lambda")))}
             for run in self.runs
             for row in run["test"]
         ]
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def timings_table(self) -> pd.DataFrame:
-        rows = [run | {"lambda": run["lambdas"][0] if len(run["lambdas"]) == 1 else None} for run in self.runs]
-        return pd.DataFrame(rows, columns=[*KEYS, "lambda", *TIMINGS]).round(dict.fromkeys(TIMINGS[:3], 2))
+        rows = [
+            run | {"lambda": run["lambdas"][0] if len(run["lambdas"]) == 1 else None}
+            for run in self.runs
+        ]
+        return pd.DataFrame(rows, columns=[*KEYS, "lambda", *TIMINGS]).round(
+            dict.fromkeys(TIMINGS[:3], 2)
+        )

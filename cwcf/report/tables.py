@@ -71,21 +71,35 @@ class Table:
 
     def csv(self) -> str:
         """An interval gets a column of its own, so that the numbers stay numbers."""
-        split = [any(getattr(row[place], "note", "") for row in self.rows) for place in range(len(self.header))]
+        split = [
+            any(getattr(row[place], "note", "") for row in self.rows)
+            for place in range(len(self.header))
+        ]
+        header: list[Cell | str] = [Cell(name, f"{name}: interval") for name in self.header]
         out = io.StringIO()
-        for row in [[Cell(name, f"{name}: interval") for name in self.header], *self.rows]:
+        for row in [header, *self.rows]:
             cells = [cell if isinstance(cell, Cell) else Cell(cell) for cell in row]
-            texts = [text for cell, both in zip(cells, split, strict=True) for text in (cell.text, cell.note)[: 1 + both]]
+            texts = [
+                text
+                for cell, both in zip(cells, split, strict=True)
+                for text in (cell.text, cell.note)[: 1 + both]
+            ]
             csv.writer(out, lineterminator="\n").writerow(map(inert, texts))
         return out.getvalue()
 
     def markdown(self) -> str:
         def escape(text: str) -> str:
-            return re.sub(r"([\\`*<>|&$~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[])", r"\\\1", " ".join(text.split()))
+            return re.sub(
+                r"([\\`*<>|&$~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[])",
+                r"\\\1",
+                " ".join(text.split()),
+            )
 
         header, *rows = (f"| {' | '.join(map(escape, line))} |" for line in self._lines())
         rule = "|---" * len(self.header) + "|"
-        return "\n".join([f"**{escape(self.title)}.** {escape(self.caption)}", "", header, rule, *rows, ""])
+        return "\n".join(
+            [f"**{escape(self.title)}.** {escape(self.caption)}", "", header, rule, *rows, ""]
+        )
 
     def latex(self) -> str:
         def escape(text: str) -> str:

@@ -38,7 +38,10 @@ def evidence(results: Results, claim: Claim, findings: list[Finding]) -> Table:
         for each in findings
         if each.difference
     ]
-    caption = f"Differences in {MEASURES[claim.metric]}, with 95% BCa intervals from resampling the shared seeds."
+    caption = (
+        f"Differences in {MEASURES[claim.metric]}, with 95% BCa intervals from resampling the"
+        " shared seeds."
+    )
     header = ["dataset", "comparison", "claimed", "difference", "p, after Holm", "verdict"]
     return Table(f"claim_{claim.name}", f"Claim {claim.name}", caption, header, rows)
 
@@ -54,15 +57,23 @@ def verdict(results: Results, claim: Claim) -> Verdict:
         finding, difference = min(telling, key=lambda pair: pair[0].p_value)
         comparison = finding.comparison
         sentence += (
-            f" Clearest: on {results.title(comparison.dataset)}, {comparison.first} less {comparison.second} is "
-            f"{ours(difference, claim.metric, signed=True)}."
+            f" Clearest: on {results.title(comparison.dataset)}, {comparison.first} less"
+            f" {comparison.second} is {ours(difference, claim.metric, signed=True)}."
         )
     return Verdict(claim, word, sentence, evidence(results, claim, findings))
 
 
 def verdicts_table(verdicts: list[Verdict]) -> Table:
-    rows: list[list[Cell | str]] = [[each.claim.name, each.claim.text, each.word, each.sentence] for each in verdicts]
-    return Table("verdicts", "The claims", "The verdict on each.", ["claim", "text", "verdict", "evidence"], rows)
+    rows: list[list[Cell | str]] = [
+        [each.claim.name, each.claim.text, each.word, each.sentence] for each in verdicts
+    ]
+    return Table(
+        "verdicts",
+        "The claims",
+        "The verdict on each.",
+        ["claim", "text", "verdict", "evidence"],
+        rows,
+    )
 
 
 def leaders(results: Results) -> list[str]:
@@ -71,12 +82,22 @@ def leaders(results: Results) -> list[str]:
         clauses = []
         for dataset in results.datasets_of(study):
             metric = results.headline(dataset) if study == "costly" else "accuracy"
-            found = {method: results.estimate(study, dataset, method, metric) for method in results.methods_of(study, dataset)}
+            found = {
+                method: results.estimate(study, dataset, method, metric)
+                for method in results.methods_of(study, dataset)
+            }
             sign = -1 if metric == "total_cost" else 1
-            means = {method: sign * each.mean for method, each in found.items() if each and not method.startswith("lookahead_")}
+            means = {
+                method: sign * each.mean
+                for method, each in found.items()
+                if each and not method.startswith("lookahead_")
+            }
             if len(means) > 1:
                 best = max(means, key=means.__getitem__)
-                clauses.append(f"{best} on {results.title(dataset)} ({metric.replace('_', ' ')} {ours(found[best], metric).text})")
+                clauses.append(
+                    f"{best} on {results.title(dataset)} ({metric.replace('_', ' ')}"
+                    f" {ours(found[best], metric).text})"
+                )
         if clauses:
             sentences.append(f"{subject}, the best mean is that of {'; '.join(clauses)}.")
     return sentences

@@ -12,7 +12,7 @@ STEPS, FEATURES = 10, 16
 
 
 def purchases(outcome: Outcome, features: Sequence[Any]) -> dict[str, Any]:
-    """The share of rows that buy each of the most bought features at each step; the last takes the rest."""
+    """The share of rows that buy each leading feature at each step; the last step is open-ended."""
     top = np.argsort(-outcome.bought.sum(0), stable=True)[:FEATURES]
     top = top[outcome.bought[:, top].any(0)]
     step = outcome.step[:, top].clip(max=STEPS - 1)

@@ -25,7 +25,9 @@ def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
         "validation": figures(valid),
         "purchases": behaviour.purchases(outcome, dataset.features),
         "histogram": behaviour.histogram(outcome),
-        "cases": behaviour.worked_cases(outcome, raw, test.y, dataset.features, levels, dataset.classes),
+        "cases": behaviour.worked_cases(
+            outcome, raw, test.y, dataset.features, levels, dataset.classes
+        ),
     }
     if synthetic:
         result["second_purchases"] = second_purchases(outcome, split)

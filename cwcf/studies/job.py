@@ -21,7 +21,9 @@ class Job:
 
     def restrict(self, terms: Terms) -> Terms:
         repeats = self.settings.get("repeats", False)
-        return replace(terms, budget=terms.budget if self.budget is None else self.budget, repeats=repeats)
+        return replace(
+            terms, budget=terms.budget if self.budget is None else self.budget, repeats=repeats
+        )
 
     def fit_agent(self, split: Split, terms: Terms, run: Run) -> Policy:
         task = Task(split.train, split.valid, terms, split.dataset.categories)

@@ -12,9 +12,11 @@ def run_job(
     job: Job, split: Split, run: Run, masks: dict[str, Array], imputer: dict[str, Array] | None
 ) -> Result:
     dataset, valid = split.dataset, split.valid.hiding(masks["valid"])
-    task = MissingTask(split.train, masks["static"], valid, len(dataset.classes), dataset.categories, imputer)
+    task = MissingTask(
+        split.train, masks["static"], valid, len(dataset.classes), dataset.categories, imputer
+    )
     model = methods()[job.method].fit(task, job.settings, run)
-    result = training_notes(run) | {"test": [], "validation": []}
+    result: Result = training_notes(run) | {"test": [], "validation": []}
     sets = [("validation", "random", valid)] + [
         ("test", name, split.test[: len(holes)].hiding(holes))
         for name, holes in masks.items()

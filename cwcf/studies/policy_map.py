@@ -36,4 +36,7 @@ def second_purchases(outcome: Outcome, split: Split) -> dict[str, float]:
     first = split.dataset.x[split.test_numbers, 0]
     inside = (OVERLAP[0] < first) & (first < OVERLAP[1])
     regions = {"inside": inside, "outside": ~inside}
-    return {name: float(outcome.bought[rows, 1].sum() / max(1, rows.sum())) for name, rows in regions.items()}
+    return {
+        name: float(outcome.bought[rows, 1].sum() / max(1, rows.sum()))
+        for name, rows in regions.items()
+    }

@@ -11,7 +11,13 @@ import numpy as np
 from cwcf.data.split import Split
 
 FORMAT = 1
-LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "torch": "torch", "sklearn": "scikit-learn", "xgboost": "xgboost"}
+LIBRARIES = {
+    "numpy": "numpy",
+    "scipy": "scipy",
+    "torch": "torch",
+    "sklearn": "scikit-learn",
+    "xgboost": "xgboost",
+}
 
 
 def describe(split: Split) -> dict[str, Any]:
@@ -30,7 +36,11 @@ def describe(split: Split) -> dict[str, Any]:
 
 
 def circumstances(device: str) -> dict[str, Any]:
-    versions = {name: sys.modules[module].__version__ for module, name in LIBRARIES.items() if module in sys.modules}
+    versions = {
+        name: sys.modules[module].__version__
+        for module, name in LIBRARIES.items()
+        if module in sys.modules
+    }
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "versions": {"python": platform.python_version()} | versions,

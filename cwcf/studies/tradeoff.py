@@ -29,11 +29,18 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
     fitted_at = (min(job.lambdas) * max(job.lambdas)) ** 0.5 if middle else min(job.lambdas)
     terms = job.restrict(terms_at(split.dataset, fitted_at))
     policy = job.fit_agent(split, terms, run)
-    result = training_notes(run) | {"full_price": terms.full_price, "mistake": terms.mistake}
+    result: Result = training_notes(run) | {
+        "full_price": terms.full_price,
+        "mistake": terms.mistake,
+    }
     result |= {"test": [], "validation": [], "histograms": []}
     for lambda_ in job.lambdas:
         terms = job.restrict(terms_at(split.dataset, lambda_))
-        conditions = {"lambda": lambda_, "budget": job.budget, "variant": getattr(policy, "variant", None)}
+        conditions = {
+            "lambda": lambda_,
+            "budget": job.budget,
+            "variant": getattr(policy, "variant", None),
+        }
         for part, rows in [("validation", split.valid[:20_000]), ("test", split.test)]:
             outcome = replay(policy, terms, rows.x)
             result[part] += figures(outcome.metrics(rows.y, terms), **conditions)

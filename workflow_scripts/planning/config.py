@@ -1,4 +1,4 @@
-"""Checking the config, and giving its values their types: `--config` delivers much of it as text."""
+"""Checking the config and typing its values, many of which `--config` delivers as text."""
 
 import fnmatch
 import math
@@ -62,14 +62,20 @@ def seed_list(seeds: Any) -> list[int]:
 
 def checked_table(name: str, given: Any) -> dict[str, Any]:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name) or name.lower() in RESERVED:
-        raise InputError(f"A table cannot be named {name!r}. Choose another name, of letters, digits and _.")
+        raise InputError(
+            f"A table cannot be named {name!r}. Choose another name, of letters, digits and _."
+        )
     if name in sources() and (sources()[name].files or sources()[name].embedded):
         raise InputError(f"{name!r} is a built-in dataset. Give your table a name of its own.")
-    table = {key: value for key, value in mapping(given, f"Table {name}").items() if value is not None}
+    table = {
+        key: value for key, value in mapping(given, f"Table {name}").items() if value is not None
+    }
     for key in table:
         one_of(key, TABLE_KEYS, f"key of table {name} called")
     for key in {"path", "target"} - table.keys():
-        raise InputError(f"Table {name} has no `{key}`. Give at least its path and its target column.")
+        raise InputError(
+            f"Table {name} has no `{key}`. Give at least its path and its target column."
+        )
     for key in ("prices", "error_cost"):
         if isinstance(table.get(key), dict | list):
             table[key] = _numbers_in(table[key], f"Table {name}'s {key}")
@@ -79,14 +85,18 @@ def checked_table(name: str, given: Any) -> dict[str, Any]:
         if isinstance(table.get(key), str):
             table[key] = str(Path(table[key]).expanduser())
             if not Path(table[key]).is_file():
-                raise InputError(f"Table {name}: there is no file {table[key]}. Correct its `{key}`.")
+                raise InputError(
+                    f"Table {name}: there is no file {table[key]}. Correct its `{key}`."
+                )
     for key, kind in [("budget", float), ("test_rows", int)]:
         if key in table:
             table[key] = number(table[key], kind, f"Table {name}'s {key}", 0)
     for key in table.keys() & {"categorical", "ignore"}:
         table[key] = listed(table[key])
     if "sizes" in table:
-        table["sizes"] = [number(size, int, f"Table {name}'s size", 1) for size in listed(table["sizes"])]
+        table["sizes"] = [
+            number(size, int, f"Table {name}'s size", 1) for size in listed(table["sizes"])
+        ]
         if len(table["sizes"]) != 3:
             raise InputError(f"Table {name}'s sizes must be [training, validation, test] rows.")
     if "decimal" in table:
@@ -103,7 +113,7 @@ def _numbers_in(value: Any, what: str) -> Any:
 
 
 def checked(given: dict[str, Any]) -> dict[str, Any]:
-    config = {key: given.get(key) for key in KEYS}
+    config: dict[str, Any] = {key: given.get(key) for key in KEYS}
     for key in given:
         one_of(key, KEYS, "config key")
     one_of(config["preset"], config["presets"], "preset")

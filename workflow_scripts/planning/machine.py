@@ -18,7 +18,9 @@ REFERENCE_GFLOPS = 60  # of one core of the machine on which workload.py was fit
 
 def cpus() -> int:
     """Those that this process may use, a container's quota included."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     limit = Path("/sys/fs/cgroup/cpu.max")
     quota, period = limit.read_text().split() if limit.exists() else ("max", "1")
     return count if quota == "max" else max(1, min(count, round(int(quota) / int(period))))
@@ -26,16 +28,25 @@ def cpus() -> int:
 
 def gpus(check_torch: bool = True) -> list[str]:
     """The visible NVIDIA GPUs, found without importing torch."""
-    if not shutil.which("nvidia-smi") or (check_torch and metadata.version("torch").endswith("+cpu")):
+    if not shutil.which("nvidia-smi") or (
+        check_torch and metadata.version("torch").endswith("+cpu")
+    ):
         return []
     try:
-        listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=30).stdout
+        listing = subprocess.run(
+            ["nvidia-smi", "-L"], capture_output=True, text=True, timeout=30
+        ).stdout
     except (OSError, subprocess.TimeoutExpired):
         return []
-    found, visible = re.findall(r"^GPU (\d+):", listing, re.M), os.environ.get("CUDA_VISIBLE_DEVICES")
+    found, visible = (
+        re.findall(r"^GPU (\d+):", listing, re.M),
+        os.environ.get("CUDA_VISIBLE_DEVICES"),
+    )
     if visible is None or not found:
         return found
-    return [each for each in visible.replace(" ", "").split(",") if each and not each.startswith("-")]
+    return [
+        each for each in visible.replace(" ", "").split(",") if each and not each.startswith("-")
+    ]
 
 
 def slowness() -> float:
@@ -49,12 +60,13 @@ def slowness() -> float:
 
 
 def claim(folder: Path) -> FileLock:
-    """Held until the process ends, however it ends: unlike Snakemake's own lock, it is never stale."""
+    """Held until the process ends, however it ends: unlike Snakemake's lock, it is never stale."""
     lock = FileLock(folder / ".lock", thread_local=False)
     try:
         lock.acquire(blocking=False)
     except Timeout:
         raise InputError(
-            f"Another run is at work in {folder}. Wait for it, or give this one its own results_dir."
+            f"Another run is at work in {folder}. Wait for it, or give this one its own"
+            " results_dir."
         ) from None
     return lock

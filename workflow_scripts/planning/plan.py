@@ -14,7 +14,6 @@ from typing import Any
 from cwcf import code
 from cwcf.data.source import sources
 from cwcf.methods import methods
-
 from planning.config import checked
 from planning.selection import Selection
 
@@ -72,7 +71,9 @@ class Plan:
 
             self.absent, downloader = {}, Downloader()
             for name in self.datasets() if self.config["datasets"] is None else []:
-                stored = self.data(name).is_done or all(step.is_done for step in self.trainings(name))
+                stored = self.data(name).is_done or all(
+                    step.is_done for step in self.trainings(name)
+                )
                 if name not in self.config["tables"] and not stored:
                     try:
                         downloader.locate(name, download)
@@ -94,7 +95,9 @@ class Plan:
         folder = self.folder / "data" / name
         if table := self.config["tables"].get(name):
             table = {key: value for key, value in table.items() if key not in ("budget", "sizes")}
-            files = [key for key in ("path", "prices", "error_cost") if isinstance(table.get(key), str)]
+            files = [
+                key for key in ("path", "prices", "error_cost") if isinstance(table.get(key), str)
+            ]
             contents = table | {key: file_digest(table[key]) for key in files}
             key = digest(code.fingerprint(SCRIPTS / "parse_table.py"), contents)
             return self._keep(Step(str(folder / f"table.{key}.npz"), {}, {"table": table}))
@@ -127,19 +130,29 @@ class Plan:
             ]
         return self._trainings[dataset]
 
-    def _inputs(self, study: str, dataset: str, data: Step, seed: int, holes: str | None) -> dict[str, Step]:
+    def _inputs(
+        self, study: str, dataset: str, data: Step, seed: int, holes: str | None
+    ) -> dict[str, Step]:
         table, option = self.config["tables"].get(dataset), self.selection.option
         sizes = table.get("sizes") if table else sources()[dataset].poster_sizes
         sizes, max_rows = sizes if study == "tradeoff" else None, option(dataset, "max_rows")
         stem = f"data/{dataset}/{{}}/seed{seed}.{{{{}}}}.npz"
         inputs = {"data": data}
-        split = self._add(stem.format("split"), "split", inputs, seed=seed, sizes=sizes, max_rows=max_rows)
-        inputs["normalised"] = self._add(stem.format("normalised"), "normalise", inputs | {"split": split})
+        split = self._add(
+            stem.format("split"), "split", inputs, seed=seed, sizes=sizes, max_rows=max_rows
+        )
+        inputs["normalised"] = self._add(
+            stem.format("normalised"), "normalise", inputs | {"split": split}
+        )
         if study == "missing":
             rows = option(dataset, "curve_rows")
-            inputs["masks"] = self._add(stem.format("masks"), "mask", inputs, seed=seed, curve_rows=rows)
+            inputs["masks"] = self._add(
+                stem.format("masks"), "mask", inputs, seed=seed, curve_rows=rows
+            )
         if holes:
-            inputs["imputer"] = self._add(stem.format("imputer"), "impute", inputs, seed=seed, holes=holes)
+            inputs["imputer"] = self._add(
+                stem.format("imputer"), "impute", inputs, seed=seed, holes=holes
+            )
         return inputs
 
     def _runs(self, study: str, dataset: str, name: str, data: Step, shape: Shape) -> list[Step]:
@@ -155,7 +168,9 @@ class Plan:
             "method": name,
             "settings": settings,
             "budget": self.config["tables"].get(dataset, {}).get("budget"),
-            "code_hash": code.fingerprint(SCRIPTS / f"train_{study}.py", SCRIPTS / "training.py", method.path),
+            "code_hash": code.fingerprint(
+                SCRIPTS / f"train_{study}.py", SCRIPTS / "training.py", method.path
+            ),
             "data_hash": data.key,
         }
         steps = []
@@ -172,5 +187,7 @@ class Plan:
                     "gpu": code.needs(method.path, "torch"),
                 }
                 paths = {role: step.output for role, step in inputs.items()}
-                steps.append(self._keep(Step(f"{self.folder}/runs/{path}.json", paths, arguments, shape)))
+                steps.append(
+                    self._keep(Step(f"{self.folder}/runs/{path}.json", paths, arguments, shape))
+                )
         return steps

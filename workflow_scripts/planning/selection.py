@@ -7,7 +7,6 @@ from typing import Any
 from cwcf.data.source import sources
 from cwcf.errors import InputError
 from cwcf.methods import methods
-
 from planning.config import seed_list
 
 LENGTHS = ("episodes", "steps", "window", "effort", "rounds")
@@ -20,7 +19,11 @@ class Selection:
     def preset(self, dataset: str, name: str | None = None) -> list[dict[str, Any]]:
         """The preset, then what it says of this dataset; later entries win."""
         preset = self.config["presets"][name or self.config["preset"]]
-        own = [entry for names, entry in preset.get("by_dataset", {}).items() if dataset in names.split()]
+        own = [
+            entry
+            for names, entry in preset.get("by_dataset", {}).items()
+            if dataset in names.split()
+        ]
         return [preset, *own]
 
     def option(self, dataset: str, key: str) -> Any:
@@ -35,7 +38,9 @@ class Selection:
         wanted = dict.fromkeys([*usual, *config["tables"]] if named is None else named)
         found = [name for name in wanted if self.methods(name)]
         if not found:
-            raise InputError("These studies, datasets and methods leave nothing to run. Widen one of them.")
+            raise InputError(
+                "These studies, datasets and methods leave nothing to run. Widen one of them."
+            )
         return found
 
     def studies(self, dataset: str) -> list[str]:
@@ -56,7 +61,11 @@ class Selection:
 
     def methods(self, dataset: str) -> list[tuple[str, str]]:
         """(study, method) pairs."""
-        return [(study, name) for study in self.studies(dataset) for name in self._methods(study, dataset)]
+        return [
+            (study, name)
+            for study in self.studies(dataset)
+            for name in self._methods(study, dataset)
+        ]
 
     def _methods(self, study: str, dataset: str) -> list[str]:
         config, contents = self.config, self.config["contents"]
@@ -66,11 +75,17 @@ class Selection:
             return (self.option(dataset, "methods") or {}).get(study, usual)
 
         def belongs(name: str, to: str) -> bool:
-            return any(name in names for group, names in contents[to].items() if group != "datasets")
+            return any(
+                name in names for group, names in contents[to].items() if group != "datasets"
+            )
 
         def fits(name: str) -> bool:
-            anywhere = config["studies"] is not None or not any(belongs(name, each) for each in contents)
-            return methods()[name].is_agent != (study == "missing") and (anywhere or belongs(name, study))
+            anywhere = config["studies"] is not None or not any(
+                belongs(name, each) for each in contents
+            )
+            return methods()[name].is_agent != (study == "missing") and (
+                anywhere or belongs(name, study)
+            )
 
         return [name for name in config["methods"] if fits(name)]
 
@@ -84,7 +99,9 @@ class Selection:
     def lambdas(self, dataset: str) -> list[float]:
         return self.config["lambdas"] or sorted(map(float, self.option(dataset, "lambdas")))
 
-    def settings(self, study: str, dataset: str, method: str, preset: str | None = None) -> dict[str, Any]:
+    def settings(
+        self, study: str, dataset: str, method: str, preset: str | None = None
+    ) -> dict[str, Any]:
         """As this run has them, or as the unmodified `preset` would."""
         overrides: dict[str, Any] = {}
         for layer in [*self.preset(dataset, preset), *([] if preset else [self.config])]:

@@ -6,7 +6,6 @@ from typing import Any
 
 from cwcf.data.source import sources
 from cwcf.errors import InputError
-
 from planning.plan import Plan, Step
 
 MODIFYING_KEYS = ("studies", "datasets", "methods", "seeds", "lambdas", "settings")
@@ -18,13 +17,17 @@ def stored_run(step: Step) -> dict[str, Any] | None:
     wanted = Path(step.output)
     stem = wanted.name.removesuffix(f"{step.key}.json")
     others = wanted.parent.glob(f"{stem}{'?' * len(step.key)}.json")
-    path = wanted if step.is_done else max(others, key=lambda each: each.stat().st_mtime, default=None)
+    path = (
+        wanted if step.is_done else max(others, key=lambda each: each.stat().st_mtime, default=None)
+    )
     if path is None:
         return None
     try:
         run = json.loads(path.read_text())
     except ValueError:
-        raise InputError(f"{path} is damaged. Delete it, and the next run trains it again.") from None
+        raise InputError(
+            f"{path} is damaged. Delete it, and the next run trains it again."
+        ) from None
     if run["format"] > NEWEST_FORMAT:
         raise InputError(f"{path} was written by a later cwcf. Upgrade to read it.")
     return run | {"stale": path != wanted}

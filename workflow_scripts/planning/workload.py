@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Any
 
 from cwcf.methods import methods
-
 from planning.plan import Shape
 
 START = 3.0  # seconds to import and load
@@ -33,7 +32,9 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
 
     match module:
         case "dqn":
-            passes = settings["batch"] * (3 + (1.3 * features if settings["update"] == "all" else 2))
+            passes = settings["batch"] * (
+                3 + (1.3 * features if settings["update"] == "all" else 2)
+            )
             size = weights(features, *settings["hidden"], features + classes)
             return 3 * settings["episodes"] * (1.5 * UPDATE + MULTIPLY_ADD * passes * size)
         case "transformer_dqn":
@@ -48,12 +49,18 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
         case "rfe_mlp":
             return min(features, 12) * mlp_fit()
         case "retrace":
-            size = weights(2 * features, *[settings["width"]] * settings["layers"], features + classes)
+            size = weights(
+                2 * features, *[settings["width"]] * settings["layers"], features + classes
+            )
             update = 3 * UPDATE + MULTIPLY_ADD * size * (4 * settings["batch"] + settings["fresh"])
             return settings["window"] * min(settings["windows"], 12) * update
         case "lookahead":
-            cycles = min(250, max(8, rows**0.5)) * min(4, max(0.2, features / 16)) ** 0.5
-            return settings["effort"] * cycles * (0.9 if rows < 2000 else 1.7 if rows < 30_000 else 4 + features / 100)
+            cycles = min(150, max(8, rows**0.5)) * min(4, max(0.2, features / 16)) ** 0.5
+            return (
+                settings["effort"]
+                * cycles
+                * (0.9 if rows < 2000 else 1.7 if rows < 30_000 else 4 + features / 100)
+            )
         case "masked_mlp":
             return settings["effort"] * min(40 * rows**0.5, 20_000) * 5e-3
         case _:  # trees and other classical models

@@ -37,13 +37,23 @@ class Settings:
 def recipe_for(task: Task, settings: Settings) -> Recipe:
     """Everything follows from the size of the table."""
     rows, features = task.train.x.shape
-    cycles = np.clip(rows**0.5, 8, 250) * np.clip(features / 16, 0.2, 4) ** 0.5 * settings.effort
+    cycles = np.clip(rows**0.5, 8, 150) * np.clip(features / 16, 0.2, 4) ** 0.5 * settings.effort
     width = 128 if rows < 2000 else 256 if rows < 30_000 else 384
-    bins = 8 if features <= 100 else 1
+    bins = 8 if features <= 100 else 0
     shape = Shape(task.categories.tolist(), task.classes, bins, width, 2 if rows < 30_000 else 3)
     blur = min(1, settings.blur * min(1, (400 / rows) ** 0.25))
+    survey = min(1, max(0, features - 32) / 200)
     whole = max(2, round(cycles))
-    return Recipe(shape, whole, min(whole, 25), blur, settings.varied, settings.onward, settings.alternate)
+    return Recipe(
+        shape,
+        whole,
+        min(whole, 25),
+        blur,
+        survey,
+        settings.varied,
+        settings.onward,
+        settings.alternate,
+    )
 
 
 def calibrated(policy: LookaheadPolicy, task: Task) -> LookaheadPolicy:
@@ -52,7 +62,9 @@ def calibrated(policy: LookaheadPolicy, task: Task) -> LookaheadPolicy:
     outcome = replay(policy, task.terms, valid.x)
     bought = outcome.bought
     stops = State(np.where(bought, valid.x, np.nan), bought, ~bought, outcome.spent, bought.sum(1))
-    return replace(policy, temperature=best_temperature(policy.logits(stops), valid.y, valid.weights))
+    return replace(
+        policy, temperature=best_temperature(policy.logits(stops), valid.y, valid.weights)
+    )
 
 
 def fit(task: Task, settings: Settings, run: Run) -> LookaheadPolicy:

@@ -1,4 +1,4 @@
-"""Lookahead's two networks: a predictor of the class, and a planner that says what is worth buying."""
+"""Lookahead's two networks: a predictor of the class, and a planner of purchases."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -54,10 +54,10 @@ class Brain(nn.Module):
         for weight in (*self.planner.rest[-1].parameters(), self.sees_prices.weight):
             nn.init.zeros_(weight)
 
-    def plan(
-        self, hidden: Tensor, logits: Tensor, known: Tensor, bought: Tensor, offers: Offers
-    ) -> Plan:
-        """From the planner's first layer and the predictor's output, for states of any batch shape."""
+    def outputs(
+        self, hidden: Tensor, logits: Tensor, bought: Tensor, offers: Offers
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The planner's F + 1 raw outputs, the risk and the quotes, for any batch shape."""
         proba = logits.softmax(-1)
         risk, quotes, mean = offers.risk(proba), offers.quote(bought), offers.mean_price()
         level = (mean / self.usual_price).log().clamp(*LEVELS)
@@ -65,9 +65,21 @@ class Brain(nn.Module):
         pressure = 2 * self.scales / (self.scales + offers.left(bought).clamp(min=0) / mean)
         misses = (offers.tilt * offers.costs.mean(1)).clamp(min=1e-3).log()
         misses = (misses - misses.mean(-1, keepdim=True)).expand_as(proba)
-        stakes = [2 * proba.sqrt(), misses / 2, pressure, level.expand_as(risk), (risk + 0.01).log() / 2]
+        stakes = [
+            2 * proba.sqrt(),
+            misses / 2,
+            pressure,
+            level.expand_as(risk),
+            (risk + 0.01).log() / 2,
+        ]
         context = self.sees_stakes(torch.cat(stakes, -1)) + self.sees_prices(relative)
-        out = self.planner.rest(hidden + context)
+        return self.planner.rest(hidden + context), risk, quotes
+
+    def plan(
+        self, hidden: Tensor, logits: Tensor, known: Tensor, bought: Tensor, offers: Offers
+    ) -> Plan:
+        """From the planner's first layer and the predictor's output."""
+        out, risk, quotes = self.outputs(hidden, logits, bought, offers)
         ranks = out[..., :-1] * RANK_SCALE
         # One output says how much of the risk the top feature removes; the ranks place the others
         # below it. A maximum over separately learned worths would over-estimate, and over-buy.

@@ -76,8 +76,10 @@ class Offers:
         other = uniform(0, 1) < share
         capped = other & (uniform(0, 1) < 0.25)
         lowest = torch.where(capped, LEVELS[0], -2.0)
-        level = (other * torch.lerp(lowest, torch.full_like(lowest, LEVELS[1]), uniform(0, 1))).exp()
-        spread = other * uniform(-1, 1.2).clamp(min=0)
+        level = (
+            other * torch.lerp(lowest, torch.full_like(lowest, LEVELS[1]), uniform(0, 1))
+        ).exp()
+        spread = other * uniform(-0.4, 1.3).clamp(min=0)
         tilt = scatter(self.tilt, other * uniform(-4, 1.5).clamp(min=0))
         tilt = tilt / ((prior * tilt) @ self.costs).amin(-1, keepdim=True).clamp(min=1e-6)
         any_budget = self.mean_price() * uniform(0, np.log(min(features, 64))).exp()

@@ -1,6 +1,6 @@
 """The fitted agent: it serves any terms, and says what it thinks each feature is worth."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -21,7 +21,6 @@ class LookaheadPolicy:
     scaler: RankScaler
     prior: Array
     temperature: float = 1.0
-    eagerness: float = 1.0  # it buys as if mistakes cost this many times more
 
     def _expanded(self, state: State) -> torch.Tensor:
         return self.brain.expand(beside(self.brain, self.scaler(state.values)).nan_to_num_())
@@ -29,7 +28,6 @@ class LookaheadPolicy:
     @torch.no_grad()
     def worth(self, state: State, terms: Terms) -> Array:
         """(n, F), in the terms' money: the saving expected from buying a feature and going on."""
-        terms = replace(terms, error_costs=terms.error_costs * self.eagerness)
         known, bought = beside(self.brain, state.known), beside(self.brain, state.bought)
         offers = Offers.of(terms, self.prior, self.brain.usual_price)
         plan = self.brain(self._expanded(state), known, bought, offers)

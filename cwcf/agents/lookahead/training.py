@@ -1,13 +1,14 @@
 """Predictor and planner take turns, each learning on the states that the other leads to."""
 
 import copy
+import os
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cwcf.agents.lookahead.brain import Brain, Plan, Shape
+from cwcf.agents.lookahead.brain import RANK_SCALE, Brain, Plan, Shape
 from cwcf.agents.lookahead.experience import Experience, Visits, for_sale
 from cwcf.agents.lookahead.offers import Offers, regrets
 from cwcf.agents.lookahead.policy import LookaheadPolicy
@@ -18,8 +19,26 @@ from cwcf.learning.loop import span
 from cwcf.learning.made_up_rows import RowMaker
 from cwcf.learning.task import Run, Task
 
-import os
-H = dict(pb=256, qb=64, K=8, ps=100, qs=60, rate=4e-3, qrate=3e-3, decay=.05, states=16000, noise=.12, rnd=.08, eps=.06, ema=30, hint=0, extra=.1, ramp=.15)
+H = dict(
+    pb=256,
+    qb=64,
+    K=8,
+    ps=100,
+    qs=60,
+    rate=4e-3,
+    qrate=3e-3,
+    decay=0.05,
+    states=16000,
+    noise=0.12,
+    rnd=0.08,
+    eps=0.06,
+    ema=30,
+    hint=100,
+    exact=1,
+    sb=256,
+    extra=0.1,
+    ramp=0.15,
+)
 H.update(eval("dict(%s)" % os.environ.get("H", "")))
 
 
@@ -29,6 +48,7 @@ class Recipe:
     cycles: int
     rounds: int
     blur: float
+    survey: float
     varied: float
     onward: bool
     alternate: bool
@@ -107,7 +127,9 @@ class Learner:
         visited = visits.known | (luck < H["extra"] / features)
         known = torch.where(kind < self.random_share, anywhere, visited) & visits.present
         logits = self.online.predictor(self.online.expand(visits.z), known)
-        self.predictor_descent.step(nn.functional.cross_entropy(logits + self.boost.log(), visits.y))
+        self.predictor_descent.step(
+            nn.functional.cross_entropy(logits + self.boost.log(), visits.y)
+        )
 
     def teach_planner(self) -> None:
         visits, online = self.experience.draw(H["qb"]), self.online
@@ -127,7 +149,40 @@ class Learner:
         errors = errors - errors.sum(1, keepdim=True) / counts.sum(1, keepdim=True).clamp(min=1)
         worth_error = (plan.worth.gather(1, tried[:, :1]) - targets[:, :1]) * counts[:, :1]
         loss = 10 * (errors * counts).square().mean(1, keepdim=True) + worth_error.square()
-        self.planner_descent.step((loss / (plan.risk + 0.03) / self.boost[visits.y, None]).mean())
+        loss = (loss / (plan.risk + 0.03) / self.boost[visits.y, None]).mean()
+        if self.recipe.survey:
+            loss = loss * H["exact"] + self.recipe.survey * H["hint"] * self.survey_loss()
+        self.planner_descent.step(loss)
+
+    def survey_loss(self) -> Tensor:
+        """A rough target for every feature at once, where the shortlist meets too few of them.
+
+        It is the fall in log loss to first order: the first layer's gradient times its term.
+        """
+        visits, online, predictor = (
+            self.experience.draw(H["sb"]),
+            self.online,
+            self.network.predictor,
+        )
+        known, expanded = visits.known, online.expand(visits.z)
+        with torch.no_grad():
+            seen = predictor.first(expanded, known)
+        logits = predictor.rest(seen.requires_grad_())
+        (slope,) = torch.autograd.grad(
+            nn.functional.cross_entropy(logits, visits.y, reduction="sum"), seen
+        )
+        with torch.no_grad():
+            falls = -((slope @ predictor.table.T).view_as(expanded) * expanded).sum(-1) / 2
+            entropy = torch.special.entr(logits.softmax(-1)).sum(-1, keepdim=True)
+        hidden, offers = (
+            online.planner.first(expanded, known),
+            self.experience.offers[visits.episodes],
+        )
+        ranks = (
+            online.outputs(hidden, logits.detach(), visits.bought, offers)[0][..., :-1] * RANK_SCALE
+        )
+        errors = (ranks * entropy - falls) * (visits.present & ~known)
+        return (errors.square() / (entropy + 0.1) / self.boost[visits.y, None]).mean()
 
     def shortlist(self, plan: Plan, legal: Tensor) -> Tensor:
         """(B, K): the planner's favourites, the best first, and as many others at random."""

@@ -15,7 +15,14 @@ ARCHIVE = File(
     "6d958be074577803d12ecdefd02955f39262c83c16fe9348329d7fe0b5c001ce",
 )
 SOURCES = {
-    name: Source(title, "Krizhevsky 2009.", (60_000, 400, classes), "cifar", (ARCHIVE,), (40_000, 10_000, 10_000))
+    name: Source(
+        title,
+        "Krizhevsky 2009.",
+        (60_000, 400, classes),
+        "cifar",
+        (ARCHIVE,),
+        (40_000, 10_000, 10_000),
+    )
     for name, title, classes in [("cifar", "CIFAR-10", 10), ("cifar2", "CIFAR, 2 classes", 2)]
 }
 CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]

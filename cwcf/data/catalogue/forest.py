@@ -18,7 +18,9 @@ CREDIT = (
     "Copyright Jock A. Blackard and Colorado State University."
 )
 SOURCES = {
-    name: Source(title, CREDIT, (581_012, 54, classes), "forest", (DATA,), (200_000, 81_000, 300_000))
+    name: Source(
+        title, CREDIT, (581_012, 54, classes), "forest", (DATA,), (200_000, 81_000, 300_000)
+    )
     for name, title, classes in [("forest", "Forest", 7), ("forest2", "Forest, 2 classes", 2)]
 }
 FEATURES = [

@@ -1,4 +1,4 @@
-"""The thesis's Healthrisk data. No public copy is known, so only a user's table can fill its row."""
+"""Healthrisk. No public copy is known, so only a user's table can fill its row."""
 
 from cwcf.data.source import Source
 

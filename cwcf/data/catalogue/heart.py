@@ -10,7 +10,9 @@ from cwcf.problem.terms import Terms
 
 HASHES = {
     "processed.cleveland.data": "a74b7efa387bc9d108d7d0115d831fe9b414b29ae7124f331b622b4efa0427c8",
-    "costs/heart-disease.expense": "1a760067be382086895a6fe3bc6a4c1f532d5f06b4c201c6654fce28af73dafe",
+    "costs/heart-disease.expense": (
+        "1a760067be382086895a6fe3bc6a4c1f532d5f06b4c201c6654fce28af73dafe"
+    ),
     "costs/heart-disease.group": "5304099521b34ba089857a8e1550221fc32f16d537cae080848a6a958aa37770",
 }
 SOURCES = {
@@ -45,4 +47,6 @@ def read(name: str, files: list[Path]) -> Dataset:
         column = x[:, features.index(feature)]
         column[:] = np.where(np.isnan(column), np.nan, np.searchsorted(codes, column))
     levels = {feature: list(map(str, codes)) for feature, codes in CODES.items()}
-    return Dataset(x, (table[:, -1] > 0).astype(int), features, ["healthy", "disease"], levels, terms)
+    return Dataset(
+        x, (table[:, -1] > 0).astype(int), features, ["healthy", "disease"], levels, terms
+    )

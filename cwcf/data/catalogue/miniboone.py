@@ -15,7 +15,11 @@ EVENTS = File(
     "af4573ca81797ca1c5bfc623f0fdf26ed07e626e2717c322224f96e8795f8752",
 )
 CREDIT = "Roe 2005, UCI, doi:10.24432/C5QC87, CC BY 4.0."
-SOURCES = {"miniboone": Source("MiniBooNE", CREDIT, (129_592, 50, 2), "miniboone", (EVENTS,), (45_000, 19_000, 65_000))}
+SOURCES = {
+    "miniboone": Source(
+        "MiniBooNE", CREDIT, (129_592, 50, 2), "miniboone", (EVENTS,), (45_000, 19_000, 65_000)
+    )
+}
 
 
 def read(name: str, files: list[Path]) -> Dataset:

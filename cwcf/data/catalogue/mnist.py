@@ -15,9 +15,13 @@ HASHES = {
     "train-labels-idx1": "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
     "t10k-labels-idx1": "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
 }
-FILES = tuple(File(f"{stem}-ubyte.gz", f"{URL}{stem}-ubyte.gz", sha) for stem, sha in HASHES.items())
+FILES = tuple(
+    File(f"{stem}-ubyte.gz", f"{URL}{stem}-ubyte.gz", sha) for stem, sha in HASHES.items()
+)
 CREDIT = "LeCun, Bottou, Bengio and Haffner 1998."
-SOURCES = {"mnist": Source("MNIST", CREDIT, (70_000, 784, 10), "mnist", FILES, (50_000, 10_000, 10_000))}
+SOURCES = {
+    "mnist": Source("MNIST", CREDIT, (70_000, 784, 10), "mnist", FILES, (50_000, 10_000, 10_000))
+}
 
 
 def read(name: str, files: list[Path]) -> Dataset:
@@ -27,4 +31,6 @@ def read(name: str, files: list[Path]) -> Dataset:
     x = np.concatenate([body(file, 16) for file in files[:2]]).reshape(-1, 784)
     labels = [body(file, 8).astype(int) for file in files[2:]]
     features = [f"pixel {row},{column}" for row in range(28) for column in range(28)]
-    return Dataset(x, np.concatenate(labels), features, list("0123456789"), test_rows=len(labels[1]))
+    return Dataset(
+        x, np.concatenate(labels), features, list("0123456789"), test_rows=len(labels[1])
+    )

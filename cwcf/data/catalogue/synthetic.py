@@ -7,7 +7,11 @@ import numpy as np
 from cwcf.data.rows import Dataset
 from cwcf.data.source import Source
 
-SOURCES = {"synthetic": Source("Synthetic", "Generated after the description in the thesis.", (20_000, 2, 2), embedded=True)}
+SOURCES = {
+    "synthetic": Source(
+        "Synthetic", "Generated after the description in the thesis.", (20_000, 2, 2), embedded=True
+    )
+}
 MEANS, DEVIATIONS = np.array([[20, 35], [33, 20]]), np.array([[3, 7], [8, 8]])
 COVARIANCES = [np.outer(each, each) * np.array([[1, 0.8], [0.8, 1]]) for each in DEVIATIONS]
 ROWS_A_CLASS = 10_000

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cwcf.errors import InputError
 from cwcf.data.names import fold
+from cwcf.errors import InputError
 from cwcf.limits import check_limit
 
 SEPARATORS = "\t;|,"  # a tie goes to the earlier: commas also stand in numbers
@@ -36,7 +36,9 @@ class Grid:
 def _filled(rows: Iterable[tuple[int, Iterable[Any]]], path: Path) -> dict[int, list[Any]]:
     kept, cells = {}, 0
     for number, row in rows:
-        row = [cell.strip() if isinstance(cell, str) else "" if cell is None else cell for cell in row]
+        row = [
+            cell.strip() if isinstance(cell, str) else "" if cell is None else cell for cell in row
+        ]
         cells += len(row)
         check_limit("cells", cells, path, "Use a sample of its rows.")
         if row.count("") < len(row):
@@ -93,7 +95,9 @@ def read_text(path: Path) -> Grid:
                 yield start, record
                 start = records.line_num + 1
         except csv.Error as error:
-            raise InputError(f"{path}, row {start}: {error}. Check the quotes in that row.") from None
+            raise InputError(
+                f"{path}, row {start}: {error}. Check the quotes in that row."
+            ) from None
 
     return Grid(_filled(numbered(), path), separator)
 

@@ -7,19 +7,25 @@ from typing import Any
 MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "\\n"}
 # These could be real categories, so they mean "missing" only among numbers.
 MISSING_NUMBER = MISSING | {"none", "-", "--", "\u2013", "\u2014", ".", "missing"}
-CURRENCY = re.compile(r"(?:US|CA|AU|NZ|HK|[CAR])?[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CAD|CHF|JPY|AUD|BRL|CZK|PLN|INR|Kč|zł|kr)\b")
+CURRENCY = re.compile(
+    r"(?:US|CA|AU|NZ|HK|[CAR])?[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CAD|CHF|JPY|AUD|BRL|CZK|PLN|INR|Kč|zł|kr)\b"
+)
 
 
 def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
     groups = rf"[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?![,\d])"
-    return re.compile(rf"[+-]?(?:(?:{groups}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+    return re.compile(
+        rf"[+-]?(?:(?:{groups}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?", re.ASCII
+    )
 
 
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 def is_missing(cell: Any, among_numbers: bool = False) -> bool:
-    return isinstance(cell, str) and cell.strip().casefold() in (MISSING_NUMBER if among_numbers else MISSING)
+    return isinstance(cell, str) and cell.strip().casefold() in (
+        MISSING_NUMBER if among_numbers else MISSING
+    )
 
 
 def to_number(cell: Any, decimal: str) -> float | None:

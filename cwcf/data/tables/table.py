@@ -61,10 +61,18 @@ class Table:
             return True
         codes, cells = self._distinct(name)
         votes = [
-            0 if is_missing(cell, True) else -1 if to_number(cell, ".") is to_number(cell, ",") is None else 1
+            (
+                0
+                if is_missing(cell, True)
+                else -1
+                if to_number(cell, ".") is to_number(cell, ",") is None
+                else 1
+            )
             for cell in cells[:5000]
         ]
-        return bool(np.bincount(codes[codes >= 0], minlength=len(cells))[:5000] @ np.array(votes) >= 0)
+        return bool(
+            np.bincount(codes[codes >= 0], minlength=len(cells))[:5000] @ np.array(votes) >= 0
+        )
 
     def numbers(self, name: Any, cure: str = "Correct it or leave it empty.") -> pd.Series:
         column = self.cells[name]
@@ -74,7 +82,9 @@ class Table:
             codes, cells = self._distinct(name)
             values = np.array([*self._parse(name, codes, cells, cure), np.nan])[codes]
         if (infinite := np.isinf(values)).any():
-            raise self.error(column.index[infinite.argmax()], name, f"the value is infinite. {cure}")
+            raise self.error(
+                column.index[infinite.argmax()], name, f"the value is infinite. {cure}"
+            )
         return pd.Series(values, column.index)
 
     def _distinct(self, name: Any) -> tuple[np.ndarray, list[Any]]:
@@ -125,7 +135,9 @@ class Table:
         return marks.pop() if len(marks) == 1 else None
 
 
-def read_table(path: str | Path, expected: Iterable[object] = (), decimal: str | None = None, corner: str = "") -> Table:
+def read_table(
+    path: str | Path, expected: Iterable[object] = (), decimal: str | None = None, corner: str = ""
+) -> Table:
     """`expected` column names help to tell the header from a title, and one sheet from another.
 
     `corner` names a first column that has no name of its own.
@@ -177,14 +189,15 @@ def _frame(grid: Grid, path: Path, wanted: set[str], corner: str) -> pd.DataFram
             continue
         if (grid.separator and len(row) < width) or any(cell != "" for cell in row[width:]):
             raise InputError(
-                f"{path}, row {number}: it has {len(row)} cells where the header (row {start}) names "
-                f"{width}. Complete or remove the row, and quote any text that holds the separator."
+                f"{path}, row {number}: it has {len(row)} cells where the header (row {start})"
+                f" names {width}. Complete or remove the row, and quote any text that holds the"
+                " separator."
             )
         body[number] = row[:width] + [""] * (width - len(row))
     if not body:
         raise InputError(f"{path} has no rows. Give a header, and below it a row for each case.")
     frame = pd.DataFrame(list(body.values()), list(body), dtype=object)
-    names = {}
+    names: dict[int, str] = {}
     for place, cell in enumerate(header[:width]):
         name = " ".join(as_text(cell).split()) or (corner if place == 0 else "")
         if name in names.values():

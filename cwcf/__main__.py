@@ -1,0 +1,5 @@
+import sys
+
+from cwcf.cli import main
+
+sys.exit(main())

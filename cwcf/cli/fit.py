@@ -1,0 +1,75 @@
+"""cwcf fit"""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cwcf.api.cost_aware import CostAwareClassifier
+from cwcf.api.judging import against_extremes
+from cwcf.cli.shared import check_output, stated_terms
+from cwcf.data.schema import number_classes, read_labels
+from cwcf.data.splits import stratified
+from cwcf.data.tables.table import Table, read_table
+from cwcf.errors import InputError
+
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 10_000
+
+
+def named_columns(table: Table, typed: list[str]) -> list[Any]:
+    """Commas separate names, unless the whole is a column's name."""
+    pieces = [[text] if table.names.find(text) is not None else text.split(",") for text in typed]
+    return [table.name(name) for each in pieces for name in each if name.strip()]
+
+
+def run(options: Namespace) -> None:
+    if options.prices and all(
+        each is None for each in (options.error_cost, options.budget, options.mean_budget)
+    ):
+        raise InputError(
+            "--prices needs --error-cost, --budget or --mean-budget: say what a right answer is"
+            " worth to you."
+        )
+    check_output(options.output, options)
+    table = read_table(options.table, [options.target], options.decimal)
+    target, id_column = table.name(options.target), table.name(options.id) if options.id else None
+    left_out = [target, *filter(None, [id_column]), *named_columns(table, options.ignore)]
+    features = [name for name in table.cells if name not in left_out]
+    labels = read_labels(table, target).to_numpy()
+    classes, y = number_classes(labels, f"{options.table}, column {target!r},", warn=False)
+    model: Any = CostAwareClassifier(
+        **stated_terms(options, features, classes.tolist(), left_out),
+        categorical=[
+            name for name in named_columns(table, options.categorical) if name in features
+        ],
+        effort=options.effort,
+        random_state=options.seed,
+    )
+    records = replace(table, cells=table.cells[features])
+    print(
+        f"Read {len(y):,} rows, {len(features)} features and {len(classes)} classes.",
+        file=sys.stderr,
+    )
+    if options.validation:
+        other = read_table(options.validation, [target], options.decimal)
+        held_out = other, read_labels(other, target).to_numpy()
+        model.fit(records, labels, validation=held_out)
+        judged, which = model._labelled(*held_out), "validation rows, which also chose when to stop"
+    else:
+        share, weights = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(y)), np.ones(len(y))
+        _, rows = stratified(y, (1 - share, share), np.random.default_rng(model._seed()))
+        weights[rows] = (
+            0  # their cells are checked with all the others, but nothing is learned from them
+        )
+        model.fit(records, labels, sample_weight=weights)
+        judged, which = model._labelled(records, labels)[rows], "held-out rows"
+    model._id_column, model._target_column = id_column, target
+    model.save(options.output)
+    print(f"Saved {options.output}.", file=sys.stderr)
+    if len(judged):
+        print(
+            f"On {len(judged):,}"
+            f" {which}:\n{against_extremes(model, judged).to_string(float_format='{:.3f}'.format)}"
+        )

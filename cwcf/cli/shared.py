@@ -1,0 +1,98 @@
+"""What several commands do alike."""
+
+import csv
+import io
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cwcf.api.cost_aware import CostAwareClassifier
+from cwcf.api.loading import load
+from cwcf.data.pricing import read_error_costs, read_prices
+from cwcf.data.tables.numbers import to_number
+from cwcf.data.tables.table import Table, read_table
+from cwcf.errors import InputError
+from cwcf.files import write_text
+from cwcf.spreadsheet import inert
+
+
+def stated_terms(
+    options: Namespace, features: list[Any], classes: list[Any], spare: Sequence[Any] = ()
+) -> dict[str, Any]:
+    terms = {
+        name: vars(options)[name]
+        for name in ("budget", "mean_budget")
+        if vars(options)[name] is not None
+    }
+    if options.prices is not None:
+        terms["prices"] = read_prices(options.prices, features, options.decimal, spare).as_table(
+            features
+        )
+    if (cost := options.error_cost) is not None:
+        readings = {
+            to_number(cost, mark) for mark in options.decimal or ("." if "," not in cost else ".,")
+        } - {None}
+        if len(readings) > 1:
+            raise InputError(f"--error-cost {cost} can be read two ways. Write it without a comma.")
+        costs = read_error_costs(readings.pop() if readings else cost, classes, options.decimal)
+        terms["error_cost"] = pd.DataFrame(costs, classes, classes)
+    return terms
+
+
+def open_model(options: Namespace) -> Any:
+    model = load(options.model)
+    priced = isinstance(model, CostAwareClassifier)
+    if not priced:
+        raise InputError(
+            f"{options.model} is a MissingValueClassifier, which buys nothing. Use it from Python."
+        )
+    spare = [name for name in (model._id_column, model._target_column) if name]
+    terms = stated_terms(options, model._schema.features, model.classes_.tolist(), spare)
+    return model.with_terms(**terms) if terms else model
+
+
+def open_table(options: Namespace, model: Any) -> Table:
+    return read_table(options.table, model._schema.features, options.decimal)
+
+
+def row_names(options: Namespace, model: Any, table: Table) -> tuple[str, list[Any]]:
+    """The id column if there is one, and else each row's number in the file."""
+    if options.id or (model._id_column and table.names.find(model._id_column) is not None):
+        name = table.name(options.id or model._id_column)
+        return name, ["" if pd.isna(cell) else cell for cell in table.cells[name]]
+    return "row", table.cells.index.tolist()
+
+
+def check_output(path: str | None, options: Namespace) -> None:
+    """Before any work, so that neither an input nor a long fit is lost."""
+    if path is None:
+        return
+    given = [
+        vars(options).get(name) for name in ("table", "model", "prices", "error_cost", "validation")
+    ]
+    target = Path(path)
+    if target.exists() and any(
+        each and Path(each).exists() and target.samefile(each) for each in given
+    ):
+        raise InputError(f"{path} is one of the inputs. Give the output another name.")
+    if target.is_dir() or not target.resolve().parent.is_dir():
+        raise InputError(f"{path} cannot be written. Name a file in a folder that exists.")
+
+
+def write_csv(path: str | None, header: list[Any], rows: Iterable[Sequence[Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for row in [header, *rows]:
+        writer.writerow(
+            f"{cell:.10g}" if isinstance(cell, float) else inert(str(cell)) for cell in row
+        )
+    if path and not Path(path).is_char_device() and not Path(path).is_fifo():
+        write_text(path, text.getvalue())
+    elif path:
+        Path(path).write_text(text.getvalue(), "utf-8")
+    else:
+        sys.stdout.write(text.getvalue())

@@ -1,0 +1,71 @@
+import importlib
+import io
+import pickle
+import tarfile
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+
+from cwcf.data.catalogue import cifar, miniboone, synthetic
+from cwcf.data.download import Downloader, OutOfReach
+from cwcf.data.rows import Dataset
+from cwcf.data.source import sources
+
+
+def read(name):
+    try:
+        files = Downloader().locate(name)
+    except OutOfReach:
+        pytest.skip(f"{name} is in no mirror")
+    return importlib.import_module(sources()[name].module).read(name, files)
+
+
+@pytest.mark.parametrize("name", ["synthetic", "wine", "pendigits", "beans", "yeast", "heart", "forest2", "mnist"])
+def test_real_files_have_their_published_shape(name):
+    dataset = read(name)
+    assert (*dataset.x.shape, len(np.unique(dataset.y))) == sources()[name].shape
+    assert (len(dataset.features), len(dataset.classes)) == sources()[name].shape[1:]
+
+
+def test_heart_has_turneys_prices(tmp_path):
+    read("heart").save(tmp_path / "heart.npz")
+    heart = Dataset.load(tmp_path / "heart.npz")
+    assert heart.terms.bill(np.isin(heart.features, ["thalach", "thal"])) == pytest.approx(102.9 + 1)
+    assert heart.terms.full_price == pytest.approx(323.97)
+    assert (np.isnan(heart.x).sum(), heart.y.sum(), heart.categories.sum()) == (6, 139, 10)
+
+
+def test_miniboone_drops_empty_and_wild_events(tmp_path):
+    x = np.arange(6)[:, None] + np.zeros(50)
+    x[1], x[4, 19] = -999, 1.6e7
+    lines = ["  ".join(f"{value:.6E}" for value in row) for row in x]
+    (path := tmp_path / "MiniBooNE_PID.txt").write_text(" 3 3\n  " + "\n  ".join(lines) + "\n")
+    dataset = miniboone.read("miniboone", [path])
+    assert dataset.x[:, 0].tolist() == [0, 2, 3, 5]
+    assert [dataset.classes[each] for each in dataset.y] == ["signal"] * 2 + ["background"] * 2
+
+
+def test_cifar_becomes_grey_and_small(tmp_path):
+    images = np.zeros((2, 3, 32, 32), np.uint8)
+    images[0, 0, :16], images[1] = 200, 50  # a red upper half; an even grey
+    with tarfile.open(path := tmp_path / "cifar.tar.gz", "w:gz") as archive:
+        for batch in cifar.BATCHES:
+            content = pickle.dumps({"data": images.reshape(2, -1), "labels": [4, 5]}, 2)
+            member = tarfile.TarInfo(f"cifar-10-batches-py/{batch}")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    dataset = cifar.read("cifar2", [path])
+    assert dataset.x[0] == pytest.approx([0.299 * 200] * 200 + [0] * 200, abs=1e-3)
+    assert dataset.x[1] == pytest.approx([50] * 400, abs=1e-3)
+    assert (dataset.y.tolist(), dataset.test_rows) == ([0, 1] * 6, 2)
+
+
+def test_the_best_policy_on_synthetic_by_quadrature():
+    axis = np.arange(-20, 80, 0.1)
+    grid = np.stack(np.meshgrid(axis, axis, indexing="ij"), -1)
+    pairs = zip(synthetic.MEANS, synthetic.COVARIANCES, strict=True)
+    mass = np.array([multivariate_normal(*pair).pdf(grid) for pair in pairs]) * 0.01 / 2
+    stop, go_on = 200 * mass.sum(2).min(0), 200 * mass.min(0).sum(1) + 3 * mass.sum((0, 2))
+    assert axis[go_on < stop][[0, -1]] == pytest.approx(synthetic.OVERLAP, abs=0.2)
+    assert 100 - 3 - np.minimum(stop, go_on).sum() == pytest.approx(94.68, abs=0.01)

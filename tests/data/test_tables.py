@@ -1,0 +1,130 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from cwcf import limits
+from cwcf.data.pricing import read_error_costs, read_prices
+from cwcf.data.user_dataset import read_dataset
+from cwcf.errors import CwcfWarning, InputError
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*under 5 rows")
+CLEAN = "größe,dose,pain,outcome\n1.5,1200,low,ill\n,-3,high,well\n2.25,7,,ill\n"
+X = [[1.5, 1200, 1], [np.nan, -3, 0], [2.25, 7, np.nan]]
+FORMS = {
+    "clean": CLEAN.encode(),
+    "mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old Mac": CLEAN.replace("\n", "\r").encode(),
+    "Windows": CLEAN.encode("cp1252"),
+    "UTF-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "pipes": CLEAN.replace(",", "|").encode(),
+    "German": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200").encode(),
+    "hint": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
+    "grouped": CLEAN.replace("1200", '"1,200"').replace("-3", "\u22123").encode(),
+    "title and blanks": ("Study 7,,,\nMade on,Monday\n\n" + CLEAN.replace("ill\n", "ill\n,,,\n\n")).encode(),
+    "markers": CLEAN.replace("\n,", "\n?,").replace(",,", ",NA,").encode(),
+    "spaces and case": CLEAN.replace(",", " , ").replace("outcome", "OUTCOME").encode(),
+    "trailing separators": CLEAN.replace("\n", ",\n").encode(),
+}
+
+
+def read(tmp_path, content, **options):
+    (path := tmp_path / "table.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_dataset(str(path), "outcome", **options)
+
+
+def assert_clean(dataset):
+    np.testing.assert_array_equal(dataset.x, X)
+    assert dataset.features == ["größe", "dose", "pain"]
+    assert (dataset.levels, dataset.classes, dataset.y.tolist()) == ({"pain": ["high", "low"]}, ["ill", "well"], [0, 1, 0])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_result(tmp_path, form):
+    assert_clean(read(tmp_path, FORMS[form]))
+
+
+def test_workbooks_and_parquet(tmp_path):
+    read(tmp_path, CLEAN)
+    frame = pd.read_csv(tmp_path / "table.csv")
+    frame.to_parquet(tmp_path / "table.parquet")
+    with pd.ExcelWriter(tmp_path / "table.xlsx") as book:
+        pd.DataFrame({"notes": ["one", "two"]}).to_excel(book, sheet_name="About")
+        frame.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+    for name in ("table.parquet", "table.xlsx"):
+        assert_clean(read_dataset(str(tmp_path / name), "outcome"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace(",7,", ",seven,"), "row 4, column 'dose': 'seven' is not a number"),
+        (CLEAN.replace(",7,", ",inf,"), "row 4, column 'dose': the value is infinite"),
+        (CLEAN.replace("well", ""), "row 3, column 'outcome': the label is missing"),
+        (CLEAN.replace("-3", "-3,5"), "row 3: it has 5 cells"),
+        (CLEAN.replace("low", '"low'), "row 2: .*quotes"),
+        (CLEAN.replace("dose", "pain"), "two columns are named 'pain'"),
+        (CLEAN.replace("outcome", "outcomes"), "Did you mean 'outcomes'"),
+        ("a;outcome\n1,234;x\n2,500;y\n", "row 2, column 'a': '1,234' can be read"),
+        ("", "no rows"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\x01\x02", "not a text table"),
+        (b"PK\x03\x04broken", "not a readable xlsx"),
+        (b"PAR1broken", "damaged Parquet"),
+    ],
+)
+def test_bad_tables_name_the_cause(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+def test_a_stated_decimal_mark_settles_it(tmp_path):
+    assert read(tmp_path, "a;outcome\n1,234;x\n2,500;y\n", decimal=",").x[:, 0].tolist() == [1.234, 2.5]
+
+
+def test_an_identifier_is_pointed_out_and_can_be_left_out(tmp_path, recwarn):
+    content = "patient,a,outcome\n" + "".join(f"{100 + row},{row % 3},{row % 2}\n" for row in range(30))
+    assert read(tmp_path, content, ignore=["Patient"]).features == ["a"]
+    assert not recwarn
+    with pytest.warns(CwcfWarning, match="'patient' looks like an identifier"):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("what", ["columns", "cells", "categories", "classes", "bytes"])
+def test_limits(tmp_path, monkeypatch, what):
+    monkeypatch.setitem(limits.LIMITS, what, 1)
+    with pytest.raises(InputError, match=f"{what}; the limit is 1"):
+        read(tmp_path, CLEAN)
+
+
+def prices_from(tmp_path, text):
+    (path := tmp_path / "prices.csv").write_text(text, "utf-8")
+    return read_prices(path, ["age", "iron", "sugar"])
+
+
+def test_a_price_table_as_a_spreadsheet_saves_it(tmp_path):
+    listed = prices_from(tmp_path, "Feature;Price;Group;Group fee\nSugar ;1.250,50 €;Blood;\nAGE;0 €;;\niron;2,5 €;blood;8 €\n")
+    assert listed.prices.tolist() == [0, 2.5, 1250.5]
+    assert (listed.members.tolist(), listed.fees.tolist()) == ([[0], [1], [1]], [8])
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("age,1,,\niron,1,,\n", "lacks the feature 'sugar'"),
+        ("age,1,,\niron,1,,\nsuger,1,,\n", "'suger'. Did you mean 'sugar'"),
+        ("age,1,,\niron,-1,,\nsugar,1,,\n", "row 3, column 'price': it is negative"),
+        ("age,1,,\niron,,,\nsugar,1,,\n", "row 3, column 'price': the price is missing"),
+        ("age,1,,\niron,1,,\nsugar,1,,\nAge,2,,\n", "twice"),
+        ("age,1,,\niron,1,b,2\nsugar,1,b,3\n", "another fee"),
+        ("age,1,,4\niron,1,,\nsugar,1,,\n", "a fee needs a group"),
+        ("age,$1,,\niron,€1,,\nsugar,1,,\n", "mixes the currencies"),
+    ],
+)
+def test_bad_price_tables(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        prices_from(tmp_path, "feature,price,group,group_fee\n" + rows)
+
+
+def test_error_cost_tables_go_by_label(tmp_path):
+    (path := tmp_path / "costs.csv").write_text(",well,ill\nwell,,10\nill,500,0\n")
+    for given in (path, {"ill": {"well": 500}, "well": {"ill": 10}}, pd.read_csv(path, index_col=0)):
+        assert read_error_costs(given, ["ill", "well"]).tolist() == [[0, 500], [10, 0]]

@@ -1,0 +1,102 @@
+"""Tasks of known optimum that a myopic or price-blind agent fails."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from toys import signs, task_of
+
+from cwcf.agents import lookahead
+from cwcf.learning.task import Run
+from cwcf.problem.evaluator import replay
+from cwcf.problem.terms import Terms
+
+
+def cost(policy, terms, test):
+    return replay(policy, terms, test.x).total_costs(test.y, terms).mean()
+
+
+def solve(make, terms, effort=0.6, **settings):
+    task, test = task_of(make, terms)
+    return lookahead.fit(task, lookahead.Settings(effort, **settings), Run()), test
+
+
+def xor(random, rows):
+    x, bits = signs(random, rows, 10)
+    return x, bits[:, 3] ^ bits[:, 7]
+
+
+def test_xor_of_two_among_ten():
+    terms = Terms.plain(np.full(10, 3), 200, 2)
+    policy, test = solve(xor, terms)
+    assert cost(policy, terms, test) < 6 + 2
+    policy, test = solve(xor, terms, onward=False)
+    assert cost(policy, terms, test) > 6 + 20
+
+
+def test_a_cheap_feature_tells_which_dear_one_matters():
+    def make(random, rows):
+        x, bits = signs(random, rows, 3)
+        return x, np.where(bits[:, 0], bits[:, 1], bits[:, 2])
+
+    terms = Terms.plain([1, 20, 20], 200, 2)
+    policy, test = solve(make, terms)
+    assert cost(policy, terms, test) < 21 + 2
+
+
+def test_a_fee_that_pays_off_only_with_two_of_its_group():
+    def make(random, rows):
+        x, bits = signs(random, rows, 4)
+        return x, bits[:, 0] ^ bits[:, 1]
+
+    members = np.array([[1.0], [1], [0], [0]])
+    terms = replace(Terms.plain([2, 2, 10, 10], 200, 2), members=members, fees=np.array([60.0]))
+    policy, test = solve(make, terms)
+    assert cost(policy, terms, test) < 64 + 2  # a fee paid twice would be dearer than guessing
+    assert not replay(policy, replace(terms, fees=np.array([150.0])), test.x).spent.any()
+
+
+def test_error_costs_make_a_rare_class_worth_testing_for():
+    def make(random, rows):
+        y = (random.random(rows) < 0.03).astype(int)
+        return random.normal(size=(rows, 3)) + np.outer(y, [0, 8, 0]), y
+
+    plain = Terms.plain([10, 10, 10], 100, 2)
+    terms = replace(plain, error_costs=np.array([[0.0, 100], [2000, 0]]))
+    policy, test = solve(make, terms)
+    assert cost(policy, terms, test) < 10 + 3  # against 60 for never testing
+    assert replay(policy, plain, test.x).spent.mean() < 0.5  # at 3 for never testing
+
+
+@pytest.fixture(scope="module")
+def twins():
+    """Feature 0 is always right; feature 1 is right nine times in ten."""
+
+    def make(random, rows):
+        x, bits = signs(random, rows, 3)
+        x[:, 1] = np.abs(x[:, 1]) * np.sign(x[:, 0]) * np.where(random.random(rows) < 0.9, 1, -1)
+        return x, bits[:, 0]
+
+    terms = Terms.plain([10, 6, 6], 200, 2)
+    return *solve(make, terms), terms
+
+
+def test_when_the_best_is_too_dear_or_unavailable_it_takes_the_next(twins):
+    policy, test, terms = twins
+    assert cost(policy, terms, test) == pytest.approx(10, abs=1)
+    assert cost(policy, replace(terms, budget=8), test) == pytest.approx(6 + 20, abs=2)
+    assert cost(policy, terms, test.hiding(np.array([True, False, False]))) < 6 + 20 + 7
+    assert cost(policy, replace(terms, prices=np.array([50, 3, 6])), test) == pytest.approx(23, abs=2)
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e8])
+def test_only_ratios_matter(twins, unit):
+    policy, test, terms = twins
+    scaled = replace(terms, prices=terms.prices * unit, error_costs=terms.error_costs * unit)
+    assert np.array_equal(replay(policy, terms, test.x).step, replay(policy, scaled, test.x).step)
+
+
+def test_probabilities_are_calibrated_where_it_stops(twins):
+    policy, test, terms = twins
+    outcome = replay(policy, replace(terms, budget=8), test.x)
+    assert outcome.proba.max(1).mean() == pytest.approx(0.9, abs=0.04)

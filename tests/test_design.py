@@ -1,0 +1,37 @@
+import subprocess
+import sys
+
+import pytest
+
+from cwcf import code
+
+# A layer imports only from itself and from those after it.
+LAYERS = [
+    *["__main__", "cli", "api", "report", "studies", "methods", "agents", "classifiers"],
+    *["learning", "data", "problem", "stats", "code", "limits", "spreadsheet", "files", "errors", "arrays"],
+]
+FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
+
+
+def layer_of(path):
+    return path.relative_to(code.ROOT / "cwcf").parts[0].removesuffix(".py")
+
+
+def test_imports_flow_one_way():
+    for path in FILES:
+        used = {name.split(".")[1] for name in code.imports(path) if name.startswith("cwcf.")}
+        assert used <= set(LAYERS[LAYERS.index(layer_of(path)) :]), path
+        assert "snakemake" not in code.imports(path)
+
+
+def test_the_report_imports_no_model_code():
+    reached = {layer_of(each) for path in FILES if layer_of(path) == "report" for each in code.closure(path)}
+    assert not reached & {"agents", "classifiers", "learning"}
+
+
+@pytest.mark.parametrize("statement", ["import cwcf.cli", "import planning.plan, planning.machine, cwcf.data.download"])
+def test_light_imports(statement):
+    heavy = "{'torch', 'sklearn', 'xgboost', 'matplotlib', 'pandas'}"
+    program = f"import sys; {statement}; print(sorted({heavy} & set(sys.modules)))"
+    done = subprocess.run([sys.executable, "-c", program], cwd=code.ROOT / "workflow_scripts", capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr
