@@ -73,7 +73,7 @@ presets:
     curve_rows: 300
     settings:
       lookahead*: {effort: 0.3}
-      mlp_masked: {effort: 0.5}
+      mlp_masked: {effort: 0.3}
     tradeoff_settings: &whole_curve
       lookahead: {varied: 0.8} # one fit draws the whole curve
     by_dataset:
@@ -101,7 +101,7 @@ presets:
          rate: 1.0e-3, pretraining_steps: 2000, target_share: 0.02}
       linear_q: *poster_agent
       plain_dqn: *poster_agent
-      adapt_gbrt: {rounds: 100}
+      adapt_gbrt: {rounds: 60}
       xgboost_*: {rounds: 300, rate: 0.1, masked_rows: 80000}
     tradeoff_settings: *whole_curve
     by_dataset:
@@ -137,7 +137,7 @@ presets:
         {steps: 50000, layers: 6, width: 128, expansion: 4, dropout: 0.1, batch: 128, rate: 6.0e-4}
       mice_*: *table_4_1
       mice_mlp_*: *baseline
-      transformer_dqn: {rounds: 50}
+      transformer_dqn: {q_weight: 1, rounds: 50}
       retrace*: &poster
         {width: 128, window: 1000, windows: 100, batch: 50000, fresh: 1000, replay: 40000,
          rate: 5.0e-4, pretraining_rate: 1.0e-3, pretraining_steps: 10000, target_share: 0.01}

@@ -63,9 +63,7 @@ def step_at(pattern):
 
 def inputs_of(pattern):
     # Dates mean nothing here: an input that changed has another name.
-    return lambda wildcards: [
-        ancient(path) for path in step_at(pattern)(wildcards).inputs.values()
-    ]
+    return lambda wildcards: [ancient(path) for path in step_at(pattern)(wildcards).inputs.values()]
 
 
 def job_of(pattern):

@@ -21,5 +21,3 @@ rule train_costly:
         "Training {wildcards.method} on {wildcards.dataset} (costly, {wildcards.name})"
     shell:
         RUN
-
-

@@ -13,7 +13,6 @@ localrules:
 
 rule fetch:
     """Download and verify. Strict: it fails for a dataset out of reach."""
-
     output:
         f"{FOLDER}/{FILES}",
     log:
@@ -54,7 +53,6 @@ rule parse:
 
 rule parse_table:
     """A user's table as arrays."""
-
     output:
         f"{FOLDER}/{TABLE}",
     log:
@@ -112,5 +110,3 @@ rule normalise:
         "Normalising {wildcards.dataset}, {wildcards.name}"
     shell:
         RUN
-
-

@@ -69,5 +69,3 @@ rule train_missing:
         "Training {wildcards.method} on {wildcards.dataset} (missing, {wildcards.name})"
     shell:
         RUN
-
-

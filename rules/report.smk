@@ -6,9 +6,9 @@ rule summarise:
         f"{FOLDER}/summary/{{key}}.json",
     log:
         f"{FOLDER}/logs/summary/{{key}}.log",
+    localrule: True
     conda:
         f"../envs/{ENVIRONMENT}.yaml"
-    localrule: True
     resources:
         mem_mb=2000,
         runtime=10,
@@ -32,9 +32,9 @@ rule report:
         report(directory(f"{FOLDER}/figures"), patterns=["{figure}.svg"], category="Figures"),
     log:
         f"{FOLDER}/logs/report.log",
+    localrule: True
     conda:
         f"../envs/{ENVIRONMENT}.yaml"
-    localrule: True
     resources:
         mem_mb=2000,
         runtime=30,
@@ -83,9 +83,9 @@ rule report_only:
     """The report from the runs that exist. Never trains."""
     log:
         f"{FOLDER}/logs/report_only.log",
+    localrule: True
     conda:
         f"../envs/{ENVIRONMENT}.yaml"
-    localrule: True
     params:
         job=whole_config(),
     message:

@@ -21,5 +21,3 @@ rule train_tradeoff:
         "Training {wildcards.method} on {wildcards.dataset} (tradeoff, {wildcards.name})"
     shell:
         RUN
-
-

@@ -13,9 +13,8 @@ def empty_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def clinic_model():
-    from toys import CLINIC_PRICES, clinic
-
     import cwcf
+    from toys import CLINIC_PRICES, clinic
 
     X, y = clinic(600)
     return cwcf.CostAwareClassifier(CLINIC_PRICES, error_cost=300, effort=0.5).fit(X, y)

@@ -8,7 +8,18 @@ from cwcf import code
 # A layer imports only from itself and from those after it.
 LAYERS = [
     *["__main__", "cli", "api", "report", "studies", "methods", "agents", "classifiers"],
-    *["learning", "data", "problem", "stats", "code", "limits", "spreadsheet", "files", "errors", "arrays"],
+    *[
+        "learning",
+        "data",
+        "problem",
+        "stats",
+        "code",
+        "limits",
+        "spreadsheet",
+        "files",
+        "errors",
+        "arrays",
+    ],
 ]
 FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
 
@@ -25,13 +36,25 @@ def test_imports_flow_one_way():
 
 
 def test_the_report_imports_no_model_code():
-    reached = {layer_of(each) for path in FILES if layer_of(path) == "report" for each in code.closure(path)}
+    reached = {
+        layer_of(each)
+        for path in FILES
+        if layer_of(path) == "report"
+        for each in code.closure(path)
+    }
     assert not reached & {"agents", "classifiers", "learning"}
 
 
-@pytest.mark.parametrize("statement", ["import cwcf.cli", "import planning.plan, planning.machine, cwcf.data.download"])
+@pytest.mark.parametrize(
+    "statement", ["import cwcf.cli", "import planning.plan, planning.machine, cwcf.data.download"]
+)
 def test_light_imports(statement):
     heavy = "{'torch', 'sklearn', 'xgboost', 'matplotlib', 'pandas'}"
     program = f"import sys; {statement}; print(sorted({heavy} & set(sys.modules)))"
-    done = subprocess.run([sys.executable, "-c", program], cwd=code.ROOT / "workflow_scripts", capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=code.ROOT / "workflow_scripts",
+        capture_output=True,
+        text=True,
+    )
     assert done.stdout == "[]\n", done.stderr

@@ -25,9 +25,9 @@ STEP = 1.0  # on the mean residual; the logistic's slope is at most 1/4, so this
 
 @dataclass(frozen=True)
 class Settings:
-    rounds: int = 50
+    rounds: int = 30
     leaves: int = 8
-    alternations: int = 2
+    alternations: int = 5
     full_shares: tuple[float, ...] = (
         0.0,
         0.2,

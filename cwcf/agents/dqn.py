@@ -101,7 +101,7 @@ class Learner:
         q = self.network(market.x[rows], asked & present)
         if self.settings.exploration == "softmax":  # the temperature falls as epsilon would
             gumbel = -torch.empty_like(q).exponential_().log()
-            return best(q / (0.3 * self.epsilon) + gumbel, legal), 1.0
+            return best(q / self.epsilon + gumbel, legal), 1.0
         explorable = legal.clone()
         if not self.settings.explore_answers:
             explorable[:, market.features :] = False

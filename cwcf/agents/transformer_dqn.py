@@ -36,7 +36,7 @@ class Settings:
     batch: int = 64
     rate: float = 5e-3
     discount: float = 1.0
-    q_weight: float = 1.0  # of the measurement loss against the cross-entropy
+    q_weight: float = 10.0  # of the measurement loss against the cross-entropy; the thesis has 1
     target_refreshes: int = 40
     replay: int = 1_000_000
     rounds: int = 20

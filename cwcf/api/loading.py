@@ -18,7 +18,7 @@ from cwcf.api.missing_value import MissingValueClassifier
 from cwcf.arrays import Array
 from cwcf.classifiers import masked_mlp
 from cwcf.data.pricing import PriceList
-from cwcf.data.ranks import RankScaler
+from cwcf.data.ranks import KNOTS, RankScaler
 from cwcf.data.schema import Schema
 from cwcf.errors import InputError
 from cwcf.learning.device import isolated
@@ -99,6 +99,8 @@ def _restore(about: dict[str, Any], arrays: dict[str, Array]) -> Any:
     )
     if schema.categories.tolist() != shape["categories"] or len(classes) != shape["classes"]:
         raise ValueError("its parts do not fit together")
+    if not arrays["knots"].shape == arrays["scores"].shape == (len(schema.features), KNOTS):
+        raise ValueError("its scaling does not fit its features")
     scaler = RankScaler(arrays["knots"], arrays["scores"], schema.categories)
     common = {key: about[key] for key in ("method", "effort", "random_state")}
     common["categorical"] = [

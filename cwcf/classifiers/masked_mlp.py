@@ -25,8 +25,8 @@ METHODS: dict[str, dict[str, object]] = {"mlp_masked": {}}
 @dataclass(frozen=True)
 class Settings:
     effort: float = 1.0  # scales the steps, which follow from the number of rows
-    width: int = 256
-    depth: int = 2
+    width: int = 192
+    depth: int = 3
     bins: int = 8
     batch: int = 256
     rate: float = 4e-3
@@ -57,12 +57,8 @@ class Network(nn.Module):
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
     train, valid = task.complete, task.judge
-    steps = max(20, round(settings.effort * min(40 * len(train) ** 0.5, 20_000)))
-    import os
-
-    blur = float(os.environ.get("NZ", 1)) * min(
-        0.4, 3 * len(train) ** -0.4
-    )  # fewer rows need more noise against over-fitting
+    steps = max(20, round(settings.effort * min(60 * len(train) ** 0.5, 20_000)))
+    blur = min(0.4, 3 * len(train) ** -0.4)  # fewer rows need more noise against over-fitting
     bins = settings.bins if train.x.shape[1] <= 100 else 2
     with isolated(run):
         network = Network(

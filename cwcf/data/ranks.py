@@ -1,4 +1,7 @@
-"""Values as normal scores of their rank, which no outlier and no unit can flatten."""
+"""Values as a blend of their rank's normal score and their clipped distance from the median.
+
+No outlier can flatten the first; the second keeps the gaps between clusters, which ranks close.
+"""
 
 from dataclasses import dataclass
 
@@ -24,7 +27,10 @@ class RankScaler:
             if len(ordered):
                 knots[feature] = at = ordered[np.linspace(0, len(ordered) - 1, KNOTS).astype(int)]
                 middle = ordered.searchsorted(at) + ordered.searchsorted(at, "right")
-                scores[feature] = ndtri(middle / (2 * len(ordered))).clip(-LIMIT, LIMIT)
+                low, median, high = np.quantile(at, [0.05, 0.5, 0.95])
+                distance = 3.3 * (at - median) / (high - low or np.ptp(at) or 1)
+                blend = np.clip([ndtri(middle / (2 * len(ordered))), distance], -LIMIT, LIMIT)
+                scores[feature] = blend.mean(0)
         return RankScaler(knots, scores, categories)
 
     def __call__(self, x: Array) -> Array:

@@ -8,6 +8,7 @@ from cwcf.arrays import Array
 from cwcf.learning.device import draw, tensor
 
 NEIGHBOURS, BLOCK = 12, 4000
+NOISE = 0.12  # in every direction, since a few neighbours span only some
 
 
 class RowMaker:
@@ -31,7 +32,7 @@ class RowMaker:
                 nearest = torch.cdist(points, points).topk(count, largest=False).indices
                 self.neighbours[block] = block[nearest[:, torch.arange(NEIGHBOURS) % count]]
 
-    def __call__(self, count: int, blur: float, noise: float) -> tuple[Tensor, Tensor, Tensor]:
+    def __call__(self, count: int, blur: float) -> tuple[Tensor, Tensor, Tensor]:
         """Values (count, F), which of them are present, and labels."""
         rows = draw(self.cumulative, count)
         own, neighbours = self.z[rows], self.neighbours[rows]
@@ -43,7 +44,9 @@ class RowMaker:
             mean += offset / NEIGHBOURS
             spread += offset * shock
         moved = (
-            own + (1 - (1 - blur**2) ** 0.5) * mean + blur * spread + noise * torch.randn_like(own)
+            own
+            + (1 - (1 - blur**2) ** 0.5) * mean
+            + blur * (spread + NOISE * torch.randn_like(own))
         )
         other = neighbours.gather(1, torch.randint_like(neighbours[:, :1], NEIGHBOURS))[:, 0]
         swapped = (torch.rand_like(own) < blur**2 / 2) & self.present[other]

@@ -146,7 +146,7 @@ def by_count_figure(results: Results, number: str, subject: str, methods: list[s
 
 
 def masks_or_attention(results: Results) -> list[str]:
-    """Splits the Batch transformer's lead over Static XGBoost in two."""
+    """What fresh masks bring to the transformer, and what attention brings on top of them."""
     sentences = []
     for name in results.datasets_of("missing"):
         found = [

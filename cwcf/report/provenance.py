@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from typing import Any
 
+from cwcf.report.departures import departures_table
 from cwcf.report.parts import Section
 from cwcf.report.results import Results
 from cwcf.report.tables import Cell, Table
@@ -88,6 +89,7 @@ def section(results: Results) -> Section:
         ),
     ]
     tables = [
+        departures_table(),
         Table(
             "provenance_data",
             "Data and credit",
@@ -104,4 +106,4 @@ def section(results: Results) -> Section:
             "folded",
         ),
     ]
-    return Section("provenance", "Provenance", paragraphs, tables)
+    return Section("provenance", "Provenance and departures", paragraphs, tables)

@@ -21,7 +21,9 @@ def read(name):
     return importlib.import_module(sources()[name].module).read(name, files)
 
 
-@pytest.mark.parametrize("name", ["synthetic", "wine", "pendigits", "beans", "yeast", "heart", "forest2", "mnist"])
+@pytest.mark.parametrize(
+    "name", ["synthetic", "wine", "pendigits", "beans", "yeast", "heart", "forest2", "mnist"]
+)
 def test_real_files_have_their_published_shape(name):
     dataset = read(name)
     assert (*dataset.x.shape, len(np.unique(dataset.y))) == sources()[name].shape
@@ -31,7 +33,9 @@ def test_real_files_have_their_published_shape(name):
 def test_heart_has_turneys_prices(tmp_path):
     read("heart").save(tmp_path / "heart.npz")
     heart = Dataset.load(tmp_path / "heart.npz")
-    assert heart.terms.bill(np.isin(heart.features, ["thalach", "thal"])) == pytest.approx(102.9 + 1)
+    assert heart.terms.bill(np.isin(heart.features, ["thalach", "thal"])) == pytest.approx(
+        102.9 + 1
+    )
     assert heart.terms.full_price == pytest.approx(323.97)
     assert (np.isnan(heart.x).sum(), heart.y.sum(), heart.categories.sum()) == (6, 139, 10)
 

@@ -76,9 +76,16 @@ def test_passing_faults_are_retried(server):
 
 @pytest.mark.parametrize(
     ("script", "cause", "requests"),
-    [([502] * 9, "answered 502", 3), ([404], "answered 404", 1), (["half"] * 9, "incomplete", 3), (["hang"], "in time", 1)],
+    [
+        ([502] * 9, "answered 502", 3),
+        ([404], "answered 404", 1),
+        (["half"] * 9, "incomplete", 3),
+        (["hang"], "in time", 1),
+    ],
 )
-def test_lasting_faults_give_their_cause_and_leave_nothing(server, tmp_path, script, cause, requests):
+def test_lasting_faults_give_their_cause_and_leave_nothing(
+    server, tmp_path, script, cause, requests
+):
     server.script = list(script)
     with pytest.raises(OutOfReach, match=f"{cause}.*CWCF_DATA_MIRROR"):
         locate(server.url)
@@ -104,8 +111,21 @@ def test_a_refused_connection(server):
 
 def test_a_bad_certificate(server, tmp_path):
     pem = tmp_path / "self.pem"
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=toy -days 1".split()
-    subprocess.run([*make, "-keyout", pem.with_suffix(".key"), "-out", pem], check=True, capture_output=True)
+    make = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=toy",
+        "-days",
+        "1",
+    ]
+    subprocess.run(
+        [*make, "-keyout", pem.with_suffix(".key"), "-out", pem], check=True, capture_output=True
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(pem, pem.with_suffix(".key"))
     with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as secure:

@@ -20,7 +20,9 @@ FORMS = {
     "German": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200").encode(),
     "hint": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
     "grouped": CLEAN.replace("1200", '"1,200"').replace("-3", "\u22123").encode(),
-    "title and blanks": ("Study 7,,,\nMade on,Monday\n\n" + CLEAN.replace("ill\n", "ill\n,,,\n\n")).encode(),
+    "title and blanks": (
+        ("Study 7,,,\nMade on,Monday\n\n" + CLEAN.replace("ill\n", "ill\n,,,\n\n")).encode()
+    ),
     "markers": CLEAN.replace("\n,", "\n?,").replace(",,", ",NA,").encode(),
     "spaces and case": CLEAN.replace(",", " , ").replace("outcome", "OUTCOME").encode(),
     "trailing separators": CLEAN.replace("\n", ",\n").encode(),
@@ -28,14 +30,20 @@ FORMS = {
 
 
 def read(tmp_path, content, **options):
-    (path := tmp_path / "table.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    (path := tmp_path / "table.csv").write_bytes(
+        content if isinstance(content, bytes) else content.encode()
+    )
     return read_dataset(str(path), "outcome", **options)
 
 
 def assert_clean(dataset):
     np.testing.assert_array_equal(dataset.x, X)
     assert dataset.features == ["größe", "dose", "pain"]
-    assert (dataset.levels, dataset.classes, dataset.y.tolist()) == ({"pain": ["high", "low"]}, ["ill", "well"], [0, 1, 0])
+    assert (dataset.levels, dataset.classes, dataset.y.tolist()) == (
+        {"pain": ["high", "low"]},
+        ["ill", "well"],
+        [0, 1, 0],
+    )
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -77,11 +85,16 @@ def test_bad_tables_name_the_cause(tmp_path, content, message):
 
 
 def test_a_stated_decimal_mark_settles_it(tmp_path):
-    assert read(tmp_path, "a;outcome\n1,234;x\n2,500;y\n", decimal=",").x[:, 0].tolist() == [1.234, 2.5]
+    assert read(tmp_path, "a;outcome\n1,234;x\n2,500;y\n", decimal=",").x[:, 0].tolist() == [
+        1.234,
+        2.5,
+    ]
 
 
 def test_an_identifier_is_pointed_out_and_can_be_left_out(tmp_path, recwarn):
-    content = "patient,a,outcome\n" + "".join(f"{100 + row},{row % 3},{row % 2}\n" for row in range(30))
+    content = "patient,a,outcome\n" + "".join(
+        f"{100 + row},{row % 3},{row % 2}\n" for row in range(30)
+    )
     assert read(tmp_path, content, ignore=["Patient"]).features == ["a"]
     assert not recwarn
     with pytest.warns(CwcfWarning, match="'patient' looks like an identifier"):
@@ -101,7 +114,11 @@ def prices_from(tmp_path, text):
 
 
 def test_a_price_table_as_a_spreadsheet_saves_it(tmp_path):
-    listed = prices_from(tmp_path, "Feature;Price;Group;Group fee\nSugar ;1.250,50 €;Blood;\nAGE;0 €;;\niron;2,5 €;blood;8 €\n")
+    listed = prices_from(
+        tmp_path,
+        "Feature;Price;Group;Group fee\nSugar ;1.250,50 €;Blood;\nAGE;0 €;;\niron;2,5"
+        " €;blood;8 €\n",
+    )
     assert listed.prices.tolist() == [0, 2.5, 1250.5]
     assert (listed.members.tolist(), listed.fees.tolist()) == ([[0], [1], [1]], [8])
 
@@ -126,5 +143,9 @@ def test_bad_price_tables(tmp_path, rows, message):
 
 def test_error_cost_tables_go_by_label(tmp_path):
     (path := tmp_path / "costs.csv").write_text(",well,ill\nwell,,10\nill,500,0\n")
-    for given in (path, {"ill": {"well": 500}, "well": {"ill": 10}}, pd.read_csv(path, index_col=0)):
+    for given in (
+        path,
+        {"ill": {"well": 500}, "well": {"ill": 10}},
+        pd.read_csv(path, index_col=0),
+    ):
         assert read_error_costs(given, ["ill", "well"]).tolist() == [[0, 500], [10, 0]]

@@ -7,18 +7,33 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
-from toys import second_of_three, task_of
 
 from cwcf.learning.task import Run
 from cwcf.methods import methods
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
+from toys import second_of_three, task_of
 
 AGENTS = [name for name, method in methods().items() if method.is_agent]
 # The best policy buys feature 1 alone, is always right, and so costs 8.
 TASK, TEST = task_of(second_of_three, Terms.plain([8, 8, 8], 100, 2), rows=400)
-SHORT = {"episodes": 200, "steps": 200, "window": 50, "windows": 4, "pretraining_steps": 50, "effort": 0.35}
-BRIEF = {"episodes": 20, "steps": 20, "window": 4, "windows": 2, "pretraining_steps": 5, "effort": 0.01, "rounds": 4}
+SHORT = {
+    "episodes": 200,
+    "steps": 200,
+    "window": 50,
+    "windows": 4,
+    "pretraining_steps": 50,
+    "effort": 0.35,
+}
+BRIEF = {
+    "episodes": 20,
+    "steps": 20,
+    "window": 4,
+    "windows": 2,
+    "pretraining_steps": 5,
+    "effort": 0.01,
+    "rounds": 4,
+}
 
 
 def fit(name, task, sizes, **run):
@@ -28,7 +43,9 @@ def fit(name, task, sizes, **run):
 
 @cache
 def fitted(name):
-    return fit(name, TASK, SHORT)
+    return fit(
+        name, TASK, SHORT | ({"episodes": 700} if "_su_" in name or "softmax" in name else {})
+    )
 
 
 def same(first, second):
@@ -53,16 +70,27 @@ class TestAgent:
 
     def test_ignores_unbought_values(self, name):
         before = replay(fitted(name), TASK.terms, TEST.x[:200])
-        same(before, replay(fitted(name), TASK.terms, np.where(before.bought, TEST.x[:200], -TEST.x[:200])))
+        same(
+            before,
+            replay(fitted(name), TASK.terms, np.where(before.bought, TEST.x[:200], -TEST.x[:200])),
+        )
 
     def test_survives_saving(self, name):
         copy = pickle.loads(pickle.dumps(fitted(name)))
         same(*(replay(policy, TASK.terms, TEST.x[:200]) for policy in (fitted(name), copy)))
 
     def test_repeats_itself_and_keeps_a_budget_amid_fees_and_holes(self, name):
-        terms = Terms(np.array([4.0, 0, 0]), TASK.terms.error_costs, np.array([[0.0], [1], [1]]), np.array([5.0]), budget=8)
+        terms = Terms(
+            np.array([4.0, 0, 0]),
+            TASK.terms.error_costs,
+            np.array([[0.0], [1], [1]]),
+            np.array([5.0]),
+            budget=8,
+        )
         random = np.random.default_rng(1)
-        train, test = (rows.hiding(random.random(rows.x.shape) < 0.2) for rows in (TASK.train, TEST[:200]))
+        train, test = (
+            rows.hiding(random.random(rows.x.shape) < 0.2) for rows in (TASK.train, TEST[:200])
+        )
         task = replace(TASK, train=train, valid=TASK.valid[:100], terms=terms)
         first, second = (replay(fit(name, task, BRIEF, seed=3), terms, test.x) for _ in range(2))
         same(first, second)
@@ -80,7 +108,9 @@ class Interrupted(Exception):
     pass
 
 
-@pytest.mark.parametrize("name", ["dqn", "transformer_dqn", "retrace_pretrained", "lookahead", "all_features"])
+@pytest.mark.parametrize(
+    "name", ["dqn", "transformer_dqn", "retrace_pretrained", "lookahead", "all_features"]
+)
 def test_resuming_gives_exactly_the_unbroken_result(name, tmp_path):
     def interrupt(share):
         if share >= 0.5:
@@ -96,5 +126,8 @@ def test_resuming_gives_exactly_the_unbroken_result(name, tmp_path):
     checkpoint.write_bytes(content)
     with pytest.warns(UserWarning, match="damaged"):
         restarted = fit(name, TASK, BRIEF, checkpoint=checkpoint)
-    outcomes = [replay(each, TASK.terms, TEST.x[:200]) for each in (fit(name, TASK, BRIEF), resumed, restarted)]
+    outcomes = [
+        replay(each, TASK.terms, TEST.x[:200])
+        for each in (fit(name, TASK, BRIEF), resumed, restarted)
+    ]
     assert all(np.array_equal(each.proba, outcomes[0].proba) for each in outcomes)

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from toys import signs, task_of
 
 from cwcf.agents import lookahead
 from cwcf.learning.task import Run
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
+from toys import signs, task_of
 
 
 def cost(policy, terms, test):
@@ -86,7 +86,9 @@ def test_when_the_best_is_too_dear_or_unavailable_it_takes_the_next(twins):
     assert cost(policy, terms, test) == pytest.approx(10, abs=1)
     assert cost(policy, replace(terms, budget=8), test) == pytest.approx(6 + 20, abs=2)
     assert cost(policy, terms, test.hiding(np.array([True, False, False]))) < 6 + 20 + 7
-    assert cost(policy, replace(terms, prices=np.array([50, 3, 6])), test) == pytest.approx(23, abs=2)
+    assert cost(policy, replace(terms, prices=np.array([50, 3, 6])), test) == pytest.approx(
+        23, abs=2
+    )
 
 
 @pytest.mark.parametrize("unit", [1e-4, 1e8])

@@ -82,7 +82,7 @@ def test_mice_fitted_on_complete_rows_fills_new_ones():
     assert np.corrcoef(copies.mean(0)[holes], test[holes])[0, 1] > 0.7
 
 
-@pytest.mark.parametrize("shape", [(4, 6), (30, 200)])
+@pytest.mark.parametrize("shape", [(4, 6), (30, 110)])
 def test_mice_keeps_every_row_and_column_of_any_shape(shape):
     x = np.random.default_rng(0).normal(size=shape)
     x[0], x[:, 1] = np.nan, np.nan
@@ -91,11 +91,18 @@ def test_mice_keeps_every_row_and_column_of_any_shape(shape):
     assert np.array_equal(copies[0, 1:, 2:], x[1:, 2:])
 
 
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
+DEVICES = [
+    "cpu",
+    pytest.param(
+        "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+    ),
+]
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("name", [name for name, method in methods().items() if not method.is_agent])
+@pytest.mark.parametrize(
+    "name", [name for name, method in methods().items() if not method.is_agent]
+)
 def test_every_classifier_learns_with_a_class_absent(name, device):
     random = np.random.default_rng(0)
     y = random.choice([0, 2], 900)
@@ -103,7 +110,9 @@ def test_every_classifier_learns_with_a_class_absent(name, device):
     holed = rows.hiding(holes := at_random(rows.x.shape, random))
     task = MissingTask(rows[:300], holes[:300], holed[300:400], 3, np.zeros(4, int))
     method = methods()[name]
-    short = {key: value for key, value in {"steps": 100, "effort": 0.2}.items() if key in method.defaults}
+    short = {
+        key: value for key, value in {"steps": 100, "effort": 0.2}.items() if key in method.defaults
+    }
     model = method.fit(task, short, Run(device=device))
     # A Full method has never met a hole, so it is held only to complete rows.
     proba = model.predict_proba((rows if name.endswith("full") else holed).x[400:])

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 from sklearn.ensemble import RandomForestClassifier
-from toys import task_of
 
 from cwcf.agents import adapt_gbrt, budget_prune
 from cwcf.learning.forests import as_trees
@@ -16,6 +15,7 @@ from cwcf.learning.task import Run
 from cwcf.learning.trees import LEAF
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
+from toys import task_of
 
 
 def test_retrace_by_hand():
@@ -65,9 +65,16 @@ def test_pruning_equals_brute_force(seed):
         return error + replay(budget_prune.ForestPolicy(pruned), terms, x[60:]).spent.mean()
 
     inner = np.flatnonzero(trees.feature != LEAF)
-    cuts = (np.isin(np.arange(len(mass)), inner[list(cut)]) for cut in itertools.product([False, True], repeat=len(inner)))
-    best = min(objective(replace(trees, feature=np.where(cut, LEAF, trees.feature))) for cut in cuts)
-    assert objective(budget_prune.prune(trees, mass, x[60:], terms)) == pytest.approx(best, abs=1e-6)
+    cuts = (
+        np.isin(np.arange(len(mass)), inner[list(cut)])
+        for cut in itertools.product([False, True], repeat=len(inner))
+    )
+    best = min(
+        objective(replace(trees, feature=np.where(cut, LEAF, trees.feature))) for cut in cuts
+    )
+    assert objective(budget_prune.prune(trees, mass, x[60:], terms)) == pytest.approx(
+        best, abs=1e-6
+    )
 
 
 def test_soft_routes_follow_the_formula_and_meet_their_share():
@@ -81,7 +88,9 @@ def test_soft_routes_follow_the_formula_and_meet_their_share():
 def test_the_gate_sends_only_hard_rows_to_the_dear_model():
     def make(random, rows):
         x = random.random((rows, 3))
-        return x, np.where(x[:, 0] < 0.3, (x[:, 1] > 0.5) ^ (x[:, 2] > 0.5), x[:, 0] > 0.65).astype(int)
+        return x, np.where(x[:, 0] < 0.3, (x[:, 1] > 0.5) ^ (x[:, 2] > 0.5), x[:, 0] > 0.65).astype(
+            int
+        )
 
     task, test = task_of(make, Terms.plain([1, 10, 10], 100, 2))
     settings = adapt_gbrt.Settings(rounds=25, full_shares=(0.3,), charges=(0.15,))

@@ -62,7 +62,7 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
                 * (0.9 if rows < 2000 else 1.7 if rows < 30_000 else 4 + features / 100)
             )
         case "masked_mlp":
-            return settings["effort"] * min(40 * rows**0.5, 20_000) * 5e-3
+            return settings["effort"] * min(60 * rows**0.5, 20_000) * 5e-3
         case _:  # trees and other classical models
             return 2 + min(rows, 50_000) * min(features, 100) * 1.5e-4
 

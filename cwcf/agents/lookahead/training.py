@@ -1,7 +1,6 @@
 """Predictor and planner take turns, each learning on the states that the other leads to."""
 
 import copy
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,32 +13,19 @@ from cwcf.agents.lookahead.offers import Offers, regrets
 from cwcf.agents.lookahead.policy import LookaheadPolicy
 from cwcf.data.ranks import RankScaler
 from cwcf.learning.descent import Descent, cosine, follow
-from cwcf.learning.device import Replayed, tensor
+from cwcf.learning.device import Replayed, draw, tensor
 from cwcf.learning.loop import span
 from cwcf.learning.made_up_rows import RowMaker
 from cwcf.learning.task import Run, Task
 
-H = dict(
-    pb=256,
-    qb=64,
-    K=8,
-    ps=100,
-    qs=60,
-    rate=4e-3,
-    qrate=3e-3,
-    decay=0.05,
-    states=16000,
-    noise=0.12,
-    rnd=0.08,
-    eps=0.06,
-    ema=30,
-    hint=100,
-    exact=1,
-    sb=256,
-    extra=0.1,
-    ramp=0.15,
-)
-H.update(eval("dict(%s)" % os.environ.get("H", "")))
+# One cycle: play about this many states, then train the predictor and the planner on them.
+STATES, PREDICTOR_STEPS, PLANNER_STEPS = 16_000, 100, 60
+PREDICTOR_BATCH, PLANNER_BATCH, SURVEY_BATCH = 256, 64, 256
+PREDICTOR_RATE, PLANNER_RATE, DECAY = 4e-3, 3e-3, 0.05
+SHORTLIST = 8  # purchases that are tried out in each state
+OPENING = 0.15  # the share of the training over which masks go from random to visited
+RANDOM_MASKS, EPSILON = 0.08, 0.06  # what remains of each kind of exploring after that
+SURVEY_WEIGHT = 100
 
 
 @dataclass(frozen=True)
@@ -74,12 +60,19 @@ class Learner:
         self.network = copy.deepcopy(self.online)  # a running average of the online weights
         self.policy = LookaheadPolicy(self.network, scaler, prior)
         online = self.online
-        self.predictor_descent = Descent(online.predictor, H["decay"])
+        self.predictor_descent = Descent(online.predictor, DECAY)
         planner = nn.ModuleList([online.planner, online.sees_prices, online.sees_stakes])
-        self.planner_descent = Descent(planner, H["decay"])
+        self.planner_descent = Descent(planner, DECAY)
 
-        self.experience = Experience(H["states"] // 2, self.usual)
+        self.experience = Experience(STATES // 2, self.usual)
         self.mean_length = torch.tensor(min(task.features, 40) / 2 + 1)
+        self.blur = torch.tensor(float(recipe.blur))
+        self.valid_z, self.valid_y = (
+            tensor(part, device) for part in (scaler(task.judge.x), task.judge.y)
+        )
+        self.valid_weights = tensor(
+            (task.judge.weights * boost[task.judge.y]).cumsum(), device, torch.float64
+        )
         self.random_share = torch.ones((), device=device)
         # Whether a purchase can make other features free, as in a panel.
         self.unlocks = bool((task.terms.members[task.terms.prices == 0] * task.terms.fees).any())
@@ -87,7 +80,7 @@ class Learner:
 
     def tensors(self) -> list[Tensor]:
         descents = self.predictor_descent.tensors() + self.planner_descent.tensors()
-        return [*descents, *self.network.parameters(), self.mean_length]
+        return [*descents, *self.network.parameters(), self.mean_length, self.blur]
 
     def validate(self) -> float:
         return self.task.validation_cost(self.policy)
@@ -97,34 +90,52 @@ class Learner:
         cycles = span(recipe.cycles, recipe.rounds, round_)
         for cycle in cycles:
             done = (cycle + 0.5) / recipe.cycles
-            early = max(0, 1 - cycle / recipe.cycles / H["ramp"])
-            self.random_share.fill_(max(H["rnd"], early) if recipe.alternate else 1)
-            self.predictor_descent.rate.fill_(H["rate"] * cosine(done, 1e-3))
-            self.planner_descent.rate.fill_(H["qrate"] * cosine(done, 1e-3))
-            self.gather(H["eps"] + 0.25 * early)
+            early = max(0, 1 - cycle / recipe.cycles / OPENING)
+            self.random_share.fill_(max(RANDOM_MASKS, early) if recipe.alternate else 1)
+            self.predictor_descent.rate.fill_(PREDICTOR_RATE * cosine(done, 1e-3))
+            self.planner_descent.rate.fill_(PLANNER_RATE * cosine(done, 1e-3))
+            self.gather(EPSILON + 0.25 * early)
             # The average forgets quickly at first, when the weights still move far.
-            memory = max(0.04, 1 / (1 + cycle) ** 0.7 * 0.6) if H["ema"] else 1
-            for step, count in zip(self.steps, (H["ps"], H["qs"]), strict=True):
+            memory = max(0.04, 0.6 / (1 + cycle) ** 0.7)
+            for step, count in zip(self.steps, (PREDICTOR_STEPS, PLANNER_STEPS), strict=True):
                 for done_steps in range(1, count + 1):
                     step()
                     if done_steps % 10 == 0:
                         follow(self.network, self.online, memory)
-        return len(cycles) * (H["ps"] + H["qs"])
+            self.adjust_blur()
+        return len(cycles) * (PREDICTOR_STEPS + PLANNER_STEPS)
+
+    @torch.no_grad()
+    def adjust_blur(self) -> None:
+        """Blur less while made-up rows are clearly harder than real ones, as at a sharp edge."""
+        z, present, y = self.make_rows(1024, self.blur.item())
+        shown = torch.rand_like(z) < min(0.9, 32 / z.shape[1])
+        rows = draw(self.valid_weights, len(y))
+        real = self.valid_z[rows]
+
+        def doubt(z: Tensor, present: Tensor, y: Tensor) -> float:
+            logits = self.network.predictor(self.network.expand(z), present & shown)
+            return 1 - (logits + self.boost.log()).softmax(-1).gather(1, y[:, None]).mean().item()
+
+        usual = doubt(real.nan_to_num(), ~real.isnan(), self.valid_y[rows])
+        harder = doubt(z, present, y) > 1.2 * usual + 0.3 / len(self.valid_y) ** 0.5
+        self.blur.mul_(0.6 if harder else 1.05).clamp_(max=self.recipe.blur)
 
     def gather(self, epsilon: float) -> None:
-        count = int(np.clip(H["states"] / self.mean_length.item(), 128, len(self.experience.y)))
-        rows = self.make_rows(count, self.recipe.blur, H["noise"] * self.recipe.blur)
+        count = int(np.clip(STATES / self.mean_length.item(), 128, len(self.experience.y)))
+        rows = self.make_rows(count, self.blur.item())
         offers = self.usual.varied(count, self.recipe.varied, self.prior)
         self.experience.refill(self.network, rows, offers, epsilon)
         self.mean_length.copy_(self.experience.cumulative[-1] / count)
 
     def teach_predictor(self) -> None:
-        visits = self.experience.draw(H["pb"])
+        visits = self.experience.draw(PREDICTOR_BATCH)
         features = visits.z.shape[1]
-        luck, size, kind = torch.rand_like(visits.z), *torch.rand_like(visits.z[:, :2]).T[..., None]
+        luck = torch.rand_like(visits.z)
+        size, kind = torch.rand(2, PREDICTOR_BATCH, 1, device=luck.device)
         # Random masks are mostly small; visited ones now and then gain a feature.
         anywhere = luck < (1.2 * features) ** size / features
-        visited = visits.known | (luck < H["extra"] / features)
+        visited = visits.known | (luck < 0.1 / features)
         known = torch.where(kind < self.random_share, anywhere, visited) & visits.present
         logits = self.online.predictor(self.online.expand(visits.z), known)
         self.predictor_descent.step(
@@ -132,7 +143,7 @@ class Learner:
         )
 
     def teach_planner(self) -> None:
-        visits, online = self.experience.draw(H["qb"]), self.online
+        visits, online = self.experience.draw(PLANNER_BATCH), self.online
         offers, known, bought = self.experience.offers[visits.episodes], visits.known, visits.bought
         with torch.no_grad():
             expanded = online.expand(visits.z)
@@ -151,7 +162,7 @@ class Learner:
         loss = 10 * (errors * counts).square().mean(1, keepdim=True) + worth_error.square()
         loss = (loss / (plan.risk + 0.03) / self.boost[visits.y, None]).mean()
         if self.recipe.survey:
-            loss = loss * H["exact"] + self.recipe.survey * H["hint"] * self.survey_loss()
+            loss = loss + self.recipe.survey * SURVEY_WEIGHT * self.survey_loss()
         self.planner_descent.step(loss)
 
     def survey_loss(self) -> Tensor:
@@ -160,7 +171,7 @@ class Learner:
         It is the fall in log loss to first order: the first layer's gradient times its term.
         """
         visits, online, predictor = (
-            self.experience.draw(H["sb"]),
+            self.experience.draw(SURVEY_BATCH),
             self.online,
             self.network.predictor,
         )
@@ -186,7 +197,7 @@ class Learner:
 
     def shortlist(self, plan: Plan, legal: Tensor) -> Tensor:
         """(B, K): the planner's favourites, the best first, and as many others at random."""
-        count = min(H["K"], legal.shape[1])
+        count = min(SHORTLIST, legal.shape[1])
         gains = (plan.worth - plan.quotes).masked_fill(~legal, -1e9)
         favourites = gains.topk((count + 1) // 2).indices
         luck = (torch.rand_like(gains) + legal).scatter_(1, favourites, -1)

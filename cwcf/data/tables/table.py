@@ -179,7 +179,11 @@ def _frame(grid: Grid, path: Path, wanted: set[str], corner: str) -> pd.DataFram
     most = max(filled.values(), default=0)
     wide = [number for number in top if filled[number] >= max(most - 1, min(most, 2))]
     named = {number: len(wanted & set(map(fold, row))) for number, row in top.items()}
-    start = max(named, key=named.__getitem__) if any(named.values()) else wide[0] if wide else 0
+    # A row of data may hold a wanted name too, but not half of those that it could.
+    headers = [number for number in top if 2 * named[number] >= max(1, min(len(wanted), most))]
+    start = max(
+        headers, key=lambda number: (named[number], filled[number]), default=min(wide, default=0)
+    )
     header = top.get(start, [])
     check_limit("columns", len(header), path, "Keep the columns that you need.")
     width = max((place + 1 for place, cell in enumerate(header) if cell != ""), default=0)

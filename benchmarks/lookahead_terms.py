@@ -1,0 +1,71 @@
+"""Lookahead under other terms, on test rows of a development seed.
+
+python lookahead_terms.py prices|rare|pixels [DEVICE]
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.data.rows import Rows
+from cwcf.learning.task import Run, Task
+from cwcf.methods import methods
+from cwcf.problem.evaluator import replay
+from cwcf.problem.policy import Policy
+from cwcf.problem.terms import Terms
+from shared import SEED, load
+
+DEVICE = sys.argv[2] if sys.argv[2:] else "cpu"
+PIXELS_EFFORT = 1
+
+
+def fit(method: str, task: Task, terms: Terms, **settings: float) -> Policy:
+    return methods()[method].fit(replace(task, terms=terms), settings, Run(SEED, DEVICE))
+
+
+def score(policy: Policy, terms: Terms, test: Rows, metric: str = "total_cost") -> float:
+    return replay(policy, terms, test.x).metrics(test.y, terms)[metric]
+
+
+def prices() -> None:
+    """One fit at the thesis's price, against a fit for each other list."""
+    task, test = load("pendigits")
+    general, uneven = (
+        fit("lookahead", task, task.terms),
+        np.random.default_rng(0).lognormal(0, 0.8, 16),
+    )
+    print(f"Its own prices: total cost {score(general, task.terms, test):.2f}", flush=True)
+    for name, factor in [("A quarter", 0.25), ("Three times", 3), ("Uneven", uneven)]:
+        terms = replace(task.terms, prices=task.terms.prices * factor)
+        costs = [score(each, terms, test) for each in (general, fit("lookahead", task, terms))]
+        print(f"{name}: {costs[0]:.2f} with no refit, {costs[1]:.2f} with one", flush=True)
+
+
+def rare() -> None:
+    """Forest type 4 against the rest; a miss costs 50 false alarms."""
+    task, test = load("forest")
+    train, valid, test = (
+        Rows(rows.x, (rows.y == 3).astype(int)) for rows in (task.train, task.valid, test)
+    )
+    terms = replace(task.terms, error_costs=np.array([[0.0, 200], [10_000, 0]]))
+    for method, settings in [
+        ("lookahead", {"effort": 0.2}),
+        ("greedy_subset", {}),
+        ("all_features", {}),
+    ]:
+        policy = fit(method, Task(train, valid, terms, task.categories), terms, **settings)
+        print(f"{method}: total cost {score(policy, terms, test):.2f}", flush=True)
+
+
+def pixels() -> None:
+    """MNIST under a hard budget, a fit for each."""
+    task, test = load("mnist", poster_split=True)
+    for budget in (10, 20):
+        terms = Terms.plain(np.ones(784), 100 * budget, 10, budget)
+        policy = fit("lookahead", task, terms, effort=PIXELS_EFFORT)
+        print(f"{budget} pixels: accuracy {score(policy, terms, test, 'accuracy'):.4f}", flush=True)
+
+
+if __name__ == "__main__":
+    {"prices": prices, "rare": rare, "pixels": pixels}[sys.argv[1]]()

@@ -1,0 +1,108 @@
+"""How much of each training step is arithmetic."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from cwcf.agents import dqn, retrace, transformer_dqn
+from cwcf.data.rows import Rows
+from cwcf.learning import transformer_classifier as classifier
+from cwcf.learning.device import isolated
+from cwcf.learning.supervised import Batches, Supervised
+from cwcf.learning.task import Run, Task
+from shared import PRESETS, compare, load
+
+
+class Products(TorchDispatchMode):
+    """Notes every matrix product of some work, to repeat them with nothing around them."""
+
+    def __init__(self, work: Callable[[], Any]) -> None:
+        super().__init__()
+        self.factors: list[tuple[torch.Tensor, ...]] = []
+        self.alike: dict[Any, tuple[torch.Tensor, ...]] = {}
+        with self:
+            work()
+
+    def __torch_dispatch__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if function in (torch.ops.aten.mm.default, torch.ops.aten.addmm.default):
+            # Products of one shape share their operands, which then stay in the cache.
+            key = tuple((each.shape, each.stride()) for each in args[-2:])
+            self.factors.append(
+                self.alike.setdefault(key, tuple(each.detach() for each in args[-2:]))
+            )
+        return function(*args, **(kwargs or {}))
+
+    def __call__(self) -> None:
+        for left, right in self.factors:
+            torch.mm(left, right)
+
+
+def against_products(title: str, learner: Any, count: int) -> None:
+    def updates() -> None:
+        for _ in range(count):
+            learner.update()
+
+    learner.advance(0)
+    compare(f"{title}, over its bare matrix products", updates, Products(updates))
+
+
+def whole_transformer_step(task: Task) -> None:
+    learner = transformer_dqn.Learner(task, transformer_dqn.Settings(steps=250, rounds=1), Run())
+    network, rows = learner.network, learner.rows[:64]
+    orders = learner.orders[:64].long()
+
+    def bare() -> None:
+        for step in range(250):
+            summary = learner.summarise(network, rows, orders[:, : step % (task.features + 1)])
+            loss = network.answer_head(summary).sum() + network.measurement_head(summary).sum()
+            torch.autograd.grad(loss, learner.descent.weights, allow_unused=True)
+
+    compare(
+        "A whole transformer_dqn step, over forward and backward",
+        partial(learner.advance, 0),
+        bare,
+        3,
+    )
+
+
+def trimming() -> None:
+    rows = Rows(torch.rand(6400, 50).numpy(), torch.randint(2, (6400,)).numpy())
+    network = classifier.Network(50, 2, classifier.TransformerSettings())
+
+    def epoch(holes: str) -> Callable[[], Any]:
+        training = classifier.Training(network, Batches(rows.x, rows, 64, "cpu"), holes)
+        learner = Supervised(
+            network, training.batch, lambda: 0, 2000, 1e-3, prepare=training.prepare
+        )
+        return partial(learner.advance, 0)  # 100 batches of 64
+
+    compare(
+        "An epoch with masking, over one with trimming, 50 features",
+        epoch("epoch"),
+        epoch("batch"),
+        3,
+    )
+
+
+if __name__ == "__main__":
+    pendigits, _ = load("pendigits")
+    poster = PRESETS["full"]["settings"]["retrace*"] | {"batch": 5000, "window": 20}
+    with isolated(Run()):
+        settings = dqn.Settings(episodes=1000, hidden=(400, 300))
+        against_products(
+            "An all-action update at the thesis's size",
+            dqn.Learner(pendigits, settings, Run()),
+            100,
+        )
+        against_products(
+            "A Retrace update of 5,000 transitions",
+            retrace.Learner(pendigits, retrace.Settings(**poster), Run()),
+            10,
+        )
+        whole_transformer_step(pendigits)
+        trimming()

@@ -1,0 +1,111 @@
+import contextlib
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cwcf
+from cwcf.cli import main
+from toys import CLINIC_PRICES, clinic
+
+FORMULA, MARKUP = "=1+1", "<b>$well$"
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cli")
+    X, y = clinic(400)
+    table = X.assign(outcome=y.map({"ill": FORMULA, "well": MARKUP}))
+    table.insert(0, "patient", [f"{row:04}" for row in range(len(X))])
+    table.to_csv(folder / "cases.csv", index=False, sep=";", decimal=",")
+    CLINIC_PRICES.to_excel(folder / "prices.xlsx", index=False)
+    command = (
+        "fit cases.csv --target Outcome --id patient --prices prices.xlsx --error-cost 300 --effort"
+        " 0.4 -o m.cwcf"
+    )
+    with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as out:
+        assert main(command.split()) == 0
+    return folder, table, out.getvalue()
+
+
+@pytest.fixture
+def cli(files, monkeypatch, capsys):
+    monkeypatch.chdir(files[0])
+
+    def run(command, status=0):
+        assert main(command.split()) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def test_fit_compares_on_held_out_rows(files):
+    header, _, *rows = files[2].splitlines()
+    own, everything, nothing = (float(row.split()[-1]) for row in rows)
+    assert header == "On 60 held-out rows:" and own < everything < nothing
+
+
+def test_predict_equals_the_library_and_is_safe_in_a_spreadsheet(cli, files):
+    out = pd.read_csv(
+        io.StringIO(cli("predict m.cwcf cases.csv --budget 12").out), dtype={"patient": str}
+    )
+    expected = cwcf.load("m.cwcf").with_terms(budget=12).acquire(files[1])
+    assert list(out) == ["patient", "label", "spent", "bought", f"p_{MARKUP}", f"p_{FORMULA}"]
+    assert out["patient"].tolist() == files[1]["patient"].tolist()
+    assert set(out["label"]) == {f"'{FORMULA}", MARKUP}
+    assert out["bought"].tolist() == [";".join(order) for order in expected.order]
+    np.testing.assert_allclose(out["spent"], expected.spent)
+
+
+def test_next_equals_a_live_case(cli, files):
+    (files[0] / "open.csv").write_text(
+        "patient,age,pain,scan\na,,,\nb,52,mid,unavailable\nc,70,high,6.5\n"
+    )
+    out = pd.read_csv(io.StringIO(cli("next m.cwcf open.csv").out)).fillna("")
+    second = cwcf.load("m.cwcf").new_case(bought={"age": 52, "pain": "mid"}, unavailable=["scan"])
+    assert [each.split(";")[0] for each in out["next"]] == ["age", second.ask(), ""]
+    assert (out["label"].tolist(), out["spent"].tolist()) == (["", "", f"'{FORMULA}"], [0, 2, 32])
+
+
+def test_evaluate(cli, files):
+    scores = json.loads(cli("evaluate m.cwcf cases.csv --json --report page.html").out)
+    answers, truth = cwcf.load("m.cwcf").predict(files[1]), files[1]["outcome"]
+    assert scores["accuracy"] == (answers == truth).mean()
+    assert scores["total_cost"] == pytest.approx(scores["spent"] + 300 * (1 - scores["accuracy"]))
+    assert scores["classes"][FORMULA]["recall"] == (answers[truth == FORMULA] == FORMULA).mean()
+    page = (files[0] / "page.html").read_text("utf-8")
+    assert MARKUP not in page and "&lt;b&gt;$well$" in page and page.count("<img") == 2
+
+
+def test_ask_repeats_a_question_after_a_slip(cli, files, monkeypatch):
+    row, case, typed = files[1].iloc[0], cwcf.load("m.cwcf").new_case(), ["old"]
+    while (name := case.ask()) is not None:
+        case.tell(name, row[name])
+        typed.append(str(row[name]))
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(typed) + "\n"))
+    said = cli("ask m.cwcf")
+    assert (
+        said.out == f"Answer: {case.label}\nSpent: {case.spent:g}\n"
+        and "takes a number" in said.err
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("fit cases.csv --target outcome --prices prices.xlsx -o x", "--prices needs"),
+        ("fit cases.csv --target outcom -o x", "Did you mean 'outcome'"),
+        ("fit absent.csv --target outcome -o x", "absent.csv cannot be read"),
+        ("fit cases.csv --target outcome -o cases.csv", "one of the inputs"),
+        ("fit cases.csv --target outcome -o no/x", "folder that exists"),
+        ("predict cases.csv cases.csv", "no cwcf model"),
+        ("predict m.cwcf prices.xlsx", "prices.xlsx has no column 'age'"),
+        ("predict m.cwcf cases.csv --error-cost -5", "0 or more"),
+        ("evaluate m.cwcf cases.csv --target pain", "row 2, column 'pain'"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_line(cli, command, message):
+    said = cli(command, status=2)
+    assert message in said.err and said.err.count("\n") == 1 and not said.out

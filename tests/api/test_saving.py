@@ -1,0 +1,94 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+import cwcf
+from toys import clinic
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+X, Y = clinic(50, seed=2)
+
+
+def test_format_1_always_loads_and_gives_the_same_answers():
+    """These files must never be made again: they stand for what users have stored."""
+    rows = pd.read_csv(FIXTURES / "format_1_rows.csv")
+    expected = json.loads((FIXTURES / "format_1_answers.json").read_text("utf-8"))
+    out = cwcf.load(FIXTURES / "format_1_cost_aware.cwcf").acquire(rows)
+    assert (out.label.tolist(), out.order, out.spent.tolist()) == tuple(
+        expected[key] for key in ("label", "order", "spent")
+    )
+    np.testing.assert_allclose(out.proba, expected["proba"], atol=1e-8)
+    proba = cwcf.load(FIXTURES / "format_1_missing_value.cwcf").predict_proba(rows)
+    np.testing.assert_allclose(proba, expected["missing_value_proba"], atol=1e-8)
+
+
+@pytest.mark.parametrize("labels", [Y, Y == "ill", (Y == "ill") * 5, (Y == "ill") * 1.0])
+def test_labels_keep_their_type(tmp_path, labels):
+    model = cwcf.MissingValueClassifier(effort=0.05).fit(X, labels)
+    model.save(tmp_path / "model.cwcf")
+    loaded = cwcf.load(tmp_path / "model.cwcf")
+    assert loaded.classes_.dtype == model.classes_.dtype
+    assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
+
+
+def test_a_loaded_model_keeps_its_terms_for_a_refit(clinic_model, tmp_path):
+    costs = {"ill": {"well": 900}, "well": {"ill": 100}}
+    clinic_model.with_terms(error_cost=costs, budget=9).save(tmp_path / "model.cwcf")
+    refit = clone(cwcf.load(tmp_path / "model.cwcf")).set_params(effort=0.01).fit(X, Y)
+    assert refit.error_cost_.loc["ill", "well"] == 900
+    assert refit.new_case(bought={"iron": 1, "sugar": 1, "pain": "low"}).spent == 10
+
+
+def as_npy(array):
+    np.save(buffer := io.BytesIO(), array)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "message"),
+    [
+        ("model.json", lambda old: old.replace(b'"format": 1', b'"format": 2'), "later cwcf"),
+        ("model.json", lambda old: old.replace(b'"width": 128', b'"width": 999999'), "damaged"),
+        ("model.json", lambda old: b"[]", "damaged"),
+        ("prior.npy", lambda old: as_npy(np.array([print], object)), "damaged"),
+        ("prices.npy", lambda old: as_npy(np.ones(3)), "damaged"),
+        ("knots.npy", lambda old: as_npy(np.ones((2, 2))), "damaged"),
+        ("knots.npy", lambda old: old[:-8], "damaged"),
+    ],
+)
+def test_a_changed_file_is_refused(clinic_model, tmp_path, member, change, message):
+    clinic_model.save(tmp_path / "good.cwcf")
+    with (
+        zipfile.ZipFile(tmp_path / "good.cwcf") as good,
+        zipfile.ZipFile(tmp_path / "bad.cwcf", "w") as bad,
+    ):
+        for name in good.namelist():
+            bad.writestr(name, change(good.read(name)) if name == member else good.read(name))
+    with pytest.raises(cwcf.InputError, match=message):
+        cwcf.load(tmp_path / "bad.cwcf")
+
+
+def test_a_cut_or_flipped_file_is_refused(clinic_model, tmp_path):
+    clinic_model.save(path := tmp_path / "model.cwcf")
+    whole = path.read_bytes()
+    for content in (b"", whole[:-100], whole[:50_000] + bytes(8) + whole[50_008:]):
+        path.write_bytes(content)
+        with pytest.raises(cwcf.InputError, match="damaged"):
+            cwcf.load(path)
+
+
+def test_a_full_disk_leaves_the_old_file(clinic_model, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "model.cwcf").write_text("old")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        clinic_model.save(path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

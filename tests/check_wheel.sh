@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Installs cwcf into an empty environment outside the checkout and uses it there:
+# from a built wheel or, given `git`, from the checkout's git URL.
+set -euo pipefail
+checkout="$(cd "$(dirname "$0")/.." && pwd)"
+scratch="$(mktemp -d)"
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+unset PYTHONPATH
+export CWCF_OFFLINE=1
+
+python3 -m venv env
+if [ "${1:-}" = git ]; then
+  package="git+file://$checkout"
+else
+  env/bin/pip wheel --quiet --no-deps --wheel-dir dist "$checkout"
+  package="$(echo dist/*.whl)"
+fi
+env/bin/pip install --quiet --constraint "$checkout/constraints.txt" "$package"
+
+env/bin/cwcf reproduce wine --cores 2 --config preset=smoke 'methods=[dqn,xgboost_static]' > log 2>&1 || {
+  cat log
+  exit 1
+}
+grep -q '<figure id="figure_3_8">' results/smoke/wine/report.html
+env/bin/python -c 'from sklearn.datasets import load_wine; load_wine(as_frame=True).frame.to_csv("wine.csv", index=False)'
+env/bin/cwcf fit wine.csv --target target --effort 0.3 -o wine.cwcf
+env/bin/cwcf evaluate wine.cwcf wine.csv --report wine.html
+echo "The installed package works."

@@ -1,0 +1,48 @@
+"""The real workflow, run in a scratch folder."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+from cwcf.code import ROOT
+
+PARTS = ["Snakefile", "config.yaml", "cwcf", "envs", "profiles", "rules", "workflow_scripts"]
+
+
+class Workflow:
+    def __init__(self, folder, own_copy=False, **config):
+        self.folder, self.source, self.config = folder, ROOT, {"preset": "smoke"} | config
+        self.results = folder / "results" / self.config["preset"]
+        self.environment = {
+            key: value for key, value in os.environ.items() if key != "CWCF_DATA_MIRROR"
+        }
+        folder.mkdir(exist_ok=True)
+        if own_copy:
+            self.source = folder
+            for part in PARTS:
+                (shutil.copytree if (ROOT / part).is_dir() else shutil.copy)(
+                    ROOT / part, folder / part
+                )
+
+    def start(self, *arguments, **config):
+        (self.folder / "mine.json").write_text(json.dumps(self.config | config))
+        command = [sys.executable, "-m", "snakemake", *arguments, "-s", self.source / "Snakefile"]
+        command += ["--cores", "8", "--resources", "gpu=1", "--configfile", "mine.json"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(
+            command, cwd=self.folder, env=self.environment, start_new_session=True, **pipes
+        )
+
+    def run(self, *arguments, fails=False, **config):
+        process = self.start(*arguments, **config)
+        said = process.communicate()[0]
+        assert bool(process.returncode) == fails, said
+        return said
+
+    def planned(self, *arguments, **config):
+        """The trainings of a dry run, as (method, dataset, seed)."""
+        said = self.run("-n", *arguments, **config)
+        return set(re.findall(r"Training (\w+) on (\w+) \(\w+, seed(\d+)", said))

@@ -1,0 +1,101 @@
+"""The whole smoke preset, run once, and what follows from a finished run."""
+
+import re
+
+import pandas as pd
+import pytest
+from harness import Workflow
+
+from cwcf.methods import methods
+
+pytestmark = pytest.mark.xdist_group("smoke")
+TABLES = [f"table_{number}" for number in ("2_1", "3_1", "3_2", "3_3", "4_1", "4_2", "5_1", "5_2")]
+FIGURES = [
+    f"figure_{number}" for number in ("3_5", "3_6", "3_7", "3_8", "4_8", "4_9", "5_7", "5_8", "5_9")
+]
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    workflow = Workflow(tmp_path_factory.mktemp("smoke") / "a folder's name", own_copy=True)
+    workflow.run()
+    return workflow
+
+
+def test_every_table_and_figure_of_both_works_is_there(smoke):
+    page = (smoke.results / "report.html").read_text("utf-8")
+    for kind, names, forms in [
+        ("tables", [*TABLES, "poster_table_2"], ["csv", "md", "tex"]),
+        (
+            "figures",
+            [*FIGURES, "poster_figure_1", "poster_figure_2", "poster_histogram"],
+            ["svg", "pdf"],
+        ),
+    ]:
+        for name in names:
+            assert f'<figure id="{name}">' in page
+            assert all((smoke.results / kind / f"{name}.{form}").stat().st_size for form in forms)
+    assert "Its numbers mean nothing" in page
+    assert not re.search(r'<script|(src|href)="(?!#|data:)', page)
+    assert set(re.findall(r'class="verdict \w+">([^<]+)', page)) <= {
+        "too small a run to judge",
+        "not run",
+    }
+
+
+def test_runs_csv(smoke):
+    runs = pd.read_csv(smoke.results / "runs.csv")
+    assert (
+        ",".join(runs)
+        == "study,dataset,method,seed,metric,value,lambda,budget,missing,variant,selected"
+    )
+    assert set(runs["method"]) == set(methods())
+    costly = runs[runs["study"] == "costly"].pivot(
+        index=["dataset", "method"], columns="metric", values="value"
+    )
+    assert costly["return"].tolist() == pytest.approx(
+        (200 * costly["accuracy"] - 100 - costly["spent"]).tolist()
+    )
+    assert set(runs["missing"].dropna()) == {"random", "mar", "mnar", *map(str, range(13))}
+    assert pd.read_csv(smoke.results / "timings.csv")["memory_mb"].between(30, 4000).all()
+
+
+def test_only_what_changed_is_trained_again(smoke):
+    assert "Nothing to be done" in smoke.run()
+    assert {seed for _, _, seed in smoke.planned(seeds=2)} == {"1"}
+    assert smoke.planned(settings={"dqn_ra": {"rate": "1e-3"}}) == {("dqn_ra", "wine", "0")}
+    assert {dataset for _, dataset, _ in smoke.planned("wine", seeds=2)} == {"wine"}
+
+    agent = smoke.source / "cwcf" / "agents" / "budget_prune.py"
+    original = agent.read_text()
+    try:
+        agent.write_text(original.replace('"""BudgetPrune', '"""The method') + "# a remark\n")
+        assert "Nothing to be done" in smoke.run("-n")
+        agent.write_text(original + "CAPACITY = 2**29\n")
+        assert smoke.planned() == {("budget_prune", "wine", "0")}
+    finally:
+        agent.write_text(original)
+
+
+def test_narrowing_report_only_and_equal_bytes(smoke):
+    def outputs():
+        files = [smoke.results / "report.html", *(smoke.results / "figures").iterdir()]
+        return {path.name: path.read_bytes() for path in files}
+
+    before, stored = outputs(), sorted(smoke.results.glob("runs/*/*/*/*"))
+    smoke.run(
+        "report_only", studies=["costly"], methods=["dqn"], seeds=2, settings={"dqn": {"batch": 8}}
+    )
+    page = (smoke.results / "report.html").read_text("utf-8")
+    assert "2 runs are stale" in page and "2 runs are absent" in page and "smoke, modified" in page
+    assert set(pd.read_csv(smoke.results / "runs.csv")["method"]) == {"dqn"}
+    assert "Training" not in smoke.run()
+    assert sorted(smoke.results.glob("runs/*/*/*/*")) == stored
+    assert outputs() == before
+
+
+def test_snakemakes_own_report_and_the_estimate(smoke):
+    smoke.run("--report", "own.html")
+    assert "table_3_1.csv" in (smoke.folder / "own.html").read_text("utf-8")
+    said = smoke.run("estimate", studies=["missing"], seeds=3)
+    assert re.search(r"^missing +wine +24 ", said, re.M) and "Training" not in said

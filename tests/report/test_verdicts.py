@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from cwcf.report import claims
+from cwcf.report.results import Results
+from cwcf.report.tables import Cell, Table
+
+NOISE = np.array([0.3, -0.2, 0.1, -0.4, 0.2])
+SPLIT_LUCK = np.array([0, 10, -10, 20, -20])  # shared by the methods, so pairing removes it
+
+
+def results_of(dataset, lead, seeds=5, cut_short=False):
+    runs = [
+        {
+            "study": "costly",
+            "dataset": dataset,
+            "method": method,
+            "seed": seed,
+            "cut_short": cut_short,
+            "data": {},
+        }
+        | {"test": [{"metric": "return", "value": values[seed]}]}
+        for method, values in [("dqn", SPLIT_LUCK + lead + NOISE), ("rfe_mlp", SPLIT_LUCK)]
+        for seed in range(seeds)
+    ]
+    return Results({"runs": runs, "datasets": {dataset: {"user_supplied": False}}})
+
+
+@pytest.mark.parametrize(
+    ("results", "verdict"),
+    [
+        (results_of("beans", 2), "reproduced"),
+        (results_of("beans", -2), "contradicted"),
+        (results_of("beans", 0.1), "no clear difference"),
+        (results_of("wine", 0.1), "reproduced"),
+        (results_of("wine", 2), "contradicted"),
+        (results_of("beans", 2, seeds=4), "too small a run to judge"),
+        (results_of("beans", 2, cut_short=True), "too small a run to judge"),
+        (results_of("heart", 2), "not run"),
+    ],
+)
+def test_claim_3a(results, verdict):
+    claim = claims.CLAIMS[0]
+    assert claims.overall(claim, claims.judge(results, claim)) == verdict
+
+
+def test_holm_can_take_a_verdict_away():
+    claim, alone = claims.CLAIMS[0], results_of("beans", 0.38)
+    other = results_of("pendigits", 0)
+    both = Results({"runs": alone.runs + other.runs, "datasets": alone.datasets | other.datasets})
+    found = [
+        {each.comparison.dataset: each.verdict for each in claims.judge(results, claim)}
+        for results in (alone, both)
+    ]
+    assert [each["beans"] for each in found] == ["reproduced", "no clear difference"]
+
+
+def test_users_text_stays_text():
+    table = Table(
+        "t",
+        "T",
+        "",
+        ["name", "value"],
+        [["=1+1", Cell("-2.5")], [r"a|b <i> \x 5%_[y](z)", Cell("1")]],
+    )
+    assert table.csv().splitlines()[1] == "'=1+1,-2.5"
+    assert r"a\|b \<i\> \\x 5%\_[y]\(z)" in table.markdown()
+    assert (
+        r"a\textbar{}b \textless{}i\textgreater{} \textbackslash{}x 5\%\_{[}y{]}(z)"
+        in table.latex()
+    )
