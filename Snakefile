@@ -12,7 +12,7 @@ include: "rules/common.smk"
 
 rule all:
     input:
-        f"{FOLDER}/report.html",
+        all_of(None),
     localrule: True
 
 

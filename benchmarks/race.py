@@ -76,8 +76,8 @@ def cost_efficient_boosting(task: Task) -> list[tuple[float, float]]:
     for penalty, leaves in itertools.product(np.geomspace(0.003, 1, 10), (8, 31)):
         start = time.process_time()
         model = lightgbm.LGBMClassifier(
-            n_estimators=40, learning_rate=0.2, num_leaves=leaves, reg_lambda=1, n_jobs=1, verbose=-1,
-            cegb_penalty_feature_lazy=[penalty] * task.features,
+            n_estimators=40, learning_rate=0.2, num_leaves=leaves, reg_lambda=1, n_jobs=1,
+            verbose=-1, cegb_penalty_feature_lazy=[penalty] * task.features,
         ).fit(task.train.x, task.train.y)  # fmt: skip
         spent += time.process_time() - start
         if model.feature_importances_.any():

@@ -9,8 +9,8 @@ sys.path.insert(0, str(BASE / "workflow_scripts"))
 # In a checkout, the code that runs is the code beside this file, installed or not.
 OWN_CODE = [str(BASE)] if (BASE / "cwcf").is_dir() else []
 sys.path[:0] = OWN_CODE
-os.environ["PYTHONPATH"] = os.pathsep.join(
-    [*OWN_CODE, *filter(None, [os.environ.get("PYTHONPATH")])]
+SEARCH_PATH = [*OWN_CODE, *filter(None, [os.environ.get("PYTHONPATH")])]
+os.environ.update(PYTHONPATH=os.pathsep.join(SEARCH_PATH))]
 )
 
 from planning import failures, machine, workload
@@ -38,10 +38,10 @@ DATASETS = [*(sources() | PLAN.config["tables"])]
 USES_CONDA = any(
     method.name == "CONDA" for method in workflow.deployment_settings.deployment_method
 )
-PYTHON = "python" if USES_CONDA else shlex.quote(sys.executable)
+PYTHON = "python" if USES_CONDA else sys.executable
 ENVIRONMENT = "gpu" if USES_CONDA and machine.gpus(check_torch=False) else "cpu"
 # Not `script:`, whose jobs start slower and all rerun when the file is merely touched.
-RUN = "{PYTHON} {SCRIPTS:q}/{rule}.py {params.job:q} > {log:q} 2>&1"
+RUN = "{params.command} > {log:q} 2>&1"
 
 
 wildcard_constraints:
@@ -66,8 +66,12 @@ def inputs_of(pattern):
     return lambda wildcards: [ancient(path) for path in step_at(pattern)(wildcards).inputs.values()]
 
 
-def job_of(pattern):
-    return lambda wildcards: step_at(pattern)(wildcards).command
+def command(script, **arguments):
+    return shlex.join([PYTHON, str(SCRIPTS / f"{script}.py"), json.dumps(arguments)])
+
+
+def command_of(script, pattern):
+    return lambda wildcards: command(script, **step_at(pattern)(wildcards).everything)
 
 
 def gpu_of(pattern):
@@ -110,18 +114,19 @@ def summary_of(target):
     return str(PLAN.folder / (target or "") / "summary" / f"{key}.json")
 
 
-def summary_job(target):
-    job = {"config": PLAN.config, "target": target, "absent": absent(target)}
-    return json.dumps(job | {"output": summary_of(target)}, sort_keys=True)
+def all_of(target):
+    """Snakemake would not look behind a report that exists, so targets name its sources too."""
+    page = str(PLAN.folder / (target or "") / "report.html")
+    return lambda wildcards: [page, summary_of(target), *selected_runs(target)]
 
 
-def report_job(target):
-    folder = str(PLAN.folder / (target or ""))
-    return json.dumps({"summary": summary_of(target), "folder": folder})
+def summary_command(target):
+    scope = {"config": PLAN.config, "target": target, "absent": absent(target)}
+    return command("summarise", **scope, output=summary_of(target))
 
 
-def whole_config(**more):
-    return lambda wildcards: json.dumps({"config": PLAN.config, **more})
+def report_command(target):
+    return command("report", summary=summary_of(target), folder=str(PLAN.folder / (target or "")))
 
 
 def unknown_target(wildcards):
@@ -133,7 +138,7 @@ def share_out_the_machine():
     """One command serves any machine: GPU jobs fill the GPUs, or all cores if there is none."""
     gpus = machine.gpus(check_torch=not USES_CONDA)
     seats = gpus * PLAN.config["jobs_per_gpu"]
-    os.environ["CWCF_GPU_SEATS"] = ",".join(seats)
+    os.environ.update(CWCF_GPU_SEATS=",".join(seats))
     cores = min(workflow.cores, machine.cpus())
     workflow.register_resource("gpu", len(seats) or cores)
     workflow.register_resource("_cores", cores)

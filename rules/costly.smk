@@ -16,7 +16,7 @@ rule train_costly:
         runtime=minutes_of(COSTLY),
         gpu=gpu_of(COSTLY),
     params:
-        job=job_of(COSTLY),
+        command=command_of("train_costly", COSTLY),
     message:
         "Training {wildcards.method} on {wildcards.dataset} (costly, {wildcards.name})"
     shell:

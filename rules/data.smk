@@ -23,7 +23,7 @@ rule fetch:
         mem_mb=memory,
         runtime=30,
     params:
-        job=job_of(FILES),
+        command=command_of("fetch", FILES),
     message:
         "Fetching {wildcards.dataset}"
     shell:
@@ -44,7 +44,7 @@ rule parse:
         mem_mb=memory,
         runtime=30,
     params:
-        job=job_of(DATASET),
+        command=command_of("parse", DATASET),
     message:
         "Reading {wildcards.dataset}"
     shell:
@@ -63,7 +63,7 @@ rule parse_table:
         mem_mb=memory,
         runtime=30,
     params:
-        job=job_of(TABLE),
+        command=command_of("parse_table", TABLE),
     message:
         "Reading {wildcards.dataset}"
     shell:
@@ -84,7 +84,7 @@ rule split:
         mem_mb=memory,
         runtime=30,
     params:
-        job=job_of(SPLIT),
+        command=command_of("split", SPLIT),
     message:
         "Splitting {wildcards.dataset}, {wildcards.name}"
     shell:
@@ -105,7 +105,7 @@ rule normalise:
         mem_mb=memory,
         runtime=30,
     params:
-        job=job_of(NORMALISED),
+        command=command_of("normalise", NORMALISED),
     message:
         "Normalising {wildcards.dataset}, {wildcards.name}"
     shell:

@@ -21,7 +21,7 @@ rule mask:
         mem_mb=memory,
         runtime=30,
     params:
-        job=job_of(MASKS),
+        command=command_of("mask", MASKS),
     message:
         "Drawing holes in {wildcards.dataset}, {wildcards.name}"
     shell:
@@ -42,7 +42,7 @@ rule impute:
         mem_mb=memory,
         runtime=30,
     params:
-        job=job_of(IMPUTER),
+        command=command_of("impute", IMPUTER),
     message:
         "Fitting MICE on {wildcards.dataset}, {wildcards.name}"
     shell:
@@ -64,7 +64,7 @@ rule train_missing:
         runtime=minutes_of(MISSING),
         gpu=gpu_of(MISSING),
     params:
-        job=job_of(MISSING),
+        command=command_of("train_missing", MISSING),
     message:
         "Training {wildcards.method} on {wildcards.dataset} (missing, {wildcards.name})"
     shell:

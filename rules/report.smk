@@ -13,11 +13,11 @@ rule summarise:
         mem_mb=2000,
         runtime=10,
     params:
-        job=lambda wildcards: summary_job(None),
+        command=lambda wildcards: summary_command(None),
     message:
         "Gathering the runs"
     shell:
-        "{PYTHON} {SCRIPTS:q}/summarise.py {params.job:q} > {log:q} 2>&1"
+        RUN
 
 
 rule report:
@@ -39,11 +39,11 @@ rule report:
         mem_mb=2000,
         runtime=30,
     params:
-        job=lambda wildcards: report_job(None),
+        command=lambda wildcards: report_command(None),
     message:
         "Writing {output[0]}"
     shell:
-        "{PYTHON} {SCRIPTS:q}/report.py {params.job:q} > {log:q} 2>&1"
+        RUN
 
 
 use rule summarise as summarise_dataset with:
@@ -54,7 +54,7 @@ use rule summarise as summarise_dataset with:
     log:
         f"{FOLDER}/logs/{{dataset}}/summary/{{key}}.log",
     params:
-        job=lambda wildcards: summary_job(wildcards.dataset),
+        command=lambda wildcards: summary_command(wildcards.dataset),
 
 
 use rule report as report_dataset with:
@@ -66,7 +66,7 @@ use rule report as report_dataset with:
     log:
         f"{FOLDER}/logs/{{dataset}}/report.log",
     params:
-        job=lambda wildcards: report_job(wildcards.dataset),
+        command=lambda wildcards: report_command(wildcards.dataset),
 
 
 for target in DATASETS:
@@ -75,7 +75,7 @@ for target in DATASETS:
         name:
             target
         input:
-            f"{FOLDER}/{target}/report.html",
+            all_of(target),
         localrule: True
 
 
@@ -87,18 +87,18 @@ rule report_only:
     conda:
         f"../envs/{ENVIRONMENT}.yaml"
     params:
-        job=whole_config(),
+        command=lambda wildcards: command("report_only", config=PLAN.config),
     message:
         "Writing the report from the runs that exist"
     shell:
-        "{PYTHON} {SCRIPTS:q}/{rule}.py {params.job:q} 2> {log:q}"
+        "{params.command} 2> {log:q}"
 
 
 use rule report_only as estimate with:
     log:
         f"{FOLDER}/logs/estimate.log",
     params:
-        job=whole_config(cores=workflow.resource_settings.cores or 1),
+        command=lambda wildcards: command("estimate", config=PLAN.config, cores=workflow.cores),
     message:
         "Counting the jobs that are left"
 

@@ -16,7 +16,7 @@ rule train_tradeoff:
         runtime=minutes_of(TRADEOFF),
         gpu=gpu_of(TRADEOFF),
     params:
-        job=job_of(TRADEOFF),
+        command=command_of("train_tradeoff", TRADEOFF),
     message:
         "Training {wildcards.method} on {wildcards.dataset} (tradeoff, {wildcards.name})"
     shell:

@@ -28,9 +28,8 @@ def train(
     output: str,
 ) -> None:
     started, folder = time.monotonic(), Path(scratch)
-    folder.mkdir(parents=True, exist_ok=True)
     # If only Snakemake was killed, this job's twin from that run may still be at work.
-    with FileLock(folder / "lock"):
+    with FileLock(f"{scratch}.lock"):
         if not Path(output).exists():
             job = Job(about["method"], about["settings"], about["lambdas"], about["budget"])
             split = Split.load(data, normalised)
@@ -54,7 +53,7 @@ def train(
             write_json(
                 output, {"format": record.FORMAT, **about, "data": record.describe(split), **result}
             )
-    shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def report_progress(share: float) -> None:

@@ -5,7 +5,7 @@ nolock: true
 # Outputs are renamed into place once whole, so one that exists is finished.
 ignore-incomplete: true
 # File names hold a hash of code, data and settings; the other triggers would only add false alarms.
-rerun-triggers: [mtime]
+rerun-triggers: [mtime, input]
 # The default scheduler needs a solver, and crawls at thousands of jobs.
 scheduler: greedy
 scheduler-subsample: 50

@@ -47,9 +47,9 @@ class Step:
         return Path(self.output).exists()
 
     @property
-    def command(self) -> str:
-        """The one argument of its script."""
-        return json.dumps(self.inputs | self.arguments | {"output": self.output}, sort_keys=True)
+    def everything(self) -> dict[str, Any]:
+        """What its script is given."""
+        return self.inputs | self.arguments | {"output": self.output}
 
 
 class Plan:
