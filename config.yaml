@@ -83,21 +83,22 @@ presets:
 
   standard:
     note: >-
-      Smaller networks and shorter trainings than the papers', with 5 seeds (one for a curve) and
-      ablations on Pen Digits alone. The large datasets get the leading methods at 3 lambdas.
+      Shorter trainings and smaller transformers than the papers', with 5 seeds (one for a curve,
+      at 3 lambdas) and ablations on Pen Digits alone. The large datasets get the leading methods.
     seeds: 5
     curve_seeds: 1
     lambdas: [0.003, 0.015, 0.06]
     curve_rows: 1000
     settings:
-      dqn*: {episodes: 15000, hidden: [160, 120], final_rate: 1.0e-5, rounds: 30}
+      dqn*: {episodes: 15000, hidden: [400, 300], final_rate: 5.0e-6, rounds: 25}
       all_features: {hidden: [400, 300], steps: 4000}
       rfe_mlp: {hidden: [400, 300], steps: 1500}
       transformer_*: &transformer {steps: 5000}
       mice_*: *transformer
-      transformer_dqn: {steps: 12000}
+      mice_mlp_*: {steps: 3000, hidden: [400, 300]}
+      transformer_dqn: {steps: 8000}
       retrace*: &poster_agent
-        {width: 128, window: 1000, windows: 12, batch: 1024, fresh: 256, replay: 20000,
+        {width: 128, window: 1000, windows: 10, batch: 1024, fresh: 256, replay: 20000,
          rate: 1.0e-3, pretraining_steps: 2000, target_share: 0.02}
       linear_q: *poster_agent
       plain_dqn: *poster_agent
@@ -108,7 +109,7 @@ presets:
       pendigits: {also: [ablations]}
       synthetic wine heart yeast healthrisk:
         settings:
-          dqn*: {episodes: 6000}
+          dqn*: {episodes: 5000}
           transformer_*: {steps: 2000}
           mice_*: {steps: 2000}
           retrace*: &small_poster_agent {window: 300, batch: 512, fresh: 128, pretraining_steps: 600}
@@ -118,7 +119,7 @@ presets:
         lambdas: [0.001, 0.004, 0.015]
         methods: {tradeoff: [retrace_pretrained, adapt_gbrt, budget_prune, all_features, lookahead]}
         settings:
-          retrace*: {windows: 6, replay: 10000, rate: 5.0e-4}
+          retrace*: {windows: 5, replay: 10000, rate: 5.0e-4}
           lookahead: {effort: 0.15}
 
   full:

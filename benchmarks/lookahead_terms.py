@@ -1,10 +1,11 @@
 """Lookahead under other terms, on test rows of a development seed.
 
-python lookahead_terms.py prices|rare|pixels [DEVICE]
+python lookahead_terms.py prices|rare|pixels10|pixels20 [DEVICE]
 """
 
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from cwcf.problem.terms import Terms
 from shared import SEED, load
 
 DEVICE = sys.argv[2] if sys.argv[2:] else "cpu"
-PIXELS_EFFORT = 1
+PIXELS_EFFORT = 1.5
 
 
 def fit(method: str, task: Task, terms: Terms, **settings: float) -> Policy:
@@ -58,14 +59,14 @@ def rare() -> None:
         print(f"{method}: total cost {score(policy, terms, test):.2f}", flush=True)
 
 
-def pixels() -> None:
-    """MNIST under a hard budget, a fit for each."""
+def pixels(budget: int) -> None:
+    """MNIST under a hard budget."""
     task, test = load("mnist", poster_split=True)
-    for budget in (10, 20):
-        terms = Terms.plain(np.ones(784), 100 * budget, 10, budget)
-        policy = fit("lookahead", task, terms, effort=PIXELS_EFFORT)
-        print(f"{budget} pixels: accuracy {score(policy, terms, test, 'accuracy'):.4f}", flush=True)
+    terms = Terms.plain(np.ones(784), 100 * budget, 10, budget)
+    policy = fit("lookahead", task, terms, effort=PIXELS_EFFORT)
+    print(f"{budget} pixels: accuracy {score(policy, terms, test, 'accuracy'):.4f}")
 
 
 if __name__ == "__main__":
-    {"prices": prices, "rare": rare, "pixels": pixels}[sys.argv[1]]()
+    cases = {f"pixels{budget}": partial(pixels, budget) for budget in (10, 20)}
+    {"prices": prices, "rare": rare, **cases}[sys.argv[1]]()

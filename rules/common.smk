@@ -10,8 +10,7 @@ sys.path.insert(0, str(BASE / "workflow_scripts"))
 OWN_CODE = [str(BASE)] if (BASE / "cwcf").is_dir() else []
 sys.path[:0] = OWN_CODE
 SEARCH_PATH = [*OWN_CODE, *filter(None, [os.environ.get("PYTHONPATH")])]
-os.environ.update(PYTHONPATH=os.pathsep.join(SEARCH_PATH))]
-)
+os.environ.update(PYTHONPATH=os.pathsep.join(SEARCH_PATH))
 
 from planning import failures, machine, workload
 from planning.config import one_of

@@ -210,6 +210,5 @@ class Learner:
 def fit(task: Task, settings: Settings, run: Run) -> QPolicy:
     with isolated(run):
         learner = Learner(task, settings, run)
-        # Exploration takes two windows to settle, and the patience must outlast it.
         train(learner, settings.windows * ROUNDS_A_WINDOW, run, patience=3 * ROUNDS_A_WINDOW)
     return learner.policy

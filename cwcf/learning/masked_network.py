@@ -18,7 +18,6 @@ class Expansion(nn.Module):
     edges: Tensor
     codebook: Tensor
     categorical: Tensor
-    first_code: Tensor
 
     def __init__(self, categories: Sequence[int], bins: int) -> None:
         super().__init__()

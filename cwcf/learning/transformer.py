@@ -3,10 +3,16 @@
 import torch
 from torch import Tensor, nn
 
+from cwcf.errors import InputError
+
 
 class Block(nn.Module):
     def __init__(self, width: int, heads: int, expansion: int, dropout: float) -> None:
         super().__init__()
+        if width % heads:
+            raise InputError(
+                f"A width of {width} cannot be cut into {heads} heads. Give a multiple."
+            )
         self.heads, self.dropout = heads, nn.Dropout(dropout)
         self.before_attention, self.before_mlp = nn.LayerNorm(width), nn.LayerNorm(width)
         self.query, self.key_value = nn.Linear(width, width), nn.Linear(width, 2 * width)

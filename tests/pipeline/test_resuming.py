@@ -5,6 +5,7 @@ import signal
 import time
 
 import pytest
+
 from harness import Workflow
 
 CONFIG = {

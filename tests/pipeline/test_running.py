@@ -8,11 +8,11 @@ import shutil
 import pandas as pd
 import pytest
 import yaml
-from harness import Workflow
 
 import gpus
 from cwcf.code import ROOT
 from cwcf.errors import InputError
+from harness import Workflow
 from planning import machine
 from planning.plan import Plan
 from toys import CLINIC_PRICES, clinic

@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 import pytest
-from harness import Workflow
 
 from cwcf.methods import methods
+from harness import Workflow
 
 pytestmark = pytest.mark.xdist_group("smoke")
 TABLES = [f"table_{number}" for number in ("2_1", "3_1", "3_2", "3_3", "4_1", "4_2", "5_1", "5_2")]

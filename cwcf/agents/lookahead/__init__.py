@@ -42,7 +42,7 @@ def recipe_for(task: Task, settings: Settings) -> Recipe:
     bins = 8 if features <= 100 else 0
     shape = Shape(task.categories.tolist(), task.classes, bins, width, 2 if rows < 30_000 else 3)
     blur = min(1, settings.blur * min(1, (400 / rows) ** 0.25))
-    survey = min(1, max(0, features - 32) / 200)
+    survey = min(1, max(0, features - 32) / 200) ** 2
     whole = max(2, round(cycles))
     return Recipe(
         shape,

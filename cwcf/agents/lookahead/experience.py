@@ -60,6 +60,7 @@ class Experience:
         self.known_from[:count] = torch.where(given, GIVEN, NEVER)
         self.lengths.zero_()
         live, expanded = torch.arange(count, device=z.device), brain.expand(z)
+        played = 0
         for step in range(z.shape[1] + 1):
             offer, known_from, there = offers[live], self.known_from[live], present[live]
             free = there & (known_from > step) & (offer.quote(self._bought(known_from, step)) == 0)
@@ -74,7 +75,9 @@ class Experience:
             self.known_from[live] = known_from.masked_fill_(chosen, step + 1)
             self.lengths.index_fill_(0, live, step + 1)
             live = live[goes[:, 0]]
-            if not len(live):
+            # Targets look one step ahead, so cutting off a few stragglers or a flood loses nothing.
+            played += len(live)
+            if len(live) <= count // 200 or played > 6 * len(self.y):
                 break
         self.cumulative.copy_(self.lengths.cumsum(0))
 

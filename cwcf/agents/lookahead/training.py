@@ -25,7 +25,7 @@ PREDICTOR_RATE, PLANNER_RATE, DECAY = 4e-3, 3e-3, 0.05
 SHORTLIST = 8  # purchases that are tried out in each state
 OPENING = 0.15  # the share of the training over which masks go from random to visited
 RANDOM_MASKS, EPSILON = 0.08, 0.06  # what remains of each kind of exploring after that
-SURVEY_WEIGHT = 100
+SURVEY_WEIGHT = 100  # of the survey against the worth, where a table is wide
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,9 @@ class Learner:
         errors = (plan.ranks.gather(1, tried) * plan.risk - targets) * counts
         errors = errors - errors.sum(1, keepdim=True) / counts.sum(1, keepdim=True).clamp(min=1)
         worth_error = (plan.worth.gather(1, tried[:, :1]) - targets[:, :1]) * counts[:, :1]
-        loss = 10 * (errors * counts).square().mean(1, keepdim=True) + worth_error.square()
+        # The wider the table, the more the survey takes over the ranks from the shortlist.
+        ranking = 10 / (1 + 30 * self.recipe.survey**2)
+        loss = ranking * (errors * counts).square().mean(1, keepdim=True) + worth_error.square()
         loss = (loss / (plan.risk + 0.03) / self.boost[visits.y, None]).mean()
         if self.recipe.survey:
             loss = loss + self.recipe.survey * SURVEY_WEIGHT * self.survey_loss()
