@@ -51,14 +51,6 @@ class Acquisition:
         return f"Acquisition({len(self.label)} rows, mean spent {self.spent.mean():.4g})"
 
 
-def encode_values(schema: Schema, feature: int, values: Any, source: str, strict: bool) -> Array:
-    name = schema.features[feature]
-    table = Table(
-        source, pd.DataFrame({"value": pd.Series(values, dtype=object)}).set_axis([name], axis=1)
-    )
-    return schema.encode_column(feature, table, name, strict)
-
-
 def lazy_fetch(
     rows: Sequence[Any], fetch: Callable[[Any, list[Any]], Any], schema: Schema
 ) -> Fetch:
@@ -69,18 +61,21 @@ def lazy_fetch(
         for feature in np.flatnonzero(asked.any(0)).tolist():
             name, wanting = schema.features[feature], live[asked[:, feature]]
             found = fetch(name, [rows[row] for row in wanting])
+            if getattr(found, "shape", None) == (len(wanting), 1):
+                found = np.asarray(found)[:, 0]
             if (
-                isinstance(found, str | dict)
+                isinstance(found, str | dict | set | pd.DataFrame)
                 or not np.iterable(found)
                 or len(found := list(found)) != len(wanting)
+                or any(pd.api.types.is_list_like(value) for value in found)
             ):
                 raise InputError(
                     f"fetch({name!r}, rows) must return one value for each of its {len(wanting)}"
                     " rows, with None where there is none."
                 )
-            values[asked[:, feature], feature] = encode_values(
-                schema, feature, found, "What fetch returned", False
-            )
+            cells = pd.Series(found, wanting, object).to_frame().set_axis([name], axis=1)
+            table = Table("What fetch returned", cells)
+            values[asked[:, feature], feature] = schema.encode_column(feature, table, name, False)
         return values
 
     return fetch_asked

@@ -97,22 +97,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             inputs.as_weights(sample_weight, len(table.cells)),
         )
         named, features = inputs.has_names(X), list(table.cells.columns)
-        declared: list[Any] = (
-            []
-            if self.categorical is None
-            else [self.categorical]
-            if np.isscalar(self.categorical)
-            else list(self.categorical)
-        )
-        by_place = [
-            isinstance(each, Integral) and each not in features and 0 <= int(each) < len(features)
-            for each in declared
-        ]
-        declared = [
-            features[each] if is_place else each
-            for each, is_place in zip(declared, by_place, strict=True)
-        ]
-        schema = Schema.infer(table, features, declared)
+        schema = Schema.infer(table, features, inputs.declared_columns(self.categorical, features))
         classes, numbers = number_classes(labels, "y")
         self._describe(schema, named, classes)
         rows = Rows(schema.encode(table), numbers, weights)

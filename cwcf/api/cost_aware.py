@@ -44,7 +44,7 @@ class CostAwareClassifier(TableClassifier):
     mean_budget : number, optional
         Aim at this mean spending.
     categorical : list of columns, optional
-        Columns of numeric codes. Text columns need no naming.
+        Columns of numeric codes, by name, position or mask. Text columns need no naming.
     effort : number, default 1
         Scales the training.
     method : str, default "lookahead"
@@ -190,6 +190,8 @@ class CostAwareClassifier(TableClassifier):
             It is called only for what is bought, and never twice for one value.
         """
         policy = self._policy()
+        if isinstance(rows, str) or not np.iterable(rows) or not callable(fetch):
+            raise InputError("Give a list of rows, then a function fetch(feature_name, rows).")
         rows = [row for _, row in rows.iterrows()] if isinstance(rows, pd.DataFrame) else list(rows)
         if not rows:
             raise InputError("There are no rows. Give at least one.")
@@ -214,20 +216,15 @@ class CostAwareClassifier(TableClassifier):
         unavailable : list, optional
             Features that cannot be had.
         """
-        policy, absent = (
-            self._policy(),
-            [unavailable] if isinstance(unavailable, str) else unavailable,
-        )
-        known, bought = (dict({} if each is None else each) for each in (known, bought))
-        return Case(
-            policy,
-            self._terms,
-            self._schema,
-            self.classes_,
-            known,
-            bought,
-            () if absent is None else absent,
-        )
+        policy = self._policy()
+        try:
+            known, bought = (dict({} if each is None else each) for each in (known, bought))
+        except (TypeError, ValueError):
+            raise InputError("Give known and bought as {feature: value}.") from None
+        absent: Any = [] if unavailable is None else unavailable
+        if not pd.api.types.is_list_like(absent):
+            absent = [absent]
+        return Case(policy, self._terms, self._schema, self.classes_, known, bought, absent)
 
     def with_terms(
         self,

@@ -1,11 +1,14 @@
 """Arrays and DataFrames as both estimators take them."""
 
+import os
 import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
@@ -15,6 +18,15 @@ from cwcf.data.rows import Rows
 from cwcf.data.schema import Schema
 from cwcf.data.tables.table import Table
 from cwcf.errors import CwcfWarning, InputError, suggest
+
+
+@contextmanager
+def blaming(argument: str) -> Iterator[None]:
+    """What scikit-learn or numpy finds wrong with an argument, as an `InputError`."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{argument}: {error}") from None
 
 
 def has_names(X: Any) -> bool:
@@ -28,9 +40,18 @@ def as_table(X: Any) -> Table:
     if isinstance(X, Table):
         return X
     if not isinstance(X, pd.DataFrame):
-        if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
-            X = np.array(X, object)  # or numpy would turn its numbers and its NaN into text
-        X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
+        first = X[0] if isinstance(X, list | tuple) and X else X
+        if isinstance(X, str | os.PathLike) or (
+            isinstance(first, Mapping) and not sparse.issparse(X)
+        ):
+            raise InputError(
+                f"X is a {type(X).__name__} where a table is needed. Give an array or a DataFrame:"
+                " pandas.read_csv(path), or pandas.DataFrame(list_of_dicts)."
+            )
+        with blaming("X"):
+            if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+                X = np.array(X, object)  # or numpy would turn its numbers and its NaN into text
+            X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
     if X.empty:
         raise InputError(f"X has shape {X.shape}. Give at least one row and one feature.")
     if X.columns.has_duplicates:
@@ -77,15 +98,15 @@ def aligned(X: Any, schema: Schema, by_name: bool, estimator: str) -> Table:
 def as_labels(y: Any, rows: int) -> Array:
     if y is None:
         raise InputError("This classifier requires y to be passed, but the target y is None.")
-    if not isinstance(y, pd.Series):
-        y = column_or_1d(
-            (
-                np.array(y, object)
-                if isinstance(y, list) and pd.isna(np.array(y, object)).any()
-                else y
-            ),
-            warn=True,
+    if isinstance(y, str):
+        raise InputError(
+            f"y is the text {y!r}. Give the labels themselves, and leave them out of X."
         )
+    if not isinstance(y, pd.Series):
+        with blaming("y"):
+            if isinstance(y, list) and pd.isna(np.array(y, object)).any():
+                y = np.array(y, object)
+            y = column_or_1d(y, warn=True)
     if (missing := np.asarray(pd.isna(y))).any():
         raise InputError(
             f"y is missing (NaN) in row {missing.argmax()}. Fill it in or remove the row."
@@ -97,7 +118,8 @@ def as_labels(y: Any, rows: int) -> Array:
         labels = np.array(labels.tolist())
     if len(labels) != rows:
         raise InputError(f"X has {rows} rows and y has {len(labels)}. Give one label a row.")
-    check_classification_targets(labels)
+    with blaming("y"):
+        check_classification_targets(labels)
     return labels
 
 
@@ -107,20 +129,31 @@ def class_numbers(labels: Array, classes: Array) -> Array:
     places = [names.find(label) for label in distinct.tolist()]
     if None in places:
         label = distinct.tolist()[places.index(None)]
-        error = UnknownClass(f"The model knows no class {label!r}. {suggest(label, classes)}")
-        error.row = int((codes == places.index(None)).argmax())
-        raise error
+        raise InputError(f"The model knows no class {label!r}. {suggest(label, classes)}")
     return np.array(places)[codes]
 
 
-class UnknownClass(InputError):
-    row = 0
+def declared_columns(categorical: Any, features: list[Any]) -> list[Any]:
+    """The names of columns that are given by name, by position or by a mask."""
+    if categorical is None:
+        return []
+    given = list(categorical) if pd.api.types.is_list_like(categorical) else [categorical]
+    if any(isinstance(each, bool | np.bool_) for each in given):
+        if len(given) != len(features):
+            raise InputError(
+                f"categorical is a mask of {len(given)} values for {len(features)} features."
+                " Give one each, or name the columns."
+            )
+        return [name for name, chosen in zip(features, given, strict=True) if chosen]
+    places = dict(enumerate(features))
+    return [each if each in features else places.get(each, each) for each in given]
 
 
 def as_weights(sample_weight: Any, rows: int) -> Array | None:
     if sample_weight is None:
         return None
-    weights = np.array(sample_weight, float)
+    with blaming("sample_weight"):
+        weights = np.array(sample_weight, float)
     if weights.shape != (rows,) or not np.isfinite(weights).all() or (weights < 0).any():
         raise InputError(
             f"sample_weight must be {rows} finite numbers, 0 or more: one for each row."

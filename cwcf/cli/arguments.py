@@ -20,8 +20,8 @@ def _terms() -> argparse.ArgumentParser:
         metavar="NUMBER|FILE",
         help="what a wrong answer costs; in a table, rows are true classes and columns answers",
     )
-    terms.add_argument("--budget", metavar="B", type=float, help="no row may spend more")
-    terms.add_argument("--mean-budget", metavar="B", type=float, help="aim at this mean spending")
+    terms.add_argument("--budget", metavar="B", help="no row may spend more")
+    terms.add_argument("--mean-budget", metavar="B", help="aim at this mean spending")
     shared.add_argument(
         "--decimal",
         choices=[".", ","],

@@ -3,7 +3,8 @@
 import sys
 from argparse import Namespace
 
-from cwcf.cli.shared import open_model
+from cwcf.cli.shared import UNAVAILABLE, open_model
+from cwcf.data.names import Names, fold
 from cwcf.errors import InputError
 
 
@@ -21,8 +22,9 @@ def run(options: Namespace) -> None:
             raise InputError(
                 f"The input ended before {name!r} was told. Give a line for each question."
             )
+        absent = fold(line) == UNAVAILABLE and Names(levels[name] or []).find(line) is None
         try:
-            case.tell(name, line.strip())
+            case.tell(name, None if absent else line.strip())
         except InputError as error:
             print(error, file=sys.stderr)
     print(f"\n{case.reason(2)}\n", file=sys.stderr)

@@ -6,10 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from cwcf.api.inputs import UnknownClass
 from cwcf.api.judging import against_extremes, by_class, confusion
-from cwcf.cli.shared import check_output, open_model, open_table
-from cwcf.data.schema import read_labels
+from cwcf.cli.shared import check_output, known_labels, open_model, open_table
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
 from cwcf.files import write_text
@@ -37,11 +35,8 @@ def run(options: Namespace) -> None:
         model._schema,
         model.classes_.tolist(),
     )
-    labels = read_labels(table, target)
-    try:
-        rows = model._labelled(table, labels)
-    except UnknownClass as error:
-        raise table.error(labels.index[error.row], table.name(target), str(error)) from None
+    labels = known_labels(table, target, classes)
+    rows = model._labelled(table, labels)
     outcome = replay(model._fitted, model._terms, rows.x)
     metrics, counts = (
         outcome.metrics(rows.y, model._counted),

@@ -9,7 +9,7 @@ import numpy as np
 
 from cwcf.api.cost_aware import CostAwareClassifier
 from cwcf.api.judging import against_extremes
-from cwcf.cli.shared import check_output, stated_terms
+from cwcf.cli.shared import check_output, known_labels, stated_terms
 from cwcf.data.schema import number_classes, read_labels
 from cwcf.data.splits import stratified
 from cwcf.data.tables.table import Table, read_table
@@ -54,7 +54,7 @@ def run(options: Namespace) -> None:
     )
     if options.validation:
         other = read_table(options.validation, [target], options.decimal)
-        held_out = other, read_labels(other, target).to_numpy()
+        held_out = other, known_labels(other, target, classes.tolist()).to_numpy()
         model.fit(records, labels, validation=held_out)
         judged, which = model._labelled(*held_out), "validation rows, which also chose when to stop"
     else:

@@ -6,12 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cwcf.cli.shared import check_output, open_model, open_table, row_names, write_csv
+from cwcf.cli.shared import UNAVAILABLE, check_output, open_model, open_table, row_names, write_csv
 from cwcf.data.names import Names, fold
 from cwcf.errors import InputError, suggest
 from cwcf.problem.ledger import Ledger
-
-UNAVAILABLE = "unavailable"
 
 
 def run(options: Namespace) -> None:

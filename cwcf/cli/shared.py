@@ -12,33 +12,42 @@ import pandas as pd
 
 from cwcf.api.cost_aware import CostAwareClassifier
 from cwcf.api.loading import load
-from cwcf.data.pricing import read_error_costs, read_prices
+from cwcf.data.names import Names
+from cwcf.data.pricing import amount, read_error_costs, read_prices
+from cwcf.data.schema import read_labels
 from cwcf.data.tables.numbers import to_number
 from cwcf.data.tables.table import Table, read_table
-from cwcf.errors import InputError
+from cwcf.errors import InputError, suggest
 from cwcf.files import write_text
 from cwcf.spreadsheet import inert
+
+UNAVAILABLE = "unavailable"
+
+
+def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
+    readings = {to_number(typed, mark) for mark in decimal or (".," if "," in typed else ".")}
+    numbers = [each for each in readings if each is not None]
+    if len(numbers) > 1:
+        raise InputError(f"{flag} {typed} can be read two ways. Write it without a comma.")
+    return numbers[0] if numbers else typed
 
 
 def stated_terms(
     options: Namespace, features: list[Any], classes: list[Any], spare: Sequence[Any] = ()
 ) -> dict[str, Any]:
-    terms = {
-        name: vars(options)[name]
-        for name in ("budget", "mean_budget")
-        if vars(options)[name] is not None
-    }
+    terms: dict[str, Any] = {}
+    for name, flag in [("budget", "--budget"), ("mean_budget", "--mean-budget")]:
+        if (typed := vars(options)[name]) is not None:
+            terms[name] = amount(number_or_text(typed, flag, options.decimal), flag)
     if options.prices is not None:
         terms["prices"] = read_prices(options.prices, features, options.decimal, spare).as_table(
             features
         )
-    if (cost := options.error_cost) is not None:
-        readings = {
-            to_number(cost, mark) for mark in options.decimal or ("." if "," not in cost else ".,")
-        } - {None}
-        if len(readings) > 1:
-            raise InputError(f"--error-cost {cost} can be read two ways. Write it without a comma.")
-        costs = read_error_costs(readings.pop() if readings else cost, classes, options.decimal)
+    if options.error_cost is not None:
+        cost = number_or_text(options.error_cost, "--error-cost", options.decimal)
+        if isinstance(cost, str) and not Path(cost).is_file():
+            raise InputError(f"--error-cost {cost!r} is neither a number nor a file. Give one.")
+        costs = read_error_costs(cost, classes, options.decimal)
         terms["error_cost"] = pd.DataFrame(costs, classes, classes)
     return terms
 
@@ -57,6 +66,15 @@ def open_model(options: Namespace) -> Any:
 
 def open_table(options: Namespace, model: Any) -> Table:
     return read_table(options.table, model._schema.features, options.decimal)
+
+
+def known_labels(table: Table, target: Any, classes: list[Any]) -> pd.Series:
+    labels, known = read_labels(table, target), Names(classes)
+    for row, label in labels.drop_duplicates().items():
+        if known.find(label) is None:
+            message = f"the model knows no class {label!r}. {suggest(label, classes)}"
+            raise table.error(row, table.name(target), message)
+    return labels
 
 
 def row_names(options: Namespace, model: Any, table: Table) -> tuple[str, list[Any]]:

@@ -10,8 +10,13 @@ from cwcf.errors import InputError, suggest
 
 
 def fold(name: object) -> str:
-    """A name as it is compared: spacing, letter case and Unicode composition do not count."""
-    return " ".join(unicodedata.normalize("NFC", as_text(name)).split()).casefold()
+    """A name as it is compared: spacing, letter case and Unicode form do not count."""
+    return " ".join(unicodedata.normalize("NFKC", as_text(name)).split()).casefold()
+
+
+def stem(value: object) -> str:
+    """Like `fold`, and without the punctuation that may end a typed entry."""
+    return fold(value).rstrip(" .,;:") or fold(value)
 
 
 def as_text(value: Any) -> str:

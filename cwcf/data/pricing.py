@@ -1,7 +1,7 @@
 """Prices and error costs as users give them, turned into terms."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, ValuesView
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cwcf.arrays import Array
-from cwcf.data.names import Names, fold
-from cwcf.data.tables.numbers import CURRENCY
+from cwcf.data.names import Names, fold, stem
 from cwcf.data.tables.table import Table, read_table
 from cwcf.errors import InputError, suggest
 from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE
@@ -50,17 +49,29 @@ def _as_table(given: Any, what: str, expected: Sequence[Any], decimal: str | Non
 
 
 def _places(
-    given: Sequence[Any], wanted: Sequence[Any], where: str, kind: str, spare: Sequence[Any] = ()
+    given: Sequence[Any] | pd.Series,
+    wanted: Sequence[Any],
+    where: str,
+    kind: str,
+    spare: Sequence[Any] = (),
 ) -> list[int]:
-    """For each of `wanted`, where in `given` it stands: once, and with nothing but `spare` left."""
+    """For each of `wanted`, where in `given` it stands: once, and with nothing but `spare` left.
+
+    A Series is a table's column, and errors name its rows.
+    """
     names, ignored = Names(wanted), Names(spare)
     found: dict[int, int] = {}
     for position, name in enumerate(given):
         if names.find(name) is None and ignored.find(name) is not None:
             continue
-        place = names.place(name, f"{where} names an unknown {kind},")
+        spot = where
+        if isinstance(given, pd.Series):
+            spot = f"{where}, row {given.index[position]}, column {given.name!r},"
+        if names.find(name) is None and (pd.isna(name) is True or name == ""):
+            raise InputError(f"{spot} names no {kind}. Fill it in or remove the row.")
+        place = names.place(name, f"{spot} names an unknown {kind},")
         if found.setdefault(place, position) != position:
-            raise InputError(f"{where} names the {kind} {name!r} twice. Keep one.")
+            raise InputError(f"{spot} names the {kind} {name!r} twice. Keep one.")
     if absent := [name for place, name in enumerate(wanted) if place not in found]:
         more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
         raise InputError(
@@ -78,6 +89,8 @@ def read_prices(
     if isinstance(given, Mapping | pd.Series):
         names, values = list(given.keys()), [value for _, value in given.items()]
         given = [values[place] for place in _places(names, features, "`prices`", "feature", spare)]
+    elif isinstance(given, list | tuple | ValuesView):
+        given = list(given)
     elif np.ndim(given) == 0:
         given = [1 if given is None else given] * len(features)
     if len(given) != len(features):
@@ -91,9 +104,6 @@ def read_prices(
 
 
 def _money(table: Table, column: Any) -> pd.Series:
-    signs = {sign for cell in table.text(column).dropna() for sign in CURRENCY.findall(cell)}
-    if len(signs) > 1:
-        raise InputError(f"{table.source} mixes the currencies {sorted(signs)}. Use one.")
     values = table.numbers(column, "Give a number.")
     if (values < 0).any():
         raise table.error((values < 0).idxmax(), column, "it is negative. Give 0 or more.")
@@ -112,11 +122,11 @@ def _from_table(table: Table, features: Sequence[Any], spare: Sequence[Any]) -> 
             )
     names, prices = (column.get(key) or table.name(key) for key in COLUMNS[:2])
     listed, amounts = table.cells[names], _money(table, prices)
-    rows = _places(listed.tolist(), features, table.source, "feature", spare)
+    rows = _places(listed, features, table.source, "feature", spare)
     if (empty := amounts.iloc[rows].isna()).any():
         raise table.error(empty.idxmax(), prices, "the price is missing. Give 0 if it is free.")
     nothing = pd.Series(np.nan, listed.index)
-    groups = table.text(column["group"]).map(fold, "ignore") if "group" in column else nothing
+    groups = table.text(column["group"]).map(stem, "ignore") if "group" in column else nothing
     fees = _money(table, column["group_fee"]) if "group_fee" in column else nothing
     if (stray := (fees > 0) & groups.isna()).any():
         raise table.error(stray.idxmax(), column["group_fee"], "a fee needs a group. Name one.")
@@ -137,20 +147,19 @@ def _from_table(table: Table, features: Sequence[Any], spare: Sequence[Any]) -> 
 def read_error_costs(given: Any, classes: Sequence[Any], decimal: str | None = None) -> Array:
     """(C, C) from one number, or from a table whose rows are true classes and columns answers."""
     if isinstance(given, Mapping):
+        if not all(isinstance(row, Mapping | pd.Series) for row in given.values()):
+            raise InputError("Give error costs by label as {true class: {answer: cost}}.")
         given = pd.DataFrame.from_dict(dict(given), orient="index")
         own = np.array([[fold(true) == fold(answer) for answer in given] for true in given.index])
         given = given.mask(own & given.isna(), 0)
     if isinstance(given, pd.DataFrame):
-        costs = _cost_table(
-            Table("The error-cost table", given), list(given.index), list(given), classes
-        )
+        costs = _cost_table(Table("The error-cost table", given), classes, list(given.index))
     elif isinstance(given, str | os.PathLike):
         table = read_table(os.fspath(given), classes, decimal, corner="true class")
-        first, *answers = table.cells.columns
-        costs = _cost_table(table, table.codes(first).tolist(), answers, classes)
-    elif np.ndim(given) == 0:
+        costs = _cost_table(table, classes)
+    elif not np.iterable(given):
         costs = amount(given, "The error cost") * (1 - np.eye(len(classes)))
-    elif np.shape(given) == (len(classes),) * 2:
+    elif np.array(given, object).shape == (len(classes),) * 2:
         costs = np.array([[amount(cost, "An error cost") for cost in row] for row in given])
     else:
         raise InputError(
@@ -161,9 +170,22 @@ def read_error_costs(given: Any, classes: Sequence[Any], decimal: str | None = N
     return costs
 
 
-def _cost_table(
-    table: Table, truths: list[Any], answers: list[Any], classes: Sequence[Any]
-) -> Array:
+def _cost_table(table: Table, classes: Sequence[Any], index: list[Any] | None = None) -> Array:
+    """The true classes stand in the column that names most of them, or in a DataFrame's `index`."""
+    names = Names(classes)
+    others = [column for column in table.cells if names.find(column) is None]
+    choices: list[Any] = [table.codes(column).rename(column) for column in others]
+    if index is not None:  # last, because a default index 0, 1, ... can pass for labels
+        choices.append(index)
+    if not choices:
+        raise InputError(f"{table.source} has no column of true classes. Add one on the left.")
+    truths = max(choices, key=lambda labels: sum(names.find(each) is not None for each in labels))
+    # Text is a remark, but numbers under an unknown name are costs that must not go unread.
+    answers = [column for column in table.cells if column not in others] + [
+        column
+        for column, cells in zip(others, choices, strict=False)
+        if cells is not truths and cells.notna().any() and table.holds_numbers(column)
+    ]
     rows = _places(truths, classes, table.source, "true class")
     columns = [answers[place] for place in _places(answers, classes, table.source, "answer")]
     costs = np.column_stack([_money(table, column).to_numpy()[rows] for column in columns])

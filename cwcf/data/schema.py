@@ -1,5 +1,6 @@
 """A table's features, and their values as one matrix of floats."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from cwcf.arrays import Array
-from cwcf.data.names import Names, fold
+from cwcf.data.names import Names, fold, stem
 from cwcf.data.tables.table import Table
 from cwcf.errors import CwcfWarning, InputError, suggest
 from cwcf.limits import check_limit
 
-AS_CATEGORIES = "Correct it or leave it empty, or declare the column categorical."
+AS_CATEGORIES = "Correct it or leave it empty, or fit with the column declared categorical."
+QUANTITY = re.compile(r"[<>≤≥~=+\- ]*\d")  # how 5 kg, <0.1 and 2024-03-01 begin
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,12 @@ class Schema:
                     "categories", len(found), where, "If it is an identifier, leave it out."
                 )
                 warn_of_near_twins(found, where)
+                if name not in declared:
+                    warn_of_quantities(found, where)
             if looks_like_identifier(table, name, found):
                 warnings.warn(
                     f"{table.source}: column {name!r} looks like an identifier, from which nothing "
-                    "true can be learned. Leave it out (--id or --ignore).",
+                    "true can be learned. Leave it out (in `cwcf fit`, with --id or --ignore).",
                     CwcfWarning,
                     stacklevel=2,
                 )
@@ -86,12 +90,24 @@ def warn_of_near_twins(values: list[str], where: str) -> None:
     """They stay apart, because AA and aa can be two things."""
     seen: dict[str, str] = {}
     for value in values:
-        if (twin := seen.setdefault(fold(value), value)) != value:
+        if (twin := seen.setdefault(stem(value), value)) != value:
             message = (
                 f"{where} has both {twin!r} and {value!r}. If they are one thing, spell it one way."
             )
             warnings.warn(message, CwcfWarning, stacklevel=2)
             return
+
+
+def warn_of_quantities(values: list[str], where: str) -> None:
+    """A few bands, such as 20-29 and 30-39, are real categories."""
+    quantities = [value for value in values if QUANTITY.match(value)]
+    if len(quantities) > max(10, len(values) / 2):
+        message = (
+            f"{where} is read as {len(values)} unordered categories, such as {quantities[-1]!r}."
+            " If they are amounts or dates, write them as plain numbers; if not, declare the"
+            " column categorical."
+        )
+        warnings.warn(message, CwcfWarning, stacklevel=2)
 
 
 def looks_like_identifier(table: Table, name: Any, levels: list[str] | None) -> bool:

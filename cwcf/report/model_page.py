@@ -43,6 +43,11 @@ def comparison_table(extremes: pd.DataFrame) -> Table:
 
 def tradeoff_figure(tradeoff: pd.DataFrame, extremes: pd.DataFrame) -> Figure:
     canvas, axes = panels(["Accuracy", "Total cost"], 3)
+    # Far out, its marker would squeeze the whole curve into a corner.
+    everything = extremes.iloc[1]
+    far = everything["spent"] > 5 * tradeoff["spent"].max() > 0
+    if far:
+        axes[0].axhline(everything["accuracy"], color=GREY, ls="--", label=everything.name)
     for panel, metric in zip(axes, ["accuracy", "total_cost"], strict=True):
         panel.plot(
             tradeoff["spent"],
@@ -55,6 +60,8 @@ def tradeoff_figure(tradeoff: pd.DataFrame, extremes: pd.DataFrame) -> Figure:
         for (name, row), colour, marker in zip(
             extremes.iterrows(), [RED, GREY, GREY], "*sv", strict=True
         ):
+            if far and name == everything.name:
+                continue
             panel.plot(
                 row["spent"],
                 row[metric],
@@ -70,6 +77,8 @@ def tradeoff_figure(tradeoff: pd.DataFrame, extremes: pd.DataFrame) -> Figure:
         f"The same model, told that a mistake costs from {low:,.5g} to {high:,.5g}. Total cost is"
         " always counted at its own terms."
     )
+    if far:
+        caption += f" Buying everything spends {everything['spent']:,.2f}, off the scale."
     return Figure("tradeoff", "What spending buys", caption, canvas)
 
 

@@ -8,6 +8,7 @@ import pytest
 
 import cwcf
 from cwcf.cli import main
+from cwcf.report.model_page import tradeoff_figure
 from toys import CLINIC_PRICES, clinic
 
 FORMULA, MARKUP = "=1+1", "<b>$well$"
@@ -103,9 +104,40 @@ def test_ask_repeats_a_question_after_a_slip(cli, files, monkeypatch):
         ("predict cases.csv cases.csv", "no cwcf model"),
         ("predict m.cwcf prices.xlsx", "prices.xlsx has no column 'age'"),
         ("predict m.cwcf cases.csv --error-cost -5", "0 or more"),
+        ("predict m.cwcf cases.csv --error-cost lots", "neither a number nor a file"),
+        ("predict m.cwcf cases.csv --budget 1,000", "--budget 1,000 can be read two ways"),
+        ("predict m.cwcf cases.csv --mean-budget some", "--mean-budget is 'some'"),
         ("evaluate m.cwcf cases.csv --target pain", "row 2, column 'pain'"),
     ],
 )
 def test_bad_input_exits_with_2_and_one_line(cli, command, message):
     said = cli(command, status=2)
     assert message in said.err and said.err.count("\n") == 1 and not said.out
+
+
+def test_a_budget_is_read_like_any_number(cli):
+    typed, plain = (cli(f"predict m.cwcf cases.csv --budget {each}") for each in ("12,5€", "12.5"))
+    assert typed.out == plain.out
+
+
+def test_ask_takes_the_word_unavailable(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("Unavailable\n" * 20))
+    assert cli("ask m.cwcf").out.endswith("Spent: 0\n")
+
+
+def test_an_unknown_class_among_validation_rows_is_located(cli, files):
+    files[1].head(3).assign(outcome=[FORMULA, "odd", "odd"]).to_csv("odd.csv", index=False)
+    said = cli("fit cases.csv --target outcome --validation odd.csv -o x", status=2)
+    assert "odd.csv, row 3, column 'outcome': the model knows no class 'odd'" in said.err
+
+
+@pytest.mark.parametrize(("full_price", "shown"), [(30, True), (1000, False)])
+def test_a_dear_feature_does_not_squeeze_the_curve(full_price, shown):
+    columns = ["error_cost", "spent", "accuracy", "total_cost"]
+    curve = pd.DataFrame([[10, 1, 0.7, 31], [100, 10, 0.9, 20]], columns=columns)
+    extremes = (
+        curve.iloc[[1, 1, 0]].set_axis(["own", "all", "none"]).assign(spent=[10, full_price, 0])
+    )
+    figure = tradeoff_figure(curve, extremes)
+    assert (figure.canvas.axes[0].get_xlim()[1] > full_price) == shown
+    assert ("off the scale" in figure.caption) != shown

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import cwcf
+from cwcf.api.inputs import declared_columns
 from toys import CLINIC_PRICES, clinic
 
 X, Y = clinic(300, seed=1)
@@ -212,3 +213,36 @@ def test_other_methods_work_and_say_what_they_cannot_do(tmp_path):
 def test_bad_arguments(arguments, message):
     with pytest.raises(cwcf.InputError, match=message):
         cwcf.CostAwareClassifier(**arguments).fit(X, Y)
+
+
+@pytest.mark.parametrize("given", [[False, True, False], np.arange(3) == 1, [1], 1, "b", {"b"}])
+def test_categorical_columns_go_by_mask_position_or_name(given):
+    assert declared_columns(given, ["a", "b", "c"]) == ["b"]
+
+
+def test_fetch_may_return_one_column_of_a_table(clinic_model):
+    lazy = clinic_model.acquire_lazily(range(20), lambda name, rows: X.loc[rows, [name]])
+    assert lazy.order == clinic_model.acquire(X[:20]).order
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model: model.predict("cases.csv"), "pandas.read_csv"),
+        (lambda model: model.predict([X.iloc[0].to_dict()]), "pandas.DataFrame"),
+        (lambda model: model.predict(X.iloc[0]), "X: Expected a 2-dim"),
+        (lambda model: model.new_case(known=["age"]), "as {feature: value}"),
+        (lambda model: model.new_case(unavailable=3), "no feature 3"),
+        (lambda model: model.acquire_lazily(3, print), "a list of rows"),
+        (lambda model: model.acquire_lazily([0], lambda name, rows: [[1, 2]]), "one value for"),
+        (lambda model: model.with_terms(prices=[1] * 5 + [[1]]), "The price of 'scan'"),
+        (lambda model: model.with_terms(error_cost=[[0, 1], [1]]), "a row and a column"),
+        (lambda model: model.with_terms(error_cost={"ill": 5, "well": 1}), "{answer: cost}"),
+        (lambda model: type(model)().fit(X, "outcome"), "the labels themselves"),
+        (lambda model: type(model)().fit(X, X["scan"]), "y: Unknown label type"),
+        (lambda model: type(model)(categorical=[True]).fit(X, Y), "a mask of 1 values"),
+    ],
+)
+def test_slips_raise_input_errors(clinic_model, call, message):
+    with pytest.raises(cwcf.InputError, match=message):
+        call(clinic_model)

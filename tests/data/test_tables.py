@@ -16,6 +16,7 @@ FORMS = {
     "old Mac": CLEAN.replace("\n", "\r").encode(),
     "Windows": CLEAN.encode("cp1252"),
     "UTF-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
     "pipes": CLEAN.replace(",", "|").encode(),
     "German": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200").encode(),
     "hint": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
@@ -67,6 +68,10 @@ def test_workbooks_and_parquet(tmp_path):
     [
         (CLEAN.replace(",7,", ",seven,"), "row 4, column 'dose': 'seven' is not a number"),
         (CLEAN.replace(",7,", ",inf,"), "row 4, column 'dose': the value is infinite"),
+        (CLEAN.replace(",7,", ",7_1,"), "row 4, column 'dose': '7_1' is not a number"),
+        ("a,outcome\n5%,x\n0,x\n7,y\n", "row 4, column 'a': '7' stands among percentages"),
+        ("a,outcome\n$5,x\n€7,y\n", "row 3, column 'a': '€7' mixes the currencies"),
+        ("a,outcome\n1,x\0\n2,y\n", "not a text table"),
         (CLEAN.replace("well", ""), "row 3, column 'outcome': the label is missing"),
         (CLEAN.replace("-3", "-3,5"), "row 3: it has 5 cells"),
         (CLEAN.replace("low", '"low'), "row 2: .*quotes"),
@@ -127,7 +132,8 @@ def test_a_price_table_as_a_spreadsheet_saves_it(tmp_path):
     ("rows", "message"),
     [
         ("age,1,,\niron,1,,\n", "lacks the feature 'sugar'"),
-        ("age,1,,\niron,1,,\nsuger,1,,\n", "'suger'. Did you mean 'sugar'"),
+        ("age,1,,\niron,1,,\nsuger,1,,\n", "row 4, column 'feature', .*Did you mean 'sugar'"),
+        ("age,1,,\niron,1,,\nsugar,1,,\n,3,,\n", "row 5, column 'feature', names no feature"),
         ("age,1,,\niron,-1,,\nsugar,1,,\n", "row 3, column 'price': it is negative"),
         ("age,1,,\niron,,,\nsugar,1,,\n", "row 3, column 'price': the price is missing"),
         ("age,1,,\niron,1,,\nsugar,1,,\nAge,2,,\n", "twice"),
@@ -143,9 +149,48 @@ def test_bad_price_tables(tmp_path, rows, message):
 
 def test_error_cost_tables_go_by_label(tmp_path):
     (path := tmp_path / "costs.csv").write_text(",well,ill\nwell,,10\nill,500,0\n")
+    (moved := tmp_path / "moved.csv").write_text("ill,note,well,true\n10,mild,0,well\n0,,500,ill\n")
     for given in (
         path,
+        moved,
+        pd.read_csv(moved),
         {"ill": {"well": 500}, "well": {"ill": 10}},
         pd.read_csv(path, index_col=0),
     ):
         assert read_error_costs(given, ["ill", "well"]).tolist() == [[0, 500], [10, 0]]
+
+
+def test_numeric_labels_in_a_column_win_over_a_default_index():
+    given = pd.DataFrame({"true": [1, 0], 0: [500, 0], 1: [0, 10]})
+    assert read_error_costs(given, [0, 1]).tolist() == [[0, 10], [500, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("true,ill,wel\nill,0,5\nwell,1,0\n", "unknown answer, 'wel'. Did you mean 'well'"),
+        ("true,ill,well\nill,0,5\nwel,1,0\n", "row 3, column 'true', names an unknown true class"),
+        ("true,ill,well,refer\nill,0,5,2\nwell,1,0,2\n", "unknown answer, 'refer'"),
+        ("ill,well\n0,5\n1,0\n", "no column of true classes"),
+    ],
+)
+def test_bad_error_cost_tables(tmp_path, text, message):
+    (path := tmp_path / "costs.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_error_costs(path, ["ill", "well"])
+
+
+@pytest.mark.parametrize("group", ["lab.", "\uff4c\uff41\uff42"])
+def test_a_group_typed_two_ways_has_one_fee(tmp_path, group):
+    listed = prices_from(
+        tmp_path, f"feature,price,group,group_fee\nage,1,,\niron,1,lab,8\nsugar,1,{group},8\n"
+    )
+    assert (listed.members.tolist(), listed.fees.tolist()) == ([[0], [1], [1]], [8])
+
+
+def test_text_that_may_be_meant_otherwise_is_pointed_out(tmp_path):
+    with pytest.warns(CwcfWarning, match="both 'low' and 'low.'"):
+        read(tmp_path, CLEAN.replace("high", "low."))
+    weights = "a,outcome\n" + "".join(f"{row % 12} kg,{row % 2}\n" for row in range(30))
+    with pytest.warns(CwcfWarning, match="12 unordered categories, such as '9 kg'"):
+        read(tmp_path, weights)

@@ -48,7 +48,7 @@ def _filled(rows: Iterable[tuple[int, Iterable[Any]]], path: Path) -> dict[int, 
 
 def decode(raw: bytes, path: Path) -> str:
     encodings = [name for mark, name in MARKS.items() if raw.startswith(mark)][:1]
-    if not encodings and b"\0" in raw[:200]:
+    if not encodings and raw[:200].count(0) > 2:  # UTF-16 with no mark, not a stray NUL
         encodings = ["utf-16-be" if raw[0] == 0 else "utf-16-le"]
     for encoding in encodings or ["utf-8-sig", "cp1252", "latin-1"]:
         try:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from cwcf.data.names import Names, as_text, fold
 from cwcf.data.tables.grid import SAVE_AS, Grid, read_text, read_workbook
-from cwcf.data.tables.numbers import is_missing, to_number
+from cwcf.data.tables.numbers import CURRENCY, is_missing, to_number
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.limits import check_limit
 
@@ -96,7 +96,9 @@ class Table:
             row = self.cells.index[(codes == place).argmax()]
             return self.error(row, name, f"{cells[place]!r} {message}")
 
-        if self.separator in (",", None) and self.decimal != ",":
+        typed = "\n".join(cell for cell in cells if isinstance(cell, str))
+        # float would read 1_2 as 12.
+        if self.separator in (",", None) and self.decimal != "," and "_" not in typed:
             try:  # the common case, many times faster
                 return [np.nan if cell in ("", "?", "NA") else float(cell) for cell in cells]
             except (TypeError, ValueError):
@@ -110,6 +112,15 @@ class Table:
             closest = min(readings.values(), key=lambda reading: reading.count(None))
             raise refuse(closest.index(None), f"is not a number like the others. {cure}")
         first, last = np.array([*whole.values()])[[0, -1]]
+        if len(signs := list(dict.fromkeys(CURRENCY.findall(typed)))) > 1:
+            place = next(
+                at for at, cell in enumerate(cells) if signs[1] in CURRENCY.findall(str(cell))
+            )
+            raise refuse(place, f"mixes the currencies {signs}. Use one.")
+        if "%" in typed:  # beside 5%, a bare 7 could be 7% or 700%
+            for at in np.flatnonzero(abs(first) > 1).tolist():
+                if "%" not in str(cells[at]):
+                    raise refuse(at, "stands among percentages. Give all or none a % sign.")
         differs = (first != last) & ~np.isnan(first)
         if not differs.any():
             return first.tolist()
