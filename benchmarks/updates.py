@@ -42,10 +42,10 @@ class Products(TorchDispatchMode):
             torch.mm(left, right)
 
 
-def against_products(title: str, learner: Any, count: int) -> None:
+def against_products(title: str, learner: Any, count: int, *together: int) -> None:
     def updates() -> None:
         for _ in range(count):
-            learner.update()
+            learner.update(*together)
 
     learner.advance(0)
     compare(f"{title}, over its bare matrix products", updates, Products(updates))
@@ -97,7 +97,8 @@ if __name__ == "__main__":
         against_products(
             "An all-action update at the thesis's size",
             dqn.Learner(pendigits, settings, Run()),
-            100,
+            8,
+            12,
         )
         against_products(
             "A Retrace update of 5,000 transitions",

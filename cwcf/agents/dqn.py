@@ -8,15 +8,15 @@ import copy
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from cwcf.data.scaling import unit_scaler
 from cwcf.learning.descent import Descent, follow
-from cwcf.learning.device import Replayed, any_of, isolated, only_where
+from cwcf.learning.device import Replayed, any_of, isolated
 from cwcf.learning.loop import span, train
 from cwcf.learning.market import Market
 from cwcf.learning.networks import QNetwork
-from cwcf.learning.q_policy import ILLEGAL, QPolicy, at, best, legal_actions
+from cwcf.learning.q_policy import ILLEGAL, QPolicy, best, legal_actions
 from cwcf.learning.replay import Replay, play
 from cwcf.learning.task import Run, Task
 
@@ -52,9 +52,29 @@ class Settings:
     exploration: str = "epsilon"
 
 
+def encode(x: Tensor, known: Tensor) -> Tensor:
+    return torch.where(known, x, -1)
+
+
+def pairs(needed: Tensor, size: int) -> tuple[Tensor, Tensor, list[int]]:
+    """The rows and columns of `needed`, and where each `size` rows begin among them.
+
+    A GPU takes every pair, since waiting to learn their number would cost it more than the work.
+    """
+    rows, width = needed.shape
+    if needed.is_cuda:
+        places = torch.arange(rows * width, device=needed.device)
+        return places // width, places % width, list(range(0, rows * width + 1, size * width))
+    steps, features = needed.nonzero(as_tuple=True)
+    return steps, features, [0, *needed.reshape(-1, size * width).sum(1).cumsum(0).tolist()]
+
+
 class Network(QNetwork):
+    def values(self, states: Tensor) -> Tensor:
+        return super().forward(states)
+
     def forward(self, x: Tensor, known: Tensor) -> Tensor:  # type: ignore[override]
-        return super().forward(torch.where(known, x, -1)) / SCALE
+        return self.values(encode(x, known)) / SCALE
 
 
 class Learner:
@@ -82,16 +102,19 @@ class Learner:
         episodes = span(settings.episodes, settings.rounds, round_)
         refresh = max(1, settings.episodes // settings.target_refreshes)
         together = max(1, min(250, refresh // 4))  # episodes are played a batch ahead
-        for episode in episodes:
-            done = episode / settings.episodes
-            if (episode - episodes.start) % together == 0:
-                self.epsilon = max(0.1, 0.1 ** (2 * done))
-                self.replay.add(play(self.market, min(together, episodes.stop - episode), self.act))
-            if episode % refresh == 0:
-                follow(self.target, self.network)
-            self.descent.rate.fill_(settings.rate * (settings.final_rate / settings.rate) ** done)
-            for _ in range(UPDATES_AN_EPISODE):
-                self.replayed_update()
+        most = 4 if self.task.features <= 32 else 1  # episodes whose updates are prepared together
+        for start in episodes[::together]:
+            played = range(start, min(start + together, episodes.stop))
+            self.epsilon = max(0.1, 0.1 ** (2 * start / settings.episodes))
+            self.replay.add(play(self.market, len(played), self.act))
+            for episode in played[::most]:
+                count, done = min(most, played.stop - episode), episode / settings.episodes
+                if -episode % refresh < count:
+                    follow(self.target, self.network)
+                self.descent.rate.fill_(
+                    settings.rate * (settings.final_rate / settings.rate) ** done
+                )
+                self.replayed_update(count * UPDATES_AN_EPISODE)
         return len(episodes) * UPDATES_AN_EPISODE
 
     def act(self, rows: Tensor, asked: Tensor, step: int) -> tuple[Tensor, float]:
@@ -108,33 +131,42 @@ class Learner:
         explores = (torch.rand(len(rows), device=q.device) < self.epsilon) & explorable.any(1)
         return torch.where(explores, any_of(explorable), best(q, legal)), 1.0
 
-    def update(self) -> None:
-        market, kind = self.market, self.settings.update
-        rows, asked, actions, _ = self.replay.single_steps(self.settings.batch)
+    def update(self, count: int) -> None:
+        """`count` updates, whose batches and successor states are prepared at once."""
+        market, network, size = self.market, self.network, self.settings.batch
+        rows, asked, actions, _ = self.replay.single_steps(count * size)
         x, present = market.x[rows], market.present[rows]
-        with torch.no_grad():
-            for_sale = market.for_sale(asked, present)
-            if kind == "all":
-                learned = legal_actions(for_sale, self.actions)
-                following = asked[:, None] | market.reveals[:-1]  # (B, F, F)
-                onward = only_where(for_sale, self.value, x[:, None], following, present[:, None])
-            else:
-                others = torch.arange(self.actions, device=x.device)
-                chosen = others == actions[:, None]
-                learned = chosen if kind == "single" else chosen | (others >= market.features)
-                onward = self.value(x, market.after(asked, actions), present)[:, None]
-            buying = self.settings.discount * onward - WRONG * market.charges(asked, present)
-            answering = RIGHT - WRONG * market.error_costs[market.y[rows]]
-            targets = torch.cat([buying, answering], 1)
-        errors = (self.network(x, asked & present) - targets) * learned
-        self.descent.step(errors.square().mean())
+        states, learned = encode(x, asked & present), self.learned(asked, present, actions)
+        rewards = [
+            -market.charges(asked, present),
+            RIGHT / WRONG - market.error_costs[market.y[rows]],
+        ]
+        targets = (
+            SCALE * WRONG * torch.cat(rewards, 1)
+        )  # (count * size, F + C); no onward value yet
 
-    def value(self, x: Tensor, asked: Tensor, present: Tensor) -> Tensor:
-        """Double Q: the online network picks the action, the target network values it."""
-        known = asked & present
-        q = self.network(x, known)
-        q[..., : self.market.features].masked_fill_(~self.market.for_sale(asked, present), ILLEGAL)
-        return at(self.target(x, known), q.argmax(-1))
+        steps, features, ends = pairs(learned[:, : market.features], size)
+        following, there = asked[steps] | market.reveals[features], present[steps]
+        after, cells = encode(x[steps], following & there), steps * self.actions + features
+        barred = ILLEGAL * ~legal_actions(market.for_sale(following, there), self.actions)
+        with torch.no_grad():
+            onward = self.settings.discount * self.target.values(after)
+        for start, first, last in zip(range(0, count * size, size), ends, ends[1:], strict=False):
+            own, batch = slice(first, last), slice(start, start + size)
+            with torch.no_grad():  # double Q: the online network picks, the target network values
+                picks = (network.layers(after[own])[:, 1:] + barred[own]).max(1, True).indices
+                targets.view(-1, 1).index_add_(0, cells[own], onward[own].gather(1, picks))
+            wanted = targets[batch]
+            q = torch.where(learned[batch], network.values(states[batch]), wanted)
+            self.descent.step(nn.functional.mse_loss(q, wanted))
+
+    def learned(self, asked: Tensor, present: Tensor, actions: Tensor) -> Tensor:
+        """(n, F + C): the Q-values that a step teaches."""
+        if self.settings.update == "all":
+            return legal_actions(self.market.for_sale(asked, present), self.actions)
+        others = torch.arange(self.actions, device=actions.device)
+        answers = (others >= self.market.features) & (self.settings.update == "supervised")
+        return (others == actions[:, None]) | answers
 
 
 def fit(task: Task, settings: Settings, run: Run) -> QPolicy:

@@ -56,24 +56,6 @@ def any_of(allowed: Tensor) -> Tensor:
     return (torch.rand(allowed.shape, device=allowed.device) + allowed).argmax(-1)
 
 
-def only_where(needed: Tensor, function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
-    """`function` of `inputs` (B, K or 1, ...), right at least where `needed` (B, K).
-
-    A CPU saves the work on the rest. A GPU would lose more by waiting to learn the count.
-    """
-    if needed.device.type != "cpu":
-        return function(*inputs)
-    rows, columns = needed.nonzero(as_tuple=True)
-    flat = rows * needed.shape[1] + columns
-    found = function(
-        *(
-            each.flatten(0, 1).index_select(0, rows if each.shape[1] == 1 else flat)
-            for each in inputs
-        )
-    )
-    return found.new_zeros(needed.numel()).index_copy_(0, flat, found).view(needed.shape)
-
-
 class Replayed:
     """A training step that a GPU records once and then replays as a CUDA graph.
 

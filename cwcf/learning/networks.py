@@ -26,5 +26,5 @@ class QNetwork(nn.Module):
         out = self.layers(states)
         if not self.dueling:
             return out
-        value, advantage = out[..., :1], out[..., 1:]
+        value, advantage = out.split([1, out.shape[-1] - 1], -1)
         return advantage + (value - advantage.mean(-1, keepdim=True))
