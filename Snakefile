@@ -14,6 +14,8 @@ rule all:
     input:
         all_of(None),
     localrule: True
+    message:
+        "The report is {input[0]}"
 
 
 include: "rules/data.smk"

@@ -77,6 +77,8 @@ for target in DATASETS:
         input:
             all_of(target),
         localrule: True
+        message:
+            "The report is {input[0]}"
 
 
 rule report_only:

@@ -9,3 +9,5 @@ rerun-triggers: [mtime, input]
 # The default scheduler needs a solver, and crawls at thousands of jobs.
 scheduler: greedy
 scheduler-subsample: 50
+# Its reasons list every input of the report, which drowns the progress.
+quiet: [reason]
