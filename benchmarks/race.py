@@ -57,7 +57,9 @@ def as_trees(booster: lightgbm.Booster) -> Trees:
     """Only for what a row must buy; LightGBM itself gives the answers."""
     nodes = booster.trees_to_dataframe()
     place = {name: number for number, name in enumerate(nodes["node_index"])}
-    feature = nodes["split_feature"].str.removeprefix("Column_").fillna(LEAF).astype(int).to_numpy()
+    feature = (
+        nodes["split_feature"].str.removeprefix("Column_").fillna(str(LEAF)).astype(int).to_numpy()
+    )
     children = np.column_stack(
         [nodes[side].map(place).fillna(0) for side in ("left_child", "right_child")]
     )

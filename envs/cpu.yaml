@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python=3.11
   - pytorch-cpu>=2.6
-  - py-xgboost-cpu>=3
+  - py-xgboost >=3 cpu*
   - numpy>=2
   - pandas>=2.2
   - scipy>=1.15
