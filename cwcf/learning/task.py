@@ -13,6 +13,7 @@ from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
 
 VALIDATION_ROWS = 4000  # enough to rank checkpoints
+VALIDATION_CELLS, PILOT_ROWS = 30_000_000, 16
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,17 @@ class Task:
         return self.valid.at_most(min(VALIDATION_ROWS, 10**6 // self.features), self.classes)
 
     def validation_cost(self, policy: Policy) -> float:
-        outcome = replay(policy, self.terms, self.judge.x)
-        return outcome.metrics(self.judge.y, self.terms, self.judge.weight)["total_cost"]
+        rows = self.judge
+        # Half trained on a wide table, an agent may buy hundreds of features a row. It is then
+        # judged on fewer rows, or validation would take longer than training.
+        if len(rows) * self.features**2 > VALIDATION_CELLS:
+            steps = replay(policy, self.terms, rows.x[:PILOT_ROWS]).step.max(1).mean() + 2
+            rows = rows.at_most(
+                max(PILOT_ROWS, int(VALIDATION_CELLS / steps / self.features)), self.classes
+            )
+        return replay(policy, self.terms, rows.x).metrics(rows.y, self.terms, rows.weight)[
+            "total_cost"
+        ]
 
 
 @dataclass
