@@ -141,6 +141,9 @@ def share_out_the_machine():
     cores = min(workflow.cores, machine.cpus())
     workflow.register_resource("gpu", len(seats) or cores)
     workflow.register_resource("_cores", cores)
+    # With its limit on submissions, which is for clusters, Snakemake 9.27 gains a timer thread
+    # for every finished job, and after some hundreds they take a whole core.
+    workflow.scheduler.job_rate_limiter = None
     where = f"{len(gpus)} GPU(s)" if gpus else "no GPU"
     print(f"Running on {cores} core(s) and {where}.", file=sys.stderr)
 
