@@ -78,7 +78,8 @@ presets:
       lookahead: {varied: 0.8} # one fit draws the whole curve
     by_dataset:
       wine: {also: [ablations], settings: {dqn*: {episodes: 1000}, lookahead*: {effort: 0.6}}}
-      synthetic: {settings: {dqn*: {episodes: 1000}}}
+      # Two features make an update cheap, and large batches quiet the noise in the policy map.
+      synthetic: {settings: {dqn*: {batch: 256, final_rate: 1.0e-5}}}
       forest forest2 mnist cifar cifar2: {only_when_named: true}
 
   standard:
@@ -90,7 +91,7 @@ presets:
     lambdas: [0.003, 0.015, 0.06]
     curve_rows: 1000
     settings:
-      dqn*: {episodes: 15000, hidden: [400, 300], final_rate: 5.0e-6, rounds: 25}
+      dqn*: {episodes: 12000, hidden: [400, 300], final_rate: 5.0e-6, rounds: 25}
       all_features: {hidden: [400, 300], steps: 4000}
       rfe_mlp: {hidden: [400, 300], steps: 1500}
       transformer_*: &transformer {steps: 5000}
@@ -119,8 +120,8 @@ presets:
         lambdas: [0.001, 0.004, 0.015]
         methods: {tradeoff: [retrace_pretrained, adapt_gbrt, budget_prune, all_features, lookahead]}
         settings:
-          retrace*: {windows: 5, replay: 10000, rate: 5.0e-4}
-          lookahead: {effort: 0.15}
+          retrace*: {windows: 5, batch: 512, fresh: 128, replay: 10000, rate: 5.0e-4}
+          lookahead: {effort: 0.1}
 
   full:
     note: The papers' own seeds, steps and network sizes.

@@ -9,8 +9,7 @@ sys.path.insert(0, str(BASE / "workflow_scripts"))
 # In a checkout, the code that runs is the code beside this file, installed or not.
 OWN_CODE = [str(BASE)] if (BASE / "cwcf").is_dir() else []
 sys.path[:0] = OWN_CODE
-SEARCH_PATH = [*OWN_CODE, *filter(None, [os.environ.get("PYTHONPATH")])]
-os.environ.update(PYTHONPATH=os.pathsep.join(SEARCH_PATH))
+SEARCH_PATH = os.pathsep.join([*OWN_CODE, *filter(None, [os.environ.get("PYTHONPATH")])])
 
 from planning import failures, machine, workload
 from planning.config import one_of
@@ -66,7 +65,9 @@ def inputs_of(pattern):
 
 
 def command(script, **arguments):
-    return shlex.join([PYTHON, str(SCRIPTS / f"{script}.py"), json.dumps(arguments)])
+    # In the command, because under conda Snakemake drops PYTHONPATH from the environment.
+    python = ["env", f"PYTHONPATH={SEARCH_PATH}", PYTHON]
+    return shlex.join([*python, str(SCRIPTS / f"{script}.py"), json.dumps(arguments)])
 
 
 def command_of(script, pattern):
