@@ -4,12 +4,18 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 
 from cwcf.code import ROOT
 
 PARTS = ["Snakefile", "config.yaml", "cwcf", "envs", "profiles", "rules", "workflow_scripts"]
+
+
+def hear_ctrl_c():
+    """Tests started in the background would pass on their deafness to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class Workflow:
@@ -33,7 +39,12 @@ class Workflow:
         command += ["--cores", "8", "--resources", "gpu=1", "--configfile", "mine.json"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(
-            command, cwd=self.folder, env=self.environment, start_new_session=True, **pipes
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            start_new_session=True,
+            preexec_fn=hear_ctrl_c,
+            **pipes,
         )
 
     def run(self, *arguments, fails=False, **config):

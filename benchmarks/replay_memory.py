@@ -1,0 +1,31 @@
+"""The peak memory of the poster's agent on all of MNIST, at the poster's width and replay size."""
+
+import resource
+import sys
+
+from cwcf.agents import retrace
+from cwcf.learning.device import isolated
+from cwcf.learning.replay import play
+from cwcf.learning.task import Run
+from shared import PRESETS, load
+
+if __name__ == "__main__":
+    task, _ = load("mnist", poster_split=True)
+    full = PRESETS["full"]
+    settings = (
+        full["settings"]["retrace*"]
+        | full["by_dataset"]["mnist cifar cifar2"]["settings"]["retrace*"]
+    )
+    settings["batch"] = int(sys.argv[1]) if sys.argv[1:] else settings["batch"]
+    with isolated(Run()):
+        learner = retrace.Learner(task, retrace.Settings(**settings), Run())
+        episodes = play(learner.market, 100, learner.act)
+        for _ in range(settings["replay"] // 100):
+            learner.replay.add(episodes)
+        learner.update()
+    stored = sum(each.nbytes for each in learner.replay.tensors()) / 1e6
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(
+        f"A full replay takes {stored:.0f} MB; the peak, at a batch of {settings['batch']:,}, is"
+        f" {peak:.2f} GB"
+    )
