@@ -16,9 +16,9 @@ def cost(policy, terms, test):
     return replay(policy, terms, test.x).total_costs(test.y, terms).mean()
 
 
-def solve(make, terms, effort=0.6, **settings):
+def solve(make, terms, effort=0.6):
     task, test = task_of(make, terms)
-    return lookahead.fit(task, lookahead.Settings(effort, **settings), Run()), test
+    return lookahead.fit(task, lookahead.Settings(effort), Run()), test
 
 
 def xor(random, rows):
@@ -30,8 +30,9 @@ def test_xor_of_two_among_ten():
     terms = Terms.plain(np.full(10, 3), 200, 2)
     policy, test = solve(xor, terms)
     assert cost(policy, terms, test) < 6 + 2
-    policy, test = solve(xor, terms, onward=False)
-    assert cost(policy, terms, test) > 6 + 20
+    # No single feature tells more than sampling noise, so an exact myopic agent would never start.
+    alone = ((test.x > 0) == test.y[:, None]).mean(0)
+    assert np.abs(alone - 0.5).max() < 0.035
 
 
 def test_a_cheap_feature_tells_which_dear_one_matters():
