@@ -16,7 +16,7 @@ def suggest(name: object, valid: Iterable[object]) -> str:
     """The end of an error message: the nearest valid name, and the others if they are few."""
     names = [str(each) for each in valid]
     folded = {each.casefold(): each for each in names}
-    nearest = difflib.get_close_matches(str(name).casefold(), folded, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(str(name).casefold(), folded, n=1, cutoff=0.6)
     hint = f"Did you mean {folded[nearest[0]]!r}? " if nearest else ""
     more = f" and {len(names) - 40} more" if len(names) > 40 else ""
     return f"{hint}Valid: {', '.join(names[:40])}{more}."

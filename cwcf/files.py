@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+RUN_FORMAT = 1  # of the file that each training job leaves
+
 
 @contextmanager
 def atomic(path: str | Path) -> Iterator[BinaryIO]:

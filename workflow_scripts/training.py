@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from cwcf.data.split import Split
-from cwcf.files import write_json
+from cwcf.files import RUN_FORMAT, write_json
 from cwcf.learning.task import Run
 from cwcf.methods import methods
 from cwcf.studies import record
@@ -51,7 +51,7 @@ def train(
                     result = study(job, split, run)
             result |= record.circumstances(device) | {"seconds": time.monotonic() - started}
             write_json(
-                output, {"format": record.FORMAT, **about, "data": record.describe(split), **result}
+                output, {"format": RUN_FORMAT, **about, "data": record.describe(split), **result}
             )
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -69,11 +69,12 @@ def pairs(needed: Tensor, size: int) -> tuple[Tensor, Tensor, list[int]]:
     return steps, features, [0, *needed.reshape(-1, size * width).sum(1).cumsum(0).tolist()]
 
 
-class Network(QNetwork):
-    def values(self, states: Tensor) -> Tensor:
-        return super().forward(states)
+class Network(nn.Module):
+    def __init__(self, features: int, hidden: tuple[int, ...], actions: int) -> None:
+        super().__init__()
+        self.values = QNetwork(features, hidden, actions, dueling=True)
 
-    def forward(self, x: Tensor, known: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor, known: Tensor) -> Tensor:
         return self.values(encode(x, known)) / SCALE
 
 
@@ -83,7 +84,7 @@ class Learner:
         scaler = unit_scaler(task.train.x)
         self.market = Market(task, scaler, run.device)
         self.actions = task.features + task.classes
-        self.network = Network(task.features, settings.hidden, self.actions, True).to(run.device)
+        self.network = Network(task.features, settings.hidden, self.actions).to(run.device)
         self.target = copy.deepcopy(self.network)
         self.descent = Descent(self.network)
         self.replay = Replay(min(settings.replay, settings.episodes), self.market)
@@ -154,7 +155,8 @@ class Learner:
         for start, first, last in zip(range(0, count * size, size), ends, ends[1:], strict=False):
             own, batch = slice(first, last), slice(start, start + size)
             with torch.no_grad():  # double Q: the online network picks, the target network values
-                picks = (network.layers(after[own])[:, 1:] + barred[own]).max(1, True).indices
+                advantages = network.values.layers(after[own])[:, 1:]
+                picks = (advantages + barred[own]).max(1, True).indices
                 targets.view(-1, 1).index_add_(0, cells[own], onward[own].gather(1, picks))
             wanted = targets[batch]
             q = torch.where(learned[batch], network.values(states[batch]), wanted)

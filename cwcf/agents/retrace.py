@@ -56,10 +56,15 @@ class Settings:
     hpc: bool = False
 
 
-class Network(QNetwork):
-    def forward(self, x: Tensor, known: Tensor) -> Tensor:  # type: ignore[override]
+class Network(nn.Module):
+    def __init__(self, features: int, actions: int, settings: Settings) -> None:
+        super().__init__()
+        hidden = [settings.width] * settings.layers
+        self.values = QNetwork(2 * features, hidden, actions, dueling=settings.improved)
+
+    def forward(self, x: Tensor, known: Tensor) -> Tensor:
         mask = known.to(x.dtype)
-        return super().forward(torch.cat([x * mask, mask], -1))
+        return self.values(torch.cat([x * mask, mask], -1))
 
 
 class HpcPolicy(QPolicy):
@@ -91,8 +96,7 @@ class Learner:
         scaler = z_scaler(task.train.x)
         self.market = market = Market(task, scaler, run.device)
         self.actions = task.features + task.classes + settings.hpc
-        hidden = [settings.width] * settings.layers
-        self.network = Network(2 * task.features, hidden, self.actions, settings.improved)
+        self.network = Network(task.features, self.actions, settings)
         self.target = copy.deepcopy(self.network.to(run.device))
         self.descent, self.replay = Descent(self.network, clip=1), Replay(settings.replay, market)
         self.policy = QPolicy(self.network, scaler, task, right=0, wrong=1)

@@ -19,20 +19,15 @@ from cwcf.learning.market import Market
 from cwcf.learning.networks import mlp
 from cwcf.learning.q_policy import QPolicy, at, best, legal_actions
 from cwcf.learning.task import Run, Task
-from cwcf.learning.transformer import Encoder
+from cwcf.learning.transformer import Encoder, Sizes
 
 METHODS: dict[str, dict[str, object]] = {"transformer_dqn": {}}
 RIGHT, WRONG = 1, 2  # so an answer's Q is 2p - 1
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Sizes):
     steps: int = 800  # and as many episodes
-    layers: int = 2
-    width: int = 32
-    heads: int = 4
-    expansion: int = 2
-    dropout: float = 0.0
     batch: int = 64
     rate: float = 5e-3
     discount: float = 1.0
@@ -47,8 +42,7 @@ class Network(nn.Module):
 
     def __init__(self, market: Market, settings: Settings) -> None:
         super().__init__()
-        sizes = settings.layers, settings.width, settings.heads, settings.expansion
-        self.encoder = Encoder(market.features, *sizes, settings.dropout, tanh=True)
+        self.encoder = Encoder(market.features, settings, tanh=True)
         self.answer_head = nn.Linear(settings.width, market.classes)
         self.measurement_head = mlp(settings.width, [2 * settings.width], market.features)
         self.register_buffer("error_costs", market.error_costs)

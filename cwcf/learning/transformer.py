@@ -1,19 +1,31 @@
 """The encoder of the thesis's chapters 4 and 5: a GPT-style stack over one token a feature."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 
 from cwcf.errors import InputError
 
 
+@dataclass(frozen=True)
+class Sizes:
+    layers: int = 2
+    width: int = 32
+    heads: int = 4
+    expansion: int = 2
+    dropout: float = 0.0
+
+
 class Block(nn.Module):
-    def __init__(self, width: int, heads: int, expansion: int, dropout: float) -> None:
+    def __init__(self, sizes: Sizes) -> None:
         super().__init__()
+        width, heads, expansion = sizes.width, sizes.heads, sizes.expansion
         if width % heads:
             raise InputError(
                 f"A width of {width} cannot be cut into {heads} heads. Give a multiple."
             )
-        self.heads, self.dropout = heads, nn.Dropout(dropout)
+        self.heads, self.dropout = heads, nn.Dropout(sizes.dropout)
         self.before_attention, self.before_mlp = nn.LayerNorm(width), nn.LayerNorm(width)
         self.query, self.key_value = nn.Linear(width, width), nn.Linear(width, 2 * width)
         self.merge = nn.Linear(width, width)
@@ -38,22 +50,14 @@ class Block(nn.Module):
 class Encoder(nn.Module):
     """Sums up a row in its start token, which is there even when no feature is."""
 
-    def __init__(
-        self,
-        features: int,
-        layers: int,
-        width: int,
-        heads: int,
-        expansion: int,
-        dropout: float,
-        tanh: bool = False,
-    ) -> None:
+    def __init__(self, features: int, sizes: Sizes, tanh: bool = False) -> None:
         super().__init__()
+        width = sizes.width
         self.embed_value, self.tanh = nn.Linear(1, width), tanh
         self.embed_feature = nn.Parameter(torch.randn(features, width))
         self.start = nn.Parameter(torch.randn(1, 1, width) * 0.02)
-        self.dropout, self.norm = nn.Dropout(dropout), nn.LayerNorm(width)
-        self.blocks = nn.ModuleList(Block(width, heads, expansion, dropout) for _ in range(layers))
+        self.dropout, self.norm = nn.Dropout(sizes.dropout), nn.LayerNorm(width)
+        self.blocks = nn.ModuleList(Block(sizes) for _ in range(sizes.layers))
 
     def trimmed(self, values: Tensor, features: Tensor, present: Tensor | None = None) -> Tensor:
         """Algorithm 3: the context is just `features` (B, T) and their `values`, in [0, 1]."""

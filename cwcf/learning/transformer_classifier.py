@@ -11,17 +11,12 @@ from cwcf.data.scaling import unit_scaler
 from cwcf.learning.device import isolated
 from cwcf.learning.supervised import Batches, NetworkClassifier, Supervised, random_presence
 from cwcf.learning.task import Run
-from cwcf.learning.transformer import Encoder
+from cwcf.learning.transformer import Encoder, Sizes
 
 
 @dataclass(frozen=True)
-class TransformerSettings:
+class TransformerSettings(Sizes):
     steps: int = 700
-    layers: int = 2
-    width: int = 32
-    heads: int = 4
-    expansion: int = 2
-    dropout: float = 0.0
     batch: int = 64
     rate: float = 6e-3
     decay: float = 0.1
@@ -31,8 +26,7 @@ class TransformerSettings:
 class Network(nn.Module):
     def __init__(self, features: int, classes: int, settings: TransformerSettings) -> None:
         super().__init__()
-        sizes = settings.layers, settings.width, settings.heads, settings.expansion
-        self.encoder = Encoder(features, *sizes, settings.dropout)
+        self.encoder = Encoder(features, settings)
         self.head = nn.Linear(settings.width, classes)
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:

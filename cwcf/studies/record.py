@@ -10,7 +10,6 @@ import numpy as np
 
 from cwcf.data.split import Split
 
-FORMAT = 1
 LIBRARIES = {
     "numpy": "numpy",
     "scipy": "scipy",

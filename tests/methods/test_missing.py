@@ -10,14 +10,14 @@ from cwcf.learning.imputer import Imputer
 from cwcf.learning.missing_task import MissingTask
 from cwcf.learning.supervised import random_presence
 from cwcf.learning.task import Run
-from cwcf.learning.transformer import Encoder
+from cwcf.learning.transformer import Encoder, Sizes
 from cwcf.methods import methods
 
 
 @pytest.fixture
 def encoded():
     torch.manual_seed(0)
-    encoder, x = Encoder(6, 3, 16, 4, 2, 0.1).eval(), torch.rand(20, 6)
+    encoder, x = Encoder(6, Sizes(3, 16, 4, 2, 0.1)).eval(), torch.rand(20, 6)
     kept = torch.rand(20, 6).argsort(1)[:, :4]
     present = torch.zeros(20, 6, dtype=torch.bool).scatter(1, kept, True)
     return encoder, x, kept, present

@@ -6,10 +6,10 @@ from typing import Any
 
 from cwcf.data.source import sources
 from cwcf.errors import InputError
+from cwcf.files import RUN_FORMAT
 from planning.plan import Plan, Step
 
 MODIFYING_KEYS = ("studies", "datasets", "methods", "seeds", "lambdas", "settings")
-NEWEST_FORMAT = 1
 
 
 def stored_run(step: Step) -> dict[str, Any] | None:
@@ -28,7 +28,7 @@ def stored_run(step: Step) -> dict[str, Any] | None:
         raise InputError(
             f"{path} is damaged. Delete it, and the next run trains it again."
         ) from None
-    if run["format"] > NEWEST_FORMAT:
+    if run["format"] > RUN_FORMAT:
         raise InputError(f"{path} was written by a later cwcf. Upgrade to read it.")
     return run | {"stale": path != wanted}
 
