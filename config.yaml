@@ -117,11 +117,16 @@ presets:
           linear_q: *small_poster_agent
           plain_dqn: *small_poster_agent
       forest forest2 mnist cifar cifar2:
-        lambdas: [0.001, 0.004, 0.015]
+        lambdas: [0.0005, 0.002, 0.008]
         methods: {tradeoff: [retrace_pretrained, adapt_gbrt, budget_prune, all_features, lookahead]}
         settings:
-          retrace*: {windows: 5, batch: 512, fresh: 128, replay: 10000, rate: 5.0e-4}
-          lookahead: {effort: 0.1}
+          retrace*: {windows: 7, replay: 10000, rate: 5.0e-4}
+          lookahead: {effort: 0.15}
+      mnist cifar cifar2:
+        lambdas: [0.002, 0.004, 0.008]
+        settings:
+          retrace*: {window: 400, batch: 512, fresh: 128, rate: 1.0e-4, pretraining_rate: 1.0e-3}
+          lookahead: {effort: 0.4}
 
   full:
     note: The papers' own seeds, steps and network sizes.
@@ -142,7 +147,8 @@ presets:
       transformer_dqn: {q_weight: 1, rounds: 50}
       retrace*: &poster
         {width: 128, window: 1000, windows: 100, batch: 50000, fresh: 1000, replay: 40000,
-         rate: 5.0e-4, pretraining_rate: 1.0e-3, pretraining_steps: 10000, target_share: 0.01}
+         rate: 5.0e-4, pretraining_rate: 1.0e-3, pretraining_steps: 10000, target_share: 0.01,
+         stretch: 5000}
       linear_q: *poster
       plain_dqn: *poster
       adapt_gbrt:

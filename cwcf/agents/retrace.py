@@ -44,6 +44,7 @@ class Settings:
     window: int = 200  # the poster's time scale, in updates
     windows: int = 6  # at most; three without a new best end the run
     batch: int = 512  # transitions
+    stretch: int = 16  # the most purchases of one episode in a batch, which must span many rows
     fresh: int = 128  # transitions played for each update
     replay: int = 5000  # episodes
     rate: float = 2e-3
@@ -61,6 +62,8 @@ class Network(nn.Module):
         super().__init__()
         hidden = [settings.width] * settings.layers
         self.values = QNetwork(2 * features, hidden, actions, dueling=settings.improved)
+        for weight in self.values.layers[-1].parameters():
+            nn.init.zeros_(weight)  # so that no purchase starts ahead of another
 
     def forward(self, x: Tensor, known: Tensor) -> Tensor:
         mask = known.to(x.dtype)
@@ -166,8 +169,12 @@ class Learner:
             rows = market.draw_rows(min(PRETRAINING_BATCH, self.settings.batch))
             x = market.x[rows]
             known = (torch.rand_like(x) < torch.rand_like(x[:, :1]) ** 3) & market.present[rows]
-            q = self.network(x, known)[:, market.features :]
-            descent.step(nn.functional.mse_loss(q, self.final_rewards(rows, known)))
+            buying, ending = self.network(x, known).tensor_split([market.features], 1)
+            # Left to chance, the highest of hundreds of purchases outbids every answer, and the
+            # agent buys them all. They start at their least worth: paying, then answering as now.
+            floor = ending.detach().amax(1, keepdim=True) - market.quote(known)
+            loss = nn.functional.mse_loss(ending, self.final_rewards(rows, known))
+            descent.step(loss + nn.functional.mse_loss(buying, floor))
 
         replayed = Replayed(step, self.run.device)
         for done in range(steps):
@@ -185,7 +192,10 @@ class Learner:
 
     def update(self) -> None:
         market = self.market
-        rows, asked, actions, chances = self.replay.whole_episodes(self.settings.batch + 1)
+        longest = min(market.features, self.settings.stretch) + 1
+        (rows, asked, actions, chances), cut = self.replay.stretches(
+            self.settings.batch + 1, longest
+        )
         x, present = market.x.index_select(0, rows), market.present.index_select(0, rows)
         known = asked & present
         q = self.network(x, known)
@@ -200,14 +210,16 @@ class Learner:
                     1
                 ) / options
                 wanted = epsilon / options + (1 - epsilon) * (actions == greedy)
-                traces = (wanted / chances).clamp(max=1)
+                traces = (wanted / chances).clamp(max=1) * ~cut
             else:
                 values, traces = at(slow, best(slow, legal)), torch.zeros_like(chances)
             returns = retrace_returns(
                 at(rewards, actions), actions < market.features, values, at(slow, actions), traces,
-                longest=market.features + 1,
+                longest,
             )  # fmt: skip
-        self.descent.step(nn.functional.mse_loss(at(q, actions)[:-1], returns))
+        # Where an episode was cut, its last step serves only to bootstrap.
+        loss = ((at(q, actions)[:-1] - returns) * ~cut[:-1]).square().mean()
+        self.descent.step(loss)
         follow(self.target, self.network, self.settings.target_share)
 
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from cwcf.agents.lookahead.brain import Brain, Shape
+from cwcf.agents.lookahead.brain import Shape
 from cwcf.agents.lookahead.policy import LookaheadPolicy
+from cwcf.agents.lookahead.wide_brain import brain_for
 from cwcf.api import model_file
 from cwcf.api.cost_aware import CostAwareClassifier
 from cwcf.api.goals import Goal
@@ -82,6 +83,7 @@ def _network(
     )
     if (
         width * (inputs + width * (shape["depth"] - 1))
+        + abs(shape.get("prototypes", 0)) * shape["classes"] * len(shape["categories"])
         > sum(each.numel() for each in weights.values())
         or width < 1
     ):
@@ -116,7 +118,7 @@ def _restore(about: dict[str, Any], arrays: dict[str, Array]) -> Any:
         model._fitted, model._prior = NetworkClassifier(network, scaler), arrays["prior"]
         model._learnable = network.learnable.numpy()
     else:
-        brain = _network(lambda: Brain(Shape(**shape)), shape, arrays)
+        brain = _network(lambda: brain_for(Shape(**shape)), shape, arrays)
         prices = PriceList(arrays["prices"], arrays["members"], arrays["fees"])
         model._fitted = LookaheadPolicy(brain, scaler, arrays["prior"], about["temperature"])
         model._sample = arrays["sample"]

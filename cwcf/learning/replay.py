@@ -89,13 +89,21 @@ class Replay:
         share = torch.rand(count, device=episodes.device, dtype=torch.float64)
         return self._steps(episodes, (share * self.store.lengths[episodes]).long())
 
-    def whole_episodes(self, count: int) -> Steps:
-        """`count` steps of random episodes laid end to end. The last episode may be cut short."""
+    def stretches(self, count: int, longest: int) -> tuple[Steps, Tensor]:
+        """`count` steps of random episodes laid end to end, and where an episode was cut short.
+
+        An episode of more than `longest` steps gives one piece; pieces share their end steps.
+        """
         episodes = self.draw_episodes(count)
         lengths = self.store.lengths[episodes]
-        ends, places = lengths.cumsum(0), torch.arange(count, device=episodes.device)
+        pieces = ((lengths - 2) // (longest - 1) + 1).clamp(min=1)
+        starts = (longest - 1) * (torch.rand_like(lengths, dtype=torch.float64) * pieces).long()
+        sizes = (lengths - starts).clamp(max=longest)
+        ends, places = sizes.cumsum(0), torch.arange(count, device=episodes.device)
         which = torch.searchsorted(ends, places, right=True)
-        return self._steps(episodes[which], places - (ends - lengths)[which])
+        steps = places + (starts + sizes - ends)[which]
+        cut = (places + 1 == ends[which]) & (steps + 1 < lengths[which])
+        return self._steps(episodes[which], steps), cut
 
     def _steps(self, episodes: Tensor, steps: Tensor) -> Steps:
         store = self.store

@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 from cwcf.methods import methods
+from cwcf.sizing import usual_cycles
 from planning.plan import Shape
 
 START = 3.0  # seconds to import and load
@@ -55,12 +56,8 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
             update = 3 * UPDATE + MULTIPLY_ADD * size * (4 * settings["batch"] + settings["fresh"])
             return settings["window"] * min(settings["windows"], 12) * update
         case "lookahead":
-            cycles = min(150, max(8, rows**0.5)) * min(4, max(0.2, features / 16)) ** 0.5
-            return (
-                settings["effort"]
-                * cycles
-                * (0.9 if rows < 2000 else 1.7 if rows < 30_000 else 4 + features / 100)
-            )
+            cycle = 0.9 if rows < 2000 else 1.7 if rows < 30_000 else 4
+            return settings["effort"] * usual_cycles(rows, features) * cycle * (1 + features / 300)
         case "masked_mlp":
             return settings["effort"] * min(60 * rows**0.5, 20_000) * 5e-3
         case _:  # trees and other classical models

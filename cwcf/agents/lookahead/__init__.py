@@ -7,6 +7,7 @@ import numpy as np
 from cwcf.agents.lookahead.brain import Shape
 from cwcf.agents.lookahead.offers import at_stake
 from cwcf.agents.lookahead.policy import LookaheadPolicy
+from cwcf.agents.lookahead.prototypes import count_for
 from cwcf.agents.lookahead.training import Learner, Recipe
 from cwcf.learning.calibration import best_temperature
 from cwcf.learning.device import isolated
@@ -14,6 +15,7 @@ from cwcf.learning.loop import train
 from cwcf.learning.task import Run, Task
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import State
+from cwcf.sizing import WIDE, usual_cycles
 
 METHODS = {
     "lookahead": {},
@@ -37,19 +39,20 @@ class Settings:
 def recipe_for(task: Task, settings: Settings) -> Recipe:
     """Everything follows from the size of the table."""
     rows, features = task.train.x.shape
-    cycles = np.clip(rows**0.5, 8, 150) * np.clip(features / 16, 0.2, 4) ** 0.5 * settings.effort
+    wide = features > WIDE
+    cycles = settings.effort * usual_cycles(rows, features)
     width = 128 if rows < 2000 else 256 if rows < 30_000 else 384
-    bins = 8 if features <= 100 else 0
-    shape = Shape(task.categories.tolist(), task.classes, bins, width, 2 if rows < 30_000 else 3)
+    bins, prototypes = (0, count_for(rows, features, task.classes)) if wide else (8, 0)
+    depth = 2 if rows < 30_000 else 3
+    shape = Shape(task.categories.tolist(), task.classes, bins, width, depth, prototypes)
     blur = min(1, settings.blur * min(1, (400 / rows) ** 0.25))
-    survey = min(1, max(0, features - 32) / 200) ** 2
     whole = max(2, round(cycles))
     return Recipe(
         shape,
         whole,
         min(whole, 25),
         blur,
-        survey,
+        rows / (rows + 80),
         settings.varied,
         settings.onward,
         settings.alternate,
@@ -72,7 +75,7 @@ def fit(task: Task, settings: Settings, run: Run) -> LookaheadPolicy:
     with isolated(run):
         learner = Learner(task, recipe, run)
         # About the standard error of a difference between two checkpoints.
-        noise = 0.2 * at_stake(task.terms, learner.policy.prior) / len(task.judge) ** 0.5
+        noise = 0.4 * at_stake(task.terms, learner.policy.prior) / len(task.judge) ** 0.5
         train(learner, recipe.rounds, run, patience=max(8, 0.6 * recipe.rounds), tolerance=noise)
         policy = calibrated(learner.policy, task)
     policy.brain.cpu().double()  # so that a row alone and in a batch get the same answer

@@ -19,6 +19,7 @@ class Shape:
     bins: int
     width: int
     depth: int
+    prototypes: int = 0  # of each class, for a wide table
 
 
 class Plan(NamedTuple):
@@ -43,9 +44,9 @@ class Brain(nn.Module):
         self.shape = shape
         features, half = len(shape.categories), shape.width // 2
         self.expand = Expansion(shape.categories, shape.bins)
-        size = self.expand.size
+        size, ranks = self.expand.size, 0 if shape.prototypes else features
         self.predictor = MaskedNetwork(features, size, shape.width, shape.depth, shape.classes)
-        self.planner = MaskedNetwork(features, size, half, 2, features + 1)
+        self.planner = MaskedNetwork(features, size, half, 2, ranks + 1)
         self.sees_prices = nn.Linear(features, half, bias=False)
         self.sees_stakes = nn.Linear(2 * shape.classes + 5, half, bias=False)
         self.register_buffer("learnable", torch.ones(features, dtype=torch.bool))
@@ -54,16 +55,27 @@ class Brain(nn.Module):
         for weight in (*self.planner.rest[-1].parameters(), self.sees_prices.weight):
             nn.init.zeros_(weight)
 
+    def parts(self) -> tuple[nn.Module, nn.Module]:
+        """What learns to predict, and what learns to plan."""
+        return self.predictor, nn.ModuleList([self.planner, self.sees_prices, self.sees_stakes])
+
+    def homes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
+        """(n,): what a wide table's brain must leave out to meet a training row as a new one."""
+        return torch.zeros_like(y)
+
+    def predict(self, expanded: Tensor, known: Tensor, homes: Tensor | None = None) -> Tensor:
+        return self.predictor(expanded, known)
+
     def outputs(
         self, hidden: Tensor, logits: Tensor, bought: Tensor, offers: Offers
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The planner's F + 1 raw outputs, the risk and the quotes, for any batch shape."""
+        """The planner's raw outputs, the risk and the quotes, for any batch shape."""
         proba = logits.softmax(-1)
         risk, quotes, mean = offers.risk(proba), offers.quote(bought), offers.mean_price()
         level = (mean / self.usual_price).log().clamp(*LEVELS)
         relative = (quotes / mean).clamp(0.02, 50).log() * 0.3
         pressure = 2 * self.scales / (self.scales + offers.left(bought).clamp(min=0) / mean)
-        misses = (offers.tilt * offers.costs.mean(1)).clamp(min=1e-3).log()
+        misses = offers.misses().log()
         misses = (misses - misses.mean(-1, keepdim=True)).expand_as(proba)
         stakes = [
             2 * proba.sqrt(),
@@ -87,6 +99,13 @@ class Brain(nn.Module):
         top = fixed.masked_fill(known | ~self.learnable, -1e4).amax(-1, keepdim=True)
         return Plan(risk, ranks, risk * (out[..., -1:].sigmoid() + fixed - top), quotes)
 
-    def forward(self, expanded: Tensor, known: Tensor, bought: Tensor, offers: Offers) -> Plan:
+    def forward(
+        self,
+        expanded: Tensor,
+        known: Tensor,
+        bought: Tensor,
+        offers: Offers,
+        homes: Tensor | None = None,
+    ) -> Plan:
         hidden = self.planner.first(expanded, known)
         return self.plan(hidden, self.predictor(expanded, known), known, bought, offers)

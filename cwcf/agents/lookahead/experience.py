@@ -22,6 +22,7 @@ class Visits(NamedTuple):
     present: Tensor
     known: Tensor
     bought: Tensor
+    homes: Tensor
 
 
 def for_sale(present: Tensor, known: Tensor, bought: Tensor, offers: Offers) -> Tensor:
@@ -39,7 +40,7 @@ class Experience:
         self.y = torch.zeros(capacity, dtype=torch.long, device=device)
         self.present = torch.zeros_like(self.z, dtype=torch.bool)
         self.known_from = torch.zeros_like(self.z, dtype=torch.int16)
-        self.lengths = torch.zeros_like(self.y)
+        self.lengths, self.homes = torch.zeros_like(self.y), torch.zeros_like(self.y)
         self.cumulative = torch.zeros_like(self.y, dtype=torch.float64)
         self.offers = replace(
             usual, **{name: part.repeat(capacity, 1) for name, part in usual.by_row().items()}
@@ -60,6 +61,7 @@ class Experience:
         self.known_from[:count] = torch.where(given, GIVEN, NEVER)
         self.lengths.zero_()
         live, expanded = torch.arange(count, device=z.device), brain.expand(z)
+        self.homes[:count] = brain.homes(expanded, present, y)
         played = 0
         for step in range(z.shape[1] + 1):
             offer, known_from, there = offers[live], self.known_from[live], present[live]
@@ -67,7 +69,9 @@ class Experience:
             known_from.masked_fill_(free, step)
             known, bought = known_from <= step, self._bought(known_from, step)
             legal = for_sale(there, known, bought, offer)
-            gain, feature = brain(expanded[live], known, bought, offer).best(legal)
+            gain, feature = brain(expanded[live], known, bought, offer, self.homes[live]).best(
+                legal
+            )
             wanders, lingers = torch.rand(2, len(live), 1, device=z.device) < epsilon
             feature = torch.where(wanders, any_of(legal)[:, None], feature)
             goes = ((gain > 0) | lingers) & legal.any(1, keepdim=True)
@@ -89,7 +93,12 @@ class Experience:
             part.index_select(0, episodes)
             for part in (self.z, self.y, self.present, self.known_from)
         )
-        return Visits(episodes, z, y, present, known_from <= steps, self._bought(known_from, steps))
+        known, bought = known_from <= steps, self._bought(known_from, steps)
+        return Visits(episodes, z, y, present, known, bought, self.homes[episodes])
+
+    def last_masks(self, count: int) -> Tensor:
+        """(count, F): what some episodes knew when they ended."""
+        return self.known_from[draw(self.cumulative, count)] != NEVER
 
     @staticmethod
     def _bought(known_from: Tensor, step: Tensor | int) -> Tensor:

@@ -59,6 +59,10 @@ class Offers:
         """(..., 1): the expected cost of the best answer, and so the most that buying can gain."""
         return ((proba * self.tilt) @ self.costs).amin(-1, keepdim=True)
 
+    def misses(self) -> Tensor:
+        """(..., C): the mean cost of the answers to each true class."""
+        return (self.tilt * self.costs.mean(1)).clamp(min=1e-3)
+
     def mean_price(self) -> Tensor:
         total = self.prices.sum(-1, keepdim=True) + self.fees.sum(-1, keepdim=True)
         return (total / self.prices.shape[-1]).clamp(min=1e-12)

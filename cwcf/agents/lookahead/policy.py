@@ -46,7 +46,7 @@ class LookaheadPolicy:
     @torch.no_grad()
     def logits(self, state: State) -> Array:
         known = beside(self.brain, state.known) & self.brain.learnable
-        return self.brain.predictor(self._expanded(state), known).cpu().numpy().astype(float)
+        return self.brain.predict(self._expanded(state), known).cpu().numpy().astype(float)
 
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = tempered(self.logits(state), self.temperature)

@@ -1,0 +1,163 @@
+"""A wide table's rows as a mixture of prototypes, which says what every feature would tell.
+
+Trying purchases out teaches too slowly among hundreds of features. A mixture needs no trying:
+given any known values, its posterior and each other feature's distribution are closed forms.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+ROWS_EACH, MOST, MOST_CELLS, SWEEPS = 12, 4000, 4_000_000, 4
+MOST_CHANNELS = 4  # of a category's one-hot code
+SHARPNESS = 1.4  # of the evidence: a value between low and high understates what it rules out
+FLOOR, FAINT, VOID = 0.003, 1e-3, -1e6
+
+
+def count_for(rows: int, features: int, classes: int) -> int:
+    """Prototypes for each class."""
+    return max(3, min(rows // ROWS_EACH, MOST, MOST_CELLS // features) // classes)
+
+
+def sum_known(expanded: Tensor, known: Tensor, table: Tensor) -> Tensor:
+    """(n, F, D) under the mask (n, F), times (F * D, width). A CPU skips the unknown features."""
+    if known.is_cuda or known.count_nonzero() > known.numel() / 8:
+        return (expanded * known[..., None]).flatten(1) @ table
+    (rows, features), size = known.nonzero(as_tuple=True), expanded.shape[-1]
+    lines = features[:, None] * size + torch.arange(size)
+    starts = size * torch.searchsorted(rows, torch.arange(len(known)))
+    weights = expanded[rows, features].flatten()
+    return nn.functional.embedding_bag(
+        lines.flatten(), table, starts, mode="sum", per_sample_weights=weights
+    )
+
+
+def group_offsets(values: Tensor, there: Tensor, groups: Tensor, count: int) -> Tensor:
+    """(count, V): the groups' means of centred `values` (n, V), less what chance explains.
+
+    That is James and Stein's estimate: one factor for each column, from its analysis of variance.
+    """
+    sums, seen = (
+        values.new_zeros(count, values.shape[1]).index_add_(0, groups, part)
+        for part in (values, there)
+    )
+    means, filled = sums / seen.clamp(min=1), (seen > 0).sum(0)
+    between = (means * sums).sum(0)
+    within = (values.square().sum(0) - between) / (seen.sum(0) - filled).clamp(min=1)
+    return means * (1 - within * (filled - 1) / between.clamp(min=1e-12)).clamp(0, 1)
+
+
+class Prototypes(nn.Module):
+    """Each value is read as a level from low (0) to high (1); a prototype holds mean levels."""
+
+    low: Tensor  # (F, P): P is 1, or a few where there are categories
+    slope: Tensor  # (F, P)
+    means: Tensor  # (C, K, F * P)
+    log_weights: Tensor  # (C, K)
+    table: Tensor  # (F * (1 + P), C * K): log likelihoods, linear in 1 and the levels
+
+    def __init__(self, features: int, channels: int, classes: int, count: int) -> None:
+        super().__init__()
+        channels = min(channels, MOST_CHANNELS)
+        for name in ("low", "slope"):
+            self.register_buffer(name, torch.zeros(features, channels))
+        self.register_buffer("means", torch.full((classes, count, features * channels), 0.5))
+        self.register_buffer("log_weights", torch.zeros(classes, count))
+        self.register_buffer("table", torch.zeros(()), persistent=False)
+        self.register_load_state_dict_post_hook(Prototypes._tabulate)
+
+    def _tabulate(self, _: Any = None) -> None:
+        means = self.means.flatten(0, 1).T.unflatten(0, self.low.shape)
+        lines = [(-means).log1p().sum(1, keepdim=True), means.logit()]
+        self.table = SHARPNESS * torch.cat(lines, 1).flatten(0, 1)
+
+    def levels(self, expanded: Tensor) -> Tensor:
+        return ((expanded[..., 1 : 1 + self.low.shape[1]] - self.low) * self.slope).clamp_(0, 1)
+
+    def fit(
+        self, expanded: Tensor, present: Tensor, y: Tensor, weights: Tensor, categorical: Tensor
+    ) -> Tensor:
+        """By k-means within each class. Returns (F,): how much a feature bears on the class."""
+        values, there = expanded[..., 1 : 1 + self.low.shape[1]], present[..., None]
+
+        def mean_of(chosen: Tensor) -> Tensor:
+            return (values * chosen).sum(0) / chosen.sum(0).clamp(min=1)
+
+        above = values > mean_of(there)
+        self.low = mean_of(there & ~above)
+        self.slope = above.any(0) / (mean_of(there & above) - self.low).clamp(min=1e-6)
+        self.slope[~categorical, 1:] = 0  # a number's soft bins would only repeat it
+        levels, there = self.levels(expanded).flatten(1), there.expand_as(values).flatten(1).float()
+        centre = (levels * there).sum(0) / there.sum(0).clamp(min=1)
+        levels = (levels - centre) * there
+        classes, count = self.log_weights.shape
+        offsets = group_offsets(levels, there, y, classes)
+        # Clusters should follow the features that bear on the class, not the many that do not.
+        explained = torch.bincount(y, minlength=classes).float() @ offsets.square()
+        bearing = (explained / (levels.square().sum(0) + 0.02 * len(y)) + 1e-4).sqrt()
+        self.log_weights.fill_(VOID)
+        for label in y.unique().tolist():
+            rows = y == label
+            own = (levels[rows] - offsets[label]) * there[rows]
+            cluster = clusters(own * bearing, count)
+            apart = group_offsets(own, there[rows], cluster, count)
+            self.means[label] = (centre + offsets[label] + apart).clamp(FLOOR, 1 - FLOOR)
+            mass = weights.new_zeros(count).index_add_(0, cluster, weights[rows])
+            self.log_weights[label] = mass.log().clamp(min=VOID)
+        self._tabulate()
+        return bearing.view_as(self.low).amax(1)
+
+    def forward(self, expanded: Tensor, known: Tensor, without: Tensor | None = None) -> Tensor:
+        """(n, C, K): the posterior, leaving out one prototype (n,) for each row if told to."""
+        terms = nn.functional.pad(self.levels(expanded), (1, 0), value=1)
+        scores = sum_known(terms, known, self.table) + self.log_weights.flatten()
+        if without is not None:
+            scores.scatter_(1, without[:, None], 2 * VOID)
+        return scores.softmax(1).unflatten(1, self.log_weights.shape)
+
+    def homes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
+        """(n,): the prototype that a training row helped to make, and which would flatter it."""
+        terms = nn.functional.pad(self.levels(expanded), (1, 0), value=1)
+        scores = sum_known(terms, present, self.table).unflatten(1, self.log_weights.shape)
+        own = scores[torch.arange(len(y), device=y.device), y] + self.log_weights[y]
+        return y * own.shape[1] + own.argmax(1)
+
+    def information(self, posterior: Tensor, stakes: Tensor) -> Tensor:
+        """(n, F): how far apart the classes, weighted by `stakes`, expect each feature to lie."""
+        posterior = posterior * stakes[..., None]
+        posterior *= posterior > FAINT * posterior.amax((1, 2), keepdim=True)
+        posterior /= posterior.sum((1, 2), keepdim=True)
+        proba, sums = posterior.sum(2, keepdim=True), self._weighted_means(posterior)
+        mean = sums.sum(1)
+        between = (proba.clamp(min=1e-9).reciprocal().mT @ sums.square_())[:, 0] - mean.square()
+        shares = between.clamp(min=0) / (mean * (1 - mean) + 0.08)
+        return shares.unflatten(1, self.low.shape).sum(-1)
+
+    def _weighted_means(self, posterior: Tensor) -> Tensor:
+        """(n, C, F * P). Once a few features are known, a CPU skips most prototypes."""
+        if posterior.is_cuda:
+            return torch.bmm(posterior.transpose(0, 1), self.means).transpose(0, 1)
+        vague = posterior.count_nonzero((1, 2)) > self.log_weights.numel() / 5
+        sparse = (posterior * ~vague[:, None, None]).flatten(0, 1)
+        bags, places = sparse.nonzero(as_tuple=True)
+        classes, count = self.log_weights.shape
+        sums = nn.functional.embedding_bag(
+            bags % classes * count + places,
+            self.means.flatten(0, 1),
+            torch.searchsorted(bags, torch.arange(len(sparse))),
+            mode="sum",
+            per_sample_weights=sparse[bags, places],
+        ).unflatten(0, (-1, classes))
+        sums[vague] = torch.bmm(posterior[vague].transpose(0, 1), self.means).transpose(0, 1)
+        return sums
+
+
+def clusters(points: Tensor, count: int) -> Tensor:
+    """(n,): each point's cluster, after a few sweeps of k-means."""
+    centres = points[torch.randperm(len(points), device=points.device)[:count]]
+    for _ in range(SWEEPS):
+        cluster = torch.cat([torch.cdist(part, centres).argmin(1) for part in points.split(4096)])
+        sizes = torch.bincount(cluster, minlength=len(centres))[:, None]
+        centres = torch.zeros_like(centres).index_add_(0, cluster, points) / (sizes + 0.3)
+    return cluster

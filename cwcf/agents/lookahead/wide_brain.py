@@ -1,0 +1,79 @@
+"""The brain for wide tables: prototypes rank the features and prompt the predictor."""
+
+import torch
+from torch import Tensor, nn
+
+from cwcf.agents.lookahead.brain import Brain, Plan, Shape
+from cwcf.agents.lookahead.offers import Offers
+from cwcf.agents.lookahead.prototypes import Prototypes, sum_known
+from cwcf.data.rows import Rows
+from cwcf.learning.device import beside
+from cwcf.learning.masked_network import MaskedNetwork
+
+MOST_VALUES = 80_000_000  # that prototypes are fitted on
+
+
+def first(network: MaskedNetwork, expanded: Tensor, known: Tensor) -> Tensor:
+    return sum_known(expanded, known, network.table) + network.bias
+
+
+class WideBrain(Brain):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        channels = self.expand.size - 1
+        self.prototypes = Prototypes(
+            len(shape.categories), channels, shape.classes, shape.prototypes
+        )
+        self.heed = nn.Linear(1, 1, bias=False)  # how far the predictor follows the prototypes
+        self.sees_best = nn.Linear(1, shape.width // 2, bias=False)
+        nn.init.ones_(self.heed.weight)
+        nn.init.zeros_(self.predictor.rest[-1].weight)
+
+    def fit_prototypes(self, rows: Rows) -> Tensor:
+        """Returns each feature's bearing on the class."""
+        rows = rows.at_most(MOST_VALUES // rows.x.shape[1] // self.expand.size, self.shape.classes)
+        z, y, weights = (beside(self, part) for part in (rows.x, rows.y, rows.weights))
+        expanded = self.expand(z.nan_to_num())
+        return self.prototypes.fit(expanded, ~z.isnan(), y, weights, self.expand.categorical)
+
+    def parts(self) -> tuple[nn.Module, nn.Module]:
+        predictor, planner = super().parts()
+        return nn.ModuleList([predictor, self.heed]), nn.ModuleList([planner, self.sees_best])
+
+    def homes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
+        return self.prototypes.homes(expanded, present, y)
+
+    def _logits(self, expanded: Tensor, known: Tensor, posterior: Tensor) -> Tensor:
+        prompt = self.heed((posterior.sum(-1, keepdim=True) + 1e-4).log())[..., 0]
+        return prompt + self.predictor.rest(first(self.predictor, expanded, known))
+
+    def predict(self, expanded: Tensor, known: Tensor, homes: Tensor | None = None) -> Tensor:
+        return self._logits(expanded, known, self.prototypes(expanded, known, homes))
+
+    def forward(
+        self,
+        expanded: Tensor,
+        known: Tensor,
+        bought: Tensor,
+        offers: Offers,
+        homes: Tensor | None = None,
+    ) -> Plan:
+        with torch.no_grad():
+            posterior = self.prototypes(expanded, known, homes)
+            logits = self._logits(expanded, known, posterior)
+            information = self.prototypes.information(posterior, offers.misses())
+            information = (information + 1e-9) * (self.learnable & ~known)
+            bargains = information / offers.quote(bought).clamp(min=1e-3 * offers.mean_price())
+            rate, bargain = bargains.max(-1, keepdim=True)
+            best = information.gather(-1, bargain)
+        hidden = first(self.planner, expanded, known) + self.sees_best((best + 1e-3).log() / 2)
+        out, risk, quotes = self.outputs(hidden, logits, bought, offers)
+        # The planner learns the worth of the best bargain, going on included. Other features
+        # differ from it by their information, priced at that bargain's rate.
+        apart = (information - best) / rate.clamp(min=1e-30)
+        worth = torch.minimum(risk * out.sigmoid() + apart, risk)
+        return Plan(risk, information, worth, quotes)
+
+
+def brain_for(shape: Shape) -> Brain:
+    return WideBrain(shape) if shape.prototypes else Brain(shape)
