@@ -120,7 +120,7 @@ presets:
         lambdas: [0.0005, 0.002, 0.008]
         methods: {tradeoff: [retrace_pretrained, adapt_gbrt, budget_prune, all_features, lookahead]}
         settings:
-          retrace*: {windows: 7, replay: 10000, rate: 5.0e-4}
+          retrace*: {window: 400, windows: 6, batch: 2048, fresh: 512, replay: 4000, rate: 2.0e-4}
           lookahead: {effort: 0.15}
       mnist cifar cifar2:
         lambdas: [0.002, 0.004, 0.008]

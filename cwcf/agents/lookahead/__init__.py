@@ -25,12 +25,13 @@ METHODS = {
 }
 ANY_TERMS = True
 FIT_AT_MIDDLE = True  # of a sweep's lambdas
+DOUBT = 80  # with this many training rows, half of a purchase's apparent worth is believed
 
 
 @dataclass(frozen=True)
 class Settings:
     effort: float = 1.0
-    varied: float = 0.3  # the share of episodes that meet other terms than the user's
+    varied: float = 0.4  # the share of episodes that meet other terms than the user's
     blur: float = 1.0  # scales how far made-up rows stray from real ones
     onward: bool = True  # a purchase is worth the purchases that it leads to as well
     alternate: bool = True  # the predictor learns on the states that the planner visits
@@ -52,7 +53,7 @@ def recipe_for(task: Task, settings: Settings) -> Recipe:
         whole,
         min(whole, 25),
         blur,
-        rows / (rows + 80),
+        rows / (rows + DOUBT),
         settings.varied,
         settings.onward,
         settings.alternate,

@@ -11,6 +11,7 @@ from cwcf.learning.device import tensor
 from cwcf.problem.terms import Terms, bill, quote
 
 LEVELS = (-3.0, 1.6)  # logarithms of the price levels met in training, over the user's own
+SPREADS = (-0.1, 1.4)  # of the logarithms of single prices; below 0, the list stays even
 
 
 def regrets(terms: Terms) -> Array:
@@ -83,7 +84,7 @@ class Offers:
         level = (
             other * torch.lerp(lowest, torch.full_like(lowest, LEVELS[1]), uniform(0, 1))
         ).exp()
-        spread = other * uniform(-0.4, 1.3).clamp(min=0)
+        spread = other * uniform(*SPREADS).clamp(min=0)
         tilt = scatter(self.tilt, other * uniform(-4, 1.5).clamp(min=0))
         tilt = tilt / ((prior * tilt) @ self.costs).amin(-1, keepdim=True).clamp(min=1e-6)
         any_budget = self.mean_price() * uniform(0, np.log(min(features, 64))).exp()

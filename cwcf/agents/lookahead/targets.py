@@ -10,7 +10,7 @@ from cwcf.agents.lookahead.experience import Visits, for_sale
 from cwcf.agents.lookahead.offers import Offers
 
 SHORTLIST = 8  # purchases that are tried out in each state
-RANKING = 10  # the weight of the ranks' errors against the worth's
+RANKING = 8  # the weight of the ranks' errors against the worth's
 
 
 def shortlist(plan: Plan, legal: Tensor) -> Tensor:

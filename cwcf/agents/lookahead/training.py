@@ -22,12 +22,12 @@ from cwcf.learning.made_up_rows import PooledRowMaker, RowMaker
 from cwcf.learning.task import Run, Task
 
 # One cycle: play about this many states, then train the predictor and the planner on them.
-STATES, PREDICTOR_STEPS, PLANNER_STEPS = 16_000, 100, 60
+STATES, PREDICTOR_STEPS, PLANNER_STEPS = 16_000, 140, 60
 PREDICTOR_BATCH, PLANNER_BATCH = 256, 64
 PREDICTOR_RATE, PLANNER_RATE, DECAY = 4e-3, 3e-3, 0.05
 CORRECTING_RATE = 4e-4  # of a predictor that only corrects prototypes
 OPENING = 0.15  # the share of the training over which masks go from random to visited
-RANDOM_MASKS, EPSILON = 0.08, 0.06  # what remains of each kind of exploring after that
+RANDOM_MASKS, EPSILON = 0.15, 0.06  # what remains of each kind of exploring after that
 LARGEST_MASK = 100  # features in a random mask, about
 
 
