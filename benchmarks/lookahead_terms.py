@@ -4,11 +4,13 @@ python lookahead_terms.py prices|rare|pixels10|pixels20 [DEVICE]
 """
 
 import sys
+import time
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from cwcf.api.goals import BUDGET_TO_MISTAKE
 from cwcf.data.rows import Rows
 from cwcf.learning.task import Run, Task
 from cwcf.methods import methods
@@ -18,7 +20,7 @@ from cwcf.problem.terms import Terms
 from shared import SEED, load
 
 DEVICE = sys.argv[2] if sys.argv[2:] else "cpu"
-PIXELS_EFFORT = 1.5
+EFFORT = 0.5
 
 
 def fit(method: str, task: Task, terms: Terms, **settings: float) -> Policy:
@@ -32,10 +34,8 @@ def score(policy: Policy, terms: Terms, test: Rows, metric: str = "total_cost") 
 def prices() -> None:
     """One fit at the thesis's price, against a fit for each other list."""
     task, test = load("pendigits")
-    general, uneven = (
-        fit("lookahead", task, task.terms),
-        np.random.default_rng(0).lognormal(0, 0.8, 16),
-    )
+    general = fit("lookahead", task, task.terms)
+    uneven = np.random.default_rng(0).lognormal(0, 0.8, 16)
     print(f"Its own prices: total cost {score(general, task.terms, test):.2f}", flush=True)
     for name, factor in [("A quarter", 0.25), ("Three times", 3), ("Uneven", uneven)]:
         terms = replace(task.terms, prices=task.terms.prices * factor)
@@ -51,7 +51,7 @@ def rare() -> None:
     )
     terms = replace(task.terms, error_costs=np.array([[0.0, 200], [10_000, 0]]))
     for method, settings in [
-        ("lookahead", {"effort": 0.2}),
+        ("lookahead", {"effort": 0.1}),
         ("greedy_subset", {}),
         ("all_features", {}),
     ]:
@@ -62,9 +62,11 @@ def rare() -> None:
 def pixels(budget: int) -> None:
     """MNIST under a hard budget."""
     task, test = load("mnist", poster_split=True)
-    terms = Terms.plain(np.ones(784), 100 * budget, 10, budget)
-    policy = fit("lookahead", task, terms, effort=PIXELS_EFFORT)
-    print(f"{budget} pixels: accuracy {score(policy, terms, test, 'accuracy'):.4f}")
+    terms = Terms.plain(np.ones(784), BUDGET_TO_MISTAKE * budget, 10, budget)
+    start = time.process_time()
+    policy = fit("lookahead", task, terms, effort=EFFORT)
+    minutes, accuracy = (time.process_time() - start) / 60, score(policy, terms, test, "accuracy")
+    print(f"{budget} pixels: accuracy {accuracy:.4f} after {minutes:.1f} core-minutes")
 
 
 if __name__ == "__main__":

@@ -104,8 +104,10 @@ class Brain(nn.Module):
         expanded: Tensor,
         known: Tensor,
         bought: Tensor,
+        legal: Tensor,
         offers: Offers,
         homes: Tensor | None = None,
     ) -> Plan:
+        """Only a wide table's brain needs to know what is `legal`, and the rows' `homes`."""
         hidden = self.planner.first(expanded, known)
         return self.plan(hidden, self.predictor(expanded, known), known, bought, offers)

@@ -9,7 +9,6 @@ from torch import Tensor
 from cwcf.agents.lookahead.brain import Brain
 from cwcf.agents.lookahead.offers import Offers
 from cwcf.learning.device import any_of, draw
-from cwcf.learning.market import FLOAT32_SLACK
 from cwcf.learning.replay import NEVER
 
 GIVEN = -1  # in place of a step: known for free from the start
@@ -23,12 +22,6 @@ class Visits(NamedTuple):
     known: Tensor
     bought: Tensor
     homes: Tensor
-
-
-def for_sale(present: Tensor, known: Tensor, bought: Tensor, offers: Offers) -> Tensor:
-    """A missing value is simply off the list: asking for it would cost nothing and show nothing."""
-    room = offers.left(bought) + offers.budget * (FLOAT32_SLACK - 1)
-    return present & ~known & (offers.quote(bought) <= room)
 
 
 class Experience:
@@ -68,10 +61,10 @@ class Experience:
             free = there & (known_from > step) & (offer.quote(self._bought(known_from, step)) == 0)
             known_from.masked_fill_(free, step)
             known, bought = known_from <= step, self._bought(known_from, step)
-            legal = for_sale(there, known, bought, offer)
-            gain, feature = brain(expanded[live], known, bought, offer, self.homes[live]).best(
-                legal
-            )
+            legal = offer.for_sale(there, known, bought)
+            gain, feature = brain(
+                expanded[live], known, bought, legal, offer, self.homes[live]
+            ).best(legal)
             wanders, lingers = torch.rand(2, len(live), 1, device=z.device) < epsilon
             feature = torch.where(wanders, any_of(legal)[:, None], feature)
             goes = ((gain > 0) | lingers) & legal.any(1, keepdim=True)

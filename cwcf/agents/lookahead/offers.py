@@ -8,6 +8,7 @@ from torch import Tensor
 
 from cwcf.arrays import Array
 from cwcf.learning.device import tensor
+from cwcf.learning.market import FLOAT32_SLACK
 from cwcf.problem.terms import Terms, bill, quote
 
 LEVELS = (-3.0, 1.6)  # logarithms of the price levels met in training, over the user's own
@@ -55,6 +56,11 @@ class Offers:
         """(..., 1): what remains of the budget."""
         spent = bill(bought.to(self.prices.dtype), self.prices, self.members, self.fees)
         return self.budget - spent[..., None]
+
+    def for_sale(self, present: Tensor, known: Tensor, bought: Tensor) -> Tensor:
+        """A missing value is off the list: asking for it would cost nothing and show nothing."""
+        room = self.left(bought) + self.budget * (FLOAT32_SLACK - 1)
+        return present & ~known & (self.quote(bought) <= room)
 
     def risk(self, proba: Tensor) -> Tensor:
         """(..., 1): the expected cost of the best answer, and so the most that buying can gain."""

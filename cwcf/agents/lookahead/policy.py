@@ -30,7 +30,8 @@ class LookaheadPolicy:
         """(n, F), in the terms' money: the saving expected from buying a feature and going on."""
         known, bought = beside(self.brain, state.known), beside(self.brain, state.bought)
         offers = Offers.of(terms, self.prior, self.brain.usual_price)
-        plan = self.brain(self._expanded(state), known, bought, offers)
+        legal = beside(self.brain, self.for_sale(state, terms))
+        plan = self.brain(self._expanded(state), known, bought, legal, offers)
         return plan.worth.cpu().numpy().astype(float) * at_stake(terms, self.prior)
 
     def for_sale(self, state: State, terms: Terms) -> Array:

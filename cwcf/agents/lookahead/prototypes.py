@@ -9,15 +9,18 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-ROWS_EACH, MOST, MOST_CELLS, SWEEPS = 12, 4000, 4_000_000, 4
+ROWS_EACH, SWEEPS = 12, 4
+FEWEST, MOST, MOST_CELLS = 3, 4000, 4_000_000  # for a class; in all; times the features
 MOST_CHANNELS = 4  # of a category's one-hot code
 SHARPNESS = 1.4  # of the evidence: a value between low and high understates what it rules out
-FLOOR, FAINT, VOID = 0.003, 1e-3, -1e6
+FLOOR = 0.003  # of a mean level, so that no one value rules a prototype out
+FAINT = 1e-3  # of the likeliest prototype's posterior; those below it are skipped
+VOID = -1e6  # the log weight of a prototype with no rows
 
 
 def count_for(rows: int, features: int, classes: int) -> int:
     """Prototypes for each class."""
-    return max(3, min(rows // ROWS_EACH, MOST, MOST_CELLS // features) // classes)
+    return max(FEWEST, min(rows // ROWS_EACH, MOST, MOST_CELLS // features) // classes)
 
 
 def sum_known(expanded: Tensor, known: Tensor, table: Tensor) -> Tensor:
@@ -100,7 +103,7 @@ class Prototypes(nn.Module):
         for label in y.unique().tolist():
             rows = y == label
             own = (levels[rows] - offsets[label]) * there[rows]
-            cluster = clusters(own * bearing, count)
+            cluster = clusters(own * bearing, min(count, max(FEWEST, len(own) // ROWS_EACH)))
             apart = group_offsets(own, there[rows], cluster, count)
             self.means[label] = (centre + offsets[label] + apart).clamp(FLOOR, 1 - FLOOR)
             mass = weights.new_zeros(count).index_add_(0, cluster, weights[rows])

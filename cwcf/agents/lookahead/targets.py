@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from cwcf.agents.lookahead.brain import Brain, Plan
-from cwcf.agents.lookahead.experience import Visits, for_sale
+from cwcf.agents.lookahead.experience import Visits
 from cwcf.agents.lookahead.offers import Offers
 
 SHORTLIST = 8  # purchases that are tried out in each state
@@ -40,7 +40,7 @@ class Targets:
         hidden = planner.first(expanded, known)
         plan = self.online.plan(hidden, logits, known, visits.bought, offers)
         with torch.no_grad():
-            legal = for_sale(visits.present, known, visits.bought, offers)
+            legal = offers.for_sale(visits.present, known, visits.bought)
             tried, offers = shortlist(plan, legal), offers[:, None]
             known, bought, open_ = self.successors(tried, visits, offers)
             if self.unlocks:
@@ -66,7 +66,7 @@ class Targets:
         if self.unlocks:
             free = present & ~known & (offers.quote(bought) == 0)
             known, bought = known | free, bought | free
-        return known, bought, for_sale(present, known, bought, offers)
+        return known, bought, offers.for_sale(present, known, bought)
 
     def worth(self, plan: Plan, following: Plan, open_: Tensor) -> Tensor:
         """(B, K), from the plans (B, K, ...) made once each feature's true value is seen."""
@@ -79,12 +79,14 @@ class WideTargets(Targets):
 
     def errors(self, visits: Visits, offers: Offers) -> tuple[Tensor, Tensor]:
         expanded = self.online.expand(visits.z)
-        plan = self.online(expanded, visits.known, visits.bought, offers, visits.homes)
+        legal = offers.for_sale(visits.present, visits.known, visits.bought)
+        plan = self.online(expanded, visits.known, visits.bought, legal, offers, visits.homes)
         with torch.no_grad():
-            legal = for_sale(visits.present, visits.known, visits.bought, offers)
             _, tried = plan.best(legal)
             known, bought, open_ = self.successors(tried, visits, offers[:, None])
-            following = self.online(expanded, known[:, 0], bought[:, 0], offers, visits.homes)
+            following = self.online(
+                expanded, known[:, 0], bought[:, 0], open_[:, 0], offers, visits.homes
+            )
             targets = self.worth(plan, Plan(*(part[:, None] for part in following)), open_)
         errors = (plan.worth.gather(1, tried) - targets) * legal.gather(1, tried)
         return errors.square(), plan.risk

@@ -118,9 +118,8 @@ class Learner:
     def adjust_blur(self) -> None:
         """Blur less while made-up rows are clearly harder than real ones, as at a sharp edge."""
         z, present, y = self.make_rows(1024, self.blur.item())
-        shown = self.experience.last_masks(len(y)) | (
-            torch.rand_like(z) < min(0.9, 16 / z.shape[1])
-        )
+        shown = self.experience.last_masks(len(y))
+        shown |= torch.rand_like(z) < min(0.9, 16 / z.shape[1])
         rows = draw(self.valid_weights, len(y))
         real = self.valid_z[rows]
 

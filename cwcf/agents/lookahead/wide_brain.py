@@ -27,7 +27,8 @@ class WideBrain(Brain):
         self.heed = nn.Linear(1, 1, bias=False)  # how far the predictor follows the prototypes
         self.sees_best = nn.Linear(1, shape.width // 2, bias=False)
         nn.init.ones_(self.heed.weight)
-        nn.init.zeros_(self.predictor.rest[-1].weight)
+        for weight in self.predictor.rest[-1].parameters():
+            nn.init.zeros_(weight)
 
     def fit_prototypes(self, rows: Rows) -> Tensor:
         """Returns each feature's bearing on the class."""
@@ -55,6 +56,7 @@ class WideBrain(Brain):
         expanded: Tensor,
         known: Tensor,
         bought: Tensor,
+        legal: Tensor,
         offers: Offers,
         homes: Tensor | None = None,
     ) -> Plan:
@@ -64,13 +66,13 @@ class WideBrain(Brain):
             information = self.prototypes.information(posterior, offers.misses())
             information = (information + 1e-9) * (self.learnable & ~known)
             bargains = information / offers.quote(bought).clamp(min=1e-3 * offers.mean_price())
-            rate, bargain = bargains.max(-1, keepdim=True)
-            best = information.gather(-1, bargain)
+            bargain = (bargains * legal).argmax(-1, keepdim=True)
+            best, rate = information.gather(-1, bargain), bargains.gather(-1, bargain)
         hidden = first(self.planner, expanded, known) + self.sees_best((best + 1e-3).log() / 2)
         out, risk, quotes = self.outputs(hidden, logits, bought, offers)
         # The planner learns the worth of the best bargain, going on included. Other features
         # differ from it by their information, priced at that bargain's rate.
-        apart = (information - best) / rate.clamp(min=1e-30)
+        apart = (information - best) / rate.clamp(min=1e-15)
         worth = torch.minimum(risk * out.sigmoid() + apart, risk)
         return Plan(risk, information, worth, quotes)
 
