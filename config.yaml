@@ -108,6 +108,7 @@ presets:
     tradeoff_settings: *whole_curve
     by_dataset:
       pendigits: {also: [ablations]}
+      wine: {seeds_by_method: {lookahead: 20}}
       synthetic wine heart yeast healthrisk:
         settings:
           dqn*: {episodes: 5000}
@@ -127,6 +128,7 @@ presets:
         settings:
           retrace*: {window: 400, batch: 512, fresh: 128, rate: 1.0e-4, pretraining_rate: 1.0e-3}
           lookahead: {effort: 0.4}
+          budget_prune: {markups: [1, 2, 4, 8, 16]} # so that the lambdas choose from one ladder
 
   full:
     note: The papers' own seeds, steps and network sizes.

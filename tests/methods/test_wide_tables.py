@@ -8,7 +8,9 @@ import torch
 
 import cwcf
 from cwcf.agents import lookahead
-from cwcf.agents.lookahead.prototypes import Prototypes, group_offsets, sum_known
+from cwcf.agents.lookahead.prototypes import Prototypes
+from cwcf.learning.clusters import group_offsets
+from cwcf.learning.sparse import sum_known
 from cwcf.learning.task import Run
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms

@@ -9,7 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-ROWS_EACH, SWEEPS = 12, 4
+from cwcf.learning.clusters import clusters, group_offsets
+from cwcf.learning.sparse import sum_known
+
+ROWS_EACH = 12
 FEWEST, MOST, MOST_CELLS = 3, 4000, 4_000_000  # for a class; in all; times the features
 MOST_CHANNELS = 4  # of a category's one-hot code
 SHARPNESS = 1.4  # of the evidence: a value between low and high understates what it rules out
@@ -21,34 +24,6 @@ VOID = -1e6  # the log weight of a prototype with no rows
 def count_for(rows: int, features: int, classes: int) -> int:
     """Prototypes for each class."""
     return max(FEWEST, min(rows // ROWS_EACH, MOST, MOST_CELLS // features) // classes)
-
-
-def sum_known(expanded: Tensor, known: Tensor, table: Tensor) -> Tensor:
-    """(n, F, D) under the mask (n, F), times (F * D, width). A CPU skips the unknown features."""
-    if known.is_cuda or known.count_nonzero() > known.numel() / 8:
-        return (expanded * known[..., None]).flatten(1) @ table
-    (rows, features), size = known.nonzero(as_tuple=True), expanded.shape[-1]
-    lines = features[:, None] * size + torch.arange(size)
-    starts = size * torch.searchsorted(rows, torch.arange(len(known)))
-    weights = expanded[rows, features].flatten()
-    return nn.functional.embedding_bag(
-        lines.flatten(), table, starts, mode="sum", per_sample_weights=weights
-    )
-
-
-def group_offsets(values: Tensor, there: Tensor, groups: Tensor, count: int) -> Tensor:
-    """(count, V): the groups' means of centred `values` (n, V), less what chance explains.
-
-    That is James and Stein's estimate: one factor for each column, from its analysis of variance.
-    """
-    sums, seen = (
-        values.new_zeros(count, values.shape[1]).index_add_(0, groups, part)
-        for part in (values, there)
-    )
-    means, filled = sums / seen.clamp(min=1), (seen > 0).sum(0)
-    between = (means * sums).sum(0)
-    within = (values.square().sum(0) - between) / (seen.sum(0) - filled).clamp(min=1)
-    return means * (1 - within * (filled - 1) / between.clamp(min=1e-12)).clamp(0, 1)
 
 
 class Prototypes(nn.Module):
@@ -111,19 +86,21 @@ class Prototypes(nn.Module):
         self._tabulate()
         return bearing.view_as(self.low).amax(1)
 
+    def _scores(self, expanded: Tensor, known: Tensor) -> Tensor:
+        terms = nn.functional.pad(self.levels(expanded), (1, 0), value=1)
+        return sum_known(terms, known, self.table) + self.log_weights.flatten()
+
     def forward(self, expanded: Tensor, known: Tensor, without: Tensor | None = None) -> Tensor:
         """(n, C, K): the posterior, leaving out one prototype (n,) for each row if told to."""
-        terms = nn.functional.pad(self.levels(expanded), (1, 0), value=1)
-        scores = sum_known(terms, known, self.table) + self.log_weights.flatten()
+        scores = self._scores(expanded, known)
         if without is not None:
             scores.scatter_(1, without[:, None], 2 * VOID)
         return scores.softmax(1).unflatten(1, self.log_weights.shape)
 
     def homes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
         """(n,): the prototype that a training row helped to make, and which would flatter it."""
-        terms = nn.functional.pad(self.levels(expanded), (1, 0), value=1)
-        scores = sum_known(terms, present, self.table).unflatten(1, self.log_weights.shape)
-        own = scores[torch.arange(len(y), device=y.device), y] + self.log_weights[y]
+        scores = self._scores(expanded, present).unflatten(1, self.log_weights.shape)
+        own = scores[torch.arange(len(y), device=y.device), y]
         return y * own.shape[1] + own.argmax(1)
 
     def information(self, posterior: Tensor, stakes: Tensor) -> Tensor:
@@ -134,6 +111,7 @@ class Prototypes(nn.Module):
         proba, sums = posterior.sum(2, keepdim=True), self._weighted_means(posterior)
         mean = sums.sum(1)
         between = (proba.clamp(min=1e-9).reciprocal().mT @ sums.square_())[:, 0] - mean.square()
+        # Over the level's own variance, padded so that a nearly constant feature cannot win.
         shares = between.clamp(min=0) / (mean * (1 - mean) + 0.08)
         return shares.unflatten(1, self.low.shape).sum(-1)
 
@@ -154,13 +132,3 @@ class Prototypes(nn.Module):
         ).unflatten(0, (-1, classes))
         sums[vague] = torch.bmm(posterior[vague].transpose(0, 1), self.means).transpose(0, 1)
         return sums
-
-
-def clusters(points: Tensor, count: int) -> Tensor:
-    """(n,): each point's cluster, after a few sweeps of k-means."""
-    centres = points[torch.randperm(len(points), device=points.device)[:count]]
-    for _ in range(SWEEPS):
-        cluster = torch.cat([torch.cdist(part, centres).argmin(1) for part in points.split(4096)])
-        sizes = torch.bincount(cluster, minlength=len(centres))[:, None]
-        centres = torch.zeros_like(centres).index_add_(0, cluster, points) / (sizes + 0.3)
-    return cluster

@@ -5,10 +5,11 @@ from torch import Tensor, nn
 
 from cwcf.agents.lookahead.brain import Brain, Plan, Shape
 from cwcf.agents.lookahead.offers import Offers
-from cwcf.agents.lookahead.prototypes import Prototypes, sum_known
+from cwcf.agents.lookahead.prototypes import Prototypes
 from cwcf.data.rows import Rows
 from cwcf.learning.device import beside
 from cwcf.learning.masked_network import MaskedNetwork
+from cwcf.learning.sparse import sum_known
 
 MOST_VALUES = 80_000_000  # that prototypes are fitted on
 

@@ -1,0 +1,31 @@
+"""Groups of rows, and how far each truly lies from the rest."""
+
+import torch
+from torch import Tensor
+
+SWEEPS = 4
+
+
+def clusters(points: Tensor, count: int) -> Tensor:
+    """(n,): each point's cluster, after a few sweeps of k-means."""
+    centres = points[torch.randperm(len(points), device=points.device)[:count]]
+    for _ in range(SWEEPS):
+        cluster = torch.cat([torch.cdist(part, centres).argmin(1) for part in points.split(4096)])
+        sizes = torch.bincount(cluster, minlength=len(centres))[:, None]
+        centres = torch.zeros_like(centres).index_add_(0, cluster, points) / (sizes + 0.3)
+    return cluster
+
+
+def group_offsets(values: Tensor, there: Tensor, groups: Tensor, count: int) -> Tensor:
+    """(count, V): the groups' means of centred `values` (n, V), less what chance explains.
+
+    That is James and Stein's estimate: one factor for each column, from its analysis of variance.
+    """
+    sums, seen = (
+        values.new_zeros(count, values.shape[1]).index_add_(0, groups, part)
+        for part in (values, there)
+    )
+    means, filled = sums / seen.clamp(min=1), (seen > 0).sum(0)
+    between = (means * sums).sum(0)
+    within = (values.square().sum(0) - between) / (seen.sum(0) - filled).clamp(min=1)
+    return means * (1 - within * (filled - 1) / between.clamp(min=1e-12)).clamp(0, 1)

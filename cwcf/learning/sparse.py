@@ -1,0 +1,17 @@
+"""A first layer over many features, of which few are known."""
+
+import torch
+from torch import Tensor, nn
+
+
+def sum_known(expanded: Tensor, known: Tensor, table: Tensor) -> Tensor:
+    """(n, F, D) under the mask (n, F), times (F * D, width). A CPU skips the unknown features."""
+    if known.is_cuda or known.count_nonzero() > known.numel() / 8:
+        return (expanded * known[..., None]).flatten(1) @ table
+    (rows, features), size = known.nonzero(as_tuple=True), expanded.shape[-1]
+    lines = features[:, None] * size + torch.arange(size)
+    starts = size * torch.searchsorted(rows, torch.arange(len(known)))
+    weights = expanded[rows, features].flatten()
+    return nn.functional.embedding_bag(
+        lines.flatten(), table, starts, mode="sum", per_sample_weights=weights
+    )
