@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores 8 --resources gpu=1
+PUBLISH := PYTHONPATH=workflow_scripts $(BIN)/python docs/publish.py
 
 .PHONY: report install test lint results
 
@@ -25,7 +26,9 @@ lint: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile rules
 	CWCF_OFFLINE=1 $(BIN)/snakemake --lint
 
-# Runs the standard preset, and rewrites docs/results.md and docs/results/ from it.
+# Runs those jobs of the standard preset that are not published as they now stand, then rewrites
+# docs/results.md and docs/results/.
 results: install
+	$(PUBLISH) restore
 	$(SNAKEMAKE) --config preset=standard
-	$(BIN)/python docs/publish.py results/standard
+	$(PUBLISH)

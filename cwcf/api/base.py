@@ -39,6 +39,13 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict`. A class that was not seen in training counts as missed."""
+        answers = inputs.class_numbers(self.predict(X), self.classes_)
+        truth = inputs.class_numbers(inputs.as_labels(y, len(answers)), self.classes_, lenient=True)
+        weights = inputs.as_weights(sample_weight, len(answers))
+        return float(np.average(answers == truth, weights=weights))
+
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(

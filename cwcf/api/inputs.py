@@ -123,14 +123,15 @@ def as_labels(y: Any, rows: int) -> Array:
     return labels
 
 
-def class_numbers(labels: Array, classes: Array) -> Array:
+def class_numbers(labels: Array, classes: Array, lenient: bool = False) -> Array:
+    """If `lenient`, an unknown label is -1, as long as some label is known."""
     codes, distinct = pd.factorize(labels)
     names = Names(classes.tolist())
     places = [names.find(label) for label in distinct.tolist()]
-    if None in places:
+    if None in places and not (lenient and set(places) != {None}):
         label = distinct.tolist()[places.index(None)]
         raise InputError(f"The model knows no class {label!r}. {suggest(label, classes)}")
-    return np.array(places)[codes]
+    return np.array([-1 if place is None else place for place in places])[codes]
 
 
 def declared_columns(categorical: Any, features: list[Any]) -> list[Any]:

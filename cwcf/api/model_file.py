@@ -20,6 +20,8 @@ DOCUMENT = "model.json"
 
 
 def write(path: str | os.PathLike[str], about: dict[str, Any], arrays: dict[str, Array]) -> None:
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {Path(path, 'model.cwcf')}.")
     members = {DOCUMENT: json.dumps({"format": FORMAT} | about, indent=1).encode()}
     for name, array in arrays.items():
         np.save(buffer := io.BytesIO(), array, allow_pickle=False)

@@ -44,6 +44,7 @@ class Schema:
                 warn_of_near_twins(found, where)
                 if name not in declared:
                     warn_of_quantities(found, where)
+                    warn_of_remarks(found, table.codes(name).count(), where)
             if looks_like_identifier(table, name, found):
                 warnings.warn(
                     f"{table.source}: column {name!r} looks like an identifier, from which nothing "
@@ -106,6 +107,17 @@ def warn_of_quantities(values: list[str], where: str) -> None:
             f"{where} is read as {len(values)} unordered categories, such as {quantities[-1]!r}."
             " If they are amounts or dates, write them as plain numbers; if not, declare the"
             " column categorical."
+        )
+        warnings.warn(message, CwcfWarning, stacklevel=2)
+
+
+def warn_of_remarks(values: list[str], filled: int, where: str) -> None:
+    """Free text: phrases that seldom repeat. It may also give the answer away."""
+    phrases = [value for value in values if " " in value]
+    if len(values) >= 5 and len(values) > 0.7 * filled and len(phrases) > len(values) / 2:
+        message = (
+            f"{where} looks like free text, such as {phrases[0]!r}, and is read as categories."
+            " Leave it out (in `cwcf fit`, with --ignore), or declare it categorical."
         )
         warnings.warn(message, CwcfWarning, stacklevel=2)
 

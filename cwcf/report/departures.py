@@ -110,6 +110,21 @@ DEPARTURES = [
     (
         "Poster",
         (
+            "The output layer starts at 0, and pre-training also sets each purchase to the best"
+            " answer's value less its price, or a wide table's agent would start by buying all."
+        ),
+    ),
+    (
+        "Poster",
+        (
+            "Outside full, a batch holds 500 to 2,000 transitions, not 50,000, and at most 16"
+            " purchases of one episode. That is too small for MNIST and Forest, where the agent"
+            " drifts towards buying everything: those curves understate the poster's method."
+        ),
+    ),
+    (
+        "Poster",
+        (
             "Adapt-Gbrt's forest is judged out of bag, its trees see a sample of the rows, and"
             " p_full and its charge are chosen on validation rows."
         ),

@@ -129,3 +129,18 @@ def test_sample_weights_shift_the_answer(brief_cycles):
     x, y = np.zeros((100, 1)), np.arange(100) < 30
     for model in (cwcf.CostAwareClassifier(effort=1), cwcf.MissingValueClassifier(effort=0.2)):
         assert model.fit(x, y, sample_weight=np.where(y, 10, 1)).predict(x).all()
+
+
+def test_remarks_wrong_labels_and_a_folder_are_named(tmp_path):
+    table, y = awkward_table()
+    table["remarks"] = [f"called back on day {row}" if row < 9 else None for row in range(len(y))]
+    with pytest.warns(cwcf.CwcfWarning, match="'remarks', looks like free text"):
+        model = cwcf.MissingValueClassifier(effort=0.05).fit(table, y)
+    with pytest.raises(cwcf.InputError, match="knows no class '(ill|well)'"):
+        model.score(table, np.where(y, "ill", "well"))
+    assert model.score(table, y.astype(str)) == model.score(table, y)
+    answers = model.predict(table)
+    answers[:60] = 5
+    assert model.score(table, answers) == 0.75
+    with pytest.raises(cwcf.InputError, match="is a folder"):
+        model.save(tmp_path)
