@@ -8,18 +8,8 @@ from cwcf import code
 # A layer imports only from itself and from those after it.
 LAYERS = [
     *["__main__", "cli", "api", "report", "studies", "methods", "agents", "classifiers"],
-    *[
-        "learning",
-        "data",
-        "problem",
-        "stats",
-        "code",
-        "limits",
-        "spreadsheet",
-        "files",
-        "errors",
-        "arrays",
-    ],
+    *["learning", "data", "problem", "stats", "code", "sizing", "limits", "spreadsheet", "files"],
+    *["errors", "arrays"],
 ]
 FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
 

@@ -22,8 +22,9 @@ def finish(case, row):
 
 
 def test_it_beats_buying_everything_and_nothing(clinic_model):
-    assert -cwcf.cost_scorer(clinic_model, X, Y) < 0.8 * min(41, 0.4 * 300)
-    assert clinic_model.score(X, Y) > 0.93
+    rows = clinic(10_000, seed=2)  # on 300, the total cost has a standard error of 3
+    assert -cwcf.cost_scorer(clinic_model, *rows) < 0.8 * min(41, 0.4 * 300)
+    assert clinic_model.score(*rows) > 0.93
 
 
 @pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
