@@ -28,18 +28,19 @@ def fit(method: str, task: Task, terms: Terms, **settings: float) -> Policy:
 
 
 def score(policy: Policy, terms: Terms, test: Rows, metric: str = "total_cost") -> float:
-    return replay(policy, terms, test.x).metrics(test.y, terms)[metric]
+    return replay(policy, terms, test.x).metrics(test.y, terms, test.weight)[metric]
 
 
 def prices() -> None:
     """One fit at the thesis's price, against a fit for each other list."""
     task, test = load("pendigits")
-    general = fit("lookahead", task, task.terms)
+    general = fit("lookahead", task, task.terms, effort=EFFORT)
     uneven = np.random.default_rng(0).lognormal(0, 0.8, 16)
     print(f"Its own prices: total cost {score(general, task.terms, test):.2f}", flush=True)
     for name, factor in [("A quarter", 0.25), ("Three times", 3), ("Uneven", uneven)]:
         terms = replace(task.terms, prices=task.terms.prices * factor)
-        costs = [score(each, terms, test) for each in (general, fit("lookahead", task, terms))]
+        refit = fit("lookahead", task, terms, effort=EFFORT)
+        costs = [score(each, terms, test) for each in (general, refit)]
         print(f"{name}: {costs[0]:.2f} with no refit, {costs[1]:.2f} with one", flush=True)
 
 
@@ -49,6 +50,7 @@ def rare() -> None:
     train, valid, test = (
         Rows(rows.x, (rows.y == 3).astype(int)) for rows in (task.train, task.valid, test)
     )
+    test = test.at_most(30_000, 2)  # with every rare row, weighted back
     terms = replace(task.terms, error_costs=np.array([[0.0, 200], [10_000, 0]]))
     for method, settings in [
         ("lookahead", {"effort": 0.1}),
