@@ -20,7 +20,7 @@ def transformer_update(settings: dict[str, Any], tokens: float) -> float:
     width = settings["width"]
     per_token = (4 + 2 * settings["expansion"]) * width**2 + 2 * tokens * width + 250 * width
     layers = settings["layers"] - 0.7  # the last one computes a single token
-    return 2 * UPDATE + 3 * MULTIPLY_ADD * settings["batch"] * tokens * per_token * layers
+    return 3 * UPDATE + 4.5 * MULTIPLY_ADD * settings["batch"] * tokens * per_token * layers
 
 
 def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> float:
@@ -56,12 +56,13 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
             update = 3 * UPDATE + MULTIPLY_ADD * size * (4 * settings["batch"] + settings["fresh"])
             return settings["window"] * min(settings["windows"], 12) * update
         case "lookahead":
-            cycle = 0.9 if rows < 2000 else 1.7 if rows < 30_000 else 4
-            return settings["effort"] * usual_cycles(rows, features) * cycle * (1 + features / 300)
+            cycle = 0.9 if rows < 2000 else 1.7 if rows < 30_000 else 8
+            return settings["effort"] * usual_cycles(rows, features) * cycle * (1 + features / 1000)
         case "masked_mlp":
             return settings["effort"] * min(60 * rows**0.5, 20_000) * 5e-3
         case _:  # trees and other classical models
-            return 2 + min(rows, 50_000) * min(features, 100) * 1.5e-4
+            cells = min(rows, settings.get("rows", 50_000)) * min(features, 100)
+            return 2 + 1.5e-4 * min(cells, 200_000) + 1e-5 * cells
 
 
 def seconds(about: dict[str, Any], shape: Shape) -> float:
