@@ -126,7 +126,9 @@ presets:
       mnist cifar cifar2:
         lambdas: [0.002, 0.004, 0.008]
         settings:
-          retrace*: {window: 400, batch: 512, fresh: 128, rate: 1.0e-4, pretraining_rate: 1.0e-3}
+          retrace*:
+            {window: 400, windows: 2, batch: 512, fresh: 128, rate: 2.0e-5, pretraining_rate: 1.0e-3,
+             pretraining_steps: 800}
           lookahead: {effort: 0.4}
           budget_prune: {markups: [1, 2, 4, 8, 16]} # so that the lambdas choose from one ladder
 
