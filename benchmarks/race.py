@@ -20,7 +20,9 @@ from shared import PRESETS, SEED, load
 MARKS = (70, 81)
 STANDARD = PRESETS["standard"]["settings"]
 SCHEDULES: dict[str, list[dict[str, Any]]] = {
-    "lookahead": [{"effort": 0.05}, {"effort": 0.2}],
+    "lookahead": [{"effort": 0.05}, {"effort": 0.3}],
+    # Like its rivals, this one learns the one price list alone.
+    "lookahead varied=0": [{"effort": 0.05, "varied": 0}, {"effort": 0.15, "varied": 0}],
     "retrace_pretrained": [{"windows": 10, "window": 300, "width": 96}, STANDARD["retrace*"]],
     "dqn": [
         {"episodes": 12_000, "hidden": (200, 150), "final_rate": 1e-5},
@@ -107,6 +109,6 @@ if __name__ == "__main__":
         seen: list[tuple[float, float]] = []
         for schedule in schedules:
             if max((value for _, value in seen), default=0) < aim:
-                seen += progress(pendigits, method, schedule, aim)
+                seen += progress(pendigits, method.split()[0], schedule, aim)
         show(method, seen)
     show("LightGBM, CEGB", cost_efficient_boosting(pendigits))

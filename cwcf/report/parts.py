@@ -36,7 +36,9 @@ def count_of_runs(results: Results, study: str, methods: Sequence[str]) -> str:
         for dataset in results.datasets_of(study)
         for method in methods
         if (runs := results.of(study, dataset, method))
-    } or {0}
+    }
+    if not counts:
+        return "no run yet"
     return (
         f"{min(counts)} to {max(counts)} seeds"
         if len(counts) > 1

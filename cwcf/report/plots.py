@@ -15,6 +15,8 @@ BARS = "Bars are 95% BCa intervals over seeds; with under 5 seeds, the runs them
 
 
 def draw_estimates(axes: Axes, estimates: dict[str, Estimate], label: str) -> None:
+    axes.use_sticky_edges = False
+    axes.locator_params("x", nbins=5)
     for row, (method, estimate) in enumerate(estimates.items()):
         colour = look(method)["color"]
         if (
@@ -29,7 +31,6 @@ def draw_estimates(axes: Axes, estimates: dict[str, Estimate], label: str) -> No
             axes.plot(estimate.values, [row] * len(estimate.values), ls="", **look(method))
         axes.vlines(estimate.mean, row - 0.35, row + 0.35, color="black", lw=1.2)
     axes.set_yticks(range(len(estimates)), list(estimates))
-    axes.use_sticky_edges = False
     axes.set(xlabel=label, ylim=(len(estimates) - 0.4, -0.6))
     axes.grid(False, axis="y")
 

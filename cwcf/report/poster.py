@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from cwcf.report import parts, plots
 from cwcf.report.results import Results
-from cwcf.report.style import GREY, Figure, add_legend, look, panels
+from cwcf.report.style import Figure, add_legend, look, panels
 from cwcf.report.tables import ABSENT, Cell, Table, ours
 
 PUBLISHED = {  # features, classes; training / validation / test rows; prices
@@ -109,16 +109,7 @@ def draw_tradeoffs(axes: Axes, results: Results, dataset: str, methods: list[str
             )
             accuracies += ordered["accuracy"].tolist()
     majority = np.mean([run["data"]["majority"] for run in results.of("tradeoff", dataset)])
-    axes.text(
-        0.98,
-        0.03,
-        f"majority rate {majority:.2f}",
-        transform=axes.transAxes,
-        ha="right",
-        color=GREY,
-        size=8,
-    )
-    axes.set(xlabel="mean spending", ylabel="test accuracy")
+    axes.set(xlabel="mean spending", ylabel=f"test accuracy (majority {majority:.2f})")
     axes.set_xlim(left=0)
 
 
