@@ -107,7 +107,10 @@ presets:
       xgboost_*: {rounds: 300, rate: 0.1, masked_rows: 80000}
     tradeoff_settings: *whole_curve
     by_dataset:
-      pendigits: {also: [ablations]}
+      pendigits:
+        also: [ablations]
+        # Five DQNs run here. Layers half as wide pass the thesis's return in a third of the time.
+        settings: {dqn*: {hidden: [200, 150]}, retrace*: {window: 2000}}
       wine: {seeds_by_method: {lookahead: 20}}
       synthetic wine heart yeast healthrisk:
         settings:

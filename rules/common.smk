@@ -66,7 +66,8 @@ def inputs_of(pattern):
 
 def command(script, **arguments):
     # In the command, because under conda Snakemake drops PYTHONPATH from the environment.
-    python = ["env", f"PYTHONPATH={SEARCH_PATH}", PYTHON]
+    variables = {"PYTHONPATH": SEARCH_PATH, **machine.KEEP_FREED_MEMORY}
+    python = ["env", *map("=".join, variables.items()), PYTHON]
     return shlex.join([*python, str(SCRIPTS / f"{script}.py"), json.dumps(arguments)])
 
 

@@ -14,6 +14,9 @@ from filelock import FileLock, Timeout
 from cwcf.errors import InputError
 
 REFERENCE_GFLOPS = 60  # of one core of the machine on which workload.py was fitted
+# Left alone, glibc hands a step's tensors back to the system and faults them in again for the
+# next, which can take a quarter of a training. Other allocators ignore these variables.
+KEEP_FREED_MEMORY = {"MALLOC_TOP_PAD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 
 
 def cpus() -> int:
