@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.stats import sem
 
 from cwcf.api.goals import BUDGET_TO_MISTAKE
 from cwcf.data.rows import Rows
@@ -40,8 +41,14 @@ def prices() -> None:
     for name, factor in [("A quarter", 0.25), ("Three times", 3), ("Uneven", uneven)]:
         terms = replace(task.terms, prices=task.terms.prices * factor)
         refit = fit("lookahead", task, terms, effort=EFFORT)
-        costs = [score(each, terms, test) for each in (general, refit)]
-        print(f"{name}: {costs[0]:.2f} with no refit, {costs[1]:.2f} with one", flush=True)
+        kept, fresh = (
+            replay(each, terms, test.x).total_costs(test.y, terms) for each in (general, refit)
+        )
+        print(
+            f"{name}: {kept.mean():.2f} with no refit, {fresh.mean():.2f} with one; the"
+            f" difference has a standard error of {sem(kept - fresh):.2f}",
+            flush=True,
+        )
 
 
 def rare() -> None:

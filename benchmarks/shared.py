@@ -18,7 +18,8 @@ from cwcf.data.split import PARTS, Split, normalisation
 from cwcf.learning.task import Task
 
 SEED = 100  # a development seed
-PRESETS = yaml.safe_load((Path(__file__).parent.parent / "config.yaml").read_text())["presets"]
+ROOT = Path(__file__).parent.parent
+PRESETS = yaml.safe_load((ROOT / "config.yaml").read_text())["presets"]
 threadpool_limits(1)
 torch.set_num_threads(1)
 

@@ -1,5 +1,7 @@
 """How much of each training step is arithmetic."""
 
+import os
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,7 +15,7 @@ from cwcf.learning import transformer_classifier as classifier
 from cwcf.learning.device import isolated
 from cwcf.learning.supervised import Batches, Supervised
 from cwcf.learning.task import Run, Task
-from shared import PRESETS, compare, load
+from shared import PRESETS, ROOT, compare, load
 
 
 class Products(TorchDispatchMode):
@@ -89,7 +91,17 @@ def trimming() -> None:
     )
 
 
+def restart_as_a_job() -> None:
+    """With the allocator set as in the pipeline; it reads its variables only at the start."""
+    sys.path.append(str(ROOT / "workflow_scripts"))
+    from planning.machine import KEEP_FREED_MEMORY
+
+    if not KEEP_FREED_MEMORY.keys() <= os.environ.keys():
+        os.execve(sys.executable, sys.orig_argv, KEEP_FREED_MEMORY | os.environ)
+
+
 if __name__ == "__main__":
+    restart_as_a_job()
     pendigits, _ = load("pendigits")
     poster = PRESETS["full"]["settings"]["retrace*"] | {"batch": 5000, "window": 20}
     with isolated(Run()):

@@ -84,6 +84,10 @@ def introduction(summary: dict[str, Any]) -> list[str]:
     ]
 
 
+def outputs(plan: Plan) -> list[Path]:
+    return [Path(step.output) for name in plan.datasets() for step in plan.trainings(name)]
+
+
 def publish(plan: Plan) -> None:
     folder, summary = plan.folder, gather(plan, None, plan.out_of_reach(download=False))
     if not summary["runs"] or any(run["stale"] for run in summary["runs"]):
@@ -99,10 +103,9 @@ def publish(plan: Plan) -> None:
                 blocks.append(f"![{name.replace('_', ' ')}](results/{figure.name})")
             elif (table := folder / "tables" / f"{name}.md").exists():
                 blocks.append(table.read_text("utf-8").strip())
-    paths = [Path(step.output) for name in plan.datasets() for step in plan.trainings(name)]
     jobs = [
         {"file": path.relative_to(folder).as_posix(), "run": json.loads(path.read_text())}
-        for path in paths
+        for path in outputs(plan)
         if path.exists()
     ]
     shutil.rmtree(JOBS.parent, ignore_errors=True)
@@ -114,7 +117,7 @@ def publish(plan: Plan) -> None:
 
 def restore(plan: Plan) -> None:
     """A file's name holds the hash of its code and settings, so only current ones are wanted."""
-    wanted = {Path(step.output) for name in plan.datasets() for step in plan.trainings(name)}
+    wanted = set(outputs(plan))
     for job in map(json.loads, JOBS.read_text().splitlines()):
         if (path := plan.folder / job["file"]) in wanted and not path.exists():
             write_json(path, job["run"])

@@ -7,7 +7,7 @@ from cwcf.report.cases import cases_table
 from cwcf.report.claims import Claim, Comparison, judge
 from cwcf.report.results import Results
 from cwcf.report.style import Figure, panels
-from cwcf.report.tables import ABSENT, Cell, Table, ours
+from cwcf.report.tables import ABSENT, DOES_NOT_APPLY, Cell, Table, ours
 
 PARTS = "lookahead_"
 
@@ -29,8 +29,10 @@ def differences_table(
             for rival in rivals
         ]
         claim = Claim("", "", study, metric, [Comparison(dataset, *pair, "open") for pair in pairs])
-        for row, finding in zip(rows, judge(results, claim), strict=True):
+        for rival, row, finding in zip(rivals, rows, judge(results, claim), strict=True):
             cell = ours(finding.difference, metric, signed=True)
+            if results.does_not_apply(study, dataset, rival):
+                cell = DOES_NOT_APPLY
             clear = finding.verdict in ("ahead", "behind")
             row.append(
                 Cell(cell.text, f"{cell.note} {finding.verdict}", "clear") if clear else cell

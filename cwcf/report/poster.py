@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from cwcf.report import parts, plots
 from cwcf.report.results import Results
 from cwcf.report.style import Figure, add_legend, look, panels
-from cwcf.report.tables import ABSENT, Cell, Table, ours
+from cwcf.report.tables import ABSENT, DOES_NOT_APPLY, Cell, Table, ours
 
 PUBLISHED = {  # features, classes; training / validation / test rows; prices
     "mnist": "784, 10; 50k / 10k / 10k; uniform",
@@ -63,13 +63,9 @@ def areas_table(results: Results) -> Table:
     )
 
     def cell(dataset: str, method: str) -> Cell:
-        runs = [
-            run
-            for run in results.runs
-            if (run["study"], run["dataset"], run["method"]) == ("tradeoff", dataset, method)
-        ]
-        if any("does_not_apply" in run for run in runs):
-            return Cell("does not apply", style="absent")
+        if results.does_not_apply("tradeoff", dataset, method):
+            return DOES_NOT_APPLY
+        runs = results.of("tradeoff", dataset, method)
         found = ours(results.estimate("tradeoff", dataset, method, "area"), "area")
         marks = ["*"] * any(run["still_improving"] for run in runs)
         marks += sorted(

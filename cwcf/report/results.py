@@ -45,6 +45,13 @@ class Results:
             if run["test"]
         ]
 
+    def does_not_apply(self, study: str, dataset: str, method: str) -> bool:
+        return any(
+            "does_not_apply" in run
+            for run in self.runs
+            if (run["study"], run["dataset"], run["method"]) == (study, dataset, method)
+        )
+
     def datasets_of(self, study: str) -> list[str]:
         return list(dict.fromkeys(run["dataset"] for run in self.of(study)))
 

@@ -34,6 +34,7 @@ class Cell:
 
 
 ABSENT = Cell("not run", style="absent")
+DOES_NOT_APPLY = Cell("does not apply", style="absent")
 
 
 def digits(metric: str) -> int:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from cwcf.report import claims
+from cwcf.report.lookahead import differences_table
 from cwcf.report.results import Results
 from cwcf.report.tables import Cell, Table
 
@@ -69,3 +70,24 @@ def test_users_text_stays_text():
         r"a\textbar{}b \textless{}i\textgreater{} \textbackslash{}x 5\%\_{[}y{]}(z)"
         in table.latex()
     )
+
+
+def test_a_rival_that_does_not_apply_is_not_called_not_run():
+    def run(method, accuracy):
+        point = [
+            {"lambda": 0.1, "metric": metric, "value": value}
+            for metric, value in [("spent", 0), ("accuracy", accuracy)]
+        ]
+        about = {"study": "tradeoff", "dataset": "wine", "method": method, "seed": 0}
+        facts = {"data": {"majority": 0.5}, "full_price": 1, "cut_short": False}
+        return about | facts | {"test": point, "validation": point}
+
+    skipped = run("adapt_gbrt", 0) | {"test": [], "does_not_apply": "it takes two classes"}
+    results = Results(
+        {
+            "runs": [run("lookahead", 1), run("svm", 0.75), skipped],
+            "datasets": {"wine": {"title": "Wine", "user_supplied": False}},
+        }
+    )
+    table = differences_table(results, "t", "T", "tradeoff", ["svm", "adapt_gbrt", "linear_q"])
+    assert [cell.text for _, cell in table.rows] == ["+0.500", "does not apply", "not run"]
