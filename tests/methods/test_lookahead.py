@@ -103,3 +103,14 @@ def test_probabilities_are_calibrated_where_it_stops(twins):
     policy, test, terms = twins
     outcome = replay(policy, replace(terms, budget=8), test.x)
     assert outcome.proba.max(1).mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_dozens_of_cheap_useless_flags_are_left_alone():
+    def make(random, rows):
+        x, bits = signs(random, rows, 2)
+        flags = random.random((rows, 38)) < 0.03
+        return np.hstack([x, flags]), bits[:, 0] ^ (random.random(rows) < 0.15)
+
+    terms = Terms.plain(np.full(40, 0.4), 200, 2)
+    policy, test = solve(make, terms, effort=0.2)
+    assert replay(policy, terms, test.x).bought.sum(1).mean() < 3  # the optimum buys one

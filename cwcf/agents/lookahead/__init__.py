@@ -25,6 +25,8 @@ METHODS = {
 }
 ANY_TERMS = True
 FIT_AT_MIDDLE = True  # of a sweep's lambdas
+SMALL, LARGE = 2000, 30_000  # training rows
+JUDGED_CELLS = 32_000  # of validation rows for each cycle, or judging would outlast training
 DOUBT = 80  # with this many training rows, half of a purchase's apparent worth is believed
 
 
@@ -42,16 +44,19 @@ def recipe_for(task: Task, settings: Settings) -> Recipe:
     rows, features = task.train.x.shape
     wide = features > WIDE
     cycles = settings.effort * usual_cycles(rows, features)
-    width = 128 if rows < 2000 else 256 if rows < 30_000 else 384
-    bins, prototypes = (0, count_for(rows, features, task.classes)) if wide else (8, 0)
-    depth = 2 if rows < 30_000 else 3
+    width, depth, bins = (
+        (128, 2, 8) if rows < SMALL else (256, 2, 8) if rows < LARGE else (256, 3, 16)
+    )
+    bins, prototypes = (0, count_for(rows, features, task.classes)) if wide else (bins, 0)
     shape = Shape(task.categories.tolist(), task.classes, bins, width, depth, prototypes)
     blur = min(1, settings.blur * min(1, (400 / rows) ** 0.25))
     whole = max(2, round(cycles))
+    affordable = whole * JUDGED_CELLS // (len(task.judge) * min(features, 64))
     return Recipe(
         shape,
         whole,
-        min(whole, 25),
+        min(whole, 25, max(5, affordable)),
+        rows >= SMALL and not wide,  # on few rows, centred inputs over-fit sooner
         blur,
         rows / (rows + DOUBT),
         settings.varied,
@@ -79,5 +84,7 @@ def fit(task: Task, settings: Settings, run: Run) -> LookaheadPolicy:
         noise = 0.4 * at_stake(task.terms, learner.policy.prior) / len(task.judge) ** 0.5
         train(learner, recipe.rounds, run, patience=max(8, 0.6 * recipe.rounds), tolerance=noise)
         policy = calibrated(learner.policy, task)
-    policy.brain.cpu().double()  # so that a row alone and in a batch get the same answer
+    brain = policy.brain
+    brain.expand.fold_into(brain.predictor, brain.planner)
+    brain.cpu().double()  # so that a row alone and in a batch get the same answer
     return policy

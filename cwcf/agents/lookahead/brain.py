@@ -6,8 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from cwcf.agents.lookahead.centring import CentredExpansion
 from cwcf.agents.lookahead.offers import LEVELS, Offers
-from cwcf.learning.masked_network import Expansion, MaskedNetwork
+from cwcf.learning.masked_network import MaskedNetwork
 
 RANK_SCALE = 0.15
 
@@ -43,7 +44,7 @@ class Brain(nn.Module):
         super().__init__()
         self.shape = shape
         features, half = len(shape.categories), shape.width // 2
-        self.expand = Expansion(shape.categories, shape.bins)
+        self.expand = CentredExpansion(shape.categories, shape.bins)
         size, ranks = self.expand.size, 0 if shape.prototypes else features
         self.predictor = MaskedNetwork(features, size, shape.width, shape.depth, shape.classes)
         self.planner = MaskedNetwork(features, size, half, 2, ranks + 1)

@@ -7,10 +7,12 @@ import torch
 from torch import Tensor
 
 from cwcf.agents.lookahead.brain import Brain
+from cwcf.agents.lookahead.hindsight import Move
 from cwcf.agents.lookahead.offers import Offers
 from cwcf.learning.device import any_of, draw
 from cwcf.learning.replay import NEVER
 
+MadeUp = tuple[Tensor, Tensor, Tensor]  # values, which of them are present, labels
 GIVEN = -1  # in place of a step: known for free from the start
 
 
@@ -22,6 +24,7 @@ class Visits(NamedTuple):
     known: Tensor
     bought: Tensor
     homes: Tensor
+    saved: Tensor  # (B, 1): the favourite purchase's worth in hindsight, or NaN
 
 
 class Experience:
@@ -33,6 +36,7 @@ class Experience:
         self.y = torch.zeros(capacity, dtype=torch.long, device=device)
         self.present = torch.zeros_like(self.z, dtype=torch.bool)
         self.known_from = torch.zeros_like(self.z, dtype=torch.int16)
+        self.saved = torch.zeros(capacity, features + 1, device=device)
         self.lengths, self.homes = torch.zeros_like(self.y), torch.zeros_like(self.y)
         self.cumulative = torch.zeros_like(self.y, dtype=torch.float64)
         self.offers = replace(
@@ -40,9 +44,7 @@ class Experience:
         )
 
     @torch.no_grad()
-    def refill(
-        self, brain: Brain, rows: tuple[Tensor, Tensor, Tensor], offers: Offers, epsilon: float
-    ) -> None:
+    def refill(self, brain: Brain, rows: MadeUp, offers: Offers, epsilon: float) -> list[Move]:
         z, present, y = rows
         count = len(y)
         self.z[:count], self.present[:count], self.y[:count] = rows
@@ -55,28 +57,30 @@ class Experience:
         self.lengths.zero_()
         live, expanded = torch.arange(count, device=z.device), brain.expand(z)
         self.homes[:count] = brain.homes(expanded, present, y)
-        played = 0
+        played, moves = 0, []
         for step in range(z.shape[1] + 1):
             offer, known_from, there = offers[live], self.known_from[live], present[live]
             free = there & (known_from > step) & (offer.quote(self._bought(known_from, step)) == 0)
             known_from.masked_fill_(free, step)
             known, bought = known_from <= step, self._bought(known_from, step)
             legal = offer.for_sale(there, known, bought)
-            gain, feature = brain(
-                expanded[live], known, bought, legal, offer, self.homes[live]
-            ).best(legal)
+            plan = brain(expanded[live], known, bought, legal, offer, self.homes[live])
+            gain, favourite = plan.best(legal)
             wanders, lingers = torch.rand(2, len(live), 1, device=z.device) < epsilon
-            feature = torch.where(wanders, any_of(legal)[:, None], feature)
+            feature = torch.where(wanders, any_of(legal)[:, None], favourite)
             goes = ((gain > 0) | lingers) & legal.any(1, keepdim=True)
+            price = plan.quotes.gather(1, favourite)
+            moves.append(Move(live, plan.risk, gain, price, goes & (feature == favourite)))
             chosen = torch.zeros_like(legal).scatter_(1, feature, goes)
             self.known_from[live] = known_from.masked_fill_(chosen, step + 1)
             self.lengths.index_fill_(0, live, step + 1)
             live = live[goes[:, 0]]
-            # Targets look one step ahead, so cutting off a few stragglers or a flood loses nothing.
+            # Forecasts stand in for the rest, so a few stragglers or a flood can be cut off.
             played += len(live)
             if len(live) <= count // 200 or played > 6 * len(self.y):
                 break
         self.cumulative.copy_(self.lengths.cumsum(0))
+        return moves
 
     def draw(self, count: int) -> Visits:
         episodes = draw(self.cumulative, count)
@@ -87,7 +91,8 @@ class Experience:
             for part in (self.z, self.y, self.present, self.known_from)
         )
         known, bought = known_from <= steps, self._bought(known_from, steps)
-        return Visits(episodes, z, y, present, known, bought, self.homes[episodes])
+        saved = self.saved[episodes[:, None], steps.long()]
+        return Visits(episodes, z, y, present, known, bought, self.homes[episodes], saved)
 
     def last_masks(self, count: int) -> Tensor:
         """(count, F): what some episodes knew when they ended."""

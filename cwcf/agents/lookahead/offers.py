@@ -62,9 +62,13 @@ class Offers:
         room = self.left(bought) + self.budget * (FLOAT32_SLACK - 1)
         return present & ~known & (self.quote(bought) <= room)
 
+    def answer_costs(self, proba: Tensor) -> Tensor:
+        """(..., C): the expected cost of each answer."""
+        return (proba * self.tilt) @ self.costs
+
     def risk(self, proba: Tensor) -> Tensor:
         """(..., 1): the expected cost of the best answer, and so the most that buying can gain."""
-        return ((proba * self.tilt) @ self.costs).amin(-1, keepdim=True)
+        return self.answer_costs(proba).amin(-1, keepdim=True)
 
     def misses(self) -> Tensor:
         """(..., C): the mean cost of the answers to each true class."""

@@ -22,6 +22,14 @@ def shortlist(plan: Plan, legal: Tensor) -> Tensor:
     return torch.cat([favourites, luck.topk(count // 2).indices], 1)
 
 
+def favourite_error(
+    plan: Plan, favourite: Tensor, target: Tensor, visits: Visits, legal: Tensor
+) -> Tensor:
+    """(B, 1), against hindsight where there is any, and else against the one-step `target`."""
+    target = target.where(visits.saved.isnan(), visits.saved)
+    return (plan.worth.gather(1, favourite) - target) * legal.gather(1, favourite)
+
+
 @dataclass(frozen=True)
 class Targets:
     online: Brain
@@ -48,11 +56,14 @@ class Targets:
             else:
                 seen = seen[:, None] + predictor.terms_of(expanded, tried)
                 after = hidden[:, None] + planner.terms_of(expanded, tried)
-            following = self.online.plan(after, predictor.rest(seen), known, bought, offers)
+            later = predictor.rest(seen)
+            following = self.online.plan(after, later, known, bought, offers)
             targets, counts = self.worth(plan, following, open_), legal.gather(1, tried)
+            worth = plan.worth.gather(1, tried[:, :1])
+            targets -= self.luck(worth, plan.risk, logits[:, None], later, offers)
         errors = (plan.ranks.gather(1, tried) * plan.risk - targets) * counts
         errors = errors - errors.sum(1, keepdim=True) / counts.sum(1, keepdim=True).clamp(min=1)
-        worth_error = (plan.worth.gather(1, tried[:, :1]) - targets[:, :1]) * counts[:, :1]
+        worth_error = favourite_error(plan, tried[:, :1], targets[:, :1], visits, legal)
         ranking = RANKING * (errors * counts).square().mean(1, keepdim=True)
         return ranking + worth_error.square(), plan.risk
 
@@ -73,6 +84,19 @@ class Targets:
         gain = following.best(open_)[0][..., 0].clamp(min=0)
         return self.trust * (plan.risk - following.risk[..., 0]) + self.onward * gain
 
+    def luck(
+        self, worth: Tensor, risk: Tensor, logits: Tensor, later: Tensor, offers: Offers
+    ) -> Tensor:
+        """(B, K): the part of the targets that is noise, as a control variate.
+
+        On average, seeing a value leaves the expected cost of the standing answer as it was.
+        Of any change in it, the gain of going on already takes back `worth / risk`.
+        """
+        answer = offers.answer_costs(logits.softmax(-1)).argmin(-1, keepdim=True)
+        kept = offers.answer_costs(later.softmax(-1)).take_along_dim(answer, -1)[..., 0]
+        taken_back = self.onward * (worth / risk.clamp(min=1e-6)).clamp(0, self.trust)
+        return (self.trust - taken_back) * (risk - kept)
+
 
 class WideTargets(Targets):
     """Prototypes do the ranking, so only the favourite is tried."""
@@ -88,5 +112,4 @@ class WideTargets(Targets):
                 expanded, known[:, 0], bought[:, 0], open_[:, 0], offers, visits.homes
             )
             targets = self.worth(plan, Plan(*(part[:, None] for part in following)), open_)
-        errors = (plan.worth.gather(1, tried) - targets) * legal.gather(1, tried)
-        return errors.square(), plan.risk
+        return favourite_error(plan, tried, targets, visits, legal).square(), plan.risk

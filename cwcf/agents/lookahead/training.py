@@ -9,8 +9,10 @@ from torch import Tensor, nn
 
 from cwcf.agents.lookahead.brain import Shape
 from cwcf.agents.lookahead.experience import Experience
+from cwcf.agents.lookahead.hindsight import look_back
 from cwcf.agents.lookahead.offers import Offers, regrets
 from cwcf.agents.lookahead.policy import LookaheadPolicy
+from cwcf.agents.lookahead.practice import Practice
 from cwcf.agents.lookahead.targets import Targets, WideTargets
 from cwcf.agents.lookahead.wide_brain import WideBrain, brain_for
 from cwcf.data.ranks import RankScaler
@@ -21,14 +23,15 @@ from cwcf.learning.loop import span
 from cwcf.learning.made_up_rows import PooledRowMaker, RowMaker
 from cwcf.learning.task import Run, Task
 
-# One cycle: play about this many states, then train the predictor and the planner on them.
-STATES, PREDICTOR_STEPS, PLANNER_STEPS = 16_000, 140, 60
-PREDICTOR_BATCH, PLANNER_BATCH = 256, 64
+# One cycle: play about this many states, then train on them. The planner goes first, while
+# the predictor is still the one that its episodes were played with.
+STATES, PLANNER_STEPS, PREDICTOR_STEPS = 16_000, 60, 140
+PLANNER_BATCH = 64
 PREDICTOR_RATE, PLANNER_RATE, DECAY = 4e-3, 3e-3, 0.05
 CORRECTING_RATE = 4e-4  # of a predictor that only corrects prototypes
 OPENING = 0.15  # the share of the training over which masks go from random to visited
 RANDOM_MASKS, EPSILON = 0.15, 0.06  # what remains of each kind of exploring after that
-LARGEST_MASK = 100  # features in a random mask, about
+FEW = 500  # rows: a class with far fewer gains nothing from being drawn more often
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Recipe:
     shape: Shape
     cycles: int
     rounds: int
+    centred: bool
     blur: float
     trust: float  # the share of a fall in risk on the training rows that new rows will see too
     varied: float
@@ -49,8 +53,9 @@ class Learner:
         device, train = run.device, task.train
         scaler = RankScaler.fit(train.x, task.categories)
         prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
-        # Classes that are dear to miss are drawn more often; the losses undo that exactly.
+        # Classes that are rare or dear to miss are drawn more often; the losses undo that exactly.
         boost = np.sqrt(regrets(task.terms).mean(1) / task.terms.mistake + 1e-3)
+        boost /= np.sqrt(prior + FEW / len(train))
         boost /= boost @ prior
         self.prior, self.boost = tensor(prior, device), tensor(boost, device)
 
@@ -61,6 +66,9 @@ class Learner:
         maker = PooledRowMaker if is_bell_shaped(rows.x, rows.y) else RowMaker
         boosted = replace(rows, weight=rows.weights * boost[rows.y])
         self.make_rows = maker(boosted, task.categories, bearing)
+        if recipe.centred:
+            z, present, _ = self.make_rows(4096, recipe.blur)
+            self.online.expand.centre_on(z, present)
         self.usual = Offers.of(task.terms, prior, self.prior)
         self.online.learnable.copy_(tensor(task.learnable, device))
         self.online.usual_price.copy_(self.usual.mean_price()[0, 0])
@@ -71,6 +79,7 @@ class Learner:
         )
 
         self.experience = Experience(STATES // 2, self.usual)
+        self.practice = Practice(self.experience)
         self.mean_length = torch.tensor(min(task.features, 40) / 2 + 1)
         self.blur = torch.tensor(float(recipe.blur))
         self.valid_z, self.valid_y = (
@@ -79,12 +88,11 @@ class Learner:
         self.valid_weights = tensor(
             (task.judge.weights * boost[task.judge.y]).cumsum(), device, torch.float64
         )
-        self.random_share = torch.ones((), device=device)
         # Whether a purchase can make other features free, as in a panel.
         unlocks = bool((task.terms.members[task.terms.prices == 0] * task.terms.fees).any())
         kind = WideTargets if recipe.shape.prototypes else Targets
         self.targets = kind(self.online, self.network, recipe.trust, recipe.onward, unlocks)
-        self.steps = Replayed(self.teach_predictor, device), Replayed(self.teach_planner, device)
+        self.steps = Replayed(self.teach_planner, device), Replayed(self.teach_predictor, device)
 
     def tensors(self) -> list[Tensor]:
         descents = self.predictor_descent.tensors() + self.planner_descent.tensors()
@@ -100,13 +108,13 @@ class Learner:
         for cycle in cycles:
             done = (cycle + 0.5) / recipe.cycles
             early = max(0, 1 - cycle / recipe.cycles / OPENING)
-            self.random_share.fill_(max(RANDOM_MASKS, early) if recipe.alternate else 1)
+            self.practice.random_share.fill_(max(RANDOM_MASKS, early) if recipe.alternate else 1)
             self.predictor_descent.rate.fill_(rate * cosine(done, 1e-3))
             self.planner_descent.rate.fill_(PLANNER_RATE * cosine(done, 1e-3))
             self.gather(EPSILON + 0.25 * early)
             # The average forgets quickly at first, when the weights still move far.
             memory = max(0.04, 0.6 / (1 + cycle) ** 0.7)
-            for step, count in zip(self.steps, (PREDICTOR_STEPS, PLANNER_STEPS), strict=True):
+            for step, count in zip(self.steps, (PLANNER_STEPS, PREDICTOR_STEPS), strict=True):
                 for done_steps in range(1, count + 1):
                     step()
                     if done_steps % 10 == 0:
@@ -137,19 +145,15 @@ class Learner:
         count = int(np.clip(STATES / self.mean_length.item(), 128, len(self.experience.y)))
         rows = self.make_rows(count, self.blur.item())
         offers = self.usual.varied(count, self.recipe.varied, self.prior)
-        self.experience.refill(self.network, rows, offers, epsilon)
+        moves = self.experience.refill(self.network, rows, offers, epsilon)
+        look_back(moves, self.experience.saved, self.recipe.trust, self.recipe.onward)
         self.mean_length.copy_(self.experience.cumulative[-1] / count)
+        if not self.recipe.shape.prototypes:  # only played rows have `homes`
+            self.practice.refill(self.make_rows(STATES, self.blur.item()), count, PREDICTOR_STEPS)
 
     def teach_predictor(self) -> None:
-        visits = self.experience.draw(PREDICTOR_BATCH)
-        features = visits.z.shape[1]
-        luck = torch.rand_like(visits.z)
-        size, kind = torch.rand(2, PREDICTOR_BATCH, 1, device=luck.device)
-        # Random masks are mostly small; visited ones now and then gain a feature.
-        anywhere = luck < (1.2 * min(features, LARGEST_MASK)) ** size / features
-        visited = visits.known | (luck < 0.1 / features)
-        known = torch.where(kind < self.random_share, anywhere, visited) & visits.present
-        logits = self.online.predict(self.online.expand(visits.z), known, visits.homes)
+        visits = self.practice.draw()
+        logits = self.online.predict(self.online.expand(visits.z), visits.known, visits.homes)
         self.predictor_descent.step(
             nn.functional.cross_entropy(logits + self.boost.log(), visits.y)
         )
