@@ -85,7 +85,7 @@ presets:
   standard:
     note: >-
       Shorter trainings and smaller transformers than the papers', with 5 seeds (one for a curve,
-      at 3 lambdas) and ablations on Pen Digits alone. The large datasets get the leading methods.
+      at 3 lambdas) and ablations on Pen Digits alone, whose DQNs have layers half as wide. The large datasets get the leading methods.
     seeds: 5
     curve_seeds: 1
     lambdas: [0.003, 0.015, 0.06]
