@@ -27,8 +27,10 @@ lint: install
 	CWCF_OFFLINE=1 $(BIN)/snakemake --lint
 
 # Runs those jobs of the standard preset that are not published as they now stand, then rewrites
-# docs/results.md and docs/results/.
+# docs/results.md and docs/results/. The data come first, in a run of their own: Snakemake repeats
+# a finished job in any run that also makes its input.
 results: install
 	$(PUBLISH) restore
+	$(SNAKEMAKE) --omit-from train_costly train_missing train_tradeoff --config preset=standard
 	$(SNAKEMAKE) --config preset=standard
 	$(PUBLISH)

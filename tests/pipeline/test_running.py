@@ -71,6 +71,14 @@ def test_one_failed_job_stops_no_other_and_is_named_last(tmp_path):
     assert [path.parent.name for path in workflow.results.glob("runs/*/*/*/*.json")] == ["svm"]
 
 
+def test_finished_results_outlive_their_data(tmp_path):
+    workflow = Workflow(tmp_path, studies=["costly"], datasets=["wine"], methods=["svm"])
+    workflow.run()
+    shutil.rmtree(workflow.results / "data")
+    workflow.run("--omit-from", "train_costly", "train_missing", "train_tradeoff", seeds=2)
+    assert workflow.planned(seeds=2) == {("svm", "wine", "1")}
+
+
 def test_a_second_run_in_the_folder_is_refused(tmp_path):
     workflow = Workflow(tmp_path)
     with machine.claim(workflow.results):
