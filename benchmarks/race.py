@@ -1,6 +1,7 @@
 """CPU seconds to first reach a validation return of 70, and of 81, on Pen Digits.
 
-Each agent runs a short and a long schedule, and its faster time counts.
+Each agent runs a short and a long schedule, and its faster time counts. When a noisy curve first
+touches a mark is partly luck, so all race on three seeds.
 """
 
 import itertools
@@ -17,12 +18,10 @@ from cwcf.methods import methods
 from cwcf.problem.evaluator import replay
 from shared import PRESETS, SEED, load
 
-MARKS = (70, 81)
+MARKS, SEEDS = (70, 81), range(SEED, SEED + 3)
 STANDARD = PRESETS["standard"]["settings"]
 SCHEDULES: dict[str, list[dict[str, Any]]] = {
     "lookahead": [{"effort": 0.05}, {"effort": 0.3}],
-    # Like its rivals, this one learns the one price list alone.
-    "lookahead varied=0": [{"effort": 0.05, "varied": 0}, {"effort": 0.15, "varied": 0}],
     "retrace_pretrained": [{"windows": 10, "window": 300, "width": 96}, STANDARD["retrace*"]],
     "dqn": [
         {"episodes": 12_000, "hidden": (200, 150), "final_rate": 1e-5},
@@ -38,7 +37,7 @@ class Finished(Exception):
 
 
 def progress(
-    task: Task, name: str, settings: dict[str, Any], aim: float
+    task: Task, seed: int, name: str, settings: dict[str, Any], aim: float
 ) -> list[tuple[float, float]]:
     """(seconds, validation return) at each validation, until the aim is reached."""
 
@@ -46,7 +45,7 @@ def progress(
         if run.curve and 100 - run.curve[-1][1] >= aim:
             raise Finished
 
-    run = Run(SEED, on_progress=stop_at_aim)
+    run = Run(seed, on_progress=stop_at_aim)
     try:
         policy = methods()[name].fit(task, settings, run)
         last = [(run.seconds, 100 - task.validation_cost(policy))]
@@ -100,15 +99,20 @@ def show(name: str, points: list[tuple[float, float]]) -> None:
     print(f"{name:20}{cells}{max(value for _, value in points):12.1f}", flush=True)
 
 
-if __name__ == "__main__":
-    pendigits, _ = load("pendigits")
-    print(f"{'':20}{'to 70':>10}{'to 81':>10}{'best seen':>12}")
+def race(seed: int) -> None:
+    pendigits, _ = load("pendigits", seed=seed)
+    print(f"{f'seed {seed}':20}{'to 70':>10}{'to 81':>10}{'best seen':>12}")
     for method, schedules in SCHEDULES.items():
         # The thesis's agents level off well below 81, so they are stopped at 70.
         aim = MARKS[0] if method.endswith("dqn") else MARKS[1]
         seen: list[tuple[float, float]] = []
         for schedule in schedules:
             if max((value for _, value in seen), default=0) < aim:
-                seen += progress(pendigits, method.split()[0], schedule, aim)
+                seen += progress(pendigits, seed, method, schedule, aim)
         show(method, seen)
     show("LightGBM, CEGB", cost_efficient_boosting(pendigits))
+
+
+if __name__ == "__main__":
+    for each in SEEDS:
+        race(each)

@@ -24,12 +24,12 @@ threadpool_limits(1)
 torch.set_num_threads(1)
 
 
-def load(name: str, poster_split: bool = False) -> tuple[Task, Rows]:
+def load(name: str, poster_split: bool = False, seed: int = SEED) -> tuple[Task, Rows]:
     """A task at the thesis's terms, and its test rows."""
     source = sources()[name]
     dataset = importlib.import_module(source.module).read(name, Downloader().locate(name))
     parts = splits.draw(
-        dataset.y, SEED, source.poster_sizes if poster_split else None, dataset.test_rows, None
+        dataset.y, seed, source.poster_sizes if poster_split else None, dataset.test_rows, None
     )
     split = Split.of(dataset, normalisation(dataset, dict(zip(PARTS, parts, strict=True))))
     return Task(split.train, split.valid, dataset.terms, dataset.categories), split.test
