@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ import yaml
 
 from cwcf.files import write_json, write_text
 from cwcf.report.build import build
-from planning import machine
+from cwcf.report.results import hardware
 from planning.plan import Plan
 from planning.summary import gather
 
@@ -44,11 +45,17 @@ def commit() -> str:
     return subprocess.check_output(command, cwd=DOCS, text=True).strip()
 
 
+@cache
 def processor() -> str:
     listing = Path("/proc/cpuinfo")
     lines = listing.read_text().splitlines() if listing.exists() else []
     names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
-    return f"{machine.cpus()} cores of {names[0] if names else platform.processor()}"
+    return names[0] if names else platform.processor()
+
+
+def with_processor(run: dict[str, Any]) -> dict[str, Any]:
+    """A restored job keeps the one that it ran on; any other ran here."""
+    return run | {"processor": run.get("processor", processor())} if run["device"] == "cpu" else run
 
 
 def unfinished(summary: dict[str, Any]) -> list[str]:
@@ -65,8 +72,8 @@ def unfinished(summary: dict[str, Any]) -> list[str]:
 
 def introduction(summary: dict[str, Any]) -> list[str]:
     runs, left = summary["runs"], len(summary["not_run"])
-    devices = Counter(processor() if run["device"] == "cpu" else run["device"] for run in runs)
-    hardware = " and ".join(f"{count} jobs on {name}" for name, count in devices.items())
+    devices = Counter(map(hardware, runs)).most_common()
+    machines = " and ".join(f"{count} jobs on {name}" for name, count in devices)
     hours = sum(run["cpu_seconds"] for run in runs) / 3600
     seeds = sorted({run["seed"] for run in runs})
     absent = [f"- {about['absent']}" for about in summary["datasets"].values() if about["absent"]]
@@ -75,7 +82,7 @@ def introduction(summary: dict[str, Any]) -> list[str]:
         "`make results` writes this page from one run of the `standard` preset."
         f" {summary['preset_note']}"
         + (f" **The run is unfinished: {left} jobs are [left](#not-run).**" if left else ""),
-        f"Seeds {seeds[0]} to {seeds[-1]}, the code of commit `{commit()}`, {hardware},"
+        f"Seeds {seeds[0]} to {seeds[-1]}, the code of commit `{commit()}`, {machines},"
         f" {hours:.1f} core-hours. The whole [report](results/report.html), which also says how"
         " verdicts are reached, [every test figure](results/runs.csv), [every job's"
         " time](results/timings.csv) and [its record](results/jobs.jsonl) lie beside it.",
@@ -92,6 +99,7 @@ def publish(plan: Plan) -> None:
     folder, summary = plan.folder, gather(plan, None, plan.out_of_reach(download=False))
     if not summary["runs"] or any(run["stale"] for run in summary["runs"]):
         sys.exit(f"{folder} is empty, or holds runs of older code. Run `make results`.")
+    summary["runs"] = [with_processor(run) for run in summary["runs"]]
     build(summary, folder)
     blocks = introduction(summary)
     kept = [folder / name for name in ("report.html", "runs.csv", "timings.csv")]
@@ -104,7 +112,10 @@ def publish(plan: Plan) -> None:
             elif (table := folder / "tables" / f"{name}.md").exists():
                 blocks.append(table.read_text("utf-8").strip())
     jobs = [
-        {"file": path.relative_to(folder).as_posix(), "run": json.loads(path.read_text())}
+        {
+            "file": path.relative_to(folder).as_posix(),
+            "run": with_processor(json.loads(path.read_text())),
+        }
         for path in outputs(plan)
         if path.exists()
     ]

@@ -1,11 +1,13 @@
 """Our own agent against all the others."""
 
+from collections import Counter
+
 import numpy as np
 
 from cwcf.report import parts, plots, poster
 from cwcf.report.cases import cases_table
 from cwcf.report.claims import Claim, Comparison, judge
-from cwcf.report.results import Results
+from cwcf.report.results import Results, hardware
 from cwcf.report.style import Figure, panels
 from cwcf.report.tables import ABSENT, DOES_NOT_APPLY, Cell, Table, ours
 
@@ -50,20 +52,24 @@ def differences_table(
 
 def times_table(results: Results, methods: list[str]) -> Table:
     datasets = results.datasets_of("costly")
+    counts = Counter(map(hardware, results.of("costly")))
+    usual = max(counts, key=counts.__getitem__, default="cpu")
 
     def cell(dataset: str, method: str) -> Cell:
         runs = results.of("costly", dataset, method)
-        note = "(GPU)" if any(run["device"] != "cpu" for run in runs) else ""
-        return (
-            Cell(f"{np.median([run['fit_seconds'] for run in runs]):.1f}", note) if runs else ABSENT
-        )
+        if not runs:
+            return ABSENT
+        # Seconds on different machines share no median.
+        machine = max(map(hardware, runs), key=counts.__getitem__)
+        seconds = np.median([run["fit_seconds"] for run in runs if hardware(run) == machine])
+        return Cell(f"{seconds:.1f}", "" if machine == usual else f"({machine})")
 
     rows: list[list[Cell | str]] = [
         [method, *(cell(name, method) for name in datasets)] for method in methods
     ]
     caption = (
-        "CPU seconds of one fit, the median over seeds. Only lookahead's fit also serves other"
-        " prices."
+        f"CPU seconds of one fit, the median over seeds. Device, unless another is named: {usual}."
+        " Only lookahead's fit also serves other prices."
     )
     return Table(
         "fit_times", "Time to fit", caption, ["method", *map(results.title, datasets)], rows

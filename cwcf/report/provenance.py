@@ -6,7 +6,7 @@ from typing import Any
 
 from cwcf.report.departures import departures_table
 from cwcf.report.parts import Section
-from cwcf.report.results import Results
+from cwcf.report.results import Results, hardware
 from cwcf.report.tables import Cell, Table
 
 
@@ -45,7 +45,7 @@ def section(results: Results) -> Section:
             run["study"],
             run["method"],
             run["code_hash"] + " (stale)" * run["stale"],
-            run["device"],
+            hardware(run),
             settings,
         ].append(run)
     methods: list[list[Cell | str]] = [

@@ -21,6 +21,11 @@ def thesis_figures() -> dict[tuple[str, str, str], dict[str, float]]:
     return table.set_index(["dataset", "method", "metric"]).to_dict("index")
 
 
+def hardware(run: dict[str, Any]) -> str:
+    """A published run also names its processor, as those of one page may differ."""
+    return run.get("processor", run["device"])
+
+
 def curve_of(run: dict[str, Any], part: str) -> list[dict[str, float]]:
     points: dict[float, dict[str, float]] = {}
     for row in run[part]:
@@ -167,7 +172,9 @@ class Results:
 
     def timings_table(self) -> pd.DataFrame:
         rows = [
-            run | {"lambda": run["lambdas"][0] if len(run["lambdas"]) == 1 else None}
+            run
+            | {"lambda": run["lambdas"][0] if len(run["lambdas"]) == 1 else None}
+            | {"device": hardware(run)}
             for run in self.runs
         ]
         return pd.DataFrame(rows, columns=[*KEYS, "lambda", *TIMINGS]).round(

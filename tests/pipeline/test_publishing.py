@@ -5,11 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import pandas as pd
 import pytest
 
 from cwcf.code import ROOT
+from cwcf.report.results import hardware
 
 PUBLISHED = ROOT / "docs" / "results"
 JOBS = [json.loads(line) for line in (PUBLISHED / "jobs.jsonl").read_text().splitlines()]
@@ -19,6 +21,12 @@ def test_the_published_figures_are_those_of_the_published_jobs():
     figures = pd.read_csv(PUBLISHED / "runs.csv")["value"]
     recorded = [row["value"] for job in JOBS for row in job["run"]["test"]]
     assert sorted(figures) == pytest.approx(sorted(recorded), abs=1e-5, rel=1e-5)
+
+
+def test_the_page_counts_the_jobs_of_each_processor():
+    page = (ROOT / "docs" / "results.md").read_text("utf-8")
+    for name, count in Counter(hardware(job["run"]) for job in JOBS).items():
+        assert f"{count} jobs on {name}" in page
 
 
 def test_restoring_brings_back_only_the_jobs_that_are_asked_for(tmp_path):

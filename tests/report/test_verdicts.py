@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cwcf.report import claims
-from cwcf.report.lookahead import differences_table
+from cwcf.report.lookahead import differences_table, times_table
 from cwcf.report.results import Results
 from cwcf.report.tables import Cell, Table
 
@@ -54,6 +54,18 @@ def test_holm_can_take_a_verdict_away():
         for results in (alone, both)
     ]
     assert [each["beans"] for each in found] == ["reproduced", "no clear difference"]
+
+
+def test_times_from_different_machines_are_kept_apart():
+    times = [("dqn", "old", 1), ("dqn", "old", 3), ("dqn", "new", 90), ("rfe_mlp", "old", 5)]
+    runs = [
+        {"study": "costly", "dataset": "wine", "test": [{}], "device": "cpu"}
+        | {"method": method, "processor": processor, "fit_seconds": seconds}
+        for method, processor, seconds in [*times, ("lookahead", "new", 7)]
+    ]
+    table = times_table(Results({"runs": runs, "datasets": {}}), ["dqn", "lookahead"])
+    assert [row[1] for row in table.rows] == [Cell("2.0"), Cell("7.0", "(new)")]
+    assert "named: old." in table.caption
 
 
 def test_users_text_stays_text():
