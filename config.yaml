@@ -84,10 +84,11 @@ presets:
 
   standard:
     note: >-
-      Shorter trainings and smaller transformers than the papers', with 5 seeds (one for a curve,
-      at 3 lambdas) and ablations on Pen Digits alone, whose DQNs have layers half as wide. The large datasets get the leading methods.
+      Shorter trainings and smaller transformers than the papers', with 5 seeds, curves at 3 lambdas,
+      and ablations on Pen Digits alone, whose DQNs have layers half as wide. The large datasets
+      get the leading methods and one seed.
     seeds: 5
-    curve_seeds: 1
+    curve_seeds: 5
     lambdas: [0.003, 0.015, 0.06]
     curve_rows: 1000
     settings:
@@ -120,7 +121,9 @@ presets:
           retrace*: &small_poster_agent {window: 300, batch: 512, fresh: 128, pretraining_steps: 600}
           linear_q: *small_poster_agent
           plain_dqn: *small_poster_agent
+      miniboone: {curve_seeds: 1}
       forest forest2 mnist cifar cifar2:
+        curve_seeds: 1
         lambdas: [0.0005, 0.002, 0.008]
         methods: {tradeoff: [retrace_pretrained, adapt_gbrt, budget_prune, all_features, lookahead]}
         settings:

@@ -1,6 +1,6 @@
 """Lookahead under other terms, on test rows of a development seed.
 
-python lookahead_terms.py prices|rare|pixels10|pixels20 [DEVICE]
+python lookahead_terms.py prices|rare|large|pixels10|pixels20 [DEVICE]
 """
 
 import sys
@@ -68,6 +68,17 @@ def rare() -> None:
         print(f"{method}: total cost {score(policy, terms, test):.2f}", flush=True)
 
 
+def large() -> None:
+    """What effort brings on 200,000 rows, at a small lambda, on validation rows."""
+    task, _ = load("forest2", poster_split=True)
+    terms = Terms.plain(np.ones(task.features), 1 / 0.0005, 2)
+    valid = task.valid[-20_000:]
+    efforts = [("lookahead", {"effort": effort}) for effort in (0.15, 0.6)]
+    for method, settings in [("budget_prune", {}), *efforts]:
+        policy = fit(method, task, terms, **settings)
+        print(method, settings, replay(policy, terms, valid.x).metrics(valid.y, terms), flush=True)
+
+
 def pixels(budget: int) -> None:
     """MNIST under a hard budget."""
     task, test = load("mnist", poster_split=True)
@@ -80,4 +91,4 @@ def pixels(budget: int) -> None:
 
 if __name__ == "__main__":
     cases = {f"pixels{budget}": partial(pixels, budget) for budget in (10, 20)}
-    {"prices": prices, "rare": rare, **cases}[sys.argv[1]]()
+    {"prices": prices, "rare": rare, "large": large, **cases}[sys.argv[1]]()
