@@ -41,7 +41,7 @@ def differences_table(
             )
     caption = (
         "Paired on shared splits; above 0, lookahead is better. 95% BCa intervals from resampling"
-        f" the seeds; {parts.count_of_runs(results, study, ['lookahead'])}. Ahead and behind mark"
+        f" the seeds; {parts.count_of_runs(results, study, rivals)}. Ahead and behind mark"
         " what is clear after Holm's correction within a dataset, and are withheld from runs too"
         f" small to judge. {note}"
     )

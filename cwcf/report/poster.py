@@ -1,8 +1,10 @@
 """The poster: accuracy against spending."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
+from cwcf import stats
 from cwcf.report import parts, plots
 from cwcf.report.results import Results
 from cwcf.report.style import Figure, add_legend, look, panels
@@ -20,8 +22,8 @@ PUBLISHED = {  # features, classes; training / validation / test rows; prices
 }
 VARIANTS = ["retrace", "retrace_pretrained", "retrace_hpc", "retrace_pretrained_hpc"]
 CURVES = (
-    "Test points of the lambdas that lie on the validation hull; a line for each seed, and no"
-    " interval."
+    "Test points of the lambdas that lie on the validation hull. With several seeds, the mean of"
+    " their curves at each spending."
 )
 
 
@@ -91,19 +93,27 @@ def areas_table(results: Results) -> Table:
     )
 
 
+def mean_tradeoff(points: pd.DataFrame) -> tuple[list[float], list[stats.Estimate]]:
+    """As for its area, each seed's curve starts at the majority rate and ends level."""
+    curves = [seed.sort_values("spent") for _, seed in points.groupby("seed")]
+    if len(curves) == 1:
+        return curves[0]["spent"].tolist(), [stats.bca([each]) for each in curves[0]["accuracy"]]
+    first, last = np.mean([each["spent"].iloc[[0, -1]] for each in curves], axis=0)
+    spent = np.unique(np.linspace(first, last, 8))
+    accuracies = [
+        np.interp(spent, [0, *each["spent"]], [each["majority"].iloc[0], *each["accuracy"]])
+        for each in curves
+    ]
+    return spent.tolist(), [stats.bca(each) for each in np.transpose(accuracies)]
+
+
 def draw_tradeoffs(axes: Axes, results: Results, dataset: str, methods: list[str]) -> None:
-    accuracies = []
     for method in methods:
         points = results.curves(dataset, method)
         if method in ("svm", "all_features") and len(points):
             plots.draw_level(axes, method, points["accuracy"].mean())
-            continue
-        for _, seed in points.groupby("seed"):
-            ordered = seed.sort_values("spent")
-            axes.plot(
-                ordered["spent"], ordered["accuracy"], lw=1.3, ms=6, label=method, **look(method)
-            )
-            accuracies += ordered["accuracy"].tolist()
+        elif len(points):
+            plots.draw_curve(axes, method, *mean_tradeoff(points))
     majority = np.mean([run["data"]["majority"] for run in results.of("tradeoff", dataset)])
     axes.set(xlabel="mean spending", ylabel=f"test accuracy (majority {majority:.2f})")
     axes.set_xlim(left=0)
@@ -121,7 +131,7 @@ def tradeoff_figure(results: Results, name: str, title: str, methods: list[str])
         for dataset, panel in zip(datasets, axes, strict=True):
             draw_tradeoffs(panel, results, dataset, [*methods, full_agent(results, dataset)])
         add_legend(canvas)
-    return Figure(name, title, f"{CURVES} Dashed lines buy everything.", canvas)
+    return Figure(name, title, f"{CURVES} {plots.BANDS} Dashed lines buy everything.", canvas)
 
 
 def extensions_figure(results: Results) -> Figure:

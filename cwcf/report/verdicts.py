@@ -2,11 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from statistics import fmean
 
 from cwcf.report import claims
 from cwcf.report.claims import Claim, Finding
 from cwcf.report.results import Results
-from cwcf.report.tables import Cell, Table, ours
+from cwcf.report.tables import Cell, Table, digits, ours
 
 MEASURES = {
     "return": "test return",
@@ -83,21 +84,24 @@ def leaders(results: Results) -> list[str]:
         for dataset in results.datasets_of(study):
             metric = results.headline(dataset) if study == "costly" else "accuracy"
             found = {
-                method: results.estimate(study, dataset, method, metric)
+                method: results.scores(study, dataset, method, metric)
                 for method in results.methods_of(study, dataset)
+                if not method.startswith("lookahead_")
             }
-            sign = -1 if metric == "total_cost" else 1
-            means = {
-                method: sign * each.mean
-                for method, each in found.items()
-                if each and not method.startswith("lookahead_")
-            }
-            if len(means) > 1:
-                best = max(means, key=means.__getitem__)
+            # A method with more seeds than the others must not win by the luck of its splits.
+            if len(found) > 1 and (seeds := set.intersection(*map(set, found.values()))):
+                means = {
+                    method: fmean(scores[seed] for seed in seeds)
+                    for method, scores in found.items()
+                }
+                best = (min if metric == "total_cost" else max)(means, key=means.__getitem__)
                 clauses.append(
                     f"{best} on {results.title(dataset)} ({metric.replace('_', ' ')}"
-                    f" {ours(found[best], metric).text})"
+                    f" {means[best]:.{digits(metric)}f})"
                 )
         if clauses:
-            sentences.append(f"{subject}, the best mean is that of {'; '.join(clauses)}.")
+            sentences.append(
+                f"{subject}, the best mean over the seeds that all methods share is that of"
+                f" {'; '.join(clauses)}."
+            )
     return sentences

@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from cwcf.report import claims
 from cwcf.report.lookahead import differences_table, times_table
+from cwcf.report.poster import mean_tradeoff
 from cwcf.report.results import Results
 from cwcf.report.tables import Cell, Table
+from cwcf.report.verdicts import leaders
 
 NOISE = np.array([0.3, -0.2, 0.1, -0.4, 0.2])
 SPLIT_LUCK = np.array([0, 10, -10, 20, -20])  # shared by the methods, so pairing removes it
@@ -54,6 +57,24 @@ def test_holm_can_take_a_verdict_away():
         for results in (alone, both)
     ]
     assert [each["beans"] for each in found] == ["reproduced", "no clear difference"]
+
+
+def test_the_leader_is_chosen_on_shared_seeds():
+    results = results_of("wine", -2)
+    results.runs.append(results.runs[0] | {"seed": 5, "test": [{"metric": "return", "value": 99}]})
+    results.datasets["wine"]["title"] = "Wine"
+    assert leaders(results)[0].endswith("rfe_mlp on Wine (return 0.00).")
+
+
+def test_the_mean_of_two_seeds_curves():
+    points = pd.DataFrame(
+        {"seed": [0, 0, 1], "spent": [1, 15, 3], "accuracy": [0.6, 0.88, 0.8], "majority": 0.5}
+    )
+    spent, estimates = mean_tradeoff(points)
+    assert spent == pytest.approx(range(2, 10))
+    # At 2, seed 1 is two thirds of the way up from the majority rate; at 9 it is level.
+    assert estimates[0].values == pytest.approx((0.62, 0.7))
+    assert estimates[-1].values == pytest.approx((0.76, 0.8))
 
 
 def test_times_from_different_machines_are_kept_apart():
