@@ -10,6 +10,7 @@ from planning.plan import Shape
 START = 3.0  # seconds to import and load
 MULTIPLY_ADD = 6e-11  # seconds, with the activations around it
 UPDATE = 8e-4  # seconds of an update that do not depend on its size
+LOOKAHEAD_ROW = 1e-3  # seconds to take one row through its purchases
 
 
 def weights(*sizes: int) -> int:
@@ -67,7 +68,9 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
 
 def seconds(about: dict[str, Any], shape: Shape) -> float:
     module = methods()[about["method"]].module.rpartition(".")[2]
-    return START + training_seconds(module, about["settings"], shape)
+    # Only lookahead's test takes long: up to half of the rows, once for each lambda.
+    tested = shape[0] / 2 * max(1, len(about["lambdas"])) if module == "lookahead" else 0
+    return START + training_seconds(module, about["settings"], shape) + LOOKAHEAD_ROW * tested
 
 
 def memory_mb(shape: Shape) -> int:
