@@ -86,7 +86,7 @@ presets:
     note: >-
       Shorter trainings and smaller transformers than the papers', with 5 seeds, curves at 3 lambdas,
       and ablations on Pen Digits alone, whose DQNs have layers half as wide. The large datasets
-      get the leading methods and one seed.
+      get the leading methods and one seed. Lookahead's return on Wine, which is noisy, gets 20.
     seeds: 5
     curve_seeds: 5
     lambdas: [0.003, 0.015, 0.06]

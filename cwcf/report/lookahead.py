@@ -53,7 +53,7 @@ def differences_table(
 def times_table(results: Results, methods: list[str]) -> Table:
     datasets = results.datasets_of("costly")
     counts = Counter(map(hardware, results.of("costly")))
-    usual = max(counts, key=counts.__getitem__, default="cpu")
+    marks = {name: "†" * place for place, (name, _) in enumerate(counts.most_common())}
 
     def cell(dataset: str, method: str) -> Cell:
         runs = results.of("costly", dataset, method)
@@ -62,13 +62,14 @@ def times_table(results: Results, methods: list[str]) -> Table:
         # Seconds on different machines share no median.
         machine = max(map(hardware, runs), key=counts.__getitem__)
         seconds = np.median([run["fit_seconds"] for run in runs if hardware(run) == machine])
-        return Cell(f"{seconds:.1f}", "" if machine == usual else f"({machine})")
+        return Cell(f"{seconds:.1f}", marks[machine])
 
     rows: list[list[Cell | str]] = [
         [method, *(cell(name, method) for name in datasets)] for method in methods
     ]
+    devices = "; ".join(f"{mark} {name}".strip() for name, mark in marks.items())
     caption = (
-        f"CPU seconds of one fit, the median over seeds. Device, unless another is named: {usual}."
+        f"CPU seconds of one fit, the median over seeds. Device: {devices or 'none'}."
         " Only lookahead's fit also serves other prices."
     )
     return Table(

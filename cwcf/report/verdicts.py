@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from cwcf.report import claims
-from cwcf.report.claims import Claim, Finding
+from cwcf.report.claims import Claim, Comparison, Finding
 from cwcf.report.results import Results
 from cwcf.report.tables import Cell, Table, digits, ours
 
@@ -26,11 +26,16 @@ class Verdict:
     evidence: Table
 
 
+def against(comparison: Comparison) -> str:
+    second = comparison.second
+    return second if isinstance(second, str) else f"our bar of {second}"
+
+
 def evidence(results: Results, claim: Claim, findings: list[Finding]) -> Table:
     rows: list[list[Cell | str]] = [
         [
             results.title(each.comparison.dataset),
-            f"{each.comparison.first} - {each.comparison.second}",
+            f"{each.comparison.first} - {against(each.comparison)}",
             each.comparison.expected,
             ours(each.difference, claim.metric, signed=True),
             f"{each.p_value:.3f}" if len(each.difference.values) > 1 else "",
@@ -58,8 +63,9 @@ def verdict(results: Results, claim: Claim) -> Verdict:
         finding, difference = min(telling, key=lambda pair: pair[0].p_value)
         comparison = finding.comparison
         sentence += (
-            f" Clearest: on {results.title(comparison.dataset)}, {comparison.first} less"
-            f" {comparison.second} is {ours(difference, claim.metric, signed=True)}."
+            f" {'Clearest: on' if len(made) > 1 else 'On'} {results.title(comparison.dataset)},"
+            f" {comparison.first} differs from {against(comparison)} by"
+            f" {ours(difference, claim.metric, signed=True)} in {MEASURES[claim.metric]}."
         )
     return Verdict(claim, word, sentence, evidence(results, claim, findings))
 
@@ -71,7 +77,8 @@ def verdicts_table(verdicts: list[Verdict]) -> Table:
     return Table(
         "verdicts",
         "The claims",
-        "The verdict on each.",
+        "A verdict covers only the comparisons that could be judged: one can contradict the claim,"
+        " and it takes all to reproduce it. A claimed tie holds where no difference is clear.",
         ["claim", "text", "verdict", "evidence"],
         rows,
     )

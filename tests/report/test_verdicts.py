@@ -7,7 +7,7 @@ from cwcf.report.lookahead import differences_table, times_table
 from cwcf.report.poster import mean_tradeoff
 from cwcf.report.results import Results
 from cwcf.report.tables import Cell, Table
-from cwcf.report.verdicts import leaders
+from cwcf.report.verdicts import leaders, verdict
 
 NOISE = np.array([0.3, -0.2, 0.1, -0.4, 0.2])
 SPLIT_LUCK = np.array([0, 10, -10, 20, -20])  # shared by the methods, so pairing removes it
@@ -31,7 +31,7 @@ def results_of(dataset, lead, seeds=5, cut_short=False):
 
 
 @pytest.mark.parametrize(
-    ("results", "verdict"),
+    ("results", "word"),
     [
         (results_of("beans", 2), "reproduced"),
         (results_of("beans", -2), "contradicted"),
@@ -43,9 +43,17 @@ def results_of(dataset, lead, seeds=5, cut_short=False):
         (results_of("heart", 2), "not run"),
     ],
 )
-def test_claim_3a(results, verdict):
+def test_claim_3a(results, word):
     claim = claims.CLAIMS[0]
-    assert claims.overall(claim, claims.judge(results, claim)) == verdict
+    assert claims.overall(claim, claims.judge(results, claim)) == word
+
+
+def test_the_evidence_names_what_was_measured():
+    results = results_of("beans", 2)
+    results.datasets["beans"]["title"] = "Beans"
+    sentence = verdict(results, claims.CLAIMS[0]).sentence
+    assert "On Beans, dqn differs from rfe_mlp by +2.00 [" in sentence
+    assert sentence.endswith("] in test return.")
 
 
 def test_holm_can_take_a_verdict_away():
@@ -85,8 +93,8 @@ def test_times_from_different_machines_are_kept_apart():
         for method, processor, seconds in [*times, ("lookahead", "new", 7)]
     ]
     table = times_table(Results({"runs": runs, "datasets": {}}), ["dqn", "lookahead"])
-    assert [row[1] for row in table.rows] == [Cell("2.0"), Cell("7.0", "(new)")]
-    assert "named: old." in table.caption
+    assert [row[1] for row in table.rows] == [Cell("2.0"), Cell("7.0", "†")]
+    assert "Device: old; † new." in table.caption
 
 
 def test_users_text_stays_text():
