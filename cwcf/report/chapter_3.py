@@ -58,7 +58,10 @@ def ablation_table(results: Results) -> Table:
         each for each in ("dqn_supervised", "dqn_softmax") if results.of("costly", None, each)
     ]:
         own = [
-            ours(results.estimate("costly", name, method, results.headline(name)), "return")
+            parts.starred(
+                ours(results.estimate("costly", name, method, results.headline(name)), "return"),
+                results.of("costly", name, method),
+            )
             for name in datasets
         ]
         own += [
@@ -77,6 +80,8 @@ def ablation_table(results: Results) -> Table:
     caption = (
         f"{parts.INTERVALS}; {parts.count_of_runs(results, 'costly', ABLATIONS)}. RA allows"
         " repeated purchases, AA answers while exploring, and SU updates only the action taken."
+        " * marks an agent that was stopped while still improving, on one seed or more: a short"
+        " training widens the gap to a slow learner."
     )
     if not alike:
         caption += (

@@ -1,7 +1,7 @@
 """Tables and figures that more than one chapter has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,13 @@ class Section:
     title: str
     paragraphs: list[str]
     items: Sequence[Table | Figure]
+
+
+def starred(cell: Cell, runs: list[dict[str, Any]]) -> Cell:
+    """Marks a figure that a longer training would probably raise."""
+    if any(run["still_improving"] for run in runs):
+        return replace(cell, note=f"{cell.note} *")
+    return cell
 
 
 def count_of_runs(results: Results, study: str, methods: Sequence[str]) -> str:

@@ -69,8 +69,8 @@ def areas_table(results: Results) -> Table:
             return DOES_NOT_APPLY
         runs = results.of("tradeoff", dataset, method)
         found = ours(results.estimate("tradeoff", dataset, method, "area"), "area")
-        marks = ["*"] * any(run["still_improving"] for run in runs)
-        marks += sorted(
+        found = parts.starred(found, runs)
+        marks = sorted(
             {row["variant"] for run in runs for row in run["test"] if row.get("variant")}
         )
         return Cell(found.text, " ".join([found.note, *marks]), found.style)

@@ -52,11 +52,26 @@ def evidence(results: Results, claim: Claim, findings: list[Finding]) -> Table:
     return Table(f"claim_{claim.name}", f"Claim {claim.name}", caption, header, rows)
 
 
+def narrower_scope(results: Results, findings: list[Finding]) -> str:
+    """The datasets behind a verdict, where they are fewer than the claim names."""
+    judged = dict.fromkeys(
+        each.comparison.dataset
+        for each in findings
+        if each.verdict not in (claims.NOT_RUN, claims.TOO_SMALL)
+    )
+    if len(judged) in (0, len({each.comparison.dataset for each in findings})):
+        return ""
+    *others, last = map(results.title, judged)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def verdict(results: Results, claim: Claim) -> Verdict:
     findings = claims.judge(results, claim)
     word, tally = claims.overall(claim, findings), Counter(each.verdict for each in findings)
     counts = ", ".join(f"{count} {name}" for name, count in tally.most_common())
     sentence = f"Of {len(findings)} comparison{'s' * (len(findings) > 1)}: {counts}."
+    if scope := narrower_scope(results, findings):
+        sentence += f" Judged only on {scope}."
     made = [(each, each.difference) for each in findings if each.difference]
     telling = [pair for pair in made if pair[0].verdict == word] or made
     if telling:

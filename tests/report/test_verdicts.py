@@ -48,11 +48,11 @@ def test_claim_3a(results, word):
     assert claims.overall(claim, claims.judge(results, claim)) == word
 
 
-def test_the_evidence_names_what_was_measured():
+def test_the_evidence_names_what_was_measured_and_where():
     results = results_of("beans", 2)
     results.datasets["beans"]["title"] = "Beans"
     sentence = verdict(results, claims.CLAIMS[0]).sentence
-    assert "On Beans, dqn differs from rfe_mlp by +2.00 [" in sentence
+    assert "Judged only on Beans. On Beans, dqn differs from rfe_mlp by +2.00 [" in sentence
     assert sentence.endswith("] in test return.")
 
 
