@@ -27,7 +27,7 @@ JOBS = DOCS / "results" / "jobs.jsonl"
 OUTLINE = {
     "Verdicts": ["verdicts"],
     "Costly features": ["lookahead_returns", "table_3_1", "table_5_1", "table_5_2", "table_3_3"],
-    "Missing values": ["table_4_2", "figure_4_9"],
+    "Missing values": ["table_4_2", "batch_against_epoch", "figure_4_9"],
     "Accuracy against cost": ["poster_figure_1", "poster_areas"],
     "Lookahead": [
         "lookahead_differences",
@@ -53,9 +53,13 @@ def processor() -> str:
     return names[0] if names else platform.processor()
 
 
-def with_processor(run: dict[str, Any]) -> dict[str, Any]:
-    """A restored job keeps the one that it ran on; any other ran here."""
-    return run | {"processor": run.get("processor", processor())} if run["device"] == "cpu" else run
+def published(run: dict[str, Any]) -> dict[str, Any]:
+    if run["device"] == "cpu":  # a restored job keeps the processor that it ran on
+        run = run | {"processor": run.get("processor", processor())}
+    if "cases" in run and run["dataset"] != "synthetic":  # others' rows are not ours to hand on
+        cases = [case | {"bought": [step[:1] for step in case["bought"]]} for case in run["cases"]]
+        run = run | {"cases": cases}
+    return run
 
 
 def unfinished(summary: dict[str, Any]) -> list[str]:
@@ -99,7 +103,7 @@ def publish(plan: Plan) -> None:
     folder, summary = plan.folder, gather(plan, None, plan.out_of_reach(download=False))
     if not summary["runs"] or any(run["stale"] for run in summary["runs"]):
         sys.exit(f"{folder} is empty, or holds runs of older code. Run `make results`.")
-    summary["runs"] = [with_processor(run) for run in summary["runs"]]
+    summary["runs"] = [published(run) for run in summary["runs"]]
     build(summary, folder)
     blocks = introduction(summary)
     kept = [folder / name for name in ("report.html", "runs.csv", "timings.csv")]
@@ -114,7 +118,7 @@ def publish(plan: Plan) -> None:
     jobs = [
         {
             "file": path.relative_to(folder).as_posix(),
-            "run": with_processor(json.loads(path.read_text())),
+            "run": published(json.loads(path.read_text())),
         }
         for path in outputs(plan)
         if path.exists()

@@ -10,7 +10,8 @@ MOST_SHOWN = 12
 def cases_table(name: str, title: str, cases: list[dict[str, Any]]) -> Table:
     rows: list[list[Cell | str]] = []
     for case in cases:
-        steps = [f"{feature} = {value}" for feature, value in case["bought"][:MOST_SHOWN]]
+        # A step is a feature and its value, or in a published record the feature alone.
+        steps = [" = ".join(step) for step in case["bought"][:MOST_SHOWN]]
         steps += [f"{len(case['bought']) - MOST_SHOWN} more"] * (len(case["bought"]) > MOST_SHOWN)
         bought = Cell("; ".join(steps) or "nothing", style="prose")
         rows.append(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cwcf import stats
 from cwcf.report import parts, plots
 from cwcf.report.claims import REAL
 from cwcf.report.results import Results
@@ -118,6 +119,31 @@ def mechanisms_table(results: Results) -> Table:
     )
 
 
+def batch_against_epoch_table(results: Results) -> Table:
+    def lead(dataset: str, holes: list[str]) -> Cell:
+        leads = []  # (holes, seeds)
+        for each in holes:
+            batch, epoch = (
+                results.scores("missing", dataset, method, "accuracy", each)
+                for method in ("transformer_batch", "transformer_epoch")
+            )
+            leads.append([batch[seed] - epoch[seed] for seed in batch if seed in epoch])
+        by_seed = np.mean(leads, axis=0).tolist()
+        return ours(stats.bca(by_seed), "accuracy", signed=True) if by_seed else ABSENT
+
+    rows: list[list[Cell | str]] = []
+    for name in results.datasets_of("missing"):
+        counts = range(results.of("missing", name)[0]["data"]["features"])
+        rows.append([results.title(name), lead(name, ["random"]), lead(name, [*map(str, counts)])])
+    caption = (
+        "Claim 4a is judged on the first column, where each test row gets one draw of holes. The"
+        " second, which we added after seeing the first, estimates the same accuracy from a draw at"
+        f" every count; where they disagree, the verdict is fragile. {parts.INTERVALS}."
+    )
+    header = ["dataset", "one random count", "mean over all counts"]
+    return Table("batch_against_epoch", "Batch's lead over Epoch", caption, header, rows)
+
+
 def by_count_figure(results: Results, number: str, subject: str, methods: list[str]) -> Figure:
     datasets = [
         name
@@ -180,6 +206,7 @@ def section(results: Results) -> parts.Section:
     items: list[Table | Figure] = [
         settings_table(results),
         accuracy_table(results),
+        batch_against_epoch_table(results),
         by_count_figure(results, "4.8", "the transformer's four trainings", TRANSFORMERS),
         by_count_figure(
             results,

@@ -96,7 +96,7 @@ def section(results: Results) -> parts.Section:
     paragraphs = [
         "Nothing from here on is in the two works. Lookahead pairs a predictor, trained on the"
         " masks that it will meet, with a planner that learns what each purchase is worth, the"
-        " purchases after it included. One fit serves any price list."
+        " purchases after it included. One fit also serves other prices."
     ]
     costly, tradeoff = (
         [each for each in results.methods_of(study) if each != "lookahead"]

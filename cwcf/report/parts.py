@@ -112,9 +112,11 @@ def estimates_figure(
             plots.draw_estimates(
                 panel, {method: each for method, each in found.items() if each}, METRICS[own]
             )
-    return Figure(
-        name, title, f"{plots.BARS} Here: {count_of_runs(results, study, methods)}.", canvas
+    caption = (
+        f"{plots.BARS} Here: {count_of_runs(results, study, methods)}. Splits differ in"
+        " difficulty, so rank close methods by their paired differences."
     )
+    return Figure(name, title, caption, canvas)
 
 
 def mean_curve(

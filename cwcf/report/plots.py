@@ -35,9 +35,17 @@ def draw_estimates(axes: Axes, estimates: dict[str, Estimate], label: str) -> No
     axes.grid(False, axis="y")
 
 
-def draw_curve(axes: Axes, method: str, x: Sequence[float], estimates: Sequence[Estimate]) -> None:
+def draw_curve(
+    axes: Axes,
+    method: str,
+    x: Sequence[float],
+    estimates: Sequence[Estimate],
+    interpolated: bool = False,
+) -> None:
+    """An interpolated curve is marked only at its ends, as its points were not measured."""
     means = [each.mean for each in estimates]
-    axes.plot(x, means, label=method, lw=1.4, markevery=max(1, len(x) // 8), **look(method))
+    spacing = max(1, len(x) - 1 if interpolated else len(x) // 8)
+    axes.plot(x, means, label=method, lw=1.4, markevery=spacing, **look(method))
     if all(len(each.values) >= FEWEST_SEEDS for each in estimates):
         low, high = np.array([(each.low, each.high) for each in estimates], float).T
         axes.fill_between(x, low, high, color=look(method)["color"], alpha=0.15, lw=0)

@@ -113,7 +113,8 @@ def draw_tradeoffs(axes: Axes, results: Results, dataset: str, methods: list[str
         if method in ("svm", "all_features") and len(points):
             plots.draw_level(axes, method, points["accuracy"].mean())
         elif len(points):
-            plots.draw_curve(axes, method, *mean_tradeoff(points))
+            several = points["seed"].nunique() > 1
+            plots.draw_curve(axes, method, *mean_tradeoff(points), interpolated=several)
     majority = np.mean([run["data"]["majority"] for run in results.of("tradeoff", dataset)])
     axes.set(xlabel="mean spending", ylabel=f"test accuracy (majority {majority:.2f})")
     axes.set_xlim(left=0)

@@ -45,7 +45,7 @@ def ours(estimate: Estimate | None, metric: str, signed: bool = False) -> Cell:
     """With too few runs for an interval, their number stands in its place."""
     if estimate is None:
         return ABSENT
-    form, count = f"{'+' if signed else ''}.{digits(metric)}f", len(estimate.values)
+    form, count = f"{'+' if signed else ''}z.{digits(metric)}f", len(estimate.values)
     if count < FEWEST_SEEDS:
         return Cell(f"{estimate.mean:{form}}", f"({count} run{'s' * (count > 1)})")
     return Cell(f"{estimate.mean:{form}}", f"[{estimate.low:{form}}, {estimate.high:{form}}]")

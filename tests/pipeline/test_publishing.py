@@ -29,6 +29,18 @@ def test_the_page_counts_the_jobs_of_each_processor():
         assert f"{count} jobs on {name}" in page
 
 
+def test_the_published_cases_hold_no_values_of_others_data():
+    runs = [job["run"] for job in JOBS]
+    steps = [
+        (run["dataset"], step)
+        for run in runs
+        for case in run.get("cases", [])
+        for step in case["bought"]
+    ]
+    assert {dataset for dataset, step in steps if len(step) > 1} == {"synthetic"}
+    assert "proline = " not in (PUBLISHED / "report.html").read_text("utf-8")
+
+
 def test_restoring_brings_back_only_the_jobs_that_are_asked_for(tmp_path):
     for name in ("config.yaml", "docs/publish.py"):
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -2,11 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cwcf import stats
 from cwcf.report import claims
+from cwcf.report.chapter_4 import batch_against_epoch_table
 from cwcf.report.lookahead import differences_table, times_table
 from cwcf.report.poster import mean_tradeoff
 from cwcf.report.results import Results
-from cwcf.report.tables import Cell, Table
+from cwcf.report.tables import Cell, Table, ours
 from cwcf.report.verdicts import leaders, verdict
 
 NOISE = np.array([0.3, -0.2, 0.1, -0.4, 0.2])
@@ -83,6 +85,34 @@ def test_the_mean_of_two_seeds_curves():
     # At 2, seed 1 is two thirds of the way up from the majority rate; at 9 it is level.
     assert estimates[0].values == pytest.approx((0.62, 0.7))
     assert estimates[-1].values == pytest.approx((0.76, 0.8))
+
+
+def test_batch_is_set_against_epoch_on_one_draw_and_on_every_count():
+    runs = [
+        {
+            "study": "missing",
+            "dataset": "wine",
+            "method": method,
+            "seed": 0,
+            "data": {"features": 2},
+        }
+        | {
+            "test": [
+                {"metric": "accuracy", "missing": holes, "value": value}
+                for holes, value in zip(["random", "0", "1"], values, strict=True)
+            ]
+        }
+        for method, values in [
+            ("transformer_batch", [0.7, 1, 0.8]),
+            ("transformer_epoch", [0.8, 0.9, 0.5]),
+        ]
+    ]
+    [row] = batch_against_epoch_table(Results({"runs": runs, "datasets": {}})).rows
+    assert [cell.text for cell in row[1:]] == ["-0.100", "+0.200"]
+
+
+def test_a_difference_that_rounds_to_nothing_has_no_minus():
+    assert ours(stats.bca([-0.001]), "return", signed=True).text == "+0.00"
 
 
 def test_times_from_different_machines_are_kept_apart():
