@@ -1,5 +1,8 @@
 """Classification with missing values."""
 
+from collections import defaultdict
+from statistics import fmean
+
 import numpy as np
 
 from cwcf import stats
@@ -121,14 +124,15 @@ def mechanisms_table(results: Results) -> Table:
 
 def batch_against_epoch_table(results: Results) -> Table:
     def lead(dataset: str, holes: list[str]) -> Cell:
-        leads = []  # (holes, seeds)
+        leads: dict[int, list[float]] = defaultdict(list)  # by seed
         for each in holes:
             batch, epoch = (
                 results.scores("missing", dataset, method, "accuracy", each)
                 for method in ("transformer_batch", "transformer_epoch")
             )
-            leads.append([batch[seed] - epoch[seed] for seed in batch if seed in epoch])
-        by_seed = np.mean(leads, axis=0).tolist()
+            for seed in sorted(batch.keys() & epoch.keys()):
+                leads[seed].append(batch[seed] - epoch[seed])
+        by_seed = [fmean(each) for each in leads.values()]
         return ours(stats.bca(by_seed), "accuracy", signed=True) if by_seed else ABSENT
 
     rows: list[list[Cell | str]] = []
