@@ -123,15 +123,13 @@ def mechanisms_table(results: Results) -> Table:
 
 
 def batch_against_epoch_table(results: Results) -> Table:
+    pair = "transformer_batch", "transformer_epoch"
+
     def lead(dataset: str, holes: list[str]) -> Cell:
         leads: dict[int, list[float]] = defaultdict(list)  # by seed
         for each in holes:
-            batch, epoch = (
-                results.scores("missing", dataset, method, "accuracy", each)
-                for method in ("transformer_batch", "transformer_epoch")
-            )
-            for seed in sorted(batch.keys() & epoch.keys()):
-                leads[seed].append(batch[seed] - epoch[seed])
+            for seed, value in results.leads("missing", dataset, pair, "accuracy", each).items():
+                leads[seed].append(value)
         by_seed = [fmean(each) for each in leads.values()]
         return ours(stats.bca(by_seed), "accuracy", signed=True) if by_seed else ABSENT
 

@@ -177,17 +177,15 @@ VERDICTS = {
 
 
 def differences(results: Results, claim: Claim, comparison: Comparison) -> list[float]:
-    """On the seeds, and so the splits, that both methods have."""
-    dataset, second = comparison.dataset, comparison.second
+    dataset, first, second = comparison.dataset, comparison.first, comparison.second
     if dataset not in results.datasets or (
         comparison.expected != "open" and not results.is_original(dataset)
     ):
         return []
-    first = results.scores(claim.study, dataset, comparison.first, claim.metric)
-    if not isinstance(second, str):
-        return [value - second for value in first.values()]
-    other = results.scores(claim.study, dataset, second, claim.metric)
-    return [value - other[seed] for seed, value in first.items() if seed in other]
+    if isinstance(second, str):
+        return list(results.leads(claim.study, dataset, (first, second), claim.metric).values())
+    scores = results.scores(claim.study, dataset, first, claim.metric)
+    return [value - second for value in scores.values()]
 
 
 def judge(results: Results, claim: Claim) -> list[Finding]:

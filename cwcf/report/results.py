@@ -114,6 +114,13 @@ class Results:
             if row["metric"] == metric and row.get("missing", missing) == missing
         }
 
+    def leads(
+        self, study: str, dataset: str, pair: tuple[str, str], metric: str, missing: str = "random"
+    ) -> dict[int, float]:
+        """The first method's score less the second's, on the seeds, and so the splits, of both."""
+        first, second = (self.scores(study, dataset, method, metric, missing) for method in pair)
+        return {seed: value - second[seed] for seed, value in first.items() if seed in second}
+
     def estimate(
         self, study: str, dataset: str, method: str, metric: str, missing: str = "random"
     ) -> stats.Estimate | None:
