@@ -217,13 +217,18 @@ def judge(results: Results, claim: Claim) -> list[Finding]:
 
 
 def overall(claim: Claim, findings: list[Finding]) -> str:
-    """One contradiction contradicts a claim; it is reproduced only if every judged part is."""
+    """One contradiction contradicts a claim; it is reproduced only if every part that ran is."""
     verdicts = {finding.verdict for finding in findings}
     judged = verdicts - {NOT_RUN, TOO_SMALL}
     if not judged:
         return TOO_SMALL if TOO_SMALL in verdicts else NOT_RUN
     if claim.name == "Pd":
         return REPRODUCED if "ahead" in judged and len(judged) > 1 else UNCLEAR
-    if clear := judged & {"ahead", "behind"}:
-        return "mixed" if len(clear) > 1 else clear.pop()
-    return CONTRADICTED if CONTRADICTED in judged else UNCLEAR if UNCLEAR in judged else REPRODUCED
+    if CONTRADICTED in judged:
+        return CONTRADICTED
+    clear = judged & {"ahead", "behind"}
+    if len(clear) > 1:
+        return "mixed"
+    if TOO_SMALL in verdicts:  # trained for longer, those parts could overturn the others
+        return TOO_SMALL
+    return clear.pop() if clear else UNCLEAR if UNCLEAR in judged else REPRODUCED

@@ -70,7 +70,7 @@ def verdict(results: Results, claim: Claim) -> Verdict:
     word, tally = claims.overall(claim, findings), Counter(each.verdict for each in findings)
     counts = ", ".join(f"{count} {name}" for name, count in tally.most_common())
     sentence = f"Of {len(findings)} comparison{'s' * (len(findings) > 1)}: {counts}."
-    if scope := narrower_scope(results, findings):
+    if word != claims.TOO_SMALL and (scope := narrower_scope(results, findings)):
         sentence += f" Judged only on {scope}."
     made = [(each, each.difference) for each in findings if each.difference]
     telling = [pair for pair in made if pair[0].verdict == word] or made
@@ -92,7 +92,7 @@ def verdicts_table(verdicts: list[Verdict]) -> Table:
     return Table(
         "verdicts",
         "The claims",
-        "A verdict covers only the comparisons that could be judged: one can contradict the claim,"
+        "A verdict covers only the comparisons that ran: one can contradict the claim,"
         " and it takes all to reproduce it. A claimed tie holds where no difference is clear.",
         ["claim", "text", "verdict", "evidence"],
         rows,

@@ -50,6 +50,23 @@ def test_claim_3a(results, word):
     assert claims.overall(claim, claims.judge(results, claim)) == word
 
 
+@pytest.mark.parametrize(
+    ("parts", "word"),
+    [
+        (["reproduced", claims.NOT_RUN], "reproduced"),
+        (["reproduced", claims.TOO_SMALL], claims.TOO_SMALL),
+        (["behind", claims.UNCLEAR], "behind"),
+        (["behind", claims.TOO_SMALL], claims.TOO_SMALL),
+        (["contradicted", claims.TOO_SMALL], "contradicted"),
+        (["ahead", "behind", claims.TOO_SMALL], "mixed"),
+    ],
+)
+def test_a_part_too_small_to_judge_withholds_a_verdict_that_it_could_overturn(parts, word):
+    claim = claims.CLAIMS[0]
+    findings = [claims.Finding(claim.comparisons[0], verdict=part) for part in parts]
+    assert claims.overall(claim, findings) == word
+
+
 def test_the_evidence_names_what_was_measured_and_where():
     results = results_of("beans", 2)
     results.datasets["beans"]["title"] = "Beans"
