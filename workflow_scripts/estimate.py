@@ -32,8 +32,8 @@ def main(config: dict[str, Any], cores: int) -> None:
     hours, cores = sum(map(sum, left.values())) / 3600, min(cores, machine.cpus())
     print(f"{'all':30}{sum(map(len, left.values())):10}{hours:12.2f}")
     print(
-        f"About {hours / cores:.2f} hours on {cores} of this machine's cores; less if runs stop"
-        " early."
+        f"About {hours / cores:.2f} hours on {cores} of this machine's cores, give or take a factor"
+        " of two."
     )
     if machine.gpus():
         print("That is without its GPU, on which the networks train many times faster.")

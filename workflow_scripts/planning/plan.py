@@ -16,9 +16,9 @@ from cwcf.data.source import sources
 from cwcf.methods import methods
 from planning.config import checked
 from planning.selection import Selection
+from planning.shapes import Shape, rough_shape
 
 SCRIPTS = Path(__file__).parent.parent
-Shape = tuple[int, int, int]  # rows, features, classes
 
 
 def digest(*parts: Any) -> str:
@@ -108,15 +108,9 @@ class Plan:
         return self._keep(Step(str(folder / f"dataset.{key}.npz"), {}, {"dataset": name}))
 
     def shape(self, name: str) -> Shape:
-        """A rough one for a user's table, which is not read here."""
-        if name not in self.config["tables"]:
-            return sources()[name].shape
-        path = Path(self.config["tables"][name]["path"])
-        with path.open("rb") as file:
-            start = file.read(100_000)
-        separators = max(start.count(each) for each in (b",", b";", b"\t"))
-        features = 30 if b"\0" in start else max(1, round(separators / (start.count(b"\n") + 1)))
-        return max(100, path.stat().st_size // (6 * features)), features, 2
+        if name in self.config["tables"]:
+            return rough_shape(Path(self.config["tables"][name]["path"]))
+        return sources()[name].shape
 
     def trainings(self, dataset: str) -> list[Step]:
         if dataset not in self._trainings:

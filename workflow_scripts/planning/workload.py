@@ -3,9 +3,10 @@
 from itertools import pairwise
 from typing import Any
 
+from cwcf.learning.task import VALIDATION_CELLS, VALIDATION_ROWS
 from cwcf.methods import methods
 from cwcf.sizing import usual_cycles
-from planning.plan import Shape
+from planning.shapes import Shape
 
 START = 3.0  # seconds to import and load
 MULTIPLY_ADD = 6e-11  # seconds, with the activations around it
@@ -17,11 +18,16 @@ def weights(*sizes: int) -> int:
     return sum(before * after for before, after in pairwise(sizes))
 
 
-def transformer_update(settings: dict[str, Any], tokens: float) -> float:
+def transformer_pass(settings: dict[str, Any], tokens: float) -> float:
+    """Seconds to take one row forward."""
     width = settings["width"]
     per_token = (4 + 2 * settings["expansion"]) * width**2 + 2 * tokens * width + 250 * width
     layers = settings["layers"] - 0.7  # the last one computes a single token
-    return 3 * UPDATE + 4.5 * MULTIPLY_ADD * settings["batch"] * tokens * per_token * layers
+    return 1.5 * MULTIPLY_ADD * tokens * per_token * layers
+
+
+def transformer_update(settings: dict[str, Any], tokens: float) -> float:
+    return 3 * UPDATE + 3 * settings["batch"] * transformer_pass(settings, tokens)
 
 
 def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> float:
@@ -40,7 +46,11 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
             size = weights(features, *settings["hidden"], features + classes)
             return 3 * settings["episodes"] * (1.5 * UPDATE + MULTIPLY_ADD * passes * size)
         case "transformer_dqn":
-            return 1.6 * settings["steps"] * transformer_update(settings, 1 + features / 2)
+            tokens = 1 + features / 2
+            training = 1.6 * settings["steps"] * transformer_update(settings, tokens)
+            # Half trained, it buys nearly everything, so validation can outlast a short training.
+            states = min(min(rows / 3, VALIDATION_ROWS) * features, VALIDATION_CELLS / features)
+            return training + settings["rounds"] * states * transformer_pass(settings, tokens)
         case "transformer":
             tokens = 1 + features / (2 if settings["holes"] == "batch" else 1)
             return settings["steps"] * transformer_update(settings, tokens)
