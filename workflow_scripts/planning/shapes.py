@@ -1,11 +1,13 @@
 """The rough shape of a user's table, for a job's time and memory, without reading the table."""
 
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 Shape = tuple[int, int, int]  # rows, features, classes
 
 
+@cache  # asked again for every job
 def rough_shape(path: Path) -> Shape:
     with path.open("rb") as file:
         start = file.read(100_000)
