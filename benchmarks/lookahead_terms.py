@@ -13,11 +13,11 @@ from scipy.stats import sem
 
 from cwcf.api.goals import BUDGET_TO_MISTAKE
 from cwcf.data.rows import Rows
-from cwcf.learning.task import Run, Task
 from cwcf.methods import methods
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
+from cwcf.training.task import Run, Task
 from shared import SEED, load
 
 DEVICE = sys.argv[2] if sys.argv[2:] else "cpu"

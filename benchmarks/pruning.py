@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from cwcf.agents import budget_prune
-from cwcf.learning.task import Run
+from cwcf.training.task import Run
 from shared import load, seconds
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ import lightgbm
 import numpy as np
 
 from cwcf.agents.budget_prune import ForestPolicy
-from cwcf.learning.task import Run, Task
-from cwcf.learning.trees import LEAF, Trees
 from cwcf.methods import methods
 from cwcf.problem.evaluator import replay
+from cwcf.training.task import Run, Task
+from cwcf.trees.flat import LEAF, Trees
 from shared import PRESETS, SEED, load
 
 MARKS, SEEDS = (70, 81), range(SEED, SEED + 3)

@@ -4,9 +4,9 @@ import resource
 import sys
 
 from cwcf.agents import retrace
-from cwcf.learning.device import isolated
-from cwcf.learning.replay import play
-from cwcf.learning.task import Run
+from cwcf.reinforcement.replay import play
+from cwcf.training.device import isolated
+from cwcf.training.task import Run
 from shared import PRESETS, load
 
 if __name__ == "__main__":
@@ -19,7 +19,7 @@ if __name__ == "__main__":
     settings["batch"] = int(sys.argv[1]) if sys.argv[1:] else settings["batch"]
     with isolated(Run()):
         learner = retrace.Learner(task, retrace.Settings(**settings), Run())
-        episodes = play(learner.market, 100, learner.act)
+        episodes = play(learner.environment, 100, learner.act)
         for _ in range(settings["replay"] // 100):
             learner.replay.add(episodes)
         learner.update()

@@ -10,12 +10,12 @@ import torch
 import yaml
 from threadpoolctl import threadpool_limits
 
-from cwcf.data import splits
+from cwcf.data import partition
 from cwcf.data.download import Downloader
 from cwcf.data.rows import Rows
 from cwcf.data.source import sources
 from cwcf.data.split import PARTS, Split, normalisation
-from cwcf.learning.task import Task
+from cwcf.training.task import Task
 
 SEED = 100  # a development seed
 ROOT = Path(__file__).parent.parent
@@ -28,7 +28,7 @@ def load(name: str, poster_split: bool = False, seed: int = SEED) -> tuple[Task,
     """A task at the thesis's terms, and its test rows."""
     source = sources()[name]
     dataset = importlib.import_module(source.module).read(name, Downloader().locate(name))
-    parts = splits.draw(
+    parts = partition.draw(
         dataset.y, seed, source.poster_sizes if poster_split else None, dataset.test_rows, None
     )
     split = Split.of(dataset, normalisation(dataset, dict(zip(PARTS, parts, strict=True))))

@@ -11,10 +11,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from cwcf.agents import dqn, retrace, transformer_dqn
 from cwcf.data.rows import Rows
-from cwcf.learning import transformer_classifier as classifier
-from cwcf.learning.device import isolated
-from cwcf.learning.supervised import Batches, Supervised
-from cwcf.learning.task import Run, Task
+from cwcf.networks import transformer_classifier as classifier
+from cwcf.training.device import isolated
+from cwcf.training.supervised import Batches, Supervised
+from cwcf.training.task import Run, Task
 from shared import PRESETS, ROOT, compare, load
 
 
@@ -62,7 +62,7 @@ def whole_transformer_step(task: Task) -> None:
         for step in range(250):
             summary = learner.summarise(network, rows, orders[:, : step % (task.features + 1)])
             loss = network.answer_head(summary).sum() + network.measurement_head(summary).sum()
-            torch.autograd.grad(loss, learner.descent.weights, allow_unused=True)
+            torch.autograd.grad(loss, learner.optimiser.weights, allow_unused=True)
 
     compare(
         "A whole transformer_dqn step, over forward and backward",

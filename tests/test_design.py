@@ -8,7 +8,22 @@ from cwcf import code
 # A layer imports only from itself and from those after it.
 LAYERS = [
     *["__main__", "cli", "api", "report", "studies", "methods", "agents", "classifiers"],
-    *["learning", "data", "problem", "stats", "code", "sizing", "limits", "spreadsheet", "files"],
+    *[
+        "learning",
+        "reinforcement",
+        "networks",
+        "classical",
+        "trees",
+        "training",
+        "data",
+        "problem",
+        "stats",
+        "code",
+        "sizing",
+        "limits",
+        "spreadsheet",
+        "files",
+    ],
     *["errors", "arrays"],
 ]
 FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
@@ -32,7 +47,7 @@ def test_the_report_imports_no_model_code():
         if layer_of(path) == "report"
         for each in code.closure(path)
     }
-    assert not reached & {"agents", "classifiers", "learning"}
+    assert not reached & {"agents", "classifiers", "training"}
 
 
 @pytest.mark.parametrize(

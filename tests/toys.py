@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cwcf.data.rows import Rows
-from cwcf.learning.task import Task
+from cwcf.training.task import Task
 
 CLINIC_PRICES = pd.DataFrame(
     {

@@ -11,10 +11,10 @@ from filelock import FileLock
 
 from cwcf.data.split import Split
 from cwcf.files import RUN_FORMAT, write_json
-from cwcf.learning.task import Run
 from cwcf.methods import methods
 from cwcf.studies import record
 from cwcf.studies.job import Job, Result
+from cwcf.training.task import Run
 from gpus import borrowed_device
 
 

@@ -8,15 +8,15 @@ from scipy.special import expit, log_expit, logit
 from sklearn.ensemble import RandomForestClassifier
 
 from cwcf.arrays import Array
+from cwcf.classical.estimators import quietly
 from cwcf.data.rows import Rows
 from cwcf.errors import InputError
-from cwcf.learning.classical import quietly
-from cwcf.learning.forests import as_trees
-from cwcf.learning.priced_trees import Binned, grow
-from cwcf.learning.task import Run, Task
-from cwcf.learning.trees import Trees
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
+from cwcf.training.task import Run, Task
+from cwcf.trees.flat import Trees
+from cwcf.trees.forests import as_trees
+from cwcf.trees.priced_regression import Binned, grow
 
 METHODS: dict[str, dict[str, object]] = {"adapt_gbrt": {}}
 TWO_CLASSES_ONLY = True

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from cwcf.learning.subset_mlp import mlp_on
-from cwcf.learning.subsets import SubsetPolicy, everything
-from cwcf.learning.task import Run, Task
+from cwcf.classical.subsets import SubsetPolicy, everything
+from cwcf.networks.subset_mlp import mlp_on
+from cwcf.training.task import Run, Task
 
 METHODS: dict[str, dict[str, object]] = {"all_features": {}}
 ANY_TERMS = True

@@ -11,11 +11,11 @@ from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 from sklearn.ensemble import RandomForestClassifier
 
 from cwcf.arrays import Array
-from cwcf.learning.forests import as_trees
-from cwcf.learning.task import Run, Task
-from cwcf.learning.trees import LEAF, Trees
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
+from cwcf.training.task import Run, Task
+from cwcf.trees.flat import LEAF, Trees
+from cwcf.trees.forests import as_trees
 
 METHODS: dict[str, dict[str, object]] = {"budget_prune": {}}
 CAPACITY = 2**30  # scipy's flows are 32-bit integers

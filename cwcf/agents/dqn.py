@@ -11,14 +11,14 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.data.scaling import unit_scaler
-from cwcf.learning.descent import Descent, follow
-from cwcf.learning.device import Replayed, any_of, isolated
-from cwcf.learning.loop import span, train
-from cwcf.learning.market import Market
-from cwcf.learning.networks import QNetwork
-from cwcf.learning.q_policy import ILLEGAL, QPolicy, best, legal_actions
-from cwcf.learning.replay import Replay, play
-from cwcf.learning.task import Run, Task
+from cwcf.networks.feed_forward import QNetwork
+from cwcf.reinforcement.environment import Environment
+from cwcf.reinforcement.q_policy import ILLEGAL, QPolicy, best, legal_actions
+from cwcf.reinforcement.replay import Replay, play
+from cwcf.training.device import GraphedStep, any_of, isolated
+from cwcf.training.loop import span, train
+from cwcf.training.optimiser import Optimiser, follow
+from cwcf.training.task import Run, Task
 
 METHODS = {
     "dqn": {},
@@ -82,18 +82,18 @@ class Learner:
     def __init__(self, task: Task, settings: Settings, run: Run) -> None:
         self.task, self.settings = task, settings
         scaler = unit_scaler(task.train.x)
-        self.market = Market(task, scaler, run.device)
+        self.environment = Environment(task, scaler, run.device)
         self.actions = task.features + task.classes
         self.network = Network(task.features, settings.hidden, self.actions).to(run.device)
         self.target = copy.deepcopy(self.network)
-        self.descent = Descent(self.network)
-        self.replay = Replay(min(settings.replay, settings.episodes), self.market)
+        self.optimiser = Optimiser(self.network)
+        self.replay = Replay(min(settings.replay, settings.episodes), self.environment)
         self.policy = QPolicy(self.network, scaler, task, RIGHT, WRONG)
-        self.replayed_update = Replayed(self.update, run.device)
+        self.graphed_update = GraphedStep(self.update, run.device)
         self.epsilon = 1.0
 
     def tensors(self) -> list[Tensor]:
-        return [*self.descent.tensors(), *self.target.parameters(), *self.replay.tensors()]
+        return [*self.optimiser.tensors(), *self.target.parameters(), *self.replay.tensors()]
 
     def validate(self) -> float:
         return self.task.validation_cost(self.policy)
@@ -107,49 +107,49 @@ class Learner:
         for start in episodes[::together]:
             played = range(start, min(start + together, episodes.stop))
             self.epsilon = max(0.1, 0.1 ** (2 * start / settings.episodes))
-            self.replay.add(play(self.market, len(played), self.act))
+            self.replay.add(play(self.environment, len(played), self.act))
             for episode in played[::most]:
                 count, done = min(most, played.stop - episode), episode / settings.episodes
                 if -episode % refresh < count:
                     follow(self.target, self.network)
-                self.descent.rate.fill_(
+                self.optimiser.rate.fill_(
                     settings.rate * (settings.final_rate / settings.rate) ** done
                 )
-                self.replayed_update(count * UPDATES_AN_EPISODE)
+                self.graphed_update(count * UPDATES_AN_EPISODE)
         return len(episodes) * UPDATES_AN_EPISODE
 
     def act(self, rows: Tensor, asked: Tensor, step: int) -> tuple[Tensor, float]:
-        market, present = self.market, self.market.present[rows]
-        for_sale = market.for_sale(asked, present) & (step < market.features)
+        environment, present = self.environment, self.environment.present[rows]
+        for_sale = environment.for_sale(asked, present) & (step < environment.features)
         legal = legal_actions(for_sale, self.actions)
-        q = self.network(market.x[rows], asked & present)
+        q = self.network(environment.x[rows], asked & present)
         if self.settings.exploration == "softmax":  # the temperature falls as epsilon would
             gumbel = -torch.empty_like(q).exponential_().log()
             return best(q / self.epsilon + gumbel, legal), 1.0
         explorable = legal.clone()
         if not self.settings.explore_answers:
-            explorable[:, market.features :] = False
+            explorable[:, environment.features :] = False
         explores = (torch.rand(len(rows), device=q.device) < self.epsilon) & explorable.any(1)
         return torch.where(explores, any_of(explorable), best(q, legal)), 1.0
 
     def update(self, count: int) -> None:
         """`count` updates, whose batches and successor states are prepared at once."""
-        market, network, size = self.market, self.network, self.settings.batch
+        environment, network, size = self.environment, self.network, self.settings.batch
         rows, asked, actions, _ = self.replay.single_steps(count * size)
-        x, present = market.x[rows], market.present[rows]
+        x, present = environment.x[rows], environment.present[rows]
         states, learned = encode(x, asked & present), self.learned(asked, present, actions)
         rewards = [
-            -market.charges(asked, present),
-            RIGHT / WRONG - market.error_costs[market.y[rows]],
+            -environment.charges(asked, present),
+            RIGHT / WRONG - environment.error_costs[environment.y[rows]],
         ]
         targets = (
             SCALE * WRONG * torch.cat(rewards, 1)
         )  # (count * size, F + C); no onward value yet
 
-        steps, features, ends = pairs(learned[:, : market.features], size)
-        following, there = asked[steps] | market.reveals[features], present[steps]
+        steps, features, ends = pairs(learned[:, : environment.features], size)
+        following, there = asked[steps] | environment.reveals[features], present[steps]
         after, cells = encode(x[steps], following & there), steps * self.actions + features
-        barred = ILLEGAL * ~legal_actions(market.for_sale(following, there), self.actions)
+        barred = ILLEGAL * ~legal_actions(environment.for_sale(following, there), self.actions)
         with torch.no_grad():
             onward = self.settings.discount * self.target.values(after)
         for start, first, last in zip(range(0, count * size, size), ends, ends[1:], strict=False):
@@ -160,14 +160,14 @@ class Learner:
                 targets.view(-1, 1).index_add_(0, cells[own], onward[own].gather(1, picks))
             wanted = targets[batch]
             q = torch.where(learned[batch], network.values(states[batch]), wanted)
-            self.descent.step(nn.functional.mse_loss(q, wanted))
+            self.optimiser.step(nn.functional.mse_loss(q, wanted))
 
     def learned(self, asked: Tensor, present: Tensor, actions: Tensor) -> Tensor:
         """(n, F + C): the Q-values that a step teaches."""
         if self.settings.update == "all":
-            return legal_actions(self.market.for_sale(asked, present), self.actions)
+            return legal_actions(self.environment.for_sale(asked, present), self.actions)
         others = torch.arange(self.actions, device=actions.device)
-        answers = (others >= self.market.features) & (self.settings.update == "supervised")
+        answers = (others >= self.environment.features) & (self.settings.update == "supervised")
         return (others == actions[:, None]) | answers
 
 

@@ -9,10 +9,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from cwcf.arrays import Array
+from cwcf.classical.estimators import Classical, best_of, boosted_trees
+from cwcf.classical.subsets import Subset, SubsetPolicy, columns, price_of
 from cwcf.data.rows import Rows
-from cwcf.learning.classical import Classical, best_of, boosted_trees
-from cwcf.learning.subsets import Subset, SubsetPolicy, columns, price_of
-from cwcf.learning.task import Run, Task
+from cwcf.training.task import Run, Task
 
 METHODS: dict[str, dict[str, object]] = {"greedy_subset": {}}
 ANY_TERMS = True

@@ -12,19 +12,19 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.arrays import Array
+from cwcf.classical.subsets import Classifier
 from cwcf.data.scaling import Scaler, z_scaler
-from cwcf.learning.descent import Descent, follow
-from cwcf.learning.device import Replayed, any_of, isolated, tensor
-from cwcf.learning.loop import rounds_since_best, span, train
-from cwcf.learning.market import FLOAT32_SLACK, Market
-from cwcf.learning.networks import QNetwork
-from cwcf.learning.q_policy import QPolicy, at, best, legal_actions
-from cwcf.learning.replay import Replay, play
-from cwcf.learning.returns import retrace_returns
-from cwcf.learning.subsets import Classifier
-from cwcf.learning.task import Run, Task
+from cwcf.networks.feed_forward import QNetwork
 from cwcf.problem.policy import Answer, State, one_each
 from cwcf.problem.terms import BUDGET_SLACK, Terms
+from cwcf.reinforcement.environment import FLOAT32_SLACK, Environment
+from cwcf.reinforcement.q_policy import QPolicy, at, best, legal_actions
+from cwcf.reinforcement.replay import Replay, play
+from cwcf.reinforcement.returns import retrace_returns
+from cwcf.training.device import GraphedStep, any_of, isolated, tensor
+from cwcf.training.loop import rounds_since_best, span, train
+from cwcf.training.optimiser import Optimiser, follow
+from cwcf.training.task import Run, Task
 
 METHODS = {
     "linear_q": {"layers": 0, "improved": False, "rate_factor": 5.0},
@@ -97,25 +97,28 @@ class Learner:
     def __init__(self, task: Task, settings: Settings, run: Run) -> None:
         self.task, self.settings, self.run = task, settings, run
         scaler = z_scaler(task.train.x)
-        self.market = market = Market(task, scaler, run.device)
+        self.environment = environment = Environment(task, scaler, run.device)
         self.actions = task.features + task.classes + settings.hpc
         self.network = Network(task.features, self.actions, settings)
         self.target = copy.deepcopy(self.network.to(run.device))
-        self.descent, self.replay = Descent(self.network, clip=1), Replay(settings.replay, market)
+        self.optimiser, self.replay = (
+            Optimiser(self.network, clip=1),
+            Replay(settings.replay, environment),
+        )
         self.policy = QPolicy(self.network, scaler, task, right=0, wrong=1)
         if settings.hpc:
-            from cwcf.learning.hpc import fit_hpc  # scikit-learn takes a second to import
+            from cwcf.reinforcement.hpc import fit_hpc  # scikit-learn takes a second to import
 
             hpc, answers = fit_hpc(task, run.seed)
             self.policy = HpcPolicy(self.network, scaler, task, hpc)
-            self.hpc_costs = market.error_costs[market.y, tensor(answers, run.device)]
+            self.hpc_costs = environment.error_costs[environment.y, tensor(answers, run.device)]
         self.epsilon, self.target_epsilon = 1.0, torch.zeros((), device=run.device)
         self.mean_length = torch.tensor(task.features / task.classes + 1)
-        self.replayed_update = Replayed(self.update, run.device)
+        self.graphed_update = GraphedStep(self.update, run.device)
 
     def tensors(self) -> list[Tensor]:
         own = [*self.target.parameters(), self.mean_length]
-        return self.descent.tensors() + self.replay.tensors() + own
+        return self.optimiser.tensors() + self.replay.tensors() + own
 
     def validate(self) -> float:
         return self.task.validation_cost(self.policy)
@@ -125,10 +128,10 @@ class Learner:
         if round_ == 0:
             if settings.pretrain:
                 self.pretrain()
-            self.descent.rate.fill_(settings.rate * settings.rate_factor)
+            self.optimiser.rate.fill_(settings.rate * settings.rate_factor)
         stale = rounds_since_best(self.run)
         if round_ > 2 * ROUNDS_A_WINDOW and stale and stale % ROUNDS_A_WINDOW == 0:
-            self.descent.rate.mul_(0.3)
+            self.optimiser.rate.mul_(0.3)
         updates = span(settings.window, ROUNDS_A_WINDOW, round_)
         together = max(
             1, min(50, settings.window // 20)
@@ -139,70 +142,76 @@ class Learner:
             self.target_epsilon.fill_(0.5 * left)
             if (update - updates.start) % together == 0:
                 count = int(together * settings.fresh / self.mean_length.item()) + 1
-                episodes = play(self.market, min(count, settings.replay), self.act)
+                episodes = play(self.environment, min(count, settings.replay), self.act)
                 self.mean_length.copy_(episodes.lengths.float().mean())
                 self.replay.add(episodes)
-            self.replayed_update()
+            self.graphed_update()
         return len(updates)
 
     def legal(self, asked: Tensor, present: Tensor) -> Tensor:
-        market = self.market
-        legal = legal_actions(market.for_sale(asked, present), self.actions)
-        if self.settings.hpc and np.isfinite(market.budget):
-            legal[:, -1] = market.spent(present | ~asked) <= market.budget * FLOAT32_SLACK
+        environment = self.environment
+        legal = legal_actions(environment.for_sale(asked, present), self.actions)
+        if self.settings.hpc and np.isfinite(environment.budget):
+            legal[:, -1] = environment.spent(present | ~asked) <= environment.budget * FLOAT32_SLACK
         return legal
 
     def final_rewards(self, rows: Tensor, known: Tensor) -> Tensor:
         """For the actions that end an episode."""
-        market = self.market
-        costs = market.error_costs[market.y[rows]]
+        environment = self.environment
+        costs = environment.error_costs[environment.y[rows]]
         if self.settings.hpc:
-            rest = market.spent(market.present[rows]) - market.spent(known)
+            rest = environment.spent(environment.present[rows]) - environment.spent(known)
             costs = torch.cat([costs, (rest + self.hpc_costs[rows])[:, None]], 1)
         return -costs
 
     def pretrain(self) -> None:
         """The actions that end an episode have known values, and are learned by regression."""
-        market, descent, steps = self.market, Descent(self.network), self.settings.pretraining_steps
+        environment, optimiser, steps = (
+            self.environment,
+            Optimiser(self.network),
+            self.settings.pretraining_steps,
+        )
 
         def step() -> None:
-            rows = market.draw_rows(min(PRETRAINING_BATCH, self.settings.batch))
-            x = market.x[rows]
-            known = (torch.rand_like(x) < torch.rand_like(x[:, :1]) ** 3) & market.present[rows]
-            buying, ending = self.network(x, known).tensor_split([market.features], 1)
+            rows = environment.draw_rows(min(PRETRAINING_BATCH, self.settings.batch))
+            x = environment.x[rows]
+            known = (torch.rand_like(x) < torch.rand_like(x[:, :1]) ** 3) & environment.present[
+                rows
+            ]
+            buying, ending = self.network(x, known).tensor_split([environment.features], 1)
             # Left to chance, the highest of hundreds of purchases outbids every answer, and the
             # agent buys them all. They start at their least worth: paying, then answering as now.
-            floor = ending.detach().amax(1, keepdim=True) - market.quote(known)
+            floor = ending.detach().amax(1, keepdim=True) - environment.quote(known)
             loss = nn.functional.mse_loss(ending, self.final_rewards(rows, known))
-            descent.step(loss + nn.functional.mse_loss(buying, floor))
+            optimiser.step(loss + nn.functional.mse_loss(buying, floor))
 
-        replayed = Replayed(step, self.run.device)
+        replayed = GraphedStep(step, self.run.device)
         for done in range(steps):
-            descent.rate.fill_(self.settings.pretraining_rate * min(1, 3 * (1 - done / steps)))
+            optimiser.rate.fill_(self.settings.pretraining_rate * min(1, 3 * (1 - done / steps)))
             replayed()
         follow(self.target, self.network)
 
     def act(self, rows: Tensor, asked: Tensor, step: int) -> tuple[Tensor, Tensor]:
-        present = self.market.present[rows]
+        present = self.environment.present[rows]
         legal = self.legal(asked, present)
-        greedy = best(self.network(self.market.x[rows], asked & present), legal)
+        greedy = best(self.network(self.environment.x[rows], asked & present), legal)
         explores = torch.rand(len(rows), device=rows.device) < self.epsilon
         actions = torch.where(explores, any_of(legal), greedy)
         return actions, self.epsilon / legal.sum(1) + (1 - self.epsilon) * (actions == greedy)
 
     def update(self) -> None:
-        market = self.market
-        longest = min(market.features, self.settings.stretch) + 1
+        environment = self.environment
+        longest = min(environment.features, self.settings.stretch) + 1
         (rows, asked, actions, chances), cut = self.replay.stretches(
             self.settings.batch + 1, longest
         )
-        x, present = market.x.index_select(0, rows), market.present.index_select(0, rows)
+        x, present = environment.x.index_select(0, rows), environment.present.index_select(0, rows)
         known = asked & present
         q = self.network(x, known)
         with torch.no_grad():
             legal, slow = self.legal(asked, present), self.target(x, known)
             rewards = torch.cat(
-                [-market.charges(asked, present), self.final_rewards(rows, known)], 1
+                [-environment.charges(asked, present), self.final_rewards(rows, known)], 1
             )
             if self.settings.improved:
                 greedy, epsilon, options = best(q, legal), self.target_epsilon, legal.sum(1)
@@ -214,12 +223,16 @@ class Learner:
             else:
                 values, traces = at(slow, best(slow, legal)), torch.zeros_like(chances)
             returns = retrace_returns(
-                at(rewards, actions), actions < market.features, values, at(slow, actions), traces,
+                at(rewards, actions),
+                actions < environment.features,
+                values,
+                at(slow, actions),
+                traces,
                 longest,
-            )  # fmt: skip
+            )
         # Where an episode was cut, its last step serves only to bootstrap.
         loss = ((at(q, actions)[:-1] - returns) * ~cut[:-1]).square().mean()
-        self.descent.step(loss)
+        self.optimiser.step(loss)
         follow(self.target, self.network, self.settings.target_share)
 
 

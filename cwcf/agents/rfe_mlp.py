@@ -8,11 +8,11 @@ from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
 
 from cwcf.arrays import Array
+from cwcf.classical.estimators import quietly
+from cwcf.classical.subsets import Subset, SubsetPolicy, price_of
 from cwcf.data.scaling import by_column, unit_scaler
-from cwcf.learning.classical import quietly
-from cwcf.learning.subset_mlp import mlp_on
-from cwcf.learning.subsets import Subset, SubsetPolicy, price_of
-from cwcf.learning.task import Run, Task
+from cwcf.networks.subset_mlp import mlp_on
+from cwcf.training.task import Run, Task
 
 METHODS: dict[str, dict[str, object]] = {"rfe_mlp": {}}
 

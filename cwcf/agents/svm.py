@@ -5,9 +5,9 @@ On large tables boosted trees take the SVM's place, as they do for the agents' H
 
 from dataclasses import dataclass
 
-from cwcf.learning.classical import best_of, strong_estimators, too_large_for_svm
-from cwcf.learning.subsets import SubsetPolicy, everything
-from cwcf.learning.task import Run, Task
+from cwcf.classical.estimators import best_of, strong_estimators, too_large_for_svm
+from cwcf.classical.subsets import SubsetPolicy, everything
+from cwcf.training.task import Run, Task
 
 METHODS: dict[str, dict[str, object]] = {"svm": {}}
 ANY_TERMS = True

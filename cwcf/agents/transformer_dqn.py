@@ -12,14 +12,14 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.data.scaling import unit_scaler
-from cwcf.learning.descent import Descent, cosine, follow
-from cwcf.learning.device import Replayed, any_of, isolated, tensor
-from cwcf.learning.loop import span, train
-from cwcf.learning.market import Market
-from cwcf.learning.networks import mlp
-from cwcf.learning.q_policy import QPolicy, at, best, legal_actions
-from cwcf.learning.task import Run, Task
-from cwcf.learning.transformer import Encoder, Sizes
+from cwcf.networks.feed_forward import mlp
+from cwcf.networks.transformer import Encoder, Sizes
+from cwcf.reinforcement.environment import Environment
+from cwcf.reinforcement.q_policy import QPolicy, at, best, legal_actions
+from cwcf.training.device import GraphedStep, any_of, isolated, tensor
+from cwcf.training.loop import span, train
+from cwcf.training.optimiser import Optimiser, cosine, follow
+from cwcf.training.task import Run, Task
 
 METHODS: dict[str, dict[str, object]] = {"transformer_dqn": {}}
 RIGHT, WRONG = 1, 2  # so an answer's Q is 2p - 1
@@ -40,12 +40,12 @@ class Settings(Sizes):
 class Network(nn.Module):
     error_costs: Tensor
 
-    def __init__(self, market: Market, settings: Settings) -> None:
+    def __init__(self, environment: Environment, settings: Settings) -> None:
         super().__init__()
-        self.encoder = Encoder(market.features, settings, tanh=True)
-        self.answer_head = nn.Linear(settings.width, market.classes)
-        self.measurement_head = mlp(settings.width, [2 * settings.width], market.features)
-        self.register_buffer("error_costs", market.error_costs)
+        self.encoder = Encoder(environment.features, settings, tanh=True)
+        self.answer_head = nn.Linear(settings.width, environment.classes)
+        self.measurement_head = mlp(settings.width, [2 * settings.width], environment.features)
+        self.register_buffer("error_costs", environment.error_costs)
 
     def q_values(self, summary: Tensor) -> Tensor:
         answers = RIGHT - WRONG * self.answer_head(summary).softmax(-1) @ self.error_costs
@@ -59,23 +59,23 @@ class Learner:
     def __init__(self, task: Task, settings: Settings, run: Run) -> None:
         self.task, self.settings = task, settings
         scaler = unit_scaler(task.train.x)
-        self.market = Market(task, scaler, run.device)
+        self.environment = Environment(task, scaler, run.device)
         self.has_holes = bool(np.isnan(task.train.x).any())
-        self.network = Network(self.market, settings).to(run.device)
+        self.network = Network(self.environment, settings).to(run.device)
         self.target = copy.deepcopy(self.network).eval()
-        self.descent = Descent(self.network, decay=0.01, clip=1)
+        self.optimiser = Optimiser(self.network, decay=0.01, clip=1)
         self.policy = QPolicy(self.network, scaler, task, RIGHT, WRONG)
         # The memory: a row and an order of all its features. The first tenth is random.
         self.warm = min(settings.replay, max(settings.batch, settings.steps // 10))
         capacity = min(settings.replay, self.warm + settings.steps)
-        self.rows = self.market.draw_rows(capacity)
+        self.rows = self.environment.draw_rows(capacity)
         self.orders = torch.rand(capacity, task.features, device=run.device).argsort(1).short()
         self.stored = tensor(np.array(float(self.warm)), run.device, torch.float64)
-        self.replayed_update = Replayed(self.update, run.device)
+        self.graphed_update = GraphedStep(self.update, run.device)
 
     def tensors(self) -> list[Tensor]:
         memory = [self.rows, self.orders, self.stored]
-        return [*self.descent.tensors(), *self.target.parameters(), *memory]
+        return [*self.optimiser.tensors(), *self.target.parameters(), *memory]
 
     def validate(self) -> float:
         self.network.eval()
@@ -91,14 +91,16 @@ class Learner:
                 self.remember(self.warm + step, min(250, steps.stop - step), epsilon)
             if step % refresh == 0:
                 follow(self.target, self.network)
-            self.descent.rate.fill_(settings.rate * cosine(step / settings.steps))
-            self.replayed_update(int(torch.randint(features + 1, ())))
+            self.optimiser.rate.fill_(settings.rate * cosine(step / settings.steps))
+            self.graphed_update(int(torch.randint(features + 1, ())))
         return len(steps)
 
     def summarise(self, network: Network, rows: Tensor, context: Tensor) -> Tensor:
         """The state in which `rows` have asked for the features `context` (B, T)."""
-        present = self.market.present[rows].gather(1, context) if self.has_holes else None
-        return network.encoder.trimmed(self.market.x[rows].gather(1, context), context, present)
+        present = self.environment.present[rows].gather(1, context) if self.has_holes else None
+        return network.encoder.trimmed(
+            self.environment.x[rows].gather(1, context), context, present
+        )
 
     def asked(self, context: Tensor) -> Tensor:
         nothing = context.new_zeros(len(context), self.task.features, dtype=torch.bool)
@@ -108,7 +110,7 @@ class Learner:
     def remember(self, slot: int, count: int, epsilon: float) -> None:
         """Play `count` episodes side by side, each to its last feature."""
         self.network.eval()
-        rows = self.market.draw_rows(count)
+        rows = self.environment.draw_rows(count)
         orders = rows.new_zeros(count, 0)
         for _ in range(self.task.features):
             open_ = ~self.asked(orders)
@@ -122,26 +124,28 @@ class Learner:
         self.network.train()
 
     def update(self, length: int) -> None:
-        market, network, settings = self.market, self.network, self.settings
+        environment, network, settings = self.environment, self.network, self.settings
         luck = torch.rand(settings.batch, device=self.rows.device, dtype=torch.float64)
         episodes = (luck * self.stored).long()
         rows, orders = self.rows[episodes], self.orders[episodes].long()
         summary = self.summarise(network, rows, orders[:, :length])
-        loss = nn.functional.cross_entropy(network.answer_head(summary), market.y[rows])
-        if length < market.features:
+        loss = nn.functional.cross_entropy(network.answer_head(summary), environment.y[rows])
+        if length < environment.features:
             actions, following, present = (
                 orders[:, length],
                 orders[:, : length + 1],
-                market.present[rows],
+                environment.present[rows],
             )
             with torch.no_grad():
                 q = self.target.q_values(self.summarise(self.target, rows, following))
-                legal = legal_actions(market.for_sale(self.asked(following), present), q.shape[1])
-                charges = at(market.charges(self.asked(orders[:, :length]), present), actions)
+                legal = legal_actions(
+                    environment.for_sale(self.asked(following), present), q.shape[1]
+                )
+                charges = at(environment.charges(self.asked(orders[:, :length]), present), actions)
                 targets = settings.discount * at(q, best(q, legal)) - WRONG * charges
             q_loss = nn.functional.mse_loss(at(network.measurement_head(summary), actions), targets)
             loss = loss + settings.q_weight * q_loss
-        self.descent.step(loss)
+        self.optimiser.step(loss)
 
 
 def fit(task: Task, settings: Settings, run: Run) -> QPolicy:

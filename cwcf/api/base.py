@@ -12,13 +12,13 @@ from tqdm.auto import tqdm
 
 from cwcf.api import inputs
 from cwcf.arrays import Array
+from cwcf.data.partition import stratified
 from cwcf.data.rows import Rows
 from cwcf.data.schema import Schema, number_classes
-from cwcf.data.splits import stratified
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError, suggest
-from cwcf.learning.task import Run
 from cwcf.methods import Method, methods
+from cwcf.training.task import Run
 
 VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 10_000
 LENGTHS = ("effort", "episodes", "steps", "window", "rounds")

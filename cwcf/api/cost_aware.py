@@ -18,9 +18,9 @@ from cwcf.api.goals import Goal, aimed_at, blurred_sample, scaled
 from cwcf.arrays import Array
 from cwcf.data.pricing import read_error_costs, read_prices
 from cwcf.errors import CwcfWarning, InputError
-from cwcf.learning.task import Task
 from cwcf.problem import evaluator
 from cwcf.problem.ledger import Ledger
+from cwcf.training.task import Task
 
 KEEP: Any = type("Keep", (), {"__repr__": lambda self: "<unchanged>"})()
 PILOT_EFFORT = 0.15

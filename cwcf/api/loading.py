@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from cwcf.agents.lookahead.brain import Shape
+from cwcf.agents.lookahead.networks import Shape
 from cwcf.agents.lookahead.policy import LookaheadPolicy
-from cwcf.agents.lookahead.wide_brain import brain_for
+from cwcf.agents.lookahead.wide_networks import networks_for
 from cwcf.api import model_file
 from cwcf.api.cost_aware import CostAwareClassifier
 from cwcf.api.goals import Goal
@@ -22,9 +22,9 @@ from cwcf.data.pricing import PriceList
 from cwcf.data.ranks import KNOTS, RankScaler
 from cwcf.data.schema import Schema
 from cwcf.errors import InputError
-from cwcf.learning.device import isolated
-from cwcf.learning.supervised import NetworkClassifier
-from cwcf.learning.task import Run
+from cwcf.training.device import isolated
+from cwcf.training.supervised import NetworkClassifier
+from cwcf.training.task import Run
 
 DAMAGE = (
     zipfile.BadZipFile,
@@ -118,9 +118,9 @@ def _restore(about: dict[str, Any], arrays: dict[str, Array]) -> Any:
         model._fitted, model._prior = NetworkClassifier(network, scaler), arrays["prior"]
         model._learnable = network.learnable.numpy()
     else:
-        brain = _network(lambda: brain_for(Shape(**shape)), shape, arrays)
+        networks = _network(lambda: networks_for(Shape(**shape)), shape, arrays)
         prices = PriceList(arrays["prices"], arrays["members"], arrays["fees"])
-        model._fitted = LookaheadPolicy(brain, scaler, arrays["prior"], about["temperature"])
+        model._fitted = LookaheadPolicy(networks, scaler, arrays["prior"], about["temperature"])
         model._sample = arrays["sample"]
         model._adopt(
             Goal(prices, arrays.get("error_costs"), about["budget"], about["mean_budget"]),

@@ -10,9 +10,9 @@ from cwcf.api.base import TableClassifier
 from cwcf.arrays import Array
 from cwcf.data.missingness import at_random
 from cwcf.errors import InputError
-from cwcf.learning.missing_task import MissingTask
+from cwcf.training.missing_task import MissingTask
 
-FEWEST_JUDGED = 1000  # few validation rows are repeated under other holes
+FEWEST_VALIDATION_ROWS = 1000  # few validation rows are repeated under other holes
 
 
 class MissingValueClassifier(TableClassifier):
@@ -65,7 +65,9 @@ class MissingValueClassifier(TableClassifier):
         train, valid = self._learn_table(X, y, sample_weight, validation, seed)
         random, classes = np.random.default_rng([seed, 4]), len(self.classes_)
         valid = valid[
-            np.resize(np.arange(len(valid)), max(len(valid), min(FEWEST_JUDGED, 10 * len(valid))))
+            np.resize(
+                np.arange(len(valid)), max(len(valid), min(FEWEST_VALIDATION_ROWS, 10 * len(valid)))
+            )
         ]
         valid = valid.hiding(at_random(valid.x.shape, random))
         task = MissingTask(

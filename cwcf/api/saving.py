@@ -61,7 +61,7 @@ def save_cost_aware(model: Any, path: str | os.PathLike[str]) -> None:
     policy, goal = model._fitted, model._goal
     about = {
         "estimator": "CostAwareClassifier",
-        "shape": asdict(policy.brain.shape),
+        "shape": asdict(policy.networks.shape),
         "temperature": policy.temperature,
         "budget": _plain(goal.budget),
         "mean_budget": _plain(goal.mean_budget),
@@ -74,7 +74,7 @@ def save_cost_aware(model: Any, path: str | os.PathLike[str]) -> None:
     }
     if goal.error_costs is not None:
         arrays["error_costs"] = goal.error_costs
-    _save(model, path, about, policy.brain, policy.scaler, arrays)
+    _save(model, path, about, policy.networks, policy.scaler, arrays)
 
 
 def save_missing_value(model: Any, path: str | os.PathLike[str]) -> None:

@@ -11,8 +11,8 @@ import xgboost
 
 from cwcf.arrays import Array
 from cwcf.data.missingness import at_random
-from cwcf.learning.missing_task import MissingTask
-from cwcf.learning.task import Run
+from cwcf.training.missing_task import MissingTask
+from cwcf.training.task import Run
 
 METHODS = {
     "xgboost_full": {"holes": "full"},
@@ -40,7 +40,7 @@ class Boosted:
 
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> Boosted:
-    train, valid = task.train(settings.holes), task.judge
+    train, valid = task.train(settings.holes), task.validation_sample
     if settings.holes == "masked":
         copies = np.clip(settings.masked_rows // len(train), 3, 50)
         train = train[np.tile(np.arange(len(train)), copies)]

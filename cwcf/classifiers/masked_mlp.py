@@ -7,17 +7,17 @@ from torch import Tensor, nn
 from torch import randn_like as noise_like
 
 from cwcf.data.ranks import RankScaler
-from cwcf.learning.device import isolated, tensor
-from cwcf.learning.masked_network import Expansion, MaskedNetwork
-from cwcf.learning.missing_task import MissingTask
-from cwcf.learning.supervised import (
+from cwcf.networks.masked_network import Expansion, MaskedNetwork
+from cwcf.training.device import isolated, tensor
+from cwcf.training.missing_task import MissingTask
+from cwcf.training.supervised import (
     Batches,
     NetworkClassifier,
     Supervised,
     random_presence,
     validation_loss,
 )
-from cwcf.learning.task import Run
+from cwcf.training.task import Run
 
 METHODS: dict[str, dict[str, object]] = {"mlp_masked": {}}
 
@@ -56,7 +56,7 @@ class Network(nn.Module):
 
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
-    train, valid = task.complete, task.judge
+    train, valid = task.complete, task.validation_sample
     steps = max(20, round(settings.effort * min(60 * len(train) ** 0.5, 20_000)))
     blur = min(0.4, 3 * len(train) ** -0.4)  # fewer rows need more noise against over-fitting
     bins = settings.bins if train.x.shape[1] <= 100 else 2

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.classical.imputer import IMPUTATIONS, Imputer
+from cwcf.classical.subsets import Classifier
 from cwcf.data.rows import Rows
-from cwcf.learning.imputer import IMPUTATIONS, Imputer
-from cwcf.learning.missing_task import MissingTask
-from cwcf.learning.plain_mlp import fit_mlp
-from cwcf.learning.subsets import Classifier
-from cwcf.learning.supervised import validation_loss
-from cwcf.learning.task import Run
-from cwcf.learning.transformer_classifier import TransformerSettings, fit_transformer
+from cwcf.networks.plain_mlp import fit_mlp
+from cwcf.networks.transformer_classifier import TransformerSettings, fit_transformer
+from cwcf.training.missing_task import MissingTask
+from cwcf.training.supervised import validation_loss
+from cwcf.training.task import Run
 
 METHODS = {
     "mice_transformer_full": {"network": "transformer", "holes": "full"},

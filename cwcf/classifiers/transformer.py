@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from cwcf.learning.missing_task import MissingTask
-from cwcf.learning.subsets import Classifier
-from cwcf.learning.supervised import validation_loss
-from cwcf.learning.task import Run
-from cwcf.learning.transformer_classifier import TransformerSettings, fit_transformer
+from cwcf.classical.subsets import Classifier
+from cwcf.networks.transformer_classifier import TransformerSettings, fit_transformer
+from cwcf.training.missing_task import MissingTask
+from cwcf.training.supervised import validation_loss
+from cwcf.training.task import Run
 
 METHODS = {
     "transformer_full": {"holes": "full"},
@@ -23,7 +23,7 @@ class Settings(TransformerSettings):
 
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> Classifier:
-    valid = task.judge
+    valid = task.validation_sample
 
     def validate(model: Classifier) -> float:
         return validation_loss(model.predict_proba(valid.x), valid)

@@ -10,8 +10,8 @@ import numpy as np
 from cwcf.api.cost_aware import CostAwareClassifier
 from cwcf.api.judging import against_extremes
 from cwcf.cli.shared import check_output, known_labels, stated_terms
+from cwcf.data.partition import stratified
 from cwcf.data.schema import number_classes, read_labels
-from cwcf.data.splits import stratified
 from cwcf.data.tables.table import Table, read_table
 from cwcf.errors import InputError
 

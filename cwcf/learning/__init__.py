@@ -1,1 +1,1 @@
-"""What two or more methods share."""
+"""Released import paths, kept for the programs that use them. New code uses `cwcf.extend`."""

@@ -1,11 +1,11 @@
 """Chapters 3 and 5: one agent at the dataset's own terms, or else the thesis's."""
 
 from cwcf.data.split import Split
-from cwcf.learning.task import Run
 from cwcf.problem.evaluator import replay
 from cwcf.studies import behaviour
 from cwcf.studies.job import Job, Result, figures, training_notes
 from cwcf.studies.policy_map import policy_map, second_purchases
+from cwcf.training.task import Run
 
 
 def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:

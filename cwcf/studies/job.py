@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cwcf.data.split import Split
-from cwcf.learning.task import Run, Task
 from cwcf.methods import methods
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
+from cwcf.training.task import Run, Task
 
 Result = dict[str, Any]
 

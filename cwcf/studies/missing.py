@@ -2,10 +2,10 @@
 
 from cwcf.arrays import Array
 from cwcf.data.split import Split
-from cwcf.learning.missing_task import MissingTask
-from cwcf.learning.task import Run
 from cwcf.methods import methods
 from cwcf.studies.job import Job, Result, figures, training_notes
+from cwcf.training.missing_task import MissingTask
+from cwcf.training.task import Run
 
 
 def run_job(

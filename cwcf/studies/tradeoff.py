@@ -6,12 +6,12 @@ import numpy as np
 
 from cwcf.data.rows import Dataset
 from cwcf.data.split import Split
-from cwcf.learning.task import Run
 from cwcf.methods import methods
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
 from cwcf.studies import behaviour
 from cwcf.studies.job import Job, Result, figures, training_notes
+from cwcf.training.task import Run
 
 
 def terms_at(dataset: Dataset, lambda_: float) -> Terms:

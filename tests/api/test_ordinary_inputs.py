@@ -91,7 +91,7 @@ def test_one_wild_value_does_not_hide_a_feature(name):
 @pytest.fixture
 def brief_cycles(monkeypatch):
     """These tests fit dozens of times, and it is the interface that they try."""
-    for name, size in [("PREDICTOR_STEPS", 20), ("PLANNER_STEPS", 10), ("STATES", 1000)]:
+    for name, size in [("PREDICTOR_STEPS", 20), ("VALUE_STEPS", 10), ("STATES", 1000)]:
         monkeypatch.setattr(training, name, size)
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 import torch
 
-from cwcf.learning.task import Run
 from cwcf.methods import methods
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
+from cwcf.training.task import Run
 from toys import second_of_three, task_of
 
 AGENTS = [name for name, method in methods().items() if method.is_agent]

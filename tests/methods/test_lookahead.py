@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from cwcf.agents import lookahead
-from cwcf.learning.task import Run
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
+from cwcf.training.task import Run
 from toys import signs, task_of
 
 

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from cwcf.agents.lookahead.centring import CentredExpansion
-from cwcf.agents.lookahead.hindsight import Move, look_back
-from cwcf.learning.masked_network import Expansion, MaskedNetwork
+from cwcf.agents.lookahead.lambda_returns import Move, lambda_returns
+from cwcf.networks.masked_network import Expansion, MaskedNetwork
 
 
 def move(episodes, risk, gain, as_planned):
@@ -21,7 +21,7 @@ def saved_by(trust=1.0, onward=True):
         move([0, 1], [0.8, 0.6], [0.3, 0.2], [True, False]),
         move([0, 1], [0.1, 0.5], [-0.05, -0.05], [False, False]),
     ]
-    look_back(moves, saved := torch.zeros(3, 3), trust, onward)
+    lambda_returns(moves, saved := torch.zeros(3, 3), trust, onward)
     return saved.numpy()
 
 

@@ -4,14 +4,14 @@ import pytest
 import torch
 from statsmodels.imputation.mice import MICEData
 
+from cwcf.classical.imputer import Imputer
 from cwcf.data.missingness import at_random
 from cwcf.data.rows import Rows
-from cwcf.learning.imputer import Imputer
-from cwcf.learning.missing_task import MissingTask
-from cwcf.learning.supervised import random_presence
-from cwcf.learning.task import Run
-from cwcf.learning.transformer import Encoder, Sizes
 from cwcf.methods import methods
+from cwcf.networks.transformer import Encoder, Sizes
+from cwcf.training.missing_task import MissingTask
+from cwcf.training.supervised import random_presence
+from cwcf.training.task import Run
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from cwcf.data.scaling import z_scaler
-from cwcf.learning.market import Market
-from cwcf.learning.replay import Replay, play
 from cwcf.problem.terms import Terms
+from cwcf.reinforcement.environment import Environment
+from cwcf.reinforcement.replay import Replay, play
 from toys import task_of
 
 FEATURES = 9
@@ -20,11 +20,11 @@ def test_pieces_of_a_long_episode_teach_each_step_once(longest, expected):
         return random.normal(size=(rows, FEATURES)), np.arange(rows) % 2
 
     task, _ = task_of(make, Terms.plain(np.ones(FEATURES), 100, 2), rows=20)
-    market = Market(task, z_scaler(task.train.x), "cpu")
+    environment = Environment(task, z_scaler(task.train.x), "cpu")
     torch.manual_seed(0)
-    replay = Replay(5, market)
+    replay = Replay(5, environment)
     # Step k buys feature k, and step 9 answers.
-    replay.add(play(market, 5, lambda rows, asked, step: (torch.full_like(rows, step), 1.0)))
+    replay.add(play(environment, 5, lambda rows, asked, step: (torch.full_like(rows, step), 1.0)))
     steps, cut = replay.stretches(300, longest)
     assert torch.equal(steps.asked.sum(1), steps.actions)
     ends = (cut | (steps.actions == FEATURES)).nonzero()[:, 0] + 1

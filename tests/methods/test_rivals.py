@@ -9,12 +9,12 @@ import torch
 from sklearn.ensemble import RandomForestClassifier
 
 from cwcf.agents import adapt_gbrt, budget_prune
-from cwcf.learning.forests import as_trees
-from cwcf.learning.returns import retrace_returns
-from cwcf.learning.task import Run
-from cwcf.learning.trees import LEAF
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
+from cwcf.reinforcement.returns import retrace_returns
+from cwcf.training.task import Run
+from cwcf.trees.flat import LEAF
+from cwcf.trees.forests import as_trees
 from toys import task_of
 
 

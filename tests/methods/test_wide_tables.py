@@ -8,12 +8,12 @@ import torch
 
 import cwcf
 from cwcf.agents import lookahead
+from cwcf.agents.lookahead.clusters import group_offsets
 from cwcf.agents.lookahead.prototypes import Prototypes
-from cwcf.learning.clusters import group_offsets
-from cwcf.learning.sparse import sum_known
-from cwcf.learning.task import Run
+from cwcf.networks.sparse import sum_known
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
+from cwcf.training.task import Run
 from toys import task_of
 
 FEATURES = 120

@@ -3,9 +3,9 @@
 from itertools import pairwise
 from typing import Any
 
-from cwcf.learning.task import VALIDATION_CELLS, VALIDATION_ROWS
 from cwcf.methods import methods
 from cwcf.sizing import usual_cycles
+from cwcf.training.task import VALIDATION_CELLS, VALIDATION_ROWS
 from planning.shapes import Shape
 
 START = 3.0  # seconds to import and load

@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cwcf.agents.lookahead.brain import Shape
-from cwcf.agents.lookahead.offers import at_stake
+from cwcf.agents.lookahead.networks import Shape
 from cwcf.agents.lookahead.policy import LookaheadPolicy
+from cwcf.agents.lookahead.price_sampler import at_stake
 from cwcf.agents.lookahead.prototypes import count_for
 from cwcf.agents.lookahead.training import Learner, Recipe
-from cwcf.learning.calibration import best_temperature
-from cwcf.learning.device import isolated
-from cwcf.learning.loop import train
-from cwcf.learning.task import Run, Task
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import State
 from cwcf.sizing import WIDE, usual_cycles
+from cwcf.training.calibration import best_temperature
+from cwcf.training.device import isolated
+from cwcf.training.loop import train
+from cwcf.training.task import Run, Task
 
 METHODS = {
     "lookahead": {},
@@ -26,7 +26,7 @@ METHODS = {
 ANY_TERMS = True
 FIT_AT_MIDDLE = True  # of a sweep's lambdas
 SMALL, LARGE = 2000, 30_000  # training rows
-JUDGED_CELLS = 32_000  # of validation rows for each cycle, or judging would outlast training
+VALIDATED_CELLS = 32_000  # of validation rows for each cycle, or judging would outlast training
 DOUBT = 80  # with this many training rows, half of a purchase's apparent worth is believed
 
 
@@ -51,7 +51,7 @@ def recipe_for(task: Task, settings: Settings) -> Recipe:
     shape = Shape(task.categories.tolist(), task.classes, bins, width, depth, prototypes)
     blur = min(1, settings.blur * min(1, (400 / rows) ** 0.25))
     whole = max(2, round(cycles))
-    affordable = whole * JUDGED_CELLS // (len(task.judge) * min(features, 64))
+    affordable = whole * VALIDATED_CELLS // (len(task.validation_sample) * min(features, 64))
     return Recipe(
         shape,
         whole,
@@ -67,7 +67,7 @@ def recipe_for(task: Task, settings: Settings) -> Recipe:
 
 def calibrated(policy: LookaheadPolicy, task: Task) -> LookaheadPolicy:
     """Fit the temperature on the states in which the policy stops on validation rows."""
-    valid = task.judge
+    valid = task.validation_sample
     outcome = replay(policy, task.terms, valid.x)
     bought = outcome.bought
     stops = State(np.where(bought, valid.x, np.nan), bought, ~bought, outcome.spent, bought.sum(1))
@@ -81,10 +81,12 @@ def fit(task: Task, settings: Settings, run: Run) -> LookaheadPolicy:
     with isolated(run):
         learner = Learner(task, recipe, run)
         # About the standard error of a difference between two checkpoints.
-        noise = 0.4 * at_stake(task.terms, learner.policy.prior) / len(task.judge) ** 0.5
+        noise = (
+            0.4 * at_stake(task.terms, learner.policy.prior) / len(task.validation_sample) ** 0.5
+        )
         train(learner, recipe.rounds, run, patience=max(8, 0.6 * recipe.rounds), tolerance=noise)
         policy = calibrated(learner.policy, task)
-    brain = policy.brain
-    brain.expand.fold_into(brain.predictor, brain.planner)
-    brain.cpu().double()  # so that a row alone and in a batch get the same answer
+    networks = policy.networks
+    networks.expand.fold_into(networks.predictor, networks.planner)
+    networks.cpu().double()  # so that a row alone and in a batch get the same answer
     return policy

@@ -6,7 +6,7 @@ Otherwise dozens of known flags, nearly always off, drown the one that is on.
 import torch
 from torch import Tensor
 
-from cwcf.learning.masked_network import Expansion, MaskedNetwork
+from cwcf.networks.masked_network import Expansion, MaskedNetwork
 
 KNOWN = 0.1  # what is left of the constant that says "known"
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from cwcf.agents.lookahead.brain import Brain
-from cwcf.agents.lookahead.hindsight import Move
-from cwcf.agents.lookahead.offers import Offers
-from cwcf.learning.device import any_of, draw
-from cwcf.learning.replay import NEVER
+from cwcf.agents.lookahead.lambda_returns import Move
+from cwcf.agents.lookahead.networks import Networks
+from cwcf.agents.lookahead.price_sampler import TermsBatch
+from cwcf.reinforcement.replay import NEVER
+from cwcf.training.device import any_of, draw
 
-MadeUp = tuple[Tensor, Tensor, Tensor]  # values, which of them are present, labels
+SyntheticRows = tuple[Tensor, Tensor, Tensor]  # values, which of them are present, labels
 GIVEN = -1  # in place of a step: known for free from the start
 
 
@@ -23,48 +23,54 @@ class Visits(NamedTuple):
     present: Tensor
     known: Tensor
     bought: Tensor
-    homes: Tensor
+    own_prototypes: Tensor
     saved: Tensor  # (B, 1): the favourite purchase's worth in hindsight, or NaN
 
 
 class Experience:
     """Its tensors are refilled in place, because a GPU replays the steps that read them."""
 
-    def __init__(self, capacity: int, usual: Offers) -> None:
+    def __init__(self, capacity: int, usual: TermsBatch) -> None:
         features, device = usual.prices.shape[1], usual.prices.device
         self.z = torch.zeros(capacity, features, device=device)
         self.y = torch.zeros(capacity, dtype=torch.long, device=device)
         self.present = torch.zeros_like(self.z, dtype=torch.bool)
         self.known_from = torch.zeros_like(self.z, dtype=torch.int16)
         self.saved = torch.zeros(capacity, features + 1, device=device)
-        self.lengths, self.homes = torch.zeros_like(self.y), torch.zeros_like(self.y)
+        self.lengths, self.own_prototypes = torch.zeros_like(self.y), torch.zeros_like(self.y)
         self.cumulative = torch.zeros_like(self.y, dtype=torch.float64)
-        self.offers = replace(
+        self.terms = replace(
             usual, **{name: part.repeat(capacity, 1) for name, part in usual.by_row().items()}
         )
 
     @torch.no_grad()
-    def refill(self, brain: Brain, rows: MadeUp, offers: Offers, epsilon: float) -> list[Move]:
+    def refill(
+        self, networks: Networks, rows: SyntheticRows, terms: TermsBatch, epsilon: float
+    ) -> list[Move]:
         z, present, y = rows
         count = len(y)
         self.z[:count], self.present[:count], self.y[:count] = rows
-        for name, part in offers.by_row().items():
-            self.offers.by_row()[name][:count] = part
+        for name, part in terms.by_row().items():
+            self.terms.by_row()[name][:count] = part
         # One episode in twenty starts with some features known for free.
         share = (torch.rand_like(z[:, :1]) - 0.95) * 20 * min(0.5, 5 / z.shape[1])
         given = present & (torch.rand_like(z) < share)
         self.known_from[:count] = torch.where(given, GIVEN, NEVER)
         self.lengths.zero_()
-        live, expanded = torch.arange(count, device=z.device), brain.expand(z)
-        self.homes[:count] = brain.homes(expanded, present, y)
+        live, expanded = torch.arange(count, device=z.device), networks.expand(z)
+        self.own_prototypes[:count] = networks.own_prototypes(expanded, present, y)
         played, moves = 0, []
         for step in range(z.shape[1] + 1):
-            offer, known_from, there = offers[live], self.known_from[live], present[live]
-            free = there & (known_from > step) & (offer.quote(self._bought(known_from, step)) == 0)
+            own_terms, known_from, there = terms[live], self.known_from[live], present[live]
+            free = (
+                there & (known_from > step) & (own_terms.quote(self._bought(known_from, step)) == 0)
+            )
             known_from.masked_fill_(free, step)
             known, bought = known_from <= step, self._bought(known_from, step)
-            legal = offer.for_sale(there, known, bought)
-            plan = brain(expanded[live], known, bought, legal, offer, self.homes[live])
+            legal = own_terms.for_sale(there, known, bought)
+            plan = networks(
+                expanded[live], known, bought, legal, own_terms, self.own_prototypes[live]
+            )
             gain, favourite = plan.best(legal)
             wanders, lingers = torch.rand(2, len(live), 1, device=z.device) < epsilon
             feature = torch.where(wanders, any_of(legal)[:, None], favourite)
@@ -92,7 +98,7 @@ class Experience:
         )
         known, bought = known_from <= steps, self._bought(known_from, steps)
         saved = self.saved[episodes[:, None], steps.long()]
-        return Visits(episodes, z, y, present, known, bought, self.homes[episodes], saved)
+        return Visits(episodes, z, y, present, known, bought, self.own_prototypes[episodes], saved)
 
     def last_masks(self, count: int) -> Tensor:
         """(count, F): what some episodes knew when they ended."""

@@ -5,37 +5,37 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from cwcf.agents.lookahead.brain import Brain
-from cwcf.agents.lookahead.offers import LEVELS, Offers, at_stake
+from cwcf.agents.lookahead.networks import Networks
+from cwcf.agents.lookahead.price_sampler import LEVELS, TermsBatch, at_stake
 from cwcf.arrays import Array
 from cwcf.data.ranks import RankScaler
-from cwcf.learning.calibration import tempered
-from cwcf.learning.device import beside
 from cwcf.problem.policy import Answer, State, one_each
 from cwcf.problem.terms import Terms
+from cwcf.training.calibration import tempered
+from cwcf.training.device import beside
 
 
 @dataclass(frozen=True)
 class LookaheadPolicy:
-    brain: Brain
+    networks: Networks
     scaler: RankScaler
     prior: Array
     temperature: float = 1.0
 
     def _expanded(self, state: State) -> torch.Tensor:
-        return self.brain.expand(beside(self.brain, self.scaler(state.values)).nan_to_num_())
+        return self.networks.expand(beside(self.networks, self.scaler(state.values)).nan_to_num_())
 
     @torch.no_grad()
     def worth(self, state: State, terms: Terms) -> Array:
         """(n, F), in the terms' money: the saving expected from buying a feature and going on."""
-        known, bought = beside(self.brain, state.known), beside(self.brain, state.bought)
-        offers = Offers.of(terms, self.prior, self.brain.usual_price)
-        legal = beside(self.brain, self.for_sale(state, terms))
-        plan = self.brain(self._expanded(state), known, bought, legal, offers)
+        known, bought = beside(self.networks, state.known), beside(self.networks, state.bought)
+        batch = TermsBatch.of(terms, self.prior, self.networks.usual_price)
+        legal = beside(self.networks, self.for_sale(state, terms))
+        plan = self.networks(self._expanded(state), known, bought, legal, batch)
         return plan.worth.cpu().numpy().astype(float) * at_stake(terms, self.prior)
 
     def for_sale(self, state: State, terms: Terms) -> Array:
-        return state.for_sale(terms) & self.brain.learnable.cpu().numpy()
+        return state.for_sale(terms) & self.networks.learnable.cpu().numpy()
 
     def choose(self, state: State, terms: Terms) -> Array:
         legal, quotes = self.for_sale(state, terms), terms.quote(state.bought)
@@ -46,8 +46,8 @@ class LookaheadPolicy:
 
     @torch.no_grad()
     def logits(self, state: State) -> Array:
-        known = beside(self.brain, state.known) & self.brain.learnable
-        return self.brain.predict(self._expanded(state), known).cpu().numpy().astype(float)
+        known = beside(self.networks, state.known) & self.networks.learnable
+        return self.networks.predict(self._expanded(state), known).cpu().numpy().astype(float)
 
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = tempered(self.logits(state), self.temperature)
@@ -57,5 +57,5 @@ class LookaheadPolicy:
     def strain(self, terms: Terms) -> float:
         """By what factor the price level lies outside those met in training; 1 within them."""
         mean_price = terms.full_price / len(terms.prices) / at_stake(terms, self.prior)
-        level = np.log(max(mean_price, 1e-12) / self.brain.usual_price.item())
+        level = np.log(max(mean_price, 1e-12) / self.networks.usual_price.item())
         return float(np.exp(abs(level - np.clip(level, *LEVELS))))

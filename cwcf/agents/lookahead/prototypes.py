@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from cwcf.learning.clusters import clusters, group_offsets
-from cwcf.learning.sparse import sum_known
+from cwcf.agents.lookahead.clusters import clusters, group_offsets
+from cwcf.networks.sparse import sum_known
 
 ROWS_EACH = 12
 FEWEST, MOST, MOST_CELLS = 3, 4000, 4_000_000  # for a class; in all; times the features
@@ -97,7 +97,7 @@ class Prototypes(nn.Module):
             scores.scatter_(1, without[:, None], 2 * VOID)
         return scores.softmax(1).unflatten(1, self.log_weights.shape)
 
-    def homes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
+    def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
         """(n,): the prototype that a training row helped to make, and which would flatter it."""
         scores = self._scores(expanded, present).unflatten(1, self.log_weights.shape)
         own = scores[torch.arange(len(y), device=y.device), y]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from cwcf.agents.lookahead.brain import Brain, Plan
 from cwcf.agents.lookahead.experience import Visits
-from cwcf.agents.lookahead.offers import Offers
+from cwcf.agents.lookahead.networks import Networks, Plan
+from cwcf.agents.lookahead.price_sampler import TermsBatch
 
 SHORTLIST = 8  # purchases that are tried out in each state
 RANKING = 8  # the weight of the ranks' errors against the worth's
@@ -32,13 +32,13 @@ def favourite_error(
 
 @dataclass(frozen=True)
 class Targets:
-    online: Brain
-    average: Brain  # whose steadier predictor gives the risks
+    online: Networks
+    average: Networks  # whose steadier predictor gives the risks
     trust: float
     onward: bool
     unlocks: bool  # a purchase can make other features free, as in a panel
 
-    def errors(self, visits: Visits, offers: Offers) -> tuple[Tensor, Tensor]:
+    def errors(self, visits: Visits, terms: TermsBatch) -> tuple[Tensor, Tensor]:
         """(B, 1) each: the planner's squared error in a state, and the risk there."""
         predictor, planner, known = self.average.predictor, self.online.planner, visits.known
         with torch.no_grad():
@@ -46,21 +46,21 @@ class Targets:
             seen = predictor.first(expanded, known)
             logits = predictor.rest(seen)
         hidden = planner.first(expanded, known)
-        plan = self.online.plan(hidden, logits, known, visits.bought, offers)
+        plan = self.online.plan(hidden, logits, known, visits.bought, terms)
         with torch.no_grad():
-            legal = offers.for_sale(visits.present, known, visits.bought)
-            tried, offers = shortlist(plan, legal), offers[:, None]
-            known, bought, open_ = self.successors(tried, visits, offers)
+            legal = terms.for_sale(visits.present, known, visits.bought)
+            tried, terms = shortlist(plan, legal), terms[:, None]
+            known, bought, open_ = self.successors(tried, visits, terms)
             if self.unlocks:
                 seen, after = (net.first(expanded[:, None], known) for net in (predictor, planner))
             else:
                 seen = seen[:, None] + predictor.terms_of(expanded, tried)
                 after = hidden[:, None] + planner.terms_of(expanded, tried)
             later = predictor.rest(seen)
-            following = self.online.plan(after, later, known, bought, offers)
+            following = self.online.plan(after, later, known, bought, terms)
             targets, counts = self.worth(plan, following, open_), legal.gather(1, tried)
             worth = plan.worth.gather(1, tried[:, :1])
-            targets -= self.luck(worth, plan.risk, logits[:, None], later, offers)
+            targets -= self.luck(worth, plan.risk, logits[:, None], later, terms)
         errors = (plan.ranks.gather(1, tried) * plan.risk - targets) * counts
         errors = errors - errors.sum(1, keepdim=True) / counts.sum(1, keepdim=True).clamp(min=1)
         worth_error = favourite_error(plan, tried[:, :1], targets[:, :1], visits, legal)
@@ -68,16 +68,16 @@ class Targets:
         return ranking + worth_error.square(), plan.risk
 
     def successors(
-        self, tried: Tensor, visits: Visits, offers: Offers
+        self, tried: Tensor, visits: Visits, terms: TermsBatch
     ) -> tuple[Tensor, Tensor, Tensor]:
         """(B, K, F) each: what is known, bought and for sale after each purchase (B, K)."""
         present = visits.present[:, None]
         new = tried[..., None] == torch.arange(present.shape[-1], device=tried.device)
         known, bought = visits.known[:, None] | new, visits.bought[:, None] | new
         if self.unlocks:
-            free = present & ~known & (offers.quote(bought) == 0)
+            free = present & ~known & (terms.quote(bought) == 0)
             known, bought = known | free, bought | free
-        return known, bought, offers.for_sale(present, known, bought)
+        return known, bought, terms.for_sale(present, known, bought)
 
     def worth(self, plan: Plan, following: Plan, open_: Tensor) -> Tensor:
         """(B, K), from the plans (B, K, ...) made once each feature's true value is seen."""
@@ -85,15 +85,15 @@ class Targets:
         return self.trust * (plan.risk - following.risk[..., 0]) + self.onward * gain
 
     def luck(
-        self, worth: Tensor, risk: Tensor, logits: Tensor, later: Tensor, offers: Offers
+        self, worth: Tensor, risk: Tensor, logits: Tensor, later: Tensor, terms: TermsBatch
     ) -> Tensor:
         """(B, K): the part of the targets that is noise, as a control variate.
 
         On average, seeing a value leaves the expected cost of the standing answer as it was.
         Of any change in it, the gain of going on already takes back `worth / risk`.
         """
-        answer = offers.answer_costs(logits.softmax(-1)).argmin(-1, keepdim=True)
-        kept = offers.answer_costs(later.softmax(-1)).take_along_dim(answer, -1)[..., 0]
+        answer = terms.answer_costs(logits.softmax(-1)).argmin(-1, keepdim=True)
+        kept = terms.answer_costs(later.softmax(-1)).take_along_dim(answer, -1)[..., 0]
         taken_back = self.onward * (worth / risk.clamp(min=1e-6)).clamp(0, self.trust)
         return (self.trust - taken_back) * (risk - kept)
 
@@ -101,15 +101,17 @@ class Targets:
 class WideTargets(Targets):
     """Prototypes do the ranking, so only the favourite is tried."""
 
-    def errors(self, visits: Visits, offers: Offers) -> tuple[Tensor, Tensor]:
+    def errors(self, visits: Visits, terms: TermsBatch) -> tuple[Tensor, Tensor]:
         expanded = self.online.expand(visits.z)
-        legal = offers.for_sale(visits.present, visits.known, visits.bought)
-        plan = self.online(expanded, visits.known, visits.bought, legal, offers, visits.homes)
+        legal = terms.for_sale(visits.present, visits.known, visits.bought)
+        plan = self.online(
+            expanded, visits.known, visits.bought, legal, terms, visits.own_prototypes
+        )
         with torch.no_grad():
             _, tried = plan.best(legal)
-            known, bought, open_ = self.successors(tried, visits, offers[:, None])
+            known, bought, open_ = self.successors(tried, visits, terms[:, None])
             following = self.online(
-                expanded, known[:, 0], bought[:, 0], open_[:, 0], offers, visits.homes
+                expanded, known[:, 0], bought[:, 0], open_[:, 0], terms, visits.own_prototypes
             )
             targets = self.worth(plan, Plan(*(part[:, None] for part in following)), open_)
         return favourite_error(plan, tried, targets, visits, legal).square(), plan.risk

@@ -11,7 +11,7 @@ WIDTHS = (1.0, 0.8, 0.65, 0.5)  # of a kernel, over that of its class: 1 is line
 TIE = 1.007  # of Brier scores
 
 
-def is_bell_shaped(z: Array, y: Array) -> bool:
+def classes_are_gaussian(z: Array, y: Array) -> bool:
     """True if, on a few features at a time, narrower kernels predict held-out rows no better."""
     if len(y) > MOST_ROWS:
         return False

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from cwcf.arrays import Array
 from cwcf.data.rows import Rows
-from cwcf.learning.descent import Descent, cosine
-from cwcf.learning.device import Replayed, beside, draw, tensor
-from cwcf.learning.loop import span, train
-from cwcf.learning.task import Run
+from cwcf.training.device import GraphedStep, beside, draw, tensor
+from cwcf.training.loop import span, train
+from cwcf.training.optimiser import Optimiser, cosine
+from cwcf.training.task import Run
 
 ROUNDS = 20
 
@@ -75,21 +75,21 @@ class Supervised:
     ) -> None:
         self.network, self.batch, self.validate, self.prepare = network, batch, validate, prepare
         self.steps, self.rate, self.rounds = steps, rate, min(steps, max(ROUNDS, steps // 2000))
-        self.descent = Descent(network, decay)
-        self.replayed_update = Replayed(self.update, str(self.descent.rate.device))
+        self.optimiser = Optimiser(network, decay)
+        self.graphed_update = GraphedStep(self.update, str(self.optimiser.rate.device))
 
     def tensors(self) -> list[Tensor]:
-        return self.descent.tensors()
+        return self.optimiser.tensors()
 
     def update(self, *shape: int) -> None:
-        self.descent.step(nn.functional.cross_entropy(*self.batch(*shape)))
+        self.optimiser.step(nn.functional.cross_entropy(*self.batch(*shape)))
 
     def advance(self, round_: int) -> int:
         self.network.train()
         steps = span(self.steps, self.rounds, round_)
         for step in steps:
-            self.descent.rate.fill_(self.rate * cosine(step / self.steps))
-            self.replayed_update(*self.prepare(step))
+            self.optimiser.rate.fill_(self.rate * cosine(step / self.steps))
+            self.graphed_update(*self.prepare(step))
         return len(steps)
 
     def fit(self, run: Run, patience: float) -> None:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from cwcf.arrays import Array
-from cwcf.learning.plain_mlp import fit_mlp
-from cwcf.learning.subsets import Classifier, Subset, columns
-from cwcf.learning.supervised import validation_loss
-from cwcf.learning.task import Run, Task
+from cwcf.classical.subsets import Classifier, Subset, columns
+from cwcf.networks.plain_mlp import fit_mlp
+from cwcf.training.supervised import validation_loss
+from cwcf.training.task import Run, Task
 
 
 def mlp_on(features: Array, task: Task, hidden: Sequence[int], steps: int, run: Run) -> Subset:
     if not len(features):
         return Subset.nothing(task)
-    valid = columns(task.judge, features)
+    valid = columns(task.validation_sample, features)
 
     def validate(model: Classifier) -> float:
         return validation_loss(model.predict_proba(valid.x), valid)
 
     model = fit_mlp(columns(task.train, features), task.classes, hidden, steps, validate, run)
-    return Subset.judged(features, model, task)
+    return Subset.validated(features, model, task)

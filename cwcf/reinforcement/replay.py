@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from cwcf.learning.device import draw
-from cwcf.learning.market import Market
+from cwcf.reinforcement.environment import Environment
+from cwcf.training.device import draw
 
 NEVER = torch.iinfo(torch.int16).max
 # Given rows, their asked masks and the step: each row's action, and the chance that it had.
@@ -40,31 +40,35 @@ class Steps(NamedTuple):
 
 
 @torch.no_grad()
-def play(market: Market, count: int, act: Actor) -> Episodes:
+def play(environment: Environment, count: int, act: Actor) -> Episodes:
     """`count` episodes side by side. The actor must answer at step F at the latest."""
-    episodes = Episodes.empty(count, market.features, market.device)
-    episodes.rows.copy_(market.draw_rows(count))
-    live = torch.arange(count, device=market.device)
-    for step in range(market.features + 1):
+    episodes = Episodes.empty(count, environment.features, environment.device)
+    episodes.rows.copy_(environment.draw_rows(count))
+    live = torch.arange(count, device=environment.device)
+    for step in range(environment.features + 1):
         asked_at = episodes.asked_at[live]
         asked = asked_at < step
         actions, chances = act(episodes.rows[live], asked, step)
         episodes.actions[live, step] = actions.short()
         if isinstance(chances, Tensor):
             episodes.chances[live, step] = chances.half()
-        episodes.asked_at[live] = asked_at.masked_fill_(market.after(asked, actions) & ~asked, step)
+        episodes.asked_at[live] = asked_at.masked_fill_(
+            environment.after(asked, actions) & ~asked, step
+        )
         episodes.lengths.index_fill_(0, live, step + 1)
-        live = live[actions < market.features]
+        live = live[actions < environment.features]
         if not len(live):
             break
     return episodes
 
 
 class Replay:
-    def __init__(self, capacity: int, market: Market) -> None:
-        self.store = Episodes.empty(capacity, market.features, market.device)
-        self.added = torch.zeros((), dtype=torch.long, device=market.device)
-        self.cumulative_length = torch.zeros(capacity, dtype=torch.float64, device=market.device)
+    def __init__(self, capacity: int, environment: Environment) -> None:
+        self.store = Episodes.empty(capacity, environment.features, environment.device)
+        self.added = torch.zeros((), dtype=torch.long, device=environment.device)
+        self.cumulative_length = torch.zeros(
+            capacity, dtype=torch.float64, device=environment.device
+        )
 
     def tensors(self) -> list[Tensor]:
         return [*self.store, self.added, self.cumulative_length]

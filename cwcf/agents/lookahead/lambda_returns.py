@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-HINDSIGHT = 0.9  # the weight of what followed, against the planner's forecast of it
+LAMBDA = 0.9  # the weight of what followed, against the planner's forecast of it
 
 
 class Move(NamedTuple):
@@ -22,7 +22,7 @@ class Move(NamedTuple):
     as_planned: Tensor  # the favourite was bought
 
 
-def look_back(moves: list[Move], saved: Tensor, trust: float, onward: bool) -> None:
+def lambda_returns(moves: list[Move], saved: Tensor, trust: float, onward: bool) -> None:
     """Fills `saved` (episodes, steps); with NaN where an episode stopped, strayed or was cut."""
     risk_after, gain_after = saved.new_full((2, len(saved), 1), torch.nan)
     for step, move in reversed(list(enumerate(moves))):
@@ -30,5 +30,5 @@ def look_back(moves: list[Move], saved: Tensor, trust: float, onward: bool) -> N
         worth = trust * (move.risk - risk_after[rows]) + onward * gain_after[rows]
         worth = worth.where(move.as_planned, torch.nan)
         saved[rows, step] = worth[:, 0]
-        gain = move.gain.where(worth.isnan(), move.gain.lerp(worth - move.price, HINDSIGHT))
+        gain = move.gain.where(worth.isnan(), move.gain.lerp(worth - move.price, LAMBDA))
         risk_after[rows], gain_after[rows] = move.risk, gain * (move.gain > 0)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.learning.trees import LEAF, Trees
+from cwcf.trees.flat import LEAF, Trees
 
 
 def as_trees(forest: Any, classes: int) -> Trees:

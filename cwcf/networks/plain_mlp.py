@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 from cwcf.data.rows import Rows
 from cwcf.data.scaling import z_scaler
-from cwcf.learning.device import isolated
-from cwcf.learning.networks import mlp
-from cwcf.learning.supervised import Batches, NetworkClassifier, Supervised
-from cwcf.learning.task import Run
+from cwcf.networks.feed_forward import mlp
+from cwcf.training.device import isolated
+from cwcf.training.supervised import Batches, NetworkClassifier, Supervised
+from cwcf.training.task import Run
 
 BATCH, RATE = 128, 3e-3
 

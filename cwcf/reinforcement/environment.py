@@ -5,14 +5,14 @@ import torch
 from torch import Tensor
 
 from cwcf.data.scaling import Scaler
-from cwcf.learning.device import draw, tensor
-from cwcf.learning.task import Task
 from cwcf.problem.terms import bill, quote
+from cwcf.training.device import draw, tensor
+from cwcf.training.task import Task
 
 FLOAT32_SLACK = 1 + 1e-5
 
 
-class Market:
+class Environment:
     """A state is a row and the mask of what it `asked` for. Money is counted in mistakes.
 
     Prices come from the ledger's own `bill` and `quote`.

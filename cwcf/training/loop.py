@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
-from cwcf.learning import checkpoint
-from cwcf.learning.task import Run
+from cwcf.training import checkpoint
+from cwcf.training.task import Run
 
 
 class Learner(Protocol):

@@ -3,14 +3,14 @@
 import torch
 from torch import Tensor
 
-from cwcf.agents.lookahead.experience import Experience, MadeUp, Visits
+from cwcf.agents.lookahead.experience import Experience, SyntheticRows, Visits
 
 BATCH = 256
 LARGEST_MASK = 100  # features in a random mask, about
 REPEATS = 12  # of a played row in one cycle, at most: more, and the predictor learns it by heart
 
 
-class Practice:
+class PredictorBatches:
     """Its tensors are refilled in place, because a GPU replays the steps that read them."""
 
     def __init__(self, experience: Experience) -> None:
@@ -18,7 +18,7 @@ class Practice:
         self.fresh: list[Tensor] = []  # made-up rows that were not played; none until a refill
         self.random_share, self.played_share = torch.ones(2, device=experience.z.device)
 
-    def refill(self, fresh: MadeUp, played: int, steps: int) -> None:
+    def refill(self, fresh: SyntheticRows, played: int, steps: int) -> None:
         """For `steps` batches, after episodes on `played` rows."""
         self.fresh = self.fresh or list(fresh)
         for old, new in zip(self.fresh, fresh, strict=True):

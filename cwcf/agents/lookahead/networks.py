@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.agents.lookahead.centring import CentredExpansion
-from cwcf.agents.lookahead.offers import LEVELS, Offers
-from cwcf.learning.masked_network import MaskedNetwork
+from cwcf.agents.lookahead.price_sampler import LEVELS, TermsBatch
+from cwcf.networks.masked_network import MaskedNetwork
 
 RANK_SCALE = 0.15
 
@@ -35,7 +35,7 @@ class Plan(NamedTuple):
         return gain, feature
 
 
-class Brain(nn.Module):
+class Networks(nn.Module):
     learnable: Tensor
     usual_price: Tensor
     scales: Tensor
@@ -60,23 +60,25 @@ class Brain(nn.Module):
         """What learns to predict, and what learns to plan."""
         return self.predictor, nn.ModuleList([self.planner, self.sees_prices, self.sees_stakes])
 
-    def homes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
-        """(n,): what a wide table's brain must leave out to meet a training row as a new one."""
+    def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
+        """(n,): what a wide table's networks must leave out to meet a training row as a new one."""
         return torch.zeros_like(y)
 
-    def predict(self, expanded: Tensor, known: Tensor, homes: Tensor | None = None) -> Tensor:
+    def predict(
+        self, expanded: Tensor, known: Tensor, own_prototypes: Tensor | None = None
+    ) -> Tensor:
         return self.predictor(expanded, known)
 
     def outputs(
-        self, hidden: Tensor, logits: Tensor, bought: Tensor, offers: Offers
+        self, hidden: Tensor, logits: Tensor, bought: Tensor, terms: TermsBatch
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The planner's raw outputs, the risk and the quotes, for any batch shape."""
         proba = logits.softmax(-1)
-        risk, quotes, mean = offers.risk(proba), offers.quote(bought), offers.mean_price()
+        risk, quotes, mean = terms.risk(proba), terms.quote(bought), terms.mean_price()
         level = (mean / self.usual_price).log().clamp(*LEVELS)
         relative = (quotes / mean).clamp(0.02, 50).log() * 0.3
-        pressure = 2 * self.scales / (self.scales + offers.left(bought).clamp(min=0) / mean)
-        misses = offers.misses().log()
+        pressure = 2 * self.scales / (self.scales + terms.left(bought).clamp(min=0) / mean)
+        misses = terms.misses().log()
         misses = (misses - misses.mean(-1, keepdim=True)).expand_as(proba)
         stakes = [
             2 * proba.sqrt(),
@@ -89,10 +91,10 @@ class Brain(nn.Module):
         return self.planner.rest(hidden + context), risk, quotes
 
     def plan(
-        self, hidden: Tensor, logits: Tensor, known: Tensor, bought: Tensor, offers: Offers
+        self, hidden: Tensor, logits: Tensor, known: Tensor, bought: Tensor, terms: TermsBatch
     ) -> Plan:
         """From the planner's first layer and the predictor's output."""
-        out, risk, quotes = self.outputs(hidden, logits, bought, offers)
+        out, risk, quotes = self.outputs(hidden, logits, bought, terms)
         ranks = out[..., :-1] * RANK_SCALE
         # One output says how much of the risk the top feature removes; the ranks place the others
         # below it. A maximum over separately learned worths would over-estimate, and over-buy.
@@ -106,9 +108,9 @@ class Brain(nn.Module):
         known: Tensor,
         bought: Tensor,
         legal: Tensor,
-        offers: Offers,
-        homes: Tensor | None = None,
+        terms: TermsBatch,
+        own_prototypes: Tensor | None = None,
     ) -> Plan:
-        """Only a wide table's brain needs to know what is `legal`, and the rows' `homes`."""
+        """Only wide tables need to know what is `legal`, and the rows' `own_prototypes`."""
         hidden = self.planner.first(expanded, known)
-        return self.plan(hidden, self.predictor(expanded, known), known, bought, offers)
+        return self.plan(hidden, self.predictor(expanded, known), known, bought, terms)

@@ -1,15 +1,15 @@
-"""The brain for wide tables: prototypes rank the features and prompt the predictor."""
+"""The networks for wide tables: prototypes rank the features and prompt the predictor."""
 
 import torch
 from torch import Tensor, nn
 
-from cwcf.agents.lookahead.brain import Brain, Plan, Shape
-from cwcf.agents.lookahead.offers import Offers
+from cwcf.agents.lookahead.networks import Networks, Plan, Shape
+from cwcf.agents.lookahead.price_sampler import TermsBatch
 from cwcf.agents.lookahead.prototypes import Prototypes
 from cwcf.data.rows import Rows
-from cwcf.learning.device import beside
-from cwcf.learning.masked_network import MaskedNetwork
-from cwcf.learning.sparse import sum_known
+from cwcf.networks.masked_network import MaskedNetwork
+from cwcf.networks.sparse import sum_known
+from cwcf.training.device import beside
 
 MOST_VALUES = 80_000_000  # that prototypes are fitted on
 
@@ -18,7 +18,7 @@ def first(network: MaskedNetwork, expanded: Tensor, known: Tensor) -> Tensor:
     return sum_known(expanded, known, network.table) + network.bias
 
 
-class WideBrain(Brain):
+class WideNetworks(Networks):
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
         channels = self.expand.size - 1
@@ -42,15 +42,17 @@ class WideBrain(Brain):
         predictor, planner = super().parts()
         return nn.ModuleList([predictor, self.heed]), nn.ModuleList([planner, self.sees_best])
 
-    def homes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
-        return self.prototypes.homes(expanded, present, y)
+    def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
+        return self.prototypes.own_prototypes(expanded, present, y)
 
     def _logits(self, expanded: Tensor, known: Tensor, posterior: Tensor) -> Tensor:
         prompt = self.heed((posterior.sum(-1, keepdim=True) + 1e-4).log())[..., 0]
         return prompt + self.predictor.rest(first(self.predictor, expanded, known))
 
-    def predict(self, expanded: Tensor, known: Tensor, homes: Tensor | None = None) -> Tensor:
-        return self._logits(expanded, known, self.prototypes(expanded, known, homes))
+    def predict(
+        self, expanded: Tensor, known: Tensor, own_prototypes: Tensor | None = None
+    ) -> Tensor:
+        return self._logits(expanded, known, self.prototypes(expanded, known, own_prototypes))
 
     def forward(
         self,
@@ -58,19 +60,19 @@ class WideBrain(Brain):
         known: Tensor,
         bought: Tensor,
         legal: Tensor,
-        offers: Offers,
-        homes: Tensor | None = None,
+        terms: TermsBatch,
+        own_prototypes: Tensor | None = None,
     ) -> Plan:
         with torch.no_grad():
-            posterior = self.prototypes(expanded, known, homes)
+            posterior = self.prototypes(expanded, known, own_prototypes)
             logits = self._logits(expanded, known, posterior)
-            information = self.prototypes.information(posterior, offers.misses())
+            information = self.prototypes.information(posterior, terms.misses())
             information = (information + 1e-9) * (self.learnable & ~known)
-            bargains = information / offers.quote(bought).clamp(min=1e-3 * offers.mean_price())
+            bargains = information / terms.quote(bought).clamp(min=1e-3 * terms.mean_price())
             bargain = (bargains * legal).argmax(-1, keepdim=True)
             best, rate = information.gather(-1, bargain), bargains.gather(-1, bargain)
         hidden = first(self.planner, expanded, known) + self.sees_best((best + 1e-3).log() / 2)
-        out, risk, quotes = self.outputs(hidden, logits, bought, offers)
+        out, risk, quotes = self.outputs(hidden, logits, bought, terms)
         # The planner learns the worth of the best bargain, going on included. Other features
         # differ from it by their information, priced at that bargain's rate.
         apart = (information - best) / rate.clamp(min=1e-15)
@@ -78,5 +80,5 @@ class WideBrain(Brain):
         return Plan(risk, information, worth, quotes)
 
 
-def brain_for(shape: Shape) -> Brain:
-    return WideBrain(shape) if shape.prototypes else Brain(shape)
+def networks_for(shape: Shape) -> Networks:
+    return WideNetworks(shape) if shape.prototypes else Networks(shape)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.learning.trees import LEAF, Trees
 from cwcf.problem.terms import Terms
+from cwcf.trees.flat import LEAF, Trees
 
 BINS, LEAST_ROWS = 32, 3
 

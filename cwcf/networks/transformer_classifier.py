@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from cwcf.data.rows import Rows
 from cwcf.data.scaling import unit_scaler
-from cwcf.learning.device import isolated
-from cwcf.learning.supervised import Batches, NetworkClassifier, Supervised, random_presence
-from cwcf.learning.task import Run
-from cwcf.learning.transformer import Encoder, Sizes
+from cwcf.networks.transformer import Encoder, Sizes
+from cwcf.training.device import isolated
+from cwcf.training.supervised import Batches, NetworkClassifier, Supervised, random_presence
+from cwcf.training.task import Run
 
 
 @dataclass(frozen=True)

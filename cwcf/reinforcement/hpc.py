@@ -3,10 +3,10 @@
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.splits import stratified
-from cwcf.learning.classical import Classical, best_of, strong_estimators
-from cwcf.learning.subsets import Classifier
-from cwcf.learning.task import Task
+from cwcf.classical.estimators import Classical, best_of, strong_estimators
+from cwcf.classical.subsets import Classifier
+from cwcf.data.partition import stratified
+from cwcf.training.task import Task
 
 FOLDS = 3
 
@@ -20,6 +20,6 @@ def fit_hpc(task: Task, seed: int) -> tuple[Classifier, Array]:
     for fold in stratified(train.y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed)):
         others = train[np.setdiff1d(np.arange(len(train)), fold)]
         if len(fold) and len(np.unique(others.y)) > 1:
-            held_out = Classical(model.estimator, others, task.judge, task.classes)
+            held_out = Classical(model.estimator, others, task.validation_sample, task.classes)
             answers[fold] = task.terms.answer(held_out.predict_proba(train.x[fold]))
     return model, answers

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cwcf.arrays import Array
 from cwcf.data.rows import Rows
-from cwcf.learning.task import VALIDATION_ROWS
+from cwcf.training.task import VALIDATION_ROWS
 
 
 @dataclass(frozen=True)
@@ -20,5 +20,5 @@ class MissingTask:
         return self.complete.hiding(self.static) if holes == "static" else self.complete
 
     @property
-    def judge(self) -> Rows:
+    def validation_sample(self) -> Rows:
         return self.valid.at_most(VALIDATION_ROWS, self.classes)

@@ -6,10 +6,10 @@ from torch import Tensor, nn
 
 from cwcf.arrays import Array
 from cwcf.data.scaling import Scaler
-from cwcf.learning.device import beside
-from cwcf.learning.task import Task
 from cwcf.problem.policy import Answer, State, one_each
 from cwcf.problem.terms import Terms
+from cwcf.training.device import beside
+from cwcf.training.task import Task
 
 ILLEGAL = -1e9
 

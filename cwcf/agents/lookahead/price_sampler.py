@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from cwcf.arrays import Array
-from cwcf.learning.device import tensor
-from cwcf.learning.market import FLOAT32_SLACK
 from cwcf.problem.terms import Terms, bill, quote
+from cwcf.reinforcement.environment import FLOAT32_SLACK
+from cwcf.training.device import tensor
 
 LEVELS = (-3.0, 1.6)  # logarithms of the price levels met in training, over the user's own
 SPREADS = (-0.1, 1.4)  # of the logarithms of single prices; below 0, the list stays even
@@ -26,7 +26,7 @@ def at_stake(terms: Terms, prior: Array) -> float:
 
 
 @dataclass(frozen=True)
-class Offers:
+class TermsBatch:
     prices: Tensor  # (n, F)
     fees: Tensor  # (n, G)
     budget: Tensor  # (n, 1)
@@ -35,16 +35,16 @@ class Offers:
     members: Tensor  # (F, G)
 
     @staticmethod
-    def of(terms: Terms, prior: Array, like: Tensor) -> "Offers":
+    def of(terms: Terms, prior: Array, like: Tensor) -> "TermsBatch":
         unit = at_stake(terms, prior)
         parts = [terms.prices, terms.fees, np.array([terms.budget]), np.full(len(prior), unit)]
         arrays = [*(part[None] / unit for part in parts), regrets(terms) / unit, terms.members]
-        return Offers(*(tensor(array, like.device, like.dtype) for array in arrays))
+        return TermsBatch(*(tensor(array, like.device, like.dtype) for array in arrays))
 
     def by_row(self) -> dict[str, Tensor]:
         return {"prices": self.prices, "fees": self.fees, "budget": self.budget, "tilt": self.tilt}
 
-    def __getitem__(self, rows: Tensor | tuple[slice, None]) -> "Offers":
+    def __getitem__(self, rows: Tensor | tuple[slice, None]) -> "TermsBatch":
         return replace(self, **{name: part[rows] for name, part in self.by_row().items()})
 
     def quote(self, bought: Tensor) -> Tensor:
@@ -78,8 +78,8 @@ class Offers:
         total = self.prices.sum(-1, keepdim=True) + self.fees.sum(-1, keepdim=True)
         return (total / self.prices.shape[-1]).clamp(min=1e-12)
 
-    def varied(self, count: int, share: float, prior: Tensor) -> "Offers":
-        """`count` offers: this one, but for `share` of them other prices, stakes or budgets."""
+    def varied(self, count: int, share: float, prior: Tensor) -> "TermsBatch":
+        """`count` terms: this one, but for `share` of them other prices, stakes or budgets."""
         features, device = self.prices.shape[1], self.prices.device
 
         def uniform(low: float, high: float) -> Tensor:

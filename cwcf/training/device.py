@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.arrays import Array
-from cwcf.learning.task import Run
+from cwcf.training.task import Run
 
 _ONE_AT_A_TIME = threading.RLock()  # torch's generator and thread count belong to the process
 
@@ -56,7 +56,7 @@ def any_of(allowed: Tensor) -> Tensor:
     return (torch.rand(allowed.shape, device=allowed.device) + allowed).argmax(-1)
 
 
-class Replayed:
+class GraphedStep:
     """A training step that a GPU records once and then replays as a CUDA graph.
 
     Small networks spend most of a step launching kernels. The step must keep its shapes for given

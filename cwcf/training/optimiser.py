@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 
-class Descent:
+class Optimiser:
     """torch's fused AdamW, with its state as plain tensors that a checkpoint or a graph can hold.
 
     The function is used and not the class, which takes 1.5 s to import a compiler in every job.

@@ -6,13 +6,13 @@ from torch import Tensor
 
 from cwcf.arrays import Array
 from cwcf.data.rows import Rows
-from cwcf.learning.device import draw, tensor
+from cwcf.training.device import draw, tensor
 
 NEIGHBOURS, BLOCK = 12, 4000
 NOISE = 0.12  # in every direction, since a few neighbours span only some
 
 
-class RowMaker:
+class RowSampler:
     """Redraws a row from the Gaussian of its nearest neighbours of the same class.
 
     `blur` runs from 0 (the row itself) to 1 (a fresh draw), and keeps the local mean and spread.
@@ -61,7 +61,7 @@ class RowMaker:
         return torch.where(self.numeric, moved, codes), self.present[rows], self.y[rows]
 
 
-class PooledRowMaker(RowMaker):
+class PooledRowSampler(RowSampler):
     """Also redraws most of a row from one Gaussian for its whole class, with a shared covariance.
 
     In a few noisy rows, the bumps that neighbours keep are chance, and look like worth buying.

@@ -1,0 +1,1 @@
+"""Classifiers and imputers that are no neural network, and policies that buy one fixed subset."""

@@ -1,0 +1,1 @@
+"""What the Q-learning agents share: the environment, replay memory and returns."""

@@ -1,0 +1,1 @@
+"""What every fit shares: its task, the training loop, checkpoints and the device."""
