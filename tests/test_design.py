@@ -7,7 +7,7 @@ from cwcf import code
 
 # A layer imports only from itself and from those after it.
 LAYERS = [
-    *["__main__", "cli", "api", "report", "studies", "methods", "agents", "classifiers"],
+    *["__main__", "cli", "api", "report", "studies", "agents", "classifiers"],
     *[
         "learning",
         "reinforcement",
@@ -17,6 +17,7 @@ LAYERS = [
         "training",
         "data",
         "problem",
+        "methods",
         "stats",
         "code",
         "sizing",

@@ -38,10 +38,7 @@ def train(
                 run = Run(
                     about["seed"], device, folder / "checkpoint.npz", seconds, report_progress
                 )
-                if (
-                    methods()[job.method].flag("TWO_CLASSES_ONLY")
-                    and len(split.dataset.classes) > 2
-                ):
+                if methods()[job.method].two_classes_only and len(split.dataset.classes) > 2:
                     result: Result = {
                         "test": [],
                         "validation": [],

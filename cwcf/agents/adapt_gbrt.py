@@ -11,6 +11,7 @@ from cwcf.arrays import Array
 from cwcf.classical.estimators import quietly
 from cwcf.data.rows import Rows
 from cwcf.errors import InputError
+from cwcf.methods.poster import AdaptGbrtSettings as Settings
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
 from cwcf.training.task import Run, Task
@@ -18,26 +19,7 @@ from cwcf.trees.flat import Trees
 from cwcf.trees.forests import as_trees
 from cwcf.trees.priced_regression import Binned, grow
 
-METHODS: dict[str, dict[str, object]] = {"adapt_gbrt": {}}
-TWO_CLASSES_ONLY = True
 STEP = 1.0  # on the mean residual; the logistic's slope is at most 1/4, so this is cautious
-
-
-@dataclass(frozen=True)
-class Settings:
-    rounds: int = 30
-    leaves: int = 8
-    alternations: int = 5
-    full_shares: tuple[float, ...] = (
-        0.0,
-        0.2,
-        0.5,
-        0.8,
-    )  # the paper's p_full, chosen on validation
-    charges: tuple[float, ...] = (0.03, 0.15)  # of a split, over lambda; likewise
-    forest_trees: int = 40
-    rows: int = 20_000
-    tree_rows: int = 3000  # drawn afresh for each tree
 
 
 @dataclass(frozen=True)

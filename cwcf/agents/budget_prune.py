@@ -11,26 +11,14 @@ from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 from sklearn.ensemble import RandomForestClassifier
 
 from cwcf.arrays import Array
+from cwcf.methods.poster import BudgetPruneSettings as Settings
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
 from cwcf.training.task import Run, Task
 from cwcf.trees.flat import LEAF, Trees
 from cwcf.trees.forests import as_trees
 
-METHODS: dict[str, dict[str, object]] = {"budget_prune": {}}
 CAPACITY = 2**30  # scipy's flows are 32-bit integers
-
-
-@dataclass(frozen=True)
-class Settings:
-    trees: int = 40
-    leaves: int = 1000  # at most, in a tree
-    feature_shares: tuple[float, ...] = (0.0, 0.6)  # tried at a split; 0 is the square root
-    # A tree's error on its own rows overstates what a split gives the forest, so the prices are
-    # also tried this many times higher. Both lists are chosen from on validation rows.
-    markups: tuple[float, ...] = (1.0, 2.5, 6.0, 15.0)
-    rows: int = 50_000
-    held_out_rows: int = 1000
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ which checkpoint is tested; docs/methods.md gives our choices.
 """
 
 import copy
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from cwcf.data.scaling import unit_scaler
+from cwcf.methods.thesis import DqnSettings as Settings
 from cwcf.networks.feed_forward import QNetwork
 from cwcf.reinforcement.environment import Environment
 from cwcf.reinforcement.q_policy import ILLEGAL, QPolicy, best, legal_actions
@@ -20,36 +20,9 @@ from cwcf.training.loop import span, train
 from cwcf.training.optimiser import Optimiser, follow
 from cwcf.training.task import Run, Task
 
-METHODS = {
-    "dqn": {},
-    "dqn_ra": {"repeats": True},
-    "dqn_aa": {"explore_answers": True},
-    "dqn_su_aa": {"update": "single", "explore_answers": True},
-    "dqn_su_ra_aa": {"update": "single", "repeats": True, "explore_answers": True},
-    "dqn_supervised": {"update": "supervised"},
-    "dqn_softmax": {"exploration": "softmax"},
-}
-CHOICES = {"update": ["all", "supervised", "single"], "exploration": ["epsilon", "softmax"]}
 RIGHT, WRONG = 1, 2  # a right answer earns 1 and a wrong one 2 less
 SCALE = 10  # of the network's outputs over the rewards; at 1, Adam's steps drown the prices
 UPDATES_AN_EPISODE = 3
-
-
-@dataclass(frozen=True)
-class Settings:
-    episodes: int = 2000
-    hidden: tuple[int, ...] = (96, 64)
-    batch: int = 32
-    discount: float = 0.9
-    rate: float = 5e-3
-    final_rate: float = 1e-4
-    target_refreshes: int = 20  # every 1,500 of the thesis's 30,000 episodes
-    replay: int = 3000  # episodes
-    rounds: int = 20
-    update: str = "all"
-    repeats: bool = False
-    explore_answers: bool = False
-    exploration: str = "epsilon"
 
 
 def encode(x: Tensor, known: Tensor) -> Tensor:

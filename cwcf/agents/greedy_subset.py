@@ -1,7 +1,5 @@
 """Our control: forward selection of one subset, with a strong classical model."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
@@ -12,18 +10,8 @@ from cwcf.arrays import Array
 from cwcf.classical.estimators import Classical, best_of, boosted_trees
 from cwcf.classical.subsets import Subset, SubsetPolicy, columns, price_of
 from cwcf.data.rows import Rows
+from cwcf.methods.reference import GreedySubsetSettings as Settings
 from cwcf.training.task import Run, Task
-
-METHODS: dict[str, dict[str, object]] = {"greedy_subset": {}}
-ANY_TERMS = True
-
-
-@dataclass(frozen=True)
-class Settings:
-    most_features: int = 20
-    candidates: int = 30  # of a wider table, only those that a forest ranks highest are tried
-    selection_rows: int = 3000
-    rows: int = 10_000
 
 
 def candidates(task: Task, train: Rows, count: int, seed: int) -> list[int]:

@@ -5,7 +5,6 @@ classifier. A mistake earns -1 and a purchase minus lambda times its price; ther
 """
 
 import copy
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -14,6 +13,7 @@ from torch import Tensor, nn
 from cwcf.arrays import Array
 from cwcf.classical.subsets import Classifier
 from cwcf.data.scaling import Scaler, z_scaler
+from cwcf.methods.poster import RetraceSettings as Settings
 from cwcf.networks.feed_forward import QNetwork
 from cwcf.problem.policy import Answer, State, one_each
 from cwcf.problem.terms import BUDGET_SLACK, Terms
@@ -26,35 +26,7 @@ from cwcf.training.loop import rounds_since_best, span, train
 from cwcf.training.optimiser import Optimiser, follow
 from cwcf.training.task import Run, Task
 
-METHODS = {
-    "linear_q": {"layers": 0, "improved": False, "rate_factor": 5.0},
-    "plain_dqn": {"improved": False},
-    "retrace": {},
-    "retrace_pretrained": {"pretrain": True},
-    "retrace_hpc": {"hpc": True},
-    "retrace_pretrained_hpc": {"pretrain": True, "hpc": True},
-}
 ROUNDS_A_WINDOW, PRETRAINING_BATCH = 4, 1024
-
-
-@dataclass(frozen=True)
-class Settings:
-    width: int = 64
-    layers: int = 3
-    window: int = 200  # the poster's time scale, in updates
-    windows: int = 6  # at most; three without a new best end the run
-    batch: int = 512  # transitions
-    stretch: int = 16  # the most purchases of one episode in a batch, which must span many rows
-    fresh: int = 128  # transitions played for each update
-    replay: int = 5000  # episodes
-    rate: float = 2e-3
-    rate_factor: float = 1.0  # a linear model needs longer steps
-    pretraining_rate: float = 3e-3
-    pretraining_steps: int = 400
-    target_share: float = 0.05
-    improved: bool = True  # double Q, dueling and Retrace
-    pretrain: bool = False
-    hpc: bool = False
 
 
 class Network(nn.Module):

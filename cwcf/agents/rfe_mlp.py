@@ -1,6 +1,6 @@
 """The thesis's Algorithm 1: rank the features by RFE, and train a network on each prefix."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -11,17 +11,9 @@ from cwcf.arrays import Array
 from cwcf.classical.estimators import quietly
 from cwcf.classical.subsets import Subset, SubsetPolicy, price_of
 from cwcf.data.scaling import by_column, unit_scaler
+from cwcf.methods.thesis import RfeMlpSettings as Settings
 from cwcf.networks.subset_mlp import mlp_on
 from cwcf.training.task import Run, Task
-
-METHODS: dict[str, dict[str, object]] = {"rfe_mlp": {}}
-
-
-@dataclass(frozen=True)
-class Settings:
-    hidden: tuple[int, ...] = (128, 96)
-    steps: int = 800
-    ranking_rows: int = 10_000
 
 
 def rankings(task: Task, rows: int) -> list[Array]:

@@ -3,19 +3,10 @@
 On large tables boosted trees take the SVM's place, as they do for the agents' HPC.
 """
 
-from dataclasses import dataclass
-
 from cwcf.classical.estimators import best_of, strong_estimators, too_large_for_svm
 from cwcf.classical.subsets import SubsetPolicy, everything
+from cwcf.methods.reference import SvmSettings as Settings
 from cwcf.training.task import Run, Task
-
-METHODS: dict[str, dict[str, object]] = {"svm": {}}
-ANY_TERMS = True
-
-
-@dataclass(frozen=True)
-class Settings:
-    rows: int = 200_000
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:

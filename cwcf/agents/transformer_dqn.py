@@ -5,15 +5,15 @@ cross-entropy; the other values the next purchase, by Q-learning.
 """
 
 import copy
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from cwcf.data.scaling import unit_scaler
+from cwcf.methods.thesis import TransformerDqnSettings as Settings
 from cwcf.networks.feed_forward import mlp
-from cwcf.networks.transformer import Encoder, Sizes
+from cwcf.networks.transformer import Encoder
 from cwcf.reinforcement.environment import Environment
 from cwcf.reinforcement.q_policy import QPolicy, at, best, legal_actions
 from cwcf.training.device import GraphedStep, any_of, isolated, tensor
@@ -21,20 +21,7 @@ from cwcf.training.loop import span, train
 from cwcf.training.optimiser import Optimiser, cosine, follow
 from cwcf.training.task import Run, Task
 
-METHODS: dict[str, dict[str, object]] = {"transformer_dqn": {}}
 RIGHT, WRONG = 1, 2  # so an answer's Q is 2p - 1
-
-
-@dataclass(frozen=True)
-class Settings(Sizes):
-    steps: int = 800  # and as many episodes
-    batch: int = 64
-    rate: float = 5e-3
-    discount: float = 1.0
-    q_weight: float = 10.0  # of the measurement loss against the cross-entropy; the thesis has 1
-    target_refreshes: int = 40
-    replay: int = 1_000_000
-    rounds: int = 20
 
 
 class Network(nn.Module):

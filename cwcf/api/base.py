@@ -21,7 +21,6 @@ from cwcf.methods import Method, methods
 from cwcf.training.task import Run
 
 VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 10_000
-LENGTHS = ("effort", "episodes", "steps", "window", "rounds")
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
@@ -59,11 +58,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"There is no method {self.method!r}. {suggest(self.method, valid)}")
         if not isinstance(self.effort, int | float | np.number) or not 0 < self.effort < np.inf:
             raise InputError(f"effort is {self.effort!r}. Give a number above 0; 1 is the default.")
-        method = valid[self.method]
-        for key in (key for key in LENGTHS if key in method.defaults):
-            scaled = method.defaults[key] * self.effort
-            return method, {key: scaled if key == "effort" else max(20, round(scaled))}
-        return method, {}
+        return valid[self.method], valid[self.method].at_effort(self.effort)
 
     def _seed(self) -> int:
         if self.random_state is None:

@@ -11,24 +11,9 @@ import xgboost
 
 from cwcf.arrays import Array
 from cwcf.data.missingness import at_random
+from cwcf.methods.classifiers import XgboostSettings as Settings
 from cwcf.training.missing_task import MissingTask
 from cwcf.training.task import Run
-
-METHODS = {
-    "xgboost_full": {"holes": "full"},
-    "xgboost_static": {"holes": "static"},
-    "xgboost_masked": {"holes": "masked"},
-}
-CHOICES = {"holes": ["full", "static", "masked"]}
-
-
-@dataclass(frozen=True)
-class Settings:
-    holes: str = "masked"
-    rounds: int = 150
-    rate: float = 0.15
-    depths: tuple[int, ...] = (3, 7)  # chosen on validation rows
-    masked_rows: int = 20_000  # copies are made until there are this many rows, 3 to 50 of them
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """Our control: an MLP that sees the mask, trained on fresh masks in each batch."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from torch import Tensor, nn
 from torch import randn_like as noise_like
 
 from cwcf.data.ranks import RankScaler
+from cwcf.methods.classifiers import MaskedMlpSettings as Settings
 from cwcf.networks.masked_network import Expansion, MaskedNetwork
 from cwcf.training.device import isolated, tensor
 from cwcf.training.missing_task import MissingTask
@@ -18,19 +17,6 @@ from cwcf.training.supervised import (
     validation_loss,
 )
 from cwcf.training.task import Run
-
-METHODS: dict[str, dict[str, object]] = {"mlp_masked": {}}
-
-
-@dataclass(frozen=True)
-class Settings:
-    effort: float = 1.0  # scales the steps, which follow from the number of rows
-    width: int = 192
-    depth: int = 3
-    bins: int = 8
-    batch: int = 256
-    rate: float = 4e-3
-    decay: float = 0.1
 
 
 class Network(nn.Module):

@@ -8,31 +8,14 @@ from cwcf.arrays import Array
 from cwcf.classical.imputer import IMPUTATIONS, Imputer
 from cwcf.classical.subsets import Classifier
 from cwcf.data.rows import Rows
+from cwcf.methods.classifiers import MiceSettings as Settings
 from cwcf.networks.plain_mlp import fit_mlp
-from cwcf.networks.transformer_classifier import TransformerSettings, fit_transformer
+from cwcf.networks.transformer_classifier import fit_transformer
 from cwcf.training.missing_task import MissingTask
 from cwcf.training.supervised import validation_loss
 from cwcf.training.task import Run
 
-METHODS = {
-    "mice_transformer_full": {"network": "transformer", "holes": "full"},
-    "mice_transformer_static": {"network": "transformer", "holes": "static"},
-    "mice_mlp_full": {"network": "mlp", "holes": "full"},
-    "mice_mlp_static": {"network": "mlp", "holes": "static"},
-}
-CHOICES = {"holes": ["full", "static"], "network": ["transformer", "mlp"]}
-IMPUTES = True
 VALIDATION_ROWS = 1000  # each is answered once for every imputation
-
-
-@dataclass(frozen=True)
-class Settings(TransformerSettings):
-    network: str = "mlp"
-    holes: str = "static"
-    hidden: tuple[int, ...] = (
-        128,
-        96,
-    )  # of the MLP, which shares only `steps` with the transformer
 
 
 def pooled(model: Classifier, copies: Array) -> Array:

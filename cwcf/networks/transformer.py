@@ -1,20 +1,10 @@
 """The encoder of the thesis's chapters 4 and 5: a GPT-style stack over one token a feature."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 
 from cwcf.errors import InputError
-
-
-@dataclass(frozen=True)
-class Sizes:
-    layers: int = 2
-    width: int = 32
-    heads: int = 4
-    expansion: int = 2
-    dropout: float = 0.0
+from cwcf.methods.thesis import Sizes
 
 
 class Block(nn.Module):

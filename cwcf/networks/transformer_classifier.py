@@ -1,26 +1,17 @@
 """The transformer classifier of the thesis's section 4.2, and its ways of training."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from cwcf.data.rows import Rows
 from cwcf.data.scaling import unit_scaler
-from cwcf.networks.transformer import Encoder, Sizes
+from cwcf.methods.classifiers import TransformerSettings
+from cwcf.networks.transformer import Encoder
 from cwcf.training.device import isolated
 from cwcf.training.supervised import Batches, NetworkClassifier, Supervised, random_presence
 from cwcf.training.task import Run
-
-
-@dataclass(frozen=True)
-class TransformerSettings(Sizes):
-    steps: int = 700
-    batch: int = 64
-    rate: float = 6e-3
-    decay: float = 0.1
-    patience: int = 300  # epochs
 
 
 class Network(nn.Module):

@@ -25,7 +25,7 @@ def terms_at(dataset: Dataset, lambda_: float) -> Terms:
 
 
 def run_job(job: Job, split: Split, run: Run) -> Result:
-    middle = methods()[job.method].flag("FIT_AT_MIDDLE")
+    middle = methods()[job.method].fit_at_middle
     fitted_at = (min(job.lambdas) * max(job.lambdas)) ** 0.5 if middle else min(job.lambdas)
     terms = job.restrict(terms_at(split.dataset, fitted_at))
     policy = job.fit_agent(split, terms, run)

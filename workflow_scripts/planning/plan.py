@@ -155,7 +155,7 @@ class Plan:
         if study == "tradeoff":
             lambdas = self.selection.lambdas(dataset)
             each = {f".lambda{value!r}": [value] for value in lambdas}
-            sweeps = {"": lambdas} if method.flag("ANY_TERMS") else each
+            sweeps = {"": lambdas} if method.any_terms else each
         about = {
             "study": study,
             "dataset": dataset,
@@ -163,13 +163,15 @@ class Plan:
             "settings": settings,
             "budget": self.config["tables"].get(dataset, {}).get("budget"),
             "code_hash": code.fingerprint(
-                SCRIPTS / f"train_{study}.py", SCRIPTS / "training.py", method.path
+                SCRIPTS / f"train_{study}.py",
+                SCRIPTS / "training.py",
+                *filter(None, [code.path_of(method.module)]),
             ),
             "data_hash": data.key,
         }
         steps = []
         for seed in self.selection.seeds(study, dataset, name):
-            holes = settings["holes"] if method.flag("IMPUTES") else None
+            holes = settings["holes"] if method.imputes else None
             inputs = self._inputs(study, dataset, data, seed, holes)
             for suffix, lambdas in sweeps.items():
                 own = about | {"seed": seed, "lambdas": lambdas}
@@ -178,7 +180,7 @@ class Plan:
                 arguments = {
                     "about": own,
                     "scratch": str(self.folder / "checkpoints" / path.replace("/", ".")),
-                    "gpu": code.needs(method.path, "torch"),
+                    "gpu": method.uses_gpu,
                 }
                 paths = {role: step.output for role, step in inputs.items()}
                 steps.append(

@@ -1,6 +1,6 @@
 """Lookahead, our own agent: one fit that serves any price list. docs/methods.md explains it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from cwcf.agents.lookahead.policy import LookaheadPolicy
 from cwcf.agents.lookahead.price_sampler import at_stake
 from cwcf.agents.lookahead.prototypes import count_for
 from cwcf.agents.lookahead.training import Learner, Recipe
+from cwcf.methods.own import LookaheadSettings as Settings
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import State
 from cwcf.sizing import WIDE, usual_cycles
@@ -17,26 +18,9 @@ from cwcf.training.device import isolated
 from cwcf.training.loop import train
 from cwcf.training.task import Run, Task
 
-METHODS = {
-    "lookahead": {},
-    "lookahead_myopic": {"onward": False},
-    "lookahead_no_alternation": {"alternate": False},
-    "lookahead_no_blur": {"blur": 0.0},
-}
-ANY_TERMS = True
-FIT_AT_MIDDLE = True  # of a sweep's lambdas
 SMALL, LARGE = 2000, 30_000  # training rows
 VALIDATED_CELLS = 32_000  # of validation rows for each cycle, or judging would outlast training
 DOUBT = 80  # with this many training rows, half of a purchase's apparent worth is believed
-
-
-@dataclass(frozen=True)
-class Settings:
-    effort: float = 1.0
-    varied: float = 0.4  # the share of episodes that meet other terms than the user's
-    blur: float = 1.0  # scales how far made-up rows stray from real ones
-    onward: bool = True  # a purchase is worth the purchases that it leads to as well
-    alternate: bool = True  # the predictor learns on the states that the planner visits
 
 
 def recipe_for(task: Task, settings: Settings) -> Recipe:

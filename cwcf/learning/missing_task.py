@@ -1,0 +1,5 @@
+"""A released import path."""
+
+from cwcf.training.missing_task import MissingTask
+
+__all__ = ["MissingTask"]
