@@ -1,6 +1,7 @@
 """Errors and warnings that are meant for the user's eyes."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
 
 
@@ -10,6 +11,10 @@ class InputError(ValueError):
 
 class CwcfWarning(UserWarning):
     """The work went on, but the user should know about this."""
+
+
+def note(message: str) -> None:
+    warnings.warn(message, CwcfWarning, stacklevel=3)
 
 
 def suggest(name: object, valid: Iterable[object]) -> str:

@@ -15,5 +15,7 @@ dependencies:
   - pooch
   - requests
   - filelock
+  - charset-normalizer
+  - narwhals
   - openpyxl
   - pyarrow

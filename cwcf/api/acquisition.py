@@ -9,7 +9,6 @@ import pandas as pd
 
 from cwcf.arrays import Array
 from cwcf.data.schema import Schema
-from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
 from cwcf.problem.evaluator import Fetch, Outcome
 
@@ -73,9 +72,9 @@ def lazy_fetch(
                     f"fetch({name!r}, rows) must return one value for each of its {len(wanting)}"
                     " rows, with None where there is none."
                 )
-            cells = pd.Series(found, wanting, object).to_frame().set_axis([name], axis=1)
-            table = Table("What fetch returned", cells)
-            values[asked[:, feature], feature] = schema.encode_column(feature, table, name, False)
+            values[asked[:, feature], feature] = schema.encode_values(
+                feature, found, "What fetch returned", wanting
+            )
         return values
 
     return fetch_asked

@@ -12,10 +12,11 @@ from tqdm.auto import tqdm
 
 from cwcf.api import inputs
 from cwcf.arrays import Array
+from cwcf.data.labels import class_numbers, number_classes
 from cwcf.data.partition import stratified
 from cwcf.data.rows import Rows
-from cwcf.data.schema import Schema, number_classes
-from cwcf.data.tables.table import Table
+from cwcf.data.schema import Schema
+from cwcf.data.tables.frames import as_table, has_names
 from cwcf.errors import InputError, suggest
 from cwcf.methods import Method, methods
 from cwcf.training.task import Run
@@ -40,8 +41,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy of `predict`. A class that was not seen in training counts as missed."""
-        answers = inputs.class_numbers(self.predict(X), self.classes_)
-        truth = inputs.class_numbers(inputs.as_labels(y, len(answers)), self.classes_, lenient=True)
+        answers = class_numbers(self.predict(X), self.classes_)
+        truth = class_numbers(inputs.as_labels(y, len(answers)), self.classes_, lenient=True)
         weights = inputs.as_weights(sample_weight, len(answers))
         return float(np.average(answers == truth, weights=weights))
 
@@ -93,12 +94,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     ) -> tuple[Rows, Rows]:
         """Learns the columns and classes; returns the training and the validation rows."""
         self.__dict__.pop("_fitted", None)
-        table = inputs.as_table(X)
+        table = as_table(X)
         labels, weights = (
-            inputs.as_labels(y, len(table.cells)),
-            inputs.as_weights(sample_weight, len(table.cells)),
+            inputs.as_labels(y, len(table)),
+            inputs.as_weights(sample_weight, len(table)),
         )
-        named, features = inputs.has_names(X), list(table.cells.columns)
+        named, features = has_names(table), list(table.columns)
         schema = Schema.infer(table, features, inputs.declared_columns(self.categorical, features))
         classes, numbers = number_classes(labels, "y")
         self._describe(schema, named, classes)
@@ -127,13 +128,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if named and all(isinstance(name, str) for name in schema.features):
             self.feature_names_in_ = np.array(schema.features, object)
 
-    def _aligned(self, X: Any) -> Table:
-        return inputs.aligned(X, self._schema, self._named, type(self).__name__)
-
     def _encode(self, X: Any) -> Array:
         self._require_fit()
-        return self._schema.encode(self._aligned(X))
+        return self._schema.encode_rows(X, self._named, type(self).__name__)
 
     def _labelled(self, X: Any, y: Any) -> Rows:
-        x = self._schema.encode(self._aligned(X))
-        return Rows(x, inputs.class_numbers(inputs.as_labels(y, len(x)), self.classes_))
+        x = self._schema.encode_rows(X, self._named, type(self).__name__)
+        return Rows(x, class_numbers(inputs.as_labels(y, len(x)), self.classes_))

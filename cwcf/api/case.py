@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cwcf.arrays import Array
-from cwcf.data.names import Names
 from cwcf.data.schema import Schema
-from cwcf.data.tables.numbers import is_missing, to_number
-from cwcf.errors import InputError, suggest
+from cwcf.errors import InputError
 from cwcf.problem.ledger import IllegalPurchase, Ledger
 from cwcf.problem.terms import Terms
 
@@ -81,7 +78,7 @@ class Case:
                     raise InputError(
                         f"{name!r} is given twice. Keep it in one of known, bought and unavailable."
                     )
-                into[0, feature] = self._encode(feature, value)
+                into[0, feature] = self._schema.encode_value(feature, value)
                 asked[0, feature] = into is paid
                 if into is paid or not np.isnan(
                     into[0, feature]
@@ -95,30 +92,6 @@ class Case:
 
     def _place(self, name: Any) -> int:
         return self._schema.names.place(name, "The model has no feature")
-
-    def _encode(self, feature: int, value: Any) -> float:
-
-        name, levels = self._schema.features[feature], self._schema.levels[feature]
-        if not pd.api.types.is_scalar(value) and value is not None:
-            raise InputError(f"{name!r} takes one value, not {value!r}.")
-        if pd.isna(value) or is_missing(value, among_numbers=levels is None):
-            return np.nan
-        if levels:
-            number = to_number(value, ".")
-            code = Names(levels).find(value)
-            code = Names(levels).find(number) if code is None and number is not None else code
-            if code is None:
-                raise InputError(f"{name!r} cannot be {value!r}. {suggest(value, levels)}")
-            return code
-        readings = (
-            [to_number(value, mark) for mark in ".,"]
-            if isinstance(value, str)
-            else [_as_float(value)]
-        )
-        numbers = [each for each in readings if each is not None and np.isfinite(each)]
-        if not numbers or (len(set(numbers)) > 1 and "," in value):
-            raise InputError(f"{name!r} takes a number such as 1234.5, not {value!r}.")
-        return numbers[0]
 
     def ask(self) -> Any:
         """The name of the feature to measure next, or None when it is time to answer."""
@@ -139,7 +112,7 @@ class Case:
         feature = self._place(name)
         if feature in self._told:
             raise InputError(f"{name!r} has been told already. To correct it, start a new case.")
-        values = np.full(self._ledger.step.shape, self._encode(feature, value), float)
+        values = np.full(self._ledger.step.shape, self._schema.encode_value(feature, value), float)
         asked = np.arange(values.size)[None] == feature
         if not np.isnan(values).all():
             try:
@@ -210,10 +183,3 @@ class Case:
 
     def __repr__(self) -> str:
         return f"Case(known={self.known}, bought={self.bought}, unavailable={self.unavailable})"
-
-
-def _as_float(value: Any) -> float | None:
-    try:
-        return float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None

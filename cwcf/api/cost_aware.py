@@ -16,7 +16,8 @@ from cwcf.api.base import TableClassifier
 from cwcf.api.case import Case
 from cwcf.api.goals import Goal, aimed_at, blurred_sample, scaled
 from cwcf.arrays import Array
-from cwcf.data.pricing import read_error_costs, read_prices
+from cwcf.data.error_costs import read_error_costs
+from cwcf.data.pricing import read_prices
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.problem import evaluator
 from cwcf.problem.ledger import Ledger
@@ -106,7 +107,7 @@ class CostAwareClassifier(TableClassifier):
         if self.mean_budget is not None:
             self._require_lookahead("aim at a mean budget")
         train, valid = self._learn_table(X, y, sample_weight, validation, seed)
-        prices = read_prices(self.prices, self._schema.features)
+        prices = read_prices(self.prices, self._schema)
         goal = self._complete(
             Goal(prices, self._error_costs(self.error_cost), self.budget, self.mean_budget)
         )
@@ -244,7 +245,7 @@ class CostAwareClassifier(TableClassifier):
         }
         changes = {name: value for name, value in given.items() if value is not KEEP}
         other = copy.copy(self).set_params(**changes)
-        listed = self._goal.prices if prices is KEEP else read_prices(prices, self._schema.features)
+        listed = self._goal.prices if prices is KEEP else read_prices(prices, self._schema)
         costs = self._goal.error_costs if error_cost is KEEP else self._error_costs(error_cost)
         if other.error_cost is None and other.budget is other.mean_budget is None:
             other.error_cost = (

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.pricing import PriceList, amount
+from cwcf.data.listings import amount
+from cwcf.data.pricing import PriceList
 from cwcf.errors import CwcfWarning
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy

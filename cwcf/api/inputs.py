@@ -1,23 +1,19 @@
-"""Arrays and DataFrames as both estimators take them."""
+"""Labels, weights and declared columns as both estimators take them at a fit."""
 
-import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import stats
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, column_or_1d
+from sklearn.utils.validation import column_or_1d
 
 from cwcf.arrays import Array
-from cwcf.data.names import Names
 from cwcf.data.rows import Rows
-from cwcf.data.schema import Schema
-from cwcf.data.tables.table import Table
-from cwcf.errors import CwcfWarning, InputError, suggest
+from cwcf.errors import CwcfWarning, InputError
 
 
 @contextmanager
@@ -29,72 +25,6 @@ def blaming(argument: str) -> Iterator[None]:
         raise InputError(f"{argument}: {error}") from None
 
 
-def has_names(X: Any) -> bool:
-    """A DataFrame's default columns 0, 1, 2, ... are positions."""
-    if isinstance(X, Table):
-        return True
-    return isinstance(X, pd.DataFrame) and list(X.columns) != list(range(X.shape[1]))
-
-
-def as_table(X: Any) -> Table:
-    if isinstance(X, Table):
-        return X
-    if not isinstance(X, pd.DataFrame):
-        first = X[0] if isinstance(X, list | tuple) and X else X
-        if isinstance(X, str | os.PathLike) or (
-            isinstance(first, Mapping) and not sparse.issparse(X)
-        ):
-            raise InputError(
-                f"X is a {type(X).__name__} where a table is needed. Give an array or a DataFrame:"
-                " pandas.read_csv(path), or pandas.DataFrame(list_of_dicts)."
-            )
-        with blaming("X"):
-            if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
-                X = np.array(X, object)  # or numpy would turn its numbers and its NaN into text
-            X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
-    if X.empty:
-        raise InputError(f"X has shape {X.shape}. Give at least one row and one feature.")
-    if X.columns.has_duplicates:
-        raise InputError(
-            f"X has two columns named {X.columns[X.columns.duplicated()][0]!r}. Rename one."
-        )
-    for name in (
-        name for name, kind in X.dtypes.items() if kind == np.dtype(object) or kind.kind in "cmM"
-    ):
-        for cell in X[name]:
-            if isinstance(
-                cell, dict | list | set | complex | pd.Timestamp | pd.Timedelta | np.ndarray
-            ):
-                raise UnusableCell(
-                    f"X, column {name!r}, holds a {type(cell).__name__}: each argument must be a"
-                    " string or a real number. Convert the column or leave it out."
-                )
-    return Table("X", X)
-
-
-class UnusableCell(InputError, TypeError):
-    """scikit-learn expects a TypeError here."""
-
-
-def aligned(X: Any, schema: Schema, by_name: bool, estimator: str) -> Table:
-    """`X` with the model's columns: found by name if both have names, else by position."""
-    table = as_table(X)
-    if isinstance(X, Table) or (by_name and has_names(X)):
-        return table
-    if (
-        not by_name
-        and has_names(X)
-        and all(table.names.find(name) is not None for name in schema.features)
-    ):
-        return table
-    if table.cells.shape[1] != len(schema.features):
-        raise InputError(
-            f"X has {table.cells.shape[1]} features, but {estimator} is expecting "
-            f"{len(schema.features)} features as input. Give the columns that it was fitted on."
-        )
-    return Table("X", table.cells.set_axis(schema.features, axis=1))
-
-
 def as_labels(y: Any, rows: int) -> Array:
     if y is None:
         raise InputError("This classifier requires y to be passed, but the target y is None.")
@@ -102,7 +32,7 @@ def as_labels(y: Any, rows: int) -> Array:
         raise InputError(
             f"y is the text {y!r}. Give the labels themselves, and leave them out of X."
         )
-    if not isinstance(y, pd.Series):
+    if not isinstance(y, pd.Series | pd.Categorical | pd.Index):
         with blaming("y"):
             if isinstance(y, list) and pd.isna(np.array(y, object)).any():
                 y = np.array(y, object)
@@ -115,23 +45,14 @@ def as_labels(y: Any, rows: int) -> Array:
     if labels.dtype == object and not all(isinstance(each, str) for each in labels):
         if any(isinstance(each, str) for each in labels):
             raise InputError("y mixes text and numbers. Give all labels as one or the other.")
-        labels = np.array(labels.tolist())
+        if all(isinstance(each, int | float | np.number | np.bool_) for each in labels):
+            labels = np.array(labels.tolist())
     if len(labels) != rows:
         raise InputError(f"X has {rows} rows and y has {len(labels)}. Give one label a row.")
-    with blaming("y"):
-        check_classification_targets(labels)
+    if labels.dtype.kind in "fc":  # only these can be measurements rather than classes
+        with blaming("y"):
+            check_classification_targets(labels)
     return labels
-
-
-def class_numbers(labels: Array, classes: Array, lenient: bool = False) -> Array:
-    """If `lenient`, an unknown label is -1, as long as some label is known."""
-    codes, distinct = pd.factorize(labels)
-    names = Names(classes.tolist())
-    places = [names.find(label) for label in distinct.tolist()]
-    if None in places and not (lenient and set(places) != {None}):
-        label = distinct.tolist()[places.index(None)]
-        raise InputError(f"The model knows no class {label!r}. {suggest(label, classes)}")
-    return np.array([-1 if place is None else place for place in places])[codes]
 
 
 def declared_columns(categorical: Any, features: list[Any]) -> list[Any]:

@@ -67,7 +67,7 @@ def save_cost_aware(model: Any, path: str | os.PathLike[str]) -> None:
         "mean_budget": _plain(goal.mean_budget),
         "error_cost_given": model.error_cost is not None,
     }
-    arrays = vars(goal.prices) | {
+    arrays = {name: vars(goal.prices)[name] for name in ("prices", "members", "fees")} | {
         "prior": policy.prior,
         "sample": model._sample,
         "acting_costs": model._terms.error_costs,

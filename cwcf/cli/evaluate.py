@@ -16,7 +16,7 @@ from cwcf.studies import behaviour
 
 
 def target_of(options: Namespace, model: Any, table: Table) -> Any:
-    others = [name for name in table.cells if model._schema.names.find(name) is None]
+    others = [name for name in table.columns if model._schema.names.find(name) is None]
     if (
         target := options.target
         or model._target_column

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,10 @@ import numpy as np
 from cwcf.api.cost_aware import CostAwareClassifier
 from cwcf.api.judging import against_extremes
 from cwcf.cli.shared import check_output, known_labels, stated_terms
+from cwcf.data.labels import number_classes, read_labels
 from cwcf.data.partition import stratified
-from cwcf.data.schema import number_classes, read_labels
-from cwcf.data.tables.table import Table, read_table
+from cwcf.data.tables.reading import read_table
+from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 10_000
@@ -36,8 +36,8 @@ def run(options: Namespace) -> None:
     table = read_table(options.table, [options.target], options.decimal)
     target, id_column = table.name(options.target), table.name(options.id) if options.id else None
     left_out = [target, *filter(None, [id_column]), *named_columns(table, options.ignore)]
-    features = [name for name in table.cells if name not in left_out]
-    labels = read_labels(table, target).to_numpy()
+    features = [name for name in table.columns if name not in left_out]
+    labels = read_labels(table, target)
     classes, y = number_classes(labels, f"{options.table}, column {target!r},", warn=False)
     model: Any = CostAwareClassifier(
         **stated_terms(options, features, classes.tolist(), left_out),
@@ -47,14 +47,14 @@ def run(options: Namespace) -> None:
         effort=options.effort,
         random_state=options.seed,
     )
-    records = replace(table, cells=table.cells[features])
+    records = table.select(features)
     print(
         f"Read {len(y):,} rows, {len(features)} features and {len(classes)} classes.",
         file=sys.stderr,
     )
     if options.validation:
         other = read_table(options.validation, [target], options.decimal)
-        held_out = other, known_labels(other, target, classes.tolist()).to_numpy()
+        held_out = other, known_labels(other, target, classes.tolist())
         model.fit(records, labels, validation=held_out)
         judged, which = model._labelled(*held_out), "validation rows, which also chose when to stop"
     else:

@@ -20,18 +20,26 @@ def run(options: Namespace) -> None:
     # A feature with no column has not been measured in any case, unless its name was mistyped.
     absent = [name for name in schema.features if table.names.find(name) is None]
     expected = Names([*schema.features, id_column, model._target_column])
-    if absent and (strays := [name for name in table.cells if expected.find(name) is None]):
+    if absent and (strays := [name for name in table.columns if expected.find(name) is None]):
         raise InputError(
             f"{options.table} has a column {strays[0]!r} that the model does not know, and lacks"
             f" others. Rename it, remove it or name it with --id. {suggest(strays[0], absent)}"
         )
     columns = {
-        name: "" if name in absent else table.cells[table.name(name)] for name in schema.features
+        name: "" if name in absent else table.columns[table.name(name)] for name in schema.features
     }
-    cells = pd.DataFrame(columns, table.cells.index)
+    cells = pd.DataFrame(columns, table.rows)
     marked = cells.map(lambda cell: fold(cell) == UNAVAILABLE).to_numpy(bool)
     marked = marked & [Names(levels or []).find(UNAVAILABLE) is None for levels in schema.levels]
-    values = schema.encode(replace(table, cells=cells.astype(object).mask(marked)), strict=True)
+    values = schema.encode(
+        replace(
+            table,
+            columns={
+                name: each.to_numpy() for name, each in cells.astype(object).mask(marked).items()
+            },
+        ),
+        strict=True,
+    )
 
     ledger = Ledger(terms, np.full_like(values, np.nan))
     ledger.record(np.arange(len(values)), marked | ~np.isnan(values), values)

@@ -12,11 +12,15 @@ import pandas as pd
 
 from cwcf.api.cost_aware import CostAwareClassifier
 from cwcf.api.loading import load
+from cwcf.arrays import Array
+from cwcf.data.error_costs import read_error_costs
+from cwcf.data.labels import read_labels
+from cwcf.data.listings import amount
 from cwcf.data.names import Names
-from cwcf.data.pricing import amount, read_error_costs, read_prices
-from cwcf.data.schema import read_labels
+from cwcf.data.pricing import read_prices
 from cwcf.data.tables.numbers import to_number
-from cwcf.data.tables.table import Table, read_table
+from cwcf.data.tables.reading import read_table
+from cwcf.data.tables.table import Table
 from cwcf.errors import InputError, suggest
 from cwcf.files import write_text
 from cwcf.spreadsheet import inert
@@ -68,9 +72,9 @@ def open_table(options: Namespace, model: Any) -> Table:
     return read_table(options.table, model._schema.features, options.decimal)
 
 
-def known_labels(table: Table, target: Any, classes: list[Any]) -> pd.Series:
+def known_labels(table: Table, target: Any, classes: list[Any]) -> Array:
     labels, known = read_labels(table, target), Names(classes)
-    for row, label in labels.drop_duplicates().items():
+    for row, label in enumerate(labels):
         if known.find(label) is None:
             message = f"the model knows no class {label!r}. {suggest(label, classes)}"
             raise table.error(row, table.name(target), message)
@@ -81,8 +85,8 @@ def row_names(options: Namespace, model: Any, table: Table) -> tuple[str, list[A
     """The id column if there is one, and else each row's number in the file."""
     if options.id or (model._id_column and table.names.find(model._id_column) is not None):
         name = table.name(options.id or model._id_column)
-        return name, ["" if pd.isna(cell) else cell for cell in table.cells[name]]
-    return "row", table.cells.index.tolist()
+        return name, ["" if pd.isna(cell) else cell for cell in table.columns[name].tolist()]
+    return "row", list(table.rows)
 
 
 def check_output(path: str | None, options: Namespace) -> None:

@@ -23,7 +23,8 @@ def as_text(value: Any) -> str:
     """A category or label as text, in which 2, 2.0 and "2" are one and the same."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return unicodedata.normalize("NFC", str(value)).strip()
+    text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    return unicodedata.normalize("NFC", text).strip()
 
 
 class Names:

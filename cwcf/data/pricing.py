@@ -1,21 +1,31 @@
-"""Prices and error costs as users give them, turned into terms."""
+"""Prices as users give them."""
 
-import os
+import difflib
 from collections.abc import Mapping, Sequence, ValuesView
-from dataclasses import dataclass
-from numbers import Real
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cwcf.arrays import Array
-from cwcf.data.names import Names, fold, stem
-from cwcf.data.tables.table import Table, read_table
-from cwcf.errors import InputError, suggest
+from cwcf.data.listings import amount, is_path, listing, money, places
+from cwcf.data.names import fold, stem
+from cwcf.data.requirements import Requirement, read_requirements, write_requirements
+from cwcf.data.schema import Schema
+from cwcf.data.tables.frames import is_frame, is_records
+from cwcf.data.tables.notation import Notation
+from cwcf.data.tables.numbers import to_flag
+from cwcf.data.tables.table import Table
+from cwcf.errors import InputError, note, suggest
 from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE
 
-COLUMNS = ["feature", "price", "group", "group_fee"]
+COLUMNS = ["feature", "price", "group", "group_fee", "delayed", "requires", "mandatory"]
+TICKS = {"x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai"}
+CROSSES = {"-", "\u2013", "nein", "non", "falsch", "faux"}
+
+
+def _none() -> Array:
+    return np.zeros(0, bool)
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,18 @@ class PriceList:
     prices: Array  # (F,)
     members: Array  # (F, G)
     fees: Array  # (G,)
+    delayed: Array = field(default_factory=_none)  # (F,) bool; if left out, all False
+    mandatory: Array = field(default_factory=_none)  # likewise
+    requires: tuple[Requirement, ...] = ()
+    groups: list[str] = field(default_factory=list)  # (G,) names; if left out, numbered
+
+    def __post_init__(self) -> None:
+        for name in ("delayed", "mandatory"):
+            if not len(getattr(self, name)):
+                object.__setattr__(self, name, np.zeros(len(self.prices), bool))
+        if not self.groups:
+            numbered = [f"group {place + 1}" for place in range(len(self.fees))]
+            object.__setattr__(self, "groups", numbered)
 
     @property
     def usual_error_cost(self) -> float:
@@ -30,65 +52,69 @@ class PriceList:
         mean = (self.prices.sum() + self.fees.sum()) / len(self.prices)
         return float(mean or 1) * THESIS_ERROR_COST / THESIS_PRICE
 
-    def as_table(self, features: Sequence[Any]) -> pd.DataFrame:
-        groups = [f"group {row.argmax() + 1}" if row.any() else None for row in self.members]
-        columns = [list(features), self.prices, groups, self.members @ self.fees]
-        return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+    def as_columns(self, schema: Schema | Sequence[Any]) -> dict[str, list[Any]]:
+        """A price table that `read_prices` takes. The last three columns are there if in use."""
+        schema = _as_schema(schema)
+        columns = {
+            "feature": list(schema.features),
+            "price": self.prices.tolist(),
+            "group": [self.groups[row.argmax()] if row.any() else None for row in self.members],
+            "group_fee": (self.members @ self.fees).tolist(),
+        }
+        optional = {
+            "delayed": self.delayed.tolist(),
+            "requires": write_requirements(self.requires, schema),
+            "mandatory": self.mandatory.tolist(),
+        }
+        return columns | {name: cells for name, cells in optional.items() if any(cells)}
 
+    def as_table(self, schema: Schema | Sequence[Any]) -> Any:
+        """`as_columns` as a pandas DataFrame."""
+        import pandas as pd
 
-def amount(value: Any, what: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
-        raise InputError(f"{what} is {value!r}. Give a finite number, 0 or more.")
-    return float(value)
+        return pd.DataFrame(self.as_columns(schema))
 
+    def to_json(self) -> dict[str, Any]:
+        arrays = ("prices", "members", "fees", "delayed", "mandatory")
+        saved = {name: getattr(self, name).tolist() for name in arrays}
+        return saved | {"requires": list(map(list, self.requires)), "groups": list(self.groups)}
 
-def _as_table(given: Any, what: str, expected: Sequence[Any], decimal: str | None) -> Table | None:
-    if isinstance(given, str | os.PathLike):
-        return read_table(os.fspath(given), expected, decimal)
-    return Table(what, given) if isinstance(given, pd.DataFrame) else None
-
-
-def _places(
-    given: Sequence[Any] | pd.Series,
-    wanted: Sequence[Any],
-    where: str,
-    kind: str,
-    spare: Sequence[Any] = (),
-) -> list[int]:
-    """For each of `wanted`, where in `given` it stands: once, and with nothing but `spare` left.
-
-    A Series is a table's column, and errors name its rows.
-    """
-    names, ignored = Names(wanted), Names(spare)
-    found: dict[int, int] = {}
-    for position, name in enumerate(given):
-        if names.find(name) is None and ignored.find(name) is not None:
-            continue
-        spot = where
-        if isinstance(given, pd.Series):
-            spot = f"{where}, row {given.index[position]}, column {given.name!r},"
-        if names.find(name) is None and (pd.isna(name) is True or name == ""):
-            raise InputError(f"{spot} names no {kind}. Fill it in or remove the row.")
-        place = names.place(name, f"{spot} names an unknown {kind},")
-        if found.setdefault(place, position) != position:
-            raise InputError(f"{spot} names the {kind} {name!r} twice. Keep one.")
-    if absent := [name for place, name in enumerate(wanted) if place not in found]:
-        more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-        raise InputError(
-            f"{where} lacks the {kind} {', '.join(map(repr, absent[:5]))}{more}. Add it."
+    @staticmethod
+    def from_json(saved: dict[str, Any]) -> "PriceList":
+        prices, fees = np.array(saved["prices"], float), np.array(saved["fees"], float)
+        return PriceList(
+            prices,
+            np.array(saved["members"], float).reshape(len(prices), len(fees)),
+            fees,
+            np.array(saved["delayed"], bool).reshape(len(prices)),
+            np.array(saved["mandatory"], bool).reshape(len(prices)),
+            tuple((feature, needed, value) for feature, needed, value in saved["requires"]),
+            saved["groups"],
         )
-    return [found[place] for place in range(len(wanted))]
+
+
+def _as_schema(schema: Schema | Sequence[Any]) -> Schema:
+    """Bare names stand for features that are all numbers."""
+    return schema if isinstance(schema, Schema) else Schema(list(schema), [None] * len(schema))
 
 
 def read_prices(
-    given: Any, features: Sequence[Any], decimal: str | None = None, spare: Sequence[Any] = ()
+    given: Any,
+    schema: Schema | Sequence[Any],
+    decimal: str | None = None,
+    spare: Sequence[Any] = (),
 ) -> PriceList:
     """From one number, a sequence, a mapping or a price table. It may price `spare` columns."""
-    if table := _as_table(given, "The price table", COLUMNS, decimal):
-        return _from_table(table, features, spare)
-    if isinstance(given, Mapping | pd.Series):
+    schema = _as_schema(schema)
+    features = schema.features
+    if isinstance(given, PriceList):
+        return given
+    if _is_table(given):
+        table = listing(given, "The price table", COLUMNS[:4], decimal)
+        return _from_table(replace(table, usual=Notation(schema.notation.decimal)), schema, spare)
+    if hasattr(given, "keys"):  # a mapping, or a pandas Series
         names, values = list(given.keys()), [value for _, value in given.items()]
-        given = [values[place] for place in _places(names, features, "`prices`", "feature", spare)]
+        given = [values[each] for each in places(names, schema.names, "`prices`", "feature", spare)]
     elif isinstance(given, list | tuple | ValuesView):
         given = list(given)
     elif np.ndim(given) == 0:
@@ -103,95 +129,84 @@ def read_prices(
     return PriceList(np.array(prices), np.zeros((len(features), 0)), np.zeros(0))
 
 
-def _money(table: Table, column: Any) -> pd.Series:
-    values = table.numbers(column, "Give a number.")
-    if (values < 0).any():
-        raise table.error((values < 0).idxmax(), column, "it is negative. Give 0 or more.")
-    return values
-
-
-def _from_table(table: Table, features: Sequence[Any], spare: Sequence[Any]) -> PriceList:
-    # "Group fee" and "Price (EUR)" are understood; a misspelt fee must not pass for a remark.
-    column = {
-        fold(name).split(" (")[0].replace(" ", "_").replace("-", "_"): name for name in table.cells
-    }
-    for key in column.keys() - COLUMNS:
-        if ("fee" in key or "group" in key) and not column.keys() >= set(COLUMNS):
-            raise InputError(
-                f"{table.source} has a column {column[key]!r}. {suggest(key, COLUMNS)}"
-            )
-    names, prices = (column.get(key) or table.name(key) for key in COLUMNS[:2])
-    listed, amounts = table.cells[names], _money(table, prices)
-    rows = _places(listed, features, table.source, "feature", spare)
-    if (empty := amounts.iloc[rows].isna()).any():
-        raise table.error(empty.idxmax(), prices, "the price is missing. Give 0 if it is free.")
-    nothing = pd.Series(np.nan, listed.index)
-    groups = table.text(column["group"]).map(stem, "ignore") if "group" in column else nothing
-    fees = _money(table, column["group_fee"]) if "group_fee" in column else nothing
-    if (stray := (fees > 0) & groups.isna()).any():
-        raise table.error(stray.idxmax(), column["group_fee"], "a fee needs a group. Name one.")
-    members, group_fees = [], []
-    for group in groups.iloc[rows].dropna().unique():
-        stated = fees[groups == group].dropna()
-        if stated.nunique() > 1:
-            row = (stated != stated.iloc[0]).idxmax()
-            raise table.error(
-                row, column["group_fee"], f"group {group!r} has another fee above. Give one."
-            )
-        members.append((groups == group).to_numpy(float)[rows])
-        group_fees.append(stated.iloc[0] if len(stated) else 0.0)
-    membership = np.array(members).reshape(-1, len(features)).T
-    return PriceList(amounts.to_numpy()[rows], membership, np.array(group_fees, float))
-
-
-def read_error_costs(given: Any, classes: Sequence[Any], decimal: str | None = None) -> Array:
-    """(C, C) from one number, or from a table whose rows are true classes and columns answers."""
+def _is_table(given: Any) -> bool:
     if isinstance(given, Mapping):
-        if not all(isinstance(row, Mapping | pd.Series) for row in given.values()):
-            raise InputError("Give error costs by label as {true class: {answer: cost}}.")
-        given = pd.DataFrame.from_dict(dict(given), orient="index")
-        own = np.array([[fold(true) == fold(answer) for answer in given] for true in given.index])
-        given = given.mask(own & given.isna(), 0)
-    if isinstance(given, pd.DataFrame):
-        costs = _cost_table(Table("The error-cost table", given), classes, list(given.index))
-    elif isinstance(given, str | os.PathLike):
-        table = read_table(os.fspath(given), classes, decimal, corner="true class")
-        costs = _cost_table(table, classes)
-    elif not np.iterable(given):
-        costs = amount(given, "The error cost") * (1 - np.eye(len(classes)))
-    elif np.array(given, object).shape == (len(classes),) * 2:
-        costs = np.array([[amount(cost, "An error cost") for cost in row] for row in given])
-    else:
-        raise InputError(
-            f"The error-cost table must have a row and a column for each of {list(classes)}."
-        )
-    if not (costs - costs.min(1, keepdims=True)).any():
-        raise InputError("No answer costs more than another. Give mistakes a cost above 0.")
-    return costs
+        return bool(given) and all(np.ndim(cells) == 1 for cells in given.values())
+    return is_path(given) or is_frame(given) or is_records(given) or isinstance(given, Table)
 
 
-def _cost_table(table: Table, classes: Sequence[Any], index: list[Any] | None = None) -> Array:
-    """The true classes stand in the column that names most of them, or in a DataFrame's `index`."""
-    names = Names(classes)
-    others = [column for column in table.cells if names.find(column) is None]
-    choices: list[Any] = [table.codes(column).rename(column) for column in others]
-    if index is not None:  # last, because a default index 0, 1, ... can pass for labels
-        choices.append(index)
-    if not choices:
-        raise InputError(f"{table.source} has no column of true classes. Add one on the left.")
-    truths = max(choices, key=lambda labels: sum(names.find(each) is not None for each in labels))
-    # Text is a remark, but numbers under an unknown name are costs that must not go unread.
-    answers = [column for column in table.cells if column not in others] + [
-        column
-        for column, cells in zip(others, choices, strict=False)
-        if cells is not truths and cells.notna().any() and table.holds_numbers(column)
-    ]
-    rows = _places(truths, classes, table.source, "true class")
-    columns = [answers[place] for place in _places(answers, classes, table.source, "answer")]
-    costs = np.column_stack([_money(table, column).to_numpy()[rows] for column in columns])
-    np.fill_diagonal(costs, np.nan_to_num(costs.diagonal()))
-    for row, column in np.argwhere(np.isnan(costs))[:1]:
-        raise table.error(
-            table.cells.index[rows[row]], columns[column], "the cost is missing. Fill it in."
-        )
-    return costs
+def _columns(table: Table) -> dict[str, Any]:
+    """The table's own name for each of `COLUMNS` that it has, as "Group fee" or "Price (EUR)"."""
+    keys = {
+        name: fold(name).split(" (")[0].rstrip("?:").replace(" ", "_").replace("-", "_")
+        for name in table.columns
+    }
+    column: dict[str, Any] = {}
+    for name, key in keys.items():
+        if key in COLUMNS and column.setdefault(key, name) != name:
+            raise InputError(f"{table.source} has both {column[key]!r} and {name!r}. Keep one.")
+    absent = [key for key in COLUMNS if key not in column]
+    unused = [name for name, key in keys.items() if key not in COLUMNS]
+    for name in unused:  # a misspelt fee must not pass for a remark
+        key = keys[name]
+        if ("fee" in key or "group" in key) and {"group", "group_fee"} & set(absent):
+            raise InputError(f"{table.source} has a column {name!r}. {suggest(key, COLUMNS)}")
+    column |= {key: table.name(key) for key in COLUMNS[:2] if key in absent}
+    for name in unused:
+        nearest = difflib.get_close_matches(keys[name], absent, n=1)
+        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+        note(f"{table.source}: the column {name!r} is not used.{hint}")
+    return column
+
+
+def _from_table(table: Table, schema: Schema, spare: Sequence[Any]) -> PriceList:
+    column = _columns(table)
+    names, amounts = column["feature"], money(table, column["price"])
+    listed = table.columns[names].tolist()
+    rows = places(
+        listed, schema.names, table.source, "feature", spare, lambda row: table.spot(row, names)
+    )
+    for row in (row for row in rows if np.isnan(amounts[row])):
+        raise table.error(row, column["price"], "the price is missing. Give 0 if it is free.")
+    members, fees, groups = _groups(table, column, rows)
+    delayed, mandatory = (
+        _ticked(table, column[key])[rows] if key in column else _none()
+        for key in ("delayed", "mandatory")
+    )
+    needs = (
+        read_requirements(table, column["requires"], rows, schema) if "requires" in column else ()
+    )
+    return PriceList(amounts[rows], members, fees, delayed, mandatory, needs, groups)
+
+
+def _groups(
+    table: Table, column: dict[str, Any], rows: list[int]
+) -> tuple[Array, Array, list[str]]:
+    typed = table.text(column["group"]) if "group" in column else [None] * len(table)
+    groups = np.array([stem(name) if name else "" for name in typed])
+    fees = money(table, column["group_fee"]) if "group_fee" in column else np.zeros(len(table))
+    if (stray := (fees > 0) & (groups == "")).any():
+        raise table.error(stray.argmax(), column["group_fee"], "a fee needs a group. Name one.")
+    members, group_fees, names = [], [], []
+    for group in filter(None, dict.fromkeys(groups[rows].tolist())):
+        inside = groups == group
+        stated = np.flatnonzero(inside & ~np.isnan(fees))
+        for row in stated[fees[stated] != fees[stated[:1]]]:
+            message = f"group {group!r} has another fee above. Give one."
+            raise table.error(row, column["group_fee"], message)
+        members.append(inside[rows])
+        group_fees.append(fees[stated[0]] if len(stated) else 0.0)
+        names.append(str(typed[inside.argmax()]))
+    return np.array(members, float).reshape(-1, len(rows)).T, np.array(group_fees, float), names
+
+
+def _ticked(table: Table, column: Any) -> Array:
+    """Yes or no for each row; a blank is no."""
+    answers = []
+    for row, cell in enumerate(table.text(column)):
+        word = stem(cell or "no")
+        answer = 1 if word in TICKS else 0 if word in CROSSES else to_flag(word)
+        if answer is None:
+            raise table.error(row, column, f"{cell!r} is neither yes nor no. Give one of them.")
+        answers.append(answer)
+    return np.array(answers, bool)

@@ -1,29 +1,36 @@
-"""A table's features, and their values as one matrix of floats."""
+"""A table's features, and their values as floats."""
 
-import re
-import warnings
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cwcf.arrays import Array
-from cwcf.data.names import Names, fold, stem
-from cwcf.data.tables.table import Table
-from cwcf.errors import CwcfWarning, InputError, suggest
+from cwcf.data import labels, suspicions
+from cwcf.data.levels import Levels
+from cwcf.data.names import Names
+from cwcf.data.tables import columns
+from cwcf.data.tables.dates import ORDERS, show_days, to_days
+from cwcf.data.tables.frames import as_column, as_table, has_names, is_records
+from cwcf.data.tables.notation import Notation
+from cwcf.data.tables.numbers import to_flag, to_measurement
+from cwcf.data.tables.table import Table, plain
+from cwcf.errors import InputError, note, suggest
 from cwcf.limits import check_limit
-
-AS_CATEGORIES = "Correct it or leave it empty, or fit with the column declared categorical."
-QUANTITY = re.compile(r"[<>≤≥~=+\- ]*\d")  # how 5 kg, <0.1 and 2024-03-01 begin
 
 
 @dataclass(frozen=True)
 class Schema:
+    """A category is encoded as its place in `levels`, a date as days since 1970, missing as NaN."""
+
     features: list[Any]  # as the user typed them
-    levels: list[list[str] | None]  # None for a number
+    levels: list[list[str] | None]  # None for a number or a date; empty if never filled
+    dates: tuple[int, ...] = ()  # places of features
+    flags: tuple[int, ...] = ()  # places of the numbers that were only ever 0 or 1
+    notation: Notation = field(default_factory=Notation)  # of the training table
 
     @staticmethod
     def infer(table: Table, features: list[Any], categorical: Iterable[Any] = ()) -> "Schema":
@@ -32,130 +39,163 @@ class Schema:
             raise InputError(
                 f"{table.source} has no feature column. Check its separator and header."
             )
-        declared, levels = {table.name(name) for name in categorical}, []
-        for name in features:
-            found = None
-            if name in declared or not table.holds_numbers(name):
-                found = sorted(table.codes(name).dropna().unique())
-                where = f"{table.source}, column {name!r},"
-                check_limit(
-                    "categories", len(found), where, "If it is an identifier, leave it out."
-                )
-                warn_of_near_twins(found, where)
-                if name not in declared:
-                    warn_of_quantities(found, where)
-                    warn_of_remarks(found, table.codes(name).count(), where)
-            if looks_like_identifier(table, name, found):
-                warnings.warn(
-                    f"{table.source}: column {name!r} looks like an identifier, from which nothing "
-                    "true can be learned. Leave it out (in `cwcf fit`, with --id or --ignore).",
-                    CwcfWarning,
-                    stacklevel=2,
-                )
-            levels.append(found or None)
-        return Schema(features, levels)
+        declared = {table.name(name) for name in categorical}
+        levels: list[list[str] | None] = [None] * len(features)
+        dates, flags = [], []
+        for place, name in enumerate(features):
+            kind = "category" if name in declared else columns.kind_of(table, name)
+            if kind == "category":
+                levels[place] = found = read_levels(table, name)
+                suspicions.about_categories(table, name, found, name in declared)
+            elif kind == "date":
+                dates.append(place)
+            else:
+                values = columns.numbers(table, name)
+                suspicions.about_numbers(table, name, values)
+                if ((values == 0) | (values == 1) | np.isnan(values)).all():
+                    flags.append(place)
+        return Schema(features, levels, tuple(dates), tuple(flags), table.notation)
 
     @cached_property
     def names(self) -> Names:
         return Names(self.features)
 
+    @cached_property
+    def _levels(self) -> list[Levels | None]:
+        return [None if levels is None else Levels(levels) for levels in self.levels]
+
     @property
     def categories(self) -> Array:
         return np.array([len(levels or ()) for levels in self.levels])
 
+    def kind(self, place: int) -> str:
+        """ "number", "category" or "date"."""
+        if self.levels[place] is not None:
+            return "category"
+        return "date" if place in self.dates else "number"
+
+    def show(self, place: int, number: float) -> str:
+        """An encoded value or threshold in the user's units."""
+        if math.isnan(number):
+            return "missing"
+        if levels := self.levels[place]:
+            return levels[int(number)]
+        if place in self.dates:
+            return show_days(number)
+        return f"{number:.0f}" if 1e6 <= abs(number) < 1e15 else f"{number + 0.0:.6g}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "features": [labels.to_json(name) for name in self.features],
+            "levels": self.levels,
+            "dates": list(self.dates),
+            "flags": list(self.flags),
+            "notation": asdict(self.notation) | {"missing": list(self.notation.missing)},
+        }
+
+    @staticmethod
+    def from_json(saved: dict[str, Any]) -> "Schema":
+        """Only `features` and `levels` are required, which is all that format 1 has."""
+        features, notation = (
+            list(map(labels.from_json, saved["features"])),
+            saved.get("notation", {}),
+        )
+        if len(features) != len(saved["levels"]):
+            raise ValueError("its categories do not fit its features")
+        notation = Notation(**notation | {"missing": tuple(notation.get("missing", ()))})
+        dates, flags = (tuple(saved.get(key, ())) for key in ("dates", "flags"))
+        return Schema(features, saved["levels"], dates, flags, notation)
+
+    def encode_rows(self, X: Any, named: bool, who: str, strict: bool = False) -> Array:
+        """(n, F) from any kind of table: by name if both it and the training table had names."""
+        if type(X) is np.ndarray and self._are_plain_numbers(X):
+            return X.astype(float)
+        table = as_table(X)
+        by_name = isinstance(X, Table) or is_records(X)
+        if not by_name and has_names(table):
+            by_name = named or all(table.names.find(name) is not None for name in self.features)
+        if by_name:
+            return self.encode(table, strict)
+        if len(table.columns) != len(self.features):
+            raise InputError(
+                f"X has {len(table.columns)} features, but {who} is expecting "
+                f"{len(self.features)} features as input. Give the columns that it was fitted on."
+            )
+        renamed = dict(zip(self.features, table.columns.values(), strict=True))
+        return self.encode(replace(table, columns=renamed), strict)
+
+    def _are_plain_numbers(self, X: Array) -> bool:
+        fits = X.dtype.kind in "biuf" and X.shape[1:] == (len(self.features),) and len(X) > 0
+        coded = self.dates or self.notation.missing or any(each is not None for each in self.levels)
+        return fits and not coded and not np.isinf(X).any()
+
     def encode(self, table: Table, strict: bool = False) -> Array:
-        """(n, F), the columns found by name. NaN is missing."""
-        x = np.empty((len(table.cells), len(self.features)))
+        """(n, F), the columns found by name. `strict` refuses an unseen category."""
+        table = replace(table, usual=self.notation)
+        x = np.empty((len(table), len(self.features)))
         for place, name in enumerate(self.features):
-            x[:, place] = self.encode_column(place, table, table.name(name), strict)
+            x[:, place] = self._encode_column(place, table, table.name(name), strict)
         return x
 
-    def encode_column(self, place: int, table: Table, name: Any, strict: bool) -> Array:
-        """An unseen category is an error if `strict`, and else missing, with a warning."""
-        levels = self.levels[place]
-        if levels is None:
-            return table.numbers(name, AS_CATEGORIES).to_numpy()
-        text, known = table.codes(name), Names(levels)
-        codes = {cell: known.find(cell) for cell in text.dropna().unique()}
-        if unseen := [cell for cell, code in codes.items() if code is None]:
-            row = text.index[(text == unseen[0]).argmax()]
-            problem = f"{unseen[0]!r} was not seen in training"
+    def encode_values(self, place: int, values: Any, source: str, rows: Any = None) -> Array:
+        """(m,) for one feature. `source` and `rows` name the values in messages."""
+        name, cells = self.features[place], as_column(values)
+        rows = range(len(cells)) if rows is None else rows
+        table = Table(source, {name: cells}, rows, usual=self.notation)
+        return self._encode_column(place, table, name, False)
+
+    def _encode_column(self, place: int, table: Table, name: Any, strict: bool) -> Array:
+        if (known := self._levels[place]) is None:
+            if place in self.dates:
+                return columns.dates(table, name)
+            return (columns.flags if place in self.flags else columns.numbers)(table, name)
+        codes, cells = table.distinct_codes(name)
+        found = [np.nan if cell is None or not known.names else known.find(cell) for cell in cells]
+        if None in found:
+            row = np.array([code is None for code in found])[codes].argmax()
+            problem = f"{cells[codes[row]]!r} was not seen in training"
             if strict:
-                raise table.error(row, name, f"{problem}. {suggest(unseen[0], levels)}")
-            note = table.error(row, name, f"{problem}, and counts as unavailable.")
-            warnings.warn(str(note), CwcfWarning, stacklevel=2)
-        return pd.to_numeric(text.map(codes)).to_numpy(float, na_value=np.nan)
+                raise table.error(
+                    row, name, f"{problem}. {suggest(cells[codes[row]], known.names)}"
+                )
+            note(f"{table.spot(row, name)}: {problem}, and counts as unavailable.")
+        return np.array(found, float)[codes]
+
+    def encode_value(self, place: int, value: Any) -> float:
+        """One value of a live case. What cannot be read raises `InputError`."""
+        known, name = self._levels[place], self.features[place]
+        if known is None and isinstance(value, float) and math.isfinite(value):
+            if not self.notation.missing and place not in self.dates:
+                return float(value)
+        elif not isinstance(value, str | bytes) and np.iterable(value):
+            raise InputError(f"{name!r} takes one value, not {value!r}.")
+        value = plain(value)
+        if self.notation.is_missing(value, among_numbers=known is None):
+            return np.nan
+        if known is not None:
+            code = known.find(value) if known.names else np.nan
+            if code is None:
+                raise InputError(f"{name!r} cannot be {value!r}. {suggest(value, known.names)}")
+            return float(code)
+        if place in self.flags and (flag := to_flag(value)) is not None:
+            return flag
+        if place in self.dates:
+            readings = {order: to_days(value, order) for order in ORDERS}
+            way, wanted = self.notation.date_order, "a date such as 2024-03-31"
+        else:
+            readings = {mark: to_measurement(value, mark) for mark in ".,"}
+            way = self.notation.decimal or (None if "," in str(value) else ".")
+            wanted = "a number such as 1234.5"
+        possible = {each for each in readings.values() if each is not None and math.isfinite(each)}
+        if len(possible) > 1 and way:
+            possible &= {readings[way]}
+        if len(possible) != 1:
+            raise InputError(f"{name!r} takes {wanted}, not {value!r}.")
+        return possible.pop()
 
 
-def warn_of_near_twins(values: list[str], where: str) -> None:
-    """They stay apart, because AA and aa can be two things."""
-    seen: dict[str, str] = {}
-    for value in values:
-        if (twin := seen.setdefault(stem(value), value)) != value:
-            message = (
-                f"{where} has both {twin!r} and {value!r}. If they are one thing, spell it one way."
-            )
-            warnings.warn(message, CwcfWarning, stacklevel=2)
-            return
-
-
-def warn_of_quantities(values: list[str], where: str) -> None:
-    """A few bands, such as 20-29 and 30-39, are real categories."""
-    quantities = [value for value in values if QUANTITY.match(value)]
-    if len(quantities) > max(10, len(values) / 2):
-        message = (
-            f"{where} is read as {len(values)} unordered categories, such as {quantities[-1]!r}."
-            " If they are amounts or dates, write them as plain numbers; if not, declare the"
-            " column categorical."
-        )
-        warnings.warn(message, CwcfWarning, stacklevel=2)
-
-
-def warn_of_remarks(values: list[str], filled: int, where: str) -> None:
-    """Free text: phrases that seldom repeat. It may also give the answer away."""
-    phrases = [value for value in values if " " in value]
-    if len(values) >= 5 and len(values) > 0.7 * filled and len(phrases) > len(values) / 2:
-        message = (
-            f"{where} looks like free text, such as {phrases[0]!r}, and is read as categories."
-            " Leave it out (in `cwcf fit`, with --ignore), or declare it categorical."
-        )
-        warnings.warn(message, CwcfWarning, stacklevel=2)
-
-
-def looks_like_identifier(table: Table, name: Any, levels: list[str] | None) -> bool:
-    rows = len(table.cells)
-    if rows < 20:
-        return False
-    if levels is not None:
-        return len(levels) > 0.9 * rows
-    if not isinstance(name, str) or table.cells[name].head(1000).duplicated().any():
-        return False
-    values = table.numbers(name, AS_CATEGORIES)
-    counted = values.is_monotonic_increasing or values.max() - values.min() < 2 * rows
-    named = fold(name).replace("_", " ").split()[-1:] in (["id"], ["no"], ["number"], ["key"])
-    return bool((values % 1 == 0).all() and (counted or named))
-
-
-def read_labels(table: Table, target: object) -> pd.Series:
-    name = table.name(target)
-    labels = table.codes(name)
-    if labels.isna().any():
-        raise table.error(
-            labels.isna().idxmax(), name, "the label is missing. Fill it in or remove the row."
-        )
-    warn_of_near_twins(sorted(labels.unique()), f"{table.source}, column {name!r},")
-    return labels
-
-
-def number_classes(labels: Array, where: str, warn: bool = True) -> tuple[Array, Array]:
-    """The classes, sorted, and each row's number among them."""
-    classes, y = np.unique(labels, return_inverse=True)
-    check_limit("classes", len(classes), where, "Is that the right target? It must hold classes.")
-    if len(classes) < 2:
-        raise InputError(f"{where} has only one class. Give rows of at least two.")
-    if warn and (rare := classes[np.bincount(y) < 5].tolist()):
-        message = (
-            f"{where}: the classes {rare[:10]} have under 5 rows, too few to learn or judge well."
-        )
-        warnings.warn(message, CwcfWarning, stacklevel=2)
-    return classes, y
+def read_levels(table: Table, name: Any) -> list[str]:
+    levels = {level for level in table.distinct_codes(name)[1] if level is not None}
+    where = f"{table.source}, column {name!r},"
+    check_limit("categories", len(levels), where, "If it is an identifier, leave it out.")
+    return sorted(levels)

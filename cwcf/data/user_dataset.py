@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cwcf.data.pricing import read_error_costs, read_prices
+from cwcf.data.error_costs import read_error_costs
+from cwcf.data.labels import number_classes, read_labels
+from cwcf.data.pricing import read_prices
 from cwcf.data.rows import Dataset
-from cwcf.data.schema import Schema, number_classes, read_labels
-from cwcf.data.tables.table import read_table
+from cwcf.data.schema import Schema
+from cwcf.data.tables.reading import read_table
 from cwcf.problem.terms import Terms
 
 
@@ -21,14 +23,14 @@ def read_dataset(
     test_rows: int = 0,
 ) -> Dataset:
     table = read_table(path, [target], decimal)
-    classes, y = number_classes(read_labels(table, target).to_numpy(), path)
+    classes, y = number_classes(read_labels(table, target), path)
     left_out = [table.name(name) for name in (target, *ignore)]
     schema = Schema.infer(
-        table, [name for name in table.cells if name not in left_out], categorical
+        table, [name for name in table.columns if name not in left_out], categorical
     )
     terms = None
     if prices is not None or error_cost is not None:
-        listed = read_prices(prices, schema.features, decimal, left_out)
+        listed = read_prices(prices, schema, decimal, left_out)
         cost = listed.usual_error_cost if error_cost is None else error_cost
         costs = read_error_costs(cost, classes.tolist(), decimal)
         terms = Terms(listed.prices, costs, listed.members, listed.fees)

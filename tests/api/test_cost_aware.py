@@ -230,8 +230,8 @@ def test_fetch_may_return_one_column_of_a_table(clinic_model):
     ("call", "message"),
     [
         (lambda model: model.predict("cases.csv"), "pandas.read_csv"),
-        (lambda model: model.predict([X.iloc[0].to_dict()]), "pandas.DataFrame"),
-        (lambda model: model.predict(X.iloc[0]), "X: Expected a 2-dim"),
+        (lambda model: model.predict(X.iloc[0].to_dict()), "a list of dicts"),
+        (lambda model: model.predict(X.iloc[0]), "X: Expected 2D array"),
         (lambda model: model.new_case(known=["age"]), "as {feature: value}"),
         (lambda model: model.new_case(unavailable=3), "no feature 3"),
         (lambda model: model.acquire_lazily(3, print), "a list of rows"),

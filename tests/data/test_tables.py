@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from cwcf import limits
-from cwcf.data.pricing import read_error_costs, read_prices
+from cwcf.data.error_costs import read_error_costs
+from cwcf.data.pricing import read_prices
 from cwcf.data.user_dataset import read_dataset
 from cwcf.errors import CwcfWarning, InputError
 

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from datetime import timedelta
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
-MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "\\n"}
+MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "null", "#n/a", "#null!", "<na>", "\\n"}
 # These could be real categories, so they mean "missing" only among numbers.
 MISSING_NUMBER = MISSING | {"none", "-", "--", "\u2013", "\u2014", ".", "missing"}
 CURRENCY = re.compile(
@@ -19,6 +22,9 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
     )
 
 
+BOUND = re.compile(r"\s*([<>]=?|[≤≥])\s*(.+)")
+BEYOND = 1e-5  # how far past its limit <2.5 lies, as a share: enough to survive single precision
+FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0}
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
@@ -31,7 +37,12 @@ def is_missing(cell: Any, among_numbers: bool = False) -> bool:
 def to_number(cell: Any, decimal: str) -> float | None:
     """The cell's value if `decimal` is the decimal mark; None if it is no number that way."""
     if not isinstance(cell, str):
-        return float(cell) if isinstance(cell, int | float) and not isinstance(cell, bool) else None
+        if isinstance(cell, timedelta):
+            return cell / timedelta(days=1)
+        try:
+            return float(cell) if isinstance(cell, Real | Decimal) else None
+        except OverflowError:
+            return None
     text = CURRENCY.sub("", unicodedata.normalize("NFKC", cell)).strip().removeprefix("'")
     text = re.sub(r"^[-\u2212\u2013]\s*", "-", text).replace("\u2212", "-")
     if excel_text := re.fullmatch(r'="(.*)"', text):
@@ -44,3 +55,21 @@ def to_number(cell: Any, decimal: str) -> float | None:
     if not PATTERNS[decimal].fullmatch(text):
         return None
     return float(re.sub(rf"[^\d{decimal}eE+-]", "", text).replace(decimal, ".")) / divisor
+
+
+def to_measurement(cell: Any, decimal: str) -> float | None:
+    """Like `to_number`, and a censored value such as <2.5 lies just past its limit."""
+    if not (isinstance(cell, str) and (bound := BOUND.fullmatch(cell))):
+        return to_number(cell, decimal)
+    if (limit := to_number(bound[2], decimal)) is None:
+        return None
+    step = BEYOND * (abs(limit) or BEYOND)
+    return limit - step if bound[1][0] in "<≤" else limit + step
+
+
+def to_flag(cell: Any) -> float | None:
+    """1 or 0 for True, yes, 1.0 and their opposites; None for anything else."""
+    if isinstance(cell, str) and (word := cell.strip().casefold()) in FLAGS:
+        return FLAGS[word]
+    numbers = (to_number(cell, mark) for mark in ".,")
+    return next((number for number in numbers if number in (0, 1)), None)

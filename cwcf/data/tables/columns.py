@@ -1,0 +1,191 @@
+"""What a column holds, and its cells as numbers or dates."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.data.tables.dates import ORDERS, to_days
+from cwcf.data.tables.numbers import CURRENCY, to_flag, to_measurement, to_number
+from cwcf.data.tables.table import Table
+from cwcf.errors import InputError
+
+ZERO_LED = re.compile(r"0\d+(\.\d+)?")
+SAMPLE = 2000  # cells that vote on a column's kind
+FEW_CODES = 20
+AS_CATEGORIES = "Correct it, leave it empty or name it with --missing; or declare it categorical."
+
+
+def sample(table: Table, name: Any) -> Counter[Any]:
+    """How often each filled cell occurs, in rows spread evenly over the table."""
+    column = table.columns[name]
+    if column.dtype.kind == "T":
+        column = column[column != ""]
+    step = 1 if column.dtype == object and len(column) < 50 * SAMPLE else len(column) // SAMPLE + 1
+    for cells in (column[::step], column):  # all of it, if it is nearly empty
+        codes, distinct = Table(table.source, {name: cells}, ()).distinct(name)
+        pairs = zip(distinct[:SAMPLE], np.bincount(codes).tolist(), strict=False)
+        if counts := Counter({cell: n for cell, n in pairs if not table.is_missing(cell, True)}):
+            break
+    return counts
+
+
+def kind_of(table: Table, name: Any) -> str:
+    """ "number", "date" or "category": what at least half of the filled cells are."""
+    stored = table.columns[name].dtype.kind
+    if name in table.categorical or stored == "b":
+        return "category"
+    if stored in "iuf":
+        return "number"
+    cells, votes = sample(table, name), Counter[str]()
+    for cell, count in cells.items():
+        votes[_kind_of_cell(cell)] += count
+    if votes["date"] and 2 * votes["date"] >= votes.total():
+        return "date"
+    # Bands such as <40, 40-60 and >60 are categories, but a test may be mostly below its limit.
+    censored = votes["number"] and votes["number"] + votes["censored"] == votes.total()
+    if censored or 2 * votes["number"] >= votes.total():
+        return "category" if _are_codes(list(cells)) else "number"
+    return "category"
+
+
+def _kind_of_cell(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return "category"
+    for kind, read, ways in [
+        ("number", to_number, ".,"),
+        ("censored", to_measurement, ".,"),
+        ("date", to_days, ORDERS),
+    ]:
+        if any(read(cell, way) is not None for way in ways):
+            return kind
+    return "category"
+
+
+def zero_led(cells: Any) -> list[str]:
+    return [cell for cell in cells if isinstance(cell, str) and ZERO_LED.fullmatch(cell)]
+
+
+def _are_codes(cells: list[Any]) -> bool:
+    """Leading zeros mark codes, unless they pad many numbers to one width or are a rare slip."""
+    if not (led := zero_led(cells)):
+        return False
+    padded = len({len(str(cell).split(".")[0]) for cell in cells}) == 1
+    return len(cells) <= FEW_CODES or (len(led) >= 3 and not padded)
+
+
+def numbers(table: Table, name: Any, cure: str = AS_CATEGORIES, exact: bool = False) -> Array:
+    """(n,) floats; NaN is missing. If `exact`, a censored value such as <2.5 is refused."""
+    values = _plain_numbers(table, name)
+    if values is None:
+        values = _Cells(table, name).numbers(to_number if exact else to_measurement, cure)
+    if codes := table.missing.missing_numbers:
+        values = np.where(np.isin(values, codes), np.nan, values)
+    if (infinite := np.isinf(values)).any():
+        raise table.error(infinite.argmax(), name, f"the value is infinite. {cure}")
+    return values
+
+
+def _plain_numbers(table: Table, name: Any) -> Array | None:
+    """The common case, many times faster: all is written as Python would write it."""
+    column = table.columns[name]
+    if column.dtype.kind in "biuf":
+        return column.astype(float, copy=False)
+    if column.dtype == object:
+        only_numbers = set(map(type, column.tolist())) <= {float, int, type(None), np.float64}
+        return column.astype(float) if only_numbers else None
+    # float would read 1_2 as 12, and 1.200 as 1.2 whatever the decimal mark.
+    cells = column.tolist()
+    if column.dtype.kind not in "TU" or "_" in (typed := "".join(cells)):
+        return None
+    if "." in typed and (table.separator == ";" or table.notation.decimal == ","):
+        return None
+    try:
+        return np.array([np.nan if cell in ("", "?", "NA") else float(cell) for cell in cells])
+    except ValueError:
+        return None
+
+
+def flags(table: Table, name: Any) -> Array:
+    """A column that held 0 and 1 in training, and may now say True or yes."""
+    if table.columns[name].dtype.kind not in "biuf":
+        cells = _Cells(table, name)
+        if None not in (values := cells.read(lambda cell, _: to_flag(cell), "")):
+            return np.array(values)[cells.codes]
+    return numbers(table, name)
+
+
+def dates(table: Table, name: Any) -> Array:
+    """(n,) days since 1970; NaN is missing."""
+    cells, stated = _Cells(table, name), table.stated.date_order
+    complaint = "is not a date like the others. Write it as 2024-03-31, or leave it empty."
+    readings = cells.readings(to_days, [stated] if stated else ORDERS, complaint)
+    order = next(iter(readings))
+    if (place := _first_difference(readings)) is not None:
+        if (settled := table.notation.date_order) is None:
+            raise cells.refuse(
+                place,
+                "can be read with the day or the month first. Say which with --date-order dmy or"
+                " mdy (`date_order:` in the pipeline), or write dates as 2024-03-31.",
+            )
+        order = settled
+    return readings[order][cells.codes]
+
+
+def _first_difference(readings: dict[str, Array]) -> int | None:
+    first, last = (list(readings.values())[each] for each in (0, -1))
+    differs = (first != last) & ~np.isnan(first)
+    return int(differs.argmax()) if differs.any() else None
+
+
+class _Cells:
+    """A column's distinct cells, each read once."""
+
+    def __init__(self, table: Table, name: Any) -> None:
+        self.table, self.name = table, name
+        self.codes, self.cells = table.distinct(name)
+        self.missing = [table.is_missing(cell, True) for cell in self.cells]
+
+    def refuse(self, place: int, message: str) -> InputError:
+        row = (self.codes == place).argmax()
+        return self.table.error(row, self.name, f"{self.cells[place]!r} {message}")
+
+    def read(self, read: Callable[[Any, str], Any], way: str) -> list[Any]:
+        pairs = zip(self.cells, self.missing, strict=True)
+        return [np.nan if missing else read(cell, way) for cell, missing in pairs]
+
+    def readings(self, read: Callable[..., Any], ways: Any, complaint: str) -> dict[str, Array]:
+        """The cells' values under each way of reading that fits them all."""
+        tried = {way: self.read(read, way) for way in ways}
+        if whole := {way: np.array(each) for way, each in tried.items() if None not in each}:
+            return whole
+        closest = min(tried.values(), key=lambda reading: reading.count(None))
+        raise self.refuse(closest.index(None), complaint)
+
+    def numbers(self, read: Callable[[Any, str], Any], cure: str) -> Array:
+        table, complaint = self.table, f"is not a number like the others. {cure}"
+        readings = self.readings(read, table.stated.decimal or ".,", complaint)
+        mark: str | None = next(iter(readings))
+        self._check_units(next(iter(readings.values())))
+        if (place := _first_difference(readings)) is not None:  # such as 1,234 throughout
+            mark = table.notation.decimal
+            if mark is None and (table.separator == ";" or "," in self.cells[place]):
+                raise self.refuse(
+                    place,
+                    "can be read with a decimal point or a decimal comma. Say which with --decimal"
+                    " (`decimal:` in the pipeline), or save numbers without thousands separators.",
+                )
+        return readings[mark or "."][self.codes]
+
+    def _check_units(self, values: Array) -> None:
+        typed = "\n".join(cell for cell in self.cells if isinstance(cell, str))
+        if len(signs := list(dict.fromkeys(CURRENCY.findall(typed)))) > 1:
+            other = [signs[1] in CURRENCY.findall(str(cell)) for cell in self.cells]
+            raise self.refuse(other.index(True), f"mixes the currencies {signs}. Use one.")
+        if "%" in typed:  # beside 5%, a bare 7 could be 7% or 700%
+            for place in np.flatnonzero(abs(values) > 1).tolist():
+                if "%" not in str(self.cells[place]):
+                    raise self.refuse(place, "stands among percentages. Give all or none a % sign.")
