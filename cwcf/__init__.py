@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from cwcf.api.loading import load
     from cwcf.api.missing_value import MissingValueClassifier
     from cwcf.errors import CwcfWarning, InputError
+    from cwcf.model.model import Model
 
 __version__ = "0.1.0"
 __all__ = [
@@ -15,14 +16,16 @@ __all__ = [
     "CwcfWarning",
     "InputError",
     "MissingValueClassifier",
+    "Model",
     "cost_scorer",
     "load",
 ]
-_HOMES = {
+_MODULES = {
     "CostAwareClassifier": "cwcf.api.cost_aware",
     "CwcfWarning": "cwcf.errors",
     "InputError": "cwcf.errors",
     "MissingValueClassifier": "cwcf.api.missing_value",
+    "Model": "cwcf.model.model",
     "cost_scorer": "cwcf.api.cost_aware",
     "load": "cwcf.api.loading",
 }
@@ -30,9 +33,9 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     """Imports on first use, so that `import cwcf` and `cwcf --help` are instant."""
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'cwcf' has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    return getattr(importlib.import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

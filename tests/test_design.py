@@ -7,7 +7,7 @@ from cwcf import code
 
 # A layer imports only from itself and from those after it.
 LAYERS = [
-    *["__main__", "cli", "api", "report", "studies", "agents", "classifiers"],
+    *["__main__", "cli", "api", "model", "report", "studies", "agents", "classifiers"],
     *[
         "learning",
         "reinforcement",
@@ -15,6 +15,8 @@ LAYERS = [
         "classical",
         "trees",
         "training",
+        "search",
+        "policies",
         "data",
         "problem",
         "methods",

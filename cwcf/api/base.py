@@ -1,9 +1,10 @@
 """What the two estimators share."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -11,17 +12,14 @@ from sklearn.exceptions import NotFittedError
 from tqdm.auto import tqdm
 
 from cwcf.api import inputs
+from cwcf.api.training_data import TrainingData
 from cwcf.arrays import Array
-from cwcf.data.labels import class_numbers, number_classes
-from cwcf.data.partition import stratified
+from cwcf.data.labels import class_numbers
 from cwcf.data.rows import Rows
-from cwcf.data.schema import Schema
-from cwcf.data.tables.frames import as_table, has_names
 from cwcf.errors import InputError, suggest
 from cwcf.methods import Method, methods
+from cwcf.model.model import Model
 from cwcf.training.task import Run
-
-VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 10_000
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
@@ -30,6 +28,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     categorical: Any
     random_state: Any
     device: str
+    model_: Model
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -37,20 +36,59 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_fitted")
+        return hasattr(self, "model_")
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy of `predict`. A class that was not seen in training counts as missed."""
-        answers = class_numbers(self.predict(X), self.classes_)
-        truth = class_numbers(inputs.as_labels(y, len(answers)), self.classes_, lenient=True)
-        weights = inputs.as_weights(sample_weight, len(answers))
-        return float(np.average(answers == truth, weights=weights))
-
-    def _require_fit(self) -> None:
+    @property
+    def _model(self) -> Model:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(
                 f"This {type(self).__name__} is not fitted yet. Call fit(X, y) first."
             )
+        return self.model_
+
+    @property
+    def classes_(self) -> Array:
+        return self._model.classes
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._model.features)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        names = self._model.features
+        if not self._model.named or not all(isinstance(name, str) for name in names):
+            raise AttributeError("The training table's columns had no names.")
+        return np.array(names, object)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict`. A class that was not seen in training counts as missed."""
+        answers = class_numbers(self.predict(X), self._model.answers)
+        truth = class_numbers(inputs.as_labels(y, len(answers)), self.classes_, lenient=True)
+        weights = inputs.as_weights(sample_weight, len(answers))
+        return float(np.average(answers == truth, weights=weights))
+
+    def save(self, path: str | os.PathLike[str], frozen: bool = False) -> None:
+        """Write one file, with no pickle inside, that `cwcf.load` and `Model.load` read.
+
+        A `frozen` file holds no row, real or derived, and so cannot take new terms.
+        """
+        self._model.save(path, frozen)
+
+    @classmethod
+    def _around(cls, model: Model) -> Self:
+        """The fitted estimator that a saved model came from."""
+        arguments = {key: each for key, each in model.fitted_with.items() if key != "estimator"}
+        coded = zip(model.features, model.schema.levels, strict=True)
+        estimator = cls(**arguments)
+        estimator.categorical = [name for name, levels in coded if levels is not None] or None
+        estimator.model_ = model
+        return estimator
+
+    def _fitted_with(self, estimator: str) -> dict[str, Any]:
+        seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
+        arguments = {"method": self.method, "effort": self.effort, "random_state": seed}
+        return {"estimator": estimator} | arguments
 
     def _method(self, agent: bool) -> tuple[Method, dict[str, Any]]:
         """The method, and the setting that `effort` scales."""
@@ -75,11 +113,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     @contextmanager
     def _run(self, seed: int) -> Iterator[Run]:
         """With a progress bar, on a terminal only."""
-        import torch
-
-        if self.device not in ("cpu", "cuda") or (
-            self.device == "cuda" and not torch.cuda.is_available()
-        ):
+        if self.device != "cpu" and not (self.device == "cuda" and _torch_sees_a_gpu()):
             raise InputError(
                 f"device is {self.device!r}. Give 'cpu', or 'cuda' where torch sees a GPU."
             )
@@ -89,49 +123,17 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
                 seed, self.device, on_progress=lambda share: bar.update(min(share, 1) - bar.n)
             )
 
-    def _learn_table(
-        self, X: Any, y: Any, sample_weight: Any, validation: Any, seed: int
-    ) -> tuple[Rows, Rows]:
-        """Learns the columns and classes; returns the training and the validation rows."""
-        self.__dict__.pop("_fitted", None)
-        table = as_table(X)
-        labels, weights = (
-            inputs.as_labels(y, len(table)),
-            inputs.as_weights(sample_weight, len(table)),
-        )
-        named, features = has_names(table), list(table.columns)
-        schema = Schema.infer(table, features, inputs.declared_columns(self.categorical, features))
-        classes, numbers = number_classes(labels, "y")
-        self._describe(schema, named, classes)
-        rows = Rows(schema.encode(table), numbers, weights)
-        if weights is not None:
-            rows = rows[weights > 0]
-            if len(np.unique(rows.y)) < 2:
-                raise InputError(
-                    "Only one class has rows with a weight above zero. Give at least two."
-                )
-        inputs.warn_if_holes_tell(rows, features, len(classes))
-        if validation is not None:
-            if not isinstance(validation, tuple | list) or len(validation) != 2:
-                raise InputError("validation must be a pair (X, y).")
-            return rows, self._labelled(*validation)
-        share = min(VALIDATION_SHARE, MOST_VALIDATION_ROWS / len(rows))
-        train, valid = stratified(rows.y, (1 - share, share), np.random.default_rng(seed))
-        if not len(valid) or len(np.unique(rows.y[train])) < len(np.unique(rows.y)):
-            return rows, rows  # too few to spare any
-        return rows[train], rows[valid]
-
-    def _describe(self, schema: Schema, named: bool, classes: Array) -> None:
-        self._schema, self._named, self.classes_ = schema, named, classes
-        self.n_features_in_ = len(schema.features)
-        self.__dict__.pop("feature_names_in_", None)
-        if named and all(isinstance(name, str) for name in schema.features):
-            self.feature_names_in_ = np.array(schema.features, object)
-
-    def _encode(self, X: Any) -> Array:
-        self._require_fit()
-        return self._schema.encode_rows(X, self._named, type(self).__name__)
+    def _read(self, X: Any, y: Any, sample_weight: Any, validation: Any) -> TrainingData:
+        self.__dict__.pop("model_", None)
+        name = type(self).__name__
+        return TrainingData.read(X, y, sample_weight, validation, self.categorical, name)
 
     def _labelled(self, X: Any, y: Any) -> Rows:
-        x = self._schema.encode_rows(X, self._named, type(self).__name__)
+        x = self._model.encode(X)
         return Rows(x, class_numbers(inputs.as_labels(y, len(x)), self.classes_))
+
+
+def _torch_sees_a_gpu() -> bool:
+    import torch
+
+    return torch.cuda.is_available()

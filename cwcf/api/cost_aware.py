@@ -1,8 +1,6 @@
 """The estimator that chooses, row by row, which features to buy."""
 
 import copy
-import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -10,36 +8,38 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from cwcf.api import saving
-from cwcf.api.acquisition import Acquisition, lazy_fetch
 from cwcf.api.base import TableClassifier
-from cwcf.api.case import Case
-from cwcf.api.goals import Goal, aimed_at, blurred_sample, scaled
 from cwcf.arrays import Array
-from cwcf.data.error_costs import read_error_costs
-from cwcf.data.pricing import read_prices
-from cwcf.errors import CwcfWarning, InputError
-from cwcf.problem import evaluator
-from cwcf.problem.ledger import Ledger
-from cwcf.training.task import Task
+from cwcf.errors import InputError
+from cwcf.methods import Method
+from cwcf.model.acquisition import Acquisition
+from cwcf.model.case import Case
+from cwcf.model.goal import NUMBERS, Goal
+from cwcf.model.mean_budget import aimed_at, noisy_sample
+from cwcf.model.model import KEEP, Model
+from cwcf.problem.capabilities import TakesNewTerms
+from cwcf.problem.policy import Policy
+from cwcf.problem.terms import Terms
+from cwcf.training.task import Run, Task
 
-KEEP: Any = type("Keep", (), {"__repr__": lambda self: "<unchanged>"})()
 PILOT_EFFORT = 0.15
 
 
 class CostAwareClassifier(TableClassifier):
-    """A classifier that buys features one at a time, and stops when more are not worth their price.
+    """A classifier that buys features as it needs them, and stops when more are not worth it.
 
-    It minimises the mean of spending plus error cost. docs/api.md has more on each argument.
+    It minimises the mean of spending, error cost and the cost of waiting. It is scikit-learn's
+    face on a `Model`, which `fit` leaves in `model_`. docs/api.md has more on each argument.
 
     Parameters
     ----------
     prices : number, sequence, mapping, DataFrame or path, default 1
-        A price table has the columns `feature, price` and optionally `group, group_fee`.
+        A price table has the columns `feature, price` and optionally `group, group_fee, delayed,
+        requires, mandatory`.
     error_cost : number, DataFrame, nested mapping or path, optional
         What a wrong answer costs, in the same money. In a table, rows are true classes and columns
-        answers. Without it, a budget means the best accuracy within that budget; with no budget
-        either, it is 200/3 of the mean price.
+        answers; a column that is no class is one more answer. Without it, a budget means the best
+        accuracy within that budget; with no budget either, it is 200/3 of the mean price.
     budget : number, optional
         No row may spend more.
     mean_budget : number, optional
@@ -53,11 +53,19 @@ class CostAwareClassifier(TableClassifier):
     random_state : int, RandomState or None, default 0
     device : "cpu" or "cuda", default "cpu"
         Where it trains.
+    wait_cost : number, default 0
+        What one wait for delayed results costs.
+    max_waits : int, optional
+        No row waits more often.
 
     Attributes
     ----------
     classes_, n_features_in_, feature_names_in_
         As in scikit-learn.
+    model_ : Model
+        The fitted model, which needs only NumPy.
+    method_ : str
+        The method that acts.
     error_cost_ : float or DataFrame
         The error cost that total costs are counted with.
 
@@ -81,6 +89,8 @@ class CostAwareClassifier(TableClassifier):
         method: str = "lookahead",
         random_state: Any = 0,
         device: str = "cpu",
+        wait_cost: float = 0,
+        max_waits: int | None = None,
     ) -> None:
         self.prices = prices
         self.error_cost = error_cost
@@ -91,6 +101,8 @@ class CostAwareClassifier(TableClassifier):
         self.method = method
         self.random_state = random_state
         self.device = device
+        self.wait_cost = wait_cost
+        self.max_waits = max_waits
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
         """Learn from records, in which NaN is a value that was not measured.
@@ -104,70 +116,44 @@ class CostAwareClassifier(TableClassifier):
             Rows to stop and calibrate on. By default 15% of the rows are set aside for that.
         """
         (method, settings), seed = self._method(agent=True), self._seed()
-        if self.mean_budget is not None:
-            self._require_lookahead("aim at a mean budget")
-        train, valid = self._learn_table(X, y, sample_weight, validation, seed)
-        prices = read_prices(self.prices, self._schema)
-        goal = self._complete(
-            Goal(prices, self._error_costs(self.error_cost), self.budget, self.mean_budget)
-        )
-        task = Task(train, valid, goal.terms(len(self.classes_)), self._schema.categories)
+        data = self._read(X, y, sample_weight, validation)
+        stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
+        goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
+        if goal.extra_answers and not method.extra_answers:
+            raise InputError(
+                f"The method {method.name!r} cannot give an answer that is no class, such as"
+                f" {goal.extra_answers[0]!r}. Use the default method."
+            )
+        train, valid = data.split(seed, method.needs_validation)
+        task = Task(train, valid, goal.terms(len(data.classes)), data.schema.categories)
+        sample = noisy_sample(train.x, task.categories, seed)
         with self._run(seed) as run:
-            if goal.mean_budget is not None:  # a short fit finds the error cost to train for
-                pilot = method.fit(task, {"effort": PILOT_EFFORT * self.effort}, replace(run))
-                task = replace(
-                    task, terms=aimed_at(goal.mean_budget, pilot, task.terms, train.x[:1000], False)
-                )
-            policy = method.fit(task, settings, run)
-        self._sample = (
-            blurred_sample(train.x, policy.scaler, seed) if self._is_lookahead else np.zeros(0)
-        )
-        self._fitted = policy
-        self._adopt(goal)
+            if goal.mean_budget is None:
+                policy, terms = method.fit(task, settings, run), task.terms
+            else:
+                policy, terms = _fit_to(goal.mean_budget, method, task, settings, run, sample)
+        parts = data.schema, data.named, data.classes, policy, goal, terms.error_costs, sample
+        self.model_ = Model(*parts, self._fitted_with("CostAwareClassifier"))
         return self
 
+    @classmethod
+    def _around(cls, model: Model) -> Self:
+        estimator, goal = super()._around(model), model.goal
+        estimator.set_params(**{name: getattr(goal, name) for name in NUMBERS})
+        estimator.prices = goal.prices.as_table(model.schema)
+        estimator.error_cost = estimator.error_cost_ if goal.error_cost_given else None
+        return estimator
+
     @property
-    def _is_lookahead(self) -> bool:
-        return self.method.startswith("lookahead")
+    def method_(self) -> str:
+        return self._model.method
 
-    def _require_lookahead(self, action: str) -> None:
-        if not self._is_lookahead:
-            raise InputError(
-                f"The method {self.method!r} cannot {action}. Use method='lookahead', the default."
-            )
-
-    def _error_costs(self, given: Any) -> Array | None:
-        return None if given is None else read_error_costs(given, self.classes_.tolist())
-
-    def _complete(self, goal: Goal) -> Goal:
-        if goal.error_costs is None and goal.budget is None and goal.mean_budget is None:
-            return replace(goal, error_costs=self._error_costs(goal.prices.usual_error_cost))
-        return goal
-
-    def _adopt(self, goal: Goal, acting_costs: Array | None = None) -> None:
-        """`_terms` are acted on. They differ from `_counted` only under a mean budget."""
-        self._goal, self._terms = goal, goal.terms(len(self.classes_))
-        self._counted = self._terms
-        if acting_costs is not None:
-            self._terms = replace(self._terms, error_costs=acting_costs)
-        elif goal.mean_budget is not None:
-            self._terms = aimed_at(goal.mean_budget, self._fitted, self._terms, self._sample)
-        if goal.error_costs is None:
-            self._counted = self._terms
-        costs = self._counted.error_costs
-        uniform = np.array_equal(costs, costs[0, 1] * (1 - np.eye(len(costs))))
-        self.error_cost_ = (
-            float(costs[0, 1]) if uniform else pd.DataFrame(costs, self.classes_, self.classes_)
-        )
-
-    def acquire(self, X: Any) -> Acquisition:
-        """Replay full records, showing the policy only what it buys. NaN is unavailable."""
-        outcome = evaluator.replay(self._policy(), self._terms, self._encode(X))
-        return Acquisition(outcome, self.classes_, self._schema.features)
-
-    def _policy(self) -> Any:
-        self._require_fit()
-        return self._fitted
+    @property
+    def error_cost_(self) -> Any:
+        costs = self._model.terms.error_costs
+        if np.array_equal(costs, costs[0, 1] * (1 - np.eye(len(costs)))):
+            return float(costs[0, 1])
+        return pd.DataFrame(costs, self.classes_, self.model_.answers)
 
     def predict(self, X: Any) -> Array:
         """The answers of least expected error cost, from only what the policy buys."""
@@ -177,55 +163,29 @@ class CostAwareClassifier(TableClassifier):
         """Class probabilities (n, C), from only what the policy buys."""
         return self.acquire(X).proba
 
-    def acquire_lazily(
-        self, rows: Iterable[Any], fetch: Callable[[Any, list[Any]], Any]
-    ) -> Acquisition:
-        """Like `acquire`, for values that do not exist until they are asked for.
+    def acquire(self, X: Any, known: Iterable[Any] | None = None) -> Acquisition:
+        """Take full records to their answers. See `Model.acquire`."""
+        return self._model.acquire(X, known)
 
-        Parameters
-        ----------
-        rows : iterable
-            Anything that stands for the cases, such as their identifiers.
-        fetch : callable
-            `fetch(feature_name, list_of_rows)` returns a value for each row, or None.
-            It is called only for what is bought, and never twice for one value.
-        """
-        policy = self._policy()
-        if isinstance(rows, str) or not np.iterable(rows) or not callable(fetch):
-            raise InputError("Give a list of rows, then a function fetch(feature_name, rows).")
-        rows = [row for _, row in rows.iterrows()] if isinstance(rows, pd.DataFrame) else list(rows)
-        if not rows:
-            raise InputError("There are no rows. Give at least one.")
-        ledger = Ledger(self._terms, np.full((len(rows), self.n_features_in_), np.nan))
-        outcome = evaluator.run(policy, ledger, lazy_fetch(rows, fetch, self._schema))
-        return Acquisition(outcome, self.classes_, self._schema.features)
+    def acquire_lazily(
+        self,
+        rows: Iterable[Any],
+        fetch: Callable[[Any, list[Any]], Any],
+        by_round: bool = False,
+        on_error: str = "raise",
+    ) -> Acquisition:
+        """Like `acquire`, fetching each value when it is bought. See `Model.acquire_lazily`."""
+        return self._model.acquire_lazily(rows, fetch, by_round, on_error)
 
     def new_case(
         self,
         known: Mapping[Any, Any] | None = None,
         bought: Mapping[Any, Any] | None = None,
         unavailable: Iterable[Any] | None = None,
+        pending: Iterable[Any] | None = None,
     ) -> Case:
-        """Open a live case, or take one up again.
-
-        Parameters
-        ----------
-        known : mapping, optional
-            Values that cost nothing.
-        bought : mapping, optional
-            Values that were paid for; they count in `spent` and against the budget.
-        unavailable : list, optional
-            Features that cannot be had.
-        """
-        policy = self._policy()
-        try:
-            known, bought = (dict({} if each is None else each) for each in (known, bought))
-        except (TypeError, ValueError):
-            raise InputError("Give known and bought as {feature: value}.") from None
-        absent: Any = [] if unavailable is None else unavailable
-        if not pd.api.types.is_list_like(absent):
-            absent = [absent]
-        return Case(policy, self._terms, self._schema, self.classes_, known, bought, absent)
+        """Open a live case, or take one up again. See `Model.new_case`."""
+        return self._model.new_case(known, bought, unavailable, pending)
 
     def with_terms(
         self,
@@ -233,35 +193,17 @@ class CostAwareClassifier(TableClassifier):
         error_cost: Any = KEEP,
         budget: Any = KEEP,
         mean_budget: Any = KEEP,
+        wait_cost: Any = KEEP,
+        max_waits: Any = KEEP,
     ) -> Self:
-        """A new model for other terms, with no refit. What is left out stays, and None clears."""
-        policy = self._policy()
-        self._require_lookahead("change its terms without a refit")
-        given = {
-            "prices": prices,
-            "error_cost": error_cost,
-            "budget": budget,
-            "mean_budget": mean_budget,
-        }
+        """A new estimator for other terms, with no refit. See `Model.with_terms`."""
+        given = {"prices": prices, "error_cost": error_cost, "budget": budget}
+        given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
         changes = {name: value for name, value in given.items() if value is not KEEP}
         other = copy.copy(self).set_params(**changes)
-        listed = self._goal.prices if prices is KEEP else read_prices(prices, self._schema)
-        costs = self._goal.error_costs if error_cost is KEEP else self._error_costs(error_cost)
-        if other.error_cost is None and other.budget is other.mean_budget is None:
-            other.error_cost = (
-                None if costs is None else self.error_cost_
-            )  # a clone must refit for these terms
-        elif other.error_cost is None:
-            costs = None
-        other._adopt(self._complete(Goal(listed, costs, other.budget, other.mean_budget)))
-        only_capped = costs is None and other.budget is not None and other.mean_budget is None
-        if (strain := policy.strain(other._terms)) > 1.5 and not only_capped:
-            warnings.warn(
-                f"Against the error cost, these prices lie {strain:.3g} times beyond the range that"
-                " the model was trained for. It may buy badly: fit one for these terms.",
-                CwcfWarning,
-                stacklevel=2,
-            )
+        other.model_ = self._model.with_terms(**changes)
+        if other.error_cost is None and other.model_.goal.error_cost_given:
+            other.error_cost = other.error_cost_  # a clone must refit for these terms
         return other
 
     def tradeoff(self, X: Any, y: Any) -> pd.DataFrame:
@@ -273,34 +215,43 @@ class CostAwareClassifier(TableClassifier):
             `error_cost` (of a table, its mean mistake), `spent`, `accuracy`, and `total_cost`,
             which is always counted at the model's own terms.
         """
-        policy = self._policy()
-        self._require_lookahead("draw a trade-off from one fit")
-        rows, points = self._labelled(X, y), []
-        # With only a budget, the model already sits at the top of its curve.
-        top = 0 if self._goal.error_costs is None and self.mean_budget is None else 4
-        for factor in 2.0 ** np.arange(top - 7, top + 1):
-            terms = scaled(self._terms, factor)
-            metrics = evaluator.replay(policy, terms, rows.x).metrics(rows.y, self._counted)
-            points.append({"error_cost": terms.mistake} | metrics)
-        return pd.DataFrame(points, columns=["error_cost", "spent", "accuracy", "total_cost"])
+        return pd.DataFrame(self._model.tradeoff(X, self.classes_[self._labelled(X, y).y]))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file, with no pickle inside, that `cwcf.load` reads."""
-        self._require_fit()
-        self._require_lookahead("be saved in cwcf's format, only pickled")
-        saving.save_cost_aware(self, path)
+    def describe(self) -> str:
+        """A protocol or a panel as indented text, in the user's units."""
+        return self._model.describe()
+
+
+def _fit_to(
+    mean_budget: float, method: Method, task: Task, settings: Any, run: Run, sample: Array
+) -> tuple[Policy, Terms]:
+    """A short fit finds the error cost that spends the mean budget; the real one is made for it."""
+    shorter = {
+        key: PILOT_EFFORT * value if isinstance(value, float) else value
+        for key, value in settings.items()
+    }
+    pilot = method.fit(task, shorter, replace(run))
+    if not isinstance(pilot, TakesNewTerms):
+        raise InputError(
+            f"The method {method.name!r} cannot aim at a mean budget. Use the default method."
+        )
+    _, terms = aimed_at(mean_budget, pilot, task.terms, sample, warn=False)
+    return aimed_at(
+        mean_budget, method.fit(replace(task, terms=terms), settings, run), terms, sample
+    )
 
 
 def cost_scorer(estimator: Any, X: Any, y: Any) -> float:
     """Minus the mean total cost: the `scoring` for model selection. A Pipeline works too."""
     estimator = getattr(estimator, "best_estimator_", estimator)
     while hasattr(estimator, "steps"):
-        X, estimator = estimator[:-1].transform(X) if len(estimator) > 1 else X, estimator[-1]
+        for _, step in estimator.steps[:-1]:
+            if hasattr(step, "transform"):  # a sampler or "passthrough" acts only in a fit
+                X = step.transform(X)
+        estimator = estimator.steps[-1][1]
     if not isinstance(estimator, CostAwareClassifier):
         raise InputError(
             f"cost_scorer scores a CostAwareClassifier, not a {type(estimator).__name__}."
         )
-    policy, rows = estimator._policy(), estimator._labelled(X, y)
-    return -evaluator.replay(policy, estimator._terms, rows.x).metrics(rows.y, estimator._counted)[
-        "total_cost"
-    ]
+    model, rows = estimator._model, estimator._labelled(X, y)
+    return -model.replay(rows.x).metrics(rows.y, model.terms)["total_cost"]

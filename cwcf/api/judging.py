@@ -28,14 +28,14 @@ class Extreme:
 
 
 def against_extremes(model: Any, rows: Rows) -> pd.DataFrame:
-    policy, unlimited = model._fitted, replace(model._terms, budget=np.inf)
+    policy, unlimited = model.acting_policy, replace(model.acting_terms, budget=np.inf)
     outcomes = {
-        "this model": replay(policy, model._terms, rows.x),
+        "this model": model.replay(rows.x),
         "buying everything": replay(Extreme(policy, True), unlimited, rows.x),
         "buying nothing": replay(Extreme(policy, False), unlimited, rows.x),
     }
     return pd.DataFrame(
-        {name: each.metrics(rows.y, model._counted) for name, each in outcomes.items()}
+        {name: each.metrics(rows.y, model.terms) for name, each in outcomes.items()}
     ).T
 
 

@@ -1,15 +1,15 @@
 """The estimator that answers from whatever is there."""
 
-import os
 from typing import Any, Self
 
 import numpy as np
 
-from cwcf.api import saving
 from cwcf.api.base import TableClassifier
 from cwcf.arrays import Array
 from cwcf.data.missingness import at_random
-from cwcf.errors import InputError
+from cwcf.model.goal import Goal
+from cwcf.model.model import Model
+from cwcf.policies.everything import EverythingPolicy
 from cwcf.training.missing_task import MissingTask
 
 FEWEST_VALIDATION_ROWS = 1000  # few validation rows are repeated under other holes
@@ -34,6 +34,8 @@ class MissingValueClassifier(TableClassifier):
     ----------
     classes_, n_features_in_, feature_names_in_
         As in scikit-learn.
+    model_ : Model
+        The fitted model, in which every feature is free.
 
     Examples
     --------
@@ -62,8 +64,9 @@ class MissingValueClassifier(TableClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
         """Learn from rows that may have holes. Arguments are as for `CostAwareClassifier.fit`."""
         (method, settings), seed = self._method(agent=False), self._seed()
-        train, valid = self._learn_table(X, y, sample_weight, validation, seed)
-        random, classes = np.random.default_rng([seed, 4]), len(self.classes_)
+        data = self._read(X, y, sample_weight, validation)
+        train, valid = data.split(seed)
+        random, classes = np.random.default_rng([seed, 4]), len(data.classes)
         valid = valid[
             np.resize(
                 np.arange(len(valid)), max(len(valid), min(FEWEST_VALIDATION_ROWS, 10 * len(valid)))
@@ -71,34 +74,25 @@ class MissingValueClassifier(TableClassifier):
         ]
         valid = valid.hiding(at_random(valid.x.shape, random))
         task = MissingTask(
-            train, at_random(train.x.shape, random), valid, classes, self._schema.categories
+            train, at_random(train.x.shape, random), valid, classes, data.schema.categories
         )
         with self._run(seed) as run:
-            model = method.fit(task, settings, run)
-        if self.method == "mlp_masked":
-            model.network.cpu().double()  # so that a row alone and in a batch get the same answer
-        self._prior, self._learnable = train.prior(classes), train.measured
-        self._fitted = model
+            classifier = method.fit(task, settings, run)
+        if hasattr(classifier, "to_numpy"):
+            classifier = classifier.to_numpy()
+        policy = EverythingPolicy(classifier, train.measured, train.prior(classes))
+        goal = Goal.stated(data.schema, data.classes, prices=0, error_cost=1)
+        parts = data.schema, data.named, data.classes, policy, goal, goal.terms(classes).error_costs
+        self.model_ = Model(*parts, None, self._fitted_with("MissingValueClassifier"))
         return self
 
     def predict_proba(self, X: Any) -> Array:
         """Class probabilities (n, C). A row with nothing in it gets the classes' shares."""
-        x = self._encode(X)
-        x[:, ~self._learnable] = np.nan
-        proba = self._fitted.predict_proba(x)
-        proba[np.isnan(x).all(1)] = self._prior
-        return proba / proba.sum(1, keepdims=True)
+        policy = self._model.policy
+        assert isinstance(policy, EverythingPolicy)
+        return policy.predict_proba(self._model.encode(X))
 
     def predict(self, X: Any) -> Array:
         """The likeliest class of each row."""
         likeliest = self.predict_proba(X).argmax(1)
         return self.classes_[likeliest]
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file, with no pickle inside, that `cwcf.load` reads."""
-        self._require_fit()
-        if self.method != "mlp_masked":
-            raise InputError(
-                f"The method {self.method!r} can only be pickled. To save, use method='mlp_masked'."
-            )
-        saving.save_missing_value(self, path)

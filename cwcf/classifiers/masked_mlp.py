@@ -7,6 +7,7 @@ from torch import randn_like as noise_like
 from cwcf.data.ranks import RankScaler
 from cwcf.methods.classifiers import MaskedMlpSettings as Settings
 from cwcf.networks.masked_network import Expansion, MaskedNetwork
+from cwcf.policies.everything import MaskedClassifier
 from cwcf.training.device import isolated, tensor
 from cwcf.training.missing_task import MissingTask
 from cwcf.training.supervised import (
@@ -26,19 +27,20 @@ class Network(nn.Module):
         self, categories: list[int], classes: int, width: int, depth: int, bins: int
     ) -> None:
         super().__init__()
-        self.shape = {
-            "categories": categories,
-            "classes": classes,
-            "width": width,
-            "depth": depth,
-            "bins": bins,
-        }
         self.expand = Expansion(categories, bins)
         self.layers = MaskedNetwork(len(categories), self.expand.size, width, depth, classes)
         self.register_buffer("learnable", tensor(np.ones(len(categories), bool), "cpu"))
 
     def forward(self, z: Tensor, present: Tensor) -> Tensor:
         return self.layers(self.expand(z), present & self.learnable)
+
+
+class Fitted(NetworkClassifier):
+    def to_numpy(self) -> MaskedClassifier:
+        """The same classifier as plain arrays, which can be saved."""
+        weights = {name: each.cpu().numpy() for name, each in self.network.state_dict().items()}
+        assert isinstance(self.scale, RankScaler)
+        return MaskedClassifier.from_weights(weights, self.scale)
 
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
@@ -51,7 +53,7 @@ def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
             task.categories.tolist(), task.classes, settings.width, settings.depth, bins
         )
         network.learnable.copy_(tensor(train.measured, "cpu"))
-        model = NetworkClassifier(network.to(run.device), RankScaler.fit(train.x, task.categories))
+        model = Fitted(network.to(run.device), RankScaler.fit(train.x, task.categories))
         batches = Batches(model.scale(train.x), train, settings.batch, run.device)
         noise = tensor(blur * (task.categories == 0), run.device)
 

@@ -12,11 +12,11 @@ def run(options: Namespace) -> None:
     model = open_model(options)
     case, levels = (
         model.new_case(),
-        dict(zip(model._schema.features, model._schema.levels, strict=True)),
+        dict(zip(model.schema.features, model.schema.levels, strict=True)),
     )
     print("Type each value, or nothing if it cannot be had.", file=sys.stderr)
     while (name := case.ask()) is not None:
-        choices = f" ({' / '.join(levels[name][:20])})" if levels[name] else ""
+        choices = f" ({' / '.join((levels[name] or [])[:20])})" if levels[name] else ""
         print(f"\n{case.reason(2)}\n{name}{choices}? ", end="", file=sys.stderr, flush=True)
         if not (line := sys.stdin.readline()):
             raise InputError(

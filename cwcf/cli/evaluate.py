@@ -8,20 +8,17 @@ import pandas as pd
 
 from cwcf.api.judging import against_extremes, by_class, confusion
 from cwcf.cli.shared import check_output, known_labels, open_model, open_table
+from cwcf.data.labels import class_numbers
+from cwcf.data.rows import Rows
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
 from cwcf.files import write_text
-from cwcf.problem.evaluator import replay
 from cwcf.studies import behaviour
 
 
 def target_of(options: Namespace, model: Any, table: Table) -> Any:
-    others = [name for name in table.columns if model._schema.names.find(name) is None]
-    if (
-        target := options.target
-        or model._target_column
-        or (others[0] if len(others) == 1 else None)
-    ):
+    others = [name for name in table.columns if model.schema.names.find(name) is None]
+    if target := options.target or model.target_column or (others[0] if len(others) == 1 else None):
         return target
     raise InputError("Say which column holds the class with --target.")
 
@@ -32,14 +29,14 @@ def run(options: Namespace) -> None:
     table = open_table(options, model)
     target, schema, classes = (
         target_of(options, model, table),
-        model._schema,
-        model.classes_.tolist(),
+        model.schema,
+        model.classes.tolist(),
     )
     labels = known_labels(table, target, classes)
-    rows = model._labelled(table, labels)
-    outcome = replay(model._fitted, model._terms, rows.x)
+    rows = Rows(model.encode(table), class_numbers(labels, model.classes))
+    outcome = model.replay(rows.x)
     metrics, counts = (
-        outcome.metrics(rows.y, model._counted),
+        outcome.metrics(rows.y, model.terms),
         confusion(rows.y, outcome.label, len(classes)),
     )
     per_class = by_class(counts, classes)
@@ -48,9 +45,9 @@ def run(options: Namespace) -> None:
 
         page = render_page(
             source=options.table,
-            terms=model._counted,
+            terms=model.terms,
             extremes=against_extremes(model, rows),
-            tradeoff=model.tradeoff(table, labels),
+            tradeoff=pd.DataFrame(model.tradeoff(table, labels)),
             confusion=pd.DataFrame(counts, classes, classes),
             per_class=per_class,
             purchases=behaviour.purchases(outcome, schema.features),

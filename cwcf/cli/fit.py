@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from cwcf.api.cost_aware import CostAwareClassifier
 from cwcf.api.judging import against_extremes
 from cwcf.cli.shared import check_output, known_labels, stated_terms
-from cwcf.data.labels import number_classes, read_labels
+from cwcf.data.labels import class_numbers, number_classes, read_labels
 from cwcf.data.partition import stratified
+from cwcf.data.rows import Rows
 from cwcf.data.tables.reading import read_table
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
+from cwcf.model.model import Model
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 10_000
 
@@ -22,6 +25,10 @@ def named_columns(table: Table, typed: list[str]) -> list[Any]:
     """Commas separate names, unless the whole is a column's name."""
     pieces = [[text] if table.names.find(text) is not None else text.split(",") for text in typed]
     return [table.name(name) for each in pieces for name in each if name.strip()]
+
+
+def labelled(model: Model, table: Table, labels: Any) -> Rows:
+    return Rows(model.encode(table), class_numbers(labels, model.classes))
 
 
 def run(options: Namespace) -> None:
@@ -56,20 +63,23 @@ def run(options: Namespace) -> None:
         other = read_table(options.validation, [target], options.decimal)
         held_out = other, known_labels(other, target, classes.tolist())
         model.fit(records, labels, validation=held_out)
-        judged, which = model._labelled(*held_out), "validation rows, which also chose when to stop"
+        judged, which = (
+            labelled(model.model_, *held_out),
+            "validation rows, which also chose when to stop",
+        )
     else:
         share, weights = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(y)), np.ones(len(y))
-        _, rows = stratified(y, (1 - share, share), np.random.default_rng(model._seed()))
+        _, rows = stratified(y, (1 - share, share), np.random.default_rng(abs(options.seed)))
         weights[rows] = (
             0  # their cells are checked with all the others, but nothing is learned from them
         )
         model.fit(records, labels, sample_weight=weights)
-        judged, which = model._labelled(records, labels)[rows], "held-out rows"
-    model._id_column, model._target_column = id_column, target
-    model.save(options.output)
+        judged, which = labelled(model.model_, records, labels)[rows], "held-out rows"
+    fitted = replace(model.model_, id_column=id_column, target_column=target)
+    fitted.save(options.output)
     print(f"Saved {options.output}.", file=sys.stderr)
     if len(judged):
         print(
             f"On {len(judged):,}"
-            f" {which}:\n{against_extremes(model, judged).to_string(float_format='{:.3f}'.format)}"
+            f" {which}:\n{against_extremes(fitted, judged).to_string(float_format='{:.3f}'.format)}"
         )

@@ -16,7 +16,7 @@ def run(options: Namespace) -> None:
     )
     write_csv(
         options.output,
-        [id_column, "label", "spent", "bought", *(f"p_{label}" for label in model.classes_)],
+        [id_column, "label", "spent", "bought", *(f"p_{label}" for label in model.classes)],
         (
             [id_, label, spent, ";".join(map(str, order)), *proba]
             for id_, label, spent, order, proba in rows

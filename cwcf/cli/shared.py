@@ -8,21 +8,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from cwcf.api.cost_aware import CostAwareClassifier
-from cwcf.api.loading import load
 from cwcf.arrays import Array
-from cwcf.data.error_costs import read_error_costs
+from cwcf.data.error_costs import read_answer_costs
 from cwcf.data.labels import read_labels
 from cwcf.data.listings import amount
 from cwcf.data.names import Names
 from cwcf.data.pricing import read_prices
+from cwcf.data.schema import Schema
 from cwcf.data.tables.numbers import to_number
 from cwcf.data.tables.reading import read_table
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError, suggest
 from cwcf.files import write_text
+from cwcf.model.model import Model
 from cwcf.spreadsheet import inert
 
 UNAVAILABLE = "unavailable"
@@ -37,39 +35,35 @@ def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
 
 
 def stated_terms(
-    options: Namespace, features: list[Any], classes: list[Any], spare: Sequence[Any] = ()
+    options: Namespace, schema: Schema | list[Any], classes: list[Any], spare: Sequence[Any] = ()
 ) -> dict[str, Any]:
     terms: dict[str, Any] = {}
     for name, flag in [("budget", "--budget"), ("mean_budget", "--mean-budget")]:
         if (typed := vars(options)[name]) is not None:
             terms[name] = amount(number_or_text(typed, flag, options.decimal), flag)
     if options.prices is not None:
-        terms["prices"] = read_prices(options.prices, features, options.decimal, spare).as_table(
-            features
-        )
+        terms["prices"] = read_prices(options.prices, schema, options.decimal, spare)
     if options.error_cost is not None:
         cost = number_or_text(options.error_cost, "--error-cost", options.decimal)
         if isinstance(cost, str) and not Path(cost).is_file():
             raise InputError(f"--error-cost {cost!r} is neither a number nor a file. Give one.")
-        costs = read_error_costs(cost, classes, options.decimal)
-        terms["error_cost"] = pd.DataFrame(costs, classes, classes)
+        costs, extra = read_answer_costs(cost, classes, options.decimal)
+        terms["error_cost"] = {
+            true: dict(zip([*classes, *extra], row, strict=True))
+            for true, row in zip(classes, costs.tolist(), strict=True)
+        }
     return terms
 
 
-def open_model(options: Namespace) -> Any:
-    model = load(options.model)
-    priced = isinstance(model, CostAwareClassifier)
-    if not priced:
-        raise InputError(
-            f"{options.model} is a MissingValueClassifier, which buys nothing. Use it from Python."
-        )
-    spare = [name for name in (model._id_column, model._target_column) if name]
-    terms = stated_terms(options, model._schema.features, model.classes_.tolist(), spare)
+def open_model(options: Namespace) -> Model:
+    model = Model.load(options.model)
+    spare = [name for name in (model.id_column, model.target_column) if name]
+    terms = stated_terms(options, model.schema, model.classes.tolist(), spare)
     return model.with_terms(**terms) if terms else model
 
 
-def open_table(options: Namespace, model: Any) -> Table:
-    return read_table(options.table, model._schema.features, options.decimal)
+def open_table(options: Namespace, model: Model) -> Table:
+    return read_table(options.table, model.schema.features, options.decimal)
 
 
 def known_labels(table: Table, target: Any, classes: list[Any]) -> Array:
@@ -81,11 +75,13 @@ def known_labels(table: Table, target: Any, classes: list[Any]) -> Array:
     return labels
 
 
-def row_names(options: Namespace, model: Any, table: Table) -> tuple[str, list[Any]]:
+def row_names(options: Namespace, model: Model, table: Table) -> tuple[str, list[Any]]:
     """The id column if there is one, and else each row's number in the file."""
-    if options.id or (model._id_column and table.names.find(model._id_column) is not None):
-        name = table.name(options.id or model._id_column)
-        return name, ["" if pd.isna(cell) else cell for cell in table.columns[name].tolist()]
+    if options.id or (model.id_column and table.names.find(model.id_column) is not None):
+        name = table.name(options.id or model.id_column)
+        return name, [
+            "" if cell is None or cell != cell else cell for cell in table.columns[name].tolist()
+        ]
     return "row", list(table.rows)
 
 

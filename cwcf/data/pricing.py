@@ -17,7 +17,7 @@ from cwcf.data.tables.notation import Notation
 from cwcf.data.tables.numbers import to_flag
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError, note, suggest
-from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE
+from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
 
 COLUMNS = ["feature", "price", "group", "group_fee", "delayed", "requires", "mandatory"]
 TICKS = {"x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai"}
@@ -51,6 +51,26 @@ class PriceList:
         """The thesis's ratio to the mean price."""
         mean = (self.prices.sum() + self.fees.sum()) / len(self.prices)
         return float(mean or 1) * THESIS_ERROR_COST / THESIS_PRICE
+
+    def terms(
+        self,
+        error_costs: Array,
+        budget: float = np.inf,
+        wait_cost: float | None = None,
+        max_waits: float | None = None,
+    ) -> Terms:
+        return Terms(
+            self.prices,
+            error_costs,
+            self.members,
+            self.fees,
+            budget,
+            delayed=tuple(np.flatnonzero(self.delayed).tolist()),
+            wait_cost=wait_cost or 0.0,
+            max_waits=np.inf if max_waits is None else max_waits,
+            requires=self.requires,
+            mandatory=tuple(np.flatnonzero(self.mandatory).tolist()),
+        )
 
     def as_columns(self, schema: Schema | Sequence[Any]) -> dict[str, list[Any]]:
         """A price table that `read_prices` takes. The last three columns are there if in use."""

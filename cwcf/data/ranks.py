@@ -4,9 +4,9 @@ No outlier can flatten the first; the second keeps the gaps between clusters, wh
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-from scipy.special import ndtri
 
 from cwcf.arrays import Array
 
@@ -15,12 +15,16 @@ KNOTS, LIMIT = 256, 2.7
 
 @dataclass(frozen=True)
 class RankScaler:
+    STORED_AS: ClassVar[str] = "rank_scaler"
+
     knots: Array  # (F, KNOTS): training values, rising
     scores: Array  # (F, KNOTS)
     categories: Array  # (F,): codes of categorical features pass unchanged
 
     @staticmethod
     def fit(x: Array, categories: Array) -> "RankScaler":
+        from scipy.special import ndtri  # here, since a fitted scaler must work on NumPy alone
+
         knots, scores = np.zeros((2, x.shape[1], KNOTS))
         for feature, column in enumerate(x[:: 1 + len(x) // 200_000].T):
             ordered = np.sort(column[~np.isnan(column)])
@@ -41,7 +45,8 @@ class RankScaler:
 
     def _map(self, x: Array, source: Array, target: Array) -> Array:
         columns, there = x.T.copy(), ~np.isnan(x.T)
-        for feature in np.flatnonzero(there.any(1) & (self.categories == 0)):
-            column, rows = columns[feature], there[feature]
+        for feature in np.flatnonzero(there.any(1) & (self.categories == 0)).tolist():
+            column = columns[feature]
+            rows = there[feature] if len(column) > 1 else 0
             column[rows] = np.interp(column[rows], source[feature], target[feature])
         return columns.T

@@ -42,6 +42,10 @@ class Method:
         The pipeline records "does not apply" for it on a dataset with more classes.
     imputes : bool
         It uses the MICE imputer that the pipeline fits once for each seed and `holes` setting.
+    extra_answers : bool
+        It can give answers that are no class: the error costs may have more columns than rows.
+    needs_validation : bool
+        If False, an estimator sets no rows aside for it, and `task.valid` may be empty.
     choices : mapping
         The allowed values of those settings that have a fixed list.
     may_be_zero : sequence of str
@@ -59,6 +63,8 @@ class Method:
     fit_at_middle: bool = False
     two_classes_only: bool = False
     imputes: bool = False
+    extra_answers: bool = False
+    needs_validation: bool = True
     choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
     may_be_zero: Sequence[str] = ()
 

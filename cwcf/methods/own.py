@@ -9,9 +9,9 @@ from cwcf.methods.method import Method
 class LookaheadSettings:
     effort: float = 1.0
     varied: float = 0.4  # the share of episodes that meet other terms than the user's
-    blur: float = 1.0  # scales how far made-up rows stray from real ones
+    blur: float = 1.0  # scales how far synthetic rows stray from real ones
     onward: bool = True  # a purchase is worth the purchases that it leads to as well
-    alternate: bool = True  # the predictor learns on the states that the planner visits
+    alternate: bool = True  # the predictor learns on the states that the value network visits
 
 
 LOOKAHEAD = Method(
@@ -22,6 +22,7 @@ LOOKAHEAD = Method(
     effort_scales="effort",
     uses_gpu=True,
     any_terms=True,
+    extra_answers=True,
     fit_at_middle=True,
     may_be_zero=("varied", "blur"),
 )

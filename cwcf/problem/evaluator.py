@@ -21,6 +21,7 @@ class Outcome:
     proba: Array  # (n, C)
     spent: Array  # (n,)
     step: Array  # (n, F): the round in which a feature was bought, or -1
+    waits: Array  # (n,)
 
     @property
     def bought(self) -> Array:
@@ -31,7 +32,7 @@ class Outcome:
         return features[np.argsort(self.step[row, features], kind="stable")]
 
     def total_costs(self, y: Array, terms: Terms) -> Array:
-        return self.spent + terms.error_costs[y, self.label]
+        return self.spent + terms.wait_cost * self.waits + terms.error_costs[y, self.label]
 
     def metrics(self, y: Array, terms: Terms, weight: Array | None = None) -> dict[str, float]:
         by_row = {
@@ -40,6 +41,8 @@ class Outcome:
             "features": self.bought.sum(1),
             "total_cost": self.total_costs(y, terms),
         }
+        if terms.delayed:
+            by_row["waits"] = self.waits
         return {name: float(np.average(each, weights=weight)) for name, each in by_row.items()}
 
 
@@ -48,20 +51,20 @@ def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:
     live = np.arange(len(ledger.state))
     while len(live):
         state = ledger.state[live]
-        asked = ledger.approve(state, policy.choose(state, ledger.terms))
+        asked = ledger.next_round(state, policy)
         going = asked.any(1)
         live, asked = live[going], asked[going]
         if len(live):
             ledger.record(live, asked, fetch(live, asked))
     label, proba = policy.classify(ledger.state, ledger.terms)
-    return Outcome(label, proba, ledger.state.spent, ledger.step)
+    return Outcome(label, proba, ledger.state.spent, ledger.step, ledger.state.waits)
 
 
-def replay(policy: Policy, terms: Terms, x: Array) -> Outcome:
-    """Run on full records `x` (n, F), in which NaN is unavailable."""
+def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) -> Outcome:
+    """Run on full records `x` (n, F), in which NaN is unavailable. `known` (F,) are free."""
 
     def run_on(records: Array) -> Outcome:
-        ledger = Ledger(terms, np.full_like(records, np.nan))
+        ledger = Ledger(terms, np.where(known, records, np.nan))
         return run(policy, ledger, lambda rows, _: records[rows])
 
     size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // x.shape[1]))

@@ -1,43 +1,72 @@
-"""The one place where purchases become spending."""
+"""The one place where purchases are checked, and become spending and waits."""
+
+from typing import Any
 
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.problem.policy import State
-from cwcf.problem.terms import BUDGET_SLACK, Terms
+from cwcf.problem.policy import Policy, State
+from cwcf.problem.terms import Terms
 
 
 class IllegalPurchase(RuntimeError):
-    """A policy asked for what it has, what it cannot have, or what it cannot pay for."""
+    """A policy asked for something that `rules.py` does not allow."""
 
 
 class Ledger:
     def __init__(self, terms: Terms, known: Array) -> None:
         """Open one case for each row of `known` (n, F): free values, NaN elsewhere."""
         self.terms = terms
-        rows = len(known)
-        nothing = np.zeros(known.shape, bool)
+        nothing, none = np.zeros(known.shape, bool), np.zeros(len(known), int)
         self.state = State(
-            known.copy(), nothing, nothing.copy(), np.zeros(rows), np.zeros(rows, int)
+            known.copy(), nothing, nothing.copy(), np.zeros(len(known)), none, none.copy()
         )
         self.step = np.full(known.shape, -1, np.int16)  # when each feature was bought
 
-    def approve(self, state: State, choice: Array) -> Array:
-        """What must be asked for to honour `choice`: itself and the rest of its panels."""
-        if (choice & ~state.for_sale(self.terms)).any():
-            raise IllegalPurchase("a feature was known, unavailable or beyond the budget")
-        # A panel's other features cost nothing more, and a single feature was checked above.
-        if np.isfinite(self.terms.budget):
-            total = state.spent + self._charge(state.bought, choice)
-            if (total > self.terms.budget * BUDGET_SLACK).any():
-                raise IllegalPurchase("the features together were beyond the budget")
-        return choice | (self.terms.with_panels(choice) & ~state.known & ~state.unavailable)
+    def next_round(self, state: State, policy: Policy) -> Array:
+        """(n, F): what to ask for now. An empty row is ready for its answer.
 
-    def record(self, rows: Array, asked: Array, values: Array) -> None:
-        """Book what came back for `asked` (len(rows), F). NaN is unavailable, and costs nothing."""
+        What is mandatory or paid for already comes first. Delayed mandatory tests go out with the
+        policy's first delayed ones, so that they cost no wait of their own.
+        """
+        terms = self.terms
+        if not terms.mandatory and not terms.bundles.size:
+            return self.approve(state, policy.choose(state, terms))
+        open_, owed = state.for_sale(terms) & ~state.known, state.owed(terms)
+        choice = (owed | terms.with_bundles(state.bought)) & open_ & ~terms.is_delayed
+        if len(free_to_choose := np.flatnonzero(~choice.any(1))):
+            own = policy.choose(state[free_to_choose], terms)
+            last_call: Any = (own & terms.is_delayed).any(1) | ~own.any(1)
+            choice[free_to_choose] = own | ((owed & open_)[free_to_choose] & last_call[:, None])
+        return self.approve(state, choice)
+
+    def approve(self, state: State, choice: Array) -> Array:
+        """What must be asked for to honour `choice`: itself and the rest of its bundles."""
+        terms = self.terms
+        # A feature that is paid for again adds to the bill though it is in the basket already.
+        together = None if terms.repeats else choice
+        legal = state.for_sale(terms, together)
+        if (choice & ~legal).any():
+            raise IllegalPurchase(
+                "a feature was known, unavailable, beyond the budget or the cap on waits, or"
+                " lacked a prerequisite"
+            )
+        if not terms.bundles.size:
+            return choice
+        waiting = (choice & terms.is_delayed).any(1, keepdims=True)
+        rest = terms.with_bundles(choice) & legal & ~state.known & (waiting | ~terms.is_delayed)
+        return choice | rest
+
+    def record(self, rows: Array, asked: Array, values: Array, waited: bool = False) -> None:
+        """Book what came back for `asked` (len(rows), F). NaN is unavailable, and costs nothing.
+
+        Delayed results cost one wait together, unless they belong to a round already `waited` for.
+        """
         state = self.state
         arrived = asked & ~np.isnan(values)
         state.spent[rows] += self._charge(state.bought[rows], arrived)
+        if self.terms.delayed and not waited:
+            state.waits[rows] += (arrived & self.terms.is_delayed).any(1)
         at, feature = np.nonzero(asked)
         row, came = rows[at], arrived[at, feature]
         state.values[row, feature] = values[at, feature]

@@ -1,16 +1,17 @@
 """What a policy sees, and what it must do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.problem import rules
 from cwcf.problem.terms import BUDGET_SLACK, Terms
 
 
 class Answer(NamedTuple):
-    label: Array  # (n,)
+    label: Array  # (n,): a column of the error costs
     proba: Array  # (n, C)
 
 
@@ -23,6 +24,11 @@ class State:
     unavailable: Array  # (n, F): asked for in vain
     spent: Array  # (n,)
     steps: Array  # (n,): rounds of asking so far
+    waits: Array = field(default_factory=lambda: np.zeros(0, int))  # (n,); left out, none so far
+
+    def __post_init__(self) -> None:
+        if len(self.waits) != len(self.values):
+            object.__setattr__(self, "waits", np.zeros(len(self.values), int))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -34,32 +40,48 @@ class State:
     def known(self) -> Array:
         return ~np.isnan(self.values)
 
-    def for_sale(self, terms: Terms) -> Array:
-        """(n, F): the features that each row may ask for next, taken one at a time."""
-        open_ = ~self.unavailable & (~self.known | (terms.repeats & self.bought))
-        if np.isinf(terms.budget):
-            return open_
-        after = self.spent[:, None] + terms.quote(self.bought)
-        return open_ & (after <= terms.budget * BUDGET_SLACK)
+    def owed(self, terms: Terms) -> Array:
+        """(n, F): what the mandatory tests still call for."""
+        if not terms.mandatory:
+            return np.zeros(self.values.shape, bool)
+        return rules.still_owed(self.values, self.unavailable, terms)
+
+    def for_sale(self, terms: Terms, basket: Array | None = None) -> Array:
+        """(n, F): what each row may ask for next, one at a time, on top of `basket` (n, F).
+
+        Money for the mandatory tests that are still to come is held back.
+        """
+        known = self.known
+        open_ = ~(self.unavailable | (known & ~self.bought if terms.repeats else known))
+        if terms.requires or terms.delayed:
+            open_ &= ~rules.ruled_out(self.values, terms, self.waits)
+        if terms.budget == np.inf:
+            return rules.for_sale(open_, known, None, None, terms.requires)
+        spent, quotes = self.spent, terms.quote(self.bought)
+        if terms.mandatory or basket is not None:
+            promised = self.owed(terms) if basket is None else self.owed(terms) | basket
+            spent = spent + terms.bill(self.bought | promised) - terms.bill(self.bought)
+            quotes = np.where(promised, 0, terms.quote(self.bought | promised))
+        left = terms.budget * BUDGET_SLACK - spent[:, None]
+        return rules.for_sale(open_, known, quotes, left, terms.requires)
 
     def affordable(self, wanted: Array, terms: Terms, order: Array | None = None) -> Array:
-        """As many of `wanted` (n, F) or (F,) as the budget pays for together, in `order`."""
-        wanted = wanted & ~self.known & ~self.unavailable
-        if np.isinf(terms.budget):
+        """As many of `wanted` (n, F) or (F,) as can be bought together, taken in `order`."""
+        wanted = wanted & ~self.known & self.for_sale(terms)
+        if terms.budget == np.inf or not (wanted & ~self.for_sale(terms, wanted)).any():
             return wanted
-        basket = self.bought.copy()
+        basket = np.zeros_like(wanted)
         for feature in np.flatnonzero(wanted.any(0)) if order is None else order:
-            basket[:, feature] |= wanted[:, feature]
-            too_dear = terms.bill(basket) > terms.budget * BUDGET_SLACK
-            basket[too_dear & wanted[:, feature], feature] = False
-        return basket & wanted
+            basket[:, feature] = wanted[:, feature] & self.for_sale(terms, basket)[:, feature]
+        return basket
 
 
 class Policy(Protocol):
     def choose(self, state: State, terms: Terms) -> Array:
-        """(n, F) bool: the features to ask for next. An empty row means stop."""
+        """(n, F) bool: the features to ask for next, together. An empty row means stop."""
 
-    def classify(self, state: State, terms: Terms) -> Answer: ...
+    def classify(self, state: State, terms: Terms) -> Answer:
+        """The answer and the class probabilities, from what each row has so far."""
 
 
 def one_each(actions: Array, features: int) -> Array:

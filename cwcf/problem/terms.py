@@ -1,4 +1,4 @@
-"""What features and mistakes cost."""
+"""What features, waits and mistakes cost, and the limits on buying."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +11,8 @@ from cwcf.arrays import Array
 THESIS_PRICE, THESIS_ERROR_COST = 3.0, 200.0
 # A budget of 0.3 must pay for 0.1 + 0.2, in whatever unit of money.
 BUDGET_SLACK = 1 + 1e-9
+# A feature, another that must be in hand first, and the value that it must have (None: any).
+Prerequisite = tuple[int, int, float | None]
 
 
 def bill(bought: Any, prices: Any, members: Any, fees: Any) -> Any:
@@ -28,11 +30,16 @@ def quote(bought: Any, prices: Any, members: Any, fees: Any) -> Any:
 @dataclass(frozen=True, eq=False)
 class Terms:
     prices: Array  # (F,)
-    error_costs: Array  # (C, C): rows are true classes, columns answers
+    error_costs: Array  # (C, A): true classes by answers, which are the classes and then any others
     members: Array  # (F, G): 1.0 where a feature belongs to a group
     fees: Array  # (G,): paid once, with the first feature of the group
     budget: float = np.inf
     repeats: bool = False  # a feature can be paid for again: the thesis's RA ablation
+    delayed: tuple[int, ...] = ()  # features whose results come after a wait
+    wait_cost: float = 0.0
+    max_waits: float = np.inf
+    requires: tuple[Prerequisite, ...] = ()
+    mandatory: tuple[int, ...] = ()
 
     @staticmethod
     def plain(prices: Any, error_cost: float, classes: int, budget: float = np.inf) -> "Terms":
@@ -43,6 +50,10 @@ class Terms:
 
     def with_error_cost(self, error_cost: float) -> "Terms":
         return replace(self, error_costs=error_cost * (1 - np.eye(len(self.error_costs))))
+
+    def scaled(self, factor: float | Array) -> "Terms":
+        """The same terms with the error costs multiplied by `factor`."""
+        return replace(self, error_costs=self.error_costs * factor)
 
     def bill(self, bought: Array) -> Array:
         return bill(bought.astype(float), self.prices, self.members, self.fees)
@@ -55,23 +66,42 @@ class Terms:
         """The answer of least expected cost, which need not be the likeliest class."""
         return (proba @ self.error_costs).argmin(-1)
 
+    @cached_property
+    def regrets(self) -> Array:
+        """Error costs less what even the best answer would cost, which no purchase can save."""
+        return self.error_costs - self.error_costs.min(1, keepdims=True)
+
+    def at_stake(self, prior: Array) -> float:
+        """The regret of answering with nothing bought: the most that buying can save."""
+        return float((prior @ self.regrets).min()) or 1.0
+
     @property
     def full_price(self) -> float:
         return float(self.prices.sum() + self.fees.sum())
 
     @property
     def mistake(self) -> float:
-        """The mean cost of a wrong answer."""
+        """The mean cost of answering a wrong class."""
         classes = len(self.error_costs)
-        wrong = self.error_costs.sum() - np.trace(self.error_costs)
+        wrong = self.error_costs[:, :classes].sum() - np.trace(self.error_costs)
         return float(wrong / (classes * (classes - 1))) if wrong else 1.0
 
     @cached_property
-    def panels(self) -> Array:
-        """(F, P): the groups whose features all have price 0, so that one purchase shows all."""
+    def is_delayed(self) -> Array:
+        """(F,) bool"""
+        return np.isin(np.arange(len(self.prices)), self.delayed)
+
+    @property
+    def waits_matter(self) -> bool:
+        """Whether there is anything to gain from ordering delayed features together."""
+        return bool(self.delayed) and (self.wait_cost > 0 or self.max_waits < len(self.delayed))
+
+    @cached_property
+    def bundles(self) -> Array:
+        """(F, B): the groups whose features all have price 0, so that one purchase shows all."""
         return self.members[:, self.prices @ self.members == 0]
 
-    def with_panels(self, asked: Array) -> Array:
-        if not self.panels.size:
+    def with_bundles(self, asked: Array) -> Array:
+        if not self.bundles.size:
             return asked
-        return asked | (asked @ self.panels @ self.panels.T > 0)
+        return asked | (asked @ self.bundles @ self.bundles.T > 0)

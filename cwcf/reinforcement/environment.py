@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from cwcf.data.scaling import Scaler
+from cwcf.problem import rules
 from cwcf.problem.terms import bill, quote
 from cwcf.training.device import draw, tensor
 from cwcf.training.task import Task
@@ -13,9 +14,10 @@ FLOAT32_SLACK = 1 + 1e-5
 
 
 class Environment:
-    """A state is a row and the mask of what it `asked` for. Money is counted in mistakes.
+    """What training episodes are played in.
 
-    Prices come from the ledger's own `bill` and `quote`.
+    A state is a training row and the mask of the features that it has `asked` for. Money is
+    counted in units of one mistake. Prices and the rule of what is for sale are the ledger's own.
     """
 
     def __init__(self, task: Task, scaler: Scaler, device: str) -> None:
@@ -23,7 +25,8 @@ class Environment:
         self.device, self.features, self.classes = device, task.features, task.classes
         self.x = tensor(np.nan_to_num(scaler(train.x), copy=False), device)
         self.y = tensor(train.y, device)
-        self.present = tensor(~np.isnan(train.x), device)
+        self.present = tensor(~np.isnan(train.x) & ~rules.ruled_out(train.x, terms), device)
+        self.requires = terms.requires
         self.learnable = tensor(task.learnable, device)
         self.cumulative_weight = tensor(train.weights.cumsum(), device, torch.float64)
         self.error_costs = tensor(terms.error_costs / unit, device)
@@ -33,7 +36,7 @@ class Environment:
         self.budget, self.repeats = terms.budget / unit, terms.repeats
         # Row a: what action a asks for. Answers, the last row, ask for nothing.
         self.reveals = tensor(
-            terms.with_panels(np.eye(self.features + 1, dtype=bool)[:, :-1]), device
+            terms.with_bundles(np.eye(self.features + 1, dtype=bool)[:, :-1]), device
         )
 
     def draw_rows(self, count: int) -> Tensor:
@@ -54,9 +57,8 @@ class Environment:
 
     def for_sale(self, asked: Tensor, present: Tensor) -> Tensor:
         open_ = self.learnable & ~(asked & ~present if self.repeats else asked)
-        if np.isinf(self.budget):
-            return open_
         known = asked & present
-        return open_ & (
-            self.spent(known)[..., None] + self.quote(known) <= self.budget * FLOAT32_SLACK
-        )
+        if np.isinf(self.budget):
+            return rules.for_sale(open_, known, None, None, self.requires)
+        left = self.budget * FLOAT32_SLACK - self.spent(known)[..., None]
+        return rules.for_sale(open_, known, self.quote(known), left, self.requires)

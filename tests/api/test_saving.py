@@ -28,6 +28,23 @@ def test_format_1_always_loads_and_gives_the_same_answers():
     np.testing.assert_allclose(proba, expected["missing_value_proba"], atol=1e-8)
 
 
+def test_a_wide_format_1_model_gives_the_same_answers():
+    expected = json.loads((FIXTURES / "format_1_wide_answers.json").read_text())
+    model = cwcf.Model.load(FIXTURES / "format_1_wide.cwcf")
+    out = model.acquire(pd.read_csv(FIXTURES / "format_1_wide_rows.csv"))
+    assert (out.label.tolist(), out.order) == (expected["label"], expected["order"])
+    np.testing.assert_allclose(out.proba, expected["proba"], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["cost_aware", "missing_value"])
+def test_format_1_is_saved_again_as_format_2_with_nothing_lost(tmp_path, name):
+    rows, old = pd.read_csv(FIXTURES / "format_1_rows.csv"), FIXTURES / f"format_1_{name}.cwcf"
+    cwcf.load(old).save(new := tmp_path / "new.cwcf")
+    assert json.loads(zipfile.ZipFile(new).read("model.json"))["format"] == 2
+    assert np.array_equal(cwcf.load(new).predict_proba(rows), cwcf.load(old).predict_proba(rows))
+    assert repr(cwcf.load(new)) == repr(cwcf.load(old))
+
+
 @pytest.mark.parametrize("labels", [Y, Y == "ill", (Y == "ill") * 5, (Y == "ill") * 1.0])
 def test_labels_keep_their_type(tmp_path, labels):
     model = cwcf.MissingValueClassifier(effort=0.05).fit(X, labels)
@@ -53,13 +70,13 @@ def as_npy(array):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("model.json", lambda old: old.replace(b'"format": 1', b'"format": 2'), "later cwcf"),
-        ("model.json", lambda old: old.replace(b'"width": 128', b'"width": 999999'), "damaged"),
+        ("model.json", lambda old: old.replace(b'"format": 2', b'"format": 3'), "later cwcf"),
+        ("model.json", lambda old: old.replace(b'"part": "', b'"part": "os.'), "damaged"),
         ("model.json", lambda old: b"[]", "damaged"),
-        ("prior.npy", lambda old: as_npy(np.array([print], object)), "damaged"),
-        ("prices.npy", lambda old: as_npy(np.ones(3)), "damaged"),
-        ("knots.npy", lambda old: as_npy(np.ones((2, 2))), "damaged"),
-        ("knots.npy", lambda old: old[:-8], "damaged"),
+        ("sample.npy", lambda old: as_npy(np.array([print], object)), "damaged"),
+        ("acting_costs.npy", lambda old: as_npy(np.ones(3)), "damaged"),
+        ("sample.npy", lambda old: as_npy(np.ones((2, 2))), "damaged"),
+        ("sample.npy", lambda old: old[:-8], "damaged"),
     ],
 )
 def test_a_changed_file_is_refused(clinic_model, tmp_path, member, change, message):

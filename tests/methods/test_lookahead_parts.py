@@ -25,7 +25,7 @@ def saved_by(trust=1.0, onward=True):
     return saved.numpy()
 
 
-def test_hindsight_blends_what_followed_with_its_forecast():
+def test_a_lambda_return_blends_what_followed_with_its_forecast():
     first = 0.2 + 0.1 * 0.3 + 0.9 * (0.7 - 0.1)
     expected = [[first, 0.7, np.nan], [0.4 + 0.2, np.nan, np.nan], [np.nan, 0, 0]]
     np.testing.assert_allclose(saved_by(), expected, atol=1e-6)

@@ -5,13 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from cwcf.agents.lookahead.networks import Shape
-from cwcf.agents.lookahead.policy import LookaheadPolicy
-from cwcf.agents.lookahead.price_sampler import at_stake
 from cwcf.agents.lookahead.prototypes import count_for
 from cwcf.agents.lookahead.training import Learner, Recipe
 from cwcf.methods.own import LookaheadSettings as Settings
+from cwcf.policies.lookahead import LookaheadPolicy
 from cwcf.problem.evaluator import replay
-from cwcf.problem.policy import State
 from cwcf.sizing import WIDE, usual_cycles
 from cwcf.training.calibration import best_temperature
 from cwcf.training.device import isolated
@@ -19,7 +17,7 @@ from cwcf.training.loop import train
 from cwcf.training.task import Run, Task
 
 SMALL, LARGE = 2000, 30_000  # training rows
-VALIDATED_CELLS = 32_000  # of validation rows for each cycle, or judging would outlast training
+VALIDATED_CELLS = 32_000  # of validation rows for each cycle, or validation would outlast training
 DOUBT = 80  # with this many training rows, half of a purchase's apparent worth is believed
 
 
@@ -52,9 +50,8 @@ def recipe_for(task: Task, settings: Settings) -> Recipe:
 def calibrated(policy: LookaheadPolicy, task: Task) -> LookaheadPolicy:
     """Fit the temperature on the states in which the policy stops on validation rows."""
     valid = task.validation_sample
-    outcome = replay(policy, task.terms, valid.x)
-    bought = outcome.bought
-    stops = State(np.where(bought, valid.x, np.nan), bought, ~bought, outcome.spent, bought.sum(1))
+    bought = replay(policy, task.terms, valid.x).bought
+    stops = np.where(bought, valid.x, np.nan)
     return replace(
         policy, temperature=best_temperature(policy.logits(stops), valid.y, valid.weights)
     )
@@ -65,12 +62,6 @@ def fit(task: Task, settings: Settings, run: Run) -> LookaheadPolicy:
     with isolated(run):
         learner = Learner(task, recipe, run)
         # About the standard error of a difference between two checkpoints.
-        noise = (
-            0.4 * at_stake(task.terms, learner.policy.prior) / len(task.validation_sample) ** 0.5
-        )
+        noise = 0.4 * task.terms.at_stake(learner.class_shares) / len(task.validation_sample) ** 0.5
         train(learner, recipe.rounds, run, patience=max(8, 0.6 * recipe.rounds), tolerance=noise)
-        policy = calibrated(learner.policy, task)
-    networks = policy.networks
-    networks.expand.fold_into(networks.predictor, networks.planner)
-    networks.cpu().double()  # so that a row alone and in a batch get the same answer
-    return policy
+        return calibrated(learner.policy(), task)

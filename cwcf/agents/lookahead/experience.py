@@ -1,4 +1,4 @@
-"""The states that the agent itself visits, on made-up rows and under varied terms."""
+"""The states that the agent itself visits, on synthetic rows and under varied terms."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Visits(NamedTuple):
     known: Tensor
     bought: Tensor
     own_prototypes: Tensor
-    saved: Tensor  # (B, 1): the favourite purchase's worth in hindsight, or NaN
+    saved: Tensor  # (B, 1): the favourite purchase's lambda-return, or NaN
 
 
 class Experience:

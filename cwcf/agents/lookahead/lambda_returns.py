@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-LAMBDA = 0.9  # the weight of what followed, against the planner's forecast of it
+LAMBDA = 0.9  # the weight of what followed, against the value network's forecast of it
 
 
 class Move(NamedTuple):

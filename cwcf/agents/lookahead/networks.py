@@ -1,4 +1,7 @@
-"""Lookahead's two networks: a predictor of the class, and a planner of purchases."""
+"""Lookahead's two networks as they are trained: a class predictor and a value network.
+
+`policies/lookahead.py` runs the trained weights in NumPy, and must compute the same.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,10 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.agents.lookahead.centring import CentredExpansion
-from cwcf.agents.lookahead.price_sampler import LEVELS, TermsBatch
+from cwcf.agents.lookahead.price_sampler import TermsBatch
 from cwcf.networks.masked_network import MaskedNetwork
-
-RANK_SCALE = 0.15
+from cwcf.policies.lookahead import BUDGET_SCALES, LEVELS, RANK_SCALE
 
 
 @dataclass(frozen=True)
@@ -47,21 +49,23 @@ class Networks(nn.Module):
         self.expand = CentredExpansion(shape.categories, shape.bins)
         size, ranks = self.expand.size, 0 if shape.prototypes else features
         self.predictor = MaskedNetwork(features, size, shape.width, shape.depth, shape.classes)
-        self.planner = MaskedNetwork(features, size, half, 2, ranks + 1)
+        self.value_network = MaskedNetwork(features, size, half, 2, ranks + 1)
         self.sees_prices = nn.Linear(features, half, bias=False)
         self.sees_stakes = nn.Linear(2 * shape.classes + 5, half, bias=False)
         self.register_buffer("learnable", torch.ones(features, dtype=torch.bool))
         self.register_buffer("usual_price", torch.ones(()))
-        self.register_buffer("scales", torch.tensor([1.0, 4.0, 16.0]))
-        for weight in (*self.planner.rest[-1].parameters(), self.sees_prices.weight):
+        self.register_buffer("scales", torch.tensor(BUDGET_SCALES.tolist()))
+        for weight in (*self.value_network.rest[-1].parameters(), self.sees_prices.weight):
             nn.init.zeros_(weight)
 
     def parts(self) -> tuple[nn.Module, nn.Module]:
-        """What learns to predict, and what learns to plan."""
-        return self.predictor, nn.ModuleList([self.planner, self.sees_prices, self.sees_stakes])
+        """The modules that the predictor's optimiser trains, and those of the value network's."""
+        return self.predictor, nn.ModuleList(
+            [self.value_network, self.sees_prices, self.sees_stakes]
+        )
 
     def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
-        """(n,): what a wide table's networks must leave out to meet a training row as a new one."""
+        """(n,): the prototype that each row helped to make. Only wide tables have any."""
         return torch.zeros_like(y)
 
     def predict(
@@ -72,7 +76,7 @@ class Networks(nn.Module):
     def outputs(
         self, hidden: Tensor, logits: Tensor, bought: Tensor, terms: TermsBatch
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The planner's raw outputs, the risk and the quotes, for any batch shape."""
+        """The value network's raw outputs, the risk and the quotes, for any batch shape."""
         proba = logits.softmax(-1)
         risk, quotes, mean = terms.risk(proba), terms.quote(bought), terms.mean_price()
         level = (mean / self.usual_price).log().clamp(*LEVELS)
@@ -88,12 +92,12 @@ class Networks(nn.Module):
             (risk + 0.01).log() / 2,
         ]
         context = self.sees_stakes(torch.cat(stakes, -1)) + self.sees_prices(relative)
-        return self.planner.rest(hidden + context), risk, quotes
+        return self.value_network.rest(hidden + context), risk, quotes
 
     def plan(
         self, hidden: Tensor, logits: Tensor, known: Tensor, bought: Tensor, terms: TermsBatch
     ) -> Plan:
-        """From the planner's first layer and the predictor's output."""
+        """From the value network's first layer and the predictor's output."""
         out, risk, quotes = self.outputs(hidden, logits, bought, terms)
         ranks = out[..., :-1] * RANK_SCALE
         # One output says how much of the risk the top feature removes; the ranks place the others
@@ -112,5 +116,5 @@ class Networks(nn.Module):
         own_prototypes: Tensor | None = None,
     ) -> Plan:
         """Only wide tables need to know what is `legal`, and the rows' `own_prototypes`."""
-        hidden = self.planner.first(expanded, known)
+        hidden = self.value_network.first(expanded, known)
         return self.plan(hidden, self.predictor(expanded, known), known, bought, terms)

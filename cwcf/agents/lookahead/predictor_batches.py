@@ -15,7 +15,7 @@ class PredictorBatches:
 
     def __init__(self, experience: Experience) -> None:
         self.experience = experience
-        self.fresh: list[Tensor] = []  # made-up rows that were not played; none until a refill
+        self.fresh: list[Tensor] = []  # synthetic rows that were not played; none until a refill
         self.random_share, self.played_share = torch.ones(2, device=experience.z.device)
 
     def refill(self, fresh: SyntheticRows, played: int, steps: int) -> None:

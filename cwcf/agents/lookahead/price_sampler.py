@@ -1,47 +1,45 @@
-"""Terms as tensors, one set for each row, and the random ones that training also meets."""
+"""The terms of each training episode as tensors, and the sampler that varies them."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from cwcf.arrays import Array
-from cwcf.problem.terms import Terms, bill, quote
+from cwcf.policies.lookahead import LEVELS, with_wait_as_fee
+from cwcf.problem import rules
+from cwcf.problem.terms import Prerequisite, Terms, bill, quote
 from cwcf.reinforcement.environment import FLOAT32_SLACK
 from cwcf.training.device import tensor
 
-LEVELS = (-3.0, 1.6)  # logarithms of the price levels met in training, over the user's own
 SPREADS = (-0.1, 1.4)  # of the logarithms of single prices; below 0, the list stays even
-
-
-def regrets(terms: Terms) -> Array:
-    """Error costs less what even the best answer would cost, which no purchase can save."""
-    return terms.error_costs - terms.error_costs.min(1, keepdims=True)
-
-
-def at_stake(terms: Terms, prior: Array) -> float:
-    """The cost of answering with nothing bought: lookahead's unit of money."""
-    return float((prior @ regrets(terms)).min()) or 1.0
 
 
 @dataclass(frozen=True)
 class TermsBatch:
+    """One set of terms for each of n episodes, in units of the regret of answering blind."""
+
     prices: Tensor  # (n, F)
     fees: Tensor  # (n, G)
     budget: Tensor  # (n, 1)
     tilt: Tensor  # (n, C): multiplies each true class's row of `costs`
     costs: Tensor  # (C, C)
     members: Tensor  # (F, G)
+    requires: tuple[Prerequisite, ...]
 
     @staticmethod
     def of(terms: Terms, prior: Array, like: Tensor) -> "TermsBatch":
-        unit = at_stake(terms, prior)
+        terms, unit = with_wait_as_fee(terms), terms.at_stake(prior)
         parts = [terms.prices, terms.fees, np.array([terms.budget]), np.full(len(prior), unit)]
-        arrays = [*(part[None] / unit for part in parts), regrets(terms) / unit, terms.members]
-        return TermsBatch(*(tensor(array, like.device, like.dtype) for array in arrays))
+        arrays = [*(part[None] / unit for part in parts), terms.regrets / unit, terms.members]
+        prices, fees, budget, tilt, costs, members = (
+            tensor(array, like.device, like.dtype) for array in arrays
+        )
+        return TermsBatch(prices, fees, budget, tilt, costs, members, terms.requires)
 
-    def by_row(self) -> dict[str, Tensor]:
+    def by_row(self) -> dict[str, Any]:
         return {"prices": self.prices, "fees": self.fees, "budget": self.budget, "tilt": self.tilt}
 
     def __getitem__(self, rows: Tensor | tuple[slice, None]) -> "TermsBatch":
@@ -60,7 +58,7 @@ class TermsBatch:
     def for_sale(self, present: Tensor, known: Tensor, bought: Tensor) -> Tensor:
         """A missing value is off the list: asking for it would cost nothing and show nothing."""
         room = self.left(bought) + self.budget * (FLOAT32_SLACK - 1)
-        return present & ~known & (self.quote(bought) <= room)
+        return rules.for_sale(present & ~known, known, self.quote(bought), room, self.requires)
 
     def answer_costs(self, proba: Tensor) -> Tensor:
         """(..., C): the expected cost of each answer."""

@@ -4,20 +4,17 @@ Trying purchases out teaches too slowly among hundreds of features. A mixture ne
 given any known values, its posterior and each other feature's distribution are closed forms.
 """
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
 from cwcf.agents.lookahead.clusters import clusters, group_offsets
 from cwcf.networks.sparse import sum_known
+from cwcf.policies.prototypes import FAINT, PADDING, SHARPNESS
 
 ROWS_EACH = 12
 FEWEST, MOST, MOST_CELLS = 3, 4000, 4_000_000  # for a class; in all; times the features
 MOST_CHANNELS = 4  # of a category's one-hot code
-SHARPNESS = 1.4  # of the evidence: a value between low and high understates what it rules out
 FLOOR = 0.003  # of a mean level, so that no one value rules a prototype out
-FAINT = 1e-3  # of the likeliest prototype's posterior; those below it are skipped
 VOID = -1e6  # the log weight of a prototype with no rows
 
 
@@ -43,9 +40,8 @@ class Prototypes(nn.Module):
         self.register_buffer("means", torch.full((classes, count, features * channels), 0.5))
         self.register_buffer("log_weights", torch.zeros(classes, count))
         self.register_buffer("table", torch.zeros(()), persistent=False)
-        self.register_load_state_dict_post_hook(Prototypes._tabulate)
 
-    def _tabulate(self, _: Any = None) -> None:
+    def _tabulate(self) -> None:
         means = self.means.flatten(0, 1).T.unflatten(0, self.low.shape)
         lines = [(-means).log1p().sum(1, keepdim=True), means.logit()]
         self.table = SHARPNESS * torch.cat(lines, 1).flatten(0, 1)
@@ -111,8 +107,7 @@ class Prototypes(nn.Module):
         proba, sums = posterior.sum(2, keepdim=True), self._weighted_means(posterior)
         mean = sums.sum(1)
         between = (proba.clamp(min=1e-9).reciprocal().mT @ sums.square_())[:, 0] - mean.square()
-        # Over the level's own variance, padded so that a nearly constant feature cannot win.
-        shares = between.clamp(min=0) / (mean * (1 - mean) + 0.08)
+        shares = between.clamp(min=0) / (mean * (1 - mean) + PADDING)
         return shares.unflatten(1, self.low.shape).sum(-1)
 
     def _weighted_means(self, posterior: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ RANKING = 8  # the weight of the ranks' errors against the worth's
 
 
 def shortlist(plan: Plan, legal: Tensor) -> Tensor:
-    """(B, K): the planner's favourites, the best first, and as many others at random."""
+    """(B, K): the value network's favourites, the best first, and as many others at random."""
     count = min(SHORTLIST, legal.shape[1])
     gains = (plan.worth - plan.quotes).masked_fill(~legal, -1e9)
     favourites = gains.topk((count + 1) // 2).indices
@@ -25,7 +25,7 @@ def shortlist(plan: Plan, legal: Tensor) -> Tensor:
 def favourite_error(
     plan: Plan, favourite: Tensor, target: Tensor, visits: Visits, legal: Tensor
 ) -> Tensor:
-    """(B, 1), against hindsight where there is any, and else against the one-step `target`."""
+    """(B, 1), against the lambda-return if there is one, else the one-step `target`."""
     target = target.where(visits.saved.isnan(), visits.saved)
     return (plan.worth.gather(1, favourite) - target) * legal.gather(1, favourite)
 
@@ -39,23 +39,29 @@ class Targets:
     unlocks: bool  # a purchase can make other features free, as in a panel
 
     def errors(self, visits: Visits, terms: TermsBatch) -> tuple[Tensor, Tensor]:
-        """(B, 1) each: the planner's squared error in a state, and the risk there."""
-        predictor, planner, known = self.average.predictor, self.online.planner, visits.known
+        """(B, 1) each: the value network's squared error in a state, and the risk there."""
+        predictor, value_network, known = (
+            self.average.predictor,
+            self.online.value_network,
+            visits.known,
+        )
         with torch.no_grad():
             expanded = self.online.expand(visits.z)
             seen = predictor.first(expanded, known)
             logits = predictor.rest(seen)
-        hidden = planner.first(expanded, known)
+        hidden = value_network.first(expanded, known)
         plan = self.online.plan(hidden, logits, known, visits.bought, terms)
         with torch.no_grad():
             legal = terms.for_sale(visits.present, known, visits.bought)
             tried, terms = shortlist(plan, legal), terms[:, None]
             known, bought, open_ = self.successors(tried, visits, terms)
             if self.unlocks:
-                seen, after = (net.first(expanded[:, None], known) for net in (predictor, planner))
+                seen, after = (
+                    net.first(expanded[:, None], known) for net in (predictor, value_network)
+                )
             else:
                 seen = seen[:, None] + predictor.terms_of(expanded, tried)
-                after = hidden[:, None] + planner.terms_of(expanded, tried)
+                after = hidden[:, None] + value_network.terms_of(expanded, tried)
             later = predictor.rest(seen)
             following = self.online.plan(after, later, known, bought, terms)
             targets, counts = self.worth(plan, following, open_), legal.gather(1, tried)

@@ -1,4 +1,4 @@
-"""Predictor and planner take turns, each learning on the states that the other leads to."""
+"""Predictor and value network take turns, each learning on the states that the other leads to."""
 
 import copy
 from dataclasses import dataclass, replace
@@ -11,19 +11,20 @@ from cwcf.agents.lookahead.experience import Experience
 from cwcf.agents.lookahead.gaussian_classifier import classes_are_gaussian
 from cwcf.agents.lookahead.lambda_returns import lambda_returns
 from cwcf.agents.lookahead.networks import Shape
-from cwcf.agents.lookahead.policy import LookaheadPolicy
 from cwcf.agents.lookahead.predictor_batches import PredictorBatches
-from cwcf.agents.lookahead.price_sampler import TermsBatch, regrets
+from cwcf.agents.lookahead.price_sampler import TermsBatch
 from cwcf.agents.lookahead.synthetic_rows import PooledRowSampler, RowSampler
 from cwcf.agents.lookahead.targets import Targets, WideTargets
 from cwcf.agents.lookahead.wide_networks import WideNetworks, networks_for
 from cwcf.data.ranks import RankScaler
+from cwcf.policies.lookahead import LookaheadPolicy
+from cwcf.problem.rules import ruled_out
 from cwcf.training.device import GraphedStep, draw, tensor
 from cwcf.training.loop import span
 from cwcf.training.optimiser import Optimiser, cosine, follow
 from cwcf.training.task import Run, Task
 
-# One cycle: play about this many states, then train on them. The planner goes first, while
+# One cycle: play about this many states, then train on them. The value network goes first, while
 # the predictor is still the one that its episodes were played with.
 STATES, VALUE_STEPS, PREDICTOR_STEPS = 16_000, 60, 140
 VALUE_BATCH = 64
@@ -52,9 +53,10 @@ class Learner:
         self.task, self.recipe = task, recipe
         device, train = run.device, task.train
         scaler = RankScaler.fit(train.x, task.categories)
+        train = train.hiding(ruled_out(train.x, task.terms))
         prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
         # Classes that are rare or dear to miss are drawn more often; the losses undo that exactly.
-        boost = np.sqrt(regrets(task.terms).mean(1) / task.terms.mistake + 1e-3)
+        boost = np.sqrt(task.terms.regrets.mean(1) / task.terms.mistake + 1e-3)
         boost /= np.sqrt(prior + FEW / len(train))
         boost /= boost @ prior
         self.prior, self.boost = tensor(prior, device), tensor(boost, device)
@@ -73,7 +75,7 @@ class Learner:
         self.online.learnable.copy_(tensor(task.learnable, device))
         self.online.usual_price.copy_(self.usual.mean_price()[0, 0])
         self.network = copy.deepcopy(self.online)  # a running average of the online weights
-        self.policy = LookaheadPolicy(self.network, scaler, prior)
+        self.scaler, self.class_shares = scaler, prior
         self.predictor_optimiser, self.value_optimiser = (
             Optimiser(part, DECAY) for part in self.online.parts()
         )
@@ -104,8 +106,15 @@ class Learner:
         optimisers = self.predictor_optimiser.tensors() + self.value_optimiser.tensors()
         return [*optimisers, *self.network.parameters(), self.mean_length, self.blur]
 
+    def policy(self) -> LookaheadPolicy:
+        """The running average of the weights, as plain arrays."""
+        network = copy.deepcopy(self.network)
+        network.expand.fold_into(network.predictor, network.value_network)
+        weights = {name: each.cpu().numpy() for name, each in network.state_dict().items()}
+        return LookaheadPolicy.from_weights(weights, self.scaler, self.class_shares)
+
     def validate(self) -> float:
-        return self.task.validation_cost(self.policy)
+        return self.task.validation_cost(self.policy())
 
     def advance(self, round_: int) -> int:
         recipe = self.recipe
@@ -132,7 +141,7 @@ class Learner:
 
     @torch.no_grad()
     def adjust_blur(self) -> None:
-        """Blur less while made-up rows are clearly harder than real ones, as at a sharp edge."""
+        """Blur less while synthetic rows are clearly harder than real ones, as at a sharp edge."""
         z, present, y = self.draw_rows(1024, self.blur.item())
         shown = self.experience.last_masks(len(y))
         shown |= torch.rand_like(z) < min(0.9, 16 / z.shape[1])

@@ -1,4 +1,4 @@
-"""The networks for wide tables: prototypes rank the features and prompt the predictor."""
+"""Lookahead on a wide table: prototypes rank the features, and the predictor corrects them."""
 
 import torch
 from torch import Tensor, nn
@@ -25,9 +25,11 @@ class WideNetworks(Networks):
         self.prototypes = Prototypes(
             len(shape.categories), channels, shape.classes, shape.prototypes
         )
-        self.heed = nn.Linear(1, 1, bias=False)  # how far the predictor follows the prototypes
+        self.prototype_weight = nn.Linear(
+            1, 1, bias=False
+        )  # how far the predictor follows the prototypes
         self.sees_best = nn.Linear(1, shape.width // 2, bias=False)
-        nn.init.ones_(self.heed.weight)
+        nn.init.ones_(self.prototype_weight.weight)
         for weight in self.predictor.rest[-1].parameters():
             nn.init.zeros_(weight)
 
@@ -39,15 +41,17 @@ class WideNetworks(Networks):
         return self.prototypes.fit(expanded, ~z.isnan(), y, weights, self.expand.categorical)
 
     def parts(self) -> tuple[nn.Module, nn.Module]:
-        predictor, planner = super().parts()
-        return nn.ModuleList([predictor, self.heed]), nn.ModuleList([planner, self.sees_best])
+        predictor, value_network = super().parts()
+        return nn.ModuleList([predictor, self.prototype_weight]), nn.ModuleList(
+            [value_network, self.sees_best]
+        )
 
     def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
         return self.prototypes.own_prototypes(expanded, present, y)
 
     def _logits(self, expanded: Tensor, known: Tensor, posterior: Tensor) -> Tensor:
-        prompt = self.heed((posterior.sum(-1, keepdim=True) + 1e-4).log())[..., 0]
-        return prompt + self.predictor.rest(first(self.predictor, expanded, known))
+        mixture = self.prototype_weight((posterior.sum(-1, keepdim=True) + 1e-4).log())[..., 0]
+        return mixture + self.predictor.rest(first(self.predictor, expanded, known))
 
     def predict(
         self, expanded: Tensor, known: Tensor, own_prototypes: Tensor | None = None
@@ -71,9 +75,11 @@ class WideNetworks(Networks):
             bargains = information / terms.quote(bought).clamp(min=1e-3 * terms.mean_price())
             bargain = (bargains * legal).argmax(-1, keepdim=True)
             best, rate = information.gather(-1, bargain), bargains.gather(-1, bargain)
-        hidden = first(self.planner, expanded, known) + self.sees_best((best + 1e-3).log() / 2)
+        hidden = first(self.value_network, expanded, known) + self.sees_best(
+            (best + 1e-3).log() / 2
+        )
         out, risk, quotes = self.outputs(hidden, logits, bought, terms)
-        # The planner learns the worth of the best bargain, going on included. Other features
+        # The value network learns the worth of the best bargain, going on included. Other features
         # differ from it by their information, priced at that bargain's rate.
         apart = (information - best) / rate.clamp(min=1e-15)
         worth = torch.minimum(risk * out.sigmoid() + apart, risk)

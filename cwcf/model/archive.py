@@ -15,7 +15,7 @@ from cwcf.errors import InputError
 from cwcf.files import atomic
 from cwcf.limits import check_limit
 
-FORMAT = 1
+FORMAT = 2
 DOCUMENT = "model.json"
 
 
@@ -49,6 +49,6 @@ def _array(content: bytes) -> Array:
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
     shape, _, kind = np.lib.format.read_array_header_1_0(stream)
-    if kind.kind not in "bif" or math.prod(shape) * kind.itemsize != len(content) - stream.tell():
+    if kind.kind not in "biuf" or math.prod(shape) * kind.itemsize != len(content) - stream.tell():
         raise ValueError("an array is not what its header says")
     return np.load(io.BytesIO(content), allow_pickle=False)

@@ -1,0 +1,1 @@
+"""A fitted model, its live cases and its file. Everything here runs on NumPy alone."""

@@ -1,0 +1,49 @@
+"""What a model did for a batch of rows."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.problem.evaluator import Outcome
+
+
+class Acquisition:
+    """The result of `acquire` and `acquire_lazily`.
+
+    Attributes
+    ----------
+    label : ndarray of shape (n,)
+        The answer of least expected error cost: a class, or another answer such as "refer".
+    proba : ndarray of shape (n, C)
+        Class probabilities, in the order of the model's classes.
+    spent : ndarray of shape (n,)
+        The prices and group fees that each row paid.
+    waits : ndarray of shape (n,)
+        How often each row waited for delayed results.
+    bought : ndarray of bool, shape (n, F)
+        Columns are in the order that the model was fitted on.
+    order : list of n lists
+        The names of the features that each row bought, first to last.
+    failures : list of (row, feature, exception)
+        The fetches that failed under `on_error="unavailable"`.
+    """
+
+    def __init__(self, outcome: Outcome, answers: Array, features: list[Any]) -> None:
+        self._outcome, self._features = outcome, features
+        self.label, self.proba = answers[outcome.label], outcome.proba
+        self.spent, self.waits, self.bought = outcome.spent, outcome.waits, outcome.bought
+        self.failures: list[tuple[Any, Any, Exception]] = []
+
+    @cached_property
+    def order(self) -> list[list[Any]]:
+        steps = np.where(self.bought, self._outcome.step, np.iinfo(np.int16).max)
+        counts = self.bought.sum(1).tolist()
+        return [
+            [self._features[each] for each in row[:count].tolist()]
+            for row, count in zip(steps.argsort(1, stable=True), counts, strict=True)
+        ]
+
+    def __repr__(self) -> str:
+        return f"Acquisition({len(self.label)} rows, mean spent {self.spent.mean():.4g})"

@@ -1,0 +1,85 @@
+"""A table of cases in progress, and the next step of each."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.data.names import Names, fold
+from cwcf.data.schema import Schema
+from cwcf.data.tables.table import Table
+from cwcf.problem.ledger import Ledger
+from cwcf.problem.policy import Policy
+from cwcf.problem.resuming import resume
+from cwcf.problem.terms import Terms
+
+UNAVAILABLE, PENDING = "unavailable", "pending"
+
+
+@dataclass(frozen=True)
+class NextSteps:
+    """The result of `Model.next_steps`. Every attribute has an entry for each of the n cases.
+
+    Attributes
+    ----------
+    next : list of lists
+        The names of the features to order now. Those that are pending are not repeated.
+    price : ndarray
+        What they would add to the bill.
+    done : ndarray of bool
+        Nothing is to be ordered and nothing is pending, so `label` is final.
+    label, proba, spent, waits : ndarray
+        As of now.
+    """
+
+    next: list[list[Any]]
+    price: Array
+    done: Array
+    label: Array
+    proba: Array
+    spent: Array
+    waits: Array
+
+
+def read_open_cases(table: Table, schema: Schema) -> tuple[Array, Array, Array]:
+    """(n, F) each: the values, and the cells that say "unavailable" and "pending".
+
+    A feature with no column is not measured in any case. A category of either name is a value.
+    """
+    marks = np.zeros((2, len(table), len(schema.features)), bool)
+    columns = {}
+    for place, name in enumerate(schema.features):
+        columns[name] = np.full(len(table), np.nan)
+        if table.names.find(name) is not None:
+            codes, cells = table.distinct(table.name(name))
+            for mark, word in zip(marks, (UNAVAILABLE, PENDING), strict=True):
+                if Names(schema.levels[place] or []).find(word) is None:
+                    mark[:, place] = np.array([fold(cell) == word for cell in cells])[codes]
+            columns[name] = table.columns[table.name(name)]
+            if (marked := marks[:, :, place].any(0)).any():
+                columns[name] = np.where(marked, None, columns[name])  # type: ignore[call-overload]
+    return schema.encode(replace(table, columns=columns), strict=True), marks[0], marks[1]
+
+
+def next_steps(
+    policy: Policy, terms: Terms, table: Table, schema: Schema, answers: Array, known: Array
+) -> NextSteps:
+    """Filled cells count as bought, but for the columns `known` (F,)."""
+    values, unavailable, pending = read_open_cases(table, schema)
+    ledger = Ledger(terms, np.where(known, values, np.nan))
+    told = unavailable | (~np.isnan(values) & ~known)
+    asked, _ = resume(ledger, policy, told, values, pending)
+    state = ledger.state
+    if len(idle := np.flatnonzero(~asked.any(1))):
+        asked[idle] = ledger.next_round(state[idle], policy)
+    label, proba = policy.classify(state, terms)
+    return NextSteps(
+        [[schema.features[each] for each in np.flatnonzero(row)] for row in asked & ~pending],
+        terms.bill(state.bought | asked) - terms.bill(state.bought | pending),
+        asked.sum(1) == 0,
+        answers[label],
+        proba,
+        state.spent,
+        state.waits,
+    )

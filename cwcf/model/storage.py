@@ -1,0 +1,114 @@
+"""A model as the contents of its file, in format 2, and back.
+
+`model.json` holds the policy as a tree: a part is {"part": its STORED_AS, field: value, ...}, and
+an array is {"array": its name in the zip}. The parts' field names are therefore the format: rename
+none, and give any new one a default.
+"""
+
+import dataclasses
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.data.labels import labels_from_json, labels_to_json
+from cwcf.data.ranks import RankScaler
+from cwcf.data.schema import Schema
+from cwcf.errors import InputError
+from cwcf.model import archive, format_1
+from cwcf.model.goal import Goal
+from cwcf.policies.everything import EverythingPolicy, MaskedClassifier
+from cwcf.policies.lookahead import LookaheadPolicy
+from cwcf.policies.masked_network import Expansion, MaskedNetwork
+from cwcf.policies.prototypes import Prototypes
+
+# Loading builds these classes and no others.
+PARTS: list[Any] = [
+    *[RankScaler, Expansion, MaskedNetwork, Prototypes, LookaheadPolicy],
+    *[MaskedClassifier, EverythingPolicy],
+]
+APART = ("schema", "classes", "goal")  # the model's fields that have a JSON form of their own
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError),
+    *(RuntimeError, AttributeError),
+)
+
+
+def write(path: str | os.PathLike[str], model: Any) -> None:
+    arrays: dict[str, Array] = {}
+    about = {
+        "schema": model.schema.to_json(),
+        "classes": labels_to_json(model.classes),
+        "goal": model.goal.to_json(),
+    }
+    for name in (each.name for each in dataclasses.fields(model) if each.name not in APART):
+        about[name] = _packed(getattr(model, name), name, arrays)
+    archive.write(path, about, arrays)
+
+
+def read(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The fields of the `Model` in a file of any format."""
+    about, arrays = archive.read(path)
+    if about.pop("format") == 1:
+        return format_1.model_fields(about, arrays)
+    return {name: _unpacked(node, arrays) for name, node in about.items() if name not in APART} | {
+        "schema": Schema.from_json(about["schema"]),
+        "classes": labels_from_json(about["classes"]),
+        "goal": Goal.from_json(about["goal"]),
+    }
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Whatever goes wrong with a model's file, as an `InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read: {error.strerror or error}. Check the path."
+        ) from None
+    except DAMAGE as error:
+        cause = str(error).splitlines()[0] if str(error) else type(error).__name__
+        raise InputError(
+            f"{path} is damaged, or is no cwcf model ({cause}). Copy or save it again."
+        ) from None
+
+
+def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, list | tuple):
+        return [_packed(each, f"{name}/{place}", arrays) for place, each in enumerate(value)]
+    if isinstance(value, dict):
+        return {key: _packed(each, f"{name}/{key}", arrays) for key, each in value.items()}
+    if type(value) in PARTS:
+        fields = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+        return {"part": value.STORED_AS} | _packed(fields, name, arrays)
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is not None and not isinstance(value, str | int | float):
+        raise InputError(
+            f"This model holds a {type(value).__name__}, which cannot be saved in cwcf's format,"
+            " only pickled. To save one, use the default method."
+        )
+    return value
+
+
+def _unpacked(node: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(node, list):
+        return [_unpacked(each, arrays) for each in node]
+    if not isinstance(node, dict):
+        return node
+    if "array" in node:
+        return arrays[node["array"]]
+    fields = {key: _unpacked(each, arrays) for key, each in node.items()}
+    if "part" not in fields:
+        return fields
+    return {part.STORED_AS: part for part in PARTS}[fields.pop("part")](**fields)

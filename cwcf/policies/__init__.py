@@ -1,0 +1,1 @@
+"""Fitted policies as plain arrays. Everything here runs on NumPy alone."""

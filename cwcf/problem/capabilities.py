@@ -1,0 +1,63 @@
+"""What a policy may be able to do beyond choosing and answering. Having the methods is enough."""
+
+from typing import Any, ClassVar, Protocol, runtime_checkable
+
+from cwcf.arrays import Array
+from cwcf.problem.policy import Policy, State
+from cwcf.problem.terms import Terms
+
+
+@runtime_checkable
+class TakesNewTerms(Policy, Protocol):
+    def for_terms(self, terms: Terms) -> Policy:
+        """A policy for other prices, error costs or limits, made with no training rows."""
+
+
+@runtime_checkable
+class HasPriceRange(Protocol):
+    def strain(self, terms: Terms) -> float:
+        """By what factor these prices lie outside those that it learned; 1 within them."""
+
+
+@runtime_checkable
+class Explains(Protocol):
+    def worth(self, state: State, terms: Terms) -> Array:
+        """(n, F): the saving expected from buying a feature and going on; NaN if not considered."""
+
+    def cut_points(self, feature: int) -> Array:
+        """Rising values of a numeric feature, between which the policy acts (nearly) alike."""
+
+
+@runtime_checkable
+class Describes(Protocol):
+    def describe(self, wording: Any, terms: Terms) -> str:
+        """The whole policy as indented text, with names and units from a `Wording`."""
+
+
+@runtime_checkable
+class Selects(Protocol):
+    """It holds several candidates, and acts as one of them."""
+
+    def selected(self) -> tuple[str, Policy]:
+        """The name of the one that acts, and that policy."""
+
+    def candidates(self) -> list[dict[str, Any]]:
+        """The figures that the choice was made by, a dict for each candidate."""
+
+
+@runtime_checkable
+class HoldsRows(Protocol):
+    def without_rows(self) -> Policy:
+        """A policy that acts alike under today's terms, and holds no row, real or derived."""
+
+
+@runtime_checkable
+class Storable(Protocol):
+    """A dataclass of arrays, numbers and other such parts, listed in `model/storage.py`."""
+
+    STORED_AS: ClassVar[str]
+
+
+def adapted(policy: Policy, terms: Terms) -> Policy:
+    """The policy made for `terms` if it can be, and else as it is."""
+    return policy.for_terms(terms) if isinstance(policy, TakesNewTerms) else policy
