@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -57,6 +58,8 @@ class CostAwareClassifier(TableClassifier):
         What one wait for delayed results costs.
     max_waits : int, optional
         No row waits more often.
+    max_leaves : int, optional
+        The most leaves that a protocol may have.
 
     Attributes
     ----------
@@ -66,6 +69,9 @@ class CostAwareClassifier(TableClassifier):
         The fitted model, which needs only NumPy.
     method_ : str
         The method that acts.
+    candidates_ : DataFrame
+        A row for each candidate: its estimated `total_cost`, `spent`, `size`, and whether it was
+        `chosen`. Empty for the methods that make no such estimate.
     error_cost_ : float or DataFrame
         The error cost that total costs are counted with.
 
@@ -91,6 +97,7 @@ class CostAwareClassifier(TableClassifier):
         device: str = "cpu",
         wait_cost: float = 0,
         max_waits: int | None = None,
+        max_leaves: int | None = None,
     ) -> None:
         self.prices = prices
         self.error_cost = error_cost
@@ -103,6 +110,7 @@ class CostAwareClassifier(TableClassifier):
         self.device = device
         self.wait_cost = wait_cost
         self.max_waits = max_waits
+        self.max_leaves = max_leaves
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
         """Learn from records, in which NaN is a value that was not measured.
@@ -116,6 +124,8 @@ class CostAwareClassifier(TableClassifier):
             Rows to stop and calibrate on. By default 15% of the rows are set aside for that.
         """
         (method, settings), seed = self._method(agent=True), self._seed()
+        size_cap = self._size_cap(method)
+        settings |= size_cap
         data = self._read(X, y, sample_weight, validation)
         stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
         goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
@@ -133,8 +143,21 @@ class CostAwareClassifier(TableClassifier):
             else:
                 policy, terms = _fit_to(goal.mean_budget, method, task, settings, run, sample)
         parts = data.schema, data.named, data.classes, policy, goal, terms.error_costs, sample
-        self.model_ = Model(*parts, self._fitted_with("CostAwareClassifier"))
+        self.model_ = Model(*parts, self._fitted_with("CostAwareClassifier") | size_cap)
         return self
+
+    def _size_cap(self, method: Method) -> dict[str, int]:
+        leaves = self.max_leaves
+        if leaves is None:
+            return {}
+        if isinstance(leaves, bool) or not isinstance(leaves, Integral) or leaves < 1:
+            raise InputError(f"max_leaves is {leaves!r}. Give a whole number, 1 or more, or None.")
+        if "max_leaves" not in method.defaults:
+            raise InputError(
+                f"The method {method.name!r} has no leaves to cap. Leave max_leaves out, or use the"
+                " method 'protocol' or 'auto'."
+            )
+        return {"max_leaves": int(leaves)}
 
     @classmethod
     def _around(cls, model: Model) -> Self:
@@ -147,6 +170,12 @@ class CostAwareClassifier(TableClassifier):
     @property
     def method_(self) -> str:
         return self._model.method
+
+    @property
+    def candidates_(self) -> pd.DataFrame:
+        columns = ["method", "total_cost", "spent", "size", "chosen", "note"]
+        table = pd.DataFrame(self._model.candidates or {name: [] for name in columns})
+        return table.set_axis(table["method"].tolist())
 
     @property
     def error_cost_(self) -> Any:
