@@ -3,7 +3,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores 8 --resources gpu=1
 PUBLISH := PYTHONPATH=workflow_scripts $(BIN)/python docs/publish.py
 
-.PHONY: report install test lint results
+.PHONY: report install test lint results publish golden gpu-check
 
 report: install
 	$(SNAKEMAKE)
@@ -27,10 +27,20 @@ lint: install
 	CWCF_OFFLINE=1 $(BIN)/snakemake --lint
 
 # Runs those jobs of the standard preset that are not published as they now stand, then rewrites
-# docs/results.md and docs/results/. The data come first, in a run of their own: Snakemake repeats
-# a finished job in any run that also makes its input.
+# docs/results.md and docs/results/.
 results: install
 	$(PUBLISH) restore
-	$(SNAKEMAKE) --omit-from train_costly train_missing train_tradeoff --config preset=standard
 	$(SNAKEMAKE) --config preset=standard
 	$(PUBLISH)
+
+# The same without training: from the published jobs and those in results/standard/.
+publish: install
+	$(PUBLISH) restore
+	$(PUBLISH)
+
+# Records what each method's tiny fit gives, for the methods that are new or have a new revision.
+golden: install
+	PYTHONPATH=workflow_scripts $(BIN)/python tests/golden.py
+
+gpu-check: install
+	$(BIN)/python tests/check_gpu.py

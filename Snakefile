@@ -8,6 +8,8 @@ configfile: f"{workflow.basedir}/config.yaml"
 
 
 include: "rules/common.smk"
+include: "rules/targets.smk"
+include: "rules/machine.smk"
 
 
 rule all:

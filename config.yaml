@@ -10,6 +10,7 @@ settings: # by method, as in {dqn: {episodes: 5000}}
 tables: # your own, as in {clinic: {path: clinic.csv, target: outcome}}
 results_dir: results
 jobs_per_gpu: 4
+max_job_hours: 24 # the most that a job asks of a cluster; a longer one goes on from its checkpoint
 
 # What each study holds. Groups other than `methods` run where a preset says `also`, or when named.
 contents:

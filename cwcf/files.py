@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-RUN_FORMAT = 1  # of the file that each training job leaves
+RUN_FORMAT = 2  # of the file that each training job leaves
 
 
 @contextmanager

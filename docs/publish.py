@@ -1,25 +1,26 @@
 """Write docs/results.md and docs/results/ from the `standard` preset's runs.
 
 With `restore`, put the published jobs back among the runs, so that only the others are trained.
+Publishing trains nothing. It lists the jobs that are absent, and shows a method's older revision,
+labelled, until the current one has enough runs to take its place.
 """
 
 import json
-import platform
 import shutil
-import subprocess
 import sys
 from collections import Counter
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from cwcf.files import write_json, write_text
+from cwcf.report import revisions
 from cwcf.report.build import build
-from cwcf.report.results import hardware
+from cwcf.report.results import FEWEST_SEEDS, Results, hardware
 from planning.plan import Plan
-from planning.summary import gather
+from planning.steps import Step
+from planning.summary import by_method, gather, read_record
 
 DOCS = Path(__file__).parent
 JOBS = DOCS / "results" / "jobs.jsonl"
@@ -40,26 +41,29 @@ OUTLINE = {
 }
 
 
-def commit() -> str:
-    command = ["git", "rev-parse", "--short", "HEAD"]
-    return subprocess.check_output(command, cwd=DOCS, text=True).strip()
+def shown_runs(steps: list[Step]) -> list[Path | None]:
+    """The files to show for one method on one dataset: all of one revision, or None where absent.
+
+    That is the current revision, unless an older one has more runs and it has too few to judge.
+    """
+    about = [step.arguments["about"] for step in steps]
+    current: list[Path | None] = [Path(step.output) if step.is_done else None for step in steps]
+    older: dict[int, list[Path | None]] = {}
+    for place, step in enumerate(steps):
+        for path in reversed(step.other_results()):  # so that the newest file stays
+            if (revision := read_record(path)["revision"]) != about[0]["revision"]:
+                older.setdefault(revision, [None] * len(steps))[place] = path
+    enough = FEWEST_SEEDS * len(steps) / len({each["seed"] for each in about})
+    newest_first = [current, *(older[revision] for revision in sorted(older, reverse=True))]
+    return max(newest_first, key=lambda paths: min(enough, sum(map(bool, paths))))
 
 
-@cache
-def processor() -> str:
-    listing = Path("/proc/cpuinfo")
-    lines = listing.read_text().splitlines() if listing.exists() else []
-    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
-    return names[0] if names else platform.processor()
-
-
-def published(run: dict[str, Any]) -> dict[str, Any]:
-    if run["device"] == "cpu":  # a restored job keeps the processor that it ran on
-        run = run | {"processor": run.get("processor", processor())}
-    if "cases" in run and run["dataset"] != "synthetic":  # others' rows are not ours to hand on
-        cases = [case | {"bought": [step[:1] for step in case["bought"]]} for case in run["cases"]]
-        run = run | {"cases": cases}
-    return run
+def without_others_data(run: dict[str, Any]) -> dict[str, Any]:
+    """Worked cases keep the features' names but not their values, which are not ours to hand on."""
+    if "cases" not in run or run["dataset"] == "synthetic":
+        return run
+    cases = [case | {"bought": [step[:1] for step in case["bought"]]} for case in run["cases"]]
+    return run | {"cases": cases}
 
 
 def unfinished(summary: dict[str, Any]) -> list[str]:
@@ -81,31 +85,44 @@ def introduction(summary: dict[str, Any]) -> list[str]:
     hours = sum(run["cpu_seconds"] for run in runs) / 3600
     seeds = sorted({run["seed"] for run in runs})
     absent = [f"- {about['absent']}" for about in summary["datasets"].values() if about["absent"]]
+    commits = ", ".join(dict.fromkeys(f"`{run['commit'] or 'unknown'}`" for run in runs))
+    older = " ".join(revisions.notes(Results(summary)).values())
     return [
         "# Results",
         "`make results` writes this page from one run of the `standard` preset."
         f" {summary['preset_note']}"
         + (f" **The run is unfinished: {left} jobs are [left](#not-run).**" if left else ""),
-        f"Seeds {seeds[0]} to {seeds[-1]}, the code of commit `{commit()}`, {machines},"
+        f"Seeds {seeds[0]} to {seeds[-1]}, the code of commit {commits}, {machines},"
         f" {hours:.1f} core-hours. The whole [report](results/report.html), which also says how"
         " verdicts are reached, [every test figure](results/runs.csv), [every job's"
         " time](results/timings.csv) and [its record](results/jobs.jsonl) lie beside it.",
+        *([f"**Not all of it is current.** {older}"] if older else []),
         "## Not run",
         "\n".join(absent + unfinished(summary)) or "Every dataset was at hand.",
     ]
 
 
-def outputs(plan: Plan) -> list[Path]:
-    return [Path(step.output) for name in plan.datasets() for step in plan.trainings(name)]
+def records(plan: Plan) -> list[dict[str, Any]]:
+    """The lines of jobs.jsonl: every run that is shown, and current ones that are not yet."""
+    lines = []
+    for steps in (group for name in plan.datasets() for group in by_method(plan.trainings(name))):
+        for step, shown in zip(steps, shown_runs(steps), strict=True):
+            own = Path(step.output)
+            for path in dict.fromkeys(filter(None, [shown, own if step.is_done else None])):
+                line = {"file": path.relative_to(plan.folder).as_posix()}
+                line |= {} if path == shown else {"shown": False}
+                lines.append(line | {"run": without_others_data(read_record(path))})
+    return lines
 
 
 def publish(plan: Plan) -> None:
-    folder, summary = plan.folder, gather(plan, None, plan.out_of_reach(download=False))
-    if not summary["runs"] or any(run["stale"] for run in summary["runs"]):
-        sys.exit(f"{folder} is empty, or holds runs of older code. Run `make results`.")
-    summary["runs"] = [published(run) for run in summary["runs"]]
+    folder, summary = plan.folder, gather(plan, None, plan.out_of_reach(), shown_runs)
+    if not summary["runs"]:
+        sys.exit(f"{folder} holds no run to publish. Run `make results`.")
+    summary["runs"] = [without_others_data(run) for run in summary["runs"]]
+    shutil.rmtree(folder / "summary", ignore_errors=True)  # so that the pipeline renders anew
     build(summary, folder)
-    blocks = introduction(summary)
+    blocks, notes = introduction(summary), revisions.notes(Results(summary))
     kept = [folder / name for name in ("report.html", "runs.csv", "timings.csv")]
     for heading, names in OUTLINE.items():
         blocks.append(f"## {heading}")
@@ -113,28 +130,21 @@ def publish(plan: Plan) -> None:
             if (figure := folder / "figures" / f"{name}.svg").exists():
                 kept.append(figure)
                 blocks.append(f"![{name.replace('_', ' ')}](results/{figure.name})")
+                blocks += revisions.about(figure.read_text("utf-8"), notes)
             elif (table := folder / "tables" / f"{name}.md").exists():
                 blocks.append(table.read_text("utf-8").strip())
-    jobs = [
-        {
-            "file": path.relative_to(folder).as_posix(),
-            "run": published(json.loads(path.read_text())),
-        }
-        for path in outputs(plan)
-        if path.exists()
-    ]
-    shutil.rmtree(JOBS.parent, ignore_errors=True)
-    write_text(JOBS, "".join(json.dumps(job) + "\n" for job in jobs))
+    write_text(JOBS, "".join(json.dumps(line) + "\n" for line in records(plan)))
+    for figure in JOBS.parent.glob("*.svg"):
+        figure.unlink()
     for file in kept:
         shutil.copy(file, JOBS.parent)
     write_text(DOCS / "results.md", "\n\n".join(blocks) + "\n")
 
 
 def restore(plan: Plan) -> None:
-    """A file's name holds the hash of its code and settings, so only current ones are wanted."""
-    wanted = set(outputs(plan))
+    """A file's name holds its key, so the pipeline takes only the current ones as done."""
     for job in map(json.loads, JOBS.read_text().splitlines()):
-        if (path := plan.folder / job["file"]) in wanted and not path.exists():
+        if not (path := plan.folder / job["file"]).exists():
             write_json(path, job["run"])
 
 

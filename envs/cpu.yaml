@@ -1,4 +1,4 @@
-# For `snakemake --sdm conda`. The jobs import cwcf itself from the checkout.
+# For `snakemake --sdm conda`. The jobs import cwcf itself from beside the workflow.
 channels:
   - conda-forge
 dependencies:
@@ -12,7 +12,11 @@ dependencies:
   - statsmodels
   - matplotlib-base
   - jinja2
-  - pooch
+  - platformdirs
+  - urllib3>=2.6.3
+  - jsonschema
+  - pyyaml
+  - psutil
   - requests
   - filelock
   - charset-normalizer

@@ -10,13 +10,14 @@ rule train_costly:
     log:
         f"{FOLDER}/logs/{COSTLY}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        training_environment
     resources:
         mem_mb=memory,
         runtime=minutes_of(COSTLY),
-        gpu=gpu_of(COSTLY),
+        gpu=gpus_asked_for,
+        attempt=lambda wildcards, attempt: attempt,
     params:
-        command=command_of("train_costly", COSTLY),
+        command=training_command_of(COSTLY),
     message:
         "Training {wildcards.method} on {wildcards.dataset} (costly, {wildcards.name})"
     shell:

@@ -7,6 +7,7 @@ NORMALISED = "data/{dataset}/normalised/{name}.npz"
 
 localrules:
     fetch,
+    try_fetch,
     split,
     normalise,
 
@@ -18,14 +19,32 @@ rule fetch:
     log:
         f"{FOLDER}/logs/{FILES}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     resources:
         mem_mb=memory,
         runtime=30,
     params:
-        command=command_of("fetch", FILES),
+        command=command_of(FILES),
     message:
         "Fetching {wildcards.dataset}"
+    shell:
+        RUN
+
+
+checkpoint try_fetch:
+    """Download a dataset that nobody named. The output holds the reason if that failed."""
+    output:
+        f"{FOLDER}/{ATTEMPT}",
+    log:
+        f"{FOLDER}/logs/data/{{dataset}}/attempt.log",
+    conda:
+        "../envs/cpu.yaml"
+    params:
+        command=lambda wildcards, output: command(
+            "try_fetch", dataset=wildcards.dataset, output=output[0]
+        ),
+    message:
+        "Trying to fetch {wildcards.dataset}"
     shell:
         RUN
 
@@ -39,12 +58,12 @@ rule parse:
     log:
         f"{FOLDER}/logs/{DATASET}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     resources:
         mem_mb=memory,
         runtime=30,
     params:
-        command=command_of("parse", DATASET),
+        command=command_of(DATASET),
     message:
         "Reading {wildcards.dataset}"
     shell:
@@ -58,12 +77,12 @@ rule parse_table:
     log:
         f"{FOLDER}/logs/{TABLE}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     resources:
         mem_mb=memory,
         runtime=30,
     params:
-        command=command_of("parse_table", TABLE),
+        command=command_of(TABLE),
     message:
         "Reading {wildcards.dataset}"
     shell:
@@ -79,12 +98,12 @@ rule split:
     log:
         f"{FOLDER}/logs/{SPLIT}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     resources:
         mem_mb=memory,
         runtime=30,
     params:
-        command=command_of("split", SPLIT),
+        command=command_of(SPLIT),
     message:
         "Splitting {wildcards.dataset}, {wildcards.name}"
     shell:
@@ -100,12 +119,12 @@ rule normalise:
     log:
         f"{FOLDER}/logs/{NORMALISED}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     resources:
         mem_mb=memory,
         runtime=30,
     params:
-        command=command_of("normalise", NORMALISED),
+        command=command_of(NORMALISED),
     message:
         "Normalising {wildcards.dataset}, {wildcards.name}"
     shell:

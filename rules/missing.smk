@@ -16,12 +16,12 @@ rule mask:
     log:
         f"{FOLDER}/logs/{MASKS}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     resources:
         mem_mb=memory,
         runtime=30,
     params:
-        command=command_of("mask", MASKS),
+        command=command_of(MASKS),
     message:
         "Drawing holes in {wildcards.dataset}, {wildcards.name}"
     shell:
@@ -37,12 +37,12 @@ rule impute:
     log:
         f"{FOLDER}/logs/{IMPUTER}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     resources:
         mem_mb=memory,
         runtime=30,
     params:
-        command=command_of("impute", IMPUTER),
+        command=command_of(IMPUTER),
     message:
         "Fitting MICE on {wildcards.dataset}, {wildcards.name}"
     shell:
@@ -58,13 +58,14 @@ rule train_missing:
     log:
         f"{FOLDER}/logs/{MISSING}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        training_environment
     resources:
         mem_mb=memory,
         runtime=minutes_of(MISSING),
-        gpu=gpu_of(MISSING),
+        gpu=gpus_asked_for,
+        attempt=lambda wildcards, attempt: attempt,
     params:
-        command=command_of("train_missing", MISSING),
+        command=training_command_of(MISSING),
     message:
         "Training {wildcards.method} on {wildcards.dataset} (missing, {wildcards.name})"
     shell:

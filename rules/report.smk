@@ -8,7 +8,7 @@ rule summarise:
         f"{FOLDER}/logs/summary/{{key}}.log",
     localrule: True
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     resources:
         mem_mb=2000,
         runtime=10,
@@ -34,7 +34,7 @@ rule report:
         f"{FOLDER}/logs/report.log",
     localrule: True
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     resources:
         mem_mb=2000,
         runtime=30,
@@ -87,13 +87,13 @@ rule report_only:
         f"{FOLDER}/logs/report_only.log",
     localrule: True
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        "../envs/cpu.yaml"
     params:
         command=lambda wildcards: command("report_only", config=PLAN.config),
     message:
         "Writing the report from the runs that exist"
     shell:
-        "{params.command} 2> {log:q}"
+        "{params.command:q} 2> {log:q}"
 
 
 use rule report_only as estimate with:

@@ -10,13 +10,14 @@ rule train_tradeoff:
     log:
         f"{FOLDER}/logs/{TRADEOFF}.log",
     conda:
-        f"../envs/{ENVIRONMENT}.yaml"
+        training_environment
     resources:
         mem_mb=memory,
         runtime=minutes_of(TRADEOFF),
-        gpu=gpu_of(TRADEOFF),
+        gpu=gpus_asked_for,
+        attempt=lambda wildcards, attempt: attempt,
     params:
-        command=command_of("train_tradeoff", TRADEOFF),
+        command=training_command_of(TRADEOFF),
     message:
         "Training {wildcards.method} on {wildcards.dataset} (tradeoff, {wildcards.name})"
     shell:

@@ -7,9 +7,12 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
-from cwcf.code import ROOT
+import yaml
 
+ROOT = Path(__file__).parent.parent
+DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_text())
 PARTS = ["Snakefile", "config.yaml", "cwcf", "envs", "profiles", "rules", "workflow_scripts"]
 
 
@@ -25,6 +28,7 @@ class Workflow:
         self.environment = {
             key: value for key, value in os.environ.items() if key != "CWCF_DATA_MIRROR"
         }
+        self.resources = ["--resources", "gpu=1"]
         folder.mkdir(exist_ok=True)
         if own_copy:
             self.source = folder
@@ -36,7 +40,7 @@ class Workflow:
     def start(self, *arguments, **config):
         (self.folder / "mine.json").write_text(json.dumps(self.config | config))
         command = [sys.executable, "-m", "snakemake", *arguments, "-s", self.source / "Snakefile"]
-        command += ["--cores", "8", "--resources", "gpu=1", "--configfile", "mine.json"]
+        command += ["--cores", "8", *self.resources, "--configfile", "mine.json"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(
             command,

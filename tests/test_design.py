@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from cwcf import code
+import source_code as code
 
 # A layer imports only from itself and from those after it.
 LAYERS = [
@@ -21,7 +21,6 @@ LAYERS = [
         "problem",
         "methods",
         "stats",
-        "code",
         "sizing",
         "limits",
         "spreadsheet",

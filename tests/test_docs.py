@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from cwcf.api import cost_aware, missing_value
-from cwcf.code import ROOT
-from harness import Workflow
+from harness import ROOT, Workflow
 
 
 def blocks(page, language):

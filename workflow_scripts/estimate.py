@@ -5,14 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from common import launch
 from planning import machine, workload
 from planning.plan import Plan
 
 
 def main(config: dict[str, Any], cores: int) -> None:
     plan, speed = Plan(config), machine.slowness()
-    absent = plan.out_of_reach(download=False)
+    absent = plan.out_of_reach()
     left: dict[tuple[str, str], list[float]] = defaultdict(list)
     for dataset in (each for each in plan.datasets() if each not in absent):
         steps = plan.trainings(dataset)
@@ -35,11 +34,7 @@ def main(config: dict[str, Any], cores: int) -> None:
         f"About {hours / cores:.2f} hours on {cores} of this machine's cores, give or take a factor"
         " of two."
     )
-    if machine.gpus():
+    if machine.listed_gpus():
         print("That is without its GPU, on which the networks train many times faster.")
     if absent:
         print(f"Left out, being out of reach: {', '.join(absent)}.")
-
-
-if __name__ == "__main__":
-    launch(main)

@@ -1,13 +1,8 @@
 """Download a dataset's files if need be, and verify them."""
 
-from common import launch
 from cwcf.data.download import Downloader
 from cwcf.files import write_json
 
 
 def main(dataset: str, output: str) -> None:
     write_json(output, [path.name for path in Downloader().locate(dataset)])
-
-
-if __name__ == "__main__":
-    launch(main)

@@ -2,11 +2,14 @@
 
 import os
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+
+from cwcf.errors import CwcfWarning
 
 
 @contextmanager
@@ -33,10 +36,14 @@ def seat() -> Iterator[None]:
 
 @contextmanager
 def borrowed_device(wanted: bool) -> Iterator[str]:
+    """Gives "cuda" if a GPU is wanted and works, and else "cpu"."""
     if not wanted:
         yield "cpu"
         return
     with seat():
-        import torch  # only now, once its GPU is chosen
+        from cwcf.training.device import gpu_fault  # imports torch, so only once its GPU is chosen
 
-        yield "cuda" if torch.cuda.is_available() else "cpu"
+        fault = gpu_fault()
+        if fault and os.environ.get("CUDA_VISIBLE_DEVICES"):  # one was handed to this job
+            warnings.warn(f"Training on the CPU, as {fault}.", CwcfWarning, stacklevel=1)
+        yield "cpu" if fault else "cuda"

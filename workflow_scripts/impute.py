@@ -1,6 +1,5 @@
 """Fit MICE on a split's training rows, once for all the methods that use it."""
 
-from common import launch
 from cwcf.classical.imputer import Imputer
 from cwcf.data.split import Split, load_arrays, save_arrays
 
@@ -10,7 +9,3 @@ def main(data: str, normalised: str, masks: str, holes: str, seed: int, output: 
     if holes == "static":
         train = train.hiding(load_arrays(masks)["static"])
     save_arrays(output, vars(Imputer.fit(train.x, seed)))
-
-
-if __name__ == "__main__":
-    launch(main)

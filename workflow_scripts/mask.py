@@ -1,6 +1,5 @@
 """Draw the holes that every method of the missing study meets on one split."""
 
-from common import launch
 from cwcf.data import missingness
 from cwcf.data.split import Split, save_arrays
 
@@ -10,7 +9,3 @@ def main(data: str, normalised: str, seed: int, curve_rows: int, output: str) ->
     save_arrays(
         output, missingness.draw(split.train.x, split.valid.x, split.test.x, seed, curve_rows)
     )
-
-
-if __name__ == "__main__":
-    launch(main)

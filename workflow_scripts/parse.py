@@ -2,7 +2,6 @@
 
 import importlib
 
-from common import launch
 from cwcf.data.download import Downloader
 from cwcf.data.source import sources
 
@@ -10,7 +9,3 @@ from cwcf.data.source import sources
 def main(dataset: str, output: str) -> None:
     files = Downloader().locate(dataset)  # verified once more: one of the readers unpickles
     importlib.import_module(sources()[dataset].module).read(dataset, files).save(output)
-
-
-if __name__ == "__main__":
-    launch(main)

@@ -2,13 +2,8 @@
 
 from typing import Any
 
-from common import launch
 from cwcf.data.user_dataset import read_dataset
 
 
 def main(table: dict[str, Any], output: str) -> None:
     read_dataset(**table).save(output)
-
-
-if __name__ == "__main__":
-    launch(main)

@@ -3,13 +3,8 @@
 import json
 from pathlib import Path
 
-from common import launch
 from cwcf.report.build import build
 
 
 def main(summary: str, folder: str) -> None:
     build(json.loads(Path(summary).read_text()), Path(folder))
-
-
-if __name__ == "__main__":
-    launch(main)

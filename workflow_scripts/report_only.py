@@ -3,7 +3,6 @@
 import shutil
 from typing import Any
 
-from common import launch
 from cwcf.report.build import build
 from planning.plan import Plan
 from planning.summary import gather
@@ -12,9 +11,5 @@ from planning.summary import gather
 def main(config: dict[str, Any]) -> None:
     plan = Plan(config)
     shutil.rmtree(plan.folder / "summary", ignore_errors=True)  # so that a full run renders anew
-    build(gather(plan, None, plan.out_of_reach(download=False)), plan.folder)
+    build(gather(plan, None, plan.out_of_reach()), plan.folder)
     print(f"The report is {plan.folder / 'report.html'}")
-
-
-if __name__ == "__main__":
-    launch(main)

@@ -1,6 +1,5 @@
 """Draw one seed's training, validation and test rows."""
 
-from common import launch
 from cwcf.data import partition
 from cwcf.data.rows import Dataset
 from cwcf.data.split import PARTS, save_arrays
@@ -10,7 +9,3 @@ def main(data: str, seed: int, sizes: list[int] | None, max_rows: int | None, ou
     dataset = Dataset.load(data)
     parts = partition.draw(dataset.y, seed, sizes, dataset.test_rows, max_rows)
     save_arrays(output, dict(zip(PARTS, parts, strict=True)))
-
-
-if __name__ == "__main__":
-    launch(main)

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from common import launch
 from cwcf.files import write_json
 from planning.plan import Plan
 from planning.summary import gather
@@ -14,7 +13,3 @@ def main(config: dict[str, Any], target: str | None, absent: dict[str, str], out
     for older in Path(output).parent.glob("*.json"):  # so that going back to it rebuilds the report
         older.unlink()
     write_json(output, summary)
-
-
-if __name__ == "__main__":
-    launch(main)

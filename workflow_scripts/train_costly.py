@@ -3,14 +3,9 @@
 from functools import partial
 from typing import Any
 
-from common import launch
 from cwcf.studies.costly import run_job
 from training import train
 
 
 def main(**job: Any) -> None:
     train(partial(run_job, synthetic=job["about"]["dataset"] == "synthetic"), **job)
-
-
-if __name__ == "__main__":
-    launch(main)

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-from common import launch
 from cwcf.data.split import load_arrays
 from cwcf.studies.missing import run_job
 from training import train
@@ -12,7 +11,3 @@ from training import train
 def main(masks: str, imputer: str | None = None, **job: Any) -> None:
     fitted = load_arrays(imputer) if imputer else None
     train(partial(run_job, masks=load_arrays(masks), imputer=fitted), **job)
-
-
-if __name__ == "__main__":
-    launch(main)

@@ -2,14 +2,9 @@
 
 from typing import Any
 
-from common import launch
 from cwcf.studies.tradeoff import run_job
 from training import train
 
 
 def main(**job: Any) -> None:
     train(run_job, **job)
-
-
-if __name__ == "__main__":
-    launch(main)

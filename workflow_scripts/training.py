@@ -9,6 +9,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from attempts import counted_attempt
 from cwcf.data.split import Split
 from cwcf.files import RUN_FORMAT, write_json
 from cwcf.methods import methods
@@ -21,25 +22,27 @@ from gpus import borrowed_device
 def train(
     study: Callable[[Job, Split, Run], Result],
     about: dict[str, Any],
+    key: str,
     data: str,
     normalised: str,
     scratch: str,
     gpu: bool,
+    attempt: int,
     output: str,
 ) -> None:
-    started, folder = time.monotonic(), Path(scratch)
+    """Runs `study` for the training that `about` describes, and writes its record to `output`."""
+    started, checkpoint = time.monotonic(), Path(scratch) / "checkpoint.npz"
     # If only Snakemake was killed, this job's twin from that run may still be at work.
     with FileLock(f"{scratch}.lock"):
         if not Path(output).exists():
             job = Job(about["method"], about["settings"], about["lambdas"], about["budget"])
-            split = Split.load(data, normalised)
-            with borrowed_device(gpu) as device:
+            with counted_attempt(checkpoint, attempt), borrowed_device(gpu) as device:
+                split = Split.load(data, normalised)
                 seconds = float(os.environ.get("CWCF_CHECKPOINT_SECONDS", 60))
-                run = Run(
-                    about["seed"], device, folder / "checkpoint.npz", seconds, report_progress
-                )
+                run = Run(about["seed"], device, checkpoint, seconds, report_progress)
+                result: Result
                 if methods()[job.method].two_classes_only and len(split.dataset.classes) > 2:
-                    result: Result = {
+                    result = {
                         "test": [],
                         "validation": [],
                         "does_not_apply": "it takes two classes",
@@ -47,10 +50,9 @@ def train(
                 else:
                     result = study(job, split, run)
             result |= record.circumstances(device) | {"seconds": time.monotonic() - started}
-            write_json(
-                output, {"format": RUN_FORMAT, **about, "data": record.describe(split), **result}
-            )
-        shutil.rmtree(folder, ignore_errors=True)
+            heading = {"format": RUN_FORMAT, "key": key, **about, "data": record.describe(split)}
+            write_json(output, heading | result)
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def report_progress(share: float) -> None:

@@ -5,131 +5,166 @@ import hashlib
 import os
 import shutil
 import tempfile
-import time
 import zipfile
 import zlib
-from pathlib import Path
-from urllib.parse import urlsplit
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote_plus, urlsplit
 
-import pooch
-import requests
+import platformdirs
+from filelock import FileLock
 
 from cwcf.data.source import File, Source, sources
+from cwcf.data.transfer import Patience, TransferFailed, transfer
 from cwcf.errors import InputError
 from cwcf.files import atomic
+
+OFFLINE = "CWCF_OFFLINE is set"
 
 
 class OutOfReach(InputError):
     """A dataset's files cannot be had just now."""
 
 
+class WrongContents(Exception):
+    """A download or an archive does not hold the file that was pinned."""
+
+
 def cache_folder() -> Path:
-    return Path(os.environ.get("CWCF_CACHE") or pooch.os_cache("cwcf"))
+    return Path(os.environ.get("CWCF_CACHE") or platformdirs.user_cache_dir("cwcf"))
 
 
 def is_offline() -> bool:
     return os.environ.get("CWCF_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
-def is_sound(path: Path, file: File) -> bool:
+def is_at_hand(name: str, source: Source | None = None) -> bool:
+    """Whether all files lie ready. Uses no network, and writes nothing.
+
+    False if a Downloader would have to download or unpack one; OutOfReach if it could do neither.
+    """
+    source = _public(name, source)
+    lacking = [file for file in source.files if not _sound_copy(file, source)]
+    for file in lacking:
+        if is_offline() and not _archives(file, source):
+            raise _out_of_reach(name, file, source, OFFLINE)
+    return not lacking
+
+
+@dataclass(frozen=True)
+class Downloader:
+    patience: Patience = Patience()
+
+    def locate(self, name: str, source: Source | None = None) -> list[Path]:
+        """A dataset's verified files, unpacked or downloaded into the cache if need be."""
+        source = _public(name, source)
+        cache, paths = cache_folder() / source.folder, []
+        for file in source.files:
+            try:
+                if not (path := _sound_copy(file, source)):
+                    cache.mkdir(parents=True, exist_ok=True)
+                    with FileLock(cache / ".lock"):  # two datasets may share a file
+                        path = _sound_copy(file, source) or _obtain(file, source, self.patience)
+            except TransferFailed as error:
+                raise _out_of_reach(name, file, source, str(error)) from None
+            except OSError as error:
+                cause = f"the cache {cache} cannot be written ({error.strerror}); set CWCF_CACHE"
+                raise _out_of_reach(name, file, source, cause) from None
+            paths.append(path)
+        return paths
+
+
+def _public(name: str, source: Source | None) -> Source:
+    source = source or sources()[name]
+    if not source.files and not source.embedded:
+        raise OutOfReach(
+            f"{name} is out of reach: no public copy is known. If you have one, add it to the "
+            f"config as tables: {{{name}: {{path: <file>, target: <column>}}}}."
+        )
+    return source
+
+
+def _out_of_reach(name: str, file: File, source: Source, cause: str) -> OutOfReach:
+    places = [folder / file.name for folder in _folders(source)] + _archives(file, source)
+    wrong = "".join(f"{place} has the wrong checksum; " for place in places if place.exists())
+    return OutOfReach(
+        f"{name} is out of reach: {wrong}{cause}. Get {file.name} from {file.url}, put it in "
+        f"<folder>/{source.folder}/, set CWCF_DATA_MIRROR to that folder, and run again."
+    )
+
+
+def _folders(source: Source) -> list[Path]:
+    mirror = os.environ.get("CWCF_DATA_MIRROR")
+    return [root / source.folder for root in [cache_folder(), *([Path(mirror)] if mirror else [])]]
+
+
+def _sound_copy(file: File, source: Source) -> Path | None:
+    places = (folder / file.name for folder in _folders(source))
+    return next((place for place in places if _is_sound(place, file)), None)
+
+
+def _archives(file: File, source: Source) -> list[Path]:
+    """The publisher's zip in the cache or the mirror, under the names that browsers give it."""
+    name = PurePosixPath(urlsplit(file.url).path).name
+    names = dict.fromkeys([name, unquote_plus(name)]) if file.member else {}
+    places = [folder / each for folder in _folders(source) for each in names]
+    return [place for place in places if place.is_file()]
+
+
+def _is_sound(path: Path, file: File) -> bool:
     """A .gz is hashed by its contents, since it may have been compressed anew."""
     packed = file.name.endswith(".gz") and not file.name.endswith(".tar.gz")
     receipt = path.with_name(path.name + ".sha256")
     try:
-        with gzip.open(path) if packed else path.open("rb") as contents:
-            found = hashlib.file_digest(contents, "sha256").hexdigest()
+        found = _sha256(path, packed)
     except (OSError, EOFError, zlib.error):
         return False
     return found == file.sha256 or (receipt.exists() and receipt.read_text() == found)
 
 
-class Downloader:
-    """Remembers dead hosts, so that each is given up on once."""
+def _sha256(path: Path, decompress: bool = False) -> str:
+    with gzip.open(path) if decompress else path.open("rb") as contents:
+        return hashlib.file_digest(contents, "sha256").hexdigest()
 
-    def __init__(
-        self, timeout: tuple[float, float] = (3, 20), tries: int = 3, pause: float = 0.5
-    ) -> None:
-        self.timeout, self.tries, self.pause = timeout, tries, pause
-        self.dead: dict[str, str] = {}
 
-    def locate(self, name: str, download: bool = True, source: Source | None = None) -> list[Path]:
-        """Verified paths of a dataset's files. Without `download`, the publisher is trusted."""
-        source = source or sources()[name]
-        if not source.files and not source.embedded:
-            raise OutOfReach(
-                f"{name} is out of reach: no public copy is known. If you have one, add it to the "
-                f"config as tables: {{{name}: {{path: <file>, target: <column>}}}}."
-            )
-        cache = cache_folder() / source.folder
-        mirror = os.environ.get("CWCF_DATA_MIRROR")
-        folders = [cache, *([Path(mirror) / source.folder] if mirror else [])]
-        paths = []
-        for file in source.files:
-            places = [folder / file.name for folder in folders]
-            path = next((place for place in places if is_sound(place, file)), None)
-            if path is None:
-                cause = "CWCF_OFFLINE is set" if is_offline() else None
-                cause = cause or (self._download(file, source, cache) if download else None)
-                if cause:
-                    wrong = [
-                        f"{place} has the wrong checksum; " for place in places if place.exists()
-                    ]
-                    raise OutOfReach(
-                        f"{name} is out of reach: {''.join(wrong)}{cause}. Get {file.name} from "
-                        f"{file.url}, put it in <folder>/{source.folder}/, set CWCF_DATA_MIRROR to "
-                        "that folder, and run again."
-                    )
-            paths.append(path or places[0])
-        return paths
+def _obtain(file: File, source: Source, patience: Patience) -> Path:
+    """Brings `file` into the cache, from an archive at hand or else from the publisher."""
+    cache = cache_folder() / source.folder
+    for archive in _archives(file, source):
+        with suppress(WrongContents):
+            _unpack(archive, file, cache)
+            return cache / file.name
+    if is_offline():
+        raise TransferFailed(OFFLINE)
+    partial = cache / f".{hashlib.sha256(file.url.encode()).hexdigest()[:12]}.partial"
+    # What an earlier run left may be the start of another version of the file.
+    for _ in range(2):
+        transfer(file.url, partial, patience)
+        try:
+            with suppress(WrongContents):
+                for sibling in (each for each in source.files if each.url == file.url):
+                    _unpack(partial, sibling, cache)
+                return cache / file.name
+        finally:
+            partial.unlink()
+    raise TransferFailed(f"{urlsplit(file.url).netloc} sent a file with the wrong checksum")
 
-    def _download(self, file: File, source: Source, cache: Path) -> str | None:
-        """Returns the cause of failure, if any."""
-        host, cause = urlsplit(file.url).netloc, ""
-        if host in self.dead:
-            return self.dead[host]
-        for attempt in range(self.tries):
-            time.sleep(self.pause * attempt)
+
+def _unpack(download: Path, file: File, cache: Path) -> None:
+    """Copies one file of a download into the cache, once it is verified."""
+    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        unpacked = download
+        if file.member:
             try:
-                cache.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=cache) as scratch:
-                    fetched = Path(scratch) / "download"
-                    pooch.HTTPDownloader(timeout=self.timeout, chunk_size=2**16)(
-                        file.url, str(fetched), None
-                    )
-                    for sibling in (each for each in source.files if each.url == file.url):
-                        _keep(fetched, sibling, cache)
-                return None
-            except requests.HTTPError as error:
-                cause = f"{host} answered {error.response.status_code}"
-                if error.response.status_code < 500:
-                    break
-            except requests.exceptions.SSLError:
-                return self.dead.setdefault(host, f"the certificate of {host} is not valid")
-            except requests.Timeout:
-                return self.dead.setdefault(host, f"{host} did not answer in time")
-            except requests.ConnectionError:
-                cause = f"the connection to {host} failed"
-                if attempt == self.tries - 1:
-                    self.dead[host] = cause
-            except (requests.RequestException, zipfile.BadZipFile, zlib.error, KeyError):
-                cause = f"{host} sent an incomplete or unexpected file"
-            except ValueError:
-                cause = f"{host} sent a file with the wrong checksum"
-            except OSError as error:
-                return f"the cache {cache} cannot be written ({error.strerror}); set CWCF_CACHE"
-        return cause
-
-
-def _keep(fetched: Path, file: File, cache: Path) -> None:
-    """Move one file of a download into the cache, once it is verified."""
-    unpacked = fetched
-    if file.member:
-        with zipfile.ZipFile(fetched) as archive:
-            unpacked = Path(archive.extract(file.member, fetched.parent))
-    if not is_sound(unpacked, file):
-        if pooch.file_hash(str(fetched)) != file.archive_sha256:
-            raise ValueError
-        with atomic(cache / f"{file.name}.sha256") as receipt:  # vouched for by its archive's hash
-            receipt.write(pooch.file_hash(str(unpacked)).encode())
-    with unpacked.open("rb") as source, atomic(cache / file.name) as target:
-        shutil.copyfileobj(source, target)
+                with zipfile.ZipFile(download) as archive:
+                    unpacked = Path(archive.extract(file.member, scratch))
+            except (zipfile.BadZipFile, zlib.error, EOFError, KeyError):
+                raise WrongContents from None
+        if not _is_sound(unpacked, file):
+            if _sha256(download) != file.archive_sha256:
+                raise WrongContents
+            with atomic(cache / f"{file.name}.sha256") as receipt:  # its archive vouches for it
+                receipt.write(_sha256(unpacked).encode())
+        with unpacked.open("rb") as source, atomic(cache / file.name) as target:
+            shutil.copyfileobj(source, target)

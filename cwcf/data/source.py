@@ -28,6 +28,8 @@ class Source:
     files: tuple[File, ...] = ()
     poster_sizes: tuple[int, int, int] | None = None  # training, validation and test rows
     embedded: bool = False  # needs no files
+    # Raise it when `read` gives other arrays. Without one, any edit of the module counts.
+    revision: int | None = None
     module: str = field(default="", compare=False)
 
 

@@ -1,10 +1,20 @@
 """A summary of runs in; a folder with the report, its tables and its figures out."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cwcf.files import atomic, write_text
-from cwcf.report import chapter_3, chapter_4, chapter_5, lookahead, poster, provenance, verdicts
+from cwcf.report import (
+    chapter_3,
+    chapter_4,
+    chapter_5,
+    lookahead,
+    poster,
+    provenance,
+    revisions,
+    verdicts,
+)
 from cwcf.report.claims import CLAIMS
 from cwcf.report.pages import render
 from cwcf.report.parts import Section
@@ -24,6 +34,11 @@ def sections(results: Results) -> list[Section]:
     found = [chapter.section(results) for chapter, study in chapters if study in studies]
     if studies - {"missing"}:
         found.append(lookahead.section(results))
+    notes = revisions.notes(results)
+    found = [
+        replace(section, items=[revisions.labelled(item, notes) for item in section.items])
+        for section in found
+    ]
     return [*found, provenance.section(results)]
 
 
@@ -60,6 +75,7 @@ def build(summary: dict[str, Any], folder: Path) -> None:
     with styled():
         parts = sections(results)
         items = [verdicts.verdicts_table(judged), *(each.evidence for each in judged)]
+        items = [revisions.labelled(item, revisions.notes(results)) for item in items]
         write_items([*items, *(item for section in parts for item in section.items)], folder)
     write_text(folder / "runs.csv", results.runs_table().to_csv(index=False, lineterminator="\n"))
     write_text(
@@ -72,6 +88,7 @@ def build(summary: dict[str, Any], folder: Path) -> None:
         leaders=verdicts.leaders(results),
         verdicts=judged,
         gaps=provenance.gaps(results),
+        older=list(revisions.notes(results).values()),
         sections=parts,
     )
     write_text(folder / "report.html", page)

@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from typing import Any
 
+from cwcf.report import revisions
 from cwcf.report.departures import departures_table
 from cwcf.report.parts import Section
 from cwcf.report.results import Results, hardware
@@ -19,12 +20,12 @@ def gaps(results: Results) -> list[str]:
     notes = [about["absent"] for about in results.datasets.values() if about["absent"]]
     if not_run := results.summary["not_run"]:
         notes.append(
-            f"{len(not_run)} runs are absent; run the pipeline without report_only to make them:"
-            f" {_by_method(not_run)}."
+            f"{len(not_run)} runs are absent; run the pipeline to make them: {_by_method(not_run)}."
         )
-    if stale := [run for run in results.runs if run["stale"]]:
+    notes += revisions.notes(results).values()
+    if stale := [run for run in results.runs if run["stale"] and not revisions.is_older(run)]:
         notes.append(
-            f"{len(stale)} runs are stale: made with other code, data or settings than today's."
+            f"{len(stale)} runs are stale: made with other data or settings than today's."
             " They are shown all the same; run the pipeline to make them again:"
             f" {_by_method(stale)}."
         )
@@ -44,7 +45,8 @@ def section(results: Results) -> Section:
         made[
             run["study"],
             run["method"],
-            run["code_hash"] + " (stale)" * run["stale"],
+            f"{run['revision']}{' (stale)' * run['stale']}",
+            run["commit"] or "unknown",
             hardware(run),
             settings,
         ].append(run)
@@ -52,11 +54,12 @@ def section(results: Results) -> Section:
         [
             f"{method} ({study})",
             ", ".join(dict.fromkeys(run["dataset"] for run in runs)),
-            code,
+            revision,
+            commit,
             device,
             Cell(settings, style="prose"),
         ]
-        for (study, method, code, device, settings), runs in made.items()
+        for (study, method, revision, commit, device, settings), runs in made.items()
     ]
     data: list[list[Cell | str]] = []
     for name, about in results.datasets.items():
@@ -101,7 +104,7 @@ def section(results: Results) -> Section:
             "provenance_methods",
             "Code, device and settings",
             "",
-            ["method", "datasets", "code hash", "device", "settings"],
+            ["method", "datasets", "revision", "commit", "device", "settings"],
             methods,
             "folded",
         ),

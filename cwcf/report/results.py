@@ -11,7 +11,7 @@ from cwcf import stats
 
 KEYS = ["study", "dataset", "method", "seed"]
 COLUMNS = [*KEYS, "metric", "value", "lambda", "budget", "missing", "variant", "selected"]
-TIMINGS = ["fit_seconds", "cpu_seconds", "seconds", "memory_mb", "device"]
+TIMINGS = ["fit_seconds", "cpu_seconds", "seconds", "memory_mb", "device", "revision"]
 FEWEST_SEEDS = 5  # for an interval or a verdict
 
 
@@ -22,8 +22,8 @@ def thesis_figures() -> dict[tuple[str, str, str], dict[str, float]]:
 
 
 def hardware(run: dict[str, Any]) -> str:
-    """A published run also names its processor, as those of one page may differ."""
-    return run.get("processor", run["device"])
+    """The name of the GPU or the processor that a run trained on."""
+    return run.get("processor", "cpu") if run["device"] == "cpu" else run["device"]
 
 
 def curve_of(run: dict[str, Any], part: str) -> list[dict[str, float]]:

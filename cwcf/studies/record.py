@@ -1,13 +1,16 @@
 """What a stored run says of itself besides its figures."""
 
 import platform
-import resource
+import subprocess
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+import cwcf
 from cwcf.data.split import Split
 
 LIBRARIES = {
@@ -20,6 +23,7 @@ LIBRARIES = {
 
 
 def describe(split: Split) -> dict[str, Any]:
+    """The sizes of the data, and the accuracy of always answering the commonest class."""
     dataset = split.dataset
     majority = np.bincount(split.train.y).argmax()
     return {
@@ -35,15 +39,55 @@ def describe(split: Split) -> dict[str, Any]:
 
 
 def circumstances(device: str) -> dict[str, Any]:
+    """The code, libraries and hardware of this process, and what it has used so far."""
     versions = {
         name: sys.modules[module].__version__
         for module, name in LIBRARIES.items()
         if module in sys.modules
     }
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
-        "versions": {"python": platform.python_version()} | versions,
+        "commit": commit(),
+        "versions": {"python": platform.python_version(), "cwcf": cwcf.__version__} | versions,
         "device": sys.modules["torch"].cuda.get_device_name() if device == "cuda" else "cpu",
+        "processor": processor(),
         "cpu_seconds": time.process_time(),
-        "memory_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
+        "memory_mb": round(peak_memory_bytes() / 2**20),
     }
+
+
+def commit() -> str | None:
+    """The checkout's commit, with "+" if the code differs from it. None outside a checkout."""
+    root = Path(cwcf.__file__).parent.parent
+    if not (root / ".git").exists():
+        return None
+    git = ["git", "--no-optional-locks", "-C", str(root)]
+    head = _output_of(*git, "rev-parse", "--short", "HEAD")
+    edited = _output_of(*git, "status", "--porcelain", "cwcf", "workflow_scripts")
+    return head and head + "+" * bool(edited)
+
+
+def processor() -> str:
+    """The CPU's model name."""
+    if sys.platform == "darwin":
+        return _output_of("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
+    listing = Path("/proc/cpuinfo")
+    lines = listing.read_text().splitlines() if listing.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return names[0] if names else platform.processor() or platform.machine()
+
+
+def peak_memory_bytes() -> int:
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024
+
+
+def _output_of(*command: str) -> str | None:
+    with suppress(OSError, subprocess.CalledProcessError):
+        return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
+    return None

@@ -1,5 +1,6 @@
 """Running torch the same way on a CPU and on a GPU."""
 
+import gc
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -13,6 +14,20 @@ from cwcf.arrays import Array
 from cwcf.training.task import Run
 
 _ONE_AT_A_TIME = threading.RLock()  # torch's generator and thread count belong to the process
+
+
+def gpu_fault() -> str | None:
+    """Why torch cannot train on the visible GPU, as a clause. None if it can."""
+    if not torch.backends.cuda.is_built():
+        return "this build of torch has no CUDA"
+    try:
+        # A GPU may be listed and yet be too old for this torch, held by another process, or full.
+        ones = torch.ones(2, 2, device="cuda")
+        (ones @ ones).sum().item()
+    except Exception as error:  # torch raises several kinds here, some from Exception itself
+        reason = str(error).strip().partition("\n")[0]
+        return f"torch cannot use the GPU ({reason})"
+    return None
 
 
 @contextmanager
@@ -87,9 +102,25 @@ class GraphedStep:
             if self.calls[shape] <= self.WARM_UP:
                 self.step(*shape)
             else:
-                graph = self.graphs[shape] = torch.cuda.CUDAGraph()
-                graph.capture_begin(self.pool)
-                self.step(*shape)
-                graph.capture_end()
+                graph = torch.cuda.CUDAGraph()
+                with _garbage_collection_paused():
+                    graph.capture_begin(self.pool)
+                    try:
+                        self.step(*shape)
+                    finally:
+                        graph.capture_end()
+                self.graphs[shape] = graph
                 graph.replay()
         torch.cuda.current_stream().wait_stream(self.stream)
+
+
+@contextmanager
+def _garbage_collection_paused() -> Iterator[None]:
+    """Freeing an earlier fit's graph in the middle of a capture would invalidate the capture."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -4,8 +4,8 @@ keep-going: true
 nolock: true
 # Outputs are renamed into place once whole, so one that exists is finished.
 ignore-incomplete: true
-# File names hold a hash of code, data and settings; the other triggers would only add false alarms.
-rerun-triggers: [mtime, input]
+# File names hold a hash of revision, data and settings; other triggers would only add false alarms.
+rerun-triggers: [mtime]
 # The default scheduler needs a solver, and crawls at thousands of jobs.
 scheduler: greedy
 scheduler-subsample: 50

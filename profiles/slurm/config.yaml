@@ -5,5 +5,6 @@ executor: slurm
 jobs: 100
 latency-wait: 60
 local-cores: 2
-# A job that hits its time limit or is pre-empted resumes from its checkpoint.
+# A job that hits its time limit or is pre-empted resumes from its checkpoint. The workflow adds
+# as many retries as its longest training needs under `max_job_hours`.
 retries: 2

@@ -1,20 +1,24 @@
 """The published results can be rebuilt from the jobs' records that lie beside them."""
 
+import importlib.util
 import json
-import os
+import re
 import shutil
-import subprocess
-import sys
 from collections import Counter
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
-from cwcf.code import ROOT
+from cwcf.files import write_json
+from cwcf.methods import methods
 from cwcf.report.results import hardware
+from harness import DEFAULTS, ROOT
+from planning.plan import Plan
 
 PUBLISHED = ROOT / "docs" / "results"
-JOBS = [json.loads(line) for line in (PUBLISHED / "jobs.jsonl").read_text().splitlines()]
+LINES = [json.loads(line) for line in (PUBLISHED / "jobs.jsonl").read_text().splitlines()]
+JOBS = [job for job in LINES if job.get("shown", True)]
 
 
 def test_the_published_figures_are_those_of_the_published_jobs():
@@ -30,7 +34,7 @@ def test_the_page_counts_the_jobs_of_each_processor():
 
 
 def test_the_published_cases_hold_no_values_of_others_data():
-    runs = [job["run"] for job in JOBS]
+    runs = [job["run"] for job in LINES]
     steps = [
         (run["dataset"], step)
         for run in runs
@@ -41,25 +45,41 @@ def test_the_published_cases_hold_no_values_of_others_data():
     assert "proline = " not in (PUBLISHED / "report.html").read_text("utf-8")
 
 
-def test_restoring_brings_back_only_the_jobs_that_are_asked_for(tmp_path):
-    for name in ("config.yaml", "docs/publish.py"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        shutil.copy(ROOT / name, tmp_path / name)
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "workflow_scripts")}
+def test_an_older_revision_stays_published_and_labelled_until_it_is_replaced(tmp_path, monkeypatch):
+    spec = importlib.util.spec_from_file_location("publish", ROOT / "docs" / "publish.py")
+    spec.loader.exec_module(publish := importlib.util.module_from_spec(spec))
+    jobs = tmp_path / "docs" / "results" / "jobs.jsonl"
+    monkeypatch.setattr(publish, "DOCS", tmp_path / "docs")
+    names = ["greedy_subset", "all_features", "svm"]  # svm has no run in this study
+    config = {"preset": "standard", "studies": "costly", "datasets": "wine", "methods": names}
+    method = methods()["greedy_subset"]
+    monkeypatch.setitem(methods(), method.name, replace(method, revision=99))
 
-    def python(*arguments):
-        command = [sys.executable, *arguments]
-        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).strip()
+    def publish_after_training(seeds):
+        """Starts from a fresh clone. The new revision's every figure is 0.5."""
+        shutil.rmtree(tmp_path / "results", ignore_errors=True)
+        config["results_dir"] = str(tmp_path / "results")
+        publish.restore(Plan(DEFAULTS | config))
+        plan = Plan(DEFAULTS | config)
+        for step in plan.trainings("wine"):
+            about = step.arguments["about"]
+            if about["method"] == method.name and about["seed"] in seeds:
+                run = json.loads(step.other_results()[0].read_text()) | about | {"key": step.key}
+                write_json(
+                    step.output, run | {"test": [row | {"value": 0.5} for row in run["test"]]}
+                )
+        monkeypatch.setattr(publish, "JOBS", jobs)
+        publish.publish(plan)
+        values = pd.read_csv(jobs.with_name("runs.csv")).query("method == @method.name")["value"]
+        return (tmp_path / "docs" / "results.md").read_text("utf-8"), values
 
-    wanted = python(
-        "-c",
-        "import yaml; from planning.plan import Plan;"
-        "config = yaml.safe_load(open('config.yaml')) | {'preset': 'standard'};"
-        "print(Plan(config).trainings('wine')[0].output)",
-    )
-    files = [wanted.removeprefix("results/standard/"), "runs/costly/wine/dqn/seed0.outdated.json"]
-    (tmp_path / "docs/results").mkdir()
-    lines = [json.dumps({"file": file, "run": {"seed": 0}}) for file in files]
-    (tmp_path / "docs/results/jobs.jsonl").write_text("\n".join(lines))
-    python("docs/publish.py", "restore")
-    assert list((tmp_path / "results").rglob("*.json")) == [tmp_path / wanted]
+    label = f"greedy_subset are those of its revision {method.revision}, not of the current"
+    page, values = publish_after_training([0, 1])
+    assert label in page and "5 of `svm`" in page
+    assert len(values) == 25 and (values != 0.5).all()  # the two revisions are never pooled
+    assert label in re.search(r"\*\*Table 3\.1.*", page)[0]
+    assert label in jobs.with_name("report.html").read_text("utf-8")
+
+    page, values = publish_after_training([2, 3, 4])  # the first two were kept in jobs.jsonl
+    assert "revision" not in page and len(values) == 25 and (values == 0.5).all()
+    assert len(jobs.read_text().splitlines()) == 10

@@ -9,6 +9,7 @@ from cwcf.methods import methods
 from harness import Workflow
 
 pytestmark = pytest.mark.xdist_group("smoke")
+EDITED = ["agents/budget_prune.py", "methods/poster.py"]
 TABLES = [f"table_{number}" for number in ("2_1", "3_1", "3_2", "3_3", "4_1", "4_2", "5_1", "5_2")]
 FIGURES = [
     f"figure_{number}" for number in ("3_5", "3_6", "3_7", "3_8", "4_8", "4_9", "5_7", "5_8", "5_9")
@@ -66,15 +67,20 @@ def test_only_what_changed_is_trained_again(smoke):
     assert smoke.planned(settings={"dqn_ra": {"rate": "1e-3"}}) == {("dqn_ra", "wine", "0")}
     assert {dataset for _, dataset, _ in smoke.planned("wine", seeds=2)} == {"wine"}
 
-    agent = smoke.source / "cwcf" / "agents" / "budget_prune.py"
-    original = agent.read_text()
+    agent, declared = (smoke.source / "cwcf" / name for name in EDITED)
+    originals = {path: path.read_text() for path in (agent, declared)}
     try:
-        agent.write_text(original.replace('"""BudgetPrune', '"""The method') + "# a remark\n")
+        agent.write_text(originals[agent].replace("CAPACITY", "LARGEST_FLOW"))
         assert "Nothing to be done" in smoke.run("-n")
-        agent.write_text(original + "CAPACITY = 2**29\n")
-        assert smoke.planned() == {("budget_prune", "wine", "0")}
+        bumped = re.sub(r'(agents.budget_prune",\s+revision=)', r"\g<1>9", originals[declared])
+        declared.write_text(bumped)
+        said = smoke.run("-n")
+        assert re.findall(r"Training (\w+)", said) == ["budget_prune"]
+        rules = set(re.findall(r"^(\w+) +\d+$", said, re.M))
+        assert rules == {"train_tradeoff", "summarise", "report", "all", "total"}
     finally:
-        agent.write_text(original)
+        for path, text in originals.items():
+            path.write_text(text)
 
 
 def test_narrowing_report_only_and_equal_bytes(smoke):

@@ -1,31 +1,57 @@
-"""Checking the config and typing its values, many of which `--config` delivers as text."""
+"""The checked config: its shape by the schema, then the names and files that it refers to."""
 
 import fnmatch
-import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from cwcf.data.source import sources
 from cwcf.errors import InputError, suggest
 from cwcf.methods import methods
+from planning.identity import TABLE_FILES
+from planning.schema import at, validated
 
-KEYS = [
-    *["preset", "studies", "datasets", "methods", "seeds", "lambdas", "settings", "tables"],
-    *["results_dir", "jobs_per_gpu", "contents", "presets"],
-]
-TABLE_KEYS = [
-    *["path", "target", "prices", "error_cost", "budget", "categorical", "ignore", "decimal"],
-    *["sizes", "test_rows"],
-]
+OPTIONAL = ("studies", "datasets", "methods", "seeds", "lambdas", "settings", "tables")
 # Rules, and folders that lie beside a dataset's own.
 RESERVED = [
     *["all", "fetch", "parse", "parse_table", "split", "normalise", "mask", "impute", "summarise"],
     *["train_costly", "train_missing", "train_tradeoff", "report", "report_only", "estimate"],
-    *["summarise_dataset", "report_dataset", "unknown"],
+    *["summarise_dataset", "report_dataset", "try_fetch", "unknown"],
     *["data", "runs", "logs", "checkpoints", "summary", "tables", "figures"],
 ]
+
+
+def checked(given: dict[str, Any]) -> dict[str, Any]:
+    """The config with every key present and typed. Raises an InputError that names a mistake."""
+    for name in given["tables"] if isinstance(given.get("tables"), dict) else []:
+        _check_table_name(str(name))
+    config = dict.fromkeys(OPTIONAL) | validated(given)
+    one_of(config["preset"], config["presets"], "preset")
+    config["tables"] = {name: _table(name, each) for name, each in (config["tables"] or {}).items()}
+    datasets = [*sources(), *config["tables"]]
+    for key, what, valid in [
+        ("studies", "study", config["contents"]),
+        ("datasets", "dataset", datasets),
+        ("methods", "method", methods()),
+    ]:
+        if config[key] is not None:
+            config[key] = list(dict.fromkeys(one_of(name, valid, what) for name in config[key]))
+    if config["seeds"] is not None:
+        config["seeds"] = seed_list(config["seeds"])
+    if config["lambdas"] is not None:
+        config["lambdas"] = sorted(set(config["lambdas"]))
+    config["settings"] = config["settings"] or {}
+    for pattern, overrides in config["settings"].items():
+        with _under("settings", pattern):
+            for name in _matching(pattern):
+                methods()[name].settings(overrides or {})
+    _check_contents_and_presets(config, datasets)
+    config["results_dir"] = str(Path(config["results_dir"]).expanduser())
+    if re.search("[{}]", config["results_dir"]):
+        raise InputError("`results_dir` cannot hold braces, which Snakemake reads as wildcards.")
+    return config
 
 
 def one_of(value: Any, valid: Iterable[str], what: str) -> str:
@@ -34,110 +60,80 @@ def one_of(value: Any, valid: Iterable[str], what: str) -> str:
     return value
 
 
-def listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
+def seed_list(seeds: int | list[int] | None) -> list[int]:
+    """A count of seeds stands for those from 0."""
+    if seeds is None:
+        raise InputError(
+            "The preset gives no `seeds`, or no `curve_seeds`. Give a count or a list."
+        )
+    return sorted(set(seeds)) if isinstance(seeds, list) else list(range(seeds))
 
 
-def mapping(value: Any, what: str) -> dict[str, Any]:
-    if value is not None and not isinstance(value, dict):
-        raise InputError(f"{what} must be a mapping, as in {{name: value}}, not {value!r}.")
-    return {str(key): each for key, each in (value or {}).items()}
-
-
-def number(value: Any, kind: Callable[[Any], Any], what: str, least: float) -> Any:
+@contextmanager
+def _under(*place: str) -> Iterator[None]:
+    """Adds the place in the config to an error's message."""
     try:
-        if least <= float(value) < math.inf and kind(float(value)) == float(value):
-            return kind(float(value))
-    except (TypeError, ValueError):
-        pass
-    wanted = "a whole number" if kind is int else "a number"
-    raise InputError(f"{what} cannot be {value!r}: give {wanted}, at least {least}.")
+        yield
+    except InputError as error:
+        raise InputError(at(place, str(error))) from None
 
 
-def seed_list(seeds: Any) -> list[int]:
-    if isinstance(seeds, list | tuple) and seeds:
-        return sorted({number(seed, int, "A seed", 0) for seed in seeds})
-    return list(range(number(seeds, int, "`seeds`", 1)))
+def _matching(pattern: str) -> list[str]:
+    return fnmatch.filter(methods(), pattern) or [one_of(pattern, methods(), "method")]
 
 
-def checked_table(name: str, given: Any) -> dict[str, Any]:
+def _check_table_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name) or name.lower() in RESERVED:
         raise InputError(
             f"A table cannot be named {name!r}. Choose another name, of letters, digits and _."
         )
     if name in sources() and (sources()[name].files or sources()[name].embedded):
         raise InputError(f"{name!r} is a built-in dataset. Give your table a name of its own.")
-    table = {
-        key: value for key, value in mapping(given, f"Table {name}").items() if value is not None
-    }
-    for key in table:
-        one_of(key, TABLE_KEYS, f"key of table {name} called")
-    for key in {"path", "target"} - table.keys():
-        raise InputError(
-            f"Table {name} has no `{key}`. Give at least its path and its target column."
-        )
-    for key in ("prices", "error_cost"):
-        if isinstance(table.get(key), dict | list):
-            table[key] = _numbers_in(table[key], f"Table {name}'s {key}")
-        elif key in table and re.fullmatch(r"[-+.\de]+", str(table[key])):
-            table[key] = number(table[key], float, f"Table {name}'s {key}", 0)
-    for key in ("path", "prices", "error_cost"):
+
+
+def _table(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    table = {key: value for key, value in given.items() if value is not None}
+    for key in TABLE_FILES:
         if isinstance(table.get(key), str):
             table[key] = str(Path(table[key]).expanduser())
             if not Path(table[key]).is_file():
                 raise InputError(
                     f"Table {name}: there is no file {table[key]}. Correct its `{key}`."
                 )
-    for key, kind in [("budget", float), ("test_rows", int)]:
-        if key in table:
-            table[key] = number(table[key], kind, f"Table {name}'s {key}", 0)
-    for key in table.keys() & {"categorical", "ignore"}:
-        table[key] = listed(table[key])
-    if "sizes" in table:
-        table["sizes"] = [
-            number(size, int, f"Table {name}'s size", 1) for size in listed(table["sizes"])
-        ]
-        if len(table["sizes"]) != 3:
-            raise InputError(f"Table {name}'s sizes must be [training, validation, test] rows.")
-    if "decimal" in table:
-        one_of(table["decimal"], ".,", "decimal mark")
     return table
 
 
-def _numbers_in(value: Any, what: str) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _numbers_in(each, what) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_numbers_in(each, what) for each in value]
-    return number(value, float, what, 0)
+def _check_contents_and_presets(config: dict[str, Any], datasets: list[str]) -> None:
+    for study, contents in config["contents"].items():
+        for group, names in contents.items():
+            valid, what = (datasets, "dataset") if group == "datasets" else (methods(), "method")
+            with _under("contents", study, group):
+                for name in names:
+                    one_of(name, valid, what)
+    groups = sorted(
+        {group for each in config["contents"].values() for group in each} - {"datasets"}
+    )
+    for name, preset in config["presets"].items():
+        _check_options(("presets", name), preset, groups)
+        for names, options in (preset.get("by_dataset") or {}).items():
+            with _under("presets", name, "by_dataset"):
+                for dataset in names.split():
+                    one_of(dataset, datasets, "dataset")
+            _check_options(("presets", name, "by_dataset", names), options, groups)
 
 
-def checked(given: dict[str, Any]) -> dict[str, Any]:
-    config: dict[str, Any] = {key: given.get(key) for key in KEYS}
-    for key in given:
-        one_of(key, KEYS, "config key")
-    one_of(config["preset"], config["presets"], "preset")
-    tables = mapping(config["tables"], "`tables`")
-    config["tables"] = {name: checked_table(name, table) for name, table in tables.items()}
-    for key, what, valid in [
-        ("studies", "study", config["contents"]),
-        ("datasets", "dataset", sources() | config["tables"]),
-        ("methods", "method", methods()),
-    ]:
-        if config[key] is not None:
-            names = [one_of(name, valid, what) for name in listed(config[key])]
-            config[key] = list(dict.fromkeys(names))
-    if config["seeds"] is not None:
-        config["seeds"] = seed_list(config["seeds"])
-    if config["lambdas"] is not None:
-        lambdas = listed(config["lambdas"]) or [None]
-        config["lambdas"] = sorted({number(each, float, "A lambda", 1e-9) for each in lambdas})
-    config["settings"] = mapping(config["settings"], "`settings`")
-    for pattern, overrides in config["settings"].items():
-        for name in fnmatch.filter(methods(), pattern) or [one_of(pattern, methods(), "method")]:
-            methods()[name].settings(mapping(overrides, f"The settings of {name}"))
-    config["jobs_per_gpu"] = number(config["jobs_per_gpu"], int, "`jobs_per_gpu`", 1)
-    config["results_dir"] = str(Path(str(config["results_dir"])).expanduser())
-    if re.search("[{}]", config["results_dir"]):
-        raise InputError("`results_dir` cannot hold braces, which Snakemake reads as wildcards.")
-    return config
+def _check_options(place: tuple[str, ...], options: dict[str, Any], groups: list[str]) -> None:
+    """The names in a preset, or in one of its `by_dataset` entries."""
+    for key, value in options.items():
+        for entry in value if isinstance(value, dict | list) else []:
+            with _under(*place, key):
+                if key == "also":
+                    one_of(entry, groups, "group of methods")
+                elif key == "seeds_by_method":
+                    _matching(entry)
+                elif key == "methods":
+                    for name in value[entry]:
+                        one_of(name, methods(), "method")
+                elif key.endswith("settings"):
+                    # Built-in methods come first. Another package's may match a pattern by chance.
+                    methods()[_matching(entry)[0]].settings(value[entry] or {})

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import time
-from importlib import metadata
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from cwcf.errors import InputError
 
+PROBE_SECONDS = 300  # importing torch from a network drive can take minutes
 REFERENCE_GFLOPS = 60  # of one core of the machine on which workload.py was fitted
 # Left alone, glibc hands a step's tensors back to the system and faults them in again for the
 # next, which can take a quarter of a training. Other allocators ignore these variables.
@@ -29,11 +30,9 @@ def cpus() -> int:
     return count if quota == "max" else max(1, min(count, round(int(quota) / int(period))))
 
 
-def gpus(check_torch: bool = True) -> list[str]:
+def listed_gpus() -> list[str]:
     """The visible NVIDIA GPUs, found without importing torch."""
-    if not shutil.which("nvidia-smi") or (
-        check_torch and metadata.version("torch").endswith("+cpu")
-    ):
+    if not shutil.which("nvidia-smi"):
         return []
     try:
         listing = subprocess.run(
@@ -50,6 +49,23 @@ def gpus(check_torch: bool = True) -> list[str]:
     return [
         each for each in visible.replace(" ", "").split(",") if each and not each.startswith("-")
     ]
+
+
+def gpu_faults(gpus: list[str], probe: list[str]) -> dict[str, str]:
+    """Why each GPU that cannot train cannot. `probe` is a command that fails with the reason."""
+
+    def fault(gpu: str) -> str | None:
+        environment = os.environ | {"CUDA_VISIBLE_DEVICES": gpu}
+        try:
+            done = subprocess.run(
+                probe, env=environment, capture_output=True, text=True, timeout=PROBE_SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            return "it does not answer"
+        return (done.stderr.strip().splitlines() or ["it crashed"])[-1] if done.returncode else None
+
+    with ThreadPoolExecutor() as pool:
+        return {gpu: why for gpu, why in zip(gpus, pool.map(fault, gpus), strict=True) if why}
 
 
 def slowness() -> float:

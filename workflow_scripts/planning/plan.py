@@ -1,55 +1,24 @@
 """Every job of a run, with its files.
 
-A file's name holds a hash of all that went into it: code, settings and the names of its inputs.
-So a stale result is simply not the file that is asked for, whatever its date, and is never lost.
+A file's name holds its key (identity.py). So an outdated result is simply not the file that is
+asked for, whatever its date, and is never overwritten.
 """
 
-import hashlib
-import json
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cwcf import code
 from cwcf.data.source import sources
 from cwcf.methods import methods
+from planning import identity
 from planning.config import checked
+from planning.format_1 import Format1Results
 from planning.selection import Selection
 from planning.shapes import Shape, rough_shape
+from planning.steps import Step
 
-SCRIPTS = Path(__file__).parent.parent
-
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
-
-
-@cache
-def file_digest(path: str) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@dataclass(frozen=True)
-class Step:
-    output: str
-    inputs: dict[str, str]
-    arguments: dict[str, Any]
-    shape: Shape = field(default=(0, 0, 0))
-
-    @property
-    def key(self) -> str:
-        return self.output.split(".")[-2]
-
-    @property
-    def is_done(self) -> bool:
-        return Path(self.output).exists()
-
-    @property
-    def everything(self) -> dict[str, Any]:
-        """What its script is given."""
-        return self.inputs | self.arguments | {"output": self.output}
+PREPARED = {"split": "split", "normalise": "normalised", "mask": "masks", "impute": "imputer"}
 
 
 class Plan:
@@ -57,55 +26,48 @@ class Plan:
         self.config = checked(config)
         self.selection = Selection(self.config)
         self.folder = Path(self.config["results_dir"]) / self.config["preset"]
+        self.format_1 = Format1Results(self.folder)
         self.steps: dict[str, Step] = {}  # by output
         self._trainings: dict[str, list[Step]] = {}
-        self.absent: dict[str, str] | None = None
 
     def datasets(self, target: str | None = None) -> list[str]:
         return [target] if target else self.selection.datasets()
 
-    def out_of_reach(self, download: bool) -> dict[str, str]:
-        """The datasets that nobody named and that cannot be had, each with its cause and cure."""
-        if self.absent is None:
-            from cwcf.data.download import Downloader, OutOfReach
+    @cached_property
+    def optional_datasets(self) -> dict[str, str | None]:
+        """Those that nobody named and whose files are needed but not at hand. Uses no network.
 
-            self.absent, downloader = {}, Downloader()
-            for name in self.datasets() if self.config["datasets"] is None else []:
-                stored = self.data(name).is_done or all(
-                    step.is_done for step in self.trainings(name)
-                )
-                if name not in self.config["tables"] and not stored:
-                    try:
-                        downloader.locate(name, download)
-                    except OutOfReach as error:
-                        self.absent[name] = str(error)
-        return self.absent
+        Each has the reason why it is out of reach, or None if fetching it is worth a try.
+        """
+        from cwcf.data.download import OutOfReach, is_at_hand
 
-    def _add(self, name: str, script: str, inputs: dict[str, Step], **arguments: Any) -> Step:
-        """`name` has a {} where the hash goes."""
-        keys = {role: step.key for role, step in inputs.items()}
-        output = name.format(digest(code.fingerprint(SCRIPTS / f"{script}.py"), keys, arguments))
-        paths = {role: step.output for role, step in inputs.items()}
-        return self._keep(Step(str(self.folder / output), paths, arguments))
+        found: dict[str, str | None] = {}
+        for name in self.datasets() if self.config["datasets"] is None else []:
+            stored = self.data(name).is_done or all(step.is_done for step in self.trainings(name))
+            if name not in self.config["tables"] and not stored:
+                try:
+                    if not is_at_hand(name):
+                        found[name] = None
+                except OutOfReach as error:
+                    found[name] = str(error)
+        return found
 
-    def _keep(self, step: Step) -> Step:
-        return self.steps.setdefault(step.output, step)
+    def out_of_reach(self) -> dict[str, str]:
+        """The optional datasets that no download could bring, each with its cause and cure."""
+        return {name: reason for name, reason in self.optional_datasets.items() if reason}
 
     def data(self, name: str) -> Step:
+        """The step that reads a dataset into arrays."""
         folder = self.folder / "data" / name
         if table := self.config["tables"].get(name):
             table = {key: value for key, value in table.items() if key not in ("budget", "sizes")}
-            files = [
-                key for key in ("path", "prices", "error_cost") if isinstance(table.get(key), str)
-            ]
-            contents = table | {key: file_digest(table[key]) for key in files}
-            key = digest(code.fingerprint(SCRIPTS / "parse_table.py"), contents)
-            return self._keep(Step(str(folder / f"table.{key}.npz"), {}, {"table": table}))
-        reader = code.path_of(sources()[name].module)
-        assert reader is not None
-        key = digest(code.fingerprint(reader), name)  # the reader holds its files' checksums
-        self._keep(Step(str(folder / f"files.{key}.json"), {}, {"dataset": name}))
-        return self._keep(Step(str(folder / f"dataset.{key}.npz"), {}, {"dataset": name}))
+            key = identity.table_key(table)
+            output = str(folder / f"table.{key}.npz")
+            return self._keep(Step("parse_table", key, output, arguments={"table": table}))
+        key, arguments = identity.dataset_key(name), {"dataset": name}
+        self._keep(Step("fetch", key, str(folder / f"files.{key}.json"), arguments=arguments))
+        output = str(folder / f"dataset.{key}.npz")
+        return self._keep(Step("parse", key, output, arguments=arguments))
 
     def shape(self, name: str) -> Shape:
         if name in self.config["tables"]:
@@ -124,49 +86,47 @@ class Plan:
             ]
         return self._trainings[dataset]
 
+    def _keep(self, step: Step) -> Step:
+        return self.steps.setdefault(step.output, step)
+
     def _inputs(
         self, study: str, dataset: str, data: Step, seed: int, holes: str | None
     ) -> dict[str, Step]:
+        """The steps that prepare one training's rows, by the name that its script gives each."""
+
+        def prepare(script: str, inputs: dict[str, Step], **arguments: Any) -> Step:
+            key = identity.preparation_key(script, _keys(inputs), arguments)
+            output = self.folder / "data" / dataset / PREPARED[script] / f"seed{seed}.{key}.npz"
+            return self._keep(Step(script, key, str(output), dict(inputs), arguments))
+
         table, option = self.config["tables"].get(dataset), self.selection.option
         sizes = table.get("sizes") if table else sources()[dataset].poster_sizes
         sizes, max_rows = sizes if study == "tradeoff" else None, option(dataset, "max_rows")
-        stem = f"data/{dataset}/{{}}/seed{seed}.{{{{}}}}.npz"
         inputs = {"data": data}
-        split = self._add(
-            stem.format("split"), "split", inputs, seed=seed, sizes=sizes, max_rows=max_rows
-        )
-        inputs["normalised"] = self._add(
-            stem.format("normalised"), "normalise", inputs | {"split": split}
-        )
+        split = prepare("split", inputs, seed=seed, sizes=sizes, max_rows=max_rows)
+        inputs["normalised"] = prepare("normalise", inputs | {"split": split})
         if study == "missing":
             rows = option(dataset, "curve_rows")
-            inputs["masks"] = self._add(
-                stem.format("masks"), "mask", inputs, seed=seed, curve_rows=rows
-            )
+            inputs["masks"] = prepare("mask", inputs, seed=seed, curve_rows=rows)
         if holes:
-            inputs["imputer"] = self._add(
-                stem.format("imputer"), "impute", inputs, seed=seed, holes=holes
-            )
+            inputs["imputer"] = prepare("impute", inputs, seed=seed, holes=holes)
         return inputs
 
     def _runs(self, study: str, dataset: str, name: str, data: Step, shape: Shape) -> list[Step]:
+        """One method's trainings: one for each seed, and for each lambda unless one serves all."""
         method, settings = methods()[name], self.selection.settings(study, dataset, name)
         sweeps: dict[str, list[float]] = {"": []}
         if study == "tradeoff":
             lambdas = self.selection.lambdas(dataset)
             each = {f".lambda{value!r}": [value] for value in lambdas}
             sweeps = {"": lambdas} if method.any_terms else each
-        about = {
+        shared = {
             "study": study,
             "dataset": dataset,
             "method": name,
+            "revision": method.revision,
             "settings": settings,
             "budget": self.config["tables"].get(dataset, {}).get("budget"),
-            "code_hash": code.fingerprint(
-                SCRIPTS / f"train_{study}.py",
-                SCRIPTS / "training.py",
-                *filter(None, [code.path_of(method.module)]),
-            ),
             "data_hash": data.key,
         }
         steps = []
@@ -174,16 +134,18 @@ class Plan:
             holes = settings["holes"] if method.imputes else None
             inputs = self._inputs(study, dataset, data, seed, holes)
             for suffix, lambdas in sweeps.items():
-                own = about | {"seed": seed, "lambdas": lambdas}
-                key = digest(own, [step.key for step in inputs.values()])
+                about = shared | {"seed": seed, "lambdas": lambdas}
+                key = identity.run_key(about, _keys(inputs))
                 path = f"{study}/{dataset}/{name}/seed{seed}{suffix}.{key}"
-                arguments = {
-                    "about": own,
-                    "scratch": str(self.folder / "checkpoints" / path.replace("/", ".")),
-                    "gpu": method.uses_gpu,
-                }
-                paths = {role: step.output for role, step in inputs.items()}
-                steps.append(
-                    self._keep(Step(f"{self.folder}/runs/{path}.json", paths, arguments, shape))
-                )
+                scratch = str(self.folder / "checkpoints" / path.replace("/", "."))
+                output = str(self.folder / "runs" / f"{path}.json")
+                arguments = {"about": about, "key": key, "scratch": scratch}
+                step = Step(f"train_{study}", key, output, inputs, arguments, shape)
+                if not step.is_done and (stored := self.format_1.find(step)):
+                    step = replace(step, output=str(stored))
+                steps.append(self._keep(step))
         return steps
+
+
+def _keys(steps: dict[str, Step]) -> dict[str, str]:
+    return {role: step.key for role, step in steps.items()}

@@ -21,7 +21,7 @@ class Selection:
         preset = self.config["presets"][name or self.config["preset"]]
         own = [
             entry
-            for names, entry in preset.get("by_dataset", {}).items()
+            for names, entry in (preset.get("by_dataset") or {}).items()
             if dataset in names.split()
         ]
         return [preset, *own]
@@ -97,7 +97,7 @@ class Selection:
         return self.config["seeds"] or seed_list(count)
 
     def lambdas(self, dataset: str) -> list[float]:
-        return self.config["lambdas"] or sorted(map(float, self.option(dataset, "lambdas")))
+        return self.config["lambdas"] or sorted(self.option(dataset, "lambdas"))
 
     def settings(
         self, study: str, dataset: str, method: str, preset: str | None = None
@@ -106,7 +106,7 @@ class Selection:
         overrides: dict[str, Any] = {}
         for layer in [*self.preset(dataset, preset), *([] if preset else [self.config])]:
             for key in ("settings", f"{study}_settings"):
-                for pattern, values in layer.get(key, {}).items():
+                for pattern, values in (layer.get(key) or {}).items():
                     overrides |= (values or {}) if fnmatch(method, pattern) else {}
         return methods()[method].settings(overrides)
 

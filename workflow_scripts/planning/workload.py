@@ -1,5 +1,6 @@
 """Rough time and memory of a job, from a count of its operations. Good to a factor of about two."""
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -77,10 +78,16 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
 
 
 def seconds(about: dict[str, Any], shape: Shape) -> float:
-    module = methods()[about["method"]].module.rpartition(".")[2]
+    # Another package's module keeps its whole name, and so counts as a classical model.
+    module = re.sub(r"^cwcf\.\w+\.", "", methods()[about["method"]].module)
     # Only lookahead's test takes long: up to half of the rows, once for each lambda.
     tested = shape[0] / 2 * max(1, len(about["lambdas"])) if module == "lookahead" else 0
     return START + training_seconds(module, about["settings"], shape) + LOOKAHEAD_ROW * tested
+
+
+def minutes_to_request(about: dict[str, Any], shape: Shape) -> int:
+    """Of a cluster, with room for the estimate's error."""
+    return 10 + int(3 * seconds(about, shape) / 60)
 
 
 def memory_mb(shape: Shape) -> int:

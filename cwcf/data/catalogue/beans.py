@@ -14,7 +14,7 @@ ARFF = File(
     "DryBeanDataset/Dry_Bean_Dataset.arff",
 )
 CREDIT = "Koklu and Ozkan 2020, UCI, doi:10.24432/C50S4B, CC BY 4.0."
-SOURCES = {"beans": Source("Beans", CREDIT, (13_611, 16, 7), "beans", (ARFF,))}
+SOURCES = {"beans": Source("Beans", CREDIT, (13_611, 16, 7), "beans", (ARFF,), revision=1)}
 
 
 def read(name: str, files: list[Path]) -> Dataset:

@@ -22,6 +22,7 @@ SOURCES = {
         "cifar",
         (ARCHIVE,),
         (40_000, 10_000, 10_000),
+        revision=1,
     )
     for name, title, classes in [("cifar", "CIFAR-10", 10), ("cifar2", "CIFAR, 2 classes", 2)]
 }

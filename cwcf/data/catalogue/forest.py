@@ -19,7 +19,13 @@ CREDIT = (
 )
 SOURCES = {
     name: Source(
-        title, CREDIT, (581_012, 54, classes), "forest", (DATA,), (200_000, 81_000, 300_000)
+        title,
+        CREDIT,
+        (581_012, 54, classes),
+        "forest",
+        (DATA,),
+        (200_000, 81_000, 300_000),
+        revision=1,
     )
     for name, title, classes in [("forest", "Forest", 7), ("forest2", "Forest, 2 classes", 2)]
 }

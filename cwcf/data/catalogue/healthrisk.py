@@ -2,4 +2,6 @@
 
 from cwcf.data.source import Source
 
-SOURCES = {"healthrisk": Source("Healthrisk", "Used in the thesis; not public.", (702, 15, 3))}
+SOURCES = {
+    "healthrisk": Source("Healthrisk", "Used in the thesis; not public.", (702, 15, 3), revision=1)
+}

@@ -23,6 +23,7 @@ SOURCES = {
         (303, 13, 2),
         "heart",
         tuple(File(name, UCI + "45/heart+disease.zip", sha, name) for name, sha in HASHES.items()),
+        revision=1,
     )
 }
 ERROR_COST = 1000  # ours: the publisher gives none

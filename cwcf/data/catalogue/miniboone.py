@@ -17,7 +17,13 @@ EVENTS = File(
 CREDIT = "Roe 2005, UCI, doi:10.24432/C5QC87, CC BY 4.0."
 SOURCES = {
     "miniboone": Source(
-        "MiniBooNE", CREDIT, (129_592, 50, 2), "miniboone", (EVENTS,), (45_000, 19_000, 65_000)
+        "MiniBooNE",
+        CREDIT,
+        (129_592, 50, 2),
+        "miniboone",
+        (EVENTS,),
+        (45_000, 19_000, 65_000),
+        revision=1,
     )
 }
 

@@ -20,7 +20,9 @@ FILES = tuple(
 )
 CREDIT = "LeCun, Bottou, Bengio and Haffner 1998."
 SOURCES = {
-    "mnist": Source("MNIST", CREDIT, (70_000, 784, 10), "mnist", FILES, (50_000, 10_000, 10_000))
+    "mnist": Source(
+        "MNIST", CREDIT, (70_000, 784, 10), "mnist", FILES, (50_000, 10_000, 10_000), revision=1
+    )
 }
 
 

@@ -19,6 +19,7 @@ SOURCES = {
         (10_992, 16, 10),
         "pendigits",
         tuple(File(name, URL, sha256, name) for name, sha256 in HASHES.items()),
+        revision=1,
     )
 }
 

@@ -9,7 +9,11 @@ from cwcf.data.source import Source
 
 SOURCES = {
     "synthetic": Source(
-        "Synthetic", "Generated after the description in the thesis.", (20_000, 2, 2), embedded=True
+        "Synthetic",
+        "Generated after the description in the thesis.",
+        (20_000, 2, 2),
+        embedded=True,
+        revision=1,
     )
 }
 MEANS, DEVIATIONS = np.array([[20, 35], [33, 20]]), np.array([[3, 7], [8, 8]])

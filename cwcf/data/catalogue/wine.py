@@ -14,6 +14,7 @@ SOURCES = {
         (178, 13, 3),
         poster_sizes=(70, 30, 78),
         embedded=True,
+        revision=1,
     )
 }
 POSTER_PRICES = np.array([4, 4, 4, 8, 6, 4, 4, 4, 2, 2, 8, 8, 8]) / 10

@@ -14,7 +14,9 @@ DATA = File(
     "yeast.data",
 )
 CREDIT = "Nakai 1991, UCI, doi:10.24432/C5KG68, CC BY 4.0."
-SOURCES = {"yeast": Source("Yeast", CREDIT, (1484, 8, 10), "yeast", (DATA,), (600, 200, 684))}
+SOURCES = {
+    "yeast": Source("Yeast", CREDIT, (1484, 8, 10), "yeast", (DATA,), (600, 200, 684), revision=1)
+}
 FEATURES = ["mcg", "gvh", "alm", "mit", "erl", "pox", "vac", "nuc"]
 POSTER_PRICES = np.array([8, 2, 2, 4, 4, 8, 2, 8]) / 10
 

@@ -1,0 +1,103 @@
+"""Mistakes in the config get one line that names their place."""
+
+import re
+
+import pytest
+import yaml
+from jsonschema import Draft202012Validator
+
+from cwcf.errors import InputError
+from harness import DEFAULTS, ROOT, Workflow
+from planning.plan import Plan
+
+
+def preset(**options):
+    return {"presets": DEFAULTS["presets"] | {"mine": options}}
+
+
+def table(**options):
+    return {"tables": {"mine": {"path": __file__, "target": "y"} | options}}
+
+
+def test_the_schema_is_a_json_schema_that_the_shipped_config_meets():
+    path = ROOT / "workflow_scripts" / "planning" / "config.schema.yaml"
+    Draft202012Validator.check_schema(schema := yaml.safe_load(path.read_text()))
+    Draft202012Validator(schema).validate(DEFAULTS)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"seed": 3}, "There is no config key 'seed'. Did you mean 'seeds'"),
+        ({"preset": "fast"}, "Valid: smoke, quick, standard, full"),
+        ({"seeds": 0}, "`seeds` cannot be 0: give a whole number, at least 1"),
+        ({"seeds": [1, "x"]}, "A seed cannot be 'x'"),
+        ({"seeds": 1.5}, "`seeds` cannot be 1.5"),
+        ({"lambdas": ["a"]}, "A lambda cannot be 'a'"),
+        ({"lambdas": ["nan"]}, "A lambda cannot be 'nan'"),
+        ({"lambdas": []}, "give a list of one or more"),
+        ({"studies": "costy"}, "There is no study 'costy'. Did you mean 'costly'"),
+        ({"max_job_hours": 0}, "give a number above 0"),
+        ({"settings": ["dqn"]}, "give a mapping"),
+        ({"settings": {"dqn": {"epsiodes": 5}}}, "Did you mean 'episodes'"),
+        ({"settings": {"dqn": {"episodes": 0.5}}}, "cannot be 0.5"),
+        ({"settings": {"dqn": {"update": "some"}}}, "Valid: all, supervised, single"),
+        ({"tables": {"miniboone": {"path": "x", "target": "y"}}}, "built-in"),
+        ({"tables": {"../x": {}}}, "cannot be named"),
+        ({"tables": {"mine": None}}, "In tables: `mine` cannot be None"),
+        ({"tables": {"mine": {"path": "x"}}}, "In tables.mine: There is no `target`"),
+        ({"tables": {"mine": {"pth": "x", "target": "y"}}}, "Did you mean 'path'"),
+        (table(path="absent.csv"), "no file absent.csv"),
+        (table(sizes=[1, 2]), "give [training, validation, test] rows"),
+        (table(prices={"age": "cheap"}), "In tables.mine.prices: `age` cannot be 'cheap'"),
+        (table(error_cost=-1), "`error_cost` cannot be -1"),
+        (table(header="first"), "give the row's number, or none"),
+        (table(decimal=";"), "There is no decimal mark ';'"),
+        ({"studies": ["missing"], "methods": ["dqn"]}, "nothing to run"),
+        (preset(max_row=5), "In presets.mine: There is no config key 'max_row'. Did you mean"),
+        (preset(seeds="many"), "In presets.mine: `seeds` cannot be 'many'"),
+        (preset(also=["ablation"]), "In presets.mine.also: There is no group of methods"),
+        (preset(settings={"dqm*": {}}), "In presets.mine.settings: There is no method 'dqm*'"),
+        (preset(settings={"dqn*": {"rat": 1}}), "In presets.mine.settings: dqn has no setting"),
+        (preset(seeds_by_method={"dnq": 3}), "In presets.mine.seeds_by_method: There is no method"),
+        (preset(by_dataset={"beans vine": {}}), "by_dataset: There is no dataset 'vine'"),
+        (preset(by_dataset={"wine": {"setings": {}}}), "In presets.mine.by_dataset.wine: There"),
+        (preset(methods={"costly": ["dnq"]}), "In presets.mine.methods: There is no method 'dnq'"),
+        ({"contents": {"costly": {"datasets": ["vine"]}}}, "In contents.costly.datasets: There"),
+    ],
+)
+def test_mistakes(config, message):
+    with pytest.raises(InputError, match=re.escape(message)) as caught:
+        Plan(DEFAULTS | config).datasets()
+    assert "\n" not in str(caught.value)
+
+
+def test_text_from_the_command_line_gets_its_type():
+    given = table(
+        error_cost="1e3", prices={"a": "2"}, header="3", missing=-99, sheet=2020, ignore="id"
+    )
+    given |= preset(max_rows="400", only_when_named="false", lambdas="1e-3")
+    config = Plan(DEFAULTS | given | {"seeds": "2", "methods": "svm"}).config
+    assert (config["seeds"], config["methods"]) == ([0, 1], ["svm"])
+    assert config["presets"]["mine"] == {
+        "max_rows": 400,
+        "only_when_named": False,
+        "lambdas": [0.001],
+    }
+    assert config["tables"]["mine"] == {
+        "path": __file__,
+        "target": "y",
+        "error_cost": 1000,
+        "prices": {"a": 2},
+        "header": 3,
+        "missing": ["-99"],
+        "sheet": "2020",
+        "ignore": ["id"],
+    }
+
+
+@pytest.mark.parametrize(("arguments", "config"), [(["wines"], {}), ([], {"datasets": ["wines"]})])
+def test_a_mistyped_dataset_gets_one_line(tmp_path, arguments, config):
+    said = Workflow(tmp_path).run(*arguments, fails=True, **config)
+    assert re.search(r"^Error: .*Did you mean 'wine'\? Valid: .*pendigits.*\n\Z", said, re.M)
+    assert "Traceback" not in said

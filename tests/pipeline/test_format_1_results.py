@@ -1,0 +1,111 @@
+"""Results folders of cwcf 0.1.0. The fixture holds what it wrote, planned on two Pythons."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from cwcf.files import write_json
+from cwcf.methods import methods
+from harness import DEFAULTS, ROOT, Workflow
+from planning import identity
+from planning.plan import Plan
+from planning.summary import gather
+
+FIXTURE = ROOT / "tests" / "fixtures" / "format_1_results"
+CONFIG = json.loads((FIXTURE / "config.json").read_text())
+BUILT_IN = CONFIG | {"methods": ["svm", "mice_mlp_static"]}
+TABLE = CONFIG["tables"]["clinic"]
+EVERY = {
+    (study, dataset)
+    for study in ("costly", "missing", "tradeoff")
+    for dataset in CONFIG["datasets"]
+}
+CLINIC = {pair for pair in EVERY if "clinic" in pair}
+
+
+def unpack(folder, python):
+    for name in ("clinic.csv", "prices.csv"):
+        shutil.copy(FIXTURE / name, folder)
+    jobs = list(map(json.loads, (FIXTURE / f"python_{python}.jsonl").read_text().splitlines()))
+    for job in jobs:
+        write_json(folder / "results" / "smoke" / job["file"], job["run"])
+    return [job["run"] for job in jobs]
+
+
+@pytest.fixture(params=["3.11.7", "3.12.1"])
+def stored(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    identity.file_digest.cache_clear()
+    return unpack(tmp_path, request.param)
+
+
+def to_train(**config):
+    plan = Plan(DEFAULTS | BUILT_IN | config)
+    steps = [step for name in plan.datasets() for step in plan.trainings(name)]
+    about = [step.arguments["about"] for step in steps if not step.is_done]
+    return {(each["study"], each["dataset"]) for each in about}
+
+
+def smoke_with(**options):
+    return {"presets": DEFAULTS["presets"] | {"smoke": DEFAULTS["presets"]["smoke"] | options}}
+
+
+def test_nothing_is_trained_again(stored):
+    assert to_train() == set()
+
+
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ({"settings": {"svm": {"rows": 50}}}, {pair for pair in EVERY if "missing" not in pair}),
+        ({"lambdas": [0.03]}, {pair for pair in EVERY if "tradeoff" in pair}),
+        (smoke_with(max_rows=399), EVERY),
+        (smoke_with(curve_rows=29), {pair for pair in EVERY if "missing" in pair}),
+        ({"tables": {"clinic": TABLE | {"error_cost": 101}}}, CLINIC),
+        ({"tables": {"clinic": TABLE | {"budget": 21}}}, CLINIC),
+        ({"tables": {"clinic": TABLE | {"sizes": [28, 16, 16]}}}, {("tradeoff", "clinic")}),
+    ],
+)
+def test_runs_of_other_settings_or_splits_are_not_taken(stored, config, expected):
+    assert to_train(**config) == expected
+
+
+def test_runs_of_an_edited_table_are_not_taken(stored, tmp_path):
+    with (tmp_path / "clinic.csv").open("a") as file:
+        file.write("44,0.5,well\n")
+    assert to_train() == CLINIC
+
+
+def test_runs_of_a_revised_step_are_not_taken(stored, monkeypatch):
+    monkeypatch.setitem(identity.REVISIONS, "impute", 2)
+    assert to_train() == {pair for pair in EVERY if "missing" in pair}
+
+
+def test_a_revised_methods_runs_are_shown_as_its_first_revision(stored, monkeypatch):
+    monkeypatch.setitem(methods(), "svm", replace(methods()["svm"], revision=2))
+    assert to_train() == {pair for pair in EVERY if "missing" not in pair}
+    runs = gather(Plan(DEFAULTS | BUILT_IN), None, {})["runs"]
+    assert {(run["method"], run["revision"], run["stale"]) for run in runs} == {
+        ("svm", 1, True),
+        ("mice_mlp_static", 1, False),
+    }
+
+
+def test_a_folder_opens_whole_and_unchanged_with_a_method_that_its_user_added(tmp_path):
+    workflow = Workflow(tmp_path, own_copy=True, **CONFIG)
+    added = tmp_path / "cwcf" / "agents" / "cheapest.py"
+    shutil.copy(FIXTURE / "cheapest.py.txt", added)
+    runs = unpack(tmp_path, "3.12.1")
+    before = {path: path.read_bytes() for path in workflow.results.glob("runs/*/*/*/*")}
+
+    assert "Training" not in workflow.run()
+    assert {path: path.read_bytes() for path in workflow.results.glob("runs/*/*/*/*")} == before
+    figures = sorted(row["value"] for run in runs for row in run["test"])
+    assert sorted(pd.read_csv(workflow.results / "runs.csv")["value"]) == pytest.approx(figures)
+    assert "stale" not in (workflow.results / "report.html").read_text("utf-8")
+
+    added.write_text(added.read_text().replace("argsort()", "argsort()[::-1]"))
+    assert {method for method, _, _ in workflow.planned()} == {"cheapest"}

@@ -1,0 +1,87 @@
+"""What a result's key depends on, and what it does not."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from cwcf.data.source import sources
+from cwcf.methods import methods
+from harness import DEFAULTS, ROOT
+from planning import identity
+from planning.plan import Plan
+
+
+def keys(**config):
+    """By (study, method), for one seed of the smoke preset on Wine."""
+    plan = Plan(DEFAULTS | {"preset": "smoke"} | config)
+    about = [(step.arguments["about"], step.key) for step in plan.trainings("wine")]
+    return {(each["study"], each["method"]): key for each, key in about}
+
+
+def changed(before, after):
+    return {job for job in before if before[job] != after[job]}
+
+
+def test_a_key_is_the_same_everywhere():
+    """If this key moves, on any Python, so does that of every stored result."""
+    about = {"study": "costly", "dataset": "wine", "method": "svm", "revision": 1, "seed": 0}
+    assert (
+        identity.run_key(about | {"settings": {"hidden": (4, 3), "rate": 5e-6}}, {})
+        == "9b234b3e280c"
+    )
+
+
+def test_published_runs_of_current_revisions_are_the_planned_ones():
+    plan = Plan(DEFAULTS | {"preset": "standard"})
+    planned = {step.key for name in plan.datasets() for step in plan.trainings(name)}
+    lines = (ROOT / "docs" / "results" / "jobs.jsonl").read_text().splitlines()
+    runs = [json.loads(line)["run"] for line in lines]
+    current = {run["key"] for run in runs if run["revision"] == methods()[run["method"]].revision}
+    assert current and current <= planned
+
+
+def test_a_methods_revision_changes_its_own_keys_alone(monkeypatch):
+    before, method = keys(), methods()["greedy_subset"]
+    monkeypatch.setitem(methods(), method.name, replace(method, revision=method.revision + 1))
+    assert changed(before, keys()) == {("costly", method.name), ("tradeoff", method.name)}
+
+
+@pytest.mark.parametrize(
+    ("step", "follows"),
+    [
+        ("split", lambda study, method: True),
+        ("mask", lambda study, method: study == "missing"),
+        ("impute", lambda study, method: method.startswith("mice")),
+        ("tradeoff", lambda study, method: study == "tradeoff"),
+        ("parse_table", lambda study, method: False),
+    ],
+)
+def test_a_steps_revision_changes_what_follows_it(monkeypatch, step, follows):
+    before = keys()
+    monkeypatch.setitem(identity.REVISIONS, step, identity.REVISIONS[step] + 1)
+    assert changed(before, keys()) == {job for job in before if follows(*job)}
+
+
+def test_a_readers_revision_changes_every_key_of_its_dataset(monkeypatch):
+    assert all(source.revision for source in sources().values())
+    before = keys()
+    monkeypatch.setitem(sources(), "wine", replace(sources()["wine"], revision=99))
+    assert changed(before, keys()) == set(before)
+
+
+def test_a_setting_counts_by_its_value_and_not_by_its_spelling():
+    before = keys()
+    assert changed(before, keys(settings={"svm": {"rows": "2e5"}})) == set()
+    assert changed(before, keys(settings={"svm": {"rows": 100}})) == {("tradeoff", "svm")}
+
+
+def test_a_table_counts_by_its_contents_and_not_by_its_place(tmp_path):
+    def key(name, text, **options):
+        (tmp_path / name).write_text(text)
+        return identity.table_key({"path": str(tmp_path / name), "target": "y", **options})
+
+    first = key("a.csv", "x,y\n1,2\n")
+    assert first == key("b.csv", "x,y\n1,2\n")
+    assert first != key("c.csv", "x,y\n1,3\n")
+    assert first != key("d.csv", "x,y\n1,2\n", missing=["1"])

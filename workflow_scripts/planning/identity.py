@@ -1,0 +1,65 @@
+"""Where a result is keyed. A file's name holds a hash of everything that decides its contents.
+
+Code enters only through declared revisions: a method's, a dataset reader's, and those below. So
+an edit that changes no result reruns nothing, and a key is the same on every machine and Python.
+"""
+
+import hashlib
+import json
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cwcf.data.source import sources
+
+# Raise one when its step gives another result from the same inputs. All that follows it reruns.
+REVISIONS = {
+    "parse_table": 1,
+    "split": 1,
+    "normalise": 1,
+    "mask": 1,
+    "impute": 1,
+    "costly": 1,
+    "missing": 1,
+    "tradeoff": 1,
+}
+TABLE_FILES = ("path", "prices", "error_cost")  # the keys of a table that may name a file
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
+
+
+@cache
+def file_digest(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def table_contents(table: dict[str, Any]) -> dict[str, Any]:
+    """A table's config entry, with each file's hash in place of its path."""
+    files = [key for key in TABLE_FILES if isinstance(table.get(key), str)]
+    return table | {key: file_digest(table[key]) for key in files}
+
+
+def table_key(table: dict[str, Any]) -> str:
+    """Of a user's table: its files' bytes and how they are read, but not where they lie."""
+    return digest(REVISIONS["parse_table"], table_contents(table))
+
+
+def dataset_key(name: str) -> str:
+    """Of a catalogue's dataset: its files' checksums and its reader's revision."""
+    source = sources()[name]
+    revision = source.revision or file_digest(str(sys.modules[source.module].__file__))
+    return digest(name, revision, [file.sha256 for file in source.files])
+
+
+def preparation_key(step: str, inputs: dict[str, str], arguments: dict[str, Any]) -> str:
+    """Of a split, a scaling, a set of masks or an imputer. `inputs` holds keys, by role."""
+    return digest(step, REVISIONS[step], inputs, arguments)
+
+
+def run_key(about: dict[str, Any], inputs: dict[str, str]) -> str:
+    """Of a training: study, method, revision, settings, seed, budget, lambdas and its inputs."""
+    return digest(REVISIONS[about["study"]], about, inputs)
