@@ -27,7 +27,7 @@ def checked(given: dict[str, Any]) -> dict[str, Any]:
     """The config with every key present and typed. Raises an InputError that names a mistake."""
     for name in given["tables"] if isinstance(given.get("tables"), dict) else []:
         _check_table_name(str(name))
-    config = dict.fromkeys(OPTIONAL) | validated(given)
+    config: dict[str, Any] = dict.fromkeys(OPTIONAL) | validated(given)
     one_of(config["preset"], config["presets"], "preset")
     config["tables"] = {name: _table(name, each) for name, each in (config["tables"] or {}).items()}
     datasets = [*sources(), *config["tables"]]

@@ -66,6 +66,8 @@ properties:
         prices: *money
         error_cost: *money
         budget: {type: [number, "null"], minimum: 0}
+        wait_cost: {type: [number, "null"], minimum: 0}
+        max_waits: {type: [integer, "null"], minimum: 0}
         categorical: {type: [array, "null"]}
         ignore: {type: [array, "null"]}
         sizes: {type: [array, "null"], items: *count, minItems: 3, maxItems: 3, description: "[training, validation, test] rows"}
@@ -74,6 +76,7 @@ properties:
         sheet: {type: [string, "null"]}
         header: {type: [integer, string, "null"], minimum: 1, pattern: "^[Nn]one$", description: "the row's number, or none"}
         missing: {type: [array, "null"], items: {type: string}}
+        date_order: {type: [string, "null"]}
         decimal: {enum: [".", ",", null], title: decimal mark}
 
   contents:
