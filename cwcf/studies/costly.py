@@ -1,6 +1,7 @@
 """Chapters 3 and 5: one agent at the dataset's own terms, or else the thesis's."""
 
 from cwcf.data.split import Split
+from cwcf.problem.capabilities import Selects
 from cwcf.problem.evaluator import replay
 from cwcf.studies import behaviour
 from cwcf.studies.job import Job, Result, figures, training_notes
@@ -9,6 +10,7 @@ from cwcf.training.task import Run
 
 
 def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
+    """Fits, then gives the validation and test figures, and what was bought for the test rows."""
     dataset, test = split.dataset, split.test
     terms = job.restrict(dataset.terms)
     policy = job.fit_agent(split, terms, run)
@@ -29,6 +31,8 @@ def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
             outcome, raw, test.y, dataset.features, levels, dataset.classes
         ),
     }
+    if isinstance(policy, Selects):
+        result["chosen"] = policy.selected()[0]
     if synthetic:
         result["second_purchases"] = second_purchases(outcome, split)
         if hasattr(policy, "q_values"):

@@ -7,6 +7,7 @@ import numpy as np
 from cwcf.data.rows import Dataset
 from cwcf.data.split import Split
 from cwcf.methods import methods
+from cwcf.problem.capabilities import Selects, adapted
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
 from cwcf.studies import behaviour
@@ -25,10 +26,11 @@ def terms_at(dataset: Dataset, lambda_: float) -> Terms:
 
 
 def run_job(job: Job, split: Split, run: Run) -> Result:
-    middle = methods()[job.method].fit_at_middle
-    fitted_at = (min(job.lambdas) * max(job.lambdas)) ** 0.5 if middle else min(job.lambdas)
+    """Fits once, then gives the validation and test figures at each of the job's lambdas."""
+    method, lowest = methods()[job.method], min(job.lambdas)
+    fitted_at = (lowest * max(job.lambdas)) ** 0.5 if method.fit_at_middle else lowest
     terms = job.restrict(terms_at(split.dataset, fitted_at))
-    policy = job.fit_agent(split, terms, run)
+    fitted = job.fit_agent(split, terms, run)
     result: Result = training_notes(run) | {
         "full_price": terms.full_price,
         "mistake": terms.mistake,
@@ -36,6 +38,9 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
     result |= {"test": [], "validation": [], "histograms": []}
     for lambda_ in job.lambdas:
         terms = job.restrict(terms_at(split.dataset, lambda_))
+        policy = adapted(fitted, terms) if method.any_terms else fitted
+        if isinstance(policy, Selects):
+            result.setdefault("chosen", []).append([lambda_, policy.selected()[0]])
         conditions = {
             "lambda": lambda_,
             "budget": job.budget,
