@@ -11,6 +11,12 @@ LIMITS = {
 }
 
 
-def check_limit(what: str, size: int, where: object, cure: str) -> None:
+class PastLimit(InputError):
+    """The input is larger than a limit."""
+
+
+def check_limit(what: str, size: int, where: object, cure: str, counted: bool = True) -> None:
+    """`counted` says that `size` is all that there is, and not only what was read so far."""
     if size > LIMITS[what]:
-        raise InputError(f"{where} has {size:,} {what}; the limit is {LIMITS[what]:,}. {cure}")
+        amount = f"{size:,}" if counted else f"at least {size:,}"
+        raise PastLimit(f"{where} has {amount} {what}; the limit is {LIMITS[what]:,}. {cure}")

@@ -19,7 +19,7 @@ dependencies:
   - psutil
   - requests
   - filelock
-  - charset-normalizer
+  - beautifulsoup4
   - narwhals
   - openpyxl
   - pyarrow

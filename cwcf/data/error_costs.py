@@ -12,6 +12,8 @@ from cwcf.data.listings import amount, is_path, listing, money, places
 from cwcf.data.names import Names, fold
 from cwcf.data.tables.columns import kind_of, sample
 from cwcf.data.tables.frames import as_table, is_frame, is_records
+from cwcf.data.tables.layout import Expected
+from cwcf.data.tables.options import Reading
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
 
@@ -20,7 +22,7 @@ SUMMARIES = {"total", "sum", "mean", "average", "index", "id", "row", "#", "unna
 
 
 def read_answer_costs(
-    given: Any, classes: Sequence[Any], decimal: str | None = None
+    given: Any, classes: Sequence[Any], reading: Reading | None = None
 ) -> tuple[Array, list[Any]]:
     """The costs (C, A) of each answer for each true class, and the answers beyond the classes.
 
@@ -40,7 +42,8 @@ def read_answer_costs(
         raise InputError("Give error costs by label as {true class: {answer: cost}}.")
     elif is_path(given) or is_frame(given) or is_records(given) or isinstance(given, Table):
         index = list(given.index) if hasattr(given, "iloc") else None
-        costs, extra = _from_table(listing(given, WHAT, classes, decimal, CORNER), classes, index)
+        table = listing(given, WHAT, Expected(classes, classes, CORNER), reading)
+        costs, extra = _from_table(table, classes, index)
     elif not np.iterable(given):
         costs = amount(given, "The error cost") * (1 - np.eye(len(classes)))
     elif np.array(given, object).shape == (len(classes),) * 2:
@@ -52,9 +55,9 @@ def read_answer_costs(
     return costs, extra
 
 
-def read_error_costs(given: Any, classes: Sequence[Any], decimal: str | None = None) -> Array:
+def read_error_costs(given: Any, classes: Sequence[Any], reading: Reading | None = None) -> Array:
     """(C, C), where the classes are the only answers."""
-    costs, extra = read_answer_costs(given, classes, decimal)
+    costs, extra = read_answer_costs(given, classes, reading)
     if extra:
         Levels(classes).place(extra[0], f"{WHAT} names an unknown answer,")
     return costs
@@ -68,6 +71,7 @@ def _from_table(
     # Where every class has a column by its very name, one called "true" is not the class 1.
     heads = Names(classes) if all(table.names.find(each) is not None for each in classes) else names
     others = [column for column in table.columns if heads.find(column) is None]
+    others.sort(key=lambda column: column == CORNER)  # last, as it may only count the rows
     choices: list[Any] = [table.codes(column) for column in others]
     if index is not None:  # last, because a default index 0, 1, ... can pass for labels
         choices.append(index)
@@ -81,7 +85,7 @@ def _from_table(
     extra = [
         column
         for column in others[:best] + others[best + 1 :]
-        if sample(table, column) and kind_of(table, column) == "number"
+        if column != CORNER and sample(table, column) and kind_of(table, column) == "number"
     ]
     answers = [column for column in table.columns if column not in others]
     if len(answers) < len(classes):

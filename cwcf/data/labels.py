@@ -35,10 +35,14 @@ def read_labels(table: Table, target: object) -> Array:
     return np.array(labels, object)[codes]
 
 
+def check_classes(count: int, where: str) -> None:
+    check_limit("classes", count, where, "Is that the right target? It must hold classes.")
+
+
 def number_classes(labels: Array, where: str, warn: bool = True) -> tuple[Array, Array]:
     """The classes, sorted, and each row's number among them."""
     codes, distinct = _factorize(labels)
-    check_limit("classes", len(distinct), where, "Is that the right target? It must hold classes.")
+    check_classes(len(distinct), where)
     if len(distinct) < 2:
         raise InputError(f"{where} has only one class. Give rows of at least two.")
     try:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -12,7 +11,10 @@ from cwcf.arrays import Array
 from cwcf.data.names import Names
 from cwcf.data.tables.columns import numbers
 from cwcf.data.tables.frames import as_table
-from cwcf.data.tables.notation import Notation, is_null
+from cwcf.data.tables.layout import Expected
+from cwcf.data.tables.notation import is_null
+from cwcf.data.tables.options import Reading
+from cwcf.data.tables.reading import read_table
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
 
@@ -34,16 +36,10 @@ def is_path(given: Any) -> bool:
     return isinstance(given, str | os.PathLike)
 
 
-def listing(
-    given: Any, what: str, expected: Sequence[Any], decimal: str | None, corner: str = ""
-) -> Table:
+def listing(given: Any, what: str, expected: Expected, reading: Reading | None) -> Table:
     """A table from a path, or from anything that `as_table` takes."""
-    if not is_path(given):
-        table = as_table(given, what)
-        return replace(table, stated=Notation(decimal)) if decimal else table
-    from cwcf.data.tables.reading import read_table
-
-    return read_table(given, expected, decimal, corner=corner)
+    reading = reading or Reading()
+    return read_table(given, expected, reading) if is_path(given) else as_table(given, what)
 
 
 def places(

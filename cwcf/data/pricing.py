@@ -13,8 +13,10 @@ from cwcf.data.names import fold, stem
 from cwcf.data.requirements import Requirement, read_requirements, write_requirements
 from cwcf.data.schema import Schema
 from cwcf.data.tables.frames import is_frame, is_records
+from cwcf.data.tables.layout import Expected
 from cwcf.data.tables.notation import Notation
 from cwcf.data.tables.numbers import to_flag
+from cwcf.data.tables.options import Reading
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError, note, suggest
 from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
@@ -121,7 +123,7 @@ def _as_schema(schema: Schema | Sequence[Any]) -> Schema:
 def read_prices(
     given: Any,
     schema: Schema | Sequence[Any],
-    decimal: str | None = None,
+    reading: Reading | None = None,
     spare: Sequence[Any] = (),
 ) -> PriceList:
     """From one number, a sequence, a mapping or a price table. It may price `spare` columns."""
@@ -130,7 +132,7 @@ def read_prices(
     if isinstance(given, PriceList):
         return given
     if _is_table(given):
-        table = listing(given, "The price table", COLUMNS[:4], decimal)
+        table = listing(given, "The price table", Expected(COLUMNS[:4], features), reading)
         return _from_table(replace(table, usual=Notation(schema.notation.decimal)), schema, spare)
     if hasattr(given, "keys"):  # a mapping, or a pandas Series
         names, values = list(given.keys()), [value for _, value in given.items()]

@@ -1,15 +1,47 @@
-"""A user's table as a dataset of the pipeline."""
+"""A user's table of past cases: for a fit, and as a dataset of the pipeline."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from cwcf.data.error_costs import read_error_costs
-from cwcf.data.labels import number_classes, read_labels
+from cwcf.data.labels import check_classes, number_classes, read_labels
 from cwcf.data.pricing import read_prices
 from cwcf.data.rows import Dataset
-from cwcf.data.schema import Schema
+from cwcf.data.schema import Schema, read_levels
+from cwcf.data.tables.columns import kind_of
+from cwcf.data.tables.layout import Expected
+from cwcf.data.tables.options import Reading
 from cwcf.data.tables.reading import read_table
+from cwcf.data.tables.table import Table
+from cwcf.limits import LIMITS
 from cwcf.problem.terms import Terms
+
+
+def named_columns(table: Table, typed: Sequence[Any]) -> list[Any]:
+    """Commas separate names, unless the whole is a column's name."""
+    pieces = [
+        [text] if table.names.find(text) is not None else str(text).split(",") for text in typed
+    ]
+    return [table.name(name) for each in pieces for name in each if str(name).strip()]
+
+
+def read_past_cases(
+    path: str, target: Any, ignore: Sequence[Any], categorical: Sequence[Any], reading: Reading
+) -> Table:
+    """Too many classes or categories in a large file's first rows are refused at once."""
+
+    def check(head: Table) -> None:
+        labels = set(head.distinct_codes(head.name(target))[1]) - {None}
+        check_classes(len(labels), f"{path}, column {target!r},")
+        left_out, declared = (
+            named_columns(head, [target, *ignore]),
+            named_columns(head, categorical),
+        )
+        for name in head.columns if len(head) > LIMITS["categories"] else ():
+            if name not in left_out and (name in declared or kind_of(head, name) == "category"):
+                read_levels(head, name)
+
+    return read_table(path, Expected([target]), reading, check)
 
 
 def read_dataset(
@@ -21,19 +53,23 @@ def read_dataset(
     ignore: Sequence[str] = (),
     decimal: str | None = None,
     test_rows: int = 0,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: int | str | None = None,
+    missing: Any = None,
+    date_order: str | None = None,
 ) -> Dataset:
-    table = read_table(path, [target], decimal)
+    reading = Reading.typed(encoding, sheet, header, missing, decimal, date_order)
+    table = read_past_cases(path, target, ignore, categorical, reading)
     classes, y = number_classes(read_labels(table, target), path)
-    left_out = [table.name(name) for name in (target, *ignore)]
-    schema = Schema.infer(
-        table, [name for name in table.columns if name not in left_out], categorical
-    )
-    terms = None
+    left_out = named_columns(table, [target, *ignore])
+    features = [name for name in table.columns if name not in left_out]
+    schema, terms = Schema.infer(table, features, named_columns(table, categorical)), None
     if prices is not None or error_cost is not None:
-        listed = read_prices(prices, schema, decimal, left_out)
+        listed = read_prices(prices, schema, reading.for_terms(), left_out)
         cost = listed.usual_error_cost if error_cost is None else error_cost
-        costs = read_error_costs(cost, classes.tolist(), decimal)
+        costs = read_error_costs(cost, classes.tolist(), reading.for_terms())
         terms = Terms(listed.prices, costs, listed.members, listed.fees)
-    levels = {name: each for name, each in zip(schema.features, schema.levels, strict=True) if each}
+    levels = {name: each for name, each in zip(features, schema.levels, strict=True) if each}
     x = schema.encode(table)
-    return Dataset(x, y, schema.features, classes.tolist(), levels, terms, test_rows=test_rows)
+    return Dataset(x, y, features, classes.tolist(), levels, terms, test_rows=test_rows)

@@ -24,9 +24,9 @@ def sample(table: Table, name: Any) -> Counter[Any]:
     column = table.columns[name]
     if column.dtype.kind == "T":
         column = column[column != ""]
-    step = 1 if column.dtype == object and len(column) < 50 * SAMPLE else len(column) // SAMPLE + 1
+    step = 1 if column.dtype == object else len(column) // SAMPLE + 1
     for cells in (column[::step], column):  # all of it, if it is nearly empty
-        codes, distinct = Table(table.source, {name: cells}, ()).distinct(name)
+        codes, distinct = Table(table.source, {name: cells}, table.rows).distinct(name)
         pairs = zip(distinct[:SAMPLE], np.bincount(codes).tolist(), strict=False)
         if counts := Counter({cell: n for cell, n in pairs if not table.is_missing(cell, True)}):
             break

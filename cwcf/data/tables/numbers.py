@@ -25,6 +25,7 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 BOUND = re.compile(r"\s*([<>]=?|[≤≥])\s*(.+)")
 BEYOND = 1e-5  # how far past its limit <2.5 lies, as a share: enough to survive single precision
 FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0}
+PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?", re.ASCII) for mark in ".,"}
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
@@ -43,6 +44,8 @@ def to_number(cell: Any, decimal: str) -> float | None:
             return float(cell) if isinstance(cell, Real | Decimal) else None
         except OverflowError:
             return None
+    if PLAIN[decimal].fullmatch(cell):  # the common case, many times faster
+        return float(cell.replace(",", "."))
     text = CURRENCY.sub("", unicodedata.normalize("NFKC", cell)).strip().removeprefix("'")
     text = re.sub(r"^[-\u2212\u2013]\s*", "-", text).replace("\u2212", "-")
     if excel_text := re.fullmatch(r'="(.*)"', text):
@@ -65,6 +68,10 @@ def to_measurement(cell: Any, decimal: str) -> float | None:
         return None
     step = BEYOND * (abs(limit) or BEYOND)
     return limit - step if bound[1][0] in "<≤" else limit + step
+
+
+def is_number(cell: Any) -> bool:
+    return any(to_measurement(cell, mark) is not None for mark in ".,")
 
 
 def to_flag(cell: Any) -> float | None:

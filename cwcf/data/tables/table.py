@@ -23,6 +23,15 @@ class UnusableCell(InputError, TypeError):
     """scikit-learn expects a TypeError here."""
 
 
+class Unsaved:
+    """A formula that has no saved value. It is an error only in a column that is used."""
+
+    PROBLEM = "it has formulas with no saved value. Open the workbook in a spreadsheet and save it."
+
+    def __str__(self) -> str:
+        return "=..."
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     source: str  # what messages call it
@@ -65,6 +74,8 @@ class Table:
             return codes, values.tolist()
         cells = column.tolist()
         for kind in set(map(type, cells)) if column.dtype == object else ():
+            if kind is Unsaved:
+                raise self.error(list(map(type, cells)).index(kind), name, Unsaved.PROBLEM)
             if issubclass(kind, NESTED) and kind is not type(np.ma.masked):
                 raise UnusableCell(
                     f"{self.source}, column {name!r}, holds a {kind.__name__}: each argument must"
