@@ -1,6 +1,7 @@
 """The `cwcf` command. Each subcommand imports what it needs only when it runs."""
 
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -16,6 +17,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from cwcf.cli.reproduce import run
 
         return run(arguments[1:])  # they are all Snakemake's
+    for stream in (sys.stdin, sys.stdout):  # a name that their encoding lacks must not end the work
+        if isinstance(stream, io.TextIOWrapper) and stream.errors != "backslashreplace":
+            stream.reconfigure(errors="backslashreplace")
     options = parser().parse_args(arguments)
     try:
         with warnings.catch_warnings():

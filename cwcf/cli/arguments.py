@@ -4,7 +4,7 @@ import argparse
 
 import cwcf
 
-TABLE = "a CSV, TSV, xlsx or Parquet file"
+TABLE = "a CSV, TSV, xlsx, Parquet, ARFF or Stata file"
 
 
 def _terms() -> argparse.ArgumentParser:
@@ -13,7 +13,10 @@ def _terms() -> argparse.ArgumentParser:
         "terms (given to a fitted model, they replace its own with no refit)"
     )
     terms.add_argument(
-        "--prices", metavar="FILE", help="a table of feature, price and optionally group, group_fee"
+        "--prices",
+        metavar="FILE",
+        help="a table of feature, price and optionally group, group_fee, delayed, requires,"
+        " mandatory",
     )
     terms.add_argument(
         "--error-cost",
@@ -22,13 +25,43 @@ def _terms() -> argparse.ArgumentParser:
     )
     terms.add_argument("--budget", metavar="B", help="no row may spend more")
     terms.add_argument("--mean-budget", metavar="B", help="aim at this mean spending")
-    shared.add_argument(
-        "--decimal",
-        choices=[".", ","],
-        metavar="MARK",
-        help="the decimal mark, if a file leaves it open",
-    )
+    terms.add_argument("--wait-cost", metavar="W", help="what each wait for delayed results costs")
+    terms.add_argument("--max-waits", metavar="N", help="no row may wait more often")
     return shared
+
+
+def _add_reading(command: argparse.ArgumentParser, has_table: bool) -> None:
+    add = command.add_argument_group(
+        "reading (a model remembers the decimal mark and codes)"
+    ).add_argument
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if it is in doubt")
+    add("--encoding", metavar="NAME", help="of text that is not Unicode or Windows-1252: cp1251")
+    if has_table:
+        add("--sheet", metavar="NAME", help="the workbook's sheet that holds the cases")
+        add(
+            "--header",
+            metavar="ROW|none",
+            help="the header's row; with none, columns are 1, 2, ...",
+        )
+        add(
+            "--missing",
+            action="append",
+            default=[],
+            metavar="CODE[,CODE]",
+            help="more codes that mean missing, as in --missing=-999,UNK",
+        )
+        add("--date-order", choices=["dmy", "mdy"], help="of day and month, if it is in doubt")
+
+
+def _add_columns(command: argparse.ArgumentParser, flag: str, purpose: str) -> None:
+    command.add_argument(
+        flag,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMNS",
+        help=f"columns {purpose}, with commas between",
+    )
 
 
 def parser() -> argparse.ArgumentParser:
@@ -53,6 +86,7 @@ def parser() -> argparse.ArgumentParser:
             own.add_argument("model", metavar="MODEL", help="a file written by cwcf fit")
         if table:
             own.add_argument("table", metavar="TABLE", help=f"{TABLE} {table}")
+        _add_reading(own, table is not None)
         return own
 
     fit = command(
@@ -68,18 +102,8 @@ def parser() -> argparse.ArgumentParser:
     fit.add_argument(
         "--id", metavar="COLUMN", help="a column that names the rows; copied into later outputs"
     )
-    for flag, purpose in [
-        ("--ignore", "to leave out"),
-        ("--categorical", "whose numbers are codes"),
-    ]:
-        fit.add_argument(
-            flag,
-            nargs="+",
-            action="extend",
-            default=[],
-            metavar="COLUMNS",
-            help=f"columns {purpose}, with commas between",
-        )
+    _add_columns(fit, "--ignore", "to leave out")
+    _add_columns(fit, "--categorical", "whose numbers are codes")
     fit.add_argument(
         "--validation",
         metavar="TABLE",
@@ -93,22 +117,31 @@ def parser() -> argparse.ArgumentParser:
         help="scales the training time (default 1)",
     )
     fit.add_argument("--seed", type=int, default=0, metavar="N", help="(default 0)")
+    fit.add_argument("--method", metavar="NAME", help="such as panel, protocol or lookahead")
+    fit.add_argument(
+        "--frozen", action="store_true", help="keep no row in the model; its terms are then fixed"
+    )
 
     predict = command(
         "predict",
         "replay full records",
-        "Writes each row's label, spent, bought and probabilities as CSV.",
+        "Writes each row's label, spent, bought and probabilities.",
         "in which a blank is unavailable",
     )
     next_ = command(
         "next",
         "say what to measure next in open cases",
-        "Filled cells count as bought. Writes the next feature, or the label once there is none, as"
-        " CSV.",
-        "in which a blank is not measured yet, and the word 'unavailable' cannot be had",
+        "Filled cells count as bought. Writes the next feature, or the label once there is none.",
+        "in which a blank is not measured yet; a cell may say 'unavailable' or 'pending'",
     )
     for each in (predict, next_):
-        each.add_argument("-o", "--output", metavar="OUT.csv", help="(default: standard output)")
+        each.add_argument(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help=".csv, .tsv, .xlsx or .parquet (default: standard output)",
+        )
+        _add_columns(each, "--known", "that are in hand from the start, and free")
         each.add_argument(
             "--id", metavar="COLUMN", help="a column to copy (default: the one given to fit)"
         )

@@ -2,30 +2,49 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
+from typing import Any
 
-from cwcf.cli.shared import UNAVAILABLE, open_model
+from cwcf.cli.shared import open_model
 from cwcf.data.names import Names, fold
+from cwcf.data.schema import Schema
 from cwcf.errors import InputError
+from cwcf.model.case import Case
+from cwcf.model.open_cases import UNAVAILABLE
 
 
 def run(options: Namespace) -> None:
     model = open_model(options)
-    case, levels = (
-        model.new_case(),
-        dict(zip(model.schema.features, model.schema.levels, strict=True)),
-    )
+    if options.decimal:
+        notation = replace(model.schema.notation, decimal=options.decimal)
+        model = replace(model, schema=replace(model.schema, notation=notation))
+    case = model.new_case()
     print("Type each value, or nothing if it cannot be had.", file=sys.stderr)
-    while (name := case.ask()) is not None:
-        choices = f" ({' / '.join((levels[name] or [])[:20])})" if levels[name] else ""
-        print(f"\n{case.reason(2)}\n{name}{choices}? ", end="", file=sys.stderr, flush=True)
+    while names := case.ask_all():
+        print(f"\n{case.reason(2)}", file=sys.stderr)
+        if len(names) > 1:
+            print(f"Order together: {', '.join(map(str, names))}.", file=sys.stderr)
+        for name in names:
+            take_value(case, model.schema, name)
+    print(f"\n{case.reason(2)}\n", file=sys.stderr)
+    print(f"Answer: {case.label}\nSpent: {case.spent:.10g}")
+    if model.terms.delayed:
+        print(f"Waits: {case.waits}")
+
+
+def take_value(case: Case, schema: Schema, name: Any) -> None:
+    """Asks again until the answer can be read."""
+    levels = schema.levels[schema.features.index(name)] or []
+    choices = f" ({' / '.join(levels[:20])})" if levels else ""
+    while True:
+        print(f"{name}{choices}? ", end="", file=sys.stderr, flush=True)
         if not (line := sys.stdin.readline()):
             raise InputError(
                 f"The input ended before {name!r} was told. Give a line for each question."
             )
-        absent = fold(line) == UNAVAILABLE and Names(levels[name] or []).find(line) is None
+        typed = line.replace("\ufeff", "").strip()
+        absent = fold(typed) == UNAVAILABLE and Names(levels).find(typed) is None
         try:
-            case.tell(name, None if absent else line.strip())
+            return case.tell(name, None if absent else typed)
         except InputError as error:
             print(error, file=sys.stderr)
-    print(f"\n{case.reason(2)}\n", file=sys.stderr)
-    print(f"Answer: {case.label}\nSpent: {case.spent:.10g}")

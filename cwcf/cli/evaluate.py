@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from cwcf.api.judging import against_extremes, by_class, confusion
-from cwcf.cli.shared import check_output, known_labels, open_model, open_table
+from cwcf.cli.output import check_output
+from cwcf.cli.shared import known_labels, open_model, open_table
 from cwcf.data.labels import class_numbers
 from cwcf.data.rows import Rows
 from cwcf.data.tables.table import Table

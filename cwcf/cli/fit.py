@@ -1,30 +1,27 @@
 """cwcf fit"""
 
 import sys
+import warnings
 from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cwcf.api.cost_aware import CostAwareClassifier
-from cwcf.api.judging import against_extremes
-from cwcf.cli.shared import check_output, known_labels, stated_terms
+from cwcf.cli.output import check_output
+from cwcf.cli.shared import known_labels, reading_of, stated_terms
 from cwcf.data.labels import class_numbers, number_classes, read_labels
 from cwcf.data.partition import stratified
 from cwcf.data.rows import Rows
+from cwcf.data.schema import Schema
+from cwcf.data.tables.layout import Expected
 from cwcf.data.tables.reading import read_table
 from cwcf.data.tables.table import Table
+from cwcf.data.user_dataset import named_columns, read_past_cases
 from cwcf.errors import InputError
 from cwcf.model.model import Model
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 10_000
-
-
-def named_columns(table: Table, typed: list[str]) -> list[Any]:
-    """Commas separate names, unless the whole is a column's name."""
-    pieces = [[text] if table.names.find(text) is not None else text.split(",") for text in typed]
-    return [table.name(name) for each in pieces for name in each if name.strip()]
 
 
 def labelled(model: Model, table: Table, labels: Any) -> Rows:
@@ -40,27 +37,33 @@ def run(options: Namespace) -> None:
             " worth to you."
         )
     check_output(options.output, options)
-    table = read_table(options.table, [options.target], options.decimal)
+    reading, unused = reading_of(options), [*filter(None, [options.id]), *options.ignore]
+    table = read_past_cases(options.table, options.target, unused, options.categorical, reading)
     target, id_column = table.name(options.target), table.name(options.id) if options.id else None
-    left_out = [target, *filter(None, [id_column]), *named_columns(table, options.ignore)]
+    left_out = [target, *named_columns(table, unused)]
     features = [name for name in table.columns if name not in left_out]
     labels = read_labels(table, target)
     classes, y = number_classes(labels, f"{options.table}, column {target!r},", warn=False)
-    model: Any = CostAwareClassifier(
-        **stated_terms(options, features, classes.tolist(), left_out),
-        categorical=[
-            name for name in named_columns(table, options.categorical) if name in features
-        ],
-        effort=options.effort,
-        random_state=options.seed,
-    )
     records = table.select(features)
+    categorical = [name for name in named_columns(table, options.categorical) if name in features]
+    with warnings.catch_warnings(action="ignore"):  # the fit gives the same notes
+        schema = Schema.infer(records, features, categorical)
+    terms = stated_terms(options, schema, classes.tolist(), left_out)
+
+    # Imported only now, so that a fault in the files is told at once.
+    from cwcf.api.cost_aware import CostAwareClassifier
+    from cwcf.api.judging import against_extremes
+
+    model: Any = CostAwareClassifier(
+        **terms, categorical=categorical, effort=options.effort, random_state=options.seed
+    )
+    model.method = options.method or model.method
     print(
         f"Read {len(y):,} rows, {len(features)} features and {len(classes)} classes.",
         file=sys.stderr,
     )
     if options.validation:
-        other = read_table(options.validation, [target], options.decimal)
+        other = read_table(options.validation, Expected([target]), reading)
         held_out = other, known_labels(other, target, classes.tolist())
         model.fit(records, labels, validation=held_out)
         judged, which = (
@@ -76,7 +79,7 @@ def run(options: Namespace) -> None:
         model.fit(records, labels, sample_weight=weights)
         judged, which = labelled(model.model_, records, labels)[rows], "held-out rows"
     fitted = replace(model.model_, id_column=id_column, target_column=target)
-    fitted.save(options.output)
+    fitted.save(options.output, options.frozen)
     print(f"Saved {options.output}.", file=sys.stderr)
     if len(judged):
         print(

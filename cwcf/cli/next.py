@@ -1,38 +1,52 @@
 """cwcf next"""
 
 from argparse import Namespace
+from typing import Any
 
-from cwcf.cli.shared import check_output, open_model, open_table, row_names, write_csv
+import numpy as np
+
+from cwcf.cli import shared
+from cwcf.cli.output import check_table_output, write_table
 from cwcf.data.names import Names
-from cwcf.errors import InputError, suggest
+from cwcf.data.tables.table import Table
+from cwcf.errors import InputError, note, suggest
+from cwcf.model.model import Model
+from cwcf.problem.terms import BUDGET_SLACK
 
 
 def run(options: Namespace) -> None:
-    check_output(options.output, options)
-    model = open_model(options)
-    table, schema = open_table(options, model), model.schema
-    id_column, ids = row_names(options, model, table)
-    # A feature with no column has not been measured in any case, unless its name was mistyped.
-    absent = [name for name in schema.features if table.names.find(name) is None]
-    expected = Names([*schema.features, id_column, model.target_column])
+    check_table_output(options.output, options)
+    model = shared.open_model(options)
+    table = shared.open_table(options, model)
+    id_column, ids = shared.row_names(options, model, table)
+    check_columns(table, model, id_column)
+    steps = model.next_steps(table, shared.known_features(options, model))
+    if len(over := np.flatnonzero(steps.spent > model.terms.budget * BUDGET_SLACK)):
+        listed = ", ".join(str(ids[row]) for row in over[:10]) + ", ..." * (len(over) > 10)
+        note(
+            f"{id_column} {listed}: more than the budget of {model.terms.budget:g} has been spent"
+            " already, so the answer is from what is there."
+        )
+    columns = [
+        (id_column, ids),
+        ("next", [";".join(map(str, names)) for names in steps.next]),
+        ("price", where(shared.money(steps.price), steps.next)),
+        ("label", where(steps.label.tolist(), steps.done)),
+        ("spent", shared.money(steps.spent)),
+    ]
+    write_table(options.output, columns + shared.closing_columns(model, steps.waits, steps.proba))
+
+
+def where(cells: list[Any], shown: Any) -> list[Any]:
+    return [cell if show else None for cell, show in zip(cells, shown, strict=True)]
+
+
+def check_columns(table: Table, model: Model, id_column: str) -> None:
+    """A feature with no column has not been measured in any case, unless its name was mistyped."""
+    absent = [name for name in model.features if table.names.find(name) is None]
+    expected = Names([*model.features, id_column, model.target_column])
     if absent and (strays := [name for name in table.columns if expected.find(name) is None]):
         raise InputError(
-            f"{options.table} has a column {strays[0]!r} that the model does not know, and lacks"
+            f"{table.source} has a column {strays[0]!r} that the model does not know, and lacks"
             f" others. Rename it, remove it or name it with --id. {suggest(strays[0], absent)}"
         )
-    steps, rows = model.next_steps(table), []
-    for row, id_ in enumerate(ids):
-        wanted = ";".join(map(str, steps.next[row]))
-        price = float(steps.price[row]) if wanted else ""
-        label = steps.label[row] if steps.done[row] else ""
-        proba = steps.proba[row].round(6).tolist()
-        rows.append([id_, wanted, price, label, float(steps.spent[row]), *proba])
-    header = [
-        id_column,
-        "next",
-        "price",
-        "label",
-        "spent",
-        *(f"p_{label}" for label in model.classes),
-    ]
-    write_csv(options.output, header, rows)

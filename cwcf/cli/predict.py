@@ -2,23 +2,20 @@
 
 from argparse import Namespace
 
-from cwcf.cli.shared import check_output, open_model, open_table, row_names, write_csv
+from cwcf.cli import shared
+from cwcf.cli.output import check_table_output, write_table
 
 
 def run(options: Namespace) -> None:
-    check_output(options.output, options)
-    model = open_model(options)
-    table = open_table(options, model)
-    id_column, ids = row_names(options, model, table)
-    out = model.acquire(table)
-    rows = zip(
-        ids, out.label, out.spent.tolist(), out.order, out.proba.round(6).tolist(), strict=True
-    )
-    write_csv(
-        options.output,
-        [id_column, "label", "spent", "bought", *(f"p_{label}" for label in model.classes)],
-        (
-            [id_, label, spent, ";".join(map(str, order)), *proba]
-            for id_, label, spent, order, proba in rows
-        ),
-    )
+    check_table_output(options.output, options)
+    model = shared.open_model(options)
+    table = shared.open_table(options, model)
+    names = shared.row_names(options, model, table)
+    out = model.acquire(table, shared.known_features(options, model))
+    columns = [
+        names,
+        ("label", out.label.tolist()),
+        ("spent", shared.money(out.spent)),
+        ("bought", [";".join(map(str, order)) for order in out.order]),
+    ]
+    write_table(options.output, columns + shared.closing_columns(model, out.waits, out.proba))

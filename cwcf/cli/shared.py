@@ -1,29 +1,34 @@
-"""What several commands do alike."""
+"""What several commands read alike."""
 
-import csv
-import io
-import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from cwcf.arrays import Array
+from cwcf.cli.output import Columns
 from cwcf.data.error_costs import read_answer_costs
 from cwcf.data.labels import read_labels
+from cwcf.data.levels import Levels
 from cwcf.data.listings import amount
-from cwcf.data.names import Names
 from cwcf.data.pricing import read_prices
 from cwcf.data.schema import Schema
+from cwcf.data.tables.layout import Expected
+from cwcf.data.tables.notation import is_null
 from cwcf.data.tables.numbers import to_number
+from cwcf.data.tables.options import Reading
 from cwcf.data.tables.reading import read_table
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError, suggest
-from cwcf.files import write_text
+from cwcf.model.goal import NUMBERS
 from cwcf.model.model import Model
-from cwcf.spreadsheet import inert
+from cwcf.model.open_cases import PENDING, UNAVAILABLE
 
-UNAVAILABLE = "unavailable"
+
+def reading_of(options: Namespace, remembered_missing: Sequence[str] = ()) -> Reading:
+    given = {key: vars(options).get(key) for key in ("encoding", "sheet", "header", "date_order")}
+    missing = [*vars(options).get("missing", ()), *remembered_missing]
+    return Reading.typed(**given, missing=missing, decimal=options.decimal)
 
 
 def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
@@ -35,19 +40,22 @@ def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
 
 
 def stated_terms(
-    options: Namespace, schema: Schema | list[Any], classes: list[Any], spare: Sequence[Any] = ()
+    options: Namespace, schema: Schema, classes: list[Any], spare: Sequence[Any] = ()
 ) -> dict[str, Any]:
+    """The terms that the flags give, as the estimator and `with_terms` take them."""
     terms: dict[str, Any] = {}
-    for name, flag in [("budget", "--budget"), ("mean_budget", "--mean-budget")]:
+    reading = reading_of(options).for_terms()
+    for name in NUMBERS:
         if (typed := vars(options)[name]) is not None:
+            flag = f"--{name.replace('_', '-')}"
             terms[name] = amount(number_or_text(typed, flag, options.decimal), flag)
     if options.prices is not None:
-        terms["prices"] = read_prices(options.prices, schema, options.decimal, spare)
+        terms["prices"] = read_prices(options.prices, schema, reading, spare)
     if options.error_cost is not None:
         cost = number_or_text(options.error_cost, "--error-cost", options.decimal)
         if isinstance(cost, str) and not Path(cost).is_file():
             raise InputError(f"--error-cost {cost!r} is neither a number nor a file. Give one.")
-        costs, extra = read_answer_costs(cost, classes, options.decimal)
+        costs, extra = read_answer_costs(cost, classes, reading)
         terms["error_cost"] = {
             true: dict(zip([*classes, *extra], row, strict=True))
             for true, row in zip(classes, costs.tolist(), strict=True)
@@ -63,15 +71,22 @@ def open_model(options: Namespace) -> Model:
 
 
 def open_table(options: Namespace, model: Model) -> Table:
-    return read_table(options.table, model.schema.features, options.decimal)
+    categories = [level for levels in model.schema.levels for level in levels or ()]
+    words = [UNAVAILABLE, PENDING, *categories, *model.classes.tolist()]
+    expected = Expected(model.features, words, blank_cases=True)
+    return read_table(options.table, expected, reading_of(options, model.schema.notation.missing))
+
+
+def known_features(options: Namespace, model: Model) -> list[Any]:
+    return model.schema.names.listed(options.known, "--known: the model has no feature")
 
 
 def known_labels(table: Table, target: Any, classes: list[Any]) -> Array:
-    labels, known = read_labels(table, target), Names(classes)
-    for row, label in enumerate(labels):
+    labels, known = read_labels(table, target), Levels(classes)
+    for label in dict.fromkeys(labels.tolist()):
         if known.find(label) is None:
             message = f"the model knows no class {label!r}. {suggest(label, classes)}"
-            raise table.error(row, table.name(target), message)
+            raise table.error((labels == label).argmax(), table.name(target), message)
     return labels
 
 
@@ -79,38 +94,18 @@ def row_names(options: Namespace, model: Model, table: Table) -> tuple[str, list
     """The id column if there is one, and else each row's number in the file."""
     if options.id or (model.id_column and table.names.find(model.id_column) is not None):
         name = table.name(options.id or model.id_column)
-        return name, [
-            "" if cell is None or cell != cell else cell for cell in table.columns[name].tolist()
-        ]
-    return "row", list(table.rows)
+        codes, cells = table.distinct(name)
+        return name, [None if is_null(cells[code]) else cells[code] for code in codes.tolist()]
+    return "row", [int(row) for row in table.rows]
 
 
-def check_output(path: str | None, options: Namespace) -> None:
-    """Before any work, so that neither an input nor a long fit is lost."""
-    if path is None:
-        return
-    given = [
-        vars(options).get(name) for name in ("table", "model", "prices", "error_cost", "validation")
-    ]
-    target = Path(path)
-    if target.exists() and any(
-        each and Path(each).exists() and target.samefile(each) for each in given
-    ):
-        raise InputError(f"{path} is one of the inputs. Give the output another name.")
-    if target.is_dir() or not target.resolve().parent.is_dir():
-        raise InputError(f"{path} cannot be written. Name a file in a folder that exists.")
+def money(amounts: Array) -> list[float]:
+    """Without the dust of adding floats: 0.1 + 0.2 is 0.3."""
+    return [float(f"{each:.12g}") for each in amounts.tolist()]
 
 
-def write_csv(path: str | None, header: list[Any], rows: Iterable[Sequence[Any]]) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for row in [header, *rows]:
-        writer.writerow(
-            f"{cell:.10g}" if isinstance(cell, float) else inert(str(cell)) for cell in row
-        )
-    if path and not Path(path).is_char_device() and not Path(path).is_fifo():
-        write_text(path, text.getvalue())
-    elif path:
-        Path(path).write_text(text.getvalue(), "utf-8")
-    else:
-        sys.stdout.write(text.getvalue())
+def closing_columns(model: Model, waits: Array, proba: Array) -> Columns:
+    """`waits` if the model has delayed features, and a probability for each class."""
+    chances = zip(model.classes, proba.round(6).T.tolist(), strict=True)
+    columns = [(f"p_{label}", cells) for label, cells in chances]
+    return [("waits", waits.tolist()), *columns] if model.terms.delayed else columns

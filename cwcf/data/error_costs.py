@@ -55,14 +55,6 @@ def read_answer_costs(
     return costs, extra
 
 
-def read_error_costs(given: Any, classes: Sequence[Any], reading: Reading | None = None) -> Array:
-    """(C, C), where the classes are the only answers."""
-    costs, extra = read_answer_costs(given, classes, reading)
-    if extra:
-        Levels(classes).place(extra[0], f"{WHAT} names an unknown answer,")
-    return costs
-
-
 def _from_table(
     table: Table, classes: Sequence[Any], index: list[Any] | None
 ) -> tuple[Array, list[Any]]:

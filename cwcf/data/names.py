@@ -47,3 +47,9 @@ class Names:
         if place is None:
             raise InputError(f"{complaint} {name!r}. {suggest(name, self.names)}")
         return place
+
+    def listed(self, typed: Sequence[Any], complaint: str) -> list[Any]:
+        """The names in typed lists, in which commas separate unless the whole is a name."""
+        pieces = [[text] if self.find(text) is not None else str(text).split(",") for text in typed]
+        found = (name for each in pieces for name in each if str(name).strip())
+        return [self.names[self.place(name, complaint)] for name in found]

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -76,6 +77,8 @@ class Dataset:
 
     def save(self, path: str | Path) -> None:
         about = {key: vars(self)[key] for key in ("features", "classes", "levels", "test_rows")}
+        if rules := _rules(self.own_terms):
+            about["rules"] = rules
         arrays = {"x": self.x, "y": self.y, "about": np.array(json.dumps(about))}
         if self.own_terms:
             arrays |= {key: vars(self.own_terms)[key] for key in _TERMS}
@@ -87,10 +90,22 @@ class Dataset:
     @staticmethod
     def load(path: str | Path) -> "Dataset":
         with np.load(path) as stored:
-            terms = Terms(*(stored[key] for key in _TERMS)) if "prices" in stored else None
             about = json.loads(stored["about"].item())
+            rules = {key: _as_tuples(value) for key, value in about.pop("rules", {}).items()}
+            terms = Terms(*(stored[key] for key in _TERMS), **rules) if "prices" in stored else None
             prices = stored.get("poster_prices")
             return Dataset(stored["x"], stored["y"], own_terms=terms, poster_prices=prices, **about)
 
 
 _TERMS = ("prices", "error_costs", "members", "fees")
+_RULES = ("delayed", "wait_cost", "max_waits", "requires", "mandatory")
+
+
+def _rules(terms: Terms | None) -> dict[str, Any]:
+    """Only those in use, so that a dataset with none has the same bytes in every version."""
+    usual = {key: getattr(Terms, key) for key in _RULES}
+    return {key: vars(terms)[key] for key in usual if terms and vars(terms)[key] != usual[key]}
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

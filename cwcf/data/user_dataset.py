@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cwcf.data.error_costs import read_error_costs
+from cwcf.data.error_costs import read_answer_costs
 from cwcf.data.labels import check_classes, number_classes, read_labels
 from cwcf.data.pricing import read_prices
 from cwcf.data.rows import Dataset
@@ -13,16 +13,13 @@ from cwcf.data.tables.layout import Expected
 from cwcf.data.tables.options import Reading
 from cwcf.data.tables.reading import read_table
 from cwcf.data.tables.table import Table
+from cwcf.errors import InputError
 from cwcf.limits import LIMITS
-from cwcf.problem.terms import Terms
+from cwcf.problem.rules import check_feasible
 
 
 def named_columns(table: Table, typed: Sequence[Any]) -> list[Any]:
-    """Commas separate names, unless the whole is a column's name."""
-    pieces = [
-        [text] if table.names.find(text) is not None else str(text).split(",") for text in typed
-    ]
-    return [table.name(name) for each in pieces for name in each if str(name).strip()]
+    return table.names.listed(typed, f"{table.source} has no column")
 
 
 def read_past_cases(
@@ -58,6 +55,8 @@ def read_dataset(
     header: int | str | None = None,
     missing: Any = None,
     date_order: str | None = None,
+    wait_cost: float | None = None,
+    max_waits: int | None = None,
 ) -> Dataset:
     reading = Reading.typed(encoding, sheet, header, missing, decimal, date_order)
     table = read_past_cases(path, target, ignore, categorical, reading)
@@ -68,8 +67,14 @@ def read_dataset(
     if prices is not None or error_cost is not None:
         listed = read_prices(prices, schema, reading.for_terms(), left_out)
         cost = listed.usual_error_cost if error_cost is None else error_cost
-        costs = read_error_costs(cost, classes.tolist(), reading.for_terms())
-        terms = Terms(listed.prices, costs, listed.members, listed.fees)
+        costs, extra = read_answer_costs(cost, classes.tolist(), reading.for_terms())
+        if extra:
+            raise InputError(
+                f"The error costs of {path} have the answer {extra[0]!r}, which is no class. The"
+                " pipeline's methods answer with classes only: remove that column."
+            )
+        terms = listed.terms(costs, wait_cost=wait_cost, max_waits=max_waits)
+        check_feasible(terms, features)
     levels = {name: each for name, each in zip(features, schema.levels, strict=True) if each}
     x = schema.encode(table)
     return Dataset(x, y, features, classes.tolist(), levels, terms, test_rows=test_rows)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cwcf import limits
-from cwcf.data.error_costs import read_error_costs
+from cwcf.data.error_costs import read_answer_costs
 from cwcf.data.pricing import read_prices
 from cwcf.data.user_dataset import read_dataset
 from cwcf.errors import CwcfWarning, InputError
@@ -158,12 +158,12 @@ def test_error_cost_tables_go_by_label(tmp_path):
         {"ill": {"well": 500}, "well": {"ill": 10}},
         pd.read_csv(path, index_col=0),
     ):
-        assert read_error_costs(given, ["ill", "well"]).tolist() == [[0, 500], [10, 0]]
+        assert read_answer_costs(given, ["ill", "well"])[0].tolist() == [[0, 500], [10, 0]]
 
 
 def test_numeric_labels_in_a_column_win_over_a_default_index():
     given = pd.DataFrame({"true": [1, 0], 0: [500, 0], 1: [0, 10]})
-    assert read_error_costs(given, [0, 1]).tolist() == [[0, 10], [500, 0]]
+    assert read_answer_costs(given, [0, 1])[0].tolist() == [[0, 10], [500, 0]]
 
 
 @pytest.mark.parametrize(
@@ -171,14 +171,14 @@ def test_numeric_labels_in_a_column_win_over_a_default_index():
     [
         ("true,ill,wel\nill,0,5\nwell,1,0\n", "unknown answer, 'wel'. Did you mean 'well'"),
         ("true,ill,well\nill,0,5\nwel,1,0\n", "row 3, column 'true', names an unknown true class"),
-        ("true,ill,well,refer\nill,0,5,2\nwell,1,0,2\n", "unknown answer, 'refer'"),
+        ("true,ill,well,Total\nill,0,5,5\nwell,1,0,1\n", "'Total', which would be one more"),
         ("ill,well\n0,5\n1,0\n", "no column of true classes"),
     ],
 )
 def test_bad_error_cost_tables(tmp_path, text, message):
     (path := tmp_path / "costs.csv").write_text(text)
     with pytest.raises(InputError, match=message):
-        read_error_costs(path, ["ill", "well"])
+        read_answer_costs(path, ["ill", "well"])
 
 
 @pytest.mark.parametrize("group", ["lab.", "\uff4c\uff41\uff42"])

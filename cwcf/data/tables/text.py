@@ -126,7 +126,7 @@ def _check_cells(path: Path, width: int) -> None:
         lines = 0
         with path.open("rb") as file:
             while part := file.read(HEAD):
-                lines += np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n"))
+                lines += int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")))
                 check_limit("cells", lines * width, path, FEWER_ROWS, counted=False)
 
 

@@ -85,7 +85,9 @@ def _choose(book: Any, path: Path, wanted: set[str], name: str | None) -> Any:
 
 def _scan(xml: IO[bytes], never_computed: bool) -> tuple[list[Any], list[tuple[int, int]]]:
     """The merged ranges, and the row and column of each formula that has no saved value."""
-    merges, unsaved, zeros, computed, rest = [], [], [], False, b""
+    merges: list[Any] = []
+    unsaved, zeros = list[tuple[int, int]](), list[tuple[int, int]]()
+    computed, rest = False, b""
     while part := rest + (more := xml.read(1 << 20)):
         end = part.rfind(b"row>") + 1 if more else len(part)
         part, rest = part[:end], part[end:]

@@ -1,0 +1,94 @@
+"""A command's table of results, as CSV, TSV, xlsx or Parquet."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from cwcf.data.names import as_text
+from cwcf.errors import InputError, note
+from cwcf.files import atomic, check_writable
+from cwcf.spreadsheet import csv_line
+
+INPUTS = ("table", "model", "prices", "error_cost", "validation")
+OTHER_FORMATS = [
+    *[".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".feather", ".arrow"],
+    *[".dta", ".sav", ".arff", ".gz", ".zip"],
+]
+MOST_SHEET_ROWS, MOST_SHEET_DIGITS = 1_048_576, 15
+Columns = list[tuple[str, list[Any]]]  # names and cells; None is blank
+
+
+def check_output(path: str | None, options: Namespace) -> None:
+    """Before any work, so that neither an input nor a long fit is lost."""
+    if path is None:
+        return
+    given = [Path(each) for name in INPUTS if (each := vars(options).get(name))]
+    if Path(path).exists() and any(each.exists() and each.samefile(path) for each in given):
+        raise InputError(f"{path} is one of the inputs. Give the output another name.")
+    check_writable(path)
+
+
+def check_table_output(path: str | None, options: Namespace) -> None:
+    check_output(path, options)
+    if path and (ending := Path(path).suffix.lower()) in OTHER_FORMATS:
+        raise InputError(f"{ending} is not written. End the name in .csv, .tsv, .xlsx or .parquet.")
+
+
+def write_table(path: str | None, columns: Columns) -> None:
+    """In the format that the name's ending says; without a name, as CSV to standard output."""
+    ending = Path(path or "").suffix.lower()
+    if path and ending in (".xlsx", ".parquet"):
+        with atomic(path) as file:
+            (_write_workbook if ending == ".xlsx" else _write_parquet)(file, columns)
+        return
+    separator = "\t" if ending in (".tsv", ".tab") else ","
+    rows = zip(*([name, *map(_text, cells)] for name, cells in columns), strict=True)
+    text = "".join(csv_line(row, separator) for row in rows)
+    if path:
+        with atomic(path) as file:
+            file.write(text.encode())
+        return
+    encoding = sys.stdout.encoding or "utf-8"
+    if text.encode(encoding, "replace").decode(encoding) != text:
+        note(f"Letters that {encoding} lacks are shown as escapes. To keep them, write with -o.")
+    sys.stdout.write(text)
+
+
+def _text(cell: Any) -> str:
+    return "" if cell is None else cell if isinstance(cell, str) else as_text(cell)
+
+
+def _write_workbook(file: BinaryIO, columns: Columns) -> None:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if len(columns[0][1]) >= MOST_SHEET_ROWS:
+        raise InputError(f"A sheet holds {MOST_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("answers")
+
+    def cell(value: Any) -> Any:
+        if value is None or (isinstance(value, int | float) and abs(value) < 10**MOST_SHEET_DIGITS):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", _text(value)))
+        text.data_type = "s"  # or =1+1 would be a formula
+        return text
+
+    for row in zip(*([name, *cells] for name, cells in columns), strict=True):
+        sheet.append([cell(value) for value in row])
+    book.save(file)
+
+
+def _write_parquet(file: BinaryIO, columns: Columns) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    def array(cells: list[Any]) -> Any:
+        try:
+            return pyarrow.array(cells)
+        except (pyarrow.ArrowException, OverflowError):  # such as numbers beside text
+            return pyarrow.array([None if cell is None else _text(cell) for cell in cells])
+
+    arrays, names = [array(cells) for _, cells in columns], [name for name, _ in columns]
+    pyarrow.parquet.write_table(pyarrow.table(arrays, names), file)
