@@ -42,11 +42,38 @@ for daemon in slurmctld slurmd; do
 done
 timeout 60 sh -c 'until sinfo -h -o %T | grep -qx idle; do sleep 1; done'
 
-CWCF_OFFLINE=1 "$checkout/.venv/bin/snakemake" -s "$checkout/Snakefile" \
-  --profile "$checkout/profiles/slurm" --slurm-no-account --slurm-status-command squeue \
-  --slurm-init-seconds-before-status-checks 5 \
-  --config preset=smoke 'studies=[costly]' 'datasets=[wine]' 'methods=[dqn,svm]'
+submit() {
+  CWCF_OFFLINE=1 "$checkout/.venv/bin/snakemake" -s "$checkout/Snakefile" \
+    --profile "$checkout/profiles/slurm" --slurm-no-account --slurm-status-command squeue \
+    --slurm-init-seconds-before-status-checks 5 --retries 0 \
+    --config preset=smoke 'studies=[costly]' 'datasets=[wine]' "$@"
+}
+submit 'methods=[dqn,svm]'
 grep -q '^costly,wine,dqn' results/smoke/runs.csv
 scontrol show jobs | grep -E 'TimeLimit|MinMemory|TresPer'
 [ "$(scontrol show jobs | grep -c 'TresPerJob=gres.gpu')" = 1 ] # dqn asks for the GPU, svm does not
+
+# A DQN that dawdles for 100 s, under a limit of one minute, must end with the unbroken result.
+mkdir -p site/slow-1.dist-info
+printf 'Name: slow\nVersion: 1\n' > site/slow-1.dist-info/METADATA
+printf '[cwcf.methods]\nslow = slow:METHOD\n' > site/slow-1.dist-info/entry_points.txt
+cat > site/slow.py <<'PYTHON'
+import time
+from dataclasses import replace
+
+from cwcf.methods.thesis import DQN
+
+METHOD = replace(DQN, name="dqn_slow", module="slow")
+
+
+def fit(task, settings, run):
+    from cwcf.agents import dqn
+
+    run.on_progress = lambda share: time.sleep(100 / settings.rounds)
+    return dqn.fit(task, settings, run)
+PYTHON
+PYTHONPATH="$scratch/site" CWCF_CHECKPOINT_SECONDS=0 submit 'methods=[dqn,dqn_slow]' max_job_hours=0.016
+scontrol show jobs | grep JobState=TIMEOUT
+grep 'Resumed after round' results/smoke/logs/runs/costly/wine/dqn_slow/*.log
+diff <(grep ,dqn, results/smoke/runs.csv) <(grep ,dqn_slow, results/smoke/runs.csv | sed s/_slow//)
 echo "The workflow ran on SLURM."

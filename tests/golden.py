@@ -72,6 +72,10 @@ def _outline(dataset):
     return np.concatenate([np.ravel(part) for part in parts])
 
 
+def _read(reader, name, settings):
+    return _outline(reader.read(name, []))
+
+
 def _table():
     folder = FOLDER.parent / "format_1_results"
     return read_dataset(str(folder / "clinic.csv"), "outcome", str(folder / "prices.csv"))
@@ -107,10 +111,8 @@ def cases():
     ]:
         compute, settings = partial(_study, name, method.name), tiny_fits.tiny_settings(method)
         found[f"study.{name}"] = Case([REVISIONS[name], method.revision], compute, settings)
-    for name, reader in [("wine", wine.read), ("synthetic", synthetic.read)]:
-        found[f"dataset.{name}"] = Case(
-            sources()[name].revision, lambda _, read=partial(reader, name, []): _outline(read())
-        )
+    for name, reader in [("wine", wine), ("synthetic", synthetic)]:
+        found[f"dataset.{name}"] = Case(sources()[name].revision, partial(_read, reader, name))
     return found
 
 

@@ -5,12 +5,13 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from cwcf.api import cost_aware, missing_value
-from harness import ROOT, Workflow
+from harness import ROOT, Workflow, install
 
 
 def blocks(page, language):
@@ -52,13 +53,28 @@ def test_the_worked_example(tmp_path):
     assert (tmp_path / "wine.html").exists()
 
 
-def test_adding_a_method_and_a_dataset_reaches_the_report(tmp_path):
+def test_a_method_in_another_package_and_an_added_dataset(tmp_path, monkeypatch):
+    page, site = "docs/extending.md", tmp_path / "site"
+    declaration, agent, dataset = blocks(page, "python")
+    project = tomllib.loads(blocks(page, "toml")[0])["project"]
+    files = {"cheapest/__init__.py": declaration, "cheapest/agent.py": agent}
+    install(site, project["name"], project["entry-points"]["cwcf.methods"], files)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(ROOT)]))
+    program = """
+import sys, cwcf.methods
+assert "cheapest" in cwcf.methods.methods() and "numpy" not in sys.modules
+from sklearn.datasets import load_iris
+X, y = load_iris(return_X_y=True)
+estimator = cwcf.CostAwareClassifier([4, 3, 2, 1], 100, method="cheapest").fit(X, y)
+assert estimator.score(X, y) > 0.9 and (estimator.acquire(X).spent == 6).all()
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
     workflow = Workflow(tmp_path, own_copy=True)
-    method, dataset = blocks("docs/extending.md", "python")
-    (tmp_path / "cwcf/agents/cheapest.py").write_text(method)
     (tmp_path / "cwcf/data/catalogue/iris.py").write_text(dataset)
-    shell(blocks("docs/extending.md", "sh")[0], tmp_path)
-    assert "costly,iris,cheapest,0,spent,9.0" in (workflow.results / "runs.csv").read_text()
+    for command, name in zip(blocks(page, "sh"), ["wine", "iris"], strict=True):
+        shell(command, tmp_path)
+        assert f"costly,{name},cheapest,0,spent,9.0" in (workflow.results / "runs.csv").read_text()
     assert "<td>cheapest</td>" in (workflow.results / "report.html").read_text("utf-8")
 
 

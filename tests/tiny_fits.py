@@ -51,6 +51,13 @@ def tiny_settings(method):
     return method.settings({key: TINY[key] for key in TINY.keys() & method.defaults})
 
 
+def enough_to_learn(name):
+    """Sizes, by setting, at which a method solves a task with one telling feature of three."""
+    episodes = 700 if "_su_" in name or "softmax" in name else 200
+    poster = {"window": 50, "windows": 4, "pretraining_steps": 50}
+    return poster | {"episodes": episodes, "steps": 200, "effort": 0.35}
+
+
 def behaviour(method, settings, run):
     """Numbers that a fit gives on the test rows: probabilities, purchases and their values."""
     holed = TEST.hiding(holes_in(TEST)).x

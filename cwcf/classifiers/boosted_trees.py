@@ -7,13 +7,20 @@ Trained on complete rows it has learned no such branch: that is the thesis's Ful
 from dataclasses import dataclass
 
 import numpy as np
-import xgboost
 
 from cwcf.arrays import Array
 from cwcf.data.missingness import at_random
+from cwcf.errors import InputError
 from cwcf.methods.classifiers import XgboostSettings as Settings
 from cwcf.training.missing_task import MissingTask
 from cwcf.training.task import Run
+
+try:
+    import xgboost
+except ValueError as error:  # its XGBoostError, when its compiled library does not load
+    raise InputError(
+        "XGBoost cannot load its library. It needs OpenMP: on macOS, run `brew install libomp`."
+    ) from error
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
-"""cwcf reproduce"""
+"""`cwcf reproduce`: Snakemake on the workflow that came with the package."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 
 def run(arguments: list[str]) -> int:
     package = Path(__file__).parent.parent
-    workflow = (
-        package / "workflow" if (package / "workflow").is_dir() else package.parent
-    )  # a wheel, or a checkout
+    in_wheel = package / "workflow"
+    workflow = in_wheel if in_wheel.is_dir() else package.parent
     # Ours go first and end in a plain value, so that a target may follow and a later --cores wins.
     ours = ["--snakefile", str(workflow / "Snakefile"), "--cores", "all"]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *ours, *arguments])
+    command = [sys.executable, "-m", "snakemake", *ours, *arguments]
+    if sys.platform == "win32":  # its exec returns to the prompt at once, and loses the exit code
+        return subprocess.call(command)
+    os.execv(sys.executable, command)

@@ -12,19 +12,12 @@ from cwcf.methods import methods
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
 from cwcf.training.task import Run
+from tiny_fits import enough_to_learn
 from toys import second_of_three, task_of
 
 AGENTS = [name for name, method in methods().items() if method.is_agent]
 # The best policy buys feature 1 alone, is always right, and so costs 8.
 TASK, TEST = task_of(second_of_three, Terms.plain([8, 8, 8], 100, 2), rows=400)
-SHORT = {
-    "episodes": 200,
-    "steps": 200,
-    "window": 50,
-    "windows": 4,
-    "pretraining_steps": 50,
-    "effort": 0.35,
-}
 BRIEF = {
     "episodes": 20,
     "steps": 20,
@@ -43,9 +36,7 @@ def fit(name, task, sizes, **run):
 
 @cache
 def fitted(name):
-    return fit(
-        name, TASK, SHORT | ({"episodes": 700} if "_su_" in name or "softmax" in name else {})
-    )
+    return fit(name, TASK, enough_to_learn(name))
 
 
 def same(first, second):
@@ -99,7 +90,7 @@ class TestAgent:
 
     @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
     def test_learns_on_a_gpu(self, name):
-        outcome = replay(fit(name, TASK, SHORT, device="cuda"), TASK.terms, TEST.x)
+        outcome = replay(fit(name, TASK, enough_to_learn(name), device="cuda"), TASK.terms, TEST.x)
         best = 24 if name in ("all_features", "svm") else 8
         assert outcome.total_costs(TEST.y, TASK.terms).mean() < best + 9
 

@@ -1,0 +1,39 @@
+"""A cluster's time limit. tests/check_slurm.sh tries it on a real SLURM."""
+
+import os
+import re
+
+import pytest
+
+from attempts import counted_attempt
+from cwcf.errors import InputError
+from harness import Workflow
+
+
+def test_no_job_asks_for_more_than_the_limit(tmp_path):
+    config = {"studies": "tradeoff", "datasets": "mnist", "methods": "retrace", "lambdas": 0.01}
+    workflow = Workflow(tmp_path, own_copy=True, preset="full", seeds=1, **config)
+    rules = tmp_path / "rules" / "tradeoff.smk"
+    rules.write_text(rules.read_text().replace('"Training ', '"{resources.runtime} minutes: '))
+
+    def minutes(**config):
+        return int(re.search(r"(\d+) minutes: ", workflow.run("-n", **config))[1])
+
+    assert minutes() == 24 * 60 < minutes(max_job_hours=10_000) < 10_000 * 60
+
+
+def test_attempts_go_on_only_while_they_get_further(tmp_path):
+    checkpoint = tmp_path / "checkpoint.npz"
+
+    def attempt(number, saves):
+        with pytest.raises(MemoryError), counted_attempt(checkpoint, number):
+            if saves:
+                checkpoint.touch()
+                os.utime(checkpoint, (number, number))
+            raise MemoryError("it is full")
+
+    for number in range(1, 9):
+        attempt(number, saves=number <= 5)
+    with pytest.raises(InputError, match="3 attempts made no progress.*MemoryError: it is full"):
+        attempt(9, saves=True)
+    attempt(1, saves=False)  # a new run starts the count again
