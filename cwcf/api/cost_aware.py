@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 
 from cwcf.api.base import TableClassifier
+from cwcf.api.promising import hold_back, keeping
 from cwcf.arrays import Array
 from cwcf.errors import InputError
 from cwcf.methods import Method
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
 from cwcf.model.goal import NUMBERS, Goal
+from cwcf.model.guard import Guard
 from cwcf.model.mean_budget import aimed_at, noisy_sample
 from cwcf.model.model import KEEP, Model
+from cwcf.model.promise import Promise, read_promises
 from cwcf.problem.capabilities import TakesNewTerms
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
@@ -60,6 +63,12 @@ class CostAwareClassifier(TableClassifier):
         No row waits more often.
     max_leaves : int, optional
         The most leaves that a protocol may have.
+    min_recall : mapping, optional
+        A promise about misses on new rows, such as {"overt": 0.95}. With a tuple of classes as the
+        key, any of them counts as found, and so does an answer that is no class. Half the rows of
+        these classes are held back to test it.
+    confidence : number, default 0.9
+        The chance, over samples of training rows, that every `min_recall` holds.
 
     Attributes
     ----------
@@ -98,6 +107,8 @@ class CostAwareClassifier(TableClassifier):
         wait_cost: float = 0,
         max_waits: int | None = None,
         max_leaves: int | None = None,
+        min_recall: Mapping[Any, float] | None = None,
+        confidence: float = 0.9,
     ) -> None:
         self.prices = prices
         self.error_cost = error_cost
@@ -111,6 +122,8 @@ class CostAwareClassifier(TableClassifier):
         self.wait_cost = wait_cost
         self.max_waits = max_waits
         self.max_leaves = max_leaves
+        self.min_recall = min_recall
+        self.confidence = confidence
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
         """Learn from records, in which NaN is a value that was not measured.
@@ -121,7 +134,7 @@ class CostAwareClassifier(TableClassifier):
         y : array of shape (n,)
         sample_weight : array of shape (n,), optional
         validation : (X, y), optional
-            Rows to stop and calibrate on. By default 15% of the rows are set aside for that.
+            Rows to stop and calibrate on. Without them, a method that needs some takes 15%.
         """
         (method, settings), seed = self._method(agent=True), self._seed()
         size_cap = self._size_cap(method)
@@ -129,21 +142,25 @@ class CostAwareClassifier(TableClassifier):
         data = self._read(X, y, sample_weight, validation)
         stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
         goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
-        if goal.extra_answers and not method.extra_answers:
-            raise InputError(
-                f"The method {method.name!r} cannot give an answer that is no class, such as"
-                f" {goal.extra_answers[0]!r}. Use the default method."
-            )
+        promises = read_promises(self.min_recall, self.confidence, classes := data.classes.tolist())
+        _check_able(method, goal, promises)
+        guard, every_row = Guard.of(data.rows.x, data.schema), data.rows
+        if promises:
+            rest, held = hold_back(data.rows, promises, classes, seed)
+            data = replace(data, rows=rest)
         train, valid = data.split(seed, method.needs_validation)
-        task = Task(train, valid, goal.terms(len(data.classes)), data.schema.categories)
-        sample = noisy_sample(train.x, task.categories, seed)
+        task = Task(train, valid, goal.terms(len(classes)), data.schema.categories)
+        sample = noisy_sample((every_row if promises else train).x, task.categories, seed)
         with self._run(seed) as run:
             if goal.mean_budget is None:
                 policy, terms = method.fit(task, settings, run), task.terms
             else:
                 policy, terms = _fit_to(goal.mean_budget, method, task, settings, run, sample)
+            if promises:
+                policy, terms, promises = keeping(promises, policy, terms, train, held, classes)
         parts = data.schema, data.named, data.classes, policy, goal, terms.error_costs, sample
-        self.model_ = Model(*parts, self._fitted_with("CostAwareClassifier") | size_cap)
+        fitted_with = self._fitted_with("CostAwareClassifier") | size_cap
+        self.model_ = Model(*parts, guard, fitted_with, promises)
         return self
 
     def _size_cap(self, method: Method) -> dict[str, int]:
@@ -165,6 +182,9 @@ class CostAwareClassifier(TableClassifier):
         estimator.set_params(**{name: getattr(goal, name) for name in NUMBERS})
         estimator.prices = goal.prices.as_table(model.schema)
         estimator.error_cost = estimator.error_cost_ if goal.error_cost_given else None
+        if model.promises:
+            estimator.confidence = model.promises[0].confidence
+            estimator.min_recall = {each.key(model.classes): each.recall for each in model.promises}
         return estimator
 
     @property
@@ -231,6 +251,8 @@ class CostAwareClassifier(TableClassifier):
         changes = {name: value for name, value in given.items() if value is not KEEP}
         other = copy.copy(self).set_params(**changes)
         other.model_ = self._model.with_terms(**changes)
+        if not other.model_.promises:
+            other.min_recall = None
         if other.error_cost is None and other.model_.goal.error_cost_given:
             other.error_cost = other.error_cost_  # a clone must refit for these terms
         return other
@@ -249,6 +271,23 @@ class CostAwareClassifier(TableClassifier):
     def describe(self) -> str:
         """A protocol or a panel as indented text, in the user's units."""
         return self._model.describe()
+
+
+def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
+    if goal.extra_answers and not method.extra_answers:
+        raise InputError(
+            f"The method {method.name!r} cannot give an answer that is no class, such as"
+            f" {goal.extra_answers[0]!r}. Use the default method."
+        )
+    if promises and not method.any_terms:
+        raise InputError(
+            f"The method {method.name!r} cannot keep a min_recall. Use the default method."
+        )
+    if promises and goal.mean_budget is not None:
+        raise InputError(
+            "min_recall spends what its promise needs, so it cannot go with a mean budget. Give an"
+            " error cost, and a budget if spending must be capped."
+        )
 
 
 def _fit_to(

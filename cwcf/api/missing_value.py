@@ -7,7 +7,9 @@ import numpy as np
 from cwcf.api.base import TableClassifier
 from cwcf.arrays import Array
 from cwcf.data.missingness import at_random
+from cwcf.errors import note
 from cwcf.model.goal import Goal
+from cwcf.model.guard import Guard
 from cwcf.model.model import Model
 from cwcf.policies.everything import EverythingPolicy
 from cwcf.training.missing_task import MissingTask
@@ -83,14 +85,18 @@ class MissingValueClassifier(TableClassifier):
         policy = EverythingPolicy(classifier, train.measured, train.prior(classes))
         goal = Goal.stated(data.schema, data.classes, prices=0, error_cost=1)
         parts = data.schema, data.named, data.classes, policy, goal, goal.terms(classes).error_costs
-        self.model_ = Model(*parts, None, self._fitted_with("MissingValueClassifier"))
+        guard = Guard.of(data.rows.x, data.schema)
+        self.model_ = Model(*parts, None, guard, self._fitted_with("MissingValueClassifier"))
         return self
 
     def predict_proba(self, X: Any) -> Array:
         """Class probabilities (n, C). A row with nothing in it gets the classes' shares."""
-        policy = self._model.policy
+        model = self._model
+        policy, x = model.policy, model.encode(X)
         assert isinstance(policy, EverythingPolicy)
-        return policy.predict_proba(self._model.encode(X))
+        for text in model.guard.about_batch(x, np.ones(x.shape, bool), model.schema):
+            note(text)
+        return policy.predict_proba(x)
 
     def predict(self, X: Any) -> Array:
         """The likeliest class of each row."""

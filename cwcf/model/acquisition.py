@@ -28,9 +28,15 @@ class Acquisition:
         The names of the features that each row bought, first to last.
     failures : list of (row, feature, exception)
         The fetches that failed under `on_error="unavailable"`.
+    warnings : list of str
+        How the values that the policy saw, or its answers, are unlike those of training. Each is
+        also a `CwcfWarning`.
     """
 
-    def __init__(self, outcome: Outcome, answers: Array, features: list[Any]) -> None:
+    def __init__(
+        self, outcome: Outcome, answers: Array, features: list[Any], warnings: list[str]
+    ) -> None:
+        self.warnings = warnings
         self._outcome, self._features = outcome, features
         self.label, self.proba = answers[outcome.label], outcome.proba
         self.spent, self.waits, self.bought = outcome.spent, outcome.waits, outcome.bought

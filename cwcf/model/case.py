@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.errors import InputError
+from cwcf.errors import InputError, note
+from cwcf.model.ranges import Ranges
 from cwcf.model.reasons import Reason, explain
 from cwcf.policies.wording import Wording
 from cwcf.problem.ledger import Ledger
@@ -29,6 +30,8 @@ class Case:
     known, bought, unavailable, pending
         What was told, and the delayed features that were asked for and are still out. Give these
         to `new_case` to take the case up later.
+    warnings : list of str
+        One for each value that lies far outside its training range. Each is also a `CwcfWarning`.
     """
 
     def __init__(
@@ -36,6 +39,7 @@ class Case:
         policy: Policy,
         terms: Terms,
         wording: Wording,
+        ranges: Ranges,
         known: Mapping[Any, Any],
         bought: Mapping[Any, Any],
         unavailable: Iterable[Any],
@@ -61,6 +65,15 @@ class Case:
         self._round: list[int] = np.flatnonzero(under_way[0]).tolist()  # asked, and not yet told
         self._out = set(np.flatnonzero(out[0]).tolist())
         self._waited = bool(waited[0] and self._round)
+        self._ranges, self.warnings = ranges, list[str]()
+        for feature in self._told:
+            self._check_range(feature)
+
+    def _check_range(self, feature: int) -> None:
+        value = self._ledger.state.values[0, feature]
+        if text := self._ranges.about_value(feature, value, self._schema):
+            self.warnings.append(text)
+            note(text)
 
     def _untold(self, name: Any) -> int:
         feature = self._schema.names.place(name, "The model has no feature")
@@ -106,6 +119,7 @@ class Case:
         planned = self._round if feature in self._round else sorted(self._out)
         self._round = [each for each in planned if each != feature]
         self._waited = bool(self._round) and (self._waited or (came and delayed))
+        self._check_range(feature)
 
     def _join_round(self, feature: int, came: bool) -> None:
         """Checks a feature that was told unasked; a delayed one goes with the round that is due."""

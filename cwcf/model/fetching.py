@@ -1,6 +1,6 @@
 """Calling the user's `fetch` for values, only when they are bought."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,20 @@ class Fetcher:
     by_round: bool  # `fetch` takes a list of names, not one
     forgiving: bool  # a failure makes a value unavailable, and is noted in `failures`
     failures: list[tuple[Any, Any, Exception]] = field(default_factory=list)
+
+    @staticmethod
+    def checked(
+        rows: Iterable[Any], fetch: Any, schema: Schema, by_round: bool, on_error: str
+    ) -> "Fetcher":
+        """From the arguments of `acquire_lazily`."""
+        if isinstance(rows, str) or not np.iterable(rows) or not callable(fetch):
+            raise InputError("Give a list of rows, then a function fetch(feature_name, rows).")
+        if on_error not in ("raise", "unavailable"):
+            raise InputError(f"on_error is {on_error!r}. Give 'raise' or 'unavailable'.")
+        rows = [row for _, row in rows.iterrows()] if hasattr(rows, "iterrows") else list(rows)
+        if not rows:
+            raise InputError("There are no rows. Give at least one.")
+        return Fetcher(rows, fetch, schema, by_round, on_error == "unavailable")
 
     def __call__(self, live: Array, asked: Array) -> Array:
         """The values (m, F) that the rows `live` (m,) have `asked` for (m, F)."""

@@ -11,6 +11,7 @@ from cwcf.data.pricing import PriceList, read_prices
 from cwcf.data.ranks import KNOTS, RankScaler
 from cwcf.data.schema import Schema
 from cwcf.model.goal import Goal
+from cwcf.model.guard import Guard
 from cwcf.policies.everything import EverythingPolicy, MaskedClassifier
 from cwcf.policies.lookahead import LookaheadPolicy
 
@@ -38,6 +39,7 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
             key: about[key] for key in ("estimator", "method", "effort", "random_state")
         },
         "sample": arrays.get("sample"),
+        "guard": _guard(scaler, schema, arrays.get("sample")),
     }
     if about["estimator"] == "MissingValueClassifier":
         classifier = MaskedClassifier.from_weights(weights, scaler)
@@ -56,3 +58,10 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
     )
     agent = replace(agent, temperature=about["temperature"])
     return fields | {"policy": agent, "goal": goal, "acting_costs": arrays["acting_costs"]}
+
+
+def _guard(scaler: RankScaler, schema: Schema, sample: Array | None) -> Guard:
+    """The knots are evenly spaced training values, so they stand in for the training rows."""
+    rows = KNOTS if sample is None else min(KNOTS, len(sample))  # the true number was not saved
+    values = scaler.knots.T[np.linspace(0, KNOTS - 1, rows).round().astype(int)]
+    return Guard.of(np.where(scaler.knots.any(1), values, np.nan), schema)

@@ -13,25 +13,23 @@ from cwcf.data.labels import class_numbers
 from cwcf.data.schema import Schema
 from cwcf.data.tables.frames import as_table
 from cwcf.errors import InputError, note
-from cwcf.model import storage
+from cwcf.model import batches, new_terms, storage
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
 from cwcf.model.fetching import Fetcher
 from cwcf.model.goal import Goal
-from cwcf.model.mean_budget import aimed_at
+from cwcf.model.guard import Guard
 from cwcf.model.open_cases import NextSteps, next_steps
+from cwcf.model.promise import Promise
 from cwcf.policies.wording import Wording
 from cwcf.problem import evaluator
 from cwcf.problem.capabilities import (
     Describes,
-    HasPriceRange,
     HoldsRows,
     Selects,
     Storable,
     TakesNewTerms,
-    adapted,
 )
-from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
 
@@ -54,6 +52,12 @@ class Model:
         The method that acts. Under "auto" it is the candidate that was chosen.
     candidates : list of dict
         The estimates that the choice was made by; empty for the methods that make none.
+    ranges : dict
+        For each number or date (in days since 1970), its (low, high) in training, rounded outwards.
+    promises : list of Promise
+        The entries of `min_recall` that hold for this model, each with the result of its test.
+    frozen : bool
+        It holds no row, real or derived, and cannot take new terms.
     id_column, target_column : str or None
         As given to `cwcf fit`.
 
@@ -74,9 +78,11 @@ class Model:
     classes: Array
     policy: Policy
     goal: Goal
-    acting_costs: Array  # the error costs that it acts on; under a mean budget, scaled
+    acting_costs: Array  # the error costs, raised or lowered by a mean budget or a promise
     sample: Array | None  # rows for meeting a mean budget; None once frozen
+    guard: Guard
     fitted_with: dict[str, Any] = field(default_factory=dict)  # the estimator and its arguments
+    promises: list[Promise] = field(default_factory=list)
     id_column: str | None = None
     target_column: str | None = None
 
@@ -98,6 +104,8 @@ class Model:
                 or np.isnan(outcome.proba).any()
                 or model.acting_costs.shape != (len(model.classes), len(model.answers))
                 or (model.sample is not None and model.sample.shape[1:] != rows.shape[1:])
+                or {len(model.guard.ranges.low), len(model.guard.histograms.edges)}
+                != {rows.shape[1]}
             ):
                 raise ValueError("its parts do not fit together")
         return model
@@ -108,10 +116,28 @@ class Model:
         A `frozen` file holds no row, real or derived, and so cannot take new terms.
         """
         self._require(Storable, "be saved in cwcf's format, only pickled")
-        policy = self.policy
-        if frozen and isinstance(policy, HoldsRows):
-            policy = policy.without_rows()
-        storage.write(path, replace(self, policy=policy, sample=None if frozen else self.sample))
+        storage.write(path, self._without_rows() if frozen else self)
+
+    def _without_rows(self) -> "Model":
+        policy = self.policy.without_rows() if isinstance(self.policy, HoldsRows) else self.policy
+        guard = replace(self.guard, answer_counts=self.usual_answers)
+        return replace(self, policy=policy, sample=None, guard=guard)
+
+    @property
+    def frozen(self) -> bool:
+        return self.sample is None
+
+    @property
+    def ranges(self) -> dict[Any, tuple[float, float]]:
+        ends = zip(self.guard.ranges.low.tolist(), self.guard.ranges.high.tolist(), strict=True)
+        return {
+            name: own for name, own in zip(self.features, ends, strict=True) if own[0] <= own[1]
+        }
+
+    @cached_property
+    def usual_answers(self) -> Array | None:
+        """(A,): how often it gives each answer to a sample of its training rows."""
+        return self.guard.answer_counts if self.frozen else batches.count_answers(self)
 
     @property
     def features(self) -> list[Any]:
@@ -165,7 +191,7 @@ class Model:
         return self.schema.encode_rows(rows, self.named, self.fitted_with["estimator"])
 
     def replay(self, x: Array, known: Iterable[Any] | None = None) -> evaluator.Outcome:
-        """`acquire` for rows that are encoded already, with answers as numbers."""
+        """`acquire` for rows that are encoded already, with answers as numbers and no warnings."""
         return evaluator.replay(self.acting_policy, self.acting_terms, x, self._mask(known))
 
     def _mask(self, names: Iterable[Any] | None) -> Array:
@@ -184,7 +210,7 @@ class Model:
         known : list of names, optional
             Columns that are in hand from the start, and free.
         """
-        return Acquisition(self.replay(self.encode(rows), known), self.answers, self.features)
+        return batches.from_records(self, self.encode(rows), self._mask(known))
 
     def acquire_lazily(
         self,
@@ -209,24 +235,8 @@ class Model:
             With "unavailable", a call that raises is repeated row by row. What still fails counts
             as unavailable, and is listed in the result's `failures`.
         """
-        if isinstance(rows, str) or not np.iterable(rows) or not callable(fetch):
-            raise InputError("Give a list of rows, then a function fetch(feature_name, rows).")
-        if on_error not in ("raise", "unavailable"):
-            raise InputError(f"on_error is {on_error!r}. Give 'raise' or 'unavailable'.")
-        rows = [row for _, row in rows.iterrows()] if hasattr(rows, "iterrows") else list(rows)
-        if not rows:
-            raise InputError("There are no rows. Give at least one.")
-        fetcher = Fetcher(rows, fetch, self.schema, by_round, on_error == "unavailable")
-        ledger = Ledger(self.acting_terms, np.full((len(rows), len(self.features)), np.nan))
-        outcome = evaluator.run(self.acting_policy, ledger, fetcher)
-        out = Acquisition(outcome, self.answers, self.features)
-        if failures := fetcher.failures:
-            out.failures = failures
-            note(
-                f"{len(failures)} value(s) could not be fetched and count as unavailable; the"
-                f" result's `failures` lists them. The first: {failures[0][2]!r}"
-            )
-        return out
+        fetcher = Fetcher.checked(rows, fetch, self.schema, by_round, on_error)
+        return batches.by_fetching(self, fetcher)
 
     def new_case(
         self,
@@ -253,7 +263,9 @@ class Model:
         except (TypeError, ValueError):
             raise InputError("Give known and bought as {feature: value}.") from None
         history = known, bought, _list(unavailable), _list(pending)
-        return Case(self.acting_policy, self.acting_terms, self.wording, *history)
+        return Case(
+            self.acting_policy, self.acting_terms, self.wording, self.guard.ranges, *history
+        )
 
     def next_steps(self, rows: Any, known: Iterable[Any] | None = None) -> NextSteps:
         """What to order next for each of many cases in progress.
@@ -261,10 +273,11 @@ class Model:
         In the table `rows`, a blank is not measured yet and a filled cell was bought, unless its
         column is among `known`. A cell may also say "unavailable" or "pending".
         """
-        table, mask = as_table(rows), self._mask(known)
-        return next_steps(
-            self.acting_policy, self.acting_terms, table, self.schema, self.answers, mask
-        )
+        acting, mask = (self.acting_policy, self.acting_terms), self._mask(known)
+        steps = next_steps(*acting, as_table(rows), self.schema, self.answers, mask, self.guard)
+        for text in steps.warnings:
+            note(text)
+        return steps
 
     def with_terms(
         self,
@@ -277,32 +290,18 @@ class Model:
     ) -> "Model":
         """A model for other terms, made with no data. What is left out stays, and None clears.
 
-        A protocol or a panel is grown anew, and under "auto" another candidate may win.
+        A protocol or a panel is grown anew, and under "auto" another candidate may win. A promise
+        does not carry over to other terms, and a warning says so.
         """
         given = {"prices": prices, "error_cost": error_cost, "budget": budget}
         given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
         self._require_new_terms("change its terms without a refit")
         changes = {name: value for name, value in given.items() if value is not KEEP}
-        goal = self.goal.changed(self.schema, self.classes, **changes)
-        terms = goal.terms(len(self.classes))
-        if goal.mean_budget is None:
-            policy = adapted(self.policy, terms)
-        else:
-            assert self.sample is not None
-            policy, terms = aimed_at(goal.mean_budget, self.policy, terms, self.sample)
-        model = replace(self, goal=goal, policy=policy, acting_costs=terms.error_costs)
-        acting = model.acting_policy
-        strain = acting.strain(terms) if isinstance(acting, HasPriceRange) else 1
-        if strain > 1.5 and not goal.only_capped:
-            note(
-                f"Against the error cost, these prices lie {strain:.3g} times beyond the range that"
-                " the model was trained for. It may buy badly: fit one for these terms."
-            )
-        return model
+        return new_terms.changed(self, changes)
 
     def _require_new_terms(self, action: str) -> None:
         self._require(TakesNewTerms, action)
-        if self.sample is None:
+        if self.frozen:
             raise InputError(f"This model is frozen, so it cannot {action}. Use an unfrozen copy.")
 
     def tradeoff(self, rows: Any, labels: Any) -> list[dict[str, float]]:
@@ -312,15 +311,7 @@ class Model:
         `total_cost`, which is always counted at the model's own terms.
         """
         self._require_new_terms("draw a trade-off from one fit")
-        x, y, points = self.encode(rows), class_numbers(labels, self.classes), []
-        top = 0 if self.goal.only_capped else 4  # with only a budget, it sits at the curve's top
-        for factor in 2.0 ** np.arange(top - 7, top + 1):
-            terms = self.acting_terms.scaled(factor)
-            policy = self.policy if factor == 1 else adapted(self.policy, terms)
-            metrics = evaluator.replay(policy, terms, x).metrics(y, self.terms)
-            shown = {name: metrics[name] for name in ("spent", "accuracy", "total_cost")}
-            points.append({"error_cost": terms.mistake} | shown)
-        return points
+        return new_terms.tradeoff(self, self.encode(rows), class_numbers(labels, self.classes))
 
     def describe(self) -> str:
         """A protocol or a panel as indented text, in the user's units."""

@@ -9,6 +9,7 @@ from cwcf.arrays import Array
 from cwcf.data.names import Names, fold
 from cwcf.data.schema import Schema
 from cwcf.data.tables.table import Table
+from cwcf.model.guard import Guard
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Policy
 from cwcf.problem.resuming import resume
@@ -19,7 +20,7 @@ UNAVAILABLE, PENDING = "unavailable", "pending"
 
 @dataclass(frozen=True)
 class NextSteps:
-    """The result of `Model.next_steps`. Every attribute has an entry for each of the n cases.
+    """The result of `Model.next_steps`. All but `warnings` have an entry for each case.
 
     Attributes
     ----------
@@ -31,6 +32,8 @@ class NextSteps:
         Nothing is to be ordered and nothing is pending, so `label` is final.
     label, proba, spent, waits : ndarray
         As of now.
+    warnings : list of str
+        About values far outside their training range. Each is also a `CwcfWarning`.
     """
 
     next: list[list[Any]]
@@ -40,6 +43,7 @@ class NextSteps:
     proba: Array
     spent: Array
     waits: Array
+    warnings: list[str]
 
 
 def read_open_cases(table: Table, schema: Schema) -> tuple[Array, Array, Array]:
@@ -63,7 +67,13 @@ def read_open_cases(table: Table, schema: Schema) -> tuple[Array, Array, Array]:
 
 
 def next_steps(
-    policy: Policy, terms: Terms, table: Table, schema: Schema, answers: Array, known: Array
+    policy: Policy,
+    terms: Terms,
+    table: Table,
+    schema: Schema,
+    answers: Array,
+    known: Array,
+    guard: Guard,
 ) -> NextSteps:
     """Filled cells count as bought, but for the columns `known` (F,)."""
     values, unavailable, pending = read_open_cases(table, schema)
@@ -82,4 +92,6 @@ def next_steps(
         proba,
         state.spent,
         state.waits,
+        # Cases that are still open are no fair sample, so their spread is not judged.
+        guard.about_batch(values, ~np.isnan(values), schema, shifts=False),
     )

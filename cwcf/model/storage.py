@@ -22,6 +22,10 @@ from cwcf.data.schema import Schema
 from cwcf.errors import InputError
 from cwcf.model import archive, format_1
 from cwcf.model.goal import Goal
+from cwcf.model.guard import Guard
+from cwcf.model.promise import Promise
+from cwcf.model.ranges import Ranges
+from cwcf.model.shifts import Histograms
 from cwcf.policies.everything import EverythingPolicy, MaskedClassifier
 from cwcf.policies.lookahead import LookaheadPolicy
 from cwcf.policies.masked_network import Expansion, MaskedNetwork
@@ -29,6 +33,7 @@ from cwcf.policies.prototypes import Prototypes
 
 # Loading builds these classes and no others.
 PARTS: list[Any] = [
+    *[Guard, Ranges, Histograms, Promise],
     *[RankScaler, Expansion, MaskedNetwork, Prototypes, LookaheadPolicy],
     *[MaskedClassifier, EverythingPolicy],
 ]

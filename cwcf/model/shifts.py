@@ -1,0 +1,111 @@
+"""How values and answers were spread in training, and warnings about a batch that differs.
+
+A policy sees a feature only in the rows that it picks, so the values that it sees are not spread
+as the column was. But no stretch of values can hold a larger share of *all* the rows than it does
+in the whole column. Only such an excess is looked for, which is fair under any policy.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.data.schema import Schema
+from cwcf.model.ranges import rounded
+
+QUANTILES = np.r_[0.01, np.arange(1, 10) / 10, 0.99]
+FEWEST_ROWS, MOST_ROWS = 20, 20_000
+# In Cohen's h, 0.5 takes a share from 1% to 12%, from 10% to 29%, or from 50% to 74%.
+LEAST_EFFECT, STANDARD_ERRORS = 0.5, 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Histograms:
+    STORED_AS: ClassVar[str] = "histograms"
+
+    edges: Array  # (F, B - 1): the bins' upper ends; of a category, its commonest codes, then -1
+    counts: Array  # (F, B): the last bin holds the rest
+
+    @staticmethod
+    def of(x: Array, schema: Schema) -> "Histograms":
+        edges = np.full((x.shape[1], len(QUANTILES)), -1.0)
+        counts = np.zeros((x.shape[1], len(QUANTILES) + 1), int)
+        for feature, column in enumerate(x[some_rows(len(x))].T):
+            if not len(values := column[~np.isnan(column)]):
+                continue
+            if is_category := schema.levels[feature] is not None:
+                commonest = np.argsort(-np.bincount(values.astype(int)), stable=True)
+                edges[feature, : len(commonest)] = commonest[: len(QUANTILES)]
+            elif feature in schema.flags:
+                edges[feature] = 0
+            else:
+                cuts = np.quantile(values, QUANTILES)
+                edges[feature] = [rounded(each, np.ptp(cuts), math.floor) for each in cuts]
+            counts[feature] = _binned(values, edges[feature], is_category)
+        return Histograms(edges, counts)
+
+    def about_values(self, feature: int, values: Array, rows: int, schema: Schema) -> str | None:
+        """A warning if the `values` (m,) that were seen among so many `rows` crowd anywhere."""
+        edges, then = self.edges[feature], self.counts[feature]
+        if rows < FEWEST_ROWS or not then.any():
+            return None
+        is_category, bins = schema.levels[feature] is not None, np.arange(len(then))
+        first, last = (bins, bins) if is_category else np.triu_indices(len(then))
+        stretches = (first[:, None] <= bins) & (bins <= last[:, None])  # (stretches, B)
+        now = stretches @ _binned(values, edges, is_category) / rows
+        usual = stretches @ then / then.sum()
+        if (worst := _clearest_excess(now, rows, usual, then.sum())) is None:
+            return None
+        where = _stretch(feature, edges, first[worst], last[worst], schema)
+        return (
+            f"{schema.features[feature]!r} has shifted: it is {where} in {now[worst]:.0%} of these"
+            f" rows, against {usual[worst]:.0%} in training. Check its unit, and whether the model"
+            " suits these cases."
+        )
+
+
+def about_answers(now: Array, usual: Array, answers: list[Any]) -> str | None:
+    """A warning if some answer is much commoner than usual. Both are counts (A,)."""
+    rows, shares, usual_shares = now.sum(), now / now.sum(), usual / usual.sum()
+    if (worst := _clearest_excess(shares, rows, usual_shares, usual.sum())) is None:
+        return None
+    return (
+        f"The answers have shifted: {shares[worst]:.0%} of these rows get {answers[worst]!r},"
+        f" against {usual_shares[worst]:.0%} of the training rows. Check the units, and whether the"
+        " model suits these cases."
+    )
+
+
+def some_rows(rows: int) -> Array | slice:
+    """Enough of a table's rows to tell its spread."""
+    if rows <= MOST_ROWS:
+        return slice(None)
+    return np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
+
+
+def _clearest_excess(now: Array, rows: int, usual: Array, usual_rows: int) -> int | None:
+    """Which share has grown most, if that is both much and beyond chance."""
+    effect = 2 * (np.arcsin(np.sqrt(now)) - np.arcsin(np.sqrt(usual)))
+    noise = math.sqrt(1 / rows + 1 / usual_rows)
+    return (
+        int(effect.argmax()) if effect.max() > max(LEAST_EFFECT, STANDARD_ERRORS * noise) else None
+    )
+
+
+def _binned(values: Array, edges: Array, is_category: bool) -> Array:
+    if not is_category:
+        return np.bincount(edges.searchsorted(values), minlength=len(edges) + 1)
+    counts = (values[:, None] == edges).sum(0)
+    return np.append(counts, len(values) - counts.sum())
+
+
+def _stretch(feature: int, edges: Array, first: int, last: int, schema: Schema) -> str:
+    if schema.levels[feature] is not None:
+        return repr(schema.show(feature, edges[first])) if first < len(edges) else "a rare category"
+    if feature in schema.flags:
+        return "1" if first else "0"
+    above = [f"above {schema.show(feature, edges[first - 1])}"] if first else []
+    up_to = [f"at most {schema.show(feature, edges[last])}"] if last < len(edges) else []
+    return " and ".join(above + up_to)

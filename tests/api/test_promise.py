@@ -1,0 +1,162 @@
+"""min_recall: its test against SciPy's, its validity where the truth is known, and its rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy import special, stats
+from sklearn.base import clone
+
+import cwcf
+from cwcf.api.promising import hold_back, keeping
+from cwcf.data.rows import Rows
+from cwcf.model.promise import Promise
+from cwcf.problem.policy import Answer
+from cwcf.problem.terms import Terms
+from toys import CLINIC_PRICES, clinic
+
+X, Y = clinic(600)
+NEW_X, NEW_Y = clinic(5000, seed=1)
+QUICK = {"prices": CLINIC_PRICES, "error_cost": 20, "method": "lookahead", "effort": 0.2}
+
+
+@dataclass
+class Bayes:
+    """The exact posterior of a feature that is N(0, 1) in class 0 and N(gap, 1) in class 1."""
+
+    gap: float
+    prior: float
+
+    def choose(self, state, terms):
+        return state.for_sale(terms)
+
+    def classify(self, state, terms):
+        ill = special.expit(self.gap * (state.values - self.gap / 2) + special.logit(self.prior))
+        return Answer(terms.answer(proba := np.hstack([1 - ill, ill])), proba)
+
+    def draw(self, rows, seed):
+        random = np.random.default_rng(seed)
+        y = (random.random(rows) < self.prior).astype(int)
+        return Rows(random.normal(size=(rows, 1)) + self.gap * y[:, None], y)
+
+    def true_recalls(self, terms):
+        odds = terms.error_costs[0, 1] / terms.error_costs[1, 0]
+        cut = (np.log(odds) - special.logit(self.prior)) / self.gap + self.gap / 2
+        return stats.norm.cdf(cut), stats.norm.sf(cut - self.gap)
+
+    def keeping(self, promises, rows, seed):
+        train, held = hold_back(self.draw(rows, seed), promises, [0, 1], seed)
+        return keeping(promises, self, Terms.plain([0], 1, 2), train, held, [0, 1])[1]
+
+
+@pytest.mark.parametrize(("recall", "confidence"), [(0.9, 0.9), (0.95, 0.99), (0.5, 0.75)])
+def test_the_test_is_the_exact_binomial_one(recall, confidence):
+    for rows in (1, 2, 21, 22, 90, 5000):
+        misses = np.arange(min(rows, 2600) + 1)
+        expected = stats.binom.cdf(misses, rows, 1 - recall) <= 1 - confidence
+        found = [Promise([0], recall, confidence, rows, each).passed for each in misses]
+        assert found == expected.tolist()
+    fewest = Promise([0], recall, confidence).fewest_rows
+    assert Promise([0], recall, confidence, fewest).passed
+    assert not Promise([0], recall, confidence, fewest - 1).passed
+
+
+def test_it_holds_as_often_as_stated_and_is_not_needlessly_careful():
+    truth, promise = Bayes(gap=2, prior=0.2), Promise([1], 0.9, 0.9)
+    assert truth.true_recalls(Terms.plain([0], 1, 2))[1] < 0.65
+    recalls = [truth.true_recalls(truth.keeping([promise], 600, seed))[1] for seed in range(200)]
+    assert np.mean(np.array(recalls) >= 0.9) >= 0.9 and np.median(recalls) < 0.98
+
+
+def test_sensitivity_and_specificity_are_promised_together():
+    truth, promises = Bayes(gap=3, prior=0.2), [Promise([0], 0.7, 0.9), Promise([1], 0.97, 0.9)]
+    specificity, sensitivity = truth.true_recalls(truth.keeping(promises, 5000, 0))
+    assert specificity >= 0.7 and sensitivity >= 0.97
+
+
+def test_promises_that_cannot_both_hold_are_refused():
+    with pytest.raises(cwcf.InputError, match="cannot be promised"):
+        Bayes(gap=1, prior=0.5).keeping([Promise([0], 0.9, 0.9), Promise([1], 0.9, 0.9)], 600, 0)
+
+
+def test_a_promise_kept_by_one_answer_for_all_is_said_to_be():
+    with pytest.warns(cwcf.CwcfWarning, match="same answer"):
+        Bayes(gap=0.01, prior=0.3).keeping([Promise([1], 0.9, 0.9)], 600, 0)
+
+
+def test_held_back_rows_are_not_fitted_to_and_the_class_shares_stay():
+    rows = Rows(np.arange(400.0)[:, None], np.repeat([0, 1, 2], [200, 120, 80]))
+    train, held = hold_back(rows, [Promise([1, 2], 0.9, 0.9), Promise([2], 0.9, 0.9)], [0, 1, 2], 0)
+    assert sorted([*train.x[:, 0], *held.x[:, 0]]) == list(range(400))
+    assert np.bincount(held.y).tolist() == [0, 60, 40]
+    np.testing.assert_allclose(train.prior(3), [0.5, 0.3, 0.2])
+
+
+def test_only_another_class_outside_the_set_is_a_miss():
+    tested = Promise([1, 2], 0.9, 0.9).tested(
+        np.array([0, 1, 1, 1, 2]), np.r_[1, 0, 2, 3, 2], (3, 4)
+    )
+    assert (tested.rows, tested.misses) == (4, 1)
+
+
+@pytest.fixture(scope="module")
+def promised():
+    return cwcf.CostAwareClassifier(**QUICK, min_recall={"ill": 0.95}).fit(X, Y)
+
+
+def recall(model):
+    return np.mean(model.acquire(NEW_X).label[NEW_Y == "ill"] != "well")
+
+
+def test_a_fitted_model_keeps_it_until_its_terms_change(promised):
+    assert recall(promised) >= 0.95 and promised.error_cost_ == 20
+    assert promised.with_terms(error_cost=20).model_ is promised.model_
+    with pytest.warns(cwcf.CwcfWarning, match="no longer holds"):
+        other = promised.with_terms(error_cost=21)
+    assert recall(other) < 0.9 and other.min_recall is None and not other.model_.promises
+    with pytest.warns(cwcf.CwcfWarning, match="no column known"):
+        promised.acquire(NEW_X[:5], known=["scan"])
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_it_survives_saving(promised, tmp_path, frozen):
+    promised.save(tmp_path / "model.cwcf", frozen)
+    loaded = cwcf.load(tmp_path / "model.cwcf")
+    assert loaded.model_.promises == promised.model_.promises
+    assert (clone(loaded).min_recall, loaded.confidence) == ({"ill": 0.95}, 0.9)
+    assert np.array_equal(loaded.predict(NEW_X), promised.predict(NEW_X))
+
+
+def test_it_is_kept_within_a_budget_and_by_referring():
+    costs = {"ill": {"well": 20, "refer": 9}, "well": {"ill": 40, "refer": 9}}
+    arguments = QUICK | {"error_cost": costs, "budget": 3, "min_recall": {"ill": 0.9}}
+    model = cwcf.CostAwareClassifier(**arguments).fit(X, Y)
+    out = model.acquire(NEW_X)
+    assert recall(model) >= 0.9 > np.mean(out.label[NEW_Y == "ill"] == "ill")
+    assert out.spent.max() <= 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"min_recall": {"ill": 0.99}}, rf"at least 460 such rows.*there are {sum(Y == 'ill')}\."),
+        ({"min_recall": {"il": 0.9}}, "Did you mean 'ill'"),
+        ({"min_recall": {"ill": 95}}, "between 0 and 1"),
+        ({"min_recall": {"ill": 1}}, "recall of 1"),
+        ({"min_recall": 0.9}, "Name the class"),
+        ({"min_recall": {("ill", "well"): 0.9}}, "promises nothing"),
+        ({"min_recall": {"ill": 0.9}, "confidence": 90}, "confidence is 90"),
+        ({"min_recall": {"ill": 0.9}, "mean_budget": 5}, "mean budget"),
+        ({"min_recall": {"ill": 0.9}, "method": "dqn"}, "cannot keep"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_any_training(arguments, message, monkeypatch):
+    monkeypatch.delattr("cwcf.methods.Method.fit")
+    with pytest.raises(cwcf.InputError, match=message):
+        cwcf.CostAwareClassifier(**arguments).fit(X, Y)
+
+
+def test_unequal_weights_are_said_not_to_count():
+    rows = Rows(np.zeros((100, 1)), np.arange(100) % 2, np.arange(1.0, 101))
+    with pytest.warns(cwcf.CwcfWarning, match="counts every row once"):
+        hold_back(rows, [Promise([1], 0.9, 0.9)], [0, 1], 0)
