@@ -58,9 +58,9 @@ def share_out_the_machine():
 def allow_long_trainings():
     """A training that outlasts its time limit fails, and its retry goes on from the checkpoint."""
     left = [step for step in PLAN.steps.values() if "about" in step.arguments and not step.is_done]
-    for rule in {step.script for step in left}:
-        longest = max(minutes_needed(step) for step in left if step.script == rule)
-        internals.add_retries(workflow, rule, math.ceil(longest / MOST_MINUTES) - 1)
+    for name in {step.script for step in left}:
+        longest = max(minutes_needed(step) for step in left if step.script == name)
+        internals.add_retries(workflow, name, math.ceil(longest / MOST_MINUTES) - 1)
 
 
 onstart:

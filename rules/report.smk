@@ -89,7 +89,7 @@ rule report_only:
     conda:
         "../envs/cpu.yaml"
     params:
-        command=lambda wildcards: command("report_only", config=PLAN.config),
+        command=lambda wildcards: command("report_only", config=config_file()),
     message:
         "Writing the report from the runs that exist"
     shell:
@@ -100,7 +100,7 @@ use rule report_only as estimate with:
     log:
         f"{FOLDER}/logs/estimate.log",
     params:
-        command=lambda wildcards: command("estimate", config=PLAN.config, cores=workflow.cores),
+        command=lambda wildcards: command("estimate", config=config_file(), cores=workflow.cores),
     message:
         "Counting the jobs that are left"
 

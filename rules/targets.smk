@@ -2,7 +2,10 @@
 import uuid
 
 from planning.config import one_of
+from planning.identity import digest
 from planning.summary import summary_key
+
+from cwcf.files import write_json
 
 # A checkpoint whose output exists never runs again, so each run's attempt has a name of its own.
 ATTEMPT = f"data/{{dataset}}/attempt.{uuid.uuid4().hex}.json"
@@ -60,8 +63,16 @@ def all_of(target):
     return [lambda wildcards: [page, summary_of(target), *selected_runs(target)], at_once]
 
 
+def config_file():
+    """The checked config, for the jobs that plan: it is too long for a command line on Windows."""
+    path = PLAN.folder / "logs" / f"config.{digest(PLAN.config)}.json"
+    if internals.runs_jobs(workflow):
+        write_json(path, PLAN.config)
+    return str(path)
+
+
 def summary_command(target):
-    scope = {"config": PLAN.config, "target": target, "absent": absent(target)}
+    scope = {"config": config_file(), "target": target, "absent": absent(target)}
     return command("summarise", **scope, output=summary_of(target))
 
 

@@ -14,10 +14,10 @@ KILLED = "it was killed; if at its time limit, raise max_job_hours"
 
 
 @contextmanager
-def counted_attempt(checkpoint: Path, attempt: int) -> Iterator[None]:
-    """Fails at once if the last three attempts of this run all ended with no new checkpoint."""
-    path = checkpoint.with_name("attempts.json")
-    saved_at = checkpoint.stat().st_mtime_ns if checkpoint.exists() else None
+def counted_attempt(scratch: Path, attempt: int) -> Iterator[None]:
+    """Fails at once if this run's last three attempts left no new checkpoint in `scratch`."""
+    path = scratch / "attempts.json"
+    saved_at = max((each.stat().st_mtime_ns for each in scratch.glob("*.npz")), default=None)
     before: dict[str, Any] = json.loads(path.read_text()) if attempt > 1 and path.exists() else {}
     fruitless = before["count"] if before and before["saved_at"] == saved_at else 0
     if fruitless >= MOST_WITHOUT_PROGRESS:

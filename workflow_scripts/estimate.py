@@ -3,14 +3,13 @@
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 from planning import machine, workload
 from planning.plan import Plan
 
 
-def main(config: dict[str, Any], cores: int) -> None:
-    plan, speed = Plan(config), machine.slowness()
+def main(config: str, cores: int) -> None:
+    plan, speed = Plan.load(config), machine.slowness()
     absent = plan.out_of_reach()
     left: dict[tuple[str, str], list[float]] = defaultdict(list)
     for dataset in (each for each in plan.datasets() if each not in absent):

@@ -1,15 +1,14 @@
 """Gather the selected runs into the one file that a report is made from."""
 
 from pathlib import Path
-from typing import Any
 
 from cwcf.files import write_json
 from planning.plan import Plan
 from planning.summary import gather
 
 
-def main(config: dict[str, Any], target: str | None, absent: dict[str, str], output: str) -> None:
-    summary = gather(Plan(config), target, absent)
+def main(config: str, target: str | None, absent: dict[str, str], output: str) -> None:
+    summary = gather(Plan.load(config), target, absent)
     for older in Path(output).parent.glob("*.json"):  # so that going back to it rebuilds the report
         older.unlink()
     write_json(output, summary)

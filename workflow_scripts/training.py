@@ -36,7 +36,7 @@ def train(
     with FileLock(f"{scratch}.lock"):
         if not Path(output).exists():
             job = Job(about["method"], about["settings"], about["lambdas"], about["budget"])
-            with counted_attempt(checkpoint, attempt), borrowed_device(gpu) as device:
+            with counted_attempt(checkpoint.parent, attempt), borrowed_device(gpu) as device:
                 split = Split.load(data, normalised)
                 seconds = float(os.environ.get("CWCF_CHECKPOINT_SECONDS", 60))
                 run = Run(about["seed"], device, checkpoint, seconds, report_progress)

@@ -24,6 +24,8 @@ STEP = 1.0  # on the mean residual; the logistic's slope is at most 1/4, so this
 
 @dataclass(frozen=True)
 class GatedPolicy:
+    """Buys what the gate needs, then what the model that the gate picks for the row needs."""
+
     gate: Trees | None
     cheap: Trees
     dear: Trees
@@ -32,11 +34,13 @@ class GatedPolicy:
         return self.gate.total(state.values)[:, 0] > 0 if self.gate else np.zeros(len(state), bool)
 
     def choose(self, state: State, terms: Terms) -> Array:
-        choice = self.gate.waiting_for(state, terms) if self.gate else np.zeros_like(state.bought)
+        choice = (
+            self.gate.features_needed(state, terms) if self.gate else np.zeros_like(state.bought)
+        )
         routed, sent_on = ~choice.any(1), self._sent_on(state)
         for model, rows in [(self.dear, routed & sent_on), (self.cheap, routed & ~sent_on)]:
             if rows.any():
-                choice[rows] = model.waiting_for(state[rows], terms)
+                choice[rows] = model.features_needed(state[rows], terms)
         return choice
 
     def classify(self, state: State, terms: Terms) -> Answer:
@@ -47,20 +51,29 @@ class GatedPolicy:
 
 
 def soft_routes(dear_right: Array, gate: Array, margin: Array, share: float) -> Array:
-    """Each row's weight on the dear model, shifted in the odds until their mean is `share`."""
+    """(n,): each row's probability of going to the dear model, with mean `share`.
+
+    `dear_right` is that model's probability of the true class, `gate` the gate's score, and
+    `margin` the cheap model's score signed by the true class.
+    """
     odds = np.log(dear_right) + gate - log_expit(margin)
     reach = np.abs(odds).max() + abs(logit(share)) + 1
     return expit(odds + brentq(lambda shift: expit(odds + shift).mean() - share, -reach, reach))
 
 
 class Booster:
+    """Gradient boosting of the gate and the cheap model, with a charge for each new feature."""
+
     def __init__(self, train: Rows, terms: Terms, settings: Settings, seed: int) -> None:
         self.train, self.terms, self.settings = train, terms, settings
         self.binned, self.random = Binned(train.x), np.random.default_rng(seed)
         self.sign = 2 * train.y - 1
 
     def __call__(self, routes: Array, charge: float) -> tuple[Trees | None, Trees]:
-        """The gate and the cheap model, grown anew and in turns, so that they share features."""
+        """Returns a gate that predicts `routes` (n,), and a cheap model for the rows that stay.
+
+        Their trees are grown in turns, so that they share features. With no route there is no gate.
+        """
         train, settings = self.train, self.settings
         count = min(len(train), settings.tree_rows)
         used, scores = np.zeros(train.x.shape[1], bool), np.zeros((2, len(train)))
@@ -82,6 +95,7 @@ class Booster:
 
 
 def fit(task: Task, settings: Settings, run: Run) -> GatedPolicy:
+    """Tries every charge and share of dear rows, and keeps the best policy on validation rows."""
     if task.classes != 2:
         raise InputError(f"adapt_gbrt takes two classes, not {task.classes}. Use another method.")
     train = task.train.at_most(settings.rows, 2)

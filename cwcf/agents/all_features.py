@@ -7,6 +7,7 @@ from cwcf.training.task import Run, Task
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
+    """One MLP on all features, or under a budget on the cheapest that it pays for."""
     subset = mlp_on(everything(task), task, settings.hidden, settings.steps, run)
     run.curve.clear()  # its losses are not total costs
     return SubsetPolicy([subset])

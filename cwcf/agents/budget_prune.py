@@ -23,10 +23,12 @@ CAPACITY = 2**30  # scipy's flows are 32-bit integers
 
 @dataclass(frozen=True)
 class ForestPolicy:
+    """Buys the features that a row meets on its way down the trees, and averages their answers."""
+
     trees: Trees
 
     def choose(self, state: State, terms: Terms) -> Array:
-        return self.trees.waiting_for(state, terms)
+        return self.trees.features_needed(state, terms)
 
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = self.trees.total(state.values) / len(self.trees.roots)
@@ -34,7 +36,10 @@ class ForestPolicy:
 
 
 def heaviest_closure(weights: Array, items: Array, needs: Array) -> Array:
-    """The heaviest set that holds `needs[i]` whenever it holds `items[i]`, as a mask."""
+    """Maximum-weight closure, by a minimum cut. Returns a mask over `weights`.
+
+    It marks the set of greatest total weight in which `items[i]` requires `needs[i]`.
+    """
     count = len(weights)
     gaining, losing = np.flatnonzero(weights > 0), np.flatnonzero(weights < 0)
     if not len(gaining):
@@ -93,6 +98,7 @@ def prune(trees: Trees, mass: Array, x: Array, terms: Terms) -> Trees:
 
 
 def fit(task: Task, settings: Settings, run: Run) -> ForestPolicy:
+    """Grows and prunes a forest for each setting, and keeps the best on validation rows."""
     train, policies = task.train.at_most(settings.rows, task.classes), []
     for share in settings.feature_shares:
         forest = RandomForestClassifier(

@@ -26,13 +26,15 @@ UPDATES_AN_EPISODE = 3
 
 
 def encode(x: Tensor, known: Tensor) -> Tensor:
+    """The thesis's state: each known value, in [0, 1], and -1 for each unknown one."""
     return torch.where(known, x, -1)
 
 
-def pairs(needed: Tensor, size: int) -> tuple[Tensor, Tensor, list[int]]:
-    """The rows and columns of `needed`, and where each `size` rows begin among them.
+def successor_pairs(needed: Tensor, size: int) -> tuple[Tensor, Tensor, list[int]]:
+    """The (transition, feature) pairs whose next state must be valued, from the mask `needed`.
 
-    A GPU takes every pair, since waiting to learn their number would cost it more than the work.
+    Returns their transitions, their features, and the offsets at which each batch of `size`
+    transitions begins. A GPU takes every pair, as counting the needed ones would stall it.
     """
     rows, width = needed.shape
     if needed.is_cuda:
@@ -43,6 +45,8 @@ def pairs(needed: Tensor, size: int) -> tuple[Tensor, Tensor, list[int]]:
 
 
 class Network(nn.Module):
+    """Q-values (n, F + C) of buying each feature and of giving each answer."""
+
     def __init__(self, features: int, hidden: tuple[int, ...], actions: int) -> None:
         super().__init__()
         self.values = QNetwork(features, hidden, actions, dueling=True)
@@ -52,6 +56,8 @@ class Network(nn.Module):
 
 
 class Learner:
+    """Plays episodes into a replay memory and learns from it, a round at a time for `train`."""
+
     def __init__(self, task: Task, settings: Settings, run: Run) -> None:
         self.task, self.settings = task, settings
         scaler = unit_scaler(task.train.x)
@@ -92,6 +98,7 @@ class Learner:
         return len(episodes) * UPDATES_AN_EPISODE
 
     def act(self, rows: Tensor, asked: Tensor, step: int) -> tuple[Tensor, float]:
+        """The exploring policy's action for each row. DQN does not use the action's probability."""
         environment, present = self.environment, self.environment.present[rows]
         for_sale = environment.for_sale(asked, present) & (step < environment.features)
         legal = legal_actions(for_sale, self.actions)
@@ -110,7 +117,7 @@ class Learner:
         environment, network, size = self.environment, self.network, self.settings.batch
         rows, asked, actions, _ = self.replay.single_steps(count * size)
         x, present = environment.x[rows], environment.present[rows]
-        states, learned = encode(x, asked & present), self.learned(asked, present, actions)
+        states, learned = encode(x, asked & present), self.trained_actions(asked, present, actions)
         rewards = [
             -environment.charges(asked, present),
             RIGHT / WRONG - environment.error_costs[environment.y[rows]],
@@ -119,7 +126,7 @@ class Learner:
             SCALE * WRONG * torch.cat(rewards, 1)
         )  # (count * size, F + C); no onward value yet
 
-        steps, features, ends = pairs(learned[:, : environment.features], size)
+        steps, features, ends = successor_pairs(learned[:, : environment.features], size)
         following, there = asked[steps] | environment.reveals[features], present[steps]
         after, cells = encode(x[steps], following & there), steps * self.actions + features
         barred = ILLEGAL * ~legal_actions(environment.for_sale(following, there), self.actions)
@@ -135,8 +142,8 @@ class Learner:
             q = torch.where(learned[batch], network.values(states[batch]), wanted)
             self.optimiser.step(nn.functional.mse_loss(q, wanted))
 
-    def learned(self, asked: Tensor, present: Tensor, actions: Tensor) -> Tensor:
-        """(n, F + C): the Q-values that a step teaches."""
+    def trained_actions(self, asked: Tensor, present: Tensor, actions: Tensor) -> Tensor:
+        """(n, F + C) bool: the actions whose Q-values are updated, as `settings.update` says."""
         if self.settings.update == "all":
             return legal_actions(self.environment.for_sale(asked, present), self.actions)
         others = torch.arange(self.actions, device=actions.device)

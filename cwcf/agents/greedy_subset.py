@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from cwcf.arrays import Array
-from cwcf.classical.estimators import Classical, best_of, boosted_trees
+from cwcf.classical.estimators import Calibrated, best_of, boosted_trees
 from cwcf.classical.subsets import Subset, SubsetPolicy, columns, price_of
 from cwcf.data.rows import Rows
 from cwcf.methods.reference import GreedySubsetSettings as Settings
@@ -15,6 +15,7 @@ from cwcf.training.task import Run, Task
 
 
 def candidates(task: Task, train: Rows, count: int, seed: int) -> list[int]:
+    """The features worth trying: all, or the `count` that a forest finds most important."""
     usable = np.flatnonzero(task.learnable)
     if len(usable) > count:
         forest = ExtraTreesClassifier(50, random_state=seed).fit(train.x[:, usable], train.y)
@@ -23,10 +24,13 @@ def candidates(task: Task, train: Rows, count: int, seed: int) -> list[int]:
 
 
 def smooth_cost(features: Array, train: Rows, valid: Rows, task: Task) -> float:
-    """The validation error cost of neighbours, with answers softened so that ties are rare."""
+    """The validation error cost of k nearest neighbours on `features`.
+
+    Each answer counts by how near it is to the best one, so that subsets seldom tie.
+    """
     neighbours = KNeighborsClassifier(min(len(train), 15, int(len(train) ** 0.5)))
     valid = columns(valid, features)
-    proba = Classical(neighbours, columns(train, features), valid, task.classes).predict_proba(
+    proba = Calibrated(neighbours, columns(train, features), valid, task.classes).predict_proba(
         valid.x
     )
     costs = task.terms.error_costs
@@ -38,6 +42,7 @@ def smooth_cost(features: Array, train: Rows, valid: Rows, task: Task) -> float:
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
+    """Adds one feature at a time, fits each subset on the way, and returns them all."""
     terms, train = task.terms, task.train.at_most(settings.rows, task.classes)
     few = train.at_most(settings.selection_rows, task.classes)
     valid = task.valid.at_most(settings.selection_rows // 2, task.classes)

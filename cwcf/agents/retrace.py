@@ -30,6 +30,8 @@ ROUNDS_A_WINDOW, PRETRAINING_BATCH = 4, 1024
 
 
 class Network(nn.Module):
+    """Q-values of every action, from the known values and their mask."""
+
     def __init__(self, features: int, actions: int, settings: Settings) -> None:
         super().__init__()
         hidden = [settings.width] * settings.layers
@@ -43,6 +45,8 @@ class Network(nn.Module):
 
 
 class HpcPolicy(QPolicy):
+    """A Q-policy with one more action: buy all that is left and let the HPC answer."""
+
     def __init__(self, network: nn.Module, scaler: Scaler, task: Task, hpc: Classifier) -> None:
         super().__init__(network, scaler, task, right=0, wrong=1)
         self.hpc = hpc
@@ -66,6 +70,8 @@ class HpcPolicy(QPolicy):
 
 
 class Learner:
+    """Plays episodes into a replay memory and learns from it, a round at a time for `train`."""
+
     def __init__(self, task: Task, settings: Settings, run: Run) -> None:
         self.task, self.settings, self.run = task, settings, run
         scaler = z_scaler(task.train.x)
@@ -128,7 +134,7 @@ class Learner:
         return legal
 
     def final_rewards(self, rows: Tensor, known: Tensor) -> Tensor:
-        """For the actions that end an episode."""
+        """(n, C), or (n, C + 1) with the HPC: the reward of each action that ends an episode."""
         environment = self.environment
         costs = environment.error_costs[environment.y[rows]]
         if self.settings.hpc:
@@ -164,6 +170,7 @@ class Learner:
         follow(self.target, self.network)
 
     def act(self, rows: Tensor, asked: Tensor, step: int) -> tuple[Tensor, Tensor]:
+        """An epsilon-greedy action for each row, and the probability that it had."""
         present = self.environment.present[rows]
         legal = self.legal(asked, present)
         greedy = best(self.network(self.environment.x[rows], asked & present), legal)
@@ -172,6 +179,7 @@ class Learner:
         return actions, self.epsilon / legal.sum(1) + (1 - self.epsilon) * (actions == greedy)
 
     def update(self) -> None:
+        """One gradient step towards Retrace targets, or one-step targets if not `improved`."""
         environment = self.environment
         longest = min(environment.features, self.settings.stretch) + 1
         (rows, asked, actions, chances), cut = self.replay.stretches(

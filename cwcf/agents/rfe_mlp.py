@@ -31,6 +31,7 @@ def rankings(task: Task, rows: int) -> list[Array]:
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
+    """Trains an MLP on each prefix of both rankings, and keeps the least total cost."""
     best, tried = Subset.nothing(task), set()
     orders = rankings(task, settings.ranking_rows)
     for count in range(1, len(orders[0]) + 1):

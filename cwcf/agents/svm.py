@@ -10,6 +10,7 @@ from cwcf.training.task import Run, Task
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
+    """The best of `strong_estimators` on all features that the budget pays for."""
     train = task.train.at_most(settings.rows, task.classes)
     subset = best_of(strong_estimators(train, run.seed), everything(task), train, task)
     return SubsetPolicy([subset], "boosted trees" if too_large_for_svm(train) else None)

@@ -25,6 +25,8 @@ RIGHT, WRONG = 1, 2  # so an answer's Q is 2p - 1
 
 
 class Network(nn.Module):
+    """An encoder with two heads, which give the Q-values (n, F + C) of purchases and answers."""
+
     error_costs: Tensor
 
     def __init__(self, environment: Environment, settings: Settings) -> None:
@@ -43,6 +45,8 @@ class Network(nn.Module):
 
 
 class Learner:
+    """Stores orders in which to buy all features, and learns from prefixes of them."""
+
     def __init__(self, task: Task, settings: Settings, run: Run) -> None:
         self.task, self.settings = task, settings
         scaler = unit_scaler(task.train.x)
@@ -75,7 +79,7 @@ class Learner:
         for step in steps:
             if (step - steps.start) % 250 == 0:
                 epsilon = max(0.1, 0.1 ** (3 * step / (2 * settings.steps)))
-                self.remember(self.warm + step, min(250, steps.stop - step), epsilon)
+                self.play_episodes(self.warm + step, min(250, steps.stop - step), epsilon)
             if step % refresh == 0:
                 follow(self.target, self.network)
             self.optimiser.rate.fill_(settings.rate * cosine(step / settings.steps))
@@ -83,19 +87,20 @@ class Learner:
         return len(steps)
 
     def summarise(self, network: Network, rows: Tensor, context: Tensor) -> Tensor:
-        """The state in which `rows` have asked for the features `context` (B, T)."""
+        """(B, width): the encoding of `rows` once they have asked for `context` (B, T)."""
         present = self.environment.present[rows].gather(1, context) if self.has_holes else None
         return network.encoder.trimmed(
             self.environment.x[rows].gather(1, context), context, present
         )
 
     def asked(self, context: Tensor) -> Tensor:
+        """Feature numbers (B, T) as a mask (B, F)."""
         nothing = context.new_zeros(len(context), self.task.features, dtype=torch.bool)
         return nothing.scatter_(1, context, True)
 
     @torch.no_grad()
-    def remember(self, slot: int, count: int, epsilon: float) -> None:
-        """Play `count` episodes side by side, each to its last feature."""
+    def play_episodes(self, slot: int, count: int, epsilon: float) -> None:
+        """Plays `count` episodes, each to its last feature, and stores them from `slot` on."""
         self.network.eval()
         rows = self.environment.draw_rows(count)
         orders = rows.new_zeros(count, 0)
@@ -111,6 +116,7 @@ class Learner:
         self.network.train()
 
     def update(self, length: int) -> None:
+        """One gradient step on a batch of episodes, each cut after `length` purchases."""
         environment, network, settings = self.environment, self.network, self.settings
         luck = torch.rand(settings.batch, device=self.rows.device, dtype=torch.float64)
         episodes = (luck * self.stored).long()

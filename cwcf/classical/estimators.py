@@ -1,4 +1,4 @@
-"""scikit-learn's classifiers behind one face: any NaN, every class, calibrated probabilities."""
+"""scikit-learn's classifiers, wrapped to take NaN and give calibrated probabilities."""
 
 import warnings
 from collections.abc import Iterator
@@ -22,12 +22,17 @@ SVM_CELLS = 300_000  # an SVM's time grows with the square of the rows
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """A candidate that does not converge simply loses on validation; nobody need hear of it."""
+    """Hides warnings. A candidate that does not converge simply loses on validation."""
     with warnings.catch_warnings(action="ignore"):
         yield
 
 
-class Classical:
+class Calibrated:
+    """A scikit-learn classifier fitted on `train`, with a temperature fitted on `valid`.
+
+    It standardises its inputs, takes NaN as the mean, and has a column for every class.
+    """
+
     def __init__(self, estimator: Any, train: Rows, valid: Rows, classes: int) -> None:
         self.scale, self.classes = z_scaler(train.x), classes
         with quietly():
@@ -63,11 +68,15 @@ def boosted_trees(rounds: int, seed: int, leaves: int = 31) -> Any:
 
 
 def best_of(estimators: list[Any], features: Array, train: Rows, task: Task) -> Subset:
-    """The estimator that does best on the validation rows, given these features."""
+    """Fits each scikit-learn estimator on these `features` of `train`, and returns the best.
+
+    The best has the least error cost on the task's validation rows. Holes are filled with the mean,
+    and probabilities are calibrated.
+    """
     if not len(features):
         return Subset.nothing(task)
     train, valid = columns(train, features), columns(task.validation_sample, features)
-    models = [Classical(each, train, valid, task.classes) for each in estimators]
+    models = [Calibrated(each, train, valid, task.classes) for each in estimators]
     subsets = [Subset.validated(features, model, task) for model in models]
     return min(subsets, key=lambda subset: subset.total_cost(task.terms))
 

@@ -16,6 +16,8 @@ RIDGE = 1e-3  # a row; keeps collinear columns, and more columns than rows, solv
 
 @dataclass(frozen=True)
 class Imputer:
+    """M chains of regressions, of each column on all others, with real values for the holes."""
+
     offset: Array  # (F,)
     scale: Array  # (F,)
     slopes: Array  # (M, F, F): for each imputation and column, on all the other columns

@@ -19,6 +19,8 @@ class Classifier(Protocol):
 
 @dataclass(frozen=True)
 class Prior:
+    """Gives every row the same class probabilities."""
+
     proba: Array
 
     def predict_proba(self, x: Array) -> Array:
@@ -27,6 +29,8 @@ class Prior:
 
 @dataclass(frozen=True)
 class Subset:
+    """Some features, a classifier on them, and how it did on validation rows."""
+
     features: Array
     model: Classifier  # of those columns, in that order
     confusion: Array  # (C, C): shares of the validation rows, by true class and answer
@@ -44,11 +48,12 @@ class Subset:
         return Subset.validated(np.zeros(0, int), Prior(task.train.prior(task.classes)), task)
 
     def total_cost(self, terms: Terms) -> float:
+        """The features' price plus the mean error cost on validation rows."""
         return price_of(self.features, terms) + float((self.confusion * terms.error_costs).sum())
 
 
 def price_of(features: Array, terms: Terms) -> float:
-    """Infinite beyond the budget."""
+    """What these features cost together, fees included. Infinite if that is over the budget."""
     price = float(terms.bill(np.isin(np.arange(len(terms.prices)), features)))
     return price if price <= terms.budget * BUDGET_SLACK else np.inf
 
@@ -68,7 +73,7 @@ def everything(task: Task) -> Array:
 
 @dataclass(frozen=True)
 class SubsetPolicy:
-    """Uses whichever of its subsets did best on validation rows, at the terms that it is given."""
+    """Buys the same subset for every row: that with the least total cost at the given terms."""
 
     subsets: list[Subset]
     variant: str | None = None  # says so if another model stands in for the named one

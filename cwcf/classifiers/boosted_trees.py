@@ -32,6 +32,7 @@ class Boosted:
 
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> Boosted:
+    """Boosts at each depth with early stopping, and keeps the best on validation rows."""
     train, valid = task.train(settings.holes), task.validation_sample
     if settings.holes == "masked":
         copies = np.clip(settings.masked_rows // len(train), 3, 50)

@@ -44,6 +44,7 @@ class Fitted(NetworkClassifier):
 
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
+    """Trains on complete rows, with new holes and a little noise in every batch."""
     train, valid = task.complete, task.validation_sample
     steps = max(20, round(settings.effort * min(60 * len(train) ** 0.5, 20_000)))
     blur = min(0.4, 3 * len(train) ** -0.4)  # fewer rows need more noise against over-fitting

@@ -19,11 +19,14 @@ VALIDATION_ROWS = 1000  # each is answered once for every imputation
 
 
 def pooled(model: Classifier, copies: Array) -> Array:
+    """(n, C): the model's probabilities, averaged over the imputed `copies` (M, n, F)."""
     return np.mean([model.predict_proba(copy) for copy in copies], 0)
 
 
 @dataclass(frozen=True)
 class Imputing:
+    """Fills each row's holes several times, and averages the model's answers."""
+
     imputer: Imputer
     model: Classifier
     prior: Array

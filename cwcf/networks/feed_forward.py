@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 
 def mlp(inputs: int, hidden: Sequence[int], outputs: int) -> nn.Sequential:
+    """Linear layers of these sizes, with an activation after each hidden one."""
     sizes = [inputs, *hidden]
     layers: list[nn.Module] = []
     for before, after in pairwise(sizes):
@@ -15,7 +16,7 @@ def mlp(inputs: int, hidden: Sequence[int], outputs: int) -> nn.Sequential:
 
 
 class QNetwork(nn.Module):
-    """Dueling, it gives the state's value plus each action's advantage over the mean action."""
+    """An MLP of Q-values. If `dueling`: the state's value plus each action's centred advantage."""
 
     def __init__(self, inputs: int, hidden: Sequence[int], actions: int, dueling: bool) -> None:
         super().__init__()

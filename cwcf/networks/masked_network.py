@@ -10,9 +10,9 @@ MOST_ONE_HOT = 24
 
 
 class Expansion(nn.Module):
-    """Each value as D numbers: a constant that says "known", then the value and its soft bins.
+    """Encodes each value as D numbers: a 1 that marks it as known, the value, and soft bins of it.
 
-    A category is one-hot; levels past those that fit get fixed patterns of signs.
+    A category is one-hot. Levels past the D - 1 that fit get fixed random patterns of signs.
     """
 
     edges: Tensor
@@ -45,7 +45,7 @@ class Expansion(nn.Module):
 
 
 class MaskedNetwork(nn.Module):
-    """Its first layer is a sum over the known features, so one feature more is one term more."""
+    """An MLP whose first layer sums one term for each known feature, and so can take any subset."""
 
     def __init__(self, features: int, size: int, width: int, depth: int, outputs: int) -> None:
         super().__init__()

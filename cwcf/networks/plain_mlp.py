@@ -16,7 +16,7 @@ BATCH, RATE = 128, 3e-3
 
 
 class PlainMlp(nn.Module):
-    """A missing input counts as its training mean."""
+    """An MLP on standardised inputs, in which a missing one counts as its training mean."""
 
     def __init__(self, inputs: int, hidden: Sequence[int], classes: int) -> None:
         super().__init__()
@@ -34,6 +34,7 @@ def fit_mlp(
     validate: Callable[[NetworkClassifier], float],
     run: Run,
 ) -> NetworkClassifier:
+    """Trains for up to `steps` updates, and keeps the weights with the least `validate`."""
     with isolated(run):
         network = PlainMlp(train.x.shape[1], hidden, classes).to(run.device)
         model = NetworkClassifier(network, z_scaler(train.x))

@@ -10,6 +10,7 @@ from cwcf.training.task import Run, Task
 
 
 def mlp_on(features: Array, task: Task, hidden: Sequence[int], steps: int, run: Run) -> Subset:
+    """An MLP trained on these features alone, with its validation confusion matrix."""
     if not len(features):
         return Subset.nothing(task)
     valid = columns(task.validation_sample, features)

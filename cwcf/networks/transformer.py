@@ -8,6 +8,8 @@ from cwcf.methods.thesis import Sizes
 
 
 class Block(nn.Module):
+    """One pre-norm layer: self-attention, then an MLP, each added to its input."""
+
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         width, heads, expansion = sizes.width, sizes.heads, sizes.expansion
@@ -38,7 +40,7 @@ class Block(nn.Module):
 
 
 class Encoder(nn.Module):
-    """Sums up a row in its start token, which is there even when no feature is."""
+    """Encodes a row's known features as (B, width): the output at an added start token."""
 
     def __init__(self, features: int, sizes: Sizes, tanh: bool = False) -> None:
         super().__init__()
@@ -69,7 +71,10 @@ class Encoder(nn.Module):
         return self.trimmed(torch.where(present, x, 0), features, present)
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:
-        """What `masked` gives, at the cost of trimming: like rows go together, holes last."""
+        """The same result as `masked`, but quicker: each row's missing tokens are cut off.
+
+        Rows are sorted by their number of known features, so that a chunk needs little padding.
+        """
         counts, order = present.sum(1).sort()
         features = present.byte().argsort(dim=1, descending=True, stable=True)
         x, present = torch.where(present, x, 0).gather(1, features), present.gather(1, features)

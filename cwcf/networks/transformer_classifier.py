@@ -25,18 +25,23 @@ class Network(nn.Module):
 
 
 class Training:
-    """Full and Static take the rows as they are. Epoch masks afresh; Batch trims afresh."""
+    """The batches of the thesis's four ways to train, chosen by `holes`.
+
+    "full" and "static" take the rows as given. "epoch" masks new features each time a row is drawn.
+    "batch" keeps only some features' tokens, equally many in every row of the batch.
+    """
 
     def __init__(self, network: Network, batches: Batches, holes: str) -> None:
         self.network, self.batches, self.holes = network, batches, holes
         self.complete = bool(batches.present.all())
 
     def prepare(self, step: int) -> tuple[int, ...]:
-        """Batch keeps the same number of features in every row of a batch."""
+        """The arguments of the next `batch`: under "batch", how many features each row keeps."""
         features = self.batches.x.shape[1]
         return (int(torch.randint(features, ())) + 1,) if self.holes == "batch" else ()
 
     def batch(self, kept: int = 0) -> tuple[Tensor, Tensor]:
+        """Draws rows, and returns their logits and labels."""
         x, present, y = self.batches.draw()
         encoder = self.network.encoder
         if self.holes == "batch":
@@ -56,6 +61,7 @@ def fit_transformer(
     validate: Callable[[NetworkClassifier], float],
     run: Run,
 ) -> NetworkClassifier:
+    """Trains as `holes` says (see `Training`), and keeps the weights with the least `validate`."""
     with isolated(run):
         network = Network(train.x.shape[1], classes, settings).to(run.device)
         model = NetworkClassifier(network, unit_scaler(train.x))

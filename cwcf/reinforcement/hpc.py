@@ -3,7 +3,7 @@
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.classical.estimators import Classical, best_of, strong_estimators
+from cwcf.classical.estimators import Calibrated, best_of, strong_estimators
 from cwcf.classical.subsets import Classifier
 from cwcf.data.partition import stratified
 from cwcf.training.task import Task
@@ -12,14 +12,14 @@ FOLDS = 3
 
 
 def fit_hpc(task: Task, seed: int) -> tuple[Classifier, Array]:
-    """The model, and its out-of-fold answers on the training rows; in-sample ones flatter it."""
+    """The classifier, and its answers on the training rows: out of fold, not to flatter it."""
     train = task.train
     model = best_of(strong_estimators(train, seed), np.arange(task.features), train, task).model
-    assert isinstance(model, Classical)
+    assert isinstance(model, Calibrated)
     answers = np.zeros(len(train), int)
     for fold in stratified(train.y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed)):
         others = train[np.setdiff1d(np.arange(len(train)), fold)]
         if len(fold) and len(np.unique(others.y)) > 1:
-            held_out = Classical(model.estimator, others, task.validation_sample, task.classes)
+            held_out = Calibrated(model.estimator, others, task.validation_sample, task.classes)
             answers[fold] = task.terms.answer(held_out.predict_proba(train.x[fold]))
     return model, answers

@@ -8,27 +8,33 @@ from cwcf.arrays import Array
 from cwcf.data.scaling import Scaler
 from cwcf.problem.policy import Answer, State, one_each
 from cwcf.problem.terms import Terms
-from cwcf.training.device import beside
+from cwcf.training.device import input_for
 from cwcf.training.task import Task
 
 ILLEGAL = -1e9
 
 
 def legal_actions(for_sale: Tensor, actions: int) -> Tensor:
-    """(..., actions): an answer is always legal."""
+    """The mask `for_sale` (..., F), extended to (..., actions): an answer is always legal."""
     return nn.functional.pad(for_sale, (0, actions - for_sale.shape[-1]), value=True)
 
 
 def best(q: Tensor, legal: Tensor) -> Tensor:
+    """The legal action with the highest Q-value."""
     return q.masked_fill(~legal, ILLEGAL).argmax(-1)
 
 
 def at(values: Tensor, actions: Tensor) -> Tensor:
+    """Each row's entry of `values` (..., actions) at its action."""
     return values.gather(-1, actions[..., None])[..., 0]
 
 
 class QPolicy:
-    """Greedy in `network(x, known)`, whose Q of an answer is `right - wrong * error cost`."""
+    """Takes the legal action with the highest Q-value in `network(x, known)`.
+
+    The network was trained to value an answer at `right - wrong * error cost`, with the cost
+    counted in mistakes. That lets `classify` recover class probabilities.
+    """
 
     def __init__(
         self, network: nn.Module, scaler: Scaler, task: Task, right: float, wrong: float
@@ -39,8 +45,8 @@ class QPolicy:
 
     @torch.no_grad()
     def q_values(self, state: State) -> Array:
-        x = beside(self.network, np.nan_to_num(self.scaler(state.values), copy=False))
-        return self.network(x, beside(self.network, state.known)).cpu().numpy()
+        x = input_for(self.network, np.nan_to_num(self.scaler(state.values), copy=False))
+        return self.network(x, input_for(self.network, state.known)).cpu().numpy()
 
     def actions(self, state: State, terms: Terms) -> Array:
         q, features = self.q_values(state), len(terms.prices)

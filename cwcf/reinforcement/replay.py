@@ -33,6 +33,8 @@ class Episodes(NamedTuple):
 
 
 class Steps(NamedTuple):
+    """A batch of transitions: the row, what it had asked for, the action and its probability."""
+
     rows: Tensor  # (T,)
     asked: Tensor  # (T, F)
     actions: Tensor  # (T,)
@@ -41,7 +43,7 @@ class Steps(NamedTuple):
 
 @torch.no_grad()
 def play(environment: Environment, count: int, act: Actor) -> Episodes:
-    """`count` episodes side by side. The actor must answer at step F at the latest."""
+    """Plays `count` episodes on random rows, all at once. `act` must answer by step F."""
     episodes = Episodes.empty(count, environment.features, environment.device)
     episodes.rows.copy_(environment.draw_rows(count))
     live = torch.arange(count, device=environment.device)
@@ -63,6 +65,8 @@ def play(environment: Environment, count: int, act: Actor) -> Episodes:
 
 
 class Replay:
+    """The latest `capacity` episodes, from which transitions are drawn."""
+
     def __init__(self, capacity: int, environment: Environment) -> None:
         self.store = Episodes.empty(capacity, environment.features, environment.device)
         self.added = torch.zeros((), dtype=torch.long, device=environment.device)
@@ -74,7 +78,7 @@ class Replay:
         return [*self.store, self.added, self.cumulative_length]
 
     def add(self, episodes: Episodes) -> None:
-        """The oldest make room."""
+        """Stores the episodes, overwriting the oldest once the memory is full."""
         capacity = len(self.store.rows)
         count = min(len(episodes.rows), capacity)
         slots = (self.added + torch.arange(count, device=self.added.device)) % capacity
@@ -88,15 +92,17 @@ class Replay:
         return (torch.rand(count, device=stored.device, dtype=torch.float64) * stored).long()
 
     def single_steps(self, count: int) -> Steps:
-        """Every stored step is as likely as any other."""
+        """`count` transitions, drawn uniformly from all that are stored."""
         episodes = draw(self.cumulative_length, count)
         share = torch.rand(count, device=episodes.device, dtype=torch.float64)
         return self._steps(episodes, (share * self.store.lengths[episodes]).long())
 
     def stretches(self, count: int, longest: int) -> tuple[Steps, Tensor]:
-        """`count` steps of random episodes laid end to end, and where an episode was cut short.
+        """`count` consecutive transitions of random episodes, laid end to end, for Retrace.
 
-        An episode of more than `longest` steps gives one piece; pieces share their end steps.
+        Of an episode with more than `longest` steps, one random piece is taken; neighbouring pieces
+        overlap by a step. Also returns a mask of the steps at which a piece ends before its
+        episode.
         """
         episodes = self.draw_episodes(count)
         lengths = self.store.lengths[episodes]

@@ -24,6 +24,7 @@ from cwcf.report.tables import Table
 
 
 def sections(results: Results) -> list[Section]:
+    """The page's sections, for the studies that were selected."""
     studies = {study for about in results.datasets.values() for study in about["studies"]}
     chapters = [
         (chapter_3, "costly"),
@@ -43,6 +44,7 @@ def sections(results: Results) -> list[Section]:
 
 
 def write_items(items: list[Table | Figure], folder: Path) -> None:
+    """Writes each table and figure in all its formats, and deletes those of earlier runs."""
     files: dict[str, bytes] = {}
     for item in items:
         if isinstance(item, Figure) and item.canvas:
@@ -70,6 +72,7 @@ def write_items(items: list[Table | Figure], folder: Path) -> None:
 
 
 def build(summary: dict[str, Any], folder: Path) -> None:
+    """Writes report.html, runs.csv, timings.csv, tables/ and figures/ into `folder`."""
     results = Results(summary)
     judged = [verdicts.verdict(results, claim) for claim in CLAIMS]
     with styled():

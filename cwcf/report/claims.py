@@ -42,10 +42,12 @@ class Finding:
 def across(
     datasets: tuple[str, ...], pairs: list[tuple[str, str]], expected: str = "more"
 ) -> list[Comparison]:
+    """A comparison for every pair of methods on every dataset."""
     return [Comparison(dataset, *pair, expected) for dataset in datasets for pair in pairs]
 
 
 def falling(*methods: str) -> list[tuple[str, str]]:
+    """Each method paired with the next, for a claim that they rank in this order."""
     return list(pairwise(methods))
 
 
@@ -189,7 +191,7 @@ def differences(results: Results, claim: Claim, comparison: Comparison) -> list[
 
 
 def judge(results: Results, claim: Claim) -> list[Finding]:
-    """Holm's correction runs over all the comparisons of the claim that were made."""
+    """A finding for each comparison of the claim, with Holm's correction over those that ran."""
     findings = [Finding(comparison) for comparison in claim.comparisons]
     made = {
         place: found

@@ -28,7 +28,7 @@ CURVES = (
 
 
 def full_agent(results: Results, dataset: str) -> str:
-    """The most complete variant that was run."""
+    """The name of the poster's agent with the most extensions among those that were run."""
     found = [
         each
         for each in ("retrace_pretrained_hpc", "retrace_pretrained")

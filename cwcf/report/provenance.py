@@ -17,6 +17,7 @@ def _by_method(runs: list[dict[str, Any]]) -> str:
 
 
 def gaps(results: Results) -> list[str]:
+    """A sentence for each kind of result that is absent, stale or of an older revision."""
     notes = [about["absent"] for about in results.datasets.values() if about["absent"]]
     if not_run := results.summary["not_run"]:
         notes.append(

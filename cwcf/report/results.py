@@ -27,6 +27,7 @@ def hardware(run: dict[str, Any]) -> str:
 
 
 def curve_of(run: dict[str, Any], part: str) -> list[dict[str, float]]:
+    """A run's metrics on the "validation" or "test" rows, as one dict for each lambda."""
     points: dict[float, dict[str, float]] = {}
     for row in run[part]:
         points.setdefault(row["lambda"], {"lambda": row["lambda"]})[row["metric"]] = row["value"]
@@ -34,6 +35,8 @@ def curve_of(run: dict[str, Any], part: str) -> list[dict[str, float]]:
 
 
 class Results:
+    """A summary's runs, looked up by study, dataset and method."""
+
     def __init__(self, summary: dict[str, Any]) -> None:
         self.summary, self.datasets = summary, summary["datasets"]
         self.runs: list[dict[str, Any]] = summary["runs"]
@@ -41,6 +44,7 @@ class Results:
     def of(
         self, study: str, dataset: str | None = None, method: str | None = None
     ) -> list[dict[str, Any]]:
+        """The runs that have test figures, of one study and optionally one dataset and method."""
         return [
             run
             for run in self.runs
@@ -87,13 +91,13 @@ class Results:
         )
 
     def headline(self, dataset: str) -> str:
-        """A return is defined only at the thesis's terms."""
+        """The dataset's main metric: the return at the thesis's terms, and else the total cost."""
         return "total_cost" if (self.facts(dataset) or {}).get("own_terms") else "return"
 
     def scores(
         self, study: str, dataset: str, method: str, metric: str, missing: str = "random"
     ) -> dict[int, float]:
-        """By seed."""
+        """A metric's test value for each seed. `missing` names the mask, in that study."""
         if metric == "area":
             return {
                 seed: self._area(dataset, points)
@@ -117,7 +121,7 @@ class Results:
     def leads(
         self, study: str, dataset: str, pair: tuple[str, str], metric: str, missing: str = "random"
     ) -> dict[int, float]:
-        """The first method's score less the second's, on the seeds, and so the splits, of both."""
+        """The first method's score minus the second's, for each seed that both have."""
         first, second = (self.scores(study, dataset, method, metric, missing) for method in pair)
         return {seed: value - second[seed] for seed, value in first.items() if seed in second}
 

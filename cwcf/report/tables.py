@@ -42,7 +42,7 @@ def digits(metric: str) -> int:
 
 
 def ours(estimate: Estimate | None, metric: str, signed: bool = False) -> Cell:
-    """With too few runs for an interval, their number stands in its place."""
+    """A cell with our mean and its interval or, if runs are too few for one, their number."""
     if estimate is None:
         return ABSENT
     form, count = f"{'+' if signed else ''}z.{digits(metric)}f", len(estimate.values)
@@ -52,6 +52,7 @@ def ours(estimate: Estimate | None, metric: str, signed: bool = False) -> Cell:
 
 
 def theirs(published: dict[str, float] | None, metric: str) -> Cell:
+    """A cell with a published figure and its interval, if it has one."""
     if published is None:
         return Cell("", style="published")
     value, low, high = (f"{published[key]:.{digits(metric)}f}" for key in ("value", "low", "high"))

@@ -14,12 +14,15 @@ Result = dict[str, Any]
 
 @dataclass(frozen=True)
 class Job:
+    """A method with its settings, the lambdas to test it at, and a cap on each row's spending."""
+
     method: str
     settings: dict[str, Any]
     lambdas: list[float]
     budget: float | None
 
     def restrict(self, terms: Terms) -> Terms:
+        """`terms` with this job's budget, and with repeated purchases if its method allows them."""
         repeats = self.settings.get("repeats", False)
         return replace(
             terms, budget=terms.budget if self.budget is None else self.budget, repeats=repeats
@@ -31,9 +34,10 @@ class Job:
 
 
 def figures(metrics: dict[str, float], **conditions: Any) -> list[dict[str, Any]]:
-    """Rows of runs.csv, less what the job itself says."""
+    """One row of runs.csv for each metric. The report adds study, dataset, method and seed."""
     return [{"metric": name, "value": value} | conditions for name, value in metrics.items()]
 
 
 def training_notes(run: Run) -> Result:
+    """The fit's time and validation curve, and whether it was still improving at its end."""
     return {"fit_seconds": run.seconds, "curve": run.curve, "still_improving": run.still_improving}

@@ -11,6 +11,7 @@ from cwcf.training.task import Run
 def run_job(
     job: Job, split: Split, run: Run, masks: dict[str, Array], imputer: dict[str, Array] | None
 ) -> Result:
+    """Fits, then gives the accuracy on the validation rows and under each test mask."""
     dataset, valid = split.dataset, split.valid.hiding(masks["valid"])
     task = MissingTask(
         split.train, masks["static"], valid, len(dataset.classes), dataset.categories, imputer

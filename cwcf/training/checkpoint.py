@@ -16,6 +16,7 @@ from cwcf.files import atomic
 
 
 def save(path: Path, tensors: Sequence[Tensor], notes: dict[str, Any]) -> None:
+    """Writes the tensors, the state of torch's generators, and `notes` as JSON."""
     states = [*tensors, torch.get_rng_state()]
     if tensors[0].is_cuda:
         states.append(torch.cuda.get_rng_state())
@@ -25,7 +26,10 @@ def save(path: Path, tensors: Sequence[Tensor], notes: dict[str, Any]) -> None:
 
 
 def restore(path: Path, tensors: Sequence[Tensor]) -> dict[str, Any] | None:
-    """Fill `tensors` and the generators, and return the notes. None if there is nothing sound."""
+    """Copies a checkpoint into `tensors` and torch's generators, and returns its notes.
+
+    Returns None if there is no file or, with a warning, if it is damaged.
+    """
     if not path.exists():
         return None
     try:

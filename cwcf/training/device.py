@@ -32,7 +32,7 @@ def gpu_fault() -> str | None:
 
 @contextmanager
 def isolated(run: Run) -> Iterator[None]:
-    """Seeded torch on one thread; afterwards, everything is as it was found."""
+    """Seeds torch from `run` and limits it to one thread. Restores both on leaving."""
     on_gpu = run.device != "cpu"
     with _ONE_AT_A_TIME, torch.random.fork_rng([run.device] if on_gpu else []), torch.enable_grad():
         threads, flushed = torch.get_num_threads(), (torch.tensor(1e-38) / 100).item() == 0
@@ -54,20 +54,20 @@ def tensor(array: Array, device: str | torch.device, dtype: torch.dtype = torch.
     return torch.tensor(array, device=device, dtype=dtype if array.dtype.kind == "f" else None)
 
 
-def beside(network: nn.Module, array: Array) -> Tensor:
-    """An input for `network`, on its device and in its precision."""
+def input_for(network: nn.Module, array: Array) -> Tensor:
+    """`array` as a tensor on the network's device and in its precision."""
     weight = next(network.parameters())
     return tensor(array, weight.device, weight.dtype)
 
 
 def draw(cumulative: Tensor, count: int) -> Tensor:
-    """`count` indices, each as likely as its step in `cumulative` is high."""
+    """`count` random indices, weighted by the weights whose running sum is `cumulative`."""
     points = torch.rand(count, device=cumulative.device, dtype=cumulative.dtype) * cumulative[-1]
     return torch.searchsorted(cumulative, points, right=True).clamp_(max=len(cumulative) - 1)
 
 
 def any_of(allowed: Tensor) -> Tensor:
-    """A uniform choice among the True of each row."""
+    """For each row of the mask `allowed`, the index of one of its True entries, at random."""
     return (torch.rand(allowed.shape, device=allowed.device) + allowed).argmax(-1)
 
 

@@ -12,26 +12,30 @@ from cwcf.training.task import Run
 
 
 class Learner(Protocol):
+    """What `train` needs of a method."""
+
     @property
     def network(self) -> nn.Module:
-        """What is left at its best validation point."""
+        """The module whose weights `train` sets back to their best on validation rows."""
 
     def tensors(self) -> list[Tensor]:
-        """Everything that training changes."""
+        """Every tensor that training changes, which is what a checkpoint stores."""
 
     def advance(self, round_: int) -> int:
         """Train for one round; returns the number of updates made."""
 
     def validate(self) -> float:
-        """Lower is better."""
+        """The cost on validation rows. Lower is better."""
 
 
 def train(
     learner: Learner, rounds: int, run: Run, patience: float = math.inf, tolerance: float = 0
 ) -> None:
-    """Train until `patience` rounds bring no new best.
+    """Trains for `rounds`, or until `patience` of them bring no gain. Keeps the best weights.
 
-    Later weights within `tolerance` of the best are preferred to it, for noisy validation sets.
+    It validates after each round, records that in `run.curve`, and saves and resumes
+    `run.checkpoint`. Later weights within `tolerance` of the best are preferred to it, for noisy
+    validation sets.
     """
     weights = list(learner.network.parameters())
     kept = [weight.detach().clone() for weight in weights]
@@ -61,6 +65,7 @@ def train(
 
 
 def rounds_since_best(run: Run) -> int:
+    """How many rounds have passed since the lowest validation cost."""
     costs = [point[1] for point in run.curve]
     return len(costs) - 1 - costs.index(min(costs)) if costs else 0
 

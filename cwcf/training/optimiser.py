@@ -41,7 +41,7 @@ class Optimiser:
 
 
 def cosine(done: float, warm_up: float = 0.03) -> float:
-    """The share of the full rate once `done` of the training is behind."""
+    """The learning rate's factor after the share `done` of training: warm-up, then cosine decay."""
     return min(1, (done + 1e-3) / warm_up) * (1 + math.cos(math.pi * done)) / 2
 
 

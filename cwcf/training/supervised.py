@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from cwcf.arrays import Array
 from cwcf.data.rows import Rows
-from cwcf.training.device import GraphedStep, beside, draw, tensor
+from cwcf.training.device import GraphedStep, draw, input_for, tensor
 from cwcf.training.loop import span, train
 from cwcf.training.optimiser import Optimiser, cosine
 from cwcf.training.task import Run
@@ -27,7 +27,7 @@ class NetworkClassifier:
         self.network.eval()
         parts = []
         for chunk in np.array_split(x, 1 + x.size // 200_000):
-            values = beside(self.network, self.scale(chunk))
+            values = input_for(self.network, self.scale(chunk))
             parts.append(
                 self.network(values.nan_to_num(), ~values.isnan()).double().softmax(-1).cpu()
             )
@@ -48,7 +48,7 @@ class Batches:
 
 
 def random_presence(x: Tensor) -> Tensor:
-    """For each row, 1 to F features that stay: the distribution of the test sets."""
+    """A mask like `x` (n, F) that keeps 1 to F random features in each row, as the test sets do."""
     luck = torch.rand_like(x)
     # The rank of a random one of F uniform numbers is uniform.
     return luck <= luck.gather(1, torch.randint_like(x[:, :1], x.shape[1], dtype=torch.long))
@@ -61,7 +61,11 @@ def validation_loss(proba: Array, rows: Rows) -> float:
 
 
 class Supervised:
-    """`batch(*shape)` gives logits and labels; `prepare(step)` readies it and gives that shape."""
+    """A `Learner` that minimises cross-entropy.
+
+    `batch(*shape)` returns the logits and labels of a fresh batch. `prepare(step)` returns that
+    `shape`: whole numbers that decide the tensors' sizes, so that a GPU keeps one graph for each.
+    """
 
     def __init__(
         self,

@@ -13,6 +13,8 @@ LEAF = -1
 
 @dataclass(frozen=True)
 class Trees:
+    """T trees with N nodes in all, each node holding K outputs."""
+
     roots: Array  # (T,)
     feature: Array  # (N,), or LEAF
     threshold: Array  # (N,): a value up to it goes left
@@ -21,6 +23,7 @@ class Trees:
 
     @staticmethod
     def joined(parts: list["Trees"]) -> "Trees":
+        """Several ensembles as one."""
         starts = np.cumsum([0] + [len(part.feature) for part in parts])
         pairs = list(zip(parts, starts, strict=False))
         return Trees(
@@ -44,11 +47,11 @@ class Trees:
         return nodes.reshape(len(x), -1)
 
     def total(self, x: Array) -> Array:
-        """(n, K)"""
+        """(n, K): the sum over the trees of the value at the node where each row stops."""
         return sum((self.value[nodes] for nodes in self.walk(x).T), np.zeros((len(x), 1)))
 
-    def waiting_for(self, state: State, terms: Terms) -> Array:
-        """(n, F): the features at which the walks are held up, as far as they can be had."""
+    def features_needed(self, state: State, terms: Terms) -> Array:
+        """(n, F): the unknown features at whose splits each row stops, if it may buy them."""
         wanted = np.zeros((len(state), len(terms.prices) + 1), bool)  # the last column takes LEAF
         np.put_along_axis(wanted, self.feature[self.walk(state.values)], True, 1)
         return state.affordable(wanted[:, :-1], terms)

@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from cwcf.files import write_json
 from cwcf.methods import methods
 from harness import DEFAULTS, ROOT, Workflow
-from planning import identity
+from planning import format_1, identity
 from planning.plan import Plan
 from planning.summary import gather
 
@@ -39,6 +40,7 @@ def unpack(folder, python):
 def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     identity.file_digest.cache_clear()
+    format_1._restricts_purchases.cache_clear()
     return unpack(tmp_path, request.param)
 
 
@@ -77,6 +79,16 @@ def test_runs_of_an_edited_table_are_not_taken(stored, tmp_path):
     with (tmp_path / "clinic.csv").open("a") as file:
         file.write("44,0.5,well\n")
     assert to_train() == CLINIC
+
+
+@pytest.mark.parametrize(("column", "expected"), [("Mandatory", CLINIC), ("remark", set())])
+def test_runs_that_ignored_a_rule_of_their_price_table_are_not_taken(
+    stored, monkeypatch, column, expected
+):
+    digests = {name: identity.file_digest(name) for name in ("clinic.csv", "prices.csv")}
+    monkeypatch.setattr(identity, "file_digest", digests.get)  # as if 0.1.0 had read this table
+    Path("prices.csv").write_text(f"feature,price,{column}\nage,1,yes\niron,8,no\n")
+    assert to_train() == expected
 
 
 def test_runs_of_a_revised_step_are_not_taken(stored, monkeypatch):

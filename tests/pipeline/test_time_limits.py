@@ -23,12 +23,10 @@ def test_no_job_asks_for_more_than_the_limit(tmp_path):
 
 
 def test_attempts_go_on_only_while_they_get_further(tmp_path):
-    checkpoint = tmp_path / "checkpoint.npz"
-
     def attempt(number, saves):
-        with pytest.raises(MemoryError), counted_attempt(checkpoint, number):
+        with pytest.raises(MemoryError), counted_attempt(tmp_path, number):
             if saves:
-                checkpoint.touch()
+                (checkpoint := tmp_path / f"subset{number // 2}.npz").touch()
                 os.utime(checkpoint, (number, number))
             raise MemoryError("it is full")
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from cwcf.data.source import sources
+from cwcf.errors import InputError
 from cwcf.files import write_json
 from planning.identity import REVISIONS, digest, table_contents
 from planning.steps import Step
@@ -103,6 +104,23 @@ def _old_key(step: Step, run: dict[str, Any], hashes: dict[str, Any]) -> str | N
     if REVISIONS[step.script] != 1:
         return None
     if step.script == "parse_table":
-        return digest(hashes["steps"]["parse_table"], table_contents(step.arguments["table"]))
+        table = step.arguments["table"]
+        if isinstance(table.get("prices"), str) and _restricts_purchases(table["prices"]):
+            return None
+        return digest(hashes["steps"]["parse_table"], table_contents(table))
     inputs = {role: _old_key(each, run, hashes) for role, each in step.inputs.items()}
     return digest(hashes["steps"][step.script], inputs, step.arguments)
+
+
+@cache
+def _restricts_purchases(prices: str) -> bool:
+    """Whether a price table has a column that 0.1.0 ignored, and that now changes the task."""
+    from cwcf.data.tables.layout import Expected
+    from cwcf.data.tables.options import Reading
+    from cwcf.data.tables.reading import read_table
+
+    try:
+        columns = read_table(prices, Expected(["feature", "price"]), Reading()).columns
+    except InputError:  # 0.1.0 could read it, so its runs stand
+        return False
+    return any(str(name).strip().lower().startswith(("requires", "mandatory")) for name in columns)

@@ -4,6 +4,7 @@ A file's name holds its key (identity.py). So an outdated result is simply not t
 asked for, whatever its date, and is never overwritten.
 """
 
+import json
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,10 @@ class Plan:
         self.format_1 = Format1Results(self.folder)
         self.steps: dict[str, Step] = {}  # by output
         self._trainings: dict[str, list[Step]] = {}
+
+    @staticmethod
+    def load(path: str) -> "Plan":
+        return Plan(json.loads(Path(path).read_text()))
 
     def datasets(self, target: str | None = None) -> list[str]:
         return [target] if target else self.selection.datasets()

@@ -9,7 +9,7 @@ from cwcf.agents.lookahead.prototypes import Prototypes
 from cwcf.data.rows import Rows
 from cwcf.networks.masked_network import MaskedNetwork
 from cwcf.networks.sparse import sum_known
-from cwcf.training.device import beside
+from cwcf.training.device import input_for
 
 MOST_VALUES = 80_000_000  # that prototypes are fitted on
 
@@ -36,7 +36,7 @@ class WideNetworks(Networks):
     def fit_prototypes(self, rows: Rows) -> Tensor:
         """Returns each feature's bearing on the class."""
         rows = rows.at_most(MOST_VALUES // rows.x.shape[1] // self.expand.size, self.shape.classes)
-        z, y, weights = (beside(self, part) for part in (rows.x, rows.y, rows.weights))
+        z, y, weights = (input_for(self, part) for part in (rows.x, rows.y, rows.weights))
         expanded = self.expand(z.nan_to_num())
         return self.prototypes.fit(expanded, ~z.isnan(), y, weights, self.expand.categorical)
 
