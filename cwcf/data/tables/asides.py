@@ -16,7 +16,7 @@ SUMMARY = re.compile(
     r"(?:grand |sub-? ?)?(?:totals?|sum|mean|average|avg|median|summe|gesamt|totale|totaal|somme"
     r"|suma|итого|合計|合计)(?: ?\(.*\)|:.*)?"
 )
-REMARK = re.compile(r"[*†‡©]|# |(?:sources?|notes?|quelle|legend)\b.|.*\w: \w", re.I)
+REMARK = re.compile(r"[*†‡©]|# |```|(?:sources?|notes?|quelle|legend)\b.|.*\w: \w", re.I)
 LOOK = 30  # rows that show what the columns hold
 MOST_SUMMED = 20_000  # rows; a longer table is not summed by hand in a spreadsheet
 
@@ -55,6 +55,8 @@ class Asides:
         ]
 
     def _is_units(self, row: list[Any]) -> bool:
+        if "" in row and set(row) <= {"", "-", "\u2013", "\u2014"}:  # no unit, and no id or label
+            return True
         words = self._words(row)
         units = [row[place] for place in words if self.numeric[place]]
         if any(map(is_number, row)) or all(unit[0].isdigit() for unit in units):
@@ -63,24 +65,24 @@ class Asides:
 
     def _footer(self, place: int) -> str | None:
         row = self.cells[place].tolist()
-        filled = [cell for cell in row if cell != ""]
         if self._is_summary(place) or self._is_sum(place):
             return "a row of totals"
         words = self._words(row)
-        if len(row) < 2 or words[:1] != [0]:
-            return None
-        spaces = filled[0].count(" ")
-        usual = max(
-            (str(cell).count(" ") for cell in self.columns[0][:10] if cell != row[0]), default=0
+        return (
+            "a footnote" if len(row) > 1 and words[:1] == [0] and self._is_remark(place) else None
         )
-        marked = REMARK.match(filled[0]) and not REMARK.match(str(self.first[0]))
-        if len(filled) > 1:  # a remark that its own commas have cut up
-            is_remark = marked and (self.short[place] or len(words) == len(filled) <= len(row) / 2)
-        else:
-            is_remark = marked or spaces > (
-                0 if self.numeric[0] or self.short[place] else usual + 2
-            )
-        return "a footnote" if is_remark else None
+
+    def _is_remark(self, place: int) -> bool:
+        """A text on the left that is unlike the values or the names above it."""
+        text, *rest = (cell for cell in self.cells[place].tolist() if cell != "")
+        marked = bool(REMARK.match(text)) and not REMARK.match(str(self.first[0]))
+        if rest:  # a remark that its own commas have cut up
+            sparse = 2 * len(rest) < len(self.first) - 1 and len(self._words(rest)) == len(rest)
+            return marked and (self.short[place] or sparse)
+        if marked or self.numeric[0] or self.short[place]:
+            return marked or " " in text
+        spaces = [str(cell).count(" ") for cell in self.columns[0][:10] if cell != text]
+        return text.count(" ") > max(spaces, default=0) + 2
 
     def _is_summary(self, place: int) -> bool:
         """It is labelled so, in a column that holds no categories, of which that may be one."""
@@ -88,7 +90,9 @@ class Asides:
         if not (words := self._words(row)) or not SUMMARY.fullmatch(stem(row[words[0]])):
             return False
         others = [cell for cell in self.columns[words[0]] if not SUMMARY.fullmatch(stem(cell))]
-        fewest = 10 if words[0] else 1 if "total" in stem(row[0]) else 5
+        if SUMMARY.fullmatch(stem(self.first[words[0]])):
+            return False
+        fewest = 10 if words[0] else 0 if "total" in stem(row[0]) else 5
         return self.numeric[words[0]] or len(set(others)) == len(others) >= fewest
 
     def _is_sum(self, place: int) -> bool:

@@ -16,6 +16,7 @@ from cwcf.data.tables.numbers import to_number
 from cwcf.errors import InputError
 
 WHOLE = re.compile(r"(-?\d+)(?:[.,]00?)?")
+WIDE = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # East Asian forms of ASCII
 NESTED = (dict, list, set, tuple, complex, np.ndarray)
 
 
@@ -104,7 +105,11 @@ class Table:
 
     def _distinct_text(self, name: Any) -> tuple[Array, list[str | None]]:
         codes, cells = self.distinct(name)
-        return codes, [None if self.is_missing(cell) else as_text(cell) for cell in cells]
+        texts = [None if self.is_missing(cell) else as_text(cell) for cell in cells]
+        # Texts that look alike, but for a no-break space or a wide letter, take one spelling.
+        looks = {text: _look(text) for text in texts if text}
+        spelling = {looks[text]: text for text in sorted(looks, reverse=True)}
+        return codes, [text and spelling[looks[text]] for text in texts]
 
     @cached_property
     def missing(self) -> Notation:
@@ -126,6 +131,10 @@ class Table:
             self.missing.missing,
             self.stated.date_order or _evident(cells, to_days, ORDERS) or self.usual.date_order,
         )
+
+
+def _look(text: str) -> str:
+    return " ".join(text.translate(WIDE).split())
 
 
 def _evident(cells: set[str], read: Callable[[str, str], Any], ways: Sequence[str]) -> str | None:
