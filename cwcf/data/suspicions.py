@@ -7,7 +7,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.data.names import fold, stem
-from cwcf.data.tables.columns import sample, zero_led
+from cwcf.data.tables.columns import plain_numbers, sample, zero_led
 from cwcf.data.tables.numbers import BOUND
 from cwcf.data.tables.table import Table
 from cwcf.errors import note
@@ -51,7 +51,9 @@ def about_categories(table: Table, name: Any, levels: list[str], declared: bool)
 def about_numbers(table: Table, name: Any, values: Array) -> None:
     where = f"{table.source}, column {name!r},"
     if table.columns[name].dtype.kind not in "biuf":
-        cells = [cell for cell in sample(table, name) if isinstance(cell, str)]
+        is_plain = plain_numbers(table, name) is not None
+        found = sample(table, name) if is_plain else table.distinct(name)[1]
+        cells = [cell for cell in found if isinstance(cell, str)]
         if censored := [cell for cell in cells if BOUND.fullmatch(cell)]:
             note(
                 f"{where} has censored values, such as {censored[0]!r}. Each is read as a number"

@@ -42,8 +42,9 @@ class Asides:
             yield body[0], "a row of units"
         while len(body) > 1 and (what := self._footer(body[-1])):
             yield body.pop(), what
-        for place, cell in zip(body, self.cells[body, 0].tolist(), strict=True):
-            if isinstance(cell, str) and "total" in cell.lower() and self._is_summary(place):
+        labels = self.cells[:, 0].tolist()
+        for place in body:
+            if "total" in str(labels[place]).lower() and self._is_summary(place):
                 yield place, "a row of totals"
 
     def _words(self, row: list[Any]) -> list[int]:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,19 @@ from cwcf.errors import InputError
 ZERO_LED = re.compile(r"0\d+(\.\d+)?")
 SAMPLE = 2000  # cells that vote on a column's kind
 FEW_CODES = 20
+HOLES = dict.fromkeys(["", "?", "NA", "N/A", "NULL", "."], "nan")
 AS_CATEGORIES = "Correct it, leave it empty or name it with --missing; or declare it categorical."
 
 
 def sample(table: Table, name: Any) -> Counter[Any]:
     """How often each filled cell occurs, in rows spread evenly over the table."""
     column = table.columns[name]
-    if column.dtype.kind == "T":
-        column = column[column != ""]
     step = 1 if column.dtype == object else len(column) // SAMPLE + 1
     for cells in (column[::step], column):  # all of it, if it is nearly empty
         codes, distinct = Table(table.source, {name: cells}, table.rows).distinct(name)
         pairs = zip(distinct[:SAMPLE], np.bincount(codes).tolist(), strict=False)
-        if counts := Counter({cell: n for cell, n in pairs if not table.is_missing(cell, True)}):
+        counts = Counter({cell: n for cell, n in pairs if not table.is_missing(cell, True)})
+        if step == 1 or counts.total() > SAMPLE / 20:
             break
     return counts
 
@@ -41,6 +42,8 @@ def kind_of(table: Table, name: Any) -> str:
     if stored in "iuf":
         return "number"
     cells, votes = sample(table, name), Counter[str]()
+    if stored == "T" and plain_numbers(table, name) is not None:
+        return "category" if _are_codes(list(cells)) else "number"
     for cell, count in cells.items():
         votes[_kind_of_cell(cell)] += count
     if votes["date"] and 2 * votes["date"] >= votes.total():
@@ -79,7 +82,7 @@ def _are_codes(cells: list[Any]) -> bool:
 
 def numbers(table: Table, name: Any, cure: str = AS_CATEGORIES, exact: bool = False) -> Array:
     """(n,) floats; NaN is missing. If `exact`, a censored value such as <2.5 is refused."""
-    values = _plain_numbers(table, name)
+    values = plain_numbers(table, name)
     if values is None:
         values = _Cells(table, name).numbers(to_number if exact else to_measurement, cure)
     if codes := table.missing.missing_numbers:
@@ -89,31 +92,40 @@ def numbers(table: Table, name: Any, cure: str = AS_CATEGORIES, exact: bool = Fa
     return values
 
 
-def _plain_numbers(table: Table, name: Any) -> Array | None:
+def plain_numbers(table: Table, name: Any) -> Array | None:
     """The common case, many times faster: all is written as Python would write it."""
     column = table.columns[name]
     if column.dtype.kind in "biuf":
         return column.astype(float, copy=False)
     if column.dtype == object:
-        only_numbers = set(map(type, column.tolist())) <= {float, int, type(None), np.float64}
-        return column.astype(float) if only_numbers else None
-    # float would read 1_2 as 12, and 1.200 as 1.2 whatever the decimal mark.
+        cells = [None if type(cell) is str and not cell else cell for cell in column.tolist()]
+        only_numbers = set(map(type, cells)) <= {float, int, type(None), np.float64}
+        return np.array(cells, float) if only_numbers else None
+    if id(column) not in table.parsed:
+        table.parsed[id(column)] = column, *_parse_plain(column)
+    _, values, has_points = table.parsed[id(column)]
+    # float has read 1.200 as 1.2, whatever the decimal mark.
+    in_doubt = has_points and (table.separator == ";" or table.notation.decimal == ",")
+    return None if in_doubt else values
+
+
+def _parse_plain(column: Array) -> tuple[Array | None, bool]:
+    """A file's column of text as floats if it is that simple, and whether any has a point."""
     cells = column.tolist()
-    if column.dtype.kind not in "TU" or "_" in (typed := "".join(cells)):
-        return None
-    if "." in typed and (table.separator == ";" or table.notation.decimal == ","):
-        return None
+    if "_" in (typed := "".join(cells)):  # float would read 1_2 as 12
+        return None, False
     try:
-        return np.array([np.nan if cell in ("", "?", "NA") else float(cell) for cell in cells])
+        floats = map(float, map(HOLES.get, cells, cells))
+        return np.fromiter(floats, float, len(cells)), "." in typed
     except ValueError:
-        return None
+        return None, False
 
 
 def flags(table: Table, name: Any) -> Array:
     """A column that held 0 and 1 in training, and may now say True or yes."""
     if table.columns[name].dtype.kind not in "biuf":
         cells = _Cells(table, name)
-        if None not in (values := cells.read(lambda cell, _: to_flag(cell), "")):
+        if None not in (values := list(cells.read(lambda cell, _: to_flag(cell), ""))):
             return np.array(values)[cells.codes]
     return numbers(table, name)
 
@@ -153,17 +165,22 @@ class _Cells:
         row = (self.codes == place).argmax()
         return self.table.error(row, self.name, f"{self.cells[place]!r} {message}")
 
-    def read(self, read: Callable[[Any, str], Any], way: str) -> list[Any]:
+    def read(self, read: Callable[[Any, str], Any], way: str) -> Iterator[Any]:
         pairs = zip(self.cells, self.missing, strict=True)
-        return [np.nan if missing else read(cell, way) for cell, missing in pairs]
+        return (np.nan if missing else read(cell, way) for cell, missing in pairs)
 
     def readings(self, read: Callable[..., Any], ways: Any, complaint: str) -> dict[str, Array]:
         """The cells' values under each way of reading that fits them all."""
-        tried = {way: self.read(read, way) for way in ways}
-        if whole := {way: np.array(each) for way, each in tried.items() if None not in each}:
-            return whole
-        closest = min(tried.values(), key=lambda reading: reading.count(None))
-        raise self.refuse(closest.index(None), complaint)
+        whole = {}
+        for way in ways:  # a wrong way is given up at the first cell that it cannot read
+            values = list(takewhile(lambda value: value is not None, self.read(read, way)))
+            if len(values) == len(self.cells):
+                whole[way] = np.array(values)
+        if not whole:
+            tried = [list(self.read(read, way)) for way in ways]
+            closest = min(tried, key=lambda reading: reading.count(None))
+            raise self.refuse(closest.index(None), complaint)
+        return whole
 
     def numbers(self, read: Callable[[Any, str], Any], cure: str) -> Array:
         table, complaint = self.table, f"is not a number like the others. {cure}"

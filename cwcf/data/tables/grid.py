@@ -51,7 +51,9 @@ def gather(
         padded = [row if len(row) == width else [*row, *[""] * (width - len(row))] for row in batch]
         block = np.array(padded, kind)
         blocks.append(block if block.dtype == object else np.strings.strip(block))
-    cells = np.full((len(numbers), width), "", kind)
+    cells = np.empty((len(numbers), width), kind)  # text starts as ""
+    if cells.dtype == object:
+        cells.fill("")
     while blocks:  # each is let go once it is copied
         block, start = blocks.pop(), len(blocks) * BATCH
         cells[start : start + BATCH, : block.shape[1]] = block

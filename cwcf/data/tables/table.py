@@ -42,6 +42,8 @@ class Table:
     categorical: frozenset[Any] = frozenset()  # the columns that their source marks so
     stated: Notation = field(default_factory=Notation)  # what the user said of this table
     usual: Notation = field(default_factory=Notation)  # a model's; it settles what is left open
+    # A fit reads each column several times. By id: the column itself, and what it was parsed to.
+    parsed: dict[int, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -18,7 +18,7 @@ from cwcf.data.tables.table import Unsaved
 from cwcf.errors import InputError
 from cwcf.limits import check_limit
 
-HEAD = 40_000  # cells
+HEAD = 50_000  # cells
 MERGE = re.compile(rb'mergeCell [^>]*?ref="([A-Z]+\d+:[A-Z]+\d+)"')
 FORMULA = re.compile(
     rb"<(?:\w+:)?c ([^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v>([^<]*))?"
