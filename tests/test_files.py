@@ -44,7 +44,7 @@ def test_a_folder_that_takes_no_file_is_found_beforehand(tmp_path, monkeypatch):
 @pytest.mark.parametrize("text", ["a;=SUM(A1)", "a\t@SUM(A1)", "=1+1", "a; -cmd|x!y;"])
 @pytest.mark.parametrize("separator", ";\t,")
 def test_no_cell_is_a_formula_whatever_separator_opens_the_file(text, separator):
-    cells = next(csv.reader(io.StringIO(csv_line([text, "x"]) ), delimiter=separator))
+    cells = next(csv.reader(io.StringIO(csv_line([text, "x"])), delimiter=separator))
     cells += next(csv.reader(io.StringIO(csv_line(["x", text])), delimiter=separator))
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
 

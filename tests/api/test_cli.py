@@ -1,6 +1,9 @@
 import contextlib
 import io
 import json
+import subprocess
+import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -141,3 +144,91 @@ def test_a_dear_feature_does_not_squeeze_the_curve(full_price, shown):
     figure = tradeoff_figure(curve, extremes)
     assert (figure.canvas.axes[0].get_xlim()[1] > full_price) == shown
     assert ("off the scale" in figure.caption) != shown
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "parquet", "tsv"])
+def test_the_outputs_name_says_its_format(cli, files, ending):
+    cli(f"predict m.cwcf cases.csv -o out.{ending}")
+    readers = {
+        "xlsx": partial(pd.read_excel, dtype={"patient": str}),
+        "parquet": pd.read_parquet,
+        "tsv": partial(pd.read_csv, sep="\t", dtype={"patient": str}),
+    }
+    out, expected = readers[ending](f"out.{ending}"), cwcf.load("m.cwcf").acquire(files[1])
+    assert out["patient"].tolist() == files[1]["patient"].tolist()
+    assert out["label"].str.lstrip("'").tolist() == expected.label.tolist()
+    np.testing.assert_allclose(out["spent"], expected.spent)
+    assert ".xls is not written" in cli("predict m.cwcf cases.csv -o out.xls", status=2).err
+
+
+def test_ids_come_back_as_they_were(cli, files):
+    ids = [9e15, 9e15 + 2, 0.123456789012]
+    files[1].head(3).assign(patient=ids).to_parquet("ids.parquet")
+    written = [line.split(",")[0] for line in cli("predict m.cwcf ids.parquet").out.splitlines()]
+    assert written[1:] == ["9000000000000000", "9000000000000002", "0.123456789012"]
+
+
+def test_a_blank_row_is_a_new_case_where_nothing_names_the_cases(cli, files):
+    (files[0] / "blank.csv").write_text("age,scan\n70,6.5\n,\n\n50,\n,\n")
+    out = pd.read_csv(io.StringIO(cli("next m.cwcf blank.csv").out), index_col="row")
+    assert out.index.tolist() == [2, 3, 5, 6] and out.loc[3, "spent"] == 0
+    assert out.loc[3, "next"].split(";")[0] == cwcf.load("m.cwcf").new_case().ask()
+    (files[0] / "blank.csv").write_text("patient,age\na,70\n,\nb,\n")
+    assert cli("next m.cwcf blank.csv").out.count("\n") == 3
+
+
+def test_a_case_over_the_budget_is_answered_and_the_others_go_on(cli, files):
+    (files[0] / "over.csv").write_text("patient,scan\nA,6.5\nB,\n")
+    said = cli("next m.cwcf over.csv --budget 5")
+    out = pd.read_csv(io.StringIO(said.out))
+    assert (out["label"].notna().tolist(), out["next"].notna().tolist()) == ([1, 0], [0, 1])
+    assert "patient A: more than the budget of 5" in said.err
+
+
+def test_known_columns_are_free(cli, files):
+    out = pd.read_csv(io.StringIO(cli("predict m.cwcf cases.csv --known Age,scan").out))
+    expected = cwcf.load("m.cwcf").acquire(files[1], known=["age", "scan"])
+    np.testing.assert_allclose(out["spent"], expected.spent)
+    assert not out["bought"].fillna("").str.contains("age|scan").any()
+    assert "Did you mean 'age'" in cli("next m.cwcf cases.csv --known agee", status=2).err
+
+
+def test_delayed_features_are_ordered_together_and_waits_are_counted(cli, files, monkeypatch):
+    rushed = CLINIC_PRICES["feature"].isin(["age", "pain"])
+    CLINIC_PRICES.assign(delayed=rushed, mandatory=rushed).to_csv("slow.csv", index=False)
+    terms = "--prices slow.csv --wait-cost 2 --max-waits 1"
+    assert set(pd.read_csv(io.StringIO(cli(f"predict m.cwcf cases.csv {terms}").out))["waits"]) == {
+        1
+    }
+    monkeypatch.setattr("sys.stdin", io.StringIO("50\n" + "\n" * 20))
+    said = cli(f"ask m.cwcf {terms}")
+    assert "Order together: age, pain" in said.err and said.out.endswith("Waits: 1\n")
+
+
+def test_a_model_remembers_how_its_table_was_written(cli, files, monkeypatch):
+    rows = [f"{2 + 5 * (row % 2)}.{row:03}\t{['здоров', 'болен'][row % 2]}\n" for row in range(80)]
+    (files[0] / "ru.tsv").write_text("".join([*rows, "-9\tболен\n"]), "cp1251")
+    flags = "--header none --target 2 --decimal , --encoding cp1251 --missing=-9"
+    cli(f"fit ru.tsv {flags} --effort 0.1 --frozen -o ru.cwcf")
+    monkeypatch.setattr("sys.stdin", io.StringIO("7.050\n"))
+    assert cli("ask ru.cwcf").out == "Answer: болен\nSpent: 1\n"
+    assert cwcf.Model.load("ru.cwcf").new_case(bought={"1": -9}).unavailable == ["1"]
+    assert "frozen" in cli("ask ru.cwcf --budget 1", status=2).err
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("7.050\n"))
+    with contextlib.redirect_stdout(io.TextIOWrapper(raw := io.BytesIO(), "ascii")):
+        assert main(["ask", "ru.cwcf"]) == 0
+        assert raw.getvalue().decode("unicode_escape").startswith("Answer: болен")
+
+
+def test_using_a_model_imports_no_training_library(files):
+    program = """
+import sys
+from cwcf.cli import main
+for command in ("predict m.cwcf cases.csv", "next m.cwcf cases.csv", "ask m.cwcf"):
+    assert main(command.split()) == 0
+assert not {"torch", "sklearn", "scipy", "pandas"} & set(sys.modules)
+"""
+    command = [sys.executable, "-c", program]
+    done = subprocess.run(command, cwd=files[0], input=b"\n" * 20, capture_output=True)
+    assert done.returncode == 0, done.stderr

@@ -99,7 +99,10 @@ FORMS = {
     "units": (lines([HEADER, ["mg/l", "years", ""], *ROWS]), "row 2: this looks like a row of u"),
     "one unit": (lines([HEADER, ["[10^9/l]", "", "class"], *ROWS]), "a row of units"),
     "dashes for units": (lines([HEADER, ["-", "-", ""], *ROWS]), "a row of units"),
-    "a no-break space": (CLEAN.replace("well", "is\u00a0well", 1).replace(",well", ",is well"), ""),
+    "a no-break space": (
+        CLEAN.replace("well", "very\u00a0well", 1).replace(",well", ",very well"),
+        "",
+    ),
 }
 
 
@@ -263,12 +266,21 @@ def test_a_merged_cell_holds_for_all_its_rows_and_columns(read, workbook):
     rows = [["feature", "price", "group", "group_fee"], ["a", 1, "lab", 10], ["b", 4], ["c", 2]]
     listed = read_prices(workbook(["C2:C3", "D2:D3"], s=rows), list("abc"))
     assert (listed.members.T.tolist(), listed.fees.tolist()) == ([[1, 1, 0]], [10])
-    rows = [["A study"], ["tests", None, "outcome"], HEADER[:2], [1, None, "x"], [2, 3], [4, 5, "y"]]
+    rows = [
+        ["A study"],
+        ["tests", None, "outcome"],
+        HEADER[:2],
+        [1, None, "x"],
+        [2, 3],
+        [4, 5, "y"],
+    ]
     dataset, _ = read(workbook(["A1:C1", "A2:B2", "C2:C3", "A4:B4", "C4:C5"], s=rows))
     assert (dataset.x.tolist(), dataset.y.tolist()) == ([[1, 1], [2, 3], [4, 5]], [0, 0, 1])
 
 
-@pytest.mark.parametrize(("saved", "is_read"), [("<v />", False), ("<v>0</v>", False), ("<v>7</v>", True)])
+@pytest.mark.parametrize(
+    ("saved", "is_read"), [("<v />", False), ("<v>0</v>", False), ("<v>7</v>", True)]
+)
 def test_formulas_need_a_saved_value(read, workbook, tmp_path, saved, is_read):
     path = workbook(s=[[*HEADER, "sum"], *([*row, "=3+4"] for row in ROWS)])
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(path := tmp_path / "new.xlsx", "w") as new:
