@@ -94,6 +94,8 @@ FORMS = {
     "footnotes": (CLEAN + "\n* measured twice, at rest\n(12 rows)\n", "row 15, 16: this looks"),
     "total": (CLEAN + "Total,388,\n", "row 14: this looks like a row of totals"),
     "mean": (CLEAN + "Mean,32.6,\nSource: us\n", "row 14: this looks like a row of totals"),
+    "statistics": (CLEAN + "Mean,32.6,\nSD,2,\nMax,36,\n", "row 14, 15, 16: this looks like"),
+    "indented footnote": (CLEAN + ",Source: us,\n", "row 14: this looks like a footnote"),
     "unlabelled total": (CLEAN + "72,391,\n", "row 14: this looks like a row of totals"),
     "subtotal": (lines([HEADER, *ROWS[:6], ["Subtotal", 195, ""], *ROWS[6:]]), "row 8: this"),
     "units": (lines([HEADER, ["mg/l", "years", ""], *ROWS]), "row 2: this looks like a row of u"),
@@ -133,7 +135,7 @@ def test_a_label_that_is_the_targets_name_is_no_header(read, index):
 def test_a_file_with_no_header(read):
     assert_clean(read(lines(ROWS), 3, header="none")[0], ["1", "2"])
     for content, target in [(lines(ROWS), 3), (lines(ROWS), "sick"), ("a,x,p\nb,y,q\n" * 4, 3)]:
-        with pytest.raises(InputError, match="row 1: it looks like a case.*--header none"):
+        with pytest.raises(InputError, match="--header none"):
             read(content, target)
 
 
@@ -215,6 +217,11 @@ def test_censored_values_rank_past_their_limits(column):
 def test_dates_are_days(column, form):
     days = [datetime.date(1970, 1, 1) + datetime.timedelta(each) for each in (1, 30, 365)]
     assert column([each.strftime(form) for each in days])[:2] == ([1, 30, 365], None)
+
+
+def test_months_are_dates_and_seasons_are_not(column):
+    assert column(["1970-01", "1970-02"])[0] == [0, 31]
+    assert column(["2011-12", "2012-13"])[1] == ["2011-12", "2012-13"]
 
 
 def test_an_open_order_of_day_and_month_is_never_guessed(column):

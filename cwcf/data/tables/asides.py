@@ -16,6 +16,7 @@ SUMMARY = re.compile(
     r"(?:grand |sub-? ?)?(?:totals?|sum|mean|average|avg|median|summe|gesamt|totale|totaal|somme"
     r"|suma|итого|合計|合计)(?: ?\(.*\)|:.*)?"
 )
+STATISTIC = re.compile(r"sd|std(?:ev)?|s\.d|min(?:imum)?|max(?:imum)?|count|n|variance")
 REMARK = re.compile(r"[*†‡©]|# |```|(?:sources?|notes?|quelle|legend)\b.|.*\w: \w", re.I)
 LOOK = 30  # rows that show what the columns hold
 MOST_SUMMED = 20_000  # rows; a longer table is not summed by hand in a spreadsheet
@@ -66,24 +67,26 @@ class Asides:
 
     def _footer(self, place: int) -> str | None:
         row = self.cells[place].tolist()
-        if self._is_summary(place) or self._is_sum(place):
+        if self._is_summary(place) or self._is_statistic(place) or self._is_sum(place):
             return "a row of totals"
-        words = self._words(row)
+        starts_with_text = self._words([cell for cell in row if cell != ""][:1])
         return (
-            "a footnote" if len(row) > 1 and words[:1] == [0] and self._is_remark(place) else None
+            "a footnote" if len(row) > 1 and starts_with_text and self._is_remark(place) else None
         )
 
     def _is_remark(self, place: int) -> bool:
-        """A text on the left that is unlike the values or the names above it."""
+        """A text that is unlike the values or the names above it."""
         text, *rest = (cell for cell in self.cells[place].tolist() if cell != "")
         marked = bool(REMARK.match(text)) and not REMARK.match(str(self.first[0]))
         if rest:  # a remark that its own commas have cut up
             sparse = 2 * len(rest) < len(self.first) - 1 and len(self._words(rest)) == len(rest)
             return marked and (self.short[place] or sparse)
+        if self.cells[place, 0] == "":  # elsewhere it could be a case with one remark
+            return marked and self.numeric[self.cells[place].tolist().index(text)]
         if marked or self.numeric[0] or self.short[place]:
             return marked or " " in text
         spaces = [str(cell).count(" ") for cell in self.columns[0][:10] if cell != text]
-        return text.count(" ") > max(spaces, default=0) + 2
+        return text.count(" ") > max(spaces, default=0) + 1
 
     def _is_summary(self, place: int) -> bool:
         """It is labelled so, in a column that holds no categories, of which that may be one."""
@@ -95,6 +98,13 @@ class Asides:
             return False
         fewest = 10 if words[0] else 0 if "total" in stem(row[0]) else 5
         return self.numeric[words[0]] or len(set(others)) == len(others) >= fewest
+
+    def _is_statistic(self, place: int) -> bool:
+        """Max can be a person's name, but not among numbers or below a row of means."""
+        if not STATISTIC.fullmatch(stem(self.cells[place, 0])):
+            return False
+        above = self.body[self.body < place][-5:].tolist()
+        return self.numeric[0] or any(map(self._is_summary, above))
 
     def _is_sum(self, place: int) -> bool:
         """Whatever it is called, its numbers are the sums of those above."""

@@ -46,7 +46,9 @@ def kind_of(table: Table, name: Any) -> str:
         return "category" if _are_codes(list(cells)) else "number"
     for cell, count in cells.items():
         votes[_kind_of_cell(cell)] += count
-    if votes["date"] and 2 * votes["date"] >= votes.total():
+    # Seasons such as 2011-12 and 2012-13 only look like months.
+    seasons = votes["category"] and all(re.fullmatch(r"\d{4}-\d\d", str(cell)) for cell in cells)
+    if votes["date"] and not seasons and 2 * votes["date"] >= votes.total():
         return "date"
     # Bands such as <40, 40-60 and >60 are categories, but a test may be mostly below its limit.
     censored = votes["number"] and votes["number"] + votes["censored"] == votes.total()
@@ -133,7 +135,8 @@ def flags(table: Table, name: Any) -> Array:
 def dates(table: Table, name: Any) -> Array:
     """(n,) days since 1970; NaN is missing."""
     cells, stated = _Cells(table, name), table.stated.date_order
-    complaint = "is not a date like the others. Write it as 2024-03-31, or leave it empty."
+    complaint = "is not a date like the others. Write it as 2024-03-31, leave it empty,"
+    complaint += " or declare the column categorical."
     readings = cells.readings(to_days, [stated] if stated else ORDERS, complaint)
     order = next(iter(readings))
     if (place := _first_difference(readings)) is not None:
@@ -141,7 +144,8 @@ def dates(table: Table, name: Any) -> Array:
             raise cells.refuse(
                 place,
                 "can be read with the day or the month first. Say which with --date-order dmy or"
-                " mdy (`date_order:` in the pipeline), or write dates as 2024-03-31.",
+                " mdy (`date_order:` in the pipeline), or write dates as 2024-03-31. If these are no"
+                " dates, declare the column categorical.",
             )
         order = settled
     return readings[order][cells.codes]

@@ -9,6 +9,7 @@ ORDERS = ("dmy", "mdy")
 MONTHS = "january february march april may june july august september october november december"
 TIME = re.compile(r"(?:,?\s+|T)(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?$", re.I)
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
+YEAR_MONTH = re.compile(r"((?:19|20)\d\d)-(\d\d)")
 YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 DAY_NAME = re.compile(r"(\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})[-.,/ ]*(\d{4}|\d\d)", re.I)
 NAME_DAY = re.compile(r"([a-z]{3,9})[-. ]+(\d\d?)(?:st|nd|rd|th)?[-, ]+(\d{4}|\d\d)", re.I)
@@ -48,6 +49,8 @@ def _parts(text: str, order: str) -> tuple[str, int, str]:
     """Year, month and day."""
     if found := YEAR_FIRST.fullmatch(text):
         return found[1], int(found[3]), found[4]
+    if found := YEAR_MONTH.fullmatch(text):
+        return found[1], int(found[2]), "1"
     if found := YEAR_LAST.fullmatch(text):
         day, month = (found[1], found[3]) if order == "dmy" else (found[3], found[1])
         return found[4], int(month), day

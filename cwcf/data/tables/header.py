@@ -47,6 +47,8 @@ def find_header(top: list[list[Any]], wanted: set[str]) -> int:
 def check_is_header(top: list[list[Any]], wanted: set[str], path: Path, number: int) -> None:
     """Refuses a first row that is like the rows below it, as it would be lost to the names."""
     header, *below = top
+    if len(wanted) == 1 and (name := min(wanted)).isdecimal() and name not in map(fold, header):
+        raise InputError(f"{path} has no column {name!r}. {NONE}, or else name the column.")
     like, named = [], 0
     for cell, column in zip(header, zip(*below, strict=True), strict=False):
         values = [each for each in column if not is_missing(each, True)]
