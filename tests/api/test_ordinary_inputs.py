@@ -144,3 +144,11 @@ def test_remarks_wrong_labels_and_a_folder_are_named(tmp_path):
     assert model.score(table, answers) == 0.75
     with pytest.raises(cwcf.InputError, match="is a folder"):
         model.save(tmp_path)
+
+
+def test_a_declared_category_that_is_empty_at_fit_is_never_bought():
+    table, y = awkward_table()
+    table = table[["Feature 1"]].assign(note=None)
+    model = cwcf.CostAwareClassifier([1, 0], 100, categorical=["note"], effort=0.1).fit(table, y)
+    out = model.acquire(table.assign(note="filled now"))
+    assert not out.bought[:, 1].any() and (out.label == y).mean() > 0.95
