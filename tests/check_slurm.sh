@@ -53,7 +53,7 @@ grep -q '^costly,wine,dqn' results/smoke/runs.csv
 scontrol show jobs | grep -E 'TimeLimit|MinMemory|TresPer'
 [ "$(scontrol show jobs | grep -c 'TresPerJob=gres.gpu')" = 1 ] # dqn asks for the GPU, svm does not
 
-# A DQN that dawdles for 100 s, under a limit of one minute, must end with the unbroken result.
+# A DQN that dawdles for 140 s, under a limit of one minute, must end with the unbroken result.
 mkdir -p site/slow-1.dist-info
 printf 'Name: slow\nVersion: 1\n' > site/slow-1.dist-info/METADATA
 printf '[cwcf.methods]\nslow = slow:METHOD\n' > site/slow-1.dist-info/entry_points.txt
@@ -69,7 +69,7 @@ METHOD = replace(DQN, name="dqn_slow", module="slow")
 def fit(task, settings, run):
     from cwcf.agents import dqn
 
-    run.on_progress = lambda share: time.sleep(100 / settings.rounds)
+    run.on_progress = lambda share: time.sleep(140 / settings.rounds)
     return dqn.fit(task, settings, run)
 PYTHON
 PYTHONPATH="$scratch/site" CWCF_CHECKPOINT_SECONDS=0 submit 'methods=[dqn,dqn_slow]' max_job_hours=0.016
