@@ -86,7 +86,7 @@ def introduction(summary: dict[str, Any]) -> list[str]:
     seeds = sorted({run["seed"] for run in runs})
     absent = [f"- {about['absent']}" for about in summary["datasets"].values() if about["absent"]]
     commits = ", ".join(dict.fromkeys(f"`{run['commit'] or 'unknown'}`" for run in runs))
-    older = " ".join(revisions.notes(Results(summary)).values())
+    older = " ".join(revisions.notes(Results(summary)))
     return [
         "# Results",
         "`make results` writes this page from one run of the `standard` preset."
@@ -122,7 +122,7 @@ def publish(plan: Plan) -> None:
     summary["runs"] = [without_others_data(run) for run in summary["runs"]]
     shutil.rmtree(folder / "summary", ignore_errors=True)  # so that the pipeline renders anew
     build(summary, folder)
-    blocks, notes = introduction(summary), revisions.notes(Results(summary))
+    blocks, results = introduction(summary), Results(summary)
     kept = [folder / name for name in ("report.html", "runs.csv", "timings.csv")]
     for heading, names in OUTLINE.items():
         blocks.append(f"## {heading}")
@@ -130,7 +130,7 @@ def publish(plan: Plan) -> None:
             if (figure := folder / "figures" / f"{name}.svg").exists():
                 kept.append(figure)
                 blocks.append(f"![{name.replace('_', ' ')}](results/{figure.name})")
-                blocks += revisions.about(figure.read_text("utf-8"), notes)
+                blocks += revisions.notes(results, figure.read_text("utf-8"))
             elif (table := folder / "tables" / f"{name}.md").exists():
                 blocks.append(table.read_text("utf-8").strip())
     write_text(JOBS, "".join(json.dumps(line) + "\n" for line in records(plan)))

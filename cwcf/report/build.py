@@ -35,9 +35,8 @@ def sections(results: Results) -> list[Section]:
     found = [chapter.section(results) for chapter, study in chapters if study in studies]
     if studies - {"missing"}:
         found.append(lookahead.section(results))
-    notes = revisions.notes(results)
     found = [
-        replace(section, items=[revisions.labelled(item, notes) for item in section.items])
+        replace(section, items=[revisions.labelled(item, results) for item in section.items])
         for section in found
     ]
     return [*found, provenance.section(results)]
@@ -78,7 +77,7 @@ def build(summary: dict[str, Any], folder: Path) -> None:
     with styled():
         parts = sections(results)
         items = [verdicts.verdicts_table(judged), *(each.evidence for each in judged)]
-        items = [revisions.labelled(item, revisions.notes(results)) for item in items]
+        items = [revisions.labelled(item, results) for item in items]
         write_items([*items, *(item for section in parts for item in section.items)], folder)
     write_text(folder / "runs.csv", results.runs_table().to_csv(index=False, lineterminator="\n"))
     write_text(
@@ -91,7 +90,7 @@ def build(summary: dict[str, Any], folder: Path) -> None:
         leaders=verdicts.leaders(results),
         verdicts=judged,
         gaps=provenance.gaps(results),
-        older=list(revisions.notes(results).values()),
+        older=revisions.notes(results),
         sections=parts,
     )
     write_text(folder / "report.html", page)

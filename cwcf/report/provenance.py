@@ -23,7 +23,7 @@ def gaps(results: Results) -> list[str]:
         notes.append(
             f"{len(not_run)} runs are absent; run the pipeline to make them: {_by_method(not_run)}."
         )
-    notes += revisions.notes(results).values()
+    notes += revisions.notes(results)
     if stale := [run for run in results.runs if run["stale"] and not revisions.is_older(run)]:
         notes.append(
             f"{len(stale)} runs are stale: made with other data or settings than today's."

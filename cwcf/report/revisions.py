@@ -18,38 +18,43 @@ def is_older(run: dict[str, Any]) -> bool:
     return run["revision"] != run["current_revision"]
 
 
-def notes(results: Results) -> dict[str, str]:
-    """A sentence for each method that is shown at an older revision, with the places."""
-    sentences = {}
-    for method in dict.fromkeys(run["method"] for run in results.runs if is_older(run)):
-        runs = [run for run in results.runs if run["method"] == method]
-        older = [run for run in runs if is_older(run)]
-        places: dict[str, dict[str, None]] = defaultdict(dict)
-        for run in older:
-            places[run["study"]][results.title(run["dataset"])] = None
-        listed = "; ".join(f"{study}: {', '.join(titles)}" for study, titles in places.items())
-        numbers = " or ".join(sorted({str(run["revision"]) for run in older}))
-        sentences[method] = (
-            f"The figures of {method}{f' ({listed})' * (len(older) < len(runs))} are those of its"
-            f" revision {numbers}, not of the current revision {runs[0]['current_revision']}."
+def notes(results: Results, text: str | None = None) -> list[str]:
+    """Sentences on the methods that are shown at an older revision: all, or those in `text`."""
+    older = [run for run in results.runs if is_older(run)]
+    if text is not None:
+        words = set(re.findall(r"\w+", text.lower()))
+        older = [run for run in older if run["method"].lower() in words]
+    by_revisions: dict[str, list[str]] = defaultdict(list)
+    for method in dict.fromkeys(run["method"] for run in older):
+        runs = [run for run in older if run["method"] == method]
+        numbers = " or ".join(sorted({str(run["revision"]) for run in runs}))
+        clause = f"revision {numbers}, not of the current revision {runs[0]['current_revision']}"
+        everywhere = len(runs) == sum(run["method"] == method for run in results.runs)
+        by_revisions[clause].append(
+            method if everywhere else f"{method} ({_places(results, runs)})"
         )
-    return sentences
+    return [
+        f"The figures of {', '.join(methods)} are those of {clause}."
+        for clause, methods in by_revisions.items()
+    ]
 
 
-def about(text: str, notes: dict[str, str]) -> list[str]:
-    """The notes of the methods that `text` names."""
-    words = set(re.findall(r"\w+", text.lower()))
-    return [note for method, note in notes.items() if method.lower() in words]
+def _places(results: Results, runs: list[dict[str, Any]]) -> str:
+    """As in "costly: Wine, Heart; tradeoff: Yeast"."""
+    titles: dict[str, dict[str, None]] = defaultdict(dict)
+    for run in runs:
+        titles[run["study"]][results.title(run["dataset"])] = None
+    return "; ".join(f"{study}: {', '.join(each)}" for study, each in titles.items())
 
 
-def labelled(item: Item, notes: dict[str, str]) -> Item:
+def labelled(item: Item, results: Results) -> Item:
     """A table or figure whose caption ends in the notes of the methods that it shows."""
-    if not notes:
+    if not any(map(is_older, results.runs)):
         return item
     shown = []
     if isinstance(item, Table):
         shown = [*item.header, *(str(cell) for row in item.rows for cell in row)]
     elif isinstance(item, Figure) and item.canvas:
         shown = [each.get_text() for each in item.canvas.findobj(Text)]
-    added = about(" ".join([item.name.replace("_", " "), item.title, *shown]), notes)
+    added = notes(results, " ".join([item.name.replace("_", " "), item.title, *shown]))
     return replace(item, caption=" ".join([item.caption, *added]).strip())

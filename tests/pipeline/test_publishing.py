@@ -73,7 +73,7 @@ def test_an_older_revision_stays_published_and_labelled_until_it_is_replaced(tmp
         values = pd.read_csv(jobs.with_name("runs.csv")).query("method == @method.name")["value"]
         return (tmp_path / "docs" / "results.md").read_text("utf-8"), values
 
-    label = f"greedy_subset are those of its revision {method.revision}, not of the current"
+    label = f"greedy_subset are those of revision {method.revision}, not of the current"
     page, values = publish_after_training([0, 1])
     assert label in page and "5 of `svm`" in page
     assert len(values) == 25 and (values != 0.5).all()  # the two revisions are never pooled
