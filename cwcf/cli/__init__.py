@@ -20,6 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdin, sys.stdout):  # a name that their encoding lacks must not end the work
         if isinstance(stream, io.TextIOWrapper) and stream.errors != "backslashreplace":
             stream.reconfigure(errors="backslashreplace")
+            if stream is sys.stdin:
+                stream.reconfigure(newline=None)  # answers in a file may end their lines any way
     options = parser().parse_args(arguments)
     try:
         with warnings.catch_warnings():

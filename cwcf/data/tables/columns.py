@@ -117,7 +117,7 @@ def _parse_plain(column: Array) -> tuple[Array | None, bool]:
     if "_" in (typed := "".join(cells)):  # float would read 1_2 as 12
         return None, False
     try:
-        floats = map(float, map(HOLES.get, cells, cells))
+        floats = map(float, map(HOLES.get, cells, cells))  # type: ignore[arg-type]
         return np.fromiter(floats, float, len(cells)), "." in typed
     except ValueError:
         return None, False
@@ -135,8 +135,7 @@ def flags(table: Table, name: Any) -> Array:
 def dates(table: Table, name: Any) -> Array:
     """(n,) days since 1970; NaN is missing."""
     cells, stated = _Cells(table, name), table.stated.date_order
-    complaint = "is not a date like the others. Write it as 2024-03-31, leave it empty,"
-    complaint += " or declare the column categorical."
+    complaint = f"is not a date like the others, such as 2024-03-31. {AS_CATEGORIES}"
     readings = cells.readings(to_days, [stated] if stated else ORDERS, complaint)
     order = next(iter(readings))
     if (place := _first_difference(readings)) is not None:
@@ -144,8 +143,8 @@ def dates(table: Table, name: Any) -> Array:
             raise cells.refuse(
                 place,
                 "can be read with the day or the month first. Say which with --date-order dmy or"
-                " mdy (`date_order:` in the pipeline), or write dates as 2024-03-31. If these are no"
-                " dates, declare the column categorical.",
+                " mdy (`date_order:` in the pipeline), or write dates as 2024-03-31. If these are"
+                " no dates, declare the column categorical.",
             )
         order = settled
     return readings[order][cells.codes]
