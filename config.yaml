@@ -16,7 +16,9 @@ max_job_hours: 24 # the most that a job asks of a cluster; a longer one goes on 
 contents:
   costly:
     datasets: [synthetic, wine, healthrisk, miniboone, pendigits, beans, heart]
-    methods: [all_features, rfe_mlp, dqn, transformer_dqn, retrace_pretrained, greedy_subset, lookahead]
+    methods:
+      [all_features, rfe_mlp, dqn, transformer_dqn, retrace_pretrained, greedy_subset,
+       panel, protocol, lookahead, auto]
     ablations:
       [dqn_ra, dqn_aa, dqn_su_aa, dqn_su_ra_aa,
        lookahead_myopic, lookahead_no_alternation, lookahead_no_blur]
@@ -31,7 +33,7 @@ contents:
     datasets: [mnist, cifar, cifar2, forest, forest2, miniboone, wine, yeast, heart]
     methods:
       [linear_q, plain_dqn, retrace, retrace_pretrained, retrace_hpc, retrace_pretrained_hpc,
-       adapt_gbrt, budget_prune, svm, all_features, greedy_subset, lookahead]
+       adapt_gbrt, budget_prune, svm, all_features, greedy_subset, panel, protocol, lookahead, auto]
 
 # A preset holds only what differs from a method's own defaults, which are the `quick` sizes.
 # Keys of `settings` may be patterns; `by_dataset` overrides a preset for the datasets it names.
@@ -57,7 +59,10 @@ presets:
       adapt_gbrt: {rounds: 5}
       greedy_subset: {most_features: 3}
       xgboost_*: {rounds: 10}
-      lookahead*: {effort: 0.01}
+      lookahead*: &briefly {effort: 0.01}
+      auto: *briefly
+      protocol: *briefly
+      panel: *briefly
       mlp_masked: {effort: 0.05}
     by_dataset:
       synthetic: {only_when_named: false, methods: {costly: [rfe_mlp, dqn, transformer_dqn], tradeoff: [adapt_gbrt]}}
@@ -74,9 +79,11 @@ presets:
     curve_rows: 300
     settings:
       lookahead*: {effort: 0.3}
+      auto: {effort: 0.3}
       mlp_masked: {effort: 0.3}
     tradeoff_settings: &whole_curve
       lookahead: {varied: 0.8} # one fit draws the whole curve
+      auto: {varied: 0.8}
     by_dataset:
       wine: {also: [ablations], settings: {dqn*: {episodes: 1000}, lookahead*: {effort: 0.6}}}
       # Two features make an update cheap, and large batches quiet the noise in the policy map.
@@ -126,7 +133,7 @@ presets:
       forest forest2 mnist cifar cifar2:
         curve_seeds: 1
         lambdas: [0.0005, 0.002, 0.008]
-        methods: {tradeoff: [retrace_pretrained, adapt_gbrt, budget_prune, all_features, lookahead]}
+        methods: {tradeoff: [retrace_pretrained, adapt_gbrt, budget_prune, all_features, protocol, lookahead]}
         settings:
           retrace*: {window: 400, windows: 6, batch: 2048, fresh: 512, replay: 4000, rate: 2.0e-4}
           lookahead: {effort: 0.15}

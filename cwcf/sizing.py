@@ -1,6 +1,12 @@
 """How long lookahead trains on a table. Apart from it, so that planning a run needs no torch."""
 
 WIDE = 100  # features
+TAUGHT_ROWS, TAUGHT_CELLS = 20_000, 2_000_000
+
+
+def is_taught(rows: int, features: int) -> bool:
+    """A larger table has rows enough: a teacher would take long to learn less than they hold."""
+    return rows <= TAUGHT_ROWS and (rows * features <= TAUGHT_CELLS or rows <= 2000)
 
 
 def usual_cycles(rows: int, features: int) -> float:

@@ -10,6 +10,7 @@ LAYERS = [
     *["__main__", "extend", "cli", "api", "model", "report", "studies", "agents", "classifiers"],
     *[
         "learning",
+        "teacher",
         "reinforcement",
         "networks",
         "classical",

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cwcf.data.rows import Rows
-from cwcf.problem.capabilities import Explains
+from cwcf.problem.capabilities import Explains, Selects
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import State
 from cwcf.problem.terms import Terms
@@ -66,6 +66,7 @@ def behaviour(method, settings, run):
         return method.fit(task, settings, run).predict_proba(holed)[:, 1]
     terms = replace(TERMS, repeats=settings.get("repeats", False))
     policy = method.fit(Task(TRAIN, VALID, terms, CATEGORIES), settings, run)
+    policy = policy.selected()[1] if isinstance(policy, Selects) else policy
     outcome = replay(policy, terms, TEST.x)
     parts = [outcome.proba[:, 1], outcome.step]
     # So short a training may leave an agent buying nothing, so it is also shown half-known rows.

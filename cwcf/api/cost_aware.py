@@ -101,7 +101,7 @@ class CostAwareClassifier(TableClassifier):
         mean_budget: float | None = None,
         categorical: Any = None,
         effort: float = 1.0,
-        method: str = "lookahead",
+        method: str = "auto",
         random_state: Any = 0,
         device: str = "cpu",
         wait_cost: float = 0,

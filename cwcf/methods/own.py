@@ -1,6 +1,6 @@
 """Our own agents."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cwcf.methods.method import Method
 
@@ -14,19 +14,41 @@ class LookaheadSettings:
     alternate: bool = True  # the predictor learns on the states that the value network visits
 
 
+@dataclass(frozen=True)
+class AutoSettings:
+    effort: float = 1.0
+    max_leaves: int = 0  # of a protocol; 0 leaves its size to the charge for each leaf
+    varied: float = 0.4  # lookahead's
+    candidate: str = "any"
+
+
 LOOKAHEAD = Method(
     name="lookahead",
     module="cwcf.agents.lookahead",
-    revision=1,
+    revision=2,
     default_settings=LookaheadSettings(),
     effort_scales="effort",
     uses_gpu=True,
     any_terms=True,
     extra_answers=True,
     fit_at_middle=True,
+    needs_validation=False,
     may_be_zero=("varied", "blur"),
 )
+AUTO = replace(
+    LOOKAHEAD,
+    name="auto",
+    module="cwcf.agents.auto",
+    revision=1,  # raise it with lookahead's, which is one of its candidates
+    default_settings=AutoSettings(),
+    choices={"candidate": ["any", "panel", "protocol"]},
+)
 METHODS = [
+    AUTO,
+    *(
+        replace(AUTO.variant(name, candidate=name), uses_gpu=False)
+        for name in ("protocol", "panel")
+    ),
     LOOKAHEAD,
     LOOKAHEAD.variant("lookahead_myopic", onward=False),
     LOOKAHEAD.variant("lookahead_no_alternation", alternate=False),

@@ -29,13 +29,18 @@ from cwcf.model.shifts import Histograms
 from cwcf.policies.everything import EverythingPolicy, MaskedClassifier
 from cwcf.policies.lookahead import LookaheadPolicy
 from cwcf.policies.masked_network import Expansion, MaskedNetwork
+from cwcf.policies.panel import Panel, Scorecard
+from cwcf.policies.protocol import Protocol
 from cwcf.policies.prototypes import Prototypes
+from cwcf.search.population import Population
+from cwcf.search.selection import Selection
+from cwcf.search.trial import Trial
 
 # Loading builds these classes and no others.
 PARTS: list[Any] = [
     *[Guard, Ranges, Histograms, Promise],
     *[RankScaler, Expansion, MaskedNetwork, Prototypes, LookaheadPolicy],
-    *[MaskedClassifier, EverythingPolicy],
+    *[MaskedClassifier, EverythingPolicy, Protocol, Scorecard, Panel, Population, Trial, Selection],
 ]
 APART = ("schema", "classes", "goal")  # the model's fields that have a JSON form of their own
 DAMAGE = (

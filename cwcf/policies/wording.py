@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cwcf.arrays import Array
 from cwcf.data.schema import Schema
 from cwcf.problem.terms import Terms
 
@@ -43,3 +44,30 @@ class Wording:
         names = ", ".join(map(self.name, features))
         verb, then = ("Order", ", and wait") if waits else ("Get", "")
         return f"{verb} {names}{together} (price {price:.6g}{then})"
+
+    def verdict(self, proba: Array, share: float, terms: Terms) -> str:
+        """The line that gives an answer, with the estimated share of cases that end there."""
+        answer = int(terms.answer(proba))
+        right = f", {percent(proba[answer])} right" if answer < len(proba) else ""
+        return f"Answer {self.answers[answer]} ({percent(share)} of cases{right})"
+
+    def house_rules(self, terms: Terms, fixed: Array | None = None) -> list[str]:
+        """A line for each mandatory feature, and each of a `fixed` set (F,) with prerequisites."""
+        lines = []
+        for feature in range(len(terms.prices)):
+            needs = [each for each in terms.requires if each[0] == feature]
+            when = " and ".join(
+                f"{self.name(needed)} is "
+                + ("in hand" if value is None else self.schema.show(needed, value))
+                for _, needed, value in needs
+            )
+            if feature in terms.mandatory:
+                lines.append(f"Always get {self.name(feature)}{f' if {when}' if when else ''}.")
+            elif needs and fixed is not None and fixed[feature]:
+                lines.append(f"Get {self.name(feature)} only if {when}.")
+        return lines
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or all, which an estimate cannot promise."""
+    return "under 1%" if share < 0.005 else "over 99%" if share > 0.995 else f"{share:.0%}"

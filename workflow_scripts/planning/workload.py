@@ -12,7 +12,7 @@ from planning.shapes import Shape
 START = 3.0  # seconds to import and load
 MULTIPLY_ADD = 6e-11  # seconds, with the activations around it
 UPDATE = 8e-4  # seconds of an update that do not depend on its size
-LOOKAHEAD_ROW = 1e-3  # seconds to take one row through its purchases
+LOOKAHEAD_ROW = 2e-4  # seconds to take one row through its purchases
 
 
 def weights(*sizes: int) -> int:
@@ -67,7 +67,9 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
             )
             update = 3 * UPDATE + MULTIPLY_ADD * size * (4 * settings["batch"] + settings["fresh"])
             return settings["window"] * min(settings["windows"], 12) * update
-        case "lookahead":
+        case "auto" if settings["candidate"] != "any":
+            return 2 + 2e-5 * min(rows * features * classes, 3e6)
+        case "lookahead" | "auto":
             cycle = 0.9 if rows < 2000 else 1.7 if rows < 30_000 else 8
             return settings["effort"] * usual_cycles(rows, features) * cycle * (1 + features / 1000)
         case "masked_mlp":
@@ -81,7 +83,7 @@ def seconds(about: dict[str, Any], shape: Shape) -> float:
     # Another package's module keeps its whole name, and so counts as a classical model.
     module = re.sub(r"^cwcf\.\w+\.", "", methods()[about["method"]].module)
     # Only lookahead's test takes long: up to half of the rows, once for each lambda.
-    tested = shape[0] / 2 * max(1, len(about["lambdas"])) if module == "lookahead" else 0
+    tested = shape[0] / 2 * max(1, len(about["lambdas"])) if module in ("lookahead", "auto") else 0
     return START + training_seconds(module, about["settings"], shape) + LOOKAHEAD_ROW * tested
 
 

@@ -1,16 +1,22 @@
 """Lookahead, our own agent: one fit that serves any price list. docs/methods.md explains it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cwcf.agents.lookahead.networks import Shape
 from cwcf.agents.lookahead.prototypes import count_for
 from cwcf.agents.lookahead.training import Learner, Recipe
+from cwcf.data.rows import Rows
 from cwcf.methods.own import LookaheadSettings as Settings
 from cwcf.policies.lookahead import LookaheadPolicy
 from cwcf.problem.evaluator import replay
+from cwcf.search.selection import Selection
+from cwcf.search.trial import Trial
 from cwcf.sizing import WIDE, usual_cycles
+from cwcf.teacher.source import Material, prepare
 from cwcf.training.calibration import best_temperature
 from cwcf.training.device import isolated
 from cwcf.training.loop import train
@@ -19,26 +25,31 @@ from cwcf.training.task import Run, Task
 SMALL, LARGE = 2000, 30_000  # training rows
 VALIDATED_CELLS = 32_000  # of validation rows for each cycle, or validation would outlast training
 DOUBT = 80  # with this many training rows, half of a purchase's apparent worth is believed
+POOL_ROWS_A_CYCLE, POOL_CELLS = 2500, 8_000_000
+ENOUGH_VALIDATION_ROWS = 500  # fewer real ones rank checkpoints worse than synthetic ones do
+
+
+def cycles_for(task: Task, settings: Settings) -> int:
+    return max(2, round(settings.effort * usual_cycles(*task.train.x.shape)))
 
 
 def recipe_for(task: Task, settings: Settings) -> Recipe:
     """Everything follows from the size of the table."""
     rows, features = task.train.x.shape
     wide = features > WIDE
-    cycles = settings.effort * usual_cycles(rows, features)
     width, depth, bins = (
         (128, 2, 8) if rows < SMALL else (256, 2, 8) if rows < LARGE else (256, 3, 16)
     )
     bins, prototypes = (0, count_for(rows, features, task.classes)) if wide else (bins, 0)
     shape = Shape(task.categories.tolist(), task.classes, bins, width, depth, prototypes)
     blur = min(1, settings.blur * min(1, (400 / rows) ** 0.25))
-    whole = max(2, round(cycles))
+    whole = cycles_for(task, settings)
     affordable = whole * VALIDATED_CELLS // (len(task.validation_sample) * min(features, 64))
     return Recipe(
         shape,
         whole,
         min(whole, 25, max(5, affordable)),
-        rows >= SMALL and not wide,  # on few rows, centred inputs over-fit sooner
+        not wide,
         blur,
         rows / (rows + DOUBT),
         settings.varied,
@@ -57,11 +68,49 @@ def calibrated(policy: LookaheadPolicy, task: Task) -> LookaheadPolicy:
     )
 
 
-def fit(task: Task, settings: Settings, run: Run) -> LookaheadPolicy:
-    recipe = recipe_for(task, settings)
+def lessons(material: Material, settings: Settings, seed: int) -> tuple[Task, Trial | None]:
+    """The task, with validation rows enough, and the teacher's rows to learn from, if any."""
+    task, source, random = material.task, material.source, np.random.default_rng([seed, 9])
+    if source is None:
+        return task, None
+    if len(task.valid) < ENOUGH_VALIDATION_ROWS:
+        rows = source.with_holes(len(material.trial.x) // 2, random)
+        shares = rows.mass.sum(1)
+        y = (rows.mass.cumsum(1)[:, :-1] < (random.random(len(shares)) * shares)[:, None]).sum(1)
+        task = replace(task, valid=Rows(rows.x, y, shares))
+    count = POOL_ROWS_A_CYCLE * cycles_for(task, settings)
+    source = replace(source, sampler=source.sampler.blurred(settings.blur))
+    return task, source.with_holes(int(min(count, POOL_CELLS / task.features)), random)
+
+
+def trained(
+    material: Material,
+    settings: Settings,
+    run: Run,
+    watch: Callable[[float, Callable[[], LookaheadPolicy]], None] = lambda done, policy: None,
+) -> LookaheadPolicy:
+    """`watch` is called after each round with the share done, and may end training by raising."""
+    task, pool = lessons(material, settings, run.seed)
+    recipe, report = recipe_for(task, settings), run.on_progress
+
+    def after_round(done: float) -> None:
+        report(done)
+        watch(done, learner.policy)
+
     with isolated(run):
-        learner = Learner(task, recipe, run)
+        learner, run.on_progress = Learner(task, recipe, pool, run), after_round
         # About the standard error of a difference between two checkpoints.
         noise = 0.4 * task.terms.at_stake(learner.class_shares) / len(task.validation_sample) ** 0.5
-        train(learner, recipe.rounds, run, patience=max(8, 0.6 * recipe.rounds), tolerance=noise)
+        try:
+            train(learner, recipe.rounds, run, max(8, 0.6 * recipe.rounds), tolerance=noise)
+        finally:
+            run.on_progress = report
         return calibrated(learner.policy(), task)
+
+
+def fit(task: Task, settings: Settings, run: Run) -> Selection:
+    with threadpool_limits(1):
+        material = prepare(task, run.seed, settings.effort)
+        network = trained(material, settings, run)
+        selection = Selection(["lookahead"], None, material.trial, network=network)
+        return selection.decided({}, task.terms, material.real)

@@ -12,7 +12,9 @@ from cwcf.agents.lookahead.price_sampler import TermsBatch
 from cwcf.reinforcement.replay import NEVER
 from cwcf.training.device import any_of, draw
 
-SyntheticRows = tuple[Tensor, Tensor, Tensor]  # values, which of them are present, labels
+SyntheticRows = tuple[
+    Tensor, Tensor, Tensor
+]  # values, which of them are present, class probabilities
 GIVEN = -1  # in place of a step: known for free from the start
 
 
@@ -33,12 +35,13 @@ class Experience:
     def __init__(self, capacity: int, usual: TermsBatch) -> None:
         features, device = usual.prices.shape[1], usual.prices.device
         self.z = torch.zeros(capacity, features, device=device)
-        self.y = torch.zeros(capacity, dtype=torch.long, device=device)
+        self.y = torch.zeros(capacity, len(usual.costs), device=device)
         self.present = torch.zeros_like(self.z, dtype=torch.bool)
         self.known_from = torch.zeros_like(self.z, dtype=torch.int16)
         self.saved = torch.zeros(capacity, features + 1, device=device)
-        self.lengths, self.own_prototypes = torch.zeros_like(self.y), torch.zeros_like(self.y)
-        self.cumulative = torch.zeros_like(self.y, dtype=torch.float64)
+        self.lengths = torch.zeros(capacity, dtype=torch.long, device=device)
+        self.own_prototypes = torch.zeros_like(self.lengths)
+        self.cumulative = torch.zeros_like(self.lengths, dtype=torch.float64)
         self.terms = replace(
             usual, **{name: part.repeat(capacity, 1) for name, part in usual.by_row().items()}
         )
@@ -58,7 +61,7 @@ class Experience:
         self.known_from[:count] = torch.where(given, GIVEN, NEVER)
         self.lengths.zero_()
         live, expanded = torch.arange(count, device=z.device), networks.expand(z)
-        self.own_prototypes[:count] = networks.own_prototypes(expanded, present, y)
+        self.own_prototypes[:count] = networks.own_prototypes(expanded, present, y.argmax(1))
         played, moves = 0, []
         for step in range(z.shape[1] + 1):
             own_terms, known_from, there = terms[live], self.known_from[live], present[live]

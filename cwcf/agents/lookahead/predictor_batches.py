@@ -39,10 +39,10 @@ class PredictorBatches:
         return visits._replace(known=torch.where(at_random, anywhere, visited) & visits.present)
 
     def _on_fresh_rows(self, visits: Visits, chosen: Tensor) -> Visits:
-        rows = torch.randint_like(visits.y, len(self.fresh[0]))
+        rows = torch.randint_like(visits.episodes, len(self.fresh[0]))
         z, present, y = (part.index_select(0, rows) for part in self.fresh)
         return visits._replace(
             z=z.where(chosen, visits.z),
             present=present.where(chosen, visits.present),
-            y=y.where(chosen[:, 0], visits.y),
+            y=y.where(chosen, visits.y),
         )

@@ -1,4 +1,4 @@
-"""An endless supply of rows that resemble the training rows, against over-fitting."""
+"""The rows that episodes are played on: values, which are present, and class probabilities."""
 
 import numpy as np
 import torch
@@ -12,17 +12,30 @@ NEIGHBOURS, BLOCK = 12, 4000
 NOISE = 0.12  # in every direction, since a few neighbours span only some
 
 
+class TaughtRowSampler:
+    """Draws from a pool of synthetic rows that the teacher has labelled."""
+
+    def __init__(self, z: Array, mass: Array, device: str) -> None:
+        self.present, self.z = tensor(~np.isnan(z), device), tensor(z, device).nan_to_num_()
+        self.y = tensor(mass / mass.sum(1, keepdims=True), device)
+        self.cumulative = tensor(mass.sum(1).cumsum(), device, torch.float64)
+
+    def __call__(self, count: int, blur: float) -> tuple[Tensor, Tensor, Tensor]:
+        rows = draw(self.cumulative, count)
+        return self.z[rows], self.present[rows], self.y[rows]
+
+
 class RowSampler:
-    """Redraws a row from the Gaussian of its nearest neighbours of the same class.
+    """For a large table: redraws a row from the Gaussian of its nearest neighbours of its class.
 
     `blur` runs from 0 (the row itself) to 1 (a fresh draw), and keeps the local mean and spread.
     `bearing` (F,) weighs the features in the distance.
     """
 
-    def __init__(self, rows: Rows, categories: Array, bearing: Tensor) -> None:
+    def __init__(self, rows: Rows, categories: Array, classes: int, bearing: Tensor) -> None:
         z, y, device = rows.x, rows.y, bearing.device
         self.present = tensor(~np.isnan(z), device)
-        self.z, self.y = tensor(z, device).nan_to_num_(), tensor(y, device)
+        self.z, self.y = tensor(z, device).nan_to_num_(), tensor(np.eye(classes)[y], device)
         self.cumulative = tensor(rows.weights.cumsum(), device, torch.float64)
         self.numeric = tensor(categories == 0, device)
         self.neighbours = torch.zeros(len(y), NEIGHBOURS, dtype=torch.long, device=device)
@@ -40,7 +53,6 @@ class RowSampler:
                 self.neighbours[block] = block[nearest[:, torch.arange(NEIGHBOURS) % count]]
 
     def __call__(self, count: int, blur: float) -> tuple[Tensor, Tensor, Tensor]:
-        """Values (count, F), which of them are present, and labels."""
         rows = draw(self.cumulative, count)
         own, neighbours = self.z[rows], self.neighbours[rows]
         mean, spread = torch.zeros_like(own), torch.zeros_like(own)
@@ -59,29 +71,3 @@ class RowSampler:
         swapped = (torch.rand_like(own) < blur**2 / 2) & self.present[other]
         codes = torch.where(swapped, self.z[other], own)
         return torch.where(self.numeric, moved, codes), self.present[rows], self.y[rows]
-
-
-class PooledRowSampler(RowSampler):
-    """Also redraws most of a row from one Gaussian for its whole class, with a shared covariance.
-
-    In a few noisy rows, the bumps that neighbours keep are chance, and look like worth buying.
-    """
-
-    SHARE = 0.8  # of the variance within a class
-
-    def __init__(self, rows: Rows, categories: Array, bearing: Tensor) -> None:
-        super().__init__(rows, categories, bearing)
-        classes = torch.nn.functional.one_hot(self.y).float()
-        self.centres = classes.T @ self.z / (classes.T @ self.present.float()).clamp(min=1)
-        self.offsets = (self.z - self.centres[self.y]) * self.present
-        self.classmates = classes.T * tensor(rows.weights, bearing.device)
-
-    def __call__(self, count: int, blur: float) -> tuple[Tensor, Tensor, Tensor]:
-        z, present, y = super().__call__(count, blur)
-        share, centres, rows = self.SHARE * blur**2, self.centres[y], len(self.y)
-        noise = torch.randn(count, rows, device=z.device) @ self.offsets / rows**0.5
-        moved = centres + (1 - share) ** 0.5 * (z - centres) + share**0.5 * noise
-        donors = torch.multinomial(self.classmates[y], z.shape[1], replacement=True)
-        swapped = (torch.rand_like(z) < share) & self.present.gather(0, donors)
-        codes = torch.where(swapped, self.z.gather(0, donors), z)
-        return torch.where(self.numeric, moved, codes), present, y

@@ -8,17 +8,17 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.agents.lookahead.experience import Experience
-from cwcf.agents.lookahead.gaussian_classifier import classes_are_gaussian
 from cwcf.agents.lookahead.lambda_returns import lambda_returns
 from cwcf.agents.lookahead.networks import Shape
 from cwcf.agents.lookahead.predictor_batches import PredictorBatches
 from cwcf.agents.lookahead.price_sampler import TermsBatch
-from cwcf.agents.lookahead.synthetic_rows import PooledRowSampler, RowSampler
+from cwcf.agents.lookahead.synthetic_rows import RowSampler, TaughtRowSampler
 from cwcf.agents.lookahead.targets import Targets, WideTargets
 from cwcf.agents.lookahead.wide_networks import WideNetworks, networks_for
 from cwcf.data.ranks import RankScaler
 from cwcf.policies.lookahead import LookaheadPolicy
 from cwcf.problem.rules import ruled_out
+from cwcf.search.trial import Trial
 from cwcf.training.device import GraphedStep, draw, tensor
 from cwcf.training.loop import span
 from cwcf.training.optimiser import Optimiser, cosine, follow
@@ -49,8 +49,9 @@ class Recipe:
 
 
 class Learner:
-    def __init__(self, task: Task, recipe: Recipe, run: Run) -> None:
-        self.task, self.recipe = task, recipe
+    def __init__(self, task: Task, recipe: Recipe, pool: Trial | None, run: Run) -> None:
+        """Learns from the teacher's `pool` if there is one, and else from the task's own rows."""
+        self.task, self.recipe, self.is_taught = task, recipe, pool is not None
         device, train = run.device, task.train
         scaler = RankScaler.fit(train.x, task.categories)
         train = train.hiding(ruled_out(train.x, task.terms))
@@ -65,12 +66,15 @@ class Learner:
         bearing = torch.ones(task.features, device=device)
         if isinstance(self.online, WideNetworks):
             bearing = self.online.fit_prototypes(rows)
-        maker = PooledRowSampler if classes_are_gaussian(rows.x, rows.y) else RowSampler
-        boosted = replace(rows, weight=rows.weights * boost[rows.y])
-        self.draw_rows = maker(boosted, task.categories, bearing)
+        self.draw_rows: RowSampler | TaughtRowSampler
+        if pool is None:
+            boosted = replace(rows, weight=rows.weights * boost[rows.y])
+            self.draw_rows = RowSampler(boosted, task.categories, task.classes, bearing)
+        else:
+            z = np.where(ruled_out(pool.x, task.terms) | ~task.learnable, np.nan, scaler(pool.x))
+            self.draw_rows = TaughtRowSampler(z, pool.mass * boost, device)
         if recipe.centred:
-            z, present, _ = self.draw_rows(4096, recipe.blur)
-            self.online.expand.centre_on(z, present)
+            self.online.expand.centre_on(*self.draw_rows(4096, recipe.blur)[:2])
         self.usual = TermsBatch.of(task.terms, prior, self.prior)
         self.online.learnable.copy_(tensor(task.learnable, device))
         self.online.usual_price.copy_(self.usual.mean_price()[0, 0])
@@ -136,13 +140,15 @@ class Learner:
                     step()
                     if done_steps % 10 == 0:
                         follow(self.network, self.online, memory)
-            self.adjust_blur()
+            if not self.is_taught:
+                self.adjust_blur()
         return len(cycles) * (PREDICTOR_STEPS + VALUE_STEPS)
 
     @torch.no_grad()
     def adjust_blur(self) -> None:
         """Blur less while synthetic rows are clearly harder than real ones, as at a sharp edge."""
-        z, present, y = self.draw_rows(1024, self.blur.item())
+        z, present, proba = self.draw_rows(1024, self.blur.item())
+        y = proba.argmax(1)
         shown = self.experience.last_masks(len(y))
         shown |= torch.rand_like(z) < min(0.9, 16 / z.shape[1])
         rows = draw(self.valid_weights, len(y))
@@ -184,4 +190,5 @@ class Learner:
     def update_value_network(self) -> None:
         visits = self.experience.draw(VALUE_BATCH)
         errors, risk = self.targets.errors(visits, self.experience.terms[visits.episodes])
-        self.value_optimiser.step((errors / (risk + 0.03) / self.boost[visits.y, None]).mean())
+        weights = (visits.y / self.boost).sum(1, keepdim=True)
+        self.value_optimiser.step((errors / (risk + 0.03) * weights).mean())

@@ -1,0 +1,1 @@
+"""Searching a population for the best protocol or panel. Everything here runs on NumPy alone."""

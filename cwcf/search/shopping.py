@@ -1,0 +1,88 @@
+"""What a point in a plan has bought, and what it can buy next, before any case is seen."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.problem import rules
+from cwcf.problem.terms import BUDGET_SLACK, Terms
+
+
+@dataclass(frozen=True, eq=False)
+class Basket:
+    """Mandatory features are paid for from the start, so they cost a plan nothing."""
+
+    terms: Terms
+    paid: Array  # (F,)
+    in_hand: Array  # (F,)
+    closed: Array  # (F,): not to be had
+    waits: int = 0
+
+    @staticmethod
+    def empty(terms: Terms, learnable: Array) -> "Basket":
+        owed = np.isin(np.arange(len(learnable)), terms.mandatory)
+        owed = rules.with_prerequisites(owed, terms)
+        needed = np.isin(np.arange(len(learnable)), [each[1] for each in terms.requires])
+        return Basket(terms, owed, np.zeros_like(owed), ~learnable & ~needed)
+
+    @cached_property
+    def spent(self) -> float:
+        return float(self.terms.bill(self.paid))
+
+    @cached_property
+    def wait_cost(self) -> float:
+        """Of the next wait. The first is free if a mandatory test would cause it anyway."""
+        owed = (self.paid & self.terms.is_delayed).any() and not self.waits
+        return 0.0 if owed else self.terms.wait_cost
+
+    @cached_property
+    def quotes(self) -> Array:
+        """(F,): what getting each feature would add, with its prerequisites and its wait.
+
+        Infinite if it cannot be had.
+        """
+        terms = self.terms
+        quotes = np.where(self.paid, 0, terms.quote(self.paid))
+        barred, waiting = self.closed.copy(), terms.is_delayed & ~self.in_hand
+        if terms.delayed and self.waits >= terms.max_waits:
+            barred |= waiting
+        for feature in {each[0] for each in terms.requires}:
+            chain = (
+                rules.with_prerequisites(np.arange(len(quotes)) == feature, terms) & ~self.in_hand
+            )
+            quotes[feature] = terms.bill(self.paid | chain) - self.spent
+            barred[feature] |= (barred & chain).any()
+        if terms.budget < np.inf:
+            barred |= self.spent + quotes > terms.budget * BUDGET_SLACK
+        return np.where(barred, np.inf, quotes + self.wait_cost * waiting)
+
+    @cached_property
+    def for_sale(self) -> Array:
+        """(F,): what can be ordered now, with no prerequisite still to get."""
+        open_ = np.isfinite(self.quotes) & ~self.in_hand
+        return rules.for_sale(open_, self.in_hand, None, None, self.terms.requires)
+
+    def after(self, order: tuple[int, ...]) -> tuple["Basket", float]:
+        """The basket once `order` has come back together, and what that adds; inf if too much."""
+        if not order:
+            return self, 0.0
+        terms, paid, in_hand = self.terms, self.paid.copy(), self.in_hand.copy()
+        paid[list(order)] = in_hand[list(order)] = True
+        waits = any(each in terms.delayed for each in order)
+        following = Basket(terms, paid, in_hand, self.closed, self.waits + waits)
+        if len(order) == 1:
+            return following, float(self.quotes[order[0]])
+        if following.spent > terms.budget * BUDGET_SLACK:
+            return following, np.inf
+        return following, following.spent - self.spent + self.wait_cost * waits
+
+    def without(self, features: list[int], refund: bool) -> "Basket":
+        """The basket in which `features` cannot be had; with `refund`, after asking in vain."""
+        closed, paid, in_hand = self.closed.copy(), self.paid.copy(), self.in_hand.copy()
+        closed[features], in_hand[features] = True, False
+        if refund:
+            owed = Basket.empty(self.terms, ~closed).paid
+            paid[features] = owed[features]
+        return replace(self, closed=closed, paid=paid, in_hand=in_hand)

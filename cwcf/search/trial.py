@@ -1,0 +1,38 @@
+"""Rows that no candidate was fitted to, on which each one's total cost is estimated."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from cwcf.arrays import Array
+from cwcf.problem.evaluator import replay
+from cwcf.problem.policy import Policy
+from cwcf.problem.terms import Terms
+
+
+class Estimate(NamedTuple):
+    total_cost: float
+    spent: float
+    by_row: Array  # (m,): each row's part of the total cost
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    STORED_AS: ClassVar[str] = "trial"
+
+    x: Array  # (m, F) in the user's units; NaN is unavailable
+    mass: Array  # (m, C): each row's share of all cases, by class
+
+    def first(self, rows: int) -> "Trial":
+        return Trial(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())
+
+    def lower_bound(self, terms: Terms) -> float:
+        """No policy costs less: it answers blind, or pays the least price and then knows all."""
+        cheapest = (terms.prices + terms.members @ terms.fees).min()
+        errors = self.mass @ terms.error_costs
+        return float(min(errors.sum(0).min(), cheapest + errors.min(1).sum()))
+
+    def estimate(self, policy: Policy, terms: Terms) -> Estimate:
+        outcome, shares = replay(policy, terms, self.x), self.mass.sum(1)
+        paid = shares * (outcome.spent + terms.wait_cost * outcome.waits)
+        by_row = paid + (self.mass * terms.error_costs.T[outcome.label]).sum(1)
+        return Estimate(float(by_row.sum()), float(shares @ outcome.spent), by_row)

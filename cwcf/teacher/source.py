@@ -1,0 +1,116 @@
+"""Where the candidates' rows come from: the teacher, or a table so large that it needs none."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.data.partition import stratified
+from cwcf.data.rows import Rows
+from cwcf.search.population import Population
+from cwcf.search.trial import Trial
+from cwcf.sizing import is_taught
+from cwcf.teacher.encoding import Encoding
+from cwcf.teacher.members import Lesson
+from cwcf.teacher.neighbours import filled
+from cwcf.teacher.sampler import Sampler
+from cwcf.teacher.stacking import Teacher, fit_teacher
+from cwcf.training.task import Task
+
+FEWEST_VALUES = 8  # a feature with fewer, among many more rows, is never bought
+POPULATION_ROWS, POPULATION_CELLS, TRIAL_ROWS = 24_000, 5_000_000, 5000
+MOST_REAL_ROWS, HELD_OUT_SHARE = 100_000, 0.1
+
+
+@dataclass(frozen=True)
+class Source:
+    """An endless supply of synthetic rows that the teacher has labelled."""
+
+    encoding: Encoding
+    sampler: Sampler
+    teacher: Teacher
+    boost: Array  # (C,): how much more often than its share each class is drawn
+    prior: Array
+    hole_rates: Array  # (F,)
+
+    def complete(self, count: int, random: np.random.Generator) -> Trial:
+        """Rows with no hole, whose classes have the shares of the real ones."""
+        x, z = self.encoding.snapped(self.sampler(count, random))
+        mass = self.teacher.predict_proba(self.encoding.inputs(z)) / self.boost + 1e-12
+        return Trial(x, mass * self.prior / mass.sum(0))
+
+    def with_holes(self, count: int, random: np.random.Generator) -> Trial:
+        """The holes are as frequent as the real ones, and fall at random."""
+        rows = self.complete(count, random)
+        return replace(
+            rows, x=np.where(random.random(rows.x.shape) < self.hole_rates, np.nan, rows.x)
+        )
+
+
+@dataclass(frozen=True)
+class Material:
+    """What all candidates are fitted to and tried on."""
+
+    task: Task  # with no feature that has too few values; a large table's has validation rows
+    source: Source | None  # None for a large table
+    population: Population
+    trial: Trial
+    real: Trial | None  # validation rows that the user gave, where the trial is synthetic
+
+
+def prepare(task: Task, seed: int, effort: float = 1) -> Material:
+    values = (~np.isnan(task.train.x)).sum(0)
+    scarce = values < min(FEWEST_VALUES, len(task.train) / 2)
+    task, random = replace(task, train=task.train.hiding(scarce)), np.random.default_rng([seed, 7])
+    share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
+    trial_rows = max(500, min(int(share * TRIAL_ROWS), most // 4))
+    if is_taught(*task.train.x.shape):
+        source = source_for(task, seed, random)
+        rows = source.complete(max(2000, min(int(share * POPULATION_ROWS), most)), random)
+        trial = source.with_holes(trial_rows, random)
+        real = _as_trial(task.valid[:TRIAL_ROWS], task.classes) if len(task.valid) else None
+    else:
+        task, source, real = _with_validation(task, random), None, None
+        rows = _real_rows(task, min(MOST_REAL_ROWS, 3 * most), random)
+        kept = task.valid.at_most(trial_rows, task.classes)
+        trial = _as_trial(kept[random.permutation(len(kept))], task.classes)
+    holes = np.isnan(task.train.x).mean(0)
+    population = Population.of(rows.x, rows.mass, task.categories, ~scarce, holes, len(task.train))
+    return Material(task, source, population, trial, real)
+
+
+def source_for(task: Task, seed: int, random: np.random.Generator) -> Source:
+    train = task.train
+    prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
+    # Classes that are rare or dear to miss are drawn more often, and weighted back.
+    misses = task.terms.regrets.max(1)
+    boost = np.sqrt((misses / misses.max() + 1e-3) / (prior + 1 / len(train)))
+    boost /= boost @ prior
+    weights, encoding = train.weights * boost[train.y], Encoding.fit(train.x, task.categories)
+    z = filled(encoding.scaler(train.x), train.y, encoding, random)
+    inputs = encoding.inputs(z)
+    teacher = fit_teacher(Lesson(inputs, train.y, weights / weights.mean(), task.classes, seed))
+    sampler = Sampler.fit(z, inputs, train.y, weights, encoding.numeric, random)
+    return Source(encoding, sampler, teacher, boost, prior, np.isnan(train.x).mean(0))
+
+
+def _with_validation(task: Task, random: np.random.Generator) -> Task:
+    if len(task.valid):
+        return task
+    share = min(HELD_OUT_SHARE, TRIAL_ROWS / len(task.train))
+    train, valid = stratified(task.train.y, (1 - share, share), random)
+    return replace(task, train=task.train[train], valid=task.train[valid])
+
+
+def _real_rows(task: Task, count: int, random: np.random.Generator) -> Trial:
+    rows = task.train.at_most(count, task.classes)
+    rows = rows[random.permutation(len(rows))]
+    if np.isnan(rows.x).any():
+        encoding = Encoding.fit(rows.x, task.categories)
+        guesses = encoding.snapped(filled(encoding.scaler(rows.x), rows.y, encoding, random))[0]
+        rows = replace(rows, x=np.where(np.isnan(rows.x), guesses, rows.x))
+    return _as_trial(rows, task.classes)
+
+
+def _as_trial(rows: Rows, classes: int) -> Trial:
+    return Trial(rows.x, np.eye(classes)[rows.y] * rows.weights[:, None] / len(rows))
