@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from cwcf.api.loading import load
     from cwcf.api.missing_value import MissingValueClassifier
     from cwcf.errors import CwcfWarning, InputError
+    from cwcf.evidence.gathering import cross_validate, evaluate
     from cwcf.model.model import Model
 
 __version__ = "0.1.0"
@@ -18,6 +19,8 @@ __all__ = [
     "MissingValueClassifier",
     "Model",
     "cost_scorer",
+    "cross_validate",
+    "evaluate",
     "load",
 ]
 _MODULES = {
@@ -27,6 +30,8 @@ _MODULES = {
     "MissingValueClassifier": "cwcf.api.missing_value",
     "Model": "cwcf.model.model",
     "cost_scorer": "cwcf.api.cost_aware",
+    "cross_validate": "cwcf.evidence.gathering",
+    "evaluate": "cwcf.evidence.gathering",
     "load": "cwcf.api.loading",
 }
 

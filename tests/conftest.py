@@ -1,3 +1,4 @@
+import functools
 import os
 
 os.environ["CWCF_OFFLINE"] = "1"
@@ -12,9 +13,24 @@ def empty_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def clinic_model():
+def clinic_models():
+    """Gives the estimator of a method, fitted once."""
     import cwcf
     from toys import CLINIC_PRICES, clinic
 
-    X, y = clinic(600)
-    return cwcf.CostAwareClassifier(CLINIC_PRICES, error_cost=300, effort=0.5).fit(X, y)
+    @functools.cache
+    def fitted(method):
+        estimator = cwcf.CostAwareClassifier(CLINIC_PRICES, 300, effort=0.5, method=method)
+        return estimator.fit(*clinic(600))
+
+    return fitted
+
+
+@pytest.fixture(scope="session")
+def clinic_model(clinic_models):
+    return clinic_models("auto")
+
+
+@pytest.fixture(scope="session", params=["panel", "protocol", "lookahead"])
+def each_model(clinic_models, request):
+    return clinic_models(request.param)

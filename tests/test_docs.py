@@ -8,6 +8,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from cwcf.api import cost_aware, missing_value
@@ -29,7 +30,7 @@ def shell(script, folder):
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
@@ -46,11 +47,20 @@ def test_docstring_examples(module):
     assert attempted and not failed
 
 
-def test_the_worked_example(tmp_path):
-    said = shell(blocks("docs/your-data.md", "sh")[0], tmp_path)
-    assert float(re.search(r"^accuracy +(\S+)", said, re.M)[1]) > 0.85
+def test_the_worked_case(tmp_path):
+    said = shell("exec 2>&1\n" + "\n".join(blocks("docs/your-data.md", "sh")), tmp_path)
+    assert len(re.findall(r"^your panel .* the model costs less$", said, re.M)) == 2
+    assert float(re.findall(r"a recall of 0.95. Here (\S+)", said)[-1]) >= 0.95
     assert re.findall(r"^([ABC]),", said, re.M) == list("ABC")
-    assert (tmp_path / "wine.html").exists()
+    assert (
+        re.findall(r"^Note: .*", said, re.M)
+        == re.findall(r"^Note: .*'hormone'.*", said, re.M)
+        != []
+    )
+    new, answers = (pd.read_csv(tmp_path / name) for name in ("new.csv", "answers.csv"))
+    assert answers["waits"].max() == 1 and "refer" in set(answers["label"])
+    assert not answers["bought"][new["sex"] == "m"].str.contains("pregnant").any()
+    assert "The commonest paths" in (tmp_path / "decision.html").read_text("utf-8")
 
 
 def test_a_method_in_another_package_and_an_added_dataset(tmp_path, monkeypatch):

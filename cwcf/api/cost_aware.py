@@ -160,7 +160,7 @@ class CostAwareClassifier(TableClassifier):
                 policy, terms, promises = keeping(promises, policy, terms, train, held, classes)
         parts = data.schema, data.named, data.classes, policy, goal, terms.error_costs, sample
         fitted_with = self._fitted_with("CostAwareClassifier") | size_cap
-        self.model_ = Model(*parts, guard, fitted_with, promises)
+        self.model_ = Model(*parts, guard, fitted_with, promises, len(every_row))
         return self
 
     def _size_cap(self, method: Method) -> dict[str, int]:

@@ -21,9 +21,10 @@ from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
+from cwcf.search.selection import Selection
 
 FACTORS = (2**20, 2**12, 512, 128, 64, 32, 16, 8, 4, 2, 1)  # on the cost of a promised miss
-TYPICAL_FACTOR = 4
+CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this much dearer
 HELD_SHARE = 0.5
 PLENTY = 100  # times the fewest rows that a test needs: more would hardly sharpen it
 BALANCING_ROWS, BALANCING_STEPS = 2000, np.exp(np.geomspace(2, 0.02, 60))
@@ -73,7 +74,13 @@ def keeping(
     classes: list[Any],
 ) -> tuple[Policy, Terms, list[Promise]]:
     """The policy that keeps the promises, the terms that it acts on, and its test results."""
-    kept = None
+    kept, chooser = None, None
+    if isinstance(policy, Selection) and len(policy.allowed) > 1:
+        # Choosing anew at every step would take several times as long.
+        chooser = policy.for_terms(
+            _dearer(terms, promises, CHOOSING_FACTOR, np.ones(len(promises)))
+        )
+        policy = chooser.only(chooser.name)
     for own, stricter in _ever_laxer(promises, policy, terms, train):
         answers = replay(own, stricter, held.x).label
         tested = [each.tested(held.y, answers, terms.error_costs.shape) for each in promises]
@@ -94,18 +101,16 @@ def keeping(
             "The promise is kept only by giving every case the same answer. More rows, a lower"
             " recall or a lower confidence would allow a useful model."
         )
+    if chooser and isinstance(kept[0], Selection):
+        return replace(kept[0], allowed=chooser.allowed, figures=chooser.figures), *kept[1:]
     return kept
 
 
 def _ever_laxer(
-    promises: list[Promise], policy: Any, terms: Terms, train: Rows
+    promises: list[Promise], policy: Policy, terms: Terms, train: Rows
 ) -> Iterator[tuple[Policy, Terms]]:
     """The fixed sequence. It is made as it is tested, and is given no held-back row."""
     equal = np.ones(len(promises))
-    if hasattr(policy, "only") and len(policy.candidates()) > 1:
-        # Growing every candidate at every step would take several times as long.
-        typical: Any = adapted(policy, _dearer(terms, promises, TYPICAL_FACTOR, equal))
-        policy = typical.only(typical.selected()[0])
     rows = train.at_most(BALANCING_ROWS, len(terms.error_costs))
     sizes = np.array([promise.covers(train.y).sum() for promise in promises])
     for factor in FACTORS:

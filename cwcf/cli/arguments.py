@@ -64,6 +64,15 @@ def _add_columns(command: argparse.ArgumentParser, flag: str, purpose: str) -> N
     )
 
 
+def _add_evidence(command: argparse.ArgumentParser) -> None:
+    _add_columns(command, "--compare", "of the panel in use today, to compare with")
+    command.add_argument("--no-rivals", action="store_true", help="judge the model alone: quicker")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.add_argument(
+        "--report", metavar="OUT.html", help="also write a page for a decision maker"
+    )
+
+
 def parser() -> argparse.ArgumentParser:
     main = argparse.ArgumentParser(
         "cwcf",
@@ -92,7 +101,7 @@ def parser() -> argparse.ArgumentParser:
     fit = command(
         "fit",
         "learn a model from a table",
-        "Ends by saying what it achieves on rows that it held out.",
+        "Ends by cross-validating it against a fixed panel and other rivals.",
         "of past cases",
     )
     fit.add_argument(
@@ -107,7 +116,7 @@ def parser() -> argparse.ArgumentParser:
     fit.add_argument(
         "--validation",
         metavar="TABLE",
-        help="rows to stop and report on; then none of TABLE is held out",
+        help="rows to stop and report on, in place of cross-validation",
     )
     fit.add_argument(
         "--effort",
@@ -117,10 +126,30 @@ def parser() -> argparse.ArgumentParser:
         help="scales the training time (default 1)",
     )
     fit.add_argument("--seed", type=int, default=0, metavar="N", help="(default 0)")
-    fit.add_argument("--method", metavar="NAME", help="such as panel, protocol or lookahead")
+    fit.add_argument(
+        "--method", metavar="NAME", help="auto (default), panel, protocol or lookahead"
+    )
     fit.add_argument(
         "--frozen", action="store_true", help="keep no row in the model; its terms are then fixed"
     )
+    fit.add_argument("--max-leaves", type=int, metavar="N", help="of a protocol, at most")
+    fit.add_argument(
+        "--min-recall",
+        action="append",
+        default=[],
+        metavar="CLASS[+CLASS]=SHARE",
+        help="promise to miss no more of these classes, as in mild+overt=0.95; may be repeated",
+    )
+    fit.add_argument(
+        "--confidence", default="0.9", metavar="SHARE", help="that all promises hold (default 0.9)"
+    )
+    fit.add_argument(
+        "--folds",
+        type=int,
+        metavar="N",
+        help="of cross-validation (default 5, or 3 for lookahead); 0 skips it",
+    )
+    _add_evidence(fit)
 
     predict = command(
         "predict",
@@ -153,10 +182,12 @@ def parser() -> argparse.ArgumentParser:
         "with the target column",
     )
     evaluate.add_argument("--target", metavar="COLUMN", help="(default: the one given to fit)")
-    evaluate.add_argument("--json", action="store_true", help="print JSON")
     evaluate.add_argument(
-        "--report", metavar="OUT.html", help="also write a page for a decision maker"
+        "--training",
+        metavar="TABLE",
+        help="the table of the fit, for the rivals to learn from; else they are cross-validated",
     )
+    _add_evidence(evaluate)
 
     command(
         "ask",

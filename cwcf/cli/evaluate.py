@@ -4,17 +4,11 @@ import json
 from argparse import Namespace
 from typing import Any
 
-import pandas as pd
-
-from cwcf.api.judging import against_extremes, by_class, confusion
 from cwcf.cli.output import check_output
 from cwcf.cli.shared import known_labels, open_model, open_table
-from cwcf.data.labels import class_numbers
-from cwcf.data.rows import Rows
+from cwcf.data.schema import Schema
 from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
-from cwcf.files import write_text
-from cwcf.studies import behaviour
 
 
 def target_of(options: Namespace, model: Any, table: Table) -> Any:
@@ -24,47 +18,26 @@ def target_of(options: Namespace, model: Any, table: Table) -> Any:
     raise InputError("Say which column holds the class with --target.")
 
 
+def compared_features(options: Namespace, schema: Schema) -> list[Any]:
+    if options.compare and options.no_rivals:
+        raise InputError("--compare names a rival, so it cannot go with --no-rivals.")
+    return schema.names.listed(options.compare, "--compare: the model has no feature")
+
+
 def run(options: Namespace) -> None:
     check_output(options.report, options)
     model = open_model(options)
-    table = open_table(options, model)
-    target, schema, classes = (
-        target_of(options, model, table),
-        model.schema,
-        model.classes.tolist(),
-    )
-    labels = known_labels(table, target, classes)
-    rows = Rows(model.encode(table), class_numbers(labels, model.classes))
-    outcome = model.replay(rows.x)
-    metrics, counts = (
-        outcome.metrics(rows.y, model.terms),
-        confusion(rows.y, outcome.label, len(classes)),
-    )
-    per_class = by_class(counts, classes)
-    if options.report:
-        from cwcf.report.model_page import render_page
+    compare, table = compared_features(options, model.schema), open_table(options, model)
+    target, classes = target_of(options, model, table), model.classes.tolist()
+    labels, training = known_labels(table, target, classes), None
+    if options.training:
+        past = open_table(Namespace(**vars(options) | {"table": options.training}), model)
+        training = past, known_labels(past, target, classes)
 
-        page = render_page(
-            source=options.table,
-            terms=model.terms,
-            extremes=against_extremes(model, rows),
-            tradeoff=pd.DataFrame(model.tradeoff(table, labels)),
-            confusion=pd.DataFrame(counts, classes, classes),
-            per_class=per_class,
-            purchases=behaviour.purchases(outcome, schema.features),
-            histogram=behaviour.histogram(outcome),
-            cases=behaviour.worked_cases(
-                outcome, rows.x, rows.y, schema.features, schema.levels, classes
-            ),
-        )
-        write_text(options.report, page)
-    if options.json:
-        print(json.dumps({"rows": len(rows), **metrics, "classes": per_class}, indent=1))
-    else:
-        print(
-            f"{'rows':12}{len(rows)}",
-            *(f"{name:12}{value:.4f}" for name, value in metrics.items()),
-            sep="\n",
-        )
-        shown = pd.DataFrame(per_class, dtype=float).T.astype({"rows": int})
-        print(f"\n{shown.to_string(float_format='{:.3f}'.format, na_rep='-')}")
+    # Imported only now, so that a fault in the files is told at once.
+    from cwcf.evidence.gathering import evaluate
+
+    evidence = evaluate(model, table, labels, compare, training, not options.no_rivals)
+    if options.report:
+        evidence.save_page(options.report, options.table)
+    print(json.dumps(evidence.to_dict(), indent=1) if options.json else evidence)

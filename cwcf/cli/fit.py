@@ -1,34 +1,32 @@
 """cwcf fit"""
 
+import json
+import shlex
 import sys
 import warnings
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from cwcf.cli.evaluate import compared_features
 from cwcf.cli.output import check_output
+from cwcf.cli.promises import promised
 from cwcf.cli.shared import known_labels, reading_of, stated_terms
-from cwcf.data.labels import class_numbers, number_classes, read_labels
-from cwcf.data.partition import stratified
-from cwcf.data.rows import Rows
+from cwcf.data.labels import number_classes, read_labels
 from cwcf.data.schema import Schema
 from cwcf.data.tables.layout import Expected
 from cwcf.data.tables.reading import read_table
-from cwcf.data.tables.table import Table
 from cwcf.data.user_dataset import named_columns, read_past_cases
-from cwcf.errors import InputError
+from cwcf.errors import InputError, note
 from cwcf.model.model import Model
+from cwcf.problem.capabilities import Describes
 
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 10_000
-
-
-def labelled(model: Model, table: Table, labels: Any) -> Rows:
-    return Rows(model.encode(table), class_numbers(labels, model.classes))
+MOST_LINES = 60  # of a protocol or a panel that is printed
+SIZE_UNITS = {"panel": "features", "protocol": "leaves", "lookahead": "weights"}
 
 
-def run(options: Namespace) -> None:
+def check_flags(options: Namespace) -> None:
     if options.prices and all(
         each is None for each in (options.error_cost, options.budget, options.mean_budget)
     ):
@@ -36,7 +34,18 @@ def run(options: Namespace) -> None:
             "--prices needs --error-cost, --budget or --mean-budget: say what a right answer is"
             " worth to you."
         )
+    if options.folds is not None and (options.folds < 0 or options.folds == 1):
+        raise InputError(f"--folds is {options.folds}. Give 2 or more, or 0 for none.")
+    if options.folds == 0 and not options.validation and (options.compare or options.report):
+        raise InputError("--compare and --report need rows to judge on. Leave out --folds 0.")
+    if options.report and Path(options.report).resolve() == Path(options.output).resolve():
+        raise InputError("--report and --output name the same file. Give each its own.")
     check_output(options.output, options)
+    check_output(options.report, options)
+
+
+def run(options: Namespace) -> None:
+    check_flags(options)
     reading, unused = reading_of(options), [*filter(None, [options.id]), *options.ignore]
     table = read_past_cases(options.table, options.target, unused, options.categorical, reading)
     target, id_column = table.name(options.target), table.name(options.id) if options.id else None
@@ -49,40 +58,91 @@ def run(options: Namespace) -> None:
     with warnings.catch_warnings(action="ignore"):  # the fit gives the same notes
         schema = Schema.infer(records, features, categorical)
     terms = stated_terms(options, schema, classes.tolist(), left_out)
+    terms |= promised(options, classes.tolist())
+    compare, validation = compared_features(options, schema), None
+    if options.validation:
+        other = read_table(options.validation, Expected([target]), reading)
+        validation = other, known_labels(other, target, classes.tolist())
 
     # Imported only now, so that a fault in the files is told at once.
     from cwcf.api.cost_aware import CostAwareClassifier
-    from cwcf.api.judging import against_extremes
 
-    model: Any = CostAwareClassifier(
-        **terms, categorical=categorical, effort=options.effort, random_state=options.seed
-    )
-    model.method = options.method or model.method
-    print(
-        f"Read {len(y):,} rows, {len(features)} features and {len(classes)} classes.",
-        file=sys.stderr,
-    )
-    if options.validation:
-        other = read_table(options.validation, Expected([target]), reading)
-        held_out = other, known_labels(other, target, classes.tolist())
-        model.fit(records, labels, validation=held_out)
-        judged, which = (
-            labelled(model.model_, *held_out),
-            "validation rows, which also chose when to stop",
-        )
-    else:
-        share, weights = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(y)), np.ones(len(y))
-        _, rows = stratified(y, (1 - share, share), np.random.default_rng(abs(options.seed)))
-        weights[rows] = (
-            0  # their cells are checked with all the others, but nothing is learned from them
-        )
-        model.fit(records, labels, sample_weight=weights)
-        judged, which = labelled(model.model_, records, labels)[rows], "held-out rows"
-    fitted = replace(model.model_, id_column=id_column, target_column=target)
-    fitted.save(options.output, options.frozen)
+    estimator = CostAwareClassifier(**terms, categorical=categorical, effort=options.effort)
+    estimator.set_params(random_state=options.seed, max_leaves=options.max_leaves)
+    estimator.method = options.method or estimator.method
+    counts = f"{len(y):,} rows, {len(features)} features and {len(classes)} classes"
+    print(f"Read {counts}.", file=sys.stderr)
+    estimator.fit(records, labels, validation=validation)
+    model = replace(estimator.model_, id_column=id_column, target_column=target)
+    model.save(options.output, options.frozen)
     print(f"Saved {options.output}.", file=sys.stderr)
-    if len(judged):
-        print(
-            f"On {len(judged):,}"
-            f" {which}:\n{against_extremes(fitted, judged).to_string(float_format='{:.3f}'.format)}"
+    if not options.json:
+        print(*about(model), sep="\n\n", end="\n\n", flush=True)
+    evidence = judged(options, model, (records, labels), validation, compare)
+    if evidence and options.report:
+        evidence.save_page(options.report, options.validation or options.table)
+    if options.json:
+        figures = evidence.to_dict() if evidence else {"method": model.method}
+        print(json.dumps(figures | {"candidates": model.candidates}, indent=1))
+    else:
+        print(*filter(None, [evidence]), next_steps(model, options.output), sep="\n\n")
+
+
+def judged(
+    options: Namespace,
+    model: Model,
+    training: tuple[Any, Any],
+    validation: tuple[Any, Any] | None,
+    compare: Any,
+) -> Any:
+    """The `Evidence`, or None if there is to be none."""
+    from cwcf.evidence.folds import FEWEST_ROWS
+    from cwcf.evidence.gathering import cross_validate, evaluate
+
+    if validation:
+        evidence = evaluate(model, *validation, compare, training, not options.no_rivals)
+        caution = "The fit was free to use these validation rows to stop and to choose."
+        return replace(evidence, notes=[caution, *evidence.notes])
+    if options.folds == 0:
+        return None
+    if len(training[1]) < FEWEST_ROWS:
+        note(f"With under {FEWEST_ROWS} rows the model cannot be judged, so it was not.")
+        return None
+    return cross_validate(model, *training, compare, options.folds, not options.no_rivals)
+
+
+def about(model: Model) -> list[str]:
+    """Paragraphs on the candidates, the one that was chosen, and its promises."""
+    from cwcf.api.promising import CHOOSING_FACTOR
+    from cwcf.evidence.text import aligned
+
+    paragraphs = []
+    if len(model.candidates) > 1:
+        rows = [["candidate", "total_cost", "spent", "size", ""]]
+        for each in model.candidates:
+            figures = (
+                "-" if each[key] is None else f"{each[key]:.2f}" for key in ("total_cost", "spent")
+            )
+            remark = "; ".join(filter(None, ["chosen" * each["chosen"], each["note"]]))
+            size = f"{each['size']:,} {SIZE_UNITS[each['method']]}" if each["size"] else "-"
+            rows.append([each["method"], *figures, size, remark])
+        dearer = f", with promised misses {CHOOSING_FACTOR} times as dear" * bool(model.promises)
+        paragraphs.append(f"The estimates behind the choice{dearer}:\n{aligned(rows, (0, 3, 4))}")
+    text = model.describe() if isinstance(model.acting_policy, Describes) else None
+    if text is None:
+        paragraphs.append(
+            f"A {model.method} model has no written form. For a flowchart, give --method protocol."
         )
+    elif (lines := len(text.splitlines())) > MOST_LINES:
+        paragraphs.append(f"The {model.method} has {lines} lines, too many to print here.")
+    else:
+        paragraphs.append(f"The {model.method}:\n{text}")
+    return paragraphs + [each.describe(model.classes.tolist()) for each in model.promises]
+
+
+def next_steps(model: Model, path: str) -> str:
+    file, steps = shlex.quote(path), []
+    steps.append(f"cwcf evaluate {file} NEW.csv --report page.html")
+    if isinstance(model.acting_policy, Describes):
+        steps.append(f"cwcf export {file} -o chart.pdf")
+    return "\n  ".join(["Next steps:", *steps, f"cwcf serve {file}"])

@@ -10,7 +10,7 @@ from cwcf.errors import InputError, note
 from cwcf.files import atomic, check_writable
 from cwcf.spreadsheet import csv_line
 
-INPUTS = ("table", "model", "prices", "error_cost", "validation")
+INPUTS = ("table", "model", "prices", "error_cost", "validation", "training")
 OTHER_FORMATS = [
     *[".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".feather", ".arrow"],
     *[".dta", ".sav", ".arff", ".gz", ".zip"],

@@ -83,6 +83,7 @@ class Model:
     guard: Guard
     fitted_with: dict[str, Any] = field(default_factory=dict)  # the estimator and its arguments
     promises: list[Promise] = field(default_factory=list)
+    training_rows: int | None = None  # format 1 does not say
     id_column: str | None = None
     target_column: str | None = None
 
@@ -192,9 +193,10 @@ class Model:
 
     def replay(self, x: Array, known: Iterable[Any] | None = None) -> evaluator.Outcome:
         """`acquire` for rows that are encoded already, with answers as numbers and no warnings."""
-        return evaluator.replay(self.acting_policy, self.acting_terms, x, self._mask(known))
+        return evaluator.replay(self.acting_policy, self.acting_terms, x, self.mask(known))
 
-    def _mask(self, names: Iterable[Any] | None) -> Array:
+    def mask(self, names: Iterable[Any] | None) -> Array:
+        """(F,): which features are among `names`."""
         places = [
             self.schema.names.place(each, "The model has no feature") for each in _list(names)
         ]
@@ -210,7 +212,7 @@ class Model:
         known : list of names, optional
             Columns that are in hand from the start, and free.
         """
-        return batches.from_records(self, self.encode(rows), self._mask(known))
+        return batches.from_records(self, self.encode(rows), self.mask(known))
 
     def acquire_lazily(
         self,
@@ -273,7 +275,7 @@ class Model:
         In the table `rows`, a blank is not measured yet and a filled cell was bought, unless its
         column is among `known`. A cell may also say "unavailable" or "pending".
         """
-        acting, mask = (self.acting_policy, self.acting_terms), self._mask(known)
+        acting, mask = (self.acting_policy, self.acting_terms), self.mask(known)
         steps = next_steps(*acting, as_table(rows), self.schema, self.answers, mask, self.guard)
         for text in steps.warnings:
             note(text)

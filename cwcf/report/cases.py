@@ -19,7 +19,7 @@ def cases_table(name: str, title: str, cases: list[dict[str, Any]]) -> Table:
                 bought,
                 f"{case['spent']:.2f}",
                 case["answer"],
-                f"{case['probability']:.2f}",
+                "" if case["probability"] is None else f"{case['probability']:.2f}",
                 case["truth"],
             ]
         )

@@ -5,71 +5,38 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from cwcf.problem.terms import Terms
+from cwcf.report import model_tables as tables
 from cwcf.report import plots
 from cwcf.report.cases import cases_table
+from cwcf.report.model_tables import money, share
 from cwcf.report.pages import render
-from cwcf.report.style import BLUE, GREY, RED, Figure, add_legend, panels, styled
-from cwcf.report.tables import Cell, Table
+from cwcf.report.style import BLUE, GREEN, GREY, ORANGE, RED, Figure, add_legend, panels, styled
+
+MARKS = {
+    "this model": (RED, "*"),
+    "best fixed panel": (GREEN, "D"),
+    "your panel": (ORANGE, "P"),
+    "buying everything": (GREY, "s"),
+    "buying nothing": (GREY, "v"),
+}
+FAR = 5  # times the curve's spending: a marker out there would squeeze the curve into a corner
 
 
-def share(value: float | None) -> str:
-    return "" if value is None else f"{value:.1%}"
-
-
-def comparison_table(extremes: pd.DataFrame) -> Table:
-    rows: list[list[Cell | str]] = [
-        [
-            str(name),
-            share(row["accuracy"]),
-            *(f"{row[key]:,.2f}" for key in ("spent", "features", "total_cost")),
-        ]
-        for name, row in extremes.iterrows()
-    ]
-    caption = (
-        "Means for one case. Total cost is spending plus the cost of mistakes. All three answer"
-        " with this model's predictor."
-    )
-    return Table(
-        "comparison",
-        "Against the alternatives",
-        caption,
-        ["", "accuracy", "spent", "features", "total cost"],
-        rows,
-    )
-
-
-def tradeoff_figure(tradeoff: pd.DataFrame, extremes: pd.DataFrame) -> Figure:
+def tradeoff_figure(tradeoff: pd.DataFrame, points: dict[str, dict[str, Any]]) -> Figure:
     canvas, axes = panels(["Accuracy", "Total cost"], 3)
-    # Far out, its marker would squeeze the whole curve into a corner.
-    everything = extremes.iloc[1]
-    far = everything["spent"] > 5 * tradeoff["spent"].max() > 0
-    if far:
-        axes[0].axhline(everything["accuracy"], color=GREY, ls="--", label=everything.name)
+    far = [name for name, own in points.items() if own["spent"] > FAR * tradeoff["spent"].max() > 0]
+    for name in far:
+        axes[0].axhline(points[name]["accuracy"], color=MARKS[name][0], ls="--", label=name)
     for panel, metric in zip(axes, ["accuracy", "total_cost"], strict=True):
-        panel.plot(
-            tradeoff["spent"],
-            tradeoff[metric],
-            "o-",
-            color=BLUE,
-            ms=4,
-            label="at other error costs",
-        )
-        for (name, row), colour, marker in zip(
-            extremes.iterrows(), [RED, GREY, GREY], "*sv", strict=True
-        ):
-            if far and name == everything.name:
-                continue
-            panel.plot(
-                row["spent"],
-                row[metric],
-                marker,
-                color=colour,
-                ms=13 if marker == "*" else 7,
-                label=name,
-            )
+        curve = tradeoff["spent"], tradeoff[metric]
+        panel.plot(*curve, "o-", color=BLUE, ms=4, label="at other error costs")
+        for name, own in points.items():
+            if name not in far:
+                colour, marker = MARKS[name]
+                size = 13 if marker == "*" else 7
+                panel.plot(own["spent"], own[metric], marker, color=colour, ms=size, label=name)
         panel.set_xlabel("mean spending")
     add_legend(canvas)
     low, high = tradeoff["error_cost"].iloc[[0, -1]]
@@ -77,8 +44,8 @@ def tradeoff_figure(tradeoff: pd.DataFrame, extremes: pd.DataFrame) -> Figure:
         f"The same model, told that a mistake costs from {low:,.5g} to {high:,.5g}. Total cost is"
         " always counted at its own terms."
     )
-    if far:
-        caption += f" Buying everything spends {everything['spent']:,.2f}, off the scale."
+    for name in far:
+        caption += f" {name.capitalize()} spends {money(points[name]['spent'])}, off the scale."
     return Figure("tradeoff", "What spending buys", caption, canvas)
 
 
@@ -93,66 +60,82 @@ def purchases_figure(purchases: dict[str, Any], histogram: list[int]) -> Figure:
     )
 
 
-def confusion_table(confusion: pd.DataFrame, per_class: dict[str, dict[str, Any]]) -> Table:
-    rows: list[list[Cell | str]] = [
-        [
-            label,
-            *(
-                Cell(f"{count:,}", style="clear" * (place == row))
-                for place, count in enumerate(counts)
-            ),
-            share(own["recall"]),
-        ]
-        for row, ((label, own), counts) in enumerate(
-            zip(per_class.items(), confusion.to_numpy(), strict=True)
-        )
+def findings(found: dict[str, Any], source: str | None, terms: Terms) -> list[str]:
+    """The page's opening, to be read in a minute."""
+
+    def with_interval(key: str, form: Any) -> str:
+        ends = found["intervals"][key]
+        return form(found[key]) + (f" ({form(ends[0])} to {form(ends[1])})" if ends else "")
+
+    where = f" of {Path(source).name}" if source else ""
+    waits = f" A case waits {found['waits']:.2f} times on average." if "waits" in found else ""
+    parts = "spending, waiting and mistakes" if terms.wait_cost else "spending and mistakes"
+    paragraphs = [
+        f"{found['basis'].replace(' rows', f' rows{where}', 1)}, the model is right"
+        f" {with_interval('accuracy', share)} of the time and spends {money(found['spent'])} a"
+        f" case.{waits} Its total cost, of {parts} together, is"
+        f" {with_interval('total_cost', money)} a case. Brackets hold 95% intervals."
     ]
-    rows.append(["precision", *(share(own["precision"]) for own in per_class.values()), ""])
-    header = ["true class", *(f"answered {label}" for label in per_class), "recall"]
-    caption = (
-        "Recall is the share of a class that is found; precision, the share of an answer that is"
-        " right."
-    )
-    return Table("confusion", "Where it goes wrong", caption, header, rows)
+    verdicts = [
+        f"Against {'the ' * name.startswith('best')}{name} ({money(own['total_cost'])}):"
+        f" {own['verdict']}."
+        for name, own in found["rivals"].items()
+    ]
+    return paragraphs + [" ".join(verdicts)] * bool(verdicts)
+
+
+def limits(terms: Terms) -> list[str]:
+    sentences = [f"No case may spend over {money(terms.budget)}."] * bool(terms.budget < np.inf)
+    if terms.delayed and terms.wait_cost:
+        sentences.append(f"A wait is counted at {money(terms.wait_cost)}.")
+    if terms.delayed and terms.max_waits < np.inf:
+        sentences.append(f"No case may wait more than {terms.max_waits:g} time(s).")
+    return sentences
 
 
 def render_page(
-    source: str,
+    found: dict[str, Any],
+    *,
+    source: str | None,
     terms: Terms,
-    extremes: pd.DataFrame,
-    tradeoff: pd.DataFrame,
-    confusion: pd.DataFrame,
-    per_class: dict[str, dict[str, Any]],
+    features: list[Any],
+    answers: list[Any],
+    promises: list[str],
+    description: str | None,
+    paths: list[dict[str, Any]],
+    sensitivity: list[dict[str, Any]] | None,
+    tradeoff: pd.DataFrame | None,
     purchases: dict[str, Any],
     histogram: list[int],
     cases: list[dict[str, Any]],
+    refitted: bool,
 ) -> str:
-    rows, (own, everything) = (
-        int(confusion.to_numpy().sum()),
-        (extremes.iloc[place] for place in (0, 1)),
+    """`found` is `Evidence.to_dict()`. A part that is None is left out."""
+    paragraphs = findings(found, source, terms)
+    for promise, here in zip(promises, found["promises"], strict=True):
+        paragraphs.append(f"{promise} Here it missed {here['misses']:,} of {here['rows']:,}.")
+    caution = (
+        "Figures and paths are those of refits that had not seen the case."
+        if refitted
+        else "If the model was fitted on these cases, the figures flatter it."
     )
-    low, high = binomtest(int(np.trace(confusion)), rows).proportion_ci(method="wilson")
-    budget = (
-        f", and no case may spend over {terms.budget:,.2f}" if np.isfinite(terms.budget) else ""
-    )
-    paragraphs = [
-        (
-            f"On the {rows:,} cases in {Path(source).name}, the model is right"
-            f" {share(own['accuracy'])} of the time (95% interval {share(low)} to {share(high)})"
-            f" and spends {own['spent']:,.2f} a case. Buying everything is right"
-            f" {share(everything['accuracy'])} of the time and spends {everything['spent']:,.2f}."
-        ),
-        (
-            f"A mistake is counted at {terms.mistake:,.2f} on average{budget}. If the model was"
-            " fitted on these cases, the figures flatter it."
-        ),
-    ]
+    paragraphs.append(" ".join([*limits(terms), caution]))
     with styled():
-        items = [
-            comparison_table(extremes),
-            tradeoff_figure(tradeoff, extremes),
-            purchases_figure(purchases, histogram),
-            confusion_table(confusion, per_class),
-            cases_table("cases", "Worked cases", cases),
-        ]
-        return render("model.html", paragraphs=paragraphs, items=items)
+        costs: list[Any] = [tables.error_cost_table(terms, answers)]
+        if sensitivity is not None:
+            costs.append(tables.sensitivity_table(sensitivity))
+        if tradeoff is not None:
+            costs.append(tradeoff_figure(tradeoff, {"this model": found} | found["rivals"]))
+        sections = {
+            "How well it does": [tables.comparison_table(found), tables.confusion_table(found)],
+            "What it does": [
+                tables.paths_table(paths, found["rows"], list(found["classes"])),
+                purchases_figure(purchases, histogram),
+                cases_table("cases", "Worked cases", cases),
+            ],
+            "The costs that it rests on": [*costs, tables.price_table(terms, features)],
+        }
+        shown = {key: found[key] for key in ("warnings", "method")}
+        return render(
+            "model.html", paragraphs=paragraphs, sections=sections, description=description, **shown
+        )

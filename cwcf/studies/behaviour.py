@@ -39,6 +39,10 @@ def worked_cases(
         names = levels[feature]
         return names[int(x[row, feature])] if names else f"{x[row, feature]:.6g}"
 
+    def probability(row: int) -> float | None:
+        is_class = outcome.label[row] < outcome.proba.shape[1]
+        return float(outcome.proba[row, outcome.label[row]]) if is_class else None
+
     by_spending = np.argsort(outcome.spent, stable=True)
     rows = [by_spending[int(share * (len(y) - 1))] for share in (0.05, 0.5, 0.95)]
     return [
@@ -46,7 +50,7 @@ def worked_cases(
             "bought": [[str(features[each]), shown(row, each)] for each in outcome.order(row)],
             "answer": str(classes[outcome.label[row]]),
             "truth": str(classes[y[row]]),
-            "probability": float(outcome.proba[row, outcome.label[row]]),
+            "probability": probability(row),
             "spent": float(outcome.spent[row]),
         }
         for row in dict.fromkeys([*rows, *np.flatnonzero(outcome.label != y)[:1]])

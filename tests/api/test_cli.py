@@ -27,7 +27,7 @@ def files(tmp_path_factory):
     CLINIC_PRICES.to_excel(folder / "prices.xlsx", index=False)
     command = (
         "fit cases.csv --target Outcome --id patient --prices prices.xlsx --error-cost 300 --effort"
-        " 0.4 -o m.cwcf"
+        " 0.4 --folds 0 -o m.cwcf"
     )
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as out:
         assert main(command.split()) == 0
@@ -43,12 +43,6 @@ def cli(files, monkeypatch, capsys):
         return capsys.readouterr()
 
     return run
-
-
-def test_fit_compares_on_held_out_rows(files):
-    header, _, *rows = files[2].splitlines()
-    own, everything, nothing = (float(row.split()[-1]) for row in rows)
-    assert header == "On 60 held-out rows:" and own < everything < nothing
 
 
 def test_predict_equals_the_library_and_is_safe_in_a_spreadsheet(cli, files):
@@ -67,14 +61,14 @@ def test_next_equals_a_live_case(cli, files):
     (files[0] / "open.csv").write_text(
         "patient,age,pain,scan\na,,,\nb,52,mid,unavailable\nc,70,high,6.5\n"
     )
-    out = pd.read_csv(io.StringIO(cli("next m.cwcf open.csv").out)).fillna("")
+    out = pd.read_csv(io.StringIO(cli("next m.cwcf open.csv").out), keep_default_na=False)
     second = cwcf.load("m.cwcf").new_case(bought={"age": 52, "pain": "mid"}, unavailable=["scan"])
     assert [each.split(";")[0] for each in out["next"]] == ["age", second.ask(), ""]
     assert (out["label"].tolist(), out["spent"].tolist()) == (["", "", f"'{FORMULA}"], [0, 2, 32])
 
 
 def test_evaluate(cli, files):
-    scores = json.loads(cli("evaluate m.cwcf cases.csv --json --report page.html").out)
+    scores = json.loads(cli("evaluate m.cwcf cases.csv --json --report page.html --no-rivals").out)
     answers, truth = cwcf.load("m.cwcf").predict(files[1]), files[1]["outcome"]
     assert scores["accuracy"] == (answers == truth).mean()
     assert scores["total_cost"] == pytest.approx(scores["spent"] + 300 * (1 - scores["accuracy"]))
@@ -138,10 +132,9 @@ def test_an_unknown_class_among_validation_rows_is_located(cli, files):
 def test_a_dear_feature_does_not_squeeze_the_curve(full_price, shown):
     columns = ["error_cost", "spent", "accuracy", "total_cost"]
     curve = pd.DataFrame([[10, 1, 0.7, 31], [100, 10, 0.9, 20]], columns=columns)
-    extremes = (
-        curve.iloc[[1, 1, 0]].set_axis(["own", "all", "none"]).assign(spent=[10, full_price, 0])
-    )
-    figure = tradeoff_figure(curve, extremes)
+    own = curve.iloc[1].to_dict()
+    points = {"this model": own, "buying everything": own | {"spent": full_price}}
+    figure = tradeoff_figure(curve, points)
     assert (figure.canvas.axes[0].get_xlim()[1] > full_price) == shown
     assert ("off the scale" in figure.caption) != shown
 
@@ -209,7 +202,7 @@ def test_a_model_remembers_how_its_table_was_written(cli, files, monkeypatch):
     rows = [f"{2 + 5 * (row % 2)}.{row:03}\t{['здоров', 'болен'][row % 2]}\n" for row in range(80)]
     (files[0] / "ru.tsv").write_text("".join([*rows, "-9\tболен\n"]), "cp1251")
     flags = "--header none --target 2 --decimal , --encoding cp1251 --missing=-9"
-    cli(f"fit ru.tsv {flags} --effort 0.1 --frozen -o ru.cwcf")
+    cli(f"fit ru.tsv {flags} --effort 0.1 --folds 0 --frozen -o ru.cwcf")
     monkeypatch.setattr("sys.stdin", io.StringIO("7.050\n"))
     assert cli("ask ru.cwcf").out == "Answer: болен\nSpent: 1\n"
     assert cwcf.Model.load("ru.cwcf").new_case(bought={"1": -9}).unavailable == ["1"]

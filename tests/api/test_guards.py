@@ -93,8 +93,8 @@ def test_shifted_answers_are_named(model):
     assert "of these rows get 'ill'" in said(model.acquire, X[Y == "ill"])
 
 
-def test_answers_are_compared_with_those_under_the_same_terms(clinic_model):
-    blind = clinic_model.with_terms(prices=1, budget=0)
+def test_answers_are_compared_with_those_under_the_same_terms(clinic_models):
+    blind = clinic_models("lookahead").with_terms(prices=1, budget=0)
     assert set(blind.predict(X)) == {"well"}
     assert set(blind.acquire(X, known=["scan"]).label) == {"ill", "well"}
 

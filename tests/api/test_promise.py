@@ -17,7 +17,7 @@ from toys import CLINIC_PRICES, clinic
 
 X, Y = clinic(600)
 NEW_X, NEW_Y = clinic(5000, seed=1)
-QUICK = {"prices": CLINIC_PRICES, "error_cost": 20, "method": "lookahead", "effort": 0.2}
+QUICK = {"prices": CLINIC_PRICES, "error_cost": 20, "method": "protocol", "effort": 0.1}
 
 
 @dataclass

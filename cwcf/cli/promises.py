@@ -1,0 +1,41 @@
+"""--min-recall and --confidence."""
+
+from argparse import Namespace
+from typing import Any
+
+from cwcf.data.levels import Levels
+from cwcf.data.tables.numbers import to_number
+from cwcf.errors import InputError
+
+
+def promised(options: Namespace, classes: list[Any]) -> dict[str, Any]:
+    """The estimator's arguments. A class's name may itself hold + or =."""
+    known, min_recall = Levels(classes), dict[Any, float]()
+    for typed in options.min_recall:
+        names, equals, recall = typed.rpartition("=")
+        if not equals:
+            raise InputError(f"--min-recall {typed}: write CLASS=SHARE, as in {classes[-1]}=0.95.")
+        pieces = [names] if known.find(names) is not None else _split(names, known)
+        places = {known.place(each, "--min-recall: there is no class") for each in pieces}
+        if (key := tuple(classes[each] for each in sorted(places))) in min_recall:
+            raise InputError(f"--min-recall names {names} twice. Give it one share.")
+        min_recall[key] = _share(recall, f"--min-recall {typed}")
+    confidence = _share(options.confidence, f"--confidence {options.confidence}")
+    return {"min_recall": min_recall or None, "confidence": confidence}
+
+
+def _split(names: str, known: Levels) -> list[str]:
+    """At each +, taking the longest run of pieces that is a class."""
+    pieces, found = names.split("+"), list[str]()
+    while pieces:
+        ends = range(len(pieces), 0, -1)
+        end = next((each for each in ends if known.find("+".join(pieces[:each])) is not None), 1)
+        found, pieces = [*found, "+".join(pieces[:end])], pieces[end:]
+    return found
+
+
+def _share(typed: str, flag: str) -> float:
+    share = to_number(typed, "," if "," in typed else ".")
+    if share is None or not 0 < share < 1:
+        raise InputError(f"{flag}: give a share above 0 and below 1, such as 0.95 or 95%.")
+    return share

@@ -1,0 +1,120 @@
+"""What `evaluate` and `cross_validate` return."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from cwcf.data.rows import Rows
+from cwcf.evidence import figures
+from cwcf.evidence.rivals import OWN
+from cwcf.evidence.sensitivity import sensitivity
+from cwcf.evidence.text import as_text
+from cwcf.files import write_text
+from cwcf.model import new_terms
+from cwcf.model.model import Model
+from cwcf.problem.capabilities import Describes, TakesNewTerms
+from cwcf.problem.evaluator import Outcome
+from cwcf.studies import behaviour
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evidence:
+    """How a model and its rivals did on the same rows. Print it, or read its parts.
+
+    Attributes
+    ----------
+    comparison : DataFrame
+        A row for the model and each rival: the means for one case, and `difference`, the model's
+        total cost less the rival's, with its paired 95% interval from `low` to `high`.
+    confusion : DataFrame
+        Counts, with true classes as rows and answers as columns.
+    """
+
+    model: Model
+    rows: Rows
+    outcomes: dict[str, Outcome]  # the model's first
+    basis: str  # which rows, and how
+    notes: list[str]  # what it takes to read the figures rightly
+    warnings: list[str]  # how the rows are unlike those of training
+    handicapped: list[str]  # rivals that had far fewer rows to learn from
+    refitted: bool  # the outcomes are those of refits, as the model has seen these rows
+
+    @cached_property
+    def confusion(self) -> pd.DataFrame:
+        counts = figures.confusion(self.model, self.outcomes[OWN], self.rows.y)
+        return pd.DataFrame(counts, self.model.classes, self.model.answers)
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        found, table = self._figures, {}
+        for name, each in ({OWN: found} | found["rivals"]).items():
+            low, high = each.get("difference_interval") or (None, None)
+            table[name] = {key: each[key] for key in found["intervals"]}
+            table[name] |= {"difference": each.get("difference"), "low": low, "high": high}
+        return pd.DataFrame(table, dtype=float).T
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every figure, as `--json` prints it. docs/your-data.md lists the keys."""
+        return dict(self._figures)
+
+    @cached_property
+    def _figures(self) -> dict[str, Any]:
+        model, y, own = self.model, self.rows.y, self.outcomes[OWN]
+        rivals = {}
+        for name, outcome in list(self.outcomes.items())[1:]:
+            rivals[name] = figures.summary(model, outcome, y)
+            rivals[name] |= figures.difference(model, own, outcome, y)
+            rivals[name]["bought"] = figures.usually_bought(model, outcome)
+            if name in self.handicapped:
+                rivals[name]["verdict"] = "it had too few rows"
+        notes = list(self.notes)
+        if rivals and (model.promises or model.goal.mean_budget is not None):
+            limit = "make no promise" if model.promises else "keep no mean budget"
+            notes.append(f"The rivals {limit}: they minimise total cost alone.")
+        return {"rows": len(y), **figures.summary(model, own, y)} | {
+            "confusion": self.confusion.rename(index=str, columns=str).to_dict("index"),
+            "rivals": rivals,
+            "method": model.method,
+            "basis": self.basis,
+            "notes": notes,
+            "warnings": self.warnings,
+        }
+
+    def save_page(self, path: str | os.PathLike[str], source: str | None = None) -> None:
+        """Write one HTML page for a decision maker. `source` is the name of the rows' file."""
+        from cwcf.report.model_page import render_page
+
+        model, rows, own = self.model, self.rows, self.outcomes[OWN]
+        answers, acting = model.answers.tolist(), model.acting_policy
+        # Other terms are tried only on rows that the model has not seen.
+        flexible = isinstance(model.policy, TakesNewTerms) and not (model.frozen or self.refitted)
+        remake = flexible and not model.promises and model.goal.mean_budget is None
+        stated = model.goal.error_costs is not None
+        page = render_page(
+            self._figures,
+            source=source,
+            terms=model.terms,
+            features=model.features,
+            answers=answers,
+            promises=[each.describe(answers) for each in model.promises],
+            description=model.describe() if isinstance(acting, Describes) else None,
+            paths=figures.commonest_paths(model, own, rows.y),
+            sensitivity=sensitivity(model, rows, self.outcomes, remake) if stated else None,
+            tradeoff=pd.DataFrame(new_terms.tradeoff(model, rows.x, rows.y)) if flexible else None,
+            purchases=behaviour.purchases(own, model.features),
+            histogram=behaviour.histogram(own),
+            cases=behaviour.worked_cases(
+                own, rows.x, rows.y, model.features, model.schema.levels, answers
+            ),
+            refitted=self.refitted,
+        )
+        write_text(os.fspath(path), page)
+
+    def __str__(self) -> str:
+        return as_text(self._figures)
+
+    def __repr__(self) -> str:
+        return f"Evidence({self.basis.lower()}: total cost {self._figures['total_cost']:.4g})"

@@ -1,0 +1,88 @@
+"""What could be done instead of using the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cwcf.arrays import Array
+from cwcf.data.rows import Rows
+from cwcf.methods import methods
+from cwcf.model.model import Model
+from cwcf.problem.evaluator import Outcome, replay
+from cwcf.problem.policy import Answer, Policy, State
+from cwcf.problem.rules import with_prerequisites
+from cwcf.problem.terms import Terms
+from cwcf.search.selection import Selection
+from cwcf.teacher.source import source_for
+from cwcf.training.task import Run, Task
+
+OWN, PANEL, COMPARED = "this model", "best fixed panel", "your panel"
+EVERYTHING, NOTHING = "buying everything", "buying nothing"
+MOST_ENSEMBLE_ROWS = 30_000
+
+
+@dataclass(frozen=True)
+class FixedSet:
+    """Gets the same features for every row, the delayed ones together, and then classifies."""
+
+    features: Array  # (F,) bool
+    predict_proba: Callable[[Array], Array]
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        wanted = state.affordable(self.features, terms)
+        immediate = wanted & ~terms.is_delayed
+        return np.where(immediate.any(1, keepdims=True), immediate, wanted)
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        proba = self.predict_proba(state.values)
+        return Answer(terms.answer(proba), proba)
+
+
+def rival_outcomes(
+    model: Model, train: Rows, x: Array, compared: Array | None, holder: Policy
+) -> dict[str, Outcome]:
+    """What each rival does with the rows `x`, having learned from `train`.
+
+    All act on the stated error costs and keep the prerequisites and mandatory tests. The best
+    panel also keeps the budget and the cap on waits; if the policy `holder` has a population,
+    the panel is searched there, which saves fitting its teacher again.
+    """
+    terms, seed = model.terms, model.fitted_with["random_state"] or 0
+    task = Task(train, train[:0], terms, model.schema.categories)
+    if isinstance(holder, Selection) and holds_population(holder):
+        panel = replace(holder, max_leaves=0).only("panel").for_terms(terms)
+    else:
+        method = methods()["panel"]
+        panel = method.fit(task, method.at_effort(model.fitted_with["effort"]), Run(seed))
+    outcomes = {PANEL: replay(panel, terms, x)}
+    unlimited, prior = replace(terms, budget=np.inf, max_waits=np.inf), train.prior(task.classes)
+    for name, features in [(COMPARED, compared), (EVERYTHING, task.learnable)]:
+        if features is not None:
+            outcomes[name] = replay(_with_classifier(features, task, seed), unlimited, x)
+    blind = FixedSet(np.zeros(task.features, bool), lambda rows: np.tile(prior, (len(rows), 1)))
+    return outcomes | {NOTHING: replay(blind, terms, x)}
+
+
+def holds_population(policy: Policy) -> bool:
+    return isinstance(policy, Selection) and policy.population is not None
+
+
+def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
+    """These features and what comes with them, read by the ensemble that teaches the default."""
+    terms = task.terms
+    features = features | np.isin(np.arange(task.features), terms.mandatory)
+    features = terms.with_bundles(with_prerequisites(features, terms))
+    rows = task.train.at_most(MOST_ENSEMBLE_ROWS, task.classes)
+    narrow = replace(rows, x=rows.x[:, features])
+    with threadpool_limits(1):
+        task = replace(task, train=narrow, categories=task.categories[features])
+        source = source_for(task, seed, np.random.default_rng(seed))
+
+    def predict_proba(x: Array) -> Array:
+        inputs = source.encoding.inputs(source.encoding.scaler(x[:, features]))
+        mass = source.teacher.predict_proba(inputs) / source.boost
+        return mass / mass.sum(1, keepdims=True)
+
+    return FixedSet(features, predict_proba)

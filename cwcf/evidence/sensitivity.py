@@ -1,0 +1,51 @@
+"""How the result moves if the stated error costs are wrong."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.data.rows import Rows
+from cwcf.evidence.rivals import NOTHING, OWN
+from cwcf.model.model import Model
+from cwcf.problem.capabilities import adapted
+from cwcf.problem.evaluator import Outcome, replay
+
+FACTOR = 3
+
+
+def scenarios(model: Model) -> dict[str, Array]:
+    """Factors (C, 1) on each true class's error costs: on all of them, and on the dearest's."""
+    misses = model.terms.regrets.max(1, keepdims=True)
+    everyone, prior = np.ones_like(misses), np.array(model.usual_answers)[: len(misses)]
+    dearest = np.lexsort((prior, -misses[:, 0]))[0]  # of equals, the one that is answered least
+    one, name = np.arange(len(misses))[:, None] == dearest, model.classes[dearest]
+    return {
+        "as stated": everyone,
+        f"all ÷ {FACTOR}": everyone / FACTOR,
+        f"all × {FACTOR}": everyone * FACTOR,  # noqa: RUF001
+        f"missing {name} ÷ {FACTOR}": np.where(one, 1 / FACTOR, 1),
+        f"missing {name} × {FACTOR}": np.where(one, FACTOR, 1),  # noqa: RUF001
+    }
+
+
+def sensitivity(
+    model: Model, rows: Rows, outcomes: dict[str, Outcome], remake: bool
+) -> list[dict[str, Any]]:
+    """For each scenario: everyone's total cost, unchanged, and that of a model `remade` for it."""
+    found = []
+    for name, factors in scenarios(model).items():
+        true = replace(model.terms, error_costs=model.terms.error_costs * factors)
+        totals = {
+            who: float(outcome.total_costs(rows.y, true).mean())
+            for who, outcome in outcomes.items()
+            if who != NOTHING
+        }
+        found.append({"scenario": name, "total_costs": totals, "remade": None})
+        if remake:
+            own = outcomes[OWN]
+            new = own if (factors == 1).all() else replay(adapted(model.policy, true), true, rows.x)
+            changed = float((new.label != own.label).mean())
+            found[-1]["remade"] = new.metrics(rows.y, true) | {"changed": changed}
+    return found

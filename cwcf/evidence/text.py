@@ -1,0 +1,90 @@
+"""The evidence as plain text."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from cwcf.evidence.rivals import COMPARED, OWN, PANEL
+
+WIDTH, MOST_ANSWERS, MOST_NAMED = 100, 12, 15
+
+
+def as_text(found: dict[str, Any]) -> str:
+    """From `Evidence.to_dict()`."""
+    means = [f"{'rows':12}{found['rows']}"] + [
+        f"{name:12}{found[name]:<12.4f}{_interval(interval, '.4f')}".rstrip()
+        for name, interval in found["intervals"].items()
+    ]
+    parts = [
+        "\n".join([f"{found['basis']}, with 95% intervals:", *means]),
+        _classes(found),
+        "\n".join(_promise(each) for each in found["promises"]),
+        _rivals(found) if found["rivals"] else "",
+        textwrap.fill(" ".join(found["notes"]), WIDTH),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def aligned(rows: Sequence[Sequence[str]], prose: Sequence[int] = (0,)) -> str:
+    """A table with its figures set to the right, and its `prose` columns to the left."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join(
+            (cell.ljust if place in prose else cell.rjust)(widths[place])
+            for place, cell in enumerate(row)
+        )
+        for row in rows
+    ]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _number(value: float | None, form: str = ".3f") -> str:
+    return "-" if value is None else f"{value:{form}}"
+
+
+def _interval(interval: list[float] | None, form: str = ".3f") -> str:
+    return "" if interval is None else f"[{interval[0]:{form}}, {interval[1]:{form}}]"
+
+
+def _classes(found: dict[str, Any]) -> str:
+    answers = list(next(iter(found["confusion"].values())))
+    shown = answers if len(answers) <= MOST_ANSWERS else []
+    rows = [["true class", "rows", "recall", "", "precision", "answered:" * bool(shown), *shown]]
+    for label, own in found["classes"].items():
+        shares = (
+            _number(own["recall"]),
+            _interval(own["recall_interval"]),
+            _number(own["precision"]),
+        )
+        counts = [str(found["confusion"][label][answer]) for answer in shown]
+        rows.append([label, str(own["rows"]), *shares, "", *counts])
+    return aligned(rows)
+
+
+def _promise(promise: dict[str, Any]) -> str:
+    return (
+        f"Promised for {promise['classes']}: a recall of {promise['min_recall']:g}. Here"
+        f" {_number(promise['recall'])} {_interval(promise['recall_interval'])}, with"
+        f" {promise['misses']} of {promise['rows']} missed."
+    )
+
+
+def _rivals(found: dict[str, Any]) -> str:
+    means = [name for name in ("accuracy", "spent", "waits", "total_cost") if name in found]
+    promised = [f"recall of {each['classes']}" for each in found["promises"]]
+    rows = [["", *promised, *means, "model - rival", "", ""]]
+    for name, own in ({OWN: found} | found["rivals"]).items():
+        cells = [_number(each["recall"]) for each in own["promises"]]
+        cells += [_number(own[key], ".3f" if key == "accuracy" else ".2f") for key in means]
+        gap = ["", "", ""]
+        if name != OWN:
+            interval = _interval(own["difference_interval"], "+z.2f")
+            gap = [_number(own["difference"], "+z.2f"), interval, own["verdict"]]
+        rows.append([name, *cells, *gap])
+    lines = [aligned(rows, prose=(0, len(rows[0]) - 2, len(rows[0]) - 1))]
+    for name in (each for each in (PANEL, COMPARED) if each in found["rivals"]):
+        bought = found["rivals"][name]["bought"]
+        more = f" and {len(bought) - MOST_NAMED} more" * (len(bought) > MOST_NAMED)
+        listed = ", ".join(bought[:MOST_NAMED]) or "nothing"
+        lines.append(f"In most rows, {'the ' * (name == PANEL)}{name} buys {listed}{more}.")
+    return "\n".join(lines)
