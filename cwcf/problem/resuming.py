@@ -22,15 +22,16 @@ def resume(
     """
     rows, left = np.arange(len(told)), told.copy()
     under_way = np.zeros_like(told)
-    live = rows[(told | pending).any(1)] if ledger.terms.delayed else rows[:0]
+    delayed = ledger.terms.is_delayed
+    together = delayed | ledger.terms.bundles.any(1)  # a round of these is finished once begun
+    live = rows[(told | pending).any(1)] if together.any() else rows[:0]
     while len(live):
         asked = under_way[live] = ledger.next_round(ledger.state[live], policy)
         followed = asked.any(1) & ~(asked & ~left[live]).any(1)
         live, asked = live[followed], asked[followed]
         ledger.record(live, asked, values[live])
         left[live] &= ~asked
-    delayed = ledger.terms.is_delayed
-    begun = (under_way & delayed & (left | pending)).any(1, keepdims=True)
+    begun = (under_way & together & (left | pending)).any(1, keepdims=True)
     if left.any():
         some = left.any(1)
         ledger.record(rows[some], left[some], values[some])

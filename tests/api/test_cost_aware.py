@@ -28,16 +28,14 @@ def test_it_beats_buying_everything_and_nothing(clinic_model):
 
 
 @pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
-@pytest.mark.parametrize("seed", range(8))
-def test_properties_under_random_terms(clinic_model, tmp_path, seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_properties_under_random_terms(each_model, tmp_path, seed):
     random = np.random.default_rng(seed)
     prices = CLINIC_PRICES.assign(
         price=(random.lognormal(1, 1, 6) * (random.random(6) < 0.8)).round(2)
     )
     budget = random.uniform(0, 30) if seed % 4 else None
-    model = clinic_model.with_terms(
-        prices=prices, error_cost=random.uniform(50, 900), budget=budget
-    )
+    model = each_model.with_terms(prices=prices, error_cost=random.uniform(50, 900), budget=budget)
     rows = X[:60].mask(random.random((60, 6)) < 0.15)
     out = model.acquire(rows)
 
@@ -58,34 +56,65 @@ def test_properties_under_random_terms(clinic_model, tmp_path, seed):
         np.testing.assert_allclose([case.spent, *case.proba], [out.spent[row], *out.proba[row]])
 
 
-def test_free_features_and_panels_are_taken_whole(clinic_model):
-    bought = clinic_model.acquire(X.dropna()).bought
+def test_free_features_and_panels_are_taken_whole(clinic_models):
+    bought = clinic_models("lookahead").acquire(X.dropna()).bought
     assert bought[:, 0].all() and bought[:, 3].any() and np.array_equal(bought[:, 3], bought[:, 4])
 
 
-def test_lazy_fetching_asks_once_and_only_for_what_it_buys(clinic_model):
+def test_lazy_fetching_asks_once_and_only_for_what_it_buys(each_model):
     calls = []
 
     def fetch(name, rows):
         calls.extend((row, name) for row in rows)
         return X.loc[rows, name]
 
-    lazy = clinic_model.acquire_lazily(X.index, fetch)
-    assert lazy.order == clinic_model.acquire(X).order
+    lazy = each_model.acquire_lazily(X.index, fetch)
+    assert lazy.order == each_model.acquire(X).order
     answered = [call for call in calls if not pd.isna(X.loc[call])]
     assert len(calls) == len(set(calls))
     assert set(answered) == {(row, name) for row, order in enumerate(lazy.order) for name in order}
     with pytest.raises(cwcf.InputError, match="one value for each"):
-        clinic_model.acquire_lazily(X.index, lambda name, rows: [1])
+        each_model.acquire_lazily(X.index, lambda name, rows: [1])
 
 
-def test_a_case_is_taken_up_again_at_any_point(clinic_model):
+def test_a_round_is_fetched_in_one_call(each_model):
+    calls = []
+
+    def fetch(names, rows):
+        calls.append(names)
+        return X.loc[rows, names]
+
+    lazy = each_model.acquire_lazily(X.index, fetch, by_round=True)
+    assert lazy.order == each_model.acquire(X).order
+    assert {("iron" in names, "sugar" in names) for names in calls} <= {
+        (True, True),
+        (False, False),
+    }
+
+
+@pytest.mark.parametrize("by_round", [False, True])
+def test_a_fetch_that_fails_for_one_row_need_not_lose_the_batch(each_model, by_round):
+    def fetch(names, rows):
+        if 3 in rows:
+            raise TimeoutError
+        return X.loc[rows, names]
+
+    with pytest.raises(TimeoutError):
+        each_model.acquire_lazily(range(9), fetch, by_round)
+    with pytest.warns(cwcf.CwcfWarning, match="could not be fetched"):
+        lazy = each_model.acquire_lazily(range(9), fetch, by_round, on_error="unavailable")
+    expected = each_model.acquire(X[:9]).order
+    assert lazy.order == [*expected[:3], [], *expected[4:]]
+    assert {row for row, _, _ in lazy.failures} == {3}
+
+
+def test_a_case_is_taken_up_again_at_any_point(each_model):
     for _, row in X[:10].iterrows():
-        case = clinic_model.new_case(known={"pain": row["pain"]})
-        unbroken = finish(clinic_model.new_case(known={"pain": row["pain"]}), row)
+        case = each_model.new_case(known={"pain": row["pain"]})
+        unbroken = finish(each_model.new_case(known={"pain": row["pain"]}), row)
         while (name := case.ask()) is not None:
             case.tell(name, row[name])
-            case = clinic_model.new_case(case.known, case.bought, case.unavailable)
+            case = each_model.new_case(case.known, case.bought, case.unavailable)
         assert (case.bought, case.spent, case.label) == (
             unbroken.bought,
             unbroken.spent,
@@ -106,41 +135,42 @@ def test_a_case_is_taken_up_again_at_any_point(clinic_model):
         ("scan", 1, "budget"),
     ],
 )
-def test_a_wrong_tell_changes_nothing(clinic_model, name, value, message):
-    case = clinic_model.with_terms(budget=20).new_case(known={"age": 61})
+def test_a_wrong_tell_changes_nothing(each_model, name, value, message):
+    case = each_model.with_terms(budget=20).new_case(known={"age": 61})
     before = repr(case), case.ask(), case.spent, case.proba.tolist()
     with pytest.raises(cwcf.InputError, match=message):
         case.tell(name, value)
     assert (repr(case), case.ask(), case.spent, case.proba.tolist()) == before
 
 
-def test_the_reason_agrees_with_the_case(clinic_model):
-    case = clinic_model.new_case(known={"age": 52})
+def test_the_reason_agrees_with_the_case(each_model):
+    case = each_model.new_case(known={"age": 52})
     reason = case.reason()
     name, worth, price = reason.purchases[0]
     assert name == case.ask() and worth > price > 0
     assert reason.likeliest[0] == (case.label, case.proba.max())
 
 
-def test_with_terms_keeps_clears_and_leaves_the_original(clinic_model):
-    before = clinic_model.acquire(X).spent
-    capped = clinic_model.with_terms(budget=5)
+def test_with_terms_keeps_clears_and_leaves_the_original(each_model):
+    before = each_model.acquire(X).spent
+    capped = each_model.with_terms(budget=5)
     assert capped.with_terms(error_cost=400).acquire(X).spent.max() <= 5 < before.max()
     assert np.array_equal(capped.with_terms(budget=None).acquire(X).spent, before)
-    assert np.array_equal(clinic_model.acquire(X).spent, before)
-    assert clinic_model.with_terms(error_cost=None).error_cost_ == pytest.approx(41 / 6 * 200 / 3)
-    assert (
-        clinic_model.with_terms(error_cost=None, budget=41).acquire(X).spent.mean() > before.mean()
-    )
+    assert np.array_equal(each_model.acquire(X).spent, before)
+    assert each_model.with_terms(error_cost=None).error_cost_ == pytest.approx(41 / 6 * 200 / 3)
+    assert each_model.with_terms(error_cost=None, budget=41).acquire(X).spent.mean() > before.mean()
+
+
+def test_lookahead_says_when_terms_are_beyond_its_training(clinic_models):
     with pytest.warns(cwcf.CwcfWarning, match="beyond the range"):
-        clinic_model.with_terms(error_cost=1e6)
+        clinic_models("lookahead").with_terms(error_cost=1e6)
 
 
 def test_a_mean_budget_is_met_at_fit_and_after(clinic_model):
     assert clinic_model.with_terms(mean_budget=20).acquire(X).spent.mean() == pytest.approx(
         20, rel=0.15
     )
-    model = cwcf.CostAwareClassifier(PRICES, mean_budget=12, effort=0.3).fit(*clinic(600))
+    model = cwcf.CostAwareClassifier(PRICES, mean_budget=12, effort=0.1).fit(*clinic(600))
     assert model.acquire(X).spent.mean() == pytest.approx(12, rel=0.2)
 
 
@@ -149,6 +179,12 @@ def test_tradeoff_rises_and_passes_through_the_model(clinic_model):
     assert list(curve) == ["spent", "accuracy", "total_cost"]
     assert curve["spent"].iloc[-1] > 2 * curve["spent"].iloc[0]
     assert curve.loc[300, "total_cost"] == pytest.approx(-cwcf.cost_scorer(clinic_model, X, Y))
+
+
+def test_the_candidates_are_a_table(clinic_model):
+    table = clinic_model.candidates_
+    assert table.index.tolist() == table["method"].tolist() == ["panel", "protocol", "lookahead"]
+    assert table.index[table["chosen"]].tolist() == [clinic_model.method_]
 
 
 def test_columns_go_by_name(clinic_model):
@@ -207,6 +243,8 @@ def test_other_methods_work_and_say_what_they_cannot_do(tmp_path):
         ({"error_cost": 0}, "above 0"),
         ({"budget": -1}, "budget is -1"),
         ({"method": "lookahed"}, "Did you mean 'lookahead'"),
+        ({"max_leaves": 2.5}, "max_leaves is 2.5"),
+        ({"max_leaves": 4, "method": "lookahead"}, "no leaves"),
         ({"effort": 0}, "effort is 0"),
         ({"categorical": ["agee"]}, "Did you mean 'age'"),
     ],

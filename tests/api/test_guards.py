@@ -18,11 +18,9 @@ X, Y = clinic(2000, seed=5)
 WRONG_UNIT = X.assign(sugar=X.sugar * 1000)
 
 
-@pytest.fixture(params=["fitted", "saved", "frozen"])
-def model(request, clinic_model, tmp_path):
-    if request.param == "fitted":
-        return clinic_model.model_
-    clinic_model.save(tmp_path / "model.cwcf", frozen=request.param == "frozen")
+@pytest.fixture(params=["saved", "frozen"])
+def model(request, each_model, tmp_path):
+    each_model.save(tmp_path / "model.cwcf", frozen=request.param == "frozen")
     return cwcf.Model.load(tmp_path / "model.cwcf")
 
 

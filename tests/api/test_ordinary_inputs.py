@@ -15,7 +15,10 @@ from cwcf.agents.lookahead import training
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 MAKERS = {
-    "lookahead": partial(cwcf.CostAwareClassifier, effort=0.2),
+    **{
+        name: partial(cwcf.CostAwareClassifier, method=name, effort=0.2)
+        for name in ("panel", "protocol", "lookahead")
+    },
     **{
         name: partial(cwcf.MissingValueClassifier, name, effort=0.25)
         for name in ("mlp_masked", "xgboost_masked", "mice_mlp_static", "transformer_batch")
@@ -58,12 +61,10 @@ def test_odd_names_types_holes_and_labels(make):
     assert proba[5] == pytest.approx([np.mean(y == label) for label in (0, 2, 7)], abs=0.02)
     if hasattr(model, "acquire"):
         free = model.with_terms(prices=0).acquire(table)
-        assert {name for order in free.order for name in order} == {
-            "Feature 1",
-            "age<40",
-            "größe",
-            0,
-        }
+        bought, filled = set().union(*free.order), {"Feature 1", "age<40", "größe", 0}
+        assert "Feature 1" in bought and bought <= filled
+        if model.method_ == "lookahead":  # only it takes whatever is free
+            assert bought == filled
 
 
 def test_more_columns_than_rows(make):
@@ -80,7 +81,7 @@ def test_infinity_and_stray_words_are_errors_with_their_place(make):
             make().fit(broken, y)
 
 
-@pytest.mark.parametrize("name", ["lookahead", "mlp_masked"])
+@pytest.mark.parametrize("name", ["panel", "protocol", "lookahead", "mlp_masked"])
 def test_one_wild_value_does_not_hide_a_feature(name):
     table, y = awkward_table()
     x = table[["Feature 1"]].to_numpy().copy()

@@ -109,3 +109,20 @@ def test_a_full_disk_leaves_the_old_file(clinic_model, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         clinic_model.save(path)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_frozen_file_answers_alike_and_holds_no_rows(each_model, tmp_path):
+    each_model.save(path := tmp_path / "model.cwcf", frozen=True)
+    frozen = cwcf.load(path)
+    assert np.array_equal(frozen.predict_proba(X), each_model.predict_proba(X))
+    names = " ".join(zipfile.ZipFile(path).namelist())
+    assert not any(part in names for part in ("sample", "population", "trial"))
+    with pytest.raises(cwcf.InputError, match="frozen"):
+        frozen.with_terms(budget=3)
+
+
+def test_max_leaves_is_remembered(tmp_path):
+    estimator = cwcf.CostAwareClassifier(method="protocol", max_leaves=2, effort=0.1).fit(X, Y)
+    estimator.save(tmp_path / "model.cwcf")
+    loaded = cwcf.load(tmp_path / "model.cwcf")
+    assert loaded.max_leaves == loaded.with_terms(error_cost=1e4).candidates_["size"].item() == 2
