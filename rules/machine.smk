@@ -1,5 +1,6 @@
 # What a job asks of the machine or the cluster, and what happens as a run starts and ends.
 import math
+import shutil
 from functools import cache
 
 from planning import failures, machine, workload
@@ -63,6 +64,13 @@ def allow_long_trainings():
         internals.add_retries(workflow, name, math.ceil(longest / MOST_MINUTES) - 1)
 
 
+def clear_scratch():
+    """A finished training leaves a copy of its record, in case it is retried."""
+    for step in PLAN.steps.values():
+        if "scratch" in step.arguments and step.is_done:
+            shutil.rmtree(step.arguments["scratch"], ignore_errors=True)
+
+
 onstart:
     PLAN.lock = or_stop(machine.claim, PLAN.folder)
     PLAN.format_1.remember()
@@ -74,6 +82,7 @@ onstart:
 
 
 onsuccess:
+    clear_scratch()
     say_what_is_left_out()
 
 

@@ -1,7 +1,6 @@
 """What the three training scripts share: a lock, a device, a checkpoint and a record."""
 
 import os
-import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,16 +10,19 @@ from filelock import FileLock
 
 from attempts import counted_attempt
 from cwcf.data.split import Split
-from cwcf.files import RUN_FORMAT, write_json
+from cwcf.files import RUN_FORMAT, write_json, write_text
 from cwcf.methods import methods
 from cwcf.studies import record
 from cwcf.studies.job import Job, Result
 from cwcf.training.task import Run
 from gpus import borrowed_device
 
+Study = Callable[[Job, Split, Run], Result]
+STARTED = time.monotonic()
+
 
 def train(
-    study: Callable[[Job, Split, Run], Result],
+    study: Study,
     about: dict[str, Any],
     key: str,
     data: str,
@@ -31,28 +33,36 @@ def train(
     output: str,
 ) -> None:
     """Runs `study` for the training that `about` describes, and writes its record to `output`."""
-    started, checkpoint = time.monotonic(), Path(scratch) / "checkpoint.npz"
+    folder = Path(scratch)
+    # Snakemake deletes the output of a job that ends just as its time is up. This copy spares the
+    # retry a second training.
+    copy = folder / "record.json"
     # If only Snakemake was killed, this job's twin from that run may still be at work.
     with FileLock(f"{scratch}.lock"):
-        if not Path(output).exists():
-            job = Job(about["method"], about["settings"], about["lambdas"], about["budget"])
-            with counted_attempt(checkpoint.parent, attempt), borrowed_device(gpu) as device:
-                split = Split.load(data, normalised)
-                seconds = float(os.environ.get("CWCF_CHECKPOINT_SECONDS", 60))
-                run = Run(about["seed"], device, checkpoint, seconds, report_progress)
-                result: Result
-                if methods()[job.method].two_classes_only and len(split.dataset.classes) > 2:
-                    result = {
-                        "test": [],
-                        "validation": [],
-                        "does_not_apply": "it takes two classes",
-                    }
-                else:
-                    result = study(job, split, run)
-            result |= record.circumstances(device) | {"seconds": time.monotonic() - started}
-            heading = {"format": RUN_FORMAT, "key": key, **about, "data": record.describe(split)}
-            write_json(output, heading | result)
-        shutil.rmtree(scratch, ignore_errors=True)
+        if Path(output).exists():
+            return
+        if attempt == 1:
+            copy.unlink(missing_ok=True)
+        if not copy.exists():
+            with counted_attempt(folder, attempt), borrowed_device(gpu) as device:
+                result = _result(study, about, Split.load(data, normalised), device, folder)
+            write_json(copy, {"format": RUN_FORMAT, "key": key, **about, **result})
+        write_text(output, copy.read_text())
+        for checkpoint in folder.glob("*.npz"):
+            checkpoint.unlink()
+
+
+def _result(study: Study, about: dict[str, Any], split: Split, device: str, folder: Path) -> Result:
+    job = Job(about["method"], about["settings"], about["lambdas"], about["budget"])
+    seconds = float(os.environ.get("CWCF_CHECKPOINT_SECONDS", 60))
+    run = Run(about["seed"], device, folder / "checkpoint.npz", seconds, report_progress)
+    result: Result
+    if methods()[job.method].two_classes_only and len(split.dataset.classes) > 2:
+        result = {"test": [], "validation": [], "does_not_apply": "it takes two classes"}
+    else:
+        result = study(job, split, run)
+    result |= record.circumstances(device) | {"seconds": time.monotonic() - STARTED}
+    return {"data": record.describe(split)} | result
 
 
 def report_progress(share: float) -> None:
