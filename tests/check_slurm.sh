@@ -74,6 +74,6 @@ def fit(task, settings, run):
 PYTHON
 PYTHONPATH="$scratch/site" CWCF_CHECKPOINT_SECONDS=0 submit 'methods=[dqn,dqn_slow]' max_job_hours=0.016
 scontrol show jobs | grep JobState=TIMEOUT
-grep 'Resumed after round' results/smoke/logs/runs/costly/wine/dqn_slow/*.log
+grep 'Resumed after' results/smoke/logs/runs/costly/wine/dqn_slow/*.log
 diff <(grep ,dqn, results/smoke/runs.csv) <(grep ,dqn_slow, results/smoke/runs.csv | sed s/_slow//)
 echo "The workflow ran on SLURM."

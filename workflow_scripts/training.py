@@ -43,7 +43,9 @@ def train(
             return
         if attempt == 1:
             copy.unlink(missing_ok=True)
-        if not copy.exists():
+        if copy.exists():
+            print("Resumed after the end: an earlier attempt had finished.")
+        else:
             with counted_attempt(folder, attempt), borrowed_device(gpu) as device:
                 result = _result(study, about, Split.load(data, normalised), device, folder)
             write_json(copy, {"format": RUN_FORMAT, "key": key, **about, **result})
