@@ -124,7 +124,7 @@ def about(model: Model) -> list[str]:
                 "-" if each[key] is None else f"{each[key]:.2f}" for key in ("total_cost", "spent")
             )
             remark = "; ".join(filter(None, ["chosen" * each["chosen"], each["note"]]))
-            size = f"{each['size']:,} {SIZE_UNITS[each['method']]}" if each["size"] else "-"
+            size = f"{SIZE_UNITS[each['method']]}: {each['size']:,}" if each["size"] else "-"
             rows.append([each["method"], *figures, size, remark])
         dearer = f", with promised misses {CHOOSING_FACTOR} times as dear" * bool(model.promises)
         paragraphs.append(f"The estimates behind the choice{dearer}:\n{aligned(rows, (0, 3, 4))}")
@@ -136,7 +136,8 @@ def about(model: Model) -> list[str]:
     elif (lines := len(text.splitlines())) > MOST_LINES:
         paragraphs.append(f"The {model.method} has {lines} lines, too many to print here.")
     else:
-        paragraphs.append(f"The {model.method}:\n{text}")
+        estimated = " (its shares are estimates, and run a little high)" * ("% right" in text)
+        paragraphs.append(f"The {model.method}{estimated}:\n{text}")
     return paragraphs + [each.describe(model.classes.tolist()) for each in model.promises]
 
 

@@ -20,6 +20,7 @@ from cwcf.problem.policy import Policy
 from cwcf.training.task import Run, Task
 
 FEWEST_ROWS = 20
+GROWN = ("panel", "protocol")  # quick to fit, and made from scratch for any terms
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS, AMPLE_ROWS = 2000, 100, 10_000
 
 
@@ -63,6 +64,7 @@ def refitted(model: Model, rows: Rows) -> Policy:
         settings["max_leaves"] = given["max_leaves"]
     data = TrainingData(model.schema, model.named, model.classes, rows, None)
     task = Task(*data.split(seed, method.needs_validation), model.terms, model.schema.categories)
-    if model.promises:  # as in the fit: trained for the stated terms, then made stricter
+    # As in the fit, a network learns the stated terms, and is then made stricter.
+    if model.promises and model.method not in GROWN:
         return adapted(method.fit(task, settings, Run(seed)), model.acting_terms)
     return method.fit(replace(task, terms=model.acting_terms), settings, Run(seed))

@@ -118,7 +118,7 @@ def cross_validate(
             "cross_validate refits a CostAwareClassifier. Use scikit-learn's for this."
         )
     if folds is None:
-        folds = FOLDS if model.method in ("panel", "protocol") else FOLDS_OF_A_SLOW_METHOD
+        folds = FOLDS if model.method in folding.GROWN else FOLDS_OF_A_SLOW_METHOD
     if not isinstance(folds, Integral) or folds < 2:
         raise InputError(f"folds is {folds!r}. Give a whole number, 2 or more.")
     if not _can_teach(rows):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn.impute import KNNImputer
 from threadpoolctl import threadpool_limits
 
 from cwcf.arrays import Array
@@ -20,7 +21,7 @@ from cwcf.training.task import Run, Task
 
 OWN, PANEL, COMPARED = "this model", "best fixed panel", "your panel"
 EVERYTHING, NOTHING = "buying everything", "buying nothing"
-MOST_ENSEMBLE_ROWS = 30_000
+MOST_ENSEMBLE_ROWS, MOST_DONORS = 30_000, 2000
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,14 @@ def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
     with threadpool_limits(1):
         task = replace(task, train=narrow, categories=task.categories[features])
         source = source_for(task, seed, np.random.default_rng(seed))
+    encoding = source.encoding
+    donors = encoding.inputs(source.sampler.z[:: 1 + len(rows) // MOST_DONORS])
+    imputer = KNNImputer(n_neighbors=10).fit(donors)
 
     def predict_proba(x: Array) -> Array:
-        inputs = source.encoding.inputs(source.encoding.scaler(x[:, features]))
+        inputs = encoding.inputs(encoding.scaler(own := x[:, features]))
+        if (holes := np.isnan(own)[:, encoding.owners]).any():  # the ensemble needs whole rows
+            inputs = imputer.transform(np.where(holes, np.nan, inputs))
         mass = source.teacher.predict_proba(inputs) / source.boost
         return mass / mass.sum(1, keepdims=True)
 

@@ -21,6 +21,13 @@ MARKS = {
     "buying everything": (GREY, "s"),
     "buying nothing": (GREY, "v"),
 }
+OPENINGS = {
+    "the model costs less": "It costs clearly less than",
+    "the model costs more": "It costs clearly more than",
+    "no clear difference": "These rows cannot tell its cost from that of",
+    "the same": "It costs the same as",
+    "it had too few rows": "Too few rows were given for a fair comparison with",
+}
 FAR = 5  # times the curve's spending: a marker out there would squeeze the curve into a corner
 
 
@@ -68,7 +75,7 @@ def findings(found: dict[str, Any], source: str | None, terms: Terms) -> list[st
         return form(found[key]) + (f" ({form(ends[0])} to {form(ends[1])})" if ends else "")
 
     where = f" of {Path(source).name}" if source else ""
-    waits = f" A case waits {found['waits']:.2f} times on average." if "waits" in found else ""
+    waits = f" The mean number of waits is {found['waits']:.2f}." if "waits" in found else ""
     parts = "spending, waiting and mistakes" if terms.wait_cost else "spending and mistakes"
     paragraphs = [
         f"{found['basis'].replace(' rows', f' rows{where}', 1)}, the model is right"
@@ -76,12 +83,16 @@ def findings(found: dict[str, Any], source: str | None, terms: Terms) -> list[st
         f" case.{waits} Its total cost, of {parts} together, is"
         f" {with_interval('total_cost', money)} a case. Brackets hold 95% intervals."
     ]
-    verdicts = [
-        f"Against {'the ' * name.startswith('best')}{name} ({money(own['total_cost'])}):"
-        f" {own['verdict']}."
-        for name, own in found["rivals"].items()
-    ]
-    return paragraphs + [" ".join(verdicts)] * bool(verdicts)
+    for verdict, opening in OPENINGS.items():
+        rivals = [
+            f"{'the ' * name.startswith('best')}{name} ({money(own['total_cost'])})"
+            for name, own in found["rivals"].items()
+            if own["verdict"] == verdict
+        ]
+        if rivals:
+            listed = " and ".join(filter(None, [", ".join(rivals[:-1]), rivals[-1]]))
+            paragraphs.append(f"{opening} {listed}.")
+    return paragraphs
 
 
 def limits(terms: Terms) -> list[str]:
@@ -89,7 +100,7 @@ def limits(terms: Terms) -> list[str]:
     if terms.delayed and terms.wait_cost:
         sentences.append(f"A wait is counted at {money(terms.wait_cost)}.")
     if terms.delayed and terms.max_waits < np.inf:
-        sentences.append(f"No case may wait more than {terms.max_waits:g} time(s).")
+        sentences.append(f"The waits of a case are capped at {terms.max_waits:g}.")
     return sentences
 
 

@@ -20,7 +20,8 @@ def money(value: float) -> str:
 
 
 def with_interval(value: float | None, interval: list[float] | None, form: Any) -> Cell:
-    note = "" if interval is None else f"{form(interval[0])} to {form(interval[1])}"
+    low, high = map(form, interval) if interval else ("", "")
+    note = "" if low == high else f"{low} to {high}"
     return Cell("" if value is None else form(value), note)
 
 
@@ -44,7 +45,7 @@ def comparison_table(found: dict[str, Any]) -> Table:
         ]
         label = Cell(name, style="clear" * (own is found))
         rows.append([label, total, *gap[: 2 * bool(found["rivals"])], *means, *kept])
-    header = ["", "total cost", *["the model's less this", "verdict"] * bool(found["rivals"])]
+    header = ["", "total cost", *["model minus rival", "verdict"] * bool(found["rivals"])]
     header += [*keys[1:], *(f"{each['classes']} not missed" for each in found["promises"])]
     caption = [
         "Means for one case, with 95% intervals over the cases; differences are paired by case.",

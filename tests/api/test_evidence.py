@@ -143,3 +143,13 @@ def test_the_page_leaves_out_what_a_frozen_model_cannot_do(model, tmp_path, froz
 def test_bad_arguments(model, arguments, message):
     with pytest.raises(cwcf.InputError, match=message):
         cwcf.evaluate(**{"model": model, "X": NEW[0], "y": NEW[1]} | arguments)
+
+
+def test_a_rival_does_not_misread_a_test_that_its_prerequisite_bars():
+    row = np.arange(240)
+    X = pd.DataFrame({"sex": row % 2, "pregnant": np.where(row % 8 == 0, "yes", "no")})
+    y = np.where(X["pregnant"] == "yes", "b", "a")
+    prices = pd.DataFrame({"feature": list(X), "price": 1, "requires": [None, "sex=0"]})
+    model = cwcf.CostAwareClassifier(prices, 100, method="protocol", effort=0.1).fit(X, y)
+    everything = cwcf.evaluate(model, X, y, training=(X, y)).comparison.loc["buying everything"]
+    assert (everything["accuracy"], everything["spent"]) == (1, 1.5)
