@@ -30,7 +30,11 @@ OUTLINE = {
     "Costly features": ["lookahead_returns", "table_3_1", "table_5_1", "table_5_2", "table_3_3"],
     "Missing values": ["table_4_2", "batch_against_epoch", "figure_4_9"],
     "Accuracy against cost": ["poster_figure_1", "poster_areas"],
-    "Lookahead": [
+    "Our own methods": [
+        "own_returns",
+        "auto_differences",
+        "own_curves",
+        "auto_areas",
         "lookahead_differences",
         "lookahead_curves",
         "lookahead_areas",

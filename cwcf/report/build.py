@@ -9,7 +9,7 @@ from cwcf.report import (
     chapter_3,
     chapter_4,
     chapter_5,
-    lookahead,
+    own,
     poster,
     provenance,
     revisions,
@@ -34,7 +34,7 @@ def sections(results: Results) -> list[Section]:
     ]
     found = [chapter.section(results) for chapter, study in chapters if study in studies]
     if studies - {"missing"}:
-        found.append(lookahead.section(results))
+        found.append(own.section(results))
     found = [
         replace(section, items=[revisions.labelled(item, results) for item in section.items])
         for section in found

@@ -120,19 +120,25 @@ def draw_tradeoffs(axes: Axes, results: Results, dataset: str, methods: list[str
     axes.set_xlim(left=0)
 
 
-def tradeoff_figure(results: Results, name: str, title: str, methods: list[str]) -> Figure:
-    datasets = [
-        each
-        for each in results.datasets_of("tradeoff")
-        if {*methods, *VARIANTS} & set(results.methods_of("tradeoff", each))
-    ]
+def curves_figure(results: Results, name: str, title: str, methods: dict[str, list[str]]) -> Figure:
+    """`methods` holds those to draw, by dataset."""
     canvas = None
-    if datasets:
-        canvas, axes = panels([results.title(each) for each in datasets], 3.1)
-        for dataset, panel in zip(datasets, axes, strict=True):
-            draw_tradeoffs(panel, results, dataset, [*methods, full_agent(results, dataset)])
+    if methods:
+        canvas, axes = panels([results.title(dataset) for dataset in methods], 3.1)
+        for dataset, panel in zip(methods, axes, strict=True):
+            draw_tradeoffs(panel, results, dataset, methods[dataset])
         add_legend(canvas)
     return Figure(name, title, f"{CURVES} {plots.BANDS} Dashed lines buy everything.", canvas)
+
+
+def tradeoff_figure(results: Results, name: str, title: str, methods: list[str]) -> Figure:
+    """The curves of `methods` and of the poster's agent."""
+    by_dataset = {
+        dataset: [*methods, full_agent(results, dataset)]
+        for dataset in results.datasets_of("tradeoff")
+        if {*methods, *VARIANTS} & set(results.methods_of("tradeoff", dataset))
+    }
+    return curves_figure(results, name, title, by_dataset)
 
 
 def extensions_figure(results: Results) -> Figure:

@@ -44,6 +44,14 @@ def test_every_table_and_figure_of_both_works_is_there(smoke):
     }
 
 
+@pytest.mark.parametrize("method", ["auto", "panel", "protocol", "lookahead"])
+def test_each_of_our_agents_is_in_both_studies_that_buy(smoke, method):
+    assert pd.read_csv(smoke.results / "tables/own_returns.csv")[method].dtype == float
+    areas = pd.read_csv(smoke.results / "tables/poster_areas.csv", index_col=0)
+    assert -1 < float(areas.loc[method, "Wine"]) <= 1
+    assert f"<!-- {method} -->" in (smoke.results / "figures/own_curves.svg").read_text("utf-8")
+
+
 def test_runs_csv(smoke):
     runs = pd.read_csv(smoke.results / "runs.csv")
     assert (

@@ -5,7 +5,7 @@ import pytest
 from cwcf import stats
 from cwcf.report import claims
 from cwcf.report.chapter_4 import batch_against_epoch_table
-from cwcf.report.lookahead import differences_table, times_table
+from cwcf.report.own import ablations_table, leads_table, own_table, times_table
 from cwcf.report.poster import mean_tradeoff
 from cwcf.report.results import Results
 from cwcf.report.tables import Cell, Table, ours
@@ -177,5 +177,47 @@ def test_a_rival_that_does_not_apply_is_not_called_not_run():
             "datasets": {"wine": {"title": "Wine", "user_supplied": False}},
         }
     )
-    table = differences_table(results, "t", "T", "tradeoff", ["svm", "adapt_gbrt", "linear_q"])
+    table = leads_table(
+        results, "t", "T", "tradeoff", "lookahead", ["svm", "adapt_gbrt", "linear_q"]
+    )
     assert [cell.text for _, cell in table.rows] == ["+0.500", "does not apply", "not run"]
+
+
+def own_results(scores, metric="return", **more):
+    """`scores` holds each method's test figures, by seed, and `more` a field's value by method."""
+    about = {"study": "costly", "dataset": "wine", "cut_short": False}
+    about["data"] = {"own_terms": metric == "total_cost"}
+    runs = [
+        about
+        | {"method": method, "seed": seed, "test": [{"metric": metric, "value": value}]}
+        | {"chosen": "protocol" if seed else "panel"}
+        | {field: by_method[method] for field, by_method in more.items()}
+        for method, values in scores.items()
+        for seed, value in enumerate(values)
+    ]
+    return Results({"runs": runs, "datasets": {"wine": {"title": "Wine", "user_supplied": False}}})
+
+
+def test_our_agents_are_compared_on_the_seeds_that_they_share():
+    table = own_table(
+        own_results({"auto": [1, 2, 3], "panel": [0, 0, 3], "lookahead": [3, 4, 5, 99]})
+    )
+    assert table.header[1:] == ["auto", "panel", "protocol", "lookahead", "auto chose"]
+    texts = [cell.text for cell in table.rows[0][1:]]
+    assert texts == ["2.00", "1.00", "not run", "4.00", "protocol 2, panel 1"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "lead", "word"), [("return", "+2.00", "ahead"), ("total_cost", "-2.00", "behind")]
+)
+def test_a_lead_is_above_0_where_ours_is_better(metric, lead, word):
+    results = own_results({"auto": SPLIT_LUCK + 2 + NOISE, "panel": SPLIT_LUCK}, metric)
+    [(rival, cell)] = leads_table(results, "t", "T", "costly", "auto", ["auto", "panel"]).rows
+    assert (rival, cell.text) == ("panel", lead) and cell.note.endswith(word)
+
+
+def test_an_ablation_is_set_only_against_lookahead_of_its_own_revision():
+    scores = {"lookahead": [3], "lookahead_myopic": [1], "lookahead_no_blur": [1]}
+    revisions = dict(zip(scores, [2, 2, 1], strict=True))
+    table = ablations_table(own_results(scores, revision=revisions))
+    assert [cell.text for _, cell in table.rows] == ["+2.00", "another revision"]
