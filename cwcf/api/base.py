@@ -113,10 +113,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     @contextmanager
     def _run(self, seed: int) -> Iterator[Run]:
         """With a progress bar, on a terminal only."""
-        if self.device != "cpu" and not (self.device == "cuda" and _torch_sees_a_gpu()):
-            raise InputError(
-                f"device is {self.device!r}. Give 'cpu', or 'cuda' where torch sees a GPU."
-            )
+        _check_device(self.device)
         layout = "Fitting {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
         with tqdm(total=1, disable=None, leave=False, bar_format=layout) as bar:
             yield Run(
@@ -133,7 +130,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return Rows(x, class_numbers(inputs.as_labels(y, len(x)), self.classes_))
 
 
-def _torch_sees_a_gpu() -> bool:
-    import torch
+def _check_device(device: str) -> None:
+    if device not in ("cpu", "cuda"):
+        raise InputError(f"device is {device!r}. Give 'cpu', or 'cuda' where torch sees a GPU.")
+    if device == "cuda":
+        from cwcf.training.device import gpu_fault  # torch takes seconds to import
 
-    return torch.cuda.is_available()
+        if fault := gpu_fault():
+            raise InputError(f"device is 'cuda', but {fault}. Give device='cpu'.")

@@ -12,6 +12,7 @@ import pytest
 import torch
 
 import check_gpu
+import cwcf
 import gpus
 from cwcf.errors import CwcfWarning
 from cwcf.methods import methods
@@ -127,3 +128,10 @@ def test_the_gpu_check_fails_a_worse_fit_and_one_that_does_not_resume(monkeypatc
 
     monkeypatch.setattr(type(method), "fit", fit)
     assert not check_gpu.check_method(method, "cuda")
+
+
+@pytest.mark.parametrize("estimator", [cwcf.CostAwareClassifier, cwcf.MissingValueClassifier])
+def test_an_estimator_says_why_a_listed_gpu_is_unusable(broken_cuda, monkeypatch, estimator):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    with pytest.raises(ValueError, match=r"no kernel image is available\)\. Give device='cpu'"):
+        estimator(device="cuda").fit([[0], [1]] * 10, [0, 1] * 10)
