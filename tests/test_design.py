@@ -7,7 +7,18 @@ import source_code as code
 
 # A layer imports only from itself and from those after it.
 LAYERS = [
-    *["__main__", "extend", "cli", "evidence", "api", "model", "report", "studies", "agents", "classifiers"],
+    *[
+        "__main__",
+        "extend",
+        "cli",
+        "evidence",
+        "api",
+        "model",
+        "report",
+        "studies",
+        "agents",
+        "classifiers",
+    ],
     *[
         "learning",
         "teacher",

@@ -32,7 +32,8 @@ def check_output(path: str | None, options: Namespace) -> None:
 def check_table_output(path: str | None, options: Namespace) -> None:
     check_output(path, options)
     if path and (ending := Path(path).suffix.lower()) in OTHER_FORMATS:
-        raise InputError(f"{ending} is not written. End the name in .csv, .tsv, .xlsx or .parquet.")
+        # Not an error, as scripts may have such a name and read the file as CSV.
+        note(f"{path} will hold CSV, not {ending}. The other formats are .tsv, .xlsx and .parquet.")
 
 
 def write_table(path: str | None, columns: Columns) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.data.names import fold, stem
-from cwcf.data.tables.columns import plain_numbers, sample, zero_led
+from cwcf.data.tables.columns import is_date_like_code, plain_numbers, sample, zero_led
 from cwcf.data.tables.numbers import BOUND
 from cwcf.data.tables.table import Table
 from cwcf.errors import note
@@ -35,6 +35,11 @@ def about_categories(table: Table, name: Any, levels: list[str], declared: bool)
         )
     elif led := zero_led(levels):
         note(f"{where} is read as codes, since {led[0]!r} has a leading zero.")
+    elif codes := list(filter(is_date_like_code, levels)):
+        note(
+            f"{where} is read as codes, such as {codes[0]!r}. If they are dates, give --date-order"
+            " or write them as 2024-03-31; if not, declare the column categorical."
+        )
     elif len(quantities) > max(10, len(levels) / 2):  # a few bands, such as 20-29, are categories
         note(
             f"{where} is read as {len(levels)} unordered categories, such as {quantities[-1]!r}."

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -151,7 +152,12 @@ def test_the_outputs_name_says_its_format(cli, files, ending):
     assert out["patient"].tolist() == files[1]["patient"].tolist()
     assert out["label"].str.lstrip("'").tolist() == expected.label.tolist()
     np.testing.assert_allclose(out["spent"], expected.spent)
-    assert ".xls is not written" in cli("predict m.cwcf cases.csv -o out.xls", status=2).err
+
+
+@pytest.mark.parametrize("ending", [".xls", ".json"])
+def test_a_format_that_is_not_written_gets_csv_and_a_note(cli, files, ending):
+    assert f"will hold CSV, not {ending}" in cli(f"predict m.cwcf cases.csv -o out{ending}").err
+    assert Path(f"out{ending}").read_text("utf-8") == cli("predict m.cwcf cases.csv").out
 
 
 def test_ids_come_back_as_they_were(cli, files):

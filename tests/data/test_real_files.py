@@ -224,6 +224,20 @@ def test_months_are_dates_and_seasons_are_not(column):
     assert column(["2011-12", "2012-13"])[1] == ["2011-12", "2012-13"]
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [["1.2.10", "1.3.11"], ["1.13.10", "1.2.10"], ["1.2.3", "13.2.10"], ["10-10-10", "5-10-10"]],
+)
+def test_codes_that_look_like_short_dates_are_categories(column, cells):
+    _, levels, notes = column(cells)
+    assert levels == cells and "is read as codes" in notes and "--date-order" in notes
+
+
+def test_short_dates_are_dates_where_their_order_is_plain_or_stated(column):
+    assert column(["2.1.70", "31.1.70"]) == ([1, 30], None, "")
+    assert column(["2.1.70", "3.1.70"], date_order="mdy") == ([31, 59], None, "")
+
+
 def test_an_open_order_of_day_and_month_is_never_guessed(column):
     cells = ["01/02/1970", "03/01/1970 06:00"]
     with pytest.raises(InputError, match="row 2, column 'x': '01/02/1970' .*--date-order"):

@@ -1,23 +1,23 @@
 import numpy as np
 import pytest
 
-from cwcf.data import missingness, splits
+from cwcf.data import missingness, partition
 from cwcf.data.rows import Dataset, Rows
 from cwcf.data.split import Split, normalisation
 
 
 def test_a_split_is_stratified_whole_and_new_for_each_seed():
     y = np.repeat([0, 1, 2], [700, 299, 1])
-    parts = splits.draw(y, 0, None, 0, None)
+    parts = partition.draw(y, 0, None, 0, None)
     assert sorted(np.concatenate(parts)) == list(range(1000))
     counts = np.array([np.bincount(y[part], minlength=3) for part in parts])
     assert np.abs(counts - [[420, 179, 1], [140, 60, 0], [140, 60, 0]]).max() <= 1
     assert counts[0, 2] == 1
-    assert set(parts[2]) != set(splits.draw(y, 1, None, 0, None)[2])
+    assert set(parts[2]) != set(partition.draw(y, 1, None, 0, None)[2])
 
 
 def test_the_posters_split_keeps_the_publishers_test_set():
-    train, valid, test = splits.draw(np.arange(100) % 2, 0, (50, 20, 10), 10, None)
+    train, valid, test = partition.draw(np.arange(100) % 2, 0, (50, 20, 10), 10, None)
     assert (len(set(train) | set(valid)), sorted(test)) == (70, list(range(90, 100)))
     assert max(*train, *valid) < 90
 

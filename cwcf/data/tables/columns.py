@@ -15,6 +15,8 @@ from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
 
 ZERO_LED = re.compile(r"0\d+(\.\d+)?")
+# Versions, sections and mixtures, such as 1.2.10 and 5-10-10, are written like short dates.
+THREE_PART_CODE = re.compile(r"[1-9]\d?([.-])[1-9]\d?\1[1-9]\d")
 SAMPLE = 2000  # cells that vote on a column's kind
 FEW_CODES = 20
 HOLES = dict.fromkeys(["", "?", "NA", "N/A", "NULL", "."], "nan")
@@ -49,12 +51,24 @@ def kind_of(table: Table, name: Any) -> str:
     # Seasons such as 2011-12 and 2012-13 only look like months.
     seasons = votes["category"] and all(re.fullmatch(r"\d{4}-\d\d", str(cell)) for cell in cells)
     if votes["date"] and not seasons and 2 * votes["date"] >= votes.total():
-        return "date"
+        return "category" if _only_look_like_dates(table, list(cells)) else "date"
     # Bands such as <40, 40-60 and >60 are categories, but a test may be mostly below its limit.
     censored = votes["number"] and votes["number"] + votes["censored"] == votes.total()
     if censored or 2 * votes["number"] >= votes.total():
         return "category" if _are_codes(list(cells)) else "number"
     return "category"
+
+
+def _only_look_like_dates(table: Table, cells: list[Any]) -> bool:
+    """Cells such as 1.2.10 are dates if all can be, and only day first or in a stated order."""
+    if not all(is_date_like_code(cell) for cell in cells if _kind_of_cell(cell) == "date"):
+        return False
+    fits = [way for way in ORDERS if all(to_days(cell, way) is not None for cell in cells)]
+    return not (fits == ["dmy"] or table.stated.date_order in fits)
+
+
+def is_date_like_code(cell: Any) -> bool:
+    return bool(THREE_PART_CODE.fullmatch(str(cell))) and _kind_of_cell(cell) == "date"
 
 
 def _kind_of_cell(cell: Any) -> str:
