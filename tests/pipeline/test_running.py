@@ -3,8 +3,10 @@
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 
+from cwcf.data.rows import Dataset
 from harness import DEFAULTS, Workflow
 from planning import machine
 from planning.plan import Plan
@@ -44,6 +46,30 @@ def test_tables_join_and_absent_datasets_are_listed(tmp_path):
     (tmp_path / "prices.csv").write_text((tmp_path / "prices.csv").read_text().replace("30", "31"))
     shutil.rmtree(tmp_path / ".snakemake")
     assert workflow.planned() == {("budget_prune", "clinic", "0")}
+
+
+def test_a_tables_keys_say_how_it_is_read_and_bought(tmp_path):
+    """Each key changes a value that is checked, or the file cannot be read without it."""
+    cells = [["7.100", "02/01/1970", "болен"], ["1.200", "-999", "здоров"]] * 30
+    text = "".join("\t".join(row) + "\n" for row in cells)
+    (tmp_path / "cases.tsv").write_bytes(text.encode("cp1251"))
+    X, y = clinic(60)
+    with pd.ExcelWriter(tmp_path / "cases.xlsx") as book:
+        for sheet, rows in [("first", 50), ("all", 60)]:
+            X.assign(outcome=y).head(rows).to_excel(book, sheet_name=sheet, index=False)
+    (tmp_path / "prices.csv").write_text("feature,price,delayed\n1,2,yes\n2,3,yes\n")
+    typed = {"path": "cases.tsv", "target": "3", "header": "none", "encoding": "cp1251"}
+    typed |= {"decimal": ",", "missing": [-999], "date_order": "dmy"}
+    typed |= {"prices": "prices.csv", "error_cost": 100, "wait_cost": 5, "max_waits": 1}
+    tables = {"typed": typed, "book": {"path": "cases.xlsx", "target": "outcome", "sheet": "all"}}
+    workflow = Workflow(tmp_path, studies="costly", datasets=[*tables], methods="protocol")
+    workflow.run(tables=tables)
+
+    read, book = (Dataset.load(*workflow.results.glob(f"data/{each}/table.*")) for each in tables)
+    np.testing.assert_array_equal(read.x, [[7100, 1], [1200, np.nan]] * 30)
+    assert read.classes == ["болен", "здоров"] and read.terms.max_waits == 1 and len(book.x) == 60
+    runs = pd.read_csv(workflow.results / "runs.csv").query("dataset == 'typed'")
+    assert runs.set_index("metric")["value"]["total_cost"] == 2 + 5  # one test, and one wait
 
 
 def test_one_failed_job_stops_no_other_and_is_named_last(tmp_path):
