@@ -44,7 +44,7 @@ class Ranges:
         return width * np.maximum(LEAST_MARGIN, MARGIN_OF_ONE_ROW / np.sqrt(self.rows.clip(1)))
 
     @cached_property
-    def _fences(self) -> tuple[Array, Array]:
+    def fences(self) -> tuple[Array, Array]:
         """(F,) each: a single value beyond these is far."""
         low = self.low - self._margin
         # A skewed measurement in too large a unit is near its range, yet many times too small.
@@ -54,14 +54,14 @@ class Ranges:
 
     def about_value(self, feature: int, value: float, schema: Schema) -> str | None:
         """A warning if this one value is far outside the range."""
-        if not (value < self._fences[0][feature] or value > self._fences[1][feature]):
+        if not (value < self.fences[0][feature] or value > self.fences[1][feature]):
             return None
         name = schema.features[feature]
         return f"{name!r} is {schema.show(feature, value)}, {self._outside(feature, schema)}"
 
     def about_values(self, feature: int, values: Array, schema: Schema) -> str | None:
         """A warning if many of a batch's values (m,) are far outside the range, or one very far."""
-        far = values[(values < self._fences[0][feature]) | (values > self._fences[1][feature])]
+        far = values[(values < self.fences[0][feature]) | (values > self.fences[1][feature])]
         if not len(far):
             return None
         if len(values) == 1:

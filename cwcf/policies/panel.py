@@ -14,6 +14,7 @@ from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
 
 POINTS = 10  # to one unit of log odds
+TIE = 1e-9  # expected costs this close, as a share, are equal
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,13 @@ class Scorecard:
     def proba(self, totals: Array) -> Array:
         return softmax(np.log(self.prior) + totals / POINTS)
 
+    @staticmethod
+    def answer(proba: Array, terms: Terms) -> Array:
+        """Whole points make real ties. The first answer takes them, whatever the rounding."""
+        costs = proba @ terms.error_costs
+        least = costs.min(-1, keepdims=True)
+        return (costs <= least + TIE * abs(least)).argmax(-1)
+
     def bands(self, place: int, wording: Wording) -> list[tuple[str, Array]]:
         """The results of the `place`th feature in words, each with its points (C,)."""
         feature, cuts, points = self.features[place], self.cuts[place], self.points[place]
@@ -59,33 +67,35 @@ class Scorecard:
             for at, each in enumerate(distinct)
         ]
 
+    def answers_by_sum(self, terms: Terms) -> list[tuple[int, int]]:
+        """Of two classes only the second has points: each answer, after the most sum it takes."""
+        least = sum(min(0, each.min()) for each in self.points)
+        totals = np.arange(least, sum(max(0, each.max()) for each in self.points) + 1)
+        answers = self.answer(self.proba(np.column_stack([0 * totals, totals])), terms)
+        return [(int(totals[at]), int(answers[at])) for at in [*np.diff(answers).nonzero()[0], -1]]
+
+    def head_starts(self, terms: Terms) -> Array | None:
+        """(C,) points to add so that the most points win, if the error costs allow that."""
+        misses, others = terms.regrets.max(1), 1 - np.eye(len(self.prior))
+        if terms.regrets.shape != others.shape or not misses.all():
+            return None
+        starts = POINTS * np.log(self.prior * misses)
+        return starts - starts.max() if np.allclose(terms.regrets.T, misses * others) else None
+
     def decision(self, wording: Wording, terms: Terms) -> list[str]:
         """How to get from the points to the answer, as lines of text."""
         classes = wording.answers[: len(self.prior)]
-        if len(classes) == 2:  # only the second class has points
-            sums = [
-                sum(min(0, each.min()) for each in self.points),
-                sum(max(0, each.max()) for each in self.points),
-            ]
-            totals = np.arange(sums[0], sums[1] + 1)
-            answers = terms.answer(self.proba(np.column_stack([0 * totals, totals])))
-            ends = np.flatnonzero(np.diff(answers))
+        if len(classes) == 2:
+            *first, (_, last) = self.answers_by_sum(terms)
             lines = [
-                f"If the sum is at most {totals[at]}: Answer {wording.answers[answers[at]]}"
-                for at in ends
+                f"If the sum is at most {most}: Answer {wording.answers[answer]}"
+                for most, answer in first
             ]
             opening = "Otherwise" if lines else "Whatever the sum"
-            return [*lines, f"{opening}: Answer {wording.answers[answers[-1]]}"]
-        misses = terms.regrets.max(1)
-        if (
-            terms.regrets.shape[1] == len(classes)
-            and np.allclose(terms.regrets, misses[:, None] * (1 - np.eye(len(classes))))
-            and misses.all()
-        ):
-            start = POINTS * np.log(self.prior * misses)
+            return [*lines, f"{opening}: Answer {wording.answers[last]}"]
+        if (starts := self.head_starts(terms)) is not None:
             listed = ", ".join(
-                f"{name} {each:+.3f}"
-                for name, each in zip(classes, start - start.max(), strict=True)
+                f"{name} {each:+.3f}" for name, each in zip(classes, starts, strict=True)
             )
             return [f"Add {listed}. Answer the class with the most points."]
         shares = ", ".join(
@@ -130,7 +140,7 @@ class Panel:
         if isinstance(self.classifier, Protocol):
             return self.classifier.classify(state, terms)
         proba = self.classifier.proba(self.classifier.totals(state.values))
-        return Answer(terms.answer(proba), proba)
+        return Answer(self.classifier.answer(proba, terms), proba)
 
     def worth(self, state: State, terms: Terms) -> Array:
         return np.where(self.choose(state, terms), self.saving, np.nan)

@@ -112,5 +112,6 @@ def fit(task: Task, settings: Settings, run: Run) -> Selection:
     with threadpool_limits(1):
         material = prepare(task, run.seed, settings.effort)
         network = trained(material, settings, run)
-        selection = Selection(["lookahead"], None, material.trial, network=network)
+        # The population is kept so that `cwcf export` can say what a protocol would cost.
+        selection = Selection(["lookahead"], material.population, material.trial, network=network)
         return selection.decided({}, task.terms, material.real)
