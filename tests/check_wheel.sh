@@ -26,4 +26,24 @@ grep -q '<figure id="figure_3_8">' results/smoke/wine/report.html
 env/bin/python -c 'from sklearn.datasets import load_wine; load_wine(as_frame=True).frame.to_csv("wine.csv", index=False)'
 env/bin/cwcf fit wine.csv --target target --effort 0.3 -o wine.cwcf
 env/bin/cwcf evaluate wine.cwcf wine.csv --report wine.html
+
+env/bin/cwcf fit wine.csv --target target --method protocol --effort 0.3 --folds 0 -o chart.cwcf
+for ending in svg pdf html json; do
+  env/bin/cwcf export chart.cwcf -o "chart.$ending"
+done
+grep -q 'of cases' chart.svg
+grep -q '^%PDF' chart.pdf
+grep -q 'function nextStep' chart.html
+cp "$checkout/tests/service.py" .
+env/bin/python - << 'END'
+import json
+from service import serving
+
+first = json.load(open("chart.json"))["nodes"][0]["order"]
+with serving("chart.cwcf") as service, service.connect() as connection:
+    assert service.call("/api/next", {})[1]["next"] == first
+    assert "/api/next" in service.call("/openapi.json")[1]["paths"]
+    connection.request("GET", "/")
+    assert b"async function walk" in connection.getresponse().read()
+END
 echo "The installed package works."

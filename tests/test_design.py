@@ -11,6 +11,8 @@ LAYERS = [
         "__main__",
         "extend",
         "cli",
+        "serve",
+        "export",
         "evidence",
         "api",
         "model",

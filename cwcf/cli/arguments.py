@@ -195,6 +195,44 @@ def parser() -> argparse.ArgumentParser:
         "Type each value, or nothing if it cannot be had.",
         None,
     )
+    export = command(
+        "export",
+        "write a protocol or a panel as a flowchart, a page or data",
+        "The file gives the model's answers without Python, and holds no training row.",
+        None,
+    )
+    export.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="FILE",
+        help=".svg or .pdf (a flowchart), .html (one offline page that walks a case) or .json",
+    )
+    export.add_argument("--title", metavar="TEXT", help="(default: the model file's name)")
+    export.add_argument(
+        "--font",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a .ttf, .otf or .ttc file, for letters in a PDF that no installed font has",
+    )
+
+    serve = command(
+        "serve",
+        "serve a page that walks a case, and its routes for programs",
+        "It keeps no case and logs no value. The routes are described at /openapi.json.",
+        None,
+    )
+    serve.add_argument(
+        "--host", default="127.0.0.1", help="(default 127.0.0.1; others need --token-file)"
+    )
+    serve.add_argument(
+        "--port", type=int, default=8000, metavar="N", help="(default 8000; 0 takes a free one)"
+    )
+    serve.add_argument("--title", metavar="TEXT", help="of the page")
+    serve.add_argument(
+        "--token-file", metavar="FILE", help="holds the token that callers must send"
+    )
     commands.add_parser(
         "reproduce",
         help="run the pipeline that reproduces the two papers",

@@ -142,8 +142,10 @@ def about(model: Model) -> list[str]:
 
 
 def next_steps(model: Model, path: str) -> str:
-    file, steps = shlex.quote(path), []
-    steps.append(f"cwcf evaluate {file} NEW.csv --report page.html")
+    file = shlex.quote(path)
+    steps = {"Judge it on other rows:": f"cwcf evaluate {file} NEW.csv --report report.html"}
     if isinstance(model.acting_policy, Describes):
-        steps.append(f"cwcf export {file} -o chart.pdf")
-    return "\n  ".join(["Next steps:", *steps, f"cwcf serve {file}"])
+        steps["Print a flowchart:"] = f"cwcf export {file} -o chart.pdf"
+        steps["Make an offline page:"] = f"cwcf export {file} -o page.html"
+    steps["Serve a page and an API:"] = f"cwcf serve {file}"
+    return "\n".join(["Next steps:", *(f"  {aim:<26}{step}" for aim, step in steps.items())])

@@ -1,0 +1,40 @@
+"""cwcf serve"""
+
+import socket
+from argparse import Namespace
+from pathlib import Path
+
+import uvicorn
+
+from cwcf.cli.shared import open_model
+from cwcf.errors import InputError
+from cwcf.serve.access import Access, read_token
+from cwcf.serve.app import create_app
+
+
+def run(options: Namespace) -> None:
+    token = None if options.token_file is None else read_token(options.token_file)
+    access = Access(options.host.strip("[]"), token)
+    # The page's title is shown without the token, so a guarded model's name is not the default.
+    title = options.title or ("Work through a case" if token else Path(options.model).stem)
+    app = create_app(open_model(options), access, title)
+    # No access log, since a caller may put values into an address.
+    server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="error", ws="none"))
+    with listen(access.host, options.port) as listener:
+        host = f"[{access.host}]" if ":" in access.host else access.host
+        address = f"http://{host}:{listener.getsockname()[1]}/"
+        print(f"Serving {options.model} at {address} (Ctrl+C stops it)", flush=True)
+        server.run([listener])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InputError(f"--port is {port}. Give 1 to 65535, or 0 for any free port.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Give another --port or --host.") from None
+    # Or every answer on a connection that is kept open would be held back for 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,67 @@
+"""A model's features, classes and terms as plain JSON, for exported files and the service."""
+
+import math
+from typing import Any
+
+from cwcf.data.names import as_text
+from cwcf.model.model import Model
+
+
+def json_label(label: Any) -> Any:
+    """A class or an answer as it is if JSON has its type, and else as text."""
+    finite = isinstance(label, float) and math.isfinite(label)
+    return label if finite or isinstance(label, str | int) else as_text(label)
+
+
+def feature_names(model: Model) -> list[str]:
+    return [name if isinstance(name, str) else as_text(name) for name in model.features]
+
+
+def description(model: Model) -> dict[str, Any]:
+    terms, names = model.terms, feature_names(model)
+    groups = zip(model.goal.prices.groups, terms.fees.tolist(), strict=True)
+    return {
+        "method": model.method,
+        "target": None if model.target_column is None else as_text(model.target_column),
+        "features": [_feature(model, place, names) for place in range(len(names))],
+        "classes": [json_label(each) for each in model.classes.tolist()],
+        "answers": [json_label(each) for each in model.answers.tolist()],
+        "terms": {
+            "groups": [{"name": name, "fee": fee} for name, fee in groups],
+            "budget": None if terms.budget == math.inf else float(terms.budget),
+            "max_waits": None if terms.max_waits == math.inf else int(terms.max_waits),
+            "wait_cost": float(terms.wait_cost),
+            "error_costs": terms.error_costs.tolist(),
+        },
+        "missing_codes": [x for x in model.schema.notation.missing_numbers if math.isfinite(x)],
+        "promises": [each.describe(model.classes.tolist()) for each in model.promises],
+    }
+
+
+def _feature(model: Model, place: int, names: list[str]) -> dict[str, Any]:
+    schema, terms, ranges = model.schema, model.terms, model.guard.ranges
+    member = terms.members[place]
+
+    def in_units(feature: int, value: float | None) -> Any:
+        return value if value is None or not schema.levels[feature] else schema.show(feature, value)
+
+    own = {
+        "name": names[place],
+        "kind": "flag" if place in schema.flags else schema.kind(place),
+        "price": float(terms.prices[place]),
+        "group": model.goal.prices.groups[member.argmax()] if member.any() else None,
+        "delayed": place in terms.delayed,
+        "mandatory": place in terms.mandatory,
+        "requires": [
+            {"feature": names[needed], "value": in_units(needed, value)}
+            for feature, needed, value in terms.requires
+            if feature == place
+        ],
+    }
+    if schema.levels[place] is not None:
+        return own | {"categories": schema.levels[place]}
+    low, high = float(ranges.low[place]), float(ranges.high[place])
+    if not low <= high:
+        return own | {"range": None, "plausible": None}
+    fences = [float(each[place]) for each in ranges.fences]
+    return own | {"range": [low, high], "plausible": fences}

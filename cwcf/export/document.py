@@ -1,0 +1,84 @@
+"""A protocol or a panel as the JSON that `schema.json` describes."""
+
+from typing import Any
+
+import numpy as np
+
+from cwcf.errors import InputError
+from cwcf.export.description import description, feature_names, json_label
+from cwcf.model.model import Model
+from cwcf.policies.panel import POINTS, Panel, Scorecard
+from cwcf.policies.protocol import LEAF, Protocol
+from cwcf.search.selection import Selection
+
+FORMAT = 1
+
+
+def exportable_policy(model: Model) -> Protocol | Panel:
+    """The policy that acts. Any other kind raises an error that says how to get a protocol."""
+    if isinstance(model.acting_policy, Protocol | Panel):
+        return model.acting_policy
+    raise InputError(
+        f"A {model.method} model is no flowchart, so it cannot be exported; `cwcf serve` can serve"
+        " it. For one that can be, run the same `cwcf fit` with --method protocol (in Python,"
+        f" method='protocol'). {_cost_of_a_protocol(model)}"
+    )
+
+
+def _cost_of_a_protocol(model: Model) -> str:
+    costs = {each["method"]: each["total_cost"] for each in model.candidates}
+    selection, terms = model.policy, model.acting_terms
+    if "protocol" not in costs and isinstance(selection, Selection) and selection.trial:
+        policies = selection.only("protocol").search(terms) | {model.method: model.acting_policy}
+        estimate = selection.trial.estimate
+        costs = {name: estimate(each, model.terms).total_cost for name, each in policies.items()}
+    if costs.get("protocol") is None or costs.get(model.method) is None:
+        return "This file holds no estimate of what that would cost; that fit ends by giving one."
+    return (
+        f"A protocol's total cost is estimated at {costs['protocol']:.4g} a case, against"
+        f" {costs[model.method]:.4g} for this model."
+    )
+
+
+def document(model: Model) -> dict[str, Any]:
+    policy, names = exportable_policy(model), feature_names(model)
+    content = {"cwcf_export": FORMAT} | description(model)
+    if isinstance(policy, Panel):
+        content["panel"] = [names[each] for each in np.flatnonzero(policy.features)]
+    classifier = policy.classifier if isinstance(policy, Panel) else policy
+    if isinstance(classifier, Scorecard):
+        return content | {"scorecard": _scorecard(classifier, model, names)}
+    nodes = range(len(classifier.feature))
+    return content | {"nodes": [_node(classifier, each, model, names) for each in nodes]}
+
+
+def _node(tree: Protocol, node: int, model: Model, names: list[str]) -> dict[str, Any]:
+    own = {
+        "answer": json_label(model.wording.answers[model.acting_terms.answer(tree.proba[node])]),
+        "proba": tree.proba[node].tolist(),
+        "share": float(tree.share[node]),
+    }
+    if (feature := int(tree.feature[node])) == LEAF:
+        return own
+    own["order"] = [names[each] for each in sorted({feature, *np.flatnonzero(tree.order[node])})]
+    own["feature"] = names[feature]
+    if levels := model.schema.levels[feature]:
+        own["among"] = [each for at, each in enumerate(levels) if tree.low_levels[node, at]]
+    elif np.isfinite(tree.threshold[node]):
+        own["at_most"] = float(tree.threshold[node])
+    branches = zip(("low", "high", "unavailable"), tree.children[node].tolist(), strict=True)
+    return own | dict(branches)
+
+
+def _scorecard(card: Scorecard, model: Model, names: list[str]) -> dict[str, Any]:
+    items = []
+    for feature, cuts, points in zip(card.features, card.cuts, card.points, strict=True):
+        levels = model.schema.levels[feature]
+        bands = {"categories": levels} if cuts is None else {"cuts": cuts.tolist()}
+        items.append({"feature": names[feature], **bands, "points": points.tolist()})
+    return {
+        "items": items,
+        "prior": card.prior.tolist(),
+        "scale": POINTS,
+        "costs": model.acting_terms.error_costs.T.tolist(),
+    }

@@ -1,0 +1,1 @@
+"""A flowchart: what it says (`steps`), where that goes (`layout`, `pages`), and its two formats."""

@@ -1,0 +1,37 @@
+"""What a flowchart says, before it is laid out."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Line(NamedTuple):
+    text: str
+    strong: bool = False
+
+
+@dataclass(eq=False)
+class Box:
+    """A step with branches, or else an end: an answer, some points, or a jump to another page."""
+
+    lines: list[Line]
+    branches: list["Branch"] = field(default_factory=list)
+    kind: str = "step"  # or "answer", "points", "jump"
+    target: "Box | None" = None  # of a jump
+
+    @property
+    def gives_points(self) -> bool:
+        return self.kind == "points" or any(each.box.gives_points for each in self.branches)
+
+    @property
+    def leaves(self) -> int:
+        """Its ends, not counting those reached at once when a test cannot be had."""
+        counted = (each for each in self.branches if each.box.branches or not each.unavailable)
+        return sum(each.box.leaves for each in counted) or 1
+
+
+@dataclass(eq=False)
+class Branch:
+    result: str  # such as "above 0.006"
+    box: Box
+    subject: str = ""  # the feature that has the result
+    unavailable: bool = False

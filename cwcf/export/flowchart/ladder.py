@@ -1,0 +1,84 @@
+"""The layout for any size: steps go down the page, and their ends lead off to the right.
+
+Every box has rows of its own, so nothing can overlap however deep the tree or long the names.
+"""
+
+from cwcf.export.flowchart.blocks import LEADING, PLAIN, STRONG, Block, frame, label, wrapped
+from cwcf.export.flowchart.chart import Box, Branch, Line
+from cwcf.export.flowchart.fonts import Ruler
+from cwcf.export.flowchart.shapes import Arrow, Shape
+
+PAD_X, PAD_Y, BETWEEN_ENDS = 6.0, 2.2, 2.5
+TRUNK, INDENT = 9.0, 22.0  # from a step's left edge: its trunk, and the steps that branch off it
+STEPS_END, ENDS_START = 0.39, 0.63  # as shares of the width
+
+
+class Ladder:
+    """Draws between `left` and `right`, with `air` more points between the steps.
+
+    Each method that draws returns the y below what it has drawn.
+    """
+
+    def __init__(self, ruler: Ruler, left: float, right: float, air: float) -> None:
+        self.ruler, self.left, self.right, self.air = ruler, left, right, air
+        self.steps_end = left + STEPS_END * (right - left)
+        self.ends_start = left + ENDS_START * (right - left)
+        self.shapes: list[Shape] = []
+
+    def tree(self, box: Box, x: float, top: float) -> float:
+        """A step, its ends beside it, and the steps that follow below it."""
+        own = wrapped(self.ruler, box.lines, self.steps_end - x - 2 * PAD_X)
+        ends = [each for each in box.branches if not each.box.branches]
+        rows = [self._end_row(each) for each in ends]
+        beside = sum(height + BETWEEN_ENDS for _, _, height in rows) - BETWEEN_ENDS
+        height = max(own.height + 3 * PAD_Y, beside)
+        self.shapes.append(frame(box, x, top, self.steps_end - x, height))
+        self.shapes += own.at(x + PAD_X, top + (height - own.height) / 2)
+        y = top + (height - beside) / 2
+        for branch, row in zip(ends, rows, strict=True):
+            y = self._end(branch, *row, y) + BETWEEN_ENDS
+        onward = [each for each in box.branches if each.box.branches]
+        if x > self.left:  # the largest goes last, with no indent, so that indents stay few
+            onward.sort(key=lambda each: each.box.leaves)
+        y = fork = top + height
+        for branch in onward:
+            y, fork = self._onward(branch, x, y, fork, branch is onward[-1])
+        return y
+
+    def _onward(
+        self, branch: Branch, x: float, y: float, fork: float, last: bool
+    ) -> tuple[float, float]:
+        """A branch to a step below `y`, off the trunk that is drawn as far as `fork`."""
+        trunk, inner = x + TRUNK, x if last else x + INDENT
+        start = trunk + 7 if last else inner
+        said = f"If {branch.subject} {'' if branch.unavailable else 'is '}{branch.result}"
+        words = wrapped(self.ruler, [Line(said)] if branch.result else [], self.right - start)
+        y += (3 + self.air) * (1 if y == fork else 2)  # so that it is not read with the box above
+        self.shapes += words.at(start, y)
+        top = y + max(words.height, 8) + 1.5
+        if last:
+            self.shapes.append(Arrow([(trunk, fork), (trunk, top)], branch.unavailable))
+        else:
+            turn = [(trunk, fork), (trunk, fork := top + 9), (inner, fork)]
+            self.shapes.append(Arrow(turn))  # not dashed, as other branches share the trunk
+        return self.tree(branch.box, inner, top), fork
+
+    def _end_row(self, branch: Branch) -> tuple[Block, Block, float]:
+        """The arrow's words, the box's text, and the height of the two."""
+        words = label(self.ruler, branch.result, self.ends_start - self.steps_end - 13)
+        room = self.right - self.ends_start - 2 * PAD_X
+        text = wrapped(self.ruler, branch.box.lines, room, PLAIN if branch.unavailable else STRONG)
+        if len(text.texts) == len(branch.box.lines) == 2 and sum(text.widths) + PAD_X <= room:
+            answer, figures = text.texts  # side by side, since they fit
+            figures = figures._replace(x=room - text.widths[1], y=answer.y)
+            text = Block([answer, figures], text.widths, LEADING * answer.size)
+        return words, text, max(text.height + 2 * PAD_Y, words.height + 4.4)
+
+    def _end(self, branch: Branch, words: Block, text: Block, height: float, y: float) -> float:
+        left, dashed = self.ends_start, branch.unavailable
+        self.shapes.append(frame(branch.box, left, y, self.right - left, height, dashed))
+        self.shapes += text.at(left + PAD_X, y + (height - text.height) / 2)
+        level = y + max(height / 2, words.height + 0.8)
+        self.shapes += words.at(self.steps_end + 5, level - words.height - 0.8)
+        self.shapes.append(Arrow([(self.steps_end, level), (left, level)], dashed))
+        return y + height

@@ -1,0 +1,38 @@
+"""Writing a model in the format that a file's ending names."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from cwcf.errors import InputError
+from cwcf.export.document import document
+from cwcf.export.page import offline_page
+from cwcf.files import atomic
+from cwcf.model.model import Model
+
+ENDINGS = (".svg", ".pdf", ".html", ".htm", ".json")
+
+
+def ending_of(path: str | Path) -> str:
+    if (ending := Path(path).suffix.lower()) not in ENDINGS:
+        raise InputError(
+            f"{path} names no format. End it in .svg or .pdf for a flowchart, .html for a page that"
+            " walks a case, or .json."
+        )
+    return ending
+
+
+def export(model: Model, path: str | Path, title: str, fonts: Sequence[str] = ()) -> None:
+    """Writes the whole file or none. `fonts` are files for letters that the usual font lacks."""
+    ending = ending_of(path)
+    if ending == ".json":
+        text = json.dumps(document(model), ensure_ascii=False, allow_nan=False, indent=1)
+        content = f"{text}\n".encode(errors="backslashreplace")
+    elif ending in (".html", ".htm"):
+        content = offline_page(document(model), title).encode(errors="replace")
+    else:
+        from cwcf.export.flowchart.drawing import flowchart
+
+        content = flowchart(model, title, ending, fonts)
+    with atomic(path) as file:
+        file.write(content)

@@ -1,0 +1,52 @@
+// An exported protocol or panel, as in cwcf/policies/.
+
+const TIE = 1e-9;
+
+class Policy {
+  constructor(model, rules) {
+    Object.assign(this, { model, rules });
+  }
+
+  // The node where the case stands, and what it has yet to get there.
+  walk(state, ordering) {
+    let node = this.model.nodes[0];
+    while ("feature" in node) {
+      const wanted = (ordering ? node.order : [node.feature]).filter((name) => this.rules.isForSale(state, name));
+      if (wanted.length) return { node, wanted };
+      const value = state.values.get(node.feature);
+      const isLow = node.among ? node.among.includes(value) : value <= (node.at_most ?? Infinity);
+      node = this.model.nodes[value === undefined ? node.unavailable : isLow ? node.low : node.high];
+    }
+    return { node, wanted: [] };
+  }
+
+  choose(state) {
+    if (!this.model.panel) return this.rules.affordable(state, this.walk(state, true).wanted);
+    const wanted = this.rules.affordable(state, this.model.panel);
+    const immediate = wanted.filter((name) => !this.rules.isDelayed(name));
+    return immediate.length ? immediate : wanted;
+  }
+
+  // {answer, proba}
+  classify(state) {
+    if (this.model.nodes) return this.walk(state, false).node;
+    const { items, prior, scale, costs } = this.model.scorecard;
+    const points = items.filter((item) => state.values.has(item.feature)).map((item) => {
+      const value = state.values.get(item.feature);
+      return item.points[item.cuts ? item.cuts.filter((cut) => cut < value).length : item.categories.indexOf(value)];
+    });
+    const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+    const logits = prior.map((share, at) => Math.log(share) + sum(points.map((each) => each[at])) / scale);
+    const odds = logits.map((each) => Math.exp(each - Math.max(...logits)));
+    const proba = odds.map((each) => each / sum(odds));
+    const expected = costs.map((row) => sum(row.map((cost, at) => cost * proba[at])));
+    const least = Math.min(...expected);
+    return { answer: this.model.answers[expected.findIndex((each) => each <= least + TIE * Math.abs(least))], proba };
+  }
+
+  // Rising values of a number, between which the policy acts alike.
+  cutPoints(name) {
+    const parts = (this.model.nodes ?? this.model.scorecard.items).filter((each) => each.feature === name);
+    return [...new Set(parts.flatMap((each) => each.cuts ?? each.at_most ?? []))].sort((a, b) => a - b);
+  }
+}

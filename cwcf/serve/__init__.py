@@ -1,0 +1,1 @@
+"""Any model as a web service, which keeps no case and logs no value."""

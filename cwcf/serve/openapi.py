@@ -1,0 +1,63 @@
+"""The bodies of the service, as its OpenAPI description gives them."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Value = float | str | bool | None
+
+
+class Case(BaseModel):
+    """All that is known of one case. Give each feature at most once; a date is ISO text."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    known: dict[str, Value] = Field({}, description="Values that cost nothing.")
+    bought: dict[str, Value] = Field({}, description="Values that were paid for.")
+    unavailable: list[str] = Field([], description="Features that cannot be had.")
+    pending: list[str] = Field([], description="Features whose results are still out.")
+
+
+class Step(BaseModel):
+    """What to do next. The case is over when `label` is not null."""
+
+    next: list[str] = Field(description="The features to order now, together.")
+    pending: list[str] = Field(description="Those that are still out; they are not in `next`.")
+    price: float = Field(description="What `next` would add to the bill.")
+    label: Value = Field(description="The answer, once nothing is next or pending.")
+    proba: dict[str, float] = Field(description="The probability of each class, as of now.")
+    spent: float = Field(description="The bill for the results that are in.")
+    waits: int = Field(description="How often the case has waited for delayed results.")
+    reason: str = Field(description="Why, as lines of text.")
+    warnings: list[str] = Field(description="About values far outside their training range.")
+
+
+class Problem(BaseModel):
+    """Why a request was refused."""
+
+    error: str = Field(description="The cause and the cure.")
+    field: str = Field(description="The part at fault, such as `bought.age` or `Host`.")
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    meanings = {
+        400: "The body is no JSON, or the Host header is wrong",
+        401: "The token is missing or wrong",
+        413: "The body is over 1 MB",
+        422: "A key, name or value is wrong",
+    }
+    return {each: {"model": Problem, "description": meanings[each]} for each in statuses}
+
+
+def as_json(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def description_schema() -> dict[str, Any]:
+    """An exported file's schema, less the policy."""
+    exported = json.loads(files("cwcf.export").joinpath("schema.json").read_text("utf-8"))
+    names = [name for name in exported["required"] if name != "cwcf_export"]
+    properties = {name: exported["properties"][name] for name in names}
+    return {"type": "object", "required": names, "properties": properties}

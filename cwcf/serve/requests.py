@@ -1,0 +1,90 @@
+"""Reading the body of POST /api/next, with errors that name the field and the cure."""
+
+import json
+import math
+from typing import Any, NamedTuple
+
+from cwcf.data.schema import Schema
+from cwcf.errors import InputError, suggest
+
+WITH_VALUES, NAMES_ONLY = ("known", "bought"), ("unavailable", "pending")
+EXAMPLE = '{"known": {}, "bought": {"name": 1.5}, "unavailable": [], "pending": []}'
+LONGEST_TEXT = 2000
+
+
+class Refusal(Exception):
+    """A request that gets a 4xx. `field` is the part at fault, such as bought.age."""
+
+    def __init__(self, status: int, field: str, message: str) -> None:
+        super().__init__(message)
+        self.status, self.field = status, field
+
+
+class Entry(NamedTuple):
+    status: str  # the key that it stood under
+    feature: int
+    given: Any
+    number: float  # as a policy reads it; NaN if there is none
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        seen = set()
+        for name, _ in pairs:
+            if name in seen:
+                raise Refusal(422, name[:100], f"{name[:100]!r} is given twice. Give it once.")
+            seen.add(name)
+    return mapping
+
+
+DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def read_entries(body: bytes, schema: Schema) -> list[Entry]:
+    try:
+        request = DECODER.decode(body.decode("utf-8-sig") or "{}")
+    except (ValueError, RecursionError) as error:
+        message = f"The body is no JSON in UTF-8 ({error}). Send an object such as {EXAMPLE}."
+        raise Refusal(400, "body", message) from None
+    if not isinstance(request, dict):
+        raise Refusal(422, "body", f"The body is no JSON object. Send one such as {EXAMPLE}.")
+    entries: dict[int, Entry] = {}
+    for status, part in request.items():
+        for name, given in _pairs(status[:100], part):
+            entry = _entry(status, name, given, schema)
+            if entry.feature in entries:
+                message = f"{name!r} is under {entries[entry.feature].status} too. Give it once."
+                raise Refusal(422, f"{status}.{name}", message)
+            if status != "known" or not math.isnan(entry.number):  # else it is just not known
+                entries[entry.feature] = entry
+    return list(entries.values())
+
+
+def _pairs(status: str, part: Any) -> Any:
+    if status not in WITH_VALUES + NAMES_ONLY:
+        message = f"There is no key {status!r}. {suggest(status, WITH_VALUES + NAMES_ONLY)}"
+        raise Refusal(422, status, message)
+    if part is None:
+        return []
+    if status in WITH_VALUES:
+        if isinstance(part, dict):
+            return part.items()
+        raise Refusal(422, status, f'{status} is no object. Give it as {{"name": value}}.')
+    if isinstance(part, list) and all(type(name) in (str, int) for name in part):
+        return [(str(name), None) for name in part]
+    raise Refusal(422, status, f'{status} is no list of names. Give it as ["name"].')
+
+
+def _entry(status: str, name: str, given: Any, schema: Schema) -> Entry:
+    try:
+        if isinstance(given, dict | list):
+            raise InputError(f"{name[:100]!r} takes one value. Give a number, a text or null.")
+        if len(name) > LONGEST_TEXT or (isinstance(given, str) and len(given) > LONGEST_TEXT):
+            raise InputError(f"Names and values have at most {LONGEST_TEXT} characters.")
+        feature = schema.names.place(name, "The model has no feature")
+        if type(given) is int and abs(given) < 2**53:
+            given = float(given) if schema.kind(feature) == "number" else given  # reads faster
+        number = math.nan if given is None else schema.encode_value(feature, given)
+    except InputError as error:
+        raise Refusal(422, f"{status}.{name[:100]}", str(error)) from None
+    return Entry(status, feature, given, number)
