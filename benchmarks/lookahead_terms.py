@@ -9,9 +9,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from cwcf.api.goals import BUDGET_TO_MISTAKE
 from scipy.stats import sem
 
-from cwcf.api.goals import BUDGET_TO_MISTAKE
 from cwcf.data.rows import Rows
 from cwcf.methods import methods
 from cwcf.problem.evaluator import replay

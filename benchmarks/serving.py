@@ -47,6 +47,7 @@ PEAK = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 
 def run(checkout: Path, program: str, folder: str) -> float:
     environment = os.environ | {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled already
     said = subprocess.check_output([sys.executable, "-c", program], cwd=folder, env=environment)
     return float(said or 0)
 

@@ -11,21 +11,22 @@ from threadpoolctl import threadpool_limits
 
 from cwcf.methods.own import AutoSettings, LookaheadSettings
 from cwcf.policies.lookahead import LookaheadPolicy
-from cwcf.search.rounds import with_best_companions
 from cwcf.search.selection import SIMPLEST_FIRST, Selection
+from cwcf.search.tuning import tuned
 from cwcf.teacher.source import Material, prepare
 from cwcf.training.task import Run, Task
 
-EARLY_CYCLES, EARLY_SHARE, EARLY_ROWS = 4, 0.15, 2000  # when lookahead is first tried, and on what
-STILL_TO_GAIN = (
-    0.005  # of the cost of answering blind: what the rest of its training is trusted for
-)
+# Lookahead gains on a tree where that needs many leaves to follow a smooth border, and where it
+# has missed most of what the teacher knows. Shares are of the cost of answering blind.
+GAIN_A_LEAF, MISSED = 1e-4, 0.5
+EARLY_SHARE, EARLY_ROWS = 0.35, 2000  # when in its training lookahead is first tried, and on what
+STILL_TO_GAIN = 0.025  # what the rest of its training is trusted to bring
 
 
 def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
     allowed = list(SIMPLEST_FIRST) if settings.candidate == "any" else [settings.candidate]
     with threadpool_limits(1):
-        material = prepare(task, run.seed, settings.effort)
+        material = prepare(task, settings.effort)
         parts = material.population, material.trial, settings.max_leaves, settings.effort
         selection = Selection(allowed, *parts)
         found = selection.search(task.terms)
@@ -48,25 +49,25 @@ def _with_network(
     """Trains lookahead, unless it cannot win, and for as long as it may."""
     terms, trial = material.task.terms, material.trial.first(EARLY_ROWS)
     rival = min(trial.estimate(each, terms).total_cost for each in found.values())
-    to_beat = rival - selection.noise(terms)
-    if trial.lower_bound(terms) >= to_beat:
-        return replace(selection, note="not trained: nothing could do clearly better")
+    stake, noise = terms.at_stake(material.population.prior), selection.noise(terms)
+    if settings.max_leaves:
+        return replace(selection, note="not trained: max_leaves asks for a model that can be read")
+    room = rival - trial.lower_bound(terms)
+    if room <= noise or (
+        GAIN_A_LEAF * found["protocol"].leaves * stake < noise and room < MISSED * stake
+    ):
+        return replace(selection, note="not trained: the protocol leaves it little to gain")
 
     from cwcf.agents import lookahead  # torch takes seconds to import
 
     own = LookaheadSettings(effort=settings.effort, varied=settings.varied)
-    cycles, stake = (
-        lookahead.cycles_for(material.task, own),
-        terms.at_stake(material.population.prior),
-    )
-    first_look = max(EARLY_SHARE, min(EARLY_CYCLES / cycles, 0.5))
     looks: list[float] = []
 
     def watch(done: float, policy: Callable[[], LookaheadPolicy]) -> None:
-        if not looks and first_look <= done < 1:
-            network = with_best_companions(policy(), trial, terms)
+        if not looks and EARLY_SHARE <= done < 1:
+            network = tuned(policy(), trial, terms)
             looks.append(trial.estimate(network, terms).total_cost)
-            if looks[0] - STILL_TO_GAIN * stake > to_beat:
+            if looks[0] - STILL_TO_GAIN * stake > rival - noise:
                 raise Hopeless(f"dropped early, {looks[0] - rival:+.3g} against the best other")
 
     try:

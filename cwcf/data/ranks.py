@@ -45,8 +45,11 @@ class RankScaler:
 
     def _map(self, x: Array, source: Array, target: Array) -> Array:
         columns, there = x.T.copy(), ~np.isnan(x.T)
-        for feature in np.flatnonzero(there.any(1) & (self.categories == 0)).tolist():
-            column = columns[feature]
-            rows = there[feature] if len(column) > 1 else 0
+        if len(x) == 1:  # a live case, where each call into NumPy counts
+            for feature in (there[:, 0] & (self.categories == 0)).nonzero()[0].tolist():
+                columns[feature, 0] = np.interp(x[0, feature], source[feature], target[feature])
+            return columns.T
+        for feature in np.flatnonzero(there.any(1) & (self.categories == 0)):
+            column, rows = columns[feature], there[feature]
             column[rows] = np.interp(column[rows], source[feature], target[feature])
         return columns.T

@@ -17,6 +17,7 @@ from cwcf.errors import InputError
 from cwcf.policies.masked_network import Expansion, MaskedNetwork, softmax
 from cwcf.policies.prototypes import Prototypes
 from cwcf.policies.rounding import round_between
+from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Answer, State, one_each
 from cwcf.problem.terms import Terms
 
@@ -64,6 +65,7 @@ class LookaheadPolicy:
     prior: Array
     temperature: float = 1.0
     companions: list[int] | None = None  # delayed features that are ordered along with any other
+    margin: float = 0.0  # the share of the risk by which a purchase must beat its price
 
     @staticmethod
     def from_weights(
@@ -108,10 +110,13 @@ class LookaheadPolicy:
         return round_between(knots[:-1], knots[1:])
 
     def choose(self, state: State, terms: Terms) -> Array:
-        if len(state) > 1 and not (state.unavailable.any() or state.known.any()):
-            return self.choose(state[:1], terms).repeat(len(state), 0)
+        if state.known.any() or state.unavailable.any():
+            return self.planned(state, terms)
+        return _opening(self, terms).repeat(len(state), 0)
+
+    def planned(self, state: State, terms: Terms) -> Array:
         legal = state.for_sale(terms) & self.learnable
-        quotes = terms.quote(state.bought)
+        quotes = terms.quote(state.bought) if terms.fees.size else terms.prices[None]
         if terms.waits_matter:
             quotes = quotes + (terms.wait_cost or 1e-12) * terms.is_delayed
         gains = self._gains(state, terms, legal, quotes)
@@ -137,7 +142,9 @@ class LookaheadPolicy:
         contenders = (gains > best - margin).sum(1) + (best < margin)[:, 0]  # stopping is one
         if (close := contenders > 1).any():
             exact = self._worth(state[close], terms, legal[close], np.float64)
-            gains[close] = np.where(legal[close], exact - quotes[close], -np.inf)
+            gains[close] = np.where(
+                legal[close], exact - np.broadcast_to(quotes, legal.shape)[close], -np.inf
+            )
         return gains
 
     def worth(self, state: State, terms: Terms) -> Array:
@@ -176,7 +183,7 @@ class LookaheadPolicy:
             out = self.value_network(expanded, known, context)
             ranks = out[:, :-1] * RANK_SCALE
             top = np.where(known | ~self.learnable, -1e4, ranks).max(1, keepdims=True)
-            return risk * (ranks + (_sigmoid(out[:, -1:]) - top))
+            return risk * (ranks + (_sigmoid(out[:, -1:]) - top - self.margin))
         # The value network gives the worth of the best bargain. Other features differ from it by
         # their information, priced at that bargain's rate.
         information = self.prototypes.information(posterior, setting.misses)
@@ -211,6 +218,12 @@ def _sigmoid(x: Array) -> Array:
 
 def _relative(quotes: Array, setting: Setting) -> Array:
     return 0.3 * np.log((quotes / setting.mean_price).clip(0.02, 50))
+
+
+@lru_cache(maxsize=4)
+def _opening(policy: LookaheadPolicy, terms: Terms) -> Array:
+    """(1, F): the first choice, which is the same for every case that knows nothing yet."""
+    return policy.planned(Ledger(terms, np.full((1, len(terms.prices)), np.nan)).state, terms)
 
 
 @lru_cache(maxsize=4)  # a live case asks again and again under the same terms

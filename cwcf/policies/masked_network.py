@@ -19,8 +19,8 @@ def softmax(logits: Array) -> Array:
 
 def known_product(expanded: Array, known: Array, table: Array) -> Array:
     """(n, F, D), zero where not `known`, times (F * D, width). Skips features that no row knows."""
-    used: Any = known.any(0)
-    if 4 * np.count_nonzero(used) > len(used) or table.size < 100_000:
+    used: Any = known.any(0) if table.size > 100_000 else None
+    if used is None or 4 * np.count_nonzero(used) > len(used):
         return expanded.reshape(len(known), -1) @ table
     lines = table.reshape(len(used), -1, table.shape[1])[used].reshape(-1, table.shape[1])
     return expanded[:, used].reshape(len(known), -1) @ lines
@@ -102,7 +102,10 @@ class MaskedNetwork:
             hidden += context
             hidden -= context.sum(1, keepdims=True) / len(bias)
         for gain, shift, weight, bias in blocks:
-            variance = np.vecdot(hidden, hidden)[:, None] / len(gain)
+            if len(hidden) == 1:  # a live case, where each call into NumPy counts
+                variance: Any = float(hidden[0] @ hidden[0]) / len(gain)
+            else:
+                variance = np.vecdot(hidden, hidden)[:, None] / len(gain)
             hidden *= (variance + LAYER_NORM_EPSILON) ** -0.5
             hidden *= gain
             hidden += shift

@@ -17,7 +17,7 @@ from cwcf.search.shopping import Basket
 from cwcf.search.tree import Node
 
 LEAF_CHARGE = 2.5e-4  # of the cost of answering blind: what a leaf must save to be kept
-ALLOWANCE = 1000  # units of work, each about one node's histogram
+ALLOWANCE = 800  # units of work, each about one node's histogram
 SEARCH_ROWS, FALLBACK_ROWS = 10_000, 2000
 ROUNDING = 0.3  # of a leaf charge: what a rounder threshold may cost
 FALLBACK_FROM = 4  # leaf charges: what must be at stake for a fallback to be grown

@@ -13,8 +13,8 @@ from cwcf.problem.terms import Terms
 from cwcf.search.panels import candidate_panels
 from cwcf.search.population import Population
 from cwcf.search.protocols import best_protocol
-from cwcf.search.rounds import with_best_companions
 from cwcf.search.trial import Estimate, Trial
+from cwcf.search.tuning import tuned
 
 NOISE = 0.08  # of the cost of answering blind, over the root of the real rows
 SIMPLEST_FIRST = ("panel", "protocol", "lookahead")
@@ -79,7 +79,7 @@ class Selection:
         """Chooses among those `found` and the network; on `real` rows as well, if there are any."""
         assert self.trial
         if self.network and "lookahead" in self.allowed:
-            found = found | {"lookahead": with_best_companions(self.network, self.trial, terms)}
+            found = found | {"lookahead": tuned(self.network, self.trial, terms)}
         names = [name for name in SIMPLEST_FIRST if name in found and name in self.allowed]
         trial = self.trial if real is None else _pooled(self.trial, real)
         estimates = [trial.estimate(found[name], terms) for name in names]

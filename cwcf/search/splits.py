@@ -8,8 +8,8 @@ from cwcf.arrays import Array
 from cwcf.search.population import COARSE, Population
 
 LEAST_SYNERGY = 0.04  # of the entropy: what a pair must tell beyond its two halves
-MOST_CELLS = 60_000  # of the rows that one node's histogram is counted on
-FEWEST_ROWS, MOST_ROWS = 600, 2500
+MOST_CELLS = 150_000  # of the rows that one node's histogram is counted on
+FEWEST_ROWS, MOST_ROWS = 600, 4000
 FEW_CLASSES = 3  # with more, a large node counts one drawn label a row, not all probabilities
 PAIR_BINS, PAIR_FEATURES = 4, 100
 

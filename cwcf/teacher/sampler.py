@@ -71,7 +71,7 @@ class Sampler:
 
     @cached_property
     def _gaps(self) -> Array:
-        """For each number that falls in two clusters, the middle of the gap, which no row crosses."""
+        """For each number with two clusters, the middle of the gap, which no row crosses."""
         ordered, edge = np.sort(self.z[:, self.numeric], 0), len(self.z) // 20
         ordered = ordered[edge : len(ordered) - edge]
         steps, columns = np.diff(ordered, axis=0, prepend=ordered[:1]), np.arange(ordered.shape[1])

@@ -19,6 +19,7 @@ from cwcf.training.task import Task
 
 FEWEST_VALUES = 8  # a feature with fewer, among many more rows, is never bought
 POPULATION_ROWS, POPULATION_CELLS, TRIAL_ROWS = 24_000, 5_000_000, 5000
+DRAWS, SORTED_COLUMNS = 0, 100  # the seed of the population; the columns that rows are ordered by
 MOST_REAL_ROWS, HELD_OUT_SHARE = 100_000, 0.1
 
 
@@ -58,14 +59,21 @@ class Material:
     real: Trial | None  # validation rows that the user gave, where the trial is synthetic
 
 
-def prepare(task: Task, seed: int, effort: float = 1) -> Material:
+def prepare(task: Task, effort: float = 1) -> Material:
+    """It depends on the rows alone, not on their order or on a seed.
+
+    Many trees are nearly as good as the best, and other draws would pick another of them. People
+    who fit one table twice must get one protocol.
+    """
     values = (~np.isnan(task.train.x)).sum(0)
     scarce = values < min(FEWEST_VALUES, len(task.train) / 2)
-    task, random = replace(task, train=task.train.hiding(scarce)), np.random.default_rng([seed, 7])
+    train = task.train.hiding(scarce)
+    train = train[np.lexsort([train.weights, *train.x.T[:SORTED_COLUMNS], train.y])]
+    task, random = replace(task, train=train), np.random.default_rng(DRAWS)
     share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
     trial_rows = max(500, min(int(share * TRIAL_ROWS), most // 4))
     if is_taught(*task.train.x.shape):
-        source = source_for(task, seed, random)
+        source = source_for(task, DRAWS, random)
         rows = source.complete(max(2000, min(int(share * POPULATION_ROWS), most)), random)
         trial = source.with_holes(trial_rows, random)
         real = _as_trial(task.valid[:TRIAL_ROWS], task.classes) if len(task.valid) else None

@@ -1,5 +1,6 @@
 """Tasks of known optimum that a myopic or price-blind agent fails."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -29,10 +30,24 @@ def xor(random, rows):
 def test_xor_of_two_among_ten():
     terms = Terms.plain(np.full(10, 3), 200, 2)
     policy, test = solve(xor, terms)
-    assert cost(policy, terms, test) < 6 + 2
+    assert cost(policy, terms, test) < 6 + 0.5
     # No single feature tells more than sampling noise, so an exact myopic agent would never start.
     alone = ((test.x > 0) == test.y[:, None]).mean(0)
     assert np.abs(alone - 0.5).max() < 0.035
+
+
+def test_without_looking_ahead_it_does_not_find_the_xor(monkeypatch):
+    """Its last weights count here: early ones over-rate everything, and so stumble on the pair."""
+    later_is_better = itertools.count(0, -100)
+    monkeypatch.setattr(lookahead.Learner, "validate", lambda self: next(later_is_better))
+    terms = Terms.plain(np.full(10, 15), 200, 2)
+    task, test = task_of(xor, terms)
+    ahead, myopic = (
+        cost(lookahead.fit(task, lookahead.Settings(0.3, onward=onward), Run()), terms, test)
+        for onward in (True, False)
+    )
+    assert ahead < 30 + 2
+    assert myopic > 90  # answering blind costs 100
 
 
 def test_a_cheap_feature_tells_which_dear_one_matters():
@@ -105,7 +120,7 @@ def test_probabilities_are_calibrated_where_it_stops(twins):
     assert outcome.proba.max(1).mean() == pytest.approx(0.9, abs=0.04)
 
 
-def test_dozens_of_cheap_useless_flags_are_mostly_left_alone():
+def test_dozens_of_cheap_useless_flags_are_left_alone():
     def make(random, rows):
         x, bits = signs(random, rows, 2)
         flags = random.random((rows, 38)) < 0.03
@@ -113,5 +128,4 @@ def test_dozens_of_cheap_useless_flags_are_mostly_left_alone():
 
     terms = Terms.plain(np.full(40, 0.4), 200, 2)
     policy, test = solve(make, terms, effort=0.2)
-    # The optimum buys 1. By seed and processor this fit buys 3 to 9; one-step targets buy 25 to 40.
-    assert replay(policy, terms, test.x).bought.sum(1).mean() < 15
+    assert replay(policy, terms, test.x).bought.sum(1).mean() <= 2  # the optimum buys one

@@ -1,12 +1,20 @@
 """Lookahead's returns and centred inputs, against hand calculations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from cwcf.agents.lookahead import Learner, recipe_for
 from cwcf.agents.lookahead.centring import CentredExpansion
 from cwcf.agents.lookahead.lambda_returns import Move, lambda_returns
+from cwcf.methods.own import LookaheadSettings
 from cwcf.networks.masked_network import Expansion, MaskedNetwork
+from cwcf.problem.ledger import Ledger
+from cwcf.problem.terms import Terms
+from cwcf.training.task import Run
+from toys import signs, task_of
 
 
 def move(episodes, risk, gain, as_planned):
@@ -46,3 +54,29 @@ def test_centres_fold_into_the_weights_without_changing_an_output():
     before = network(expand(z), known)
     expand.fold_into(network)
     torch.testing.assert_close(network(Expansion(categories, 4)(z), known), before)
+
+
+@pytest.mark.parametrize("features", [6, 120])
+def test_numpy_computes_the_worths_that_torch_was_trained_to_give(features):
+    random = np.random.default_rng(0)
+    members = (np.arange(features) < 3)[:, None] * 1.0
+    terms = Terms.plain(random.uniform(1, 5, features), 200, 2, budget=40)
+    terms = replace(terms, members=members, fees=np.array([4.0]))
+    task, test = task_of(lambda random, rows: second_of(random, rows, features), terms, rows=300)
+    learner = Learner(task, recipe_for(task, LookaheadSettings(0.01)), None, Run())
+    learner.advance(0)
+    policy, known = learner.policy(), random.random((50, features)) < 2 / features
+    state = replace(Ledger(terms, np.where(known, test.x[:50], np.nan)).state, bought=known)
+    legal = state.for_sale(terms)
+    z = torch.tensor(policy.scaler(state.values), dtype=torch.float32).nan_to_num()
+    masks = map(torch.tensor, (known, known, legal))
+    with torch.no_grad():
+        plan = learner.network(learner.network.expand(z), *masks, learner.usual[[0] * 50])
+    expected = plan.worth.numpy() * terms.at_stake(policy.prior)
+    assert expected[legal].std() > 1
+    assert policy.worth(state, terms)[legal] == pytest.approx(expected[legal], abs=0.01)
+
+
+def second_of(random, rows, features):
+    x, bits = signs(random, rows, features)
+    return x, bits[:, 1]

@@ -2,35 +2,57 @@ import numpy as np
 import pytest
 import torch
 
-from cwcf.agents.lookahead.gaussian_classifier import classes_are_gaussian
-from cwcf.agents.lookahead.synthetic_rows import PooledRowSampler, RowSampler
+from cwcf.agents.lookahead.synthetic_rows import RowSampler
 from cwcf.data.rows import Rows
+from cwcf.problem.terms import Terms
+from cwcf.teacher.source import prepare, source_for
+from cwcf.training.task import Task
 
 
-def test_bells_are_told_from_a_ring_and_from_xor():
+def task_of(x, y, categories):
+    terms = Terms.plain(np.ones(x.shape[1]), 100, y.max() + 1)
+    return Task(Rows(x, y), Rows(x[:0], y[:0]), terms, np.array(categories))
+
+
+def test_the_population_keeps_each_class_share_and_mean_and_the_correlation():
     random = np.random.default_rng(0)
-    x, y = random.normal(size=(300, 4)), random.integers(2, size=300)
-    assert classes_are_gaussian(x + 0.7 * y[:, None], y)
-    assert not classes_are_gaussian(x, (np.hypot(x[:, 0], x[:, 1]) > 1.2).astype(int))
-    assert not classes_are_gaussian(x, (x[:, 0] * x[:, 1] > 0).astype(int))
+    y = (random.random(1000) < 0.2).astype(int)
+    x = random.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 1000) + np.outer(y, [2, 0])
+    rows = source_for(task_of(x, y, [0, 0]), 0, random).complete(20_000, random)
+    assert rows.mass.sum(0) == pytest.approx([1 - y.mean(), y.mean()])
+    for label, weights in enumerate(rows.mass.T):
+        mean, spread = np.average(rows.x, 0, weights), np.cov(rows.x.T, aweights=weights)
+        assert mean == pytest.approx(x[y == label].mean(0), abs=0.1)
+        assert spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1]) == pytest.approx(0.8, abs=0.08)
 
 
-def test_pooled_rows_keep_each_class_mean_and_the_correlation():
-    random = np.random.default_rng(0)
-    y = random.integers(2, size=400)
-    x = random.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 400) + np.outer(y, [2, 0])
-    torch.manual_seed(0)
-    z, _, labels = PooledRowSampler(Rows(x, y), np.zeros(2, int), torch.ones(2))(20_000, 1.0)
-    for label in (0, 1):
-        made, real = z[labels == label].numpy(), x[y == label]
-        assert made.mean(0) == pytest.approx(real.mean(0), abs=0.05)
-        assert np.corrcoef(made.T)[0, 1] == pytest.approx(0.8, abs=0.06)
+def test_the_teachers_probabilities_are_near_the_true_ones():
+    random = np.random.default_rng(1)
+    x, level = random.normal(size=(2000, 2)), random.integers(3, size=2000)
+
+    def truth(x):
+        return 1 / (1 + np.exp(3 - 1.5 * x[:, 0] - 2 * (x[:, 2] == 1)))
+
+    x = np.column_stack([x, level])
+    y = (random.random(2000) < truth(x)).astype(int)
+    rows = source_for(task_of(x, y, [0, 0, 3]), 0, random).complete(5000, random)
+    shares = rows.mass.sum(1)
+    assert shares @ abs(rows.mass[:, 1] / shares - truth(rows.x)) < 0.03
+
+
+def test_the_order_of_the_rows_does_not_change_the_population():
+    random = np.random.default_rng(2)
+    x, order = random.normal(size=(80, 3)), random.permutation(80)
+    y = (x[:, 0] > 0).astype(int)
+    first, second = (prepare(task_of(x[at], y[at], [0] * 3), 0.01) for at in (slice(None), order))
+    assert np.array_equal(first.trial.x, second.trial.x)
+    assert np.array_equal(first.trial.mass, second.trial.mass)
 
 
 def test_categories_are_swapped_only_between_like_rows():
     level = np.arange(300) % 3
     x = np.column_stack([level, level, level]).astype(float)
     torch.manual_seed(0)
-    z, _, _ = RowSampler(Rows(x, np.zeros(300, int)), np.full(3, 3), torch.ones(3))(1000, 1.0)
+    z, _, _ = RowSampler(Rows(x, np.zeros(300, int)), np.full(3, 3), 1, torch.ones(3))(1000, 1.0)
     assert (z == z[:, :1]).all()
     assert set(z[:, 0].tolist()) == {0, 1, 2}

@@ -110,7 +110,7 @@ def trained(
 
 def fit(task: Task, settings: Settings, run: Run) -> Selection:
     with threadpool_limits(1):
-        material = prepare(task, run.seed, settings.effort)
+        material = prepare(task, settings.effort)
         network = trained(material, settings, run)
         # The population is kept so that `cwcf export` can say what a protocol would cost.
         selection = Selection(["lookahead"], material.population, material.trial, network=network)
