@@ -52,9 +52,12 @@ class CostAwareClassifier(TableClassifier):
         Columns of numeric codes, by name, position or mask. Text columns need no naming.
     effort : number, default 1
         Scales the training.
-    method : str, default "lookahead"
-        Or any agent of the pipeline, at its `quick` size.
+    method : str, default "auto"
+        "auto" chooses among "panel", "protocol" and "lookahead". Or name one of them, or any other
+        agent of the pipeline, at its `quick` size.
     random_state : int, RandomState or None, default 0
+        Seeds the networks, and which rows a promise holds back. A panel or a protocol depends on
+        the rows alone.
     device : "cpu" or "cuda", default "cpu"
         Where it trains.
     wait_cost : number, default 0
