@@ -47,6 +47,17 @@ def step_at(pattern, wildcards):
     return PLAN.steps[str(PLAN.folder / pattern.format(**wildcards))]
 
 
+def as_inputs(paths, step):
+    """Dates mean nothing to a finished step: an input that changed has another name."""
+    # An unfinished one must not have ancient inputs. If one is being written as Snakemake plans
+    # again after a checkpoint, it drops all the jobs that follow, and reports success.
+    return [ancient(path) for path in paths] if step.is_done else paths
+
+
+def fetched_files(wildcards):
+    return as_inputs([f"{FOLDER}/{FILES.format(**wildcards)}"], step_at(DATASET, wildcards))
+
+
 def inputs_of(pattern):
     def inputs(wildcards):
         step = step_at(pattern, wildcards)
@@ -54,8 +65,7 @@ def inputs_of(pattern):
         lost = not all(each.is_done for each in step.inputs.values())
         if step.is_done and lost and not internals.is_forced(workflow):
             return []
-        # Dates mean nothing here: an input that changed has another name.
-        return [ancient(each.output) for each in step.inputs.values()]
+        return as_inputs([each.output for each in step.inputs.values()], step)
 
     return inputs
 

@@ -52,7 +52,7 @@ checkpoint try_fetch:
 rule parse:
     """A built-in dataset as arrays."""
     input:
-        ancient(f"{FOLDER}/{FILES}"),
+        fetched_files,
     output:
         f"{FOLDER}/{DATASET}",
     log:

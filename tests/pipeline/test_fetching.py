@@ -29,6 +29,11 @@ def test_a_failed_download_is_listed_and_tried_again_by_the_next_run(tmp_path):
     del workflow.environment["CWCF_OFFLINE"]
     workflow.environment |= {"CWCF_CACHE": str(tmp_path / "cache"), "no_proxy": "127.0.0.1"}
 
+    # Wine's file is then written, and its job not yet over, as Snakemake plans again after toy's.
+    for script, seconds in [("try_fetch", 1), ("fetch", 4)]:
+        with (tmp_path / "workflow_scripts" / f"{script}.py").open("a") as file:
+            file.write(f"import atexit, time\natexit.register(time.sleep, {seconds})\n")
+
     def reported():
         return set(pd.read_csv(workflow.results / "runs.csv")["dataset"])
 
