@@ -36,17 +36,17 @@ def fixed_tests(name: str, ordered: Array) -> None:
     )
 
 
-def lookahead() -> None:
+def default() -> None:
     prices = PriceList(TERMS.prices, TERMS.members, TERMS.fees).as_table(DATASET.features)
     answers, spent = np.zeros((2, len(Y)))
     for train, test in FOLDS:
         model = cwcf.CostAwareClassifier(prices, heart.ERROR_COST, categorical=list(DATASET.levels))
         out = model.fit(X.iloc[train], Y[train]).acquire(X.iloc[test])
         answers[test], spent[test] = out.label, out.spent
-    show("lookahead", answers, spent)
+    show("auto", answers, spent)
 
 
 if __name__ == "__main__":
     fixed_tests("every test", np.ones(X.shape[1], bool))
     fixed_tests("the four tests at a dollar", TERMS.quote(np.zeros(X.shape[1], bool)) == 1)
-    lookahead()
+    default()

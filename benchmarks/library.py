@@ -1,48 +1,29 @@
-"""The library's speed: one ask, a million rows, and a fit on larger tables."""
+"""How a fit's time and memory grow with the table. Each fit has a process of its own."""
 
+import multiprocessing
 import resource
 from functools import partial
 
-import numpy as np
 from sklearn.datasets import make_classification
 
 import cwcf
 from shared import seconds
 
+SHAPES = [(300, 10), (3000, 10), (30_000, 10), (300, 100)]
 
-def table(rows: int, features: int) -> tuple[np.ndarray, np.ndarray]:
-    return make_classification(
+
+def measured(method: str, rows: int, features: int) -> tuple[float, float]:
+    """CPU seconds, and the peak of the whole process in MB."""
+    x, y = make_classification(
         rows, features, n_informative=6, n_classes=4, class_sep=2, random_state=0
     )
-
-
-def asking(model: cwcf.CostAwareClassifier, x: np.ndarray) -> None:
-    times = []
-    for row in x:
-        case = model.new_case()
-        while True:
-            times.append(seconds(case.ask))
-            if (name := case.ask()) is None:
-                break
-            case.tell(name, row[name])
-    print(f"One ask on 16 features: {1000 * np.mean(times):.2f} ms")
+    took = seconds(partial(cwcf.CostAwareClassifier(method=method).fit, x, y))
+    return took, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 if __name__ == "__main__":
-    x, y = table(1_000_000, 16)
-    model = cwcf.CostAwareClassifier(effort=0.15).fit(x[:5000], y[:5000])
-    asking(model, x[:200])
-    tenth, whole = (seconds(partial(model.acquire, x[:rows])) for rows in (100_000, 1_000_000))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(
-        f"acquire on a million rows: {whole:.0f} s, {whole / tenth:.1f} times a tenth of them; peak"
-        f" {peak:.2f} GB"
-    )
-    fit = cwcf.CostAwareClassifier(effort=0.3).fit
-    base, longer, wider = (
-        seconds(partial(fit, *table(*shape))) for shape in [(500, 10), (5000, 10), (500, 100)]
-    )
-    print(
-        f"fit: {base:.1f} s; ten times the rows {longer / base:.1f} times that, the features"
-        f" {wider / base:.1f}"
-    )
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for method in ("protocol", "auto"):
+            for shape in SHAPES:
+                took, peak = pool.apply(measured, (method, *shape))
+                print(f"{method}, {shape[0]} x {shape[1]}: {took:.1f} s, {peak:.0f} MB", flush=True)

@@ -9,11 +9,12 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from cwcf.api.goals import BUDGET_TO_MISTAKE
 from scipy.stats import sem
 
 from cwcf.data.rows import Rows
 from cwcf.methods import methods
+from cwcf.model.goal import BUDGET_TO_MISTAKE
+from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
@@ -42,7 +43,8 @@ def prices() -> None:
         terms = replace(task.terms, prices=task.terms.prices * factor)
         refit = fit("lookahead", task, terms, effort=EFFORT)
         kept, fresh = (
-            replay(each, terms, test.x).total_costs(test.y, terms) for each in (general, refit)
+            replay(each, terms, test.x).total_costs(test.y, terms)
+            for each in (adapted(general, terms), refit)
         )
         print(
             f"{name}: {kept.mean():.2f} with no refit, {fresh.mean():.2f} with one; the"
@@ -60,7 +62,7 @@ def rare() -> None:
     test = test.at_most(30_000, 2)  # with every rare row, weighted back
     terms = replace(task.terms, error_costs=np.array([[0.0, 200], [10_000, 0]]))
     for method, settings in [
-        ("lookahead", {"effort": 0.1}),
+        ("auto", {"effort": 0.1}),
         ("greedy_subset", {}),
         ("all_features", {}),
     ]:
@@ -84,9 +86,11 @@ def pixels(budget: int) -> None:
     task, test = load("mnist", poster_split=True)
     terms = Terms.plain(np.ones(784), BUDGET_TO_MISTAKE * budget, 10, budget)
     start = time.process_time()
-    policy = fit("lookahead", task, terms, effort=EFFORT)
+    policy = fit("auto", task, terms, effort=EFFORT)
     minutes, accuracy = (time.process_time() - start) / 60, score(policy, terms, test, "accuracy")
-    print(f"{budget} pixels: accuracy {accuracy:.4f} after {minutes:.1f} core-minutes")
+    print(
+        f"{budget} pixels: {policy.name} is {accuracy:.2%} right after {minutes:.1f} core-minutes"
+    )
 
 
 if __name__ == "__main__":
