@@ -9,8 +9,9 @@ from cwcf.model.model import Model
 
 def json_label(label: Any) -> Any:
     """A class or an answer as it is if JSON has its type, and else as text."""
-    finite = isinstance(label, float) and math.isfinite(label)
-    return label if finite or isinstance(label, str | int) else as_text(label)
+    if isinstance(label, float) and math.isfinite(label):
+        return int(label) if label.is_integer() else label  # as a key, "1.0" would not match 1
+    return label if isinstance(label, str | int) else as_text(label)
 
 
 def feature_names(model: Model) -> list[str]:

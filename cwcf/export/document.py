@@ -19,9 +19,9 @@ def exportable_policy(model: Model) -> Protocol | Panel:
     if isinstance(model.acting_policy, Protocol | Panel):
         return model.acting_policy
     raise InputError(
-        f"A {model.method} model is no flowchart, so it cannot be exported; `cwcf serve` can serve"
-        " it. For one that can be, run the same `cwcf fit` with --method protocol (in Python,"
-        f" method='protocol'). {_cost_of_a_protocol(model)}"
+        f"Only a protocol or a panel can be exported, and this model's method is {model.method}."
+        " `cwcf serve` takes any model. For a protocol, run the same `cwcf fit` with"
+        f" --method protocol (in Python, method='protocol'). {_cost_of_a_protocol(model)}"
     )
 
 
@@ -33,7 +33,7 @@ def _cost_of_a_protocol(model: Model) -> str:
         estimate = selection.trial.estimate
         costs = {name: estimate(each, model.terms).total_cost for name, each in policies.items()}
     if costs.get("protocol") is None or costs.get(model.method) is None:
-        return "This file holds no estimate of what that would cost; that fit ends by giving one."
+        return "This file holds no estimate of what that would cost, but the new fit will give one."
     return (
         f"A protocol's total cost is estimated at {costs['protocol']:.4g} a case, against"
         f" {costs[model.method]:.4g} for this model."

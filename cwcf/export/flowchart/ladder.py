@@ -10,7 +10,8 @@ from cwcf.export.flowchart.shapes import Arrow, Shape
 
 PAD_X, PAD_Y, BETWEEN_ENDS = 6.0, 2.2, 2.5
 TRUNK, INDENT = 9.0, 22.0  # from a step's left edge: its trunk, and the steps that branch off it
-STEPS_END, ENDS_START = 0.39, 0.63  # as shares of the width
+# Where the steps end and their ends start, as shares of the width.
+TREE_COLUMNS, SCORECARD_COLUMNS = (0.39, 0.63), (0.28, 0.55)
 
 
 class Ladder:
@@ -19,10 +20,10 @@ class Ladder:
     Each method that draws returns the y below what it has drawn.
     """
 
-    def __init__(self, ruler: Ruler, left: float, right: float, air: float) -> None:
+    def __init__(self, ruler: Ruler, start: Box, left: float, right: float, air: float) -> None:
         self.ruler, self.left, self.right, self.air = ruler, left, right, air
-        self.steps_end = left + STEPS_END * (right - left)
-        self.ends_start = left + ENDS_START * (right - left)
+        columns = SCORECARD_COLUMNS if start.gives_points else TREE_COLUMNS
+        self.steps_end, self.ends_start = (left + each * (right - left) for each in columns)
         self.shapes: list[Shape] = []
 
     def tree(self, box: Box, x: float, top: float) -> float:

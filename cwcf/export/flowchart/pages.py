@@ -99,7 +99,7 @@ class Pager:
         for box, heading in parts:
             page.parts[box] = page.bottom = page.bottom + GAP
             self._write(page, heading)
-            ladder = Ladder(self.ruler, MARGIN / scale, (page.size[0] - MARGIN) / scale, air)
+            ladder = Ladder(self.ruler, box, MARGIN / scale, (page.size[0] - MARGIN) / scale, air)
             page.bottom = ladder.tree(box, ladder.left, page.bottom + (3 if heading else 0))
             page.shapes += ladder.shapes
         return self._finish(page)

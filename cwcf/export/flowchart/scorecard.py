@@ -18,8 +18,8 @@ def scorecard_boxes(model: Model, card: Scorecard) -> Box:
         for result, points in card.bands(place, model.wording):
             each_class = (f"{name} {own:+d}" for name, own in zip(classes, points, strict=True))
             words = result_words(model, card.features[place], result)
-            text = f"{points[1]:+d}" if len(classes) == 2 else ", ".join(each_class)
-            branches.append(Branch(words, Box([Line(text, True)], kind="points")))
+            text = f"{points[1]:+d}" if len(classes) == 2 else "; ".join(each_class)
+            branches.append(Branch(words, Box([Line(text, len(classes) <= 3)], kind="points")))
         none = Box([Line("no points")], kind="points")
         branches += [Branch(CANNOT_BE_HAD, none, unavailable=True), Branch("", box)]
         box = Box([Line(f"Points for {model.wording.name(card.features[place])}", True)], branches)

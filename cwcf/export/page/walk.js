@@ -17,7 +17,9 @@ function showStanding(model, step) {
 
 function headingOf(step, features) {
   if (step.label !== null) {
-    const chance = Object.hasOwn(step.proba, step.label) ? `Estimated to be right in ${percent(step.proba[step.label])} of such cases. ` : "";
+    // An answer such as "refer" has no chance, and the estimate does not cover values far out of range.
+    const hasChance = Object.hasOwn(step.proba, step.label) && !step.warnings.length;
+    const chance = hasChance ? `Estimated to be right in ${percent(step.proba[step.label])} of such cases. ` : "";
     return [["Answer: ", isolated(step.label)], `${chance}No further test is called for.`];
   }
   if (!step.next.length) return [["Waiting for results"], "Enter them as they come, or save the case and open it later."];
