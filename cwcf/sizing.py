@@ -14,3 +14,11 @@ def usual_cycles(rows: int, features: int) -> float:
     if features > WIDE:  # prototypes rank the features, which leaves less to learn
         return min(30, length / 2)
     return length * min(4, max(0.2, features / 16)) ** 0.5
+
+
+def share_as_candidate(rows: int, features: int) -> float:
+    """The share of its usual training that lookahead gets under `auto`.
+
+    On a few thousand rows the rest would take minutes, and mostly copy the teacher's errors.
+    """
+    return min(1, max(20, rows / 85) / usual_cycles(rows, features))

@@ -13,6 +13,7 @@ from cwcf.methods.own import AutoSettings, LookaheadSettings
 from cwcf.policies.lookahead import LookaheadPolicy
 from cwcf.search.selection import SIMPLEST_FIRST, Selection
 from cwcf.search.tuning import tuned
+from cwcf.sizing import share_as_candidate
 from cwcf.teacher.source import Material, prepare
 from cwcf.training.task import Run, Task
 
@@ -60,7 +61,8 @@ def _with_network(
 
     from cwcf.agents import lookahead  # torch takes seconds to import
 
-    own = LookaheadSettings(effort=settings.effort, varied=settings.varied)
+    effort = settings.effort * share_as_candidate(*material.task.train.x.shape)
+    own = LookaheadSettings(effort=effort, varied=settings.varied)
     looks: list[float] = []
 
     def watch(done: float, policy: Callable[[], LookaheadPolicy]) -> None:
