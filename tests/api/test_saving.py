@@ -36,6 +36,19 @@ def test_a_wide_format_1_model_gives_the_same_answers():
     np.testing.assert_allclose(out.proba, expected["proba"], atol=1e-6)
 
 
+@pytest.mark.parametrize("method", ["panel", "protocol", "lookahead"])
+def test_format_2_always_loads_and_gives_the_same_answers(method):
+    """These files must never be made again either."""
+    expected = json.loads((FIXTURES / "format_2_answers.json").read_text("utf-8"))[method]
+    model = cwcf.Model.load(FIXTURES / f"format_2_{method}.cwcf")
+    out = model.acquire(rows := pd.read_csv(FIXTURES / "format_2_rows.csv"))
+    np.testing.assert_allclose(out.proba, expected.pop("proba"), atol=1e-6)
+    assert {key: list(getattr(out, key)) for key in expected} == expected
+    if method == "protocol":  # the one that is not frozen
+        with pytest.warns(cwcf.CwcfWarning, match="no longer holds"):
+            assert 0 < model.with_terms(budget=10).acquire(rows).spent.max() <= 10
+
+
 @pytest.mark.parametrize("name", ["cost_aware", "missing_value"])
 def test_format_1_is_saved_again_as_format_2_with_nothing_lost(tmp_path, name):
     rows, old = pd.read_csv(FIXTURES / "format_1_rows.csv"), FIXTURES / f"format_1_{name}.cwcf"
