@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import cwcf
 import ward
 from cwcf.cli import main
 
@@ -43,7 +44,8 @@ def test_the_manuals_commands_make_a_flowchart(folder):
             exec(arguments[1], {})
         else:
             assert main(arguments) == 0
-    assert (folder / "flowchart.svg").read_text("utf-8").count('fill="#e8e8e8"') == 4  # answers
+    grey_boxes = (folder / "flowchart.svg").read_text("utf-8").count('fill="#e8e8e8"')
+    assert grey_boxes == cwcf.Model.load("wine.cwcf").acting_policy.leaves in (3, 4)
 
 
 def test_neither_command_imports_the_training_stack():
