@@ -14,6 +14,7 @@ import time
 from contextlib import redirect_stdout, suppress
 from io import StringIO
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -31,14 +32,19 @@ TASK, TEST = task_of(second_of_three, Terms.plain([8, 8, 8], 100, 2), rows=400)
 HOLES = np.random.default_rng(0).random(TASK.train.x.shape) < 0.2
 MISSING_TASK = MissingTask(TASK.train, HOLES, TASK.valid, 2, TASK.categories)
 TOLERANCE = 9  # one needless purchase; a fit that learned nothing costs 40 more
+GUESSING = 40  # from here up a fit has learned nothing, and agreeing with it shows nothing
 
 
 class Interrupted(Exception):
     pass
 
 
+# On so plain a task auto would not train its network, which is its only use of a GPU.
+@patch("cwcf.search.trial.Trial.lower_bound", lambda *_: -np.inf)
+@patch("cwcf.agents.auto.STILL_TO_GAIN", np.inf)
 def cost_and_seconds(method, run):
     sizes, started = enough_to_learn(method.name), time.perf_counter()
+    sizes |= {"effort": 1} if method.is_agent else {}
     settings = {key: sizes[key] for key in sizes.keys() & method.defaults}
     fitted = method.fit(TASK if method.is_agent else MISSING_TASK, settings, run)
     seconds = time.perf_counter() - started
@@ -72,7 +78,8 @@ def check_method(method, device):
     except Exception as error:
         print(f"{method.name:26}FAILED: {type(error).__name__}: {error}", flush=True)
         return False
-    passed = all(abs(cost - on_cpu) <= TOLERANCE for cost in (on_device, resumed))
+    agree = all(abs(cost - on_cpu) <= TOLERANCE for cost in (on_device, resumed))
+    passed = agree and on_cpu < GUESSING
     figures = "".join(
         f"{each:10.2f}" for each in (on_cpu, on_device, resumed, cpu_seconds, seconds)
     )

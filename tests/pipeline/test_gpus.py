@@ -130,6 +130,16 @@ def test_the_gpu_check_fails_a_worse_fit_and_one_that_does_not_resume(monkeypatc
     assert not check_gpu.check_method(method, "cuda")
 
 
+def test_the_gpu_check_resumes_autos_network():
+    assert check_gpu.resumed_cost(methods()["auto"], "cpu") == 8
+
+
+def test_the_gpu_check_fails_fits_that_agree_in_learning_nothing(monkeypatch):
+    monkeypatch.setattr(check_gpu, "cost_and_seconds", lambda *_: (50, 1))
+    monkeypatch.setattr(check_gpu, "resumed_cost", lambda *_: 50)
+    assert not check_gpu.check_method(methods()["dqn"], "cuda")
+
+
 @pytest.mark.parametrize("estimator", [cwcf.CostAwareClassifier, cwcf.MissingValueClassifier])
 def test_an_estimator_says_why_a_listed_gpu_is_unusable(broken_cuda, monkeypatch, estimator):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
