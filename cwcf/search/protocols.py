@@ -14,12 +14,15 @@ from cwcf.search.population import Population
 from cwcf.search.refinement import cut_to, move_thresholds, settle, trim_orders
 from cwcf.search.rollouts import searched
 from cwcf.search.shopping import Basket
+from cwcf.search.small_trees import small_tree
 from cwcf.search.tree import Node
 
 LEAF_CHARGE = 2.5e-4  # of the cost of answering blind: what a leaf must save to be kept
 ALLOWANCE = 800  # units of work, each about one node's histogram
 SEARCH_ROWS, FALLBACK_ROWS = 10_000, 2000
+FEW_LEAVES, BEAM_ROWS = 12, 4000  # up to which a beam search is tried too, and on what
 ROUNDING = 0.3  # of a leaf charge: what a rounder threshold may cost
+CAPPED_ROUNDING = 4  # the same under max_leaves, where thresholds are few and are read
 FALLBACK_FROM = 4  # leaf charges: what must be at stake for a fallback to be grown
 
 
@@ -72,7 +75,13 @@ def _small(grower: Grower, root: Place, large: Node, max_leaves: int, allowance:
     for share in (0.1, 0.3, 0.8):
         if share * place.charge > root.charge:
             trees.append(_grown(grower, replace(root, charge=share * place.charge), allowance / 4))
+    if max_leaves <= FEW_LEAVES and allowance >= ALLOWANCE / 10:
+        trees.append(small_tree(grower, root.sample(BEAM_ROWS), max_leaves))
     for tree in trees:
         cut_to(grower, tree, root.rows, max_leaves)
         _polished(grower, tree, root)
-    return min(trees, key=lambda tree: tree.cost)
+    tree = min(trees, key=lambda tree: tree.cost)
+    move_thresholds(grower, tree, root.rows, CAPPED_ROUNDING * root.charge)
+    settle(grower, tree, root)
+    trim_orders(tree, {needed for _, needed, _ in grower.terms.requires})
+    return tree

@@ -37,7 +37,7 @@ def _improved(grower: Grower, place: Place, given: Node, allowance: float) -> No
         return allowance - (grower.finder.work - start)
 
     found = [_best_round(grower, place, given, leaf)]
-    for number, test in enumerate(_alternatives(grower, place, given, leaf)):
+    for number, test in enumerate(alternatives(grower, place, given, leaf)):
         if number and left() < (1 - SPENT_HERE) * allowance:
             break
         for own in [place, replace(place, companions=())][: 1 + bool(place.companions)]:
@@ -66,7 +66,7 @@ def _improved(grower: Grower, place: Place, given: Node, allowance: float) -> No
     return best
 
 
-def _alternatives(grower: Grower, place: Place, given: Node, leaf: Node) -> Iterator[Test]:
+def alternatives(grower: Grower, place: Place, given: Node, leaf: Node) -> Iterator[Test]:
     """Tests to try at a node, the most promising first."""
     open_ = np.flatnonzero(grower.could_pay(place, leaf))
     if not len(open_):

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
 
 import cwcf
 from cwcf.methods import methods
@@ -164,6 +165,17 @@ def test_max_leaves_caps_a_protocol_whose_every_test_has_a_fallback(most):
     assert most / 2 < protocol.leaves <= most
     assert protocol.children[protocol.feature != LEAF, UNAVAILABLE].all()
     assert model.with_terms(error_cost=3000).model_.acting_policy.leaves <= most
+
+
+def test_a_fourth_leaf_is_put_to_use_on_wine():
+    """Cutting large trees down gives the same three leaves for both caps."""
+    X, y = load_wine(return_X_y=True)
+    three, four = (
+        cwcf.CostAwareClassifier(3, 200, method="protocol", max_leaves=most).fit(X, y).candidates_
+        for most in (3, 4)
+    )
+    assert four["size"].item() == 4
+    assert four["total_cost"].item() < three["total_cost"].item() - 3
 
 
 def test_a_scorecard_worked_by_hand_gives_the_models_answers():
