@@ -47,7 +47,7 @@ def own_table(results: Results) -> Table:
         title = results.title(dataset) + " (total cost)" * (metric == "total_cost")
         rows.append([title, *cells, choices(results, dataset)])
     caption = (
-        f"{parts.INTERVALS}, on the seeds that the four share. A higher return is better, and a"
+        f"{parts.INTERVALS}, on the seeds that they share. A higher return is better, and a"
         " lower total cost. The last column counts seeds."
     )
     header = ["dataset", *OWN, "auto chose"]
@@ -105,7 +105,7 @@ def ablations_table(results: Results) -> Table:
     table = leads_table(results, "lookahead_ablation", title, "costly", "lookahead", ablations)
     explained = (
         "Myopic values one purchase at a time; no alternation keeps the predictor on random masks;"
-        " no blur trains on the real rows alone."
+        " no blur adds no noise to the training rows."
     )
     return replace(table, caption=f"{table.caption} {explained}")
 
@@ -178,6 +178,7 @@ def section(results: Results) -> parts.Section:
         each for each in results.methods_of("costly") if not each.startswith((ABLATION, "dqn_"))
     ]
     rivals = ["protocol", "lookahead", "greedy_subset", "budget_prune", "all_features"]
+    compared = datasets_with(results, "tradeoff", ["auto", "panel"])  # the next figure has the rest
     items: list[Table | Figure] = [
         parts.estimates_figure(
             results, "lookahead_returns", "Every agent, side by side", "costly", leading
@@ -189,7 +190,7 @@ def section(results: Results) -> parts.Section:
             results,
             "own_curves",
             "Our four agents' curves, each from one fit",
-            {each: [*OWN, "all_features"] for each in datasets_with(results, "tradeoff", OWN)},
+            {each: [*OWN, "all_features"] for each in compared},
         ),
         poster.tradeoff_figure(
             results, "lookahead_curves", "Protocol and lookahead beside their rivals", rivals
