@@ -24,13 +24,15 @@ from cwcf.training.task import Run, Task
 
 SMALL, LARGE = 2000, 30_000  # training rows
 VALIDATED_CELLS = 32_000  # of validation rows for each cycle, or validation would outlast training
+FEWEST_CYCLES = 5  # that even a tiny table needs; only an effort under a third gets fewer
 DOUBT = 80  # with this many training rows, half of a purchase's apparent worth is believed
 POOL_ROWS_A_CYCLE, POOL_CELLS = 2500, 8_000_000
 ENOUGH_VALIDATION_ROWS = 500  # fewer real ones rank checkpoints worse than synthetic ones do
 
 
 def cycles_for(task: Task, settings: Settings) -> int:
-    return max(2, round(settings.effort * usual_cycles(*task.train.x.shape)))
+    least = FEWEST_CYCLES * min(1, 3 * settings.effort)
+    return max(2, round(max(least, settings.effort * usual_cycles(*task.train.x.shape))))
 
 
 def recipe_for(task: Task, settings: Settings) -> Recipe:
