@@ -7,9 +7,9 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
-from sklearn.preprocessing import QuantileTransformer
 
 from everyday_tables import Problem
 
@@ -87,6 +87,13 @@ def boosting(problem: Problem) -> Result:
     return fit(np.arange(len(y)), *setting)(x_test, rounds)
 
 
+def _normal_scores(column: np.ndarray, training_rows: int) -> np.ndarray:
+    """By mid-ranks among the training values, so that many ties make no outlier. A hole is 0."""
+    seen = np.sort(column[:training_rows][~np.isnan(column[:training_rows])])
+    ranks = (seen.searchsorted(column) + seen.searchsorted(column, "right") + 1) / 2
+    return np.where(np.isnan(column), 0, norm.ppf(ranks / (len(seen) + 1)))
+
+
 def fixed_panel(problem: Problem) -> Result:
     """Forward selection by discriminant analysis; then logistic regression or boosting.
 
@@ -94,8 +101,7 @@ def fixed_panel(problem: Problem) -> Result:
     """
     (x, x_test, categories), y, prices = coded(problem), problem.y, problem.prices
     both, weights = np.vstack([x, x_test]), _weights(problem)
-    scores = QuantileTransformer(n_quantiles=min(len(x), 500), output_distribution="normal").fit(x)
-    blocks = [each[:, None].clip(-3, 3) for each in np.nan_to_num(scores.transform(both)).T]
+    blocks = [_normal_scores(column, len(y))[:, None] for column in both.T]
     for place in categories:
         blocks[place] = 1.0 * (both[:, [place]] == np.unique(x[:, place]))
     folds = list(StratifiedKFold(4, shuffle=True, random_state=0).split(x, y))

@@ -60,12 +60,14 @@ def test_predict_equals_the_library_and_is_safe_in_a_spreadsheet(cli, files):
 
 def test_next_equals_a_live_case(cli, files):
     (files[0] / "open.csv").write_text(
-        "patient,age,pain,scan\na,,,\nb,52,mid,unavailable\nc,70,high,6.5\n"
+        "patient,age,pain,scan,iron,sugar\na,,,,,\nb,52,mid,unavailable,,\nc,70,high,6.5,2,2\n"
     )
     out = pd.read_csv(io.StringIO(cli("next m.cwcf open.csv").out), keep_default_na=False)
-    second = cwcf.load("m.cwcf").new_case(bought={"age": 52, "pain": "mid"}, unavailable=["scan"])
-    assert [each.split(";")[0] for each in out["next"]] == ["age", second.ask(), ""]
-    assert (out["label"].tolist(), out["spent"].tolist()) == (["", "", f"'{FORMULA}"], [0, 2, 32])
+    model = cwcf.load("m.cwcf")
+    second = model.new_case(bought={"age": 52, "pain": "mid"}, unavailable=["scan"])
+    asked = [";".join(case.ask_all()) for case in (model.new_case(), second)]
+    assert all(asked) and out["next"].tolist() == [*asked, ""]
+    assert (out["label"].tolist(), out["spent"].tolist()) == (["", "", f"'{FORMULA}"], [0, 2, 40])
 
 
 def test_evaluate(cli, files):
@@ -79,10 +81,11 @@ def test_evaluate(cli, files):
 
 
 def test_ask_repeats_a_question_after_a_slip(cli, files, monkeypatch):
-    row, case, typed = files[1].iloc[0], cwcf.load("m.cwcf").new_case(), ["old"]
+    row = files[1].query("pain == 'mid'").dropna().iloc[0]  # which settles nothing
+    case, typed = cwcf.load("m.cwcf").new_case(), []
     while (name := case.ask()) is not None:
         case.tell(name, row[name])
-        typed.append(str(row[name]))
+        typed += ["old", str(row[name])]
     monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(typed) + "\n"))
     said = cli("ask m.cwcf")
     assert (

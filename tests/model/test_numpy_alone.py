@@ -20,7 +20,8 @@ while (name := case.ask()) is not None:
     case.tell(name, rows[0][name])
 model.with_terms(prices=dict.fromkeys(model.features, 2), budget=4).save("cheap.cwcf")
 lazy = model.acquire_lazily(rows, lambda name, some: [row[name] for row in some])
-assert cwcf.Model.load("cheap.cwcf").acquire(rows).spent.max() == 4
+cheap = cwcf.Model.load("cheap.cwcf").acquire(rows)
+assert cheap.spent.max() <= 4 and all("scan" in order for order in cheap.order)  # it was 30
 print(json.dumps([case.label, lazy.order, model.acquire(rows).proba.tolist()]))
 """
 
