@@ -94,7 +94,7 @@ presets:
     note: >-
       Shorter trainings and smaller transformers than the papers', with 5 seeds, curves at 3 lambdas,
       and ablations on Pen Digits alone, whose DQNs have layers half as wide. The large datasets
-      get the leading methods and one seed. Lookahead's return on Wine, which is noisy, gets 20.
+      get the leading methods and one seed. On Wine, which is noisy, lookahead and auto get 20.
     seeds: 5
     curve_seeds: 5
     lambdas: [0.003, 0.015, 0.06]
@@ -120,7 +120,7 @@ presets:
         also: [ablations]
         # Five DQNs run here. Layers half as wide pass the thesis's return in a third of the time.
         settings: {dqn*: {hidden: [200, 150]}, retrace*: {window: 2000}}
-      wine: {seeds_by_method: {lookahead: 20}}
+      wine: {seeds_by_method: {lookahead: 20, auto: 20}}
       synthetic wine heart yeast healthrisk:
         settings:
           dqn*: {episodes: 5000}
