@@ -62,7 +62,7 @@ def rare() -> None:
     test = test.at_most(30_000, 2)  # with every rare row, weighted back
     terms = replace(task.terms, error_costs=np.array([[0.0, 200], [10_000, 0]]))
     for method, settings in [
-        ("auto", {"effort": 0.1}),
+        ("lookahead", {"effort": 0.1}),
         ("greedy_subset", {}),
         ("all_features", {}),
     ]:

@@ -11,7 +11,7 @@ def round_between(low: Array, high: Array) -> Array:
     Among equals it is the one nearest their middle. A last digit of 5 counts as half a digit.
     """
     found, middle = np.array(low, float), low / 2 + high / 2
-    top = np.ceil(np.log10(np.maximum(abs(low), abs(high)).clip(1e-290, 1e290)))
+    top = np.ceil(np.log10(np.maximum(abs(low), abs(high), dtype=float).clip(1e-290, 1e290)))
     left = np.flatnonzero(low < high)
     for finer in range(32):
         exponent, digit = top[left] - finer // 2, (1 if finer % 2 else 5)

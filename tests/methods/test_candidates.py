@@ -209,6 +209,11 @@ def test_round_numbers(low, high, roundest):
     assert round_between(np.array([low]), np.array([high])).tolist() == [roundest]
 
 
+@pytest.mark.filterwarnings("error")
+def test_round_numbers_between_single_precision_values():
+    assert round_between(*np.float32([[0, 0.25], [0, 0.35]])).tolist() == [0, 0.3]
+
+
 def optimum(joint, terms):
     """The least total cost over all policies, for a joint distribution (2, ..., 2, C) of flags."""
     features = range(joint.ndim - 1)
