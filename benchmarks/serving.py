@@ -65,3 +65,5 @@ if __name__ == "__main__":
         for title, program in [("One question, ms", ASK), ("A million rows, s", ACQUIRE)]:
             old, new = (run(each, TABLE + program, folder) for each in (then, now))
             print(f"{title}: {new:.3g} against {old:.3g}, a ratio of {new / old:.2f}", flush=True)
+        run(now, TABLE + FIT.replace("effort=0.15", "method='protocol'"), folder)
+        print(f"A million rows through a protocol, s: {run(now, TABLE + ACQUIRE, folder):.3g}")

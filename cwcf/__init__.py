@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from cwcf.evidence.gathering import cross_validate, evaluate
     from cwcf.model.model import Model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CostAwareClassifier",
     "CwcfWarning",
