@@ -48,11 +48,11 @@ def _with_network(
     run: Run,
 ) -> Selection:
     """Trains lookahead, unless it cannot win, and for as long as it may."""
+    if settings.max_leaves:
+        return replace(selection, note="not trained: max_leaves asks for a model that can be read")
     terms, trial = material.task.terms, material.trial.first(EARLY_ROWS)
     rival = min(trial.estimate(each, terms).total_cost for each in found.values())
     stake, noise = terms.at_stake(material.population.prior), selection.noise(terms)
-    if settings.max_leaves:
-        return replace(selection, note="not trained: max_leaves asks for a model that can be read")
     room = rival - trial.lower_bound(terms)
     if room <= noise or (
         GAIN_A_LEAF * found["protocol"].leaves * stake < noise and room < MISSED * stake

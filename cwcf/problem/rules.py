@@ -49,6 +49,11 @@ def with_prerequisites(features: Array, terms: Terms) -> Array:
             return features
 
 
+def owed_at_first(terms: Terms) -> Array:
+    """(F,): the mandatory features and their prerequisites, before anything is known."""
+    return with_prerequisites(np.isin(np.arange(len(terms.prices)), terms.mandatory), terms)
+
+
 def still_owed(values: Array, unavailable: Array, terms: Terms) -> Array:
     """(n, F): mandatory features that may yet apply, and those that tell whether they do."""
     known, lost = ~np.isnan(values), unavailable | ruled_out(values, terms)
@@ -64,7 +69,7 @@ def still_owed(values: Array, unavailable: Array, terms: Terms) -> Array:
 
 def check_feasible(terms: Terms, names: Sequence[Any]) -> None:
     """Refuses mandatory features that the budget or the cap on waits cannot cover."""
-    owed = with_prerequisites(np.isin(np.arange(len(names)), terms.mandatory), terms)
+    owed = owed_at_first(terms)
     listed = ", ".join(repr(names[each]) for each in np.flatnonzero(owed).tolist())
     if (price := float(terms.bill(owed))) > terms.budget * BUDGET_SLACK:
         raise InputError(

@@ -47,9 +47,15 @@ def _grown(grower: Grower, place: Place, allowance: float) -> Node:
 
 
 def _polished(grower: Grower, tree: Node, place: Place) -> Node:
-    for slack in (0, ROUNDING * place.charge / place.scale):
-        settle(grower, tree, place)
-        move_thresholds(grower, tree, place.rows, slack)
+    settle(grower, tree, place)
+    move_thresholds(grower, tree, place.rows, 0)
+    settle(grower, tree, place)
+    return _rounded(grower, tree, place, ROUNDING)
+
+
+def _rounded(grower: Grower, tree: Node, place: Place, charges: float) -> Node:
+    """A settled tree with the roundest thresholds that cost at most so many leaf `charges` each."""
+    move_thresholds(grower, tree, place.rows, charges * place.charge / place.scale)
     settle(grower, tree, place)
     trim_orders(tree, {needed for _, needed, _ in grower.terms.requires})
     return tree
@@ -80,8 +86,4 @@ def _small(grower: Grower, root: Place, large: Node, max_leaves: int, allowance:
     for tree in trees:
         cut_to(grower, tree, root.rows, max_leaves)
         _polished(grower, tree, root)
-    tree = min(trees, key=lambda tree: tree.cost)
-    move_thresholds(grower, tree, root.rows, CAPPED_ROUNDING * root.charge)
-    settle(grower, tree, root)
-    trim_orders(tree, {needed for _, needed, _ in grower.terms.requires})
-    return tree
+    return _rounded(grower, min(trees, key=lambda tree: tree.cost), root, CAPPED_ROUNDING)

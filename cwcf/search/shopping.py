@@ -22,8 +22,7 @@ class Basket:
 
     @staticmethod
     def empty(terms: Terms, learnable: Array) -> "Basket":
-        owed = np.isin(np.arange(len(learnable)), terms.mandatory)
-        owed = rules.with_prerequisites(owed, terms)
+        owed = rules.owed_at_first(terms)
         needed = np.isin(np.arange(len(learnable)), [each[1] for each in terms.requires])
         return Basket(terms, owed, np.zeros_like(owed), ~learnable & ~needed)
 

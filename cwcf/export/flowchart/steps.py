@@ -11,24 +11,18 @@ from cwcf.export.flowchart.words import CANNOT_BE_HAD, order_lines
 from cwcf.model.model import Model
 from cwcf.policies.panel import Panel, Scorecard
 from cwcf.policies.protocol import Protocol
-from cwcf.problem.rules import with_prerequisites
-
-
-def mandatory(model: Model) -> Array:
-    """(F,): the mandatory features and their prerequisites."""
-    terms = model.terms
-    return with_prerequisites(np.isin(np.arange(len(terms.prices)), terms.mandatory), terms)
+from cwcf.problem.rules import owed_at_first
 
 
 def first_box(model: Model) -> Box:
     """The start, from which all the others are reached."""
     policy, terms = exportable_policy(model), model.terms
     if isinstance(policy, Panel):
-        wanted = policy.features | mandatory(model)
+        wanted = policy.features | owed_at_first(terms)
         late = _after_a_wait(model)
         rounds = [wanted & ~late, wanted & late]
     else:
-        rounds = [mandatory(model) & ~_after_a_wait(model)]
+        rounds = [owed_at_first(terms) & ~_after_a_wait(model)]
     orders, have = [], np.zeros(len(terms.prices), bool)
     for features in filter(np.any, rounds):
         orders.append(order_lines(model, features, have))
@@ -66,8 +60,8 @@ def footnotes(model: Model) -> list[str]:
     """The rules that the boxes do not show."""
     policy, terms, name = exportable_policy(model), model.terms, model.wording.name
     ordered = policy.features if isinstance(policy, Panel) else policy.order.any(0)
-    used, notes = ordered | mandatory(model), []
-    late = mandatory(model) & _after_a_wait(model)
+    used, notes = ordered | owed_at_first(terms), []
+    late = owed_at_first(terms) & _after_a_wait(model)
     if late.any() and isinstance(policy, Protocol):
         listed = ", ".join(
             f"{name(each)} ({terms.prices[each]:.10g})" for each in np.flatnonzero(late).tolist()
