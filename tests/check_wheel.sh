@@ -18,16 +18,17 @@ else
 fi
 env/bin/pip install --quiet --constraint "$checkout/constraints.txt" "$package"
 
-env/bin/cwcf reproduce wine --cores 2 --config preset=smoke 'methods=[dqn,xgboost_static]' > log 2>&1 || {
-  cat log
-  exit 1
+# Snakemake is talkative, so its log is shown only on failure.
+reproduce() {
+  env/bin/cwcf reproduce "$@" > log 2>&1 || {
+    cat log
+    exit 1
+  }
 }
+
+reproduce wine --cores 2 --config preset=smoke 'methods=[dqn,xgboost_static]'
 grep -q '<figure id="figure_3_8">' results/smoke/wine/report.html
-env/bin/cwcf reproduce compare --config preset=standard 'datasets=[wine]' 'studies=[costly]' \
-  'methods=[panel]' seeds=1 > log 2>&1 || {
-  cat log
-  exit 1
-}
+reproduce compare --config preset=standard 'datasets=[wine]' 'studies=[costly]' 'methods=[panel]' seeds=1
 grep -q '^costly,wine,lookahead,0,return' results/standard/compare/runs.csv
 env/bin/python -c 'from sklearn.datasets import load_wine; load_wine(as_frame=True).frame.to_csv("wine.csv", index=False)'
 env/bin/cwcf fit wine.csv --target target --effort 0.3 -o wine.cwcf
