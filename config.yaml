@@ -99,7 +99,7 @@ presets:
 
   standard:
     note: >-
-      The thesis's DQN at its own size and length; other networks are smaller than the papers'.
+      On the thesis's datasets its DQN has its own size and length; other networks are smaller than the papers'.
       5 seeds, up to 20 on Wine, and one on the large datasets. Curves have 3 lambdas.
     seeds: 5
     curve_seeds: 5

@@ -30,7 +30,15 @@ CLAIMS_START, CLAIMS_END = "<!-- `make publish` writes this table -->\n", "<!-- 
 # A heading, then the tables and figures under it, by their names in the run's folder.
 OUTLINE = {
     "Verdicts": ["grid_thesis", "grid_poster", "ours_and_published", "verdicts"],
-    "Costly features": ["lookahead_returns", "table_3_1", "table_5_1", "table_5_2", "table_3_3"],
+    "Costly features": [
+        "lookahead_returns",
+        "agent_returns",
+        "table_3_1",
+        "table_5_1",
+        "table_5_2",
+        "table_3_3",
+        "ablations_pooled",
+    ],
     "Missing values": ["table_4_2", "batch_against_epoch", "figure_4_9"],
     "Accuracy against cost": ["poster_figure_1", "poster_areas"],
     "Hard budgets": ["budget_accuracy", "budget_curves", "budget_differences"],
@@ -108,7 +116,7 @@ def introduction(summary: dict[str, Any]) -> list[str]:
         + (f" **The run is unfinished: {left} jobs are [left](#not-run).**" if left else ""),
         f"Seeds {seeds[0]} to {seeds[-1]}, the code of commit {commits}, {machines},"
         f" {hours:.1f} core-hours. The whole [report](results/report.html), which also says how"
-        " verdicts are reached, [every test figure](results/runs.csv), [every job's"
+        " verdicts are reached, [each run's figures](results/runs.csv), [every job's"
         " time](results/timings.csv) and [its record](results/jobs.jsonl) lie beside it.",
         *([f"**Not all of it is current.** {older}"] if older else []),
         "## Not run",

@@ -50,5 +50,5 @@ def figure(results: Results) -> Figure:
             panel.set(xlabel="test return", ylim=(len(pairs) - 0.4, -0.6))
             panel.locator_params("x", nbins=6)
         add_legend(canvas)
-    caption = "Means with 95% intervals over seeds; ours need 5."
+    caption = "Means with 95% intervals over seeds. Ours have none with under 5 seeds."
     return Figure("ours_and_published", "Our returns beside the thesis's", caption, canvas)

@@ -18,6 +18,7 @@ from cwcf.report import (
     verdicts,
 )
 from cwcf.report.claims import CLAIMS
+from cwcf.report.glossary import glossary_table
 from cwcf.report.pages import render
 from cwcf.report.parts import Section
 from cwcf.report.results import Results
@@ -96,6 +97,7 @@ def build(summary: dict[str, Any], folder: Path) -> None:
         summary=summary,
         subject=results.title(summary["target"]) if summary["target"] else None,
         opening=opening,
+        glossary=glossary_table(),
         claims=claims,
         gaps=provenance.gaps(results),
         has_older=bool(revisions.notes(results)),

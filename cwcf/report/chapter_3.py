@@ -1,13 +1,12 @@
 """The datasets, and the DQN against its baselines."""
 
-from cwcf.report import parts, synthetic
+from cwcf.report import ablations, parts, synthetic
 from cwcf.report.claims import THESIS
-from cwcf.report.results import Results, thesis_figures
+from cwcf.report.results import Results
 from cwcf.report.style import Figure
-from cwcf.report.tables import ABSENT, Cell, Table, ours, theirs
+from cwcf.report.tables import ABSENT, Cell, Table
 
 METHODS = ["all_features", "rfe_mlp", "dqn", "greedy_subset"]
-ABLATIONS = ["dqn", "dqn_ra", "dqn_aa", "dqn_su_aa", "dqn_su_ra_aa"]
 
 
 def datasets_table(results: Results) -> Table:
@@ -45,53 +44,6 @@ def datasets_table(results: Results) -> Table:
     return Table("table_2_1", "Table 2.1: the datasets", caption, header, rows)
 
 
-def ablation_table(results: Results) -> Table:
-    datasets = [
-        name
-        for name in results.datasets_of("costly")
-        if set(results.methods_of("costly", name)) & set(ABLATIONS[1:])
-    ]
-    in_thesis = [name for name in datasets if name in THESIS]
-    alike = parts.has_all_of_thesis(results, in_thesis)
-    rows: list[list[Cell | str]] = []
-    for method in ABLATIONS + [
-        each for each in ("dqn_supervised", "dqn_softmax") if results.of("costly", None, each)
-    ]:
-        own = [
-            parts.starred(
-                ours(results.estimate("costly", name, method, results.headline(name)), "return"),
-                results.of("costly", name, method),
-            )
-            for name in datasets
-        ]
-        own += [
-            ours(parts.mean_over(results, "costly", THESIS, method, "return"), "return")
-        ] * alike
-        rows.append(
-            [
-                method,
-                *(own or [ABSENT]),
-                theirs(thesis_figures().get(("all", method, "return")), "return"),
-            ]
-        )
-    ours_header = [f"{results.title(name)}, ours" for name in datasets] + [
-        "mean of all six, ours"
-    ] * alike
-    caption = (
-        f"{parts.INTERVALS}; {parts.count_of_runs(results, 'costly', ABLATIONS)}. RA allows"
-        " repeated purchases, AA answers while exploring, and SU updates only the action taken."
-        " Supervised updates the action taken and all answers; softmax explores by the Q-values."
-        " * marks fewer episodes than the thesis's, which widens the gap to a slow learner."
-    )
-    if not alike:
-        caption += (
-            " The published figure is a mean over six datasets and ours are not: compare only the"
-            " order of the rows."
-        )
-    header = ["method", *(ours_header or ["ours"]), "mean of all six, published"]
-    return Table("table_3_3", "Table 3.3: test return of the ablations", caption, header, rows)
-
-
 def section(results: Results) -> parts.Section:
     paragraphs = [
         (
@@ -113,7 +65,7 @@ def section(results: Results) -> parts.Section:
         datasets_table(results),
         parts.thesis_table(results, "3.1", METHODS, "return"),
         parts.thesis_table(results, "3.2", METHODS, "accuracy"),
-        ablation_table(results),
+        *ablations.tables(results),
         synthetic.points_figure(results),
         *synthetic.policy_figures(results, "dqn", ("3.6", "3.7")),
         parts.learning_curves(results, "3.8", ["dqn"]),

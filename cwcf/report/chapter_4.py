@@ -46,9 +46,7 @@ def settings_table(results: Results) -> Table:
 
 def accuracy_table(results: Results) -> Table:
     datasets, methods = parts.listed(results, "missing"), all_methods(results)
-    alike = parts.has_all_of_thesis(
-        results, [each for each in results.datasets_of("missing") if each in REAL], REAL
-    )
+    pooled = parts.poolable(results, results.datasets_of("missing"), REAL)
     rows: list[list[Cell | str]] = []
     for method in methods:
         row: list[Cell | str] = [method]
@@ -57,14 +55,14 @@ def accuracy_table(results: Results) -> Table:
             row += [theirs(results.published(name, method, "accuracy"), "accuracy")] * (
                 name in REAL
             )
-        if alike:
+        if pooled:
             values = [
                 each["value"]
-                for name in REAL
+                for name in pooled
                 if (each := results.published(name, method, "accuracy"))
             ]
             row.append(
-                ours(parts.mean_over(results, "missing", REAL, method, "accuracy"), "accuracy")
+                ours(parts.mean_over(results, "missing", pooled, method, "accuracy"), "accuracy")
             )
             row.append(Cell(f"{np.mean(values):.3f}" if values else "", style="published"))
         rows.append(row)
@@ -73,11 +71,13 @@ def accuracy_table(results: Results) -> Table:
         for name in datasets
         for side in ("ours", "published")[: 1 + (name in REAL)]
     ]
-    header += ["mean, ours", "mean, published"] * alike
+    header += ["mean, ours", "mean, published"] * bool(pooled)
     caption = (
         f"Each test row loses 0 to F-1 features at random. {parts.INTERVALS};"
         f" {parts.count_of_runs(results, 'missing', methods)}."
     )
+    if pooled:
+        caption += f" Both means are over {', '.join(map(results.title, pooled))}."
     return Table(
         "table_4_2", "Table 4.2: test accuracy with holes", caption, ["method", *header], rows
     )
@@ -159,7 +159,7 @@ def masks_or_attention(results: Results) -> list[str]:
     sentences = []
     for name in results.datasets_of("missing"):
         found = [
-            results.estimate("missing", name, method, "accuracy")
+            results.estimate("missing", name, method, "mean_accuracy")
             for method in ["transformer_static", "transformer_batch", *CONTROLS]
         ]
         if len(means := [each.mean for each in found if each]) == len(found):
@@ -169,11 +169,8 @@ def masks_or_attention(results: Results) -> list[str]:
                 f" {batch - static:+.3f}; given fresh masks, attention changes it by"
                 f" {batch - max(controls):+.3f} against the better control."
             )
-    return (
-        [" ".join(["Masks or attention?", *sentences, "Claim 4d has the intervals."])]
-        if sentences
-        else []
-    )
+    opening = "Masks or attention? Accuracy is here the mean over every number of holes."
+    return [" ".join([opening, *sentences, "Claim 4d has the intervals."])] if sentences else []
 
 
 def section(results: Results) -> parts.Section:

@@ -70,7 +70,8 @@ CLAIMS = [
     Claim(
         "3d",
         "Ablations are worse",
-        "Each ablation returns less than the DQN.",
+        "Each ablation returns less than the DQN. The thesis says so only of the mean over its"
+        " datasets, which follows Table 3.3.",
         "costly",
         "return",
         across(THESIS, [("dqn", each) for each in ABLATIONS]),
@@ -78,7 +79,8 @@ CLAIMS = [
     Claim(
         "3e",
         "Their order",
-        "The ablations fall in the order AA, RA, SU + AA, SU + RA + AA.",
+        "The ablations fall in the order AA, RA, SU + AA, SU + RA + AA. The thesis says this too"
+        " only of the mean over its datasets.",
         "costly",
         "return",
         across(THESIS, falling(*ABLATIONS)),
@@ -111,7 +113,7 @@ CLAIMS = [
     ),
     Claim(
         "4d",
-        "Attention against controls",
+        "Attention ahead? (ours)",
         "Our question: given fresh masks for all, is attention still ahead?",
         "missing",
         "mean_accuracy",

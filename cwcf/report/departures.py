@@ -16,8 +16,9 @@ DEPARTURES = {
         " of 94.68.",
     ],
     "Chapter 3": [
-        "The discount is not stated. Ours is 0.8 at the thesis's length, and 0.9 on Synthetic and"
-        " in shorter trainings. It was chosen for the DQN; the ablations share it.",
+        "The discount is not stated. Ours is 0.8 under standard and full, and 0.9 on Synthetic and"
+        " under the smaller presets. It was chosen for the DQN; the ablations share it.",
+        "Heart is not in the thesis. Under standard its DQN has 5,000 episodes, not 30,000.",
         "Batch and replay size are not stated: ours are 32 and the last 3,000 episodes.",
         "Episodes are played in batches of up to 250, ahead of their three updates each.",
         "The network's outputs are a tenth of the thesis's rewards. Short runs end at a higher"

@@ -22,6 +22,14 @@ STATED: dict[str, dict[str, Any]] = {
     "adapt_gbrt": {"rounds": 100, "leaves": 8},
 }
 
+# Where those are not the paper's own words, by the first pattern that fits.
+SOURCES = {
+    "transformer_dqn": "the paper (with chapter 4's sizes, as chapter 5 lists none)",
+    **dict.fromkeys(["retrace*", "linear_q", "plain_dqn"], "the authors' program"),
+    "*": "the paper",
+}
+IN_WORDS = {"fresh": "transitions played for each update"}
+
 
 def stated_episodes(run: dict[str, Any]) -> int | None:
     """Only chapter 3 says how long it trains. The others stop when they gain no more."""
@@ -48,8 +56,9 @@ def departing(runs: Runs) -> str:
     for pattern, stated in STATED.items():
         for key, value in stated.items() if fnmatch(method, pattern) else []:
             if any(run["settings"][key] != value for run in runs):
-                found.append(key)
+                found.append(IN_WORDS.get(key, key))
     # The poster's own splits leave up to 1% of the rows out.
     if any(sum(run["data"]["sizes"]) < 0.98 * run["data"]["rows"] for run in runs):
         found.append("number of rows")
-    return f"{method} departs from the paper in {', '.join(found)}." * bool(found)
+    source = next(each for pattern, each in SOURCES.items() if fnmatch(method, pattern))
+    return f"{method} departs from {source} in {', '.join(found)}." * bool(found)

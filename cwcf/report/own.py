@@ -10,18 +10,45 @@ from cwcf import stats
 from cwcf.report import parts, plots, poster
 from cwcf.report.cases import cases_table
 from cwcf.report.leads import ABLATION, leads_table
-from cwcf.report.results import Results, hardware
+from cwcf.report.results import FEWEST_SEEDS, Results, hardware
 from cwcf.report.style import Figure, panels
 from cwcf.report.tables import ABSENT, Cell, Table, ours
 
 OWN = ["auto", "panel", "protocol", "lookahead"]
 
 
-def choices(results: Results, dataset: str) -> Cell:
-    """Which candidates auto took, as in "protocol 4, panel 1"."""
-    counts = Counter(run["chosen"] for run in results.of("costly", dataset, "auto"))
+def titled(results: Results, dataset: str) -> str:
+    return results.title(dataset) + " (total cost)" * (results.headline(dataset) == "total_cost")
+
+
+def choices(results: Results, dataset: str, seeds: list[int]) -> Cell:
+    """Which candidates auto took on these seeds, as in "protocol 4, panel 1"."""
+    runs = results.of("costly", dataset, "auto")
+    counts = Counter(run["chosen"] for run in runs if run["seed"] in seeds)
     text = ", ".join(f"{name} {count}" for name, count in counts.most_common())
     return Cell(text) if text else ABSENT
+
+
+def returns_table(results: Results, methods: list[str]) -> Table:
+    """Each method's mean over all of its own seeds, and their number."""
+    datasets = results.datasets_of("costly")
+
+    def cell(dataset: str, method: str) -> Cell:
+        found = results.estimate("costly", dataset, method, results.headline(dataset))
+        shown = ours(found, "return")
+        if found and len(found.values) >= FEWEST_SEEDS:
+            return replace(shown, note=f"{shown.note} ({len(found.values)})")
+        return shown
+
+    rows: list[list[Cell | str]] = [
+        [method, *(cell(name, method) for name in datasets)] for method in methods
+    ]
+    caption = (
+        f"{parts.INTERVALS}, whose number is in parentheses. Means over different seeds meet splits"
+        " of different difficulty, so the best here need not be the best on shared seeds."
+    )
+    header = ["method", *(titled(results, name) for name in datasets)]
+    return Table("agent_returns", "Every agent: test return", caption, header, rows)
 
 
 def own_table(results: Results) -> Table:
@@ -35,8 +62,7 @@ def own_table(results: Results) -> Table:
             ours(stats.bca([each[seed] for seed in seeds]) if each and seeds else None, metric)
             for each in scores
         ]
-        title = results.title(dataset) + " (total cost)" * (metric == "total_cost")
-        rows.append([title, *cells, choices(results, dataset)])
+        rows.append([titled(results, dataset), *cells, choices(results, dataset, seeds)])
     caption = (
         f"{parts.INTERVALS}, on the seeds that they share. A higher return is better, and a"
         " lower total cost. The last column counts seeds."
@@ -152,6 +178,7 @@ def section(results: Results) -> parts.Section:
         parts.estimates_figure(
             results, "lookahead_returns", "Every agent, side by side", "costly", leading
         ),
+        returns_table(results, leading),
         own_table(results),
         *tables_of_leads(results, "auto"),
         *tables_of_leads(results, "lookahead"),

@@ -9,7 +9,6 @@ import numpy as np
 from cwcf import stats
 from cwcf.report import fidelity, plots
 from cwcf.report.against_published import METHODS as PUBLISHED
-from cwcf.report.claims import THESIS
 from cwcf.report.results import Results
 from cwcf.report.style import Figure, add_legend, panels
 from cwcf.report.tables import Cell, Table, ours, theirs
@@ -22,6 +21,12 @@ METRICS = {
     "area": "area under the curve",
 }
 INTERVALS = "Means over seeds, with 95% BCa intervals from resampling the seeds"
+
+AREA_ENDS = (
+    "For its area, a curve runs straight from the majority rate to its first point, and stays"
+    " level after its last. The figures draw neither stretch. So a method with no cheap point"
+    " loses area, even where it is the more accurate."
+)
 
 
 @dataclass(frozen=True)
@@ -169,20 +174,23 @@ def learning_curves(results: Results, number: str, agents: list[str]) -> Figure:
     )
 
 
-def has_all_of_thesis(
-    results: Results, datasets: Sequence[str], wanted: Sequence[str] = THESIS
-) -> bool:
-    return set(datasets) == set(wanted) and all(map(results.is_original, datasets))
+def poolable(results: Results, datasets: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """Those of `datasets` that may enter a mean beside the thesis's; none if one is alone."""
+    found = [name for name in datasets if name in wanted and results.is_original(name)]
+    return found if len(found) > 1 else []
+
+
+def means_by_seed(
+    results: Results, study: str, datasets: Sequence[str], method: str, metric: str
+) -> dict[int, float]:
+    """Each seed's mean over the datasets, for the seeds that have them all."""
+    scores = [results.scores(study, dataset, method, metric) for dataset in datasets]
+    seeds = sorted(set.intersection(*map(set, scores))) if scores else []
+    return {seed: float(np.mean([each[seed] for each in scores])) for seed in seeds}
 
 
 def mean_over(
     results: Results, study: str, datasets: Sequence[str], method: str, metric: str
 ) -> stats.Estimate | None:
-    """Each seed's mean over the datasets, for the seeds that have them all."""
-    scores = [results.scores(study, dataset, method, metric) for dataset in datasets]
-    seeds = sorted(set.intersection(*map(set, scores))) if scores else []
-    return (
-        stats.bca([float(np.mean([each[seed] for each in scores])) for seed in seeds])
-        if seeds
-        else None
-    )
+    means = means_by_seed(results, study, datasets, method, metric)
+    return stats.bca(list(means.values())) if means else None

@@ -67,9 +67,9 @@ def areas_table(results: Results) -> Table:
 
     caption = (
         "The area between a curve and the majority rate, from no spending to full spending; 1"
-        f" would be perfect answers for free. {parts.INTERVALS}. * marks an agent that was stopped"
-        " while still improving, in most of its runs. Adapt-Gbrt takes only two classes. On"
-        " large datasets boosted trees stand in for the SVM, as the HPC too."
+        f" would be perfect answers for free. {parts.AREA_ENDS} {parts.INTERVALS}. * marks an"
+        " agent that was stopped while still improving, in most of its runs. Adapt-Gbrt takes only"
+        " two classes. On large datasets boosted trees stand in for the SVM, as the HPC too."
     )
     rows: list[list[Cell | str]] = [
         [method, *(cell(name, method) for name in datasets)] for method in methods

@@ -88,8 +88,8 @@ def section(results: Results) -> Section:
             " Figures marked as published are theirs."
         ),
         (
-            f"Libraries: {', '.join(versions) or 'none yet'}. runs.csv, beside this page, has every"
-            " test figure."
+            f"Libraries: {', '.join(versions) or 'none yet'}. runs.csv, beside this page, has each"
+            " run's test accuracy, spending and cost."
         ),
     ]
     tables = [

@@ -92,14 +92,14 @@ def policy_figures(results: Results, method: str, numbers: tuple[str, str]) -> l
         confidence.colorbar(image, ax=confidence.axes, label="Q-value, as a return", extend="max")
         shares = run["second_purchases"]
         said = (
-            f"Seed {run['seed']}. The best policy buys feature 1 between the dashed lines. This one"
-            f" buys it for {shares['inside']:.0%} of the test rows there and"
+            f"Seed {run['seed']}. This policy buys feature 1 for {shares['inside']:.0%} of the"
+            " test rows between the dashed lines and"
             f" {shares['outside']:.0%} of the others. "
         )
     first, second = (f"figure_{number.replace('.', '_')}" for number in numbers)
     layout = (
         "The corner is the start; each strip has one feature bought, and the square both. Dots are"
-        " training rows."
+        " training rows. The best policy buys feature 1 between the dashed lines."
     )
     return [
         Figure(

@@ -1,11 +1,13 @@
 """The grid of claims by datasets, and the evidence behind each of its cells."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from cwcf.report import judging
 from cwcf.report.against_published import standing
-from cwcf.report.claims import POSTER, THESIS, Claim
+from cwcf.report.claims import FULL_AGENT, POSTER, THESIS, Claim
 from cwcf.report.judging import CONTRADICTED, HOLDS, NOT_RUN, TOO_SMALL, UNCLEAR, Judgement
+from cwcf.report.parts import AREA_ENDS
 from cwcf.report.results import Results
 from cwcf.report.tables import Cell, Table, ours
 
@@ -17,11 +19,16 @@ MEASURES = {
     "selectivity": "the share of rows buying feature 1 inside the overlap less the share outside",
     "settling": "mean validation reward early in training",
 }
+MEASURE_NOTES = {
+    "area": AREA_ENDS,
+    "selectivity": "That is 1 for the best policy, and 0 for one that ignores the overlap. We ask"
+    ' that it exceed 0.5, which is weaker than the word "only".',
+}
 BRIEF = {TOO_SMALL: "too small", UNCLEAR: "unclear"}
 LEANINGS = {HOLDS: " +", CONTRADICTED: " −"}
 LEGEND = (
     "Unclear: no clear difference. Too small: too small a run to judge, with + or − where it leans"
-    " for or against. † The run lacks a setting that the paper states, such as its size."
+    " for or against. † The run lacks a setting of the original, such as its size."
 )
 
 
@@ -45,9 +52,17 @@ def grid_cell(claim: Claim, dataset: str, judgements: list[Judgement]) -> Cell:
 
 
 def remarks(results: Results, claim: Claim, judgement: Judgement) -> str:
-    """Why a verdict is withheld and, for a contradiction, which side differs from the thesis's."""
+    """What a reader needs to weigh a verdict, such as why it is withheld."""
     comparison = judgement.finding.comparison
     sentences = [judgement.reason]
+    if comparison not in claim.comparisons:
+        sentences.append(f"{comparison.first} stands in for {FULL_AGENT}, which was not run.")
+    if claim.metric == "selectivity":
+        runs = results.of(claim.study, comparison.dataset, comparison.first)
+        inside, outside = (
+            fmean(run["second_purchases"][where] for run in runs) for where in ("inside", "outside")
+        )
+        sentences.append(f"It buys for {inside:.0%} of the rows inside and {outside:.0%} outside.")
     if judgement.seen == CONTRADICTED and claim.study == "costly":
         sentences += [standing(results, comparison.dataset, each) for each in comparison.methods]
     return " ".join(filter(None, sentences))
@@ -71,7 +86,8 @@ def evidence(results: Results, claim: Claim, cells: dict[str, list[Judgement]]) 
                     Cell(remarks(results, claim, each), style="prose"),
                 ]
             )
-    caption = f"{claim.text} Differences in {MEASURES[claim.metric]}."
+    note = MEASURE_NOTES.get(claim.metric, "")
+    caption = f"{claim.text} Differences in {MEASURES[claim.metric]}. {note}".strip()
     header = [
         "dataset",
         "comparison",

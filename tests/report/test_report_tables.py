@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from cwcf import stats
-from cwcf.report import budget
-from cwcf.report.chapter_4 import batch_against_epoch_table
+from cwcf.report import ablations, budget
+from cwcf.report.chapter_4 import accuracy_table, batch_against_epoch_table, masks_or_attention
 from cwcf.report.leads import leads_table
-from cwcf.report.own import ablations_table, leaders, own_table, times_table
+from cwcf.report.own import ablations_table, leaders, own_table, returns_table, times_table
 from cwcf.report.poster import mean_tradeoff
 from cwcf.report.results import Results
 from cwcf.report.tables import Cell, Table, ours
@@ -29,26 +29,9 @@ def test_the_mean_of_two_seeds_curves():
 
 
 def test_batch_is_set_against_epoch_on_one_draw_and_on_every_count():
-    runs = [
-        {
-            "study": "missing",
-            "dataset": "wine",
-            "method": method,
-            "seed": 0,
-            "data": {"features": 2},
-        }
-        | {
-            "test": [
-                {"metric": "accuracy", "missing": holes, "value": value}
-                for holes, value in zip(["random", "0", "1"], values, strict=True)
-            ]
-        }
-        for method, values in [
-            ("transformer_batch", [0.7, 1, 0.8]),
-            ("transformer_epoch", [0.8, 0.9, 0.5]),
-        ]
-    ]
-    [row] = batch_against_epoch_table(Results({"runs": runs, "datasets": {}})).rows
+    accuracies = {"transformer_batch": [0.7, 1, 0.8], "transformer_epoch": [0.8, 0.9, 0.5]}
+    results = missing_results({("wine", name): each for name, each in accuracies.items()})
+    [row] = batch_against_epoch_table(results).rows
     assert [cell.text for cell in row[1:]] == ["-0.100", "+0.200"]
 
 
@@ -187,3 +170,88 @@ def test_budgets_are_shown_apart_and_compared_by_their_mean():
     assert [cell.text for cell in table.rows[1][2:]] == ["0.500", "0.700"]
     lead = results.leads("budget", "wine", ("lookahead", "dime"), "mean_accuracy")
     assert lead == {0: pytest.approx(0.2)}
+
+
+def test_what_auto_chose_is_counted_on_the_seeds_of_its_row():
+    table = own_table(own_results({"auto": [1, 2, 3, 4], "panel": [0, 0]}))
+    assert table.rows[0][-1].text == "panel 1, protocol 1"
+
+
+def test_every_agent_is_shown_on_all_its_own_seeds():
+    results = own_results({"auto": [1, 2, 3, 4, 5, 9], "panel": [0, 3]})
+    [(_, auto), (_, panel)] = returns_table(results, ["auto", "panel"]).rows
+    assert (auto.text, auto.note[-3:], str(panel)) == ("4.00", "(6)", "1.50 (2 runs)")
+
+
+def several_datasets(runs):
+    names = {run["dataset"] for run in runs}
+    datasets = {
+        name: {"title": name.title(), "user_supplied": False, "studies": [runs[0]["study"]]}
+        for name in names
+    }
+    return Results({"runs": runs, "datasets": datasets})
+
+
+def ablation_results(returns, episodes=30_000):
+    """`returns` holds each dataset's mean for the DQN and for its ablation AA."""
+    return several_datasets(
+        [
+            {"study": "costly", "dataset": dataset, "method": method, "seed": seed, "data": {}}
+            | {"settings": {"episodes": episodes}}
+            | {"test": [{"metric": "return", "value": mean + SPLIT_LUCK[seed] + noise[seed]}]}
+            for dataset, means in returns.items()
+            for method, mean, noise in zip(
+                ["dqn", "dqn_aa"], means, [NOISE, 0 * NOISE], strict=True
+            )
+            for seed in range(5)
+        ]
+    )
+
+
+def test_the_ablations_are_pooled_over_the_thesis_datasets_alone():
+    results = ablation_results({"wine": [80, 82], "beans": [70, 60], "yeast": [0, 50]})
+    returns, pooled = ablations.tables(results)
+    column = returns.header.index("mean of 2, ours")
+    assert [row[column].text for row in returns.rows[:3]] == ["75.00", "not run", "71.00"]
+    [(claim, pair, difference, p_value)] = pooled.rows
+    assert (claim, pair, difference.text, p_value) == ("3d", "dqn - dqn_aa", "+4.00", "0.000")
+
+
+@pytest.mark.parametrize(("episodes", "has_star"), [(30_000, False), (1000, True)])
+def test_a_star_is_explained_only_where_there_is_one(episodes, has_star):
+    [table] = ablations.tables(ablation_results({"wine": [80, 82]}, episodes))
+    assert ("*" in table.rows[0][1].note, "*" in table.caption) == (has_star, has_star)
+
+
+def missing_results(accuracies):
+    """By dataset and method: the accuracies with random holes, with none and with one."""
+    return several_datasets(
+        [
+            {"study": "missing", "dataset": dataset, "method": method, "seed": 0, "data": {}}
+            | {
+                "test": [
+                    {"metric": "accuracy", "missing": holes, "value": value}
+                    for holes, value in zip(["random", "0", "1"], values, strict=True)
+                ]
+            }
+            for (dataset, method), values in accuracies.items()
+        ]
+    )
+
+
+def test_our_mean_and_the_published_one_are_over_the_same_datasets():
+    method = "transformer_full"
+    results = missing_results({("wine", method): [0.8, 0, 0], ("pendigits", method): [0.6, 0, 0]})
+    row = accuracy_table(results).rows[0]
+    assert [cell.text for cell in row[-2:]] == ["0.700", "0.639"]  # of 0.754 and 0.524
+
+
+def test_masks_and_attention_are_weighed_by_the_measure_of_claim_4d():
+    accuracies = {
+        "transformer_static": [0.9, 0.6, 0.4],
+        "transformer_batch": [0.1, 0.9, 0.7],
+        "mlp_masked": [0.9, 0.8, 0.7],
+        "xgboost_masked": [0.9, 0.7, 0.7],
+    }
+    [text] = masks_or_attention(missing_results({("wine", k): v for k, v in accuracies.items()}))
+    assert "accuracy by +0.300" in text and "changes it by +0.050" in text

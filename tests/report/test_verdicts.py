@@ -138,3 +138,27 @@ def test_a_claim_is_summed_up_by_its_cells_which_link_to_their_evidence():
 def test_holm_can_take_a_verdict_away():
     alone = runs_of("beans", 0.38)
     assert [cell_of(alone), cell_of(alone + runs_of("pendigits", 0))] == [HOLDS, UNCLEAR]
+
+
+def test_the_shares_behind_claim_3c_are_given():
+    shares = {"second_purchases": {"inside": 0.9, "outside": 0.2}}
+    [row] = verdict(results_from(runs_of("synthetic", 0, **shares)), BY_NAME["3c"]).evidence.rows
+    assert row[3].text == "+0.200"
+    assert row[-1].text == "It buys for 90% of the rows inside and 20% outside."
+
+
+@pytest.mark.parametrize(
+    ("agent", "stands_in"), [("retrace_pretrained_hpc", False), ("retrace_pretrained", True)]
+)
+def test_an_agent_that_stands_in_for_the_full_one_is_named(agent, stands_in):
+    point = [{"lambda": 0.1, "metric": metric, "value": 1} for metric in ("spent", "accuracy")]
+    about = {"study": "tradeoff", "test": point, "validation": point, "full_price": 2}
+    about |= {"settings": {"batch": 50_000, "fresh": 1}}
+    about["data"] = {"rows": 100, "sizes": [60, 20, 20], "majority": 0.5}
+    runs = [
+        run | {"method": agent if run["method"] == "dqn" else "budget_prune"}
+        for run in runs_of("yeast", 0, **about)
+    ]
+    [row] = verdict(results_from(runs), BY_NAME["Pb"]).evidence.rows
+    assert "departs from the authors' program in transitions played" in row[-1].text
+    assert ("stands in for retrace_pretrained_hpc" in row[-1].text) == stands_in
