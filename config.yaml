@@ -100,7 +100,7 @@ presets:
   standard:
     note: >-
       On the thesis's datasets its DQN has its own size and length; other networks are smaller than the papers'.
-      5 seeds, up to 20 on Wine, and one on the large datasets. Curves have 3 lambdas.
+      5 seeds, up to 20 on Wine, and one on most large datasets. Curves have 3 lambdas.
     seeds: 5
     curve_seeds: 5
     lambdas: [0.003, 0.015, 0.06]
@@ -154,6 +154,7 @@ presets:
             {level_start: false, windows: 6, batch: 2048, fresh: 512, stretch: 64, rate: 3.0e-4,
              pretraining_rate: 2.0e-3, pretraining_steps: 15000}
           lookahead: {effort: 0.15}
+      forest2: {curve_seeds: 5} # both of the poster's tree methods apply to it
       mnist cifar cifar2:
         lambdas: [0.002, 0.004, 0.008]
         settings:
