@@ -24,7 +24,7 @@ class RetraceSettings:
     pretrain: bool = False
     hpc: bool = False
     # Ours: no purchase starts ahead of another. It is meant for short trainings on narrow
-    # tables; on hundreds of features the agent then drifts towards buying them all.
+    # tables; on MNIST and Forest it does worse than the authors' random start.
     level_start: bool = True
     shared_scale: bool = False  # one z-score for all features, as the authors have for pixels
 

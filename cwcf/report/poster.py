@@ -190,7 +190,9 @@ def section(results: Results) -> parts.Section:
         "Lambda is what a unit of price weighs against a mistake; each lambda gives one point of a"
         " curve. The poster publishes its results only as curves, which we do not redraw.",
         "On MNIST, CIFAR and Forest only the full preset trains the poster's agent as long as its"
-        " authors do. Under any other, its curves there understate the method.",
+        " authors do. Under any other, its curves there understate the method. On MNIST a short"
+        " training only makes it buy more, so the checkpoint that is tested is an early one, and"
+        " buys about as much at every lambda.",
     ]
     rivals = ["linear_q", "plain_dqn", "adapt_gbrt", "budget_prune", "svm", "all_features"]
     items: list[Table | Figure] = [
