@@ -99,7 +99,7 @@ presets:
 
   standard:
     note: >-
-      On the thesis's datasets its DQN has its own size and length; other networks are smaller than the papers'.
+      Chapter 3 runs at the thesis's size and length on its datasets; other networks are smaller than the papers'.
       5 seeds, up to 20 on Wine, and one on most large datasets. Curves have 3 lambdas.
     seeds: 5
     curve_seeds: 5
