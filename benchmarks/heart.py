@@ -12,7 +12,7 @@ import cwcf
 from cwcf.arrays import Array
 from cwcf.data.catalogue import heart
 from cwcf.data.download import Downloader
-from cwcf.data.pricing import PriceList
+from cwcf.problem.price_list import PriceList
 
 DATASET = heart.read("heart", Downloader().locate("heart"))
 X, Y, TERMS = pd.DataFrame(DATASET.x, columns=DATASET.features), DATASET.y, DATASET.terms

@@ -11,12 +11,12 @@ from functools import partial
 import numpy as np
 from scipy.stats import sem
 
-from cwcf.data.rows import Rows
 from cwcf.methods import methods
-from cwcf.model.goal import BUDGET_TO_MISTAKE
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import replay
+from cwcf.problem.goal import BUDGET_TO_MISTAKE
 from cwcf.problem.policy import Policy
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 from cwcf.training.task import Run, Task
 from shared import SEED, load

@@ -4,7 +4,7 @@ import tracemalloc
 from dataclasses import replace
 from functools import partial
 
-from cwcf.agents import budget_prune
+from cwcf.research.agents import budget_prune
 from cwcf.training.task import Run
 from shared import load, seconds
 

@@ -3,8 +3,8 @@
 import resource
 import sys
 
-from cwcf.agents import retrace
-from cwcf.reinforcement.replay import play
+from cwcf.research.agents import retrace
+from cwcf.research.reinforcement.replay import play
 from cwcf.training.device import isolated
 from cwcf.training.task import Run
 from shared import PRESETS, load

@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from cwcf.data import partition
 from cwcf.data.download import Downloader
-from cwcf.data.rows import Rows
 from cwcf.data.source import sources
 from cwcf.data.split import PARTS, Split, normalisation
+from cwcf.problem.rows import Rows
 from cwcf.training.task import Task
 
 SEED = 100  # a development seed

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from cwcf.agents import dqn, retrace, transformer_dqn
-from cwcf.data.rows import Rows
-from cwcf.networks import transformer_classifier as classifier
+from cwcf.problem.rows import Rows
+from cwcf.research.agents import dqn, retrace, transformer_dqn
+from cwcf.research.networks import transformer_classifier as classifier
 from cwcf.training.device import isolated
 from cwcf.training.supervised import Batches, Supervised
 from cwcf.training.task import Run, Task

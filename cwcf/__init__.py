@@ -4,11 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cwcf.api.cost_aware import CostAwareClassifier, cost_scorer
-    from cwcf.api.loading import load
-    from cwcf.api.missing_value import MissingValueClassifier
     from cwcf.errors import CwcfWarning, InputError
     from cwcf.evidence.gathering import cross_validate, evaluate
+    from cwcf.fit.cost_aware import CostAwareClassifier, cost_scorer
+    from cwcf.fit.loading import load
+    from cwcf.fit.missing_value import MissingValueClassifier
     from cwcf.model.model import Model
 
 __version__ = "0.2.0"
@@ -24,15 +24,15 @@ __all__ = [
     "load",
 ]
 _MODULES = {
-    "CostAwareClassifier": "cwcf.api.cost_aware",
+    "CostAwareClassifier": "cwcf.fit.cost_aware",
     "CwcfWarning": "cwcf.errors",
     "InputError": "cwcf.errors",
-    "MissingValueClassifier": "cwcf.api.missing_value",
+    "MissingValueClassifier": "cwcf.fit.missing_value",
     "Model": "cwcf.model.model",
-    "cost_scorer": "cwcf.api.cost_aware",
+    "cost_scorer": "cwcf.fit.cost_aware",
     "cross_validate": "cwcf.evidence.gathering",
     "evaluate": "cwcf.evidence.gathering",
-    "load": "cwcf.api.loading",
+    "load": "cwcf.fit.loading",
 }
 
 

@@ -7,14 +7,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cwcf.classical.estimators import best_of
-    from cwcf.classical.subsets import SubsetPolicy
     from cwcf.methods.method import Method
     from cwcf.problem.policy import Answer, Policy, State
     from cwcf.problem.terms import Terms
     from cwcf.training.device import isolated
     from cwcf.training.loop import Learner, train
     from cwcf.training.missing_task import MissingTask
+    from cwcf.training.sklearn_classifiers import best_of
+    from cwcf.training.subsets import SubsetPolicy
     from cwcf.training.task import Run, Task
 
 __all__ = [
@@ -33,8 +33,8 @@ __all__ = [
     "train",
 ]
 _NAMES = {
-    "cwcf.classical.estimators": ["best_of"],
-    "cwcf.classical.subsets": ["SubsetPolicy"],
+    "cwcf.training.sklearn_classifiers": ["best_of"],
+    "cwcf.training.subsets": ["SubsetPolicy"],
     "cwcf.methods.method": ["Method"],
     "cwcf.problem.policy": ["Answer", "Policy", "State"],
     "cwcf.problem.terms": ["Terms"],

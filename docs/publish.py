@@ -15,11 +15,11 @@ from typing import Any
 import yaml
 
 from cwcf.files import write_json, write_text
-from cwcf.report import revisions
-from cwcf.report.build import build
-from cwcf.report.claims import CLAIMS
-from cwcf.report.results import FEWEST_SEEDS, Results, hardware
-from cwcf.report.verdicts import verdict
+from cwcf.research.report import revisions
+from cwcf.research.report.build import build
+from cwcf.research.report.claims import CLAIMS
+from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
+from cwcf.research.report.verdicts import verdict
 from planning.plan import Plan
 from planning.steps import Step
 from planning.summary import by_method, gather, read_record

@@ -61,13 +61,13 @@ cat > site/slow.py <<'PYTHON'
 import time
 from dataclasses import replace
 
-from cwcf.methods.thesis import DQN
+from cwcf.research.methods.thesis import DQN
 
 METHOD = replace(DQN, name="dqn_slow", module="slow")
 
 
 def fit(task, settings, run):
-    from cwcf.agents import dqn
+    from cwcf.research.agents import dqn
 
     run.on_progress = lambda share: time.sleep(140 / settings.rounds)
     return dqn.fit(task, settings, run)

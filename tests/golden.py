@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 
 import tiny_fits
-from cwcf.classical.imputer import Imputer
 from cwcf.data import missingness, partition
 from cwcf.data.catalogue import synthetic, wine
 from cwcf.data.rows import Dataset
@@ -22,8 +21,9 @@ from cwcf.data.source import sources
 from cwcf.data.split import PARTS, Split, normalisation
 from cwcf.data.user_dataset import read_dataset
 from cwcf.methods import methods
-from cwcf.studies import budget, costly, missing, tradeoff
-from cwcf.studies.job import Job
+from cwcf.research.imputer import Imputer
+from cwcf.research.studies import budget, costly, missing, tradeoff
+from cwcf.research.studies.job import Job
 from cwcf.training.task import Run
 from planning.identity import REVISIONS
 

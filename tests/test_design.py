@@ -5,43 +5,12 @@ import pytest
 
 import source_code as code
 
-# A layer imports only from itself and from those after it.
-LAYERS = [
-    *[
-        "__main__",
-        "extend",
-        "cli",
-        "serve",
-        "export",
-        "evidence",
-        "api",
-        "model",
-        "report",
-        "studies",
-        "agents",
-        "classifiers",
-    ],
-    *[
-        "learning",
-        "teacher",
-        "reinforcement",
-        "networks",
-        "classical",
-        "trees",
-        "training",
-        "search",
-        "policies",
-        "data",
-        "problem",
-        "methods",
-        "stats",
-        "sizing",
-        "limits",
-        "spreadsheet",
-        "files",
-    ],
-    *["errors", "arrays"],
-]
+# A layer imports only from itself and from those after it. The product is all that follows `data`.
+LAYERS = """
+    research data __main__ extend cli serve export evidence pages fit model candidates missing
+    teacher networks training problem tables methods
+    stats sizing rounding limits spreadsheet files errors arrays
+""".split()  # noqa: SIM905
 FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
 
 
@@ -56,14 +25,19 @@ def test_imports_flow_one_way():
         assert "snakemake" not in code.imports(path)
 
 
+def test_the_product_imports_nothing_of_the_research():
+    product = [path for path in FILES if layer_of(path) not in ("research", "data")]
+    reached = {layer_of(each) for path in product for each in code.closure(path)}
+    assert "candidates" in reached and not reached & {"research", "data"}
+
+
 def test_the_report_imports_no_model_code():
-    reached = {
-        layer_of(each)
-        for path in FILES
-        if layer_of(path) == "report"
+    folders = {
+        each.parent.name
+        for path in (code.ROOT / "cwcf/research/report").glob("*.py")
         for each in code.closure(path)
     }
-    assert not reached & {"agents", "classifiers", "training"}
+    assert "report" in folders and not folders & {"agents", "classifiers", "training"}
 
 
 @pytest.mark.parametrize(

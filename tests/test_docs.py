@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from cwcf.api import cost_aware, missing_value
+from cwcf.fit import cost_aware, missing_value
 from harness import ROOT, Workflow, install
 
 

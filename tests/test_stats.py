@@ -4,6 +4,7 @@ from scipy import stats as scipy_stats
 
 from cwcf import stats
 from cwcf.errors import InputError
+from cwcf.research import statistics
 
 
 def test_equal_scores_give_a_point():
@@ -34,14 +35,14 @@ def test_the_interval_follows_skew():
 
 
 def test_holm_by_hand():
-    assert stats.holm([0.01, 0.04, 0.03]) == pytest.approx([0.03, 0.06, 0.06])
+    assert statistics.holm([0.01, 0.04, 0.03]) == pytest.approx([0.03, 0.06, 0.06])
 
 
 def test_hull_drops_dents_and_dearer_points_that_are_no_better():
     spent, accuracy = np.array([[1, 2, 3, 4, 1], [0.5, 0.55, 0.9, 0.9, 0.4]])
-    assert stats.upper_hull(spent, accuracy).tolist() == [True, False, True, False, False]
+    assert statistics.upper_hull(spent, accuracy).tolist() == [True, False, True, False, False]
 
 
 def test_area_by_hand():
     # A triangle of 2 x 0.4 / 2 and a rectangle of 8 x 0.4, out of 10 x 0.5.
-    assert stats.area(np.array([2.0]), np.array([0.9]), 0.5, 10) == pytest.approx(3.6 / 5)
+    assert statistics.area(np.array([2.0]), np.array([0.9]), 0.5, 10) == pytest.approx(3.6 / 5)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.data.rows import Rows
 from cwcf.problem.capabilities import Explains, Selects
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import State
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 from cwcf.training.missing_task import MissingTask
 from cwcf.training.task import Task

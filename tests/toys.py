@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cwcf.data.rows import Rows
+from cwcf.problem.rows import Rows
 from cwcf.training.task import Task
 
 CLINIC_PRICES = pd.DataFrame(

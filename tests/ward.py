@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 import cwcf
-from cwcf.policies.panel import Panel, Scorecard
-from cwcf.policies.protocol import LEAF, Protocol
+from cwcf.candidates.panel.policy import Panel, Scorecard
+from cwcf.candidates.protocol.policy import LEAF, Protocol
 
 FEVER, PAIN, IRON, SUGAR = "<script>alert(1)</script>", 'a"b', "iron & <b>", "Zucker (größe)"
 SMOKER, SEEN, SCAN = "smoker", "seen", "{nb} $scan"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cwcf.errors import InputError
-from cwcf.report.newcomers import build
+from cwcf.research.report.newcomers import build
 from planning.plan import Plan
 from planning.published import Pairing, beside
 from planning.summary import gather

@@ -1,7 +1,7 @@
 """Fit MICE on a split's training rows, once for all the methods that use it."""
 
-from cwcf.classical.imputer import Imputer
 from cwcf.data.split import Split, load_arrays, save_arrays
+from cwcf.research.imputer import Imputer
 
 
 def main(data: str, normalised: str, masks: str, holes: str, seed: int, output: str) -> None:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from cwcf.report.build import build
+from cwcf.research.report.build import build
 
 
 def main(summary: str, folder: str) -> None:

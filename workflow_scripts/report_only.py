@@ -2,7 +2,7 @@
 
 import shutil
 
-from cwcf.report.build import build
+from cwcf.research.report.build import build
 from planning.plan import Plan
 from planning.summary import gather
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cwcf.studies.budget import run_job
+from cwcf.research.studies.budget import run_job
 from training import train
 
 

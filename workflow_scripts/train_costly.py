@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from cwcf.studies.costly import run_job
+from cwcf.research.studies.costly import run_job
 from training import train
 
 

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from cwcf.data.split import load_arrays
-from cwcf.studies.missing import run_job
+from cwcf.research.studies.missing import run_job
 from training import train
 
 

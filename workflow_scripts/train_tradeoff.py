@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cwcf.studies.tradeoff import run_job
+from cwcf.research.studies.tradeoff import run_job
 from training import train
 
 

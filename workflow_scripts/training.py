@@ -12,8 +12,8 @@ from attempts import counted_attempt
 from cwcf.data.split import Split
 from cwcf.files import RUN_FORMAT, write_json, write_text
 from cwcf.methods import methods
-from cwcf.studies import record
-from cwcf.studies.job import Job, Result
+from cwcf.research.studies import record
+from cwcf.research.studies.job import Job, Result
 from cwcf.training.task import Run
 from gpus import borrowed_device
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from cwcf.cli.shared import open_model
-from cwcf.data.names import Names, fold
-from cwcf.data.schema import Schema
 from cwcf.errors import InputError
 from cwcf.model.case import Case
 from cwcf.model.open_cases import UNAVAILABLE
+from cwcf.tables.names import Names, fold
+from cwcf.tables.schema import Schema
 
 
 def run(options: Namespace) -> None:

@@ -5,10 +5,11 @@ from argparse import Namespace
 from typing import Any
 
 from cwcf.cli.output import check_output
-from cwcf.cli.shared import known_labels, open_model, open_table
-from cwcf.data.schema import Schema
-from cwcf.data.tables.table import Table
+from cwcf.cli.reading import known_labels, open_table
+from cwcf.cli.shared import open_model
 from cwcf.errors import InputError
+from cwcf.tables.schema import Schema
+from cwcf.tables.table import Table
 
 
 def target_of(options: Namespace, model: Any, table: Table) -> Any:

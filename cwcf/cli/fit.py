@@ -12,15 +12,16 @@ from typing import Any
 from cwcf.cli.evaluate import compared_features
 from cwcf.cli.output import check_output
 from cwcf.cli.promises import promised
-from cwcf.cli.shared import known_labels, reading_of, stated_terms
-from cwcf.data.labels import number_classes, read_labels
-from cwcf.data.schema import Schema
-from cwcf.data.tables.layout import Expected
-from cwcf.data.tables.reading import read_table
-from cwcf.data.user_dataset import named_columns, read_past_cases
+from cwcf.cli.reading import known_labels, reading_of
+from cwcf.cli.shared import stated_terms
 from cwcf.errors import InputError, note
 from cwcf.model.model import Model
 from cwcf.problem.capabilities import Describes
+from cwcf.tables.labels import number_classes, read_labels
+from cwcf.tables.layout import Expected
+from cwcf.tables.past_cases import named_columns, read_past_cases
+from cwcf.tables.reading import read_table
+from cwcf.tables.schema import Schema
 
 MOST_LINES = 60  # of a protocol or a panel that is printed
 SIZE_UNITS = {"panel": "features", "protocol": "leaves", "lookahead": "weights"}
@@ -65,7 +66,7 @@ def run(options: Namespace) -> None:
         validation = other, known_labels(other, target, classes.tolist())
 
     # Imported only now, so that a fault in the files is told at once.
-    from cwcf.api.cost_aware import CostAwareClassifier
+    from cwcf.fit.cost_aware import CostAwareClassifier
 
     estimator = CostAwareClassifier(**terms, categorical=categorical, effort=options.effort)
     estimator.set_params(random_state=options.seed, max_leaves=options.max_leaves)
@@ -113,8 +114,8 @@ def judged(
 
 def about(model: Model) -> list[str]:
     """Paragraphs on the candidates, the one that was chosen, and its promises."""
-    from cwcf.api.promising import CHOOSING_FACTOR
     from cwcf.evidence.text import aligned
+    from cwcf.fit.promises import CHOOSING_FACTOR
 
     paragraphs = []
     if len(model.candidates) > 1:

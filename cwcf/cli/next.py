@@ -7,18 +7,19 @@ import numpy as np
 
 from cwcf.cli import shared
 from cwcf.cli.output import check_table_output, write_table
-from cwcf.data.names import Names
-from cwcf.data.tables.table import Table
+from cwcf.cli.reading import open_table, row_names
 from cwcf.errors import InputError, note, suggest
 from cwcf.model.model import Model
 from cwcf.problem.terms import BUDGET_SLACK
+from cwcf.tables.names import Names
+from cwcf.tables.table import Table
 
 
 def run(options: Namespace) -> None:
     check_table_output(options.output, options)
     model = shared.open_model(options)
-    table = shared.open_table(options, model)
-    id_column, ids = shared.row_names(options, model, table)
+    table = open_table(options, model)
+    id_column, ids = row_names(options, model, table)
     check_columns(table, model, id_column)
     steps = model.next_steps(table, shared.known_features(options, model))
     if len(over := np.flatnonzero(steps.spent > model.terms.budget * BUDGET_SLACK)):

@@ -5,10 +5,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from cwcf.data.names import as_text
 from cwcf.errors import InputError, note
 from cwcf.files import atomic, check_writable
 from cwcf.spreadsheet import csv_line
+from cwcf.tables.names import as_text
 
 INPUTS = ("table", "model", "prices", "error_cost", "validation", "training")
 OTHER_FORMATS = [

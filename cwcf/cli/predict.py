@@ -4,13 +4,14 @@ from argparse import Namespace
 
 from cwcf.cli import shared
 from cwcf.cli.output import check_table_output, write_table
+from cwcf.cli.reading import open_table, row_names
 
 
 def run(options: Namespace) -> None:
     check_table_output(options.output, options)
     model = shared.open_model(options)
-    table = shared.open_table(options, model)
-    names = shared.row_names(options, model, table)
+    table = open_table(options, model)
+    names = row_names(options, model, table)
     out = model.acquire(table, shared.known_features(options, model))
     columns = [
         names,

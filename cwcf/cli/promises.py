@@ -3,9 +3,9 @@
 from argparse import Namespace
 from typing import Any
 
-from cwcf.data.levels import Levels
-from cwcf.data.tables.numbers import to_number
 from cwcf.errors import InputError
+from cwcf.tables.levels import Levels
+from cwcf.tables.numbers import to_number
 
 
 def promised(options: Namespace, classes: list[Any]) -> dict[str, Any]:

@@ -7,28 +7,15 @@ from typing import Any
 
 from cwcf.arrays import Array
 from cwcf.cli.output import Columns
-from cwcf.data.error_costs import read_answer_costs
-from cwcf.data.labels import read_labels
-from cwcf.data.levels import Levels
-from cwcf.data.listings import amount
-from cwcf.data.pricing import read_prices
-from cwcf.data.schema import Schema
-from cwcf.data.tables.layout import Expected
-from cwcf.data.tables.notation import is_null
-from cwcf.data.tables.numbers import to_number
-from cwcf.data.tables.options import Reading
-from cwcf.data.tables.reading import read_table
-from cwcf.data.tables.table import Table
-from cwcf.errors import InputError, suggest
-from cwcf.model.goal import NUMBERS
+from cwcf.cli.reading import reading_of
+from cwcf.errors import InputError
 from cwcf.model.model import Model
-from cwcf.model.open_cases import PENDING, UNAVAILABLE
-
-
-def reading_of(options: Namespace, remembered_missing: Sequence[str] = ()) -> Reading:
-    given = {key: vars(options).get(key) for key in ("encoding", "sheet", "header", "date_order")}
-    missing = [*vars(options).get("missing", ()), *remembered_missing]
-    return Reading.typed(**given, missing=missing, decimal=options.decimal)
+from cwcf.problem.error_costs import read_answer_costs
+from cwcf.problem.goal import NUMBERS
+from cwcf.problem.listings import amount
+from cwcf.problem.price_list import read_prices
+from cwcf.tables.numbers import to_number
+from cwcf.tables.schema import Schema
 
 
 def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
@@ -70,33 +57,8 @@ def open_model(options: Namespace) -> Model:
     return model.with_terms(**terms) if terms else model
 
 
-def open_table(options: Namespace, model: Model) -> Table:
-    categories = [level for levels in model.schema.levels for level in levels or ()]
-    words = [UNAVAILABLE, PENDING, *categories, *model.classes.tolist()]
-    expected = Expected(model.features, words, blank_cases=True)
-    return read_table(options.table, expected, reading_of(options, model.schema.notation.missing))
-
-
 def known_features(options: Namespace, model: Model) -> list[Any]:
     return model.schema.names.listed(options.known, "--known: the model has no feature")
-
-
-def known_labels(table: Table, target: Any, classes: list[Any]) -> Array:
-    labels, known = read_labels(table, target), Levels(classes)
-    for label in dict.fromkeys(labels.tolist()):
-        if known.find(label) is None:
-            message = f"the model knows no class {label!r}. {suggest(label, classes)}"
-            raise table.error((labels == label).argmax(), table.name(target), message)
-    return labels
-
-
-def row_names(options: Namespace, model: Model, table: Table) -> tuple[str, list[Any]]:
-    """The id column if there is one, and else each row's number in the file."""
-    if options.id or (model.id_column and table.names.find(model.id_column) is not None):
-        name = table.name(options.id or model.id_column)
-        codes, cells = table.distinct(name)
-        return name, [None if is_null(cells[code]) else cells[code] for code in codes.tolist()]
-    return "row", [int(row) for row in table.rows]
 
 
 def money(amounts: Array) -> list[float]:

@@ -1,1 +1,1 @@
-"""Datasets, users' tables, splits, scaling and missing values."""
+"""The pipeline's datasets: the catalogue, downloads, splits and masks."""

@@ -3,16 +3,7 @@
 import numpy as np
 
 from cwcf.arrays import Array
-
-
-def exactly(counts: Array, priority: Array) -> Array:
-    """In each row, the `counts` (n,) features of highest `priority` (n, F) go missing."""
-    return (-priority).argsort(1).argsort(1) < counts[:, None]
-
-
-def at_random(shape: tuple[int, ...], random: np.random.Generator) -> Array:
-    """MCAR: each row loses 0 to F-1 features, both number and choice uniform."""
-    return exactly(random.integers(shape[1], size=shape[0]), random.random(shape))
+from cwcf.training.missing_task import at_random, exactly
 
 
 def _ranks(x: Array) -> Array:

@@ -6,19 +6,9 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.errors import InputError
+from cwcf.problem.rows import stratified
 
 THESIS_SHARES = (0.6, 0.2, 0.2)
-
-
-def stratified(y: Array, shares: Sequence[float], random: np.random.Generator) -> list[Array]:
-    """Row numbers for each share. A class of any size works; its first row goes to the first."""
-    position = np.empty(len(y))
-    for label in np.unique(y):
-        rows = random.permutation(np.flatnonzero(y == label))
-        position[rows] = (np.arange(len(rows)) + random.random()) / len(rows)
-        position[rows[0]] = 0
-    ends = np.round(np.cumsum(shares)[:-1] * len(y)).astype(int)
-    return [random.permutation(part) for part in np.split(np.argsort(position, stable=True), ends)]
 
 
 def sized(

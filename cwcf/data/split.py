@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.rows import Dataset, Rows
-from cwcf.data.scaling import Scaler, unit_scaler
+from cwcf.data.rows import Dataset
 from cwcf.files import atomic
+from cwcf.problem.rows import Rows
+from cwcf.training.scaling import Scaler, unit_scaler
 
 PARTS = ("train", "valid", "test")
 

@@ -3,42 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cwcf.data.error_costs import read_answer_costs
-from cwcf.data.labels import check_classes, number_classes, read_labels
-from cwcf.data.pricing import read_prices
 from cwcf.data.rows import Dataset
-from cwcf.data.schema import Schema, read_levels
-from cwcf.data.tables.columns import kind_of
-from cwcf.data.tables.layout import Expected
-from cwcf.data.tables.options import Reading
-from cwcf.data.tables.reading import read_table
-from cwcf.data.tables.table import Table
 from cwcf.errors import InputError
-from cwcf.limits import LIMITS
+from cwcf.problem.error_costs import read_answer_costs
+from cwcf.problem.price_list import read_prices
 from cwcf.problem.rules import check_feasible
-
-
-def named_columns(table: Table, typed: Sequence[Any]) -> list[Any]:
-    return table.names.listed(typed, f"{table.source} has no column")
-
-
-def read_past_cases(
-    path: str, target: Any, ignore: Sequence[Any], categorical: Sequence[Any], reading: Reading
-) -> Table:
-    """Too many classes or categories in a large file's first rows are refused at once."""
-
-    def check(head: Table) -> None:
-        labels = set(head.distinct_codes(head.name(target))[1]) - {None}
-        check_classes(len(labels), f"{path}, column {target!r},")
-        left_out, declared = (
-            named_columns(head, [target, *ignore]),
-            named_columns(head, categorical),
-        )
-        for name in head.columns if len(head) > LIMITS["categories"] else ():
-            if name not in left_out and (name in declared or kind_of(head, name) == "category"):
-                read_levels(head, name)
-
-    return read_table(path, Expected([target]), reading, check)
+from cwcf.tables.labels import number_classes, read_labels
+from cwcf.tables.options import Reading
+from cwcf.tables.past_cases import named_columns, read_past_cases
+from cwcf.tables.schema import Schema
 
 
 def read_dataset(

@@ -7,16 +7,15 @@ from dataclasses import replace
 import numpy as np
 from tqdm.auto import tqdm
 
-from cwcf.api.training_data import TrainingData
 from cwcf.arrays import Array
-from cwcf.data.partition import stratified
-from cwcf.data.rows import Rows
 from cwcf.errors import CwcfWarning
+from cwcf.fit.training_data import TrainingData
 from cwcf.methods import methods
 from cwcf.model.model import Model
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.policy import Policy
+from cwcf.problem.rows import Rows, stratified
 from cwcf.training.task import Run, Task
 
 FEWEST_ROWS = 20

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.api import inputs
 from cwcf.arrays import Array
-from cwcf.data.labels import class_numbers
-from cwcf.data.rows import Rows
 from cwcf.errors import InputError
 from cwcf.evidence import folds as folding
 from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import OWN, PANEL, holds_population, rival_outcomes
+from cwcf.fit import inputs
 from cwcf.model.batches import warn_about
 from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome, replay
+from cwcf.problem.rows import Rows
+from cwcf.tables.labels import class_numbers
 
 FOLDS, FOLDS_OF_A_SLOW_METHOD = 5, 3
 FAIR_SHARE = 0.6  # of the model's training rows: a rival with fewer is at a disadvantage

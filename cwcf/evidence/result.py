@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from cwcf.data.rows import Rows
 from cwcf.evidence import figures
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.sensitivity import sensitivity
@@ -15,9 +14,10 @@ from cwcf.evidence.text import as_text
 from cwcf.files import write_text
 from cwcf.model import new_terms
 from cwcf.model.model import Model
+from cwcf.pages import behaviour
 from cwcf.problem.capabilities import Describes, TakesNewTerms
 from cwcf.problem.evaluator import Outcome
-from cwcf.studies import behaviour
+from cwcf.problem.rows import Rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +85,7 @@ class Evidence:
 
     def save_page(self, path: str | os.PathLike[str], source: str | None = None) -> None:
         """Write one HTML page for a decision maker. `source` is the name of the rows' file."""
-        from cwcf.report.model_page import render_page
+        from cwcf.evidence.page import render_page
 
         model, rows, own = self.model, self.rows, self.outcomes[OWN]
         answers, acting = model.answers.tolist(), model.acting_policy

@@ -8,14 +8,14 @@ from sklearn.impute import KNNImputer
 from threadpoolctl import threadpool_limits
 
 from cwcf.arrays import Array
-from cwcf.data.rows import Rows
+from cwcf.candidates.selection import Selection
 from cwcf.methods import methods
 from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome, replay
 from cwcf.problem.policy import Answer, Policy, State
+from cwcf.problem.rows import Rows
 from cwcf.problem.rules import with_prerequisites
 from cwcf.problem.terms import Terms
-from cwcf.search.selection import Selection
 from cwcf.teacher.source import source_for
 from cwcf.training.task import Run, Task
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.rows import Rows
 from cwcf.evidence.rivals import NOTHING, OWN
 from cwcf.model.model import Model
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome, replay
+from cwcf.problem.rows import Rows
 
 FACTOR = 3
 

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from cwcf.data.names import as_text
 from cwcf.model.model import Model
+from cwcf.tables.names import as_text
 
 
 def json_label(label: Any) -> Any:

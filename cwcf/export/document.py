@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from cwcf.candidates.panel.policy import POINTS, Panel, Scorecard
+from cwcf.candidates.protocol.policy import LEAF, Protocol
+from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError
 from cwcf.export.description import description, feature_names, json_label
 from cwcf.model.model import Model
-from cwcf.policies.panel import POINTS, Panel, Scorecard
-from cwcf.policies.protocol import LEAF, Protocol
-from cwcf.search.selection import Selection
 
 FORMAT = 1
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from cwcf.methods import classifiers, discovery, own, poster, reference, rivals, thesis
+from cwcf.methods import own, plugins
 from cwcf.methods.method import Method
 
 __all__ = ["Method", "methods"]
@@ -10,6 +10,5 @@ __all__ = ["Method", "methods"]
 
 @cache
 def methods() -> dict[str, Method]:
-    """The built-in methods, then those that files and other packages add."""
-    families = (own, thesis, poster, rivals, reference, classifiers)
-    return discovery.extended({each.name: each for family in families for each in family.METHODS})
+    """The product's own methods, then the papers', then those that other packages add."""
+    return plugins.extended({method.name: method for method in own.METHODS})

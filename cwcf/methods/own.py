@@ -24,7 +24,7 @@ class AutoSettings:
 
 LOOKAHEAD = Method(
     name="lookahead",
-    module="cwcf.agents.lookahead",
+    module="cwcf.candidates.lookahead.fitting",
     revision=2,
     default_settings=LookaheadSettings(),
     effort_scales="effort",
@@ -38,10 +38,33 @@ LOOKAHEAD = Method(
 AUTO = replace(
     LOOKAHEAD,
     name="auto",
-    module="cwcf.agents.auto",
+    module="cwcf.candidates.auto",
     revision=1,  # raise it with lookahead's, which is one of its candidates
     default_settings=AutoSettings(),
     choices={"candidate": ["any", "panel", "protocol"]},
+)
+
+
+@dataclass(frozen=True)
+class MaskedMlpSettings:
+    effort: float = 1.0  # scales the steps, which follow from the number of rows
+    width: int = 192
+    depth: int = 3
+    bins: int = 8
+    batch: int = 256
+    rate: float = 4e-3
+    decay: float = 0.1
+
+
+MASKED_MLP = Method(
+    name="mlp_masked",
+    module="cwcf.missing.masked_mlp",
+    revision=1,
+    default_settings=MaskedMlpSettings(),
+    effort_scales="effort",
+    is_agent=False,
+    uses_gpu=True,
+    may_be_zero=("bins", "decay"),
 )
 METHODS = [
     AUTO,
@@ -53,4 +76,5 @@ METHODS = [
     LOOKAHEAD.variant("lookahead_myopic", onward=False),
     LOOKAHEAD.variant("lookahead_no_alternation", alternate=False),
     LOOKAHEAD.variant("lookahead_no_blur", blur=0.0),
+    MASKED_MLP,
 ]

@@ -9,11 +9,11 @@ from cwcf.arrays import Array
 from cwcf.errors import InputError, note
 from cwcf.model.ranges import Ranges
 from cwcf.model.reasons import Reason, explain
-from cwcf.policies.wording import Wording
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Answer, Policy
 from cwcf.problem.resuming import resume
 from cwcf.problem.terms import Terms
+from cwcf.problem.wording import Wording
 
 ONLY_ROW = np.zeros(1, int)
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.schema import Schema
 from cwcf.errors import InputError
+from cwcf.tables.schema import Schema
 
 
 @dataclass

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.labels import labels_from_json
-from cwcf.data.pricing import PriceList, read_prices
-from cwcf.data.ranks import KNOTS, RankScaler
-from cwcf.data.schema import Schema
-from cwcf.model.goal import Goal
+from cwcf.candidates.lookahead.policy import LookaheadPolicy
+from cwcf.missing.policy import EverythingPolicy, MaskedClassifier
 from cwcf.model.guard import Guard
-from cwcf.policies.everything import EverythingPolicy, MaskedClassifier
-from cwcf.policies.lookahead import LookaheadPolicy
+from cwcf.networks.rank_scaler import KNOTS, RankScaler
+from cwcf.problem.goal import Goal
+from cwcf.problem.price_list import PriceList, read_prices
+from cwcf.tables.labels import labels_from_json
+from cwcf.tables.schema import Schema
 
 RENAMED = {"planner": "value_network", "heed": "prototype_weight"}  # modules, then and now
 

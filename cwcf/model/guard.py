@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.schema import Schema
 from cwcf.model.ranges import Ranges
 from cwcf.model.shifts import Histograms, some_rows
+from cwcf.tables.schema import Schema
 
 MOST_NAMED = 5
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.ranks import RankScaler
 from cwcf.errors import note
+from cwcf.networks.rank_scaler import RankScaler
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy

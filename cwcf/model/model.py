@@ -9,19 +9,14 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.labels import class_numbers
-from cwcf.data.schema import Schema
-from cwcf.data.tables.frames import as_table
 from cwcf.errors import InputError, note
 from cwcf.model import batches, new_terms, storage
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
 from cwcf.model.fetching import Fetcher
-from cwcf.model.goal import Goal
 from cwcf.model.guard import Guard
 from cwcf.model.open_cases import NextSteps, next_steps
 from cwcf.model.promise import Promise
-from cwcf.policies.wording import Wording
 from cwcf.problem import evaluator
 from cwcf.problem.capabilities import (
     Describes,
@@ -30,8 +25,13 @@ from cwcf.problem.capabilities import (
     Storable,
     TakesNewTerms,
 )
+from cwcf.problem.goal import Goal
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
+from cwcf.problem.wording import Wording
+from cwcf.tables.frames import as_table
+from cwcf.tables.labels import class_numbers
+from cwcf.tables.schema import Schema
 
 KEEP: Any = type("Keep", (), {"__repr__": lambda self: "<unchanged>"})()
 

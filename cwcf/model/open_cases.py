@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.names import Names, fold
-from cwcf.data.schema import Schema
-from cwcf.data.tables.table import Table
 from cwcf.model.guard import Guard
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Policy
 from cwcf.problem.resuming import resume
 from cwcf.problem.terms import Terms
+from cwcf.tables.names import Names, fold
+from cwcf.tables.schema import Schema
+from cwcf.tables.table import Table
 
 UNAVAILABLE, PENDING = "unavailable", "pending"
 

@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.levels import Levels
 from cwcf.errors import InputError, suggest
+from cwcf.tables.levels import Levels
 
 
 @dataclass(frozen=True)

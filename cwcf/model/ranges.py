@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.schema import Schema
+from cwcf.tables.schema import Schema
 
 # "Far" is this many widths of the range beyond its end. Few rows show less of the true range.
 LEAST_MARGIN, MARGIN_OF_ONE_ROW = 0.25, 15.0

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.policies.wording import Wording
 from cwcf.problem.capabilities import Explains
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Policy, State
 from cwcf.problem.terms import Terms
+from cwcf.problem.wording import Wording
 
 MOST_LINES = 6  # of one feature's results, in print
 

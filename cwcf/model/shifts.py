@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.schema import Schema
 from cwcf.model.ranges import rounded
+from cwcf.tables.schema import Schema
 
 QUANTILES = np.r_[0.01, np.arange(1, 10) / 10, 0.99]
 FEWEST_ROWS, MOST_ROWS = 20, 20_000

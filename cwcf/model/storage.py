@@ -16,25 +16,25 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.labels import labels_from_json, labels_to_json
-from cwcf.data.ranks import RankScaler
-from cwcf.data.schema import Schema
+from cwcf.candidates.lookahead.fitted_prototypes import Prototypes
+from cwcf.candidates.lookahead.policy import LookaheadPolicy
+from cwcf.candidates.panel.policy import Panel, Scorecard
+from cwcf.candidates.protocol.policy import Protocol
+from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError
+from cwcf.missing.policy import EverythingPolicy, MaskedClassifier
 from cwcf.model import archive, format_1
-from cwcf.model.goal import Goal
 from cwcf.model.guard import Guard
 from cwcf.model.promise import Promise
 from cwcf.model.ranges import Ranges
 from cwcf.model.shifts import Histograms
-from cwcf.policies.everything import EverythingPolicy, MaskedClassifier
-from cwcf.policies.lookahead import LookaheadPolicy
-from cwcf.policies.masked_network import Expansion, MaskedNetwork
-from cwcf.policies.panel import Panel, Scorecard
-from cwcf.policies.protocol import Protocol
-from cwcf.policies.prototypes import Prototypes
-from cwcf.search.population import Population
-from cwcf.search.selection import Selection
-from cwcf.search.trial import Trial
+from cwcf.networks.fitted import Expansion, MaskedNetwork
+from cwcf.networks.rank_scaler import RankScaler
+from cwcf.problem.goal import Goal
+from cwcf.tables.labels import labels_from_json, labels_to_json
+from cwcf.tables.schema import Schema
+from cwcf.teacher.population import Population
+from cwcf.teacher.soft_rows import Trial
 
 # Loading builds these classes and no others.
 PARTS: list[Any] = [

@@ -1,1 +1,1 @@
-"""Neural networks that several methods use."""
+"""An MLP on whichever features are known: in torch for training, and in NumPy once fitted."""

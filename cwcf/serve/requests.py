@@ -4,8 +4,8 @@ import json
 import math
 from typing import Any, NamedTuple
 
-from cwcf.data.schema import Schema
 from cwcf.errors import InputError, suggest
+from cwcf.tables.schema import Schema
 
 WITH_VALUES, NAMES_ONLY = ("known", "bought"), ("unavailable", "pending")
 EXAMPLE = '{"known": {}, "bought": {"name": 1.5}, "unavailable": [], "pending": []}'

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from cwcf.candidates.panel.policy import Panel
+from cwcf.candidates.protocol.policy import Protocol
 from cwcf.errors import CwcfWarning
 from cwcf.export.description import feature_names, json_label
 from cwcf.model.model import Model
-from cwcf.policies.panel import Panel
-from cwcf.policies.protocol import Protocol
 from cwcf.serve.requests import Entry
 
 MOST_REMEMBERED = 4096

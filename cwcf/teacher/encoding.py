@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.ranks import RankScaler
+from cwcf.networks.rank_scaler import RankScaler
 
 MOST_LEVELS = 40  # of a category that get an input of their own: the commonest
 

@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.data.partition import stratified
-from cwcf.data.rows import Rows
-from cwcf.search.population import Population
-from cwcf.search.trial import Trial
+from cwcf.problem.rows import Rows, stratified
 from cwcf.sizing import is_taught
 from cwcf.teacher.encoding import Encoding
 from cwcf.teacher.members import Lesson
 from cwcf.teacher.neighbours import filled
+from cwcf.teacher.population import Population
 from cwcf.teacher.sampler import Sampler
+from cwcf.teacher.soft_rows import Trial
 from cwcf.teacher.stacking import Teacher, fit_teacher
 from cwcf.training.task import Task
 

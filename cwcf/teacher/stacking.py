@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from cwcf.arrays import Array
-from cwcf.data.partition import stratified
-from cwcf.policies.masked_network import softmax
+from cwcf.networks.fitted import softmax
+from cwcf.problem.rows import stratified
 from cwcf.teacher.members import Lesson, Scorer, fit_members
 
 PULL = 30  # rows' worth of loss, on the members' weights being unequal

@@ -124,3 +124,9 @@ def _garbage_collection_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+FLOAT32_SLACK = 1 + 1e-5
+
+
+NEVER = torch.iinfo(torch.int16).max

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from cwcf.arrays import Array
-from cwcf.data.rows import Rows
+from cwcf.problem.rows import Rows
 from cwcf.training.task import VALIDATION_ROWS
 
 
@@ -22,3 +24,13 @@ class MissingTask:
     @property
     def validation_sample(self) -> Rows:
         return self.valid.at_most(VALIDATION_ROWS, self.classes)
+
+
+def exactly(counts: Array, priority: Array) -> Array:
+    """In each row, the `counts` (n,) features of highest `priority` (n, F) go missing."""
+    return (-priority).argsort(1).argsort(1) < counts[:, None]
+
+
+def at_random(shape: tuple[int, ...], random: np.random.Generator) -> Array:
+    """MCAR: each row loses 0 to F-1 features, both number and choice uniform."""
+    return exactly(random.integers(shape[1], size=shape[0]), random.random(shape))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.arrays import Array
-from cwcf.data.rows import Rows
+from cwcf.problem.rows import Rows
 from cwcf.training.device import GraphedStep, draw, input_for, tensor
 from cwcf.training.loop import span, train
 from cwcf.training.optimiser import Optimiser, cosine

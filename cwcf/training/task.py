@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from cwcf.arrays import Array
-from cwcf.data.rows import Rows
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 
 VALIDATION_ROWS = 4000  # enough to rank checkpoints

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import cwcf
-from cwcf.api.inputs import declared_columns
+from cwcf.fit.inputs import declared_columns
 from toys import CLINIC_PRICES, clinic
 
 X, Y = clinic(300, seed=1)

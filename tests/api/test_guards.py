@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import cwcf
-from cwcf.data.schema import Schema
 from cwcf.model.guard import Guard
+from cwcf.tables.schema import Schema
 from toys import clinic
 
 pytestmark = pytest.mark.filterwarnings("error::cwcf.CwcfWarning")

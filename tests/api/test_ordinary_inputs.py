@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import cwcf
-from cwcf.agents.lookahead import training
+from cwcf.candidates.lookahead import training
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 MAKERS = {

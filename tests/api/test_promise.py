@@ -8,10 +8,10 @@ from scipy import special, stats
 from sklearn.base import clone
 
 import cwcf
-from cwcf.api.promising import hold_back, keeping
-from cwcf.data.rows import Rows
+from cwcf.fit.promises import hold_back, keeping
 from cwcf.model.promise import Promise
 from cwcf.problem.policy import Answer
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 from toys import CLINIC_PRICES, clinic
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from cwcf.data import missingness, partition
-from cwcf.data.rows import Dataset, Rows
+from cwcf.data.rows import Dataset
 from cwcf.data.split import Split, normalisation
+from cwcf.problem.rows import Rows
 
 
 def test_a_split_is_stratified_whole_and_new_for_each_seed():

@@ -11,11 +11,11 @@ import pytest
 from sklearn.datasets import load_wine
 
 import cwcf
+from cwcf.candidates.protocol.policy import LEAF, UNAVAILABLE
 from cwcf.methods import methods
-from cwcf.policies.protocol import LEAF, UNAVAILABLE
-from cwcf.policies.rounding import round_between
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
+from cwcf.rounding import round_between
 from cwcf.training.task import Run
 from toys import CLINIC_PRICES, clinic, signs, task_of
 

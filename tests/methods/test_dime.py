@@ -12,8 +12,8 @@ from cwcf.methods import methods
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
-from cwcf.studies import budget
-from cwcf.studies.job import Job
+from cwcf.research.studies import budget
+from cwcf.research.studies.job import Job
 from cwcf.training.task import Run
 from toys import signs, task_of
 

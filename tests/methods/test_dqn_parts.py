@@ -5,11 +5,11 @@ import copy
 import pytest
 import torch
 
-from cwcf.agents import dqn
-from cwcf.networks.bare_q_network import BareQNetwork
-from cwcf.networks.feed_forward import QNetwork
 from cwcf.problem.terms import Terms
-from cwcf.reinforcement import frozen_values
+from cwcf.research.agents import dqn
+from cwcf.research.networks.bare_q_network import BareQNetwork
+from cwcf.research.networks.feed_forward import QNetwork
+from cwcf.research.reinforcement import frozen_values
 from cwcf.training.device import isolated
 from cwcf.training.optimiser import Optimiser
 from cwcf.training.task import Run

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 import golden
-from cwcf.agents import dqn
 from cwcf.methods import methods
+from cwcf.research.agents import dqn
 
 CASES = golden.cases()
 

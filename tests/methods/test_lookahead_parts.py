@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from cwcf.agents.lookahead import Learner, recipe_for
-from cwcf.agents.lookahead.centring import CentredExpansion
-from cwcf.agents.lookahead.lambda_returns import Move, lambda_returns
+from cwcf.candidates.lookahead.centring import CentredExpansion
+from cwcf.candidates.lookahead.fitting import Learner, recipe_for
+from cwcf.candidates.lookahead.lambda_returns import Move, lambda_returns
 from cwcf.methods.own import LookaheadSettings
-from cwcf.networks.masked_network import Expansion, MaskedNetwork
+from cwcf.networks.trainable import Expansion, MaskedNetwork
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.terms import Terms
 from cwcf.training.task import Run

@@ -4,12 +4,11 @@ import pytest
 import torch
 from statsmodels.imputation.mice import MICEData
 
-from cwcf.classical.imputer import Imputer
-from cwcf.data.missingness import at_random
-from cwcf.data.rows import Rows
 from cwcf.methods import methods
-from cwcf.networks.transformer import Encoder, Sizes
-from cwcf.training.missing_task import MissingTask
+from cwcf.problem.rows import Rows
+from cwcf.research.imputer import Imputer
+from cwcf.research.networks.transformer import Encoder, Sizes
+from cwcf.training.missing_task import MissingTask, at_random
 from cwcf.training.supervised import random_presence
 from cwcf.training.task import Run
 

@@ -1,4 +1,3 @@
-import importlib
 import subprocess
 import sys
 
@@ -26,7 +25,13 @@ TAKEN = SOUND.variant("dqn")
 def test_listing_imports_no_methods_code():
     program = "import sys, cwcf.methods; cwcf.methods.methods(); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"numpy", "torch", "sklearn", "cwcf.agents", "cwcf.classifiers"} & set(imported)
+    assert not {
+        "numpy",
+        "torch",
+        "sklearn",
+        "cwcf.research.agents",
+        "cwcf.research.classifiers",
+    } & set(imported)
 
 
 @pytest.mark.parametrize(
@@ -73,26 +78,10 @@ def test_every_public_name_is_there():
     assert [getattr(extend, name).__name__ for name in extend.__all__] == extend.__all__
 
 
-@pytest.mark.parametrize(
-    ("module", "names"),
-    [
-        ("classical", ["best_of"]),
-        ("subsets", ["SubsetPolicy"]),
-        ("task", ["Run", "Task"]),
-        ("missing_task", ["MissingTask"]),
-        ("loop", ["Learner", "train"]),
-        ("device", ["isolated"]),
-    ],
-)
-def test_released_import_paths(module, names):
-    released = importlib.import_module(f"cwcf.learning.{module}")
-    assert all(getattr(released, name) is getattr(extend, name) for name in names)
-
-
 def test_xgboost_without_openmp_names_the_cure(tmp_path, monkeypatch):
     (tmp_path / "xgboost.py").write_text("raise ValueError('libxgboost.dylib could not be loaded')")
     monkeypatch.syspath_prepend(tmp_path)
-    for name in ("xgboost", "cwcf.classifiers.boosted_trees"):
+    for name in ("xgboost", "cwcf.research.classifiers.boosted_trees"):
         monkeypatch.delitem(sys.modules, name, raising=False)
     with pytest.raises(ValueError, match="brew install libomp"):
         methods()["xgboost_full"].fit(None, {}, None)

@@ -8,13 +8,13 @@ import pytest
 import torch
 from sklearn.ensemble import RandomForestClassifier
 
-from cwcf.agents import adapt_gbrt, budget_prune
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
-from cwcf.reinforcement.returns import retrace_returns
+from cwcf.research.agents import adapt_gbrt, budget_prune
+from cwcf.research.reinforcement.returns import retrace_returns
+from cwcf.research.trees.flat import LEAF
+from cwcf.research.trees.forests import as_trees
 from cwcf.training.task import Run
-from cwcf.trees.flat import LEAF
-from cwcf.trees.forests import as_trees
 from toys import task_of
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from cwcf.agents.lookahead.synthetic_rows import RowSampler
-from cwcf.data.rows import Rows
+from cwcf.candidates.lookahead.synthetic_rows import RowSampler
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 from cwcf.teacher.source import prepare, source_for
 from cwcf.training.task import Task

@@ -7,10 +7,10 @@ import pytest
 import torch
 
 import cwcf
-from cwcf.agents import lookahead
-from cwcf.agents.lookahead.clusters import group_offsets
-from cwcf.agents.lookahead.prototypes import Prototypes
-from cwcf.networks.sparse import sum_known
+from cwcf.candidates import lookahead
+from cwcf.candidates.lookahead.clusters import group_offsets
+from cwcf.candidates.lookahead.prototypes import Prototypes
+from cwcf.candidates.lookahead.sparse import sum_known
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
 from cwcf.training.task import Run

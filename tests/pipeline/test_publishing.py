@@ -13,8 +13,8 @@ from bs4 import BeautifulSoup
 
 from cwcf.files import write_json
 from cwcf.methods import methods
-from cwcf.report.results import hardware
-from cwcf.report.subset_size import at_one_size
+from cwcf.research.report.results import hardware
+from cwcf.research.report.subset_size import at_one_size
 from harness import DEFAULTS, ROOT
 from planning.plan import Plan
 

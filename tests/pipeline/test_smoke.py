@@ -9,7 +9,7 @@ from cwcf.methods import methods
 from harness import Workflow
 
 pytestmark = pytest.mark.xdist_group("smoke")
-EDITED = ["agents/budget_prune.py", "methods/poster.py"]
+EDITED = ["research/agents/budget_prune.py", "research/methods/poster.py"]
 TABLES = [f"table_{number}" for number in ("2_1", "3_1", "3_2", "3_3", "4_1", "4_2", "5_1", "5_2")]
 FIGURES = [
     f"figure_{number}" for number in ("3_5", "3_6", "3_7", "3_8", "4_8", "4_9", "5_7", "5_8", "5_9")

@@ -5,13 +5,18 @@ import pandas as pd
 import pytest
 
 from cwcf import stats
-from cwcf.report import ablations, budget
-from cwcf.report.chapter_4 import accuracy_table, batch_against_epoch_table, masks_or_attention
-from cwcf.report.leads import leads_table
-from cwcf.report.own import ablations_table, leaders, own_table, returns_table, times_table
-from cwcf.report.poster import mean_tradeoff
-from cwcf.report.results import Results
-from cwcf.report.tables import Cell, Table, ours
+from cwcf.pages.tables import Cell, Table
+from cwcf.research.report import ablations, budget
+from cwcf.research.report.cells import ours
+from cwcf.research.report.chapter_4 import (
+    accuracy_table,
+    batch_against_epoch_table,
+    masks_or_attention,
+)
+from cwcf.research.report.leads import leads_table
+from cwcf.research.report.own import ablations_table, leaders, own_table, returns_table, times_table
+from cwcf.research.report.poster import mean_tradeoff
+from cwcf.research.report.results import Results
 
 NOISE = np.array([0.3, -0.2, 0.1, -0.4, 0.2])
 SPLIT_LUCK = np.array([0, 10, -10, 20, -20])  # shared by the methods, so pairing removes it

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from cwcf.report import judging
-from cwcf.report.claims import CLAIMS
-from cwcf.report.judging import CONTRADICTED, HOLDS, NOT_RUN, TOO_SMALL, UNCLEAR
-from cwcf.report.results import Results
-from cwcf.report.verdicts import verdict
+from cwcf.research.report import judging
+from cwcf.research.report.claims import CLAIMS
+from cwcf.research.report.judging import CONTRADICTED, HOLDS, NOT_RUN, TOO_SMALL, UNCLEAR
+from cwcf.research.report.results import Results
+from cwcf.research.report.verdicts import verdict
 
 NOISE = np.array([0.3, -0.2, 0.1, -0.4, 0.2])
 SPLIT_LUCK = np.array([0, 10, -10, 20, -20])  # shared by the methods, so pairing removes it

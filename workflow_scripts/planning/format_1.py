@@ -115,9 +115,9 @@ def _old_key(step: Step, run: dict[str, Any], hashes: dict[str, Any]) -> str | N
 @cache
 def _restricts_purchases(prices: str) -> bool:
     """Whether a price table has a column that 0.1.0 ignored, and that now changes the task."""
-    from cwcf.data.tables.layout import Expected
-    from cwcf.data.tables.options import Reading
-    from cwcf.data.tables.reading import read_table
+    from cwcf.tables.layout import Expected
+    from cwcf.tables.options import Reading
+    from cwcf.tables.reading import read_table
 
     try:
         columns = read_table(prices, Expected(["feature", "price"]), Reading()).columns

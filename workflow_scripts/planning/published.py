@@ -8,7 +8,7 @@ from typing import Any
 
 from cwcf.errors import InputError
 from cwcf.methods import methods
-from cwcf.report.subset_size import at_one_size
+from cwcf.research.report.subset_size import at_one_size
 from planning.plan import Plan
 from planning.steps import Step
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cwcf.candidates.panel.policy import Scorecard
 from cwcf.export.flowchart.chart import Box, Branch, Line
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, answer_box, result_words
 from cwcf.model.model import Model
-from cwcf.policies.panel import Scorecard
 
 
 def scorecard_boxes(model: Model, card: Scorecard) -> Box:

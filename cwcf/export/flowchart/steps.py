@@ -3,14 +3,14 @@
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.panel.policy import Panel, Scorecard
+from cwcf.candidates.protocol.policy import Protocol
 from cwcf.export.document import exportable_policy
 from cwcf.export.flowchart.chart import Box, Branch, Line
 from cwcf.export.flowchart.scorecard import scorecard_boxes
 from cwcf.export.flowchart.tree import tree_box
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, order_lines
 from cwcf.model.model import Model
-from cwcf.policies.panel import Panel, Scorecard
-from cwcf.policies.protocol import Protocol
 from cwcf.problem.rules import owed_at_first
 
 

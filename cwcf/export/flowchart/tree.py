@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.protocol.policy import LEAF, Protocol
 from cwcf.export.flowchart.chart import Box, Branch, Line
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, answer_box, order_lines, result_words
 from cwcf.model.model import Model
-from cwcf.policies.protocol import LEAF, Protocol
 
 
 def tree_box(model: Model, tree: Protocol, node: int, have: Array) -> Box:

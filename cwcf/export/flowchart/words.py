@@ -5,7 +5,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.export.flowchart.chart import Box, Line
 from cwcf.model.model import Model
-from cwcf.policies.wording import percent
+from cwcf.problem.wording import percent
 
 CANNOT_BE_HAD = "cannot be had"
 MOST_LINES = 6  # more tests than this run on in one paragraph

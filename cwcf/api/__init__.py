@@ -1,1 +1,0 @@
-"""The two estimators, the live case, saving and loading."""

@@ -1,0 +1,1 @@
+"""The candidates of `auto`, one folder each, and the choice among them."""

@@ -1,0 +1,1 @@
+"""Lookahead: two networks that plan one purchase at a time."""

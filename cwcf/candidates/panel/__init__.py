@@ -1,0 +1,1 @@
+"""Panel: one fixed set of features for every case."""

@@ -1,0 +1,1 @@
+"""Protocol: a decision tree with a price on every test."""

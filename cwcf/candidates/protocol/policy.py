@@ -1,0 +1,136 @@
+"""A protocol: a decision tree that a person can follow, with a price on every test."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.problem.policy import Answer, State
+from cwcf.problem.terms import Terms
+from cwcf.problem.wording import Wording
+
+LEAF = -1
+LOW, HIGH, UNAVAILABLE = range(3)  # the branches of a test
+
+
+@dataclass(frozen=True, eq=False)
+class Protocol:
+    """Node 0 is the root, and children come after their parent.
+
+    At a test, first get the features of its `order` that are still open, and then look at its
+    `feature`. One that the rules do not allow for this case counts as unavailable.
+    """
+
+    STORED_AS: ClassVar[str] = "protocol"
+
+    feature: Array  # (N,): the one that is looked at, or LEAF
+    threshold: Array  # (N,): a number up to it goes LOW. If infinite, any result goes LOW
+    low_levels: Array  # (N, most levels) bool: the levels of a category that go LOW
+    children: Array  # (N, 3)
+    order: Array  # (N, F) bool: the features that are ordered together on reaching the node
+    proba: Array  # (N, C): the classes of the cases that reach the node
+    share: Array  # (N,): of all cases, those that reach the node
+    saving: Array  # (N,): per case there, what the test and all that follows save, before its price
+    categories: Array  # (F,)
+
+    def __post_init__(self) -> None:
+        tests = np.flatnonzero(self.feature != LEAF)
+        if (self.children[tests] <= tests[:, None]).any():  # a damaged file must not loop
+            raise ValueError("a protocol's branch leads backwards")
+
+    @property
+    def leaves(self) -> int:
+        """Its answers, not counting those given at once when a test is unavailable."""
+        tests = self.children[self.feature != LEAF]
+        return int(
+            (self.feature == LEAF).sum() - (self.feature[tests[:, UNAVAILABLE]] == LEAF).sum()
+        )
+
+    def branch(self, nodes: Array, values: Array) -> Array:
+        """The branch that each of `values` takes at each of `nodes`."""
+        missing, high = np.isnan(values), values > self.threshold[nodes]
+        if (coded := (self.categories[self.feature[nodes]] > 0) & ~missing).any():
+            high[coded] = ~self.low_levels[nodes[coded], values[coded].astype(int)]
+        return np.where(missing, UNAVAILABLE, high)
+
+    def walk(self, state: State, terms: Terms, ordering: bool = True) -> tuple[Array, Array]:
+        """The node (n,) where each row stands, and (n, F) what it has yet to get there.
+
+        Without `ordering`, a row goes on as far as its values allow.
+        """
+        open_ = state.for_sale(terms) & ~state.known
+        nodes, live = np.zeros(len(state), int), np.arange(len(state))
+        wanted = np.zeros_like(open_)
+        while len(live := live[self.feature[nodes[live]] != LEAF]):
+            at = nodes[live]
+            held_up = open_[live, self.feature[at]]
+            if ordering:
+                wanted[live] = self.order[at] & open_[live]
+                wanted[live, self.feature[at]] = held_up
+                held_up = wanted[live].any(1)
+            live, at = live[~held_up], at[~held_up]
+            values = state.values[live, self.feature[at]]
+            nodes[live] = self.children[at, self.branch(at, values)]
+        return nodes, wanted
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        wanted = self.walk(state, terms)[1]
+        return wanted if terms.budget == np.inf else state.affordable(wanted, terms)
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        proba = self.proba[self.walk(state, terms, ordering=False)[0]]
+        return Answer(terms.answer(proba), proba)
+
+    def worth(self, state: State, terms: Terms) -> Array:
+        nodes, wanted = self.walk(state, terms)
+        return np.where(wanted, self.saving[nodes, None], np.nan)
+
+    def cut_points(self, feature: int) -> Array:
+        cuts = self.threshold[self.feature == feature]
+        return np.unique(cuts[np.isfinite(cuts)])
+
+    def conditions(self, node: int, wording: Wording) -> list[str]:
+        """What the result must be for each of a test's branches."""
+        feature, threshold = int(self.feature[node]), float(self.threshold[node])
+        if self.children[node, LOW] == self.children[node, HIGH]:
+            return ["in hand", "in hand", "unavailable"]
+        if levels := self.categories[feature]:
+            low = self.low_levels[node, :levels]
+            sides = [wording.among(feature, np.flatnonzero(each).tolist()) for each in (low, ~low)]
+        else:
+            sides = [
+                wording.between(feature, *ends)
+                for ends in [(-np.inf, threshold), (threshold, np.inf)]
+            ]
+        return [*sides, "unavailable"]
+
+    def describe(self, wording: Wording, terms: Terms) -> str:
+        nothing = np.zeros(len(terms.prices), bool)
+        return "\n".join([*wording.house_rules(terms), *self.lines(0, nothing, wording, terms)])
+
+    def lines(self, node: int, have: Array, wording: Wording, terms: Terms) -> Iterator[str]:
+        """The subtree at `node` as text, for a case that has paid for the features `have`."""
+        if self.feature[node] == LEAF:
+            yield wording.verdict(self.proba[node], self.share[node], terms)
+            return
+        feature, new = int(self.feature[node]), self.order[node] & ~have
+        if new.any():
+            price = float(terms.bill(have | new) - terms.bill(have))
+            yield wording.order(np.flatnonzero(new).tolist(), price, terms)
+        branches = zip(self.children[node].tolist(), self.conditions(node, wording), strict=True)
+        for child, condition in dict(branches).items():
+            if not self.share[child]:  # an earlier test has found the feature there
+                continue
+            paid = have | new
+            paid[feature] = child != self.children[node, UNAVAILABLE]
+            head, below = (
+                f"If {wording.name(feature)} is {condition}:",
+                self.lines(child, paid, wording, terms),
+            )
+            if self.feature[child] == LEAF:
+                yield f"{head} {next(below)}"
+            else:
+                yield head
+                yield from (f"    {line}" for line in below)

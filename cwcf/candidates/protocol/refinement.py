@@ -1,0 +1,114 @@
+"""Polishing a grown tree on the whole population: its thresholds, its size and their roundness."""
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.candidates.protocol.greedy import Grower
+from cwcf.candidates.protocol.node_state import Place
+from cwcf.candidates.protocol.tree import Node, Test, parted
+from cwcf.rounding import round_between
+from cwcf.teacher.population import FINE
+
+
+def settle(grower: Grower, node: Node, place: Place) -> None:
+    """Gives every node its best answer and its cost, and cuts the tests that do not pay."""
+    leaf = grower.leaf(place)
+    node.answer, node.share, node.cost = leaf.answer, leaf.share, leaf.cost
+    if node.test:
+        node.price, below = place.below(node.test)
+        for side, own in zip(node.sides, below, strict=True):
+            settle(grower, side, own)
+        cost = node.price * node.share + sum(side.cost for side in node.sides)
+        if cost < leaf.cost and all(len(each.rows) for each in below):
+            node.cost = cost
+        else:
+            node.cut_back()
+
+
+def cut_to(grower: Grower, tree: Node, rows: Array, max_leaves: int) -> None:
+    """Cuts the last test that saves least, again and again, until the tree is small enough."""
+    savings: list[tuple[float, Node]] = []
+
+    def measure(node: Node | None, rows: Array, weight: float) -> None:
+        if node and node.test:
+            parts = parted(grower.population, node.test, rows)
+            whole, *sides = (grower.totals(each) for each in [rows, *parts])
+            saved = whole[:-1].min() - sum(each[:-1].min() for each in sides)
+            savings.append((weight * (saved - node.price * whole[-1]), node))
+            for side, own in zip(node.sides, parts, strict=True):
+                measure(side, own, weight)
+            measure(node.fallback, rows, weight * grower.population.hole_rates[node.test.feature])
+
+    measure(tree, rows, 1)
+    savings.sort(key=lambda each: each[0])
+    while tree.leaves > max_leaves:
+        next(node for _, node in savings if node.is_last_test).cut_back()
+
+
+def _row_costs(grower: Grower, node: Node, rows: Array) -> Array:
+    """What each of `rows` would cost if it were sent to `node`."""
+    if not node.test:
+        return grower.stakes[rows, node.answer]
+    costs = node.price * grower.stakes[rows, -1]
+    low = node.test.low[grower.population.bins[rows, node.test.feature]]
+    for side, own in zip(node.sides, (low, ~low), strict=False):
+        costs[own] += _row_costs(grower, side, rows[own])
+    return costs
+
+
+def move_thresholds(grower: Grower, node: Node, rows: Array, slack: float) -> None:
+    """Sets each test to send rows where they cost least, given the subtrees below it.
+
+    A threshold becomes the roundest one that costs at most `slack` more than the best.
+    """
+    if not node.test:
+        return
+    test, population = node.test, grower.population
+    guards = any(
+        needed == test.feature and value is not None for _, needed, value in grower.terms.requires
+    )
+    if len(node.sides) == 2 and not guards:
+        bins = population.bins[rows, test.feature]
+        low, high = (_row_costs(grower, side, rows) for side in node.sides)
+        extra, sizes = np.bincount(bins, low - high, FINE), np.bincount(bins, minlength=FINE)
+        if population.categories[test.feature]:
+            # A level that is not met here goes with the larger side.
+            larger = sizes[test.low].sum() > len(rows) / 2
+            chosen = np.where(
+                abs(extra) > slack / 4, extra < 0, np.where(sizes > 0, test.low, larger)
+            )
+        else:
+            chosen = np.arange(FINE) <= _roundest_cut(
+                extra, sizes, population.edges[test.feature], slack
+            )
+        if 0 < sizes[chosen].sum() < len(rows):
+            node.test = Test(test.feature, chosen, test.order)
+    for side, own in zip(node.sides, parted(population, node.test, rows), strict=True):
+        move_thresholds(grower, side, own, slack)
+
+
+def _roundest_cut(extra: Array, sizes: Array, edges: Array, slack: float) -> int:
+    below = sizes.cumsum()[:-1]
+    costs = np.where((below > 0) & (below < sizes.sum()), extra.cumsum()[:-1], np.inf)
+    best = int(costs.argmin())
+    dearer = np.flatnonzero(~(costs <= costs[best] + slack))
+    first, last = (
+        dearer[dearer < best].max(initial=-1) + 1,
+        dearer[dearer > best].min(initial=len(costs)) - 1,
+    )
+    if not np.isfinite(costs[best]) or first == last:
+        return best
+    aim = round_between(edges[[first]], np.nextafter(edges[[last]], np.inf))
+    return first + int(abs(edges[first : last + 1] - aim).argmin())
+
+
+def trim_orders(node: Node | None, kept: set[int]) -> set[int]:
+    """Drops from each round what nothing below looks at, but for `kept`. Returns what is used."""
+    if not node or not node.test:
+        return set()
+    used = {node.test.feature}.union(
+        *(trim_orders(side, kept) for side in (*node.sides, node.fallback))
+    )
+    order = tuple(each for each in node.test.order if each in used or each in kept)
+    node.test = node.test._replace(order=order)
+    return used

@@ -1,0 +1,130 @@
+"""Improving a greedy tree by seeing ahead.
+
+The search goes down the tree. At each node it tries other tests, each followed by a greedy subtree
+(a rollout), for as long as its allowance of work lasts. Among them are the halves of pairs that
+tell something only together, and other ways to group delayed tests into rounds.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.candidates.protocol.greedy import LEAST_GAIN, PADDING, Grower
+from cwcf.candidates.protocol.node_state import Place
+from cwcf.candidates.protocol.tree import Node, Test
+
+SPENT_HERE = 0.4  # the share of a node's allowance that it may use before its children
+RUNNER_UP = 1.1  # a rollout this much dearer than the best is improved too, if work is left
+PAIRS_FROM = 100  # leaf charges: what must be at stake for pairs to be searched
+MOST_COMPANIONS = 8  # delayed features that are tried in a round
+
+
+def searched(grower: Grower, place: Place, allowance: float) -> Node:
+    """The best subtree that about `allowance` units of work can find."""
+    best = grower.greedy(place)
+    if grower.terms.waits_matter:
+        best, place = _best_companions(grower, place, best)
+    return _improved(grower, place, best, allowance)
+
+
+def _improved(grower: Grower, place: Place, given: Node, allowance: float) -> Node:
+    leaf, start = grower.leaf(place), grower.finder.work
+    if not grower.may_split(place, leaf):
+        return leaf
+
+    def left() -> float:
+        return allowance - (grower.finder.work - start)
+
+    found = [_best_round(grower, place, given, leaf)]
+    for number, test in enumerate(alternatives(grower, place, given, leaf)):
+        if number and left() < (1 - SPENT_HERE) * allowance:
+            break
+        for own in [place, replace(place, companions=())][: 1 + bool(place.companions)]:
+            bound = RUNNER_UP * min(node.cost for node, _ in found)
+            if node := grower.rollout(own, test, leaf, bound):
+                found.append(_best_round(grower, own, node, leaf))
+    best = leaf
+    for number, (node, own) in enumerate(sorted(found, key=lambda each: each[0].cost)):
+        if number and left() < allowance / 5:
+            break
+        if node.test:
+            below, share = (
+                own.below(node.test)[1],
+                0.7 * left() / sum(each.cost for each in node.sides),
+            )
+            sides = tuple(
+                side
+                if share <= 0 and side.test
+                else _improved(grower, each, side, share * side.cost)
+                for each, side in zip(below, node.sides, strict=True)
+            )
+            cost = node.price * leaf.share + sum(side.cost for side in sides)
+            best = replace(node, cost=cost, sides=sides) if cost < best.cost else best
+        if allowance <= 0:
+            break
+    return best
+
+
+def alternatives(grower: Grower, place: Place, given: Node, leaf: Node) -> Iterator[Test]:
+    """Tests to try at a node, the most promising first."""
+    open_ = np.flatnonzero(grower.could_pay(place, leaf))
+    if not len(open_):
+        return
+    splits, quotes = grower.finder.best(place.rows), place.basket.quotes
+    thrifty, lavish = (grower.bargains(place, splits.gains, leaf, each) for each in (0.1, 3))
+    ranks = np.minimum(*((-each).argsort(stable=True).argsort() for each in (thrifty, lavish)))
+    ranked = open_[np.argsort(ranks[open_] - 1e-9 * splits.gains[open_], stable=True)]
+    if len(ranked) > 1 and leaf.cost > PAIRS_FROM * place.charge:
+        pairs = [
+            (gain / (quotes[one] + quotes[other] + PADDING * grower.usual_price), one, low)
+            for gain, one, other, low in grower.finder.pairs(place.rows, ranked)
+        ]
+        alone = grower.bargains(place, splits.gains, leaf).max()
+        for score, one, low in sorted(pairs, key=lambda each: (-each[0], quotes[each[1]]))[:2]:
+            if score > alone / 2:
+                yield place.test(one, low)
+    tried = given.test.feature if given.test and not place.companions else None
+    for feature in ranked.tolist():
+        if feature != tried and splits.gains[feature] > LEAST_GAIN:
+            yield place.test(feature, splits.low[feature])
+
+
+def _delayed_candidates(grower: Grower, place: Place) -> list[int]:
+    gains, basket = grower.finder.best(place.rows).gains, place.basket
+    open_ = np.flatnonzero(grower.terms.is_delayed & np.isfinite(basket.quotes) & ~basket.in_hand)
+    return sorted(open_.tolist(), key=lambda each: -gains[each])[:MOST_COMPANIONS]
+
+
+def _best_companions(grower: Grower, place: Place, best: Node) -> tuple[Node, Place]:
+    """One set of delayed features to order together, wherever the greedy tree waits."""
+    candidates = _delayed_candidates(grower, place)
+    for start in [(), tuple(candidates)]:  # from both ends, as two may only help together
+        own = replace(place, companions=start)
+        node = grower.greedy(own)
+        for feature in candidates[::-1] if start else candidates:
+            other = replace(own, companions=_toggled(own.companions, feature))
+            if (found := grower.greedy(other)).cost < node.cost:
+                node, own = found, other
+        if node.cost < best.cost:
+            best, place = node, own
+    return best, place
+
+
+def _best_round(grower: Grower, place: Place, best: Node, leaf: Node) -> tuple[Node, Place]:
+    """`best` with features added to its round or dropped from it, where that helps."""
+    test, terms = best.test, grower.terms
+    if terms.waits_matter and test and test.order and test.feature in terms.delayed:
+        for feature in _delayed_candidates(grower, place):
+            other = test._replace(order=place.order(test.feature, _toggled(test.order, feature)))
+            if set(other.order) != set(test.order) and (
+                node := grower.rollout(place, other, leaf, best.cost)
+            ):
+                best, test = node, other
+    return best, place
+
+
+def _toggled(features: tuple[int, ...], feature: int) -> tuple[int, ...]:
+    if feature in features:
+        return tuple(each for each in features if each != feature)
+    return (*features, feature)

@@ -1,0 +1,49 @@
+"""A beam search for a tree of few leaves, a split at a time.
+
+A large tree's first splits only prepare the later ones, so cutting one down can leave a poor tree.
+"""
+
+import copy
+from collections.abc import Iterator
+from itertools import islice
+
+from cwcf.candidates.protocol.greedy import Grower
+from cwcf.candidates.protocol.node_state import Place
+from cwcf.candidates.protocol.refinement import move_thresholds, settle
+from cwcf.candidates.protocol.rollouts import alternatives
+from cwcf.candidates.protocol.tree import Node
+
+BEAM, LEAVES_TRIED, TESTS_TRIED = 4, 3, 3
+
+
+def small_tree(grower: Grower, root: Place, max_leaves: int) -> Node:
+    beam = [best := grower.leaf(root)]
+    for size in range(1, max_leaves):
+        tests = TESTS_TRIED * (3 if size < 3 else 1)  # the first splits matter most
+        larger = [each for tree in beam for each in _split_once(grower, tree, root, tests)]
+        distinct = {each.cost: each for each in larger if each.leaves > size}
+        beam = [distinct[cost] for cost in sorted(distinct)[:BEAM]]
+        best = min([best, *beam], key=lambda tree: tree.cost)
+    return best
+
+
+def _split_once(grower: Grower, tree: Node, root: Place, tests: int) -> Iterator[Node]:
+    """Copies of `tree` with one of its dearest leaves split, and all thresholds set anew."""
+    open_ = [(leaf, place) for leaf, place in _leaves(tree, root) if grower.may_split(place, leaf)]
+    for leaf, place in sorted(open_, key=lambda each: -each[0].cost)[:LEAVES_TRIED]:
+        for test in islice(alternatives(grower, place, leaf, leaf), tests):
+            price, below = place.below(test)
+            sides = tuple(grower.leaf(each) for each in below)
+            split = Node(leaf.cost, leaf.answer, leaf.share, test, price, sides)
+            larger = copy.deepcopy(tree, {id(leaf): split})  # with `split` in place of `leaf`
+            move_thresholds(grower, larger, root.rows, 0)
+            settle(grower, larger, root)
+            yield larger
+
+
+def _leaves(node: Node, place: Place) -> Iterator[tuple[Node, Place]]:
+    if not node.test:
+        yield node, place
+        return
+    for side, own in zip(node.sides, place.below(node.test)[1], strict=True):
+        yield from _leaves(side, own)

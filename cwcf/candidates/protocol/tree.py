@@ -1,0 +1,50 @@
+"""A protocol while it is being grown."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.teacher.population import Population
+
+
+class Test(NamedTuple):
+    feature: int
+    low: Array  # (FINE,) bool: the bins that go low. All of them, if it is only a prerequisite
+    order: tuple[int, ...]  # what is bought here, together
+
+
+@dataclass
+class Node:
+    """Costs are means over all cases, and include a charge for each leaf."""
+
+    cost: float
+    answer: int
+    share: float  # of all cases, those that get here
+    test: Test | None = None
+    price: float = 0.0  # of the test's order, for one case
+    sides: tuple["Node", ...] = ()  # low and high; only one if every result goes the same way
+    fallback: "Node | None" = None  # for when the test is unavailable; None answers at once
+
+    @property
+    def leaves(self) -> int:
+        fallback = self.fallback.leaves if self.fallback and self.fallback.test else 0
+        return sum(side.leaves for side in self.sides) + fallback if self.test else 1
+
+    @property
+    def is_last_test(self) -> bool:
+        return bool(self.test) and not any(
+            each and each.test for each in (*self.sides, self.fallback)
+        )
+
+    def cut_back(self) -> None:
+        self.test, self.sides, self.fallback, self.price = None, (), None, 0.0
+
+
+def parted(population: Population, test: Test, rows: Array) -> list[Array]:
+    """The rows of each side."""
+    if test.low.all():
+        return [rows]
+    low = test.low[population.bins[rows, test.feature]]
+    return [rows[low], rows[np.logical_not(low)]]

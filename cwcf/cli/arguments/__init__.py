@@ -1,0 +1,188 @@
+"""Every command's arguments and help."""
+
+import argparse
+
+import cwcf
+from cwcf.cli.arguments.handover import add_export, add_serve
+from cwcf.cli.arguments.reading import TABLE, add_columns, add_reading
+
+
+def _terms() -> argparse.ArgumentParser:
+    shared = argparse.ArgumentParser(add_help=False)
+    terms = shared.add_argument_group(
+        "terms (given to a fitted model, they replace its own with no refit)"
+    )
+    terms.add_argument(
+        "--prices",
+        metavar="FILE",
+        help="a table of feature, price and optionally group, group_fee, delayed, requires,"
+        " mandatory",
+    )
+    terms.add_argument(
+        "--error-cost",
+        metavar="NUMBER|FILE",
+        help="what a wrong answer costs; in a table, rows are true classes and columns answers",
+    )
+    terms.add_argument("--budget", metavar="B", help="no row may spend more")
+    terms.add_argument("--mean-budget", metavar="B", help="aim at this mean spending")
+    terms.add_argument("--wait-cost", metavar="W", help="what each wait for delayed results costs")
+    terms.add_argument("--max-waits", metavar="N", help="no row may wait more often")
+    return shared
+
+
+def _add_evidence(command: argparse.ArgumentParser) -> None:
+    add_columns(command, "--compare", "of the panel in use today, to compare with")
+    command.add_argument("--no-rivals", action="store_true", help="judge the model alone: quicker")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.add_argument(
+        "--report", metavar="OUT.html", help="also write a page for a decision maker"
+    )
+
+
+def parser() -> argparse.ArgumentParser:
+    main = argparse.ArgumentParser(
+        "cwcf",
+        description=(
+            "Classification when features cost something: what to measure next, and when to stop."
+        ),
+        epilog=(
+            "Example: cwcf fit cases.csv --target outcome --prices prices.csv --error-cost 1000 -o"
+            " model.cwcf"
+        ),
+    )
+    main.add_argument("--version", action="version", version=f"cwcf {cwcf.__version__}")
+    commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, more: str, table: str | None) -> argparse.ArgumentParser:
+        own = commands.add_parser(
+            name, parents=[_terms()], help=purpose, description=f"{purpose.capitalize()}. {more}"
+        )
+        if name != "fit":
+            own.add_argument("model", metavar="MODEL", help="a file written by cwcf fit")
+        if table:
+            own.add_argument("table", metavar="TABLE", help=f"{TABLE} {table}")
+        add_reading(own, table is not None)
+        return own
+
+    fit = command(
+        "fit",
+        "learn a model from a table",
+        "Ends by cross-validating it against a fixed panel and other rivals.",
+        "of past cases",
+    )
+    fit.add_argument(
+        "--target", required=True, metavar="COLUMN", help="the column that holds the class"
+    )
+    fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
+    fit.add_argument(
+        "--id", metavar="COLUMN", help="a column that names the rows; copied into later outputs"
+    )
+    add_columns(fit, "--ignore", "to leave out")
+    add_columns(fit, "--categorical", "whose numbers are codes")
+    fit.add_argument(
+        "--validation",
+        metavar="TABLE",
+        help="rows to stop and report on, in place of cross-validation",
+    )
+    fit.add_argument(
+        "--effort",
+        type=float,
+        default=1.0,
+        metavar="X",
+        help="scales the training time (default 1)",
+    )
+    fit.add_argument("--seed", type=int, default=0, metavar="N", help="(default 0)")
+    fit.add_argument(
+        "--method", metavar="NAME", help="auto (default), panel, protocol or lookahead"
+    )
+    fit.add_argument(
+        "--frozen", action="store_true", help="keep no row in the model; its terms are then fixed"
+    )
+    fit.add_argument("--max-leaves", type=int, metavar="N", help="of a protocol, at most")
+    fit.add_argument(
+        "--min-recall",
+        action="append",
+        default=[],
+        metavar="CLASS[+CLASS]=SHARE",
+        help="promise to miss no more of these classes, as in mild+overt=0.95; may be repeated",
+    )
+    fit.add_argument(
+        "--confidence", default="0.9", metavar="SHARE", help="that all promises hold (default 0.9)"
+    )
+    fit.add_argument(
+        "--folds",
+        type=int,
+        metavar="N",
+        help="of cross-validation (default 5, or 3 for lookahead); 0 skips it",
+    )
+    _add_evidence(fit)
+
+    predict = command(
+        "predict",
+        "replay full records",
+        "Writes each row's label, spent, bought and probabilities.",
+        "in which a blank is unavailable",
+    )
+    next_ = command(
+        "next",
+        "say what to measure next in open cases",
+        "Filled cells count as bought. Writes the next feature, or the label once there is none.",
+        "in which a blank is not measured yet; a cell may say 'unavailable' or 'pending'",
+    )
+    for each in (predict, next_):
+        each.add_argument(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help=".csv, .tsv, .xlsx or .parquet (default: standard output)",
+        )
+        add_columns(each, "--known", "that are in hand from the start, and free")
+        each.add_argument(
+            "--id", metavar="COLUMN", help="a column to copy (default: the one given to fit)"
+        )
+
+    evaluate = command(
+        "evaluate",
+        "score a model on labelled records",
+        "Use rows that it was not fitted on.",
+        "with the target column",
+    )
+    evaluate.add_argument("--target", metavar="COLUMN", help="(default: the one given to fit)")
+    evaluate.add_argument(
+        "--training",
+        metavar="TABLE",
+        help="the table of the fit, for the rivals to learn from; else they are cross-validated",
+    )
+    _add_evidence(evaluate)
+
+    command(
+        "ask",
+        "go through one case in the terminal",
+        "Type each value, or nothing if it cannot be had.",
+        None,
+    )
+    export = command(
+        "export",
+        "write a protocol or a panel as a flowchart, a page or data",
+        "The file gives the model's answers without Python, and holds no training row.",
+        None,
+    )
+    add_export(export)
+    serve = command(
+        "serve",
+        "serve a page that walks a case, and its routes for programs",
+        "It keeps no case and logs no value. The routes are described at /openapi.json.",
+        None,
+    )
+    add_serve(serve)
+    commands.add_parser(
+        "reproduce",
+        help="run the pipeline that reproduces the two papers",
+        usage="cwcf reproduce [SNAKEMAKE ARGUMENTS]",
+        description=(
+            "Run the pipeline in this folder, on all cores unless told otherwise. The report is"
+            " results/quick/report.html."
+        ),
+        epilog="Example: cwcf reproduce wine --cores 2 --config preset=smoke",
+    )
+    return main

@@ -1,0 +1,48 @@
+"""Reading the tables that a command is given."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from cwcf.arrays import Array
+from cwcf.errors import suggest
+from cwcf.model.model import Model
+from cwcf.model.open_cases import PENDING, UNAVAILABLE
+from cwcf.tables.labels import read_labels
+from cwcf.tables.layout import Expected
+from cwcf.tables.levels import Levels
+from cwcf.tables.notation import is_null
+from cwcf.tables.options import Reading
+from cwcf.tables.reading import read_table
+from cwcf.tables.table import Table
+
+
+def reading_of(options: Namespace, remembered_missing: Sequence[str] = ()) -> Reading:
+    given = {key: vars(options).get(key) for key in ("encoding", "sheet", "header", "date_order")}
+    missing = [*vars(options).get("missing", ()), *remembered_missing]
+    return Reading.typed(**given, missing=missing, decimal=options.decimal)
+
+
+def open_table(options: Namespace, model: Model) -> Table:
+    categories = [level for levels in model.schema.levels for level in levels or ()]
+    words = [UNAVAILABLE, PENDING, *categories, *model.classes.tolist()]
+    expected = Expected(model.features, words, blank_cases=True)
+    return read_table(options.table, expected, reading_of(options, model.schema.notation.missing))
+
+
+def known_labels(table: Table, target: Any, classes: list[Any]) -> Array:
+    labels, known = read_labels(table, target), Levels(classes)
+    for label in dict.fromkeys(labels.tolist()):
+        if known.find(label) is None:
+            message = f"the model knows no class {label!r}. {suggest(label, classes)}"
+            raise table.error((labels == label).argmax(), table.name(target), message)
+    return labels
+
+
+def row_names(options: Namespace, model: Model, table: Table) -> tuple[str, list[Any]]:
+    """The id column if there is one, and else each row's number in the file."""
+    if options.id or (model.id_column and table.names.find(model.id_column) is not None):
+        name = table.name(options.id or model.id_column)
+        codes, cells = table.distinct(name)
+        return name, [None if is_null(cells[code]) else cells[code] for code in codes.tolist()]
+    return "row", [int(row) for row in table.rows]

@@ -1,0 +1,136 @@
+"""The tables of a model's page. `found` is the dict of `Evidence.to_dict()`."""
+
+from typing import Any
+
+import numpy as np
+
+from cwcf.pages.tables import Cell, Table
+from cwcf.problem.terms import Terms
+
+Row = list[Cell | str]
+MOST_ROUNDS = 8
+
+
+def share(value: float | None) -> str:
+    return "" if value is None else f"{value:.1%}"
+
+
+def money(value: float) -> str:
+    return f"{value:z,.2f}"
+
+
+def with_interval(value: float | None, interval: list[float] | None, form: Any) -> Cell:
+    low, high = map(form, interval) if interval else ("", "")
+    note = "" if low == high else f"{low} to {high}"
+    return Cell("" if value is None else form(value), note)
+
+
+def comparison_table(found: dict[str, Any]) -> Table:
+    keys = [key for key in ("total_cost", "spent", "waits", "accuracy") if key in found]
+    rows: list[Row] = []
+    for name, own in ({"this model": found} | found["rivals"]).items():
+        total, *means = (
+            with_interval(own[key], own["intervals"][key], share if key == "accuracy" else money)
+            for key in keys
+        )
+        gap: Row = ["", ""]
+        if own is not found:
+            signed = with_interval(
+                own["difference"], own["difference_interval"], "{:+z,.2f}".format
+            )
+            gap = [signed, own["verdict"]]
+        kept = [
+            with_interval(each["recall"], each["recall_interval"], share)
+            for each in own["promises"]
+        ]
+        label = Cell(name, style="clear" * (own is found))
+        rows.append([label, total, *gap[: 2 * bool(found["rivals"])], *means, *kept])
+    header = ["", "total cost", *["model minus rival", "verdict"] * bool(found["rivals"])]
+    header += [*keys[1:], *(f"{each['classes']} not missed" for each in found["promises"])]
+    caption = [
+        "Means for one case, with 95% intervals over the cases; differences are paired by case.",
+        *found["notes"],
+    ]
+    for name, own in found["rivals"].items():
+        if name.endswith("panel"):
+            bought = ", ".join(own["bought"]) or "nothing"
+            caption.append(f"{name.capitalize()}: {bought}.")
+    title = "Against the alternatives" if found["rivals"] else "The figures"
+    return Table("comparison", title, " ".join(caption), header, rows)
+
+
+def confusion_table(found: dict[str, Any]) -> Table:
+    rows: list[Row] = []
+    for label, own in found["classes"].items():
+        counts = found["confusion"][label]
+        cells = [
+            Cell(f"{count:,}", style="clear" * (each == label)) for each, count in counts.items()
+        ]
+        rows.append([label, *cells, with_interval(own["recall"], own["recall_interval"], share)])
+    precisions = [share(found["classes"].get(each, {}).get("precision")) for each in counts]
+    rows.append(["precision", *precisions, ""])
+    header = ["true class", *(f"answered {each}" for each in counts), "recall"]
+    caption = (
+        "Recall is the share of a class that is given that answer, with its 95% interval;"
+        " precision, the share of an answer that is right."
+    )
+    return Table("confusion", "Where it goes wrong", caption, header, rows)
+
+
+def error_cost_table(terms: Terms, answers: list[Any]) -> Table:
+    rows: list[Row] = [
+        [str(label), *(f"{cost:,.6g}" for cost in costs)]
+        for label, costs in zip(answers, terms.error_costs, strict=False)
+    ]
+    caption = (
+        "In the same money as the prices. Every total cost on this page is counted with these."
+    )
+    header = ["true class", *(f"answered {each}" for each in answers)]
+    return Table("error-costs", "What each answer costs", caption, header, rows)
+
+
+def price_table(terms: Terms, features: list[Any]) -> Table:
+    rows: list[Row] = []
+    for place, name in enumerate(features):
+        rules = [f"shares a fee of {fee:,.6g}" for fee in terms.fees[terms.members[place] > 0]]
+        rules += ["delayed"] * (place in terms.delayed) + ["mandatory"] * (place in terms.mandatory)
+        rules += [f"depends on {features[each]}" for own, each, _ in terms.requires if own == place]
+        rows.append([str(name), money(terms.prices[place]), Cell("; ".join(rules), style="prose")])
+    return Table("prices", "The prices", "", ["feature", "price", "rules"], rows, kind="folded")
+
+
+def sensitivity_table(scenarios: list[dict[str, Any]]) -> Table:
+    header = ["the true error costs", *scenarios[0]["total_costs"]]
+    caption = (
+        "Total cost for one case if the error costs are really a third, or three times, of those"
+        " stated, while the model and its rivals stay as they are. The least is in bold."
+    )
+    if scenarios[0]["remade"]:
+        header += ["remade for them", "which would spend", "and change the answer of"]
+        caption += " The last columns show the model remade for the true costs."
+    rows: list[Row] = []
+    for each in scenarios:
+        totals = list(each["total_costs"].values())
+        cells = [
+            Cell(money(own), style="clear" * bool(np.isclose(own, min(totals)))) for own in totals
+        ]
+        rows.append([each["scenario"], *cells])
+        if new := each["remade"]:
+            rows[-1] += [money(new["total_cost"]), money(new["spent"]), share(new["changed"])]
+    return Table("sensitivity", "If the error costs are off", caption, header, rows)
+
+
+def paths_table(paths: list[dict[str, Any]], cases: int, classes: list[str]) -> Table:
+    rows: list[Row] = []
+    for path in paths:
+        rounds = [" + ".join(each) for each in path["rounds"][:MOST_ROUNDS]]
+        rounds += ["…"] * (len(path["rounds"]) > MOST_ROUNDS)
+        right = share(path["accuracy"]) if path["answer"] in classes else ""
+        bought = Cell(" → ".join(rounds) or "nothing", style="prose")
+        rows.append(
+            [bought, path["answer"], share(path["rows"] / cases), money(path["spent"]), right]
+        )
+    covered = share(sum(path["rows"] for path in paths) / cases)
+    caption = f"These cover {covered} of the cases. What is joined by + is ordered together."
+    header = ["bought, in order", "answer", "cases", "spent", "right"]
+    return Table("paths", "The commonest paths", caption, header, rows)

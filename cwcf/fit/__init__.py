@@ -1,0 +1,1 @@
+"""From rows and terms to a fitted `Model`, and the scikit-learn estimators."""

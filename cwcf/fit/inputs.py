@@ -1,0 +1,105 @@
+"""Labels, weights and declared columns as both estimators take them at a fit."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from cwcf.arrays import Array
+from cwcf.errors import CwcfWarning, InputError
+from cwcf.problem.rows import Rows
+
+
+@contextmanager
+def blaming(argument: str) -> Iterator[None]:
+    """What scikit-learn or numpy finds wrong with an argument, as an `InputError`."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{argument}: {error}") from None
+
+
+def as_labels(y: Any, rows: int) -> Array:
+    if y is None:
+        raise InputError("This classifier requires y to be passed, but the target y is None.")
+    if isinstance(y, str):
+        raise InputError(
+            f"y is the text {y!r}. Give the labels themselves, and leave them out of X."
+        )
+    if not isinstance(y, pd.Series | pd.Categorical | pd.Index):
+        with blaming("y"):
+            if isinstance(y, list) and pd.isna(np.array(y, object)).any():
+                y = np.array(y, object)
+            y = column_or_1d(y, warn=True)
+    if (missing := np.asarray(pd.isna(y))).any():
+        raise InputError(
+            f"y is missing (NaN) in row {missing.argmax()}. Fill it in or remove the row."
+        )
+    labels = np.asarray(y)
+    if labels.dtype == object and not all(isinstance(each, str) for each in labels):
+        if any(isinstance(each, str) for each in labels):
+            raise InputError("y mixes text and numbers. Give all labels as one or the other.")
+        if all(isinstance(each, int | float | np.number | np.bool_) for each in labels):
+            labels = np.array(labels.tolist())
+    if len(labels) != rows:
+        raise InputError(f"X has {rows} rows and y has {len(labels)}. Give one label a row.")
+    if labels.dtype.kind in "fc":  # only these can be measurements rather than classes
+        with blaming("y"):
+            check_classification_targets(labels)
+    return labels
+
+
+def declared_columns(categorical: Any, features: list[Any]) -> list[Any]:
+    """The names of columns that are given by name, by position or by a mask."""
+    if categorical is None:
+        return []
+    given = list(categorical) if pd.api.types.is_list_like(categorical) else [categorical]
+    if any(isinstance(each, bool | np.bool_) for each in given):
+        if len(given) != len(features):
+            raise InputError(
+                f"categorical is a mask of {len(given)} values for {len(features)} features."
+                " Give one each, or name the columns."
+            )
+        return [name for name, chosen in zip(features, given, strict=True) if chosen]
+    places = dict(enumerate(features))
+    return [each if each in features else places.get(each, each) for each in given]
+
+
+def as_weights(sample_weight: Any, rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    with blaming("sample_weight"):
+        weights = np.array(sample_weight, float)
+    if weights.shape != (rows,) or not np.isfinite(weights).all() or (weights < 0).any():
+        raise InputError(
+            f"sample_weight must be {rows} finite numbers, 0 or more: one for each row."
+        )
+    if not weights.any():
+        raise InputError("Every sample weight is zero. Give some rows a weight above zero.")
+    return weights
+
+
+def warn_if_holes_tell(rows: Rows, features: list[Any], classes: int) -> None:
+    """A chi-squared test of each column's holes against the label, at 0.1% over all columns."""
+    holes, telling = np.isnan(rows.x), []
+    sizes = np.bincount(rows.y, minlength=classes)
+    partly = np.flatnonzero(holes.any(0) & ~holes.all(0))
+    for feature in partly:
+        missing = np.bincount(rows.y[holes[:, feature]], minlength=classes)
+        test = stats.chi2_contingency(np.array([missing, sizes - missing])[:, sizes > 0])
+        if test.pvalue < 1e-3 / len(partly) and test.statistic / len(rows) > 0.01:
+            telling.append(features[feature])
+    if telling:
+        warnings.warn(
+            f"Whether {', '.join(map(repr, telling[:10]))} is missing predicts the label. If"
+            " someone chose what to measure by what they suspected, the model learns from biased"
+            " values, and figures on these rows will not hold where everything can be measured.",
+            CwcfWarning,
+            stacklevel=4,
+        )

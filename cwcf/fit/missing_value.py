@@ -1,0 +1,103 @@
+"""The estimator that answers from whatever is there."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.errors import note
+from cwcf.fit.base import TableClassifier
+from cwcf.missing.policy import EverythingPolicy
+from cwcf.model.guard import Guard
+from cwcf.model.model import Model
+from cwcf.problem.goal import Goal
+from cwcf.training.missing_task import MissingTask, at_random
+
+FEWEST_VALIDATION_ROWS = 1000  # few validation rows are repeated under other holes
+
+
+class MissingValueClassifier(TableClassifier):
+    """A classifier for rows that may lack any feature, even one never missing in training.
+
+    Parameters
+    ----------
+    method : str, default "mlp_masked"
+        Or any method of the pipeline's `missing` study, at its `quick` size.
+    random_state : int, RandomState or None, default 0
+    categorical : list of columns, optional
+        Columns of numeric codes. Text columns need no naming.
+    effort : number, default 1
+        Scales the training.
+    device : "cpu" or "cuda", default "cpu"
+        Where it trains.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_
+        As in scikit-learn.
+    model_ : Model
+        The fitted model, in which every feature is free.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = MissingValueClassifier(effort=0.3).fit(X, y)
+    >>> X[:, ::2] = float("nan")
+    >>> model.score(X, y) > 0.85
+    True
+    """
+
+    def __init__(
+        self,
+        method: str = "mlp_masked",
+        random_state: Any = 0,
+        categorical: Any = None,
+        effort: float = 1.0,
+        device: str = "cpu",
+    ) -> None:
+        self.method = method
+        self.random_state = random_state
+        self.categorical = categorical
+        self.effort = effort
+        self.device = device
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
+        """Learn from rows that may have holes. Arguments are as for `CostAwareClassifier.fit`."""
+        (method, settings), seed = self._method(agent=False), self._seed()
+        data = self._read(X, y, sample_weight, validation)
+        train, valid = data.split(seed)
+        random, classes = np.random.default_rng([seed, 4]), len(data.classes)
+        valid = valid[
+            np.resize(
+                np.arange(len(valid)), max(len(valid), min(FEWEST_VALIDATION_ROWS, 10 * len(valid)))
+            )
+        ]
+        valid = valid.hiding(at_random(valid.x.shape, random))
+        task = MissingTask(
+            train, at_random(train.x.shape, random), valid, classes, data.schema.categories
+        )
+        with self._run(seed) as run:
+            classifier = method.fit(task, settings, run)
+        if hasattr(classifier, "to_numpy"):
+            classifier = classifier.to_numpy()
+        policy = EverythingPolicy(classifier, train.measured, train.prior(classes))
+        goal = Goal.stated(data.schema, data.classes, prices=0, error_cost=1)
+        parts = data.schema, data.named, data.classes, policy, goal, goal.terms(classes).error_costs
+        guard = Guard.of(data.rows.x, data.schema)
+        self.model_ = Model(*parts, None, guard, self._fitted_with("MissingValueClassifier"))
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        """Class probabilities (n, C). A row with nothing in it gets the classes' shares."""
+        model = self._model
+        policy, x = model.policy, model.encode(X)
+        assert isinstance(policy, EverythingPolicy)
+        for text in model.guard.about_batch(x, np.ones(x.shape, bool), model.schema):
+            note(text)
+        return policy.predict_proba(x)
+
+    def predict(self, X: Any) -> Array:
+        """The likeliest class of each row."""
+        likeliest = self.predict_proba(X).argmax(1)
+        return self.classes_[likeliest]

@@ -1,0 +1,156 @@
+"""Keeping `min_recall`: finding a policy whose recall passes a test on rows that it never saw.
+
+The method is "learn then test" with a fixed sequence (Angelopoulos, Bates, Candès, Jordan and Lei,
+2021). Policies for ever cheaper misses are tested in turn, and the last before the first failure
+is taken. The sequence depends on the training rows alone, so a policy that breaks the promise is
+taken only if the first such policy passes its test, which has the chance 1 - confidence at most.
+A policy passes only if every promise does, so several promises need no stricter tests.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.candidates.selection import Selection
+from cwcf.errors import InputError, note
+from cwcf.model.promise import Promise
+from cwcf.problem.capabilities import adapted
+from cwcf.problem.evaluator import replay
+from cwcf.problem.policy import Policy
+from cwcf.problem.rows import Rows
+from cwcf.problem.terms import Terms
+
+FACTORS = (2**20, 2**12, 512, 128, 64, 32, 16, 8, 4, 2, 1)  # on the cost of a promised miss
+CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this much dearer
+HELD_SHARE = 0.5
+PLENTY = 100  # times the fewest rows that a test needs: more would hardly sharpen it
+BALANCING_ROWS, BALANCING_STEPS = 2000, np.exp(np.geomspace(2, 0.02, 60))
+
+
+def hold_back(
+    rows: Rows, promises: list[Promise], classes: list[Any], seed: int
+) -> tuple[Rows, Rows]:
+    """The rows to fit to, weighted back to the classes' shares, and those to test the promises on.
+
+    Only rows of promised classes are held back, since no other row can be a miss.
+    """
+    share = 0.0
+    for promise in promises:
+        found, needed = promise.covers(rows.y).sum(), round(promise.fewest_rows / HELD_SHARE)
+        if found < needed:
+            raise InputError(
+                f"To promise a recall of {promise.recall:g} for {promise.name(classes)} with"
+                f" confidence {promise.confidence:g} takes at least {needed} such rows, half to"
+                f" learn from and half to test on, and there are {found}. Add rows, or lower the"
+                " recall or the confidence."
+            )
+        share = max(share, min(HELD_SHARE, PLENTY * promise.fewest_rows / found))
+        if np.ptp(rows.weights[promise.covers(rows.y)]) > 0:
+            note(
+                f"The rows of {promise.name(classes)} have unequal weights. These shape the fit,"
+                " but min_recall counts every row once."
+            )
+    covered = np.column_stack([promise.covers(rows.y) for promise in promises])
+    random, held = np.random.default_rng([seed, 7]), np.zeros(len(rows), bool)
+    for kind in np.unique(covered[covered.any(1)], axis=0):
+        alike = random.permutation(np.flatnonzero((covered == kind).all(1)))
+        held[alike[: int(np.ceil(share * len(alike)))]] = True
+    rest = rows[~held]
+    before, after = (
+        np.bincount(each.y, each.weights, len(classes))[rest.y] for each in (rows, rest)
+    )
+    return Rows(rest.x, rest.y, rest.weights * before / after), rows[held]
+
+
+def keeping(
+    promises: list[Promise],
+    policy: Policy,
+    terms: Terms,
+    train: Rows,
+    held: Rows,
+    classes: list[Any],
+) -> tuple[Policy, Terms, list[Promise]]:
+    """The policy that keeps the promises, the terms that it acts on, and its test results."""
+    kept, chooser = None, None
+    if isinstance(policy, Selection) and len(policy.allowed) > 1:
+        # Choosing anew at every step would take several times as long.
+        chooser = policy.for_terms(
+            _dearer(terms, promises, CHOOSING_FACTOR, np.ones(len(promises)))
+        )
+        policy = chooser.only(chooser.name)
+    for own, stricter in _ever_laxer(promises, policy, terms, train):
+        answers = replay(own, stricter, held.x).label
+        tested = [each.tested(held.y, answers, terms.error_costs.shape) for each in promises]
+        if not all(each.passed for each in tested):
+            break
+        kept = own, stricter, tested
+    if kept is None:
+        failed = next(each for each in tested if not each.passed)
+        raise InputError(
+            f"A recall of {failed.recall:g} for {failed.name(classes)} cannot be promised: even"
+            f" the most careful policy missed {failed.misses} of the {failed.rows} rows that were"
+            " held back. Lower a recall or the confidence, add rows, raise the budget, or allow"
+            " an answer that is no class, such as 'refer'."
+        )
+    some = train.at_most(BALANCING_ROWS, len(classes))
+    if len(np.unique(replay(kept[0], kept[1], some.x).label)) == 1:
+        note(
+            "The promise is kept only by giving every case the same answer. More rows, a lower"
+            " recall or a lower confidence would allow a useful model."
+        )
+    if chooser and isinstance(kept[0], Selection):
+        return replace(kept[0], allowed=chooser.allowed, figures=chooser.figures), *kept[1:]
+    return kept
+
+
+def _ever_laxer(
+    promises: list[Promise], policy: Policy, terms: Terms, train: Rows
+) -> Iterator[tuple[Policy, Terms]]:
+    """The fixed sequence. It is made as it is tested, and is given no held-back row."""
+    equal = np.ones(len(promises))
+    rows = train.at_most(BALANCING_ROWS, len(terms.error_costs))
+    sizes = np.array([promise.covers(train.y).sum() for promise in promises])
+    for factor in FACTORS:
+        stricter = _dearer(terms, promises, factor, equal)
+        if len(promises) > 1 and factor > 1:
+            if factor == FACTORS[0]:
+                latest = adapted(policy, stricter), stricter
+            mass = replay(*latest, rows.x).proba * rows.weights[:, None]
+            shares = _balanced(promises, terms, factor, mass, sizes)
+            stricter = _dearer(terms, promises, factor, shares)
+        latest = adapted(policy, stricter), stricter
+        yield latest
+
+
+def _dearer(terms: Terms, promises: list[Promise], factor: float, shares: Array) -> Terms:
+    """Terms in which a promised miss costs about `factor` times as much, at a share of 1."""
+    costs = terms.error_costs.astype(float)
+    for promise, share in zip(promises, shares, strict=True):
+        missing = promise.is_miss(costs.shape)
+        usual = terms.regrets[missing].mean() or terms.mistake
+        costs[missing] += (factor - 1) * share * usual
+    return replace(terms, error_costs=costs)
+
+
+def _balanced(
+    promises: list[Promise], terms: Terms, factor: float, mass: Array, sizes: Array
+) -> Array:
+    """Each promise's share of the factor, so that all are about as likely to pass their tests.
+
+    Promises can pull against each other, as sensitivity and specificity do. `mass` (n, C) is the
+    training rows' weighted class probabilities, and `sizes` how many rows each promise covers.
+    """
+    shares, shape = np.ones(len(promises)), terms.error_costs.shape
+    allowed = np.array([1 - promise.recall for promise in promises])
+    totals = np.array([mass[:, promise.classes].sum() for promise in promises]) + 1e-12
+    for step in BALANCING_STEPS:
+        answers = _dearer(terms, promises, factor, shares).answer(mass)
+        missed = np.array([(mass * each.is_miss(shape).T[answers]).sum() for each in promises])
+        rates = (missed / totals).clip(max=1)
+        headroom = (np.arcsin(allowed**0.5) - np.arcsin(rates**0.5)) * sizes**0.5  # as z scores
+        shares[headroom.argmin()] *= step
+        shares /= shares.max()
+    return shares

@@ -1,1 +1,0 @@
-"""Released import paths, kept for the programs that use them. New code uses `cwcf.extend`."""

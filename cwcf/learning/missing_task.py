@@ -1,5 +1,0 @@
-"""A released import path."""
-
-from cwcf.training.missing_task import MissingTask
-
-__all__ = ["MissingTask"]

@@ -1,5 +1,0 @@
-"""A released import path."""
-
-from cwcf.classical.subsets import SubsetPolicy
-
-__all__ = ["SubsetPolicy"]

@@ -1,0 +1,1 @@
+"""The default method of `MissingValueClassifier`: an MLP that answers from whatever is there."""

@@ -1,0 +1,57 @@
+"""The saved form of `MissingValueClassifier`: take whatever is there, and answer from that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.networks.fitted import Expansion, MaskedNetwork, softmax
+from cwcf.networks.rank_scaler import RankScaler
+from cwcf.problem.policy import Answer, State
+from cwcf.problem.terms import Terms
+
+
+@dataclass(frozen=True, eq=False)
+class MaskedClassifier:
+    STORED_AS: ClassVar[str] = "masked_classifier"
+
+    scaler: RankScaler
+    expand: Expansion
+    network: MaskedNetwork
+
+    @staticmethod
+    def from_weights(weights: Mapping[str, Array], scaler: RankScaler) -> "MaskedClassifier":
+        """From the state dict of `classifiers.masked_mlp.Network`."""
+        expand = Expansion.from_weights(weights, "expand")
+        return MaskedClassifier(scaler, expand, MaskedNetwork.from_weights(weights, "layers"))
+
+    def predict_proba(self, x: Array) -> Array:
+        logits = []
+        for part in np.array_split(x, 1 + x.size // 50_000):
+            known = ~np.isnan(part)
+            logits.append(self.network(self.expand(self.scaler(part), known), known))
+        return softmax(np.concatenate(logits))
+
+
+@dataclass(frozen=True, eq=False)
+class EverythingPolicy:
+    STORED_AS: ClassVar[str] = "everything"
+
+    classifier: Any  # with predict_proba for rows that have holes
+    learnable: Array  # (F,): features that had a value in training
+    prior: Array  # (C,): the answer to a row with nothing in it
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        return state.affordable(self.learnable, terms)
+
+    def predict_proba(self, x: Array) -> Array:
+        x = np.where(self.learnable, x, np.nan)
+        proba = self.classifier.predict_proba(x)
+        proba[np.isnan(x).all(1)] = self.prior
+        return proba / proba.sum(1, keepdims=True)
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        proba = self.predict_proba(state.values)
+        return Answer(terms.answer(proba), proba)

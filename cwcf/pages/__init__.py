@@ -1,0 +1,1 @@
+"""What the evidence page and the report share: style, tables, figures and templates."""

@@ -1,1 +1,0 @@
-"""Fitted policies as plain arrays. Everything here runs on NumPy alone."""

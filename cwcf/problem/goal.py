@@ -1,0 +1,97 @@
+"""What the user asks for, and the terms that follow from it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.errors import InputError
+from cwcf.problem.error_costs import read_answer_costs
+from cwcf.problem.listings import amount
+from cwcf.problem.price_list import PriceList, read_prices
+from cwcf.problem.rules import check_feasible
+from cwcf.problem.terms import Terms
+from cwcf.tables import labels
+from cwcf.tables.schema import Schema
+
+BUDGET_TO_MISTAKE = 100  # with only a budget, spending all of it weighs a hundredth of a mistake
+NUMBERS = ("budget", "mean_budget", "wait_cost", "max_waits")
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    prices: PriceList
+    error_costs: Array | None = None  # (C, A). None: the best accuracy that the budgets allow
+    budget: float | None = None
+    mean_budget: float | None = None
+    wait_cost: float | None = 0
+    max_waits: float | None = None
+    extra_answers: list[Any] = field(default_factory=list)  # those that are no class
+    error_cost_given: bool = False
+
+    @staticmethod
+    def stated(schema: Schema, classes: Array, prices: Any, **others: Any) -> "Goal":
+        """From an estimator's arguments."""
+        return Goal(read_prices(prices, schema)).changed(schema, classes, **others)
+
+    def changed(self, schema: Schema, classes: Array, **changes: Any) -> "Goal":
+        """With some of `prices`, `error_cost` and `NUMBERS` given anew. None clears one."""
+        fields: dict[str, Any] = {
+            name: None if changes[name] is None else amount(changes[name], name)
+            for name in changes.keys() & set(NUMBERS)
+        }
+        if (fields.get("max_waits") or 0) % 1:
+            raise InputError(f"max_waits is {changes['max_waits']!r}. Give a whole number.")
+        if "prices" in changes:
+            fields["prices"] = read_prices(changes["prices"], schema)
+        if "error_cost" in changes:
+            given = changes["error_cost"] is not None
+            found = read_answer_costs(changes["error_cost"], classes.tolist()) if given else None
+            fields["error_costs"], fields["extra_answers"] = found or (None, [])
+            fields["error_cost_given"] = given
+        goal = replace(self, **fields)._with_default_error_cost(len(classes))
+        check_feasible(goal.terms(len(classes)), schema.features)
+        return goal
+
+    def _with_default_error_cost(self, classes: int) -> "Goal":
+        if self.error_cost_given:
+            return self
+        if self.budget is not None or self.mean_budget is not None:
+            return replace(self, error_costs=None)
+        if self.error_costs is not None:  # new prices leave the default of the fit standing
+            return replace(self, error_cost_given=True)
+        return replace(self, error_costs=self.prices.usual_error_cost * (1 - np.eye(classes)))
+
+    @property
+    def only_capped(self) -> bool:
+        """A budget and nothing else: accuracy is all that counts within it."""
+        return self.error_costs is None and self.mean_budget is None
+
+    def terms(self, classes: int) -> Terms:
+        listed, costs = self.prices, self.error_costs
+        budget = np.inf if self.budget is None else self.budget
+        if costs is None:
+            mistake = listed.usual_error_cost
+            if self.only_capped:
+                full_price = listed.prices.sum() + listed.fees.sum()
+                mistake = BUDGET_TO_MISTAKE * min(budget, full_price) or mistake
+            costs = mistake * (1 - np.eye(classes))
+        return listed.terms(costs, budget, self.wait_cost, self.max_waits)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "prices": self.prices.to_json(),
+            "error_costs": None if self.error_costs is None else self.error_costs.tolist(),
+            "extra_answers": [labels.to_json(each) for each in self.extra_answers],
+        }
+
+    @staticmethod
+    def from_json(saved: dict[str, Any]) -> "Goal":
+        costs = saved["error_costs"]
+        restored: dict[str, Any] = {
+            "prices": PriceList.from_json(saved["prices"]),
+            "error_costs": None if costs is None else np.array(costs, float),
+            "extra_answers": [labels.from_json(each) for each in saved["extra_answers"]],
+        }
+        return Goal(**saved | restored)

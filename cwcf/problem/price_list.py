@@ -1,0 +1,234 @@
+"""Prices as users give them."""
+
+import difflib
+from collections.abc import Mapping, Sequence, ValuesView
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.errors import InputError, note, suggest
+from cwcf.problem.listings import amount, is_path, listing, money, places
+from cwcf.problem.requirements import Requirement, read_requirements, write_requirements
+from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
+from cwcf.tables.frames import is_frame, is_records
+from cwcf.tables.layout import Expected
+from cwcf.tables.names import fold, stem
+from cwcf.tables.notation import Notation
+from cwcf.tables.numbers import to_flag
+from cwcf.tables.options import Reading
+from cwcf.tables.schema import Schema
+from cwcf.tables.table import Table
+
+COLUMNS = ["feature", "price", "group", "group_fee", "delayed", "requires", "mandatory"]
+TICKS = {"x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai"}
+CROSSES = {"-", "\u2013", "nein", "non", "falsch", "faux"}
+
+
+def _none() -> Array:
+    return np.zeros(0, bool)
+
+
+@dataclass(frozen=True)
+class PriceList:
+    prices: Array  # (F,)
+    members: Array  # (F, G)
+    fees: Array  # (G,)
+    delayed: Array = field(default_factory=_none)  # (F,) bool; if left out, all False
+    mandatory: Array = field(default_factory=_none)  # likewise
+    requires: tuple[Requirement, ...] = ()
+    groups: list[str] = field(default_factory=list)  # (G,) names; if left out, numbered
+
+    def __post_init__(self) -> None:
+        for name in ("delayed", "mandatory"):
+            if not len(getattr(self, name)):
+                object.__setattr__(self, name, np.zeros(len(self.prices), bool))
+        if not self.groups:
+            numbered = [f"group {place + 1}" for place in range(len(self.fees))]
+            object.__setattr__(self, "groups", numbered)
+
+    @property
+    def usual_error_cost(self) -> float:
+        """The thesis's ratio to the mean price."""
+        mean = (self.prices.sum() + self.fees.sum()) / len(self.prices)
+        return float(mean or 1) * THESIS_ERROR_COST / THESIS_PRICE
+
+    def terms(
+        self,
+        error_costs: Array,
+        budget: float = np.inf,
+        wait_cost: float | None = None,
+        max_waits: float | None = None,
+    ) -> Terms:
+        return Terms(
+            self.prices,
+            error_costs,
+            self.members,
+            self.fees,
+            budget,
+            delayed=tuple(np.flatnonzero(self.delayed).tolist()),
+            wait_cost=wait_cost or 0.0,
+            max_waits=np.inf if max_waits is None else max_waits,
+            requires=self.requires,
+            mandatory=tuple(np.flatnonzero(self.mandatory).tolist()),
+        )
+
+    def as_columns(self, schema: Schema | Sequence[Any]) -> dict[str, list[Any]]:
+        """A price table that `read_prices` takes. The last three columns are there if in use."""
+        schema = _as_schema(schema)
+        columns = {
+            "feature": list(schema.features),
+            "price": self.prices.tolist(),
+            "group": [self.groups[row.argmax()] if row.any() else None for row in self.members],
+            "group_fee": (self.members @ self.fees).tolist(),
+        }
+        optional = {
+            "delayed": self.delayed.tolist(),
+            "requires": write_requirements(self.requires, schema),
+            "mandatory": self.mandatory.tolist(),
+        }
+        return columns | {name: cells for name, cells in optional.items() if any(cells)}
+
+    def as_table(self, schema: Schema | Sequence[Any]) -> Any:
+        """`as_columns` as a pandas DataFrame."""
+        import pandas as pd
+
+        return pd.DataFrame(self.as_columns(schema))
+
+    def to_json(self) -> dict[str, Any]:
+        arrays = ("prices", "members", "fees", "delayed", "mandatory")
+        saved = {name: getattr(self, name).tolist() for name in arrays}
+        return saved | {"requires": list(map(list, self.requires)), "groups": list(self.groups)}
+
+    @staticmethod
+    def from_json(saved: dict[str, Any]) -> "PriceList":
+        prices, fees = np.array(saved["prices"], float), np.array(saved["fees"], float)
+        return PriceList(
+            prices,
+            np.array(saved["members"], float).reshape(len(prices), len(fees)),
+            fees,
+            np.array(saved["delayed"], bool).reshape(len(prices)),
+            np.array(saved["mandatory"], bool).reshape(len(prices)),
+            tuple((feature, needed, value) for feature, needed, value in saved["requires"]),
+            saved["groups"],
+        )
+
+
+def _as_schema(schema: Schema | Sequence[Any]) -> Schema:
+    """Bare names stand for features that are all numbers."""
+    return schema if isinstance(schema, Schema) else Schema(list(schema), [None] * len(schema))
+
+
+def read_prices(
+    given: Any,
+    schema: Schema | Sequence[Any],
+    reading: Reading | None = None,
+    spare: Sequence[Any] = (),
+) -> PriceList:
+    """From one number, a sequence, a mapping or a price table. It may price `spare` columns."""
+    schema = _as_schema(schema)
+    features = schema.features
+    if isinstance(given, PriceList):
+        return given
+    if _is_table(given):
+        table = listing(given, "The price table", Expected(COLUMNS[:4], features), reading)
+        return _from_table(replace(table, usual=Notation(schema.notation.decimal)), schema, spare)
+    if hasattr(given, "keys"):  # a mapping, or a pandas Series
+        names, values = list(given.keys()), [value for _, value in given.items()]
+        given = [values[each] for each in places(names, schema.names, "`prices`", "feature", spare)]
+    elif isinstance(given, list | tuple | ValuesView):
+        given = list(given)
+    elif np.ndim(given) == 0:
+        given = [1 if given is None else given] * len(features)
+    if len(given) != len(features):
+        raise InputError(
+            f"`prices` has {len(given)} values for {len(features)} features. Give one each."
+        )
+    prices = [
+        amount(price, f"The price of {name!r}") for price, name in zip(given, features, strict=True)
+    ]
+    return PriceList(np.array(prices), np.zeros((len(features), 0)), np.zeros(0))
+
+
+def _is_table(given: Any) -> bool:
+    if isinstance(given, Mapping):
+        return bool(given) and all(np.ndim(cells) == 1 for cells in given.values())
+    return is_path(given) or is_frame(given) or is_records(given) or isinstance(given, Table)
+
+
+def _columns(table: Table) -> dict[str, Any]:
+    """The table's own name for each of `COLUMNS` that it has, as "Group fee" or "Price (EUR)"."""
+    keys = {
+        name: fold(name).split(" (")[0].rstrip("?:").replace(" ", "_").replace("-", "_")
+        for name in table.columns
+    }
+    column: dict[str, Any] = {}
+    for name, key in keys.items():
+        if key in COLUMNS and column.setdefault(key, name) != name:
+            raise InputError(f"{table.source} has both {column[key]!r} and {name!r}. Keep one.")
+    absent = [key for key in COLUMNS if key not in column]
+    unused = [name for name, key in keys.items() if key not in COLUMNS]
+    for name in unused:  # a misspelt fee must not pass for a remark
+        key = keys[name]
+        if ("fee" in key or "group" in key) and {"group", "group_fee"} & set(absent):
+            raise InputError(f"{table.source} has a column {name!r}. {suggest(key, COLUMNS)}")
+    column |= {key: table.name(key) for key in COLUMNS[:2] if key in absent}
+    for name in unused:
+        nearest = difflib.get_close_matches(keys[name], absent, n=1)
+        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+        note(f"{table.source}: the column {name!r} is not used.{hint}")
+    return column
+
+
+def _from_table(table: Table, schema: Schema, spare: Sequence[Any]) -> PriceList:
+    column = _columns(table)
+    names, amounts = column["feature"], money(table, column["price"])
+    listed = table.columns[names].tolist()
+    rows = places(
+        listed, schema.names, table.source, "feature", spare, lambda row: table.spot(row, names)
+    )
+    for row in (row for row in rows if np.isnan(amounts[row])):
+        raise table.error(row, column["price"], "the price is missing. Give 0 if it is free.")
+    members, fees, groups = _groups(table, column, rows)
+    delayed, mandatory = (
+        _ticked(table, column[key])[rows] if key in column else _none()
+        for key in ("delayed", "mandatory")
+    )
+    needs = (
+        read_requirements(table, column["requires"], rows, schema) if "requires" in column else ()
+    )
+    return PriceList(amounts[rows], members, fees, delayed, mandatory, needs, groups)
+
+
+def _groups(
+    table: Table, column: dict[str, Any], rows: list[int]
+) -> tuple[Array, Array, list[str]]:
+    typed = table.text(column["group"]) if "group" in column else [None] * len(table)
+    groups = np.array([stem(name) if name else "" for name in typed])
+    fees = money(table, column["group_fee"]) if "group_fee" in column else np.zeros(len(table))
+    if (stray := (fees > 0) & (groups == "")).any():
+        raise table.error(stray.argmax(), column["group_fee"], "a fee needs a group. Name one.")
+    members, group_fees, names = [], [], []
+    for group in filter(None, dict.fromkeys(groups[rows].tolist())):
+        inside = groups == group
+        stated = np.flatnonzero(inside & ~np.isnan(fees))
+        for row in stated[fees[stated] != fees[stated[:1]]]:
+            message = f"group {group!r} has another fee above. Give one."
+            raise table.error(row, column["group_fee"], message)
+        members.append(inside[rows])
+        group_fees.append(fees[stated[0]] if len(stated) else 0.0)
+        names.append(str(typed[inside.argmax()]))
+    return np.array(members, float).reshape(-1, len(rows)).T, np.array(group_fees, float), names
+
+
+def _ticked(table: Table, column: Any) -> Array:
+    """Yes or no for each row; a blank is no."""
+    answers = []
+    for row, cell in enumerate(table.text(column)):
+        word = stem(cell or "no")
+        answer = 1 if word in TICKS else 0 if word in CROSSES else to_flag(word)
+        if answer is None:
+            raise table.error(row, column, f"{cell!r} is neither yes nor no. Give one of them.")
+        answers.append(answer)
+    return np.array(answers, bool)

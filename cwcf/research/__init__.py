@@ -1,0 +1,1 @@
+"""The papers' methods, their studies and the report. The product imports nothing from here."""

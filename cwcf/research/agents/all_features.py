@@ -1,0 +1,13 @@
+"""Buy everything and ask a neural network: the reference line of both papers."""
+
+from cwcf.research.methods.reference import AllFeaturesSettings as Settings
+from cwcf.research.networks.subset_mlp import mlp_on
+from cwcf.training.subsets import SubsetPolicy, everything
+from cwcf.training.task import Run, Task
+
+
+def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
+    """One MLP on all features, or under a budget on the cheapest that it pays for."""
+    subset = mlp_on(everything(task), task, settings.hidden, settings.steps, run)
+    run.curve.clear()  # its losses are not total costs
+    return SubsetPolicy([subset])

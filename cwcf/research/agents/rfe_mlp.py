@@ -1,0 +1,52 @@
+"""The thesis's Algorithm 1: rank the features by RFE, and train a network on each prefix."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import RFE
+from sklearn.linear_model import LogisticRegression
+
+from cwcf.arrays import Array
+from cwcf.research.methods.thesis import RfeMlpSettings as Settings
+from cwcf.research.networks.subset_mlp import mlp_on
+from cwcf.training.scaling import z_scaler
+from cwcf.training.sklearn_classifiers import quietly
+from cwcf.training.subsets import Subset, SubsetPolicy, price_of
+from cwcf.training.task import Run, Task
+
+
+def rankings(task: Task, rows: int) -> list[Array]:
+    """The features from best to worst, by logistic regression and by LDA."""
+    train, usable = task.train.at_most(rows, task.classes), np.flatnonzero(task.learnable)
+    if len(usable) < 2:
+        return [usable]
+    # RFE compares coefficients, which means something only at one spread for all features.
+    x = np.nan_to_num(z_scaler(train.x)(train.x)[:, usable])
+    step = 1 + len(usable) // 100
+    models = [LogisticRegression(max_iter=200), LinearDiscriminantAnalysis("lsqr", shrinkage=1e-6)]
+    with quietly():
+        ranks = [RFE(each, n_features_to_select=1, step=step).fit(x, train.y) for each in models]
+    return [usable[np.argsort(each.ranking_, stable=True)] for each in ranks]
+
+
+def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
+    """Trains an MLP on each prefix of both rankings, and keeps the better one of each size."""
+    terms, by_size, tried = task.terms, {0: Subset.nothing(task)}, set()
+    orders = rankings(task, settings.ranking_rows)
+    for count in range(1, len(orders[0]) + 1):
+        for order in orders:
+            features = np.sort(order[:count])
+            # A subset that costs more than the best one's total cannot win, even with no mistake.
+            least = min(subset.total_cost(terms) for subset in by_size.values())
+            limit = np.inf if settings.every_size else least
+            if tuple(features) in tried or price_of(features, terms) >= limit:
+                continue
+            tried.add(tuple(features))
+            own = Run(run.seed, run.device, checkpoint_seconds=run.checkpoint_seconds)
+            if run.checkpoint:
+                own = replace(own, checkpoint=run.checkpoint.with_stem(f"subset{len(tried)}"))
+            subset = mlp_on(features, task, settings.hidden, settings.steps, own)
+            by_size[count] = SubsetPolicy([by_size.get(count, subset), subset]).best(terms)
+        run.on_progress(count / len(orders[0]))
+    return SubsetPolicy(list(by_size.values()))

@@ -1,0 +1,1 @@
+"""The torch networks of the papers' methods."""

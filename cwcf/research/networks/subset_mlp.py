@@ -1,0 +1,22 @@
+"""The thesis's baseline network on a fixed subset of the features."""
+
+from collections.abc import Sequence
+
+from cwcf.arrays import Array
+from cwcf.research.networks.plain_mlp import fit_mlp
+from cwcf.training.subsets import Classifier, Subset, columns
+from cwcf.training.supervised import validation_loss
+from cwcf.training.task import Run, Task
+
+
+def mlp_on(features: Array, task: Task, hidden: Sequence[int], steps: int, run: Run) -> Subset:
+    """An MLP trained on these features alone, with its validation confusion matrix."""
+    if not len(features):
+        return Subset.nothing(task)
+    valid = columns(task.validation_sample, features)
+
+    def validate(model: Classifier) -> float:
+        return validation_loss(model.predict_proba(valid.x), valid)
+
+    model = fit_mlp(columns(task.train, features), task.classes, hidden, steps, validate, run)
+    return Subset.validated(features, model, task)

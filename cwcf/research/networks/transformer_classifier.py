@@ -1,0 +1,75 @@
+"""The transformer classifier of the thesis's section 4.2, and its ways of training."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from cwcf.problem.rows import Rows
+from cwcf.research.methods.classifiers import TransformerSettings
+from cwcf.research.networks.transformer import Encoder
+from cwcf.training.device import isolated
+from cwcf.training.scaling import unit_scaler
+from cwcf.training.supervised import Batches, NetworkClassifier, Supervised, random_presence
+from cwcf.training.task import Run
+
+
+class Network(nn.Module):
+    def __init__(self, features: int, classes: int, settings: TransformerSettings) -> None:
+        super().__init__()
+        self.encoder = Encoder(features, settings)
+        self.head = nn.Linear(settings.width, classes)
+
+    def forward(self, x: Tensor, present: Tensor) -> Tensor:
+        return self.head(self.encoder(x, present))
+
+
+class Training:
+    """The batches of the thesis's four ways to train, chosen by `holes`.
+
+    "full" and "static" take the rows as given. "epoch" masks new features each time a row is drawn.
+    "batch" keeps only some features' tokens, equally many in every row of the batch.
+    """
+
+    def __init__(self, network: Network, batches: Batches, holes: str) -> None:
+        self.network, self.batches, self.holes = network, batches, holes
+        self.complete = bool(batches.present.all())
+
+    def prepare(self, step: int) -> tuple[int, ...]:
+        """The arguments of the next `batch`: under "batch", how many features each row keeps."""
+        features = self.batches.x.shape[1]
+        return (int(torch.randint(features, ())) + 1,) if self.holes == "batch" else ()
+
+    def batch(self, kept: int = 0) -> tuple[Tensor, Tensor]:
+        """Draws rows, and returns their logits and labels."""
+        x, present, y = self.batches.draw()
+        encoder = self.network.encoder
+        if self.holes == "batch":
+            features = torch.rand_like(x).topk(kept).indices
+            there = None if self.complete else present.gather(1, features)
+            return self.network.head(encoder.trimmed(x.gather(1, features), features, there)), y
+        # An epoch shows each row once, so new holes each epoch are new holes each time it is drawn.
+        present = present & random_presence(x) if self.holes == "epoch" else present
+        return self.network.head(encoder.masked(x, present)), y
+
+
+def fit_transformer(
+    train: Rows,
+    classes: int,
+    holes: str,
+    settings: TransformerSettings,
+    validate: Callable[[NetworkClassifier], float],
+    run: Run,
+) -> NetworkClassifier:
+    """Trains as `holes` says (see `Training`), and keeps the weights with the least `validate`."""
+    with isolated(run):
+        network = Network(train.x.shape[1], classes, settings).to(run.device)
+        model = NetworkClassifier(network, unit_scaler(train.x))
+        training = Training(
+            network, Batches(model.scale(train.x), train, settings.batch, run.device), holes
+        )
+        Supervised(
+            network, training.batch, lambda: validate(model), settings.steps, settings.rate,
+            settings.decay, training.prepare,
+        ).fit(run, settings.patience * max(5, len(train) / settings.batch))  # fmt: skip
+    return model

@@ -1,0 +1,54 @@
+"""Our test returns beside those that the thesis publishes."""
+
+from cwcf import stats
+from cwcf.pages.style import BLUE, GREY, Figure, add_legend, panels
+from cwcf.research.report.results import FEWEST_SEEDS, Results
+
+METHODS = ["all_features", "rfe_mlp", "dqn", "transformer_dqn"]
+SLACK = 2  # points of return outside the published interval that still count as reproducing it
+
+
+def pair(
+    results: Results, dataset: str, method: str
+) -> tuple[stats.Estimate, dict[str, float]] | None:
+    """Our estimate and the published figure, if there are both."""
+    own = results.estimate("costly", dataset, method, "return")
+    published = results.published(dataset, method, "return") if own else None
+    return (own, published) if own and published else None
+
+
+def standing(results: Results, dataset: str, method: str) -> str:
+    """A sentence on where our mean lies against the published interval."""
+    if not (found := pair(results, dataset, method)):
+        return ""
+    own, published = found
+    reading = "reproduced"
+    if own.mean > published["high"] + SLACK:
+        reading = f"a stronger {'agent' if 'dqn' in method else 'baseline'} than the thesis's"
+    elif own.mean < published["low"] - SLACK:
+        reading = "weaker than the thesis's"
+    return f"Our {method} returns {own.mean:.1f} against {published['value']:.1f}: {reading}."
+
+
+def figure(results: Results) -> Figure:
+    by_dataset = {
+        dataset: pairs
+        for dataset in results.datasets_of("costly")
+        if (pairs := {name: found for name in METHODS if (found := pair(results, dataset, name))})
+    }
+    canvas = None
+    if by_dataset:
+        canvas, axes = panels([results.title(each) for each in by_dataset], 1.7, most=2)
+        for pairs, panel in zip(by_dataset.values(), axes, strict=True):
+            for row, (own, published) in enumerate(pairs.values()):
+                panel.plot(own.mean, row - 0.17, "o", color=BLUE, ms=4, label="ours")
+                if len(own.values) >= FEWEST_SEEDS and own.low is not None and own.high is not None:
+                    panel.hlines(row - 0.17, own.low, own.high, color=BLUE)
+                panel.plot(published["value"], row + 0.17, "s", color=GREY, ms=4, label="published")
+                panel.hlines(row + 0.17, published["low"], published["high"], color=GREY)
+            panel.set_yticks(range(len(pairs)), list(pairs))
+            panel.set(xlabel="test return", ylim=(len(pairs) - 0.4, -0.6))
+            panel.locator_params("x", nbins=6)
+        add_legend(canvas)
+    caption = "Means with 95% intervals over seeds. Ours have none with under 5 seeds."
+    return Figure("ours_and_published", "Our returns beside the thesis's", caption, canvas)

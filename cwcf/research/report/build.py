@@ -1,0 +1,107 @@
+"""A summary of runs in; a folder with the report, its tables and its figures out."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cwcf.files import atomic, write_text
+from cwcf.pages.style import Figure, styled
+from cwcf.pages.tables import Table
+from cwcf.pages.templating import render
+from cwcf.research.report import (
+    against_published,
+    budget,
+    chapter_3,
+    chapter_4,
+    chapter_5,
+    own,
+    poster,
+    provenance,
+    revisions,
+    verdicts,
+)
+from cwcf.research.report.claims import CLAIMS
+from cwcf.research.report.glossary import glossary_table
+from cwcf.research.report.parts import Section
+from cwcf.research.report.results import Results
+
+
+def sections(results: Results) -> list[Section]:
+    """The page's sections, for the studies that were selected."""
+    studies = {study for about in results.datasets.values() for study in about["studies"]}
+    chapters = [
+        (chapter_3, "costly"),
+        (chapter_4, "missing"),
+        (chapter_5, "costly"),
+        (poster, "tradeoff"),
+        (budget, "budget"),
+    ]
+
+    def labelled(section: Section, study: str | None) -> Section:
+        items = [revisions.labelled(item, results, study) for item in section.items]
+        return replace(section, items=items)
+
+    found = [labelled(each.section(results), study) for each, study in chapters if study in studies]
+    if studies & {"costly", "tradeoff"}:
+        found.append(labelled(own.section(results), None))
+    return [*found, provenance.section(results)]
+
+
+def write_items(items: list[Table | Figure], folder: Path) -> None:
+    """Writes each table and figure in all its formats, and deletes those of earlier runs."""
+    files: dict[str, bytes] = {}
+    for item in items:
+        if isinstance(item, Figure) and item.canvas:
+            files |= {
+                f"figures/{item.name}.svg": item.svg,
+                f"figures/{item.name}.pdf": item.render("pdf"),
+            }
+        elif isinstance(item, Table) and item.rows:
+            texts = {"csv": item.csv(), "md": item.markdown(), "tex": item.latex()}
+            files |= {f"tables/{item.name}.{form}": text.encode() for form, text in texts.items()}
+    for name, content in files.items():
+        with atomic(folder / name) as file:
+            file.write(content)
+    for kind in ("tables", "figures"):
+        (folder / kind).mkdir(parents=True, exist_ok=True)
+        for path in (folder / kind).iterdir():  # left by a wider selection
+            if f"{kind}/{path.name}" not in files and path.suffix in (
+                ".csv",
+                ".md",
+                ".tex",
+                ".svg",
+                ".pdf",
+            ):
+                path.unlink()
+
+
+def build(summary: dict[str, Any], folder: Path) -> None:
+    """Writes report.html, runs.csv, timings.csv, tables/ and figures/ into `folder`."""
+    results = Results(summary)
+    judged = [verdicts.verdict(results, claim) for claim in CLAIMS]
+    with styled():
+        parts = sections(results)
+        opening: list[Table | Figure] = [*verdicts.grids(results, judged)]
+        opening.append(against_published.figure(results))
+        claims = [verdicts.verdicts_table(judged)]
+        claims += [revisions.labelled(each.evidence, results, each.claim.study) for each in judged]
+        write_items(
+            [*opening, *claims, *(item for section in parts for item in section.items)], folder
+        )
+    write_text(folder / "runs.csv", results.runs_table().to_csv(index=False, lineterminator="\n"))
+    write_text(
+        folder / "timings.csv", results.timings_table().to_csv(index=False, lineterminator="\n")
+    )
+    page = render(
+        "cwcf.research.report",
+        "report.html",
+        summary=summary,
+        subject=results.title(summary["target"]) if summary["target"] else None,
+        opening=opening,
+        glossary=glossary_table(),
+        claims=claims,
+        gaps=provenance.gaps(results),
+        has_older=bool(revisions.notes(results)),
+        sections=parts,
+    )
+    write_text(folder / "report.html", page)

@@ -1,0 +1,24 @@
+"""The transformer agent."""
+
+from cwcf.pages.style import Figure
+from cwcf.pages.tables import Table
+from cwcf.research.report import parts, synthetic
+from cwcf.research.report.results import Results
+
+METHODS = ["all_features", "rfe_mlp", "dqn", "transformer_dqn"]
+
+
+def section(results: Results) -> parts.Section:
+    paragraphs = [
+        "The encoder of chapter 4 as an agent: one head answers, and the other values the next"
+        " purchase."
+    ]
+    items: list[Table | Figure] = [
+        parts.thesis_table(results, "5.1", METHODS, "return"),
+        parts.thesis_table(results, "5.2", METHODS, "accuracy"),
+        *synthetic.policy_figures(results, "transformer_dqn", ("5.7", "5.8")),
+        parts.learning_curves(results, "5.9", ["dqn", "transformer_dqn"]),
+    ]
+    return parts.Section(
+        "chapter-5", "Thesis, chapter 5: a transformer that buys features", paragraphs, items
+    )

@@ -1,0 +1,84 @@
+"""Where we depart from the papers, or fill a gap in them."""
+
+from cwcf.pages.tables import Cell, Table
+
+DEPARTURES = {
+    "Both works": [
+        "MiniBooNE loses 468 events that are -999 throughout, and 4 with a wild feature 20.",
+        "The checkpoint that is tested is the best on validation rows.",
+        "Only the full preset has their number of seeds, their transformers' sizes and the poster's"
+        " training lengths. The standard preset has the sizes and lengths of chapter 3.",
+    ],
+    "Thesis": [
+        "Splits are not stated: ours are stratified 60/20/20, drawn anew for each seed.",
+        "The scaling into [0, 1] is fitted on training rows alone, and other rows are clipped.",
+        "Synthetic's parameters are not published: ours fit its description, with a best return"
+        " of 94.68.",
+    ],
+    "Chapter 3": [
+        "The discount is not stated. Ours is 0.8 under standard and full, and 0.9 on Synthetic and"
+        " under the smaller presets. It was chosen for the DQN; the ablations share it.",
+        "Heart is not in the thesis. Under standard its DQN has 5,000 episodes, not 30,000.",
+        "Batch and replay size are not stated: ours are 32 and the last 3,000 episodes.",
+        "Episodes are played in batches of up to 250, ahead of their three updates each.",
+        "The network's outputs are a tenth of the thesis's rewards. Short runs end at a higher"
+        " rate.",
+        "On a CPU, units of the last hidden layer that none of 2,048 remembered states fires are"
+        " left out until the next batch of episodes.",
+        "With repeats allowed, an episode must answer after F purchases. Each repeat is paid for.",
+        "Softmax exploration has no stated temperature: ours falls from 100 to 10, as epsilon"
+        " would.",
+        "RFE + MLP ranks and trains on z-scores. Its ranking is blind to prices, which matters on"
+        " Heart.",
+        "RFE + MLP has one subset size for a dataset, as in the thesis: the best on all seeds'"
+        " validation rows. On the larger datasets it skips sizes whose price alone exceeds the best"
+        " total cost.",
+    ],
+    "Chapter 4": [
+        "A row is summed up in a start token. Values are centred and stretched before their"
+        " embedding.",
+        "Dropout acts on embeddings and residuals, not on attention weights. Batch hides 0 to"
+        " F-1 features.",
+        "Batches are drawn with replacement, so Epoch gives a row new holes each time that it"
+        " is drawn.",
+        "MICE uses ridge regressions with predictive mean matching; one network learns from all"
+        " 5 imputations.",
+    ],
+    "Chapter 5": [
+        "Its settings are not listed: full uses Table 4.1's. Every preset has a discount of 0.95"
+        " and 40 target refreshes.",
+    ],
+    "Poster": [
+        "The HPC is trained out of fold, and is boosted trees where an SVM would take hours.",
+        "Values are clipped to the training range, and z-scores to 8. Episodes are played"
+        " whole, in batches.",
+        "On MNIST, CIFAR and Forest, and under full, the agent starts as its authors' does."
+        " Elsewhere its output layer starts at 0, and pre-training also sets each purchase to the"
+        " best answer's value less its price.",
+        "Pixels share one z-score, as the authors' do, under standard and full. Otherwise each"
+        " feature has its own.",
+        "Each step's Retrace target is capped at 0 before the step ahead of it uses it.",
+        "The rate is cut when the validation cost stalls; the authors go by the training reward.",
+        "Outside full, a batch holds 500 to 2,000 transitions, not 50,000, and only a stretch of a"
+        " long episode. On MNIST and Forest the agent learns from under a hundredth of the"
+        " poster's transitions, so those curves understate its method.",
+        "Adapt-Gbrt's forest is judged out of bag, its trees see a sample of the rows, and"
+        " p_full and its charge are chosen on validation rows.",
+        "BudgetPrune is solved by a minimum cut, and also tries higher prices and wider splits,"
+        " chosen on validation rows.",
+    ],
+    "DIME": [
+        "Its rate and its exploration fall smoothly over a fixed number of steps, in place of"
+        " stages that end when the validation loss stalls.",
+        "It buys at most 20 features (50 under full). The standard preset has dropout only on the"
+        " small datasets. The penalty for stopping is chosen on validation rows.",
+    ],
+}
+
+
+def departures_table() -> Table:
+    rows: list[list[Cell | str]] = [
+        [work, Cell(text, style="prose")] for work, texts in DEPARTURES.items() for text in texts
+    ]
+    caption = "And the gaps in them that we filled."
+    return Table("departures", "Departures from the papers", caption, ["work", "what we do"], rows)

@@ -1,0 +1,207 @@
+"""Our own agents, against each other and against all the others."""
+
+from collections import Counter
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from cwcf import stats
+from cwcf.pages.cases import cases_table
+from cwcf.pages.purchase_plots import draw_purchases
+from cwcf.pages.style import Figure, panels
+from cwcf.pages.tables import Cell, Table
+from cwcf.research.report import parts, poster
+from cwcf.research.report.cells import ABSENT, ours
+from cwcf.research.report.leads import ABLATION, leads_table
+from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
+
+OWN = ["auto", "panel", "protocol", "lookahead"]
+
+
+def titled(results: Results, dataset: str) -> str:
+    return results.title(dataset) + " (total cost)" * (results.headline(dataset) == "total_cost")
+
+
+def choices(results: Results, dataset: str, seeds: list[int]) -> Cell:
+    """Which candidates auto took on these seeds, as in "protocol 4, panel 1"."""
+    runs = results.of("costly", dataset, "auto")
+    counts = Counter(run["chosen"] for run in runs if run["seed"] in seeds)
+    text = ", ".join(f"{name} {count}" for name, count in counts.most_common())
+    return Cell(text) if text else ABSENT
+
+
+def returns_table(results: Results, methods: list[str]) -> Table:
+    """Each method's mean over all of its own seeds, and their number."""
+    datasets = results.datasets_of("costly")
+
+    def cell(dataset: str, method: str) -> Cell:
+        found = results.estimate("costly", dataset, method, results.headline(dataset))
+        shown = ours(found, "return")
+        if found and len(found.values) >= FEWEST_SEEDS:
+            return replace(shown, note=f"{shown.note} ({len(found.values)})")
+        return shown
+
+    rows: list[list[Cell | str]] = [
+        [method, *(cell(name, method) for name in datasets)] for method in methods
+    ]
+    caption = (
+        f"{parts.INTERVALS}, whose number is in parentheses. Means over different seeds meet splits"
+        " of different difficulty, so the best here need not be the best on shared seeds."
+    )
+    header = ["method", *(titled(results, name) for name in datasets)]
+    return Table("agent_returns", "Every agent: test return", caption, header, rows)
+
+
+def own_table(results: Results) -> Table:
+    """Each dataset's means are over the seeds that its methods share, so that they compare."""
+    rows: list[list[Cell | str]] = []
+    for dataset in results.datasets_with("costly", OWN):
+        metric = results.headline(dataset)
+        scores = [results.scores("costly", dataset, method, metric) for method in OWN]
+        seeds = sorted(set.intersection(*(set(each) for each in scores if each)))
+        cells = [
+            ours(stats.bca([each[seed] for seed in seeds]) if each and seeds else None, metric)
+            for each in scores
+        ]
+        rows.append([titled(results, dataset), *cells, choices(results, dataset, seeds)])
+    caption = (
+        f"{parts.INTERVALS}, on the seeds that they share. A higher return is better, and a"
+        " lower total cost. The last column counts seeds."
+    )
+    header = ["dataset", *OWN, "auto chose"]
+    return Table("own_returns", "Our four agents: test return", caption, header, rows)
+
+
+def ablations_table(results: Results) -> Table:
+    ablations = [each for each in results.methods_of("costly") if each.startswith(ABLATION)]
+    title = "What each part of lookahead brings"
+    table = leads_table(results, "lookahead_ablation", title, "costly", "lookahead", ablations)
+    explained = (
+        "Myopic values one purchase at a time; no alternation keeps the predictor on random masks;"
+        " no blur adds no noise to the training rows."
+    )
+    return replace(table, caption=f"{table.caption} {explained}")
+
+
+def tables_of_leads(results: Results, method: str) -> list[Table]:
+    subjects = [
+        ("differences", "costly", "return, or in total cost"),
+        ("areas", "tradeoff", "the area under the curve"),
+    ]
+    return [
+        leads_table(
+            results,
+            f"{method}_{ending}",
+            f"{method.capitalize()}'s lead in {measure}",
+            study,
+            method,
+            [each for each in results.methods_of(study) if not each.startswith(ABLATION)],
+        )
+        for ending, study, measure in subjects
+    ]
+
+
+def times_table(results: Results, methods: list[str]) -> Table:
+    datasets = results.datasets_of("costly")
+    counts = Counter(map(hardware, results.of("costly")))
+    marks = {name: "†" * place for place, (name, _) in enumerate(counts.most_common())}
+
+    def cell(dataset: str, method: str) -> Cell:
+        runs = results.of("costly", dataset, method)
+        if not runs:
+            return ABSENT
+        # Seconds on different machines share no median.
+        machine = max(map(hardware, runs), key=counts.__getitem__)
+        seconds = np.median([run["fit_seconds"] for run in runs if hardware(run) == machine])
+        return Cell(f"{seconds:.1f}", marks[machine])
+
+    rows: list[list[Cell | str]] = [
+        [method, *(cell(name, method) for name in datasets)] for method in methods
+    ]
+    devices = "; ".join(f"{mark} {name}".strip() for name, mark in marks.items())
+    caption = (
+        f"CPU seconds of one fit, the median over seeds. Device: {devices or 'none'}."
+        " A fit of auto, panel, protocol, lookahead or dime also serves other prices."
+    )
+    return Table(
+        "fit_times", "Time to fit", caption, ["method", *map(results.title, datasets)], rows
+    )
+
+
+def purchases_figure(results: Results, method: str) -> Figure:
+    datasets = results.datasets_with("costly", [method])
+    canvas = None
+    if datasets:
+        canvas, axes = panels([results.title(each) for each in datasets], 3.2, most=2)
+        for dataset, panel in zip(datasets, axes, strict=True):
+            draw_purchases(panel, results.of("costly", dataset, method)[0]["purchases"])
+    caption = "Per cent of the test rows that buy each feature at each step, for the first seed."
+    return Figure(f"{method}_purchases", f"What {method} buys, step by step", caption, canvas)
+
+
+def leaders(results: Results) -> list[str]:
+    """A sentence that names the best agent on each dataset."""
+    clauses = []
+    for dataset in results.datasets_of("costly"):
+        metric = results.headline(dataset)
+        found = {
+            method: results.scores("costly", dataset, method, metric)
+            for method in results.methods_of("costly", dataset)
+            if not method.startswith(ABLATION)
+        }
+        # A method with more seeds than the others must not win by the luck of its splits.
+        if len(found) > 1 and (seeds := set.intersection(*map(set, found.values()))):
+            means = {name: fmean(each[seed] for seed in seeds) for name, each in found.items()}
+            best = (min if metric == "total_cost" else max)(means, key=means.__getitem__)
+            name = metric.replace("_", " ")
+            clauses.append(f"{best} on {results.title(dataset)} ({name} {means[best]:.2f})")
+    opening = "The best mean over the seeds that all agents share is that of"
+    return [f"{opening} {'; '.join(clauses)}."] if clauses else []
+
+
+def section(results: Results) -> parts.Section:
+    paragraphs = [
+        "Nothing from here on is in the two works. Panel buys one fixed set of features. Protocol"
+        " is a small decision tree that buys as it goes. Lookahead pairs a predictor, trained on"
+        " the masks that it will meet, with a network that learns what each purchase is worth, the"
+        " purchases after it included. Auto, the library's default, takes the simplest of the"
+        " three whose estimated cost is within noise of the best. It sees no test row. Dime"
+        " (Gadgil, Covert and Lee, 2024) is a recent rival, which buys the most information for"
+        " the money.",
+        *leaders(results),
+    ]
+    leading = [
+        each for each in results.methods_of("costly") if not each.startswith((ABLATION, "dqn_"))
+    ]
+    rivals = ["protocol", "lookahead", "dime", "greedy_subset", "budget_prune", "all_features"]
+    compared = results.datasets_with("tradeoff", ["auto", "panel"])  # the next figure has the rest
+    items: list[Table | Figure] = [
+        parts.estimates_figure(
+            results, "lookahead_returns", "Every agent, side by side", "costly", leading
+        ),
+        returns_table(results, leading),
+        own_table(results),
+        *tables_of_leads(results, "auto"),
+        *tables_of_leads(results, "lookahead"),
+        poster.curves_figure(
+            results,
+            "own_curves",
+            "Our four agents' curves, each from one fit",
+            {each: [*OWN, "all_features"] for each in compared},
+        ),
+        poster.tradeoff_figure(
+            results, "lookahead_curves", "Protocol and lookahead beside their rivals", rivals
+        ),
+        ablations_table(results),
+        times_table(results, leading),
+        purchases_figure(results, "auto"),
+        purchases_figure(results, "lookahead"),
+    ]
+    for name in results.datasets_of("costly"):
+        for run in results.of("costly", name, "lookahead")[:1]:
+            title = f"Lookahead's worked cases: {results.title(name)}"
+            items.append(cases_table(f"lookahead_cases_{name}", title, run["cases"]))
+    return parts.Section(
+        "lookahead", "Ours: auto, panel, protocol and lookahead", paragraphs, items
+    )

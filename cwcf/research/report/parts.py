@@ -1,0 +1,197 @@
+"""Tables and figures that more than one chapter has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cwcf import stats
+from cwcf.pages.style import Figure, add_legend, panels
+from cwcf.pages.tables import Cell, Table
+from cwcf.research.report import fidelity, plots
+from cwcf.research.report.against_published import METHODS as PUBLISHED
+from cwcf.research.report.cells import ours, theirs
+from cwcf.research.report.results import Results
+
+METRICS = {
+    "return": "test return",
+    "total_cost": "test total cost (lower is better)",
+    "accuracy": "test accuracy",
+    "mean_accuracy": "test accuracy, the mean over all budgets",
+    "area": "area under the curve",
+}
+INTERVALS = "Means over seeds, with 95% BCa intervals from resampling the seeds"
+
+AREA_ENDS = (
+    "For its area, a curve runs straight from the majority rate to its first point, and stays"
+    " level after its last. The figures draw neither stretch. So a method with no cheap point"
+    " loses area, even where it is the more accurate."
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    paragraphs: list[str]
+    items: Sequence[Table | Figure]
+
+
+def starred(cell: Cell, runs: list[dict[str, Any]]) -> Cell:
+    """Marks a figure that a longer training would probably raise."""
+    if runs and fidelity.unfinished(runs):
+        return replace(cell, note=f"{cell.note} *")
+    return cell
+
+
+def count_of_runs(results: Results, study: str, methods: Sequence[str]) -> str:
+    counts = {
+        len({run["seed"] for run in runs})
+        for dataset in results.datasets_of(study)
+        for method in methods
+        if (runs := results.of(study, dataset, method))
+    }
+    if not counts:
+        return "no run yet"
+    return (
+        f"{min(counts)} to {max(counts)} seeds"
+        if len(counts) > 1
+        else f"{min(counts)} seed{'s' * (min(counts) != 1)}"
+    )
+
+
+def listed(results: Results, study: str) -> list[str]:
+    """The study's datasets, the absent ones too."""
+    return [name for name, about in results.datasets.items() if study in about["studies"]]
+
+
+def thesis_table(results: Results, number: str, methods: list[str], metric: str) -> Table:
+    rows: list[list[Cell | str]] = []
+    for dataset in listed(results, "costly"):
+        own = results.headline(dataset) if metric == "return" else metric
+        row: list[Cell | str] = [
+            results.title(dataset) + (" (total cost)" if own != metric else "")
+        ]
+        for method in methods:
+            row.append(ours(results.estimate("costly", dataset, method, own), own))
+            if method in PUBLISHED:
+                row.append(theirs(results.published(dataset, method, own), own))
+        rows.append(row)
+    sides = [
+        f"{method}, {side}"
+        for method in methods
+        for side in ("ours", "published")[: 1 + (method in PUBLISHED)]
+    ]
+    header = ["dataset", *sides]
+    caption = f"{INTERVALS}; {count_of_runs(results, 'costly', methods)}."
+    if metric == "return":
+        caption += (
+            " Return is 200 x accuracy - 100 - 3 x features. With real prices the total cost stands"
+            " here, and lower is better."
+        )
+    return Table(
+        f"table_{number.replace('.', '_')}",
+        f"Table {number}: {METRICS[metric]}",
+        caption,
+        header,
+        rows,
+    )
+
+
+def estimates_figure(
+    results: Results,
+    name: str,
+    title: str,
+    study: str,
+    methods: list[str],
+) -> Figure:
+    """A panel a dataset, a row a method."""
+    datasets, canvas = results.datasets_with(study, methods), None
+    if datasets:
+        canvas, axes = panels(
+            [results.title(each) for each in datasets], 0.9 + 0.22 * len(methods), most=2
+        )
+        for dataset, panel in zip(datasets, axes, strict=True):
+            own = results.measure(study, dataset)
+            found = {method: results.estimate(study, dataset, method, own) for method in methods}
+            plots.draw_estimates(
+                panel, {method: each for method, each in found.items() if each}, METRICS[own]
+            )
+    caption = (
+        f"{plots.BARS} Here: {count_of_runs(results, study, methods)}. Splits differ in"
+        " difficulty, so rank close methods by their paired differences."
+    )
+    return Figure(name, title, caption, canvas)
+
+
+def mean_curve(
+    runs: list[dict[str, Any]], offset: float, factor: float
+) -> tuple[list[float], list[stats.Estimate]]:
+    """Validation costs by update, as far as every run got, mapped to offset + factor * cost."""
+    points = list(zip(*(run["curve"] for run in runs), strict=False))
+    return [each[0][0] for each in points], [
+        stats.bca([offset + factor * point[1] for point in each]) for each in points
+    ]
+
+
+def learning_curves(results: Results, number: str, agents: list[str]) -> Figure:
+    datasets = [
+        each for each in results.datasets_of("costly") if results.of("costly", each, agents[-1])
+    ]
+    canvas = None
+    if datasets:
+        canvas, axes = panels([results.title(each) for each in datasets])
+        for dataset, panel in zip(datasets, axes, strict=True):
+            offset, factor = (100, -1) if results.headline(dataset) == "return" else (0, 1)
+            settled = []
+            for method in agents:
+                if runs := results.of("costly", dataset, method):
+                    x, estimates = mean_curve(runs, offset, factor)
+                    plots.draw_curve(panel, method, x, estimates)
+                    settled += [each.mean for each in estimates[len(x) // 4 :]]
+            for method in ("rfe_mlp", "all_features"):
+                rows = [
+                    row
+                    for run in results.of("costly", dataset, method)
+                    for row in run["validation"]
+                ]
+                if costs := [row["value"] for row in rows if row["metric"] == "total_cost"]:
+                    settled.append(offset + factor * float(np.mean(costs)))
+                    plots.draw_level(panel, method, settled[-1])
+            margin = 0.15 * np.ptp(settled) + 0.1
+            label = "validation return" if offset else "validation total cost"
+            panel.set(
+                xlabel="updates", ylabel=label, ylim=(min(settled) - margin, max(settled) + margin)
+            )
+            panel.locator_params(axis="x", nbins=5)
+        add_legend(canvas)
+    caption = (
+        f"{plots.BANDS} Here: {count_of_runs(results, 'costly', agents)}. The axis leaves out the"
+        " poor start. The dashed baselines were chosen on these same rows, which flatters them."
+    )
+    return Figure(
+        f"figure_{number.replace('.', '_')}", f"Figure {number}: learning curves", caption, canvas
+    )
+
+
+def poolable(results: Results, datasets: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """Those of `datasets` that may enter a mean beside the thesis's; none if one is alone."""
+    found = [name for name in datasets if name in wanted and results.is_original(name)]
+    return found if len(found) > 1 else []
+
+
+def means_by_seed(
+    results: Results, study: str, datasets: Sequence[str], method: str, metric: str
+) -> dict[int, float]:
+    """Each seed's mean over the datasets, for the seeds that have them all."""
+    scores = [results.scores(study, dataset, method, metric) for dataset in datasets]
+    seeds = sorted(set.intersection(*map(set, scores))) if scores else []
+    return {seed: float(np.mean([each[seed] for each in scores])) for seed in seeds}
+
+
+def mean_over(
+    results: Results, study: str, datasets: Sequence[str], method: str, metric: str
+) -> stats.Estimate | None:
+    means = means_by_seed(results, study, datasets, method, metric)
+    return stats.bca(list(means.values())) if means else None

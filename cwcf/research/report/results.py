@@ -1,0 +1,222 @@
+"""Stored runs as tables of figures, and the published figures beside them."""
+
+from functools import cache, cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cwcf import stats
+from cwcf.data.source import sources
+from cwcf.research.report.subset_size import at_one_size
+from cwcf.research.statistics import area, upper_hull
+
+KEYS = ["study", "dataset", "method", "seed"]
+COLUMNS = [*KEYS, "metric", "value", "lambda", "budget", "missing", "variant", "selected"]
+TIMINGS = ["fit_seconds", "cpu_seconds", "seconds", "memory_mb", "device", "revision"]
+FEWEST_SEEDS = 5  # for an interval or a verdict
+
+
+@cache
+def thesis_figures() -> dict[tuple[str, str, str], dict[str, float]]:
+    table = pd.read_csv(Path(__file__).parent / "published" / "thesis.csv")
+    return table.set_index(["dataset", "method", "metric"]).to_dict("index")
+
+
+def hardware(run: dict[str, Any]) -> str:
+    """The name of the GPU or the processor that a run trained on."""
+    return run.get("processor", "cpu") if run["device"] == "cpu" else run["device"]
+
+
+def curve_of(run: dict[str, Any], part: str) -> list[dict[str, float]]:
+    """A run's metrics on the "validation" or "test" rows, as one dict for each lambda."""
+    points: dict[float, dict[str, float]] = {}
+    for row in run[part]:
+        points.setdefault(row["lambda"], {"lambda": row["lambda"]})[row["metric"]] = row["value"]
+    return list(points.values())
+
+
+class Results:
+    """A summary's runs, looked up by study, dataset and method."""
+
+    def __init__(self, summary: dict[str, Any]) -> None:
+        self.summary, self.datasets = summary, summary["datasets"]
+        self.runs: list[dict[str, Any]] = at_one_size(summary["runs"])
+
+    def of(
+        self, study: str, dataset: str | None = None, method: str | None = None
+    ) -> list[dict[str, Any]]:
+        """The runs that have test figures, of one study and optionally one dataset and method."""
+        return [
+            run
+            for run in self.runs
+            if run["study"] == study
+            and dataset in (None, run["dataset"])
+            and method in (None, run["method"])
+            if run["test"]
+        ]
+
+    def does_not_apply(self, study: str, dataset: str, method: str) -> bool:
+        return any(
+            "does_not_apply" in run
+            for run in self.runs
+            if (run["study"], run["dataset"], run["method"]) == (study, dataset, method)
+        )
+
+    def datasets_of(self, study: str) -> list[str]:
+        return list(dict.fromkeys(run["dataset"] for run in self.of(study)))
+
+    def datasets_with(self, study: str, methods: list[str]) -> list[str]:
+        return [
+            dataset
+            for dataset in self.datasets_of(study)
+            if {*methods} & {*self.methods_of(study, dataset)}
+        ]
+
+    def full_agent(self, dataset: str) -> str:
+        """The name of the poster's agent with the most extensions among those that were run."""
+        extended = ("retrace_pretrained_hpc", "retrace_pretrained")
+        return next((each for each in extended if self.of("tradeoff", dataset, each)), "retrace")
+
+    def methods_of(self, study: str, dataset: str | None = None) -> list[str]:
+        return list(dict.fromkeys(run["method"] for run in self.of(study, dataset)))
+
+    def facts(self, dataset: str) -> dict[str, Any] | None:
+        return next((run["data"] for run in self.runs if run["dataset"] == dataset), None)
+
+    def title(self, dataset: str) -> str:
+        about = self.datasets.get(dataset)
+        if about is None:
+            return sources()[dataset].title
+        return about["title"] + (" (user-supplied)" if about["user_supplied"] else "")
+
+    def is_original(self, dataset: str) -> bool:
+        """Whether published figures may stand beside it: a user's table must have the shape."""
+        about, facts = self.datasets[dataset], self.facts(dataset)
+        if not about["user_supplied"] or facts is None:
+            return True
+        return [facts["rows"], facts["features"], facts["classes"]] == list(
+            about["published_shape"] or []
+        )
+
+    def published(self, dataset: str, method: str, metric: str) -> dict[str, float] | None:
+        return (
+            thesis_figures().get((dataset, method, metric)) if self.is_original(dataset) else None
+        )
+
+    def headline(self, dataset: str) -> str:
+        """The dataset's main metric: the return at the thesis's terms, and else the total cost."""
+        return "total_cost" if (self.facts(dataset) or {}).get("own_terms") else "return"
+
+    def measure(self, study: str, dataset: str) -> str:
+        """The one metric that methods are ranked by."""
+        others = {"missing": "accuracy", "tradeoff": "area", "budget": "mean_accuracy"}
+        return others.get(study) or self.headline(dataset)
+
+    def scores(
+        self, study: str, dataset: str, method: str, metric: str, at: str = "random"
+    ) -> dict[int, float]:
+        """A metric's test value for each seed. In their studies, `at` names a mask or a budget."""
+        if metric == "area":
+            return {
+                seed: self._area(dataset, points)
+                for seed, points in self.curves(dataset, method).groupby("seed")
+            }
+        runs = self.of(study, dataset, method)
+        if metric == "settling":
+            return self._settling(dataset, method)
+        if metric == "selectivity":
+            return {
+                run["seed"]: run["second_purchases"]["inside"] - run["second_purchases"]["outside"]
+                for run in runs
+            }
+
+        def rows(run: dict[str, Any], name: str) -> dict[str, float]:
+            return {
+                str(row["budget"] if study == "budget" else row.get("missing", at)): row["value"]
+                for row in run["test"]
+                if row["metric"] == name
+            }
+
+        if metric == "mean_accuracy":  # over every budget, or every number of missing features
+            return {
+                run["seed"]: fmean(
+                    value for count, value in rows(run, "accuracy").items() if count.isdigit()
+                )
+                for run in runs
+            }
+        return {run["seed"]: found[at] for run in runs if at in (found := rows(run, metric))}
+
+    def leads(
+        self, study: str, dataset: str, pair: tuple[str, str], metric: str, at: str = "random"
+    ) -> dict[int, float]:
+        """The first method's score minus the second's, for each seed that both have."""
+        first, second = (self.scores(study, dataset, method, metric, at) for method in pair)
+        return {seed: value - second[seed] for seed, value in first.items() if seed in second}
+
+    def estimate(
+        self, study: str, dataset: str, method: str, metric: str, at: str = "random"
+    ) -> stats.Estimate | None:
+        scores = self.scores(study, dataset, method, metric, at)
+        names = [f"{method} on {dataset}, seed {seed}," for seed in scores]
+        return stats.bca(list(scores.values()), names) if scores else None
+
+    @cached_property
+    def _curves(self) -> pd.DataFrame:
+        """Test points, each `selected` if its validation point is on the hull of its seed's."""
+        points = [
+            {key: run[key] for key in KEYS} | test | {"valid": (valid["spent"], valid["accuracy"])}
+            | {"majority": run["data"]["majority"], "full_price": run["full_price"]}
+            for run in self.of("tradeoff")
+            for test, valid in zip(curve_of(run, "test"), curve_of(run, "validation"), strict=True)
+        ]  # fmt: skip
+        frame = pd.DataFrame(points, columns=None if points else KEYS).assign(selected=False)
+        for _, group in frame.groupby(KEYS):
+            frame.loc[group.index, "selected"] = upper_hull(*np.array(group["valid"].tolist()).T)
+        return frame
+
+    def curves(self, dataset: str, method: str) -> pd.DataFrame:
+        frame = self._curves
+        return frame[
+            (frame["dataset"] == dataset) & (frame["method"] == method) & frame["selected"]
+        ]
+
+    def _area(self, dataset: str, points: pd.DataFrame) -> float:
+        first = points.iloc[0]
+        spent, accuracy = points["spent"].to_numpy(), points["accuracy"].to_numpy()
+        return area(spent, accuracy, first["majority"], first["full_price"])
+
+    def _settling(self, dataset: str, method: str) -> dict[int, float]:
+        """Minus the mean validation cost, in mistakes, over the first quarter of training."""
+        costs: dict[int, list[float]] = {}
+        for run in self.of("tradeoff", dataset, method):
+            early = run["curve"][: max(2, min(8, run["settings"]["windows"]))]
+            costs.setdefault(run["seed"], []).extend(point[1] / run["mistake"] for point in early)
+        return {seed: -float(np.mean(each)) for seed, each in costs.items()}
+
+    def runs_table(self) -> pd.DataFrame:
+        chosen = {
+            tuple(point[key] for key in [*KEYS, "lambda"]): point["selected"]
+            for point in self._curves.to_dict("records")
+        }
+        rows = [
+            {key: run[key] for key in KEYS}
+            | row
+            | {"selected": chosen.get((*map(run.get, KEYS), row.get("lambda")))}
+            for run in self.runs
+            for row in run["test"]
+        ]
+        return pd.DataFrame(rows, columns=COLUMNS)
+
+    def timings_table(self) -> pd.DataFrame:
+        rows = [
+            run
+            | {"lambda": run["lambdas"][0] if len(run["lambdas"]) == 1 else None}
+            | {"device": hardware(run)}
+            for run in self.runs
+        ]
+        return pd.DataFrame(rows, columns=[*KEYS, "lambda", *TIMINGS]).round(
+            dict.fromkeys(TIMINGS[:3], 2)
+        )

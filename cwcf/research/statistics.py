@@ -1,0 +1,52 @@
+"""Paired tests over seeds, and the area under a trade-off curve."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+from cwcf.arrays import Array
+from cwcf.stats import _finite
+
+
+def paired_p_value(differences: Sequence[float] | Array) -> float:
+    """By the t-test, which, unlike a bootstrap, keeps its level at five seeds."""
+    array = _finite(differences, None)
+    if len(array) < 2 or not array.any():
+        return 1.0
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all differences equal
+        return float(stats.ttest_1samp(array, 0).pvalue)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    from statsmodels.stats.multitest import multipletests
+
+    return multipletests(p_values, method="holm")[1].tolist() if len(p_values) else []
+
+
+def upper_hull(spent: Array, accuracy: Array) -> Array:
+    """Which points lie on the rising part of the upper convex hull."""
+    hull: list[int] = []
+    for point in np.lexsort((-accuracy, spent)):
+        if hull and accuracy[point] <= accuracy[hull[-1]]:
+            continue
+        while len(hull) > 1:
+            first, last = hull[-2:]
+            rise = (accuracy[last] - accuracy[first]) * (spent[point] - spent[first])
+            if rise >= (accuracy[point] - accuracy[first]) * (spent[last] - spent[first]):
+                break
+            hull.pop()
+        hull.append(point)
+    return np.isin(np.arange(len(spent)), hull)
+
+
+def area(spent: Array, accuracy: Array, majority: float, full_price: float) -> float:
+    """Between the curve and the majority rate, as a share of what perfect free answers would get.
+
+    The curve starts at the majority rate with nothing spent, and stays level after its last point.
+    """
+    order = np.argsort(spent, stable=True)
+    x, y = np.r_[0, spent[order], full_price], np.r_[majority, accuracy[order], accuracy[order][-1]]
+    most = full_price * (1 - majority)
+    return float(np.trapezoid(y - majority, x) / most) if most else 0.0

@@ -1,0 +1,47 @@
+"""Hard budgets: accuracy when no row may have more than so many features."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.data.split import Split
+from cwcf.methods import methods
+from cwcf.problem.capabilities import adapted
+from cwcf.problem.evaluator import replay
+from cwcf.problem.policy import Policy
+from cwcf.problem.terms import Terms
+from cwcf.research.studies.job import Job, Result, figures, training_notes
+from cwcf.training.task import Run
+
+BUDGETS = (1, 2, 3, 5, 10)
+MISTAKE = 1000  # against a price of 1, so that the cap limits buying and the price hardly does
+
+
+def run_job(job: Job, split: Split, run: Run) -> Result:
+    """Fits at each budget, or once if one fit serves any terms, and gives the figures at each."""
+    method, dataset = methods()[job.method], split.dataset
+    prices = np.ones(len(dataset.features))
+    plain = job.restrict(Terms.plain(prices, MISTAKE, len(dataset.classes)))
+
+    def fit(budget: int) -> Policy:
+        run.curve = []
+        run.checkpoint = run.checkpoint and run.checkpoint.with_stem(f"budget{budget}")
+        return job.fit_agent(split, replace(plain, budget=budget), run)
+
+    one_budget = BUDGETS[len(BUDGETS) // 2 if method.fit_at_middle else -1]
+    shared = fit(one_budget) if method.any_terms else None
+    result: Result = training_notes(run) | {"test": [], "validation": []}
+    for budget in BUDGETS:
+        terms = replace(plain, budget=budget)
+        if shared is None:
+            started, policy = run.seconds, fit(budget)
+            result["fit_seconds"] += run.seconds - started
+            result["still_improving"] |= run.still_improving
+        else:
+            policy = adapted(shared, terms)
+        for part, rows in [("validation", split.valid[:20_000]), ("test", split.test)]:
+            metrics = replay(policy, terms, rows.x).metrics(rows.y, terms)
+            result[part] += figures(
+                {key: metrics[key] for key in ("accuracy", "features")}, budget=budget
+            )
+    return result

@@ -1,0 +1,50 @@
+"""Chapters 3 and 5: one agent at the dataset's own terms, or else the thesis's."""
+
+from cwcf.data.split import Split
+from cwcf.pages import behaviour
+from cwcf.problem.capabilities import Selects
+from cwcf.problem.evaluator import replay
+from cwcf.problem.policy import Policy
+from cwcf.research.studies.job import Job, Result, figures, training_notes
+from cwcf.research.studies.policy_map import policy_map, second_purchases
+from cwcf.training.subsets import SubsetPolicy
+from cwcf.training.task import Run
+
+
+def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
+    """Fits, then gives the validation and test figures, and what was bought for the test rows."""
+    dataset, test = split.dataset, split.test
+    terms = job.restrict(dataset.terms)
+    policy = job.fit_agent(split, terms, run)
+    result = training_notes(run)
+
+    def scored(policy: Policy) -> Result:
+        valid, tested = (
+            replay(policy, terms, rows.x).metrics(rows.y, terms) for rows in (split.valid, test)
+        )
+        if dataset.own_terms is None:
+            tested["return"] = 100 - tested["total_cost"]
+        return {"test": figures(tested, budget=job.budget), "validation": figures(valid)}
+
+    outcome = replay(policy, terms, test.x)
+    levels = [dataset.levels.get(name) for name in dataset.features]
+    raw = dataset.x[split.test_numbers]
+    result |= scored(policy) | {
+        "purchases": behaviour.purchases(outcome, dataset.features),
+        "histogram": behaviour.histogram(outcome),
+        "cases": behaviour.worked_cases(
+            outcome, raw, test.y, dataset.features, levels, dataset.classes
+        ),
+    }
+    if isinstance(policy, Selects):
+        result["chosen"] = policy.selected()[0]
+    if job.method == "rfe_mlp":  # the thesis chooses one size for all seeds, as the report does
+        assert isinstance(policy, SubsetPolicy)
+        result["by_size"] = {
+            str(len(subset.features)): scored(SubsetPolicy([subset])) for subset in policy.subsets
+        }
+    if synthetic:
+        result["second_purchases"] = second_purchases(outcome, split)
+        if hasattr(policy, "q_values"):
+            result["map"] = policy_map(policy, split, terms)
+    return result

@@ -1,0 +1,29 @@
+"""Chapter 4: one classifier, tested under every mask of its split."""
+
+from cwcf.arrays import Array
+from cwcf.data.split import Split
+from cwcf.methods import methods
+from cwcf.research.studies.job import Job, Result, figures, training_notes
+from cwcf.training.missing_task import MissingTask
+from cwcf.training.task import Run
+
+
+def run_job(
+    job: Job, split: Split, run: Run, masks: dict[str, Array], imputer: dict[str, Array] | None
+) -> Result:
+    """Fits, then gives the accuracy on the validation rows and under each test mask."""
+    dataset, valid = split.dataset, split.valid.hiding(masks["valid"])
+    task = MissingTask(
+        split.train, masks["static"], valid, len(dataset.classes), dataset.categories, imputer
+    )
+    model = methods()[job.method].fit(task, job.settings, run)
+    result: Result = training_notes(run) | {"test": [], "validation": []}
+    sets = [("validation", "random", valid)] + [
+        ("test", name, split.test[: len(holes)].hiding(holes))
+        for name, holes in masks.items()
+        if name not in ("static", "valid")
+    ]
+    for part, name, rows in sets:
+        accuracy = (model.predict_proba(rows.x).argmax(1) == rows.y).mean()
+        result[part] += figures({"accuracy": float(accuracy)}, missing=name)
+    return result

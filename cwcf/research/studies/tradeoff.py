@@ -1,0 +1,53 @@
+"""The poster: one agent at one lambda, or at all of them if one fit serves any terms."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.data.rows import Dataset
+from cwcf.data.split import Split
+from cwcf.methods import methods
+from cwcf.pages import behaviour
+from cwcf.problem.capabilities import Selects, adapted
+from cwcf.problem.evaluator import replay
+from cwcf.problem.terms import Terms
+from cwcf.research.studies.job import Job, Result, figures, training_notes
+from cwcf.training.task import Run
+
+
+def terms_at(dataset: Dataset, lambda_: float) -> Terms:
+    """A mistake costs 1 / lambda: in the poster's money, or in mean prices if they are real."""
+    features = len(dataset.features)
+    if own := dataset.own_terms:
+        mistake = (own.full_price / features or 1) / lambda_
+        return replace(own, error_costs=own.error_costs * (mistake / own.mistake))
+    prices = np.ones(features) if dataset.poster_prices is None else dataset.poster_prices
+    return Terms.plain(prices, 1 / lambda_, len(dataset.classes))
+
+
+def run_job(job: Job, split: Split, run: Run) -> Result:
+    """Fits once, then gives the validation and test figures at each of the job's lambdas."""
+    method, lowest = methods()[job.method], min(job.lambdas)
+    fitted_at = (lowest * max(job.lambdas)) ** 0.5 if method.fit_at_middle else lowest
+    terms = job.restrict(terms_at(split.dataset, fitted_at))
+    fitted = job.fit_agent(split, terms, run)
+    result: Result = training_notes(run) | {
+        "full_price": terms.full_price,
+        "mistake": terms.mistake,
+    }
+    result |= {"test": [], "validation": [], "histograms": []}
+    for lambda_ in job.lambdas:
+        terms = job.restrict(terms_at(split.dataset, lambda_))
+        policy = adapted(fitted, terms) if method.any_terms else fitted
+        if isinstance(policy, Selects):
+            result.setdefault("chosen", []).append([lambda_, policy.selected()[0]])
+        conditions = {
+            "lambda": lambda_,
+            "budget": job.budget,
+            "variant": getattr(policy, "variant", None),
+        }
+        for part, rows in [("validation", split.valid[:20_000]), ("test", split.test)]:
+            outcome = replay(policy, terms, rows.x)
+            result[part] += figures(outcome.metrics(rows.y, terms), **conditions)
+        result["histograms"].append([lambda_, behaviour.histogram(outcome)])
+    return result

@@ -1,1 +1,0 @@
-"""Searching a population for the best protocol or panel. Everything here runs on NumPy alone."""

@@ -1,0 +1,69 @@
+"""Which of a grid's first rows is the header."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from cwcf.errors import InputError
+from cwcf.tables.names import fold
+from cwcf.tables.numbers import is_missing, is_number
+
+NONE = "If the file has no header, give --header none (`header: none` in the pipeline)"
+
+
+def _filled(row: list[Any]) -> int:
+    return len(row) - row.count("")
+
+
+def first_wide(top: list[list[Any]]) -> int:
+    """The first row that is no title or comment."""
+    counts = [0 if str(row[0]).startswith("# ") else _filled(row) for row in top]
+    least = max(max(counts) - 1, min(max(counts), 2))
+    return next(place for place, count in enumerate(counts) if count >= least)
+
+
+def find_header(top: list[list[Any]], wanted: set[str]) -> int:
+    """The place among `top`, the first rows that are not blank, of the one with `wanted` names."""
+    most, first = max(map(_filled, top)), first_wide(top)
+    named = [len(wanted & set(map(fold, row))) for row in top]
+    # A row of data may hold a wanted name too, but not half of those that it could.
+    places = [
+        place for place, count in enumerate(named) if 2 * count >= max(1, min(len(wanted), most))
+    ]
+    left = min(next(place for place, cell in enumerate(row) if cell != "") for row in top)
+
+    def has_values(row: list[Any]) -> bool:
+        return any(is_number(cell) and fold(cell) not in wanted for cell in row)
+
+    def merit(place: int) -> tuple[int, int]:
+        row = top[place]  # a header's corner may be blank, above the names of the rows
+        return named[place], 0 if has_values(row) else _filled(row) + (row[left] == "")
+
+    best = max(places, key=merit, default=first)
+    below_its_like = best > first and has_values(top[best]) and _filled(top[first]) >= most
+    return first if below_its_like and named[best] < max(2, len(wanted)) else best
+
+
+def check_is_header(top: list[list[Any]], wanted: set[str], path: Path, number: int) -> None:
+    """Refuses a first row that is like the rows below it, as it would be lost to the names."""
+    header, *below = top
+    if len(wanted) == 1 and (name := min(wanted)).isdecimal() and name not in map(fold, header):
+        raise InputError(f"{path} has no column {name!r}. {NONE}, or else name the column.")
+    like, named = [], 0
+    for cell, column in zip(header, zip(*below, strict=True), strict=False):
+        values = [each for each in column if not is_missing(each, True)]
+        if cell == "" or not values:
+            continue
+        numeric = all(map(is_number, values[:10]))
+        like.append(is_number(cell) or is_missing(cell, True) if numeric else cell in values)
+        if fold(cell) in wanted:
+            named += 1
+            if not like[-1]:
+                return
+    counting = [int(cell) for cell in map(str, header) if cell.isdecimal()]
+    counts_columns = len(counting) > 2 and all(b == a + 1 for a, b in pairwise(counting))
+    if like and sum(like) >= 0.7 * len(like) and not counts_columns and named < max(2, len(wanted)):
+        raise InputError(
+            f"{path}, row {number}: it looks like a case, not like column names. {NONE}, and the"
+            f" columns are called 1, 2 and so on. If it is the header, give --header {number}."
+        )

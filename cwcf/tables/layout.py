@@ -1,0 +1,165 @@
+"""From a grid to a table: the header's names, and the rows that are cases."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.errors import InputError, note
+from cwcf.tables.asides import Asides
+from cwcf.tables.grid import Grid
+from cwcf.tables.header import NONE, check_is_header, find_header, first_wide
+from cwcf.tables.names import as_text, fold
+from cwcf.tables.options import NO_HEADER, Reading
+from cwcf.tables.table import Table, Unsaved
+
+TOP = 100  # rows among which the header is looked for
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the caller knows of a table, which helps to tell its parts from each other."""
+
+    columns: Iterable[object] = ()  # tell the header from a title, and one sheet from another
+    words: Iterable[object] = ()  # that its cells may hold: a feature called "total" is no total
+    corner: str = ""  # names the column of row names, if that has no name of its own
+    blank_cases: bool = False  # a blank row may be a case, of which nothing is known
+    names: set[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", set(map(fold, self.columns)))
+
+
+def lay_out(grid: Grid, path: Path, expected: Expected, reading: Reading) -> Table:
+    filled = grid.cells != ""
+    in_use = np.flatnonzero(filled.any(1))
+    if not len(in_use):
+        raise _no_rows(path)
+    header, start = _header(grid, in_use, path, expected, reading)
+    body = in_use[in_use > start]
+    again = body[grid.cells[body, np.argmax(header != "")] == header[np.argmax(header != "")]]
+    if reading.header != NO_HEADER:  # pages and pasted files repeat the header
+        body = np.setdiff1d(body, again[(grid.cells[again] == header).all(1)], assume_unique=True)
+    header = _with_row_names(header, grid, start, body)
+    width = np.flatnonzero(header != "")[-1] + 1
+    short = grid.lengths < width if grid.separator else np.zeros(len(filled), bool)
+    used = np.flatnonzero((header != "") | filled[body].any(0))
+    body = _without_asides(grid, body, used, short, path, expected, reading)
+    for place in body[short[body] | filled[body, width:].any(1)][:1]:
+        raise InputError(
+            f"{path}, row {grid.numbers[place]}: it has {grid.lengths[place]} cells where the"
+            f" header names {width}. Complete or remove the row, and quote any text that holds the"
+            " separator."
+        )
+    names = _names(header[:width].tolist(), filled[body].any(0), path, expected.corner)
+    if expected.blank_cases and all(fold(name) in expected.names for name in names.values()):
+        body = _with_blank_cases(grid, body, in_use, start, width, path)
+    if not len(body):
+        raise _no_rows(path)
+    for number, left, right in grid.merged:
+        if left in names:
+            grid.cells[number - 1, left + 1 : right + 1] = grid.cells[number - 1, left]
+    rows: Any = slice(body[0], body[-1] + 1) if np.ptp(body) < len(body) else body  # no copy
+    columns = {name: grid.cells[rows, place] for place, name in names.items()}
+    table = Table(str(path), columns, grid.numbers[body], grid.separator, grid.categorical)
+    return replace(table, stated=reading.notation)
+
+
+def _no_rows(path: Path) -> InputError:
+    return InputError(f"{path} has no rows. Give a header, and below it a row for each case.")
+
+
+def _header(
+    grid: Grid, in_use: Array, path: Path, expected: Expected, reading: Reading
+) -> tuple[Array, int]:
+    """The header's cells, and the place in the grid after which the cases stand."""
+    top = grid.cells[in_use[: max(20, min(TOP, 50_000 // grid.cells.shape[1]))]].tolist()
+    if reading.header == NO_HEADER:
+        # Only a lone text is a title here, since a first case may have many holes.
+        first = next((at for at, row in enumerate(top) if len(row) - row.count("") > 1), 0)
+        first = min(first, first_wide(top))
+        header = np.full(grid.cells.shape[1], "", grid.cells.dtype)
+        left = 0 if grid.separator else (grid.cells != "").any(0).argmax()
+        header[left:] = [str(place + 1) for place in range(len(header) - left)]
+        return header, in_use[first] - 1
+    if reading.header is not None:
+        if not len(places := in_use[grid.numbers[in_use] == reading.header]):
+            raise InputError(f"{path}, row {reading.header}, is blank. Give the header's row.")
+        return grid.cells[places[0]], places[0]
+    place = find_header(top, expected.names)
+    if not expected.corner:
+        check_is_header(top[place:], expected.names, path, grid.numbers[in_use[place]])
+    return grid.cells[in_use[place]], in_use[place]
+
+
+def _with_row_names(header: Array, grid: Grid, start: int, body: Array) -> Array:
+    """R writes no name above its row names, so that the header is one cell short."""
+    length = grid.lengths[start]
+    if not grid.separator or not len(body) or (grid.lengths[body] != length + 1).any():
+        return header
+    if header[-1] != "" or len(set(grid.cells[body, 0].tolist())) < len(body):
+        return header
+    return np.concatenate([header[-1:], header[:-1]])
+
+
+def _without_asides(
+    grid: Grid,
+    body: Array,
+    used: Array,
+    short: Array,
+    path: Path,
+    expected: Expected,
+    reading: Reading,
+) -> Array:
+    words = set(map(fold, expected.words))
+
+    def is_data(cell: Any) -> bool:
+        return reading.notation.is_missing(cell, True) or fold(cell) in words
+
+    if not len(body):
+        return body
+    asides = dict(Asides(grid.cells[:, used[0] :], body, short, is_data).find())
+    for what in dict.fromkeys(asides.values()):
+        places = sorted(place for place in asides if asides[place] == what)
+        text = next(cell for cell in grid.cells[places[0]].tolist() if cell != "")
+        numbers = ", ".join(map(str, grid.numbers[places[:10]])) + ", ..." * (len(places) > 10)
+        note(f"{path}, row {numbers}: this looks like {what} ({str(text)[:40]!r}) and is left out.")
+    return np.setdiff1d(body, list(asides), assume_unique=True)
+
+
+def _with_blank_cases(
+    grid: Grid, body: Array, in_use: Array, start: int, width: int, path: Path
+) -> Array:
+    """Where no column names the cases, a row of bare separators is one. An empty line is not."""
+    blank = np.setdiff1d(np.arange(start + 1, len(grid.cells)), in_use)
+    inner = blank < body.max(initial=0)
+    if grid.separator:
+        real = (grid.lengths[blank] >= width) | (inner & (width == 1))
+        blank, inner = blank[real], inner[real]
+    if len(body) and (~inner).sum() > (1 if grid.separator else 0):
+        if grid.separator:  # as a spreadsheet leaves below a table
+            note(f"{path}: the {(~inner).sum()} blank rows at its end are left out.")
+        blank = blank[inner]
+    return np.union1d(body, blank)
+
+
+def _names(header: list[Any], has_cells: Array, path: Path, corner: str) -> dict[int, str]:
+    names: dict[int, str] = {}
+    if any(isinstance(cell, Unsaved) for cell in header):
+        raise InputError(f"{path}, in its header: {Unsaved.PROBLEM}")
+    leftmost = next(place for place, cell in enumerate(header) if cell != "")
+    unnamed = [place for place, cell in enumerate(header) if cell == "" and has_cells[place]]
+    if corner and (before := [place for place in unnamed if place < leftmost]):
+        header[before[-1]] = corner
+    for place, cell in enumerate(header):
+        if name := " ".join(as_text(cell).split()):
+            names[place] = name
+        elif has_cells[place]:
+            note(f"{path}: column {place + 1} has no name and is left out.")
+    if len(set(listed := list(names.values()))) < len(listed):
+        twin = next(name for place, name in enumerate(listed) if name in listed[:place])
+        raise InputError(f"{path}: two columns are named {twin!r}. Rename one. {NONE}.")
+    return names

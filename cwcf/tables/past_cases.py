@@ -1,0 +1,36 @@
+"""Reading a table of past cases, for a fit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cwcf.limits import LIMITS
+from cwcf.tables.columns import kind_of
+from cwcf.tables.labels import check_classes
+from cwcf.tables.layout import Expected
+from cwcf.tables.options import Reading
+from cwcf.tables.reading import read_table
+from cwcf.tables.schema import read_levels
+from cwcf.tables.table import Table
+
+
+def named_columns(table: Table, typed: Sequence[Any]) -> list[Any]:
+    return table.names.listed(typed, f"{table.source} has no column")
+
+
+def read_past_cases(
+    path: str, target: Any, ignore: Sequence[Any], categorical: Sequence[Any], reading: Reading
+) -> Table:
+    """Too many classes or categories in a large file's first rows are refused at once."""
+
+    def check(head: Table) -> None:
+        labels = set(head.distinct_codes(head.name(target))[1]) - {None}
+        check_classes(len(labels), f"{path}, column {target!r},")
+        left_out, declared = (
+            named_columns(head, [target, *ignore]),
+            named_columns(head, categorical),
+        )
+        for name in head.columns if len(head) > LIMITS["categories"] else ():
+            if name not in left_out and (name in declared or kind_of(head, name) == "category"):
+                read_levels(head, name)
+
+    return read_table(path, Expected([target]), reading, check)
