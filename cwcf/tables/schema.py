@@ -20,6 +20,8 @@ from cwcf.tables.notation import Notation
 from cwcf.tables.numbers import to_flag, to_measurement
 from cwcf.tables.table import Table, plain
 
+OTHER = "(any other)"  # as a feature's last level, it stands for every category that is not listed
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -66,6 +68,11 @@ class Schema:
     @property
     def categories(self) -> Array:
         return np.array([len(levels or ()) for levels in self.levels])
+
+    def other_level(self, place: int) -> int | None:
+        """The code of a feature's unlisted categories, if the model withholds some names."""
+        levels = self.levels[place]
+        return len(levels) - 1 if levels and levels[-1] == OTHER else None
 
     def kind(self, place: int) -> str:
         """ "number", "category" or "date"."""
@@ -150,6 +157,8 @@ class Schema:
             return (columns.flags if place in self.flags else columns.numbers)(table, name)
         codes, cells = table.distinct_codes(name)
         found = [np.nan if cell is None or not known.names else known.find(cell) for cell in cells]
+        if (other := self.other_level(place)) is not None:
+            found = [other if code is None else code for code in found]
         if None in found:
             row = np.array([code is None for code in found])[codes].argmax()
             problem = f"{cells[codes[row]]!r} was not seen in training"
@@ -173,6 +182,10 @@ class Schema:
             return np.nan
         if known is not None:
             code = known.find(value) if known.names else np.nan
+            if code is None and (code := self.other_level(place)):  # 0: no name is listed
+                note(
+                    f"{name!r} is {value!r}, which counts as {OTHER}. {suggest(value, known.names)}"
+                )
             if code is None:
                 raise InputError(f"{name!r} cannot be {value!r}. {suggest(value, known.names)}")
             return float(code)
