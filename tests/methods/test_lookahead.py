@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cwcf.candidates import lookahead
+from cwcf.candidates.lookahead import fitting as lookahead
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
 from cwcf.training.task import Run

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import cwcf
-from cwcf.candidates import lookahead
+from cwcf.candidates.lookahead import fitting as lookahead
 from cwcf.candidates.lookahead.clusters import group_offsets
 from cwcf.candidates.lookahead.prototypes import Prototypes
 from cwcf.candidates.lookahead.sparse import sum_known
