@@ -1,4 +1,4 @@
-"""Write docs/results.md, docs/results/ and the README's claims from the `standard` preset's runs.
+"""Write docs/results.md and docs/results/ from the `standard` preset's runs.
 
 With `restore`, put the published jobs back among the runs, so that only the others are trained.
 Publishing trains nothing. It lists the jobs that are absent, and shows a method's older revision,
@@ -17,16 +17,13 @@ import yaml
 from cwcf.files import write_json, write_text
 from cwcf.research.report import revisions
 from cwcf.research.report.build import build
-from cwcf.research.report.claims import CLAIMS
 from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
-from cwcf.research.report.verdicts import verdict
 from planning.plan import Plan
 from planning.steps import Step
 from planning.summary import by_method, gather, read_record
 
 DOCS = Path(__file__).parent
 JOBS = DOCS / "results" / "jobs.jsonl"
-CLAIMS_START, CLAIMS_END = "<!-- `make publish` writes this table -->\n", "<!-- up to here -->"
 # A heading, then the tables and figures under it, by their names in the run's folder.
 OUTLINE = {
     "Verdicts": ["grid_thesis", "grid_poster", "ours_and_published", "verdicts"],
@@ -137,16 +134,6 @@ def records(plan: Plan) -> list[dict[str, Any]]:
     return lines
 
 
-def with_claims(readme: str, results: Results) -> str:
-    """The README with its summary of the claims written anew from the grid's cells."""
-    start, end = readme.index(CLAIMS_START) + len(CLAIMS_START), readme.index(CLAIMS_END)
-    rows = [
-        f"| {claim.name} {claim.label} | {verdict(results, claim).summary} |\n" for claim in CLAIMS
-    ]
-    header = "\n| claim | on the datasets that it names |\n|---|---|\n"
-    return "".join([readme[:start], header, *rows, "\n", readme[end:]])
-
-
 def publish(plan: Plan) -> None:
     folder, summary = plan.folder, gather(plan, None, plan.out_of_reach(), shown_runs)
     if not summary["runs"]:
@@ -171,8 +158,6 @@ def publish(plan: Plan) -> None:
     for file in kept:
         shutil.copy(file, JOBS.parent)
     write_text(DOCS / "results.md", "\n\n".join(blocks) + "\n")
-    readme = DOCS.parent / "README.md"
-    write_text(readme, with_claims(readme.read_text("utf-8"), results))
 
 
 def restore(plan: Plan) -> None:

@@ -51,15 +51,6 @@ def test_the_report_opens_with_the_grid_in_500_words_and_every_link_leads_somewh
     assert {each["href"] for each in page.select("a")} <= anchors
 
 
-def test_the_readme_sums_up_each_claim_as_the_report_does():
-    page = BeautifulSoup((PUBLISHED / "report.html").read_text("utf-8"), "html.parser")
-    rows = [[cell.text for cell in row.select("td")] for row in page.select("#verdicts tbody tr")]
-    readme = (ROOT / "README.md").read_text("utf-8")
-    assert re.findall(r"^\| ([345P][a-e]) .* \| (.*) \|$", readme, re.M) == [
-        (name, summary) for name, _, summary in rows
-    ]
-
-
 def test_the_published_cases_hold_no_values_of_others_data():
     runs = [job["run"] for job in LINES]
     steps = [
@@ -77,7 +68,6 @@ def test_an_older_revision_stays_published_and_labelled_until_it_is_replaced(tmp
     spec.loader.exec_module(publish := importlib.util.module_from_spec(spec))
     jobs = tmp_path / "docs" / "results" / "jobs.jsonl"
     monkeypatch.setattr(publish, "DOCS", tmp_path / "docs")
-    (tmp_path / "README.md").write_text(f"{publish.CLAIMS_START}outdated{publish.CLAIMS_END}")
     names = ["greedy_subset", "all_features", "svm"]  # svm has no run in this study
     config = {"preset": "standard", "studies": "costly", "datasets": "wine", "methods": names}
     config["seeds"], method = 5, methods()["greedy_subset"]
@@ -111,4 +101,3 @@ def test_an_older_revision_stays_published_and_labelled_until_it_is_replaced(tmp
     page, values = publish_after_training([2, 3, 4])  # the first two were kept in jobs.jsonl
     assert "revision" not in page and len(values) == 25 and (values == 0.5).all()
     assert len(jobs.read_text().splitlines()) == 10
-    assert "| 3a DQN against RFE | 6 not run |" in (tmp_path / "README.md").read_text("utf-8")
