@@ -5,6 +5,8 @@ dependencies:
   - python=3.11
   - pytorch-gpu>=2.6
   - py-xgboost >=3 cpu*
+  - lightgbm>=4.5
+  - joblib
   - numpy>=2
   - pandas>=2.2
   - scipy>=1.15
