@@ -10,14 +10,15 @@ import shutil
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from cwcf.files import write_json, write_text
+from cwcf.research.records import RunRecord, Summary
 from cwcf.research.report import revisions
 from cwcf.research.report.build import build
 from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
+from planning.format_1 import migrate
 from planning.plan import Plan
 from planning.steps import Step
 from planning.summary import by_method, gather, read_record
@@ -65,7 +66,7 @@ def shown_runs(steps: list[Step]) -> list[Path | None]:
 
     That is the current revision, unless an older one has more runs and it has too few to judge.
     """
-    about = [step.arguments["about"] for step in steps]
+    about = [step.about for step in steps]
     current: list[Path | None] = [Path(step.output) if step.is_done else None for step in steps]
     older: dict[int, list[Path | None]] = {}
     for place, step in enumerate(steps):
@@ -77,7 +78,7 @@ def shown_runs(steps: list[Step]) -> list[Path | None]:
     return max(newest_first, key=lambda paths: min(enough, sum(map(bool, paths))))
 
 
-def without_others_data(run: dict[str, Any]) -> dict[str, Any]:
+def without_others_data(run: RunRecord) -> RunRecord:
     """Worked cases keep the features' names but not their values, which are not ours to hand on."""
     if "cases" not in run or run["dataset"] == "synthetic":
         return run
@@ -85,7 +86,7 @@ def without_others_data(run: dict[str, Any]) -> dict[str, Any]:
     return run | {"cases": cases}
 
 
-def unfinished(summary: dict[str, Any]) -> list[str]:
+def unfinished(summary: Summary) -> list[str]:
     left: dict[tuple[str, str], Counter[str]] = {}
     for job in summary["not_run"]:
         left.setdefault((job["study"], job["dataset"]), Counter())[job["method"]] += 1
@@ -97,7 +98,7 @@ def unfinished(summary: dict[str, Any]) -> list[str]:
     ]
 
 
-def introduction(summary: dict[str, Any]) -> list[str]:
+def introduction(summary: Summary) -> list[str]:
     runs, left = summary["runs"], len(summary["not_run"])
     devices = Counter(map(hardware, runs)).most_common()
     machines = " and ".join(f"{count} jobs on {name}" for name, count in devices)
@@ -121,7 +122,7 @@ def introduction(summary: dict[str, Any]) -> list[str]:
     ]
 
 
-def records(plan: Plan) -> list[dict[str, Any]]:
+def records(plan: Plan) -> list[dict[str, object]]:
     """The lines of jobs.jsonl: every run that is shown, and current ones that are not yet."""
     lines = []
     for steps in (group for name in plan.datasets() for group in by_method(plan.trainings(name))):
@@ -169,4 +170,5 @@ def restore(plan: Plan) -> None:
 
 if __name__ == "__main__":
     config = yaml.safe_load((DOCS.parent / "config.yaml").read_text()) | {"preset": "standard"}
-    (restore if sys.argv[1:] == ["restore"] else publish)(Plan(config))
+    migrate(plan := Plan(config))
+    (restore if sys.argv[1:] == ["restore"] else publish)(plan)

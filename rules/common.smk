@@ -9,7 +9,7 @@ BASE = Path(workflow.basedir).resolve()
 OWN_CODE = [str(BASE)] if (BASE / "cwcf").is_dir() else []
 sys.path[:0] = [*OWN_CODE, str(BASE / "workflow_scripts")]
 
-from planning import snakemake_internals as internals
+from planning import format_1, snakemake_internals as internals
 from planning.plan import Plan
 
 from cwcf.data.source import sources
@@ -27,6 +27,8 @@ def or_stop(action, *arguments):
 
 PLAN = or_stop(Plan, dict(config))
 or_stop(PLAN.datasets)
+if migrated := or_stop(format_1.migrate, PLAN):
+    print(f"Note: {migrated} results of cwcf 0.1.0 are now in today's format.", file=sys.stderr)
 FOLDER = str(PLAN.folder)
 DATASETS = [*(sources() | PLAN.config["tables"])]
 PYTHON = "python" if internals.uses_conda(workflow) else sys.executable

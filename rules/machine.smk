@@ -17,7 +17,7 @@ def memory(wildcards):
 
 
 def minutes_needed(step):
-    return workload.minutes_to_request(step.arguments["about"], step.shape)
+    return workload.minutes_to_request(step.about, step.shape)
 
 
 def minutes_of(pattern):
@@ -73,7 +73,6 @@ def clear_scratch():
 
 onstart:
     PLAN.lock = or_stop(machine.claim, PLAN.folder)
-    PLAN.format_1.remember()
     os.environ.update(machine.KEEP_FREED_MEMORY)
     if internals.on_cluster(workflow):
         allow_long_trainings()

@@ -19,7 +19,7 @@ def main(config: str, cores: int) -> None:
         }
         measured = {(run["study"], run["method"]): run["seconds"] for run in done.values()}
         for step in (each for each in steps if each.output not in done):
-            about = step.arguments["about"]
+            about = step.about
             guess = speed * workload.seconds(about, step.shape)
             left[about["study"], dataset].append(
                 measured.get((about["study"], about["method"]), guess)

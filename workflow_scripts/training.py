@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -12,6 +11,7 @@ from attempts import counted_attempt
 from cwcf.data.split import Split
 from cwcf.files import RUN_FORMAT, write_json, write_text
 from cwcf.methods import methods
+from cwcf.research.records import Training
 from cwcf.research.studies import record
 from cwcf.research.studies.job import Job, Result
 from cwcf.training.task import Run
@@ -23,7 +23,7 @@ STARTED = time.monotonic()
 
 def train(
     study: Study,
-    about: dict[str, Any],
+    about: Training,
     key: str,
     data: str,
     normalised: str,
@@ -31,8 +31,12 @@ def train(
     gpu: bool,
     attempt: int,
     output: str,
+    is_private: bool = False,
 ) -> None:
-    """Runs `study` for the training that `about` describes, and writes its record to `output`."""
+    """Runs `study` for the training that `about` describes, and writes its record to `output`.
+
+    The record of a user's table, which `is_private`, holds nothing of any single row.
+    """
     folder = Path(scratch)
     # Snakemake deletes the output of a job that ends just as its time is up. This copy spares the
     # retry a second training.
@@ -48,13 +52,15 @@ def train(
         else:
             with counted_attempt(folder, attempt), borrowed_device(gpu) as device:
                 result = _result(study, about, Split.load(data, normalised), device, folder)
+            if is_private:
+                result.pop("cases", None)
             write_json(copy, {"format": RUN_FORMAT, "key": key, **about, **result})
         write_text(output, copy.read_text())
         for checkpoint in folder.glob("*.npz"):
             checkpoint.unlink()
 
 
-def _result(study: Study, about: dict[str, Any], split: Split, device: str, folder: Path) -> Result:
+def _result(study: Study, about: Training, split: Split, device: str, folder: Path) -> Result:
     job = Job(about["method"], about["settings"], about["lambdas"], about["budget"])
     seconds = float(os.environ.get("CWCF_CHECKPOINT_SECONDS", 60))
     run = Run(about["seed"], device, folder / "checkpoint.npz", seconds, report_progress)

@@ -28,8 +28,7 @@ class Source:
     files: tuple[File, ...] = ()
     poster_sizes: tuple[int, int, int] | None = None  # training, validation and test rows
     embedded: bool = False  # needs no files
-    # Raise it when `read` gives other arrays. Without one, any edit of the module counts.
-    revision: int | None = None
+    revision: int = 1  # raise it when `read` gives other arrays
     module: str = field(default="", compare=False)
 
 

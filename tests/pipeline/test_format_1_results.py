@@ -1,6 +1,7 @@
 """Results folders of cwcf 0.1.0. The fixture holds what it wrote, planned on two Pythons."""
 
 import json
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 from cwcf.files import write_json
 from cwcf.methods import methods
-from harness import DEFAULTS, ROOT, Workflow
+from harness import DEFAULTS, ROOT, Workflow, install
 from planning import format_1, identity
 from planning.plan import Plan
 from planning.summary import gather
@@ -45,9 +46,9 @@ def stored(request, tmp_path, monkeypatch):
 
 
 def to_train(**config):
-    plan = Plan(DEFAULTS | BUILT_IN | config)
+    format_1.migrate(plan := Plan(DEFAULTS | BUILT_IN | config))
     steps = [step for name in plan.datasets() for step in plan.trainings(name)]
-    about = [step.arguments["about"] for step in steps if not step.is_done]
+    about = [step.about for step in steps if not step.is_done]
     return {(each["study"], each["dataset"]) for each in about}
 
 
@@ -106,18 +107,48 @@ def test_a_revised_methods_runs_are_shown_as_its_first_revision(stored, monkeypa
     }
 
 
-def test_a_folder_opens_whole_and_unchanged_with_a_method_that_its_user_added(tmp_path):
-    workflow = Workflow(tmp_path, own_copy=True, **CONFIG)
-    added = tmp_path / "cwcf" / "agents" / "cheapest.py"
-    shutil.copy(FIXTURE / "cheapest.py.txt", added)
-    runs = unpack(tmp_path, "3.12.1")
-    before = {path: path.read_bytes() for path in workflow.results.glob("runs/*/*/*/*")}
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.glob("runs/*/*/*/*")}
 
-    assert "Training" not in workflow.run()
-    assert {path: path.read_bytes() for path in workflow.results.glob("runs/*/*/*/*")} == before
+
+def test_every_record_is_migrated_once_whatever_the_run_selects(stored):
+    plan = Plan(DEFAULTS | BUILT_IN | {"methods": ["dqn"], "datasets": ["wine"]})
+    assert format_1.migrate(plan) == len(stored)
+    migrated = files_in(plan.folder)
+    runs = [json.loads(text) for text in migrated.values()]
+    assert {(run["format"], run["revision"]) for run in runs} == {(2, 1)}
+    assert sorted(str(run["test"]) for run in runs) == sorted(str(run["test"]) for run in stored)
+    assert to_train() == set() and files_in(plan.folder) == migrated
+
+
+def test_runs_of_a_table_that_the_first_config_lacks_are_matched_later(stored):
+    assert to_train(tables=None, datasets=["synthetic"]) == set()
+    assert to_train() == set()
+
+
+def test_a_job_that_was_trained_again_under_its_old_name_gets_its_key(stored):
+    plan = Plan(DEFAULTS | BUILT_IN)
+    step = plan.trainings("synthetic")[0]
+    [old] = step.other_results()
+    write_json(old, {"format": 2, "key": step.key})
+    format_1.migrate(plan)
+    assert step.is_done and not old.exists()
+
+
+def test_a_folder_opens_whole_with_a_method_that_its_user_added(tmp_path):
+    """The user's file has become a package, as the manual shows."""
+    files = {"cheapest.py": (FIXTURE / "cheapest.py.txt").read_text()}
+    install(tmp_path / "site", "cheapest", {"cheapest": "cheapest:METHOD"}, files)
+    workflow = Workflow(tmp_path, **CONFIG)
+    workflow.environment["PYTHONPATH"] = os.pathsep.join([str(tmp_path / "site"), str(ROOT)])
+    runs = unpack(tmp_path, "3.12.1")
+
+    said = workflow.run()
+    assert f"{len(runs)} results of cwcf 0.1.0" in said and "Training" not in said
     figures = sorted(row["value"] for run in runs for row in run["test"])
     assert sorted(pd.read_csv(workflow.results / "runs.csv")["value"]) == pytest.approx(figures)
     assert "stale" not in (workflow.results / "report.html").read_text("utf-8")
 
-    added.write_text(added.read_text().replace("argsort()", "argsort()[::-1]"))
+    added = tmp_path / "site" / "cheapest.py"
+    added.write_text(added.read_text().replace("revision=1", "revision=22"))
     assert {method for method, _, _ in workflow.planned()} == {"cheapest"}

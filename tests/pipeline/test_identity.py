@@ -10,12 +10,13 @@ from cwcf.methods import methods
 from harness import DEFAULTS, ROOT
 from planning import identity
 from planning.plan import Plan
+from planning.summary import REPORT_CODE
 
 
 def keys(**config):
     """By (study, method), for one seed of the smoke preset on Wine."""
     plan = Plan(DEFAULTS | {"preset": "smoke"} | config)
-    about = [(step.arguments["about"], step.key) for step in plan.trainings("wine")]
+    about = [(step.about, step.key) for step in plan.trainings("wine")]
     return {(each["study"], each["method"]): key for each, key in about}
 
 
@@ -72,7 +73,6 @@ def test_a_steps_revision_changes_what_follows_it(monkeypatch, step, follows):
 
 
 def test_a_readers_revision_changes_every_key_of_its_dataset(monkeypatch):
-    assert all(source.revision for source in sources().values())
     before = keys()
     monkeypatch.setitem(sources(), "wine", replace(sources()["wine"], revision=99))
     assert changed(before, keys()) == set(before)
@@ -93,3 +93,7 @@ def test_a_table_counts_by_its_contents_and_not_by_its_place(tmp_path):
     assert first == key("b.csv", "x,y\n1,2\n")
     assert first != key("c.csv", "x,y\n1,3\n")
     assert first != key("d.csv", "x,y\n1,2\n", missing=["1"])
+
+
+def test_the_code_whose_edits_renew_the_report_is_there():
+    assert all(list((ROOT / "cwcf").glob(pattern)) for pattern in REPORT_CODE)

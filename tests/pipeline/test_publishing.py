@@ -80,7 +80,7 @@ def test_an_older_revision_stays_published_and_labelled_until_it_is_replaced(tmp
         publish.restore(Plan(DEFAULTS | config))
         plan = Plan(DEFAULTS | config)
         for step in plan.trainings("wine"):
-            about = step.arguments["about"]
+            about = step.about
             if about["method"] == method.name and about["seed"] in seeds:
                 run = json.loads(step.other_results()[0].read_text()) | about | {"key": step.key}
                 write_json(

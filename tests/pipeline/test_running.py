@@ -103,7 +103,7 @@ def test_a_second_run_in_the_folder_is_refused(tmp_path):
 
 def test_the_full_preset_is_the_papers_protocol():
     plan = Plan(DEFAULTS | {"preset": "full"})
-    runs = [step.arguments["about"] for step in plan.trainings("miniboone")]
+    runs = [step.about for step in plan.trainings("miniboone")]
     dqn, agent = (
         [run for run in runs if run["method"] == name] for name in ("dqn", "transformer_dqn")
     )

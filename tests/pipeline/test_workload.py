@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cwcf.methods import methods
 from planning import workload
 from planning.shapes import rough_shape
 
@@ -39,3 +40,16 @@ def test_a_table_is_sized_without_being_read(tmp_path):
 def test_a_damaged_table_does_not_stop_the_planning(tmp_path):
     (tmp_path / "t.parquet").write_bytes(b"PAR1" + bytes(100))
     assert rough_shape(tmp_path / "t.parquet") == (100, 30, 2)
+
+
+@pytest.mark.parametrize("name", ["dqn", "transformer_batch", "retrace", "lookahead", "mlp_masked"])
+def test_a_longer_training_is_estimated_to_take_longer(name):
+    method = methods()[name]
+    about = {"study": "costly", "method": name, "lambdas": []}
+    usual, longer = (
+        workload.seconds(
+            about | {"settings": method.settings(method.at_effort(effort))}, (5000, 9, 2)
+        )
+        for effort in (1, 2)
+    )
+    assert longer > 1.2 * usual

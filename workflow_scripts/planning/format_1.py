@@ -1,106 +1,135 @@
-"""Recognising the results of cwcf 0.1.0, whose file names hash source code and not revisions.
+"""Migrating the results of cwcf 0.1.0, whose file names hash source code and not revisions.
 
-Such a file stands for a planned training if the old name, worked out anew from today's settings
-and data, is its name. It is then used where it lies, unchanged. `format_1_hashes.json` holds the
-hashes of the released source, once for each of the two ways in which Pythons print it.
+Each record is rewritten in today's format, as revision 1 of its method. It gets today's key, and
+so counts as done, if its old name can be worked out again from this config's data and splits.
+`format_1_release.json` lists what 0.1.0 held, and the hashes of its source in each of the two
+ways in which Pythons print it.
 """
 
 import json
-from contextlib import suppress
-from functools import cache, cached_property
+import os
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
+
+from filelock import FileLock
 
 from cwcf.data.source import sources
 from cwcf.errors import InputError
-from cwcf.files import write_json
+from cwcf.files import RUN_FORMAT, write_json
 from planning.identity import REVISIONS, digest, table_contents
+from planning.plan import Plan
 from planning.steps import Step
 
-COMMIT = "f7f0079"  # the released source
-NAMED = ("study", "dataset", "method", "settings", "budget", "seed", "lambdas")
+OldRecord = dict[str, Any]
+# Marks a folder as migrated. It lists the files that a run with another config may yet match.
+UNMATCHED = "migrated.json"
+COMMIT = "f7f0079"
+IN_OLD_KEY = ("study", "dataset", "method", "settings", "budget", "seed", "lambdas")
+
+
+class SourceHashes(TypedDict):
+    steps: dict[str, str]
+    readers: list[str]
+    methods: list[str]
+
+
+class Release(TypedDict):
+    methods: list[str]
+    datasets: list[str]
+    hashes: dict[str, SourceHashes]  # by the Pythons that give them
 
 
 @cache
-def released_hashes() -> list[dict[str, Any]]:
-    return list(json.loads(Path(__file__).with_name("format_1_hashes.json").read_text()).values())
+def release() -> Release:
+    return json.loads(Path(__file__).with_name("format_1_release.json").read_text())
 
 
-def upgraded(run: dict[str, Any]) -> dict[str, Any]:
-    """A record of any format, with the revision and commit that format 1 lacks."""
-    if "code_hash" not in run:
-        return run
-    released = any(run["code_hash"] in hashes["methods"] for hashes in released_hashes())
-    return {"revision": 1, "commit": COMMIT if released else None} | run
+def migrate(plan: Plan) -> int:
+    """Migrates the plan's results folder, if that is still to do. Returns the files rewritten."""
+    marker = plan.folder / UNMATCHED
+    if not (plan.folder / "runs").is_dir() or _listed(marker) == []:
+        return 0
+    with FileLock(f"{marker}.lock"):
+        names = _listed(marker)
+        paths = [plan.folder / name for name in names or []]
+        paths += plan.folder.glob("runs/*/*/*/*.json") if names is None else []
+        unmatched, rewritten = [], 0
+        # An added method may have left a file for each of its edits. The newest gets the key.
+        for path in sorted(filter(Path.exists, paths), key=os.path.getmtime, reverse=True):
+            try:
+                run = json.loads(path.read_text())
+            except ValueError:  # the report names a damaged file
+                continue
+            identity = _todays_identity(plan, path, run)
+            if identity is None:
+                unmatched.append(path.relative_to(plan.folder).as_posix())
+            rewritten += _rewrite(path, run, identity)
+        if unmatched != names:
+            write_json(marker, unmatched)
+        (plan.folder / "adopted.json").unlink(missing_ok=True)  # 0.2.0's notes on these files
+    return rewritten
 
 
-class Format1Results:
-    """The format 1 results in one preset's folder.
-
-    The old hash of a method or reader that a user added cannot be worked out again. Its results
-    are taken to be those of the file as it is when first seen, and `adopted.json` remembers that,
-    so that a later edit of the file reruns them.
-    """
-
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.path = folder, folder / "adopted.json"
-
-    @cached_property
-    def adopted(self) -> dict[str, str]:
-        """The key that each such file stands for, by its path in the folder."""
-        return json.loads(self.path.read_text()) if self.path.exists() else {}
-
-    def remember(self) -> None:
-        if self.adopted:
-            write_json(self.path, self.adopted)
-
-    def find(self, step: Step) -> Path | None:
-        """The newest file that holds this training's result under an old name."""
-        found = [path for path in step.other_results() if self._stands_for(path, step)]
-        return found[0] if found else None
-
-    def _stands_for(self, path: Path, step: Step) -> bool:
-        run: dict[str, Any] = {}
-        with suppress(ValueError):  # a damaged file is no result
-            run = json.loads(path.read_text())
-        if "code_hash" not in run:
-            return run.get("key") == step.key  # trained again in place, by --forceall
-        old_key = path.name.split(".")[-2]
-        if all(_old_run_key(step, run, hashes) != old_key for hashes in released_hashes()):
-            return False
-        if not _is_added_method(step) and not _is_added_dataset(step.inputs["data"]):
-            return True
-        name = path.relative_to(self.folder).as_posix()
-        return self.adopted.setdefault(name, step.key) == step.key
+def _listed(marker: Path) -> list[str] | None:
+    return json.loads(marker.read_text()) if marker.exists() else None
 
 
-def _is_added_method(step: Step) -> bool:
-    return isinstance(step.arguments["about"]["revision"], str)  # the hash of its file
+def _key_in_name(path: Path) -> str:
+    return path.name.split(".")[-2]
 
 
-def _is_added_dataset(data: Step) -> bool:
-    return data.script == "parse" and sources()[data.arguments["dataset"]].revision is None
+def _rewrite(path: Path, run: OldRecord, identity: dict[str, str] | None) -> bool:
+    """Stores `run` in today's format, named for its key. False if it is so already."""
+    own = identity or {"key": _key_in_name(path)}
+    target = path.with_name(path.name.replace(_key_in_name(path), own["key"]))
+    if target.exists() and target != path:  # a later training holds the key
+        own, target = {"key": _key_in_name(path)}, path
+    if run["format"] != 1 and target == path:
+        return False
+    if run["format"] == 1:
+        is_released = any(run["code_hash"] in hashes["methods"] for hashes in _hashes())
+        run |= {"format": RUN_FORMAT, "revision": 1, "commit": COMMIT if is_released else None}
+    before = path.stat()
+    write_json(target, run | own)
+    os.utime(target, ns=(before.st_atime_ns, before.st_mtime_ns))  # reports show the newest
+    if target != path:
+        path.unlink()
+    return True
 
 
-def _old_run_key(step: Step, run: dict[str, Any], hashes: dict[str, Any]) -> str | None:
-    """The key that `run`'s code gave this training. None if a revision has been raised since."""
-    about = step.arguments["about"]
-    same_code = about["revision"] == 1 and run["code_hash"] in hashes["methods"]
-    if not (same_code or _is_added_method(step)) or REVISIONS[about["study"]] != 1:
+def _hashes() -> list[SourceHashes]:
+    return list(release()["hashes"].values())
+
+
+def _todays_identity(plan: Plan, path: Path, run: OldRecord) -> dict[str, str] | None:
+    """The `key` and `data_hash` of the training that made `run`. None if this config lacks it."""
+    # 0.2.0 kept the old name when it trained a job again under --forceall.
+    if "code_hash" not in run or run.get("key", _key_in_name(path)) != _key_in_name(path):
+        return {"key": run["key"]}
+    if run["dataset"] not in sources() | plan.config["tables"] or REVISIONS[run["study"]] != 1:
         return None
-    inputs = [_old_key(each, run, hashes) for each in step.inputs.values()]
-    old = {key: about[key] for key in NAMED}
-    return digest(old | {"code_hash": run["code_hash"], "data_hash": inputs[0]}, inputs)
+    is_added = run["method"] not in release()["methods"]
+    for holes in dict.fromkeys([None, run["settings"].get("holes")]):  # it may have had an imputer
+        step = plan.training_of(run | {"revision": 1}, holes)
+        for hashes in _hashes():
+            if not is_added and run["code_hash"] not in hashes["methods"]:
+                continue
+            inputs = [_old_key(prepared, run, hashes) for prepared in step.inputs.values()]
+            about = {name: run[name] for name in IN_OLD_KEY}
+            about |= {"code_hash": run["code_hash"], "data_hash": inputs[0]}
+            if digest(about, inputs) == _key_in_name(path):
+                return {"key": step.key, "data_hash": step.about["data_hash"]}
+    return None
 
 
-def _old_key(step: Step, run: dict[str, Any], hashes: dict[str, Any]) -> str | None:
-    """Of a step that prepares data. None, which matches nothing, if it has been revised."""
-    if _is_added_dataset(step):
-        return run["data_hash"]
+def _old_key(step: Step, run: OldRecord, hashes: SourceHashes) -> str | None:
+    """The key that 0.1.0 gave a step that prepares data. None if the step has been revised."""
     if step.script == "parse":
         name = step.arguments["dataset"]
-        released = run["data_hash"] in (digest(reader, name) for reader in hashes["readers"])
-        return run["data_hash"] if released and sources()[name].revision == 1 else None
+        is_released = run["data_hash"] in (digest(reader, name) for reader in hashes["readers"])
+        is_same = is_released or name not in release()["datasets"]
+        return run["data_hash"] if is_same and sources()[name].revision == 1 else None
     if REVISIONS[step.script] != 1:
         return None
     if step.script == "parse_table":
@@ -108,7 +137,7 @@ def _old_key(step: Step, run: dict[str, Any], hashes: dict[str, Any]) -> str | N
         if isinstance(table.get("prices"), str) and _restricts_purchases(table["prices"]):
             return None
         return digest(hashes["steps"]["parse_table"], table_contents(table))
-    inputs = {role: _old_key(each, run, hashes) for role, each in step.inputs.items()}
+    inputs = {role: _old_key(prepared, run, hashes) for role, prepared in step.inputs.items()}
     return digest(hashes["steps"][step.script], inputs, step.arguments)
 
 

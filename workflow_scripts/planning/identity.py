@@ -6,12 +6,12 @@ an edit that changes no result reruns nothing, and a key is the same on every ma
 
 import hashlib
 import json
-import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cwcf.data.source import sources
+from cwcf.research.records import Training
 
 # Raise one when its step gives another result from the same inputs. All that follows it reruns.
 REVISIONS = {
@@ -28,7 +28,7 @@ REVISIONS = {
 TABLE_FILES = ("path", "prices", "error_cost")  # the keys of a table that may name a file
 
 
-def digest(*parts: Any) -> str:
+def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
 
 
@@ -52,8 +52,7 @@ def table_key(table: dict[str, Any]) -> str:
 def dataset_key(name: str) -> str:
     """Of a catalogue's dataset: its files' checksums and its reader's revision."""
     source = sources()[name]
-    revision = source.revision or file_digest(str(sys.modules[source.module].__file__))
-    return digest(name, revision, [file.sha256 for file in source.files])
+    return digest(name, source.revision, [file.sha256 for file in source.files])
 
 
 def preparation_key(step: str, inputs: dict[str, str], arguments: dict[str, Any]) -> str:
@@ -61,6 +60,6 @@ def preparation_key(step: str, inputs: dict[str, str], arguments: dict[str, Any]
     return digest(step, REVISIONS[step], inputs, arguments)
 
 
-def run_key(about: dict[str, Any], inputs: dict[str, str]) -> str:
+def run_key(about: Training, inputs: dict[str, str]) -> str:
     """Of a training: study, method, revision, settings, seed, budget, lambdas and its inputs."""
     return digest(REVISIONS[about["study"]], about, inputs)

@@ -5,16 +5,16 @@ asked for, whatever its date, and is never overwritten.
 """
 
 import json
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from cwcf.data.source import sources
 from cwcf.methods import methods
+from cwcf.research.records import Training
 from planning import identity
 from planning.config import checked
-from planning.format_1 import Format1Results
 from planning.selection import Selection
 from planning.shapes import Shape, rough_shape
 from planning.steps import Step
@@ -27,7 +27,6 @@ class Plan:
         self.config = checked(config)
         self.selection = Selection(self.config)
         self.folder = Path(self.config["results_dir"]) / self.config["preset"]
-        self.format_1 = Format1Results(self.folder)
         self.steps: dict[str, Step] = {}  # by output
         self._trainings: dict[str, list[Step]] = {}
 
@@ -80,16 +79,37 @@ class Plan:
         return sources()[name].shape
 
     def trainings(self, dataset: str) -> list[Step]:
+        """Those that the config asks for on a dataset."""
         if dataset not in self._trainings:
-            data, selection = self.data(dataset), self.selection
-            rows, features, classes = self.shape(dataset)
-            shape = min(rows, selection.option(dataset, "max_rows") or rows), features, classes
             self._trainings[dataset] = [
-                step
-                for study, method in selection.methods(dataset)
-                for step in self._runs(study, dataset, method, data, shape)
+                self._keep(step)
+                for study, method in self.selection.methods(dataset)
+                for step in self._runs(study, dataset, method)
             ]
         return self._trainings[dataset]
+
+    def training_of(self, wanted: Mapping[str, Any], holes: str | None) -> Step:
+        """The step of a `Training`, or of a stored record, on this config's data and splits.
+
+        `holes` names the rows on which its imputer is fitted, if it has one.
+        """
+        study, dataset, seed = wanted["study"], wanted["dataset"], wanted["seed"]
+        data = self.data(dataset)
+        fields = {name: wanted[name] for name in Training.__annotations__ if name in wanted}
+        about = cast(Training, fields | {"data_hash": data.key})
+        inputs = self._inputs(study, dataset, data, seed, holes)
+        key = identity.run_key(about, _keys(inputs))
+        path = f"{study}/{dataset}/{about['method']}/{_file_stem(about)}.{key}"
+        arguments = {
+            "about": about,
+            "key": key,
+            "scratch": str(self.folder / "checkpoints" / path.replace("/", ".")),
+            "is_private": dataset in self.config["tables"],
+        }
+        rows, features, classes = self.shape(dataset)
+        shape = min(rows, self.selection.option(dataset, "max_rows") or rows), features, classes
+        output = str(self.folder / "runs" / f"{path}.json")
+        return Step(f"train_{study}", key, output, inputs, arguments, shape)
 
     def _keep(self, step: Step) -> Step:
         return self.steps.setdefault(step.output, step)
@@ -117,14 +137,13 @@ class Plan:
             inputs["imputer"] = prepare("impute", inputs, seed=seed, holes=holes)
         return inputs
 
-    def _runs(self, study: str, dataset: str, name: str, data: Step, shape: Shape) -> list[Step]:
+    def _runs(self, study: str, dataset: str, name: str) -> list[Step]:
         """One method's trainings: one for each seed, and for each lambda unless one serves all."""
         method, settings = methods()[name], self.selection.settings(study, dataset, name)
-        sweeps: dict[str, list[float]] = {"": []}
+        sweeps: list[list[float]] = [[]]
         if study == "tradeoff":
             lambdas = self.selection.lambdas(dataset)
-            each = {f".lambda{value!r}": [value] for value in lambdas}
-            sweeps = {"": lambdas} if method.any_terms else each
+            sweeps = [lambdas] if method.any_terms else [[value] for value in lambdas]
         shared = {
             "study": study,
             "dataset": dataset,
@@ -132,24 +151,19 @@ class Plan:
             "revision": method.revision,
             "settings": settings,
             "budget": self.config["tables"].get(dataset, {}).get("budget"),
-            "data_hash": data.key,
         }
-        steps = []
-        for seed in self.selection.seeds(study, dataset, name):
-            holes = settings["holes"] if method.imputes else None
-            inputs = self._inputs(study, dataset, data, seed, holes)
-            for suffix, lambdas in sweeps.items():
-                about = shared | {"seed": seed, "lambdas": lambdas}
-                key = identity.run_key(about, _keys(inputs))
-                path = f"{study}/{dataset}/{name}/seed{seed}{suffix}.{key}"
-                scratch = str(self.folder / "checkpoints" / path.replace("/", "."))
-                output = str(self.folder / "runs" / f"{path}.json")
-                arguments = {"about": about, "key": key, "scratch": scratch}
-                step = Step(f"train_{study}", key, output, inputs, arguments, shape)
-                if not step.is_done and (stored := self.format_1.find(step)):
-                    step = replace(step, output=str(stored))
-                steps.append(self._keep(step))
-        return steps
+        holes = settings["holes"] if method.imputes else None
+        return [
+            self.training_of(shared | {"seed": seed, "lambdas": lambdas}, holes)
+            for seed in self.selection.seeds(study, dataset, name)
+            for lambdas in sweeps
+        ]
+
+
+def _file_stem(about: Training) -> str:
+    method = methods().get(about["method"])
+    has_one_lambda = about["lambdas"] and not (method and method.any_terms)
+    return f"seed{about['seed']}" + (f".lambda{about['lambdas'][0]!r}" if has_one_lambda else "")
 
 
 def _keys(steps: dict[str, Step]) -> dict[str, str]:

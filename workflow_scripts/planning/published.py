@@ -3,38 +3,40 @@
 import json
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 from cwcf.errors import InputError
 from cwcf.methods import methods
+from cwcf.research.records import RunRecord, Training
 from cwcf.research.report.subset_size import at_one_size
 from planning.plan import Plan
 from planning.steps import Step
 
-Record = dict[str, Any]
 # A wheel carries the file at the same place beside the workflow.
 JOBS = Path(__file__).parent.parent.parent / "docs" / "results" / "jobs.jsonl"
 PRESET = "standard"
 
 
 @cache
-def published_runs() -> list[Record]:
+def published_runs() -> list[RunRecord]:
     """Those of the published report. RFE keeps the size that all its published seeds chose."""
     lines = map(json.loads, JOBS.read_text("utf-8").splitlines())
     runs = at_one_size([line["run"] for line in lines if line.get("shown", True)])
-    return [{key: value for key, value in run.items() if key != "by_size"} for run in runs]
+    for run in runs:
+        run.pop("by_size", None)
+    return runs
 
 
-def rivals_of(about: Record) -> list[Record]:
+def rivals_of(about: Training) -> list[RunRecord]:
     """The published runs with a training's study, data and seed."""
-    keys = ("study", "dataset", "data_hash", "seed")
-    return [run for run in published_runs() if all(run[key] == about[key] for key in keys)]
+    split = itemgetter("study", "dataset", "data_hash", "seed")
+    return [run for run in published_runs() if split(run) == split(about)]
 
 
 def obstacle(plan: Plan, step: Step) -> str | None:
     """Why a training cannot be paired with published runs, as a clause. None if it can."""
-    about = step.arguments["about"]
+    about = step.about
     rivals = rivals_of(about)
     if not rivals:
         return "no run is published for its data and seed"
@@ -57,30 +59,26 @@ class Pairing:
             raise InputError("`compare` needs your method's name: add --config methods=[NAME].")
         steps, left_out = [], {}
         for step in (each for name in plan.datasets() for each in plan.trainings(name)):
-            about = step.arguments["about"]
+            about = step.about
             if reason := obstacle(plan, step):
                 left_out[about["study"], about["dataset"]] = reason
             else:
                 steps.append(step)
         for step in steps:  # where some seeds pair, the others need no mention
-            left_out.pop(
-                (step.arguments["about"]["study"], step.arguments["about"]["dataset"]), None
-            )
+            left_out.pop((step.about["study"], step.about["dataset"]), None)
         sentences = [f"{dataset} in {study}: {why}." for (study, dataset), why in left_out.items()]
         if not steps:
             raise InputError(f"Nothing can be compared. {' '.join(sentences[:3])}")
         return Pairing(steps, sentences)
 
     def datasets(self) -> list[str]:
-        return list(dict.fromkeys(step.arguments["about"]["dataset"] for step in self.steps))
+        return list(dict.fromkeys(step.about["dataset"] for step in self.steps))
 
     def outputs(self, absent: dict[str, str]) -> list[str]:
-        return [
-            step.output for step in self.steps if step.arguments["about"]["dataset"] not in absent
-        ]
+        return [step.output for step in self.steps if step.about["dataset"] not in absent]
 
 
-def beside(own: list[Record]) -> list[Record]:
+def beside(own: list[RunRecord]) -> list[RunRecord]:
     """The published runs on the splits of `own`. One that shares a method's name is renamed."""
     names = {run["method"] for run in own}
     splits = {(run["study"], run["dataset"], run["seed"]): run for run in own}

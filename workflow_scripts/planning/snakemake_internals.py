@@ -4,40 +4,40 @@ None of it has a documented substitute. tests/pipeline/test_snakemake_internals.
 function, so that an upgrade which breaks one says which.
 """
 
-from typing import Any
+from snakemake.workflow import Workflow
 
 
-def uses_conda(workflow: Any) -> bool:
+def uses_conda(workflow: Workflow) -> bool:
     return any(each.name == "CONDA" for each in workflow.deployment_settings.deployment_method)
 
 
-def is_forced(workflow: Any) -> bool:
+def is_forced(workflow: Workflow) -> bool:
     """Whether --forceall or --forcerun asks for finished jobs again."""
     settings = workflow.dag_settings
     return bool(settings and (settings.forceall or settings.forcerun))
 
 
-def runs_jobs(workflow: Any) -> bool:
+def runs_jobs(workflow: Workflow) -> bool:
     """False in a dry run, and under --report, --dag and their like. Not known while parsing."""
     return workflow.executor_plugin is not None and not workflow.dryrun
 
 
-def is_dry_run(workflow: Any) -> bool:
+def is_dry_run(workflow: Workflow) -> bool:
     return workflow.dryrun
 
 
-def on_cluster(workflow: Any) -> bool:
+def on_cluster(workflow: Workflow) -> bool:
     """Whether this process submits jobs, or is itself a submitted one. Not known while parsing."""
     return not workflow.local_exec or workflow.remote_exec
 
 
-def gpu_limit(workflow: Any) -> int | None:
+def gpu_limit(workflow: Workflow) -> int | None:
     """The N of `--resources gpu=N`, if given."""
     given = workflow.global_resources.get("gpu")
     return None if given is None else given.value
 
 
-def limit_local_jobs(workflow: Any, cores: int, gpu_jobs: int) -> None:
+def limit_local_jobs(workflow: Workflow, cores: int, gpu_jobs: int) -> None:
     """Replaces the limits of the command line. Call it in `onstart`."""
     workflow.register_resource("gpu", gpu_jobs)
     # The scheduler subtracts a starting job's share only from the resources listed here, though it
@@ -49,6 +49,6 @@ def limit_local_jobs(workflow: Any, cores: int, gpu_jobs: int) -> None:
     workflow.scheduler.job_rate_limiter = None
 
 
-def add_retries(workflow: Any, rule: str, count: int) -> None:
+def add_retries(workflow: Workflow, rule: str, count: int) -> None:
     """Raises a rule's `retries`, which cannot be a function, above what the profile gives."""
     workflow.get_rule(rule).restart_times += count

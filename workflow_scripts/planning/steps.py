@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from cwcf.research.records import Training
 from planning.shapes import Shape
 
 
@@ -11,10 +12,15 @@ from planning.shapes import Shape
 class Step:
     script: str  # in workflow_scripts/, without ".py"
     key: str  # see identity.py
-    output: str  # ends in ".<key>.<suffix>"; a format 1 result keeps the key that it had
+    output: str  # ends in ".<key>.<suffix>"
     inputs: dict[str, "Step"] = field(default_factory=dict)  # by the script's parameter
     arguments: dict[str, Any] = field(default_factory=dict)
     shape: Shape = (0, 0, 0)
+
+    @property
+    def about(self) -> Training:
+        """Only a training has it."""
+        return self.arguments["about"]
 
     @property
     def is_done(self) -> bool:

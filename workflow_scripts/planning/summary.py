@@ -4,30 +4,35 @@ import json
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import cwcf
 from cwcf.errors import InputError
 from cwcf.files import RUN_FORMAT
-from planning import format_1
+from cwcf.research.records import DatasetEntry, RunRecord, Summary
 from planning.config import source_of
 from planning.identity import digest, file_digest
 from planning.plan import Plan
 from planning.steps import Step
 
-Record = dict[str, Any]
 MODIFYING_KEYS = ("studies", "datasets", "methods", "seeds", "lambdas", "settings")
+REPORT_CODE = (
+    "research/report/**/*.*",
+    "research/statistics.py",
+    "pages/**/*.*",
+    "stats.py",
+    "spreadsheet.py",
+)
 
 
 def summary_key(plan: Plan, runs: list[str], absent: dict[str, str]) -> str:
     """Changes with the selection, and with any edit of the report's code, templates or figures."""
     package = Path(cwcf.__file__).parent
-    files = [*package.glob("report/**/*.*"), package / "stats.py", package / "spreadsheet.py"]
+    files = [path for pattern in REPORT_CODE for path in package.glob(pattern)]
     made_by = sorted(path for path in [*files, Path(__file__)] if path.suffix != ".pyc")
     return digest(runs, absent, plan.config, [file_digest(path) for path in made_by])
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: Path) -> RunRecord:
     try:
         run = json.loads(path.read_text())
     except ValueError:
@@ -36,7 +41,12 @@ def read_record(path: Path) -> Record:
         ) from None
     if run["format"] > RUN_FORMAT:
         raise InputError(f"{path} was written by a later cwcf. Upgrade to read it.")
-    return format_1.upgraded(run)
+    if run["format"] < RUN_FORMAT:
+        raise InputError(
+            f"{path} is of cwcf 0.1.0, and came after this folder was migrated. Delete"
+            " migrated.json beside runs/, and run again."
+        )
+    return run
 
 
 def current_or_newest(steps: list[Step]) -> list[Path | None]:
@@ -52,11 +62,14 @@ def by_method(steps: list[Step]) -> list[list[Step]]:
     return [list(group) for _, group in groupby(steps, lambda step: Path(step.output).parent)]
 
 
-def reported(step: Step, path: Path) -> Record:
+def reported(step: Step, path: Path, cut_short: bool) -> RunRecord:
     """The record at `path`, with how it relates to the training that is asked for."""
-    about, stale = step.arguments["about"], path != Path(step.output)
-    identity = {} if stale else {key: about[key] for key in ("revision", "data_hash")}
-    return read_record(path) | identity | {"stale": stale, "current_revision": about["revision"]}
+    run = read_record(path)
+    if step.arguments["is_private"]:
+        run.pop("cases", None)  # earlier versions stored single rows of a user's table
+    run["stale"], run["cut_short"] = path != Path(step.output), cut_short
+    run["current_revision"] = step.about["revision"]
+    return run
 
 
 def gather(
@@ -64,10 +77,11 @@ def gather(
     target: str | None,
     absent: dict[str, str],
     choose: Callable[[list[Step]], list[Path | None]] = current_or_newest,
-) -> dict[str, Any]:
+) -> Summary:
     """What a report is made from. `choose` gives the file to show for each of a method's steps."""
     config, selection = plan.config, plan.selection
-    runs, not_run, datasets = [], [], {}
+    runs, not_run = [], []
+    datasets: dict[str, DatasetEntry] = {}
     for name in plan.datasets(target):
         table, source = config["tables"].get(name), source_of(config, name)
         datasets[name] = {
@@ -81,12 +95,12 @@ def gather(
         steps = plan.trainings(name)
         paths = [path for group in by_method(steps) for path in choose(group)]
         for step, path in zip(steps, paths, strict=True):
-            about = step.arguments["about"]
+            about = step.about
             if path:
                 short = selection.is_cut_short(about["study"], name, about["method"])
-                runs.append(reported(step, path) | {"cut_short": short})
+                runs.append(reported(step, path, short))
             elif name not in absent:
-                not_run.append({key: about[key] for key in ("study", "dataset", "method", "seed")})
+                not_run.append(about)
     return {
         "preset": config["preset"],
         "preset_note": config["presets"][config["preset"]].get("note", ""),

@@ -1,10 +1,9 @@
 """Rough time and memory of a job, from a count of its operations. Good to a factor of about two."""
 
-import re
 from itertools import pairwise
-from typing import Any
 
 from cwcf.methods import methods
+from cwcf.research.records import Settings, Training
 from cwcf.sizing import usual_cycles
 from cwcf.training.task import VALIDATION_CELLS, VALIDATION_ROWS
 from planning.shapes import Shape
@@ -20,7 +19,7 @@ def weights(*sizes: int) -> int:
     return sum(before * after for before, after in pairwise(sizes))
 
 
-def transformer_pass(settings: dict[str, Any], tokens: float) -> float:
+def transformer_pass(settings: Settings, tokens: float) -> float:
     """Seconds to take one row forward."""
     width = settings["width"]
     per_token = (4 + 2 * settings["expansion"]) * width**2 + 2 * tokens * width + 250 * width
@@ -28,11 +27,11 @@ def transformer_pass(settings: dict[str, Any], tokens: float) -> float:
     return 1.5 * MULTIPLY_ADD * tokens * per_token * layers
 
 
-def transformer_update(settings: dict[str, Any], tokens: float) -> float:
+def transformer_update(settings: Settings, tokens: float) -> float:
     return 3 * UPDATE + 3 * settings["batch"] * transformer_pass(settings, tokens)
 
 
-def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> float:
+def training_seconds(module: str, settings: Settings, shape: Shape) -> float:
     rows, features, classes = shape
     rows = int(0.6 * rows)
 
@@ -85,9 +84,15 @@ def training_seconds(module: str, settings: dict[str, Any], shape: Shape) -> flo
             return 2 + 1.5e-4 * min(cells, 200_000) + 1e-5 * cells
 
 
-def seconds(about: dict[str, Any], shape: Shape) -> float:
-    # Another package's module keeps its whole name, and so counts as a classical model.
-    module = re.sub(r"^cwcf\.\w+\.", "", methods()[about["method"]].module)
+def family(module: str) -> str:
+    """The name under which `training_seconds` knows a method's module."""
+    if not module.startswith("cwcf."):  # another package's counts as a classical model
+        return module
+    return "lookahead" if ".lookahead" in module else module.rpartition(".")[2]
+
+
+def seconds(about: Training, shape: Shape) -> float:
+    module = family(methods()[about["method"]].module)
     # Only lookahead's test takes long: up to half of the rows, once for each lambda.
     tested = shape[0] / 2 * max(1, len(about["lambdas"])) if module in ("lookahead", "auto") else 0
     refits = about["study"] == "budget" and not methods()[about["method"]].any_terms
@@ -97,7 +102,7 @@ def seconds(about: dict[str, Any], shape: Shape) -> float:
     )
 
 
-def minutes_to_request(about: dict[str, Any], shape: Shape) -> int:
+def minutes_to_request(about: Training, shape: Shape) -> int:
     """Of a cluster, with room for the estimate's error."""
     return 10 + int(3 * seconds(about, shape) / 60)
 

@@ -9,7 +9,7 @@ from cwcf.research.report.results import Results
 
 
 def budgets(results: Results) -> list[int]:
-    return sorted({row["budget"] for run in results.of("budget") for row in run["test"]})
+    return sorted({int(row["budget"] or 0) for run in results.of("budget") for row in run["test"]})
 
 
 def accuracy_table(results: Results) -> Table:

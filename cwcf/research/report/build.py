@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from cwcf.files import atomic, write_text
 from cwcf.pages.style import Figure, styled
 from cwcf.pages.tables import Table
 from cwcf.pages.templating import render
+from cwcf.research.records import Summary
 from cwcf.research.report import (
     against_published,
     budget,
@@ -75,7 +75,7 @@ def write_items(items: list[Table | Figure], folder: Path) -> None:
                 path.unlink()
 
 
-def build(summary: dict[str, Any], folder: Path) -> None:
+def build(summary: Summary, folder: Path) -> None:
     """Writes report.html, runs.csv, timings.csv, tables/ and figures/ into `folder`."""
     results = Results(summary)
     judged = [verdicts.verdict(results, claim) for claim in CLAIMS]

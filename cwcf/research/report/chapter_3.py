@@ -17,7 +17,8 @@ def datasets_table(results: Results) -> Table:
         found = [
             Cell(f"{facts[key]}") if facts else ABSENT for key in ("features", "classes", "rows")
         ]
-        published = "130065" if name == "miniboone" else f"{shape[0]}" if name in THESIS else ""
+        published = f"{shape[0]}" if shape and name in THESIS else ""
+        published = "130065" if name == "miniboone" else published  # with the events that we drop
         used: list[int] = next(
             (
                 run["data"]["sizes"]

@@ -1,15 +1,16 @@
 """Where a run falls short of the work that it reproduces."""
 
 from fnmatch import fnmatch
-from typing import Any
 
-Runs = list[dict[str, Any]]
+from cwcf.research.records import RunRecord, Settings
+
+Runs = list[RunRecord]
 
 TABLE_4_1 = {"layers": 6, "heads": 4, "width": 128, "batch": 128, "dropout": 0.1, "rate": 6e-4}
 THESIS_MLP = {"hidden": [400, 300]}
 POSTER_AGENT = {"batch": 50_000, "fresh": 1000}  # from its authors' program
 # The settings that the works state, by method. Chapter 5 lists no sizes, so chapter 4's stand in.
-STATED: dict[str, dict[str, Any]] = {
+STATED: dict[str, Settings] = {
     "dqn*": THESIS_MLP | {"rate": 5e-3, "final_rate": 5e-7},
     "rfe_mlp": THESIS_MLP,
     "all_features": THESIS_MLP,
@@ -31,7 +32,7 @@ SOURCES = {
 IN_WORDS = {"fresh": "transitions played for each update"}
 
 
-def stated_episodes(run: dict[str, Any]) -> int | None:
+def stated_episodes(run: RunRecord) -> int | None:
     """Only chapter 3 says how long it trains. The others stop when they gain no more."""
     if not fnmatch(run["method"], "dqn*"):
         return None

@@ -1,7 +1,7 @@
 """Each method's colour and marker, the same in every figure."""
 
 import zlib
-from typing import Any
+from typing import TypedDict
 
 from cwcf.pages.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY
 
@@ -44,7 +44,12 @@ LOOKS = {
 }
 
 
-def look(method: str) -> dict[str, Any]:
+class Look(TypedDict):
+    color: str
+    marker: str
+
+
+def look(method: str) -> Look:
     spare = [BLUE, ORANGE, GREEN, PINK, SKY][zlib.crc32(method.encode()) % 5]
     colour, marker = LOOKS.get(method, (RED if method.startswith("lookahead") else spare, "."))
     return {"color": colour, "marker": marker}

@@ -1,12 +1,12 @@
 """The page of `compare`: a researcher's methods beside the runs that cwcf publishes."""
 
 from pathlib import Path
-from typing import Any
 
 from cwcf.files import write_text
 from cwcf.pages.style import Figure, styled
 from cwcf.pages.tables import Cell, Table
 from cwcf.pages.templating import render
+from cwcf.research.records import Summary
 from cwcf.research.report import parts, poster, revisions
 from cwcf.research.report.build import write_items
 from cwcf.research.report.cells import ours
@@ -62,9 +62,7 @@ def section(results: Results, study: str, newcomers: list[str]) -> parts.Section
     return parts.Section(study, title, [], items)
 
 
-def build(
-    summary: dict[str, Any], newcomers: list[str], left_out: list[str], folder: Path
-) -> list[Table]:
+def build(summary: Summary, newcomers: list[str], left_out: list[str], folder: Path) -> list[Table]:
     """Writes report.html, runs.csv, tables/ and figures/. Returns the tables of paired leads."""
     results = Results(summary)
     with styled():

@@ -199,7 +199,7 @@ def section(results: Results) -> parts.Section:
         purchases_figure(results, "lookahead"),
     ]
     for name in results.datasets_of("costly"):
-        for run in results.of("costly", name, "lookahead")[:1]:
+        for run in [run for run in results.of("costly", name, "lookahead") if "cases" in run][:1]:
             title = f"Lookahead's worked cases: {results.title(name)}"
             items.append(cases_table(f"lookahead_cases_{name}", title, run["cases"]))
     return parts.Section(

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from cwcf import stats
 from cwcf.pages.style import Figure, add_legend, panels
 from cwcf.pages.tables import Cell, Table
+from cwcf.research.records import RunRecord
 from cwcf.research.report import fidelity, plots
 from cwcf.research.report.against_published import METHODS as PUBLISHED
 from cwcf.research.report.cells import ours, theirs
@@ -38,7 +38,7 @@ class Section:
     items: Sequence[Table | Figure]
 
 
-def starred(cell: Cell, runs: list[dict[str, Any]]) -> Cell:
+def starred(cell: Cell, runs: list[RunRecord]) -> Cell:
     """Marks a figure that a longer training would probably raise."""
     if runs and fidelity.unfinished(runs):
         return replace(cell, note=f"{cell.note} *")
@@ -126,7 +126,7 @@ def estimates_figure(
 
 
 def mean_curve(
-    runs: list[dict[str, Any]], offset: float, factor: float
+    runs: list[RunRecord], offset: float, factor: float
 ) -> tuple[list[float], list[stats.Estimate]]:
     """Validation costs by update, as far as every run got, mapped to offset + factor * cost."""
     points = list(zip(*(run["curve"] for run in runs), strict=False))

@@ -64,7 +64,7 @@ def areas_table(results: Results) -> Table:
         found = ours(results.estimate("tradeoff", dataset, method, "area"), "area")
         found = parts.starred(found, runs)
         marks = sorted(
-            {row["variant"] for run in runs for row in run["test"] if row.get("variant")}
+            {variant for run in runs for row in run["test"] if (variant := row.get("variant"))}
         )
         return Cell(found.text, " ".join([found.note, *marks]), found.style)
 

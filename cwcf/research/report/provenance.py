@@ -2,16 +2,17 @@
 
 import json
 from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Sequence
 
 from cwcf.pages.tables import Cell, Table
+from cwcf.research.records import RunRecord, Training
 from cwcf.research.report import revisions
 from cwcf.research.report.departures import departures_table
 from cwcf.research.report.parts import Section
 from cwcf.research.report.results import Results, hardware
 
 
-def _by_method(runs: list[dict[str, Any]]) -> str:
+def _by_method(runs: Sequence[Training]) -> str:
     counts = Counter(run["method"] for run in runs)
     return ", ".join(f"{method} ({count})" for method, count in counts.items())
 
@@ -40,7 +41,7 @@ def gaps(results: Results) -> list[str]:
 
 
 def section(results: Results) -> Section:
-    made: dict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
+    made: dict[tuple[str, ...], list[RunRecord]] = defaultdict(list)
     for run in results.runs:
         settings = ", ".join(f"{key} {json.dumps(value)}" for key, value in run["settings"].items())
         made[

@@ -3,13 +3,14 @@
 from functools import cache, cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from cwcf import stats
 from cwcf.data.source import sources
+from cwcf.research.records import DatasetFacts, RunRecord, Summary
 from cwcf.research.report.subset_size import at_one_size
 from cwcf.research.statistics import area, upper_hull
 
@@ -25,12 +26,12 @@ def thesis_figures() -> dict[tuple[str, str, str], dict[str, float]]:
     return table.set_index(["dataset", "method", "metric"]).to_dict("index")
 
 
-def hardware(run: dict[str, Any]) -> str:
+def hardware(run: RunRecord) -> str:
     """The name of the GPU or the processor that a run trained on."""
     return run.get("processor", "cpu") if run["device"] == "cpu" else run["device"]
 
 
-def curve_of(run: dict[str, Any], part: str) -> list[dict[str, float]]:
+def curve_of(run: RunRecord, part: Literal["validation", "test"]) -> list[dict[str, float]]:
     """A run's metrics on the "validation" or "test" rows, as one dict for each lambda."""
     points: dict[float, dict[str, float]] = {}
     for row in run[part]:
@@ -41,13 +42,13 @@ def curve_of(run: dict[str, Any], part: str) -> list[dict[str, float]]:
 class Results:
     """A summary's runs, looked up by study, dataset and method."""
 
-    def __init__(self, summary: dict[str, Any]) -> None:
+    def __init__(self, summary: Summary) -> None:
         self.summary, self.datasets = summary, summary["datasets"]
-        self.runs: list[dict[str, Any]] = at_one_size(summary["runs"])
+        self.runs: list[RunRecord] = at_one_size(summary["runs"])
 
     def of(
         self, study: str, dataset: str | None = None, method: str | None = None
-    ) -> list[dict[str, Any]]:
+    ) -> list[RunRecord]:
         """The runs that have test figures, of one study and optionally one dataset and method."""
         return [
             run
@@ -83,7 +84,7 @@ class Results:
     def methods_of(self, study: str, dataset: str | None = None) -> list[str]:
         return list(dict.fromkeys(run["method"] for run in self.of(study, dataset)))
 
-    def facts(self, dataset: str) -> dict[str, Any] | None:
+    def facts(self, dataset: str) -> DatasetFacts | None:
         return next((run["data"] for run in self.runs if run["dataset"] == dataset), None)
 
     def title(self, dataset: str) -> str:
@@ -108,7 +109,8 @@ class Results:
 
     def headline(self, dataset: str) -> str:
         """The dataset's main metric: the return at the thesis's terms, and else the total cost."""
-        return "total_cost" if (self.facts(dataset) or {}).get("own_terms") else "return"
+        facts = self.facts(dataset)
+        return "total_cost" if facts and facts.get("own_terms") else "return"
 
     def measure(self, study: str, dataset: str) -> str:
         """The one metric that methods are ranked by."""
@@ -133,7 +135,7 @@ class Results:
                 for run in runs
             }
 
-        def rows(run: dict[str, Any], name: str) -> dict[str, float]:
+        def rows(run: RunRecord, name: str) -> dict[str, float]:
             return {
                 str(row["budget"] if study == "budget" else row.get("missing", at)): row["value"]
                 for row in run["test"]
@@ -167,7 +169,8 @@ class Results:
     def _curves(self) -> pd.DataFrame:
         """Test points, each `selected` if its validation point is on the hull of its seed's."""
         points = [
-            {key: run[key] for key in KEYS} | test | {"valid": (valid["spent"], valid["accuracy"])}
+            {key: run.get(key) for key in KEYS} | test
+            | {"valid": (valid["spent"], valid["accuracy"])}
             | {"majority": run["data"]["majority"], "full_price": run["full_price"]}
             for run in self.of("tradeoff")
             for test, valid in zip(curve_of(run, "test"), curve_of(run, "validation"), strict=True)
@@ -202,8 +205,8 @@ class Results:
             for point in self._curves.to_dict("records")
         }
         rows = [
-            {key: run[key] for key in KEYS}
-            | row
+            {key: run.get(key) for key in KEYS}
+            | dict(row)
             | {"selected": chosen.get((*map(run.get, KEYS), row.get("lambda")))}
             for run in self.runs
             for row in run["test"]

@@ -3,18 +3,19 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from matplotlib.text import Text
 
 from cwcf.pages.style import Figure
 from cwcf.pages.tables import Table
+from cwcf.research.records import RunRecord
 from cwcf.research.report.results import Results
 
 Item = TypeVar("Item", bound=Table | Figure)
 
 
-def is_older(run: dict[str, Any]) -> bool:
+def is_older(run: RunRecord) -> bool:
     return run["revision"] != run["current_revision"]
 
 
@@ -42,7 +43,7 @@ def notes(results: Results, text: str | None = None, study: str | None = None) -
     ]
 
 
-def _places(results: Results, runs: list[dict[str, Any]]) -> str:
+def _places(results: Results, runs: list[RunRecord]) -> str:
     """As in "costly: Wine, Heart; tradeoff: Yeast"."""
     titles: dict[str, dict[str, None]] = defaultdict(dict)
     for run in runs:

@@ -1,17 +1,16 @@
 """RFE + MLP as the thesis reports it: one number of features for all of a dataset's seeds."""
 
 from statistics import fmean
-from typing import Any
 
-Run = dict[str, Any]
+from cwcf.research.records import RunRecord
 
 
-def validation_cost(run: Run, size: str) -> float:
+def validation_cost(run: RunRecord, size: str) -> float:
     rows = run["by_size"][size]["validation"]
     return next(row["value"] for row in rows if row["metric"] == "total_cost")
 
 
-def at_one_size(runs: list[Run]) -> list[Run]:
+def at_one_size(runs: list[RunRecord]) -> list[RunRecord]:
     """A run that holds several sizes gets the figures of its dataset's best by validation."""
     sized = [run for run in runs if "by_size" in run]
 

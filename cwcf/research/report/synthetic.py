@@ -1,6 +1,6 @@
 """Figures of the Synthetic dataset: its points, and an agent's policy and confidence over them."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.colors import ListedColormap
@@ -8,6 +8,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
 
 from cwcf.pages.style import BLUE, GREEN, ORANGE, PINK, Figure, add_legend, panels
+from cwcf.research.records import PolicyMap, RunRecord
 from cwcf.research.report.results import Results
 
 ACTIONS = {
@@ -18,7 +19,7 @@ ACTIONS = {
 }
 
 
-def first_map(results: Results, method: str | None) -> dict[str, Any] | None:
+def first_map(results: Results, method: str | None) -> RunRecord | None:
     return next((run for run in results.of("costly", "synthetic", method) if "map" in run), None)
 
 
@@ -45,7 +46,9 @@ def points_figure(results: Results) -> Figure:
     )
 
 
-def _four_states(about: dict[str, Any], key: str, **colours: Any) -> tuple[Canvas, Any]:
+def _four_states(
+    about: PolicyMap, key: Literal["actions", "q"], **colours: Any
+) -> tuple[Canvas, Any]:
     """Both features bought (the square), one (the strips) or none (the corner)."""
     canvas = Canvas((5.5, 4.8), layout="constrained")
     grid = canvas.subplots(

@@ -1,5 +1,7 @@
 """Chapters 3 and 5: one agent at the dataset's own terms, or else the thesis's."""
 
+from typing import TYPE_CHECKING, cast
+
 from cwcf.data.split import Split
 from cwcf.pages import behaviour
 from cwcf.problem.capabilities import Selects
@@ -9,6 +11,9 @@ from cwcf.research.studies.job import Job, Result, figures, training_notes
 from cwcf.research.studies.policy_map import policy_map, second_purchases
 from cwcf.training.subsets import SubsetPolicy
 from cwcf.training.task import Run
+
+if TYPE_CHECKING:
+    from cwcf.research.reinforcement.q_policy import QPolicy
 
 
 def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
@@ -46,5 +51,5 @@ def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
     if synthetic:
         result["second_purchases"] = second_purchases(outcome, split)
         if hasattr(policy, "q_values"):
-            result["map"] = policy_map(policy, split, terms)
+            result["map"] = policy_map(cast("QPolicy", policy), split, terms)
     return result

@@ -7,9 +7,10 @@ from cwcf.data.split import Split
 from cwcf.methods import methods
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
+from cwcf.research.records import Settings
 from cwcf.training.task import Run, Task
 
-Result = dict[str, Any]
+Result = dict[str, Any]  # the part of a RunRecord that a study fills in
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Job:
     """A method with its settings, the lambdas to test it at, and a cap on each row's spending."""
 
     method: str
-    settings: dict[str, Any]
+    settings: Settings
     lambdas: list[float]
     budget: float | None
 
@@ -33,7 +34,7 @@ class Job:
         return methods()[self.method].fit(task, self.settings, run)
 
 
-def figures(metrics: dict[str, float], **conditions: Any) -> list[dict[str, Any]]:
+def figures(metrics: dict[str, float], **conditions: object) -> list[dict[str, object]]:
     """One row of runs.csv for each metric. The report adds study, dataset, method and seed."""
     return [{"metric": name, "value": value} | conditions for name, value in metrics.items()]
 

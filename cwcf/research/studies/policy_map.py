@@ -1,6 +1,6 @@
 """An agent's action and highest Q-value in every state of the two-feature Synthetic dataset."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,11 +9,15 @@ from cwcf.data.split import Split
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.policy import State
 from cwcf.problem.terms import Terms
+from cwcf.research.records import PolicyMap
+
+if TYPE_CHECKING:  # it imports torch
+    from cwcf.research.reinforcement.q_policy import QPolicy
 
 GRID, POINTS = 60, 600
 
 
-def policy_map(policy: Any, split: Split, terms: Terms) -> dict[str, Any]:
+def policy_map(policy: "QPolicy", split: Split, terms: Terms) -> PolicyMap:
     """Grids are indexed [feature 1, feature 0]; index 0 on either axis is "not bought"."""
     axis = np.append(np.nan, (np.arange(GRID) + 0.5) / GRID)
     values = np.stack(np.meshgrid(axis, axis), -1).reshape(-1, 2)

@@ -6,12 +6,12 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import cwcf
 from cwcf.data.split import Split
+from cwcf.research.records import DatasetFacts
 
 LIBRARIES = {
     "numpy": "numpy",
@@ -22,7 +22,7 @@ LIBRARIES = {
 }
 
 
-def describe(split: Split) -> dict[str, Any]:
+def describe(split: Split) -> DatasetFacts:
     """The sizes of the data, and the accuracy of always answering the commonest class."""
     dataset = split.dataset
     majority = np.bincount(split.train.y).argmax()
@@ -38,7 +38,7 @@ def describe(split: Split) -> dict[str, Any]:
     }
 
 
-def circumstances(device: str) -> dict[str, Any]:
+def circumstances(device: str) -> dict[str, object]:
     """The code, libraries and hardware of this process, and what it has used so far."""
     versions = {
         name: sys.modules[module].__version__

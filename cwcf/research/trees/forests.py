@@ -1,13 +1,12 @@
 """scikit-learn's forests as flat trees."""
 
-from typing import Any
-
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
 
 from cwcf.research.trees.flat import LEAF, Trees
 
 
-def as_trees(forest: Any, classes: int) -> Trees:
+def as_trees(forest: RandomForestClassifier, classes: int) -> Trees:
     """Each node's value is its distribution over all `classes`."""
     parts = []
     for tree in (estimator.tree_ for estimator in forest.estimators_):
