@@ -17,6 +17,15 @@ def note(message: str) -> None:
     warnings.warn(message, CwcfWarning, stacklevel=3)
 
 
+def about_missing(error: ModuleNotFoundError) -> str:
+    """Names the package that a light install lacks, and the cure."""
+    module = (error.name or "").split(".")[0]
+    package = {"sklearn": "scikit-learn", "fpdf": "fpdf2"}.get(module, module)
+    if not package:
+        return str(error)
+    return f"This needs the package {package}, which is not installed. Run: pip install {package}"
+
+
 def suggest(name: object, valid: Iterable[object]) -> str:
     """The end of an error message: the nearest valid name, and the others if they are few."""
     names = [str(each) for each in valid]

@@ -1,8 +1,12 @@
-"""Thresholds that a person can remember."""
+"""Round numbers: thresholds that a person can remember, and summaries that show no one row."""
+
+import math
 
 import numpy as np
 
 from cwcf.arrays import Array
+
+FEW_ROWS = 5  # a value or a category that fewer rows share could point to a person
 
 
 def round_between(low: Array, high: Array) -> Array:
@@ -28,3 +32,40 @@ def round_between(low: Array, high: Array) -> Array:
         if not len(left := left[~fits & ~at_low]):
             break
     return np.where((low <= 0) & (high > 0), 0, found)
+
+
+def round_quantiles(ordered: Array, most: int) -> Array:
+    """Up to `most` rising numbers at even steps through sorted values, at least `FEW_ROWS` of them.
+
+    Each is the roundest number in a stretch of several rows.
+    """
+    count = int(np.clip((len(ordered) - 1) // (FEW_ROWS - 1), 1, most))
+    ends = ordered[np.linspace(0, len(ordered) - 1, count + 1).astype(int)]
+    return round_between(ends[:-1], ends[1:])
+
+
+def round_range(ordered: Array) -> tuple[float, float]:
+    """Round ends that enclose sorted values, at least `FEW_ROWS` of them."""
+    low = 0.0 - _round_top(-ordered[::-1])
+    if ordered[0] > 0 and low < ordered[0] / 2.6:  # keep the sign, and the order of magnitude
+        low = _grid_step(ordered[0] / 2.6)  # the last of 1, 2, 5, 10, ... below it
+    return low, _round_top(ordered)
+
+
+def _round_top(ordered: Array) -> float:
+    """Above the last value, on a grid so coarse that one step holds the last few rows.
+
+    A last value that those rows share is no one's own, and stands as it is.
+    """
+    top, inner = float(ordered[-1]), float(ordered[-FEW_ROWS])
+    if top == inner:
+        return top
+    step = _grid_step(max(top - inner, (inner - ordered[0]) / 25))
+    return max(top, float(f"{(math.floor(top / step + 1e-9) + 1) * step:.15g}"))
+
+
+def _grid_step(least: float) -> float:
+    """The first of ..., 1, 2, 5, 10, 20, ... that is at least `least`."""
+    exponent = math.floor(math.log10(max(least, 1e-300)))
+    steps = (float(f"{digit}e{exponent}") for digit in (1, 2, 5, 10, 20))
+    return next(step for step in steps if step >= least)

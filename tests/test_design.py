@@ -7,9 +7,9 @@ import source_code as code
 
 # A layer imports only from itself and from those after it. The product is all that follows `data`.
 LAYERS = """
-    research data __main__ extend cli serve export evidence pages fit model candidates missing
-    teacher networks training problem tables methods
-    stats sizing rounding limits spreadsheet files errors arrays
+    research data __main__ extend cli serve export evidence pages fit model methods
+    candidates missing teacher networks training problem tables
+    stats sizing categories rounding limits spreadsheet files errors arrays
 """.split()  # noqa: SIM905
 FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 import cwcf
 from cwcf.candidates.panel.policy import Panel, Scorecard
-from cwcf.candidates.protocol.policy import LEAF, Protocol
+from cwcf.candidates.protocol.policy import LEAF, ProtocolTree
 
 FEVER, PAIN, IRON, SUGAR = "<script>alert(1)</script>", 'a"b', "iron & <b>", "Zucker (größe)"
 SMOKER, SEEN, SCAN = "smoker", "seen", "{nb} $scan"
@@ -100,7 +100,7 @@ def with_tree(model, tree):
 
     add(tree, 1.0)
     arrays = {key: np.array([node[key] for node in nodes]) for key in nodes[0]}
-    return replace(model, policy=Protocol(**arrays, categories=model.schema.categories))
+    return replace(model, policy=ProtocolTree(**arrays, categories=model.schema.categories))
 
 
 @cache

@@ -11,7 +11,7 @@ from cwcf.problem.terms import BUDGET_SLACK, Terms
 
 
 @dataclass(frozen=True, eq=False)
-class Basket:
+class Purchases:
     """Mandatory features are paid for from the start, so they cost a plan nothing."""
 
     terms: Terms
@@ -21,10 +21,10 @@ class Basket:
     waits: int = 0
 
     @staticmethod
-    def empty(terms: Terms, learnable: Array) -> "Basket":
+    def empty(terms: Terms, learnable: Array) -> "Purchases":
         owed = rules.owed_at_first(terms)
         needed = np.isin(np.arange(len(learnable)), [each[1] for each in terms.requires])
-        return Basket(terms, owed, np.zeros_like(owed), ~learnable & ~needed)
+        return Purchases(terms, owed, np.zeros_like(owed), ~learnable & ~needed)
 
     @cached_property
     def spent(self) -> float:
@@ -63,25 +63,25 @@ class Basket:
         open_ = np.isfinite(self.quotes) & ~self.in_hand
         return rules.for_sale(open_, self.in_hand, None, None, self.terms.requires)
 
-    def after(self, order: tuple[int, ...]) -> tuple["Basket", float]:
+    def after(self, order: tuple[int, ...]) -> tuple["Purchases", float]:
         """The basket once `order` has come back together, and what that adds; inf if too much."""
         if not order:
             return self, 0.0
         terms, paid, in_hand = self.terms, self.paid.copy(), self.in_hand.copy()
         paid[list(order)] = in_hand[list(order)] = True
         waits = any(each in terms.delayed for each in order)
-        following = Basket(terms, paid, in_hand, self.closed, self.waits + waits)
+        following = Purchases(terms, paid, in_hand, self.closed, self.waits + waits)
         if len(order) == 1:
             return following, float(self.quotes[order[0]])
         if following.spent > terms.budget * BUDGET_SLACK:
             return following, np.inf
         return following, following.spent - self.spent + self.wait_cost * waits
 
-    def without(self, features: list[int], refund: bool) -> "Basket":
+    def without(self, features: list[int], refund: bool) -> "Purchases":
         """The basket in which `features` cannot be had; with `refund`, after asking in vain."""
         closed, paid, in_hand = self.closed.copy(), self.paid.copy(), self.in_hand.copy()
         closed[features], in_hand[features] = True, False
         if refund:
-            owed = Basket.empty(self.terms, ~closed).paid
+            owed = Purchases.empty(self.terms, ~closed).paid
             paid[features] = owed[features]
         return replace(self, closed=closed, paid=paid, in_hand=in_hand)

@@ -5,10 +5,12 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, TextIO
 
 from cwcf.cli.arguments import parser
-from cwcf.errors import InputError
+from cwcf.errors import InputError, about_missing
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -24,17 +26,48 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 stream.reconfigure(newline=None)  # answers in a file may end their lines any way
     options = parser().parse_args(arguments)
     try:
-        with warnings.catch_warnings():
+        with (
+            redirect_stdout(_Unbreakable(sys.stdout)),
+            redirect_stderr(_Unbreakable(sys.stderr)),
+            warnings.catch_warnings(),
+        ):
             warnings.showwarning = lambda message, *_, **__: print(
                 f"Note: {message}", file=sys.stderr
             )
             importlib.import_module(f"cwcf.cli.{options.command}").run(options)
-        sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as head, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError) as error:
-        print(f"cwcf {options.command}: {error}", file=sys.stderr)
+            sys.stdout.flush()
+    except BrokenPipeError:  # of -o /dev/stdout, which is written last
+        pass
+    except (InputError, OSError, ModuleNotFoundError) as error:
+        cause = about_missing(error) if isinstance(error, ModuleNotFoundError) else error
+        print(f"cwcf {options.command}: {cause}", file=_Unbreakable(sys.stderr))
         return 2
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+class _Unbreakable:
+    """A stream that lets the work go on when its reader, such as head, has had enough."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with self._discarding_if_closed():
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with self._discarding_if_closed():
+            self._stream.flush()
+
+    @contextmanager
+    def _discarding_if_closed(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())

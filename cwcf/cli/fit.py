@@ -9,14 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cwcf.candidates import CANDIDATES
 from cwcf.cli.evaluate import compared_features
 from cwcf.cli.output import check_output
 from cwcf.cli.promises import promised
 from cwcf.cli.reading import known_labels, reading_of
 from cwcf.cli.shared import stated_terms
-from cwcf.errors import InputError, note
+from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.model.model import Model
 from cwcf.problem.capabilities import Describes
+from cwcf.problem.goal import Goal
 from cwcf.tables.labels import number_classes, read_labels
 from cwcf.tables.layout import Expected
 from cwcf.tables.past_cases import named_columns, read_past_cases
@@ -24,7 +26,6 @@ from cwcf.tables.reading import read_table
 from cwcf.tables.schema import Schema
 
 MOST_LINES = 60  # of a protocol or a panel that is printed
-SIZE_UNITS = {"panel": "features", "protocol": "leaves", "lookahead": "weights"}
 
 
 def check_flags(options: Namespace) -> None:
@@ -56,32 +57,40 @@ def run(options: Namespace) -> None:
     classes, y = number_classes(labels, f"{options.table}, column {target!r},", warn=False)
     records = table.select(features)
     categorical = [name for name in named_columns(table, options.categorical) if name in features]
-    with warnings.catch_warnings(action="ignore"):  # the fit gives the same notes
-        schema = Schema.infer(records, features, categorical)
+    schema = Schema.infer(records, features, categorical)
     terms = stated_terms(options, schema, classes.tolist(), left_out)
-    terms |= promised(options, classes.tolist())
+    goal = Goal.stated(schema, classes, **{"prices": 1} | terms)
+    promises = promised(options, classes.tolist())
     compare, validation = compared_features(options, schema), None
     if options.validation:
         other = read_table(options.validation, Expected([target]), reading)
         validation = other, known_labels(other, target, classes.tolist())
 
     # Imported only now, so that a fault in the files is told at once.
-    from cwcf.fit.cost_aware import CostAwareClassifier
+    from cwcf.fit.fit_model import fit_model
+    from cwcf.fit.options import FitOptions
+    from cwcf.fit.training_data import TrainingData
 
-    estimator = CostAwareClassifier(**terms, categorical=categorical, effort=options.effort)
-    estimator.set_params(random_state=options.seed, max_leaves=options.max_leaves)
-    estimator.method = options.method or estimator.method
+    how = FitOptions.checked(
+        options.method, options.effort, options.seed, max_leaves=options.max_leaves
+    )
     counts = f"{len(y):,} rows, {len(features)} features and {len(classes)} classes"
     print(f"Read {counts}.", file=sys.stderr)
-    estimator.fit(records, labels, validation=validation)
-    model = replace(estimator.model_, id_column=id_column, target_column=target)
+    data = TrainingData.encoded(records, schema, labels, None, validation)
+    model = fit_model(data, goal, how, promises)
+    model = replace(model, id_column=id_column, target_column=target)
     model.save(options.output, options.frozen)
     print(f"Saved {options.output}.", file=sys.stderr)
     if not options.json:
         print(*about(model), sep="\n\n", end="\n\n", flush=True)
     evidence = judged(options, model, (records, labels), validation, compare)
+    if evidence:  # saved again, for the charts
+        with warnings.catch_warnings(action="ignore", category=CwcfWarning):
+            replace(model, unseen_recall=evidence.found_by_class).save(
+                options.output, options.frozen
+            )
     if evidence and options.report:
-        evidence.save_page(options.report, options.validation or options.table)
+        evidence.save_page(options.report, options.validation or options.table, options.real_cases)
     if options.json:
         figures = evidence.to_dict() if evidence else {"method": model.method}
         print(json.dumps(figures | {"candidates": model.candidates}, indent=1))
@@ -125,7 +134,9 @@ def about(model: Model) -> list[str]:
                 "-" if each[key] is None else f"{each[key]:.2f}" for key in ("total_cost", "spent")
             )
             remark = "; ".join(filter(None, ["chosen" * each["chosen"], each["note"]]))
-            size = f"{SIZE_UNITS[each['method']]}: {each['size']:,}" if each["size"] else "-"
+            size = (
+                f"{CANDIDATES[each['method']].size_unit}: {each['size']:,}" if each["size"] else "-"
+            )
             rows.append([each["method"], *figures, size, remark])
         dearer = f", with promised misses {CHOOSING_FACTOR} times as dear" * bool(model.promises)
         paragraphs.append(f"The estimates behind the choice{dearer}:\n{aligned(rows, (0, 3, 4))}")

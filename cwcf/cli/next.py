@@ -1,5 +1,6 @@
 """cwcf next"""
 
+import difflib
 from argparse import Namespace
 from typing import Any
 
@@ -11,7 +12,7 @@ from cwcf.cli.reading import open_table, row_names
 from cwcf.errors import InputError, note, suggest
 from cwcf.model.model import Model
 from cwcf.problem.terms import BUDGET_SLACK
-from cwcf.tables.names import Names
+from cwcf.tables.names import Names, fold
 from cwcf.tables.table import Table
 
 
@@ -46,8 +47,15 @@ def check_columns(table: Table, model: Model, id_column: str) -> None:
     """A feature with no column has not been measured in any case, unless its name was mistyped."""
     absent = [name for name in model.features if table.names.find(name) is None]
     expected = Names([*model.features, id_column, model.target_column])
-    if absent and (strays := [name for name in table.columns if expected.find(name) is None]):
-        raise InputError(
-            f"{table.source} has a column {strays[0]!r} that the model does not know, and lacks"
-            f" others. Rename it, remove it or name it with --id. {suggest(strays[0], absent)}"
+    strays = [name for name in table.columns if expected.find(name) is None]
+    for stray in strays:
+        if difflib.get_close_matches(fold(stray), [fold(name) for name in absent], cutoff=0.75):
+            raise InputError(
+                f"{table.source} has a column {stray!r} that the model does not know, and lacks one"
+                f" like it. Rename it, remove it or name it with --id. {suggest(stray, absent)}"
+            )
+    if absent and strays:
+        note(
+            f"{table.source}: the model has no use for {', '.join(map(repr, strays[:10]))}."
+            " Features with no column count as not measured yet."
         )

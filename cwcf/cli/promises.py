@@ -4,12 +4,13 @@ from argparse import Namespace
 from typing import Any
 
 from cwcf.errors import InputError
+from cwcf.model.promise import Promise, read_promises
 from cwcf.tables.levels import Levels
 from cwcf.tables.numbers import to_number
 
 
-def promised(options: Namespace, classes: list[Any]) -> dict[str, Any]:
-    """The estimator's arguments. A class's name may itself hold + or =."""
+def promised(options: Namespace, classes: list[Any]) -> list[Promise]:
+    """The promises that the flags ask for. A class's name may itself hold + or =."""
     known, min_recall = Levels(classes), dict[Any, float]()
     for typed in options.min_recall:
         names, equals, recall = typed.rpartition("=")
@@ -21,7 +22,7 @@ def promised(options: Namespace, classes: list[Any]) -> dict[str, Any]:
             raise InputError(f"--min-recall names {names} twice. Give it one share.")
         min_recall[key] = _share(recall, f"--min-recall {typed}")
     confidence = _share(options.confidence, f"--confidence {options.confidence}")
-    return {"min_recall": min_recall or None, "confidence": confidence}
+    return read_promises(min_recall, confidence, classes)
 
 
 def _split(names: str, known: Levels) -> list[str]:

@@ -3,10 +3,17 @@
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
+
+from cwcf.errors import about_missing
 
 
 def run(arguments: list[str]) -> int:
+    if find_spec("snakemake") is None:
+        lacking = about_missing(ModuleNotFoundError(name="snakemake"))
+        print(f"cwcf reproduce: {lacking}", file=sys.stderr)
+        return 2
     package = Path(__file__).parent.parent
     in_wheel = package / "workflow"
     workflow = in_wheel if in_wheel.is_dir() else package.parent

@@ -17,7 +17,7 @@ def run(options: Namespace) -> None:
     access = Access(options.host.strip("[]"), token)
     # The page's title is shown without the token, so a guarded model's name is not the default.
     title = options.title or ("Work through a case" if token else Path(options.model).stem)
-    app = create_app(open_model(options), access, title)
+    app = create_app(open_model(options).frozen_copy(), access, title)
     # No access log, since a caller may put values into an address.
     server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="error", ws="none"))
     with listen(access.host, options.port) as listener:

@@ -1,5 +1,6 @@
 """What several commands read alike."""
 
+import re
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from cwcf.arrays import Array
 from cwcf.cli.output import Columns
-from cwcf.cli.reading import reading_of
+from cwcf.cli.reading import known_labels, open_table, reading_of
 from cwcf.errors import InputError
 from cwcf.model.model import Model
 from cwcf.problem.error_costs import read_answer_costs
@@ -16,13 +17,30 @@ from cwcf.problem.listings import amount
 from cwcf.problem.price_list import read_prices
 from cwcf.tables.numbers import to_number
 from cwcf.tables.schema import Schema
+from cwcf.tables.table import Table
+
+TWO_NUMBERS = re.compile(r"([1-9]\d*), ?(\d+)")
 
 
 def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
+    """A flag's number. `decimal` is the mark that the user gave, if any."""
     readings = {to_number(typed, mark) for mark in decimal or (".," if "," in typed else ".")}
-    numbers = [each for each in readings if each is not None]
+    numbers = [number for number in readings if number is not None]
     if len(numbers) > 1:
         raise InputError(f"{flag} {typed} can be read two ways. Write it without a comma.")
+    if (
+        numbers
+        and (parts := TWO_NUMBERS.fullmatch(typed))
+        and numbers[0] != float(parts[1] + parts[2])
+    ):
+        # Error costs come in pairs, so 100,25 is no sure decimal there. Elsewhere 2,5 is.
+        doubtful = flag == "--error-cost" or parts[2].endswith("0")
+        if len(parts[2]) > 2 or (doubtful and not decimal):
+            table = " For costs that differ by class, give a table." * (flag == "--error-cost")
+            raise InputError(
+                f"{flag} takes one number, and {typed} may be two. Write a decimal as"
+                f" {parts[1]}.{parts[2]}.{table}"
+            )
     return numbers[0] if numbers else typed
 
 
@@ -32,14 +50,15 @@ def stated_terms(
     """The terms that the flags give, as the estimator and `with_terms` take them."""
     terms: dict[str, Any] = {}
     reading = reading_of(options).for_terms()
+    decimal = options.decimal
     for name in NUMBERS:
         if (typed := vars(options)[name]) is not None:
             flag = f"--{name.replace('_', '-')}"
-            terms[name] = amount(number_or_text(typed, flag, options.decimal), flag)
+            terms[name] = amount(number_or_text(typed, flag, decimal), flag)
     if options.prices is not None:
         terms["prices"] = read_prices(options.prices, schema, reading, spare)
     if options.error_cost is not None:
-        cost = number_or_text(options.error_cost, "--error-cost", options.decimal)
+        cost = number_or_text(options.error_cost, "--error-cost", decimal)
         if isinstance(cost, str) and not Path(cost).is_file():
             raise InputError(f"--error-cost {cost!r} is neither a number nor a file. Give one.")
         costs, extra = read_answer_costs(cost, classes, reading)
@@ -51,10 +70,34 @@ def stated_terms(
 
 
 def open_model(options: Namespace) -> Model:
+    """The model of a command, under any terms that its flags give."""
     model = Model.load(options.model)
     spare = [name for name in (model.id_column, model.target_column) if name]
     terms = stated_terms(options, model.schema, model.classes.tolist(), spare)
-    return model.with_terms(**terms) if terms else model
+    if not terms:
+        return model
+    return model.with_terms(
+        **terms, training=training_rows(options, model) if model.frozen else None
+    )
+
+
+def training_rows(options: Namespace, model: Model) -> tuple[Table, Array] | None:
+    """The table of --training and its labels, if it is given."""
+    if not options.training:
+        return None
+    table = open_table(Namespace(**vars(options) | {"table": options.training}), model)
+    return table, known_labels(table, target_of(options, model, table), model.classes.tolist())
+
+
+def target_of(options: Namespace, model: Model, table: Table) -> Any:
+    others = [name for name in table.columns if model.schema.names.find(name) is None]
+    only_other = others[0] if len(others) == 1 else None
+    if target := vars(options).get("target") or model.target_column or only_other:
+        return target
+    raise InputError(
+        f"{table.source} has {len(others)} columns that are no feature. Leave only the class, or"
+        " in `cwcf evaluate` name it with --target."
+    )
 
 
 def known_features(options: Namespace, model: Model) -> list[Any]:

@@ -2,24 +2,23 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from tqdm.auto import tqdm
 
 from cwcf.arrays import Array
+from cwcf.candidates import CANDIDATES
 from cwcf.errors import CwcfWarning
+from cwcf.fit.fit_model import fit_policy
+from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import TrainingData
-from cwcf.methods import methods
 from cwcf.model.model import Model
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows, stratified
-from cwcf.training.task import Run, Task
 
 FEWEST_ROWS = 20
-GROWN = ("panel", "protocol")  # quick to fit, and made from scratch for any terms
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS, AMPLE_ROWS = 2000, 100, 10_000
 
 
@@ -57,13 +56,14 @@ def out_of_fold(
 
 def refitted(model: Model, rows: Rows) -> Policy:
     """The method that acts in `model`, fitted to other rows for the terms that it acts on."""
-    method, given = methods()[model.method], model.fitted_with
-    settings, seed = method.at_effort(given["effort"]), given["random_state"] or 0
-    if "max_leaves" in given and "max_leaves" in method.defaults:
-        settings["max_leaves"] = given["max_leaves"]
+    # As in the fit, what is trained learns the stated terms, and is then made stricter.
+    later = bool(model.promises) and not is_quick(model.method)
+    terms = model.terms if later else model.acting_terms
     data = TrainingData(model.schema, model.named, model.classes, rows, None)
-    task = Task(*data.split(seed, method.needs_validation), model.terms, model.schema.categories)
-    # As in the fit, a network learns the stated terms, and is then made stricter.
-    if model.promises and model.method not in GROWN:
-        return adapted(method.fit(task, settings, Run(seed)), model.acting_terms)
-    return method.fit(replace(task, terms=model.acting_terms), settings, Run(seed))
+    policy = fit_policy(data, terms, FitOptions.of(model, model.method))
+    return adapted(policy, model.acting_terms) if later else policy
+
+
+def is_quick(method: str) -> bool:
+    """Whether it is a candidate that is searched from scratch for any terms, within seconds."""
+    return method in CANDIDATES and not CANDIDATES[method].trains

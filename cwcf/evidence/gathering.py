@@ -11,12 +11,11 @@ from cwcf.errors import InputError
 from cwcf.evidence import folds as folding
 from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import OWN, PANEL, holds_population, rival_outcomes
-from cwcf.fit import inputs
+from cwcf.fit.training_data import labelled_rows
 from cwcf.model.batches import warn_about
 from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome, replay
 from cwcf.problem.rows import Rows
-from cwcf.tables.labels import class_numbers
 
 FOLDS, FOLDS_OF_A_SLOW_METHOD = 5, 3
 FAIR_SHARE = 0.6  # of the model's training rows: a rival with fewer is at a disadvantage
@@ -50,12 +49,12 @@ def evaluate(
     Evidence
     """
     model = _fitted(model)
-    rows, compared = _labelled(model, X, y), _compared(model, compare, rivals)
+    rows, compared = labelled_rows(model, X, y), _compared(model, compare, rivals)
     if training is not None and (not isinstance(training, tuple | list) or len(training) != 2):
         raise InputError("training must be a pair (X, y).")
-    train = None if training is None else _labelled(model, *training)
+    train = None if training is None else labelled_rows(model, *training)
     outcomes, notes, handicapped = {OWN: model.replay(rows.x)}, [], list[str]()
-    warnings = warn_about(model, rows.x, outcomes[OWN])
+    warnings = warn_about(model, rows.x, outcomes[OWN], quoting=False)
     has_panel = holds_population(model.policy)
     if rivals and not _can_teach(rows if train is None else train):
         notes.append(
@@ -83,7 +82,7 @@ def evaluate(
                 " comparison, give the training table too."
             )
     basis = f"On {len(rows):,} rows"
-    return Evidence(model, rows, outcomes, basis, notes, warnings, handicapped, refitted=False)
+    return Evidence(model, rows, outcomes, basis, notes, warnings, handicapped, False, train)
 
 
 def cross_validate(
@@ -112,13 +111,13 @@ def cross_validate(
     Evidence
     """
     model = _fitted(model)
-    rows, compared = _labelled(model, X, y), _compared(model, compare, rivals)
+    rows, compared = labelled_rows(model, X, y), _compared(model, compare, rivals)
     if model.fitted_with["estimator"] != "CostAwareClassifier":
         raise InputError(
             "cross_validate refits a CostAwareClassifier. Use scikit-learn's for this."
         )
     if folds is None:
-        folds = FOLDS if model.method in folding.GROWN else FOLDS_OF_A_SLOW_METHOD
+        folds = FOLDS if folding.is_quick(model.method) else FOLDS_OF_A_SLOW_METHOD
     if not isinstance(folds, Integral) or folds < 2:
         raise InputError(f"folds is {folds!r}. Give a whole number, 2 or more.")
     if not _can_teach(rows):
@@ -162,11 +161,6 @@ def _fitted(model: Any) -> Model:
     if not isinstance(model := getattr(model, "model_", model), Model):
         raise InputError("Give a cwcf.Model, or one of cwcf's estimators after its fit.")
     return model
-
-
-def _labelled(model: Model, X: Any, y: Any) -> Rows:
-    x = model.encode(X)
-    return Rows(x, class_numbers(inputs.as_labels(y, len(x)), model.classes))
 
 
 def _compared(model: Model, names: Iterable[Any] | None, rivals: bool) -> Array | None:

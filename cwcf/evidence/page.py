@@ -118,7 +118,7 @@ def render_page(
     tradeoff: pd.DataFrame | None,
     purchases: dict[str, Any],
     histogram: list[int],
-    cases: list[dict[str, Any]],
+    cases: list[dict[str, Any]] | None,
     refitted: bool,
 ) -> str:
     """`found` is `Evidence.to_dict()`. A part that is None is left out."""
@@ -142,7 +142,7 @@ def render_page(
             "What it does": [
                 tables.paths_table(paths, found["rows"], list(found["classes"])),
                 purchases_figure(purchases, histogram),
-                cases_table("cases", "Worked cases", cases),
+                *([] if cases is None else [cases_table("cases", "Worked cases", cases)]),
             ],
             "The costs that it rests on": [*costs, tables.price_table(terms, features)],
         }

@@ -1,18 +1,22 @@
 """What `evaluate` and `cross_validate` return."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from cwcf.candidates.selection import Selection
 from cwcf.evidence import figures
+from cwcf.evidence.folds import is_quick, refitted
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.sensitivity import sensitivity
 from cwcf.evidence.text import as_text
 from cwcf.files import write_text
 from cwcf.model import new_terms
+from cwcf.model.mean_budget import sample_of
 from cwcf.model.model import Model
 from cwcf.pages import behaviour
 from cwcf.problem.capabilities import Describes, TakesNewTerms
@@ -41,11 +45,18 @@ class Evidence:
     warnings: list[str]  # how the rows are unlike those of training
     handicapped: list[str]  # rivals that had far fewer rows to learn from
     refitted: bool  # the outcomes are those of refits, as the model has seen these rows
+    training: Rows | None = None  # the rows of the fit, if they were given
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
         counts = figures.confusion(self.model, self.outcomes[OWN], self.rows.y)
         return pd.DataFrame(counts, self.model.classes, self.model.answers)
+
+    @property
+    def found_by_class(self) -> list[list[int]]:
+        """For each class, how many of its rows the model gave that answer, and how many it has."""
+        counts = self.confusion.to_numpy()
+        return np.column_stack([counts.diagonal(), counts.sum(1)]).tolist()
 
     @property
     def comparison(self) -> pd.DataFrame:
@@ -83,13 +94,26 @@ class Evidence:
             "warnings": self.warnings,
         }
 
-    def save_page(self, path: str | os.PathLike[str], source: str | None = None) -> None:
-        """Write one HTML page for a decision maker. `source` is the name of the rows' file."""
+    def save_page(
+        self, path: str | os.PathLike[str], source: str | None = None, real_cases: bool = False
+    ) -> None:
+        """Write one HTML page for a decision maker.
+
+        Parameters
+        ----------
+        path : str or path
+        source : str, optional
+            The name of the rows' file.
+        real_cases : bool, default False
+            Work through up to four of the rows, with their values. The page is then as private as
+            they are.
+        """
         from cwcf.evidence.page import render_page
 
         model, rows, own = self.model, self.rows, self.outcomes[OWN]
         answers, acting = model.answers.tolist(), model.acting_policy
         # Other terms are tried only on rows that the model has not seen.
+        model = self._unfrozen()
         flexible = isinstance(model.policy, TakesNewTerms) and not (model.frozen or self.refitted)
         remake = flexible and not model.promises and model.goal.mean_budget is None
         stated = model.goal.error_costs is not None
@@ -108,10 +132,22 @@ class Evidence:
             histogram=behaviour.histogram(own),
             cases=behaviour.worked_cases(
                 own, rows.x, rows.y, model.features, model.schema.levels, answers
-            ),
+            )
+            if real_cases
+            else None,
             refitted=self.refitted,
         )
         write_text(os.fspath(path), page)
+
+    def _unfrozen(self) -> Model:
+        """The model with what it takes to try other terms, if that is quickly made again."""
+        model = self.model
+        if not model.frozen or self.training is None or not is_quick(model.method):
+            return model
+        selection = refitted(model, self.training)
+        assert isinstance(selection, Selection)
+        policy = replace(selection, chosen=model.acting_policy)
+        return replace(model, policy=policy, sample=sample_of(self.training, 0))
 
     def __str__(self) -> str:
         return as_text(self._figures)

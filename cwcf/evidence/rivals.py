@@ -9,7 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from cwcf.arrays import Array
 from cwcf.candidates.selection import Selection
-from cwcf.methods import methods
+from cwcf.fit.fit_model import fit_policy
+from cwcf.fit.options import FitOptions
+from cwcf.fit.training_data import TrainingData
 from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome, replay
 from cwcf.problem.policy import Answer, Policy, State
@@ -17,7 +19,7 @@ from cwcf.problem.rows import Rows
 from cwcf.problem.rules import with_prerequisites
 from cwcf.problem.terms import Terms
 from cwcf.teacher.source import source_for
-from cwcf.training.task import Run, Task
+from cwcf.training.task import Task
 
 OWN, PANEL, COMPARED = "this model", "best fixed panel", "your panel"
 EVERYTHING, NOTHING = "buying everything", "buying nothing"
@@ -32,9 +34,7 @@ class FixedSet:
     predict_proba: Callable[[Array], Array]
 
     def choose(self, state: State, terms: Terms) -> Array:
-        wanted = state.affordable(self.features, terms)
-        immediate = wanted & ~terms.is_delayed
-        return np.where(immediate.any(1, keepdims=True), immediate, wanted)
+        return state.next_of(self.features, terms)
 
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = self.predict_proba(state.values)
@@ -53,10 +53,10 @@ def rival_outcomes(
     terms, seed = model.terms, model.fitted_with["random_state"] or 0
     task = Task(train, train[:0], terms, model.schema.categories)
     if isinstance(holder, Selection) and holds_population(holder):
-        panel = replace(holder, max_leaves=0).only("panel").for_terms(terms)
+        panel = replace(holder, max_leaves=0).search(terms).best("panel")
     else:
-        method = methods()["panel"]
-        panel = method.fit(task, method.at_effort(model.fitted_with["effort"]), Run(seed))
+        data = TrainingData(model.schema, model.named, model.classes, train, None)
+        panel = fit_policy(data, terms, replace(FitOptions.of(model, "panel"), max_leaves=None))
     outcomes = {PANEL: replay(panel, terms, x)}
     unlimited, prior = replace(terms, budget=np.inf, max_waits=np.inf), train.prior(task.classes)
     for name, features in [(COMPARED, compared), (EVERYTHING, task.learnable)]:

@@ -40,7 +40,7 @@ def description(model: Model) -> dict[str, Any]:
 
 
 def _feature(model: Model, place: int, names: list[str]) -> dict[str, Any]:
-    schema, terms, ranges = model.schema, model.terms, model.guard.ranges
+    schema, terms, ranges = model.schema, model.terms, model.monitor.ranges
     member = terms.members[place]
 
     def in_units(feature: int, value: float | None) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.candidates.panel.policy import POINTS, Panel, Scorecard
-from cwcf.candidates.protocol.policy import LEAF, Protocol
+from cwcf.candidates.protocol.policy import LEAF, ProtocolTree
 from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError
 from cwcf.export.description import description, feature_names, json_label
@@ -14,9 +14,9 @@ from cwcf.model.model import Model
 FORMAT = 1
 
 
-def exportable_policy(model: Model) -> Protocol | Panel:
+def exportable_policy(model: Model) -> ProtocolTree | Panel:
     """The policy that acts. Any other kind raises an error that says how to get a protocol."""
-    if isinstance(model.acting_policy, Protocol | Panel):
+    if isinstance(model.acting_policy, ProtocolTree | Panel):
         return model.acting_policy
     raise InputError(
         f"Only a protocol or a panel can be exported, and this model's method is {model.method}."
@@ -27,10 +27,11 @@ def exportable_policy(model: Model) -> Protocol | Panel:
 
 def _cost_of_a_protocol(model: Model) -> str:
     costs = {each["method"]: each["total_cost"] for each in model.candidates}
-    selection, terms = model.policy, model.acting_terms
-    if "protocol" not in costs and isinstance(selection, Selection) and selection.trial:
-        policies = selection.only("protocol").search(terms) | {model.method: model.acting_policy}
-        estimate = selection.trial.estimate
+    selection = model.policy
+    if "protocol" not in costs and isinstance(selection, Selection) and selection.holdout:
+        protocol = selection.search(model.acting_terms).best("protocol")
+        policies = {"protocol": protocol, model.method: model.acting_policy}
+        estimate = selection.holdout.estimate
         costs = {name: estimate(each, model.terms).total_cost for name, each in policies.items()}
     if costs.get("protocol") is None or costs.get(model.method) is None:
         return "This file holds no estimate of what that would cost, but the new fit will give one."
@@ -52,7 +53,7 @@ def document(model: Model) -> dict[str, Any]:
     return content | {"nodes": [_node(classifier, each, model, names) for each in nodes]}
 
 
-def _node(tree: Protocol, node: int, model: Model, names: list[str]) -> dict[str, Any]:
+def _node(tree: ProtocolTree, node: int, model: Model, names: list[str]) -> dict[str, Any]:
     own = {
         "answer": json_label(model.wording.answers[model.acting_terms.answer(tree.proba[node])]),
         "proba": tree.proba[node].tolist(),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cwcf.errors import InputError
-from cwcf.export.document import document
+from cwcf.export.document import document, exportable_policy
 from cwcf.export.page import offline_page
 from cwcf.files import atomic
 from cwcf.model.model import Model
@@ -25,6 +25,8 @@ def ending_of(path: str | Path) -> str:
 def export(model: Model, path: str | Path, title: str, fonts: Sequence[str] = ()) -> None:
     """Writes the whole file or none. `fonts` are files for letters that the usual font lacks."""
     ending = ending_of(path)
+    exportable_policy(model)  # before freezing, so that its error can give a protocol's cost
+    model = model.frozen_copy()
     if ending == ".json":
         text = json.dumps(document(model), ensure_ascii=False, allow_nan=False, indent=1)
         content = f"{text}\n".encode(errors="backslashreplace")

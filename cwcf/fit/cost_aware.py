@@ -2,31 +2,24 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.frozen import FrozenEstimator
 
 from cwcf.arrays import Array
 from cwcf.errors import InputError
+from cwcf.fit import inputs
 from cwcf.fit.base import TableClassifier
-from cwcf.fit.promises import hold_back, keeping
-from cwcf.methods import Method
+from cwcf.fit.fit_model import fit_model
+from cwcf.fit.options import FitOptions
+from cwcf.fit.training_data import labelled_rows
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
-from cwcf.model.guard import Guard
-from cwcf.model.mean_budget import aimed_at, noisy_sample
-from cwcf.model.model import KEEP, Model
-from cwcf.model.promise import Promise, read_promises
-from cwcf.problem.capabilities import TakesNewTerms
+from cwcf.model.model import KEEP, Model, Training
+from cwcf.model.promise import read_promises
 from cwcf.problem.goal import NUMBERS, Goal
-from cwcf.problem.policy import Policy
-from cwcf.problem.terms import Terms
-from cwcf.training.task import Run, Task
-
-PILOT_EFFORT = 0.15
 
 
 class CostAwareClassifier(TableClassifier):
@@ -139,45 +132,15 @@ class CostAwareClassifier(TableClassifier):
         validation : (X, y), optional
             Rows to stop and calibrate on. Without them, a method that needs some takes 15%.
         """
-        (method, settings), seed = self._method(agent=True), self._seed()
-        size_cap = self._size_cap(method)
-        settings |= size_cap
+        options = FitOptions.checked(
+            self.method, self.effort, self.random_state, self.device, self.max_leaves
+        )
         data = self._read(X, y, sample_weight, validation)
         stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
         goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
-        promises = read_promises(self.min_recall, self.confidence, classes := data.classes.tolist())
-        _check_able(method, goal, promises)
-        guard, every_row = Guard.of(data.rows.x, data.schema), data.rows
-        if promises:
-            rest, held = hold_back(data.rows, promises, classes, seed)
-            data = replace(data, rows=rest)
-        train, valid = data.split(seed, method.needs_validation)
-        task = Task(train, valid, goal.terms(len(classes)), data.schema.categories)
-        sample = noisy_sample((every_row if promises else train).x, task.categories, seed)
-        with self._run(seed) as run:
-            if goal.mean_budget is None:
-                policy, terms = method.fit(task, settings, run), task.terms
-            else:
-                policy, terms = _fit_to(goal.mean_budget, method, task, settings, run, sample)
-            if promises:
-                policy, terms, promises = keeping(promises, policy, terms, train, held, classes)
-        parts = data.schema, data.named, data.classes, policy, goal, terms.error_costs, sample
-        fitted_with = self._fitted_with("CostAwareClassifier") | size_cap
-        self.model_ = Model(*parts, guard, fitted_with, promises, len(every_row))
+        promises = read_promises(self.min_recall, self.confidence, data.classes.tolist())
+        self.model_ = fit_model(data, goal, options, promises)
         return self
-
-    def _size_cap(self, method: Method) -> dict[str, int]:
-        leaves = self.max_leaves
-        if leaves is None:
-            return {}
-        if isinstance(leaves, bool) or not isinstance(leaves, Integral) or leaves < 1:
-            raise InputError(f"max_leaves is {leaves!r}. Give a whole number, 1 or more, or None.")
-        if "max_leaves" not in method.defaults:
-            raise InputError(
-                f"The method {method.name!r} has no leaves to cap. Leave max_leaves out, or use the"
-                " method 'protocol' or 'auto'."
-            )
-        return {"max_leaves": int(leaves)}
 
     @classmethod
     def _around(cls, model: Model) -> Self:
@@ -209,6 +172,17 @@ class CostAwareClassifier(TableClassifier):
 
     def predict(self, X: Any) -> Array:
         """The answers of least expected error cost, from only what the policy buys."""
+        answers = self._model.answers
+        texts = [answer for answer in answers.tolist() if isinstance(answer, str)]
+        if 0 < len(texts) < len(answers):
+            raise InputError(
+                f"The answers mix numbers with text, such as {texts[0]!r}, and scikit-learn takes"
+                " no such array. Use acquire(X).label, or give every class and answer as text, or"
+                " every one as a number."
+            )
+        return self.acquire(X).label
+
+    def _answers(self, X: Any) -> Array:
         return self.acquire(X).label
 
     def predict_proba(self, X: Any) -> Array:
@@ -229,15 +203,9 @@ class CostAwareClassifier(TableClassifier):
         """Like `acquire`, fetching each value when it is bought. See `Model.acquire_lazily`."""
         return self._model.acquire_lazily(rows, fetch, by_round, on_error)
 
-    def new_case(
-        self,
-        known: Mapping[Any, Any] | None = None,
-        bought: Mapping[Any, Any] | None = None,
-        unavailable: Iterable[Any] | None = None,
-        pending: Iterable[Any] | None = None,
-    ) -> Case:
-        """Open a live case, or take one up again. See `Model.new_case`."""
-        return self._model.new_case(known, bought, unavailable, pending)
+    def new_case(self, *history: Any, **named: Any) -> Case:
+        """Open a live case, or take one up again. It takes what `Model.new_case` takes."""
+        return self._model.new_case(*history, **named)
 
     def with_terms(
         self,
@@ -247,21 +215,24 @@ class CostAwareClassifier(TableClassifier):
         mean_budget: Any = KEEP,
         wait_cost: Any = KEEP,
         max_waits: Any = KEEP,
+        training: Training | None = None,
     ) -> Self:
-        """A new estimator for other terms, with no refit. See `Model.with_terms`."""
+        """A new estimator for other terms. See `Model.with_terms`."""
         given = {"prices": prices, "error_cost": error_cost, "budget": budget}
         given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
         changes = {name: value for name, value in given.items() if value is not KEEP}
         other = copy.copy(self).set_params(**changes)
-        other.model_ = self._model.with_terms(**changes)
+        other.model_ = self._model.with_terms(**changes, training=training)
         if not other.model_.promises:
             other.min_recall = None
         if other.error_cost is None and other.model_.goal.error_cost_given:
             other.error_cost = other.error_cost_  # a clone must refit for these terms
         return other
 
-    def tradeoff(self, X: Any, y: Any) -> pd.DataFrame:
+    def tradeoff(self, X: Any, y: Any, training: Training | None = None) -> pd.DataFrame:
         """What it would spend and achieve if mistakes cost from 1/8 to 16 times as much.
+
+        A frozen model needs `training`, as for `with_terms`.
 
         Returns
         -------
@@ -269,60 +240,36 @@ class CostAwareClassifier(TableClassifier):
             `error_cost` (of a table, its mean mistake), `spent`, `accuracy`, and `total_cost`,
             which is always counted at the model's own terms.
         """
-        return pd.DataFrame(self._model.tradeoff(X, self.classes_[self._labelled(X, y).y]))
+        labels = self.classes_[labelled_rows(self._model, X, y).y]
+        return pd.DataFrame(self._model.tradeoff(X, labels, training))
 
     def describe(self) -> str:
         """A protocol or a panel as indented text, in the user's units."""
         return self._model.describe()
 
 
-def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
-    if goal.extra_answers and not method.extra_answers:
-        raise InputError(
-            f"The method {method.name!r} cannot give an answer that is no class, such as"
-            f" {goal.extra_answers[0]!r}. Use the default method."
-        )
-    if promises and not method.any_terms:
-        raise InputError(
-            f"The method {method.name!r} cannot keep a min_recall. Use the default method."
-        )
-    if promises and goal.mean_budget is not None:
-        raise InputError(
-            "min_recall spends what its promise needs, so it cannot go with a mean budget. Give an"
-            " error cost, and a budget if spending must be capped."
-        )
+def cost_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """Minus the mean total cost: the `scoring` for model selection.
 
-
-def _fit_to(
-    mean_budget: float, method: Method, task: Task, settings: Any, run: Run, sample: Array
-) -> tuple[Policy, Terms]:
-    """A short fit finds the error cost that spends the mean budget; the real one is made for it."""
-    shorter = {
-        key: PILOT_EFFORT * value if isinstance(value, float) else value
-        for key, value in settings.items()
-    }
-    pilot = method.fit(task, shorter, replace(run))
-    if not isinstance(pilot, TakesNewTerms):
-        raise InputError(
-            f"The method {method.name!r} cannot aim at a mean budget. Use the default method."
-        )
-    _, terms = aimed_at(mean_budget, pilot, task.terms, sample, warn=False)
-    return aimed_at(
-        mean_budget, method.fit(replace(task, terms=terms), settings, run), terms, sample
-    )
-
-
-def cost_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Minus the mean total cost: the `scoring` for model selection. A Pipeline works too."""
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    while hasattr(estimator, "steps"):
-        for _, step in estimator.steps[:-1]:
-            if hasattr(step, "transform"):  # a sampler or "passthrough" acts only in a fit
-                X = step.transform(X)
-        estimator = estimator.steps[-1][1]
-    if not isinstance(estimator, CostAwareClassifier):
-        raise InputError(
-            f"cost_scorer scores a CostAwareClassifier, not a {type(estimator).__name__}."
-        )
-    model, rows = estimator._model, estimator._labelled(X, y)
-    return -model.replay(rows.x).metrics(rows.y, model.terms)["total_cost"]
+    The estimator may be inside a `Pipeline`, a fitted search or a `FrozenEstimator`.
+    """
+    rows = X
+    while not isinstance(estimator, CostAwareClassifier):
+        if isinstance(estimator, FrozenEstimator):
+            estimator = estimator.estimator
+        elif hasattr(estimator, "best_estimator_"):
+            estimator = estimator.best_estimator_
+        elif hasattr(estimator, "steps"):
+            *before, (_, estimator) = estimator.steps
+            for _, step in before:
+                if hasattr(step, "transform"):  # a sampler or "passthrough" acts only in a fit
+                    rows = step.transform(rows)
+        else:
+            raise InputError(
+                f"cost_scorer scores a CostAwareClassifier, not a {type(estimator).__name__}."
+            )
+    inputs.check_same_order(X, y=y, sample_weight=sample_weight)
+    model = estimator._model
+    labelled = labelled_rows(model, rows, y, sample_weight)
+    outcome = model.replay(labelled.x)
+    return -outcome.metrics(labelled.y, model.terms, labelled.weight)["total_cost"]

@@ -25,6 +25,18 @@ def blaming(argument: str) -> Iterator[None]:
         raise InputError(f"{argument}: {error}") from None
 
 
+def check_same_order(X: Any, **others: Any) -> None:
+    """Rows are paired by position, so refuses a pandas index that has X's labels in other order."""
+    for name, other in others.items():
+        if all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, other)):
+            same_labels = len(X) == len(other) and X.index.isin(other.index).all()
+            if same_labels and not X.index.equals(other.index):
+                raise InputError(
+                    f"X and {name} have the same index in another order. To pair the rows by"
+                    f" index, give {name}.loc[X.index]; by position, {name}.to_numpy()."
+                )
+
+
 def as_labels(y: Any, rows: int) -> Array:
     if y is None:
         raise InputError("This classifier requires y to be passed, but the target y is None.")
@@ -82,7 +94,7 @@ def as_weights(sample_weight: Any, rows: int) -> Array | None:
         )
     if not weights.any():
         raise InputError("Every sample weight is zero. Give some rows a weight above zero.")
-    return weights
+    return weights / weights.max()  # so that no sum of them can overflow
 
 
 def warn_if_holes_tell(rows: Rows, features: list[Any], classes: int) -> None:

@@ -1,5 +1,6 @@
 """The estimator that answers from whatever is there."""
 
+import datetime
 from typing import Any, Self
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.errors import note
 from cwcf.fit.base import TableClassifier
+from cwcf.fit.options import FitOptions
 from cwcf.missing.policy import EverythingPolicy
-from cwcf.model.guard import Guard
+from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.model import Model
 from cwcf.problem.goal import Goal
 from cwcf.training.missing_task import MissingTask, at_random
@@ -64,10 +66,14 @@ class MissingValueClassifier(TableClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
         """Learn from rows that may have holes. Arguments are as for `CostAwareClassifier.fit`."""
-        (method, settings), seed = self._method(agent=False), self._seed()
+        options = FitOptions.checked(
+            self.method, self.effort, self.random_state, self.device, buys=False
+        )
         data = self._read(X, y, sample_weight, validation)
-        train, valid = data.split(seed)
-        random, classes = np.random.default_rng([seed, 4]), len(data.classes)
+        goal = Goal.stated(data.schema, data.classes, prices=0, error_cost=1)
+        data, goal = data.with_rare_categories_pooled(goal)
+        train, valid = data.split(options.seed)
+        random, classes = np.random.default_rng([options.seed, 4]), len(data.classes)
         valid = valid[
             np.resize(
                 np.arange(len(valid)), max(len(valid), min(FEWEST_VALIDATION_ROWS, 10 * len(valid)))
@@ -77,15 +83,23 @@ class MissingValueClassifier(TableClassifier):
         task = MissingTask(
             train, at_random(train.x.shape, random), valid, classes, data.schema.categories
         )
-        with self._run(seed) as run:
-            classifier = method.fit(task, settings, run)
+        with options.run() as run:
+            classifier = options.method.fit(task, options.settings, run)
         if hasattr(classifier, "to_numpy"):
             classifier = classifier.to_numpy()
         policy = EverythingPolicy(classifier, train.measured, train.prior(classes))
-        goal = Goal.stated(data.schema, data.classes, prices=0, error_cost=1)
-        parts = data.schema, data.named, data.classes, policy, goal, goal.terms(classes).error_costs
-        guard = Guard.of(data.rows.x, data.schema)
-        self.model_ = Model(*parts, None, guard, self._fitted_with("MissingValueClassifier"))
+        self.model_ = Model(
+            schema=data.schema,
+            named=data.named,
+            classes=data.classes,
+            policy=policy,
+            goal=goal,
+            acting_costs=goal.terms(classes).error_costs,
+            sample=None,
+            monitor=DriftMonitor.of(data.rows.x, data.schema),
+            fitted_with=options.record("MissingValueClassifier"),
+            fitted_on=datetime.date.today().isoformat(),
+        )
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -93,7 +107,7 @@ class MissingValueClassifier(TableClassifier):
         model = self._model
         policy, x = model.policy, model.encode(X)
         assert isinstance(policy, EverythingPolicy)
-        for text in model.guard.about_batch(x, np.ones(x.shape, bool), model.schema):
+        for text in model.monitor.about_batch(x, np.ones(x.shape, bool), model.schema):
             note(text)
         return policy.predict_proba(x)
 

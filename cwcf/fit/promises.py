@@ -65,7 +65,7 @@ def hold_back(
     return Rows(rest.x, rest.y, rest.weights * before / after), rows[held]
 
 
-def keeping(
+def meet_promises(
     promises: list[Promise],
     policy: Policy,
     terms: Terms,

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from typing import Any
 
-from cwcf.errors import CwcfWarning, InputError, suggest
+from cwcf.errors import CwcfWarning, InputError, about_missing, suggest
 
 SHORTEST_TRAINING = 20  # steps, episodes or rounds that a low effort leaves
 
@@ -131,7 +131,10 @@ class Method:
     def fit(self, task: Any, overrides: Mapping[str, Any], run: Any) -> Any:
         """Imports the method's code and trains it. Returns its policy or classifier."""
         settings = replace(self.default_settings, **self.settings(overrides))
-        return importlib.import_module(self.module).fit(task, settings, run)
+        try:
+            return importlib.import_module(self.module).fit(task, settings, run)
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError(about_missing(error), name=error.name) from error
 
     def _require_setting(self, key: str) -> None:
         if key not in self.defaults:

@@ -1,65 +1,41 @@
-"""Our own agents."""
+"""The product's own methods: `auto`, each of its candidates alone, and `mlp_masked`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from cwcf.candidates import CANDIDATES
+from cwcf.candidates.lookahead.settings import LookaheadSettings
+from cwcf.candidates.settings import AutoSettings
 from cwcf.methods.method import Method
+from cwcf.missing.settings import MaskedMlpSettings
 
+CHOICE_REVISION = 1  # of how `auto` chooses. A candidate's revision counts by itself
 
-@dataclass(frozen=True)
-class LookaheadSettings:
-    effort: float = 1.0
-    varied: float = 0.4  # the share of episodes that meet other terms than the user's
-    blur: float = 1.0  # scales how far synthetic rows stray from real ones
-    onward: bool = True  # a purchase is worth the purchases that it leads to as well
-    alternate: bool = True  # the predictor learns on the states that the value network visits
-
-
-@dataclass(frozen=True)
-class AutoSettings:
-    effort: float = 1.0
-    max_leaves: int = 0  # of a protocol; 0 leaves its size to the charge for each leaf
-    varied: float = 0.4  # lookahead's
-    candidate: str = "any"
-
-
-LOOKAHEAD = Method(
-    name="lookahead",
-    module="cwcf.candidates.lookahead.fitting",
-    revision=2,
-    default_settings=LookaheadSettings(),
+AUTO = Method(
+    name="auto",
+    module="cwcf.candidates.auto",
+    revision=CHOICE_REVISION + sum(candidate.revision for candidate in CANDIDATES.values()),
+    default_settings=AutoSettings(),
     effort_scales="effort",
     uses_gpu=True,
     any_terms=True,
     extra_answers=True,
     fit_at_middle=True,
     needs_validation=False,
+    choices={"candidate": ["any", *CANDIDATES]},
     may_be_zero=("varied", "blur"),
 )
-AUTO = replace(
-    LOOKAHEAD,
-    name="auto",
-    module="cwcf.candidates.auto",
-    revision=1,  # raise it with lookahead's, which is one of its candidates
-    default_settings=AutoSettings(),
-    choices={"candidate": ["any", "panel", "protocol"]},
+LOOKAHEAD = replace(  # it has settings of its own, for its ablations
+    AUTO,
+    name="lookahead",
+    module="cwcf.candidates.lookahead.fitting",
+    revision=CANDIDATES["lookahead"].revision,
+    default_settings=LookaheadSettings(),
+    choices={},
 )
-
-
-@dataclass(frozen=True)
-class MaskedMlpSettings:
-    effort: float = 1.0  # scales the steps, which follow from the number of rows
-    width: int = 192
-    depth: int = 3
-    bins: int = 8
-    batch: int = 256
-    rate: float = 4e-3
-    decay: float = 0.1
-
-
 MASKED_MLP = Method(
     name="mlp_masked",
     module="cwcf.missing.masked_mlp",
-    revision=1,
+    revision=2,
     default_settings=MaskedMlpSettings(),
     effort_scales="effort",
     is_agent=False,
@@ -69,8 +45,9 @@ MASKED_MLP = Method(
 METHODS = [
     AUTO,
     *(
-        replace(AUTO.variant(name, candidate=name), uses_gpu=False)
-        for name in ("protocol", "panel")
+        replace(AUTO.variant(name, candidate=name), revision=candidate.revision, uses_gpu=False)
+        for name, candidate in CANDIDATES.items()
+        if name != LOOKAHEAD.name
     ),
     LOOKAHEAD,
     LOOKAHEAD.variant("lookahead_myopic", onward=False),

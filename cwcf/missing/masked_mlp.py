@@ -4,8 +4,8 @@ import numpy as np
 from torch import Tensor, nn
 from torch import randn_like as noise_like
 
-from cwcf.methods.own import MaskedMlpSettings as Settings
 from cwcf.missing.policy import MaskedClassifier
+from cwcf.missing.settings import MaskedMlpSettings as Settings
 from cwcf.networks.rank_scaler import RankScaler
 from cwcf.networks.trainable import Expansion, MaskedNetwork
 from cwcf.training.device import isolated, tensor
@@ -54,7 +54,9 @@ def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
             task.categories.tolist(), task.classes, settings.width, settings.depth, bins
         )
         network.learnable.copy_(tensor(train.measured, "cpu"))
-        model = Fitted(network.to(run.device), RankScaler.fit(train.x, task.categories))
+        model = Fitted(
+            network.to(run.device), RankScaler.fit(train.x, task.categories, rounded=True)
+        )
         batches = Batches(model.scale(train.x), train, settings.batch, run.device)
         noise = tensor(blur * (task.categories == 0), run.device)
 

@@ -1,7 +1,7 @@
 """The saved form of `MissingValueClassifier`: take whatever is there, and answer from that."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,7 +23,7 @@ class MaskedClassifier:
 
     @staticmethod
     def from_weights(weights: Mapping[str, Array], scaler: RankScaler) -> "MaskedClassifier":
-        """From the state dict of `classifiers.masked_mlp.Network`."""
+        """From the state dict of `masked_mlp.Network`."""
         expand = Expansion.from_weights(weights, "expand")
         return MaskedClassifier(scaler, expand, MaskedNetwork.from_weights(weights, "layers"))
 
@@ -42,6 +42,16 @@ class EverythingPolicy:
     classifier: Any  # with predict_proba for rows that have holes
     learnable: Array  # (F,): features that had a value in training
     prior: Array  # (C,): the answer to a row with nothing in it
+
+    @property
+    def asks_for(self) -> Array:
+        return self.learnable
+
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "EverythingPolicy":
+        if not isinstance(network := self.classifier, MaskedClassifier):
+            return self  # it cannot be saved at all
+        scaler = network.scaler.with_round_knots(counts)
+        return replace(self, classifier=replace(network, scaler=scaler))
 
     def choose(self, state: State, terms: Terms) -> Array:
         return state.affordable(self.learnable, terms)

@@ -15,7 +15,7 @@ from cwcf.errors import InputError
 from cwcf.files import atomic
 from cwcf.limits import check_limit
 
-FORMAT = 2
+FORMAT = 3
 DOCUMENT = "model.json"
 
 

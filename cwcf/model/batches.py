@@ -1,6 +1,6 @@
 """Taking a batch of rows to its answers, with warnings if it is unlike the training rows."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,8 +13,11 @@ from cwcf.problem import evaluator
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.ledger import Ledger
 
+if TYPE_CHECKING:
+    from cwcf.model.model import Model
 
-def from_records(model: Any, x: Array, known: Array) -> Acquisition:
+
+def from_records(model: "Model", x: Array, known: Array) -> Acquisition:
     """For full records `x` (n, F), whose columns `known` (F,) are free."""
     outcome = evaluator.replay(model.acting_policy, model.acting_terms, x, known)
     if model.promises and known.any():
@@ -22,7 +25,7 @@ def from_records(model: Any, x: Array, known: Array) -> Acquisition:
     return Acquisition(outcome, model.answers, model.features, warn_about(model, x, outcome, known))
 
 
-def by_fetching(model: Any, fetcher: Fetcher) -> Acquisition:
+def by_fetching(model: "Model", fetcher: Fetcher) -> Acquisition:
     ledger = Ledger(model.acting_terms, np.full((len(fetcher.rows), len(model.features)), np.nan))
     outcome = evaluator.run(model.acting_policy, ledger, fetcher)
     warnings = warn_about(model, ledger.state.values, outcome)
@@ -36,9 +39,11 @@ def by_fetching(model: Any, fetcher: Fetcher) -> Acquisition:
     return out
 
 
-def warn_about(model: Any, x: Array, outcome: Outcome, known: Array | bool = False) -> list[str]:
+def warn_about(
+    model: "Model", x: Array, outcome: Outcome, known: Array | bool = False, quoting: bool = True
+) -> list[str]:
     """Warns about the values that the policy saw and about its answers, and returns the texts."""
-    texts = model.guard.about_batch(x, outcome.bought | known, model.schema)
+    texts = model.monitor.about_batch(x, outcome.bought | known, model.schema, quoting=quoting)
     if len(x) >= FEWEST_ROWS and (usual := model.usual_answers) is not None:
         now, answers = np.bincount(outcome.label, minlength=len(usual)), model.answers.tolist()
         shift = about_answers(now, usual, answers)
@@ -51,7 +56,7 @@ def warn_about(model: Any, x: Array, outcome: Outcome, known: Array | bool = Fal
     return texts
 
 
-def count_answers(model: Any, known: Array | bool = False) -> Array | None:
+def count_answers(model: "Model", known: Array | bool = False) -> Array | None:
     """(A,): how often the model gives each answer to its sample of training rows, if it has one."""
     if model.sample is None:
         return None

@@ -8,7 +8,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.candidates.lookahead.policy import LookaheadPolicy
 from cwcf.missing.policy import EverythingPolicy, MaskedClassifier
-from cwcf.model.guard import Guard
+from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.networks.rank_scaler import KNOTS, RankScaler
 from cwcf.problem.goal import Goal
 from cwcf.problem.price_list import PriceList, read_prices
@@ -39,7 +39,7 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
             key: about[key] for key in ("estimator", "method", "effort", "random_state")
         },
         "sample": arrays.get("sample"),
-        "guard": _guard(scaler, schema, arrays.get("sample")),
+        "monitor": _guard(scaler, schema, arrays.get("sample")),
     }
     if about["estimator"] == "MissingValueClassifier":
         classifier = MaskedClassifier.from_weights(weights, scaler)
@@ -60,8 +60,8 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
     return fields | {"policy": agent, "goal": goal, "acting_costs": arrays["acting_costs"]}
 
 
-def _guard(scaler: RankScaler, schema: Schema, sample: Array | None) -> Guard:
+def _guard(scaler: RankScaler, schema: Schema, sample: Array | None) -> DriftMonitor:
     """The knots are evenly spaced training values, so they stand in for the training rows."""
     rows = KNOTS if sample is None else min(KNOTS, len(sample))  # the true number was not saved
     values = scaler.knots.T[np.linspace(0, KNOTS - 1, rows).round().astype(int)]
-    return Guard.of(np.where(scaler.knots.any(1), values, np.nan), schema)
+    return DriftMonitor.of(np.where(scaler.knots.any(1), values, np.nan), schema)

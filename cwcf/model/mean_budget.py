@@ -4,10 +4,10 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.errors import note
-from cwcf.networks.rank_scaler import RankScaler
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 
 FIRST_STEP, WIDEST = np.log(4), np.log(1e4)  # of the factor on the error costs
@@ -39,11 +39,9 @@ def aimed_at(
     return own, scaled
 
 
-def noisy_sample(x: Array, categories: Array, seed: int) -> Array:
-    """Unlabelled rows with noise on their numbers, kept so that a mean budget needs no data."""
-    random = np.random.default_rng(seed)
-    rows = x[random.permutation(len(x))[: min(1000, max(200, 50_000 // x.shape[1]))]]
-    scaler = RankScaler.fit(rows, categories)
-    few_valued = np.array([len(np.unique(knots)) <= 12 for knots in scaler.knots])
-    moved = scaler.invert(scaler(rows) + 0.05 * random.normal(size=rows.shape))
-    return np.where(few_valued | (categories > 0), rows, moved)
+def sample_of(rows: Rows, seed: int) -> Array:
+    """Some unlabelled training rows, on which a model counts what it spends and answers."""
+    count = min(len(rows), 1000, max(200, 50_000 // rows.x.shape[1]))
+    chances = rows.weights / rows.weights.sum()
+    random, uneven = np.random.default_rng(seed), bool(np.ptp(chances))
+    return rows.x[random.choice(len(rows), count, replace=uneven, p=chances)]

@@ -10,17 +10,16 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.errors import InputError, note
-from cwcf.model import batches, new_terms, storage
+from cwcf.model import batches, freezing, new_terms, storage
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
+from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.fetching import Fetcher
-from cwcf.model.guard import Guard
 from cwcf.model.open_cases import NextSteps, next_steps
 from cwcf.model.promise import Promise
 from cwcf.problem import evaluator
 from cwcf.problem.capabilities import (
     Describes,
-    HoldsRows,
     Selects,
     Storable,
     TakesNewTerms,
@@ -34,6 +33,7 @@ from cwcf.tables.labels import class_numbers
 from cwcf.tables.schema import Schema
 
 KEEP: Any = type("Keep", (), {"__repr__": lambda self: "<unchanged>"})()
+Training = tuple[Any, Any] | tuple[Any, Any, Any]  # X and y, and any weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,9 +57,13 @@ class Model:
     promises : list of Promise
         The entries of `min_recall` that hold for this model, each with the result of its test.
     frozen : bool
-        It holds no row, real or derived, and cannot take new terms.
+        It holds nothing of any one row, and takes new terms only with its training rows.
     id_column, target_column : str or None
         As given to `cwcf fit`.
+    fitted_on : str or None
+        The day of the fit.
+    unseen_recall : list of [found, rows] or None
+        For each class, how `cwcf fit` found the model to do on rows that it had not seen.
 
     Examples
     --------
@@ -80,12 +84,14 @@ class Model:
     goal: Goal
     acting_costs: Array  # the error costs, raised or lowered by a mean budget or a promise
     sample: Array | None  # rows for meeting a mean budget; None once frozen
-    guard: Guard
+    monitor: DriftMonitor
     fitted_with: dict[str, Any] = field(default_factory=dict)  # the estimator and its arguments
     promises: list[Promise] = field(default_factory=list)
     training_rows: int | None = None  # format 1 does not say
     id_column: str | None = None
     target_column: str | None = None
+    fitted_on: str | None = None  # as 2024-03-31; formats 1 and 2 do not say
+    unseen_recall: list[list[int]] | None = None  # for each class: rows found, and rows judged
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Model":
@@ -105,24 +111,32 @@ class Model:
                 or np.isnan(outcome.proba).any()
                 or model.acting_costs.shape != (len(model.classes), len(model.answers))
                 or (model.sample is not None and model.sample.shape[1:] != rows.shape[1:])
-                or {len(model.guard.ranges.low), len(model.guard.histograms.edges)}
+                or {len(model.monitor.ranges.low), len(model.monitor.histograms.edges)}
                 != {rows.shape[1]}
             ):
                 raise ValueError("its parts do not fit together")
         return model
 
-    def save(self, path: str | os.PathLike[str], frozen: bool = False) -> None:
+    def save(self, path: str | os.PathLike[str], frozen: bool = True) -> None:
         """Write one file, whole or not at all, with no pickle inside.
 
-        A `frozen` file holds no row, real or derived, and so cannot take new terms.
+        Parameters
+        ----------
+        path : str or path
+        frozen : bool, default True
+            A frozen file holds nothing of any one training row, and takes new terms only together
+            with those rows. With False it takes them by itself, and is as private as its data.
         """
         self._require(Storable, "be saved in cwcf's format, only pickled")
-        storage.write(path, self._without_rows() if frozen else self)
+        storage.write(path, self.frozen_copy() if frozen else self)
+        if not frozen and not self.frozen:
+            note(f"{path} is not frozen: it holds training rows, and is as private as its data.")
+        elif frozen and self.fitted_on is None:
+            note(f"{path} may name rare categories, as an earlier release fitted it. Fit it again.")
 
-    def _without_rows(self) -> "Model":
-        policy = self.policy.without_rows() if isinstance(self.policy, HoldsRows) else self.policy
-        guard = replace(self.guard, answer_counts=self.usual_answers)
-        return replace(self, policy=policy, sample=None, guard=guard)
+    def frozen_copy(self) -> "Model":
+        """The model that `save` writes by default."""
+        return freezing.frozen_copy(self)
 
     @property
     def frozen(self) -> bool:
@@ -130,7 +144,7 @@ class Model:
 
     @property
     def ranges(self) -> dict[Any, tuple[float, float]]:
-        ends = zip(self.guard.ranges.low.tolist(), self.guard.ranges.high.tolist(), strict=True)
+        ends = zip(self.monitor.ranges.low.tolist(), self.monitor.ranges.high.tolist(), strict=True)
         return {
             name: own for name, own in zip(self.features, ends, strict=True) if own[0] <= own[1]
         }
@@ -138,7 +152,7 @@ class Model:
     @cached_property
     def usual_answers(self) -> Array | None:
         """(A,): how often it gives each answer to a sample of its training rows."""
-        return self.guard.answer_counts if self.frozen else batches.count_answers(self)
+        return self.monitor.answer_counts if self.frozen else batches.count_answers(self)
 
     @property
     def features(self) -> list[Any]:
@@ -148,7 +162,9 @@ class Model:
     def answers(self) -> Array:
         if not self.goal.extra_answers:
             return self.classes
-        return np.fromiter([*self.classes.tolist(), *self.goal.extra_answers], object)
+        answers = [*self.classes.tolist(), *self.goal.extra_answers]
+        all_numbers = all(type(answer) in (int, float) for answer in answers)
+        return np.array(answers) if all_numbers else np.fromiter(answers, object)
 
     @cached_property
     def _selected(self) -> tuple[str, Policy]:
@@ -266,7 +282,7 @@ class Model:
             raise InputError("Give known and bought as {feature: value}.") from None
         history = known, bought, _list(unavailable), _list(pending)
         return Case(
-            self.acting_policy, self.acting_terms, self.wording, self.guard.ranges, *history
+            self.acting_policy, self.acting_terms, self.wording, self.monitor.ranges, *history
         )
 
     def next_steps(self, rows: Any, known: Iterable[Any] | None = None) -> NextSteps:
@@ -276,7 +292,7 @@ class Model:
         column is among `known`. A cell may also say "unavailable" or "pending".
         """
         acting, mask = (self.acting_policy, self.acting_terms), self.mask(known)
-        steps = next_steps(*acting, as_table(rows), self.schema, self.answers, mask, self.guard)
+        steps = next_steps(*acting, as_table(rows), self.schema, self.answers, mask, self.monitor)
         for text in steps.warnings:
             note(text)
         return steps
@@ -289,31 +305,34 @@ class Model:
         mean_budget: Any = KEEP,
         wait_cost: Any = KEEP,
         max_waits: Any = KEEP,
+        training: Training | None = None,
     ) -> "Model":
-        """A model for other terms, made with no data. What is left out stays, and None clears.
+        """A model for other terms. What is left out stays, and None clears.
 
         A protocol or a panel is grown anew, and under "auto" another candidate may win. A promise
         does not carry over to other terms, and a warning says so.
+
+        A frozen model needs `training=(X, y)`, or `(X, y, sample_weight)`: the rows of its fit, to
+        which it is fitted again. Any other model needs no data.
         """
         given = {"prices": prices, "error_cost": error_cost, "budget": budget}
         given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
-        self._require_new_terms("change its terms without a refit")
+        self._require(TakesNewTerms, "change its terms without a refit")
         changes = {name: value for name, value in given.items() if value is not KEEP}
-        return new_terms.changed(self, changes)
+        return new_terms.changed(self, changes, training)
 
-    def _require_new_terms(self, action: str) -> None:
-        self._require(TakesNewTerms, action)
-        if self.frozen:
-            raise InputError(f"This model is frozen, so it cannot {action}. Use an unfrozen copy.")
-
-    def tradeoff(self, rows: Any, labels: Any) -> list[dict[str, float]]:
+    def tradeoff(
+        self, rows: Any, labels: Any, training: Training | None = None
+    ) -> list[dict[str, float]]:
         """What it would spend and achieve if mistakes cost from 1/8 to 16 times as much.
 
         Each point has `error_cost` (of a table, its mean mistake), `spent`, `accuracy`, and
-        `total_cost`, which is always counted at the model's own terms.
+        `total_cost`, which is always counted at the model's own terms. A frozen model needs
+        `training`, as for `with_terms`.
         """
-        self._require_new_terms("draw a trade-off from one fit")
-        return new_terms.tradeoff(self, self.encode(rows), class_numbers(labels, self.classes))
+        self._require(TakesNewTerms, "draw a trade-off from one fit")
+        model = new_terms.with_rows(self, training)
+        return new_terms.tradeoff(model, model.encode(rows), class_numbers(labels, self.classes))
 
     def describe(self) -> str:
         """A protocol or a panel as indented text, in the user's units."""

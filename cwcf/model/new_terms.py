@@ -1,46 +1,87 @@
 """A model under other terms than those of its fit."""
 
+import importlib
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.errors import note
+from cwcf.errors import InputError, note
 from cwcf.model.mean_budget import aimed_at
 from cwcf.problem.capabilities import HasPriceRange, adapted
 from cwcf.problem.evaluator import replay
 
-MOST_STRAIN = 1.5
+if TYPE_CHECKING:
+    from cwcf.model.model import Model, Training
+
+MOST_EXTRAPOLATION = 1.5
+NEEDS_ROWS = (
+    "This model is frozen, so other terms need the rows of its fit. Give them with --training TABLE"
+    " (in Python, training=(X, y)), or fit with --no-frozen (in Python, save with frozen=False)."
+)
+ENDS_PROMISE = (
+    "The promise of min_recall no longer holds: it was tested under the old terms. This model"
+    " minimises total cost alone. To have the promise, fit with the new terms."
+)
 
 
-def changed(model: Any, changes: dict[str, Any]) -> Any:
-    """The model for the arguments of `with_terms` that were given."""
+def with_rows(model: "Model", training: "Training | None") -> "Model":
+    """The model itself, or if it is frozen, one that is fitted again to `training`."""
+    return _refitted(model, training, {}) if model.frozen else model
+
+
+def _refitted(model: "Model", training: "Training | None", changes: dict[str, Any]) -> "Model":
+    if training is None:
+        raise InputError(NEEDS_ROWS)
+    # By name, since a model that is only used must not import the training code.
+    return importlib.import_module("cwcf.fit.refit").refitted(model, training, changes)
+
+
+def _same_terms(model: "Model", changes: dict[str, Any]) -> bool:
     goal = model.goal.changed(model.schema, model.classes, **changes)
-    if model.promises:
-        if goal.to_json() == model.goal.to_json():
+    return goal.to_json() == model.goal.to_json()
+
+
+def changed(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
+    """The model for the arguments of `with_terms` that were given."""
+    with suppress(InputError):  # it is raised again below, unless the rows bring a lacking category
+        if (model.promises or (model.frozen and training is None)) and _same_terms(model, changes):
             return model
-        note(
-            "The promise of min_recall no longer holds: it was tested under the old terms. This"
-            " model minimises total cost alone. To have the promise, fit with the new terms."
-        )
+    new = _refitted(model, training, changes) if model.frozen else _searched_anew(model, changes)
+    if model.promises:
+        note(ENDS_PROMISE)
+    return new
+
+
+def _searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
+    assert model.sample is not None
+    goal = model.goal.changed(model.schema, model.classes, **changes)
     terms = goal.terms(len(model.classes))
     if goal.mean_budget is None:
         policy = adapted(model.policy, terms)
     else:
         policy, terms = aimed_at(goal.mean_budget, model.policy, terms, model.sample)
-    model = replace(model, goal=goal, policy=policy, acting_costs=terms.error_costs, promises=[])
+    model = replace(
+        model,
+        goal=goal,
+        policy=policy,
+        acting_costs=terms.error_costs,
+        promises=[],
+        unseen_recall=None,
+    )
     acting = model.acting_policy
-    strain = acting.strain(terms) if isinstance(acting, HasPriceRange) else 1
-    if strain > MOST_STRAIN and not goal.only_capped:
+    extrapolation = acting.extrapolation(terms) if isinstance(acting, HasPriceRange) else 1
+    if extrapolation > MOST_EXTRAPOLATION and not goal.only_capped:
         note(
-            f"Against the error cost, these prices lie {strain:.3g} times beyond the range that"
-            " the model was trained for. It may buy badly: fit one for these terms."
+            f"Against the error cost, these prices lie {extrapolation:.3g} times beyond the"
+            " range that the model was trained for. It may buy badly: fit one for these terms."
         )
     return model
 
 
-def tradeoff(model: Any, x: Array, y: Array) -> list[dict[str, float]]:
+def tradeoff(model: "Model", x: Array, y: Array) -> list[dict[str, float]]:
     points = []
     top = 0 if model.goal.only_capped else 4  # with only a budget, it sits at the curve's top
     for factor in 2.0 ** np.arange(top - 7, top + 1):

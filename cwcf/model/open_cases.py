@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.model.guard import Guard
+from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Policy
 from cwcf.problem.resuming import resume
@@ -73,7 +73,7 @@ def next_steps(
     schema: Schema,
     answers: Array,
     known: Array,
-    guard: Guard,
+    monitor: DriftMonitor,
 ) -> NextSteps:
     """Filled cells count as bought, but for the columns `known` (F,)."""
     values, unavailable, pending = read_open_cases(table, schema)
@@ -93,5 +93,5 @@ def next_steps(
         state.spent,
         state.waits,
         # Cases that are still open are no fair sample, so their spread is not judged.
-        guard.about_batch(values, ~np.isnan(values), schema, shifts=False),
+        monitor.about_batch(values, ~np.isnan(values), schema, shifts=False),
     )

@@ -1,7 +1,6 @@
 """Each feature's range in training, and warnings about values far outside it."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -9,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.rounding import FEW_ROWS, round_range
 from cwcf.tables.schema import Schema
 
 # "Far" is this many widths of the range beyond its end. Few rows show less of the true range.
@@ -21,21 +21,19 @@ MANY_SHARE, MANY = 0.03, 3  # so many far values in a batch are no accident
 class Ranges:
     STORED_AS: ClassVar[str] = "ranges"
 
-    low: Array  # (F,), rounded outwards; NaN for a category, or a feature that had no value
+    low: Array  # (F,), rounded outwards; NaN for a category, or a feature with few values
     high: Array
     rows: Array  # (F,): how many values each range rests on
 
     @staticmethod
     def of(x: Array, schema: Schema) -> "Ranges":
-        low, high = np.fmin.reduce(x), np.fmax.reduce(x)
-        for feature, width in enumerate(high - low):
-            if schema.levels[feature] is not None or np.isnan(width):
-                low[feature] = high[feature] = np.nan
-            elif feature in schema.flags:
+        low, high = np.full((2, x.shape[1]), np.nan)
+        for feature, column in enumerate(x.T):
+            values = column[~np.isnan(column)]
+            if feature in schema.flags and len(values):
                 low[feature], high[feature] = 0, 1
-            else:
-                low[feature] = rounded(low[feature], width, math.floor)
-                high[feature] = rounded(high[feature], width, math.ceil)
+            elif schema.levels[feature] is None and len(values) >= FEW_ROWS:
+                low[feature], high[feature] = round_range(np.sort(values))
         return Ranges(low, high, (~np.isnan(x)).sum(0))
 
     @cached_property
@@ -59,12 +57,14 @@ class Ranges:
         name = schema.features[feature]
         return f"{name!r} is {schema.show(feature, value)}, {self._outside(feature, schema)}"
 
-    def about_values(self, feature: int, values: Array, schema: Schema) -> str | None:
+    def about_values(
+        self, feature: int, values: Array, schema: Schema, quoting: bool
+    ) -> str | None:
         """A warning if many of a batch's values (m,) are far outside the range, or one very far."""
         far = values[(values < self.fences[0][feature]) | (values > self.fences[1][feature])]
         if not len(far):
             return None
-        if len(values) == 1:
+        if len(values) == 1 and quoting:
             return self.about_value(feature, far[0], schema)
         beyond = np.maximum(self.low[feature] - far, far - self.high[feature])
         # The largest of many ordinary values lies further out than a single one does.
@@ -72,21 +72,12 @@ class Ranges:
         many = len(far) >= max(MANY_SHARE * len(values), min(MANY, len(values) / 2))
         if not many and beyond.max() <= widening * self._margin[feature]:
             return None
+        example = f", such as {schema.show(feature, far[beyond.argmax()])}," if quoting else ""
         return (
-            f"{len(far):,} of the {len(values):,} values of {schema.features[feature]!r}, such as"
-            f" {schema.show(feature, far[beyond.argmax()])}, {'lies' if len(far) == 1 else 'lie'}"
-            f" {self._outside(feature, schema)}"
+            f"{len(far):,} of the {len(values):,} values of {schema.features[feature]!r}{example}"
+            f" {'lies' if len(far) == 1 else 'lie'} {self._outside(feature, schema)}"
         )
 
     def _outside(self, feature: int, schema: Schema) -> str:
         low, high = (schema.show(feature, end[feature]) for end in (self.low, self.high))
         return f"far outside its training range of {low} to {high}. Check the value and its unit."
-
-
-def rounded(value: float, width: float, direction: Callable[[float], int]) -> float:
-    """To the second digit of the value, or of `width` if that is finer. It blurs a row's cell."""
-    scale = min(abs(value), width or math.inf)
-    if not 1e-300 < scale < math.inf:
-        return value
-    place = math.floor(math.log10(scale)) - 1
-    return float(f"{direction(round(value / 10.0**place, 6))}e{place}")

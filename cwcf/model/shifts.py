@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.model.ranges import rounded
+from cwcf.rounding import FEW_ROWS, round_quantiles
 from cwcf.tables.schema import Schema
 
 QUANTILES = np.r_[0.01, np.arange(1, 10) / 10, 0.99]
@@ -33,7 +33,7 @@ class Histograms:
         edges = np.full((x.shape[1], len(QUANTILES)), -1.0)
         counts = np.zeros((x.shape[1], len(QUANTILES) + 1), int)
         for feature, column in enumerate(x[some_rows(len(x))].T):
-            if not len(values := column[~np.isnan(column)]):
+            if len(values := column[~np.isnan(column)]) < FEW_ROWS:
                 continue
             if is_category := schema.levels[feature] is not None:
                 commonest = np.argsort(-np.bincount(values.astype(int)), stable=True)
@@ -41,9 +41,15 @@ class Histograms:
             elif feature in schema.flags:
                 edges[feature] = 0
             else:
-                cuts = np.quantile(values, QUANTILES)
-                edges[feature] = [rounded(each, np.ptp(cuts), math.floor) for each in cuts]
+                percentiles = round_quantiles(np.sort(values), 100)
+                edges[feature] = percentiles[(QUANTILES * len(percentiles)).astype(int)]
             counts[feature] = _binned(values, edges[feature], is_category)
+        return Histograms(edges, counts)
+
+    def without(self, features: list[int]) -> "Histograms":
+        """A copy that knows nothing of these features."""
+        edges, counts = self.edges.copy(), self.counts.copy()
+        edges[features], counts[features] = -1, 0
         return Histograms(edges, counts)
 
     def about_values(self, feature: int, values: Array, rows: int, schema: Schema) -> str | None:

@@ -1,8 +1,8 @@
-"""A model as the contents of its file, in format 2, and back.
+"""A model as the contents of its file, in format 3, and back.
 
 `model.json` holds the policy as a tree: a part is {"part": its STORED_AS, field: value, ...}, and
-an array is {"array": its name in the zip}. The parts' field names are therefore the format: rename
-none, and give any new one a default.
+an array is {"array": its name in the zip}. The parts' field names are therefore the format: give
+any new one a default, and rename one only with a new format and a migration, like `format_2.py`.
 """
 
 import dataclasses
@@ -16,15 +16,12 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates.lookahead.fitted_prototypes import Prototypes
-from cwcf.candidates.lookahead.policy import LookaheadPolicy
-from cwcf.candidates.panel.policy import Panel, Scorecard
-from cwcf.candidates.protocol.policy import Protocol
+from cwcf.candidates import CANDIDATES
 from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError
 from cwcf.missing.policy import EverythingPolicy, MaskedClassifier
-from cwcf.model import archive, format_1
-from cwcf.model.guard import Guard
+from cwcf.model import archive, format_1, format_2
+from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.promise import Promise
 from cwcf.model.ranges import Ranges
 from cwcf.model.shifts import Histograms
@@ -34,13 +31,13 @@ from cwcf.problem.goal import Goal
 from cwcf.tables.labels import labels_from_json, labels_to_json
 from cwcf.tables.schema import Schema
 from cwcf.teacher.population import Population
-from cwcf.teacher.soft_rows import Trial
+from cwcf.teacher.soft_rows import SoftRows
 
 # Loading builds these classes and no others.
 PARTS: list[Any] = [
-    *[Guard, Ranges, Histograms, Promise],
-    *[RankScaler, Expansion, MaskedNetwork, Prototypes, LookaheadPolicy],
-    *[MaskedClassifier, EverythingPolicy, Protocol, Scorecard, Panel, Population, Trial, Selection],
+    *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
+    *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection],
+    *(part for candidate in CANDIDATES.values() for part in candidate.module("policy").PARTS),
 ]
 APART = ("schema", "classes", "goal")  # the model's fields that have a JSON form of their own
 DAMAGE = (
@@ -64,8 +61,10 @@ def write(path: str | os.PathLike[str], model: Any) -> None:
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The fields of the `Model` in a file of any format."""
     about, arrays = archive.read(path)
-    if about.pop("format") == 1:
+    if (version := about.pop("format")) == 1:
         return format_1.model_fields(about, arrays)
+    if version == 2:
+        about = format_2.migrated(about)
     return {name: _unpacked(node, arrays) for name, node in about.items() if name not in APART} | {
         "schema": Schema.from_json(about["schema"]),
         "classes": labels_from_json(about["classes"]),

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 from cwcf.arrays import Array
 from cwcf.problem.policy import Policy, State
 from cwcf.problem.terms import Terms
+from cwcf.problem.wording import Wording
 
 
 @runtime_checkable
@@ -15,7 +16,7 @@ class TakesNewTerms(Policy, Protocol):
 
 @runtime_checkable
 class HasPriceRange(Protocol):
-    def strain(self, terms: Terms) -> float:
+    def extrapolation(self, terms: Terms) -> float:
         """By what factor these prices lie outside those that it learned; 1 within them."""
 
 
@@ -30,7 +31,7 @@ class Explains(Protocol):
 
 @runtime_checkable
 class Describes(Protocol):
-    def describe(self, wording: Any, terms: Terms) -> str:
+    def describe(self, wording: Wording, terms: Terms) -> str:
         """The whole policy as indented text, with names and units from a `Wording`."""
 
 
@@ -46,9 +47,16 @@ class Selects(Protocol):
 
 
 @runtime_checkable
-class HoldsRows(Protocol):
-    def without_rows(self) -> Policy:
-        """A policy that acts alike under today's terms, and holds no row, real or derived."""
+class Freezes(Policy, Protocol):
+    @property
+    def asks_for(self) -> Array:
+        """(F,): the features that it may ask for or look at."""
+
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Freezes":
+        """A policy that acts alike under `terms`, and holds no row and no single row's value.
+
+        `rows` (n, F) are like the training rows. `counts` (F,) are the features' numbers of values.
+        """
 
 
 @runtime_checkable

@@ -54,6 +54,22 @@ class Goal:
         check_feasible(goal.terms(len(classes)), schema.features)
         return goal
 
+    def recoded(self, old: Schema, new: Schema) -> "Goal":
+        """The same goal for a schema that lists other categories, and so has other codes."""
+
+        def code(feature: int, value: float | None) -> float | None:
+            levels = new.levels[feature]
+            return (
+                value
+                if value is None or not levels
+                else float(levels.index(old.show(feature, value)))
+            )
+
+        requires = tuple(
+            (own, needed, code(needed, value)) for own, needed, value in self.prices.requires
+        )
+        return replace(self, prices=replace(self.prices, requires=requires))
+
     def _with_default_error_cost(self, classes: int) -> "Goal":
         if self.error_cost_given:
             return self

@@ -43,7 +43,7 @@ class Ledger:
     def approve(self, state: State, choice: Array) -> Array:
         """What must be asked for to honour `choice`: itself and the rest of its bundles."""
         terms = self.terms
-        # A feature that is paid for again adds to the bill though it is in the basket already.
+        # A feature that is paid for again adds to the bill though it is ordered already.
         together = None if terms.repeats else choice
         legal = state.for_sale(terms, together)
         if (choice & ~legal).any():

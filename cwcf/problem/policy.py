@@ -46,8 +46,8 @@ class State:
             return np.zeros(self.values.shape, bool)
         return rules.still_owed(self.values, self.unavailable, terms)
 
-    def for_sale(self, terms: Terms, basket: Array | None = None) -> Array:
-        """(n, F): what each row may ask for next, one at a time, on top of `basket` (n, F).
+    def for_sale(self, terms: Terms, ordered: Array | None = None) -> Array:
+        """(n, F): what each row may ask for next, one at a time, on top of `ordered` (n, F).
 
         Money for the mandatory tests that are still to come is held back.
         """
@@ -58,8 +58,8 @@ class State:
         if terms.budget == np.inf:
             return rules.for_sale(open_, known, None, None, terms.requires)
         spent, quotes = self.spent, terms.quote(self.bought)
-        if terms.mandatory or basket is not None:
-            promised = self.owed(terms) if basket is None else self.owed(terms) | basket
+        if terms.mandatory or ordered is not None:
+            promised = self.owed(terms) if ordered is None else self.owed(terms) | ordered
             spent = spent + terms.bill(self.bought | promised) - terms.bill(self.bought)
             quotes = np.where(promised, 0, terms.quote(self.bought | promised))
         left = terms.budget * BUDGET_SLACK - spent[:, None]
@@ -70,10 +70,16 @@ class State:
         wanted = wanted & ~self.known & self.for_sale(terms)
         if terms.budget == np.inf or not (wanted & ~self.for_sale(terms, wanted)).any():
             return wanted
-        basket = np.zeros_like(wanted)
+        taken = np.zeros_like(wanted)
         for feature in np.flatnonzero(wanted.any(0)) if order is None else order:
-            basket[:, feature] = wanted[:, feature] & self.for_sale(terms, basket)[:, feature]
-        return basket
+            taken[:, feature] = wanted[:, feature] & self.for_sale(terms, taken)[:, feature]
+        return taken
+
+    def next_of(self, panel: Array, terms: Terms, order: Array | None = None) -> Array:
+        """(n, F): the next round of a fixed `panel`: its immediate tests, then the delayed ones."""
+        wanted = self.affordable(panel, terms, order)
+        immediate = wanted & ~terms.is_delayed
+        return np.where(immediate.any(1, keepdims=True), immediate, wanted)
 
 
 class Policy(Protocol):

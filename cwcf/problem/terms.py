@@ -11,6 +11,7 @@ from cwcf.arrays import Array
 THESIS_PRICE, THESIS_ERROR_COST = 3.0, 200.0
 # A budget of 0.3 must pay for 0.1 + 0.2, in whatever unit of money.
 BUDGET_SLACK = 1 + 1e-9
+TIE = 1e-9  # expected costs this close, as a share, are equal
 # A feature, another that must be in hand first, and the value that it must have (None: any).
 Prerequisite = tuple[int, int, float | None]
 
@@ -63,8 +64,13 @@ class Terms:
         return np.broadcast_to(prices, bought.shape)
 
     def answer(self, proba: Array) -> Array:
-        """The answer of least expected cost, which need not be the likeliest class."""
-        return (proba @ self.error_costs).argmin(-1)
+        """The answer of least expected cost, which need not be the likeliest class.
+
+        Of answers that tie, the first is taken, however the sums were rounded.
+        """
+        costs = proba @ self.error_costs
+        least = costs.min(-1, keepdims=True)
+        return (costs <= least + TIE * abs(least)).argmax(-1)
 
     @cached_property
     def regrets(self) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.candidates.panel.policy import Panel
-from cwcf.candidates.protocol.policy import Protocol
+from cwcf.candidates.protocol.policy import ProtocolTree
 from cwcf.errors import CwcfWarning
 from cwcf.export.description import feature_names, json_label
 from cwcf.model.model import Model
@@ -31,11 +31,11 @@ class Steps:
         self.remembered: dict[Hashable, dict[str, Any]] = {}
         self.required = {(needed, value) for _, needed, value in model.terms.requires}
         policy, self.cuts = model.acting_policy, list[list[float]]()
-        if isinstance(policy, Protocol | Panel):
+        if isinstance(policy, ProtocolTree | Panel):
             self.cuts = [policy.cut_points(each).tolist() for each in range(len(self.names))]
 
     def after(self, entries: list[Entry]) -> dict[str, Any]:
-        ranges, schema = self.model.guard.ranges, self.model.schema
+        ranges, schema = self.model.monitor.ranges, self.model.schema
         texts = (ranges.about_value(each.feature, each.number, schema) for each in entries)
         return self._step(entries) | {"warnings": [text for text in texts if text]}
 

@@ -1,4 +1,4 @@
-"""Rows that no candidate was fitted to, on which each one's total cost is estimated."""
+"""Weighted rows with soft labels, and a policy's total cost on them."""
 
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -14,16 +14,20 @@ class Estimate(NamedTuple):
     spent: float
     by_row: Array  # (m,): each row's part of the total cost
 
+    def standard_error_against(self, other: "Estimate") -> float:
+        """Of the difference between two total costs that were estimated on the same rows."""
+        return float((self.by_row - other.by_row).std() * len(self.by_row) ** 0.5)
+
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class SoftRows:
     STORED_AS: ClassVar[str] = "trial"
 
     x: Array  # (m, F) in the user's units; NaN is unavailable
     mass: Array  # (m, C): each row's share of all cases, by class
 
-    def first(self, rows: int) -> "Trial":
-        return Trial(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())
+    def first(self, rows: int) -> "SoftRows":
+        return SoftRows(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())
 
     def lower_bound(self, terms: Terms) -> float:
         """No policy costs less: it answers blind, or pays the least price and then knows all."""

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from cwcf.arrays import Array
 from cwcf.networks.fitted import softmax
 from cwcf.problem.rows import stratified
-from cwcf.teacher.members import Lesson, Scorer, fit_members
+from cwcf.teacher.members import Scorer, TrainingSet, fit_members
 
 PULL = 30  # rows' worth of loss, on the members' weights being unequal
 FOLDS, ENOUGH_HELD_OUT = 4, 1000  # folds are run until this many rows have been held out
@@ -21,7 +21,7 @@ class Teacher:
     bias: Array  # (C,)
 
     def predict_proba(self, inputs: Array) -> Array:
-        """(n, C), for classes as frequent as the lesson's weights made them."""
+        """(n, C), for classes as frequent as the examples's weights made them."""
         logits = np.tile(self.bias, (len(inputs), 1))
         for start in range(0, len(inputs), BLOCK):
             for weight, score in self.members:
@@ -29,21 +29,24 @@ class Teacher:
         return softmax(logits)
 
 
-def fit_teacher(lesson: Lesson) -> Teacher:
-    rows, scores, held_out = np.arange(len(lesson.y)), [], []
-    folds = stratified(lesson.y, [1 / FOLDS] * FOLDS, np.random.default_rng(lesson.seed))
+def fit_teacher(examples: TrainingSet) -> Teacher:
+    rows, scores, held_out = np.arange(len(examples.y)), [], []
+    folds = stratified(examples.y, [1 / FOLDS] * FOLDS, np.random.default_rng(examples.seed))
     for fold in filter(len, folds[::-1]):  # the first fold holds a class's only row
         kept = np.setdiff1d(rows, fold)
         part = replace(
-            lesson, inputs=lesson.inputs[kept], y=lesson.y[kept], weights=lesson.weights[kept]
+            examples,
+            inputs=examples.inputs[kept],
+            y=examples.y[kept],
+            weights=examples.weights[kept],
         )
-        scores.append(np.array([make()(lesson.inputs[fold]) for make in fit_members(part)]))
+        scores.append(np.array([make()(examples.inputs[fold]) for make in fit_members(part)]))
         held_out.append(fold)
         if sum(map(len, held_out)) >= ENOUGH_HELD_OUT:
             break
     rows = np.concatenate(held_out)
-    weights, bias = _stack(np.concatenate(scores, 1), lesson.y[rows], lesson.weights[rows])
-    makers = fit_members(lesson)
+    weights, bias = _stack(np.concatenate(scores, 1), examples.y[rows], examples.weights[rows])
+    makers = fit_members(examples)
     members = [
         (weight, make()) for weight, make in zip(weights, makers, strict=True) if weight > 0.01
     ]

@@ -94,5 +94,9 @@ def test_a_bad_flag_is_refused_before_any_training(cli, flags, message, monkeypa
 
 def test_a_class_may_have_a_plus_or_an_equals_sign_in_its_name():
     options = Namespace(min_recall=["ER++>=50=0.9", "ER+=0.8", "2.0+ER=0.7"], confidence="0.9")
-    expected = {(">=50", "ER+"): 0.9, ("ER+",): 0.8, ("2", "ER"): 0.7}
-    assert promised(options, ["2", ">=50", "ER", "ER+"])["min_recall"] == expected
+    promises = promised(options, ["2", ">=50", "ER", "ER+"])
+    assert [(own.classes, own.recall) for own in promises] == [
+        ([1, 3], 0.9),
+        ([3], 0.8),
+        ([0, 2], 0.7),
+    ]

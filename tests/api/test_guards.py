@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cwcf
-from cwcf.model.guard import Guard
+from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.tables.schema import Schema
 from toys import clinic
 
@@ -20,7 +20,8 @@ WRONG_UNIT = X.assign(sugar=X.sugar * 1000)
 
 @pytest.fixture(params=["saved", "frozen"])
 def model(request, each_model, tmp_path):
-    each_model.save(tmp_path / "model.cwcf", frozen=request.param == "frozen")
+    with warnings.catch_warnings(action="ignore"):
+        each_model.save(tmp_path / "model.cwcf", frozen=request.param == "frozen")
     return cwcf.Model.load(tmp_path / "model.cwcf")
 
 
@@ -62,7 +63,7 @@ def test_ranges_cover_the_training_values_without_repeating_them(clinic_model):
     assert list(ranges) == ["age", "größe", "iron", "sugar", "scan"]
     for name, (low, high) in ranges.items():
         least, most = trained_on[name].min(), trained_on[name].max()
-        assert low <= least and most <= high and high - low < 1.1 * (most - least)
+        assert low < least and most < high and high - low < 1.4 * (most - least)
     assert ranges["größe"] == tuple(map(round, ranges["größe"]))
 
 
@@ -99,15 +100,15 @@ def test_answers_are_compared_with_those_under_the_same_terms(clinic_models):
 
 def test_values_that_a_policy_picks_out_are_no_shift():
     schema, random = Schema(["a"], [None]), np.random.default_rng(0)
-    guard, x = Guard.of(random.normal(size=(2000, 1)), schema), random.normal(size=(5000, 1))
+    guard, x = DriftMonitor.of(random.normal(size=(2000, 1)), schema), random.normal(size=(5000, 1))
     assert guard.about_batch(x, x > 1, schema) == []
     assert "'a' has shifted" in guard.about_batch(x + 1, x > 0, schema)[0]
 
 
 def test_a_skewed_measurement_in_too_large_a_unit():
     schema = Schema(["a"], [None])
-    ranges = Guard.of(np.geomspace(0.5, 500, 1000)[:, None], schema).ranges
-    assert "range of 0.5 to 500" in ranges.about_value(0, 0.005, schema)
+    ranges = DriftMonitor.of(np.geomspace(0.5, 500, 1000)[:, None], schema).ranges
+    assert "range of 0.2 to 520" in ranges.about_value(0, 0.005, schema)
     assert [ranges.about_value(0, each, schema) for each in (0.2, 600, np.nan)] == [None] * 3
 
 

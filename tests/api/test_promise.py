@@ -8,7 +8,7 @@ from scipy import special, stats
 from sklearn.base import clone
 
 import cwcf
-from cwcf.fit.promises import hold_back, keeping
+from cwcf.fit.promises import hold_back, meet_promises
 from cwcf.model.promise import Promise
 from cwcf.problem.policy import Answer
 from cwcf.problem.rows import Rows
@@ -46,7 +46,7 @@ class Bayes:
 
     def keeping(self, promises, rows, seed):
         train, held = hold_back(self.draw(rows, seed), promises, [0, 1], seed)
-        return keeping(promises, self, Terms.plain([0], 1, 2), train, held, [0, 1])[1]
+        return meet_promises(promises, self, Terms.plain([0], 1, 2), train, held, [0, 1])[1]
 
 
 @pytest.mark.parametrize(("recall", "confidence"), [(0.9, 0.9), (0.95, 0.99), (0.5, 0.75)])

@@ -50,10 +50,10 @@ def test_format_2_always_loads_and_gives_the_same_answers(method):
 
 
 @pytest.mark.parametrize("name", ["cost_aware", "missing_value"])
-def test_format_1_is_saved_again_as_format_2_with_nothing_lost(tmp_path, name):
+def test_format_1_is_saved_again_in_the_current_format_with_nothing_lost(tmp_path, name):
     rows, old = pd.read_csv(FIXTURES / "format_1_rows.csv"), FIXTURES / f"format_1_{name}.cwcf"
-    cwcf.load(old).save(new := tmp_path / "new.cwcf")
-    assert json.loads(zipfile.ZipFile(new).read("model.json"))["format"] == 2
+    cwcf.load(old).save(new := tmp_path / "new.cwcf", frozen=False)
+    assert json.loads(zipfile.ZipFile(new).read("model.json"))["format"] == 3
     assert np.array_equal(cwcf.load(new).predict_proba(rows), cwcf.load(old).predict_proba(rows))
     assert repr(cwcf.load(new)) == repr(cwcf.load(old))
 
@@ -83,7 +83,7 @@ def as_npy(array):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("model.json", lambda old: old.replace(b'"format": 2', b'"format": 3'), "later cwcf"),
+        ("model.json", lambda old: old.replace(b'"format": 3', b'"format": 4'), "later cwcf"),
         ("model.json", lambda old: old.replace(b'"part": "', b'"part": "os.'), "damaged"),
         ("model.json", lambda old: b"[]", "damaged"),
         ("sample.npy", lambda old: as_npy(np.array([print], object)), "damaged"),
@@ -93,7 +93,7 @@ def as_npy(array):
     ],
 )
 def test_a_changed_file_is_refused(clinic_model, tmp_path, member, change, message):
-    clinic_model.save(tmp_path / "good.cwcf")
+    clinic_model.save(tmp_path / "good.cwcf", frozen=False)
     with (
         zipfile.ZipFile(tmp_path / "good.cwcf") as good,
         zipfile.ZipFile(tmp_path / "bad.cwcf", "w") as bad,
@@ -105,7 +105,7 @@ def test_a_changed_file_is_refused(clinic_model, tmp_path, member, change, messa
 
 
 def test_a_cut_or_flipped_file_is_refused(clinic_model, tmp_path):
-    clinic_model.save(path := tmp_path / "model.cwcf")
+    clinic_model.save(path := tmp_path / "model.cwcf", frozen=False)
     whole = path.read_bytes()
     for content in (b"", whole[:-100], whole[:50_000] + bytes(8) + whole[50_008:]):
         path.write_bytes(content)
@@ -129,13 +129,13 @@ def test_a_frozen_file_answers_alike_and_holds_no_rows(each_model, tmp_path):
     frozen = cwcf.load(path)
     assert np.array_equal(frozen.predict_proba(X), each_model.predict_proba(X))
     names = " ".join(zipfile.ZipFile(path).namelist())
-    assert not any(part in names for part in ("sample", "population", "trial"))
+    assert not any(part in names for part in ("sample", "population", "holdout"))
     with pytest.raises(cwcf.InputError, match="frozen"):
         frozen.with_terms(budget=3)
 
 
 def test_max_leaves_is_remembered(tmp_path):
     estimator = cwcf.CostAwareClassifier(method="protocol", max_leaves=2, effort=0.1).fit(X, Y)
-    estimator.save(tmp_path / "model.cwcf")
+    estimator.save(tmp_path / "model.cwcf", frozen=False)
     loaded = cwcf.load(tmp_path / "model.cwcf")
     assert loaded.max_leaves == loaded.with_terms(error_cost=1e4).candidates_["size"].item() == 2

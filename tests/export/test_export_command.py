@@ -18,7 +18,7 @@ ENDINGS = "svg", "pdf", "html", "json"
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    ward.fitted("protocol").save("ward.cwcf")
+    ward.fitted("protocol").save("ward.cwcf", frozen=False)
     return tmp_path
 
 
@@ -60,7 +60,7 @@ print({{"torch", "sklearn", "xgboost", "pandas", "scipy"}} & set(sys.modules))
 
 
 def test_a_lookahead_model_is_told_how_to_get_a_protocol(clinic_models, folder, capsys):
-    clinic_models("lookahead").save("m.cwcf")
+    clinic_models("lookahead").save("m.cwcf", frozen=False)
     assert main(["export", "m.cwcf", "-o", "m.pdf"]) == 2
     said = capsys.readouterr().err
     costs = re.search(r"--method protocol.* estimated at ([\d.]+) a case, against ([\d.]+)", said)

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from cwcf.candidates.lookahead import fitting as lookahead
+from cwcf.candidates.lookahead.settings import LookaheadSettings
+from cwcf.candidates.lookahead.training import Learner
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
 from cwcf.training.task import Run
@@ -19,7 +21,7 @@ def cost(policy, terms, test):
 
 def solve(make, terms, effort=0.6):
     task, test = task_of(make, terms)
-    return lookahead.fit(task, lookahead.Settings(effort), Run()), test
+    return lookahead.fit(task, LookaheadSettings(effort), Run()), test
 
 
 def xor(random, rows):
@@ -39,11 +41,11 @@ def test_xor_of_two_among_ten():
 def test_without_looking_ahead_it_does_not_find_the_xor(monkeypatch):
     """Its last weights count here: early ones over-rate everything, and so stumble on the pair."""
     later_is_better = itertools.count(0, -100)
-    monkeypatch.setattr(lookahead.Learner, "validate", lambda self: next(later_is_better))
+    monkeypatch.setattr(Learner, "validate", lambda self: next(later_is_better))
     terms = Terms.plain(np.full(10, 15), 200, 2)
     task, test = task_of(xor, terms)
     ahead, myopic = (
-        cost(lookahead.fit(task, lookahead.Settings(0.3, onward=onward), Run()), terms, test)
+        cost(lookahead.fit(task, LookaheadSettings(0.3, onward=onward), Run()), terms, test)
         for onward in (True, False)
     )
     assert ahead < 30 + 2

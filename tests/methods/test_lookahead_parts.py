@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from cwcf.candidates.lookahead.centring import CentredExpansion
-from cwcf.candidates.lookahead.fitting import Learner, recipe_for
 from cwcf.candidates.lookahead.lambda_returns import Move, lambda_returns
-from cwcf.methods.own import LookaheadSettings
+from cwcf.candidates.lookahead.recipe import Learner, recipe_for
+from cwcf.candidates.lookahead.settings import LookaheadSettings
 from cwcf.networks.trainable import Expansion, MaskedNetwork
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.terms import Terms

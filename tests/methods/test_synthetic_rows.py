@@ -5,7 +5,7 @@ import torch
 from cwcf.candidates.lookahead.synthetic_rows import RowSampler
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
-from cwcf.teacher.source import prepare, source_for
+from cwcf.teacher.source import search_data, source_for
 from cwcf.training.task import Task
 
 
@@ -44,9 +44,11 @@ def test_the_order_of_the_rows_does_not_change_the_population():
     random = np.random.default_rng(2)
     x, order = random.normal(size=(80, 3)), random.permutation(80)
     y = (x[:, 0] > 0).astype(int)
-    first, second = (prepare(task_of(x[at], y[at], [0] * 3), 0.01) for at in (slice(None), order))
-    assert np.array_equal(first.trial.x, second.trial.x)
-    assert np.array_equal(first.trial.mass, second.trial.mass)
+    first, second = (
+        search_data(task_of(x[at], y[at], [0] * 3), 0.01) for at in (slice(None), order)
+    )
+    assert np.array_equal(first.holdout.x, second.holdout.x)
+    assert np.array_equal(first.holdout.mass, second.holdout.mass)
 
 
 def test_categories_are_swapped_only_between_like_rows():

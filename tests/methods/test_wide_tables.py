@@ -10,6 +10,7 @@ import cwcf
 from cwcf.candidates.lookahead import fitting as lookahead
 from cwcf.candidates.lookahead.clusters import group_offsets
 from cwcf.candidates.lookahead.prototypes import Prototypes
+from cwcf.candidates.lookahead.settings import LookaheadSettings
 from cwcf.candidates.lookahead.sparse import sum_known
 from cwcf.problem.evaluator import replay
 from cwcf.problem.terms import Terms
@@ -31,7 +32,7 @@ def test_it_buys_the_cheaper_of_two_telling_features_and_nothing_else():
     prices[5] = 9
     terms = Terms.plain(prices, 200, 2)
     task, test = task_of(twins_among_noise, terms)
-    policy = lookahead.fit(task, lookahead.Settings(0.15), Run())
+    policy = lookahead.fit(task, LookaheadSettings(0.15), Run())
     for cheaper, listed in [(77, prices), (5, np.roll(prices, 72))]:
         own = replace(terms, prices=listed)
         outcome = replay(policy, own, test.x)

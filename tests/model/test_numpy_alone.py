@@ -36,7 +36,7 @@ def without(modules, program, folder):
 
 def test_cases_batches_new_terms_and_saving(clinic_model, tmp_path):
     X = clinic(20, seed=3)[0]
-    clinic_model.save(tmp_path / "m.cwcf")
+    clinic_model.save(tmp_path / "m.cwcf", frozen=False)
     X.to_json(tmp_path / "rows.json", orient="records")
     out = clinic_model.acquire(X)
     assert json.loads(without(HEAVY, USE, tmp_path)) == [

@@ -1,1 +1,5 @@
 """Lookahead: two networks that plan one purchase at a time."""
+
+from cwcf.candidates.candidate import Candidate
+
+LOOKAHEAD = Candidate("lookahead", revision=3, size_unit="weights", trains=True, requires="torch")

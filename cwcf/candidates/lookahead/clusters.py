@@ -3,17 +3,25 @@
 import torch
 from torch import Tensor
 
+from cwcf.rounding import FEW_ROWS
+
 SWEEPS = 4
 
 
 def clusters(points: Tensor, count: int) -> Tensor:
-    """(n,): each point's cluster, after a few sweeps of k-means."""
+    """(n,): each point's cluster, after a few sweeps of k-means.
+
+    The points of a cluster of few join larger ones, as its mean would give them away.
+    """
     centres = points[torch.randperm(len(points), device=points.device)[:count]]
     for _ in range(SWEEPS):
         cluster = torch.cat([torch.cdist(part, centres).argmin(1) for part in points.split(4096)])
         sizes = torch.bincount(cluster, minlength=len(centres))[:, None]
         centres = torch.zeros_like(centres).index_add_(0, cluster, points) / (sizes + 0.3)
-    return cluster
+    large = (sizes[:, 0] >= min(FEW_ROWS, int(sizes.max()))).nonzero()[:, 0]
+    if (strays := ~torch.isin(cluster, large)).any():
+        cluster[strays] = large[torch.cdist(points[strays], centres[large]).argmin(1)]
+    return cluster if sizes.max() >= FEW_ROWS else torch.zeros_like(cluster)
 
 
 def group_offsets(values: Tensor, there: Tensor, groups: Tensor, count: int) -> Tensor:

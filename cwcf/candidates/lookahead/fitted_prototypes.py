@@ -1,4 +1,4 @@
-"""A trained `agents.lookahead.prototypes` mixture, run in NumPy.
+"""A trained `prototypes.Prototypes` mixture, run in NumPy.
 
 Given the known values of a wide table's row, it says how likely each class is, and how much each
 other feature would tell.

@@ -1,119 +1,62 @@
-"""Lookahead, our own agent: one fit that serves any price list. docs/methods.md explains it."""
+"""Training lookahead: alone, or as a candidate that gives up once it cannot win.
+
+torch takes seconds to import, so it is imported only when training starts.
+"""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from cwcf.candidates.lookahead.networks import Shape
 from cwcf.candidates.lookahead.policy import LookaheadPolicy
-from cwcf.candidates.lookahead.prototypes import count_for
-from cwcf.candidates.lookahead.training import Learner, Recipe
+from cwcf.candidates.lookahead.search import tuned
+from cwcf.candidates.lookahead.settings import LookaheadSettings
+from cwcf.candidates.race import Dropped, Race
 from cwcf.candidates.selection import Selection
-from cwcf.methods.own import LookaheadSettings as Settings
-from cwcf.problem.evaluator import replay
-from cwcf.problem.rows import Rows
-from cwcf.sizing import WIDE, usual_cycles
-from cwcf.teacher.soft_rows import Trial
-from cwcf.teacher.source import Material, prepare
-from cwcf.training.calibration import best_temperature
-from cwcf.training.device import isolated
-from cwcf.training.loop import train
+from cwcf.candidates.settings import AutoSettings
+from cwcf.problem.policy import Policy
+from cwcf.sizing import share_as_candidate
+from cwcf.teacher.source import SearchData, search_data
 from cwcf.training.task import Run, Task
 
-SMALL, LARGE = 2000, 30_000  # training rows
-VALIDATED_CELLS = 32_000  # of validation rows for each cycle, or validation would outlast training
-FEWEST_CYCLES = 5  # that even a tiny table needs; only an effort under a third gets fewer
-DOUBT = 80  # with this many training rows, half of a purchase's apparent worth is believed
-POOL_ROWS_A_CYCLE, POOL_CELLS = 2500, 8_000_000
-ENOUGH_VALIDATION_ROWS = 500  # fewer real ones rank checkpoints worse than synthetic ones do
+# Lookahead gains on a tree where that needs many leaves to follow a smooth border, and where it
+# has missed most of what the teacher knows. Shares are of the cost of answering blind.
+GAIN_A_LEAF, MISSED = 1e-4, 0.5
+EARLY_SHARE = 0.35  # how far into its training it is first compared with the others
+STILL_TO_GAIN = 0.025  # what the rest of its training is trusted to bring
 
 
-def cycles_for(task: Task, settings: Settings) -> int:
-    least = FEWEST_CYCLES * min(1, 3 * settings.effort)
-    return max(2, round(max(least, settings.effort * usual_cycles(*task.train.x.shape))))
+def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
+    """The method `lookahead`."""
+    from cwcf.candidates.lookahead.recipe import trained
 
-
-def recipe_for(task: Task, settings: Settings) -> Recipe:
-    """Everything follows from the size of the table."""
-    rows, features = task.train.x.shape
-    wide = features > WIDE
-    width, depth, bins = (
-        (128, 2, 8) if rows < SMALL else (256, 2, 8) if rows < LARGE else (256, 3, 16)
-    )
-    bins, prototypes = (0, count_for(rows, features, task.classes)) if wide else (bins, 0)
-    shape = Shape(task.categories.tolist(), task.classes, bins, width, depth, prototypes)
-    blur = min(1, settings.blur * min(1, (400 / rows) ** 0.25))
-    whole = cycles_for(task, settings)
-    affordable = whole * VALIDATED_CELLS // (len(task.validation_sample) * min(features, 64))
-    return Recipe(
-        shape,
-        whole,
-        min(whole, 25, max(5, affordable)),
-        not wide,
-        blur,
-        rows / (rows + DOUBT),
-        settings.varied,
-        settings.onward,
-        settings.alternate,
-    )
-
-
-def calibrated(policy: LookaheadPolicy, task: Task) -> LookaheadPolicy:
-    """Fit the temperature on the states in which the policy stops on validation rows."""
-    valid = task.validation_sample
-    bought = replay(policy, task.terms, valid.x).bought
-    stops = np.where(bought, valid.x, np.nan)
-    return replace(
-        policy, temperature=best_temperature(policy.logits(stops), valid.y, valid.weights)
-    )
-
-
-def lessons(material: Material, settings: Settings, seed: int) -> tuple[Task, Trial | None]:
-    """The task, with validation rows enough, and the teacher's rows to learn from, if any."""
-    task, source, random = material.task, material.source, np.random.default_rng([seed, 9])
-    if source is None:
-        return task, None
-    if len(task.valid) < ENOUGH_VALIDATION_ROWS:
-        rows = source.with_holes(len(material.trial.x) // 2, random)
-        shares = rows.mass.sum(1)
-        y = (rows.mass.cumsum(1)[:, :-1] < (random.random(len(shares)) * shares)[:, None]).sum(1)
-        task = replace(task, valid=Rows(rows.x, y, shares))
-    count = POOL_ROWS_A_CYCLE * cycles_for(task, settings)
-    source = replace(source, sampler=source.sampler.blurred(settings.blur))
-    return task, source.with_holes(int(min(count, POOL_CELLS / task.features)), random)
-
-
-def trained(
-    material: Material,
-    settings: Settings,
-    run: Run,
-    watch: Callable[[float, Callable[[], LookaheadPolicy]], None] = lambda done, policy: None,
-) -> LookaheadPolicy:
-    """`watch` is called after each round with the share done, and may end training by raising."""
-    task, pool = lessons(material, settings, run.seed)
-    recipe, report = recipe_for(task, settings), run.on_progress
-
-    def after_round(done: float) -> None:
-        report(done)
-        watch(done, learner.policy)
-
-    with isolated(run):
-        learner, run.on_progress = Learner(task, recipe, pool, run), after_round
-        # About the standard error of a difference between two checkpoints.
-        noise = 0.4 * task.terms.at_stake(learner.class_shares) / len(task.validation_sample) ** 0.5
-        try:
-            train(learner, recipe.rounds, run, max(8, 0.6 * recipe.rounds), tolerance=noise)
-        finally:
-            run.on_progress = report
-        return calibrated(learner.policy(), task)
-
-
-def fit(task: Task, settings: Settings, run: Run) -> Selection:
     with threadpool_limits(1):
-        material = prepare(task, settings.effort)
-        network = trained(material, settings, run)
-        # The population is kept so that `cwcf export` can say what a protocol would cost.
-        selection = Selection(["lookahead"], material.population, material.trial, network=network)
-        return selection.decided({}, task.terms, material.real)
+        data = search_data(task, settings.effort)
+        networks: dict[str, Policy] = {"lookahead": trained(data, settings, run)}
+        selection = Selection(["lookahead"], data.population, data.holdout, trained=networks)
+        return selection.decided(selection.search(task.terms), data.real)
+
+
+def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> LookaheadPolicy:
+    """As a candidate of `auto`. Raises `Dropped` if it has little to gain, or falls far behind."""
+    search, leader = race.search, race.leader_cost
+    terms, blind, noise = search.terms, search.blind_cost, search.noise
+    room = leader - race.rows.lower_bound(terms)
+    few_leaves = GAIN_A_LEAF * search.best("protocol").leaves * blind < noise
+    if room <= noise or (few_leaves and room < MISSED * blind):
+        raise Dropped("not trained: the protocol leaves it little to gain")
+
+    from cwcf.candidates.lookahead.recipe import trained
+
+    compared = False
+
+    def compare_once(done: float, policy: Callable[[], LookaheadPolicy]) -> None:
+        nonlocal compared
+        if not compared and EARLY_SHARE <= done < 1:
+            compared = True
+            cost = race.rows.estimate(tuned(policy(), race.rows, terms), terms).total_cost
+            if cost - STILL_TO_GAIN * blind > leader - noise:
+                raise Dropped(f"dropped early, {cost - leader:+.3g} against the best other")
+
+    effort = settings.effort * share_as_candidate(*data.task.train.x.shape)
+    own = LookaheadSettings(effort=effort, varied=settings.varied)
+    return trained(data, own, run, compare_once)

@@ -1,4 +1,4 @@
-"""The trained lookahead agent, run in NumPy. `agents/lookahead/` trains it.
+"""The trained lookahead agent, run in NumPy. `training.py` trains it.
 
 A predictor gives class probabilities, and a value network what each purchase is worth. Both count
 money in units of the regret of answering blind, which is why they serve any terms.
@@ -6,7 +6,7 @@ money in units of the regret of answering blind, which is why they serve any ter
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from cwcf.candidates.lookahead.fitted_prototypes import Prototypes
 from cwcf.errors import InputError
 from cwcf.networks.fitted import Expansion, MaskedNetwork, softmax
 from cwcf.networks.rank_scaler import RankScaler
+from cwcf.problem.evaluator import replay
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Answer, State, one_each
 from cwcf.problem.terms import Terms
@@ -66,12 +67,13 @@ class LookaheadPolicy:
     temperature: float = 1.0
     companions: list[int] | None = None  # delayed features that are ordered along with any other
     margin: float = 0.0  # the share of the risk by which a purchase must beat its price
+    withheld: list[int] | None = None  # features whose categories a frozen model does not list
 
     @staticmethod
     def from_weights(
         weights: Mapping[str, Array], scaler: RankScaler, prior: Array
     ) -> "LookaheadPolicy":
-        """From the state dict of `agents.lookahead.networks.Networks`."""
+        """From the state dict of `networks.Networks`."""
         prototypes = None
         if "prototypes.low" in weights:
             keys = [f"prototypes.{key}" for key in ("low", "slope", "means", "log_weights")]
@@ -90,18 +92,32 @@ class LookaheadPolicy:
             prior,
         )
 
+    @property
+    def size(self) -> int:
+        """The weights of both networks."""
+        networks = self.predictor, self.value_network
+        return sum(net.table.size + sum(block[2].size for block in net.blocks) for net in networks)
+
     def for_terms(self, terms: Terms) -> "LookaheadPolicy":
         return self
 
-    def without_rows(self) -> "LookaheadPolicy":
-        if self.prototypes:
-            raise InputError(
-                "On a table this wide, lookahead answers from prototypes, which are averages of a"
-                " few rows, so it cannot be frozen. Fit with method='protocol' or 'panel'."
-            )
-        return self
+    @cached_property
+    def asks_for(self) -> Array:
+        return self.learnable & ~np.isin(np.arange(len(self.learnable)), self.withheld or [])
 
-    def strain(self, terms: Terms) -> float:
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "LookaheadPolicy":
+        """It gives up the categorical features that it buys for none of `rows`."""
+        if self.prototypes and not self.scaler.rounded:
+            raise InputError(
+                "This model of an earlier release answers from prototypes that may be single rows,"
+                " so it cannot be frozen. Fit it again, or save it with frozen=False."
+            )
+        withheld, coded = self.withheld, self.scaler.categories > 0
+        if rows is not None and coded.any():
+            withheld = np.flatnonzero(coded & ~replay(self, terms, rows).bought.any(0)).tolist()
+        return replace(self, scaler=self.scaler.with_round_knots(counts), withheld=withheld)
+
+    def extrapolation(self, terms: Terms) -> float:
         level = _setting(self, terms).level
         return float(np.exp(abs(level - np.clip(level, *LEVELS))))
 
@@ -115,7 +131,7 @@ class LookaheadPolicy:
         return _opening(self, terms).repeat(len(state), 0)
 
     def planned(self, state: State, terms: Terms) -> Array:
-        legal = state.for_sale(terms) & self.learnable
+        legal = state.for_sale(terms) & self.asks_for
         quotes = terms.quote(state.bought) if terms.fees.size else terms.prices[None]
         if terms.waits_matter:
             quotes = quotes + (terms.wait_cost or 1e-12) * terms.is_delayed
@@ -148,7 +164,7 @@ class LookaheadPolicy:
         return gains
 
     def worth(self, state: State, terms: Terms) -> Array:
-        legal = state.for_sale(terms) & self.learnable
+        legal = state.for_sale(terms) & self.asks_for
         return np.where(legal, self._worth(state, terms, legal, np.float64), np.nan)
 
     def _worth(self, state: State, terms: Terms, legal: Array, dtype: Any) -> Array:
@@ -161,7 +177,7 @@ class LookaheadPolicy:
 
     def _plan(self, z: Array, bought: Array, legal: Array, setting: Setting, dtype: Any) -> Array:
         """(n, F): each feature's worth, in units. It mirrors `Networks.forward`."""
-        terms, classes, known = setting.terms, len(self.prior), ~np.isnan(z) & self.learnable
+        terms, classes, known = setting.terms, len(self.prior), ~np.isnan(z) & self.asks_for
         expanded = self.expand(z, known, dtype)
         logits = self.predictor(expanded, known)
         if self.prototypes:
@@ -199,7 +215,7 @@ class LookaheadPolicy:
         """(n, C), before the temperature."""
         z, parts = self.scaler(values), []
         for start in range(0, len(z), BLOCK):
-            known = ~np.isnan(z[start : start + BLOCK]) & self.learnable
+            known = ~np.isnan(z[start : start + BLOCK]) & self.asks_for
             expanded = self.expand(z[start : start + BLOCK], known)
             parts.append(self.predictor(expanded, known))
             if self.prototypes:
@@ -210,6 +226,9 @@ class LookaheadPolicy:
         proba = softmax(self.logits(state.values) / self.temperature)
         proba[~state.known.any(1)] = self.prior
         return Answer(terms.answer(proba), proba)
+
+
+PARTS = [LookaheadPolicy, Prototypes]
 
 
 def _sigmoid(x: Array) -> Array:

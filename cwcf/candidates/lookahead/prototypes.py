@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from cwcf.candidates.lookahead.clusters import clusters, group_offsets
 from cwcf.candidates.lookahead.fitted_prototypes import FAINT, PADDING, SHARPNESS
 from cwcf.candidates.lookahead.sparse import sum_known
+from cwcf.rounding import FEW_ROWS
 
 ROWS_EACH = 12
 FEWEST, MOST, MOST_CELLS = 3, 4000, 4_000_000  # for a class; in all; times the features
@@ -76,7 +77,9 @@ class Prototypes(nn.Module):
             own = (levels[rows] - offsets[label]) * there[rows]
             cluster = clusters(own * bearing, min(count, max(FEWEST, len(own) // ROWS_EACH)))
             apart = group_offsets(own, there[rows], cluster, count)
-            self.means[label] = (centre + offsets[label] + apart).clamp(FLOOR, 1 - FLOOR)
+            # A class of few rows gets the mean of all classes, or its rows would show.
+            shift = (offsets[label] + apart) * (len(own) >= FEW_ROWS)
+            self.means[label] = (centre + shift).clamp(FLOOR, 1 - FLOOR)
             mass = weights.new_zeros(count).index_add_(0, cluster, weights[rows])
             self.log_weights[label] = mass.log().clamp(min=VOID)
         self._tabulate()

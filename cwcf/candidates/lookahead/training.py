@@ -18,7 +18,7 @@ from cwcf.candidates.lookahead.targets import Targets, WideTargets
 from cwcf.candidates.lookahead.wide_networks import WideNetworks, networks_for
 from cwcf.networks.rank_scaler import RankScaler
 from cwcf.problem.rules import ruled_out
-from cwcf.teacher.soft_rows import Trial
+from cwcf.teacher.soft_rows import SoftRows
 from cwcf.training.device import GraphedStep, draw, tensor
 from cwcf.training.loop import span
 from cwcf.training.optimiser import Optimiser, cosine, follow
@@ -49,11 +49,11 @@ class Recipe:
 
 
 class Learner:
-    def __init__(self, task: Task, recipe: Recipe, pool: Trial | None, run: Run) -> None:
+    def __init__(self, task: Task, recipe: Recipe, pool: SoftRows | None, run: Run) -> None:
         """Learns from the teacher's `pool` if there is one, and else from the task's own rows."""
         self.task, self.recipe, self.is_taught = task, recipe, pool is not None
         device, train = run.device, task.train
-        scaler = RankScaler.fit(train.x, task.categories)
+        scaler = RankScaler.fit(train.x, task.categories, rounded=True)
         train = train.hiding(ruled_out(train.x, task.terms))
         prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
         # Classes that are rare or dear to miss are drawn more often; the losses undo that exactly.

@@ -1,1 +1,5 @@
 """Panel: one fixed set of features for every case."""
+
+from cwcf.candidates.candidate import Candidate
+
+PANEL = Candidate("panel", revision=2, size_unit="features", readable=True)

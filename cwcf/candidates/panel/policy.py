@@ -7,14 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates.protocol.policy import Protocol
+from cwcf.candidates.protocol.policy import ProtocolTree
 from cwcf.networks.fitted import softmax
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
 from cwcf.problem.wording import Wording
 
 POINTS = 10  # to one unit of log odds
-TIE = 1e-9  # expected costs this close, as a share, are equal
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +44,6 @@ class Scorecard:
     def proba(self, totals: Array) -> Array:
         return softmax(np.log(self.prior) + totals / POINTS)
 
-    @staticmethod
-    def answer(proba: Array, terms: Terms) -> Array:
-        """Whole points make real ties. The first answer takes them, whatever the rounding."""
-        costs = proba @ terms.error_costs
-        least = costs.min(-1, keepdims=True)
-        return (costs <= least + TIE * abs(least)).argmax(-1)
-
     def bands(self, place: int, wording: Wording) -> list[tuple[str, Array]]:
         """The results of the `place`th feature in words, each with its points (C,)."""
         feature, cuts, points = self.features[place], self.cuts[place], self.points[place]
@@ -71,7 +63,7 @@ class Scorecard:
         """Of two classes only the second has points: each answer, after the most sum it takes."""
         least = sum(min(0, each.min()) for each in self.points)
         totals = np.arange(least, sum(max(0, each.max()) for each in self.points) + 1)
-        answers = self.answer(self.proba(np.column_stack([0 * totals, totals])), terms)
+        answers = terms.answer(self.proba(np.column_stack([0 * totals, totals])))
         return [(int(totals[at]), int(answers[at])) for at in [*np.diff(answers).nonzero()[0], -1]]
 
     def head_starts(self, terms: Terms) -> Array | None:
@@ -126,28 +118,35 @@ class Panel:
     STORED_AS: ClassVar[str] = "panel"
 
     features: Array  # (F,) bool
-    classifier: Scorecard | Protocol  # a protocol here orders nothing of its own
+    classifier: Scorecard | ProtocolTree  # a protocol here orders nothing of its own
     saving: float  # what the whole panel saves in error costs
 
+    @property
+    def size(self) -> int:
+        return int(self.features.sum())
+
+    @property
+    def asks_for(self) -> Array:
+        return self.features
+
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Panel":
+        return self
+
     def choose(self, state: State, terms: Terms) -> Array:
-        wanted = state.affordable(self.features, terms)
-        if not terms.delayed:
-            return wanted
-        immediate = wanted & ~terms.is_delayed
-        return np.where(immediate.any(1, keepdims=True), immediate, wanted)
+        return state.next_of(self.features, terms)
 
     def classify(self, state: State, terms: Terms) -> Answer:
-        if isinstance(self.classifier, Protocol):
+        if isinstance(self.classifier, ProtocolTree):
             return self.classifier.classify(state, terms)
         proba = self.classifier.proba(self.classifier.totals(state.values))
-        return Answer(self.classifier.answer(proba, terms), proba)
+        return Answer(terms.answer(proba), proba)
 
     def worth(self, state: State, terms: Terms) -> Array:
         return np.where(self.choose(state, terms), self.saving, np.nan)
 
     def cut_points(self, feature: int) -> Array:
         card = self.classifier
-        if isinstance(card, Protocol):
+        if isinstance(card, ProtocolTree):
             return card.cut_points(feature)
         cuts = dict(zip(card.features, card.cuts, strict=True)).get(feature)
         return np.zeros(0) if cuts is None else cuts
@@ -159,6 +158,9 @@ class Panel:
                 price = float(terms.bill(have | part) - terms.bill(have))
                 lines.append(wording.order(np.flatnonzero(part).tolist(), price, terms))
                 have = have | part
-        if isinstance(self.classifier, Protocol):
+        if isinstance(self.classifier, ProtocolTree):
             return "\n".join([*lines, *self.classifier.lines(0, have, wording, terms)])
         return "\n".join([*lines, *self.classifier.lines(wording, terms)])
+
+
+PARTS = [Panel, Scorecard]

@@ -7,9 +7,10 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.candidates.panel.policy import Panel
 from cwcf.candidates.panel.scorecard_fitting import ScorecardFitter, Tables
-from cwcf.candidates.protocol.policy import LEAF, Protocol
+from cwcf.candidates.protocol.policy import LEAF, ProtocolTree
 from cwcf.candidates.protocol.search import best_protocol
-from cwcf.candidates.purchases import Basket
+from cwcf.candidates.purchases import Purchases
+from cwcf.candidates.search import Search
 from cwcf.problem import rules
 from cwcf.problem.terms import BUDGET_SLACK, Terms
 from cwcf.teacher.population import Population
@@ -18,21 +19,29 @@ MOST_FEATURES, SHORTLIST, PATIENCE = 25, 2, 3
 TREE_EFFORT = 0.05
 
 
+def for_terms(search: Search) -> Panel:
+    """A panel with a scorecard, unless one with a tree is clearly better."""
+    terms, protocol = search.terms, search.best("protocol")
+    panels = candidate_panels(search.population, terms, protocol, search.max_leaves)
+    estimates = [search.holdout.estimate(panel, terms) for panel in panels]
+    return panels[search.first_within_noise(estimates)]
+
+
 def panel_price(features: Array, terms: Terms, learnable: Array) -> float:
     """What getting `features` (F,) and their prerequisites adds; infinite if it is not allowed."""
-    basket, left, price = (
-        Basket.empty(terms, learnable),
+    purchases, left, price = (
+        Purchases.empty(terms, learnable),
         rules.with_prerequisites(features, terms),
         0.0,
     )
     while left.any():
-        ready = left & basket.for_sale
+        ready = left & purchases.for_sale
         ready = ready & ~terms.is_delayed if (ready & ~terms.is_delayed).any() else ready
         if not ready.any():
             return np.inf
-        basket, added = basket.after(tuple(np.flatnonzero(ready).tolist()))
+        purchases, added = purchases.after(tuple(np.flatnonzero(ready).tolist()))
         left, price = left & ~ready, price + added
-    return price if basket.spent <= terms.budget * BUDGET_SLACK else np.inf
+    return price if purchases.spent <= terms.budget * BUDGET_SLACK else np.inf
 
 
 class PanelSearch:
@@ -118,7 +127,7 @@ class PanelSearch:
 
 
 def candidate_panels(
-    population: Population, terms: Terms, protocol: Protocol, max_leaves: int
+    population: Population, terms: Terms, protocol: ProtocolTree, max_leaves: int
 ) -> list[Panel]:
     """The best scorecard, and the best tree on its features or on those that `protocol` uses most.
 

@@ -1,17 +1,17 @@
-"""A grown tree as the arrays of a `Protocol`."""
+"""A grown tree as the arrays of a `ProtocolTree`."""
 
 from typing import Any
 
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates.protocol.policy import LEAF, Protocol
+from cwcf.candidates.protocol.policy import LEAF, ProtocolTree
 from cwcf.candidates.protocol.tree import Node, parted
 from cwcf.problem.terms import Terms
 from cwcf.teacher.population import Population
 
 
-def as_protocol(tree: Node, population: Population, terms: Terms) -> Protocol:
+def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTree:
     nodes: list[dict[str, Any]] = []
 
     def add(
@@ -56,4 +56,4 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> Protocol:
 
     add(tree, np.arange(len(population)), 1.0, frozenset())
     arrays = {key: np.array([node[key] for node in nodes]) for key in nodes[0]}
-    return Protocol(**arrays, categories=population.categories)
+    return ProtocolTree(**arrays, categories=population.categories)

@@ -7,10 +7,10 @@ purchases. So a fee that takes two tests to pay off is no obstacle.
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates.protocol.node_state import Place
+from cwcf.candidates.protocol.node_state import NodeState
 from cwcf.candidates.protocol.splits import SplitFinder
 from cwcf.candidates.protocol.tree import Node, Test
-from cwcf.candidates.purchases import Basket
+from cwcf.candidates.purchases import Purchases
 from cwcf.problem.terms import Terms
 from cwcf.teacher.population import Population
 
@@ -26,52 +26,54 @@ class Grower:
         mass = population.mass.astype(float)
         # (M, A + 1): each row's regret for each answer, then its share of all cases.
         self.stakes = np.column_stack([mass @ terms.regrets, mass.sum(1)])
-        quotes = Basket.empty(terms, population.learnable).quotes
+        quotes = Purchases.empty(terms, population.learnable).quotes
         quotes = quotes[np.isfinite(quotes)]
         self.usual_price = float(quotes.mean()) if quotes.any() else 1.0
 
     def totals(self, rows: Array) -> Array:
         return np.ones(len(rows)) @ self.stakes.take(rows, 0)  # faster than a sum down columns
 
-    def leaf(self, place: Place) -> Node:
+    def leaf(self, state: NodeState) -> Node:
         """Answering at once."""
-        totals = place.scale * self.totals(place.rows)
+        totals = state.scale * self.totals(state.rows)
         answer = int(totals[:-1].argmin())
-        return Node(float(totals[answer]) + place.charge, answer, float(totals[-1]))
+        return Node(float(totals[answer]) + state.charge, answer, float(totals[-1]))
 
-    def may_split(self, place: Place, leaf: Node) -> bool:
-        enough_rows = len(place.rows) >= 2 * FEWEST_ROWS
-        return enough_rows and place.depth < DEEPEST and leaf.cost > 2 * place.charge
+    def may_split(self, state: NodeState, leaf: Node) -> bool:
+        enough_rows = len(state.rows) >= 2 * FEWEST_ROWS
+        return enough_rows and state.depth < DEEPEST and leaf.cost > 2 * state.charge
 
-    def could_pay(self, place: Place, leaf: Node) -> Array:
+    def could_pay(self, state: NodeState, leaf: Node) -> Array:
         """(F,): the features that would pay for themselves if they told everything."""
-        return place.basket.quotes * (leaf.share + 1e-300) < leaf.cost - 2 * place.charge
+        return state.purchases.quotes * (leaf.share + 1e-300) < leaf.cost - 2 * state.charge
 
-    def bargains(self, place: Place, gains: Array, leaf: Node, padding: float = PADDING) -> Array:
+    def bargains(
+        self, state: NodeState, gains: Array, leaf: Node, padding: float = PADDING
+    ) -> Array:
         """(F,): information for the money; 0 for a feature that could not pay."""
-        scores = gains / (place.basket.quotes + padding * self.usual_price)
-        return np.where(self.could_pay(place, leaf) & (gains > LEAST_GAIN), scores, 0)
+        scores = gains / (state.purchases.quotes + padding * self.usual_price)
+        return np.where(self.could_pay(state, leaf) & (gains > LEAST_GAIN), scores, 0)
 
-    def greedy(self, place: Place) -> Node:
-        leaf = self.leaf(place)
-        if not self.may_split(place, leaf) or not self.could_pay(place, leaf).any():
+    def greedy(self, state: NodeState) -> Node:
+        leaf = self.leaf(state)
+        if not self.may_split(state, leaf) or not self.could_pay(state, leaf).any():
             return leaf
-        splits = self.finder.best(place.rows)
-        scores = self.bargains(place, splits.gains, leaf)
+        splits = self.finder.best(state.rows)
+        scores = self.bargains(state, splits.gains, leaf)
         if scores[feature := int(scores.argmax())] <= 0:
             return leaf
         return (
-            self.rollout(place, place.test(feature, splits.low[feature]), leaf, leaf.cost) or leaf
+            self.rollout(state, state.test(feature, splits.low[feature]), leaf, leaf.cost) or leaf
         )
 
-    def rollout(self, place: Place, test: Test, leaf: Node, bound: float) -> Node | None:
+    def rollout(self, state: NodeState, test: Test, leaf: Node, bound: float) -> Node | None:
         """The subtree that starts with `test` and goes on greedily, if it costs under `bound`."""
-        price, below = place.below(test)
+        price, below = state.below(test)
         cost, sides = price * leaf.share, list[Node]()
         if min(len(each.rows) for each in below) < FEWEST_ROWS:
             return None
         for each in below:
-            if cost + (len(below) - len(sides)) * place.charge >= bound:
+            if cost + (len(below) - len(sides)) * state.charge >= bound:
                 return None
             sides.append(self.greedy(each))
             cost += sides[-1].cost

@@ -6,58 +6,60 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.candidates.protocol.tree import Test, parted
-from cwcf.candidates.purchases import Basket
+from cwcf.candidates.purchases import Purchases
 from cwcf.teacher.population import FINE, Population
 
 
 @dataclass(frozen=True)
-class Place:
+class NodeState:
     population: Population
     rows: Array  # those of the population that get here
-    basket: Basket
+    purchases: Purchases
     charge: float  # for each leaf
     scale: float = 1.0  # how many of the population's rows each of `rows` stands for
     companions: tuple[int, ...] = ()  # what a greedy tree orders along with any delayed test
     depth: int = 0
     looked_at: frozenset[int] = frozenset()  # features that tests above have found to be there
 
-    def sample(self, most: int) -> "Place":
+    def sample(self, most: int) -> "NodeState":
         rows = self.rows[:most]
         return replace(self, rows=rows, scale=self.scale * len(self.rows) / len(rows))
 
-    def below(self, test: Test) -> tuple[float, list["Place"]]:
-        """The test's price, and the places that it leads to."""
+    def below(self, test: Test) -> tuple[float, list["NodeState"]]:
+        """The test's price, and the states that it leads to."""
         population, looked_at = self.population, self.looked_at | {test.feature}
-        basket, price = self.basket.after(test.order)
-        places = []
+        purchases, price = self.purchases.after(test.order)
+        states = []
         for side, rows in enumerate(parted(population, test, self.rows)):
             barred = [
                 feature
-                for feature, needed, value in basket.terms.requires
+                for feature, needed, value in purchases.terms.requires
                 if needed == test.feature and value is not None
                 if test.low[population.bin_of(needed, value)] == bool(side)
             ]
-            own = basket.without(barred, refund=False) if barred else basket
+            own = purchases.without(barred, refund=False) if barred else purchases
             kept = self.charge, self.scale, self.companions
-            places.append(Place(population, rows, own, *kept, self.depth + 1, looked_at))
-        return price, places
+            states.append(NodeState(population, rows, own, *kept, self.depth + 1, looked_at))
+        return price, states
 
-    def if_unavailable(self, test: Test) -> "Place | None":
+    def if_unavailable(self, test: Test) -> "NodeState | None":
         """Where the test's failing leads; None if an earlier test has found the feature there."""
         if test.feature in self.looked_at:
             return None
         alone = test.order == (test.feature,)  # then nothing came, and there was no wait
-        basket = self.basket if alone else self.basket.after(test.order)[0]
+        purchases = self.purchases if alone else self.purchases.after(test.order)[0]
         charge = self.charge / self.population.hole_rates[test.feature]
-        return replace(self, basket=basket.without([test.feature], refund=True), charge=charge)
+        return replace(
+            self, purchases=purchases.without([test.feature], refund=True), charge=charge
+        )
 
     def test(self, feature: int, low: Array) -> Test:
         """The test that splits `feature` at the coarse bins `low`, or its first prerequisite's."""
-        population, basket = self.population, self.basket
-        for own, needed, value in basket.terms.requires:
-            if own != feature or basket.in_hand[feature]:
+        population, purchases = self.population, self.purchases
+        for own, needed, value in purchases.terms.requires:
+            if own != feature or purchases.in_hand[feature]:
                 continue
-            if basket.in_hand[needed] and self._all_have(needed, value):
+            if purchases.in_hand[needed] and self._all_have(needed, value):
                 continue
             if (first := self.test(needed, low)).feature != needed:
                 return first
@@ -75,21 +77,21 @@ class Place:
 
     def order(self, feature: int, companions: tuple[int, ...]) -> tuple[int, ...]:
         """What to buy for a test of `feature`: if it is delayed, its companions too."""
-        basket, order = self.basket, [feature]
-        if basket.in_hand[feature]:
+        purchases, order = self.purchases, [feature]
+        if purchases.in_hand[feature]:
             return ()
-        if feature in basket.terms.delayed:
-            owed = np.flatnonzero(basket.paid & basket.terms.is_delayed).tolist()
+        if feature in purchases.terms.delayed:
+            owed = np.flatnonzero(purchases.paid & purchases.terms.is_delayed).tolist()
             for each in dict.fromkeys([*owed, *companions]):
                 if each != feature and self._may_join(each, order):
                     order.append(each)
         return tuple(order)
 
     def _may_join(self, feature: int, order: list[int]) -> bool:
-        basket = self.basket
-        needs = (each[1:] for each in basket.terms.requires if each[0] == feature)
-        allowed = basket.for_sale[feature] and all(self._all_have(*each) for each in needs)
-        return bool(allowed) and basket.after((*order, feature))[1] < np.inf
+        purchases = self.purchases
+        needs = (each[1:] for each in purchases.terms.requires if each[0] == feature)
+        allowed = purchases.for_sale[feature] and all(self._all_have(*each) for each in needs)
+        return bool(allowed) and purchases.after((*order, feature))[1] < np.inf
 
     def _all_have(self, feature: int, value: float | None) -> bool:
         if value is None:

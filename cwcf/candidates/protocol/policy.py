@@ -16,7 +16,7 @@ LOW, HIGH, UNAVAILABLE = range(3)  # the branches of a test
 
 
 @dataclass(frozen=True, eq=False)
-class Protocol:
+class ProtocolTree:
     """Node 0 is the root, and children come after their parent.
 
     At a test, first get the features of its `order` that are still open, and then look at its
@@ -47,6 +47,17 @@ class Protocol:
         return int(
             (self.feature == LEAF).sum() - (self.feature[tests[:, UNAVAILABLE]] == LEAF).sum()
         )
+
+    @property
+    def size(self) -> int:
+        return self.leaves
+
+    @property
+    def asks_for(self) -> Array:
+        return self.order.any(0) | np.isin(np.arange(len(self.categories)), self.feature)
+
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "ProtocolTree":
+        return self
 
     def branch(self, nodes: Array, values: Array) -> Array:
         """The branch that each of `values` takes at each of `nodes`."""
@@ -134,3 +145,6 @@ class Protocol:
             else:
                 yield head
                 yield from (f"    {line}" for line in below)
+
+
+PARTS = [ProtocolTree]

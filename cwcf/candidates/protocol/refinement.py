@@ -4,18 +4,18 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.candidates.protocol.greedy import Grower
-from cwcf.candidates.protocol.node_state import Place
+from cwcf.candidates.protocol.node_state import NodeState
 from cwcf.candidates.protocol.tree import Node, Test, parted
 from cwcf.rounding import round_between
 from cwcf.teacher.population import FINE
 
 
-def settle(grower: Grower, node: Node, place: Place) -> None:
+def settle(grower: Grower, node: Node, state: NodeState) -> None:
     """Gives every node its best answer and its cost, and cuts the tests that do not pay."""
-    leaf = grower.leaf(place)
+    leaf = grower.leaf(state)
     node.answer, node.share, node.cost = leaf.answer, leaf.share, leaf.cost
     if node.test:
-        node.price, below = place.below(node.test)
+        node.price, below = state.below(node.test)
         for side, own in zip(node.sides, below, strict=True):
             settle(grower, side, own)
         cost = node.price * node.share + sum(side.cost for side in node.sides)

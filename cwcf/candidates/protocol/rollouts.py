@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from cwcf.candidates.protocol.greedy import LEAST_GAIN, PADDING, Grower
-from cwcf.candidates.protocol.node_state import Place
+from cwcf.candidates.protocol.node_state import NodeState
 from cwcf.candidates.protocol.tree import Node, Test
 
 SPENT_HERE = 0.4  # the share of a node's allowance that it may use before its children
@@ -20,27 +20,27 @@ PAIRS_FROM = 100  # leaf charges: what must be at stake for pairs to be searched
 MOST_COMPANIONS = 8  # delayed features that are tried in a round
 
 
-def searched(grower: Grower, place: Place, allowance: float) -> Node:
+def searched(grower: Grower, state: NodeState, allowance: float) -> Node:
     """The best subtree that about `allowance` units of work can find."""
-    best = grower.greedy(place)
+    best = grower.greedy(state)
     if grower.terms.waits_matter:
-        best, place = _best_companions(grower, place, best)
-    return _improved(grower, place, best, allowance)
+        best, state = _best_companions(grower, state, best)
+    return _improved(grower, state, best, allowance)
 
 
-def _improved(grower: Grower, place: Place, given: Node, allowance: float) -> Node:
-    leaf, start = grower.leaf(place), grower.finder.work
-    if not grower.may_split(place, leaf):
+def _improved(grower: Grower, state: NodeState, given: Node, allowance: float) -> Node:
+    leaf, start = grower.leaf(state), grower.finder.work
+    if not grower.may_split(state, leaf):
         return leaf
 
     def left() -> float:
         return allowance - (grower.finder.work - start)
 
-    found = [_best_round(grower, place, given, leaf)]
-    for number, test in enumerate(alternatives(grower, place, given, leaf)):
+    found = [_best_round(grower, state, given, leaf)]
+    for number, test in enumerate(alternatives(grower, state, given, leaf)):
         if number and left() < (1 - SPENT_HERE) * allowance:
             break
-        for own in [place, replace(place, companions=())][: 1 + bool(place.companions)]:
+        for own in [state, replace(state, companions=())][: 1 + bool(state.companions)]:
             bound = RUNNER_UP * min(node.cost for node, _ in found)
             if node := grower.rollout(own, test, leaf, bound):
                 found.append(_best_round(grower, own, node, leaf))
@@ -66,62 +66,64 @@ def _improved(grower: Grower, place: Place, given: Node, allowance: float) -> No
     return best
 
 
-def alternatives(grower: Grower, place: Place, given: Node, leaf: Node) -> Iterator[Test]:
+def alternatives(grower: Grower, state: NodeState, given: Node, leaf: Node) -> Iterator[Test]:
     """Tests to try at a node, the most promising first."""
-    open_ = np.flatnonzero(grower.could_pay(place, leaf))
+    open_ = np.flatnonzero(grower.could_pay(state, leaf))
     if not len(open_):
         return
-    splits, quotes = grower.finder.best(place.rows), place.basket.quotes
-    thrifty, lavish = (grower.bargains(place, splits.gains, leaf, each) for each in (0.1, 3))
+    splits, quotes = grower.finder.best(state.rows), state.purchases.quotes
+    thrifty, lavish = (grower.bargains(state, splits.gains, leaf, each) for each in (0.1, 3))
     ranks = np.minimum(*((-each).argsort(stable=True).argsort() for each in (thrifty, lavish)))
     ranked = open_[np.argsort(ranks[open_] - 1e-9 * splits.gains[open_], stable=True)]
-    if len(ranked) > 1 and leaf.cost > PAIRS_FROM * place.charge:
+    if len(ranked) > 1 and leaf.cost > PAIRS_FROM * state.charge:
         pairs = [
             (gain / (quotes[one] + quotes[other] + PADDING * grower.usual_price), one, low)
-            for gain, one, other, low in grower.finder.pairs(place.rows, ranked)
+            for gain, one, other, low in grower.finder.pairs(state.rows, ranked)
         ]
-        alone = grower.bargains(place, splits.gains, leaf).max()
+        alone = grower.bargains(state, splits.gains, leaf).max()
         for score, one, low in sorted(pairs, key=lambda each: (-each[0], quotes[each[1]]))[:2]:
             if score > alone / 2:
-                yield place.test(one, low)
-    tried = given.test.feature if given.test and not place.companions else None
+                yield state.test(one, low)
+    tried = given.test.feature if given.test and not state.companions else None
     for feature in ranked.tolist():
         if feature != tried and splits.gains[feature] > LEAST_GAIN:
-            yield place.test(feature, splits.low[feature])
+            yield state.test(feature, splits.low[feature])
 
 
-def _delayed_candidates(grower: Grower, place: Place) -> list[int]:
-    gains, basket = grower.finder.best(place.rows).gains, place.basket
-    open_ = np.flatnonzero(grower.terms.is_delayed & np.isfinite(basket.quotes) & ~basket.in_hand)
+def _delayed_candidates(grower: Grower, state: NodeState) -> list[int]:
+    gains, purchases = grower.finder.best(state.rows).gains, state.purchases
+    open_ = np.flatnonzero(
+        grower.terms.is_delayed & np.isfinite(purchases.quotes) & ~purchases.in_hand
+    )
     return sorted(open_.tolist(), key=lambda each: -gains[each])[:MOST_COMPANIONS]
 
 
-def _best_companions(grower: Grower, place: Place, best: Node) -> tuple[Node, Place]:
+def _best_companions(grower: Grower, state: NodeState, best: Node) -> tuple[Node, NodeState]:
     """One set of delayed features to order together, wherever the greedy tree waits."""
-    candidates = _delayed_candidates(grower, place)
+    candidates = _delayed_candidates(grower, state)
     for start in [(), tuple(candidates)]:  # from both ends, as two may only help together
-        own = replace(place, companions=start)
+        own = replace(state, companions=start)
         node = grower.greedy(own)
         for feature in candidates[::-1] if start else candidates:
             other = replace(own, companions=_toggled(own.companions, feature))
             if (found := grower.greedy(other)).cost < node.cost:
                 node, own = found, other
         if node.cost < best.cost:
-            best, place = node, own
-    return best, place
+            best, state = node, own
+    return best, state
 
 
-def _best_round(grower: Grower, place: Place, best: Node, leaf: Node) -> tuple[Node, Place]:
+def _best_round(grower: Grower, state: NodeState, best: Node, leaf: Node) -> tuple[Node, NodeState]:
     """`best` with features added to its round or dropped from it, where that helps."""
     test, terms = best.test, grower.terms
     if terms.waits_matter and test and test.order and test.feature in terms.delayed:
-        for feature in _delayed_candidates(grower, place):
-            other = test._replace(order=place.order(test.feature, _toggled(test.order, feature)))
+        for feature in _delayed_candidates(grower, state):
+            other = test._replace(order=state.order(test.feature, _toggled(test.order, feature)))
             if set(other.order) != set(test.order) and (
-                node := grower.rollout(place, other, leaf, best.cost)
+                node := grower.rollout(state, other, leaf, best.cost)
             ):
                 best, test = node, other
-    return best, place
+    return best, state
 
 
 def _toggled(features: tuple[int, ...], feature: int) -> tuple[int, ...]:

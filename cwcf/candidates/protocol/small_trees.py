@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from cwcf.candidates.protocol.greedy import Grower
-from cwcf.candidates.protocol.node_state import Place
+from cwcf.candidates.protocol.node_state import NodeState
 from cwcf.candidates.protocol.refinement import move_thresholds, settle
 from cwcf.candidates.protocol.rollouts import alternatives
 from cwcf.candidates.protocol.tree import Node
@@ -16,7 +16,7 @@ from cwcf.candidates.protocol.tree import Node
 BEAM, LEAVES_TRIED, TESTS_TRIED = 4, 3, 3
 
 
-def small_tree(grower: Grower, root: Place, max_leaves: int) -> Node:
+def small_tree(grower: Grower, root: NodeState, max_leaves: int) -> Node:
     beam = [best := grower.leaf(root)]
     for size in range(1, max_leaves):
         tests = TESTS_TRIED * (3 if size < 3 else 1)  # the first splits matter most
@@ -27,23 +27,23 @@ def small_tree(grower: Grower, root: Place, max_leaves: int) -> Node:
     return best
 
 
-def _split_once(grower: Grower, tree: Node, root: Place, tests: int) -> Iterator[Node]:
+def _split_once(grower: Grower, tree: Node, root: NodeState, tests: int) -> Iterator[Node]:
     """Copies of `tree` with one of its dearest leaves split, and all thresholds set anew."""
-    open_ = [(leaf, place) for leaf, place in _leaves(tree, root) if grower.may_split(place, leaf)]
-    for leaf, place in sorted(open_, key=lambda each: -each[0].cost)[:LEAVES_TRIED]:
-        for test in islice(alternatives(grower, place, leaf, leaf), tests):
-            price, below = place.below(test)
+    open_ = [(leaf, state) for leaf, state in _leaves(tree, root) if grower.may_split(state, leaf)]
+    for leaf, state in sorted(open_, key=lambda each: -each[0].cost)[:LEAVES_TRIED]:
+        for test in islice(alternatives(grower, state, leaf, leaf), tests):
+            price, below = state.below(test)
             sides = tuple(grower.leaf(each) for each in below)
             split = Node(leaf.cost, leaf.answer, leaf.share, test, price, sides)
-            larger = copy.deepcopy(tree, {id(leaf): split})  # with `split` in place of `leaf`
+            larger = copy.deepcopy(tree, {id(leaf): split})  # with `split` in state of `leaf`
             move_thresholds(grower, larger, root.rows, 0)
             settle(grower, larger, root)
             yield larger
 
 
-def _leaves(node: Node, place: Place) -> Iterator[tuple[Node, Place]]:
+def _leaves(node: Node, state: NodeState) -> Iterator[tuple[Node, NodeState]]:
     if not node.test:
-        yield node, place
+        yield node, state
         return
-    for side, own in zip(node.sides, place.below(node.test)[1], strict=True):
+    for side, own in zip(node.sides, state.below(node.test)[1], strict=True):
         yield from _leaves(side, own)

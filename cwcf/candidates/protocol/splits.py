@@ -108,8 +108,8 @@ class SplitFinder:
         extra = np.triu(joint - alone[:, None] - alone) / max(before, 1e-9)
         self.work += 2 + both.size / 4000
         found, seen = [], set()
-        for place in np.argsort(-extra, None)[:12]:
-            a, b = divmod(int(place), len(extra))
+        for state in np.argsort(-extra, None)[:12]:
+            a, b = divmod(int(state), len(extra))
             pair = a // (PAIR_BINS - 1), b // (PAIR_BINS - 1)
             if extra[a, b] > LEAST_SYNERGY and pair[0] != pair[1] and pair not in seen:
                 seen.add(pair)

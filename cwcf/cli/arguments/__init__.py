@@ -1,16 +1,39 @@
 """Every command's arguments and help."""
 
 import argparse
+from typing import Any
 
 import cwcf
 from cwcf.cli.arguments.handover import add_export, add_serve
 from cwcf.cli.arguments.reading import TABLE, add_columns, add_reading
 
 
-def _terms() -> argparse.ArgumentParser:
-    shared = argparse.ArgumentParser(add_help=False)
+class _Once(argparse.Action):
+    """Stores a flag's value, and refuses a second one, which would replace it in silence."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        options: argparse.Namespace,
+        value: Any,
+        flag: str | None = None,
+    ) -> None:
+        given = vars(options).setdefault("given", {})
+        if given.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} is given twice, as {given[self.dest]} and {value}. Give it once.")
+        setattr(options, self.dest, value)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self.register("action", None, _Once)
+
+
+def _terms() -> _Parser:
+    shared = _Parser(add_help=False)
     terms = shared.add_argument_group(
-        "terms (given to a fitted model, they replace its own with no refit)"
+        "terms (given to a fitted model, they replace its own; a frozen one needs --training)"
     )
     terms.add_argument(
         "--prices",
@@ -37,10 +60,13 @@ def _add_evidence(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--report", metavar="OUT.html", help="also write a page for a decision maker"
     )
+    command.add_argument(
+        "--real-cases", action="store_true", help="show up to four rows' values on that page"
+    )
 
 
 def parser() -> argparse.ArgumentParser:
-    main = argparse.ArgumentParser(
+    main = _Parser(
         "cwcf",
         description=(
             "Classification when features cost something: what to measure next, and when to stop."
@@ -59,6 +85,11 @@ def parser() -> argparse.ArgumentParser:
         )
         if name != "fit":
             own.add_argument("model", metavar="MODEL", help="a file written by cwcf fit")
+            own.add_argument(
+                "--training",
+                metavar="TABLE",
+                help="the table of the fit, from which a frozen model takes new terms",
+            )
         if table:
             own.add_argument("table", metavar="TABLE", help=f"{TABLE} {table}")
         add_reading(own, table is not None)
@@ -93,10 +124,17 @@ def parser() -> argparse.ArgumentParser:
     )
     fit.add_argument("--seed", type=int, default=0, metavar="N", help="(default 0)")
     fit.add_argument(
-        "--method", metavar="NAME", help="auto (default), panel, protocol or lookahead"
+        "--method",
+        default="auto",
+        metavar="NAME",
+        help="auto (default), panel, protocol or lookahead",
     )
     fit.add_argument(
-        "--frozen", action="store_true", help="keep no row in the model; its terms are then fixed"
+        "--frozen",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="keep nothing of any one row in the model (the default); with --no-frozen it takes"
+        " new terms without --training, and is as private as its data",
     )
     fit.add_argument("--max-leaves", type=int, metavar="N", help="of a protocol, at most")
     fit.add_argument(
@@ -144,15 +182,11 @@ def parser() -> argparse.ArgumentParser:
     evaluate = command(
         "evaluate",
         "score a model on labelled records",
-        "Use rows that it was not fitted on.",
+        "Use rows that it was not fitted on. The rivals learn from --training, or else are"
+        " cross-validated.",
         "with the target column",
     )
     evaluate.add_argument("--target", metavar="COLUMN", help="(default: the one given to fit)")
-    evaluate.add_argument(
-        "--training",
-        metavar="TABLE",
-        help="the table of the fit, for the rivals to learn from; else they are cross-validated",
-    )
     _add_evidence(evaluate)
 
     command(

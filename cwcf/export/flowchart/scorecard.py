@@ -11,7 +11,7 @@ from cwcf.model.model import Model
 def scorecard_boxes(model: Model, card: Scorecard) -> Box:
     classes, answers = model.classes.tolist(), _answer_boxes(model)
     if not card.features:
-        return answers[card.answer(card.prior, model.acting_terms)]
+        return answers[model.acting_terms.answer(card.prior)]
     box = _sum_box(model, card, answers)
     for place in reversed(range(len(card.features))):
         branches = []

@@ -4,7 +4,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.candidates.panel.policy import Panel, Scorecard
-from cwcf.candidates.protocol.policy import Protocol
+from cwcf.candidates.protocol.policy import ProtocolTree
 from cwcf.export.document import exportable_policy
 from cwcf.export.flowchart.chart import Box, Branch, Line
 from cwcf.export.flowchart.scorecard import scorecard_boxes
@@ -62,7 +62,7 @@ def footnotes(model: Model) -> list[str]:
     ordered = policy.features if isinstance(policy, Panel) else policy.order.any(0)
     used, notes = ordered | owed_at_first(terms), []
     late = owed_at_first(terms) & _after_a_wait(model)
-    if late.any() and isinstance(policy, Protocol):
+    if late.any() and isinstance(policy, ProtocolTree):
         listed = ", ".join(
             f"{name(each)} ({terms.prices[each]:.10g})" for each in np.flatnonzero(late).tolist()
         )

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates.protocol.policy import LEAF, Protocol
+from cwcf.candidates.protocol.policy import LEAF, ProtocolTree
 from cwcf.export.flowchart.chart import Box, Branch, Line
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, answer_box, order_lines, result_words
 from cwcf.model.model import Model
 
 
-def tree_box(model: Model, tree: Protocol, node: int, have: Array) -> Box:
+def tree_box(model: Model, tree: ProtocolTree, node: int, have: Array) -> Box:
     """The subtree at `node`, for a case that has paid for the features `have` (F,)."""
     if (feature := int(tree.feature[node])) == LEAF:
         answer = int(model.acting_terms.answer(proba := tree.proba[node]))
@@ -35,7 +35,12 @@ def tree_box(model: Model, tree: Protocol, node: int, have: Array) -> Box:
 
 
 def _results(
-    model: Model, tree: Protocol, node: int, paid: Array, ends: tuple[float, float], levels: Array
+    model: Model,
+    tree: ProtocolTree,
+    node: int,
+    paid: Array,
+    ends: tuple[float, float],
+    levels: Array,
 ) -> Iterator[tuple[str, int]]:
     """Each result in words, and its node. Looks at one feature in a row become one box.
 

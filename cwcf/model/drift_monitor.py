@@ -14,7 +14,7 @@ MOST_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Guard:
+class DriftMonitor:
     STORED_AS: ClassVar[str] = "guard"
 
     ranges: Ranges
@@ -22,16 +22,21 @@ class Guard:
     answer_counts: Array | None = None  # (A,), kept only once there is no sample to count them on
 
     @staticmethod
-    def of(x: Array, schema: Schema) -> "Guard":
-        return Guard(Ranges.of(x, schema), Histograms.of(x, schema))
+    def of(x: Array, schema: Schema) -> "DriftMonitor":
+        return DriftMonitor(Ranges.of(x, schema), Histograms.of(x, schema))
 
-    def about_batch(self, x: Array, seen: Array, schema: Schema, shifts: bool = True) -> list[str]:
-        """Warnings about the cells of `x` (n, F) that are marked `seen`, one to a feature."""
+    def about_batch(
+        self, x: Array, seen: Array, schema: Schema, shifts: bool = True, quoting: bool = True
+    ) -> list[str]:
+        """Warnings about the cells of `x` (n, F) that are marked `seen`, one to a feature.
+
+        Warnings that may end up in a report must not be `quoting` a row's value.
+        """
         found, sample = {}, some_rows(len(x))
         for feature in np.flatnonzero(seen.any(0)).tolist():
             column, shown = x[:, feature], seen[:, feature]
             values = column[shown]
-            text = self.ranges.about_values(feature, values[~np.isnan(values)], schema)
+            text = self.ranges.about_values(feature, values[~np.isnan(values)], schema, quoting)
             if text is None and shifts:
                 values = column[sample][shown[sample]]
                 holes = np.isnan(values)

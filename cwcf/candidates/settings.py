@@ -1,0 +1,11 @@
+"""The settings of `auto`, and of a candidate that is fitted alone."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class AutoSettings:
+    effort: float = 1.0
+    max_leaves: int = 0  # of a protocol; 0 leaves its size to the charge for each leaf
+    varied: float = 0.4  # lookahead's
+    candidate: str = "any"

@@ -1,0 +1,113 @@
+"""How a model is to be fitted, apart from its rows and its terms."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from cwcf.errors import InputError, suggest
+from cwcf.methods import Method, methods
+from cwcf.model.model import Model
+from cwcf.training.task import Run
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    method: Method
+    effort: float = 1.0
+    seed: int = 0
+    seed_given: bool = True  # else it was drawn, and is not worth recording
+    device: str = "cpu"
+    max_leaves: int | None = None
+
+    @staticmethod
+    def checked(
+        method: str,
+        effort: float,
+        random_state: Any,
+        device: str = "cpu",
+        max_leaves: Any = None,
+        buys: bool = True,
+    ) -> "FitOptions":
+        """From a user's arguments. `buys` says whether the method must be one that buys."""
+        valid = {
+            name: declared for name, declared in methods().items() if declared.is_agent == buys
+        }
+        if method not in valid:
+            raise InputError(f"There is no method {method!r}. {suggest(method, valid)}")
+        if not isinstance(effort, int | float | np.number) or not 0 < effort < np.inf:
+            raise InputError(f"effort is {effort!r}. Give a number above 0; 1 is the default.")
+        _check_device(device)
+        seed = _seed(random_state), isinstance(random_state, Integral)
+        return FitOptions(valid[method], effort, *seed, device, _leaves(max_leaves, valid[method]))
+
+    @staticmethod
+    def of(model: Model, method: str) -> "FitOptions":
+        """Those that `model` was fitted with, for another fit of `method`."""
+        given, declared = model.fitted_with, methods()[method]
+        leaves = given.get("max_leaves") if "max_leaves" in declared.defaults else None
+        return FitOptions(declared, given["effort"], given["random_state"] or 0, max_leaves=leaves)
+
+    def record(self, estimator: str) -> dict[str, Any]:
+        """What a model remembers: the estimator's name and its arguments."""
+        return {
+            "estimator": estimator,
+            "method": self.method.name,
+            "effort": self.effort,
+            "random_state": self.seed if self.seed_given else None,
+        } | self._size_cap
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the method's `fit` is given in place of its defaults."""
+        return self.method.at_effort(self.effort) | self._size_cap
+
+    @property
+    def _size_cap(self) -> dict[str, int]:
+        return {"max_leaves": self.max_leaves} if self.max_leaves else {}
+
+    @contextmanager
+    def run(self) -> Iterator[Run]:
+        """A `Run` with a progress bar, which shows on a terminal only."""
+        layout = "Fitting {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+        with tqdm(total=1, disable=None, leave=False, bar_format=layout) as bar:
+            yield Run(
+                self.seed, self.device, on_progress=lambda share: bar.update(min(share, 1) - bar.n)
+            )
+
+
+def _seed(random_state: Any) -> int:
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**31))
+    if isinstance(random_state, np.random.RandomState):
+        return random_state.randint(2**31)
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
+        return int(random_state)
+    raise InputError(f"random_state is {random_state!r}. Give a whole number, 0 or more, or None.")
+
+
+def _leaves(leaves: Any, method: Method) -> int | None:
+    if leaves is None:
+        return None
+    if isinstance(leaves, bool) or not isinstance(leaves, Integral) or leaves < 1:
+        raise InputError(f"max_leaves is {leaves!r}. Give a whole number, 1 or more, or None.")
+    if "max_leaves" not in method.defaults:
+        raise InputError(
+            f"The method {method.name!r} has no leaves to cap. Leave max_leaves out, or use the"
+            " method 'protocol' or 'auto'."
+        )
+    return int(leaves)
+
+
+def _check_device(device: str) -> None:
+    if device not in ("cpu", "cuda"):
+        raise InputError(f"device is {device!r}. Give 'cpu', or 'cuda' where torch sees a GPU.")
+    if device == "cuda":
+        from cwcf.training.device import gpu_fault  # torch takes seconds to import
+
+        if fault := gpu_fault():
+            raise InputError(f"device is 'cuda', but {fault}. Give device='cpu'.")

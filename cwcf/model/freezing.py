@@ -1,0 +1,32 @@
+"""A model's copy that holds nothing of any one training row."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cwcf.model.pooling import Pooling
+from cwcf.problem import rules
+from cwcf.problem.capabilities import Freezes
+
+if TYPE_CHECKING:
+    from cwcf.model.model import Model
+
+
+def frozen_copy(model: "Model") -> "Model":
+    """Drops the stored rows, and the categories of the features that the model never asks for."""
+    terms, policy = model.acting_terms, model.policy
+    assert isinstance(policy, Freezes)
+    policy = policy.frozen(terms, model.sample, model.monitor.ranges.rows)
+    asked = rules.with_prerequisites(policy.asks_for, terms) | rules.owed_at_first(terms)
+    unasked = np.flatnonzero(~terms.with_bundles(asked) & (model.schema.categories > 0)).tolist()
+    nothing = {feature: np.zeros(model.schema.categories[feature], bool) for feature in unasked}
+    pooling = Pooling.keeping(nothing, model.schema, model.goal)
+    monitor = replace(
+        model.monitor,
+        histograms=model.monitor.histograms.without(unasked),
+        answer_counts=model.usual_answers,
+    )
+    return replace(
+        model, policy=policy, schema=pooling.schema, goal=pooling.goal, sample=None, monitor=monitor
+    )
