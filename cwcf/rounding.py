@@ -60,7 +60,7 @@ def _round_top(ordered: Array) -> float:
     top, inner = float(ordered[-1]), float(ordered[-FEW_ROWS])
     if top == inner:
         return top
-    step = _grid_step(max(top - inner, (inner - ordered[0]) / 25))
+    step = _grid_step(max(top - inner, (inner - ordered[FEW_ROWS - 1]) / 25))
     return max(top, float(f"{(math.floor(top / step + 1e-9) + 1) * step:.15g}"))
 
 

@@ -161,7 +161,7 @@ def test_a_frozen_model_answers_rare_and_withheld_categories_alike(fitted):
     before, after = (estimator.acquire(X) for estimator in fitted)
     assert before.order == after.order and np.array_equal(before.proba, after.proba)
     case = fitted[1].new_case(bought={"surname": "Surname3"})
-    with pytest.warns(cwcf.CwcfWarning, match="'Hospice' counts as .any other"):
+    with pytest.warns(cwcf.CwcfWarning, match="'Hospice', which counts as .any other"):
         case.tell("ward", "Hospice")
     assert case.spent == 401
 
