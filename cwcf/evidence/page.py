@@ -1,18 +1,33 @@
 """One page on one model, for whoever decides whether to use it."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from cwcf.candidates.selection import Selection
 from cwcf.evidence import page_tables as tables
+from cwcf.evidence.figures import commonest_paths
+from cwcf.evidence.folds import is_quick, refitted
 from cwcf.evidence.page_tables import money, share
+from cwcf.evidence.rivals import OWN
+from cwcf.evidence.sensitivity import sensitivity
+from cwcf.model import new_terms
+from cwcf.model.mean_budget import sample_of
+from cwcf.model.model import Model
+from cwcf.pages import behaviour
 from cwcf.pages.cases import cases_table
 from cwcf.pages.purchase_plots import draw_histogram, draw_purchases
 from cwcf.pages.style import BLUE, GREEN, GREY, ORANGE, RED, Figure, add_legend, panels, styled
+from cwcf.pages.tables import Table
 from cwcf.pages.templating import render
+from cwcf.problem.capabilities import Describes, TakesNewTerms
 from cwcf.problem.terms import Terms
+
+if TYPE_CHECKING:
+    from cwcf.evidence.result import Evidence
 
 MARKS = {
     "this model": (RED, "*"),
@@ -104,54 +119,72 @@ def limits(terms: Terms) -> list[str]:
     return sentences
 
 
-def render_page(
-    found: dict[str, Any],
-    *,
-    source: str | None,
-    terms: Terms,
-    features: list[Any],
-    answers: list[Any],
-    promises: list[str],
-    description: str | None,
-    paths: list[dict[str, Any]],
-    sensitivity: list[dict[str, Any]] | None,
-    tradeoff: pd.DataFrame | None,
-    purchases: dict[str, Any],
-    histogram: list[int],
-    cases: list[dict[str, Any]] | None,
-    refitted: bool,
-) -> str:
-    """`found` is `Evidence.to_dict()`. A part that is None is left out."""
-    paragraphs = findings(found, source, terms)
-    for promise, here in zip(promises, found["promises"], strict=True):
-        paragraphs.append(f"{promise} Here it missed {here['misses']:,} of {here['rows']:,}.")
+def render_page(evidence: "Evidence", source: str | None, real_cases: bool) -> str:
+    """The page as HTML. `source` names the rows' file; `real_cases` shows a few of them."""
+    model, found = evidence.model, evidence.to_dict()
+    paragraphs = findings(found, source, model.terms)
+    for promise, here in zip(model.promises, found["promises"], strict=True):
+        stated = promise.describe(model.answers.tolist())
+        paragraphs.append(f"{stated} Here it missed {here['misses']:,} of {here['rows']:,}.")
     caution = (
         "Figures and paths are those of refits that had not seen the case."
-        if refitted
+        if evidence.refitted
         else "If the model was fitted on these cases, the figures flatter it."
     )
-    paragraphs.append(" ".join([*limits(terms), caution]))
+    paragraphs.append(" ".join([*limits(model.terms), caution]))
     with styled():
-        costs: list[Any] = [tables.error_cost_table(terms, answers)]
-        if sensitivity is not None:
-            costs.append(tables.sensitivity_table(sensitivity))
-        if tradeoff is not None:
-            costs.append(tradeoff_figure(tradeoff, {"this model": found} | found["rivals"]))
         sections = {
             "How well it does": [tables.comparison_table(found), tables.confusion_table(found)],
-            "What it does": [
-                tables.paths_table(paths, found["rows"], list(found["classes"])),
-                purchases_figure(purchases, histogram),
-                *([] if cases is None else [cases_table("cases", "Worked cases", cases)]),
-            ],
-            "The costs that it rests on": [*costs, tables.price_table(terms, features)],
+            "What it does": behaviour_items(evidence, real_cases),
+            "The costs that it rests on": cost_items(evidence),
         }
-        shown = {key: found[key] for key in ("warnings", "method")}
         return render(
             "cwcf.evidence",
             "model.html",
             paragraphs=paragraphs,
             sections=sections,
-            description=description,
-            **shown,
+            description=model.describe() if isinstance(model.acting_policy, Describes) else None,
+            warnings=found["warnings"],
+            method=found["method"],
         )
+
+
+def behaviour_items(evidence: "Evidence", real_cases: bool) -> list[Table | Figure]:
+    """What the model buys: its commonest paths, each feature's share and, if asked, some rows."""
+    model, rows, own = evidence.model, evidence.rows, evidence.outcomes[OWN]
+    paths = commonest_paths(model, own, rows.y)
+    items: list[Table | Figure] = [
+        tables.paths_table(paths, len(rows.y), list(map(str, model.classes.tolist()))),
+        purchases_figure(behaviour.purchases(own, model.features), behaviour.histogram(own)),
+    ]
+    if real_cases:
+        names = model.features, model.schema.levels, model.answers.tolist()
+        cases = behaviour.worked_cases(own, rows.x, rows.y, *names)
+        items.append(cases_table("cases", "Worked cases", cases))
+    return items
+
+
+def cost_items(evidence: "Evidence") -> list[Table | Figure]:
+    """The error costs and prices, and what other error costs would change."""
+    model, rows, found = ready_for_new_terms(evidence), evidence.rows, evidence.to_dict()
+    # Other terms are tried only on rows that the model has not seen.
+    flexible = isinstance(model.policy, TakesNewTerms) and not (model.frozen or evidence.refitted)
+    items: list[Table | Figure] = [tables.error_cost_table(model.terms, model.answers.tolist())]
+    if model.goal.error_costs is not None:
+        remake = flexible and not model.promises and model.goal.mean_budget is None
+        items.append(tables.sensitivity_table(sensitivity(model, rows, evidence.outcomes, remake)))
+    if flexible:
+        curve = pd.DataFrame(new_terms.tradeoff(model, rows.x, rows.y))
+        items.append(tradeoff_figure(curve, {OWN: found} | found["rivals"]))
+    return [*items, tables.price_table(model.terms, model.features)]
+
+
+def ready_for_new_terms(evidence: "Evidence") -> Model:
+    """The model with what it takes to try other terms, if that is quickly made again."""
+    model = evidence.model
+    if not model.frozen or evidence.training is None or not is_quick(model.method):
+        return model
+    selection = refitted(model, evidence.training)
+    assert isinstance(selection, Selection)
+    policy = replace(selection, chosen=model.acting_policy)
+    return replace(model, policy=policy, sample=sample_of(evidence.training, 0))

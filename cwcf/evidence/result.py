@@ -1,25 +1,18 @@
 """What `evaluate` and `cross_validate` return."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cwcf.candidates.selection import Selection
 from cwcf.evidence import figures
-from cwcf.evidence.folds import is_quick, refitted
 from cwcf.evidence.rivals import OWN
-from cwcf.evidence.sensitivity import sensitivity
 from cwcf.evidence.text import as_text
 from cwcf.files import write_text
-from cwcf.model import new_terms
-from cwcf.model.mean_budget import sample_of
 from cwcf.model.model import Model
-from cwcf.pages import behaviour
-from cwcf.problem.capabilities import Describes, TakesNewTerms
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.rows import Rows
 
@@ -110,44 +103,7 @@ class Evidence:
         """
         from cwcf.evidence.page import render_page
 
-        model, rows, own = self.model, self.rows, self.outcomes[OWN]
-        answers, acting = model.answers.tolist(), model.acting_policy
-        # Other terms are tried only on rows that the model has not seen.
-        model = self._unfrozen()
-        flexible = isinstance(model.policy, TakesNewTerms) and not (model.frozen or self.refitted)
-        remake = flexible and not model.promises and model.goal.mean_budget is None
-        stated = model.goal.error_costs is not None
-        page = render_page(
-            self._figures,
-            source=source,
-            terms=model.terms,
-            features=model.features,
-            answers=answers,
-            promises=[each.describe(answers) for each in model.promises],
-            description=model.describe() if isinstance(acting, Describes) else None,
-            paths=figures.commonest_paths(model, own, rows.y),
-            sensitivity=sensitivity(model, rows, self.outcomes, remake) if stated else None,
-            tradeoff=pd.DataFrame(new_terms.tradeoff(model, rows.x, rows.y)) if flexible else None,
-            purchases=behaviour.purchases(own, model.features),
-            histogram=behaviour.histogram(own),
-            cases=behaviour.worked_cases(
-                own, rows.x, rows.y, model.features, model.schema.levels, answers
-            )
-            if real_cases
-            else None,
-            refitted=self.refitted,
-        )
-        write_text(os.fspath(path), page)
-
-    def _unfrozen(self) -> Model:
-        """The model with what it takes to try other terms, if that is quickly made again."""
-        model = self.model
-        if not model.frozen or self.training is None or not is_quick(model.method):
-            return model
-        selection = refitted(model, self.training)
-        assert isinstance(selection, Selection)
-        policy = replace(selection, chosen=model.acting_policy)
-        return replace(model, policy=policy, sample=sample_of(self.training, 0))
+        write_text(os.fspath(path), render_page(self, source, real_cases))
 
     def __str__(self) -> str:
         return as_text(self._figures)
