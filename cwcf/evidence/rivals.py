@@ -85,10 +85,13 @@ def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
     imputer = KNNImputer(n_neighbors=10).fit(donors)
 
     def predict_proba(x: Array) -> Array:
-        inputs = encoding.inputs(encoding.scaler(own := x[:, features]))
+        teacher, own = source.teacher, x[:, features]
+        if teacher.ensemble is None:
+            return teacher.tree.predict_proba(own)
+        inputs = encoding.inputs(encoding.scaler(own))
         if (holes := np.isnan(own)[:, encoding.owners]).any():  # the ensemble needs whole rows
             inputs = imputer.transform(np.where(holes, np.nan, inputs))
-        mass = source.teacher.predict_proba(inputs) / source.boost
+        mass = teacher.ensemble.predict_proba(inputs) / teacher.boost
         return mass / mass.sum(1, keepdims=True)
 
     return FixedSet(features, predict_proba)

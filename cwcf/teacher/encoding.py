@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.categories import told_apart
 from cwcf.networks.rank_scaler import RankScaler
 
-MOST_LEVELS = 40  # of a category that get an input of their own: the commonest
+COMMON_LEVELS = 40  # of a category get an input of their own, and so do others that clearly matter
+MOST_CELLS = 10_000_000  # of one category's inputs
 
 
 @dataclass(frozen=True)
@@ -17,18 +19,17 @@ class Encoding:
     levels: list[tuple[int, int]]  # the (feature, level) of each one-hot input
 
     @staticmethod
-    def fit(x: Array, categories: Array) -> "Encoding":
+    def fit(x: Array, y: Array, categories: Array) -> "Encoding":
         scaler, seen, levels = RankScaler.fit(x, categories), [], []
         z = scaler(x)
         for feature, column in enumerate(x.T):
             there = ~np.isnan(column)
-            values, first, counts = np.unique(column[there], return_index=True, return_counts=True)
+            values, first = np.unique(column[there], return_index=True)
             seen.append((values, z[there, feature][first]) if len(values) else (np.zeros(1),) * 2)
             if categories[feature]:
-                common = values[np.argsort(-counts, stable=True)[:MOST_LEVELS]]
-                levels += [
-                    (feature, int(each)) for each in common[: 1 if len(values) == 2 else None]
-                ]
+                codes = told_apart(column, y, categories[feature], COMMON_LEVELS)
+                most = 1 if len(values) == 2 else max(COMMON_LEVELS, MOST_CELLS // len(x))
+                levels += [(feature, code) for code in codes[:most].tolist()]
         return Encoding(scaler, seen, levels)
 
     @property

@@ -41,7 +41,7 @@ def filled(z: Array, y: Array, encoding: Encoding, random: np.random.Generator) 
             z[:, feature] = 0
             continue
         own = encoding.owners == feature
-        by_class = random.random(len(empty)) < _class_effect(points[there][:, own], y[there])
+        by_class = random.random(len(empty)) < class_effect(points[there][:, own], y[there])
         by_class &= np.bincount(y[there], minlength=y.max() + 1)[y[empty]] >= FEWEST_DONORS
         groups = np.where(by_class, y[empty], -1)
         for group in np.unique(groups):
@@ -54,7 +54,7 @@ def filled(z: Array, y: Array, encoding: Encoding, random: np.random.Generator) 
     return z
 
 
-def _class_effect(values: Array, y: Array) -> float:
+def class_effect(values: Array, y: Array) -> float:
     """From 0 to 1: how much of the classes' difference in `values` (n, d) is beyond chance."""
     labels, groups, sizes = np.unique(y, return_inverse=True, return_counts=True)
     if len(labels) < 2 or len(y) <= len(labels):

@@ -7,9 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.rounding import round_between
+from cwcf.teacher.binning import Binning
+from cwcf.teacher.soft_rows import SoftRows
 
-FINE, COARSE = 256, 32  # bins: a threshold is sought among the coarse ones, and set among the fine
+COARSE = 32  # even bins of a number: a split is sought among coarse bins, and set among all
 LEAST_HOLE_RATE = 0.005  # any test may be unavailable now and then, though it never was before
 
 
@@ -17,39 +18,56 @@ LEAST_HOLE_RATE = 0.005  # any test may be unavailable now and then, though it n
 class Population:
     STORED_AS: ClassVar[str] = "population"
 
-    bins: Array  # (M, F) uint8, in a random order
+    bins: Array  # (M, F), in a random order
     mass: Array  # (M, C): each row's share of all cases, by class; the whole sums to 1
-    edges: (
-        Array  # (F, FINE - 1): round numbers; a number is in the first bin whose edge it is within
-    )
-    level_bins: Array  # (F, most levels): each level's bin; rare levels share the last
+    edges: Array  # (F, width - 1): a number is in the first bin whose edge it does not exceed
+    level_bins: Array  # (F, most levels): each level's bin; those that do not matter share one
     categories: Array  # (F,): the number of levels; 0 for a number
     learnable: Array  # (F,)
     hole_rates: Array  # (F,): how often each feature is expected to be unavailable
     real_rows: int  # how many the teacher learned from
+    sharp: Array | None = None  # like `edges`: those at which the classes are known to change
 
     @staticmethod
     def of(
-        x: Array, mass: Array, categories: Array, learnable: Array, holes: Array, real_rows: int
+        rows: SoftRows,
+        binning: Binning,
+        categories: Array,
+        learnable: Array,
+        holes: Array,
+        real_rows: int,
     ) -> "Population":
-        """From complete rows `x` (M, F) in the user's units."""
-        bins, edges = np.zeros(x.shape, np.uint8), np.full((x.shape[1], FINE - 1), np.inf)
-        level_bins = np.zeros((x.shape[1], max(1, categories.max())), np.uint8)
-        for feature, column in enumerate(x.T):
-            if levels := categories[feature]:
-                counts = np.bincount(column.astype(int), minlength=levels)
-                ranks = np.argsort(-counts, stable=True).argsort()
-                level_bins[feature, :levels] = ranks.clip(max=COARSE - 1)
-                bins[:, feature] = level_bins[feature, column.astype(int)]
+        """From complete rows in the user's units."""
+        bins = np.zeros(rows.x.shape, np.uint16)
+        for feature, column in enumerate(rows.x.T):
+            if categories[feature]:
+                bins[:, feature] = binning.level_bins[feature, column.astype(int)]
             else:
-                own = _edges(column[:10_000])
-                edges[feature, : len(own)], bins[:, feature] = own, own.searchsorted(column)
-        rates = holes.clip(LEAST_HOLE_RATE, 0.9)
-        parts = edges, level_bins, categories, learnable & (np.ptp(bins, 0) > 0), rates
-        return Population(bins, mass.astype(np.float32), *parts, real_rows)
+                bins[:, feature] = binning.edges[feature].searchsorted(column)
+        return Population(
+            bins=bins,
+            mass=rows.mass.astype(np.float32),
+            categories=categories,
+            learnable=learnable & (np.ptp(bins, 0) > 0),
+            hole_rates=holes.clip(LEAST_HOLE_RATE, 0.9),
+            real_rows=real_rows,
+            **vars(binning),
+        )
 
     def __len__(self) -> int:
         return len(self.bins)
+
+    @property
+    def width(self) -> int:
+        """The most bins that a feature can have."""
+        return self.edges.shape[1] + 1
+
+    @cached_property
+    def _columns(self) -> Array:
+        return np.ascontiguousarray(self.bins.T)
+
+    def bins_of(self, feature: int, rows: Array) -> Array:
+        return self._columns[feature].take(rows)
 
     @cached_property
     def prior(self) -> Array:
@@ -58,38 +76,23 @@ class Population:
 
     @cached_property
     def coarse_of(self) -> Array:
-        """(F, FINE): the coarse bin of each fine one."""
-        return self.merged_bins(COARSE)
-
-    def merged_bins(self, count: int) -> Array:
-        """(F, FINE): fine bins joined into at most `count` of about equal size, numbered from 0."""
-        table = np.zeros((len(self.edges), FINE), np.uint8)
-        for feature, column in enumerate(self.bins[:5000].T):
-            sizes = np.bincount(column, minlength=FINE)
-            if self.categories[feature] or column.max() < count:
-                table[feature] = np.arange(FINE).clip(max=count - 1)
-            else:
-                slots = ((sizes.cumsum() - sizes / 2) * count / len(column)).astype(int)
-                table[feature] = np.unique(slots.clip(max=count - 1), return_inverse=True)[1]
+        """(F, width): each bin's coarse bin. No levels are joined, and no bins at a sharp edge."""
+        table, every = np.zeros((len(self.edges), self.width), np.uint16), np.arange(self.width)
+        for feature, (column, top) in enumerate(
+            zip(self.bins[:5000].T, self.bins.max(0), strict=True)
+        ):
+            if self.categories[feature] or top < COARSE:
+                table[feature] = every.clip(max=top)
+                continue
+            sizes = np.bincount(column, minlength=self.width)
+            slots = ((sizes.cumsum() - sizes / 2) * COARSE / len(column)).astype(int)
+            ends = np.diff(slots.clip(max=COARSE - 1)) > 0
+            table[feature, 1:] = (
+                ends if self.sharp is None else ends | self.sharp[feature]
+            ).cumsum()
         return table
 
     def bin_of(self, feature: int, value: float) -> int:
         if self.categories[feature]:
             return int(self.level_bins[feature, int(value)])
         return int(self.edges[feature].searchsorted(value))
-
-
-def _edges(column: Array) -> Array:
-    """Up to FINE - 1 round thresholds, each in a gap between two values that occur."""
-    values, counts = np.unique(column, return_counts=True)
-    if len(values) < 2:
-        return np.zeros(0)
-    low, high = values[:-1], values[1:]
-    if len(values) > FINE:  # each stretch of gaps gets its roundest number
-        slots = (counts.cumsum()[:-1] * (FINE - 1) / len(column)).astype(int)
-        starts = np.flatnonzero(np.diff(slots, prepend=-1))
-        low, high = low[starts], np.append(low[starts[1:]], values[-1])
-    # In a wide gap, such as between two clusters, keep clear of both sides.
-    gaps = high - low
-    margin = np.where(gaps > 4 * np.median(gaps), gaps / 4, 0)
-    return round_between(low + margin, high - margin)

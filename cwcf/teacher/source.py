@@ -7,19 +7,23 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.problem.rows import Rows, stratified
 from cwcf.sizing import is_taught
+from cwcf.teacher.binning import Binning
 from cwcf.teacher.encoding import Encoding
-from cwcf.teacher.members import TrainingSet
-from cwcf.teacher.neighbours import filled
+from cwcf.teacher.neighbours import class_effect, filled
+from cwcf.teacher.plain_tree import PlainTree
 from cwcf.teacher.population import Population
 from cwcf.teacher.sampler import Sampler
 from cwcf.teacher.soft_rows import SoftRows
-from cwcf.teacher.stacking import Teacher, fit_teacher
+from cwcf.teacher.teacher import Teacher
 from cwcf.training.task import Task
 
 FEWEST_VALUES = 8  # a feature with fewer, among many more rows, is never bought
 POPULATION_ROWS, POPULATION_CELLS, HOLDOUT_ROWS = 24_000, 5_000_000, 5000
 DRAWS, SORTED_COLUMNS = 0, 100  # the seed of the population; the columns that rows are ordered by
 MOST_REAL_ROWS, HELD_OUT_SHARE = 100_000, 0.1
+ROWS_A_CLASS = 120  # of the population, at least
+RARE_SHARE, MOST_COPIES = 0.01, 12  # a rarer class's real rows are repeated, up to so many times
+TREE_CELLS = 1_000_000  # of the real rows of a large table that the plain tree is fitted to
 
 
 @dataclass(frozen=True)
@@ -29,14 +33,17 @@ class SyntheticSource:
     encoding: Encoding
     sampler: Sampler
     teacher: Teacher
-    boost: Array  # (C,): how much more often than its share each class is drawn
     prior: Array
     hole_rates: Array  # (F,)
+    noise: list[int]  # features whose patterns among the real rows are taken for chance
 
     def complete(self, count: int, random: np.random.Generator) -> SoftRows:
         """Rows with no hole, whose classes have the shares of the real ones."""
-        x, z = self.encoding.snapped(self.sampler(count, random))
-        mass = self.teacher.predict_proba(self.encoding.inputs(z)) / self.boost + 1e-12
+        z = self.sampler(count, random)
+        for feature in self.noise:
+            random.shuffle(z[:, feature])
+        x, z = self.encoding.snapped(z)
+        mass = self.teacher.predict_proba(x, z) / self.teacher.boost + 1e-12
         return SoftRows(x, mass * self.prior / mass.sum(0))
 
     def with_holes(self, count: int, random: np.random.Generator) -> SoftRows:
@@ -73,16 +80,23 @@ def search_data(task: Task, effort: float = 1) -> SearchData:
     holdout_rows = max(500, min(int(share * HOLDOUT_ROWS), most // 4))
     if is_taught(*task.train.x.shape):
         source = source_for(task, DRAWS, random)
-        rows = source.complete(max(2000, min(int(share * POPULATION_ROWS), most)), random)
+        count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
+        rows, tree = source.complete(count, random), source.teacher.tree
         holdout = source.with_holes(holdout_rows, random)
-        real = _as_trial(task.valid[:HOLDOUT_ROWS], task.classes) if len(task.valid) else None
+        real = _as_soft_rows(task.valid[:HOLDOUT_ROWS], task.classes) if len(task.valid) else None
     else:
         task, source, real = _with_validation(task, random), None, None
-        rows = _real_rows(task, min(MOST_REAL_ROWS, 3 * most), random)
+        complete = _complete_rows(task, min(MOST_REAL_ROWS, 3 * most), random)
+        rows = _as_soft_rows(_with_rare_classes_repeated(complete, random), task.classes)
+        some = complete.at_most(
+            max(TREE_CELLS // task.features, ROWS_A_CLASS * task.classes), task.classes
+        )
+        tree = PlainTree.fit(some.x, some.y, task.categories, task.classes)
         kept = task.valid.at_most(holdout_rows, task.classes)
-        holdout = _as_trial(kept[random.permutation(len(kept))], task.classes)
+        holdout = _as_soft_rows(kept[random.permutation(len(kept))], task.classes)
     holes = np.isnan(task.train.x).mean(0)
-    population = Population.of(rows.x, rows.mass, task.categories, ~scarce, holes, len(task.train))
+    binning = Binning.of(rows.x, task.train, tree)
+    population = Population.of(rows, binning, task.categories, ~scarce, holes, len(task.train))
     return SearchData(task, source, population, holdout, real)
 
 
@@ -93,14 +107,23 @@ def source_for(task: Task, seed: int, random: np.random.Generator) -> SyntheticS
     misses = task.terms.regrets.max(1)
     boost = np.sqrt((misses / misses.max() + 1e-3) / (prior + 1 / len(train)))
     boost /= boost @ prior
-    weights, encoding = train.weights * boost[train.y], Encoding.fit(train.x, task.categories)
-    z = filled(encoding.scaler(train.x), train.y, encoding, random)
-    inputs = encoding.inputs(z)
-    teacher = fit_teacher(
-        TrainingSet(inputs, train.y, weights / weights.mean(), task.classes, seed)
+    weights, encoding = (
+        train.weights * boost[train.y],
+        Encoding.fit(train.x, train.y, task.categories),
     )
+    z = filled(encoding.scaler(train.x), train.y, encoding, random)
+    teacher = Teacher.fit(train, z, encoding, boost, seed)
+    inputs, noise = encoding.inputs(z), []
+    if teacher.ensemble is None:  # neighbours would hand on any chance pattern
+        noise = [
+            feature
+            for feature in np.setdiff1d(
+                np.arange(len(z.T)), teacher.tree.tree.tree_.feature
+            ).tolist()
+            if not class_effect(inputs[:, encoding.owners == feature], train.y)
+        ]
     sampler = Sampler.fit(z, inputs, train.y, weights, encoding.numeric, random)
-    return SyntheticSource(encoding, sampler, teacher, boost, prior, np.isnan(train.x).mean(0))
+    return SyntheticSource(encoding, sampler, teacher, prior, np.isnan(train.x).mean(0), noise)
 
 
 def _with_validation(task: Task, random: np.random.Generator) -> Task:
@@ -111,15 +134,23 @@ def _with_validation(task: Task, random: np.random.Generator) -> Task:
     return replace(task, train=task.train[train], valid=task.train[valid])
 
 
-def _real_rows(task: Task, count: int, random: np.random.Generator) -> SoftRows:
+def _complete_rows(task: Task, count: int, random: np.random.Generator) -> Rows:
     rows = task.train.at_most(count, task.classes)
-    rows = rows[random.permutation(len(rows))]
     if np.isnan(rows.x).any():
-        encoding = Encoding.fit(rows.x, task.categories)
+        encoding = Encoding.fit(rows.x, rows.y, task.categories)
         guesses = encoding.snapped(filled(encoding.scaler(rows.x), rows.y, encoding, random))[0]
         rows = replace(rows, x=np.where(np.isnan(rows.x), guesses, rows.x))
-    return _as_trial(rows, task.classes)
+    return rows
 
 
-def _as_trial(rows: Rows, classes: int) -> SoftRows:
+def _with_rare_classes_repeated(rows: Rows, random: np.random.Generator) -> Rows:
+    """The search looks at samples of the rows, which would miss them. Copies share a weight."""
+    sizes = np.bincount(rows.y)
+    enough = min(RARE_SHARE, 0.5 / len(sizes)) * len(rows)
+    copies = np.ceil(enough / sizes[rows.y]).clip(max=MOST_COPIES).astype(int)
+    shared = replace(rows, weight=rows.weights / copies)
+    return shared[random.permutation(np.arange(len(rows)).repeat(copies))]
+
+
+def _as_soft_rows(rows: Rows, classes: int) -> SoftRows:
     return SoftRows(rows.x, np.eye(classes)[rows.y] * rows.weights[:, None] / len(rows))

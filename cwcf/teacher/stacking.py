@@ -1,4 +1,4 @@
-"""The teacher: several all-features classifiers, weighted by how they do out of fold."""
+"""The ensemble: several all-features classifiers, weighted by how they do out of fold."""
 
 from dataclasses import dataclass, replace
 
@@ -12,45 +12,44 @@ from cwcf.teacher.members import Scorer, TrainingSet, fit_members
 
 PULL = 30  # rows' worth of loss, on the members' weights being unequal
 FOLDS, ENOUGH_HELD_OUT = 4, 1000  # folds are run until this many rows have been held out
-BLOCK = 2000  # rows at a time
 
 
 @dataclass(frozen=True)
-class Teacher:
+class Ensemble:
     members: list[tuple[float, Scorer]]  # with their weights
     bias: Array  # (C,)
 
     def predict_proba(self, inputs: Array) -> Array:
-        """(n, C), for classes as frequent as the examples's weights made them."""
-        logits = np.tile(self.bias, (len(inputs), 1))
-        for start in range(0, len(inputs), BLOCK):
-            for weight, score in self.members:
-                logits[start : start + BLOCK] += weight * score(inputs[start : start + BLOCK])
-        return softmax(logits)
+        """(n, C), for classes as frequent as the training set's weights made them."""
+        return softmax(sum(weight * score(inputs) for weight, score in self.members) + self.bias)
 
 
-def fit_teacher(examples: TrainingSet) -> Teacher:
-    rows, scores, held_out = np.arange(len(examples.y)), [], []
-    folds = stratified(examples.y, [1 / FOLDS] * FOLDS, np.random.default_rng(examples.seed))
-    for fold in filter(len, folds[::-1]):  # the first fold holds a class's only row
-        kept = np.setdiff1d(rows, fold)
+def held_out_folds(y: Array, seed: int) -> list[Array]:
+    """As many folds as it takes to hold out enough rows."""
+    folds = stratified(y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed))
+    folds = list(filter(len, folds[::-1]))  # the first fold holds a class's only row
+    return folds[: 1 + np.searchsorted(np.cumsum(list(map(len, folds))), ENOUGH_HELD_OUT)]
+
+
+def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, Array]:
+    """Also returns its out-of-fold probabilities (n, C) for the rows of `folds`, in their order."""
+    by_fold = []
+    for fold in folds:
+        kept = np.setdiff1d(np.arange(len(examples.y)), fold)
         part = replace(
             examples,
             inputs=examples.inputs[kept],
             y=examples.y[kept],
             weights=examples.weights[kept],
         )
-        scores.append(np.array([make()(examples.inputs[fold]) for make in fit_members(part)]))
-        held_out.append(fold)
-        if sum(map(len, held_out)) >= ENOUGH_HELD_OUT:
-            break
-    rows = np.concatenate(held_out)
-    weights, bias = _stack(np.concatenate(scores, 1), examples.y[rows], examples.weights[rows])
-    makers = fit_members(examples)
+        by_fold.append(np.array([make()(examples.inputs[fold]) for make in fit_members(part)]))
+    rows, scores = np.concatenate(folds), np.concatenate(by_fold, 1)
+    weights, bias = _stack(scores, examples.y[rows], examples.weights[rows])
+    makers = zip(weights, fit_members(examples), strict=True)
     members = [
-        (weight, make()) for weight, make in zip(weights, makers, strict=True) if weight > 0.01
+        (weight, make()) for weight, make in makers if weight > min(0.01, weights.max() - 1e-9)
     ]
-    return Teacher(members, bias)
+    return Ensemble(members, bias), softmax(np.tensordot(weights, scores, 1) + bias)
 
 
 def _stack(scores: Array, y: Array, weights: Array) -> tuple[Array, Array]:
@@ -65,10 +64,9 @@ def _stack(scores: Array, y: Array, weights: Array) -> tuple[Array, Array]:
         mix, bias = parameters[:members], parameters[members:]
         proba = softmax(np.tensordot(mix, scores, 1) + bias)
         slope, apart = (proba - truth) * weights[:, None], mix - mix.mean()
-        pull = PULL
         value = -weights @ np.log(proba[truth > 0] + 1e-300)
-        value += pull * apart @ apart + 0.1 * (mix @ mix + bias @ bias)
-        by_mix = (scores * slope).sum((1, 2)) + 2 * pull * apart + 0.2 * mix
+        value += PULL * apart @ apart + 0.1 * (mix @ mix + bias @ bias)
+        by_mix = (scores * slope).sum((1, 2)) + 2 * PULL * apart + 0.2 * mix
         return float(value), np.concatenate([by_mix, slope.sum(0) + 0.2 * bias])
 
     start = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])

@@ -5,6 +5,7 @@ torch takes seconds to import, so it is imported only when training starts.
 
 from collections.abc import Callable
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cwcf.candidates.lookahead.policy import LookaheadPolicy
@@ -13,6 +14,7 @@ from cwcf.candidates.lookahead.settings import LookaheadSettings
 from cwcf.candidates.race import Dropped, Race
 from cwcf.candidates.selection import Selection
 from cwcf.candidates.settings import AutoSettings
+from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
 from cwcf.sizing import share_as_candidate
 from cwcf.teacher.source import SearchData, search_data
@@ -41,7 +43,8 @@ def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> Loo
     search, leader = race.search, race.leader_cost
     terms, blind, noise = search.terms, search.blind_cost, search.noise
     room = leader - race.rows.lower_bound(terms)
-    few_leaves = GAIN_A_LEAF * search.best("protocol").leaves * blind < noise
+    paths = np.unique(replay(search.best("protocol"), terms, race.rows.x).proba, axis=0)
+    few_leaves = GAIN_A_LEAF * len(paths) * blind < noise
     if room <= noise or (few_leaves and room < MISSED * blind):
         raise Dropped("not trained: the protocol leaves it little to gain")
 

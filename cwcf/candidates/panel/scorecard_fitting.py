@@ -7,13 +7,12 @@ from cwcf.candidates.panel.policy import POINTS, Scorecard
 from cwcf.networks.fitted import softmax
 from cwcf.problem.terms import Terms
 from cwcf.rounding import round_between
-from cwcf.teacher.population import COARSE, Population
+from cwcf.teacher.population import Population
 
 BANDS = 8  # of a number, at most
 ROWS = 6000
 RIDGE, LARGEST_STEP = 2.0, 1.5  # rows' worth of pull towards no points; in log odds
-ABSENT = COARSE  # the band of an unavailable result
-Tables = dict[int, Array]  # log odds (COARSE + 1, C) by feature
+Tables = dict[int, Array]  # log odds (bands + 1, C) by feature
 
 
 class ScorecardFitter:
@@ -21,6 +20,7 @@ class ScorecardFitter:
 
     def __init__(self, population: Population, terms: Terms) -> None:
         self.population, features = population, len(population.edges)
+        self.absent = max(BANDS, int(population.level_bins.max()) + 1)  # the band of no result
         self.cuts = [
             None if levels else self._round_cuts(each)
             for each, levels in enumerate(population.categories)
@@ -33,7 +33,7 @@ class ScorecardFitter:
         for feature, needed, value in terms.requires:
             if value is not None:
                 holes[feature] |= population.bins[:ROWS, needed] != population.bin_of(needed, value)
-        self.bands[holes] = ABSENT
+        self.bands[holes] = self.absent
         mass = population.mass[:ROWS] / population.mass[:ROWS].sum(dtype=float)
         self.regrets, self.risks = terms.regrets, mass @ terms.regrets
         self.tilt = terms.regrets.max(1) + 1e-3 * terms.regrets.max()
@@ -67,20 +67,21 @@ class ScorecardFitter:
             slope: Array
             slope, curve = (
                 np.column_stack(
-                    [np.bincount(self.bands[feature], each, COARSE + 1) for each in part]
+                    [np.bincount(self.bands[feature], each, self.absent + 1) for each in part]
                 )
                 for part in (slopes, curves)
             )
             slope = slope - RIDGE * tables.get(feature, 0) / 2
             steps[feature] = (damping * slope / (curve + RIDGE)).clip(-LARGEST_STEP, LARGEST_STEP)
-            steps[feature][ABSENT] = 0
+            steps[feature][self.absent] = 0
             gains.append((steps[feature] * slope).sum())
         return steps, np.array(gains)
 
     def fitted(self, features: list[int], tables: Tables, sweeps: int) -> Tables:
         """Tables for `features`, starting from those of `tables`; the last feature goes first."""
         tables = {
-            each: tables.get(each, np.zeros((COARSE + 1, len(self.start)))) for each in features
+            each: tables.get(each, np.zeros((self.absent + 1, len(self.start))))
+            for each in features
         }
         logits = self.logits(tables)
         for feature in features[::-1] * sweeps + features[-1:]:

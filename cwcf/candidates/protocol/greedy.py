@@ -15,7 +15,7 @@ from cwcf.problem.terms import Terms
 from cwcf.teacher.population import Population
 
 PADDING = 0.6  # usual prices added to each price, so that the nearly free does not always win
-FEWEST_ROWS, DEEPEST = 12, 16
+FEWEST_ROWS, DEEPEST = 12, 60
 LEAST_GAIN = 1e-5
 
 
@@ -63,7 +63,7 @@ class Grower:
         if scores[feature := int(scores.argmax())] <= 0:
             return leaf
         return (
-            self.rollout(state, state.test(feature, splits.low[feature]), leaf, leaf.cost) or leaf
+            self.rollout(state, state.test(feature, splits.low(feature)), leaf, leaf.cost) or leaf
         )
 
     def rollout(self, state: NodeState, test: Test, leaf: Node, bound: float) -> Node | None:

@@ -7,7 +7,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.candidates.protocol.tree import Test, parted
 from cwcf.candidates.purchases import Purchases
-from cwcf.teacher.population import FINE, Population
+from cwcf.teacher.population import Population
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,22 @@ class NodeState:
             states.append(NodeState(population, rows, own, *kept, self.depth + 1, looked_at))
         return price, states
 
-    def if_unavailable(self, test: Test) -> "NodeState | None":
-        """Where the test's failing leads; None if an earlier test has found the feature there."""
+    def if_unavailable(self, test: Test, weight: float) -> "NodeState | None":
+        """Where the test's failing leads; None if an earlier test has found the feature there.
+
+        `weight` is how much that branch counts, against 1 for a test that can be had.
+        """
         if test.feature in self.looked_at:
             return None
         alone = test.order == (test.feature,)  # then nothing came, and there was no wait
         purchases = self.purchases if alone else self.purchases.after(test.order)[0]
-        charge = self.charge / self.population.hole_rates[test.feature]
-        return replace(
-            self, purchases=purchases.without([test.feature], refund=True), charge=charge
-        )
+        purchases = purchases.without([test.feature], refund=True)
+        return replace(self, purchases=purchases, charge=self.charge / weight)
+
+    def buying_nothing(self) -> "NodeState":
+        """The same state, in which only the results in hand can be looked at."""
+        others = np.flatnonzero(~self.purchases.in_hand).tolist()
+        return replace(self, purchases=self.purchases.without(others, refund=False))
 
     def test(self, feature: int, low: Array) -> Test:
         """The test that splits `feature` at the coarse bins `low`, or its first prerequisite's."""
@@ -63,7 +69,7 @@ class NodeState:
                 continue
             if (first := self.test(needed, low)).feature != needed:
                 return first
-            bins = np.arange(FINE)
+            bins = np.arange(population.width)
             if self._all_have(needed, value) or value is None:
                 return first._replace(low=bins >= 0)
             wanted = population.bin_of(needed, value)

@@ -1,5 +1,8 @@
 """Polishing a grown tree on the whole population: its thresholds, its size and their roundness."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from cwcf.arrays import Array
@@ -7,7 +10,10 @@ from cwcf.candidates.protocol.greedy import Grower
 from cwcf.candidates.protocol.node_state import NodeState
 from cwcf.candidates.protocol.tree import Node, Test, parted
 from cwcf.rounding import round_between
-from cwcf.teacher.population import FINE
+
+# Under a cap on leaves, a fallback that uses results in hand counts this much: to ignore a result
+# that was paid for, and answer against it, is the worst that a chart can do.
+IN_HAND_WEIGHT = 0.1
 
 
 def settle(grower: Grower, node: Node, state: NodeState) -> None:
@@ -27,33 +33,54 @@ def settle(grower: Grower, node: Node, state: NodeState) -> None:
 
 def cut_to(grower: Grower, tree: Node, rows: Array, max_leaves: int) -> None:
     """Cuts the last test that saves least, again and again, until the tree is small enough."""
-    savings: list[tuple[float, Node]] = []
-
-    def measure(node: Node | None, rows: Array, weight: float) -> None:
-        if node and node.test:
-            parts = parted(grower.population, node.test, rows)
-            whole, *sides = (grower.totals(each) for each in [rows, *parts])
-            saved = whole[:-1].min() - sum(each[:-1].min() for each in sides)
-            savings.append((weight * (saved - node.price * whole[-1]), node))
-            for side, own in zip(node.sides, parts, strict=True):
-                measure(side, own, weight)
-            measure(node.fallback, rows, weight * grower.population.hole_rates[node.test.feature])
-
-    measure(tree, rows, 1)
-    savings.sort(key=lambda each: each[0])
+    tests = sorted(_savings(grower, tree, rows), key=lambda test: test.saving)
     while tree.leaves > max_leaves:
-        next(node for _, node in savings if node.is_last_test).cut_back()
+        next(test.node for test in tests if test.node.is_last_test).cut_back()
+
+
+def saved_by_fallbacks(grower: Grower, tree: Node, rows: Array) -> float:
+    """What the branches for unavailable tests save, weighted as `cut_to` weighs them."""
+    return sum(test.saving for test in _savings(grower, tree, rows) if test.in_fallback)
+
+
+class _Saving(NamedTuple):
+    node: Node
+    saving: float  # of this one test over answering at once, times its branch's weight
+    in_fallback: bool
+
+
+def _savings(
+    grower: Grower, node: Node | None, rows: Array, chance: float = 1, weight: float = 1
+) -> Iterator[_Saving]:
+    """`chance` is that of the unavailable tests above. `weight` stands for it until a purchase."""
+    if not node or not node.test:
+        return
+    weight = chance if node.test.order else weight
+    parts = parted(grower.population, node.test, rows)
+    whole, *sides = (grower.totals(part) for part in [rows, *parts])
+    saved = whole[:-1].min() - sum(side[:-1].min() for side in sides) - node.price * whole[-1]
+    yield _Saving(node, weight * saved, chance < 1)
+    for side, own in zip(node.sides, parts, strict=True):
+        yield from _savings(grower, side, own, chance, weight)
+    rate = grower.population.hole_rates[node.test.feature]
+    yield from _savings(
+        grower, node.fallback, rows, chance * rate, weight * max(rate, IN_HAND_WEIGHT)
+    )
 
 
 def _row_costs(grower: Grower, node: Node, rows: Array) -> Array:
     """What each of `rows` would cost if it were sent to `node`."""
-    if not node.test:
-        return grower.stakes[rows, node.answer]
-    costs = node.price * grower.stakes[rows, -1]
-    low = node.test.low[grower.population.bins[rows, node.test.feature]]
-    for side, own in zip(node.sides, (low, ~low), strict=False):
-        costs[own] += _row_costs(grower, side, rows[own])
-    return costs
+    answers, prices = np.empty(len(grower.stakes), np.intp), np.empty(len(grower.stakes))
+
+    def send(node: Node, rows: Array, paid: float) -> None:
+        if not node.test:
+            answers[rows], prices[rows] = node.answer, paid
+            return
+        for side, own in zip(node.sides, parted(grower.population, node.test, rows), strict=True):
+            send(side, own, paid + node.price)
+
+    send(node, rows, 0)
+    return grower.stakes[rows, answers[rows]] + prices[rows] * grower.stakes[rows, -1]
 
 
 def move_thresholds(grower: Grower, node: Node, rows: Array, slack: float) -> None:
@@ -68,9 +95,9 @@ def move_thresholds(grower: Grower, node: Node, rows: Array, slack: float) -> No
         needed == test.feature and value is not None for _, needed, value in grower.terms.requires
     )
     if len(node.sides) == 2 and not guards:
-        bins = population.bins[rows, test.feature]
+        bins, width = population.bins_of(test.feature, rows), population.width
         low, high = (_row_costs(grower, side, rows) for side in node.sides)
-        extra, sizes = np.bincount(bins, low - high, FINE), np.bincount(bins, minlength=FINE)
+        extra, sizes = np.bincount(bins, low - high, width), np.bincount(bins, minlength=width)
         if population.categories[test.feature]:
             # A level that is not met here goes with the larger side.
             larger = sizes[test.low].sum() > len(rows) / 2
@@ -78,7 +105,7 @@ def move_thresholds(grower: Grower, node: Node, rows: Array, slack: float) -> No
                 abs(extra) > slack / 4, extra < 0, np.where(sizes > 0, test.low, larger)
             )
         else:
-            chosen = np.arange(FINE) <= _roundest_cut(
+            chosen = np.arange(width) <= _roundest_cut(
                 extra, sizes, population.edges[test.feature], slack
             )
         if 0 < sizes[chosen].sum() < len(rows):

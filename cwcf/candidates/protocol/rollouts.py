@@ -87,7 +87,7 @@ def alternatives(grower: Grower, state: NodeState, given: Node, leaf: Node) -> I
     tried = given.test.feature if given.test and not state.companions else None
     for feature in ranked.tolist():
         if feature != tried and splits.gains[feature] > LEAST_GAIN:
-            yield state.test(feature, splits.low[feature])
+            yield state.test(feature, splits.low(feature))
 
 
 def _delayed_candidates(grower: Grower, state: NodeState) -> list[int]:

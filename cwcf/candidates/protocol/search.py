@@ -9,7 +9,14 @@ from cwcf.candidates.protocol.flattening import as_protocol
 from cwcf.candidates.protocol.greedy import Grower
 from cwcf.candidates.protocol.node_state import NodeState
 from cwcf.candidates.protocol.policy import ProtocolTree
-from cwcf.candidates.protocol.refinement import cut_to, move_thresholds, settle, trim_orders
+from cwcf.candidates.protocol.refinement import (
+    IN_HAND_WEIGHT,
+    cut_to,
+    move_thresholds,
+    saved_by_fallbacks,
+    settle,
+    trim_orders,
+)
 from cwcf.candidates.protocol.rollouts import searched
 from cwcf.candidates.protocol.small_trees import small_tree
 from cwcf.candidates.protocol.tree import Node
@@ -20,11 +27,15 @@ from cwcf.teacher.population import Population
 
 LEAF_CHARGE = 2.5e-4  # of the cost of answering blind: what a leaf must save to be kept
 ALLOWANCE = 800  # units of work, each about one node's histogram
-SEARCH_ROWS, FALLBACK_ROWS = 10_000, 2000
+SEARCH_ROWS, FALLBACK_ROWS = 10_000, 1500
 FEW_LEAVES, BEAM_ROWS = 12, 4000  # up to which a beam search is tried too, and on what
 ROUNDING = 0.3  # of a leaf charge: what a rounder threshold may cost
 CAPPED_ROUNDING = 4  # the same under max_leaves, where thresholds are few and are read
-FALLBACK_FROM = 4  # leaf charges: what must be at stake for a fallback to be grown
+ROWS_A_CLASS = 60  # of either sample, at least
+# A test may fail for everyone, as when a machine is down, however seldom it failed in the past.
+FALLBACK_WEIGHTS, OFTEN = (1 / 4, 1 / 20), 0.02
+# Leaf charges that must be at stake for a fallback to be grown, and for rollouts to improve it.
+FALLBACK_FROM, SEARCHED_FROM = 3, 300
 
 
 def for_terms(search: Search) -> ProtocolTree:
@@ -39,6 +50,7 @@ def best_protocol(
     purchases = Purchases.empty(terms, population.learnable)
     root = NodeState(population, np.arange(len(population)), purchases, charge)
     tree = _grown(grower, root, effort * ALLOWANCE)
+    _add_fallbacks(grower, tree, root, FALLBACK_WEIGHTS)
     if max_leaves and tree.leaves > max_leaves:
         tree = _small(grower, root, tree, max_leaves, effort * ALLOWANCE)
     return as_protocol(tree, population, terms)
@@ -46,9 +58,8 @@ def best_protocol(
 
 def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:
     """Searched on a sample of the rows, and polished on all."""
-    tree = _polished(grower, searched(grower, state.sample(SEARCH_ROWS), allowance), state)
-    _add_fallbacks(grower, tree, state)
-    return tree
+    rows = max(SEARCH_ROWS, ROWS_A_CLASS * len(grower.terms.error_costs))
+    return _polished(grower, searched(grower, state.sample(rows), allowance), state)
 
 
 def _polished(grower: Grower, tree: Node, state: NodeState) -> Node:
@@ -66,29 +77,48 @@ def _rounded(grower: Grower, tree: Node, state: NodeState, charges: float) -> No
     return tree
 
 
-def _add_fallbacks(grower: Grower, node: Node, state: NodeState) -> None:
-    """Grows a subtree for each test's being unavailable, where that is likely enough to pay."""
+def _add_fallbacks(
+    grower: Grower, node: Node, state: NodeState, weights: tuple[float, ...], buying: bool = True
+) -> None:
+    """Gives each test a protocol of its own for when it is unavailable.
+
+    That branch counts for `weights[0]` at least, and a second test that is unavailable within it
+    for `weights[1]`. That second test, and any without `buying`, falls back on the results in hand
+    alone, unless it is often unavailable.
+    """
     if not node.test:
         return
     node.price, below = state.below(node.test)
     for side, own in zip(node.sides, below, strict=True):
-        _add_fallbacks(grower, side, own)
-    failed = state.if_unavailable(node.test)
-    if failed and grower.leaf(failed).cost > FALLBACK_FROM * failed.charge:
-        node.fallback = _grown(grower, failed.sample(FALLBACK_ROWS), 0)
+        _add_fallbacks(grower, side, own, weights, buying)
+    rate, least = grower.population.hole_rates[node.test.feature], max(weights, default=0)
+    failed = state.if_unavailable(node.test, max(rate, least))
+    if failed and (at_stake := grower.leaf(failed).cost / failed.charge) > FALLBACK_FROM:
+        failed = failed if buying or rate > OFTEN else failed.buying_nothing()
+        some = failed.sample(max(FALLBACK_ROWS, ROWS_A_CLASS * len(grower.terms.error_costs)))
+        tree = searched(grower, some, 0) if at_stake > SEARCHED_FROM else grower.greedy(some)
+        settle(grower, tree, failed)  # all rows prune what only the sample bore out
+        failed = failed.sample(3 * len(some.rows))
+        node.fallback = _polished(grower, tree, failed)
+        _add_fallbacks(grower, node.fallback, failed, weights[1:], buying=False)
 
 
 def _small(grower: Grower, root: NodeState, large: Node, max_leaves: int, allowance: float) -> Node:
     """The cheapest of several trees cut to size: a small one may best start with another test."""
-    trees, pruned, state = [large], copy.deepcopy(large), root
-    while pruned.leaves > max_leaves:
+    others, pruned, state = [], copy.deepcopy(large), root
+    while pruned.main_leaves > max_leaves:
         settle(grower, pruned, state := replace(state, charge=1.3 * state.charge))
     for share in (0.1, 0.3, 0.8):
         if share * state.charge > root.charge:
-            trees.append(_grown(grower, replace(root, charge=share * state.charge), allowance / 4))
+            others.append(_grown(grower, replace(root, charge=share * state.charge), allowance / 4))
     if max_leaves <= FEW_LEAVES and allowance >= ALLOWANCE / 10:
-        trees.append(small_tree(grower, root.sample(BEAM_ROWS), max_leaves))
-    for tree in trees:
+        others.append(small_tree(grower, root.sample(BEAM_ROWS), max_leaves))
+    for tree in (others := [pruned, *others]):
+        _add_fallbacks(grower, tree, state, (IN_HAND_WEIGHT,), buying=False)
+    for tree in [large, *others]:
         cut_to(grower, tree, root.rows, max_leaves)
         _polished(grower, tree, root)
-    return _rounded(grower, min(trees, key=lambda tree: tree.cost), root, CAPPED_ROUNDING)
+    best = min(
+        [large, *others], key=lambda tree: tree.cost - saved_by_fallbacks(grower, tree, root.rows)
+    )
+    return _rounded(grower, best, root, CAPPED_ROUNDING)

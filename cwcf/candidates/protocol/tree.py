@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from cwcf.arrays import Array
 from cwcf.teacher.population import Population
 
 
 class Test(NamedTuple):
     feature: int
-    low: Array  # (FINE,) bool: the bins that go low. All of them, if it is only a prerequisite
+    low: Array  # (width,) bool: the bins that go low. All of them, if it is only a prerequisite
     order: tuple[int, ...]  # what is bought here, together
 
 
@@ -33,6 +31,11 @@ class Node:
         return sum(side.leaves for side in self.sides) + fallback if self.test else 1
 
     @property
+    def main_leaves(self) -> int:
+        """Those that are reached if every test can be had."""
+        return sum(side.main_leaves for side in self.sides) if self.test else 1
+
+    @property
     def is_last_test(self) -> bool:
         return bool(self.test) and not any(
             each and each.test for each in (*self.sides, self.fallback)
@@ -46,5 +49,5 @@ def parted(population: Population, test: Test, rows: Array) -> list[Array]:
     """The rows of each side."""
     if test.low.all():
         return [rows]
-    low = test.low[population.bins[rows, test.feature]]
-    return [rows[low], rows[np.logical_not(low)]]
+    low = test.low.take(population.bins_of(test.feature, rows))
+    return [rows.compress(low), rows.compress(~low)]

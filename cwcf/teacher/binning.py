@@ -1,0 +1,70 @@
+"""Where the bins of a population end."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.categories import told_apart
+from cwcf.problem.rows import Rows
+from cwcf.rounding import round_between
+
+if TYPE_CHECKING:
+    from cwcf.teacher.plain_tree import PlainTree
+
+EVEN_BINS = 256  # of a number, each with about as many rows; the plain tree's thresholds add more
+COMMON_LEVELS = 31  # of a category get a bin of their own, and so do others that clearly matter
+SAMPLE_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Binning:
+    """The fields are those of `Population`."""
+
+    edges: Array
+    sharp: Array
+    level_bins: Array
+
+    @staticmethod
+    def of(x: Array, real: Rows, tree: "PlainTree") -> "Binning":
+        """For the complete rows `x` (M, F). The `real` rows say which levels matter."""
+        categories, edges = tree.categories, dict[int, tuple[Array, Array]]()
+        level_bins = np.zeros((len(categories), max(1, categories.max())), np.uint16)
+        for feature, levels in enumerate(categories):
+            if levels:
+                own = told_apart(real.x[:, feature], real.y, levels, COMMON_LEVELS)
+                level_bins[feature, :levels] = len(own)
+                level_bins[feature, own] = np.arange(len(own))
+            else:
+                edges[feature] = _with_gaps(_edges(x[:SAMPLE_ROWS, feature]), tree.gaps(feature))
+        width = max(EVEN_BINS - 1, int(level_bins.max()), *(len(own) for own, _ in edges.values()))
+        shape = len(categories), width
+        binning = Binning(np.full(shape, np.inf), np.zeros(shape, bool), level_bins)
+        for feature, (own, sharp) in edges.items():
+            binning.edges[feature, : len(own)], binning.sharp[feature, sharp] = own, True
+        return binning
+
+
+def _with_gaps(edges: Array, gaps: Array) -> tuple[Array, Array]:
+    """`edges`, with one added amid each of `gaps` (m, 2) that has none; and the gaps' edges."""
+    low, high = gaps.T
+    empty, margin = edges.searchsorted(low) == edges.searchsorted(high), high / 4 - low / 4
+    edges = np.union1d(edges, round_between(low + margin, high - margin)[empty])
+    return edges, edges.searchsorted(low)
+
+
+def _edges(column: Array) -> Array:
+    """Up to EVEN_BINS - 1 round thresholds, each in a gap between two values that occur."""
+    values, counts = np.unique(column, return_counts=True)
+    if len(values) < 2:
+        return np.zeros(0)
+    low, high = values[:-1], values[1:]
+    if len(values) > EVEN_BINS:  # each stretch of gaps gets its roundest number
+        slots = (counts.cumsum()[:-1] * (EVEN_BINS - 1) / len(column)).astype(int)
+        starts = np.flatnonzero(np.diff(slots, prepend=-1))
+        low, high = low[starts], np.append(low[starts[1:]], values[-1])
+    # In a wide gap, such as between two clusters, keep clear of both sides.
+    gaps = high - low
+    margin = np.where(gaps > 4 * np.median(gaps), gaps / 4, 0)
+    return round_between(low + margin, high - margin)
