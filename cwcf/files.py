@@ -1,10 +1,14 @@
 """Writing that leaves a whole file or none."""
 
 import contextlib
+import errno
 import json
 import os
+import signal
 import stat
+import sys
 import tempfile
+import threading
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,22 +29,46 @@ def atomic(path: str | Path) -> Iterator[BinaryIO]:
 
     It keeps the permissions of the file that it replaces, and a symbolic link stays a link.
     """
-    if _is_stream(Path(path)):  # such as /dev/stdout, which must not be replaced
-        with Path(path).open("wb") as stream:
-            yield stream
-        return
+    try:
+        # A stream, such as /dev/stdout, must not be replaced.
+        with Path(path).open("wb") if _is_stream(Path(path)) else _replacing(path) as file:
+            yield file
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        cause = f"{path} cannot be written: {os.strerror(error.errno)}"
+        raise OSError(error.errno, f"{cause}. Make room, or name a file on another disk.") from None
+
+
+@contextlib.contextmanager
+def _replacing(path: str | Path) -> Iterator[BinaryIO]:
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    with _cleaning_up_on_sigterm():
+        try:
+            with partial.open("wb") as file:
+                _inherit(partial, path)  # before any content, which may be private
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _cleaning_up_on_sigterm() -> Iterator[None]:
+    """By default SIGTERM ends Python with no `finally` run. A program's own handler is kept."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with partial.open("wb") as file:
-            _inherit(partial, path)  # before any content, which may be private
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        yield
     finally:
-        partial.unlink(missing_ok=True)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _inherit(new: Path, old: Path) -> None:

@@ -21,7 +21,8 @@ dependencies:
   - psutil
   - requests
   - filelock
-  - beautifulsoup4
+  - chardet>=7.8
   - narwhals
-  - openpyxl
+  - python-calamine
+  - pyreadstat
   - pyarrow

@@ -2,6 +2,8 @@ import csv
 import errno
 import io
 import stat
+import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -52,3 +54,31 @@ def test_no_cell_is_a_formula_whatever_separator_opens_the_file(text, separator)
 def test_ordinary_text_is_written_as_it_is():
     texts = ["a;=SUM(A1)", "a;b", 'say "x",\ny', "-1.5", "", "a;-b"]
     assert list(csv.reader(io.StringIO(csv_line(texts)))) == [texts]
+
+
+WRITE = """
+import os, resource, signal, sys
+from cwcf.cli.output import write_table
+from cwcf.files import atomic
+if sys.argv[1] == "stopped":
+    with atomic("stopped") as file:
+        os.kill(os.getpid(), signal.SIGTERM)
+        signal.pause()
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))  # as a disk that fills up
+try:
+    write_table(sys.argv[1], [("row", list(range(5000)))])
+except OSError as error:
+    sys.exit(str(error))
+"""
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet", "stopped"])
+def test_a_full_disk_or_sigterm_leaves_the_old_file_and_no_other(tmp_path, name):
+    (tmp_path / name).write_text("old")
+    command = [sys.executable, "-B", "-c", WRITE, name]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "old"}
+    if name == "stopped":
+        assert (done.returncode, done.stderr) == (143, "")
+    else:
+        assert f"{name} cannot be written: " in done.stderr and done.stderr.count("\n") == 1

@@ -1,5 +1,6 @@
 """A command's table of results, as CSV, TSV, xlsx or Parquet."""
 
+import io
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -23,8 +24,8 @@ def check_output(path: str | None, options: Namespace) -> None:
     """Before any work, so that neither an input nor a long fit is lost."""
     if path is None:
         return
-    given = [Path(each) for name in INPUTS if (each := vars(options).get(name))]
-    if Path(path).exists() and any(each.exists() and each.samefile(path) for each in given):
+    given = [Path(typed) for name in INPUTS if (typed := vars(options).get(name))]
+    if Path(path).exists() and any(file.exists() and file.samefile(path) for file in given):
         raise InputError(f"{path} is one of the inputs. Give the output another name.")
     check_writable(path)
 
@@ -61,24 +62,20 @@ def _text(cell: Any) -> str:
 
 
 def _write_workbook(file: BinaryIO, columns: Columns) -> None:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    import xlsxwriter
 
     if len(columns[0][1]) >= MOST_SHEET_ROWS:
         raise InputError(f"A sheet holds {MOST_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("answers")
-
-    def cell(value: Any) -> Any:
-        if value is None or (isinstance(value, int | float) and abs(value) < 10**MOST_SHEET_DIGITS):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", _text(value)))
-        text.data_type = "s"  # or =1+1 would be a formula
-        return text
-
-    for row in zip(*([name, *cells] for name, cells in columns), strict=True):
-        sheet.append([cell(value) for value in row])
-    book.save(file)
+    # In memory, so that only the last line can meet a full disk, and no temporary file is left.
+    with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet("answers")
+        for column, (name, cells) in enumerate(columns):
+            for row, cell in enumerate([name, *cells]):
+                if isinstance(cell, int | float) and abs(cell) < 10**MOST_SHEET_DIGITS:
+                    sheet.write(row, column, cell)
+                elif text := _text(cell):
+                    sheet.write_string(row, column, text)  # or =1+1 would be a formula
+    file.write(content.getbuffer())
 
 
 def _write_parquet(file: BinaryIO, columns: Columns) -> None:

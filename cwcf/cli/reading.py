@@ -8,11 +8,12 @@ from cwcf.arrays import Array
 from cwcf.errors import suggest
 from cwcf.model.model import Model
 from cwcf.model.open_cases import PENDING, UNAVAILABLE
-from cwcf.tables.labels import read_labels
+from cwcf.tables.labels import read_labels, with_outcomes
 from cwcf.tables.layout import Expected
 from cwcf.tables.levels import Levels
 from cwcf.tables.notation import is_null
 from cwcf.tables.options import Reading
+from cwcf.tables.past_cases import with_boxes
 from cwcf.tables.reading import read_table
 from cwcf.tables.table import Table
 
@@ -20,18 +21,26 @@ from cwcf.tables.table import Table
 def reading_of(options: Namespace, remembered_missing: Sequence[str] = ()) -> Reading:
     given = {key: vars(options).get(key) for key in ("encoding", "sheet", "header", "date_order")}
     missing = [*vars(options).get("missing", ()), *remembered_missing]
-    return Reading.typed(**given, missing=missing, decimal=options.decimal)
+    boxes = vars(options).get("blank_is_no", ())
+    return Reading.typed(**given, missing=missing, decimal=options.decimal, blank_is_no=boxes)
 
 
 def open_table(options: Namespace, model: Model) -> Table:
     categories = [level for levels in model.schema.levels for level in levels or ()]
     words = [UNAVAILABLE, PENDING, *categories, *model.classes.tolist()]
     expected = Expected(model.features, words, blank_cases=True)
-    return read_table(options.table, expected, reading_of(options, model.schema.notation.missing))
+    reading = reading_of(options, model.schema.notation.missing)
+    return with_boxes(read_table(options.table, expected, reading))
+
+
+def labelled_cases(table: Table, target: Any, classes: list[Any]) -> tuple[Table, Array]:
+    """The rows that have an outcome, and their labels, each of which is one of `classes`."""
+    table = with_outcomes(table, target, classes)
+    return table, known_labels(table, target, classes)
 
 
 def known_labels(table: Table, target: Any, classes: list[Any]) -> Array:
-    labels, known = read_labels(table, target), Levels(classes)
+    labels, known = read_labels(table, target, classes), Levels(classes)
     for label in dict.fromkeys(labels.tolist()):
         if known.find(label) is None:
             message = f"the model knows no class {label!r}. {suggest(label, classes)}"

@@ -8,9 +8,9 @@ from cwcf.errors import InputError
 from cwcf.problem.error_costs import read_answer_costs
 from cwcf.problem.price_list import read_prices
 from cwcf.problem.rules import check_feasible
-from cwcf.tables.labels import number_classes, read_labels
+from cwcf.tables.labels import number_classes, read_labels, with_outcomes
 from cwcf.tables.options import Reading
-from cwcf.tables.past_cases import named_columns, read_past_cases
+from cwcf.tables.past_cases import named_columns, read_all_cases
 from cwcf.tables.schema import Schema
 
 
@@ -30,9 +30,15 @@ def read_dataset(
     date_order: str | None = None,
     wait_cost: float | None = None,
     max_waits: int | None = None,
+    blank_is_no: Sequence[str] = (),
 ) -> Dataset:
-    reading = Reading.typed(encoding, sheet, header, missing, decimal, date_order)
-    table = read_past_cases(path, target, ignore, categorical, reading)
+    reading = Reading.typed(
+        encoding, sheet, header, missing, decimal, date_order, blank_is_no or ()
+    )
+    cases = read_all_cases(path, target, ignore, categorical, reading)
+    table = with_outcomes(cases, target)
+    if test_rows:  # they are counted in the file, where some may have no outcome
+        test_rows = len(set(table.rows) & set(cases.rows[-test_rows:]))
     classes, y = number_classes(read_labels(table, target), path)
     left_out = named_columns(table, [target, *ignore])
     features = [name for name in table.columns if name not in left_out]
@@ -48,6 +54,6 @@ def read_dataset(
             )
         terms = listed.terms(costs, wait_cost=wait_cost, max_waits=max_waits)
         check_feasible(terms, features)
-    levels = {name: each for name, each in zip(features, schema.levels, strict=True) if each}
+    levels = {name: found for name, found in zip(features, schema.levels, strict=True) if found}
     x = schema.encode(table)
     return Dataset(x, y, features, classes.tolist(), levels, terms, test_rows=test_rows)

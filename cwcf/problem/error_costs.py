@@ -9,11 +9,12 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.errors import InputError
 from cwcf.problem.listings import amount, is_path, listing, money, places
-from cwcf.tables.columns import kind_of, sample
+from cwcf.tables.columns import sample
 from cwcf.tables.frames import as_table, is_frame, is_records
 from cwcf.tables.layout import Expected
 from cwcf.tables.levels import Levels
 from cwcf.tables.names import Names, fold
+from cwcf.tables.numbers import is_number
 from cwcf.tables.options import Reading
 from cwcf.tables.table import Table
 
@@ -55,34 +56,39 @@ def read_answer_costs(
     return costs, extra
 
 
+def _holds_numbers(table: Table, column: Any) -> bool:
+    cells = [cell for cell in sample(table, column).elements() if not isinstance(cell, bool)]
+    return 0 < len(cells) <= 2 * sum(map(is_number, cells))
+
+
 def _from_table(
     table: Table, classes: Sequence[Any], index: list[Any] | None
 ) -> tuple[Array, list[Any]]:
     """The true classes stand in the column that names most of them, or in `index`."""
     names = Levels(classes)
     # Where every class has a column by its very name, one called "true" is not the class 1.
-    heads = Names(classes) if all(table.names.find(each) is not None for each in classes) else names
+    heads = Names(classes) if all(table.names.find(name) is not None for name in classes) else names
     others = [column for column in table.columns if heads.find(column) is None]
     others.sort(key=lambda column: column == CORNER)  # last, as it may only count the rows
-    choices: list[Any] = [table.codes(column) for column in others]
+    choices: list[Any] = [table.text(column) for column in others]
     if index is not None:  # last, because a default index 0, 1, ... can pass for labels
         choices.append(index)
     if not choices:
         raise InputError(f"{table.source} has no column of true classes. Add one on the left.")
     found = [{names.find(label) for label in labels} - {None} for labels in choices]
-    best = max(range(len(choices)), key=lambda each: len(found[each]))
+    best = max(range(len(choices)), key=lambda choice: len(found[choice]))
     spot = (lambda row: table.spot(row, others[best])) if best < len(others) else None
     rows = places(choices[best], names, table.source, "true class", spot=spot)
     # Text is a remark, but numbers under an unknown name are costs that must not go unread.
     extra = [
         column
         for column in others[:best] + others[best + 1 :]
-        if column != CORNER and sample(table, column) and kind_of(table, column) == "number"
+        if column != CORNER and _holds_numbers(table, column)
     ]
     answers = [column for column in table.columns if column not in others]
     if len(answers) < len(classes):
         folded = [fold(label) for label in classes]
-        answers += [each for each in extra if difflib.get_close_matches(fold(each), folded)]
+        answers += [name for name in extra if difflib.get_close_matches(fold(name), folded)]
     for column in (column for column in extra if fold(column) in SUMMARIES):
         raise InputError(
             f"{table.source} has a column {column!r}, which would be one more answer. Remove it."

@@ -14,6 +14,7 @@ from cwcf.tables.frames import as_table
 from cwcf.tables.layout import Expected
 from cwcf.tables.names import Names
 from cwcf.tables.notation import is_null
+from cwcf.tables.numbers import to_number
 from cwcf.tables.options import Reading
 from cwcf.tables.reading import read_table
 from cwcf.tables.table import Table
@@ -26,7 +27,7 @@ def amount(value: Any, what: str) -> float:
 
 
 def money(table: Table, column: Any) -> Array:
-    values = numbers(table, column, "Give a number.", exact=True)
+    values = numbers(table, column, to_number, "Give a number.")
     if (values < 0).any():
         raise table.error((values < 0).argmax(), column, "it is negative. Give 0 or more.")
     return values

@@ -1,30 +1,68 @@
-"""Dates as people type them, as days since 1970."""
+"""Dates as days since 1970, and times of day and durations as days.
+
+Only the standard library is used, since a saved model reads them with NumPy alone.
+"""
 
 import re
-from datetime import UTC, date, datetime, timedelta
-from typing import Any
+from datetime import UTC, date, datetime, time, timedelta
 
 EPOCH, DAY = datetime(1970, 1, 1), timedelta(days=1)
 ORDERS = ("dmy", "mdy")
 MONTHS = "january february march april may june july august september october november december"
-TIME = re.compile(r"(?:,?\s+|T)(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?$", re.I)
-YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
-YEAR_MONTH = re.compile(r"((?:19|20)\d\d)-(\d\d)")
-YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
-DAY_NAME = re.compile(r"(\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})[-.,/ ]*(\d{4}|\d\d)", re.I)
-NAME_DAY = re.compile(r"([a-z]{3,9})[-. ]+(\d\d?)(?:st|nd|rd|th)?[-, ]+(\d{4}|\d\d)", re.I)
+WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+", re.I)
+CLOCK = re.compile(  # within a moment, with any offset from UTC and any name of a zone
+    r"(?:,?\s+(?:at )?|[T:_-])(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?(?!\d)"
+    r"\s*(?:([ap])\.?m\b\.?)?\s*(?:Z|(?-i:[A-Z]{3,4}))?\s*(?:([+-])(\d\d?):?(\d\d)?)?"
+    r"\s*(?:\(.*\)|\[.*\]|[a-z][\w/]{2,})?",
+    re.I,
+)
+YEAR, NAME, DAY_NUMBER = r"(?P<y>\d{4}|\d\d)", r"(?P<m>[a-z]{3,9})", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+FORMS = [
+    r"(?P<y>\d{4})([-/.])(?P<m>\d\d?)\2(?P<d>\d\d?)",
+    r"(?P<y>(?:19|20)\d\d)(?:-(?=\d\d)|m)(?P<m>\d\d?)(?P<d>)",
+    rf"{DAY_NUMBER}\.?[- /]?{NAME}[-.,/ ]*{YEAR}",
+    rf"{NAME}[-. ]+{DAY_NUMBER}[-, ]+{YEAR}",
+]
+YEAR_LAST = {way: rf"(?P<{way[0]}>\d\d?)([-/.]) ?(?P<{way[1]}>\d\d?)\2 ?{YEAR}" for way in ORDERS}
+DATES = {way: [re.compile(form, re.I) for form in (YEAR_LAST[way], *FORMS)] for way in ORDERS}
+TIME = re.compile(
+    r"(?:(-?\d+) days?,? )?([+-]?)(\d+)(?=:| ?[ap])"
+    r"(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?)(?:Z|[+-]\d\d(?::\d\d)?)?)?)?\s*(?:([ap])\.?m\.?)?",
+    re.I,
+)
+UNITS = ("d(?:ays?)?", "h(?:ours?|rs?)?", "m(?:in(?:ute)?s?)?", "s(?:ec(?:ond)?s?)?")
+DURATION = re.compile(
+    r"P?(?=T?\d)" + "T?".join(rf"(?:(\d+(?:\.\d+)?) ?{unit}[, ]*)?" for unit in UNITS), re.I
+)
 
 
-def to_days(cell: Any, order: str) -> float | None:
-    """None if the cell is no date with day and month in that `order`. Zones are moved to UTC."""
+def to_days(cell: object, order: str, past: bool = False) -> float | None:
+    """None if the cell is no date with day and month in that `order`. Offsets are moved to UTC.
+
+    A two-digit year lies in 1969 to 2068, or a century earlier if `past` and it is yet to come.
+    """
     if isinstance(cell, str):
         try:
-            cell = _parse(cell.strip(), order)
-        except ValueError:
+            cell = _parse(cell.strip(), order, past)
+        except (ValueError, OverflowError):
             return None
     if isinstance(cell, datetime):
         return (cell - (EPOCH.replace(tzinfo=UTC) if cell.tzinfo else EPOCH)) / DAY
     return float((cell - EPOCH.date()).days) if isinstance(cell, date) else None
+
+
+def to_time(cell: object) -> float | None:
+    """A time of day or a duration in days: 14:30, 2:30 PM, 1 day, 2:00:00, PT90M or 1h 30m."""
+    if isinstance(cell, timedelta):
+        return cell / DAY
+    text = str(cell).strip() if isinstance(cell, str | time) else ""
+    if found := TIME.fullmatch(text):
+        seconds = _seconds(*found.group(3, 4, 5, 6)) * (-1 if found[2] == "-" else 1)
+        return (86400 * float(found[1] or 0) + seconds) / 86400
+    if found := DURATION.fullmatch(text):
+        days, hours, minutes, seconds = map(float, found.groups("0"))
+        return (86400 * days + 3600 * hours + 60 * minutes + seconds) / 86400
+    return None
 
 
 def show_days(days: float) -> str:
@@ -32,34 +70,33 @@ def show_days(days: float) -> str:
     return moment.isoformat(" ").removesuffix(":00").removesuffix(" 00:00")
 
 
-def _parse(text: str, order: str) -> datetime:
-    if re.match(r"\d{4}-\d\d-\d\d.*(Z|[+-]\d\d:?\d\d)$", text):
+def show_time(days: float) -> str:
+    minutes, seconds = divmod(round(abs(days) * 86400, 6), 60)
+    text = f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".rstrip("0").rstrip(".")
+    return "-" * bool(days < 0) + text.removesuffix(":00")
+
+
+def _seconds(hours: str, minutes: str | None, seconds: str | None, half: str | None) -> float:
+    hour = float(hours) % 12 + 12 * (half.lower() == "p") if half else float(hours)
+    return 3600 * hour + 60 * int(minutes or 0) + float((seconds or "0").replace(",", "."))
+
+
+def _parse(text: str, order: str, past: bool) -> datetime:
+    if re.fullmatch(r"\d{4}(-\d\d-\d\d[T ]\d\d|\d{4}T)[\d:.,Z+-]*", text):
         return datetime.fromisoformat(text)
-    clock = TIME.search(text)
-    year, month, day = _parts(text[: clock.start()] if clock else text, order)
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # as POSIX has it
-    moment = datetime(century + int(year), month, int(day))
-    if not clock:
-        return moment
-    hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "p") if clock[4] else int(clock[1])
-    return moment.replace(hour=hour, minute=int(clock[2])) + timedelta(seconds=float(clock[3] or 0))
-
-
-def _parts(text: str, order: str) -> tuple[str, int, str]:
-    """Year, month and day."""
-    if found := YEAR_FIRST.fullmatch(text):
-        return found[1], int(found[3]), found[4]
-    if found := YEAR_MONTH.fullmatch(text):
-        return found[1], int(found[2]), "1"
-    if found := YEAR_LAST.fullmatch(text):
-        day, month = (found[1], found[3]) if order == "dmy" else (found[3], found[1])
-        return found[4], int(month), day
-    if found := DAY_NAME.fullmatch(text):
-        return found[3], _month(found[2]), found[1]
-    if found := NAME_DAY.fullmatch(text):
-        return found[3], _month(found[1]), found[2]
-    raise ValueError(text)
-
-
-def _month(name: str) -> int:
-    return 1 + [each.startswith(name.lower()) for each in MONTHS.split()].index(True)
+    seconds = 0.0
+    if clock := CLOCK.search(text):
+        ahead = _seconds(clock[6] or "0", clock[7], None, None) * (-1 if clock[5] == "-" else 1)
+        seconds = _seconds(*clock.group(1, 2, 3, 4)) - ahead
+        text = f"{text[: clock.start()]} {text[clock.end() :]}".strip()
+    text = WEEKDAY.sub("", text)
+    found = next(filter(None, (form.fullmatch(text) for form in DATES[order])), None)
+    if not found or (clock and (int(clock[1]) > 24 or int(clock[2]) > 59)):
+        raise ValueError(text)
+    year, month, day = int(found["y"]), found["m"].lower(), int(found["d"] or 1)
+    if not month.isdecimal():
+        month = 1 + [name.startswith(month) for name in MONTHS.split()].index(True)
+    if len(found["y"]) == 2:
+        year += 2000 if year < 69 else 1900
+        year -= 100 * (past and date(year, int(month), day) > date.today() + DAY)
+    return datetime(year, int(month), day) + timedelta(seconds=seconds)

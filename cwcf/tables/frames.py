@@ -1,7 +1,6 @@
 """Arrays, lists, dicts and any library's dataframes as a table."""
 
 import os
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.errors import InputError
-from cwcf.tables.table import Table
+from cwcf.tables.table import Table, by_name
 
 
 def is_frame(X: Any) -> bool:
@@ -50,10 +49,8 @@ def as_table(X: Any, source: str = "X") -> Table:
 
 def as_column(values: Any) -> Array:
     """Numbers stay an array of numbers; all else is kept as the objects that it is."""
-    if not isinstance(values, np.ndarray) or values.ndim != 1:
-        return np.fromiter(values, object)
-    if np.ma.isMaskedArray(values):
-        return np.fromiter(values.tolist(), object)
+    if not isinstance(values, np.ndarray) or values.ndim != 1 or np.ma.isMaskedArray(values):
+        return np.fromiter(values.tolist() if np.ma.isMaskedArray(values) else values, object)
     if values.dtype.kind in "mM":
         values = values.astype(f"{values.dtype.kind}8[us]")
     return values if values.dtype.kind in "biufO" else values.astype(object)
@@ -61,10 +58,8 @@ def as_column(values: Any) -> Array:
 
 def _as_matrix(X: Any, source: str) -> Array:
     if isinstance(X, str | os.PathLike):
-        raise InputError(
-            f"{source} is a {type(X).__name__} where a table is needed. Give an array, a list of"
-            " dicts or a DataFrame, such as pandas.read_csv(path)."
-        )
+        cure = "Give an array, a list of dicts or a DataFrame, such as pandas.read_csv(path)."
+        raise InputError(f"{source} is a {type(X).__name__} where a table is needed. {cure}")
     if hasattr(X, "nnz"):
         raise InputError(f"{source} is sparse, and dense data is required. Give X.toarray().")
     try:
@@ -72,16 +67,12 @@ def _as_matrix(X: Any, source: str) -> Array:
         if isinstance(X, list | tuple) and matrix.dtype.kind in "US":
             matrix = np.array(X, object)  # or NumPy would turn its numbers and its NaN into text
     except ValueError:
-        raise InputError(
-            f"{source} has rows of different lengths. Give each every value."
-        ) from None
+        raise InputError(f"{source} has rows of different lengths. Fill them up.") from None
     if matrix.dtype.kind == "c":
         raise InputError(f"{source}: Complex data not supported. Give real numbers.")
     if matrix.ndim != 2:
-        raise InputError(
-            f"{source}: Expected 2D array, got {matrix.ndim}D array instead. Reshape your data to"
-            " a row for each case and a column for each feature."
-        )
+        cure = "Reshape your data to a row for each case and a column for each feature."
+        raise InputError(f"{source}: Expected 2D array, got {matrix.ndim}D array instead. {cure}")
     return matrix
 
 
@@ -94,10 +85,8 @@ def _from_records(X: Any, source: str) -> Table:
         return Table(source, columns, range(len(X)))
     for name, cells in X.items():
         if isinstance(cells, str | bytes | Mapping | set) or not np.iterable(cells):
-            raise InputError(
-                f"{source}[{name!r}] is {cells!r} where a column is needed. Give a list for each"
-                " name, or a list of dicts, one for each row."
-            )
+            cure = "Give a list for each name, or a list of dicts, one for each row."
+            raise InputError(f"{source}[{name!r}] is {cells!r} where a column is needed. {cure}")
     columns = {name: as_column(cells) for name, cells in X.items()}
     if len(lengths := sorted({len(cells) for cells in columns.values()})) > 1:
         raise InputError(f"{source} has columns of the lengths {lengths}. Give each every row.")
@@ -107,28 +96,24 @@ def _from_records(X: Any, source: str) -> Table:
 def _from_frame(X: Any, source: str) -> Table:
     import narwhals as nw
 
-    if hasattr(X, "iloc") or hasattr(X, "column_names"):  # only pandas and Arrow allow twins
-        names = X.columns if hasattr(X, "iloc") else X.column_names
-        for name in (name for name, count in Counter(names).items() if count > 1):
-            raise InputError(f"{source} has two columns named {name!r}. Rename one.")
+    names = []  # pandas and Arrow allow two columns of one name, and Narwhals does not
+    if hasattr(X, "iloc"):
+        names, X = list(X.columns), X.set_axis(range(X.shape[1]), axis=1)
+    elif hasattr(X, "column_names"):
+        names, X = X.column_names, X.rename_columns(list(map(str, range(X.num_columns))))
     try:
         frame = nw.from_native(X)
     except TypeError:
         raise InputError(f"{source} is a {type(X).__name__}. Give a DataFrame.") from None
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-    columns, categorical = {}, set()
-    for series in frame.iter_columns():
+    columns, categorical = [], set()
+    for name, series in zip(names or frame.columns, frame.iter_columns(), strict=True):
         kind = series.dtype
         # With a hole, whole numbers become floats, which would round a long identifier.
-        if kind.is_float() or (
-            (kind.is_integer() or kind == nw.Boolean) and not series.null_count()
-        ):
-            cells = series.to_numpy()
-        else:
-            cells = series.to_list()
-        columns[series.name] = as_column(cells)
+        is_whole = (kind.is_integer() or kind == nw.Boolean) and not series.null_count()
+        cells = series.to_numpy() if kind.is_float() or is_whole else series.to_list()
+        columns.append((name, as_column(cells)))
         if kind in (nw.Categorical, nw.Enum):
-            categorical.add(series.name)
-    index = nw.maybe_get_index(frame)
-    rows = range(len(frame)) if index is None else index
-    return Table(source, columns, rows, categorical=frozenset(categorical))
+            categorical.add(name)
+    rows = range(len(frame)) if (index := nw.maybe_get_index(frame)) is None else index
+    return Table(source, by_name(columns), rows, categorical=frozenset(categorical))

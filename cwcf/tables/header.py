@@ -8,7 +8,7 @@ from cwcf.errors import InputError
 from cwcf.tables.names import fold
 from cwcf.tables.numbers import is_missing, is_number
 
-NONE = "If the file has no header, give --header none (`header: none` in the pipeline)"
+NONE = "With no header, give --header none (`header: none` in the pipeline): columns are 1, 2, ..."
 
 
 def _filled(row: list[Any]) -> int:
@@ -27,9 +27,8 @@ def find_header(top: list[list[Any]], wanted: set[str]) -> int:
     most, first = max(map(_filled, top)), first_wide(top)
     named = [len(wanted & set(map(fold, row))) for row in top]
     # A row of data may hold a wanted name too, but not half of those that it could.
-    places = [
-        place for place, count in enumerate(named) if 2 * count >= max(1, min(len(wanted), most))
-    ]
+    least = max(1, min(len(wanted), most)) / 2
+    places = [place for place, count in enumerate(named) if count >= least]
     left = min(next(place for place, cell in enumerate(row) if cell != "") for row in top)
 
     def has_values(row: list[Any]) -> bool:
@@ -48,10 +47,10 @@ def check_is_header(top: list[list[Any]], wanted: set[str], path: Path, number: 
     """Refuses a first row that is like the rows below it, as it would be lost to the names."""
     header, *below = top
     if len(wanted) == 1 and (name := min(wanted)).isdecimal() and name not in map(fold, header):
-        raise InputError(f"{path} has no column {name!r}. {NONE}, or else name the column.")
+        raise InputError(f"{path} has no column {name!r}. Name one that it has. {NONE}")
     like, named = [], 0
     for cell, column in zip(header, zip(*below, strict=True), strict=False):
-        values = [each for each in column if not is_missing(each, True)]
+        values = [value for value in column if not is_missing(value, True)]
         if cell == "" or not values:
             continue
         numeric = all(map(is_number, values[:10]))
@@ -63,7 +62,5 @@ def check_is_header(top: list[list[Any]], wanted: set[str], path: Path, number: 
     counting = [int(cell) for cell in map(str, header) if cell.isdecimal()]
     counts_columns = len(counting) > 2 and all(b == a + 1 for a, b in pairwise(counting))
     if like and sum(like) >= 0.7 * len(like) and not counts_columns and named < max(2, len(wanted)):
-        raise InputError(
-            f"{path}, row {number}: it looks like a case, not like column names. {NONE}, and the"
-            f" columns are called 1, 2 and so on. If it is the header, give --header {number}."
-        )
+        problem = f"{path}, row {number}: it looks like a case, not like column names"
+        raise InputError(f"{problem}. If it is the header, give --header {number}. {NONE}")

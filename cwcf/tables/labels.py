@@ -1,6 +1,7 @@
 """Class labels: read from a table, numbered, and kept in a model's file."""
 
 import datetime
+from collections.abc import Sequence
 from decimal import Decimal
 from enum import Enum
 from typing import Any
@@ -10,10 +11,16 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.errors import InputError, note, suggest
 from cwcf.limits import check_limit
-from cwcf.tables.levels import Levels
+from cwcf.tables.levels import Levels, real_words
+from cwcf.tables.numbers import to_number
 from cwcf.tables.suspicions import about_near_twins
 from cwcf.tables.table import Table
 
+MANY_NUMBERS = 20  # as classes; more may be the values of an amount
+CUT = (
+    'Cut it into the classes that you would act on: with =IF(A2>100,"high","low") in a'
+    " spreadsheet, or with pandas.cut."
+)
 # Labels that JSON lacks and that text holds in full. A datetime is a date too, so it comes first.
 TEXTUAL: dict[str, Any] = {
     "datetime": (datetime.datetime, datetime.datetime.fromisoformat),
@@ -23,20 +30,60 @@ TEXTUAL: dict[str, Any] = {
 }
 
 
-def read_labels(table: Table, target: object) -> Array:
-    """The target column as text. A missing label is an error."""
+def _read_target(table: Table, name: Any, classes: Sequence[Any]) -> tuple[Array, Array]:
+    """Each row's label as text, and whether it is missing."""
+    real = real_words(table, name, is_target=True) | set(map(str, classes))
+    codes, labels = table.distinct_codes(name, real - {""})
+    return np.array(labels, object)[codes], np.array([label is None for label in labels])[codes]
+
+
+def with_outcomes(table: Table, target: object, classes: Sequence[Any] = ()) -> Table:
+    """Without the rows that have no label yet, which a note counts. `classes` are a model's."""
     name = table.name(target)
-    codes, labels = table.distinct_codes(name)
-    if (missing := np.array([label is None for label in labels])[codes]).any():
-        raise table.error(
-            missing.argmax(), name, "the label is missing. Fill it in or remove the row."
-        )
-    about_near_twins(sorted(map(str, set(labels))), f"{table.source}, column {name!r},")
-    return np.array(labels, object)[codes]
+    missing = _read_target(table, name, classes)[1]
+    if missing.all():
+        raise InputError(f"{table.source}, column {name!r}, is empty. Give each case its class.")
+    if not missing.any():
+        return table
+    note(
+        f"{table.source}: rows with no outcome in {name!r} are left out: {missing.sum():,} of"
+        f" {len(table):,}, the first being row {table.rows[int(missing.argmax())]}."
+    )
+    return table.take(np.flatnonzero(~missing))
+
+
+def read_labels(table: Table, target: object, classes: Sequence[Any] = ()) -> Array:
+    """The target column as text. A missing label is an error. `classes` are a model's."""
+    name = table.name(target)
+    labels, missing = _read_target(table, name, classes)
+    if missing.any():
+        message = "the label is missing. Fill it in or remove the row."
+        raise table.error(missing.argmax(), name, message)
+    about_near_twins(sorted(set(labels.tolist())), f"{table.source}, column {name!r},")
+    return labels
 
 
 def check_classes(count: int, where: str) -> None:
-    check_limit("classes", count, where, "Is that the right target? It must hold classes.")
+    check_limit("classes", count, where, f"Is that the right target? If it is an amount: {CUT}")
+
+
+def _check_no_amount(labels: Array, sizes: Array, where: str, warn: bool) -> None:
+    """Many numbers, of which some occur once, are measurements, unless they count from 0 or 1."""
+    readings = ([to_number(label, mark) for label in labels.tolist()] for mark in ".,")
+    values = np.array(next((found for found in readings if None not in found), []))
+    are_whole = np.array_equal(values, np.floor(values))
+    if len(values) <= (MANY_NUMBERS if are_whole else MANY_NUMBERS // 2):
+        return
+    if are_whole and values.min() >= 0 and values.max() < 1.2 * len(values) and sizes.mean() >= 1.5:
+        return
+    said = f"{where} has {len(values)} different numbers, from {values.min():g} to {values.max():g}"
+    if (sizes == 1).mean() >= 0.05:
+        raise InputError(
+            f"{said}, so it holds an amount, and not classes. {CUT} If the numbers are the codes"
+            " of classes, put a letter before each."
+        )
+    if warn:
+        note(f"{said}, and each is taken for a class. Is it an amount? {CUT}")
 
 
 def number_classes(labels: Array, where: str, warn: bool = True) -> tuple[Array, Array]:
@@ -45,6 +92,7 @@ def number_classes(labels: Array, where: str, warn: bool = True) -> tuple[Array,
     check_classes(len(distinct), where)
     if len(distinct) < 2:
         raise InputError(f"{where} has only one class. Give rows of at least two.")
+    _check_no_amount(distinct, np.bincount(codes), where, warn)
     try:
         order = distinct.argsort()
     except TypeError:  # such as the members of an Enum
@@ -79,12 +127,12 @@ def _factorize(labels: Array) -> tuple[Array, Array]:
 
 def labels_to_json(classes: Array) -> dict[str, Any]:
     values = classes.astype(np.int64) if classes.dtype.kind in "mM" else classes
-    return {"type": classes.dtype.str, "values": [to_json(each) for each in values.tolist()]}
+    return {"type": classes.dtype.str, "values": [to_json(label) for label in values.tolist()]}
 
 
 def labels_from_json(saved: dict[str, Any]) -> Array:
     """A format 1 file's are `{"type": class_type, "values": classes}`."""
-    values, kind = [from_json(each) for each in saved["values"]], np.dtype(saved["type"])
+    values, kind = [from_json(label) for label in saved["values"]], np.dtype(saved["type"])
     if kind.kind == "O":
         return np.fromiter(values, object)
     if kind.kind not in "biufmMSU":
@@ -104,7 +152,7 @@ def to_json(value: Any) -> Any:
     if isinstance(value, bytes):
         return {"bytes": value.hex()}
     if isinstance(value, tuple):
-        return {"tuple": [to_json(each) for each in value]}
+        return {"tuple": [to_json(part) for part in value]}
     if type(value).__name__ == "Interval":
         return {"interval": [to_json(value.left), to_json(value.right), value.closed]}
     for name, (kind, _) in TEXTUAL.items():

@@ -1,7 +1,8 @@
 """From a grid to a table: the header's names, and the rows that are cases."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,25 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.errors import InputError, note
-from cwcf.tables.asides import Asides
-from cwcf.tables.grid import Grid
-from cwcf.tables.header import NONE, check_is_header, find_header, first_wide
+from cwcf.tables.extra_rows import ExtraRows
+from cwcf.tables.header import check_is_header, find_header, first_wide
 from cwcf.tables.names import as_text, fold
 from cwcf.tables.options import NO_HEADER, Reading
-from cwcf.tables.table import Table, Unsaved
+from cwcf.tables.table import Table, Unreadable, by_name
 
+NO_ROWS = "has no rows. Give a header, and below it a row for each case."
 TOP = 100  # rows among which the header is looked for
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A file's cells in rows and columns, before any is taken for the header."""
+
+    cells: Array  # (n, W), stripped; "" is blank
+    numbers: Array  # (n,) as an editor shows them
+    lengths: Array  # (n,) cells in each row before it was padded
+    separator: str | None = None  # None for a workbook
+    merged: Sequence[tuple[int, int, int]] = ()  # a row's place, and its first and last column's
 
 
 @dataclass(frozen=True)
@@ -27,17 +39,16 @@ class Expected:
     words: Iterable[object] = ()  # that its cells may hold: a feature called "total" is no total
     corner: str = ""  # names the column of row names, if that has no name of its own
     blank_cases: bool = False  # a blank row may be a case, of which nothing is known
-    names: set[str] = field(init=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "names", set(map(fold, self.columns)))
+    @cached_property
+    def names(self) -> set[str]:
+        return set(map(fold, self.columns))
 
 
 def lay_out(grid: Grid, path: Path, expected: Expected, reading: Reading) -> Table:
     filled = grid.cells != ""
-    in_use = np.flatnonzero(filled.any(1))
-    if not len(in_use):
-        raise _no_rows(path)
+    if not len(in_use := np.flatnonzero(filled.any(1))):
+        raise InputError(f"{path} {NO_ROWS}")
     header, start = _header(grid, in_use, path, expected, reading)
     body = in_use[in_use > start]
     again = body[grid.cells[body, np.argmax(header != "")] == header[np.argmax(header != "")]]
@@ -46,30 +57,36 @@ def lay_out(grid: Grid, path: Path, expected: Expected, reading: Reading) -> Tab
     header = _with_row_names(header, grid, start, body)
     width = np.flatnonzero(header != "")[-1] + 1
     short = grid.lengths < width if grid.separator else np.zeros(len(filled), bool)
-    used = np.flatnonzero((header != "") | filled[body].any(0))
-    body = _without_asides(grid, body, used, short, path, expected, reading)
-    for place in body[short[body] | filled[body, width:].any(1)][:1]:
-        raise InputError(
-            f"{path}, row {grid.numbers[place]}: it has {grid.lengths[place]} cells where the"
-            f" header names {width}. Complete or remove the row, and quote any text that holds the"
-            " separator."
-        )
+    words = set(map(fold, expected.words))
+
+    def is_data(cell: object) -> bool:
+        return reading.notation.is_missing(cell, True) or fold(cell) in words
+
+    cells = grid.cells[:, np.argmax((header != "") | filled[body].any(0)) :]
+    extra = dict(ExtraRows(cells, body, short, is_data).find()) if len(body) else {}
+    for what in dict.fromkeys(extra.values()):
+        places = sorted(place for place in extra if extra[place] == what)
+        text = str(next(cell for cell in grid.cells[places[0]].tolist() if cell != ""))[:40]
+        note(f"{_spot(grid, places, path)}: this looks like {what} ({text!r}) and is left out.")
+    body = np.setdiff1d(body, list(extra), assume_unique=True)
+    # Between spaces, any of a short row's cells could be the absent one.
+    for place in body[(short[body] & (grid.separator == " ")) | filled[body, width:].any(1)][:1]:
+        count = f"it has {grid.lengths[place]} cells where the header names {width}"
+        cure = "Complete or remove the row, and quote any text that holds the separator."
+        raise InputError(f"{_spot(grid, [place], path)}: {count}. {cure}")
+    if len(cut := body[short[body]]):
+        note(f"{_spot(grid, cut, path)}: the row is short, and its last cells count as blank.")
     names = _names(header[:width].tolist(), filled[body].any(0), path, expected.corner)
     if expected.blank_cases and all(fold(name) in expected.names for name in names.values()):
         body = _with_blank_cases(grid, body, in_use, start, width, path)
     if not len(body):
-        raise _no_rows(path)
-    for number, left, right in grid.merged:
+        raise InputError(f"{path} {NO_ROWS}")
+    for row, left, right in grid.merged:
         if left in names:
-            grid.cells[number - 1, left + 1 : right + 1] = grid.cells[number - 1, left]
+            grid.cells[row, left + 1 : right + 1] = grid.cells[row, left]
     rows: Any = slice(body[0], body[-1] + 1) if np.ptp(body) < len(body) else body  # no copy
-    columns = {name: grid.cells[rows, place] for place, name in names.items()}
-    table = Table(str(path), columns, grid.numbers[body], grid.separator, grid.categorical)
-    return replace(table, stated=reading.notation)
-
-
-def _no_rows(path: Path) -> InputError:
-    return InputError(f"{path} has no rows. Give a header, and below it a row for each case.")
+    columns = by_name((name, grid.cells[rows, place]) for place, name in names.items())
+    return Table(str(path), columns, grid.numbers[body], grid.separator)
 
 
 def _header(
@@ -98,36 +115,14 @@ def _header(
 def _with_row_names(header: Array, grid: Grid, start: int, body: Array) -> Array:
     """R writes no name above its row names, so that the header is one cell short."""
     length = grid.lengths[start]
-    if not grid.separator or not len(body) or (grid.lengths[body] != length + 1).any():
-        return header
-    if header[-1] != "" or len(set(grid.cells[body, 0].tolist())) < len(body):
-        return header
-    return np.concatenate([header[-1:], header[:-1]])
+    are_longer = grid.separator and len(body) and (grid.lengths[body] == length + 1).all()
+    are_names = are_longer and header[-1] == "" and len(set(grid.cells[body, 0])) == len(body)
+    return np.concatenate([header[-1:], header[:-1]]) if are_names else header
 
 
-def _without_asides(
-    grid: Grid,
-    body: Array,
-    used: Array,
-    short: Array,
-    path: Path,
-    expected: Expected,
-    reading: Reading,
-) -> Array:
-    words = set(map(fold, expected.words))
-
-    def is_data(cell: Any) -> bool:
-        return reading.notation.is_missing(cell, True) or fold(cell) in words
-
-    if not len(body):
-        return body
-    asides = dict(Asides(grid.cells[:, used[0] :], body, short, is_data).find())
-    for what in dict.fromkeys(asides.values()):
-        places = sorted(place for place in asides if asides[place] == what)
-        text = next(cell for cell in grid.cells[places[0]].tolist() if cell != "")
-        numbers = ", ".join(map(str, grid.numbers[places[:10]])) + ", ..." * (len(places) > 10)
-        note(f"{path}, row {numbers}: this looks like {what} ({str(text)[:40]!r}) and is left out.")
-    return np.setdiff1d(body, list(asides), assume_unique=True)
+def _spot(grid: Grid, places: Array | list[int], path: Path) -> str:
+    more = f" and {len(places) - 10:,} more" * (len(places) > 10)
+    return f"{path}, row {', '.join(map(str, grid.numbers[places[:10]]))}{more}"
 
 
 def _with_blank_cases(
@@ -148,8 +143,8 @@ def _with_blank_cases(
 
 def _names(header: list[Any], has_cells: Array, path: Path, corner: str) -> dict[int, str]:
     names: dict[int, str] = {}
-    if any(isinstance(cell, Unsaved) for cell in header):
-        raise InputError(f"{path}, in its header: {Unsaved.PROBLEM}")
+    for cell in (cell for cell in header if isinstance(cell, Unreadable)):
+        raise InputError(f"{path}, in its header: {cell.problem}")
     leftmost = next(place for place, cell in enumerate(header) if cell != "")
     unnamed = [place for place, cell in enumerate(header) if cell == "" and has_cells[place]]
     if corner and (before := [place for place in unnamed if place < leftmost]):
@@ -159,7 +154,4 @@ def _names(header: list[Any], has_cells: Array, path: Path, corner: str) -> dict
             names[place] = name
         elif has_cells[place]:
             note(f"{path}: column {place + 1} has no name and is left out.")
-    if len(set(listed := list(names.values()))) < len(listed):
-        twin = next(name for place, name in enumerate(listed) if name in listed[:place])
-        raise InputError(f"{path}: two columns are named {twin!r}. Rename one. {NONE}.")
     return names

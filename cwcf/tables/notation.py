@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from cwcf.errors import InputError
 from cwcf.tables.names import fold
-from cwcf.tables.numbers import is_missing, to_number
+from cwcf.tables.numbers import first_number, is_missing, to_number
 
 
-def is_null(cell: Any) -> bool:
+def is_null(cell: object) -> bool:
     """None, NaN, NaT and pandas' NA, told without importing pandas."""
-    if cell is None or cell is np.ma.masked or type(cell).__name__ == "NAType":
-        return True
-    return bool(cell != cell)
+    is_marker = cell is None or cell is np.ma.masked or type(cell).__name__ == "NAType"
+    return is_marker or bool(cell != cell)
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,8 @@ class Notation:
     decimal: str | None = None  # "." or ","
     missing: tuple[str, ...] = ()  # the user's codes, beside the usual ones
     date_order: str | None = None  # "dmy" or "mdy"
+    blank_is_no: tuple[str, ...] = ()  # columns in which an empty cell is an unticked box
+    past_years: bool = True  # a date with a two-digit year is never in the future
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -36,18 +36,11 @@ class Notation:
         numbers = (to_number(code, self.decimal or ".") for code in self.missing)
         return [number for number in numbers if number is not None]
 
-    @cached_property
-    def _missing_words(self) -> set[str]:
-        return {fold(code) for code in self.missing}
+    def is_missing(self, cell: object, among_numbers: bool = False) -> bool:
+        return is_null(cell) or is_missing(cell, among_numbers) or self.is_missing_code(cell)
 
-    def is_missing(self, cell: Any, among_numbers: bool = False) -> bool:
-        if is_null(cell) or is_missing(cell, among_numbers):
-            return True
+    def is_missing_code(self, cell: object) -> bool:
         if not self.missing or isinstance(cell, bool):
             return False
-        if fold(cell) in self._missing_words:
-            return True
-        readings = (to_number(cell, mark) for mark in self.decimal or ".,")
-        return bool(self.missing_numbers) and (
-            next((each for each in readings if each is not None), None) in self.missing_numbers
-        )
+        number = first_number(cell, self.decimal or ".,")
+        return fold(cell) in map(fold, self.missing) or number in self.missing_numbers

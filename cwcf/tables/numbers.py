@@ -5,11 +5,11 @@ import unicodedata
 from datetime import timedelta
 from decimal import Decimal
 from numbers import Real
-from typing import Any
 
 MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "null", "#n/a", "#null!", "<na>", "\\n"}
 # These could be real categories, so they mean "missing" only among numbers.
 MISSING_NUMBER = MISSING | {"none", "-", "--", "\u2013", "\u2014", ".", "missing"}
+SHEET_ERROR = re.compile(r"#[¡¿]?[A-ZА-ЯÀ-Ý][A-ZА-ЯÀ-Ý/0.]+[!?]|#N/?[ABDV]|Err:5\d\d")  # as #DIV/0!
 CURRENCY = re.compile(
     r"(?:US|CA|AU|NZ|HK|[CAR])?[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CAD|CHF|JPY|AUD|BRL|CZK|PLN|INR|Kč|zł|kr)\b"
 )
@@ -24,18 +24,22 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 
 BOUND = re.compile(r"\s*([<>]=?|[≤≥])\s*(.+)")
 BEYOND = 1e-5  # how far past its limit <2.5 lies, as a share: enough to survive single precision
+TWO_NUMBERS = re.compile(r"[1-9]\d*,[1-9]\d{3,}")  # 100,1000 is more often a list than 100.1
 FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0}
 PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?", re.ASCII) for mark in ".,"}
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
-def is_missing(cell: Any, among_numbers: bool = False) -> bool:
-    return isinstance(cell, str) and cell.strip().casefold() in (
-        MISSING_NUMBER if among_numbers else MISSING
-    )
+def is_missing(cell: object, among_numbers: bool = False) -> bool:
+    words = MISSING_NUMBER if among_numbers else MISSING
+    return isinstance(cell, str) and (cell.strip().casefold() in words or is_sheet_error(cell))
 
 
-def to_number(cell: Any, decimal: str) -> float | None:
+def is_sheet_error(cell: object) -> bool:
+    return isinstance(cell, str) and bool(SHEET_ERROR.fullmatch(cell))
+
+
+def to_number(cell: object, decimal: str) -> float | None:
     """The cell's value if `decimal` is the decimal mark; None if it is no number that way."""
     if not isinstance(cell, str):
         if isinstance(cell, timedelta):
@@ -48,8 +52,7 @@ def to_number(cell: Any, decimal: str) -> float | None:
         return float(cell.replace(",", "."))
     text = CURRENCY.sub("", unicodedata.normalize("NFKC", cell)).strip().removeprefix("'")
     text = re.sub(r"^[-\u2212\u2013]\s*", "-", text).replace("\u2212", "-")
-    if excel_text := re.fullmatch(r'="(.*)"', text):
-        text = excel_text[1]
+    text = re.sub(r'^="(.*)"$', r"\1", text)  # how text is kept from Excel's conversions
     if accounting := re.fullmatch(r"\(\s*(.*?)\s*\)|(.*\d)-", text):
         text = f"-{accounting[1] or accounting[2]}"
     if text.casefold().lstrip("+-") in ("inf", "infinity"):
@@ -60,7 +63,7 @@ def to_number(cell: Any, decimal: str) -> float | None:
     return float(re.sub(rf"[^\d{decimal}eE+-]", "", text).replace(decimal, ".")) / divisor
 
 
-def to_measurement(cell: Any, decimal: str) -> float | None:
+def to_measurement(cell: object, decimal: str) -> float | None:
     """Like `to_number`, and a censored value such as <2.5 lies just past its limit."""
     if not (isinstance(cell, str) and (bound := BOUND.fullmatch(cell))):
         return to_number(cell, decimal)
@@ -70,13 +73,21 @@ def to_measurement(cell: Any, decimal: str) -> float | None:
     return limit - step if bound[1][0] in "<≤" else limit + step
 
 
-def is_number(cell: Any) -> bool:
+def first_number(cell: object, marks: str = ".,") -> float | None:
+    """The cell's value under the first decimal mark that fits it."""
+    return next((found for mark in marks if (found := to_number(cell, mark)) is not None), None)
+
+
+def is_number(cell: object) -> bool:
     return any(to_measurement(cell, mark) is not None for mark in ".,")
 
 
-def to_flag(cell: Any) -> float | None:
+def to_flag_or_number(cell: object, decimal: str) -> float | None:
+    """For a column that held 0 and 1 in training, and may now say True or yes."""
+    return FLAGS.get(str(cell).strip().casefold(), to_measurement(cell, decimal))
+
+
+def to_flag(cell: object) -> float | None:
     """1 or 0 for True, yes, 1.0 and their opposites; None for anything else."""
-    if isinstance(cell, str) and (word := cell.strip().casefold()) in FLAGS:
-        return FLAGS[word]
-    numbers = (to_number(cell, mark) for mark in ".,")
-    return next((number for number in numbers if number in (0, 1)), None)
+    number = FLAGS.get(str(cell).strip().casefold(), first_number(cell))
+    return number if number in (0, 1) else None

@@ -1,6 +1,7 @@
 """What the user may say about how a file is to be read."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,16 +28,16 @@ class Reading:
         missing: Any = None,
         decimal: str | None = None,
         date_order: str | None = None,
+        blank_is_no: Sequence[str] = (),
     ) -> "Reading":
         """From the command line's flags, or the same keys of the pipeline's config."""
         if encoding is not None:
             try:
                 "a".encode(encoding := codecs.lookup(str(encoding)).name)
             except (LookupError, UnicodeError):
-                raise InputError(
-                    f"There is no encoding {encoding!r}. Give one such as utf-8, cp1251 or gbk."
-                ) from None
-        notation = Notation(decimal, _codes(missing), date_order)
+                cure = "Give one such as utf-8, cp1251 or gbk."
+                raise InputError(f"There is no encoding {encoding!r}. {cure}") from None
+        notation = Notation(decimal, _codes(missing), date_order, tuple(blank_is_no))
         return Reading(encoding, None if sheet is None else str(sheet), _row(header), notation)
 
     def for_terms(self) -> "Reading":
@@ -46,15 +47,13 @@ class Reading:
 
 def _codes(missing: Any) -> tuple[str, ...]:
     given = [] if missing is None else missing if isinstance(missing, list | tuple) else [missing]
-    codes = (code.strip() for each in given for code in as_text(each).split(","))
+    codes = (code.strip() for typed in given for code in as_text(typed).split(","))
     return tuple(dict.fromkeys(filter(None, codes)))
 
 
 def _row(header: Any) -> int | None:
-    if header is None:
-        return None
     if header is False or (text := str(header).strip().casefold()) == "none":
-        return NO_HEADER
+        return None if header is None else NO_HEADER
     if not text.isdecimal() or int(text) < 1:
         raise InputError(f"The header is {header!r}. Give its row's number, from 1, or none.")
     return int(text)

@@ -12,26 +12,35 @@ from cwcf.arrays import Array
 from cwcf.errors import InputError, note, suggest
 from cwcf.limits import check_limit
 from cwcf.tables import columns, labels, suspicions
-from cwcf.tables.dates import ORDERS, show_days, to_days
+from cwcf.tables.dates import show_days, show_time
 from cwcf.tables.frames import as_column, as_table, has_names, is_records
-from cwcf.tables.levels import Levels
-from cwcf.tables.names import Names
-from cwcf.tables.notation import Notation
-from cwcf.tables.numbers import to_flag, to_measurement
+from cwcf.tables.levels import Levels, read_levels, with_unticked
+from cwcf.tables.names import Names, as_text
+from cwcf.tables.notation import Notation, is_null
+from cwcf.tables.numbers import to_flag_or_number, to_measurement
 from cwcf.tables.table import Table, plain
 
 OTHER = "(any other)"  # as a feature's last level, it stands for every category that is not listed
+EXAMPLES = {
+    "number": "a number such as 1234.5",
+    "date": "a date such as 2024-03-31",
+    "time": "a time such as 14:30",
+}
 
 
 @dataclass(frozen=True)
 class Schema:
-    """A category is encoded as its place in `levels`, a date as days since 1970, missing as NaN."""
+    """How each feature's values become floats. A missing value is NaN.
+
+    A category is its place in `levels`, a date is days since 1970, and a time is days.
+    """
 
     features: list[Any]  # as the user typed them
-    levels: list[list[str] | None]  # None for a number or a date; empty if never filled
+    levels: list[list[str] | None]  # None unless categorical; empty if never filled
     dates: tuple[int, ...] = ()  # places of features
     flags: tuple[int, ...] = ()  # places of the numbers that were only ever 0 or 1
     notation: Notation = field(default_factory=Notation)  # of the training table
+    times: tuple[int, ...] = ()  # places of times of day and durations
 
     @staticmethod
     def infer(table: Table, features: list[Any], categorical: Iterable[Any] = ()) -> "Schema":
@@ -40,22 +49,31 @@ class Schema:
             raise InputError(
                 f"{table.source} has no feature column. Check its separator and header."
             )
-        declared = {table.name(name) for name in categorical}
+        boxes = [name for name in features if name in table.stated.blank_is_no]
+        declared = {table.name(name) for name in [*categorical, *boxes]}
         levels: list[list[str] | None] = [None] * len(features)
-        dates, flags = [], []
+        dates, times, flags = [], [], []
         for place, name in enumerate(features):
             kind = "category" if name in declared else columns.kind_of(table, name)
+            if kind != "number":
+                suspicions.check_no_code_became_a_date(table, name)
             if kind == "category":
-                levels[place] = found = read_levels(table, name)
-                suspicions.about_categories(table, name, found, name in declared)
+                filled = with_unticked(table, name) if name in boxes else table
+                levels[place] = found = read_levels(filled, name)
+                suspicions.about_categories(filled, name, found, name in declared)
             elif kind == "date":
+                suspicions.about_dates(table, name)
                 dates.append(place)
+            elif kind == "time":
+                suspicions.about_times(table, name)
+                times.append(place)
             else:
-                values = columns.numbers(table, name)
+                values = columns.numbers(table, name, to_measurement)
                 suspicions.about_numbers(table, name, values)
                 if ((values == 0) | (values == 1) | np.isnan(values)).all():
                     flags.append(place)
-        return Schema(features, levels, tuple(dates), tuple(flags), table.notation)
+        notation = replace(table.notation, blank_is_no=tuple(boxes))
+        return Schema(features, levels, tuple(dates), tuple(flags), notation, tuple(times))
 
     @cached_property
     def names(self) -> Names:
@@ -75,10 +93,10 @@ class Schema:
         return len(levels) - 1 if levels and levels[-1] == OTHER else None
 
     def kind(self, place: int) -> str:
-        """ "number", "category" or "date"."""
+        """ "number", "category", "date" or "time"."""
         if self.levels[place] is not None:
             return "category"
-        return "date" if place in self.dates else "number"
+        return "date" if place in self.dates else "time" if place in self.times else "number"
 
     def show(self, place: int, number: float) -> str:
         """An encoded value or threshold in the user's units."""
@@ -88,6 +106,8 @@ class Schema:
             return levels[int(number)]
         if place in self.dates:
             return show_days(number)
+        if place in self.times:
+            return show_time(number)
         return f"{number:.0f}" if 1e6 <= abs(number) < 1e15 else f"{number + 0.0:.6g}"
 
     def to_json(self) -> dict[str, Any]:
@@ -96,21 +116,24 @@ class Schema:
             "levels": self.levels,
             "dates": list(self.dates),
             "flags": list(self.flags),
-            "notation": asdict(self.notation) | {"missing": list(self.notation.missing)},
+            "times": list(self.times),
+            "notation": {
+                key: list(value) if isinstance(value, tuple) else value
+                for key, value in asdict(self.notation).items()
+            },
         }
 
     @staticmethod
     def from_json(saved: dict[str, Any]) -> "Schema":
         """Only `features` and `levels` are required, which is all that format 1 has."""
-        features, notation = (
-            list(map(labels.from_json, saved["features"])),
-            saved.get("notation", {}),
-        )
+        features = list(map(labels.from_json, saved["features"]))
         if len(features) != len(saved["levels"]):
             raise ValueError("its categories do not fit its features")
-        notation = Notation(**notation | {"missing": tuple(notation.get("missing", ()))})
-        dates, flags = (tuple(saved.get(key, ())) for key in ("dates", "flags"))
-        return Schema(features, saved["levels"], dates, flags, notation)
+        # A model that does not say otherwise was fitted with 52 read as 2052.
+        notation = {"past_years": False} | saved.get("notation", {})
+        notation |= {key: tuple(notation.get(key, ())) for key in ("missing", "blank_is_no")}
+        dates, flags, times = (tuple(saved.get(key, ())) for key in ("dates", "flags", "times"))
+        return Schema(features, saved["levels"], dates, flags, Notation(**notation), times)
 
     def encode_rows(self, X: Any, named: bool, who: str, strict: bool = False) -> Array:
         """(n, F) from any kind of table: by name if both it and the training table had names."""
@@ -132,11 +155,14 @@ class Schema:
 
     def _are_plain_numbers(self, X: Array) -> bool:
         fits = X.dtype.kind in "biuf" and X.shape[1:] == (len(self.features),) and len(X) > 0
-        coded = self.dates or self.notation.missing or any(each is not None for each in self.levels)
-        return fits and not coded and not np.isinf(X).any()
+        coded = self.dates or self.times or any(levels is not None for levels in self.levels)
+        return fits and not (coded or self.notation.missing) and not np.isinf(X).any()
 
     def encode(self, table: Table, strict: bool = False) -> Array:
-        """(n, F), the columns found by name. `strict` refuses an unseen category."""
+        """(n, F), the columns found by name.
+
+        `strict` is for cases in progress: it refuses an unseen category, and no blank is a "no".
+        """
         table = replace(table, usual=self.notation)
         x = np.empty((len(table), len(self.features)))
         for place, name in enumerate(self.features):
@@ -151,12 +177,15 @@ class Schema:
         return self._encode_column(place, table, name, False)
 
     def _encode_column(self, place: int, table: Table, name: Any, strict: bool) -> Array:
+        is_box = as_text(self.features[place]) in self.notation.blank_is_no and not strict
+        if is_box or name in table.stated.blank_is_no:
+            table = with_unticked(table, name, self.levels[place])
         if (known := self._levels[place]) is None:
-            if place in self.dates:
-                return columns.dates(table, name)
-            return (columns.flags if place in self.flags else columns.numbers)(table, name)
-        codes, cells = table.distinct_codes(name)
+            return self._numbers(place, table, name)
+        codes, cells = table.distinct_codes(name, real=known.exact)
         found = [np.nan if cell is None or not known.names else known.find(cell) for cell in cells]
+        if None in found:
+            suspicions.check_no_code_became_a_date(table, name, known.names)
         if (other := self.other_level(place)) is not None:
             found = [other if code is None else code for code in found]
         if None in found:
@@ -169,16 +198,27 @@ class Schema:
             note(f"{table.spot(row, name)}: {problem}, and counts as unavailable.")
         return np.array(found, float)[codes]
 
+    def _numbers(self, place: int, table: Table, name: Any) -> Array:
+        if place in self.dates or place in self.times:
+            return (columns.dates if place in self.dates else columns.times)(table, name)
+        return columns.numbers(
+            table, name, to_flag_or_number if place in self.flags else to_measurement
+        )
+
     def encode_value(self, place: int, value: Any) -> float:
-        """One value of a live case. What cannot be read raises `InputError`."""
-        known, name = self._levels[place], self.features[place]
-        if known is None and isinstance(value, float) and math.isfinite(value):
-            if not self.notation.missing and place not in self.dates:
+        """One value of a live case, read like a table's cell. A fault raises `InputError`."""
+        known, name, kind = self._levels[place], self.features[place], self.kind(place)
+        if kind == "number" and isinstance(value, float) and math.isfinite(value):
+            if not self.notation.missing:
                 return float(value)
         elif not isinstance(value, str | bytes) and np.iterable(value):
             raise InputError(f"{name!r} takes one value, not {value!r}.")
         value = plain(value)
-        if self.notation.is_missing(value, among_numbers=known is None):
+        is_blank = value is not None and (is_null(value) or value == "")  # None is unavailable
+        if is_blank and as_text(name) in self.notation.blank_is_no:
+            return float(self.encode_values(place, [value], "The case")[0])
+        is_listed = known is not None and isinstance(value, str) and as_text(value) in known.exact
+        if self.notation.is_missing(value, among_numbers=known is None) and not is_listed:
             return np.nan
         if known is not None:
             code = known.find(value) if known.names else np.nan
@@ -189,25 +229,7 @@ class Schema:
             if code is None:
                 raise InputError(f"{name!r} cannot be {value!r}. {suggest(value, known.names)}")
             return float(code)
-        if place in self.flags and (flag := to_flag(value)) is not None:
-            return flag
-        if place in self.dates:
-            readings = {order: to_days(value, order) for order in ORDERS}
-            way, wanted = self.notation.date_order, "a date such as 2024-03-31"
-        else:
-            readings = {mark: to_measurement(value, mark) for mark in ".,"}
-            way = self.notation.decimal or (None if "," in str(value) else ".")
-            wanted = "a number such as 1234.5"
-        possible = {each for each in readings.values() if each is not None and math.isfinite(each)}
-        if len(possible) > 1 and way:
-            possible &= {readings[way]}
-        if len(possible) != 1:
-            raise InputError(f"{name!r} takes {wanted}, not {value!r}.")
-        return possible.pop()
-
-
-def read_levels(table: Table, name: Any) -> list[str]:
-    levels = {level for level in table.distinct_codes(name)[1] if level is not None}
-    where = f"{table.source}, column {name!r},"
-    check_limit("categories", len(levels), where, "If it is an identifier, leave it out.")
-    return sorted(levels)
+        try:
+            return float(self.encode_values(place, [value], "The case")[0])
+        except InputError:
+            raise InputError(f"{name!r} takes {EXAMPLES[kind]}, not {value!r}.") from None

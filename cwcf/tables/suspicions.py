@@ -1,6 +1,8 @@
 """Notes on columns that were read in a way that the user may not have meant."""
 
+import datetime
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,17 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.errors import note
 from cwcf.tables.columns import is_date_like_code, plain_numbers, sample, zero_led
+from cwcf.tables.dates import MONTHS, ORDERS, show_days, to_days
 from cwcf.tables.names import fold, stem
-from cwcf.tables.numbers import BOUND
+from cwcf.tables.notation import is_null
+from cwcf.tables.numbers import BOUND, is_number
 from cwcf.tables.table import Table
 
 QUANTITY = re.compile(r"[<>≤≥~=+\- ]*\d")  # how 5 kg and <0.1 begin
 SENTINEL = re.compile(r"-?(9{2,}[78]?|8{3,}|7{3,})(\.9+)?|-[1789]|-10{2,}")
+MONTH = "|".join(name[:3] for name in MONTHS.split())
+SHORTENED_DATE = re.compile(rf"(?i)\d\d?-({MONTH})|({MONTH})-\d\d")  # as a spreadsheet shows 5-9
+SHORT_CODE = re.compile(r"\d{1,3} ?[-/\u2013] ?\d{1,3}|[A-Z]{2,}\d\w*")  # bands, ratios and genes
 LEAVE_OUT = "Leave it out (in `cwcf fit`, with --id or --ignore)."
 
 
@@ -22,8 +29,12 @@ def about_categories(table: Table, name: Any, levels: list[str], declared: bool)
     about_near_twins(levels, where)
     if len(table) >= 20 and len(levels) > 0.9 * len(table) and not _answers(levels):
         _identifier(table, name)
+    _about_na(table, name, levels)
     if declared:
         return
+    if len(levels) == 1 and sample(table, name).total() < len(table):
+        _about_ticks(table, name, levels[0])
+    words = [level for level in levels if not is_number(level)]
     quantities = [level for level in levels if QUANTITY.match(level)]
     phrases = [level for level in levels if " " in level]
     if answers := _answers(levels):
@@ -46,6 +57,12 @@ def about_categories(table: Table, name: Any, levels: list[str], declared: bool)
             " If they are amounts, write them as plain numbers; if not, declare the column"
             " categorical."
         )
+    elif words and len(levels) - len(words) > 1:
+        note(
+            f"{where} has words such as {words[0]!r} beside numbers, and is read as {len(levels)}"
+            " unordered categories. Correct a slip, name a hole with --missing, or declare the"
+            " column categorical."
+        )
     elif len(phrases) > len(levels) / 2 > 2 and len(levels) > 0.7 * sample(table, name).total():
         note(
             f"{where} looks like free text, such as {phrases[0]!r}, and is read as categories."
@@ -53,12 +70,83 @@ def about_categories(table: Table, name: Any, levels: list[str], declared: bool)
         )
 
 
+def _about_na(table: Table, name: Any, levels: list[str]) -> None:
+    where = f"{table.source}, column {name!r}, has 'NA', which is read as"
+    if table.typed or table.missing.is_missing_code("NA") or all(map(is_number, levels)):
+        return
+    if "NA" in levels:
+        note(f"{where} a category. If it means missing, give --missing NA (None in Python).")
+    elif any(isinstance(cell, str) and cell == "NA" for cell in table.distinct(name)[1]):
+        note(f"{where} missing. If it is a category, spell it out, as in 'North America'.")
+
+
+def _about_ticks(table: Table, name: Any, value: str) -> None:
+    if len(table) >= 10:
+        note(
+            f"{table.source}, column {name!r}, has only {value!r} and blanks, which count as"
+            " missing. If a blank is an unticked box, name the column with --blank-is-no"
+            " (`blank_is_no:` in the pipeline; in Python, fill the blanks with 'no')."
+        )
+
+
+def _is_date_cell(cell: object) -> bool:
+    return isinstance(cell, datetime.date) or bool(SHORTENED_DATE.fullmatch(str(cell)))
+
+
+def check_no_code_became_a_date(table: Table, name: Any, levels: Sequence[str] = ()) -> None:
+    """A spreadsheet turns the band 5-9 into 9 May, and leaves 15-19 beside it as it is."""
+    codes, cells = table.distinct(name)
+    unlisted = (None if is_null(cell) or str(cell) in levels else cell for cell in cells)
+    are_dates = np.array(list(map(_is_date_cell, unlisted)))
+    texts = (text for text in [*cells, *levels] if isinstance(text, str))
+    if are_dates.any() and (code := next(filter(SHORT_CODE.fullmatch, texts), None)):
+        rows = np.flatnonzero(are_dates[codes])
+        raise table.error(
+            rows[0],
+            name,
+            f"{str(cells[codes[rows[0]]]).removesuffix(' 00:00:00')} is one of {len(rows):,} dates"
+            f" among codes such as {code!r}. A spreadsheet makes a date of a code such as 5-9."
+            " Format the column as text, and enter these cells again.",
+        )
+
+
+def about_dates(table: Table, name: Any) -> None:
+    order = table.notation.date_order or ORDERS[0]
+    texts = [cell for cell in table.distinct(name)[1] if isinstance(cell, str)]
+    for text in (text for text in texts if not re.match(r"\d{4}", text)):
+        if (days := to_days(text, order, past=True)) != to_days(text, order) and days is not None:
+            note(
+                f"{table.source}, column {name!r}, has two-digit years. No past case lies in the"
+                f" future, so {text!r} is taken to be in the 20th century, in"
+                f" {show_days(days)[:4]}. If that is wrong, write four-digit years."
+            )
+            return
+
+
+def about_times(table: Table, name: Any) -> None:
+    texts = {str(cell).count(":"): cell for cell in sample(table, name) if isinstance(cell, str)}
+    if 1 in texts and 2 in texts:
+        note(
+            f"{table.source}, column {name!r}, has both {texts[1]!r} and {texts[2]!r}. The first is"
+            " read as hours and minutes. If it is minutes and seconds, put 0: before it."
+        )
+
+
+@np.errstate(over="ignore")  # the gap between two huge values is infinite
 def about_numbers(table: Table, name: Any, values: Array) -> None:
     where = f"{table.source}, column {name!r},"
-    if table.columns[name].dtype.kind not in "biuf":
-        is_plain = plain_numbers(table, name) is not None
-        found = sample(table, name) if is_plain else table.distinct(name)[1]
-        cells = [cell for cell in found if isinstance(cell, str)]
+    filled = values[~np.isnan(values)]
+    if 0 < len(filled) < len(values) and filled.min() == filled.max():
+        _about_ticks(table, name, f"{filled[0]:g}")
+    for code, label in table.value_labels.get(name, {}).items():
+        if not isinstance(code, str) and code in filled:
+            note(
+                f"{where} is read as numbers, since only some have labels, as {code:g} has"
+                f" {label!r}. If one means missing, name it with --missing."
+            )
+            break
+    if plain_numbers(table, name) is None:
+        cells = [cell for cell in table.distinct(name)[1] if isinstance(cell, str)]
         if censored := [cell for cell in cells if BOUND.fullmatch(cell)]:
             note(
                 f"{where} has censored values, such as {censored[0]!r}. Each is read as a number"

@@ -1,7 +1,7 @@
 """A user's table, as NumPy columns of the cells that were found."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.errors import InputError
+from cwcf.errors import InputError, note
+from cwcf.limits import check_limit
 from cwcf.tables.dates import ORDERS, to_days
 from cwcf.tables.names import Names, as_text
 from cwcf.tables.notation import Notation
-from cwcf.tables.numbers import to_number
+from cwcf.tables.numbers import TWO_NUMBERS, is_sheet_error, to_number
 
 WHOLE = re.compile(r"(-?\d+)(?:[.,]00?)?")
 WIDE = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # East Asian forms of ASCII
@@ -24,13 +25,11 @@ class UnusableCell(InputError, TypeError):
     """scikit-learn expects a TypeError here."""
 
 
-class Unsaved:
-    """A formula that has no saved value. It is an error only in a column that is used."""
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands in for a cell that cannot be read. It is an error only in a column that is used."""
 
-    PROBLEM = "it has formulas with no saved value. Open the workbook in a spreadsheet and save it."
-
-    def __str__(self) -> str:
-        return "=..."
+    problem: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +41,8 @@ class Table:
     categorical: frozenset[Any] = frozenset()  # the columns that their source marks so
     stated: Notation = field(default_factory=Notation)  # what the user said of this table
     usual: Notation = field(default_factory=Notation)  # a model's; it settles what is left open
+    typed: bool = False  # its format has missing values of its own, so that no category is a hole
+    value_labels: dict[Any, dict[Any, str]] = field(default_factory=dict)  # by column and value
     # A fit reads each column several times. By id: the column itself, and what it was parsed to.
     parsed: dict[int, Any] = field(default_factory=dict, repr=False)
 
@@ -71,47 +72,50 @@ class Table:
 
     def distinct(self, name: Any) -> tuple[Array, list[Any]]:
         """Each row's place among the column's distinct cells, and those cells."""
-        column = self.columns[name]
-        if column.dtype.kind in "biuf":
+        if (column := self.columns[name]).dtype.kind in "biuf":
             values, codes = np.unique(column, return_inverse=True)
             return codes, values.tolist()
         cells = column.tolist()
         for kind in set(map(type, cells)) if column.dtype == object else ():
-            if kind is Unsaved:
-                raise self.error(list(map(type, cells)).index(kind), name, Unsaved.PROBLEM)
+            if kind is Unreadable:
+                row = list(map(type, cells)).index(kind)
+                raise self.error(row, name, cells[row].problem)
             if issubclass(kind, NESTED) and kind is not type(np.ma.masked):
                 raise UnusableCell(
                     f"{self.source}, column {name!r}, holds a {kind.__name__}: each argument must"
                     " be a string or a real number. Convert the column or leave it out."
                 )
         places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        if error := next(filter(is_sheet_error, places), None):
+            where = self.spot(cells.index(error), name)
+            note(f"{where}: a spreadsheet's error values, such as {error}, count as missing.")
         codes = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
         return codes, [plain(cell) for cell in places]
 
     def text(self, name: Any) -> Array:
         """Strings, and None where a cell is missing."""
-        codes, texts = self._distinct_text(name)
-        return np.array(texts, object)[codes]
-
-    def distinct_codes(self, name: Any) -> tuple[Array, list[str | None]]:
-        """Like `distinct`, as text in which 1 and 1.0 and 1,0 are the same code."""
-        codes, texts = self._distinct_text(name)
-        whole = {text: found[1] for text in texts if text and (found := WHOLE.fullmatch(text))}
-        if len(whole) < len(present := set(texts) - {None}):
-            whole = {text: short for text, short in whole.items() if short in present}
-        return codes, [text and whole.get(text, text) for text in texts]
-
-    def codes(self, name: Any) -> Array:
         codes, texts = self.distinct_codes(name)
         return np.array(texts, object)[codes]
 
-    def _distinct_text(self, name: Any) -> tuple[Array, list[str | None]]:
-        codes, cells = self.distinct(name)
-        texts = [None if self.is_missing(cell) else as_text(cell) for cell in cells]
+    def distinct_codes(self, name: Any, real: Container[str] = ()) -> tuple[Array, list[Any]]:
+        """Like `distinct`, as text in which 1 and 1.0 and 1,0 are the same code.
+
+        A missing cell is None. `real` lists categories that only look like one, such as NA.
+        """
+        (codes, cells), labels = self.distinct(name), self.value_labels.get(name, {})
+        texts = [self._as_code(cell, labels.get(cell, cell), real) for cell in cells]
         # Texts that look alike, but for a no-break space or a wide letter, take one spelling.
-        looks = {text: _look(text) for text in texts if text}
+        looks = {text: " ".join(text.translate(WIDE).split()) for text in texts if text}
         spelling = {looks[text]: text for text in sorted(looks, reverse=True)}
-        return codes, [text and spelling[looks[text]] for text in texts]
+        whole = {look: found[1] for look in spelling if (found := WHOLE.fullmatch(look))}
+        if len(whole) < len(spelling):
+            whole = {look: spelling[short] for look, short in whole.items() if short in spelling}
+        return codes, [text and whole.get(looks[text], spelling[looks[text]]) for text in texts]
+
+    def _as_code(self, cell: object, shown: object, real: Container[str]) -> str | None:
+        is_hole = self.is_missing(shown) and not (isinstance(shown, str) and shown.strip() in real)
+        is_named = any(map(self.missing.is_missing_code, (cell, shown)))
+        return None if is_hole or is_named else as_text(shown)
 
     @cached_property
     def missing(self) -> Notation:
@@ -125,27 +129,34 @@ class Table:
     @cached_property
     def notation(self) -> Notation:
         """What the user said, or else what the cells show, or else what the model remembers."""
-        texts = [each for each in self.columns.values() if each.dtype.kind in "OTU"]
+        texts = [column for column in self.columns.values() if column.dtype.kind in "OTU"]
         top = max(5, min(300, 30_000 // max(1, len(texts))))
-        cells = {cell for each in texts for cell in each[:top].tolist() if isinstance(cell, str)}
-        return Notation(
-            self.stated.decimal or _evident(cells, to_number, ".,") or self.usual.decimal,
-            self.missing.missing,
-            self.stated.date_order or _evident(cells, to_days, ORDERS) or self.usual.date_order,
-        )
-
-
-def _look(text: str) -> str:
-    return " ".join(text.translate(WIDE).split())
+        cells = {cell for column in texts for cell in column[:top] if isinstance(cell, str)}
+        cells = {cell for cell in cells if not TWO_NUMBERS.fullmatch(cell)}
+        decimal = self.stated.decimal or _evident(cells, to_number, ".,") or self.usual.decimal
+        order = self.stated.date_order or _evident(cells, to_days, ORDERS) or self.usual.date_order
+        return Notation(decimal, self.missing.missing, order)
 
 
 def _evident(cells: set[str], read: Callable[[str, str], Any], ways: Sequence[str]) -> str | None:
     """The way of reading that some cell needs, if no cell needs the other."""
-    needed = set()
-    for cell in cells:
-        possible = [way for way in ways if read(cell, way) is not None]
-        needed.update(possible if len(possible) == 1 else [])
+    possible = ([way for way in ways if read(cell, way) is not None] for cell in cells)
+    needed = {found[0] for found in possible if len(found) == 1}
     return needed.pop() if len(needed) == 1 else None
+
+
+def check_size(path: object, rows: int, columns: int, counted: bool = True) -> None:
+    check_limit("columns", columns, path, "Keep the columns that you need.", counted)
+    check_limit("cells", rows * columns, path, "Use a sample of its rows.", counted)
+
+
+def by_name(pairs: Iterable[tuple[Any, Array]]) -> dict[Any, Array]:
+    """Named columns as a dict. Those that share a name become one that cannot be read."""
+    columns: dict[Any, Array] = {}
+    for name, cells in pairs:
+        twin = f"two columns are named {name!r}. Rename one, or leave both out with --ignore."
+        columns[name] = np.full(len(cells), Unreadable(twin)) if name in columns else cells
+    return columns
 
 
 def plain(cell: Any) -> Any:

@@ -1,112 +1,96 @@
-"""One sheet of an xlsx workbook as a grid."""
+"""One sheet of an Excel or OpenDocument workbook as a grid."""
 
-import itertools
 import re
-import warnings
 import zipfile
-from collections.abc import Iterator
+from datetime import date, datetime, time
+from functools import reduce
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
+from xml.etree import ElementTree
 
 import numpy as np
-import openpyxl
-from openpyxl.utils import coordinate_to_tuple, range_boundaries
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from cwcf.errors import InputError
-from cwcf.limits import check_limit
-from cwcf.tables.grid import SAVE_AS, Grid, gather
+from cwcf.arrays import Array
+from cwcf.errors import InputError, note
+from cwcf.tables.layout import Grid
 from cwcf.tables.names import Names, fold
-from cwcf.tables.table import Unsaved
+from cwcf.tables.table import Unreadable, check_size
 
-HEAD = 50_000  # cells
-MERGE = re.compile(rb'mergeCell [^>]*?ref="([A-Z]+\d+:[A-Z]+\d+)"')
-FORMULA = re.compile(
-    rb"<(?:\w+:)?c ([^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v>([^<]*))?"
+UNSAVED = Unreadable("it has formulas with no saved value. Open the workbook and save it.")
+HIDDEN_ROW = re.compile(rb'row [^>]*(?:hidden="(?:1|true)"|visibility="(?:filter|collapse)")')
+FORMULA = re.compile(  # its cell's attributes, column and row, and its saved value
+    rb'c ([^>]*?\br="([A-Z]+)(\d+)"[^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)'
+    rb"\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
 
 
-def read_workbook(path: Path, wanted: set[str], sheet_name: str | None, head: bool) -> Grid:
-    """If `head`, only its first rows."""
-    try:
-        with zipfile.ZipFile(path) as archive, path.open("rb") as file:
-            unpacked = sum(member.file_size for member in archive.infolist())
-            check_limit("bytes", unpacked, f"{path}, unpacked,", "Save it as CSV or Parquet.")
-            with warnings.catch_warnings(action="ignore"):
-                book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-                sheet = _choose(book, path, wanted, sheet_name)
-                cells, numbers, lengths = gather(_rows(sheet, HEAD if head else None), path, object)
-            if head:
-                return Grid(cells, numbers, lengths)
-            # Read row by row, openpyxl shows neither merged cells nor formulas beside values.
-            with archive.open(sheet._worksheet_path) as xml:
-                merges, unsaved = _scan(
-                    xml, bool(book.calculation and book.calculation.fullCalcOnLoad)
-                )
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its parsers raise
-        raise InputError(f"{path} is not a readable xlsx workbook ({error}). {SAVE_AS}") from None
-    if unsaved:
-        more = np.maximum(0, np.max(unsaved, 0) - cells.shape)
-        check_limit("cells", int(np.prod(more + cells.shape)), path, "Open and save the workbook.")
-        cells = np.pad(cells, [(0, each) for each in more], constant_values="")
-        cells[tuple(np.array(unsaved).T - 1)] = Unsaved()
-        numbers, lengths = np.arange(len(cells)) + 1, np.full(len(cells), cells.shape[1])
-    return Grid(cells, numbers, lengths, merged=_fill_down(cells, merges))
-
-
-def _rows(sheet: Any, most_cells: int | None) -> Iterator[tuple[int, list[Any]]]:
-    sheet.reset_dimensions()  # some programs record a wrong size
-    count = 0
-    for number, row in enumerate(sheet.values, 1):
-        yield number, [c.strip() if isinstance(c, str) else "" if c is None else c for c in row]
-        if most_cells and (count := count + len(row)) > most_cells:
-            return
-
-
-def _choose(book: Any, path: Path, wanted: set[str], name: str | None) -> Any:
-    """The named sheet, or the visible one with the most wanted names in one row."""
-    if name is not None:
-        titles = Names([sheet.title for sheet in book.worksheets])
-        return book.worksheets[titles.place(name, f"{path} has no sheet")]
-    visible, scores = [each for each in book.worksheets if each.sheet_state == "visible"], {}
-    for sheet in visible if len(visible) > 1 else ():
-        filled = (row for _, row in _rows(sheet, HEAD) if row.count("") < len(row))
-        if len(top := list(itertools.islice(filled, 50))) > 1:
-            scores[sheet.title] = max(len(wanted & set(map(fold, row))) for row in top)
-    best = [title for title, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1:
-        raise InputError(
-            f"{path} has tables on the sheets {best}. Name the sheet of cases with --sheet"
-            " (`sheet:` in the pipeline), or save the right one on its own."
-        )
-    return book[best[0]] if best else visible[0]
-
-
-def _scan(xml: IO[bytes], never_computed: bool) -> tuple[list[Any], list[tuple[int, int]]]:
-    """The merged ranges, and the row and column of each formula that has no saved value."""
-    merges: list[Any] = []
-    unsaved, zeros = list[tuple[int, int]](), list[tuple[int, int]]()
-    computed, rest = False, b""
-    while part := rest + (more := xml.read(1 << 20)):
-        end = part.rfind(b"row>") + 1 if more else len(part)
-        part, rest = part[:end], part[end:]
-        merges += [range_boundaries(each.decode()) for each in MERGE.findall(part)]
-        for attributes, value in FORMULA.findall(part) if re.search(rb"[<:]f[ >/]", part) else ():
-            if value not in (b"", b"0") or b't="str"' in attributes:  # that may be empty text
-                computed = True
-            elif spot := re.search(rb'\br="(\w+)"', attributes):
-                (zeros if value else unsaved).append(coordinate_to_tuple(spot[1].decode()))
-    # Some libraries write 0 for every formula, and ask the spreadsheet to compute on opening.
-    return merges, unsaved + (zeros if never_computed and not computed else [])
-
-
-def _fill_down(cells: Any, merges: list[Any]) -> list[tuple[int, int, int]]:
-    """A merged cell holds for all its rows. Returns the spans across, which wait for the header."""
+def read_workbook(file: IO[bytes], path: Path, wanted: set[str], title: str | None) -> Grid:
+    book = CalamineWorkbook.from_filelike(file)
+    sheet = _sheet(book, path, wanted, title)
+    check_size(path, *np.add(sheet.end or (0, 0), 1).tolist())
+    cells = np.frompyfunc(_tidy, 1, 1)(np.array(sheet.to_python(False) or [[""]], object))
+    if zipfile.is_zipfile(file):
+        cells = _with_unsaved(cells, zipfile.ZipFile(file), sheet.name, path)
     in_use, across = (cells != "").any(1), []
-    for left, top, right, bottom in merges:
-        if top <= len(cells) and left <= cells.shape[1]:
-            rows = top - 1 + np.flatnonzero(in_use[top - 1 : bottom])
-            cells[rows, left - 1] = cells[top - 1, left - 1]
-            across += [(row + 1, left - 1, right - 1) for row in rows.tolist() if right > left]
-    return across
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if top < len(cells) and left < cells.shape[1]:  # a merged cell holds for all its rows
+            rows = top + np.flatnonzero(in_use[top : bottom + 1])
+            cells[rows, left] = cells[top, left]
+            across += [(row, left, right) for row in rows.tolist() if right > left]
+    return Grid(cells, np.arange(len(cells)) + 1, np.full(len(cells), cells.shape[1]), None, across)
+
+
+def _tidy(cell: object) -> object:
+    if type(cell) is float:  # a workbook holds an id of 7 as 7.0
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+    if type(cell) is date:  # at midnight, so that a column's moments are of one type
+        return datetime.combine(cell, time())
+    return cell.strip() if isinstance(cell, str) else cell
+
+
+def _sheet(book: CalamineWorkbook, path: Path, names: set[str], title: str | None) -> CalamineSheet:
+    """The named sheet, or the visible one with the most wanted names in one row."""
+    if title is not None:
+        return book.get_sheet_by_index(Names(book.sheet_names).place(title, f"{path} has no sheet"))
+    shown, scores = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible), {}
+    titles = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+    for sheet in map(book.get_sheet_by_name, titles) if len(titles) > 1 else ():
+        if len(top := [row for row in sheet.to_python(nrows=100) if set(row) != {""}]) > 1:
+            scores[sheet.name] = max(len(names & set(map(fold, row))) for row in top)
+    if len(best := [name for name, score in scores.items() if score == max(scores.values())]) > 1:
+        cure = "Name that of the cases with --sheet (`sheet:` in the pipeline), or save it alone."
+        raise InputError(f"{path} has tables on the sheets {best}. {cure}")
+    return book.get_sheet_by_name((best or titles)[0])
+
+
+def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
+    if "xl/workbook.xml" not in (members := archive.namelist()):
+        parts = archive.read("content.xml").split(b":table ") if "content.xml" in members else []
+        return next((xml for xml in parts if f'name="{title}"'.encode() in xml[:200]), b"")
+    sheets = ElementTree.XML(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    ids = next(sheet.attrib for sheet in sheets if sheet.get("name") == title)
+    links = ElementTree.XML(archive.read("xl/_rels/workbook.xml.rels"))
+    key = next(value for name, value in ids.items() if name.endswith("}id"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+    return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+
+
+def _with_unsaved(cells: Array, archive: zipfile.ZipFile, title: str, path: Path) -> Array:
+    """calamine tells nothing of hidden rows, and gives errors and unsaved formulas as blanks."""
+    xml = _sheet_xml(archive, title)
+    if hidden := len(HIDDEN_ROW.findall(xml)):
+        note(f"{path} has {hidden:,} hidden rows, which are read too. Delete any that must not be.")
+    if errors := xml.count(b' t="e"') + xml.count(b'value-type="error"'):
+        note(f"{path} has {errors:,} error values, such as #DIV/0!. They count as missing.")
+    formulas = FORMULA.findall(xml) if re.search(rb"f[ >/]", xml) else []
+    doubtful = [f[1:] for f in formulas if f[3] in (b"", b"0") and b't="str"' not in f[0]]
+    # Some libraries write 0 for every formula, and ask the spreadsheet to compute on opening.
+    all_zero = 0 < len(doubtful) == len(formulas)
+    stale = all_zero and re.search(rb'fullCalcOnLoad="[1t]', archive.read("xl/workbook.xml"))
+    spots = [(row, letters) for letters, row, value in doubtful if stale or not value]
+    unsaved = [(int(row), reduce(lambda n, c: 26 * n + c - 64, at, 0)) for row, at in spots]
+    check_size(path, *(shape := np.max([cells.shape, *unsaved], 0)).tolist())
+    cells = np.pad(cells, [(0, more) for more in shape - cells.shape], constant_values="")
+    cells[tuple(np.array(unsaved, int).reshape(-1, 2).T - 1)] = UNSAVED
+    return cells

@@ -1,22 +1,19 @@
 """Files as people have them, each against the values that it is known to hold."""
 
 import datetime
-import warnings
 import zipfile
 from decimal import Decimal
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
 from cwcf import limits
 from cwcf.data.rows import Dataset
-from cwcf.data.user_dataset import read_dataset
 from cwcf.errors import InputError
 from cwcf.problem.error_costs import read_answer_costs
 from cwcf.problem.price_list import read_prices
-from cwcf.tables import reading, text
+from cwcf.tables import reading
 
 HEADER = ["marker", "age", "outcome"]
 ROWS = [[row + 0.5, 30 + row % 7, ["well", "sick"][row % 2]] for row in range(12)]
@@ -28,52 +25,6 @@ def lines(rows, separator=","):
 
 
 CLEAN = lines([HEADER, *ROWS])
-
-
-@pytest.fixture
-def read(tmp_path):
-    """Gives the dataset, and its notes as one text."""
-
-    def read(content, target="outcome", **options):
-        path = content
-        if isinstance(content, str | bytes):
-            path = tmp_path / "table.txt"
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with warnings.catch_warnings(record=True, action="always") as notes:
-            dataset = read_dataset(str(path), target, **options)
-        said = [str(each.message) for each in notes]
-        return dataset, "\n".join(each for each in said if "under 5 rows" not in each)
-
-    return read
-
-
-@pytest.fixture
-def column(read):
-    """Reads one feature from its cells."""
-
-    def column(cells, **options):
-        rows = [[f'"{cell}"', "ab"[place % 2]] for place, cell in enumerate(cells)]
-        dataset, notes = read(lines([["x", "outcome"], *rows]), **options)
-        return dataset.x[:, 0].tolist(), dataset.levels.get("x"), notes
-
-    return column
-
-
-@pytest.fixture
-def workbook(tmp_path):
-    def workbook(merge=(), **sheets):
-        book = openpyxl.Workbook()
-        book.remove(book.active)
-        for title, rows in sheets.items():
-            sheet = book.create_sheet(title)
-            for row in rows:
-                sheet.append(row)
-        for cells in merge:
-            sheet.merge_cells(cells)
-        book.save(tmp_path / "book.xlsx")
-        return tmp_path / "book.xlsx"
-
-    return workbook
 
 
 def assert_clean(dataset, features=HEADER[:2]):
@@ -329,7 +280,7 @@ def test_an_error_cost_table_with_a_blank_corner(workbook, tmp_path, costs, down
 @pytest.mark.parametrize("what", ["columns", "cells", "categories", "classes"])
 def test_a_large_file_past_a_limit_is_refused_before_its_end_is_read(read, monkeypatch, what):
     monkeypatch.setattr(reading, "LARGE", 100)
-    monkeypatch.setattr(text, "HEAD", 100)
+    monkeypatch.setattr(reading, "HEAD", 100)
     monkeypatch.setitem(limits.LIMITS, what, {"cells": 500}.get(what, 2))
     content = lines([HEADER, *([f"m{row}", 1, f"c{row}"] for row in range(200))])
     with pytest.raises(InputError, match=f"at least .* {what}; the limit"):
@@ -339,7 +290,7 @@ def test_a_large_file_past_a_limit_is_refused_before_its_end_is_read(read, monke
 def test_a_first_look_changes_nothing(read, monkeypatch):
     monkeypatch.setattr(reading, "LARGE", 10)
     for size in (30, 47, 100):
-        monkeypatch.setattr(text, "HEAD", size)
+        monkeypatch.setattr(reading, "HEAD", size)
         dataset, notes = read(CLEAN)
         assert_clean(dataset)
         assert not notes

@@ -190,11 +190,11 @@ def test_a_column_that_is_no_class_is_one_more_answer():
     assert (costs.tolist(), extra) == ([[0, 9, 2], [7, 0, 3]], ["refer"])
 
 
-def test_rows_and_a_price_file_need_only_numpy(tmp_path):
+def test_rows_and_a_price_file_need_only_numpy_and_chardet(tmp_path):
     (tmp_path / "prices.csv").write_text("feature;price\ngröße;1,5\npain;2\n", "utf-8-sig")
     program = """
 import sys
-sys.modules.update(dict.fromkeys("pandas scipy sklearn narwhals pyarrow openpyxl bs4".split()))
+sys.modules.update(dict.fromkeys("pandas scipy sklearn narwhals pyarrow python_calamine".split()))
 from cwcf.problem.price_list import read_prices
 from cwcf.tables.schema import Schema
 schema = Schema(["gr\\xf6\\xdfe", "pain"], [None, ["high", "low"]])

@@ -73,7 +73,7 @@ def test_workbooks_and_parquet(tmp_path):
         ("a,outcome\n5%,x\n0,x\n7,y\n", "row 4, column 'a': '7' stands among percentages"),
         ("a,outcome\n$5,x\n€7,y\n", "row 3, column 'a': '€7' mixes the currencies"),
         ("a,outcome\n1,x\0\n2,y\n", "not a text table"),
-        (CLEAN.replace("well", ""), "row 3, column 'outcome': the label is missing"),
+        ("a,outcome\n1,\n2,NA\n", "column 'outcome', is empty"),
         (CLEAN.replace("-3", "-3,5"), "row 3: it has 5 cells"),
         (CLEAN.replace("low", '"low'), "row 2: .*quotes"),
         (CLEAN.replace("dose", "pain"), "two columns are named 'pain'"),
@@ -82,7 +82,7 @@ def test_workbooks_and_parquet(tmp_path):
         ("", "no rows"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\x01\x02", "not a text table"),
         (b"PK\x03\x04broken", "not a readable xlsx"),
-        (b"PAR1broken", "damaged Parquet"),
+        (b"PAR1broken", "not a readable Parquet"),
     ],
 )
 def test_bad_tables_name_the_cause(tmp_path, content, message):

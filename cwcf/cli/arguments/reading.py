@@ -2,12 +2,12 @@
 
 import argparse
 
-TABLE = "a CSV, TSV, xlsx, Parquet, ARFF or Stata file"
+TABLE = "a CSV or other text table, a workbook, or a Parquet, JSON, ARFF, Stata, SPSS or SAS file"
 
 
 def add_reading(command: argparse.ArgumentParser, has_table: bool) -> None:
     add = command.add_argument_group(
-        "reading (a model remembers the decimal mark and codes)"
+        "reading (a model remembers the decimal mark, codes and boxes)"
     ).add_argument
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if it is in doubt")
     add("--encoding", metavar="NAME", help="of text that is not Unicode or Windows-1252: cp1251")
@@ -26,6 +26,7 @@ def add_reading(command: argparse.ArgumentParser, has_table: bool) -> None:
             help="more codes that mean missing, as in --missing=-999,UNK",
         )
         add("--date-order", choices=["dmy", "mdy"], help="of day and month, if it is in doubt")
+        add_columns(command, "--blank-is-no", "in which an empty cell is an unticked box")
 
 
 def add_columns(command: argparse.ArgumentParser, flag: str, purpose: str) -> None:

@@ -1,4 +1,4 @@
-"""Rows of a sheet that are no cases: units below the header, totals and footnotes."""
+"""Rows of a sheet that are no cases: units and more headers, totals and footnotes."""
 
 import math
 import re
@@ -10,7 +10,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.tables.names import stem
 from cwcf.tables.numbers import is_number, to_measurement
-from cwcf.tables.table import Unsaved
+from cwcf.tables.table import Unreadable
 
 SUMMARY = re.compile(
     r"(?:grand |sub-? ?)?(?:totals?|sum|mean|average|avg|median|summe|gesamt|totale|totaal|somme"
@@ -18,29 +18,26 @@ SUMMARY = re.compile(
 )
 STATISTIC = re.compile(r"sd|std(?:ev)?|s\.d|min(?:imum)?|max(?:imum)?|count|n|variance")
 REMARK = re.compile(r"[*†‡©]|# |```|(?:sources?|notes?|quelle|legend)\b.|.*\w: \w", re.I)
+CellTest = Callable[[object], bool]
 LOOK = 30  # rows that show what the columns hold
 MOST_SUMMED = 20_000  # rows; a longer table is not summed by hand in a spreadsheet
 
 
-class Asides:
-    """`body` holds places of rows in `cells`. `is_data` tells words that a case may well hold."""
+class ExtraRows:
+    """Finds them among the rows `body` of `cells`. `is_data` tells words that a case may hold."""
 
-    def __init__(
-        self, cells: Array, body: Array, short: Array, is_data: Callable[[Any], bool]
-    ) -> None:
+    def __init__(self, cells: Array, body: Array, short: Array, is_data: CellTest) -> None:
         self.cells, self.body, self.short, self.is_data = cells, body, short, is_data
         self.first = cells[body[0]].tolist()
-        self.columns = [
-            [cell for cell in column if not is_data(cell)]
-            for column in cells[body[:LOOK]].T.tolist()
-        ]
-        self.numeric = [0 < len(each) <= 2 * sum(map(is_number, each)) for each in self.columns]
+        top = cells[body[:LOOK]].T.tolist()
+        self.columns = [[cell for cell in column if not is_data(cell)] for column in top]
+        self.numeric = [0 < len(col) <= 2 * sum(map(is_number, col)) for col in self.columns]
 
     def find(self) -> Iterator[tuple[int, str]]:
         """Each such row's place, and what it is."""
         body = self.body.tolist()
-        if len(body) > 1 and self._is_units(self.first):
-            yield body[0], "a row of units"
+        while len(body) > max(1, len(self.body) - 3) and self._is_heading(body):
+            yield body.pop(0), "a row of units or of headings"
         while len(body) > 1 and (what := self._footer(body[-1])):
             yield body.pop(), what
         labels = self.cells[:, 0].tolist()
@@ -50,11 +47,8 @@ class Asides:
 
     def _words(self, row: list[Any]) -> list[int]:
         """The places of the cells that are text."""
-        return [
-            place
-            for place, cell in enumerate(row)
-            if isinstance(cell, str) and not self.is_data(cell) and not is_number(cell)
-        ]
+        texts = (place for place, cell in enumerate(row) if isinstance(cell, str))
+        return [place for place in texts if not (self.is_data(row[place]) or is_number(row[place]))]
 
     def _is_units(self, row: list[Any]) -> bool:
         if "" in row and set(row) <= {"", "-", "\u2013", "\u2014"}:  # no unit, and no id or label
@@ -65,14 +59,23 @@ class Asides:
             return False
         return len(units) == len(words) or len(units) > 1 or units[0][0] in "(["
 
+    def _is_heading(self, body: list[int]) -> bool:
+        """The first row has units, or only text that never recurs above numbers or answers."""
+        row, below = self.cells[body[0]].tolist(), self.cells[body[1:300]].T.tolist()
+        if self._is_units(row):
+            return True
+        new = [at for at in self._words(row) if row[at] not in below[at]]
+        unlike = [at for at in new if self.numeric[at] or 3 * len(set(below[at])) < len(below[at])]
+        are_amounts = any(row[at][0].isdigit() for at in unlike if self.numeric[at])
+        return len(unlike) > 1 and len(new) == len(row) - row.count("") and not are_amounts
+
     def _footer(self, place: int) -> str | None:
         row = self.cells[place].tolist()
         if self._is_summary(place) or self._is_statistic(place) or self._is_sum(place):
             return "a row of totals"
         starts_with_text = self._words([cell for cell in row if cell != ""][:1])
-        return (
-            "a footnote" if len(row) > 1 and starts_with_text and self._is_remark(place) else None
-        )
+        is_footnote = len(row) > 1 and starts_with_text and self._is_remark(place)
+        return "a footnote" if is_footnote else None
 
     def _is_remark(self, place: int) -> bool:
         """A text that is unlike the values or the names above it."""
@@ -89,7 +92,7 @@ class Asides:
         return text.count(" ") > max(spaces, default=0) + 1
 
     def _is_summary(self, place: int) -> bool:
-        """It is labelled so, in a column that holds no categories, of which that may be one."""
+        """It is labelled Total or Mean, in a column where that cannot be a category."""
         row = self.cells[place].tolist()
         if not (words := self._words(row)) or not SUMMARY.fullmatch(stem(row[words[0]])):
             return False
@@ -110,8 +113,8 @@ class Asides:
         """Whatever it is called, its numbers are the sums of those above."""
         row = self.cells[place].tolist()
         summed = [column for column, cell in enumerate(row) if is_number(cell)]
-        if Unsaved in map(type, row):
-            return not summed and "" in row and Unsaved not in map(type, self.first)
+        if Unreadable in map(type, row):
+            return not summed and "" in row and Unreadable not in map(type, self.first)
         above = self.body[self.body <= place]
         if not 5 < len(above) <= MOST_SUMMED or len(summed) < 2:
             return False
