@@ -1,7 +1,9 @@
 """A fitted model: what training yields, and all that is needed to use it."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +17,7 @@ from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
 from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.fetching import Fetcher
+from cwcf.model.fingerprint import fingerprint
 from cwcf.model.open_cases import NextSteps, next_steps
 from cwcf.model.promise import Promise
 from cwcf.problem import evaluator
@@ -25,9 +28,11 @@ from cwcf.problem.capabilities import (
     TakesNewTerms,
 )
 from cwcf.problem.goal import Goal
+from cwcf.problem.own_words import OwnWords
 from cwcf.problem.policy import Policy
+from cwcf.problem.price_list import read_prices
 from cwcf.problem.terms import Terms
-from cwcf.problem.wording import Wording
+from cwcf.problem.wording import Wording, listed
 from cwcf.tables.frames import as_table
 from cwcf.tables.labels import class_numbers
 from cwcf.tables.schema import Schema
@@ -58,6 +63,8 @@ class Model:
         The entries of `min_recall` that hold for this model, each with the result of its test.
     frozen : bool
         It holds nothing of any one row, and takes new terms only with its training rows.
+    fingerprint : str
+        Tells this model from others; a saved case names it.
     id_column, target_column : str or None
         As given to `cwcf fit`.
     fitted_on : str or None
@@ -136,7 +143,14 @@ class Model:
 
     def frozen_copy(self) -> "Model":
         """The model that `save` writes by default."""
-        return freezing.frozen_copy(self)
+        frozen = freezing.frozen_copy(self)
+        pairs = zip(self.goal.prices.words, frozen.schema.levels, strict=False)
+        return frozen._with_words(tuple(words.among(levels) for words, levels in pairs))
+
+    def _with_words(self, words: tuple[OwnWords, ...]) -> "Model":
+        if words == self.goal.prices.words:
+            return self
+        return replace(self, goal=replace(self.goal, prices=replace(self.goal.prices, words=words)))
 
     @property
     def frozen(self) -> bool:
@@ -196,7 +210,7 @@ class Model:
 
     @cached_property
     def wording(self) -> Wording:
-        return Wording(self.schema, self.answers.tolist())
+        return Wording(self.schema, self.answers.tolist(), self.goal.prices.words)
 
     def _require(self, capability: Any, action: str) -> None:
         if not isinstance(self.policy, capability):
@@ -313,13 +327,20 @@ class Model:
         does not carry over to other terms, and a warning says so.
 
         A frozen model needs `training=(X, y)`, or `(X, y, sample_weight)`: the rows of its fit, to
-        which it is fitted again. Any other model needs no data.
+        which it is fitted again. Any other model needs no data, and nor do new labels, units,
+        questions and levels. Prices that come with none of those leave them as they are.
         """
         given = {"prices": prices, "error_cost": error_cost, "budget": budget}
         given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
         self._require(TakesNewTerms, "change its terms without a refit")
         changes = {name: value for name, value in given.items() if value is not KEEP}
-        return new_terms.changed(self, changes, training)
+        model = self
+        if prices is not KEEP:  # new words alone need no rows
+            with suppress(InputError), warnings.catch_warnings(action="ignore"):
+                words = read_prices(prices, self.schema).words  # its faults are told below
+                model = self._with_words(words or self.goal.prices.words)
+        new = new_terms.changed(model, changes, training)
+        return new._with_words(new.goal.prices.words or model.goal.prices.words)
 
     def tradeoff(
         self, rows: Any, labels: Any, training: Training | None = None
@@ -334,14 +355,35 @@ class Model:
         model = new_terms.with_rows(self, training)
         return new_terms.tradeoff(model, model.encode(rows), class_numbers(labels, self.classes))
 
-    def describe(self) -> str:
-        """A protocol or a panel as indented text, in the user's units."""
+    def describe(self, brief: bool = False) -> str:
+        """A protocol or a panel as indented text, in the user's words and units.
+
+        `brief` leaves out what follows the main part: the parts for unavailable tests, or a
+        scorecard's table of amounts.
+        """
         if not isinstance(self.acting_policy, Describes):
             raise InputError(
                 f"A {self.method} model cannot be written out as text. For one that can, fit with"
                 " method='protocol' or 'panel'."
             )
-        return self.acting_policy.describe(self.wording, self.acting_terms)
+        text = self.acting_policy.describe(self.wording, self.acting_terms)
+        return text.partition("\n\n")[0] if brief else text
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Twelve characters that tell this model from others. Saving or freezing keeps them."""
+        return fingerprint(self)
+
+    @property
+    def about(self) -> str:
+        """What it decides, when it was fitted, and its fingerprint, as a line for people."""
+        answers = [self.wording.answer(place) for place in range(len(self.answers))]
+        among = listed(answers, "or") if len(answers) <= 6 else f"one of {len(answers)} answers"
+        target = "" if self.target_column is None else f" {self.target_column}"
+        fitted = f"on {self.fitted_on}" if self.fitted_on else "by an earlier release"
+        return (
+            f"Decides{target}: {among}. Model {self.fingerprint} ({self.method}), fitted {fitted}."
+        )
 
     def __repr__(self) -> str:
         return f"Model({self.method}, {len(self.features)} features, {len(self.classes)} classes)"

@@ -11,7 +11,7 @@ from cwcf.problem.capabilities import Explains
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Policy, State
 from cwcf.problem.terms import Terms
-from cwcf.problem.wording import Wording
+from cwcf.problem.wording import Bound, Wording
 
 MOST_LINES = 6  # of one feature's results, in print
 
@@ -126,7 +126,9 @@ def _consequences(
             result = wording.among(feature, places)
         else:
             bounds = np.concatenate([[-np.inf], cuts, [np.inf]])
-            result = wording.between(feature, bounds[places[0]], bounds[places[-1] + 1])
+            result = wording.between(
+                feature, Bound(bounds[places[0]]), Bound(bounds[places[-1] + 1])
+            )
         names = [wording.schema.features[each] for each in then]
         found.append(
             Consequence(wording.schema.features[feature], result, wording.answers[label], names)

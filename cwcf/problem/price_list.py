@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Mapping, Sequence, ValuesView
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.errors import InputError, note, suggest
 from cwcf.problem.listings import amount, is_path, listing, money, places
+from cwcf.problem.own_words import WORD_COLUMNS, OwnWords, read_own_words
 from cwcf.problem.requirements import Requirement, read_requirements, write_requirements
 from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
 from cwcf.tables.frames import is_frame, is_records
@@ -22,6 +23,7 @@ from cwcf.tables.schema import Schema
 from cwcf.tables.table import Table
 
 COLUMNS = ["feature", "price", "group", "group_fee", "delayed", "requires", "mandatory"]
+COLUMNS += WORD_COLUMNS
 TICKS = {"x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai"}
 CROSSES = {"-", "\u2013", "nein", "non", "falsch", "faux"}
 
@@ -39,6 +41,7 @@ class PriceList:
     mandatory: Array = field(default_factory=_none)  # likewise
     requires: tuple[Requirement, ...] = ()
     groups: list[str] = field(default_factory=list)  # (G,) names; if left out, numbered
+    words: tuple[OwnWords, ...] = ()  # (F,), or none
 
     def __post_init__(self) -> None:
         for name in ("delayed", "mandatory"):
@@ -75,7 +78,7 @@ class PriceList:
         )
 
     def as_columns(self, schema: Schema | Sequence[Any]) -> dict[str, list[Any]]:
-        """A price table that `read_prices` takes. The last three columns are there if in use."""
+        """A price table that `read_prices` takes. Columns after the fourth are there if in use."""
         schema = _as_schema(schema)
         columns = {
             "feature": list(schema.features),
@@ -88,6 +91,8 @@ class PriceList:
             "requires": write_requirements(self.requires, schema),
             "mandatory": self.mandatory.tolist(),
         }
+        by_feature = [words.cells() for words in self.words]
+        optional |= {key: [row[at] for row in by_feature] for at, key in enumerate(WORD_COLUMNS)}
         return columns | {name: cells for name, cells in optional.items() if any(cells)}
 
     def as_table(self, schema: Schema | Sequence[Any]) -> Any:
@@ -99,6 +104,8 @@ class PriceList:
     def to_json(self) -> dict[str, Any]:
         arrays = ("prices", "members", "fees", "delayed", "mandatory")
         saved = {name: getattr(self, name).tolist() for name in arrays}
+        if self.words:
+            saved["words"] = list(map(asdict, self.words))
         return saved | {"requires": list(map(list, self.requires)), "groups": list(self.groups)}
 
     @staticmethod
@@ -112,6 +119,7 @@ class PriceList:
             np.array(saved["mandatory"], bool).reshape(len(prices)),
             tuple((feature, needed, value) for feature, needed, value in saved["requires"]),
             saved["groups"],
+            tuple(OwnWords(**words) for words in saved.get("words", ())),
         )
 
 
@@ -198,7 +206,8 @@ def _from_table(table: Table, schema: Schema, spare: Sequence[Any]) -> PriceList
     needs = (
         read_requirements(table, column["requires"], rows, schema) if "requires" in column else ()
     )
-    return PriceList(amounts[rows], members, fees, delayed, mandatory, needs, groups)
+    words = read_own_words(table, column, rows, schema)
+    return PriceList(amounts[rows], members, fees, delayed, mandatory, needs, groups, words)
 
 
 def _groups(

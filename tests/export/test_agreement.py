@@ -1,7 +1,6 @@
 """What is exported gives the model's answers, on random rows with thresholds and holes."""
 
 import json
-import re
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -11,10 +10,10 @@ import numpy as np
 import pytest
 
 import ward
-from cwcf.export.flowchart.steps import first_box
 from cwcf.export.formats import export
 from cwcf.serve.requests import read_entries
 from cwcf.serve.steps import Steps
+from readers import manual_evaluator
 
 ROOT = Path(__file__).parents[2]
 pytestmark = [
@@ -52,15 +51,11 @@ def in_days(row):
 
 
 def test_the_manuals_evaluator_gives_the_models_answers(model, tmp_path):
-    manual = (ROOT / "docs/handing-over.md").read_text("utf-8")
-    [source] = re.findall(r"```python\n(.*?)```", manual, re.S)
-    assert len([line for line in source.splitlines() if line]) <= 20
-    exec(source, names := {})
     export(model, tmp_path / "m.json", "")
     document = json.loads((tmp_path / "m.json").read_text("utf-8"))
     jsonschema.validate(document, json.loads((ROOT / "cwcf/export/schema.json").read_text()))
     rows = ward.random_rows(model, 10_000)
-    answers = [names["answer"](document, in_days(row)) for row in rows]
+    answers = [manual_evaluator()["answer"](document, in_days(row)) for row in rows]
     assert answers == model.acquire(rows).label.tolist() and len(set(answers)) > 1
 
 
@@ -95,51 +90,3 @@ def test_both_pages_take_up_any_case_alike(model, page, tmp_path):
         for key in ("spent", "price", "proba"):
             assert step.pop(key) == pytest.approx(served.pop(key)), case
         assert step == served, case
-
-
-def is_result(words, value):
-    """Reads an arrow's words as a person would."""
-    if value is None or words in ("cannot be had", "in hand"):
-        return words == ("cannot be had" if value is None else "in hand")
-    if value in ward.PAINS:
-        return value in re.split(", | or ", words)
-    if words in ("0 (no)", "1 (yes)"):
-        return value == int(words[0])
-    ends = dict(re.findall(r"(above|at most) (.+?)(?: and |$)", words))
-    ends = {word: type(value)(end) for word, end in ends.items()}  # ISO dates sort as text
-    return ("above" not in ends or value > ends["above"]) and value <= ends.get("at most", value)
-
-
-@pytest.mark.parametrize("terms", ["plain", "budget", "one wait", "refer", "bundle"])
-def test_following_the_flowcharts_words_gives_the_models_answers(terms):
-    model = ward.fitted("protocol", terms)
-    start, rows, answers = first_box(model), ward.random_rows(model, 2000), []
-    for row in rows:
-        box = start
-        while box.branches:
-            [box] = (each.box for each in box.branches if is_result(each.result, row[each.subject]))
-        answers.append(box.lines[0].text)
-    assert answers == model.acquire(rows).label.tolist()
-
-
-@pytest.mark.parametrize("classes", [2, 3])
-def test_adding_up_the_flowcharts_points_gives_the_models_answers(classes):
-    model = ward.scorecard(classes)
-    start, rows, answers = first_box(model), ward.random_rows(model, 2000), []
-    for row in rows:
-        box, sums = start, 0
-        while not (heading := box.lines[0].text).startswith("Add up"):
-            *results, onward = box.branches
-            if results and (value := row[heading.removeprefix("Points for ")]) is not None:
-                [text] = (
-                    each.box.lines[0].text for each in results if is_result(each.result, value)
-                )
-                sums += np.array(re.findall(r"[+-]\d+", text), float)
-            box = onward.box
-        if classes == 2:
-            [end] = (each for each in box.branches if is_result(each.result, float(np.sum(sums))))
-        else:
-            head_starts = np.array(re.findall(r"[+-]\d+\.\d+", box.lines[1].text), float)
-            end = box.branches[np.argmax(sums + head_starts)]
-        answers.append(end.box.lines[0].text)
-    assert answers == model.acquire(rows).label.tolist()

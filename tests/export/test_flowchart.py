@@ -122,24 +122,25 @@ def test_40_leaves_go_on_over_linked_pages(tmp_path):
 
 
 def test_a_chart_says_it_all_and_names_stay_text(tmp_path):
-    [page] = pdf_pages(ward.by_hand(), tmp_path / "chart.pdf")
+    pages = pdf_pages(ward.by_hand(), tmp_path / "chart.pdf")
     export(ward.by_hand(), tmp_path / "chart.svg", "<b>\0")
     elements = list(ElementTree.parse(tmp_path / "chart.svg").iter())
     tags = {each.tag.partition("}")[2] for each in elements}
-    assert tags <= {"svg", "title", "g", "path", "rect", "text", "polyline", "polygon"}
+    assert tags <= {"svg", "title", "g", "path", "rect", "text", "polyline", "polygon", "a"}
     expected = [
         *[f"Get {FEVER} price 0.1", f"Get {PAIN} price 0.2", "</option> or it's", ILL, MILD],
         f"Order together: • {IRON} (3) • {SUGAR} (4) price 9 (7 + fee 2) wait for the results",
-        *["at most 37.5", "above 37.5", "cannot be had", "1 (yes)", "50% of cases", "80% right"],
+        *["at most 37.5", "above 37.5", "cannot be had", "50% of cases", "80% right"],
     ]
-    for text in (page.get_textpage().get_text_bounded(), "".join(e.text or "" for e in elements)):
+    printed = "".join(page.get_textpage().get_text_bounded() for page in pages)
+    for text in (printed, "".join(e.text or "" for e in elements)):
         assert not [each for each in expected if "".join(each.split()) not in "".join(text.split())]
 
 
 def test_rules_that_no_box_shows_are_noted(tmp_path):
     [page, *_] = pdf_pages(ward.fitted("protocol", "rules"), tmp_path / "chart.pdf")
     text = page.get_textpage().get_text_bounded()
-    assert f"Mandatory before any answer: {SUGAR} (4)" in text and "bill over 20" in text
+    assert f"Mandatory where they apply: {PAIN}, {SUGAR}." in text and "A fee of 2 is paid" in text
 
 
 def test_a_letter_that_no_font_has_is_refused(tmp_path):

@@ -7,13 +7,15 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.panel.decisions import POINTS, decision
+from cwcf.candidates.protocol.outlining import Outliner
 from cwcf.candidates.protocol.policy import ProtocolTree
 from cwcf.networks.fitted import softmax
+from cwcf.problem.orders import Path
+from cwcf.problem.outline import Step, as_text, order_lines, rule_notes
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
-from cwcf.problem.wording import Wording
-
-POINTS = 10  # to one unit of log odds
+from cwcf.problem.wording import Bound, Wording
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +28,7 @@ class Scorecard:
     STORED_AS: ClassVar[str] = "scorecard"
 
     features: list[int]
-    cuts: list[
-        Array | None
-    ]  # a number's rising thresholds (a value up to one is below it), or None
+    cuts: list[Array | None]  # a number's rising thresholds; a value up to one is below it
     points: list[Array]  # (bands, C) for each feature; a category has a band for each level
     prior: Array
 
@@ -47,68 +47,33 @@ class Scorecard:
     def bands(self, place: int, wording: Wording) -> list[tuple[str, Array]]:
         """The results of the `place`th feature in words, each with its points (C,)."""
         feature, cuts, points = self.features[place], self.cuts[place], self.points[place]
-        if cuts is not None:
-            ends = [-np.inf, *cuts.tolist(), np.inf]
+        if cuts is not None and not wording.choices(feature):
+            ends = list(map(Bound, [-np.inf, *cuts.tolist(), np.inf]))
             return [
-                (wording.between(feature, *ends[at : at + 2]), each)
-                for at, each in enumerate(points)
+                (wording.between(feature, *ends[at : at + 2]), own) for at, own in enumerate(points)
             ]
-        distinct, which = np.unique(points, axis=0, return_inverse=True)
-        return [
-            (wording.among(feature, np.flatnonzero(which.ravel() == at).tolist()), each)
-            for at, each in enumerate(distinct)
-        ]
-
-    def answers_by_sum(self, terms: Terms) -> list[tuple[int, int]]:
-        """Of two classes only the second has points: each answer, after the most sum it takes."""
-        least = sum(min(0, each.min()) for each in self.points)
-        totals = np.arange(least, sum(max(0, each.max()) for each in self.points) + 1)
-        answers = terms.answer(self.proba(np.column_stack([0 * totals, totals])))
-        return [(int(totals[at]), int(answers[at])) for at in [*np.diff(answers).nonzero()[0], -1]]
-
-    def head_starts(self, terms: Terms) -> Array | None:
-        """(C,) points to add so that the most points win, if the error costs allow that."""
-        misses, others = terms.regrets.max(1), 1 - np.eye(len(self.prior))
-        if terms.regrets.shape != others.shape or not misses.all():
-            return None
-        starts = POINTS * np.log(self.prior * misses)
-        return starts - starts.max() if np.allclose(terms.regrets.T, misses * others) else None
-
-    def decision(self, wording: Wording, terms: Terms) -> list[str]:
-        """How to get from the points to the answer, as lines of text."""
-        classes = wording.answers[: len(self.prior)]
-        if len(classes) == 2:
-            *first, (_, last) = self.answers_by_sum(terms)
-            lines = [
-                f"If the sum is at most {most}: Answer {wording.answers[answer]}"
-                for most, answer in first
-            ]
-            opening = "Otherwise" if lines else "Whatever the sum"
-            return [*lines, f"{opening}: Answer {wording.answers[last]}"]
-        if (starts := self.head_starts(terms)) is not None:
-            listed = ", ".join(
-                f"{name} {each:+.3f}" for name, each in zip(classes, starts, strict=True)
-            )
-            return [f"Add {listed}. Answer the class with the most points."]
-        shares = ", ".join(
-            f"{name} {each:.6g}" for name, each in zip(classes, self.prior, strict=True)
-        )
-        return [
-            f"Weigh each class by exp(points / {POINTS}) times its share ({shares}).",
-            "Give the answer whose error costs, so weighted, have the least sum.",
-        ]
+        by_code = points if cuts is None else points[cuts.searchsorted([0, 1])]  # else a flag
+        codes: dict[tuple[int, ...], list[int]] = {}
+        for code, own in enumerate(by_code.tolist()):
+            codes.setdefault(tuple(own), []).append(code)
+        other = wording.schema.other_level(feature)
+        bands = sorted(codes.items(), key=lambda band: other in band[1])
+        return [(wording.among(feature, alike, True), np.array(own)) for own, alike in bands]
 
     def lines(self, wording: Wording, terms: Terms) -> Iterator[str]:
-        classes = wording.answers[: len(self.prior)]
-        scored = classes[1:] if len(classes) == 2 else classes
-        names = ", ".join(map(str, scored))
-        yield f"Add up the points for {names}; an unavailable result gives none."
+        """The points, and how they give the answer."""
+        classes = len(self.prior)
+        scored = [1] if classes == 2 else list(range(classes))
+        names = "; ".join(map(wording.answer, scored))
+        yield f"Add up the points for {names}. An unavailable or unlisted result gives none."
         for place, feature in enumerate(self.features):
             yield f"    {wording.name(feature)}"
             for words, points in self.bands(place, wording):
-                listed = ", ".join(f"{each:+d}" for each in points[-len(scored) :])
-                yield f"        {words}: {listed}"
-        yield from self.decision(wording, terms)
+                yield f"        {words}: {', '.join(f'{own:+d}' for own in points[scored])}"
+        instructions, outcomes, table = decision(self, wording, terms)
+        yield from instructions
+        yield from (f"If {words}: Answer {wording.answer(answer)}" for words, answer in outcomes)
+        yield from ["", *table] if table else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,16 +116,20 @@ class Panel:
         cuts = dict(zip(card.features, card.cuts, strict=True)).get(feature)
         return np.zeros(0) if cuts is None else cuts
 
-    def describe(self, wording: Wording, terms: Terms) -> str:
-        lines, have = wording.house_rules(terms, self.features), np.zeros_like(self.features)
-        for part in (self.features & ~terms.is_delayed, self.features & terms.is_delayed):
-            if part.any():
-                price = float(terms.bill(have | part) - terms.bill(have))
-                lines.append(wording.order(np.flatnonzero(part).tolist(), price, terms))
-                have = have | part
+    def outline(self, wording: Wording, terms: Terms) -> Step:
+        """With a scorecard, it holds the orders alone."""
+        path = Path(wording, terms).for_panel(self.features)
         if isinstance(self.classifier, ProtocolTree):
-            return "\n".join([*lines, *self.classifier.lines(0, have, wording, terms)])
-        return "\n".join([*lines, *self.classifier.lines(wording, terms)])
+            return Outliner(self.classifier, ordering=False).step(0, path)
+        return Step(path.orders)
+
+    def describe(self, wording: Wording, terms: Terms) -> str:
+        start = self.outline(wording, terms)
+        if isinstance(self.classifier, ProtocolTree):
+            return as_text(start, wording, terms)
+        lines = [line for order in start.orders for line in order_lines(order, wording, terms)]
+        notes = rule_notes(start.orders, wording, terms)
+        return "\n".join([*lines, *notes, *self.classifier.lines(wording, terms)])
 
 
 PARTS = [Panel, Scorecard]

@@ -113,6 +113,8 @@ class PanelSearch:
             budget=np.inf,
             delayed=(),
             mandatory=(),
+            # Or the search would open every prerequisite, even of features outside the panel.
+            requires=tuple(own for own in self.terms.requires if not closed[own[0]]),
         )
         tree = best_protocol(
             replace(self.population, learnable=self.population.learnable & ~closed),
@@ -140,4 +142,5 @@ def candidate_panels(
     sets += [np.flatnonzero(usage > share).tolist() for share in (0.6, 0.3)]
     allowed = {tuple(each) for each in sets if each and search.price(each) < search.blind}
     trees = [search.with_tree(list(each), max_leaves) for each in sorted(allowed)]
-    return [card, *[panel for _, panel in sorted(trees, key=lambda each: each[0])[:1]]]
+    best = sorted((tree for tree in trees if tree[0] < np.inf), key=lambda tree: tree[0])[:1]
+    return [card, *(panel for _, panel in best)]

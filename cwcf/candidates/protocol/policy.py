@@ -1,12 +1,14 @@
 """A protocol: a decision tree that a person can follow, with a price on every test."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.protocol.outlining import Outliner
+from cwcf.problem.orders import Path
+from cwcf.problem.outline import Step, as_text
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
 from cwcf.problem.wording import Wording
@@ -102,49 +104,11 @@ class ProtocolTree:
         cuts = self.threshold[self.feature == feature]
         return np.unique(cuts[np.isfinite(cuts)])
 
-    def conditions(self, node: int, wording: Wording) -> list[str]:
-        """What the result must be for each of a test's branches."""
-        feature, threshold = int(self.feature[node]), float(self.threshold[node])
-        if self.children[node, LOW] == self.children[node, HIGH]:
-            return ["in hand", "in hand", "unavailable"]
-        if levels := self.categories[feature]:
-            low = self.low_levels[node, :levels]
-            sides = [wording.among(feature, np.flatnonzero(each).tolist()) for each in (low, ~low)]
-        else:
-            sides = [
-                wording.between(feature, *ends)
-                for ends in [(-np.inf, threshold), (threshold, np.inf)]
-            ]
-        return [*sides, "unavailable"]
+    def outline(self, wording: Wording, terms: Terms) -> Step:
+        return Outliner(self, ordering=True).step(0, Path(wording, terms))
 
     def describe(self, wording: Wording, terms: Terms) -> str:
-        nothing = np.zeros(len(terms.prices), bool)
-        return "\n".join([*wording.house_rules(terms), *self.lines(0, nothing, wording, terms)])
-
-    def lines(self, node: int, have: Array, wording: Wording, terms: Terms) -> Iterator[str]:
-        """The subtree at `node` as text, for a case that has paid for the features `have`."""
-        if self.feature[node] == LEAF:
-            yield wording.verdict(self.proba[node], self.share[node], terms)
-            return
-        feature, new = int(self.feature[node]), self.order[node] & ~have
-        if new.any():
-            price = float(terms.bill(have | new) - terms.bill(have))
-            yield wording.order(np.flatnonzero(new).tolist(), price, terms)
-        branches = zip(self.children[node].tolist(), self.conditions(node, wording), strict=True)
-        for child, condition in dict(branches).items():
-            if not self.share[child]:  # an earlier test has found the feature there
-                continue
-            paid = have | new
-            paid[feature] = child != self.children[node, UNAVAILABLE]
-            head, below = (
-                f"If {wording.name(feature)} is {condition}:",
-                self.lines(child, paid, wording, terms),
-            )
-            if self.feature[child] == LEAF:
-                yield f"{head} {next(below)}"
-            else:
-                yield head
-                yield from (f"    {line}" for line in below)
+        return as_text(self.outline(wording, terms), wording, terms)
 
 
 PARTS = [ProtocolTree]

@@ -49,7 +49,7 @@ def wrapped(ruler: Ruler, lines: list[Line], room: float, strong: float = STRONG
 def label(ruler: Ruler, result: str, room: float) -> Block:
     """An arrow's words. A range that needs two lines is broken between its ends."""
     fits = ruler.width(result, PLAIN) <= room
-    parts = [result] if fits else re.split(r"(?<= and) (?=at most )", result)
+    parts = [result] if fits else re.split(r"(?<= and) (?=at most |up to )", result)
     return wrapped(ruler, list(map(Line, parts)), room)
 
 

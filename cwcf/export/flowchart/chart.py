@@ -18,6 +18,11 @@ class Box:
     kind: str = "step"  # or "answer", "points", "jump"
     target: "Box | None" = None  # of a jump
 
+    @staticmethod
+    def jump_to(target: "Box", part: int = 99, page: int = 99) -> "Box":
+        """Until the pages are known, its numbers only hold the room."""
+        return Box([Line(f"Go to part {part}, on page {page}", True)], kind="jump", target=target)
+
     @property
     def gives_points(self) -> bool:
         return self.kind == "points" or any(each.box.gives_points for each in self.branches)
@@ -35,3 +40,11 @@ class Branch:
     box: Box
     subject: str = ""  # the feature that has the result
     unavailable: bool = False
+
+
+class Chart(NamedTuple):
+    title: str
+    legend: list[str]  # below the title of every page
+    start: Box
+    notes: list[str]  # at the foot of every page
+    table: list[str]  # a heading and its rows, after the boxes; or none

@@ -5,22 +5,25 @@ from collections.abc import Iterator, Sequence
 from cwcf.export.flowchart.chart import Box
 from cwcf.export.flowchart.fonts import Ruler, fallbacks_for, printable
 from cwcf.export.flowchart.pages import Pager
-from cwcf.export.flowchart.steps import first_box, footnotes, legend
+from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.flowchart.svg import as_svg
 from cwcf.model.model import Model
 
 
 def flowchart(model: Model, title: str, ending: str, fonts: Sequence[str] = ()) -> bytes:
-    start, key, notes = first_box(model), legend(model), footnotes(model)
+    chart = chart_of(model, title)
     if ending == ".svg":
-        return as_svg(Pager(Ruler(), title, key, notes).pages(start), title)
+        return as_svg(Pager(Ruler(), chart).pages(), title)
     from cwcf.export.flowchart.pdf import as_pdf
 
-    fallbacks = fallbacks_for(printable(" ".join([title, key, *notes, *_texts(start)])), fonts)
-    return as_pdf(Pager(Ruler(fallbacks), title, key, notes).pages(start), title, fallbacks)
+    texts = [title, *chart.legend, *chart.notes, *chart.table, *_texts(chart.start)]
+    fallbacks = fallbacks_for(printable(" ".join(texts)), fonts)
+    return as_pdf(Pager(Ruler(fallbacks), chart).pages(), title, fallbacks)
 
 
 def _texts(box: Box) -> Iterator[str]:
     yield from (line.text for line in box.lines)
+    if box.target:
+        yield from _texts(box.target)
     for branch in box.branches:
         yield from (branch.result, *_texts(branch.box))

@@ -29,7 +29,7 @@ def as_pdf(pages: list[Page], title: str, fallbacks: list[Path]) -> bytes:
         for box, y in page.parts.items()
     }
     for page in pages:
-        pdf.add_page()
+        pdf.add_page(format=page.size)
         for shape in page.shapes:
             if isinstance(shape, Text):
                 _write(pdf, shape, page.scale)

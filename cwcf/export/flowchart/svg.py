@@ -1,5 +1,6 @@
 """Pages as one SVG, each below the last. Its text stays text."""
 
+from itertools import accumulate
 from xml.sax.saxutils import escape
 
 from cwcf.export.flowchart.chart import Box
@@ -12,8 +13,9 @@ FAMILIES = "DejaVu Sans, Arial, Helvetica, sans-serif"
 
 
 def as_svg(pages: list[Page], title: str) -> bytes:
-    width, sheet = pages[0].size
-    height = sheet * (len(pages) - 1) + pages[-1].bottom * pages[-1].scale + MARGIN
+    width = max(page.size[0] for page in pages)
+    tops = [0.0, *accumulate(page.size[1] for page in pages[:-1])]
+    height = tops[-1] + pages[-1].bottom * pages[-1].scale + MARGIN
     parts = {box: at for at, box in enumerate((box for page in pages for box in page.parts), 1)}
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}pt" height="{height:.0f}pt"'
@@ -23,7 +25,7 @@ def as_svg(pages: list[Page], title: str) -> bytes:
         '<rect width="100%" height="100%" fill="#fff"/>',
     ]
     for number, page in enumerate(pages):
-        lines.append(f'<g transform="translate(0 {number * sheet:.2f}) scale({page.scale:.4f})">')
+        lines.append(f'<g transform="translate(0 {tops[number]:.2f}) scale({page.scale:.4f})">')
         if number:
             lines.append(f'<path d="M0 0H{width / page.scale:.0f}" stroke="#999"/>')
         for box, y in page.parts.items():

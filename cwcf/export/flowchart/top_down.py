@@ -58,8 +58,8 @@ def _node(ruler: Ruler, branch: Branch) -> Node:
     box, children, footer = branch.box, [], list[Line]()
     for each in box.branches:
         if each.unavailable and not each.box.branches:
-            answer, *figures = each.box.lines
-            footer = [Line(f"If it {each.result}, answer"), answer, *figures]
+            verb = "" if each.box.target else ", answer"
+            footer = [Line(f"If it {each.result}{verb or ':'}"), *each.box.lines]
         else:
             children.append(_node(ruler, each))
     lines = box.lines
@@ -91,7 +91,9 @@ def _arrange(node: Node) -> list[tuple[float, float]]:
 def _draw(node: Node, x: float, rows: list[tuple[float, float]]) -> Iterator[Shape]:
     """`x` is the node's middle, and `rows` start with its own."""
     (top, fork), left = rows[0], x - node.width / 2
-    yield frame(node.branch.box, left, top, node.width, node.height)
+    jumps = (own.box.target for own in node.branch.box.branches if own.box.target)
+    outline = frame(node.branch.box, left, top, node.width, node.height)
+    yield outline._replace(target=next(jumps, None))
     yield from node.text.centred_at(x, top + PAD_Y)
     if node.footer.texts:
         y = top + node.text.height + 2 * PAD_Y

@@ -1,0 +1,73 @@
+"""Under random terms the model, its text, its chart, its page and its JSON all do the same."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cwcf
+from cwcf.export.document import document
+from cwcf.export.flowchart.steps import chart_of
+from cwcf.export.formats import export
+from random_terms import beyond_its_limits, rows_with_holes, under_random_terms
+from readers import follow_chart, follow_text, manual_evaluator, printed_prices
+
+pytestmark = [
+    pytest.mark.xdist_group("handing over"),
+    pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning"),
+]
+# Takes each row through the page's own steps, as a person would who answers what is asked.
+WALK = """(text) => JSON.stringify(JSON.parse(text).map((row) => {
+  const told = { bought: {}, unavailable: [] };
+  for (;;) {
+    const { next, label, spent, waits, rounds } = nextStep(told);
+    if (label !== null) return [label, Object.keys(told.bought), spent, waits];
+    if (rounds) told.rounds = rounds;
+    for (const name of next) {
+      if (row[name] === null) told.unavailable.push(name);
+      else told.bought[name] = row[name];
+    }
+  }
+}))"""
+KINDS = {
+    "panel": lambda seed: under_random_terms("panel", seed)[0],
+    "protocol": lambda seed: under_random_terms("protocol", seed)[0],
+    "an old panel": lambda seed: beyond_its_limits("panel", seed),
+}
+
+
+def assert_all_agree(model, rows, page, folder):
+    out, text, chart = model.acquire(rows), model.describe(), chart_of(model, "")
+    exported, prices = document(model), printed_prices(chart)
+    export(model, folder / "page.html", "")
+    page.goto((folder / "page.html").as_uri())
+    on_page = json.loads(page.evaluate(WALK, json.dumps(rows)))
+    for at, row in enumerate(rows):
+        label, bought, spent = out.label[at], set(out.order[at]), pytest.approx(out.spent[at])
+        for answer, names, bill, waits in (manual_evaluator()["walk"](exported, row), on_page[at]):
+            assert (answer, set(names), bill, waits) == (label, bought, spent, out.waits[at]), row
+        readings = follow_chart(chart, prices, row), follow_text(text, prices, chart.notes, row)
+        for answer, clerk in readings:
+            found = answer, clerk.bought, clerk.bill(clerk.bought)
+            assert found == (str(label), bought, spent), f"{row}\n{text}"
+            if None not in row.values() and " only if " not in text and "Go down" not in text:
+                assert clerk.quoted == spent, text
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", range(8))
+def test_all_forms_agree_on_answer_purchases_and_bill(kind, seed, page, tmp_path):
+    assert_all_agree(KINDS[kind](seed), rows_with_holes(80, seed), page, tmp_path)
+
+
+def test_a_panel_never_plans_on_a_prerequisite_beyond_its_budget(page, tmp_path):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(500, 4)).round(1), columns=["a", "b", "dear", "after"])
+    y = np.where(X["a"] + X["b"] + 3 * X["dear"] > 0, "ill", "well")
+    prices = {"feature": list(X), "price": [1, 1, 50, 1], "requires": ["", "", "", "dear"]}
+    estimator = cwcf.CostAwareClassifier(prices, 1000, budget=2, method="panel", effort=0.1)
+    model = estimator.fit(X, y).model_
+    assert document(model)["panel"] == ["a", "b"]
+    assert model.describe().startswith("Get a, b together (price 2)")
+    assert_all_agree(model, X[:50].to_dict("records"), page, tmp_path)
