@@ -23,7 +23,8 @@ from cwcf.tables.schema import Schema
 from cwcf.tables.table import Table
 
 COLUMNS = ["feature", "price", "group", "group_fee", "delayed", "requires", "mandatory"]
-COLUMNS += WORD_COLUMNS
+COLUMNS += ["blanks", *WORD_COLUMNS]
+BLANKS = ("unmeasured", "unavailable")  # what a blank in past records can mean
 TICKS = {"x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai"}
 CROSSES = {"-", "\u2013", "nein", "non", "falsch", "faux"}
 
@@ -42,6 +43,7 @@ class PriceList:
     requires: tuple[Requirement, ...] = ()
     groups: list[str] = field(default_factory=list)  # (G,) names; if left out, numbered
     words: tuple[OwnWords, ...] = ()  # (F,), or none
+    blanks: list[str | None] = field(default_factory=list)  # (F,) of `BLANKS` or None; or none
 
     def __post_init__(self) -> None:
         for name in ("delayed", "mandatory"):
@@ -90,6 +92,7 @@ class PriceList:
             "delayed": self.delayed.tolist(),
             "requires": write_requirements(self.requires, schema),
             "mandatory": self.mandatory.tolist(),
+            "blanks": list(self.blanks),
         }
         by_feature = [words.cells() for words in self.words]
         optional |= {key: [row[at] for row in by_feature] for at, key in enumerate(WORD_COLUMNS)}
@@ -104,6 +107,8 @@ class PriceList:
     def to_json(self) -> dict[str, Any]:
         arrays = ("prices", "members", "fees", "delayed", "mandatory")
         saved = {name: getattr(self, name).tolist() for name in arrays}
+        if any(self.blanks):
+            saved["blanks"] = list(self.blanks)
         if self.words:
             saved["words"] = list(map(asdict, self.words))
         return saved | {"requires": list(map(list, self.requires)), "groups": list(self.groups)}
@@ -120,6 +125,7 @@ class PriceList:
             tuple((feature, needed, value) for feature, needed, value in saved["requires"]),
             saved["groups"],
             tuple(OwnWords(**words) for words in saved.get("words", ())),
+            saved.get("blanks", []),
         )
 
 
@@ -207,7 +213,16 @@ def _from_table(table: Table, schema: Schema, spare: Sequence[Any]) -> PriceList
         read_requirements(table, column["requires"], rows, schema) if "requires" in column else ()
     )
     words = read_own_words(table, column, rows, schema)
-    return PriceList(amounts[rows], members, fees, delayed, mandatory, needs, groups, words)
+    blanks = _blanks(table, column["blanks"], rows) if "blanks" in column else []
+    return PriceList(amounts[rows], members, fees, delayed, mandatory, needs, groups, words, blanks)
+
+
+def _blanks(table: Table, column: Any, rows: list[int]) -> list[str | None]:
+    meanings = [stem(cell) if cell else None for cell in table.text(column)]
+    for row in (row for row in rows if meanings[row] not in (None, *BLANKS)):
+        message = f"{meanings[row]!r} is no meaning of a blank. Give {' or '.join(BLANKS)}."
+        raise table.error(row, column, message)
+    return [meanings[row] for row in rows]
 
 
 def _groups(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
+from chardet import detect
 
 from cwcf.errors import InputError
 from cwcf.serve.requests import Refusal
@@ -26,7 +26,9 @@ def is_loopback(host: str) -> bool:
 
 
 def read_token(path: str | Path) -> str:
-    token = (UnicodeDammit(Path(path).read_bytes()).unicode_markup or "").strip()
+    raw = Path(path).read_bytes()  # PowerShell writes UTF-16
+    encoding = "ascii" if raw.isascii() else detect(raw)["encoding"] or "ascii"
+    token = raw.decode(encoding, "replace").strip().removeprefix("\ufeff")
     if not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token):
         raise InputError(
             f"{path} must hold one token of at least {SHORTEST_TOKEN} ASCII characters, with no"

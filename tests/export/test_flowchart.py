@@ -109,15 +109,24 @@ def test_16_leaves_fit_one_a4_page_in_readable_type(seed, tmp_path):
     assert float(scale) * min(map(float, re.findall(r'font-size="([\d.]+)"', text))) >= 6
 
 
+def count_first_looks(tree, node=0, seen=()):
+    if (feature := tree.feature[node]) < 0:
+        return 0
+    below = (count_first_looks(tree, child, (*seen, feature)) for child in tree.children[node, :2])
+    return (feature not in seen) + sum(below)
+
+
 def test_40_leaves_go_on_over_linked_pages(tmp_path):
-    pages = pdf_pages(random_protocol(40, 0, LONG_NAMES), tmp_path / "chart.pdf")
+    model = random_protocol(40, 0, LONG_NAMES)
+    pages, first_looks = pdf_pages(model, tmp_path / "chart.pdf"), count_first_looks(model.policy)
     texts = [each.get_textpage().get_text_bounded() for each in pages]
     jumps = re.findall(r"Go to part (\d+), on page (\d+)", "".join(texts))
     assert len(pages) > 1 and {each.get_size()[0] // 1 for each in pages} == {595}
     assert len(jumps) == "".join(texts).count("continued from") >= len(pages) - 1
     assert all(f"Part {part}" in texts[int(number) - 1] for part, number in jumps)
     assert (tmp_path / "chart.pdf").read_bytes().count(b"/Subtype /Link") == len(jumps)
-    assert "".join(texts).count("of cases,") == 40 + 39  # each test has an answer for a hole
+    # The first look at a feature has an answer for a hole too.
+    assert "".join(texts).count("of cases,") == 40 + first_looks > 40
     assert "Артериальное" in "".join(texts) and "血清中の" in "".join(texts)
 
 

@@ -1,6 +1,7 @@
 """A person with the printed chart and a pencil reaches the model's own answer."""
 
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pypdfium2
@@ -78,7 +79,8 @@ def test_a_reader_of_what_is_printed_gets_the_models_answers(name, tmp_path):
     read = [*chart.notes, *chart.table, model.fingerprint, model.fitted_on]
     for box in (box for box in boxes(chart.start) if not box.target):
         read += [box.lines[0].text, *(branch.result for branch in box.branches)]
-    paper = squeezed("".join(printed(model, tmp_path / "chart.pdf")))
+    export(model, tmp_path / "chart.svg", "Ward")
+    paper = squeezed("".join(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()))
     assert not [words for words in read if squeezed(words) not in paper] and "exp(" not in paper
 
 
