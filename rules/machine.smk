@@ -47,11 +47,11 @@ def usable_gpus():
 def share_out_the_machine():
     """One command serves any machine: GPU jobs fill the GPUs, or all cores if there is none."""
     gpus, cores = usable_gpus(), min(workflow.cores, machine.cpus())
-    seats = gpus * PLAN.config["jobs_per_gpu"]
-    os.environ.update(CWCF_GPU_SEATS=",".join(seats))
+    slots = gpus * PLAN.config["jobs_per_gpu"]
+    os.environ.update(CWCF_GPU_SLOTS=",".join(slots))
     if not gpus:  # so that no job tries one again
         os.environ.update(CUDA_VISIBLE_DEVICES="")
-    internals.limit_local_jobs(workflow, cores, gpu_jobs=len(seats) or cores)
+    internals.limit_local_jobs(workflow, cores, gpu_jobs=len(slots) or cores)
     where = f"{len(gpus)} GPU(s)" if gpus else "no GPU"
     print(f"Running on {cores} core(s) and {where}.", file=sys.stderr)
 

@@ -13,16 +13,16 @@ from cwcf.errors import CwcfWarning
 
 
 @contextmanager
-def seat() -> Iterator[None]:
-    """Make one GPU visible. CWCF_GPU_SEATS names each GPU once for every job that may share it."""
-    seats = os.environ.get("CWCF_GPU_SEATS")
-    if not seats:  # no GPU, or a cluster that has assigned one
+def slot() -> Iterator[None]:
+    """Make one GPU visible. CWCF_GPU_SLOTS names each GPU once for every job that may share it."""
+    slots = os.environ.get("CWCF_GPU_SLOTS")
+    if not slots:  # no GPU, or a cluster that has assigned one
         yield
         return
     while True:
-        for number, gpu in enumerate(seats.split(",")):
+        for number, gpu in enumerate(slots.split(",")):
             try:
-                held = FileLock(Path(".snakemake") / f"gpu-seat-{number}.lock").acquire(
+                held = FileLock(Path(".snakemake") / f"gpu-slot-{number}.lock").acquire(
                     blocking=False
                 )
             except Timeout:
@@ -40,7 +40,7 @@ def borrowed_device(wanted: bool) -> Iterator[str]:
     if not wanted:
         yield "cpu"
         return
-    with seat():
+    with slot():
         from cwcf.training.device import gpu_fault  # imports torch, so only once its GPU is chosen
 
         fault = gpu_fault()

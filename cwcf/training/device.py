@@ -14,6 +14,9 @@ from cwcf.arrays import Array
 from cwcf.training.task import Run
 
 _ONE_AT_A_TIME = threading.RLock()  # torch's generator and thread count belong to the process
+_SIDE_STREAMS: dict[int, torch.cuda.Stream] = {}  # by GPU
+FLOAT32_SLACK = 1 + 1e-5  # by which a sum of prices may pass a budget through rounding alone
+NEVER = torch.iinfo(torch.int16).max  # the step at which a feature is bought, if it is not
 
 
 def gpu_fault() -> str | None:
@@ -81,37 +84,58 @@ class GraphedStep:
     WARM_UP = 2
 
     def __init__(self, step: Callable[..., None], device: str) -> None:
-        self.step, self.on_gpu = step, device.startswith("cuda")
+        self.step, self.may_record = step, device.startswith("cuda")
         self.calls: Counter[tuple[int, ...]] = Counter()
         self.graphs: dict[tuple[int, ...], torch.cuda.CUDAGraph] = {}
-        if self.on_gpu:
-            self.stream, self.pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
+        if self.may_record:
+            self.stream, self.pool = _side_stream(), torch.cuda.graph_pool_handle()
 
     def __call__(self, *shape: int) -> None:
-        if not self.on_gpu:
-            self.step(*shape)
-        elif shape in self.graphs:
+        if shape in self.graphs:
             self.graphs[shape].replay()
+        elif not self.may_record:
+            self.step(*shape)
         else:
-            self._warm_up_or_record(shape)
+            self.calls[shape] += 1
+            self.stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self.stream):
+                if self.calls[shape] > self.WARM_UP and self._record(shape):
+                    self.graphs[shape].replay()
+                else:
+                    self.step(*shape)
+            torch.cuda.current_stream().wait_stream(self.stream)
 
-    def _warm_up_or_record(self, shape: tuple[int, ...]) -> None:
-        self.calls[shape] += 1
-        self.stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self.stream):
-            if self.calls[shape] <= self.WARM_UP:
-                self.step(*shape)
-            else:
-                graph = torch.cuda.CUDAGraph()
-                with _garbage_collection_paused():
-                    graph.capture_begin(self.pool)
-                    try:
-                        self.step(*shape)
-                    finally:
-                        graph.capture_end()
-                self.graphs[shape] = graph
-                graph.replay()
-        torch.cuda.current_stream().wait_stream(self.stream)
+    def _record(self, shape: tuple[int, ...]) -> bool:
+        """Records the step, which does not run it. False if a graph's memory cannot be had."""
+        # A graph has a pool of its own, and cannot draw on the memory that torch keeps cached.
+        torch.cuda.synchronize()
+        torch.cuda.empty_cache()
+        graph = torch.cuda.CUDAGraph()
+        try:
+            with _garbage_collection_paused():
+                graph.capture_begin(self.pool)
+                try:
+                    self.step(*shape)
+                finally:
+                    graph.capture_end()
+        except torch.OutOfMemoryError:
+            self.may_record = False  # the steps that have no graph yet run without one
+        else:
+            self.graphs[shape] = graph
+        return self.may_record
+
+
+def _side_stream() -> torch.cuda.Stream:
+    """The stream on which all steps of the current GPU are recorded.
+
+    torch hands out streams in turn from two small pools, so a "new" one may be in use, and its
+    other work would be recorded too. This one is taken once, from the high-priority pool, which
+    other code seldom draws on, and again only if the caller is itself running on it.
+    """
+    gpu = torch.cuda.current_device()
+    while gpu not in _SIDE_STREAMS or _SIDE_STREAMS[gpu] == torch.cuda.current_stream():
+        _SIDE_STREAMS[gpu] = torch.cuda.Stream(priority=-1)
+    return _SIDE_STREAMS[gpu]
 
 
 @contextmanager
@@ -124,9 +148,3 @@ def _garbage_collection_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-FLOAT32_SLACK = 1 + 1e-5
-
-
-NEVER = torch.iinfo(torch.int16).max

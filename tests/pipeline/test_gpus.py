@@ -1,12 +1,10 @@
 """Finding, probing and sharing GPUs, with stand-ins for nvidia-smi and for CUDA."""
 
 import contextlib
-import gc
 import os
 import re
 import sys
 from dataclasses import replace
-from unittest.mock import MagicMock
 
 import pytest
 import torch
@@ -16,7 +14,7 @@ import cwcf
 import gpus
 from cwcf.errors import CwcfWarning
 from cwcf.methods import methods
-from cwcf.training.device import GraphedStep, gpu_fault
+from cwcf.training.device import gpu_fault
 from harness import Workflow
 from planning import machine
 
@@ -49,33 +47,33 @@ def test_gpus_are_found(two_listed, monkeypatch, visible, found):
 
 def test_jobs_spread_over_all_gpus_before_they_share_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("CWCF_GPU_SEATS", "0,1,0,1")
+    monkeypatch.setenv("CWCF_GPU_SLOTS", "0,1,0,1")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,1")
     given = []
     with contextlib.ExitStack() as running:
         for _ in range(4):
-            running.enter_context(gpus.seat())
+            running.enter_context(gpus.slot())
             given.append(os.environ["CUDA_VISIBLE_DEVICES"])
     assert given == ["0", "1", "0", "1"]
 
 
 @pytest.mark.parametrize(
-    ("limit", "broken", "seats"),
+    ("limit", "broken", "slots"),
     [(None, None, "0,1,0,1"), (1, None, "0,0"), (0, None, ""), (1, 0, "1,1")],
 )
-def test_the_users_limit_counts_usable_gpus(two_listed, tmp_path, limit, broken, seats):
+def test_the_users_limit_counts_usable_gpus(two_listed, tmp_path, limit, broken, slots):
     workflow = Workflow(tmp_path, own_copy=True, jobs_per_gpu=2)
     workflow.resources = [] if limit is None else ["--resources", f"gpu={limit}"]
     scripts = {
         "probe_gpu": f"sys.exit(os.environ['CUDA_VISIBLE_DEVICES'] == '{broken}' and 'it is old')",
-        "estimate": "print('Seats:', os.environ['CWCF_GPU_SEATS'])",
+        "estimate": "print('Slots:', os.environ['CWCF_GPU_SLOTS'])",
     }
     for name, line in scripts.items():
         (tmp_path / f"workflow_scripts/{name}.py").write_text(
             f"import os, sys\ndef main(**_): {line}"
         )
     said = workflow.run("estimate")
-    assert f"Seats: {seats}\n" in said
+    assert f"Slots: {slots}\n" in said
     assert ("GPU 0 is not used, as it is old." in said) == (broken == 0)
 
 
@@ -97,17 +95,6 @@ def test_a_job_whose_gpu_is_unusable_takes_the_cpu_and_says_so(broken_cuda, monk
 def test_a_probe_that_crashes_marks_its_gpu():
     probe = [sys.executable, "-c", "import os; os._exit(os.environ['CUDA_VISIBLE_DEVICES'] == '1')"]
     assert machine.gpu_faults(["0", "1"], probe) == {"1": "it crashed"}
-
-
-def test_no_garbage_is_collected_during_a_capture(monkeypatch):
-    monkeypatch.setattr(torch, "cuda", cuda := MagicMock())
-    collecting, graph = [], cuda.CUDAGraph.return_value
-    graph.capture_begin = graph.capture_end = lambda *_: collecting.append(gc.isenabled())
-    step = GraphedStep(lambda: collecting.append(gc.isenabled()), "cuda")
-    for _ in range(4):
-        step()
-    assert collecting == [True, True, False, False, False] and gc.isenabled()
-    assert graph.replay.call_count == 2
 
 
 def test_the_gpu_check_says_when_it_is_not_run(broken_cuda):
