@@ -15,7 +15,7 @@ max_job_hours: 24 # the most that a job asks of a cluster; a longer one goes on 
 # What each study holds. Groups other than `methods` run where a preset says `also`, or when named.
 contents:
   costly:
-    datasets: [synthetic, wine, healthrisk, miniboone, pendigits, beans, heart, thyroid]
+    datasets: [synthetic, wine, healthrisk, miniboone, pendigits, beans, heart, thyroid, cube, cube_nm]
     methods:
       [all_features, rfe_mlp, dqn, transformer_dqn, retrace_pretrained, greedy_subset, dime,
        panel, protocol, lookahead, auto]
@@ -24,6 +24,7 @@ contents:
        lookahead_myopic, lookahead_no_alternation, lookahead_no_blur]
     thesis_ablations: [dqn_ra, dqn_aa, dqn_su_aa, dqn_su_ra_aa]
     variations: [dqn_supervised, dqn_softmax]
+    as_in_thesis: [rfe_mlp_unit, transformer_dqn_undiscounted]
   missing:
     datasets: [pendigits, wine, healthrisk, beans, miniboone]
     methods:
@@ -39,6 +40,9 @@ contents:
   budget:
     datasets: [wine, miniboone, pendigits, beans]
     methods: [greedy_subset, dime, protocol, lookahead]
+  holes:
+    datasets: [wine, pendigits]
+    methods: [rfe_mlp, dqn, transformer_dqn, retrace_pretrained, dime, protocol, lookahead, auto]
 
 # A preset holds only what differs from a method's own defaults, which are the `quick` sizes.
 # Keys of `settings` may be patterns; `by_dataset` overrides a preset for the datasets it names.
@@ -53,12 +57,12 @@ presets:
     only_when_named: true
     settings:
       dqn*: {episodes: 40, rounds: 4}
-      transformer_dqn: {rounds: 4}
+      transformer_dqn*: {rounds: 4}
       transformer_*: {steps: 20}
       mice_*: {steps: 20}
       all_features: {steps: 40}
       dime: {steps: 20}
-      rfe_mlp: {steps: 8}
+      rfe_mlp*: {steps: 8}
       retrace*: &tiny_poster_agent {window: 8, windows: 2, pretraining_steps: 20}
       linear_q: *tiny_poster_agent
       plain_dqn: *tiny_poster_agent
@@ -72,12 +76,12 @@ presets:
       mlp_masked: {effort: 0.05}
     by_dataset:
       synthetic: {only_when_named: false, methods: {costly: [rfe_mlp, dqn, transformer_dqn], tradeoff: [adapt_gbrt]}}
-      wine: {only_when_named: false, also: [ablations, variations]}
+      wine: {only_when_named: false, also: [ablations, variations, as_in_thesis], methods: {holes: [dqn, auto]}}
 
   quick:
     note: >-
-      Small networks and short trainings, on at most 10,000 rows a dataset, with 5 seeds
-      (one for a curve, at 3 lambdas) and ablations on Wine alone.
+      Small networks and short trainings, on at most 10,000 rows a dataset, and ablations on Wine alone.
+      The papers' methods have 5 seeds. Curves, at 3 lambdas, and some of our additions have one.
     seeds: 5
     curve_seeds: 1
     lambdas: [0.003, 0.015, 0.06]
@@ -92,15 +96,22 @@ presets:
       auto: {varied: 0.8}
     budget_settings: *whole_curve
     by_dataset:
-      wine: {also: [ablations], settings: {dqn*: {episodes: 1000}, lookahead*: {effort: 0.6}}}
+      wine pendigits: {methods: {holes: [dqn, retrace_pretrained, auto]}, seeds_by_study: {holes: {"*": 1}}}
+      wine:
+        also: [ablations]
+        settings: {dqn*: {episodes: 1000}, lookahead*: {effort: 0.6}}
+        seeds_by_method: {lookahead_*: 1, retrace_pretrained: 1, greedy_subset: 1, dime: 1}
+        seeds_by_study: {holes: {"*": 1}, budget: {"*": 1}}
       # Two features make an update cheap, and large batches quiet the noise in the policy map.
-      synthetic: {settings: {dqn*: {batch: 256, final_rate: 1.0e-5}}}
-      forest forest2 mnist cifar cifar2: {only_when_named: true}
+      synthetic:
+        settings: {dqn*: {batch: 256, final_rate: 1.0e-5}}
+        seeds_by_method: {"*dqn": 5, rfe_mlp: 5, all_features: 5, "*": 1}
+      forest forest2 mnist cifar cifar2 cube cube_nm: {only_when_named: true}
 
   standard:
     note: >-
       Chapter 3 runs at the thesis's size and length on its datasets; other networks are smaller than the papers'.
-      5 seeds, up to 20 on Wine, and one on most large datasets. Curves have 3 lambdas.
+      It asks for 10 to 20 seeds where a claim is judged, one on most large datasets, and else 5. Curves have 3 lambdas.
     seeds: 5
     curve_seeds: 5
     lambdas: [0.003, 0.015, 0.06]
@@ -109,11 +120,11 @@ presets:
       dqn*: &thesis_dqn {episodes: 30000, hidden: [400, 300], final_rate: 5.0e-7, discount: 0.8}
       dime: {steps: 4000, dropout: 0}
       all_features: {hidden: [400, 300], steps: 4000}
-      rfe_mlp: {hidden: [400, 300], steps: 1500}
-      transformer_*: &transformer {steps: 5000}
+      rfe_mlp*: {hidden: [400, 300], steps: 1500}
+      transformer_*: &transformer {steps: 10000}
       mice_*: *transformer
       mice_mlp_*: {steps: 3000, hidden: [400, 300]}
-      transformer_dqn: {steps: 8000}
+      transformer_dqn*: {steps: 8000}
       retrace*: &poster_agent
         {width: 128, window: 1000, windows: 10, batch: 1024, fresh: 256, replay: 20000,
          rate: 1.0e-3, pretraining_steps: 2000, target_share: 0.02}
@@ -124,22 +135,46 @@ presets:
     tradeoff_settings: *whole_curve
     budget_settings: *whole_curve
     by_dataset:
-      synthetic wine healthrisk miniboone beans: {also: [thesis_ablations]}
-      pendigits: {also: [ablations, variations], settings: {retrace*: {window: 2000}}}
+      synthetic wine healthrisk miniboone beans: {also: [thesis_ablations, as_in_thesis]}
+      pendigits: {also: [ablations, variations, as_in_thesis], settings: {retrace*: {window: 2000}}}
+      synthetic pendigits beans:
+        seeds_by_method:
+          {dqn: 10, dqn_*a: 10, rfe_mlp*: 10, all_features: 10, transformer_*: 10, mice_*: 10, xgboost_*: 10, mlp_masked: 10}
+      # The rule for verdicts asks what twice the training changes, on a development seed. That is
+      # tried where a training is shorter than the paper's, and validation rows are enough to tell.
+      pendigits beans forest2:
+        side_runs: &length_check
+          usual_length: &one_development_seed
+            seeds: [100]
+            methods:
+              costly: [transformer_dqn_undiscounted]
+              missing: [transformer_*, mice_transformer_*]
+              tradeoff: [linear_q, plain_dqn, retrace*]
+          twice_the_length: {<<: *one_development_seed, length: 2}
+      pendigits miniboone:
+        side_runs:
+          <<: *length_check
+          thesis_size: {like: full, seeds: 1, methods: {missing: [transformer_batch]}}
+      wine yeast:
+        seeds_by_study: {tradeoff: {linear_q: 15, plain_dqn: 15, retrace*: 15, budget_prune: 15}}
       synthetic: &patient_dqn {settings: {dqn*: {discount: 0.9}}}
       wine:
         seeds_by_method:
-          {dqn: 10, transformer_dqn: 10, rfe_mlp: 20, all_features: 20, greedy_subset: 20, dime: 20,
-           lookahead: 20, auto: 20}
+          {dqn: 20, transformer_dqn*: 20, rfe_mlp*: 20, all_features: 20, greedy_subset: 20, dime: 20,
+           lookahead: 20, auto: 20, dqn_*a: 10, transformer_*: 10, mice_*: 10, xgboost_*: 10, mlp_masked: 10}
+        side_runs:
+          # 2,000 steps are 2,400 of Wine's epochs, and the thesis stops after 300 with no gain.
+          thesis_size: {like: full, length: 0.04, seeds: 5, methods: {missing: [transformer_*, mice_transformer_*]}}
       synthetic wine heart yeast healthrisk:
         settings:
-          rfe_mlp: {every_size: true}
+          rfe_mlp*: {every_size: true}
           dime: {steps: 1000, dropout: 0.3}
           transformer_*: {steps: 2000}
           mice_*: {steps: 2000}
           retrace*: &small_poster_agent {window: 300, batch: 512, fresh: 128, pretraining_steps: 600}
           linear_q: *small_poster_agent
           plain_dqn: *small_poster_agent
+        missing_settings: {"*transformer_*": {steps: 4000}}
       heart: {settings: {dqn*: {episodes: 5000}}}
       thyroid:
         built_in_only: true
@@ -150,11 +185,17 @@ presets:
         lambdas: [0.0005, 0.002, 0.008]
         methods: {tradeoff: [retrace_pretrained, adapt_gbrt, budget_prune, all_features, protocol, lookahead]}
         settings:
-          retrace*:
+          retrace*: &large_poster_agent
             {level_start: false, windows: 6, batch: 2048, fresh: 512, stretch: 64, rate: 3.0e-4,
              pretraining_rate: 2.0e-3, pretraining_steps: 15000}
           lookahead: {effort: 0.15}
-      forest2: {curve_seeds: 5} # both of the poster's tree methods apply to it
+      forest2: # both of the poster's tree methods apply to it, so its claims are judged here
+        curve_seeds: 5
+        methods:
+          tradeoff:
+            [linear_q, plain_dqn, retrace, retrace_pretrained, retrace_pretrained_hpc, adapt_gbrt, budget_prune,
+             all_features, protocol, lookahead]
+        settings: {linear_q: *large_poster_agent, plain_dqn: *large_poster_agent}
       mnist cifar cifar2:
         lambdas: [0.002, 0.004, 0.008]
         settings:
@@ -169,18 +210,18 @@ presets:
     curve_seeds: 5
     lambdas: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]
     curve_rows: 1000000
-    also: [ablations, variations]
-    seeds_by_method: {dqn*: 40, rfe_mlp: 40, all_features: 40, greedy_subset: 40, lookahead: 40}
+    also: [ablations, variations, as_in_thesis]
+    seeds_by_method: {dqn*: 40, rfe_mlp*: 40, all_features: 40, greedy_subset: 40, lookahead: 40}
     settings:
       dqn*: *thesis_dqn
       dime: {steps: 20000, most_features: 50}
       all_features: &baseline {hidden: [400, 300], steps: 20000}
-      rfe_mlp: {<<: *baseline, every_size: true}
+      rfe_mlp*: {<<: *baseline, every_size: true}
       transformer_*: &table_4_1
         {steps: 50000, layers: 6, width: 128, expansion: 4, dropout: 0.1, batch: 128, rate: 6.0e-4}
       mice_*: *table_4_1
       mice_mlp_*: *baseline
-      transformer_dqn: {rounds: 50}
+      transformer_dqn*: {rounds: 50}
       retrace*: &poster
         {width: 128, window: 1000, windows: 100, batch: 50000, fresh: 1000, replay: 40000,
          rate: 5.0e-4, pretraining_rate: 1.0e-3, pretraining_steps: 10000, target_share: 0.01,
@@ -200,7 +241,7 @@ presets:
       miniboone:
         costly_settings:
           dqn*: {episodes: 200000, target_refreshes: 133}
-          transformer_dqn: {steps: 300000}
+          transformer_dqn*: {steps: 300000}
       forest forest2:
         settings:
           retrace*: &forest {width: 256, window: 10000}

@@ -95,7 +95,9 @@ def show(name: str, points: list[tuple[float, float]]) -> None:
     times = [
         min((seconds for seconds, value in points if value >= mark), default=None) for mark in MARKS
     ]
-    cells = "".join(f"{'never' if each is None else round(each, 1):>10}" for each in times)
+    cells = "".join(
+        f"{'never' if time_taken is None else round(time_taken, 1):>10}" for time_taken in times
+    )
     print(f"{name:20}{cells}{max(value for _, value in points):12.1f}", flush=True)
 
 
@@ -114,5 +116,5 @@ def race(seed: int) -> None:
 
 
 if __name__ == "__main__":
-    for each in SEEDS:
-        race(each)
+    for seed in SEEDS:
+        race(seed)

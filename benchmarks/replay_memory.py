@@ -23,7 +23,7 @@ if __name__ == "__main__":
         for _ in range(settings["replay"] // 100):
             learner.replay.add(episodes)
         learner.update()
-    stored = sum(each.nbytes for each in learner.replay.tensors()) / 1e6
+    stored = sum(tensor.nbytes for tensor in learner.replay.tensors()) / 1e6
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(
         f"A full replay takes {stored:.0f} MB; the peak, at a batch of {settings['batch']:,}, is"

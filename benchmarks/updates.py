@@ -33,9 +33,9 @@ class Products(TorchDispatchMode):
     ) -> Any:
         if function.overloadpacket in (torch.ops.aten.mm, torch.ops.aten.addmm):
             # Products of one shape share their operands, which then stay in the cache.
-            key = tuple((each.shape, each.stride()) for each in args[-2:])
+            key = tuple((matrix.shape, matrix.stride()) for matrix in args[-2:])
             self.factors.append(
-                self.alike.setdefault(key, tuple(each.detach() for each in args[-2:]))
+                self.alike.setdefault(key, tuple(matrix.detach() for matrix in args[-2:]))
             )
         return function(*args, **(kwargs or {}))
 
@@ -59,7 +59,7 @@ def batched_seeds(task: Task, seeds: int = 5, updates: int = 96) -> None:
     learners = [dqn.Learner(task, settings, Run()) for _ in range(seeds)]
     for learner in learners:
         learner.advance(0)
-    weights, _ = torch.func.stack_module_state([each.network.values for each in learners])
+    weights, _ = torch.func.stack_module_state([learner.network.values for learner in learners])
     optimiser = torch.optim.Adam(weights.values(), fused=True)
     forward = torch.vmap(partial(torch.func.functional_call, learners[0].network.values))
     states = torch.rand(seeds, settings.batch, task.features)

@@ -1,8 +1,8 @@
 """Write docs/results.md and docs/results/ from the `standard` preset's runs.
 
 With `restore`, put the published jobs back among the runs, so that only the others are trained.
-Publishing trains nothing. It lists the jobs that are absent, and shows a method's older revision,
-labelled, until the current one has enough runs to take its place.
+Publishing trains nothing. It lists the jobs that are absent, and shows a method's earlier revision
+or settings, labelled, until the current ones have enough runs to take their place.
 """
 
 import json
@@ -14,9 +14,11 @@ from pathlib import Path
 import yaml
 
 from cwcf.files import write_json, write_text
-from cwcf.research.records import RunRecord, Summary
+from cwcf.pages.tables import Cell
+from cwcf.research.records import RunRecord, Summary, Training
 from cwcf.research.report import revisions
 from cwcf.research.report.build import build
+from cwcf.research.report.opening import Sentence
 from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
 from planning.format_1 import migrate
 from planning.plan import Plan
@@ -35,11 +37,12 @@ OUTLINE = {
         "table_5_1",
         "table_5_2",
         "table_3_3",
-        "ablations_pooled",
+        "best_possible",
     ],
-    "Missing values": ["table_4_2", "batch_against_epoch", "figure_4_9"],
+    "Missing values": ["table_4_2", "thesis_size", "batch_against_epoch", "figure_4_9"],
     "Accuracy against cost": ["poster_figure_1", "poster_areas"],
     "Hard budgets": ["budget_accuracy", "budget_curves", "budget_differences"],
+    "Training with holes": ["holes_returns", "holes_curves", "holes_differences"],
     "Our own methods": [
         "own_returns",
         "auto_differences",
@@ -51,6 +54,7 @@ OUTLINE = {
         "lookahead_ablation",
         "fit_times",
     ],
+    "Not run": ["not_run"],
     "Departures": ["departures"],
 }
 STUDIES = {  # of the headings whose figures are all from one
@@ -58,24 +62,30 @@ STUDIES = {  # of the headings whose figures are all from one
     "Costly features": "costly",
     "Accuracy against cost": "tradeoff",
     "Hard budgets": "budget",
+    "Training with holes": "holes",
 }
 
 
 def shown_runs(steps: list[Step]) -> list[Path | None]:
-    """The files to show for one method on one dataset: all of one revision, or None where absent.
+    """The files to show for one method on one dataset, or None where a run is absent.
 
-    That is the current revision, unless an older one has more runs and it has too few to judge.
+    All are of one revision and settings: the current ones, unless earlier ones have more runs and
+    the current too few to judge.
     """
-    about = [step.about for step in steps]
     current: list[Path | None] = [Path(step.output) if step.is_done else None for step in steps]
-    older: dict[int, list[Path | None]] = {}
+    earlier: dict[tuple[str, str], list[Path | None]] = {}
     for place, step in enumerate(steps):
         for path in reversed(step.other_results()):  # so that the newest file stays
-            if (revision := read_record(path)["revision"]) != about[0]["revision"]:
-                older.setdefault(revision, [None] * len(steps))[place] = path
-    enough = FEWEST_SEEDS * len(steps) / len({each["seed"] for each in about})
-    newest_first = [current, *(older[revision] for revision in sorted(older, reverse=True))]
+            if (made_with := recipe(read_record(path))) != recipe(step.about):
+                earlier.setdefault(made_with, [None] * len(steps))[place] = path
+    enough = FEWEST_SEEDS * len(steps) / len({step.about["seed"] for step in steps})
+    newest_first = [current, *(earlier[made_with] for made_with in sorted(earlier, reverse=True))]
     return max(newest_first, key=lambda paths: min(enough, sum(map(bool, paths))))
+
+
+def recipe(training: Training) -> tuple[str, str]:
+    """The revision and the settings, as text that sorts later revisions last."""
+    return f"{training['revision']:>20}", json.dumps(training["settings"], sort_keys=True)
 
 
 def without_others_data(run: RunRecord) -> RunRecord:
@@ -86,40 +96,26 @@ def without_others_data(run: RunRecord) -> RunRecord:
     return run | {"cases": cases}
 
 
-def unfinished(summary: Summary) -> list[str]:
-    left: dict[tuple[str, str], Counter[str]] = {}
-    for job in summary["not_run"]:
-        left.setdefault((job["study"], job["dataset"]), Counter())[job["method"]] += 1
-    return [
-        f"- Jobs yet to run in `{study}` on {summary['datasets'][dataset]['title']}: "
-        + ", ".join(f"{count} of `{method}`" for method, count in methods.items())
-        + "."
-        for (study, dataset), methods in sorted(left.items())
-    ]
-
-
-def introduction(summary: Summary) -> list[str]:
-    runs, left = summary["runs"], len(summary["not_run"])
+def introduction(summary: Summary, findings: list[Sentence]) -> list[str]:
+    runs = summary["runs"]
     devices = Counter(map(hardware, runs)).most_common()
     machines = " and ".join(f"{count} jobs on {name}" for name, count in devices)
     hours = sum(run["cpu_seconds"] for run in runs) / 3600
-    seeds = sorted({run["seed"] for run in runs})
-    absent = [f"- {about['absent']}" for about in summary["datasets"].values() if about["absent"]]
-    commits = ", ".join(dict.fromkeys(f"`{run['commit'] or 'unknown'}`" for run in runs))
-    older = " ".join(revisions.notes(Results(summary)))
+    outdated = " ".join(revisions.notes(Results(summary)))
     return [
         "# Results",
-        "`make results` writes this page from one run of the `standard` preset."
-        f" {summary['preset_note']}"
-        + (f" **The run is unfinished: {left} jobs are [left](#not-run).**" if left else ""),
-        f"Seeds {seeds[0]} to {seeds[-1]}, the code of commit {commits}, {machines},"
-        f" {hours:.1f} core-hours. The whole [report](results/report.html), which also says how"
-        " verdicts are reached, [each run's figures](results/runs.csv), [every job's"
-        " time](results/timings.csv) and [its record](results/jobs.jsonl) lie beside it.",
-        *([f"**Not all of it is current.** {older}"] if older else []),
-        "## Not run",
-        "\n".join(absent + unfinished(summary)) or "Every dataset was at hand.",
+        "\n".join(f"- {''.join(map(as_markdown, sentence))}" for sentence in findings),
+        "`make results` writes this page from the `standard` preset."
+        f" {summary['preset_note']} It shows {machines}, {hours:.1f} core-hours in all. The whole"
+        " [report](results/report.html), which has the evidence for each verdict and each run's"
+        " commit, [each run's figures](results/runs.csv), [every job's time](results/timings.csv)"
+        " and [its record](results/jobs.jsonl) lie beside it.",
+        *([f"**Not all of it is current.** {outdated}"] if outdated else []),
     ]
+
+
+def as_markdown(part: Cell | str) -> str:
+    return part if isinstance(part, str) else f"[{part.text}](results/report.html#{part.link})"
 
 
 def records(plan: Plan) -> list[dict[str, object]]:
@@ -141,8 +137,7 @@ def publish(plan: Plan) -> None:
         sys.exit(f"{folder} holds no run to publish. Run `make results`.")
     summary["runs"] = [without_others_data(run) for run in summary["runs"]]
     shutil.rmtree(folder / "summary", ignore_errors=True)  # so that the pipeline renders anew
-    build(summary, folder)
-    blocks, results = introduction(summary), Results(summary)
+    blocks, results = introduction(summary, build(summary, folder)), Results(summary)
     kept = [folder / name for name in ("report.html", "runs.csv", "timings.csv")]
     for heading, names in OUTLINE.items():
         blocks.append(f"## {heading}")
@@ -153,6 +148,8 @@ def publish(plan: Plan) -> None:
                 blocks += revisions.notes(results, figure.read_text("utf-8"), STUDIES.get(heading))
             elif (table := folder / "tables" / f"{name}.md").exists():
                 blocks.append(table.read_text("utf-8").strip())
+        if blocks[-1] == f"## {heading}":
+            blocks.append("[Not run](#not-run)." if heading != "Not run" else "Everything was run.")
     write_text(JOBS, "".join(json.dumps(line) + "\n" for line in records(plan)))
     for figure in JOBS.parent.glob("*.svg"):
         figure.unlink()

@@ -64,10 +64,10 @@ def inputs_of(pattern):
     def inputs(wildcards):
         step = step_at(pattern, wildcards)
         # Snakemake repeats a finished job in any run that makes one of its inputs anew.
-        lost = not all(each.is_done for each in step.inputs.values())
+        lost = not all(made.is_done for made in step.inputs.values())
         if step.is_done and lost and not internals.is_forced(workflow):
             return []
-        return as_inputs([each.output for each in step.inputs.values()], step)
+        return as_inputs([made.output for made in step.inputs.values()], step)
 
     return inputs
 

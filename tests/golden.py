@@ -15,14 +15,14 @@ import numpy as np
 
 import tiny_fits
 from cwcf.data import missingness, partition
-from cwcf.data.catalogue import synthetic, wine
+from cwcf.data.catalogue import cube, synthetic, wine
 from cwcf.data.rows import Dataset
 from cwcf.data.source import sources
 from cwcf.data.split import PARTS, Split, normalisation
 from cwcf.data.user_dataset import read_dataset
 from cwcf.methods import methods
 from cwcf.research.imputer import Imputer
-from cwcf.research.studies import budget, costly, missing, tradeoff
+from cwcf.research.studies import budget, costly, holes, missing, tradeoff
 from cwcf.research.studies.job import Job
 from cwcf.training.task import Run
 from planning.identity import REVISIONS
@@ -62,6 +62,7 @@ def _study(name, method, settings):
         "missing": partial(missing.run_job, masks=_masks(split), imputer=None),
         "tradeoff": tradeoff.run_job,
         "budget": budget.run_job,
+        "holes": holes.run_job,
     }[name]
     result = run_job(job, split, Run(seed=1))
     return [row["value"] for row in result["validation"] + result["test"]]
@@ -98,8 +99,7 @@ def cases():
         "split": lambda: np.concatenate([_normalised()[part] for part in PARTS]),
         "normalise": lambda: [_normalised()[part] for part in ("offset", "scale")],
         "mask": lambda: [
-            np.flatnonzero(holes).sum()
-            for holes in _masks(Split.of(DATASET, _normalised())).values()
+            np.flatnonzero(mask).sum() for mask in _masks(Split.of(DATASET, _normalised())).values()
         ],
         "impute": _imputer,
     }
@@ -110,10 +110,16 @@ def cases():
         ("missing", methods()["xgboost_static"]),
         ("tradeoff", methods()["budget_prune"]),
         ("budget", methods()["budget_prune"]),
+        ("holes", methods()["budget_prune"]),
     ]:
         compute, settings = partial(_study, name, method.name), tiny_fits.tiny_settings(method)
         found[f"study.{name}"] = Case([REVISIONS[name], method.revision], compute, settings)
-    for name, reader in [("wine", wine), ("synthetic", synthetic)]:
+    for name, reader in [
+        ("wine", wine),
+        ("synthetic", synthetic),
+        ("cube", cube),
+        ("cube_nm", cube),
+    ]:
         found[f"dataset.{name}"] = Case(sources()[name].revision, partial(_read, reader, name))
     return found
 

@@ -17,7 +17,7 @@ KILLED = "it was killed; if at its time limit, raise max_job_hours"
 def counted_attempt(scratch: Path, attempt: int) -> Iterator[None]:
     """Fails at once if this run's last three attempts left no new checkpoint in `scratch`."""
     path = scratch / "attempts.json"
-    saved_at = max((each.stat().st_mtime_ns for each in scratch.glob("*.npz")), default=None)
+    saved_at = max((file.stat().st_mtime_ns for file in scratch.glob("*.npz")), default=None)
     before: dict[str, Any] = json.loads(path.read_text()) if attempt > 1 and path.exists() else {}
     fruitless = before["count"] if before and before["saved_at"] == saved_at else 0
     if fruitless >= MOST_WITHOUT_PROGRESS:

@@ -17,7 +17,7 @@ def main(config: str, absent: dict[str, str]) -> None:
         plan,
         None,
         absent,
-        lambda steps: [Path(each.output) if each.output in paired else None for each in steps],
+        lambda steps: [Path(step.output) if step.output in paired else None for step in steps],
     )
     if not summary["runs"]:
         raise InputError(f"Nothing can be compared. {' '.join(absent.values())}")
@@ -27,7 +27,7 @@ def main(config: str, absent: dict[str, str]) -> None:
     for table in build(summary, plan.config["methods"], left_out, folder):
         print(table.markdown())
     print(
-        *(f"Left out: {each}" for each in left_out),
+        *(f"Left out: {sentence}" for sentence in left_out),
         f"The comparison is {folder / 'report.html'}",
         sep="\n",
     )

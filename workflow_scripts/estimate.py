@@ -4,26 +4,30 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
+from cwcf.research.records import Training
 from planning import machine, workload
 from planning.plan import Plan
+
+
+def _kind_of(about: Training) -> tuple[str, str, str | None]:
+    """Trainings of one kind on one dataset take about as long."""
+    return about["study"], about["method"], about.get("side_run")
 
 
 def main(config: str, cores: int) -> None:
     plan, speed = Plan.load(config), machine.slowness()
     absent = plan.out_of_reach()
     left: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for dataset in (each for each in plan.datasets() if each not in absent):
+    for dataset in (name for name in plan.datasets() if name not in absent):
         steps = plan.trainings(dataset)
         done = {
             step.output: json.loads(Path(step.output).read_text()) for step in steps if step.is_done
         }
-        measured = {(run["study"], run["method"]): run["seconds"] for run in done.values()}
-        for step in (each for each in steps if each.output not in done):
+        measured = {_kind_of(run): run["seconds"] for run in done.values()}
+        for step in (training for training in steps if training.output not in done):
             about = step.about
             guess = speed * workload.seconds(about, step.shape)
-            left[about["study"], dataset].append(
-                measured.get((about["study"], about["method"]), guess)
-            )
+            left[about["study"], dataset].append(measured.get(_kind_of(about), guess))
     print(f"{'study':10}{'dataset':20}{'jobs left':>10}{'core-hours':>12}")
     for (study, dataset), seconds in sorted(left.items()):
         print(f"{study:10}{dataset:20}{len(seconds):10}{sum(seconds) / 3600:12.2f}")

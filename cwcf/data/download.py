@@ -79,7 +79,7 @@ def _public(name: str, source: Source | None) -> Source:
     source = source or sources()[name]
     if not source.files and not source.embedded:
         raise OutOfReach(
-            f"{name} is out of reach: no public copy is known. If you have one, add it to the "
+            f"{name} is out of reach: we found no copy of it. If you have one, add it to the "
             f"config as tables: {{{name}: {{path: <file>, target: <column>}}}}."
         )
     return source
@@ -108,7 +108,7 @@ def _archives(file: File, source: Source) -> list[Path]:
     """The publisher's zip in the cache or the mirror, under the names that browsers give it."""
     name = PurePosixPath(urlsplit(file.url).path).name
     names = dict.fromkeys([name, unquote_plus(name)]) if file.member else {}
-    places = [folder / each for folder in _folders(source) for each in names]
+    places = [folder / spelling for folder in _folders(source) for spelling in names]
     return [place for place in places if place.is_file()]
 
 
@@ -143,7 +143,7 @@ def _obtain(file: File, source: Source, patience: Patience) -> Path:
         transfer(file.url, partial, patience)
         try:
             with suppress(WrongContents):
-                for sibling in (each for each in source.files if each.url == file.url):
+                for sibling in (other for other in source.files if other.url == file.url):
                     _unpack(partial, sibling, cache)
                 return cache / file.name
         finally:

@@ -28,6 +28,7 @@ class Source:
     files: tuple[File, ...] = ()
     poster_sizes: tuple[int, int, int] | None = None  # training, validation and test rows
     embedded: bool = False  # needs no files
+    best_return: tuple[float, float] | None = None  # bounds on it, at the thesis's terms
     revision: int = 1  # raise it when `read` gives other arrays
     module: str = field(default="", compare=False)
 

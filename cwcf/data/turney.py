@@ -19,7 +19,9 @@ def priced(expense: Path, group: Path, error_costs: Array) -> tuple[list[str], T
     expenses, groups = entries(expense), entries(group)
     full, discounted = np.array([text.split(",") for text in expenses.values()], float).T
     letters = [groups.get(feature, "") for feature in expenses]
-    members = np.array([[own == each for each in sorted(set(letters) - {""})] for own in letters])
+    members = np.array(
+        [[own == letter for letter in sorted(set(letters) - {""})] for own in letters]
+    )
     # The first test of a group pays its full price, so the fee is what the others are spared.
     fees = ((full - discounted)[:, None] * members).max(0).round(2)
     return list(expenses), Terms(discounted, error_costs, members.astype(float), fees)

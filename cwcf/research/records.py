@@ -3,6 +3,15 @@
 from typing import Any, NotRequired, TypedDict
 
 Settings = dict[str, Any]  # a method's own, by name
+# Those whose version can change a result: the module, and the package that it comes in.
+LIBRARIES = {
+    "numpy": "numpy",
+    "scipy": "scipy",
+    "torch": "torch",
+    "sklearn": "scikit-learn",
+    "xgboost": "xgboost",
+    "lightgbm": "lightgbm",
+}
 
 
 class Training(TypedDict):
@@ -17,6 +26,7 @@ class Training(TypedDict):
     data_hash: str
     seed: int
     lambdas: list[float]
+    side_run: NotRequired[str]  # its name, if it is kept apart from the main results
 
 
 class DatasetFacts(TypedDict):
@@ -70,7 +80,6 @@ class RunRecord(Training):
     validation: list[Score]
     does_not_apply: NotRequired[str]  # why there are no scores
     curve: list[list[float]]  # updates, validation cost, CPU seconds
-    still_improving: bool
     fit_seconds: float
     cpu_seconds: float
     commit: str | None
@@ -93,6 +102,7 @@ class RunRecord(Training):
     stale: bool
     cut_short: bool
     current_revision: int | str
+    changed_settings: NotRequired[Settings]  # those that now have other values, with the new ones
 
 
 class DatasetEntry(TypedDict):
@@ -114,3 +124,4 @@ class Summary(TypedDict):
     datasets: dict[str, DatasetEntry]
     not_run: list[Training]
     runs: list[RunRecord]
+    installed: dict[str, str]  # the versions of LIBRARIES where the report is made

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from cwcf.arrays import Array
-from cwcf.stats import _finite
+from cwcf.stats import ALPHA, _finite
 
 
 def paired_p_value(differences: Sequence[float] | Array) -> float:
@@ -17,6 +17,12 @@ def paired_p_value(differences: Sequence[float] | Array) -> float:
         return 1.0
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all differences equal
         return float(stats.ttest_1samp(array, 0).pvalue)
+
+
+def t_interval(values: Sequence[float]) -> tuple[float, float]:
+    """Student's 95% interval for the mean of two values or more."""
+    half = stats.t.ppf(1 - ALPHA / 2, len(values) - 1) * np.std(values, ddof=1) / len(values) ** 0.5
+    return float(np.mean(values) - half), float(np.mean(values) + half)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,16 +1,18 @@
 import importlib
 import io
 import pickle
+import runpy
 import tarfile
 
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from cwcf.data.catalogue import cifar, miniboone, synthetic
+from cwcf.data.catalogue import cifar, cube, miniboone, synthetic
 from cwcf.data.download import Downloader, OutOfReach
 from cwcf.data.rows import Dataset
 from cwcf.data.source import sources
+from harness import ROOT
 
 
 def read(name):
@@ -23,7 +25,19 @@ def read(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["synthetic", "wine", "pendigits", "beans", "yeast", "heart", "thyroid", "forest2", "mnist"],
+    [
+        "cube",
+        "cube_nm",
+        "synthetic",
+        "wine",
+        "pendigits",
+        "beans",
+        "yeast",
+        "heart",
+        "thyroid",
+        "forest2",
+        "mnist",
+    ],
 )
 def test_real_files_have_their_published_shape(name):
     dataset = read(name)
@@ -84,4 +98,39 @@ def test_the_best_policy_on_synthetic_by_quadrature():
     mass = np.array([multivariate_normal(*pair).pdf(grid) for pair in pairs]) * 0.01 / 2
     stop, go_on = 200 * mass.sum(2).min(0), 200 * mass.min(0).sum(1) + 3 * mass.sum((0, 2))
     assert axis[go_on < stop][[0, -1]] == pytest.approx(synthetic.OVERLAP, abs=0.2)
-    assert 100 - 3 - np.minimum(stop, go_on).sum() == pytest.approx(94.68, abs=0.01)
+    assert 100 - 3 - np.minimum(stop, go_on).sum() == pytest.approx(
+        synthetic.SOURCES["synthetic"].best_return[0], abs=0.01
+    )
+
+
+def test_cube_holds_a_classs_bits_from_its_own_place_on():
+    dataset = read("cube")
+    rows = dataset.x[dataset.y == 6]  # 011, from the least significant bit
+    assert rows.mean(0) == pytest.approx([0.5] * 6 + [0, 1, 1] + [0.5] * 11, abs=0.03)
+    assert rows.std(0) == pytest.approx([0.3] * 6 + [0.1] * 3 + [0.3] * 11, abs=0.02)
+
+
+def test_cube_nms_context_says_where_the_class_is_coded_and_nothing_of_it():
+    dataset = read("cube_nm")
+    context, blocks = dataset.x[:, 0], dataset.x[:, 1:].reshape(-1, 5, 10)
+    expected = np.full((5, 10), 0.5)
+    expected[3, 1:4] = [1, 0, 0]
+    assert blocks[(context == 3) & (dataset.y == 1)].mean(0) == pytest.approx(expected, abs=0.06)
+    assert np.bincount(dataset.y[context == 3]) / (context == 3).sum() == pytest.approx(
+        1 / 8, abs=0.02
+    )
+    assert dataset.categories.tolist() == [5] + [0] * 50
+
+
+def test_coarser_bounds_on_cubes_best_return_enclose_the_stated_ones():
+    best_return = runpy.run_path(str(ROOT / "benchmarks" / "cube_optimum.py"))["best_return"]
+    low, high = cube.SOURCES["cube"].best_return
+    assert (
+        low - 1.5
+        < best_return(2, spread=False)
+        < low
+        < high
+        < best_return(2, spread=True)
+        < high + 1.5
+    )
+    assert cube.SOURCES["cube_nm"].best_return == pytest.approx((low - 3, high - 3))

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from cwcf.data import missingness, partition
+from cwcf.data.catalogue import synthetic
 from cwcf.data.rows import Dataset
-from cwcf.data.split import Split, normalisation
+from cwcf.data.split import PARTS, Split, normalisation
 from cwcf.problem.rows import Rows
+from cwcf.research.studies.holes import with_holes
 
 
 def test_a_split_is_stratified_whole_and_new_for_each_seed():
@@ -48,3 +50,13 @@ def test_masks_follow_their_mechanisms():
     assert x[masks["mnar"]].mean() > 0.6
     (driver,) = np.flatnonzero(~masks["mar"].any(0))
     assert np.corrcoef(x[:, driver], masks["mar"].sum(1))[0, 1] > 0.9
+
+
+def test_the_holes_study_empties_training_rows_by_its_share_and_leaves_test_rows_whole():
+    dataset = synthetic.read("synthetic", [])
+    parts = dict(zip(PARTS, partition.draw(dataset.y, 0, None, 0, None), strict=True))
+    split = Split.of(dataset, normalisation(dataset, parts))
+    few, many = (with_holes(split, share, seed=0) for share in (0.25, 0.75))
+    shares = [np.isnan(rows.x).mean() for rows in (few.train, few.valid, many.train, many.test)]
+    assert shares == pytest.approx([0.25, 0.25, 0.75, 0], abs=0.015) and shares[-1] == 0
+    assert np.isnan(many.train.x[np.isnan(few.train.x)]).all()

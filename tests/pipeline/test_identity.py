@@ -33,13 +33,32 @@ def test_a_key_is_the_same_everywhere():
     )
 
 
-def test_published_runs_of_current_revisions_are_the_planned_ones():
+def test_published_runs_keep_their_keys_and_those_that_are_current_are_planned():
     plan = Plan(DEFAULTS | {"preset": "standard"})
     planned = {step.key for name in plan.datasets() for step in plan.trainings(name)}
     lines = (ROOT / "docs" / "results" / "jobs.jsonl").read_text().splitlines()
-    runs = [json.loads(line)["run"] for line in lines]
-    current = {run["key"] for run in runs if run["revision"] == methods()[run["method"]].revision}
-    assert current and current <= planned
+    for run in (json.loads(line)["run"] for line in lines):
+        method = methods()[run["method"]]
+        holes = run["settings"]["holes"] if method.imputes else None
+        assert plan.training_of(run, holes).key == run["key"]
+        if run["revision"] == method.revision and run["key"] not in planned:
+            # Chapter 4's transformers, until they are published at twice the steps.
+            assert run["study"] == "missing" and "transformer" in method.name
+            longer = run["settings"] | {"steps": 2 * run["settings"]["steps"]}
+            assert plan.training_of(run | {"settings": longer}, holes).key in planned
+
+
+def test_side_runs_have_their_own_seeds_settings_and_files():
+    config = {"preset": "standard", "studies": "missing", "methods": "transformer_batch"}
+    steps = Plan(DEFAULTS | config).trainings("pendigits")
+    settings = {
+        (step.about.get("side_run"), step.about["seed"]): step.about["settings"] for step in steps
+    }
+    assert len({step.output.rsplit(".", 2)[0] for step in steps}) == len(steps) == 13
+    assert settings["usual_length", 100] == settings[None, 0]
+    assert settings["twice_the_length", 100] == settings[None, 0] | {"steps": 20_000}
+    assert (settings["thesis_size", 0]["layers"], settings["thesis_size", 0]["width"]) == (6, 128)
+    assert len(Plan(DEFAULTS | config | {"seeds": 2}).trainings("pendigits")) == 2
 
 
 def test_a_setting_added_since_the_revision_changes_a_key_only_off_its_default():

@@ -13,10 +13,12 @@ from bs4 import BeautifulSoup
 
 from cwcf.files import write_json
 from cwcf.methods import methods
+from cwcf.research.report.build import build
 from cwcf.research.report.results import hardware
 from cwcf.research.report.subset_size import at_one_size
 from harness import DEFAULTS, ROOT
 from planning.plan import Plan
+from planning.summary import gather
 
 PUBLISHED = ROOT / "docs" / "results"
 LINES = [json.loads(line) for line in (PUBLISHED / "jobs.jsonl").read_text().splitlines()]
@@ -25,7 +27,7 @@ JOBS = [job for job in LINES if job.get("shown", True)]
 
 def test_the_published_figures_are_those_of_the_published_jobs():
     figures = pd.read_csv(PUBLISHED / "runs.csv")["value"]
-    runs = at_one_size([job["run"] for job in JOBS])
+    runs = at_one_size([job["run"] for job in JOBS if "side_run" not in job["run"]])
     recorded = [row["value"] for run in runs for row in run["test"]]
     assert sorted(figures) == pytest.approx(sorted(recorded), abs=1e-5, rel=1e-5)
 
@@ -36,19 +38,38 @@ def test_the_page_counts_the_jobs_of_each_processor():
         assert f"{count} jobs on {name}" in page
 
 
-def test_the_report_opens_with_the_grid_in_500_words_and_every_link_leads_somewhere():
+def test_the_report_opens_with_ten_sentences_then_the_grid_and_every_link_leads_somewhere():
     page = BeautifulSoup((PUBLISHED / "report.html").read_text("utf-8"), "html.parser")
-    opening = page.find(id="opening")
-    assert [each["id"] for each in opening.find_all("figure")] == [
+    findings, opening = page.find(id="findings"), page.find(id="opening")
+    assert findings in opening.find_previous_siblings()
+    assert (
+        len(re.findall(r"\.(?:\s|$)", findings.get_text().strip()))
+        == len(findings.select("li"))
+        <= 10
+    )
+    assert [link["href"] for link in findings.select("a")[:3]] == [
+        "#table_3_1",
+        "#table_4_2",
+        "#table_5_1",
+    ]
+    assert [figure["id"] for figure in opening.find_all("figure")] == [
         "grid_thesis",
         "grid_poster",
         "ours_and_published",
     ]
-    text = " ".join(each.get_text(" ") for each in [opening, *opening.find_previous_siblings()])
-    assert len(re.findall(r"\S*\w\S*", text)) <= 500
     assert all(cell.a for cell in opening.select("td.verdict"))
     anchors = {f"#{each['id']}" for each in page.select("[id]")}
     assert {each["href"] for each in page.select("a")} <= anchors
+
+
+def test_the_page_says_which_figures_are_of_an_earlier_revision():
+    page = (ROOT / "docs" / "results.md").read_text("utf-8")
+    notice = "".join(re.findall(r"^\*\*Not all of it is current.*", page, re.M))
+    for run in (job["run"] for job in JOBS):
+        if run["revision"] != methods()[run["method"]].revision:
+            assert re.search(
+                rf"\b{run['method']}\b[^.]* are those of revision {run['revision']},", notice
+            ), "Run `make publish`."
 
 
 def test_the_published_cases_hold_no_values_of_others_data():
@@ -93,7 +114,7 @@ def test_an_older_revision_stays_published_and_labelled_until_it_is_replaced(tmp
 
     label = f"greedy_subset are those of revision {method.revision}, not of the current"
     page, values = publish_after_training([0, 1])
-    assert label in page and "5 of `svm`" in page
+    assert label in page and "costly: svm (5)" in page
     assert len(values) == 25 and (values != 0.5).all()  # the two revisions are never pooled
     assert label in re.search(r"\*\*Table 3\.1.*", page)[0]
     assert label in jobs.with_name("report.html").read_text("utf-8")
@@ -101,3 +122,20 @@ def test_an_older_revision_stays_published_and_labelled_until_it_is_replaced(tmp
     page, values = publish_after_training([2, 3, 4])  # the first two were kept in jobs.jsonl
     assert "revision" not in page and len(values) == 25 and (values == 0.5).all()
     assert len(jobs.read_text().splitlines()) == 10
+
+
+def test_a_report_on_wine_alone_finds_nothing_about_another_dataset(tmp_path):
+    config = {"preset": "standard", "results_dir": str(tmp_path), "datasets": "wine"}
+    plan = Plan(
+        DEFAULTS | config | {"studies": "tradeoff", "methods": "retrace_pretrained", "seeds": 1}
+    )
+    for job in JOBS:
+        if job["file"].startswith("runs/tradeoff/wine/retrace_pretrained/"):
+            write_json(plan.folder / job["file"], job["run"])
+    build(gather(plan, None, {}), tmp_path)
+    page = BeautifulSoup((tmp_path / "report.html").read_text("utf-8"), "html.parser")
+    assert page.find(id="poster_figure_1").img
+    prose = page.select("h2#poster ~ p, h2#poster ~ figure")
+    assert prose and not re.search(
+        "MNIST|CIFAR|Forest|Heart", " ".join(part.text for part in prose)
+    )

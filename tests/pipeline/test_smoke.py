@@ -26,7 +26,11 @@ def smoke(tmp_path_factory):
 def test_every_table_and_figure_of_both_works_is_there(smoke):
     page = (smoke.results / "report.html").read_text("utf-8")
     for kind, names, forms in [
-        ("tables", [*TABLES, "poster_table_2"], ["csv", "md", "tex"]),
+        (
+            "tables",
+            [*TABLES, "poster_table_2", "holes_returns", "best_possible"],
+            ["csv", "md", "tex"],
+        ),
         (
             "figures",
             [*FIGURES, "poster_figure_1", "poster_figure_2", "poster_histogram"],
@@ -65,7 +69,15 @@ def test_runs_csv(smoke):
     )
     capped = runs.query("study == 'budget' and metric == 'features'")
     assert set(capped["budget"]) == {1, 2, 3, 5, 10} and (capped["value"] <= capped["budget"]).all()
-    assert set(runs["missing"].dropna()) == {"random", "mar", "mnar", *map(str, range(13))}
+    assert set(runs["missing"].dropna()) == {
+        "random",
+        "mar",
+        "mnar",
+        *map(str, range(13)),
+        "0.25",
+        "0.5",
+        "0.75",
+    }
     assert pd.read_csv(smoke.results / "timings.csv")["memory_mb"].between(30, 4000).all()
 
 

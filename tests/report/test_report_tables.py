@@ -6,12 +6,13 @@ import pytest
 
 from cwcf import stats
 from cwcf.pages.tables import Cell, Table
-from cwcf.research.report import ablations, budget
+from cwcf.research.report import ablations, libraries, sweeps
 from cwcf.research.report.cells import ours
 from cwcf.research.report.chapter_4 import (
     accuracy_table,
     batch_against_epoch_table,
     masks_or_attention,
+    size_table,
 )
 from cwcf.research.report.leads import leads_table
 from cwcf.research.report.own import ablations_table, leaders, own_table, returns_table, times_table
@@ -170,7 +171,7 @@ def test_budgets_are_shown_apart_and_compared_by_their_mean():
         for method, values in [("lookahead", [0.6, 1.0]), ("dime", [0.5, 0.7])]
     ]
     results = Results({"runs": runs, "datasets": {}})
-    table = budget.accuracy_table(results)
+    table = sweeps.BUDGET.table(results)
     assert table.header[2:] == ["at most 1", "at most 10"]
     assert [cell.text for cell in table.rows[1][2:]] == ["0.500", "0.700"]
     lead = results.leads("budget", "wine", ("lookahead", "dime"), "mean_accuracy")
@@ -215,16 +216,14 @@ def ablation_results(returns, episodes=30_000):
 
 def test_the_ablations_are_pooled_over_the_thesis_datasets_alone():
     results = ablation_results({"wine": [80, 82], "beans": [70, 60], "yeast": [0, 50]})
-    returns, pooled = ablations.tables(results)
+    returns = ablations.returns_table(results)
     column = returns.header.index("mean of 2, ours")
     assert [row[column].text for row in returns.rows[:3]] == ["75.00", "not run", "71.00"]
-    [(claim, pair, difference, p_value)] = pooled.rows
-    assert (claim, pair, difference.text, p_value) == ("3d", "dqn - dqn_aa", "+4.00", "0.000")
 
 
 @pytest.mark.parametrize(("episodes", "has_star"), [(30_000, False), (1000, True)])
 def test_a_star_is_explained_only_where_there_is_one(episodes, has_star):
-    [table] = ablations.tables(ablation_results({"wine": [80, 82]}, episodes))
+    table = ablations.returns_table(ablation_results({"wine": [80, 82]}, episodes))
     assert ("*" in table.rows[0][1].note, "*" in table.caption) == (has_star, has_star)
 
 
@@ -260,3 +259,41 @@ def test_masks_and_attention_are_weighed_by_the_measure_of_claim_4d():
     }
     [text] = masks_or_attention(missing_results({("wine", k): v for k, v in accuracies.items()}))
     assert "accuracy by +0.300" in text and "changes it by +0.050" in text
+
+
+def test_our_size_is_set_against_the_thesiss_on_the_seeds_that_both_have():
+    [run] = missing_results({("wine", "transformer_batch"): [0.8, 0, 0]}).runs
+    large = run | {"side_run": "thesis_size", "test": [run["test"][0] | {"value": 0.85}]}
+    results = several_datasets([run, run | {"seed": 1}, large])
+    [[row]] = [table.rows for table in size_table(results)]
+    assert [cell.text for cell in row[2:]] == ["0.800", "0.850", "+0.050", "0.880"]
+    assert results.scores("missing", "wine", "transformer_batch", "accuracy") == {0: 0.8, 1: 0.8}
+
+
+def test_shares_of_holes_are_shown_apart_and_compared_by_their_mean():
+    scores = [
+        {"metric": "return", "missing": share, "value": value}
+        for share, value in [("0", 80), ("0.5", 70)]
+    ]
+    about = {"study": "holes", "dataset": "wine", "method": "auto", "seed": 0, "data": {}}
+    results = several_datasets([about | {"test": scores}])
+    table = sweeps.HOLES.table(results)
+    assert table.header[2:] == ["0% removed", "50% removed"]
+    assert [cell.text for cell in table.rows[0][2:]] == ["80.00", "70.00"]
+    assert results.scores("holes", "wine", "auto", results.measure("holes", "wine")) == {0: 75}
+
+
+@pytest.mark.parametrize(
+    ("used", "installed", "said"),
+    [
+        (["2.1+cpu", "2.1+cpu"], "2.1", "All runs had the versions that are installed here"),
+        (["2.1", "2.1"], "2.2", "torch was 2.1 in 2 runs, and is 2.2 here"),
+        (["2.1", "2.2"], "2.2", "torch was 2.1 in 1 runs and 2.2 in 1 runs, and is 2.2 here"),
+    ],
+)
+def test_versions_that_differ_are_named(used, installed, said):
+    runs = [{"versions": {"torch": version}} for version in used]
+    [sentence] = libraries.sentences(
+        Results({"runs": runs, "datasets": {}, "installed": {"torch": installed}})
+    )
+    assert said in sentence

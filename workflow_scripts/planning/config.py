@@ -18,7 +18,7 @@ OPTIONAL = ("studies", "datasets", "methods", "seeds", "lambdas", "settings", "t
 RESERVED = [
     *["all", "fetch", "parse", "parse_table", "split", "normalise", "mask", "impute", "summarise"],
     *["train_costly", "train_missing", "train_tradeoff", "report", "report_only", "estimate"],
-    *["summarise_dataset", "report_dataset", "try_fetch", "unknown", "train_budget"],
+    *["summarise_dataset", "report_dataset", "try_fetch", "unknown", "train_budget", "train_holes"],
     *["data", "runs", "logs", "checkpoints", "summary", "tables", "figures"],
 ]
 # A table may have had one of these names before the catalogue did. It then takes its place.
@@ -36,7 +36,9 @@ def checked(given: dict[str, Any]) -> dict[str, Any]:
         _check_table_name(str(name))
     config: dict[str, Any] = dict.fromkeys(OPTIONAL) | validated(given)
     one_of(config["preset"], config["presets"], "preset")
-    config["tables"] = {name: _table(name, each) for name, each in (config["tables"] or {}).items()}
+    config["tables"] = {
+        name: _table(name, entry) for name, entry in (config["tables"] or {}).items()
+    }
     datasets = [*sources(), *config["tables"]]
     for key, what, valid in [
         ("studies", "study", config["contents"]),
@@ -119,18 +121,22 @@ def _check_contents_and_presets(config: dict[str, Any], datasets: list[str]) -> 
                 for name in names:
                     one_of(name, valid, what)
     groups = sorted(
-        {group for each in config["contents"].values() for group in each} - {"datasets"}
+        {group for contents in config["contents"].values() for group in contents} - {"datasets"}
     )
     for name, preset in config["presets"].items():
-        _check_options(("presets", name), preset, groups)
+        _check_options(("presets", name), preset, groups, [*config["presets"]])
         for names, options in (preset.get("by_dataset") or {}).items():
             with _under("presets", name, "by_dataset"):
                 for dataset in names.split():
                     one_of(dataset, datasets, "dataset")
-            _check_options(("presets", name, "by_dataset", names), options, groups)
+            _check_options(
+                ("presets", name, "by_dataset", names), options, groups, [*config["presets"]]
+            )
 
 
-def _check_options(place: tuple[str, ...], options: dict[str, Any], groups: list[str]) -> None:
+def _check_options(
+    place: tuple[str, ...], options: dict[str, Any], groups: list[str], presets: list[str]
+) -> None:
     """The names in a preset, or in one of its `by_dataset` entries."""
     for key, value in options.items():
         for entry in value if isinstance(value, dict | list) else []:
@@ -139,6 +145,14 @@ def _check_options(place: tuple[str, ...], options: dict[str, Any], groups: list
                     one_of(entry, groups, "group of methods")
                 elif key == "seeds_by_method":
                     _matching(entry)
+                elif key == "seeds_by_study":
+                    for pattern in value[entry]:
+                        _matching(pattern)
+                elif key == "side_runs":
+                    for patterns in value[entry]["methods"].values():
+                        for pattern in patterns:
+                            _matching(pattern)
+                    one_of(value[entry].get("like", place[1]), presets, "preset")
                 elif key == "methods":
                     for name in value[entry]:
                         one_of(name, methods(), "method")

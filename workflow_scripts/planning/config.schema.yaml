@@ -17,7 +17,7 @@ $defs:
   settings: &settings # by method or pattern
     type: [object, "null"]
     additionalProperties: {type: [object, "null"]}
-  by_study: &by_study {enum: [costly, missing, tradeoff, budget], title: study}
+  by_study: &by_study {enum: [costly, missing, tradeoff, budget, holes], title: study}
   amount: &amount {type: number, minimum: 0}
   amounts: &amounts {type: [number, array, object], minimum: 0, items: *amount, additionalProperties: *amount}
   money: &money # a file, a number, or the table itself
@@ -29,6 +29,10 @@ $defs:
     seeds: *seeds
     curve_seeds: *seeds
     seeds_by_method: {type: [object, "null"], additionalProperties: *seeds}
+    seeds_by_study: # then by method
+      type: [object, "null"]
+      propertyNames: *by_study
+      additionalProperties: {type: object, additionalProperties: *seeds}
     lambdas: *lambdas
     max_rows: {type: [integer, "null"], minimum: 1}
     curve_rows: *count
@@ -41,6 +45,19 @@ $defs:
     missing_settings: *settings
     tradeoff_settings: *settings
     budget_settings: *settings
+    holes_settings: *settings
+    side_runs: # by name
+      type: [object, "null"]
+      propertyNames: {type: string, pattern: "^[a-z_]+$", title: A side run's name, description: small letters and _}
+      additionalProperties:
+        type: object
+        required: [methods, seeds]
+        additionalProperties: false
+        properties:
+          methods: {type: object, propertyNames: *by_study, additionalProperties: *names}
+          seeds: *seeds
+          length: {type: number, exclusiveMinimum: 0}
+          like: {type: string}
 
 type: object
 additionalProperties: false
@@ -71,6 +88,7 @@ properties:
         wait_cost: {type: [number, "null"], minimum: 0}
         max_waits: {type: [integer, "null"], minimum: 0}
         categorical: {type: [array, "null"]}
+        blank_is_no: {type: [array, "null"]}
         ignore: {type: [array, "null"]}
         sizes: {type: [array, "null"], items: *count, minItems: 3, maxItems: 3, description: "[training, validation, test] rows"}
         test_rows: {type: [integer, "null"], minimum: 0}

@@ -24,6 +24,7 @@ REVISIONS = {
     "missing": 1,
     "tradeoff": 1,
     "budget": 1,
+    "holes": 1,
 }
 TABLE_FILES = ("path", "prices", "error_cost")  # the keys of a table that may name a file
 
@@ -55,7 +56,7 @@ def dataset_key(name: str) -> str:
     return digest(name, source.revision, [file.sha256 for file in source.files])
 
 
-def preparation_key(step: str, inputs: dict[str, str], arguments: dict[str, Any]) -> str:
+def preparation_key(step: str, inputs: dict[str, str], arguments: dict[str, object]) -> str:
     """Of a split, a scaling, a set of masks or an imputer. `inputs` holds keys, by role."""
     return digest(step, REVISIONS[step], inputs, arguments)
 

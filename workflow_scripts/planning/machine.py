@@ -46,9 +46,7 @@ def listed_gpus() -> list[str]:
     )
     if visible is None or not found:
         return found
-    return [
-        each for each in visible.replace(" ", "").split(",") if each and not each.startswith("-")
-    ]
+    return [gpu for gpu in visible.replace(" ", "").split(",") if gpu and not gpu.startswith("-")]
 
 
 def gpu_faults(gpus: list[str], probe: list[str]) -> dict[str, str]:

@@ -119,7 +119,7 @@ class Plan:
     ) -> dict[str, Step]:
         """The steps that prepare one training's rows, by the name that its script gives each."""
 
-        def prepare(script: str, inputs: dict[str, Step], **arguments: Any) -> Step:
+        def prepare(script: str, inputs: dict[str, Step], **arguments: object) -> Step:
             key = identity.preparation_key(script, _keys(inputs), arguments)
             output = self.folder / "data" / dataset / PREPARED[script] / f"seed{seed}.{key}.npz"
             return self._keep(Step(script, key, str(output), dict(inputs), arguments))
@@ -149,13 +149,19 @@ class Plan:
             "dataset": dataset,
             "method": name,
             "revision": method.revision,
-            "settings": settings,
             "budget": self.config["tables"].get(dataset, {}).get("budget"),
         }
         holes = settings["holes"] if method.imputes else None
+        groups: list[tuple[dict[str, object], list[int]]]
+        groups = [({"settings": settings}, self.selection.seeds(study, dataset, name))]
+        groups += [
+            ({"settings": side.settings, "side_run": side.name}, side.seeds)
+            for side in self.selection.side_runs(study, dataset, name)
+        ]
         return [
-            self.training_of(shared | {"seed": seed, "lambdas": lambdas}, holes)
-            for seed in self.selection.seeds(study, dataset, name)
+            self.training_of(shared | group | {"seed": seed, "lambdas": lambdas}, holes)
+            for group, seeds in groups
+            for seed in seeds
             for lambdas in sweeps
         ]
 
@@ -163,7 +169,9 @@ class Plan:
 def _file_stem(about: Training) -> str:
     method = methods().get(about["method"])
     has_one_lambda = about["lambdas"] and not (method and method.any_terms)
-    return f"seed{about['seed']}" + (f".lambda{about['lambdas'][0]!r}" if has_one_lambda else "")
+    parts = [f"seed{about['seed']}", about.get("side_run")]
+    parts += [f"lambda{about['lambdas'][0]!r}"] if has_one_lambda else []
+    return ".".join(filter(None, parts))
 
 
 def _keys(steps: dict[str, Step]) -> dict[str, str]:

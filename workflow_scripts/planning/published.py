@@ -22,7 +22,9 @@ PRESET = "standard"
 def published_runs() -> list[RunRecord]:
     """Those of the published report. RFE keeps the size that all its published seeds chose."""
     lines = map(json.loads, JOBS.read_text("utf-8").splitlines())
-    runs = at_one_size([line["run"] for line in lines if line.get("shown", True)])
+    runs = at_one_size(
+        [line["run"] for line in lines if line.get("shown", True) and "side_run" not in line["run"]]
+    )
     for run in runs:
         run.pop("by_size", None)
     return runs
@@ -42,7 +44,7 @@ def obstacle(plan: Plan, step: Step) -> str | None:
         return "no run is published for its data and seed"
     if step.shape[0] < plan.shape(about["dataset"])[0]:
         return f"this preset takes only some of its rows; use preset={PRESET}"
-    lambdas = sorted({each for run in rivals for each in run["lambdas"]})
+    lambdas = sorted({value for run in rivals for value in run["lambdas"]})
     if lambdas and lambdas != plan.selection.lambdas(about["dataset"]):
         return f"the published curves have the lambdas {lambdas}"
     return None
@@ -58,8 +60,10 @@ class Pairing:
         if plan.config["methods"] is None:
             raise InputError("`compare` needs your method's name: add --config methods=[NAME].")
         steps, left_out = [], {}
-        for step in (each for name in plan.datasets() for each in plan.trainings(name)):
+        for step in (training for name in plan.datasets() for training in plan.trainings(name)):
             about = step.about
+            if "side_run" in about:
+                continue
             if reason := obstacle(plan, step):
                 left_out[about["study"], about["dataset"]] = reason
             else:
@@ -90,6 +94,6 @@ def beside(own: list[RunRecord]) -> list[RunRecord]:
             "stale": False,
             "cut_short": False,
         }
-        for each in splits.values()
-        for run in rivals_of(each)
+        for own_run in splits.values()
+        for run in rivals_of(own_run)
     ]

@@ -27,12 +27,12 @@ def validated(config: dict[str, Any]) -> dict[str, Any]:
     config = _typed(config, schema)
     errors = Draft202012Validator(schema).iter_errors(config)
     # A mistyped key is also a missing one, and the typo is the more useful news.
-    if error := min(errors, key=lambda each: each.validator == "required", default=None):
+    if error := min(errors, key=lambda found: found.validator == "required", default=None):
         raise InputError(_message(error))
     return config
 
 
-def at(place: Iterable[Any], message: str) -> str:
+def at(place: Iterable[str | int], message: str) -> str:
     """`message`, led by the keys under which the mistake lies."""
     keys = ".".join(key for key in place if isinstance(key, str))
     return f"In {keys}: {message}" if keys else message
@@ -50,9 +50,9 @@ def _typed(value: Any, schema: dict[str, Any]) -> Any:
         return value
     if isinstance(value, dict):
         named, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
-        return {str(key): _typed(each, named.get(key, others)) for key, each in value.items()}
+        return {str(key): _typed(item, named.get(key, others)) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_typed(each, schema.get("items", {})) for each in value]
+        return [_typed(item, schema.get("items", {})) for item in value]
     if "boolean" in types:
         return {"true": True, "false": False}.get(str(value).lower(), value)
     if "number" in types or "integer" in types:
@@ -79,7 +79,7 @@ def _message(error: ValidationError) -> str:
     if error.validator == "enum":
         valid = filter(None, schema["enum"])
         return at(place, f"There is no {schema['title']} {value!r}. {suggest(value, valid)}")
-    *outer, key = [each for each in place if isinstance(each, str)]
+    *outer, key = [part for part in place if isinstance(part, str)]
     subject = schema.get("title", f"`{key}`")
     where = place if "title" in schema else outer
     return at(where, f"{subject} cannot be {value!r}: give {_wanted(schema)}.")

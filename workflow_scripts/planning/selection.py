@@ -2,13 +2,25 @@
 
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from typing import Any
+from typing import Any, NamedTuple
 
 from cwcf.errors import InputError
 from cwcf.methods import methods
+from cwcf.research.records import Settings
 from planning.config import seed_list, source_of
 
+Seeds = int | list[int]  # a count from 0, or the seeds themselves
 LENGTHS = ("episodes", "steps", "window", "effort", "rounds")
+# A user's table joins these only when named: one ignores its prices, and one fits four times.
+ON_REQUEST = ("budget", "holes")
+
+
+class SideRun(NamedTuple):
+    """Trainings of a method that stay out of its main results, to see what a setting changes."""
+
+    name: str
+    seeds: list[int]
+    settings: Settings
 
 
 @dataclass(frozen=True)
@@ -49,8 +61,7 @@ class Selection:
             study
             for study, contents in config["contents"].items()
             if dataset in contents["datasets"]
-            # Counting features ignores a table's prices, so that study must be asked for.
-            or (not source_of(config, dataset) and (study != "budget" or config["studies"]))
+            or (not source_of(config, dataset) and (study not in ON_REQUEST or config["studies"]))
             or study in (self.option(dataset, "methods") or {})
         ]
         if config["studies"] is None:
@@ -82,7 +93,7 @@ class Selection:
 
         def fits(name: str) -> bool:
             anywhere = config["studies"] is not None or not any(
-                belongs(name, each) for each in contents
+                belongs(name, other) for other in contents
             )
             return methods()[name].is_agent != (study == "missing") and (
                 anywhere or belongs(name, study)
@@ -91,20 +102,38 @@ class Selection:
         return [name for name in config["methods"] if fits(name)]
 
     def seeds(self, study: str, dataset: str, method: str) -> list[int]:
-        by_method = self.option(dataset, "seeds_by_method") or {}
-        own = [count for pattern, count in by_method.items() if fnmatch(method, pattern)]
-        count = own[0] if own and study != "budget" else self.option(dataset, "seeds")
-        count = self.option(dataset, "curve_seeds") if study == "tradeoff" else count
-        return self.config["seeds"] or seed_list(count)
+        def first_match(by_pattern: dict[str, Seeds] | None) -> Seeds | None:
+            matches = (
+                seeds for pattern, seeds in (by_pattern or {}).items() if fnmatch(method, pattern)
+            )
+            return next(matches, None)
+
+        seeds = first_match((self.option(dataset, "seeds_by_study") or {}).get(study))
+        if study in ("costly", "missing"):
+            seeds = seeds or first_match(self.option(dataset, "seeds_by_method"))
+        seeds = seeds or self.option(dataset, "curve_seeds" if study == "tradeoff" else "seeds")
+        return self.config["seeds"] or seed_list(seeds)
+
+    def side_runs(self, study: str, dataset: str, method: str) -> list[SideRun]:
+        """A config that names its own seeds has none."""
+        entries = {} if self.config["seeds"] else self.option(dataset, "side_runs") or {}
+        found, length = [], methods()[method].effort_scales
+        for name, entry in entries.items():
+            if any(fnmatch(method, pattern) for pattern in entry["methods"].get(study, [])):
+                settings = self.settings(study, dataset, method, entry.get("like"))
+                if length and "length" in entry:
+                    settings[length] = type(settings[length])(settings[length] * entry["length"])
+                found.append(SideRun(name, seed_list(entry["seeds"]), settings))
+        return found
 
     def lambdas(self, dataset: str) -> list[float]:
         return self.config["lambdas"] or sorted(self.option(dataset, "lambdas"))
 
     def settings(
         self, study: str, dataset: str, method: str, preset: str | None = None
-    ) -> dict[str, Any]:
+    ) -> Settings:
         """As this run has them, or as the unmodified `preset` would."""
-        overrides: dict[str, Any] = {}
+        overrides: Settings = {}
         for layer in [*self.preset(dataset, preset), *([] if preset else [self.config])]:
             for key in ("settings", f"{study}_settings"):
                 for pattern, values in (layer.get(key) or {}).items():
@@ -113,5 +142,7 @@ class Selection:
 
     def is_cut_short(self, study: str, dataset: str, method: str) -> bool:
         """Trained for under half as long as `standard` would."""
-        own, standard = (self.settings(study, dataset, method, each) for each in (None, "standard"))
+        own, standard = (
+            self.settings(study, dataset, method, preset) for preset in (None, "standard")
+        )
         return any(own[key] < standard[key] / 2 for key in LENGTHS if key in own)

@@ -17,6 +17,6 @@ def rough_shape(path: Path) -> Shape:
         with suppress(pyarrow.ArrowException, OSError):  # the job that reads it names the damage
             footer = pyarrow.parquet.read_metadata(path)
             return max(100, footer.num_rows), max(1, footer.num_columns - 1), 2
-    separators = max(start.count(each) for each in (b",", b";", b"\t"))
+    separators = max(start.count(separator) for separator in (b",", b";", b"\t"))
     features = 30 if b"\0" in start else max(1, round(separators / (start.count(b"\n") + 1)))
     return max(100, path.stat().st_size // (6 * features)), features, 2

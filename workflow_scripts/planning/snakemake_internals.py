@@ -8,7 +8,7 @@ from snakemake.workflow import Workflow
 
 
 def uses_conda(workflow: Workflow) -> bool:
-    return any(each.name == "CONDA" for each in workflow.deployment_settings.deployment_method)
+    return any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
 
 def is_forced(workflow: Workflow) -> bool:

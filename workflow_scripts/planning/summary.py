@@ -1,14 +1,17 @@
 """The stored runs that a report is about, and what it must say of those that are not there."""
 
 import json
+import platform
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import metadata
 from itertools import groupby
 from pathlib import Path
 
 import cwcf
 from cwcf.errors import InputError
 from cwcf.files import RUN_FORMAT
-from cwcf.research.records import DatasetEntry, RunRecord, Summary
+from cwcf.research.records import LIBRARIES, DatasetEntry, RunRecord, Summary
 from planning.config import source_of
 from planning.identity import digest, file_digest
 from planning.plan import Plan
@@ -29,7 +32,8 @@ def summary_key(plan: Plan, runs: list[str], absent: dict[str, str]) -> str:
     package = Path(cwcf.__file__).parent
     files = [path for pattern in REPORT_CODE for path in package.glob(pattern)]
     made_by = sorted(path for path in [*files, Path(__file__)] if path.suffix != ".pyc")
-    return digest(runs, absent, plan.config, [file_digest(path) for path in made_by])
+    code = [file_digest(path) for path in made_by]
+    return digest(runs, absent, plan.config, code, installed_versions())
 
 
 def read_record(path: Path) -> RunRecord:
@@ -58,8 +62,9 @@ def current_or_newest(steps: list[Step]) -> list[Path | None]:
 
 
 def by_method(steps: list[Step]) -> list[list[Step]]:
-    """A dataset's trainings, in one list for each study and method."""
-    return [list(group) for _, group in groupby(steps, lambda step: Path(step.output).parent)]
+    """A dataset's trainings, in one list for each study, method and side run."""
+    groups = groupby(steps, lambda step: (Path(step.output).parent, step.about.get("side_run")))
+    return [list(group) for _, group in groups]
 
 
 def reported(step: Step, path: Path, cut_short: bool) -> RunRecord:
@@ -69,7 +74,21 @@ def reported(step: Step, path: Path, cut_short: bool) -> RunRecord:
         run.pop("cases", None)  # earlier versions stored single rows of a user's table
     run["stale"], run["cut_short"] = path != Path(step.output), cut_short
     run["current_revision"] = step.about["revision"]
+    asked = json.loads(json.dumps(step.about["settings"]))  # tuples are stored as lists
+    run["changed_settings"] = {
+        name: value for name, value in asked.items() if run["settings"].get(name, value) != value
+    }
     return run
+
+
+def installed_versions() -> dict[str, str]:
+    """Of Python and of the libraries that can change a result. Imports none of them."""
+    found = {"python": platform.python_version()}
+    for package in LIBRARIES.values():
+        for name in (package, f"{package}-cpu"):
+            with suppress(metadata.PackageNotFoundError):
+                found[package] = metadata.version(name)
+    return found
 
 
 def gather(
@@ -109,4 +128,5 @@ def gather(
         "datasets": datasets,
         "not_run": not_run,
         "runs": runs,
+        "installed": installed_versions(),
     }

@@ -11,7 +11,7 @@ from planning.shapes import Shape
 START = 3.0  # seconds to import and load
 MULTIPLY_ADD = 6e-11  # seconds, with the activations around it
 UPDATE = 8e-4  # seconds of an update that do not depend on its size
-BUDGETS_TRIED = 5
+BUDGETS_TRIED, SHARES_OF_HOLES = 5, 4
 LOOKAHEAD_ROW = 2e-4  # seconds to take one row through its purchases
 
 
@@ -39,6 +39,10 @@ def training_seconds(module: str, settings: Settings, shape: Shape) -> float:
         update = UPDATE / 2 + 384 * MULTIPLY_ADD * weights(features, *settings["hidden"], classes)
         return min(settings["steps"], 3 * rows) * update
 
+    def steps_until_stopped() -> float:
+        """On a small table a long training stops early, for want of gains."""
+        return min(settings["steps"], 10_000 + 2 * settings["patience"] * rows / settings["batch"])
+
     match module:
         case "dqn":
             passes = settings["batch"] * (
@@ -54,9 +58,9 @@ def training_seconds(module: str, settings: Settings, shape: Shape) -> float:
             return training + settings["rounds"] * states * transformer_pass(settings, tokens)
         case "transformer":
             tokens = 1 + features / (2 if settings["holes"] == "batch" else 1)
-            return settings["steps"] * transformer_update(settings, tokens)
+            return steps_until_stopped() * transformer_update(settings, tokens)
         case "mice" if settings["network"] == "transformer":
-            return settings["steps"] * transformer_update(settings, 1 + features)
+            return steps_until_stopped() * transformer_update(settings, 1 + features)
         case "mice" | "all_features":
             return mlp_fit()
         case "rfe_mlp":
@@ -96,7 +100,7 @@ def seconds(about: Training, shape: Shape) -> float:
     # Only lookahead's test takes long: up to half of the rows, once for each lambda.
     tested = shape[0] / 2 * max(1, len(about["lambdas"])) if module in ("lookahead", "auto") else 0
     refits = about["study"] == "budget" and not methods()[about["method"]].any_terms
-    fits = BUDGETS_TRIED if refits else 1
+    fits = BUDGETS_TRIED if refits else SHARES_OF_HOLES if about["study"] == "holes" else 1
     return (
         START + fits * training_seconds(module, about["settings"], shape) + LOOKAHEAD_ROW * tested
     )

@@ -1,7 +1,9 @@
-"""Healthrisk. No public copy is known, so only a user's table can fill its row."""
+"""Healthrisk. We found no copy, so only a user's table can fill its row."""
 
 from cwcf.data.source import Source
 
 SOURCES = {
-    "healthrisk": Source("Healthrisk", "Used in the thesis; not public.", (702, 15, 3), revision=1)
+    "healthrisk": Source(
+        "Healthrisk", "Used in the thesis; we found no copy.", (702, 15, 3), revision=1
+    )
 }

@@ -13,13 +13,16 @@ SOURCES = {
         "Generated after the description in the thesis.",
         (20_000, 2, 2),
         embedded=True,
+        best_return=(94.68, 94.68),
         revision=1,
     )
 }
 MEANS, DEVIATIONS = np.array([[20, 35], [33, 20]]), np.array([[3, 7], [8, 8]])
-COVARIANCES = [np.outer(each, each) * np.array([[1, 0.8], [0.8, 1]]) for each in DEVIATIONS]
+COVARIANCES = [
+    np.outer(deviations, deviations) * np.array([[1, 0.8], [0.8, 1]]) for deviations in DEVIATIONS
+]
 ROWS_A_CLASS = 10_000
-# By quadrature, the best policy buys feature 1 just when feature 0 lies here, and returns 94.68.
+# By quadrature, the best policy buys feature 1 just when feature 0 lies here.
 OVERLAP = (7.2, 29.7)
 
 

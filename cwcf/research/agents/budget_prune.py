@@ -109,7 +109,7 @@ def fit(task: Task, settings: Settings, run: Run) -> ForestPolicy:
             max_leaf_nodes=settings.leaves,
             random_state=run.seed,
         ).fit(train.x, train.y, train.weight)
-        sizes = [each.tree_.weighted_n_node_samples for each in forest.estimators_]
+        sizes = [estimator.tree_.weighted_n_node_samples for estimator in forest.estimators_]
         mass = np.concatenate([size / size[0] for size in sizes])
         trees, held_out = as_trees(forest, task.classes), task.valid.x[: settings.held_out_rows]
         for markup in settings.markups:

@@ -70,7 +70,7 @@ class DimePolicy:
     def _outputs(self, state: State) -> list[Array]:
         x = input_for(self.network, np.nan_to_num(self.scaler(state.values), copy=False))
         outputs = self.network(x, input_for(self.network, state.known))
-        return [each.double().cpu().numpy() for each in outputs]
+        return [output.double().cpu().numpy() for output in outputs]
 
     def choose(self, state: State, terms: Terms) -> Array:
         ratios = self._outputs(state)[1] / (terms.quote(state.bought) / terms.mistake + FREE)
@@ -90,7 +90,7 @@ class DimePolicy:
         def cost(policy: DimePolicy) -> float:
             return replay(policy, terms, rows.x).metrics(rows.y, terms, rows.weight)["total_cost"]
 
-        return min((replace(self, penalty=each) for each in PENALTIES), key=cost)
+        return min((replace(self, penalty=penalty) for penalty in PENALTIES), key=cost)
 
 
 class Learner:

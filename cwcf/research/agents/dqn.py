@@ -1,7 +1,7 @@
 """The dueling double DQN of the thesis's chapter 3.
 
 Rewards are the thesis's over 100. It does not state the discount, the batch, the replay size or
-which checkpoint is tested; docs/methods.md gives our choices.
+which checkpoint is tested; docs/reproduction.md gives our choices.
 """
 
 import copy

@@ -58,7 +58,8 @@ def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
         if not options:
             break
         chosen = min(
-            options, key=lambda each: price_of(each, terms) + smooth_cost(each, few, valid, task)
+            options,
+            key=lambda option: price_of(option, terms) + smooth_cost(option, few, valid, task),
         )
         left.remove(chosen[-1])
         subsets.append(best_of(estimators, chosen, train, task))

@@ -10,30 +10,32 @@ from sklearn.linear_model import LogisticRegression
 from cwcf.arrays import Array
 from cwcf.research.methods.thesis import RfeMlpSettings as Settings
 from cwcf.research.networks.subset_mlp import mlp_on
-from cwcf.training.scaling import z_scaler
+from cwcf.training.scaling import unit_scaler, z_scaler
 from cwcf.training.sklearn_classifiers import quietly
 from cwcf.training.subsets import Subset, SubsetPolicy, price_of
 from cwcf.training.task import Run, Task
 
 
-def rankings(task: Task, rows: int) -> list[Array]:
+def rankings(task: Task, settings: Settings) -> list[Array]:
     """The features from best to worst, by logistic regression and by LDA."""
-    train, usable = task.train.at_most(rows, task.classes), np.flatnonzero(task.learnable)
+    train = task.train.at_most(settings.ranking_rows, task.classes)
+    usable = np.flatnonzero(task.learnable)
     if len(usable) < 2:
         return [usable]
-    # RFE compares coefficients, which means something only at one spread for all features.
-    x = np.nan_to_num(z_scaler(train.x)(train.x)[:, usable])
+    # RFE compares coefficients, so the scale of the features decides the ranking.
+    scaler = (unit_scaler if settings.unit_scale else z_scaler)(train.x)
+    x = np.nan_to_num(scaler(train.x)[:, usable])
     step = 1 + len(usable) // 100
     models = [LogisticRegression(max_iter=200), LinearDiscriminantAnalysis("lsqr", shrinkage=1e-6)]
     with quietly():
-        ranks = [RFE(each, n_features_to_select=1, step=step).fit(x, train.y) for each in models]
-    return [usable[np.argsort(each.ranking_, stable=True)] for each in ranks]
+        ranks = [RFE(model, n_features_to_select=1, step=step).fit(x, train.y) for model in models]
+    return [usable[np.argsort(fitted.ranking_, stable=True)] for fitted in ranks]
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
     """Trains an MLP on each prefix of both rankings, and keeps the better one of each size."""
     terms, by_size, tried = task.terms, {0: Subset.nothing(task)}, set()
-    orders = rankings(task, settings.ranking_rows)
+    orders = rankings(task, settings)
     for count in range(1, len(orders[0]) + 1):
         for order in orders:
             features = np.sort(order[:count])

@@ -10,7 +10,9 @@ class DqnSettings:
     episodes: int = 2000
     hidden: tuple[int, ...] = (96, 64)
     batch: int = 32
-    discount: float = 0.9  # suits short trainings; docs/methods.md has the choice for long ones
+    discount: float = (
+        0.9  # suits short trainings; docs/reproduction.md has the choice for long ones
+    )
     rate: float = 5e-3
     final_rate: float = 1e-4
     target_refreshes: int = 20  # every 1,500 of the thesis's 30,000 episodes
@@ -49,6 +51,7 @@ class RfeMlpSettings:
     steps: int = 800
     ranking_rows: int = 10_000
     every_size: bool = False  # even those whose price alone rules them out on this split
+    unit_scale: bool = False  # rank features scaled to [0, 1], as the thesis does, not z-scores
 
 
 DQN = Method(
@@ -76,6 +79,7 @@ RFE_MLP = Method(
     default_settings=RfeMlpSettings(),
     effort_scales="steps",
     uses_gpu=True,
+    added_settings=("unit_scale",),
 )
 METHODS = [
     DQN,
@@ -86,5 +90,7 @@ METHODS = [
     DQN.variant("dqn_supervised", update="supervised"),
     DQN.variant("dqn_softmax", exploration="softmax"),
     TRANSFORMER_DQN,
+    TRANSFORMER_DQN.variant("transformer_dqn_undiscounted", discount=1.0),
     RFE_MLP,
+    RFE_MLP.variant("rfe_mlp_unit", unit_scale=True),
 ]

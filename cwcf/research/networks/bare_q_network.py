@@ -30,7 +30,9 @@ class BareQNetwork:
         used = [*first, weight[:live], bias[:live], last_weight[:, :live], last_bias]
         self.layers = list(zip(used[::2], used[1::2], strict=True))
         # An optimiser needs contiguous tensors, so the output layer's gradient stays whole.
-        self.gradients = [torch.zeros_like(each) for each in (*used[:-2], last_weight, last_bias)]
+        self.gradients = [
+            torch.zeros_like(weight) for weight in (*used[:-2], last_weight, last_bias)
+        ]
         parts = [*self.gradients[:-2], self.gradients[-2][:, :live], self.gradients[-1]]
         self._layer_gradients = list(zip(parts[::2], parts[1::2], strict=True))
 
@@ -60,7 +62,7 @@ class BareQNetwork:
         return self._activations(states)[-1] @ self.dueling
 
     def advantages(self, states: Tensor) -> Tensor:
-        """They rank the actions as the Q-values do."""
+        """The advantage of each action, which ranks the actions as their Q-values do."""
         return self._activations(states)[-1][:, 1:]
 
     def squared_error_gradients(self, states: Tensor, wanted: Tensor, counted: Tensor) -> None:

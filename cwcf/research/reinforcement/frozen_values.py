@@ -9,8 +9,9 @@ MOST_NUMBERS = 2**25
 
 
 class FrozenValues:
-    """Between two refreshes of the target network, a stored step is drawn some six times.
+    """A cache of the target network's Q-values, by stored step and next feature.
 
+    It pays because a step is drawn some six times between two refreshes of that network.
     Nothing is kept on a GPU, which would stall on the look-up, or for a wide table.
     """
 

@@ -1,29 +1,31 @@
 """The DQN's ablations: on each dataset, and on the thesis's own measure, a mean over datasets."""
 
-from cwcf import stats
+from dataclasses import replace
+
 from cwcf.pages.tables import Cell, Table
 from cwcf.research.report import fidelity, parts
 from cwcf.research.report.cells import ABSENT, ours, theirs
-from cwcf.research.report.claims import ABLATIONS, THESIS, falling
-from cwcf.research.report.results import Results, thesis_figures
-from cwcf.research.statistics import holm, paired_p_value
+from cwcf.research.report.claims import ABLATIONS
+from cwcf.research.report.results import THESIS, Results, thesis_figures
 
 ROWS = ["dqn", "dqn_ra", "dqn_aa", "dqn_su_aa", "dqn_su_ra_aa"]  # in Table 3.3's order
 VARIATIONS = ["dqn_supervised", "dqn_softmax"]
-PAIRS = {"3d": [("dqn", each) for each in ABLATIONS], "3e": falling(*ABLATIONS)}
 
 
-def returns_table(results: Results, datasets: list[str], pooled: list[str]) -> Table:
-    """Table 3.3, with a column for each of `datasets` and one for the mean over `pooled`."""
+def returns_table(results: Results) -> Table:
+    """Table 3.3, with a column for each dataset and one for the mean over the thesis's."""
+    datasets = results.datasets_with("costly", list(ABLATIONS))
+    pooled = parts.poolable(results, datasets, THESIS)
     rows: list[list[Cell | str]] = []
     has_star = False
-    for method in ROWS + [each for each in VARIATIONS if results.of("costly", None, each)]:
+    for method in ROWS + [name for name in VARIATIONS if results.of("costly", None, name)]:
         own = []
         for name in datasets:
             runs = results.of("costly", name, method)
             found = results.estimate("costly", name, method, results.headline(name))
-            own.append(parts.starred(ours(found, "return"), runs))
-            has_star |= bool(runs and fidelity.unfinished(runs))
+            cell, is_short = ours(found, "return"), fidelity.has_fewer_episodes(runs)
+            own.append(replace(cell, note=f"{cell.note} *") if is_short else cell)
+            has_star |= is_short
         if pooled:
             own.append(ours(parts.mean_over(results, "costly", pooled, method, "return"), "return"))
         published = theirs(thesis_figures().get(("all", method, "return")), "return")
@@ -49,35 +51,3 @@ def returns_table(results: Results, datasets: list[str], pooled: list[str]) -> T
     return Table(
         "table_3_3", title, caption, ["method", *header, "mean of all six, published"], rows
     )
-
-
-def pooled_table(results: Results, pooled: list[str]) -> Table:
-    """The paired differences of claims 3d and 3e, in the mean return over `pooled`."""
-    means = {each: parts.means_by_seed(results, "costly", pooled, each, "return") for each in ROWS}
-    rows: list[list[Cell | str]] = []
-    for claim, pairs in PAIRS.items():
-        leads = {
-            f"{first} - {second}": [means[first][seed] - means[second][seed] for seed in seeds]
-            for first, second in pairs
-            if (seeds := sorted(means[first].keys() & means[second].keys()))
-        }
-        p_values = holm([paired_p_value(each) for each in leads.values()])
-        for (pair, each), p_value in zip(leads.items(), p_values, strict=True):
-            difference = ours(stats.bca(each), "return", signed=True)
-            rows.append([claim, pair, difference, f"{p_value:.3f}" * (len(each) > 1)])
-    caption = (
-        "The thesis makes these claims of the mean return over its datasets; the grid asks more, as"
-        f" it takes each alone. Here is the mean over {', '.join(map(results.title, pooled))}. By"
-        " the thesis every difference is above 0. This table was added after the runs, and does"
-        " not enter the grid."
-    )
-    title = "Claims 3d and 3e on the thesis's own measure"
-    header = ["claim", "comparison", "difference", "p, after Holm"]
-    return Table("ablations_pooled", title, caption, header, rows)
-
-
-def tables(results: Results) -> list[Table]:
-    datasets = results.datasets_with("costly", list(ABLATIONS))
-    pooled = parts.poolable(results, datasets, THESIS)
-    found = [returns_table(results, datasets, pooled)]
-    return [*found, pooled_table(results, pooled)] if pooled else found

@@ -1,20 +1,32 @@
 """Our test returns beside those that the thesis publishes."""
 
+import math
+
 from cwcf import stats
 from cwcf.pages.style import BLUE, GREY, Figure, add_legend, panels
 from cwcf.research.report.results import FEWEST_SEEDS, Results
 
 METHODS = ["all_features", "rfe_mlp", "dqn", "transformer_dqn"]
-SLACK = 2  # points of return outside the published interval that still count as reproducing it
+AGREES, HIGHER, LOWER = "agrees", "higher", "lower"
+# How far outside the published interval a mean of ours still agrees with it.
+SLACK = {"return": 2, "accuracy": 0.01}
 
 
 def pair(
-    results: Results, dataset: str, method: str
+    results: Results, dataset: str, method: str, study: str = "costly", metric: str = "return"
 ) -> tuple[stats.Estimate, dict[str, float]] | None:
     """Our estimate and the published figure, if there are both."""
-    own = results.estimate("costly", dataset, method, "return")
-    published = results.published(dataset, method, "return") if own else None
+    own = results.estimate(study, dataset, method, metric)
+    published = results.published(dataset, method, metric) if own else None
     return (own, published) if own and published else None
+
+
+def side(own: stats.Estimate, published: dict[str, float], metric: str) -> str:
+    """Where our mean lies against the published interval, or the figure if it has none."""
+    ends = [end for end in published.values() if not math.isnan(end)]
+    if own.mean > max(ends) + SLACK[metric]:
+        return HIGHER
+    return LOWER if own.mean < min(ends) - SLACK[metric] else AGREES
 
 
 def standing(results: Results, dataset: str, method: str) -> str:
@@ -22,11 +34,11 @@ def standing(results: Results, dataset: str, method: str) -> str:
     if not (found := pair(results, dataset, method)):
         return ""
     own, published = found
-    reading = "reproduced"
-    if own.mean > published["high"] + SLACK:
-        reading = f"a stronger {'agent' if 'dqn' in method else 'baseline'} than the thesis's"
-    elif own.mean < published["low"] - SLACK:
-        reading = "weaker than the thesis's"
+    reading = {
+        AGREES: "reproduced",
+        HIGHER: f"a stronger {'agent' if 'dqn' in method else 'baseline'} than the thesis's",
+        LOWER: "weaker than the thesis's",
+    }[side(own, published, "return")]
     return f"Our {method} returns {own.mean:.1f} against {published['value']:.1f}: {reading}."
 
 
@@ -38,7 +50,7 @@ def figure(results: Results) -> Figure:
     }
     canvas = None
     if by_dataset:
-        canvas, axes = panels([results.title(each) for each in by_dataset], 1.7, most=2)
+        canvas, axes = panels([results.title(dataset) for dataset in by_dataset], 1.7, most=2)
         for pairs, panel in zip(by_dataset.values(), axes, strict=True):
             for row, (own, published) in enumerate(pairs.values()):
                 panel.plot(own.mean, row - 0.17, "o", color=BLUE, ms=4, label="ours")

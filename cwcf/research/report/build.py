@@ -10,14 +10,16 @@ from cwcf.pages.templating import render
 from cwcf.research.records import Summary
 from cwcf.research.report import (
     against_published,
-    budget,
     chapter_3,
     chapter_4,
     chapter_5,
+    not_run,
+    opening,
     own,
     poster,
     provenance,
     revisions,
+    sweeps,
     verdicts,
 )
 from cwcf.research.report.claims import CLAIMS
@@ -30,18 +32,19 @@ def sections(results: Results) -> list[Section]:
     """The page's sections, for the studies that were selected."""
     studies = {study for about in results.datasets.values() for study in about["studies"]}
     chapters = [
-        (chapter_3, "costly"),
-        (chapter_4, "missing"),
-        (chapter_5, "costly"),
-        (poster, "tradeoff"),
-        (budget, "budget"),
+        (chapter_3.section, "costly"),
+        (chapter_4.section, "missing"),
+        (chapter_5.section, "costly"),
+        (poster.section, "tradeoff"),
+        (sweeps.budget_section, "budget"),
+        (sweeps.holes_section, "holes"),
     ]
 
     def labelled(section: Section, study: str | None) -> Section:
         items = [revisions.labelled(item, results, study) for item in section.items]
         return replace(section, items=items)
 
-    found = [labelled(each.section(results), study) for each, study in chapters if study in studies]
+    found = [labelled(section(results), study) for section, study in chapters if study in studies]
     if studies & {"costly", "tradeoff"}:
         found.append(labelled(own.section(results), None))
     return [*found, provenance.section(results)]
@@ -75,18 +78,20 @@ def write_items(items: list[Table | Figure], folder: Path) -> None:
                 path.unlink()
 
 
-def build(summary: Summary, folder: Path) -> None:
-    """Writes report.html, runs.csv, timings.csv, tables/ and figures/ into `folder`."""
+def build(summary: Summary, folder: Path) -> list[opening.Sentence]:
+    """Writes report.html, runs.csv, timings.csv, tables/ and figures/. Returns its opening."""
     results = Results(summary)
     judged = [verdicts.verdict(results, claim) for claim in CLAIMS]
+    findings, absent = opening.sentences(results, judged), not_run.table(results)
     with styled():
         parts = sections(results)
-        opening: list[Table | Figure] = [*verdicts.grids(results, judged)]
-        opening.append(against_published.figure(results))
+        overview: list[Table | Figure] = [*verdicts.grids(results, judged)]
+        overview.append(against_published.figure(results))
         claims = [verdicts.verdicts_table(judged)]
-        claims += [revisions.labelled(each.evidence, results, each.claim.study) for each in judged]
+        claims += [revisions.labelled(row.evidence, results, row.claim.study) for row in judged]
         write_items(
-            [*opening, *claims, *(item for section in parts for item in section.items)], folder
+            [*overview, *claims, absent, *(item for section in parts for item in section.items)],
+            folder,
         )
     write_text(folder / "runs.csv", results.runs_table().to_csv(index=False, lineterminator="\n"))
     write_text(
@@ -97,7 +102,10 @@ def build(summary: Summary, folder: Path) -> None:
         "report.html",
         summary=summary,
         subject=results.title(summary["target"]) if summary["target"] else None,
-        opening=opening,
+        findings=findings,
+        overview=overview,
+        absent=absent,
+        command=not_run.command(not_run.larger_preset(results)),
         glossary=glossary_table(),
         claims=claims,
         gaps=provenance.gaps(results),
@@ -105,3 +113,4 @@ def build(summary: Summary, folder: Path) -> None:
         sections=parts,
     )
     write_text(folder / "report.html", page)
+    return findings

@@ -4,14 +4,12 @@ from cwcf.pages.tables import Cell
 from cwcf.research.report.results import FEWEST_SEEDS
 from cwcf.stats import Estimate
 
-ABSENT = Cell("not run", style="absent")
-
-
+ABSENT = Cell("not run", style="absent", link="absent")
 DOES_NOT_APPLY = Cell("does not apply", style="absent")
 
 
 def digits(metric: str) -> int:
-    return 3 if metric in ("accuracy", "mean_accuracy", "area", "selectivity", "settling") else 2
+    return 2 if metric.removeprefix("mean_") in ("return", "total_cost", "features") else 3
 
 
 def ours(estimate: Estimate | None, metric: str, signed: bool = False) -> Cell:

@@ -4,8 +4,7 @@ from cwcf.pages.style import Figure
 from cwcf.pages.tables import Cell, Table
 from cwcf.research.report import ablations, parts, synthetic
 from cwcf.research.report.cells import ABSENT
-from cwcf.research.report.claims import THESIS
-from cwcf.research.report.results import Results
+from cwcf.research.report.results import THESIS, Results
 
 METHODS = ["all_features", "rfe_mlp", "dqn", "greedy_subset"]
 
@@ -52,8 +51,8 @@ def section(results: Results) -> parts.Section:
             "A dueling double DQN buys one feature at a time, at 3 each, and earns 100 for a right"
             " answer and -100 for a wrong one. The baselines buy the same features for every row."
             " greedy_subset is a control that the thesis lacks. As in the thesis, rfe_mlp has one"
-            " number of features for all seeds, the best on validation rows. It is blind to prices"
-            " when it ranks the features, which costs it dearly where they are uneven."
+            " number of features for all seeds, the best on validation rows. It ranks z-scores,"
+            " blind to prices; rfe_mlp_unit ranks features on the thesis's scale of 0 to 1."
         ),
         (
             "The thesis disagrees with itself twice here. Its return for all features on Pen"
@@ -67,7 +66,7 @@ def section(results: Results) -> parts.Section:
         datasets_table(results),
         parts.thesis_table(results, "3.1", METHODS, "return"),
         parts.thesis_table(results, "3.2", METHODS, "accuracy"),
-        *ablations.tables(results),
+        ablations.returns_table(results),
         synthetic.points_figure(results),
         *synthetic.policy_figures(results, "dqn", ("3.6", "3.7")),
         parts.learning_curves(results, "3.8", ["dqn"]),

@@ -7,11 +7,10 @@ from cwcf.pages.style import Figure, add_legend, panels
 from cwcf.pages.tables import Cell, Table
 from cwcf.research.report import parts, plots
 from cwcf.research.report.cells import ABSENT, ours, theirs
-from cwcf.research.report.claims import REAL
 from cwcf.research.report.fidelity import TABLE_4_1
-from cwcf.research.report.results import Results
+from cwcf.research.report.results import REAL, Results
 
-TRANSFORMERS = [f"transformer_{each}" for each in ("full", "static", "epoch", "batch")]
+TRANSFORMERS = [f"transformer_{holes}" for holes in ("full", "static", "epoch", "batch")]
 STATIC = ["mice_transformer_static", "mice_mlp_static", "xgboost_static"]
 CONTROLS = ["xgboost_masked", "mlp_masked"]
 PUBLISHED_SETTINGS = TABLE_4_1 | {"patience": 300}
@@ -26,7 +25,7 @@ def settings_table(results: Results) -> Table:
     rows: list[list[Cell | str]] = [
         [
             key,
-            ", ".join(f"{each:g}" for each in sorted({run["settings"][key] for run in runs}))
+            ", ".join(f"{value:g}" for value in sorted({run["settings"][key] for run in runs}))
             or ABSENT,
             Cell(
                 f"{PUBLISHED_SETTINGS[key]:g}" if key in PUBLISHED_SETTINGS else "not stated",
@@ -58,9 +57,9 @@ def accuracy_table(results: Results) -> Table:
             )
         if pooled:
             values = [
-                each["value"]
+                figure["value"]
                 for name in pooled
-                if (each := results.published(name, method, "accuracy"))
+                if (figure := results.published(name, method, "accuracy"))
             ]
             row.append(
                 ours(parts.mean_over(results, "missing", pooled, method, "accuracy"), "accuracy")
@@ -133,6 +132,28 @@ def batch_against_epoch_table(results: Results) -> Table:
     return Table("batch_against_epoch", "Batch's lead over Epoch", caption, header, rows)
 
 
+def size_table(results: Results) -> list[Table]:
+    """Our transformers beside runs of them at the thesis's size, if there are any."""
+    large = results.side_run("thesis_size")
+    rows: list[list[Cell | str]] = []
+    for name in large.datasets_of("missing"):
+        for method in large.methods_of("missing", name):
+            small, full = (
+                runs.scores("missing", name, method, "accuracy") for runs in (results, large)
+            )
+            if seeds := sorted(small.keys() & full.keys()):
+                pairs = np.array([(small[seed], full[seed]) for seed in seeds])
+                means = [ours(stats.bca(column), "accuracy") for column in pairs.T]
+                gain = ours(stats.bca(np.diff(pairs)[:, 0]), "accuracy", signed=True)
+                published = theirs(results.published(name, method, "accuracy"), "accuracy")
+                rows.append([results.title(name), method, *means, gain, published])
+    header = ["dataset", "method", "our size", "the thesis's size", "gain", "published"]
+    caption = f"Test accuracy with holes, on shared seeds. {parts.INTERVALS}."
+    return [Table("thesis_size", "What our smaller size changes", caption, header, rows)] * bool(
+        rows
+    )
+
+
 def by_count_figure(results: Results, number: str, subject: str, methods: list[str]) -> Figure:
     datasets, canvas = results.datasets_with("missing", methods), None
     if datasets:
@@ -144,7 +165,7 @@ def by_count_figure(results: Results, number: str, subject: str, methods: list[s
                     results.estimate("missing", name, method, "accuracy", str(count))
                     for count in counts
                 ]
-                if estimates := [each for each in found if each]:
+                if estimates := [estimate for estimate in found if estimate]:
                     plots.draw_curve(panel, method, counts, estimates)
             panel.set(xlabel="features missing", ylabel="test accuracy")
             panel.locator_params(axis="x", integer=True)
@@ -163,7 +184,7 @@ def masks_or_attention(results: Results) -> list[str]:
             results.estimate("missing", name, method, "mean_accuracy")
             for method in ["transformer_static", "transformer_batch", *CONTROLS]
         ]
-        if len(means := [each.mean for each in found if each]) == len(found):
+        if len(means := [estimate.mean for estimate in found if estimate]) == len(found):
             static, batch, *controls = means
             sentences.append(
                 f"On {results.title(name)}, fresh masks change the transformer's accuracy by"
@@ -188,6 +209,7 @@ def section(results: Results) -> parts.Section:
         settings_table(results),
         accuracy_table(results),
         batch_against_epoch_table(results),
+        *size_table(results),
         by_count_figure(results, "4.8", "the transformer's four trainings", TRANSFORMERS),
         by_count_figure(
             results,

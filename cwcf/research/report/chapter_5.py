@@ -11,7 +11,8 @@ METHODS = ["all_features", "rfe_mlp", "dqn", "transformer_dqn"]
 def section(results: Results) -> parts.Section:
     paragraphs = [
         "The encoder of chapter 4 as an agent: one head answers, and the other values the next"
-        " purchase."
+        " purchase. The thesis names no discount: transformer_dqn_undiscounted has none, and"
+        " transformer_dqn has our 0.95."
     ]
     items: list[Table | Figure] = [
         parts.thesis_table(results, "5.1", METHODS, "return"),

@@ -1,12 +1,11 @@
-"""The papers' claims, fixed before any result."""
+"""The papers' claims. Each has a cell of the grid for every dataset that it names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from cwcf.research.report.comparisons import Comparison
+from cwcf.research.report.comparisons import MEAN, Comparison
+from cwcf.research.report.results import FULL_AGENT, REAL, RFE, THESIS, TRANSFORMER_AGENT
 
-REAL = ("wine", "healthrisk", "miniboone", "pendigits", "beans")
-THESIS = ("synthetic", *REAL)
 POSTER = ("mnist", "cifar", "cifar2", "forest", "forest2", "miniboone", "wine", "yeast")
 TWO_CLASSES = ("cifar2", "forest2", "miniboone")
 
@@ -14,7 +13,7 @@ TWO_CLASSES = ("cifar2", "forest2", "miniboone")
 @dataclass(frozen=True)
 class Claim:
     name: str
-    label: str  # for the grid
+    label: str  # for the grid, and for the sentences that open the report
     text: str
     study: str
     metric: str
@@ -28,22 +27,38 @@ def across(
     return [Comparison(dataset, *pair, expected) for dataset in datasets for pair in pairs]
 
 
-def falling(*methods: str) -> list[tuple[str, str]]:
-    """Each method paired with the next, for a claim that they rank in this order."""
-    return list(pairwise(methods))
+def steps(
+    name: str, ladder: dict[str, str], template: Claim, where: tuple[str, ...]
+) -> list[Claim]:
+    """A claim for each step of a `ladder` of methods and their titles, from the best down."""
+    return [
+        replace(
+            template,
+            name=f"{name}{number}",
+            label=template.label.format(ladder[better], ladder[worse]),
+            text=template.text.format(ladder[better], ladder[worse]),
+            comparisons=across(where, [(better, worse)]),
+        )
+        for number, (better, worse) in enumerate(pairwise(ladder), 1)
+    ]
 
 
-ABLATIONS = ("dqn_aa", "dqn_ra", "dqn_su_aa", "dqn_su_ra_aa")
+ABLATIONS = {
+    "dqn_aa": "AA",
+    "dqn_ra": "RA",
+    "dqn_su_aa": "SU + AA",
+    "dqn_su_ra_aa": "SU + RA + AA",
+}
+TRAININGS = {
+    f"transformer_{holes}": holes.title() for holes in ("batch", "epoch", "static", "full")
+}
 BASELINES = ("mice_transformer", "mice_mlp", "xgboost")
-AGENT, TRANSFORMER, FULL_AGENT = (
-    [("dqn", "rfe_mlp")],
-    [("transformer_dqn", "dqn")],
-    "retrace_pretrained_hpc",
-)
+STATIC_AND_FULL = [(f"{baseline}_static", f"{baseline}_full") for baseline in BASELINES]
+AGENT, TRANSFORMER = [("dqn", RFE)], [(TRANSFORMER_AGENT, "dqn")]
 CLAIMS = [
     Claim(
         "3a",
-        "DQN against RFE",
+        "DQN beats or ties RFE",
         "The DQN returns more than RFE + MLP on Synthetic, MiniBooNE, Pen Digits and Beans, and"
         " ties on Wine and Healthrisk.",
         "costly",
@@ -53,67 +68,90 @@ CLAIMS = [
     ),
     Claim(
         "3b",
-        "Both beat all features",
+        "DQN and RFE beat buying everything",
         "Both return more than buying everything, on every dataset but Synthetic.",
         "costly",
         "return",
-        across(REAL, [("dqn", "all_features"), ("rfe_mlp", "all_features")]),
+        across(REAL, [("dqn", "all_features"), (RFE, "all_features")]),
     ),
     Claim(
         "3c",
-        "Buys only in the overlap",
-        "On Synthetic, the agent buys feature 1 only where the classes overlap.",
+        "DQN buys only where classes overlap",
+        "On Synthetic, the DQN buys feature 1 only where the classes overlap.",
         "costly",
         "selectivity",
         [Comparison("synthetic", "dqn", 0.5, "more")],
     ),
     Claim(
         "3d",
-        "Ablations are worse",
-        "Each ablation returns less than the DQN. The thesis says so only of the mean over its"
-        " datasets, which follows Table 3.3.",
+        "DQN beats its ablations",
+        "In the mean over the datasets, each ablation returns less than the DQN.",
         "costly",
         "return",
-        across(THESIS, [("dqn", each) for each in ABLATIONS]),
+        across((MEAN,), [("dqn", ablation) for ablation in ABLATIONS]),
     ),
-    Claim(
+    *steps(
         "3e",
-        "Their order",
-        "The ablations fall in the order AA, RA, SU + AA, SU + RA + AA. The thesis says this too"
-        " only of the mean over its datasets.",
-        "costly",
-        "return",
-        across(THESIS, falling(*ABLATIONS)),
+        ABLATIONS,
+        Claim(
+            "",
+            "{} beats {}",
+            "In that mean, the ablation {} returns more than {}.",
+            "costly",
+            "return",
+            [],
+        ),
+        (MEAN,),
     ),
     Claim(
+        "3f",
+        "RFE is more accurate, except on Beans",
+        "The DQN is slightly less accurate than RFE + MLP on five datasets, and more on Beans.",
+        "costly",
+        "accuracy",
+        across(tuple(name for name in THESIS if name != "beans"), AGENT, "less")
+        + across(("beans",), AGENT),
+    ),
+    Claim(
+        "3g",
+        "DQN mostly needs two features or fewer",
+        "For most rows, the DQN answers after one or two features.",
+        "costly",
+        "early_answers",
+        [Comparison(dataset, "dqn", 0.5, "more") for dataset in THESIS],
+    ),
+    *steps(
         "4a",
-        "Fresher holes help",
-        "With holes, accuracy rises from Full to Static to Epoch to Batch.",
-        "missing",
-        "mean_accuracy",
-        across(
-            REAL, falling(*(f"transformer_{each}" for each in ("batch", "epoch", "static", "full")))
+        TRAININGS,
+        Claim(
+            "",
+            "{} masks beat {}",
+            "With holes, the {} transformer is more accurate than the {} one.",
+            "missing",
+            "mean_accuracy",
+            [],
         ),
+        REAL,
     ),
     Claim(
         "4b",
-        "Batch beats baselines",
+        "Batch transformer beats the baselines",
         "The Batch transformer beats the three Static baselines.",
         "missing",
         "mean_accuracy",
-        across(REAL, [("transformer_batch", f"{each}_static") for each in BASELINES]),
+        across(REAL, [("transformer_batch", static) for static, _ in STATIC_AND_FULL]),
     ),
     Claim(
         "4c",
-        "Static beats Full",
+        "Baselines gain by training with holes",
         "Each baseline does better trained on Static than on Full.",
         "missing",
         "mean_accuracy",
-        across(REAL, [(f"{each}_static", f"{each}_full") for each in BASELINES]),
+        across(REAL, STATIC_AND_FULL),
     ),
     Claim(
         "4d",
-        "Attention ahead? (ours)",
+        "Attention against our controls",
         "Our question: given fresh masks for all, is attention still ahead?",
         "missing",
         "mean_accuracy",
@@ -124,8 +162,16 @@ CLAIMS = [
         ),
     ),
     Claim(
+        "4e",
+        "Static against Full, on complete rows",
+        "Training with holes sometimes helps even on test rows that have none.",
+        "missing",
+        "complete_accuracy",
+        across(REAL, [("transformer_static", "transformer_full"), *STATIC_AND_FULL], "open"),
+    ),
+    Claim(
         "5a",
-        "Transformer against DQN",
+        "Transformer agent matches or trails DQN",
         "The transformer agent returns as much as the DQN or more on Synthetic, Wine and Pen"
         " Digits, and less on the others.",
         "costly",
@@ -135,26 +181,58 @@ CLAIMS = [
     ),
     Claim(
         "5b",
-        "Transformer more accurate",
+        "Transformer agent is more accurate",
         "It is more accurate than the DQN on Wine, MiniBooNE, Pen Digits and Beans.",
         "costly",
         "accuracy",
         across(("wine", "miniboone", "pendigits", "beans"), TRANSFORMER),
     ),
     Claim(
+        "5c",
+        "Transformer agent buys only where classes overlap",
+        "On Synthetic, it too buys feature 1 only where the classes overlap.",
+        "costly",
+        "selectivity",
+        [Comparison("synthetic", TRANSFORMER_AGENT, 0.5, "more")],
+    ),
+    Claim(
+        "5d",
+        "Transformer agent buys more",
+        "It is more cautious: in the mean over the datasets, it buys more features than the DQN.",
+        "costly",
+        "features",
+        across((MEAN,), TRANSFORMER),
+    ),
+    Claim(
+        "5e",
+        "Transformer agent returns less overall",
+        "In that mean, it returns slightly less than the DQN.",
+        "costly",
+        "return",
+        across((MEAN,), TRANSFORMER, "less"),
+    ),
+    Claim(
+        "5f",
+        "Transformer agent wins on Pen Digits",
+        "On Pen Digits, it returns more than the DQN.",
+        "costly",
+        "return",
+        across(("pendigits",), TRANSFORMER),
+    ),
+    Claim(
         "Pa",
-        "Neural beats linear",
-        "Neural agents beat linear Q-learning, by the area under the curve.",
+        "Neural agents beat linear",
+        "Neural agents beat linear Q-learning.",
         "tradeoff",
-        "area",
+        "objective",
         across(POSTER, [("plain_dqn", "linear_q"), (FULL_AGENT, "linear_q")]),
     ),
     Claim(
         "Pb",
-        "Level with trees",
+        "Poster's agent is level with trees",
         "The full agent is level with Adapt-Gbrt and BudgetPrune or ahead, on every dataset.",
         "tradeoff",
-        "area",
+        "objective",
         across(POSTER, [(FULL_AGENT, "budget_prune")], "at least")
         + across(TWO_CLASSES, [(FULL_AGENT, "adapt_gbrt")], "at least"),
     ),
@@ -171,7 +249,7 @@ CLAIMS = [
         "HPC against none",
         "The HPC helps on some datasets and not on others.",
         "tradeoff",
-        "area",
+        "objective",
         across(POSTER, [(FULL_AGENT, "retrace_pretrained")], "open"),
     ),
 ]

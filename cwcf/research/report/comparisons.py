@@ -1,11 +1,16 @@
 """Paired comparisons of two methods on shared splits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from statistics import fmean
 
 from cwcf import stats
-from cwcf.research.report.results import FEWEST_SEEDS, Results
-from cwcf.research.statistics import holm, paired_p_value
+from cwcf.research.report.results import FEWEST_SEEDS, THESIS, Results
+from cwcf.research.statistics import holm, paired_p_value, t_interval
+
+MEAN = "mean"  # in place of a dataset: the mean over those of the thesis that were run
+SEEDS_FOR_BCA = 10  # over five seeds, a BCa interval covers the truth 83% of the time
 
 
 @dataclass(frozen=True)
@@ -17,57 +22,96 @@ class Comparison:
 
     @property
     def methods(self) -> list[str]:
-        return [each for each in (self.first, self.second) if isinstance(each, str)]
+        return [side for side in (self.first, self.second) if isinstance(side, str)]
 
 
 @dataclass(frozen=True)
 class Finding:
+    """What the runs say of a comparison."""
+
     comparison: Comparison
-    difference: stats.Estimate | None = None  # None if the two share no seed
+    parts: list[Comparison] = field(default_factory=list)  # as they were run: one a dataset
+    by_seed: dict[int, float] = field(default_factory=dict)  # first less second
     p_value: float = 1  # after Holm's correction
+    family: int = 1  # how many comparisons that correction is over
     too_small: str = ""  # why the runs allow no verdict, if they do not
+
+    @cached_property
+    def difference(self) -> stats.Estimate | None:
+        """With its BCa interval. None if the two methods share no seed."""
+        return stats.bca(list(self.by_seed.values())) if self.by_seed else None
+
+    @cached_property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95% interval that verdicts go by: Student's t under 10 seeds, and else BCa."""
+        found = self.difference
+        if found is None or found.low is None or found.high is None:
+            return None
+        is_few = len(found.values) < SEEDS_FOR_BCA
+        return t_interval(found.values) if is_few else (found.low, found.high)
 
     @property
     def sign(self) -> int:
         """1 or -1 if the first method is clearly above or below the second, and else 0."""
-        found = self.difference
-        if found is None or found.low is None or found.high is None or self.p_value >= stats.ALPHA:
+        if self.interval is None or (self.family > 1 and self.p_value >= stats.ALPHA):
             return 0
-        return (found.low > 0) - (found.high < 0)
+        return (self.interval[0] > 0) - (self.interval[1] < 0)
 
 
-def differences(results: Results, study: str, metric: str, comparison: Comparison) -> list[float]:
-    dataset, first, second = comparison.dataset, comparison.first, comparison.second
-    if dataset not in results.datasets or (
-        comparison.expected != "open" and not results.is_original(dataset)
-    ):
-        return []
-    if isinstance(second, str):
-        return list(results.leads(study, dataset, (first, second), metric).values())
-    return [value - second for value in results.scores(study, dataset, first, metric).values()]
+def differences(results: Results, study: str, metric: str, part: Comparison) -> dict[int, float]:
+    """First less second on one dataset, by seed."""
+    if part.dataset not in results.datasets:
+        return {}
+    if isinstance(part.second, str):
+        return results.leads(study, part.dataset, (part.first, part.second), metric)
+    scores = results.scores(study, part.dataset, part.first, metric)
+    return {seed: score - part.second for seed, score in scores.items()}
 
 
-def why_too_small(results: Results, study: str, comparison: Comparison, seeds: int) -> str:
+def mean_differences(
+    results: Results, study: str, metric: str, parts: list[Comparison]
+) -> dict[int, float]:
+    """Each seed's mean over the parts, for the seeds that have them all."""
+    by_part = [differences(results, study, metric, part) for part in parts]
+    seeds = sorted(set.intersection(*map(set, by_part))) if parts else []
+    return {seed: fmean(found[seed] for found in by_part) for seed in seeds}
+
+
+def parts_of(results: Results, study: str, metric: str, claimed: Comparison) -> list[Comparison]:
+    """A paper's comparison on each dataset that has runs of it, with stand-ins where needed."""
+    parts = []
+    for dataset in THESIS if claimed.dataset == MEAN else [claimed.dataset]:
+        first, second = results.available(study, dataset, claimed.first), claimed.second
+        second = results.available(study, dataset, second) if isinstance(second, str) else second
+        part = Comparison(dataset, first, second, claimed.expected)
+        if first != second and differences(results, study, metric, part):
+            parts += [part] * results.is_original(dataset)
+    return parts if claimed.dataset != MEAN or len(parts) > 1 else []
+
+
+def why_too_small(results: Results, study: str, parts: list[Comparison], seeds: int) -> str:
     if seeds < FEWEST_SEEDS:
         return f"Under {FEWEST_SEEDS} seeds."
-    for method in comparison.methods:
-        if any(run["cut_short"] for run in results.of(study, comparison.dataset, method)):
-            return f"{method} had under half the training of the standard preset."
+    for part in parts:
+        for method in part.methods:
+            if any(run["cut_short"] for run in results.of(study, part.dataset, method)):
+                return f"{method} had under half the training of the standard preset."
     return ""
 
 
-def compare(
-    results: Results, study: str, metric: str, comparisons: Sequence[Comparison]
-) -> list[Finding]:
-    """A finding for each comparison, with Holm's correction over those that ran."""
-    findings = [Finding(comparison) for comparison in comparisons]
-    made = {
-        place: found
-        for place, each in enumerate(comparisons)
-        if (found := differences(results, study, metric, each))
-    }
-    corrected = holm([paired_p_value(found) for found in made.values()])
-    for (place, found), p_value in zip(made.items(), corrected, strict=True):
-        reason = why_too_small(results, study, comparisons[place], len(found))
-        findings[place] = Finding(comparisons[place], stats.bca(found), p_value, reason)
-    return findings
+def finding_of(
+    results: Results, study: str, metric: str, comparison: Comparison, parts: list[Comparison]
+) -> Finding:
+    by_seed = mean_differences(results, study, metric, parts)
+    too_small = why_too_small(results, study, parts, len(by_seed))
+    return Finding(comparison, parts, by_seed, too_small=too_small)
+
+
+def corrected(findings: Sequence[Finding]) -> list[Finding]:
+    """With p-values, after Holm's correction over the findings that have runs."""
+    made = [finding for finding in findings if finding.by_seed]
+    p_values = iter(holm([paired_p_value(list(finding.by_seed.values())) for finding in made]))
+    return [
+        replace(finding, p_value=next(p_values), family=len(made)) if finding.by_seed else finding
+        for finding in findings
+    ]

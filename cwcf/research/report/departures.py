@@ -1,10 +1,24 @@
 """Where we depart from the papers, or fill a gap in them."""
 
-from cwcf.pages.tables import Cell, Table
+from typing import NamedTuple
 
-DEPARTURES = {
+from cwcf.pages.tables import Cell, Table
+from cwcf.research.report.results import Results
+
+
+class On(NamedTuple):
+    """A departure that is listed only if one of these datasets was run."""
+
+    datasets: tuple[str, ...]
+    text: str
+
+
+DEPARTURES: dict[str, list[str | On]] = {
     "Both works": [
-        "MiniBooNE loses 468 events that are -999 throughout, and 4 with a wild feature 20.",
+        On(
+            ("miniboone",),
+            "MiniBooNE loses 468 events that are -999 throughout, and 4 with a wild feature 20.",
+        ),
         "The checkpoint that is tested is the best on validation rows.",
         "Only the full preset has their number of seeds, their transformers' sizes and the poster's"
         " training lengths. The standard preset has the sizes and lengths of chapter 3.",
@@ -12,13 +26,15 @@ DEPARTURES = {
     "Thesis": [
         "Splits are not stated: ours are stratified 60/20/20, drawn anew for each seed.",
         "The scaling into [0, 1] is fitted on training rows alone, and other rows are clipped.",
-        "Synthetic's parameters are not published: ours fit its description, with a best return"
-        " of 94.68.",
+        On(("synthetic",), "Synthetic's parameters are not published: ours fit its description."),
     ],
     "Chapter 3": [
         "The discount is not stated. Ours is 0.8 under standard and full, and 0.9 on Synthetic and"
         " under the smaller presets. It was chosen for the DQN; the ablations share it.",
-        "Heart is not in the thesis. Under standard its DQN has 5,000 episodes, not 30,000.",
+        On(
+            ("heart",),
+            "Heart is not in the thesis. Under standard its DQN has 5,000 episodes, not 30,000.",
+        ),
         "Batch and replay size are not stated: ours are 32 and the last 3,000 episodes.",
         "Episodes are played in batches of up to 250, ahead of their three updates each.",
         "The network's outputs are a tenth of the thesis's rewards. Short runs end at a higher"
@@ -28,8 +44,8 @@ DEPARTURES = {
         "With repeats allowed, an episode must answer after F purchases. Each repeat is paid for.",
         "Softmax exploration has no stated temperature: ours falls from 100 to 10, as epsilon"
         " would.",
-        "RFE + MLP ranks and trains on z-scores. Its ranking is blind to prices, which matters on"
-        " Heart.",
+        "RFE + MLP trains its network on z-scores. rfe_mlp ranks them too, and rfe_mlp_unit ranks"
+        " features scaled to [0, 1]. Both rankings are blind to prices.",
         "RFE + MLP has one subset size for a dataset, as in the thesis: the best on all seeds'"
         " validation rows. On the larger datasets it skips sizes whose price alone exceeds the best"
         " total cost.",
@@ -45,23 +61,41 @@ DEPARTURES = {
         " 5 imputations.",
     ],
     "Chapter 5": [
-        "Its settings are not listed: full uses Table 4.1's. Every preset has a discount of 0.95"
-        " and 40 target refreshes.",
+        "Its settings are not listed: full uses Table 4.1's. Every preset has 40 target"
+        " refreshes. It names no discount, and transformer_dqn has our 0.95.",
+        "The thesis trains for 50,000 steps, and standard for 8,000 or fewer. So its statement that"
+        " this agent converges more slowly than the DQN is not judged.",
     ],
     "Poster": [
         "The HPC is trained out of fold, and is boosted trees where an SVM would take hours.",
         "Values are clipped to the training range, and z-scores to 8. Episodes are played"
         " whole, in batches.",
-        "On MNIST, CIFAR and Forest, and under full, the agent starts as its authors' does."
+        "On the large datasets, and under full, the agent starts as its authors' does."
         " Elsewhere its output layer starts at 0, and pre-training also sets each purchase to the"
         " best answer's value less its price.",
-        "Pixels share one z-score, as the authors' do, under standard and full. Otherwise each"
-        " feature has its own.",
+        On(
+            ("mnist", "cifar", "cifar2"),
+            "Under standard and full, pixels share one z-score, as the authors' do.",
+        ),
         "Each step's Retrace target is capped at 0 before the step ahead of it uses it.",
+        "Outside full, the time scale is at most 2,000 updates, and exploration ends after twice"
+        " that; the authors' scale is 1,000 on small datasets and 10,000 on large ones. The replay"
+        " memory holds at most 20,000 episodes, where they have 40,000 on tables.",
+        On(
+            ("mnist",),
+            "On MNIST under standard, exploration ends after 200 updates, where the authors have"
+            " 20,000. Learning starts from 33 episodes in a memory of 1,000, where they have"
+            " 10,000.",
+        ),
         "The rate is cut when the validation cost stalls; the authors go by the training reward.",
         "Outside full, a batch holds 500 to 2,000 transitions, not 50,000, and only a stretch of a"
-        " long episode. On MNIST and Forest the agent learns from under a hundredth of the"
-        " poster's transitions, so those curves understate its method.",
+        " long episode.",
+        On(
+            ("mnist", "forest", "forest2"),
+            "On the large datasets the agent learns from under a hundredth of the poster's"
+            " transitions.",
+        ),
+        "Curves have 3 lambdas outside full, and claims are judged by the objective at those.",
         "Adapt-Gbrt's forest is judged out of bag, its trees see a sample of the rows, and"
         " p_full and its charge are chosen on validation rows.",
         "BudgetPrune is solved by a minimum cut, and also tries higher prices and wider splits,"
@@ -76,9 +110,12 @@ DEPARTURES = {
 }
 
 
-def departures_table() -> Table:
+def departures_table(results: Results) -> Table:
     rows: list[list[Cell | str]] = [
-        [work, Cell(text, style="prose")] for work, texts in DEPARTURES.items() for text in texts
+        [work, Cell(entry if isinstance(entry, str) else entry.text, style="prose")]
+        for work, entries in DEPARTURES.items()
+        for entry in entries
+        if isinstance(entry, str) or any(map(results.facts, entry.datasets))
     ]
     caption = "And the gaps in them that we filled."
     return Table("departures", "Departures from the papers", caption, ["work", "what we do"], rows)

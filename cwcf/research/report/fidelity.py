@@ -12,10 +12,10 @@ POSTER_AGENT = {"batch": 50_000, "fresh": 1000}  # from its authors' program
 # The settings that the works state, by method. Chapter 5 lists no sizes, so chapter 4's stand in.
 STATED: dict[str, Settings] = {
     "dqn*": THESIS_MLP | {"rate": 5e-3, "final_rate": 5e-7},
-    "rfe_mlp": THESIS_MLP,
+    "rfe_mlp*": THESIS_MLP,
     "all_features": THESIS_MLP,
     "mice_mlp_*": THESIS_MLP,
-    "transformer_dqn": {"q_weight": 1},
+    "transformer_dqn*": {"q_weight": 1},
     "*transformer_*": TABLE_4_1,
     "retrace*": POSTER_AGENT,
     "linear_q": POSTER_AGENT,
@@ -25,30 +25,20 @@ STATED: dict[str, Settings] = {
 
 # Where those are not the paper's own words, by the first pattern that fits.
 SOURCES = {
-    "transformer_dqn": "the paper (with chapter 4's sizes, as chapter 5 lists none)",
+    "transformer_dqn*": "the paper (with chapter 4's sizes, as chapter 5 lists none)",
     **dict.fromkeys(["retrace*", "linear_q", "plain_dqn"], "the authors' program"),
     "*": "the paper",
 }
 IN_WORDS = {"fresh": "transitions played for each update"}
 
 
-def stated_episodes(run: RunRecord) -> int | None:
-    """Only chapter 3 says how long it trains. The others stop when they gain no more."""
-    if not fnmatch(run["method"], "dqn*"):
-        return None
-    return 200_000 if run["dataset"] == "miniboone" else 30_000
-
-
-def unfinished(runs: Runs) -> str:
-    """Why one method's runs on one dataset count as stopped too early. Empty if they do not."""
-    method = runs[0]["method"]
-    if stated := stated_episodes(runs[0]):
-        fewest = min(run["settings"]["episodes"] for run in runs)
-        return f"{method} had {fewest:,} of the thesis's {stated:,} episodes." * (fewest < stated)
-    # One level curve in five has its best point near its end by chance, so most runs must agree.
-    improving = sum(run["still_improving"] for run in runs)
-    sentence = f"{method} was still improving when stopped, in {improving} of {len(runs)} runs."
-    return sentence * (2 * improving > len(runs))
+def has_fewer_episodes(runs: Runs) -> bool:
+    """Than the thesis's. Only chapter 3 says how long it trains."""
+    return any(
+        run["settings"]["episodes"] < (200_000 if run["dataset"] == "miniboone" else 30_000)
+        for run in runs
+        if fnmatch(run["method"], "dqn*")
+    )
 
 
 def departing(runs: Runs) -> str:
@@ -58,8 +48,9 @@ def departing(runs: Runs) -> str:
         for key, value in stated.items() if fnmatch(method, pattern) else []:
             if any(run["settings"][key] != value for run in runs):
                 found.append(IN_WORDS.get(key, key))
+    found += ["episodes"] * has_fewer_episodes(runs)
     # The poster's own splits leave up to 1% of the rows out.
     if any(sum(run["data"]["sizes"]) < 0.98 * run["data"]["rows"] for run in runs):
         found.append("number of rows")
-    source = next(each for pattern, each in SOURCES.items() if fnmatch(method, pattern))
+    source = next(words for pattern, words in SOURCES.items() if fnmatch(method, pattern))
     return f"{method} departs from {source} in {', '.join(found)}." * bool(found)

@@ -1,17 +1,32 @@
-"""The verdict on each cell of the grid: one claim on one dataset."""
+"""The rule for verdicts. A cell of the grid is one claim on one dataset."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
+from statistics import fmean, stdev
 
-from cwcf.research.report import fidelity
-from cwcf.research.report.claims import FULL_AGENT, Claim
-from cwcf.research.report.comparisons import Comparison, Finding, compare
-from cwcf.research.report.results import Results
+import numpy as np
+from scipy.stats import norm, t
 
-HOLDS, CONTRADICTED, UNCLEAR = "holds", "contradicted", "no clear difference"
+from cwcf.research.report.claims import Claim
+from cwcf.research.report.comparisons import Comparison, Finding, corrected, finding_of, parts_of
+from cwcf.research.report.results import FEWEST_SEEDS, STAND_INS, Results
+from cwcf.stats import ALPHA
+
+HOLDS, CONTRADICTED, SAME, UNCLEAR = "holds", "contradicted", "the same", "no clear difference"
 NOT_RUN, TOO_SMALL = "not run", "too small a run to judge"
-AHEAD, BEHIND, MIXED = "ahead", "behind", "mixed"  # the answers to an open question
-TIE_MARGINS = {"return": 2.0, "accuracy": 0.01, "mean_accuracy": 0.01, "area": 0.01}
+AHEAD, BEHIND = "ahead", "behind"  # the answers to an open question
+MIXED = "mixed"  # of a cell whose comparisons are all settled, but differently
+MOST_SEEDS, LIKELY = 1000, 0.8  # in the count of seeds that would settle a comparison
+# What stands for a metric on validation rows, which have one draw of holes and no return.
+ON_VALIDATION = {
+    "return": "total_cost",
+    "mean_accuracy": "accuracy",
+    "complete_accuracy": "accuracy",
+}
+# How many reporting seeds, from 0, had been seen when this rule was written.
+USUALLY_SEEN = 5
+SEEN_ON_WINE = {"dqn": 10, "transformer_dqn": 10, "rfe_mlp": 20, "all_features": 20}
 
 
 @dataclass(frozen=True)
@@ -21,58 +36,117 @@ class Judgement:
     finding: Finding
     verdict: str
     seen: str = NOT_RUN  # what the numbers alone would say
-    reason: str = ""  # why the verdict is withheld, or else how the runs depart from the paper's
+    too_small: str = ""  # why the verdict is withheld
+    moved: float | None = None  # how far twice the training moves the difference, if tried
+    on_new_seeds: str | None = None  # the verdict of those not seen before, if they are enough
 
 
-def reading(finding: Finding, metric: str) -> str:
-    """What a difference says of the claim, whatever the runs behind it were like."""
-    expected, sign, found = finding.comparison.expected, finding.sign, finding.difference
-    if expected == "open":
-        return (BEHIND, UNCLEAR, AHEAD)[1 + sign]
-    if expected in ("more", "less"):
-        return (CONTRADICTED, UNCLEAR, HOLDS)[1 + (sign if expected == "more" else -sign)]
-    if found is None or found.low is None or found.high is None:
+def margin_of(metric: str) -> float:
+    """Differences within it count as none: 2 points of return, or 0.01 of accuracy."""
+    return {"return": 2.0, "features": 2 / 3}.get(metric, 0.01)  # a feature costs 3 points
+
+
+def reading(expected: str, interval: tuple[float, float] | None, sign: int, margin: float) -> str:
+    """What a difference's interval says of a claim. `sign` is 0 unless the difference is clear."""
+    if interval is None:
         return UNCLEAR
-    margin = TIE_MARGINS[metric]
-    ceiling = margin if expected == "tie" else float("inf")
-    if -margin <= found.low and found.high <= ceiling:
-        return HOLDS
-    return CONTRADICTED if sign and (found.high < -margin or found.low > ceiling) else UNCLEAR
+    low, high = interval
+    if expected in ("tie", "at least"):
+        ceiling = margin if expected == "tie" else math.inf
+        if -margin <= low and high <= ceiling:
+            return HOLDS
+        return CONTRADICTED if sign and (high < -margin or low > ceiling) else UNCLEAR
+    if not sign:
+        return SAME if -margin <= low and high <= margin else UNCLEAR
+    if expected == "open":
+        return AHEAD if sign > 0 else BEHIND
+    return HOLDS if (sign > 0) == (expected == "more") else CONTRADICTED
 
 
-def judgement(results: Results, claim: Claim, finding: Finding) -> Judgement:
-    if finding.difference is None:
-        return Judgement(finding, NOT_RUN)
-    comparison, seen = finding.comparison, reading(finding, claim.metric)
-    runs = [results.of(claim.study, comparison.dataset, each) for each in comparison.methods]
-    stopped = finding.too_small or " ".join(filter(None, map(fidelity.unfinished, runs)))
-    departures = " ".join(filter(None, map(fidelity.departing, runs)))
-    # A run that is not the paper's own may support it, but cannot refute it.
-    withheld = stopped or (departures and seen == CONTRADICTED)
-    return Judgement(finding, TOO_SMALL if withheld else seen, seen, stopped or departures)
+def reading_of(finding: Finding, metric: str) -> str:
+    return reading(finding.comparison.expected, finding.interval, finding.sign, margin_of(metric))
 
 
-def with_agent_at_hand(results: Results, comparison: Comparison) -> Comparison:
-    """Where the poster's agent ran only without its HPC, that one meets its rivals."""
-    if comparison.first != FULL_AGENT or comparison.expected == "open":
-        return comparison
-    return replace(comparison, first=results.full_agent(comparison.dataset))
+def seeds_to_settle(finding: Finding, metric: str) -> int | None:
+    """How many seeds would give a verdict 4 times in 5, if the mean and spread are as seen."""
+    values = list(finding.by_seed.values())
+    mean, counts = fmean(values), np.arange(len(values) + 1, MOST_SEEDS + 1)
+    errors = t.ppf(1 - ALPHA / 2 / finding.family, counts - 1) + norm.ppf(LIKELY)
+    for count, half in zip(counts, errors * stdev(values) / np.sqrt(counts), strict=True):
+        sign = int(np.sign(mean)) if abs(mean) > half else 0
+        interval = mean - half, mean + half
+        if reading(finding.comparison.expected, interval, sign, margin_of(metric)) != UNCLEAR:
+            return int(count)
+    return None
+
+
+def moved_by_doubling(results: Results, claim: Claim, parts: list[Comparison]) -> float | None:
+    """How far twice the training moves the difference on a development seed. None if not tried.
+
+    A method that was not tried at twice the length counts as unmoved.
+    """
+    metric = ON_VALIDATION.get(claim.metric, claim.metric)
+    usual, twice = (
+        results.side_run(name, "validation") for name in ("usual_length", "twice_the_length")
+    )
+    moves = []
+    for part in parts:
+        for method, sign in zip(part.methods, (1, -1), strict=False):
+            before, after = (
+                runs.scores(claim.study, part.dataset, method, metric) for runs in (usual, twice)
+            )
+            if seeds := before.keys() & after.keys():
+                moves.append(sign * fmean(after[seed] - before[seed] for seed in seeds))
+    return abs(sum(moves)) / len(parts) if moves else None
+
+
+def seeds_seen(claim: Claim, part: Comparison) -> int:
+    counts = SEEN_ON_WINE if (claim.study, part.dataset) == ("costly", "wine") else {}
+    return min(counts.get(STAND_INS.get(method, method), USUALLY_SEEN) for method in part.methods)
+
+
+def on_new_seeds(claim: Claim, finding: Finding) -> Finding:
+    seen = min((seeds_seen(claim, part) for part in finding.parts), default=0)
+    new = {seed: value for seed, value in finding.by_seed.items() if seed >= seen}
+    return replace(finding, by_seed=new)
+
+
+def judge_cell(results: Results, claim: Claim, comparisons: list[Comparison]) -> list[Judgement]:
+    study, metric, judgements = claim.study, claim.metric, []
+    findings = corrected(
+        [
+            finding_of(results, study, metric, claimed, parts_of(results, study, metric, claimed))
+            for claimed in comparisons
+        ]
+    )
+    new_findings = corrected([on_new_seeds(claim, finding) for finding in findings])
+    for finding, new in zip(findings, new_findings, strict=True):
+        if not finding.by_seed:
+            judgements.append(Judgement(finding, NOT_RUN))
+            continue
+        seen, too_small = reading_of(finding, metric), finding.too_small
+        moved = moved_by_doubling(results, claim, finding.parts)
+        if moved is not None and moved > margin_of(metric):
+            too_small = too_small or "The difference depends on the length of the training."
+        alone = reading_of(new, metric) if len(new.by_seed) >= FEWEST_SEEDS else None
+        verdict = TOO_SMALL if too_small else seen
+        judgements.append(Judgement(finding, verdict, seen, too_small, moved, alone))
+    return judgements
 
 
 def judge(results: Results, claim: Claim) -> dict[str, list[Judgement]]:
-    """The claim's comparisons by dataset, with Holm's correction over all of them."""
-    comparisons = [with_agent_at_hand(results, each) for each in claim.comparisons]
-    cells: dict[str, list[Judgement]] = {}
-    for finding in compare(results, claim.study, claim.metric, comparisons):
-        cells.setdefault(finding.comparison.dataset, []).append(judgement(results, claim, finding))
-    return cells
+    """The claim's cells by dataset. Holm's correction runs within each."""
+    cells: dict[str, list[Comparison]] = {}
+    for comparison in claim.comparisons:
+        cells.setdefault(comparison.dataset, []).append(comparison)
+    return {dataset: judge_cell(results, claim, cell) for dataset, cell in cells.items()}
 
 
 def together(verdicts: list[str]) -> str:
     """A cell's verdict: one comparison can contradict a claim, and it takes all to hold."""
-    if {AHEAD, BEHIND} <= set(verdicts):
+    if {AHEAD, BEHIND} <= set(verdicts) or set(verdicts) == {HOLDS, SAME}:
         return MIXED
-    order = (CONTRADICTED, NOT_RUN, TOO_SMALL, AHEAD, BEHIND, UNCLEAR, HOLDS)
+    order = (CONTRADICTED, NOT_RUN, TOO_SMALL, AHEAD, BEHIND, UNCLEAR, SAME, HOLDS)
     return min(verdicts, key=order.index)
 
 
@@ -80,7 +154,7 @@ def summed_up(verdicts: list[str]) -> str:
     """A claim's cells in a line, as in "holds on 2 of 3; 1 too small to judge; 2 not run"."""
     counts = Counter(verdicts)
     judged = len(verdicts) - counts[TOO_SMALL] - counts[NOT_RUN]
-    order = (HOLDS, CONTRADICTED, AHEAD, BEHIND, MIXED, UNCLEAR)
+    order = (HOLDS, CONTRADICTED, AHEAD, BEHIND, MIXED, SAME, UNCLEAR)
     found = [f"{word} on {counts[word]}" for word in order if counts[word]]
     parts = [f"{found[0]} of {judged}", *found[1:]] if found else []
     parts += [f"{counts[TOO_SMALL]} too small to judge"] * bool(counts[TOO_SMALL])

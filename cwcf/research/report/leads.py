@@ -2,7 +2,7 @@
 
 from cwcf.pages.tables import Cell, Table
 from cwcf.research.report.cells import DOES_NOT_APPLY, ours
-from cwcf.research.report.comparisons import Comparison, compare
+from cwcf.research.report.comparisons import Comparison, corrected, finding_of
 from cwcf.research.report.results import Results
 
 ABLATION = "lookahead_"  # how the names of its ablations begin
@@ -17,8 +17,9 @@ def are_other_revisions(results: Results, study: str, dataset: str, pair: list[s
 def leads(results: Results, study: str, dataset: str, method: str, rivals: list[str]) -> list[Cell]:
     """A cell for each rival, above 0 where `method` is better, for a cost as for a return."""
     metric = results.measure(study, dataset)
-    pairs = [(rival, method) if metric == "total_cost" else (method, rival) for rival in rivals]
-    findings = compare(results, study, metric, [Comparison(dataset, *pair) for pair in pairs])
+    pairs = [(rival, method) if metric.endswith("cost") else (method, rival) for rival in rivals]
+    comparisons = [Comparison(dataset, *pair) for pair in pairs]
+    findings = corrected([finding_of(results, study, metric, pair, [pair]) for pair in comparisons])
     cells = []
     for rival, finding in zip(rivals, findings, strict=True):
         cell = ours(finding.difference, metric, signed=True)

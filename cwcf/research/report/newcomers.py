@@ -18,6 +18,7 @@ STUDIES = {
     "missing": ("Missing values", "test accuracy with holes"),
     "tradeoff": ("Accuracy against cost", "the area under the curve"),
     "budget": ("Hard budgets", "test accuracy, as a mean over the budgets"),
+    "holes": ("Training with holes", "test return, as a mean over the shares of holes"),
 }
 CURVES = ["lookahead", "dime", "budget_prune", "all_features"]  # more would hide the newcomer's
 
@@ -67,7 +68,7 @@ def build(summary: Summary, newcomers: list[str], left_out: list[str], folder: P
     results = Results(summary)
     with styled():
         sections = [section(results, study, newcomers) for study in STUDIES if results.of(study)]
-        items = [item for each in sections for item in each.items]
+        items = [item for part in sections for item in part.items]
         write_items(items, folder)
     write_text(folder / "runs.csv", results.runs_table().to_csv(index=False, lineterminator="\n"))
     page = render(

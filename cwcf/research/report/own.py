@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from cwcf import stats
+from cwcf.data.source import sources
 from cwcf.pages.cases import cases_table
 from cwcf.pages.purchase_plots import draw_purchases
 from cwcf.pages.style import Figure, panels
@@ -59,10 +60,12 @@ def own_table(results: Results) -> Table:
     for dataset in results.datasets_with("costly", OWN):
         metric = results.headline(dataset)
         scores = [results.scores("costly", dataset, method, metric) for method in OWN]
-        seeds = sorted(set.intersection(*(set(each) for each in scores if each)))
+        seeds = sorted(set.intersection(*(set(by_seed) for by_seed in scores if by_seed)))
         cells = [
-            ours(stats.bca([each[seed] for seed in seeds]) if each and seeds else None, metric)
-            for each in scores
+            ours(
+                stats.bca([by_seed[seed] for seed in seeds]) if by_seed and seeds else None, metric
+            )
+            for by_seed in scores
         ]
         rows.append([titled(results, dataset), *cells, choices(results, dataset, seeds)])
     caption = (
@@ -73,8 +76,32 @@ def own_table(results: Results) -> Table:
     return Table("own_returns", "Our four agents: test return", caption, header, rows)
 
 
+def best_possible_table(results: Results, methods: list[str]) -> Table:
+    """The generated datasets, on which the best policy's return can be worked out."""
+    bounds = {
+        name: best
+        for name in parts.listed(results, "costly")
+        if not results.datasets[name]["user_supplied"] and (best := sources()[name].best_return)
+    }
+    best_cells = (
+        Cell(f"{low:g}" if low == high else f"{low:g} to {high:g}", style="clear")
+        for low, high in bounds.values()
+    )
+    rows: list[list[Cell | str]] = [["best possible", *best_cells]]
+    for method in methods:
+        found = (results.estimate("costly", name, method, "return") for name in bounds)
+        rows.append([method, *(ours(estimate, "return") for estimate in found)])
+    caption = (
+        f"{parts.INTERVALS}. The best return is worked out from the distribution that generates the"
+        " rows, exactly or within bounds. A method can pass it only by the luck of its test rows."
+    )
+    header = ["method", *map(results.title, bounds)]
+    title = "Generated data: test return beside the best possible"
+    return Table("best_possible", title, caption, header, rows if bounds else [])
+
+
 def ablations_table(results: Results) -> Table:
-    ablations = [each for each in results.methods_of("costly") if each.startswith(ABLATION)]
+    ablations = [method for method in results.methods_of("costly") if method.startswith(ABLATION)]
     title = "What each part of lookahead brings"
     table = leads_table(results, "lookahead_ablation", title, "costly", "lookahead", ablations)
     explained = (
@@ -96,7 +123,7 @@ def tables_of_leads(results: Results, method: str) -> list[Table]:
             f"{method.capitalize()}'s lead in {measure}",
             study,
             method,
-            [each for each in results.methods_of(study) if not each.startswith(ABLATION)],
+            [rival for rival in results.methods_of(study) if not rival.startswith(ABLATION)],
         )
         for ending, study, measure in subjects
     ]
@@ -133,7 +160,7 @@ def purchases_figure(results: Results, method: str) -> Figure:
     datasets = results.datasets_with("costly", [method])
     canvas = None
     if datasets:
-        canvas, axes = panels([results.title(each) for each in datasets], 3.2, most=2)
+        canvas, axes = panels([results.title(dataset) for dataset in datasets], 3.2, most=2)
         for dataset, panel in zip(datasets, axes, strict=True):
             draw_purchases(panel, results.of("costly", dataset, method)[0]["purchases"])
     caption = "Per cent of the test rows that buy each feature at each step, for the first seed."
@@ -152,7 +179,9 @@ def leaders(results: Results) -> list[str]:
         }
         # A method with more seeds than the others must not win by the luck of its splits.
         if len(found) > 1 and (seeds := set.intersection(*map(set, found.values()))):
-            means = {name: fmean(each[seed] for seed in seeds) for name, each in found.items()}
+            means = {
+                name: fmean(by_seed[seed] for seed in seeds) for name, by_seed in found.items()
+            }
             best = (min if metric == "total_cost" else max)(means, key=means.__getitem__)
             name = metric.replace("_", " ")
             clauses.append(f"{best} on {results.title(dataset)} ({name} {means[best]:.2f})")
@@ -172,7 +201,9 @@ def section(results: Results) -> parts.Section:
         *leaders(results),
     ]
     leading = [
-        each for each in results.methods_of("costly") if not each.startswith((ABLATION, "dqn_"))
+        method
+        for method in results.methods_of("costly")
+        if not method.startswith((ABLATION, "dqn_"))
     ]
     rivals = ["protocol", "lookahead", "dime", "greedy_subset", "budget_prune", "all_features"]
     compared = results.datasets_with("tradeoff", ["auto", "panel"])  # the next figure has the rest
@@ -181,6 +212,7 @@ def section(results: Results) -> parts.Section:
             results, "lookahead_returns", "Every agent, side by side", "costly", leading
         ),
         returns_table(results, leading),
+        best_possible_table(results, leading),
         own_table(results),
         *tables_of_leads(results, "auto"),
         *tables_of_leads(results, "lookahead"),
@@ -188,7 +220,7 @@ def section(results: Results) -> parts.Section:
             results,
             "own_curves",
             "Our four agents' curves, each from one fit",
-            {each: [*OWN, "all_features"] for each in compared},
+            {dataset: [*OWN, "all_features"] for dataset in compared},
         ),
         poster.tradeoff_figure(
             results, "lookahead_curves", "Protocol and lookahead beside their rivals", rivals

@@ -1,7 +1,7 @@
 """Tables and figures that more than one chapter has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,16 +9,19 @@ from cwcf import stats
 from cwcf.pages.style import Figure, add_legend, panels
 from cwcf.pages.tables import Cell, Table
 from cwcf.research.records import RunRecord
-from cwcf.research.report import fidelity, plots
+from cwcf.research.report import plots
 from cwcf.research.report.against_published import METHODS as PUBLISHED
 from cwcf.research.report.cells import ours, theirs
-from cwcf.research.report.results import Results
+from cwcf.research.report.comparisons import Comparison, mean_differences
+from cwcf.research.report.results import STAND_INS, THESIS, Results
 
 METRICS = {
     "return": "test return",
     "total_cost": "test total cost (lower is better)",
     "accuracy": "test accuracy",
     "mean_accuracy": "test accuracy, the mean over all budgets",
+    "mean_return": "test return, the mean over all shares of holes",
+    "mean_total_cost": "test total cost, the mean over all shares of holes",
     "area": "area under the curve",
 }
 INTERVALS = "Means over seeds, with 95% BCa intervals from resampling the seeds"
@@ -36,13 +39,6 @@ class Section:
     title: str
     paragraphs: list[str]
     items: Sequence[Table | Figure]
-
-
-def starred(cell: Cell, runs: list[RunRecord]) -> Cell:
-    """Marks a figure that a longer training would probably raise."""
-    if runs and fidelity.unfinished(runs):
-        return replace(cell, note=f"{cell.note} *")
-    return cell
 
 
 def count_of_runs(results: Results, study: str, methods: Sequence[str]) -> str:
@@ -68,7 +64,14 @@ def listed(results: Results, study: str) -> list[str]:
 
 def thesis_table(results: Results, number: str, methods: list[str], metric: str) -> Table:
     rows: list[list[Cell | str]] = []
+    # The thesis's own variant of a method stands before ours, once it has runs.
+    as_in_thesis = {
+        own: name for name, own in STAND_INS.items() if results.of("costly", None, name)
+    }
+    methods = [name for method in methods for name in (as_in_thesis.get(method), method) if name]
     for dataset in listed(results, "costly"):
+        if dataset not in THESIS and not results.of("costly", dataset):
+            continue
         own = results.headline(dataset) if metric == "return" else metric
         row: list[Cell | str] = [
             results.title(dataset) + (" (total cost)" if own != metric else "")
@@ -110,13 +113,15 @@ def estimates_figure(
     datasets, canvas = results.datasets_with(study, methods), None
     if datasets:
         canvas, axes = panels(
-            [results.title(each) for each in datasets], 0.9 + 0.22 * len(methods), most=2
+            [results.title(dataset) for dataset in datasets], 0.9 + 0.22 * len(methods), most=2
         )
         for dataset, panel in zip(datasets, axes, strict=True):
             own = results.measure(study, dataset)
             found = {method: results.estimate(study, dataset, method, own) for method in methods}
             plots.draw_estimates(
-                panel, {method: each for method, each in found.items() if each}, METRICS[own]
+                panel,
+                {method: estimate for method, estimate in found.items() if estimate},
+                METRICS[own],
             )
     caption = (
         f"{plots.BARS} Here: {count_of_runs(results, study, methods)}. Splits differ in"
@@ -130,18 +135,20 @@ def mean_curve(
 ) -> tuple[list[float], list[stats.Estimate]]:
     """Validation costs by update, as far as every run got, mapped to offset + factor * cost."""
     points = list(zip(*(run["curve"] for run in runs), strict=False))
-    return [each[0][0] for each in points], [
-        stats.bca([offset + factor * point[1] for point in each]) for each in points
+    return [by_seed[0][0] for by_seed in points], [
+        stats.bca([offset + factor * point[1] for point in by_seed]) for by_seed in points
     ]
 
 
 def learning_curves(results: Results, number: str, agents: list[str]) -> Figure:
     datasets = [
-        each for each in results.datasets_of("costly") if results.of("costly", each, agents[-1])
+        dataset
+        for dataset in results.datasets_of("costly")
+        if results.of("costly", dataset, agents[-1])
     ]
     canvas = None
     if datasets:
-        canvas, axes = panels([results.title(each) for each in datasets])
+        canvas, axes = panels([results.title(dataset) for dataset in datasets])
         for dataset, panel in zip(datasets, axes, strict=True):
             offset, factor = (100, -1) if results.headline(dataset) == "return" else (0, 1)
             settled = []
@@ -149,7 +156,7 @@ def learning_curves(results: Results, number: str, agents: list[str]) -> Figure:
                 if runs := results.of("costly", dataset, method):
                     x, estimates = mean_curve(runs, offset, factor)
                     plots.draw_curve(panel, method, x, estimates)
-                    settled += [each.mean for each in estimates[len(x) // 4 :]]
+                    settled += [estimate.mean for estimate in estimates[len(x) // 4 :]]
             for method in ("rfe_mlp", "all_features"):
                 rows = [
                     row
@@ -181,17 +188,10 @@ def poolable(results: Results, datasets: Sequence[str], wanted: Sequence[str]) -
     return found if len(found) > 1 else []
 
 
-def means_by_seed(
-    results: Results, study: str, datasets: Sequence[str], method: str, metric: str
-) -> dict[int, float]:
-    """Each seed's mean over the datasets, for the seeds that have them all."""
-    scores = [results.scores(study, dataset, method, metric) for dataset in datasets]
-    seeds = sorted(set.intersection(*map(set, scores))) if scores else []
-    return {seed: float(np.mean([each[seed] for each in scores])) for seed in seeds}
-
-
 def mean_over(
     results: Results, study: str, datasets: Sequence[str], method: str, metric: str
 ) -> stats.Estimate | None:
-    means = means_by_seed(results, study, datasets, method, metric)
+    """A method's mean over the datasets, for the seeds that have them all."""
+    against_zero = [Comparison(dataset, method, 0) for dataset in datasets]
+    means = mean_differences(results, study, metric, against_zero)
     return stats.bca(list(means.values())) if means else None

@@ -42,11 +42,11 @@ def draw_curve(
     interpolated: bool = False,
 ) -> None:
     """An interpolated curve is marked only at its ends, as its points were not measured."""
-    means = [each.mean for each in estimates]
+    means = [estimate.mean for estimate in estimates]
     spacing = max(1, len(x) - 1 if interpolated else len(x) // 8)
     axes.plot(x, means, label=method, lw=1.4, markevery=spacing, **look(method))
-    if all(len(each.values) >= FEWEST_SEEDS for each in estimates):
-        low, high = np.array([(each.low, each.high) for each in estimates], float).T
+    if all(len(estimate.values) >= FEWEST_SEEDS for estimate in estimates):
+        low, high = np.array([(estimate.low, estimate.high) for estimate in estimates], float).T
         axes.fill_between(x, low, high, color=look(method)["color"], alpha=0.15, lw=0)
 
 

@@ -10,6 +10,7 @@ from cwcf.pages.style import Figure, add_legend, panels
 from cwcf.pages.tables import Cell, Table
 from cwcf.research.report import parts, plots
 from cwcf.research.report.cells import ABSENT, DOES_NOT_APPLY, ours
+from cwcf.research.report.fidelity import POSTER_AGENT
 from cwcf.research.report.looks import look
 from cwcf.research.report.results import Results
 
@@ -23,6 +24,7 @@ PUBLISHED = {  # features, classes; training / validation / test rows; prices
     "wine": "13, 3; 70 / 30 / 78; variable",
     "yeast": "8, 10; 600 / 200 / 684; variable",
 }
+LARGE = ("mnist", "cifar", "cifar2", "forest", "forest2")
 VARIANTS = ["retrace", "retrace_pretrained", "retrace_hpc", "retrace_pretrained_hpc"]
 CURVES = (
     "Test points of the lambdas that lie on the validation hull. With several seeds, the mean of"
@@ -62,17 +64,16 @@ def areas_table(results: Results) -> Table:
             return DOES_NOT_APPLY
         runs = results.of("tradeoff", dataset, method)
         found = ours(results.estimate("tradeoff", dataset, method, "area"), "area")
-        found = parts.starred(found, runs)
         marks = sorted(
             {variant for run in runs for row in run["test"] if (variant := row.get("variant"))}
         )
-        return Cell(found.text, " ".join([found.note, *marks]), found.style)
+        return Cell(found.text, " ".join([found.note, *marks]), found.style, found.link)
 
     caption = (
         "The area between a curve and the majority rate, from no spending to full spending; 1"
-        f" would be perfect answers for free. {parts.AREA_ENDS} {parts.INTERVALS}. * marks an"
-        " agent that was stopped while still improving, in most of its runs. Adapt-Gbrt takes only"
-        " two classes. On large datasets boosted trees stand in for the SVM, as the HPC too."
+        f" would be perfect answers for free. {parts.AREA_ENDS} {parts.INTERVALS}. Adapt-Gbrt"
+        " takes only two classes. On large datasets boosted trees stand in for the SVM, as the"
+        " HPC too."
     )
     rows: list[list[Cell | str]] = [
         [method, *(cell(name, method) for name in datasets)] for method in methods
@@ -90,14 +91,16 @@ def mean_tradeoff(points: pd.DataFrame) -> tuple[list[float], list[stats.Estimat
     """As for its area, each seed's curve starts at the majority rate and ends level."""
     curves = [seed.sort_values("spent") for _, seed in points.groupby("seed")]
     if len(curves) == 1:
-        return curves[0]["spent"].tolist(), [stats.bca([each]) for each in curves[0]["accuracy"]]
-    first, last = np.mean([each["spent"].iloc[[0, -1]] for each in curves], axis=0)
+        return curves[0]["spent"].tolist(), [
+            stats.bca([accuracy]) for accuracy in curves[0]["accuracy"]
+        ]
+    first, last = np.mean([curve["spent"].iloc[[0, -1]] for curve in curves], axis=0)
     spent = np.unique(np.linspace(first, last, 8))
     accuracies = [
-        np.interp(spent, [0, *each["spent"]], [each["majority"].iloc[0], *each["accuracy"]])
-        for each in curves
+        np.interp(spent, [0, *curve["spent"]], [curve["majority"].iloc[0], *curve["accuracy"]])
+        for curve in curves
     ]
-    return spent.tolist(), [stats.bca(each) for each in np.transpose(accuracies)]
+    return spent.tolist(), [stats.bca(by_seed) for by_seed in np.transpose(accuracies)]
 
 
 def draw_tradeoffs(axes: Axes, results: Results, dataset: str, methods: list[str]) -> None:
@@ -136,13 +139,15 @@ def tradeoff_figure(results: Results, name: str, title: str, methods: list[str])
 
 def extensions_figure(results: Results) -> Figure:
     datasets = [
-        each
-        for each in results.datasets_of("tradeoff")
-        if len(set(VARIANTS) & set(results.methods_of("tradeoff", each))) > 1
+        dataset
+        for dataset in results.datasets_of("tradeoff")
+        if len(set(VARIANTS) & set(results.methods_of("tradeoff", dataset))) > 1
     ]
     canvas = None
     if datasets:
-        canvas, axes = panels([results.title(each) for each in datasets for _ in range(2)], most=2)
+        canvas, axes = panels(
+            [results.title(dataset) for dataset in datasets for _ in range(2)], most=2
+        )
         for dataset, curves, learning in zip(datasets, axes[::2], axes[1::2], strict=True):
             draw_tradeoffs(curves, results, dataset, VARIANTS)
             by_method = {method: results.of("tradeoff", dataset, method) for method in VARIANTS}
@@ -166,36 +171,57 @@ def extensions_figure(results: Results) -> Figure:
 
 def histogram_figure(results: Results) -> Figure:
     datasets = [
-        each
-        for each in results.datasets_of("tradeoff")
-        if results.of("tradeoff", each, results.full_agent(each))
+        dataset
+        for dataset in results.datasets_of("tradeoff")
+        if results.of("tradeoff", dataset, results.full_agent(dataset))
     ]
     canvas, caption = None, ""
     if datasets:
         dataset = (
             "miniboone"
             if "miniboone" in datasets
-            else max(datasets, key=lambda each: results.of("tradeoff", each)[0]["data"]["sizes"][2])
+            else max(datasets, key=lambda name: results.of("tradeoff", name)[0]["data"]["sizes"][2])
         )
         runs = results.of("tradeoff", dataset, method := results.full_agent(dataset))
         histograms = [
-            each for run in runs if run["seed"] == runs[0]["seed"] for each in run["histograms"]
+            histogram
+            for run in runs
+            if run["seed"] == runs[0]["seed"]
+            for histogram in run["histograms"]
         ]
-        canvas, axes = panels([f"lambda {each[0]:g}" for each in histograms], 2.2)
+        canvas, axes = panels([f"lambda {histogram[0]:g}" for histogram in histograms], 2.2)
         for (_, counts), panel in zip(histograms, axes, strict=True):
             draw_histogram(panel, counts, look(method)["color"])
         caption = f"{method} on the test rows of {results.title(dataset)}, seed {runs[0]['seed']}."
     return Figure("poster_histogram", "Poster: how many features a row gets", caption, canvas)
 
 
+def short_trainings(results: Results) -> list[str]:
+    """A warning for the large datasets on which the agent ran, if it had less than its authors'."""
+    short = [
+        dataset
+        for dataset in LARGE
+        for run in results.of("tradeoff", dataset, results.full_agent(dataset))[:1]
+        if run["settings"]["batch"] < POSTER_AGENT["batch"]
+    ]
+    titles = "; ".join(map(results.title, short))
+    warning = (
+        f"The poster's agent had far less training than its authors give it on: {titles}. Its"
+        " curves there understate the method."
+    )
+    if "mnist" in short:
+        warning += (
+            " On MNIST a short training only makes it buy more, so the checkpoint that is tested is"
+            " an early one, and buys about as much at every lambda."
+        )
+    return [warning] if short else []
+
+
 def section(results: Results) -> parts.Section:
     paragraphs = [
         "Lambda is what a unit of price weighs against a mistake; each lambda gives one point of a"
         " curve. The poster publishes its results only as curves, which we do not redraw.",
-        "On MNIST, CIFAR and Forest only the full preset trains the poster's agent as long as its"
-        " authors do. Under any other, its curves there understate the method. On MNIST a short"
-        " training only makes it buy more, so the checkpoint that is tested is an early one, and"
-        " buys about as much at every lambda.",
+        *short_trainings(results),
     ]
     rivals = ["linear_q", "plain_dqn", "adapt_gbrt", "budget_prune", "svm", "all_features"]
     items: list[Table | Figure] = [

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cwcf.pages.tables import Cell, Table
 from cwcf.research.records import RunRecord, Training
-from cwcf.research.report import revisions
+from cwcf.research.report import libraries, revisions
 from cwcf.research.report.departures import departures_table
 from cwcf.research.report.parts import Section
 from cwcf.research.report.results import Results, hardware
@@ -19,12 +19,9 @@ def _by_method(runs: Sequence[Training]) -> str:
 
 def gaps(results: Results) -> list[str]:
     """A sentence for each kind of result that is absent, stale or of an older revision."""
-    notes = [about["absent"] for about in results.datasets.values() if about["absent"]]
+    notes = revisions.notes(results)
     if not_run := results.summary["not_run"]:
-        notes.append(
-            f"{len(not_run)} runs are absent; run the pipeline to make them: {_by_method(not_run)}."
-        )
-    notes += revisions.notes(results)
+        notes.insert(0, f"{len(not_run):,} runs are absent.")
     if stale := [run for run in results.runs if run["stale"] and not revisions.is_older(run)]:
         notes.append(
             f"{len(stale)} runs are stale: made with other data or settings than today's."
@@ -78,9 +75,6 @@ def section(results: Results) -> Section:
                     Cell(about["credit"], style="prose"),
                 ]
             )
-    versions = sorted(
-        {f"{name} {version}" for run in results.runs for name, version in run["versions"].items()}
-    )
     paragraphs = [
         (
             "The works: Gabriel Baruque, Classification with Missing and Costly Features, doctoral"
@@ -88,13 +82,11 @@ def section(results: Results) -> Section:
             " Classification with Costly Features using Deep Reinforcement Learning, poster, 2019."
             " Figures marked as published are theirs."
         ),
-        (
-            f"Libraries: {', '.join(versions) or 'none yet'}. runs.csv, beside this page, has each"
-            " run's test accuracy, spending and cost."
-        ),
+        "runs.csv, beside this page, has each run's test accuracy, spending and cost.",
+        *libraries.sentences(results),
     ]
     tables = [
-        departures_table(),
+        departures_table(results),
         Table(
             "provenance_data",
             "Data and credit",

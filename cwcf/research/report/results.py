@@ -10,7 +10,7 @@ import pandas as pd
 
 from cwcf import stats
 from cwcf.data.source import sources
-from cwcf.research.records import DatasetFacts, RunRecord, Summary
+from cwcf.research.records import DatasetFacts, RunRecord, Score, Summary
 from cwcf.research.report.subset_size import at_one_size
 from cwcf.research.statistics import area, upper_hull
 
@@ -18,6 +18,12 @@ KEYS = ["study", "dataset", "method", "seed"]
 COLUMNS = [*KEYS, "metric", "value", "lambda", "budget", "missing", "variant", "selected"]
 TIMINGS = ["fit_seconds", "cpu_seconds", "seconds", "memory_mb", "device", "revision"]
 FEWEST_SEEDS = 5  # for an interval or a verdict
+REAL = ("wine", "healthrisk", "miniboone", "pendigits", "beans")
+THESIS = ("synthetic", *REAL)
+RFE, TRANSFORMER_AGENT = "rfe_mlp_unit", "transformer_dqn_undiscounted"
+FULL_AGENT = "retrace_pretrained_hpc"
+# A paper's method, and the nearest one, which takes its place while it has too few runs.
+STAND_INS = {RFE: "rfe_mlp", TRANSFORMER_AGENT: "transformer_dqn", FULL_AGENT: "retrace_pretrained"}
 
 
 @cache
@@ -39,12 +45,43 @@ def curve_of(run: RunRecord, part: Literal["validation", "test"]) -> list[dict[s
     return list(points.values())
 
 
+def condition_of(run: RunRecord, score: Score) -> str:
+    """What a score was measured at: a budget, a mask, or a share of holes."""
+    return str(score["budget"]) if run["study"] == "budget" else score.get("missing", "random")
+
+
+def _score(run: RunRecord, metric: str, at: str) -> float | None:
+    if metric == "selectivity":
+        return run["second_purchases"]["inside"] - run["second_purchases"]["outside"]
+    if metric == "early_answers":
+        return sum(run["histogram"][:3]) / sum(run["histogram"])
+    if metric == "complete_accuracy":
+        metric, at = "accuracy", "0"
+    values = {
+        condition_of(run, score): score["value"]
+        for score in run["test"]
+        if score["metric"] == metric.removeprefix("mean_")
+    }
+    if metric.startswith("mean_"):  # over every budget, number of missing features, or share
+        return fmean(value for condition, value in values.items() if condition[0].isdigit())
+    return values.get(at)
+
+
 class Results:
     """A summary's runs, looked up by study, dataset and method."""
 
     def __init__(self, summary: Summary) -> None:
         self.summary, self.datasets = summary, summary["datasets"]
-        self.runs: list[RunRecord] = at_one_size(summary["runs"])
+        self.runs = at_one_size([run for run in summary["runs"] if "side_run" not in run])
+
+    def side_run(self, name: str, part: Literal["validation", "test"] = "test") -> "Results":
+        """The runs that the config keeps apart under `name`, with their scores on `part`."""
+        summary = self.summary.copy()
+        summary["runs"] = [run.copy() for run in summary["runs"] if run.get("side_run") == name]
+        for run in summary["runs"]:
+            del run["side_run"]
+            run["test"] = run[part]
+        return Results(summary)
 
     def of(
         self, study: str, dataset: str | None = None, method: str | None = None
@@ -78,8 +115,16 @@ class Results:
 
     def full_agent(self, dataset: str) -> str:
         """The name of the poster's agent with the most extensions among those that were run."""
-        extended = ("retrace_pretrained_hpc", "retrace_pretrained")
-        return next((each for each in extended if self.of("tradeoff", dataset, each)), "retrace")
+        agent = self.available("tradeoff", dataset, FULL_AGENT)
+        return agent if self.of("tradeoff", dataset, agent) else "retrace"
+
+    def available(self, study: str, dataset: str, method: str) -> str:
+        """`method`, or its stand-in if that has more seeds and `method` too few for a verdict."""
+
+        def seeds(name: str) -> int:
+            return min(FEWEST_SEEDS, len({run["seed"] for run in self.of(study, dataset, name)}))
+
+        return max([method, STAND_INS.get(method, method)], key=seeds)
 
     def methods_of(self, study: str, dataset: str | None = None) -> list[str]:
         return list(dict.fromkeys(run["method"] for run in self.of(study, dataset)))
@@ -103,9 +148,8 @@ class Results:
         )
 
     def published(self, dataset: str, method: str, metric: str) -> dict[str, float] | None:
-        return (
-            thesis_figures().get((dataset, method, metric)) if self.is_original(dataset) else None
-        )
+        key = dataset, STAND_INS.get(method, method), metric
+        return thesis_figures().get(key) if self.is_original(dataset) else None
 
     def headline(self, dataset: str) -> str:
         """The dataset's main metric: the return at the thesis's terms, and else the total cost."""
@@ -115,41 +159,23 @@ class Results:
     def measure(self, study: str, dataset: str) -> str:
         """The one metric that methods are ranked by."""
         others = {"missing": "accuracy", "tradeoff": "area", "budget": "mean_accuracy"}
-        return others.get(study) or self.headline(dataset)
+        return others.get(study) or "mean_" * (study == "holes") + self.headline(dataset)
 
     def scores(
         self, study: str, dataset: str, method: str, metric: str, at: str = "random"
     ) -> dict[int, float]:
-        """A metric's test value for each seed. In their studies, `at` names a mask or a budget."""
+        """A metric's test value for each seed. `at` is a condition, as `condition_of` gives it."""
         if metric == "area":
             return {
                 seed: self._area(dataset, points)
                 for seed, points in self.curves(dataset, method).groupby("seed")
             }
-        runs = self.of(study, dataset, method)
+        if metric == "objective":
+            return self._objective(dataset, method)
         if metric == "settling":
             return self._settling(dataset, method)
-        if metric == "selectivity":
-            return {
-                run["seed"]: run["second_purchases"]["inside"] - run["second_purchases"]["outside"]
-                for run in runs
-            }
-
-        def rows(run: RunRecord, name: str) -> dict[str, float]:
-            return {
-                str(row["budget"] if study == "budget" else row.get("missing", at)): row["value"]
-                for row in run["test"]
-                if row["metric"] == name
-            }
-
-        if metric == "mean_accuracy":  # over every budget, or every number of missing features
-            return {
-                run["seed"]: fmean(
-                    value for count, value in rows(run, "accuracy").items() if count.isdigit()
-                )
-                for run in runs
-            }
-        return {run["seed"]: found[at] for run in runs if at in (found := rows(run, metric))}
+        found = {run["seed"]: _score(run, metric, at) for run in self.of(study, dataset, method)}
+        return {seed: score for seed, score in found.items() if score is not None}
 
     def leads(
         self, study: str, dataset: str, pair: tuple[str, str], metric: str, at: str = "random"
@@ -191,13 +217,24 @@ class Results:
         spent, accuracy = points["spent"].to_numpy(), points["accuracy"].to_numpy()
         return area(spent, accuracy, first["majority"], first["full_price"])
 
+    def _objective(self, dataset: str, method: str) -> dict[int, float]:
+        """Accuracy less lambda times spending: its mean, for the seeds that have every lambda."""
+        rewards: dict[int, list[float]] = {}
+        for run in self.of("tradeoff", dataset, method):
+            rewards.setdefault(run["seed"], []).extend(
+                point["accuracy"] - point["lambda"] * point["spent"]
+                for point in curve_of(run, "test")
+            )
+        lambdas = {value for run in self.of("tradeoff", dataset) for value in run["lambdas"]}
+        return {seed: fmean(found) for seed, found in rewards.items() if len(found) == len(lambdas)}
+
     def _settling(self, dataset: str, method: str) -> dict[int, float]:
         """Minus the mean validation cost, in mistakes, over the first quarter of training."""
         costs: dict[int, list[float]] = {}
         for run in self.of("tradeoff", dataset, method):
             early = run["curve"][: max(2, min(8, run["settings"]["windows"]))]
             costs.setdefault(run["seed"], []).extend(point[1] / run["mistake"] for point in early)
-        return {seed: -float(np.mean(each)) for seed, each in costs.items()}
+        return {seed: -float(np.mean(early_costs)) for seed, early_costs in costs.items()}
 
     def runs_table(self) -> pd.DataFrame:
         chosen = {

@@ -1,4 +1,4 @@
-"""Saying which figures come from another revision of a method than the current one."""
+"""Saying which figures come from an earlier revision of a method, or from earlier settings."""
 
 import re
 from collections import defaultdict
@@ -19,27 +19,41 @@ def is_older(run: RunRecord) -> bool:
     return run["revision"] != run["current_revision"]
 
 
+def is_outdated(run: RunRecord) -> bool:
+    return is_older(run) or bool(run.get("changed_settings"))
+
+
+def _difference(run: RunRecord) -> str:
+    if is_older(run):
+        return f"revision {run['revision']}, not of the current revision {run['current_revision']}"
+    return "earlier settings: " + ", ".join(
+        f"{name} {run['settings'][name]} where now it is {value}"
+        for name, value in run["changed_settings"].items()
+    )
+
+
 def notes(results: Results, text: str | None = None, study: str | None = None) -> list[str]:
-    """Sentences on the methods that are shown at an older revision.
+    """Sentences on the methods that are shown at an earlier revision or with earlier settings.
 
     `text` keeps only the methods that it names, and `study` only that study's runs.
     """
-    older = [run for run in results.runs if is_older(run) and study in (None, run["study"])]
+    shown = [run for run in results.runs if study in (None, run["study"])]
+    older = [run for run in shown if is_outdated(run)]
     if text is not None:
         words = set(re.findall(r"\w+", text.lower()))
         older = [run for run in older if run["method"].lower() in words]
-    by_revisions: dict[str, list[str]] = defaultdict(list)
-    for method in dict.fromkeys(run["method"] for run in older):
-        runs = [run for run in older if run["method"] == method]
-        numbers = " or ".join(sorted({str(run["revision"]) for run in runs}))
-        clause = f"revision {numbers}, not of the current revision {runs[0]['current_revision']}"
-        everywhere = len(runs) == sum(run["method"] == method for run in results.runs)
-        by_revisions[clause].append(
-            method if everywhere else f"{method} ({_places(results, runs)})"
+    runs_by_kind: dict[tuple[str, str], list[RunRecord]] = defaultdict(list)
+    for run in older:
+        runs_by_kind[_difference(run), run["method"]].append(run)
+    methods_by_clause: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for (clause, method), runs in runs_by_kind.items():
+        everywhere = len(runs) == sum(run["method"] == method for run in shown)
+        methods_by_clause[clause, "" if everywhere else f" ({_places(results, runs)})"].append(
+            method
         )
     return [
-        f"The figures of {', '.join(methods)} are those of {clause}."
-        for clause, methods in by_revisions.items()
+        f"The figures of {', '.join(methods)}{places} are those of {clause}."
+        for (clause, places), methods in methods_by_clause.items()
     ]
 
 
@@ -48,17 +62,17 @@ def _places(results: Results, runs: list[RunRecord]) -> str:
     titles: dict[str, dict[str, None]] = defaultdict(dict)
     for run in runs:
         titles[run["study"]][results.title(run["dataset"])] = None
-    return "; ".join(f"{study}: {', '.join(each)}" for study, each in titles.items())
+    return "; ".join(f"{study}: {', '.join(names)}" for study, names in titles.items())
 
 
 def labelled(item: Item, results: Results, study: str | None = None) -> Item:
     """A table or figure whose caption ends in the notes of the methods that it shows."""
-    if not any(map(is_older, results.runs)):
+    if not any(map(is_outdated, results.runs)):
         return item
     shown = []
     if isinstance(item, Table):
         shown = [*item.header, *(str(cell) for row in item.rows for cell in row)]
     elif isinstance(item, Figure) and item.canvas:
-        shown = [each.get_text() for each in item.canvas.findobj(Text)]
+        shown = [text.get_text() for text in item.canvas.findobj(Text)]
     added = notes(results, " ".join([item.name.replace("_", " "), item.title, *shown]), study)
     return replace(item, caption=" ".join([item.caption, *added]).strip())

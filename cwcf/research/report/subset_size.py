@@ -10,14 +10,24 @@ def validation_cost(run: RunRecord, size: str) -> float:
     return next(row["value"] for row in rows if row["metric"] == "total_cost")
 
 
+def best_size(seeds: list[RunRecord]) -> str:
+    shared = sorted(set.intersection(*(set(run["by_size"]) for run in seeds)), key=int)
+    return min(shared, key=lambda size: fmean(validation_cost(run, size) for run in seeds))
+
+
 def at_one_size(runs: list[RunRecord]) -> list[RunRecord]:
-    """A run that holds several sizes gets the figures of its dataset's best by validation."""
-    sized = [run for run in runs if "by_size" in run]
+    """A run that holds several sizes gets the scores of the size that is best on validation rows.
 
-    def best_size(dataset: str) -> str:
-        seeds = [run for run in sized if run["dataset"] == dataset]
-        shared = sorted(set.intersection(*(set(run["by_size"]) for run in seeds)), key=int)
-        return min(shared, key=lambda size: fmean(validation_cost(run, size) for run in seeds))
-
-    best = {dataset: best_size(dataset) for dataset in {run["dataset"] for run in sized}}
-    return [run | run["by_size"][best[run["dataset"]]] if "by_size" in run else run for run in runs]
+    That size is one for all of its method's seeds on its dataset.
+    """
+    groups: dict[tuple[str, str], list[RunRecord]] = {}
+    for run in runs:
+        if "by_size" in run:
+            groups.setdefault((run["dataset"], run["method"]), []).append(run)
+    sizes = {group: best_size(seeds) for group, seeds in groups.items()}
+    sized = [run.copy() for run in runs]
+    for run in sized:
+        if "by_size" in run:
+            scores = run["by_size"][sizes[run["dataset"], run["method"]]]
+            run["test"], run["validation"] = scores["test"], scores["validation"]
+    return sized

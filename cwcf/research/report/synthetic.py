@@ -5,6 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure as Canvas
+from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 
 from cwcf.pages.style import BLUE, GREEN, ORANGE, PINK, Figure, add_legend, panels
@@ -48,7 +49,7 @@ def points_figure(results: Results) -> Figure:
 
 def _four_states(
     about: PolicyMap, key: Literal["actions", "q"], **colours: Any
-) -> tuple[Canvas, Any]:
+) -> tuple[Canvas, AxesImage]:
     """Both features bought (the square), one (the strips) or none (the corner)."""
     canvas = Canvas((5.5, 4.8), layout="constrained")
     grid = canvas.subplots(

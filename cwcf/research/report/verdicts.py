@@ -4,142 +4,200 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from cwcf.pages.tables import Cell, Table
-from cwcf.research.report import judging
+from cwcf.research.report import fidelity, judging
 from cwcf.research.report.against_published import standing
-from cwcf.research.report.cells import ours
-from cwcf.research.report.claims import FULL_AGENT, POSTER, THESIS, Claim
-from cwcf.research.report.judging import CONTRADICTED, HOLDS, NOT_RUN, TOO_SMALL, UNCLEAR, Judgement
-from cwcf.research.report.parts import AREA_ENDS
-from cwcf.research.report.results import Results
+from cwcf.research.report.cells import digits, ours
+from cwcf.research.report.claims import POSTER, Claim
+from cwcf.research.report.comparisons import MEAN, SEEDS_FOR_BCA, Comparison, Finding, differences
+from cwcf.research.report.judging import (
+    CONTRADICTED,
+    HOLDS,
+    NOT_RUN,
+    SAME,
+    TOO_SMALL,
+    UNCLEAR,
+    Judgement,
+)
+from cwcf.research.report.results import FEWEST_SEEDS, STAND_INS, THESIS, Results
 
 MEASURES = {
     "return": "test return",
     "accuracy": "test accuracy",
+    "features": "the number of features that a test row buys",
     "mean_accuracy": "test accuracy, as a mean over every number of missing features",
-    "area": "area under the curve",
-    "selectivity": "the share of rows buying feature 1 inside the overlap less the share outside",
+    "complete_accuracy": "test accuracy with no feature missing",
+    "early_answers": "the share of test rows that buy at most two features",
+    "objective": "the poster's objective, accuracy less lambda times spending, as a mean over the"
+    " lambdas",
+    "selectivity": "the share of rows buying feature 1 inside the overlap less the share outside."
+    " That is 1 for the best policy, and 0 for one that ignores the overlap. We ask that it exceed"
+    ' 0.5, which is weaker than the word "only"',
     "settling": "mean validation reward early in training",
 }
-MEASURE_NOTES = {
-    "area": AREA_ENDS,
-    "selectivity": "That is 1 for the best policy, and 0 for one that ignores the overlap. We ask"
-    ' that it exceed 0.5, which is weaker than the word "only".',
-}
-BRIEF = {TOO_SMALL: "too small", UNCLEAR: "unclear"}
+BRIEF = {TOO_SMALL: "too small", UNCLEAR: "unclear", SAME: "same"}
 LEANINGS = {HOLDS: " +", CONTRADICTED: " −"}
 LEGEND = (
-    "Unclear: no clear difference. Too small: too small a run to judge, with + or − where it leans"
-    " for or against. † The run lacks a setting of the original, such as its size."
+    "Same: within 2 points of return or 0.01 of accuracy. Unclear: no clear difference. Too small:"
+    " too small a run to judge, with + or − where it leans for or against. † At our size, or with"
+    " another departure from the paper."
 )
 
 
 @dataclass(frozen=True)
 class Verdict:
     claim: Claim
-    cells: dict[str, Cell]  # by dataset
-    summary: str
+    judgements: dict[str, list[Judgement]]  # by dataset, as are the next two
+    words: dict[str, str]
+    cells: dict[str, Cell]
     evidence: Table
 
+    @property
+    def summary(self) -> str:
+        return judging.summed_up(list(self.words.values()))
 
-def grid_cell(claim: Claim, dataset: str, judgements: list[Judgement]) -> Cell:
-    word = judging.together([each.verdict for each in judgements])
-    mark = "†" * any(each.reason for each in judgements)
-    if word == TOO_SMALL:
-        mark = LEANINGS.get(judging.together([each.seen for each in judgements]), "")
-    ran = any(each.finding.difference for each in judgements)
-    link = f"claim-{claim.name}-{dataset}" if ran else "absent"
-    text = BRIEF.get(word, word)
-    return Cell(text + mark * (word != NOT_RUN), style=f"verdict {text.split()[0]}", link=link)
+
+def title_of(results: Results, dataset: str) -> str:
+    return "their mean" if dataset == MEAN else results.title(dataset)
+
+
+def departures(results: Results, claim: Claim, finding: Finding) -> list[str]:
+    """Sentences on how the runs behind a finding differ from the paper's."""
+    found = []
+    if finding.comparison.dataset == MEAN and 0 < len(finding.parts) < len(THESIS):
+        titles = ", ".join(results.title(part.dataset) for part in finding.parts)
+        found.append(f"The mean is over {titles}, where the thesis has six datasets.")
+    for part in finding.parts:
+        for claimed, method in zip(finding.comparison.methods, part.methods, strict=True):
+            found += [f"{method} stands in for {claimed}."] * (method != claimed)
+            found.append(fidelity.departing(results.of(claim.study, part.dataset, method)))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def with_our_variants(results: Results, claim: Claim, part: Comparison) -> str:
+    """A sentence with the difference that our own variant of the paper's method gives."""
+    second = (
+        STAND_INS.get(part.second, part.second) if isinstance(part.second, str) else part.second
+    )
+    variant = Comparison(part.dataset, STAND_INS.get(part.first, part.first), second)
+    found = differences(results, claim.study, claim.metric, variant)
+    if claim.study != "costly" or variant.methods == part.methods or not found:
+        return ""
+    mean = f"{fmean(found.values()):+.{digits(claim.metric)}f}"
+    return f"Our variant, {variant.first} - {variant.second}, gives {mean}."
 
 
 def remarks(results: Results, claim: Claim, judgement: Judgement) -> str:
     """What a reader needs to weigh a verdict, such as why it is withheld."""
-    comparison = judgement.finding.comparison
-    sentences = [judgement.reason]
-    if comparison not in claim.comparisons:
-        sentences.append(f"{comparison.first} stands in for {FULL_AGENT}, which was not run.")
+    finding, part = judgement.finding, judgement.finding.parts[0]
+    sentences = [judgement.too_small]
+    if judgement.verdict == UNCLEAR:
+        count = judging.seeds_to_settle(finding, claim.metric)
+        sentences.append(
+            f"About {count} seeds would be likely to settle it."
+            if count
+            else f"Even {judging.MOST_SEEDS:,} seeds would be unlikely to settle it."
+        )
+    if judgement.moved is not None:
+        sentences.append(
+            f"Twice the training moves it by {judgement.moved:.{digits(claim.metric)}f}."
+        )
+    if judgement.on_new_seeds:
+        sentences.append(f"The new seeds alone say: {judgement.on_new_seeds}.")
+    sentences += departures(results, claim, finding)
     if claim.metric == "selectivity":
-        runs = results.of(claim.study, comparison.dataset, comparison.first)
+        runs = results.of(claim.study, part.dataset, part.first)
         inside, outside = (
             fmean(run["second_purchases"][where] for run in runs) for where in ("inside", "outside")
         )
         sentences.append(f"It buys for {inside:.0%} of the rows inside and {outside:.0%} outside.")
-    if judgement.seen == CONTRADICTED and claim.study == "costly":
-        sentences += [standing(results, comparison.dataset, each) for each in comparison.methods]
+    if len(finding.parts) == 1:
+        sentences.append(with_our_variants(results, claim, part))
+        if judgement.seen == CONTRADICTED and claim.metric == "return":
+            sentences += [standing(results, part.dataset, method) for method in part.methods]
     return " ".join(filter(None, sentences))
+
+
+def difference_cells(finding: Finding, metric: str) -> list[Cell | str]:
+    """The difference with the interval that decides, and beside a t interval the BCa one."""
+    bca = ours(finding.difference, metric, signed=True)
+    if not FEWEST_SEEDS <= len(finding.by_seed) < SEEDS_FOR_BCA or finding.interval is None:
+        return [bca, ""]
+    low, high = (f"{end:+z.{digits(metric)}f}" for end in finding.interval)
+    return [Cell(bca.text, f"[{low}, {high}]"), Cell("", bca.note)]
 
 
 def evidence(results: Results, claim: Claim, cells: dict[str, list[Judgement]]) -> Table:
     rows: list[list[Cell | str]] = []
     for dataset, judgements in cells.items():
-        for place, each in enumerate(each for each in judgements if each.finding.difference):
-            comparison, difference = each.finding.comparison, each.finding.difference
-            assert difference is not None
+        made = [judgement for judgement in judgements if judgement.finding.by_seed]
+        for place, judgement in enumerate(made):
+            finding, part = judgement.finding, judgement.finding.parts[0]
             anchor = f"claim-{claim.name}-{dataset}" * (place == 0)
             rows.append(
                 [
-                    Cell(results.title(dataset), anchor=anchor),
-                    f"{comparison.first} - {comparison.second}",
-                    comparison.expected,
-                    ours(difference, claim.metric, signed=True),
-                    f"{each.finding.p_value:.3f}" if len(difference.values) > 1 else "",
-                    each.verdict,
-                    Cell(remarks(results, claim, each), style="prose"),
+                    Cell(title_of(results, dataset), anchor=anchor),
+                    Cell(f"{part.first} - {part.second}", f"claimed: {part.expected}"),
+                    str(len(finding.by_seed)),
+                    *difference_cells(finding, claim.metric),
+                    f"{finding.p_value:.3f}" if len(finding.by_seed) > 1 else "",
+                    judgement.verdict,
+                    Cell(remarks(results, claim, judgement), style="prose"),
                 ]
             )
-    note = MEASURE_NOTES.get(claim.metric, "")
-    caption = f"{claim.text} Differences in {MEASURES[claim.metric]}. {note}".strip()
-    header = [
-        "dataset",
-        "comparison",
-        "claimed",
-        "difference",
-        "p, after Holm",
-        "verdict",
-        "remarks",
-    ]
-    return Table(f"claim_{claim.name}", f"Claim {claim.name}", caption, header, rows)
+    caption = f"{claim.text} Differences in {MEASURES[claim.metric]}."
+    header = ["dataset", "comparison", "seeds", "difference", "BCa", "p, after Holm", "verdict"]
+    return Table(f"claim_{claim.name}", f"Claim {claim.name}", caption, [*header, "remarks"], rows)
+
+
+def grid_cell(results: Results, claim: Claim, dataset: str, judgements: list[Judgement]) -> Cell:
+    word = judging.together([judgement.verdict for judgement in judgements])
+    if word == NOT_RUN:
+        return Cell(word, style="verdict not", link="absent")
+    mark = "†" * any(departures(results, claim, judgement.finding) for judgement in judgements)
+    if word == TOO_SMALL:
+        mark = LEANINGS.get(judging.together([judgement.seen for judgement in judgements]), "")
+    text = BRIEF.get(word, word)
+    return Cell(
+        text + mark, style=f"verdict {text.split()[0]}", link=f"claim-{claim.name}-{dataset}"
+    )
 
 
 def verdict(results: Results, claim: Claim) -> Verdict:
     judged = judging.judge(results, claim)
-    words = [judging.together([each.verdict for each in cell]) for cell in judged.values()]
-    cells = {dataset: grid_cell(claim, dataset, cell) for dataset, cell in judged.items()}
-    return Verdict(claim, cells, judging.summed_up(words), evidence(results, claim, judged))
-
-
-def grid(
-    results: Results,
-    name: str,
-    title: str,
-    caption: str,
-    verdicts: list[Verdict],
-    datasets: tuple[str, ...],
-) -> Table:
-    """A row a claim and a column a dataset. A cell is empty where the claim says nothing."""
-    rows: list[list[Cell | str]] = [
-        [
-            Cell(f"{each.claim.name} {each.claim.label}", link=f"claim_{each.claim.name}"),
-            *(each.cells.get(dataset, "") for dataset in datasets),
-        ]
-        for each in verdicts
-    ]
-    return Table(name, title, caption, ["claim", *map(results.title, datasets)], rows)
+    words = {
+        dataset: judging.together([judgement.verdict for judgement in cell])
+        for dataset, cell in judged.items()
+    }
+    cells = {dataset: grid_cell(results, claim, dataset, cell) for dataset, cell in judged.items()}
+    return Verdict(claim, judged, words, cells, evidence(results, claim, judged))
 
 
 def grids(results: Results, verdicts: list[Verdict]) -> list[Table]:
-    thesis = [each for each in verdicts if each.claim.study != "tradeoff"]
-    poster = [each for each in verdicts if each.claim.study == "tradeoff"]
-    return [
-        grid(results, "grid_thesis", "The thesis's claims", LEGEND, thesis, THESIS),
-        grid(results, "grid_poster", "The poster's claims", "", poster, POSTER),
-    ]
+    """A row a claim and a column a dataset. A cell is empty where the claim says nothing."""
+
+    def grid(work: str, caption: str, datasets: tuple[str, ...]) -> Table:
+        rows: list[list[Cell | str]] = [
+            [
+                Cell(f"{row.claim.name} {row.claim.label}", link=f"claim_{row.claim.name}"),
+                *(row.cells.get(dataset, "") for dataset in datasets),
+            ]
+            for row in verdicts
+            if (row.claim.study == "tradeoff") == (work == "poster")
+        ]
+        header = ["claim", *(title_of(results, dataset) for dataset in datasets)]
+        return Table(f"grid_{work}", f"The {work}'s claims", caption, header, rows)
+
+    return [grid("thesis", LEGEND, (*THESIS, MEAN)), grid("poster", "", POSTER)]
 
 
 def verdicts_table(verdicts: list[Verdict]) -> Table:
     rows: list[list[Cell | str]] = [
-        [each.claim.name, Cell(each.claim.text, style="prose"), Cell(each.summary, style="prose")]
-        for each in verdicts
+        [
+            Cell(row.claim.name, link=f"claim_{row.claim.name}"),
+            Cell(row.claim.text, style="prose"),
+            Cell(row.summary, style="prose"),
+        ]
+        for row in verdicts
     ]
     caption = "Each is summed up by its cells of the grid, one for each dataset that it names."
     return Table("verdicts", "The claims", caption, ["claim", "text", "verdict"], rows)

@@ -10,7 +10,7 @@ from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
-from cwcf.research.studies.job import Job, Result, figures, training_notes
+from cwcf.research.studies.job import Job, Result, figures, restarted, training_notes
 from cwcf.training.task import Run
 
 BUDGETS = (1, 2, 3, 5, 10)
@@ -24,9 +24,8 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
     plain = job.restrict(Terms.plain(prices, MISTAKE, len(dataset.classes)))
 
     def fit(budget: int) -> Policy:
-        run.curve = []
-        run.checkpoint = run.checkpoint and run.checkpoint.with_stem(f"budget{budget}")
-        return job.fit_agent(split, replace(plain, budget=budget), run)
+        terms = replace(plain, budget=budget)
+        return job.fit_agent(split, terms, restarted(run, f"budget{budget}"))
 
     one_budget = BUDGETS[len(BUDGETS) // 2 if method.fit_at_middle else -1]
     shared = fit(one_budget) if method.any_terms else None
@@ -36,7 +35,6 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
         if shared is None:
             started, policy = run.seconds, fit(budget)
             result["fit_seconds"] += run.seconds - started
-            result["still_improving"] |= run.still_improving
         else:
             policy = adapted(shared, terms)
         for part, rows in [("validation", split.valid[:20_000]), ("test", split.test)]:

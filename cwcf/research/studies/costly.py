@@ -7,7 +7,7 @@ from cwcf.pages import behaviour
 from cwcf.problem.capabilities import Selects
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
-from cwcf.research.studies.job import Job, Result, figures, training_notes
+from cwcf.research.studies.job import Job, Result, figures, metrics_on, training_notes
 from cwcf.research.studies.policy_map import policy_map, second_purchases
 from cwcf.training.subsets import SubsetPolicy
 from cwcf.training.task import Run
@@ -24,11 +24,8 @@ def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
     result = training_notes(run)
 
     def scored(policy: Policy) -> Result:
-        valid, tested = (
-            replay(policy, terms, rows.x).metrics(rows.y, terms) for rows in (split.valid, test)
-        )
-        if dataset.own_terms is None:
-            tested["return"] = 100 - tested["total_cost"]
+        valid = replay(policy, terms, split.valid.x).metrics(split.valid.y, terms)
+        tested = metrics_on(test, policy, terms, split)
         return {"test": figures(tested, budget=job.budget), "validation": figures(valid)}
 
     outcome = replay(policy, terms, test.x)
@@ -43,7 +40,7 @@ def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
     }
     if isinstance(policy, Selects):
         result["chosen"] = policy.selected()[0]
-    if job.method == "rfe_mlp":  # the thesis chooses one size for all seeds, as the report does
+    if job.method in ("rfe_mlp", "rfe_mlp_unit"):  # the report chooses one size for all seeds
         assert isinstance(policy, SubsetPolicy)
         result["by_size"] = {
             str(len(subset.features)): scored(SubsetPolicy([subset])) for subset in policy.subsets

@@ -5,7 +5,9 @@ from typing import Any
 
 from cwcf.data.split import Split
 from cwcf.methods import methods
+from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 from cwcf.research.records import Settings
 from cwcf.training.task import Run, Task
@@ -39,6 +41,21 @@ def figures(metrics: dict[str, float], **conditions: object) -> list[dict[str, o
     return [{"metric": name, "value": value} | conditions for name, value in metrics.items()]
 
 
+def metrics_on(rows: Rows, policy: Policy, terms: Terms, split: Split) -> dict[str, float]:
+    """The policy's metrics, with the return if the dataset is at the thesis's terms."""
+    metrics = replay(policy, terms, rows.x).metrics(rows.y, terms)
+    if split.dataset.own_terms is None:
+        metrics["return"] = 100 - metrics["total_cost"]
+    return metrics
+
+
+def restarted(run: Run, name: str) -> Run:
+    """Readies `run` for another fit of the same job, with a checkpoint of that name."""
+    run.curve = []
+    run.checkpoint = run.checkpoint and run.checkpoint.with_stem(name)
+    return run
+
+
 def training_notes(run: Run) -> Result:
-    """The fit's time and validation curve, and whether it was still improving at its end."""
-    return {"fit_seconds": run.seconds, "curve": run.curve, "still_improving": run.still_improving}
+    """The fit's time and its validation curve."""
+    return {"fit_seconds": run.seconds, "curve": run.curve}

@@ -11,15 +11,7 @@ import numpy as np
 
 import cwcf
 from cwcf.data.split import Split
-from cwcf.research.records import DatasetFacts
-
-LIBRARIES = {
-    "numpy": "numpy",
-    "scipy": "scipy",
-    "torch": "torch",
-    "sklearn": "scikit-learn",
-    "xgboost": "xgboost",
-}
+from cwcf.research.records import LIBRARIES, DatasetFacts
 
 
 def describe(split: Split) -> DatasetFacts:

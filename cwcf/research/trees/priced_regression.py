@@ -99,5 +99,5 @@ def grow(
             threshold.append(0.0)
             children.append((0, 0))
             members.append(side)
-    value = [[residuals[each].sum() / (len(each) + 1)] for each in members]
+    value = [[residuals[rows].sum() / (len(rows) + 1)] for rows in members]
     return Trees(np.zeros(1, int), *map(np.array, (feature, threshold, children, value)))

@@ -1,0 +1,35 @@
+"""Agents that learn from rows with a growing share of holes, and are tested on full rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.data.split import Split
+from cwcf.research.studies.job import Job, Result, figures, metrics_on, restarted, training_notes
+from cwcf.training.task import Run
+
+SHARES = (0, 0.25, 0.5, 0.75)
+
+
+def with_holes(split: Split, share: float, seed: int) -> Split:
+    """Each training and validation value is removed with the chance `share`.
+
+    One seed gives all methods the same holes, and a larger share those of a smaller one too.
+    """
+    random = np.random.default_rng([seed, 5])
+    train, valid = (
+        rows.hiding(random.random(rows.x.shape) < share) for rows in (split.train, split.valid)
+    )
+    return replace(split, train=train, valid=valid)
+
+
+def run_job(job: Job, split: Split, run: Run) -> Result:
+    """Fits at each share of holes, and gives the figures of each fit."""
+    terms = job.restrict(split.dataset.terms)
+    result: Result = {"test": [], "validation": []}
+    for share in SHARES:
+        holed = with_holes(split, share, run.seed)
+        policy = job.fit_agent(holed, terms, restarted(run, f"holes{100 * share:.0f}"))
+        for part, rows in [("validation", holed.valid), ("test", holed.test)]:
+            result[part] += figures(metrics_on(rows, policy, terms, split), missing=str(share))
+    return training_notes(run) | result
