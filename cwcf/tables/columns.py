@@ -80,12 +80,11 @@ def _are_codes(table: Table, cells: list[Any], kind: str) -> bool:
     if kind == "time":  # 5 m may be metres, and 1:40 a titre
         is_clock = any(re.search(r"(?i):|PT|[ap]\.?m|[dh]\D*\d", text) for text in texts)
         return not is_clock or all(re.fullmatch(r"1:\d+", text) for text in texts)
-    fits = [way for way in ORDERS if all(to_days(cell, way) is not None for cell in cells)]
+    fits = (way for way in ORDERS if all(to_days(cell, way) is not None for cell in cells))
     if all(re.fullmatch(r"\d{4}-\d\d", text) for text in texts):  # seasons, such as 2012-13
-        return not fits
-    dates = [cell for cell in cells if kind_of_cell(cell) == "date"]
-    are_settled = fits == ["dmy"] or table.stated.date_order in fits
-    return all(map(is_date_like_code, dates)) and not are_settled
+        return not any(fits)
+    are_short = all(is_date_like_code(cell) for cell in cells if kind_of_cell(cell) == "date")
+    return are_short and not ((ways := list(fits)) == ["dmy"] or table.stated.date_order in ways)
 
 
 def is_date_like_code(cell: object) -> bool:
@@ -113,17 +112,16 @@ def plain_numbers(table: Table, name: Any) -> Array | None:
     """The common case, many times faster: all is written as Python would write it."""
     if (column := table.columns[name]).dtype.kind in "biuf":
         return column.astype(float, copy=False)
-    if id(column) not in table.parsed or column.dtype == object:  # a caller may change its array
-        table.parsed[id(column)] = column, *_parse_plain(column.tolist(), column.dtype == object)
-    _, values, has_points = table.parsed[id(column)]
+    values, has_points = table.once(name, _parse_plain)
     # float has read 1.200 as 1.2, whatever the decimal mark.
     in_doubt = has_points and (table.separator == ";" or table.notation.decimal == ",")
     return None if in_doubt else values
 
 
-def _parse_plain(cells: list[Any], are_objects: bool) -> tuple[Array | None, bool]:
+def _parse_plain(table: Table, name: Any) -> tuple[Array | None, bool]:
     """The cells as floats if it is that simple, and whether any is text with a point."""
-    if are_objects:
+    cells = table.columns[name].tolist()
+    if are_objects := table.columns[name].dtype == object:
         cells = [None if type(cell) is str and not cell else cell for cell in cells]
         is_simple, text = set(map(type, cells)) <= {float, int, type(None), np.float64}, ""
     else:  # float would read 1_2 as 12, and drop the zero of 0389

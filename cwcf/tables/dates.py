@@ -9,9 +9,10 @@ from datetime import UTC, date, datetime, time, timedelta
 EPOCH, DAY = datetime(1970, 1, 1), timedelta(days=1)
 ORDERS = ("dmy", "mdy")
 MONTHS = "january february march april may june july august september october november december"
-WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+", re.I)
+ISO = re.compile(r"\d{4}(-\d\d-\d\d|(-\d\d-\d\d[T ]\d\d|\d{4}T)[\d:.,Z+-]*)")
+WEEKDAY = r"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
 CLOCK = re.compile(  # within a moment, with any offset from UTC and any name of a zone
-    r"(?:,?\s+(?:at )?|[T:_-])(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?(?!\d)"
+    r"(?:,?\s+(?:at )?|[T:_-])([01]?\d|2[0-4])[:.]([0-5]\d)(?:[:.](\d\d(?:[.,]\d+)?))?(?!\d)"
     r"\s*(?:([ap])\.?m\b\.?)?\s*(?:Z|(?-i:[A-Z]{3,4}))?\s*(?:([+-])(\d\d?):?(\d\d)?)?"
     r"\s*(?:\(.*\)|\[.*\]|[a-z][\w/]{2,})?",
     re.I,
@@ -24,7 +25,7 @@ FORMS = [
     rf"{NAME}[-. ]+{DAY_NUMBER}[-, ]+{YEAR}",
 ]
 YEAR_LAST = {way: rf"(?P<{way[0]}>\d\d?)([-/.]) ?(?P<{way[1]}>\d\d?)\2 ?{YEAR}" for way in ORDERS}
-DATES = {way: [re.compile(form, re.I) for form in (YEAR_LAST[way], *FORMS)] for way in ORDERS}
+DATES = {way: [re.compile(WEEKDAY + form) for form in (YEAR_LAST[way], *FORMS)] for way in ORDERS}
 TIME = re.compile(
     r"(?:(-?\d+) days?,? )?([+-]?)(\d+)(?=:| ?[ap])"
     r"(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?)(?:Z|[+-]\d\d(?::\d\d)?)?)?)?\s*(?:([ap])\.?m\.?)?",
@@ -82,16 +83,14 @@ def _seconds(hours: str, minutes: str | None, seconds: str | None, half: str | N
 
 
 def _parse(text: str, order: str, past: bool) -> datetime:
-    if re.fullmatch(r"\d{4}(-\d\d-\d\d[T ]\d\d|\d{4}T)[\d:.,Z+-]*", text):
+    if ISO.fullmatch(text):
         return datetime.fromisoformat(text)
     seconds = 0.0
     if clock := CLOCK.search(text):
-        ahead = _seconds(clock[6] or "0", clock[7], None, None) * (-1 if clock[5] == "-" else 1)
-        seconds = _seconds(*clock.group(1, 2, 3, 4)) - ahead
+        ahead = clock[5] and _seconds(clock[6], clock[7], None, None) * int(f"{clock[5]}1")
+        seconds = _seconds(*clock.group(1, 2, 3, 4)) - (ahead or 0)
         text = f"{text[: clock.start()]} {text[clock.end() :]}".strip()
-    text = WEEKDAY.sub("", text)
-    found = next(filter(None, (form.fullmatch(text) for form in DATES[order])), None)
-    if not found or (clock and (int(clock[1]) > 24 or int(clock[2]) > 59)):
+    if not (found := next(filter(None, (form.fullmatch(text) for form in DATES[order])), None)):
         raise ValueError(text)
     year, month, day = int(found["y"]), found["m"].lower(), int(found["d"] or 1)
     if not month.isdecimal():

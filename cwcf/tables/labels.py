@@ -11,7 +11,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.errors import InputError, note, suggest
 from cwcf.limits import check_limit
-from cwcf.tables.levels import Levels, real_words
+from cwcf.tables.levels import Levels, in_one_spelling, real_words
 from cwcf.tables.numbers import to_number
 from cwcf.tables.suspicions import about_near_twins
 from cwcf.tables.table import Table
@@ -34,6 +34,7 @@ def _read_target(table: Table, name: Any, classes: Sequence[Any]) -> tuple[Array
     """Each row's label as text, and whether it is missing."""
     real = real_words(table, name, is_target=True) | set(map(str, classes))
     codes, labels = table.distinct_codes(name, real - {""})
+    labels = in_one_spelling(codes, labels, f"{table.source}, column {name!r},", real)
     return np.array(labels, object)[codes], np.array([label is None for label in labels])[codes]
 
 

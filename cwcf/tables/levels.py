@@ -1,22 +1,30 @@
 """A column's categories, and matching a value to one of them or to a class."""
 
 import re
+from collections import Counter
+from collections.abc import Container
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from cwcf.arrays import Array
+from cwcf.errors import note
 from cwcf.limits import check_limit
-from cwcf.tables.columns import zero_led
-from cwcf.tables.names import Names, as_text
+from cwcf.tables.columns import sample, zero_led
+from cwcf.tables.names import Names, as_text, stem
 from cwcf.tables.notation import is_null
 from cwcf.tables.numbers import first_number, is_missing, is_number, to_flag
 from cwcf.tables.table import Table
 
+WORDS = re.compile(r"(?i)([^\W\d]{3}\D*|no)\.?")  # shorter ones are symbols, such as mA and MA
+GENOTYPE = re.compile(r"(?i)(?:(\w)\1)+")  # AABB is not Aabb
+WITH_UNIT = re.compile(r"([-+<>≤≥]?[\d., ]*\d) ?([^\W\d][\w/^%]*|°\w?)")
+
 
 class Levels(Names):
-    """Like `Names`; also 2 finds 2.0, and 1 or yes finds True. 0389 does not find 389."""
+    """Like `Names`; also "low." finds low, 2 finds 2.0, and yes finds True, but 0389 not 389."""
 
     @cached_property
     def _by_value(self) -> dict[float | None, int | None]:
@@ -28,6 +36,8 @@ class Levels(Names):
 
     def find(self, name: object) -> int | None:
         place = super().find(name)
+        if place is None and isinstance(name, str):
+            place = super().find(name.rstrip(" ."))
         if place is None and not zero_led([name]):
             only_flags = self._by_value.keys() <= {0, 1, None}
             place = self._by_value.get(to_flag(name) if only_flags else first_number(name))
@@ -35,10 +45,43 @@ class Levels(Names):
 
 
 def read_levels(table: Table, name: Any) -> list[str]:
-    levels = set(table.distinct_codes(name, real_words(table, name))[1]) - {None}
     where = f"{table.source}, column {name!r},"
+    codes, texts = table.distinct_codes(name, real_words(table, name))
+    levels = set(in_one_spelling(codes, texts, where)) - {None}
     check_limit("categories", len(levels), where, "If it is an identifier, leave it out.")
     return sorted(levels)
+
+
+def in_one_spelling(
+    codes: Array, texts: list[Any], where: str, kept: Container[str] = ()
+) -> list[Any]:
+    """Sick, SICK and "sick." become the commonest of them, unless they are to be `kept`."""
+    counts = Counter[str]()
+    for text, count in zip(texts, np.bincount(codes).tolist(), strict=False):
+        if text and WORDS.fullmatch(text) and not GENOTYPE.fullmatch(text):
+            counts[text] += count
+    ranked = sorted(counts, key=lambda text: (text.endswith("."), -counts[text], text))
+    usual = {stem(text): text for text in reversed(ranked)}
+    slips = {text: usual[stem(text)] for text in ranked if usual[stem(text)] != text}
+    slips = {slip: right for slip, right in slips.items() if slip not in kept}
+    for slip, right in list(slips.items())[:1]:
+        note(f"{where} has both {right!r} and {slip!r}, which are read as one and the same.")
+    return [slips.get(text, text) for text in texts]
+
+
+def with_unit_removed(table: Table, name: Any, unit: str) -> Table:
+    codes, cells = table.distinct(name)
+    bare = [
+        cell.strip().removesuffix(unit).strip() if isinstance(cell, str) else cell for cell in cells
+    ]
+    return replace(table, columns=table.columns | {name: np.array(bare, object)[codes]})
+
+
+def common_unit(table: Table, name: Any) -> str | None:
+    """The kg of a column such as 5 kg, 7.5 kg and so on, if it has more than a few amounts."""
+    found = [WITH_UNIT.fullmatch(str(cell).strip()) for cell in sample(table, name)]
+    units = {amount[2] if amount and is_number(amount[1]) else None for amount in found}
+    return units.pop() if len(found) > 10 and len(units) == 1 else None
 
 
 def real_words(table: Table, name: Any, is_target: bool = False) -> set[str]:

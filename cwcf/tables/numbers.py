@@ -36,7 +36,7 @@ def is_missing(cell: object, among_numbers: bool = False) -> bool:
 
 
 def is_sheet_error(cell: object) -> bool:
-    return isinstance(cell, str) and bool(SHEET_ERROR.fullmatch(cell))
+    return isinstance(cell, str) and cell[:1] in "#E" and bool(SHEET_ERROR.fullmatch(cell))
 
 
 def to_number(cell: object, decimal: str) -> float | None:
@@ -52,7 +52,7 @@ def to_number(cell: object, decimal: str) -> float | None:
         return float(cell.replace(",", "."))
     text = CURRENCY.sub("", unicodedata.normalize("NFKC", cell)).strip().removeprefix("'")
     text = re.sub(r"^[-\u2212\u2013]\s*", "-", text).replace("\u2212", "-")
-    text = re.sub(r'^="(.*)"$', r"\1", text)  # how text is kept from Excel's conversions
+    text = text[2:-1] if text.startswith('="') else text  # ="007" escapes Excel's conversions
     if accounting := re.fullmatch(r"\(\s*(.*?)\s*\)|(.*\d)-", text):
         text = f"-{accounting[1] or accounting[2]}"
     if text.casefold().lstrip("+-") in ("inf", "infinity"):

@@ -36,7 +36,7 @@ SIGNATURES = {  # how a file of each kind begins
     "text": rb"",
 }
 STRUCTURED_TEXT = {
-    "JSON": (r'\s*(\[\s*)?\{\s*"|\s*\[\s*(\[\s*["\d]|\]\s*$)', typed_files.read_json),
+    "JSON": (r'((```|//).*)?\s*((\[\s*)?\{\s*"|\[\s*(\[\s*["\d]|\]\s*$))', typed_files.read_json),
     "ARFF": (r"(?i)(?:\s*%[^\n]*\n)*\s*@relation\s", read_arff),
 }
 WORKBOOKS = ("xlsx, ods or zip", "Excel")

@@ -14,7 +14,7 @@ from cwcf.limits import check_limit
 from cwcf.tables import columns, labels, suspicions
 from cwcf.tables.dates import show_days, show_time
 from cwcf.tables.frames import as_column, as_table, has_names, is_records
-from cwcf.tables.levels import Levels, read_levels, with_unticked
+from cwcf.tables.levels import Levels, common_unit, read_levels, with_unit_removed, with_unticked
 from cwcf.tables.names import Names, as_text
 from cwcf.tables.notation import Notation, is_null
 from cwcf.tables.numbers import to_flag_or_number, to_measurement
@@ -41,6 +41,7 @@ class Schema:
     flags: tuple[int, ...] = ()  # places of the numbers that were only ever 0 or 1
     notation: Notation = field(default_factory=Notation)  # of the training table
     times: tuple[int, ...] = ()  # places of times of day and durations
+    units: dict[int, str] = field(default_factory=dict)  # by place, as cells had them: 5 kg
 
     @staticmethod
     def infer(table: Table, features: list[Any], categorical: Iterable[Any] = ()) -> "Schema":
@@ -52,9 +53,13 @@ class Schema:
         boxes = [name for name in features if name in table.stated.blank_is_no]
         declared = {table.name(name) for name in [*categorical, *boxes]}
         levels: list[list[str] | None] = [None] * len(features)
-        dates, times, flags = [], [], []
+        dates, times, flags, units = [], [], [], {}
         for place, name in enumerate(features):
             kind = "category" if name in declared else columns.kind_of(table, name)
+            is_text = kind == "category" and name not in {*declared, *table.categorical}
+            if is_text and (unit := common_unit(table, name)):
+                note(f"{table.source}, column {name!r}, is read as numbers, in {unit}.")
+                kind, units[place], table = "number", unit, with_unit_removed(table, name, unit)
             if kind != "number":
                 suspicions.check_no_code_became_a_date(table, name)
             if kind == "category":
@@ -73,7 +78,7 @@ class Schema:
                 if ((values == 0) | (values == 1) | np.isnan(values)).all():
                     flags.append(place)
         notation = replace(table.notation, blank_is_no=tuple(boxes))
-        return Schema(features, levels, tuple(dates), tuple(flags), notation, tuple(times))
+        return Schema(features, levels, tuple(dates), tuple(flags), notation, tuple(times), units)
 
     @cached_property
     def names(self) -> Names:
@@ -117,6 +122,7 @@ class Schema:
             "dates": list(self.dates),
             "flags": list(self.flags),
             "times": list(self.times),
+            "units": list(map(list, self.units.items())),
             "notation": {
                 key: list(value) if isinstance(value, tuple) else value
                 for key, value in asdict(self.notation).items()
@@ -133,7 +139,8 @@ class Schema:
         notation = {"past_years": False} | saved.get("notation", {})
         notation |= {key: tuple(notation.get(key, ())) for key in ("missing", "blank_is_no")}
         dates, flags, times = (tuple(saved.get(key, ())) for key in ("dates", "flags", "times"))
-        return Schema(features, saved["levels"], dates, flags, Notation(**notation), times)
+        units = dict(saved.get("units", ()))
+        return Schema(features, saved["levels"], dates, flags, Notation(**notation), times, units)
 
     def encode_rows(self, X: Any, named: bool, who: str, strict: bool = False) -> Array:
         """(n, F) from any kind of table: by name if both it and the training table had names."""
@@ -201,9 +208,10 @@ class Schema:
     def _numbers(self, place: int, table: Table, name: Any) -> Array:
         if place in self.dates or place in self.times:
             return (columns.dates if place in self.dates else columns.times)(table, name)
-        return columns.numbers(
-            table, name, to_flag_or_number if place in self.flags else to_measurement
-        )
+        if place in self.units:
+            table = with_unit_removed(table, name, self.units[place])
+        read = to_flag_or_number if place in self.flags else to_measurement
+        return columns.numbers(table, name, read)
 
     def encode_value(self, place: int, value: Any) -> float:
         """One value of a live case, read like a table's cell. A fault raises `InputError`."""

@@ -18,6 +18,7 @@ from cwcf.tables.table import Table
 
 QUANTITY = re.compile(r"[<>≤≥~=+\- ]*\d")  # how 5 kg and <0.1 begin
 SENTINEL = re.compile(r"-?(9{2,}[78]?|8{3,}|7{3,})(\.9+)?|-[1789]|-10{2,}")
+FULL_YEAR = re.compile(r"(?<![\d+])(?:1[89]|20)\d\d(?!\d)")
 MONTH = "|".join(name[:3] for name in MONTHS.split())
 SHORTENED_DATE = re.compile(rf"(?i)\d\d?-({MONTH})|({MONTH})-\d\d")  # as a spreadsheet shows 5-9
 SHORT_CODE = re.compile(r"\d{1,3} ?[-/\u2013] ?\d{1,3}|[A-Z]{2,}\d\w*")  # bands, ratios and genes
@@ -96,10 +97,12 @@ def _is_date_cell(cell: object) -> bool:
 def check_no_code_became_a_date(table: Table, name: Any, levels: Sequence[str] = ()) -> None:
     """A spreadsheet turns the band 5-9 into 9 May, and leaves 15-19 beside it as it is."""
     codes, cells = table.distinct(name)
+    texts = (text for text in [*cells, *levels] if isinstance(text, str))
+    if not (code := next(filter(SHORT_CODE.fullmatch, texts), None)):
+        return
     unlisted = (None if is_null(cell) or str(cell) in levels else cell for cell in cells)
     are_dates = np.array(list(map(_is_date_cell, unlisted)))
-    texts = (text for text in [*cells, *levels] if isinstance(text, str))
-    if are_dates.any() and (code := next(filter(SHORT_CODE.fullmatch, texts), None)):
+    if are_dates.any():
         rows = np.flatnonzero(are_dates[codes])
         raise table.error(
             rows[0],
@@ -113,7 +116,7 @@ def check_no_code_became_a_date(table: Table, name: Any, levels: Sequence[str] =
 def about_dates(table: Table, name: Any) -> None:
     order = table.notation.date_order or ORDERS[0]
     texts = [cell for cell in table.distinct(name)[1] if isinstance(cell, str)]
-    for text in (text for text in texts if not re.match(r"\d{4}", text)):
+    for text in (text for text in texts if not FULL_YEAR.search(text)):
         if (days := to_days(text, order, past=True)) != to_days(text, order) and days is not None:
             note(
                 f"{table.source}, column {name!r}, has two-digit years. No past case lies in the"

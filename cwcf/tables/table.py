@@ -43,8 +43,8 @@ class Table:
     usual: Notation = field(default_factory=Notation)  # a model's; it settles what is left open
     typed: bool = False  # its format has missing values of its own, so that no category is a hole
     value_labels: dict[Any, dict[Any, str]] = field(default_factory=dict)  # by column and value
-    # A fit reads each column several times. By id: the column itself, and what it was parsed to.
-    parsed: dict[int, Any] = field(default_factory=dict, repr=False)
+    # A fit reads each column several times. This holds what `once` has computed.
+    parsed: dict[object, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -70,27 +70,33 @@ class Table:
     def error(self, place: Any, column: object, message: str) -> InputError:
         return InputError(f"{self.spot(place, column)}: {message}")
 
+    def once(self, name: Any, compute: Callable[["Table", Any], Any]) -> Any:
+        if (key := (compute, id(column := self.columns[name]))) not in self.parsed:
+            self.parsed[key] = column, compute(self, name)  # held, so that no other gets its id
+        return self.parsed[key][1]
+
     def distinct(self, name: Any) -> tuple[Array, list[Any]]:
         """Each row's place among the column's distinct cells, and those cells."""
         if (column := self.columns[name]).dtype.kind in "biuf":
             values, codes = np.unique(column, return_inverse=True)
             return codes, values.tolist()
-        cells = column.tolist()
-        for kind in set(map(type, cells)) if column.dtype == object else ():
+        return self.once(name, Table._factorize)
+
+    def _factorize(self, name: Any) -> tuple[Array, list[Any]]:
+        cells, are_objects = self.columns[name].tolist(), self.columns[name].dtype == object
+        for kind in set(map(type, cells)) if are_objects else ():
             if kind is Unreadable:
                 row = list(map(type, cells)).index(kind)
                 raise self.error(row, name, cells[row].problem)
             if issubclass(kind, NESTED) and kind is not type(np.ma.masked):
-                raise UnusableCell(
-                    f"{self.source}, column {name!r}, holds a {kind.__name__}: each argument must"
-                    " be a string or a real number. Convert the column or leave it out."
-                )
+                problem = f"{self.source}, column {name!r}, holds a {kind.__name__}: each argument"
+                raise UnusableCell(f"{problem} must be a string or a real number. Leave it out.")
         places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
         if error := next(filter(is_sheet_error, places), None):
             where = self.spot(cells.index(error), name)
             note(f"{where}: a spreadsheet's error values, such as {error}, count as missing.")
         codes = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
-        return codes, [plain(cell) for cell in places]
+        return codes, list(map(plain, places) if are_objects else places)
 
     def text(self, name: Any) -> Array:
         """Strings, and None where a cell is missing."""

@@ -204,3 +204,20 @@ def test_an_amount_is_no_target_and_a_hundred_codes_are(kind):
     with warnings.catch_warnings(record=True, action="always") as notes:
         number_classes((np.arange(500) % 100 * 7).astype(kind), "y")
     assert "Is it an amount?" in str(notes[0].message)
+
+
+def test_a_slip_in_letter_case_makes_no_new_category_or_class(read, column):
+    dataset, notes = read("pain,outcome\nlow,ill\nlow,well\nLow,Ill\nlow.,ill\nhigh,well.\n")
+    assert (dataset.levels, dataset.x[:, 0].tolist()) == ({"pain": ["high", "low"]}, [1] * 4 + [0])
+    assert (dataset.classes, dataset.y.tolist()) == (["ill", "well"], [0, 1, 0, 0, 1])
+    assert "read as one" in notes
+    for apart in (["AA", "Aa", "aa"], ["AABB", "Aabb", "aabb"], ["MA", "mA"]):
+        assert column(apart)[1] == apart
+
+
+def test_amounts_with_one_unit_are_numbers():
+    with pytest.warns(CwcfWarning, match="is read as numbers, in kg"):
+        schema = schema_of([f"{amount / 2} kg" for amount in range(12)])
+    assert schema.encode_values(0, ["2.5 kg", "3kg", 4], "It").tolist() == [2.5, 3, 4]
+    with pytest.raises(InputError, match="not '5 lb'"):
+        schema.encode_value(0, "5 lb")

@@ -192,6 +192,7 @@ def test_a_group_typed_two_ways_has_one_fee(tmp_path, group):
 def test_text_that_may_be_meant_otherwise_is_pointed_out(tmp_path):
     with pytest.warns(CwcfWarning, match="both 'low' and 'low.'"):
         read(tmp_path, CLEAN.replace("high", "low."))
-    weights = "a,outcome\n" + "".join(f"{row % 12} kg,{row % 2}\n" for row in range(30))
+    rows = (f"{row % 12} {'kg' if row % 2 else 'lb'},{row % 2}\n" for row in range(30))
+    weights = "a,outcome\n" + "".join(rows)
     with pytest.warns(CwcfWarning, match="12 unordered categories, such as '9 kg'"):
         read(tmp_path, weights)
