@@ -20,7 +20,11 @@ def note(message: str) -> None:
 def about_missing(error: ModuleNotFoundError) -> str:
     """Names the package that a light install lacks, and the cure."""
     module = (error.name or "").split(".")[0]
-    package = {"sklearn": "scikit-learn", "fpdf": "fpdf2"}.get(module, module)
+    package = {
+        "sklearn": "scikit-learn",
+        "fpdf": "fpdf2",
+        "python_calamine": "python-calamine",
+    }.get(module, module)
     if not package:
         return str(error)
     return f"This needs the package {package}, which is not installed. Run: pip install {package}"

@@ -7,7 +7,7 @@ import source_code as code
 
 # A layer imports only from itself and from those after it. The product is all that follows `data`.
 LAYERS = """
-    research data __main__ extend cli serve export evidence pages fit model methods
+    research data __main__ extend cli serve export evidence pages fit records model methods
     candidates missing teacher networks training problem tables
     stats sizing categories rounding limits spreadsheet files errors arrays
 """.split()  # noqa: SIM905

@@ -5,11 +5,11 @@ from dataclasses import replace
 from threadpoolctl import threadpool_limits
 
 from cwcf.candidates import CANDIDATES
+from cwcf.candidates.pilots import ready_to_search
 from cwcf.candidates.race import Dropped, Race
 from cwcf.candidates.selection import Selection
 from cwcf.candidates.settings import AutoSettings
 from cwcf.errors import note
-from cwcf.teacher.source import search_data
 from cwcf.training.task import Run, Task
 
 RACE_ROWS = 2000
@@ -20,9 +20,14 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
     alone = settings.candidate != "any"
     names = [settings.candidate] if alone else list(CANDIDATES)
     with threadpool_limits(1):
-        data = search_data(task, settings.effort)
+        data = ready_to_search(task, settings.effort, settings.max_leaves)
         selection = Selection(
-            names, data.population, data.holdout, settings.max_leaves, settings.effort
+            names,
+            data.population,
+            data.holdout,
+            settings.max_leaves,
+            settings.effort,
+            seen=data.seen,
         )
         search, left_out = selection.search(task.terms), {}
         race = Race(search, data.holdout.first(RACE_ROWS))

@@ -3,6 +3,7 @@
 | module | has | may import |
 | `policy` | the fitted policy, with a `size`; `PARTS`, its classes that a file may hold | NumPy |
 | `search` | `for_terms(search: Search)`, which gives the best policy for some terms | NumPy |
+| `calibration` | `calibrated(policy, search, share)`, which makes it that much less sure | NumPy |
 | `fitting` | if it `trains`: `train(data, settings, run, race)`, run once in a fit | anything |
 """
 

@@ -1,17 +1,22 @@
 """Choosing among the candidates, at a fit and again for any new terms."""
 
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 from typing import Any, ClassVar
 
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates import CANDIDATES
+from cwcf.candidates.calibration import edges_over_prior, optimism
 from cwcf.candidates.search import Search
 from cwcf.problem.capabilities import Freezes
 from cwcf.problem.policy import Answer, Policy, State
 from cwcf.problem.terms import Terms
 from cwcf.teacher.population import Population
-from cwcf.teacher.soft_rows import SoftRows
+from cwcf.teacher.soft_rows import Estimate, SoftRows
+
+CLEARLY = 1.96  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,7 @@ class Selection:
     name: str = ""  # of the chosen one
     chosen: Policy | None = None
     figures: list[dict[str, Any]] = field(default_factory=list)
+    seen: SoftRows | None = None  # real training rows, where the holdout is synthetic
 
     def selected(self) -> tuple[str, Policy]:
         assert self.chosen is not None
@@ -58,7 +64,7 @@ class Selection:
         if rows is not None and self.holdout:
             rows = np.vstack([rows, self.holdout.x])
         chosen = self.chosen.frozen(terms, rows, counts)
-        return replace(self, population=None, holdout=None, trained={}, chosen=chosen)
+        return replace(self, population=None, holdout=None, seen=None, trained={}, chosen=chosen)
 
     def for_terms(self, terms: Terms) -> "Selection":
         return self.decided(self.search(terms))
@@ -73,7 +79,9 @@ class Selection:
         names = [name for name in self.allowed if name not in self.left_out]
         rows = search.holdout if real is None else _pooled(search.holdout, real)
         estimates = {name: rows.estimate(search.best(name), search.terms) for name in names}
-        chosen = names[search.first_within_noise(list(estimates.values()))]
+        refuted = self._refuted(search, estimates, real)
+        standing = [name for name in names if name not in refuted] or names
+        chosen = standing[search.first_within_noise([estimates[name] for name in standing])]
         least = min(estimate.total_cost for estimate in estimates.values())
 
         def figures(name: str) -> dict[str, Any]:
@@ -81,17 +89,50 @@ class Selection:
             if name in self.left_out:
                 return row | {"chosen": False, "note": self.left_out[name]}
             total_cost, spent, _ = estimates[name]
-            close = name == chosen and total_cost > least
+            close = name == chosen and total_cost > least and name != standing[-1]
             return row | {
                 "total_cost": total_cost,
                 "spent": spent,
                 "size": search.best(name).size,
                 "chosen": name == chosen,
-                "note": "simpler, and within noise of the best" if close else "",
+                "note": "simpler, and within noise of the best" * close
+                or "clearly dearer on real rows" * (name in refuted),
             }
 
         table = [figures(name) for name in self.allowed]
-        return replace(self, name=chosen, chosen=search.best(chosen), figures=table)
+        return replace(self, name=chosen, chosen=_calibrated(chosen, search), figures=table)
+
+    def _refuted(
+        self, search: Search, estimates: dict[str, Estimate], unseen: SoftRows | None
+    ) -> set[str]:
+        """The candidates that real rows show to be clearly dearer than another.
+
+        Training rows flatter the more flexible one, so there it must be ahead on the holdout too,
+        and be one that cannot learn rows by heart.
+        """
+        names, refuted = list(estimates), set()
+        for rows in (unseen, self.seen):
+            if rows is None or len(names) == 1:
+                continue
+            real = {name: rows.estimate(search.best(name), search.terms) for name in names}
+            for worse, better in permutations(names, 2):
+                ahead = estimates[better].total_cost < estimates[worse].total_cost
+                fair = names.index(better) < names.index(worse) or (
+                    ahead and CANDIDATES[better].readable
+                )
+                lead = real[worse].total_cost - real[better].total_cost
+                error = real[worse].standard_error_against(real[better])
+                if (rows is unseen or fair) and lead > max(CLEARLY * error, search.noise):
+                    refuted.add(worse)
+        return refuted
+
+
+def _calibrated(name: str, search: Search) -> Policy:
+    """Less its optimism about the holdout, and the holdout's about real rows."""
+    policy, population = search.best(name), search.population
+    own = optimism(edges_over_prior(policy, search.terms, search.holdout, population.prior))
+    share = 1 - (1 - own) * (1 - population.optimism)
+    return CANDIDATES[name].module("calibration").calibrated(policy, search, share)
 
 
 def _pooled(synthetic: SoftRows, real: SoftRows) -> SoftRows:

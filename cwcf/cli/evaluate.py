@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from cwcf.cli.output import check_output
-from cwcf.cli.reading import known_labels, open_table
+from cwcf.cli.reading import labelled_cases, open_table
 from cwcf.cli.shared import open_model, target_of, training_rows
 from cwcf.errors import InputError
 from cwcf.tables.schema import Schema
@@ -21,13 +21,19 @@ def run(options: Namespace) -> None:
     check_output(options.report, options)
     model = open_model(options)
     compare, table = compared_features(options, model.schema), open_table(options, model)
-    labels = known_labels(table, target_of(options, model, table), model.classes.tolist())
+    table, labels = labelled_cases(table, target_of(options, model, table), model.classes.tolist())
     training = training_rows(options, model)
 
     # Imported only now, so that a fault in the files is told at once.
-    from cwcf.evidence.gathering import evaluate
+    from cwcf.cli.records import records_of
+    from cwcf.evidence.gathering import on_new_rows, reading_blanks
+    from cwcf.fit.training_data import encoded_training, labelled_rows
 
-    evidence = evaluate(model, table, labels, compare, training, not options.no_rivals)
+    model, records = reading_blanks(model, options.blanks), records_of(options, model, table)
+    rows = records.applied_to(labelled_rows(model, table, labels), model.classes, learning=False)
+    train = None if training is None else encoded_training(model, training)
+    compared = model.mask(compare) if compare else None
+    evidence = on_new_rows(model, rows, compared, train, not options.no_rivals)
     if options.report:
         evidence.save_page(options.report, options.table, options.real_cases)
     print(json.dumps(evidence.to_dict(), indent=1) if options.json else evidence)

@@ -8,9 +8,9 @@ from typing import Any
 
 from cwcf.arrays import Array
 from cwcf.cli.output import Columns
-from cwcf.cli.reading import known_labels, open_table, reading_of
+from cwcf.cli.reading import labelled_cases, open_table, reading_of
 from cwcf.errors import InputError
-from cwcf.model.model import Model
+from cwcf.model.model import Model, Training
 from cwcf.problem.error_costs import read_answer_costs
 from cwcf.problem.goal import NUMBERS
 from cwcf.problem.listings import amount
@@ -72,7 +72,15 @@ def stated_terms(
 def open_model(options: Namespace) -> Model:
     """The model of a command, under any terms that its flags give."""
     model = Model.load(options.model)
-    spare = [name for name in (model.id_column, model.target_column) if name]
+    spare = [
+        name
+        for name in (
+            model.id_column,
+            model.target_column,
+            *model.fitted_with.get("columns", {}).values(),
+        )
+        if name
+    ]
     terms = stated_terms(options, model.schema, model.classes.tolist(), spare)
     if not terms:
         return model
@@ -81,12 +89,15 @@ def open_model(options: Namespace) -> Model:
     )
 
 
-def training_rows(options: Namespace, model: Model) -> tuple[Table, Array] | None:
-    """The table of --training and its labels, if it is given."""
+def training_rows(options: Namespace, model: Model) -> Training | None:
+    """The table of --training, its labels and its records, if it is given."""
     if not options.training:
         return None
+    from cwcf.cli.records import records_of  # it imports pandas, which using a model does not need
+
     table = open_table(Namespace(**vars(options) | {"table": options.training}), model)
-    return table, known_labels(table, target_of(options, model, table), model.classes.tolist())
+    table, labels = labelled_cases(table, target_of(options, model, table), model.classes.tolist())
+    return table, labels, records_of(Namespace(), model, table, of_the_fit=True)
 
 
 def target_of(options: Namespace, model: Model, table: Table) -> Any:

@@ -1,126 +1,192 @@
 """Outcomes as numbers with 95% intervals, in plain dicts and lists."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 from cwcf.arrays import Array
+from cwcf.evidence.intervals import Design, Mean
 from cwcf.model.model import Model
 from cwcf.model.promise import Promise
 from cwcf.problem.evaluator import Outcome
-from cwcf.stats import bca
 
-Interval = list[float] | None  # None where one row, or none, is all there is
-
-
-def share_interval(count: int, rows: int) -> Interval:
-    """Wilson's."""
-    if not rows:
-        return None
-    interval = stats.binomtest(int(count), int(rows)).proportion_ci(method="wilson")
-    return [float(interval.low), float(interval.high)]
+CALIBRATION_BINS, ROWS_A_BIN = 10, 30
+CANNOT_TELL = "the records cannot tell"
 
 
-def cost_interval(costs: Array) -> Interval:
-    """By the BCa bootstrap, since a few dear mistakes make costs very skewed."""
-    estimate = bca(costs)
-    return None if estimate.low is None or estimate.high is None else [estimate.low, estimate.high]
+@dataclass(frozen=True)
+class Judged:
+    """One policy's outcome on labelled rows."""
 
+    model: Model  # for its terms and its classes
+    outcome: Outcome
+    y: Array
+    weights: Array | None  # None if the records cannot support any figure
+    design: Design
 
-def mean_interval(values: Array) -> Interval:
-    """Student's, for what cannot be negative."""
-    if len(values) < 2:
-        return None
-    half = stats.t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / len(values) ** 0.5
-    return [max(0.0, float(values.mean() - half)), float(values.mean() + half)]
+    @property
+    def _weights(self) -> Array:
+        return np.zeros(len(self.y)) if self.weights is None else self.weights
 
+    @property
+    def total_cost(self) -> Mean:
+        return Mean.of(self.outcome.total_costs(self.y, self.model.terms), self._weights)
 
-def summary(model: Model, outcome: Outcome, y: Array) -> dict[str, Any]:
-    """The means for one row, their `intervals`, and how each class and each promise fares."""
-    means = outcome.metrics(y, model.terms)
-    intervals = {
-        "accuracy": share_interval((outcome.label == y).sum(), len(y)),
-        "spent": mean_interval(outcome.spent),
-        "features": mean_interval(outcome.bought.sum(1)),
-        "total_cost": cost_interval(outcome.total_costs(y, model.terms)),
-        "waits": mean_interval(outcome.waits),
-    }
-    return means | {
-        "intervals": {name: intervals[name] for name in means},
-        "classes": by_class(confusion(model, outcome, y), model.classes.tolist()),
-        "promises": [_promised(each, model, outcome, y) for each in model.promises],
-    }
+    @property
+    def dearest_mistake(self) -> float:
+        """Among the answers that it gave."""
+        return float(self.model.terms.regrets[:, np.unique(self.outcome.label)].max())
 
+    def share(self, hits: Array, among: Array | bool = True) -> tuple[float | None, Any]:
+        """The weighted share of `hits` among some rows, and its interval."""
+        weights = self._weights * among
+        value = float(np.average(hits, weights=weights)) if weights.any() else None
+        return value, self.design.share(hits, weights)
 
-def confusion(model: Model, outcome: Outcome, y: Array) -> Array:
-    """(C, A): true classes by answers."""
-    classes, answers = model.terms.error_costs.shape
-    return np.bincount(y * answers + outcome.label, minlength=classes * answers).reshape(
-        -1, answers
-    )
-
-
-def by_class(counts: Array, classes: list[Any]) -> dict[str, dict[str, Any]]:
-    """Recall and precision; None where no row has the class, or none was given it."""
-    return {
-        str(label): {
-            "rows": int(true),
-            "recall": float(right / true) if true else None,
-            "precision": float(right / answered) if answered else None,
-            "recall_interval": share_interval(right, true),
+    def summary(self) -> dict[str, Any]:
+        """The means for one row, their `intervals`, and how each class and each promise fares."""
+        outcome, terms = self.outcome, self.model.terms
+        means: dict[str, float | None] = dict.fromkeys(outcome.metrics(self.y, terms))
+        intervals = dict.fromkeys(means)
+        if self.weights is not None:
+            means |= outcome.metrics(self.y, terms, self.weights)
+            amounts = {
+                "spent": outcome.spent,
+                "features": outcome.bought.sum(1),
+                "waits": outcome.waits,
+            }
+            intervals |= {
+                name: self.design.amount(Mean.of(values, self.weights))
+                for name, values in amounts.items()
+                if name in means
+            }
+            intervals["accuracy"] = self.share(outcome.label == self.y)[1]
+            intervals["total_cost"] = self.design.cost(
+                self.total_cost, (0, self.dearest_mistake), 0
+            )
+        return means | {
+            "supported": self.weights is not None,
+            "auc": self.auc(),
+            "intervals": intervals,
+            "classes": self.by_class(),
+            "promises": [self.promised(promise) for promise in self.model.promises],
         }
-        for label, right, true, answered in zip(
-            classes, counts.diagonal(), counts.sum(1), counts.sum(0)[: len(classes)], strict=True
+
+    def confusion(self) -> Array:
+        """(C, A): true classes by answers, in weighted rows, rounded."""
+        classes, answers = self.model.terms.error_costs.shape
+        counts = np.bincount(
+            self.y * answers + self.outcome.label, self._weights, classes * answers
         )
-    }
+        return counts.reshape(-1, answers).round().astype(int)
 
+    def by_class(self) -> dict[str, dict[str, Any]]:
+        """Recall and precision; None where no row has the class, or none was given it."""
+        found, right = {}, self.outcome.label == self.y
+        for number, label in enumerate(self.model.classes.tolist()):
+            recall, interval = self.share(right, self.y == number)
+            given = self._weights * (self.outcome.label == number)
+            found[str(label)] = {
+                "rows": int((self.y == number).sum()),
+                "recall": recall,
+                "precision": float(np.average(right, weights=given)) if given.any() else None,
+                "recall_interval": interval,
+            }
+        return found
 
-def _promised(promise: Promise, model: Model, outcome: Outcome, y: Array) -> dict[str, Any]:
-    here = promise.tested(y, outcome.label, model.terms.error_costs.shape)
-    return {
-        "classes": promise.name(model.classes.tolist()),
-        "min_recall": promise.recall,
-        "confidence": promise.confidence,
-        "rows": here.rows,
-        "misses": here.misses,
-        "recall": 1 - here.misses / here.rows if here.rows else None,
-        "recall_interval": share_interval(here.rows - here.misses, here.rows),
-    }
+    def promised(self, promise: Promise) -> dict[str, Any]:
+        missed = promise.is_miss(self.model.terms.error_costs.shape)[self.y, self.outcome.label]
+        covered = promise.covers(self.y)
+        recall, interval = self.share(~missed, covered)
+        return {
+            "classes": promise.name(self.model.classes.tolist()),
+            "min_recall": promise.recall,
+            "confidence": promise.confidence,
+            "rows": int((covered & (self._weights > 0)).sum()),
+            "misses": int((missed & (self._weights > 0)).sum()),
+            "recall": recall,
+            "recall_interval": interval,
+        }
 
+    def auc(self) -> float | None:
+        """The area under the ROC curve of each class against the rest, on average."""
+        present = np.flatnonzero(np.bincount(self.y, self._weights))
+        if len(present) < 2:
+            return None
+        areas = [
+            roc_auc_score(self.y == label, self.outcome.proba[:, label], sample_weight=self.weights)
+            for label in present
+        ]
+        return float(np.mean(areas))
 
-def difference(model: Model, own: Outcome, rival: Outcome, y: Array) -> dict[str, Any]:
-    """The model's total cost less the rival's, paired by row. Below zero, the model is cheaper."""
-    gaps = own.total_costs(y, model.terms) - rival.total_costs(y, model.terms)
-    interval = cost_interval(gaps)
-    verdict = "no clear difference" if gaps.any() else "the same"
-    if interval and (interval[1] < 0 or interval[0] > 0):
-        verdict = "the model costs less" if interval[1] < 0 else "the model costs more"
-    return {"difference": float(gaps.mean()), "difference_interval": interval, "verdict": verdict}
+    def calibration(self) -> list[dict[str, Any]]:
+        """Bins of the stated probability of the answer, each with how often it was right."""
+        label, proba = self.outcome.label, self.outcome.proba
+        rows = np.flatnonzero((label < proba.shape[1]) & (self._weights > 0))
+        if not len(rows):
+            return []
+        stated = proba[rows, label[rows]]
+        count = int(np.clip(len(rows) // ROWS_A_BIN, 1, CALIBRATION_BINS))
+        bins = np.quantile(stated, np.arange(1, count) / count).searchsorted(stated)
+        found = []
+        for own in (bins == number for number in np.unique(bins)):
+            observed, interval = self.share(
+                label == self.y, np.isin(np.arange(len(label)), rows[own])
+            )
+            predicted = float(np.average(stated[own], weights=self._weights[rows[own]]))
+            found.append(
+                {
+                    "predicted": predicted,
+                    "observed": observed,
+                    "rows": int(own.sum()),
+                    "interval": interval,
+                }
+            )
+        return found
 
+    def against(self, rival: "Judged") -> dict[str, Any]:
+        """This total cost less the rival's, paired by row. Below zero, this one is cheaper."""
+        if self.weights is None or rival.weights is None:
+            return {"difference": None, "difference_interval": None, "verdict": CANNOT_TELL}
+        gap = self.total_cost - rival.total_cost
+        # Two that answer every row alike are taken to make the same unseen mistakes.
+        differ = (self.outcome.label != rival.outcome.label).any()
+        interval = self.design.cost(
+            gap, (-rival.dearest_mistake * differ, self.dearest_mistake * differ)
+        )
+        verdict = "no clear difference" if gap.value or gap.influence.any() else "the same"
+        if interval and (interval[1] < 0 or interval[0] > 0):
+            verdict = "the model costs less" if interval[1] < 0 else "the model costs more"
+        return {"difference": gap.value, "difference_interval": interval, "verdict": verdict}
 
-def usually_bought(model: Model, outcome: Outcome) -> list[str]:
-    return [str(model.features[each]) for each in np.flatnonzero(outcome.bought.mean(0) >= 0.5)]
+    def usually_bought(self) -> list[str]:
+        asked = np.flatnonzero((self.outcome.asked_at >= 0).mean(0) >= 0.5)
+        return [str(self.model.features[feature]) for feature in asked]
 
 
 def commonest_paths(
-    model: Model, outcome: Outcome, y: Array, most: int = 10
+    model: Model, outcome: Outcome, y: Array, weights: Array | None = None, most: int = 10
 ) -> list[dict[str, Any]]:
     """Rows that bought the same features in the same rounds, and got the same answer."""
+    weights = np.ones(len(y)) if weights is None else weights
+    outcome, y, weights = outcome[weights > 0], y[weights > 0], weights[weights > 0]
     used = np.flatnonzero(outcome.bought.any(0))
     keys = np.column_stack([outcome.step[:, used], outcome.label.astype(np.int16)])
-    paths, which, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    paths, which = np.unique(keys, axis=0, return_inverse=True)
+    counts = np.bincount(which.ravel(), weights)
     found = []
     for place in np.argsort(-counts, stable=True)[:most]:
         steps, rows = paths[place, :-1], which.ravel() == place
         rounds = [used[steps == step] for step in np.unique(steps[steps >= 0])]
         found.append(
             {
-                "rounds": [[str(model.features[each]) for each in own] for own in rounds],
+                "rounds": [[str(model.features[feature]) for feature in own] for own in rounds],
                 "answer": str(model.answers[paths[place, -1]]),
-                "rows": int(counts[place]),
+                "rows": round(counts[place]),
                 "spent": float(outcome.spent[rows].mean()),
-                "accuracy": float((outcome.label == y)[rows].mean()),
+                "accuracy": float(np.average(outcome.label == y, weights=weights * rows)),
             }
         )
     return found

@@ -2,56 +2,108 @@
 
 import warnings
 from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.model_selection import check_cv
 from tqdm.auto import tqdm
 
 from cwcf.arrays import Array
 from cwcf.candidates import CANDIDATES
-from cwcf.errors import CwcfWarning
+from cwcf.errors import CwcfWarning, InputError
 from cwcf.fit.fit_model import fit_policy
+from cwcf.fit.inputs import blaming
 from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import TrainingData
 from cwcf.model.model import Model
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows, stratified
+from cwcf.problem.rows import Rows
 
 FEWEST_ROWS = 20
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS, AMPLE_ROWS = 2000, 100, 10_000
 
 
-def split(y: Array, folds: int, seed: int) -> list[Array]:
-    parts = stratified(y, [1 / folds] * folds, np.random.default_rng([seed, 9]))
-    return [part for part in parts[::-1] if len(part)]
+class Fold(NamedTuple):
+    train: Array  # row numbers
+    judged: Array
 
 
-def enough_of(parts: list[Array], y: Array) -> list[Array]:
-    """The first folds, until they hold so many rows that more fits would add little."""
-    for count in range(1, len(parts)):
-        judged = y[np.concatenate(parts[:count])]
-        rarest = np.bincount(judged, minlength=y.max() + 1)[np.unique(y)].min()
-        if len(judged) >= (ENOUGH_ROWS if rarest >= ENOUGH_OF_A_CLASS else AMPLE_ROWS):
-            return parts[:count]
-    return parts
+def split(rows: Rows, count: int, seed: int) -> list[Fold]:
+    """Folds that keep every group whole. With times, each judges rows later than it learns from."""
+    random = np.random.default_rng([seed, 9])
+    if rows.time is not None:
+        return _in_time(rows, rows.time, count, random)
+    parts = rows.split([1 / count] * count, random)[::-1]
+    every = np.arange(len(rows))
+    return [Fold(np.setdiff1d(every, part), part) for part in parts if 0 < len(part) < len(rows)]
+
+
+def _in_time(rows: Rows, time: Array, count: int, random: np.random.Generator) -> list[Fold]:
+    """The later half of the rows in `count` periods, the earliest first.
+
+    A period's new groups are judged. If they are few, so are some old ones, whose earlier rows are
+    then not learned from.
+    """
+    ends = np.quantile(time, np.linspace(0.5, 1, count + 1), method="lower")
+    folds, groups = [], rows.groups
+    for start, end in pairwise(np.unique(np.r_[min(ends[0], time[time < time.max()].max()), ends])):
+        earlier, now = time <= start, (start < time) & (time <= end)
+        old = np.intersect1d(groups[earlier], groups[now])
+        needed = len(np.unique(groups[now])) / 2 - len(np.setdiff1d(groups[now], old))
+        kept_back = random.permutation(old)[max(0, int(np.ceil(needed))) :]
+        judged = now & ~np.isin(groups, kept_back)
+        train = earlier & ~np.isin(groups, groups[judged])
+        folds.append(Fold(np.flatnonzero(train), np.flatnonzero(judged)))
+    return [fold for fold in folds if len(np.unique(rows.y[fold.train])) > 1]
+
+
+def from_splitter(cv: Any, rows: Rows, groups: Any) -> list[Fold]:
+    """The folds of a scikit-learn splitter, or of a list of (train, test) row numbers."""
+    with blaming("cv"):
+        given = rows.groups if groups is None else np.asarray(groups)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # unused groups
+            pairs = list(check_cv(cv, rows.y, classifier=True).split(rows.x, rows.y, given))
+    every = np.arange(len(rows))
+    folds = [Fold(every[train], every[test]) for train, test in pairs]
+    for fold in folds:
+        if (
+            len(np.intersect1d(rows.groups[fold.train], rows.groups[fold.judged]))
+            and groups is not None
+        ):
+            raise InputError(
+                "cv puts rows of one group on both sides of a fold, which flatters the model. Give"
+                " a splitter that takes groups, such as StratifiedGroupKFold, or leave cv out."
+            )
+    # Copies of a judged row are not learned from, wherever the splitter put them.
+    return [
+        Fold(fold.train[~np.isin(rows.groups[fold.train], rows.groups[fold.judged])], fold.judged)
+        for fold in folds
+    ]
+
+
+def enough_of(folds: list[Fold], rows: Rows) -> list[Fold]:
+    """The first folds, until they hold so many groups that more fits would add little."""
+    for count in range(1, len(folds) if rows.time is None else 0):
+        judged = rows[np.concatenate([fold.judged for fold in folds[:count]])]
+        rarest = np.bincount(judged.y, minlength=rows.y.max() + 1)[np.unique(rows.y)].min()
+        if judged.independent >= (ENOUGH_ROWS if rarest >= ENOUGH_OF_A_CLASS else AMPLE_ROWS):
+            return folds[:count]
+    return folds
 
 
 def out_of_fold(
-    rows: Rows, parts: list[Array], judge: Callable[[Rows, Array], dict[str, Outcome]]
+    rows: Rows, folds: list[Fold], judge: Callable[[Rows, Array], dict[str, Outcome]]
 ) -> dict[str, Outcome]:
-    """`judge(training rows, x)` for each fold, joined in the order of the rows."""
+    """`judge(training rows, x)` for each fold, joined in the order of the judged rows' numbers."""
     found = []
     with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit gave them
-        for part in tqdm(parts, "Cross-validating", disable=None, leave=False):
-            found.append(judge(rows[np.setdiff1d(np.arange(len(rows)), part)], rows.x[part]))
-    order = np.concatenate(parts).argsort()
-
-    def joined(outcomes: list[Outcome]) -> Outcome:
-        columns = zip(*(vars(each).values() for each in outcomes), strict=True)
-        return Outcome(*(np.concatenate(each)[order] for each in columns))
-
-    return {name: joined([each[name] for each in found]) for name in found[0]}
+        for fold in tqdm(folds, "Cross-validating", disable=None, leave=False):
+            found.append(judge(rows[fold.train], rows.x[fold.judged]))
+    order = np.concatenate([fold.judged for fold in folds]).argsort(stable=True)
+    return {name: Outcome.joined([own[name] for own in found])[order] for name in found[0]}
 
 
 def refitted(model: Model, rows: Rows) -> Policy:
@@ -59,7 +111,7 @@ def refitted(model: Model, rows: Rows) -> Policy:
     # As in the fit, what is trained learns the stated terms, and is then made stricter.
     later = bool(model.promises) and not is_quick(model.method)
     terms = model.terms if later else model.acting_terms
-    data = TrainingData(model.schema, model.named, model.classes, rows, None)
+    data = TrainingData.of(model, rows)
     policy = fit_policy(data, terms, FitOptions.of(model, model.method))
     return adapted(policy, model.acting_terms) if later else policy
 

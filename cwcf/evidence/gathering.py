@@ -1,6 +1,7 @@
 """The two ways to judge a model: on new rows, and by cross-validation on its own."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,17 +10,24 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.errors import InputError
 from cwcf.evidence import folds as folding
+from cwcf.evidence.drift import drift_notes
+from cwcf.evidence.intervals import Design
 from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import OWN, PANEL, holds_population, rival_outcomes
-from cwcf.fit.training_data import labelled_rows
+from cwcf.fit import inputs
+from cwcf.fit.training_data import check_same_records, encoded_training, labelled_rows
 from cwcf.model.batches import warn_about
 from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome, replay
 from cwcf.problem.rows import Rows
+from cwcf.records.blanks import as_readings, read_blanks
+from cwcf.records.grouping import Records
 
 FOLDS, FOLDS_OF_A_SLOW_METHOD = 5, 3
 FAIR_SHARE = 0.6  # of the model's training rows: a rival with fewer is at a disadvantage
 MOST_RIVAL_ROWS = 20_000  # unless the model had more
+# Folds share most of their training rows, so their errors vary more than independent rows' would.
+WIDENING_FOR_FOLDS = 1.1
 
 
 def evaluate(
@@ -27,8 +35,11 @@ def evaluate(
     X: Any,
     y: Any,
     compare: Iterable[Any] | None = None,
-    training: tuple[Any, Any] | None = None,
+    training: tuple[Any, ...] | None = None,
     rivals: bool = True,
+    groups: Any = None,
+    sample_weight: Any = None,
+    blanks: Any = None,
 ) -> Evidence:
     """Judge a model on labelled rows that it was not fitted to.
 
@@ -40,26 +51,40 @@ def evaluate(
         The panel that is in use today, as one more rival.
     training : (X, y), optional
         The model's training rows, for the rivals to learn from. Without them the rivals are
-        cross-validated on `X`, except a panel that the model can find in what it holds.
+        cross-validated on `X`, except a panel that an unfrozen model can find in what it holds.
     rivals : bool, default True
         False leaves them out, and so trains nothing.
+    groups, sample_weight : arrays of shape (n,), optional
+        Rows of one group, like rows that are copies, count as one in every interval.
+    blanks : optional
+        What a blank in `X` means, as for `CostAwareClassifier`. By default, what it meant in the
+        fit.
 
     Returns
     -------
     Evidence
     """
-    model = _fitted(model)
-    rows, compared = labelled_rows(model, X, y), _compared(model, compare, rivals)
-    if training is not None and (not isinstance(training, tuple | list) or len(training) != 2):
-        raise InputError("training must be a pair (X, y).")
-    train = None if training is None else labelled_rows(model, *training)
+    model = _fitted(model, blanks)
+    inputs.check_same_order(X, groups=groups, sample_weight=sample_weight)
+    rows = labelled_rows(model, X, y)
+    rows = Records.stated(len(rows), groups, None, sample_weight).applied_to(
+        rows, model.classes, learning=False
+    )
+    train = None if training is None else encoded_training(model, training)
+    return on_new_rows(model, rows, compared_panel(model, compare, rivals), train, rivals)
+
+
+def on_new_rows(
+    model: Model, rows: Rows, compared: Array | None, train: Rows | None, rivals: bool
+) -> Evidence:
+    """`evaluate`, for rows that are encoded already."""
     outcomes, notes, handicapped = {OWN: model.replay(rows.x)}, [], list[str]()
-    warnings = warn_about(model, rows.x, outcomes[OWN], quoting=False)
+    warned = warn_about(model, rows.x, outcomes[OWN], quoting=False)
     has_panel = holds_population(model.policy)
     if rivals and not _can_teach(rows if train is None else train):
         notes.append(
-            "There are no rivals: they need at least"
-            f" {folding.FEWEST_ROWS} rows of two classes to learn from. Give the training table."
+            f"There are no rivals: they need at least {folding.FEWEST_ROWS} rows of two classes, in"
+            " several groups, to learn from. Give the training table."
         )
     elif rivals and train is not None:
         outcomes |= rival_outcomes(model, train, rows.x, compared, model.policy)
@@ -67,13 +92,14 @@ def evaluate(
     elif rivals:
         found, learned = _cross_validated_rivals(model, rows, compared)
         outcomes |= found
+        which = (
+            "The best fixed panel comes from the model's training. The other"
+            if has_panel
+            else "The"
+        )
         notes.append(
-            (
-                "The best fixed panel comes from the model's training. The other"
-                if has_panel
-                else "The"
-            )
-            + f" rivals were cross-validated on these rows, learning from {learned:,} at a time."
+            f"{which} rivals were cross-validated on these rows, learning from {learned:,} at a"
+            " time."
         )
         if learned < FAIR_SHARE * (model.training_rows or 0):
             handicapped = [name for name in found if name != PANEL or not has_panel]
@@ -81,8 +107,18 @@ def evaluate(
                 f"The model learned from {model.training_rows:,}, so that favours it. For a fair"
                 " comparison, give the training table too."
             )
-    basis = f"On {len(rows):,} rows"
-    return Evidence(model, rows, outcomes, basis, notes, warnings, handicapped, False, train)
+    notes += drift_notes(model, rows, outcomes[OWN])
+    return Evidence(
+        model,
+        rows,
+        outcomes,
+        Design(rows.groups),
+        f"On {len(rows):,} rows{_of_groups(rows)}",
+        notes,
+        warned,
+        handicapped,
+        training=train,
+    )
 
 
 def cross_validate(
@@ -92,6 +128,10 @@ def cross_validate(
     compare: Iterable[Any] | None = None,
     folds: int | None = None,
     rivals: bool = True,
+    groups: Any = None,
+    cv: Any = None,
+    sample_weight: Any = None,
+    time: Any = None,
 ) -> Evidence:
     """Judge a model on the rows that it was fitted to, by refitting it without each fold in turn.
 
@@ -105,41 +145,96 @@ def cross_validate(
         As for `evaluate`. The rivals learn from the same folds as the model.
     folds : int, optional
         By default 5 for a panel or a protocol, and 3 for the slower methods.
+    groups, sample_weight, time : arrays of shape (n,), optional
+        As they were given to `fit`. With `time`, the folds are periods of the later half of the
+        rows, each judged by a fit to the rows before it.
+    cv : scikit-learn splitter, or list of (train, test), optional
+        In place of `folds`.
 
     Returns
     -------
     Evidence
     """
     model = _fitted(model)
-    rows, compared = labelled_rows(model, X, y), _compared(model, compare, rivals)
+    inputs.check_same_order(X, groups=groups, sample_weight=sample_weight, time=time)
+    rows = labelled_rows(model, X, y)
+    records, kept = Records.stated(len(rows), groups, time, sample_weight), None
+    if cv is None:
+        check_same_records(model, records, "{}=...")
+    elif folds is not None:
+        raise InputError("cv and folds both say how to split the rows. Give one of them.")
+    else:  # its row numbers are those of X, rows of weight 0 included
+        unweighted = replace(records, weights=None).applied_to(rows, model.classes)
+        kept = folding.from_splitter(cv, unweighted, groups)
+        rows = replace(unweighted, weight=records.weights)
+        kept = [folding.Fold(*(part[rows.weights[part] > 0] for part in fold)) for fold in kept]
+    rows = rows if kept else records.applied_to(rows, model.classes)
+    return by_refitting(model, rows, compared_panel(model, compare, rivals), kept or folds, rivals)
+
+
+def by_refitting(
+    model: Model,
+    rows: Rows,
+    compared: Array | None,
+    folds: int | list[folding.Fold] | None,
+    rivals: bool,
+) -> Evidence:
+    """`cross_validate`, for rows that are encoded already."""
     if model.fitted_with["estimator"] != "CostAwareClassifier":
         raise InputError(
             "cross_validate refits a CostAwareClassifier. Use scikit-learn's for this."
         )
-    if folds is None:
-        folds = FOLDS if folding.is_quick(model.method) else FOLDS_OF_A_SLOW_METHOD
-    if not isinstance(folds, Integral) or folds < 2:
-        raise InputError(f"folds is {folds!r}. Give a whole number, 2 or more.")
-    if not _can_teach(rows):
-        raise InputError(f"Cross-validation needs {folding.FEWEST_ROWS} rows of two classes.")
+    every = folds if isinstance(folds, list) else _folds(model, rows, folds)
+    if (
+        not every
+        or not _can_teach(rows)
+        or min(len(np.unique(rows.y[fold.train])) for fold in every) < 2
+    ):
+        raise InputError(
+            f"Cross-validation needs {folding.FEWEST_ROWS} rows, and two classes among those that"
+            " each fold learns from. Give more rows, or finer groups."
+        )
 
     def judge(train: Rows, x: Array) -> dict[str, Outcome]:
         policy = folding.refitted(model, train)
         others = rival_outcomes(model, train, x, compared, policy) if rivals else {}
         return {OWN: replay(policy, model.acting_terms, x)} | others
 
-    every = folding.split(rows.y, min(folds, len(rows)), model.fitted_with["random_state"] or 0)
-    parts = folding.enough_of(every, rows.y)
-    outcomes, judged = folding.out_of_fold(rows, parts, judge), np.sort(np.concatenate(parts))
-    which = f"{len(parts)} of " * (len(parts) < len(every))
-    basis = f"Cross-validated on {len(judged):,} rows ({which}{len(every)} folds)"
+    used = every if isinstance(folds, list) else folding.enough_of(every, rows)
+    outcomes, numbers = (
+        folding.out_of_fold(rows, used, judge),
+        np.concatenate([fold.judged for fold in used]),
+    )
+    order = numbers.argsort(stable=True)
+    judged = replace(rows, group=rows.groups)[
+        numbers[order]
+    ]  # a row that is judged twice is a group
+    periods = np.arange(len(used)).repeat([len(fold.judged) for fold in used])[order]
+    design = Design(judged.groups, None if rows.time is None else periods, WIDENING_FOR_FOLDS)
+    which = f"{len(used)} of " * (len(used) < len(every))
+    kind = "folds" if rows.time is None else "later periods"
+    basis = (
+        f"Cross-validated on {len(judged):,} rows{_of_groups(judged)} ({which}{len(every)} {kind})"
+    )
     settled = ["the choice of candidate"] * (model.method != model.fitted_with["method"])
     settled += ["how dear the promise makes a miss"] * bool(model.promises)
     notes = [
         f"Each fold refits the {model.method} model{' and the rivals' * rivals} without its rows."
     ]
     notes += [f"Settled once, on all rows: {' and '.join(settled)}."] * bool(settled)
-    return Evidence(model, rows[judged], outcomes, basis, notes, [], [], refitted=True)
+    return Evidence(model, judged, outcomes, design, basis, notes, refitted=True)
+
+
+def _folds(model: Model, rows: Rows, count: int | None) -> list[folding.Fold]:
+    if count is None:
+        count = FOLDS if folding.is_quick(model.method) else FOLDS_OF_A_SLOW_METHOD
+    if not isinstance(count, Integral) or count < 2:
+        raise InputError(f"folds is {count!r}. Give a whole number, 2 or more.")
+    return folding.split(rows, min(count, rows.independent), model.fitted_with["random_state"] or 0)
+
+
+def _of_groups(rows: Rows) -> str:
+    return f" in {rows.independent:,} groups" * (rows.independent < len(rows))
 
 
 def _cross_validated_rivals(
@@ -148,22 +243,32 @@ def _cross_validated_rivals(
     """Also returns how many rows they learned from."""
     most = max(MOST_RIVAL_ROWS, model.training_rows or 0)
     halves_suffice = len(rows) >= 2 * (model.training_rows or most)
-    parts = folding.split(rows.y, 2 if halves_suffice else FOLDS, 0)
+    folds = folding.split(
+        replace(rows, time=None), 2 if halves_suffice else min(FOLDS, rows.independent), 0
+    )
 
     def judge(train: Rows, x: Array) -> dict[str, Outcome]:
         train = train.at_most(most, len(model.classes))
         return rival_outcomes(model, train, x, compared, model.policy)
 
-    return folding.out_of_fold(rows, parts, judge), min(most, len(rows) - len(parts[0]))
+    return folding.out_of_fold(rows, folds, judge), min(most, len(folds[0].train))
 
 
-def _fitted(model: Any) -> Model:
+def _fitted(model: Any, blanks: Any = None) -> Model:
     if not isinstance(model := getattr(model, "model_", model), Model):
         raise InputError("Give a cwcf.Model, or one of cwcf's estimators after its fit.")
-    return model
+    return reading_blanks(model, blanks)
 
 
-def _compared(model: Model, names: Iterable[Any] | None, rivals: bool) -> Array | None:
+def reading_blanks(model: Model, blanks: Any) -> Model:
+    """The model, with `blanks` in place of the reading of its fit, if they are given."""
+    if blanks is None:
+        return model
+    readings = as_readings(read_blanks(blanks, model.schema))
+    return replace(model, fitted_with=model.fitted_with | {"blanks": readings})
+
+
+def compared_panel(model: Model, names: Iterable[Any] | None, rivals: bool) -> Array | None:
     if not (mask := model.mask(names)).any():
         return None
     if not rivals:
@@ -172,4 +277,4 @@ def _compared(model: Model, names: Iterable[Any] | None, rivals: bool) -> Array 
 
 
 def _can_teach(rows: Rows) -> bool:
-    return len(rows) >= folding.FEWEST_ROWS and len(np.unique(rows.y)) > 1
+    return len(rows) >= folding.FEWEST_ROWS and min(len(np.unique(rows.y)), rows.independent) > 1

@@ -1,20 +1,25 @@
 """What `evaluate` and `cross_validate` return."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cwcf.evidence import figures
+from cwcf.arrays import Array
+from cwcf.evidence.figures import Judged
+from cwcf.evidence.intervals import Design
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.text import as_text
 from cwcf.files import write_text
+from cwcf.model import new_terms
 from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.rows import Rows
+from cwcf.records.blanks import unmeasured_features
+from cwcf.records.censoring import Weighting, weighting
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,23 +38,48 @@ class Evidence:
     model: Model
     rows: Rows
     outcomes: dict[str, Outcome]  # the model's first
+    design: Design
     basis: str  # which rows, and how
     notes: list[str]  # what it takes to read the figures rightly
-    warnings: list[str]  # how the rows are unlike those of training
-    handicapped: list[str]  # rivals that had far fewer rows to learn from
-    refitted: bool  # the outcomes are those of refits, as the model has seen these rows
+    warnings: list[str] = field(default_factory=list)  # how the rows are unlike those of training
+    handicapped: list[str] = field(
+        default_factory=list
+    )  # rivals that had far fewer rows to learn from
+    refitted: bool = False  # the outcomes are those of refits, as the model has seen these rows
     training: Rows | None = None  # the rows of the fit, if they were given
+
+    def weighting(self, outcome: Outcome) -> Weighting:
+        return weighting(self.rows, outcome, unmeasured_features(self.model))
+
+    @cached_property
+    def _weightings(self) -> dict[str, Weighting]:
+        return {name: self.weighting(outcome) for name, outcome in self.outcomes.items()}
+
+    @property
+    def weights(self) -> dict[str, Array | None]:
+        """Each row's weight in the figures of the model and of each rival; None if it has none."""
+        return {name: own.weights for name, own in self._weightings.items()}
+
+    def _judged(self, name: str) -> Judged:
+        return Judged(self.model, self.outcomes[name], self.rows.y, self.weights[name], self.design)
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
-        counts = figures.confusion(self.model, self.outcomes[OWN], self.rows.y)
-        return pd.DataFrame(counts, self.model.classes, self.model.answers)
+        return pd.DataFrame(self._judged(OWN).confusion(), self.model.classes, self.model.answers)
 
     @property
-    def found_by_class(self) -> list[list[int]]:
+    def found_by_class(self) -> list[list[int]] | None:
         """For each class, how many of its rows the model gave that answer, and how many it has."""
         counts = self.confusion.to_numpy()
-        return np.column_stack([counts.diagonal(), counts.sum(1)]).tolist()
+        return (
+            np.column_stack([counts.diagonal(), counts.sum(1)]).tolist() if counts.any() else None
+        )
+
+    def tradeoff(self, model: Model) -> list[dict[str, float]]:
+        """The points of `model.tradeoff` that these rows can support."""
+        return new_terms.tradeoff(
+            model, self.rows.x, self.rows.y, lambda outcome: self.weighting(outcome).weights
+        )
 
     @property
     def comparison(self) -> pd.DataFrame:
@@ -66,26 +96,52 @@ class Evidence:
 
     @cached_property
     def _figures(self) -> dict[str, Any]:
-        model, y, own = self.model, self.rows.y, self.outcomes[OWN]
-        rivals = {}
-        for name, outcome in list(self.outcomes.items())[1:]:
-            rivals[name] = figures.summary(model, outcome, y)
-            rivals[name] |= figures.difference(model, own, outcome, y)
-            rivals[name]["bought"] = figures.usually_bought(model, outcome)
-            if name in self.handicapped:
+        model, own, rivals = self.model, self._judged(OWN), {}
+        for name in list(self.outcomes)[1:]:
+            rival = self._judged(name)
+            rivals[name] = rival.summary() | own.against(rival) | {"bought": rival.usually_bought()}
+            rivals[name]["effective_rows"] = self._weightings[name].effective_rows
+            if name in self.handicapped and rivals[name]["difference"] is not None:
                 rivals[name]["verdict"] = "it had too few rows"
-        notes = list(self.notes)
+        notes = [*self.notes, *self._about_blanks()]
         if rivals and (model.promises or model.goal.mean_budget is not None):
             limit = "make no promise" if model.promises else "keep no mean budget"
             notes.append(f"The rivals {limit}: they minimise total cost alone.")
-        return {"rows": len(y), **figures.summary(model, own, y)} | {
-            "confusion": self.confusion.rename(index=str, columns=str).to_dict("index"),
+        confusion = self.confusion.rename(index=str, columns=str).to_dict("index")
+        return {"rows": len(self.rows), **own.summary()} | {
+            "effective_rows": self._weightings[OWN].effective_rows,
+            "confusion": None if own.weights is None else confusion,
+            "calibration": own.calibration(),
             "rivals": rivals,
             "method": model.method,
             "basis": self.basis,
             "notes": notes,
             "warnings": self.warnings,
         }
+
+    def _about_blanks(self) -> list[str]:
+        def tests(weighted: Weighting) -> str:
+            return ", ".join(repr(self.model.features[feature]) for feature in weighted.lacking[:3])
+
+        notes, own = [], self._weightings[OWN]
+        if any(weighted.lacking for weighted in self._weightings.values()):
+            notes.append(
+                "A blank is read as a test that nobody ordered, and that in use is bought and paid"
+                " for. Like rows that have the test stand in for those that lack it. That assumes"
+                " that ordering depended only on what the records hold, and that every kind of case"
+                " had some chance of it. If a blank could not have been measured, give --blanks"
+                " unavailable (in Python, blanks='unavailable')."
+            )
+        if own.weights is not None and own.lacking:
+            notes.append(f"The model's figures rest on {own.effective_rows:,.0f} effective rows.")
+        for name, weighted in self._weightings.items():
+            if weighted.weights is None:
+                notes.append(
+                    f"The records cannot support a figure for {name}: too few of the cases for"
+                    f" which it orders {tests(weighted)} have a result. Give every test to a random"
+                    " share of cases, as --audit does."
+                )
+        return notes
 
     def save_page(
         self, path: str | os.PathLike[str], source: str | None = None, real_cases: bool = False
@@ -109,4 +165,6 @@ class Evidence:
         return as_text(self._figures)
 
     def __repr__(self) -> str:
-        return f"Evidence({self.basis.lower()}: total cost {self._figures['total_cost']:.4g})"
+        cost = self._figures["total_cost"]
+        shown = "unknown" if cost is None else f"{cost:.4g}"
+        return f"Evidence({self.basis.lower()}: total cost {shown})"

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from cwcf.arrays import Array
 from cwcf.candidates.selection import Selection
+from cwcf.evidence.forward_selection import forward_selection
 from cwcf.fit.fit_model import fit_policy
 from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import TrainingData
@@ -18,12 +19,14 @@ from cwcf.problem.policy import Answer, Policy, State
 from cwcf.problem.rows import Rows
 from cwcf.problem.rules import with_prerequisites
 from cwcf.problem.terms import Terms
+from cwcf.records.blanks import completed, unmeasured_features
 from cwcf.teacher.source import source_for
 from cwcf.training.task import Task
 
 OWN, PANEL, COMPARED = "this model", "best fixed panel", "your panel"
 EVERYTHING, NOTHING = "buying everything", "buying nothing"
 MOST_ENSEMBLE_ROWS, MOST_DONORS = 30_000, 2000
+FEWEST_JUDGED = 150  # with fewer rows, forward selection finds its gain by chance
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,14 @@ def rival_outcomes(
     the panel is searched there, which saves fitting its teacher again.
     """
     terms, seed = model.terms, model.fitted_with["random_state"] or 0
+    train = completed(train, unmeasured_features(model), terms, model.schema.categories)
     task = Task(train, train[:0], terms, model.schema.categories)
     if isinstance(holder, Selection) and holds_population(holder):
         panel = replace(holder, max_leaves=0).search(terms).best("panel")
     else:
-        data = TrainingData(model.schema, model.named, model.classes, train, None)
+        data = TrainingData.of(model, train)
         panel = fit_policy(data, terms, replace(FitOptions.of(model, "panel"), max_leaves=None))
-    outcomes = {PANEL: replay(panel, terms, x)}
+    outcomes = {PANEL: replay(_or_smooth_panel(panel, task, seed), terms, x)}
     unlimited, prior = replace(terms, budget=np.inf, max_waits=np.inf), train.prior(task.classes)
     for name, features in [(COMPARED, compared), (EVERYTHING, task.learnable)]:
         if features is not None:
@@ -70,6 +74,23 @@ def holds_population(policy: Policy) -> bool:
     return isinstance(policy, Selection) and policy.population is not None
 
 
+def _or_smooth_panel(panel: Policy, task: Task, seed: int) -> Policy:
+    """`panel`, or a set of features for the ensemble, if nearest neighbours on those beat it.
+
+    The rows that decide were seen by `panel`, and so favour it.
+    """
+    learn, judge = (
+        task.train[part] for part in task.train.split((0.75, 0.25), np.random.default_rng(seed))
+    )
+    if min(len(learn), len(judge)) < FEWEST_JUDGED:
+        return panel
+    features, cost = forward_selection(learn, judge, task.terms, task.categories)
+    outcome = replay(panel, task.terms, judge.x)
+    if cost >= outcome.metrics(judge.y, task.terms, judge.weight)["total_cost"]:
+        return panel
+    return _with_classifier(features, task, seed)
+
+
 def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
     """These features and what comes with them, read by the ensemble that teaches the default."""
     terms = task.terms
@@ -78,7 +99,12 @@ def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
     rows = task.train.at_most(MOST_ENSEMBLE_ROWS, task.classes)
     narrow = replace(rows, x=rows.x[:, features])
     with threadpool_limits(1):
-        task = replace(task, train=narrow, categories=task.categories[features])
+        task = replace(
+            task,
+            train=narrow,
+            terms=replace(terms, requires=(), delayed=()),
+            categories=task.categories[features],
+        )
         source = source_for(task, seed, np.random.default_rng(seed))
     encoding = source.encoding
     donors = encoding.inputs(source.sampler.z[:: 1 + len(rows) // MOST_DONORS])

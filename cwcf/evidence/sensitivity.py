@@ -11,6 +11,8 @@ from cwcf.model.model import Model
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome, replay
 from cwcf.problem.rows import Rows
+from cwcf.records.blanks import unmeasured_features
+from cwcf.records.censoring import weighting
 
 FACTOR = 3
 
@@ -34,18 +36,26 @@ def sensitivity(
     model: Model, rows: Rows, outcomes: dict[str, Outcome], remake: bool
 ) -> list[dict[str, Any]]:
     """For each scenario: everyone's total cost, unchanged, and that of a model `remade` for it."""
-    found = []
+    unmeasured, found = unmeasured_features(model), []
+    weights = {
+        who: weighting(rows, outcome, unmeasured).weights for who, outcome in outcomes.items()
+    }
     for name, factors in scenarios(model).items():
         true = replace(model.terms, error_costs=model.terms.error_costs * factors)
         totals = {
-            who: float(outcome.total_costs(rows.y, true).mean())
+            who: outcome.metrics(rows.y, true, weights[who])["total_cost"]
             for who, outcome in outcomes.items()
-            if who != NOTHING
+            if who != NOTHING and weights[who] is not None
         }
         found.append({"scenario": name, "total_costs": totals, "remade": None})
         if remake:
             own = outcomes[OWN]
             new = own if (factors == 1).all() else replay(adapted(model.policy, true), true, rows.x)
-            changed = float((new.label != own.label).mean())
-            found[-1]["remade"] = new.metrics(rows.y, true) | {"changed": changed}
+            if (own_weights := weighting(rows, new, unmeasured).weights) is not None:
+                changed = float(np.average(new.label != own.label, weights=own_weights))
+                found[-1]["remade"] = new.metrics(rows.y, true, own_weights) | {"changed": changed}
+    if not all(
+        scenario["remade"] for scenario in found
+    ):  # the table has that column for all or none
+        return [scenario | {"remade": None} for scenario in found]
     return found

@@ -12,9 +12,10 @@ WIDTH, MOST_ANSWERS, MOST_NAMED = 100, 12, 15
 def as_text(found: dict[str, Any]) -> str:
     """From `Evidence.to_dict()`."""
     means = [f"{'rows':12}{found['rows']}"] + [
-        f"{name:12}{found[name]:<12.4f}{_interval(interval, '.4f')}".rstrip()
+        f"{name:12}{_number(found[name], '.4f'):<12}{_interval(interval, '.4f')}".rstrip()
         for name, interval in found["intervals"].items()
     ]
+    means += [f"{'auc':12}{_number(found['auc'], '.4f')}"] * (found["auc"] is not None)
     parts = [
         "\n".join([f"{found['basis']}, with 95% intervals:", *means]),
         _classes(found),
@@ -47,6 +48,8 @@ def _interval(interval: list[float] | None, form: str = ".3f") -> str:
 
 
 def _classes(found: dict[str, Any]) -> str:
+    if found["confusion"] is None:
+        return ""
     answers = list(next(iter(found["confusion"].values())))
     shown = answers if len(answers) <= MOST_ANSWERS else []
     rows = [["true class", "rows", "recall", "", "precision", "answered:" * bool(shown), *shown]]
@@ -82,9 +85,20 @@ def _rivals(found: dict[str, Any]) -> str:
             gap = [_number(own["difference"], "+z.2f"), interval, own["verdict"]]
         rows.append([name, *cells, *gap])
     lines = [aligned(rows, prose=(0, len(rows[0]) - 2, len(rows[0]) - 1))]
+    lines += _recalls(found)
     for name in (each for each in (PANEL, COMPARED) if each in found["rivals"]):
         bought = found["rivals"][name]["bought"]
         more = f" and {len(bought) - MOST_NAMED} more" * (len(bought) > MOST_NAMED)
         listed = ", ".join(bought[:MOST_NAMED]) or "nothing"
         lines.append(f"In most rows, {'the ' * (name == PANEL)}{name} buys {listed}{more}.")
     return "\n".join(lines)
+
+
+def _recalls(found: dict[str, Any]) -> list[str]:
+    """A table of each one's recall by class, between empty lines; none if the classes are many."""
+    if len(found["classes"]) > MOST_ANSWERS:
+        return []
+    rows = [["Recall of", *found["classes"]]]
+    for name, own in ({OWN: found} | found["rivals"]).items():
+        rows.append([f"  {name}", *(_number(label["recall"]) for label in own["classes"].values())])
+    return ["", aligned(rows), ""]

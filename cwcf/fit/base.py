@@ -11,6 +11,7 @@ from cwcf.arrays import Array
 from cwcf.fit import inputs
 from cwcf.fit.training_data import TrainingData
 from cwcf.model.model import Model
+from cwcf.records.grouping import as_weights
 from cwcf.tables.labels import class_numbers
 
 
@@ -58,7 +59,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         inputs.check_same_order(X, y=y, sample_weight=sample_weight)
         answers = class_numbers(self._answers(X), self._model.answers)
         truth = class_numbers(inputs.as_labels(y, len(answers)), self.classes_, lenient=True)
-        weights = inputs.as_weights(sample_weight, len(answers))
+        weights = as_weights(sample_weight, len(answers))
         return float(np.average(answers == truth, weights=weights))
 
     def _answers(self, X: Any) -> Array:
@@ -71,14 +72,20 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     @classmethod
     def _around(cls, model: Model) -> Self:
         """The fitted estimator that a saved model came from."""
-        arguments = {key: each for key, each in model.fitted_with.items() if key != "estimator"}
+        arguments = {
+            key: value for key, value in model.fitted_with.items() if key in cls._get_param_names()
+        }
         coded = zip(model.features, model.schema.levels, strict=True)
         estimator = cls(**arguments)
         estimator.categorical = [name for name, levels in coded if levels is not None] or None
         estimator.model_ = model
         return estimator
 
-    def _read(self, X: Any, y: Any, sample_weight: Any, validation: Any) -> TrainingData:
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, validation: Any, groups: Any, time: Any = None
+    ) -> TrainingData:
         self.__dict__.pop("model_", None)
         name = type(self).__name__
-        return TrainingData.read(X, y, sample_weight, validation, self.categorical, name)
+        return TrainingData.read(
+            X, y, sample_weight, validation, self.categorical, name, groups, time
+        )

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from sklearn.frozen import FrozenEstimator
 
 from cwcf.arrays import Array
-from cwcf.errors import InputError
+from cwcf.errors import InputError, note
 from cwcf.fit import inputs
 from cwcf.fit.base import TableClassifier
 from cwcf.fit.fit_model import fit_model
@@ -20,6 +21,9 @@ from cwcf.model.case import Case
 from cwcf.model.model import KEEP, Model, Training
 from cwcf.model.promise import read_promises
 from cwcf.problem.goal import NUMBERS, Goal
+from cwcf.records.blanks import unmeasured_features
+from cwcf.records.censoring import weighting
+from cwcf.records.grouping import as_weights
 
 
 class CostAwareClassifier(TableClassifier):
@@ -65,6 +69,9 @@ class CostAwareClassifier(TableClassifier):
         these classes are held back to test it.
     confidence : number, default 0.9
         The chance, over samples of training rows, that every `min_recall` holds.
+    blanks : "unmeasured" or "unavailable", or a mapping of them by feature, default "unmeasured"
+        What a blank in past records means: a test that nobody ordered, and that will be bought and
+        paid for in use; or one that could not be had, and will be lacking as often in use.
 
     Attributes
     ----------
@@ -105,6 +112,7 @@ class CostAwareClassifier(TableClassifier):
         max_leaves: int | None = None,
         min_recall: Mapping[Any, float] | None = None,
         confidence: float = 0.9,
+        blanks: Any = "unmeasured",
     ) -> None:
         self.prices = prices
         self.error_cost = error_cost
@@ -120,9 +128,18 @@ class CostAwareClassifier(TableClassifier):
         self.max_leaves = max_leaves
         self.min_recall = min_recall
         self.confidence = confidence
+        self.blanks = blanks
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
-        """Learn from records, in which NaN is a value that was not measured.
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        validation: Any = None,
+        groups: Any = None,
+        time: Any = None,
+    ) -> Self:
+        """Learn from records, in which NaN is a blank.
 
         Parameters
         ----------
@@ -131,15 +148,20 @@ class CostAwareClassifier(TableClassifier):
         sample_weight : array of shape (n,), optional
         validation : (X, y), optional
             Rows to stop and calibrate on. Without them, a method that needs some takes 15%.
+        groups : array of shape (n,), optional
+            Rows with the same value, such as one patient's visits, stay together in every split.
+            So do rows that are copies of each other.
+        time : array of shape (n,), optional
+            Dates or numbers. What is set aside to judge the fit on is then the latest rows.
         """
         options = FitOptions.checked(
             self.method, self.effort, self.random_state, self.device, self.max_leaves
         )
-        data = self._read(X, y, sample_weight, validation)
+        data = self._read(X, y, sample_weight, validation, groups, time)
         stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
         goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
         promises = read_promises(self.min_recall, self.confidence, data.classes.tolist())
-        self.model_ = fit_model(data, goal, options, promises)
+        self.model_ = fit_model(data, goal, replace(options, blanks=self.blanks), promises)
         return self
 
     @classmethod
@@ -189,9 +211,9 @@ class CostAwareClassifier(TableClassifier):
         """Class probabilities (n, C), from only what the policy buys."""
         return self.acquire(X).proba
 
-    def acquire(self, X: Any, known: Iterable[Any] | None = None) -> Acquisition:
+    def acquire(self, X: Any, known: Iterable[Any] | None = None, **audit: Any) -> Acquisition:
         """Take full records to their answers. See `Model.acquire`."""
-        return self._model.acquire(X, known)
+        return self._model.acquire(X, known, **audit)
 
     def acquire_lazily(
         self,
@@ -251,7 +273,8 @@ class CostAwareClassifier(TableClassifier):
 def cost_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
     """Minus the mean total cost: the `scoring` for model selection.
 
-    The estimator may be inside a `Pipeline`, a fitted search or a `FrozenEstimator`.
+    The estimator may be inside a `Pipeline`, a fitted search or a `FrozenEstimator`. Blanks are
+    read as in its fit, and as `evaluate` reads them.
     """
     rows = X
     while not isinstance(estimator, CostAwareClassifier):
@@ -270,6 +293,11 @@ def cost_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> fl
             )
     inputs.check_same_order(X, y=y, sample_weight=sample_weight)
     model = estimator._model
-    labelled = labelled_rows(model, rows, y, sample_weight)
+    labelled = labelled_rows(model, rows, y)
+    labelled = replace(labelled, weight=as_weights(sample_weight, len(labelled)))
     outcome = model.replay(labelled.x)
-    return -outcome.metrics(labelled.y, model.terms, labelled.weight)["total_cost"]
+    weights = weighting(labelled, outcome, unmeasured_features(model)).weights
+    if weights is None:
+        note("These rows lack too many of the tests that the model asks for, so its score is NaN.")
+        return np.nan
+    return -outcome.metrics(labelled.y, model.terms, weights)["total_cost"]

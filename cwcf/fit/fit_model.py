@@ -19,6 +19,7 @@ from cwcf.problem.capabilities import TakesNewTerms
 from cwcf.problem.goal import Goal
 from cwcf.problem.policy import Policy
 from cwcf.problem.terms import Terms
+from cwcf.records.blanks import as_readings, completed, read_blanks
 from cwcf.training.task import Task
 
 PILOT_EFFORT = 0.15
@@ -31,17 +32,26 @@ def fit_model(
     classes, promises = data.classes.tolist(), list(promises)
     _check_able(options.method, goal, promises)
     data, goal = data.with_rare_categories_pooled(goal)
-    learning = data
+    unmeasured = read_blanks(options.blanks, data.schema, goal.prices.blanks)
+    options, learning = replace(options, blanks=as_readings(unmeasured)), data
     if promises:
         rest, held = hold_back(data.rows, promises, classes, options.seed)
         learning = replace(data, rows=rest)
-    terms, sample = goal.terms(len(classes)), sample_of(data.rows, options.seed)
+    terms = goal.terms(len(classes))
+    learning = _as_in_use(learning, terms, options)
+    sample = sample_of(learning.rows, options.seed)
     if goal.mean_budget is None:
         policy = fit_policy(learning, terms, options)
     else:
         policy, terms = _fit_to_mean_budget(goal.mean_budget, learning, terms, options, sample)
     if promises:
-        policy, terms, promises = meet_promises(promises, policy, terms, rest, held, classes)
+        policy, terms, promises = meet_promises(
+            promises, policy, terms, learning.rows, held, classes, unmeasured
+        )
+    fitted_with = options.record("CostAwareClassifier") | {
+        "blanks": options.blanks,
+        "stated": list(data.stated),
+    }
     return Model(
         schema=data.schema,
         named=data.named,
@@ -50,8 +60,10 @@ def fit_model(
         goal=goal,
         acting_costs=terms.error_costs,
         sample=sample,
-        monitor=DriftMonitor.of(data.rows.x, data.schema),
-        fitted_with=options.record("CostAwareClassifier"),
+        monitor=replace(
+            DriftMonitor.of(data.rows.x, data.schema), class_shares=data.rows.prior(len(classes))
+        ),
+        fitted_with=fitted_with,
         promises=promises,
         training_rows=len(data.rows),
         fitted_on=datetime.date.today().isoformat(),
@@ -60,10 +72,19 @@ def fit_model(
 
 def fit_policy(data: TrainingData, terms: Terms, options: FitOptions) -> Policy:
     """The step of `fit_model` that learns. A fold, whose terms are settled already, starts here."""
-    train, valid = data.split(options.seed, options.method.needs_validation)
+    train, valid = _as_in_use(data, terms, options).split(
+        options.seed, options.method.needs_validation
+    )
     task = Task(train, valid, terms, data.schema.categories)
     with options.run() as run:
         return options.method.fit(task, options.settings, run)
+
+
+def _as_in_use(data: TrainingData, terms: Terms, options: FitOptions) -> TrainingData:
+    """With the tests that nobody ordered filled in, since in use they will be bought."""
+    reading = read_blanks(options.blanks, data.schema), terms, data.schema.categories
+    valid = None if data.validation is None else completed(data.validation, *reading)
+    return replace(data, rows=completed(data.rows, *reading), validation=valid)
 
 
 def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:

@@ -83,20 +83,6 @@ def declared_columns(categorical: Any, features: list[Any]) -> list[Any]:
     return [each if each in features else places.get(each, each) for each in given]
 
 
-def as_weights(sample_weight: Any, rows: int) -> Array | None:
-    if sample_weight is None:
-        return None
-    with blaming("sample_weight"):
-        weights = np.array(sample_weight, float)
-    if weights.shape != (rows,) or not np.isfinite(weights).all() or (weights < 0).any():
-        raise InputError(
-            f"sample_weight must be {rows} finite numbers, 0 or more: one for each row."
-        )
-    if not weights.any():
-        raise InputError("Every sample weight is zero. Give some rows a weight above zero.")
-    return weights / weights.max()  # so that no sum of them can overflow
-
-
 def warn_if_holes_tell(rows: Rows, features: list[Any], classes: int) -> None:
     """A chi-squared test of each column's holes against the label, at 0.1% over all columns."""
     holes, telling = np.isnan(rows.x), []

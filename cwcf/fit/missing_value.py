@@ -64,12 +64,14 @@ class MissingValueClassifier(TableClassifier):
         self.effort = effort
         self.device = device
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None, groups: Any = None
+    ) -> Self:
         """Learn from rows that may have holes. Arguments are as for `CostAwareClassifier.fit`."""
         options = FitOptions.checked(
             self.method, self.effort, self.random_state, self.device, buys=False
         )
-        data = self._read(X, y, sample_weight, validation)
+        data = self._read(X, y, sample_weight, validation, groups)
         goal = Goal.stated(data.schema, data.classes, prices=0, error_cost=1)
         data, goal = data.with_rare_categories_pooled(goal)
         train, valid = data.split(options.seed)

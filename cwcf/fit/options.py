@@ -12,6 +12,7 @@ from tqdm.auto import tqdm
 from cwcf.errors import InputError, suggest
 from cwcf.methods import Method, methods
 from cwcf.model.model import Model
+from cwcf.records.blanks import UNMEASURED
 from cwcf.training.task import Run
 
 
@@ -23,6 +24,7 @@ class FitOptions:
     seed_given: bool = True  # else it was drawn, and is not worth recording
     device: str = "cpu"
     max_leaves: int | None = None
+    blanks: Any = UNMEASURED  # as `read_blanks` takes them
 
     @staticmethod
     def checked(
@@ -50,7 +52,13 @@ class FitOptions:
         """Those that `model` was fitted with, for another fit of `method`."""
         given, declared = model.fitted_with, methods()[method]
         leaves = given.get("max_leaves") if "max_leaves" in declared.defaults else None
-        return FitOptions(declared, given["effort"], given["random_state"] or 0, max_leaves=leaves)
+        return FitOptions(
+            declared,
+            given["effort"],
+            given["random_state"] or 0,
+            max_leaves=leaves,
+            blanks=given.get("blanks", UNMEASURED),
+        )
 
     def record(self, estimator: str) -> dict[str, Any]:
         """What a model remembers: the estimator's name and its arguments."""

@@ -18,10 +18,11 @@ from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError, note
 from cwcf.model.promise import Promise
 from cwcf.problem.capabilities import adapted
-from cwcf.problem.evaluator import replay
+from cwcf.problem.evaluator import Outcome, replay
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
+from cwcf.records.censoring import effective_rows, weighting
 
 FACTORS = (2**20, 2**12, 512, 128, 64, 32, 16, 8, 4, 2, 1)  # on the cost of a promised miss
 CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this much dearer
@@ -35,34 +36,39 @@ def hold_back(
 ) -> tuple[Rows, Rows]:
     """The rows to fit to, weighted back to the classes' shares, and those to test the promises on.
 
-    Only rows of promised classes are held back, since no other row can be a miss.
+    Only groups with a row of a promised class are held back, since no other row can be a miss.
+    With times, they are the latest.
     """
-    share = 0.0
+    share, groups = 0.0, rows.groups
+    unit = "rows" if rows.group is None else "groups"
     for promise in promises:
-        found, needed = promise.covers(rows.y).sum(), round(promise.fewest_rows / HELD_SHARE)
-        if found < needed:
+        found = len(np.unique(groups[promise.covers(rows.y)]))
+        if found < (needed := round(promise.fewest_rows / HELD_SHARE)):
             raise InputError(
                 f"To promise a recall of {promise.recall:g} for {promise.name(classes)} with"
-                f" confidence {promise.confidence:g} takes at least {needed} such rows, half to"
+                f" confidence {promise.confidence:g} takes at least {needed} such {unit}, half to"
                 f" learn from and half to test on, and there are {found}. Add rows, or lower the"
                 " recall or the confidence."
             )
         share = max(share, min(HELD_SHARE, PLENTY * promise.fewest_rows / found))
-        if np.ptp(rows.weights[promise.covers(rows.y)]) > 0:
-            note(
-                f"The rows of {promise.name(classes)} have unequal weights. These shape the fit,"
-                " but min_recall counts every row once."
-            )
-    covered = np.column_stack([promise.covers(rows.y) for promise in promises])
-    random, held = np.random.default_rng([seed, 7]), np.zeros(len(rows), bool)
+    covered = np.column_stack(
+        [np.bincount(groups, promise.covers(rows.y)) > 0 for promise in promises]
+    )
+    random, held = np.random.default_rng([seed, 7]), np.zeros(len(covered), bool)
+    latest = (
+        np.zeros(len(covered))
+        if rows.time is None
+        else np.bincount(groups, rows.time) / np.bincount(groups)
+    )
     for kind in np.unique(covered[covered.any(1)], axis=0):
         alike = random.permutation(np.flatnonzero((covered == kind).all(1)))
+        alike = alike[np.argsort(-latest[alike], stable=True)]
         held[alike[: int(np.ceil(share * len(alike)))]] = True
-    rest = rows[~held]
+    rest = rows[~held[groups]]
     before, after = (
-        np.bincount(each.y, each.weights, len(classes))[rest.y] for each in (rows, rest)
+        np.bincount(part.y, part.weights, len(classes))[rest.y] for part in (rows, rest)
     )
-    return Rows(rest.x, rest.y, rest.weights * before / after), rows[held]
+    return replace(rest, weight=rest.weights * before / after), rows[held[groups]]
 
 
 def meet_promises(
@@ -72,6 +78,7 @@ def meet_promises(
     train: Rows,
     held: Rows,
     classes: list[Any],
+    unmeasured: Array,
 ) -> tuple[Policy, Terms, list[Promise]]:
     """The policy that keeps the promises, the terms that it acts on, and its test results."""
     kept, chooser = None, None
@@ -82,8 +89,8 @@ def meet_promises(
         )
         policy = chooser.only(chooser.name)
     for own, stricter in _ever_laxer(promises, policy, terms, train):
-        answers = replay(own, stricter, held.x).label
-        tested = [each.tested(held.y, answers, terms.error_costs.shape) for each in promises]
+        outcome = replay(own, stricter, held.x)
+        tested = [_tested(promise, held, outcome, unmeasured, terms) for promise in promises]
         if not all(each.passed for each in tested):
             break
         kept = own, stricter, tested
@@ -92,8 +99,8 @@ def meet_promises(
         raise InputError(
             f"A recall of {failed.recall:g} for {failed.name(classes)} cannot be promised: even"
             f" the most careful policy missed {failed.misses} of the {failed.rows} rows that were"
-            " held back. Lower a recall or the confidence, add rows, raise the budget, or allow"
-            " an answer that is no class, such as 'refer'."
+            " held back, counted by their weights and groups. Lower a recall or the confidence,"
+            " add rows, raise the budget, or allow an answer that is no class, such as 'refer'."
         )
     some = train.at_most(BALANCING_ROWS, len(classes))
     if len(np.unique(replay(kept[0], kept[1], some.x).label)) == 1:
@@ -104,6 +111,30 @@ def meet_promises(
     if chooser and isinstance(kept[0], Selection):
         return replace(kept[0], allowed=chooser.allowed, figures=chooser.figures), *kept[1:]
     return kept
+
+
+def _tested(
+    promise: Promise, held: Rows, outcome: Outcome, unmeasured: Array, terms: Terms
+) -> Promise:
+    """The promise with its test's counts: effective rows, and misses at their weighted rate.
+
+    A group counts as one row at most, even where its rows were missed independently.
+    """
+    covered = promise.covers(held.y)
+    rows, outcome = held[covered], outcome[covered]
+    if (weights := weighting(rows, outcome, unmeasured).weights) is None:
+        return replace(promise, rows=0, misses=0)
+    missed = promise.is_miss(terms.error_costs.shape)[rows.y, outcome.label]
+    rate = float(np.average(missed, weights=weights))
+    count = effective_rows(weights, rows.groups)
+    if 0 < rate < 1:  # misses among the heavy rows leave fewer still
+        variance = (
+            np.square(np.bincount(rows.groups, weights * (missed - rate))).sum()
+            / weights.sum() ** 2
+        )
+        count = min(count, rate * (1 - rate) / (variance + 1e-300))
+    count = int(count + 1e-6)
+    return replace(promise, rows=count, misses=int(np.ceil(rate * count - 1e-6)))
 
 
 def _ever_laxer(

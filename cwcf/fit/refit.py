@@ -4,21 +4,24 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from cwcf.errors import CwcfWarning, InputError
+from cwcf.errors import CwcfWarning
 from cwcf.fit.fit_model import fit_model
 from cwcf.fit.options import FitOptions
-from cwcf.fit.training_data import TrainingData
+from cwcf.fit.training_data import TrainingData, check_same_records, training_parts
 from cwcf.model.model import Model, Training
 
 
 def refitted(model: Model, training: Training, changes: dict[str, Any]) -> Model:
     """The model's method, fitted to `training` for its terms with `changes`, and no promise."""
-    if not isinstance(training, tuple | list) or len(training) not in (2, 3):
-        raise InputError("training must be (X, y), or (X, y, sample_weight): the rows of the fit.")
+    X, y, records = training_parts(training)
+    check_same_records(model, records, "training=(X, y, {{'{}': ...}})")
     with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the first fit gave them
-        data = TrainingData.like(model, *training)
+        data = TrainingData.like(model, X, y, records)
     # Categories that the file withholds are back, so prerequisites' codes may have moved.
     goal = model.goal.recoded(model.schema, data.schema)
     goal = goal.changed(data.schema, data.classes, **changes)
     new = fit_model(data, goal, FitOptions.of(model, model.fitted_with["method"]))
-    return replace(new, id_column=model.id_column, target_column=model.target_column)
+    fitted_with = model.fitted_with | new.fitted_with
+    return replace(
+        new, fitted_with=fitted_with, id_column=model.id_column, target_column=model.target_column
+    )

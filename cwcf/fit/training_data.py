@@ -1,5 +1,6 @@
 """The arguments of `fit`, checked and encoded."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,16 +8,19 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.categories import safe_to_name
-from cwcf.errors import InputError
+from cwcf.errors import CwcfWarning, InputError
 from cwcf.fit import inputs
 from cwcf.model.model import Model
 from cwcf.model.pooling import Pooling
 from cwcf.problem.goal import Goal
-from cwcf.problem.rows import Rows, stratified
+from cwcf.problem.rows import Rows
+from cwcf.records.grouping import Records
+from cwcf.records.lookalikes import note_lookalikes
 from cwcf.tables.frames import as_table, has_names
 from cwcf.tables.labels import class_numbers, number_classes
 from cwcf.tables.schema import OTHER, Schema, read_levels
 from cwcf.tables.table import Table
+from cwcf.teacher.neighbours import FEWEST_GROUPS
 
 VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 10_000
 LARGEST = 1e290  # training values are clipped to it, so that their differences stay finite
@@ -28,74 +32,83 @@ class TrainingData:
     named: bool  # the table had column names
     classes: Array
     rows: Rows
-    validation: Rows | None  # if the user gave any
+    validation: Rows | None = None  # if the user gave any
+    stated: tuple[str, ...] = ()  # which of groups, time and weights the user gave
 
     @staticmethod
     def read(
-        X: Any, y: Any, sample_weight: Any, validation: Any, categorical: Any, estimator: str
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        validation: Any,
+        categorical: Any,
+        estimator: str,
+        groups: Any,
+        time: Any,
     ) -> "TrainingData":
         """From an estimator's arguments. `estimator` is its name, for messages."""
-        inputs.check_same_order(X, y=y, sample_weight=sample_weight)
+        inputs.check_same_order(X, y=y, sample_weight=sample_weight, groups=groups, time=time)
         table = as_table(X)
         labels = inputs.as_labels(y, len(table))
-        weights = inputs.as_weights(sample_weight, len(table))
+        records = Records.stated(len(table), groups, time, sample_weight)
         features = list(table.columns)
         schema = Schema.infer(table, features, inputs.declared_columns(categorical, features))
-        return TrainingData.encoded(table, schema, labels, weights, validation, estimator)
-
-    @staticmethod
-    def encoded(
-        table: Table,
-        schema: Schema,
-        labels: Array,
-        weights: Array | None,
-        validation: Any,
-        estimator: str = "the model",
-    ) -> "TrainingData":
-        named, features = has_names(table), schema.features
-        classes, numbers = number_classes(labels, "y")
-        rows = Rows(schema.encode(table).clip(-LARGEST, LARGEST), numbers, weights)
-        if weights is not None:
-            rows = rows[weights > 0]
-            if len(np.unique(rows.y)) < 2:
-                raise InputError(
-                    "Only one class has rows with a weight above zero. Give at least two."
-                )
-        inputs.warn_if_holes_tell(rows, features, len(classes))
+        data = TrainingData.encoded(table, schema, labels, records)
         if validation is None:
-            return TrainingData(schema, named, classes, rows, None)
+            return data
         if not isinstance(validation, tuple | list) or len(validation) != 2:
             raise InputError("validation must be a pair (X, y).")
         inputs.check_same_order(validation[0], y=validation[1])
-        x = schema.encode_rows(validation[0], named, estimator)
-        valid = Rows(x, class_numbers(inputs.as_labels(validation[1], len(x)), classes))
-        return TrainingData(schema, named, classes, rows, valid)
+        return data.with_validation(validation[0], validation[1], estimator)
 
     @staticmethod
-    def like(model: Model, X: Any, y: Any, sample_weight: Any = None) -> "TrainingData":
+    def encoded(table: Table, schema: Schema, labels: Array, records: Records) -> "TrainingData":
+        classes, y = number_classes(labels, "y")
+        rows = records.applied_to(Rows(schema.encode(table).clip(-LARGEST, LARGEST), y), classes)
+        if len(np.unique(rows.y)) < 2:
+            raise InputError("Only one class has rows with a weight above zero. Give at least two.")
+        inputs.warn_if_holes_tell(rows, schema.features, len(classes))
+        if not records.groups:
+            note_lookalikes(rows, schema)
+        return TrainingData(schema, has_names(table), classes, rows, stated=records.given)
+
+    @staticmethod
+    def of(model: Model, rows: Rows) -> "TrainingData":
+        """Rows that are encoded as `model` encodes them."""
+        return TrainingData(model.schema, model.named, model.classes, rows)
+
+    @staticmethod
+    def like(model: Model, X: Any, y: Any, records: Records) -> "TrainingData":
         """Rows with the features and classes of `model`, and every category that they hold."""
-        table = as_table(X)
+        table, labels = (
+            replace(as_table(X), usual=model.schema.notation),
+            labelled_rows(model, X, y).y,
+        )
         by_name = has_names(table) and (
             model.named or table.names.find(model.features[0]) is not None
         )
         names = model.features if by_name else list(table.columns)
-        rows, table = (
-            labelled_rows(model, X, y, sample_weight),
-            replace(table, usual=model.schema.notation),
-        )
         levels = [
             listed and sorted({*read_levels(table, table.name(name)), *listed} - {OTHER})
             for name, listed in zip(names, model.schema.levels, strict=True)
         ]
         schema = replace(model.schema, levels=levels)
         x = schema.encode_rows(X, model.named, "the model").clip(-LARGEST, LARGEST)
-        rows = replace(rows, x=x)
-        return TrainingData(schema, model.named, model.classes, rows[rows.weights > 0], None)
+        rows = records.applied_to(Rows(x, labels), model.classes)
+        return TrainingData(schema, model.named, model.classes, rows, stated=records.given)
+
+    def with_validation(self, X: Any, y: Any, estimator: str = "the model") -> "TrainingData":
+        x = self.schema.encode_rows(X, self.named, estimator)
+        labels = class_numbers(inputs.as_labels(y, len(x)), self.classes)
+        return replace(self, validation=Rows(x, labels))
 
     def with_rare_categories_pooled(self, goal: Goal) -> tuple["TrainingData", Goal]:
         """Categories that could point to a person become one unnamed level, before any fit."""
+        people = (
+            self.rows if self.rows.independent >= FEWEST_GROUPS else replace(self.rows, group=None)
+        )
         kept = {
-            feature: safe_to_name(self.rows.x[:, feature], self.rows.y, len(levels))
+            feature: safe_to_name(people.once_a_group(feature), people.y, len(levels))
             for feature, levels in enumerate(self.schema.levels)
             if levels
         }
@@ -113,15 +126,50 @@ class TrainingData:
         if not needs_validation:
             return rows, rows[:0]
         share = min(VALIDATION_SHARE, MOST_VALIDATION_ROWS / len(rows))
-        train, valid = stratified(rows.y, (1 - share, share), np.random.default_rng(seed))
+        train, valid = rows.split((1 - share, share), np.random.default_rng(seed))
         if not len(valid) or len(np.unique(rows.y[train])) < len(np.unique(rows.y)):
             return rows, rows  # too few to spare any
         return rows[train], rows[valid]
 
 
-def labelled_rows(model: Model, X: Any, y: Any, sample_weight: Any = None) -> Rows:
+def labelled_rows(model: Model, X: Any, y: Any) -> Rows:
     """A user's table and labels, encoded as `model` encodes them."""
-    inputs.check_same_order(X, y=y, sample_weight=sample_weight)
-    x = model.encode(X)
-    labels = class_numbers(inputs.as_labels(y, len(x)), model.classes)
-    return Rows(x, labels, inputs.as_weights(sample_weight, len(x)))
+    inputs.check_same_order(X, y=y)
+    x = model.encode(X).clip(-LARGEST, LARGEST)
+    return Rows(x, class_numbers(inputs.as_labels(y, len(x)), model.classes))
+
+
+def training_parts(training: Any) -> tuple[Any, Any, Records]:
+    """From the argument `training`: (X, y), and as a third part weights, or `fit`'s keywords."""
+    if not isinstance(training, tuple | list) or len(training) not in (2, 3):
+        raise InputError("training must be a pair (X, y): the rows of the fit.")
+    X, y, more = training[0], training[1], training[2] if len(training) == 3 else {}
+    if isinstance(more, Records):
+        return X, y, more
+    more = more if isinstance(more, dict) else {"sample_weight": more}
+    if unknown := more.keys() - {"groups", "time", "sample_weight"}:
+        raise InputError(f"training takes groups, time and sample_weight, not {min(unknown)!r}.")
+    inputs.check_same_order(X, **more)
+    return (
+        X,
+        y,
+        Records.stated(len(y), more.get("groups"), more.get("time"), more.get("sample_weight")),
+    )
+
+
+def encoded_training(model: Model, training: Any) -> Rows:
+    """The argument `training`, encoded as `model` encodes it."""
+    X, y, records = training_parts(training)
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit gave them
+        return records.applied_to(labelled_rows(model, X, y), model.classes)
+
+
+def check_same_records(model: Model, records: Records, how: str) -> None:
+    """A refit without the groups, times or weights of the fit would be of another model."""
+    if lacking := [
+        name for name in model.fitted_with.get("stated", ()) if name not in records.given
+    ]:
+        raise InputError(
+            f"The model was fitted with {lacking[0]}, so give that here too:"
+            f" {how.format(lacking[0])}."
+        )

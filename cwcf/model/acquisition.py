@@ -26,6 +26,8 @@ class Acquisition:
         Columns are in the order that the model was fitted on.
     order : list of n lists
         The names of the features that each row bought, first to last.
+    audited : ndarray of bool, shape (n,)
+        The rows that were drawn to get every feature.
     failures : list of (row, feature, exception)
         The fetches that failed under `on_error="unavailable"`.
     warnings : list of str
@@ -40,6 +42,7 @@ class Acquisition:
         self._outcome, self._features = outcome, features
         self.label, self.proba = answers[outcome.label], outcome.proba
         self.spent, self.waits, self.bought = outcome.spent, outcome.waits, outcome.bought
+        self.audited = np.zeros(len(outcome.label), bool)
         self.failures: list[tuple[Any, Any, Exception]] = []
 
     @cached_property

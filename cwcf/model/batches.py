@@ -1,14 +1,16 @@
 """Taking a batch of rows to its answers, with warnings if it is unlike the training rows."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.errors import note
+from cwcf.errors import InputError, note
 from cwcf.model.acquisition import Acquisition
+from cwcf.model.audit import checked_share, with_every_test
+from cwcf.model.drift_monitor import MOST_NAMED
 from cwcf.model.fetching import Fetcher
-from cwcf.model.shifts import FEWEST_ROWS, about_answers
+from cwcf.model.shifts import FEWEST_ROWS, about_answers, about_unavailable
 from cwcf.problem import evaluator
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.ledger import Ledger
@@ -17,12 +19,37 @@ if TYPE_CHECKING:
     from cwcf.model.model import Model
 
 
-def from_records(model: "Model", x: Array, known: Array) -> Acquisition:
-    """For full records `x` (n, F), whose columns `known` (F,) are free."""
+def from_records(
+    model: "Model", x: Array, known: Array, audit: float | Array = 0.0, random_state: Any = None
+) -> Acquisition:
+    """For full records `x` (n, F), whose columns `known` (F,) are free.
+
+    `audit` is the share of rows to draw for every test, or those rows (n,).
+    """
     outcome = evaluator.replay(model.acting_policy, model.acting_terms, x, known)
     if model.promises and known.any():
         note("min_recall was tested with no column known, so it does not cover these answers.")
-    return Acquisition(outcome, model.answers, model.features, warn_about(model, x, outcome, known))
+    warnings = warn_about(model, x, outcome, known)
+    audited = audit if isinstance(audit, np.ndarray) else _draw(len(x), audit, random_state)
+    if audited.any():
+        full = with_every_test(model)
+        thorough = evaluator.replay(full.acting_policy, full.acting_terms, x[audited], known)
+        order = np.r_[np.flatnonzero(~audited), np.flatnonzero(audited)].argsort()
+        outcome = Outcome.joined([outcome[~audited], thorough])[order]
+    out = Acquisition(outcome, model.answers, model.features, warnings)
+    out.audited = audited
+    return out
+
+
+def _draw(rows: int, share: float, random_state: Any) -> Array:
+    if not checked_share(share):
+        return np.zeros(rows, bool)
+    try:
+        return np.random.default_rng(random_state).random(rows) < share
+    except (TypeError, ValueError):
+        raise InputError(
+            f"random_state is {random_state!r}. Give a whole number, 0 or more, or None."
+        ) from None
 
 
 def by_fetching(model: "Model", fetcher: Fetcher) -> Acquisition:
@@ -44,6 +71,7 @@ def warn_about(
 ) -> list[str]:
     """Warns about the values that the policy saw and about its answers, and returns the texts."""
     texts = model.monitor.about_batch(x, outcome.bought | known, model.schema, quoting=quoting)
+    texts += unavailable_too_often(model, outcome).values()
     if len(x) >= FEWEST_ROWS and (usual := model.usual_answers) is not None:
         now, answers = np.bincount(outcome.label, minlength=len(usual)), model.answers.tolist()
         shift = about_answers(now, usual, answers)
@@ -54,6 +82,28 @@ def warn_about(
     for text in texts:
         note(text)
     return texts
+
+
+def unavailable_too_often(model: "Model", outcome: Outcome) -> dict[int, str]:
+    """A warning for each test that was unavailable far more often than in training."""
+    if not model.training_rows:
+        return {}
+    asked = (outcome.asked_at >= 0).sum(0)
+    lacking, usual = (
+        asked - outcome.bought.sum(0),
+        1 - model.monitor.ranges.rows / model.training_rows,
+    )
+    found = {
+        feature: about_unavailable(
+            model.features[feature],
+            lacking[feature],
+            asked[feature],
+            usual[feature],
+            model.training_rows,
+        )
+        for feature in np.flatnonzero(lacking).tolist()
+    }
+    return dict([(feature, text) for feature, text in found.items() if text][:MOST_NAMED])
 
 
 def count_answers(model: "Model", known: Array | bool = False) -> Array | None:

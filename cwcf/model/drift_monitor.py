@@ -20,6 +20,7 @@ class DriftMonitor:
     ranges: Ranges
     histograms: Histograms
     answer_counts: Array | None = None  # (A,), kept only once there is no sample to count them on
+    class_shares: Array | None = None  # (C,); formats 1 and 2 do not say
 
     @staticmethod
     def of(x: Array, schema: Schema) -> "DriftMonitor":

@@ -1,6 +1,7 @@
 """A model under other terms than those of its fit."""
 
 import importlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,8 @@ from cwcf.arrays import Array
 from cwcf.errors import InputError, note
 from cwcf.model.mean_budget import aimed_at
 from cwcf.problem.capabilities import HasPriceRange, adapted
-from cwcf.problem.evaluator import replay
+from cwcf.problem.evaluator import Outcome, replay
+from cwcf.problem.rows import Rows
 
 if TYPE_CHECKING:
     from cwcf.model.model import Model, Training
@@ -81,13 +83,27 @@ def _searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
     return model
 
 
-def tradeoff(model: "Model", x: Array, y: Array) -> list[dict[str, float]]:
-    points = []
+def tradeoff(
+    model: "Model", x: Array, y: Array, weigh: Callable[[Outcome], Array | None] | None = None
+) -> list[dict[str, float]]:
+    """`weigh` gives the rows' weights under a policy, or None to leave its point out."""
+    points, weigh = [], weigh or _weighing(model, x, y)
     top = 0 if model.goal.only_capped else 4  # with only a budget, it sits at the curve's top
     for factor in 2.0 ** np.arange(top - 7, top + 1):
         terms = model.acting_terms.scaled(factor)
         policy = model.policy if factor == 1 else adapted(model.policy, terms)
-        metrics = replay(policy, terms, x).metrics(y, model.terms)
+        if (weights := weigh(outcome := replay(policy, terms, x))) is None:
+            continue
+        metrics = outcome.metrics(y, model.terms, weights)
         shown = {name: metrics[name] for name in ("spent", "accuracy", "total_cost")}
         points.append({"error_cost": terms.mistake} | shown)
     return points
+
+
+def _weighing(model: "Model", x: Array, y: Array) -> Callable[[Outcome], Array | None]:
+    """As `evaluate` weighs the rows. Complete ones need none of the training code."""
+    if not np.isnan(x).any():
+        return lambda _: np.ones(len(y))
+    unmeasured = importlib.import_module("cwcf.records.blanks").unmeasured_features(model)
+    weighting = importlib.import_module("cwcf.records.censoring").weighting
+    return lambda outcome: weighting(Rows(x, y), outcome, unmeasured).weights

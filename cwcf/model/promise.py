@@ -1,4 +1,4 @@
-"""A promise about misses, and its exact binomial test. `api/promising.py` makes it hold."""
+"""A promise about misses, and its exact binomial test. `fit/promises.py` makes it hold."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -24,6 +24,7 @@ class Promise:
     recall, confidence : float
     rows, misses : int
         How many rows of these classes were held back for the test, and how many it missed.
+        With groups, weights or unmeasured tests, these are effective numbers.
     """
 
     STORED_AS: ClassVar[str] = "promise"

@@ -19,6 +19,9 @@ QUANTILES = np.r_[0.01, np.arange(1, 10) / 10, 0.99]
 FEWEST_ROWS, MOST_ROWS = 20, 20_000
 # In Cohen's h, 0.5 takes a share from 1% to 12%, from 10% to 29%, or from 50% to 74%.
 LEAST_EFFECT, STANDARD_ERRORS = 0.5, 5.0
+# Classes' shares matter sooner: 0.2 takes one from 2% to 6%, or from 10% to 17%.
+LEAST_CLASS_EFFECT, CLASS_STANDARD_ERRORS = 0.2, 4.0
+FEWEST_ASKED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +78,31 @@ class Histograms:
 def about_answers(now: Array, usual: Array, answers: list[Any]) -> str | None:
     """A warning if some answer is much commoner than usual. Both are counts (A,)."""
     rows, shares, usual_shares = now.sum(), now / now.sum(), usual / usual.sum()
-    if (worst := _clearest_excess(shares, rows, usual_shares, usual.sum())) is None:
+    if (worst := moved_class(shares, rows, usual_shares, usual.sum())) is None:
         return None
     return (
         f"The answers have shifted: {shares[worst]:.0%} of these rows get {answers[worst]!r},"
-        f" against {usual_shares[worst]:.0%} of the training rows. Check the units, and whether the"
-        " model suits these cases."
+        f" against {usual_shares[worst]:.0%} of the training rows. If the units are right, the"
+        " classes' shares have moved, and the model's terms may no longer suit these cases."
+    )
+
+
+def moved_class(now: Array, rows: float, usual: Array, usual_rows: int) -> int | None:
+    """Which class or answer has grown most, if that is beyond chance. Both are shares."""
+    return _clearest_excess(now, rows, usual, usual_rows, LEAST_CLASS_EFFECT, CLASS_STANDARD_ERRORS)
+
+
+def about_unavailable(
+    name: Any, lacking: int, asked: int, usual: float, usual_rows: int
+) -> str | None:
+    """A warning if a test was `lacking` far more often than its `usual` share of blanks."""
+    shares = np.array([lacking / asked]), asked, np.array([max(0, usual)]), usual_rows
+    if asked < FEWEST_ASKED or _clearest_excess(*shares) is None:
+        return None
+    return (
+        f"{name!r} is unavailable in {lacking / asked:.0%} of the {asked:,} rows that need it,"
+        f" against {usual:.0%} blank in training. Those rows are answered without it, so the"
+        " figures and any promise of the fit do not hold for them. Check the column and the test."
     )
 
 
@@ -91,13 +113,18 @@ def some_rows(rows: int) -> Array | slice:
     return np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
 
 
-def _clearest_excess(now: Array, rows: int, usual: Array, usual_rows: int) -> int | None:
+def _clearest_excess(
+    now: Array,
+    rows: float,
+    usual: Array,
+    usual_rows: int,
+    least: float = LEAST_EFFECT,
+    errors: float = STANDARD_ERRORS,
+) -> int | None:
     """Which share has grown most, if that is both much and beyond chance."""
-    effect = 2 * (np.arcsin(np.sqrt(now)) - np.arcsin(np.sqrt(usual)))
+    effect = 2 * (np.arcsin(np.sqrt(now.clip(max=1))) - np.arcsin(np.sqrt(usual.clip(max=1))))
     noise = math.sqrt(1 / rows + 1 / usual_rows)
-    return (
-        int(effect.argmax()) if effect.max() > max(LEAST_EFFECT, STANDARD_ERRORS * noise) else None
-    )
+    return int(effect.argmax()) if effect.max() > max(least, errors * noise) else None
 
 
 def _binned(values: Array, edges: Array, is_category: bool) -> Array:

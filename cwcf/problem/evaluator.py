@@ -22,6 +22,15 @@ class Outcome:
     spent: Array  # (n,)
     step: Array  # (n, F): the round in which a feature was bought, or -1
     waits: Array  # (n,)
+    asked_at: Array  # (n, F): like `step`, and also for what was asked for in vain
+
+    @staticmethod
+    def joined(parts: list["Outcome"]) -> "Outcome":
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return Outcome(*map(np.concatenate, columns))
+
+    def __getitem__(self, rows: Array) -> "Outcome":
+        return Outcome(*(part[rows] for part in vars(self).values()))
 
     @property
     def bought(self) -> Array:
@@ -48,16 +57,17 @@ class Outcome:
 
 def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:
     """Take every case of the ledger to its answer."""
-    live = np.arange(len(ledger.state))
+    live, asked_at = np.arange(len(ledger.state)), np.full_like(ledger.step, -1)
     while len(live):
         state = ledger.state[live]
         asked = ledger.next_round(state, policy)
         going = asked.any(1)
         live, asked = live[going], asked[going]
         if len(live):
+            asked_at[live] = np.where(asked, ledger.state.steps[live, None], asked_at[live])
             ledger.record(live, asked, fetch(live, asked))
     label, proba = policy.classify(ledger.state, ledger.terms)
-    return Outcome(label, proba, ledger.state.spent, ledger.step, ledger.state.waits)
+    return Outcome(label, proba, ledger.state.spent, ledger.step, ledger.state.waits, asked_at)
 
 
 def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) -> Outcome:
@@ -68,5 +78,4 @@ def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) 
         return run(policy, ledger, lambda rows, _: records[rows])
 
     size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // x.shape[1]))
-    parts = [vars(run_on(x[start : start + size])) for start in range(0, len(x), size)]
-    return Outcome(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    return Outcome.joined([run_on(x[start : start + size]) for start in range(0, len(x), size)])

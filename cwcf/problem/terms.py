@@ -72,6 +72,15 @@ class Terms:
         least = costs.min(-1, keepdims=True)
         return (costs <= least + TIE * abs(least)).argmax(-1)
 
+    def towards(self, proba: Array, prior: Array, share: float) -> Array:
+        """`proba` (n, C) moved `share` of the way to `prior`, or as far as its answer stays."""
+        own, blind = proba @ self.error_costs, prior @ self.error_costs
+        answer = self.answer(proba)
+        lead = own - np.take_along_axis(own, answer[:, None], 1)  # over each other answer
+        lag = (blind[answer, None] - blind).clip(0)  # behind it, at the prior
+        room = np.where(lag > 0, lead / (lead + lag + 1e-300), np.inf).min(1, keepdims=True)
+        return proba + np.minimum(share, 0.99 * room.clip(0)) * (prior - proba)
+
     @cached_property
     def regrets(self) -> Array:
         """Error costs less what even the best answer would cost, which no purchase can save."""

@@ -33,7 +33,7 @@ class Binning:
         level_bins = np.zeros((len(categories), max(1, categories.max())), np.uint16)
         for feature, levels in enumerate(categories):
             if levels:
-                own = told_apart(real.x[:, feature], real.y, levels, COMMON_LEVELS)
+                own = told_apart(real.once_a_group(feature), real.y, levels, COMMON_LEVELS)
                 level_bins[feature, :levels] = len(own)
                 level_bins[feature, own] = np.arange(len(own))
             else:

@@ -7,6 +7,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.categories import told_apart
 from cwcf.networks.rank_scaler import RankScaler
+from cwcf.problem.rows import Rows
 
 COMMON_LEVELS = 40  # of a category get an input of their own, and so do others that clearly matter
 MOST_CELLS = 10_000_000  # of one category's inputs
@@ -19,7 +20,8 @@ class Encoding:
     levels: list[tuple[int, int]]  # the (feature, level) of each one-hot input
 
     @staticmethod
-    def fit(x: Array, y: Array, categories: Array) -> "Encoding":
+    def fit(rows: Rows, categories: Array) -> "Encoding":
+        x = rows.x
         scaler, seen, levels = RankScaler.fit(x, categories), [], []
         z = scaler(x)
         for feature, column in enumerate(x.T):
@@ -27,7 +29,9 @@ class Encoding:
             values, first = np.unique(column[there], return_index=True)
             seen.append((values, z[there, feature][first]) if len(values) else (np.zeros(1),) * 2)
             if categories[feature]:
-                codes = told_apart(column, y, categories[feature], COMMON_LEVELS)
+                codes = told_apart(
+                    rows.once_a_group(feature), rows.y, categories[feature], COMMON_LEVELS
+                )
                 most = 1 if len(values) == 2 else max(COMMON_LEVELS, MOST_CELLS // len(x))
                 levels += [(feature, code) for code in codes[:most].tolist()]
         return Encoding(scaler, seen, levels)

@@ -3,54 +3,85 @@
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.problem.rows import Rows
 from cwcf.teacher.encoding import Encoding
 
 BLOCK = 2000  # neighbours are sought within blocks, so that the time is linear in the rows
 DONORS, FEWEST_DONORS = 5, 5
+FEWEST_GROUPS = 30  # fewer are sites or batches, whose rows are different people
 
 
-def nearest(points: Array, among: Array, count: int) -> Array:
-    """(n, count): the rows of `among` that are nearest to each of `points`; repeated if too few."""
-    distances = np.vecdot(among, among) - 2 * points @ among.T
+def people(rows: Rows) -> int:
+    """How many separate cases the rows are of."""
+    return rows.independent if rows.independent >= FEWEST_GROUPS else len(rows)
+
+
+def nearest(points: Array, among: Array, count: int, barred: Array | bool = False) -> Array:
+    """(n, count): the rows of `among` that are nearest to each of `points`; repeated if too few.
+
+    Those that are `barred` (n, m) come last.
+    """
+    distances = np.where(barred, 1e30, np.vecdot(among, among) - 2 * points @ among.T)
     if len(among) <= count:
         return distances.argsort(1)[:, np.arange(count) % len(among)]
     return distances.argpartition(count - 1, 1)[:, :count]
 
 
-def classmates(points: Array, y: Array, count: int, random: np.random.Generator) -> Array:
-    """(n, count): each row's nearest neighbours of its own class, itself among them."""
-    found = np.zeros((len(y), count), int)
-    for label in np.unique(y):
-        members = random.permutation(np.flatnonzero(y == label))
+def classmates(points: Array, rows: Rows, count: int, random: np.random.Generator) -> Array:
+    """(n, count): each row's nearest neighbours of its class: itself, and rows of other groups.
+
+    Each group offers a block only one of its rows, or a few people would be all the neighbours.
+    """
+    found, groups = np.zeros((len(rows), count), int), rows.groups
+    for label in np.unique(rows.y):
+        members = random.permutation(np.flatnonzero(rows.y == label))
         for block in np.array_split(members, 1 + len(members) // BLOCK):
-            found[block] = block[nearest(points[block], points[block], count)]
+            offered = block[np.sort(np.unique(groups[block], return_index=True)[1])]
+            if rows.group is None or len(offered) < FEWEST_GROUPS:
+                found[block] = block[nearest(points[block], points[block], count)]
+                continue
+            own = groups[block, None] == groups[offered]
+            others = offered[nearest(points[block], points[offered], count - 1, own)]
+            found[block] = np.column_stack([block, others])
     return found
 
 
-def filled(z: Array, y: Array, encoding: Encoding, random: np.random.Generator) -> Array:
-    """`z` with each hole given the value of a near row, so that no hole can be read as evidence.
+def filled(z: Array, rows: Rows, encoding: Encoding, random: np.random.Generator) -> Array:
+    """The scaled `rows`, `z`, with each hole given the value of a near row.
 
-    The donor is of the row's own class as far as the values that are there differ by class. With
-    no such limit, three values of noise would be copied into a strong sign.
+    So no hole can be read as evidence. Features that are missing together come from one donor, and
+    the better-filled ones go first, so that they keep their dependence on each other. The donor is
+    of the row's own class as far as the values that are there differ by class. With no such limit,
+    three values of noise would be copied into a strong sign.
     """
-    holes, z = np.isnan(z), z.copy()
-    points = encoding.inputs(z)
-    for feature in np.flatnonzero(holes.any(0)):
-        empty, there = np.flatnonzero(holes[:, feature]), np.flatnonzero(~holes[:, feature])
+    holes, z, y = np.isnan(z), z.copy(), rows.y
+    together: dict[bytes, list[int]] = {}
+    for feature in np.argsort(holes.sum(0), stable=True).tolist():
+        if holes[:, feature].any():
+            together.setdefault(holes[:, feature].tobytes(), []).append(feature)
+    points, used = encoding.inputs(z), holes.sum(0) == 0
+    for features in together.values():
+        empty, there = (np.flatnonzero(holes[:, features[0]] == side) for side in (True, False))
         if not len(there):
-            z[:, feature] = 0
+            z[:, features] = 0
             continue
-        own = encoding.owners == feature
-        by_class = random.random(len(empty)) < class_effect(points[there][:, own], y[there])
+        effect = max(
+            class_effect(points[there][:, encoding.owners == own], y[there]) for own in features
+        )
+        by_class = random.random(len(empty)) < effect
         by_class &= np.bincount(y[there], minlength=y.max() + 1)[y[empty]] >= FEWEST_DONORS
-        groups = np.where(by_class, y[empty], -1)
-        for group in np.unique(groups):
-            takers = empty[groups == group]
-            donors = random.permutation(there if group < 0 else there[y[there] == group])[:BLOCK]
+        kinds, inputs = np.where(by_class, y[empty], -1), points[:, used[encoding.owners]]
+        for kind in np.unique(kinds):
+            donors = random.permutation(there if kind < 0 else there[y[there] == kind])[:BLOCK]
             count = max(DONORS, len(donors) // 10, min(len(donors), 20))
-            near = nearest(points[takers][:, ~own], points[donors][:, ~own], count)
-            picks = near[np.arange(len(takers)), random.integers(count, size=len(takers))]
-            z[takers, feature] = z[donors[picks], feature]
+            all_takers = empty[kinds == kind]
+            for takers in np.array_split(all_takers, 1 + len(all_takers) // BLOCK):
+                picks = random.integers(len(donors), size=len(takers))
+                if inputs.size:
+                    near = nearest(inputs[takers], inputs[donors], count)
+                    picks = near[np.arange(len(takers)), random.integers(count, size=len(takers))]
+                z[takers[:, None], features] = z[donors[picks, None], features]
+        points[empty], used[features] = encoding.inputs(z[empty]), True
     return z
 
 

@@ -27,6 +27,7 @@ class Population:
     hole_rates: Array  # (F,): how often each feature is expected to be unavailable
     real_rows: int  # how many the teacher learned from
     sharp: Array | None = None  # like `edges`: those at which the classes are known to change
+    optimism: float = 0.0  # the share of a policy's stated edge over the prior that real rows lack
 
     @staticmethod
     def of(
@@ -52,6 +53,14 @@ class Population:
             hole_rates=holes.clip(LEAST_HOLE_RATE, 0.9),
             real_rows=real_rows,
             **vars(binning),
+        )
+
+    def with_rows(self, rows: SoftRows) -> "Population":
+        """Other rows, in the same bins."""
+        assert self.sharp is not None
+        binning = Binning(self.edges, self.sharp, self.level_bins)
+        return Population.of(
+            rows, binning, self.categories, self.learnable, self.hole_rates, self.real_rows
         )
 
     def __len__(self) -> int:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from cwcf.arrays import Array
-from cwcf.teacher.neighbours import classmates
+from cwcf.problem.rows import Rows
+from cwcf.teacher.neighbours import classmates, people
 
 FULL_BLUR_ROWS = 400  # a table with more rows gets less blur
 NEIGHBOURS = 16
@@ -30,19 +31,31 @@ class Sampler:
     numeric: Array  # (F,)
     neighbours: Array  # (n, K)
     blur: float  # from 0 (the row itself) to 1 (a fresh draw with the local mean and spread)
+    people: int  # how many independent rows there are
 
     @staticmethod
     def fit(
         z: Array,
         points: Array,
-        y: Array,
+        rows: Rows,
         weights: Array,
         numeric: Array,
         random: np.random.Generator,
     ) -> "Sampler":
-        blur = min(1, (FULL_BLUR_ROWS / len(y)) ** 0.25)
-        neighbours = classmates(points, y, NEIGHBOURS, random)
-        return Sampler(z.astype(np.float32), y, weights, numeric, neighbours, blur)
+        blur = min(1, (FULL_BLUR_ROWS / people(rows)) ** 0.25)
+        neighbours = classmates(points, rows, NEIGHBOURS, random)
+        return Sampler(
+            z.astype(np.float32), rows.y, weights, numeric, neighbours, blur, people(rows)
+        )
+
+    def without(
+        self, fold: Array, points: Array, rows: Rows, random: np.random.Generator
+    ) -> "Sampler":
+        """A sampler that knows nothing of the rows `fold`."""
+        kept = np.setdiff1d(np.arange(len(rows)), fold)
+        return Sampler.fit(
+            self.z[kept], points[kept], rows[kept], self.weights[kept], self.numeric, random
+        )
 
     def blurred(self, factor: float) -> "Sampler":
         return replace(self, blur=min(1, self.blur * factor))
@@ -95,7 +108,7 @@ class Sampler:
 
     def _pooled(self, numbers: Array, y: Array, random: np.random.Generator) -> Array:
         """Partly redrawn from one Gaussian for each class: among few rows, bumps are chance."""
-        share = POOLED * self.blur**2 * min(1, POOLED_ROWS / len(self.y)) ** 2
+        share = POOLED * self.blur**2 * min(1, POOLED_ROWS / self.people) ** 2
         for label in np.unique(y):
             own, made = self.z[self.y == label][:, self.numeric].astype(float), y == label
             centre, doubt = own.mean(0), SHRINKAGE / (SHRINKAGE + len(own))

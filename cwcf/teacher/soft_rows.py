@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+import numpy as np
+
 from cwcf.arrays import Array
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 
 
@@ -25,6 +28,10 @@ class SoftRows:
 
     x: Array  # (m, F) in the user's units; NaN is unavailable
     mass: Array  # (m, C): each row's share of all cases, by class
+
+    @staticmethod
+    def of(rows: Rows, classes: int) -> "SoftRows":
+        return SoftRows(rows.x, np.eye(classes)[rows.y] * rows.weights[:, None] / len(rows))
 
     def first(self, rows: int) -> "SoftRows":
         return SoftRows(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())

@@ -1,15 +1,17 @@
 """Where the candidates' rows come from: the teacher, or a table so large that it needs none."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.problem.rows import Rows, stratified
+from cwcf.problem.rules import ruled_out
 from cwcf.sizing import is_taught
 from cwcf.teacher.binning import Binning
 from cwcf.teacher.encoding import Encoding
-from cwcf.teacher.neighbours import class_effect, filled
+from cwcf.teacher.neighbours import class_effect, filled, people
 from cwcf.teacher.plain_tree import PlainTree
 from cwcf.teacher.population import Population
 from cwcf.teacher.sampler import Sampler
@@ -46,6 +48,15 @@ class SyntheticSource:
         mass = self.teacher.predict_proba(x, z) / self.teacher.boost + 1e-12
         return SoftRows(x, mass * self.prior / mass.sum(0))
 
+    def by_fold(
+        self, rows: Rows, random: np.random.Generator
+    ) -> Iterator[tuple[Rows, "SyntheticSource"]]:
+        """Some of the real `rows`, each time with a source that was made without them."""
+        points = self.encoding.inputs(self.sampler.z)
+        for fold, teacher in self.teacher.folds:
+            sampler = self.sampler.without(fold, points, rows, random)
+            yield rows[fold], replace(self, sampler=sampler, teacher=teacher)
+
     def with_holes(self, count: int, random: np.random.Generator) -> SoftRows:
         """The holes are as frequent as the real ones, and fall at random."""
         rows = self.complete(count, random)
@@ -63,6 +74,23 @@ class SearchData:
     population: Population
     holdout: SoftRows
     real: SoftRows | None  # validation rows that the user gave, where the holdout is synthetic
+    seen: SoftRows | None  # some of the real training rows, likewise
+
+
+def scarce_features(rows: Rows) -> Array:
+    """(F,): those with too few values to learn from."""
+    return (~np.isnan(rows.x)).sum(0) < min(FEWEST_VALUES, len(rows) / 2)
+
+
+def hole_rates(task: Task) -> Array:
+    """(F,): how often each feature is unavailable where its prerequisites allow it."""
+    allowed = ~ruled_out(task.train.x, task.terms)
+    return (np.isnan(task.train.x) & allowed).sum(0) / allowed.sum(0).clip(1)
+
+
+def in_fixed_order(rows: Rows) -> Array:
+    """Row numbers in an order that does not depend on the one that they came in."""
+    return np.lexsort([rows.weights, *rows.x.T[:SORTED_COLUMNS], rows.y])
 
 
 def search_data(task: Task, effort: float = 1) -> SearchData:
@@ -71,10 +99,11 @@ def search_data(task: Task, effort: float = 1) -> SearchData:
     Many trees are nearly as good as the best, and other draws would pick another of them. People
     who fit one table twice must get one protocol.
     """
-    values = (~np.isnan(task.train.x)).sum(0)
-    scarce = values < min(FEWEST_VALUES, len(task.train) / 2)
+    scarce = scarce_features(task.train)
     train = task.train.hiding(scarce)
-    train = train[np.lexsort([train.weights, *train.x.T[:SORTED_COLUMNS], train.y])]
+    train = train[in_fixed_order(train)]
+    if train.group is not None:  # numbered anew, as the user's order numbered them
+        train = replace(train, group=np.unique(train.groups, return_index=True)[1][train.groups])
     task, random = replace(task, train=train), np.random.default_rng(DRAWS)
     share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
     holdout_rows = max(500, min(int(share * HOLDOUT_ROWS), most // 4))
@@ -83,21 +112,22 @@ def search_data(task: Task, effort: float = 1) -> SearchData:
         count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
         rows, tree = source.complete(count, random), source.teacher.tree
         holdout = source.with_holes(holdout_rows, random)
-        real = _as_soft_rows(task.valid[:HOLDOUT_ROWS], task.classes) if len(task.valid) else None
+        real = SoftRows.of(task.valid[:HOLDOUT_ROWS], task.classes) if len(task.valid) else None
+        seen = SoftRows.of(task.train.at_most(HOLDOUT_ROWS, task.classes), task.classes)
     else:
-        task, source, real = _with_validation(task, random), None, None
+        task, source, real, seen = _with_validation(task, random), None, None, None
         complete = _complete_rows(task, min(MOST_REAL_ROWS, 3 * most), random)
-        rows = _as_soft_rows(_with_rare_classes_repeated(complete, random), task.classes)
+        rows = SoftRows.of(_with_rare_classes_repeated(complete, random), task.classes)
         some = complete.at_most(
             max(TREE_CELLS // task.features, ROWS_A_CLASS * task.classes), task.classes
         )
         tree = PlainTree.fit(some.x, some.y, task.categories, task.classes)
         kept = task.valid.at_most(holdout_rows, task.classes)
-        holdout = _as_soft_rows(kept[random.permutation(len(kept))], task.classes)
-    holes = np.isnan(task.train.x).mean(0)
+        holdout = SoftRows.of(kept[random.permutation(len(kept))], task.classes)
+    holes = hole_rates(task)
     binning = Binning.of(rows.x, task.train, tree)
-    population = Population.of(rows, binning, task.categories, ~scarce, holes, len(task.train))
-    return SearchData(task, source, population, holdout, real)
+    population = Population.of(rows, binning, task.categories, ~scarce, holes, people(task.train))
+    return SearchData(task, source, population, holdout, real, seen)
 
 
 def source_for(task: Task, seed: int, random: np.random.Generator) -> SyntheticSource:
@@ -109,9 +139,9 @@ def source_for(task: Task, seed: int, random: np.random.Generator) -> SyntheticS
     boost /= boost @ prior
     weights, encoding = (
         train.weights * boost[train.y],
-        Encoding.fit(train.x, train.y, task.categories),
+        Encoding.fit(train, task.categories),
     )
-    z = filled(encoding.scaler(train.x), train.y, encoding, random)
+    z = filled(encoding.scaler(train.x), train, encoding, random)
     teacher = Teacher.fit(train, z, encoding, boost, seed)
     inputs, noise = encoding.inputs(z), []
     if teacher.ensemble is None:  # neighbours would hand on any chance pattern
@@ -122,23 +152,25 @@ def source_for(task: Task, seed: int, random: np.random.Generator) -> SyntheticS
             ).tolist()
             if not class_effect(inputs[:, encoding.owners == feature], train.y)
         ]
-    sampler = Sampler.fit(z, inputs, train.y, weights, encoding.numeric, random)
-    return SyntheticSource(encoding, sampler, teacher, prior, np.isnan(train.x).mean(0), noise)
+    sampler = Sampler.fit(z, inputs, train, weights, encoding.numeric, random)
+    return SyntheticSource(encoding, sampler, teacher, prior, hole_rates(task), noise)
 
 
 def _with_validation(task: Task, random: np.random.Generator) -> Task:
     if len(task.valid):
         return task
     share = min(HELD_OUT_SHARE, HOLDOUT_ROWS / len(task.train))
-    train, valid = stratified(task.train.y, (1 - share, share), random)
+    train, valid = task.train.split((1 - share, share), random)
+    if not len(valid) or not len(train):  # one group holds nearly all rows
+        train, valid = stratified(task.train.y, (1 - share, share), random)
     return replace(task, train=task.train[train], valid=task.train[valid])
 
 
 def _complete_rows(task: Task, count: int, random: np.random.Generator) -> Rows:
     rows = task.train.at_most(count, task.classes)
     if np.isnan(rows.x).any():
-        encoding = Encoding.fit(rows.x, rows.y, task.categories)
-        guesses = encoding.snapped(filled(encoding.scaler(rows.x), rows.y, encoding, random))[0]
+        encoding = Encoding.fit(rows, task.categories)
+        guesses = encoding.snapped(filled(encoding.scaler(rows.x), rows, encoding, random))[0]
         rows = replace(rows, x=np.where(np.isnan(rows.x), guesses, rows.x))
     return rows
 
@@ -150,7 +182,3 @@ def _with_rare_classes_repeated(rows: Rows, random: np.random.Generator) -> Rows
     copies = np.ceil(enough / sizes[rows.y]).clip(max=MOST_COPIES).astype(int)
     shared = replace(rows, weight=rows.weights / copies)
     return shared[random.permutation(np.arange(len(rows)).repeat(copies))]
-
-
-def _as_soft_rows(rows: Rows, classes: int) -> SoftRows:
-    return SoftRows(rows.x, np.eye(classes)[rows.y] * rows.weights[:, None] / len(rows))

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from cwcf.arrays import Array
 from cwcf.networks.fitted import softmax
-from cwcf.problem.rows import stratified
+from cwcf.problem.rows import Rows, stratified
 from cwcf.teacher.members import Scorer, TrainingSet, fit_members
 
 PULL = 30  # rows' worth of loss, on the members' weights being unequal
@@ -24,16 +24,18 @@ class Ensemble:
         return softmax(sum(weight * score(inputs) for weight, score in self.members) + self.bias)
 
 
-def held_out_folds(y: Array, seed: int) -> list[Array]:
-    """As many folds as it takes to hold out enough rows."""
-    folds = stratified(y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed))
+def held_out_folds(rows: Rows, seed: int) -> list[Array]:
+    """As many folds as it takes to hold out enough rows, the latest first if there are times."""
+    folds = rows.split([1 / FOLDS] * FOLDS, np.random.default_rng(seed))
+    if sum(map(bool, map(len, folds))) < 2:  # one group leaves nothing to learn from
+        folds = stratified(rows.y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed))
     folds = list(filter(len, folds[::-1]))  # the first fold holds a class's only row
     return folds[: 1 + np.searchsorted(np.cumsum(list(map(len, folds))), ENOUGH_HELD_OUT)]
 
 
-def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, Array]:
-    """Also returns its out-of-fold probabilities (n, C) for the rows of `folds`, in their order."""
-    by_fold = []
+def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, list[Ensemble]]:
+    """The ensemble of all rows, and for each of `folds` one that has not seen its rows."""
+    by_fold, scorers = [], []
     for fold in folds:
         kept = np.setdiff1d(np.arange(len(examples.y)), fold)
         part = replace(
@@ -42,14 +44,14 @@ def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, A
             y=examples.y[kept],
             weights=examples.weights[kept],
         )
-        by_fold.append(np.array([make()(examples.inputs[fold]) for make in fit_members(part)]))
+        scorers.append([make() for make in fit_members(part)])
+        by_fold.append(np.array([score(examples.inputs[fold]) for score in scorers[-1]]))
     rows, scores = np.concatenate(folds), np.concatenate(by_fold, 1)
     weights, bias = _stack(scores, examples.y[rows], examples.weights[rows])
-    makers = zip(weights, fit_members(examples), strict=True)
-    members = [
-        (weight, make()) for weight, make in makers if weight > min(0.01, weights.max() - 1e-9)
-    ]
-    return Ensemble(members, bias), softmax(np.tensordot(weights, scores, 1) + bias)
+    used = np.flatnonzero(weights > min(0.01, weights.max() - 1e-9)).tolist()
+    makers = fit_members(examples)
+    whole = Ensemble([(weights[at], makers[at]()) for at in used], bias)
+    return whole, [Ensemble([(weights[at], own[at]) for at in used], bias) for own in scorers]
 
 
 def _stack(scores: Array, y: Array, weights: Array) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """Policies that buy the same features for every row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -59,7 +59,7 @@ def price_of(features: Array, terms: Terms) -> float:
 
 
 def columns(rows: Rows, features: Array) -> Rows:
-    return Rows(rows.x[:, features], rows.y, rows.weight)
+    return replace(rows, x=rows.x[:, features])
 
 
 def everything(task: Task) -> Array:

@@ -10,6 +10,7 @@ from scipy import stats
 import cwcf
 from cwcf.evidence import figures, folds
 from cwcf.evidence.sensitivity import sensitivity
+from cwcf.problem.rows import Rows
 
 PRICES = pd.DataFrame(
     {
@@ -104,8 +105,8 @@ def test_cross_validation_judges_every_row_by_a_fit_that_never_saw_it(model, mon
     ("rows", "rare", "needed"), [(300, 100, 5), (6000, 3000, 2), (6000, 60, 5), (10**5, 60, 1)]
 )
 def test_a_large_table_needs_fewer_folds(rows, rare, needed):
-    y = (np.arange(rows) < rare).astype(int)
-    assert len(folds.enough_of(folds.split(y, 5, 0), y)) == needed
+    rows = Rows(np.zeros((rows, 1)), (np.arange(rows) < rare).astype(int))
+    assert len(folds.enough_of(folds.split(rows, 5, 0), rows)) == needed
 
 
 def test_rivals_with_few_rows_get_no_verdict(model):

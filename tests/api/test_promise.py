@@ -46,7 +46,9 @@ class Bayes:
 
     def keeping(self, promises, rows, seed):
         train, held = hold_back(self.draw(rows, seed), promises, [0, 1], seed)
-        return meet_promises(promises, self, Terms.plain([0], 1, 2), train, held, [0, 1])[1]
+        return meet_promises(
+            promises, self, Terms.plain([0], 1, 2), train, held, [0, 1], np.ones(1, bool)
+        )[1]
 
 
 @pytest.mark.parametrize(("recall", "confidence"), [(0.9, 0.9), (0.95, 0.99), (0.5, 0.75)])

@@ -154,7 +154,7 @@ def test_a_protocol_in_words():
         "    If fever is at most 38.5: Answer well",
         "    If fever is above 38.5: Answer ill",
         "    If fever is unavailable: Answer " + model.new_case({"rash": "red"}).label,
-        "If rash is unavailable: Answer well",
+        "If rash is unavailable, or is none of these: Answer well",
     ]
 
 

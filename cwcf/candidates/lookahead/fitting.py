@@ -11,13 +11,14 @@ from threadpoolctl import threadpool_limits
 from cwcf.candidates.lookahead.policy import LookaheadPolicy
 from cwcf.candidates.lookahead.search import tuned
 from cwcf.candidates.lookahead.settings import LookaheadSettings
+from cwcf.candidates.pilots import ready_to_search
 from cwcf.candidates.race import Dropped, Race
 from cwcf.candidates.selection import Selection
 from cwcf.candidates.settings import AutoSettings
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
 from cwcf.sizing import share_as_candidate
-from cwcf.teacher.source import SearchData, search_data
+from cwcf.teacher.source import SearchData
 from cwcf.training.task import Run, Task
 
 # Lookahead gains on a tree where that needs many leaves to follow a smooth border, and where it
@@ -32,7 +33,7 @@ def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
     from cwcf.candidates.lookahead.recipe import trained
 
     with threadpool_limits(1):
-        data = search_data(task, settings.effort)
+        data = ready_to_search(task, settings.effort)
         networks: dict[str, Policy] = {"lookahead": trained(data, settings, run)}
         selection = Selection(["lookahead"], data.population, data.holdout, trained=networks)
         return selection.decided(selection.search(task.terms), data.real)

@@ -68,6 +68,7 @@ class LookaheadPolicy:
     companions: list[int] | None = None  # delayed features that are ordered along with any other
     margin: float = 0.0  # the share of the risk by which a purchase must beat its price
     withheld: list[int] | None = None  # features whose categories a frozen model does not list
+    optimism: float = 0.0  # the share of the way to the prior that its probabilities are moved
 
     @staticmethod
     def from_weights(
@@ -225,7 +226,8 @@ class LookaheadPolicy:
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = softmax(self.logits(state.values) / self.temperature)
         proba[~state.known.any(1)] = self.prior
-        return Answer(terms.answer(proba), proba)
+        stated = terms.towards(proba, self.prior, self.optimism) if self.optimism else proba
+        return Answer(terms.answer(proba), stated)
 
 
 PARTS = [LookaheadPolicy, Prototypes]

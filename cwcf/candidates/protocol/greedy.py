@@ -24,8 +24,10 @@ class Grower:
         self.population, self.terms = population, terms
         self.finder = SplitFinder(population, terms.regrets.max(1) + 1e-3 * terms.regrets.max())
         mass = population.mass.astype(float)
-        # (M, A + 1): each row's regret for each answer, then its share of all cases.
-        self.stakes = np.column_stack([mass @ terms.regrets, mass.sum(1)])
+        # (M, A + 1): what each answer costs a row beyond its best, then its share of all cases.
+        # So a node's cost is the most that any test there can save, which bounds the search.
+        risks = mass @ terms.regrets
+        self.stakes = np.column_stack([risks - risks.min(1, keepdims=True), mass.sum(1)])
         quotes = Purchases.empty(terms, population.learnable).quotes
         quotes = quotes[np.isfinite(quotes)]
         self.usual_price = float(quotes.mean()) if quotes.any() else 1.0

@@ -26,6 +26,7 @@ from cwcf.problem.terms import Terms
 from cwcf.teacher.population import Population
 
 LEAF_CHARGE = 2.5e-4  # of the cost of answering blind: what a leaf must save to be kept
+PILOT_CHARGES = 8  # a pilot's few rows would bear out leaves by chance
 ALLOWANCE = 800  # units of work, each about one node's histogram
 SEARCH_ROWS, FALLBACK_ROWS = 10_000, 1500
 FEW_LEAVES, BEAM_ROWS = 12, 4000  # up to which a beam search is tried too, and on what
@@ -46,14 +47,28 @@ def best_protocol(
     population: Population, terms: Terms, max_leaves: int = 0, effort: float = 1
 ) -> ProtocolTree:
     """With `max_leaves` 0, the charge for each leaf alone sets the size."""
-    grower, charge = Grower(population, terms), LEAF_CHARGE * terms.at_stake(population.prior)
-    purchases = Purchases.empty(terms, population.learnable)
-    root = NodeState(population, np.arange(len(population)), purchases, charge)
+    grower, root = _start(population, terms)
     tree = _grown(grower, root, effort * ALLOWANCE)
     _add_fallbacks(grower, tree, root, FALLBACK_WEIGHTS)
     if max_leaves and tree.leaves > max_leaves:
         tree = _small(grower, root, tree, max_leaves, effort * ALLOWANCE)
     return as_protocol(tree, population, terms)
+
+
+def pilot_protocol(population: Population, terms: Terms, max_leaves: int) -> ProtocolTree:
+    """A greedy tree with no fallbacks, as a quick stand-in for the best one."""
+    grower, root = _start(population, terms)
+    tree = grower.greedy(replace(root, charge=PILOT_CHARGES * root.charge))
+    cut_to(grower, tree, root.rows, max_leaves or tree.leaves)
+    return as_protocol(tree, population, terms)
+
+
+def _start(population: Population, terms: Terms) -> tuple[Grower, NodeState]:
+    purchases = Purchases.empty(terms, population.learnable)
+    charge = LEAF_CHARGE * terms.at_stake(population.prior)
+    return Grower(population, terms), NodeState(
+        population, np.arange(len(population)), purchases, charge
+    )
 
 
 def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:

@@ -30,6 +30,18 @@ class _Parser(argparse.ArgumentParser):
         self.register("action", None, _Once)
 
 
+def _share(typed: str) -> float:
+    try:
+        share = float(typed.replace(",", ".").removesuffix("%")) / (100 if "%" in typed else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise argparse.ArgumentTypeError(
+            f"{typed} is no share. Give one from 0 to 1, such as 0.05."
+        )
+    return share
+
+
 def _terms() -> _Parser:
     shared = _Parser(add_help=False)
     terms = shared.add_argument_group(
@@ -53,7 +65,24 @@ def _terms() -> _Parser:
     return shared
 
 
+def _add_records(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("records (a model remembers these)").add_argument
+    add(
+        "--id",
+        metavar="COLUMN",
+        help="names the rows. Rows that share an id stay together in every split",
+    )
+    add("--split-by", metavar="COLUMN", help="a site, batch or family, whose rows stay together")
+    add("--weights", metavar="COLUMN", help="row weights, for the fit and for every figure")
+    add(
+        "--blanks",
+        choices=["unmeasured", "unavailable"],
+        help="a blank is a test that nobody ordered (the default), or one that could not be had",
+    )
+
+
 def _add_evidence(command: argparse.ArgumentParser) -> None:
+    _add_records(command)
     add_columns(command, "--compare", "of the panel in use today, to compare with")
     command.add_argument("--no-rivals", action="store_true", help="judge the model alone: quicker")
     command.add_argument("--json", action="store_true", help="print JSON")
@@ -106,7 +135,7 @@ def parser() -> argparse.ArgumentParser:
     )
     fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
     fit.add_argument(
-        "--id", metavar="COLUMN", help="a column that names the rows; copied into later outputs"
+        "--time", metavar="COLUMN", help="judge on later rows what was fitted on earlier ones"
     )
     add_columns(fit, "--ignore", "to leave out")
     add_columns(fit, "--categorical", "whose numbers are codes")
@@ -173,6 +202,13 @@ def parser() -> argparse.ArgumentParser:
             "--output",
             metavar="FILE",
             help=".csv, .tsv, .xlsx or .parquet (default: standard output)",
+        )
+        each.add_argument(
+            "--audit",
+            type=_share,
+            default=0.0,
+            metavar="SHARE",
+            help="this share of cases, drawn by id, gets every test",
         )
         add_columns(each, "--known", "that are in hand from the start, and free")
         each.add_argument(

@@ -1,0 +1,33 @@
+"""Making a policy's stated probabilities true of real rows that it has not seen.
+
+A policy is surer of its synthetic rows than real ones bear out, as they repeat the teacher's
+errors. So its probabilities are moved towards the classes' shares, but never so far that an answer
+changes.
+"""
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.problem.evaluator import replay
+from cwcf.problem.policy import Policy
+from cwcf.problem.terms import Terms
+from cwcf.teacher.soft_rows import SoftRows
+
+LEAST_OPTIMISM, MOST_OPTIMISM = 0.0, 0.9
+
+
+def edges_over_prior(policy: Policy, terms: Terms, rows: SoftRows, prior: Array) -> Array:
+    """(2,): how much likelier than its share the named class is: as stated, and in `rows`."""
+    proba = replay(policy, terms, rows.x).proba
+    named = (proba @ terms.error_costs[:, : len(prior)]).argmin(1)
+    shares, every = rows.mass.sum(1), np.arange(len(named))
+    blind = shares @ prior[named]
+    return np.array([shares @ proba[every, named] - blind, rows.mass[every, named].sum() - blind])
+
+
+def optimism(edges: Array) -> float:
+    """The share of the stated edge that the rows lack."""
+    stated, found = edges
+    return (
+        float(np.clip(1 - found / stated, LEAST_OPTIMISM, MOST_OPTIMISM)) if stated > 1e-6 else 0.0
+    )

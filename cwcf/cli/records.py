@@ -1,0 +1,50 @@
+"""The flags that say which rows belong together: --id, --split-by, --time and --weights."""
+
+from argparse import Namespace
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from cwcf.errors import InputError
+from cwcf.model.model import Model
+from cwcf.records.grouping import RecordColumns, Records
+from cwcf.records.lookalikes import is_repeating_id, named_like_an_id, note_repeating_id
+from cwcf.tables.table import Table
+
+
+def given_columns(options: Namespace) -> RecordColumns:
+    return RecordColumns(**{own.name: vars(options).get(own.name) for own in fields(RecordColumns)})
+
+
+def records_of(options: Namespace, model: Model, table: Table, of_the_fit: bool = False) -> Records:
+    """By the flags, or else by those columns of the model's fit that the table has."""
+    remembered = {"id": model.id_column} | model.fitted_with.get("columns", {})
+    found = {
+        key: name for key, name in remembered.items() if name and table.names.find(name) is not None
+    }
+    if remembered.get("weights") and "weights" not in found and of_the_fit:
+        raise InputError(
+            f"{table.source} lacks the weights of the fit, {remembered['weights']!r}. Add them."
+        )
+    given = {key: name for key, name in vars(given_columns(options)).items() if name is not None}
+    return RecordColumns(**found | given | ({} if of_the_fit else {"time": None})).read(table)
+
+
+def note_ignored_ids(table: Table, ignored: list[Any]) -> None:
+    """To leave out a column that names people does not keep their rows together."""
+    for name in filter(named_like_an_id, ignored):
+        codes = table.distinct_codes(name)[0].astype(float)
+        if is_repeating_id(name, codes, np.zeros((len(codes), 0))):
+            note_repeating_id(name)
+
+
+def check_apart(training: Table, validation: Table, columns: list[Any]) -> None:
+    """Refuses validation rows of a group that the fit learns from."""
+    for name in (name for name in columns if name and validation.names.find(name) is not None):
+        past, new = (table.distinct_codes(table.name(name))[1] for table in (training, validation))
+        if len(past) < len(training) and (shared := (set(past) & set(new)) - {None}):
+            raise InputError(
+                f"{len(shared):,} values of {name!r} are in both {training.source} and"
+                f" {validation.source}, which flatters the model. Keep each in one of the two."
+            )

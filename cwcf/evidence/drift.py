@@ -1,0 +1,37 @@
+"""What it does to a model's figures and promises that new rows differ from those of its fit."""
+
+from cwcf.model.batches import unavailable_too_often
+from cwcf.model.model import Model
+from cwcf.model.shifts import moved_class
+from cwcf.problem.evaluator import Outcome
+from cwcf.problem.rows import Rows
+
+
+def drift_notes(model: Model, rows: Rows, outcome: Outcome) -> list[str]:
+    notes = []
+    if model.promises and (lacking := unavailable_too_often(model, outcome)):
+        names = ", ".join(repr(model.features[feature]) for feature in lacking)
+        notes.append(
+            f"The promise does not cover these rows: it was tested with {names} at hand as often as"
+            " in training. Restore the test, or fit again with its blanks read as unavailable."
+        )
+    usual, now = model.monitor.class_shares, rows.prior(len(model.classes))
+    if usual is None or not model.training_rows:
+        return notes
+    if (moved := moved_class(now, rows.independent, usual, model.training_rows)) is not None:
+        notes.append(
+            f"The classes' shares have moved: {now[moved]:.0%} of these rows are"
+            f" {model.classes.tolist()[moved]!r}, against {usual[moved]:.0%} in training. The"
+            " stated probabilities, and what is worth buying, rest on the old shares, so fit"
+            " again."
+        )
+        if any(len(promise.classes) > 1 for promise in model.promises):
+            notes.append(
+                "A promise about several classes together holds only if their mix is as it was."
+            )
+        elif model.promises:
+            notes.append(
+                "The promise is of a class's recall, which that alone does not change, but the"
+                " number of misses moves with the class's share."
+            )
+    return notes

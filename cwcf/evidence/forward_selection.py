@@ -1,0 +1,62 @@
+"""A fixed set of features for a smooth classifier, by forward selection with nearest neighbours."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from cwcf.arrays import Array
+from cwcf.problem import rules
+from cwcf.problem.rows import Rows
+from cwcf.problem.terms import BUDGET_SLACK, Terms
+from cwcf.teacher.encoding import Encoding
+
+NEIGHBOURS, MOST_FEATURES, SHORTLIST, PATIENCE = 8, 12, 16, 2
+MOST_LEARNED, MOST_JUDGED = 4000, 1000
+
+
+def forward_selection(
+    learn: Rows, judge: Rows, terms: Terms, categories: Array
+) -> tuple[Array, float]:
+    """(F,): the panel of least total cost on the rows `judge`, and that cost."""
+    classes = len(terms.error_costs)
+    learn, judge = learn.at_most(MOST_LEARNED, classes), judge.at_most(MOST_JUDGED, classes)
+    encoding = Encoding.fit(learn, categories)
+    known, new = (encoding.inputs(encoding.scaler(rows.x)) for rows in (learn, judge))
+    votes, count = np.eye(classes)[learn.y] * learn.weights[:, None], min(NEIGHBOURS, len(learn))
+
+    def cost(panel: Array) -> float:
+        if (price := _price(panel, terms)) == np.inf or not (used := panel[encoding.owners]).any():
+            return np.inf
+        distances, near = KDTree(known[:, used]).query(
+            new[:, used], list(range(1, count + 1)), eps=0.5
+        )
+        proba = np.einsum("nk,nkc->nc", 1 / (distances + 0.1), votes[near])
+        errors = terms.error_costs[judge.y, terms.answer(proba)]
+        return price + float(np.average(errors, weights=judge.weights))
+
+    panel, open_ = rules.owed_at_first(terms), np.flatnonzero(learn.measured).tolist()
+    best, least, misses = panel, np.inf, 0
+    while open_ and misses < PATIENCE and panel.sum() < MOST_FEATURES:
+        larger = {
+            feature: terms.with_bundles(
+                rules.with_prerequisites(panel | (np.arange(len(panel)) == feature), terms)
+            )
+            for feature in open_
+        }
+        costs = {feature: cost(own) for feature, own in larger.items()}
+        first, *others = sorted(costs, key=costs.__getitem__)
+        panel, open_, misses = larger[first], others[:SHORTLIST], misses + 1
+        if costs[first] < least:
+            best, least, misses = panel, costs[first], 0
+    return best, least
+
+
+def _price(panel: Array, terms: Terms) -> float:
+    """With one wait for its delayed tests; infinite if the terms forbid it."""
+    bill, waits = float(terms.bill(panel)), bool((panel & terms.is_delayed).any())
+    in_turn = any(
+        panel[own] and own in terms.delayed and needed in terms.delayed
+        for own, needed, _ in terms.requires
+    )
+    if bill > terms.budget * BUDGET_SLACK or waits + in_turn > terms.max_waits:
+        return np.inf
+    return bill + (waits + in_turn) * terms.wait_cost

@@ -1,0 +1,108 @@
+"""Weighted means over rows that may belong together, with 95% intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from cwcf.arrays import Array
+from cwcf.records.censoring import effective_rows
+
+Interval = list[float] | None  # None where one group, or none, is all there is
+TAILS = np.array([0.025, 0.975])
+
+
+@dataclass(frozen=True)
+class Mean:
+    value: float
+    influence: Array  # (n,): each row's part in the mean's error
+    weights: Array  # (n,), which sum to 1
+
+    @staticmethod
+    def of(values: Array, weights: Array) -> "Mean":
+        value = float(np.average(values, weights=weights))
+        weights = weights / weights.sum()
+        return Mean(value, weights * (values - value), weights)
+
+    def __sub__(self, other: "Mean") -> "Mean":
+        weights = (self.weights + other.weights) / 2
+        return Mean(self.value - other.value, self.influence - other.influence, weights)
+
+
+@dataclass(frozen=True)
+class Design:
+    """How the judged rows depend on each other."""
+
+    groups: Array  # (n,): numbers from 0
+    periods: Array | None = None  # (n,): stretches of time, which differ by more than their rows do
+    widening: float = 1.0  # of a standard error
+
+    def share(self, hits: Array, weights: Array) -> Interval:
+        """Wilson's interval, at the effective number of rows (Korn and Graubard's)."""
+        if not weights.any():
+            return None
+        mean = Mean.of(hits, weights)
+        share, rows = mean.value, effective_rows(weights, self.groups)
+        if 0 < share < 1 and (variance := np.square(self._by_group(mean)).sum()) > 0:
+            rows = min(
+                share * (1 - share) / variance, effective_rows(weights, np.arange(len(hits)))
+            )
+        groups = len(self._by_group(mean))
+        # Where rows are grouped, their variance is itself an estimate.
+        z = (
+            stats.t.ppf(TAILS, groups - 1)
+            if 1 < groups < np.count_nonzero(weights)
+            else stats.norm.ppf(TAILS)
+        )
+        z = z * self.widening
+        ends = (
+            share
+            + z**2 / (2 * rows)
+            + z * np.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2))
+        ) / (1 + z**2 / rows)
+        return self._with_periods(ends, mean, 0, 1)
+
+    def amount(self, mean: Mean) -> Interval:
+        """Student's interval, for what cannot be negative."""
+        if len(parts := self._by_group(mean)) < 2:
+            return None
+        return self._with_periods(mean.value + self.widening * _student(parts), mean, 0, np.inf)
+
+    def cost(self, mean: Mean, unseen: tuple[float, float], least: float = -np.inf) -> Interval:
+        """For a mean that a few dear mistakes skew. It rests on a gamma distribution.
+
+        A sample may have missed the dearest mistake, so each end is worked out as if one more
+        group had the cost `unseen` on that side. For a count of rare mistakes, that gives the
+        exact Poisson interval (Fay and Feuer, 1997).
+        """
+        if len(parts := self._by_group(mean)) < 2:
+            return None
+        weight, ends = 1 / effective_rows(mean.weights, self.groups), []
+        for tail, quantile, cost in zip(
+            TAILS, stats.t.ppf(TAILS, len(parts) - 1), unseen, strict=True
+        ):
+            own = np.append(parts * (len(parts) / (len(parts) - 1)) ** 0.5, weight * cost)
+            error = np.linalg.norm(own)
+            skew = np.clip(np.sum((own / (error or 1)) ** 3) * 2, -2, 2)
+            z = stats.pearson3.ppf(tail, skew) * quantile / stats.norm.ppf(tail)
+            ends.append(mean.value + weight * cost + self.widening * z * error)
+        return self._with_periods(np.array(ends), mean, least, np.inf)
+
+    def _by_group(self, mean: Mean) -> Array:
+        return np.bincount(self.groups, mean.influence)[np.bincount(self.groups, mean.weights) > 0]
+
+    def _with_periods(self, ends: Array, mean: Mean, least: float, most: float) -> list[float]:
+        """Widened to where the next period's mean may lie, going by those that were judged."""
+        if self.periods is not None:
+            weights = np.bincount(self.periods, mean.weights)
+            offsets = np.bincount(self.periods, mean.influence)[weights > 0] / weights[weights > 0]
+            if len(offsets) > 1:
+                spread = mean.value + _student(offsets / len(offsets))
+                ends = np.r_[ends, spread, mean.value + offsets[-1]]
+        return np.clip([min(ends), max(ends)], least, most).tolist()
+
+
+def _student(parts: Array) -> Array:
+    """(2,): an interval's ends about a mean, from the independent parts of its error."""
+    count = len(parts)
+    return stats.t.ppf(TAILS, count - 1) * np.linalg.norm(parts) * (count / (count - 1)) ** 0.5

@@ -1,0 +1,1 @@
+"""What real records bring: rows that belong together, and tests that nobody ordered."""
