@@ -69,6 +69,14 @@ class Selection:
     def for_terms(self, terms: Terms) -> "Selection":
         return self.decided(self.search(terms))
 
+    def retuned(self, terms: Terms) -> "Selection | None":
+        """The chosen policy, changed as little as may be for other error costs; None if it cannot be."""
+        search, module = self.search(terms), CANDIDATES[self.name].module("search")
+        if not hasattr(module, "retuned"):
+            return None
+        search.found[self.name] = module.retuned(self.chosen, search)
+        return replace(self, chosen=_calibrated(self.name, search))
+
     def search(self, terms: Terms) -> Search:
         assert self.population and self.holdout
         rows = self.population, self.holdout
@@ -116,7 +124,7 @@ class Selection:
                 continue
             real = {name: rows.estimate(search.best(name), search.terms) for name in names}
             for worse, better in permutations(names, 2):
-                ahead = estimates[better].total_cost < estimates[worse].total_cost
+                ahead = estimates[better].total_cost <= estimates[worse].total_cost
                 fair = names.index(better) < names.index(worse) or (
                     ahead and CANDIDATES[better].readable
                 )

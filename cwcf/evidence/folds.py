@@ -16,11 +16,13 @@ from cwcf.fit.fit_model import fit_policy
 from cwcf.fit.inputs import blaming
 from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import TrainingData
+from cwcf.model.mean_budget import aimed_at, sample_of
 from cwcf.model.model import Model
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
+from cwcf.records.blanks import completed, unmeasured_features
 
 FEWEST_ROWS = 20
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS, AMPLE_ROWS = 2000, 100, 10_000
@@ -113,6 +115,9 @@ def refitted(model: Model, rows: Rows) -> Policy:
     terms = model.terms if later else model.acting_terms
     data = TrainingData.of(model, rows)
     policy = fit_policy(data, terms, FitOptions.of(model, model.method))
+    if model.goal.mean_budget is not None:
+        whole = completed(rows, unmeasured_features(model), terms, model.schema.categories)
+        return aimed_at(model.goal.mean_budget, policy, terms, sample_of(whole, 0))[0]
     return adapted(policy, model.acting_terms) if later else policy
 
 

@@ -71,7 +71,7 @@ def warn_about(
 ) -> list[str]:
     """Warns about the values that the policy saw and about its answers, and returns the texts."""
     texts = model.monitor.about_batch(x, outcome.bought | known, model.schema, quoting=quoting)
-    texts += unavailable_too_often(model, outcome).values()
+    texts += unavailable_too_often(model, outcome, known).values()
     if len(x) >= FEWEST_ROWS and (usual := model.usual_answers) is not None:
         now, answers = np.bincount(outcome.label, minlength=len(usual)), model.answers.tolist()
         shift = about_answers(now, usual, answers)
@@ -84,13 +84,15 @@ def warn_about(
     return texts
 
 
-def unavailable_too_often(model: "Model", outcome: Outcome) -> dict[int, str]:
+def unavailable_too_often(
+    model: "Model", outcome: Outcome, known: Array | bool = False
+) -> dict[int, str]:
     """A warning for each test that was unavailable far more often than in training."""
     if not model.training_rows:
         return {}
-    asked = (outcome.asked_at >= 0).sum(0)
+    asked = ((outcome.asked_at >= 0) | known).sum(0)
     lacking, usual = (
-        asked - outcome.bought.sum(0),
+        ((outcome.asked_at >= 0) & ~outcome.bought).sum(0),
         1 - model.monitor.ranges.rows / model.training_rows,
     )
     found = {

@@ -28,7 +28,7 @@ def files(tmp_path_factory):
     CLINIC_PRICES.to_excel(folder / "prices.xlsx", index=False)
     command = (
         "fit cases.csv --target Outcome --id patient --prices prices.xlsx --error-cost 300 --effort"
-        " 0.4 --folds 0 --no-frozen -o m.cwcf"
+        " 0.4 --folds 0 --no-frozen --blanks unavailable -o m.cwcf"
     )
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as out:
         assert main(command.split()) == 0

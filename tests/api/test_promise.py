@@ -8,8 +8,9 @@ from scipy import special, stats
 from sklearn.base import clone
 
 import cwcf
-from cwcf.fit.promises import hold_back, meet_promises
+from cwcf.fit.promises import _tested, hold_back, meet_promises
 from cwcf.model.promise import Promise
+from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Answer
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
@@ -158,7 +159,17 @@ def test_what_cannot_work_is_refused_before_any_training(arguments, message, mon
         cwcf.CostAwareClassifier(**arguments).fit(X, Y)
 
 
-def test_unequal_weights_are_said_not_to_count():
-    rows = Rows(np.zeros((100, 1)), np.arange(100) % 2, np.arange(1.0, 101))
-    with pytest.warns(cwcf.CwcfWarning, match="counts every row once"):
-        hold_back(rows, [Promise([1], 0.9, 0.9)], [0, 1], 0)
+@pytest.mark.parametrize(
+    ("weight", "group", "rows", "misses"),
+    [
+        (None, None, 100, 10),
+        (None, np.arange(100) // 5, 20, 2),
+        (np.repeat([3.0, 1], [10, 90]), None, 42, 11),  # a quarter of the weight is missed
+    ],
+)
+def test_it_counts_groups_and_weights(weight, group, rows, misses):
+    held = Rows(np.repeat([[-9.0], [9]], [10, 90], 0), np.ones(100, int), weight, group)
+    terms = Terms.plain([0], 1, 2)
+    outcome = replay(Bayes(gap=2, prior=0.5), terms, held.x)
+    tested = _tested(Promise([1], 0.9, 0.9), held, outcome, np.ones(1, bool), terms)
+    assert (tested.rows, tested.misses) == (rows, misses)

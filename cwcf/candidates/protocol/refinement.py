@@ -16,16 +16,16 @@ from cwcf.rounding import round_between
 IN_HAND_WEIGHT = 0.1
 
 
-def settle(grower: Grower, node: Node, state: NodeState) -> None:
-    """Gives every node its best answer and its cost, and cuts the tests that do not pay."""
+def settle(grower: Grower, node: Node, state: NodeState, prune: bool = True) -> None:
+    """Gives every node its best answer and its cost, and `prune`s the tests that do not pay."""
     leaf = grower.leaf(state)
     node.answer, node.share, node.cost = leaf.answer, leaf.share, leaf.cost
     if node.test:
         node.price, below = state.below(node.test)
         for side, own in zip(node.sides, below, strict=True):
-            settle(grower, side, own)
+            settle(grower, side, own, prune)
         cost = node.price * node.share + sum(side.cost for side in node.sides)
-        if cost < leaf.cost and all(len(each.rows) for each in below):
+        if (cost < leaf.cost or not prune) and all(len(each.rows) for each in below):
             node.cost = cost
         else:
             node.cut_back()

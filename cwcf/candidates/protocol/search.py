@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.candidates.protocol.flattening import as_protocol
+from cwcf.candidates.protocol.flattening import as_nodes, as_protocol
 from cwcf.candidates.protocol.greedy import Grower
 from cwcf.candidates.protocol.node_state import NodeState
 from cwcf.candidates.protocol.policy import ProtocolTree
@@ -41,6 +41,16 @@ FALLBACK_FROM, SEARCHED_FROM = 3, 300
 
 def for_terms(search: Search) -> ProtocolTree:
     return best_protocol(search.population, search.terms, search.max_leaves, search.effort)
+
+
+def retuned(tree: ProtocolTree, search: Search) -> ProtocolTree:
+    """The same tests with their thresholds set for other error costs, so spending moves smoothly."""
+    grower, root = _start(search.population, search.terms)
+    nodes = as_nodes(tree, search.population)
+    settle(grower, nodes, replace(root, charge=0), prune=False)
+    for _ in range(2):
+        move_thresholds(grower, nodes, root.rows, 0)
+    return as_protocol(nodes, search.population, search.terms)
 
 
 def best_protocol(
