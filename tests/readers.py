@@ -5,6 +5,20 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+# Takes each row through the page's own steps, as a person would who answers what is asked.
+WALK = """(text) => JSON.stringify(JSON.parse(text).map((row) => {
+  const told = { bought: {}, unavailable: [] };
+  for (;;) {
+    const { next, label, spent, waits, rounds } = nextStep(told);
+    if (label !== null) return [label, Object.keys(told.bought), spent, waits];
+    told.rounds = rounds;
+    for (const name of next) {
+      if (row[name] === null) told.unavailable.push(name);
+      else told.bought[name] = row[name];
+    }
+  }
+}))"""
+
 
 @cache
 def manual_evaluator():

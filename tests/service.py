@@ -34,7 +34,7 @@ class Service:
 
 @contextmanager
 def serving(path, *flags):
-    command = [sys.executable, "-m", "cwcf", "serve", str(path), "--port", "0", *flags]
+    command = [sys.executable, "-m", "cwcf", "serve", str(path), "--port", "0", *map(str, flags)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:

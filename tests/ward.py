@@ -111,6 +111,37 @@ def by_hand():
     return with_tree(fitted("protocol"), (FEVER, 37.5, WELL, pain, blood))
 
 
+def under(model, **changes):
+    """The same policy under other terms, with no new search."""
+    return replace(model, goal=model.goal.changed(model.schema, model.classes, **changes))
+
+
+WORDS = {
+    "label": ["Fever <i>", "Pain", "Serum iron", None, "Sex", None, None],
+    "unit": ["°C", None, "<u>mg", None, None, None, None],
+    "question": [None, "Where does it hurt?", None, None, None, None, None],
+    "levels": [
+        None,
+        "none=nowhere, really;it's=<s>here",
+        None,
+        None,
+        "0=female;1=male",
+        None,
+        None,
+    ],
+}
+
+
+@cache
+def in_own_words():
+    """One wait is allowed, and each sex has its own lab tests. Only women are asked about pain."""
+    women = (PAIN, ["none"], WELL, (IRON, 1.5, WELL, ILL, MILD, SUGAR), MILD)
+    men = (IRON, 1.0, (SCAN, 2.0, WELL, MILD, WELL), ILL, MILD, SCAN)
+    tree = (FEVER, 37.5, WELL, (SMOKER, 0.5, women, men, MILD), MILD)
+    prices = PRICES.assign(requires=[None, f"{SMOKER}=0", *[None] * 5], **WORDS)
+    return under(with_tree(fitted("protocol"), tree), prices=prices, max_waits=1)
+
+
 @cache
 def scorecard(classes):
     """A panel with points for a number, a category and a flag."""

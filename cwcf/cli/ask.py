@@ -3,14 +3,15 @@
 import sys
 from argparse import Namespace
 from dataclasses import replace
-from typing import Any
 
 from cwcf.cli.shared import open_model
 from cwcf.errors import InputError
 from cwcf.model.case import Case
 from cwcf.model.open_cases import UNAVAILABLE
+from cwcf.problem.wording import Wording
 from cwcf.tables.names import Names, fold
-from cwcf.tables.schema import Schema
+
+MOST_CHOICES = 20  # in a prompt
 
 
 def run(options: Namespace) -> None:
@@ -18,33 +19,40 @@ def run(options: Namespace) -> None:
     if options.decimal:
         notation = replace(model.schema.notation, decimal=options.decimal)
         model = replace(model, schema=replace(model.schema, notation=notation))
-    case = model.new_case()
-    print("Type each value, or nothing if it cannot be had.", file=sys.stderr)
-    while names := case.ask_all():
+    case, wording = model.new_case(), model.wording
+    print(f"{model.about}\nType each value, or nothing if it cannot be had.", file=sys.stderr)
+    while features := [model.features.index(name) for name in case.ask_all()]:
         print(f"\n{case.reason(2)}", file=sys.stderr)
-        if len(names) > 1:
-            print(f"Order together: {', '.join(map(str, names))}.", file=sys.stderr)
-        for name in names:
-            take_value(case, model.schema, name)
+        if len(features) > 1:
+            print(f"Order together: {wording.names(features)}.", file=sys.stderr)
+        for feature in features:
+            take_value(case, wording, feature)
+        for warning in case.unsettled:
+            print(warning, file=sys.stderr)
     print(f"\n{case.reason(2)}\n", file=sys.stderr)
     print(f"Answer: {case.label}\nSpent: {case.spent:.10g}")
     if model.terms.delayed:
         print(f"Waits: {case.waits}")
 
 
-def take_value(case: Case, schema: Schema, name: Any) -> None:
-    """Asks again until the answer can be read."""
-    levels = schema.levels[schema.features.index(name)] or []
-    choices = f" ({' / '.join(levels[:20])})" if levels else ""
+def take_value(case: Case, wording: Wording, feature: int) -> None:
+    """Asks again until the answer can be read. It may be a raw value, or the words for one."""
+    name, words = wording.schema.features[feature], wording.words(feature)
+    values = wording.schema.levels[feature] or list(words.levels)
+    shown = Names([words.levels.get(value, value) for value in values])
+    hint = " / ".join(shown.names[:MOST_CHOICES]) or words.unit
+    hint = hint and f" ({hint})"
+    prompt = f"{words.question}{hint} " if words.question else f"{wording.name(feature)}{hint}? "
     while True:
-        print(f"{name}{choices}? ", end="", file=sys.stderr, flush=True)
+        print(prompt, end="", file=sys.stderr, flush=True)
         if not (line := sys.stdin.readline()):
             raise InputError(
                 f"The input ended before {name!r} was told. Give a line for each question."
             )
         typed = line.replace("\ufeff", "").strip()
-        absent = fold(typed) == UNAVAILABLE and Names(levels).find(typed) is None
         try:
-            return case.tell(name, None if absent else typed)
+            if (place := shown.find(typed)) is not None:
+                return case.tell(name, values[place])
+            return case.tell(name, None if fold(typed) == UNAVAILABLE else typed)
         except InputError as error:
             print(error, file=sys.stderr)

@@ -12,6 +12,6 @@ from cwcf.export.formats import ending_of, export
 def run(options: Namespace) -> None:
     ending_of(options.output)
     check_output(options.output, options)
-    title = options.title or Path(options.model).stem
-    export(open_model(options), options.output, title, options.font)
+    name = Path(options.model).stem
+    export(open_model(options), options.output, options.title or name, options.font, options.hints)
     print(f"Saved {options.output}.", file=sys.stderr)

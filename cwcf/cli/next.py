@@ -2,6 +2,7 @@
 
 import difflib
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from cwcf.cli.output import check_table_output, write_table
 from cwcf.cli.reading import open_table, row_names
 from cwcf.errors import InputError, note, suggest
 from cwcf.model.model import Model
+from cwcf.model.open_cases import NextSteps, steps_of
 from cwcf.problem.terms import BUDGET_SLACK
 from cwcf.tables.names import Names, fold
 from cwcf.tables.table import Table
@@ -19,10 +21,8 @@ from cwcf.tables.table import Table
 def run(options: Namespace) -> None:
     check_table_output(options.output, options)
     model = shared.open_model(options)
-    table = open_table(options, model)
-    id_column, ids = row_names(options, model, table)
-    check_columns(table, model, id_column)
-    steps = model.next_steps(table, shared.known_features(options, model))
+    read = from_saved_case if Path(options.table).suffix.lower() == ".json" else from_table
+    id_column, ids, steps = read(options, model)
     if len(over := np.flatnonzero(steps.spent > model.terms.budget * BUDGET_SLACK)):
         listed = ", ".join(str(ids[row]) for row in over[:10]) + ", ..." * (len(over) > 10)
         note(
@@ -39,20 +39,42 @@ def run(options: Namespace) -> None:
     write_table(options.output, columns + shared.closing_columns(model, steps.waits, steps.proba))
 
 
+def from_saved_case(options: Namespace, model: Model) -> tuple[str, list[Any], NextSteps]:
+    """The name of the id column, the case's name and its step."""
+    if options.known:
+        raise InputError("A saved case says itself what is known. Leave out --known.")
+    case = model.open_case(options.table)
+    for text in case.unsettled:
+        note(text)
+    return "case", [case.name or Path(options.table).stem], steps_of(case, model)
+
+
+def from_table(options: Namespace, model: Model) -> tuple[str, list[Any], NextSteps]:
+    table = open_table(options, model)
+    id_column, ids = row_names(options, model, table)
+    steps = model.next_steps(table, shared.known_features(options, model))
+    check_columns(table, model, id_column, {name for names in steps.next for name in names})
+    return id_column, ids, steps
+
+
 def where(cells: list[Any], shown: Any) -> list[Any]:
     return [cell if show else None for cell, show in zip(cells, shown, strict=True)]
 
 
-def check_columns(table: Table, model: Model, id_column: str) -> None:
-    """A feature with no column has not been measured in any case, unless its name was mistyped."""
+def check_columns(table: Table, model: Model, id_column: str, due: set[Any]) -> None:
+    """A feature with no column has not been measured in any case, unless its name was mistyped.
+
+    That is an error only for a feature that is `due`, as it might then be ordered twice.
+    """
     absent = [name for name in model.features if table.names.find(name) is None]
+    needed = [name for name in absent if name in due]
     expected = Names([*model.features, id_column, model.target_column])
     strays = [name for name in table.columns if expected.find(name) is None]
     for stray in strays:
-        if difflib.get_close_matches(fold(stray), [fold(name) for name in absent], cutoff=0.75):
+        if difflib.get_close_matches(fold(stray), [fold(name) for name in needed], cutoff=0.75):
             raise InputError(
                 f"{table.source} has a column {stray!r} that the model does not know, and lacks one"
-                f" like it. Rename it, remove it or name it with --id. {suggest(stray, absent)}"
+                f" like it. Rename it, remove it or name it with --id. {suggest(stray, needed)}"
             )
     if absent and strays:
         note(

@@ -15,9 +15,10 @@ from cwcf.serve.app import create_app
 def run(options: Namespace) -> None:
     token = None if options.token_file is None else read_token(options.token_file)
     access = Access(options.host.strip("[]"), token)
+    name = Path(options.model).stem
     # The page's title is shown without the token, so a guarded model's name is not the default.
-    title = options.title or ("Work through a case" if token else Path(options.model).stem)
-    app = create_app(open_model(options).frozen_copy(), access, title)
+    title = options.title or ("Work through a case" if token else name)
+    app = create_app(open_model(options).frozen_copy(), access, title, name, options.hints)
     # No access log, since a caller may put values into an address.
     server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="error", ws="none"))
     with listen(access.host, options.port) as listener:

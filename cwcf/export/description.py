@@ -1,6 +1,7 @@
 """A model's features, classes and terms as plain JSON, for exported files and the service."""
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 from cwcf.model.model import Model
@@ -18,22 +19,28 @@ def feature_names(model: Model) -> list[str]:
     return [name if isinstance(name, str) else as_text(name) for name in model.features]
 
 
-def description(model: Model) -> dict[str, Any]:
+def description(model: Model, name: str) -> dict[str, Any]:
     terms, names = model.terms, feature_names(model)
     groups = zip(model.goal.prices.groups, terms.fees.tolist(), strict=True)
     return {
+        "name": name,
+        "about": model.about,
+        "fingerprint": model.fingerprint,
+        "fitted_on": model.fitted_on,
         "method": model.method,
         "target": None if model.target_column is None else as_text(model.target_column),
         "features": [_feature(model, place, names) for place in range(len(names))],
         "classes": [json_label(each) for each in model.classes.tolist()],
         "answers": [json_label(each) for each in model.answers.tolist()],
         "terms": {
-            "groups": [{"name": name, "fee": fee} for name, fee in groups],
+            "groups": [{"name": group, "fee": fee} for group, fee in groups],
             "budget": None if terms.budget == math.inf else float(terms.budget),
             "max_waits": None if terms.max_waits == math.inf else int(terms.max_waits),
             "wait_cost": float(terms.wait_cost),
             "error_costs": terms.error_costs.tolist(),
+            "acting_costs": model.acting_costs.tolist(),
         },
+        "decimal": model.schema.notation.decimal,
         "missing_codes": [x for x in model.schema.notation.missing_numbers if math.isfinite(x)],
         "promises": [each.describe(model.classes.tolist()) for each in model.promises],
     }
@@ -59,6 +66,7 @@ def _feature(model: Model, place: int, names: list[str]) -> dict[str, Any]:
             if feature == place
         ],
     }
+    own |= {key: words for key, words in asdict(model.wording.words(place)).items() if words}
     if schema.levels[place] is not None:
         return own | {"categories": schema.levels[place]}
     low, high = float(ranges.low[place]), float(ranges.high[place])

@@ -41,9 +41,9 @@ def _cost_of_a_protocol(model: Model) -> str:
     )
 
 
-def document(model: Model) -> dict[str, Any]:
+def document(model: Model, name: str = "") -> dict[str, Any]:
     policy, names = exportable_policy(model), feature_names(model)
-    content = {"cwcf_export": FORMAT} | description(model)
+    content = {"cwcf_export": FORMAT} | description(model, name)
     if isinstance(policy, Panel):
         content["panel"] = [names[each] for each in np.flatnonzero(policy.features)]
     classifier = policy.classifier if isinstance(policy, Panel) else policy

@@ -22,16 +22,25 @@ def ending_of(path: str | Path) -> str:
     return ending
 
 
-def export(model: Model, path: str | Path, title: str, fonts: Sequence[str] = ()) -> None:
-    """Writes the whole file or none. `fonts` are files for letters that the usual font lacks."""
+def export(
+    model: Model, path: str | Path, title: str, fonts: Sequence[str] = (), hints: bool = True
+) -> None:
+    """Writes the whole file or none. `fonts` are files for letters that the usual font lacks.
+
+    Without `hints`, a page gives no reasons.
+    """
     ending = ending_of(path)
+    if not hints and ending not in (".html", ".htm"):
+        raise InputError(f"--no-hints is for a page, and {path} shows the whole model. Give .html.")
     exportable_policy(model)  # before freezing, so that its error can give a protocol's cost
     model = model.frozen_copy()
     if ending == ".json":
-        text = json.dumps(document(model), ensure_ascii=False, allow_nan=False, indent=1)
+        text = json.dumps(document(model, title), ensure_ascii=False, allow_nan=False, indent=1)
         content = f"{text}\n".encode(errors="backslashreplace")
     elif ending in (".html", ".htm"):
-        content = offline_page(document(model), title).encode(errors="replace")
+        content = offline_page(document(model, title) | {"hints": hints}, title).encode(
+            errors="replace"
+        )
     else:
         from cwcf.export.flowchart.drawing import flowchart
 

@@ -1,100 +1,164 @@
 """One live case, by ask and tell."""
 
+import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.errors import InputError, note
-from cwcf.model.ranges import Ranges
+from cwcf.files import write_json
+from cwcf.model.case_file import censored, json_value
 from cwcf.model.reasons import Reason, explain
+from cwcf.model.what_if import Situation, Stretch
 from cwcf.problem.ledger import Ledger
-from cwcf.problem.policy import Answer, Policy
+from cwcf.problem.policy import Answer, State
 from cwcf.problem.resuming import resume
-from cwcf.problem.terms import Terms
-from cwcf.problem.wording import Wording
+from cwcf.tables.names import as_text
+
+if TYPE_CHECKING:
+    from cwcf.model.model import Model
 
 ONLY_ROW = np.zeros(1, int)
 
 
+class Result(NamedTuple):
+    given: Any  # as it was told
+    number: float  # as a policy reads it; NaN if it is unavailable
+    free: bool = False
+
+
 class Case:
-    """A case in progress; a model's `new_case` makes one.
+    """A case in progress; a model's `new_case` or `open_case` makes one.
 
     Attributes
     ----------
+    name : str or None
     label, proba
         The answer if the case stopped now, and the class probabilities.
     spent, waits
         What it has paid and how often it has waited, for the results that are in.
-    known, bought, unavailable, pending
-        What was told, and the delayed features that were asked for and are still out. Give these
-        to `new_case` to take the case up later.
+    known, bought, unavailable, pending, rounds
+        What was told, the delayed features that were asked for and are still out, and the lists
+        of features that were ordered together. Give these to `new_case` to take the case up later.
+    set_aside : list
+        The features whose values no longer apply, as a prerequisite has another value. They stay
+        on the bill, and the answer does not use them.
     warnings : list of str
         One for each value that lies far outside its training range. Each is also a `CwcfWarning`.
+    unsettled : list of str
+        One for each value such as "<0.5" whose range holds values that lead different ways.
     """
 
     def __init__(
         self,
-        policy: Policy,
-        terms: Terms,
-        wording: Wording,
-        ranges: Ranges,
+        model: "Model",
         known: Mapping[Any, Any],
         bought: Mapping[Any, Any],
-        unavailable: Iterable[Any],
         pending: Iterable[Any],
+        rounds: Iterable[Iterable[Any]] | None,
+        name: str | None,
     ) -> None:
-        self._policy, self._terms, self._wording = policy, terms, wording
-        self._schema, self._told = wording.schema, dict[int, Any]()
-        free, paid = np.full((2, 1, len(terms.prices)), np.nan)
-        told, out = np.zeros((2, *free.shape), bool)
-        for name, value in known.items():
-            feature = self._untold(name)
-            free[0, feature] = self._schema.encode_value(feature, value)
-            if not np.isnan(free[0, feature]):  # a free value that is missing is just not known
-                self._told[feature] = value
-        for name, value in [*bought.items(), *((each, None) for each in unavailable)]:
-            feature = self._untold(name)
-            paid[0, feature], told[0, feature] = self._schema.encode_value(feature, value), True
-            self._told[feature] = value
-        for name in pending:
-            out[0, self._untold(name)] = True
-        self._ledger = Ledger(terms, free)
-        under_way, waited = resume(self._ledger, policy, told, paid, out)
-        self._round: list[int] = np.flatnonzero(under_way[0]).tolist()  # asked, and not yet told
-        self._out = set(np.flatnonzero(out[0]).tolist())
-        self._waited = bool(waited[0] and self._round)
-        self._ranges, self.warnings = ranges, list[str]()
-        for feature in self._told:
-            self._check_range(feature)
-
-    def _check_range(self, feature: int) -> None:
-        value = self._ledger.state.values[0, feature]
-        if text := self._ranges.about_value(feature, value, self._schema):
-            self.warnings.append(text)
+        """`bought` has None for what is unavailable. Without `rounds`, they are inferred."""
+        self.name, self._model, self._schema = name, model, model.schema
+        self._policy, self._terms = model.acting_policy, model.acting_terms
+        self._results: dict[int, Result] = {}
+        for free, values in ((True, known), (False, bought)):
+            for feature_name, value in values.items():
+                feature = self._untold(feature_name)
+                number = self._schema.encode_value(feature, value)
+                if not (free and np.isnan(number)):  # a free value that is missing is not known
+                    self._results[feature] = Result(value, number, free)
+        self._pending = set(map(self._untold, pending))
+        self._book(None if rounds is None else [list(map(self._place, own)) for own in rounds])
+        for text in filter(None, map(self._far_out, self._results)):
             note(text)
 
+    def _book(self, rounds: list[list[int]] | None) -> None:
+        """Enters all the results in a new ledger."""
+        paid = [feature for feature, result in self._results.items() if not result.free]
+        given, told = self._given[None], self._mask(paid)
+        self._ledger = Ledger(self._terms, np.where(told, np.nan, given))
+        if rounds is None:
+            pending = self._mask(self._pending)
+            numbers = resume(self._ledger, self._policy, told, given, pending, all_marked=False)[0]
+            distinct = np.unique(numbers[numbers >= 0])
+            self._rounds = [np.flatnonzero(numbers == number).tolist() for number in distinct]
+            return
+        begun, self._rounds = {*paid, *self._pending}, []
+        placed = self._results.keys() - begun
+        for features in [*rounds, begun]:  # what stands in no round makes a last one
+            if begun & (own := set(features) - placed):
+                self._ledger.record(ONLY_ROW, told & self._mask(own), given)
+                self._rounds.append(sorted(own))
+                placed |= own
+        # A correction may have ruled out the rest of a round, if that is not ordered yet.
+        allowed = self._state.for_sale(self._terms)[0]
+        self._rounds = [[f for f in own if f in begun or allowed[f]] for own in self._rounds]
+
+    def _place(self, name: Any) -> int:
+        return self._schema.names.place(name, "The model has no feature")
+
     def _untold(self, name: Any) -> int:
-        feature = self._schema.names.place(name, "The model has no feature")
-        if feature in self._told:
+        if (feature := self._place(name)) in self._results:
             raise InputError(
                 f"{name!r} has been told already. Give it once, as known, bought, unavailable or"
-                " pending; to correct it, start a new case."
+                " pending; to change it, use `correct`."
             )
         return feature
 
+    def _mask(self, features: Iterable[int]) -> Array:
+        """(1, F)"""
+        mask = np.zeros((1, len(self._schema.features)), bool)
+        mask[0, list(features)] = True
+        return mask
+
+    def _names(self, features: Iterable[int]) -> list[Any]:
+        return [self._schema.features[feature] for feature in features]
+
+    @property
+    def _given(self) -> Array:
+        """(F,): the values in hand, with those that are set aside."""
+        given = np.full(len(self._schema.features), np.nan)
+        given[list(self._results)] = [result.number for result in self._results.values()]
+        return given
+
+    @property
+    def _open(self) -> list[int]:
+        """What was asked for and is not told yet."""
+        return sorted(f for own in self._rounds for f in own if f not in self._results)
+
+    def _has_waited(self, features: list[int]) -> bool:
+        told = (
+            self._results[f] for f in features if f in self._terms.delayed and f in self._results
+        )
+        return any(not np.isnan(result.number) for result in told)
+
+    @property
+    def _is_mid_wait(self) -> bool:
+        """Some delayed results of a round are in, and it is not over."""
+        open_ = set(self._open)
+        return any(self._has_waited(own) for own in self._rounds if open_.intersection(own))
+
+    @property
+    def _state(self) -> State:
+        """As the policy sees it: a wait does not count against the cap until its round is over."""
+        state = self._ledger.state[ONLY_ROW]
+        state.waits[:] -= self._is_mid_wait
+        return state
+
     def _asked(self) -> list[int]:
-        if self._round:
-            return self._round
-        return self._ledger.next_round(self._ledger.state, self._policy)[0].nonzero()[0].tolist()
+        due = self._open or np.flatnonzero(self._ledger.next_round(self._state, self._policy)[0])
+        return list(map(int, due))
 
     def ask_all(self) -> list[Any]:
         """The names of all the features to order now, or that are still out; empty at the end."""
-        if not self._round:
-            self._round, self._waited = self._asked(), False
-        self._out.update(each for each in self._round if each in self._terms.delayed)
-        return [self._schema.features[each] for each in self._round]
+        if (asked := self._asked()) and not self._open:
+            self._rounds.append(asked)
+        self._pending.update(feature for feature in asked if feature in self._terms.delayed)
+        return self._names(asked)
 
     def ask(self) -> Any:
         """The first name of `ask_all`, or None when it is time to answer."""
@@ -108,33 +172,46 @@ class Case:
         """
         feature = self._untold(name)
         number = self._schema.encode_value(feature, value)
-        came, delayed = not np.isnan(number), feature in self._terms.delayed
-        if feature not in self._round and (came or delayed):
-            self._join_round(feature, came)
-        asked = np.arange(len(self._terms.prices))[None] == feature
-        self._ledger.record(ONLY_ROW, asked, np.where(asked, number, np.nan), self._waited)
-        self._told[feature] = value
-        self._out.discard(feature)
-        # What was not asked for changes the plan, but not the orders that are out already.
-        planned = self._round if feature in self._round else sorted(self._out)
-        self._round = [each for each in planned if each != feature]
-        self._waited = bool(self._round) and (self._waited or (came and delayed))
-        self._check_range(feature)
+        if feature in self._terms.delayed and not self._open and feature in self._asked():
+            self.ask_all()  # it goes with the round that is due
+        if feature not in self._open:
+            if not np.isnan(number):
+                self._check_for_sale(feature)
+            # What was not asked for changes the plan, but not the orders that are out already.
+            standing = {*self._results, *self._pending}
+            kept = ([f for f in own if f in standing] for own in self._rounds)
+            self._rounds = [*filter(None, kept), *([] if self._pending else [[]])]
+            self._rounds[-1] = sorted([*self._rounds[-1], feature])
+        [own] = (features for features in self._rounds if feature in features)
+        asked = self._mask([feature])
+        self._ledger.record(ONLY_ROW, asked, np.where(asked, number, np.nan), self._has_waited(own))
+        self._results[feature] = Result(value, number)
+        self._pending.discard(feature)
+        if text := self._far_out(feature):
+            note(text)
 
-    def _join_round(self, feature: int, came: bool) -> None:
-        """Checks a feature that was told unasked; a delayed one goes with the round that is due."""
-        if feature in self._terms.delayed and not self._round and feature in (due := self._asked()):
-            self._round, self._waited = due, False
-            self._out.update(each for each in due if each in self._terms.delayed)
+    def correct(self, name: Any, value: Any) -> None:
+        """Change a value that was told; None says that it could not be had, or is not known.
+
+        The other results stand, and stay on the bill. The case keeps its rounds, so a correction
+        never wins back a wait.
+        """
+        if (feature := self._place(name)) not in self._results:
+            raise InputError(f"{name!r} has not been told, so give it with `tell`.")
+        number, free = self._schema.encode_value(feature, value), self._results[feature].free
+        self._results[feature] = Result(value, number, free)
+        if free and np.isnan(number):
+            del self._results[feature]
+        self._book(self._rounds)
+        if feature in self._results and (text := self._far_out(feature)):
+            note(text)
+
+    def _check_for_sale(self, feature: int) -> None:
+        state, terms, name = self._state, self._terms, self._schema.features[feature]
+        ordered = self._mask(self._pending)
+        if state.for_sale(terms, ordered)[0, feature]:
             return
-        state, terms, name = self._ledger.state[:], self._terms, self._schema.features[feature]
-        basket = np.isin(np.arange(len(terms.prices)), list(self._out))[None]
-        if self._waited:  # it can share the wait that is booked already
-            state = state[ONLY_ROW]
-            state.waits[:] -= 1
-        if not came or state.for_sale(terms, basket)[0, feature]:
-            return
-        for _, needed, wanted in (each for each in terms.requires if each[0] == feature):
+        for _, needed, wanted in (own for own in terms.requires if own[0] == feature):
             found = state.values[0, needed]
             if np.isnan(found) or wanted not in (None, found):
                 value = "" if wanted is None else f" to be {self._schema.show(needed, wanted)}"
@@ -145,23 +222,46 @@ class Case:
             raise InputError(
                 f"{name!r} would take more than the {terms.max_waits:g} wait(s) allowed."
             )
-        left = terms.budget - float(terms.bill(state.bought | basket | state.owed(terms))[0])
+        left = terms.budget - float(terms.bill(state.bought | ordered | state.owed(terms))[0])
         raise InputError(f"{name!r} costs more than the {max(0, left):g} left of the budget.")
+
+    def _situation(self) -> Situation:
+        standing = self._state, self._given, self._asked(), self._is_mid_wait
+        return Situation(self._policy, self._terms, self._model.wording, *standing)
 
     def reason(self, top: int = 3) -> Reason:
         """The answer so far, the `top` likeliest classes, and what each next result would do."""
-        state = self._ledger.state
-        if self._waited:  # the results that are out belong to the wait that is booked
-            state = state[ONLY_ROW]
-            state.waits[:] -= 1
-        return explain(self._policy, self._terms, state, self._asked(), self._wording, top)
+        return explain(self._situation(), top)
+
+    def _far_out(self, feature: int) -> str | None:
+        number = self._results[feature].number
+        return self._model.monitor.ranges.about_value(feature, number, self._schema)
+
+    def _unsettled(self, feature: int) -> str | None:
+        given, number, _ = self._results[feature]
+        bounded = censored(given, number) if self._schema.kind(feature) == "number" else None
+        if not bounded or self._situation().is_settled_by(feature, Stretch(*bounded[1:])):
+            return None
+        return (
+            f"{self._model.wording.name(feature)} is {bounded[0]}, which does not settle this step:"
+            " values in that range lead different ways. It is taken as just past its limit. Give"
+            " the exact value if you can."
+        )
+
+    @property
+    def unsettled(self) -> list[str]:
+        return list(filter(None, map(self._unsettled, sorted(self._results))))
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(filter(None, map(self._far_out, self._results)))
 
     def _answer(self) -> Answer:
-        return self._policy.classify(self._ledger.state, self._terms)
+        return self._policy.classify(self._state, self._terms)
 
     @property
     def label(self) -> Any:
-        return self._wording.answers[self._answer().label[0]]
+        return self._model.wording.answers[self._answer().label[0]]
 
     @property
     def proba(self) -> Array:
@@ -175,28 +275,62 @@ class Case:
     def waits(self) -> int:
         return int(self._ledger.state.waits[0])
 
-    def _told_where(self, mask: Array) -> dict[Any, Any]:
-        names = self._schema.features
-        return {names[each]: value for each, value in self._told.items() if mask[0, each]}
+    def _in_hand(self, free: bool) -> dict[int, Result]:
+        there = {f: result for f, result in self._results.items() if not np.isnan(result.number)}
+        return {feature: result for feature, result in there.items() if result.free == free}
 
     @property
     def known(self) -> dict[Any, Any]:
-        return self._told_where(self._ledger.state.known & ~self._ledger.state.bought)
+        return {self._schema.features[f]: own.given for f, own in self._in_hand(True).items()}
 
     @property
     def bought(self) -> dict[Any, Any]:
-        return self._told_where(self._ledger.state.bought)
+        return {self._schema.features[f]: own.given for f, own in self._in_hand(False).items()}
 
     @property
     def unavailable(self) -> list[Any]:
-        return list(self._told_where(self._ledger.state.unavailable))
+        return self._names(f for f, result in self._results.items() if np.isnan(result.number))
 
     @property
     def pending(self) -> list[Any]:
-        return [self._schema.features[each] for each in sorted(self._out)]
+        return self._names(sorted(self._pending))
+
+    @property
+    def rounds(self) -> list[list[Any]]:
+        return list(map(self._names, self._rounds))
+
+    @property
+    def set_aside(self) -> list[Any]:
+        return self._names(np.flatnonzero(~np.isnan(self._given) & ~self._ledger.state.known[0]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The case as plain JSON, which `Model.open_case`, the pages and the service take."""
+
+        def texts(names: Iterable[Any]) -> list[str]:
+            return [name if isinstance(name, str) else as_text(name) for name in names]
+
+        def values(free: bool) -> dict[str, float | str]:
+            own = self._in_hand(free)
+            plain = (json_value(self._schema, f, *result[:2]) for f, result in own.items())
+            return dict(zip(texts(self._names(own)), plain, strict=True))
+
+        return {
+            "name": self.name,
+            "model": self._model.fingerprint,
+            "known": values(free=True),
+            "bought": values(free=False),
+            "unavailable": texts(self.unavailable),
+            "pending": texts(self.pending),
+            "rounds": list(map(texts, self.rounds)),
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the case to a file, whole or not at all. It holds the case's values."""
+        saved = datetime.now().astimezone().isoformat(timespec="seconds")
+        write_json(os.fspath(path), self.to_dict() | {"saved": saved})
 
     def __repr__(self) -> str:
-        out = f", pending={self.pending}" if self._out else ""
+        out = f", pending={self.pending}" if self._pending else ""
         return (
             f"Case(known={self.known}, bought={self.bought}, unavailable={self.unavailable}{out})"
         )

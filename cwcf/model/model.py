@@ -15,6 +15,7 @@ from cwcf.errors import InputError, note
 from cwcf.model import batches, freezing, new_terms, storage
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
+from cwcf.model.case_file import read_case
 from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.fetching import Fetcher
 from cwcf.model.fingerprint import fingerprint
@@ -276,6 +277,8 @@ class Model:
         bought: Mapping[Any, Any] | None = None,
         unavailable: Iterable[Any] | None = None,
         pending: Iterable[Any] | None = None,
+        rounds: Iterable[Iterable[Any]] | None = None,
+        name: str | None = None,
     ) -> Case:
         """Open a live case, or take one up again.
 
@@ -289,15 +292,31 @@ class Model:
             Features that cannot be had.
         pending : list, optional
             Features that were ordered, and whose results are still out.
+        rounds : list of lists, optional
+            The features that were ordered together, from which the waits are counted. Left out,
+            they are inferred, which a correction can mislead.
+        name : str, optional
         """
         try:
             known, bought = (dict({} if each is None else each) for each in (known, bought))
         except (TypeError, ValueError):
             raise InputError("Give known and bought as {feature: value}.") from None
-        history = known, bought, _list(unavailable), _list(pending)
-        return Case(
-            self.acting_policy, self.acting_terms, self.wording, self.monitor.ranges, *history
-        )
+        for absent in _list(unavailable):
+            if absent in bought:
+                raise InputError(f"{absent!r} is both bought and unavailable. Give it once.")
+            bought[absent] = None
+        own = None if rounds is None else list(map(_list, _list(rounds)))
+        return Case(self, known, bought, _list(pending), own, name)
+
+    def open_case(self, source: str | os.PathLike[str] | Mapping[str, Any]) -> Case:
+        """Take up a case that `Case.save` or a page has saved: its file, or that file's content.
+
+        Raises
+        ------
+        InputError
+            If it is no saved case, or is that of another model.
+        """
+        return self.new_case(**read_case(source, self.fingerprint))
 
     def next_steps(self, rows: Any, known: Iterable[Any] | None = None) -> NextSteps:
         """What to order next for each of many cases in progress.
@@ -305,8 +324,7 @@ class Model:
         In the table `rows`, a blank is not measured yet and a filled cell was bought, unless its
         column is among `known`. A cell may also say "unavailable" or "pending".
         """
-        acting, mask = (self.acting_policy, self.acting_terms), self.mask(known)
-        steps = next_steps(*acting, as_table(rows), self.schema, self.answers, mask, self.monitor)
+        steps = next_steps(self, as_table(rows), self.mask(known))
         for text in steps.warnings:
             note(text)
         return steps
@@ -334,13 +352,17 @@ class Model:
         given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
         self._require(TakesNewTerms, "change its terms without a refit")
         changes = {name: value for name, value in given.items() if value is not KEEP}
-        model = self
+        own = self.goal.prices
+        words = own.words
         if prices is not KEEP:  # new words alone need no rows
             with suppress(InputError), warnings.catch_warnings(action="ignore"):
-                words = read_prices(prices, self.schema).words  # its faults are told below
-                model = self._with_words(words or self.goal.prices.words)
-        new = new_terms.changed(model, changes, training)
-        return new._with_words(new.goal.prices.words or model.goal.prices.words)
+                stated = read_prices(prices, self.schema)  # its faults are told below
+                if replace(stated, words=words).to_json() == own.to_json():
+                    words = stated.words or words
+                    del changes["prices"]
+        new = new_terms.changed(self, changes, training)
+        stated_anew = new.goal.prices.words if "prices" in changes else ()
+        return new._with_words(stated_anew or words)
 
     def tradeoff(
         self, rows: Any, labels: Any, training: Training | None = None

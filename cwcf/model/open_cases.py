@@ -1,19 +1,22 @@
 """A table of cases in progress, and the next step of each."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.model.drift_monitor import DriftMonitor
+from cwcf.problem.capabilities import Freezes
 from cwcf.problem.ledger import Ledger
-from cwcf.problem.policy import Policy
 from cwcf.problem.resuming import resume
-from cwcf.problem.terms import Terms
+from cwcf.problem.rules import owed_at_first, with_prerequisites
 from cwcf.tables.names import Names, fold
 from cwcf.tables.schema import Schema
 from cwcf.tables.table import Table
+
+if TYPE_CHECKING:
+    from cwcf.model.case import Case
+    from cwcf.model.model import Model
 
 UNAVAILABLE, PENDING = "unavailable", "pending"
 
@@ -46,13 +49,24 @@ class NextSteps:
     warnings: list[str]
 
 
-def read_open_cases(table: Table, schema: Schema) -> tuple[Array, Array, Array]:
+def steps_of(case: "Case", model: "Model") -> NextSteps:
+    """The next step of one live case, in the same form."""
+    pending, asked = case.pending, case.ask_all()
+    before, after = (model.terms.bill(model.mask([*case.bought, *own])) for own in (pending, asked))
+    parts = after - before, not asked, case.label, case.proba, case.spent, case.waits
+    price, done, label, proba, spent, waits = (np.array([part]) for part in parts)
+    due = [name for name in asked if name not in pending]
+    return NextSteps([due], price, done, label, proba, spent, waits, case.warnings)
+
+
+def read_open_cases(table: Table, schema: Schema, unused: Array) -> tuple[Array, Array, Array]:
     """(n, F) each: the values, and the cells that say "unavailable" and "pending".
 
     A feature with no column is not measured in any case. A category of either name is a value.
+    Of the features that the model leaves `unused` (F,), all that counts is which cells are filled.
     """
     marks = np.zeros((2, len(table), len(schema.features)), bool)
-    columns = {}
+    columns, filled = {}, np.zeros_like(marks[0])
     for place, name in enumerate(schema.features):
         columns[name] = np.full(len(table), np.nan)
         if table.names.find(name) is not None:
@@ -63,35 +77,42 @@ def read_open_cases(table: Table, schema: Schema) -> tuple[Array, Array, Array]:
             columns[name] = table.columns[table.name(name)]
             if (marked := marks[:, :, place].any(0)).any():
                 columns[name] = np.where(marked, None, columns[name])  # type: ignore[call-overload]
-    return schema.encode(replace(table, columns=columns), strict=True), marks[0], marks[1]
+            if unused[place]:
+                among_numbers = schema.levels[place] is None
+                blank = [schema.notation.is_missing(cell, among_numbers) for cell in cells]
+                filled[:, place] = ~np.array(blank)[codes] & ~marked
+                columns[name] = np.full(len(table), np.nan)
+    values = schema.encode(replace(table, columns=columns), strict=True)
+    return np.where(filled, 0, values), marks[0], marks[1]
 
 
-def next_steps(
-    policy: Policy,
-    terms: Terms,
-    table: Table,
-    schema: Schema,
-    answers: Array,
-    known: Array,
-    monitor: DriftMonitor,
-) -> NextSteps:
+def next_steps(model: "Model", table: Table, known: Array) -> NextSteps:
     """Filled cells count as bought, but for the columns `known` (F,)."""
-    values, unavailable, pending = read_open_cases(table, schema)
+    policy, terms, schema = model.acting_policy, model.acting_terms, model.schema
+    unused = np.zeros_like(known)
+    if isinstance(policy, Freezes):
+        unused = ~with_prerequisites(policy.asks_for | owed_at_first(terms), terms)
+    values, unavailable, pending = read_open_cases(table, schema, unused)
     ledger = Ledger(terms, np.where(known, values, np.nan))
     told = unavailable | (~np.isnan(values) & ~known)
-    asked, _ = resume(ledger, policy, told, values, pending)
-    state = ledger.state
+    rounds = resume(ledger, policy, told, values, pending, all_marked=True)
+    asked, state = (rounds >= 0) & ~told, ledger.state
+    waiting = asked.any(1, keepdims=True) & (rounds == rounds.max(1, keepdims=True))
+    # A wait does not count against the cap until its round is over.
+    standing = replace(
+        state, waits=state.waits - (waiting & state.bought & terms.is_delayed).any(1)
+    )
     if len(idle := np.flatnonzero(~asked.any(1))):
         asked[idle] = ledger.next_round(state[idle], policy)
-    label, proba = policy.classify(state, terms)
+    label, proba = policy.classify(standing, terms)
     return NextSteps(
         [[schema.features[each] for each in np.flatnonzero(row)] for row in asked & ~pending],
         terms.bill(state.bought | asked) - terms.bill(state.bought | pending),
         asked.sum(1) == 0,
-        answers[label],
+        model.answers[label],
         proba,
         state.spent,
         state.waits,
         # Cases that are still open are no fair sample, so their spread is not judged.
-        monitor.about_batch(values, ~np.isnan(values), schema, shifts=False),
+        model.monitor.about_batch(values, ~np.isnan(values) & ~unused, schema, shifts=False),
     )

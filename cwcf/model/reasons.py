@@ -1,30 +1,30 @@
-"""Why a case goes on or stops, in terms that a person can check."""
+"""Why a case goes on or stops. cwcf/export/page/reason.js gives the same lines."""
 
-from dataclasses import dataclass, field, replace
-from itertools import groupby
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.model.what_if import Run, Situation, acts_in_steps
 from cwcf.problem.capabilities import Explains
-from cwcf.problem.ledger import Ledger
-from cwcf.problem.policy import Policy, State
-from cwcf.problem.terms import Terms
-from cwcf.problem.wording import Bound, Wording
+from cwcf.problem.terms import TIE
+from cwcf.problem.wording import percent
 
 MOST_LINES = 6  # of one feature's results, in print
+MOST_RESULTS = 12  # in one line
 
 
 @dataclass(frozen=True)
 class Consequence:
-    """Where some results of one feature would lead.
+    """Where some results of one feature would lead. It holds for every value that it names.
 
     Attributes
     ----------
     feature : name
     result : str
-        Such as "above 0.006" or "low or mid".
+        Such as "above 0.006" or "low or mid". For a model with no exact thresholds, one number.
     answer : label
         The answer if the case stopped there.
     next : list of names
@@ -51,95 +51,93 @@ class Reason:
         What the answer would be now.
     consequences : list of Consequence
         For each feature that is asked now, what each of its results would lead to.
+    lines : list of str
+        All this in the user's words. At the end of a case, they give the results that led there.
     """
 
     likeliest: list[tuple[Any, float]]
     purchases: list[tuple[Any, float, float]]
     answer: Any = None
     consequences: list[Consequence] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        chances = ", ".join(f"{label} {chance:.0%}" for label, chance in self.likeliest)
-        lines = [f"The answer now would be {self.answer}. Likeliest: {chances}"]
-        for name, group in groupby(self.consequences, lambda each: each.feature):
-            own = list(group)
-            if len(own) == 1 and own[0].answer == self.answer:
-                lines.append(f"No result of {name} changes that alone; it counts with later ones.")
-                continue
-            for each in own[:MOST_LINES]:
-                verb = "stays" if each.answer == self.answer else "becomes"
-                after = f", and next is {', '.join(map(str, each.next))}" if each.next else ""
-                lines.append(f"If {name} is {each.result}, it {verb} {each.answer}{after}.")
-            if len(own) > MOST_LINES:
-                lines.append(f"... and {len(own) - MOST_LINES} more results of {name}.")
-        return "\n".join(lines)
+        return "\n".join(self.lines)
 
 
-def explain(
-    policy: Policy, terms: Terms, state: State, asked: list[int], wording: Wording, top: int
-) -> Reason:
-    """For the one case in `state`, which is waiting for the features `asked`."""
-    label, proba = (part[0] for part in policy.classify(state, terms))
-    likeliest = [(wording.answers[each], float(proba[each])) for each in np.argsort(-proba)[:top]]
-    reason = Reason(likeliest, [], wording.answers[label])
-    if not isinstance(policy, Explains):
-        return reason
-    worth, prices = policy.worth(state, terms)[0], terms.quote(state.bought)[0]
+def explain(now: Situation, top: int) -> Reason:
+    """With the `top` likeliest classes, best purchases, and features that are asked."""
+    wording, names = now.wording, now.wording.schema.features
+    label, proba = (part[0] for part in now.policy.classify(now.state, now.terms))
+    ranked = np.argsort(-proba.round(12), stable=True)[:top].tolist()
+    chances = ", ".join(f"{wording.answer(place)} {percent(proba[place])}" for place in ranked)
+    verb = "now would be" if now.asked else "is"
+    lines = [f"The answer {verb} {wording.answer(label)}. Likeliest: {chances}"]
+    lines += _why_not_the_likeliest(now, label, proba)
+    consequences = []
+    for feature in now.asked[:top] if isinstance(now.policy, Explains) else []:
+        lines += _what_would_follow(now, feature, runs := now.runs(feature), label)
+        consequences += [
+            Consequence(names[feature], words, wording.answers[answer], [names[f] for f in then])
+            for words, (answer, then) in runs
+        ]
+    lines += [] if now.asked else _what_led_here(now)
+    likeliest = [(wording.answers[place], float(proba[place])) for place in ranked]
+    return Reason(likeliest, _purchases(now)[:top], wording.answers[label], consequences, lines)
+
+
+def _purchases(now: Situation) -> list[tuple[Any, float, float]]:
+    if not isinstance(now.policy, Explains):
+        return []
+    worth, prices = now.policy.worth(now.state, now.terms)[0], now.terms.quote(now.state.bought)[0]
     ranked = sorted(
         np.flatnonzero(~np.isnan(worth)).tolist(),
-        key=lambda each: (each not in asked, prices[each] > 0, prices[each] - worth[each]),
+        key=lambda own: (own not in now.asked, prices[own] > 0, prices[own] - worth[own]),
     )
-    names = wording.schema.features
-    purchases = [
-        (names[each], max(0.0, float(worth[each])), float(prices[each])) for each in ranked
-    ]
-    consequences = [
-        each
-        for feature in asked[:top]
-        for each in _consequences(policy, terms, state, feature, asked, wording)
-    ]
-    return replace(reason, purchases=purchases[:top], consequences=consequences)
+    names = now.wording.schema.features
+    return [(names[own], max(0.0, float(worth[own])), float(prices[own])) for own in ranked]
 
 
-def _consequences(
-    policy: Any, terms: Terms, state: State, feature: int, asked: list[int], wording: Wording
-) -> list[Consequence]:
-    """Tries a value from every stretch of the feature's range on copies of the case."""
-    levels = wording.schema.levels[feature]
-    cuts = np.zeros(0) if levels else policy.cut_points(feature)
-    probes = np.arange(len(levels)) if levels else _one_between_each(cuts, feature, wording)
-    ledger, rows = Ledger(terms, np.zeros((len(probes), len(terms.prices)))), np.arange(len(probes))
-    ledger.state = after = state[np.zeros_like(rows)]
-    told = np.broadcast_to(np.arange(len(terms.prices)) == feature, after.values.shape)
-    ledger.record(rows, told, np.where(told, probes[:, None], np.nan))
-    others = [each for each in asked if each != feature]
-    following = [others] * len(rows)
-    if not others:
-        following = [np.flatnonzero(each).tolist() for each in ledger.next_round(after, policy)]
-    outcomes = list(zip(policy.classify(after, terms).label.tolist(), following, strict=True))
+def _why_not_the_likeliest(now: Situation, label: int, proba: Array) -> Iterator[str]:
+    likeliest, costs = int(proba.round(12).argmax()), now.terms.error_costs
+    given, other = now.wording.answer(label), now.wording.answer(likeliest)
+    if label < len(proba) and proba[label] + TIE >= proba[likeliest]:
+        return
+    if label < len(proba) and costs[label, likeliest] > costs[likeliest, label]:
+        yield f"{other} is likelier, but to miss {given} costs more than a false alarm."
+    else:
+        yield f"{other} is the likeliest, but {given} is the answer of least expected cost."
 
-    found = []
-    order = sorted(rows.tolist(), key=outcomes.__getitem__) if levels else rows.tolist()
-    for (label, then), group in groupby(order, outcomes.__getitem__):
-        places = list(group)
-        if levels:
-            result = wording.among(feature, places)
+
+def _what_would_follow(now: Situation, feature: int, runs: list[Run], label: int) -> Iterator[str]:
+    wording, name = now.wording, now.wording.name(feature)
+    covers_all = acts_in_steps(now.policy) or wording.choices(feature)
+    if covers_all and len(runs) == 1 and runs[0].outcome.answer == label:
+        yield f"No result of {name} alone changes the answer."
+        return
+    for words, (answer, then) in runs[:MOST_LINES]:
+        verb, after = "stays" if answer == label else "becomes", wording.names(then)
+        after = after and f", and next is {after}"
+        yield f"If {name} is {words}, it {verb} {wording.answer(answer)}{after}."
+    if len(runs) > MOST_LINES:
+        yield f"... and {len(runs) - MOST_LINES} more results of {name}."
+
+
+def _what_led_here(now: Situation) -> Iterator[str]:
+    wording, deciding, others = now.wording, list[str](), list[str]()
+    for feature in np.flatnonzero(now.state.known[0]).tolist():
+        if acts_in_steps(now.policy):
+            words, decides = now.ground(feature)
         else:
-            bounds = np.concatenate([[-np.inf], cuts, [np.inf]])
-            result = wording.between(
-                feature, Bound(bounds[places[0]]), Bound(bounds[places[-1] + 1])
-            )
-        names = [wording.schema.features[each] for each in then]
-        found.append(
-            Consequence(wording.schema.features[feature], result, wording.answers[label], names)
-        )
-    return found
-
-
-def _one_between_each(cuts: Array, feature: int, wording: Wording) -> Array:
-    if feature in wording.schema.flags and len(cuts) == 1:
-        return np.array([0.0, 1.0])
-    if not len(cuts):
-        return np.zeros(1)
-    step = np.ptp(cuts) / len(cuts) or 1.0
-    return np.concatenate([[cuts[0] - step / 2], (cuts[:-1] + cuts[1:]) / 2, [cuts[-1] + step / 2]])
+            words, decides = wording.value(feature, now.given[feature]), True
+        if words != "anything":
+            (deciding if decides else others).append(f"{wording.name(feature)} is {words}")
+    absent = list(map(wording.name, np.flatnonzero(now.state.unavailable[0]).tolist()))
+    for opening, results in [
+        ("The results that led here", deciding),
+        ("Results of which none alone would change it", others),
+        ("Could not be had", absent),
+    ]:
+        more = f"; and {len(results) - MOST_RESULTS} more" * (len(results) > MOST_RESULTS)
+        if results:
+            yield f"{opening}: {'; '.join(results[:MOST_RESULTS])}{more}."

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.problem import rules
 from cwcf.problem.policy import Policy, State
 from cwcf.problem.terms import Terms
 
@@ -13,13 +14,33 @@ class IllegalPurchase(RuntimeError):
     """A policy asked for something that `rules.py` does not allow."""
 
 
+def applicable(values: Array, terms: Terms) -> Array:
+    """A copy of `values` (n, F) without those that a prerequisite's value rules out.
+
+    Such a value was known beforehand, or was got before its prerequisite was corrected.
+    """
+    barred = rules.ruled_out(values, terms)
+    while barred.any():
+        before = barred.sum()
+        for feature, needed, _ in terms.requires:
+            barred[:, feature] |= barred[:, needed]
+        if barred.sum() == before:
+            break
+    return np.where(barred, np.nan, values)
+
+
 class Ledger:
     def __init__(self, terms: Terms, known: Array) -> None:
         """Open one case for each row of `known` (n, F): free values, NaN elsewhere."""
         self.terms = terms
         nothing, none = np.zeros(known.shape, bool), np.zeros(len(known), int)
         self.state = State(
-            known.copy(), nothing, nothing.copy(), np.zeros(len(known)), none, none.copy()
+            applicable(known, terms),
+            nothing,
+            nothing.copy(),
+            np.zeros(len(known)),
+            none,
+            none.copy(),
         )
         self.step = np.full(known.shape, -1, np.int16)  # when each feature was bought
 
@@ -75,6 +96,8 @@ class Ledger:
         self.step[row[first], feature[first]] = state.steps[row[first]]
         state.bought[row, feature] = came
         state.steps[rows] += 1
+        if self.terms.requires:
+            state.values[rows] = applicable(state.values[rows], self.terms)
 
     def _charge(self, before: Array, new: Array) -> Array:
         members = self.terms.members

@@ -14,13 +14,14 @@ from cwcf.model.model import Model
 from cwcf.serve import openapi
 from cwcf.serve.access import Access
 from cwcf.serve.gate import Gate, json_response, read_body
-from cwcf.serve.requests import read_entries
+from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
 
 ROUTES = "GET /, GET /api/model, POST /api/next, GET /healthz or GET /openapi.json"
 
 
-def create_app(model: Model, access: Access, title: str) -> FastAPI:
+def create_app(model: Model, access: Access, title: str, name: str, hints: bool = True) -> FastAPI:
+    """`title` is shown to anyone, and the model's `name` only to those with the token."""
     app = FastAPI(
         title="cwcf",
         version=cwcf.__version__,
@@ -30,7 +31,7 @@ def create_app(model: Model, access: Access, title: str) -> FastAPI:
         telemetry={"auto_configure": False, "exclude": lambda _: True},  # traces may hold values
     )
     app.add_middleware(Gate, access=access)
-    steps, page, described = Steps(model), served_page(title), description(model)
+    steps, page, described = Steps(model, hints), served_page(title), description(model, name)
     secured: dict[str, Any] = {"security": [{"token": []}]} if access.token else {}
 
     @app.get("/healthz")
@@ -41,12 +42,12 @@ def create_app(model: Model, access: Access, title: str) -> FastAPI:
     @app.post(
         "/api/next",
         response_model=openapi.Step,
-        responses=openapi.refusals(400, 401, 413, 422),
+        responses=openapi.refusals(400, 401, 409, 413, 422),
         openapi_extra={"requestBody": openapi.as_json(openapi.Case.model_json_schema())} | secured,
     )
     async def next_step(request: Request) -> Response:
         """What to order next for one case, or its answer."""
-        return json_response(steps.after(read_entries(await read_body(request), model.schema)))
+        return json_response(steps.after(read_request(await read_body(request), model)))
 
     @app.get(
         "/api/model",

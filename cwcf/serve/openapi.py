@@ -14,10 +14,16 @@ class Case(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
+    name: str | None = Field(None, description="The case's own name or id.")
+    model: str | None = Field(None, description="A fingerprint. Another model refuses the case.")
+    saved: str | None = Field(None, description="When a file was written. It is not used.")
     known: dict[str, Value] = Field({}, description="Values that cost nothing.")
     bought: dict[str, Value] = Field({}, description="Values that were paid for.")
     unavailable: list[str] = Field([], description="Features that cannot be had.")
     pending: list[str] = Field([], description="Features whose results are still out.")
+    rounds: list[list[str]] | None = Field(
+        None, description="Those of the last step, as they came."
+    )
 
 
 class Step(BaseModel):
@@ -29,9 +35,12 @@ class Step(BaseModel):
     label: Value = Field(description="The answer, once nothing is next or pending.")
     proba: dict[str, float] = Field(description="The probability of each class, as of now.")
     spent: float = Field(description="The bill for the results that are in.")
+    ordered: float = Field(description="What the pending results will add to it.")
     waits: int = Field(description="How often the case has waited for delayed results.")
+    rounds: list[list[str]] = Field(description="What was ordered together, with `next` last.")
+    set_aside: list[str] = Field(description="Values that a prerequisite now rules out.")
     reason: str = Field(description="Why, as lines of text.")
-    warnings: list[str] = Field(description="About values far outside their training range.")
+    warnings: list[str] = Field(description="About values that are far out, or settle nothing.")
 
 
 class Problem(BaseModel):
@@ -45,6 +54,7 @@ def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     meanings = {
         400: "The body is no JSON, or the Host header is wrong",
         401: "The token is missing or wrong",
+        409: "The case is of another model",
         413: "The body is over 1 MB",
         422: "A key, name or value is wrong",
     }
@@ -59,5 +69,6 @@ def description_schema() -> dict[str, Any]:
     """An exported file's schema, less the policy."""
     exported = json.loads(files("cwcf.export").joinpath("schema.json").read_text("utf-8"))
     names = [name for name in exported["required"] if name != "cwcf_export"]
-    properties = {name: exported["properties"][name] for name in names}
+    policy = ("cwcf_export", "panel", "nodes", "scorecard")
+    properties = {name: own for name, own in exported["properties"].items() if name not in policy}
     return {"type": "object", "required": names, "properties": properties}

@@ -5,9 +5,10 @@ import math
 from typing import Any, NamedTuple
 
 from cwcf.errors import InputError, suggest
+from cwcf.model.case_file import ABOUT, KEYS, NAMES_ONLY, WITH_VALUES, check_model
+from cwcf.model.model import Model
 from cwcf.tables.schema import Schema
 
-WITH_VALUES, NAMES_ONLY = ("known", "bought"), ("unavailable", "pending")
 EXAMPLE = '{"known": {}, "bought": {"name": 1.5}, "unavailable": [], "pending": []}'
 LONGEST_TEXT = 2000
 
@@ -27,6 +28,12 @@ class Entry(NamedTuple):
     number: float  # as a policy reads it; NaN if there is none
 
 
+class CaseRequest(NamedTuple):
+    entries: list[Entry]
+    rounds: tuple[tuple[int, ...], ...] | None  # None if the caller does not keep them
+    name: str | None
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(mapping := dict(pairs)) < len(pairs):
         seen = set()
@@ -40,7 +47,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
-def read_entries(body: bytes, schema: Schema) -> list[Entry]:
+def read_request(body: bytes, model: Model) -> CaseRequest:
     try:
         request = DECODER.decode(body.decode("utf-8-sig") or "{}")
     except (ValueError, RecursionError) as error:
@@ -48,6 +55,33 @@ def read_entries(body: bytes, schema: Schema) -> list[Entry]:
         raise Refusal(400, "body", message) from None
     if not isinstance(request, dict):
         raise Refusal(422, "body", f"The body is no JSON object. Send one such as {EXAMPLE}.")
+    about = {key: request.pop(key, None) for key in ABOUT}
+    for key in (key for key, text in about.items() if not isinstance(text, str | None)):
+        raise Refusal(422, key, f"{key} is no text. Give it in quotes.")
+    try:
+        check_model(about["model"], model.fingerprint)
+    except InputError as error:
+        raise Refusal(409, "model", str(error)) from None
+    rounds = _rounds(request.pop("rounds", None), model.schema)
+    return CaseRequest(_entries(request, model.schema), rounds, about["name"])
+
+
+def _rounds(part: object, schema: Schema) -> tuple[tuple[int, ...], ...] | None:
+    if part is None:
+        return None
+    if not isinstance(part, list) or not all(isinstance(names, list) for names in part):
+        raise Refusal(422, "rounds", 'rounds is no list of lists. Give it as [["name"]].')
+    rounds = tuple(
+        tuple(_entry("rounds", name, None, schema).feature for name in _names("rounds", names))
+        for names in part
+        if names
+    )
+    if sum(map(len, rounds)) > len({feature for own in rounds for feature in own}):
+        raise Refusal(422, "rounds", "A feature stands in the rounds twice. Give it once.")
+    return rounds
+
+
+def _entries(request: dict[str, Any], schema: Schema) -> list[Entry]:
     entries: dict[int, Entry] = {}
     for status, part in request.items():
         for name, given in _pairs(status[:100], part):
@@ -62,7 +96,7 @@ def read_entries(body: bytes, schema: Schema) -> list[Entry]:
 
 def _pairs(status: str, part: Any) -> Any:
     if status not in WITH_VALUES + NAMES_ONLY:
-        message = f"There is no key {status!r}. {suggest(status, WITH_VALUES + NAMES_ONLY)}"
+        message = f"There is no key {status!r}. {suggest(status, KEYS)}"
         raise Refusal(422, status, message)
     if part is None:
         return []
@@ -70,8 +104,12 @@ def _pairs(status: str, part: Any) -> Any:
         if isinstance(part, dict):
             return part.items()
         raise Refusal(422, status, f'{status} is no object. Give it as {{"name": value}}.')
+    return [(name, None) for name in _names(status, part)]
+
+
+def _names(status: str, part: object) -> list[str]:
     if isinstance(part, list) and all(type(name) in (str, int) for name in part):
-        return [(str(name), None) for name in part]
+        return list(map(str, part))
     raise Refusal(422, status, f'{status} is no list of names. Give it as ["name"].')
 
 

@@ -4,78 +4,99 @@ import math
 import warnings
 from bisect import bisect_left
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cwcf.candidates.panel.policy import Panel
-from cwcf.candidates.protocol.policy import ProtocolTree
 from cwcf.errors import CwcfWarning
 from cwcf.export.description import feature_names, json_label
+from cwcf.model.case import Case
+from cwcf.model.case_file import NAMES_ONLY, WITH_VALUES, censored
 from cwcf.model.model import Model
-from cwcf.serve.requests import Entry
+from cwcf.model.what_if import acts_in_steps
+from cwcf.problem.capabilities import Explains
+from cwcf.serve.requests import CaseRequest, Entry
 
 MOST_REMEMBERED = 4096
 
 
 class Steps:
-    """Works out steps with the library's own `Case`.
+    """Works out steps with the library's own `Case`. Without `hints`, they give no reasons.
 
-    A protocol or a panel treats all values between two thresholds alike. So its steps are
+    A model that acts in steps treats all values between two thresholds alike. So its steps are
     remembered by those bands, which are few and are no one's values.
     """
 
-    def __init__(self, model: Model) -> None:
-        self.model, self.features, self.names = model, model.features, feature_names(model)
-        self.classes = [json_label(each) for each in model.classes.tolist()]
+    def __init__(self, model: Model, hints: bool = True) -> None:
+        self.model, self.hints, self.features = model, hints, model.features
+        self.texts = dict(zip(self.features, feature_names(model), strict=True))
+        self.classes = [json_label(label) for label in model.classes.tolist()]
         self.remembered: dict[Hashable, dict[str, Any]] = {}
         self.required = {(needed, value) for _, needed, value in model.terms.requires}
         policy, self.cuts = model.acting_policy, list[list[float]]()
-        if isinstance(policy, ProtocolTree | Panel):
-            self.cuts = [policy.cut_points(each).tolist() for each in range(len(self.names))]
+        if acts_in_steps(policy) and isinstance(policy, Explains):
+            self.cuts = [policy.cut_points(place).tolist() for place in range(len(self.features))]
+            for place, value in self.required:  # reasons tell the two sides of such a value apart
+                self.cuts[place] = sorted([*self.cuts[place], *([] if value is None else [value])])
+        labels = list(map(model.wording.name, range(len(self.features))))
+        self.labelled = replace(model.schema, features=labels)
 
-    def after(self, entries: list[Entry]) -> dict[str, Any]:
-        ranges, schema = self.model.monitor.ranges, self.model.schema
-        texts = (ranges.about_value(each.feature, each.number, schema) for each in entries)
-        return self._step(entries) | {"warnings": [text for text in texts if text]}
-
-    def _step(self, entries: list[Entry]) -> dict[str, Any]:
-        if not self.cuts:
-            return self._worked_out(entries)
-        key = frozenset((each.status, each.feature, self._band(each)) for each in entries)
-        step = self.remembered.pop(key, None) or self._worked_out(entries)
+    def after(self, request: CaseRequest) -> dict[str, Any]:
+        entries, ranges = (
+            sorted(request.entries, key=lambda own: own.feature),
+            self.model.monitor.ranges,
+        )
+        texts = (
+            ranges.about_value(entry.feature, entry.number, self.labelled) for entry in entries
+        )
+        far_out = [text for text in texts if text]
+        if not self.cuts or any(censored(entry.given, entry.number) for entry in entries):
+            case = self._case(request)
+            return self._step(case) | {"warnings": far_out + case.unsettled}
+        key = tuple((own.status, own.feature, self._band(own)) for own in entries), request.rounds
+        step = self.remembered.pop(key, None) or self._step(self._case(request))
         self.remembered[key] = step  # last in the dict, so the least recently used is first
         if len(self.remembered) > MOST_REMEMBERED:
             del self.remembered[next(iter(self.remembered))]
-        return step
+        return step | {"warnings": far_out}
 
     def _band(self, entry: Entry) -> Hashable:
         feature, number = entry.feature, entry.number
         if math.isnan(number):
             return None
-        if self.model.schema.levels[feature] or (feature, number) in self.required:
+        is_choice = number.is_integer() and 0 <= number < self.model.wording.choices(feature)
+        if is_choice or (feature, number) in self.required:
             return "equal to", number
         return bisect_left(self.cuts[feature], number)
 
-    def _worked_out(self, entries: list[Entry]) -> dict[str, Any]:
+    def _case(self, request: CaseRequest) -> Case:
         known, bought, unavailable, pending = (
-            {self.features[each.feature]: each.given for each in entries if each.status == status}
-            for status in ("known", "bought", "unavailable", "pending")
+            {self.features[own.feature]: own.given for own in request.entries if own.status == key}
+            for key in WITH_VALUES + NAMES_ONLY
         )
+        rounds = None
+        if request.rounds is not None:
+            rounds = [[self.features[feature] for feature in own] for own in request.rounds]
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # they hold values
-            case = self.model.new_case(known, bought, list(unavailable), list(pending))
-        asked = case.ask_all()
-        places = [self.features.index(name) for name in asked]
-        ordered = [*case.bought, *pending]
+            return self.model.new_case(known, bought, list(unavailable), list(pending), rounds)
+
+    def _step(self, case: Case) -> dict[str, Any]:
+        pending, bought, asked = case.pending, list(case.bought), case.ask_all()
+        paid, ordered = self._bill(bought), self._bill([*bought, *pending])
+        proba = dict(zip(self.classes, case.proba.tolist(), strict=True))
         return {
-            "next": [self.names[at] for at in places if self.features[at] not in pending],
-            "pending": [self.names[at] for at in places if self.features[at] in pending],
-            "price": _money(self._bill([*ordered, *asked]) - self._bill(ordered)),
+            "next": [self.texts[name] for name in asked if name not in pending],
+            "pending": [self.texts[name] for name in pending],
+            "price": _money(self._bill([*bought, *asked]) - ordered),
             "label": None if asked else json_label(case.label),
-            "proba": dict(zip(self.classes, case.proba.tolist(), strict=True)),
+            "proba": proba if self.hints or not asked else {},
             "spent": _money(case.spent),
+            "ordered": _money(ordered - paid),
             "waits": case.waits,
-            "reason": str(case.reason()),
+            "rounds": [[self.texts[name] for name in own] for own in case.rounds],
+            "set_aside": [self.texts[name] for name in case.set_aside],
+            "reason": str(case.reason()) if self.hints else "",
         }
 
     def _bill(self, names: list[Any]) -> float:

@@ -15,11 +15,21 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A phone's screen. A script's error or a dialog fails the test."""
-    page, faults = browser.new_page(viewport={"width": 360, "height": 640}), []
+    """A phone's screen. A script's error fails the test, and so does an alert.
+
+    Each question is noted in `page.questions`, and is answered as `page.agrees` says.
+    """
+    phone = {"viewport": {"width": 360, "height": 640}, "has_touch": True}
+    page, faults = browser.new_page(**phone, ignore_https_errors=True), []
+    page.questions, page.agrees = [], True
+
+    def answer(dialog):
+        (faults if dialog.type == "alert" else page.questions).append(dialog.message)
+        return dialog.accept() if page.agrees else dialog.dismiss()
+
     page.set_default_timeout(30_000)
     page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("dialog", answer)
     yield page
     page.close()
     assert not faults

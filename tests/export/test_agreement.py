@@ -11,9 +11,10 @@ import pytest
 
 import ward
 from cwcf.export.formats import export
-from cwcf.serve.requests import read_entries
+from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
-from readers import manual_evaluator
+from readers import WALK, manual_evaluator
+from ward import FEVER, IRON
 
 ROOT = Path(__file__).parents[2]
 pytestmark = [
@@ -21,23 +22,13 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning"),  # random rows look shifted
 ]
 
-# Takes each row through the page's own steps, as a person would who answers what is asked.
-WALK = """(text) => JSON.stringify(JSON.parse(text).map((row) => {
-  const told = { bought: {}, unavailable: [] };
-  for (;;) {
-    const { next, label, spent, waits } = nextStep(told);
-    if (label !== null) return [label, spent, waits];
-    for (const name of next) {
-      if (row[name] === null) told.unavailable.push(name);
-      else told.bought[name] = row[name];
-    }
-  }
-}))"""
-
-
 MODELS = {f"protocol, {each}": partial(ward.fitted, "protocol", each) for each in ward.TERMS}
 MODELS |= {f"panel, {each}": partial(ward.fitted, "panel", each) for each in ("plain", "rules")}
-MODELS |= {"scorecard": partial(ward.scorecard, 3), "by hand": ward.by_hand}
+MODELS |= {
+    "own words": ward.in_own_words,
+    "scorecard": partial(ward.scorecard, 3),
+    "by hand": ward.by_hand,
+}
 
 
 @pytest.fixture(params=MODELS)
@@ -60,11 +51,11 @@ def test_the_manuals_evaluator_gives_the_models_answers(model, tmp_path):
 
 
 def test_the_page_gives_the_models_answers_bills_and_waits(model, page, tmp_path):
-    export(model, tmp_path / "m.html", "")
+    export(model, tmp_path / "m.html", "", hints=False)
     page.goto((tmp_path / "m.html").as_uri())
     in_full = model in (ward.fitted("protocol"), ward.scorecard(3))
     rows = ward.random_rows(model, 10_000 if in_full else 1000)
-    labels, spent, waits = zip(*json.loads(page.evaluate(WALK, json.dumps(rows))), strict=True)
+    labels, _, spent, waits = zip(*json.loads(page.evaluate(WALK, json.dumps(rows))), strict=True)
     expected = model.acquire(rows)
     assert list(labels) == expected.label.tolist() and list(waits) == expected.waits.tolist()
     assert spent == pytest.approx(expected.spent)
@@ -83,10 +74,15 @@ def test_both_pages_take_up_any_case_alike(model, page, tmp_path):
                 case[status][name] = value
             elif status:
                 case["pending" if status == "pending" else "unavailable"].append(name)
+        if len(cases) % 2:
+            names = random.permutation(list(row)).tolist()
+            case["rounds"] = [names[:2], names[2:3], names[3:6]]
+        for name in {FEVER, IRON} & case["bought"].keys() if len(cases) % 3 == 0 else ():
+            case["bought"][name] = f"{random.choice(['<', '>=', '≤'])}{row[name]:.1f}"
         cases.append(case)
     steps = Steps(model)
     for case, step in zip(cases, page.evaluate("(all) => all.map(nextStep)", cases), strict=True):
-        served = steps.after(read_entries(json.dumps(case).encode(), model.schema))
-        for key in ("spent", "price", "proba"):
+        served = steps.after(read_request(json.dumps(case).encode(), model))
+        for key in ("spent", "ordered", "price", "proba"):
             assert step.pop(key) == pytest.approx(served.pop(key)), case
         assert step == served, case

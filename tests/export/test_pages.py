@@ -1,11 +1,13 @@
 """Whole cases in Chromium on a phone's screen, on the exported page and on the served one."""
 
+import itertools
 import json
 
 import pytest
 from playwright.sync_api import expect
 
 import ward
+from browsing import click, field, give, save, shows
 from cwcf.export.formats import export
 from service import serving
 from ward import FEVER, ILL, IRON, MILD, PAIN, SEEN, SMOKER, SUGAR, WELL
@@ -28,31 +30,6 @@ def case(request, addresses, page):
     page.goto(addresses[request.param])
     shows(page, f"Get {FEVER}", 0)
     return page
-
-
-def shows(page, heading, spent):
-    expect(page.locator("#heading")).to_have_text(heading)
-    expect(page.locator("#spent")).to_have_text(str(spent))
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def field(page, name):
-    return page.get_by_label(name, exact=True)
-
-
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def give(page, results):
-    for name, value in results.items():
-        if value in ("Cannot be had", "Pending"):
-            field(page, f"{value}: {name}").check()
-        elif name in (PAIN, SMOKER):
-            field(page, name).select_option(value)
-        else:
-            field(page, name).fill(value)
-    click(page, "Go on")
 
 
 def test_a_case_with_a_round_an_unavailable_test_and_a_correction(case):
@@ -104,15 +81,20 @@ def test_a_pending_case_is_saved_and_taken_up_on_either_page(case, addresses, tm
     shows(case, "Order 2 tests together", 0)
     give(case, {IRON: "1", SUGAR: "Pending"})
     shows(case, "Waiting for results", 5)
-    with case.expect_download() as download:
-        click(case, "Save this case")
-    download.value.save_as(saved := tmp_path / "case.json")
+    expect(case.locator("#bill")).to_contain_text("Ordered and still out: 4.")
+    field(case, "Case").fill("Bed 4/b <b>")
+    saved = save(case, tmp_path)
+    content = json.loads(saved.read_text("utf-8"))
     told = {"known": {}, "bought": {IRON: 1}, "unavailable": [FEVER], "pending": [SUGAR]}
-    assert json.loads(saved.read_text("utf-8")) == told
-    for address in addresses.values():
+    about = {"name": "Bed 4/b <b>", "model": ward.by_hand().fingerprint, "saved": content["saved"]}
+    assert content == told | about | {"rounds": [[FEVER], [IRON, SUGAR]]}
+    assert saved.name == "case Bed 4_b _b_.json"
+    (old := tmp_path / "case.json").write_text(json.dumps(told))  # as earlier releases wrote it
+    for address, path in itertools.product(addresses.values(), (saved, old)):
         case.goto(address)
         shows(case, f"Get {FEVER}", 0)
-        case.locator("#file").set_input_files(saved)
+        case.locator("#file").set_input_files(path)
+        expect(field(case, "Case")).to_have_value("case" if path == old else about["name"])
         give(case, {SUGAR: "2.5"})
         shows(case, f"Answer: {MILD}", 9)
         expect(case.locator("#bill")).to_contain_text("Waits: 1")
@@ -136,11 +118,86 @@ def test_mistakes_are_named_and_lose_nothing(case, tmp_path):
         expect(case.locator(".complaint")).to_contain_text(said)
     give(case, {FEVER: "101.3"})
     expect(case.locator("#warnings")).to_contain_text("is 101.3, far outside")
-    for content, said in [("<html>", "no saved case"), ('{"bought": {"x": 1}}', "no feature x")]:
+    for content, said in [
+        ("<html>", "no saved case"),
+        ('{"bought": {"x": 1}}', "no feature x"),
+        ('{"rounds": [1]}', "no saved case"),
+        ('{"model": "0123456789ab"}', "belongs to model 0123456789ab"),
+    ]:
         (tmp_path / "case.json").write_text(content)
         case.locator("#file").set_input_files(tmp_path / "case.json")
         expect(case.locator("#problem")).to_contain_text(said)
         shows(case, f"Get {PAIN}", 0.1)
+
+
+def test_back_never_leaves_the_case_and_nothing_unsaved_goes_without_a_question(case, tmp_path):
+    first_name, case.agrees = field(case, "Case").input_value(), False
+    field(case, FEVER).fill("39")  # typed, and not entered
+    click(case, "New case")
+    case.evaluate("setTimeout(() => location.reload())")
+    while len(case.questions) < 2:
+        case.wait_for_timeout(20)
+    click(case, "Go on")
+    field(case, PAIN).select_option("none")
+    click(case, f"Correct {FEVER}")
+    click(case, "Cancel")
+    expect(field(case, PAIN)).to_have_value("none")
+    click(case, "Back")
+    expect(field(case, FEVER)).to_have_value("39")
+    click(case, "Go on")
+    give(case, {PAIN: "Cannot be had"})
+    shows(case, f"Answer: {MILD}", 0.1)
+    (tmp_path / "empty.json").write_text("{}")
+    with case.expect_event("dialog"):
+        case.locator("#file").set_input_files(tmp_path / "empty.json")
+    shows(case, f"Answer: {MILD}", 0.1)
+    save(case, tmp_path)
+    click(case, "New case")
+    shows(case, f"Get {FEVER}", 0)
+    assert len(case.questions) == 3 and first_name in case.questions[0]
+    assert field(case, "Case").input_value() != first_name and not field(case, FEVER).input_value()
+    expect(case.locator("#back")).to_be_hidden()
+
+
+def test_a_double_tap_is_one_action(case):
+    give(case, {FEVER: "39"})
+    give(case, {PAIN: "none"})
+    give(case, {SMOKER: "0"})
+    shows(case, f"Answer: {WELL}", 1.3)
+    click(case, "Back")
+    box = field(case, f"Cannot be had: {SMOKER}").bounding_box()
+    click(case, "Back")
+    shows(case, f"Get {PAIN}", 0.1)
+    # The button lies where the next step has its tick box.
+    case.evaluate(
+        "(at) => Object.assign(byId('submit').style, {position: 'fixed', left: at[0], top: at[1]})",
+        [f"{box['x']}px", f"{box['y']}px"],
+    )
+    case.locator("#submit").evaluate("(it) => it.onclick = () => it.style.position = ''")
+    case.mouse.click(box["x"] + 5, box["y"] + 5)
+    shows(case, f"Get {SMOKER}", 0.3)
+    case.mouse.down(click_count=2)
+    case.mouse.up(click_count=2)
+    expect(field(case, f"Cannot be had: {SMOKER}")).not_to_be_checked()
+    case.wait_for_timeout(450)
+    case.mouse.click(box["x"] + 5, box["y"] + 5)
+    expect(field(case, f"Cannot be had: {SMOKER}")).to_be_checked()
+
+
+def test_a_value_beyond_a_limit_is_kept_as_typed_and_said_not_to_settle_a_step(case, tmp_path):
+    give(case, {FEVER: "<37"})
+    shows(case, f"Answer: {WELL}", 0.1)
+    expect(case.locator("#warnings")).to_be_empty()
+    click(case, f"Correct {FEVER}")
+    give(case, {FEVER: "< 38,5"})
+    expect(case.locator("#warnings")).to_contain_text("<38.5, which does not settle this step")
+    assert json.loads(save(case, tmp_path).read_text("utf-8"))["bought"] == {FEVER: "<38.5"}
+
+
+def test_the_page_names_its_model(case):
+    model = ward.by_hand()
+    for said in (f"{MILD} or {WELL}", model.fingerprint, f"fitted on {model.fitted_on}"):
+        expect(case.locator("#about")).to_contain_text(said)
 
 
 def test_the_exported_page_sends_and_stores_nothing(page, addresses):
@@ -175,6 +232,5 @@ def test_a_guarded_lookahead_model_and_a_service_that_stops(page, clinic_models,
                 field(page, name).press_sequentially(str(row[name]))
             page.keyboard.press("Enter")
         shows(page, f"Answer: {library.label}", f"{library.spent:g}")
-    click(page, "New case")
+    click(page, "Back")
     expect(page.locator("#problem")).to_contain_text("Your entries are still here")
-    shows(page, f"Answer: {library.label}", f"{library.spent:g}")

@@ -98,8 +98,7 @@ def test_a_threshold_on_a_moment_has_its_time_of_day(days, words):
 
 def test_only_those_to_whom_a_test_applies_are_asked_and_billed():
     prices = ward.PRICES.assign(requires=[f"{SMOKER}=1", *[None] * 6])
-    model = ward.scorecard(3)
-    model = replace(model, goal=model.goal.changed(model.schema, model.classes, prices=prices))
+    model = ward.under(ward.scorecard(3), prices=prices)
     assert model.describe().splitlines()[:2] == [
         f"Get {PAIN}, {SMOKER} together (price 1.2)",
         f"Get {FEVER} only if {SMOKER} is 1 (price 0.1)",

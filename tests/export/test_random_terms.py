@@ -11,25 +11,12 @@ from cwcf.export.document import document
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
 from random_terms import beyond_its_limits, rows_with_holes, under_random_terms
-from readers import follow_chart, follow_text, manual_evaluator, printed_prices
+from readers import WALK, follow_chart, follow_text, manual_evaluator, printed_prices
 
 pytestmark = [
     pytest.mark.xdist_group("handing over"),
     pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning"),
 ]
-# Takes each row through the page's own steps, as a person would who answers what is asked.
-WALK = """(text) => JSON.stringify(JSON.parse(text).map((row) => {
-  const told = { bought: {}, unavailable: [] };
-  for (;;) {
-    const { next, label, spent, waits, rounds } = nextStep(told);
-    if (label !== null) return [label, Object.keys(told.bought), spent, waits];
-    if (rounds) told.rounds = rounds;
-    for (const name of next) {
-      if (row[name] === null) told.unavailable.push(name);
-      else told.bought[name] = row[name];
-    }
-  }
-}))"""
 KINDS = {
     "panel": lambda seed: under_random_terms("panel", seed)[0],
     "protocol": lambda seed: under_random_terms("protocol", seed)[0],
@@ -40,7 +27,7 @@ KINDS = {
 def assert_all_agree(model, rows, page, folder):
     out, text, chart = model.acquire(rows), model.describe(), chart_of(model, "")
     exported, prices = document(model), printed_prices(chart)
-    export(model, folder / "page.html", "")
+    export(model, folder / "page.html", "", hints=False)
     page.goto((folder / "page.html").as_uri())
     on_page = json.loads(page.evaluate(WALK, json.dumps(rows)))
     for at, row in enumerate(rows):

@@ -10,7 +10,7 @@ from cwcf.cli import main
 from cwcf.errors import InputError
 from cwcf.serve import steps
 from cwcf.serve.access import Access, read_token
-from cwcf.serve.requests import read_entries
+from cwcf.serve.requests import read_request
 from service import serving
 from ward import FEVER, IRON, PAIN, SEEN, SUGAR
 
@@ -75,7 +75,7 @@ def test_remembered_steps_are_the_librarys_and_are_capped(monkeypatch):
     remembering = steps.Steps(model)
     for row in ward.random_rows(model, 300):
         told = {name: row[name] for name in (FEVER, PAIN, ward.SMOKER)}
-        step = remembering.after(read_entries(json.dumps({"bought": told}).encode(), model.schema))
+        step = remembering.after(read_request(json.dumps({"bought": told}).encode(), model))
         case = model.new_case(bought=told)
         assert (step["next"], step["reason"]) == (case.ask_all(), str(case.reason()))
     assert len(remembering.remembered) == 20
@@ -89,6 +89,11 @@ def test_remembered_steps_are_the_librarys_and_are_capped(monkeypatch):
         pytest.param(b"[" * 100_000, 400, "body", "Send an object", id="deep"),
         ([], 422, "body", "Send one such as"),
         ({"bougth": {}}, 422, "bougth", "'bought'"),
+        ({"model": "0123456789ab"}, 409, "model", "its own model"),
+        ({"name": 7}, 422, "name", "in quotes"),
+        ({"rounds": ["smoker"]}, 422, "rounds", '[["name"]]'),
+        ({"rounds": [["smoker"], ["smoker"]]}, 422, "rounds", "Give it once"),
+        ({"rounds": [["smokr"]]}, 422, "rounds.smokr", "'smoker'"),
         ({"known": []}, 422, "known", '{"name": value}'),
         ({"pending": "smoker"}, 422, "pending", '["name"]'),
         ({"bought": {"smokr": 1}}, 422, "bought.smokr", "'smoker'"),

@@ -3,6 +3,15 @@
 import argparse
 
 
+def _add_hints(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--no-hints",
+        dest="hints",
+        action="store_false",
+        help="make the page a questionnaire, with no reasons and no answer before the end",
+    )
+
+
 def add_export(export: argparse.ArgumentParser) -> None:
     export.add_argument(
         "-o",
@@ -12,6 +21,7 @@ def add_export(export: argparse.ArgumentParser) -> None:
         help=".svg or .pdf (a flowchart), .html (one offline page that walks a case) or .json",
     )
     export.add_argument("--title", metavar="TEXT", help="(default: the model file's name)")
+    _add_hints(export)
     export.add_argument(
         "--font",
         action="append",
@@ -29,6 +39,7 @@ def add_serve(serve: argparse.ArgumentParser) -> None:
         "--port", type=int, default=8000, metavar="N", help="(default 8000; 0 takes a free one)"
     )
     serve.add_argument("--title", metavar="TEXT", help="of the page")
+    _add_hints(serve)
     serve.add_argument(
         "--token-file", metavar="FILE", help="holds the token that callers must send"
     )

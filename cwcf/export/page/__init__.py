@@ -8,8 +8,8 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-SHARED = ("values.js", "fields.js", "walk.js")
-OFFLINE = ("rules.js", "policy.js", "reason.js", "offline.js")
+SHARED = ("values.js", "words.js", "case.js", "fields.js", "view.js", "walk.js")
+OFFLINE = ("rules.js", "policy.js", "what_if.js", "reason.js", "offline.js")
 
 
 def offline_page(document: dict[str, Any], title: str) -> str:

@@ -4,28 +4,36 @@ const exported = JSON.parse(byId("model").textContent);
 const exportedRules = new Rules(exported);
 const exportedPolicy = new Policy(exported, exportedRules);
 
-// The value as the model reads it: a category, a number, or null for a code that means missing.
+// The value as the model reads it, or null for a code that means missing.
 function encode([name, value]) {
-  const { kind } = exportedRules.features.get(name);
-  if (kind === "date") return [name, toDays(value)];
-  return [name, exported.missing_codes.includes(value) ? null : value];
+  return [name, exported.missing_codes.includes(value) ? null : encodeValue(exportedRules.features.get(name), value)];
 }
 
-function rangeWarnings(values) {
-  return [...values].flatMap(([name, value]) => {
-    const feature = exportedRules.features.get(name);
+// `told` holds the case's values as they were given.
+function warningsAbout(now, told) {
+  const features = now.rules.inOrder(now.state.given.keys()).map((name) => now.rules.features.get(name));
+  const farOut = features.flatMap((feature) => {
+    const value = now.state.given.get(feature.name);
     if (!feature.plausible || (feature.plausible[0] <= value && value <= feature.plausible[1])) return [];
-    const found = `'${name}' is ${showNumber(feature, value)}`;
+    const found = `'${labelOf(feature)}' is ${told.get(feature.name)}`;
     return [`${found}, far outside its training range of ${showRange(feature)}. Check the value and its unit.`];
   });
+  const unsettled = features.flatMap((feature) => {
+    const possible = censored(feature, told.get(feature.name));
+    if (!possible || now.isSettledBy(feature.name, possible)) return [];
+    const found = `${labelOf(feature)} is ${told.get(feature.name)}, which does not settle this step: values in that range lead different ways.`;
+    return [`${found} It is taken as just past its limit. Give the exact value if you can.`];
+  });
+  return [...farOut, ...unsettled];
 }
 
 // Takes and gives what POST /api/next does.
-function nextStep({ known = {}, bought = {}, unavailable = [], pending = [] }) {
+function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rounds = null }) {
   const [rules, policy] = [exportedRules, exportedPolicy];
   const free = new Map(Object.entries(known).map(encode).filter(([, value]) => value !== null));
   const results = new Map([...Object.entries(bought).map(encode), ...unavailable.map((name) => [name, null])]);
-  const { state, asked, waited } = rules.resume(policy, free, results, pending);
+  const standing = rules.resume(policy, free, results, pending, rounds);
+  const [{ state, asked, waited }, now] = [standing, new Situation(rules, policy, standing)];
   const { answer, proba } = policy.classify(state);
   return {
     next: asked.filter((name) => !pending.includes(name)),
@@ -34,9 +42,12 @@ function nextStep({ known = {}, bought = {}, unavailable = [], pending = [] }) {
     label: asked.length ? null : answer,
     proba: Object.fromEntries(exported.classes.map((label, at) => [label, proba[at]])),
     spent: rules.bill(state.bought),
-    waits: state.waits,
-    reason: reasonText(rules, policy, { ...state, waits: state.waits - waited }, asked),
-    warnings: rangeWarnings(state.values),
+    ordered: rules.bill(state.bought, pending) - rules.bill(state.bought),
+    waits: state.waits + waited,
+    rounds: standing.rounds,
+    set_aside: rules.inOrder(state.given.keys()).filter((name) => !state.values.has(name)),
+    reason: exported.hints ? reasonText(now) : "",
+    warnings: warningsAbout(now, new Map([...Object.entries(known), ...Object.entries(bought)])),
   };
 }
 

@@ -1,4 +1,4 @@
-// An exported protocol or panel, as in cwcf/policies/.
+// An exported protocol or panel, as in cwcf/candidates/.
 
 const TIE = 1e-9;
 
@@ -44,9 +44,9 @@ class Policy {
     return { answer: this.model.answers[expected.findIndex((each) => each <= least + TIE * Math.abs(least))], proba };
   }
 
-  // Rising values of a number, between which the policy acts alike.
+  // The thresholds on a number.
   cutPoints(name) {
     const parts = (this.model.nodes ?? this.model.scorecard.items).filter((each) => each.feature === name);
-    return [...new Set(parts.flatMap((each) => each.cuts ?? each.at_most ?? []))].sort((a, b) => a - b);
+    return parts.flatMap((part) => part.cuts ?? part.at_most ?? []);
   }
 }

@@ -1,5 +1,6 @@
 // What may be bought and what must be, as in cwcf/problem/. Features go by name, in the model's order.
-// A state is {values: Map, bought: Set, unavailable: Set, waits}.
+// A state is {given: Map, values: Map, bought: Set, unavailable: Set, waits}. `values` are those
+// of the `given` that apply.
 
 const BUDGET_SLACK = 1 + 1e-9;
 const union = (...sets) => new Set(sets.flatMap((each) => [...each]));
@@ -38,6 +39,12 @@ class Rules {
   isRuledOut({ values }, name) {
     const differs = ({ feature, value }) => value !== null && values.has(feature) && values.get(feature) !== value;
     return this.features.get(name).requires.some(differs);
+  }
+
+  // The state with these values, of which those that a prerequisite's value rules out are set aside.
+  withGiven(state, given) {
+    const isBarred = (name) => this.isRuledOut({ values: given }, name) || this.needs(name).some(isBarred);
+    return { ...state, given, values: new Map([...given].filter(([name]) => !isBarred(name))) };
   }
 
   // Mandatory features that may yet apply, and those that tell whether they do.
@@ -88,34 +95,57 @@ class Rules {
   // Books the features `asked`, whose `results` are null where they were unavailable.
   record(state, asked, results) {
     const arrived = asked.filter((name) => results.get(name) !== null);
-    return {
-      values: new Map([...state.values, ...arrived.map((name) => [name, results.get(name)])]),
+    const booked = {
       bought: union(state.bought, arrived),
       unavailable: union(state.unavailable, asked.filter((name) => results.get(name) === null)),
       waits: state.waits + arrived.some(this.isDelayed),
     };
+    return this.withGiven(booked, new Map([...state.given, ...arrived.map((name) => [name, results.get(name)])]));
   }
 
-  // Takes up a case. Results do not say how often it waited, so the policy's rounds are played again
-  // as far as they were followed. Gives the state, what is open, and whether its wait is booked.
-  resume(policy, known, results, pending) {
-    let state = { values: known, bought: new Set(), unavailable: new Set(), waits: 0 };
+  // The rounds of a case that does not say them, as in cwcf/problem/resuming.py.
+  inferRounds(policy, state, results, pending) {
+    const rounds = [];
     let left = [...results.keys()];
     let round = [];
     // A round of these is finished once begun.
-    const together = union(this.names.filter(this.isDelayed), ...this.bundles.map((each) => each.members));
+    const together = union(this.names.filter(this.isDelayed), ...this.bundles.map((bundle) => bundle.members));
     while (together.size) {
       round = this.nextRound(state, policy);
       if (!round.length || !round.every((name) => left.includes(name))) break;
       state = this.record(state, round, results);
       left = left.filter((name) => !round.includes(name));
+      rounds.push(round);
     }
     const begun = round.some((name) => together.has(name) && [...left, ...pending].includes(name));
-    const before = state.waits;
-    state = this.record(state, left, results);
-    const rest = begun ? round.filter((name) => !results.has(name)) : [];
-    const open = this.inOrder(this.bill(state.bought, rest, pending) <= this.budget ? rest : [], pending);
+    const after = this.record(state, left, results);
+    const over = after.waits > state.waits && left.some((name) => !round.includes(name));
+    const rest = begun && !over ? round.filter((name) => !results.has(name)) : [];
+    return [...rounds, [...left, ...pending, ...(this.bill(after.bought, rest, pending) <= this.budget ? rest : [])]];
+  }
+
+  // Takes up a case, as in cwcf/model/case.py. `waited` says that a delayed result of the open round
+  // is in. That wait is not in the state, as it does not count against the cap until the round is over.
+  resume(policy, known, results, pending, stated) {
+    let state = this.withGiven({ bought: new Set(), unavailable: new Set(), waits: 0 }, known);
+    const [begun, placed] = [union(results.keys(), pending), new Set(known.keys())];
+    let rounds = [];
+    for (const names of [...(stated ?? this.inferRounds(policy, state, results, pending)), begun]) {
+      const round = this.inOrder(names).filter((name) => !placed.has(name));
+      if (!round.some((name) => begun.has(name))) continue;
+      state = this.record(state, round.filter((name) => results.has(name)), results);
+      rounds.push(round);
+      for (const name of round) placed.add(name);
+    }
+    const isOpen = (name) => !results.has(name);
+    const hasCome = (name) => this.isDelayed(name) && state.bought.has(name);
+    const isMidWait = () => rounds.some((round) => round.some(isOpen) && round.some(hasCome));
+    const standing = () => ({ ...state, waits: state.waits - isMidWait() });
+    const before = standing();
+    if (stated) rounds = rounds.map((round) => round.filter((name) => begun.has(name) || this.isForSale(before, name)));
+    const open = this.inOrder(...rounds).filter(isOpen);
     const asked = open.length ? open : this.nextRound(state, policy);
-    return { state, asked, waited: open.length > 0 && state.waits > before };
+    const isNew = asked.length && !open.length;
+    return { state: standing(), asked, waited: isMidWait(), rounds: isNew ? [...rounds, asked] : rounds };
   }
 }

@@ -1,33 +1,43 @@
 // The served page's start: each step comes from the service. The token stays in memory alone.
 
+const PATIENCE = 30000; // milliseconds
+// A proxy may serve the page under a path, with or without a slash at its end.
+const API = `${location.origin}${location.pathname.replace(/\/?$/, "/")}api/`;
 let token = "";
+let walker = null;
 
 async function call(route, request) {
   const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
-  const options = request ? { method: "POST", headers, body: JSON.stringify(request) } : { headers };
-  const response = await fetch(route, options).catch(() => null);
+  const options = { headers, signal: AbortSignal.timeout(PATIENCE), ...(request && { method: "POST", body: JSON.stringify(request) }) };
+  const response = await fetch(API + route, options).catch(() => null);
   const content = await response?.json().catch(() => null);
-  if (!content) throw new Error("The service does not answer. Your entries are still here: try again, or save the case.");
-  if (!response.ok) throw Object.assign(new Error(content.error), { status: response.status });
-  return content;
+  if (response?.status === 401) {
+    byId("unlock").hidden = false;
+    byId("token").select();
+    throw new Error(token && "That is not the token, or it has been changed. Ask whoever runs the service.");
+  }
+  if (response?.status === 409) throw new Error("The service now runs another model. Save this case, and reload the page for a new one.");
+  if (response?.ok && content) return content;
+  const advice = walker ? "Your entries are still here: try again, or save the case." : "Reload the page in a while.";
+  throw new Error(content?.error ?? `The service does not answer. ${advice}`);
 }
 
 async function start() {
+  byId("about").textContent = "Waiting for the service";
   try {
-    const model = await call("api/model");
-    byId("unlock").hidden = true;
-    await walk(model, (request) => call("api/next", request));
+    const model = await call("model");
+    walker ??= walk(model, (request) => call("next", request));
   } catch (error) {
-    if (error.status !== 401) return showProblem(error.message);
-    showProblem(token && "That is not the token. Ask whoever runs the service.");
-    byId("unlock").hidden = false;
-    byId("token").select();
+    byId("about").textContent = "";
+    showProblem(error.message);
   }
 }
 
 byId("unlock").onsubmit = (event) => {
   event.preventDefault();
   token = byId("token").value.trim().replace(/[^!-~]/g, "?"); // a header holds nothing else
-  start();
+  byId("unlock").hidden = true;
+  if (walker) walker.retry();
+  else start();
 };
 start();

@@ -1,0 +1,80 @@
+// Where other values of one feature would take a case, as in cwcf/model/what_if.py.
+
+function exampleOf({ low, high }) {
+  const [hasLow, hasHigh] = [low, high].map((end) => Number.isFinite(end.value));
+  if (hasHigh && high.after) return high.value;
+  if (hasHigh) return hasLow ? low.value / 2 + high.value / 2 : high.value - 1 - Math.abs(high.value);
+  return hasLow ? low.value + 1 + Math.abs(low.value) : 0;
+}
+
+const areAlike = (outcomes) => outcomes.every(({ key }) => key === outcomes[0].key);
+
+class Situation {
+  // The last argument is what `rules.resume` gives.
+  constructor(rules, policy, { state, asked, waited }) {
+    Object.assign(this, { rules, policy, state, asked, waited });
+  }
+
+  // The number line, cut at the policy's thresholds and around prerequisites' values.
+  stretches(name) {
+    const required = [...this.rules.features.values()].flatMap((feature) => feature.requires).filter((need) => need.feature === name);
+    const points = required.filter(({ value }) => value !== null).flatMap(({ value }) => [false, true].map((after) => ({ value, after })));
+    const cuts = this.policy.cutPoints(name).map((value) => ({ value, after: true }));
+    const bounds = [NO_LOW, ...cuts, ...points, NO_HIGH].sort(compareBounds);
+    return bounds.slice(1).map((high, at) => ({ low: bounds[at], high })).filter(({ low, high }) => compareBounds(low, high) < 0);
+  }
+
+  // With the value as the feature's result if it is asked, and else in place of its own.
+  outcome(name, value) {
+    const { rules, policy, state } = this;
+    const [isAsked, others] = [this.asked.includes(name), this.asked.filter((other) => other !== name)];
+    const waits = state.waits + (!others.length && (this.waited || rules.isDelayed(name)));
+    const after = isAsked
+      ? { ...rules.record(state, [name], new Map([[name, value]])), waits }
+      : rules.withGiven(state, new Map([...state.given, [name, value]]));
+    const outcome = { answer: policy.classify(after).answer, next: isAsked && others.length ? others : rules.nextRound(after, policy) };
+    return { ...outcome, key: JSON.stringify(outcome) };
+  }
+
+  // The feature's values by outcome: [{words, answer, next}].
+  runs(name) {
+    const feature = this.rules.features.get(name);
+    const choices = choicesOf(feature);
+    const runs = [];
+    for (const part of choices.length ? choices : this.stretches(name)) {
+      const outcome = this.outcome(name, choices.length ? part : exampleOf(part));
+      const run = (choices.length ? runs : runs.slice(-1)).find(({ key }) => key === outcome.key);
+      if (run) run.parts.push(part);
+      else runs.push({ ...outcome, parts: [part] });
+    }
+    const words = (parts) => (choices.length ? among(feature, parts) : between(feature, { low: parts[0].low, high: parts.at(-1).high }));
+    return runs.map((run) => ({ ...run, words: words(run.parts) }));
+  }
+
+  // A result in words, and whether another value of it alone would change the outcome. If one would,
+  // the words take in the values around it that would not.
+  ground(name) {
+    const [feature, value] = [this.rules.features.get(name), this.state.given.get(name)];
+    if (choicesOf(feature).includes(value)) {
+      return { words: showValue(feature, value), decides: !areAlike(choicesOf(feature).map((other) => this.outcome(name, other))) };
+    }
+    const stretches = this.stretches(name);
+    const outcomes = stretches.map((stretch) => this.outcome(name, exampleOf(stretch)));
+    const decides = !areAlike(outcomes);
+    let first = stretches.findIndex((stretch) => holds(stretch, value));
+    let last = first;
+    while (decides && outcomes[first - 1]?.key === outcomes[first].key) first -= 1;
+    while (decides && outcomes[last + 1]?.key === outcomes[last].key) last += 1;
+    return { words: between(feature, { low: stretches[first].low, high: stretches[last].high }), decides };
+  }
+
+  // Whether the case goes the same way wherever in the stretch `possible` the feature's value lies.
+  isSettledBy(name, possible) {
+    const parts = this.stretches(name).map(({ low, high }) => ({
+      low: [low, possible.low].sort(compareBounds)[1],
+      high: [high, possible.high].sort(compareBounds)[0],
+    }));
+    const values = parts.filter(({ low, high }) => compareBounds(low, high) < 0).map(exampleOf);
+    return areAlike([this.state.given.get(name), ...values].map((value) => this.outcome(name, value)));
+  }
+}
