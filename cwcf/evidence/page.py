@@ -1,17 +1,16 @@
 """One page on one model, for whoever decides whether to use it."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from cwcf.candidates.selection import Selection
 from cwcf.evidence import page_tables as tables
 from cwcf.evidence.figures import commonest_paths
 from cwcf.evidence.folds import is_quick, refitted
-from cwcf.evidence.page_tables import money, share
+from cwcf.evidence.page_opening import opening
+from cwcf.evidence.page_tables import money
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.sensitivity import sensitivity
 from cwcf.model import new_terms
@@ -24,7 +23,6 @@ from cwcf.pages.style import BLUE, GREEN, GREY, ORANGE, RED, Figure, add_legend,
 from cwcf.pages.tables import Table
 from cwcf.pages.templating import render
 from cwcf.problem.capabilities import Describes, TakesNewTerms
-from cwcf.problem.terms import Terms
 
 if TYPE_CHECKING:
     from cwcf.evidence.result import Evidence
@@ -36,17 +34,11 @@ MARKS = {
     "buying everything": (GREY, "s"),
     "buying nothing": (GREY, "v"),
 }
-OPENINGS = {
-    "the model costs less": "It costs clearly less than",
-    "the model costs more": "It costs clearly more than",
-    "no clear difference": "These rows cannot tell its cost from that of",
-    "the same": "It costs the same as",
-    "it had too few rows": "Too few rows were given for a fair comparison with",
-}
 FAR = 5  # times the curve's spending: a marker out there would squeeze the curve into a corner
 
 
 def tradeoff_figure(tradeoff: pd.DataFrame, points: dict[str, dict[str, Any]]) -> Figure:
+    points = {name: own for name, own in points.items() if own["spent"] is not None}
     canvas, axes = panels(["Accuracy", "Total cost"], 3)
     far = [name for name, own in points.items() if own["spent"] > FAR * tradeoff["spent"].max() > 0]
     for name in far:
@@ -82,66 +74,34 @@ def purchases_figure(purchases: dict[str, Any], histogram: list[int]) -> Figure:
     )
 
 
-def findings(found: dict[str, Any], source: str | None, terms: Terms) -> list[str]:
-    """The page's opening, to be read in a minute."""
-
-    def with_interval(key: str, form: Any) -> str:
-        ends = found["intervals"][key]
-        return form(found[key]) + (f" ({form(ends[0])} to {form(ends[1])})" if ends else "")
-
-    where = f" of {Path(source).name}" if source else ""
-    waits = f" The mean number of waits is {found['waits']:.2f}." if "waits" in found else ""
-    parts = "spending, waiting and mistakes" if terms.wait_cost else "spending and mistakes"
-    paragraphs = [
-        f"{found['basis'].replace(' rows', f' rows{where}', 1)}, the model is right"
-        f" {with_interval('accuracy', share)} of the time and spends {money(found['spent'])} a"
-        f" case.{waits} Its total cost, of {parts} together, is"
-        f" {with_interval('total_cost', money)} a case. Brackets hold 95% intervals."
-    ]
-    for verdict, opening in OPENINGS.items():
-        rivals = [
-            f"{'the ' * name.startswith('best')}{name} ({money(own['total_cost'])})"
-            for name, own in found["rivals"].items()
-            if own["verdict"] == verdict
-        ]
-        if rivals:
-            listed = " and ".join(filter(None, [", ".join(rivals[:-1]), rivals[-1]]))
-            paragraphs.append(f"{opening} {listed}.")
-    return paragraphs
-
-
-def limits(terms: Terms) -> list[str]:
-    sentences = [f"No case may spend over {money(terms.budget)}."] * bool(terms.budget < np.inf)
-    if terms.delayed and terms.wait_cost:
-        sentences.append(f"A wait is counted at {money(terms.wait_cost)}.")
-    if terms.delayed and terms.max_waits < np.inf:
-        sentences.append(f"The waits of a case are capped at {terms.max_waits:g}.")
-    return sentences
+def calibration_figure(bins: list[dict[str, Any]]) -> Figure:
+    canvas, [axes] = panels([""], 3)
+    axes.axline((0, 0), (1, 1), color=GREY, ls="--", lw=1)
+    for own in bins:
+        axes.plot([own["predicted"]] * 2, own["interval"] or [own["observed"]] * 2, color=BLUE)
+        axes.plot(own["predicted"], own["observed"], "o", color=BLUE, clip_on=False)
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="stated chance of being right", ylabel="share right")
+    caption = (
+        "Cases are grouped by the chance that the model states for its answer. On the dashed line"
+        " it is right as often as it says. Bars are 95% intervals."
+    )
+    return Figure("calibration", "Whether its chances can be trusted", caption, canvas)
 
 
 def render_page(evidence: "Evidence", source: str | None, real_cases: bool) -> str:
     """The page as HTML. `source` names the rows' file; `real_cases` shows a few of them."""
     model, found = evidence.model, evidence.to_dict()
-    paragraphs = findings(found, source, model.terms)
-    for promise, here in zip(model.promises, found["promises"], strict=True):
-        stated = promise.describe(model.answers.tolist())
-        paragraphs.append(f"{stated} Here it missed {here['misses']:,} of {here['rows']:,}.")
-    caution = (
-        "Figures and paths are those of refits that had not seen the case."
-        if evidence.refitted
-        else "If the model was fitted on these cases, the figures flatter it."
-    )
-    paragraphs.append(" ".join([*limits(model.terms), caution]))
     with styled():
         sections = {
-            "How well it does": [tables.comparison_table(found), tables.confusion_table(found)],
+            "How well it does": quality_items(found, model),
             "What it does": behaviour_items(evidence, real_cases),
             "The costs that it rests on": cost_items(evidence),
         }
         return render(
             "cwcf.evidence",
             "model.html",
-            paragraphs=paragraphs,
+            about=model.about,
+            paragraphs=opening(found, model, source, evidence.refitted),
             sections=sections,
             description=model.describe() if isinstance(model.acting_policy, Describes) else None,
             warnings=found["warnings"],
@@ -149,17 +109,31 @@ def render_page(evidence: "Evidence", source: str | None, real_cases: bool) -> s
         )
 
 
+def quality_items(found: dict[str, Any], model: Model) -> list[Table | Figure]:
+    """The model against its rivals, and its mistakes, as far as the records support them."""
+    items: list[Table | Figure] = [tables.comparison_table(found, model.wording)]
+    if found["rivals"]:
+        items.append(tables.recall_table(found))
+    if found["confusion"] is not None:
+        items.append(tables.confusion_table(found))
+    if found.get("calibration"):
+        items.append(calibration_figure(found["calibration"]))
+    return items
+
+
 def behaviour_items(evidence: "Evidence", real_cases: bool) -> list[Table | Figure]:
     """What the model buys: its commonest paths, each feature's share and, if asked, some rows."""
     model, rows, own = evidence.model, evidence.rows, evidence.outcomes[OWN]
     paths = commonest_paths(model, own, rows.y)
+    labels, classes = tables.labels(model.wording), list(map(str, model.classes.tolist()))
+    names = list(labels.values())
     items: list[Table | Figure] = [
-        tables.paths_table(paths, len(rows.y), list(map(str, model.classes.tolist()))),
-        purchases_figure(behaviour.purchases(own, model.features), behaviour.histogram(own)),
+        tables.paths_table(paths, len(rows.y), classes, labels),
+        purchases_figure(behaviour.purchases(own, names), behaviour.histogram(own)),
     ]
     if real_cases:
-        names = model.features, model.schema.levels, model.answers.tolist()
-        cases = behaviour.worked_cases(own, rows.x, rows.y, *names)
+        known = names, model.schema.levels, model.answers.tolist(), model.wording.value
+        cases = behaviour.worked_cases(own, rows.x, rows.y, *known)
         items.append(cases_table("cases", "Worked cases", cases))
     return items
 
@@ -176,7 +150,7 @@ def cost_items(evidence: "Evidence") -> list[Table | Figure]:
     if flexible:
         curve = pd.DataFrame(new_terms.tradeoff(model, rows.x, rows.y))
         items.append(tradeoff_figure(curve, {OWN: found} | found["rivals"]))
-    return [*items, tables.price_table(model.terms, model.features)]
+    return [*items, tables.price_table(model.terms, model.wording)]
 
 
 def ready_for_new_terms(evidence: "Evidence") -> Model:

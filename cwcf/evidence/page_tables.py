@@ -1,31 +1,41 @@
 """The tables of a model's page. `found` is the dict of `Evidence.to_dict()`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from cwcf.pages.tables import Cell, Table
 from cwcf.problem.terms import Terms
+from cwcf.problem.wording import Wording
 
 Row = list[Cell | str]
 MOST_ROUNDS = 8
+NO_FIGURE = "\u2013"
 
 
 def share(value: float | None) -> str:
-    return "" if value is None else f"{value:.1%}"
+    return NO_FIGURE if value is None else f"{value:.1%}"
 
 
 def money(value: float) -> str:
     return f"{value:z,.2f}"
 
 
-def with_interval(value: float | None, interval: list[float] | None, form: Any) -> Cell:
+def with_interval(
+    value: float | None, interval: list[float] | None, form: Callable[[float], str]
+) -> Cell:
     low, high = map(form, interval) if interval else ("", "")
     note = "" if low == high else f"{low} to {high}"
-    return Cell("" if value is None else form(value), note)
+    return Cell(NO_FIGURE if value is None else form(value), note)
 
 
-def comparison_table(found: dict[str, Any]) -> Table:
+def labels(wording: Wording) -> dict[str, str]:
+    """What people call each feature, by its name."""
+    return {str(name): wording.name(place) for place, name in enumerate(wording.schema.features)}
+
+
+def comparison_table(found: dict[str, Any], wording: Wording) -> Table:
     keys = [key for key in ("total_cost", "spent", "waits", "accuracy") if key in found]
     rows: list[Row] = []
     for name, own in ({"this model": found} | found["rivals"]).items():
@@ -43,20 +53,33 @@ def comparison_table(found: dict[str, Any]) -> Table:
             with_interval(each["recall"], each["recall_interval"], share)
             for each in own["promises"]
         ]
+        auc = [with_interval(own["auc"], None, "{:.3f}".format)] if "auc" in found else []
         label = Cell(name, style="clear" * (own is found))
-        rows.append([label, total, *gap[: 2 * bool(found["rivals"])], *means, *kept])
+        rows.append([label, total, *gap[: 2 * bool(found["rivals"])], *means, *auc, *kept])
     header = ["", "total cost", *["model minus rival", "verdict"] * bool(found["rivals"])]
-    header += [*keys[1:], *(f"{each['classes']} not missed" for each in found["promises"])]
+    header += [*keys[1:], *["AUC"] * ("auc" in found)]
+    header += [f"{promise['classes']} not missed" for promise in found["promises"]]
     caption = [
         "Means for one case, with 95% intervals over the cases; differences are paired by case.",
-        *found["notes"],
+        "A dash is a figure that the records cannot support.",
     ]
     for name, own in found["rivals"].items():
         if name.endswith("panel"):
-            bought = ", ".join(own["bought"]) or "nothing"
+            bought = ", ".join(map(labels(wording).__getitem__, own["bought"])) or "nothing"
             caption.append(f"{name.capitalize()}: {bought}.")
     title = "Against the alternatives" if found["rivals"] else "The figures"
     return Table("comparison", title, " ".join(caption), header, rows)
+
+
+def recall_table(found: dict[str, Any]) -> Table:
+    everyone = {"this model": found} | found["rivals"]
+    rows: list[Row] = []
+    for label, figures in found["classes"].items():
+        by_rival = (own["classes"][label] for own in everyone.values())
+        cells = (with_interval(own["recall"], own["recall_interval"], share) for own in by_rival)
+        rows.append([label, f"{figures['rows']:,}", *cells])
+    caption = "Recall: the share of each class that is given that answer, with its 95% interval."
+    return Table("recall", "Who finds each class", caption, ["class", "cases", *everyone], rows)
 
 
 def confusion_table(found: dict[str, Any]) -> Table:
@@ -67,7 +90,10 @@ def confusion_table(found: dict[str, Any]) -> Table:
             Cell(f"{count:,}", style="clear" * (each == label)) for each, count in counts.items()
         ]
         rows.append([label, *cells, with_interval(own["recall"], own["recall_interval"], share)])
-    precisions = [share(found["classes"].get(each, {}).get("precision")) for each in counts]
+    precisions = [
+        share(found["classes"][answer]["precision"]) if answer in found["classes"] else ""
+        for answer in counts
+    ]
     rows.append(["precision", *precisions, ""])
     header = ["true class", *(f"answered {each}" for each in counts), "recall"]
     caption = (
@@ -89,13 +115,16 @@ def error_cost_table(terms: Terms, answers: list[Any]) -> Table:
     return Table("error-costs", "What each answer costs", caption, header, rows)
 
 
-def price_table(terms: Terms, features: list[Any]) -> Table:
+def price_table(terms: Terms, wording: Wording) -> Table:
     rows: list[Row] = []
-    for place, name in enumerate(features):
+    for place, price in enumerate(terms.prices):
         rules = [f"shares a fee of {fee:,.6g}" for fee in terms.fees[terms.members[place] > 0]]
         rules += ["delayed"] * (place in terms.delayed) + ["mandatory"] * (place in terms.mandatory)
-        rules += [f"depends on {features[each]}" for own, each, _ in terms.requires if own == place]
-        rows.append([str(name), money(terms.prices[place]), Cell("; ".join(rules), style="prose")])
+        needs = (need[1:] for need in terms.requires if need[0] == place)
+        rules += [f"only if {wording.requirement(*need)}" for need in needs]
+        unit = wording.words(place).unit
+        name = wording.name(place) + (unit and f" ({unit})")
+        rows.append([name, money(price), Cell("; ".join(rules), style="prose")])
     return Table("prices", "The prices", "", ["feature", "price", "rules"], rows, kind="folded")
 
 
@@ -120,10 +149,12 @@ def sensitivity_table(scenarios: list[dict[str, Any]]) -> Table:
     return Table("sensitivity", "If the error costs are off", caption, header, rows)
 
 
-def paths_table(paths: list[dict[str, Any]], cases: int, classes: list[str]) -> Table:
+def paths_table(
+    paths: list[dict[str, Any]], cases: int, classes: list[str], names: dict[str, str]
+) -> Table:
     rows: list[Row] = []
     for path in paths:
-        rounds = [" + ".join(each) for each in path["rounds"][:MOST_ROUNDS]]
+        rounds = [" + ".join(map(names.__getitem__, own)) for own in path["rounds"][:MOST_ROUNDS]]
         rounds += ["…"] * (len(path["rounds"]) > MOST_ROUNDS)
         right = share(path["accuracy"]) if path["answer"] in classes else ""
         bought = Cell(" → ".join(rounds) or "nothing", style="prose")

@@ -1,6 +1,6 @@
 """What a policy does, beyond how well: what it buys and when, and some cases in full."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,10 +32,13 @@ def worked_cases(
     features: Sequence[Any],
     levels: Sequence[Sequence[str] | None],
     classes: Sequence[Any],
+    show: Callable[[int, float], str] | None = None,
 ) -> list[dict[str, Any]]:
-    """A cheap, a typical and a dear case, and a mistake."""
+    """A cheap, a typical and a dear case, and a mistake. `show` words a feature's value."""
 
     def shown(row: int, feature: int) -> str:
+        if show:
+            return show(feature, float(x[row, feature]))
         names = levels[feature]
         return names[int(x[row, feature])] if names else f"{x[row, feature]:.6g}"
 

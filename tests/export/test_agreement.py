@@ -78,7 +78,7 @@ def test_both_pages_take_up_any_case_alike(model, page, tmp_path):
             names = random.permutation(list(row)).tolist()
             case["rounds"] = [names[:2], names[2:3], names[3:6]]
         for name in {FEVER, IRON} & case["bought"].keys() if len(cases) % 3 == 0 else ():
-            case["bought"][name] = f"{random.choice(['<', '>=', '≤'])}{row[name]:.1f}"
+            case["bought"][name] = f"{random.choice(['<', '>=', '≤'])}{round(row[name], 1) + 0.0:g}"
         cases.append(case)
     steps = Steps(model)
     for case, step in zip(cases, page.evaluate("(all) => all.map(nextStep)", cases), strict=True):

@@ -1,5 +1,8 @@
 """The evidence page, as a manager reads and prints it."""
 
+import re
+from dataclasses import replace
+
 import pytest
 
 import cwcf
@@ -7,6 +10,7 @@ import ward
 from cut_off import cut_off
 from cwcf.pages.tables import Table
 from cwcf.pages.templating import render
+from ward import FEVER, ILL, IRON, MILD, SCAN, SEEN, SMOKER, WELL
 
 pytestmark = [
     pytest.mark.xdist_group("handing over"),
@@ -32,7 +36,37 @@ def test_tables_of_any_width_are_whole(page):
     assert page.locator("table").count() == 6 and not cut_off(page)
 
 
-def test_the_page_is_whole_on_a_phone_and_on_a4(page, tmp_path):
-    cwcf.evaluate(ward.by_hand(), *ward.table(200)).save_page(tmp_path / "page.html")
+def hasty_model():
+    """It stops at the fever, where today's practice gets the blood tests too."""
+    model = ward.with_tree(ward.fitted("protocol", "refer"), (FEVER, 38.5, WELL, ILL, MILD))
+    prices = ward.PRICES.assign(price=[0.1, 0.2, 3, 4, 1, 0, 900], **ward.WORDS)
+    return replace(ward.under(model, prices=prices), target_column="outcome")
+
+
+def test_the_first_lines_say_both_that_it_is_cheaper_and_that_it_misses_more(page, tmp_path):
+    model, (X, y) = hasty_model(), ward.table(200)
+    evidence = cwcf.evaluate(model, X, y, compare=[IRON, SCAN], training=ward.table(400))
+    evidence.save_page(tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
+    about, headline, practice = page.locator("main > p:not(.notice)").all_inner_texts()[:3]
+    assert about.startswith("Decides outcome:") and model.fitted_on in about
+    assert "“refer”" in headline and "counts as wrong" in headline
+    found, rows = (model.acquire(X).label[y == MILD] == MILD).sum(), (y == MILD).sum()
+    assert practice.startswith("It costs clearly less than your panel") and "ensemble" in practice
+    assert f"but it misses more cases of {MILD} (it finds {found} of {rows}, against" in practice
+    assert "your panel" in page.locator("#recall thead").text_content()
+    assert "Your panel: Serum iron" in page.locator("#comparison").text_content()
+    assert "Fever <i>" in page.locator("#paths").text_content() and not page.locator("i, u").count()
+    assert not cut_off(page)
+
+
+def test_worked_cases_show_dates_and_the_users_words(page, tmp_path):
+    tree = (SEEN, 19750.0, (SMOKER, 0.5, WELL, MILD, WELL), ILL, MILD)
+    model = ward.with_tree(ward.in_own_words(), tree)
+    evidence = cwcf.evaluate(model, *ward.table(60), rivals=False)
+    evidence.save_page(tmp_path / "page.html", real_cases=True)
+    page.goto((tmp_path / "page.html").as_uri())
+    assert re.search(
+        r"seen = 202\d-\d\d-\d\d.*Sex = (fe)?male", page.locator("#cases").text_content()
+    )
     assert not cut_off(page)

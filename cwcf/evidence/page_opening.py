@@ -1,0 +1,112 @@
+"""The first lines of a model's page, to be read in a minute. `found` is `Evidence.to_dict()`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cwcf.evidence.page_tables import money, share
+from cwcf.evidence.rivals import COMPARED, NOTHING
+from cwcf.model.model import Model
+from cwcf.problem.terms import Terms
+from cwcf.problem.wording import listed
+
+OPENINGS = {
+    "the model costs less": "It costs clearly less than {}",
+    "the model costs more": "It costs clearly more than {}",
+    "no clear difference": "These rows cannot tell its cost from that of {}",
+    "the same": "It costs the same as {}",
+    "it had too few rows": "Too few rows were given for a fair comparison with {}",
+    "the records cannot tell": "The records cannot support a comparison with {}",
+}
+MOST_CLASSES = 3  # in one sentence
+
+
+def opening(found: dict[str, Any], model: Model, source: str | None, refitted: bool) -> list[str]:
+    """Today's practice is compared first. `source` is the file of the rows."""
+    rivals = sorted(found["rivals"], key=lambda name: name != COMPARED)
+    paragraphs = [_headline(found, model, source), *(_against(name, found) for name in rivals[:1])]
+    paragraphs.append(" ".join(_against(name, found) for name in rivals[1:]))
+    for promise, here in zip(model.promises, found["promises"], strict=True):
+        missed = f" Here it missed {here['misses']:,} of {here['rows']:,}." * bool(here["rows"])
+        paragraphs.append(promise.describe(model.answers.tolist()) + missed)
+    caution = (
+        "Figures and paths are those of refits that had not seen the case."
+        if refitted
+        else "If the model was fitted on these cases, the figures flatter it."
+    )
+    paragraphs.append(" ".join([*_limits(model.terms), caution, *found["notes"]]))
+    return list(filter(None, paragraphs))
+
+
+def _headline(found: dict[str, Any], model: Model, source: str | None) -> str:
+    def with_interval(key: str, form: Callable[[float], str]) -> str:
+        ends = found["intervals"][key]
+        return form(found[key]) + (f" ({form(ends[0])} to {form(ends[1])})" if ends else "")
+
+    basis = found["basis"].replace(
+        " rows", f" rows of {Path(source).name}" if source else " rows", 1
+    )
+    if found["total_cost"] is None:
+        return f"{basis}, the records cannot support a figure for the model."
+    waits = f" The mean number of waits is {found['waits']:.2f}." if "waits" in found else ""
+    parts = "spending, waiting and mistakes" if model.terms.wait_cost else "spending and mistakes"
+    sentences = [
+        f"{basis}, the model is right {with_interval('accuracy', share)} of the time and spends"
+        f" {money(found['spent'])} a case.{waits} Its total cost, of {parts} together, is"
+        f" {with_interval('total_cost', money)} a case. Brackets hold 95% intervals."
+    ]
+    for answer in map(str, model.goal.extra_answers):
+        counts = [row[answer] for row in found["confusion"].values()]
+        total = sum(sum(row.values()) for row in found["confusion"].values())
+        sentences.append(
+            f"It answers \u201c{answer}\u201d for {share(sum(counts) / max(total, 1))} of cases."
+            " That counts as wrong in accuracy and as a miss in recall, and at its own error cost"
+            " in the total."
+        )
+    return " ".join(sentences)
+
+
+def _against(name: str, found: dict[str, Any]) -> str:
+    """How the costs compare, and which classes the model finds less often."""
+    rival = found["rivals"][name]
+    cost = "" if rival["total_cost"] is None else f" ({money(rival['total_cost'])})"
+    sentence = OPENINGS[rival["verdict"]].format(f"{'the ' * name.startswith('best')}{name}{cost}")
+    pairs = {label: (own, rival["classes"][label]) for label, own in found["classes"].items()}
+    gaps = {
+        label: theirs["recall"] - own["recall"]
+        for label, (own, theirs) in pairs.items()
+        if None not in (own["recall"], theirs["recall"]) and own["recall"] < theirs["recall"] - 1e-9
+    }
+    if gaps and name != NOTHING:  # which finds all of one class, and none of the rest
+        worst = sorted(gaps, key=gaps.__getitem__, reverse=True)
+        parts = [
+            f"{label} (it finds {_found(pairs[label][0])}, against {_found(pairs[label][1])})"
+            for label in worst[:MOST_CLASSES]
+        ]
+        parts += [f"{len(worst) - MOST_CLASSES} other classes"] * (len(worst) > MOST_CLASSES)
+        link = "but" if rival["verdict"] == "the model costs less" else "and"
+        sentence += f", {link} it misses more cases of {listed(parts)}"
+    if name == COMPARED:
+        sentence += (
+            ". Your panel's results are read here by a trained ensemble of models, and not by the"
+            " people who read them today, who may do better or worse"
+        )
+    return f"{sentence}."
+
+
+def _found(own: dict[str, Any]) -> str:
+    """A class's recall as a count, unless its rows are weighted."""
+    count = own["recall"] * own["rows"]
+    is_whole = abs(count - round(count)) < 1e-6
+    return f"{count:,.0f} of {own['rows']:,}" if is_whole else share(own["recall"])
+
+
+def _limits(terms: Terms) -> list[str]:
+    sentences = [f"No case may spend over {money(terms.budget)}."] * bool(terms.budget < np.inf)
+    if terms.delayed and terms.wait_cost:
+        sentences.append(f"A wait is counted at {money(terms.wait_cost)}.")
+    if terms.delayed and terms.max_waits < np.inf:
+        sentences.append(f"The waits of a case are capped at {terms.max_waits:g}.")
+    return sentences
