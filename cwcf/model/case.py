@@ -225,9 +225,19 @@ class Case:
         left = terms.budget - float(terms.bill(state.bought | ordered | state.owed(terms))[0])
         raise InputError(f"{name!r} costs more than the {max(0, left):g} left of the budget.")
 
+    @property
+    def _ranges(self) -> dict[int, tuple[str, Stretch]]:
+        """The values that were given as "<0.5": that text, and the numbers that they may be."""
+        return {
+            feature: found
+            for feature, (given, number, _) in sorted(self._results.items())
+            if self._schema.kind(feature) == "number" and (found := censored(given, number))
+        }
+
     def _situation(self) -> Situation:
         standing = self._state, self._given, self._asked(), self._is_mid_wait
-        return Situation(self._policy, self._terms, self._model.wording, *standing)
+        ranges = {feature: text for feature, (text, _) in self._ranges.items()}
+        return Situation(self._policy, self._terms, self._model.wording, *standing, ranges)
 
     def reason(self, top: int = 3) -> Reason:
         """The answer so far, the `top` likeliest classes, and what each next result would do."""
@@ -237,20 +247,15 @@ class Case:
         number = self._results[feature].number
         return self._model.monitor.ranges.about_value(feature, number, self._schema)
 
-    def _unsettled(self, feature: int) -> str | None:
-        given, number, _ = self._results[feature]
-        bounded = censored(given, number) if self._schema.kind(feature) == "number" else None
-        if not bounded or self._situation().is_settled_by(feature, Stretch(*bounded[1:])):
-            return None
-        return (
-            f"{self._model.wording.name(feature)} is {bounded[0]}, which does not settle this step:"
-            " values in that range lead different ways. It is taken as just past its limit. Give"
-            " the exact value if you can."
-        )
-
     @property
     def unsettled(self) -> list[str]:
-        return list(filter(None, map(self._unsettled, sorted(self._results))))
+        return [
+            f"{self._model.wording.name(feature)} is {text}, which does not settle this step:"
+            " values in that range lead different ways. It is taken as just past its limit. Give"
+            " the exact value if you can."
+            for feature, (text, possible) in self._ranges.items()
+            if not self._situation().is_settled_by(feature, possible)
+        ]
 
     @property
     def warnings(self) -> list[str]:

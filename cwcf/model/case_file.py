@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cwcf.errors import InputError
+from cwcf.model.what_if import Stretch
 from cwcf.problem.wording import NO_HIGH, NO_LOW, Bound, Wording, exact
 from cwcf.tables.names import as_text
 from cwcf.tables.numbers import BEYOND, BOUND
@@ -47,8 +48,8 @@ def check_model(named: object, fingerprint: str) -> None:
         )
 
 
-def censored(given: object, number: float) -> tuple[str, Bound, Bound] | None:
-    """For a number that was given as <0.5: that text in a plain form, and the range's ends."""
+def censored(given: object, number: float) -> tuple[str, Stretch] | None:
+    """For a number that was given as <0.5: that text in a plain form, and its range."""
     if not isinstance(given, str) or not (found := BOUND.fullmatch(given)) or math.isnan(number):
         return None
     sign, is_upper = found[1], found[1][0] in "<≤"
@@ -59,7 +60,7 @@ def censored(given: object, number: float) -> tuple[str, Bound, Bound] | None:
     end = Bound(limit, after=is_upper != (sign in "<>"))
     # With one more digit, 1.234 is no thousand where the comma is the decimal mark.
     text = sign + re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", exact(limit))
-    return (text, NO_LOW, end) if is_upper else (text, end, NO_HIGH)
+    return text, Stretch(NO_LOW, end) if is_upper else Stretch(end, NO_HIGH)
 
 
 def json_value(schema: Schema, feature: int, given: object, number: float) -> float | str:

@@ -131,6 +131,8 @@ def _what_led_here(now: Situation) -> Iterator[str]:
         else:
             words, decides = wording.value(feature, now.given[feature]), True
         if words != "anything":
+            if feature in now.ranges:
+                words = f"{now.ranges[feature]} {wording.words(feature).unit}".strip()
             (deciding if decides else others).append(f"{wording.name(feature)} is {words}")
     absent = list(map(wording.name, np.flatnonzero(now.state.unavailable[0]).tolist()))
     for opening, results in [

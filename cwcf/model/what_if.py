@@ -62,6 +62,7 @@ class Situation:
     given: Array  # (F,): the values in hand, with those that are set aside
     asked: list[int]  # what it is waiting for
     waited: bool  # a delayed result of that round is in
+    ranges: dict[int, str]  # the values that were given as "<0.5", and so are not known exactly
 
     def stretches(self, feature: int) -> list[Stretch]:
         """The number line, cut at the policy's thresholds and around prerequisites' values."""

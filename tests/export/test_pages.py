@@ -192,6 +192,8 @@ def test_a_value_beyond_a_limit_is_kept_as_typed_and_said_not_to_settle_a_step(c
     give(case, {FEVER: "< 38,5"})
     expect(case.locator("#warnings")).to_contain_text("<38.5, which does not settle this step")
     assert json.loads(save(case, tmp_path).read_text("utf-8"))["bought"] == {FEVER: "<38.5"}
+    give(case, {PAIN: "Cannot be had"})
+    expect(case.locator("#reason")).to_contain_text(f"led here: {FEVER} is <38.5.")
 
 
 def test_the_page_names_its_model(case):

@@ -1,6 +1,7 @@
 """Under random terms the model, its text, its chart, its page and its JSON all do the same."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -51,10 +52,15 @@ def test_all_forms_agree_on_answer_purchases_and_bill(kind, seed, page, tmp_path
 def test_a_panel_never_plans_on_a_prerequisite_beyond_its_budget(page, tmp_path):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(500, 4)).round(1), columns=["a", "b", "dear", "after"])
-    y = np.where(X["a"] + X["b"] + 3 * X["dear"] > 0, "ill", "well")
+    alike = (X["a"] > 0) == (X["b"] > 0)  # which takes a tree, and not a scorecard
+    y = np.where(alike & ((X["a"] <= 0) | (X["dear"] > -0.5)), "ill", "well")
     prices = {"feature": list(X), "price": [1, 1, 50, 1], "requires": ["", "", "", "dear"]}
     estimator = cwcf.CostAwareClassifier(prices, 1000, budget=2, method="panel", effort=0.1)
     model = estimator.fit(X, y).model_
     assert document(model)["panel"] == ["a", "b"]
-    assert model.describe().startswith("Get a, b together (price 2)")
-    assert_all_agree(model, X[:50].to_dict("records"), page, tmp_path)
+    as_once_saved = replace(model, policy=model.with_terms(budget=60).acting_policy)
+    assert document(as_once_saved)["panel"] == ["a", "b", "dear"]
+    for own in (model, as_once_saved):
+        assert own.describe().startswith("Get a, b together (price 2)")
+        assert "dear" not in own.describe()
+        assert_all_agree(own, X[:50].to_dict("records"), page, tmp_path)

@@ -9,8 +9,8 @@ function encode([name, value]) {
   return [name, exported.missing_codes.includes(value) ? null : encodeValue(exportedRules.features.get(name), value)];
 }
 
-// `told` holds the case's values as they were given.
-function warningsAbout(now, told) {
+function warningsAbout(now) {
+  const { told } = now;
   const features = now.rules.inOrder(now.state.given.keys()).map((name) => now.rules.features.get(name));
   const farOut = features.flatMap((feature) => {
     const value = now.state.given.get(feature.name);
@@ -33,7 +33,8 @@ function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rou
   const free = new Map(Object.entries(known).map(encode).filter(([, value]) => value !== null));
   const results = new Map([...Object.entries(bought).map(encode), ...unavailable.map((name) => [name, null])]);
   const standing = rules.resume(policy, free, results, pending, rounds);
-  const [{ state, asked, waited }, now] = [standing, new Situation(rules, policy, standing)];
+  const now = new Situation(rules, policy, standing, new Map([...Object.entries(known), ...Object.entries(bought)]));
+  const { state, asked, waited } = standing;
   const { answer, proba } = policy.classify(state);
   return {
     next: asked.filter((name) => !pending.includes(name)),
@@ -47,7 +48,7 @@ function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rou
     rounds: standing.rounds,
     set_aside: rules.inOrder(state.given.keys()).filter((name) => !state.values.has(name)),
     reason: exported.hints ? reasonText(now) : "",
-    warnings: warningsAbout(now, new Map([...Object.entries(known), ...Object.entries(bought)])),
+    warnings: warningsAbout(now),
   };
 }
 

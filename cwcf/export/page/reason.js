@@ -39,8 +39,13 @@ function whatWouldFollow(now, name, current) {
 function whatLedHere(now) {
   const label = (own) => labelOf(now.rules.features.get(own));
   const grounds = now.rules.inOrder(now.state.values.keys()).map((name) => ({ name, ...now.ground(name) }));
+  // Of a value such as <0.5 no more is known than that.
+  const result = (name, words) => {
+    const [feature, told] = [now.rules.features.get(name), now.told.get(name)];
+    return `${label(name)} is ${censored(feature, told) ? showValue(feature, told) : words}`;
+  };
   const said = (deciding) =>
-    grounds.filter(({ words, decides }) => words !== "anything" && decides === deciding).map(({ name, words }) => `${label(name)} is ${words}`);
+    grounds.filter(({ words, decides }) => words !== "anything" && decides === deciding).map(({ name, words }) => result(name, words));
   const parts = [
     ["The results that led here", said(true)],
     ["Results of which none alone would change it", said(false)],

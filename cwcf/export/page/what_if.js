@@ -10,9 +10,9 @@ function exampleOf({ low, high }) {
 const areAlike = (outcomes) => outcomes.every(({ key }) => key === outcomes[0].key);
 
 class Situation {
-  // The last argument is what `rules.resume` gives.
-  constructor(rules, policy, { state, asked, waited }) {
-    Object.assign(this, { rules, policy, state, asked, waited });
+  // The third argument is what `rules.resume` gives. `told` holds the values as they were given.
+  constructor(rules, policy, { state, asked, waited }, told) {
+    Object.assign(this, { rules, policy, state, asked, waited, told });
   }
 
   // The number line, cut at the policy's thresholds and around prerequisites' values.
