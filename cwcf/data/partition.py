@@ -6,7 +6,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.errors import InputError
-from cwcf.problem.rows import stratified
+from cwcf.problem.rows import Rows, stratified
 
 THESIS_SHARES = (0.6, 0.2, 0.2)
 
@@ -24,15 +24,33 @@ def sized(
 
 
 def draw(
-    y: Array, seed: int, sizes: Sequence[int] | None, test_rows: int, max_rows: int | None
+    y: Array,
+    seed: int,
+    sizes: Sequence[int] | None,
+    test_rows: int,
+    max_rows: int | None,
+    group: Array | None = None,
+    time: Array | None = None,
 ) -> list[Array]:
-    """Training, validation and test rows, shrunk alike to `max_rows` in all."""
+    """Training, validation and test rows, shrunk alike to `max_rows` in all.
+
+    Groups stay whole, and with times the test rows are the latest. `sizes` are then only shares.
+    """
+    rows = Rows(np.empty((len(y), 0)), y, group=group, time=time)
     if len(y) < max(5, sum(sizes or [])):
         raise InputError(f"{len(y)} rows are too few to split. Give more rows, or smaller `sizes`.")
     random = np.random.default_rng(seed)
-    parts = (
-        sized(len(y), sizes, test_rows, random) if sizes else stratified(y, THESIS_SHARES, random)
-    )
+    if sizes and group is None and time is None:
+        parts = sized(len(y), sizes, test_rows, random)
+    else:
+        parts = rows.split(
+            [size / sum(sizes) for size in sizes] if sizes else THESIS_SHARES, random
+        )
+    if not all(map(len, parts)):
+        raise InputError(
+            f"{rows.independent} groups are too few to fill training, validation and test rows."
+            " Group the rows by something finer."
+        )
     kept = min(1, (max_rows or np.inf) / sum(map(len, parts)))
     if kept == 1:
         return parts

@@ -1,4 +1,4 @@
-"""Labelled rows, and the dataset that they are drawn from."""
+"""A dataset of the pipeline, as arrays."""
 
 import json
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.files import atomic
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
 
 
@@ -22,6 +23,13 @@ class Dataset:
     own_terms: Terms | None = None  # real prices and error costs
     poster_prices: Array | None = None
     test_rows: int = 0  # the last rows are the publisher's test set
+    weight: Array | None = None  # this and the next two are as in `Rows`
+    group: Array | None = None
+    time: Array | None = None
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.x, self.y, self.weight, self.group, self.time)
 
     @property
     def categories(self) -> Array:
@@ -41,8 +49,7 @@ class Dataset:
         arrays = {"x": self.x, "y": self.y, "about": np.array(json.dumps(about))}
         if self.own_terms:
             arrays |= {key: vars(self.own_terms)[key] for key in _TERMS}
-        if self.poster_prices is not None:
-            arrays["poster_prices"] = self.poster_prices
+        arrays |= {key: vars(self)[key] for key in _OPTIONAL if vars(self)[key] is not None}
         with atomic(path) as file:
             np.savez(file, allow_pickle=False, **arrays)
 
@@ -52,10 +59,11 @@ class Dataset:
             about = json.loads(stored["about"].item())
             rules = {key: _as_tuples(value) for key, value in about.pop("rules", {}).items()}
             terms = Terms(*(stored[key] for key in _TERMS), **rules) if "prices" in stored else None
-            prices = stored.get("poster_prices")
-            return Dataset(stored["x"], stored["y"], own_terms=terms, poster_prices=prices, **about)
+            optional = {key: stored.get(key) for key in _OPTIONAL}
+            return Dataset(stored["x"], stored["y"], own_terms=terms, **optional, **about)
 
 
+_OPTIONAL = ("poster_prices", "weight", "group", "time")
 _TERMS = ("prices", "error_costs", "members", "fees")
 _RULES = ("delayed", "wait_cost", "max_waits", "requires", "mandatory")
 

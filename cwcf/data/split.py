@@ -1,6 +1,6 @@
 """One split of a dataset, normalised, as the jobs of a study load it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -48,8 +48,9 @@ class Split:
         scaler = Scaler(normalised["offset"], normalised["scale"], 0, 1)
 
         def rows(part: str) -> Rows:
-            x = as_floats(dataset.x[normalised[part]])
-            return Rows(np.where(dataset.categories > 0, x, scaler(x)), dataset.y[normalised[part]])
+            own = dataset.rows[normalised[part]]
+            x = as_floats(own.x)
+            return replace(own, x=np.where(dataset.categories > 0, x, scaler(x)))
 
         return Split(
             dataset, scaler, rows("train"), rows("valid"), rows("test"), normalised["test"]

@@ -1,4 +1,4 @@
-"""A user's table of past cases: for a fit, and as a dataset of the pipeline."""
+"""A user's table of past cases, as a dataset of the pipeline."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,9 @@ from cwcf.data.rows import Dataset
 from cwcf.errors import InputError
 from cwcf.problem.error_costs import read_answer_costs
 from cwcf.problem.price_list import read_prices
+from cwcf.problem.rows import Rows
 from cwcf.problem.rules import check_feasible
+from cwcf.records.grouping import RecordColumns
 from cwcf.tables.labels import number_classes, read_labels, with_outcomes
 from cwcf.tables.options import Reading
 from cwcf.tables.past_cases import named_columns, read_all_cases
@@ -31,7 +33,19 @@ def read_dataset(
     wait_cost: float | None = None,
     max_waits: int | None = None,
     blank_is_no: Sequence[str] = (),
+    id: str | None = None,
+    split_by: str | None = None,
+    time: str | None = None,
+    weights: str | None = None,
 ) -> Dataset:
+    """The arguments are the keys of an entry under `tables` in the config."""
+    columns = RecordColumns(id, split_by, time, weights)
+    if test_rows and columns.names:
+        raise InputError(
+            f"The test rows of {path} cannot be fixed by `test_rows` together with `id`,"
+            " `split_by`, `time` or `weights`. Remove `test_rows`."
+        )
+    ignore = [*ignore, *columns.names]
     reading = Reading.typed(
         encoding, sheet, header, missing, decimal, date_order, blank_is_no or ()
     )
@@ -55,5 +69,14 @@ def read_dataset(
         terms = listed.terms(costs, wait_cost=wait_cost, max_waits=max_waits)
         check_feasible(terms, features)
     levels = {name: found for name, found in zip(features, schema.levels, strict=True) if found}
-    x = schema.encode(table)
-    return Dataset(x, y, features, classes.tolist(), levels, terms, test_rows=test_rows)
+    rows = Rows(schema.encode(table), y)
+    if columns.names:
+        rows = columns.read(table).applied_to(rows, classes)
+    return Dataset(
+        features=features,
+        classes=classes.tolist(),
+        levels=levels,
+        own_terms=terms,
+        test_rows=test_rows,
+        **vars(rows),
+    )

@@ -88,6 +88,10 @@ properties:
         wait_cost: {type: [number, "null"], minimum: 0}
         max_waits: {type: [integer, "null"], minimum: 0}
         categorical: {type: [array, "null"]}
+        id: &column {type: [string, "null"]}
+        split_by: *column
+        time: *column
+        weights: *column
         blank_is_no: {type: [array, "null"]}
         ignore: {type: [array, "null"]}
         sizes: {type: [array, "null"], items: *count, minItems: 3, maxItems: 3, description: "[training, validation, test] rows"}

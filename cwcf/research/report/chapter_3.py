@@ -42,6 +42,8 @@ def datasets_table(results: Results) -> Table:
         "training / validation / test",
     ]
     caption = "Splits are stratified, drawn anew for each seed, and shared by all methods."
+    if any(entry["user_supplied"] for entry in results.datasets.values()):
+        caption += " A user's table is split by its groups or its times, if it names any."
     return Table("table_2_1", "Table 2.1: the datasets", caption, header, rows)
 
 

@@ -38,7 +38,7 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
         else:
             policy = adapted(shared, terms)
         for part, rows in [("validation", split.valid[:20_000]), ("test", split.test)]:
-            metrics = replay(policy, terms, rows.x).metrics(rows.y, terms)
+            metrics = replay(policy, terms, rows.x).metrics(rows.y, terms, rows.weight)
             result[part] += figures(
                 {key: metrics[key] for key in ("accuracy", "features")}, budget=budget
             )

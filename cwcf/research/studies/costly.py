@@ -24,7 +24,9 @@ def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
     result = training_notes(run)
 
     def scored(policy: Policy) -> Result:
-        valid = replay(policy, terms, split.valid.x).metrics(split.valid.y, terms)
+        valid = replay(policy, terms, split.valid.x).metrics(
+            split.valid.y, terms, split.valid.weight
+        )
         tested = metrics_on(test, policy, terms, split)
         return {"test": figures(tested, budget=job.budget), "validation": figures(valid)}
 

@@ -43,7 +43,7 @@ def figures(metrics: dict[str, float], **conditions: object) -> list[dict[str, o
 
 def metrics_on(rows: Rows, policy: Policy, terms: Terms, split: Split) -> dict[str, float]:
     """The policy's metrics, with the return if the dataset is at the thesis's terms."""
-    metrics = replay(policy, terms, rows.x).metrics(rows.y, terms)
+    metrics = replay(policy, terms, rows.x).metrics(rows.y, terms, rows.weight)
     if split.dataset.own_terms is None:
         metrics["return"] = 100 - metrics["total_cost"]
     return metrics

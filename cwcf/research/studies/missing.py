@@ -1,5 +1,7 @@
 """Chapter 4: one classifier, tested under every mask of its split."""
 
+import numpy as np
+
 from cwcf.arrays import Array
 from cwcf.data.split import Split
 from cwcf.methods import methods
@@ -24,6 +26,6 @@ def run_job(
         if name not in ("static", "valid")
     ]
     for part, name, rows in sets:
-        accuracy = (model.predict_proba(rows.x).argmax(1) == rows.y).mean()
+        accuracy = np.average(model.predict_proba(rows.x).argmax(1) == rows.y, weights=rows.weight)
         result[part] += figures({"accuracy": float(accuracy)}, missing=name)
     return result

@@ -17,7 +17,7 @@ from cwcf.research.records import LIBRARIES, DatasetFacts
 def describe(split: Split) -> DatasetFacts:
     """The sizes of the data, and the accuracy of always answering the commonest class."""
     dataset = split.dataset
-    majority = np.bincount(split.train.y).argmax()
+    majority = np.bincount(split.train.y, split.train.weight).argmax()
     return {
         "rows": len(dataset.y),
         "features": len(dataset.features),
@@ -25,8 +25,10 @@ def describe(split: Split) -> DatasetFacts:
         "sizes": [len(split.train), len(split.valid), len(split.test)],
         "own_terms": dataset.own_terms is not None,
         "uneven_prices": dataset.own_terms is not None or dataset.poster_prices is not None,
-        "majority": float((split.test.y == majority).mean()),
-        "validation_majority": float((split.valid.y == majority).mean()),
+        "majority": float(np.average(split.test.y == majority, weights=split.test.weight)),
+        "validation_majority": float(
+            np.average(split.valid.y == majority, weights=split.valid.weight)
+        ),
     }
 
 

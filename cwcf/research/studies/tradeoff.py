@@ -48,6 +48,6 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
         }
         for part, rows in [("validation", split.valid[:20_000]), ("test", split.test)]:
             outcome = replay(policy, terms, rows.x)
-            result[part] += figures(outcome.metrics(rows.y, terms), **conditions)
+            result[part] += figures(outcome.metrics(rows.y, terms, rows.weight), **conditions)
         result["histograms"].append([lambda_, behaviour.histogram(outcome)])
     return result
