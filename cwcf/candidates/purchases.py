@@ -23,7 +23,7 @@ class Purchases:
     @staticmethod
     def empty(terms: Terms, learnable: Array) -> "Purchases":
         owed = rules.owed_at_first(terms)
-        needed = np.isin(np.arange(len(learnable)), [each[1] for each in terms.requires])
+        needed = np.isin(np.arange(len(learnable)), [need[1] for need in terms.requires])
         return Purchases(terms, owed, np.zeros_like(owed), ~learnable & ~needed)
 
     @cached_property
@@ -47,7 +47,7 @@ class Purchases:
         barred, waiting = self.closed.copy(), terms.is_delayed & ~self.in_hand
         if terms.delayed and self.waits >= terms.max_waits:
             barred |= waiting
-        for feature in {each[0] for each in terms.requires}:
+        for feature in {need[0] for need in terms.requires}:
             chain = (
                 rules.with_prerequisites(np.arange(len(quotes)) == feature, terms) & ~self.in_hand
             )
@@ -64,12 +64,12 @@ class Purchases:
         return rules.for_sale(open_, self.in_hand, None, None, self.terms.requires)
 
     def after(self, order: tuple[int, ...]) -> tuple["Purchases", float]:
-        """The basket once `order` has come back together, and what that adds; inf if too much."""
+        """The purchases once `order` has come back together, and what that adds; inf if too much."""
         if not order:
             return self, 0.0
         terms, paid, in_hand = self.terms, self.paid.copy(), self.in_hand.copy()
         paid[list(order)] = in_hand[list(order)] = True
-        waits = any(each in terms.delayed for each in order)
+        waits = any(feature in terms.delayed for feature in order)
         following = Purchases(terms, paid, in_hand, self.closed, self.waits + waits)
         if len(order) == 1:
             return following, float(self.quotes[order[0]])
@@ -78,7 +78,7 @@ class Purchases:
         return following, following.spent - self.spent + self.wait_cost * waits
 
     def without(self, features: list[int], refund: bool) -> "Purchases":
-        """The basket in which `features` cannot be had; with `refund`, after asking in vain."""
+        """The purchases in which `features` cannot be had; with `refund`, after asking in vain."""
         closed, paid, in_hand = self.closed.copy(), self.paid.copy(), self.in_hand.copy()
         closed[features], in_hand[features] = True, False
         if refund:

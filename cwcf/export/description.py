@@ -30,8 +30,8 @@ def description(model: Model, name: str) -> dict[str, Any]:
         "method": model.method,
         "target": None if model.target_column is None else as_text(model.target_column),
         "features": [_feature(model, place, names) for place in range(len(names))],
-        "classes": [json_label(each) for each in model.classes.tolist()],
-        "answers": [json_label(each) for each in model.answers.tolist()],
+        "classes": [json_label(label) for label in model.classes.tolist()],
+        "answers": [json_label(label) for label in model.answers.tolist()],
         "terms": {
             "groups": [{"name": group, "fee": fee} for group, fee in groups],
             "budget": None if terms.budget == math.inf else float(terms.budget),
@@ -42,7 +42,7 @@ def description(model: Model, name: str) -> dict[str, Any]:
         },
         "decimal": model.schema.notation.decimal,
         "missing_codes": [x for x in model.schema.notation.missing_numbers if math.isfinite(x)],
-        "promises": [each.describe(model.classes.tolist()) for each in model.promises],
+        "promises": [promise.describe(model.classes.tolist()) for promise in model.promises],
     }
 
 
@@ -72,5 +72,5 @@ def _feature(model: Model, place: int, names: list[str]) -> dict[str, Any]:
     low, high = float(ranges.low[place]), float(ranges.high[place])
     if not low <= high:
         return own | {"range": None, "plausible": None}
-    fences = [float(each[place]) for each in ranges.fences]
+    fences = [float(fence[place]) for fence in ranges.fences]
     return own | {"range": [low, high], "plausible": fences}

@@ -26,13 +26,13 @@ def exportable_policy(model: Model) -> ProtocolTree | Panel:
 
 
 def _cost_of_a_protocol(model: Model) -> str:
-    costs = {each["method"]: each["total_cost"] for each in model.candidates}
+    costs = {own["method"]: own["total_cost"] for own in model.candidates}
     selection = model.policy
     if "protocol" not in costs and isinstance(selection, Selection) and selection.holdout:
         protocol = selection.search(model.acting_terms).best("protocol")
         policies = {"protocol": protocol, model.method: model.acting_policy}
         estimate = selection.holdout.estimate
-        costs = {name: estimate(each, model.terms).total_cost for name, each in policies.items()}
+        costs = {name: estimate(own, model.terms).total_cost for name, own in policies.items()}
     if costs.get("protocol") is None or costs.get(model.method) is None:
         return "This file holds no estimate of what that would cost, but the new fit will give one."
     return (
@@ -45,12 +45,12 @@ def document(model: Model, name: str = "") -> dict[str, Any]:
     policy, names = exportable_policy(model), feature_names(model)
     content = {"cwcf_export": FORMAT} | description(model, name)
     if isinstance(policy, Panel):
-        content["panel"] = [names[each] for each in np.flatnonzero(policy.features)]
+        content["panel"] = [names[feature] for feature in np.flatnonzero(policy.features)]
     classifier = policy.classifier if isinstance(policy, Panel) else policy
     if isinstance(classifier, Scorecard):
         return content | {"scorecard": _scorecard(classifier, model, names)}
     nodes = range(len(classifier.feature))
-    return content | {"nodes": [_node(classifier, each, model, names) for each in nodes]}
+    return content | {"nodes": [_node(classifier, node, model, names) for node in nodes]}
 
 
 def _node(tree: ProtocolTree, node: int, model: Model, names: list[str]) -> dict[str, Any]:
@@ -61,10 +61,10 @@ def _node(tree: ProtocolTree, node: int, model: Model, names: list[str]) -> dict
     }
     if (feature := int(tree.feature[node])) == LEAF:
         return own
-    own["order"] = [names[each] for each in sorted({feature, *np.flatnonzero(tree.order[node])})]
+    own["order"] = [names[at] for at in sorted({feature, *np.flatnonzero(tree.order[node])})]
     own["feature"] = names[feature]
     if levels := model.schema.levels[feature]:
-        own["among"] = [each for at, each in enumerate(levels) if tree.low_levels[node, at]]
+        own["among"] = [level for at, level in enumerate(levels) if tree.low_levels[node, at]]
     elif np.isfinite(tree.threshold[node]):
         own["at_most"] = float(tree.threshold[node])
     branches = zip(("low", "high", "unavailable"), tree.children[node].tolist(), strict=True)

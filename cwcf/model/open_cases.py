@@ -106,7 +106,7 @@ def next_steps(model: "Model", table: Table, known: Array) -> NextSteps:
         asked[idle] = ledger.next_round(state[idle], policy)
     label, proba = policy.classify(standing, terms)
     return NextSteps(
-        [[schema.features[each] for each in np.flatnonzero(row)] for row in asked & ~pending],
+        [[schema.features[own] for own in np.flatnonzero(row)] for row in asked & ~pending],
         terms.bill(state.bought | asked) - terms.bill(state.bought | pending),
         asked.sum(1) == 0,
         model.answers[label],

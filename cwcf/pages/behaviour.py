@@ -16,8 +16,8 @@ def purchases(outcome: Outcome, features: Sequence[Any]) -> dict[str, Any]:
     top = np.argsort(-outcome.bought.sum(0), stable=True)[:FEATURES]
     top = top[outcome.bought[:, top].any(0)]
     step = outcome.step[:, top].clip(max=STEPS - 1)
-    shares = [(step == each).mean(0).round(4).tolist() for each in range(step.max(initial=-1) + 1)]
-    return {"features": [str(features[each]) for each in top], "by_step": shares}
+    shares = [(step == at).mean(0).round(4).tolist() for at in range(step.max(initial=-1) + 1)]
+    return {"features": [str(features[feature]) for feature in top], "by_step": shares}
 
 
 def histogram(outcome: Outcome) -> list[int]:
@@ -50,7 +50,7 @@ def worked_cases(
     rows = [by_spending[int(share * (len(y) - 1))] for share in (0.05, 0.5, 0.95)]
     return [
         {
-            "bought": [[str(features[each]), shown(row, each)] for each in outcome.order(row)],
+            "bought": [[str(features[own]), shown(row, own)] for own in outcome.order(row)],
             "answer": str(classes[outcome.label[row]]),
             "truth": str(classes[y[row]]),
             "probability": probability(row),

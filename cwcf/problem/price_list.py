@@ -150,7 +150,7 @@ def read_prices(
         return _from_table(replace(table, usual=Notation(schema.notation.decimal)), schema, spare)
     if hasattr(given, "keys"):  # a mapping, or a pandas Series
         names, values = list(given.keys()), [value for _, value in given.items()]
-        given = [values[each] for each in places(names, schema.names, "`prices`", "feature", spare)]
+        given = [values[at] for at in places(names, schema.names, "`prices`", "feature", spare)]
     elif isinstance(given, list | tuple | ValuesView):
         given = list(given)
     elif np.ndim(given) == 0:

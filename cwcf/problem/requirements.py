@@ -35,7 +35,7 @@ def read_requirements(
         graph.prepare()
     except graphlib.CycleError as error:
         cycle = error.args[1][::-1]
-        chain = " requires ".join(repr(schema.features[each]) for each in cycle)
+        chain = " requires ".join(repr(schema.features[feature]) for feature in cycle)
         message = f"{chain}, so it could never be asked. Remove one of these requirements."
         raise table.error(rows[cycle[0]], column, message) from None
     return tuple((feature, needed, value) for (feature, needed), value in found.items())
@@ -77,4 +77,4 @@ def write_requirements(requires: Sequence[Requirement], schema: Schema) -> list[
             exact = schema.encode_value(needed, shown) == value
             text += f"={shown}" if exact else f"={value:.17e}"
         parts[feature].append(text)
-    return [";".join(each) or None for each in parts]
+    return [";".join(needs) or None for needs in parts]

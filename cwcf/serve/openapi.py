@@ -58,7 +58,7 @@ def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
         413: "The body is over 1 MB",
         422: "A key, name or value is wrong",
     }
-    return {each: {"model": Problem, "description": meanings[each]} for each in statuses}
+    return {code: {"model": Problem, "description": meanings[code]} for code in statuses}
 
 
 def as_json(schema: dict[str, Any]) -> dict[str, Any]:

@@ -68,9 +68,9 @@ class PanelSearch:
         while misses < PATIENCE and len(tables) < MOST_FEATURES:
             have = self.mask(list(tables))
             open_ = [
-                each
-                for each in np.flatnonzero(self.population.learnable).tolist()
-                if each not in tables
+                feature
+                for feature in np.flatnonzero(self.population.learnable).tolist()
+                if feature not in tables
             ]
             gains = fitter.newton(open_, fitter.logits(tables), {})[1]
             quotes = (
@@ -80,14 +80,14 @@ class PanelSearch:
             shortlist = dict[int, None]()
             for padding in (0.1, 3):  # the best bargains, and the most telling
                 ranked = (open_[at] for at in np.argsort(-gains / (quotes + padding * usual)))
-                within = (each for each in ranked if self.price([*tables, each]) < least)
+                within = (feature for feature in ranked if self.price([*tables, feature]) < least)
                 shortlist |= dict.fromkeys(
-                    each for each, _ in zip(within, range(SHORTLIST), strict=False)
+                    feature for feature, _ in zip(within, range(SHORTLIST), strict=False)
                 )
             if not shortlist:
                 break
             trials = [
-                fitter.fitted([*tables, each], tables, 1 + (not tables)) for each in shortlist
+                fitter.fitted([*tables, feature], tables, 1 + (not tables)) for feature in shortlist
             ]
             tables = fitter.fitted(list(tables := min(trials, key=self.cost)), tables, 1)
             if (cost := self.cost(tables)) < least - 1e-3 * self.blind:
@@ -95,7 +95,7 @@ class PanelSearch:
             else:
                 misses += 1
         for feature in list(best):
-            fewer = fitter.fitted([each for each in best if each != feature], best, 2)
+            fewer = fitter.fitted([other for other in best if other != feature], best, 2)
             if (cost := self.cost(fewer)) <= least:
                 best, least = fewer, cost
         best = fitter.fitted(list(best), best, 5)
@@ -140,7 +140,7 @@ def candidate_panels(
     usage = protocol.share @ protocol.order
     sets = [np.flatnonzero(card.features).tolist()]
     sets += [np.flatnonzero(usage > share).tolist() for share in (0.6, 0.3)]
-    allowed = {tuple(each) for each in sets if each and search.price(each) < search.blind}
-    trees = [search.with_tree(list(each), max_leaves) for each in sorted(allowed)]
+    allowed = {tuple(chosen) for chosen in sets if chosen and search.price(chosen) < search.blind}
+    trees = [search.with_tree(list(chosen), max_leaves) for chosen in sorted(allowed)]
     best = sorted((tree for tree in trees if tree[0] < np.inf), key=lambda tree: tree[0])[:1]
     return [card, *(panel for _, panel in best)]

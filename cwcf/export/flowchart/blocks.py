@@ -29,11 +29,11 @@ class Block(NamedTuple):
         return max(self.widths, default=0.0)
 
     def at(self, x: float, y: float) -> list[Text]:
-        return [each._replace(x=x + each.x, y=y + each.y) for each in self.texts]
+        return [text._replace(x=x + text.x, y=y + text.y) for text in self.texts]
 
     def centred_at(self, x: float, y: float) -> list[Text]:
         pairs = zip(self.texts, self.widths, strict=True)
-        return [each._replace(x=x - width / 2, y=y + each.y, middle=x) for each, width in pairs]
+        return [text._replace(x=x - width / 2, y=y + text.y, middle=x) for text, width in pairs]
 
 
 def wrapped(ruler: Ruler, lines: list[Line], room: float, strong: float = STRONG) -> Block:
@@ -43,13 +43,13 @@ def wrapped(ruler: Ruler, lines: list[Line], room: float, strong: float = STRONG
         for text in ruler.wrap(line.text, room, size, line.strong):
             texts.append(Text(0, y + 0.95 * size, text, size, line.strong))
             y += LEADING * size
-    return Block(texts, [ruler.width(each.text, each.size, each.bold) for each in texts], y)
+    return Block(texts, [ruler.width(line.text, line.size, line.bold) for line in texts], y)
 
 
 def label(ruler: Ruler, result: str, room: float) -> Block:
     """An arrow's words. A range that needs two lines is broken between its ends."""
     fits = ruler.width(result, PLAIN) <= room
-    parts = [result] if fits else re.split(r"(?<= and) (?=at most |up to )", result)
+    parts = [result] if fits else re.split(r" (?=and at most |and up to )", result)
     return wrapped(ruler, list(map(Line, parts)), room)
 
 

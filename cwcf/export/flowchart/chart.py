@@ -25,13 +25,13 @@ class Box:
 
     @property
     def gives_points(self) -> bool:
-        return self.kind == "points" or any(each.box.gives_points for each in self.branches)
+        return self.kind == "points" or any(branch.box.gives_points for branch in self.branches)
 
     @property
     def leaves(self) -> int:
         """Its ends, not counting those reached at once when a test cannot be had."""
-        counted = (each for each in self.branches if each.box.branches or not each.unavailable)
-        return sum(each.box.leaves for each in counted) or 1
+        counted = (own for own in self.branches if own.box.branches or not own.unavailable)
+        return sum(branch.box.leaves for branch in counted) or 1
 
 
 @dataclass(eq=False)

@@ -43,14 +43,14 @@ def fallbacks_for(text: str, given: Sequence[str]) -> list[Path]:
         if not widths(Path(path)):
             raise InputError(f"{path} is no font that can be read. Give a .ttf, .otf or .ttc file.")
     usual = widths(USUAL[False]).keys() & widths(USUAL[True]).keys()
-    lacking = {each for each in set(text) - usual if unicodedata.category(each) != "Cf"}
+    lacking = {letter for letter in set(text) - usual if unicodedata.category(letter) != "Cf"}
     found, candidates = [], _candidates(given)
     while lacking and (font := next(candidates, None)):
         if lacking & widths(font).keys():
             found.append(font)
             lacking -= widths(font).keys()
     if lacking:
-        letters = ", ".join(f"{each} (U+{ord(each):04X})" for each in sorted(lacking)[:5])
+        letters = ", ".join(f"{letter} (U+{ord(letter):04X})" for letter in sorted(lacking)[:5])
         raise InputError(
             f"No installed font has {letters}, so a PDF would show empty boxes. Give a font that"
             " does with --font FILE, or export .svg, which uses the fonts of whoever opens it."
@@ -67,7 +67,7 @@ def _candidates(given: Sequence[str]) -> Iterator[Path]:
         return bool(re.search("last.?resort", path.name, re.I)), bool(styled), path
 
     installed = sorted(map(Path, findSystemFonts()), key=plain_first)
-    yield from (each for each in installed if not plain_first(each)[0])  # that one is all boxes
+    yield from (path for path in installed if not plain_first(path)[0])  # that one is all boxes
 
 
 class Ruler:
@@ -80,7 +80,8 @@ class Ruler:
     def width(self, text: str, size: float, bold: bool = False) -> float:
         known = self.widths[bold]
         return size * sum(
-            known.get(each, EMOJI_WIDTH if each > "\uffff" else UNKNOWN_WIDTH) for each in text
+            known.get(letter, EMOJI_WIDTH if letter > "\uffff" else UNKNOWN_WIDTH)
+            for letter in text
         )
 
     def wrap(self, text: str, room: float, size: float, bold: bool = False) -> list[str]:

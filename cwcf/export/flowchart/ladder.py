@@ -23,14 +23,14 @@ class Ladder:
     def __init__(self, ruler: Ruler, start: Box, left: float, right: float, air: float) -> None:
         self.ruler, self.left, self.right, self.air = ruler, left, right, air
         columns = SCORECARD_COLUMNS if start.gives_points else TREE_COLUMNS
-        self.steps_end, self.ends_start = (left + each * (right - left) for each in columns)
+        self.steps_end, self.ends_start = (left + share * (right - left) for share in columns)
         self.shapes: list[Shape] = []
 
     def tree(self, box: Box, x: float, top: float) -> float:
         """A step, its ends beside it, and the steps that follow below it."""
         own = wrapped(self.ruler, box.lines, self.steps_end - x - 2 * PAD_X)
-        ends = [each for each in box.branches if not each.box.branches]
-        rows = [self._end_row(each) for each in ends]
+        ends = [branch for branch in box.branches if not branch.box.branches]
+        rows = [self._end_row(branch) for branch in ends]
         beside = sum(height + BETWEEN_ENDS for _, _, height in rows) - BETWEEN_ENDS
         height = max(own.height + 3 * PAD_Y, beside)
         self.shapes.append(frame(box, x, top, self.steps_end - x, height))
@@ -38,9 +38,9 @@ class Ladder:
         y = top + (height - beside) / 2
         for branch, row in zip(ends, rows, strict=True):
             y = self._end(branch, *row, y) + BETWEEN_ENDS
-        onward = [each for each in box.branches if each.box.branches]
+        onward = [branch for branch in box.branches if branch.box.branches]
         if x > self.left:  # the largest goes last, with no indent, so that indents stay few
-            onward.sort(key=lambda each: each.box.leaves)
+            onward.sort(key=lambda branch: branch.box.leaves)
         y = fork = top + height
         for branch in onward:
             y, fork = self._onward(branch, x, y, fork, branch is onward[-1])

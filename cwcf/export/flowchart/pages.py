@@ -53,7 +53,9 @@ class Pager:
                         yield partial(self._top_down, scale, size)
         yield from (partial(self._page, [(start, [])], scale) for scale in LADDER_SCALES)
         if start.leaves <= ONE_PAGE_LEAVES:
-            yield from (partial(self._page, [(start, [])], each, air=0) for each in SQUEEZED_SCALES)
+            yield from (
+                partial(self._page, [(start, [])], tight, air=0) for tight in SQUEEZED_SCALES
+            )
 
     def _sheets(self, start: Box, start_alone: bool) -> list[list[Part]]:
         """The parts that share each page. It also writes where each jump leads."""
@@ -94,8 +96,8 @@ class Pager:
 
     def _cut(self, box: Box, scale: float) -> float:
         """Turns the tallest branches into jumps until the rest fits a page. Returns its height."""
-        onward = [each for each in box.branches if each.box.branches]
-        heights: dict[Branch, float] = {each: self._cut(each.box, scale) for each in onward}
+        onward = [branch for branch in box.branches if branch.box.branches]
+        heights: dict[Branch, float] = {branch: self._cut(branch.box, scale) for branch in onward}
         part = [(box, [Line("Part 99", True), Line("continued from page 99")])]
         while not self._fits(page := self._page(part, scale)) and heights:
             del heights[tallest := max(heights, key=heights.__getitem__)]

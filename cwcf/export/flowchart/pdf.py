@@ -21,7 +21,7 @@ def as_pdf(pages: list[Page], title: str, fallbacks: list[Path]) -> bytes:
         pdf.add_font("usual", "B" if bold else "", path)
     for number, path in enumerate(fallbacks):
         pdf.add_font(f"fallback{number}", "", path)
-    pdf.set_fallback_fonts([f"fallback{each}" for each in range(len(fallbacks))], exact_match=False)
+    pdf.set_fallback_fonts([f"fallback{n}" for n in range(len(fallbacks))], exact_match=False)
     pdf.set_text_shaping(True, direction="ltr")  # names run either way; the sentences are English
     links = {
         box: pdf.add_link(y=y * page.scale, page=number)
@@ -51,7 +51,7 @@ def _write(pdf: FPDF, text: Text, scale: float) -> None:
 
 
 def _frame(pdf: FPDF, frame: Frame, scale: float, links: dict[Box, int]) -> None:
-    x, y, width, height, radius, stroke = (scale * each for each in frame[:6])
+    x, y, width, height, radius, stroke = (scale * length for length in frame[:6])
     pdf.set_line_width(stroke)
     pdf.set_fill_color(frame.grey)
     pdf.rect(x, y, width, height, "DF", round_corners=bool(radius), corner_radius=radius)

@@ -30,7 +30,7 @@ def as_svg(pages: list[Page], title: str) -> bytes:
             lines.append(f'<path d="M0 0H{width / page.scale:.0f}" stroke="#999"/>')
         for box, y in page.parts.items():
             lines.append(f'<path id="part-{parts[box]}" d="M0 {y:.2f}h1"/>')
-        lines += [*(_element(each, parts) for each in page.shapes), "</g>"]
+        lines += [*(_element(shape, parts) for shape in page.shapes), "</g>"]
     return "\n".join([*lines, "</svg>\n"]).encode()
 
 

@@ -31,7 +31,7 @@ class Node:
 
     @property
     def height(self) -> float:
-        return sum(each.height + 2 * PAD_Y for each in (self.text, self.footer) if each.texts)
+        return sum(block.height + 2 * PAD_Y for block in (self.text, self.footer) if block.texts)
 
 
 class TopDown:
@@ -43,10 +43,10 @@ class TopDown:
         self.rows: list[tuple[float, float]] = []  # the y of each row's boxes, and of their forks
         row, top = [self.root], 0.0
         while row:
-            self.height = top + max(each.height for each in row)
+            self.height = top + max(node.height for node in row)
             self.rows.append((top, self.height + STEM))
-            row = [child for each in row for child in each.children]
-            tallest_words = max((each.words.height for each in row), default=0.0)
+            row = [child for node in row for child in node.children]
+            tallest_words = max((node.words.height for node in row), default=0.0)
             top = self.height + STEM + STUB + tallest_words + TIP
 
     def shapes(self, left: float, top: float) -> list[Shape]:
@@ -56,15 +56,15 @@ class TopDown:
 
 def _node(ruler: Ruler, branch: Branch) -> Node:
     box, children, footer = branch.box, [], list[Line]()
-    for each in box.branches:
-        if each.unavailable and not each.box.branches:
-            verb = "" if each.box.target else ", answer"
-            footer = [Line(f"If it {each.result}{verb or ':'}"), *each.box.lines]
+    for onward in box.branches:
+        if onward.unavailable and not onward.box.branches:
+            verb = "" if onward.box.target else ", answer"
+            footer = [Line(f"If it {onward.result}{verb or ':'}"), *onward.box.lines]
         else:
-            children.append(_node(ruler, each))
+            children.append(_node(ruler, onward))
     lines = box.lines
     if not box.branches:  # an answer's two figures go on a line each, to keep it narrow
-        lines = [lines[0], *(Line(part) for each in lines[1:] for part in each.text.split(", "))]
+        lines = [lines[0], *(Line(part) for line in lines[1:] for part in line.text.split(", "))]
     text = wrapped(ruler, lines, STEP_ROOM if box.branches else ANSWER_ROOM)
     words = label(ruler, branch.result, LABEL_ROOM)
     return Node(branch, words, text, wrapped(ruler, footer, STEP_ROOM, PLAIN), children)
@@ -80,7 +80,7 @@ def _arrange(node: Node) -> list[tuple[float, float]]:
         own = [(left + child.offset, right + child.offset) for left, right in own]
         joined = [(taken[0], new[1]) for taken, new in zip(rows, own, strict=False)]
         rows = joined + rows[len(own) :] + own[len(rows) :]
-    usual = [each.offset for each in node.children if not each.branch.unavailable] or [0.0]
+    usual = [child.offset for child in node.children if not child.branch.unavailable] or [0.0]
     middle = (usual[0] + usual[-1]) / 2
     for child in node.children:
         child.offset -= middle

@@ -35,18 +35,18 @@ class Policy {
       const value = state.values.get(item.feature);
       return item.points[item.cuts ? item.cuts.filter((cut) => cut < value).length : item.categories.indexOf(value)];
     });
-    const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
-    const logits = prior.map((share, at) => Math.log(share) + sum(points.map((each) => each[at])) / scale);
-    const odds = logits.map((each) => Math.exp(each - Math.max(...logits)));
-    const proba = odds.map((each) => each / sum(odds));
+    const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+    const logits = prior.map((share, at) => Math.log(share) + sum(points.map((own) => own[at])) / scale);
+    const odds = logits.map((logit) => Math.exp(logit - Math.max(...logits)));
+    const proba = odds.map((weight) => weight / sum(odds));
     const expected = costs.map((row) => sum(row.map((cost, at) => cost * proba[at])));
     const least = Math.min(...expected);
-    return { answer: this.model.answers[expected.findIndex((each) => each <= least + TIE * Math.abs(least))], proba };
+    return { answer: this.model.answers[expected.findIndex((cost) => cost <= least + TIE * Math.abs(least))], proba };
   }
 
   // The thresholds on a number.
   cutPoints(name) {
-    const parts = (this.model.nodes ?? this.model.scorecard.items).filter((each) => each.feature === name);
+    const parts = (this.model.nodes ?? this.model.scorecard.items).filter((part) => part.feature === name);
     return parts.flatMap((part) => part.cuts ?? part.at_most ?? []);
   }
 }

@@ -3,37 +3,37 @@
 // of the `given` that apply.
 
 const BUDGET_SLACK = 1 + 1e-9;
-const union = (...sets) => new Set(sets.flatMap((each) => [...each]));
+const union = (...sets) => new Set(sets.flatMap((set) => [...set]));
 
 class Rules {
   constructor({ features, terms }) {
-    this.features = new Map(features.map((each) => [each.name, each]));
+    this.features = new Map(features.map((feature) => [feature.name, feature]));
     this.names = [...this.features.keys()];
     this.mandatory = this.names.filter((name) => this.features.get(name).mandatory);
     this.budget = (terms.budget ?? Infinity) * BUDGET_SLACK;
     this.maxWaits = terms.max_waits ?? Infinity;
     this.groups = terms.groups.map(({ name, fee }) => ({
       fee,
-      members: this.names.filter((each) => this.features.get(each).group === name),
+      members: this.names.filter((own) => this.features.get(own).group === name),
     }));
     // A group whose features all have price 0: one purchase shows them all.
-    this.bundles = this.groups.filter(({ members }) => members.every((each) => !this.features.get(each).price));
+    this.bundles = this.groups.filter(({ members }) => members.every((member) => !this.features.get(member).price));
   }
 
   isDelayed = (name) => this.features.get(name).delayed;
-  needs = (name) => this.features.get(name).requires.map((each) => each.feature);
+  needs = (name) => this.features.get(name).requires.map((need) => need.feature);
   inOrder = (...sets) => ((all) => this.names.filter((name) => all.has(name)))(union(...sets));
 
   bill(...sets) {
     const all = union(...sets);
-    const fees = this.groups.filter(({ members }) => members.some((each) => all.has(each))).map((each) => each.fee);
-    return [...[...all].map((name) => this.features.get(name).price), ...fees].reduce((sum, each) => sum + each, 0);
+    const fees = this.groups.filter(({ members }) => members.some((member) => all.has(member))).map(({ fee }) => fee);
+    return [...[...all].map((name) => this.features.get(name).price), ...fees].reduce((sum, amount) => sum + amount, 0);
   }
 
   withBundles(names) {
     const all = new Set(names);
-    const touched = this.bundles.filter(({ members }) => members.some((each) => all.has(each)));
-    return this.inOrder(all, ...touched.map((each) => each.members));
+    const touched = this.bundles.filter(({ members }) => members.some((member) => all.has(member)));
+    return this.inOrder(all, ...touched.map((bundle) => bundle.members));
   }
 
   isRuledOut({ values }, name) {
@@ -52,10 +52,10 @@ class Rules {
     const isLost = (name) =>
       state.unavailable.has(name) ||
       this.isRuledOut(state, name) ||
-      this.needs(name).some((each) => !state.values.has(each) && isLost(each));
+      this.needs(name).some((needed) => !state.values.has(needed) && isLost(needed));
     const isOpen = (name) => !state.values.has(name) && !isLost(name);
     const owed = new Set(this.mandatory.filter(isOpen));
-    for (const name of owed) for (const each of this.needs(name)) owed.add(each);
+    for (const name of owed) for (const needed of this.needs(name)) owed.add(needed);
     return [...owed].filter(isOpen);
   }
 
@@ -65,7 +65,7 @@ class Rules {
       !state.values.has(name) &&
       !state.unavailable.has(name) &&
       !this.isRuledOut(state, name) &&
-      this.needs(name).every((each) => state.values.has(each)) &&
+      this.needs(name).every((needed) => state.values.has(needed)) &&
       !(this.isDelayed(name) && state.waits >= this.maxWaits) &&
       (this.budget === Infinity || this.bill(state.bought, this.owed(state), basket, [name]) <= this.budget)
     );
