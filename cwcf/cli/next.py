@@ -1,7 +1,9 @@
 """cwcf next"""
 
 import difflib
+import warnings
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +12,28 @@ import numpy as np
 from cwcf.cli import shared
 from cwcf.cli.output import check_table_output, write_table
 from cwcf.cli.reading import open_table, row_names
-from cwcf.errors import InputError, note, suggest
+from cwcf.errors import CwcfWarning, InputError, note, suggest
+from cwcf.model.audit import drawn, with_every_test
 from cwcf.model.model import Model
 from cwcf.model.open_cases import NextSteps, steps_of
 from cwcf.problem.terms import BUDGET_SLACK
 from cwcf.tables.names import Names, fold
 from cwcf.tables.table import Table
 
+# The name of the id column, each case's id, and their next steps under a model.
+OpenCases = tuple[str, list[Any], Callable[[Model], NextSteps]]
+
 
 def run(options: Namespace) -> None:
     check_table_output(options.output, options)
     model = shared.open_model(options)
     read = from_saved_case if Path(options.table).suffix.lower() == ".json" else from_table
-    id_column, ids, steps = read(options, model)
-    if len(over := np.flatnonzero(steps.spent > model.terms.budget * BUDGET_SLACK)):
+    id_column, ids, steps_under = read(options, model)
+    steps, audited = steps_under(model), drawn(ids, options.audit)
+    if audited.any():
+        with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # told already
+            steps = steps.taking(steps_under(with_every_test(model)), audited)
+    if len(over := np.flatnonzero(~audited & (steps.spent > model.terms.budget * BUDGET_SLACK))):
         listed = ", ".join(str(ids[row]) for row in over[:10]) + ", ..." * (len(over) > 10)
         note(
             f"{id_column} {listed}: more than the budget of {model.terms.budget:g} has been spent"
@@ -36,25 +46,36 @@ def run(options: Namespace) -> None:
         ("label", where(steps.label.tolist(), steps.done)),
         ("spent", shared.money(steps.spent)),
     ]
+    columns += [("audited", audited.astype(int).tolist())] * bool(options.audit)
     write_table(options.output, columns + shared.closing_columns(model, steps.waits, steps.proba))
 
 
-def from_saved_case(options: Namespace, model: Model) -> tuple[str, list[Any], NextSteps]:
-    """The name of the id column, the case's name and its step."""
+def from_saved_case(options: Namespace, model: Model) -> OpenCases:
     if options.known:
         raise InputError("A saved case says itself what is known. Leave out --known.")
     case = model.open_case(options.table)
     for text in case.unsettled:
         note(text)
-    return "case", [case.name or Path(options.table).stem], steps_of(case, model)
+    history = case.known, case.bought, case.unavailable, case.pending, case.rounds
+
+    def steps_under(own: Model) -> NextSteps:
+        return steps_of(case if own is model else own.new_case(*history), own)
+
+    return "case", [case.name or Path(options.table).stem], steps_under
 
 
-def from_table(options: Namespace, model: Model) -> tuple[str, list[Any], NextSteps]:
-    table = open_table(options, model)
+def from_table(options: Namespace, model: Model) -> OpenCases:
+    table, known = open_table(options, model), shared.known_features(options, model)
     id_column, ids = row_names(options, model, table)
-    steps = model.next_steps(table, shared.known_features(options, model))
-    check_columns(table, model, id_column, {name for names in steps.next for name in names})
-    return id_column, ids, steps
+    if options.audit and (table.names.find(id_column) is None or None in ids):
+        raise InputError("--audit draws cases by id, so each needs one. Name its column with --id.")
+
+    def steps_under(own: Model) -> NextSteps:
+        steps = own.next_steps(table, known)
+        check_columns(table, own, id_column, {name for names in steps.next for name in names})
+        return steps
+
+    return id_column, ids, steps_under
 
 
 def where(cells: list[Any], shown: Any) -> list[Any]:

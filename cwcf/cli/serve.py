@@ -8,17 +8,21 @@ import uvicorn
 
 from cwcf.cli.shared import open_model
 from cwcf.errors import InputError
+from cwcf.model.audit import checked_share
 from cwcf.serve.access import Access, read_token
 from cwcf.serve.app import create_app
+from cwcf.tables.numbers import first_number
 
 
 def run(options: Namespace) -> None:
     token = None if options.token_file is None else read_token(options.token_file)
     access = Access(options.host.strip("[]"), token)
+    share = first_number(options.audit)
+    audit = checked_share(options.audit if share is None else share)
     name = Path(options.model).stem
     # The page's title is shown without the token, so a guarded model's name is not the default.
     title = options.title or ("Work through a case" if token else name)
-    app = create_app(open_model(options).frozen_copy(), access, title, name, options.hints)
+    app = create_app(open_model(options).frozen_copy(), access, title, name, options.hints, audit)
     # No access log, since a caller may put values into an address.
     server = uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="error", ws="none"))
     with listen(access.host, options.port) as listener:

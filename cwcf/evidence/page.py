@@ -13,7 +13,6 @@ from cwcf.evidence.page_opening import opening
 from cwcf.evidence.page_tables import money
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.sensitivity import sensitivity
-from cwcf.model import new_terms
 from cwcf.model.mean_budget import sample_of
 from cwcf.model.model import Model
 from cwcf.pages import behaviour
@@ -116,7 +115,7 @@ def quality_items(found: dict[str, Any], model: Model) -> list[Table | Figure]:
         items.append(tables.recall_table(found))
     if found["confusion"] is not None:
         items.append(tables.confusion_table(found))
-    if found.get("calibration"):
+    if found["calibration"]:
         items.append(calibration_figure(found["calibration"]))
     return items
 
@@ -124,13 +123,13 @@ def quality_items(found: dict[str, Any], model: Model) -> list[Table | Figure]:
 def behaviour_items(evidence: "Evidence", real_cases: bool) -> list[Table | Figure]:
     """What the model buys: its commonest paths, each feature's share and, if asked, some rows."""
     model, rows, own = evidence.model, evidence.rows, evidence.outcomes[OWN]
-    paths = commonest_paths(model, own, rows.y)
     labels, classes = tables.labels(model.wording), list(map(str, model.classes.tolist()))
-    names = list(labels.values())
-    items: list[Table | Figure] = [
-        tables.paths_table(paths, len(rows.y), classes, labels),
-        purchases_figure(behaviour.purchases(own, names), behaviour.histogram(own)),
-    ]
+    names, items = list(labels.values()), list[Table | Figure]()
+    if (weights := evidence.weights[OWN]) is not None:
+        weights = weights / weights.mean()
+        paths = commonest_paths(model, own, rows.y, weights)
+        bought = behaviour.purchases(own, names, weights), behaviour.histogram(own, weights)
+        items += [tables.paths_table(paths, len(rows), classes, labels), purchases_figure(*bought)]
     if real_cases:
         known = names, model.schema.levels, model.answers.tolist(), model.wording.value
         cases = behaviour.worked_cases(own, rows.x, rows.y, *known)
@@ -144,12 +143,11 @@ def cost_items(evidence: "Evidence") -> list[Table | Figure]:
     # Other terms are tried only on rows that the model has not seen.
     flexible = isinstance(model.policy, TakesNewTerms) and not (model.frozen or evidence.refitted)
     items: list[Table | Figure] = [tables.error_cost_table(model.terms, model.answers.tolist())]
-    if model.goal.error_costs is not None:
+    if model.goal.error_costs is not None and found["supported"]:
         remake = flexible and not model.promises and model.goal.mean_budget is None
         items.append(tables.sensitivity_table(sensitivity(model, rows, evidence.outcomes, remake)))
-    if flexible:
-        curve = pd.DataFrame(new_terms.tradeoff(model, rows.x, rows.y))
-        items.append(tradeoff_figure(curve, {OWN: found} | found["rivals"]))
+    if flexible and (curve := evidence.tradeoff(model)):
+        items.append(tradeoff_figure(pd.DataFrame(curve), {OWN: found} | found["rivals"]))
     return [*items, tables.price_table(model.terms, model.wording)]
 
 

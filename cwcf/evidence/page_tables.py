@@ -53,11 +53,11 @@ def comparison_table(found: dict[str, Any], wording: Wording) -> Table:
             with_interval(each["recall"], each["recall_interval"], share)
             for each in own["promises"]
         ]
-        auc = [with_interval(own["auc"], None, "{:.3f}".format)] if "auc" in found else []
+        auc = with_interval(own["auc"], None, "{:.3f}".format)
         label = Cell(name, style="clear" * (own is found))
-        rows.append([label, total, *gap[: 2 * bool(found["rivals"])], *means, *auc, *kept])
+        rows.append([label, total, *gap[: 2 * bool(found["rivals"])], *means, auc, *kept])
     header = ["", "total cost", *["model minus rival", "verdict"] * bool(found["rivals"])]
-    header += [*keys[1:], *["AUC"] * ("auc" in found)]
+    header += [*keys[1:], "AUC"]
     header += [f"{promise['classes']} not missed" for promise in found["promises"]]
     caption = [
         "Means for one case, with 95% intervals over the cases; differences are paired by case.",

@@ -233,7 +233,13 @@ class Model:
         ]
         return np.isin(np.arange(len(self.schema.features)), places)
 
-    def acquire(self, rows: Any, known: Iterable[Any] | None = None) -> Acquisition:
+    def acquire(
+        self,
+        rows: Any,
+        known: Iterable[Any] | None = None,
+        audit: float = 0.0,
+        random_state: Any = None,
+    ) -> Acquisition:
         """Take full records to their answers, showing the policy only what it buys.
 
         Parameters
@@ -242,8 +248,12 @@ class Model:
             A missing value is unavailable.
         known : list of names, optional
             Columns that are in hand from the start, and free.
+        audit : float, default 0
+            The share of rows to draw for every test, whatever the budget. `audited` marks them.
+        random_state : int, optional
+            For that draw.
         """
-        return batches.from_records(self, self.encode(rows), self.mask(known))
+        return batches.from_records(self, self.encode(rows), self.mask(known), audit, random_state)
 
     def acquire_lazily(
         self,

@@ -48,13 +48,27 @@ class NextSteps:
     waits: Array
     warnings: list[str]
 
+    def taking(self, other: "NextSteps", cases: Array) -> "NextSteps":
+        """These steps, with those of `other` for the `cases` (n,) that are marked."""
+        due = [
+            pair[marked]
+            for *pair, marked in zip(self.next, other.next, cases.tolist(), strict=True)
+        ]
+        arrays = {
+            name: own.copy() for name, own in vars(self).items() if isinstance(own, np.ndarray)
+        }
+        for name, own in arrays.items():
+            own[cases] = getattr(other, name)[cases]
+        return replace(self, next=due, **arrays)
+
 
 def steps_of(case: "Case", model: "Model") -> NextSteps:
     """The next step of one live case, in the same form."""
     pending, asked = case.pending, case.ask_all()
     before, after = (model.terms.bill(model.mask([*case.bought, *own])) for own in (pending, asked))
-    parts = after - before, not asked, case.label, case.proba, case.spent, case.waits
-    price, done, label, proba, spent, waits = (np.array([part]) for part in parts)
+    parts = after - before, not asked, case.proba, case.spent, case.waits
+    price, done, proba, spent, waits = (np.array([part]) for part in parts)
+    label = model.answers[[model.wording.answers.index(case.label)]]
     due = [name for name in asked if name not in pending]
     return NextSteps([due], price, done, label, proba, spent, waits, case.warnings)
 

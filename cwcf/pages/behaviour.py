@@ -11,18 +11,23 @@ from cwcf.problem.evaluator import Outcome
 STEPS, FEATURES = 10, 16
 
 
-def purchases(outcome: Outcome, features: Sequence[Any]) -> dict[str, Any]:
+def purchases(
+    outcome: Outcome, features: Sequence[Any], weights: Array | None = None
+) -> dict[str, Any]:
     """The share of rows that buy each leading feature at each step; the last step is open-ended."""
     top = np.argsort(-outcome.bought.sum(0), stable=True)[:FEATURES]
     top = top[outcome.bought[:, top].any(0)]
     step = outcome.step[:, top].clip(max=STEPS - 1)
-    shares = [(step == at).mean(0).round(4).tolist() for at in range(step.max(initial=-1) + 1)]
+    shares = [
+        np.average(step == at, 0, weights).round(4).tolist()
+        for at in range(step.max(initial=-1) + 1)
+    ]
     return {"features": [str(features[feature]) for feature in top], "by_step": shares}
 
 
-def histogram(outcome: Outcome) -> list[int]:
+def histogram(outcome: Outcome, weights: Array | None = None) -> list[int]:
     """How many rows buy 0, 1, 2, ... features."""
-    return np.bincount(outcome.bought.sum(1)).tolist()
+    return np.bincount(outcome.bought.sum(1), weights).round().astype(int).tolist()
 
 
 def worked_cases(

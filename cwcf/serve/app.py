@@ -15,12 +15,14 @@ from cwcf.serve import openapi
 from cwcf.serve.access import Access
 from cwcf.serve.gate import Gate, json_response, read_body
 from cwcf.serve.requests import read_request
-from cwcf.serve.steps import Steps
+from cwcf.serve.steps import AuditedSteps, Steps
 
 ROUTES = "GET /, GET /api/model, POST /api/next, GET /healthz or GET /openapi.json"
 
 
-def create_app(model: Model, access: Access, title: str, name: str, hints: bool = True) -> FastAPI:
+def create_app(
+    model: Model, access: Access, title: str, name: str, hints: bool = True, audit: float = 0.0
+) -> FastAPI:
     """`title` is shown to anyone, and the model's `name` only to those with the token."""
     app = FastAPI(
         title="cwcf",
@@ -31,7 +33,8 @@ def create_app(model: Model, access: Access, title: str, name: str, hints: bool 
         telemetry={"auto_configure": False, "exclude": lambda _: True},  # traces may hold values
     )
     app.add_middleware(Gate, access=access)
-    steps, page, described = Steps(model, hints), served_page(title), description(model, name)
+    steps = AuditedSteps(model, hints, audit) if audit else Steps(model, hints)
+    page, described = served_page(title), description(model, name)
     secured: dict[str, Any] = {"security": [{"token": []}]} if access.token else {}
 
     @app.get("/healthz")

@@ -39,6 +39,7 @@ class Step(BaseModel):
     waits: int = Field(description="How often the case has waited for delayed results.")
     rounds: list[list[str]] = Field(description="What was ordered together, with `next` last.")
     set_aside: list[str] = Field(description="Values that a prerequisite now rules out.")
+    audited: bool = Field(False, description="Only with --audit: the case gets every test.")
     reason: str = Field(description="Why, as lines of text.")
     warnings: list[str] = Field(description="About values that are far out, or settle nothing.")
 

@@ -11,12 +11,13 @@ import numpy as np
 
 from cwcf.errors import CwcfWarning
 from cwcf.export.description import feature_names, json_label
+from cwcf.model.audit import checked_share, drawn, with_every_test
 from cwcf.model.case import Case
 from cwcf.model.case_file import NAMES_ONLY, WITH_VALUES, censored
 from cwcf.model.model import Model
 from cwcf.model.what_if import acts_in_steps
 from cwcf.problem.capabilities import Explains
-from cwcf.serve.requests import CaseRequest, Entry
+from cwcf.serve.requests import CaseRequest, Entry, Refusal
 
 MOST_REMEMBERED = 4096
 
@@ -102,6 +103,23 @@ class Steps:
     def _bill(self, names: list[Any]) -> float:
         among = set(names)
         return float(self.model.terms.bill(np.array([name in among for name in self.features])))
+
+
+class AuditedSteps:
+    """Like `Steps`, but a `share` of cases, drawn by name, get every test."""
+
+    def __init__(self, model: Model, hints: bool, share: float) -> None:
+        self.share = checked_share(share)
+        self.usual, self.thorough = Steps(model, hints), Steps(with_every_test(model), hints)
+
+    def after(self, request: CaseRequest) -> dict[str, Any]:
+        if not request.name:
+            message = (
+                "This service audits cases, and draws them by name. Give the case's id as name."
+            )
+            raise Refusal(422, "name", message)
+        audited = bool(drawn([request.name], self.share)[0])
+        return (self.thorough if audited else self.usual).after(request) | {"audited": audited}
 
 
 def _money(amount: float) -> float:

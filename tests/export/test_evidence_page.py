@@ -70,3 +70,17 @@ def test_worked_cases_show_dates_and_the_users_words(page, tmp_path):
         r"seen = 202\d-\d\d-\d\d.*Sex = (fe)?male", page.locator("#cases").text_content()
     )
     assert not cut_off(page)
+
+
+def test_what_the_records_cannot_support_is_a_dash(page, tmp_path):
+    X, y = ward.table(200)
+    model = ward.under(ward.by_hand(), prices=ward.PRICES.assign(blanks="unmeasured"))
+    cwcf.evaluate(model, X, y, rivals=False).save_page(tmp_path / "page.html")
+    page.goto((tmp_path / "page.html").as_uri())
+    assert page.locator("#calibration img").count() == 1
+    assert re.fullmatch(r"0\.\d{3}", page.locator("[data-column=AUC]").inner_text())
+    X.loc[X[FEVER] > 37.5, IRON] = None
+    cwcf.evaluate(model, X, y, rivals=False).save_page(tmp_path / "page.html")
+    page.reload()
+    assert "the records cannot support a figure for the model" in page.locator("main").inner_text()
+    assert set(page.locator("#comparison td + td").all_inner_texts()) == {"\u2013"}

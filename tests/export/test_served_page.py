@@ -1,6 +1,7 @@
 """A slow or restarted service, a changed token and a proxy lose nothing of a case."""
 
 import http.client
+import io
 import json
 import ssl
 import subprocess
@@ -8,11 +9,13 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import ward
 from browsing import click, field, give, save, shows
+from cwcf.cli import main
 from service import serving
 from ward import FEVER, PAIN, SMOKER, WELL
 
@@ -112,3 +115,25 @@ def test_a_case_outlasts_the_service_behind_a_proxy(page, tmp_path):
             shows(page, f"Answer: {WELL}", 1.3)
             expect(page.locator("#why")).to_be_hidden()
     assert not page.questions
+
+
+def test_an_audit_draws_the_same_cases_on_the_page_and_in_next(page, tmp_path, capsys):
+    ward.by_hand().save(path := tmp_path / "ward.cwcf")
+    names = [f"bed {number}" for number in range(20)]
+    (tmp_path / "open.csv").write_text(f"bed,{FEVER}\n" + "".join(f"{n},37\n" for n in names))
+    command = ["next", str(path), str(tmp_path / "open.csv"), "--audit", "0.5"]
+    assert main(command) == 2 and "--id" in capsys.readouterr().err
+    assert main([*command, "--id", "bed"]) == 0
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out), index_col="bed")
+    assert set(table["audited"]) == {0, 1} and (table["label"].isna() == table["audited"]).all()
+    with serving(path, "--audit", "0.5") as service:
+        assert service.call("/api/next", {})[1]["field"] == "name"
+        for name, row in table.fillna("").iterrows():
+            step = service.call("/api/next", {"name": name, "bought": {FEVER: 37}})[1]
+            assert (step["audited"], ";".join(step["next"])) == (row["audited"], row["next"])
+        page.goto(service.address)
+        for name, notices in [(table["audited"].idxmax(), 1), (table["audited"].idxmin(), 0)]:
+            field(page, "Case").fill(name)
+            page.keyboard.press("Tab")
+            shows(page, "Get 4 tests together" if notices else f"Get {FEVER}", 0)
+            expect(page.get_by_text("drawn for an audit")).to_have_count(notices)

@@ -41,5 +41,11 @@ def add_serve(serve: argparse.ArgumentParser) -> None:
     serve.add_argument("--title", metavar="TEXT", help="of the page")
     _add_hints(serve)
     serve.add_argument(
+        "--audit",
+        default="0",
+        metavar="SHARE",
+        help="this share of cases, drawn by name, gets every test",
+    )
+    serve.add_argument(
         "--token-file", metavar="FILE", help="holds the token that callers must send"
     )
