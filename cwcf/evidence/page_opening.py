@@ -81,10 +81,7 @@ def _against(name: str, found: dict[str, Any]) -> str:
     }
     if gaps and name != NOTHING:  # which finds all of one class, and none of the rest
         worst = sorted(gaps, key=gaps.__getitem__, reverse=True)
-        parts = [
-            f"{label} (it finds {_found(pairs[label][0])}, against {_found(pairs[label][1])})"
-            for label in worst[:MOST_CLASSES]
-        ]
+        parts = [f"{label} ({_recalls(*pairs[label])})" for label in worst[:MOST_CLASSES]]
         parts += [f"{len(worst) - MOST_CLASSES} other classes"] * (len(worst) > MOST_CLASSES)
         link = "but" if rival["verdict"] == "the model costs less" else "and"
         sentence += f", {link} it misses more cases of {listed(parts)}"
@@ -96,11 +93,13 @@ def _against(name: str, found: dict[str, Any]) -> str:
     return f"{sentence}."
 
 
-def _found(own: dict[str, Any]) -> str:
-    """A class's recall as a count, unless its rows are weighted."""
-    count = own["recall"] * own["rows"]
-    is_whole = abs(count - round(count)) < 1e-6
-    return f"{count:,.0f} of {own['rows']:,}" if is_whole else share(own["recall"])
+def _recalls(own: dict[str, Any], theirs: dict[str, Any]) -> str:
+    """A class's two recalls as counts, unless its rows are weighted."""
+    recalls, rows = np.array([own["recall"], theirs["recall"]]), own["rows"]
+    texts = [f"{recall * rows:,.0f} of {rows:,}" for recall in recalls]
+    if not np.allclose(recalls * rows, (recalls * rows).round(), rtol=0):
+        texts = list(map(share, recalls))
+    return f"it finds {texts[0]}, against {texts[1]}"
 
 
 def _limits(terms: Terms) -> list[str]:

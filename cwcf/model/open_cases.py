@@ -54,7 +54,7 @@ class NextSteps:
             pair[marked]
             for *pair, marked in zip(self.next, other.next, cases.tolist(), strict=True)
         ]
-        arrays = {
+        arrays: dict[str, Any] = {
             name: own.copy() for name, own in vars(self).items() if isinstance(own, np.ndarray)
         }
         for name, own in arrays.items():

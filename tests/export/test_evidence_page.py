@@ -39,7 +39,9 @@ def test_tables_of_any_width_are_whole(page):
 def hasty_model():
     """It stops at the fever, where today's practice gets the blood tests too."""
     model = ward.with_tree(ward.fitted("protocol", "refer"), (FEVER, 38.5, WELL, ILL, MILD))
-    prices = ward.PRICES.assign(price=[0.1, 0.2, 3, 4, 1, 0, 900], **ward.WORDS)
+    prices = ward.PRICES.assign(
+        price=[0.1, 0.2, 3, 4, 1, 0, 900], blanks="unavailable", **ward.WORDS
+    )
     return replace(ward.under(model, prices=prices), target_column="outcome")
 
 

@@ -128,7 +128,7 @@ def test_an_audit_draws_the_same_cases_on_the_page_and_in_next(page, tmp_path, c
     assert set(table["audited"]) == {0, 1} and (table["label"].isna() == table["audited"]).all()
     with serving(path, "--audit", "0.5") as service:
         assert service.call("/api/next", {})[1]["field"] == "name"
-        for name, row in table.fillna("").iterrows():
+        for name, row in table.fillna({"next": ""}).iterrows():
             step = service.call("/api/next", {"name": name, "bought": {FEVER: 37}})[1]
             assert (step["audited"], ";".join(step["next"])) == (row["audited"], row["next"])
         page.goto(service.address)
