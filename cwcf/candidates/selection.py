@@ -70,7 +70,7 @@ class Selection:
         return self.decided(self.search(terms))
 
     def retuned(self, terms: Terms) -> "Selection | None":
-        """The chosen policy, changed as little as may be for other error costs; None if it cannot be."""
+        """The chosen policy with only its thresholds set anew; None if it has none."""
         search, module = self.search(terms), CANDIDATES[self.name].module("search")
         if not hasattr(module, "retuned"):
             return None

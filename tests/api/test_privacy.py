@@ -65,12 +65,12 @@ def contents(path):
     return text, np.concatenate([*numbers, np.array(NUMBER.findall(text), float)])
 
 
-def leaks(path, X):
-    """The planted names, and the planted values to six digits, that the file holds."""
+def leaks(path, X, digits=6):
+    """The planted names, and the planted values to so many digits, that the file holds."""
     text, numbers = contents(path)
-    held = {f"{number:.6g}" for number in numbers.tolist()}
-    values = {f"{value:.6g}" for value in X[["marker", "weight"]].to_numpy().ravel()}
-    values = {value for value in values if len(value) > 6}  # a short one may be met by chance
+    held = {f"{number:.{digits}g}" for number in numbers.tolist()}
+    values = {f"{value:.{digits}g}" for value in X[["marker", "weight"]].to_numpy().ravel()}
+    values = {value for value in values if len(value) > digits}  # a short one may be met by chance
     return set(NAMES.findall(text)) | (held & values if path.suffix != ".svg" else set())
 
 
@@ -119,7 +119,7 @@ def test_nor_does_a_model_of_a_large_table_or_for_missing_values(tmp_path):
     cwcf.CostAwareClassifier([2, 1, 1, 400], 200, method="protocol").fit(X, y).save(
         tmp_path / "a.cwcf"
     )
-    assert not leaks(tmp_path / "a.cwcf", X)
+    assert not leaks(tmp_path / "a.cwcf", X, 8)  # so many values fill all six digits
     X, y = planted()
     cwcf.MissingValueClassifier(effort=0.05).fit(X.drop(columns="surname"), y).save(
         tmp_path / "b.cwcf"

@@ -164,7 +164,7 @@ def test_what_cannot_work_is_refused_before_any_training(arguments, message, mon
     [
         (None, None, 100, 10),
         (None, np.arange(100) // 5, 20, 2),
-        (np.repeat([3.0, 1], [10, 90]), None, 42, 11),  # a quarter of the weight is missed
+        (np.repeat([3.0, 1], [10, 90]), None, 48, 12),  # a quarter of the weight is missed
     ],
 )
 def test_it_counts_groups_and_weights(weight, group, rows, misses):

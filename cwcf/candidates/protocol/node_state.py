@@ -67,7 +67,7 @@ class NodeState:
                 continue
             if purchases.in_hand[needed] and self._all_have(needed, value):
                 continue
-            if (first := self.test(needed, low)).feature != needed:
+            if (first := self.test(needed, np.ones(population.width, bool))).feature != needed:
                 return first
             bins = np.arange(population.width)
             if self._all_have(needed, value) or value is None:

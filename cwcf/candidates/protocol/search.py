@@ -44,7 +44,7 @@ def for_terms(search: Search) -> ProtocolTree:
 
 
 def retuned(tree: ProtocolTree, search: Search) -> ProtocolTree:
-    """The same tests with their thresholds set for other error costs, so spending moves smoothly."""
+    """The same tests, with thresholds for other error costs: spending then moves smoothly."""
     grower, root = _start(search.population, search.terms)
     nodes = as_nodes(tree, search.population)
     settle(grower, nodes, replace(root, charge=0), prune=False)
