@@ -39,10 +39,10 @@ def test_tables_of_any_width_are_whole(page):
 def hasty_model():
     """It stops at the fever, where today's practice gets the blood tests too."""
     model = ward.with_tree(ward.fitted("protocol", "refer"), (FEVER, 38.5, WELL, ILL, MILD))
-    prices = ward.PRICES.assign(
-        price=[0.1, 0.2, 3, 4, 1, 0, 900], blanks="unavailable", **ward.WORDS
-    )
-    return replace(ward.under(model, prices=prices), target_column="outcome")
+    prices = ward.PRICES.assign(price=[0.1, 0.2, 3, 4, 1, 0, 900], **ward.WORDS)
+    fitted_with = model.fitted_with | {"blanks": "unavailable"}
+    model = ward.under(model, prices=prices)
+    return replace(model, target_column="outcome", fitted_with=fitted_with)
 
 
 def test_the_first_lines_say_both_that_it_is_cheaper_and_that_it_misses_more(page, tmp_path):
@@ -76,7 +76,7 @@ def test_worked_cases_show_dates_and_the_users_words(page, tmp_path):
 
 def test_what_the_records_cannot_support_is_a_dash(page, tmp_path):
     X, y = ward.table(200)
-    model = ward.under(ward.by_hand(), prices=ward.PRICES.assign(blanks="unmeasured"))
+    model = ward.by_hand()
     cwcf.evaluate(model, X, y, rivals=False).save_page(tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
     assert page.locator("#calibration img").count() == 1
