@@ -25,7 +25,7 @@ def is_outdated(run: RunRecord) -> bool:
 
 def _difference(run: RunRecord) -> str:
     if is_older(run):
-        return f"revision {run['revision']}, not of the current revision {run['current_revision']}"
+        return f"revision {run['revision']}, not of the current one"
     return "earlier settings: " + ", ".join(
         f"{name} {run['settings'][name]} where now it is {value}"
         for name, value in run["changed_settings"].items()
