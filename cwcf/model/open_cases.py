@@ -105,7 +105,8 @@ def next_steps(model: "Model", table: Table, known: Array) -> NextSteps:
     policy, terms, schema = model.acting_policy, model.acting_terms, model.schema
     unused = np.zeros_like(known)
     if isinstance(policy, Freezes):
-        unused = ~with_prerequisites(policy.asks_for | owed_at_first(terms), terms)
+        used = terms.with_bundles(with_prerequisites(policy.asks_for | owed_at_first(terms), terms))
+        unused = ~with_prerequisites(used, terms)
     values, unavailable, pending = read_open_cases(table, schema, unused)
     ledger = Ledger(terms, np.where(known, values, np.nan))
     told = unavailable | (~np.isnan(values) & ~known)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.model.what_if import Run, Situation, acts_in_steps
-from cwcf.problem.capabilities import Explains
+from cwcf.problem.capabilities import Explains, Freezes
 from cwcf.problem.terms import TIE
 from cwcf.problem.wording import percent
 
@@ -125,12 +125,14 @@ def _what_would_follow(now: Situation, feature: int, runs: list[Run], label: int
 
 def _what_led_here(now: Situation) -> Iterator[str]:
     wording, deciding, others = now.wording, list[str](), list[str]()
+    asks_for = now.policy.asks_for if isinstance(now.policy, Freezes) else now.state.known[0]
     for feature in np.flatnonzero(now.state.known[0]).tolist():
+        is_used = asks_for[feature]
         if acts_in_steps(now.policy):
             words, decides = now.ground(feature)
         else:
-            words, decides = wording.value(feature, now.given[feature]), True
-        if words != "anything":
+            words, decides = wording.value(feature, now.given[feature]), is_used
+        if (decides or is_used) and words != "anything":
             if feature in now.ranges:
                 words = f"{now.ranges[feature]} {wording.words(feature).unit}".strip()
             (deciding if decides else others).append(f"{wording.name(feature)} is {words}")

@@ -58,7 +58,7 @@ def test_a_panel_never_plans_on_a_prerequisite_beyond_its_budget(page, tmp_path)
     estimator = cwcf.CostAwareClassifier(prices, 1000, budget=2, method="panel", effort=0.1)
     model = estimator.fit(X, y).model_
     assert document(model)["panel"] == ["a", "b"]
-    as_once_saved = replace(model, policy=model.with_terms(budget=60).acting_policy)
+    as_once_saved = replace(model, policy=model.with_terms(prices=0.1).acting_policy)
     assert document(as_once_saved)["panel"] == ["a", "b", "dear"]
     for own in (model, as_once_saved):
         assert own.describe().startswith("Get a, b together (price 2)")

@@ -44,6 +44,8 @@ class Policy {
     return { answer: this.model.answers[expected.findIndex((cost) => cost <= least + TIE * Math.abs(least))], proba };
   }
 
+  asksFor = (name) => (this.model.panel ?? this.model.nodes.flatMap((node) => node.order ?? [])).includes(name);
+
   // The thresholds on a number.
   cutPoints(name) {
     const parts = (this.model.nodes ?? this.model.scorecard.items).filter((part) => part.feature === name);

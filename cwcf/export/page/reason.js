@@ -38,7 +38,8 @@ function whatWouldFollow(now, name, current) {
 
 function whatLedHere(now) {
   const label = (own) => labelOf(now.rules.features.get(own));
-  const grounds = now.rules.inOrder(now.state.values.keys()).map((name) => ({ name, ...now.ground(name) }));
+  const grounds = now.rules.inOrder(now.state.values.keys()).map((name) => ({ name, ...now.ground(name) }))
+    .filter(({ name, decides }) => decides || now.policy.asksFor(name));
   // Of a value such as <0.5 no more is known than that.
   const result = (name, words) => {
     const [feature, told] = [now.rules.features.get(name), now.told.get(name)];
