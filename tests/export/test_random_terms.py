@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import cwcf
+from cwcf.candidates.panel.policy import Panel
 from cwcf.export.document import document
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
@@ -58,7 +59,10 @@ def test_a_panel_never_plans_on_a_prerequisite_beyond_its_budget(page, tmp_path)
     estimator = cwcf.CostAwareClassifier(prices, 1000, budget=2, method="panel", effort=0.1)
     model = estimator.fit(X, y).model_
     assert document(model)["panel"] == ["a", "b"]
-    as_once_saved = replace(model, policy=model.with_terms(prices=0.1).acting_policy)
+    estimator.set_params(prices=0.1, method="protocol")
+    tree = estimator.fit(X[["a", "b", "dear"]].assign(after=0), y).model_.acting_policy
+    panel = Panel(tree.asks_for, replace(tree, order=np.zeros_like(tree.order)), 1.0)
+    as_once_saved = replace(model, policy=panel)
     assert document(as_once_saved)["panel"] == ["a", "b", "dear"]
     for own in (model, as_once_saved):
         assert own.describe().startswith("Get a, b together (price 2)")
