@@ -7,7 +7,7 @@ LIMITS = {
     "cells": 200_000_000,
     "categories": 2_000,
     "classes": 500,
-    "bytes": 2_000_000_000,  # of a text file, an unpacked workbook or a model
+    "bytes": 2_000_000_000,  # of a table's file or a model, once unpacked
 }
 
 

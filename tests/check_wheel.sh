@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs cwcf into an empty environment outside the checkout and uses it there:
-# from a built wheel or, given `git`, from the checkout's git URL.
+# from a built wheel or, given `git`, from the checkout's git URL. First the light
+# install is tried, and then the whole one in the same environment.
 set -euo pipefail
 checkout="$(cd "$(dirname "$0")/.." && pwd)"
 scratch="$(mktemp -d)"
@@ -16,7 +17,23 @@ else
   env/bin/pip wheel --quiet --no-deps --wheel-dir dist "$checkout"
   package="$(echo dist/*.whl)"
 fi
-env/bin/pip install --quiet --constraint "$checkout/constraints.txt" "$package"
+install() { env/bin/pip install --quiet --constraint "$checkout/constraints.txt" "$@"; }
+
+install --requirement "$checkout/requirements-light.txt"
+install --no-deps "$package"
+env/bin/python - << 'END'
+from importlib.util import find_spec
+
+from sklearn.datasets import load_wine
+
+assert not any(map(find_spec, ["torch", "snakemake", "statsmodels"]))
+load_wine(as_frame=True).frame.to_csv("wine.csv", index=False)
+END
+env/bin/cwcf fit wine.csv --target target --effort 0.1 --folds 2 -o light.cwcf
+test "$(env/bin/cwcf predict light.cwcf wine.csv | wc -l)" = 179
+echo "The light install works."
+
+install "$package"
 
 # Snakemake is talkative, so its log is shown only on failure.
 reproduce() {
@@ -30,7 +47,6 @@ reproduce wine --cores 2 --config preset=smoke 'methods=[dqn,xgboost_static]'
 grep -q '<figure id="figure_3_8">' results/smoke/wine/report.html
 reproduce compare --config preset=standard 'datasets=[wine]' 'studies=[costly]' 'methods=[panel]' seeds=1
 grep -q '^costly,wine,lookahead,0,return' results/standard/compare/runs.csv
-env/bin/python -c 'from sklearn.datasets import load_wine; load_wine(as_frame=True).frame.to_csv("wine.csv", index=False)'
 env/bin/cwcf fit wine.csv --target target --effort 0.3 -o wine.cwcf
 env/bin/cwcf evaluate wine.cwcf wine.csv --report wine.html
 
