@@ -22,7 +22,8 @@ RIVALS = {"boosting": boosting, "fixed panel": fixed_panel}
 
 
 def ours(method: str, case: Problem) -> tuple[Callable[[], Result], str]:
-    model = cwcf.CostAwareClassifier(case.prices, case.costs, method=method).fit(case.X, case.y)
+    model = cwcf.CostAwareClassifier(case.prices, case.costs, method=method, blanks="unavailable")
+    model.fit(case.X, case.y)
     return lambda: ((out := model.acquire(case.X_test)).label, out.bought), model.method_
 
 

@@ -10,50 +10,45 @@ from cwcf.candidates.race import Dropped, Race
 from cwcf.candidates.selection import Selection
 from cwcf.candidates.settings import AutoSettings
 from cwcf.errors import note
+from cwcf.teacher.neighbours import people
 from cwcf.training.task import Run, Task
-
-RACE_ROWS = 2000
 
 
 def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
     """Fits all candidates, or only `settings.candidate`."""
     alone = settings.candidate != "any"
     names = [settings.candidate] if alone else list(CANDIDATES)
+    left_out = {
+        name: reason for name in names if not alone and (reason := _barred(name, task, settings))
+    }
+    entered = [name for name in names if name not in left_out]
     with threadpool_limits(1):
-        data = ready_to_search(task, settings.effort, settings.max_leaves)
-        selection = Selection(
-            names,
-            data.population,
-            data.holdout,
-            settings.max_leaves,
-            settings.effort,
-            seen=data.seen,
-        )
-        search, left_out = selection.search(task.terms), {}
-        race = Race(search, data.holdout.first(RACE_ROWS))
-        for name in names:
-            candidate = CANDIDATES[name]
+        needs_unseen = any(CANDIDATES[name].fewest_rows for name in entered)
+        data = ready_to_search(task, settings.effort, settings.max_leaves, needs_unseen)
+        selection = Selection.on(data, names, settings.max_leaves, settings.effort)
+        search = selection.search(task.terms)
+        for name in entered:
             try:
-                if not alone:
-                    _check_entry(name, settings)
-                if candidate.trains:
-                    train = candidate.module("fitting").train
-                    search.trained[name] = train(data, settings, run, race)
+                if CANDIDATES[name].trains:
+                    train = CANDIDATES[name].module("fitting").train
+                    search.trained[name] = train(data, settings, run, Race(search, data.unseen))
                 search.best(name)
             except Dropped as reason:
                 left_out[name] = str(reason)
-        selection = replace(selection, trained=search.trained, left_out=left_out)
-        return selection.decided(search, data.real)
+        return replace(selection, trained=search.trained, left_out=left_out).decided(search)
 
 
-def _check_entry(name: str, settings: AutoSettings) -> None:
-    """Raises `Dropped` for a candidate that cannot take part."""
+def _barred(name: str, task: Task, settings: AutoSettings) -> str | None:
+    """Why a candidate cannot take part, if it cannot."""
     candidate = CANDIDATES[name]
     if settings.max_leaves and not candidate.readable:
-        raise Dropped("not trained: max_leaves asks for a model that can be read")
+        return "not trained: max_leaves asks for a model that can be read"
+    if people(task.train) < candidate.fewest_rows:
+        return f"not trained: it needs {candidate.fewest_rows:,} rows"
     if not candidate.installed:
         note(
             f"auto leaves out its candidate {name}, which needs the package {candidate.requires}."
             f" To have it, run: pip install {candidate.requires}"
         )
-        raise Dropped(f"not trained: {candidate.requires} is not installed")
+        return f"not trained: {candidate.requires} is not installed"
+    return None

@@ -21,6 +21,9 @@ class Candidate:
     trains: bool = False  # it has a slow part that is trained once, and then serves any terms
     readable: bool = False  # a person can follow it, so it stays in the choice under max_leaves
     requires: str | None = None  # a package that only its training needs
+    # If above 0, it learns from real rows, not the teacher's, and `auto` tries it from this many.
+    # Its policy then gives its own `unseen_estimate`, and it needs no module `calibration`.
+    fewest_rows: int = 0
 
     def module(self, name: str) -> ModuleType:
         return importlib.import_module(f"cwcf.candidates.{self.name}.{name}")

@@ -6,8 +6,8 @@ import numpy as np
 
 from cwcf.candidates.calibration import edges_over_prior, optimism
 from cwcf.candidates.protocol.search import pilot_protocol
+from cwcf.teacher.search_data import SearchData, search_data
 from cwcf.teacher.soft_rows import SoftRows
-from cwcf.teacher.source import SearchData, search_data
 from cwcf.training.task import Task
 
 PILOT_ROWS, PILOT_ROWS_A_CLASS = 2000, 30
@@ -26,7 +26,9 @@ def measured_optimism(data: SearchData, max_leaves: int) -> float:
     return optimism(edges)
 
 
-def ready_to_search(task: Task, effort: float, max_leaves: int = 0) -> SearchData:
-    data = search_data(task, effort)
+def ready_to_search(
+    task: Task, effort: float, max_leaves: int = 0, needs_unseen: bool = False
+) -> SearchData:
+    data = search_data(task, effort, needs_unseen)
     population = replace(data.population, optimism=measured_optimism(data, max_leaves))
     return replace(data, population=population)

@@ -1,9 +1,14 @@
 """Stopping the training of a candidate that cannot win."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+from cwcf.candidates import CANDIDATES
 from cwcf.candidates.search import Search
+from cwcf.problem.policy import Policy
 from cwcf.teacher.soft_rows import SoftRows
+
+RACE_ROWS = 2000
 
 
 class Dropped(Exception):
@@ -15,11 +20,32 @@ class Race:
     """What a candidate that is being trained has to beat."""
 
     search: Search  # with the policies that have been found so far
-    rows: SoftRows  # on which costs are compared
+    unseen: SoftRows | None  # real rows, on which a candidate that learned from real rows is judged
 
-    @property
+    @cached_property
+    def holdout(self) -> SoftRows:
+        return self.search.holdout.first(RACE_ROWS)
+
+    @cached_property
     def leader_cost(self) -> float:
-        """The least total cost so far; infinite if there is no other candidate."""
-        terms, policies = self.search.terms, self.search.found.values()
-        costs = (self.rows.estimate(policy, terms).total_cost for policy in policies)
-        return min(costs, default=float("inf"))
+        """On `holdout`, of the best candidate so far that learned from the population."""
+        return min(
+            self.holdout.estimate(policy, self.search.terms).total_cost
+            for name, policy in self.search.found.items()
+            if not CANDIDATES[name].fewest_rows
+        )
+
+    def behind(self, policy: Policy) -> float:
+        """By how much `policy` is dearer than the best so far, less what chance may explain."""
+        terms = self.search.terms
+        gaps = [
+            self.holdout.estimate(policy, terms).total_cost - self.leader_cost + self.search.noise
+        ]
+        for name in (name for name in self.search.found if CANDIDATES[name].fewest_rows):
+            assert self.unseen
+            own, rival = (
+                self.unseen.estimate(policy, terms),
+                self.search.best(name).unseen_estimate(terms),
+            )
+            gaps.append(own.total_cost - rival.total_cost - own.standard_error_against(rival) / 2)
+        return max(gaps)

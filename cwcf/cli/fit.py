@@ -191,7 +191,7 @@ def about(model: Model) -> list[str]:
 def next_steps(model: Model, path: str) -> str:
     file = shlex.quote(path)
     steps = {"Judge it on other rows:": f"cwcf evaluate {file} NEW.csv --report report.html"}
-    if isinstance(model.acting_policy, Describes):
+    if model.method in CANDIDATES and CANDIDATES[model.method].readable:
         steps["Print a flowchart:"] = f"cwcf export {file} -o chart.pdf"
         steps["Make an offline page:"] = f"cwcf export {file} -o page.html"
     steps["Serve a page and an API:"] = f"cwcf serve {file}"

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from cwcf.arrays import Array
-from cwcf.evidence.intervals import Design, Mean
+from cwcf.evidence.intervals import Design, Interval, Mean
 from cwcf.model.model import Model
 from cwcf.model.promise import Promise
 from cwcf.problem.evaluator import Outcome
@@ -25,6 +25,7 @@ class Judged:
     y: Array
     weights: Array | None  # None if the records cannot support any figure
     design: Design
+    offsets: dict[str, float]  # of the model that will be used, from the refits that were judged
 
     @property
     def _weights(self) -> Array:
@@ -66,6 +67,7 @@ class Judged:
             intervals["total_cost"] = self.design.cost(
                 self.total_cost, (0, self.dearest_mistake), 0
             )
+            intervals = {name: self._reaching(ends, name) for name, ends in intervals.items()}
         return means | {
             "supported": self.weights is not None,
             "auc": self.auc(),
@@ -73,6 +75,13 @@ class Judged:
             "classes": self.by_class(),
             "promises": [self.promised(promise) for promise in self.model.promises],
         }
+
+    def _reaching(self, interval: Interval, name: str, least: float = 0) -> Interval:
+        """Stretched towards the model itself, which may strike another balance than refits."""
+        if interval is None:
+            return None
+        offset, most = self.offsets.get(name, 0), 1 if name == "accuracy" else np.inf
+        return [max(least, interval[0] + min(offset, 0)), min(most, interval[1] + max(offset, 0))]
 
     def confusion(self) -> Array:
         """(C, A): true classes by answers, in weighted rows, rounded."""
@@ -156,6 +165,7 @@ class Judged:
         interval = self.design.cost(
             gap, (-rival.dearest_mistake * differ, self.dearest_mistake * differ)
         )
+        interval = self._reaching(interval, "total_cost", -np.inf)
         verdict = "no clear difference" if gap.value or gap.influence.any() else "the same"
         if interval and (interval[1] < 0 or interval[0] > 0):
             verdict = "the model costs less" if interval[1] < 0 else "the model costs more"

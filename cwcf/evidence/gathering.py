@@ -19,15 +19,17 @@ from cwcf.fit.training_data import check_same_records, encoded_training, labelle
 from cwcf.model.batches import warn_about
 from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome, replay
+from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
-from cwcf.records.blanks import as_readings, read_blanks
+from cwcf.records.blanks import as_readings, read_blanks, unmeasured_features
+from cwcf.records.censoring import weighting
 from cwcf.records.grouping import Records
 
 FOLDS, FOLDS_OF_A_SLOW_METHOD = 5, 3
 FAIR_SHARE = 0.6  # of the model's training rows: a rival with fewer is at a disadvantage
 MOST_RIVAL_ROWS = 20_000  # unless the model had more
 # Folds share most of their training rows, so their errors vary more than independent rows' would.
-WIDENING_FOR_FOLDS = 1.1
+WIDENING_FOR_FOLDS, OWN_ROWS = 1.04, 5000
 
 
 def evaluate(
@@ -195,8 +197,11 @@ def by_refitting(
             " each fold learns from. Give more rows, or finer groups."
         )
 
+    fitted: list[dict[str, float]] = []
+
     def judge(train: Rows, x: Array) -> dict[str, Outcome]:
         policy = folding.refitted(model, train)
+        fitted.append(_on_own_rows(policy, model, train))
         others = rival_outcomes(model, train, x, compared, policy) if rivals else {}
         return {OWN: replay(policy, model.acting_terms, x)} | others
 
@@ -211,6 +216,12 @@ def by_refitting(
     ]  # a row that is judged twice is a group
     periods = np.arange(len(used)).repeat([len(fold.judged) for fold in used])[order]
     design = Design(judged.groups, None if rows.time is None else periods, WIDENING_FOR_FOLDS)
+    final, fitted = _on_own_rows(model.acting_policy, model, rows), list(filter(None, fitted))
+    offsets = {
+        name: final[name] - float(np.mean([own[name] for own in fitted]))
+        for name in final
+        if fitted
+    }
     which = f"{len(used)} of " * (len(used) < len(every))
     kind = "folds" if rows.time is None else "later periods"
     basis = (
@@ -222,7 +233,15 @@ def by_refitting(
         f"Each fold refits the {model.method} model{' and the rivals' * rivals} without its rows."
     ]
     notes += [f"Settled once, on all rows: {' and '.join(settled)}."] * bool(settled)
-    return Evidence(model, judged, outcomes, design, basis, notes, refitted=True)
+    return Evidence(model, judged, outcomes, design, basis, notes, refitted=True, offsets=offsets)
+
+
+def _on_own_rows(policy: Policy, model: Model, rows: Rows) -> dict[str, float]:
+    """A policy's means on the rows of its fit; none if they cannot support any."""
+    rows = rows.at_most(OWN_ROWS, len(model.classes))
+    outcome = replay(policy, model.acting_terms, rows.x)
+    weights = weighting(rows, outcome, unmeasured_features(model)).weights
+    return {} if weights is None else outcome.metrics(rows.y, model.terms, weights)
 
 
 def _folds(model: Model, rows: Rows, count: int | None) -> list[folding.Fold]:

@@ -47,6 +47,8 @@ class Evidence:
     )  # rivals that had far fewer rows to learn from
     refitted: bool = False  # the outcomes are those of refits, as the model has seen these rows
     training: Rows | None = None  # the rows of the fit, if they were given
+    # By how much the model's means exceed its refits', each on its own training rows.
+    offsets: dict[str, float] = field(default_factory=dict)
 
     def weighting(self, outcome: Outcome) -> Weighting:
         return weighting(self.rows, outcome, unmeasured_features(self.model))
@@ -61,7 +63,14 @@ class Evidence:
         return {name: own.weights for name, own in self._weightings.items()}
 
     def _judged(self, name: str) -> Judged:
-        return Judged(self.model, self.outcomes[name], self.rows.y, self.weights[name], self.design)
+        return Judged(
+            self.model,
+            self.outcomes[name],
+            self.rows.y,
+            self.weights[name],
+            self.design,
+            self.offsets if name == OWN else {},
+        )
 
     @cached_property
     def confusion(self) -> pd.DataFrame:

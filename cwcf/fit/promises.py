@@ -114,14 +114,25 @@ def meet_promises(
 
 
 def _tested(
-    promise: Promise, held: Rows, outcome: Outcome, unmeasured: Array, terms: Terms
+    promise: Promise,
+    held: Rows,
+    outcome: Outcome,
+    unmeasured: Array,
+    terms: Terms,
+    latest: bool = False,
 ) -> Promise:
     """The promise with its test's counts: effective rows, and misses at their weighted rate.
 
-    A group counts as one row at most, even where its rows were missed independently.
+    A group counts as one row at most, even where its rows were missed independently. With times,
+    the `latest` half must pass by itself as well, since new rows will be most like those.
     """
-    covered = promise.covers(held.y)
-    rows, outcome = held[covered], outcome[covered]
+    rows, outcome = held[covered := promise.covers(held.y)], outcome[covered]
+    if rows.time is not None and not latest and rows.independent >= 3 * promise.fewest_rows:
+        recent = rows.time >= np.median(rows.time)
+        if not (
+            tested := _tested(promise, rows[recent], outcome[recent], unmeasured, terms, True)
+        ).passed:
+            return tested
     if (weights := weighting(rows, outcome, unmeasured).weights) is None:
         return replace(promise, rows=0, misses=0)
     missed = promise.is_miss(terms.error_costs.shape)[rows.y, outcome.label]

@@ -45,7 +45,13 @@ MASKED_MLP = Method(
 METHODS = [
     AUTO,
     *(
-        replace(AUTO.variant(name, candidate=name), revision=candidate.revision, uses_gpu=False)
+        replace(
+            AUTO.variant(name, candidate=name),
+            # One that learns from real rows has a `fit` of its own, which spares it the teacher.
+            module=f"cwcf.candidates.{name}.fitting" if candidate.fewest_rows else AUTO.module,
+            revision=candidate.revision,
+            uses_gpu=False,
+        )
         for name, candidate in CANDIDATES.items()
         if name != LOOKAHEAD.name
     ),

@@ -23,6 +23,12 @@ class Rows:
         given = {name: part for name, part in vars(self).items() if part is not None}
         return Rows(**{name: part[rows] for name, part in given.items()})
 
+    def joined(self, other: "Rows") -> "Rows":
+        """These rows and then the `other` ones, with no groups or times."""
+        given = self.weight is not None and other.weight is not None
+        weights = np.r_[self.weight, other.weight] if given else np.r_[self.weights, other.weights]
+        return Rows(np.vstack([self.x, other.x]), np.r_[self.y, other.y], weights)
+
     @property
     def weights(self) -> Array:
         return np.ones(len(self)) if self.weight is None else self.weight / self.weight.mean()

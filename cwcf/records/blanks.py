@@ -15,7 +15,7 @@ from cwcf.problem.terms import Terms
 from cwcf.tables.schema import Schema
 from cwcf.teacher.encoding import Encoding
 from cwcf.teacher.neighbours import filled
-from cwcf.teacher.source import in_fixed_order, scarce_features
+from cwcf.teacher.real_rows import in_fixed_order, scarce_features
 
 UNMEASURED, UNAVAILABLE = READINGS = ("unmeasured", "unavailable")
 

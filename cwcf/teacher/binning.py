@@ -45,6 +45,16 @@ class Binning:
             binning.edges[feature, : len(own)], binning.sharp[feature, sharp] = own, True
         return binning
 
+    def bins(self, x: Array, categories: Array) -> Array:
+        """(n, F), for complete rows in the user's units."""
+        bins = np.zeros(x.shape, np.uint16)
+        for feature, column in enumerate(x.T):
+            if categories[feature]:
+                bins[:, feature] = self.level_bins[feature, column.astype(int)]
+            else:
+                bins[:, feature] = self.edges[feature].searchsorted(column)
+        return bins
+
 
 def _with_gaps(edges: Array, gaps: Array) -> tuple[Array, Array]:
     """`edges`, with one added amid each of `gaps` (m, 2) that has none; and the gaps' edges."""

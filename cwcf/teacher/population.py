@@ -39,12 +39,7 @@ class Population:
         real_rows: int,
     ) -> "Population":
         """From complete rows in the user's units."""
-        bins = np.zeros(rows.x.shape, np.uint16)
-        for feature, column in enumerate(rows.x.T):
-            if categories[feature]:
-                bins[:, feature] = binning.level_bins[feature, column.astype(int)]
-            else:
-                bins[:, feature] = binning.edges[feature].searchsorted(column)
+        bins = binning.bins(rows.x, categories)
         return Population(
             bins=bins,
             mass=rows.mass.astype(np.float32),

@@ -60,7 +60,6 @@ def train(
             saved = time.monotonic()
         run.on_progress(len(curve) / rounds)
 
-    run.still_improving = len(curve) == rounds and rounds_since_best(run) < rounds / 5
     _copy(weights, kept)
 
 

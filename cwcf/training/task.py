@@ -65,7 +65,7 @@ class Run:
     checkpoint_seconds: float = 60
     on_progress: Callable[[float], object] = lambda share: None
     curve: list[list[float]] = field(default_factory=list)  # updates, validation cost, CPU seconds
-    still_improving: bool = False
+    threads: int = 1  # that a method may use, if its result does not depend on them
     resumed_seconds: float = 0  # spent before the checkpoint that this fit took up
     started: float = field(default_factory=time.process_time)
 

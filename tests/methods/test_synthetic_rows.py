@@ -5,7 +5,8 @@ import torch
 from cwcf.candidates.lookahead.synthetic_rows import RowSampler
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
-from cwcf.teacher.source import search_data, source_for
+from cwcf.teacher.search_data import search_data
+from cwcf.teacher.source import source_for
 from cwcf.training.task import Task
 
 

@@ -4,6 +4,7 @@ torch takes seconds to import, so it is imported only when training starts.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -18,14 +19,17 @@ from cwcf.candidates.settings import AutoSettings
 from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
 from cwcf.sizing import share_as_candidate
-from cwcf.teacher.source import SearchData
+from cwcf.teacher.search_data import SearchData
 from cwcf.training.task import Run, Task
 
 # Lookahead gains on a tree where that needs many leaves to follow a smooth border, and where it
 # has missed most of what the teacher knows. Shares are of the cost of answering blind.
 GAIN_A_LEAF, MISSED = 1e-4, 0.5
-EARLY_SHARE = 0.35  # how far into its training it is first compared with the others
-STILL_TO_GAIN = 0.025  # what the rest of its training is trusted to bring
+LOOKS = (0.04, 0.12, 0.35)  # how far into its training it is compared with the others
+FEWEST_CYCLES = 4  # of training, before any but the last of those looks
+STILL_TO_GAIN = (
+    0.025  # what training after the last look is trusted to bring; more after the others
+)
 
 
 def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
@@ -35,32 +39,35 @@ def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
     with threadpool_limits(1):
         data = ready_to_search(task, settings.effort)
         networks: dict[str, Policy] = {"lookahead": trained(data, settings, run)}
-        selection = Selection(["lookahead"], data.population, data.holdout, trained=networks)
-        return selection.decided(selection.search(task.terms), data.real)
+        selection = replace(Selection.on(data, ["lookahead"]), trained=networks)
+        return selection.decided(selection.search(task.terms))
 
 
 def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> LookaheadPolicy:
     """As a candidate of `auto`. Raises `Dropped` if it has little to gain, or falls far behind."""
     search, leader = race.search, race.leader_cost
     terms, blind, noise = search.terms, search.blind_cost, search.noise
-    room = leader - race.rows.lower_bound(terms)
-    paths = np.unique(replay(search.best("protocol"), terms, race.rows.x).proba, axis=0)
+    room = leader - race.holdout.lower_bound(terms)
+    paths = np.unique(replay(search.best("protocol"), terms, race.holdout.x).proba, axis=0)
     few_leaves = GAIN_A_LEAF * len(paths) * blind < noise
     if room <= noise or (few_leaves and room < MISSED * blind):
         raise Dropped("not trained: the protocol leaves it little to gain")
 
-    from cwcf.candidates.lookahead.recipe import trained
-
-    compared = False
-
-    def compare_once(done: float, policy: Callable[[], LookaheadPolicy]) -> None:
-        nonlocal compared
-        if not compared and EARLY_SHARE <= done < 1:
-            compared = True
-            cost = race.rows.estimate(tuned(policy(), race.rows, terms), terms).total_cost
-            if cost - STILL_TO_GAIN * blind > leader - noise:
-                raise Dropped(f"dropped early, {cost - leader:+.3g} against the best other")
+    from cwcf.candidates.lookahead.recipe import cycles_for, trained
 
     effort = settings.effort * share_as_candidate(*data.task.train.x.shape)
     own = LookaheadSettings(effort=effort, varied=settings.varied)
-    return trained(data, own, run, compare_once)
+    looks = [
+        share
+        for share in LOOKS
+        if share == LOOKS[-1] or share * cycles_for(data.task, own) >= FEWEST_CYCLES
+    ]
+
+    def compare(done: float, policy: Callable[[], LookaheadPolicy]) -> None:
+        if looks and looks[0] <= done < 1:
+            looks[:] = [share for share in looks if share > done]
+            behind = race.behind(tuned(policy(), race.holdout, terms))
+            if behind > STILL_TO_GAIN * max(1, LOOKS[-1] / done) ** 0.7 * blind:
+                raise Dropped(f"dropped early, {behind:+.3g} against the best other")
+
+    return trained(data, own, run, compare)

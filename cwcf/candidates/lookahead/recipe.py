@@ -13,8 +13,8 @@ from cwcf.candidates.lookahead.training import Learner, Recipe
 from cwcf.problem.evaluator import replay
 from cwcf.problem.rows import Rows
 from cwcf.sizing import WIDE, usual_cycles
+from cwcf.teacher.search_data import SearchData
 from cwcf.teacher.soft_rows import SoftRows
-from cwcf.teacher.source import SearchData
 from cwcf.training.calibration import best_temperature
 from cwcf.training.device import isolated
 from cwcf.training.loop import train

@@ -156,7 +156,7 @@ def parser() -> argparse.ArgumentParser:
         "--method",
         default="auto",
         metavar="NAME",
-        help="auto (default), panel, protocol or lookahead",
+        help="auto (default), panel, protocol, cascade or lookahead",
     )
     fit.add_argument(
         "--frozen",

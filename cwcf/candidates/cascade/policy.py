@@ -1,0 +1,172 @@
+"""A fitted cascade, run in NumPy."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.candidates.cascade.boosted_trees import BoostedTrees
+from cwcf.candidates.cascade.stopping import Plan, Planner, risk_of
+from cwcf.problem.orders import Path
+from cwcf.problem.outline import order_lines, rule_notes
+from cwcf.problem.policy import Answer, State
+from cwcf.problem.terms import Terms
+from cwcf.problem.wording import Wording, percent
+from cwcf.teacher.soft_rows import Estimate, SoftRows
+
+NEVER = 1e300  # a limit that no risk reaches; JSON has no infinity
+SOFTNESS = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Rung:
+    """A panel, and the model that reads it."""
+
+    STORED_AS: ClassVar[str] = "rung"
+
+    panel: Array  # (F,) bool
+    model: BoostedTrees
+    unseen_proba: Array | None = None  # (n, C) for the ladder's rows, from before they were learned
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """Panels from none to all features, each within the next, and rows to plan on."""
+
+    STORED_AS: ClassVar[str] = "ladder"
+
+    rungs: list[Rung]
+    rows: SoftRows
+
+    def planner(self, terms: Terms, smoothed: bool = True) -> Planner:
+        """Labels that are `smoothed` by the best model's probabilities make a steadier plan."""
+        probas = [rung.unseen_proba for rung in self.rungs if rung.unseen_proba is not None]
+        mass = self.rows.mass
+        if smoothed:
+            best = min(probas, key=lambda proba: -(mass * np.log(proba + 1e-6)).sum())
+            mass = (1 - SOFTNESS) * mass + SOFTNESS * best * mass.sum(1, keepdims=True)
+        return Planner(
+            [rung.panel for rung in self.rungs], probas, SoftRows(self.rows.x, mass), terms
+        )
+
+    def cascade(self, terms: Terms) -> "Cascade":
+        planner = self.planner(terms)
+        plan = planner.best()
+        steps = [Rung(planner.panels[at], self.rungs[at].model) for at in plan.steps]
+        shares = np.bincount(plan.stops, planner.shares, len(steps))
+        return Cascade(
+            steps, np.minimum(plan.limits, NEVER), shares, _savings(planner, plan), self, plan.steps
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Cascade:
+    """A row is at the last step whose panel it has. It goes on while its risk is over the limit."""
+
+    STORED_AS: ClassVar[str] = "cascade"
+
+    steps: list[Rung]
+    limits: Array  # (steps,): in mean mistakes
+    shares: Array  # (steps,): of all rows, those that stop there
+    savings: Array  # (steps,): for a row that gets there, before the step's price
+    ladder: Ladder | None = None  # None once frozen
+    places: list[int] | None = None  # of the steps, in the ladder
+
+    @property
+    def size(self) -> int:
+        return len(self.steps)
+
+    @property
+    def asks_for(self) -> Array:
+        return self.steps[-1].panel
+
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Cascade":
+        return replace(self, ladder=None, places=None)
+
+    def for_terms(self, terms: Terms) -> "Cascade":
+        assert self.ladder
+        return self.ladder.cascade(terms)
+
+    def unseen_estimate(self, terms: Terms) -> Estimate:
+        """On the ladder's rows, from before its models learned them."""
+        assert self.ladder and self.places
+        planner = self.ladder.planner(terms, smoothed=False)
+        plan = planner.plan(self.places, self.limits.tolist())
+        bought = np.array([step.panel for step in self.steps])[plan.stops] & planner.available
+        return Estimate(
+            float(plan.by_row.sum()), float(planner.shares @ terms.bill(bought)), plan.by_row
+        )
+
+    @cached_property
+    def _panels(self) -> Array:
+        return np.array([step.panel for step in self.steps])
+
+    def _reached(self, state: State, terms: Terms) -> Array:
+        """(n,): the last step of which nothing is left to buy; -1 before the first."""
+        open_ = state.for_sale(terms) & ~state.known
+        return (~(open_ @ self._panels.T)).sum(1) - 1
+
+    def _proba(self, state: State, steps: Array) -> Array:
+        proba = np.empty((len(state), len(self.steps[0].model.start)))
+        for step in np.unique(steps):
+            proba[steps == step] = self.steps[step].model.predict_proba(state.values[steps == step])
+        return proba
+
+    def _next_steps(self, state: State, terms: Terms) -> Array:
+        """(n,): the step whose panel each row is to get; -1 if it stops."""
+        reached = self._reached(state, terms)
+        going = reached < 0
+        if (deciding := ~going & (reached < self.size - 1)).any():
+            risks = risk_of(self._proba(state[deciding], reached[deciding]), terms)
+            going[deciding] = risks > self.limits[reached[deciding]]
+        return np.where(going, reached + 1, -1)
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        following = self._next_steps(state, terms)
+        return state.next_of(self._panels[following] & (following >= 0)[:, None], terms)
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        proba = self._proba(state, self._reached(state, terms).clip(0))
+        return Answer(terms.answer(proba), proba)
+
+    def worth(self, state: State, terms: Terms) -> Array:
+        return np.where(
+            self.choose(state, terms), self.savings[self._next_steps(state, terms), None], np.nan
+        )
+
+    def cut_points(self, feature: int) -> Array:
+        return np.unique(np.concatenate([step.model.thresholds(feature) for step in self.steps]))
+
+    def describe(self, wording: Wording, terms: Terms) -> str:
+        lines, path = [], Path(wording, terms)
+        for number, (step, limit, share) in enumerate(
+            zip(self.steps, self.limits, self.shares, strict=True), 1
+        ):
+            before, path = len(path.orders), path.ordering(step.panel, whole_panel=True)
+            orders = [
+                line
+                for order in path.orders[before:]
+                for line in order_lines(order, wording, terms)
+            ]
+            rule = (
+                f" if the answer's expected error cost is at most {limit * terms.mistake:.3g}"
+                * bool(limit < NEVER)
+            )
+            lines += [f"Step {number}", *(f"    {line}" for line in orders)]
+            lines.append(f"    Stop and answer{rule} ({percent(share)} of cases)")
+        return "\n".join([*lines, *rule_notes(path.orders, wording, terms)])
+
+
+def _savings(planner: Planner, plan: Plan) -> Array:
+    savings = []
+    for place, at in enumerate(plan.steps):
+        before, reach = plan.steps[place - 1] if place else 0, plan.stops >= place
+        price = planner.terms.bill(planner.panels[at]) - planner.terms.bill(planner.panels[before])
+        saved = (planner.costs[before] - plan.by_row)[reach].sum()
+        savings.append(price + saved / (planner.shares[reach].sum() or 1))
+    return np.array(savings)
+
+
+PARTS = [Cascade, Ladder, Rung, BoostedTrees]

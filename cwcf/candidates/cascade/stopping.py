@@ -1,0 +1,118 @@
+"""Which panels of a ladder to use, and when to stop at each, from rows that no model has seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.problem import rules
+from cwcf.problem.terms import BUDGET_SLACK, Terms
+from cwcf.teacher.soft_rows import SoftRows
+
+STEP_CHARGE = 5e-4  # of the cost of answering blind: what a step must save to be kept
+SMOOTHING = 0.01  # the share of rows over which savings are averaged, to steady a limit
+
+
+class Plan(NamedTuple):
+    steps: list[int]  # places in the ladder
+    limits: list[float]  # a row stops at a step if its risk is at most this
+    by_row: Array  # (n,): each row's part of the total cost
+    stops: Array  # (n,): the step, counted in `steps`, at which each row stops
+
+
+def risk_of(proba: Array, terms: Terms) -> Array:
+    """(n,): the expected regret of answering now, in mean mistakes."""
+    return (proba @ terms.regrets).min(1) / terms.mistake
+
+
+class Planner:
+    def __init__(
+        self, panels: list[Array], probas: list[Array], rows: SoftRows, terms: Terms
+    ) -> None:
+        """`probas` are those of each panel's model for `rows`."""
+        self.terms, self.shares = terms, rows.mass.sum(1)
+        self.panels = [with_dependants(panel, terms) for panel in panels]
+        self.available = ~np.isnan(rows.x) & ~rules.ruled_out(rows.x, terms)
+        errors = rows.mass @ terms.error_costs
+        self.risks = [risk_of(proba, terms) for proba in probas]
+        self.orders = [np.argsort(risk, stable=True) for risk in self.risks]
+        self.costs = [
+            errors[np.arange(len(errors)), terms.answer(proba)]
+            + self.shares * terms.bill(self.available & panel)
+            for proba, panel in zip(probas, self.panels, strict=True)
+        ]
+        self.charge = STEP_CHARGE * terms.at_stake(rows.mass.sum(0))
+
+    def best(self) -> Plan:
+        """Starts from the best single panel, and adds or drops a step for as long as that pays."""
+        allowed = [
+            at
+            for at, panel in enumerate(self.panels)
+            if not at or self.terms.bill(panel) <= self.terms.budget * BUDGET_SLACK
+        ]
+        best = min((self.plan([at]) for at in allowed), key=self._cost)
+        while True:
+            others = (sorted(set(best.steps) ^ {at}) for at in allowed)
+            other = min(
+                (self.plan(steps) for steps in others if steps), key=self._cost, default=best
+            )
+            if self._cost(other) >= self._cost(best):
+                return best
+            best = other
+
+    def _cost(self, plan: Plan) -> float:
+        return float(plan.by_row.sum()) + self.charge * len(plan.steps)
+
+    def plan(self, steps: list[int], given: list[float] | None = None) -> Plan:
+        """Unless limits are `given`, each is the one that saves most, from the last step back."""
+        waits, have = [], np.zeros_like(self.panels[0])
+        for at in steps:
+            waits.append(_waits_for(self.panels[at] & ~have, self.terms))
+            have = self.panels[at]
+        waiting = [self.shares * self.terms.wait_cost * count for count in np.cumsum(waits)]
+        ahead, limits = self.costs[steps[-1]] + waiting[-1], [np.inf]
+        stops = np.full(len(ahead), len(steps) - 1)
+        for place in reversed(range(len(steps) - 1)):
+            at = steps[place]
+            here, risk, order = self.costs[at] + waiting[place], self.risks[at], self.orders[at]
+            limits.insert(
+                0, given[place] if given else _best_limit(risk[order], (ahead - here)[order])
+            )
+            ahead, stops = (
+                np.where(risk <= limits[0], here, ahead),
+                np.where(risk <= limits[0], place, stops),
+            )
+        return Plan(
+            steps,
+            limits,
+            ahead + (np.inf if sum(waits) > self.terms.max_waits and steps != [0] else 0),
+            stops,
+        )
+
+
+def with_dependants(panel: Array, terms: Terms) -> Array:
+    """`panel` with the mandatory tests, all prerequisites, and whatever comes in their bundles."""
+    return terms.with_bundles(rules.with_prerequisites(panel, terms) | rules.owed_at_first(terms))
+
+
+def _waits_for(new: Array, terms: Terms) -> int:
+    """One for the delayed tests, and one more for each that must wait for another's result."""
+    waits = (new & terms.is_delayed).astype(int)
+    for _ in terms.requires:
+        for own, needed, _value in terms.requires:
+            if new[own]:
+                waits[own] = max(waits[own], waits[needed] + terms.is_delayed[own])
+    return int(waits.max())
+
+
+def _best_limit(risks: Array, savings: Array) -> float:
+    """For rising `risks`, and what stopping would save each row. -1 stops none."""
+    saved = np.r_[0, savings.cumsum()]
+    width = int(SMOOTHING * len(risks))
+    sums = np.r_[0, np.pad(saved, width, "edge").cumsum()]
+    smooth = (sums[2 * width + 1 :] - sums[: -2 * width - 1]) / (2 * width + 1)
+    possible = np.r_[True, np.diff(risks) > 0, True]  # rows of equal risk stop together
+    count = int(np.where(possible, smooth, -np.inf).argmax())
+    if not 0 < count < len(risks):
+        return np.inf if count else -1.0
+    return float(risks[count - 1] / 2 + risks[count] / 2)

@@ -1,0 +1,86 @@
+"""Preparing the real rows of a task for the candidates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.problem.rows import Rows, stratified
+from cwcf.problem.rules import ruled_out
+from cwcf.teacher.encoding import Encoding
+from cwcf.teacher.neighbours import filled
+from cwcf.teacher.plain_tree import PlainTree
+from cwcf.training.task import Task
+
+FEWEST_VALUES = 8  # a feature with fewer, among many more rows, is never bought
+
+
+SORTED_COLUMNS = 100  # that rows are ordered by
+
+
+RARE_SHARE, MOST_COPIES = 0.01, 12  # a rarer class's real rows are repeated, up to so many times
+
+
+UNSEEN_SHARE, MOST_UNSEEN, FEWEST_UNSEEN = 0.15, 8000, 300
+ROWS_A_CLASS = 120  # of any sample that a tree is grown on, at least
+TREE_CELLS = 1_000_000  # of the rows of a large table that the plain tree is fitted to
+
+
+def prepared(task: Task) -> Task:
+    """Its training rows in a fixed order, with no value of a feature that has too few."""
+    train = task.train.hiding(scarce_features(task.train))
+    train = train[in_fixed_order(train)]
+    if train.group is not None:  # numbered anew, as the user's order numbered them
+        train = replace(train, group=np.unique(train.groups, return_index=True)[1][train.groups])
+    return replace(task, train=train)
+
+
+def with_unseen_rows(task: Task, random: np.random.Generator) -> Task:
+    """The task with validation rows: the user's if they are enough, or else some set aside."""
+    share = min(UNSEEN_SHARE, MOST_UNSEEN / len(task.train))
+    if len(task.valid) >= min(FEWEST_UNSEEN, share * len(task.train)):
+        return replace(task, valid=task.valid.at_most(MOST_UNSEEN, task.classes))
+    train, valid = task.train.split((1 - share, share), random)
+    if not len(valid) or not len(train):  # one group holds nearly all rows
+        train, valid = stratified(task.train.y, (1 - share, share), random)
+    return replace(task, train=task.train[train], valid=task.train[valid if len(valid) else train])
+
+
+def with_holes_filled(rows: Rows, task: Task, random: np.random.Generator) -> Rows:
+    if not np.isnan(rows.x).any():
+        return rows
+    encoding = Encoding.fit(rows, task.categories)
+    guesses = encoding.snapped(filled(encoding.scaler(rows.x), rows, encoding, random))[0]
+    return replace(rows, x=np.where(np.isnan(rows.x), guesses, rows.x))
+
+
+def plain_tree_of(complete: Rows, task: Task) -> PlainTree:
+    some = complete.at_most(
+        max(TREE_CELLS // task.features, ROWS_A_CLASS * task.classes), task.classes
+    )
+    return PlainTree.fit(some.x, some.y, task.categories, task.classes)
+
+
+def scarce_features(rows: Rows) -> Array:
+    """(F,): those with too few values to learn from."""
+    return (~np.isnan(rows.x)).sum(0) < min(FEWEST_VALUES, len(rows) / 2)
+
+
+def hole_rates(task: Task) -> Array:
+    """(F,): how often each feature is unavailable where its prerequisites allow it."""
+    allowed = ~ruled_out(task.train.x, task.terms)
+    return (np.isnan(task.train.x) & allowed).sum(0) / allowed.sum(0).clip(1)
+
+
+def in_fixed_order(rows: Rows) -> Array:
+    """Row numbers in an order that does not depend on the one that they came in."""
+    return np.lexsort([rows.weights, *rows.x.T[:SORTED_COLUMNS], rows.y])
+
+
+def with_rare_classes_repeated(rows: Rows, random: np.random.Generator) -> Rows:
+    """The search looks at samples of the rows, which would miss them. Copies share a weight."""
+    sizes = np.bincount(rows.y)
+    enough = min(RARE_SHARE, 0.5 / len(sizes)) * len(rows)
+    copies = np.ceil(enough / sizes[rows.y]).clip(max=MOST_COPIES).astype(int)
+    shared = replace(rows, weight=rows.weights / copies)
+    return shared[random.permutation(np.arange(len(rows)).repeat(copies))]

@@ -1,0 +1,70 @@
+"""The rows that candidates are fitted to and tried on: the teacher's, or a large table's own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cwcf.sizing import is_taught
+from cwcf.teacher.binning import Binning
+from cwcf.teacher.neighbours import people
+from cwcf.teacher.population import Population
+from cwcf.teacher.real_rows import (
+    ROWS_A_CLASS,
+    hole_rates,
+    plain_tree_of,
+    prepared,
+    with_holes_filled,
+    with_rare_classes_repeated,
+    with_unseen_rows,
+)
+from cwcf.teacher.soft_rows import SoftRows
+from cwcf.teacher.source import SyntheticSource, source_for
+from cwcf.training.task import Task
+
+POPULATION_ROWS, POPULATION_CELLS, HOLDOUT_ROWS, MOST_REAL_ROWS = 24_000, 5_000_000, 5000, 100_000
+DRAWS = 0  # the seed of the population
+
+
+@dataclass(frozen=True)
+class SearchData:
+    task: Task  # prepared; its validation rows are seen by no fit
+    source: SyntheticSource | None  # None for a large table
+    population: Population
+    holdout: SoftRows  # synthetic, or of a large table, some of its validation rows
+    unseen: SoftRows | None  # the validation rows, if there are any
+    seen: SoftRows | None  # some of the real training rows, where the holdout is synthetic
+    set_aside: bool  # the validation rows were training rows, and not the user's
+
+
+def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> SearchData:
+    """It depends on the rows alone, not on their order or on a seed.
+
+    Many trees are nearly as good as the best, and other draws would pick another of them. People
+    who fit one table twice must get one protocol.
+    """
+    rows_given, taught = len(task.train), is_taught(*task.train.x.shape)
+    task, random = prepared(task), np.random.default_rng(DRAWS)
+    if needs_unseen or not taught:
+        task = with_unseen_rows(task, random)
+    share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
+    holdout_rows = max(500, min(int(share * HOLDOUT_ROWS), most // 4))
+    source = seen = None
+    if taught:
+        source = source_for(task, DRAWS, random)
+        count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
+        rows, tree = source.complete(count, random), source.teacher.tree
+        holdout = source.with_holes(holdout_rows, random)
+        seen = SoftRows.of(task.train.at_most(HOLDOUT_ROWS, task.classes), task.classes)
+    else:
+        complete = with_holes_filled(
+            task.train.at_most(min(MOST_REAL_ROWS, 3 * most), task.classes), task, random
+        )
+        rows = SoftRows.of(with_rare_classes_repeated(complete, random), task.classes)
+        tree, kept = plain_tree_of(complete, task), task.valid.at_most(holdout_rows, task.classes)
+        holdout = SoftRows.of(kept[random.permutation(len(kept))], task.classes)
+    binning = Binning.of(rows.x, task.train, tree)
+    population = Population.of(
+        rows, binning, task.categories, task.learnable, hole_rates(task), people(task.train)
+    )
+    unseen = SoftRows.of(task.valid, task.classes) if len(task.valid) else None
+    return SearchData(task, source, population, holdout, unseen, seen, len(task.train) < rows_given)
