@@ -18,7 +18,7 @@ contents:
     datasets: [synthetic, wine, healthrisk, miniboone, pendigits, beans, heart, thyroid, cube, cube_nm]
     methods:
       [all_features, rfe_mlp, dqn, transformer_dqn, retrace_pretrained, greedy_subset, dime,
-       panel, protocol, lookahead, auto]
+       panel, protocol, cascade, lookahead, auto]
     ablations:
       [dqn_ra, dqn_aa, dqn_su_aa, dqn_su_ra_aa,
        lookahead_myopic, lookahead_no_alternation, lookahead_no_blur]
@@ -72,6 +72,7 @@ presets:
       lookahead*: &briefly {effort: 0.01}
       auto: *briefly
       protocol: *briefly
+      cascade: *briefly
       panel: *briefly
       mlp_masked: {effort: 0.05}
     by_dataset:

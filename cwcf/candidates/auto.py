@@ -24,10 +24,12 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
     entered = [name for name in names if name not in left_out]
     with threadpool_limits(1):
         needs_unseen = any(CANDIDATES[name].fewest_rows for name in entered)
+        run.on_stage("Preparing the rows to search on")
         data = ready_to_search(task, settings.effort, settings.max_leaves, needs_unseen)
         selection = Selection.on(data, names, settings.max_leaves, settings.effort)
         search = selection.search(task.terms)
         for name in entered:
+            run.on_stage(f"Fitting the candidate {name} ({run.seconds:.0f} CPU seconds so far)")
             try:
                 if CANDIDATES[name].trains:
                     train = CANDIDATES[name].module("fitting").train
@@ -35,6 +37,7 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
                 search.best(name)
             except Dropped as reason:
                 left_out[name] = str(reason)
+                run.on_stage(f"{name}: {reason}")
         return replace(selection, trained=search.trained, left_out=left_out).decided(search)
 
 

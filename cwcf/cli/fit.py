@@ -89,7 +89,12 @@ def run(options: Namespace) -> None:
     from cwcf.records.grouping import RecordColumns
 
     how = FitOptions.checked(
-        options.method, options.effort, options.seed, max_leaves=options.max_leaves
+        options.method,
+        options.effort,
+        options.seed,
+        max_leaves=options.max_leaves,
+        n_jobs=options.jobs,
+        verbose=options.verbose,
     )
     how = replace(how, blanks=options.blanks or how.blanks)
     print(
@@ -139,6 +144,7 @@ def judged(
     from cwcf.cli.records import records_of
     from cwcf.evidence.folds import FEWEST_ROWS
     from cwcf.evidence.gathering import by_refitting, on_new_rows
+    from cwcf.fit.options import workers
     from cwcf.fit.training_data import encoded_training, labelled_rows
 
     train, compared = encoded_training(model, training), model.mask(compare) if compare else None
@@ -153,7 +159,9 @@ def judged(
     if len(train) < FEWEST_ROWS:
         note(f"With under {FEWEST_ROWS} rows the model cannot be judged, so it was not.")
         return None
-    return by_refitting(model, train, compared, options.folds, not options.no_rivals)
+    return by_refitting(
+        model, train, compared, options.folds, not options.no_rivals, workers(options.jobs)
+    )
 
 
 def about(model: Model) -> list[str]:

@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+import joblib
 import numpy as np
 from sklearn.model_selection import check_cv
 from tqdm.auto import tqdm
@@ -26,6 +27,7 @@ from cwcf.records.blanks import completed, unmeasured_features
 
 FEWEST_ROWS = 20
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS, AMPLE_ROWS = 2000, 100, 10_000
+Found = TypeVar("Found")
 
 
 class Fold(NamedTuple):
@@ -96,14 +98,24 @@ def enough_of(folds: list[Fold], rows: Rows) -> list[Fold]:
     return folds
 
 
-def out_of_fold(
-    rows: Rows, folds: list[Fold], judge: Callable[[Rows, Array], dict[str, Outcome]]
-) -> dict[str, Outcome]:
-    """`judge(training rows, x)` for each fold, joined in the order of the judged rows' numbers."""
-    found = []
+def each_fold(
+    rows: Rows, folds: list[Fold], judge: Callable[[Rows, Array], Found], jobs: int
+) -> list[Found]:
+    """`judge(training rows, x)` for each fold, in `jobs` processes."""
+    calls = (
+        joblib.delayed(_quietly)(judge, rows[fold.train], rows.x[fold.judged]) for fold in folds
+    )
+    found = joblib.Parallel(min(jobs, len(folds)), return_as="generator")(calls)
+    return list(tqdm(found, "Cross-validating", len(folds), disable=None, leave=False))
+
+
+def _quietly(judge: Callable[[Rows, Array], Found], train: Rows, x: Array) -> Found:
     with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit gave them
-        for fold in tqdm(folds, "Cross-validating", disable=None, leave=False):
-            found.append(judge(rows[fold.train], rows.x[fold.judged]))
+        return judge(train, x)
+
+
+def joined(found: list[dict[str, Outcome]], folds: list[Fold]) -> dict[str, Outcome]:
+    """The folds' outcomes, in the order of the judged rows' numbers."""
     order = np.concatenate([fold.judged for fold in folds]).argsort(stable=True)
     return {name: Outcome.joined([own[name] for own in found])[order] for name in found[0]}
 

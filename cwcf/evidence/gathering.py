@@ -15,6 +15,7 @@ from cwcf.evidence.intervals import Design
 from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import OWN, PANEL, holds_population, rival_outcomes
 from cwcf.fit import inputs
+from cwcf.fit.options import workers
 from cwcf.fit.training_data import check_same_records, encoded_training, labelled_rows
 from cwcf.model.batches import warn_about
 from cwcf.model.model import Model
@@ -134,6 +135,7 @@ def cross_validate(
     cv: Any = None,
     sample_weight: Any = None,
     time: Any = None,
+    n_jobs: int | None = None,
 ) -> Evidence:
     """Judge a model on the rows that it was fitted to, by refitting it without each fold in turn.
 
@@ -152,6 +154,8 @@ def cross_validate(
         rows, each judged by a fit to the rows before it.
     cv : scikit-learn splitter, or list of (train, test), optional
         In place of `folds`.
+    n_jobs : int, optional
+        How many folds are fitted at once; -1 is one for each core.
 
     Returns
     -------
@@ -171,7 +175,9 @@ def cross_validate(
         rows = replace(unweighted, weight=records.weights)
         kept = [folding.Fold(*(part[rows.weights[part] > 0] for part in fold)) for fold in kept]
     rows = rows if kept else records.applied_to(rows, model.classes)
-    return by_refitting(model, rows, compared_panel(model, compare, rivals), kept or folds, rivals)
+    return by_refitting(
+        model, rows, compared_panel(model, compare, rivals), kept or folds, rivals, workers(n_jobs)
+    )
 
 
 def by_refitting(
@@ -180,6 +186,7 @@ def by_refitting(
     compared: Array | None,
     folds: int | list[folding.Fold] | None,
     rivals: bool,
+    jobs: int = 1,
 ) -> Evidence:
     """`cross_validate`, for rows that are encoded already."""
     if model.fitted_with["estimator"] != "CostAwareClassifier":
@@ -197,26 +204,26 @@ def by_refitting(
             " each fold learns from. Give more rows, or finer groups."
         )
 
-    fitted: list[dict[str, float]] = []
-
-    def judge(train: Rows, x: Array) -> dict[str, Outcome]:
+    def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
         policy = folding.refitted(model, train)
-        fitted.append(_on_own_rows(policy, model, train))
         others = rival_outcomes(model, train, x, compared, policy) if rivals else {}
-        return {OWN: replay(policy, model.acting_terms, x)} | others
+        outcomes = {OWN: replay(policy, model.acting_terms, x)} | others
+        return outcomes, _on_own_rows(policy, model, train)
 
     used = every if isinstance(folds, list) else folding.enough_of(every, rows)
-    outcomes, numbers = (
-        folding.out_of_fold(rows, used, judge),
-        np.concatenate([fold.judged for fold in used]),
-    )
+    by_fold = folding.each_fold(rows, used, judge, jobs)
+    outcomes = folding.joined([outcomes for outcomes, _ in by_fold], used)
+    numbers = np.concatenate([fold.judged for fold in used])
     order = numbers.argsort(stable=True)
     judged = replace(rows, group=rows.groups)[
         numbers[order]
     ]  # a row that is judged twice is a group
     periods = np.arange(len(used)).repeat([len(fold.judged) for fold in used])[order]
     design = Design(judged.groups, None if rows.time is None else periods, WIDENING_FOR_FOLDS)
-    final, fitted = _on_own_rows(model.acting_policy, model, rows), list(filter(None, fitted))
+    final, fitted = (
+        _on_own_rows(model.acting_policy, model, rows),
+        [means for _, means in by_fold if means],
+    )
     offsets = {
         name: final[name] - float(np.mean([own[name] for own in fitted]))
         for name in final
@@ -270,7 +277,8 @@ def _cross_validated_rivals(
         train = train.at_most(most, len(model.classes))
         return rival_outcomes(model, train, x, compared, model.policy)
 
-    return folding.out_of_fold(rows, folds, judge), min(most, len(folds[0].train))
+    outcomes = folding.joined(folding.each_fold(rows, folds, judge, 1), folds)
+    return outcomes, min(most, len(folds[0].train))
 
 
 def _fitted(model: Any, blanks: Any = None) -> Model:

@@ -50,13 +50,17 @@ class CostAwareClassifier(TableClassifier):
     effort : number, default 1
         Scales the training.
     method : str, default "auto"
-        "auto" chooses among "panel", "protocol" and "lookahead". Or name one of them, or any other
-        agent of the pipeline, at its `quick` size.
+        "auto" chooses among "panel", "protocol", "cascade" and "lookahead". Or name one of them,
+        or any other agent of the pipeline, at its `quick` size.
     random_state : int, RandomState or None, default 0
         Seeds the networks, and which rows a promise holds back. A panel or a protocol depends on
         the rows alone.
     device : "cpu" or "cuda", default "cpu"
         Where it trains.
+    n_jobs : int, optional
+        How many cores a fit may use; -1 is all. The result does not depend on it.
+    verbose : int, default 0
+        Above 0, progress is shown on standard error. A terminal always gets a progress bar.
     wait_cost : number, default 0
         What one wait for delayed results costs.
     max_waits : int, optional
@@ -113,6 +117,8 @@ class CostAwareClassifier(TableClassifier):
         min_recall: Mapping[Any, float] | None = None,
         confidence: float = 0.9,
         blanks: Any = "unmeasured",
+        n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.prices = prices
         self.error_cost = error_cost
@@ -123,6 +129,8 @@ class CostAwareClassifier(TableClassifier):
         self.method = method
         self.random_state = random_state
         self.device = device
+        self.n_jobs = n_jobs
+        self.verbose = verbose
         self.wait_cost = wait_cost
         self.max_waits = max_waits
         self.max_leaves = max_leaves
@@ -155,7 +163,13 @@ class CostAwareClassifier(TableClassifier):
             Dates or numbers. What is set aside to judge the fit on is then the latest rows.
         """
         options = FitOptions.checked(
-            self.method, self.effort, self.random_state, self.device, self.max_leaves
+            self.method,
+            self.effort,
+            self.random_state,
+            self.device,
+            self.max_leaves,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
         )
         data = self._read(X, y, sample_weight, validation, groups, time)
         stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}

@@ -32,6 +32,10 @@ class MissingValueClassifier(TableClassifier):
         Scales the training.
     device : "cpu" or "cuda", default "cpu"
         Where it trains.
+    n_jobs : int, optional
+        How many cores a fit may use; -1 is all. The result does not depend on it.
+    verbose : int, default 0
+        Above 0, progress is shown on standard error. A terminal always gets a progress bar.
 
     Attributes
     ----------
@@ -57,19 +61,29 @@ class MissingValueClassifier(TableClassifier):
         categorical: Any = None,
         effort: float = 1.0,
         device: str = "cpu",
+        n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.method = method
         self.random_state = random_state
         self.categorical = categorical
         self.effort = effort
         self.device = device
+        self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None, groups: Any = None
     ) -> Self:
         """Learn from rows that may have holes. Arguments are as for `CostAwareClassifier.fit`."""
         options = FitOptions.checked(
-            self.method, self.effort, self.random_state, self.device, buys=False
+            self.method,
+            self.effort,
+            self.random_state,
+            self.device,
+            buys=False,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
         )
         data = self._read(X, y, sample_weight, validation, groups)
         goal = Goal.stated(data.schema, data.classes, prices=0, error_cost=1)

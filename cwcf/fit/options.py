@@ -1,11 +1,13 @@
 """How a model is to be fitted, apart from its rows and its terms."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+import joblib
 import numpy as np
 from tqdm.auto import tqdm
 
@@ -25,6 +27,8 @@ class FitOptions:
     device: str = "cpu"
     max_leaves: int | None = None
     blanks: Any = UNMEASURED  # as `read_blanks` takes them
+    threads: int = 1
+    verbose: bool = False
 
     @staticmethod
     def checked(
@@ -34,6 +38,8 @@ class FitOptions:
         device: str = "cpu",
         max_leaves: Any = None,
         buys: bool = True,
+        n_jobs: Any = None,
+        verbose: Any = 0,
     ) -> "FitOptions":
         """From a user's arguments. `buys` says whether the method must be one that buys."""
         valid = {
@@ -45,7 +51,15 @@ class FitOptions:
             raise InputError(f"effort is {effort!r}. Give a number above 0; 1 is the default.")
         _check_device(device)
         seed = _seed(random_state), isinstance(random_state, Integral)
-        return FitOptions(valid[method], effort, *seed, device, _leaves(max_leaves, valid[method]))
+        return FitOptions(
+            valid[method],
+            effort,
+            *seed,
+            device,
+            _leaves(max_leaves, valid[method]),
+            threads=workers(n_jobs),
+            verbose=bool(verbose),
+        )
 
     @staticmethod
     def of(model: Model, method: str) -> "FitOptions":
@@ -82,10 +96,23 @@ class FitOptions:
     def run(self) -> Iterator[Run]:
         """A `Run` with a progress bar, which shows on a terminal only."""
         layout = "Fitting {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        with tqdm(total=1, disable=None, leave=False, bar_format=layout) as bar:
+        with tqdm(
+            total=1, disable=False if self.verbose else None, leave=False, bar_format=layout
+        ) as bar:
             yield Run(
-                self.seed, self.device, on_progress=lambda share: bar.update(min(share, 1) - bar.n)
+                self.seed,
+                self.device,
+                on_progress=lambda share: bar.update(min(share, 1) - bar.n),
+                on_stage=lambda text: bar.write(text, sys.stderr) if self.verbose else None,
+                threads=self.threads,
             )
+
+
+def workers(n_jobs: Any) -> int:
+    """As scikit-learn counts them: None is 1, and -1 all cores."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
+        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of cores, or -1 for all.")
+    return joblib.effective_n_jobs(n_jobs)
 
 
 def _seed(random_state: Any) -> int:

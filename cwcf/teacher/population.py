@@ -28,6 +28,7 @@ class Population:
     real_rows: int  # how many the teacher learned from
     sharp: Array | None = None  # like `edges`: those at which the classes are known to change
     optimism: float = 0.0  # the share of a policy's stated edge over the prior that real rows lack
+    context: int | None = None  # a feature that says which others matter
 
     @staticmethod
     def of(

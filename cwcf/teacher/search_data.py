@@ -1,11 +1,12 @@
 """The rows that candidates are fitted to and tried on: the teacher's, or a large table's own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cwcf.sizing import is_taught
 from cwcf.teacher.binning import Binning
+from cwcf.teacher.context import SourcesByContext, context_of
 from cwcf.teacher.neighbours import people
 from cwcf.teacher.population import Population
 from cwcf.teacher.real_rows import (
@@ -28,7 +29,7 @@ DRAWS = 0  # the seed of the population
 @dataclass(frozen=True)
 class SearchData:
     task: Task  # prepared; its validation rows are seen by no fit
-    source: SyntheticSource | None  # None for a large table
+    source: SyntheticSource | SourcesByContext | None  # None for a large table
     population: Population
     holdout: SoftRows  # synthetic, or of a large table, some of its validation rows
     unseen: SoftRows | None  # the validation rows, if there are any
@@ -48,11 +49,17 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
         task = with_unseen_rows(task, random)
     share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
     holdout_rows = max(500, min(int(share * HOLDOUT_ROWS), most // 4))
-    source = seen = None
+    source: SyntheticSource | SourcesByContext | None = None
+    seen, context = None, context_of(task)
     if taught:
-        source = source_for(task, DRAWS, random)
+        if context is None:
+            source = source_for(task, DRAWS, random)
+            tree = source.teacher.tree
+        else:
+            source, share = SourcesByContext.fit(task, context, DRAWS, random), 2 * share
+            tree = plain_tree_of(with_holes_filled(task.train, task, random), task)
         count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
-        rows, tree = source.complete(count, random), source.teacher.tree
+        rows = source.complete(count, random)
         holdout = source.with_holes(holdout_rows, random)
         seen = SoftRows.of(task.train.at_most(HOLDOUT_ROWS, task.classes), task.classes)
     else:
@@ -66,5 +73,6 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
     population = Population.of(
         rows, binning, task.categories, task.learnable, hole_rates(task), people(task.train)
     )
+    population = replace(population, context=context)
     unseen = SoftRows.of(task.valid, task.classes) if len(task.valid) else None
     return SearchData(task, source, population, holdout, unseen, seen, len(task.train) < rows_given)

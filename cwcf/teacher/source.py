@@ -38,6 +38,9 @@ class SyntheticSource:
         mass = self.teacher.predict_proba(x, z) / self.teacher.boost + 1e-12
         return SoftRows(x, mass * self.prior / mass.sum(0))
 
+    def blurred(self, factor: float) -> "SyntheticSource":
+        return replace(self, sampler=self.sampler.blurred(factor))
+
     def by_fold(
         self, rows: Rows, random: np.random.Generator
     ) -> Iterator[tuple[Rows, "SyntheticSource"]]:

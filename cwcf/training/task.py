@@ -64,6 +64,7 @@ class Run:
     checkpoint: Path | None = None
     checkpoint_seconds: float = 60
     on_progress: Callable[[float], object] = lambda share: None
+    on_stage: Callable[[str], object] = lambda text: None  # told what is being done now
     curve: list[list[float]] = field(default_factory=list)  # updates, validation cost, CPU seconds
     threads: int = 1  # that a method may use, if its result does not depend on them
     resumed_seconds: float = 0  # spent before the checkpoint that this fit took up

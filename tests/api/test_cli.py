@@ -77,7 +77,7 @@ def test_evaluate(cli, files):
     assert scores["total_cost"] == pytest.approx(scores["spent"] + 300 * (1 - scores["accuracy"]))
     assert scores["classes"][FORMULA]["recall"] == (answers[truth == FORMULA] == FORMULA).mean()
     page = (files[0] / "page.html").read_text("utf-8")
-    assert MARKUP not in page and "&lt;b&gt;$well$" in page and page.count("<img") == 2
+    assert MARKUP not in page and "&lt;b&gt;$well$" in page and page.count("<img") == 3
 
 
 def test_ask_repeats_a_question_after_a_slip(cli, files, monkeypatch):

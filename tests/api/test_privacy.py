@@ -88,7 +88,7 @@ def cwcf_fit(flags):
     assert main(f"fit past.csv {terms} {flags}".split()) == 0
 
 
-@pytest.mark.parametrize("method", ["panel", "protocol", "lookahead"])
+@pytest.mark.parametrize("method", ["panel", "protocol", "cascade", "lookahead"])
 def test_no_artefact_holds_a_planted_value_or_name(folder, method):
     X, y = planted()
     cwcf_fit(f"--method {method} --folds 2 --no-rivals --report fit.html")
@@ -102,7 +102,7 @@ def test_no_artefact_holds_a_planted_value_or_name(folder, method):
         cwcf.load("unfrozen").save("private.cwcf", frozen=False)
     assert len(leaks(Path("private.cwcf"), X)) > 100
     cwcf.load("unfrozen").save("m.cwcf")
-    for ending in ("svg", "pdf", "html", "json") * (method != "lookahead"):
+    for ending in ("svg", "pdf", "html", "json") * (method in ("panel", "protocol")):
         assert main(["export", "unfrozen", "-o", f"export.{ending}"]) == 0
     with serving(folder / "unfrozen") as service:
         Path("served.json").write_text(json.dumps(service.call("/api/model")[1]))
@@ -171,7 +171,8 @@ def test_a_frozen_model_takes_new_terms_with_its_rows(fitted):
     with pytest.raises(cwcf.InputError, match="--training.*--no-frozen"):
         frozen.with_terms(budget=2)
     expected = in_memory.with_terms(budget=2)
-    assert frozen.with_terms(budget=2, training=(X, y)).describe() == expected.describe()
+    refit = frozen.with_terms(budget=2, training=(X, y)).acquire(X)
+    assert refit.order == expected.acquire(X).order and (refit.label == expected.predict(X)).all()
     assert frozen.tradeoff(X, y, training=(X, y)).equals(in_memory.tradeoff(X, y))
 
 

@@ -79,7 +79,7 @@ def training_rows(data: SearchData, settings: Settings, seed: int) -> tuple[Task
         y = (rows.mass.cumsum(1)[:, :-1] < (random.random(len(shares)) * shares)[:, None]).sum(1)
         task = replace(task, valid=Rows(rows.x, y, shares))
     count = POOL_ROWS_A_CYCLE * cycles_for(task, settings)
-    source = replace(source, sampler=source.sampler.blurred(settings.blur))
+    source = source.blurred(settings.blur)
     return task, source.with_holes(int(min(count, POOL_CELLS / task.features)), random)
 
 

@@ -19,7 +19,7 @@ from cwcf.candidates.protocol.refinement import (
 )
 from cwcf.candidates.protocol.rollouts import searched
 from cwcf.candidates.protocol.small_trees import small_tree
-from cwcf.candidates.protocol.tree import Node
+from cwcf.candidates.protocol.tree import Node, Test
 from cwcf.candidates.purchases import Purchases
 from cwcf.candidates.search import Search
 from cwcf.problem.terms import Terms
@@ -84,7 +84,25 @@ def _start(population: Population, terms: Terms) -> tuple[Grower, NodeState]:
 def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:
     """Searched on a sample of the rows, and polished on all."""
     rows = max(SEARCH_ROWS, ROWS_A_CLASS * len(grower.terms.error_costs))
-    return _polished(grower, searched(grower, state.sample(rows), allowance), state)
+    trees = [searched(grower, state.sample(rows), allowance)]
+    if (context := grower.population.context) is not None and state.purchases.for_sale[context]:
+        trees.append(_by_context(grower, state, context, 2 * allowance))
+    return min((_polished(grower, tree, state) for tree in trees), key=lambda tree: tree.cost)
+
+
+def _by_context(grower: Grower, state: NodeState, context: int, allowance: float) -> Node:
+    """Tells the context's kinds apart first, and searches a tree for each."""
+    kinds = np.unique(grower.population.bins_of(context, state.rows))
+    if len(kinds) == 1:
+        return searched(grower, state.sample(SEARCH_ROWS), allowance)
+    low = np.arange(grower.population.width) < kinds[len(kinds) // 2]
+    price, below = state.below(test := Test(context, low, state.order(context, ())))
+    shares = (len(own.rows) / len(state.rows) for own in below)
+    sides = (
+        _by_context(grower, own, context, share * allowance)
+        for own, share in zip(below, shares, strict=True)
+    )
+    return replace(grower.leaf(state), test=test, price=price, sides=tuple(sides))
 
 
 def _polished(grower: Grower, tree: Node, state: NodeState) -> Node:

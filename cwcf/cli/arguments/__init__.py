@@ -151,6 +151,8 @@ def parser() -> argparse.ArgumentParser:
         metavar="X",
         help="scales the training time (default 1)",
     )
+    fit.add_argument("--jobs", type=int, metavar="N", help="cores to use, -1 for all (default 1)")
+    fit.add_argument("--verbose", action="store_true", help="say what is being fitted")
     fit.add_argument("--seed", type=int, default=0, metavar="N", help="(default 0)")
     fit.add_argument(
         "--method",
@@ -180,7 +182,7 @@ def parser() -> argparse.ArgumentParser:
         "--folds",
         type=int,
         metavar="N",
-        help="of cross-validation (default 5, or 3 for lookahead); 0 skips it",
+        help="of cross-validation (default 5, or 3 for a cascade or lookahead); 0 skips it",
     )
     _add_evidence(fit)
 

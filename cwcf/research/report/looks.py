@@ -22,6 +22,7 @@ LOOKS = {
     "auto": (BLACK, "o"),
     "panel": (BLUE, "s"),
     "protocol": (PINK, "v"),
+    "cascade": (ORANGE, "h"),
     "lookahead": (RED, "*"),
     "linear_q": (GREY, "+"),
     "plain_dqn": (BLUE, "p"),

@@ -17,7 +17,7 @@ from cwcf.research.report.cells import ABSENT, ours
 from cwcf.research.report.leads import ABLATION, leads_table
 from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
 
-OWN = ["auto", "panel", "protocol", "lookahead"]
+OWN = ["auto", "panel", "protocol", "cascade", "lookahead"]
 
 
 def titled(results: Results, dataset: str) -> str:
@@ -234,6 +234,4 @@ def section(results: Results) -> parts.Section:
         for run in [run for run in results.of("costly", name, "lookahead") if "cases" in run][:1]:
             title = f"Lookahead's worked cases: {results.title(name)}"
             items.append(cases_table(f"lookahead_cases_{name}", title, run["cases"]))
-    return parts.Section(
-        "lookahead", "Ours: auto, panel, protocol and lookahead", paragraphs, items
-    )
+    return parts.Section("lookahead", "Ours: auto and its candidates", paragraphs, items)

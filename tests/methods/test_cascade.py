@@ -1,0 +1,145 @@
+"""The cascade and the context, on tasks whose optimum is known."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cwcf
+from cwcf.candidates.cascade.boosting import Booster
+from cwcf.candidates.cascade.stopping import Planner
+from cwcf.problem.rows import Rows
+from cwcf.problem.terms import Terms
+from cwcf.teacher.binning import Binning
+from cwcf.teacher.context import context_of
+from cwcf.teacher.plain_tree import PlainTree
+from cwcf.teacher.soft_rows import SoftRows
+from cwcf.training.task import Task
+from toys import clinic
+
+
+def boosted(x, y, categories):
+    rows, classes = Rows(x, y), y.max() + 1
+    binning = Binning.of(x, rows, PlainTree.fit(x, y, categories, classes))
+    booster, panel = (
+        Booster(binning, categories, np.linspace(1, 2, classes), 0, 1),
+        np.ones(x.shape[1], bool),
+    )
+    model = booster.train(panel, booster.binned(rows), None, 15)
+    return booster.as_arrays([model], panel), booster.proba(model, booster.binned(rows).x)
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_arrays_give_lightgbms_own_probabilities(classes):
+    random = np.random.default_rng(0)
+    x = np.column_stack(
+        [random.lognormal(size=3000), *random.integers([[2], [70], [3]], size=(3, 3000))]
+    )
+    y = (x[:, 1] + x[:, 2] + (x[:, 0] > 1.3) + (random.random(3000) < 0.1)).astype(int) % classes
+    trees, expected = boosted(x, y, np.array([0, 2, 70, 3]))
+    np.testing.assert_allclose(trees.predict_proba(x), expected, atol=1e-9)
+
+
+def test_a_missing_value_goes_both_ways():
+    flag = (np.arange(1000) < 300).astype(float)
+    trees, _ = boosted(flag[:, None], flag.astype(int), np.zeros(1, int))
+    off, on, neither = np.diff(np.log(trees.predict_proba(np.array([[0], [1], [np.nan]]))))[:, 0]
+    assert neither == pytest.approx(0.7 * off + 0.3 * on)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_limit_is_the_best_by_brute_force(seed):
+    random = np.random.default_rng(seed)
+    chance = random.random(60)
+    y = (random.random(60) < chance).astype(int)
+    rows, terms = SoftRows.of(Rows(np.zeros((60, 2)), y), 2), Terms.plain([1, 20], 100, 2)
+    probas = [np.column_stack([1 - chance, chance]), np.eye(2)[y]]
+    planner = Planner([np.array([True, False]), np.array([True, True])], probas, rows, terms)
+    limits = [-1, *np.minimum(chance, 1 - chance)]
+    least = min(planner.plan([0, 1], [limit, np.inf]).by_row.sum() for limit in limits)
+    assert planner.plan([0, 1]).by_row.sum() == pytest.approx(least)
+
+
+def screening(rows, seed):
+    """The screen settles three rows in four, and the scan the rest: the best policy costs 1 + 5."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.random((rows, 3)), columns=["screen", "scan", "noise"])
+    return X, np.where(X["screen"] > 0.75, X["scan"] > 0.5, X["screen"] > 0.4)
+
+
+@pytest.fixture(scope="module")
+def cascade():
+    return cwcf.CostAwareClassifier([1, 20, 3], 200, method="cascade").fit(*screening(4000, 0))
+
+
+def test_it_stops_where_going_on_does_not_pay(cascade):
+    assert -cwcf.cost_scorer(cascade, *screening(4000, 1)) < 6 + 1
+    lines = cascade.describe().splitlines()
+    assert [line for line in lines if "Get" in line] == [
+        "    Get screen (price 1)",
+        "    Get scan (price 20)",
+    ]
+    assert cascade.model_.acting_policy.shares == pytest.approx([0.75, 0.25], abs=0.05)
+
+
+def test_it_takes_new_terms_and_a_promise(cascade):
+    X, y = screening(4000, 1)
+    assert cascade.with_terms(budget=5).acquire(X).spent.max() == 1
+    assert cascade.with_terms(error_cost=20).acquire(X).spent.max() == 1
+    promised = cwcf.CostAwareClassifier([1, 20, 3], 10, method="cascade", min_recall={True: 0.95})
+    assert promised.fit(*screening(2000, 0)).predict(X)[y].mean() >= 0.95
+
+
+@pytest.mark.slow
+def test_auto_takes_it_where_many_small_effects_add_up():
+    random = np.random.default_rng(0)
+    x = random.random((24_000, 8))
+    y = np.sin(12 * x).sum(1) > 0
+    model = cwcf.CostAwareClassifier(0.1, 200, effort=0.3).fit(x[:21_000], y[:21_000])
+    assert model.method_ == "cascade" and model.score(x[21_000:], y[21_000:]) > 0.92
+
+
+@pytest.mark.slow
+def test_the_number_of_cores_changes_nothing(capsys):
+    X, y = clinic(1500)
+    one, two = (
+        cwcf.CostAwareClassifier(
+            1, 300, method="cascade", effort=0.2, n_jobs=jobs, verbose=jobs - 1
+        ).fit(X, y)
+        for jobs in (1, 2)
+    )
+    assert np.array_equal(one.predict_proba(X), two.predict_proba(X))
+    assert "Fitting" in capsys.readouterr().err
+    first, second = (
+        cwcf.cross_validate(one, X, y, rivals=False, n_jobs=jobs).to_dict() for jobs in (1, 2)
+    )
+    assert first == second
+
+
+def machines(rows, seed, kinds=5):
+    """The kind says which sensor has the class, and nothing of the class itself."""
+    random = np.random.default_rng(seed)
+    kind, y = random.integers(kinds, size=rows), random.integers(2, size=rows)
+    x = random.normal(size=(rows, kinds))
+    x[np.arange(rows), kind] = 2 * y - 1 + 0.2 * random.normal(size=rows)
+    return np.column_stack([x, kind]), y
+
+
+def test_a_context_is_found_and_only_where_there_is_one():
+    x, y = machines(1000, 0)
+    task = Task(Rows(x, y), Rows(x[:0], y[:0]), Terms.plain(np.ones(6), 100, 2), np.r_[[0] * 5, 5])
+    assert context_of(task) == 5
+    for shift in itertools.product([0, 1], repeat=2):  # a class that the kind, or a sensor, tells
+        labels = (
+            shift[0] * x[:, 5] + shift[1] * x[:, 0] + np.random.default_rng(1).normal(size=1000) > 1
+        ) * 1
+        assert context_of(replace(task, train=Rows(x, labels))) is None
+
+
+def test_the_kind_is_asked_first_and_then_its_own_sensor():
+    model = cwcf.CostAwareClassifier(
+        [5] * 5 + [1], 100, categorical=[5], method="protocol", effort=0.2
+    )
+    assert -cwcf.cost_scorer(model.fit(*machines(600, 0)), *machines(3000, 1)) < 1 + 5 + 1
