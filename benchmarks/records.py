@@ -19,7 +19,7 @@ import cwcf
 from records_cases import PRICES, Sample, cases
 
 EFFORT, FOLDS = 0.05, 3
-NOT_JUDGED = ("budget", "rows_60", "rows_150")  # these ask about the fit alone
+NOT_JUDGED = ("budget", "rows_60")  # these ask about the fit alone
 
 
 def measure(name: str, sample: Sample) -> dict[str, float]:

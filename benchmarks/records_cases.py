@@ -116,10 +116,9 @@ def cases(thyroid_folder: Path) -> dict[str, Any]:
         "drift": drift,
         "at_random": partial(ordered, by_hint=False),
         "by_hint": partial(ordered, by_hint=True),
-        "budget_at_random": partial(ordered, by_hint=False, mean_budget=10),
-        "budget_by_hint": partial(ordered, by_hint=True, mean_budget=10),
+        "budget": partial(ordered, by_hint=True, mean_budget=10),
         "rare": rare,
-        **{f"rows_{rows}": partial(independent, rows=rows) for rows in (60, 150, 300)},
+        **{f"rows_{rows}": partial(independent, rows=rows) for rows in (60, 300)},
         "thyroid_hidden": partial(thyroid, folder=thyroid_folder, repeated=False),
         "thyroid_repeated": partial(thyroid, folder=thyroid_folder, repeated=True),
     }

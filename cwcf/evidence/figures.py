@@ -25,7 +25,7 @@ class Judged:
     y: Array
     weights: Array | None  # None if the records cannot support any figure
     design: Design
-    offsets: dict[str, float]  # of the model that will be used, from the refits that were judged
+    offsets: dict[str, Array]  # of the model's means from each refit's, all on their own rows
 
     @property
     def _weights(self) -> Array:
@@ -77,11 +77,18 @@ class Judged:
         }
 
     def _reaching(self, interval: Interval, name: str, least: float = 0) -> Interval:
-        """Stretched towards the model itself, which may strike another balance than refits."""
-        if interval is None:
-            return None
-        offset, most = self.offsets.get(name, 0), 1 if name == "accuracy" else np.inf
-        return [max(least, interval[0] + min(offset, 0)), min(most, interval[1] + max(offset, 0))]
+        """Stretched to cover the model itself, which may strike another balance than its refits.
+
+        It reaches further by the model's mean offset, and by as much of the refits' scatter as
+        their different rows do not explain.
+        """
+        if interval is None or len(offsets := self.offsets.get(name, np.zeros(0))) < 2:
+            return interval
+        half, offset = (interval[1] - interval[0]) / 2, offsets.mean()
+        scatter = max(0, 1.96**2 * offsets.var(ddof=1) - half**2 / (len(offsets) - 1))
+        more = (half**2 + scatter) ** 0.5 - half
+        ends = interval[0] + min(offset, 0) - more, interval[1] + max(offset, 0) + more
+        return np.clip(ends, least, 1 if name == "accuracy" else np.inf).tolist()
 
     def confusion(self) -> Array:
         """(C, A): true classes by answers, in weighted rows, rounded."""

@@ -225,9 +225,7 @@ def by_refitting(
         [means for _, means in by_fold if means],
     )
     offsets = {
-        name: final[name] - float(np.mean([own[name] for own in fitted]))
-        for name in final
-        if fitted
+        name: final[name] - np.array([own[name] for own in fitted]) for name in final if fitted
     }
     which = f"{len(used)} of " * (len(used) < len(every))
     kind = "folds" if rows.time is None else "later periods"

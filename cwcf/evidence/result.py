@@ -47,8 +47,8 @@ class Evidence:
     )  # rivals that had far fewer rows to learn from
     refitted: bool = False  # the outcomes are those of refits, as the model has seen these rows
     training: Rows | None = None  # the rows of the fit, if they were given
-    # By how much the model's means exceed its refits', each on its own training rows.
-    offsets: dict[str, float] = field(default_factory=dict)
+    # By how much the model's means exceed those of each refit, each on its own training rows.
+    offsets: dict[str, Array] = field(default_factory=dict)
 
     def weighting(self, outcome: Outcome) -> Weighting:
         return weighting(self.rows, outcome, unmeasured_features(self.model))
