@@ -64,7 +64,10 @@ class Purchases:
         return rules.for_sale(open_, self.in_hand, None, None, self.terms.requires)
 
     def after(self, order: tuple[int, ...]) -> tuple["Purchases", float]:
-        """The purchases once `order` has come back, and what that adds; inf if too much."""
+        """The state after buying the features `order` together, and the cost that this adds.
+
+        The cost includes fees and the wait. It is infinite if the budget does not allow the order.
+        """
         if not order:
             return self, 0.0
         terms, paid, in_hand = self.terms, self.paid.copy(), self.in_hand.copy()

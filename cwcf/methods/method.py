@@ -146,7 +146,7 @@ def _typed_like(default: Any, value: Any, may_be_zero: bool) -> Any:
     if isinstance(default, tuple):
         if not isinstance(value, list | tuple) or not value:
             raise TypeError
-        return tuple(_typed_like(default[0], each, 0 in default) for each in value)
+        return tuple(_typed_like(default[0], element, 0 in default) for element in value)
     if isinstance(default, bool):
         return {"true": True, "false": False}[str(value).lower()]
     if isinstance(default, str):

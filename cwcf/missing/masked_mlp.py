@@ -38,7 +38,7 @@ class Network(nn.Module):
 class Fitted(NetworkClassifier):
     def to_numpy(self) -> MaskedClassifier:
         """The same classifier as plain arrays, which can be saved."""
-        weights = {name: each.cpu().numpy() for name, each in self.network.state_dict().items()}
+        weights = {name: weight.cpu().numpy() for name, weight in self.network.state_dict().items()}
         assert isinstance(self.scale, RankScaler)
         return MaskedClassifier.from_weights(weights, self.scale)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from cwcf.arrays import Array
 
@@ -42,7 +43,7 @@ class Expansion:
             *(weights[f"{name}.{key}"] for key in ("edges", "codebook", "categorical"))
         )
 
-    def __call__(self, z: Array, known: Array, dtype: Any = np.float64) -> Array:
+    def __call__(self, z: Array, known: Array, dtype: DTypeLike = np.float64) -> Array:
         """(n, F) -> (n, F, D), zero for a feature that is not `known`."""
         values, size = z[known].astype(dtype)[:, None], len(self.edges) + 2
         codes = np.empty((len(values), size), dtype)

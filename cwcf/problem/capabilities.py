@@ -37,7 +37,7 @@ class Describes(Protocol):
 
 @runtime_checkable
 class Selects(Protocol):
-    """It holds several candidates, and acts as one of them."""
+    """A policy that holds several candidates, and acts as one of them."""
 
     def selected(self) -> tuple[str, Policy]:
         """The name of the one that acts, and that policy."""

@@ -52,7 +52,7 @@ class Outcome:
         }
         if terms.delayed:
             by_row["waits"] = self.waits
-        return {name: float(np.average(each, weights=weight)) for name, each in by_row.items()}
+        return {name: float(np.average(values, weights=weight)) for name, values in by_row.items()}
 
 
 def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:

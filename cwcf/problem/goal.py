@@ -99,7 +99,7 @@ class Goal:
         return vars(self) | {
             "prices": self.prices.to_json(),
             "error_costs": None if self.error_costs is None else self.error_costs.tolist(),
-            "extra_answers": [labels.to_json(each) for each in self.extra_answers],
+            "extra_answers": [labels.to_json(answer) for answer in self.extra_answers],
         }
 
     @staticmethod
@@ -108,6 +108,6 @@ class Goal:
         restored: dict[str, Any] = {
             "prices": PriceList.from_json(saved["prices"]),
             "error_costs": None if costs is None else np.array(costs, float),
-            "extra_answers": [labels.from_json(each) for each in saved["extra_answers"]],
+            "extra_answers": [labels.from_json(answer) for answer in saved["extra_answers"]],
         }
         return Goal(**saved | restored)

@@ -70,7 +70,7 @@ def still_owed(values: Array, unavailable: Array, terms: Terms) -> Array:
 def check_feasible(terms: Terms, names: Sequence[Any]) -> None:
     """Refuses mandatory features that the budget or the cap on waits cannot cover."""
     owed = owed_at_first(terms)
-    listed = ", ".join(repr(names[each]) for each in np.flatnonzero(owed).tolist())
+    listed = ", ".join(repr(names[feature]) for feature in np.flatnonzero(owed).tolist())
     if (price := float(terms.bill(owed))) > terms.budget * BUDGET_SLACK:
         raise InputError(
             f"The mandatory tests and their prerequisites ({listed}) cost {price:g}, more than the"

@@ -44,7 +44,7 @@ class Terms:
 
     @staticmethod
     def plain(prices: Any, error_cost: float, classes: int, budget: float = np.inf) -> "Terms":
-        """No groups, and one cost for every mistake."""
+        """Terms with no group fees, and one cost for every mistake."""
         prices = np.asarray(prices, float)
         error_costs = error_cost * (1 - np.eye(classes))
         return Terms(prices, error_costs, np.zeros((len(prices), 0)), np.zeros(0), budget)

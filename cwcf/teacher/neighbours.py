@@ -12,7 +12,7 @@ FEWEST_GROUPS = 30  # fewer are sites or batches, whose rows are different peopl
 
 
 def people(rows: Rows) -> int:
-    """How many separate cases the rows are of."""
+    """The number of independent cases: the groups if there are many, and else the rows."""
     return rows.independent if rows.independent >= FEWEST_GROUPS else len(rows)
 
 
@@ -47,12 +47,11 @@ def classmates(points: Array, rows: Rows, count: int, random: np.random.Generato
 
 
 def filled(z: Array, rows: Rows, encoding: Encoding, random: np.random.Generator) -> Array:
-    """The scaled `rows`, `z`, with each hole given the value of a near row.
+    """Hot-deck imputation: a copy of `z`, the scaled `rows`, with each NaN from a near row.
 
-    So no hole can be read as evidence. Features that are missing together come from one donor, and
-    the better-filled ones go first, so that they keep their dependence on each other. The donor is
-    of the row's own class as far as the values that are there differ by class. With no such limit,
-    three values of noise would be copied into a strong sign.
+    Features that are missing together come from one donor, those with fewest holes first, so that
+    they keep their dependence. The donor is of the row's own class with probability `class_effect`:
+    if it always were, chance differences among a few values would be copied into a strong signal.
     """
     holes, z, y = np.isnan(z), z.copy(), rows.y
     together: dict[bytes, list[int]] = {}

@@ -27,7 +27,7 @@ TREE_CELLS = 1_000_000  # of the rows of a large table that the plain tree is fi
 
 
 def prepared(task: Task) -> Task:
-    """Its training rows in a fixed order, with no value of a feature that has too few."""
+    """The task with its training rows in a fixed order, and its scarce features blanked."""
     train = task.train.hiding(scarce_features(task.train))
     train = train[in_fixed_order(train)]
     if train.group is not None:  # numbered anew, as the user's order numbered them
@@ -78,7 +78,7 @@ def in_fixed_order(rows: Rows) -> Array:
 
 
 def with_rare_classes_repeated(rows: Rows, random: np.random.Generator) -> Rows:
-    """The search looks at samples of the rows, which would miss them. Copies share a weight."""
+    """`rows` shuffled, with rare classes oversampled. Copies share the weight of their row."""
     sizes = np.bincount(rows.y)
     enough = min(RARE_SHARE, 0.5 / len(sizes)) * len(rows)
     copies = np.ceil(enough / sizes[rows.y]).clip(max=MOST_COPIES).astype(int)

@@ -37,7 +37,7 @@ class SoftRows:
         return SoftRows(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())
 
     def lower_bound(self, terms: Terms) -> float:
-        """No policy costs less: it answers blind, or pays the least price and then knows all."""
+        """A bound on any policy's total cost: it buys nothing, or learns all at the least price."""
         cheapest = (terms.prices + terms.members @ terms.fees).min()
         errors = self.mass @ terms.error_costs
         return float(min(errors.sum(0).min(), cheapest + errors.min(1).sum()))

@@ -44,14 +44,14 @@ class SyntheticSource:
     def by_fold(
         self, rows: Rows, random: np.random.Generator
     ) -> Iterator[tuple[Rows, "SyntheticSource"]]:
-        """Some of the real `rows`, each time with a source that was made without them."""
+        """For each fold: its held-out real `rows`, and a source that was fitted without them."""
         points = self.encoding.inputs(self.sampler.z)
         for fold, teacher in self.teacher.folds:
             sampler = self.sampler.without(fold, points, rows, random)
             yield rows[fold], replace(self, sampler=sampler, teacher=teacher)
 
     def with_holes(self, count: int, random: np.random.Generator) -> SoftRows:
-        """The holes are as frequent as the real ones, and fall at random."""
+        """`count` synthetic rows, with values missing at random as often as in the real rows."""
         rows = self.complete(count, random)
         return replace(
             rows, x=np.where(random.random(rows.x.shape) < self.hole_rates, np.nan, rows.x)

@@ -9,7 +9,7 @@ TEMPERATURES = np.geomspace(1 / 8, 8, 61)
 
 
 def best_temperature(logits: Array, y: Array, weights: Array, offset: Array | float = 0) -> float:
-    """The least log loss, pulled towards 1: a few rows all answered rightly prove no certainty."""
+    """The temperature of least log loss, pulled towards 1 so that few rows give no certainty."""
 
     def loss(temperature: float) -> float:
         log_proba = log_softmax(logits / temperature + offset, axis=1)[np.arange(len(y)), y]

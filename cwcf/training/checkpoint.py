@@ -37,14 +37,14 @@ def restore(path: Path, tensors: Sequence[Tensor]) -> dict[str, Any] | None:
             notes = json.loads(stored["notes"].item())
             states = [torch.from_numpy(stored[f"arr_{i}"]) for i in range(len(stored) - 1)]
         shapes = [state.shape for state in states[: len(tensors)]]
-        if len(states) <= len(tensors) or shapes != [each.shape for each in tensors]:
+        if len(states) <= len(tensors) or shapes != [tensor.shape for tensor in tensors]:
             raise ValueError("it belongs to another network")
     except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile) as error:
         warnings.warn(f"{path} is damaged ({error}); starting again.", CwcfWarning, stacklevel=2)
         return None
     with torch.no_grad():
-        for each, state in zip(tensors, states, strict=False):
-            each.copy_(state)
+        for tensor, state in zip(tensors, states, strict=False):
+            tensor.copy_(state)
     on_cpu, *on_gpu = states[len(tensors) :]
     torch.set_rng_state(on_cpu)
     if on_gpu and tensors[0].is_cuda:

@@ -46,8 +46,8 @@ class Optimiser:
         """A view of this optimiser on each weight's first rows, as many as its gradient has."""
         view = copy.copy(self)
         view.weights, view.means, view.squares = (
-            [whole.detach()[: len(part)] for whole, part in zip(each, gradients, strict=True)]
-            for each in (self.weights, self.means, self.squares)
+            [whole.detach()[: len(part)] for whole, part in zip(tensors, gradients, strict=True)]
+            for tensors in (self.weights, self.means, self.squares)
         )
         return view
 

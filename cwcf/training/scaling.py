@@ -34,7 +34,7 @@ def unit_scaler(x: Array) -> Scaler:
 
 
 def z_scaler(x: Array) -> Scaler:
-    """Clipped, because a nearly constant column would give values in the hundreds."""
+    """Standardises each column, and clips: a nearly constant one would give huge values."""
     return Scaler(by_column(np.nanmean, x), by_column(np.nanstd, x), -8, 8)
 
 

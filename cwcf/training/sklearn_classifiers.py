@@ -76,7 +76,7 @@ def best_of(estimators: list[Any], features: Array, train: Rows, task: Task) -> 
     if not len(features):
         return Subset.nothing(task)
     train, valid = columns(train, features), columns(task.validation_sample, features)
-    models = [Calibrated(each, train, valid, task.classes) for each in estimators]
+    models = [Calibrated(estimator, train, valid, task.classes) for estimator in estimators]
     subsets = [Subset.validated(features, model, task) for model in models]
     return min(subsets, key=lambda subset: subset.total_cost(task.terms))
 

@@ -1,4 +1,4 @@
-"""Lookahead's probabilities, less their optimism."""
+"""Shrinking lookahead's probabilities towards the prior."""
 
 from dataclasses import replace
 

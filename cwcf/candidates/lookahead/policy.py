@@ -7,9 +7,10 @@ money in units of the regret of answering blind, which is why they serve any ter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from cwcf.arrays import Array
 from cwcf.candidates.lookahead.fitted_prototypes import Prototypes
@@ -168,7 +169,7 @@ class LookaheadPolicy:
         legal = state.for_sale(terms) & self.asks_for
         return np.where(legal, self._worth(state, terms, legal, np.float64), np.nan)
 
-    def _worth(self, state: State, terms: Terms, legal: Array, dtype: Any) -> Array:
+    def _worth(self, state: State, terms: Terms, legal: Array, dtype: DTypeLike) -> Array:
         setting, z = _setting(self, terms), self.scaler(state.values)
         if len(z) <= BLOCK:
             return setting.unit * self._plan(z, state.bought, legal, setting, dtype)
@@ -176,7 +177,9 @@ class LookaheadPolicy:
         plans = [self._plan(z[at], state.bought[at], legal[at], setting, dtype) for at in blocks]
         return setting.unit * np.concatenate(plans).astype(float)
 
-    def _plan(self, z: Array, bought: Array, legal: Array, setting: Setting, dtype: Any) -> Array:
+    def _plan(
+        self, z: Array, bought: Array, legal: Array, setting: Setting, dtype: DTypeLike
+    ) -> Array:
         """(n, F): each feature's worth, in units. It mirrors `Networks.forward`."""
         terms, classes, known = setting.terms, len(self.prior), ~np.isnan(z) & self.asks_for
         expanded = self.expand(z, known, dtype)
@@ -207,7 +210,7 @@ class LookaheadPolicy:
         information = (information + 1e-9) * (self.learnable & ~known)
         bargains = information * setting.unit / terms.quote(bought).clip(1e-3 * setting.mean_price)
         bargain = (bargains * legal).argmax(1, keepdims=True)
-        best, rate = (np.take_along_axis(each, bargain, 1) for each in (information, bargains))
+        best, rate = (np.take_along_axis(scores, bargain, 1) for scores in (information, bargains))
         context += np.log(best + 1e-3) / 2 * self.prototypes.sees_best.T
         share = _sigmoid(self.value_network(expanded, known, context))
         return np.minimum(risk * share + (information - best) / rate.clip(1e-15), risk)

@@ -33,14 +33,20 @@ def _with_best_companions(
     """Tries ordering the 0, 1, 2, ... delayed features that it would most often buy, as one."""
     unhurried = replace(terms, max_waits=np.inf, wait_cost=0)
     usage = holdout.mass.sum(1) @ replay(policy, unhurried, holdout.x).bought
-    ranked = sorted((each for each in terms.delayed if usage[each]), key=lambda each: -usage[each])
+    ranked = sorted(
+        (feature for feature in terms.delayed if usage[feature]),
+        key=lambda feature: -usage[feature],
+    )
     counts = range(min(len(ranked), MOST_COMPANIONS) + 1)
     options = [replace(policy, companions=ranked[:count]) for count in counts]
-    return min(options, key=lambda each: holdout.estimate(each, terms).total_cost)
+    return min(options, key=lambda option: holdout.estimate(option, terms).total_cost)
 
 
 def _with_best_margin(policy: LookaheadPolicy, holdout: SoftRows, terms: Terms) -> LookaheadPolicy:
-    """Where prices are small, the networks' own error makes useless features look worth them."""
+    """`policy` with a margin that a purchase's gain must exceed, if that clearly lowers cost.
+
+    Where prices are small, the networks' own error makes useless features look worth them.
+    """
     best = holdout.estimate(policy, terms)
     for margin in MARGINS:
         stricter = replace(policy, margin=margin)

@@ -114,7 +114,7 @@ class Learner:
         """The running average of the weights, as plain arrays."""
         network = copy.deepcopy(self.network)
         network.expand.fold_into(network.predictor, network.value_network)
-        weights = {name: each.cpu().numpy() for name, each in network.state_dict().items()}
+        weights = {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
         return LookaheadPolicy.from_weights(weights, self.scaler, self.class_shares)
 
     def validate(self) -> float:

@@ -1,4 +1,4 @@
-"""A panel's probabilities, less their optimism."""
+"""Shrinking a panel's probabilities towards the prior."""
 
 from dataclasses import replace
 

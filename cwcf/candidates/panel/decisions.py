@@ -23,7 +23,7 @@ class Decision(NamedTuple):
 
 
 def decision(card: "Scorecard", wording: Wording, terms: Terms) -> Decision:
-    classes = [wording.answer(place) for place in range(len(card.prior))]
+    classes = [wording.answer(index) for index in range(len(card.prior))]
     if len(classes) == 2:
         return Decision([], _by_sum(card, terms), [])
     if (starts := _head_starts(card, terms)) is not None:
@@ -33,11 +33,11 @@ def decision(card: "Scorecard", wording: Wording, terms: Terms) -> Decision:
         added = "; ".join(f"{name} {own:+.0f}" for name, own in zip(classes, whole, strict=True))
         return Decision(
             [f"Then add: {added}.", "Of equals, take the first below."],
-            [(f"{classes[place]} has the most", place) for place in ranked],
+            [(f"{classes[index]} has the most", index) for index in ranked],
             [],
         )
     amounts = _amounts(card, terms)
-    answers = [wording.answer(place) for place in range(amounts.shape[2])]
+    answers = [wording.answer(index) for index in range(amounts.shape[2])]
     heading = (
         f"The table of amounts. For each class, an amount for each answer: {'; '.join(answers)}."
         " A class that is further behind than the last row gives none."
@@ -52,12 +52,12 @@ def decision(card: "Scorecard", wording: Wording, terms: Terms) -> Decision:
         " table. Add up the amounts of each answer.",
         "Of equals, take the first below.",
     ]
-    outcomes = [(f"{name} has the least", place) for place, name in enumerate(answers)]
+    outcomes = [(f"{name} has the least", index) for index, name in enumerate(answers)]
     return Decision(instructions, outcomes, [heading, *rows])
 
 
 def _by_sum(card: "Scorecard", terms: Terms) -> list[tuple[str, int]]:
-    """Of two classes only the second has points, so their sum settles the answer."""
+    """For two classes: ranges of the sum of points, in words, each with its answer."""
     least = sum(min(0, points.min()) for points in card.points)
     totals = np.arange(least, sum(max(0, points.max()) for points in card.points) + 1)
     answers = terms.answer(card.proba(np.column_stack([0 * totals, totals])))

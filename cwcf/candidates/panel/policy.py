@@ -44,9 +44,9 @@ class Scorecard:
     def proba(self, totals: Array) -> Array:
         return softmax(np.log(self.prior) + totals / POINTS)
 
-    def bands(self, place: int, wording: Wording) -> list[tuple[str, Array]]:
-        """The results of the `place`th feature in words, each with its points (C,)."""
-        feature, cuts, points = self.features[place], self.cuts[place], self.points[place]
+    def bands(self, index: int, wording: Wording) -> list[tuple[str, Array]]:
+        """The results of the `index`th feature in words, each with its points (C,)."""
+        feature, cuts, points = self.features[index], self.cuts[index], self.points[index]
         if cuts is not None and not wording.choices(feature):
             ends = list(map(Bound, [-np.inf, *cuts.tolist(), np.inf]))
             return [
@@ -66,9 +66,9 @@ class Scorecard:
         scored = [1] if classes == 2 else list(range(classes))
         names = "; ".join(map(wording.answer, scored))
         yield f"Add up the points for {names}. An unavailable or unlisted result gives none."
-        for place, feature in enumerate(self.features):
+        for index, feature in enumerate(self.features):
             yield f"    {wording.name(feature)}"
-            for words, points in self.bands(place, wording):
+            for words, points in self.bands(index, wording):
                 yield f"        {words}: {', '.join(f'{own:+d}' for own in points[scored])}"
         instructions, outcomes, table = decision(self, wording, terms)
         yield from instructions

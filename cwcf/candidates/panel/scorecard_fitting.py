@@ -22,8 +22,8 @@ class ScorecardFitter:
         self.population, features = population, len(population.edges)
         self.absent = max(BANDS, int(population.level_bins.max()) + 1)  # the band of no result
         self.cuts = [
-            None if levels else self._round_cuts(each)
-            for each, levels in enumerate(population.categories)
+            None if levels else self._round_cuts(feature)
+            for feature, levels in enumerate(population.categories)
         ]
         self.bands = np.empty((features, min(ROWS, len(population))), np.intp)
         for feature, cuts in enumerate(self.cuts):
@@ -67,7 +67,10 @@ class ScorecardFitter:
             slope: Array
             slope, curve = (
                 np.column_stack(
-                    [np.bincount(self.bands[feature], each, self.absent + 1) for each in part]
+                    [
+                        np.bincount(self.bands[feature], of_class, self.absent + 1)
+                        for of_class in part
+                    ]
                 )
                 for part in (slopes, curves)
             )
@@ -80,8 +83,8 @@ class ScorecardFitter:
     def fitted(self, features: list[int], tables: Tables, sweeps: int) -> Tables:
         """Tables for `features`, starting from those of `tables`; the last feature goes first."""
         tables = {
-            each: tables.get(each, np.zeros((self.absent + 1, len(self.start))))
-            for each in features
+            feature: tables.get(feature, np.zeros((self.absent + 1, len(self.start))))
+            for feature in features
         }
         logits = self.logits(tables)
         for feature in features[::-1] * sweeps + features[-1:]:

@@ -1,4 +1,4 @@
-"""A protocol's shares, less their optimism."""
+"""Shrinking a protocol's leaf probabilities towards the prior."""
 
 from dataclasses import replace
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.candidates.protocol.policy import LEAF, ProtocolTree
-from cwcf.candidates.protocol.tree import Node, Test, parted
+from cwcf.candidates.protocol.tree import Node, Test, split_rows
 from cwcf.problem.terms import Terms
 from cwcf.teacher.population import Population
 
@@ -38,7 +38,7 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTre
             return number, at_once
         feature, low, order = node.test
         rate = 0 if feature in seen else population.hole_rates[feature]
-        parts = list(zip(node.sides, parted(population, node.test, rows), strict=True))
+        parts = list(zip(node.sides, split_rows(population, node.test, rows), strict=True))
         if population.categories[feature]:
             levels = low[population.level_bins[feature]]
             if not levels[0]:  # so that the branches are read in the order of the levels

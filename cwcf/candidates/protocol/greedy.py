@@ -27,16 +27,16 @@ class Grower:
         # (M, A + 1): what each answer costs a row beyond its best, then its share of all cases.
         # So a node's cost is the most that any test there can save, which bounds the search.
         risks = mass @ terms.regrets
-        self.stakes = np.column_stack([risks - risks.min(1, keepdims=True), mass.sum(1)])
+        self.row_regrets = np.column_stack([risks - risks.min(1, keepdims=True), mass.sum(1)])
         quotes = Purchases.empty(terms, population.learnable).quotes
         quotes = quotes[np.isfinite(quotes)]
         self.usual_price = float(quotes.mean()) if quotes.any() else 1.0
 
     def totals(self, rows: Array) -> Array:
-        return np.ones(len(rows)) @ self.stakes.take(rows, 0)  # faster than a sum down columns
+        return np.ones(len(rows)) @ self.row_regrets.take(rows, 0)  # faster than a sum down columns
 
     def leaf(self, state: NodeState) -> Node:
-        """Answering at once."""
+        """The leaf that gives the cheapest answer for the rows of `state`."""
         totals = state.scale * self.totals(state.rows)
         answer = int(totals[:-1].argmin())
         return Node(float(totals[answer]) + state.charge, answer, float(totals[-1]))
@@ -49,7 +49,7 @@ class Grower:
         """(F,): the features that would pay for themselves if they told everything."""
         return state.purchases.quotes * (leaf.share + 1e-300) < leaf.cost - 2 * state.charge
 
-    def bargains(
+    def gain_per_price(
         self, state: NodeState, gains: Array, leaf: Node, padding: float = PADDING
     ) -> Array:
         """(F,): information for the money; 0 for a feature that could not pay."""
@@ -61,7 +61,7 @@ class Grower:
         if not self.may_split(state, leaf) or not self.could_pay(state, leaf).any():
             return leaf
         splits = self.finder.best(state.rows)
-        scores = self.bargains(state, splits.gains, leaf)
+        scores = self.gain_per_price(state, splits.gains, leaf)
         if scores[feature := int(scores.argmax())] <= 0:
             return leaf
         return (
@@ -72,12 +72,12 @@ class Grower:
         """The subtree that starts with `test` and goes on greedily, if it costs under `bound`."""
         price, below = state.below(test)
         cost, sides = price * leaf.share, list[Node]()
-        if min(len(each.rows) for each in below) < FEWEST_ROWS:
+        if min(len(child.rows) for child in below) < FEWEST_ROWS:
             return None
-        for each in below:
+        for child in below:
             if cost + (len(below) - len(sides)) * state.charge >= bound:
                 return None
-            sides.append(self.greedy(each))
+            sides.append(self.greedy(child))
             cost += sides[-1].cost
         return (
             Node(cost, leaf.answer, leaf.share, test, price, tuple(sides)) if cost < bound else None

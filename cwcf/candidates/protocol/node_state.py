@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates.protocol.tree import Test, parted
+from cwcf.candidates.protocol.tree import Test, split_rows
 from cwcf.candidates.purchases import Purchases
 from cwcf.teacher.population import Population
 
@@ -30,7 +30,7 @@ class NodeState:
         population, looked_at = self.population, self.looked_at | {test.feature}
         purchases, price = self.purchases.after(test.order)
         states = []
-        for side, rows in enumerate(parted(population, test, self.rows)):
+        for side, rows in enumerate(split_rows(population, test, self.rows)):
             barred = [
                 feature
                 for feature, needed, value in purchases.terms.requires
@@ -43,7 +43,7 @@ class NodeState:
         return price, states
 
     def if_unavailable(self, test: Test, weight: float) -> "NodeState | None":
-        """Where the test's failing leads; None if an earlier test has found the feature there.
+        """The state after `test` proves unavailable; None if a test above already has its value.
 
         `weight` is how much that branch counts, against 1 for a test that can be had.
         """
@@ -88,15 +88,15 @@ class NodeState:
             return ()
         if feature in purchases.terms.delayed:
             owed = np.flatnonzero(purchases.paid & purchases.terms.is_delayed).tolist()
-            for each in dict.fromkeys([*owed, *companions]):
-                if each != feature and self._may_join(each, order):
-                    order.append(each)
+            for companion in dict.fromkeys([*owed, *companions]):
+                if companion != feature and self._may_join(companion, order):
+                    order.append(companion)
         return tuple(order)
 
     def _may_join(self, feature: int, order: list[int]) -> bool:
         purchases = self.purchases
-        needs = (each[1:] for each in purchases.terms.requires if each[0] == feature)
-        allowed = purchases.for_sale[feature] and all(self._all_have(*each) for each in needs)
+        needs = (need[1:] for need in purchases.terms.requires if need[0] == feature)
+        allowed = purchases.for_sale[feature] and all(self._all_have(*need) for need in needs)
         return bool(allowed) and purchases.after((*order, feature))[1] < np.inf
 
     def _all_have(self, feature: int, value: float | None) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.candidates.protocol.greedy import Grower
 from cwcf.candidates.protocol.node_state import NodeState
-from cwcf.candidates.protocol.tree import Node, Test, parted
+from cwcf.candidates.protocol.tree import Node, Test, split_rows
 from cwcf.rounding import round_between
 
 # Under a cap on leaves, a fallback that uses results in hand counts this much: to ignore a result
@@ -17,7 +17,11 @@ IN_HAND_WEIGHT = 0.1
 
 
 def settle(grower: Grower, node: Node, state: NodeState, prune: bool = True) -> None:
-    """Gives every node its best answer and its cost, and `prune`s the tests that do not pay."""
+    """Recomputes the answer and cost of every node under `node`, in place, from `state.rows`.
+
+    A test with an empty side becomes a leaf. With `prune`, so does one that costs more than it
+    saves.
+    """
     leaf = grower.leaf(state)
     node.answer, node.share, node.cost = leaf.answer, leaf.share, leaf.cost
     if node.test:
@@ -25,14 +29,14 @@ def settle(grower: Grower, node: Node, state: NodeState, prune: bool = True) -> 
         for side, own in zip(node.sides, below, strict=True):
             settle(grower, side, own, prune)
         cost = node.price * node.share + sum(side.cost for side in node.sides)
-        if (cost < leaf.cost or not prune) and all(len(each.rows) for each in below):
+        if (cost < leaf.cost or not prune) and all(len(child.rows) for child in below):
             node.cost = cost
         else:
             node.cut_back()
 
 
 def cut_to(grower: Grower, tree: Node, rows: Array, max_leaves: int) -> None:
-    """Cuts the last test that saves least, again and again, until the tree is small enough."""
+    """Prunes `tree` in place to `max_leaves`, each time at the bottom test that saves least."""
     tests = sorted(_savings(grower, tree, rows), key=lambda test: test.saving)
     while tree.leaves > max_leaves:
         next(test.node for test in tests if test.node.is_last_test).cut_back()
@@ -52,11 +56,15 @@ class _Saving(NamedTuple):
 def _savings(
     grower: Grower, node: Node | None, rows: Array, chance: float = 1, weight: float = 1
 ) -> Iterator[_Saving]:
-    """`chance` is that of the unavailable tests above. `weight` stands for it until a purchase."""
+    """What each test under `node` saves on `rows`, weighted by how much its branch counts.
+
+    `chance` is the probability that the tests which lead to this fallback are unavailable. `weight`
+    replaces it until the next purchase, and is larger: see `IN_HAND_WEIGHT`.
+    """
     if not node or not node.test:
         return
     weight = chance if node.test.order else weight
-    parts = parted(grower.population, node.test, rows)
+    parts = split_rows(grower.population, node.test, rows)
     whole, *sides = (grower.totals(part) for part in [rows, *parts])
     saved = whole[:-1].min() - sum(side[:-1].min() for side in sides) - node.price * whole[-1]
     yield _Saving(node, weight * saved, chance < 1)
@@ -70,17 +78,19 @@ def _savings(
 
 def _row_costs(grower: Grower, node: Node, rows: Array) -> Array:
     """What each of `rows` would cost if it were sent to `node`."""
-    answers, prices = np.empty(len(grower.stakes), np.intp), np.empty(len(grower.stakes))
+    answers, prices = np.empty(len(grower.row_regrets), np.intp), np.empty(len(grower.row_regrets))
 
     def send(node: Node, rows: Array, paid: float) -> None:
         if not node.test:
             answers[rows], prices[rows] = node.answer, paid
             return
-        for side, own in zip(node.sides, parted(grower.population, node.test, rows), strict=True):
+        for side, own in zip(
+            node.sides, split_rows(grower.population, node.test, rows), strict=True
+        ):
             send(side, own, paid + node.price)
 
     send(node, rows, 0)
-    return grower.stakes[rows, answers[rows]] + prices[rows] * grower.stakes[rows, -1]
+    return grower.row_regrets[rows, answers[rows]] + prices[rows] * grower.row_regrets[rows, -1]
 
 
 def move_thresholds(grower: Grower, node: Node, rows: Array, slack: float) -> None:
@@ -91,10 +101,10 @@ def move_thresholds(grower: Grower, node: Node, rows: Array, slack: float) -> No
     if not node.test:
         return
     test, population = node.test, grower.population
-    guards = any(
+    is_prerequisite = any(
         needed == test.feature and value is not None for _, needed, value in grower.terms.requires
     )
-    if len(node.sides) == 2 and not guards:
+    if len(node.sides) == 2 and not is_prerequisite:
         bins, width = population.bins_of(test.feature, rows), population.width
         low, high = (_row_costs(grower, side, rows) for side in node.sides)
         extra, sizes = np.bincount(bins, low - high, width), np.bincount(bins, minlength=width)
@@ -110,7 +120,7 @@ def move_thresholds(grower: Grower, node: Node, rows: Array, slack: float) -> No
             )
         if 0 < sizes[chosen].sum() < len(rows):
             node.test = Test(test.feature, chosen, test.order)
-    for side, own in zip(node.sides, parted(population, node.test, rows), strict=True):
+    for side, own in zip(node.sides, split_rows(population, node.test, rows), strict=True):
         move_thresholds(grower, side, own, slack)
 
 
@@ -136,6 +146,6 @@ def trim_orders(node: Node | None, kept: set[int]) -> set[int]:
     used = {node.test.feature}.union(
         *(trim_orders(side, kept) for side in (*node.sides, node.fallback))
     )
-    order = tuple(each for each in node.test.order if each in used or each in kept)
+    order = tuple(feature for feature in node.test.order if feature in used or feature in kept)
     node.test = node.test._replace(order=order)
     return used

@@ -45,19 +45,19 @@ def _improved(grower: Grower, state: NodeState, given: Node, allowance: float) -
             if node := grower.rollout(own, test, leaf, bound):
                 found.append(_best_round(grower, own, node, leaf))
     best = leaf
-    for number, (node, own) in enumerate(sorted(found, key=lambda each: each[0].cost)):
+    for number, (node, own) in enumerate(sorted(found, key=lambda option: option[0].cost)):
         if number and left() < allowance / 5:
             break
         if node.test:
             below, share = (
                 own.below(node.test)[1],
-                0.7 * left() / sum(each.cost for each in node.sides),
+                0.7 * left() / sum(side.cost for side in node.sides),
             )
             sides = tuple(
                 side
                 if share <= 0 and side.test
-                else _improved(grower, each, side, share * side.cost)
-                for each, side in zip(below, node.sides, strict=True)
+                else _improved(grower, child, side, share * side.cost)
+                for child, side in zip(below, node.sides, strict=True)
             )
             cost = node.price * leaf.share + sum(side.cost for side in sides)
             best = replace(node, cost=cost, sides=sides) if cost < best.cost else best
@@ -72,16 +72,20 @@ def alternatives(grower: Grower, state: NodeState, given: Node, leaf: Node) -> I
     if not len(open_):
         return
     splits, quotes = grower.finder.best(state.rows), state.purchases.quotes
-    thrifty, lavish = (grower.bargains(state, splits.gains, leaf, each) for each in (0.1, 3))
-    ranks = np.minimum(*((-each).argsort(stable=True).argsort() for each in (thrifty, lavish)))
+    price_heavy, gain_heavy = (
+        grower.gain_per_price(state, splits.gains, leaf, padding) for padding in (0.1, 3)
+    )
+    ranks = np.minimum(
+        *((-scores).argsort(stable=True).argsort() for scores in (price_heavy, gain_heavy))
+    )
     ranked = open_[np.argsort(ranks[open_] - 1e-9 * splits.gains[open_], stable=True)]
     if len(ranked) > 1 and leaf.cost > PAIRS_FROM * state.charge:
         pairs = [
             (gain / (quotes[one] + quotes[other] + PADDING * grower.usual_price), one, low)
             for gain, one, other, low in grower.finder.pairs(state.rows, ranked)
         ]
-        alone = grower.bargains(state, splits.gains, leaf).max()
-        for score, one, low in sorted(pairs, key=lambda each: (-each[0], quotes[each[1]]))[:2]:
+        alone = grower.gain_per_price(state, splits.gains, leaf).max()
+        for score, one, low in sorted(pairs, key=lambda pair: (-pair[0], quotes[pair[1]]))[:2]:
             if score > alone / 2:
                 yield state.test(one, low)
     tried = given.test.feature if given.test and not state.companions else None
@@ -95,7 +99,7 @@ def _delayed_candidates(grower: Grower, state: NodeState) -> list[int]:
     open_ = np.flatnonzero(
         grower.terms.is_delayed & np.isfinite(purchases.quotes) & ~purchases.in_hand
     )
-    return sorted(open_.tolist(), key=lambda each: -gains[each])[:MOST_COMPANIONS]
+    return sorted(open_.tolist(), key=lambda feature: -gains[feature])[:MOST_COMPANIONS]
 
 
 def _best_companions(grower: Grower, state: NodeState, best: Node) -> tuple[Node, NodeState]:
@@ -128,5 +132,5 @@ def _best_round(grower: Grower, state: NodeState, best: Node, leaf: Node) -> tup
 
 def _toggled(features: tuple[int, ...], feature: int) -> tuple[int, ...]:
     if feature in features:
-        return tuple(each for each in features if each != feature)
+        return tuple(other for other in features if other != feature)
     return (*features, feature)

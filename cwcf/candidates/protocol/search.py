@@ -56,7 +56,10 @@ def retuned(tree: ProtocolTree, search: Search) -> ProtocolTree:
 def best_protocol(
     population: Population, terms: Terms, max_leaves: int = 0, effort: float = 1
 ) -> ProtocolTree:
-    """With `max_leaves` 0, the charge for each leaf alone sets the size."""
+    """The tree of least total cost found on `population`, with branches for unavailable tests.
+
+    With `max_leaves` 0, the penalty for each leaf alone sets the size.
+    """
     grower, root = _start(population, terms)
     tree = _grown(grower, root, effort * ALLOWANCE)
     _add_fallbacks(grower, tree, root, FALLBACK_WEIGHTS)
@@ -91,7 +94,7 @@ def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:
 
 
 def _by_context(grower: Grower, state: NodeState, context: int, allowance: float) -> Node:
-    """Tells the context's kinds apart first, and searches a tree for each."""
+    """A tree that first splits on the feature `context`, with a subtree for each of its values."""
     kinds = np.unique(grower.population.bins_of(context, state.rows))
     if len(kinds) == 1:
         return searched(grower, state.sample(SEARCH_ROWS), allowance)

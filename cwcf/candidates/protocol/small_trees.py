@@ -20,8 +20,8 @@ def small_tree(grower: Grower, root: NodeState, max_leaves: int) -> Node:
     beam = [best := grower.leaf(root)]
     for size in range(1, max_leaves):
         tests = TESTS_TRIED * (3 if size < 3 else 1)  # the first splits matter most
-        larger = [each for tree in beam for each in _split_once(grower, tree, root, tests)]
-        distinct = {each.cost: each for each in larger if each.leaves > size}
+        larger = [grown for tree in beam for grown in _split_once(grower, tree, root, tests)]
+        distinct = {tree.cost: tree for tree in larger if tree.leaves > size}
         beam = [distinct[cost] for cost in sorted(distinct)[:BEAM]]
         best = min([best, *beam], key=lambda tree: tree.cost)
     return best
@@ -30,12 +30,12 @@ def small_tree(grower: Grower, root: NodeState, max_leaves: int) -> Node:
 def _split_once(grower: Grower, tree: Node, root: NodeState, tests: int) -> Iterator[Node]:
     """Copies of `tree` with one of its dearest leaves split, and all thresholds set anew."""
     open_ = [(leaf, state) for leaf, state in _leaves(tree, root) if grower.may_split(state, leaf)]
-    for leaf, state in sorted(open_, key=lambda each: -each[0].cost)[:LEAVES_TRIED]:
+    for leaf, state in sorted(open_, key=lambda pair: -pair[0].cost)[:LEAVES_TRIED]:
         for test in islice(alternatives(grower, state, leaf, leaf), tests):
             price, below = state.below(test)
-            sides = tuple(grower.leaf(each) for each in below)
+            sides = tuple(grower.leaf(child) for child in below)
             split = Node(leaf.cost, leaf.answer, leaf.share, test, price, sides)
-            larger = copy.deepcopy(tree, {id(leaf): split})  # with `split` in state of `leaf`
+            larger = copy.deepcopy(tree, {id(leaf): split})  # with `split` in place of `leaf`
             move_thresholds(grower, larger, root.rows, 0)
             settle(grower, larger, root)
             yield larger

@@ -131,7 +131,7 @@ class SplitFinder:
         if len(weights) > FEW_CLASSES:  # the leading classes, and the rest as one
             leading = weights[np.argsort(-weights.sum(1))[: FEW_CLASSES - 1]]
             weights = np.vstack([leading, weights.sum(0) - leading.sum(0)])
-        both = np.array([(sides.T * each) @ sides for each in weights])  # (C, S, S)
+        both = np.array([(sides.T * of_class) @ sides for of_class in weights])  # (C, S, S)
         whole, one = weights.sum(1), weights @ sides
         first, second = one[:, :, None], one[:, None, :]
         quarters = [both, first - both, second - both, whole[:, None, None] - first - second + both]

@@ -15,7 +15,7 @@ class Test(NamedTuple):
 
 @dataclass
 class Node:
-    """Costs are means over all cases, and include a charge for each leaf."""
+    """A subtree. Its `cost` is a mean over all cases, and includes a penalty for each leaf."""
 
     cost: float
     answer: int
@@ -38,15 +38,15 @@ class Node:
     @property
     def is_last_test(self) -> bool:
         return bool(self.test) and not any(
-            each and each.test for each in (*self.sides, self.fallback)
+            child and child.test for child in (*self.sides, self.fallback)
         )
 
     def cut_back(self) -> None:
         self.test, self.sides, self.fallback, self.price = None, (), None, 0.0
 
 
-def parted(population: Population, test: Test, rows: Array) -> list[Array]:
-    """The rows of each side."""
+def split_rows(population: Population, test: Test, rows: Array) -> list[Array]:
+    """`rows` divided by `test`: low and high, or one part if all results go the same way."""
     if test.low.all():
         return [rows]
     low = test.low.take(population.bins_of(test.feature, rows))
