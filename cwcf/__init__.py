@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cwcf.errors import CwcfWarning, InputError
+    from cwcf.errors import CwcfWarning, FinalModelError, InputError
     from cwcf.evidence.gathering import cross_validate, evaluate
     from cwcf.fit.cost_aware import CostAwareClassifier, cost_scorer
     from cwcf.fit.loading import load
@@ -15,6 +15,7 @@ __version__ = "0.2.0"
 __all__ = [
     "CostAwareClassifier",
     "CwcfWarning",
+    "FinalModelError",
     "InputError",
     "MissingValueClassifier",
     "Model",
@@ -26,6 +27,7 @@ __all__ = [
 _MODULES = {
     "CostAwareClassifier": "cwcf.fit.cost_aware",
     "CwcfWarning": "cwcf.errors",
+    "FinalModelError": "cwcf.errors",
     "InputError": "cwcf.errors",
     "MissingValueClassifier": "cwcf.fit.missing_value",
     "Model": "cwcf.model.model",

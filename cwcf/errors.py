@@ -3,10 +3,26 @@
 import difflib
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 
 class InputError(ValueError):
     """Something that the user gave is wrong. The message names the cause and the cure."""
+
+
+class FinalModelError(InputError):
+    """The user's own model raised an error, or gave something that is no class.
+
+    Attributes
+    ----------
+    acquisition : Acquisition or None
+        Of a batch, its whole result. The rows that failed are in its `failures`.
+    values : dict or None
+        After `acquire_lazily`, what was fetched: a list for each feature, with None elsewhere.
+    """
+
+    acquisition: Any = None
+    values: dict[Any, list[Any]] | None = None
 
 
 class CwcfWarning(UserWarning):

@@ -5,8 +5,8 @@ from argparse import Namespace
 from typing import Any
 
 from cwcf.cli.output import check_output
-from cwcf.cli.reading import labelled_cases, open_table
-from cwcf.cli.shared import open_model, target_of, training_rows
+from cwcf.cli.reading import open_table
+from cwcf.cli.shared import open_model, training_rows, with_labels
 from cwcf.errors import InputError
 from cwcf.tables.schema import Schema
 
@@ -21,7 +21,7 @@ def run(options: Namespace) -> None:
     check_output(options.report, options)
     model = open_model(options)
     compare, table = compared_features(options, model.schema), open_table(options, model)
-    table, labels = labelled_cases(table, target_of(options, model, table), model.classes.tolist())
+    table, labels = with_labels(options, model, table)
     training = training_rows(options, model)
 
     # Imported only now, so that a fault in the files is told at once.

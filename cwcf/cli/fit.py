@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from cwcf.arrays import Array
 from cwcf.candidates import CANDIDATES
 from cwcf.cli.evaluate import compared_features
+from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import check_output
 from cwcf.cli.promises import promised
 from cwcf.cli.reading import labelled_cases, reading_of
@@ -29,14 +30,17 @@ from cwcf.tables.table import Table
 
 if TYPE_CHECKING:
     from cwcf.evidence.result import Evidence
+    from cwcf.fit.training_data import TrainingData
+    from cwcf.records.grouping import Records
 
 MOST_LINES = 60  # of a protocol or a panel that is printed
 
 
 def check_flags(options: Namespace) -> None:
-    if options.prices and all(
-        each is None for each in (options.error_cost, options.budget, options.mean_budget)
-    ):
+    if options.target is None and options.final_model is None:
+        raise InputError("Give --target COLUMN: the column that holds the class.")
+    aims = options.error_cost, options.budget, options.mean_budget, *options.min_agreement
+    if options.prices and all(aim is None for aim in aims):
         raise InputError(
             "--prices needs --error-cost, --budget or --mean-budget: say what a right answer is"
             " worth to you."
@@ -58,35 +62,45 @@ def run(options: Namespace) -> None:
         key: name for key in ("id", "split_by", "time", "weights") if (name := vars(options)[key])
     }
     unused = [*named.values(), *options.ignore]
-    table = read_past_cases(options.table, options.target, unused, options.categorical, reading)
-    target, named = (
-        table.name(options.target),
-        {key: table.name(name) for key, name in named.items()},
-    )
+    classifier, target, labels = named_classifier(options), None, None
+    if options.target is None:
+        table = with_boxes(read_table(options.table, Expected([]), reading))
+    else:
+        table = read_past_cases(options.table, options.target, unused, options.categorical, reading)
+        target = table.name(options.target)
+    named = {key: table.name(name) for key, name in named.items()}
     if target in named.values():
         raise InputError(
             f"{target!r} is the target, so it cannot also group, order or weigh the rows."
         )
-    left_out = [target, *named_columns(table, unused)]
+    left_out = [*[target] * (target is not None), *named_columns(table, unused)]
     features = [name for name in table.columns if name not in left_out]
-    labels = read_labels(table, target)
-    classes, y = number_classes(labels, f"{options.table}, column {target!r},", warn=False)
+    if target is not None:
+        labels = read_labels(table, target)
+        classes = number_classes(labels, f"{options.table}, column {target!r},", warn=False)[0]
     categorical = [name for name in named_columns(table, options.categorical) if name in features]
     schema = Schema.infer(cases := table.select(features), features, categorical)
+    data = None
+    if classifier is not None:  # it may be all that knows the classes
+        imitated = labels is None or bool(options.min_agreement)
+        data, records = read_rows(table, named, schema, labels, classifier, imitated)
+        classes = data.classes
     terms = stated_terms(options, schema, classes.tolist(), left_out)
     goal = Goal.stated(schema, classes, **{"prices": 1} | terms)
     promises, compare = promised(options, classes.tolist()), compared_features(options, schema)
-    validation = None
+    validation: tuple[Table, Array | None] | None = None
     if options.validation:
-        other = with_boxes(read_table(options.validation, Expected([target]), reading))
-        validation = labelled_cases(other, target, classes.tolist())
+        other = with_boxes(
+            read_table(options.validation, Expected([target or features[0]]), reading)
+        )
+        validation = (
+            (other, None) if target is None else labelled_cases(other, target, classes.tolist())
+        )
 
     # Imported only now, so that a fault in the files is told at once.
     from cwcf.cli.records import check_apart, note_ignored_ids
     from cwcf.fit.fit_model import fit_model
     from cwcf.fit.options import FitOptions
-    from cwcf.fit.training_data import TrainingData
-    from cwcf.records.grouping import RecordColumns
 
     how = FitOptions.checked(
         options.method,
@@ -98,11 +112,11 @@ def run(options: Namespace) -> None:
     )
     how = replace(how, blanks=options.blanks or how.blanks)
     print(
-        f"Read {len(y):,} rows, {len(features)} features and {len(classes)} classes.",
+        f"Read {len(table):,} rows, {len(features)} features and {len(classes)} classes.",
         file=sys.stderr,
     )
-    records = RecordColumns(**named).read(table)
-    data = TrainingData.encoded(cases, schema, labels, records)
+    if data is None:
+        data, records = read_rows(table, named, schema, labels)
     if not records.groups:
         note_ignored_ids(table, named_columns(table, options.ignore))
     if validation:
@@ -118,6 +132,24 @@ def run(options: Namespace) -> None:
     report(options, model, judged(options, model, (cases, labels, records), validation, compare))
 
 
+def read_rows(
+    table: Table,
+    named: dict[str, Any],
+    schema: Schema,
+    labels: Array | None,
+    classifier: Any = None,
+    imitated: bool = False,
+) -> tuple["TrainingData", "Records"]:
+    """`named` are the columns that group, order and weigh the rows."""
+    from cwcf.fit.own_model import read_final_model
+    from cwcf.fit.training_data import TrainingData
+    from cwcf.records.grouping import RecordColumns
+
+    cases, records = table.select(schema.features), RecordColumns(**named).read(table)
+    final = None if classifier is None else read_final_model(classifier, cases, schema, imitated)
+    return TrainingData.encoded(cases, schema, labels, records, final), records
+
+
 def report(options: Namespace, model: Model, evidence: "Evidence | None") -> None:
     if evidence:  # saved again, for the charts
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):
@@ -130,14 +162,18 @@ def report(options: Namespace, model: Model, evidence: "Evidence | None") -> Non
         figures = evidence.to_dict() if evidence else {"method": model.method}
         print(json.dumps(figures | {"candidates": model.candidates}, indent=1))
     else:
-        print(*filter(None, [evidence]), next_steps(model, options.output), sep="\n\n")
+        print(
+            *filter(None, [evidence]),
+            next_steps(model, options.output, options.final_model),
+            sep="\n\n",
+        )
 
 
 def judged(
     options: Namespace,
     model: Model,
     training: Training,
-    validation: tuple[Table, Array] | None,
+    validation: tuple[Table, Array | None] | None,
     compare: list[Any],
 ) -> "Evidence | None":
     """On the validation rows, or else by cross-validation, unless there is to be none."""
@@ -172,15 +208,18 @@ def about(model: Model) -> list[str]:
     paragraphs = []
     if len(model.candidates) > 1:
         rows = [["candidate", "total_cost", "spent", "size", ""]]
-        for each in model.candidates:
+        for candidate in model.candidates:
             figures = (
-                "-" if each[key] is None else f"{each[key]:.2f}" for key in ("total_cost", "spent")
+                "-" if candidate[key] is None else f"{candidate[key]:.2f}"
+                for key in ("total_cost", "spent")
             )
-            remark = "; ".join(filter(None, ["chosen" * each["chosen"], each["note"]]))
+            remark = "; ".join(filter(None, ["chosen" * candidate["chosen"], candidate["note"]]))
             size = (
-                f"{CANDIDATES[each['method']].size_unit}: {each['size']:,}" if each["size"] else "-"
+                f"{CANDIDATES[candidate['method']].size_unit}: {candidate['size']:,}"
+                if candidate["size"]
+                else "-"
             )
-            rows.append([each["method"], *figures, size, remark])
+            rows.append([candidate["method"], *figures, size, remark])
         dearer = f", with promised misses {CHOOSING_FACTOR} times as dear" * bool(model.promises)
         paragraphs.append(f"The estimates behind the choice{dearer}:\n{aligned(rows, (0, 3, 4))}")
     text = model.describe(brief=True) if isinstance(model.acting_policy, Describes) else None
@@ -193,11 +232,11 @@ def about(model: Model) -> list[str]:
     else:
         rest = " (the chart adds what to do without a test)" * (text != model.describe())
         paragraphs.append(f"The {model.method}{rest}:\n{text}")
-    return paragraphs + [each.describe(model.classes.tolist()) for each in model.promises]
+    return paragraphs + [promise.describe(model.classes.tolist()) for promise in model.promises]
 
 
-def next_steps(model: Model, path: str) -> str:
-    file = shlex.quote(path)
+def next_steps(model: Model, path: str, final_model: str | None = None) -> str:
+    file = shlex.join([path, *(["--final-model", final_model] if final_model else [])])
     steps = {"Judge it on other rows:": f"cwcf evaluate {file} NEW.csv --report report.html"}
     if model.method in CANDIDATES and CANDIDATES[model.method].readable:
         steps["Print a flowchart:"] = f"cwcf export {file} -o chart.pdf"

@@ -5,6 +5,7 @@ from argparse import Namespace
 from cwcf.cli import shared
 from cwcf.cli.output import check_table_output, write_table
 from cwcf.cli.reading import open_table, row_names
+from cwcf.errors import FinalModelError, InputError
 from cwcf.model.audit import drawn
 from cwcf.model.batches import from_records
 
@@ -15,14 +16,24 @@ def run(options: Namespace) -> None:
     table = open_table(options, model)
     names = row_names(options, model, table)
     known = model.mask(shared.known_features(options, model))
-    out = from_records(
-        model, model.encode(table), known, drawn(names[1], options.audit) if options.audit else 0.0
-    )
+    audit = drawn(names[1], options.audit) if options.audit else 0.0
+    try:
+        out = from_records(model, table, known, audit)
+    except FinalModelError as error:
+        out = error.acquisition
+    labels = out.label.tolist()
+    for row, _, _ in out.failures:
+        labels[row] = None
     columns = [
         names,
-        ("label", out.label.tolist()),
+        ("label", labels),
         ("spent", shared.money(out.spent)),
         ("bought", [";".join(map(str, order)) for order in out.order]),
     ]
     columns += [("audited", out.audited.astype(int).tolist())] * bool(options.audit)
     write_table(options.output, columns + shared.closing_columns(model, out.waits, out.proba))
+    for row, _, cause in out.failures:
+        raise InputError(
+            f"{table.source}, row {table.rows[row]}: {cause}\nAll rows were written, with no label"
+            f" in the {len(out.failures):,} that it failed on."
+        )

@@ -1,10 +1,10 @@
-"""--min-recall and --confidence."""
+"""--min-recall, --min-agreement and --confidence."""
 
 from argparse import Namespace
 from typing import Any
 
 from cwcf.errors import InputError
-from cwcf.model.promise import Promise, read_promises
+from cwcf.model.promise import Promise, read_agreements, read_promises
 from cwcf.tables.levels import Levels
 from cwcf.tables.numbers import to_number
 
@@ -17,12 +17,21 @@ def promised(options: Namespace, classes: list[Any]) -> list[Promise]:
         if not equals:
             raise InputError(f"--min-recall {typed}: write CLASS=SHARE, as in {classes[-1]}=0.95.")
         pieces = [names] if known.find(names) is not None else _split(names, known)
-        places = {known.place(each, "--min-recall: there is no class") for each in pieces}
-        if (key := tuple(classes[each] for each in sorted(places))) in min_recall:
+        places = {known.place(piece, "--min-recall: there is no class") for piece in pieces}
+        if (key := tuple(classes[place] for place in sorted(places))) in min_recall:
             raise InputError(f"--min-recall names {names} twice. Give it one share.")
         min_recall[key] = _share(recall, f"--min-recall {typed}")
     confidence = _share(options.confidence, f"--confidence {options.confidence}")
-    return read_promises(min_recall, confidence, classes)
+    agreements = read_agreements(_agreement(options.min_agreement), confidence, classes)
+    return read_promises(min_recall, confidence, classes) + agreements
+
+
+def _agreement(flags: list[str]) -> float | dict[str, float] | None:
+    parts = [(typed, *typed.rpartition("=")) for typed in flags]
+    shares = {name: _share(share, f"--min-agreement {typed}") for typed, name, _, share in parts}
+    if len(shares) < len(flags) or ("" in shares and len(shares) > 1):
+        raise InputError("--min-agreement takes one share for all cases, or one for each class.")
+    return shares.get("") or shares or None
 
 
 def _split(names: str, known: Levels) -> list[str]:
@@ -30,7 +39,7 @@ def _split(names: str, known: Levels) -> list[str]:
     pieces, found = names.split("+"), list[str]()
     while pieces:
         ends = range(len(pieces), 0, -1)
-        end = next((each for each in ends if known.find("+".join(pieces[:each])) is not None), 1)
+        end = next((stop for stop in ends if known.find("+".join(pieces[:stop])) is not None), 1)
         found, pieces = [*found, "+".join(pieces[:end])], pieces[end:]
     return found
 

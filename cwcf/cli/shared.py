@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cwcf.arrays import Array
+from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import Columns
 from cwcf.cli.reading import labelled_cases, open_table, reading_of
 from cwcf.errors import InputError
@@ -71,7 +72,7 @@ def stated_terms(
 
 def open_model(options: Namespace) -> Model:
     """The model of a command, under any terms that its flags give."""
-    model = Model.load(options.model)
+    model = Model.load(options.model, named_classifier(options))
     spare = [
         name
         for name in (
@@ -96,8 +97,17 @@ def training_rows(options: Namespace, model: Model) -> Training | None:
     from cwcf.cli.records import records_of  # it imports pandas, which using a model does not need
 
     table = open_table(Namespace(**vars(options) | {"table": options.training}), model)
-    table, labels = labelled_cases(table, target_of(options, model, table), model.classes.tolist())
+    table, labels = with_labels(options, model, table)
     return table, labels, records_of(Namespace(), model, table, of_the_fit=True)
+
+
+def with_labels(options: Namespace, model: Model, table: Table) -> tuple[Table, Array | None]:
+    """The rows that have an outcome, and those. A model that ends in the user's own needs none."""
+    target = vars(options).get("target") or model.target_column
+    is_absent = target is None or table.names.find(target) is None
+    if model.final_model and is_absent and not vars(options).get("target"):
+        return table, None
+    return labelled_cases(table, target_of(options, model, table), model.classes.tolist())
 
 
 def target_of(options: Namespace, model: Model, table: Table) -> Any:
@@ -117,7 +127,7 @@ def known_features(options: Namespace, model: Model) -> list[Any]:
 
 def money(amounts: Array) -> list[float]:
     """Without the dust of adding floats: 0.1 + 0.2 is 0.3."""
-    return [float(f"{each:.12g}") for each in amounts.tolist()]
+    return [float(f"{amount:.12g}") for amount in amounts.tolist()]
 
 
 def closing_columns(model: Model, waits: Array, proba: Array) -> Columns:

@@ -26,6 +26,7 @@ class Judged:
     weights: Array | None  # None if the records cannot support any figure
     design: Design
     offsets: dict[str, Array]  # of the model's means from each refit's, all on their own rows
+    final: Array | None = None  # the answers of the user's own model
 
     @property
     def _weights(self) -> Array:
@@ -68,6 +69,8 @@ class Judged:
                 self.total_cost, (0, self.dearest_mistake), 0
             )
             intervals = {name: self._reaching(ends, name) for name, ends in intervals.items()}
+        if self.final is not None:
+            means["agreement"], intervals["agreement"] = self.share(outcome.label == self.final)
         return means | {
             "supported": self.weights is not None,
             "auc": self.auc(),
@@ -113,11 +116,13 @@ class Judged:
         return found
 
     def promised(self, promise: Promise) -> dict[str, Any]:
-        missed = promise.is_miss(self.model.terms.error_costs.shape)[self.y, self.outcome.label]
-        covered = promise.covers(self.y)
+        due = self.final if promise.agreement and self.final is not None else self.y
+        missed = promise.is_miss(self.model.terms.error_costs.shape)[due, self.outcome.label]
+        covered = promise.covers(due)
         recall, interval = self.share(~missed, covered)
         return {
             "classes": promise.name(self.model.classes.tolist()),
+            "measure": promise.measure,
             "min_recall": promise.recall,
             "confidence": promise.confidence,
             "rows": int((covered & (self._weights > 0)).sum()),

@@ -123,7 +123,7 @@ def joined(found: list[dict[str, Outcome]], folds: list[Fold]) -> dict[str, Outc
 def refitted(model: Model, rows: Rows) -> Policy:
     """The method that acts in `model`, fitted to other rows for the terms that it acts on."""
     # As in the fit, what is trained learns the stated terms, and is then made stricter.
-    later = bool(model.promises) and not is_quick(model.method)
+    later = bool(model.promises) and not is_quick(model.method) and not model.final_model
     terms = model.terms if later else model.acting_terms
     data = TrainingData.of(model, rows)
     policy = fit_policy(data, terms, FitOptions.of(model, model.method))

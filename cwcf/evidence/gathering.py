@@ -13,13 +13,13 @@ from cwcf.evidence import folds as folding
 from cwcf.evidence.drift import drift_notes
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.result import Evidence
-from cwcf.evidence.rivals import OWN, PANEL, holds_population, rival_outcomes
+from cwcf.evidence.rivals import OWN, PANEL, final_model_alone, holds_population, rival_outcomes
 from cwcf.fit import inputs
 from cwcf.fit.options import workers
 from cwcf.fit.training_data import check_same_records, encoded_training, labelled_rows
 from cwcf.model.batches import warn_about
 from cwcf.model.model import Model
-from cwcf.problem.evaluator import Outcome, replay
+from cwcf.problem.evaluator import Outcome, replay, replay_rows
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
 from cwcf.records.blanks import as_readings, read_blanks, unmeasured_features
@@ -36,7 +36,7 @@ WIDENING_FOR_FOLDS, OWN_ROWS = 1.04, 5000
 def evaluate(
     model: Any,
     X: Any,
-    y: Any,
+    y: Any = None,
     compare: Iterable[Any] | None = None,
     training: tuple[Any, ...] | None = None,
     rivals: bool = True,
@@ -50,6 +50,7 @@ def evaluate(
     ----------
     model : Model or fitted estimator
     X, y : table of n rows, and n labels
+        For a model that ends in your own, `y` may be None: its answers then count as right.
     compare : list of names, optional
         The panel that is in use today, as one more rival.
     training : (X, y), optional
@@ -81,7 +82,12 @@ def on_new_rows(
     model: Model, rows: Rows, compared: Array | None, train: Rows | None, rivals: bool
 ) -> Evidence:
     """`evaluate`, for rows that are encoded already."""
-    outcomes, notes, handicapped = {OWN: model.replay(rows.x)}, [], list[str]()
+    outcomes, notes, handicapped = (
+        {OWN: model.replay(rows.x).with_final_answers(rows)},
+        [],
+        list[str](),
+    )
+    outcomes |= final_model_alone(model, rows)
     warned = warn_about(model, rows.x, outcomes[OWN], quoting=False)
     has_panel = holds_population(model.policy)
     if rivals and not _can_teach(rows if train is None else train):
@@ -218,6 +224,8 @@ def by_refitting(
     judged = replace(rows, group=rows.groups)[
         numbers[order]
     ]  # a row that is judged twice is a group
+    own = outcomes.pop(OWN).with_final_answers(judged)
+    outcomes = {OWN: own} | final_model_alone(model, judged) | outcomes
     periods = np.arange(len(used)).repeat([len(fold.judged) for fold in used])[order]
     design = Design(judged.groups, None if rows.time is None else periods, WIDENING_FOR_FOLDS)
     final, fitted = (
@@ -225,7 +233,7 @@ def by_refitting(
         [means for _, means in by_fold if means],
     )
     offsets = {
-        name: final[name] - np.array([own[name] for own in fitted]) for name in final if fitted
+        name: final[name] - np.array([means[name] for means in fitted]) for name in final if fitted
     }
     which = f"{len(used)} of " * (len(used) < len(every))
     kind = "folds" if rows.time is None else "later periods"
@@ -244,7 +252,7 @@ def by_refitting(
 def _on_own_rows(policy: Policy, model: Model, rows: Rows) -> dict[str, float]:
     """A policy's means on the rows of its fit; none if they cannot support any."""
     rows = rows.at_most(OWN_ROWS, len(model.classes))
-    outcome = replay(policy, model.acting_terms, rows.x)
+    outcome = replay_rows(policy, model.acting_terms, rows)
     weights = weighting(rows, outcome, unmeasured_features(model)).weights
     return {} if weights is None else outcome.metrics(rows.y, model.terms, weights)
 

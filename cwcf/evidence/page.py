@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MARKS = {
     "this model": (RED, "*"),
+    "your model on every row": (ORANGE, "X"),
     "best fixed panel": (GREEN, "D"),
     "your panel": (ORANGE, "P"),
     "buying everything": (GREY, "s"),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.evidence.page_tables import money, share
-from cwcf.evidence.rivals import COMPARED, NOTHING
+from cwcf.evidence.rivals import COMPARED, FINAL, NOTHING
 from cwcf.model.model import Model
 from cwcf.problem.terms import Terms
 from cwcf.problem.wording import listed
@@ -25,7 +25,7 @@ MOST_CLASSES = 3  # in one sentence
 
 def opening(found: dict[str, Any], model: Model, source: str | None, refitted: bool) -> list[str]:
     """Today's practice is compared first. `source` is the file of the rows."""
-    rivals = sorted(found["rivals"], key=lambda name: name != COMPARED)
+    rivals = sorted(found["rivals"], key=lambda name: name not in (FINAL, COMPARED))
     paragraphs = [_headline(found, model, source), *(_against(name, found) for name in rivals[:1])]
     paragraphs.append(" ".join(_against(name, found) for name in rivals[1:]))
     for promise, here in zip(model.promises, found["promises"], strict=True):

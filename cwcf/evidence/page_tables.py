@@ -58,7 +58,10 @@ def comparison_table(found: dict[str, Any], wording: Wording) -> Table:
         rows.append([label, total, *gap[: 2 * bool(found["rivals"])], *means, auc, *kept])
     header = ["", "total cost", *["model minus rival", "verdict"] * bool(found["rivals"])]
     header += [*keys[1:], "AUC"]
-    header += [f"{promise['classes']} not missed" for promise in found["promises"]]
+    header += [
+        f"{promise['classes']} {'not missed' if promise['measure'] == 'recall' else 'agreed'}"
+        for promise in found["promises"]
+    ]
     caption = [
         "Means for one case, with 95% intervals over the cases; differences are paired by case.",
         "A dash is a figure that the records cannot support.",

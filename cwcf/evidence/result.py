@@ -70,6 +70,7 @@ class Evidence:
             self.weights[name],
             self.design,
             self.offsets if name == OWN else {},
+            self.rows.final,
         )
 
     @cached_property
@@ -86,17 +87,15 @@ class Evidence:
 
     def tradeoff(self, model: Model) -> list[dict[str, float]]:
         """The points of `model.tradeoff` that these rows can support."""
-        return new_terms.tradeoff(
-            model, self.rows.x, self.rows.y, lambda outcome: self.weighting(outcome).weights
-        )
+        return new_terms.tradeoff(model, self.rows, lambda outcome: self.weighting(outcome).weights)
 
     @property
     def comparison(self) -> pd.DataFrame:
         found, table = self._figures, {}
-        for name, each in ({OWN: found} | found["rivals"]).items():
-            low, high = each.get("difference_interval") or (None, None)
-            table[name] = {key: each[key] for key in found["intervals"]}
-            table[name] |= {"difference": each.get("difference"), "low": low, "high": high}
+        for name, figures in ({OWN: found} | found["rivals"]).items():
+            low, high = figures.get("difference_interval") or (None, None)
+            table[name] = {key: figures[key] for key in found["intervals"]}
+            table[name] |= {"difference": figures.get("difference"), "low": low, "high": high}
         return pd.DataFrame(table, dtype=float).T
 
     def to_dict(self) -> dict[str, Any]:
@@ -113,6 +112,8 @@ class Evidence:
             if name in self.handicapped and rivals[name]["difference"] is not None:
                 rivals[name]["verdict"] = "it had too few rows"
         notes = [*self.notes, *self._about_blanks()]
+        if self.rows.final is not None and (self.rows.y == self.rows.final).all():
+            notes.append("Your model's answers count as the true classes here.")
         if rivals and (model.promises or model.goal.mean_budget is not None):
             limit = "make no promise" if model.promises else "keep no mean budget"
             notes.append(f"The rivals {limit}: they minimise total cost alone.")

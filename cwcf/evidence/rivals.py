@@ -25,6 +25,7 @@ from cwcf.training.task import Task
 
 OWN, PANEL, COMPARED = "this model", "best fixed panel", "your panel"
 EVERYTHING, NOTHING = "buying everything", "buying nothing"
+FINAL = "your model on every row"
 MOST_ENSEMBLE_ROWS, MOST_DONORS = 30_000, 2000
 FEWEST_JUDGED = 150  # with fewer rows, forward selection finds its gain by chance
 
@@ -68,6 +69,16 @@ def rival_outcomes(
             outcomes[name] = replay(_with_classifier(features, task, seed), unlimited, x)
     blind = FixedSet(np.zeros(task.features, bool), lambda rows: np.tile(prior, (len(rows), 1)))
     return outcomes | {NOTHING: replay(blind, terms, x)}
+
+
+def final_model_alone(model: Model, rows: Rows) -> dict[str, Outcome]:
+    """The first rival of a model that ends in the user's own; none for any other."""
+    if model.final_model is None or rows.final is None or rows.final_proba is None:
+        return {}
+    terms = replace(model.terms, budget=np.inf, max_waits=np.inf)
+    reads = with_prerequisites(model.final_model.reads(len(model.features)), terms)
+    buying = FixedSet(reads, lambda x: np.ones((len(x), len(model.classes))))
+    return {FINAL: replace(replay(buying, terms, rows.x), label=rows.final, proba=rows.final_proba)}
 
 
 def holds_population(policy: Policy) -> bool:

@@ -9,7 +9,7 @@ from cwcf.arrays import Array
 from cwcf.evidence.rivals import NOTHING, OWN
 from cwcf.model.model import Model
 from cwcf.problem.capabilities import adapted
-from cwcf.problem.evaluator import Outcome, replay
+from cwcf.problem.evaluator import Outcome, replay_rows
 from cwcf.problem.rows import Rows
 from cwcf.records.blanks import unmeasured_features
 from cwcf.records.censoring import weighting
@@ -50,7 +50,11 @@ def sensitivity(
         found.append({"scenario": name, "total_costs": totals, "remade": None})
         if remake:
             own = outcomes[OWN]
-            new = own if (factors == 1).all() else replay(adapted(model.policy, true), true, rows.x)
+            new = (
+                own
+                if (factors == 1).all()
+                else replay_rows(adapted(model.policy, true), true, rows)
+            )
             if (own_weights := weighting(rows, new, unmeasured).weights) is not None:
                 changed = float(np.average(new.label != own.label, weights=own_weights))
                 found[-1]["remade"] = new.metrics(rows.y, true, own_weights) | {"changed": changed}

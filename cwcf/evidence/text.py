@@ -19,7 +19,7 @@ def as_text(found: dict[str, Any]) -> str:
     parts = [
         "\n".join([f"{found['basis']}, with 95% intervals:", *means]),
         _classes(found),
-        "\n".join(_promise(each) for each in found["promises"]),
+        "\n".join(_promise(promise) for promise in found["promises"]),
         _rivals(found) if found["rivals"] else "",
         textwrap.fill(" ".join(found["notes"]), WIDTH),
     ]
@@ -65,8 +65,9 @@ def _classes(found: dict[str, Any]) -> str:
 
 
 def _promise(promise: dict[str, Any]) -> str:
+    measure = "a recall" if promise["measure"] == "recall" else "an agreement"
     return (
-        f"Promised for {promise['classes']}: a recall of {promise['min_recall']:g}. Here"
+        f"Promised for {promise['classes']}: {measure} of {promise['min_recall']:g}. Here"
         f" {_number(promise['recall'])} {_interval(promise['recall_interval'])}, with"
         f" {promise['misses']} of {promise['rows']} missed."
     )
@@ -74,10 +75,10 @@ def _promise(promise: dict[str, Any]) -> str:
 
 def _rivals(found: dict[str, Any]) -> str:
     means = [name for name in ("accuracy", "spent", "waits", "total_cost") if name in found]
-    promised = [f"recall of {each['classes']}" for each in found["promises"]]
+    promised = [f"{promise['measure']} of {promise['classes']}" for promise in found["promises"]]
     rows = [["", *promised, *means, "model - rival", "", ""]]
     for name, own in ({OWN: found} | found["rivals"]).items():
-        cells = [_number(each["recall"]) for each in own["promises"]]
+        cells = [_number(promise["recall"]) for promise in own["promises"]]
         cells += [_number(own[key], ".3f" if key == "accuracy" else ".2f") for key in means]
         gap = ["", "", ""]
         if name != OWN:
@@ -86,7 +87,7 @@ def _rivals(found: dict[str, Any]) -> str:
         rows.append([name, *cells, *gap])
     lines = [aligned(rows, prose=(0, len(rows[0]) - 2, len(rows[0]) - 1))]
     lines += _recalls(found)
-    for name in (each for each in (PANEL, COMPARED) if each in found["rivals"]):
+    for name in (rival for rival in (PANEL, COMPARED) if rival in found["rivals"]):
         bought = found["rivals"][name]["bought"]
         more = f" and {len(bought) - MOST_NAMED} more" * (len(bought) > MOST_NAMED)
         listed = ", ".join(bought[:MOST_NAMED]) or "nothing"

@@ -82,10 +82,27 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return estimator
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any, validation: Any, groups: Any, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        validation: Any,
+        groups: Any,
+        time: Any = None,
+        final_model: Any = None,
+        imitated: bool = False,
     ) -> TrainingData:
         self.__dict__.pop("model_", None)
         name = type(self).__name__
         return TrainingData.read(
-            X, y, sample_weight, validation, self.categorical, name, groups, time
+            X,
+            y,
+            sample_weight,
+            validation,
+            self.categorical,
+            name,
+            groups,
+            time,
+            final_model,
+            imitated,
         )

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 
 from cwcf.arrays import Array
@@ -19,7 +20,7 @@ from cwcf.fit.training_data import labelled_rows
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
 from cwcf.model.model import KEEP, Model, Training
-from cwcf.model.promise import read_promises
+from cwcf.model.promise import read_agreements, read_promises
 from cwcf.problem.goal import NUMBERS, Goal
 from cwcf.records.blanks import unmeasured_features
 from cwcf.records.censoring import weighting
@@ -72,7 +73,13 @@ class CostAwareClassifier(TableClassifier):
         key, any of them counts as found, and so does an answer that is no class. Half the rows of
         these classes are held back to test it.
     confidence : number, default 0.9
-        The chance, over samples of training rows, that every `min_recall` holds.
+        The chance, over samples of training rows, that every promise holds.
+    final_model : fitted classifier, optional
+        Your own model, as the last step. Cheap steps answer the easy rows, and the rest buy its
+        features and get its answer. It is never refitted. With it, `y` may be None.
+    min_agreement : number or mapping, optional
+        A promise to give `final_model`'s answer for this share of new rows, or for a share of
+        those that it gives each class, and to spend as little as that allows.
     blanks : "unmeasured" or "unavailable", or a mapping of them by feature, default "unmeasured"
         What a blank in past records means: a test that nobody ordered, and that will be bought and
         paid for in use; or one that could not be had, and will be lacking as often in use.
@@ -119,6 +126,8 @@ class CostAwareClassifier(TableClassifier):
         blanks: Any = "unmeasured",
         n_jobs: int | None = None,
         verbose: int = 0,
+        final_model: Any = None,
+        min_agreement: float | Mapping[Any, float] | None = None,
     ) -> None:
         self.prices = prices
         self.error_cost = error_cost
@@ -137,11 +146,18 @@ class CostAwareClassifier(TableClassifier):
         self.min_recall = min_recall
         self.confidence = confidence
         self.blanks = blanks
+        self.final_model = final_model
+        self.min_agreement = min_agreement
+
+    def __sklearn_clone__(self) -> Self:
+        """A clone shares `final_model`, which scikit-learn would hand back unfitted."""
+        other = BaseEstimator.__sklearn_clone__(copy.copy(self).set_params(final_model=None))
+        return other.set_params(final_model=self.final_model)
 
     def fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         sample_weight: Any = None,
         validation: Any = None,
         groups: Any = None,
@@ -153,6 +169,7 @@ class CostAwareClassifier(TableClassifier):
         ----------
         X : array or DataFrame of shape (n, F)
         y : array of shape (n,)
+            With `final_model` it may be None, and that model's answers then stand in for it.
         sample_weight : array of shape (n,), optional
         validation : (X, y), optional
             Rows to stop and calibrate on. Without them, a method that needs some takes 15%.
@@ -171,10 +188,12 @@ class CostAwareClassifier(TableClassifier):
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
-        data = self._read(X, y, sample_weight, validation, groups, time)
+        imitated = self.final_model is not None and (y is None or self.min_agreement is not None)
+        data = self._read(X, y, sample_weight, validation, groups, time, self.final_model, imitated)
         stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
         goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
         promises = read_promises(self.min_recall, self.confidence, data.classes.tolist())
+        promises += read_agreements(self.min_agreement, self.confidence, data.classes.tolist())
         self.model_ = fit_model(data, goal, replace(options, blanks=self.blanks), promises)
         return self
 
@@ -186,7 +205,13 @@ class CostAwareClassifier(TableClassifier):
         estimator.error_cost = estimator.error_cost_ if goal.error_cost_given else None
         if model.promises:
             estimator.confidence = model.promises[0].confidence
-            estimator.min_recall = {each.key(model.classes): each.recall for each in model.promises}
+            shares = {promise.key(model.classes): promise.recall for promise in model.promises}
+            if model.promises[0].agreement:
+                by_class = {key: share for key, share in shares.items() if type(key) is not tuple}
+                estimator.min_agreement = by_class or model.promises[0].recall
+            else:
+                estimator.min_recall = shares
+        estimator.final_model = model.final_model.classifier if model.final_model else None
         return estimator
 
     @property
@@ -260,7 +285,7 @@ class CostAwareClassifier(TableClassifier):
         other = copy.copy(self).set_params(**changes)
         other.model_ = self._model.with_terms(**changes, training=training)
         if not other.model_.promises:
-            other.min_recall = None
+            other.min_recall = other.min_agreement = None
         if other.error_cost is None and other.model_.goal.error_cost_given:
             other.error_cost = other.error_cost_  # a clone must refit for these terms
         return other
@@ -309,7 +334,7 @@ def cost_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> fl
     model = estimator._model
     labelled = labelled_rows(model, rows, y)
     labelled = replace(labelled, weight=as_weights(sample_weight, len(labelled)))
-    outcome = model.replay(labelled.x)
+    outcome = model.replay(labelled.x).with_final_answers(labelled)
     weights = weighting(labelled, outcome, unmeasured_features(model)).weights
     if weights is None:
         note("These rows lack too many of the tests that the model asks for, so its score is NaN.")

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cwcf.arrays import Array
-from cwcf.errors import CwcfWarning, InputError
+from cwcf.candidates.cascade import CASCADE
+from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.fit.options import FitOptions
+from cwcf.fit.own_model import disagreement_terms
 from cwcf.fit.promises import hold_back, meet_promises
 from cwcf.fit.training_data import TrainingData
-from cwcf.methods import Method
+from cwcf.methods import Method, methods
 from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.mean_budget import aimed_at, sample_of
 from cwcf.model.model import Model
@@ -30,14 +32,17 @@ def fit_model(
 ) -> Model:
     """Fits `options.method` to `data`, for the terms of `goal` and to keep the `promises`."""
     classes, promises = data.classes.tolist(), list(promises)
+    options = _for_final_model(options, data, goal, promises)
     _check_able(options.method, goal, promises)
-    data, goal = data.with_rare_categories_pooled(goal)
+    data, goal = data.as_learned().with_rare_categories_pooled(goal)
     unmeasured = read_blanks(options.blanks, data.schema, goal.prices.blanks)
     options, learning = replace(options, blanks=as_readings(unmeasured)), data
     if promises:
         rest, held = hold_back(data.rows, promises, classes, options.seed)
         learning = replace(data, rows=rest)
     terms = goal.terms(len(classes))
+    if any(promise.agreement for promise in promises):
+        terms = disagreement_terms(terms, promises, learning.rows)
     learning = _as_in_use(learning, terms, options)
     sample = sample_of(learning.rows, options.seed)
     if goal.mean_budget is None:
@@ -52,7 +57,7 @@ def fit_model(
         "blanks": options.blanks,
         "stated": list(data.stated),
     }
-    return Model(
+    model = Model(
         schema=data.schema,
         named=data.named,
         classes=data.classes,
@@ -67,16 +72,26 @@ def fit_model(
         promises=promises,
         training_rows=len(data.rows),
         fitted_on=datetime.date.today().isoformat(),
+        final_model=data.final_model,
     )
+    if data.final_model is None:
+        return model
+    if not model.hands_over:
+        note("The limits do not cover all that final_model reads, so no case gets its answer.")
+    return replace(model, final_model=data.final_model.probed(model))
 
 
 def fit_policy(data: TrainingData, terms: Terms, options: FitOptions) -> Policy:
     """The step of `fit_model` that learns. A fold, whose terms are settled already, starts here."""
-    train, valid = _as_in_use(data, terms, options).split(
+    final = data.final_model if options.method.name == "cascade" else None
+    train, valid = _as_in_use(data.as_learned() if final else data, terms, options).split(
         options.seed, options.method.needs_validation
     )
     task = Task(train, valid, terms, data.schema.categories)
     with options.run() as run:
+        if final:
+            fit = CASCADE.module("fitting").fit_before_final_model
+            return fit(task, final.reads(task.features), options.effort, run)
         return options.method.fit(task, options.settings, run)
 
 
@@ -85,6 +100,27 @@ def _as_in_use(data: TrainingData, terms: Terms, options: FitOptions) -> Trainin
     reading = read_blanks(options.blanks, data.schema), terms, data.schema.categories
     valid = None if data.validation is None else completed(data.validation, *reading)
     return replace(data, rows=completed(data.rows, *reading), validation=valid)
+
+
+def _for_final_model(
+    options: FitOptions, data: TrainingData, goal: Goal, promises: list[Promise]
+) -> FitOptions:
+    """A user's own model is the top of a cascade."""
+    agreeing = [promise.agreement for promise in promises]
+    if data.final_model is None:
+        if any(agreeing):
+            raise InputError("min_agreement is agreement with your own model. Give final_model.")
+        return options
+    if options.method.name not in ("auto", "cascade") or options.max_leaves:
+        raise InputError(
+            "final_model is the last step of a cascade. Leave out the method and max_leaves."
+        )
+    if any(agreeing) and (not all(agreeing) or goal.extra_answers or goal.mean_budget is not None):
+        raise InputError(
+            "min_agreement spends as little as its promise allows, so it cannot go with"
+            " min_recall, a mean budget, or an answer that is no class. Leave one of them out."
+        )
+    return replace(options, method=methods()["cascade"])
 
 
 def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:

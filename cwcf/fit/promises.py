@@ -1,4 +1,4 @@
-"""Keeping `min_recall`: finding a policy whose recall passes a test on rows that it never saw.
+"""Keeping `min_recall` or `min_agreement`: finding a policy that passes a test on unseen rows.
 
 The method is "learn then test" with a fixed sequence (Angelopoulos, Bates, Candès, Jordan and Lei,
 2021). Policies for ever cheaper misses are tested in turn, and the last before the first failure
@@ -14,11 +14,13 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.cascade.policy import Cascade
 from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError, note
+from cwcf.fit.own_model import ever_cheaper
 from cwcf.model.promise import Promise
 from cwcf.problem.capabilities import adapted
-from cwcf.problem.evaluator import Outcome, replay
+from cwcf.problem.evaluator import Outcome, replay, replay_rows
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
@@ -45,10 +47,10 @@ def hold_back(
         found = len(np.unique(groups[promise.covers(rows.y)]))
         if found < (needed := round(promise.fewest_rows / HELD_SHARE)):
             raise InputError(
-                f"To promise a recall of {promise.recall:g} for {promise.name(classes)} with"
+                f"To promise {promise.aim(classes)} with"
                 f" confidence {promise.confidence:g} takes at least {needed} such {unit}, half to"
                 f" learn from and half to test on, and there are {found}. Add rows, or lower the"
-                " recall or the confidence."
+                f" {promise.measure} or the confidence."
             )
         share = max(share, min(HELD_SHARE, PLENTY * promise.fewest_rows / found))
     covered = np.column_stack(
@@ -81,27 +83,20 @@ def meet_promises(
     unmeasured: Array,
 ) -> tuple[Policy, Terms, list[Promise]]:
     """The policy that keeps the promises, the terms that it acts on, and its test results."""
-    kept, chooser = None, None
+    if promises[0].agreement:
+        assert isinstance(policy, Cascade)
+        sequence = ever_cheaper(policy, terms)
+        _, terms, promises = _last_to_pass(sequence, promises, held, classes, unmeasured)
+        return policy.for_terms(terms), terms, promises
+    chooser = None
     if isinstance(policy, Selection) and len(policy.allowed) > 1:
         # Choosing anew at every step would take several times as long.
         chooser = policy.for_terms(
             _dearer(terms, promises, CHOOSING_FACTOR, np.ones(len(promises)))
         )
         policy = chooser.only(chooser.name)
-    for own, stricter in _ever_laxer(promises, policy, terms, train):
-        outcome = replay(own, stricter, held.x)
-        tested = [_tested(promise, held, outcome, unmeasured, terms) for promise in promises]
-        if not all(each.passed for each in tested):
-            break
-        kept = own, stricter, tested
-    if kept is None:
-        failed = next(each for each in tested if not each.passed)
-        raise InputError(
-            f"A recall of {failed.recall:g} for {failed.name(classes)} cannot be promised: even"
-            f" the most careful policy missed {failed.misses} of the {failed.rows} rows that were"
-            " held back, counted by their weights and groups. Lower a recall or the confidence,"
-            " add rows, raise the budget, or allow an answer that is no class, such as 'refer'."
-        )
+    sequence = _ever_laxer(promises, policy, terms, train)
+    kept = _last_to_pass(sequence, promises, held, classes, unmeasured)
     some = train.at_most(BALANCING_ROWS, len(classes))
     if len(np.unique(replay(kept[0], kept[1], some.x).label)) == 1:
         note(
@@ -111,6 +106,38 @@ def meet_promises(
     if chooser and isinstance(kept[0], Selection):
         return replace(kept[0], allowed=chooser.allowed, figures=chooser.figures), *kept[1:]
     return kept
+
+
+def _last_to_pass(
+    sequence: Iterator[tuple[Policy, Terms]],
+    promises: list[Promise],
+    held: Rows,
+    classes: list[Any],
+    unmeasured: Array,
+) -> tuple[Policy, Terms, list[Promise]]:
+    """The last policy before the first that fails a test, its terms, and its results."""
+    kept = None
+    for policy, terms in sequence:
+        outcome = replay_rows(policy, terms, held)
+        tested = [_tested(promise, held, outcome, unmeasured, terms) for promise in promises]
+        if not all(promise.passed for promise in tested):
+            break
+        kept = policy, terms, tested
+    if kept:
+        return kept
+    failed = next(promise for promise in tested if not promise.passed)
+    cure = (
+        "Lower the agreement or the confidence, add rows, or let the budget and the waits cover"
+        " all that final_model reads. If it takes blanks as they are, give blanks='unavailable'."
+        if failed.agreement
+        else "Lower a recall or the confidence, add rows, raise the budget, or allow an answer"
+        " that is no class, such as 'refer'."
+    )
+    raise InputError(
+        f"A{failed.aim(classes)[1:]} cannot be promised: even the most careful policy missed"
+        f" {failed.misses} of the {failed.rows} rows that were held back, counted by their weights"
+        f" and groups. {cure}"
+    )
 
 
 def _tested(
@@ -190,7 +217,9 @@ def _balanced(
     totals = np.array([mass[:, promise.classes].sum() for promise in promises]) + 1e-12
     for step in BALANCING_STEPS:
         answers = _dearer(terms, promises, factor, shares).answer(mass)
-        missed = np.array([(mass * each.is_miss(shape).T[answers]).sum() for each in promises])
+        missed = np.array(
+            [(mass * promise.is_miss(shape).T[answers]).sum() for promise in promises]
+        )
         rates = (missed / totals).clip(max=1)
         headroom = (np.arcsin(allowed**0.5) - np.arcsin(rates**0.5)) * sizes**0.5  # as z scores
         shares[headroom.argmin()] *= step

@@ -10,6 +10,9 @@ from cwcf.arrays import Array
 from cwcf.categories import safe_to_name
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.fit import inputs
+from cwcf.fit.own_model import read_final_model
+from cwcf.model.final_inputs import cells_of
+from cwcf.model.final_model import FinalModel
 from cwcf.model.model import Model
 from cwcf.model.pooling import Pooling
 from cwcf.problem.goal import Goal
@@ -34,6 +37,7 @@ class TrainingData:
     rows: Rows
     validation: Rows | None = None  # if the user gave any
     stated: tuple[str, ...] = ()  # which of groups, time and weights the user gave
+    final_model: FinalModel | None = None  # whose answers the rows then hold
 
     @staticmethod
     def read(
@@ -45,15 +49,21 @@ class TrainingData:
         estimator: str,
         groups: Any,
         time: Any,
+        classifier: Any = None,
+        imitated: bool = False,
     ) -> "TrainingData":
-        """From an estimator's arguments. `estimator` is its name, for messages."""
+        """From an estimator's arguments. `estimator` is its name, for messages.
+
+        `classifier` is the user's own. If it is to be `imitated`, `y` may be None.
+        """
         inputs.check_same_order(X, y=y, sample_weight=sample_weight, groups=groups, time=time)
         table = as_table(X)
-        labels = inputs.as_labels(y, len(table))
+        labels = None if y is None and imitated else inputs.as_labels(y, len(table))
         records = Records.stated(len(table), groups, time, sample_weight)
         features = list(table.columns)
         schema = Schema.infer(table, features, inputs.declared_columns(categorical, features))
-        data = TrainingData.encoded(table, schema, labels, records)
+        final = None if classifier is None else read_final_model(classifier, X, schema, imitated)
+        data = TrainingData.encoded(table, schema, labels, records, final)
         if validation is None:
             return data
         if not isinstance(validation, tuple | list) or len(validation) != 2:
@@ -62,27 +72,42 @@ class TrainingData:
         return data.with_validation(validation[0], validation[1], estimator)
 
     @staticmethod
-    def encoded(table: Table, schema: Schema, labels: Array, records: Records) -> "TrainingData":
-        classes, y = number_classes(labels, "y")
-        rows = records.applied_to(Rows(schema.encode(table).clip(-LARGEST, LARGEST), y), classes)
+    def encoded(
+        table: Table,
+        schema: Schema,
+        labels: Array | None,
+        records: Records,
+        final: FinalModel | None = None,
+    ) -> "TrainingData":
+        """Only with a `final` model may the labels be left out."""
+        if final:
+            schema = _open_to_new_categories(schema)
+            classes, rows = _answered(table, schema, labels, final)
+        else:
+            assert labels is not None
+            classes, y = number_classes(labels, "y")
+            rows = Rows(schema.encode(table).clip(-LARGEST, LARGEST), y)
+        rows = records.applied_to(rows, classes)
         if len(np.unique(rows.y)) < 2:
             raise InputError("Only one class has rows with a weight above zero. Give at least two.")
         inputs.warn_if_holes_tell(rows, schema.features, len(classes))
         if not records.groups:
             note_lookalikes(rows, schema)
-        return TrainingData(schema, has_names(table), classes, rows, stated=records.given)
+        return TrainingData(schema, has_names(table), classes, rows, None, records.given, final)
 
     @staticmethod
     def of(model: Model, rows: Rows) -> "TrainingData":
         """Rows that are encoded as `model` encodes them."""
-        return TrainingData(model.schema, model.named, model.classes, rows)
+        return TrainingData(
+            model.schema, model.named, model.classes, rows, final_model=model.final_model
+        )
 
     @staticmethod
     def like(model: Model, X: Any, y: Any, records: Records) -> "TrainingData":
         """Rows with the features and classes of `model`, and every category that they hold."""
-        table, labels = (
+        table, labelled = (
             replace(as_table(X), usual=model.schema.notation),
-            labelled_rows(model, X, y).y,
+            labelled_rows(model, X, y),
         )
         by_name = has_names(table) and (
             model.named or table.names.find(model.features[0]) is not None
@@ -93,14 +118,23 @@ class TrainingData:
             for name, listed in zip(names, model.schema.levels, strict=True)
         ]
         schema = replace(model.schema, levels=levels)
+        schema = _open_to_new_categories(schema) if model.final_model else schema
         x = schema.encode_rows(X, model.named, "the model").clip(-LARGEST, LARGEST)
-        rows = records.applied_to(Rows(x, labels), model.classes)
-        return TrainingData(schema, model.named, model.classes, rows, stated=records.given)
+        rows = records.applied_to(replace(labelled, x=x), model.classes)
+        return TrainingData(
+            schema, model.named, model.classes, rows, None, records.given, model.final_model
+        )
 
     def with_validation(self, X: Any, y: Any, estimator: str = "the model") -> "TrainingData":
         x = self.schema.encode_rows(X, self.named, estimator)
-        labels = class_numbers(inputs.as_labels(y, len(x)), self.classes)
-        return replace(self, validation=Rows(x, labels))
+        return replace(self, validation=_with_labels(self, X, x, y))
+
+    def as_learned(self) -> "TrainingData":
+        """With the final model's answers for labels, if it is to be imitated."""
+        if not (self.final_model and self.final_model.imitated):
+            return self
+        valid = None if self.validation is None else self.validation.as_answered()
+        return replace(self, rows=self.rows.as_answered(), validation=valid)
 
     def with_rare_categories_pooled(self, goal: Goal) -> tuple["TrainingData", Goal]:
         """Categories that could point to a person become one unnamed level, before any fit."""
@@ -136,7 +170,39 @@ def labelled_rows(model: Model, X: Any, y: Any) -> Rows:
     """A user's table and labels, encoded as `model` encodes them."""
     inputs.check_same_order(X, y=y)
     x = model.encode(X).clip(-LARGEST, LARGEST)
-    return Rows(x, class_numbers(inputs.as_labels(y, len(x)), model.classes))
+    return _with_labels(model, X, x, y)
+
+
+def _with_labels(reader: Model | TrainingData, X: Any, x: Array, y: Any) -> Rows:
+    """A final model answers every row, and its answers stand in for labels that are left out."""
+    final, schema, classes = reader.final_model, reader.schema, reader.classes
+    if final is None:
+        return Rows(x, class_numbers(inputs.as_labels(y, len(x)), classes))
+    cells = cells_of(X, schema, reader.named)
+    answers, proba = final.numbered(*final.predict(x, cells, schema), classes)
+    labels = answers if y is None else class_numbers(inputs.as_labels(y, len(x)), classes)
+    return Rows(x, labels, final=answers, final_proba=proba)
+
+
+def _answered(
+    table: Table, schema: Schema, labels: Array | None, final: FinalModel
+) -> tuple[Array, Rows]:
+    """The classes, with any that only the final model knows, and the rows with its answers."""
+    x = schema.encode(table).clip(-LARGEST, LARGEST)
+    said, proba = final.predict(x, cells_of(table, schema, named=True), schema)
+    own = np.asarray(getattr(final.classifier, "classes_", said))
+    if labels is None:
+        classes = np.union1d(number_classes(said, "What final_model answers")[0], own)
+    else:
+        classes = number_classes(labels, "y")[0]
+    answers, proba = final.numbered(said, proba, classes)
+    y = answers if labels is None else class_numbers(labels, classes)
+    return classes, Rows(x, y, final=answers, final_proba=proba)
+
+
+def _open_to_new_categories(schema: Schema) -> Schema:
+    """A final model may know categories that these rows lack, so they must not be unavailable."""
+    return replace(schema, levels=[levels and [*levels, OTHER] for levels in schema.levels])
 
 
 def training_parts(training: Any) -> tuple[Any, Any, Records]:
@@ -153,7 +219,12 @@ def training_parts(training: Any) -> tuple[Any, Any, Records]:
     return (
         X,
         y,
-        Records.stated(len(y), more.get("groups"), more.get("time"), more.get("sample_weight")),
+        Records.stated(
+            len(as_table(X) if y is None else y),
+            more.get("groups"),
+            more.get("time"),
+            more.get("sample_weight"),
+        ),
     )
 
 

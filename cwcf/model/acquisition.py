@@ -1,12 +1,15 @@
 """What a model did for a batch of rows."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.problem.evaluator import Outcome
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Acquisition:
@@ -28,20 +31,30 @@ class Acquisition:
         The names of the features that each row bought, first to last.
     audited : ndarray of bool, shape (n,)
         The rows that were drawn to get every feature.
+    handed_over : ndarray of bool, shape (n,)
+        The rows that got the answer of your own `final_model`.
     failures : list of (row, feature, exception)
-        The fetches that failed under `on_error="unavailable"`.
+        The fetches that failed under `on_error="unavailable"`. Where a final model failed, the
+        feature is "final_model".
     warnings : list of str
         How the values that the policy saw, or its answers, are unlike those of training. Each is
         also a `CwcfWarning`.
     """
 
     def __init__(
-        self, outcome: Outcome, answers: Array, features: list[Any], warnings: list[str]
+        self,
+        outcome: Outcome,
+        answers: Array,
+        features: list[Any],
+        warnings: list[str],
+        classes: Array,
     ) -> None:
         self.warnings = warnings
         self._outcome, self._features = outcome, features
         self.label, self.proba = answers[outcome.label], outcome.proba
         self.spent, self.waits, self.bought = outcome.spent, outcome.waits, outcome.bought
+        self.handed_over, self._classes = outcome.handed_over, classes
+        self.index: Any = None  # of the input, if it had one
         self.audited = np.zeros(len(outcome.label), bool)
         self.failures: list[tuple[Any, Any, Exception]] = []
 
@@ -50,9 +63,31 @@ class Acquisition:
         steps = np.where(self.bought, self._outcome.step, np.iinfo(np.int16).max)
         counts = self.bought.sum(1).tolist()
         return [
-            [self._features[each] for each in row[:count].tolist()]
+            [self._features[feature] for feature in row[:count].tolist()]
             for row, count in zip(steps.argsort(1, stable=True), counts, strict=True)
         ]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each case, with the input's index.
+
+        The columns are `label`, `spent`, `waits`, `bought` (the names, in order) and `p_CLASS`, and
+        `audited` and `handed_over` if they mark any row.
+        """
+        import pandas as pd
+
+        columns = {
+            "label": self.label,
+            "spent": self.spent,
+            "waits": self.waits,
+            "bought": self.order,
+        }
+        columns |= {
+            name: vars(self)[name] for name in ("audited", "handed_over") if vars(self)[name].any()
+        }
+        columns |= {
+            f"p_{label}": own for label, own in zip(self._classes, self.proba.T, strict=True)
+        }
+        return pd.DataFrame(columns, self.index)
 
     def __repr__(self) -> str:
         return f"Acquisition({len(self.label)} rows, mean spent {self.spent.mean():.4g})"

@@ -1,34 +1,40 @@
 """Taking a batch of rows to its answers, with warnings if it is unlike the training rows."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.errors import InputError, note
+from cwcf.errors import FinalModelError, InputError, note
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.audit import checked_share, with_every_test
 from cwcf.model.drift_monitor import MOST_NAMED
 from cwcf.model.fetching import Fetcher
+from cwcf.model.final_model import Cells, handed_over
 from cwcf.model.shifts import FEWEST_ROWS, about_answers, about_unavailable
 from cwcf.problem import evaluator
 from cwcf.problem.evaluator import Outcome
-from cwcf.problem.ledger import Ledger
+from cwcf.problem.ledger import Ledger, applicable
+from cwcf.problem.policy import Answer
 
 if TYPE_CHECKING:
     from cwcf.model.model import Model
 
 
 def from_records(
-    model: "Model", x: Array, known: Array, audit: float | Array = 0.0, random_state: Any = None
+    model: "Model", rows: Any, known: Array, audit: float | Array = 0.0, random_state: Any = None
 ) -> Acquisition:
-    """For full records `x` (n, F), whose columns `known` (F,) are free.
+    """For a table of full records, whose columns `known` (F,) are free.
 
     `audit` is the share of rows to draw for every test, or those rows (n,).
     """
+    x = model.encode(rows)
     outcome = evaluator.replay(model.acting_policy, model.acting_terms, x, known)
     if model.promises and known.any():
-        note("min_recall was tested with no column known, so it does not cover these answers.")
+        promise = f"min_{model.promises[0].measure}"
+        note(f"{promise} was tested with no column known, so it does not cover these answers.")
     warnings = warn_about(model, x, outcome, known)
     audited = audit if isinstance(audit, np.ndarray) else _draw(len(x), audit, random_state)
     if audited.any():
@@ -36,9 +42,44 @@ def from_records(
         thorough = evaluator.replay(full.acting_policy, full.acting_terms, x[audited], known)
         order = np.r_[np.flatnonzero(~audited), np.flatnonzero(audited)].argsort()
         outcome = Outcome.joined([outcome[~audited], thorough])[order]
-    out = Acquisition(outcome, model.answers, model.features, warnings)
-    out.audited = audited
+    in_hand = (
+        applicable(np.where(outcome.bought | known, x, np.nan), model.terms)
+        if model.final_model
+        else x
+    )
+    out = _answered(model, outcome, in_hand, model.cells(rows), warnings, range(len(x)))
+    out.audited, out.index = audited, rows.index if hasattr(rows, "iloc") else None
+    if out.failures:
+        raise _failed(out)
     return out
+
+
+def _answered(
+    model: "Model",
+    outcome: Outcome,
+    x: Array,
+    cells: Cells,
+    warnings: list[str],
+    rows: Sequence[Any],
+) -> Acquisition:
+    """The result, once any final model has answered the rows that are handed over to it."""
+    own = Answer(outcome.label, outcome.proba)
+    (label, proba), errors = handed_over(model, own, outcome.handed_over, x, cells)
+    outcome = replace(outcome, label=label, proba=proba)
+    out = Acquisition(outcome, model.answers, model.features, warnings, model.classes)
+    out.failures = [(rows[place], "final_model", error) for place, error in errors.items()]
+    out.handed_over[list(errors)] = False
+    return out
+
+
+def _failed(out: Acquisition) -> FinalModelError:
+    first = out.failures[0][2]
+    error = FinalModelError(
+        f"{first}\nIt failed on {len(out.failures):,} of {len(out.label):,} rows. Nothing is lost:"
+        " this error's `acquisition` is the whole result, and its `failures` lists those rows."
+    )
+    error.acquisition, error.__cause__ = out, first.__cause__
+    return error
 
 
 def _draw(rows: int, share: float, random_state: Any) -> Array:
@@ -56,9 +97,19 @@ def by_fetching(model: "Model", fetcher: Fetcher) -> Acquisition:
     ledger = Ledger(model.acting_terms, np.full((len(fetcher.rows), len(model.features)), np.nan))
     outcome = evaluator.run(model.acting_policy, ledger, fetcher)
     warnings = warn_about(model, ledger.state.values, outcome)
-    out = Acquisition(outcome, model.answers, model.features, warnings)
+    out = _answered(model, outcome, ledger.state.values, fetcher.cells, warnings, fetcher.rows)
+    out.index = fetcher.index
+    if out.failures and not fetcher.forgiving:
+        error = _failed(out)
+        error.values = {model.features[at]: own.tolist() for at, own in fetcher.cells.items()}
+        raise error
+    if out.failures:
+        note(
+            f"final_model failed on {len(out.failures)} row(s), which got the answer of cwcf's own"
+            f" trees; the result's `failures` lists them. The first: {out.failures[0][2]}"
+        )
     if failures := fetcher.failures:
-        out.failures = failures
+        out.failures += failures
         note(
             f"{len(failures)} value(s) could not be fetched and count as unavailable; the"
             f" result's `failures` lists them. The first: {failures[0][2]!r}"

@@ -11,11 +11,13 @@ from cwcf.arrays import Array
 from cwcf.errors import InputError, note
 from cwcf.files import write_json
 from cwcf.model.case_file import censored, json_value
-from cwcf.model.reasons import Reason, explain
+from cwcf.model.reasons import Reason, explain, without_what_ifs
 from cwcf.model.what_if import Situation, Stretch
+from cwcf.problem.capabilities import to_hand_over
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.resuming import resume
+from cwcf.tables.frames import as_column
 from cwcf.tables.names import as_text
 
 if TYPE_CHECKING:
@@ -43,6 +45,8 @@ class Case:
     known, bought, unavailable, pending, rounds
         What was told, the delayed features that were asked for and are still out, and the lists
         of features that were ordered together. Give these to `new_case` to take the case up later.
+    handed_over : bool
+        It has all that your own `final_model` reads, and `label` is that model's answer.
     set_aside : list
         The features whose values no longer apply, as a prerequisite has another value. They stay
         on the bill, and the answer does not use them.
@@ -65,6 +69,7 @@ class Case:
         self.name, self._model, self._schema = name, model, model.schema
         self._policy, self._terms = model.acting_policy, model.acting_terms
         self._results: dict[int, Result] = {}
+        self._final_answer: tuple[dict[int, Result], Answer] | None = None  # and to what
         for free, values in ((True, known), (False, bought)):
             for feature_name, value in values.items():
                 feature = self._untold(feature_name)
@@ -241,6 +246,8 @@ class Case:
 
     def reason(self, top: int = 3) -> Reason:
         """The answer so far, the `top` likeliest classes, and what each next result would do."""
+        if self._model.final_model:
+            return without_what_ifs(self._situation(), top, self._answer(), self.handed_over)
         return explain(self._situation(), top)
 
     def _far_out(self, feature: int) -> str | None:
@@ -262,7 +269,24 @@ class Case:
         return list(filter(None, map(self._far_out, self._results)))
 
     def _answer(self) -> Answer:
-        return self._policy.classify(self._state, self._terms)
+        state, final = self._state, self._model.final_model
+        if final is None or not self.handed_over:
+            return self._policy.classify(state, self._terms)
+        if self._final_answer is None or self._final_answer[0] != self._results:
+            cells = {feature: as_column([self._cell(feature)]) for feature in self._results}
+            answer = final.answer(state.values, cells, self._model)
+            self._final_answer = dict(self._results), answer
+        return self._final_answer[1]
+
+    def _cell(self, feature: int) -> Any:
+        """A value as it was told, but a category that was typed has the spelling of the fit."""
+        given, number, _ = self._results[feature]
+        is_listed = self._schema.levels[feature] and number != self._schema.other_level(feature)
+        return self._schema.show(feature, number) if is_listed and isinstance(given, str) else given
+
+    @property
+    def handed_over(self) -> bool:
+        return bool(to_hand_over(self._policy, self._state, self._terms)[0])
 
     @property
     def label(self) -> Any:

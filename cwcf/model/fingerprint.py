@@ -31,6 +31,8 @@ def fingerprint(model: "Model") -> str:
         ]
         outcome = model.replay(_probes(model, cuts))
         numbers += [*cuts, outcome.label, outcome.bought]
+    if model.final_model and model.final_model.probe_answers is not None:
+        numbers.append(model.final_model.probe_answers)
     content = {
         "names": [model.method, *map(str, model.features), *map(str, model.answers.tolist())],
         "fit": [str(model.fitted_with.get(key)) for key in ("random_state", "effort")],

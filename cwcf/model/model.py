@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.cascade.policy import Cascade
 from cwcf.errors import InputError, note
 from cwcf.model import batches, freezing, new_terms, storage
 from cwcf.model.acquisition import Acquisition
@@ -18,6 +19,8 @@ from cwcf.model.case import Case
 from cwcf.model.case_file import read_case
 from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.fetching import Fetcher
+from cwcf.model.final_inputs import cells_of
+from cwcf.model.final_model import Cells, FinalModel, attached
 from cwcf.model.fingerprint import fingerprint
 from cwcf.model.open_cases import NextSteps, next_steps
 from cwcf.model.promise import Promise
@@ -32,6 +35,7 @@ from cwcf.problem.goal import Goal
 from cwcf.problem.own_words import OwnWords
 from cwcf.problem.policy import Policy
 from cwcf.problem.price_list import read_prices
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 from cwcf.problem.wording import Wording, listed
 from cwcf.tables.frames import as_table
@@ -100,10 +104,14 @@ class Model:
     target_column: str | None = None
     fitted_on: str | None = None  # as 2024-03-31; formats 1 and 2 do not say
     unseen_recall: list[list[int]] | None = None  # for each class: rows found, and rows judged
+    final_model: FinalModel | None = None  # the user's own classifier, as the last step
 
     @staticmethod
-    def load(path: str | os.PathLike[str]) -> "Model":
+    def load(path: str | os.PathLike[str], final_model: Any = None) -> "Model":
         """Read a file that `save` wrote, in any version. It holds only data, and runs no code.
+
+        A model that ends in your own classifier needs it again, as `final_model`. That is tried on
+        a few made-up rows, to notice if it is another.
 
         Raises
         ------
@@ -123,7 +131,7 @@ class Model:
                 != {rows.shape[1]}
             ):
                 raise ValueError("its parts do not fit together")
-        return model
+        return attached(model, final_model, path)
 
     def save(self, path: str | os.PathLike[str], frozen: bool = True) -> None:
         """Write one file, whole or not at all, with no pickle inside.
@@ -156,6 +164,15 @@ class Model:
     @property
     def frozen(self) -> bool:
         return self.sample is None
+
+    @property
+    def hands_over(self) -> bool:
+        """Whether its last step is the user's own model, which a budget may rule out."""
+        return isinstance(self.policy, Cascade) and self.policy.steps[-1].is_final
+
+    def cells(self, rows: Any) -> Cells:
+        """The values of a table as they were given, if a final model may need them."""
+        return cells_of(rows, self.schema, self.named) if self.final_model else {}
 
     @property
     def ranges(self) -> dict[Any, tuple[float, float]]:
@@ -229,7 +246,7 @@ class Model:
     def mask(self, names: Iterable[Any] | None) -> Array:
         """(F,): which features are among `names`."""
         places = [
-            self.schema.names.place(each, "The model has no feature") for each in _list(names)
+            self.schema.names.place(name, "The model has no feature") for name in _list(names)
         ]
         return np.isin(np.arange(len(self.schema.features)), places)
 
@@ -253,7 +270,7 @@ class Model:
         random_state : int, optional
             For that draw.
         """
-        return batches.from_records(self, self.encode(rows), self.mask(known), audit, random_state)
+        return batches.from_records(self, rows, self.mask(known), audit, random_state)
 
     def acquire_lazily(
         self,
@@ -276,7 +293,8 @@ class Model:
             returns a table of those columns.
         on_error : "raise" or "unavailable", default "raise"
             With "unavailable", a call that raises is repeated row by row. What still fails counts
-            as unavailable, and is listed in the result's `failures`.
+            as unavailable, and is listed in the result's `failures`. So is a row on which a final
+            model fails, which then gets the answer of cwcf's own trees.
         """
         fetcher = Fetcher.checked(rows, fetch, self.schema, by_round, on_error)
         return batches.by_fetching(self, fetcher)
@@ -308,7 +326,7 @@ class Model:
         name : str, optional
         """
         try:
-            known, bought = (dict({} if each is None else each) for each in (known, bought))
+            known, bought = (dict({} if given is None else given) for given in (known, bought))
         except (TypeError, ValueError):
             raise InputError("Give known and bought as {feature: value}.") from None
         for absent in _list(unavailable):
@@ -385,7 +403,11 @@ class Model:
         """
         self._require(TakesNewTerms, "draw a trade-off from one fit")
         model = new_terms.with_rows(self, training)
-        return new_terms.tradeoff(model, model.encode(rows), class_numbers(labels, self.classes))
+        cases = Rows(model.encode(rows), class_numbers(labels, self.classes))
+        if model.final_model:
+            answers, proba = model.final_model.answer(cases.x, model.cells(rows), model)
+            cases = replace(cases, final=answers, final_proba=proba)
+        return new_terms.tradeoff(model, cases)
 
     def describe(self, brief: bool = False) -> str:
         """A protocol or a panel as indented text, in the user's words and units.

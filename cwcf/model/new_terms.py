@@ -12,7 +12,7 @@ from cwcf.arrays import Array
 from cwcf.errors import InputError, note
 from cwcf.model.mean_budget import aimed_at
 from cwcf.problem.capabilities import HasPriceRange, adapted
-from cwcf.problem.evaluator import Outcome, replay
+from cwcf.problem.evaluator import Outcome, replay_rows
 from cwcf.problem.rows import Rows
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ NEEDS_ROWS = (
     " (in Python, training=(X, y)), or fit with --no-frozen (in Python, save with frozen=False)."
 )
 ENDS_PROMISE = (
-    "The promise of min_recall no longer holds: it was tested under the old terms. This model"
+    "The promise of min_{} no longer holds: it was tested under the old terms. This model"
     " minimises total cost alone. To have the promise, fit with the new terms."
 )
 
@@ -53,7 +53,7 @@ def changed(model: "Model", changes: dict[str, Any], training: "Training | None"
             return model
     new = _refitted(model, training, changes) if model.frozen else _searched_anew(model, changes)
     if model.promises:
-        note(ENDS_PROMISE)
+        note(ENDS_PROMISE.format(model.promises[0].measure))
     return new
 
 
@@ -84,26 +84,26 @@ def _searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
 
 
 def tradeoff(
-    model: "Model", x: Array, y: Array, weigh: Callable[[Outcome], Array | None] | None = None
+    model: "Model", rows: Rows, weigh: Callable[[Outcome], Array | None] | None = None
 ) -> list[dict[str, float]]:
     """`weigh` gives the rows' weights under a policy, or None to leave its point out."""
-    points, weigh = [], weigh or _weighing(model, x, y)
+    points, weigh = [], weigh or _weighing(model, rows)
     top = 0 if model.goal.only_capped else 4  # with only a budget, it sits at the curve's top
     for factor in 2.0 ** np.arange(top - 7, top + 1):
         terms = model.acting_terms.scaled(factor)
         policy = model.policy if factor == 1 else adapted(model.policy, terms)
-        if (weights := weigh(outcome := replay(policy, terms, x))) is None:
+        if (weights := weigh(outcome := replay_rows(policy, terms, rows))) is None:
             continue
-        metrics = outcome.metrics(y, model.terms, weights)
+        metrics = outcome.metrics(rows.y, model.terms, weights)
         shown = {name: metrics[name] for name in ("spent", "accuracy", "total_cost")}
         points.append({"error_cost": terms.mistake} | shown)
     return points
 
 
-def _weighing(model: "Model", x: Array, y: Array) -> Callable[[Outcome], Array | None]:
+def _weighing(model: "Model", rows: Rows) -> Callable[[Outcome], Array | None]:
     """As `evaluate` weighs the rows. Complete ones need none of the training code."""
-    if not np.isnan(x).any():
-        return lambda _: np.ones(len(y))
+    if not np.isnan(rows.x).any():
+        return lambda _: np.ones(len(rows))
     unmeasured = importlib.import_module("cwcf.records.blanks").unmeasured_features(model)
     weighting = importlib.import_module("cwcf.records.censoring").weighting
-    return lambda outcome: weighting(Rows(x, y), outcome, unmeasured).weights
+    return lambda outcome: weighting(rows, outcome, unmeasured).weights

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.problem.capabilities import Freezes
+from cwcf.errors import FinalModelError
+from cwcf.model.final_model import handed_over
+from cwcf.problem.capabilities import Freezes, to_hand_over
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.resuming import resume
 from cwcf.problem.rules import owed_at_first, with_prerequisites
@@ -119,9 +121,12 @@ def next_steps(model: "Model", table: Table, known: Array) -> NextSteps:
     )
     if len(idle := np.flatnonzero(~asked.any(1))):
         asked[idle] = ledger.next_round(state[idle], policy)
-    label, proba = policy.classify(standing, terms)
+    own, due = policy.classify(standing, terms), to_hand_over(policy, standing, terms)
+    (label, proba), errors = handed_over(model, own, due, state.values, model.cells(table))
+    for row, error in errors.items():
+        raise FinalModelError(f"{table.source}, row {table.rows[row]}: {error}") from error
     return NextSteps(
-        [[schema.features[own] for own in np.flatnonzero(row)] for row in asked & ~pending],
+        [[schema.features[feature] for feature in np.flatnonzero(row)] for row in asked & ~pending],
         terms.bill(state.bought | asked) - terms.bill(state.bought | pending),
         asked.sum(1) == 0,
         model.answers[label],

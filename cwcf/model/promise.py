@@ -15,7 +15,7 @@ from cwcf.tables.levels import Levels
 
 @dataclass(frozen=True)
 class Promise:
-    """One entry of `min_recall`, and how the model did in its test.
+    """One entry of `min_recall` or `min_agreement`, and how the model did in its test.
 
     Attributes
     ----------
@@ -25,6 +25,8 @@ class Promise:
     rows, misses : int
         How many rows of these classes were held back for the test, and how many it missed.
         With groups, weights or unmeasured tests, these are effective numbers.
+    agreement : bool
+        A row's class is then the final model's answer, and any other answer is a miss.
     """
 
     STORED_AS: ClassVar[str] = "promise"
@@ -34,13 +36,25 @@ class Promise:
     confidence: float
     rows: int = 0
     misses: int = 0
+    agreement: bool = False
+
+    @property
+    def measure(self) -> str:
+        return "agreement" if self.agreement else "recall"
+
+    def aim(self, classes: Sequence[Any]) -> str:
+        """As in "a recall of 0.95 for overt"."""
+        measure = "an agreement" if self.agreement else "a recall"
+        return f"{measure} of {self.recall:g} for {self.name(classes)}"
 
     def covers(self, y: Array) -> Array:
         return np.isin(y, self.classes)
 
     def is_miss(self, shape: tuple[int, ...]) -> Array:
         """(C, A): the cells of an error-cost table of this shape that are misses."""
-        answers = np.arange(shape[1])
+        answers, true = np.arange(shape[1]), np.arange(shape[0])[:, None]
+        if self.agreement:
+            return self.covers(true) & (answers != true)
         return (
             self.covers(np.arange(shape[0]))[:, None] & ~self.covers(answers) & (answers < shape[0])
         )
@@ -70,10 +84,19 @@ class Promise:
         return tuple(labels) if len(labels) > 1 else labels[0]
 
     def name(self, classes: Sequence[Any]) -> str:
-        return " or ".join(str(classes[each]) for each in self.classes)
+        if len(self.classes) == len(classes):
+            return "all classes"
+        return " or ".join(str(classes[place]) for place in self.classes)
 
     def describe(self, classes: Sequence[Any]) -> str:
         """The promise and its test as a sentence, given the model's `classes`."""
+        if self.agreement:
+            which = f" that it calls {self.name(classes)}" * (len(self.classes) < len(classes))
+            return (
+                f"With {100 * self.confidence:g}% confidence, it agrees with your model on at least"
+                f" {100 * self.recall:.6g}% of the new cases{which}. Of {self.rows:,} such rows"
+                f" that were held back to test this, it differed on {self.misses:,}."
+            )
         return (
             f"With {100 * self.confidence:g}% confidence, it misses at most"
             f" {100 * (1 - self.recall):.4g}% of the new cases that are {self.name(classes)}. Of"
@@ -112,6 +135,29 @@ def read_promises(min_recall: Any, confidence: Any, classes: list[Any]) -> list[
             )
         promises.append(Promise(sorted(places), float(recall), float(confidence)))
     return promises
+
+
+def read_agreements(min_agreement: Any, confidence: float, classes: list[Any]) -> list[Promise]:
+    """One share for all rows, or a share by class. If a class is left out, all rows together get
+    the lowest of the shares, or else it would be cheapest never to answer that class.
+    """
+    if min_agreement is None:
+        return []
+    by_class = min_agreement if isinstance(min_agreement, Mapping) else {}
+    shares = list(by_class.values()) or [min_agreement]
+    if not all(map(_is_share, shares)):
+        raise InputError(
+            f"min_agreement is {min_agreement!r}. Give a share between 0 and 1, such as 0.99, or"
+            f" one by class, as in {{{classes[-1]!r}: 0.95}}."
+        )
+    known = Levels(classes)
+    places = [[known.place(label, "min_agreement names no class")] for label in by_class]
+    if len({place for [place] in places}) < len(classes):
+        places, shares = [*places, list(range(len(classes)))], [*by_class.values(), min(shares)]
+    return [
+        Promise(covered, float(share), float(confidence), agreement=True)
+        for covered, share in zip(places, shares, strict=True)
+    ]
 
 
 def _is_share(value: Any) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.model.what_if import Run, Situation, acts_in_steps
 from cwcf.problem.capabilities import Explains, Freezes
+from cwcf.problem.policy import Answer
 from cwcf.problem.terms import TIE
 from cwcf.problem.wording import percent
 
@@ -69,10 +70,8 @@ def explain(now: Situation, top: int) -> Reason:
     """With the `top` likeliest classes, best purchases, and features that are asked."""
     wording, names = now.wording, now.wording.schema.features
     label, proba = (part[0] for part in now.policy.classify(now.state, now.terms))
-    ranked = np.argsort(-proba.round(12), stable=True)[:top].tolist()
-    chances = ", ".join(f"{wording.answer(place)} {percent(proba[place])}" for place in ranked)
-    verb = "now would be" if now.asked else "is"
-    lines = [f"The answer {verb} {wording.answer(label)}. Likeliest: {chances}"]
+    likeliest, opening = _so_far(now, top, label, proba)
+    lines = [opening]
     lines += _why_not_the_likeliest(now, label, proba)
     consequences = []
     for feature in now.asked[:top] if isinstance(now.policy, Explains) else []:
@@ -82,8 +81,26 @@ def explain(now: Situation, top: int) -> Reason:
             for words, (answer, then) in runs
         ]
     lines += [] if now.asked else _what_led_here(now)
-    likeliest = [(wording.answers[place], float(proba[place])) for place in ranked]
     return Reason(likeliest, _purchases(now)[:top], wording.answers[label], consequences, lines)
+
+
+def without_what_ifs(now: Situation, top: int, answer: Answer, handed_over: bool) -> Reason:
+    """For a case that may end in a user's own model, which is never tried on other values."""
+    likeliest, opening = _so_far(now, top, answer.label[0], answer.proba[0])
+    ending = "Your own model gave it." if handed_over else "Your own model was not needed."
+    lines = [opening] if now.asked else [opening, ending]
+    return Reason(likeliest, _purchases(now)[:top], now.wording.answers[answer.label[0]], [], lines)
+
+
+def _so_far(
+    now: Situation, top: int, label: int, proba: Array
+) -> tuple[list[tuple[Any, float]], str]:
+    """The likeliest classes, and a line on them and the answer."""
+    wording, ranked = now.wording, np.argsort(-proba.round(12), stable=True)[:top].tolist()
+    chances = ", ".join(f"{wording.answer(place)} {percent(proba[place])}" for place in ranked)
+    verb = "now would be" if now.asked else "is"
+    likeliest = [(wording.answers[place], float(proba[place])) for place in ranked]
+    return likeliest, f"The answer {verb} {wording.answer(label)}. Likeliest: {chances}"
 
 
 def _purchases(now: Situation) -> list[tuple[Any, float, float]]:

@@ -22,6 +22,8 @@ from cwcf.errors import InputError
 from cwcf.missing.policy import EverythingPolicy, MaskedClassifier
 from cwcf.model import archive, format_1, format_2
 from cwcf.model.drift_monitor import DriftMonitor
+from cwcf.model.final_inputs import Column
+from cwcf.model.final_model import FinalModel
 from cwcf.model.promise import Promise
 from cwcf.model.ranges import Ranges
 from cwcf.model.shifts import Histograms
@@ -36,7 +38,7 @@ from cwcf.teacher.soft_rows import SoftRows
 # Loading builds these classes and no others.
 PARTS: list[Any] = [
     *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
-    *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection],
+    *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
     *(part for candidate in CANDIDATES.values() for part in candidate.module("policy").PARTS),
 ]
 APART = ("schema", "classes", "goal")  # the model's fields that have a JSON form of their own
@@ -48,12 +50,14 @@ DAMAGE = (
 
 def write(path: str | os.PathLike[str], model: Any) -> None:
     arrays: dict[str, Array] = {}
+    if model.final_model:
+        model = dataclasses.replace(model, final_model=model.final_model.for_a_file(model.schema))
     about = {
         "schema": model.schema.to_json(),
         "classes": labels_to_json(model.classes),
         "goal": model.goal.to_json(),
     }
-    for name in (each.name for each in dataclasses.fields(model) if each.name not in APART):
+    for name in (field.name for field in dataclasses.fields(model) if field.name not in APART):
         about[name] = _packed(getattr(model, name), name, arrays)
     archive.write(path, about, arrays)
 
@@ -95,11 +99,11 @@ def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
         arrays[name] = value
         return {"array": name}
     if isinstance(value, list | tuple):
-        return [_packed(each, f"{name}/{place}", arrays) for place, each in enumerate(value)]
+        return [_packed(item, f"{name}/{place}", arrays) for place, item in enumerate(value)]
     if isinstance(value, dict):
-        return {key: _packed(each, f"{name}/{key}", arrays) for key, each in value.items()}
+        return {key: _packed(item, f"{name}/{key}", arrays) for key, item in value.items()}
     if type(value) in PARTS:
-        fields = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return {"part": value.STORED_AS} | _packed(fields, name, arrays)
     value = value.item() if isinstance(value, np.generic) else value
     if value is not None and not isinstance(value, str | int | float):
@@ -112,12 +116,12 @@ def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
 
 def _unpacked(node: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(node, list):
-        return [_unpacked(each, arrays) for each in node]
+        return [_unpacked(item, arrays) for item in node]
     if not isinstance(node, dict):
         return node
     if "array" in node:
         return arrays[node["array"]]
-    fields = {key: _unpacked(each, arrays) for key, each in node.items()}
+    fields = {key: _unpacked(item, arrays) for key, item in node.items()}
     if "part" not in fields:
         return fields
     return {part.STORED_AS: part for part in PARTS}[fields.pop("part")](**fields)

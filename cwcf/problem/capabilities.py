@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
+import numpy as np
+
 from cwcf.arrays import Array
 from cwcf.problem.policy import Policy, State
 from cwcf.problem.terms import Terms
@@ -57,6 +59,19 @@ class Freezes(Policy, Protocol):
 
         `rows` (n, F) are like the training rows. `counts` (F,) are the features' numbers of values.
         """
+
+
+@runtime_checkable
+class HandsOver(Protocol):
+    def hands_over(self, state: State, terms: Terms) -> Array:
+        """(n,): the rows that have all that a user's own model reads, and get its answer."""
+
+
+def to_hand_over(policy: Policy, state: State, terms: Terms) -> Array:
+    """(n,) bool, for any policy."""
+    if isinstance(policy, HandsOver):
+        return policy.hands_over(state, terms)
+    return np.zeros(len(state), bool)
 
 
 @runtime_checkable

@@ -1,13 +1,15 @@
 """Run a policy through the ledger, and score what it did."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.problem.capabilities import to_hand_over
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Policy
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 
 # Given rows (m,) and what they ask for (m, F), the values (m, F). Others are ignored.
@@ -23,6 +25,20 @@ class Outcome:
     step: Array  # (n, F): the round in which a feature was bought, or -1
     waits: Array  # (n,)
     asked_at: Array  # (n, F): like `step`, and also for what was asked for in vain
+    # (n,): the rows that a user's own model is to answer; left out, none
+    handed_over: Array = field(default_factory=lambda: np.zeros(0, bool))
+
+    def __post_init__(self) -> None:
+        if len(self.handed_over) != len(self.label):
+            object.__setattr__(self, "handed_over", np.zeros(len(self.label), bool))
+
+    def with_final_answers(self, rows: Rows) -> "Outcome":
+        """With the answers that the user's own model has given `rows`, where they are due."""
+        if rows.final is None or rows.final_proba is None:
+            return self
+        label = np.where(self.handed_over, rows.final, self.label)
+        proba = np.where(self.handed_over[:, None], rows.final_proba, self.proba)
+        return replace(self, label=label, proba=proba)
 
     @staticmethod
     def joined(parts: list["Outcome"]) -> "Outcome":
@@ -67,7 +83,9 @@ def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:
             asked_at[live] = np.where(asked, ledger.state.steps[live, None], asked_at[live])
             ledger.record(live, asked, fetch(live, asked))
     label, proba = policy.classify(ledger.state, ledger.terms)
-    return Outcome(label, proba, ledger.state.spent, ledger.step, ledger.state.waits, asked_at)
+    state = ledger.state
+    handed_over = to_hand_over(policy, state, ledger.terms)
+    return Outcome(label, proba, state.spent, ledger.step, state.waits, asked_at, handed_over)
 
 
 def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) -> Outcome:
@@ -79,3 +97,8 @@ def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) 
 
     size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // x.shape[1]))
     return Outcome.joined([run_on(x[start : start + size]) for start in range(0, len(x), size)])
+
+
+def replay_rows(policy: Policy, terms: Terms, rows: Rows) -> Outcome:
+    """`replay`, with the answers of any final model."""
+    return replay(policy, terms, rows.x).with_final_answers(rows)

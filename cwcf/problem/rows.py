@@ -15,6 +15,8 @@ class Rows:
     weight: Array | None = None  # (n,)
     group: Array | None = None  # (n,) numbers: rows that share one belong together
     time: Array | None = None  # (n,) ranks, by which later rows are judged on earlier ones
+    final: Array | None = None  # (n,): the class that the user's own model gives each row
+    final_proba: Array | None = None  # (n, C)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -60,6 +62,11 @@ class Rows:
 
     def prior(self, classes: int) -> Array:
         return np.bincount(self.y, self.weights, classes) / len(self)
+
+    def as_answered(self) -> "Rows":
+        """With the answers of the user's own model for labels."""
+        assert self.final is not None
+        return replace(self, y=self.final)
 
     def hiding(self, holes: Array) -> "Rows":
         return replace(self, x=np.where(holes, np.nan, self.x))

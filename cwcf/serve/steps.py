@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.errors import CwcfWarning
+from cwcf.errors import CwcfWarning, FinalModelError
 from cwcf.export.description import feature_names, json_label
 from cwcf.model.audit import checked_share, drawn, with_every_test
 from cwcf.model.case import Case
@@ -36,7 +36,7 @@ class Steps:
         self.remembered: dict[Hashable, dict[str, Any]] = {}
         self.required = {(needed, value) for _, needed, value in model.terms.requires}
         policy, self.cuts = model.acting_policy, list[list[float]]()
-        if acts_in_steps(policy) and isinstance(policy, Explains):
+        if acts_in_steps(policy) and isinstance(policy, Explains) and not model.final_model:
             self.cuts = [policy.cut_points(place).tolist() for place in range(len(self.features))]
             for place, value in self.required:  # reasons tell the two sides of such a value apart
                 self.cuts[place] = sorted([*self.cuts[place], *([] if value is None else [value])])
@@ -54,7 +54,10 @@ class Steps:
         far_out = [text for text in texts if text]
         if not self.cuts or any(censored(entry.given, entry.number) for entry in entries):
             case = self._case(request)
-            return self._step(case) | {"warnings": far_out + case.unsettled}
+            try:
+                return self._step(case) | {"warnings": far_out + case.unsettled}
+            except FinalModelError as error:
+                raise Refusal(502, "final_model", str(error)) from None
         key = tuple((own.status, own.feature, self._band(own)) for own in entries), request.rounds
         step = self.remembered.pop(key, None) or self._step(self._case(request))
         self.remembered[key] = step  # last in the dict, so the least recently used is first

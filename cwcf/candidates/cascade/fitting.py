@@ -32,11 +32,19 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Cascade:
     return _trained(split, settings.effort, run, len(split.train) < len(task.train))
 
 
+def fit_before_final_model(task: Task, reads: Array, effort: float, run: Run) -> Cascade:
+    """A cascade whose top rung is a user's own model, which `reads` (F,) and has answered."""
+    split = with_unseen_rows(prepared(task), np.random.default_rng(0))
+    return _trained(split, effort, run, len(split.train) < len(task.train), reads)
+
+
 def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> Cascade:
     return _trained(data.task, settings.effort, run, data.set_aside)
 
 
-def _trained(task: Task, effort: float, run: Run, may_learn_unseen: bool) -> Cascade:
+def _trained(
+    task: Task, effort: float, run: Run, may_learn_unseen: bool, final_panel: Array | None = None
+) -> Cascade:
     terms, random = task.terms, np.random.default_rng(0)
     learn, stop = (with_holes_filled(rows, task, random) for rows in (task.train, task.valid))
     binning = Binning.of(
@@ -52,6 +60,8 @@ def _trained(task: Task, effort: float, run: Run, may_learn_unseen: bool) -> Cas
 
     rungs, models = list[Rung](), dict[int, lightgbm.Booster]()
     panel, some = task.learnable.copy(), learn.at_most(LADDER_ROWS, task.classes)
+    if final_panel is not None:
+        panel &= final_panel
     while panel.any():
         model = booster.train(panel, some, stop, rounds)
         if not rungs:  # the top rung settles which kind of tree suits the table
@@ -67,7 +77,11 @@ def _trained(task: Task, effort: float, run: Run, may_learn_unseen: bool) -> Cas
         panel = _smaller(panel, _importance(booster, model, panel, stop), terms)
         run.on_progress(1 - panel.sum() / task.features)
     rungs.append(Rung(panel, _constant(prior), np.tile(prior, (len(stop), 1))))
-    ladder = Ladder(rungs[::-1], SoftRows.of(unseen, task.classes))
+    if final_panel is not None:
+        rungs[0] = Rung(final_panel, rungs[0].model, np.eye(task.classes)[unseen.final], True)
+        models.pop(0, None)
+    imitates = final_panel is not None and bool((task.train.y == task.train.final).all())
+    ladder = Ladder(rungs[::-1], SoftRows.of(unseen, task.classes), imitates)
 
     # The chosen steps get a second model, of all rows, and answer by the mean of the two.
     everything = learn.joined(stop) if may_learn_unseen else learn

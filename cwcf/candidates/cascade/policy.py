@@ -29,6 +29,7 @@ class Rung:
     panel: Array  # (F,) bool
     model: BoostedTrees
     unseen_proba: Array | None = None  # (n, C) for the ladder's rows, from before they were learned
+    is_final: bool = False  # a user's own model answers here, and the trees only if that fails
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,22 +40,27 @@ class Ladder:
 
     rungs: list[Rung]
     rows: SoftRows
+    imitates: bool = False  # the rows' labels are the final model's answers
 
     def planner(self, terms: Terms, smoothed: bool = True) -> Planner:
         """Labels that are `smoothed` by the best model's probabilities make a steadier plan."""
         probas = [rung.unseen_proba for rung in self.rungs if rung.unseen_proba is not None]
-        mass = self.rows.mass
+        panels, mass = [rung.panel for rung in self.rungs], self.rows.mass
+        if self.rungs[-1].is_final:  # the trees' probabilities must not judge the user's model
+            trust = SOFTNESS * (smoothed and self.imitates)
+            return Planner(panels, probas, self.rows, terms, must_end_on_top=True, trust=trust)
         if smoothed:
             best = min(probas, key=lambda proba: -(mass * np.log(proba + 1e-6)).sum())
             mass = (1 - SOFTNESS) * mass + SOFTNESS * best * mass.sum(1, keepdims=True)
-        return Planner(
-            [rung.panel for rung in self.rungs], probas, SoftRows(self.rows.x, mass), terms
-        )
+        return Planner(panels, probas, SoftRows(self.rows.x, mass), terms)
 
     def cascade(self, terms: Terms) -> "Cascade":
         planner = self.planner(terms)
         plan = planner.best()
-        steps = [Rung(planner.panels[at], self.rungs[at].model) for at in plan.steps]
+        steps = [
+            replace(self.rungs[at], panel=planner.panels[at], unseen_proba=None)
+            for at in plan.steps
+        ]
         shares = np.bincount(plan.stops, planner.shares, len(steps))
         return Cascade(
             steps, np.minimum(plan.limits, NEVER), shares, _savings(planner, plan), self, plan.steps
@@ -131,6 +137,11 @@ class Cascade:
         proba = self._proba(state, self._reached(state, terms).clip(0))
         return Answer(terms.answer(proba), proba)
 
+    def hands_over(self, state: State, terms: Terms) -> Array:
+        if not self.steps[-1].is_final:
+            return np.zeros(len(state), bool)
+        return self._reached(state, terms) == self.size - 1
+
     def worth(self, state: State, terms: Terms) -> Array:
         return np.where(
             self.choose(state, terms), self.savings[self._next_steps(state, terms), None], np.nan
@@ -155,7 +166,8 @@ class Cascade:
                 * bool(limit < NEVER)
             )
             lines += [f"Step {number}", *(f"    {line}" for line in orders)]
-            lines.append(f"    Stop and answer{rule} ({percent(share)} of cases)")
+            ending = "Give your own model's answer" if step.is_final else "Stop and answer"
+            lines.append(f"    {ending}{rule} ({percent(share)} of cases)")
         return "\n".join([*lines, *rule_notes(path.orders, wording, terms)])
 
 

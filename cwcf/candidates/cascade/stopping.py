@@ -10,6 +10,7 @@ from cwcf.problem.terms import BUDGET_SLACK, Terms
 from cwcf.teacher.soft_rows import SoftRows
 
 STEP_CHARGE = 5e-4  # of the cost of answering blind: what a step must save to be kept
+MOST_CHARGE = 2e-3  # of the full price
 SMOOTHING = 0.01  # the share of rows over which savings are averaged, to steady a limit
 
 
@@ -27,21 +28,33 @@ def risk_of(proba: Array, terms: Terms) -> Array:
 
 class Planner:
     def __init__(
-        self, panels: list[Array], probas: list[Array], rows: SoftRows, terms: Terms
+        self,
+        panels: list[Array],
+        probas: list[Array],
+        rows: SoftRows,
+        terms: Terms,
+        must_end_on_top: bool = False,
+        trust: float = 0,
     ) -> None:
-        """`probas` are those of each panel's model for `rows`."""
+        """`probas` are those of each panel's model for `rows`.
+
+        `trust` is the weight that a model's own probabilities get beside the rows' labels.
+        """
+        self.must_end_on_top = must_end_on_top
         self.terms, self.shares = terms, rows.mass.sum(1)
         self.panels = [with_dependants(panel, terms) for panel in panels]
         self.available = ~np.isnan(rows.x) & ~rules.ruled_out(rows.x, terms)
-        errors = rows.mass @ terms.error_costs
+        masses = [(1 - trust) * rows.mass + trust * own * self.shares[:, None] for own in probas]
         self.risks = [risk_of(proba, terms) for proba in probas]
         self.orders = [np.argsort(risk, stable=True) for risk in self.risks]
         self.costs = [
-            errors[np.arange(len(errors)), terms.answer(proba)]
+            (mass @ terms.error_costs)[np.arange(len(mass)), terms.answer(proba)]
             + self.shares * terms.bill(self.available & panel)
-            for proba, panel in zip(probas, self.panels, strict=True)
+            for proba, mass, panel in zip(probas, masses, self.panels, strict=True)
         ]
         self.charge = STEP_CHARGE * terms.at_stake(rows.mass.sum(0))
+        if must_end_on_top:  # then only money is at stake
+            self.charge = min(self.charge, MOST_CHARGE * terms.full_price)
 
     def best(self) -> Plan:
         """Starts from the best single panel, and adds or drops a step for as long as that pays."""
@@ -51,6 +64,9 @@ class Planner:
             if not at or self.terms.bill(panel) <= self.terms.budget * BUDGET_SLACK
         ]
         best = min((self.plan([at]) for at in allowed), key=self._cost)
+        top = len(self.panels) - 1
+        if self.must_end_on_top and top in allowed and self._cost(self.plan([top])) < np.inf:
+            best, allowed = self.plan([top]), allowed[:-1]
         while True:
             others = (sorted(set(best.steps) ^ {at}) for at in allowed)
             other = min(

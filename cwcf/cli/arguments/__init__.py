@@ -119,6 +119,11 @@ def parser() -> argparse.ArgumentParser:
                 metavar="TABLE",
                 help="the table of the fit, from which a frozen model takes new terms",
             )
+        own.add_argument(
+            "--final-model",
+            metavar="MODULE:NAME",
+            help="your own fitted classifier, as the last step; a saved model needs it again",
+        )
         if table:
             own.add_argument("table", metavar="TABLE", help=f"{TABLE} {table}")
         add_reading(own, table is not None)
@@ -131,7 +136,9 @@ def parser() -> argparse.ArgumentParser:
         "of past cases",
     )
     fit.add_argument(
-        "--target", required=True, metavar="COLUMN", help="the column that holds the class"
+        "--target",
+        metavar="COLUMN",
+        help="the column that holds the class (optional with --final-model)",
     )
     fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
     fit.add_argument(
@@ -176,6 +183,13 @@ def parser() -> argparse.ArgumentParser:
         help="promise to miss no more of these classes, as in mild+overt=0.95; may be repeated",
     )
     fit.add_argument(
+        "--min-agreement",
+        action="append",
+        default=[],
+        metavar="[CLASS=]SHARE",
+        help="promise to give the final model's answer this often; may be repeated by class",
+    )
+    fit.add_argument(
         "--confidence", default="0.9", metavar="SHARE", help="that all promises hold (default 0.9)"
     )
     fit.add_argument(
@@ -198,22 +212,22 @@ def parser() -> argparse.ArgumentParser:
         "Filled cells count as bought. Writes the next feature, or the label once there is none.",
         "in which a blank is not measured yet; a cell may say 'unavailable' or 'pending'",
     )
-    for each in (predict, next_):
-        each.add_argument(
+    for batch in (predict, next_):
+        batch.add_argument(
             "-o",
             "--output",
             metavar="FILE",
             help=".csv, .tsv, .xlsx or .parquet (default: standard output)",
         )
-        each.add_argument(
+        batch.add_argument(
             "--audit",
             type=_share,
             default=0.0,
             metavar="SHARE",
             help="this share of cases, drawn by id, gets every test",
         )
-        add_columns(each, "--known", "that are in hand from the start, and free")
-        each.add_argument(
+        add_columns(batch, "--known", "that are in hand from the start, and free")
+        batch.add_argument(
             "--id", metavar="COLUMN", help="a column to copy (default: the one given to fit)"
         )
 
