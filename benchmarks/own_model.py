@@ -2,7 +2,7 @@
 
 `tables`: LightGBM learns half of a table of demanding.py. The other half, with no labels, goes to
 cwcf with min_agreement=0.99. A line gives the agreement on unseen rows, the share of the model's
-own spending, and the fit's CPU seconds.
+own spending, and the fit's CPU seconds. NAME=FILE.csv reads a table whose class is last.
 
 `promise`: fits to many small samples, and counts those whose true agreement is as promised. The
 truth is taken on 20,000 new rows.
@@ -25,8 +25,14 @@ NAMES = ("forest", "diamonds", "particles", "spambase")
 SAMPLE, NEW_ROWS, PROMISED = 1500, 20_000, 0.97
 
 
+def from_file(path: str) -> tuple[pd.DataFrame, np.ndarray]:
+    table = pd.read_csv(path)
+    return table.iloc[:, :-1], np.unique(table.iloc[:, -1], return_inverse=True)[1]
+
+
 def on_table(name: str) -> str:
-    case = problem(name, *TABLES["reported"][name](), ROWS, 0)
+    name, _, path = name.partition("=")
+    case = problem(name, *(from_file(path) if path else TABLES["reported"][name]()), ROWS, 0)
     X, X_test = (pd.DataFrame(x).add_prefix("x") for x in coded(case)[:2])
     half = len(X) // 2
     own = lightgbm.LGBMClassifier(n_estimators=100, **QUIET).fit(X[:half], case.y[:half])

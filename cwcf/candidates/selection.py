@@ -1,7 +1,7 @@
 """Choosing among the candidates, at a fit and again for any new terms."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -14,8 +14,10 @@ from cwcf.problem.capabilities import Freezes
 from cwcf.problem.policy import Answer, Policy, State
 from cwcf.problem.terms import Terms
 from cwcf.teacher.population import Population
-from cwcf.teacher.search_data import SearchData
 from cwcf.teacher.soft_rows import SoftRows
+
+if TYPE_CHECKING:  # it brings in scikit-learn, which a saved model must not need
+    from cwcf.teacher.search_data import SearchData
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ class Selection:
 
     @staticmethod
     def on(
-        data: SearchData, names: list[str], max_leaves: int = 0, effort: float = 1
+        data: "SearchData", names: list[str], max_leaves: int = 0, effort: float = 1
     ) -> "Selection":
         """One that has not decided yet."""
         rows = data.population, data.holdout
