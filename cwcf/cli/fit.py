@@ -5,6 +5,7 @@ import shlex
 import sys
 import warnings
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,8 +20,8 @@ from cwcf.cli.reading import labelled_cases, reading_of
 from cwcf.cli.shared import stated_terms
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.model.model import Model, Training
-from cwcf.problem.capabilities import Describes
 from cwcf.problem.goal import Goal
+from cwcf.problem.stakes import check_stakes_of
 from cwcf.tables.labels import number_classes, read_labels
 from cwcf.tables.layout import Expected
 from cwcf.tables.past_cases import named_columns, read_past_cases, with_boxes
@@ -117,11 +118,14 @@ def run(options: Namespace) -> None:
     )
     if data is None:
         data, records = read_rows(table, named, schema, labels)
+    data.check_stakes(cases, goal)
     if not records.groups:
         note_ignored_ids(table, named_columns(table, options.ignore))
     if validation:
         check_apart(table, validation[0], [named.get("id"), named.get("split_by")])
         data = data.with_validation(*validation)
+        assert data.validation
+        check_stakes_of(validation[0], data.validation.x, goal.stake, schema)
     model = fit_model(data, goal, how, promises)
     id_column, fitted_with = named.pop("id", None), model.fitted_with | {"columns": named}
     model = replace(model, id_column=id_column, target_column=target, fitted_with=fitted_with)
@@ -222,7 +226,9 @@ def about(model: Model) -> list[str]:
             rows.append([candidate["method"], *figures, size, remark])
         dearer = f", with promised misses {CHOOSING_FACTOR} times as dear" * bool(model.promises)
         paragraphs.append(f"The estimates behind the choice{dearer}:\n{aligned(rows, (0, 3, 4))}")
-    text = model.describe(brief=True) if isinstance(model.acting_policy, Describes) else None
+    text = None
+    with suppress(InputError):
+        text = model.describe(brief=True)
     if text is None:
         paragraphs.append(
             f"A {model.method} model has no written form. For a flowchart, give --method protocol."

@@ -12,10 +12,10 @@ from cwcf.cli.output import Columns
 from cwcf.cli.reading import labelled_cases, open_table, reading_of
 from cwcf.errors import InputError
 from cwcf.model.model import Model, Training
-from cwcf.problem.error_costs import read_answer_costs
 from cwcf.problem.goal import NUMBERS
 from cwcf.problem.listings import amount
 from cwcf.problem.price_list import read_prices
+from cwcf.problem.stakes import multiple, read_error_cost, written
 from cwcf.tables.numbers import to_number
 from cwcf.tables.schema import Schema
 from cwcf.tables.table import Table
@@ -46,9 +46,16 @@ def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
 
 
 def stated_terms(
-    options: Namespace, schema: Schema, classes: list[Any], spare: Sequence[Any] = ()
+    options: Namespace,
+    schema: Schema,
+    classes: list[Any],
+    spare: Sequence[Any] = (),
+    model: Model | None = None,
 ) -> dict[str, Any]:
-    """The terms that the flags give, as the estimator and `with_terms` take them."""
+    """The terms that the flags give, as the estimator and `with_terms` take them.
+
+    `model` is the one whose terms they replace, if any.
+    """
     terms: dict[str, Any] = {}
     reading = reading_of(options).for_terms()
     decimal = options.decimal
@@ -56,16 +63,30 @@ def stated_terms(
         if (typed := vars(options)[name]) is not None:
             flag = f"--{name.replace('_', '-')}"
             terms[name] = amount(number_or_text(typed, flag, decimal), flag)
-    if options.prices is not None:
-        terms["prices"] = read_prices(options.prices, schema, reading, spare)
+    costs, extra, stake = None, [], None
+    if model:
+        costs, extra, stake = model.goal.error_costs, model.goal.extra_answers, model.goal.stake
     if options.error_cost is not None:
         cost = number_or_text(options.error_cost, "--error-cost", decimal)
-        if isinstance(cost, str) and not Path(cost).is_file():
-            raise InputError(f"--error-cost {cost!r} is neither a number nor a file. Give one.")
-        costs, extra = read_answer_costs(cost, classes, reading)
+        if isinstance(cost, str) and not (multiple(cost, schema) or Path(cost).is_file()):
+            raise InputError(
+                f"--error-cost {cost!r} is neither a number nor a file, and names no feature. Give"
+                " one."
+            )
+        costs, extra, stake = read_error_cost(cost, schema, classes, reading)
+    if options.prices is not None:
+        free = stake.feature if stake else None
+        terms["prices"] = read_prices(options.prices, schema, reading, spare, free)
+    if options.error_scale is not None:
+        if costs is None:
+            raise InputError("--error-scale multiplies the error costs. Give --error-cost too.")
+        costs = costs * amount(
+            number_or_text(options.error_scale, "--error-scale", decimal), "--error-scale"
+        )
+    if costs is not None and (options.error_cost, options.error_scale) != (None, None):
         terms["error_cost"] = {
             true: dict(zip([*classes, *extra], row, strict=True))
-            for true, row in zip(classes, costs.tolist(), strict=True)
+            for true, row in zip(classes, written(costs, stake, schema), strict=True)
         }
     return terms
 
@@ -82,11 +103,12 @@ def open_model(options: Namespace) -> Model:
         )
         if name
     ]
-    terms = stated_terms(options, model.schema, model.classes.tolist(), spare)
+    terms = stated_terms(options, model.schema, model.classes.tolist(), spare, model)
     if not terms:
         return model
+    may_need_rows = model.frozen or "error_cost" in terms
     return model.with_terms(
-        **terms, training=training_rows(options, model) if model.frozen else None
+        **terms, training=training_rows(options, model) if may_need_rows else None
     )
 
 

@@ -38,8 +38,10 @@ class Judged:
 
     @property
     def dearest_mistake(self) -> float:
-        """Among the answers that it gave."""
-        return float(self.model.terms.regrets[:, np.unique(self.outcome.label)].max())
+        """Among the answers that it gave, and at the largest stake."""
+        terms = self.model.terms
+        terms = terms.at(self.outcome.stakes.max()) if terms.stake else terms
+        return float(terms.regrets[:, np.unique(self.outcome.label)].max())
 
     def share(self, hits: Array, among: Array | bool = True) -> tuple[float | None, Any]:
         """The weighted share of `hits` among some rows, and its interval."""

@@ -143,7 +143,7 @@ def cost_items(evidence: "Evidence") -> list[Table | Figure]:
     model, rows, found = ready_for_new_terms(evidence), evidence.rows, evidence.to_dict()
     # Other terms are tried only on rows that the model has not seen.
     flexible = isinstance(model.policy, TakesNewTerms) and not (model.frozen or evidence.refitted)
-    items: list[Table | Figure] = [tables.error_cost_table(model.terms, model.answers.tolist())]
+    items: list[Table | Figure] = [tables.error_cost_table(model.terms, model.wording)]
     if model.goal.error_costs is not None and found["supported"]:
         remake = flexible and not model.promises and model.goal.mean_budget is None
         items.append(tables.sensitivity_table(sensitivity(model, rows, evidence.outcomes, remake)))
@@ -155,7 +155,12 @@ def cost_items(evidence: "Evidence") -> list[Table | Figure]:
 def ready_for_new_terms(evidence: "Evidence") -> Model:
     """The model with what it takes to try other terms, if that is quickly made again."""
     model = evidence.model
-    if not model.frozen or evidence.training is None or not is_quick(model.method):
+    if (
+        not model.frozen
+        or evidence.training is None
+        or not is_quick(model.method)
+        or model.goal.stake
+    ):
         return model
     selection = refitted(model, evidence.training)
     assert isinstance(selection, Selection)

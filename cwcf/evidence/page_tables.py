@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.pages.tables import Cell, Table
+from cwcf.problem.stakes import written
 from cwcf.problem.terms import Terms
 from cwcf.problem.wording import Wording
 
@@ -106,10 +107,11 @@ def confusion_table(found: dict[str, Any]) -> Table:
     return Table("confusion", "Where it goes wrong", caption, header, rows)
 
 
-def error_cost_table(terms: Terms, answers: list[Any]) -> Table:
+def error_cost_table(terms: Terms, wording: Wording) -> Table:
+    answers, cells = wording.answers, written(terms.error_costs, terms.stake, wording.schema)
     rows: list[Row] = [
-        [str(label), *(f"{cost:,.6g}" for cost in costs)]
-        for label, costs in zip(answers, terms.error_costs, strict=False)
+        [str(label), *(cost if isinstance(cost, str) else f"{cost:,.6g}" for cost in costs)]
+        for label, costs in zip(answers, cells, strict=False)
     ]
     caption = (
         "In the same money as the prices. Every total cost on this page is counted with these."

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cwcf.arrays import Array
+from cwcf.evidence import page_tables
 from cwcf.evidence.figures import Judged
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.rivals import OWN
@@ -16,6 +17,7 @@ from cwcf.evidence.text import as_text
 from cwcf.files import write_text
 from cwcf.model import new_terms
 from cwcf.model.model import Model
+from cwcf.pages.templating import render
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.rows import Rows
 from cwcf.records.blanks import unmeasured_features
@@ -170,6 +172,17 @@ class Evidence:
         from cwcf.evidence.page import render_page
 
         write_text(os.fspath(path), render_page(self, source, real_cases))
+
+    def _repr_html_(self) -> str:
+        """In a notebook."""
+        found = self._figures
+        tables = [page_tables.comparison_table(found, self.model.wording)]
+        tables += [page_tables.recall_table(found)] if found["rivals"] else []
+        tables += [] if found["confusion"] is None else [page_tables.confusion_table(found)]
+        notes = [*found["warnings"], *found["notes"]]
+        return render(
+            "cwcf.evidence", "notebook.html", basis=self.basis, tables=tables, notes=notes
+        )
 
     def __str__(self) -> str:
         return as_text(self._figures)

@@ -42,7 +42,7 @@ class FixedSet:
 
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = self.predict_proba(state.values)
-        return Answer(terms.answer(proba), proba)
+        return Answer(terms.answer(proba, terms.stakes(state.values)), proba)
 
 
 def rival_outcomes(
@@ -56,13 +56,22 @@ def rival_outcomes(
     """
     terms, seed = model.terms, model.fitted_with["random_state"] or 0
     train = completed(train, unmeasured_features(model), terms, model.schema.categories)
-    task = Task(train, train[:0], terms, model.schema.categories)
+    # A fixed panel is chosen for the mean stake. Its answers then take each row's own.
+    fixed = terms.at(terms.stake.usual) if terms.stake else terms
+    task = Task(train, train[:0], fixed, model.schema.categories)
     if isinstance(holder, Selection) and holds_population(holder):
         panel = replace(holder, max_leaves=0).search(terms).best("panel")
     else:
         data = TrainingData.of(model, train)
-        panel = fit_policy(data, terms, replace(FitOptions.of(model, "panel"), max_leaves=None))
-    outcomes = {PANEL: replay(_or_smooth_panel(panel, task, seed), terms, x)}
+        panel = fit_policy(
+            data,
+            replace(fixed, stake=None),
+            replace(FitOptions.of(model, "panel"), max_leaves=None),
+        )
+    best = replay(_or_smooth_panel(panel, task, seed), terms, x)
+    outcomes = {
+        PANEL: replace(best, label=terms.answer(best.proba, best.stakes)) if terms.stake else best
+    }
     unlimited, prior = replace(terms, budget=np.inf, max_waits=np.inf), train.prior(task.classes)
     for name, features in [(COMPARED, compared), (EVERYTHING, task.learnable)]:
         if features is not None:

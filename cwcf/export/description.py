@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from cwcf.model.model import Model
+from cwcf.problem.terms import Stake
 from cwcf.tables.names import as_text
 
 
@@ -39,11 +40,17 @@ def description(model: Model, name: str) -> dict[str, Any]:
             "wait_cost": float(terms.wait_cost),
             "error_costs": terms.error_costs.tolist(),
             "acting_costs": model.acting_costs.tolist(),
-        },
+        }
+        | ({"stake": _stake(terms.stake, names)} if terms.stake else {}),
         "decimal": model.schema.notation.decimal,
         "missing_codes": [x for x in model.schema.notation.missing_numbers if math.isfinite(x)],
         "promises": [promise.describe(model.classes.tolist()) for promise in model.promises],
     }
+
+
+def _stake(stake: Stake, names: list[str]) -> dict[str, Any]:
+    follows = stake.follows.astype(bool).tolist()
+    return {"feature": names[stake.feature], "usual": stake.usual, "follows": follows}
 
 
 def _feature(model: Model, place: int, names: list[str]) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def document(model: Model, name: str = "") -> dict[str, Any]:
 
 def _node(tree: ProtocolTree, node: int, model: Model, names: list[str]) -> dict[str, Any]:
     own = {
-        "answer": json_label(model.wording.answers[model.acting_terms.answer(tree.proba[node])]),
+        "answer": json_label(model.wording.answers[tree.answer(node, model.acting_terms)]),
         "proba": tree.proba[node].tolist(),
         "share": float(tree.share[node]),
     }

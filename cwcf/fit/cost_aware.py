@@ -22,6 +22,8 @@ from cwcf.model.case import Case
 from cwcf.model.model import KEEP, Model, Training
 from cwcf.model.promise import read_agreements, read_promises
 from cwcf.problem.goal import NUMBERS, Goal
+from cwcf.problem.stakes import as_stated, check_stakes_of, read_error_cost
+from cwcf.problem.terms import Terms
 from cwcf.records.blanks import unmeasured_features
 from cwcf.records.censoring import weighting
 from cwcf.records.grouping import as_weights
@@ -38,10 +40,12 @@ class CostAwareClassifier(TableClassifier):
     prices : number, sequence, mapping, DataFrame or path, default 1
         A price table has the columns `feature, price` and optionally `group, group_fee, delayed,
         requires, mandatory`.
-    error_cost : number, DataFrame, nested mapping or path, optional
+    error_cost : number, column's name, DataFrame, nested mapping or path, optional
         What a wrong answer costs, in the same money. In a table, rows are true classes and columns
         answers; a column that is no class is one more answer. Without it, a budget means the best
         accuracy within that budget; with no budget either, it is 200/3 of the mean price.
+        The cost, or a cell of the table, may be a column of `X` or a multiple, as in "0.6*amount".
+        That column is then known and free.
     budget : number, optional
         No row may spend more.
     mean_budget : number, optional
@@ -95,7 +99,7 @@ class CostAwareClassifier(TableClassifier):
     candidates_ : DataFrame
         A row for each candidate: its estimated `total_cost`, `spent`, `size`, and whether it was
         `chosen`. Empty for the methods that make no such estimate.
-    error_cost_ : float or DataFrame
+    error_cost_ : float, str or DataFrame
         The error cost that total costs are counted with.
 
     Examples
@@ -192,6 +196,9 @@ class CostAwareClassifier(TableClassifier):
         data = self._read(X, y, sample_weight, validation, groups, time, self.final_model, imitated)
         stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
         goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
+        data.check_stakes(X, goal)
+        if validation is not None and data.validation is not None:
+            check_stakes_of(validation[0], data.validation.x, goal.stake, data.schema)
         promises = read_promises(self.min_recall, self.confidence, data.classes.tolist())
         promises += read_agreements(self.min_agreement, self.confidence, data.classes.tolist())
         self.model_ = fit_model(data, goal, replace(options, blanks=self.blanks), promises)
@@ -226,10 +233,13 @@ class CostAwareClassifier(TableClassifier):
 
     @property
     def error_cost_(self) -> Any:
-        costs = self._model.terms.error_costs
-        if np.array_equal(costs, costs[0, 1] * (1 - np.eye(len(costs)))):
-            return float(costs[0, 1])
-        return pd.DataFrame(costs, self.classes_, self.model_.answers)
+        model = self._model
+        stated = as_stated(model.terms, model.schema, model.answers.tolist())
+        if not isinstance(stated, dict):
+            return stated
+        return pd.DataFrame(
+            [list(row.values()) for row in stated.values()], model.classes, model.answers
+        )
 
     def predict(self, X: Any) -> Array:
         """The answers of least expected error cost, from only what the policy buys."""
@@ -304,16 +314,27 @@ class CostAwareClassifier(TableClassifier):
         labels = self.classes_[labelled_rows(self._model, X, y).y]
         return pd.DataFrame(self._model.tradeoff(X, labels, training))
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted estimator shows its model."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": repr(self), "text/html": self.model_._repr_html_()}
+
     def describe(self) -> str:
         """A protocol or a panel as indented text, in the user's units."""
         return self._model.describe()
 
 
-def cost_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+def cost_scorer(
+    estimator: Any, X: Any, y: Any, sample_weight: Any = None, error_cost: Any = None
+) -> float:
     """Minus the mean total cost: the `scoring` for model selection.
 
     The estimator may be inside a `Pipeline`, a fitted search or a `FrozenEstimator`. Blanks are
     read as in its fit, and as `evaluate` reads them.
+
+    Each model is scored at its own error cost, unless one is stated. So to compare budgets, use
+    `functools.partial(cost_scorer, error_cost=500)`.
     """
     rows = X
     while not isinstance(estimator, CostAwareClassifier):
@@ -339,4 +360,18 @@ def cost_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> fl
     if weights is None:
         note("These rows lack too many of the tests that the model asks for, so its score is NaN.")
         return np.nan
-    return -outcome.metrics(labelled.y, model.terms, weights)["total_cost"]
+    terms = model.terms if error_cost is None else _at_error_cost(model, error_cost)
+    check_stakes_of(rows, labelled.x, terms.stake, model.schema)
+    outcome = replace(outcome, stakes=terms.stakes(labelled.x))
+    return -outcome.metrics(labelled.y, terms, weights)["total_cost"]
+
+
+def _at_error_cost(model: Model, error_cost: Any) -> Terms:
+    """The model's terms, with this error cost for each of its answers."""
+    costs, extra, stake = read_error_cost(error_cost, model.schema, model.classes.tolist())
+    if lacking := [answer for answer in model.goal.extra_answers if answer not in extra]:
+        raise InputError(f"The model may answer {lacking[0]!r}. Give error_cost a column for it.")
+    classes = len(model.classes)
+    order = [*range(classes), *(classes + extra.index(own) for own in model.goal.extra_answers)]
+    stake = stake and stake._replace(follows=stake.follows[:, order])
+    return replace(model.terms, error_costs=costs[:, order], stake=stake)

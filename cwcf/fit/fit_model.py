@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cwcf.arrays import Array
+from cwcf.candidates import CANDIDATES
+from cwcf.candidates.by_stake import ByStake, telling_stake
 from cwcf.candidates.cascade import CASCADE
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.fit.options import FitOptions
@@ -14,17 +16,20 @@ from cwcf.fit.promises import hold_back, meet_promises
 from cwcf.fit.training_data import TrainingData
 from cwcf.methods import Method, methods
 from cwcf.model.drift_monitor import DriftMonitor
+from cwcf.model.final_model import FinalModel
 from cwcf.model.mean_budget import aimed_at, sample_of
 from cwcf.model.model import Model
 from cwcf.model.promise import Promise
 from cwcf.problem.capabilities import TakesNewTerms
 from cwcf.problem.goal import Goal
 from cwcf.problem.policy import Policy
+from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 from cwcf.records.blanks import as_readings, completed, read_blanks
+from cwcf.teacher.soft_rows import SoftRows
 from cwcf.training.task import Task
 
-PILOT_EFFORT = 0.15
+PILOT_EFFORT, BAND_ROWS = 0.15, 5000
 
 
 def fit_model(
@@ -35,6 +40,7 @@ def fit_model(
     options = _for_final_model(options, data, goal, promises)
     _check_able(options.method, goal, promises)
     data, goal = data.as_learned().with_rare_categories_pooled(goal)
+    goal = goal.at_mean_stake(data.rows.x, data.rows.weight)
     unmeasured = read_blanks(options.blanks, data.schema, goal.prices.blanks)
     options, learning = replace(options, blanks=as_readings(unmeasured)), data
     if promises:
@@ -87,7 +93,22 @@ def fit_policy(data: TrainingData, terms: Terms, options: FitOptions) -> Policy:
     train, valid = _as_in_use(data.as_learned() if final else data, terms, options).split(
         options.seed, options.method.needs_validation
     )
-    task = Task(train, valid, terms, data.schema.categories)
+    if not (terms.stake and terms.stake.follows.any()):
+        return _fit(Task(train, valid, terms, data.schema.categories), options, final)
+    at_one_stake = terms.at(telling_stake(terms.stakes(train.x), train.weights))
+    policy = _fit(Task(train, valid, at_one_stake, data.schema.categories), options, final)
+    return _by_stake(policy, options.method.name, train, terms)
+
+
+def _by_stake(policy: Policy, method: str, train: Rows, terms: Terms) -> ByStake:
+    """The bands are set on the rows that the candidates were compared on, or else on real ones."""
+    classes, holdout = len(terms.error_costs), getattr(policy, "holdout", None)
+    return ByStake.of(
+        policy, method, holdout or SoftRows.of(train.at_most(BAND_ROWS, classes), classes), terms
+    )
+
+
+def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Policy:
     with options.run() as run:
         if final:
             fit = CASCADE.module("fitting").fit_before_final_model
@@ -128,6 +149,16 @@ def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
         raise InputError(
             f"The method {method.name!r} cannot give an answer that is no class, such as"
             f" {goal.extra_answers[0]!r}. Use the default method."
+        )
+    if goal.stake and method.name not in ("auto", *CANDIDATES):
+        raise InputError(
+            f"The method {method.name!r} cannot take an error cost from a column. Use the default"
+            " method."
+        )
+    if goal.stake and any(promise.agreement for promise in promises):
+        raise InputError(
+            "min_agreement counts every case alike, so it cannot go with an error cost from a"
+            " column. Leave one of them out."
         )
     if promises and not method.any_terms:
         raise InputError(

@@ -17,6 +17,7 @@ from cwcf.model.model import Model
 from cwcf.model.pooling import Pooling
 from cwcf.problem.goal import Goal
 from cwcf.problem.rows import Rows
+from cwcf.problem.stakes import check_stakes_of
 from cwcf.records.grouping import Records
 from cwcf.records.lookalikes import note_lookalikes
 from cwcf.tables.frames import as_table, has_names
@@ -128,6 +129,12 @@ class TrainingData:
     def with_validation(self, X: Any, y: Any, estimator: str = "the model") -> "TrainingData":
         x = self.schema.encode_rows(X, self.named, estimator)
         return replace(self, validation=_with_labels(self, X, x, y))
+
+    def check_stakes(self, X: Any, goal: Goal) -> None:
+        """`X` is the table that these rows came from."""
+        if goal.stake and not (self.rows.x[:, goal.stake.feature] >= 0).all():
+            x = self.schema.encode_rows(X, self.named, "the model")
+            check_stakes_of(X, x, goal.stake, self.schema)
 
     def as_learned(self) -> "TrainingData":
         """With the final model's answers for labels, if it is to be imitated."""

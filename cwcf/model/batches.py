@@ -18,6 +18,7 @@ from cwcf.problem import evaluator
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.ledger import Ledger, applicable
 from cwcf.problem.policy import Answer
+from cwcf.problem.stakes import check_stakes
 
 if TYPE_CHECKING:
     from cwcf.model.model import Model
@@ -36,6 +37,7 @@ def from_records(
         promise = f"min_{model.promises[0].measure}"
         note(f"{promise} was tested with no column known, so it does not cover these answers.")
     warnings = warn_about(model, x, outcome, known)
+    known = known | model.terms.is_stake
     audited = audit if isinstance(audit, np.ndarray) else _draw(len(x), audit, random_state)
     if audited.any():
         full = with_every_test(model)
@@ -94,7 +96,12 @@ def _draw(rows: int, share: float, random_state: Any) -> Array:
 
 
 def by_fetching(model: "Model", fetcher: Fetcher) -> Acquisition:
-    ledger = Ledger(model.acting_terms, np.full((len(fetcher.rows), len(model.features)), np.nan))
+    known = np.full((len(fetcher.rows), len(model.features)), np.nan)
+    if stake := model.goal.stake:  # first, so that a bad one is found before anything is bought
+        known = fetcher(np.arange(len(known)), np.tile(model.terms.is_stake, (len(known), 1)))
+        name = model.features[stake.feature]
+        check_stakes(known[:, stake.feature], name, lambda row: f"What fetch returned, row {row}")
+    ledger = Ledger(model.acting_terms, known)
     outcome = evaluator.run(model.acting_policy, ledger, fetcher)
     warnings = warn_about(model, ledger.state.values, outcome)
     out = _answered(model, outcome, ledger.state.values, fetcher.cells, warnings, fetcher.rows)
@@ -121,7 +128,8 @@ def warn_about(
     model: "Model", x: Array, outcome: Outcome, known: Array | bool = False, quoting: bool = True
 ) -> list[str]:
     """Warns about the values that the policy saw and about its answers, and returns the texts."""
-    texts = model.monitor.about_batch(x, outcome.bought | known, model.schema, quoting=quoting)
+    seen = outcome.bought | known | model.terms.is_stake
+    texts = model.monitor.about_batch(x, seen, model.schema, quoting=quoting)
     texts += unavailable_too_often(model, outcome, known).values()
     if len(x) >= FEWEST_ROWS and (usual := model.usual_answers) is not None:
         now, answers = np.bincount(outcome.label, minlength=len(usual)), model.answers.tolist()

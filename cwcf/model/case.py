@@ -17,6 +17,7 @@ from cwcf.problem.capabilities import to_hand_over
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.resuming import resume
+from cwcf.problem.stakes import check_stakes
 from cwcf.tables.frames import as_column
 from cwcf.tables.names import as_text
 
@@ -73,7 +74,7 @@ class Case:
         for free, values in ((True, known), (False, bought)):
             for feature_name, value in values.items():
                 feature = self._untold(feature_name)
-                number = self._schema.encode_value(feature, value)
+                number = self._encoded(feature, value)
                 if not (free and np.isnan(number)):  # a free value that is missing is not known
                     self._results[feature] = Result(value, number, free)
         self._pending = set(map(self._untold, pending))
@@ -105,6 +106,12 @@ class Case:
 
     def _place(self, name: Any) -> int:
         return self._schema.names.place(name, "The model has no feature")
+
+    def _encoded(self, feature: int, value: Any) -> float:
+        number = self._schema.encode_value(feature, value)
+        if self._terms.is_stake[feature]:
+            check_stakes(np.array([number]), self._schema.features[feature])
+        return number
 
     def _untold(self, name: Any) -> int:
         if (feature := self._place(name)) in self._results:
@@ -176,7 +183,7 @@ class Case:
         not, and is paid for. A wrong name or value raises `InputError` and changes nothing.
         """
         feature = self._untold(name)
-        number = self._schema.encode_value(feature, value)
+        number = self._encoded(feature, value)
         if feature in self._terms.delayed and not self._open and feature in self._asked():
             self.ask_all()  # it goes with the round that is due
         if feature not in self._open:
@@ -203,7 +210,7 @@ class Case:
         """
         if (feature := self._place(name)) not in self._results:
             raise InputError(f"{name!r} has not been told, so give it with `tell`.")
-        number, free = self._schema.encode_value(feature, value), self._results[feature].free
+        number, free = self._encoded(feature, value), self._results[feature].free
         self._results[feature] = Result(value, number, free)
         if free and np.isnan(number):
             del self._results[feature]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.bands import Bands
 from cwcf.problem.capabilities import Describes, Explains
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ def fingerprint(model: "Model") -> str:
         numbers += [*cuts, outcome.label, outcome.bought]
     if model.final_model and model.final_model.probe_answers is not None:
         numbers.append(model.final_model.probe_answers)
+    if isinstance(policy, Bands):
+        numbers += [policy.edges, np.array(policy.stakes)]
     content = {
         "names": [model.method, *map(str, model.features), *map(str, model.answers.tolist())],
         "fit": [str(model.fitted_with.get(key)) for key in ("random_state", "effort")],

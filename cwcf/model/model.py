@@ -1,5 +1,6 @@
 """A fitted model: what training yields, and all that is needed to use it."""
 
+import importlib
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.bands import Bands
 from cwcf.candidates.cascade.policy import Cascade
 from cwcf.errors import InputError, note
 from cwcf.model import batches, freezing, new_terms, storage
@@ -36,6 +38,7 @@ from cwcf.problem.own_words import OwnWords
 from cwcf.problem.policy import Policy
 from cwcf.problem.price_list import read_prices
 from cwcf.problem.rows import Rows
+from cwcf.problem.stakes import check_stakes_of
 from cwcf.problem.terms import Terms
 from cwcf.problem.wording import Wording, listed
 from cwcf.tables.frames import as_table
@@ -168,7 +171,9 @@ class Model:
     @property
     def hands_over(self) -> bool:
         """Whether its last step is the user's own model, which a budget may rule out."""
-        return isinstance(self.policy, Cascade) and self.policy.steps[-1].is_final
+        acting = self.acting_policy
+        policies = acting.policies if isinstance(acting, Bands) else [acting]
+        return any(isinstance(own, Cascade) and own.steps[-1].is_final for own in policies)
 
     def cells(self, rows: Any) -> Cells:
         """The values of a table as they were given, if a final model may need them."""
@@ -237,7 +242,9 @@ class Model:
 
     def encode(self, rows: Any) -> Array:
         """Any kind of table as the matrix (n, F) of floats that a policy reads."""
-        return self.schema.encode_rows(rows, self.named, self.fitted_with["estimator"])
+        x = self.schema.encode_rows(rows, self.named, self.fitted_with["estimator"])
+        check_stakes_of(rows, x, self.goal.stake, self.schema)
+        return x
 
     def replay(self, x: Array, known: Iterable[Any] | None = None) -> evaluator.Outcome:
         """`acquire` for rows that are encoded already, with answers as numbers and no warnings."""
@@ -415,12 +422,15 @@ class Model:
         `brief` leaves out what follows the main part: the parts for unavailable tests, or a
         scorecard's table of amounts.
         """
-        if not isinstance(self.acting_policy, Describes):
+        acting = self.acting_policy
+        if isinstance(acting, Bands) and (text := acting.in_words(self.wording, self.acting_terms)):
+            return text
+        if not isinstance(acting, Describes):
             raise InputError(
                 f"A {self.method} model cannot be written out as text. For one that can, fit with"
                 " method='protocol' or 'panel'."
             )
-        text = self.acting_policy.describe(self.wording, self.acting_terms)
+        text = acting.describe(self.wording, self.acting_terms)
         return text.partition("\n\n")[0] if brief else text
 
     @cached_property
@@ -438,6 +448,10 @@ class Model:
         return (
             f"Decides{target}: {among}. Model {self.fingerprint} ({self.method}), fitted {fitted}."
         )
+
+    def _repr_html_(self) -> str:
+        # By name, since a model that is only used must not import the code that draws.
+        return importlib.import_module("cwcf.export.notebook").as_html(self)
 
     def __repr__(self) -> str:
         return f"Model({self.method}, {len(self.features)} features, {len(self.classes)} classes)"

@@ -23,6 +23,10 @@ NEEDS_ROWS = (
     "This model is frozen, so other terms need the rows of its fit. Give them with --training TABLE"
     " (in Python, training=(X, y)), or fit with --no-frozen (in Python, save with frozen=False)."
 )
+NEEDS_ROWS_FOR_STAKES = (
+    "To take the error cost from a column, or no longer from it, the model needs the rows of its"
+    " fit. Give them with --training TABLE (in Python, training=(X, y))."
+)
 ENDS_PROMISE = (
     "The promise of min_{} no longer holds: it was tested under the old terms. This model"
     " minimises total cost alone. To have the promise, fit with the new terms."
@@ -43,7 +47,14 @@ def _refitted(model: "Model", training: "Training | None", changes: dict[str, An
 
 def _same_terms(model: "Model", changes: dict[str, Any]) -> bool:
     goal = model.goal.changed(model.schema, model.classes, **changes)
+    if goal.stake and model.goal.stake and "error_cost" in changes:
+        goal = goal.at_mean_stake(np.full((1, len(model.features)), model.goal.stake.usual))
     return goal.to_json() == model.goal.to_json()
+
+
+def _changes_the_stake(model: "Model", changes: dict[str, Any]) -> bool:
+    stakes = model.goal.stake, model.goal.changed(model.schema, model.classes, **changes).stake
+    return len({stake and stake.feature for stake in stakes}) > 1
 
 
 def changed(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
@@ -51,15 +62,22 @@ def changed(model: "Model", changes: dict[str, Any], training: "Training | None"
     with suppress(InputError):  # it is raised again below, unless the rows bring a lacking category
         if (model.promises or (model.frozen and training is None)) and _same_terms(model, changes):
             return model
-    new = _refitted(model, training, changes) if model.frozen else _searched_anew(model, changes)
+    other_stake = not model.frozen and _changes_the_stake(model, changes)
+    if other_stake and training is None:
+        raise InputError(NEEDS_ROWS_FOR_STAKES)
+    anew = model.frozen or other_stake
+    new = _refitted(model, training, changes) if anew else searched_anew(model, changes)
     if model.promises:
         note(ENDS_PROMISE.format(model.promises[0].measure))
     return new
 
 
-def _searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
+def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
+    """For a model that is not frozen. It drops any promise."""
     assert model.sample is not None
     goal = model.goal.changed(model.schema, model.classes, **changes)
+    if "error_cost" in changes:
+        goal = goal.at_mean_stake(model.sample)
     terms = goal.terms(len(model.classes))
     if goal.mean_budget is None:
         policy = adapted(model.policy, terms)

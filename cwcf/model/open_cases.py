@@ -12,6 +12,7 @@ from cwcf.problem.capabilities import Freezes, to_hand_over
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.resuming import resume
 from cwcf.problem.rules import owed_at_first, with_prerequisites
+from cwcf.problem.stakes import check_stakes_of
 from cwcf.tables.names import Names, fold
 from cwcf.tables.schema import Schema
 from cwcf.tables.table import Table
@@ -110,6 +111,7 @@ def next_steps(model: "Model", table: Table, known: Array) -> NextSteps:
         used = terms.with_bundles(with_prerequisites(policy.asks_for | owed_at_first(terms), terms))
         unused = ~with_prerequisites(used, terms)
     values, unavailable, pending = read_open_cases(table, schema, unused)
+    check_stakes_of(table, values, terms.stake, schema)
     ledger = Ledger(terms, np.where(known, values, np.nan))
     told = unavailable | (~np.isnan(values) & ~known)
     rounds = resume(ledger, policy, told, values, pending, all_marked=True)

@@ -17,6 +17,8 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.candidates import CANDIDATES
+from cwcf.candidates.bands import Bands
+from cwcf.candidates.by_stake import ByStake
 from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError
 from cwcf.missing.policy import EverythingPolicy, MaskedClassifier
@@ -39,6 +41,7 @@ from cwcf.teacher.soft_rows import SoftRows
 PARTS: list[Any] = [
     *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
     *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
+    *[ByStake, Bands],
     *(part for candidate in CANDIDATES.values() for part in candidate.module("policy").PARTS),
 ]
 APART = ("schema", "classes", "goal")  # the model's fields that have a JSON form of their own

@@ -1,7 +1,9 @@
 """Error costs as users give them."""
 
 import difflib
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,14 +25,19 @@ SUMMARIES = {"total", "sum", "mean", "average", "index", "id", "row", "#", "unna
 
 
 def read_answer_costs(
-    given: Any, classes: Sequence[Any], reading: Reading | None = None
+    given: Any,
+    classes: Sequence[Any],
+    reading: Reading | None = None,
+    value: Callable[[Any], Any] = lambda cell: cell,
 ) -> tuple[Array, list[Any]]:
     """The costs (C, A) of each answer for each true class, and the answers beyond the classes.
 
     `given` is one number, or a table whose rows are true classes and whose columns are answers.
-    A column of numbers that is no class, such as `refer`, comes after the C classes.
+    A column of numbers that is no class, such as `refer`, comes after the C classes. `value`
+    turns a cell that names a column of the cases into a number, and leaves the others.
     """
     extra: list[Any] = []
+    given = value(given)
     if isinstance(given, Mapping) and all(hasattr(row, "keys") for row in given.values()):
         rows = [dict(row) for row in given.values()]
         own = [
@@ -38,22 +45,36 @@ def read_answer_costs(
             for true, row in zip(given, rows, strict=True)
         ]
         table = as_table([row | zero for row, zero in zip(rows, own, strict=True)], WHAT)
-        costs, extra = _from_table(table, classes, list(given))
+        costs, extra = _from_table(_valued(table, classes, value), classes, list(given))
     elif isinstance(given, Mapping) and not all(map(np.iterable, given.values())):
         raise InputError("Give error costs by label as {true class: {answer: cost}}.")
     elif is_path(given) or is_frame(given) or is_records(given) or isinstance(given, Table):
         index = list(given.index) if hasattr(given, "iloc") else None
         table = listing(given, WHAT, Expected(classes, classes, CORNER), reading)
-        costs, extra = _from_table(table, classes, index)
+        costs, extra = _from_table(_valued(table, classes, value), classes, index)
     elif not np.iterable(given):
         costs = amount(given, "The error cost") * (1 - np.eye(len(classes)))
     elif np.array(given, object).shape == (len(classes),) * 2:
-        costs = np.array([[amount(cost, "An error cost") for cost in row] for row in given])
+        costs = np.array([[amount(value(cost), "An error cost") for cost in row] for row in given])
     else:
         raise InputError(f"{WHAT} must have a row and a column for each of {list(classes)}.")
     if not (costs - costs.min(1, keepdims=True)).any():
         raise InputError("No answer costs more than another. Give mistakes a cost above 0.")
     return costs, extra
+
+
+def _valued(table: Table, classes: Sequence[Any], value: Callable[[Any], Any]) -> Table:
+    """With `value` applied to every cell of text that is no class's name."""
+    names, columns = Names(classes), dict(table.columns)
+    for name, cells in table.columns.items():
+        listed = cells.tolist()
+        found = [
+            cell if not isinstance(cell, str) or names.find(cell) is not None else value(cell)
+            for cell in listed
+        ]
+        if any(map(operator.is_not, found, listed)):
+            columns[name] = np.array(found, object)
+    return replace(table, columns=columns)
 
 
 def _holds_numbers(table: Table, column: Any) -> bool:

@@ -27,8 +27,12 @@ class Outcome:
     asked_at: Array  # (n, F): like `step`, and also for what was asked for in vain
     # (n,): the rows that a user's own model is to answer; left out, none
     handed_over: Array = field(default_factory=lambda: np.zeros(0, bool))
+    # (n,): what each row's error costs are proportional to; NaN or left out, nothing
+    stakes: Array = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
+        if len(self.stakes) != len(self.label):
+            object.__setattr__(self, "stakes", np.full(len(self.label), np.nan))
         if len(self.handed_over) != len(self.label):
             object.__setattr__(self, "handed_over", np.zeros(len(self.label), bool))
 
@@ -57,7 +61,9 @@ class Outcome:
         return features[np.argsort(self.step[row, features], kind="stable")]
 
     def total_costs(self, y: Array, terms: Terms) -> Array:
-        return self.spent + terms.wait_cost * self.waits + terms.error_costs[y, self.label]
+        return (
+            self.spent + terms.wait_cost * self.waits + terms.costs_of(y, self.label, self.stakes)
+        )
 
     def metrics(self, y: Array, terms: Terms, weight: Array | None = None) -> dict[str, float]:
         by_row = {
@@ -85,14 +91,17 @@ def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:
     label, proba = policy.classify(ledger.state, ledger.terms)
     state = ledger.state
     handed_over = to_hand_over(policy, state, ledger.terms)
-    return Outcome(label, proba, state.spent, ledger.step, state.waits, asked_at, handed_over)
+    stakes = ledger.terms.stakes(state.values)
+    return Outcome(
+        label, proba, state.spent, ledger.step, state.waits, asked_at, handed_over, stakes
+    )
 
 
 def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) -> Outcome:
     """Run on full records `x` (n, F), in which NaN is unavailable. `known` (F,) are free."""
 
     def run_on(records: Array) -> Outcome:
-        ledger = Ledger(terms, np.where(known, records, np.nan))
+        ledger = Ledger(terms, np.where(known | terms.is_stake, records, np.nan))
         return run(policy, ledger, lambda rows, _: records[rows])
 
     size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // x.shape[1]))

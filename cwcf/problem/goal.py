@@ -7,11 +7,11 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.errors import InputError
-from cwcf.problem.error_costs import read_answer_costs
 from cwcf.problem.listings import amount
 from cwcf.problem.price_list import PriceList, read_prices
 from cwcf.problem.rules import check_feasible
-from cwcf.problem.terms import Terms
+from cwcf.problem.stakes import read_error_cost
+from cwcf.problem.terms import Stake, Terms
 from cwcf.tables import labels
 from cwcf.tables.schema import Schema
 
@@ -29,11 +29,12 @@ class Goal:
     max_waits: float | None = None
     extra_answers: list[Any] = field(default_factory=list)  # those that are no class
     error_cost_given: bool = False
+    stake: Stake | None = None
 
     @staticmethod
     def stated(schema: Schema, classes: Array, prices: Any, **others: Any) -> "Goal":
         """From an estimator's arguments."""
-        return Goal(read_prices(prices, schema)).changed(schema, classes, **others)
+        return Goal(read_prices(1, schema)).changed(schema, classes, prices=prices, **others)
 
     def changed(self, schema: Schema, classes: Array, **changes: Any) -> "Goal":
         """With some of `prices`, `error_cost` and `NUMBERS` given anew. None clears one."""
@@ -43,16 +44,35 @@ class Goal:
         }
         if (fields.get("max_waits") or 0) % 1:
             raise InputError(f"max_waits is {changes['max_waits']!r}. Give a whole number.")
-        if "prices" in changes:
-            fields["prices"] = read_prices(changes["prices"], schema)
         if "error_cost" in changes:
             given = changes["error_cost"] is not None
-            found = read_answer_costs(changes["error_cost"], classes.tolist()) if given else None
-            fields["error_costs"], fields["extra_answers"] = found or (None, [])
+            found = (
+                read_error_cost(changes["error_cost"], schema, classes.tolist()) if given else None
+            )
+            fields["error_costs"], fields["extra_answers"], fields["stake"] = found or (
+                None,
+                [],
+                None,
+            )
             fields["error_cost_given"] = given
+        stake = fields.get("stake", self.stake)
+        prices = read_prices(
+            changes.get("prices", self.prices), schema, free=stake and stake.feature
+        )
+        fields["prices"] = prices.with_known(stake.feature) if stake else prices
         goal = replace(self, **fields)._with_default_error_cost(len(classes))
         check_feasible(goal.terms(len(classes)), schema.features)
         return goal
+
+    def at_mean_stake(self, x: Array, weights: Array | None = None) -> "Goal":
+        """The same goal, with its error costs stated for the mean stake of the rows `x` (n, F)."""
+        if self.stake is None or self.error_costs is None:
+            return self
+        usual = float(f"{np.average(x[:, self.stake.feature], weights=weights):.2g}")
+        if not usual > 0:
+            raise InputError("The column of the error cost is 0 in every row. Give another.")
+        costs = self.error_costs * self.stake.factors(usual, self.stake.follows)
+        return replace(self, error_costs=costs, stake=self.stake._replace(usual=usual))
 
     def recoded(self, old: Schema, new: Schema) -> "Goal":
         """The same goal for a schema that lists other categories, and so has other codes."""
@@ -93,7 +113,9 @@ class Goal:
                 full_price = listed.prices.sum() + listed.fees.sum()
                 mistake = BUDGET_TO_MISTAKE * min(budget, full_price) or mistake
             costs = mistake * (1 - np.eye(classes))
-        return listed.terms(costs, budget, self.wait_cost, self.max_waits)
+        return replace(
+            listed.terms(costs, budget, self.wait_cost, self.max_waits), stake=self.stake
+        )
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {

@@ -50,10 +50,12 @@ def places(
     kind: str,
     spare: Sequence[Any] = (),
     spot: Callable[[int], str] | None = None,
+    optional: int | None = None,
 ) -> list[int]:
     """For each of `wanted`, where in `given` it stands: once, and with nothing but `spare` left.
 
-    `spot` says where a position of `given` is in its table.
+    `spot` says where a position of `given` is in its table. The `optional` one of `wanted` may be
+    absent, and then stands at -1.
     """
     ignored = Names(spare)
     found: dict[int, int] = {}
@@ -66,6 +68,8 @@ def places(
         place = wanted.place(name, f"{here} names an unknown {kind},")
         if found.setdefault(place, position) != position:
             raise InputError(f"{here} names the {kind} {name!r} twice. Keep one.")
+    if optional is not None:
+        found.setdefault(optional, -1)
     if absent := [name for place, name in enumerate(wanted.names) if place not in found]:
         more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
         raise InputError(

@@ -79,6 +79,18 @@ class PriceList:
             mandatory=tuple(np.flatnonzero(self.mandatory).tolist()),
         )
 
+    def with_known(self, feature: int) -> "PriceList":
+        """With a feature that every case has from the start, for nothing."""
+        others = np.arange(len(self.prices)) != feature
+        return replace(
+            self,
+            prices=self.prices * others,
+            members=self.members * others[:, None],
+            delayed=self.delayed & others,
+            mandatory=self.mandatory | ~others,
+            requires=tuple(need for need in self.requires if need[0] != feature),
+        )
+
     def as_columns(self, schema: Schema | Sequence[Any]) -> dict[str, list[Any]]:
         """A price table that `read_prices` takes. Columns after the fourth are there if in use."""
         schema = _as_schema(schema)
@@ -139,18 +151,25 @@ def read_prices(
     schema: Schema | Sequence[Any],
     reading: Reading | None = None,
     spare: Sequence[Any] = (),
+    free: int | None = None,
 ) -> PriceList:
-    """From one number, a sequence, a mapping or a price table. It may price `spare` columns."""
+    """From one number, a sequence, a mapping or a price table.
+
+    It may price `spare` columns, and may leave out the feature `free`.
+    """
     schema = _as_schema(schema)
     features = schema.features
     if isinstance(given, PriceList):
         return given
     if _is_table(given):
         table = listing(given, "The price table", Expected(COLUMNS[:4], features), reading)
-        return _from_table(replace(table, usual=Notation(schema.notation.decimal)), schema, spare)
+        return _from_table(
+            replace(table, usual=Notation(schema.notation.decimal)), schema, spare, free
+        )
     if hasattr(given, "keys"):  # a mapping, or a pandas Series
         names, values = list(given.keys()), [value for _, value in given.items()]
-        given = [values[at] for at in places(names, schema.names, "`prices`", "feature", spare)]
+        found = places(names, schema.names, "`prices`", "feature", spare, optional=free)
+        given = [values[at] if at >= 0 else 0 for at in found]
     elif isinstance(given, list | tuple | ValuesView):
         given = list(given)
     elif np.ndim(given) == 0:
@@ -195,8 +214,15 @@ def _columns(table: Table) -> dict[str, Any]:
     return column
 
 
-def _from_table(table: Table, schema: Schema, spare: Sequence[Any]) -> PriceList:
+def _from_table(table: Table, schema: Schema, spare: Sequence[Any], free: int | None) -> PriceList:
     column = _columns(table)
+    if free is not None and free not in map(schema.names.find, table.columns[column["feature"]]):
+        row = {column["feature"]: schema.features[free], column["price"]: 0}
+        columns = {
+            name: np.array([*cells.tolist(), row.get(name)], object)
+            for name, cells in table.columns.items()
+        }
+        table = replace(table, columns=columns, rows=[*table.rows, None])
     names, amounts = column["feature"], money(table, column["price"])
     listed = table.columns[names].tolist()
     rows = places(

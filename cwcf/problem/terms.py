@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,18 @@ def quote(bought: Any, prices: Any, members: Any, fees: Any) -> Any:
     return prices + ((bought @ members == 0) * fees) @ members.T
 
 
+class Stake(NamedTuple):
+    """A free feature that some error costs are proportional to, such as the amount of a loan."""
+
+    feature: int
+    usual: float  # the stake at which the error costs are stated: after a fit, its rounded mean
+    follows: Array  # (C, A): 1.0 for a cost that is proportional to it, and else 0.0
+
+    def factors(self, stakes: Array | float, follows: Array) -> Array:
+        """On error costs. A stake that is not known counts as the usual one."""
+        return 1 - follows + follows * np.nan_to_num(stakes, nan=self.usual).clip(0) / self.usual
+
+
 @dataclass(frozen=True, eq=False)
 class Terms:
     prices: Array  # (F,)
@@ -41,6 +53,7 @@ class Terms:
     max_waits: float = np.inf
     requires: tuple[Prerequisite, ...] = ()
     mandatory: tuple[int, ...] = ()
+    stake: Stake | None = None
 
     @staticmethod
     def plain(prices: Any, error_cost: float, classes: int, budget: float = np.inf) -> "Terms":
@@ -56,6 +69,31 @@ class Terms:
         """The same terms with the error costs multiplied by `factor`."""
         return replace(self, error_costs=self.error_costs * factor)
 
+    def at(self, stake: float) -> "Terms":
+        """The terms in which every row has this one stake. Its feature stays known and free."""
+        assert self.stake
+        costs = self.error_costs * self.stake.factors(stake, self.stake.follows)
+        if not np.ptp(costs, axis=1).any():  # with nothing at stake, any purchase must still lose
+            costs = TIE * self.error_costs
+        fixed = self.stake._replace(follows=0 * self.stake.follows)
+        return replace(self, error_costs=costs, stake=fixed)
+
+    def stakes(self, x: Array) -> Array:
+        """(n,), from rows (n, F); NaN if the error costs are the same for all."""
+        return x[:, self.stake.feature] if self.stake else np.full(len(x), np.nan)
+
+    def costs_of(self, true: Array, answers: Array, stakes: Array) -> Array:
+        """The error costs of `answers` to rows of the classes `true`, each at its own stake."""
+        costs = self.error_costs[true, answers]
+        if self.stake is None:
+            return costs
+        return costs * self.stake.factors(stakes, self.stake.follows[true, answers])
+
+    @cached_property
+    def is_stake(self) -> Array:
+        """(F,) bool"""
+        return np.arange(len(self.prices)) == (self.stake.feature if self.stake else -1)
+
     def bill(self, bought: Array) -> Array:
         return bill(bought.astype(float), self.prices, self.members, self.fees)
 
@@ -63,12 +101,15 @@ class Terms:
         prices = quote(bought.astype(float), self.prices, self.members, self.fees)
         return np.broadcast_to(prices, bought.shape)
 
-    def answer(self, proba: Array) -> Array:
+    def answer(self, proba: Array, stakes: Array | None = None) -> Array:
         """The answer of least expected cost, which need not be the likeliest class.
 
         Of answers that tie, the first is taken, however the sums were rounded.
         """
         costs = proba @ self.error_costs
+        if self.stake and stakes is not None:
+            rise = self.stake.factors(stakes[:, None], np.ones(1)) - 1
+            costs = costs + rise * (proba @ (self.error_costs * self.stake.follows))
         least = costs.min(-1, keepdims=True)
         return (costs <= least + TIE * abs(least)).argmax(-1)
 

@@ -45,5 +45,7 @@ class SoftRows:
     def estimate(self, policy: Policy, terms: Terms) -> Estimate:
         outcome, shares = replay(policy, terms, self.x), self.mass.sum(1)
         paid = shares * (outcome.spent + terms.wait_cost * outcome.waits)
-        by_row = paid + (self.mass * terms.error_costs.T[outcome.label]).sum(1)
+        classes = np.arange(self.mass.shape[1])
+        errors = terms.costs_of(classes, outcome.label[:, None], outcome.stakes[:, None])
+        by_row = paid + (self.mass * errors).sum(1)
         return Estimate(float(by_row.sum()), float(shares @ outcome.spent), by_row)

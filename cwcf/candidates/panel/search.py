@@ -23,6 +23,9 @@ def for_terms(search: Search) -> Panel:
     """A panel with a scorecard, unless one with a tree is clearly better."""
     terms, protocol = search.terms, search.best("protocol")
     panels = candidate_panels(search.population, terms, protocol, search.max_leaves)
+    if terms.stake:  # the bands' panels are joined into one chart, which takes trees
+        blind = PanelSearch(search.population, terms).with_tree([], search.max_leaves)[1]
+        panels = [blind, *panels[1:]]
     estimates = [search.holdout.estimate(panel, terms) for panel in panels]
     return panels[search.first_within_noise(estimates)]
 

@@ -23,7 +23,7 @@ class Outliner:
         """The subtree at `node`. The first `said` orders of the path stand in earlier steps."""
         tree = self.tree
         if (feature := int(tree.feature[node])) < 0:
-            answer = int(path.terms.answer(proba := tree.proba[node]))
+            answer, proba = int(tree.answer(node, path.terms)), tree.proba[node]
             right = float(proba[answer]) if answer < len(proba) else None
             verdict = Verdict(path.wording.answer(answer), float(tree.share[node]), right)
             ended = path.ending() if self.ordering else path

@@ -36,6 +36,7 @@ class ProtocolTree:
     share: Array  # (N,): of all cases, those that reach the node
     saving: Array  # (N,): per case there, what the test and all that follows save, before its price
     categories: Array  # (F,)
+    answers: Array | None = None  # (N,): where stakes make them differ from the terms' own
 
     def __post_init__(self) -> None:
         tests = np.flatnonzero(self.feature != LEAF)
@@ -60,6 +61,9 @@ class ProtocolTree:
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "ProtocolTree":
         return self
+
+    def answer(self, nodes: Array | int, terms: Terms) -> Array:
+        return terms.answer(self.proba[nodes]) if self.answers is None else self.answers[nodes]
 
     def branch(self, nodes: Array, values: Array) -> Array:
         """The branch that each of `values` takes at each of `nodes`."""
@@ -93,8 +97,8 @@ class ProtocolTree:
         return wanted if terms.budget == np.inf else state.affordable(wanted, terms)
 
     def classify(self, state: State, terms: Terms) -> Answer:
-        proba = self.proba[self.walk(state, terms, ordering=False)[0]]
-        return Answer(terms.answer(proba), proba)
+        nodes = self.walk(state, terms, ordering=False)[0]
+        return Answer(self.answer(nodes, terms), self.proba[nodes])
 
     def worth(self, state: State, terms: Terms) -> Array:
         nodes, wanted = self.walk(state, terms)

@@ -55,9 +55,11 @@ def _terms() -> _Parser:
     )
     terms.add_argument(
         "--error-cost",
-        metavar="NUMBER|FILE",
-        help="what a wrong answer costs; in a table, rows are true classes and columns answers",
+        metavar="NUMBER|COLUMN|FILE",
+        help="what a wrong answer costs, as in 500, amount or 0.6*amount; in a table, rows are true"
+        " classes and columns answers",
     )
+    terms.add_argument("--error-scale", metavar="X", help="multiplies every error cost")
     terms.add_argument("--budget", metavar="B", help="no row may spend more")
     terms.add_argument("--mean-budget", metavar="B", help="aim at this mean spending")
     terms.add_argument("--wait-cost", metavar="W", help="what each wait for delayed results costs")
@@ -240,6 +242,19 @@ def parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument("--target", metavar="COLUMN", help="(default: the one given to fit)")
     _add_evidence(evaluate)
+
+    tradeoff = command(
+        "tradeoff",
+        "show what more or less spending would get",
+        "Gives total cost, accuracy and recall at eight points, and the flags for each. A frozen"
+        " model needs --training.",
+        "of labelled rows that it was not fitted on",
+    )
+    tradeoff.add_argument("--target", metavar="COLUMN", help="(default: the one given to fit)")
+    tradeoff.add_argument("-o", "--output", metavar="FILE", help="also write the table")
+    tradeoff.add_argument("--report", metavar="OUT.html", help="also write a page")
+    add_columns(tradeoff, "--compare", "of the panel in use today, to mark on the curve")
+    _add_records(tradeoff)
 
     command(
         "ask",

@@ -1,0 +1,164 @@
+"""Error costs that come from a column."""
+
+import json
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cwcf
+from cwcf.cli import main
+from cwcf.export.formats import export
+from cwcf.serve.requests import Refusal, read_request
+from cwcf.serve.steps import Steps
+
+PRICES = {"screen": 2, "check": 20}
+
+
+def claims(rows, seed):
+    """Half are fraud. The screen is right 80% of the time, and the check always."""
+    random = np.random.default_rng(seed)
+    fraud = random.random(rows) < 0.5
+    X = {
+        "amount": np.exp(random.uniform(0, np.log(2000), rows)).round(2),
+        "screen": (fraud ^ (random.random(rows) < 0.2)) * 1,
+        "check": fraud * 1,
+    }
+    return pd.DataFrame(X, np.arange(rows) + 100), np.where(fraud, "fraud", "fine")
+
+
+X, Y = claims(3000, 0)
+NEW, NEW_Y = claims(20_000, 1)
+# By hand: a guess costs half the amount, the screen 2 and a fifth of it, and the check 20.
+OPTIMUM = np.minimum(np.minimum(NEW["amount"] / 2, 2 + NEW["amount"] / 5), 20).mean()
+
+
+@cache
+def fitted(method):
+    return cwcf.CostAwareClassifier(PRICES, "amount", method=method, effort=0.3).fit(X, Y)
+
+
+def total_cost(out):
+    return np.mean(out.spent + NEW["amount"] * (out.label != NEW_Y))
+
+
+@pytest.mark.parametrize("method", ["auto", "panel", "cascade", "lookahead"])
+def test_it_comes_within_5_percent_of_the_optimum_and_is_saved(method, tmp_path):
+    estimator = fitted(method)
+    out = estimator.acquire(NEW)
+    assert total_cost(out) < 1.05 * OPTIMUM
+    assert not out.bought[NEW["amount"] < 3].any() and out.bought[NEW["amount"] > 300, 2].all()
+    assert cwcf.cost_scorer(estimator, NEW, NEW_Y) == pytest.approx(-total_cost(out))
+    estimator.save(tmp_path / "m.cwcf")
+    loaded = cwcf.load(tmp_path / "m.cwcf")
+    assert loaded.error_cost == "amount" and (loaded.predict(NEW) == out.label).all()
+    assert loaded.model_.fingerprint == estimator.model_.fingerprint
+    lazy = loaded.acquire_lazily(NEW.index[:30], lambda name, rows: NEW.loc[rows, name])
+    assert lazy.order == out.order[:30]
+    for row, label in zip(NEW[:8].to_dict("records"), out.label, strict=False):
+        case = loaded.new_case()
+        assert case.ask() == "amount"
+        while name := case.ask():
+            case.reason()
+            case.tell(name, row[name])
+        assert case.label == label
+
+
+def test_the_answer_turns_at_the_amount_where_the_costs_cross(tmp_path):
+    """With nothing worth buying, 0.6*amount/2 meets 30/2 at an amount of 50."""
+    (tmp_path / "costs.csv").write_text("true,fine,fraud\nfine,0,30\nfraud,0.6*amount,0\n")
+    (tmp_path / "prices.csv").write_text("feature,price\nscreen,1e5\ncheck,1e5\n")
+    terms = tmp_path / "prices.csv", tmp_path / "costs.csv"
+    estimator = cwcf.CostAwareClassifier(*terms, method="protocol", effort=0.3).fit(X, Y)
+    assert estimator.error_cost_.to_numpy().tolist() == [[0, 30], ["0.6*amount", 0]]
+    labels = estimator.predict(NEW)
+    assert set(labels[NEW["amount"] < 35]) == {"fine"}
+    assert set(labels[NEW["amount"] > 70]) == {"fraud"}
+
+
+@pytest.mark.parametrize("method", ["auto", "panel"])
+def test_the_exports_give_the_models_answers_and_show_the_amounts(method, tmp_path):
+    model = fitted(method).model_
+    for name in ("m.json", "m.svg"):
+        export(model, tmp_path / name, "Claims")
+    nodes = json.loads((tmp_path / "m.json").read_text())["nodes"]
+    for row, label in zip(NEW[:300].to_dict("records"), model.acquire(NEW).label, strict=False):
+        node = nodes[0]
+        while "feature" in node:
+            node = nodes[node["low" if row[node["feature"]] <= node["at_most"] else "high"]]
+        assert node["answer"] == label
+    assert nodes[0]["feature"] == "amount" and 4 <= nodes[0]["at_most"] <= 10  # by hand, 6.7
+    assert f"{nodes[0]['at_most']:g}" in (tmp_path / "m.svg").read_text()
+    assert "<img" in fitted(method)._repr_mimebundle_()["text/html"]
+
+
+def test_the_evidence_counts_each_row_at_its_own_stake(tmp_path):
+    estimator, rows = fitted("auto"), slice(1000)
+    evidence = cwcf.evaluate(estimator, NEW[rows], NEW_Y[rows], training=(X[:600], Y[:600]))
+    found, out = evidence.to_dict(), estimator.acquire(NEW[rows])
+    errors = NEW["amount"][rows] * (out.label != NEW_Y[rows])
+    assert found["total_cost"] == pytest.approx(np.mean(out.spent + errors))
+    blind = [np.mean(NEW["amount"][rows] * (NEW_Y[rows] == label)) for label in ("fine", "fraud")]
+    assert np.isclose(found["rivals"]["buying nothing"]["total_cost"], blind).any()
+    assert found["rivals"]["best fixed panel"]["total_cost"] == pytest.approx(20)
+    evidence.save_page(tmp_path / "page.html")
+    assert ">amount</td>" in (tmp_path / "page.html").read_text("utf-8")
+    assert "best fixed panel" in evidence._repr_html_()
+
+
+@pytest.mark.parametrize(("bad", "said"), [(np.nan, "blank"), (-5, "negative")])
+def test_a_bad_stake_names_its_row(bad, said):
+    rows, model = X.copy(), fitted("auto").model_
+    rows.loc[107, "amount"] = bad
+    for call in (
+        partial(cwcf.CostAwareClassifier(1, "amount").fit, y=Y),
+        model.acquire,
+        model.next_steps,
+    ):
+        with pytest.raises(cwcf.InputError, match=f"row 107: 'amount' is {said}"):
+            call(rows)
+    with pytest.raises(cwcf.InputError, match=f"row 7: 'amount' is {said}"):
+        model.acquire_lazily(rows.index, lambda name, some: rows.loc[some, name])
+    with pytest.raises(cwcf.InputError, match=said):
+        model.new_case().tell("amount", bad)
+    body = {"known": {"amount": bad}} if bad < 0 else {"unavailable": ["amount"]}
+    with pytest.raises(Refusal, match=said):
+        Steps(model).after(read_request(json.dumps(body).encode(), model))
+
+
+def test_new_terms():
+    estimator = fitted("cascade")
+    assert estimator.with_terms(budget=5).acquire(NEW).spent.max() == 2
+    spent = estimator.with_terms(error_cost="0.1*amount").acquire(NEW).spent
+    assert not spent[NEW["amount"] < 30].any() and spent[NEW["amount"] > 200].all()
+    with pytest.raises(cwcf.InputError, match="needs the rows"):
+        estimator.with_terms(error_cost=100)
+    assert "If amount is" in estimator.model_._repr_html_()
+
+
+def test_a_final_model_gets_the_large_cases():
+    class Checker:
+        def predict(self, X):
+            return np.where(X["check"], "fraud", "fine")
+
+    estimator = cwcf.CostAwareClassifier(PRICES, "amount", final_model=Checker(), effort=0.3)
+    out = estimator.fit(X, Y).acquire(NEW)
+    assert out.handed_over[NEW["amount"] > 300].all() and total_cost(out) < 1.1 * OPTIMUM
+
+
+def test_nothing_is_run_as_code():
+    with pytest.raises(cwcf.InputError):
+        cwcf.CostAwareClassifier(1, [[0, "amount**2"], [1, 0]]).fit(X, Y)
+    with pytest.raises(cwcf.InputError, match="one column"):
+        cwcf.CostAwareClassifier(1, [[0, "amount"], ["check", 0]]).fit(X, Y)
+
+
+def test_the_command_line(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    X[:800].assign(outcome=Y[:800]).to_csv("past.csv", index=False)
+    (tmp_path / "prices.csv").write_text("feature,price\nscreen,2\ncheck,20\n")
+    flags = "--prices prices.csv --error-cost 0.6*amount --method protocol --effort 0.1 --folds 2"
+    assert main(f"fit past.csv --target outcome {flags} --no-rivals -o m.cwcf".split()) == 0
+    assert "If amount is" in capsys.readouterr().out
+    assert cwcf.load("m.cwcf").error_cost == "0.6*amount"
