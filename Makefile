@@ -3,7 +3,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores 8 --resources gpu=1
 PUBLISH := PYTHONPATH=workflow_scripts $(BIN)/python docs/publish.py
 
-.PHONY: report install test lint results publish golden gpu-check
+.PHONY: report install test test-quick lint results publish golden gpu-check
 
 report: install
 	$(SNAKEMAKE)
@@ -18,6 +18,9 @@ install: .venv/installed
 
 test: install
 	CWCF_OFFLINE=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+test-quick: install
+	CWCF_OFFLINE=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
 
 lint: install
 	$(BIN)/ruff check .

@@ -47,6 +47,14 @@ def test_docstring_examples(module):
     assert attempted and not failed
 
 
+def test_the_loop_after_launch():
+    exec(blocks("docs/records.md", "python")[0], names := {})
+    everything = names["evidence"].to_dict()["rivals"]["buying everything"]
+    assert (
+        everything["spent"] == pytest.approx(41) and everything["verdict"] == "the model costs less"
+    )
+
+
 def test_the_worked_case(tmp_path):
     said = shell("exec 2>&1\n" + "\n".join(blocks("docs/your-data.md", "sh")), tmp_path)
     assert len(re.findall(r"^your panel .* the model costs less$", said, re.M)) == 2
@@ -89,6 +97,6 @@ assert estimator.score(X, y) > 0.9 and (estimator.acquire(X).spent == 6).all()
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
         for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page, target)

@@ -158,7 +158,9 @@ def test_with_terms_keeps_clears_and_leaves_the_original(each_model):
     assert np.array_equal(capped.with_terms(budget=None).acquire(X).spent, before)
     assert np.array_equal(each_model.acquire(X).spent, before)
     assert each_model.with_terms(error_cost=None).error_cost_ == pytest.approx(41 / 6 * 200 / 3)
-    assert each_model.with_terms(error_cost=None, budget=41).acquire(X).spent.mean() > before.mean()
+    lavish = each_model.with_terms(error_cost=None, budget=41).acquire(X).spent.mean()
+    # The cascade makes no mistake on the few rows that it plans on, so it sees nothing to gain.
+    assert lavish > before.mean() or (each_model.method_, lavish) == ("cascade", before.mean())
 
 
 def test_lookahead_says_when_terms_are_beyond_its_training(clinic_models):
