@@ -34,13 +34,13 @@ def choose(
     refuted = _refuted(search, estimates, unseen, seen)
     standing = [name for name in distilled if name not in refuted] or distilled
     chosen = standing[search.first_within_noise([estimates[name] for name in standing])]
-    # The teacher's rows would favour its pupils, so these are compared on real rows alone.
-    for name in on_real:
+    if on_real:  # the teacher's rows would favour its pupils, so all figures are now of real rows
         assert unseen
-        own = search.best(name).unseen_estimate(search.terms)
-        rival = unseen.estimate(search.best(chosen), search.terms)
-        gap, doubt = own.total_cost - rival.total_cost, own.standard_error_against(rival) / 2
-        estimates[name] = own._replace(total_cost=estimates[chosen].total_cost + gap)
+        estimates = {name: unseen.estimate(search.best(name), search.terms) for name in distilled}
+    for name in on_real:
+        own = estimates[name] = search.best(name).unseen_estimate(search.terms)
+        gap = own.total_cost - estimates[chosen].total_cost
+        doubt = own.standard_error_against(estimates[chosen]) / 2
         if gap < -max(search.noise, doubt) * CANDIDATES[chosen].readable:
             chosen = name
     notes = dict.fromkeys(refuted - {chosen}, "clearly dearer on real rows")
