@@ -40,7 +40,9 @@ def default() -> None:
     prices = PriceList(TERMS.prices, TERMS.members, TERMS.fees).as_table(DATASET.features)
     answers, spent = np.zeros((2, len(Y)))
     for train, test in FOLDS:
-        model = cwcf.CostAwareClassifier(prices, heart.ERROR_COST, categorical=list(DATASET.levels))
+        model = cwcf.CostAwareClassifier(
+            prices, heart.ERROR_COST, categorical=list(DATASET.levels), blanks="unavailable"
+        )
         out = model.fit(X.iloc[train], Y[train]).acquire(X.iloc[test])
         answers[test], spent[test] = out.label, out.spent
     show("auto", answers, spent)

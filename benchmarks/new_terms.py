@@ -16,10 +16,12 @@ if __name__ == "__main__":
         old = problem(name, *read(table), rows=300, seed=0)
         new = replace(old, prices=np.random.default_rng(0).permutation(old.prices))
         first, refit = (
-            cwcf.CostAwareClassifier(each.prices, each.costs).fit(each.X, each.y)
-            for each in (old, new)
+            cwcf.CostAwareClassifier(case.prices, case.costs, blanks="unavailable").fit(
+                case.X, case.y
+            )
+            for case in (old, new)
         )
-        outs = [each.acquire(new.X_test) for each in (first.with_terms(new.prices), refit)]
+        outs = [model.acquire(new.X_test) for model in (first.with_terms(new.prices), refit)]
         kept, fresh = (new.total_cost(out.label, out.bought) for out in outs)
         gaps.append(kept - fresh)
         print(

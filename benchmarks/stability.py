@@ -16,7 +16,9 @@ from everyday_tables import SOURCES, Problem, problem, read
 
 def answers(case: Problem, seed: int, draws: int) -> np.ndarray:
     source.DRAWS = draws
-    estimator = cwcf.CostAwareClassifier(case.prices, case.costs, random_state=seed)
+    estimator = cwcf.CostAwareClassifier(
+        case.prices, case.costs, blanks="unavailable", random_state=seed
+    )
     return estimator.fit(case.X, case.y).predict(case.X_test)
 
 
