@@ -37,11 +37,13 @@ def round_between(low: Array, high: Array) -> Array:
 def round_quantiles(ordered: Array, most: int) -> Array:
     """Up to `most` rising numbers at even steps through sorted values, at least `FEW_ROWS` of them.
 
-    Each is the roundest number in a stretch of several rows.
+    Each is the roundest number in a stretch of several rows. Rows with one value may be one
+    person's, so such a stretch reaches to the next value.
     """
     count = int(np.clip((len(ordered) - 1) // (FEW_ROWS - 1), 1, most))
     ends = ordered[np.linspace(0, len(ordered) - 1, count + 1).astype(int)]
-    return round_between(ends[:-1], ends[1:])
+    following = np.append(ordered, _round_top(ordered))[ordered.searchsorted(ends[:-1], "right")]
+    return np.sort(round_between(ends[:-1], np.maximum(ends[1:], following)))
 
 
 def round_range(ordered: Array) -> tuple[float, float]:
@@ -53,14 +55,15 @@ def round_range(ordered: Array) -> tuple[float, float]:
 
 
 def _round_top(ordered: Array) -> float:
-    """Above the last value, on a grid so coarse that one step holds the last few rows.
+    """Above the last value, on a grid so coarse that one step holds the last few distinct values.
 
-    A last value that those rows share is no one's own, and stands as it is.
+    A last value such as 0, 1 or 100 that several rows share is a scale's end, and stands as it is.
     """
-    top, inner = float(ordered[-1]), float(ordered[-FEW_ROWS])
-    if top == inner:
+    top = float(ordered[-1])
+    if top == ordered[-FEW_ROWS] and top == float(f"{top:.1g}"):
         return top
-    step = _grid_step(max(top - inner, (inner - ordered[FEW_ROWS - 1]) / 25))
+    inner = float(np.unique(ordered[-50 * FEW_ROWS :])[-FEW_ROWS:][0])
+    step = _grid_step(max(top - inner, (inner - ordered[FEW_ROWS - 1]) / 25) or abs(top) / 10)
     return max(top, float(f"{(math.floor(top / step + 1e-9) + 1) * step:.15g}"))
 
 

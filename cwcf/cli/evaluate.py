@@ -27,8 +27,9 @@ def run(options: Namespace) -> None:
     # Imported only now, so that a fault in the files is told at once.
     from cwcf.cli.records import records_of
     from cwcf.evidence.gathering import on_new_rows, reading_blanks
-    from cwcf.fit.training_data import encoded_training, labelled_rows
+    from cwcf.fit.training_data import encoded_training, labelled_rows, with_withheld_categories
 
+    model = with_withheld_categories(model, training[0] if training else table)
     model, records = reading_blanks(model, options.blanks), records_of(options, model, table)
     rows = records.applied_to(labelled_rows(model, table, labels), model.classes, learning=False)
     train = None if training is None else encoded_training(model, training)

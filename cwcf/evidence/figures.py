@@ -70,7 +70,11 @@ class Judged:
             intervals["total_cost"] = self.design.cost(
                 self.total_cost, (0, self.dearest_mistake), 0
             )
-            intervals = {name: self._reaching(ends, name) for name, ends in intervals.items()}
+            most = self._most_possible()
+            intervals = {
+                name: self._reaching(ends, name, most=most.get(name, np.inf))
+                for name, ends in intervals.items()
+            }
         if self.final is not None:
             means["agreement"], intervals["agreement"] = self.share(outcome.label == self.final)
         return means | {
@@ -81,19 +85,34 @@ class Judged:
             "promises": [self.promised(promise) for promise in self.model.promises],
         }
 
-    def _reaching(self, interval: Interval, name: str, least: float = 0) -> Interval:
+    def _most_possible(self) -> dict[str, float]:
+        """What one row can come to at worst, by the name of the mean."""
+        terms, features = self.model.terms, self.outcome.bought.shape[1]
+        spent, waits = float(terms.bill(np.ones(features, bool))), len(terms.delayed)
+        total = spent + terms.wait_cost * waits + terms.error_costs.max()
+        return {
+            "accuracy": 1,
+            "spent": spent,
+            "features": features,
+            "waits": waits,
+            "total_cost": total,
+        }
+
+    def _reaching(
+        self, interval: Interval, name: str, least: float = 0, most: float = np.inf
+    ) -> Interval:
         """Stretched to cover the model itself, which may strike another balance than its refits.
 
         It reaches further by the model's mean offset, and by as much of the refits' scatter as
         their different rows do not explain.
         """
         if interval is None or len(offsets := self.offsets.get(name, np.zeros(0))) < 2:
-            return interval
+            return interval and np.clip(interval, least, most).tolist()
         half, offset = (interval[1] - interval[0]) / 2, offsets.mean()
         scatter = max(0, 1.96**2 * offsets.var(ddof=1) - half**2 / (len(offsets) - 1))
         more = (half**2 + scatter) ** 0.5 - half
         ends = interval[0] + min(offset, 0) - more, interval[1] + max(offset, 0) + more
-        return np.clip(ends, least, 1 if name == "accuracy" else np.inf).tolist()
+        return np.clip(ends, least, most).tolist()
 
     def confusion(self) -> Array:
         """(C, A): true classes by answers, in weighted rows, rounded."""

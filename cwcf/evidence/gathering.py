@@ -16,7 +16,13 @@ from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import OWN, PANEL, final_model_alone, holds_population, rival_outcomes
 from cwcf.fit import inputs
 from cwcf.fit.options import workers
-from cwcf.fit.training_data import check_same_records, encoded_training, labelled_rows
+from cwcf.fit.training_data import (
+    check_same_records,
+    encoded_training,
+    labelled_rows,
+    training_parts,
+    with_withheld_categories,
+)
 from cwcf.model.batches import warn_about
 from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome, replay, replay_rows
@@ -68,7 +74,9 @@ def evaluate(
     -------
     Evidence
     """
-    model = _fitted(model, blanks)
+    model = with_withheld_categories(
+        _fitted(model, blanks), training_parts(training)[0] if training else X
+    )
     inputs.check_same_order(X, groups=groups, sample_weight=sample_weight)
     rows = labelled_rows(model, X, y)
     rows = Records.stated(len(rows), groups, None, sample_weight).applied_to(
@@ -122,7 +130,7 @@ def on_new_rows(
         rows,
         outcomes,
         Design(rows.groups),
-        f"On {len(rows):,} rows{_of_groups(rows)}",
+        f"On {_rows_and_groups(rows)}",
         notes,
         warned,
         handicapped,
@@ -167,7 +175,7 @@ def cross_validate(
     -------
     Evidence
     """
-    model = _fitted(model)
+    model = with_withheld_categories(_fitted(model), X)
     inputs.check_same_order(X, groups=groups, sample_weight=sample_weight, time=time)
     rows = labelled_rows(model, X, y)
     records, kept = Records.stated(len(rows), groups, time, sample_weight), None
@@ -236,10 +244,8 @@ def by_refitting(
         name: final[name] - np.array([means[name] for means in fitted]) for name in final if fitted
     }
     which = f"{len(used)} of " * (len(used) < len(every))
-    kind = "folds" if rows.time is None else "later periods"
-    basis = (
-        f"Cross-validated on {len(judged):,} rows{_of_groups(judged)} ({which}{len(every)} {kind})"
-    )
+    kind = "fold" if rows.time is None else "later period"
+    basis = f"Cross-validated on {_rows_and_groups(judged)} ({which}{_counted(len(every), kind)})"
     settled = ["the choice of candidate"] * (model.method != model.fitted_with["method"])
     settled += ["how dear the promise makes a miss"] * bool(model.promises)
     notes = [
@@ -265,8 +271,13 @@ def _folds(model: Model, rows: Rows, count: int | None) -> list[folding.Fold]:
     return folding.split(rows, min(count, rows.independent), model.fitted_with["random_state"] or 0)
 
 
-def _of_groups(rows: Rows) -> str:
-    return f" in {rows.independent:,} groups" * (rows.independent < len(rows))
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _rows_and_groups(rows: Rows) -> str:
+    groups = f" in {_counted(rows.independent, 'group')}" * (rows.independent < len(rows))
+    return _counted(len(rows), "row") + groups
 
 
 def _cross_validated_rivals(

@@ -4,7 +4,7 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from cwcf.errors import CwcfWarning
+from cwcf.errors import CwcfWarning, note
 from cwcf.fit.fit_model import fit_model
 from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import TrainingData, check_same_records, training_parts
@@ -17,6 +17,11 @@ def refitted(model: Model, training: Training, changes: dict[str, Any]) -> Model
     check_same_records(model, records, "training=(X, y, {{'{}': ...}})")
     with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the first fit gave them
         data = TrainingData.like(model, X, y, records)
+    if model.training_rows not in (None, len(data.rows)):
+        note(
+            f"The model was fitted to {model.training_rows:,} rows, and is now fitted again to"
+            f" {len(data.rows):,}. Check that this is its training table."
+        )
     # Categories that the file withholds are back, so prerequisites' codes may have moved.
     goal = model.goal.recoded(model.schema, data.schema)
     goal = goal.changed(data.schema, data.classes, **changes)

@@ -13,6 +13,7 @@ from cwcf.fit import inputs
 from cwcf.fit.own_model import read_final_model
 from cwcf.model.final_inputs import cells_of
 from cwcf.model.final_model import FinalModel
+from cwcf.model.freezing import never_asked
 from cwcf.model.model import Model
 from cwcf.model.pooling import Pooling
 from cwcf.problem.goal import Goal
@@ -24,7 +25,6 @@ from cwcf.tables.frames import as_table, has_names
 from cwcf.tables.labels import class_numbers, number_classes
 from cwcf.tables.schema import OTHER, Schema, read_levels
 from cwcf.tables.table import Table
-from cwcf.teacher.neighbours import FEWEST_GROUPS
 
 VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 10_000
 LARGEST = 1e290  # training values are clipped to it, so that their differences stay finite
@@ -89,8 +89,7 @@ class TrainingData:
             classes, y = number_classes(labels, "y")
             rows = Rows(schema.encode(table).clip(-LARGEST, LARGEST), y)
         rows = records.applied_to(rows, classes)
-        if len(np.unique(rows.y)) < 2:
-            raise InputError("Only one class has rows with a weight above zero. Give at least two.")
+        _check_two_classes(rows)
         inputs.warn_if_holes_tell(rows, schema.features, len(classes))
         if not records.groups:
             note_lookalikes(rows, schema)
@@ -106,22 +105,12 @@ class TrainingData:
     @staticmethod
     def like(model: Model, X: Any, y: Any, records: Records) -> "TrainingData":
         """Rows with the features and classes of `model`, and every category that they hold."""
-        table, labelled = (
-            replace(as_table(X), usual=model.schema.notation),
-            labelled_rows(model, X, y),
-        )
-        by_name = has_names(table) and (
-            model.named or table.names.find(model.features[0]) is not None
-        )
-        names = model.features if by_name else list(table.columns)
-        levels = [
-            listed and sorted({*read_levels(table, table.name(name)), *listed} - {OTHER})
-            for name, listed in zip(names, model.schema.levels, strict=True)
-        ]
-        schema = replace(model.schema, levels=levels)
+        labelled = labelled_rows(model, X, y)
+        schema = replace(model.schema, levels=_levels_with_those_of(model, X))
         schema = _open_to_new_categories(schema) if model.final_model else schema
         x = schema.encode_rows(X, model.named, "the model").clip(-LARGEST, LARGEST)
         rows = records.applied_to(replace(labelled, x=x), model.classes)
+        _check_two_classes(rows)
         return TrainingData(
             schema, model.named, model.classes, rows, None, records.given, model.final_model
         )
@@ -145,11 +134,8 @@ class TrainingData:
 
     def with_rare_categories_pooled(self, goal: Goal) -> tuple["TrainingData", Goal]:
         """Categories that could point to a person become one unnamed level, before any fit."""
-        people = (
-            self.rows if self.rows.independent >= FEWEST_GROUPS else replace(self.rows, group=None)
-        )
         kept = {
-            feature: safe_to_name(people.once_a_group(feature), people.y, len(levels))
+            feature: _nameable(self.rows, feature, len(levels))
             for feature, levels in enumerate(self.schema.levels)
             if levels
         }
@@ -171,6 +157,49 @@ class TrainingData:
         if not len(valid) or len(np.unique(rows.y[train])) < len(np.unique(rows.y)):
             return rows, rows  # too few to spare any
         return rows[train], rows[valid]
+
+
+def _check_two_classes(rows: Rows) -> None:
+    if len(np.unique(rows.y)) < 2:
+        raise InputError("Only one class has rows with a weight above zero. Give at least two.")
+
+
+def _nameable(rows: Rows, feature: int, levels: int) -> Array:
+    """(levels,): the categories that point to no one person.
+
+    A few groups may be sites, whose rows are different people. So a category that is spread over
+    many of them counts by its rows.
+    """
+    once = rows.once_a_group(feature)
+    groups = np.bincount(once[~np.isnan(once)].astype(int), minlength=levels)
+    spread = groups >= max(2, rows.independent / 4)
+    by_rows = safe_to_name(rows.x[:, feature], rows.y, levels)
+    return safe_to_name(once, rows.y, levels) | (spread & by_rows)
+
+
+def _levels_with_those_of(model: Model, X: Any) -> list[list[str] | None]:
+    """For each feature, the categories that the model names and those that `X` holds."""
+    table = replace(as_table(X), usual=model.schema.notation)
+    by_name = has_names(table) and (model.named or table.names.find(model.features[0]) is not None)
+    names = model.features if by_name else list(table.columns)
+    return [
+        listed and sorted({*read_levels(table, table.name(name)), *listed} - {OTHER})
+        for name, listed in zip(names, model.schema.levels, strict=True)
+    ]
+
+
+def with_withheld_categories(model: Model, X: Any) -> Model:
+    """A frozen model names no category of a feature that it never asks for. Its rivals and its
+    refits may want them, so this copy has those that `X` holds."""
+    if not model.frozen or not (withheld := never_asked(model, model.policy)):
+        return model
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):
+        model.encode(X)  # raises if the columns are not the model's
+    found, levels = _levels_with_those_of(model, X), list(model.schema.levels)
+    for feature in withheld:
+        levels[feature] = [*(found[feature] or []), OTHER]
+    schema = replace(model.schema, levels=levels)
+    return replace(model, schema=schema, goal=model.goal.recoded(model.schema, schema))
 
 
 def labelled_rows(model: Model, X: Any, y: Any) -> Rows:

@@ -8,6 +8,7 @@ import numpy as np
 from cwcf.model.pooling import Pooling
 from cwcf.problem import rules
 from cwcf.problem.capabilities import Freezes
+from cwcf.problem.policy import Policy
 
 if TYPE_CHECKING:
     from cwcf.model.model import Model
@@ -18,8 +19,7 @@ def frozen_copy(model: "Model") -> "Model":
     terms, policy = model.acting_terms, model.policy
     assert isinstance(policy, Freezes)
     policy = policy.frozen(terms, model.sample, model.monitor.ranges.rows)
-    asked = rules.with_prerequisites(policy.asks_for, terms) | rules.owed_at_first(terms)
-    unasked = np.flatnonzero(~terms.with_bundles(asked) & (model.schema.categories > 0)).tolist()
+    unasked = never_asked(model, policy)
     nothing = {feature: np.zeros(model.schema.categories[feature], bool) for feature in unasked}
     pooling = Pooling.keeping(nothing, model.schema, model.goal)
     monitor = replace(
@@ -30,3 +30,11 @@ def frozen_copy(model: "Model") -> "Model":
     return replace(
         model, policy=policy, schema=pooling.schema, goal=pooling.goal, sample=None, monitor=monitor
     )
+
+
+def never_asked(model: "Model", policy: Policy) -> list[int]:
+    """The categorical features that a frozen `policy` of the model never buys."""
+    assert isinstance(policy, Freezes)
+    terms = model.acting_terms
+    asked = rules.with_prerequisites(policy.asks_for, terms) | rules.owed_at_first(terms)
+    return np.flatnonzero(~terms.with_bundles(asked) & (model.schema.categories > 0)).tolist()

@@ -36,7 +36,10 @@ def effective_rows(weights: Array, groups: Array) -> float:
 
 
 def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
-    """Each row's weight in the figures of `outcome`. `unmeasured` (F,) says which blanks censor."""
+    """Each row's weight in the figures of `outcome`, if the rows can support any figure.
+
+    `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered.
+    """
     blank = np.isnan(rows.x)
     censoring = (blank & unmeasured & (outcome.asked_at >= 0)).sum(0)
     lacking = np.argsort(-censoring, stable=True)[: np.count_nonzero(censoring)].tolist()

@@ -15,6 +15,8 @@ from cwcf.records.copies import copies
 from cwcf.tables.schema import Schema
 from cwcf.tables.table import Table
 
+FEWEST_OUTSIDE = 20  # rows outside a group that holds nearly all
+
 
 @dataclass(frozen=True)
 class Records:
@@ -91,8 +93,8 @@ class RecordColumns:
             if (count := _joined((own,)).max() + 1) < len(own):
                 groups.append(own)
                 note(
-                    f"{table.source}: the {len(own):,} rows have {count:,} values of {column!r}."
-                    " Rows that share one stay together in every split, and count as one in every"
+                    f"{table.source}: the {len(own):,} rows make {count:,} groups by {column!r}."
+                    " The rows of a group stay together in every split, and count as one in every"
                     " interval."
                 )
         time = None if self.time is None else _moments(table, table.name(self.time))
@@ -178,6 +180,12 @@ def _check_groups(rows: Rows, classes: Array) -> None:
         raise InputError(
             "All rows are in one group, so none can be set aside to judge the fit on. Group them by"
             " something finer, such as the person, or not at all."
+        )
+    largest = np.bincount(rows.groups).max()
+    if len(rows) - largest < min(FEWEST_OUTSIDE, largest / 10):
+        raise InputError(
+            f"One group holds {largest:,} of the {len(rows):,} rows, so too few are left to judge"
+            " the fit on. Group the rows by something finer, such as the person, or not at all."
         )
     for label in np.flatnonzero(np.bincount(rows.y) > 1):
         if len(np.unique(rows.groups[rows.y == label])) == 1:

@@ -9,7 +9,7 @@ from cwcf.errors import note
 from cwcf.problem.rows import Rows
 from cwcf.tables.schema import Schema
 
-ID_WORDS = r"id|mrn|patient|person|subject|customer|client|user|participant|household|family"
+ID_WORDS = r"[cpsu]?id|mrn|patient|person|subject|customer|client|user|participant|household|family"
 ID_NAME = re.compile(rf"(.*[\W_])?({ID_WORDS})([\W_]?(id|no|nr|number|code|key))?", re.IGNORECASE)
 CAMEL_CASE_ID = re.compile(r".*[a-z]I[Dd]")
 FEWEST_IDS, MANY_VALUES = 15, 20  # distinct values of an id; of a measurement

@@ -17,6 +17,7 @@ import cwcf
 from cwcf.categories import safe_to_name
 from cwcf.cli import main
 from cwcf.rounding import round_quantiles, round_range
+from cwcf.tables.schema import OTHER
 from service import serving
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -226,3 +227,49 @@ def test_round_quantiles_are_no_rows_values():
     quantiles = round_quantiles(values, 254)
     assert len(quantiles) == 49 and (np.diff(quantiles) > 0).all()
     assert not np.isin(quantiles, values).any()
+
+
+@pytest.mark.parametrize("method", ["protocol", "cascade", "lookahead", "missing values"])
+def test_a_value_that_one_person_has_at_every_visit_is_not_saved(tmp_path, method):
+    X, y = planted(100)
+    X = X[["marker", "weight"]]
+    person = np.arange(100).repeat(8)
+    estimator = cwcf.MissingValueClassifier(effort=0.05)
+    if method != "missing values":
+        estimator = cwcf.CostAwareClassifier(1, 200, method=method, effort=0.05)
+    estimator.fit(X.iloc[person], y[person]).save(tmp_path / "m.cwcf")
+    assert not leaks(tmp_path / "m.cwcf", X)
+
+
+@pytest.mark.parametrize("groups", [4, 20])
+def test_a_category_of_one_among_few_people_is_not_named(groups):
+    person = np.arange(groups).repeat(12)
+    job = np.where(person == 0, "Astronaut", np.resize(["Baker", "Nurse"], len(person)))
+    X = pd.DataFrame({"job": job, "noise": np.random.default_rng(0).random(len(job))})
+    estimator = cwcf.CostAwareClassifier(1, 100, method="panel", effort=0.05)
+    model = estimator.fit(X, job == "Baker", groups=person).model_
+    assert set(model.schema.levels[0]) - {OTHER} == {"Baker", "Nurse"}
+
+
+def test_a_frozen_models_rivals_may_use_a_category_that_it_withholds(tmp_path):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"blood": random.choice(list("ABO"), 400), "noise": random.random(400)})
+    y = X["blood"] == "B"
+    estimator = cwcf.CostAwareClassifier([500, 1], 100, method="protocol", effort=0.05)
+    estimator.fit(X[:200], y[:200]).save(tmp_path / "m")
+    frozen, past = cwcf.Model.load(tmp_path / "m"), (X[:200], y[:200])
+    assert frozen.schema.levels[0] == [OTHER]
+    for evidence in [
+        cwcf.evaluate(frozen, X[200:], y[200:], ["blood"], past),
+        cwcf.evaluate(frozen, X[200:], y[200:], ["blood"]),
+        cwcf.cross_validate(frozen, *past, ["blood"], folds=2),
+    ]:
+        assert evidence.to_dict()["rivals"]["your panel"]["accuracy"] == 1
+
+
+def test_a_refit_to_another_table_says_so(fitted):
+    X, y = planted()
+    with pytest.warns(cwcf.CwcfWarning, match="fitted to 600 rows, and is now fitted again to 50"):
+        fitted[1].with_terms(budget=2, training=(X[:50], y[:50]))
+    with pytest.raises(cwcf.InputError, match="Only one class"):
+        fitted[1].with_terms(budget=2, training=(X[y == "ill"], y[y == "ill"]))

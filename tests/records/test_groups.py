@@ -53,7 +53,7 @@ def test_visits_are_judged_as_people(fit, flag):
     found, said = fit(X.assign(y=y, person=person), f"{flag} person --folds 3")
     low, high = found["intervals"]["accuracy"]
     assert low < 0.5 < high and high - low > 0.2  # 240 independent rows would give 0.13
-    assert "240 rows have 60 values of 'person'" in said and "in 60 groups" in found["basis"]
+    assert "240 rows make 60 groups by 'person'" in said and "in 60 groups" in found["basis"]
 
 
 def test_copies_need_no_flag():
@@ -166,3 +166,17 @@ def test_weights_reach_every_figure(fit):
 def test_bad_records_name_the_cause(fit, column, flags, cause):
     X, y, _ = visits()
     assert cause in fit(X.assign(y=y, c=column(y)), flags, status=2)
+
+
+def test_one_group_with_nearly_all_rows_is_refused():
+    X, y, _ = visits()
+    with pytest.raises(cwcf.InputError, match="One group holds 236 of the 240 rows"):
+        cwcf.CostAwareClassifier().fit(X, y, groups=np.arange(240).clip(max=4))
+
+
+def test_no_interval_reaches_past_what_a_row_can_cost():
+    X, y, _ = visits(each=1)
+    X["a"] += 2 * (y == "ill")
+    model = cwcf.CostAwareClassifier(1, 20, method="protocol", effort=0.05).fit(X, y)
+    found = cwcf.evaluate(model, X, y, rivals=False, groups=X["a"] > 1).to_dict()["intervals"]
+    assert found["total_cost"][1] == 24 and found["spent"][1] <= 4
