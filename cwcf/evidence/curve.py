@@ -98,9 +98,9 @@ def as_table(points: list[Point]) -> Table:
             point["name"] or point["flags"],
             *(
                 tables.with_interval(
-                    *own, tables.money if name in ("spent", "total_cost") else tables.share
+                    value, ends, tables.money if name in ("spent", "total_cost") else tables.share
                 )
-                for name, own in point["figures"].items()
+                for name, (value, ends) in point["figures"].items()
             ),
         ]
         for point in points

@@ -217,9 +217,9 @@ def _columns(table: Table) -> dict[str, Any]:
 def _from_table(table: Table, schema: Schema, spare: Sequence[Any], free: int | None) -> PriceList:
     column = _columns(table)
     if free is not None and free not in map(schema.names.find, table.columns[column["feature"]]):
-        row = {column["feature"]: schema.features[free], column["price"]: 0}
+        added = {column["feature"]: schema.features[free], column["price"]: 0}
         columns = {
-            name: np.array([*cells.tolist(), row.get(name)], object)
+            name: np.array([*cells.tolist(), added.get(name)], object)
             for name, cells in table.columns.items()
         }
         table = replace(table, columns=columns, rows=[*table.rows, None])

@@ -88,7 +88,8 @@ def check_stakes(
     for row in np.flatnonzero(~(stakes >= 0))[:1]:
         fault = "blank" if np.isnan(stakes[row]) else "negative"
         raise InputError(
-            f"{spot(int(row))}: {name!r} is {fault}, and it sets what a mistake costs. Give 0 or more."
+            f"{spot(int(row))}: {name!r} is {fault}, and it sets what a mistake costs."
+            " Give 0 or more."
         )
 
 
