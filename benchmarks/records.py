@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 import cwcf
 from records_cases import PRICES, Sample, cases
 
-EFFORT, FOLDS = 0.05, 3
+EFFORT = 0.05
 NOT_JUDGED = ("budget", "rows_60")  # these ask about the fit alone
 
 
@@ -38,7 +38,7 @@ def measure(name: str, sample: Sample) -> dict[str, float]:
     if name.startswith(NOT_JUDGED):
         return found
     printed = cwcf.cross_validate(
-        model, sample.X, sample.y, folds=FOLDS, rivals=False, **sample.records
+        model, sample.X, sample.y, folds=sample.folds, rivals=False, **sample.records
     ).to_dict()
     found["has_figures"] = printed["supported"]
     for key in ("accuracy", "total_cost") * printed["supported"]:

@@ -21,6 +21,7 @@ class Sample:
     new: tuple[pd.DataFrame, np.ndarray]  # complete rows, drawn as use will draw them
     terms: dict[str, Any] = field(default_factory=dict)
     records: dict[str, Any] = field(default_factory=dict)  # groups or time
+    folds: int = 3  # fewer than the default of 5, to save time
 
 
 def people(
@@ -101,9 +102,8 @@ def thyroid(random: Generator, folder: Path, repeated: bool) -> Sample:
     if repeated:  # three visits each, with 5% noise on the lab's results
         past, noisy = past.repeat(3), X.iloc[np.r_[past.repeat(3), new]].copy()
         noisy[lab] *= np.exp(0.05 * random.normal(size=(len(noisy), 4)))
-        return Sample(
-            noisy[: len(past)], y[past], (noisy[len(past) :], y[new]), terms, {"groups": past}
-        )
+        later = noisy[len(past) :], y[new]
+        return Sample(noisy[: len(past)], y[past], later, terms, {"groups": past}, folds=5)
     hidden, old = X.iloc[past].copy(), X["age"].iloc[past] > X["age"].median()
     hidden.loc[random.random(len(past)) >= np.where(old, 0.8, 0.3), lab] = np.nan
     return Sample(hidden, y[past], (X.iloc[new], y[new]), terms)

@@ -73,10 +73,14 @@ def read_dataset(
     if columns.names:
         rows = columns.read(table).applied_to(rows, classes)
     return Dataset(
+        rows.x,
+        rows.y,
         features=features,
         classes=classes.tolist(),
         levels=levels,
         own_terms=terms,
         test_rows=test_rows,
-        **vars(rows),
+        weight=rows.weight,
+        group=rows.group,
+        time=rows.time,
     )

@@ -75,7 +75,7 @@ def evaluate(
     Evidence
     """
     model = with_withheld_categories(
-        _fitted(model, blanks), training_parts(training)[0] if training else X
+        _fitted(model, blanks), X if training is None else training_parts(training)[0]
     )
     inputs.check_same_order(X, groups=groups, sample_weight=sample_weight)
     rows = labelled_rows(model, X, y)

@@ -30,8 +30,8 @@ def cli(tmp_path, monkeypatch, capsys):
 
 def test_it_shows_the_candidates_and_the_next_steps(cli):
     said = cli(f"{FIT} --folds 0").out
-    rows = [line.split() for line in said.splitlines()[2:5]]
-    assert [row[0] for row in rows] == ["panel", "protocol", "lookahead"]
+    rows = [line.split() for line in said.splitlines()[2:6]]
+    assert [row[0] for row in rows] == ["panel", "protocol", "cascade", "lookahead"]
     chosen = [row[0] for row in rows if {"chosen", "chosen;"} & set(row)]
     assert chosen == [cwcf.load("m.cwcf").method_] and said.endswith("cwcf serve m.cwcf\n")
 
@@ -93,7 +93,8 @@ def test_a_bad_flag_is_refused_before_any_training(cli, flags, message, monkeypa
 
 
 def test_a_class_may_have_a_plus_or_an_equals_sign_in_its_name():
-    options = Namespace(min_recall=["ER++>=50=0.9", "ER+=0.8", "2.0+ER=0.7"], confidence="0.9")
+    typed = ["ER++>=50=0.9", "ER+=0.8", "2.0+ER=0.7"]
+    options = Namespace(min_recall=typed, min_agreement=[], confidence="0.9")
     promises = promised(options, ["2", ">=50", "ER", "ER+"])
     assert [(own.classes, own.recall) for own in promises] == [
         ([1, 3], 0.9),

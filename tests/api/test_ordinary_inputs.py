@@ -51,8 +51,11 @@ def awkward_table(rows=240):
 def test_odd_names_types_holes_and_labels(make):
     table, y = awkward_table()
     y[-1] = 7
+    model = make()
+    if hasattr(model, "blanks"):  # the same holes come back in use
+        model.set_params(blanks="unavailable")
     with pytest.warns(cwcf.CwcfWarning, match=r"\[7\] have under 5 rows"):
-        model = make().fit(table, y)
+        model.fit(table, y)
     table.loc[5] = None
     table["never measured"] = table["Feature 1"]
     proba = model.predict_proba(table)

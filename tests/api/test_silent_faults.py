@@ -64,9 +64,10 @@ def test_next_passes_over_a_column_that_it_does_not_need(folder, capsys, model):
     model.save("m.cwcf")
     (folder / "open.csv").write_text("age,ward\n50,east\n")
     assert main(["next", "m.cwcf", "open.csv"]) == 0
-    (folder / "open.csv").write_text("age,suggar\n50,1\n")
+    due = model.new_case({"age": 50}).ask()
+    (folder / "open.csv").write_text(f"age,{due}{due[-1]}\n50,1\n")
     assert main(["next", "m.cwcf", "open.csv"]) == 2
-    assert "Did you mean 'sugar'" in capsys.readouterr().err
+    assert f"Did you mean '{due}'" in capsys.readouterr().err
 
 
 def test_an_index_in_another_order_is_refused(model):

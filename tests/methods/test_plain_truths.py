@@ -106,7 +106,7 @@ def test_a_fallback_is_as_good_as_a_protocol_that_never_had_the_test(lost, max_l
         "group_fee": [5, 5, None],
     }
     estimator = cwcf.CostAwareClassifier(
-        prices, 1000, method="protocol", effort=0.3, max_leaves=max_leaves
+        prices, 1000, method="protocol", effort=0.3, max_leaves=max_leaves, blanks="unavailable"
     )
     without = X.assign(**{lost: np.nan})
     surprised, forewarned = (

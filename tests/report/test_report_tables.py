@@ -115,9 +115,9 @@ def test_our_agents_are_compared_on_the_seeds_that_they_share():
     table = own_table(
         own_results({"auto": [1, 2, 3], "panel": [0, 0, 3], "lookahead": [3, 4, 5, 99]})
     )
-    assert table.header[1:] == ["auto", "panel", "protocol", "lookahead", "auto chose"]
+    assert table.header[1:] == ["auto", "panel", "protocol", "cascade", "lookahead", "auto chose"]
     texts = [cell.text for cell in table.rows[0][1:]]
-    assert texts == ["2.00", "1.00", "not run", "4.00", "protocol 2, panel 1"]
+    assert texts == ["2.00", "1.00", "not run", "not run", "4.00", "protocol 2, panel 1"]
 
 
 @pytest.mark.parametrize(
