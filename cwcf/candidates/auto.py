@@ -5,6 +5,7 @@ from dataclasses import replace
 from threadpoolctl import threadpool_limits
 
 from cwcf.candidates import CANDIDATES
+from cwcf.candidates.background import in_background
 from cwcf.candidates.pilots import ready_to_search
 from cwcf.candidates.race import Dropped, Race
 from cwcf.candidates.selection import Selection
@@ -22,16 +23,18 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
         name: reason for name in names if not alone and (reason := _barred(name, task, settings))
     }
     entered = [name for name in names if name not in left_out]
-    with threadpool_limits(1):
-        needs_unseen = any(CANDIDATES[name].fewest_rows for name in entered)
+    on_real = [name for name in entered if CANDIDATES[name].fewest_rows]
+    with threadpool_limits(1), in_background(on_real, task, settings, run) as fitted:
         run.on_stage("Preparing the rows to search on")
-        data = ready_to_search(task, settings.effort, settings.max_leaves, needs_unseen)
+        data = ready_to_search(task, settings.effort, settings.max_leaves, bool(on_real))
         selection = Selection.on(data, names, settings.max_leaves, settings.effort)
         search = selection.search(task.terms)
         for name in entered:
             run.on_stage(f"Fitting the candidate {name} ({run.seconds:.0f} CPU seconds so far)")
             try:
-                if CANDIDATES[name].trains:
+                if name in on_real:
+                    search.trained[name] = fitted(name)
+                elif CANDIDATES[name].trains:
                     train = CANDIDATES[name].module("fitting").train
                     search.trained[name] = train(data, settings, run, Race(search, data.unseen))
                 search.best(name)

@@ -22,7 +22,8 @@ class Candidate:
     readable: bool = False  # a person can follow it, so it stays in the choice under max_leaves
     requires: str | None = None  # a package that only its training needs
     # If above 0, it learns from real rows, not the teacher's, and `auto` tries it from this many.
-    # Its policy then gives its own `unseen_estimate`, and it needs no module `calibration`.
+    # It then has `fit(task, settings, run)` in place of `train`, and no module `calibration`, and
+    # its policy gives its own `unseen_estimate`.
     fewest_rows: int = 0
 
     def module(self, name: str) -> ModuleType:

@@ -81,6 +81,14 @@ class Selection:
     def for_terms(self, terms: Terms) -> "Selection":
         return self.decided(self.search(terms))
 
+    def repriced(self, terms: Terms) -> "Selection":
+        """With the trained candidates that can do so made ready for quite other prices."""
+        search, trained = self.search(terms), dict(self.trained)
+        for name in trained:
+            if hasattr(module := CANDIDATES[name].module("search"), "repriced"):
+                trained[name] = module.repriced(trained[name], search)
+        return replace(self, trained=trained)
+
     def retuned(self, terms: Terms) -> "Selection | None":
         """The chosen policy with only its thresholds set anew; None if it has none."""
         search, module = self.search(terms), CANDIDATES[self.name].module("search")

@@ -9,6 +9,7 @@ from cwcf.arrays import Array
 from cwcf.candidates import CANDIDATES
 from cwcf.candidates.by_stake import ByStake, telling_stake
 from cwcf.candidates.cascade import CASCADE
+from cwcf.candidates.settings import AutoSettings
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.fit.options import FitOptions
 from cwcf.fit.own_model import disagreement_terms
@@ -111,8 +112,8 @@ def _by_stake(policy: Policy, method: str, train: Rows, terms: Terms) -> ByStake
 def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Policy:
     with options.run() as run:
         if final:
-            fit = CASCADE.module("fitting").fit_before_final_model
-            return fit(task, final.reads(task.features), options.effort, run)
+            settings, reads = AutoSettings(effort=options.effort), final.reads(task.features)
+            return CASCADE.module("fitting").fit(task, settings, run, reads)
         return options.method.fit(task, options.settings, run)
 
 

@@ -9,16 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError, note
 from cwcf.model.mean_budget import aimed_at
 from cwcf.problem.capabilities import HasPriceRange, adapted
 from cwcf.problem.evaluator import Outcome, replay_rows
 from cwcf.problem.rows import Rows
+from cwcf.problem.terms import Terms
 
 if TYPE_CHECKING:
     from cwcf.model.model import Model, Training
 
 MOST_EXTRAPOLATION = 1.5
+MOVED_SHARE = 0.1  # of the full price
 NEEDS_ROWS = (
     "This model is frozen, so other terms need the rows of its fit. Give them with --training TABLE"
     " (in Python, training=(X, y)), or fit with --no-frozen (in Python, save with frozen=False)."
@@ -57,6 +60,12 @@ def _changes_the_stake(model: "Model", changes: dict[str, Any]) -> bool:
     return len({stake and stake.feature for stake in stakes}) > 1
 
 
+def _needs_other_panels(model: "Model", changes: dict[str, Any]) -> bool:
+    """A cascade's ladder was built for its prices, and only training rows can build another."""
+    terms = model.goal.changed(model.schema, model.classes, **changes).terms(len(model.classes))
+    return model.method == "cascade" and _favours_other_features(model.terms, terms)
+
+
 def changed(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
     """The model for the arguments of `with_terms` that were given."""
     with suppress(InputError):  # it is raised again below, unless the rows bring a lacking category
@@ -65,11 +74,23 @@ def changed(model: "Model", changes: dict[str, Any], training: "Training | None"
     other_stake = not model.frozen and _changes_the_stake(model, changes)
     if other_stake and training is None:
         raise InputError(NEEDS_ROWS_FOR_STAKES)
-    anew = model.frozen or other_stake
+    anew = (
+        model.frozen
+        or other_stake
+        or (training is not None and _needs_other_panels(model, changes))
+    )
     new = _refitted(model, training, changes) if anew else searched_anew(model, changes)
     if model.promises:
         note(ENDS_PROMISE.format(model.promises[0].measure))
     return new
+
+
+def _favours_other_features(old: Terms, new: Terms) -> bool:
+    """Whether the prices have moved against each other, and not just all together."""
+    before, after = (
+        (own.prices + own.members @ own.fees) / (own.full_price or 1) for own in (old, new)
+    )
+    return bool(abs(after - before).sum() > MOVED_SHARE)
 
 
 def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
@@ -78,11 +99,13 @@ def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
     goal = model.goal.changed(model.schema, model.classes, **changes)
     if "error_cost" in changes:
         goal = goal.at_mean_stake(model.sample)
-    terms = goal.terms(len(model.classes))
+    terms, policy = goal.terms(len(model.classes)), model.policy
+    if isinstance(policy, Selection) and _favours_other_features(model.terms, terms):
+        policy = policy.repriced(terms)
     if goal.mean_budget is None:
-        policy = adapted(model.policy, terms)
+        policy = adapted(policy, terms)
     else:
-        policy, terms = aimed_at(goal.mean_budget, model.policy, terms, model.sample)
+        policy, terms = aimed_at(goal.mean_budget, policy, terms, model.sample)
     model = replace(
         model,
         goal=goal,

@@ -122,6 +122,7 @@ class Goal:
             "prices": self.prices.to_json(),
             "error_costs": None if self.error_costs is None else self.error_costs.tolist(),
             "extra_answers": [labels.to_json(answer) for answer in self.extra_answers],
+            "stake": self.stake and [*self.stake[:2], self.stake.follows.tolist()],
         }
 
     @staticmethod
@@ -132,4 +133,6 @@ class Goal:
             "error_costs": None if costs is None else np.array(costs, float),
             "extra_answers": [labels.from_json(answer) for answer in saved["extra_answers"]],
         }
+        if stake := saved.get("stake"):
+            restored["stake"] = Stake(stake[0], stake[1], np.array(stake[2]))
         return Goal(**saved | restored)

@@ -4,9 +4,12 @@ import json
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from cwcf.errors import InputError, suggest
 from cwcf.model.case_file import ABOUT, KEYS, NAMES_ONLY, WITH_VALUES, check_model
 from cwcf.model.model import Model
+from cwcf.problem.stakes import check_stakes
 from cwcf.tables.schema import Schema
 
 EXAMPLE = '{"known": {}, "bought": {"name": 1.5}, "unavailable": [], "pending": []}'
@@ -63,7 +66,17 @@ def read_request(body: bytes, model: Model) -> CaseRequest:
     except InputError as error:
         raise Refusal(409, "model", str(error)) from None
     rounds = _rounds(request.pop("rounds", None), model.schema)
-    return CaseRequest(_entries(request, model.schema), rounds, about["name"])
+    entries, stake = _entries(request, model.schema), model.terms.stake
+    for entry in (own for own in entries if stake and own.feature == stake.feature):
+        _check_stake(entry, model.features[entry.feature])
+    return CaseRequest(entries, rounds, about["name"])
+
+
+def _check_stake(entry: Entry, name: Any) -> None:
+    try:
+        check_stakes(np.array([0 if entry.status == "pending" else entry.number]), name)
+    except InputError as error:
+        raise Refusal(422, f"{entry.status}.{name}", str(error)) from None
 
 
 def _rounds(part: object, schema: Schema) -> tuple[tuple[int, ...], ...] | None:

@@ -13,14 +13,9 @@ from cwcf.teacher.plain_tree import PlainTree
 from cwcf.training.task import Task
 
 FEWEST_VALUES = 8  # a feature with fewer, among many more rows, is never bought
-
-
 SORTED_COLUMNS = 100  # that rows are ordered by
-
-
 RARE_SHARE, MOST_COPIES = 0.01, 12  # a rarer class's real rows are repeated, up to so many times
-
-
+DRAWS = 0  # the seed of the population, and of the unseen rows, which all candidates share
 UNSEEN_SHARE, MOST_UNSEEN, FEWEST_UNSEEN = 0.15, 8000, 300
 ROWS_A_CLASS = 120  # of any sample that a tree is grown on, at least
 TREE_CELLS = 1_000_000  # of the rows of a large table that the plain tree is fitted to

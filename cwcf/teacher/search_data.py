@@ -10,6 +10,7 @@ from cwcf.teacher.context import SourcesByContext, context_of
 from cwcf.teacher.neighbours import people
 from cwcf.teacher.population import Population
 from cwcf.teacher.real_rows import (
+    DRAWS,
     ROWS_A_CLASS,
     hole_rates,
     plain_tree_of,
@@ -23,7 +24,6 @@ from cwcf.teacher.source import SyntheticSource, source_for
 from cwcf.training.task import Task
 
 POPULATION_ROWS, POPULATION_CELLS, HOLDOUT_ROWS, MOST_REAL_ROWS = 24_000, 5_000_000, 5000, 100_000
-DRAWS = 0  # the seed of the population
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,6 @@ class SearchData:
     holdout: SoftRows  # synthetic, or of a large table, some of its validation rows
     unseen: SoftRows | None  # the validation rows, if there are any
     seen: SoftRows | None  # some of the real training rows, where the holdout is synthetic
-    set_aside: bool  # the validation rows were training rows, and not the user's
 
 
 def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> SearchData:
@@ -43,7 +42,7 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
     Many trees are nearly as good as the best, and other draws would pick another of them. People
     who fit one table twice must get one protocol.
     """
-    rows_given, taught = len(task.train), is_taught(*task.train.x.shape)
+    taught = is_taught(*task.train.x.shape)
     task, random = prepared(task), np.random.default_rng(DRAWS)
     if needs_unseen or not taught:
         task = with_unseen_rows(task, random)
@@ -75,4 +74,4 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
     )
     population = replace(population, context=context)
     unseen = SoftRows.of(task.valid, task.classes) if len(task.valid) else None
-    return SearchData(task, source, population, holdout, unseen, seen, len(task.train) < rows_given)
+    return SearchData(task, source, population, holdout, unseen, seen)

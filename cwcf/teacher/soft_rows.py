@@ -36,6 +36,11 @@ class SoftRows:
     def first(self, rows: int) -> "SoftRows":
         return SoftRows(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())
 
+    def drawn_labels(self, random: np.random.Generator) -> Array:
+        """(m,): a class for each row, drawn by its soft label."""
+        points = random.random(len(self.x)) * self.mass.sum(1)
+        return (self.mass.cumsum(1)[:, :-1] < points[:, None]).sum(1)
+
     def lower_bound(self, terms: Terms) -> float:
         """A bound on any policy's total cost: it buys nothing, or learns all at the least price."""
         cheapest = (terms.prices + terms.members @ terms.fees).min()

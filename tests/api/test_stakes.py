@@ -137,14 +137,14 @@ def test_new_terms():
     assert "If amount is" in estimator.model_._repr_html_()
 
 
-def test_a_final_model_gets_the_large_cases():
+def test_large_cases_get_the_answer_of_a_final_model():
     class Checker:
         def predict(self, X):
             return np.where(X["check"], "fraud", "fine")
 
     estimator = cwcf.CostAwareClassifier(PRICES, "amount", final_model=Checker(), effort=0.3)
-    out = estimator.fit(X, Y).acquire(NEW)
-    assert out.handed_over[NEW["amount"] > 300].all() and total_cost(out) < 1.1 * OPTIMUM
+    out, large = estimator.fit(X, Y).acquire(NEW), NEW["amount"] > 300
+    assert (out.label == Checker().predict(NEW))[large].all() and total_cost(out) < 1.05 * OPTIMUM
 
 
 def test_nothing_is_run_as_code():

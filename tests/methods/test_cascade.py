@@ -16,7 +16,7 @@ from cwcf.teacher.binning import Binning
 from cwcf.teacher.context import context_of
 from cwcf.teacher.plain_tree import PlainTree
 from cwcf.teacher.soft_rows import SoftRows
-from cwcf.training.task import Task
+from cwcf.training.task import Run, Task
 from toys import clinic
 
 
@@ -24,7 +24,7 @@ def boosted(x, y, categories):
     rows, classes = Rows(x, y), y.max() + 1
     binning = Binning.of(x, rows, PlainTree.fit(x, y, categories, classes))
     booster, panel = (
-        Booster(binning, categories, np.linspace(1, 2, classes), 0, 1),
+        Booster(binning, categories, np.linspace(1, 2, classes), 0, Run()),
         np.ones(x.shape[1], bool),
     )
     model = booster.train(panel, booster.binned(rows), None, 15)

@@ -11,6 +11,7 @@ from cwcf.candidates.cascade.boosted_trees import LEAF, NUMBER, BoostedTrees
 from cwcf.networks.fitted import softmax
 from cwcf.problem.rows import Rows
 from cwcf.teacher.binning import Binning
+from cwcf.training.task import Run
 
 MOST_ROUNDS, PATIENCE = 500, 12
 MOST_BINS = 1023
@@ -24,7 +25,7 @@ class Booster:
     categories: Array  # (F,)
     tilt: Array  # (C,): each class's weight in training, which the probabilities undo
     seed: int
-    threads: int
+    run: Run  # whose threads may grow while it trains
     randomised: bool = False  # thresholds are drawn at random, which makes smoother borders
 
     def binned(self, rows: Rows) -> Rows:
@@ -56,7 +57,7 @@ class Booster:
             # With these two, the trees do not depend on the number of threads.
             "deterministic": True,
             "force_col_wise": True,
-            "num_threads": self.threads,
+            "num_threads": self.run.threads,
             "verbose": -1,
         }
 
@@ -88,7 +89,7 @@ class Booster:
                 bins.astype(np.float32),
                 num_iteration=rounds,
                 raw_score=True,
-                num_threads=self.threads,
+                num_threads=self.run.threads,
             )
         )
         return softmax(

@@ -1,6 +1,8 @@
-"""Training a cascade: a ladder of panels by backward elimination, with boosted trees on each."""
+"""Training a cascade: a ladder of panels, with boosted trees on each."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import lightgbm
 import numpy as np
@@ -8,147 +10,117 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.candidates.cascade.boosted_trees import LEAF, NUMBER, BoostedTrees
 from cwcf.candidates.cascade.boosting import MOST_ROUNDS, Booster
+from cwcf.candidates.cascade.panels import better_half, importance_of, smaller_panel, stand_ins
 from cwcf.candidates.cascade.policy import Cascade, Ladder, Rung
-from cwcf.candidates.cascade.stopping import with_dependants
-from cwcf.candidates.race import Race
 from cwcf.candidates.settings import AutoSettings
-from cwcf.problem.rows import Rows
 from cwcf.problem.rules import ruled_out
-from cwcf.problem.terms import BUDGET_SLACK, Terms
 from cwcf.teacher.binning import Binning
-from cwcf.teacher.real_rows import plain_tree_of, prepared, with_holes_filled, with_unseen_rows
-from cwcf.teacher.search_data import SearchData
+from cwcf.teacher.real_rows import (
+    DRAWS,
+    plain_tree_of,
+    prepared,
+    with_holes_filled,
+    with_unseen_rows,
+)
 from cwcf.teacher.soft_rows import SoftRows
 from cwcf.training.task import Run, Task
 
-DROPPED = 0.2  # the share of a panel's features that goes at each rung; more on a wide table
-PERMUTED_FEATURES, PERMUTED_ROWS, PERMUTED_ROUNDS = 40, 1000, 40
 LADDER_ROWS = 100_000  # a larger table's other rows reach only the chosen steps
+TELLING = 0.98  # stand-ins get a rung if they bring the log loss below this share
 
 
-def fit(task: Task, settings: AutoSettings, run: Run) -> Cascade:
-    """The method `cascade`, which needs no teacher."""
-    split = with_unseen_rows(prepared(task), np.random.default_rng(0))
-    return _trained(split, settings.effort, run, len(split.train) < len(task.train))
-
-
-def fit_before_final_model(task: Task, reads: Array, effort: float, run: Run) -> Cascade:
-    """A cascade whose top rung is a user's own model, which `reads` (F,) and has answered."""
-    split = with_unseen_rows(prepared(task), np.random.default_rng(0))
-    return _trained(split, effort, run, len(split.train) < len(task.train), reads)
-
-
-def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> Cascade:
-    return _trained(data.task, settings.effort, run, data.set_aside)
-
-
-def _trained(
-    task: Task, effort: float, run: Run, may_learn_unseen: bool, final_panel: Array | None = None
-) -> Cascade:
-    terms, random = task.terms, np.random.default_rng(0)
-    learn, stop = (with_holes_filled(rows, task, random) for rows in (task.train, task.valid))
-    binning = Binning.of(
-        learn.x[random.permutation(len(learn))[:10_000]], task.train, plain_tree_of(learn, task)
-    )
-    prior = (task.train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
-    # Classes that are rare or dear to miss weigh more, so that the trees are best where it counts.
-    tilt = np.sqrt((terms.regrets.max(1) / terms.regrets.max() + 1e-3) / (prior + 1 / len(learn)))
-    booster = Booster(binning, task.categories, tilt / (tilt @ prior), run.seed, run.threads)
-    learn, stop = booster.binned(learn), booster.binned(stop)
-    unseen = task.valid.hiding(ruled_out(task.valid.x, terms))
-    rounds = max(10, round(MOST_ROUNDS * min(effort, 4)))
-
-    rungs, models = list[Rung](), dict[int, lightgbm.Booster]()
-    panel, some = task.learnable.copy(), learn.at_most(LADDER_ROWS, task.classes)
+def fit(task: Task, settings: AutoSettings, run: Run, final_panel: Array | None = None) -> Cascade:
+    """With a `final_panel` (F,), the top rung is a user's own model, which reads those features."""
+    split = with_unseen_rows(prepared(task), np.random.default_rng(DRAWS))
+    trainer = RungTrainer(split, settings.effort, run)
+    usable = split.learnable if final_panel is None else split.learnable & final_panel
+    nested = [*trainer.by_elimination(usable)][::-1]
+    rungs = nested[:1]
+    for lower, upper in pairwise(nested):
+        cheap = stand_ins(lower.panel, upper.panel, usable, task.terms)
+        rungs += [*[*trainer.beside(lower, cheap)][::-1], upper]
     if final_panel is not None:
-        panel &= final_panel
-    while panel.any():
-        model = booster.train(panel, some, stop, rounds)
-        if not rungs:  # the top rung settles which kind of tree suits the table
-            other = replace(booster, randomised=True).train(panel, some, stop, rounds)
+        rungs[-1] = Rung(
+            final_panel, rungs[-1].model, np.eye(task.classes)[trainer.unseen.final], True
+        )
+    imitates = final_panel is not None and bool((split.train.y == split.train.final).all())
+    ladder = Ladder(rungs, SoftRows.of(trainer.unseen, task.classes), imitates)
+    for at in ladder.planner(task.terms).best().steps:
+        if at and not rungs[at].is_final:
+            rungs[at] = trainer.improved(rungs[at], len(split.train) < len(task.train))
+    return ladder.cascade(task.terms)
+
+
+class RungTrainer:
+    """Boosts on the task's training rows, for as long as its validation rows gain."""
+
+    def __init__(self, task: Task, effort: float, run: Run) -> None:
+        self.task, self.run = task, run
+        terms, random = task.terms, np.random.default_rng(0)
+        learn, stop = (with_holes_filled(rows, task, random) for rows in (task.train, task.valid))
+        sample = learn.x[random.permutation(len(learn))[:10_000]]
+        binning = Binning.of(sample, task.train, plain_tree_of(learn, task))
+        self.prior = prior = (task.train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
+        # Classes that are rare or dear to miss weigh more, so the trees are best where it counts.
+        dearness = terms.regrets.max(1) / terms.regrets.max() + 1e-3
+        tilt = np.sqrt(dearness / (prior + 1 / len(learn)))
+        self.booster = Booster(binning, task.categories, tilt / (tilt @ prior), run.seed, run)
+        self.learn, self.stop = self.booster.binned(learn), self.booster.binned(stop)
+        self.some = self.learn.at_most(LADDER_ROWS, task.classes)
+        self.unseen = task.valid.hiding(ruled_out(task.valid.x, terms))
+        self.rounds = max(10, round(MOST_ROUNDS * min(effort, 4)))
+        self.models: dict[Rung, lightgbm.Booster] = {}
+
+    def by_elimination(self, panel: Array) -> Iterator[Rung]:
+        """Rungs from `panel` down to no features."""
+        while panel.any():
+            yield (rung := self._rung(panel))
+            importance = importance_of(self.booster, self.models[rung], panel, self.stop)
+            panel = smaller_panel(panel, importance, self.task.terms)
+            self.run.on_progress(1 - panel.sum() / self.task.features)
+        yield Rung(panel, _constant(self.prior), np.tile(self.prior, (len(self.stop), 1)))
+
+    def beside(self, lower: Rung, cheap: Array) -> Iterator[Rung]:
+        """Rungs that add ever fewer of the features `cheap` to `lower`, while those tell."""
+        while cheap.any():
+            rung, gains = self._rung(lower.panel | cheap), np.zeros(len(cheap))
+            if self._log_loss(rung) >= TELLING * self._log_loss(lower):
+                return
+            yield rung
+            gains[rung.panel] = self.models[rung].feature_importance("gain")
+            cheap = better_half(cheap, gains, self.task.terms)
+
+    def improved(self, rung: Rung, may_learn_unseen: bool) -> Rung:
+        """With a second model, of all rows. It answers by the mean of the two."""
+        rows = self.learn.joined(self.stop) if may_learn_unseen else self.learn
+        first, booster = self.models[rung], replace(self.booster, seed=self.run.seed + 1)
+        second = booster.train(rung.panel, rows, None, round(1.1 * first.current_iteration()))
+        both = [first, second] if len(self.some) == len(self.learn) else [second]
+        return replace(rung, model=booster.as_arrays(both, rung.panel))
+
+    def _rung(self, panel: Array) -> Rung:
+        model = self.booster.train(panel, self.some, self.stop, self.rounds)
+        if not self.models:  # the top rung settles which kind of tree suits the table
+            randomised = replace(self.booster, randomised=True)
+            other = randomised.train(panel, self.some, self.stop, self.rounds)
             if _loss(other) < _loss(model):
-                booster, model = replace(booster, randomised=True), other
-        models[len(rungs)] = model
-        trees = booster.as_arrays([model], panel)
-        proba, holed = booster.proba(model, stop.x[:, panel]), np.isnan(unseen.x[:, panel]).any(1)
-        if holed.any():
-            proba[holed] = trees.predict_proba(unseen.x[holed])
-        rungs.append(Rung(panel, trees, proba.astype(np.float32)))
-        panel = _smaller(panel, _importance(booster, model, panel, stop), terms)
-        run.on_progress(1 - panel.sum() / task.features)
-    rungs.append(Rung(panel, _constant(prior), np.tile(prior, (len(stop), 1))))
-    if final_panel is not None:
-        rungs[0] = Rung(final_panel, rungs[0].model, np.eye(task.classes)[unseen.final], True)
-        models.pop(0, None)
-    imitates = final_panel is not None and bool((task.train.y == task.train.final).all())
-    ladder = Ladder(rungs[::-1], SoftRows.of(unseen, task.classes), imitates)
+                self.booster, model = randomised, other
+        trees = self.booster.as_arrays([model], panel)
+        proba = self.booster.proba(model, self.stop.x[:, panel])
+        if (holed := np.isnan(self.unseen.x[:, panel]).any(1)).any():
+            proba[holed] = trees.predict_proba(self.unseen.x[holed])
+        self.models[rung := Rung(panel, trees, proba.astype(np.float32))] = model
+        return rung
 
-    # The chosen steps get a second model, of all rows, and answer by the mean of the two.
-    everything = learn.joined(stop) if may_learn_unseen else learn
-    for at in ladder.planner(terms).best().steps:
-        if first := models.get(len(rungs) - 1 - at):
-            rung, longer = ladder.rungs[at], round(1.1 * first.current_iteration())
-            second = replace(booster, seed=run.seed + 1).train(rung.panel, everything, None, longer)
-            both = [first, second] if len(some) == len(learn) else [second]
-            ladder.rungs[at] = replace(rung, model=booster.as_arrays(both, rung.panel))
-    return ladder.cascade(terms)
+    def _log_loss(self, rung: Rung) -> float:
+        assert rung.unseen_proba is not None
+        y, weights = self.unseen.y, self.unseen.weights * self.booster.tilt[self.unseen.y]
+        return float(-weights @ np.log(rung.unseen_proba[np.arange(len(y)), y] + 1e-6))
 
 
 def _loss(model: lightgbm.Booster) -> float:
     (loss,) = model.best_score["valid_0"].values()
     return loss
-
-
-def _importance(booster: Booster, model: lightgbm.Booster, panel: Array, rows: Rows) -> Array:
-    """(F,): how much the loss on `rows` rises when a feature is shuffled; of many, their gain."""
-    importance, rows = np.zeros(len(panel)), rows.at_most(PERMUTED_ROWS, len(booster.tilt))
-    importance[panel] = gains = model.feature_importance("gain")
-    if panel.sum() > PERMUTED_FEATURES:
-        return importance
-    x, shuffled = rows.x[:, panel], np.random.default_rng(0).permutation(rows.x[:, panel])
-
-    def proba(bins: Array) -> Array:
-        return booster.proba(model, bins, min(PERMUTED_ROUNDS, model.current_iteration()))
-
-    targets = (
-        (np.eye(len(booster.tilt))[rows.y] + proba(x)) / 2 * booster.tilt * rows.weights[:, None]
-    )
-
-    def loss(bins: Array) -> float:  # labels alone would be too noisy on so few rows
-        return -(targets * np.log(proba(bins) + 1e-3)).sum() / len(rows)
-
-    rises = [loss(np.where(np.arange(len(gains)) == at, shuffled, x)) for at in range(len(gains))]
-    # The gain breaks ties among features whose rise is lost in the noise of so few rows.
-    importance[panel] = (np.array(rises) - loss(x)).clip(0) + 0.02 * gains / (gains.sum() or 1)
-    return importance
-
-
-def _smaller(panel: Array, importance: Array, terms: Terms) -> Array:
-    """Drops the features that tell least for the money that they would free.
-
-    A group's fee, and the wait, are shared among the features that need them. The ladder does not
-    step over the largest panel that the budget allows.
-    """
-    members = terms.members * panel[:, None]
-    prices = terms.prices + members @ (terms.fees / members.sum(0).clip(1))
-    prices = prices + terms.wait_cost * terms.is_delayed / max(1, (panel & terms.is_delayed).sum())
-    value = importance / (prices + 1e-3 * (prices.mean() or 1))
-    value[list(terms.mandatory)] = np.inf
-    for own, needed, _ in terms.requires:
-        value[needed] = max(value[needed], value[own] * panel[own])
-
-    def affordable(features: Array) -> bool:
-        return bool(terms.bill(with_dependants(features, terms)) <= terms.budget * BUDGET_SLACK)
-
-    smaller, count = panel.copy(), panel.sum()
-    share = DROPPED if count <= PERMUTED_FEATURES / 2 else 1.5 * DROPPED
-    for feature in np.flatnonzero(panel)[np.argsort(value[panel], stable=True)][
-        : max(1, round(share * count))
-    ]:
-        smaller[feature] = False
-        if affordable(smaller) and not affordable(panel):
-            break
-    return smaller
 
 
 def _constant(prior: Array) -> BoostedTrees:

@@ -34,7 +34,7 @@ class Rung:
 
 @dataclass(frozen=True, eq=False)
 class Ladder:
-    """Panels from none to all features, each within the next, and rows to plan on."""
+    """Panels from none to all features, cheapest first, and rows to plan on."""
 
     STORED_AS: ClassVar[str] = "ladder"
 
@@ -58,8 +58,8 @@ class Ladder:
         planner = self.planner(terms)
         plan = planner.best()
         steps = [
-            replace(self.rungs[at], panel=planner.panels[at], unseen_proba=None)
-            for at in plan.steps
+            replace(self.rungs[at], panel=panel, unseen_proba=None)
+            for at, panel in zip(plan.steps, plan.panels, strict=True)
         ]
         shares = np.bincount(plan.stops, planner.shares, len(steps))
         return Cascade(
@@ -173,10 +173,10 @@ class Cascade:
 
 def _savings(planner: Planner, plan: Plan) -> Array:
     savings = []
-    for place, at in enumerate(plan.steps):
-        before, reach = plan.steps[place - 1] if place else 0, plan.stops >= place
-        price = planner.terms.bill(planner.panels[at]) - planner.terms.bill(planner.panels[before])
-        saved = (planner.costs[before] - plan.by_row)[reach].sum()
+    before = zip([0, *plan.steps], [planner.panels[0], *plan.panels], strict=True)
+    for place, (panel, (at, had)) in enumerate(zip(plan.panels, before, strict=False)):
+        price, reach = planner.terms.bill(panel) - planner.terms.bill(had), plan.stops >= place
+        saved = (planner.stopping_cost(at, had) - plan.by_row)[reach].sum()
         savings.append(price + saved / (planner.shares[reach].sum() or 1))
     return np.array(savings)
 

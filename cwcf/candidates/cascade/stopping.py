@@ -16,6 +16,7 @@ SMOOTHING = 0.01  # the share of rows over which savings are averaged, to steady
 
 class Plan(NamedTuple):
     steps: list[int]  # places in the ladder
+    panels: list[Array]  # (F,) each: all that a row has by that step
     limits: list[float]  # a row stops at a step if its risk is at most this
     by_row: Array  # (n,): each row's part of the total cost
     stops: Array  # (n,): the step, counted in `steps`, at which each row stops
@@ -47,22 +48,27 @@ class Planner:
         masses = [(1 - trust) * rows.mass + trust * own * self.shares[:, None] for own in probas]
         self.risks = [risk_of(proba, terms) for proba in probas]
         self.orders = [np.argsort(risk, stable=True) for risk in self.risks]
-        self.costs = [
+        self.errors = [
             (mass @ terms.error_costs)[np.arange(len(mass)), terms.answer(proba)]
-            + self.shares * terms.bill(self.available & panel)
-            for proba, mass, panel in zip(probas, masses, self.panels, strict=True)
+            for proba, mass in zip(probas, masses, strict=True)
         ]
+        self._paid: dict[bytes, Array] = {}
         self.charge = STEP_CHARGE * terms.at_stake(rows.mass.sum(0))
         if must_end_on_top:  # then only money is at stake
             self.charge = min(self.charge, MOST_CHARGE * terms.full_price)
 
+    def stopping_cost(self, at: int, panel: Array) -> Array:
+        """(n,): each row's part of the total cost, if it has `panel` and rung `at` answers."""
+        if (key := panel.tobytes()) not in self._paid:
+            self._paid[key] = self.shares * self.terms.bill(self.available & panel)
+        return self.errors[at] + self._paid[key]
+
+    def _affordable(self, panel: Array) -> bool:
+        return bool(self.terms.bill(panel) <= self.terms.budget * BUDGET_SLACK)
+
     def best(self) -> Plan:
         """Starts from the best single panel, and adds or drops a step for as long as that pays."""
-        allowed = [
-            at
-            for at, panel in enumerate(self.panels)
-            if not at or self.terms.bill(panel) <= self.terms.budget * BUDGET_SLACK
-        ]
+        allowed = [at for at, panel in enumerate(self.panels) if not at or self._affordable(panel)]
         best = min((self.plan([at]) for at in allowed), key=self._cost)
         top = len(self.panels) - 1
         if self.must_end_on_top and top in allowed and self._cost(self.plan([top])) < np.inf:
@@ -81,29 +87,27 @@ class Planner:
 
     def plan(self, steps: list[int], given: list[float] | None = None) -> Plan:
         """Unless limits are `given`, each is the one that saves most, from the last step back."""
-        waits, have = [], np.zeros_like(self.panels[0])
-        for at in steps:
-            waits.append(_waits_for(self.panels[at] & ~have, self.terms))
-            have = self.panels[at]
-        waiting = [self.shares * self.terms.wait_cost * count for count in np.cumsum(waits)]
-        ahead, limits = self.costs[steps[-1]] + waiting[-1], [np.inf]
+        panels = list(np.logical_or.accumulate([self.panels[at] for at in steps]))
+        news = np.diff(panels, axis=0, prepend=False)
+        waits = np.cumsum([_waits_for(new, self.terms) for new in news])
+        costs = [
+            self.stopping_cost(at, panel) + self.shares * self.terms.wait_cost * count
+            for at, panel, count in zip(steps, panels, waits, strict=True)
+        ]
+        ahead, limits = costs[-1], [np.inf]
         stops = np.full(len(ahead), len(steps) - 1)
         for place in reversed(range(len(steps) - 1)):
-            at = steps[place]
-            here, risk, order = self.costs[at] + waiting[place], self.risks[at], self.orders[at]
-            limits.insert(
-                0, given[place] if given else _best_limit(risk[order], (ahead - here)[order])
-            )
+            here, risk, order = costs[place], self.risks[steps[place]], self.orders[steps[place]]
+            limit = given[place] if given else _best_limit(risk[order], (ahead - here)[order])
+            limits.insert(0, limit)
             ahead, stops = (
-                np.where(risk <= limits[0], here, ahead),
-                np.where(risk <= limits[0], place, stops),
+                np.where(risk <= limit, here, ahead),
+                np.where(risk <= limit, place, stops),
             )
-        return Plan(
-            steps,
-            limits,
-            ahead + (np.inf if sum(waits) > self.terms.max_waits and steps != [0] else 0),
-            stops,
+        within = steps == [0] or (
+            waits[-1] <= self.terms.max_waits and self._affordable(panels[-1])
         )
+        return Plan(steps, panels, limits, ahead + (0 if within else np.inf), stops)
 
 
 def with_dependants(panel: Array, terms: Terms) -> Array:

@@ -33,3 +33,11 @@ class CentredExpansion(Expansion):
             table = network.table.unflatten(0, self.centres.shape)
             table[:, 0] -= (self.centres[..., None] * table).sum(1)
         self.centres.zero_()
+
+    @torch.no_grad()
+    def unfold_from(self, *networks: MaskedNetwork) -> None:
+        """The reverse of `fold_into`, for networks whose weights are those of a saved model."""
+        for network in networks:
+            table = network.table.unflatten(0, self.centres.shape)
+            table[:, 0] += (self.centres[:, 1:, None] * table[:, 1:]).sum(1)
+            table[:, 0] /= 1 - self.centres[:, :1]

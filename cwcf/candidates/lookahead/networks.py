@@ -1,16 +1,17 @@
 """Lookahead's two networks as they are trained: a class predictor and a value network.
 
-`policies/lookahead.py` runs the trained weights in NumPy, and must compute the same.
+`policy.py` runs the trained weights in NumPy, and must compute the same.
 """
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from cwcf.candidates.lookahead.centring import CentredExpansion
-from cwcf.candidates.lookahead.policy import BUDGET_SCALES, LEVELS, RANK_SCALE
+from cwcf.candidates.lookahead.policy import BUDGET_SCALES, LEVELS, RANK_SCALE, LookaheadPolicy
 from cwcf.candidates.lookahead.price_sampler import TermsBatch
 from cwcf.networks.trainable import MaskedNetwork
 
@@ -63,6 +64,20 @@ class Networks(nn.Module):
         return self.predictor, nn.ModuleList(
             [self.value_network, self.sees_prices, self.sees_stakes]
         )
+
+    @torch.no_grad()
+    def take_weights(self, policy: LookaheadPolicy) -> None:
+        """Those of a trained policy of the same shape, so that training can go on from them."""
+        arrays = [
+            array
+            for network in (policy.predictor, policy.value_network)
+            for array in (network.table, network.bias, *chain(*network.blocks))
+        ]
+        arrays += [policy.sees_prices, policy.sees_stakes]
+        for weight, array in zip(self.parameters(), arrays, strict=True):
+            weight.copy_(torch.tensor(array))
+        self.usual_price.fill_(policy.usual_price)
+        self.expand.unfold_from(self.predictor, self.value_network)
 
     def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
         """(n,): the prototype that each row helped to make. Only wide tables have any."""

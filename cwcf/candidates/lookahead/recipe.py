@@ -75,9 +75,7 @@ def training_rows(data: SearchData, settings: Settings, seed: int) -> tuple[Task
         return task, None
     if len(task.valid) < ENOUGH_VALIDATION_ROWS:
         rows = source.with_holes(len(data.holdout.x) // 2, random)
-        shares = rows.mass.sum(1)
-        y = (rows.mass.cumsum(1)[:, :-1] < (random.random(len(shares)) * shares)[:, None]).sum(1)
-        task = replace(task, valid=Rows(rows.x, y, shares))
+        task = replace(task, valid=Rows(rows.x, rows.drawn_labels(random), rows.mass.sum(1)))
     count = POOL_ROWS_A_CYCLE * cycles_for(task, settings)
     source = source.blurred(settings.blur)
     return task, source.with_holes(int(min(count, POOL_CELLS / task.features)), random)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cwcf.candidates.lookahead import LOOKAHEAD
 from cwcf.candidates.lookahead.policy import LookaheadPolicy
 from cwcf.candidates.search import Search
 from cwcf.problem.evaluator import replay
@@ -18,6 +19,13 @@ def for_terms(search: Search) -> LookaheadPolicy:
     networks = search.trained["lookahead"]
     assert isinstance(networks, LookaheadPolicy)
     return tuned(networks, search.holdout, search.terms)
+
+
+def repriced(networks: LookaheadPolicy, search: Search) -> LookaheadPolicy:
+    """Prototypes rank features by price as they are. Other networks need torch to learn more."""
+    if networks.prototypes or not LOOKAHEAD.installed:
+        return networks
+    return LOOKAHEAD.module("repricing").retrained(networks, search)
 
 
 def tuned(policy: LookaheadPolicy, holdout: SoftRows, terms: Terms) -> LookaheadPolicy:

@@ -46,14 +46,16 @@ class Recipe:
     varied: float
     onward: bool
     alternate: bool
+    start: LookaheadPolicy | None = None  # trained networks to go on from
+    pace: float = 1  # on the learning rates
 
 
 class Learner:
     def __init__(self, task: Task, recipe: Recipe, pool: SoftRows | None, run: Run) -> None:
         """Learns from the teacher's `pool` if there is one, and else from the task's own rows."""
         self.task, self.recipe, self.is_taught = task, recipe, pool is not None
-        device, train = run.device, task.train
-        scaler = RankScaler.fit(train.x, task.categories, rounded=True)
+        device, train, start = run.device, task.train, recipe.start
+        scaler = start.scaler if start else RankScaler.fit(train.x, task.categories, rounded=True)
         train = train.hiding(ruled_out(train.x, task.terms))
         prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
         # Classes that are rare or dear to miss are drawn more often; the losses undo that exactly.
@@ -73,11 +75,15 @@ class Learner:
         else:
             z = np.where(ruled_out(pool.x, task.terms) | ~task.learnable, np.nan, scaler(pool.x))
             self.draw_rows = TaughtRowSampler(z, pool.mass * boost, device)
+        if start:
+            self.online.expand.codebook.copy_(tensor(start.expand.codebook, device))
         if recipe.centred:
             self.online.expand.centre_on(*self.draw_rows(4096, recipe.blur)[:2])
         self.usual = TermsBatch.of(task.terms, prior, self.prior)
         self.online.learnable.copy_(tensor(task.learnable, device))
         self.online.usual_price.copy_(self.usual.mean_price()[0, 0])
+        if start:
+            self.online.take_weights(start)
         self.network = copy.deepcopy(self.online)  # a running average of the online weights
         self.scaler, self.class_shares = scaler, prior
         self.predictor_optimiser, self.value_optimiser = (
@@ -123,7 +129,7 @@ class Learner:
     def advance(self, round_: int) -> int:
         recipe = self.recipe
         cycles = span(recipe.cycles, recipe.rounds, round_)
-        rate = CORRECTING_RATE if recipe.shape.prototypes else PREDICTOR_RATE
+        rate = recipe.pace * (CORRECTING_RATE if recipe.shape.prototypes else PREDICTOR_RATE)
         for cycle in cycles:
             done = (cycle + 0.5) / recipe.cycles
             early = max(0, 1 - cycle / recipe.cycles / OPENING)
@@ -131,7 +137,7 @@ class Learner:
                 max(RANDOM_MASKS, early) if recipe.alternate else 1
             )
             self.predictor_optimiser.rate.fill_(rate * cosine(done, 1e-3))
-            self.value_optimiser.rate.fill_(VALUE_RATE * cosine(done, 1e-3))
+            self.value_optimiser.rate.fill_(recipe.pace * VALUE_RATE * cosine(done, 1e-3))
             self.gather(EPSILON + 0.25 * early)
             # The average forgets quickly at first, when the weights still move far.
             memory = max(0.04, 0.6 / (1 + cycle) ** 0.7)
