@@ -71,6 +71,20 @@ def test_the_worked_case(tmp_path):
     assert "The commonest paths" in (tmp_path / "decision.html").read_text("utf-8")
 
 
+def test_the_story_of_ones_own_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("docs/own-model.md", "python")[0], names := {})
+    out, new = names["served"].acquire(names["new"]), names["new"]
+    assert (out.label == names["ours"].predict(new)).mean() >= 0.99 and out.spent.mean() < 46 / 3
+
+
+def test_the_story_of_stakes(tmp_path):
+    said = shell("\n".join(blocks("docs/own-model.md", "sh")), tmp_path)
+    assert re.search(r"^If amount is at most \d+: Answer honest", said, re.M)
+    assert re.search(r"^best fixed panel .* the model costs less$", said, re.M)
+    assert len(pd.read_csv(tmp_path / "curve.csv")) == 9
+
+
 def test_a_method_in_another_package_and_an_added_dataset(tmp_path, monkeypatch):
     page, site = "docs/extending.md", tmp_path / "site"
     declaration, agent, dataset = blocks(page, "python")
