@@ -1,5 +1,6 @@
-"""Large tables with cheap features: `python demanding.py reported|development METHOD [METHOD ...]`.
+"""Large tables with cheap features: `python demanding.py TABLE[,TABLE...] METHOD [METHOD ...]`.
 
+A table is a name of TABLES, or NAME=FILE.csv for a file whose class is last.
 The terms are those of the everyday benchmark, at a mean price of 0.2 and of 2. A method is one of
 cwcf's, or `everything`: LightGBM with every feature bought. `forest` and `particles` need the
 datasets forest and miniboone. A line gives the total cost on unseen rows, and the fit's CPU
@@ -47,19 +48,28 @@ def diamonds() -> Labelled:
     return X, np.isin(grade, [1, 4, 5, 6, 7]) * 1
 
 
-TABLES = {
-    "reported": {
-        "forest": forest,
-        "diamonds": diamonds,
-        **{name: lambda name=name: read((name,)) for name in ("letter", "spambase")},
-        "particles": lambda: catalogued("miniboone"),
-    },
-    # Settings were chosen on these.
-    "development": {
-        name: lambda name=name: read((name,))
-        for name in ("magic", "satimage", "phoneme", "twonorm")
-    },
+REPORTED = {
+    "forest": forest,
+    "diamonds": diamonds,
+    **{name: lambda name=name: read((name,)) for name in ("letter", "spambase")},
+    "particles": lambda: catalogued("miniboone"),
 }
+# Settings were chosen on the others.
+TABLES = REPORTED | {
+    name: lambda name=name: read((name,))
+    for name in ("magic", "satimage", "phoneme", "twonorm", "ring")
+}
+
+
+def named(table: str) -> Problem:
+    """At a mean price of 2."""
+    name, _, path = table.partition("=")
+    if path:
+        X = pd.read_csv(path)
+        y = np.unique(X.pop(X.columns[-1]), return_inverse=True)[1]
+    else:
+        X, y = TABLES[name]()
+    return problem(name, X, y, ROWS, 0 if name in REPORTED else 100)
 
 
 def everything(case: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -96,9 +106,9 @@ def measure(method: str, case: Problem) -> str:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    group, *methods = sys.argv[1:]
-    for name, table in TABLES[group].items():
-        whole = problem(name, *table(), ROWS, 0 if group == "reported" else 100)
+    tables, *methods = sys.argv[1:]
+    for table in tables.split(","):
+        name, whole = table.partition("=")[0], named(table)
         for price in MEAN_PRICES:
             for method in methods:
                 case = replace(whole, prices=whole.prices * price / 2)

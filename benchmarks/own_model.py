@@ -17,22 +17,15 @@ import numpy as np
 import pandas as pd
 
 import cwcf
-from demanding import ROWS, TABLES
+from demanding import named
 from everyday_rivals import QUIET, coded
-from everyday_tables import problem
 
 NAMES = ("forest", "diamonds", "particles", "spambase")
 SAMPLE, NEW_ROWS, PROMISED = 1500, 20_000, 0.97
 
 
-def from_file(path: str) -> tuple[pd.DataFrame, np.ndarray]:
-    table = pd.read_csv(path)
-    return table.iloc[:, :-1], np.unique(table.iloc[:, -1], return_inverse=True)[1]
-
-
-def on_table(name: str) -> str:
-    name, _, path = name.partition("=")
-    case = problem(name, *(from_file(path) if path else TABLES["reported"][name]()), ROWS, 0)
+def on_table(table: str) -> str:
+    name, case = table.partition("=")[0], named(table)
     X, X_test = (pd.DataFrame(x).add_prefix("x") for x in coded(case)[:2])
     half = len(X) // 2
     own = lightgbm.LGBMClassifier(n_estimators=100, **QUIET).fit(X[:half], case.y[:half])

@@ -40,8 +40,7 @@ def choose(
     for name in on_real:
         own = estimates[name] = search.best(name).unseen_estimate(search.terms)
         gap = own.total_cost - estimates[chosen].total_cost
-        doubt = own.standard_error_against(estimates[chosen]) / 2
-        if gap < -max(search.noise, doubt) * CANDIDATES[chosen].readable:
+        if gap < -search.noise * CANDIDATES[chosen].readable:
             chosen = name
     notes = dict.fromkeys(refuted - {chosen}, "clearly dearer on real rows")
     if any(

@@ -17,7 +17,7 @@ from cwcf.problem.wording import Wording, percent
 from cwcf.teacher.soft_rows import Estimate, SoftRows
 
 NEVER = 1e300  # a limit that no risk reaches; JSON has no infinity
-SOFTNESS = 0.6
+SOFTNESS, FOLDS = 0.6, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +54,26 @@ class Ladder:
             mass = (1 - SOFTNESS) * mass + SOFTNESS * best * mass.sum(1, keepdims=True)
         return Planner(panels, probas, SoftRows(self.rows.x, mass), terms)
 
+    def estimate(self, terms: Terms) -> Estimate:
+        """On its rows, each judged by a plan that was made without it, as a plan fits their luck."""
+        judge, folds = self.planner(terms, smoothed=False), np.arange(len(self.rows.x)) % FOLDS
+        by_row, bought = np.zeros(len(folds)), np.zeros(self.rows.x.shape, bool)
+        for fold in np.unique(folds):
+            made = self._on(folds != fold).planner(terms).best()
+            plan, own = judge.plan(made.steps, made.limits), folds == fold
+            by_row[own], bought[own] = plan.by_row[own], np.array(plan.panels)[plan.stops[own]]
+        spent = judge.shares @ terms.bill(bought & judge.available)
+        return Estimate(float(by_row.sum()), float(spent), by_row)
+
+    def _on(self, rows: Array) -> "Ladder":
+        rungs = [
+            replace(rung, unseen_proba=rung.unseen_proba[rows])
+            for rung in self.rungs
+            if rung.unseen_proba is not None
+        ]
+        mass = self.rows.mass[rows]
+        return replace(self, rungs=rungs, rows=SoftRows(self.rows.x[rows], mass / mass.sum()))
+
     def cascade(self, terms: Terms) -> "Cascade":
         planner = self.planner(terms)
         plan = planner.best()
@@ -62,9 +82,7 @@ class Ladder:
             for at, panel in zip(plan.steps, plan.panels, strict=True)
         ]
         shares = np.bincount(plan.stops, planner.shares, len(steps))
-        return Cascade(
-            steps, np.minimum(plan.limits, NEVER), shares, _savings(planner, plan), self, plan.steps
-        )
+        return Cascade(steps, np.minimum(plan.limits, NEVER), shares, _savings(planner, plan), self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +96,6 @@ class Cascade:
     shares: Array  # (steps,): of all rows, those that stop there
     savings: Array  # (steps,): for a row that gets there, before the step's price
     ladder: Ladder | None = None  # None once frozen
-    places: list[int] | None = None  # of the steps, in the ladder
 
     @property
     def size(self) -> int:
@@ -89,21 +106,15 @@ class Cascade:
         return self.steps[-1].panel
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Cascade":
-        return replace(self, ladder=None, places=None)
+        return replace(self, ladder=None)
 
     def for_terms(self, terms: Terms) -> "Cascade":
         assert self.ladder
         return self.ladder.cascade(terms)
 
     def unseen_estimate(self, terms: Terms) -> Estimate:
-        """On the ladder's rows, from before its models learned them."""
-        assert self.ladder and self.places
-        planner = self.ladder.planner(terms, smoothed=False)
-        plan = planner.plan(self.places, self.limits.tolist())
-        bought = np.array([step.panel for step in self.steps])[plan.stops] & planner.available
-        return Estimate(
-            float(plan.by_row.sum()), float(planner.shares @ terms.bill(bought)), plan.by_row
-        )
+        assert self.ladder
+        return self.ladder.estimate(terms)
 
     @cached_property
     def _panels(self) -> Array:
