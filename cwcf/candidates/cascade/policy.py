@@ -55,7 +55,7 @@ class Ladder:
         return Planner(panels, probas, SoftRows(self.rows.x, mass), terms)
 
     def estimate(self, terms: Terms) -> Estimate:
-        """On its rows, each judged by a plan that was made without it, as a plan fits their luck."""
+        """Each row is judged by a plan that was made without it, as a plan fits its rows' luck."""
         judge, folds = self.planner(terms, smoothed=False), np.arange(len(self.rows.x)) % FOLDS
         by_row, bought = np.zeros(len(folds)), np.zeros(self.rows.x.shape, bool)
         for fold in np.unique(folds):
