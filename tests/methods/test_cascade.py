@@ -9,6 +9,8 @@ import pytest
 
 import cwcf
 from cwcf.candidates.cascade.boosting import Booster
+from cwcf.candidates.cascade.panels import stand_ins
+from cwcf.candidates.cascade.policy import Ladder, Rung
 from cwcf.candidates.cascade.stopping import Planner
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
@@ -60,6 +62,35 @@ def test_a_limit_is_the_best_by_brute_force(seed):
     limits = [-1, *np.minimum(chance, 1 - chance)]
     least = min(planner.plan([0, 1], [limit, np.inf]).by_row.sum() for limit in limits)
     assert planner.plan([0, 1]).by_row.sum() == pytest.approx(least)
+
+
+def test_stand_ins_are_the_cheapest_features_for_half_of_a_dear_step():
+    terms, usable = Terms.plain([1, 40, 12, 7, 2], 100, 2), np.ones(5, bool)
+    lower, dear, cheap = (np.isin(range(5), own) for own in ([0], [0, 1], [0, 4]))
+    assert np.flatnonzero(stand_ins(lower, dear, usable, terms)).tolist() == [3, 4]
+    assert not stand_ins(cheap, cheap | lower, usable, terms).any()
+
+
+def test_a_cheap_screen_is_kept_though_a_dear_test_makes_it_needless():
+    """The screen settles four rows in five: the best policy costs 1 + 0.2 * 30."""
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=6000)
+    x = np.column_stack([np.where(random.random(6000) < 0.8, y, 0.5), y])
+    model = cwcf.CostAwareClassifier([1, 30], 1000, method="cascade").fit(x[:3000], y[:3000])
+    assert -cwcf.cost_scorer(model, x[3000:], y[3000:]) == pytest.approx(7, abs=0.6)
+
+
+def test_the_estimate_of_a_ladder_is_not_flattered_by_its_own_plan():
+    """Every rung guesses, so the truth is 50 for any plan."""
+    terms, own, crossed = Terms.plain(np.full(8, 1e-3), 100, 2), [], []
+    for random in map(np.random.default_rng, range(10)):
+        rows = SoftRows.of(Rows(np.zeros((200, 8)), random.integers(2, size=200)), 2)
+        guesses = random.dirichlet([1, 1], (9, 200))
+        rungs = [Rung(np.arange(8) < count, None, guesses[count]) for count in range(9)]
+        ladder = Ladder(rungs, rows)
+        own.append(ladder.planner(terms, smoothed=False).best().by_row.sum())
+        crossed.append(ladder.estimate(terms).total_cost)
+    assert np.mean(own) < 45 and np.mean(crossed) == pytest.approx(50, abs=3)
 
 
 def screening(rows, seed):
@@ -116,6 +147,18 @@ def test_the_number_of_cores_changes_nothing(capsys):
         cwcf.cross_validate(one, X, y, rivals=False, n_jobs=jobs).to_dict() for jobs in (1, 2)
     )
     assert first == second
+
+
+@pytest.mark.slow
+def test_a_cascade_that_is_fitted_on_a_spare_core_is_the_same():
+    X, y = screening(3000, 0)
+    one, two = (
+        cwcf.CostAwareClassifier([1, 20, 3], 200, effort=0.05, n_jobs=jobs).fit(X, y)
+        for jobs in (1, 2)
+    )
+    assert one.candidates_.set_index("method")["total_cost"]["cascade"] < 8
+    pd.testing.assert_frame_equal(one.candidates_, two.candidates_)
+    assert np.array_equal(one.predict_proba(X), two.predict_proba(X))
 
 
 def machines(rows, seed, kinds=5):
