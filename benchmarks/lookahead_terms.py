@@ -1,6 +1,6 @@
 """Lookahead under other terms, on test rows of a development seed.
 
-python lookahead_terms.py prices|rare|large|pixels10|pixels20 [DEVICE]
+python lookahead_terms.py rare|large|pixels10|pixels20 [DEVICE]
 """
 
 import sys
@@ -9,10 +9,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.stats import sem
 
 from cwcf.methods import methods
-from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import replay
 from cwcf.problem.goal import BUDGET_TO_MISTAKE
 from cwcf.problem.policy import Policy
@@ -31,26 +29,6 @@ def fit(method: str, task: Task, terms: Terms, **settings: float) -> Policy:
 
 def score(policy: Policy, terms: Terms, test: Rows, metric: str = "total_cost") -> float:
     return replay(policy, terms, test.x).metrics(test.y, terms, test.weight)[metric]
-
-
-def prices() -> None:
-    """One fit at the thesis's price, against a fit for each other list."""
-    task, test = load("pendigits")
-    general = fit("lookahead", task, task.terms, effort=EFFORT)
-    uneven = np.random.default_rng(0).lognormal(0, 0.8, 16)
-    print(f"Its own prices: total cost {score(general, task.terms, test):.2f}", flush=True)
-    for name, factor in [("A quarter", 0.25), ("Three times", 3), ("Uneven", uneven)]:
-        terms = replace(task.terms, prices=task.terms.prices * factor)
-        refit = fit("lookahead", task, terms, effort=EFFORT)
-        kept, fresh = (
-            replay(each, terms, test.x).total_costs(test.y, terms)
-            for each in (adapted(general, terms), refit)
-        )
-        print(
-            f"{name}: {kept.mean():.2f} with no refit, {fresh.mean():.2f} with one; the"
-            f" difference has a standard error of {sem(kept - fresh):.2f}",
-            flush=True,
-        )
 
 
 def rare() -> None:
@@ -95,4 +73,4 @@ def pixels(budget: int) -> None:
 
 if __name__ == "__main__":
     cases = {f"pixels{budget}": partial(pixels, budget) for budget in (10, 20)}
-    {"prices": prices, "rare": rare, "large": large, **cases}[sys.argv[1]]()
+    {"rare": rare, "large": large, **cases}[sys.argv[1]]()
