@@ -23,9 +23,12 @@ def records_of(options: Namespace, model: Model, table: Table, of_the_fit: bool 
     found = {
         key: name for key, name in remembered.items() if name and table.names.find(name) is not None
     }
-    if remembered.get("weights") and "weights" not in found and of_the_fit:
+    needless = set() if "groups" in model.fitted_with.get("stated", ()) else {"id", "split_by"}
+    lacking = [name for key, name in remembered.items() if name and key not in {*found, *needless}]
+    if of_the_fit and lacking:
         raise InputError(
-            f"{table.source} lacks the weights of the fit, {remembered['weights']!r}. Add them."
+            f"{table.source} lacks the column {lacking[0]!r}, by which the fit grouped, ordered or"
+            " weighed its rows. Give the table of the fit."
         )
     given = {key: name for key, name in vars(given_columns(options)).items() if name is not None}
     return RecordColumns(**found | given | ({} if of_the_fit else {"time": None})).read(table)

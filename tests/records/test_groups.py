@@ -56,6 +56,15 @@ def test_visits_are_judged_as_people(fit, flag):
     assert "240 rows make 60 groups by 'person'" in said and "in 60 groups" in found["basis"]
 
 
+@pytest.mark.parametrize("flag", ["--id", "--split-by", "--time", "--weights"])
+def test_training_rows_without_a_column_of_the_fit_are_refused(fit, capsys, flag):
+    X, y, person = visits()
+    fit(X.assign(y=y, who=person + 1), f"{flag} who --folds 0")
+    X.assign(y=y).to_csv("bare.csv", index=False)
+    assert main("export m -o m.json --budget 1 --training bare.csv".split()) == 2
+    assert "bare.csv lacks the column 'who'" in capsys.readouterr().err
+
+
 def test_copies_need_no_flag():
     X, y, _ = visits(noise=0)
     with pytest.warns(cwcf.CwcfWarning, match="180 of the 240 rows are copies"):
