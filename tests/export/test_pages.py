@@ -6,6 +6,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+import cwcf
 import ward
 from browsing import click, field, give, save, shows
 from cwcf.export.formats import export
@@ -236,3 +237,16 @@ def test_a_guarded_lookahead_model_and_a_service_that_stops(page, clinic_models,
         shows(page, f"Answer: {library.label}", f"{library.spent:g}")
     click(page, "Back")
     expect(page.locator("#problem")).to_contain_text("Your entries are still here")
+
+
+@pytest.mark.parametrize(("bad", "said"), [("-5", "negative"), ("Cannot be had", "blank")])
+def test_the_exported_page_refuses_a_bad_stake(page, tmp_path, bad, said):
+    rows = [{"amount": amount, "check": check} for amount in range(100) for check in (0, 1)]
+    estimator = cwcf.CostAwareClassifier({"check": 20}, "amount", method="protocol", effort=0.05)
+    export(estimator.fit(rows, [0, 1] * 100).model_, tmp_path / "m.html", "Claims")
+    page.goto((tmp_path / "m.html").as_uri())
+    give(page, {"amount": bad})
+    expect(page.locator("#problem")).to_contain_text(f"'amount' is {said}")
+    click(page, "Correct amount")
+    give(page, {"amount": "90"})
+    shows(page, "Get check", 0)

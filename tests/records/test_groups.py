@@ -61,7 +61,7 @@ def test_training_rows_without_a_column_of_the_fit_are_refused(fit, capsys, flag
     X, y, person = visits()
     fit(X.assign(y=y, who=person + 1), f"{flag} who --folds 0")
     X.assign(y=y).to_csv("bare.csv", index=False)
-    assert main("export m -o m.json --budget 1 --training bare.csv".split()) == 2
+    assert main(["export", "m", "-o", "m.json", "--budget", "1", "--training", "bare.csv"]) == 2
     assert "bare.csv lacks the column 'who'" in capsys.readouterr().err
 
 

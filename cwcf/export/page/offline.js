@@ -27,11 +27,21 @@ function warningsAbout(now) {
   return [...farOut, ...unsettled];
 }
 
+// As the library does. `values` are the case's, with null for those that cannot be had.
+function checkStake(values) {
+  const name = exported.terms.stake?.feature;
+  const value = values.get(name);
+  if (value !== null && !(value < 0)) return;
+  const label = labelOf(exportedRules.features.get(name));
+  throw new Error(`The case: '${label}' is ${value === null ? "blank" : "negative"}, and it sets what a mistake costs. Give 0 or more.`);
+}
+
 // Takes and gives what POST /api/next does.
 function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rounds = null }) {
   const [rules, policy] = [exportedRules, exportedPolicy];
   const free = new Map(Object.entries(known).map(encode).filter(([, value]) => value !== null));
   const results = new Map([...Object.entries(bought).map(encode), ...unavailable.map((name) => [name, null])]);
+  checkStake(new Map([...free, ...results]));
   const standing = rules.resume(policy, free, results, pending, rounds);
   const now = new Situation(rules, policy, standing, new Map([...Object.entries(known), ...Object.entries(bought)]));
   const { state, asked, waited } = standing;
