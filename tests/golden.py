@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -42,7 +43,9 @@ class Case:
 
 def _fit(method, settings):
     known = {key: value for key, value in settings.items() if key in method.defaults}
-    return tiny_fits.behaviour(method, known, Run(seed=1))
+    # Among lookahead's thousands of choices in a cycle, some are so close that rounding decides.
+    with patch("cwcf.candidates.lookahead.training.STATES", 256):
+        return tiny_fits.behaviour(method, known, Run(seed=1))
 
 
 def _normalised():

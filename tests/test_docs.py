@@ -82,7 +82,9 @@ def test_the_story_of_stakes(tmp_path):
     said = shell("\n".join(blocks("docs/own-model.md", "sh")), tmp_path)
     assert re.search(r"^If amount is at most \d+: Answer honest", said, re.M)
     assert re.search(r"^best fixed panel .* the model costs less$", said, re.M)
-    assert len(pd.read_csv(tmp_path / "curve.csv")) == 9
+    curve = pd.read_csv(tmp_path / "curve.csv")
+    assert curve["point"].dropna().tolist() == ["this model", "your panel"]
+    assert curve["flags"].nunique() == 8
 
 
 def test_a_method_in_another_package_and_an_added_dataset(tmp_path, monkeypatch):
