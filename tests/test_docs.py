@@ -14,6 +14,8 @@ import pytest
 from cwcf.fit import cost_aware, missing_value
 from harness import ROOT, Workflow, install
 
+pytestmark = pytest.mark.slow
+
 
 def blocks(page, language):
     found = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)

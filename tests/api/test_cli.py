@@ -15,6 +15,8 @@ from cwcf.cli import main
 from cwcf.evidence.page import tradeoff_figure
 from toys import CLINIC_PRICES, clinic
 
+pytestmark = pytest.mark.slow
+
 FORMULA, MARKUP = "=1+1", "<b>$well$"
 
 

@@ -11,6 +11,8 @@ import cwcf
 from cwcf.fit.inputs import declared_columns
 from toys import CLINIC_PRICES, clinic
 
+pytestmark = pytest.mark.slow
+
 X, Y = clinic(300, seed=1)
 PRICES = dict(zip(CLINIC_PRICES["feature"], CLINIC_PRICES["price"], strict=True))
 

@@ -12,7 +12,7 @@ from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.tables.schema import Schema
 from toys import clinic
 
-pytestmark = pytest.mark.filterwarnings("error::cwcf.CwcfWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::cwcf.CwcfWarning")]
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 X, Y = clinic(2000, seed=5)
 WRONG_UNIT = X.assign(sugar=X.sugar * 1000)

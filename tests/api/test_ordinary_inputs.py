@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import cwcf
 from cwcf.candidates.lookahead import training
 
-pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
 MAKERS = {
     **{
         name: partial(cwcf.CostAwareClassifier, method=name, effort=0.2)

@@ -19,6 +19,8 @@ from cwcf.cli import main
 from cwcf.serve.requests import Refusal, read_request
 from cwcf.serve.steps import Steps
 
+pytestmark = pytest.mark.slow
+
 PRICES = {"cheap": 1, "count": 1, "shop": 2, "dear": 20, "unread": 1}
 READS = ["dear", "shop", "count", "cheap"]
 

@@ -20,6 +20,8 @@ from cwcf.rounding import round_quantiles, round_range
 from cwcf.tables.schema import OTHER
 from service import serving
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 PRICES = {"marker": 2, "weight": 1, "ward": 1, "surname": 400, "street": 1}
 NAMES = re.compile(r"Surname\d|Street\d|Hospice")

@@ -11,6 +11,8 @@ from sklearn.base import clone
 import cwcf
 from toys import clinic
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 X, Y = clinic(50, seed=2)
 

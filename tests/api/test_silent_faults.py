@@ -15,6 +15,8 @@ import cwcf
 from cwcf.cli import main
 from toys import clinic
 
+pytestmark = pytest.mark.slow
+
 X, Y = clinic(120)
 FIT = "fit past.csv --target outcome --method protocol --effort 0.05 --folds 0 -o m.cwcf"
 

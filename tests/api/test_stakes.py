@@ -13,6 +13,8 @@ from cwcf.export.formats import export
 from cwcf.serve.requests import Refusal, read_request
 from cwcf.serve.steps import Steps
 
+pytestmark = pytest.mark.slow
+
 PRICES = {"screen": 2, "check": 20}
 
 

@@ -9,6 +9,8 @@ import pytest
 import cwcf
 from cwcf.cli import main
 
+pytestmark = pytest.mark.slow
+
 
 def cases(rows, seed):
     random = np.random.default_rng(seed)

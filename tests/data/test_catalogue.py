@@ -14,6 +14,8 @@ from cwcf.data.rows import Dataset
 from cwcf.data.source import sources
 from harness import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 def read(name):
     try:

@@ -13,6 +13,7 @@ from cwcf.pages.templating import render
 from ward import FEVER, ILL, IRON, MILD, SCAN, SEEN, SMOKER, WELL
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.xdist_group("handing over"),
     pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning"),
 ]

@@ -11,7 +11,7 @@ import cwcf
 import ward
 from cwcf.cli import main
 
-pytestmark = pytest.mark.xdist_group("handing over")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("handing over")]
 ENDINGS = "svg", "pdf", "html", "json"
 
 

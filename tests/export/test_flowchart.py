@@ -13,7 +13,7 @@ from cwcf.errors import InputError
 from cwcf.export.formats import export
 from ward import FEVER, ILL, IRON, MILD, PAIN, SUGAR, WELL
 
-pytestmark = pytest.mark.xdist_group("handing over")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("handing over")]
 LONG_NAMES = [
     "Thyroid-stimulating hormone, third-generation assay (mIU/L)",
     "pain",

@@ -17,7 +17,7 @@ from cwcf.tables.schema import OTHER
 from readers import boxes, manual_evaluator
 from ward import FEVER, ILL, IRON, PAIN, SMOKER, SUGAR, WELL
 
-pytestmark = pytest.mark.xdist_group("handing over")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("handing over")]
 
 
 def test_the_page_shows_them_and_its_files_keep_the_raw_values(page, tmp_path):

@@ -13,7 +13,7 @@ from cwcf.export.formats import export
 from service import serving
 from ward import FEVER, ILL, IRON, MILD, PAIN, SEEN, SMOKER, SUGAR, WELL
 
-pytestmark = pytest.mark.xdist_group("handing over")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("handing over")]
 TITLE = "</title><script>alert(3)</script> $style"
 
 

@@ -13,6 +13,7 @@ from cwcf.export.formats import export
 from service import serving
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.xdist_group("handing over"),
     pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning"),
 ]

@@ -16,6 +16,7 @@ from random_terms import beyond_its_limits, rows_with_holes, under_random_terms
 from readers import WALK, follow_chart, follow_text, manual_evaluator, printed_prices
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.xdist_group("handing over"),
     pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning"),
 ]

@@ -19,7 +19,7 @@ from cwcf.cli import main
 from service import serving
 from ward import FEVER, PAIN, SMOKER, WELL
 
-pytestmark = pytest.mark.xdist_group("handing over")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("handing over")]
 PREFIX, ASK_FOR_TOKEN = "/apps/ward", "This service needs its token"
 
 

@@ -19,6 +19,8 @@ from cwcf.rounding import round_between
 from cwcf.training.task import Run
 from toys import CLINIC_PRICES, clinic, signs, task_of
 
+pytestmark = pytest.mark.slow
+
 
 def solve(name, make, terms, rows=1500, **settings):
     task, test = task_of(make, terms, rows)

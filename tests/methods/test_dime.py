@@ -17,6 +17,8 @@ from cwcf.research.studies.job import Job
 from cwcf.training.task import Run
 from toys import signs, task_of
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = {"steps": 600, "dropout": 0, "hidden": [32, 32], "epsilon": 0.5}
 
 

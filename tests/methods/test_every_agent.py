@@ -15,6 +15,8 @@ from cwcf.training.task import Run
 from tiny_fits import enough_to_learn
 from toys import second_of_three, task_of
 
+pytestmark = pytest.mark.slow
+
 AGENTS = [name for name, method in methods().items() if method.is_agent]
 # The best policy buys feature 1 alone, is always right, and so costs 8.
 TASK, TEST = task_of(second_of_three, Terms.plain([8, 8, 8], 100, 2), rows=400)

@@ -14,6 +14,8 @@ from cwcf.problem.terms import Terms
 from cwcf.training.task import Run
 from toys import signs, task_of
 
+pytestmark = pytest.mark.slow
+
 
 def cost(policy, terms, test):
     return replay(policy, terms, test.x).total_costs(test.y, terms).mean()

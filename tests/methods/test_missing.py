@@ -12,6 +12,8 @@ from cwcf.training.missing_task import MissingTask, at_random
 from cwcf.training.supervised import random_presence
 from cwcf.training.task import Run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def encoded():

@@ -17,6 +17,8 @@ from cwcf.problem.terms import Terms
 from cwcf.training.task import Run
 from toys import task_of
 
+pytestmark = pytest.mark.slow
+
 FEATURES = 120
 
 

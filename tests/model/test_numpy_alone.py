@@ -9,6 +9,8 @@ import pytest
 
 from toys import clinic
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 HEAVY = ["torch", "sklearn", "pandas", "scipy", "xgboost", "narwhals", "pyarrow", "matplotlib"]
 USE = """

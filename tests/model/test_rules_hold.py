@@ -5,7 +5,7 @@ import pytest
 
 from random_terms import table, under_random_terms
 
-pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
 
 
 def holds(requirement, row, in_hand):

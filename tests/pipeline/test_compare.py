@@ -13,6 +13,8 @@ from harness import DEFAULTS, ROOT, Workflow, install
 from planning.plan import Plan
 from planning.published import Pairing
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = ROOT / "examples" / "cegb"
 ON_WINE = {"preset": "standard", "studies": ["costly"], "datasets": ["wine"]}
 

@@ -3,9 +3,12 @@
 import hashlib
 
 import pandas as pd
+import pytest
 
 from harness import Workflow
 from publisher import publishing
+
+pytestmark = pytest.mark.slow
 
 ROWS = "".join(f"{row % 2 + row / 100},{row % 7},{row % 2}\n" for row in range(60)).encode()
 READER = """

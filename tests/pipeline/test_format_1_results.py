@@ -16,6 +16,8 @@ from planning import format_1, identity
 from planning.plan import Plan
 from planning.summary import gather
 
+pytestmark = pytest.mark.slow
+
 FIXTURE = ROOT / "tests" / "fixtures" / "format_1_results"
 CONFIG = json.loads((FIXTURE / "config.json").read_text())
 BUILT_IN = CONFIG | {"methods": ["svm", "mice_mlp_static"]}

@@ -14,6 +14,8 @@ from cwcf.training.device import GraphedStep
 from cwcf.training.task import Run
 from pretend_gpu import Graph, pretend_gpu
 
+pytestmark = pytest.mark.slow
+
 # One method for each module that trains on a GPU, and those whose settings take other branches.
 NAMES = """
     all_features dime dqn dqn_su_ra_aa transformer_dqn plain_dqn retrace_pretrained_hpc lookahead

@@ -18,6 +18,8 @@ from cwcf.training.device import gpu_fault
 from harness import Workflow
 from planning import machine
 
+pytestmark = pytest.mark.slow
+
 ONE_JOB = {"studies": "costly", "datasets": "wine", "methods": "all_features"}
 
 

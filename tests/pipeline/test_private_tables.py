@@ -6,11 +6,14 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from cwcf.files import write_json
 from harness import DEFAULTS, Workflow
 from planning.plan import Plan
 from planning.summary import gather
+
+pytestmark = pytest.mark.slow
 
 ROWS = 120
 LEVELS = 7_000_001 + 7919 * np.arange(ROWS)

@@ -20,6 +20,8 @@ from harness import DEFAULTS, ROOT
 from planning.plan import Plan
 from planning.summary import gather
 
+pytestmark = pytest.mark.slow
+
 PUBLISHED = ROOT / "docs" / "results"
 LINES = [json.loads(line) for line in (PUBLISHED / "jobs.jsonl").read_text().splitlines()]
 JOBS = [job for job in LINES if job.get("shown", True)]

@@ -8,6 +8,8 @@ import pytest
 
 from harness import Workflow
 
+pytestmark = pytest.mark.slow
+
 CONFIG = {
     "studies": ["costly"],
     "datasets": ["wine"],

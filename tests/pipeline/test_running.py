@@ -5,12 +5,15 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from cwcf.data.rows import Dataset
 from harness import DEFAULTS, Workflow
 from planning import machine
 from planning.plan import Plan
 from toys import CLINIC_PRICES, clinic
+
+pytestmark = pytest.mark.slow
 
 
 def test_tables_join_and_absent_datasets_are_listed(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from cwcf.methods import methods
 from harness import Workflow
 
-pytestmark = pytest.mark.xdist_group("smoke")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("smoke")]
 EDITED = ["research/agents/budget_prune.py", "research/methods/poster.py"]
 TABLES = [f"table_{number}" for number in ("2_1", "3_1", "3_2", "3_3", "4_1", "4_2", "5_1", "5_2")]
 FIGURES = [

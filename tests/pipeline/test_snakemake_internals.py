@@ -9,6 +9,8 @@ import pytest
 
 from harness import ROOT
 
+pytestmark = pytest.mark.slow
+
 SNAKEFILE = """
 import json, sys
 sys.path.insert(0, {scripts!r})

@@ -13,6 +13,8 @@ from cwcf.errors import InputError
 from golden import DATASET
 from harness import Workflow
 
+pytestmark = pytest.mark.slow
+
 
 def test_no_job_asks_for_more_than_the_limit(tmp_path):
     config = {"studies": "tradeoff", "datasets": "mnist", "methods": "retrace", "lambdas": 0.01}

@@ -11,6 +11,8 @@ from cwcf.evidence.intervals import Design, Mean
 from cwcf.problem.terms import Terms
 from cwcf.teacher.soft_rows import SoftRows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("mistakes", [0, 1, 4])
 def test_rare_mistakes_get_poissons_exact_interval(mistakes):
@@ -46,7 +48,6 @@ def test_probabilities_move_towards_the_prior_and_keep_their_answer():
     np.testing.assert_allclose(moved, [[0.2, 0.8], [0.95, 0.05], [0.4995, 0.5005]])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("method", ["protocol", "panel"])
 def test_the_shares_of_a_model_of_60_rows_are_true_of_new_ones(method):
     gaps = []

@@ -11,6 +11,8 @@ from cwcf.research.report.results import Results
 from cwcf.research.report.verdicts import verdict
 from cwcf.stats import bca
 
+pytestmark = pytest.mark.slow
+
 NOISE = np.array([0.3, -0.2, 0.1, -0.4, 0.2])
 SPLIT_LUCK = np.array([0, 10, -10, 20, -20])  # shared by the methods, so pairing removes it
 THESIS = {"hidden": [400, 300], "rate": 5e-3, "final_rate": 5e-7, "episodes": 30_000}

@@ -15,6 +15,7 @@ from service import serving
 from ward import FEVER, IRON, PAIN, SEEN, SUGAR
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.xdist_group("handing over"),
     pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning"),  # random rows look shifted
 ]
