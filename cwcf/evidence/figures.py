@@ -11,6 +11,7 @@ from cwcf.evidence.intervals import Design, Interval, Mean
 from cwcf.model.model import Model
 from cwcf.model.promise import Promise
 from cwcf.problem.evaluator import Outcome
+from cwcf.problem.terms import Terms
 
 CALIBRATION_BINS, ROWS_A_BIN = 10, 30
 CANNOT_TELL = "the records cannot tell"
@@ -37,11 +38,14 @@ class Judged:
         return Mean.of(self.outcome.total_costs(self.y, self.model.terms), self._weights)
 
     @property
-    def dearest_mistake(self) -> float:
-        """Among the answers that it gave, and at the largest stake."""
+    def _at_largest_stake(self) -> Terms:
         terms = self.model.terms
-        terms = terms.at(self.outcome.stakes.max()) if terms.stake else terms
-        return float(terms.regrets[:, np.unique(self.outcome.label)].max())
+        return terms.at(self.outcome.stakes.max()) if terms.stake else terms
+
+    @property
+    def dearest_mistake(self) -> float:
+        """Among the answers that it gave."""
+        return float(self._at_largest_stake.regrets[:, np.unique(self.outcome.label)].max())
 
     def share(self, hits: Array, among: Array | bool = True) -> tuple[float | None, Any]:
         """The weighted share of `hits` among some rows, and its interval."""
@@ -87,8 +91,12 @@ class Judged:
 
     def _most_possible(self) -> dict[str, float]:
         """What one row can come to at worst, by the name of the mean."""
-        terms, features = self.model.terms, self.outcome.bought.shape[1]
-        spent, waits = float(terms.bill(np.ones(features, bool))), len(terms.delayed)
+        terms, features = self._at_largest_stake, self.outcome.bought.shape[1]
+        spent, waits = float(terms.bill(np.ones(features, bool))), float(len(terms.delayed))
+        if self.outcome.spent.max() <= terms.budget:  # not every rival keeps the limits
+            spent = min(spent, terms.budget)
+        if self.outcome.waits.max() <= terms.max_waits:
+            waits = min(waits, terms.max_waits)
         total = spent + terms.wait_cost * waits + terms.error_costs.max()
         return {
             "accuracy": 1,

@@ -109,6 +109,13 @@ def test_the_evidence_counts_each_row_at_its_own_stake(tmp_path):
     assert "best fixed panel" in evidence._repr_html_()
 
 
+def test_the_interval_follows_stakes_far_above_those_of_the_fit():
+    rows = NEW[:500].assign(amount=1e6, check=1 - NEW["check"][:500])  # every answer is wrong
+    found = cwcf.evaluate(fitted("auto"), rows, NEW_Y[:500], rivals=False).to_dict()
+    low, high = found["intervals"]["total_cost"]
+    assert 1e6 * 0.99 < low <= found["total_cost"] <= high
+
+
 @pytest.mark.parametrize(("bad", "said"), [(np.nan, "blank"), (-5, "negative")])
 def test_a_bad_stake_names_its_row(bad, said):
     rows, model = X.copy(), fitted("auto").model_

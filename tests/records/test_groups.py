@@ -189,3 +189,15 @@ def test_no_interval_reaches_past_what_a_row_can_cost():
     model = cwcf.CostAwareClassifier(1, 20, method="protocol", effort=0.05).fit(X, y)
     found = cwcf.evaluate(model, X, y, rivals=False, groups=X["a"] > 1).to_dict()["intervals"]
     assert found["total_cost"][1] == 24 and found["spent"][1] <= 4
+
+
+def test_no_interval_reaches_past_a_limit():
+    X, y, _ = visits(each=1)
+    X["a"] += 2 * (y == "ill")
+    X.loc[::2, "a"] = np.nan
+    prices = pd.DataFrame({"feature": list("abcd"), "price": [1, 9, 9, 9], "delayed": "yes"})
+    model = cwcf.CostAwareClassifier(
+        prices, 20, budget=2, max_waits=1, method="protocol", effort=0.05, blanks="unavailable"
+    ).fit(X, y)
+    found = cwcf.evaluate(model, X, y, rivals=False, groups=X["a"].isna()).to_dict()["intervals"]
+    assert found["spent"][1] == 2 and found["waits"][1] == 1
