@@ -11,6 +11,7 @@ from cwcf.candidates.race import Dropped, Race
 from cwcf.candidates.selection import Selection
 from cwcf.candidates.settings import AutoSettings
 from cwcf.errors import note
+from cwcf.problem.policy import Policy
 from cwcf.teacher.neighbours import people
 from cwcf.training.task import Run, Task
 
@@ -29,15 +30,21 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
         data = ready_to_search(task, settings.effort, settings.max_leaves, bool(on_real))
         selection = Selection.on(data, names, settings.max_leaves, settings.effort)
         search = selection.search(task.terms)
-        for name in entered:
+
+        def finished(name: str) -> Policy:
+            if name in on_real and name not in search.trained:
+                search.trained[name] = fitted(name)
+            return search.best(name)
+
+        # Those on spare cores are waited for last, or when the race first needs them.
+        for name in sorted(entered, key=lambda name: run.threads > 1 and name in on_real):
             run.on_stage(f"Fitting the candidate {name} ({run.seconds:.0f} CPU seconds so far)")
             try:
-                if name in on_real:
-                    search.trained[name] = fitted(name)
-                elif CANDIDATES[name].trains:
+                if CANDIDATES[name].trains and name not in on_real:
                     train = CANDIDATES[name].module("fitting").train
-                    search.trained[name] = train(data, settings, run, Race(search, data.unseen))
-                search.best(name)
+                    race = Race(search, data.unseen, lambda: [*map(finished, on_real)])
+                    search.trained[name] = train(data, settings, run, race)
+                finished(name)
             except Dropped as reason:
                 left_out[name] = str(reason)
                 run.on_stage(f"{name}: {reason}")

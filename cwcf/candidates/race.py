@@ -1,7 +1,9 @@
 """Stopping the training of a candidate that cannot win."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from cwcf.candidates import CANDIDATES
 from cwcf.candidates.search import Search
@@ -21,6 +23,7 @@ class Race:
 
     search: Search  # with the policies that have been found so far
     unseen: SoftRows | None  # real rows, on which a candidate that learned from real rows is judged
+    wait_for_rivals: Callable[[], list[Any]]  # those candidates' policies, once they are fitted
 
     @cached_property
     def holdout(self) -> SoftRows:
@@ -41,11 +44,8 @@ class Race:
         gaps = [
             self.holdout.estimate(policy, terms).total_cost - self.leader_cost + self.search.noise
         ]
-        for name in (name for name in self.search.found if CANDIDATES[name].fewest_rows):
+        for fitted in self.wait_for_rivals():
             assert self.unseen
-            own, rival = (
-                self.unseen.estimate(policy, terms),
-                self.search.best(name).unseen_estimate(terms),
-            )
+            own, rival = self.unseen.estimate(policy, terms), fitted.unseen_estimate(terms)
             gaps.append(own.total_cost - rival.total_cost - own.standard_error_against(rival) / 2)
         return max(gaps)
