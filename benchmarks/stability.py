@@ -10,12 +10,12 @@ import numpy as np
 
 import cwcf
 import shared  # noqa: F401  (one thread)
-from cwcf.teacher import source
+from cwcf.teacher import search_data
 from everyday_tables import SOURCES, Problem, problem, read
 
 
 def answers(case: Problem, seed: int, draws: int) -> np.ndarray:
-    source.DRAWS = draws
+    search_data.DRAWS = draws
     estimator = cwcf.CostAwareClassifier(
         case.prices, case.costs, blanks="unavailable", random_state=seed
     )
