@@ -67,6 +67,6 @@ with serving("chart.cwcf") as service, service.connect() as connection:
     assert service.call("/api/next", {})[1]["next"] == first
     assert "/api/next" in service.call("/openapi.json")[1]["paths"]
     connection.request("GET", "/")
-    assert b"async function walk" in connection.getresponse().read()
+    assert b"async function call(" in connection.getresponse().read()
 END
 echo "The installed package works."
