@@ -6,6 +6,7 @@ import re
 import shutil
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from bs4 import BeautifulSoup
 
 from cwcf.files import write_json
 from cwcf.methods import methods
+from cwcf.research.report import revisions
 from cwcf.research.report.build import build
 from cwcf.research.report.results import hardware
 from cwcf.research.report.subset_size import at_one_size
@@ -141,3 +143,15 @@ def test_a_report_on_wine_alone_finds_nothing_about_another_dataset(tmp_path):
     assert prose and not re.search(
         "MNIST|CIFAR|Forest|Heart", " ".join(part.text for part in prose)
     )
+
+
+def test_a_caption_speaks_of_earlier_revisions_only_on_the_datasets_that_it_shows():
+    def run(dataset, revision):
+        names = {"study": "costly", "dataset": dataset, "method": "dqn"}
+        return names | {"revision": revision, "current_revision": 2}
+
+    results = SimpleNamespace(runs=[run("wine", 2), run("beans", 1)], title=str.title)
+    said = ["The figures of dqn (costly: Beans) are those of revision 1, not of the current one."]
+    assert revisions.notes(results, "dqn on Wine") == []
+    assert revisions.notes(results, "dqn on Wine and Beans") == said
+    assert revisions.notes(results, "dqn in the mean") == said

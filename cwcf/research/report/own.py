@@ -73,7 +73,7 @@ def own_table(results: Results) -> Table:
         " lower total cost. The last column counts seeds."
     )
     header = ["dataset", *OWN, "auto chose"]
-    return Table("own_returns", "Our four agents: test return", caption, header, rows)
+    return Table("own_returns", "Our own agents: test return", caption, header, rows)
 
 
 def best_possible_table(results: Results, methods: list[str]) -> Table:
@@ -219,7 +219,7 @@ def section(results: Results) -> parts.Section:
         poster.curves_figure(
             results,
             "own_curves",
-            "Our four agents' curves, each from one fit",
+            "Our own agents' curves, each from one fit",
             {dataset: [*OWN, "all_features"] for dataset in compared},
         ),
         poster.tradeoff_figure(

@@ -35,13 +35,16 @@ def _difference(run: RunRecord) -> str:
 def notes(results: Results, text: str | None = None, study: str | None = None) -> list[str]:
     """Sentences on the methods that are shown at an earlier revision or with earlier settings.
 
-    `text` keeps only the methods that it names, and `study` only that study's runs.
+    `text` keeps only the methods that it names and, if it names any, those datasets. `study` keeps
+    only that study's runs.
     """
     shown = [run for run in results.runs if study in (None, run["study"])]
     older = [run for run in shown if is_outdated(run)]
     if text is not None:
         words = set(re.findall(r"\w+", text.lower()))
+        named = {run["dataset"] for run in shown if results.title(run["dataset"]) in text}
         older = [run for run in older if run["method"].lower() in words]
+        older = [run for run in older if run["dataset"] in named or not named]
     runs_by_kind: dict[tuple[str, str], list[RunRecord]] = defaultdict(list)
     for run in older:
         runs_by_kind[_difference(run), run["method"]].append(run)
