@@ -1,5 +1,6 @@
 """What a stored run says of itself besides its figures."""
 
+import ctypes
 import platform
 import subprocess
 import sys
@@ -61,13 +62,17 @@ def commit() -> str | None:
 
 
 def processor() -> str:
-    """The CPU's model name."""
+    """The CPU's model name, marked if MKL was made to use its AVX-512: see docs/pipeline.md."""
     if sys.platform == "darwin":
         return _output_of("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
     listing = Path("/proc/cpuinfo")
     lines = listing.read_text().splitlines() if listing.exists() else []
     names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
-    return names[0] if names else platform.processor() or platform.machine()
+    if not names:
+        return platform.processor() or platform.machine()
+    has_avx_512 = any("avx512f" in line for line in lines)
+    is_preloaded = hasattr(ctypes.CDLL(None), "mkl_serv_intel_cpu_true")
+    return names[0] + " (MKL on AVX-512)" * (has_avx_512 and is_preloaded)
 
 
 def peak_memory_bytes() -> int:
