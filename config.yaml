@@ -122,7 +122,7 @@ presets:
       dime: {steps: 4000, dropout: 0}
       all_features: {hidden: [400, 300], steps: 4000}
       rfe_mlp*: {hidden: [400, 300], steps: 1500}
-      transformer_*: &transformer {steps: 10000}
+      transformer_*: &transformer {steps: 5000}
       mice_*: *transformer
       mice_mlp_*: {steps: 3000, hidden: [400, 300]}
       transformer_dqn*: {steps: 8000}
