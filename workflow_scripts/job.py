@@ -3,6 +3,7 @@
 ARGUMENTS is one JSON object. Bad input ends the job with one plain line.
 """
 
+import gc
 import importlib
 import importlib.util
 import json
@@ -38,4 +39,7 @@ def main(script: str, arguments: str) -> None:
 
 
 if __name__ == "__main__":
+    # Looking for garbage among torch's objects, on import and on exit, takes a second of each job.
+    gc.set_threshold(50_000)
     main(*sys.argv[1:])
+    gc.freeze()
