@@ -2,9 +2,7 @@
 
 import importlib
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -34,9 +32,7 @@ from cwcf.problem.capabilities import (
     TakesNewTerms,
 )
 from cwcf.problem.goal import Goal
-from cwcf.problem.own_words import OwnWords
 from cwcf.problem.policy import Policy
-from cwcf.problem.price_list import read_prices
 from cwcf.problem.rows import Rows
 from cwcf.problem.stakes import check_stakes_of
 from cwcf.problem.terms import Terms
@@ -123,17 +119,7 @@ class Model:
         """
         with storage.reading(path):
             model = Model(**storage.read(path))
-            rows = np.array([[np.nan], [0]]).repeat(len(model.features), 1)
-            outcome = model.replay(rows)  # parts that do not fit together fail here, not later
-            if (
-                outcome.proba.shape[1] != len(model.classes)
-                or np.isnan(outcome.proba).any()
-                or model.acting_costs.shape != (len(model.classes), len(model.answers))
-                or (model.sample is not None and model.sample.shape[1:] != rows.shape[1:])
-                or {len(model.monitor.ranges.low), len(model.monitor.histograms.edges)}
-                != {rows.shape[1]}
-            ):
-                raise ValueError("its parts do not fit together")
+            storage.check_parts(model)
         return attached(model, final_model, path)
 
     def save(self, path: str | os.PathLike[str], frozen: bool = True) -> None:
@@ -157,12 +143,7 @@ class Model:
         """The model that `save` writes by default."""
         frozen = freezing.frozen_copy(self)
         pairs = zip(self.goal.prices.words, frozen.schema.levels, strict=False)
-        return frozen._with_words(tuple(words.among(levels) for words, levels in pairs))
-
-    def _with_words(self, words: tuple[OwnWords, ...]) -> "Model":
-        if words == self.goal.prices.words:
-            return self
-        return replace(self, goal=replace(self.goal, prices=replace(self.goal.prices, words=words)))
+        return new_terms.with_words(frozen, tuple(words.among(levels) for words, levels in pairs))
 
     @property
     def frozen(self) -> bool:
@@ -387,17 +368,7 @@ class Model:
         given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
         self._require(TakesNewTerms, "change its terms without a refit")
         changes = {name: value for name, value in given.items() if value is not KEEP}
-        own = self.goal.prices
-        words = own.words
-        if prices is not KEEP:  # new words alone need no rows
-            with suppress(InputError), warnings.catch_warnings(action="ignore"):
-                stated = read_prices(prices, self.schema)  # its faults are told below
-                if replace(stated, words=words).to_json() == own.to_json():
-                    words = stated.words or words
-                    del changes["prices"]
-        new = new_terms.changed(self, changes, training)
-        stated_anew = new.goal.prices.words if "prices" in changes else ()
-        return new._with_words(stated_anew or words)
+        return new_terms.changed(self, changes, training)
 
     def tradeoff(
         self, rows: Any, labels: Any, training: Training | None = None

@@ -1,6 +1,7 @@
 """A model under other terms than those of its fit."""
 
 import importlib
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,8 @@ from cwcf.errors import InputError, note
 from cwcf.model.mean_budget import aimed_at
 from cwcf.problem.capabilities import HasPriceRange, adapted
 from cwcf.problem.evaluator import Outcome, replay_rows
+from cwcf.problem.own_words import OwnWords
+from cwcf.problem.price_list import read_prices
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 
@@ -66,8 +69,28 @@ def _needs_other_panels(model: "Model", changes: dict[str, Any]) -> bool:
     return model.method == "cascade" and _favours_other_features(model.terms, terms)
 
 
+def with_words(model: "Model", words: tuple[OwnWords, ...]) -> "Model":
+    if words == model.goal.prices.words:
+        return model
+    return replace(model, goal=replace(model.goal, prices=replace(model.goal.prices, words=words)))
+
+
 def changed(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
     """The model for the arguments of `with_terms` that were given."""
+    own, changes = model.goal.prices, dict(changes)
+    words = own.words
+    if "prices" in changes:  # new words alone need no rows
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            stated = read_prices(changes["prices"], model.schema)  # its faults are told below
+            if replace(stated, words=words).to_json() == own.to_json():
+                words = stated.words or words
+                del changes["prices"]
+    new = _under(model, changes, training)
+    stated_anew = new.goal.prices.words if "prices" in changes else ()
+    return with_words(new, stated_anew or words)
+
+
+def _under(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
     with suppress(InputError):  # it is raised again below, unless the rows bring a lacking category
         if (model.promises or (model.frozen and training is None)) and _same_terms(model, changes):
             return model

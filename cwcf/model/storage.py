@@ -79,6 +79,20 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     }
 
 
+def check_parts(model: Any) -> None:
+    """Tries a model that was just read, so that parts that do not fit fail now and not later."""
+    rows = np.array([[np.nan], [0]]).repeat(len(model.features), 1)
+    outcome = model.replay(rows)
+    if (
+        outcome.proba.shape[1] != len(model.classes)
+        or np.isnan(outcome.proba).any()
+        or model.acting_costs.shape != (len(model.classes), len(model.answers))
+        or (model.sample is not None and model.sample.shape[1:] != rows.shape[1:])
+        or {len(model.monitor.ranges.low), len(model.monitor.histograms.edges)} != {rows.shape[1]}
+    ):
+        raise ValueError("its parts do not fit together")
+
+
 @contextmanager
 def reading(path: str | os.PathLike[str]) -> Iterator[None]:
     """Whatever goes wrong with a model's file, as an `InputError`."""
