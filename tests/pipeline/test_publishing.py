@@ -155,3 +155,15 @@ def test_a_caption_speaks_of_earlier_revisions_only_on_the_datasets_that_it_show
     assert revisions.notes(results, "dqn on Wine") == []
     assert revisions.notes(results, "dqn on Wine and Beans") == said
     assert revisions.notes(results, "dqn in the mean") == said
+
+
+def test_a_title_within_a_longer_one_is_not_taken_as_named():
+    titles = {"forest": "Forest", "forest2": "Forest, 2 classes"}
+    runs = [
+        {"study": "tradeoff", "dataset": name, "method": "dqn", "current_revision": 2}
+        | {"revision": 1 if name == "forest" else 2}
+        for name in titles
+    ]
+    results = SimpleNamespace(runs=runs, title=titles.get)
+    assert revisions.notes(results, "dqn on Forest, 2 classes") == []
+    assert len(revisions.notes(results, "dqn on Forest, 2 classes and on Forest")) == 1

@@ -32,6 +32,12 @@ def _difference(run: RunRecord) -> str:
     )
 
 
+def _named_in(text: str, titles: set[str]) -> set[str]:
+    """The longest title counts, so "Forest, 2 classes" does not name Forest."""
+    longest_first = sorted(titles, key=len, reverse=True)
+    return set(re.findall("|".join(map(re.escape, longest_first)), text))
+
+
 def notes(results: Results, text: str | None = None, study: str | None = None) -> list[str]:
     """Sentences on the methods that are shown at an earlier revision or with earlier settings.
 
@@ -42,9 +48,9 @@ def notes(results: Results, text: str | None = None, study: str | None = None) -
     older = [run for run in shown if is_outdated(run)]
     if text is not None:
         words = set(re.findall(r"\w+", text.lower()))
-        named = {run["dataset"] for run in shown if results.title(run["dataset"]) in text}
+        named = _named_in(text, {results.title(run["dataset"]) for run in shown})
         older = [run for run in older if run["method"].lower() in words]
-        older = [run for run in older if run["dataset"] in named or not named]
+        older = [run for run in older if results.title(run["dataset"]) in named or not named]
     runs_by_kind: dict[tuple[str, str], list[RunRecord]] = defaultdict(list)
     for run in older:
         runs_by_kind[_difference(run), run["method"]].append(run)
