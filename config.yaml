@@ -102,19 +102,21 @@ presets:
         also: [ablations]
         settings: # 107 training rows are soon learnt
           dqn*: {episodes: 1000}
-          "*transformer_*": {steps: 300}
+          "*transformer_*": {steps: 250}
           rfe_mlp: {steps: 300}
           dime: {steps: 300}
-          lookahead*: {effort: 0.6}
+          lookahead*: {effort: 0.5}
           retrace*: &brief_poster_agent {window: 100}
           linear_q: *brief_poster_agent
           plain_dqn: *brief_poster_agent
+        holes_settings: {auto: {effort: 0.15}}
         seeds_by_method:
           {lookahead_*: 1, panel: 1, protocol: 1, cascade: 1, retrace_pretrained: 1, greedy_subset: 1, dime: 1}
         seeds_by_study: {holes: {"*": 1}, budget: {"*": 1}}
       # Two features make an update cheap, and large batches quiet the noise in the policy map.
       synthetic:
-        settings: {dqn*: {batch: 256, final_rate: 1.0e-5}, rfe_mlp: {steps: 300}}
+        settings:
+          {dqn*: {batch: 256, final_rate: 1.0e-5}, rfe_mlp: {steps: 300}, lookahead: {effort: 0.15}, auto: {effort: 0.15}}
         seeds_by_method: {"*dqn": 5, rfe_mlp: 5, all_features: 5, "*": 1}
       forest forest2 mnist cifar cifar2 cube cube_nm: {only_when_named: true}
 
