@@ -56,7 +56,7 @@ def test_side_runs_have_their_own_seeds_settings_and_files():
     }
     assert len({step.output.rsplit(".", 2)[0] for step in steps}) == len(steps) == 13
     assert settings["usual_length", 100] == settings[None, 0]
-    assert settings["twice_the_length", 100] == settings[None, 0] | {"steps": 20_000}
+    assert settings["twice_the_length", 100] == settings[None, 0] | {"steps": 10_000}
     assert (settings["thesis_size", 0]["layers"], settings["thesis_size", 0]["width"]) == (6, 128)
     assert len(Plan(DEFAULTS | config | {"seeds": 2}).trainings("pendigits")) == 2
 
