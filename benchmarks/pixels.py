@@ -5,7 +5,6 @@ line gives its objective on validation rows, and how far its own value of a new 
 """
 
 import sys
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -54,9 +53,8 @@ if __name__ == "__main__":
     settings = replace(SETTINGS, **{key: yaml.safe_load(value) for key, value in pairs})
     task, run = on_grid(load("mnist", poster_split=True)[0], int(side)), Run(SEED)
     with isolated(run):
-        learner, updates, start = Learner(task, settings, run), 0, time.process_time()
+        learner, updates = Learner(task, settings, run), 0
         for round_ in range(settings.windows * ROUNDS_A_WINDOW):
             updates += learner.advance(round_)
             if (round_ + 1) % ROUNDS_A_WINDOW == 0:
-                seconds = time.process_time() - start
-                print(f"{updates} updates, {seconds:.0f} s: {progress(learner)}", flush=True)
+                print(f"{updates} updates, {run.seconds:.0f} s: {progress(learner)}", flush=True)
