@@ -136,7 +136,8 @@ presets:
       transformer_*: &transformer {steps: 5000}
       mice_*: *transformer
       mice_mlp_*: {steps: 3000, hidden: [400, 300]}
-      transformer_dqn*: {steps: 8000}
+      transformer_dqn: {steps: 8000}
+      transformer_dqn_undiscounted: {steps: 30000} # as many episodes as the DQN: it is slow to buy less
       retrace*: &poster_agent
         {width: 128, window: 1000, windows: 10, batch: 1024, fresh: 256, replay: 20000,
          rate: 1.0e-3, pretraining_steps: 2000, target_share: 0.02}
