@@ -18,6 +18,7 @@ from cwcf.research.report import revisions
 from cwcf.research.report.build import build
 from cwcf.research.report.results import hardware
 from cwcf.research.report.subset_size import at_one_size
+from cwcf.research.studies import record
 from harness import DEFAULTS, ROOT
 from planning.plan import Plan
 from planning.summary import gather
@@ -34,6 +35,23 @@ def test_the_published_figures_are_those_of_the_published_jobs():
     runs = at_one_size([job["run"] for job in JOBS if "side_run" not in job["run"]])
     recorded = [row["value"] for run in runs for row in run["test"]]
     assert sorted(figures) == pytest.approx(sorted(recorded), abs=1e-5, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("flags", "symbol", "name"),
+    [
+        ("avx2 avx512f", "mkl_serv_intel_cpu_true", "EPYC (MKL on AVX-512)"),
+        ("avx2", "mkl_serv_intel_cpu_true", "EPYC"),
+        ("avx2 avx512f", "printf", "EPYC"),
+    ],
+)
+def test_a_record_says_if_mkl_was_made_to_use_avx_512(flags, symbol, name, monkeypatch, tmp_path):
+    listing = tmp_path / "cpuinfo"
+    listing.write_text(f"model name\t: EPYC\nflags\t: {flags}\n")
+    monkeypatch.setattr(record, "sys", SimpleNamespace(platform="linux"))
+    monkeypatch.setattr(record, "Path", lambda _: listing)
+    monkeypatch.setattr(record.ctypes, "CDLL", lambda _: SimpleNamespace(**{symbol: None}))
+    assert record.processor() == name
 
 
 def test_the_page_counts_the_jobs_of_each_processor():

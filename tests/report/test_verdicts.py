@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cwcf.research.report import judging, not_run, opening
+from cwcf.research.report import against_published, judging, not_run, opening
 from cwcf.research.report.cells import ours
 from cwcf.research.report.claims import CLAIMS
 from cwcf.research.report.judging import CONTRADICTED, HOLDS, NOT_RUN, SAME, TOO_SMALL, UNCLEAR
@@ -229,6 +229,13 @@ def test_a_claim_is_summed_up_by_its_cells_which_link_to_their_evidence():
     assert (found.cells["miniboone"].text, found.cells["miniboone"].link) == (NOT_RUN, "absent")
 
 
+@pytest.mark.parametrize(("seeds", "drawn"), [(5, "rfe_mlp_unit"), (4, "rfe_mlp")])
+def test_the_method_drawn_beside_a_published_figure_is_the_one_that_is_judged(seeds, drawn):
+    runs = runs_of("beans", 1, rival="rfe_mlp") + runs_of("beans", 1, seeds=seeds)[seeds:]
+    [panel] = against_published.figure(results_from(runs)).canvas.axes
+    assert [label.get_text() for label in panel.get_yticklabels()] == [drawn, "dqn"]
+
+
 def test_holm_runs_within_a_cell_and_not_across_datasets():
     alone = runs_of("beans", 0.38)
     assert cell_of(alone + runs_of("pendigits", 0)) == HOLDS
@@ -244,14 +251,14 @@ def test_holm_runs_within_a_cell_and_not_across_datasets():
 @pytest.mark.parametrize(
     ("leads", "seeds", "answer"),
     [
-        ([-1], 5, "was reproduced: of our 1 figures, 1 agree"),
+        ([-1], 5, "was reproduced: our figures agree with the published ones in 1 of 1,"),
         ([3], 5, "was reproduced or exceeded"),
         ([-4], 5, "was not reproduced"),
         (
             [-4, -5],
             5,
-            "was partly reproduced: of our 2 figures, 1 agree with the published ones,"
-            " 0 are higher and 1 lower.",
+            "was partly reproduced: our figures agree with the published ones in 1 of 2,"
+            " with 0 higher and 1 lower.",
         ),
         ([-1], 4, "cannot be judged"),
     ],

@@ -4,9 +4,9 @@ import math
 
 from cwcf import stats
 from cwcf.pages.style import BLUE, GREY, Figure, add_legend, panels
-from cwcf.research.report.results import FEWEST_SEEDS, Results
+from cwcf.research.report.results import FEWEST_SEEDS, RFE, TRANSFORMER_AGENT, Results
 
-METHODS = ["all_features", "rfe_mlp", "dqn", "transformer_dqn"]
+METHODS = ["all_features", RFE, "dqn", TRANSFORMER_AGENT]
 AGREES, HIGHER, LOWER = "agrees", "higher", "lower"
 # How far outside the published interval a mean of ours still agrees with it.
 SLACK = {"return": 2, "accuracy": 0.01}
@@ -43,11 +43,11 @@ def standing(results: Results, dataset: str, method: str) -> str:
 
 
 def figure(results: Results) -> Figure:
-    by_dataset = {
-        dataset: pairs
-        for dataset in results.datasets_of("costly")
-        if (pairs := {name: found for name in METHODS if (found := pair(results, dataset, name))})
-    }
+    by_dataset = {}
+    for dataset in results.datasets_of("costly"):
+        names = [results.available("costly", dataset, method) for method in METHODS]
+        if pairs := {name: found for name in names if (found := pair(results, dataset, name))}:
+            by_dataset[dataset] = pairs
     canvas = None
     if by_dataset:
         canvas, axes = panels([results.title(dataset) for dataset in by_dataset], 1.7, most=2)

@@ -3,7 +3,7 @@
 from cwcf.pages.style import Figure
 from cwcf.pages.tables import Table
 from cwcf.research.report import parts, synthetic
-from cwcf.research.report.results import Results
+from cwcf.research.report.results import TRANSFORMER_AGENT, Results
 
 METHODS = ["all_features", "rfe_mlp", "dqn", "transformer_dqn"]
 
@@ -14,11 +14,12 @@ def section(results: Results) -> parts.Section:
         " purchase. The thesis names no discount: transformer_dqn_undiscounted has none, and"
         " transformer_dqn has our 0.95."
     ]
+    agent = results.available("costly", "synthetic", TRANSFORMER_AGENT)
     items: list[Table | Figure] = [
         parts.thesis_table(results, "5.1", METHODS, "return"),
         parts.thesis_table(results, "5.2", METHODS, "accuracy"),
-        *synthetic.policy_figures(results, "transformer_dqn", ("5.7", "5.8")),
-        parts.learning_curves(results, "5.9", ["dqn", "transformer_dqn"]),
+        *synthetic.policy_figures(results, agent, ("5.7", "5.8")),
+        parts.learning_curves(results, "5.9", ["dqn", TRANSFORMER_AGENT, "transformer_dqn"]),
     ]
     return parts.Section(
         "chapter-5", "Thesis, chapter 5: a transformer that buys features", paragraphs, items

@@ -55,8 +55,8 @@ def table_sentence(results: Results, number: str) -> Sentence:
         answer = "partly reproduced" if counts[LOWER] < counts.total() else "not reproduced"
     return [
         *start,
-        f"was {answer}: of our {counts.total()} figures, {counts[AGREES]} agree with the published"
-        f" ones, {counts[HIGHER]} are higher and {counts[LOWER]} lower.",
+        f"was {answer}: our figures agree with the published ones in {counts[AGREES]} of"
+        f" {counts.total()}, with {counts[HIGHER]} higher and {counts[LOWER]} lower.",
     ]
 
 

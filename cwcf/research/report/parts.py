@@ -10,10 +10,9 @@ from cwcf.pages.style import Figure, add_legend, panels
 from cwcf.pages.tables import Cell, Table
 from cwcf.research.records import RunRecord
 from cwcf.research.report import plots
-from cwcf.research.report.against_published import METHODS as PUBLISHED
 from cwcf.research.report.cells import ours, theirs
 from cwcf.research.report.comparisons import Comparison, mean_differences
-from cwcf.research.report.results import STAND_INS, THESIS, Results
+from cwcf.research.report.results import STAND_INS, THESIS, Results, thesis_figures
 
 METRICS = {
     "return": "test return",
@@ -68,6 +67,7 @@ def thesis_table(results: Results, number: str, methods: list[str], metric: str)
     as_in_thesis = {
         own: name for name, own in STAND_INS.items() if results.of("costly", None, name)
     }
+    published = {method for _, method, _ in thesis_figures()}
     methods = [name for method in methods for name in (as_in_thesis.get(method), method) if name]
     for dataset in listed(results, "costly"):
         if dataset not in THESIS and not results.of("costly", dataset):
@@ -78,13 +78,13 @@ def thesis_table(results: Results, number: str, methods: list[str], metric: str)
         ]
         for method in methods:
             row.append(ours(results.estimate("costly", dataset, method, own), own))
-            if method in PUBLISHED:
+            if method in published:
                 row.append(theirs(results.published(dataset, method, own), own))
         rows.append(row)
     sides = [
         f"{method}, {side}"
         for method in methods
-        for side in ("ours", "published")[: 1 + (method in PUBLISHED)]
+        for side in ("ours", "published")[: 1 + (method in published)]
     ]
     header = ["dataset", *sides]
     caption = f"{INTERVALS}; {count_of_runs(results, 'costly', methods)}."
