@@ -137,7 +137,7 @@ presets:
       mice_*: *transformer
       mice_mlp_*: {steps: 3000, hidden: [400, 300]}
       transformer_dqn: {steps: 8000}
-      transformer_dqn_undiscounted: {steps: 30000} # as many episodes as the DQN: it is slow to buy less
+      transformer_dqn_undiscounted: {steps: 50000} # the thesis's length
       retrace*: &poster_agent
         {width: 128, window: 1000, windows: 10, batch: 1024, fresh: 256, replay: 20000,
          rate: 1.0e-3, pretraining_steps: 2000, target_share: 0.02}
@@ -160,7 +160,6 @@ presets:
           usual_length: &one_development_seed
             seeds: [100]
             methods:
-              costly: [transformer_dqn_undiscounted]
               missing: [transformer_*, mice_transformer_*]
               tradeoff: [linear_q, plain_dqn, retrace*]
           twice_the_length: {<<: *one_development_seed, length: 2}

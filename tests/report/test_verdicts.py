@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cwcf.research.report import against_published, judging, not_run, opening
+from cwcf.research.report import against_published, fidelity, judging, not_run, opening
 from cwcf.research.report.cells import ours
 from cwcf.research.report.claims import CLAIMS
 from cwcf.research.report.judging import CONTRADICTED, HOLDS, NOT_RUN, SAME, TOO_SMALL, UNCLEAR
@@ -234,6 +234,22 @@ def test_the_method_drawn_beside_a_published_figure_is_the_one_that_is_judged(se
     runs = runs_of("beans", 1, rival="rfe_mlp") + runs_of("beans", 1, seeds=seeds)[seeds:]
     [panel] = against_published.figure(results_from(runs)).canvas.axes
     assert [label.get_text() for label in panel.get_yticklabels()] == [drawn, "dqn"]
+
+
+@pytest.mark.parametrize(
+    ("method", "dataset", "settings", "is_shorter"),
+    [
+        ("transformer_dqn_undiscounted", "beans", {"steps": 50_000}, False),
+        ("transformer_dqn_undiscounted", "wine", {"steps": 2000}, True),
+        ("transformer_dqn_undiscounted", "miniboone", {"steps": 50_000}, True),
+        ("dqn_ra", "beans", {"episodes": 30_000}, False),
+        ("dqn_ra", "miniboone", {"episodes": 30_000}, True),
+        ("transformer_batch", "beans", {"steps": 1}, False),  # chapter 4 states no length
+    ],
+)
+def test_a_training_shorter_than_the_thesis_says_is_known(method, dataset, settings, is_shorter):
+    run = {"method": method, "dataset": dataset, "settings": settings}
+    assert fidelity.is_shorter([run]) == is_shorter
 
 
 def test_holm_runs_within_a_cell_and_not_across_datasets():

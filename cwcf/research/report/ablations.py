@@ -23,7 +23,7 @@ def returns_table(results: Results) -> Table:
         for name in datasets:
             runs = results.of("costly", name, method)
             found = results.estimate("costly", name, method, results.headline(name))
-            cell, is_short = ours(found, "return"), fidelity.has_fewer_episodes(runs)
+            cell, is_short = ours(found, "return"), fidelity.is_shorter(runs)
             own.append(replace(cell, note=f"{cell.note} *") if is_short else cell)
             has_star |= is_short
         if pooled:

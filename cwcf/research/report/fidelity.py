@@ -22,6 +22,8 @@ STATED: dict[str, Settings] = {
     "plain_dqn": POSTER_AGENT,
     "adapt_gbrt": {"rounds": 100, "leaves": 8},
 }
+# The setting for an agent's length of training, the thesis's value, and its value on MiniBooNE.
+LENGTHS = {"dqn*": ("episodes", 30_000, 200_000), "transformer_dqn*": ("steps", 50_000, 300_000)}
 
 # Where those are not the paper's own words, by the first pattern that fits.
 SOURCES = {
@@ -32,12 +34,13 @@ SOURCES = {
 IN_WORDS = {"fresh": "transitions played for each update"}
 
 
-def has_fewer_episodes(runs: Runs) -> bool:
-    """Than the thesis's. Only chapter 3 says how long it trains."""
+def is_shorter(runs: Runs) -> bool:
+    """Whether any run of the thesis's agents trained for less long than the thesis says."""
     return any(
-        run["settings"]["episodes"] < (200_000 if run["dataset"] == "miniboone" else 30_000)
+        run["settings"][key] < (on_miniboone if run["dataset"] == "miniboone" else elsewhere)
         for run in runs
-        if fnmatch(run["method"], "dqn*")
+        for pattern, (key, elsewhere, on_miniboone) in LENGTHS.items()
+        if fnmatch(run["method"], pattern)
     )
 
 
@@ -48,7 +51,7 @@ def departing(runs: Runs) -> str:
         for key, value in stated.items() if fnmatch(method, pattern) else []:
             if any(run["settings"][key] != value for run in runs):
                 found.append(IN_WORDS.get(key, key))
-    found += ["episodes"] * has_fewer_episodes(runs)
+    found += ["length of training"] * is_shorter(runs)
     # The poster's own splits leave up to 1% of the rows out.
     if any(sum(run["data"]["sizes"]) < 0.98 * run["data"]["rows"] for run in runs):
         found.append("number of rows")
