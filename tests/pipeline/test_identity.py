@@ -41,11 +41,7 @@ def test_published_runs_keep_their_keys_and_those_that_are_current_are_planned()
         method = methods()[run["method"]]
         holes = run["settings"]["holes"] if method.imputes else None
         assert plan.training_of(run, holes).key == run["key"]
-        if run["revision"] == method.revision and run["key"] not in planned:
-            # Chapter 4's transformers, until they are published at twice the steps.
-            assert run["study"] == "missing" and "transformer" in method.name
-            longer = run["settings"] | {"steps": 2 * run["settings"]["steps"]}
-            assert plan.training_of(run | {"settings": longer}, holes).key in planned
+        assert run["key"] in planned or run["revision"] != method.revision
 
 
 def test_side_runs_have_their_own_seeds_settings_and_files():
