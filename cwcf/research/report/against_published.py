@@ -60,7 +60,7 @@ def figure(results: Results) -> Figure:
                 panel.hlines(row + 0.17, published["low"], published["high"], color=GREY)
             panel.set_yticks(range(len(pairs)), list(pairs))
             panel.set(xlabel="test return", ylim=(len(pairs) - 0.4, -0.6))
-            panel.locator_params("x", nbins=6)
+            panel.locator_params("x", nbins=4)
         add_legend(canvas)
     caption = "Means with 95% intervals over seeds. Ours have none with under 5 seeds."
     return Figure("ours_and_published", "Our returns beside the thesis's", caption, canvas)

@@ -12,7 +12,7 @@ def section(results: Results) -> parts.Section:
     paragraphs = [
         "The encoder of chapter 4 as an agent: one head answers, and the other values the next"
         " purchase. The thesis names no discount: transformer_dqn_undiscounted has none, and"
-        " transformer_dqn has our 0.95."
+        " transformer_dqn has our 0.95. A preset may also give them different lengths of training."
     ]
     agent = results.available("costly", "synthetic", TRANSFORMER_AGENT)
     items: list[Table | Figure] = [

@@ -17,7 +17,7 @@ LOOKS = {
     "dqn_su_aa": (BLUE, "1"),
     "dqn_su_ra_aa": (BLUE, "2"),
     "transformer_dqn": (PINK, "^"),
-    "transformer_dqn_undiscounted": (PINK, "2"),
+    "transformer_dqn_undiscounted": (GREEN, "2"),
     "dime": (GREEN, "^"),
     "auto": (BLACK, "o"),
     "panel": (BLUE, "s"),
