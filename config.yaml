@@ -149,7 +149,6 @@ presets:
     budget_settings: *whole_curve
     by_dataset:
       synthetic wine healthrisk miniboone beans: {also: [thesis_ablations, as_in_thesis]}
-      pendigits: {also: [ablations, variations, as_in_thesis], settings: {retrace*: {window: 2000}}}
       synthetic pendigits beans:
         seeds_by_method:
           {dqn: 10, dqn_*a: 10, rfe_mlp*: 10, all_features: 10, transformer_*: 10, mice_*: 10, xgboost_*: 10, mlp_masked: 10}
@@ -159,14 +158,16 @@ presets:
         side_runs: &length_check
           usual_length: &one_development_seed
             seeds: [100]
-            methods:
+            methods: &shorter_than_published
               missing: [transformer_*, mice_transformer_*]
               tradeoff: [linear_q, plain_dqn, retrace*]
           twice_the_length: {<<: *one_development_seed, length: 2}
-      pendigits miniboone:
+      pendigits:
+        also: [ablations, variations, as_in_thesis]
+        settings: {retrace*: {window: 2000}}
         side_runs:
           <<: *length_check
-          thesis_size: {like: full, seeds: 1, methods: {missing: [transformer_batch]}}
+          thesis_size: &one_large_run {like: full, seeds: 1, methods: {missing: [transformer_batch]}}
       wine yeast:
         seeds_by_study: {tradeoff: {linear_q: 15, plain_dqn: 15, retrace*: 15, budget_prune: 15}}
       synthetic: &patient_dqn {settings: {dqn*: {discount: 0.9}}}
@@ -191,7 +192,14 @@ presets:
       thyroid:
         built_in_only: true
         methods: {costly: [all_features, greedy_subset, dime, panel, protocol, auto]}
-      miniboone: {curve_seeds: 1}
+      miniboone:
+        curve_seeds: 1
+        side_runs: # the thesis trains its agents six times as long here
+          usual_length: &agents_too
+            seeds: [100]
+            methods: {<<: *shorter_than_published, costly: [dqn, transformer_dqn_undiscounted]}
+          twice_the_length: {<<: *agents_too, length: 2}
+          thesis_size: *one_large_run
       forest forest2 mnist cifar cifar2:
         curve_seeds: 1
         lambdas: [0.0005, 0.002, 0.008]

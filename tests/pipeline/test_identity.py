@@ -7,6 +7,7 @@ import pytest
 
 from cwcf.data.source import sources
 from cwcf.methods import methods
+from cwcf.research.report.fidelity import is_shorter
 from harness import DEFAULTS, ROOT
 from planning import identity
 from planning.plan import Plan
@@ -55,6 +56,15 @@ def test_side_runs_have_their_own_seeds_settings_and_files():
     assert settings["twice_the_length", 100] == settings[None, 0] | {"steps": 10_000}
     assert (settings["thesis_size", 0]["layers"], settings["thesis_size", 0]["width"]) == (6, 128)
     assert len(Plan(DEFAULTS | config | {"seeds": 2}).trainings("pendigits")) == 2
+
+
+@pytest.mark.parametrize("method", ["dqn", "transformer_dqn_undiscounted"])
+@pytest.mark.parametrize("dataset", ["pendigits", "beans", "miniboone"])
+def test_the_thesis_agents_get_twice_the_training_where_theirs_is_shorter(dataset, method):
+    plan = Plan(DEFAULTS | {"preset": "standard", "studies": "costly", "methods": method})
+    runs = [step.about for step in plan.trainings(dataset)]
+    is_tried = any(run.get("side_run") == "twice_the_length" for run in runs)
+    assert is_tried == is_shorter(runs) == (dataset == "miniboone")
 
 
 def test_a_setting_added_since_the_revision_changes_a_key_only_off_its_default():

@@ -66,6 +66,8 @@ DEPARTURES: dict[str, list[str | On]] = {
         "The thesis trains for 50,000 steps, and 300,000 on MiniBooNE. Under standard its agent"
         " has 50,000 and transformer_dqn 8,000, but both have 2,000 on Synthetic and the small"
         " datasets.",
+        "Its statement that this agent converges more slowly than the DQN is not judged: a"
+        " learning curve shows each agent's schedule of rate and exploration as much as the agent.",
     ],
     "Poster": [
         "The HPC is trained out of fold, and is boosted trees where an SVM would take hours.",
