@@ -8,7 +8,7 @@ from cwcf.candidates.settings import AutoSettings
 from cwcf.methods.method import Method
 from cwcf.missing.settings import MaskedMlpSettings
 
-CHOICE_REVISION = 1  # of how `auto` chooses. A candidate's revision counts by itself
+CHOICE_REVISION = 2  # of how `auto` chooses. A candidate's revision counts by itself
 
 AUTO = Method(
     name="auto",

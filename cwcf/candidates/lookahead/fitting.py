@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from cwcf.candidates.lookahead.looks import Looks
 from cwcf.candidates.lookahead.policy import LookaheadPolicy
 from cwcf.candidates.lookahead.search import tuned
 from cwcf.candidates.lookahead.settings import LookaheadSettings
@@ -25,11 +26,6 @@ from cwcf.training.task import Run, Task
 # Lookahead gains on a tree where that needs many leaves to follow a smooth border, and where it
 # has missed most of what the teacher knows. Shares are of the cost of answering blind.
 GAIN_A_LEAF, MISSED = 1e-4, 0.5
-LOOKS = (0.04, 0.12, 0.35)  # how far into its training it is compared with the others
-FEWEST_CYCLES = 4  # of training, before any but the last of those looks
-STILL_TO_GAIN = (
-    0.025  # what training after the last look is trusted to bring; more after the others
-)
 
 
 def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
@@ -57,17 +53,11 @@ def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> Loo
 
     effort = settings.effort * share_as_candidate(*data.task.train.x.shape)
     own = LookaheadSettings(effort=effort, varied=settings.varied)
-    looks = [
-        share
-        for share in LOOKS
-        if share == LOOKS[-1] or share * cycles_for(data.task, own) >= FEWEST_CYCLES
-    ]
+    looks = Looks.during(cycles_for(data.task, own), blind)
 
     def compare(done: float, policy: Callable[[], LookaheadPolicy]) -> None:
-        if looks and looks[0] <= done < 1:
-            looks[:] = [share for share in looks if share > done]
+        if looks.is_due(done):
             behind = race.behind(tuned(policy(), race.holdout, terms))
-            if behind > STILL_TO_GAIN * max(1, LOOKS[-1] / done) ** 0.7 * blind:
-                raise Dropped(f"dropped early, {behind:+.3g} against the best other")
+            looks.judge(done, behind, [cost for _, cost, _ in run.curve])
 
     return trained(data, own, run, compare)
