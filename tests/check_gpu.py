@@ -41,7 +41,7 @@ class Interrupted(Exception):
 
 # On so plain a task auto would not train its network, which is its only use of a GPU.
 @patch("cwcf.teacher.soft_rows.SoftRows.lower_bound", lambda *_: -np.inf)
-@patch("cwcf.candidates.lookahead.fitting.STILL_TO_GAIN", np.inf)
+@patch("cwcf.candidates.lookahead.looks.STILL_TO_GAIN", np.inf)
 def cost_and_seconds(method, run):
     sizes, started = enough_to_learn(method.name), time.perf_counter()
     sizes |= {"effort": 1} if method.is_agent else {}

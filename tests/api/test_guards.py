@@ -15,7 +15,6 @@ from toys import clinic
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::cwcf.CwcfWarning")]
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 X, Y = clinic(2000, seed=5)
-WRONG_UNIT = X.assign(sugar=X.sugar * 1000)
 
 
 @pytest.fixture(params=["saved", "frozen"])
@@ -43,19 +42,22 @@ def test_ordinary_rows_get_no_warning(model):
 
 
 def test_a_wrong_unit_is_named_with_its_range_in_every_way_of_use(model):
-    low, high = model.ranges["sugar"]
+    # The blood tests and the scan are nearly as good a buy, so the processor can tip a panel.
+    bought = pd.DataFrame(model.acquire(X).bought, columns=X.columns)
+    name = bought[["sugar", "scan"]].mean().idxmax()
+    wrong, (low, high) = X.assign(**{name: X[name] * 1000}), model.ranges[name]
     expected = f"far outside its training range of {low:g} to {high:g}"
     case = model.new_case()
     for text in [
-        said(model.acquire, WRONG_UNIT),
-        said(model.acquire_lazily, X.index, lambda name, rows: WRONG_UNIT.loc[rows, name]),
-        said(model.next_steps, WRONG_UNIT),
-        said(model.new_case, known={"sugar": 900}),
-        said(model.new_case, bought={"sugar": 900}),
-        said(lambda: case.tell("sugar", 900) or case),
+        said(model.acquire, wrong),
+        said(model.acquire_lazily, X.index, lambda feature, rows: wrong.loc[rows, feature]),
+        said(model.next_steps, wrong),
+        said(model.new_case, known={name: 900}),
+        said(model.new_case, bought={name: 900}),
+        said(lambda: case.tell(name, 900) or case),
     ]:
-        assert "'sugar'" in text and expected in text and "'iron'" not in text
-    assert case.bought == {"sugar": 900}
+        assert [each for each in X if repr(each) in text] == [name] and expected in text
+    assert case.bought == {name: 900}
 
 
 def test_ranges_cover_the_training_values_without_repeating_them(clinic_model):
