@@ -52,7 +52,9 @@ def test_times_from_different_machines_are_kept_apart():
         | {"method": method, "processor": processor, "fit_seconds": seconds}
         for method, processor, seconds in [*times, ("lookahead", "new", 7)]
     ]
-    table = times_table(Results({"runs": runs, "datasets": {}}), ["dqn", "lookahead"])
+    table = times_table(
+        Results({"runs": runs, "not_run": [], "datasets": {}}), ["dqn", "lookahead"]
+    )
     assert [row[1] for row in table.rows] == [Cell("2.0"), Cell("7.0", "†")]
     assert "Device: old; † new." in table.caption
 
@@ -87,6 +89,7 @@ def test_a_rival_that_does_not_apply_is_not_called_not_run():
     results = Results(
         {
             "runs": [run("lookahead", 1), run("svm", 0.75), skipped],
+            "not_run": [],
             "datasets": {"wine": {"title": "Wine", "user_supplied": False}},
         }
     )
@@ -94,6 +97,30 @@ def test_a_rival_that_does_not_apply_is_not_called_not_run():
         results, "t", "T", "tradeoff", "lookahead", ["svm", "adapt_gbrt", "linear_q"]
     )
     assert [cell.text for _, cell in table.rows] == ["+0.500", "does not apply", "not run"]
+
+
+@pytest.mark.parametrize("side_run", [{}, {"side_run": "longer"}])
+def test_a_seed_counts_only_once_its_whole_curve_is_trained(side_run):
+    def job(seed, lambda_):
+        about = {"study": "tradeoff", "dataset": "wine", "method": "retrace", "seed": seed}
+        return about | {"lambdas": [lambda_]} | side_run
+
+    def run(seed, lambda_, spent, accuracy):
+        point = [
+            {"lambda": lambda_, "metric": metric, "value": value}
+            for metric, value in [("spent", spent), ("accuracy", accuracy)]
+        ]
+        facts = {"data": {"majority": 0.5}, "full_price": 2, "mistake": 10}
+        learning = {"curve": [[1, 4, 1], [2, 2, 2]], "settings": {"windows": 2}}
+        return job(seed, lambda_) | facts | learning | {"test": point, "validation": point}
+
+    runs = [run(0, 0.01, 1, 1), run(0, 0.1, 0, 0.5), run(1, 0.1, 0, 0.5)]
+    left = [job(1, 0.01), job(0, 0.01) | {"side_run": "another"}]
+    results = Results({"runs": runs, "not_run": left, "datasets": {}})
+    results = results.side_run("longer") if side_run else results
+    for metric, value in [("area", 0.75), ("objective", (0.99 + 0.5) / 2), ("settling", -0.3)]:
+        assert results.scores("tradeoff", "wine", "retrace", metric) == {0: pytest.approx(value)}
+    assert len(results.runs_table()) == 6  # every trained point is still published
 
 
 def own_results(scores, metric="return", **more):
@@ -108,7 +135,13 @@ def own_results(scores, metric="return", **more):
         for method, values in scores.items()
         for seed, value in enumerate(values)
     ]
-    return Results({"runs": runs, "datasets": {"wine": {"title": "Wine", "user_supplied": False}}})
+    return Results(
+        {
+            "runs": runs,
+            "not_run": [],
+            "datasets": {"wine": {"title": "Wine", "user_supplied": False}},
+        }
+    )
 
 
 def test_our_agents_are_compared_on_the_seeds_that_they_share():
@@ -155,7 +188,7 @@ def test_rfe_has_the_one_size_that_is_best_on_all_seeds_validation_rows():
 
     # Each seed alone would take 1 or 3, and the test rows would take 3.
     runs = [run(0, [1, 2, 9], [10, 20, 90]), run(1, [9, 2, 1], [11, 21, 91])]
-    results = Results({"runs": runs, "datasets": {}})
+    results = Results({"runs": runs, "not_run": [], "datasets": {}})
     assert results.scores("costly", "wine", "rfe_mlp", "return") == {0: 20, 1: 21}
 
 
@@ -170,7 +203,7 @@ def test_budgets_are_shown_apart_and_compared_by_their_mean():
         }
         for method, values in [("lookahead", [0.6, 1.0]), ("dime", [0.5, 0.7])]
     ]
-    results = Results({"runs": runs, "datasets": {}})
+    results = Results({"runs": runs, "not_run": [], "datasets": {}})
     table = sweeps.BUDGET.table(results)
     assert table.header[2:] == ["at most 1", "at most 10"]
     assert [cell.text for cell in table.rows[1][2:]] == ["0.500", "0.700"]
@@ -195,7 +228,7 @@ def several_datasets(runs):
         name: {"title": name.title(), "user_supplied": False, "studies": [runs[0]["study"]]}
         for name in names
     }
-    return Results({"runs": runs, "datasets": datasets})
+    return Results({"runs": runs, "not_run": [], "datasets": datasets})
 
 
 def ablation_results(returns, episodes=30_000):
@@ -294,6 +327,6 @@ def test_shares_of_holes_are_shown_apart_and_compared_by_their_mean():
 def test_versions_that_differ_are_named(used, installed, said):
     runs = [{"versions": {"torch": version}} for version in used]
     [sentence] = libraries.sentences(
-        Results({"runs": runs, "datasets": {}, "installed": {"torch": installed}})
+        Results({"runs": runs, "not_run": [], "datasets": {}, "installed": {"torch": installed}})
     )
     assert said in sentence

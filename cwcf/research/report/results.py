@@ -10,7 +10,7 @@ import pandas as pd
 
 from cwcf import stats
 from cwcf.data.source import sources
-from cwcf.research.records import DatasetFacts, RunRecord, Score, Summary
+from cwcf.research.records import DatasetFacts, RunRecord, Score, Summary, Training
 from cwcf.research.report.subset_size import at_one_size
 from cwcf.research.statistics import area, upper_hull
 
@@ -50,6 +50,10 @@ def condition_of(run: RunRecord, score: Score) -> str:
     return str(score["budget"]) if run["study"] == "budget" else score.get("missing", "random")
 
 
+def _key(job: Training) -> tuple[object, ...]:
+    return tuple(map(job.get, KEYS))
+
+
 def _score(run: RunRecord, metric: str, at: str) -> float | None:
     if metric == "selectivity":
         return run["second_purchases"]["inside"] - run["second_purchases"]["outside"]
@@ -74,12 +78,22 @@ class Results:
         self.summary, self.datasets = summary, summary["datasets"]
         self.runs = at_one_size([run for run in summary["runs"] if "side_run" not in run])
 
+    @cached_property
+    def _scored(self) -> list[RunRecord]:
+        """A seed's curve may take a job for each lambda, and counts only once it has them all."""
+        partial = {_key(job) for job in self.summary["not_run"] if "side_run" not in job}
+        return [run for run in self.runs if run["test"] and _key(run) not in partial]
+
     def side_run(self, name: str, part: Literal["validation", "test"] = "test") -> "Results":
         """The runs that the config keeps apart under `name`, with their scores on `part`."""
         summary = self.summary.copy()
         summary["runs"] = [run.copy() for run in summary["runs"] if run.get("side_run") == name]
+        summary["not_run"] = [
+            job.copy() for job in summary["not_run"] if job.get("side_run") == name
+        ]
+        for job in [*summary["runs"], *summary["not_run"]]:
+            del job["side_run"]
         for run in summary["runs"]:
-            del run["side_run"]
             run["test"] = run[part]
         return Results(summary)
 
@@ -89,11 +103,10 @@ class Results:
         """The runs that have test figures, of one study and optionally one dataset and method."""
         return [
             run
-            for run in self.runs
+            for run in self._scored
             if run["study"] == study
             and dataset in (None, run["dataset"])
             and method in (None, run["method"])
-            if run["test"]
         ]
 
     def does_not_apply(self, study: str, dataset: str, method: str) -> bool:
@@ -244,7 +257,7 @@ class Results:
         rows = [
             {key: run.get(key) for key in KEYS}
             | dict(row)
-            | {"selected": chosen.get((*map(run.get, KEYS), row.get("lambda")))}
+            | {"selected": chosen.get((*_key(run), row.get("lambda")))}
             for run in self.runs
             for row in run["test"]
         ]
