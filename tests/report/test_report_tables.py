@@ -297,9 +297,14 @@ def test_masks_and_attention_are_weighed_by_the_measure_of_claim_4d():
 def test_our_size_is_set_against_the_thesiss_on_the_seeds_that_both_have():
     [run] = missing_results({("wine", "transformer_batch"): [0.8, 0, 0]}).runs
     large = run | {"side_run": "thesis_size", "test": [run["test"][0] | {"value": 0.85}]}
-    results = several_datasets([run, run | {"seed": 1}, large])
+    controls = [
+        run | {"method": method, "seed": seed, "test": [run["test"][0] | {"value": value}]}
+        for method, by_seed in [("mlp_masked", [0.83, 0.5]), ("xgboost_masked", [0.82, 0.9])]
+        for seed, value in enumerate(by_seed)
+    ]
+    results = several_datasets([run, run | {"seed": 1}, large, *controls])
     [[row]] = [table.rows for table in size_table(results)]
-    assert [cell.text for cell in row[2:]] == ["0.800", "0.850", "+0.050", "0.880"]
+    assert [cell.text for cell in row[2:]] == ["0.800", "0.850", "+0.050", "0.880", "0.830"]
     assert results.scores("missing", "wine", "transformer_batch", "accuracy") == {0: 0.8, 1: 0.8}
 
 

@@ -132,6 +132,12 @@ def batch_against_epoch_table(results: Results) -> Table:
     return Table("batch_against_epoch", "Batch's lead over Epoch", caption, header, rows)
 
 
+def _better_control(results: Results, dataset: str, seeds: list[int]) -> Cell:
+    controls = [results.scores("missing", dataset, method, "accuracy") for method in CONTROLS]
+    found = [[own[seed] for seed in seeds] for own in controls if own.keys() >= set(seeds)]
+    return ours(stats.bca(max(found, key=sum)) if found else None, "accuracy")
+
+
 def size_table(results: Results) -> list[Table]:
     """Our transformers beside runs of them at the thesis's size, if there are any."""
     large = results.side_run("thesis_size")
@@ -146,9 +152,14 @@ def size_table(results: Results) -> list[Table]:
                 means = [ours(stats.bca(column), "accuracy") for column in pairs.T]
                 gain = ours(stats.bca(np.diff(pairs)[:, 0]), "accuracy", signed=True)
                 published = theirs(results.published(name, method, "accuracy"), "accuracy")
-                rows.append([results.title(name), method, *means, gain, published])
+                control = _better_control(results, name, seeds)
+                rows.append([results.title(name), method, *means, gain, published, control])
     header = ["dataset", "method", "our size", "the thesis's size", "gain", "published"]
-    caption = f"Test accuracy with holes, on shared seeds. {parts.INTERVALS}."
+    header += ["our better control"]
+    caption = (
+        "Test accuracy with holes, on shared seeds. The controls of claim 4d were not enlarged."
+        f" {parts.INTERVALS}."
+    )
     return [Table("thesis_size", "What our smaller size changes", caption, header, rows)] * bool(
         rows
     )
