@@ -23,6 +23,10 @@ NOISE = np.array([0.3, -0.2, 0.1, -0.4, 0.2])
 SPLIT_LUCK = np.array([0, 10, -10, 20, -20])  # shared by the methods, so pairing removes it
 
 
+def results_of(runs, **more):
+    return Results({"runs": runs, "not_run": [], "datasets": {}} | more)
+
+
 def test_the_mean_of_two_seeds_curves():
     points = pd.DataFrame(
         {"seed": [0, 0, 1], "spent": [1, 15, 3], "accuracy": [0.6, 0.88, 0.8], "majority": 0.5}
@@ -52,9 +56,7 @@ def test_times_from_different_machines_are_kept_apart():
         | {"method": method, "processor": processor, "fit_seconds": seconds}
         for method, processor, seconds in [*times, ("lookahead", "new", 7)]
     ]
-    table = times_table(
-        Results({"runs": runs, "not_run": [], "datasets": {}}), ["dqn", "lookahead"]
-    )
+    table = times_table(results_of(runs), ["dqn", "lookahead"])
     assert [row[1] for row in table.rows] == [Cell("2.0"), Cell("7.0", "†")]
     assert "Device: old; † new." in table.caption
 
@@ -86,13 +88,7 @@ def test_a_rival_that_does_not_apply_is_not_called_not_run():
         return about | facts | {"test": point, "validation": point}
 
     skipped = run("adapt_gbrt", 0) | {"test": [], "does_not_apply": "it takes two classes"}
-    results = Results(
-        {
-            "runs": [run("lookahead", 1), run("svm", 0.75), skipped],
-            "not_run": [],
-            "datasets": {"wine": {"title": "Wine", "user_supplied": False}},
-        }
-    )
+    results = several_datasets([run("lookahead", 1), run("svm", 0.75), skipped])
     table = leads_table(
         results, "t", "T", "tradeoff", "lookahead", ["svm", "adapt_gbrt", "linear_q"]
     )
@@ -116,7 +112,7 @@ def test_a_seed_counts_only_once_its_whole_curve_is_trained(side_run):
 
     runs = [run(0, 0.01, 1, 1), run(0, 0.1, 0, 0.5), run(1, 0.1, 0, 0.5)]
     left = [job(1, 0.01), job(0, 0.01) | {"side_run": "another"}]
-    results = Results({"runs": runs, "not_run": left, "datasets": {}})
+    results = results_of(runs, not_run=left)
     results = results.side_run("longer") if side_run else results
     for metric, value in [("area", 0.75), ("objective", (0.99 + 0.5) / 2), ("settling", -0.3)]:
         assert results.scores("tradeoff", "wine", "retrace", metric) == {0: pytest.approx(value)}
@@ -135,13 +131,7 @@ def own_results(scores, metric="return", **more):
         for method, values in scores.items()
         for seed, value in enumerate(values)
     ]
-    return Results(
-        {
-            "runs": runs,
-            "not_run": [],
-            "datasets": {"wine": {"title": "Wine", "user_supplied": False}},
-        }
-    )
+    return several_datasets(runs)
 
 
 def test_our_agents_are_compared_on_the_seeds_that_they_share():
@@ -188,7 +178,7 @@ def test_rfe_has_the_one_size_that_is_best_on_all_seeds_validation_rows():
 
     # Each seed alone would take 1 or 3, and the test rows would take 3.
     runs = [run(0, [1, 2, 9], [10, 20, 90]), run(1, [9, 2, 1], [11, 21, 91])]
-    results = Results({"runs": runs, "not_run": [], "datasets": {}})
+    results = results_of(runs)
     assert results.scores("costly", "wine", "rfe_mlp", "return") == {0: 20, 1: 21}
 
 
@@ -203,7 +193,7 @@ def test_budgets_are_shown_apart_and_compared_by_their_mean():
         }
         for method, values in [("lookahead", [0.6, 1.0]), ("dime", [0.5, 0.7])]
     ]
-    results = Results({"runs": runs, "not_run": [], "datasets": {}})
+    results = results_of(runs)
     table = sweeps.BUDGET.table(results)
     assert table.header[2:] == ["at most 1", "at most 10"]
     assert [cell.text for cell in table.rows[1][2:]] == ["0.500", "0.700"]
@@ -228,7 +218,7 @@ def several_datasets(runs):
         name: {"title": name.title(), "user_supplied": False, "studies": [runs[0]["study"]]}
         for name in names
     }
-    return Results({"runs": runs, "not_run": [], "datasets": datasets})
+    return results_of(runs, datasets=datasets)
 
 
 def ablation_results(returns, episodes=30_000):
@@ -331,7 +321,5 @@ def test_shares_of_holes_are_shown_apart_and_compared_by_their_mean():
 )
 def test_versions_that_differ_are_named(used, installed, said):
     runs = [{"versions": {"torch": version}} for version in used]
-    [sentence] = libraries.sentences(
-        Results({"runs": runs, "not_run": [], "datasets": {}, "installed": {"torch": installed}})
-    )
+    [sentence] = libraries.sentences(results_of(runs, installed={"torch": installed}))
     assert said in sentence
