@@ -123,7 +123,8 @@ presets:
   standard:
     note: >-
       Chapter 3 runs at the thesis's size and length on its datasets; other networks are smaller than the papers'.
-      It asks for 10 to 20 seeds where a claim is judged, one on most large datasets, and else 5. Curves have 3 lambdas.
+      It asks for 10 to 20 seeds where a claim is judged, one on the CUBEs, on most large datasets and for holes on
+      Pen Digits, and else 5. Curves have 3 lambdas.
     seeds: 5
     curve_seeds: 5
     lambdas: [0.003, 0.015, 0.06]
@@ -165,6 +166,7 @@ presets:
       pendigits:
         also: [ablations, variations, as_in_thesis]
         settings: {retrace*: {window: 2000}}
+        seeds_by_study: {holes: {"*": 1}} # a seed takes 50 minutes, and no claim is judged on it
         side_runs:
           <<: *length_check
           thesis_size: &one_large_run {like: full, seeds: 1, methods: {missing: [transformer_batch]}}
@@ -189,6 +191,7 @@ presets:
           plain_dqn: *small_poster_agent
         missing_settings: {"*transformer_*": {steps: 4000}}
       heart: {settings: {dqn*: {episodes: 5000}}}
+      cube cube_nm: {seeds: 1} # as for holes on Pen Digits
       thyroid:
         built_in_only: true
         methods: {costly: [all_features, greedy_subset, dime, panel, protocol, auto]}
