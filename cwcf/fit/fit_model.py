@@ -12,7 +12,7 @@ from cwcf.candidates.cascade import CASCADE
 from cwcf.candidates.settings import AutoSettings
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.fit.options import FitOptions
-from cwcf.fit.own_model import disagreement_terms
+from cwcf.fit.agreement import disagreement_terms
 from cwcf.fit.promises import hold_back, meet_promises
 from cwcf.fit.training_data import TrainingData
 from cwcf.methods import Method, methods

@@ -1,27 +1,14 @@
-"""Reading a user's own classifier at a fit, and the steps that are trained to come before it."""
+"""Reading a user's own classifier at a fit: which columns it takes, and of which types."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.candidates.cascade.boosted_trees import BoostedTrees
-from cwcf.candidates.cascade.policy import Cascade
 from cwcf.errors import InputError
 from cwcf.model.final_inputs import Column
 from cwcf.model.final_model import FinalModel
-from cwcf.model.promise import Promise
-from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
 from cwcf.tables.numbers import to_number
 from cwcf.tables.schema import Schema
-
-# Multiples of `disagreement_terms`' costs. At the first, every row is handed over.
-FACTORS = np.r_[1e12, np.geomspace(300, 1e-3, 70)]
-USUAL_SPENDING = 0.2  # of the full price: what the allowed disagreements are first taken to cost
 
 
 def read_final_model(classifier: Any, X: Any, schema: Schema, imitated: bool) -> FinalModel:
@@ -61,38 +48,3 @@ def _column(feature: int, X: Any, schema: Schema) -> Column:
         return Column(feature, "bool")
     are_codes = levels and all(to_number(level, ".") is not None for level in levels)
     return Column(feature, "float64" if are_codes or schema.kind(feature) == "number" else "object")
-
-
-def disagreement_terms(terms: Terms, promises: list[Promise], rows: Rows) -> Terms:
-    """Terms in which a disagreement costs the more, the fewer of its kind are allowed."""
-    prior, costs = rows.prior(len(terms.error_costs)), np.zeros(terms.error_costs.shape)
-    for promise in promises:
-        allowed = (1 - promise.recall) * max(prior[promise.classes].sum(), 1 / len(rows))
-        costs += promise.is_miss(costs.shape) / allowed
-    return replace(terms, error_costs=USUAL_SPENDING * (terms.full_price or 1) * costs)
-
-
-def ever_cheaper(cascade: Cascade, terms: Terms) -> Iterator[tuple[Policy, Terms]]:
-    """The fixed sequence in which `min_agreement` is tested. It is given no held-back row."""
-    assert cascade.ladder
-    rungs = [
-        replace(rung, model=_Remembering(**vars(rung.model), panel=rung.panel))
-        for rung in cascade.ladder.rungs
-    ]
-    ladder = replace(cascade.ladder, rungs=rungs)
-    for factor in FACTORS:
-        yield ladder.cascade(terms.scaled(factor)), terms.scaled(factor)
-
-
-@dataclass(frozen=True, eq=False)
-class _Remembering(BoostedTrees):
-    """Trees that score a row only once, as the sequence shows them the same rows many times."""
-
-    panel: Array
-    scores: dict[bytes, Array] = field(default_factory=dict)
-
-    def predict_proba(self, x: Array) -> Array:
-        keys = [row.tobytes() for row in x[:, self.panel]]
-        if new := {key: row for row, key in enumerate(keys) if key not in self.scores}:
-            self.scores.update(zip(new, super().predict_proba(x[list(new.values())]), strict=True))
-        return np.array([self.scores[key] for key in keys])

@@ -17,7 +17,7 @@ from cwcf.arrays import Array
 from cwcf.candidates.cascade.policy import Cascade
 from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError, note
-from cwcf.fit.own_model import ever_cheaper
+from cwcf.fit.agreement import ever_cheaper
 from cwcf.model.promise import Promise
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome, replay, replay_rows
