@@ -45,7 +45,7 @@ def create_app(
     @app.post(
         "/api/next",
         response_model=openapi.Step,
-        responses=openapi.refusals(400, 401, 409, 413, 422),
+        responses=openapi.refusals(400, 401, 409, 413, 422, 502),
         openapi_extra={"requestBody": openapi.as_json(openapi.Case.model_json_schema())} | secured,
     )
     async def next_step(request: Request) -> Response:

@@ -1,8 +1,6 @@
 """What every request passes through: access, a cap on its size, and errors that leak no value."""
 
 import json
-import sys
-import traceback
 from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
@@ -10,6 +8,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cwcf.serve.access import Access
+from cwcf.serve.log import log_failure
 from cwcf.serve.requests import Refusal
 
 MOST_BYTES = 1_000_000
@@ -47,9 +46,8 @@ class Gate:
             return
         except Refusal as refusal:
             content, status = {"error": str(refusal), "field": refusal.field}, refusal.status
-        except Exception as error:  # its message may quote a value, so only its place is logged
-            where = "".join(traceback.format_tb(error.__traceback__))
-            print(f"{where}{type(error).__name__}", file=sys.stderr)
+        except (Exception, SystemExit) as error:  # or uvicorn would log its message
+            log_failure(error)
             content, status = {"error": "The service failed. Its log says where.", "field": ""}, 500
         challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
         await json_response(content, status, challenge)(scope, receive, send)

@@ -41,7 +41,9 @@ class Step(BaseModel):
     set_aside: list[str] = Field(description="Values that a prerequisite now rules out.")
     audited: bool = Field(False, description="Only with --audit: the case gets every test.")
     reason: str = Field(description="Why, as lines of text.")
-    warnings: list[str] = Field(description="About values that are far out, or settle nothing.")
+    warnings: list[str] = Field(
+        description="About values that are far out, unlisted, or settle nothing."
+    )
 
 
 class Problem(BaseModel):
@@ -58,6 +60,7 @@ def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
         409: "The case is of another model",
         413: "The body is over 1 MB",
         422: "A key, name or value is wrong",
+        502: "The user's own final model failed on this case",
     }
     return {code: {"model": Problem, "description": meanings[code]} for code in statuses}
 

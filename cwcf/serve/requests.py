@@ -10,6 +10,7 @@ from cwcf.errors import InputError, suggest
 from cwcf.model.case_file import ABOUT, KEYS, NAMES_ONLY, WITH_VALUES, check_model
 from cwcf.model.model import Model
 from cwcf.problem.stakes import check_stakes
+from cwcf.serve.log import kept_out_of_the_log
 from cwcf.tables.schema import Schema
 
 EXAMPLE = '{"known": {}, "bought": {"name": 1.5}, "unavailable": [], "pending": []}'
@@ -17,7 +18,7 @@ LONGEST_TEXT = 2000
 
 
 class Refusal(Exception):
-    """A request that gets a 4xx. `field` is the part at fault, such as bought.age."""
+    """A request that gets an error. `field` is the part at fault, such as bought.age."""
 
     def __init__(self, status: int, field: str, message: str) -> None:
         super().__init__(message)
@@ -35,6 +36,7 @@ class CaseRequest(NamedTuple):
     entries: list[Entry]
     rounds: tuple[tuple[int, ...], ...] | None  # None if the caller does not keep them
     name: str | None
+    notes: list[str]  # on how its values were read
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -66,10 +68,11 @@ def read_request(body: bytes, model: Model) -> CaseRequest:
     except InputError as error:
         raise Refusal(409, "model", str(error)) from None
     rounds = _rounds(request.pop("rounds", None), model.schema)
-    entries, stake = _entries(request, model.schema), model.terms.stake
+    with kept_out_of_the_log() as notes:
+        entries, stake = _entries(request, model.schema), model.terms.stake
     for entry in (own for own in entries if stake and own.feature == stake.feature):
         _check_stake(entry, model.features[entry.feature])
-    return CaseRequest(entries, rounds, about["name"])
+    return CaseRequest(entries, rounds, about["name"], notes)
 
 
 def _check_stake(entry: Entry, name: Any) -> None:

@@ -1,7 +1,6 @@
 """The next step of a case, as POST /api/next gives it."""
 
 import math
-import warnings
 from bisect import bisect_left
 from collections.abc import Hashable
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.errors import CwcfWarning, FinalModelError
+from cwcf.errors import FinalModelError
 from cwcf.export.description import feature_names, json_label
 from cwcf.model.audit import checked_share, drawn, with_every_test
 from cwcf.model.case import Case
@@ -17,9 +16,11 @@ from cwcf.model.case_file import NAMES_ONLY, WITH_VALUES, censored
 from cwcf.model.model import Model
 from cwcf.model.what_if import acts_in_steps
 from cwcf.problem.capabilities import Explains
+from cwcf.serve.log import kept_out_of_the_log, log_failure
 from cwcf.serve.requests import CaseRequest, Entry, Refusal
 
 MOST_REMEMBERED = 4096
+FINAL_MODEL_FAILED = "The final model failed on this case. The service's log says where."
 
 
 class Steps:
@@ -44,6 +45,15 @@ class Steps:
         self.labelled = replace(model.schema, features=labels)
 
     def after(self, request: CaseRequest) -> dict[str, Any]:
+        try:
+            with kept_out_of_the_log():
+                step = self._with_warnings(request)
+        except FinalModelError as error:  # its text is the user's, and may hold their secrets
+            log_failure(error.__cause__ or error)
+            raise Refusal(502, "final_model", FINAL_MODEL_FAILED) from None
+        return step | {"warnings": request.notes + step["warnings"]}
+
+    def _with_warnings(self, request: CaseRequest) -> dict[str, Any]:
         entries, ranges = (
             sorted(request.entries, key=lambda own: own.feature),
             self.model.monitor.ranges,
@@ -54,10 +64,7 @@ class Steps:
         far_out = [text for text in texts if text]
         if not self.cuts or any(censored(entry.given, entry.number) for entry in entries):
             case = self._case(request)
-            try:
-                return self._step(case) | {"warnings": far_out + case.unsettled}
-            except FinalModelError as error:
-                raise Refusal(502, "final_model", str(error)) from None
+            return self._step(case) | {"warnings": far_out + case.unsettled}
         key = tuple((own.status, own.feature, self._band(own)) for own in entries), request.rounds
         step = self.remembered.pop(key, None) or self._step(self._case(request))
         self.remembered[key] = step  # last in the dict, so the least recently used is first
@@ -82,8 +89,7 @@ class Steps:
         rounds = None
         if request.rounds is not None:
             rounds = [[self.features[feature] for feature in own] for own in request.rounds]
-        with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # they hold values
-            return self.model.new_case(known, bought, list(unavailable), list(pending), rounds)
+        return self.model.new_case(known, bought, list(unavailable), list(pending), rounds)
 
     def _step(self, case: Case) -> dict[str, Any]:
         pending, bought, asked = case.pending, list(case.bought), case.ask_all()

@@ -149,8 +149,9 @@ def test_the_service_calls_it_for_every_case_and_reports_its_failure(cheap):
     rows = NEW[READS][1:30].to_dict("records")
     assert list(map(label, rows)) == SAID[1:30].tolist()
     cheap.final_model.fault = "raises"
-    with pytest.raises(Refusal, match="out of order"):
+    with pytest.raises(Refusal) as caught:
         label(rows[0] | {"dear": 2})
+    assert caught.value.status == 502 and "out of order" not in str(caught.value)
 
 
 def test_a_file_holds_no_code_and_notices_another_model(cheap, tmp_path):
