@@ -122,6 +122,12 @@ def attached(model: "Model", classifier: Any, path: object) -> "Model":
     return replace(model, final_model=final)
 
 
+def detached(model: "Model") -> "Model":
+    """The model without the user's classifier, which another process may be unable to unpickle."""
+    final = model.final_model
+    return replace(model, final_model=replace(final, classifier=None)) if final else model
+
+
 def handed_over(
     model: "Model", own: Answer, rows: Array, x: Array, cells: Cells
 ) -> tuple[Answer, dict[int, FinalModelError]]:

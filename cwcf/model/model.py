@@ -22,7 +22,7 @@ from cwcf.model.fetching import Fetcher
 from cwcf.model.final_inputs import cells_of
 from cwcf.model.final_model import Cells, FinalModel, attached
 from cwcf.model.fingerprint import fingerprint
-from cwcf.model.open_cases import NextSteps, next_steps
+from cwcf.model.open_cases import NextSteps, as_open_cases, next_steps
 from cwcf.model.promise import Promise
 from cwcf.problem import evaluator
 from cwcf.problem.capabilities import (
@@ -37,7 +37,6 @@ from cwcf.problem.rows import Rows
 from cwcf.problem.stakes import check_stakes_of
 from cwcf.problem.terms import Terms
 from cwcf.problem.wording import Wording, listed
-from cwcf.tables.frames import as_table
 from cwcf.tables.labels import class_numbers
 from cwcf.tables.schema import Schema
 
@@ -340,7 +339,7 @@ class Model:
         In the table `rows`, a blank is not measured yet and a filled cell was bought, unless its
         column is among `known`. A cell may also say "unavailable" or "pending".
         """
-        steps = next_steps(self, as_table(rows), self.mask(known))
+        steps = next_steps(self, as_open_cases(rows, self.schema), self.mask(known))
         for text in steps.warnings:
             note(text)
         return steps

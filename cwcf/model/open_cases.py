@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.errors import FinalModelError
+from cwcf.errors import FinalModelError, InputError
 from cwcf.model.final_model import handed_over
 from cwcf.problem.capabilities import Freezes, to_hand_over
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.resuming import resume
 from cwcf.problem.rules import owed_at_first, with_prerequisites
 from cwcf.problem.stakes import check_stakes_of
+from cwcf.tables.frames import as_table, has_names, is_frame, is_records
 from cwcf.tables.names import Names, fold
 from cwcf.tables.schema import Schema
 from cwcf.tables.table import Table
@@ -74,6 +75,25 @@ def steps_of(case: "Case", model: "Model") -> NextSteps:
     label = model.answers[[model.wording.answers.index(case.label)]]
     due = [name for name in asked if name not in pending]
     return NextSteps([due], price, done, label, proba, spent, waits, case.warnings)
+
+
+def as_open_cases(rows: Any, schema: Schema) -> Table:
+    """Any kind of table, with its columns named. Cases that have just begun may have no column."""
+    is_list = isinstance(rows, list | tuple)
+    if (is_list and is_records(rows) and not any(rows)) or (
+        is_frame(rows) and not len(rows.columns)
+    ):
+        rows = {schema.features[0]: [None] * len(rows)}
+    table = as_table(rows)
+    is_named = has_names(table) or is_records(rows) or isinstance(rows, Table)
+    if is_named or all(schema.names.find(name) is not None for name in table.columns):
+        return table
+    if len(table.columns) != len(schema.features):
+        raise InputError(
+            f"The table has {len(table.columns)} columns with no names, and the model has"
+            f" {len(schema.features)} features. Name the columns, or give them all in order."
+        )
+    return replace(table, columns=dict(zip(schema.features, table.columns.values(), strict=True)))
 
 
 def read_open_cases(table: Table, schema: Schema, unused: Array) -> tuple[Array, Array, Array]:
