@@ -1,6 +1,7 @@
 """Labels, weights and declared columns as both estimators take them at a fit."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -28,13 +29,19 @@ def blaming(argument: str) -> Iterator[None]:
 def check_same_order(X: Any, **others: Any) -> None:
     """Rows are paired by position, so refuses a pandas index that has X's labels in other order."""
     for name, other in others.items():
-        if all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, other)):
-            same_labels = len(X) == len(other) and X.index.isin(other.index).all()
-            if same_labels and not X.index.equals(other.index):
-                raise InputError(
-                    f"X and {name} have the same index in another order. To pair the rows by"
-                    f" index, give {name}.loc[X.index]; by position, {name}.to_numpy()."
-                )
+        if not all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, other)):
+            continue
+        if X.index.equals(other.index) or Counter(X.index) != Counter(other.index):
+            continue
+        by_index = (
+            f"To pair the rows by index, give {name}.loc[X.index]"
+            if X.index.is_unique
+            else f"As its values repeat, it cannot pair the rows. Take {name} from the rows of X"
+        )
+        raise InputError(
+            f"X and {name} have the same index in another order. {by_index}; to pair them by"
+            f" position, give {name}.to_numpy()."
+        )
 
 
 def as_labels(y: Any, rows: int) -> Array:
