@@ -68,7 +68,9 @@ def read_dataset(
             )
         terms = listed.terms(costs, wait_cost=wait_cost, max_waits=max_waits)
         check_feasible(terms, features)
-    levels = {name: found for name, found in zip(features, schema.levels, strict=True) if found}
+    # An ordered category goes on as its rank, a number.
+    unordered = zip(features, schema.levels, schema.categories, strict=True)
+    levels = {name: found for name, found, count in unordered if found and count}
     rows = Rows(schema.encode(table), y)
     if columns.names:
         rows = columns.read(table).applied_to(rows, classes)

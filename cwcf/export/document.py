@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.candidates.panel.policy import POINTS, Panel, Scorecard
-from cwcf.candidates.protocol.policy import LEAF, ProtocolTree
+from cwcf.candidates.protocol.policy import LEAF, LOW, ProtocolTree
 from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError
 from cwcf.export.description import description, feature_names, json_label
@@ -64,7 +64,8 @@ def _node(tree: ProtocolTree, node: int, model: Model, names: list[str]) -> dict
     own["order"] = [names[at] for at in sorted({feature, *np.flatnonzero(tree.order[node])})]
     own["feature"] = names[feature]
     if levels := model.schema.levels[feature]:
-        own["among"] = [level for at, level in enumerate(levels) if tree.low_levels[node, at]]
+        sides = tree.branch(np.full(len(levels), node), np.arange(len(levels), dtype=float))
+        own["among"] = [level for level, side in zip(levels, sides, strict=True) if side == LOW]
     elif np.isfinite(tree.threshold[node]):
         own["at_most"] = float(tree.threshold[node])
     branches = zip(("low", "high", "unavailable"), tree.children[node].tolist(), strict=True)
@@ -75,6 +76,8 @@ def _scorecard(card: Scorecard, model: Model, names: list[str]) -> dict[str, Any
     items = []
     for feature, cuts, points in zip(card.features, card.cuts, card.points, strict=True):
         levels = model.schema.levels[feature]
+        if levels and cuts is not None:  # an ordered category, whose levels are listed like any
+            cuts, points = None, points[cuts.searchsorted(np.arange(len(levels)))]
         bands = {"categories": levels} if cuts is None else {"cuts": cuts.tolist()}
         items.append({"feature": names[feature], **bands, "points": points.tolist()})
     return {

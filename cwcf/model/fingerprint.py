@@ -26,8 +26,9 @@ def fingerprint(model: "Model") -> str:
     numbers += [np.array(own) for own in (terms.delayed, terms.mandatory, ranges.rows)]
     numbers.append(np.array([terms.budget, terms.max_waits, terms.wait_cost]))
     if isinstance(policy, Describes) and isinstance(policy, Explains):
+        ordered = model.schema.ordered
         cuts = [
-            np.zeros(0) if levels is not None else policy.cut_points(feature)
+            policy.cut_points(feature) if levels is None or feature in ordered else np.zeros(0)
             for feature, levels in enumerate(model.schema.levels)
         ]
         outcome = model.replay(_probes(model, cuts))

@@ -17,9 +17,14 @@ class Pooling:
 
     @staticmethod
     def keeping(kept: dict[int, Array], schema: Schema, goal: Goal) -> "Pooling":
-        """`kept` marks the levels that keep their names. So do those that a prerequisite names."""
+        """`kept` marks the levels that keep their names. So do those that a prerequisite names.
+
+        An ordered category keeps all: they are its scale, which is listed whatever the rows hold.
+        """
         levels, new_codes = list(schema.levels), {}
         for feature, own in kept.items():
+            if feature in schema.ordered:
+                continue
             names = np.array(levels[feature], object)
             required = [value for _, needed, value in goal.prices.requires if needed == feature]
             own = (own | [code in required for code in range(len(own))]) & (names != OTHER)

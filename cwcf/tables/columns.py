@@ -81,7 +81,9 @@ def _are_codes(table: Table, cells: list[Any], kind: str) -> bool:
         is_clock = any(re.search(r"(?i):|PT|[ap]\.?m|[dh]\D*\d", text) for text in texts)
         return not is_clock or all(re.fullmatch(r"1:\d+", text) for text in texts)
     fits = (way for way in ORDERS if all(to_days(cell, way) is not None for cell in cells))
-    if all(re.fullmatch(r"\d{4}-\d\d", text) for text in texts):  # seasons, such as 2012-13
+    if all(re.fullmatch(r"1/\d+", text) for text in texts):  # titres, such as 1/2000
+        return True
+    if all(re.fullmatch(r"\d{4}[-/]\d\d", text) for text in texts):  # seasons, such as 2012-13
         return not any(fits)
     are_short = all(is_date_like_code(cell) for cell in cells if kind_of_cell(cell) == "date")
     return are_short and not ((ways := list(fits)) == ["dmy"] or table.stated.date_order in ways)
@@ -100,7 +102,7 @@ def numbers(table: Table, name: Any, read: Reader, cure: str = AS_CATEGORIES) ->
     if (values := plain_numbers(table, name)) is None:
         values = _written_numbers(_Cells(table, name), read, cure)
     labels = table.value_labels.get(name, {})
-    codes = [code for code, label in labels.items() if table.is_missing(label, True)]
+    codes = [code for code, label in labels.items() if table.missing.is_missing_code(label)]
     if codes := codes + table.missing.missing_numbers:
         values = np.where(np.isin(values, codes), np.nan, values)
     if (infinite := np.isinf(values)).any():

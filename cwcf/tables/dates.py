@@ -18,11 +18,20 @@ CLOCK = re.compile(  # within a moment, with any offset from UTC and any name of
     re.I,
 )
 YEAR, NAME, DAY_NUMBER = r"(?P<y>\d{4}|\d\d)", r"(?P<m>[a-z]{3,9})", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+FULL_YEAR = r"(?P<y>(?:19|20)\d\d)"
 FORMS = [
     r"(?P<y>\d{4})([-/.])(?P<m>\d\d?)\2(?P<d>\d\d?)",
-    r"(?P<y>(?:19|20)\d\d)(?:-(?=\d\d)|m)(?P<m>\d\d?)(?P<d>)",
     rf"{DAY_NUMBER}\.?[- /]?{NAME}[-.,/ ]*{YEAR}",
     rf"{NAME}[-. ]+{DAY_NUMBER}[-, ]+{YEAR}",
+    # A month, a quarter or a week stands for its first day.
+    rf"{FULL_YEAR}(?:[-/](?=\d\d)|-?m)(?P<m>\d\d?)",
+    rf"(?P<m>\d\d?)[-/]{FULL_YEAR}",
+    rf"{NAME}[-.,/ ]*{FULL_YEAR}",
+    rf"{FULL_YEAR}[-/ ]?{NAME}",
+    r"(?P<m>[a-z]{3}|[a-z]{4,9}(?=\W))(?:[-/]| ?['\u2019])?(?P<y>\d\d)",  # but Apr 12 is a day
+    rf"{FULL_YEAR}[-/ ]?q(?P<q>[1-4])",
+    rf"q(?P<q>[1-4])[-/ ]?{FULL_YEAR}",
+    rf"{FULL_YEAR}-?w(?P<w>\d\d?)",
 ]
 YEAR_LAST = {way: rf"(?P<{way[0]}>\d\d?)([-/.]) ?(?P<{way[1]}>\d\d?)\2 ?{YEAR}" for way in ORDERS}
 DATES = {way: [re.compile(WEEKDAY + form) for form in (YEAR_LAST[way], *FORMS)] for way in ORDERS}
@@ -47,6 +56,7 @@ def to_days(cell: object, order: str, past: bool = False) -> float | None:
             cell = _parse(cell.strip(), order, past)
         except (ValueError, OverflowError):
             return None
+    cell = getattr(cell, "start_time", cell)  # of one of pandas' periods
     if isinstance(cell, datetime):
         return (cell - (EPOCH.replace(tzinfo=UTC) if cell.tzinfo else EPOCH)) / DAY
     return float((cell - EPOCH.date()).days) if isinstance(cell, date) else None
@@ -92,8 +102,12 @@ def _parse(text: str, order: str, past: bool) -> datetime:
         text = f"{text[: clock.start()]} {text[clock.end() :]}".strip()
     if not (found := next(filter(None, (form.fullmatch(text) for form in DATES[order])), None)):
         raise ValueError(text)
-    year, month, day = int(found["y"]), found["m"].lower(), int(found["d"] or 1)
-    if not month.isdecimal():
+    parts = found.groupdict()
+    year, day = int(parts["y"]), int(parts.get("d", 1))
+    if "w" in parts:
+        return datetime.fromisocalendar(year, int(parts["w"]), 1)
+    month: str | int = parts["m"].lower() if "m" in parts else 3 * int(parts["q"]) - 2
+    if isinstance(month, str) and not month.isdecimal():
         month = 1 + [name.startswith(month) for name in MONTHS.split()].index(True)
     if len(found["y"]) == 2:
         year += 2000 if year < 69 else 1900

@@ -106,7 +106,7 @@ def _from_frame(X: Any, source: str) -> Table:
     except TypeError:
         raise InputError(f"{source} is a {type(X).__name__}. Give a DataFrame.") from None
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-    columns, categorical = [], set()
+    columns, categorical, scales = [], set(), {}
     for name, series in zip(names or frame.columns, frame.iter_columns(), strict=True):
         kind = series.dtype
         # With a hole, whole numbers become floats, which would round a long identifier.
@@ -115,5 +115,17 @@ def _from_frame(X: Any, source: str) -> Table:
         columns.append((name, as_column(cells)))
         if kind in (nw.Categorical, nw.Enum):
             categorical.add(name)
+        if isinstance(kind, nw.Enum):  # as Narwhals also calls pandas' ordered categories
+            scales[name] = list(kind.categories)
+        elif kind == nw.Categorical and _is_ordered_in_arrow(series.to_native()):
+            scales[name] = series.to_arrow().dictionary.to_pylist()
     rows = range(len(frame)) if (index := nw.maybe_get_index(frame)) is None else index
-    return Table(source, by_name(columns), rows, categorical=frozenset(categorical))
+    return Table(source, by_name(columns), rows, categorical=frozenset(categorical), scales=scales)
+
+
+def _is_ordered_in_arrow(column: Any) -> bool:
+    """For a column of Arrow's, or one that pandas keeps in Arrow."""
+    kind = (
+        column.type if hasattr(column, "chunks") else getattr(column.dtype, "pyarrow_dtype", None)
+    )
+    return getattr(kind, "ordered", False)

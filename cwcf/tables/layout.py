@@ -29,6 +29,7 @@ class Grid:
     lengths: Array  # (n,) cells in each row before it was padded
     separator: str | None = None  # None for a workbook
     merged: Sequence[tuple[int, int, int]] = ()  # a row's place, and its first and last column's
+    is_ragged: bool = False  # rows differ in length, so a cell beyond the header may be a slip
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ def lay_out(grid: Grid, path: Path, expected: Expected, reading: Reading) -> Tab
         body = np.setdiff1d(body, again[(grid.cells[again] == header).all(1)], assume_unique=True)
     header = _with_row_names(header, grid, start, body)
     width = np.flatnonzero(header != "")[-1] + 1
+    if not grid.is_ragged:  # cells right of the header are remarks, and no part of the table
+        for place in width + np.flatnonzero(filled[body, width:].any(0)):
+            note(f"{path}: column {place + 1} has no name and is left out.")
+        filled[:, width:], grid.cells[:, width:] = False, ""
+        body, in_use = body[filled[body].any(1)], in_use[filled[in_use].any(1)]
     short = grid.lengths < width if grid.separator else np.zeros(len(filled), bool)
     words = set(map(fold, expected.words))
 

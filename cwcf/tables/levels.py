@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -24,7 +24,14 @@ WITH_UNIT = re.compile(r"([-+<>≤≥]?[\d., ]*\d) ?([^\W\d][\w/^%]*|°\w?)")
 
 
 class Levels(Names):
-    """Like `Names`; also "low." finds low, 2 finds 2.0, and yes finds True, but 0389 not 389."""
+    """Like `Names`; also "low." finds low, 2 finds 2.0, and yes finds True, but 0389 not 389.
+
+    `codes` gives the level that each code of a column with value labels stands for.
+    """
+
+    def __init__(self, names: Sequence[Any], codes: dict[str, str] | None = None) -> None:
+        super().__init__(names)
+        self.by_code = {code: self.exact[label] for code, label in (codes or {}).items()}
 
     @cached_property
     def _by_value(self) -> dict[float | None, int | None]:
@@ -38,6 +45,10 @@ class Levels(Names):
         place = super().find(name)
         if place is None and isinstance(name, str):
             place = super().find(name.rstrip(" ."))
+        if place is None and self.by_code and not isinstance(name, bool):
+            # Before the flags below, since 1 may well be the code of "no".
+            codes = (as_text(name), as_text(first_number(name)))
+            place = next((self.by_code[code] for code in codes if code in self.by_code), None)
         if place is None and not zero_led([name]):
             only_flags = self._by_value.keys() <= {0, 1, None}
             place = self._by_value.get(to_flag(name) if only_flags else first_number(name))

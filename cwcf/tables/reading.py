@@ -14,7 +14,7 @@ from typing import IO
 
 from cwcf.errors import InputError
 from cwcf.limits import LIMITS, PastLimit, check_limit
-from cwcf.tables import typed_files
+from cwcf.tables import statistics_files, typed_files
 from cwcf.tables.arff import read_arff
 from cwcf.tables.layout import Expected, Grid, lay_out
 from cwcf.tables.options import Reading
@@ -123,8 +123,8 @@ def _read(file: IO[bytes], path: Path, names: set[str], how: Reading, head: bool
     with _reading_as(kind := _kind(file), path):
         if kind == "Parquet":
             return typed_files.read_parquet(file, path, head)
-        if kind in typed_files.STATISTICS:
-            return typed_files.read_statistics(file, path, kind, head)
+        if kind in statistics_files.KINDS:
+            return statistics_files.read_statistics(file, path, kind, how.encoding, head)
         if kind in WORKBOOKS:
             from cwcf.tables.workbook import read_workbook
 

@@ -12,6 +12,7 @@ from cwcf.arrays import Array
 from cwcf.errors import InputError, note, suggest
 from cwcf.limits import check_limit
 from cwcf.tables import columns, labels, suspicions
+from cwcf.tables.coded_columns import label_codes, ordered_levels
 from cwcf.tables.dates import show_days, show_time
 from cwcf.tables.frames import as_column, as_table, has_names, is_records
 from cwcf.tables.levels import Levels, common_unit, read_levels, with_unit_removed, with_unticked
@@ -32,7 +33,8 @@ EXAMPLES = {
 class Schema:
     """How each feature's values become floats. A missing value is NaN.
 
-    A category is its place in `levels`, a date is days since 1970, and a time is days.
+    A category is its place in `levels`, a date is days since 1970, and a time is days. The
+    levels of an `ordered` category run from low to high, and methods learn from it as a number.
     """
 
     features: list[Any]  # as the user typed them
@@ -42,6 +44,17 @@ class Schema:
     notation: Notation = field(default_factory=Notation)  # of the training table
     times: tuple[int, ...] = ()  # places of times of day and durations
     units: dict[int, str] = field(default_factory=dict)  # by place, as cells had them: 5 kg
+    ordered: tuple[int, ...] = ()  # places of the categories that have an order
+    codes: dict[int, dict[str, str]] = field(default_factory=dict)  # by place: value labels by code
+
+    def __post_init__(self) -> None:
+        # A level whose name is withheld must not live on among the value labels.
+        listed = {place: set(self.levels[place] or ()) for place in self.codes}
+        codes = {
+            place: {code: label for code, label in own.items() if label in listed[place]}
+            for place, own in self.codes.items()
+        }
+        object.__setattr__(self, "codes", codes)
 
     @staticmethod
     def infer(table: Table, features: list[Any], categorical: Iterable[Any] = ()) -> "Schema":
@@ -53,7 +66,7 @@ class Schema:
         boxes = [name for name in features if name in table.stated.blank_is_no]
         declared = {table.name(name) for name in [*categorical, *boxes]}
         levels: list[list[str] | None] = [None] * len(features)
-        dates, times, flags, units = [], [], [], {}
+        dates, times, flags, units, ordered, codes = [], [], [], {}, [], {}
         for place, name in enumerate(features):
             kind = "category" if name in declared else columns.kind_of(table, name)
             is_text = kind == "category" and name not in {*declared, *table.categorical}
@@ -64,8 +77,16 @@ class Schema:
                 suspicions.check_no_code_became_a_date(table, name)
             if kind == "category":
                 filled = with_unticked(table, name) if name in boxes else table
-                levels[place] = found = read_levels(filled, name)
-                suspicions.about_categories(filled, name, found, name in declared)
+                found = read_levels(filled, name)
+                if name not in boxes and (scale := ordered_levels(table, name, found)):
+                    found = scale
+                    ordered.append(place)
+                else:
+                    is_meant = name in declared or name in table.value_labels
+                    suspicions.about_categories(filled, name, found, is_meant)
+                levels[place] = found
+                if name in table.value_labels:
+                    codes[place] = label_codes(table, name, found)
             elif kind == "date":
                 suspicions.about_dates(table, name)
                 dates.append(place)
@@ -78,7 +99,17 @@ class Schema:
                 if ((values == 0) | (values == 1) | np.isnan(values)).all():
                     flags.append(place)
         notation = replace(table.notation, blank_is_no=tuple(boxes))
-        return Schema(features, levels, tuple(dates), tuple(flags), notation, tuple(times), units)
+        return Schema(
+            features,
+            levels,
+            dates=tuple(dates),
+            flags=tuple(flags),
+            notation=notation,
+            times=tuple(times),
+            units=units,
+            ordered=tuple(ordered),
+            codes=codes,
+        )
 
     @cached_property
     def names(self) -> Names:
@@ -86,11 +117,17 @@ class Schema:
 
     @cached_property
     def _levels(self) -> list[Levels | None]:
-        return [None if levels is None else Levels(levels) for levels in self.levels]
+        return [
+            None if levels is None else Levels(levels, self.codes.get(place))
+            for place, levels in enumerate(self.levels)
+        ]
 
     @property
     def categories(self) -> Array:
-        return np.array([len(levels or ()) for levels in self.levels])
+        """(F,): how many unordered levels each feature has; 0 if its values have an order."""
+        counts = np.array([len(levels or ()) for levels in self.levels])
+        counts[list(self.ordered)] = 0
+        return counts
 
     def other_level(self, place: int) -> int | None:
         """The code of a feature's unlisted categories, if the model withholds some names."""
@@ -123,6 +160,8 @@ class Schema:
             "flags": list(self.flags),
             "times": list(self.times),
             "units": list(map(list, self.units.items())),
+            "ordered": list(self.ordered),
+            "codes": list(map(list, self.codes.items())),
             "notation": {
                 key: list(value) if isinstance(value, tuple) else value
                 for key, value in asdict(self.notation).items()
@@ -138,9 +177,9 @@ class Schema:
         # A model that does not say otherwise was fitted with 52 read as 2052.
         notation = {"past_years": False} | saved.get("notation", {})
         notation |= {key: tuple(notation.get(key, ())) for key in ("missing", "blank_is_no")}
-        dates, flags, times = (tuple(saved.get(key, ())) for key in ("dates", "flags", "times"))
-        units = dict(saved.get("units", ()))
-        return Schema(features, saved["levels"], dates, flags, Notation(**notation), times, units)
+        parts: dict[str, Any] = {key: dict(saved.get(key, ())) for key in ("units", "codes")}
+        parts |= {key: tuple(saved.get(key, ())) for key in ("dates", "flags", "times", "ordered")}
+        return Schema(features, saved["levels"], notation=Notation(**notation), **parts)
 
     def encode_rows(self, X: Any, named: bool, who: str, strict: bool = False) -> Array:
         """(n, F) from any kind of table: by name if both it and the training table had names."""
@@ -189,6 +228,9 @@ class Schema:
             table = with_unticked(table, name, self.levels[place])
         if (known := self._levels[place]) is None:
             return self._numbers(place, table, name)
+        shown = table.value_labels.get(name, {}).values()
+        if shown and place not in self.codes and not known.exact.keys() & set(shown):
+            table = replace(table, value_labels={})  # the fit had the bare codes
         codes, cells = table.distinct_codes(name, real=known.exact)
         found = [np.nan if cell is None or not known.names else known.find(cell) for cell in cells]
         if None in found:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.errors import note
-from cwcf.tables.columns import is_date_like_code, plain_numbers, sample, zero_led
+from cwcf.tables.columns import FEW, is_date_like_code, plain_numbers, sample, zero_led
 from cwcf.tables.dates import MONTHS, ORDERS, show_days, to_days
 from cwcf.tables.names import fold, stem
 from cwcf.tables.notation import is_null
@@ -22,15 +22,24 @@ FULL_YEAR = re.compile(r"(?<![\d+])(?:1[89]|20)\d\d(?!\d)")
 MONTH = "|".join(name[:3] for name in MONTHS.split())
 SHORTENED_DATE = re.compile(rf"(?i)\d\d?-({MONTH})|({MONTH})-\d\d")  # as a spreadsheet shows 5-9
 SHORT_CODE = re.compile(r"\d{1,3} ?[-/\u2013] ?\d{1,3}|[A-Z]{2,}\d\w*")  # bands, ratios and genes
+AMOUNT = r"-?(?:0|[1-9]\d{0,2})(?:[.,]\d+)?"
+UNIT = r" ?(?:[^\W\d]|[%°'\"])[^\d]{0,8}"
+# Several measurements in one cell, as in 118/76, 20 x 31 mm and 5'11".
+JOINED = re.compile(rf"{AMOUNT}(?:(?:{UNIT}| ?[-/;:|*\u00d7\\] ?|,? ){AMOUNT}){{1,3}}(?:{UNIT})?")
+MEASURED = re.compile(rf"[<>≤≥~]? ?\d+(?:[.,]\d+)?{UNIT}")
 LEAVE_OUT = "Leave it out (in `cwcf fit`, with --id or --ignore)."
 
 
 def about_categories(table: Table, name: Any, levels: list[str], declared: bool) -> None:
     where = f"{table.source}, column {name!r},"
     about_near_twins(levels, where)
-    if len(table) >= 20 and len(levels) > 0.9 * len(table) and not _answers(levels):
-        _identifier(table, name)
     _about_na(table, name, levels)
+    joined, many = list(filter(JOINED.fullmatch, levels)), max(10, len(levels) / 2)
+    are_measured = len(joined) + sum(bool(MEASURED.fullmatch(level)) for level in levels) > many
+    is_unique = len(table) >= 20 and len(levels) > 0.9 * len(table)
+    if is_unique and not are_measured and not _answers(levels):
+        _identifier(table, name)
+        return
     if declared:
         return
     if len(levels) == 1 and sample(table, name).total() < len(table):
@@ -38,7 +47,14 @@ def about_categories(table: Table, name: Any, levels: list[str], declared: bool)
     words = [level for level in levels if not is_number(level)]
     quantities = [level for level in levels if QUANTITY.match(level)]
     phrases = [level for level in levels if " " in level]
-    if answers := _answers(levels):
+    # A few values that recur, such as 20-24 and 25-29, are bands.
+    if len(joined) > many and (len(levels) > 2 * FEW or len(levels) > len(table) / 3):
+        note(
+            f"{where} seems to hold several measurements in a cell, such as {joined[-1]!r}, and is"
+            f" read as {len(levels)} unordered categories. Split it into a column for each"
+            " measurement, and price those as one group."
+        )
+    elif answers := _answers(levels):
         mark, example = answers
         note(
             f"{where} seems to hold several answers in a cell, such as {example!r}, and each"
@@ -52,7 +68,7 @@ def about_categories(table: Table, name: Any, levels: list[str], declared: bool)
             f"{where} is read as codes, such as {codes[0]!r}. If they are dates, give --date-order"
             " or write them as 2024-03-31; if not, declare the column categorical."
         )
-    elif len(quantities) > max(10, len(levels) / 2):  # a few bands, such as 20-29, are categories
+    elif len(quantities) > many:  # a few bands, such as 20-29, are categories
         note(
             f"{where} is read as {len(levels)} unordered categories, such as {quantities[-1]!r}."
             " If they are amounts, write them as plain numbers; if not, declare the column"
@@ -141,13 +157,14 @@ def about_numbers(table: Table, name: Any, values: Array) -> None:
     filled = values[~np.isnan(values)]
     if 0 < len(filled) < len(values) and filled.min() == filled.max():
         _about_ticks(table, name, f"{filled[0]:g}")
-    for code, label in table.value_labels.get(name, {}).items():
-        if not isinstance(code, str) and code in filled:
-            note(
-                f"{where} is read as numbers, since only some have labels, as {code:g} has"
-                f" {label!r}. If one means missing, name it with --missing."
-            )
-            break
+    labels = table.value_labels.get(name, {})
+    if met := [code for code in labels if not isinstance(code, str) and code in filled]:
+        met.sort(key=lambda code: not table.is_missing(labels[code], True))  # likely holes first
+        examples = ", ".join(f"{code:g} has {labels[code]!r}" for code in met[:5])
+        note(
+            f"{where} is read as numbers, since only some have labels, as {examples}. The file does"
+            " not declare these missing. If one is, give its label or its code with --missing."
+        )
     if plain_numbers(table, name) is None:
         cells = [cell for cell in table.distinct(name)[1] if isinstance(cell, str)]
         if censored := [cell for cell in cells if BOUND.fullmatch(cell)]:

@@ -43,6 +43,7 @@ class Table:
     usual: Notation = field(default_factory=Notation)  # a model's; it settles what is left open
     typed: bool = False  # its format has missing values of its own, so that no category is a hole
     value_labels: dict[Any, dict[Any, str]] = field(default_factory=dict)  # by column and value
+    scales: dict[Any, list[Any]] = field(default_factory=dict)  # ordered categories, low to high
     # A fit reads each column several times. This holds what `once` has computed.
     parsed: dict[object, Any] = field(default_factory=dict, repr=False)
 

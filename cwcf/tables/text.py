@@ -82,13 +82,14 @@ def read_delimited(text: str, path: Path, wanted: set[str], strict: bool) -> Gri
     # Spaces after a closing quote are harmless; any other slip in quoting would swallow rows.
     text = re.sub(rf'" +(?={re.escape(separator)}|\n|$)', '"', text) if '" ' in text else text
     source, width = _rows(text, separator, path if strict else None), 1
-    blocks, numbers, lengths = [], list[int](), list[int]()
+    blocks, numbers, lengths, sizes = [], list[int](), list[int](), set[int]()
     while batch := dict(islice(source, BATCH)):
         for row in batch.values():
             if len(row) > width:  # spreadsheets pad rows with thousands of blanks
                 width = max(width, len(list(dropwhile(not_, reversed(row)))))
             lengths.append(min(len(row), width))
         numbers += batch
+        sizes.update(map(len, filter(None, batch.values())))
         check_size(path, len(numbers), width, counted=False)
         rows = [r if len(r) == width else (r + [""] * width)[:width] for r in batch.values()]
         blocks.append(np.strings.strip(np.array(rows, np.dtypes.StringDType())))
@@ -96,4 +97,6 @@ def read_delimited(text: str, path: Path, wanted: set[str], strict: bool) -> Gri
     while blocks:  # each is let go once it is copied
         block, start = blocks.pop(), len(blocks) * BATCH
         cells[start : start + BATCH, : block.shape[1]] = block
-    return Grid(cells, np.array(numbers, int), np.array(lengths, int), separator)
+    return Grid(
+        cells, np.array(numbers, int), np.array(lengths, int), separator, is_ragged=len(sizes) > 1
+    )

@@ -52,7 +52,8 @@ class Scorecard:
             return [
                 (wording.between(feature, *ends[at : at + 2]), own) for at, own in enumerate(points)
             ]
-        by_code = points if cuts is None else points[cuts.searchsorted([0, 1])]  # else a flag
+        every = np.arange(wording.choices(feature))  # a flag or an ordered category has cuts
+        by_code = points if cuts is None else points[cuts.searchsorted(every)]
         codes: dict[tuple[int, ...], list[int]] = {}
         for code, own in enumerate(by_code.tolist()):
             codes.setdefault(tuple(own), []).append(code)
