@@ -6,9 +6,9 @@ dependencies:
   - pytorch-cpu>=2.6
   - py-xgboost >=3 cpu*
   - lightgbm>=4.5
-  - joblib
-  - numpy>=2
-  - pandas>=2.2
+  - joblib>=1.5
+  - numpy>=2.3.2
+  - pandas>=2.2.2
   - scipy>=1.15
   - scikit-learn>=1.6
   - statsmodels
@@ -21,8 +21,11 @@ dependencies:
   - psutil
   - requests
   - filelock
-  - chardet>=7.8
-  - narwhals
-  - python-calamine
-  - pyreadstat
-  - pyarrow
+  - narwhals>=2.10.1
+  - pyarrow>=16
+  - xlrd>=2.0.1
+  - pip
+  - pip:  # conda-forge can lag behind the releases that cwcf needs
+      - chardet>=7.8
+      - pyreadstat>=1.3.3
+      - python-calamine>=0.11
