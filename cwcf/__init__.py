@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cwcf.errors import CwcfWarning, FinalModelError, InputError
     from cwcf.evidence.gathering import cross_validate, evaluate
-    from cwcf.fit.cost_aware import CostAwareClassifier, cost_scorer
+    from cwcf.fit.cost_aware import CostAwareClassifier
     from cwcf.fit.loading import load
     from cwcf.fit.missing_value import MissingValueClassifier
+    from cwcf.fit.scoring import cost_scorer
     from cwcf.model.model import Model
 
 __version__ = "0.2.0"
@@ -31,7 +32,7 @@ _MODULES = {
     "InputError": "cwcf.errors",
     "MissingValueClassifier": "cwcf.fit.missing_value",
     "Model": "cwcf.model.model",
-    "cost_scorer": "cwcf.fit.cost_aware",
+    "cost_scorer": "cwcf.fit.scoring",
     "cross_validate": "cwcf.evidence.gathering",
     "evaluate": "cwcf.evidence.gathering",
     "load": "cwcf.fit.loading",

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+import textwrap
 import warnings
 from argparse import Namespace
 from contextlib import suppress
@@ -20,6 +21,7 @@ from cwcf.cli.reading import labelled_cases, reading_of
 from cwcf.cli.shared import stated_terms
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.model.model import Model, Training
+from cwcf.model.totals import about_totals, error_cost_source
 from cwcf.problem.goal import Goal
 from cwcf.problem.stakes import check_stakes_of
 from cwcf.tables.labels import number_classes, read_labels
@@ -206,16 +208,18 @@ def judged(
 
 def about(model: Model) -> list[str]:
     """Paragraphs on the candidates, the one that was chosen, and its promises."""
-    from cwcf.evidence.text import aligned
+    from cwcf.evidence.text import WIDTH, aligned
     from cwcf.fit.promises import CHOOSING_FACTOR
 
     paragraphs = []
     if len(model.candidates) > 1:
-        rows = [["candidate", "total_cost", "spent", "size", ""]]
+        has_total = any(own["total_cost"] is not None for own in model.candidates)
+        shown = {"total_cost": 2, "spent": 2} if has_total else {"error_rate": 3, "spent": 2}
+        rows = [["candidate", *shown, "size", ""]]
         for candidate in model.candidates:
             figures = (
-                "-" if candidate[key] is None else f"{candidate[key]:.2f}"
-                for key in ("total_cost", "spent")
+                "-" if candidate.get(key) is None else f"{candidate[key]:.{digits}f}"
+                for key, digits in shown.items()
             )
             remark = "; ".join(filter(None, ["chosen" * candidate["chosen"], candidate["note"]]))
             size = (
@@ -226,6 +230,8 @@ def about(model: Model) -> list[str]:
             rows.append([candidate["method"], *figures, size, remark])
         dearer = f", with promised misses {CHOOSING_FACTOR} times as dear" * bool(model.promises)
         paragraphs.append(f"The estimates behind the choice{dearer}:\n{aligned(rows, (0, 3, 4))}")
+    if error_cost_source(model) == "default":
+        paragraphs += [textwrap.fill(text, WIDTH) for text in about_totals(model)]
     text = None
     with suppress(InputError):
         text = model.describe(brief=True)

@@ -2,7 +2,7 @@
 
 import re
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from cwcf.cli.output import Columns
 from cwcf.cli.reading import labelled_cases, open_table, reading_of
 from cwcf.errors import InputError
 from cwcf.model.model import Model, Training
+from cwcf.model.totals import has_total_cost
 from cwcf.problem.goal import NUMBERS
 from cwcf.problem.listings import amount
 from cwcf.problem.price_list import read_prices
@@ -78,7 +79,7 @@ def stated_terms(
         free = stake.feature if stake else None
         terms["prices"] = read_prices(options.prices, schema, reading, spare, free)
     if options.error_scale is not None:
-        if costs is None:
+        if costs is None or (model and options.error_cost is None and not has_total_cost(model)):
             raise InputError("--error-scale multiplies the error costs. Give --error-cost too.")
         costs = costs * amount(
             number_or_text(options.error_scale, "--error-scale", decimal), "--error-scale"
@@ -94,6 +95,11 @@ def stated_terms(
 def open_model(options: Namespace) -> Model:
     """The model of a command, under any terms that its flags give."""
     model = Model.load(options.model, named_classifier(options))
+    return under_flags(model, options, lambda: training_rows(options, model))
+
+
+def under_flags(model: Model, options: Namespace, training: Callable[[], Training | None]) -> Model:
+    """A saved model under the terms that the flags give. With none, `training` is not called."""
     spare = [
         name
         for name in (
@@ -104,12 +110,7 @@ def open_model(options: Namespace) -> Model:
         if name
     ]
     terms = stated_terms(options, model.schema, model.classes.tolist(), spare, model)
-    if not terms:
-        return model
-    may_need_rows = model.frozen or "error_cost" in terms
-    return model.with_terms(
-        **terms, training=training_rows(options, model) if may_need_rows else None
-    )
+    return model.with_terms(**terms, training=training()) if terms else model
 
 
 def training_rows(options: Namespace, model: Model) -> Training | None:

@@ -1,16 +1,28 @@
 """cwcf tradeoff"""
 
+import shlex
 import textwrap
+import warnings
 from argparse import Namespace
+from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 
+from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import check_output, check_table_output, write_table
 from cwcf.cli.reading import open_table
-from cwcf.cli.shared import open_model, training_rows, with_labels
-from cwcf.errors import InputError
+from cwcf.cli.shared import number_or_text, training_rows, under_flags, with_labels
+from cwcf.errors import CwcfWarning, InputError
 from cwcf.files import write_text
-from cwcf.model.new_terms import with_rows
+from cwcf.model.model import Model
+from cwcf.model.new_terms import NEEDS_ROWS, check_training_size
+from cwcf.model.tradeoff import Step, steps
 from cwcf.problem.capabilities import TakesNewTerms
+from cwcf.problem.goal import NUMBERS
+from cwcf.problem.listings import amount
+from cwcf.problem.rows import Rows
+
+TERMS = ("prices", "error_cost", "error_scale", *NUMBERS)
 
 
 def run(options: Namespace) -> None:
@@ -18,15 +30,19 @@ def run(options: Namespace) -> None:
     check_output(options.report, options)
     if options.output and Path(options.output).resolve() == Path(options.report or "").resolve():
         raise InputError("--report and --output name the same file. Give each its own.")
-    model = open_model(options)
+    saved = Model.load(options.model, named_classifier(options))
+    training = training_rows(options, saved)
+    model = under_flags(saved, options, lambda: training)
     compare = model.schema.names.listed(options.compare, "--compare: the model has no feature")
     table, labels = with_labels(options, model, open_table(options, model))
-    training = training_rows(options, model)
-    flexible = with_rows(model, training)
-    if not isinstance(flexible.policy, TakesNewTerms):
+    if saved.frozen and training is None:
+        raise InputError(NEEDS_ROWS)
+    if not isinstance(model.policy, TakesNewTerms):
         raise InputError(f"A {model.method} model takes no other terms. Use the default method.")
 
     # Imported only now, so that a fault in the files is told at once.
+    from tqdm.auto import tqdm
+
     from cwcf.cli.records import records_of
     from cwcf.evidence import curve
     from cwcf.evidence.gathering import reading_blanks
@@ -34,23 +50,66 @@ def run(options: Namespace) -> None:
     from cwcf.fit.training_data import encoded_training, labelled_rows
 
     model, records = reading_blanks(model, options.blanks), records_of(options, model, table)
-    # A frozen file withholds categories that its refit knows, so each reads the table itself.
-    rows, flexible_rows = (
-        records.applied_to(labelled_rows(reader, table, labels), model.classes, learning=False)
-        for reader in (model, flexible)
-    )
+
+    def rows_of(reader: Model) -> Rows:
+        return records.applied_to(
+            labelled_rows(reader, table, labels), model.classes, learning=False
+        )
+
+    def remade() -> Iterator[tuple[str, Model, Rows]]:
+        """Each point's flags, and the model that any command makes of them."""
+        for step in tqdm(steps(model), "Remaking the model", disable=None, leave=False):
+            flags = _flags(options, step)
+            with warnings.catch_warnings(
+                action="ignore", category=CwcfWarning
+            ):  # none is put to use
+                other = under_flags(saved, flags, lambda: training)
+                rows = rows_of(other)  # a refit knows the categories that a frozen file withholds
+            yield _typed(flags), other, rows
+
     train = None if training is None else encoded_training(model, training)
+    if saved.frozen and train is not None:
+        check_training_size(saved, len(train))
     compared = model.mask(compare) if compare else None
-    points = curve.curve(model, rows, flexible, flexible_rows, compared, train)
+    points = curve.curve(model, rows_of(model), remade(), compared, train)
     if options.output:
         frame = curve.as_frame(points)
         frame = frame.astype(object).where(frame.notna(), None)
         write_table(options.output, [(name, frame[name].tolist()) for name in frame])
     if options.report:
         write_text(options.report, curve.as_page(points, model))
-    shown = curve.as_table(points)
+    shown = curve.as_table(points, model)
     print(aligned([shown.header, *(list(map(_with_interval, row)) for row in shown.rows)]))
     print(f"\n{textwrap.fill(shown.caption, WIDTH, break_on_hyphens=False)}")
+
+
+def _flags(options: Namespace, step: Step) -> Namespace:
+    """The command's own flags, with the one that varies along the curve set for `step`."""
+    [(name, value)] = step.terms.items()
+    changes = {name: value, "error_scale": None} if name == "error_cost" else {name: value}
+    if isinstance(value, dict):  # a table cannot be typed, but its factor can
+        typed = number_or_text(options.error_scale or "1", "--error-scale", options.decimal)
+        changes = {"error_scale": amount(typed, "--error-scale") * (step.error_scale or 1)}
+    texts = {name: _as_text(value, options.decimal) for name, value in changes.items()}
+    return Namespace(**vars(options) | texts)
+
+
+def _as_text(value: float | str | None, decimal: str | None) -> str | None:
+    """Under --decimal , a fraction is written with no mark, since 0,125 might be two numbers."""
+    if not isinstance(value, float):
+        return value
+    if "." not in (text := f"{value:.12g}") or decimal != ",":
+        return text
+    _, digits, exponent = Decimal(text).as_tuple()
+    return f"{''.join(map(str, digits))}e{exponent}"
+
+
+def _typed(flags: Namespace) -> str:
+    """All the flags that set terms, since those of this command are part of each point's too."""
+    given = {name: vars(flags)[name] for name in TERMS if vars(flags)[name] is not None}
+    return shlex.join(
+        word for name in given for word in (f"--{name.replace('_', '-')}", given[name])
+    )
 
 
 def _with_interval(cell: object) -> str:

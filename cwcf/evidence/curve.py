@@ -1,6 +1,6 @@
 """Spending against accuracy, total cost and recall, with the flags that give each point."""
 
-import shlex
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,18 +9,16 @@ import pandas as pd
 from cwcf.arrays import Array
 from cwcf.evidence import page_tables as tables
 from cwcf.evidence.gathering import on_new_rows
+from cwcf.evidence.intervals import Interval
 from cwcf.evidence.page import MARKS
 from cwcf.evidence.rivals import COMPARED, FINAL, OWN
 from cwcf.model.model import Model
-from cwcf.model.new_terms import searched_anew
+from cwcf.model.totals import about_totals, has_total_cost
 from cwcf.pages.style import BLUE, Figure, add_legend, panels, styled
 from cwcf.pages.tables import Cell, Table
 from cwcf.pages.templating import render
-from cwcf.problem.evaluator import replay_rows
 from cwcf.problem.rows import Rows
-from cwcf.problem.stakes import as_stated
 
-FACTORS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
 MOST_DRAWN = 7  # classes
 Point = dict[str, Any]  # `name`, `flags`, and (value, interval) by figure in `figures`
 
@@ -28,15 +26,14 @@ Point = dict[str, Any]  # `name`, `flags`, and (value, interval) by figure in `f
 def curve(
     model: Model,
     rows: Rows,
-    flexible: Model,
-    flexible_rows: Rows,
+    remade: Iterable[tuple[str, Model, Rows]],
     compared: Array | None,
     train: Rows | None,
 ) -> list[Point]:
     """The model as it is, today's practice, and then the points from the cheapest up.
 
-    `flexible` is the model with what it takes to try other terms, and `flexible_rows` are the rows
-    as it encodes them. Every total cost is counted at the model's own error costs.
+    `remade` gives each point's flags, its model, and the rows as that model encodes them.
+    Every total cost is counted at the model's own error costs.
     """
     evidence = on_new_rows(model, rows, compared, train, rivals=compared is not None)
     outcomes = {
@@ -45,36 +42,20 @@ def curve(
         if name in evidence.outcomes
     }
     marked = list(outcomes)
-    for factor in FACTORS:
-        changes, flags = _point(model, factor)
-        other = searched_anew(flexible, changes)
-        outcomes[flags] = replay_rows(other.acting_policy, other.acting_terms, flexible_rows)
+    for flags, other, own_rows in remade:
+        outcomes[flags] = other.replay(own_rows.x).with_final_answers(own_rows)
     found = replace(evidence, outcomes=outcomes).to_dict()
     return [
-        {"name": name, "flags": "", "figures": _figures(own)}
+        {"name": name, "flags": "", "figures": _figures(own, model)}
         if name in marked
-        else {"name": "", "flags": name, "figures": _figures(own)}
+        else {"name": "", "flags": name, "figures": _figures(own, model)}
         for name, own in ({OWN: found} | found["rivals"]).items()
     ]
 
 
-def _point(model: Model, factor: float) -> tuple[dict[str, Any], str]:
-    """The arguments of `with_terms` for one point, and its flags."""
-    if model.goal.mean_budget is not None:
-        budget = float(f"{model.goal.mean_budget * factor**0.5:.3g}")
-        return {"mean_budget": budget}, f"--mean-budget {budget:.12g}"
-    # With only a budget, the model sits at the curve's top.
-    factor /= FACTORS[-1] if model.goal.only_capped else 1
-    cost = as_stated(model.terms.scaled(factor), model.schema, model.answers.tolist())
-    if isinstance(cost, dict):
-        return {"error_cost": cost}, f"--error-scale {factor:g}"
-    typed = cost if isinstance(cost, str) else f"{cost:.6g}"
-    cost = cost if isinstance(cost, str) else float(typed)
-    return {"error_cost": cost}, f"--error-cost {shlex.quote(typed)}"
-
-
-def _figures(found: dict[str, Any]) -> dict[str, tuple[float | None, list[float] | None]]:
-    names = [name for name in ("spent", "total_cost", "accuracy", "agreement") if name in found]
+def _figures(found: dict[str, Any], model: Model) -> dict[str, tuple[float | None, Interval]]:
+    total = ["total_cost"] * has_total_cost(model)
+    names = [name for name in ("spent", *total, "accuracy", "agreement") if name in found]
     return {name: (found[name], found["intervals"][name]) for name in names} | {
         f"recall_{label}": (own["recall"], own["recall_interval"])
         for label, own in found["classes"].items()
@@ -92,7 +73,7 @@ def as_frame(points: list[Point]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def as_table(points: list[Point]) -> Table:
+def as_table(points: list[Point], model: Model) -> Table:
     rows: list[list[Cell | str]] = [
         [
             point["name"] or point["flags"],
@@ -105,11 +86,17 @@ def as_table(points: list[Point]) -> Table:
         ]
         for point in points
     ]
-    caption = (
-        "Means for one case, with 95% intervals. Total cost is always counted at the model's own"
-        " error costs. To get a point, give its flags to any command, with --training for a frozen"
-        " model. Such a model keeps no promise."
+    sentences = ["Means for one case, with 95% intervals.", *about_totals(model)]
+    if has_total_cost(model):
+        sentences.append("Total cost is always counted at this model's error costs.")
+    sentences.append(
+        "To get a point's model, give its flags to any command, with --training for a frozen model."
     )
+    if model.promises:
+        sentences.append("Under other terms it keeps no promise.")
+    if any(point["figures"]["spent"][0] is None for point in points):
+        sentences.append("A dash is a point that orders tests which too few of these rows have.")
+    caption = " ".join(sentences)
     header = ["point", *map(_title, points[0]["figures"])]
     return Table("points", "The points", caption, header, rows)
 
@@ -144,5 +131,5 @@ def _figure(points: list[Point]) -> Figure:
 
 def as_page(points: list[Point], model: Model) -> str:
     with styled():
-        items = [_figure(points), as_table(points)]
+        items = [_figure(points), as_table(points, model)]
         return render("cwcf.evidence", "curve.html", about=model.about, items=items)

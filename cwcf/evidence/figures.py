@@ -1,6 +1,7 @@
 """Outcomes as numbers with 95% intervals, in plain dicts and lists."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,33 @@ from cwcf.arrays import Array
 from cwcf.evidence.intervals import Design, Interval, Mean
 from cwcf.model.model import Model
 from cwcf.model.promise import Promise
+from cwcf.model.totals import has_total_cost
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.terms import Terms
+from cwcf.records.censoring import Weighting
 
 CALIBRATION_BINS, ROWS_A_BIN = 10, 30
 CANNOT_TELL = "the records cannot tell"
+DIFFERENCES = {  # the keys of `Judged.against`, by mean
+    "total_cost": "difference",
+    "spent": "spent_difference",
+    "accuracy": "accuracy_difference",
+}
+VERDICTS = {  # if the model's mean is clearly lower, clearly higher, neither, or equal row by row
+    "total_cost": (
+        "the model costs less",
+        "the model costs more",
+        "no clear difference",
+        "the same",
+    ),
+    "spent": ("spends less", "spends more", "spends about as much", "spends the same"),
+    "accuracy": (
+        "more mistakes",
+        "fewer mistakes",
+        "no clear difference in mistakes",
+        "as many mistakes",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -22,20 +45,35 @@ class Judged:
     """One policy's outcome on labelled rows."""
 
     model: Model  # for its terms and its classes
-    outcome: Outcome
+    outcome: Outcome  # in which the stranded rows are billed
     y: Array
-    weights: Array | None  # None if the records cannot support any figure
+    weighting: Weighting
     design: Design
     offsets: dict[str, Array]  # of the model's means from each refit's, all on their own rows
     final: Array | None = None  # the answers of the user's own model
 
     @property
+    def weights(self) -> Array | None:
+        """None if the records cannot support any figure."""
+        return self.weighting.weights
+
+    @property
     def _weights(self) -> Array:
         return np.zeros(len(self.y)) if self.weights is None else self.weights
 
-    @property
-    def total_cost(self) -> Mean:
-        return Mean.of(self.outcome.total_costs(self.y, self.model.terms), self._weights)
+    @cached_property
+    def _by_row(self) -> dict[str, Array]:
+        """Each row's value (n,), by the name of its mean."""
+        outcome, terms = self.outcome, self.model.terms
+        return {
+            "accuracy": outcome.label == self.y,
+            "spent": outcome.spent,
+            "features": outcome.bought.sum(1),
+            "total_cost": outcome.total_costs(self.y, terms),
+        } | ({"waits": outcome.waits} if terms.delayed else {})
+
+    def _mean(self, name: str) -> Mean:
+        return Mean.of(self._by_row[name], self._weights)
 
     @property
     def _at_largest_stake(self) -> Terms:
@@ -50,35 +88,43 @@ class Judged:
     def share(self, hits: Array, among: Array | bool = True) -> tuple[float | None, Any]:
         """The weighted share of `hits` among some rows, and its interval."""
         weights = self._weights * among
-        value = float(np.average(hits, weights=weights)) if weights.any() else None
-        return value, self.design.share(hits, weights)
+        if (interval := self.design.share(hits, weights)) is None:
+            return None, None
+        ends = interval + self._doubt(hits, 0, 1, weights)
+        return float(np.average(hits, weights=weights)), ends.clip(0, 1).tolist()
+
+    def _doubt(self, values: Array, least: Array | float, most: float, weights: Array) -> Array:
+        """(2,): how far a mean could fall and rise, were the stranded rows' values known."""
+        unknown = weights * self.weighting.stranded / weights.sum()
+        return np.array([unknown @ (least - 1.0 * values), unknown @ (most - 1.0 * values)])
+
+    def _doubt_of(self, name: str) -> Array:
+        """`_doubt` for one of the means."""
+        if not self.weighting.stranded.any():
+            return np.zeros(2)
+        certain = self.weighting.certain
+        bill = self.model.terms.bill(certain)
+        least = {"spent": bill, "total_cost": bill, "features": certain.sum(1)}.get(name, 0)
+        return self._doubt(self._by_row[name], least, self._most_possible[name], self._weights)
+
+    def _interval(self, name: str) -> Interval:
+        if name == "accuracy":
+            ends = self.design.share(self._by_row[name], self._weights)
+        elif name == "total_cost":
+            ends = self.design.cost(self._mean(name), (0, self.dearest_mistake), 0)
+        else:
+            ends = self.design.amount(self._mean(name))
+        ends = ends and (ends + self._doubt_of(name)).tolist()
+        return self._reaching(ends, name, most=self._most_possible[name])
 
     def summary(self) -> dict[str, Any]:
         """The means for one row, their `intervals`, and how each class and each promise fares."""
-        outcome, terms = self.outcome, self.model.terms
-        means: dict[str, float | None] = dict.fromkeys(outcome.metrics(self.y, terms))
+        outcome = self.outcome
+        means: dict[str, float | None] = dict.fromkeys(self._by_row)
         intervals = dict.fromkeys(means)
-        if self.weights is not None:
-            means |= outcome.metrics(self.y, terms, self.weights)
-            amounts = {
-                "spent": outcome.spent,
-                "features": outcome.bought.sum(1),
-                "waits": outcome.waits,
-            }
-            intervals |= {
-                name: self.design.amount(Mean.of(values, self.weights))
-                for name, values in amounts.items()
-                if name in means
-            }
-            intervals["accuracy"] = self.share(outcome.label == self.y)[1]
-            intervals["total_cost"] = self.design.cost(
-                self.total_cost, (0, self.dearest_mistake), 0
-            )
-            most = self._most_possible()
-            intervals = {
-                name: self._reaching(ends, name, most=most.get(name, np.inf))
-                for name, ends in intervals.items()
-            }
+        for name in self._by_row if self.weights is not None else ():
+            if name != "total_cost" or has_total_cost(self.model):
+                means[name], intervals[name] = self._mean(name).value, self._interval(name)
         if self.final is not None:
             means["agreement"], intervals["agreement"] = self.share(outcome.label == self.final)
         return means | {
@@ -89,6 +135,7 @@ class Judged:
             "promises": [self.promised(promise) for promise in self.model.promises],
         }
 
+    @cached_property
     def _most_possible(self) -> dict[str, float]:
         """What one row can come to at worst, by the name of the mean."""
         terms, features = self._at_largest_stake, self.outcome.bought.shape[1]
@@ -197,20 +244,41 @@ class Judged:
         return found
 
     def against(self, rival: "Judged") -> dict[str, Any]:
-        """This total cost less the rival's, paired by row. Below zero, this one is cheaper."""
-        if self.weights is None or rival.weights is None:
-            return {"difference": None, "difference_interval": None, "verdict": CANNOT_TELL}
-        gap = self.total_cost - rival.total_cost
+        """This one's means less the rival's, paired by row, and what they show in words.
+
+        `difference` is that of the total costs: below zero, this one is cheaper. With no error
+        cost there is none, and the verdict is about spending and mistakes.
+        """
+        found: dict[str, Any] = {"verdict": CANNOT_TELL}
+        for name, key in DIFFERENCES.items():
+            found[key] = found[f"{key}_interval"] = None
+            known = name != "total_cost" or has_total_cost(self.model)
+            if known and self.weights is not None and rival.weights is not None:
+                found[key], found[f"{key}_interval"] = self._difference(rival, name)
+        if found["spent_difference"] is None:
+            return found
+        verdicts = {
+            name: self._verdict(rival, name, found[f"{key}_interval"])
+            for name, key in DIFFERENCES.items()
+        }
+        apart = f"{verdicts['spent']}; {verdicts['accuracy']}"
+        return found | {"verdict": verdicts["total_cost"] if has_total_cost(self.model) else apart}
+
+    def _difference(self, rival: "Judged", name: str) -> tuple[float, Interval]:
+        gap = self._mean(name) - rival._mean(name)
+        unseen = {"total_cost": (-rival.dearest_mistake, self.dearest_mistake), "accuracy": (-1, 1)}
         # Two that answer every row alike are taken to make the same unseen mistakes.
         differ = (self.outcome.label != rival.outcome.label).any()
-        interval = self.design.cost(
-            gap, (-rival.dearest_mistake * differ, self.dearest_mistake * differ)
-        )
-        interval = self._reaching(interval, "total_cost", -np.inf)
-        verdict = "no clear difference" if gap.value or gap.influence.any() else "the same"
+        ends = self.design.cost(gap, unseen.get(name, (0, 0)) if differ else (0, 0))
+        ends = ends and (ends + self._doubt_of(name) - rival._doubt_of(name)[::-1]).tolist()
+        return gap.value, self._reaching(ends, name, -np.inf)
+
+    def _verdict(self, rival: "Judged", name: str, interval: Interval) -> str:
+        lower, higher, unclear, same = VERDICTS[name]
         if interval and (interval[1] < 0 or interval[0] > 0):
-            verdict = "the model costs less" if interval[1] < 0 else "the model costs more"
-        return {"difference": gap.value, "difference_interval": interval, "verdict": verdict}
+            return lower if interval[1] < 0 else higher
+        gap = self._mean(name) - rival._mean(name)
+        return unclear if gap.value or gap.influence.any() else same
 
     def usually_bought(self) -> list[str]:
         asked = np.flatnonzero((self.outcome.asked_at >= 0).mean(0) >= 0.5)

@@ -1,8 +1,11 @@
 """Cross-validation: which rows each fold judges, and the refit that it judges."""
 
+import os
+import threading
 import warnings
 from collections.abc import Callable
 from itertools import pairwise
+from time import sleep
 from typing import Any, NamedTuple, TypeVar
 
 import joblib
@@ -105,8 +108,25 @@ def each_fold(
     calls = (
         joblib.delayed(_quietly)(judge, rows[fold.train], rows.x[fold.judged]) for fold in folds
     )
-    found = joblib.Parallel(min(jobs, len(folds)), return_as="generator")(calls)
-    return list(tqdm(found, "Cross-validating", len(folds), disable=None, leave=False))
+    parallel = joblib.Parallel(
+        min(jobs, len(folds)),
+        "loky",  # whose workers are this process's own children, except on Windows
+        return_as="generator",
+        initializer=_end_with if os.name == "posix" else None,
+        initargs=(os.getpid(),),
+    )
+    return list(tqdm(parallel(calls), "Cross-validating", len(folds), disable=None, leave=False))
+
+
+def _end_with(parent: int) -> None:
+    """Makes a worker process end when its parent does. A parent that is killed cannot end it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:  # an orphan is given another parent
+            sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _quietly(judge: Callable[[Rows, Array], Found], train: Rows, x: Array) -> Found:

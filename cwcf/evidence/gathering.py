@@ -24,6 +24,7 @@ from cwcf.fit.training_data import (
     with_withheld_categories,
 )
 from cwcf.model.batches import warn_about
+from cwcf.model.final_model import detached
 from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome, replay, replay_rows
 from cwcf.problem.policy import Policy
@@ -218,11 +219,13 @@ def by_refitting(
             " each fold learns from. Give more rows, or finer groups."
         )
 
+    sent = detached(model)  # to other processes: the rows hold a final model's answers already
+
     def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
-        policy = folding.refitted(model, train)
-        others = rival_outcomes(model, train, x, compared, policy) if rivals else {}
-        outcomes = {OWN: replay(policy, model.acting_terms, x)} | others
-        return outcomes, _on_own_rows(policy, model, train)
+        policy = folding.refitted(sent, train)
+        others = rival_outcomes(sent, train, x, compared, policy) if rivals else {}
+        outcomes = {OWN: replay(policy, sent.acting_terms, x)} | others
+        return outcomes, _on_own_rows(policy, sent, train)
 
     used = every if isinstance(folds, list) else folding.enough_of(every, rows)
     by_fold = folding.each_fold(rows, used, judge, jobs)
@@ -259,8 +262,8 @@ def _on_own_rows(policy: Policy, model: Model, rows: Rows) -> dict[str, float]:
     """A policy's means on the rows of its fit; none if they cannot support any."""
     rows = rows.at_most(OWN_ROWS, len(model.classes))
     outcome = replay_rows(policy, model.acting_terms, rows)
-    weights = weighting(rows, outcome, unmeasured_features(model)).weights
-    return {} if weights is None else outcome.metrics(rows.y, model.terms, weights)
+    weighted = weighting(rows, outcome, unmeasured_features(model))
+    return weighted.metrics(outcome, rows.y, model.terms) or {}
 
 
 def _folds(model: Model, rows: Rows, count: int | None) -> list[folding.Fold]:

@@ -10,6 +10,7 @@ from cwcf.records.censoring import effective_rows
 
 Interval = list[float] | None  # None where one group, or none, is all there is
 TAILS = np.array([0.025, 0.975])
+LARGEST_CASE = 0.01  # of all rows: a group with more is a site, and no one person
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,12 @@ class Design:
         """For a mean that a few dear mistakes skew. It rests on a gamma distribution.
 
         A sample may have missed the dearest mistake, so each end is worked out as if one more
-        group had the cost `unseen` on that side. For a count of rare mistakes, that gives the
+        case had the cost `unseen` on that side. For a count of rare mistakes, that gives the
         exact Poisson interval (Fay and Feuer, 1997).
         """
         if len(parts := self._by_group(mean)) < 2:
             return None
-        weight, ends = 1 / effective_rows(mean.weights, self.groups), []
+        weight, ends = self._weight_of_a_case(mean), []
         for tail, quantile, cost in zip(
             TAILS, stats.t.ppf(TAILS, len(parts) - 1), unseen, strict=True
         ):
@@ -87,6 +88,18 @@ class Design:
             z = stats.pearson3.ppf(tail, skew) * quantile / stats.norm.ppf(tail)
             ends.append(mean.value + weight * cost + self.widening * z * error)
         return self._with_periods(np.array(ends), mean, least, np.inf)
+
+    def _weight_of_a_case(self, mean: Mean) -> float:
+        """The share of the rows that one more mistake would hit.
+
+        A small group, such as a patient's visits, is hit as a whole. In a large one, such as a
+        hospital, it hits as many rows as the design effect shows to move together.
+        """
+        group = 1 / effective_rows(mean.weights, self.groups)
+        if not (of_rows := mean.influence @ mean.influence):
+            return group
+        design_effect = max(1, np.square(self._by_group(mean)).sum() / of_rows)
+        return min(group, max(LARGEST_CASE, design_effect * (mean.weights @ mean.weights)))
 
     def _by_group(self, mean: Mean) -> Array:
         return np.bincount(self.groups, mean.influence)[np.bincount(self.groups, mean.weights) > 0]

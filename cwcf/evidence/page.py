@@ -13,6 +13,7 @@ from cwcf.evidence.page_opening import opening
 from cwcf.evidence.page_tables import money
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.sensitivity import sensitivity
+from cwcf.model import tradeoff
 from cwcf.model.mean_budget import sample_of
 from cwcf.model.model import Model
 from cwcf.pages import behaviour
@@ -37,15 +38,18 @@ MARKS = {
 FAR = 5  # times the curve's spending: a marker out there would squeeze the curve into a corner
 
 
-def tradeoff_figure(tradeoff: pd.DataFrame, points: dict[str, dict[str, Any]]) -> Figure:
+def tradeoff_figure(curve: pd.DataFrame, points: dict[str, dict[str, Any]]) -> Figure:
     points = {name: own for name, own in points.items() if own["spent"] is not None}
-    canvas, axes = panels(["Accuracy", "Total cost"], 3)
-    far = [name for name, own in points.items() if own["spent"] > FAR * tradeoff["spent"].max() > 0]
+    has_total = bool(curve["total_cost"].notna().any())
+    titles = {"accuracy": "Accuracy"} | ({"total_cost": "Total cost"} if has_total else {})
+    varied = next(name for name in ("mean_budget", "budget", "error_cost") if name in curve)
+    canvas, axes = panels(list(titles.values()), 3)
+    far = [name for name, own in points.items() if own["spent"] > FAR * curve["spent"].max() > 0]
     for name in far:
         axes[0].axhline(points[name]["accuracy"], color=MARKS[name][0], ls="--", label=name)
-    for panel, metric in zip(axes, ["accuracy", "total_cost"], strict=True):
-        curve = tradeoff["spent"], tradeoff[metric]
-        panel.plot(*curve, "o-", color=BLUE, ms=4, label="at other error costs")
+    for panel, metric in zip(axes, titles, strict=True):
+        line = curve["spent"], curve[metric]
+        panel.plot(*line, "o-", color=BLUE, ms=4, label="at other terms")
         for name, own in points.items():
             if name not in far:
                 colour, marker = MARKS[name]
@@ -53,11 +57,9 @@ def tradeoff_figure(tradeoff: pd.DataFrame, points: dict[str, dict[str, Any]]) -
                 panel.plot(own["spent"], own[metric], marker, color=colour, ms=size, label=name)
         panel.set_xlabel("mean spending")
     add_legend(canvas)
-    low, high = tradeoff["error_cost"].iloc[[0, -1]]
-    caption = (
-        f"The same model, told that a mistake costs from {low:,.5g} to {high:,.5g}. Total cost is"
-        " always counted at its own terms."
-    )
+    low, high = curve[varied].iloc[[0, -1]]
+    caption = f"The same model, with its {varied.replace('_', ' ')} from {low:,.5g} to {high:,.5g}."
+    caption += " Total cost is always counted at its own terms." * has_total
     for name in far:
         caption += f" {name.capitalize()} spends {money(points[name]['spent'])}, off the scale."
     return Figure("tradeoff", "What spending buys", caption, canvas)
@@ -143,12 +145,15 @@ def cost_items(evidence: "Evidence") -> list[Table | Figure]:
     model, rows, found = ready_for_new_terms(evidence), evidence.rows, evidence.to_dict()
     # Other terms are tried only on rows that the model has not seen.
     flexible = isinstance(model.policy, TakesNewTerms) and not (model.frozen or evidence.refitted)
-    items: list[Table | Figure] = [tables.error_cost_table(model.terms, model.wording)]
-    if model.goal.error_costs is not None and found["supported"]:
+    items: list[Table | Figure] = []
+    if source := found["error_cost_source"]:
+        items.append(tables.error_cost_table(model.terms, model.wording, source == "default"))
+    if source and found["supported"]:
         remake = flexible and not model.promises and model.goal.mean_budget is None
         items.append(tables.sensitivity_table(sensitivity(model, rows, evidence.outcomes, remake)))
-    if flexible and (curve := evidence.tradeoff(model)):
-        items.append(tradeoff_figure(pd.DataFrame(curve), {OWN: found} | found["rivals"]))
+    if flexible:
+        curve = pd.DataFrame(tradeoff.points(model, lambda _: rows)).dropna(subset="spent")
+        items += [tradeoff_figure(curve, {OWN: found} | found["rivals"])] if len(curve) else []
     return [*items, tables.price_table(model.terms, model.wording)]
 
 

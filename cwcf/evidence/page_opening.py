@@ -48,20 +48,24 @@ def _headline(found: dict[str, Any], model: Model, source: str | None) -> str:
     basis = found["basis"].replace(
         " rows", f" rows of {Path(source).name}" if source else " rows", 1
     )
-    if found["total_cost"] is None:
+    if not found["supported"]:
         return f"{basis}, the records cannot support a figure for the model."
     waits = f" The mean number of waits is {found['waits']:.2f}." if "waits" in found else ""
     parts = "spending, waiting and mistakes" if model.terms.wait_cost else "spending and mistakes"
+    total = ""
+    if found["error_cost_source"]:
+        whose = " at cwcf's default error cost" * (found["error_cost_source"] == "default")
+        amount = with_interval("total_cost", money)
+        total = f" Its total cost, of {parts} together, is {amount} a case{whose}."
     sentences = [
         f"{basis}, the model is right {with_interval('accuracy', share)} of the time and spends"
-        f" {money(found['spent'])} a case.{waits} Its total cost, of {parts} together, is"
-        f" {with_interval('total_cost', money)} a case. Brackets hold 95% intervals."
+        f" {money(found['spent'])} a case.{waits}{total} Brackets hold 95% intervals."
     ]
     for answer in map(str, model.goal.extra_answers):
         counts = [row[answer] for row in found["confusion"].values()]
-        total = sum(sum(row.values()) for row in found["confusion"].values())
+        cases = sum(sum(row.values()) for row in found["confusion"].values())
         sentences.append(
-            f"It answers \u201c{answer}\u201d for {share(sum(counts) / max(total, 1))} of cases."
+            f"It answers \u201c{answer}\u201d for {share(sum(counts) / max(cases, 1))} of cases."
             " That counts as wrong in accuracy and as a miss in recall, and at its own error cost"
             " in the total."
         )
@@ -72,7 +76,16 @@ def _against(name: str, found: dict[str, Any]) -> str:
     """How the costs compare, and which classes the model finds less often."""
     rival = found["rivals"][name]
     cost = "" if rival["total_cost"] is None else f" ({money(rival['total_cost'])})"
-    sentence = OPENINGS[rival["verdict"]].format(f"{'the ' * name.startswith('best')}{name}{cost}")
+    named = f"{'the ' * name.startswith('best')}{name}{cost}"
+    if rival["verdict"] in OPENINGS:
+        sentence = OPENINGS[rival["verdict"]].format(named)
+    else:  # with no error cost, it is one on spending and one on mistakes
+        spending, mistakes = rival["verdict"].split("; ")
+        sentence = (
+            f"Against {named}, it {spending} ({money(found['spent'])} against"
+            f" {money(rival['spent'])}), with {mistakes} ({share(1 - found['accuracy'])} against"
+            f" {share(1 - rival['accuracy'])})"
+        )
     pairs = {label: (own, rival["classes"][label]) for label, own in found["classes"].items()}
     gaps = {
         label: theirs["recall"] - own["recall"]

@@ -13,6 +13,11 @@ from cwcf.problem.wording import Wording
 Row = list[Cell | str]
 MOST_ROUNDS = 8
 NO_FIGURE = "\u2013"
+GAPS = {  # the title and the format of each difference between the model and a rival
+    "difference": ("model minus rival", "{:+z,.2f}"),
+    "spent_difference": ("spent, model minus rival", "{:+z,.2f}"),
+    "accuracy_difference": ("accuracy, model minus rival", "{:+z.1%}"),
+}
 
 
 def share(value: float | None) -> str:
@@ -37,28 +42,35 @@ def labels(wording: Wording) -> dict[str, str]:
 
 
 def comparison_table(found: dict[str, Any], wording: Wording) -> Table:
-    keys = [key for key in ("total_cost", "spent", "waits", "accuracy") if key in found]
+    totals = ["total_cost"] * bool(found["error_cost_source"])
+    keys = [*totals, *(key for key in ("spent", "waits", "accuracy") if key in found)]
+    first = 1 if totals else len(keys)  # how many of the means come before the differences
+    gaps = {key: GAPS[key] for key in (["difference"] if totals else list(GAPS)[1:])}
     rows: list[Row] = []
     for name, own in ({"this model": found} | found["rivals"]).items():
-        total, *means = (
+        means: Row = [
             with_interval(own[key], own["intervals"][key], share if key == "accuracy" else money)
             for key in keys
-        )
-        gap: Row = ["", ""]
+        ]
         if own is not found:
-            signed = with_interval(
-                own["difference"], own["difference_interval"], "{:+z,.2f}".format
+            signed = (
+                with_interval(own[key], own[f"{key}_interval"], form.format)
+                for key, (_, form) in gaps.items()
             )
-            gap = [signed, own["verdict"]]
+            means[first:first] = [*signed, Cell(own["verdict"], style="prose" * (not totals))]
+        elif found["rivals"]:
+            means[first:first] = [""] * (len(gaps) + 1)
         kept = [
             with_interval(each["recall"], each["recall_interval"], share)
             for each in own["promises"]
         ]
         auc = with_interval(own["auc"], None, "{:.3f}".format)
         label = Cell(name, style="clear" * (own is found))
-        rows.append([label, total, *gap[: 2 * bool(found["rivals"])], *means, auc, *kept])
-    header = ["", "total cost", *["model minus rival", "verdict"] * bool(found["rivals"])]
-    header += [*keys[1:], "AUC"]
+        rows.append([label, *means, auc, *kept])
+    titles = [key.replace("_", " ") for key in keys]
+    if found["rivals"]:
+        titles[first:first] = [*(title for title, _ in gaps.values()), "verdict"]
+    header = ["", *titles, "AUC"]
     header += [
         f"{promise['classes']} {'not missed' if promise['measure'] == 'recall' else 'agreed'}"
         for promise in found["promises"]
@@ -107,7 +119,7 @@ def confusion_table(found: dict[str, Any]) -> Table:
     return Table("confusion", "Where it goes wrong", caption, header, rows)
 
 
-def error_cost_table(terms: Terms, wording: Wording) -> Table:
+def error_cost_table(terms: Terms, wording: Wording, is_default: bool) -> Table:
     answers, cells = wording.answers, written(terms.error_costs, terms.stake, wording.schema)
     rows: list[Row] = [
         [str(label), *(cost if isinstance(cost, str) else f"{cost:,.6g}" for cost in costs)]
@@ -116,6 +128,7 @@ def error_cost_table(terms: Terms, wording: Wording) -> Table:
     caption = (
         "In the same money as the prices. Every total cost on this page is counted with these."
     )
+    caption += " They are cwcf's default, since none were given." * is_default
     header = ["true class", *(f"answered {each}" for each in answers)]
     return Table("error-costs", "What each answer costs", caption, header, rows)
 

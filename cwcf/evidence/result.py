@@ -10,18 +10,20 @@ import pandas as pd
 
 from cwcf.arrays import Array
 from cwcf.evidence import page_tables
-from cwcf.evidence.figures import Judged
+from cwcf.evidence.figures import DIFFERENCES, Judged
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.text import as_text
 from cwcf.files import write_text
-from cwcf.model import new_terms
 from cwcf.model.model import Model
+from cwcf.model.totals import about_totals, error_cost_source, has_total_cost
 from cwcf.pages.templating import render
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.rows import Rows
 from cwcf.records.blanks import unmeasured_features
 from cwcf.records.censoring import Weighting, weighting
+
+FEW_GROUPS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +34,9 @@ class Evidence:
     ----------
     comparison : DataFrame
         A row for the model and each rival: the means for one case, and `difference`, the model's
-        total cost less the rival's, with its paired 95% interval from `low` to `high`.
+        total cost less the rival's, with its paired 95% interval from `low` to `high`. With no
+        error cost these and `total_cost` are NaN: read `spent_difference` and
+        `accuracy_difference`.
     confusion : DataFrame
         Counts, with true classes as rows and answers as columns.
     """
@@ -67,9 +71,9 @@ class Evidence:
     def _judged(self, name: str) -> Judged:
         return Judged(
             self.model,
-            self.outcomes[name],
+            self._weightings[name].billed(self.outcomes[name], self.model.terms),
             self.rows.y,
-            self.weights[name],
+            self._weightings[name],
             self.design,
             self.offsets if name == OWN else {},
             self.rows.final,
@@ -87,10 +91,6 @@ class Evidence:
             np.column_stack([counts.diagonal(), counts.sum(1)]).tolist() if counts.any() else None
         )
 
-    def tradeoff(self, model: Model) -> list[dict[str, float]]:
-        """The points of `model.tradeoff` that these rows can support."""
-        return new_terms.tradeoff(model, self.rows, lambda outcome: self.weighting(outcome).weights)
-
     @property
     def comparison(self) -> pd.DataFrame:
         found, table = self._figures, {}
@@ -98,6 +98,8 @@ class Evidence:
             low, high = figures.get("difference_interval") or (None, None)
             table[name] = {key: figures[key] for key in found["intervals"]}
             table[name] |= {"difference": figures.get("difference"), "low": low, "high": high}
+            if not has_total_cost(self.model):
+                table[name] |= {key: figures.get(key) for key in DIFFERENCES.values()}
         return pd.DataFrame(table, dtype=float).T
 
     def to_dict(self) -> dict[str, Any]:
@@ -111,20 +113,22 @@ class Evidence:
             rival = self._judged(name)
             rivals[name] = rival.summary() | own.against(rival) | {"bought": rival.usually_bought()}
             rivals[name]["effective_rows"] = self._weightings[name].effective_rows
-            if name in self.handicapped and rivals[name]["difference"] is not None:
+            if name in self.handicapped and rivals[name]["spent_difference"] is not None:
                 rivals[name]["verdict"] = "it had too few rows"
-        notes = [*self.notes, *self._about_blanks()]
+        notes = [*self.notes, *self._about_blanks(), *self._about_groups(), *about_totals(model)]
         if self.rows.final is not None and (self.rows.y == self.rows.final).all():
             notes.append("Your model's answers count as the true classes here.")
         if rivals and (model.promises or model.goal.mean_budget is not None):
             limit = "make no promise" if model.promises else "keep no mean budget"
-            notes.append(f"The rivals {limit}: they minimise total cost alone.")
+            aim = ": they minimise total cost alone" * has_total_cost(model)
+            notes.append(f"The rivals {limit}{aim}.")
         confusion = self.confusion.rename(index=str, columns=str).to_dict("index")
         return {"rows": len(self.rows), **own.summary()} | {
             "effective_rows": self._weightings[OWN].effective_rows,
             "confusion": None if own.weights is None else confusion,
             "calibration": own.calibration(),
             "rivals": rivals,
+            "error_cost_source": error_cost_source(model),
             "method": model.method,
             "basis": self.basis,
             "notes": notes,
@@ -153,7 +157,21 @@ class Evidence:
                     f" which it orders {tests(weighted)} have a result. Give every test to a random"
                     " share of cases, as --audit does."
                 )
+            elif stranded := np.count_nonzero(weighted.stranded):
+                notes.append(
+                    f"For {name}, no like row has the test that {stranded:,} of the rows lack."
+                    " They are billed for it and answered without it, and the intervals allow for"
+                    " anything that its result could have led to."
+                )
         return notes
+
+    def _about_groups(self) -> list[str]:
+        if self.rows.group is None or self.rows.independent >= FEW_GROUPS:
+            return []
+        return [
+            f"The rows make only {self.rows.independent} groups. The intervals are for the mean"
+            " over other groups like these, of which so few tell little, so they are wide."
+        ]
 
     def save_page(
         self, path: str | os.PathLike[str], source: str | None = None, real_cases: bool = False
@@ -188,6 +206,9 @@ class Evidence:
         return as_text(self._figures)
 
     def __repr__(self) -> str:
-        cost = self._figures["total_cost"]
-        shown = "unknown" if cost is None else f"{cost:.4g}"
-        return f"Evidence({self.basis.lower()}: total cost {shown})"
+        names = ["total_cost"] if has_total_cost(self.model) else ["spent", "accuracy"]
+        values = {name.replace("_", " "): self._figures[name] for name in names}
+        shown = (
+            f"{name} {'unknown' if own is None else f'{own:.4g}'}" for name, own in values.items()
+        )
+        return f"Evidence({self.basis.lower()}: {', '.join(shown)})"

@@ -37,15 +37,13 @@ def sensitivity(
 ) -> list[dict[str, Any]]:
     """For each scenario: everyone's total cost, unchanged, and that of a model `remade` for it."""
     unmeasured, found = unmeasured_features(model), []
-    weights = {
-        who: weighting(rows, outcome, unmeasured).weights for who, outcome in outcomes.items()
-    }
+    weighted = {who: weighting(rows, outcome, unmeasured) for who, outcome in outcomes.items()}
     for name, factors in scenarios(model).items():
         true = replace(model.terms, error_costs=model.terms.error_costs * factors)
         totals = {
-            who: outcome.metrics(rows.y, true, weights[who])["total_cost"]
+            who: means["total_cost"]
             for who, outcome in outcomes.items()
-            if who != NOTHING and weights[who] is not None
+            if who != NOTHING and (means := weighted[who].metrics(outcome, rows.y, true))
         }
         found.append({"scenario": name, "total_costs": totals, "remade": None})
         if remake:
@@ -55,9 +53,10 @@ def sensitivity(
                 if (factors == 1).all()
                 else replay_rows(adapted(model.policy, true), true, rows)
             )
-            if (own_weights := weighting(rows, new, unmeasured).weights) is not None:
-                changed = float(np.average(new.label != own.label, weights=own_weights))
-                found[-1]["remade"] = new.metrics(rows.y, true, own_weights) | {"changed": changed}
+            remade = weighting(rows, new, unmeasured)
+            if means := remade.metrics(new, rows.y, true):
+                changed = float(np.average(new.label != own.label, weights=remade.weights))
+                found[-1]["remade"] = means | {"changed": changed}
     if not all(
         scenario["remade"] for scenario in found
     ):  # the table has that column for all or none

@@ -14,6 +14,7 @@ def as_text(found: dict[str, Any]) -> str:
     means = [f"{'rows':12}{found['rows']}"] + [
         f"{name:12}{_number(found[name], '.4f'):<12}{_interval(interval, '.4f')}".rstrip()
         for name, interval in found["intervals"].items()
+        if name != "total_cost" or found["error_cost_source"]
     ]
     means += [f"{'auc':12}{_number(found['auc'], '.4f')}"] * (found["auc"] is not None)
     parts = [
@@ -74,18 +75,25 @@ def _promise(promise: dict[str, Any]) -> str:
 
 
 def _rivals(found: dict[str, Any]) -> str:
-    means = [name for name in ("accuracy", "spent", "waits", "total_cost") if name in found]
+    means = [name for name in ("accuracy", "spent", "waits") if name in found]
+    gaps = {
+        "spent_difference": ("spent - rival's", 2),
+        "accuracy_difference": ("accuracy - rival's", 3),
+    }
+    if found["error_cost_source"]:
+        means, gaps = [*means, "total_cost"], {"difference": ("model - rival", 2)}
     promised = [f"{promise['measure']} of {promise['classes']}" for promise in found["promises"]]
-    rows = [["", *promised, *means, "model - rival", "", ""]]
+    heads = [head for title, _ in gaps.values() for head in (title, "")]
+    rows = [["", *promised, *means, *heads, ""]]
     for name, own in ({OWN: found} | found["rivals"]).items():
         cells = [_number(promise["recall"]) for promise in own["promises"]]
         cells += [_number(own[key], ".3f" if key == "accuracy" else ".2f") for key in means]
-        gap = ["", "", ""]
-        if name != OWN:
-            interval = _interval(own["difference_interval"], "+z.2f")
-            gap = [_number(own["difference"], "+z.2f"), interval, own["verdict"]]
-        rows.append([name, *cells, *gap])
-    lines = [aligned(rows, prose=(0, len(rows[0]) - 2, len(rows[0]) - 1))]
+        for key, (_, digits) in gaps.items() if name != OWN else ():
+            form = f"+z.{digits}f"
+            cells += [_number(own[key], form), _interval(own[f"{key}_interval"], form)]
+        rows.append([name, *cells, *[""] * len(heads) * (name == OWN), own.get("verdict", "")])
+    last = len(rows[0]) - 1
+    lines = [aligned(rows, prose=(0, last, *range(last - 1, last - len(heads), -2)))]
     lines += _recalls(found)
     for name in (rival for rival in (PANEL, COMPARED) if rival in found["rivals"]):
         bought = found["rivals"][name]["bought"]

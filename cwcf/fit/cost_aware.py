@@ -8,25 +8,21 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.frozen import FrozenEstimator
 
 from cwcf.arrays import Array
-from cwcf.errors import InputError, note
-from cwcf.fit import inputs
+from cwcf.errors import InputError
 from cwcf.fit.base import TableClassifier
 from cwcf.fit.fit_model import fit_model
 from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import labelled_rows
+from cwcf.model import tradeoff
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
 from cwcf.model.model import KEEP, Model, Training
 from cwcf.model.promise import read_agreements, read_promises
+from cwcf.model.totals import error_cost_source, has_total_cost
 from cwcf.problem.goal import NUMBERS, Goal
-from cwcf.problem.stakes import as_stated, check_stakes_of, read_error_cost
-from cwcf.problem.terms import Terms
-from cwcf.records.blanks import unmeasured_features
-from cwcf.records.censoring import weighting
-from cwcf.records.grouping import as_weights
+from cwcf.problem.stakes import as_stated, check_stakes_of
 
 
 class CostAwareClassifier(TableClassifier):
@@ -98,9 +94,11 @@ class CostAwareClassifier(TableClassifier):
         The method that acts.
     candidates_ : DataFrame
         A row for each candidate: its estimated `total_cost`, `spent`, `size`, and whether it was
-        `chosen`. Empty for the methods that make no such estimate.
-    error_cost_ : float, str or DataFrame
-        The error cost that total costs are counted with.
+        `chosen`. Empty for the methods that make no such estimate. With no error cost, or with a
+        mean budget, `total_cost` is None: read `spent` and `error_rate`.
+    error_cost_ : float, str, DataFrame or None
+        The error cost that total costs are counted with: yours, or with no other aim cwcf's
+        default. None under a budget or `min_agreement` alone, which have no total cost.
 
     Examples
     --------
@@ -209,7 +207,7 @@ class CostAwareClassifier(TableClassifier):
         estimator, goal = super()._around(model), model.goal
         estimator.set_params(**{name: getattr(goal, name) for name in NUMBERS})
         estimator.prices = goal.prices.as_table(model.schema)
-        estimator.error_cost = estimator.error_cost_ if goal.error_cost_given else None
+        estimator.error_cost = estimator._error_cost_for_a_refit
         if model.promises:
             estimator.confidence = model.promises[0].confidence
             shares = {promise.key(model.classes): promise.recall for promise in model.promises}
@@ -227,19 +225,27 @@ class CostAwareClassifier(TableClassifier):
 
     @property
     def candidates_(self) -> pd.DataFrame:
-        columns = ["method", "total_cost", "spent", "size", "chosen", "note"]
+        columns = ["method", "total_cost", "spent", "error_rate", "size", "chosen", "note"]
         table = pd.DataFrame(self._model.candidates or {name: [] for name in columns})
         return table.set_axis(table["method"].tolist())
 
     @property
     def error_cost_(self) -> Any:
-        model = self._model
+        if not has_total_cost(model := self._model):
+            return None
         stated = as_stated(model.terms, model.schema, model.answers.tolist())
         if not isinstance(stated, dict):
             return stated
         return pd.DataFrame(
             [list(row.values()) for row in stated.values()], model.classes, model.answers
         )
+
+    @property
+    def _error_cost_for_a_refit(self) -> Any:
+        """None where a fit would arrive at the same. New prices leave an old default standing."""
+        model = self._model
+        is_usual = np.isclose(model.terms.mistake, model.goal.prices.usual_error_cost)
+        return None if error_cost_source(model) == "default" and is_usual else self.error_cost_
 
     def predict(self, X: Any) -> Array:
         """The answers of least expected error cost, from only what the policy buys."""
@@ -296,23 +302,26 @@ class CostAwareClassifier(TableClassifier):
         other.model_ = self._model.with_terms(**changes, training=training)
         if not other.model_.promises:
             other.min_recall = other.min_agreement = None
-        if other.error_cost is None and other.model_.goal.error_cost_given:
-            other.error_cost = other.error_cost_  # a clone must refit for these terms
+        if other.error_cost is None:
+            other.error_cost = other._error_cost_for_a_refit  # a clone must refit for these terms
         return other
 
     def tradeoff(self, X: Any, y: Any, training: Training | None = None) -> pd.DataFrame:
         """What it would spend and achieve if mistakes cost from 1/8 to 16 times as much.
 
-        A frozen model needs `training`, as for `with_terms`.
+        Each row is the model that `with_terms` gives for it. With a mean budget, or with no error
+        cost, it is the budget that varies, from 1/4 to 2.8 times. A frozen model needs `training`,
+        as for `with_terms`, and is fitted again for each row.
 
         Returns
         -------
         DataFrame
             `error_cost` (of a table, its mean mistake), `spent`, `accuracy`, and `total_cost`,
-            which is always counted at the model's own terms.
+            which is always counted at the model's own error cost, and is NaN if it has none.
+            Unless one error cost says all, `terms` holds the arguments of `with_terms`.
         """
-        labels = self.classes_[labelled_rows(self._model, X, y).y]
-        return pd.DataFrame(self._model.tradeoff(X, labels, training))
+        found = tradeoff.points(self._model, lambda model: labelled_rows(model, X, y), training)
+        return pd.DataFrame(found)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         """In a notebook, a fitted estimator shows its model."""
@@ -323,55 +332,3 @@ class CostAwareClassifier(TableClassifier):
     def describe(self) -> str:
         """A protocol or a panel as indented text, in the user's units."""
         return self._model.describe()
-
-
-def cost_scorer(
-    estimator: Any, X: Any, y: Any, sample_weight: Any = None, error_cost: Any = None
-) -> float:
-    """Minus the mean total cost: the `scoring` for model selection.
-
-    The estimator may be inside a `Pipeline`, a fitted search or a `FrozenEstimator`. Blanks are
-    read as in its fit, and as `evaluate` reads them.
-
-    Each model is scored at its own error cost, unless one is stated. So to compare budgets, use
-    `functools.partial(cost_scorer, error_cost=500)`.
-    """
-    rows = X
-    while not isinstance(estimator, CostAwareClassifier):
-        if isinstance(estimator, FrozenEstimator):
-            estimator = estimator.estimator
-        elif hasattr(estimator, "best_estimator_"):
-            estimator = estimator.best_estimator_
-        elif hasattr(estimator, "steps"):
-            *before, (_, estimator) = estimator.steps
-            for _, step in before:
-                if hasattr(step, "transform"):  # a sampler or "passthrough" acts only in a fit
-                    rows = step.transform(rows)
-        else:
-            raise InputError(
-                f"cost_scorer scores a CostAwareClassifier, not a {type(estimator).__name__}."
-            )
-    inputs.check_same_order(X, y=y, sample_weight=sample_weight)
-    model = estimator._model
-    labelled = labelled_rows(model, rows, y)
-    labelled = replace(labelled, weight=as_weights(sample_weight, len(labelled)))
-    outcome = model.replay(labelled.x).with_final_answers(labelled)
-    weights = weighting(labelled, outcome, unmeasured_features(model)).weights
-    if weights is None:
-        note("These rows lack too many of the tests that the model asks for, so its score is NaN.")
-        return np.nan
-    terms = model.terms if error_cost is None else _at_error_cost(model, error_cost)
-    check_stakes_of(rows, labelled.x, terms.stake, model.schema)
-    outcome = replace(outcome, stakes=terms.stakes(labelled.x))
-    return -outcome.metrics(labelled.y, terms, weights)["total_cost"]
-
-
-def _at_error_cost(model: Model, error_cost: Any) -> Terms:
-    """The model's terms, with this error cost for each of its answers."""
-    costs, extra, stake = read_error_cost(error_cost, model.schema, model.classes.tolist())
-    if lacking := [answer for answer in model.goal.extra_answers if answer not in extra]:
-        raise InputError(f"The model may answer {lacking[0]!r}. Give error_cost a column for it.")
-    classes = len(model.classes)
-    order = [*range(classes), *(classes + extra.index(own) for own in model.goal.extra_answers)]
-    stake = stake and stake._replace(follows=stake.follows[:, order])
-    return replace(model.terms, error_costs=costs[:, order], stake=stake)

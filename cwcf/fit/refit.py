@@ -4,11 +4,12 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from cwcf.errors import CwcfWarning, note
+from cwcf.errors import CwcfWarning
 from cwcf.fit.fit_model import fit_model
 from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import TrainingData, check_same_records, training_parts
 from cwcf.model.model import Model, Training
+from cwcf.model.new_terms import check_training_size
 
 
 def refitted(model: Model, training: Training, changes: dict[str, Any]) -> Model:
@@ -17,11 +18,7 @@ def refitted(model: Model, training: Training, changes: dict[str, Any]) -> Model
     check_same_records(model, records, "training=(X, y, {{'{}': ...}})")
     with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the first fit gave them
         data = TrainingData.like(model, X, y, records)
-    if model.training_rows not in (None, len(data.rows)):
-        note(
-            f"The model was fitted to {model.training_rows:,} rows, and is now fitted again to"
-            f" {len(data.rows):,}. Check that this is its training table."
-        )
+    check_training_size(model, len(data.rows))
     # Categories that the file withholds are back, so prerequisites' codes may have moved.
     goal = model.goal.recoded(model.schema, data.schema)
     goal = goal.changed(data.schema, data.classes, **changes)

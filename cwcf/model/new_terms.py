@@ -51,6 +51,14 @@ def _refitted(model: "Model", training: "Training | None", changes: dict[str, An
     return importlib.import_module("cwcf.fit.refit").refitted(model, training, changes)
 
 
+def check_training_size(model: "Model", rows: int) -> None:
+    if model.training_rows not in (None, rows):
+        note(
+            f"The model was fitted to {model.training_rows:,} rows, and is now fitted again to"
+            f" {rows:,}. Check that this is its training table."
+        )
+
+
 def _same_terms(model: "Model", changes: dict[str, Any]) -> bool:
     goal = model.goal.changed(model.schema, model.classes, **changes)
     if goal.stake and model.goal.stake and "error_cost" in changes:

@@ -4,21 +4,27 @@ A row is censored where the policy asks for a test that nobody ordered. Like row
 test then stand in for it, each weighted by the inverse of its chance of having it. That is inverse
 probability of censoring weighting, along the policy's own path. It assumes that ordering depended
 only on what the records hold, and that every kind of case had some chance of each test.
+
+No row is ever left out. One that no row can stand in for is called stranded: it counts as itself,
+is billed for the test that it lacks, and widens the intervals. With too many, there is no figure.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import stats
 
 from cwcf.arrays import Array
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.rows import Rows
+from cwcf.problem.terms import Terms
 from cwcf.records.ordering_chances import chances_of_a_value
 
 FEWEST_EFFECTIVE_ROWS = 20
 MOST_UNLIKE = 0.02  # the share of rows that may be of a kind that never had a test
+MOST_STRANDED = 0.1  # and with those that lack a stand-in only because their branch is small
 NO_CHANCE = 0.01
-MODELLED_ROWS, MODELLED_SHARE, POOLED_BELOW = 40, 0.03, 30
+MODELLED_ROWS, MODELLED_SHARE = 40, 0.03
 MOST_COVARIATES = 60
 
 
@@ -27,6 +33,21 @@ class Weighting:
     weights: Array | None  # (n,), of mean 1; None if the records cannot support any figure
     lacking: list[int]  # the tests whose blanks censor rows, the worst first
     effective_rows: float  # Kish's, over groups
+    stranded: Array  # (n,): rows that lack a test, and have no like row to stand in for them
+    certain: Array  # (n, F): what each row orders before a lacking result can change its path
+
+    def billed(self, outcome: Outcome, terms: Terms) -> Outcome:
+        """`outcome`, with the stranded rows paying for the tests that they would be given."""
+        if not self.stranded.any():
+            return outcome
+        spent = np.maximum(outcome.spent, terms.bill(self.certain) * self.stranded)
+        return replace(outcome, spent=spent)
+
+    def metrics(self, outcome: Outcome, y: Array, terms: Terms) -> dict[str, float] | None:
+        """The weighted means of `outcome`; None if the records cannot support them."""
+        if self.weights is None:
+            return None
+        return self.billed(outcome, terms).metrics(y, terms, self.weights)
 
 
 def effective_rows(weights: Array, groups: Array) -> float:
@@ -40,22 +61,27 @@ def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
 
     `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered.
     """
-    blank = np.isnan(rows.x)
-    censoring = (blank & unmeasured & (outcome.asked_at >= 0)).sum(0)
+    blank, asked = np.isnan(rows.x), outcome.asked_at >= 0
+    censored = blank & unmeasured & asked
+    censoring = censored.sum(0)
     lacking = np.argsort(-censoring, stable=True)[: np.count_nonzero(censoring)].tolist()
     if not lacking:
-        return Weighting(rows.weights, [], effective_rows(rows.weights, rows.groups))
-    inverse, unlike = _inverse_chances(rows, _paths(outcome, blank, unmeasured, censoring > 0))
-    weights = rows.weights * inverse
-    effective = effective_rows(weights, rows.groups)
-    lost_class = not np.bincount(rows.y, weights)[np.unique(rows.y)].all()
-    if (
-        unlike > MOST_UNLIKE
+        effective = effective_rows(rows.weights, rows.groups)
+        return Weighting(rows.weights, [], effective, np.zeros(len(rows), bool), asked)
+    order = _paths(outcome, blank, unmeasured, censoring > 0)
+    weights, stranded, unlike = _stand_in_weights(rows, outcome.asked_at, order)
+    first_lack = np.where(censored, outcome.asked_at, np.inf).min(1, keepdims=True)
+    certain = asked & (outcome.asked_at <= first_lack)
+    effective = effective_rows(weights * ~stranded, rows.groups)
+    lost_class = not np.bincount(rows.y, weights * ~stranded)[np.unique(rows.y)].all()
+    unsupported = (
+        weights[unlike].sum() > MOST_UNLIKE * weights.sum()
+        or weights[stranded].sum() > MOST_STRANDED * weights.sum()
         or lost_class
         or effective < min(FEWEST_EFFECTIVE_ROWS, rows.independent / 2)
-    ):
-        return Weighting(None, lacking, effective)
-    return Weighting(weights / weights.mean(), lacking, effective)
+    )
+    kept = None if unsupported else weights / weights.mean()
+    return Weighting(kept, lacking, effective, stranded, certain)
 
 
 def _paths(outcome: Outcome, blank: Array, unmeasured: Array, censoring: Array) -> Array:
@@ -73,10 +99,16 @@ def _paths(outcome: Outcome, blank: Array, unmeasured: Array, censoring: Array) 
     return order + counts / (len(blank) + 1)  # within a round, the commoner test first
 
 
-def _inverse_chances(rows: Rows, order: Array) -> tuple[Array, float]:
-    """(n,) weights, 0 for a censored row; and the share of the rows that none can stand in for."""
-    there, inverse, unlike = ~np.isnan(rows.x), np.ones(len(rows)), 0.0
+def _stand_in_weights(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Array, Array]:
+    """Follows the rows test by test, and hands the weight of those that lack one to like rows.
+
+    Returns the weights (n,), which are 0 for a row that others stand in for; the stranded rows
+    (n,); and those of them (n,) that are of a kind that never had the test.
+    """
+    there, weights = ~np.isnan(rows.x), rows.weights.copy()
+    stranded, unlike = np.zeros((2, len(rows)), bool)
     always = np.flatnonzero(there.all(0))[:MOST_COVARIATES].tolist()
+    needs = np.isfinite(order)
     waiting: list[tuple[Array, list[int]]] = [(np.arange(len(rows)), [])]
     while waiting:  # rows that have needed the same tests so far, and have them all
         alike, so_far = waiting.pop()
@@ -85,14 +117,51 @@ def _inverse_chances(rows: Rows, order: Array) -> tuple[Array, float]:
         for feature in np.unique(following).tolist():
             own = alike[following == feature]
             has = there[own, feature]
-            if len(own) < POOLED_BELOW:
-                chances = np.full(len(own), there[there[:, so_far].all(1), feature].mean())
-            elif len(own) < max(MODELLED_ROWS, MODELLED_SHARE * len(rows)):
-                chances = np.full(len(own), has.mean())
-            else:
-                chances = chances_of_a_value(has, rows.x[np.ix_(own, always + so_far)], rows.y[own])
-            unlike += inverse[own] @ (~has & (chances < NO_CHANCE)) / len(rows)
-            inverse[own] *= has / chances.clip(NO_CHANCE)
+            if not has.any():  # the rows that need the test on other paths show if that is chance
+                needing = np.flatnonzero(needs[:, feature])
+                stranded[own] = True
+                unlike[own] = _beyond_chance(len(own), there[needing, feature])
+            elif not has.all():
+                kinds = rows.y[own], _branches(asked_at[own], feature)
+                chances = _chances(has, rows, own, always + so_far)
+                never = ~has & ((chances < NO_CHANCE) | _never_given(has, *kinds))
+                stranded[own] = unlike[own] = never
+                own, has, chances = own[~never], has[~never], chances[~never]
+                raised = weights[own] * has / chances.clip(NO_CHANCE)
+                # The branch keeps its share of the rows, however the chances were estimated.
+                weights[own] = raised * weights[own].sum() / (raised.sum() or 1)
             order[own, feature] = np.inf
             waiting.append((own[has], [*so_far, feature]))
-    return inverse, unlike
+    return weights, stranded, unlike
+
+
+def _chances(has: Array, rows: Rows, own: Array, known: list[int]) -> Array:
+    """(m,): the chance that each of the rows `own` had the test. Few rows share one rate."""
+    if len(own) < max(MODELLED_ROWS, MODELLED_SHARE * len(rows)):
+        return np.full(len(own), has.mean())
+    return chances_of_a_value(has, rows.x[np.ix_(own, known)], rows.y[own])
+
+
+def _branches(asked_at: Array, feature: int) -> Array:
+    """(m,): a number that is the same for the rows that ordered the same tests before this one."""
+    before = (asked_at >= 0) & (asked_at < asked_at[:, [feature]])
+    marks = np.random.default_rng(0).integers(2**40, size=asked_at.shape[1])
+    return np.unique(before @ marks, return_inverse=True)[1]
+
+
+def _never_given(has: Array, classes: Array, branches: Array) -> Array:
+    """(m,): rows of a class or a branch of which none had the test, and not by chance."""
+    never = np.zeros(len(has), bool)
+    for kinds in (classes, branches, branches * (classes.max() + 1) + classes):
+        sizes = np.bincount(kinds) * (np.bincount(kinds, has) == 0)
+        if sizes.any():
+            never |= _beyond_chance(sizes, has)[kinds]
+    return never
+
+
+def _beyond_chance(count: Array | int, has: Array) -> Array:
+    """Whether `count` of these rows, drawn at random, would hardly all lack the test.
+
+    That is Fisher's exact test. If no row has the test, none had a chance of it.
+    """
+    return (stats.hypergeom.pmf(0, len(has), has.sum(), count) < NO_CHANCE) | ~has.any()
