@@ -1,14 +1,27 @@
 """Reading a user's own classifier at a fit: which columns it takes, and of which types."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cwcf.errors import InputError
+from cwcf.arrays import Array
+from cwcf.errors import FinalModelError, InputError, note
+from cwcf.model.classifier_parts import listed_categories, names_of, parts_of
+from cwcf.model.final_file import PROBES
 from cwcf.model.final_inputs import Column
 from cwcf.model.final_model import FinalModel
-from cwcf.tables.numbers import to_number
-from cwcf.tables.schema import Schema
+from cwcf.model.final_names import match_columns
+from cwcf.problem.rows import Rows
+from cwcf.rounding import FEW_ROWS
+from cwcf.tables.frames import as_table, has_names
+from cwcf.tables.labels import MANY_NUMBERS
+from cwcf.tables.levels import read_levels
+from cwcf.tables.names import as_text
+from cwcf.tables.notation import is_null
+from cwcf.tables.numbers import is_missing, to_number
+from cwcf.tables.schema import OTHER, Schema
+from cwcf.tables.table import Table
 
 
 def read_final_model(classifier: Any, X: Any, schema: Schema, imitated: bool) -> FinalModel:
@@ -17,24 +30,24 @@ def read_final_model(classifier: Any, X: Any, schema: Schema, imitated: bool) ->
         raise InputError(
             f"final_model is a {type(classifier).__name__}. Give a fitted classifier, with predict."
         )
-    names = getattr(classifier, "feature_names_in_", None)
-    places = [] if names is None else [schema.names.find(name) for name in names]
-    is_named = bool(places) and None not in places
-    features = [place for place in places if place is not None]
-    if not is_named:
-        features = list(range(len(schema.features)))
-    fitted_on_an_array = names is None and hasattr(classifier, "n_features_in_")
-    has_names = hasattr(X, "iloc") or schema.features != list(range(len(schema.features)))
-    return FinalModel(
-        classifier,
-        type(classifier).__name__,
-        [_column(feature, X, schema) for feature in features],
-        is_named or (has_names and not fitted_on_an_array),
-        imitated,
-    )
+    table = as_table(X)
+    named = has_names(table)
+    match = match_columns(classifier, schema, named)
+    if match.remark:
+        note(match.remark)
+    parts, columns = parts_of(classifier), []
+    for feature, name in zip(
+        match.features, match.names or [None] * len(match.features), strict=True
+    ):
+        column = replace(_typed(feature, X, table, schema, parts), name=name)
+        columns.append(_with_its_cells(column, table, schema, parts, isinstance(X, Table)))
+    # One that was fitted on an array warns of a frame's names. Column numbers do no harm.
+    is_positional = hasattr(classifier, "n_features_in_") or names_of(classifier) is not None
+    takes_frame = match.names is not None or (not is_positional if named else hasattr(X, "iloc"))
+    return FinalModel(classifier, type(classifier).__name__, columns, takes_frame, imitated)
 
 
-def _column(feature: int, X: Any, schema: Schema) -> Column:
+def _typed(feature: int, X: Any, table: Table, schema: Schema, parts: list[Any]) -> Column:
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         return Column(feature, str(X.dtype))
     if hasattr(X, "iloc"):
@@ -43,8 +56,107 @@ def _column(feature: int, X: Any, schema: Schema) -> Column:
             return Column(feature, str(dtype))
         return Column(feature, str(categories.dtype), categories.tolist(), bool(dtype.ordered))
     # Any other table gets the types that pandas would read from a CSV file.
-    levels = schema.levels[feature] or []
+    levels, name = schema.levels[feature] or [], schema.features[feature]
     if levels and {level.casefold() for level in levels} <= {"true", "false"}:
         return Column(feature, "bool")
     are_codes = levels and all(to_number(level, ".") is not None for level in levels)
-    return Column(feature, "float64" if are_codes or schema.kind(feature) == "number" else "object")
+    if not are_codes and schema.kind(feature) != "number":
+        # LightGBM takes text only as a pandas category, and matches those by name.
+        is_listed = listed_categories(parts, "pandas_categorical", set(levels))
+        return Column(feature, "object", [] if is_listed else None)
+    cells = table.distinct(name)[1]
+    are_whole = all(str(cell).strip().lstrip("+-").isdigit() for cell in cells)
+    return Column(feature, "int64" if are_whole else "float64")
+
+
+def _with_its_cells(
+    column: Column, table: Table, schema: Schema, parts: list[Any], is_file: bool
+) -> Column:
+    """With the cells that cwcf reads in its own way, and that the classifier gets as they stand.
+
+    Files write blanks as words such as NA, so there such a word is a category only if one of the
+    classifier's `parts` lists it.
+    """
+    if column.is_numeric:
+        return column
+    codes, cells = table.distinct(schema.features[column.feature])
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    known = [*(column.categories or []), *([] if is_file else texts)]
+    for attribute in ("categories_", "pandas_categorical"):  # of an encoder, and of LightGBM
+        known += listed_categories(parts, attribute, texts)
+    among_numbers = schema.levels[column.feature] is None
+    words = sorted({str(cell) for cell in known if is_missing(cell, among_numbers)})
+    counts = np.bincount(codes)
+    common = [cells[at] for at in np.argsort(-counts, stable=True) if counts[at] >= FEW_ROWS]
+    spellings = [own for own in common if isinstance(own, str | int | float) and not is_null(own)]
+    blank_is_none = column.dtype == "object" and column.categories is None and None in cells
+    return replace(
+        column, words=words, spellings=spellings, blank_is_none=blank_is_none and not is_file
+    )
+
+
+def schema_for(final: FinalModel, table: Table, schema: Schema) -> Schema:
+    """The schema, with the categories of the classifier that look like blanks, such as N/A.
+
+    It may also know categories that these rows lack, so no category counts as unavailable.
+    """
+    levels, flags = list(schema.levels), set(schema.flags)
+    for column in final.columns:
+        feature, name = column.feature, schema.features[column.feature]
+        if not (words := {word.strip() for word in column.words} - {""}):
+            continue
+        if schema.kind(feature) == "number" and len(table.distinct(name)[1]) <= MANY_NUMBERS:
+            levels[feature], flags = read_levels(table, name), flags - {feature}  # they are codes
+        if (own := levels[feature]) is not None:
+            levels[feature] = [*own, *sorted(words - set(own))]
+    levels = [own and [*own, OTHER] for own in levels]
+    return replace(schema, levels=levels, flags=tuple(sorted(flags)))
+
+
+def with_common_values(final: FinalModel, rows: Rows, schema: Schema) -> FinalModel:
+    """Where numbers may be codes, made-up rows take the values that several people share."""
+    columns = []
+    for column in final.columns:
+        own = rows.once_a_group(column.feature)
+        values, counts = np.unique(own[~np.isnan(own)], return_counts=True)
+        shared = np.argsort(-counts, stable=True)[: (counts >= FEW_ROWS).sum()]
+        are_codes = len(shared) > 1 and counts[shared].sum() > counts.sum() / 2
+        is_used = are_codes and schema.levels[column.feature] is None  # a category has its names
+        columns.append(
+            replace(column, common=sorted(values[shared[:PROBES]].tolist()) if is_used else [])
+        )
+    return replace(final, columns=columns)
+
+
+def as_it_answers(final: FinalModel, said: Array, classes: Array | None) -> FinalModel:
+    """Finds out from what `predict` has `said` whether it gives probabilities, as a Booster does.
+
+    `classes` are those of the labels, if there are any.
+    """
+    if said.dtype.kind != "f" or (said.ndim == 1 and not (said % 1).any()):
+        return final
+    is_booster = type(final.classifier).__name__ == "Booster"
+    if said.ndim == 1 and not is_booster:
+        are_few = len(np.unique(said)) <= MANY_NUMBERS // 2
+        if are_few if classes is None else set(said.tolist()) <= set(classes.tolist()):
+            return final  # classes such as 0.5 and 1.5
+    cure = (
+        "Wrap it in a class whose predict gives the class of each row, such as"
+        " np.where(model.predict(X) > 0.5, 'yes', 'no')."
+    )
+    is_normalised = said.ndim == 1 or np.allclose(said.sum(1), 1, atol=1e-3)
+    if not (is_normalised and 0 <= said.min() <= said.max() <= 1):
+        raise FinalModelError(f"final_model's predict gave scores, and not classes. {cure}")
+    final = replace(final, gives_proba=True)
+    own = final.own_classes(2 if said.ndim == 1 else said.shape[1])
+    if classes is not None and set(map(as_text, classes.tolist())) - set(
+        map(as_text, own.tolist())
+    ):
+        raise FinalModelError(
+            f"final_model's predict gave probabilities, and does not say of which classes. {cure}"
+        )
+    note(
+        f"final_model's predict gives probabilities, so its answer is the likeliest of the classes"
+        f" {own.tolist()}. If you cut them elsewhere: {cure}"
+    )
+    return final

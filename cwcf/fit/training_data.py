@@ -10,7 +10,7 @@ from cwcf.arrays import Array
 from cwcf.categories import safe_to_name
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.fit import inputs
-from cwcf.fit.own_model import read_final_model
+from cwcf.fit.own_model import as_it_answers, read_final_model, schema_for, with_common_values
 from cwcf.model.final_inputs import cells_of
 from cwcf.model.final_model import FinalModel
 from cwcf.model.freezing import never_asked
@@ -82,8 +82,8 @@ class TrainingData:
     ) -> "TrainingData":
         """Only with a `final` model may the labels be left out."""
         if final:
-            schema = _open_to_new_categories(schema)
-            classes, rows = _answered(table, schema, labels, final)
+            schema = schema_for(final, table, schema)
+            final, classes, rows = _answered(table, schema, labels, final)
         else:
             assert labels is not None
             classes, y = number_classes(labels, "y")
@@ -93,6 +93,7 @@ class TrainingData:
         inputs.warn_if_holes_tell(rows, schema.features, len(classes))
         if not records.groups:
             note_lookalikes(rows, schema)
+        final = final and with_common_values(final, rows, schema)
         return TrainingData(schema, has_names(table), classes, rows, None, records.given, final)
 
     @staticmethod
@@ -222,18 +223,20 @@ def _with_labels(reader: Model | TrainingData, X: Any, x: Array, y: Any) -> Rows
 
 def _answered(
     table: Table, schema: Schema, labels: Array | None, final: FinalModel
-) -> tuple[Array, Rows]:
+) -> tuple[FinalModel, Array, Rows]:
     """The classes, with any that only the final model knows, and the rows with its answers."""
     x = schema.encode(table).clip(-LARGEST, LARGEST)
     said, proba = final.predict(x, cells_of(table, schema, named=True), schema)
-    own = np.asarray(getattr(final.classifier, "classes_", said))
-    if labels is None:
-        classes = np.union1d(number_classes(said, "What final_model answers")[0], own)
-    else:
-        classes = number_classes(labels, "y")[0]
+    classes = None if labels is None else number_classes(labels, "y")[0]
+    final = as_it_answers(final, said, classes)
+    if classes is None:
+        answered, chances = final.labelled(said, proba)
+        own = final.own_classes(0 if chances is None else chances.shape[1])
+        classes = number_classes(answered, "What final_model answers")[0]
+        classes = np.union1d(classes, own if len(own) else answered)
     answers, proba = final.numbered(said, proba, classes)
     y = answers if labels is None else class_numbers(labels, classes)
-    return classes, Rows(x, y, final=answers, final_proba=proba)
+    return final, classes, Rows(x, y, final=answers, final_proba=proba)
 
 
 def _open_to_new_categories(schema: Schema) -> Schema:

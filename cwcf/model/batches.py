@@ -12,7 +12,8 @@ from cwcf.model.acquisition import Acquisition
 from cwcf.model.audit import checked_share, with_every_test
 from cwcf.model.drift_monitor import MOST_NAMED
 from cwcf.model.fetching import Fetcher
-from cwcf.model.final_model import Cells, handed_over
+from cwcf.model.final_inputs import Cells
+from cwcf.model.final_model import handed_over
 from cwcf.model.shifts import FEWEST_ROWS, about_answers, about_unavailable
 from cwcf.problem import evaluator
 from cwcf.problem.evaluator import Outcome

@@ -11,6 +11,7 @@ from cwcf.arrays import Array
 from cwcf.errors import InputError, note
 from cwcf.files import write_json
 from cwcf.model.case_file import censored, json_value
+from cwcf.model.final_inputs import Column
 from cwcf.model.reasons import Reason, explain, without_what_ifs
 from cwcf.model.what_if import Situation, Stretch
 from cwcf.problem.capabilities import to_hand_over
@@ -280,16 +281,18 @@ class Case:
         if final is None or not self.handed_over:
             return self._policy.classify(state, self._terms)
         if self._final_answer is None or self._final_answer[0] != self._results:
-            cells = {feature: as_column([self._cell(feature)]) for feature in self._results}
+            told = [own for own in final.columns if own.feature in self._results]
+            cells = {own.feature: as_column([self._cell(own)]) for own in told}
             answer = final.answer(state.values, cells, self._model)
             self._final_answer = dict(self._results), answer
         return self._final_answer[1]
 
-    def _cell(self, feature: int) -> Any:
+    def _cell(self, column: Column) -> Any:
         """A value as it was told, but a category that was typed has the spelling of the fit."""
-        given, number, _ = self._results[feature]
-        is_listed = self._schema.levels[feature] and number != self._schema.other_level(feature)
-        return self._schema.show(feature, number) if is_listed and isinstance(given, str) else given
+        given, number, _ = self._results[feature := column.feature]
+        if np.isnan(number) or number == self._schema.other_level(feature):
+            return given
+        return column.spelt(given, self._schema.show(feature, number), self._schema)
 
     @property
     def handed_over(self) -> bool:

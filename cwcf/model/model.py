@@ -19,10 +19,11 @@ from cwcf.model.case import Case
 from cwcf.model.case_file import read_case
 from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.fetching import Fetcher
-from cwcf.model.final_inputs import cells_of
-from cwcf.model.final_model import Cells, FinalModel, attached
+from cwcf.model.final_file import attached, for_a_file
+from cwcf.model.final_inputs import Cells, cells_of
+from cwcf.model.final_model import FinalModel
 from cwcf.model.fingerprint import fingerprint
-from cwcf.model.open_cases import NextSteps, as_open_cases, next_steps
+from cwcf.model.open_cases import NextSteps, next_steps
 from cwcf.model.promise import Promise
 from cwcf.problem import evaluator
 from cwcf.problem.capabilities import (
@@ -132,7 +133,7 @@ class Model:
             with those rows. With False it takes them by itself, and is as private as its data.
         """
         self._require(Storable, "be saved in cwcf's format, only pickled")
-        storage.write(path, self.frozen_copy() if frozen else self)
+        storage.write(path, for_a_file(self.frozen_copy() if frozen else self, path))
         if not frozen and not self.frozen:
             note(f"{path} is not frozen: it holds training rows, and is as private as its data.")
         elif frozen and self.fitted_on is None:
@@ -339,7 +340,7 @@ class Model:
         In the table `rows`, a blank is not measured yet and a filled cell was bought, unless its
         column is among `known`. A cell may also say "unavailable" or "pending".
         """
-        steps = next_steps(self, as_open_cases(rows, self.schema), self.mask(known))
+        steps = next_steps(self, rows, self.mask(known))
         for text in steps.warnings:
             note(text)
         return steps

@@ -77,7 +77,7 @@ def steps_of(case: "Case", model: "Model") -> NextSteps:
     return NextSteps([due], price, done, label, proba, spent, waits, case.warnings)
 
 
-def as_open_cases(rows: Any, schema: Schema) -> Table:
+def _as_open_cases(rows: Any, schema: Schema) -> Table:
     """Any kind of table, with its columns named. Cases that have just begun may have no column."""
     is_list = isinstance(rows, list | tuple)
     if (is_list and is_records(rows) and not any(rows)) or (
@@ -123,8 +123,9 @@ def read_open_cases(table: Table, schema: Schema, unused: Array) -> tuple[Array,
     return np.where(filled, 0, values), marks[0], marks[1]
 
 
-def next_steps(model: "Model", table: Table, known: Array) -> NextSteps:
+def next_steps(model: "Model", rows: Any, known: Array) -> NextSteps:
     """Filled cells count as bought, but for the columns `known` (F,)."""
+    table = _as_open_cases(rows, model.schema)
     policy, terms, schema = model.acting_policy, model.acting_terms, model.schema
     unused = np.zeros_like(known)
     if isinstance(policy, Freezes):
@@ -144,7 +145,8 @@ def next_steps(model: "Model", table: Table, known: Array) -> NextSteps:
     if len(idle := np.flatnonzero(~asked.any(1))):
         asked[idle] = ledger.next_round(state[idle], policy)
     own, due = policy.classify(standing, terms), to_hand_over(policy, standing, terms)
-    (label, proba), errors = handed_over(model, own, due, state.values, model.cells(table))
+    cells = model.cells(rows if due.any() and hasattr(rows, "iloc") and has_names(rows) else table)
+    (label, proba), errors = handed_over(model, own, due, state.values, cells)
     for row, error in errors.items():
         raise FinalModelError(f"{table.source}, row {table.rows[row]}: {error}") from error
     return NextSteps(
