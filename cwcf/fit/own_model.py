@@ -96,10 +96,7 @@ def _with_its_cells(
 
 
 def schema_for(final: FinalModel, table: Table, schema: Schema) -> Schema:
-    """The schema, with the categories of the classifier that look like blanks, such as N/A.
-
-    It may also know categories that these rows lack, so no category counts as unavailable.
-    """
+    """The schema, with the categories of the classifier that look like blanks, such as N/A."""
     levels, flags = list(schema.levels), set(schema.flags)
     for column in final.columns:
         feature, name = column.feature, schema.features[column.feature]
@@ -109,8 +106,13 @@ def schema_for(final: FinalModel, table: Table, schema: Schema) -> Schema:
             levels[feature], flags = read_levels(table, name), flags - {feature}  # they are codes
         if (own := levels[feature]) is not None:
             levels[feature] = [*own, *sorted(words - set(own))]
-    levels = [own and [*own, OTHER] for own in levels]
-    return replace(schema, levels=levels, flags=tuple(sorted(flags)))
+    return open_to_new_categories(replace(schema, levels=levels, flags=tuple(sorted(flags))))
+
+
+def open_to_new_categories(schema: Schema) -> Schema:
+    """A final model may know categories that these rows lack, so they must not be unavailable."""
+    pairs = zip(schema.levels, schema.categories, strict=True)  # an ordered scale has no others
+    return replace(schema, levels=[[*own, OTHER] if own and count else own for own, count in pairs])
 
 
 def with_common_values(final: FinalModel, rows: Rows, schema: Schema) -> FinalModel:

@@ -9,8 +9,14 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.categories import safe_to_name
 from cwcf.errors import CwcfWarning, InputError
-from cwcf.fit import inputs
-from cwcf.fit.own_model import as_it_answers, read_final_model, schema_for, with_common_values
+from cwcf.fit import inputs, table_notes
+from cwcf.fit.own_model import (
+    as_it_answers,
+    open_to_new_categories,
+    read_final_model,
+    schema_for,
+    with_common_values,
+)
 from cwcf.model.final_inputs import cells_of
 from cwcf.model.final_model import FinalModel
 from cwcf.model.freezing import never_asked
@@ -91,6 +97,9 @@ class TrainingData:
         rows = records.applied_to(rows, classes)
         _check_two_classes(rows)
         inputs.warn_if_holes_tell(rows, schema.features, len(classes))
+        if labels is not None:  # a final model's answers may well follow one column
+            table_notes.note_leaks(rows, schema)
+        table_notes.note_long_layout(rows, schema)
         if not records.groups:
             note_lookalikes(rows, schema)
         final = final and with_common_values(final, rows, schema)
@@ -108,7 +117,7 @@ class TrainingData:
         """Rows with the features and classes of `model`, and every category that they hold."""
         labelled = labelled_rows(model, X, y)
         schema = replace(model.schema, levels=_levels_with_those_of(model, X))
-        schema = _open_to_new_categories(schema) if model.final_model else schema
+        schema = open_to_new_categories(schema) if model.final_model else schema
         x = schema.encode_rows(X, model.named, "the model").clip(-LARGEST, LARGEST)
         rows = records.applied_to(replace(labelled, x=x), model.classes)
         _check_two_classes(rows)
@@ -183,9 +192,11 @@ def _levels_with_those_of(model: Model, X: Any) -> list[list[str] | None]:
     table = replace(as_table(X), usual=model.schema.notation)
     by_name = has_names(table) and (model.named or table.names.find(model.features[0]) is not None)
     names = model.features if by_name else list(table.columns)
-    return [
-        listed and sorted({*read_levels(table, table.name(name)), *listed} - {OTHER})
-        for name, listed in zip(names, model.schema.levels, strict=True)
+    return [  # an ordered category lists its whole scale already
+        sorted({*read_levels(table, table.name(name)), *listed} - {OTHER})
+        if listed and place not in model.schema.ordered
+        else listed
+        for place, (name, listed) in enumerate(zip(names, model.schema.levels, strict=True))
     ]
 
 
@@ -237,11 +248,6 @@ def _answered(
     answers, proba = final.numbered(said, proba, classes)
     y = answers if labels is None else class_numbers(labels, classes)
     return final, classes, Rows(x, y, final=answers, final_proba=proba)
-
-
-def _open_to_new_categories(schema: Schema) -> Schema:
-    """A final model may know categories that these rows lack, so they must not be unavailable."""
-    return replace(schema, levels=[levels and [*levels, OTHER] for levels in schema.levels])
 
 
 def training_parts(training: Any) -> tuple[Any, Any, Records]:

@@ -13,7 +13,7 @@ from cwcf.arrays import Array
 from cwcf.candidates.bands import Bands
 from cwcf.candidates.cascade.policy import Cascade
 from cwcf.errors import InputError, note
-from cwcf.model import batches, freezing, new_terms, storage
+from cwcf.model import batches, freezing, new_terms, storage, tradeoff
 from cwcf.model.acquisition import Acquisition
 from cwcf.model.case import Case
 from cwcf.model.case_file import read_case
@@ -25,6 +25,7 @@ from cwcf.model.final_model import FinalModel
 from cwcf.model.fingerprint import fingerprint
 from cwcf.model.open_cases import NextSteps, next_steps
 from cwcf.model.promise import Promise
+from cwcf.model.totals import reported_candidates
 from cwcf.problem import evaluator
 from cwcf.problem.capabilities import (
     Describes,
@@ -34,11 +35,9 @@ from cwcf.problem.capabilities import (
 )
 from cwcf.problem.goal import Goal
 from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows
 from cwcf.problem.stakes import check_stakes_of
 from cwcf.problem.terms import Terms
 from cwcf.problem.wording import Wording, listed
-from cwcf.tables.labels import class_numbers
 from cwcf.tables.schema import Schema
 
 KEEP: Any = type("Keep", (), {"__repr__": lambda self: "<unchanged>"})()
@@ -200,7 +199,8 @@ class Model:
 
     @property
     def candidates(self) -> list[dict[str, Any]]:
-        return self.policy.candidates() if isinstance(self.policy, Selects) else []
+        table = self.policy.candidates() if isinstance(self.policy, Selects) else []
+        return reported_candidates(self, table)
 
     @cached_property
     def acting_terms(self) -> Terms:
@@ -372,20 +372,16 @@ class Model:
 
     def tradeoff(
         self, rows: Any, labels: Any, training: Training | None = None
-    ) -> list[dict[str, float]]:
+    ) -> list[dict[str, Any]]:
         """What it would spend and achieve if mistakes cost from 1/8 to 16 times as much.
 
-        Each point has `error_cost` (of a table, its mean mistake), `spent`, `accuracy`, and
-        `total_cost`, which is always counted at the model's own terms. A frozen model needs
-        `training`, as for `with_terms`.
+        Each point is the model that `with_terms` gives for it. With a mean budget, or with no
+        error cost, it is the budget that varies. A point has `error_cost` (of a table, its mean
+        mistake), `spent`, `accuracy`, and `total_cost`, which is counted at the model's own error
+        cost and is NaN if it has none. Unless one error cost says all, `terms` holds the arguments
+        of `with_terms`. A frozen model needs `training`, and is fitted again for each point.
         """
-        self._require(TakesNewTerms, "draw a trade-off from one fit")
-        model = new_terms.with_rows(self, training)
-        cases = Rows(model.encode(rows), class_numbers(labels, self.classes))
-        if model.final_model:
-            answers, proba = model.final_model.answer(cases.x, model.cells(rows), model)
-            cases = replace(cases, final=answers, final_proba=proba)
-        return new_terms.tradeoff(model, cases)
+        return tradeoff.points(self, lambda model: tradeoff.labelled(model, rows, labels), training)
 
     def describe(self, brief: bool = False) -> str:
         """A protocol or a panel as indented text, in the user's words and units.

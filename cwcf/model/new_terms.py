@@ -2,22 +2,18 @@
 
 import importlib
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cwcf.arrays import Array
 from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError, note
 from cwcf.model.mean_budget import aimed_at
 from cwcf.problem.capabilities import HasPriceRange, adapted
-from cwcf.problem.evaluator import Outcome, replay_rows
 from cwcf.problem.own_words import OwnWords
 from cwcf.problem.price_list import read_prices
-from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 
 if TYPE_CHECKING:
@@ -37,11 +33,6 @@ ENDS_PROMISE = (
     "The promise of min_{} no longer holds: it was tested under the old terms. This model"
     " minimises total cost alone. To have the promise, fit with the new terms."
 )
-
-
-def with_rows(model: "Model", training: "Training | None") -> "Model":
-    """The model itself, or if it is frozen, one that is fitted again to `training`."""
-    return _refitted(model, training, {}) if model.frozen else model
 
 
 def _refitted(model: "Model", training: "Training | None", changes: dict[str, Any]) -> "Model":
@@ -153,29 +144,3 @@ def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
             " range that the model was trained for. It may buy badly: fit one for these terms."
         )
     return model
-
-
-def tradeoff(
-    model: "Model", rows: Rows, weigh: Callable[[Outcome], Array | None] | None = None
-) -> list[dict[str, float]]:
-    """`weigh` gives the rows' weights under a policy, or None to leave its point out."""
-    points, weigh = [], weigh or _weighing(model, rows)
-    top = 0 if model.goal.only_capped else 4  # with only a budget, it sits at the curve's top
-    for factor in 2.0 ** np.arange(top - 7, top + 1):
-        terms = model.acting_terms.scaled(factor)
-        policy = model.policy if factor == 1 else adapted(model.policy, terms)
-        if (weights := weigh(outcome := replay_rows(policy, terms, rows))) is None:
-            continue
-        metrics = outcome.metrics(rows.y, model.terms, weights)
-        shown = {name: metrics[name] for name in ("spent", "accuracy", "total_cost")}
-        points.append({"error_cost": terms.mistake} | shown)
-    return points
-
-
-def _weighing(model: "Model", rows: Rows) -> Callable[[Outcome], Array | None]:
-    """As `evaluate` weighs the rows. Complete ones need none of the training code."""
-    if not np.isnan(rows.x).any():
-        return lambda _: np.ones(len(rows))
-    unmeasured = importlib.import_module("cwcf.records.blanks").unmeasured_features(model)
-    weighting = importlib.import_module("cwcf.records.censoring").weighting
-    return lambda outcome: weighting(rows, outcome, unmeasured).weights
