@@ -20,6 +20,8 @@ from cwcf.tables.table import Table
 
 WORDS = re.compile(r"(?i)([^\W\d]{3}\D*|no)\.?")  # shorter ones are symbols, such as mA and MA
 GENOTYPE = re.compile(r"(?i)(?:(\w)\1)+")  # AABB is not Aabb
+# pandas writes the band (0, 10] as (0.0, 10.0] wherever its column has a hole.
+BAND_ZEROS = re.compile(r"\.0(?=, |[\])]$)")
 WITH_UNIT = re.compile(r"([-+<>≤≥]?[\d., ]*\d) ?([^\W\d][\w/^%]*|°\w?)")
 
 
@@ -41,10 +43,16 @@ class Levels(Names):
             places[value] = None if value in places else place
         return places | {None: None}
 
+    @cached_property
+    def _bands(self) -> dict[str, int]:
+        return {BAND_ZEROS.sub("", text): place for text, place in self.exact.items()}
+
     def find(self, name: object) -> int | None:
         place = super().find(name)
         if place is None and isinstance(name, str):
             place = super().find(name.rstrip(" ."))
+        if place is None:
+            place = self._bands.get(BAND_ZEROS.sub("", as_text(name)))
         if place is None and self.by_code and not isinstance(name, bool):
             # Before the flags below, since 1 may well be the code of "no".
             codes = (as_text(name), as_text(first_number(name)))

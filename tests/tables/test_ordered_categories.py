@@ -90,6 +90,20 @@ def test_other_categories_get_no_order(tmp_path):
             assert Schema.infer(as_table(X), ["grade"]).ordered == ()
 
 
+@pytest.mark.parametrize("ordered", [True, False])
+def test_bands_are_the_same_with_and_without_a_hole(ordered):
+    whole, holed = (
+        as_table(pd.DataFrame({"age": pd.cut(ages, [0, 5, 10, 20]).set_ordered(ordered)}))
+        for ages in ([1, 7, 15], [1, 7, 15, np.nan])
+    )
+    for training in (whole, holed):
+        schema = Schema.infer(training, ["age"])
+        codes = schema.encode(whole)[:, 0].tolist()
+        assert (
+            codes == schema.encode(holed)[:3, 0].tolist() == ([0, 1, 2] if ordered else [0, 2, 1])
+        )
+
+
 def test_the_pipeline_gets_the_ranks(read, tmp_path):
     in_pandas(SOME).assign(outcome=["a", "b", "a"]).to_parquet(tmp_path / "table")
     dataset, _ = read(tmp_path / "table")
