@@ -77,8 +77,8 @@ def _scorecard(card: Scorecard, model: Model, names: list[str]) -> dict[str, Any
     for feature, cuts, points in zip(card.features, card.cuts, card.points, strict=True):
         levels = model.schema.levels[feature]
         if levels and cuts is not None:  # an ordered category, whose levels are listed like any
-            cuts, points = None, points[cuts.searchsorted(np.arange(len(levels)))]
-        bands = {"categories": levels} if cuts is None else {"cuts": cuts.tolist()}
+            points = points[cuts.searchsorted(np.arange(len(levels)))]
+        bands = {"categories": levels} if levels or cuts is None else {"cuts": cuts.tolist()}
         items.append({"feature": names[feature], **bands, "points": points.tolist()})
     return {
         "items": items,

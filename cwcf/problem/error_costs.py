@@ -64,9 +64,8 @@ def read_answer_costs(
         raise InputError("Give error costs by label as {true class: {answer: cost}}.")
     elif is_path(given) or is_frame(given) or is_records(given) or isinstance(given, Table):
         index = list(given.index) if hasattr(given, "iloc") else None
-        if index is not None:
-            _check_rows_are_the_truth(WHAT, given.index.name, given.columns.name)
         table = listing(given, WHAT, Expected(classes, classes, CORNER), reading)
+        _check_rows_are_the_truth(table.source, *table.axes)
         costs, extra = _from_table(_valued(table, classes, value), classes, index)
     elif not np.iterable(given):
         costs = amount(given, "The error cost") * (1 - np.eye(len(classes)))
@@ -108,7 +107,8 @@ def _check_rows_are_the_truth(source: str, rows: Any, columns: Any = None) -> No
             raise InputError(
                 f"{source} calls its {'rows' if must_be_truth else 'columns'} {label!r}, but its"
                 " rows must be the true classes and its columns the answers. Swap the rows and the"
-                " columns, or, if they are right as they stand, call the rows 'true class'."
+                " columns, or, if they are right as they stand, call the rows 'true class' and"
+                " the columns 'answer'."
             )
 
 

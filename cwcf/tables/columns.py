@@ -17,6 +17,7 @@ from cwcf.tables.table import Table
 ZERO_LED = re.compile(r"0\d+(\.\d+)?")
 # Versions, sections and mixtures, such as 1.2.10 and 5-10-10, are written like short dates.
 THREE_PART_CODE = re.compile(r"[1-9]\d?([.-])[1-9]\d?\1[1-9]\d")
+DOTTED_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
 SAMPLE = 2000  # distinct cells that vote on a column's kind
 FEW = 20  # distinct cells, which may be answers or codes
 HOLES = dict.fromkeys(["", "?", "NA", "N/A", "NULL", "."], "nan")
@@ -53,6 +54,8 @@ def kind_of(table: Table, name: Any) -> str:
     if plain_numbers(table, name) is not None:
         return "number"
     cells, votes = sample(table, name), Counter[str]()
+    if zero_led(list(cells)) and all(DOTTED_MONTH.fullmatch(str(cell)) for cell in cells):
+        return "date"  # 04.1998, though 11.1998 alone is a number
     for cell, count in cells.items():
         votes[kind_of_cell(cell)] += count
     # Bands such as <40, 40-60 and >60 are categories, but a test may be mostly below its limit.

@@ -25,7 +25,7 @@ FORMS = [
     rf"{NAME}[-. ]+{DAY_NUMBER}[-, ]+{YEAR}",
     # A month, a quarter or a week stands for its first day.
     rf"{FULL_YEAR}(?:[-/](?=\d\d)|-?m)(?P<m>\d\d?)",
-    rf"(?P<m>\d\d?)[-/]{FULL_YEAR}",
+    rf"(?P<m>\d\d?)(?:[-/]|(?<=\d\d)\.){FULL_YEAR}",
     rf"{NAME}[-.,/ ]*{FULL_YEAR}",
     rf"{FULL_YEAR}[-/ ]?{NAME}",
     r"(?P<m>[a-z]{3}|[a-z]{4,9}(?=\W))(?:[-/]| ?['\u2019])?(?P<y>\d\d)",  # but Apr 12 is a day

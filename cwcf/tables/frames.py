@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,9 @@ def _from_frame(X: Any, source: str) -> Table:
     import narwhals as nw
 
     names = []  # pandas and Arrow allow two columns of one name, and Narwhals does not
+    axes = None, None
     if hasattr(X, "iloc"):
+        axes = X.index.name, X.columns.name
         names, X = list(X.columns), X.set_axis(range(X.shape[1]), axis=1)
     elif hasattr(X, "column_names"):
         names, X = X.column_names, X.rename_columns(list(map(str, range(X.num_columns))))
@@ -120,7 +123,8 @@ def _from_frame(X: Any, source: str) -> Table:
         elif kind == nw.Categorical and _is_ordered_in_arrow(series.to_native()):
             scales[name] = series.to_arrow().dictionary.to_pylist()
     rows = range(len(frame)) if (index := nw.maybe_get_index(frame)) is None else index
-    return Table(source, by_name(columns), rows, categorical=frozenset(categorical), scales=scales)
+    table = Table(source, by_name(columns), rows, categorical=frozenset(categorical))
+    return replace(table, scales=scales, axes=axes)
 
 
 def _is_ordered_in_arrow(column: Any) -> bool:

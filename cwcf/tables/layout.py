@@ -92,7 +92,15 @@ def lay_out(grid: Grid, path: Path, expected: Expected, reading: Reading) -> Tab
             grid.cells[row, left + 1 : right + 1] = grid.cells[row, left]
     rows: Any = slice(body[0], body[-1] + 1) if np.ptp(body) < len(body) else body  # no copy
     columns = by_name((name, grid.cells[rows, place]) for place, name in names.items())
-    return Table(str(path), columns, grid.numbers[body], grid.separator)
+    axes = _axes(grid, start, min(names)) if expected.corner else (None, None)
+    return Table(str(path), columns, grid.numbers[body], grid.separator, axes=axes)
+
+
+def _axes(grid: Grid, start: int, corner: int) -> tuple[Any, Any]:
+    """A matrix's captions: the text left of its row names, and that just above its column names."""
+    margins = grid.cells[start:, :corner], grid.cells[max(0, start - 1) : start, corner + 1 :]
+    left, above = (next(filter(None, cells.ravel().tolist()), None) for cells in margins)
+    return left, above
 
 
 def _header(

@@ -19,6 +19,8 @@ from cwcf.tables.table import Table
 QUANTITY = re.compile(r"[<>≤≥~=+\- ]*\d")  # how 5 kg and <0.1 begin
 SENTINEL = re.compile(r"-?(9{2,}[78]?|8{3,}|7{3,})(\.9+)?|-[1789]|-10{2,}")
 FULL_YEAR = re.compile(r"(?<![\d+])(?:1[89]|20)\d\d(?!\d)")
+# A year with a few words or digits, as in "Spring 1998" or a month of another language.
+LIKE_A_DATE = re.compile(rf".{{0,20}}{FULL_YEAR.pattern}.{{0,12}}|\d\d/\d\d")
 MONTH = "|".join(name[:3] for name in MONTHS.split())
 SHORTENED_DATE = re.compile(rf"(?i)\d\d?-({MONTH})|({MONTH})-\d\d")  # as a spreadsheet shows 5-9
 SHORT_CODE = re.compile(r"\d{1,3} ?[-/\u2013] ?\d{1,3}|[A-Z]{2,}\d\w*")  # bands, ratios and genes
@@ -67,6 +69,12 @@ def about_categories(table: Table, name: Any, levels: list[str], declared: bool)
         note(
             f"{where} is read as codes, such as {codes[0]!r}. If they are dates, give --date-order"
             " or write them as 2024-03-31; if not, declare the column categorical."
+        )
+    elif len(dated := list(filter(LIKE_A_DATE.fullmatch, levels))) > many:
+        note(
+            f"{where} is read as {len(levels)} unordered categories, such as {dated[-1]!r}. If they"
+            " are dates, write them as 2024-03-31 or 2024-03; if not, declare the column"
+            " categorical."
         )
     elif len(quantities) > many:  # a few bands, such as 20-29, are categories
         note(

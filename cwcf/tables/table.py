@@ -44,6 +44,7 @@ class Table:
     typed: bool = False  # its format has missing values of its own, so that no category is a hole
     value_labels: dict[Any, dict[Any, str]] = field(default_factory=dict)  # by column and value
     scales: dict[Any, list[Any]] = field(default_factory=dict)  # ordered categories, low to high
+    axes: tuple[Any, Any] = (None, None)  # what it calls its rows, and its columns, as a whole
     # A fit reads each column several times. This holds what `once` has computed.
     parsed: dict[object, Any] = field(default_factory=dict, repr=False)
 

@@ -27,10 +27,15 @@ APRIL = (date(1998, 4, 1) - date(1970, 1, 1)).days
 @pytest.mark.parametrize(
     "month",
     ["Apr-1998", "April 1998", "APR1998", "Apr-98", "APR98", "Apr '98", "1998-Apr", "1998 April"]
-    + ["04/1998", "4-1998", "1998/04", "1998M04", "1998Q2", "1998-Q2", "Q2 1998"],
+    + ["04/1998", "04.1998", "4-1998", "1998/04", "1998M04", "1998Q2", "1998-Q2", "Q2 1998"],
 )
 def test_a_month_or_a_quarter_is_its_first_day(column, month):
     assert column([month, month])[:2] == ([APRIL, APRIL], None)
+
+
+def test_months_that_are_not_understood_get_a_note(column):
+    months = [f"{month} {year}" for month in ("janv.", "févr.") for year in range(1995, 2005)]
+    assert "If they are dates" in column(months * 3)[2]
 
 
 def test_weeks_and_periods_are_dates():
@@ -149,6 +154,19 @@ def test_costs_with_a_row_for_each_answer_are_refused(corner, tmp_path):
 )
 def test_costs_with_a_row_for_each_true_class_are_read(corner, tmp_path):
     assert costs_with(corner, tmp_path) == [[0, 500], [50, 0]]
+
+
+def test_captions_beside_a_matrix_of_costs_say_which_is_which(tmp_path):
+    def costs(left, above):
+        path = tmp_path / "costs.csv"
+        path.write_text(f"Actual costs,,{above},\n,,ill,well\n{left},ill,0,500\n,well,50,0\n")
+        return read_answer_costs(path, CLASSES)[0].tolist()
+
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):
+        assert costs("Actual", "Predicted") == [[0, 500], [50, 0]]
+        for left, above in [("Predicted", ""), ("", "Actual")]:
+            with pytest.raises(InputError, match=f"'{left or above}', but its rows must be"):
+                costs(left, above)
 
 
 def test_the_axes_of_a_dataframe_of_costs_say_which_is_which():
