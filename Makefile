@@ -3,7 +3,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores 8 --resources gpu=1
 PUBLISH := PYTHONPATH=workflow_scripts $(BIN)/python docs/publish.py
 
-.PHONY: report install test test-quick lint results publish golden gpu-check
+.PHONY: report install test test-quick test-lowest lint results publish golden gpu-check
 
 report: install
 	$(SNAKEMAKE)
@@ -21,6 +21,19 @@ test: install
 
 test-quick: install
 	CWCF_OFFLINE=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
+
+# The quick tests, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: .venv-lowest/installed
+	CWCF_OFFLINE=1 .venv-lowest/bin/pytest --numprocesses 2 --dist loadgroup -m "not slow"
+
+# Each `name>=version` becomes `name==version`, and the test tools keep their pins. So does torch,
+# as any other release is a download of several GB. Starlette's version follows from FastAPI's.
+.venv-lowest/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv --clear .venv-lowest
+	sed -nE '/"torch/d; s/^    "([a-z0-9-]+)[^>]*>=([0-9.]+).*/\1==\2/p' pyproject.toml \
+		| awk -F == '!seen[tolower($$1)]++ && $$1 != "starlette"' - constraints.txt > .venv-lowest/pins.txt
+	.venv-lowest/bin/pip install --quiet --no-compile --constraint .venv-lowest/pins.txt --editable '.[dev]'
+	touch $@
 
 lint: install
 	$(BIN)/ruff check .
