@@ -1,0 +1,78 @@
+"""The ways to use a model, each taking a few full records to their answers, bills and waits."""
+
+import json
+import re
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import cwcf
+from cwcf.export.formats import export
+from cwcf.model.acquisition import Acquisition
+from cwcf.serve.requests import read_request
+from cwcf.serve.steps import Steps
+
+MANUAL = Path(__file__).parents[2] / "docs" / "handing-over.md"
+Ending = tuple[str, float, int]  # the answer, the bill and the waits
+Row = dict[str, Any]  # None is a value that cannot be had
+
+
+def by_every_route(model: cwcf.Model, X: pd.DataFrame, final_model: Any) -> dict[str, list[Ending]]:
+    rows = X.astype(object).where(X.notna(), None).to_dict("records")
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(Path(folder, "model.cwcf"))
+        saved = cwcf.Model.load(Path(folder, "model.cwcf"), final_model)
+        service = Steps(saved, hints=False)
+        found = {
+            "batch": _of_batch(model.acquire(X)),
+            "lazy": _of_batch(model.acquire_lazily(X.index, lambda name, at: X.loc[at, name])),
+            "live": [_live(model, row) for row in rows],
+            "saved": _of_batch(saved.acquire(X)),
+            "served": [_served(service, row) for row in rows],
+        }
+        if model.method in ("panel", "protocol"):
+            export(model, path := Path(folder, "model.json"), "A title")
+            document = json.loads(path.read_text("utf-8"))
+            walks = (_manual_evaluator()(document, row) for row in rows)
+            found["exported"] = [(label, bill, waits) for label, _, bill, waits in walks]
+    return {
+        route: [(str(label), round(float(bill), 6), int(waits)) for label, bill, waits in endings]
+        for route, endings in found.items()
+    }
+
+
+def _of_batch(out: Acquisition) -> list[Ending]:
+    return list(zip(out.label, out.spent, out.waits, strict=True))
+
+
+def _live(model: cwcf.Model, row: Row) -> Ending:
+    case = model.new_case()
+    while names := case.ask_all():
+        for name in names:
+            case.tell(name, row[name])
+    return case.label, case.spent, case.waits
+
+
+def _served(service: Steps, row: Row) -> Ending:
+    """Through the code behind POST /api/next, with no socket."""
+    told: dict[str, Any] = {"bought": {}, "unavailable": []}
+    while True:
+        step = service.after(read_request(json.dumps(told).encode(), service.model))
+        if step["label"] is not None:
+            return step["label"], step["spent"], step["waits"]
+        told["rounds"] = step["rounds"]
+        told["bought"] |= {name: row[name] for name in step["next"] if row[name] is not None}
+        told["unavailable"] += [name for name in step["next"] if row[name] is None]
+
+
+@cache
+def _manual_evaluator() -> Callable[[dict[str, Any], Row], tuple[str, set[str], float, int]]:
+    """The function that the manual tells users to copy."""
+    blocks = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.S)
+    names: dict[str, Any] = {}
+    exec(next(block for block in blocks if "def walk" in block), names)
+    return names["walk"]
