@@ -22,7 +22,8 @@ STATED_RATES = {"intervals cover": 0.95, "promises kept": 0.9}
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=100, help="draws the rows, and a pair's shape")
+    parser.add_argument("--seed", type=int, default=100, help="draws the rows, shapes and sizes")
+    parser.add_argument("--together", type=int, default=3, help="the most features in one fit")
     parser.add_argument("--only", default="", help="a pattern for SHAPE/ROWS/FEATURES/METHOD")
     parser.add_argument("--sample", type=int, help="run only so many situations, drawn by the seed")
     parser.add_argument("--effort", type=float, default=EFFORT)
@@ -39,7 +40,7 @@ def run(situation: Situation, methods: list[str], effort: float) -> list[Outcome
 def outcomes(options: argparse.Namespace) -> Iterator[Outcome]:
     lines = options.log.read_text().splitlines() if options.log and options.log.exists() else []
     done = {f"{own['situation']}/{own['method']}": own for own in map(json.loads, lines)}
-    every, work = list(situations(options.seed)), []
+    every, work = list(situations(options.seed, options.together)), []
     for place in np.random.default_rng(options.seed).permutation(len(every))[: options.sample]:
         methods = []
         for method in methods_for(every[place]):

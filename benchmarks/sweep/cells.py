@@ -4,7 +4,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,9 @@ from cwcf.sizing import TAUGHT_ROWS
 METHODS = ["auto", *CANDIDATES]
 CASCADE_ROWS = CANDIDATES["cascade"].fewest_rows
 # On both sides of the sizes at which `auto` adds the cascade, and drops the teacher.
-SIZES = [300, CASCADE_ROWS - 100, CASCADE_ROWS + 100, TAUGHT_ROWS - 1000, TAUGHT_ROWS + 1000]
-PAIR_SIZES = [600, 600, 1500, CASCADE_ROWS + 500]
-# What cwcf says that it does not take. The sweep checks that it says so, and fits nothing.
+SWITCHES = [(CASCADE_ROWS - 100, CASCADE_ROWS + 100), (TAUGHT_ROWS - 1000, TAUGHT_ROWS + 1000)]
+SMALL, COMBINED_SIZES = 300, [600, 1200, CASCADE_ROWS + 500]
+# What cwcf says that it does not take. The sweep checks that it says so.
 REFUSED = [
     {"promise", "mean_budget"},
     *({"agreement", other} for other in ("promise", "mean_budget", "extra_answer", "stakes")),
@@ -32,20 +32,53 @@ REFUSED = [
 SAME_SETTING = [{"waits", "no_waits"}, {"final_model", "agreement"}]
 
 
-def situations(seed: int) -> Iterator[Situation]:
-    """Each shape at each size, and each pair of features in a shape and size that `seed` draws."""
-    for shape in SHAPES:
-        sizes = SIZES[:2] if shape == "wide" else SIZES
-        yield from (Situation.of(shape, rows, (), seed) for rows in sizes)
+def situations(seed: int, together: int = 3) -> Iterator[Situation]:
+    """Each shape when small and around a switch, and then the features in combination.
+
+    The seed draws which shape and size each gets, so other seeds cover other ground.
+    """
     random = np.random.default_rng(seed)
-    for pair in (pair for pair in combinations(FEATURES, 2) if set(pair) not in SAME_SETTING):
-        shapes = [name for name in SHAPES if name != "wide"]
-        if "agreement" in pair:
-            shapes.remove("heavy_tail")
-        shape, rows = str(random.choice(shapes)), int(random.choice(PAIR_SIZES))
-        if "groups" in pair and shape == "rare_and_dear":  # or too few people have the rare class
-            shape = "small_branch"
-        yield Situation.of(shape, rows * (2 if "groups" in pair else 1), pair, seed)
+    for shape in SHAPES:
+        # The rare class is what both switches get wrong most easily.
+        switches = SWITCHES if shape == "rare_and_dear" else [SWITCHES[random.random() < 0.25]]
+        sizes = [SMALL] if shape == "wide" else [SMALL, *chain(*switches)]
+        yield from (Situation.of(shape, rows, (), seed) for rows in sizes)
+    for features in covering(together, random):
+        shape = str(random.choice([name for name in SHAPES if _suits(name, features)]))
+        rows = int(random.choice(COMBINED_SIZES)) * (2 if "groups" in features else 1)
+        yield Situation.of(shape, rows, features, seed)
+    yield from (Situation.of("one_dominant_test", 600, (*sorted(pair),), seed) for pair in REFUSED)
+
+
+def covering(together: int, random: np.random.Generator) -> Iterator[tuple[str, ...]]:
+    """Sets of up to `together` features, so that every pair meets under every method that it can."""
+    sets = [
+        features
+        for size in range(2, together + 1)
+        for features in combinations(FEATURES, size)
+        if not any(pair <= {*features} for pair in REFUSED + SAME_SETTING)
+    ]
+    left = {features for features in sets if len(features) == 2}
+    sets = [sets[place] for place in random.permutation(len(sets))]
+
+    def met(features: tuple[str, ...]) -> set[tuple[str, ...]]:
+        """A final model allows one method, which is not enough for the other features' pairs."""
+        pairs = left.intersection(combinations(features, 2))
+        return {pair for pair in pairs if _ends_in_own_model(pair) == _ends_in_own_model(features)}
+
+    while left:
+        yield (best := max(sets, key=lambda features: (len(met(features)), -len(features))))
+        left -= met(best)
+
+
+def _ends_in_own_model(features: tuple[str, ...]) -> bool:
+    return any(FEATURES[name].get("final_model") for name in features)
+
+
+def _suits(shape: str, features: tuple[str, ...]) -> bool:
+    if shape == "rare_and_dear":  # in groups, too few people would have the rare class
+        return "groups" not in features
+    return shape != "wide" and not (shape == "heavy_tail" and "agreement" in features)
 
 
 def methods_for(situation: Situation) -> list[str]:
@@ -54,7 +87,7 @@ def methods_for(situation: Situation) -> list[str]:
 
 
 def _is_refused(situation: Situation) -> bool:
-    return any(pair <= {*situation.features, *situation.world.needs} for pair in REFUSED)
+    return {*situation.features} in REFUSED
 
 
 def outcome(trial: Trial, method: str) -> dict[str, Any]:

@@ -178,7 +178,7 @@ class Checks:
 def _relative_error(stated: Array, mass: Array, place: int) -> float:
     """The calibration error of one class's `stated` probabilities, over that class's share.
 
-    Cases go into bins of like stated probability. In each, what was stated is set against the truth.
+    Cases go into bins of like stated probability, and each bin is set against its truth.
     """
     weights, true = mass.sum(1), mass[:, place]
     if true.sum() > weights.sum() / 2:  # the commonest class is judged by its complement

@@ -1,4 +1,4 @@
-"""Rows drawn from a world: past records as a user would have them, and cases that give the truth."""
+"""Rows drawn from a world: past records as a user has them, and cases that give the truth."""
 
 from dataclasses import dataclass
 from typing import Any

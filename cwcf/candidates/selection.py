@@ -14,7 +14,7 @@ from cwcf.problem.capabilities import Freezes
 from cwcf.problem.policy import Answer, Policy, State
 from cwcf.problem.terms import Terms
 from cwcf.teacher.population import Population
-from cwcf.teacher.soft_rows import SoftRows
+from cwcf.teacher.soft_rows import Estimate, SoftRows
 
 if TYPE_CHECKING:  # it brings in scikit-learn, which a saved model must not need
     from cwcf.teacher.search_data import SearchData
@@ -89,14 +89,6 @@ class Selection:
                 trained[name] = module.repriced(trained[name], search)
         return replace(self, trained=trained)
 
-    def retuned(self, terms: Terms) -> "Selection | None":
-        """The chosen policy with only its thresholds set anew; None if it has none."""
-        search, module = self.search(terms), CANDIDATES[self.name].module("search")
-        if not hasattr(module, "retuned"):
-            return None
-        search.found[self.name] = module.retuned(self.chosen, search)
-        return replace(self, chosen=_calibrated(self.name, search))
-
     def search(self, terms: Terms) -> Search:
         assert self.population and self.holdout
         rows = self.population, self.holdout
@@ -112,6 +104,7 @@ class Selection:
                 "method": name,
                 "total_cost": estimate.total_cost if estimate else None,
                 "spent": estimate.spent if estimate else None,
+                "error_rate": _error_rate(estimate, search.terms) if estimate else None,
                 "size": search.best(name).size if estimate else None,
                 "chosen": name == choice.name,
                 "note": (self.left_out | choice.notes).get(name, ""),
@@ -124,10 +117,22 @@ class Selection:
 
 
 def _calibrated(name: str, search: Search) -> Policy:
-    """Less its optimism about the holdout, and the holdout's about real rows."""
+    """The candidate's policy, with its probabilities shrunk by their measured overconfidence.
+
+    That has two parts: of the policy about the holdout, and of the holdout about real rows.
+    """
     policy, population = search.best(name), search.population
     if CANDIDATES[name].fewest_rows:
         return policy
     own = optimism(edges_over_prior(policy, search.terms, search.holdout, population.prior))
     share = 1 - (1 - own) * (1 - population.optimism)
     return CANDIDATES[name].module("calibration").calibrated(policy, search, share)
+
+
+def _error_rate(estimate: Estimate, terms: Terms) -> float | None:
+    """The share of mistakes, which follows from the total cost if they all cost the same."""
+    uniform = terms.with_error_cost(terms.mistake).error_costs
+    same = terms.error_costs.shape == uniform.shape and np.allclose(terms.error_costs, uniform)
+    if not same or terms.stake or (terms.wait_cost and terms.delayed):
+        return None
+    return max(0.0, estimate.total_cost - estimate.spent) / terms.mistake

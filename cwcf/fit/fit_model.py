@@ -7,18 +7,20 @@ from dataclasses import replace
 
 from cwcf.arrays import Array
 from cwcf.candidates import CANDIDATES
-from cwcf.candidates.by_stake import ByStake, telling_stake
+from cwcf.candidates.by_stake import ByStake
 from cwcf.candidates.cascade import CASCADE
 from cwcf.candidates.settings import AutoSettings
+from cwcf.candidates.stake_bands import median_of_the_money
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.fit.options import FitOptions
 from cwcf.fit.agreement import disagreement_terms
 from cwcf.fit.promises import hold_back, meet_promises
 from cwcf.fit.training_data import TrainingData
+from cwcf.fit.unanswered import note_unanswered_classes
 from cwcf.methods import Method, methods
 from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.final_model import FinalModel
-from cwcf.model.mean_budget import aimed_at, sample_of
+from cwcf.model.mean_budget import aimed_at, sample_of, terms_that_spend
 from cwcf.model.model import Model
 from cwcf.model.promise import Promise
 from cwcf.problem.capabilities import TakesNewTerms
@@ -81,6 +83,8 @@ def fit_model(
         fitted_on=datetime.date.today().isoformat(),
         final_model=data.final_model,
     )
+    if not promises:
+        note_unanswered_classes(model, learning.rows)
     if data.final_model is None:
         return model
     if not model.hands_over:
@@ -96,7 +100,7 @@ def fit_policy(data: TrainingData, terms: Terms, options: FitOptions) -> Policy:
     )
     if not (terms.stake and terms.stake.follows.any()):
         return _fit(Task(train, valid, terms, data.schema.categories), options, final)
-    at_one_stake = terms.at(telling_stake(terms.stakes(train.x), train.weights))
+    at_one_stake = terms.at(median_of_the_money(terms.stakes(train.x), train.weights))
     policy = _fit(Task(train, valid, at_one_stake, data.schema.categories), options, final)
     return _by_stake(policy, options.method.name, train, terms)
 
@@ -183,5 +187,5 @@ def _fit_to_mean_budget(
             f"The method {options.method.name!r} cannot aim at a mean budget. Use the default"
             " method."
         )
-    _, terms = aimed_at(mean_budget, pilot, terms, sample, warn=False)
+    terms = terms_that_spend(mean_budget, pilot, terms, sample)
     return aimed_at(mean_budget, fit_policy(data, terms, options), terms, sample)

@@ -1,49 +1,39 @@
-"""Meeting a mean budget, by scaling the error costs until the policy spends that much."""
+"""Meeting a mean budget, by scaling the error costs until the policy spends that much.
 
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+Spending jumps where another plan becomes the best. If the budget lies in such a gap, the plans on
+its two sides are mixed.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates import CANDIDATES
+from cwcf.candidates.by_stake import ByStake
+from cwcf.candidates.cascade.policy import Cascade
+from cwcf.candidates.mixing import Plan, mixed
 from cwcf.candidates.selection import Selection
 from cwcf.errors import note
-from cwcf.problem.capabilities import adapted
-from cwcf.problem.evaluator import replay
+from cwcf.problem.capabilities import Selects, adapted
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 
-FIRST_STEP, WIDEST = np.log(4), np.log(1e4)  # of the factor on the error costs
-TRIALS, NEAR_ENOUGH = 11, 0.025
-NARROWEST, OVERSHOOT = 0.03, 3
-
-
-class _Try(NamedTuple):
-    spent: float
-    policy: Policy
-    terms: Terms
+FIRST_STEP, WIDEST, NARROWEST = np.log(3), np.log(1e4), np.log(1.25)  # of the factor on error costs
+NEAR_ENOUGH, WORTH_A_NOTE = 0.03, 0.1  # shares of the mean budget
+OVERSHOOT = 4  # money beyond the mean budget counts so many times
 
 
 def aimed_at(
-    mean_budget: float, policy: Policy, terms: Terms, sample: Array, warn: bool = True
+    mean_budget: float, policy: Policy, terms: Terms, sample: Array
 ) -> tuple[Policy, Terms]:
-    """The policy and the terms whose spending on the rows of `sample` is nearest the aim."""
-
-    def miss(tried: _Try) -> float:  # to overshoot is worse
-        return max(mean_budget - tried.spent, OVERSHOOT * (tried.spent - mean_budget))
-
-    tries = _bisected(mean_budget, partial(adapted, policy), terms, sample)
-    # Spending jumps where another plan becomes the best. Either plan may be stretched to the aim.
-    for is_over in (False, True):
-        side = [tried for tried in tries if (tried.spent > mean_budget) == is_over]
-        if side and min(map(miss, tries)) > NEAR_ENOUGH * mean_budget:
-            nearest = min(side, key=miss)
-            if isinstance(nearest.policy, Selection):
-                tries += _bisected(mean_budget, nearest.policy.retuned, nearest.terms, sample)
-    best = min(tries, key=miss)
-    if warn and abs(best.spent - mean_budget) > 0.1 * mean_budget:
+    """The policy that errs least for this mean spending on `sample`, and the terms it acts on."""
+    if isinstance(policy, Selection) and len(policy.allowed) > 1:
+        best = _best_of_any_candidate(mean_budget, policy, terms, sample)
+    else:
+        best = _best(_options(mean_budget, policy, terms, sample), mean_budget)
+    if not -WORTH_A_NOTE * mean_budget <= best.spent - mean_budget <= NEAR_ENOUGH * mean_budget:
         note(
             f"The nearest that the policy comes to a mean budget of {mean_budget:g} is"
             f" {best.spent:.4g}."
@@ -51,24 +41,84 @@ def aimed_at(
     return best.policy, best.terms
 
 
-def _bisected(
-    mean_budget: float, policy_for: Callable[[Terms], Policy | None], terms: Terms, sample: Array
-) -> list[_Try]:
-    """Tries multiples of the error costs, until one spends about the aim."""
-    tries: list[_Try] = []
-    low, high, at, step = -np.inf, np.inf, 0.0, FIRST_STEP
-    while len(tries) < TRIALS and abs(at) <= WIDEST and high - low > NARROWEST:
-        if (policy := policy_for(scaled := terms.scaled(np.exp(at)))) is None:
-            break
-        tries.append(
-            _Try(spent := float(replay(policy, scaled, sample).spent.mean()), policy, scaled)
-        )
-        if -1 <= (spent - mean_budget) / (NEAR_ENOUGH * mean_budget or 1e-300) <= 1 / OVERSHOOT:
-            break
-        low, high = (low, at) if spent > mean_budget else (at, high)
-        at = (low + high) / 2 if high - low < np.inf else at + (step if low == at else -step)
-        step *= 1.25
-    return tries
+def terms_that_spend(mean_budget: float, policy: Policy, terms: Terms, sample: Array) -> Terms:
+    """The terms under which the policy first spends the mean budget, or else the most it can."""
+    if isinstance(policy, Selection):
+        policy = policy.only(_able_to_mix(policy))
+    return _bracket(mean_budget, policy, terms, sample)[-1].terms
+
+
+def _best_of_any_candidate(
+    mean_budget: float, selection: Selection, terms: Terms, sample: Array
+) -> Plan:
+    """One candidate finds the right error costs, and at those `auto` chooses again."""
+    options = _options(mean_budget, selection.only(first := _able_to_mix(selection)), terms, sample)
+    terms = _best(options, mean_budget).terms
+    choice = selection.for_terms(terms)
+    if choice.name != first:
+        others = _options(mean_budget, selection.only(choice.name), terms, sample)
+        options = options * (_able_to_mix(choice) == first) + others
+    best = _best(options, mean_budget)
+    assert isinstance(best.policy, Selection)
+    figures = [own | {"chosen": own["method"] == best.policy.name} for own in choice.figures]
+    return replace(best, policy=replace(best.policy, allowed=selection.allowed, figures=figures))
+
+
+def _able_to_mix(selection: Selection) -> str:
+    """The chosen candidate, or a protocol in place of a panel, which is the same for every case."""
+    replaced = CANDIDATES[selection.name].readable and "protocol" in selection.allowed
+    return "protocol" if replaced else selection.name
+
+
+def _options(mean_budget: float, policy: Policy, terms: Terms, sample: Array) -> list[Plan]:
+    """The plans just under and just over the mean budget, and a mix of the two."""
+    plans = _bracket(mean_budget, policy, terms, sample)
+    made = plans[-1].policy
+    is_panel = isinstance(made, Selects) and made.selected()[0] == "panel"
+    if len(plans) == 1 or is_panel or not isinstance(made, Selection | ByStake | Cascade):
+        return plans
+    cheap, dear = plans
+    if isinstance(made, Selection) and made.max_leaves:  # the two plans share the leaves
+        halved = replace(made, max_leaves=max(1, made.max_leaves // 2))
+        cheap, dear = (_plan(halved, terms, own.scale, sample) for own in plans)
+    if (mix := mixed(cheap, dear, mean_budget)) is None:
+        return plans
+    if isinstance(made, Cascade):
+        return [*plans, replace(dear, policy=ByStake("cascade", mix, [], made, None))]
+    return [*plans, replace(dear, policy=replace(made, chosen=mix))]
+
+
+def _plan(policy: Policy, terms: Terms, scale: float, sample: Array) -> Plan:
+    return Plan(adapted(policy, terms.scaled(scale)), terms, scale, sample)
+
+
+def _bracket(mean_budget: float, policy: Policy, terms: Terms, sample: Array) -> list[Plan]:
+    """By bisection: the plans on the two sides of the mean budget, or one if it comes near."""
+    under = over = None
+    at, step = 0.0, FIRST_STEP
+    while abs(at) <= WIDEST:
+        plan = _plan(policy, terms, float(np.exp(at)), sample)
+        if 0 <= mean_budget - plan.spent <= NEAR_ENOUGH * mean_budget:
+            return [plan]
+        under, over = (under, plan) if plan.spent > mean_budget else (plan, over)
+        if not (under and over):
+            at, step = at + (step if under else -step), 1.5 * step
+        elif np.log(over.scale / under.scale) > NARROWEST:
+            at = np.log(under.scale * over.scale) / 2
+        else:
+            return [under, over]
+    return [plan]
+
+
+def _best(plans: list[Plan], mean_budget: float) -> Plan:
+    """By each plan's own estimate of its errors, at the rate at which money buys fewer of them."""
+    terms = max(plans, key=lambda plan: plan.spent).terms
+
+    def cost(plan: Plan) -> float:
+        losses = plan.losses(plan.outcome.proba, terms).mean()
+        return float(losses) + OVERSHOOT * max(0, plan.spent - mean_budget)
+
+    return min(plans, key=cost)
 
 
 def sample_of(rows: Rows, seed: int) -> Array:

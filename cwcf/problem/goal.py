@@ -96,7 +96,7 @@ class Goal:
         if self.budget is not None or self.mean_budget is not None:
             return replace(self, error_costs=None)
         if self.error_costs is not None:  # new prices leave the default of the fit standing
-            return replace(self, error_cost_given=True)
+            return self
         return replace(self, error_costs=self.prices.usual_error_cost * (1 - np.eye(classes)))
 
     @property

@@ -67,6 +67,19 @@ def test_it_comes_within_5_percent_of_the_optimum_and_is_saved(method, tmp_path)
         assert case.label == label
 
 
+@pytest.mark.parametrize("method", ["protocol", "cascade"])
+@pytest.mark.parametrize("large_in_training", [0, 4])
+def test_rare_large_claims_are_checked_even_if_training_had_none(method, large_in_training):
+    """Under 20, the screen or a guess is cheapest. At 100,000 the check is, by hand."""
+    small = np.random.default_rng(2).uniform(1, 20, 1000)
+    past = X[:1000].assign(amount=np.where(np.arange(1000) < large_in_training, 1e5, small))
+    estimator = cwcf.CostAwareClassifier(PRICES, "amount", method=method, effort=0.1)
+    estimator.fit(past, Y[:1000])
+    assert not estimator.acquire(NEW[:1000].assign(amount=small)).bought[:, 2].any()
+    for amount in (500, 1e5, 1e9):
+        assert (estimator.predict(NEW[:1000].assign(amount=amount)) == NEW_Y[:1000]).all()
+
+
 def test_the_answer_turns_at_the_amount_where_the_costs_cross(tmp_path):
     """With nothing worth buying, 0.6*amount/2 meets 30/2 at an amount of 50."""
     (tmp_path / "costs.csv").write_text("true,fine,fraud\nfine,0,30\nfraud,0.6*amount,0\n")
