@@ -51,7 +51,7 @@ def situations(seed: int, together: int = 3) -> Iterator[Situation]:
 
 
 def covering(together: int, random: np.random.Generator) -> Iterator[tuple[str, ...]]:
-    """Sets of up to `together` features, so that every pair meets under every method that it can."""
+    """Sets of up to `together` features, in which every pair meets under every method."""
     sets = [
         features
         for size in range(2, together + 1)

@@ -49,7 +49,7 @@ class Plan:
         return float(self.outcome.spent.mean())
 
     def losses(self, proba: Array, terms: Terms) -> Array:
-        """(n,): each row's cost of waiting and of error, if its classes have the chances `proba`."""
+        """(n,): each row's cost of waiting and of error, given its class probabilities."""
         outcome, classes = self.outcome, np.arange(proba.shape[1])
         errors = terms.costs_of(classes, outcome.label[:, None], outcome.stakes[:, None])
         return (proba * errors).sum(1) + terms.wait_cost * outcome.waits

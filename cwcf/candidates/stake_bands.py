@@ -16,7 +16,7 @@ from cwcf.rounding import FEW_ROWS
 from cwcf.teacher.soft_rows import SoftRows
 
 ROUND = np.array([1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8])  # edges are these times a power of ten
-MOST_TRIED = 9  # stakes, as each takes a search of its own
+TRIED_WITHIN, TRIED_ABOVE = 7, 2  # steps over the rows' stakes, and above. Each takes a search
 TRIVIAL = 0.02  # at the largest stake, all prices together are this share of the cost of a guess
 NEIGHBOURS = 0.2  # the share of the rows, nearest in stake, by which a stake is judged
 BAND_CHARGE = 3e-3  # of the total cost: what one more band must save
@@ -59,11 +59,16 @@ def stakes_to_try(rows: SoftRows, terms: Terms) -> list[float]:
     if not slopes.any() or not amounts.any():  # then the stake changes no decision
         return [terms.stake.usual]
     stakes = np.sort(terms.stakes(rows.x))
-    low = max(amounts[amounts > 0].min() / slopes.max(), np.quantile(stakes, 0.02))
-    high = (terms.full_price + terms.wait_cost + fixed.max()) / TRIVIAL / slopes[slopes > 0].min()
-    high = max(high, low, stakes[-FEW_ROWS:][0])
-    count = min(MOST_TRIED, 1 + int(np.ceil(np.log2(high / low))))
-    return sorted({float(f"{stake:.1g}") for stake in np.geomspace(low, high, count)})
+    low = max(amounts[amounts > 0].min() / slopes.max() / 2, np.quantile(stakes, 0.02))
+    high = max(low, stakes[-FEW_ROWS:][0])
+    top = (terms.full_price + terms.wait_cost + fixed.max()) / TRIVIAL / slopes[slopes > 0].min()
+    tried = [*_doubling(low, high, TRIED_WITHIN), *_doubling(high, max(high, top), TRIED_ABOVE)]
+    return sorted({float(f"{stake:.1g}") for stake in tried})
+
+
+def _doubling(low: float, high: float, most: int) -> Array:
+    """From `low` to `high` in steps that double, or in `most` larger ones."""
+    return np.geomspace(low, high, 1 + min(most, int(np.ceil(np.log2(high / low)))))
 
 
 def cheapest_bands(

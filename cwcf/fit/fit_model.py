@@ -12,8 +12,8 @@ from cwcf.candidates.cascade import CASCADE
 from cwcf.candidates.settings import AutoSettings
 from cwcf.candidates.stake_bands import median_of_the_money
 from cwcf.errors import CwcfWarning, InputError, note
-from cwcf.fit.options import FitOptions
 from cwcf.fit.agreement import disagreement_terms
+from cwcf.fit.options import FitOptions
 from cwcf.fit.promises import hold_back, meet_promises
 from cwcf.fit.training_data import TrainingData
 from cwcf.fit.unanswered import note_unanswered_classes
