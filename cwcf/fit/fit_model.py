@@ -19,6 +19,7 @@ from cwcf.fit.training_data import TrainingData
 from cwcf.fit.unanswered import note_unanswered_classes
 from cwcf.methods import Method, methods
 from cwcf.model.drift_monitor import DriftMonitor
+from cwcf.model.final_file import probed
 from cwcf.model.final_model import FinalModel
 from cwcf.model.mean_budget import aimed_at, sample_of, terms_that_spend
 from cwcf.model.model import Model
@@ -82,6 +83,7 @@ def fit_model(
         training_rows=len(data.rows),
         fitted_on=datetime.date.today().isoformat(),
         final_model=data.final_model,
+        promised_follows=terms.stake.follows if promises and terms.stake else None,
     )
     if not promises:
         note_unanswered_classes(model, learning.rows)
@@ -89,7 +91,7 @@ def fit_model(
         return model
     if not model.hands_over:
         note("The limits do not cover all that final_model reads, so no case gets its answer.")
-    return replace(model, final_model=data.final_model.probed(model))
+    return replace(model, final_model=probed(data.final_model, model))
 
 
 def fit_policy(data: TrainingData, terms: Terms, options: FitOptions) -> Policy:

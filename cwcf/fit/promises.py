@@ -92,7 +92,7 @@ def meet_promises(
     if isinstance(policy, Selection) and len(policy.allowed) > 1:
         # Choosing anew at every step would take several times as long.
         chooser = policy.for_terms(
-            _dearer(terms, promises, CHOOSING_FACTOR, np.ones(len(promises)))
+            _dearer(terms, _miss_costs(promises, terms, train), CHOOSING_FACTOR)
         )
         policy = chooser.only(chooser.name)
     sequence = _ever_laxer(promises, policy, terms, train)
@@ -179,33 +179,43 @@ def _ever_laxer(
     promises: list[Promise], policy: Policy, terms: Terms, train: Rows
 ) -> Iterator[tuple[Policy, Terms]]:
     """The fixed sequence. It is made as it is tested, and is given no held-back row."""
-    equal = np.ones(len(promises))
+    miss_costs = _miss_costs(promises, terms, train)
     rows = train.at_most(BALANCING_ROWS, len(terms.error_costs))
     sizes = np.array([promise.covers(train.y).sum() for promise in promises])
     for factor in FACTORS:
-        stricter = _dearer(terms, promises, factor, equal)
+        stricter = _dearer(terms, miss_costs, factor)
         if len(promises) > 1 and factor > 1:
             if factor == FACTORS[0]:
                 latest = adapted(policy, stricter), stricter
             mass = replay(*latest, rows.x).proba * rows.weights[:, None]
-            shares = _balanced(promises, terms, factor, mass, sizes)
-            stricter = _dearer(terms, promises, factor, shares)
+            shares = _balanced(promises, terms, miss_costs, factor, mass, sizes)
+            stricter = _dearer(terms, miss_costs, factor, shares)
         latest = adapted(policy, stricter), stricter
         yield latest
 
 
-def _dearer(terms: Terms, promises: list[Promise], factor: float, shares: Array) -> Terms:
-    """Terms in which a promised miss costs about `factor` times as much, at a share of 1."""
-    costs = terms.error_costs.astype(float)
-    for promise, share in zip(promises, shares, strict=True):
-        missing = promise.is_miss(costs.shape)
-        usual = terms.regrets[missing].mean() or terms.mistake
-        costs[missing] += (factor - 1) * share * usual
-    return replace(terms, error_costs=costs)
+def _miss_costs(promises: list[Promise], terms: Terms, train: Rows) -> Array:
+    """(promises, C, A): for each promise, what one of its misses usually costs, in their cells."""
+    typical = terms.at(float(np.median(terms.stakes(train.x)))) if terms.stake else terms
+    cells = [promise.is_miss(terms.error_costs.shape) for promise in promises]
+    return np.array([own * (typical.regrets[own].mean() or typical.mistake) for own in cells])
+
+
+def _dearer(terms: Terms, miss_costs: Array, factor: float, shares: Array | float = 1) -> Terms:
+    """Terms in which a promised miss costs about `factor` times as much, at a share of 1.
+
+    A promise counts every miss alike, so what is added does not follow the case's stake.
+    """
+    return terms.surcharged((factor - 1) * (miss_costs.T * shares).T.sum(0))
 
 
 def _balanced(
-    promises: list[Promise], terms: Terms, factor: float, mass: Array, sizes: Array
+    promises: list[Promise],
+    terms: Terms,
+    miss_costs: Array,
+    factor: float,
+    mass: Array,
+    sizes: Array,
 ) -> Array:
     """Each promise's share of the factor, so that all are about as likely to pass their tests.
 
@@ -216,7 +226,7 @@ def _balanced(
     allowed = np.array([1 - promise.recall for promise in promises])
     totals = np.array([mass[:, promise.classes].sum() for promise in promises]) + 1e-12
     for step in BALANCING_STEPS:
-        answers = _dearer(terms, promises, factor, shares).answer(mass)
+        answers = _dearer(terms, miss_costs, factor, shares).answer(mass)
         missed = np.array(
             [(mass * promise.is_miss(shape).T[answers]).sum() for promise in promises]
         )

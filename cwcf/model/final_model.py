@@ -86,14 +86,6 @@ class FinalModel:
     def answer(self, x: Array, cells: Cells, model: "Model") -> Answer:
         return self.numbered(*self.predict(x, cells, model.schema), model.classes)
 
-    def for_a_file(self, schema: Schema) -> "FinalModel":
-        return self
-
-    def probed(self, model: "Model") -> "FinalModel":
-        from cwcf.model.final_file import probed
-
-        return probed(self, model)
-
 
 def _misshapen(said: Array, rows: int) -> FinalModelError:
     return FinalModelError(

@@ -103,6 +103,8 @@ class Model:
     fitted_on: str | None = None  # as 2024-03-31; formats 1 and 2 do not say
     unseen_recall: list[list[int]] | None = None  # for each class: rows found, and rows judged
     final_model: FinalModel | None = None  # the user's own classifier, as the last step
+    # (C, A): the part of each acting cost that follows the stake, where a promise has changed it
+    promised_follows: Array | None = None
 
     @staticmethod
     def load(path: str | os.PathLike[str], final_model: Any = None) -> "Model":
@@ -152,7 +154,7 @@ class Model:
     def hands_over(self) -> bool:
         """Whether its last step is the user's own model, which a budget may rule out."""
         acting = self.acting_policy
-        policies = acting.policies if isinstance(acting, Bands) else [acting]
+        policies = acting.parts() if isinstance(acting, Bands) else [acting]
         return any(isinstance(own, Cascade) and own.steps[-1].is_final for own in policies)
 
     def cells(self, rows: Any) -> Cells:
@@ -204,13 +206,16 @@ class Model:
 
     @cached_property
     def acting_terms(self) -> Terms:
-        return replace(self.goal.terms(len(self.classes)), error_costs=self.acting_costs)
+        terms = replace(self.goal.terms(len(self.classes)), error_costs=self.acting_costs)
+        if terms.stake and self.promises and self.promised_follows is not None:
+            return replace(terms, stake=terms.stake._replace(follows=self.promised_follows))
+        return terms
 
     @cached_property
     def terms(self) -> Terms:
         """The terms that total costs are counted with."""
-        costs = self.goal.error_costs
-        return self.acting_terms if costs is None else replace(self.acting_terms, error_costs=costs)
+        given = self.goal.error_costs is not None
+        return self.goal.terms(len(self.classes)) if given else self.acting_terms
 
     @cached_property
     def wording(self) -> Wording:

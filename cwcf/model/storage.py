@@ -53,8 +53,6 @@ DAMAGE = (
 
 def write(path: str | os.PathLike[str], model: Any) -> None:
     arrays: dict[str, Array] = {}
-    if model.final_model:
-        model = dataclasses.replace(model, final_model=model.final_model.for_a_file(model.schema))
     about = {
         "schema": model.schema.to_json(),
         "classes": labels_to_json(model.classes),

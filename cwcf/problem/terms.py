@@ -33,7 +33,7 @@ class Stake(NamedTuple):
 
     feature: int
     usual: float  # the stake at which the error costs are stated: after a fit, its rounded mean
-    follows: Array  # (C, A): 1.0 for a cost that is proportional to it, and else 0.0
+    follows: Array  # (C, A): the share of each cost that is proportional to it; as stated, 0 or 1
 
     def factors(self, stakes: Array | float, follows: Array) -> Array:
         """On error costs. A stake that is not known counts as the usual one."""
@@ -68,6 +68,14 @@ class Terms:
     def scaled(self, factor: float | Array) -> "Terms":
         """The same terms with the error costs multiplied by `factor`."""
         return replace(self, error_costs=self.error_costs * factor)
+
+    def surcharged(self, amounts: Array) -> "Terms":
+        """The same terms with `amounts` (C, A) added to the error costs, whatever the stake."""
+        costs = self.error_costs + amounts
+        if self.stake is None:
+            return replace(self, error_costs=costs)
+        follows = self.stake.follows * self.error_costs / np.where(costs > 0, costs, 1)
+        return replace(self, error_costs=costs, stake=self.stake._replace(follows=follows))
 
     def at(self, stake: float) -> "Terms":
         """The terms in which every row has this one stake. Its feature stays known and free."""

@@ -80,6 +80,17 @@ def test_rare_large_claims_are_checked_even_if_training_had_none(method, large_i
         assert (estimator.predict(NEW[:1000].assign(amount=amount)) == NEW_Y[:1000]).all()
 
 
+def test_a_promise_counts_small_claims_and_leaves_the_large_ones_alone(tmp_path):
+    """Calling every small claim fraud keeps the promise. The large ones are still checked."""
+    amounts = np.where(np.arange(len(NEW)) % 20, 1, 1000)
+    past, new = X[:1500].assign(amount=amounts[:1500]), NEW.assign(amount=amounts)
+    terms = {"min_recall": {"fraud": 0.9}, "method": "cascade", "effort": 0.1}
+    cwcf.CostAwareClassifier(PRICES, "amount", **terms).fit(past, Y[:1500]).save(tmp_path / "m")
+    out = cwcf.load(tmp_path / "m").acquire(new)
+    assert set(out.label[amounts == 1]) == {"fraud"} and not out.spent[amounts == 1].any()
+    assert (out.label == NEW_Y)[amounts == 1000].all()
+
+
 def test_the_answer_turns_at_the_amount_where_the_costs_cross(tmp_path):
     """With nothing worth buying, 0.6*amount/2 meets 30/2 at an amount of 50."""
     (tmp_path / "costs.csv").write_text("true,fine,fraud\nfine,0,30\nfraud,0.6*amount,0\n")
