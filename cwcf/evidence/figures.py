@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from cwcf.arrays import Array
-from cwcf.evidence.intervals import Design, Interval, Mean
+from cwcf.evidence.intervals import Design, Interval, Mean, unseen_stake
 from cwcf.model.model import Model
 from cwcf.model.promise import Promise
 from cwcf.model.totals import has_total_cost
@@ -75,15 +75,16 @@ class Judged:
     def _mean(self, name: str) -> Mean:
         return Mean.of(self._by_row[name], self._weights)
 
-    @property
-    def _at_largest_stake(self) -> Terms:
-        terms = self.model.terms
-        return terms.at(self.outcome.stakes.max()) if terms.stake else terms
+    def _at_largest_stake(self, at_risk: Array | bool = True) -> Terms:
+        """The terms for a case with as much at stake as these rows may have missed."""
+        if (stake := (terms := self.model.terms).stake) is None:
+            return terms
+        return terms.at(unseen_stake(self.outcome.stakes, stake.usual, at_risk))
 
-    @property
-    def dearest_mistake(self) -> float:
+    def _dearest_mistake(self, at_risk: Array | bool = True) -> float:
         """Among the answers that it gave."""
-        return float(self._at_largest_stake.regrets[:, np.unique(self.outcome.label)].max())
+        regrets = self._at_largest_stake(at_risk).regrets
+        return float(regrets[:, np.unique(self.outcome.label)].max())
 
     def share(self, hits: Array, among: Array | bool = True) -> tuple[float | None, Any]:
         """The weighted share of `hits` among some rows, and its interval."""
@@ -111,7 +112,7 @@ class Judged:
         if name == "accuracy":
             ends = self.design.share(self._by_row[name], self._weights)
         elif name == "total_cost":
-            ends = self.design.cost(self._mean(name), (0, self.dearest_mistake), 0)
+            ends = self.design.cost(self._mean(name), (0, self._dearest_mistake()), 0)
         else:
             ends = self.design.amount(self._mean(name))
         ends = ends and (ends + self._doubt_of(name)).tolist()
@@ -138,7 +139,7 @@ class Judged:
     @cached_property
     def _most_possible(self) -> dict[str, float]:
         """What one row can come to at worst, by the name of the mean."""
-        terms, features = self._at_largest_stake, self.outcome.bought.shape[1]
+        terms, features = self._at_largest_stake(), self.outcome.bought.shape[1]
         spent, waits = float(terms.bill(np.ones(features, bool))), float(len(terms.delayed))
         if self.outcome.spent.max() <= terms.budget:  # not every rival keeps the limits
             spent = min(spent, terms.budget)
@@ -266,10 +267,13 @@ class Judged:
 
     def _difference(self, rival: "Judged", name: str) -> tuple[float, Interval]:
         gap = self._mean(name) - rival._mean(name)
-        unseen = {"total_cost": (-rival.dearest_mistake, self.dearest_mistake), "accuracy": (-1, 1)}
         # Two that answer every row alike are taken to make the same unseen mistakes.
-        differ = (self.outcome.label != rival.outcome.label).any()
-        ends = self.design.cost(gap, unseen.get(name, (0, 0)) if differ else (0, 0))
+        differ, unseen = self.outcome.label != rival.outcome.label, (0.0, 0.0)
+        if differ.any() and name == "accuracy":
+            unseen = -1, 1
+        elif differ.any() and name == "total_cost":
+            unseen = -rival._dearest_mistake(differ), self._dearest_mistake(differ)
+        ends = self.design.cost(gap, unseen)
         ends = ends and (ends + self._doubt_of(name) - rival._doubt_of(name)[::-1]).tolist()
         return gap.value, self._reaching(ends, name, -np.inf)
 

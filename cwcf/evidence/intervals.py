@@ -93,13 +93,14 @@ class Design:
         """The share of the rows that one more mistake would hit.
 
         A small group, such as a patient's visits, is hit as a whole. In a large one, such as a
-        hospital, it hits as many rows as the design effect shows to move together.
+        hospital, it hits as many rows as the design effect shows to move together. And it may hit
+        the heaviest row, such as one that stands in for many.
         """
-        group = 1 / effective_rows(mean.weights, self.groups)
-        if not (of_rows := mean.influence @ mean.influence):
-            return group
-        design_effect = max(1, np.square(self._by_group(mean)).sum() / of_rows)
-        return min(group, max(LARGEST_CASE, design_effect * (mean.weights @ mean.weights)))
+        weight = 1 / effective_rows(mean.weights, self.groups)
+        if of_rows := mean.influence @ mean.influence:
+            design_effect = max(1, np.square(self._by_group(mean)).sum() / of_rows)
+            weight = min(weight, max(LARGEST_CASE, design_effect * (mean.weights @ mean.weights)))
+        return max(weight, mean.weights.max())
 
     def _by_group(self, mean: Mean) -> Array:
         return np.bincount(self.groups, mean.influence)[np.bincount(self.groups, mean.weights) > 0]
@@ -113,6 +114,23 @@ class Design:
                 spread = mean.value + _student(offsets / len(offsets))
                 ends = np.r_[ends, spread, mean.value + offsets[-1]]
         return np.clip([min(ends), max(ends)], least, most).tolist()
+
+
+def unseen_stake(stakes: Array, training_mean: float, at_risk: Array | bool = True) -> float:
+    """The stake of one more case, which a sample with these `stakes` (n,) may have missed.
+
+    It is at least the largest that was seen. If the sample's mean is far below that of the training
+    rows, it lacks their rare large cases, and this one brings it up to half that mean. If the
+    tail is so heavy that stakes have no variance, the next record lies far above the last, by the
+    mean excess of a Pareto tail. That tail's index is Hill's estimate, taken with a median, so that
+    a gap between two kinds of case does not pass for a tail. The record to beat is that of the
+    rows `at_risk` (n,): in a comparison, those that the two answer differently.
+    """
+    top = -np.sort(-np.log(stakes[stakes > 0]))[: 2 * int(len(stakes) ** 0.5)]
+    spacings = -np.diff(top) * np.arange(1, len(top))
+    index = np.median(spacings) / np.log(2) if len(spacings) else 0
+    next_record = (stakes * at_risk).max() * 0.5 / (1 - np.clip(index, 0.5, 0.9))
+    return float(max(stakes.max(), next_record, len(stakes) * training_mean / 2 - stakes.sum()))
 
 
 def _student(parts: Array) -> Array:

@@ -7,7 +7,7 @@ from scipy import stats
 import cwcf
 from cwcf.candidates.search import Search
 from cwcf.candidates.selection import Selection
-from cwcf.evidence.intervals import Design, Mean
+from cwcf.evidence.intervals import Design, Mean, unseen_stake
 from cwcf.problem.terms import Terms
 from cwcf.teacher.soft_rows import SoftRows
 
@@ -31,6 +31,33 @@ def test_rare_dear_mistakes_among_80_rows_are_covered():
         costs = random.uniform(0, 20, 80) + random.choice([0, 100, 2000], 80, p=[0.89, 0.1, 0.01])
         low, high = design.cost(Mean.of(costs, np.ones(80)), (0, 2000), 0)
         covered.append(low <= 10 + 10 + 20 <= high)
+    assert np.mean(covered) >= 0.92
+
+
+@pytest.mark.parametrize(
+    ("draw", "mean"),
+    [
+        (lambda random: np.where(random.random(200) < 0.004, 100_000, 10), 409.96),
+        (lambda random: 10 * (1 + random.pareto(1.3, 200)), 10 * 1.3 / 0.3),
+    ],
+)
+def test_a_heavy_tail_of_stakes_is_covered(draw, mean):
+    random, design, covered = np.random.default_rng(0), Design(np.arange(200)), []
+    for _ in range(200):
+        stakes = draw(random)
+        costs = Mean.of(stakes * (random.random(200) < 0.4), np.ones(200))
+        low, high = design.cost(costs, (0, unseen_stake(stakes, mean)), 0)
+        covered.append(low <= 0.4 * mean <= high)
+    assert np.mean(covered) >= 0.92
+
+
+def test_mistakes_among_a_few_heavy_rows_are_covered():
+    random, design, covered = np.random.default_rng(0), Design(np.arange(1000)), []
+    weights = np.where(np.arange(1000) < 10, 20.0, 1)
+    for _ in range(200):
+        costs = Mean.of(100 * (weights > 1) * (random.random(1000) < 0.15), weights)
+        low, high = design.cost(costs, (0, 100), 0)
+        covered.append(low <= 15 * 200 / 1190 <= high)
     assert np.mean(covered) >= 0.92
 
 
