@@ -26,6 +26,7 @@ from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
+from cwcf.problem.terms import Terms
 from cwcf.records.blanks import completed, unmeasured_features
 
 FEWEST_ROWS = 20
@@ -140,8 +141,11 @@ def joined(found: list[dict[str, Outcome]], folds: list[Fold]) -> dict[str, Outc
     return {name: Outcome.joined([own[name] for own in found])[order] for name in found[0]}
 
 
-def refitted(model: Model, rows: Rows) -> Policy:
-    """The method that acts in `model`, fitted to other rows for the terms that it acts on."""
+def refitted(model: Model, rows: Rows) -> tuple[Policy, Terms]:
+    """The method that acts in `model`, fitted to other rows, and the terms that it then acts on.
+
+    They are the model's own, unless it takes other error costs to meet a mean budget on these rows.
+    """
     # As in the fit, what is trained learns the stated terms, and is then made stricter.
     later = bool(model.promises) and not is_quick(model.method) and not model.final_model
     terms = model.terms if later else model.acting_terms
@@ -149,8 +153,8 @@ def refitted(model: Model, rows: Rows) -> Policy:
     policy = fit_policy(data, terms, FitOptions.of(model, model.method))
     if model.goal.mean_budget is not None:
         whole = completed(rows, unmeasured_features(model), terms, model.schema.categories)
-        return aimed_at(model.goal.mean_budget, policy, terms, sample_of(whole, 0))[0]
-    return adapted(policy, model.acting_terms) if later else policy
+        return aimed_at(model.goal.mean_budget, policy, terms, sample_of(whole, 0))
+    return adapted(policy, model.acting_terms) if later else policy, model.acting_terms
 
 
 def is_quick(method: str) -> bool:

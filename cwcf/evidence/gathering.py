@@ -29,6 +29,7 @@ from cwcf.model.model import Model
 from cwcf.problem.evaluator import Outcome, replay, replay_rows
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
+from cwcf.problem.terms import Terms
 from cwcf.records.blanks import as_readings, read_blanks, unmeasured_features
 from cwcf.records.censoring import weighting
 from cwcf.records.grouping import Records
@@ -222,10 +223,10 @@ def by_refitting(
     sent = detached(model)  # to other processes: the rows hold a final model's answers already
 
     def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
-        policy = folding.refitted(sent, train)
+        policy, terms = folding.refitted(sent, train)
         others = rival_outcomes(sent, train, x, compared, policy) if rivals else {}
-        outcomes = {OWN: replay(policy, sent.acting_terms, x)} | others
-        return outcomes, _on_own_rows(policy, sent, train)
+        outcomes = {OWN: replay(policy, terms, x)} | others
+        return outcomes, _on_own_rows(policy, terms, sent, train)
 
     used = every if isinstance(folds, list) else folding.enough_of(every, rows)
     by_fold = folding.each_fold(rows, used, judge, jobs)
@@ -240,7 +241,7 @@ def by_refitting(
     periods = np.arange(len(used)).repeat([len(fold.judged) for fold in used])[order]
     design = Design(judged.groups, None if rows.time is None else periods, WIDENING_FOR_FOLDS)
     final, fitted = (
-        _on_own_rows(model.acting_policy, model, rows),
+        _on_own_rows(model.acting_policy, model.acting_terms, model, rows),
         [means for _, means in by_fold if means],
     )
     offsets = {
@@ -258,10 +259,10 @@ def by_refitting(
     return Evidence(model, judged, outcomes, design, basis, notes, refitted=True, offsets=offsets)
 
 
-def _on_own_rows(policy: Policy, model: Model, rows: Rows) -> dict[str, float]:
+def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict[str, float]:
     """A policy's means on the rows of its fit; none if they cannot support any."""
     rows = rows.at_most(OWN_ROWS, len(model.classes))
-    outcome = replay_rows(policy, model.acting_terms, rows)
+    outcome = replay_rows(policy, terms, rows)
     weighted = weighting(rows, outcome, unmeasured_features(model))
     return weighted.metrics(outcome, rows.y, model.terms) or {}
 

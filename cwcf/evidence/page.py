@@ -167,7 +167,8 @@ def ready_for_new_terms(evidence: "Evidence") -> Model:
         or model.goal.stake
     ):
         return model
-    selection = refitted(model, evidence.training)
+    unaimed = replace(model, goal=replace(model.goal, mean_budget=None))  # each point aims anew
+    selection, _ = refitted(unaimed, evidence.training)
     assert isinstance(selection, Selection)
     policy = replace(selection, chosen=model.acting_policy)
     return replace(model, policy=policy, sample=sample_of(evidence.training, 0))

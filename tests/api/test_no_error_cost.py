@@ -39,6 +39,7 @@ def test_no_total_is_shown(terms):
     assert nothing["accuracy_difference"] == pytest.approx(0.25)
     assert nothing["verdict"] == "spends more; fewer mistakes"
     assert evidence.comparison["total_cost"].isna().all()
+    assert estimator.candidates_["total_cost"].isna().all()
     for text in (str(evidence), repr(evidence), evidence._repr_html_()):
         assert "total cost" not in text.replace("_", " ").lower()
 
