@@ -9,7 +9,7 @@ import source_code as code
 LAYERS = """
     research data __main__ extend cli serve export evidence pages fit records model methods
     candidates missing teacher networks training problem tables
-    stats sizing categories rounding limits spreadsheet files errors arrays
+    stats sizing categories people rounding limits spreadsheet files errors arrays
 """.split()  # noqa: SIM905
 FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
 

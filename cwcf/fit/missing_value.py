@@ -13,6 +13,7 @@ from cwcf.missing.policy import EverythingPolicy
 from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.model import Model
 from cwcf.problem.goal import Goal
+from cwcf.teacher.unrelated_classes import unrelated_classes
 from cwcf.training.missing_task import MissingTask, at_random
 
 FEWEST_VALIDATION_ROWS = 1000  # few validation rows are repeated under other holes
@@ -103,7 +104,8 @@ class MissingValueClassifier(TableClassifier):
             classifier = options.method.fit(task, options.settings, run)
         if hasattr(classifier, "to_numpy"):
             classifier = classifier.to_numpy()
-        policy = EverythingPolicy(classifier, train.measured, train.prior(classes))
+        unrelated = unrelated_classes(data.rows, data.schema.categories)
+        policy = EverythingPolicy(classifier, train.measured, train.prior(classes), unrelated)
         self.model_ = Model(
             schema=data.schema,
             named=data.named,
@@ -112,7 +114,7 @@ class MissingValueClassifier(TableClassifier):
             goal=goal,
             acting_costs=goal.terms(classes).error_costs,
             sample=None,
-            monitor=DriftMonitor.of(data.rows.x, data.schema),
+            monitor=DriftMonitor.of(data.rows.x, data.schema, data.rows.persons),
             fitted_with=options.record("MissingValueClassifier"),
             fitted_on=datetime.date.today().isoformat(),
         )

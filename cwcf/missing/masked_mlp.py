@@ -54,9 +54,7 @@ def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
             task.categories.tolist(), task.classes, settings.width, settings.depth, bins
         )
         network.learnable.copy_(tensor(train.measured, "cpu"))
-        model = Fitted(
-            network.to(run.device), RankScaler.fit(train.x, task.categories, rounded=True)
-        )
+        model = Fitted(network.to(run.device), RankScaler.for_saving(train, task.categories))
         batches = Batches(model.scale(train.x), train, settings.batch, run.device)
         noise = tensor(blur * (task.categories == 0), run.device)
 

@@ -11,6 +11,7 @@ from cwcf.networks.fitted import Expansion, MaskedNetwork, softmax
 from cwcf.networks.rank_scaler import RankScaler
 from cwcf.problem.policy import Answer, State
 from cwcf.problem.terms import Terms
+from cwcf.problem.unrelated import with_unrelated_evened
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class EverythingPolicy:
     classifier: Any  # with predict_proba for rows that have holes
     learnable: Array  # (F,): features that had a value in training
     prior: Array  # (C,): the answer to a row with nothing in it
+    unrelated: list[int] | None = None  # classes that always get their overall share
 
     @property
     def asks_for(self) -> Array:
@@ -59,6 +61,7 @@ class EverythingPolicy:
     def predict_proba(self, x: Array) -> Array:
         x = np.where(self.learnable, x, np.nan)
         proba = self.classifier.predict_proba(x)
+        proba = with_unrelated_evened(proba, self.prior, self.unrelated)
         proba[np.isnan(x).all(1)] = self.prior
         return proba / proba.sum(1, keepdims=True)
 

@@ -23,8 +23,10 @@ class DriftMonitor:
     class_shares: Array | None = None  # (C,); formats 1 and 2 do not say
 
     @staticmethod
-    def of(x: Array, schema: Schema) -> "DriftMonitor":
-        return DriftMonitor(Ranges.of(x, schema), Histograms.of(x, schema))
+    def of(x: Array, schema: Schema, persons: Array | None = None) -> "DriftMonitor":
+        """`persons` (n,) says whose row each is. By default each is another person's."""
+        persons = np.arange(len(x)) if persons is None else persons
+        return DriftMonitor(Ranges.of(x, persons, schema), Histograms.of(x, persons, schema))
 
     def about_batch(
         self, x: Array, seen: Array, schema: Schema, shifts: bool = True, quoting: bool = True

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.rounding import FEW_ROWS, round_range
+from cwcf.people import are_enough, range_of_people
 from cwcf.tables.schema import Schema
 
 # "Far" is this many widths of the range beyond its end. Few rows show less of the true range.
@@ -21,19 +21,19 @@ MANY_SHARE, MANY = 0.03, 3  # so many far values in a batch are no accident
 class Ranges:
     STORED_AS: ClassVar[str] = "ranges"
 
-    low: Array  # (F,), rounded outwards; NaN for a category, or a feature with few values
+    low: Array  # (F,), rounded outwards; NaN for a category, or a feature that few people have
     high: Array
     rows: Array  # (F,): how many values each range rests on
 
     @staticmethod
-    def of(x: Array, schema: Schema) -> "Ranges":
+    def of(x: Array, persons: Array, schema: Schema) -> "Ranges":
         low, high = np.full((2, x.shape[1]), np.nan)
         for feature, column in enumerate(x.T):
-            values = column[~np.isnan(column)]
-            if feature in schema.flags and len(values):
+            there = ~np.isnan(column)
+            if feature in schema.flags and there.any():
                 low[feature], high[feature] = 0, 1
-            elif schema.levels[feature] is None and len(values) >= FEW_ROWS:
-                low[feature], high[feature] = round_range(np.sort(values))
+            elif schema.levels[feature] is None and are_enough(persons[there]):
+                low[feature], high[feature] = range_of_people(column[there], persons[there])
         return Ranges(low, high, (~np.isnan(x)).sum(0))
 
     @cached_property

@@ -12,7 +12,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.rounding import FEW_ROWS, round_quantiles
+from cwcf.people import are_enough, range_of_people, spaced_by_people
+from cwcf.rounding import round_quantiles
 from cwcf.tables.schema import Schema
 
 QUANTILES = np.r_[0.01, np.arange(1, 10) / 10, 0.99]
@@ -32,11 +33,13 @@ class Histograms:
     counts: Array  # (F, B): the last bin holds the rest
 
     @staticmethod
-    def of(x: Array, schema: Schema) -> "Histograms":
+    def of(x: Array, persons: Array, schema: Schema) -> "Histograms":
         edges = np.full((x.shape[1], len(QUANTILES)), -1.0)
         counts = np.zeros((x.shape[1], len(QUANTILES) + 1), int)
-        for feature, column in enumerate(x[some_rows(len(x))].T):
-            if len(values := column[~np.isnan(column)]) < FEW_ROWS:
+        sample = some_rows(len(x))
+        for feature, column in enumerate(x[sample].T):
+            values, whose = column[there := ~np.isnan(column)], persons[sample][there]
+            if not are_enough(whose):
                 continue
             if is_category := schema.levels[feature] is not None:
                 commonest = np.argsort(-np.bincount(values.astype(int)), stable=True)
@@ -44,8 +47,7 @@ class Histograms:
             elif feature in schema.flags:
                 edges[feature] = 0
             else:
-                percentiles = round_quantiles(np.sort(values), 100)
-                edges[feature] = percentiles[(QUANTILES * len(percentiles)).astype(int)]
+                edges[feature] = _edges(values, whose)
             counts[feature] = _binned(values, edges[feature], is_category)
         return Histograms(edges, counts)
 
@@ -125,6 +127,17 @@ def _clearest_excess(
     effect = 2 * (np.arcsin(np.sqrt(now.clip(max=1))) - np.arcsin(np.sqrt(usual.clip(max=1))))
     noise = math.sqrt(1 / rows + 1 / usual_rows)
     return int(effect.argmax()) if effect.max() > max(least, errors * noise) else None
+
+
+def _edges(values: Array, persons: Array) -> Array:
+    """Round quantiles. One that would end a bin of a few people repeats its neighbour instead."""
+    percentiles = round_quantiles(np.sort(values), 100)
+    edges = percentiles[(QUANTILES * len(percentiles)).astype(int)]
+    distinct = np.unique(edges)
+    kept = distinct[spaced_by_people(distinct, values, persons)]
+    if not len(kept):  # nearly all have one value: one bin holds them all
+        return np.full(len(edges), range_of_people(values, persons)[1])
+    return kept[kept.searchsorted(edges).clip(max=len(kept) - 1)]
 
 
 def _binned(values: Array, edges: Array, is_category: bool) -> Array:

@@ -10,9 +10,11 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.rounding import FEW_ROWS, round_quantiles, round_range
+from cwcf.people import are_enough, range_of_people, spaced_by_people
+from cwcf.problem.rows import Rows
+from cwcf.rounding import round_quantiles
 
-KNOTS, LIMIT = 256, 2.7
+KNOTS, LIMIT, MOST_ROWS = 256, 2.7, 200_000
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,16 @@ class RankScaler:
     rounded: bool = False  # the knots are round numbers, not single rows' values
 
     @staticmethod
-    def fit(x: Array, categories: Array, rounded: bool = False) -> "RankScaler":
-        """A scaler that will be saved must be `rounded`."""
-        columns = [column[~np.isnan(column)] for column in x[:: 1 + len(x) // 200_000].T]
-        return RankScaler._of_columns(columns, categories, rounded)
+    def fit(x: Array, categories: Array) -> "RankScaler":
+        """Its knots are single rows' values, so it must not be saved."""
+        return RankScaler._of_columns(list(x[:: 1 + len(x) // MOST_ROWS].T), categories)
+
+    @staticmethod
+    def for_saving(rows: Rows, categories: Array) -> "RankScaler":
+        """Its knots are round numbers, each taken from a stretch of several people's values."""
+        some = slice(None, None, 1 + len(rows) // MOST_ROWS)
+        columns = list(rows.x[some].T)
+        return RankScaler._of_columns(columns, categories, True, rows.persons[some])
 
     def with_round_knots(self, counts: Array) -> "RankScaler":
         """For a scaler of an earlier release. `counts` (F,) values lie behind each one's knots."""
@@ -38,15 +46,17 @@ class RankScaler:
         return RankScaler._of_columns(columns, self.categories, rounded=True)
 
     @staticmethod
-    def _of_columns(columns: list[Array], categories: Array, rounded: bool) -> "RankScaler":
+    def _of_columns(
+        columns: list[Array], categories: Array, rounded: bool = False, persons: Array | None = None
+    ) -> "RankScaler":
         knots, scores = np.zeros((2, len(columns), KNOTS))
-        for feature, ordered in enumerate(map(np.sort, columns)):
-            if len(ordered) < (FEW_ROWS if rounded else 1) or (rounded and categories[feature]):
+        for feature, column in enumerate(columns):
+            there = np.flatnonzero(~np.isnan(column))
+            whose, values = there if persons is None else persons[there], column[there]
+            if not len(there) or (rounded and (categories[feature] or not are_enough(whose))):
                 continue
-            at = ordered
-            if rounded:
-                low, high = round_range(ordered)
-                at = np.r_[low, round_quantiles(ordered, KNOTS - 2), high]
+            ordered = np.sort(values)
+            at = _round_knots(values, whose) if rounded else ordered
             knots[feature] = at = _evenly(at, KNOTS)
             ranks = (ordered.searchsorted(at) + ordered.searchsorted(at, "right")) / 2
             low, median, high = np.quantile(at, [0.05, 0.5, 0.95])
@@ -70,6 +80,17 @@ class RankScaler:
 
 
 _normal_scores = np.vectorize(NormalDist().inv_cdf, otypes=[float])
+
+
+def _round_knots(values: Array, persons: Array) -> Array:
+    (low, high), inner = (
+        range_of_people(values, persons),
+        round_quantiles(np.sort(values), KNOTS - 2),
+    )
+    if len(np.unique(persons)) < len(persons):  # then a stretch of rows may be one person's
+        distinct, which = np.unique(inner, return_inverse=True)
+        inner = inner[spaced_by_people(distinct, values, persons)[which]]
+    return np.r_[low, inner, high]
 
 
 def _evenly(values: Array, count: int) -> Array:

@@ -7,6 +7,10 @@ import numpy as np
 
 from cwcf.arrays import Array
 
+# Groups are taken for sites or batches, whose rows are different people, if they are very few, or
+# few and large.
+VERY_FEW_GROUPS, FEW_GROUPS, LARGE_GROUP = 10, 30, 50
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -46,6 +50,13 @@ class Rows:
     def independent(self) -> int:
         """The number of groups."""
         return len(self) if self.group is None else len(np.unique(self.group))
+
+    @property
+    def persons(self) -> Array:
+        """(n,): whose row each is, numbered from 0. A group is a person, unless it is a site."""
+        count = self.independent
+        are_sites = count < (FEW_GROUPS if len(self) > LARGE_GROUP * count else VERY_FEW_GROUPS)
+        return np.arange(len(self)) if are_sites else self.groups
 
     def once_a_group(self, feature: int) -> Array:
         """(n,): a feature's column, with NaN wherever a group repeats a value."""

@@ -1,12 +1,13 @@
-"""Where the bins of a population end."""
+"""Where the bins of a population end. Every bin of a number holds at least five real people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.categories import told_apart
+from cwcf.categories import safe_to_name, told_apart
+from cwcf.people import are_enough, spaced_by_people
 from cwcf.problem.rows import Rows
 from cwcf.rounding import round_between
 
@@ -28,16 +29,19 @@ class Binning:
 
     @staticmethod
     def of(x: Array, real: Rows, tree: "PlainTree") -> "Binning":
-        """For the complete rows `x` (M, F). The `real` rows say which levels matter."""
+        """For the complete rows `x` (M, F). The `real` rows say where a bin may end."""
         categories, edges = tree.categories, dict[int, tuple[Array, Array]]()
         level_bins = np.zeros((len(categories), max(1, categories.max())), np.uint16)
+        real = replace(real, group=None if real.group is None else real.persons)
+        persons = real.groups
         for feature, levels in enumerate(categories):
             if levels:
-                own = told_apart(real.once_a_group(feature), real.y, levels, COMMON_LEVELS)
-                level_bins[feature, :levels] = len(own)
-                level_bins[feature, own] = np.arange(len(own))
-            else:
-                edges[feature] = _with_gaps(_edges(x[:SAMPLE_ROWS, feature]), tree.gaps(feature))
+                level_bins[feature, :levels] = _level_bins(real, persons, feature, levels)
+                continue
+            own, sharp = _with_gaps(_edges(x[:SAMPLE_ROWS, feature]), tree.gaps(feature))
+            there = ~np.isnan(column := real.x[:, feature])
+            kept = spaced_by_people(own, column[there], persons[there], sharp)
+            edges[feature] = own[kept], np.flatnonzero(sharp[kept])
         width = max(EVEN_BINS - 1, int(level_bins.max()), *(len(own) for own, _ in edges.values()))
         shape = len(categories), width
         binning = Binning(np.full(shape, np.inf), np.zeros(shape, bool), level_bins)
@@ -56,12 +60,26 @@ class Binning:
         return bins
 
 
+def _level_bins(real: Rows, persons: Array, feature: int, levels: int) -> Array:
+    """(levels,): each level's bin. Those that do not matter share the last.
+
+    If that bin would hold only a few people, they join the commonest level instead.
+    """
+    column = real.once_a_group(feature)
+    own = told_apart(column, real.y, levels, COMMON_LEVELS)
+    own = own[safe_to_name(column, real.y, levels)[own]]
+    rest = ~np.isnan(column) & ~np.isin(column, own)
+    bins = np.full(levels, len(own) if are_enough(persons[rest]) or not rest.any() else 0)
+    bins[own] = np.arange(len(own))
+    return bins
+
+
 def _with_gaps(edges: Array, gaps: Array) -> tuple[Array, Array]:
-    """`edges`, with one added amid each of `gaps` (m, 2) that has none; and the gaps' edges."""
+    """`edges`, with one added amid each of `gaps` (m, 2) that has none; and which lie in gaps."""
     low, high = gaps.T
     empty, margin = edges.searchsorted(low) == edges.searchsorted(high), high / 4 - low / 4
     edges = np.union1d(edges, round_between(low + margin, high - margin)[empty])
-    return edges, edges.searchsorted(low)
+    return edges, np.isin(np.arange(len(edges)), edges.searchsorted(low))
 
 
 def _edges(column: Array) -> Array:

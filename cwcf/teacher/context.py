@@ -76,9 +76,13 @@ class SourcesByContext:
     sources: list[SyntheticSource]
     members: list[Array]  # each kind's row numbers
     shares: Array
+    prior: Array
+    unrelated: list[int]  # classes that the features do not predict, nor the kind
 
     @staticmethod
-    def fit(task: Task, context: int, seed: int, random: np.random.Generator) -> "SourcesByContext":
+    def fit(
+        task: Task, context: int, seed: int, random: np.random.Generator, unrelated: list[int]
+    ) -> "SourcesByContext":
         """Kinds with few rows, and rows with none, join the largest kind."""
         _, kinds, sizes = np.unique(
             task.train.x[:, context], return_inverse=True, return_counts=True
@@ -88,12 +92,15 @@ class SourcesByContext:
         )
         members = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
         sources = [
-            source_for(replace(task, train=task.train[own]), seed, random) for own in members
+            source_for(replace(task, train=task.train[own]), seed, random, unrelated)
+            for own in members
         ]
         return SourcesByContext(
             sources,
             members,
             np.array([task.train.weights[own].sum() for own in members]) / len(kinds),
+            task.train.prior(task.classes) + 1e-12,
+            unrelated,
         )
 
     def complete(self, count: int, random: np.random.Generator) -> SoftRows:
@@ -123,4 +130,5 @@ class SourcesByContext:
             [share * part.mass for share, part in zip(self.shares, parts, strict=True)]
         )
         order = random.permutation(len(mass))
-        return SoftRows(np.vstack([part.x for part in parts])[order], mass[order])
+        rows = SoftRows(np.vstack([part.x for part in parts])[order], mass[order])
+        return rows.evened(self.prior, self.unrelated)

@@ -3,17 +3,16 @@
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.problem.rows import Rows
+from cwcf.problem.rows import FEW_GROUPS, Rows
 from cwcf.teacher.encoding import Encoding
 
 BLOCK = 2000  # neighbours are sought within blocks, so that the time is linear in the rows
 DONORS, FEWEST_DONORS = 5, 5
-FEWEST_GROUPS = 30  # fewer are sites or batches, whose rows are different people
 
 
 def people(rows: Rows) -> int:
     """The number of independent cases: the groups if there are many, and else the rows."""
-    return rows.independent if rows.independent >= FEWEST_GROUPS else len(rows)
+    return rows.independent if rows.independent >= FEW_GROUPS else len(rows)
 
 
 def nearest(points: Array, among: Array, count: int, barred: Array | bool = False) -> Array:
@@ -37,7 +36,7 @@ def classmates(points: Array, rows: Rows, count: int, random: np.random.Generato
         members = random.permutation(np.flatnonzero(rows.y == label))
         for block in np.array_split(members, 1 + len(members) // BLOCK):
             offered = block[np.sort(np.unique(groups[block], return_index=True)[1])]
-            if rows.group is None or len(offered) < FEWEST_GROUPS:
+            if rows.group is None or len(offered) < FEW_GROUPS:
                 found[block] = block[nearest(points[block], points[block], count)]
                 continue
             own = groups[block, None] == groups[offered]

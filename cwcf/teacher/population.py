@@ -1,13 +1,15 @@
 """The rows that protocols and panels are searched on, with their values in bins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.problem.rows import Rows
 from cwcf.teacher.binning import Binning
+from cwcf.teacher.real_people import BLANK, People
 from cwcf.teacher.soft_rows import SoftRows
 
 COARSE = 32  # even bins of a number: a split is sought among coarse bins, and set among all
@@ -29,6 +31,10 @@ class Population:
     sharp: Array | None = None  # like `edges`: those at which the classes are known to change
     optimism: float = 0.0  # the share of a policy's stated edge over the prior that real rows lack
     context: int | None = None  # a feature that says which others matter
+    # Real rows, by which a tree counts the people in its branches. Older files have none.
+    real_bins: Array | None = None  # (n, F)
+    persons: Array | None = None  # (n,): whose row each is
+    unrelated: list[int] | None = None  # the classes that the features do not predict
 
     @staticmethod
     def of(
@@ -55,9 +61,24 @@ class Population:
         """Other rows, in the same bins."""
         assert self.sharp is not None
         binning = Binning(self.edges, self.sharp, self.level_bins)
-        return Population.of(
+        other = Population.of(
             rows, binning, self.categories, self.learnable, self.hole_rates, self.real_rows
         )
+        return replace(other, real_bins=self.real_bins, persons=self.persons)
+
+    def counting(self, real: Rows, binning: Binning) -> "Population":
+        """With the `real` rows whose people a tree's branches must hold."""
+        bins = binning.bins(np.nan_to_num(real.x), self.categories)
+        bins[np.isnan(real.x)] = BLANK
+        return replace(self, real_bins=bins, persons=real.groups)
+
+    @cached_property
+    def people(self) -> People:
+        """The real rows. An older file has only the population's own rows to count."""
+        bins = self.bins if self.real_bins is None else self.real_bins
+        every = np.arange(len(bins))
+        persons = every if self.persons is None else self.persons
+        return People(np.ascontiguousarray(bins.T), persons, every)
 
     def __len__(self) -> int:
         return len(self.bins)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cwcf.sizing import is_taught
+from cwcf.sizing import TAUGHT_ROWS, is_taught
 from cwcf.teacher.binning import Binning
 from cwcf.teacher.context import SourcesByContext, context_of
 from cwcf.teacher.neighbours import people
@@ -21,6 +21,7 @@ from cwcf.teacher.real_rows import (
 )
 from cwcf.teacher.soft_rows import SoftRows
 from cwcf.teacher.source import SyntheticSource, source_for
+from cwcf.teacher.unrelated_classes import unrelated_classes
 from cwcf.training.task import Task
 
 POPULATION_ROWS, POPULATION_CELLS, HOLDOUT_ROWS, MOST_REAL_ROWS = 24_000, 5_000_000, 5000, 100_000
@@ -44,6 +45,7 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
     """
     taught = is_taught(*task.train.x.shape)
     task, random = prepared(task), np.random.default_rng(DRAWS)
+    unrelated = unrelated_classes(task.train, task.categories)
     if needs_unseen or not taught:
         task = with_unseen_rows(task, random)
     share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
@@ -52,10 +54,11 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
     seen, context = None, context_of(task)
     if taught:
         if context is None:
-            source = source_for(task, DRAWS, random)
+            source = source_for(task, DRAWS, random, unrelated)
             tree = source.teacher.tree
         else:
-            source, share = SourcesByContext.fit(task, context, DRAWS, random), 2 * share
+            source = SourcesByContext.fit(task, context, DRAWS, random, unrelated)
+            share *= 2
             tree = plain_tree_of(with_holes_filled(task.train, task, random), task)
         count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
         rows = source.complete(count, random)
@@ -68,10 +71,17 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
         rows = SoftRows.of(with_rare_classes_repeated(complete, random), task.classes)
         tree, kept = plain_tree_of(complete, task), task.valid.at_most(holdout_rows, task.classes)
         holdout = SoftRows.of(kept[random.permutation(len(kept))], task.classes)
+        prior = task.train.prior(task.classes) + 1e-12
+        rows, holdout = rows.evened(prior, unrelated), holdout.evened(prior, unrelated)
     binning = Binning.of(rows.x, task.train, tree)
     population = Population.of(
         rows, binning, task.categories, task.learnable, hole_rates(task), people(task.train)
     )
-    population = replace(population, context=context)
+    # Five people of a sample are five people of the table, so a large table counts on a sample.
+    real = replace(task.train, group=task.train.persons)
+    population = population.counting(
+        real.at_most(min(TAUGHT_ROWS, 3 * most), task.classes), binning
+    )
+    population = replace(population, context=context, unrelated=unrelated)
     unseen = SoftRows.of(task.valid, task.classes) if len(task.valid) else None
     return SearchData(task, source, population, holdout, unseen, seen)

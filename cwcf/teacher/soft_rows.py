@@ -10,6 +10,7 @@ from cwcf.problem.evaluator import replay
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
+from cwcf.problem.unrelated import with_unrelated_evened
 
 
 class Estimate(NamedTuple):
@@ -35,6 +36,10 @@ class SoftRows:
 
     def first(self, rows: int) -> "SoftRows":
         return SoftRows(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())
+
+    def evened(self, prior: Array, unrelated: list[int] | None) -> "SoftRows":
+        """With labels that say nothing of where the members of the `unrelated` classes lie."""
+        return SoftRows(self.x, with_unrelated_evened(self.mass, prior, unrelated))
 
     def drawn_labels(self, random: np.random.Generator) -> Array:
         """(m,): a class for each row, drawn by its soft label."""

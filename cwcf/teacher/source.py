@@ -1,6 +1,6 @@
 """Synthetic rows that the teacher has labelled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,6 +28,7 @@ class SyntheticSource:
     prior: Array
     hole_rates: Array  # (F,)
     noise: list[int]  # features whose patterns among the real rows are taken for chance
+    unrelated: list[int]  # classes that the features do not predict
 
     def complete(self, count: int, random: np.random.Generator) -> SoftRows:
         """Rows with no hole, whose classes have the shares of the real ones."""
@@ -36,7 +37,7 @@ class SyntheticSource:
             random.shuffle(z[:, feature])
         x, z = self.encoding.snapped(z)
         mass = self.teacher.predict_proba(x, z) / self.teacher.boost + 1e-12
-        return SoftRows(x, mass * self.prior / mass.sum(0))
+        return SoftRows(x, mass * self.prior / mass.sum(0)).evened(self.prior, self.unrelated)
 
     def blurred(self, factor: float) -> "SyntheticSource":
         return replace(self, sampler=self.sampler.blurred(factor))
@@ -58,12 +59,15 @@ class SyntheticSource:
         )
 
 
-def source_for(task: Task, seed: int, random: np.random.Generator) -> SyntheticSource:
-    train = task.train
+def source_for(
+    task: Task, seed: int, random: np.random.Generator, unrelated: Sequence[int] = ()
+) -> SyntheticSource:
+    train, unrelated = task.train, list(unrelated)
     prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
     # Classes that are rare or dear to miss are drawn more often, and weighted back.
     misses = task.terms.regrets.max(1)
     boost = np.sqrt((misses / misses.max() + 1e-3) / (prior + 1 / len(train)))
+    boost[unrelated] = boost.min()  # more rows around their members would teach nothing
     boost /= boost @ prior
     weights, encoding = (
         train.weights * boost[train.y],
@@ -81,4 +85,4 @@ def source_for(task: Task, seed: int, random: np.random.Generator) -> SyntheticS
             if not class_effect(inputs[:, encoding.owners == feature], train.y)
         ]
     sampler = Sampler.fit(z, inputs, train, weights, encoding.numeric, random)
-    return SyntheticSource(encoding, sampler, teacher, prior, hole_rates(task), noise)
+    return SyntheticSource(encoding, sampler, teacher, prior, hole_rates(task), noise, unrelated)

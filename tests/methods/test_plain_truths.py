@@ -50,7 +50,7 @@ def mean_recall(method, truth, count, rows, features=3):
         ("steps", 100, TAUGHT_ROWS + 1),
         ("stripes", 40, 3000),
         *[("codes", count, 1000) for count in (31, 32, 41)],
-        ("codes", 100, 1000),
+        ("codes", 100, 1500),  # a leaf needs five people, which 1,000 rows deny to seven codes
         ("two classes of codes", 300, 3000),
         ("two classes of codes", 2000, 30_000),
     ],

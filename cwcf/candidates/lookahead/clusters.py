@@ -8,16 +8,24 @@ from cwcf.rounding import FEW_ROWS
 SWEEPS = 4
 
 
-def clusters(points: Tensor, count: int) -> Tensor:
+def people_with_values(there: Tensor, persons: Tensor, groups: Tensor, count: int) -> Tensor:
+    """(count, V): how many people of each group have a value, where `there` (n, V) is 0 or 1."""
+    pairs, pair = torch.unique(persons * count + groups, return_inverse=True)
+    has_value = there.new_zeros(len(pairs), there.shape[1]).index_add_(0, pair, there).sign()
+    return there.new_zeros(count, there.shape[1]).index_add_(0, pairs % count, has_value)
+
+
+def clusters(points: Tensor, persons: Tensor, count: int) -> Tensor:
     """(n,): each point's cluster, after a few sweeps of k-means.
 
-    The points of a cluster of few join larger ones, as its mean would give them away.
+    The points of a cluster of few people join larger ones, as its mean would give them away.
     """
     centres = points[torch.randperm(len(points), device=points.device)[:count]]
     for _ in range(SWEEPS):
         cluster = torch.cat([torch.cdist(part, centres).argmin(1) for part in points.split(4096)])
         sizes = torch.bincount(cluster, minlength=len(centres))[:, None]
         centres = torch.zeros_like(centres).index_add_(0, cluster, points) / (sizes + 0.3)
+    sizes = people_with_values(points.new_ones(len(points), 1), persons, cluster, len(centres))
     large = (sizes[:, 0] >= min(FEW_ROWS, int(sizes.max()))).nonzero()[:, 0]
     if (strays := ~torch.isin(cluster, large)).any():
         cluster[strays] = large[torch.cdist(points[strays], centres[large]).argmin(1)]

@@ -21,6 +21,7 @@ from cwcf.problem.evaluator import replay
 from cwcf.problem.ledger import Ledger
 from cwcf.problem.policy import Answer, State, one_each
 from cwcf.problem.terms import Terms
+from cwcf.problem.unrelated import with_unrelated_evened
 from cwcf.rounding import round_between
 
 LEVELS = (-3.0, 1.6)  # logarithms of the price levels met in training, over the user's own
@@ -70,6 +71,7 @@ class LookaheadPolicy:
     margin: float = 0.0  # the share of the risk by which a purchase must beat its price
     withheld: list[int] | None = None  # features whose categories a frozen model does not list
     optimism: float = 0.0  # the share of the way to the prior that its probabilities are moved
+    unrelated: list[int] | None = None  # classes that always get their overall share
 
     @staticmethod
     def from_weights(
@@ -228,6 +230,7 @@ class LookaheadPolicy:
 
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = softmax(self.logits(state.values) / self.temperature)
+        proba = with_unrelated_evened(proba, self.prior, self.unrelated)
         proba[~state.known.any(1)] = self.prior
         stated = terms.towards(proba, self.prior, self.optimism) if self.optimism else proba
         return Answer(terms.answer(proba), stated)

@@ -7,7 +7,7 @@ given any known values, its posterior and each other feature's distribution are 
 import torch
 from torch import Tensor, nn
 
-from cwcf.candidates.lookahead.clusters import clusters, group_offsets
+from cwcf.candidates.lookahead.clusters import clusters, group_offsets, people_with_values
 from cwcf.candidates.lookahead.fitted_prototypes import FAINT, PADDING, SHARPNESS
 from cwcf.candidates.lookahead.sparse import sum_known
 from cwcf.rounding import FEW_ROWS
@@ -51,7 +51,14 @@ class Prototypes(nn.Module):
         return ((expanded[..., 1 : 1 + self.low.shape[1]] - self.low) * self.slope).clamp_(0, 1)
 
     def fit(
-        self, expanded: Tensor, present: Tensor, y: Tensor, weights: Tensor, categorical: Tensor
+        self,
+        expanded: Tensor,
+        present: Tensor,
+        y: Tensor,
+        weights: Tensor,
+        persons: Tensor,
+        categorical: Tensor,
+        unrelated: list[int],
     ) -> Tensor:
         """By k-means within each class. Returns (F,): how much a feature bears on the class."""
         values, there = expanded[..., 1 : 1 + self.low.shape[1]], present[..., None]
@@ -68,6 +75,9 @@ class Prototypes(nn.Module):
         levels = (levels - centre) * there
         classes, count = self.log_weights.shape
         offsets = group_offsets(levels, there, y, classes)
+        # A mean of few people's values would show them, so the mean of a larger set stands for it.
+        offsets *= people_with_values(there, persons, y, classes) >= FEW_ROWS
+        offsets[unrelated] = 0
         # Clusters should follow the features that bear on the class, not the many that do not.
         explained = torch.bincount(y, minlength=classes).float() @ offsets.square()
         bearing = (explained / (levels.square().sum(0) + 0.02 * len(y)) + 1e-4).sqrt()
@@ -75,10 +85,12 @@ class Prototypes(nn.Module):
         for label in y.unique().tolist():
             rows = y == label
             own = (levels[rows] - offsets[label]) * there[rows]
-            cluster = clusters(own * bearing, min(count, max(FEWEST, len(own) // ROWS_EACH)))
+            cluster = clusters(
+                own * bearing, persons[rows], min(count, max(FEWEST, len(own) // ROWS_EACH))
+            )
             apart = group_offsets(own, there[rows], cluster, count)
-            # A class of few rows gets the mean of all classes, or its rows would show.
-            shift = (offsets[label] + apart) * (len(own) >= FEW_ROWS)
+            apart *= people_with_values(there[rows], persons[rows], cluster, count) >= FEW_ROWS
+            shift = offsets[label] + apart * (label not in unrelated)
             self.means[label] = (centre + shift).clamp(FLOOR, 1 - FLOOR)
             mass = weights.new_zeros(count).index_add_(0, cluster, weights[rows])
             self.log_weights[label] = mass.log().clamp(min=VOID)

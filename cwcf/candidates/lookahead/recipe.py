@@ -89,7 +89,8 @@ def trained(
 ) -> LookaheadPolicy:
     """`watch` is called after each round with the share done, and may end training by raising."""
     task, pool = training_rows(data, settings, run.seed)
-    recipe, report = recipe_for(task, settings), run.on_progress
+    recipe = replace(recipe_for(task, settings), unrelated=data.population.unrelated)
+    report = run.on_progress
 
     def after_round(done: float) -> None:
         report(done)

@@ -37,7 +37,9 @@ def retrained(policy: LookaheadPolicy, search: Search) -> LookaheadPolicy:
     )
     cycles = max(2, round(SHARE * search.effort * share_as_candidate(*size) * usual_cycles(*size)))
     trust = population.real_rows / (population.real_rows + DOUBT)
-    recipe = Recipe(shape, cycles, 1, True, 0, trust, VARIED, True, True, policy, PACE)
+    recipe = Recipe(
+        shape, cycles, 1, True, 0, trust, VARIED, True, True, policy, PACE, policy.unrelated
+    )
     with threadpool_limits(1), isolated(run := Run()):
         learner = Learner(task, recipe, pool, run)
         learner.advance(0)

@@ -29,13 +29,14 @@ class RowSampler:
     """For a large table: redraws a row from the Gaussian of its nearest neighbours of its class.
 
     `blur` runs from 0 (the row itself) to 1 (a fresh draw), and keeps the local mean and spread.
-    `bearing` (F,) weighs the features in the distance.
+    `labels` (n, C) are the rows' class probabilities, and `bearing` (F,) weighs the features in the
+    distance.
     """
 
-    def __init__(self, rows: Rows, categories: Array, classes: int, bearing: Tensor) -> None:
+    def __init__(self, rows: Rows, categories: Array, labels: Array, bearing: Tensor) -> None:
         z, y, device = rows.x, rows.y, bearing.device
         self.present = tensor(~np.isnan(z), device)
-        self.z, self.y = tensor(z, device).nan_to_num_(), tensor(np.eye(classes)[y], device)
+        self.z, self.y = tensor(z, device).nan_to_num_(), tensor(labels, device)
         self.cumulative = tensor(rows.weights.cumsum(), device, torch.float64)
         self.numeric = tensor(categories == 0, device)
         self.neighbours = torch.zeros(len(y), NEIGHBOURS, dtype=torch.long, device=device)

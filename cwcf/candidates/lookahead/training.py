@@ -18,6 +18,7 @@ from cwcf.candidates.lookahead.targets import Targets, WideTargets
 from cwcf.candidates.lookahead.wide_networks import WideNetworks, networks_for
 from cwcf.networks.rank_scaler import RankScaler
 from cwcf.problem.rules import ruled_out
+from cwcf.problem.unrelated import with_unrelated_evened
 from cwcf.teacher.soft_rows import SoftRows
 from cwcf.training.device import GraphedStep, draw, tensor
 from cwcf.training.loop import span
@@ -48,6 +49,7 @@ class Recipe:
     alternate: bool
     start: LookaheadPolicy | None = None  # trained networks to go on from
     pace: float = 1  # on the learning rates
+    unrelated: list[int] | None = None  # classes that the features do not predict
 
 
 class Learner:
@@ -55,23 +57,27 @@ class Learner:
         """Learns from the teacher's `pool` if there is one, and else from the task's own rows."""
         self.task, self.recipe, self.is_taught = task, recipe, pool is not None
         device, train, start = run.device, task.train, recipe.start
-        scaler = start.scaler if start else RankScaler.fit(train.x, task.categories, rounded=True)
+        scaler = start.scaler if start else RankScaler.for_saving(train, task.categories)
         train = train.hiding(ruled_out(train.x, task.terms))
         prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
         # Classes that are rare or dear to miss are drawn more often; the losses undo that exactly.
         boost = np.sqrt(task.terms.regrets.mean(1) / task.terms.mistake + 1e-3)
         boost /= np.sqrt(prior + FEW / len(train))
+        boost[recipe.unrelated or []] = boost.min()  # more of their members would teach nothing
         boost /= boost @ prior
         self.prior, self.boost = tensor(prior, device), tensor(boost, device)
 
         self.online, rows = networks_for(recipe.shape).to(device), replace(train, x=scaler(train.x))
         bearing = torch.ones(task.features, device=device)
         if isinstance(self.online, WideNetworks):
-            bearing = self.online.fit_prototypes(rows)
+            bearing = self.online.fit_prototypes(rows, recipe.unrelated or [])
         self.draw_rows: RowSampler | TaughtRowSampler
         if pool is None:
-            boosted = replace(rows, weight=rows.weights * boost[rows.y])
-            self.draw_rows = RowSampler(boosted, task.categories, task.classes, bearing)
+            labels = np.eye(task.classes)[rows.y]
+            labels = with_unrelated_evened(labels, prior, recipe.unrelated) * boost
+            boosted = replace(rows, weight=rows.weights * labels.sum(1))
+            labels /= labels.sum(1, keepdims=True)
+            self.draw_rows = RowSampler(boosted, task.categories, labels, bearing)
         else:
             z = np.where(ruled_out(pool.x, task.terms) | ~task.learnable, np.nan, scaler(pool.x))
             self.draw_rows = TaughtRowSampler(z, pool.mass * boost, device)
@@ -121,7 +127,8 @@ class Learner:
         network = copy.deepcopy(self.network)
         network.expand.fold_into(network.predictor, network.value_network)
         weights = {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
-        return LookaheadPolicy.from_weights(weights, self.scaler, self.class_shares)
+        policy = LookaheadPolicy.from_weights(weights, self.scaler, self.class_shares)
+        return replace(policy, unrelated=self.recipe.unrelated)
 
     def validate(self) -> float:
         return self.task.validation_cost(self.policy())

@@ -1,5 +1,7 @@
 """Lookahead on a wide table: prototypes rank the features, and the predictor corrects them."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 
@@ -33,12 +35,16 @@ class WideNetworks(Networks):
         for weight in self.predictor.rest[-1].parameters():
             nn.init.zeros_(weight)
 
-    def fit_prototypes(self, rows: Rows) -> Tensor:
+    def fit_prototypes(self, rows: Rows, unrelated: list[int]) -> Tensor:
         """Returns each feature's bearing on the class."""
+        rows = replace(rows, group=rows.persons)
         rows = rows.at_most(MOST_VALUES // rows.x.shape[1] // self.expand.size, self.shape.classes)
-        z, y, weights = (input_for(self, part) for part in (rows.x, rows.y, rows.weights))
+        parts = rows.x, rows.y, rows.weights, rows.groups
+        z, y, weights, persons = (input_for(self, part) for part in parts)
         expanded = self.expand(z.nan_to_num())
-        return self.prototypes.fit(expanded, ~z.isnan(), y, weights, self.expand.categorical)
+        return self.prototypes.fit(
+            expanded, ~z.isnan(), y, weights, persons, self.expand.categorical, unrelated
+        )
 
     def parts(self) -> tuple[nn.Module, nn.Module]:
         predictor, value_network = super().parts()

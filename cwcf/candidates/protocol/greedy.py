@@ -12,6 +12,7 @@ from cwcf.candidates.protocol.splits import SplitFinder
 from cwcf.candidates.protocol.tree import Node, Test
 from cwcf.candidates.purchases import Purchases
 from cwcf.problem.terms import Terms
+from cwcf.rounding import FEW_ROWS
 from cwcf.teacher.population import Population
 
 PADDING = 0.6  # usual prices added to each price, so that the nearly free does not always win
@@ -42,7 +43,7 @@ class Grower:
         return Node(float(totals[answer]) + state.charge, answer, float(totals[-1]))
 
     def may_split(self, state: NodeState, leaf: Node) -> bool:
-        enough_rows = len(state.rows) >= 2 * FEWEST_ROWS
+        enough_rows = len(state.rows) >= 2 * FEWEST_ROWS and len(state.people.rows) >= 2 * FEW_ROWS
         return enough_rows and state.depth < DEEPEST and leaf.cost > 2 * state.charge
 
     def could_pay(self, state: NodeState, leaf: Node) -> Array:
@@ -62,17 +63,16 @@ class Grower:
             return leaf
         splits = self.finder.best(state.rows)
         scores = self.gain_per_price(state, splits.gains, leaf)
-        if scores[feature := int(scores.argmax())] <= 0:
-            return leaf
-        return (
-            self.rollout(state, state.test(feature, splits.low(feature)), leaf, leaf.cost) or leaf
-        )
+        for feature in np.argsort(-scores, stable=True)[: np.count_nonzero(scores > 0)].tolist():
+            if state.allows(test := state.test(feature, splits.low(feature))):
+                return self.rollout(state, test, leaf, leaf.cost) or leaf
+        return leaf
 
     def rollout(self, state: NodeState, test: Test, leaf: Node, bound: float) -> Node | None:
         """The subtree that starts with `test` and goes on greedily, if it costs under `bound`."""
         price, below = state.below(test)
         cost, sides = price * leaf.share, list[Node]()
-        if min(len(child.rows) for child in below) < FEWEST_ROWS:
+        if not all(len(child.rows) >= FEWEST_ROWS and child.people.are_enough for child in below):
             return None
         for child in below:
             if cost + (len(below) - len(sides)) * state.charge >= bound:

@@ -8,12 +8,14 @@ from cwcf.arrays import Array
 from cwcf.candidates.protocol.tree import Test, split_rows
 from cwcf.candidates.purchases import Purchases
 from cwcf.teacher.population import Population
+from cwcf.teacher.real_people import People
 
 
 @dataclass(frozen=True)
 class NodeState:
     population: Population
     rows: Array  # those of the population that get here
+    people: People  # the real rows that get here
     purchases: Purchases
     charge: float  # for each leaf
     scale: float = 1.0  # how many of the population's rows each of `rows` stands for
@@ -29,7 +31,7 @@ class NodeState:
         """The test's price, and the states that it leads to."""
         population, looked_at = self.population, self.looked_at | {test.feature}
         purchases, price = self.purchases.after(test.order)
-        states = []
+        states, people = [], self.people.split(test.feature, test.low)
         for side, rows in enumerate(split_rows(population, test, self.rows)):
             barred = [
                 feature
@@ -39,8 +41,14 @@ class NodeState:
             ]
             own = purchases.without(barred, refund=False) if barred else purchases
             kept = self.charge, self.scale, self.companions
-            states.append(NodeState(population, rows, own, *kept, self.depth + 1, looked_at))
+            states.append(
+                NodeState(population, rows, people[side], own, *kept, self.depth + 1, looked_at)
+            )
         return price, states
+
+    def allows(self, test: Test) -> bool:
+        """Whether at least five real people take each side of the test."""
+        return all(side.are_enough for side in self.people.split(test.feature, test.low))
 
     def if_unavailable(self, test: Test, weight: float) -> "NodeState | None":
         """The state after `test` proves unavailable; None if a test above already has its value.
@@ -60,7 +68,10 @@ class NodeState:
         return replace(self, purchases=self.purchases.without(others, refund=False))
 
     def test(self, feature: int, low: Array) -> Test:
-        """The test that splits `feature` at the coarse bins `low`, or its first prerequisite's."""
+        """The test that splits `feature` at the coarse bins `low`, or its first prerequisite's.
+
+        A number's threshold is moved inwards if it would leave too few people on one side.
+        """
         population, purchases = self.population, self.purchases
         for own, needed, value in purchases.terms.requires:
             if own != feature or purchases.in_hand[feature]:
@@ -77,9 +88,15 @@ class NodeState:
                 return first._replace(low=bins == wanted)
             any_lower = (population.bins[self.rows, needed] < wanted).any()
             return first._replace(low=bins < wanted if any_lower else bins <= wanted)
-        return Test(
-            feature, low[population.coarse_of[feature]], self.order(feature, self.companions)
-        )
+        order = self.order(feature, self.companions)
+        test = Test(feature, low[population.coarse_of[feature]], order)
+        if population.categories[feature] or self.allows(test):
+            return test
+        first_cut, last_cut = self.people.cuts_allowed(feature)
+        if first_cut > last_cut:
+            return test
+        cut = np.clip(test.low.sum() - 1, first_cut, last_cut)
+        return test._replace(low=np.arange(population.width) <= cut)
 
     def order(self, feature: int, companions: tuple[int, ...]) -> tuple[int, ...]:
         """What to buy for a test of `feature`: if it is delayed, its companions too."""
@@ -100,7 +117,11 @@ class NodeState:
         return bool(allowed) and purchases.after((*order, feature))[1] < np.inf
 
     def _all_have(self, feature: int, value: float | None) -> bool:
+        """Whether a prerequisite needs no branch: all meet it, or too few to form one do not."""
         if value is None:
             return True
         wanted = self.population.bin_of(feature, value)
-        return bool((self.population.bins[self.rows, feature] == wanted).all())
+        if (self.population.bins[self.rows, feature] == wanted).all():
+            return True
+        meet, fail = self.people.split(feature, np.arange(self.population.width) == wanted)
+        return meet.are_enough and not fail.are_enough

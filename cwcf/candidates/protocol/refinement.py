@@ -1,6 +1,7 @@
 """Polishing a grown tree on the whole population: its thresholds, its size and their roundness."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from cwcf.candidates.protocol.greedy import Grower
 from cwcf.candidates.protocol.node_state import NodeState
 from cwcf.candidates.protocol.tree import Node, Test, split_rows
 from cwcf.rounding import round_between
+from cwcf.teacher.real_people import People
 
 # Under a cap on leaves, a fallback that uses results in hand counts this much: to ignore a result
 # that was paid for, and answer against it, is the worst that a chart can do.
@@ -19,8 +21,8 @@ IN_HAND_WEIGHT = 0.1
 def settle(grower: Grower, node: Node, state: NodeState, prune: bool = True) -> None:
     """Recomputes the answer and cost of every node under `node`, in place, from `state.rows`.
 
-    A test with an empty side becomes a leaf. With `prune`, so does one that costs more than it
-    saves.
+    A test becomes a leaf if a side has no rows, or fewer than five real people. With `prune`, so
+    does one that costs more than it saves. Every finished tree has been through this.
     """
     leaf = grower.leaf(state)
     node.answer, node.share, node.cost = leaf.answer, leaf.share, leaf.cost
@@ -29,7 +31,8 @@ def settle(grower: Grower, node: Node, state: NodeState, prune: bool = True) -> 
         for side, own in zip(node.sides, below, strict=True):
             settle(grower, side, own, prune)
         cost = node.price * node.share + sum(side.cost for side in node.sides)
-        if (cost < leaf.cost or not prune) and all(len(child.rows) for child in below):
+        filled = all(len(child.rows) and child.people.are_enough for child in below)
+        if filled and (cost < leaf.cost or not prune):
             node.cost = cost
         else:
             node.cut_back()
@@ -93,10 +96,11 @@ def _row_costs(grower: Grower, node: Node, rows: Array) -> Array:
     return grower.row_regrets[rows, answers[rows]] + prices[rows] * grower.row_regrets[rows, -1]
 
 
-def move_thresholds(grower: Grower, node: Node, rows: Array, slack: float) -> None:
+def move_thresholds(grower: Grower, node: Node, rows: Array, people: People, slack: float) -> None:
     """Sets each test to send rows where they cost least, given the subtrees below it.
 
-    A threshold becomes the roundest one that costs at most `slack` more than the best.
+    A threshold becomes the roundest one that costs at most `slack` more than the best. No move
+    leaves a leaf below it with fewer than five of the real `people`.
     """
     if not node.test:
         return
@@ -115,18 +119,44 @@ def move_thresholds(grower: Grower, node: Node, rows: Array, slack: float) -> No
                 abs(extra) > slack / 4, extra < 0, np.where(sizes > 0, test.low, larger)
             )
         else:
-            chosen = np.arange(width) <= _roundest_cut(
-                extra, sizes, population.edges[test.feature], slack
-            )
-        if 0 < sizes[chosen].sum() < len(rows):
-            node.test = Test(test.feature, chosen, test.order)
-    for side, own in zip(node.sides, split_rows(population, node.test, rows), strict=True):
-        move_thresholds(grower, side, own, slack)
+            allowed, edges = _cuts_allowed(node, people, width), population.edges[test.feature]
+            chosen = np.arange(width) <= _roundest_cut(extra, sizes, allowed, edges, slack)
+        moved = replace(node, test=Test(test.feature, chosen, test.order))
+        if 0 < sizes[chosen].sum() < len(rows) and all(
+            leaf.are_enough for leaf in _people_by_leaf(moved, people)
+        ):
+            node.test = moved.test
+    assert node.test
+    parts = split_rows(population, node.test, rows), people.split(test.feature, node.test.low)
+    for side, own_rows, own_people in zip(node.sides, *parts, strict=True):
+        move_thresholds(grower, side, own_rows, own_people, slack)
 
 
-def _roundest_cut(extra: Array, sizes: Array, edges: Array, slack: float) -> int:
+def _people_by_leaf(node: Node | None, people: People) -> Iterator[People]:
+    """Those of `people` that each leaf under `node` would get. A fallback gets all at its test."""
+    if not node or not node.test:
+        yield people
+        return
+    for side, own in zip(node.sides, people.split(node.test.feature, node.test.low), strict=True):
+        yield from _people_by_leaf(side, own)
+    if node.fallback:
+        yield from _people_by_leaf(node.fallback, people)
+
+
+def _cuts_allowed(node: Node, people: People, width: int) -> Array:
+    """(width - 1,): the cuts of the test at `node` that leave five people in every leaf below."""
+    assert node.test
+    low, high = (
+        np.array([leaf.cuts_allowed(node.test.feature) for leaf in _people_by_leaf(side, people)])
+        for side in node.sides
+    )
+    cuts = np.arange(width - 1)
+    return (low[:, 0].max() <= cuts) & (cuts <= high[:, 1].min())
+
+
+def _roundest_cut(extra: Array, sizes: Array, allowed: Array, edges: Array, slack: float) -> int:
     below = sizes.cumsum()[:-1]
-    costs = np.where((below > 0) & (below < sizes.sum()), extra.cumsum()[:-1], np.inf)
+    costs = np.where(allowed & (below > 0) & (below < sizes.sum()), extra.cumsum()[:-1], np.inf)
     best = int(costs.argmin())
     dearer = np.flatnonzero(~(costs <= costs[best] + slack))
     first, last = (

@@ -49,7 +49,7 @@ def retuned(tree: ProtocolTree, search: Search) -> ProtocolTree:
     nodes = as_nodes(tree, search.population)
     settle(grower, nodes, replace(root, charge=0), prune=False)
     for _ in range(2):
-        move_thresholds(grower, nodes, root.rows, 0)
+        move_thresholds(grower, nodes, root.rows, root.people, 0)
     return as_protocol(nodes, search.population, search.terms)
 
 
@@ -80,7 +80,7 @@ def _start(population: Population, terms: Terms) -> tuple[Grower, NodeState]:
     purchases = Purchases.empty(terms, population.learnable)
     charge = LEAF_CHARGE * terms.at_stake(population.prior)
     return Grower(population, terms), NodeState(
-        population, np.arange(len(population)), purchases, charge
+        population, np.arange(len(population)), population.people, purchases, charge
     )
 
 
@@ -96,10 +96,11 @@ def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:
 def _by_context(grower: Grower, state: NodeState, context: int, allowance: float) -> Node:
     """A tree that first splits on the feature `context`, with a subtree for each of its values."""
     kinds = np.unique(grower.population.bins_of(context, state.rows))
-    if len(kinds) == 1:
-        return searched(grower, state.sample(SEARCH_ROWS), allowance)
     low = np.arange(grower.population.width) < kinds[len(kinds) // 2]
-    price, below = state.below(test := Test(context, low, state.order(context, ())))
+    test = Test(context, low, state.order(context, ()))
+    if len(kinds) == 1 or not state.allows(test):
+        return searched(grower, state.sample(SEARCH_ROWS), allowance)
+    price, below = state.below(test)
     shares = (len(own.rows) / len(state.rows) for own in below)
     sides = (
         _by_context(grower, own, context, share * allowance)
@@ -110,14 +111,14 @@ def _by_context(grower: Grower, state: NodeState, context: int, allowance: float
 
 def _polished(grower: Grower, tree: Node, state: NodeState) -> Node:
     settle(grower, tree, state)
-    move_thresholds(grower, tree, state.rows, 0)
+    move_thresholds(grower, tree, state.rows, state.people, 0)
     settle(grower, tree, state)
     return _rounded(grower, tree, state, ROUNDING)
 
 
 def _rounded(grower: Grower, tree: Node, state: NodeState, charges: float) -> Node:
     """A settled tree with the roundest thresholds that cost at most so many leaf `charges` each."""
-    move_thresholds(grower, tree, state.rows, charges * state.charge / state.scale)
+    move_thresholds(grower, tree, state.rows, state.people, charges * state.charge / state.scale)
     settle(grower, tree, state)
     trim_orders(tree, {needed for _, needed, _ in grower.terms.requires})
     return tree

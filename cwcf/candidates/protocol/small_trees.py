@@ -31,12 +31,12 @@ def _split_once(grower: Grower, tree: Node, root: NodeState, tests: int) -> Iter
     """Copies of `tree` with one of its dearest leaves split, and all thresholds set anew."""
     open_ = [(leaf, state) for leaf, state in _leaves(tree, root) if grower.may_split(state, leaf)]
     for leaf, state in sorted(open_, key=lambda pair: -pair[0].cost)[:LEAVES_TRIED]:
-        for test in islice(alternatives(grower, state, leaf, leaf), tests):
+        for test in islice(filter(state.allows, alternatives(grower, state, leaf, leaf)), tests):
             price, below = state.below(test)
             sides = tuple(grower.leaf(child) for child in below)
             split = Node(leaf.cost, leaf.answer, leaf.share, test, price, sides)
             larger = copy.deepcopy(tree, {id(leaf): split})  # with `split` in place of `leaf`
-            move_thresholds(grower, larger, root.rows, 0)
+            move_thresholds(grower, larger, root.rows, root.people, 0)
             settle(grower, larger, root)
             yield larger
 
