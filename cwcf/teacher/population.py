@@ -74,7 +74,7 @@ class Population:
 
     @cached_property
     def people(self) -> People:
-        """The real rows. An older file has only the population's own rows to count."""
+        """The real rows. Without them, as in an older file, each of its own rows counts as one."""
         bins = self.bins if self.real_bins is None else self.real_bins
         every = np.arange(len(bins))
         persons = every if self.persons is None else self.persons

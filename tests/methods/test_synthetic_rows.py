@@ -56,6 +56,8 @@ def test_categories_are_swapped_only_between_like_rows():
     level = np.arange(300) % 3
     x = np.column_stack([level, level, level]).astype(float)
     torch.manual_seed(0)
-    z, _, _ = RowSampler(Rows(x, np.zeros(300, int)), np.full(3, 3), np.ones((300, 1)), torch.ones(3))(1000, 1.0)
+    z, _, _ = RowSampler(
+        Rows(x, np.zeros(300, int)), np.full(3, 3), np.ones((300, 1)), torch.ones(3)
+    )(1000, 1.0)
     assert (z == z[:, :1]).all()
     assert set(z[:, 0].tolist()) == {0, 1, 2}

@@ -14,6 +14,7 @@ from cwcf.candidates.lookahead.policy import LookaheadPolicy
 from cwcf.candidates.lookahead.search import tuned
 from cwcf.candidates.lookahead.settings import LookaheadSettings
 from cwcf.candidates.pilots import ready_to_search
+from cwcf.candidates.protocol.search import best_protocol
 from cwcf.candidates.race import Dropped, Race
 from cwcf.candidates.selection import Selection
 from cwcf.candidates.settings import AutoSettings
@@ -44,9 +45,7 @@ def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> Loo
     search, leader = race.search, race.leader_cost
     terms, blind, noise = search.terms, search.blind_cost, search.noise
     room = leader - race.holdout.lower_bound(terms)
-    paths = np.unique(replay(search.best("protocol"), terms, race.holdout.x).proba, axis=0)
-    few_leaves = GAIN_A_LEAF * len(paths) * blind < noise
-    if room <= noise or (few_leaves and room < MISSED * blind):
+    if room <= noise or (room < MISSED * blind and _few_leaves_will_do(race)):
         raise Dropped("not trained: the protocol leaves it little to gain")
 
     from cwcf.candidates.lookahead.recipe import cycles_for, trained
@@ -61,3 +60,12 @@ def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> Loo
             looks.judge(done, behind, [cost for _, cost, _ in run.curve])
 
     return trained(data, own, run, compare)
+
+
+def _few_leaves_will_do(race: Race) -> bool:
+    """Judged by a tree whose leaves need not hold five people, since a network has no such limit."""
+    search = race.search
+    uncounted = replace(search.population, real_bins=None, persons=None)
+    tree = best_protocol(uncounted, search.terms, effort=0, fallbacks=False)
+    paths = np.unique(replay(tree, search.terms, race.holdout.x).proba, axis=0)
+    return GAIN_A_LEAF * len(paths) * search.blind_cost < search.noise

@@ -1,4 +1,4 @@
-"""A grown tree as the arrays of a `ProtocolTree`, and back."""
+"""A grown tree as the arrays of a `ProtocolTree`."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.candidates.protocol.policy import LEAF, ProtocolTree
-from cwcf.candidates.protocol.tree import Node, Test, split_rows
+from cwcf.candidates.protocol.tree import Node, split_rows
 from cwcf.problem.terms import Terms
 from cwcf.teacher.population import Population
 
@@ -57,23 +57,3 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTre
     add(tree, np.arange(len(population)), 1.0, frozenset())
     arrays = {key: np.array([node[key] for node in nodes]) for key in nodes[0]}
     return ProtocolTree(**arrays, categories=population.categories)
-
-
-def as_nodes(tree: ProtocolTree, population: Population, node: int = 0) -> Node:
-    """The tests of `tree` from `node` down. Costs and answers are left for `settle`."""
-    if (feature := int(tree.feature[node])) == LEAF:
-        return Node(0, 0, 0)
-    low = np.arange(population.width) <= population.edges[feature].searchsorted(
-        tree.threshold[node]
-    )
-    if levels := population.categories[feature]:
-        low = np.isin(
-            np.arange(population.width),
-            population.level_bins[feature, :levels][tree.low_levels[node, :levels]],
-        )
-    *sides, fallback = tree.children[node].tolist()
-    test = Test(
-        feature, low | (sides[0] == sides[1]), tuple(np.flatnonzero(tree.order[node]).tolist())
-    )
-    below = tuple(as_nodes(tree, population, side) for side in dict.fromkeys(sides))
-    return Node(0, 0, 0, test, 0, below, as_nodes(tree, population, fallback))

@@ -18,21 +18,21 @@ from cwcf.teacher.real_people import People
 IN_HAND_WEIGHT = 0.1
 
 
-def settle(grower: Grower, node: Node, state: NodeState, prune: bool = True) -> None:
+def settle(grower: Grower, node: Node, state: NodeState) -> None:
     """Recomputes the answer and cost of every node under `node`, in place, from `state.rows`.
 
-    A test becomes a leaf if a side has no rows, or fewer than five real people. With `prune`, so
-    does one that costs more than it saves. Every finished tree has been through this.
+    A test becomes a leaf if a side has no rows, or fewer than five real people, or if it costs
+    more than it saves. Every finished tree has been through this.
     """
     leaf = grower.leaf(state)
     node.answer, node.share, node.cost = leaf.answer, leaf.share, leaf.cost
     if node.test:
         node.price, below = state.below(node.test)
         for side, own in zip(node.sides, below, strict=True):
-            settle(grower, side, own, prune)
+            settle(grower, side, own)
         cost = node.price * node.share + sum(side.cost for side in node.sides)
         filled = all(len(child.rows) and child.people.are_enough for child in below)
-        if filled and (cost < leaf.cost or not prune):
+        if filled and cost < leaf.cost:
             node.cost = cost
         else:
             node.cut_back()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.candidates.protocol.flattening import as_nodes, as_protocol
+from cwcf.candidates.protocol.flattening import as_protocol
 from cwcf.candidates.protocol.greedy import Grower
 from cwcf.candidates.protocol.node_state import NodeState
 from cwcf.candidates.protocol.policy import ProtocolTree
@@ -43,18 +43,12 @@ def for_terms(search: Search) -> ProtocolTree:
     return best_protocol(search.population, search.terms, search.max_leaves, search.effort)
 
 
-def retuned(tree: ProtocolTree, search: Search) -> ProtocolTree:
-    """The same tests, with thresholds for other error costs: spending then moves smoothly."""
-    grower, root = _start(search.population, search.terms)
-    nodes = as_nodes(tree, search.population)
-    settle(grower, nodes, replace(root, charge=0), prune=False)
-    for _ in range(2):
-        move_thresholds(grower, nodes, root.rows, root.people, 0)
-    return as_protocol(nodes, search.population, search.terms)
-
-
 def best_protocol(
-    population: Population, terms: Terms, max_leaves: int = 0, effort: float = 1
+    population: Population,
+    terms: Terms,
+    max_leaves: int = 0,
+    effort: float = 1,
+    fallbacks: bool = True,
 ) -> ProtocolTree:
     """The tree of least total cost found on `population`, with branches for unavailable tests.
 
@@ -62,7 +56,8 @@ def best_protocol(
     """
     grower, root = _start(population, terms)
     tree = _grown(grower, root, effort * ALLOWANCE)
-    _add_fallbacks(grower, tree, root, FALLBACK_WEIGHTS)
+    if fallbacks:
+        _add_fallbacks(grower, tree, root, FALLBACK_WEIGHTS)
     if max_leaves and tree.leaves > max_leaves:
         tree = _small(grower, root, tree, max_leaves, effort * ALLOWANCE)
     return as_protocol(tree, population, terms)
