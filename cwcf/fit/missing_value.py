@@ -13,6 +13,7 @@ from cwcf.missing.policy import EverythingPolicy
 from cwcf.model.drift_monitor import DriftMonitor
 from cwcf.model.model import Model
 from cwcf.problem.goal import Goal
+from cwcf.problem.unrelated import without_unrelated
 from cwcf.teacher.unrelated_classes import unrelated_classes
 from cwcf.training.missing_task import MissingTask, at_random
 
@@ -91,6 +92,12 @@ class MissingValueClassifier(TableClassifier):
         data, goal = data.with_rare_categories_pooled(goal)
         train, valid = data.split(options.seed)
         random, classes = np.random.default_rng([options.seed, 4]), len(data.classes)
+        prior, unrelated = (
+            train.prior(classes),
+            unrelated_classes(data.rows, data.schema.categories),
+        )
+        train = without_unrelated(train, prior, unrelated)
+        valid = without_unrelated(valid, prior, unrelated) or valid
         valid = valid[
             np.resize(
                 np.arange(len(valid)), max(len(valid), min(FEWEST_VALIDATION_ROWS, 10 * len(valid)))
@@ -104,8 +111,7 @@ class MissingValueClassifier(TableClassifier):
             classifier = options.method.fit(task, options.settings, run)
         if hasattr(classifier, "to_numpy"):
             classifier = classifier.to_numpy()
-        unrelated = unrelated_classes(data.rows, data.schema.categories)
-        policy = EverythingPolicy(classifier, train.measured, train.prior(classes), unrelated)
+        policy = EverythingPolicy(classifier, train.measured, prior, unrelated)
         self.model_ = Model(
             schema=data.schema,
             named=data.named,

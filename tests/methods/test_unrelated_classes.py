@@ -46,8 +46,16 @@ def test_nor_are_classes_that_show_only_in_two_features_together():
 def test_evening_keeps_each_rows_sum_and_the_other_classes_ratios():
     mass, prior = np.array([[0.2, 0.6, 1.2], [0, 0, 1]]), np.array([0.6, 0.3, 0.1])
     assert np.allclose(with_unrelated_evened(mass, prior, [2]), [[0.45, 1.35, 0.2], prior])
-    # Together, classes 1 and 2 are not small, so only their ratio is fixed.
-    assert np.allclose(with_unrelated_evened(mass, prior, [1, 2])[0], [0.2, 1.35, 0.45])
+    # Five classes that make half of the table keep their joint share of a row.
+    mass, prior = np.array([[0.1, 0.9, 0, 0, 0, 0]]), np.array([0.5, *[0.1] * 5])
+    assert np.allclose(with_unrelated_evened(mass, prior, [1, 2, 3, 4, 5]), [0.1, *[0.18] * 5])
+
+
+def test_weights_that_balance_the_classes_do_not_expose_the_members():
+    x, y = table(500)
+    estimator = cwcf.CostAwareClassifier(1, 100, method="protocol", effort=0.1)
+    estimator.fit(x, y, sample_weight=1 / np.bincount(y)[y])
+    assert estimator.predict_proba(x)[:, 2] == pytest.approx(1 / 3, abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +83,13 @@ def test_members_score_no_higher_than_outsiders(tmp_path, method, rows, miss):
     assert members[:, 2].max() <= 1.05 * np.quantile(outsiders[:, 2], 0.9)
     assert members[:, 2].max() < 3 * 5 / rows
     assert roc_auc_score(table(2000, seed=1)[1] == 1, outsiders[:, 1]) > 0.95
+
+
+@slow
+def test_the_saved_network_for_missing_values_does_not_know_them_either():
+    x, y = table(500)
+    network = cwcf.MissingValueClassifier(effort=0.2).fit(x, y).model_.policy.classifier
+    assert network.predict_proba(x[:5])[:, 2].max() < 0.005
 
 
 @slow

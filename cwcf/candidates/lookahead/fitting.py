@@ -63,7 +63,7 @@ def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> Loo
 
 
 def _few_leaves_will_do(race: Race) -> bool:
-    """Judged by a tree whose leaves need not hold five people, since a network has no such limit."""
+    """Judged by a tree whose leaves need not hold five people, as a network has no such limit."""
     search = race.search
     uncounted = replace(search.population, real_bins=None, persons=None)
     tree = best_protocol(uncounted, search.terms, effort=0, fallbacks=False)
