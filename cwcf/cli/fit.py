@@ -23,6 +23,7 @@ from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.model.model import Model, Training
 from cwcf.model.totals import about_totals, error_cost_source
 from cwcf.problem.goal import Goal
+from cwcf.problem.price_list import PriceList, read_rules
 from cwcf.problem.stakes import check_stakes_of
 from cwcf.tables.labels import number_classes, read_labels
 from cwcf.tables.layout import Expected
@@ -86,7 +87,10 @@ def run(options: Namespace) -> None:
     data = None
     if classifier is not None:  # it may be all that knows the classes
         imitated = labels is None or bool(options.min_agreement)
-        data, records = read_rows(table, named, schema, labels, classifier, imitated)
+        rules = read_rules(options.prices, schema, reading.for_terms(), left_out)
+        data, records = read_rows(
+            table, named, schema, labels, classifier, imitated, rules, options.blanks
+        )
         classes = data.classes
     terms = stated_terms(options, schema, classes.tolist(), left_out)
     goal = Goal.stated(schema, classes, **{"prices": 1} | terms)
@@ -145,15 +149,20 @@ def read_rows(
     labels: Array | None,
     classifier: Any = None,
     imitated: bool = False,
+    rules: PriceList | None = None,
+    blanks: Any = None,
 ) -> tuple["TrainingData", "Records"]:
     """`named` are the columns that group, order and weigh the rows."""
     from cwcf.fit.own_model import read_final_model
     from cwcf.fit.training_data import TrainingData
+    from cwcf.records.blanks import UNMEASURED
     from cwcf.records.grouping import RecordColumns
 
     cases, records = table.select(schema.features), RecordColumns(**named).read(table)
     final = None if classifier is None else read_final_model(classifier, cases, schema, imitated)
-    return TrainingData.encoded(cases, schema, labels, records, final), records
+    return TrainingData.encoded(
+        cases, schema, labels, records, final, rules, blanks or UNMEASURED
+    ), records
 
 
 def report(options: Namespace, model: Model, evidence: "Evidence | None") -> None:

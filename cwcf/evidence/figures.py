@@ -1,6 +1,6 @@
 """Outcomes as numbers with 95% intervals, in plain dicts and lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -51,6 +51,7 @@ class Judged:
     design: Design
     offsets: dict[str, Array]  # of the model's means from each refit's, all on their own rows
     final: Array | None = None  # the answers of the user's own model
+    reference: Weighting | None = None  # for `final`, which some rows may lack
 
     @property
     def weights(self) -> Array | None:
@@ -127,7 +128,9 @@ class Judged:
             if name != "total_cost" or has_total_cost(self.model):
                 means[name], intervals[name] = self._mean(name).value, self._interval(name)
         if self.final is not None:
-            means["agreement"], intervals["agreement"] = self.share(outcome.label == self.final)
+            means["agreement"], intervals["agreement"] = self._against_final.share(
+                outcome.label == self.final
+            )
         return means | {
             "supported": self.weights is not None,
             "auc": self.auc(),
@@ -192,18 +195,23 @@ class Judged:
             }
         return found
 
+    @property
+    def _against_final(self) -> "Judged":
+        return replace(self, weighting=self.reference or self.weighting)
+
     def promised(self, promise: Promise) -> dict[str, Any]:
+        judged = self._against_final if promise.agreement else self
         due = self.final if promise.agreement and self.final is not None else self.y
         missed = promise.is_miss(self.model.terms.error_costs.shape)[due, self.outcome.label]
         covered = promise.covers(due)
-        recall, interval = self.share(~missed, covered)
+        recall, interval = judged.share(~missed, covered)
         return {
             "classes": promise.name(self.model.classes.tolist()),
             "measure": promise.measure,
             "min_recall": promise.recall,
             "confidence": promise.confidence,
-            "rows": int((covered & (self._weights > 0)).sum()),
-            "misses": int((missed & (self._weights > 0)).sum()),
+            "rows": int((covered & (judged._weights > 0)).sum()),
+            "misses": int((missed & (judged._weights > 0)).sum()),
             "recall": recall,
             "recall_interval": interval,
         }

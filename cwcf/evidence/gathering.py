@@ -98,7 +98,10 @@ def on_new_rows(
         list[str](),
     )
     outcomes |= final_model_alone(model, rows)
-    warned = warn_about(model, rows.x, outcomes[OWN], quoting=False)
+    usual = np.ones(len(rows), bool)
+    if model.final_model:  # the rows that it answered are mostly hard ones, which weigh less
+        usual = np.random.default_rng(0).random(len(rows)) < rows.weights / rows.weights.max()
+    warned = warn_about(model, rows.x[usual], outcomes[OWN][usual], quoting=False)
     has_panel = holds_population(model.policy)
     if rivals and not _can_teach(rows if train is None else train):
         notes.append(
@@ -186,9 +189,11 @@ def cross_validate(
     elif folds is not None:
         raise InputError("cv and folds both say how to split the rows. Give one of them.")
     else:  # its row numbers are those of X, rows of weight 0 included
-        unweighted = replace(records, weights=None).applied_to(rows, model.classes)
+        unweighted = replace(records, weights=None).applied_to(
+            replace(rows, weight=None), model.classes
+        )
         kept = folding.from_splitter(cv, unweighted, groups)
-        rows = replace(unweighted, weight=records.weights)
+        rows = replace(unweighted, weight=records.weights_of(rows))
         kept = [folding.Fold(*(part[rows.weights[part] > 0] for part in fold)) for fold in kept]
     rows = rows if kept else records.applied_to(rows, model.classes)
     return by_refitting(

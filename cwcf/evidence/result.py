@@ -1,7 +1,7 @@
 """What `evaluate` and `cross_validate` return."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from cwcf.arrays import Array
 from cwcf.evidence import page_tables
 from cwcf.evidence.figures import DIFFERENCES, Judged
 from cwcf.evidence.intervals import Design
-from cwcf.evidence.rivals import OWN
+from cwcf.evidence.rivals import FINAL, OWN
 from cwcf.evidence.text import as_text
 from cwcf.files import write_text
 from cwcf.model.model import Model
@@ -22,6 +22,7 @@ from cwcf.problem.evaluator import Outcome
 from cwcf.problem.rows import Rows
 from cwcf.records.blanks import unmeasured_features
 from cwcf.records.censoring import Weighting, weighting
+from cwcf.records.reference import UNASKED, has_unasked, reference_weighting
 
 FEW_GROUPS = 10
 
@@ -61,7 +62,22 @@ class Evidence:
 
     @cached_property
     def _weightings(self) -> dict[str, Weighting]:
-        return {name: self.weighting(outcome) for name, outcome in self.outcomes.items()}
+        found = {name: self.weighting(outcome) for name, outcome in self.outcomes.items()}
+        if FINAL in found and has_unasked(self.rows):
+            reference = reference_weighting(self.model, self.rows)
+            found[FINAL] = replace(reference, certain=self.outcomes[FINAL].asked_at >= 0)
+        return found
+
+    def _reference(self, name: str) -> Weighting:
+        """The weights under which an outcome is compared with the user's own model."""
+        own = self._weightings[name]
+        if not has_unasked(self.rows) or own.weights is None:
+            return own
+        final = self._weightings[FINAL]
+        is_blank = np.isnan(self.rows.x) & unmeasured_features(self.model)
+        lacks = (is_blank & (self.outcomes[name].asked_at >= 0)).any(1)
+        # Its rows may lack a test that a rival orders and the user's model does not read.
+        return replace(final, weights=None) if (lacks & (final.standing_in > 0)).any() else final
 
     @property
     def weights(self) -> dict[str, Array | None]:
@@ -76,7 +92,8 @@ class Evidence:
             self._weightings[name],
             self.design,
             self.offsets if name == OWN else {},
-            self.rows.final,
+            self.outcomes[FINAL].label if FINAL in self.outcomes else None,
+            self._reference(name),
         )
 
     @cached_property
@@ -116,8 +133,7 @@ class Evidence:
             if name in self.handicapped and rivals[name]["spent_difference"] is not None:
                 rivals[name]["verdict"] = "it had too few rows"
         notes = [*self.notes, *self._about_blanks(), *self._about_groups(), *about_totals(model)]
-        if self.rows.final is not None and (self.rows.y == self.rows.final).all():
-            notes.append("Your model's answers count as the true classes here.")
+        notes += self._about_the_final_model()
         if rivals and (model.promises or model.goal.mean_budget is not None):
             limit = "make no promise" if model.promises else "keep no mean budget"
             aim = ": they minimise total cost alone" * has_total_cost(model)
@@ -164,6 +180,21 @@ class Evidence:
                     " anything that its result could have led to."
                 )
         return notes
+
+    def _about_the_final_model(self) -> list[str]:
+        if self.rows.final is None:
+            return []
+        if not has_unasked(self.rows):
+            are_true = (self.rows.y == self.rows.final).all()
+            return ["Your model's answers count as the true classes here."] if are_true else []
+        final = self._weightings[FINAL]
+        unasked = np.count_nonzero(self.rows.final == UNASKED)
+        rest = f"The agreement rests on the others: {final.effective_rows:,.0f} effective rows."
+        if final.weights is None:
+            rest = "Too few like rows have every test, so there is no figure for the agreement."
+        return [
+            f"Your model was not asked about {unasked:,} rows that lack one of its tests. {rest}"
+        ]
 
     def _about_groups(self) -> list[str]:
         if self.rows.group is None or self.rows.independent >= FEW_GROUPS:

@@ -20,6 +20,7 @@ from cwcf.problem.rows import Rows
 from cwcf.problem.rules import with_prerequisites
 from cwcf.problem.terms import Terms
 from cwcf.records.blanks import completed, unmeasured_features
+from cwcf.records.reference import UNASKED, has_unasked
 from cwcf.teacher.source import source_for
 from cwcf.training.task import Task
 
@@ -87,7 +88,13 @@ def final_model_alone(model: Model, rows: Rows) -> dict[str, Outcome]:
     terms = replace(model.terms, budget=np.inf, max_waits=np.inf)
     reads = with_prerequisites(model.final_model.reads(len(model.features)), terms)
     buying = FixedSet(reads, lambda x: np.ones((len(x), len(model.classes))))
-    return {FINAL: replace(replay(buying, terms, rows.x), label=rows.final, proba=rows.final_proba)}
+    # A row that it was not asked about counts only if stranded, and then with the model's answer.
+    label = (
+        np.where(rows.final == UNASKED, model.replay(rows.x).label, rows.final)
+        if has_unasked(rows)
+        else rows.final
+    )
+    return {FINAL: replace(replay(buying, terms, rows.x), label=label, proba=rows.final_proba)}
 
 
 def holds_population(policy: Policy) -> bool:

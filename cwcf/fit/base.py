@@ -89,8 +89,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         validation: Any,
         groups: Any,
         time: Any = None,
-        final_model: Any = None,
-        imitated: bool = False,
+        **about_final_model: Any,
     ) -> TrainingData:
         self.__dict__.pop("model_", None)
         name = type(self).__name__
@@ -103,6 +102,5 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             name,
             groups,
             time,
-            final_model,
-            imitated,
+            **about_final_model,
         )

@@ -191,7 +191,18 @@ class CostAwareClassifier(TableClassifier):
             verbose=self.verbose,
         )
         imitated = self.final_model is not None and (y is None or self.min_agreement is not None)
-        data = self._read(X, y, sample_weight, validation, groups, time, self.final_model, imitated)
+        data = self._read(
+            X,
+            y,
+            sample_weight,
+            validation,
+            groups,
+            time,
+            classifier=self.final_model,
+            imitated=imitated,
+            prices=self.prices,
+            blanks=self.blanks,
+        )
         stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
         goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
         data.check_stakes(X, goal)

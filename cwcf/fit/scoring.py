@@ -18,7 +18,7 @@ from cwcf.problem.stakes import check_stakes_of, read_error_cost
 from cwcf.problem.terms import Terms
 from cwcf.records.blanks import unmeasured_features
 from cwcf.records.censoring import weighting
-from cwcf.records.grouping import as_weights
+from cwcf.records.grouping import Records
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,10 @@ class CostScorer:
             _check_no_weights_are_lost(model)
         inputs.check_same_order(X, y=y, sample_weight=sample_weight)
         labelled = labelled_rows(model, rows, y)
-        labelled = replace(labelled, weight=as_weights(sample_weight, len(labelled)))
+        labelled = replace(
+            labelled,
+            weight=Records.stated(len(labelled), weights=sample_weight).weights_of(labelled),
+        )
         terms = model.terms if error_cost is None else _at_error_cost(model, error_cost)
         check_stakes_of(rows, labelled.x, terms.stake, model.schema)
         outcome = model.replay(labelled.x).with_final_answers(labelled)

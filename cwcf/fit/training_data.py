@@ -10,8 +10,14 @@ from cwcf.arrays import Array
 from cwcf.categories import safe_to_name
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.fit import inputs, table_notes
+from cwcf.fit.final_answers import (
+    answered_rows,
+    check_answered,
+    first_answers,
+    only_answered,
+    weighted_as_answered,
+)
 from cwcf.fit.own_model import (
-    as_it_answers,
     open_to_new_categories,
     read_final_model,
     schema_for,
@@ -23,10 +29,13 @@ from cwcf.model.freezing import never_asked
 from cwcf.model.model import Model
 from cwcf.model.pooling import Pooling
 from cwcf.problem.goal import Goal
+from cwcf.problem.price_list import read_rules
 from cwcf.problem.rows import Rows
 from cwcf.problem.stakes import check_stakes_of
+from cwcf.records.blanks import UNMEASURED, read_blanks
 from cwcf.records.grouping import Records
 from cwcf.records.lookalikes import note_lookalikes
+from cwcf.records.reference import Needs, has_unasked
 from cwcf.tables.frames import as_table, has_names
 from cwcf.tables.labels import class_numbers, number_classes
 from cwcf.tables.schema import OTHER, Schema, read_levels
@@ -45,6 +54,9 @@ class TrainingData:
     validation: Rows | None = None  # if the user gave any
     stated: tuple[str, ...] = ()  # which of groups, time and weights the user gave
     final_model: FinalModel | None = None  # whose answers the rows then hold
+    needs: Needs | None = None  # of the final model
+    labelled: bool = True  # or else its answers are the only labels
+    whole: Rows | None = None  # all the rows, once `rows` are only those that it has answered
 
     @staticmethod
     def read(
@@ -58,10 +70,13 @@ class TrainingData:
         time: Any,
         classifier: Any = None,
         imitated: bool = False,
+        prices: Any = None,
+        blanks: Any = UNMEASURED,
     ) -> "TrainingData":
         """From an estimator's arguments. `estimator` is its name, for messages.
 
-        `classifier` is the user's own. If it is to be `imitated`, `y` may be None.
+        `classifier` is the user's own. If it is to be `imitated`, `y` may be None. The `prices` and
+        `blanks` tell which rows it may be asked about.
         """
         inputs.check_same_order(X, y=y, sample_weight=sample_weight, groups=groups, time=time)
         table = as_table(X)
@@ -70,7 +85,7 @@ class TrainingData:
         features = list(table.columns)
         schema = Schema.infer(table, features, inputs.declared_columns(categorical, features))
         final = None if classifier is None else read_final_model(classifier, X, schema, imitated)
-        data = TrainingData.encoded(table, schema, labels, records, final)
+        data = TrainingData.encoded(table, schema, labels, records, final, prices, blanks)
         if validation is None:
             return data
         if not isinstance(validation, tuple | list) or len(validation) != 2:
@@ -85,49 +100,68 @@ class TrainingData:
         labels: Array | None,
         records: Records,
         final: FinalModel | None = None,
+        prices: Any = None,
+        blanks: Any = UNMEASURED,
     ) -> "TrainingData":
         """Only with a `final` model may the labels be left out."""
+        needs = None
         if final:
             schema = schema_for(final, table, schema)
-            final, classes, rows = _answered(table, schema, labels, final)
+            rules = read_rules(prices, schema)
+            unmeasured = read_blanks(blanks, schema, rules.blanks)
+            needs = Needs.stated(final, unmeasured, rules.terms(1 - np.eye(2)))
+            x, cells = (
+                schema.encode(table).clip(-LARGEST, LARGEST),
+                cells_of(table, schema, named=True),
+            )
+            final, classes, rows = first_answers(final, needs, x, cells, schema, labels)
         else:
             assert labels is not None
             classes, y = number_classes(labels, "y")
             rows = Rows(schema.encode(table).clip(-LARGEST, LARGEST), y)
         rows = records.applied_to(rows, classes)
         _check_two_classes(rows)
-        inputs.warn_if_holes_tell(rows, schema.features, len(classes))
+        if labels is not None or not has_unasked(rows):
+            inputs.warn_if_holes_tell(rows, schema.features, len(classes))
         if labels is not None:  # a final model's answers may well follow one column
             table_notes.note_leaks(rows, schema)
         table_notes.note_long_layout(rows, schema)
         if not records.groups:
             note_lookalikes(rows, schema)
         final = final and with_common_values(final, rows, schema)
-        return TrainingData(schema, has_names(table), classes, rows, None, records.given, final)
+        data = TrainingData(schema, has_names(table), classes, rows, None, records.given, final)
+        return replace(data, needs=needs, labelled=labels is not None)._checked()
+
+    def _checked(self) -> "TrainingData":
+        if self.final_model and self.needs:
+            imitated = self.final_model.imitated or not self.labelled
+            check_answered(self.rows, self.needs, self.labelled, imitated, self.schema)
+        return self
 
     @staticmethod
     def of(model: Model, rows: Rows) -> "TrainingData":
         """Rows that are encoded as `model` encodes them."""
-        return TrainingData(
-            model.schema, model.named, model.classes, rows, final_model=model.final_model
-        )
+        data = TrainingData(model.schema, model.named, model.classes, rows)
+        return replace(data, final_model=model.final_model, needs=Needs.of(model))
 
     @staticmethod
     def like(model: Model, X: Any, y: Any, records: Records) -> "TrainingData":
         """Rows with the features and classes of `model`, and every category that they hold."""
-        labelled = labelled_rows(model, X, y)
+        labelled = _read_by(model, X, y)
         schema = replace(model.schema, levels=_levels_with_those_of(model, X))
         schema = open_to_new_categories(schema) if model.final_model else schema
         x = schema.encode_rows(X, model.named, "the model").clip(-LARGEST, LARGEST)
         rows = records.applied_to(replace(labelled, x=x), model.classes)
         _check_two_classes(rows)
-        return TrainingData(
-            schema, model.named, model.classes, rows, None, records.given, model.final_model
-        )
+        data = replace(TrainingData.of(model, rows), schema=schema, stated=records.given)
+        if data.needs:  # a prerequisite may name a category, whose code has moved
+            terms = model.goal.recoded(model.schema, schema).terms(len(model.classes))
+            data = replace(data, needs=replace(data.needs, terms=terms))
+        return replace(data, labelled=y is not None)._checked()
 
     def with_validation(self, X: Any, y: Any, estimator: str = "the model") -> "TrainingData":
         x = self.schema.encode_rows(X, self.named, estimator)
-        return replace(self, validation=_with_labels(self, X, x, y))
+        return replace(self, validation=_with_labels(self, self.needs, X, x, y))
 
     def check_stakes(self, X: Any, goal: Goal) -> None:
         """`X` is the table that these rows came from."""
@@ -136,11 +170,22 @@ class TrainingData:
             check_stakes_of(X, x, goal.stake, self.schema)
 
     def as_learned(self) -> "TrainingData":
-        """With the final model's answers for labels, if it is to be imitated."""
-        if not (self.final_model and self.final_model.imitated):
+        """The rows that any final model has answered, labelled by it if it is to be imitated."""
+        if (final := self.final_model) is None or (needs := self.needs) is None:
             return self
-        valid = None if self.validation is None else self.validation.as_answered()
-        return replace(self, rows=self.rows.as_answered(), validation=valid)
+
+        def learned(rows: Rows) -> Rows:
+            rows = only_answered(rows, needs, self.labelled)
+            return rows.as_answered() if final.imitated else rows
+
+        valid = None if self.validation is None else learned(self.validation)
+        whole = self.rows if has_unasked(self.rows) else self.whole
+        return replace(self, rows=learned(self.rows), validation=valid or None, whole=whole)
+
+    @property
+    def recorded(self) -> Rows:
+        """All the rows of the table, even those that are not learned from."""
+        return self.whole or self.rows
 
     def with_rare_categories_pooled(self, goal: Goal) -> tuple["TrainingData", Goal]:
         """Categories that could point to a person become one unnamed level, before any fit."""
@@ -150,10 +195,11 @@ class TrainingData:
             if levels
         }
         pooling = Pooling.keeping(kept, self.schema, goal)
-        valid = self.validation
-        valid = None if valid is None else replace(valid, x=pooling.recoded(valid.x))
-        rows = replace(self.rows, x=pooling.recoded(self.rows.x))
-        return replace(self, schema=pooling.schema, rows=rows, validation=valid), pooling.goal
+        parts = {"rows": self.rows, "validation": self.validation, "whole": self.whole}
+        recoded: dict[str, Any] = {
+            name: own and replace(own, x=pooling.recoded(own.x)) for name, own in parts.items()
+        }
+        return replace(self, schema=pooling.schema, **recoded), pooling.goal
 
     def split(self, seed: int, needs_validation: bool = True) -> tuple[Rows, Rows]:
         """Training and validation rows. If the user gave none, a share is set aside."""
@@ -215,39 +261,31 @@ def with_withheld_categories(model: Model, X: Any) -> Model:
 
 
 def labelled_rows(model: Model, X: Any, y: Any) -> Rows:
-    """A user's table and labels, encoded as `model` encodes them."""
+    """A user's table and labels, encoded as `model` encodes them.
+
+    Where a final model's answers stand in for the labels, the rows may come with weights.
+    """
+    rows = _read_by(model, X, y)
+    return weighted_as_answered(model, rows) if y is None else rows
+
+
+def _read_by(model: Model, X: Any, y: Any) -> Rows:
     inputs.check_same_order(X, y=y)
     x = model.encode(X).clip(-LARGEST, LARGEST)
-    return _with_labels(model, X, x, y)
+    return _with_labels(model, Needs.of(model), X, x, y)
 
 
-def _with_labels(reader: Model | TrainingData, X: Any, x: Array, y: Any) -> Rows:
-    """A final model answers every row, and its answers stand in for labels that are left out."""
+def _with_labels(
+    reader: Model | TrainingData, needs: Needs | None, X: Any, x: Array, y: Any
+) -> Rows:
+    """With the answers of any final model, which stand in for labels that are left out."""
     final, schema, classes = reader.final_model, reader.schema, reader.classes
-    if final is None:
+    if final is None or needs is None:
         return Rows(x, class_numbers(inputs.as_labels(y, len(x)), classes))
-    cells = cells_of(X, schema, reader.named)
-    answers, proba = final.numbered(*final.predict(x, cells, schema), classes)
-    labels = answers if y is None else class_numbers(inputs.as_labels(y, len(x)), classes)
-    return Rows(x, labels, final=answers, final_proba=proba)
-
-
-def _answered(
-    table: Table, schema: Schema, labels: Array | None, final: FinalModel
-) -> tuple[FinalModel, Array, Rows]:
-    """The classes, with any that only the final model knows, and the rows with its answers."""
-    x = schema.encode(table).clip(-LARGEST, LARGEST)
-    said, proba = final.predict(x, cells_of(table, schema, named=True), schema)
-    classes = None if labels is None else number_classes(labels, "y")[0]
-    final = as_it_answers(final, said, classes)
-    if classes is None:
-        answered, chances = final.labelled(said, proba)
-        own = final.own_classes(0 if chances is None else chances.shape[1])
-        classes = number_classes(answered, "What final_model answers")[0]
-        classes = np.union1d(classes, own if len(own) else answered)
-    answers, proba = final.numbered(said, proba, classes)
-    y = answers if labels is None else class_numbers(labels, classes)
-    return final, classes, Rows(x, y, final=answers, final_proba=proba)
+    labels = None if y is None else class_numbers(inputs.as_labels(y, len(x)), classes)
+    return answered_rows(
+        final, needs, x, cells_of(X, schema, reader.named), schema, classes, labels
+    )
 
 
 def training_parts(training: Any) -> tuple[Any, Any, Records]:

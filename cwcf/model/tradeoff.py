@@ -88,6 +88,8 @@ def labelled(model: "Model", table: Any, labels: Any) -> Rows:
     rows = Rows(model.encode(table), class_numbers(labels, model.classes))
     if model.final_model is None:
         return rows
+    if np.isnan(rows.x).any():  # it is not asked about tests that nobody ordered
+        return importlib.import_module("cwcf.fit.training_data").labelled_rows(model, table, labels)
     answers, proba = model.final_model.answer(rows.x, model.cells(table), model)
     return replace(rows, final=answers, final_proba=proba)
 

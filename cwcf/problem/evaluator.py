@@ -40,8 +40,11 @@ class Outcome:
         """With the answers that the user's own model has given `rows`, where they are due."""
         if rows.final is None or rows.final_proba is None:
             return self
-        label = np.where(self.handed_over, rows.final, self.label)
-        proba = np.where(self.handed_over[:, None], rows.final_proba, self.proba)
+        due = self.handed_over & (
+            rows.final >= 0
+        )  # it is not asked about tests that nobody ordered
+        label = np.where(due, rows.final, self.label)
+        proba = np.where(due[:, None], rows.final_proba, self.proba)
         return replace(self, label=label, proba=proba)
 
     @staticmethod

@@ -1,14 +1,15 @@
 """Prices as users give them."""
 
 import difflib
-from collections.abc import Mapping, Sequence, ValuesView
+import warnings
+from collections.abc import Iterable, Mapping, Sequence, ValuesView
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.errors import InputError, note, suggest
+from cwcf.errors import CwcfWarning, InputError, note, suggest
 from cwcf.problem.listings import amount, is_path, listing, money, places
 from cwcf.problem.own_words import WORD_COLUMNS, OwnWords, read_own_words
 from cwcf.problem.requirements import Requirement, read_requirements, write_requirements
@@ -162,10 +163,7 @@ def read_prices(
     if isinstance(given, PriceList):
         return given
     if _is_table(given):
-        table = listing(given, "The price table", Expected(COLUMNS[:4], features), reading)
-        return _from_table(
-            replace(table, usual=Notation(schema.notation.decimal)), schema, spare, free
-        )
+        return _from_table(given, schema, reading, spare, [] if free is None else [free])
     if hasattr(given, "keys"):  # a mapping, or a pandas Series
         names, values = list(given.keys()), [value for _, value in given.items()]
         found = places(names, schema.names, "`prices`", "feature", spare, optional=free)
@@ -182,6 +180,16 @@ def read_prices(
         amount(price, f"The price of {name!r}") for price, name in zip(given, features, strict=True)
     ]
     return PriceList(np.array(prices), np.zeros((len(features), 0)), np.zeros(0))
+
+
+def read_rules(
+    given: Any, schema: Schema, reading: Reading | None = None, spare: Sequence[Any] = ()
+) -> PriceList:
+    """A price table's prerequisites and blanks, without checking that it prices every feature."""
+    if not _is_table(given):
+        return given if isinstance(given, PriceList) else read_prices(1, schema)
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # `read_prices` gives them
+        return _from_table(given, schema, reading, spare, range(len(schema.features)))
 
 
 def _is_table(given: Any) -> bool:
@@ -214,10 +222,14 @@ def _columns(table: Table) -> dict[str, Any]:
     return column
 
 
-def _from_table(table: Table, schema: Schema, spare: Sequence[Any], free: int | None) -> PriceList:
+def _from_table(
+    given: Any, schema: Schema, reading: Reading | None, spare: Sequence[Any], free: Iterable[int]
+) -> PriceList:
+    table = listing(given, "The price table", Expected(COLUMNS[:4], schema.features), reading)
+    table = replace(table, usual=Notation(schema.notation.decimal))
     column = _columns(table)
-    if free is not None and free not in map(schema.names.find, table.columns[column["feature"]]):
-        added = {column["feature"]: schema.features[free], column["price"]: 0}
+    for feature in set(free) - set(map(schema.names.find, table.columns[column["feature"]])):
+        added = {column["feature"]: schema.features[feature], column["price"]: 0}
         columns = {
             name: np.array([*cells.tolist(), added.get(name)], object)
             for name, cells in table.columns.items()

@@ -35,6 +35,7 @@ class Weighting:
     effective_rows: float  # Kish's, over groups
     stranded: Array  # (n,): rows that lack a test, and have no like row to stand in for them
     certain: Array  # (n, F): what each row orders before a lacking result can change its path
+    standing_in: Array  # (n,): the weights of the rows that lack nothing, supported or not
 
     def billed(self, outcome: Outcome, terms: Terms) -> Outcome:
         """`outcome`, with the stranded rows paying for the tests that they would be given."""
@@ -67,11 +68,20 @@ def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
     lacking = np.argsort(-censoring, stable=True)[: np.count_nonzero(censoring)].tolist()
     if not lacking:
         effective = effective_rows(rows.weights, rows.groups)
-        return Weighting(rows.weights, [], effective, np.zeros(len(rows), bool), asked)
+        return Weighting(
+            rows.weights, [], effective, np.zeros(len(rows), bool), asked, rows.weights
+        )
     order = _paths(outcome, blank, unmeasured, censoring > 0)
-    weights, stranded, unlike = _stand_in_weights(rows, outcome.asked_at, order)
+    weights, stranded, unlike = stand_in_weights(rows, outcome.asked_at, order)
     first_lack = np.where(censored, outcome.asked_at, np.inf).min(1, keepdims=True)
     certain = asked & (outcome.asked_at <= first_lack)
+    return judged_weights(rows, weights, stranded, unlike, lacking, certain)
+
+
+def judged_weights(
+    rows: Rows, weights: Array, stranded: Array, unlike: Array, lacking: list[int], certain: Array
+) -> Weighting:
+    """What `stand_in_weights` found, with no weights if those cannot support any figure."""
     effective = effective_rows(weights * ~stranded, rows.groups)
     lost_class = not np.bincount(rows.y, weights * ~stranded)[np.unique(rows.y)].all()
     unsupported = (
@@ -81,7 +91,7 @@ def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
         or effective < min(FEWEST_EFFECTIVE_ROWS, rows.independent / 2)
     )
     kept = None if unsupported else weights / weights.mean()
-    return Weighting(kept, lacking, effective, stranded, certain)
+    return Weighting(kept, lacking, effective, stranded, certain, weights * ~stranded)
 
 
 def _paths(outcome: Outcome, blank: Array, unmeasured: Array, censoring: Array) -> Array:
@@ -99,7 +109,7 @@ def _paths(outcome: Outcome, blank: Array, unmeasured: Array, censoring: Array) 
     return order + counts / (len(blank) + 1)  # within a round, the commoner test first
 
 
-def _stand_in_weights(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Array, Array]:
+def stand_in_weights(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Array, Array]:
     """Follows the rows test by test, and hands the weight of those that lack one to like rows.
 
     Returns the weights (n,), which are 0 for a row that others stand in for; the stranded rows

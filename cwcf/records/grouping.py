@@ -49,16 +49,22 @@ class Records:
         }
         return tuple(name for name in held if held[name])
 
+    def weights_of(self, rows: Rows) -> Array | None:
+        """The stated weights, times any that the rows have already."""
+        if self.weights is None or rows.weight is None:
+            return rows.weight if self.weights is None else self.weights
+        return self.weights * rows.weight
+
     def applied_to(self, rows: Rows, classes: Array, learning: bool = True) -> Rows:
         """`rows` with their groups, which copies join too. Rows of weight 0 are left out.
 
         `learning` checks that the groups allow a fit to be judged.
         """
         time = None if self.time is None else np.unique(self.time, return_inverse=True)[1]
-        rows = replace(rows, weight=self.weights, time=time)
+        rows = replace(rows, weight=(weights := self.weights_of(rows)), time=time)
         if self.groups:
             rows = replace(rows, group=_joined(self.groups))
-        rows = rows if self.weights is None else rows[self.weights > 0]
+        rows = rows if weights is None else rows[weights > 0]
         if learning and rows.group is not None:
             _check_groups(rows, classes)
         stated = rows.independent

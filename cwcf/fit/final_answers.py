@@ -1,0 +1,139 @@
+"""Asking a user's own model about past records, and learning from the rows that it could answer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.arrays import Array
+from cwcf.errors import InputError, note
+from cwcf.fit.own_model import as_it_answers
+from cwcf.model.final_inputs import Cells
+from cwcf.model.final_model import FinalModel
+from cwcf.model.model import Model
+from cwcf.problem.policy import Answer
+from cwcf.problem.rows import Rows
+from cwcf.problem.wording import listed
+from cwcf.records.censoring import Weighting
+from cwcf.records.reference import (
+    CURE,
+    IF_UNAVAILABLE,
+    UNASKED,
+    Needs,
+    asked_rows_weighting,
+    has_unasked,
+    reference_weighting,
+)
+from cwcf.tables.labels import class_numbers, number_classes
+from cwcf.tables.schema import Schema
+
+
+def first_answers(
+    final: FinalModel, needs: Needs, x: Array, cells: Cells, schema: Schema, labels: Array | None
+) -> tuple[FinalModel, Array, Rows]:
+    """For a fit: the model, the classes with any that only it knows, and the answered rows."""
+    if not (asked := needs.are_met(x)).any():
+        raise _too_few(needs.lacking(x), schema)
+    said, proba = _predict(final, asked, x, cells, schema)
+    classes = None if labels is None else number_classes(labels, "y")[0]
+    final = as_it_answers(final, said, classes)
+    if classes is None:
+        answered, chances = final.labelled(said, proba)
+        own = final.own_classes(0 if chances is None else chances.shape[1])
+        classes = number_classes(answered, "What final_model answers")[0]
+        classes = np.union1d(classes, own if len(own) else answered)
+    y = None if labels is None else class_numbers(labels, classes)
+    return final, classes, _rows(x, y, asked, final.numbered(said, proba, classes), len(classes))
+
+
+def answered_rows(
+    final: FinalModel,
+    needs: Needs,
+    x: Array,
+    cells: Cells,
+    schema: Schema,
+    classes: Array,
+    y: Array | None,
+) -> Rows:
+    """The rows `x` (n, F) with its answers, which also stand in for any `y` that is left out."""
+    answer = Answer(np.zeros(0, int), np.zeros((0, len(classes))))
+    if (asked := needs.are_met(x)).any():
+        answer = final.numbered(*_predict(final, asked, x, cells, schema), classes)
+    return _rows(x, y, asked, answer, len(classes))
+
+
+def _predict(
+    final: FinalModel, asked: Array, x: Array, cells: Cells, schema: Schema
+) -> tuple[Array, Array | None]:
+    return final.predict(x[asked], {at: own[asked] for at, own in cells.items()}, schema)
+
+
+def _rows(x: Array, y: Array | None, asked: Array, answer: Answer, classes: int) -> Rows:
+    """With no `y`, the label of a row that was not asked about means nothing."""
+    final, proba = np.full(len(x), UNASKED), np.full((len(x), classes), 1 / classes)
+    final[asked], proba[asked] = answer
+    return Rows(x, final.clip(0) if y is None else y, final=final, final_proba=proba)
+
+
+def _unlabelled(rows: Rows) -> Rows:
+    return replace(rows, y=np.zeros(len(rows), int))
+
+
+def only_answered(rows: Rows, needs: Needs, labelled: bool) -> Rows:
+    """The rows that hold an answer, weighted to stand for all. `labelled` says that y is known."""
+    if not has_unasked(rows):
+        return rows
+    weights = _for_a_fit(rows, needs, labelled).standing_in
+    return replace(rows, weight=weights)[weights > 0]
+
+
+def _for_a_fit(rows: Rows, needs: Needs, labelled: bool) -> Weighting:
+    return asked_rows_weighting(rows if labelled else _unlabelled(rows), needs)
+
+
+def check_answered(
+    rows: Rows, needs: Needs, labelled: bool, imitated: bool, schema: Schema
+) -> None:
+    """Says how many rows a fit leaves out, and refuses to imitate a model on too few."""
+    if not has_unasked(rows):
+        return
+    found = _for_a_fit(rows, needs, labelled)
+    kept = rows[found.standing_in > 0]
+    if len(np.unique(kept.final if imitated else kept.y)) < 2 or (
+        imitated and found.weights is None
+    ):
+        raise _too_few(found.lacking, schema)
+    note(_left_out(rows, found, schema))
+
+
+def weighted_as_answered(model: Model, rows: Rows) -> Rows:
+    """For rows with no labels but the final model's answers. Those that lack one get weight 0."""
+    if not has_unasked(rows):
+        return rows
+    found = reference_weighting(model, _unlabelled(rows))
+    if found.weights is None:
+        raise _too_few(found.lacking, model.schema)
+    note(_left_out(rows, found, model.schema))
+    return replace(rows, weight=found.standing_in)
+
+
+def _left_out(rows: Rows, found: Weighting, schema: Schema) -> str:
+    stranded = np.count_nonzero(found.stranded)
+    return (
+        f"final_model was not asked about {np.count_nonzero(rows.final == UNASKED):,} of the"
+        f" {len(rows):,} rows: they lack {_names(found.lacking, schema)}, and a blank is read as a"
+        " test that nobody ordered. Like rows that have every test are weighted to stand in for"
+        f" them.{f' For {stranded:,} there is no like row.' * bool(stranded)} {IF_UNAVAILABLE}"
+    )
+
+
+def _too_few(lacking: list[int], schema: Schema) -> InputError:
+    return InputError(
+        f"final_model is not asked about the rows that lack {_names(lacking, schema)}, since a"
+        " blank is read as a test that nobody ordered. Too few like rows have every test to stand"
+        f" in for them. {CURE}"
+    )
+
+
+def _names(features: list[int], schema: Schema) -> str:
+    names = [repr(schema.features[feature]) for feature in features[:3]]
+    return listed(names + ["another test"] * (len(features) > 3), "or")
