@@ -114,7 +114,7 @@ class Bands:
             if self.scales:
                 span += ", or unavailable" * (band == self.fallback)
             else:
-                span += f" (error costs are counted at {self.stakes[band]:g})"
+                span += f" (error costs are counted at {float(f'{self.stakes[band]:.2g}'):g})"
             policy = self.policies[band]
             write = policy.in_words if isinstance(policy, Bands) else policy.describe
             text = write(wording, self.terms_of(band, terms))

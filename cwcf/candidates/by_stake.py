@@ -4,7 +4,9 @@ The candidate is fitted once. It is then made anew for several stakes from small
 band gets the one that costs least there. So no candidate needs to know of stakes.
 """
 
-from dataclasses import dataclass, replace
+import pickle
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,6 +22,8 @@ from cwcf.problem.policy import Answer, Policy, State
 from cwcf.problem.terms import Terms
 from cwcf.teacher.soft_rows import SoftRows
 
+Made = dict[bytes, Policy]  # by their terms
+
 
 @dataclass(frozen=True, eq=False)
 class ByStake:
@@ -34,8 +38,11 @@ class ByStake:
     rows: SoftRows | None  # on which the bands are set; None too if they meet a mean budget
 
     @staticmethod
-    def of(source: Policy, name: str, rows: SoftRows, terms: Terms) -> "ByStake":
-        """`name` is the method of `source`, unless that chooses among candidates."""
+    def of(source: Policy, name: str, rows: SoftRows, terms: Terms, made: Made) -> "ByStake":
+        """`name` is the method of `source`, unless that chooses among candidates.
+
+        `made` holds the policies that `source` has given so far, and gains the new ones.
+        """
         assert terms.stake
         maker, figures = source, []
         if isinstance(source, Selection):
@@ -45,7 +52,7 @@ class ByStake:
                 name = "protocol" if "protocol" in source.allowed else name
                 maker = source.only(name)
         tried = stakes_to_try(rows, terms)
-        policies = [_acting(adapted(maker, terms.at(stake))) for stake in tried]
+        policies = [_made_once(maker, terms.at(stake), made) for stake in tried]
         lines = [CostLines.of(*pair, rows, terms) for pair in zip(policies, tried, strict=True)]
         edges, picks = cheapest_bands(tried, lines, rows, terms)
         bands = Bands(
@@ -89,8 +96,18 @@ class ByStake:
         assert self.source
         if self.rows is None:
             return adapted(self.source, terms)
-        return ByStake.of(self.source, self.name, self.rows, terms)
+        return ByStake.of(self.source, self.name, self.rows, terms, self._made)
+
+    @cached_property
+    def _made(self) -> Made:
+        return {}
 
 
-def _acting(policy: Policy) -> Policy:
-    return policy.selected()[1] if isinstance(policy, Selection) else policy
+def _made_once(maker: Policy, terms: Terms, made: Made) -> Policy:
+    """The error costs are rounded first, so the result does not depend on what was made before."""
+    costs = np.char.mod("%.9g", terms.error_costs).astype(float)
+    terms = replace(terms, error_costs=costs)
+    if (key := pickle.dumps([getattr(terms, own.name) for own in fields(terms)])) not in made:
+        policy = adapted(maker, terms)
+        made[key] = policy.selected()[1] if isinstance(policy, Selection) else policy
+    return made[key]

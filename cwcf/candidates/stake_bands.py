@@ -16,7 +16,7 @@ from cwcf.rounding import FEW_ROWS
 from cwcf.teacher.soft_rows import SoftRows
 
 ROUND = np.array([1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8])  # edges are these times a power of ten
-TRIED_WITHIN, TRIED_ABOVE = 7, 2  # steps over the rows' stakes, and above. Each takes a search
+TRIED_WITHIN, TRIED_ABOVE = 6, 2  # steps over the rows' stakes, and above. Each takes a search
 TRIVIAL = 0.02  # at the largest stake, all prices together are this share of the cost of a guess
 NEIGHBOURS = 0.2  # the share of the rows, nearest in stake, by which a stake is judged
 BAND_CHARGE = 3e-3  # of the total cost: what one more band must save
@@ -47,7 +47,7 @@ def median_of_the_money(stakes: Array, weights: Array) -> float:
 
 
 def stakes_to_try(rows: SoftRows, terms: Terms) -> list[float]:
-    """Round stakes, from one at which nothing is worth buying to one at which everything is.
+    """Stakes, from one at which nothing is worth buying to one at which everything is.
 
     The range follows from the terms, so a claim far above any in training is still checked.
     """
@@ -62,13 +62,22 @@ def stakes_to_try(rows: SoftRows, terms: Terms) -> list[float]:
     low = max(amounts[amounts > 0].min() / slopes.max() / 2, np.quantile(stakes, 0.02))
     high = max(low, stakes[-FEW_ROWS:][0])
     top = (terms.full_price + terms.wait_cost + fixed.max()) / TRIVIAL / slopes[slopes > 0].min()
-    tried = [*_doubling(low, high, TRIED_WITHIN), *_doubling(high, max(high, top), TRIED_ABOVE)]
-    return sorted({float(f"{stake:.1g}") for stake in tried})
+    tried = np.r_[
+        _doubling(low, high, slopes.max(), TRIED_WITHIN),
+        _doubling(high, top, slopes.max(), TRIED_ABOVE)[1:] if top > high else [],
+    ]
+    return np.unique(tried).tolist()
 
 
-def _doubling(low: float, high: float, most: int) -> Array:
-    """From `low` to `high` in steps that double, or in `most` larger ones."""
-    return np.geomspace(low, high, 1 + min(most, int(np.ceil(np.log2(high / low)))))
+def _doubling(low: float, high: float, slope: float, most: int) -> Array:
+    """Stakes from `low` to `high`, in steps that double, or in about `most` larger ones.
+
+    Times `slope`, each is a power of two. So at other scales of the error costs, as a mean budget
+    tries them, the same policies are asked for again.
+    """
+    first, last = np.log2([low * slope, high * slope])
+    step = max(1, np.ceil((last - first) / most))
+    return 2 ** (step * np.arange(np.floor(first / step), np.ceil(last / step) + 1)) / slope
 
 
 def cheapest_bands(

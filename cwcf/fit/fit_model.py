@@ -76,7 +76,8 @@ def fit_model(
         acting_costs=terms.error_costs,
         sample=sample,
         monitor=replace(
-            DriftMonitor.of(data.rows.x, data.schema), class_shares=data.rows.prior(len(classes))
+            DriftMonitor.of(data.rows.x, data.schema, data.rows.persons),
+            class_shares=data.rows.prior(len(classes)),
         ),
         fitted_with=fitted_with,
         promises=promises,
@@ -110,9 +111,8 @@ def fit_policy(data: TrainingData, terms: Terms, options: FitOptions) -> Policy:
 def _by_stake(policy: Policy, method: str, train: Rows, terms: Terms) -> ByStake:
     """The bands are set on the rows that the candidates were compared on, or else on real ones."""
     classes, holdout = len(terms.error_costs), getattr(policy, "holdout", None)
-    return ByStake.of(
-        policy, method, holdout or SoftRows.of(train.at_most(BAND_ROWS, classes), classes), terms
-    )
+    rows = holdout or SoftRows.of(train.at_most(BAND_ROWS, classes), classes)
+    return ByStake.of(policy, method, rows, terms, {})
 
 
 def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Policy:
@@ -182,12 +182,14 @@ def _fit_to_mean_budget(
     mean_budget: float, data: TrainingData, terms: Terms, options: FitOptions, sample: Array
 ) -> tuple[Policy, Terms]:
     """A short fit finds the error cost that spends the mean budget; the real one is made for it."""
-    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the real fit gives them
-        pilot = fit_policy(data, terms, replace(options, effort=PILOT_EFFORT * options.effort))
-    if not isinstance(pilot, TakesNewTerms):
-        raise InputError(
-            f"The method {options.method.name!r} cannot aim at a mean budget. Use the default"
-            " method."
-        )
-    terms = terms_that_spend(mean_budget, pilot, terms, sample)
+    candidate = CANDIDATES.get(options.method.name)
+    if candidate is None or candidate.trains:  # the others are searched anew for any terms
+        with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the real fit warns
+            pilot = fit_policy(data, terms, replace(options, effort=PILOT_EFFORT * options.effort))
+        if not isinstance(pilot, TakesNewTerms):
+            raise InputError(
+                f"The method {options.method.name!r} cannot aim at a mean budget. Use the default"
+                " method."
+            )
+        terms = terms_that_spend(mean_budget, pilot, terms, sample)
     return aimed_at(mean_budget, fit_policy(data, terms, options), terms, sample)
