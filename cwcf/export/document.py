@@ -10,6 +10,7 @@ from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError
 from cwcf.export.description import description, feature_names, json_label
 from cwcf.model.model import Model
+from cwcf.model.totals import has_total_cost
 
 FORMAT = 1
 
@@ -18,10 +19,11 @@ def exportable_policy(model: Model) -> ProtocolTree | Panel:
     """The policy that acts. Any other kind raises an error that says how to get a protocol."""
     if isinstance(model.acting_policy, ProtocolTree | Panel):
         return model.acting_policy
+    cost = f" {_cost_of_a_protocol(model)}" if has_total_cost(model) else ""
     raise InputError(
         f"Only a protocol or a panel can be exported, and this model's method is {model.method}."
         " `cwcf serve` takes any model. For a protocol, run the same `cwcf fit` with"
-        f" --method protocol (in Python, method='protocol'). {_cost_of_a_protocol(model)}"
+        f" --method protocol (in Python, method='protocol').{cost}"
     )
 
 

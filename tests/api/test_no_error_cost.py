@@ -68,7 +68,7 @@ def test_the_scorer_counts_mistakes_where_there_is_no_total():
 def test_the_default_is_labelled_under_new_terms_too():
     estimator = fitted()
     repriced = estimator.with_terms(prices={"hint": 2, "test": 30})
-    for own in (estimator,):
+    for own in (estimator, repriced):
         found = cwcf.evaluate(own, X, Y, rivals=False).to_dict()
         assert own.error_cost_ == pytest.approx(700) and found["error_cost_source"] == "default"
         assert "cwcf's default" in found["notes"][-1]
