@@ -22,9 +22,11 @@ test: install
 test-quick: install
 	CWCF_OFFLINE=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
 
-# The quick tests, with each dependency at the lowest version that pyproject.toml allows.
+# The quick tests, with each dependency at the lowest version that pyproject.toml allows. The golden
+# values are left out: they are those of constraints.txt, and other releases grow other trees.
 test-lowest: .venv-lowest/installed
-	CWCF_OFFLINE=1 .venv-lowest/bin/pytest --numprocesses 2 --dist loadgroup -m "not slow"
+	CWCF_OFFLINE=1 .venv-lowest/bin/pytest --numprocesses 2 --dist loadgroup -m "not slow" \
+		--ignore tests/methods/test_golden.py
 
 # Each `name>=version` becomes `name==version`, and the test tools keep their pins. So does torch,
 # as any other release is a download of several GB. Starlette's version follows from FastAPI's.
