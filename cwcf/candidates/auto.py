@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cwcf.candidates import CANDIDATES
@@ -13,7 +14,10 @@ from cwcf.candidates.settings import AutoSettings
 from cwcf.errors import note
 from cwcf.problem.policy import Policy
 from cwcf.teacher.neighbours import people
+from cwcf.teacher.real_rows import weighty_classes
 from cwcf.training.task import Run, Task
+
+RARE, FEWEST_WITH_RARE = 0.02, 500  # a class's share of the rows; rows
 
 
 def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
@@ -51,17 +55,22 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
         return replace(selection, trained=search.trained, left_out=left_out).decided(search)
 
 
+def _has_rare_dear_class(task: Task) -> bool:
+    """The other candidates learn blurred copies of such a class's few rows, and miss others."""
+    shares = np.bincount(task.train.y, minlength=task.classes) / len(task.train)
+    return people(task.train) >= FEWEST_WITH_RARE and bool(
+        (weighty_classes(task) & (shares < RARE)).any()
+    )
+
+
 def _barred(name: str, task: Task, settings: AutoSettings) -> str | None:
     """Why a candidate cannot take part, if it cannot."""
     candidate = CANDIDATES[name]
     if settings.max_leaves and not candidate.readable:
         return "not trained: max_leaves asks for a model that can be read"
-    if people(task.train) < candidate.fewest_rows:
+    if people(task.train) < candidate.fewest_rows and not _has_rare_dear_class(task):
         return f"not trained: it needs {candidate.fewest_rows:,} rows"
-    if not candidate.installed:
-        note(
-            f"auto leaves out its candidate {name}, which needs the package {candidate.requires}."
-            f" To have it, run: pip install {candidate.requires}"
-        )
-        return f"not trained: {candidate.requires} is not installed"
+    if fault := candidate.fault():
+        note(f"auto leaves out its candidate {name}, as {fault}")
+        return f"not trained: {candidate.requires} cannot be loaded"
     return None

@@ -9,8 +9,9 @@
 
 import importlib
 from dataclasses import dataclass
-from importlib.util import find_spec
 from types import ModuleType
+
+from cwcf.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,31 @@ class Candidate:
     requires: str | None = None  # a package that only its training needs
     # If above 0, it learns from real rows, not the teacher's, and `auto` tries it from this many.
     # It then has `fit(task, settings, run)` in place of `train`, and no module `calibration`, and
-    # its policy gives its own `unseen_estimate`.
+    # its policy gives its own `unseen_estimate`, and the `judged_rows` that this rests on.
     fewest_rows: int = 0
 
     def module(self, name: str) -> ModuleType:
         return importlib.import_module(f"cwcf.candidates.{self.name}.{name}")
 
+    def fault(self) -> str | None:
+        """Why the package that it requires cannot be loaded, with the cure; None if it can."""
+        try:
+            if self.requires:
+                importlib.import_module(self.requires)
+        except ImportError:
+            return f"{self.requires} is not installed. Run: pip install {self.requires}"
+        except OSError as error:
+            cause = str(error).partition("\n")[0]
+            return (
+                f"{self.requires} cannot be loaded ({cause}). It needs OpenMP."
+                " On macOS, run: brew install libomp. On Debian or Ubuntu: apt-get install libgomp1"
+            )
+        return None
+
     @property
     def installed(self) -> bool:
-        return self.requires is None or find_spec(self.requires) is not None
+        return self.fault() is None
+
+    def check_loads(self) -> None:
+        if fault := self.fault():
+            raise InputError(f"The {self.name} cannot be trained, as {fault}")

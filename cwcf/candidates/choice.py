@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -37,17 +38,38 @@ def choose(
     if on_real:  # the teacher's rows would favour its pupils, so all figures are now of real rows
         assert unseen
         estimates = {name: unseen.estimate(search.best(name), search.terms) for name in distilled}
+    doubted = []
     for name in on_real:
+        assert unseen
         own = estimates[name] = search.best(name).unseen_estimate(search.terms)
+        lead = head_start(search.best(name), unseen, search)
         gap = own.total_cost - estimates[chosen].total_cost
-        if gap < -search.noise * CANDIDATES[chosen].readable:
+        if gap - lead < -search.noise * CANDIDATES[chosen].readable:
             chosen = name
+            doubted = [
+                other
+                for other in distilled
+                if lead > 0 and estimates[other].total_cost < own.total_cost
+            ]
     notes = dict.fromkeys(refuted - {chosen}, "clearly dearer on real rows")
+    notes |= dict.fromkeys(doubted, "judged on too few rows of a rare class")
     if any(
-        estimates[name].total_cost < estimates[chosen].total_cost for name in {*standing, *on_real}
+        estimates[name].total_cost < estimates[chosen].total_cost
+        for name in {*standing, *on_real} - {*doubted}
     ):
         notes[chosen] = "simpler, and within noise of the best"
     return Choice(chosen, estimates, notes)
+
+
+def head_start(policy: Any, unseen: SoftRows, search: Search) -> float:
+    """What a `policy` that was cross-validated is allowed against one judged on `unseen` rows.
+
+    A few rows of a rare class may all be answered rightly by luck. So each side is charged one more
+    miss of each class than it made (Laplace's rule of succession). On the same rows that cancels.
+    """
+    misses = (search.population.prior * search.terms.regrets.max(1)).clip(max=search.blind_cost)
+    theirs, own = (np.count_nonzero(rows.mass, 0) + 2 for rows in (unseen, policy.judged_rows))
+    return float(misses @ (1 / theirs - 1 / own))
 
 
 def _refuted(

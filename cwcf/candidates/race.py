@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from cwcf.candidates import CANDIDATES
+from cwcf.candidates.choice import head_start
 from cwcf.candidates.search import Search
 from cwcf.problem.policy import Policy
 from cwcf.teacher.soft_rows import SoftRows
@@ -47,5 +48,12 @@ class Race:
         for fitted in self.wait_for_rivals():
             assert self.unseen
             own, rival = self.unseen.estimate(policy, terms), fitted.unseen_estimate(terms)
-            gaps.append(own.total_cost - rival.total_cost - own.standard_error_against(rival) / 2)
+            paired = len(own.by_row) == len(rival.by_row)  # unless the rival was cross-validated
+            error = (
+                own.standard_error_against(rival)
+                if paired
+                else own.by_row.std() * len(own.by_row) ** 0.5
+            )
+            lead = head_start(fitted, self.unseen, self.search)
+            gaps.append(own.total_cost + lead - rival.total_cost - error / 2)
         return max(gaps)

@@ -36,7 +36,7 @@ def ever_cheaper(cascade: Cascade, terms: Terms) -> Iterator[tuple[Policy, Terms
     ]
     ladder = replace(cascade.ladder, rungs=rungs)
     for factor in FACTORS:
-        yield ladder.cascade(terms.scaled(factor)), terms.scaled(factor)
+        yield Cascade.of(ladder, terms.scaled(factor)), terms.scaled(factor)
 
 
 @dataclass(frozen=True, eq=False)

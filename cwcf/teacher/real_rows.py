@@ -17,6 +17,8 @@ SORTED_COLUMNS = 100  # that rows are ordered by
 RARE_SHARE, MOST_COPIES = 0.01, 12  # a rarer class's real rows are repeated, up to so many times
 DRAWS = 0  # the seed of the population, and of the unseen rows, which all candidates share
 UNSEEN_SHARE, MOST_UNSEEN, FEWEST_UNSEEN = 0.15, 8000, 300
+FEWEST_JUDGED = 25  # people of a class
+WEIGHTY_SHARE = 0.1  # of the cost of answering blind
 ROWS_A_CLASS = 120  # of any sample that a tree is grown on, at least
 TREE_CELLS = 1_000_000  # of the rows of a large table that the plain tree is fitted to
 
@@ -61,6 +63,19 @@ def scarce_features(rows: Rows) -> Array:
     return (~np.isnan(rows.x)).sum(0) < min(FEWEST_VALUES, len(rows) / 2)
 
 
+def weighty_classes(task: Task) -> Array:
+    """(C,): those that would cost much in all if they were always missed."""
+    prior = task.train.prior(task.classes)
+    return prior * task.terms.regrets.max(1) > WEIGHTY_SHARE * task.terms.at_stake(prior)
+
+
+def scarce_classes(unseen: Rows, task: Task) -> Array:
+    """(C,): the weighty classes of which `unseen` has too few people to judge a model by."""
+    pairs = np.unique(unseen.persons * task.classes + unseen.y)
+    people = np.bincount(pairs % task.classes, minlength=task.classes)
+    return (people < FEWEST_JUDGED) & weighty_classes(task)
+
+
 def hole_rates(task: Task) -> Array:
     """(F,): how often each feature is unavailable where its prerequisites allow it."""
     allowed = ~ruled_out(task.train.x, task.terms)
@@ -69,7 +84,32 @@ def hole_rates(task: Task) -> Array:
 
 def in_fixed_order(rows: Rows) -> Array:
     """Row numbers in an order that does not depend on the one that they came in."""
-    return np.lexsort([rows.weights, *rows.x.T[:SORTED_COLUMNS], rows.y])
+    columns = columns_in_fixed_order(rows)[:SORTED_COLUMNS]
+    return np.lexsort([rows.weights, *rows.x.T[columns], rows.y])
+
+
+def columns_in_fixed_order(rows: Rows) -> Array:
+    """Feature numbers in an order that depends on neither the columns' order nor the rows'.
+
+    Columns are sorted by a hash of their ranks and the labels, so their units do not matter either.
+    Each row's other cells enter the hash too, or two flags that are on equally often would tie.
+    """
+    labels = _hashed(rows.y.astype(np.uint64))
+
+    def cells(column: Array) -> Array:
+        own = _hashed(labels + np.unique(column, return_inverse=True)[1].astype(np.uint64))
+        return _hashed(own + own.sum())
+
+    whole_rows = sum(map(cells, rows.x.T))
+    return np.argsort([_hashed(cells(own) ^ whole_rows).sum() for own in rows.x.T], stable=True)
+
+
+def _hashed(numbers: Array) -> Array:
+    """The mixing step of SplitMix64, for an array of uint64."""
+    numbers = numbers + 0x9E3779B97F4A7C15
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        numbers = (numbers ^ (numbers >> shift)) * factor
+    return numbers ^ (numbers >> 31)
 
 
 def with_rare_classes_repeated(rows: Rows, random: np.random.Generator) -> Rows:

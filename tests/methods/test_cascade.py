@@ -9,8 +9,10 @@ import pytest
 
 import cwcf
 from cwcf.candidates.cascade.boosting import Booster
+from cwcf.candidates.cascade.ladder import Ladder
+from cwcf.candidates.cascade.linear import Linear, coding_of
 from cwcf.candidates.cascade.panels import stand_ins
-from cwcf.candidates.cascade.policy import Ladder, Rung
+from cwcf.candidates.cascade.rung import Rung
 from cwcf.candidates.cascade.stopping import Planner
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
@@ -18,37 +20,43 @@ from cwcf.teacher.binning import Binning
 from cwcf.teacher.context import context_of
 from cwcf.teacher.plain_tree import PlainTree
 from cwcf.teacher.soft_rows import SoftRows
-from cwcf.training.task import Run, Task
+from cwcf.training.task import Task
 from toys import clinic
 
 
-def boosted(x, y, categories):
+def boosted(x, y, categories, from_linear=False, groups=None, rounds=15):
     rows, classes = Rows(x, y), y.max() + 1
     binning = Binning.of(x, rows, PlainTree.fit(x, y, categories, classes))
     booster, panel = (
-        Booster(binning, categories, np.linspace(1, 2, classes), 0, Run()),
+        Booster(binning, categories, np.linspace(1, 2, classes), 0),
         np.ones(x.shape[1], bool),
     )
-    model = booster.train(panel, booster.binned(rows), None, 15)
-    return booster.as_arrays([model], panel), booster.proba(model, booster.binned(rows).x)
+    rows, linear = booster.binned(replace(rows, group=groups)), None
+    if from_linear:
+        codings = {at: coding_of(at, rows, binning, own > 0) for at, own in enumerate(categories)}
+        linear = Linear.fit(codings, rows, classes)
+    model = booster.train(panel, rows, None, rounds, linear)
+    return model.trees, model.proba(rows.x)
 
 
+@pytest.mark.parametrize("from_linear", [False, True])
 @pytest.mark.parametrize("classes", [2, 5])
-def test_the_arrays_give_lightgbms_own_probabilities(classes):
+def test_the_arrays_give_lightgbms_own_probabilities(classes, from_linear):
     random = np.random.default_rng(0)
     x = np.column_stack(
         [random.lognormal(size=3000), *random.integers([[2], [70], [3]], size=(3, 3000))]
     )
     y = (x[:, 1] + x[:, 2] + (x[:, 0] > 1.3) + (random.random(3000) < 0.1)).astype(int) % classes
-    trees, expected = boosted(x, y, np.array([0, 2, 70, 3]))
+    trees, expected = boosted(x, y, np.array([0, 2, 70, 3]), from_linear)
     np.testing.assert_allclose(trees.predict_proba(x), expected, atol=1e-9)
 
 
-def test_a_missing_value_goes_both_ways():
-    flag = (np.arange(1000) < 300).astype(float)
-    trees, _ = boosted(flag[:, None], flag.astype(int), np.zeros(1, int))
-    off, on, neither = np.diff(np.log(trees.predict_proba(np.array([[0], [1], [np.nan]]))))[:, 0]
-    assert neither == pytest.approx(0.7 * off + 0.3 * on)
+@pytest.mark.parametrize("levels", [0, 3])
+def test_probabilities_are_averaged_over_the_values_of_a_missing_feature(levels):
+    y = np.repeat([0, 1, 2], [700, 250, 50])
+    trees, _ = boosted(y[:, None] * 1.0, y, np.array([levels]))
+    proba = trees.predict_proba(np.array([[0], [1], [2], [np.nan]]))
+    assert proba[3] == pytest.approx([0.7, 0.25, 0.05] @ proba[:3], abs=0.01)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,47 +1,24 @@
 """Which panels a ladder has: backward elimination, and cheap stand-ins for a dear step."""
 
-import lightgbm
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates.cascade.boosting import Booster
-from cwcf.candidates.cascade.stopping import with_dependants
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import BUDGET_SLACK, Terms
+from cwcf.candidates.cascade.stopping import with_dependants, within_limits
+from cwcf.problem.rules import with_prerequisites
+from cwcf.problem.terms import Terms
 
 DROPPED = 0.2  # the share of a panel's features that goes at each rung; more on a wide table
-PERMUTED_FEATURES, PERMUTED_ROWS, PERMUTED_ROUNDS = 40, 1000, 40
+NEGLIGIBLE = 0.01  # of all importance
+WIDE = 20  # features
 
 
-def importance_of(booster: Booster, model: lightgbm.Booster, panel: Array, rows: Rows) -> Array:
-    """(F,): how much the loss on `rows` rises when a feature is shuffled; of many, their gain."""
-    importance, rows = np.zeros(len(panel)), rows.at_most(PERMUTED_ROWS, len(booster.tilt))
-    importance[panel] = gains = model.feature_importance("gain")
-    if panel.sum() > PERMUTED_FEATURES:
-        return importance
-    x, shuffled = rows.x[:, panel], np.random.default_rng(0).permutation(rows.x[:, panel])
-
-    def proba(bins: Array) -> Array:
-        return booster.proba(model, bins, min(PERMUTED_ROUNDS, model.current_iteration()))
-
-    targets = (
-        (np.eye(len(booster.tilt))[rows.y] + proba(x)) / 2 * booster.tilt * rows.weights[:, None]
-    )
-
-    def loss(bins: Array) -> float:  # labels alone would be too noisy on so few rows
-        return -(targets * np.log(proba(bins) + 1e-3)).sum() / len(rows)
-
-    rises = [loss(np.where(np.arange(len(gains)) == at, shuffled, x)) for at in range(len(gains))]
-    # The gain breaks ties among features whose rise is lost in the noise of so few rows.
-    importance[panel] = (np.array(rises) - loss(x)).clip(0) + 0.02 * gains / (gains.sum() or 1)
-    return importance
-
-
-def smaller_panel(panel: Array, importance: Array, terms: Terms) -> Array:
-    """Drops the features that tell least for the money that they would free.
+def smaller_panel(
+    panel: Array, importance: Array, terms: Terms, kept: Array, quick: bool = False
+) -> Array:
+    """Drops the features with the least importance per unit of price; none of those `kept` (F,).
 
     A group's fee, and the wait, are shared among the features that need them. The ladder does not
-    step over the largest panel that the budget allows.
+    step over the largest panel that the limits allow.
     """
     members = terms.members * panel[:, None]
     prices = terms.prices + members @ (terms.fees / members.sum(0).clip(1))
@@ -51,18 +28,37 @@ def smaller_panel(panel: Array, importance: Array, terms: Terms) -> Array:
     for own, needed, _ in terms.requires:
         value[needed] = max(value[needed], value[own] * panel[own])
 
-    def affordable(features: Array) -> bool:
-        return bool(terms.bill(with_dependants(features, terms)) <= terms.budget * BUDGET_SLACK)
-
-    smaller, count = panel.copy(), panel.sum()
-    share = DROPPED if count <= PERMUTED_FEATURES / 2 else 1.5 * DROPPED
-    for feature in np.flatnonzero(panel)[np.argsort(value[panel], stable=True)][
-        : max(1, round(share * count))
-    ]:
+    smaller, count, too_large = panel.copy(), panel.sum(), not within_limits(panel, terms)
+    share = DROPPED * (1 if count <= WIDE else 1.5) * (1.7 if quick else 1)
+    droppable = np.flatnonzero(panel & ~kept)
+    ranked, dropped = (
+        droppable[np.argsort(value[droppable], stable=True)],
+        max(1, round(share * count)),
+    )
+    if quick:  # those that tell next to nothing go at once
+        dropped = max(dropped, (importance[ranked].cumsum() < NEGLIGIBLE * importance.sum()).sum())
+    for feature in ranked[:dropped]:
         smaller[feature] = False
-        if affordable(smaller) and not affordable(panel):
+        if too_large and within_limits(smaller, terms):
             break
     return smaller
+
+
+def free_of_charge(terms: Terms) -> Array:
+    """(F,): the features that add no price and no wait to what every row must get."""
+    every, given = np.eye(len(terms.prices), dtype=bool), with_dependants(terms.is_stake, terms)
+    whole = terms.with_bundles(with_prerequisites(every, terms)) | given
+    return (terms.bill(whole) <= terms.bill(given)) & ~(whole & ~given & terms.is_delayed).any(1)
+
+
+def addable(panel: Array, features: Array, terms: Terms) -> Array:
+    """(F,): those of `features` that the limits allow beside `panel`, each taken by itself."""
+    if within_limits(panel | features, terms):
+        return features
+    every = np.arange(len(panel))
+    return np.array(
+        [features[own] and within_limits(panel | (every == own), terms) for own in every]
+    )
 
 
 def stand_ins(lower: Array, upper: Array, usable: Array, terms: Terms) -> Array:

@@ -1,6 +1,7 @@
 """A fitted cascade, run in NumPy."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -8,86 +9,29 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.candidates.cascade.boosted_trees import BoostedTrees
-from cwcf.candidates.cascade.stopping import Plan, Planner, risk_of
+from cwcf.candidates.cascade.ladder import Ladder, SideLadder
+from cwcf.candidates.cascade.rung import Rung
+from cwcf.candidates.cascade.stopping import Plan, Planner, Start, lost_with, risk_of, waits_for
 from cwcf.problem.orders import Path
 from cwcf.problem.outline import order_lines, rule_notes
 from cwcf.problem.policy import Answer, State
+from cwcf.problem.rules import ruled_out
 from cwcf.problem.terms import Terms
+from cwcf.problem.unrelated import with_unrelated_evened
 from cwcf.problem.wording import Wording, percent
 from cwcf.teacher.soft_rows import Estimate, SoftRows
 
 NEVER = 1e300  # a limit that no risk reaches; JSON has no infinity
-SOFTNESS, FOLDS = 0.6, 4
-
-
-@dataclass(frozen=True, eq=False)
-class Rung:
-    """A panel, and the model that reads it."""
-
-    STORED_AS: ClassVar[str] = "rung"
-
-    panel: Array  # (F,) bool
-    model: BoostedTrees
-    unseen_proba: Array | None = None  # (n, C) for the ladder's rows, from before they were learned
-    is_final: bool = False  # a user's own model answers here, and the trees only if that fails
-
-
-@dataclass(frozen=True, eq=False)
-class Ladder:
-    """Panels from none to all features, cheapest first, and rows to plan on."""
-
-    STORED_AS: ClassVar[str] = "ladder"
-
-    rungs: list[Rung]
-    rows: SoftRows
-    imitates: bool = False  # the rows' labels are the final model's answers
-
-    def planner(self, terms: Terms, smoothed: bool = True) -> Planner:
-        """Labels that are `smoothed` by the best model's probabilities make a steadier plan."""
-        probas = [rung.unseen_proba for rung in self.rungs if rung.unseen_proba is not None]
-        panels, mass = [rung.panel for rung in self.rungs], self.rows.mass
-        if self.rungs[-1].is_final:  # the trees' probabilities must not judge the user's model
-            trust = SOFTNESS * (smoothed and self.imitates)
-            return Planner(panels, probas, self.rows, terms, must_end_on_top=True, trust=trust)
-        if smoothed:
-            best = min(probas, key=lambda proba: -(mass * np.log(proba + 1e-6)).sum())
-            mass = (1 - SOFTNESS) * mass + SOFTNESS * best * mass.sum(1, keepdims=True)
-        return Planner(panels, probas, SoftRows(self.rows.x, mass), terms)
-
-    def estimate(self, terms: Terms) -> Estimate:
-        """Each row is judged by a plan that was made without it, as a plan fits its rows' luck."""
-        judge, folds = self.planner(terms, smoothed=False), np.arange(len(self.rows.x)) % FOLDS
-        by_row, bought = np.zeros(len(folds)), np.zeros(self.rows.x.shape, bool)
-        for fold in np.unique(folds):
-            made = self._on(folds != fold).planner(terms).best()
-            plan, own = judge.plan(made.steps, made.limits), folds == fold
-            by_row[own], bought[own] = plan.by_row[own], np.array(plan.panels)[plan.stops[own]]
-        spent = judge.shares @ terms.bill(bought & judge.available)
-        return Estimate(float(by_row.sum()), float(spent), by_row)
-
-    def _on(self, rows: Array) -> "Ladder":
-        rungs = [
-            replace(rung, unseen_proba=rung.unseen_proba[rows])
-            for rung in self.rungs
-            if rung.unseen_proba is not None
-        ]
-        mass = self.rows.mass[rows]
-        return replace(self, rungs=rungs, rows=SoftRows(self.rows.x[rows], mass / mass.sum()))
-
-    def cascade(self, terms: Terms) -> "Cascade":
-        planner = self.planner(terms)
-        plan = planner.best()
-        steps = [
-            replace(self.rungs[at], panel=panel, unseen_proba=None)
-            for at, panel in zip(plan.steps, plan.panels, strict=True)
-        ]
-        shares = np.bincount(plan.stops, planner.shares, len(steps))
-        return Cascade(steps, np.minimum(plan.limits, NEVER), shares, _savings(planner, plan), self)
+# The share of a step's influence from which a missing feature's probabilities are corrected.
+CORRECTED_FROM, CORRECTED_IN_FALLBACK_FROM = 0.01, 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Cascade:
-    """A row is at the last step whose panel it has. It goes on while its risk is over the limit."""
+    """A row is at the last step whose panel it has. It goes on while its risk is over the limit.
+
+    A row that cannot get an important test goes on in that test's fallback, a cascade without it.
+    """
 
     STORED_AS: ClassVar[str] = "cascade"
 
@@ -96,6 +40,25 @@ class Cascade:
     shares: Array  # (steps,): of all rows, those that stop there
     savings: Array  # (steps,): for a row that gets there, before the step's price
     ladder: Ladder | None = None  # None once frozen
+    prior: Array | None = None  # (C,): what it states before any result
+    fallbacks: list["Cascade"] = field(default_factory=list)  # the most important test's first
+    lacks: int | None = None  # of a fallback: the test that it does without
+    unrelated: list[int] | None = None  # the classes that keep their prior in every row
+    stated_prior: Array | None = None  # (C,), where the steps have other probabilities to state
+
+    @staticmethod
+    def of(ladder: Ladder, terms: Terms) -> "Cascade":
+        """The ladder's best cascade for `terms`, with its fallbacks."""
+        taken, planner, plan = ladder.best_plan(terms)
+        cascade, fallbacks = _as_planned(taken, planner, plan), []
+        # A user's own model is given its rows whatever they lack.
+        for side in [] if cascade.steps[-1].is_final else taken.sides:
+            if side.lacks is not None and plan.panels[-1][side.lacks]:
+                other = taken.along(side)
+                planner = other.planner(terms, start=start_without(side.lacks, plan, terms))
+                fallback = _as_planned(other, planner, planner.best())
+                fallbacks.append(replace(fallback, lacks=side.lacks))
+        return replace(cascade, ladder=ladder, fallbacks=fallbacks)
 
     @property
     def size(self) -> int:
@@ -103,22 +66,46 @@ class Cascade:
 
     @property
     def asks_for(self) -> Array:
-        return self.steps[-1].panel
+        return np.any([own.steps[-1].panel for own in (self, *self.fallbacks)], 0)
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Cascade":
-        return replace(self, ladder=None)
+        if self.ladder is None:
+            return self
+        steps = [step.frozen(self.ladder.rows, self._corrected_from) for step in self.steps]
+        fallbacks = [own.frozen(terms, rows, counts) for own in self._fallbacks_with_ladder]
+        return replace(self, steps=steps, ladder=None, fallbacks=fallbacks)
 
     def for_terms(self, terms: Terms) -> "Cascade":
         assert self.ladder
-        return self.ladder.cascade(terms)
+        return Cascade.of(self.ladder, terms)
+
+    @property
+    def judged_rows(self) -> SoftRows:
+        """The rows that `unseen_estimate` rests on."""
+        assert self.ladder
+        return self.ladder.rows
 
     def unseen_estimate(self, terms: Terms) -> Estimate:
         assert self.ladder
-        return self.ladder.estimate(terms)
+        return self.ladder.best_plan(terms)[0].estimate(terms)
 
     @cached_property
     def _panels(self) -> Array:
         return np.array([step.panel for step in self.steps])
+
+    @cached_property
+    def _fallbacks_with_ladder(self) -> list["Cascade"]:
+        """They need its rows, but a file should hold those only once."""
+        return [replace(fallback, ladder=self.ladder) for fallback in self.fallbacks]
+
+    @cached_property
+    def _as_stated(self) -> "Cascade":
+        steps = [replace(step.stated, panel=step.panel) for step in self.steps if step.stated]
+        return replace(self, steps=steps, prior=self.stated_prior)
+
+    @property
+    def _corrected_from(self) -> float:
+        return CORRECTED_FROM if self.lacks is None else CORRECTED_IN_FALLBACK_FROM
 
     def _reached(self, state: State, terms: Terms) -> Array:
         """(n,): the last step of which nothing is left to buy; -1 before the first."""
@@ -128,7 +115,11 @@ class Cascade:
     def _proba(self, state: State, steps: Array) -> Array:
         proba = np.empty((len(state), len(self.steps[0].model.start)))
         for step in np.unique(steps):
-            proba[steps == step] = self.steps[step].model.predict_proba(state.values[steps == step])
+            own, rows = steps == step, self.ladder and self.ladder.rows
+            proba[own] = self.steps[step].proba(state.values[own], rows, self._corrected_from)
+        if self.prior is not None:
+            proba[~(state.known & self._panels[steps]).any(1)] = self.prior
+            proba = with_unrelated_evened(proba, self.prior, self.unrelated)
         return proba
 
     def _next_steps(self, state: State, terms: Terms) -> Array:
@@ -140,13 +131,56 @@ class Cascade:
             going[deciding] = risks > self.limits[reached[deciding]]
         return np.where(going, reached + 1, -1)
 
-    def choose(self, state: State, terms: Terms) -> Array:
+    def _routes(self, state: State, terms: Terms) -> Iterator[tuple["Cascade", Array]]:
+        """This cascade and its fallbacks, each with the rows (n,) that follow it.
+
+        A row takes a fallback once it gets to the step that would order the missing test.
+        """
+        lost = state.unavailable | ruled_out(state.values, terms)
+        own = np.ones(len(state), bool)
+        for fallback in self._fallbacks_with_ladder:
+            taking = own & lost[:, fallback.lacks] & ~state.known[:, fallback.lacks]
+            if not taking.any():
+                continue
+            step = self._panels[:, fallback.lacks].argmax()
+            early = taking & (self._reached(state, terms) < step)
+            if step and early.any():
+                taking[early] = self._next_steps(state[early], terms) == step
+            own &= ~taking
+            yield fallback, taking
+        yield self, own
+
+    def _by_route(
+        self, act: Callable[["Cascade", State, Terms], Array], state: State, terms: Terms
+    ) -> Array:
+        """What `act` gives for each row, in the cascade that the row follows."""
+        routes = [*self._routes(state, terms)]
+        parts = [act(cascade, state[rows], terms) for cascade, rows in routes]
+        places = np.concatenate([np.flatnonzero(rows) for _, rows in routes])
+        return np.concatenate(parts)[places.argsort()]
+
+    def _order(self, state: State, terms: Terms) -> Array:
         following = self._next_steps(state, terms)
         return state.next_of(self._panels[following] & (following >= 0)[:, None], terms)
 
+    def _chances(self, state: State, terms: Terms) -> Array:
+        return self._proba(state, self._reached(state, terms).clip(0))
+
+    def _stated_chances(self, state: State, terms: Terms) -> Array:
+        return self._as_stated._chances(state, terms)
+
+    def _worth(self, state: State, terms: Terms) -> Array:
+        savings = self.savings[self._next_steps(state, terms), None]
+        return np.where(self._order(state, terms), savings, np.nan)
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        return self._by_route(Cascade._order, state, terms)
+
     def classify(self, state: State, terms: Terms) -> Answer:
-        proba = self._proba(state, self._reached(state, terms).clip(0))
-        return Answer(terms.answer(proba), proba)
+        proba = self._by_route(Cascade._chances, state, terms)
+        if self.stated_prior is None:
+            return Answer(terms.answer(proba), proba)
+        return Answer(terms.answer(proba), self._by_route(Cascade._stated_chances, state, terms))
 
     def hands_over(self, state: State, terms: Terms) -> Array:
         if not self.steps[-1].is_final:
@@ -154,12 +188,11 @@ class Cascade:
         return self._reached(state, terms) == self.size - 1
 
     def worth(self, state: State, terms: Terms) -> Array:
-        return np.where(
-            self.choose(state, terms), self.savings[self._next_steps(state, terms), None], np.nan
-        )
+        return self._by_route(Cascade._worth, state, terms)
 
     def cut_points(self, feature: int) -> Array:
-        return np.unique(np.concatenate([step.model.thresholds(feature) for step in self.steps]))
+        steps = [step for own in (self, *self.fallbacks) for step in own.steps]
+        return np.unique(np.concatenate([step.model.thresholds(feature) for step in steps]))
 
     def describe(self, wording: Wording, terms: Terms) -> str:
         lines, path = [], Path(wording, terms)
@@ -179,7 +212,48 @@ class Cascade:
             lines += [f"Step {number}", *(f"    {line}" for line in orders)]
             ending = "Give your own model's answer" if step.is_final else "Stop and answer"
             lines.append(f"    {ending}{rule} ({percent(share)} of cases)")
+        lines += [self._fallback_line(fallback, wording) for fallback in self.fallbacks]
         return "\n".join([*lines, *rule_notes(path.orders, wording, terms)])
+
+    def _fallback_line(self, fallback: "Cascade", wording: Wording) -> str:
+        assert fallback.lacks is not None
+        step = self._panels[:, fallback.lacks].argmax()
+        others = np.flatnonzero(fallback._panels[-1] & ~self._panels[step]).tolist()
+        then = f"go on as needed with {wording.names(others)}" if others else "answer without it"
+        return f"If {wording.name(fallback.lacks)} is unavailable, {then}."
+
+
+def start_without(feature: int, plan: Plan, terms: Terms) -> Start:
+    """Where a row stands when `plan` has asked for `feature` in vain."""
+    step, lost = (
+        int(np.argmax([panel[feature] for panel in plan.panels])),
+        lost_with(feature, terms),
+    )
+    panels = [np.zeros_like(lost), *plan.panels[: step + 1]]
+    if not terms.is_delayed[feature]:  # a step's delayed tests go out after its immediate ones
+        panels[-1] = panels[-2] | (panels[-1] & ~terms.is_delayed)
+    waits = sum(waits_for(new & ~lost, terms) for new in np.diff(panels, axis=0))
+    return Start(panels[-1] & ~lost, lost, waits)
+
+
+def _as_planned(ladder: Ladder, planner: Planner, plan: Plan) -> Cascade:
+    steps = [
+        replace(ladder.rungs[at], panel=panel)
+        for at, panel in zip(plan.steps, plan.panels, strict=True)
+    ]
+    shares, limits = (
+        np.bincount(plan.stops, planner.shares, len(steps)),
+        np.minimum(plan.limits, NEVER),
+    )
+    return Cascade(
+        steps,
+        limits,
+        shares,
+        _savings(planner, plan),
+        prior=ladder.prior,
+        unrelated=ladder.unrelated,
+        stated_prior=ladder.stated_prior,
+    )
 
 
 def _savings(planner: Planner, plan: Plan) -> Array:
@@ -192,4 +266,4 @@ def _savings(planner: Planner, plan: Plan) -> Array:
     return np.array(savings)
 
 
-PARTS = [Cascade, Ladder, Rung, BoostedTrees]
+PARTS = [Cascade, Ladder, SideLadder, Rung, BoostedTrees]
