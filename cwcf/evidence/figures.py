@@ -186,6 +186,7 @@ class Judged:
         found, right = {}, self.outcome.label == self.y
         for number, label in enumerate(self.model.classes.tolist()):
             recall, interval = self.share(right, self.y == number)
+            interval = self._reaching(interval, f"class {number}", most=1)
             given = self._weights * (self.outcome.label == number)
             found[str(label)] = {
                 "rows": int((self.y == number).sum()),
@@ -205,6 +206,7 @@ class Judged:
         missed = promise.is_miss(self.model.terms.error_costs.shape)[due, self.outcome.label]
         covered = promise.covers(due)
         recall, interval = judged.share(~missed, covered)
+        interval = self._reaching(interval, f"promise {self.model.promises.index(promise)}", most=1)
         return {
             "classes": promise.name(self.model.classes.tolist()),
             "measure": promise.measure,
@@ -295,6 +297,20 @@ class Judged:
     def usually_bought(self) -> list[str]:
         asked = np.flatnonzero((self.outcome.asked_at >= 0).mean(0) >= 0.5)
         return [str(self.model.features[feature]) for feature in asked]
+
+
+def recalls(model: Model, label: Array, y: Array, weights: Array) -> dict[str, float]:
+    """The recall of each class and of each `min_recall`, under its name in `Judged.offsets`."""
+    found = {f"class {number}": (label == y, y == number) for number in range(len(model.classes))}
+    for place, promise in enumerate(model.promises):
+        if not promise.agreement:
+            missed = promise.is_miss(model.terms.error_costs.shape)[y, label]
+            found[f"promise {place}"] = ~missed, promise.covers(y)
+    return {
+        name: float(np.average(hits, weights=weights * among))
+        for name, (hits, among) in found.items()
+        if weights[among].any()
+    }
 
 
 def commonest_paths(

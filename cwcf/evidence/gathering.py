@@ -11,6 +11,7 @@ from cwcf.arrays import Array
 from cwcf.errors import InputError
 from cwcf.evidence import folds as folding
 from cwcf.evidence.drift import drift_notes
+from cwcf.evidence.figures import recalls
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import OWN, PANEL, final_model_alone, holds_population, rival_outcomes
@@ -250,7 +251,8 @@ def by_refitting(
         [means for _, means in by_fold if means],
     )
     offsets = {
-        name: final[name] - np.array([means[name] for means in fitted]) for name in final if fitted
+        name: final[name] - np.array([means[name] for means in fitted if name in means])
+        for name in final
     }
     which = f"{len(used)} of " * (len(used) < len(every))
     kind = "fold" if rows.time is None else "later period"
@@ -269,7 +271,9 @@ def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict
     rows = rows.at_most(OWN_ROWS, len(model.classes))
     outcome = replay_rows(policy, terms, rows)
     weighted = weighting(rows, outcome, unmeasured_features(model))
-    return weighted.metrics(outcome, rows.y, model.terms) or {}
+    if weighted.weights is None or not (means := weighted.metrics(outcome, rows.y, model.terms)):
+        return {}
+    return means | recalls(model, outcome.label, rows.y, weighted.weights)
 
 
 def _folds(model: Model, rows: Rows, count: int | None) -> list[folding.Fold]:

@@ -154,3 +154,10 @@ def test_a_rival_does_not_misread_a_test_that_its_prerequisite_bars():
     model = cwcf.CostAwareClassifier(prices, 100, method="protocol", effort=0.1).fit(X, y)
     everything = cwcf.evaluate(model, X, y, training=(X, y)).comparison.loc["buying everything"]
     assert (everything["accuracy"], everything["spent"]) == (1, 1.5)
+
+
+def test_cross_validated_recalls_reach_the_model_where_its_refits_differ(model, monkeypatch):
+    blind = model.with_terms(error_cost=30)  # too little to pay for the test, so it finds no ill
+    monkeypatch.setattr(folds, "refitted", lambda *_: (blind.policy, blind.acting_terms))
+    ill = cwcf.cross_validate(model, *PAST, folds=3, rivals=False).to_dict()["classes"]["ill"]
+    assert ill["recall"] == 0 and ill["recall_interval"][1] == 1
