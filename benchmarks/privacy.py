@@ -15,6 +15,8 @@ from scipy.stats import rankdata
 
 import cwcf
 from cwcf.arrays import Array
+from cwcf.problem.rows import Rows
+from cwcf.teacher.unrelated_classes import unrelated_classes
 from shared import SEED, load
 
 TABLES = {"yeast": (300, 3), "beans": (3000, 1)}  # training rows, and the number of seeds
@@ -53,6 +55,16 @@ def auc_with_interval(placed: Array) -> str:
     return f"{auc:.2f} [{auc - 1.96 * error:.2f}, {auc + 1.96 * error:.2f}]"
 
 
+def learned_by_chance(members: int, tables: int) -> int:
+    """In how many tables of 500 rows a class of random `members` is taken for a real one."""
+    learned = 0
+    for seed in range(SEED, SEED + tables):
+        x = np.random.default_rng(seed).normal(size=(500, 6))
+        y = np.where(np.arange(500) < members, 2, x[:, 1] > 0)
+        learned += 2 not in unrelated_classes(Rows(x, y), np.zeros(6, int))
+    return learned
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for name, (rows, seeds) in TABLES.items():
@@ -60,3 +72,6 @@ if __name__ == "__main__":
         for method in sys.argv[1:] or METHODS:
             fits = [placements(method, table.x, table.y, rows, SEED + at) for at in range(seeds)]
             print(name, rows, method, auc_with_interval(np.hstack(fits)), sep="\t", flush=True)
+    for members, tables in {5: 300, 20: 150, 50: 60}.items():
+        learned = learned_by_chance(members, tables)
+        print(f"A random class of {members} was learned in {learned} of {tables} tables.")

@@ -1,4 +1,4 @@
-"""Round numbers: thresholds that a person can remember, and summaries that show no one row."""
+"""Round numbers: thresholds that a person can remember, and summaries that hold no row's value."""
 
 import math
 

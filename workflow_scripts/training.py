@@ -35,7 +35,7 @@ def train(
 ) -> None:
     """Runs `study` for the training that `about` describes, and writes its record to `output`.
 
-    The record of a user's table, which `is_private`, holds nothing of any single row.
+    The record of a user's table, which `is_private`, holds no row and no row's values.
     """
     folder = Path(scratch)
     # Snakemake deletes the output of a job that ends just as its time is up. This copy spares the

@@ -1,4 +1,4 @@
-"""A model's copy that holds nothing of any one training row."""
+"""A model's copy without its training rows. docs/api.md says what it still reveals."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING

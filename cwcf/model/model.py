@@ -65,7 +65,7 @@ class Model:
     promises : list of Promise
         The entries of `min_recall` that hold for this model, each with the result of its test.
     frozen : bool
-        It holds nothing of any one row, and takes new terms only with its training rows.
+        It holds no training row, and takes new terms only when it is given them again.
     fingerprint : str
         Tells this model from others; a saved case names it.
     id_column, target_column : str or None
@@ -130,8 +130,8 @@ class Model:
         ----------
         path : str or path
         frozen : bool, default True
-            A frozen file holds nothing of any one training row, and takes new terms only together
-            with those rows. With False it takes them by itself, and is as private as its data.
+            A frozen file holds no training row, and takes new terms only together with those
+            rows. With False it takes them by itself, and is as private as its data.
         """
         self._require(Storable, "be saved in cwcf's format, only pickled")
         storage.write(path, for_a_file(self.frozen_copy() if frozen else self, path))

@@ -15,7 +15,7 @@ from cwcf.problem.terms import Terms
 from cwcf.tables.schema import Schema
 from cwcf.teacher.encoding import Encoding
 from cwcf.teacher.neighbours import filled
-from cwcf.teacher.real_rows import in_fixed_order, scarce_features
+from cwcf.teacher.real_rows import columns_in_fixed_order, in_fixed_order, scarce_features
 
 UNMEASURED, UNAVAILABLE = READINGS = ("unmeasured", "unavailable")
 
@@ -67,8 +67,9 @@ def completed(rows: Rows, unmeasured: Array, terms: Terms, categories: Array) ->
     blank = np.isnan(rows.x) & unmeasured & ~scarce_features(rows)
     if not blank.any():
         return rows
-    order = in_fixed_order(rows)
-    ordered, encoding = rows[order], Encoding.fit(rows, categories)
+    order, columns = in_fixed_order(rows), columns_in_fixed_order(rows)
+    ordered = replace(rows, x=rows.x[:, columns])[order]
+    encoding = Encoding.fit(ordered, categories[columns])
     z = filled(encoding.scaler(ordered.x), ordered, encoding, np.random.default_rng(0))
-    x = np.where(blank, encoding.snapped(z)[0][order.argsort()], rows.x)
+    x = np.where(blank, encoding.snapped(z)[0][np.ix_(order.argsort(), columns.argsort())], rows.x)
     return replace(rows, x=np.where(blank & ruled_out(x, terms), np.nan, x))

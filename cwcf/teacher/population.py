@@ -35,6 +35,7 @@ class Population:
     real_bins: Array | None = None  # (n, F)
     persons: Array | None = None  # (n,): whose row each is
     unrelated: list[int] | None = None  # the classes that the features do not predict
+    fixed_order: Array | None = None  # (F,): the features, in an order that their values decide
 
     @staticmethod
     def of(
@@ -64,7 +65,28 @@ class Population:
         other = Population.of(
             rows, binning, self.categories, self.learnable, self.hole_rates, self.real_rows
         )
-        return replace(other, real_bins=self.real_bins, persons=self.persons)
+        return replace(
+            other, real_bins=self.real_bins, persons=self.persons, fixed_order=self.fixed_order
+        )
+
+    def with_features_in(self, order: Array) -> "Population":
+        """The population whose kth feature is `order[k]`."""
+        by_feature = ("edges", "level_bins", "categories", "learnable", "hole_rates", "sharp")
+        parts = {name: own[order] for name in by_feature if (own := vars(self)[name]) is not None}
+        place = order.argsort()
+        return replace(
+            self,
+            **parts,
+            bins=self.bins.take(order, 1),
+            real_bins=None if self.real_bins is None else self.real_bins.take(order, 1),
+            context=None if self.context is None else int(place[self.context]),
+            fixed_order=place[self.search_order],
+        )
+
+    @property
+    def search_order(self) -> Array:
+        """(F,): the order in which a search takes the features, whatever order the table had."""
+        return np.arange(len(self.edges)) if self.fixed_order is None else self.fixed_order
 
     def counting(self, real: Rows, binning: Binning) -> "Population":
         """With the `real` rows whose people a tree's branches must hold."""

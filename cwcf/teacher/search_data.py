@@ -1,17 +1,22 @@
 """The rows that candidates are fitted to and tried on: the teacher's, or a large table's own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cwcf.arrays import Array
+from cwcf.problem.rows import Rows
 from cwcf.sizing import TAUGHT_ROWS, is_taught
 from cwcf.teacher.binning import Binning
+from cwcf.teacher.column_order import with_features_in
 from cwcf.teacher.context import SourcesByContext, context_of
 from cwcf.teacher.neighbours import people
 from cwcf.teacher.population import Population
 from cwcf.teacher.real_rows import (
     DRAWS,
     ROWS_A_CLASS,
+    columns_in_fixed_order,
     hole_rates,
     plain_tree_of,
     prepared,
@@ -28,9 +33,33 @@ POPULATION_ROWS, POPULATION_CELLS, HOLDOUT_ROWS, MOST_REAL_ROWS = 24_000, 5_000_
 
 
 @dataclass(frozen=True)
+class ReorderedSource:
+    """Draws the rows of a source that was fitted to the features in another order."""
+
+    source: SyntheticSource | SourcesByContext
+    order: Array  # (F,): the source's column for each feature
+
+    def complete(self, count: int, random: np.random.Generator) -> SoftRows:
+        return self.source.complete(count, random).with_features_in(self.order)
+
+    def with_holes(self, count: int, random: np.random.Generator) -> SoftRows:
+        return self.source.with_holes(count, random).with_features_in(self.order)
+
+    def blurred(self, factor: float) -> "ReorderedSource":
+        return replace(self, source=self.source.blurred(factor))
+
+    def by_fold(
+        self, rows: Rows, random: np.random.Generator
+    ) -> Iterator[tuple[Rows, "ReorderedSource"]]:
+        """As `SyntheticSource.by_fold`, which reads only the labels and groups of `rows`."""
+        for unseen, source in self.source.by_fold(rows, random):
+            yield unseen, replace(self, source=source)
+
+
+@dataclass(frozen=True)
 class SearchData:
     task: Task  # prepared; its validation rows are seen by no fit
-    source: SyntheticSource | SourcesByContext | None  # None for a large table
+    source: ReorderedSource | None  # None for a large table
     population: Population
     holdout: SoftRows  # synthetic, or of a large table, some of its validation rows
     unseen: SoftRows | None  # the validation rows, if there are any
@@ -38,13 +67,27 @@ class SearchData:
 
 
 def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> SearchData:
-    """It depends on the rows alone, not on their order or on a seed.
+    """It depends on the rows alone, not on their order, the columns' order or a seed.
 
     Many trees are nearly as good as the best, and other draws would pick another of them. People
     who fit one table twice must get one protocol.
     """
-    taught = is_taught(*task.train.x.shape)
-    task, random = prepared(task), np.random.default_rng(DRAWS)
+    task = prepared(task)
+    order = columns_in_fixed_order(task.train)
+    data = _in_given_order(with_features_in(order, task), effort, needs_unseen)
+    back = order.argsort()
+    return SearchData(
+        with_features_in(back, data.task),
+        data.source and replace(data.source, order=back),
+        data.population.with_features_in(back),
+        data.holdout.with_features_in(back),
+        data.unseen and data.unseen.with_features_in(back),
+        data.seen and data.seen.with_features_in(back),
+    )
+
+
+def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData:
+    taught, random = is_taught(*task.train.x.shape), np.random.default_rng(DRAWS)
     unrelated = unrelated_classes(task.train, task.categories)
     if needs_unseen or not taught:
         task = with_unseen_rows(task, random)
@@ -84,4 +127,5 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
     )
     population = replace(population, context=context, unrelated=unrelated)
     unseen = SoftRows.of(task.valid, task.classes) if len(task.valid) else None
-    return SearchData(task, source, population, holdout, unseen, seen)
+    as_given = source and ReorderedSource(source, np.arange(task.features))
+    return SearchData(task, as_given, population, holdout, unseen, seen)

@@ -37,6 +37,9 @@ class SoftRows:
     def first(self, rows: int) -> "SoftRows":
         return SoftRows(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())
 
+    def with_features_in(self, order: Array) -> "SoftRows":
+        return SoftRows(self.x[:, order], self.mass)
+
     def evened(self, prior: Array, unrelated: list[int] | None) -> "SoftRows":
         """With labels that say nothing of where the members of the `unrelated` classes lie."""
         return SoftRows(self.x, with_unrelated_evened(self.mass, prior, unrelated))

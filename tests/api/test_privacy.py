@@ -1,4 +1,4 @@
-"""Nothing of any one person leaves in a file that is made by default."""
+"""No row's value and no rare name leaves in a file that is made by default."""
 
 import base64
 import io

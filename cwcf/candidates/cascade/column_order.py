@@ -1,4 +1,4 @@
-"""Fitting with the features in a fixed order, so that the order of a table's columns is moot."""
+"""Renumbering the features of a ladder that was fitted to them in their fixed order."""
 
 from dataclasses import replace
 
@@ -8,23 +8,6 @@ from cwcf.arrays import Array
 from cwcf.candidates.cascade.boosted_trees import LEAF
 from cwcf.candidates.cascade.ladder import Ladder
 from cwcf.candidates.cascade.rung import Rung
-from cwcf.training.task import Task
-
-
-def with_features_in(order: Array, task: Task) -> Task:
-    """The task whose kth feature is `order[k]`."""
-    terms, place = task.terms, order.argsort().tolist()
-    terms = replace(
-        terms,
-        prices=terms.prices[order],
-        members=terms.members[order],
-        delayed=tuple(place[own] for own in terms.delayed),
-        requires=tuple((place[own], place[needed], value) for own, needed, value in terms.requires),
-        mandatory=tuple(place[own] for own in terms.mandatory),
-        stake=terms.stake and terms.stake._replace(feature=place[terms.stake.feature]),
-    )
-    train, valid = (replace(rows, x=rows.x[:, order]) for rows in (task.train, task.valid))
-    return Task(train, valid, terms, task.categories[order])
 
 
 def with_features_restored(order: Array, ladder: Ladder) -> Ladder:

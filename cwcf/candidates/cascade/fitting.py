@@ -2,9 +2,10 @@
 
 from cwcf.arrays import Array
 from cwcf.candidates.cascade import CASCADE
-from cwcf.candidates.cascade.column_order import with_features_in, with_features_restored
+from cwcf.candidates.cascade.column_order import with_features_restored
 from cwcf.candidates.cascade.policy import Cascade
 from cwcf.candidates.settings import AutoSettings
+from cwcf.teacher.column_order import with_features_in
 from cwcf.teacher.real_rows import columns_in_fixed_order, prepared
 from cwcf.training.task import Run, Task
 

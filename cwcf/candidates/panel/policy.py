@@ -1,7 +1,7 @@
 """A panel: one fixed set of features, and a classifier that a person can work by hand."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -97,6 +97,15 @@ class Panel:
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Panel":
         return self
+
+    def with_features_in(self, order: Array) -> "Panel":
+        """The same panel for rows whose kth feature is `order[k]`."""
+        own = self.classifier
+        if isinstance(own, Scorecard):
+            own = replace(own, features=order.argsort()[own.features].tolist())
+        else:
+            own = own.with_features_in(order)
+        return Panel(self.features[order], own, self.saving)
 
     def choose(self, state: State, terms: Terms) -> Array:
         return state.next_of(self.features, terms)

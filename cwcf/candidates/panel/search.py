@@ -13,6 +13,7 @@ from cwcf.candidates.purchases import Purchases
 from cwcf.candidates.search import Search
 from cwcf.problem import rules
 from cwcf.problem.terms import BUDGET_SLACK, Terms
+from cwcf.teacher.column_order import terms_in
 from cwcf.teacher.population import Population
 
 MOST_FEATURES, SHORTLIST, PATIENCE = 25, 2, 3
@@ -22,7 +23,10 @@ TREE_EFFORT = 0.05
 def for_terms(search: Search) -> Panel:
     """A panel with a scorecard, unless one with a tree is clearly better."""
     terms, protocol = search.terms, search.best("protocol")
-    panels = candidate_panels(search.population, terms, protocol, search.max_leaves)
+    order = search.population.search_order
+    in_order = search.population.with_features_in(order), terms_in(order, terms)
+    panels = candidate_panels(*in_order, protocol.with_features_in(order), search.max_leaves)
+    panels = [panel.with_features_in(order.argsort()) for panel in panels]
     if terms.stake:  # the bands' panels are joined into one chart, which takes trees
         blind = PanelSearch(search.population, terms).with_tree([], search.max_leaves)[1]
         panels = [blind, *panels[1:]]

@@ -1,6 +1,6 @@
 """A protocol: a decision tree that a person can follow, with a price on every test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -61,6 +61,13 @@ class ProtocolTree:
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "ProtocolTree":
         return self
+
+    def with_features_in(self, order: Array) -> "ProtocolTree":
+        """The same tree for rows whose kth feature is `order[k]`."""
+        feature = np.where(self.feature == LEAF, LEAF, order.argsort()[self.feature])
+        return replace(
+            self, feature=feature, order=self.order[:, order], categories=self.categories[order]
+        )
 
     def answer(self, nodes: Array | int, terms: Terms) -> Array:
         return terms.answer(self.proba[nodes]) if self.answers is None else self.answers[nodes]

@@ -23,6 +23,7 @@ from cwcf.candidates.protocol.tree import Node, Test
 from cwcf.candidates.purchases import Purchases
 from cwcf.candidates.search import Search
 from cwcf.problem.terms import Terms
+from cwcf.teacher.column_order import terms_in
 from cwcf.teacher.population import Population
 
 LEAF_CHARGE = 2.5e-4  # of the cost of answering blind: what a leaf must save to be kept
@@ -60,7 +61,7 @@ def best_protocol(
         _add_fallbacks(grower, tree, root, FALLBACK_WEIGHTS)
     if max_leaves and tree.leaves > max_leaves:
         tree = _small(grower, root, tree, max_leaves, effort * ALLOWANCE)
-    return as_protocol(tree, population, terms)
+    return _finished(grower, tree, population)
 
 
 def pilot_protocol(population: Population, terms: Terms, max_leaves: int) -> ProtocolTree:
@@ -68,15 +69,24 @@ def pilot_protocol(population: Population, terms: Terms, max_leaves: int) -> Pro
     grower, root = _start(population, terms)
     tree = grower.greedy(replace(root, charge=PILOT_CHARGES * root.charge))
     cut_to(grower, tree, root.rows, max_leaves or tree.leaves)
-    return as_protocol(tree, population, terms)
+    return _finished(grower, tree, population)
 
 
 def _start(population: Population, terms: Terms) -> tuple[Grower, NodeState]:
+    """The search takes the features in their fixed order, so that it breaks ties in one way."""
+    order = population.search_order
+    population, terms = population.with_features_in(order), terms_in(order, terms)
     purchases = Purchases.empty(terms, population.learnable)
     charge = LEAF_CHARGE * terms.at_stake(population.prior)
     return Grower(population, terms), NodeState(
         population, np.arange(len(population)), population.people, purchases, charge
     )
+
+
+def _finished(grower: Grower, tree: Node, population: Population) -> ProtocolTree:
+    """The grown tree, with the features numbered as in `population` again."""
+    protocol = as_protocol(tree, grower.population, grower.terms)
+    return protocol.with_features_in(population.search_order.argsort())
 
 
 def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:

@@ -173,7 +173,7 @@ def parser() -> argparse.ArgumentParser:
         "--frozen",
         action=argparse.BooleanOptionalAction,
         default=True,
-        help="keep nothing of any one row in the model (the default); with --no-frozen it takes"
+        help="keep no training row in the model (the default); with --no-frozen it takes"
         " new terms without --training, and is as private as its data",
     )
     fit.add_argument("--max-leaves", type=int, metavar="N", help="of a protocol, at most")
