@@ -15,7 +15,7 @@ from cwcf.candidates.cascade.rung import Rung
 from cwcf.candidates.cascade.scaling import FOR_LABELS, scaled, scaling_for, unscaled
 from cwcf.problem.rows import Rows
 from cwcf.problem.rules import ruled_out
-from cwcf.problem.unrelated import are_pooled, with_unrelated_evened
+from cwcf.problem.unrelated import are_pooled, with_unrelated_evened, without_unrelated
 from cwcf.teacher.binning import Binning
 from cwcf.teacher.real_rows import plain_tree_of, with_holes_filled
 from cwcf.training.task import Task
@@ -90,9 +90,11 @@ class RungTrainer:
         real, complete = folds.rows[: folds.learnable], with_holes_filled(folds.rows, task, random)
         # A threshold that was placed for the sake of a judged row would flatter the model.
         learned = complete[folds.learned[0]]
+        prior = (real.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
+        tree = plain_tree_of(without_unrelated(learned, prior, unrelated), task)
         sample = learned.x[random.permutation(len(learned))[:10_000]]
-        binning = Binning.of(sample, folds.rows[folds.learned[0]], plain_tree_of(learned, task))
-        self.prior = prior = (real.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
+        binning = Binning.of(sample, folds.rows[folds.learned[0]], tree)
+        self.prior = prior
         # Classes that are rare or dear to miss weigh more, so the trees are best where it counts.
         dearness = terms.regrets.max(1) / terms.regrets.max() + 1e-3
         tilt = np.sqrt(dearness / (prior + 1 / len(learned)))
