@@ -75,7 +75,7 @@ def _promise(promise: dict[str, Any]) -> str:
 
 
 def _rivals(found: dict[str, Any]) -> str:
-    means = [name for name in ("accuracy", "spent", "waits") if name in found]
+    means: list[str] = [name for name in ("accuracy", "spent", "waits") if name in found]
     gaps = {
         "spent_difference": ("spent - rival's", 2),
         "accuracy_difference": ("accuracy - rival's", 3),

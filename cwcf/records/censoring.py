@@ -149,7 +149,7 @@ def _chances(has: Array, rows: Rows, own: Array, known: list[int]) -> Array:
     """(m,): the chance that each of the rows `own` had the test. Few rows share one rate."""
     if len(own) < max(MODELLED_ROWS, MODELLED_SHARE * len(rows)):
         return np.full(len(own), has.mean())
-    return chances_of_a_value(has, rows.x[np.ix_(own, known)], rows.y[own])
+    return chances_of_a_value(has, rows.x[own][:, known], rows.y[own])
 
 
 def _branches(asked_at: Array, feature: int) -> Array:

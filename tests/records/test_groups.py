@@ -187,7 +187,8 @@ def test_no_interval_reaches_past_what_a_row_can_cost():
     X, y, _ = visits(each=1)
     X["a"] += 2 * (y == "ill")
     model = cwcf.CostAwareClassifier(1, 20, method="protocol", effort=0.05).fit(X, y)
-    found = cwcf.evaluate(model, X, y, rivals=False, groups=X["a"] > 1).to_dict()["intervals"]
+    right = model.predict(X) == y  # two groups that differ as much as any can
+    found = cwcf.evaluate(model, X, y, rivals=False, groups=right).to_dict()["intervals"]
     assert found["total_cost"][1] == 24 and found["spent"][1] <= 4
 
 
