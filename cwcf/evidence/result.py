@@ -65,7 +65,10 @@ class Evidence:
         found = {name: self.weighting(outcome) for name, outcome in self.outcomes.items()}
         if FINAL in found and has_unasked(self.rows):
             reference = reference_weighting(self.model, self.rows)
-            found[FINAL] = replace(reference, certain=self.outcomes[FINAL].asked_at >= 0)
+            orders = self.outcomes[FINAL].asked_at >= 0
+            for name in found.keys() - {OWN}:  # a rival that orders the same needs the same rows
+                if ((self.outcomes[name].asked_at >= 0) == orders).all():
+                    found[name] = replace(reference, certain=orders)
         return found
 
     def _reference(self, name: str) -> Weighting:
@@ -185,8 +188,10 @@ class Evidence:
         if self.rows.final is None:
             return []
         if not has_unasked(self.rows):
-            are_true = (self.rows.y == self.rows.final).all()
-            return ["Your model's answers count as the true classes here."] if are_true else []
+            said = ["Your model's answers count as the true classes here."]
+            if self.rows.weight is not None:
+                said.append("Like rows stand in, by weight, for any that lack one of its tests.")
+            return said if (self.rows.y == self.rows.final).all() else []
         final = self._weightings[FINAL]
         unasked = np.count_nonzero(self.rows.final == UNASKED)
         rest = f"The agreement rests on the others: {final.effective_rows:,.0f} effective rows."

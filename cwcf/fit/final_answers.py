@@ -98,7 +98,7 @@ def check_answered(
         return
     found = _for_a_fit(rows, needs, labelled)
     kept = rows[found.standing_in > 0]
-    if len(np.unique(kept.final if imitated else kept.y)) < 2 or (
+    if len(np.unique((kept.as_answered() if imitated else kept).y)) < 2 or (
         imitated and found.weights is None
     ):
         raise _too_few(found.lacking, schema)

@@ -68,7 +68,8 @@ def _answers(final: FinalModel, model: "Model", x: Array, cells: Cells) -> Array
 def _are_alike(found: Array, expected: Array) -> bool:
     """Rows that were not answered before do not count."""
     answered = ~np.isnan(expected[:, 0])
-    return answered.any() and np.allclose(found[answered], expected[answered], 0, PROBE_TOLERANCE)
+    are_close = np.allclose(found[answered], expected[answered], 0, PROBE_TOLERANCE)
+    return are_close and bool(answered.any())
 
 
 def _is_known_again(final: FinalModel, model: "Model") -> bool:

@@ -9,6 +9,7 @@ No row is ever left out. One that no row can stand in for is called stranded: it
 is billed for the test that it lacks, and widens the intervals. With too many, there is no figure.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +27,9 @@ MOST_STRANDED = 0.1  # and with those that lack a stand-in only because their br
 NO_CHANCE = 0.01
 MODELLED_ROWS, MODELLED_SHARE = 40, 0.03
 MOST_COVARIATES = 60
+# From some rows, their known values (m, k) and how much their weights were raised so far (m,):
+# more columns (m, j) that help to tell who had a test.
+Clues = Callable[[Rows, Array, Array], Array]
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,9 @@ def _paths(outcome: Outcome, blank: Array, unmeasured: Array, censoring: Array) 
     return order + counts / (len(blank) + 1)  # within a round, the commoner test first
 
 
-def stand_in_weights(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Array, Array]:
+def stand_in_weights(
+    rows: Rows, asked_at: Array, order: Array, clues: Clues | None = None
+) -> tuple[Array, Array, Array]:
     """Follows the rows test by test, and hands the weight of those that lack one to like rows.
 
     Returns the weights (n,), which are 0 for a row that others stand in for; the stranded rows
@@ -133,7 +139,12 @@ def stand_in_weights(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, 
                 unlike[own] = _beyond_chance(len(own), there[needing, feature])
             elif not has.all():
                 kinds = rows.y[own], _branches(asked_at[own], feature)
-                chances = _chances(has, rows, own, always + so_far)
+                known = rows.x[own][:, always + so_far]
+                if clues:
+                    known = np.column_stack(
+                        [known, clues(rows[own], known, weights[own] / rows.weights[own])]
+                    )
+                chances = _chances(has, rows, own, known)
                 never = ~has & ((chances < NO_CHANCE) | _never_given(has, *kinds))
                 stranded[own] = unlike[own] = never
                 own, has, chances = own[~never], has[~never], chances[~never]
@@ -145,11 +156,11 @@ def stand_in_weights(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, 
     return weights, stranded, unlike
 
 
-def _chances(has: Array, rows: Rows, own: Array, known: list[int]) -> Array:
+def _chances(has: Array, rows: Rows, own: Array, known: Array) -> Array:
     """(m,): the chance that each of the rows `own` had the test. Few rows share one rate."""
     if len(own) < max(MODELLED_ROWS, MODELLED_SHARE * len(rows)):
         return np.full(len(own), has.mean())
-    return chances_of_a_value(has, rows.x[own][:, known], rows.y[own])
+    return chances_of_a_value(has, known, rows.y[own])
 
 
 def _branches(asked_at: Array, feature: int) -> Array:

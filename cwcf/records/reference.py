@@ -5,9 +5,12 @@ be there, and the answer might be another. The rows that it was asked about stan
 each weighted by the inverse of its chance of having all the tests.
 """
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import stats
+from sklearn.linear_model import LogisticRegression
 
 from cwcf.arrays import Array
 from cwcf.model.final_model import FinalModel
@@ -57,7 +60,7 @@ class Needs:
 
     def are_met(self, x: Array) -> Array:
         """(n,)"""
-        return ~(self.due(x) & np.isnan(x)).any(1)
+        return (self.due(x) & np.isnan(x)).sum(1) == 0
 
 
 def has_unasked(rows: Rows) -> bool:
@@ -71,18 +74,30 @@ def asked_rows_weighting(rows: Rows, needs: Needs, kinds: Array | None = None) -
     """
     blanks, due = np.isnan(rows.x).sum(0), needs.due(rows.x)
     order = np.where(due & (blanks > 0), blanks, np.inf)  # the commoner test first
-    is_blind, kinds = kinds is None, np.zeros(len(rows), int) if kinds is None else kinds
+    kinds = np.zeros(len(rows), int) if kinds is None else kinds
     weights, (stranded, unlike) = rows.weights.copy(), np.zeros((2, len(rows)), bool)
     for kind in np.unique(kinds[weights > 0]):
         own = (kinds == kind) & (rows.weights > 0)
         together = np.zeros(order[own].shape, int)
-        found, stranded[own], unlike[own] = stand_in_weights(rows[own], together, order[own])
+        found, stranded[own], unlike[own] = stand_in_weights(
+            rows[own], together, order[own], _clues
+        )
         weights[own] = found * weights[own].mean()
-    if is_blind and (kept := weights > 0).any():
-        # Chances that are estimated test after test can multiply to a weight that swamps the rest.
-        factors = weights[kept] / rows.weights[kept]
-        weights[kept] = rows.weights[kept] * factors.clip(max=factors.mean() * kept.sum() ** 0.5)
     return judged_weights(rows, weights, stranded, unlike, needs.lacking(rows.x), due)
+
+
+def _clues(rows: Rows, known: Array, raised: Array) -> Array:
+    """What tells best who had a test in a cascade's log, beyond the `known` values themselves.
+
+    A row that got this far against the odds was audited, and has every test. Any other goes on
+    while its answer is in doubt, which a logistic regression on the answered rows estimates.
+    """
+    if rows.final is None or not known.size or len(np.unique(rows.final[rows.final >= 0])) < 2:
+        return raised[:, None]
+    scores, asked = stats.norm.ppf(stats.rankdata(known, axis=0) / (len(rows) + 1)), rows.final >= 0
+    with warnings.catch_warnings(action="ignore"):  # one that has not converged is still a clue
+        proba = LogisticRegression().fit(scores[asked], rows.final[asked]).predict_proba(scores)
+    return np.column_stack([raised, proba[:, 0], proba.max(1)])
 
 
 def reference_weighting(model: Model, rows: Rows) -> Weighting:

@@ -38,6 +38,7 @@ def cases(rows, seed):
         index=np.arange(rows) * 3 + 7,
     )
     X.loc[X.index[::400], "shop"] = [f"stall {seed} {row}" for row in range(0, rows, 400)]
+    X.loc[X.index[::800], "cheap"] = 0.45  # on the border, so that some rare shops are handed over
     score = 4 * X["cheap"] + X["dear"] + (X["shop"] == "north") + random.normal(0, 0.3, rows)
     return X, np.where(score > 2, "bad", "good")
 

@@ -115,8 +115,9 @@ def test_a_fit_to_the_log(cheap, terms):
     else:
         assert -cwcf.cost_scorer(again, X, Y) < 21 + 100 * np.mean(SAID != Y)
     assert again.acquire(X).spent.mean() < 14
-    shares = again.model_.monitor.class_shares
-    assert shares[0] == pytest.approx((SAID == "ill").mean(), abs=0.04)
+    exact = np.where(cheap.acquire(X).handed_over, 1, 10) * log.notna().all(axis=1)
+    ill = np.average((SAID if y is None else y)[:5000] == "ill", weights=exact[:5000])
+    assert again.model_.monitor.class_shares[0] == pytest.approx(ill, abs=0.03)
     jobs = 1 if y is None else 2  # the folds do not need the classifier, which cannot be pickled
     found = cwcf.cross_validate(again, log, y, rivals=False, folds=2, n_jobs=jobs).to_dict()
     assert found["agreement"] == pytest.approx((again.predict(X) == SAID).mean(), abs=0.03)
