@@ -128,9 +128,8 @@ class Judged:
             if name != "total_cost" or has_total_cost(self.model):
                 means[name], intervals[name] = self._mean(name).value, self._interval(name)
         if self.final is not None:
-            means["agreement"], intervals["agreement"] = self._against_final.share(
-                outcome.label == self.final
-            )
+            means["agreement"], ends = self._against_final.share(outcome.label == self.final)
+            intervals["agreement"] = self._reaching(ends, "agreement", most=1)
         return means | {
             "supported": self.weights is not None,
             "auc": self.auc(),
@@ -299,11 +298,17 @@ class Judged:
         return [str(self.model.features[feature]) for feature in asked]
 
 
-def recalls(model: Model, label: Array, y: Array, weights: Array) -> dict[str, float]:
-    """The recall of each class and of each `min_recall`, under its name in `Judged.offsets`."""
+def recalls(
+    model: Model, label: Array, y: Array, weights: Array, of_final: bool = False
+) -> dict[str, float]:
+    """The recall of each class and of each `min_recall`, under its name in `Judged.offsets`.
+
+    With `of_final`, `y` are the answers of the user's own model, and the shares are agreements.
+    """
     found = {f"class {number}": (label == y, y == number) for number in range(len(model.classes))}
+    found = {"agreement": (label == y, y >= 0)} if of_final else found
     for place, promise in enumerate(model.promises):
-        if not promise.agreement:
+        if promise.agreement == of_final:
             missed = promise.is_miss(model.terms.error_costs.shape)[y, label]
             found[f"promise {place}"] = ~missed, promise.covers(y)
     return {

@@ -34,6 +34,7 @@ from cwcf.problem.terms import Terms
 from cwcf.records.blanks import as_readings, read_blanks, unmeasured_features
 from cwcf.records.censoring import weighting
 from cwcf.records.grouping import Records
+from cwcf.records.reference import has_unasked, reference_weighting
 
 FOLDS, FOLDS_OF_A_SLOW_METHOD = 5, 3
 FAIR_SHARE = 0.6  # of the model's training rows: a rival with fewer is at a disadvantage
@@ -273,7 +274,12 @@ def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict
     weighted = weighting(rows, outcome, unmeasured_features(model))
     if weighted.weights is None or not (means := weighted.metrics(outcome, rows.y, model.terms)):
         return {}
-    return means | recalls(model, outcome.label, rows.y, weighted.weights)
+    means |= recalls(model, outcome.label, rows.y, weighted.weights)
+    if rows.final is None:
+        return means
+    weights = reference_weighting(model, rows).standing_in if has_unasked(rows) else rows.weights
+    weights = weights * (rows.final >= 0)
+    return means | recalls(model, outcome.label, rows.final.clip(0), weights, of_final=True)
 
 
 def _folds(model: Model, rows: Rows, count: int | None) -> list[folding.Fold]:

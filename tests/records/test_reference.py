@@ -120,7 +120,8 @@ def test_a_fit_to_the_log(cheap, terms):
     assert again.model_.monitor.class_shares[0] == pytest.approx(ill, abs=0.03)
     jobs = 1 if y is None else 2  # the folds do not need the classifier, which cannot be pickled
     found = cwcf.cross_validate(again, log, y, rivals=False, folds=2, n_jobs=jobs).to_dict()
-    assert found["agreement"] == pytest.approx((again.predict(X) == SAID).mean(), abs=0.03)
+    low, high = found["intervals"]["agreement"]
+    assert low < (again.predict(X) == SAID).mean() < high < low + 0.12
     assert again.model_.frozen_copy().with_terms(budget=30, training=(log, y)).hands_over
 
 
