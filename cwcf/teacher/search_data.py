@@ -127,5 +127,5 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
     )
     population = replace(population, context=context, unrelated=unrelated)
     unseen = SoftRows.of(task.valid, task.classes) if len(task.valid) else None
-    as_given = source and ReorderedSource(source, np.arange(task.features))
+    as_given = None if source is None else ReorderedSource(source, np.arange(task.features))
     return SearchData(task, as_given, population, holdout, unseen, seen)
