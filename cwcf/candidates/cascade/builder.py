@@ -23,7 +23,7 @@ from cwcf.training.task import Run
 
 TELLING = 0.98  # stand-ins get a rung if they bring the log loss below this share
 IMPORTANT = 0.15  # a test is, if shuffling it raises some rung's log loss by this share
-MOST_FALLBACKS, MOST_CHEAPER_LADDERS = 6, 3
+MOST_FALLBACKS, MOST_CHEAPER_LADDERS = 5, 3
 
 
 class LadderBuilder:
@@ -47,7 +47,9 @@ class LadderBuilder:
         for own, needed, _ in [*self.terms.requires] * len(self.terms.requires):
             harm[needed] = max(harm[needed], harm[own])
         ranked = np.lexsort([-harm, ~plan.panels[-1]])
-        return ranked[harm[ranked] > IMPORTANT][:MOST_FALLBACKS].tolist()
+        ranked = ranked[harm[ranked] > IMPORTANT][:MOST_FALLBACKS]
+        # One that the plan does not order matters only under new terms, so fewer get the time.
+        return ranked[: max(plan.panels[-1][ranked].sum(), MOST_FALLBACKS // 2)].tolist()
 
     def fallback(self, feature: int, plan: Plan) -> SideLadder:
         """Without `feature`. One rung reads just what a row has when `plan` asks for that test."""
@@ -84,7 +86,9 @@ class LadderBuilder:
             yield (rungs := self._quickly(cheaper, self.nothing))
 
     def _quick_style(self, features: Array) -> Style:
-        return self.trainer.best_style(features, self.style._replace(quick=True))
+        """Without the strong tests, what is left may add up linearly though the whole did not."""
+        style = self.style._replace(quick=True)
+        return style if style.from_linear else self.trainer.best_style(features, style)
 
     def _quickly(self, features: Array, kept: Array) -> list[Trained]:
         return self._nested(features, kept, self._quick_style(features))

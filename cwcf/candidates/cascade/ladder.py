@@ -12,7 +12,7 @@ from cwcf.networks.fitted import softmax
 from cwcf.problem.terms import Terms
 from cwcf.teacher.soft_rows import Estimate, SoftRows
 
-TRUSTED_ROWS = 30  # a rung's own probabilities of a class count as much as so many of its rows
+TRUSTED_ROWS = 30  # of a class: with so few, a rung's own probabilities count as much as they
 SOFTNESS, FOLDS = 0.6, 4
 CAUTION = 1  # standard errors by which stopping must beat going on to a user's own model
 SIDE_MARGIN = 0.05  # the share of the total cost that a side ladder must save to be taken
@@ -76,7 +76,7 @@ class Ladder:
         if smoothed and guide is not None:
             mass = (1 - SOFTNESS) * mass + SOFTNESS * guide * shares
         # A limit that is set just under the lowest of a few rare rows would miss many new ones.
-        trust = TRUSTED_ROWS / (TRUSTED_ROWS + np.count_nonzero(self.rows.mass, 0))
+        trust = 1 / (1 + (np.count_nonzero(self.rows.mass, 0) / TRUSTED_ROWS) ** 2)
         trust *= smoothed and not is_final
         rows, caution = SoftRows(self.rows.x, mass), CAUTION * is_final
         return Planner(panels, probas, rows, terms, is_final, trust, start=start, caution=caution)

@@ -11,7 +11,7 @@ from cwcf.candidates.cascade.boosted_trees import NONE, BoostedTrees
 from cwcf.candidates.cascade.scaling import FOR_PROBABILITIES, scaled, scaling_for, unscaled
 from cwcf.teacher.soft_rows import SoftRows
 
-ROWS_BY_TREES, FEWEST_ROWS, MOST_ROWS = 60_000, 150, 1000  # that a correction is fitted to
+ROWS_BY_TREES, FEWEST_ROWS, MOST_ROWS = 40_000, 100, 1000  # that a correction is fitted to
 
 
 @dataclass(frozen=True, eq=False)
