@@ -11,6 +11,7 @@ from cwcf.candidates.search import Search
 from cwcf.teacher.soft_rows import Estimate, SoftRows
 
 CLEARLY = 1.96  # standard errors
+ENOUGH = 12  # rows of a class: a poor policy seldom gets them all right by luck
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,15 @@ def choose(
 def head_start(policy: Any, unseen: SoftRows, search: Search) -> float:
     """What a `policy` that was cross-validated is allowed against one judged on `unseen` rows.
 
-    A few rows of a rare class may all be answered rightly by luck. So each side is charged one more
-    miss of each class than it made (Laplace's rule of succession). On the same rows that cancels.
+    A few rows of a rare class may all be answered rightly by luck. So each side is charged two more
+    misses of each class than it made. That cancels on the same rows, or where both have enough.
     """
-    misses = (search.population.prior * search.terms.regrets.max(1)).clip(max=search.blind_cost)
-    theirs, own = (np.count_nonzero(rows.mass, 0) + 2 for rows in (unseen, policy.judged_rows))
-    return float(misses @ (1 / theirs - 1 / own))
+    stakes = (search.population.prior * search.terms.regrets.max(1)).clip(max=search.blind_cost)
+    theirs, own = (
+        2 / (np.count_nonzero(rows.mass, 0).clip(max=ENOUGH) + 2)
+        for rows in (unseen, policy.judged_rows)
+    )
+    return float(stakes @ (theirs - own))
 
 
 def _refuted(

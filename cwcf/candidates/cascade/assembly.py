@@ -53,6 +53,7 @@ def _ending_in_final_model(ladder: Ladder, builder: LadderBuilder, reads: Array)
     rows, mass = builder.trainer.unseen, ladder.rows.mass
     assert rows.final_proba is not None
     trees = builder.trainer.trained(builder.usable, builder.style).rung
+    assert trees.unseen_proba is not None
     top = Rung(reads | builder.free, trees.model, np.eye(mass.shape[1])[rows.final], True)
     guide = scaled(rows.final_proba, scaling_for(rows.final_proba, mass * len(rows), FOR_LABELS))
     theirs, ours = (-(mass * np.log(own + 1e-6)).sum() for own in (guide, trees.unseen_proba))

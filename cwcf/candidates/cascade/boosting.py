@@ -164,7 +164,7 @@ class Boosted:
             tilted = own * self.tilt / (own @ self.tilt)[:, None]
             return -(targets * np.log(tilted + 1e-3)).sum() / len(rows)
 
-        rises = np.array([loss(shuffling(feature)) for feature in features]) - loss(proba)
+        rises = np.array([loss(shuffling(feature)) for feature in features.tolist()]) - loss(proba)
         # The gain breaks ties among features whose rise is lost in the noise of so few rows.
         importance[features] = rises.clip(0) + gains * (
             1 if len(features) > PERMUTED_FEATURES else GAIN_SHARE

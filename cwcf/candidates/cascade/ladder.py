@@ -48,7 +48,8 @@ class Ladder:
 
     @property
     def stated_prior(self) -> Array | None:
-        return self.rungs[0].stated and softmax(self.rungs[0].stated.model.start)
+        stated = self.rungs[0].stated
+        return softmax(stated.model.start) if stated else None
 
     def along(self, side: SideLadder) -> "Ladder":
         """With the rungs of `side`, to be judged on the same smoothed labels."""

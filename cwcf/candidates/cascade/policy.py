@@ -115,7 +115,7 @@ class Cascade:
     def _proba(self, state: State, steps: Array) -> Array:
         proba = np.empty((len(state), len(self.steps[0].model.start)))
         for step in np.unique(steps):
-            own, rows = steps == step, self.ladder and self.ladder.rows
+            own, rows = steps == step, self.ladder.rows if self.ladder else None
             proba[own] = self.steps[step].proba(state.values[own], rows, self._corrected_from)
         if self.prior is not None:
             proba[~(state.known & self._panels[steps]).any(1)] = self.prior
