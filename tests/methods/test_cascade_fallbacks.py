@@ -63,6 +63,16 @@ def test_it_goes_on_with_the_next_best_test(cascade):
     assert "If strong is unavailable, go on as needed with" in cascade.describe()
 
 
+def test_a_fallback_keeps_the_cheap_tests_that_a_dear_one_makes_needless():
+    X, y = patients(2500, 100)
+    prices = {"strong": 1, "twin": 90} | dict.fromkeys(WEAK, 1.2)
+    X["twin"], new = X["twin"] + 4 * y, NEW.assign(strong=np.nan, twin=NEW["twin"] + 4 * Y)
+    model = cwcf.CostAwareClassifier(
+        prices, ERROR_COST, method="cascade", effort=0.2, random_state=100
+    )
+    assert cost(model.fit(X, y), new) < 1.1 * panel_cost(WEAK)  # the twin alone costs 90
+
+
 @pytest.mark.parametrize("lacking", [["strong"], ["twin"], WEAK[:1], ["strong", "twin"]])
 def test_probabilities_are_true_without_a_test(cascade, lacking):
     proba = cascade.predict_proba(NEW.assign(**dict.fromkeys(lacking, np.nan)))

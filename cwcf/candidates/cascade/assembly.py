@@ -19,6 +19,7 @@ from cwcf.teacher.soft_rows import SoftRows
 from cwcf.teacher.unrelated_classes import unrelated_classes
 from cwcf.training.task import Run, Task
 
+THREADED_ROWS = 20_000  # with fewer, the time goes to Python, and threads only wait for each other
 GUIDE_SLACK = 1.1  # a user's model smooths the labels, unless its log loss is so many times ours
 
 
@@ -33,16 +34,17 @@ def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | Non
     ladder = Ladder([own.rung for own in builder.main], rows, imitates, unrelated=unrelated)
     if final_panel is not None:
         ladder = _ending_in_final_model(ladder, builder, final_panel)
-    plan, rungs = ladder.planner(terms).best(), list(ladder.rungs)
-    with ThreadPoolExecutor(run.threads) as pool:
-        own_steps = [at for at in plan.steps if not rungs[at].is_final]
+    steps, rungs = ladder.planner(terms).best().steps, list(ladder.rungs)
+    with ThreadPoolExecutor(run.threads if len(task.train) >= THREADED_ROWS else 1) as pool:
+        own_steps = [at for at in steps if not rungs[at].is_final]
         improved = pool.map(trainer.improved, [builder.main[at] for at in own_steps])
-        lacking = [] if rungs[plan.steps[-1]].is_final else builder.important(plan)
+        ladder = replace(ladder, sides=pool.submit(builder.for_other_limits).result())
+        taken, _, plan = ladder.best_plan(terms)
+        lacking = [] if taken.rungs[plan.steps[-1]].is_final else builder.important(taken, plan)
         fallbacks = pool.map(lambda feature: builder.fallback(feature, plan), lacking)
-        sides = pool.submit(builder.for_other_limits)
         for at, rung in zip(own_steps, improved, strict=True):
             rungs[at] = rung
-        ladder = replace(ladder, rungs=rungs, sides=[*fallbacks, *sides.result()])
+        ladder = replace(ladder, rungs=rungs, sides=[*fallbacks, *ladder.sides])
     return (
         with_stated_probabilities(ladder, split, trainer.unseen, run.seed) if imitates else ladder
     )

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates.cascade.ladder import SideLadder
+from cwcf.candidates.cascade.ladder import Ladder, SideLadder
 from cwcf.candidates.cascade.panels import (
     addable,
     better_half,
@@ -35,15 +35,11 @@ class LadderBuilder:
         self.allowed = addable(self.nothing, usable, terms)
         self.free = free_of_charge(terms) & self.allowed
         self.style = trainer.best_style(self.allowed)
-        nested = self._nested(self.allowed, self.nothing, self.style)
-        self.main = nested[:1]
-        for lower, upper in pairwise(nested):
-            cheap = stand_ins(lower.panel, upper.panel, self.allowed, terms)
-            self.main += [*[*self._beside(lower, cheap)][::-1], upper]
+        self.main = self._rungs(self.allowed, self.nothing, self.style)
 
-    def important(self, plan: Plan) -> list[int]:
+    def important(self, ladder: Ladder, plan: Plan) -> list[int]:
         """The tests that get a fallback: those that `plan` orders first, and then by importance."""
-        harm = _harm(self.main)
+        harm = _harm([self.trainer.lowest, *self.trainer.behind(ladder.rungs)])
         for own, needed, _ in [*self.terms.requires] * len(self.terms.requires):
             harm[needed] = max(harm[needed], harm[own])
         ranked = np.lexsort([-harm, ~plan.panels[-1]])
@@ -91,7 +87,16 @@ class LadderBuilder:
         return style if style.from_linear else self.trainer.best_style(features, style)
 
     def _quickly(self, features: Array, kept: Array) -> list[Trained]:
-        return self._nested(features, kept, self._quick_style(features))
+        return self._rungs(features, kept, self._quick_style(features))
+
+    def _rungs(self, features: Array, kept: Array, style: Style) -> list[Trained]:
+        """The nested rungs of `features`, with cheap stand-ins before each dear step."""
+        nested = self._nested(features, kept, style)
+        rungs = nested[:1]
+        for lower, upper in pairwise(nested):
+            cheap = stand_ins(lower.panel, upper.panel, features, self.terms)
+            rungs += [*[*self._beside(lower, cheap, style)][::-1], upper]
+        return rungs
 
     def _nested(self, features: Array, kept: Array, style: Style) -> list[Trained]:
         """Rungs from none to all of `features`, among them one that makes full use of the limits.
@@ -122,10 +127,10 @@ class LadderBuilder:
             yield self.trainer.trained(panel, style)
         yield self.trainer.lowest
 
-    def _beside(self, lower: Trained, cheap: Array) -> Iterator[Trained]:
+    def _beside(self, lower: Trained, cheap: Array, style: Style) -> Iterator[Trained]:
         """Adds `cheap` to `lower`, and halves it until the log loss is no better than without."""
         while cheap.any():
-            rung = self.trainer.trained(lower.panel | cheap, self.style)
+            rung = self.trainer.trained(lower.panel | cheap, style)
             if rung.loss >= TELLING * lower.loss:
                 return
             yield rung

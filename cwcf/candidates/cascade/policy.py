@@ -52,9 +52,9 @@ class Cascade:
         taken, planner, plan = ladder.best_plan(terms)
         cascade, fallbacks = _as_planned(taken, planner, plan), []
         # A user's own model is given its rows whatever they lack.
-        for side in [] if cascade.steps[-1].is_final else taken.sides:
+        for side in [] if cascade.steps[-1].is_final else ladder.sides:
             if side.lacks is not None and plan.panels[-1][side.lacks]:
-                other = taken.along(side)
+                other = ladder.along(side)
                 planner = other.planner(terms, start=start_without(side.lacks, plan, terms))
                 fallback = _as_planned(other, planner, planner.best())
                 fallbacks.append(replace(fallback, lacks=side.lacks))

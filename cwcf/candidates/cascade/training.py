@@ -153,6 +153,10 @@ class RungTrainer:
         self._trained[panel.tobytes(), style] = found
         return found
 
+    def behind(self, rungs: list[Rung]) -> list[Trained]:
+        """What is known of those of `rungs` that were trained here."""
+        return [own for own in self._trained.values() if own.rung in rungs]
+
     def improved(self, trained: Trained) -> Rung:
         """With one more model, of all rows. It answers by the mean of the models' scores."""
         if not trained.models:
