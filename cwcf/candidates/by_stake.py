@@ -16,7 +16,12 @@ from cwcf.candidates import CANDIDATES
 from cwcf.candidates.bands import Bands
 from cwcf.candidates.joining import as_one_protocol
 from cwcf.candidates.selection import Selection
-from cwcf.candidates.stake_bands import CostLines, cheapest_bands, stakes_to_try
+from cwcf.candidates.stake_bands import (
+    CostLines,
+    cheapest_bands,
+    median_of_the_money,
+    stakes_to_try,
+)
 from cwcf.problem.capabilities import Freezes, adapted, to_hand_over
 from cwcf.problem.policy import Answer, Policy, State
 from cwcf.problem.terms import Terms
@@ -48,9 +53,10 @@ class ByStake:
         if isinstance(source, Selection):
             name, figures = source.name, source.candidates()
             # An empty panel may win at one stake, and a protocol can be any panel.
-            if CANDIDATES[name].readable:
-                name = "protocol" if "protocol" in source.allowed else name
-                maker = source.only(name)
+            if CANDIDATES[name].readable and "protocol" in source.allowed:
+                name = "protocol"
+            allowed = [own for own in source.allowed if own in (name, "protocol")]
+            maker = replace(source, allowed=allowed)
         tried = stakes_to_try(rows, terms)
         policies = [_made_once(maker, terms.at(stake), made) for stake in tried]
         lines = [CostLines.of(*pair, rows, terms) for pair in zip(policies, tried, strict=True)]
@@ -97,6 +103,13 @@ class ByStake:
         if self.rows is None:
             return adapted(self.source, terms)
         return ByStake.of(self.source, self.name, self.rows, terms, self._made)
+
+    def repriced(self, terms: Terms) -> "ByStake":
+        """With any networks trained a little further, at the stake that they were fitted at."""
+        if not isinstance(self.source, Selection) or self.rows is None:
+            return self
+        stake = median_of_the_money(terms.stakes(self.rows.x), self.rows.mass.sum(1))
+        return replace(self, source=self.source.repriced(terms.at(stake)))
 
     @cached_property
     def _made(self) -> Made:

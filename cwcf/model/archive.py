@@ -15,7 +15,7 @@ from cwcf.errors import InputError
 from cwcf.files import atomic
 from cwcf.limits import check_limit
 
-FORMAT = 3
+FORMAT = 4
 DOCUMENT = "model.json"
 
 

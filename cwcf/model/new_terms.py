@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cwcf.candidates.by_stake import ByStake
 from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError, note
 from cwcf.model.mean_budget import aimed_at
 from cwcf.problem.capabilities import HasPriceRange, adapted
 from cwcf.problem.own_words import OwnWords
 from cwcf.problem.price_list import read_prices
+from cwcf.problem.rules import beyond_limits
 from cwcf.problem.terms import Terms
 
 if TYPE_CHECKING:
@@ -108,11 +110,12 @@ def _under(model: "Model", changes: dict[str, Any], training: "Training | None")
 
 
 def _favours_other_features(old: Terms, new: Terms) -> bool:
-    """Whether the prices have moved against each other, and not just all together."""
+    """Whether the prices have moved against each other, or the limits bar other features."""
     before, after = (
         (own.prices + own.members @ own.fees) / (own.full_price or 1) for own in (old, new)
     )
-    return bool(abs(after - before).sum() > MOVED_SHARE)
+    others_barred = (beyond_limits(old) != beyond_limits(new)).any()
+    return bool(abs(after - before).sum() > MOVED_SHARE or others_barred)
 
 
 def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
@@ -122,7 +125,7 @@ def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
     if "error_cost" in changes:
         goal = goal.at_mean_stake(model.sample)
     terms, policy = goal.terms(len(model.classes)), model.policy
-    if isinstance(policy, Selection) and _favours_other_features(model.terms, terms):
+    if isinstance(policy, Selection | ByStake) and _favours_other_features(model.terms, terms):
         policy = policy.repriced(terms)
     if goal.mean_budget is None:
         policy = adapted(policy, terms)

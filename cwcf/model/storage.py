@@ -1,8 +1,9 @@
-"""A model as the contents of its file, in format 3, and back.
+"""A model as the contents of its file, in format 4, and back.
 
 `model.json` holds the policy as a tree: a part is {"part": its STORED_AS, field: value, ...}, and
 an array is {"array": its name in the zip}. The parts' field names are therefore the format: give
 any new one a default, and rename one only with a new format and a migration, like `format_2.py`.
+Format 4 only added fields to format 3.
 """
 
 import dataclasses

@@ -38,6 +38,12 @@ def ruled_out(values: Array, terms: Terms, waits: Array | None = None) -> Array:
     return barred
 
 
+def beyond_limits(terms: Terms) -> Array:
+    """(F,): the features that no case can get, as one alone passes the budget or needs a wait."""
+    too_dear = terms.prices + terms.members @ terms.fees > terms.budget * BUDGET_SLACK
+    return too_dear | (terms.is_delayed & (terms.max_waits == 0))
+
+
 def with_prerequisites(features: Array, terms: Terms) -> Array:
     """(..., F): `features` and all that they require, directly or not."""
     features = features.copy()

@@ -51,11 +51,33 @@ def test_format_2_always_loads_and_gives_the_same_answers(method):
             assert 0 < model.with_terms(budget=10).acquire(rows).spent.max() <= 10
 
 
+class Checker:
+    def predict(self, X):
+        return np.where(X["check"] > 0.5, "fraud", "fine")
+
+
+@pytest.mark.parametrize("name", ["cascade", "stakes", "promised_stakes", "own_model", "unfrozen"])
+def test_format_3_always_loads_and_gives_the_same_answers(name, tmp_path):
+    """Nor may these. Their fingerprints must stay, or their saved cases would not open."""
+    expected = json.loads((FIXTURES / "format_3_answers.json").read_text("utf-8"))[name]
+    final, rows = Checker() if name == "own_model" else None, pd.read_csv(FIXTURES / "format_3.csv")
+    model = cwcf.Model.load(FIXTURES / f"format_3_{name}.cwcf", final)
+    model.save(tmp_path / "again.cwcf")
+    for own in (model, cwcf.Model.load(tmp_path / "again.cwcf", final)):
+        out = own.acquire(rows)
+        np.testing.assert_allclose(out.proba, expected["proba"], atol=1e-6)
+        assert (out.label.tolist(), out.spent.tolist()) == (expected["label"], expected["spent"])
+        assert own.open_case(expected["case"]).label == expected["label"][0]
+    if name in ("promised_stakes", "unfrozen"):
+        assert 0 < model.with_terms(budget=10).acquire(rows).spent.max() <= 10
+        assert 0 < model.with_terms(mean_budget=6).acquire(rows).spent.mean() < 9
+
+
 @pytest.mark.parametrize("name", ["cost_aware", "missing_value"])
 def test_format_1_is_saved_again_in_the_current_format_with_nothing_lost(tmp_path, name):
     rows, old = pd.read_csv(FIXTURES / "format_1_rows.csv"), FIXTURES / f"format_1_{name}.cwcf"
     cwcf.load(old).save(new := tmp_path / "new.cwcf", frozen=False)
-    assert json.loads(zipfile.ZipFile(new).read("model.json"))["format"] == 3
+    assert json.loads(zipfile.ZipFile(new).read("model.json"))["format"] == 4
     assert np.array_equal(cwcf.load(new).predict_proba(rows), cwcf.load(old).predict_proba(rows))
     assert repr(cwcf.load(new)) == repr(cwcf.load(old))
 
@@ -85,7 +107,7 @@ def as_npy(array):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("model.json", lambda old: old.replace(b'"format": 3', b'"format": 4'), "later cwcf"),
+        ("model.json", lambda old: old.replace(b'"format": 4', b'"format": 5'), "later cwcf"),
         ("model.json", lambda old: old.replace(b'"part": "', b'"part": "os.'), "damaged"),
         ("model.json", lambda old: b"[]", "damaged"),
         ("sample.npy", lambda old: as_npy(np.array([print], object)), "damaged"),

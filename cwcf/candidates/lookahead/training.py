@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from cwcf.arrays import Array
 from cwcf.candidates.lookahead.experience import Experience
 from cwcf.candidates.lookahead.lambda_returns import lambda_returns
 from cwcf.candidates.lookahead.networks import Shape
@@ -18,6 +19,7 @@ from cwcf.candidates.lookahead.targets import Targets, WideTargets
 from cwcf.candidates.lookahead.wide_networks import WideNetworks, networks_for
 from cwcf.networks.rank_scaler import RankScaler
 from cwcf.problem.rules import ruled_out
+from cwcf.problem.terms import Terms
 from cwcf.problem.unrelated import with_unrelated_evened
 from cwcf.teacher.soft_rows import SoftRows
 from cwcf.training.device import GraphedStep, draw, tensor
@@ -33,6 +35,7 @@ PREDICTOR_RATE, VALUE_RATE, DECAY = 4e-3, 3e-3, 0.05
 CORRECTING_RATE = 4e-4  # of a predictor that only corrects prototypes
 OPENING = 0.15  # the share of the training over which masks go from random to visited
 RANDOM_MASKS, EPSILON = 0.15, 0.06  # what remains of each kind of exploring after that
+KEEPS_BARRED_TESTS = 10  # one row in so many
 FEW = 500  # rows: a class with far fewer gains nothing from being drawn more often
 
 
@@ -52,13 +55,23 @@ class Recipe:
     unrelated: list[int] | None = None  # classes that the features do not predict
 
 
+def not_on_offer(x: Array, terms: Terms) -> Array:
+    """(n, F): the values to hide from episodes, so that no plan counts on a test that is barred.
+
+    Episodes have no waits. Where none is allowed, a few rows keep their delayed tests all the
+    same, since a user may have such a value in hand, or lift the cap.
+    """
+    waits = np.where(np.arange(len(x)) % KEEPS_BARRED_TESTS, 0, -1)
+    return ruled_out(x, terms, waits)
+
+
 class Learner:
     def __init__(self, task: Task, recipe: Recipe, pool: SoftRows | None, run: Run) -> None:
         """Learns from the teacher's `pool` if there is one, and else from the task's own rows."""
         self.task, self.recipe, self.is_taught = task, recipe, pool is not None
         device, train, start = run.device, task.train, recipe.start
         scaler = start.scaler if start else RankScaler.for_saving(train, task.categories)
-        train = train.hiding(ruled_out(train.x, task.terms))
+        train = train.hiding(not_on_offer(train.x, task.terms))
         prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
         # Classes that are rare or dear to miss are drawn more often; the losses undo that exactly.
         boost = np.sqrt(task.terms.regrets.mean(1) / task.terms.mistake + 1e-3)
@@ -79,7 +92,8 @@ class Learner:
             labels /= labels.sum(1, keepdims=True)
             self.draw_rows = RowSampler(boosted, task.categories, labels, bearing)
         else:
-            z = np.where(ruled_out(pool.x, task.terms) | ~task.learnable, np.nan, scaler(pool.x))
+            hidden = not_on_offer(pool.x, task.terms) | ~task.learnable
+            z = np.where(hidden, np.nan, scaler(pool.x))
             self.draw_rows = TaughtRowSampler(z, pool.mass * boost, device)
         if start:
             self.online.expand.codebook.copy_(tensor(start.expand.codebook, device))
