@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cwcf.candidates import CANDIDATES
@@ -14,10 +13,10 @@ from cwcf.candidates.settings import AutoSettings
 from cwcf.errors import note
 from cwcf.problem.policy import Policy
 from cwcf.teacher.neighbours import people
-from cwcf.teacher.real_rows import weighty_classes
+from cwcf.teacher.real_rows import rare_weighty_classes
 from cwcf.training.task import Run, Task
 
-RARE, FEWEST_WITH_RARE = 0.02, 500  # a class's share of the rows; rows
+FEWEST_WITH_RARE = 500  # rows
 
 
 def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
@@ -57,10 +56,7 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
 
 def _has_rare_dear_class(task: Task) -> bool:
     """The other candidates learn blurred copies of such a class's few rows, and miss others."""
-    shares = np.bincount(task.train.y, minlength=task.classes) / len(task.train)
-    return people(task.train) >= FEWEST_WITH_RARE and bool(
-        (weighty_classes(task) & (shares < RARE)).any()
-    )
+    return people(task.train) >= FEWEST_WITH_RARE and bool(rare_weighty_classes(task).any())
 
 
 def _barred(name: str, task: Task, settings: AutoSettings) -> str | None:

@@ -18,6 +18,7 @@ RARE_SHARE, MOST_COPIES = 0.01, 12  # a rarer class's real rows are repeated, up
 DRAWS = 0  # the seed of the population, and of the unseen rows, which all candidates share
 UNSEEN_SHARE, MOST_UNSEEN, FEWEST_UNSEEN = 0.15, 8000, 300
 FEWEST_JUDGED = 25  # people of a class
+FEW_SHARE = 0.02  # of the rows
 WEIGHTY_SHARE = 0.1  # of the cost of answering blind
 ROWS_A_CLASS = 120  # of any sample that a tree is grown on, at least
 TREE_CELLS = 1_000_000  # of the rows of a large table that the plain tree is fitted to
@@ -67,6 +68,12 @@ def weighty_classes(task: Task) -> Array:
     """(C,): those that would cost much in all if they were always missed."""
     prior = task.train.prior(task.classes)
     return prior * task.terms.regrets.max(1) > WEIGHTY_SHARE * task.terms.at_stake(prior)
+
+
+def rare_weighty_classes(task: Task) -> Array:
+    """(C,): the weighty classes that have only a small share of the rows."""
+    shares = np.bincount(task.train.y, minlength=task.classes) / len(task.train)
+    return weighty_classes(task) & (shares < FEW_SHARE)
 
 
 def scarce_classes(unseen: Rows, task: Task) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.problem.rows import Rows
-from cwcf.sizing import TAUGHT_ROWS, is_taught
+from cwcf.sizing import TAUGHT_CELLS, TAUGHT_ROWS, is_taught
 from cwcf.teacher.binning import Binning
 from cwcf.teacher.column_order import with_features_in
 from cwcf.teacher.context import SourcesByContext, context_of
@@ -20,6 +20,8 @@ from cwcf.teacher.real_rows import (
     hole_rates,
     plain_tree_of,
     prepared,
+    rare_weighty_classes,
+    scarce_classes,
     with_holes_filled,
     with_rare_classes_repeated,
     with_unseen_rows,
@@ -89,8 +91,19 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
 def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData:
     taught, random = is_taught(*task.train.x.shape), np.random.default_rng(DRAWS)
     unrelated = unrelated_classes(task.train, task.categories)
+    whole = task
     if needs_unseen or not taught:
         task = with_unseen_rows(task, random)
+    if (
+        not taught
+        and np.delete(
+            scarce_classes(task.valid, whole) & rare_weighty_classes(whole), unrelated
+        ).any()
+    ):
+        # However large the table, a tree cannot learn a class from so few rows without a teacher.
+        count = max(2000, min(TAUGHT_ROWS, TAUGHT_CELLS // task.features) // 2)
+        task, taught = task if needs_unseen else whole, True
+        task = replace(task, train=task.train.at_most(count, task.classes))
     share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
     holdout_rows = max(500, min(int(share * HOLDOUT_ROWS), most // 4))
     source: SyntheticSource | SourcesByContext | None = None

@@ -148,3 +148,15 @@ for arguments in ({"method": "cascade"}, {"final_model": own}):
 def test_without_openmp_auto_fits_and_the_cure_is_named():
     done = subprocess.run([sys.executable, "-c", WITHOUT_OPENMP], capture_output=True, text=True)
     assert done.stdout.split() == ["True"] * 3 and "brew install libomp" in done.stderr, done.stderr
+
+
+@pytest.mark.slow
+def test_a_large_table_with_few_rows_of_a_dear_class_is_not_left_to_a_bare_tree():
+    """Answering blind costs 45, and the best rule on everything about 6."""
+    random, shifts = np.random.default_rng(100), np.full(6, 1.5)
+    y = np.repeat([0, 1, 0, 1], [21_000, 23, 4000, 1000])
+    x, costs = np.outer(y, shifts) + random.normal(size=(len(y), 6)), [[0, 45], [41_000, 0]]
+    model = cascade(0.5, np.array(costs), method="protocol", effort=0.1)
+    out = model.fit(x[:-5000], y[:-5000]).acquire(x[-5000:])
+    errors = out.label[:4000].mean() + 1 - out.label[4000:].mean()
+    assert out.spent[:4000].mean() + 45 * errors < 16
