@@ -18,13 +18,14 @@ from cwcf.candidates.cascade.policy import Cascade
 from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError, note
 from cwcf.fit.agreement import ever_cheaper
+from cwcf.fit.promise_counts import counted
 from cwcf.model.promise import Promise
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome, replay, replay_rows
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
-from cwcf.records.censoring import effective_rows, weighting
+from cwcf.records.censoring import weighting
 
 FACTORS = (2**20, 2**12, 512, 128, 64, 32, 16, 8, 4, 2, 1)  # on the cost of a promised miss
 CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this much dearer
@@ -52,7 +53,9 @@ def hold_back(
                 f" learn from and half to test on, and there are {found}. Add rows, or lower the"
                 f" {promise.measure} or the confidence."
             )
-        share = max(share, min(HELD_SHARE, PLENTY * promise.fewest_rows / found))
+        totals = np.bincount(groups, rows.weights * promise.covers(rows.y))
+        worth = totals.sum() / totals.max()  # in groups that are as heavy as the heaviest
+        share = max(share, min(HELD_SHARE, PLENTY * promise.fewest_rows / worth))
     covered = np.column_stack(
         [np.bincount(groups, promise.covers(rows.y)) > 0 for promise in promises]
     )
@@ -66,11 +69,45 @@ def hold_back(
         alike = random.permutation(np.flatnonzero((covered == kind).all(1)))
         alike = alike[np.argsort(-latest[alike], stable=True)]
         held[alike[: int(np.ceil(share * len(alike)))]] = True
+    rows = rows if rows.weight is None else replace(rows, weight=rows.weights)
+    for promise in promises:
+        _check_even_enough(promise, rows, held[groups], classes)
     rest = rows[~held[groups]]
     before, after = (
         np.bincount(part.y, part.weights, len(classes))[rest.y] for part in (rows, rest)
     )
     return replace(rest, weight=rest.weights * before / after), rows[held[groups]]
+
+
+def _check_even_enough(promise: Promise, rows: Rows, held: Array, classes: list[Any]) -> None:
+    """Refuses weights or groups so uneven that the test would fail even with no miss."""
+    rows, held = rows[covered := promise.covers(rows.y)], held[covered]
+    totals, none_missed = np.bincount(rows.groups, rows.weights), np.zeros(held.sum(), bool)
+    best = counted(promise, none_missed, rows.weights[held], rows.groups[held], totals.max())
+    if not best.passed:
+        unit = "row" if rows.group is None else "group"
+        evener = "Cap the weights" if rows.group is None else "Thin out the heaviest groups"
+        raise InputError(
+            f"To promise {promise.aim(classes)} with confidence {promise.confidence:g} takes"
+            f" {promise.fewest_rows} held-back {unit}s of equal weight, and these count as only"
+            f" {best.rows}. The heaviest {unit} weighs {totals.max() / totals.mean():.3g} times the"
+            f" mean, and {unit}s like it could be just those that are missed. {evener}, add rows,"
+            f" or lower the {promise.measure} or the confidence."
+        )
+
+
+def _heaviest(promise: Promise, train: Rows, held: Rows) -> float:
+    """The weight of the heaviest group that the promise covers, whether held back or not."""
+    weights = np.ones(len(held)) if held.weight is None else held.weight
+    own = np.ones(len(train)) if train.weight is None else train.weight
+    # In each class the training rows have taken on the weight of the held-back ones. Undo that.
+    classes = max(train.y.max(), held.y.max()) + 1
+    whole, gone = np.bincount(train.y, own, classes), np.bincount(held.y, weights, classes)
+    own = own * (1 - gone[train.y] / whole[train.y].clip(1e-300))
+    return max(
+        float(np.bincount(rows.groups, weight * promise.covers(rows.y)).max())
+        for rows, weight in ((train, own), (held, weights))
+    )
 
 
 def meet_promises(
@@ -86,7 +123,7 @@ def meet_promises(
     if promises[0].agreement:
         assert isinstance(policy, Cascade)
         sequence = ever_cheaper(policy, terms)
-        _, terms, promises = _last_to_pass(sequence, promises, held, classes, unmeasured)
+        _, terms, promises = _last_to_pass(sequence, promises, train, held, classes, unmeasured)
         return policy.for_terms(terms), terms, promises
     chooser = None
     if isinstance(policy, Selection) and len(policy.allowed) > 1:
@@ -96,7 +133,7 @@ def meet_promises(
         )
         policy = chooser.only(chooser.name)
     sequence = _ever_laxer(promises, policy, terms, train)
-    kept = _last_to_pass(sequence, promises, held, classes, unmeasured)
+    kept = _last_to_pass(sequence, promises, train, held, classes, unmeasured)
     some = train.at_most(BALANCING_ROWS, len(classes))
     if len(np.unique(replay(kept[0], kept[1], some.x).label)) == 1:
         note(
@@ -111,15 +148,19 @@ def meet_promises(
 def _last_to_pass(
     sequence: Iterator[tuple[Policy, Terms]],
     promises: list[Promise],
+    train: Rows,
     held: Rows,
     classes: list[Any],
     unmeasured: Array,
 ) -> tuple[Policy, Terms, list[Promise]]:
     """The last policy before the first that fails a test, its terms, and its results."""
-    kept = None
+    kept, heaviest = None, [_heaviest(promise, train, held) for promise in promises]
     for policy, terms in sequence:
         outcome = replay_rows(policy, terms, held)
-        tested = [_tested(promise, held, outcome, unmeasured, terms) for promise in promises]
+        tested = [
+            _tested(promise, held, outcome, unmeasured, terms, most)
+            for promise, most in zip(promises, heaviest, strict=True)
+        ]
         if not all(promise.passed for promise in tested):
             break
         kept = policy, terms, tested
@@ -146,33 +187,27 @@ def _tested(
     outcome: Outcome,
     unmeasured: Array,
     terms: Terms,
+    heaviest: float = 0,
     latest: bool = False,
 ) -> Promise:
-    """The promise with its test's counts: effective rows, and misses at their weighted rate.
+    """The promise with its test's counts. `heaviest` is the most that a group can weigh.
 
-    A group counts as one row at most, even where its rows were missed independently. With times,
-    the `latest` half must pass by itself as well, since new rows will be most like those.
+    With times, the `latest` half must pass by itself as well, since new rows will be most like it.
     """
     rows, outcome = held[covered := promise.covers(held.y)], outcome[covered]
     if rows.time is not None and not latest and rows.independent >= 3 * promise.fewest_rows:
         recent = rows.time >= np.median(rows.time)
         if not (
-            tested := _tested(promise, rows[recent], outcome[recent], unmeasured, terms, True)
+            tested := _tested(
+                promise, rows[recent], outcome[recent], unmeasured, terms, heaviest, True
+            )
         ).passed:
             return tested
     if (weights := weighting(rows, outcome, unmeasured).weights) is None:
         return replace(promise, rows=0, misses=0)
     missed = promise.is_miss(terms.error_costs.shape)[rows.y, outcome.label]
-    rate = float(np.average(missed, weights=weights))
-    count = effective_rows(weights, rows.groups)
-    if 0 < rate < 1:  # misses among the heavy rows leave fewer still
-        variance = (
-            np.square(np.bincount(rows.groups, weights * (missed - rate))).sum()
-            / weights.sum() ** 2
-        )
-        count = min(count, rate * (1 - rate) / (variance + 1e-300))
-    count = int(count + 1e-6)
-    return replace(promise, rows=count, misses=int(np.ceil(rate * count - 1e-6)))
+    scale = 1 if rows.weight is None else rows.weight.mean()
+    return counted(promise, missed, weights * scale, rows.groups, heaviest)
 
 
 def _ever_laxer(
