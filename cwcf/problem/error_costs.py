@@ -65,6 +65,7 @@ def read_answer_costs(
     elif is_path(given) or is_frame(given) or is_records(given) or isinstance(given, Table):
         index = list(given.index) if hasattr(given, "iloc") else None
         table = listing(given, WHAT, Expected(classes, classes, CORNER), reading)
+        _check_not_long(table, classes)
         _check_rows_are_the_truth(table.source, *table.axes)
         costs, extra = _from_table(_valued(table, classes, value), classes, index)
     elif not np.iterable(given):
@@ -143,6 +144,26 @@ def _about_other_classes(table: Table, classes: Sequence[Any]) -> str:
         f"{said} scikit-learn's cross_val_predict and VotingClassifier turn labels into 0, 1, ..."
         " in their sorted order; there, give the costs under those numbers."
     )
+
+
+def _check_not_long(table: Table, classes: Sequence[Any]) -> None:
+    """Refuses a table that lists pairs of a true class and an answer, one pair in each row."""
+    names = Levels(classes)
+    if len(table.columns) < 3 or len(set(map(names.find, table.columns)) - {None}) == len(classes):
+        return
+    labels = [
+        column
+        for column in table.columns
+        if 2 * sum(names.find(cell) is not None for cell in table.text(column)) > len(table)
+    ]
+    costs = [own for own in table.columns if own not in labels[:2] and _holds_numbers(table, own)]
+    if len(labels) > 1 and costs:
+        header = ",".join(map(as_text, [CORNER, *classes[:10]]))
+        raise InputError(
+            f"{table.source} seems to be in long form, with a row for each pair of"
+            f" {labels[0]!r} and {labels[1]!r}. Give it one row for each true class and one column"
+            f" for each answer, under the header {header!r}. In pandas, pivot does that."
+        )
 
 
 def _from_table(

@@ -43,6 +43,20 @@ def find_header(top: list[list[Any]], wanted: set[str]) -> int:
     return first if below_its_like and named[best] < max(2, len(wanted)) else best
 
 
+def heads_a_list_of_pairs(top: list[list[Any]], wanted: set[str]) -> bool:
+    """Whether the first wide row heads a matrix in long form, whose rows can pass for a header.
+
+    Each row below it holds two `wanted` names and a number, and nothing else.
+    """
+    header, *rows = ([cell for cell in row if cell != ""] for row in top[first_wide(top) :])
+    return not wanted <= set(map(fold, header)) and all(
+        len(row) == len(header) == 3
+        and sum(fold(cell) in wanted for cell in row) >= 2
+        and all(fold(cell) in wanted or is_number(cell) for cell in row)
+        for row in rows
+    )
+
+
 def check_is_header(top: list[list[Any]], wanted: set[str], path: Path, number: int) -> None:
     """Refuses a first row that is like the rows below it, as it would be lost to the names."""
     header, *below = top

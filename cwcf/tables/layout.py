@@ -11,7 +11,7 @@ import numpy as np
 from cwcf.arrays import Array
 from cwcf.errors import InputError, note
 from cwcf.tables.extra_rows import ExtraRows
-from cwcf.tables.header import check_is_header, find_header, first_wide
+from cwcf.tables.header import check_is_header, find_header, first_wide, heads_a_list_of_pairs
 from cwcf.tables.names import as_text, fold
 from cwcf.tables.options import NO_HEADER, Reading
 from cwcf.tables.table import Table, Unreadable, by_name
@@ -121,6 +121,8 @@ def _header(
             raise InputError(f"{path}, row {reading.header}, is blank. Give the header's row.")
         return grid.cells[places[0]], places[0]
     place = find_header(top, expected.names)
+    if expected.corner and heads_a_list_of_pairs(top, expected.names):
+        place = first_wide(top)
     if not expected.corner:
         check_is_header(top[place:], expected.names, path, grid.numbers[in_use[place]])
     return grid.cells[in_use[place]], in_use[place]
