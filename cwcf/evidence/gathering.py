@@ -31,10 +31,9 @@ from cwcf.problem.evaluator import Outcome, replay, replay_rows
 from cwcf.problem.policy import Policy
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
-from cwcf.records.blanks import as_readings, read_blanks, unmeasured_features
-from cwcf.records.censoring import weighting
+from cwcf.records.audit_log import Weigher
+from cwcf.records.blanks import as_readings, read_blanks
 from cwcf.records.grouping import Records
-from cwcf.records.reference import has_unasked, reference_weighting
 
 FOLDS, FOLDS_OF_A_SLOW_METHOD = 5, 3
 FAIR_SHARE = 0.6  # of the model's training rows: a rival with fewer is at a disadvantage
@@ -271,14 +270,14 @@ def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict
     """A policy's means on the rows of its fit; none if they cannot support any."""
     rows = rows.at_most(OWN_ROWS, len(model.classes))
     outcome = replay_rows(policy, terms, rows)
-    weighted = weighting(rows, outcome, unmeasured_features(model))
+    weigher = Weigher.of(model, rows)
+    weighted = weigher.weighting(outcome)
     if weighted.weights is None or not (means := weighted.metrics(outcome, rows.y, model.terms)):
         return {}
     means |= recalls(model, outcome.label, rows.y, weighted.weights)
     if rows.final is None:
         return means
-    weights = reference_weighting(model, rows).standing_in if has_unasked(rows) else rows.weights
-    weights = weights * (rows.final >= 0)
+    weights = weigher.against_final_model(outcome).standing_in
     return means | recalls(model, outcome.label, rows.final.clip(0), weights, of_final=True)
 
 

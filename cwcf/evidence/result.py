@@ -1,7 +1,7 @@
 """What `evaluate` and `cross_validate` return."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -20,9 +20,9 @@ from cwcf.model.totals import about_totals, error_cost_source, has_total_cost
 from cwcf.pages.templating import render
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.rows import Rows
-from cwcf.records.blanks import unmeasured_features
-from cwcf.records.censoring import Weighting, weighting
-from cwcf.records.reference import UNASKED, has_unasked, reference_weighting
+from cwcf.records.audit_log import Weigher
+from cwcf.records.censoring import Weighting
+from cwcf.records.reference import UNASKED, has_unasked
 
 FEW_GROUPS = 10
 
@@ -57,30 +57,20 @@ class Evidence:
     # By how much the model's means exceed those of each refit, each on its own training rows.
     offsets: dict[str, Array] = field(default_factory=dict)
 
-    def weighting(self, outcome: Outcome) -> Weighting:
-        return weighting(self.rows, outcome, unmeasured_features(self.model))
+    @cached_property
+    def _weigher(self) -> Weigher:
+        return Weigher.of(self.model, self.rows)
 
     @cached_property
     def _weightings(self) -> dict[str, Weighting]:
-        found = {name: self.weighting(outcome) for name, outcome in self.outcomes.items()}
-        if FINAL in found and has_unasked(self.rows):
-            reference = reference_weighting(self.model, self.rows)
-            orders = self.outcomes[FINAL].asked_at >= 0
-            for name in found.keys() - {OWN}:  # a rival that orders the same needs the same rows
-                if ((self.outcomes[name].asked_at >= 0) == orders).all():
-                    found[name] = replace(reference, certain=orders)
-        return found
+        return {name: self._weigher.weighting(own) for name, own in self.outcomes.items()}
 
-    def _reference(self, name: str) -> Weighting:
-        """The weights under which an outcome is compared with the user's own model."""
-        own = self._weightings[name]
-        if not has_unasked(self.rows) or own.weights is None:
-            return own
-        final = self._weightings[FINAL]
-        is_blank = np.isnan(self.rows.x) & unmeasured_features(self.model)
-        lacks = (is_blank & (self.outcomes[name].asked_at >= 0)).any(1)
-        # Its rows may lack a test that a rival orders and the user's model does not read.
-        return replace(final, weights=None) if (lacks & (final.standing_in > 0)).any() else final
+    @cached_property
+    def _references(self) -> dict[str, Weighting]:
+        """The weights under which each outcome is compared with the user's own model."""
+        if not has_unasked(self.rows):
+            return self._weightings
+        return {name: self._weigher.against_final_model(own) for name, own in self.outcomes.items()}
 
     @property
     def weights(self) -> dict[str, Array | None]:
@@ -96,7 +86,7 @@ class Evidence:
             self.design,
             self.offsets if name == OWN else {},
             self.outcomes[FINAL].label if FINAL in self.outcomes else None,
-            self._reference(name),
+            self._references[name],
         )
 
     @cached_property
@@ -192,7 +182,7 @@ class Evidence:
             if self.rows.weight is not None:
                 said.append("Like rows stand in, by weight, for any that lack one of its tests.")
             return said if (self.rows.y == self.rows.final).all() else []
-        final = self._weightings[FINAL]
+        final = self._references[OWN]
         unasked = np.count_nonzero(self.rows.final == UNASKED)
         rest = f"The agreement rests on the others: {final.effective_rows:,.0f} effective rows."
         if final.weights is None:

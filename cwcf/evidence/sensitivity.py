@@ -11,8 +11,7 @@ from cwcf.model.model import Model
 from cwcf.problem.capabilities import adapted
 from cwcf.problem.evaluator import Outcome, replay_rows
 from cwcf.problem.rows import Rows
-from cwcf.records.blanks import unmeasured_features
-from cwcf.records.censoring import weighting
+from cwcf.records.audit_log import Weigher
 
 FACTOR = 3
 
@@ -36,8 +35,8 @@ def sensitivity(
     model: Model, rows: Rows, outcomes: dict[str, Outcome], remake: bool
 ) -> list[dict[str, Any]]:
     """For each scenario: everyone's total cost, unchanged, and that of a model `remade` for it."""
-    unmeasured, found = unmeasured_features(model), []
-    weighted = {who: weighting(rows, outcome, unmeasured) for who, outcome in outcomes.items()}
+    weigher, found = Weigher.of(model, rows), []
+    weighted = {who: weigher.weighting(outcome) for who, outcome in outcomes.items()}
     for name, factors in scenarios(model).items():
         true = replace(model.terms, error_costs=model.terms.error_costs * factors)
         totals = {
@@ -53,7 +52,7 @@ def sensitivity(
                 if (factors == 1).all()
                 else replay_rows(adapted(model.policy, true), true, rows)
             )
-            remade = weighting(rows, new, unmeasured)
+            remade = weigher.weighting(new)
             if means := remade.metrics(new, rows.y, true):
                 changed = float(np.average(new.label != own.label, weights=remade.weights))
                 found[-1]["remade"] = means | {"changed": changed}

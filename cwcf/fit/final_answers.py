@@ -13,6 +13,7 @@ from cwcf.model.model import Model
 from cwcf.problem.policy import Answer
 from cwcf.problem.rows import Rows
 from cwcf.problem.wording import listed
+from cwcf.records.audit_log import Weigher
 from cwcf.records.censoring import Weighting
 from cwcf.records.reference import (
     CURE,
@@ -21,7 +22,6 @@ from cwcf.records.reference import (
     Needs,
     asked_rows_weighting,
     has_unasked,
-    reference_weighting,
 )
 from cwcf.tables.labels import class_numbers, number_classes
 from cwcf.tables.schema import Schema
@@ -109,7 +109,7 @@ def weighted_as_answered(model: Model, rows: Rows) -> Rows:
     """For rows with no labels but the final model's answers. Those that lack one get weight 0."""
     if not has_unasked(rows):
         return rows
-    found = reference_weighting(model, _unlabelled(rows))
+    found = Weigher.of(model, _unlabelled(rows)).against_final_model(model.replay(rows.x))
     if found.weights is None:
         raise _too_few(found.lacking, model.schema)
     note(_left_out(rows, found, model.schema))

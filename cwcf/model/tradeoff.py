@@ -15,9 +15,9 @@ import numpy as np
 
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.model.totals import has_total_cost
+from cwcf.problem.evaluator import Outcome
 from cwcf.problem.rows import Rows
 from cwcf.problem.stakes import as_stated
-from cwcf.problem.terms import Terms
 from cwcf.tables.labels import class_numbers
 
 if TYPE_CHECKING:
@@ -69,10 +69,12 @@ def points(
     `rows_of` encodes the judged rows for a model: a refit knows categories that a file withholds.
     """
     found, counted = [], has_total_cost(model)
+    means_of = _judge(model, rows_of(model))
     for step in steps(model):
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # none is put to use
             other = model.with_terms(**step.terms, training=training)
-        means = _means(other, rows_of(other), model.terms)
+        rows = rows_of(other)
+        means = means_of(other.replay(rows.x).with_final_answers(rows))
         cost = step.terms.get("error_cost")
         is_plain = isinstance(cost, float)
         point = {"error_cost": model.terms.mistake * (step.error_scale or 1) if counted else np.nan}
@@ -94,11 +96,9 @@ def labelled(model: "Model", table: Any, labels: Any) -> Rows:
     return replace(rows, final=answers, final_proba=proba)
 
 
-def _means(model: "Model", rows: Rows, terms: Terms) -> dict[str, float]:
-    """As `evaluate` finds them, and none if the rows cannot support any."""
-    outcome = model.replay(rows.x).with_final_answers(rows)
+def _judge(model: "Model", rows: Rows) -> Callable[[Outcome], dict[str, float]]:
+    """Gives an outcome's means as `evaluate` finds them, or none if the rows cannot support any."""
     if not np.isnan(rows.x).any():  # complete rows need none of the training code
-        return outcome.metrics(rows.y, terms, rows.weights)
-    unmeasured = importlib.import_module("cwcf.records.blanks").unmeasured_features(model)
-    weighting = importlib.import_module("cwcf.records.censoring").weighting
-    return weighting(rows, outcome, unmeasured).metrics(outcome, rows.y, terms) or {}
+        return lambda outcome: outcome.metrics(rows.y, model.terms, rows.weights)
+    weigher = importlib.import_module("cwcf.records.audit_log").Weigher.of(model, rows)
+    return lambda outcome: weigher.weighting(outcome).metrics(outcome, rows.y, model.terms) or {}

@@ -9,7 +9,6 @@ No row is ever left out. One that no row can stand in for is called stranded: it
 is billed for the test that it lacks, and widens the intervals. With too many, there is no figure.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +18,7 @@ from cwcf.arrays import Array
 from cwcf.problem.evaluator import Outcome
 from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
-from cwcf.records.ordering_chances import chances_of_a_value
+from cwcf.records.ordering_chances import chances_of_a_value, doubts
 
 FEWEST_EFFECTIVE_ROWS = 20
 MOST_UNLIKE = 0.02  # the share of rows that may be of a kind that never had a test
@@ -27,9 +26,15 @@ MOST_STRANDED = 0.1  # and with those that lack a stand-in only because their br
 NO_CHANCE = 0.01
 MODELLED_ROWS, MODELLED_SHARE = 40, 0.03
 MOST_COVARIATES = 60
-# From some rows, their known values (m, k) and how much their weights were raised so far (m,):
-# more columns (m, j) that help to tell who had a test.
-Clues = Callable[[Rows, Array, Array], Array]
+FEWEST_AUDITS = 5  # paths of a log on which fewer are to be expected share their audited rows
+
+
+@dataclass(frozen=True)
+class Log:
+    """Why the rows of a model's own log hold the tests that they do."""
+
+    ordered: Array  # (n, F): by the model
+    audited: Array  # (n,): rows that hold a test which it did not order
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,14 @@ def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
 
     `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered.
     """
-    blank, asked = np.isnan(rows.x), outcome.asked_at >= 0
+    return weighting_of_orders(rows, outcome.asked_at, unmeasured)
+
+
+def weighting_of_orders(
+    rows: Rows, asked_at: Array, unmeasured: Array, log: Log | None = None
+) -> Weighting:
+    """`weighting`, from the round in which each row needs each test (n, F), or -1 for never."""
+    blank, asked = np.isnan(rows.x), asked_at >= 0
     censored = blank & unmeasured & asked
     censoring = censored.sum(0)
     lacking = np.argsort(-censoring, stable=True)[: np.count_nonzero(censoring)].tolist()
@@ -75,17 +87,26 @@ def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
         return Weighting(
             rows.weights, [], effective, np.zeros(len(rows), bool), asked, rows.weights
         )
-    order = _paths(outcome, blank, unmeasured, censoring > 0)
-    weights, stranded, unlike = stand_in_weights(rows, outcome.asked_at, order)
-    first_lack = np.where(censored, outcome.asked_at, np.inf).min(1, keepdims=True)
-    certain = asked & (outcome.asked_at <= first_lack)
-    return judged_weights(rows, weights, stranded, unlike, lacking, certain)
+    weights, (stranded, unlike) = rows.weights.copy(), np.zeros((2, len(rows)), bool)
+    left = np.ones(len(rows), bool)
+    if log:
+        beyond = asked & ~log.ordered & (censoring > 0)
+        weights, stranded = _through_audits(rows, asked_at, beyond, log)
+        unlike, left = stranded.copy(), log.audited | ~beyond.any(1)
+    if weights[left].any() and censored[left].any():
+        rest = replace(rows, weight=weights)[left]
+        order = _paths(asked_at[left], blank[left], unmeasured, censored[left].sum(0) > 0)
+        found, stranded[left], unlike[left] = _test_by_test(rest, asked_at[left], order)
+        weights[left] = found * weights[left].mean()
+    first_lack = np.where(censored, asked_at, np.inf).min(1, keepdims=True)
+    certain = asked & (asked_at <= first_lack)
+    return _judged(rows, weights, stranded, unlike, lacking, certain)
 
 
-def judged_weights(
+def _judged(
     rows: Rows, weights: Array, stranded: Array, unlike: Array, lacking: list[int], certain: Array
 ) -> Weighting:
-    """What `stand_in_weights` found, with no weights if those cannot support any figure."""
+    """With no weights, if these cannot support any figure."""
     effective = effective_rows(weights * ~stranded, rows.groups)
     lost_class = not np.bincount(rows.y, weights * ~stranded)[np.unique(rows.y)].all()
     unsupported = (
@@ -98,13 +119,40 @@ def judged_weights(
     return Weighting(kept, lacking, effective, stranded, certain, weights * ~stranded)
 
 
-def _paths(outcome: Outcome, blank: Array, unmeasured: Array, censoring: Array) -> Array:
+def _through_audits(rows: Rows, asked_at: Array, beyond: Array, log: Log) -> tuple[Array, Array]:
+    """The weights (n,) once audited rows stand in for the others, and the stranded rows (n,).
+
+    `beyond` (n, F) are the tests that a row needs and the logging model did not order. A row with
+    none was sure to have its tests. Any other has all of them if it was audited, which is one draw
+    however many they are. The chance of that draw is estimated, in case it was not made at random.
+    """
+    weights, stranded = rows.weights.copy(), np.zeros(len(rows), bool)
+    needing = np.flatnonzero(beyond.any(1))
+    if not len(needing):
+        return weights, stranded
+    paths = _numbered(log.ordered[needing])
+    is_common = np.bincount(paths) * log.audited[needing].mean() >= FEWEST_AUDITS
+    paths = np.where(is_common[paths], paths, np.bincount(paths).argmax())
+    departure = np.where(beyond, asked_at, np.inf).min(1, keepdims=True)
+    until_then, there = (asked_at >= 0) & (asked_at <= departure), ~np.isnan(rows.x)
+    for path in np.unique(paths):
+        own = needing[paths == path]
+        has = log.audited[own]
+        known = rows.x[own][:, np.flatnonzero(there[own].all(0))[:MOST_COVARIATES]]
+        chances = chances_of_a_value(has, known, rows.y[own])
+        weights[own], stranded[own] = _handed_on(
+            weights[own], has, chances, rows.y[own], _numbered(until_then[own])
+        )
+    return weights, stranded
+
+
+def _paths(asked_at: Array, blank: Array, unmeasured: Array, censoring: Array) -> Array:
     """(n, F): the order in which each row needs the tests that have blanks; inf for never.
 
     A test that was only ever ordered after another needs that one too, whose result may have been
     the reason.
     """
-    order = np.where((outcome.asked_at >= 0) & unmeasured & blank.any(0), outcome.asked_at, np.inf)
+    order = np.where((asked_at >= 0) & unmeasured & blank.any(0), asked_at, np.inf)
     counts = blank.sum(0)
     for feature in np.flatnonzero(censoring):
         earlier = unmeasured & (counts > 0) & (counts < counts[feature])
@@ -113,9 +161,7 @@ def _paths(outcome: Outcome, blank: Array, unmeasured: Array, censoring: Array) 
     return order + counts / (len(blank) + 1)  # within a round, the commoner test first
 
 
-def stand_in_weights(
-    rows: Rows, asked_at: Array, order: Array, clues: Clues | None = None
-) -> tuple[Array, Array, Array]:
+def _test_by_test(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Array, Array]:
     """Follows the rows test by test, and hands the weight of those that lack one to like rows.
 
     Returns the weights (n,), which are 0 for a row that others stand in for; the stranded rows
@@ -138,36 +184,41 @@ def stand_in_weights(
                 stranded[own] = True
                 unlike[own] = _beyond_chance(len(own), there[needing, feature])
             elif not has.all():
-                kinds = rows.y[own], _branches(asked_at[own], feature)
-                known = rows.x[own][:, always + so_far]
-                if clues:
-                    known = np.column_stack(
-                        [known, clues(rows[own], known, weights[own] / rows.weights[own])]
+                chances = np.full(len(own), has.mean())  # few rows share one rate
+                if len(own) >= max(MODELLED_ROWS, MODELLED_SHARE * len(rows)):
+                    known = rows.x[own][:, always + so_far]
+                    reached = (rows.weights[own] + 1e-300) / (weights[own] + 1e-300)
+                    clues = np.column_stack(
+                        [known, doubts(known, rows[own]), reached.round(6), order[own, feature]]
                     )
-                chances = _chances(has, rows, own, known)
-                never = ~has & ((chances < NO_CHANCE) | _never_given(has, *kinds))
+                    chances = chances_of_a_value(has, clues, rows.y[own], reached)
+                before = (asked_at[own] >= 0) & (asked_at[own] < asked_at[own, feature, None])
+                weights[own], never = _handed_on(
+                    weights[own], has, chances, rows.y[own], _numbered(before)
+                )
                 stranded[own] = unlike[own] = never
-                own, has, chances = own[~never], has[~never], chances[~never]
-                raised = weights[own] * has / chances.clip(NO_CHANCE)
-                # The branch keeps its share of the rows, however the chances were estimated.
-                weights[own] = raised * weights[own].sum() / (raised.sum() or 1)
             order[own, feature] = np.inf
             waiting.append((own[has], [*so_far, feature]))
     return weights, stranded, unlike
 
 
-def _chances(has: Array, rows: Rows, own: Array, known: Array) -> Array:
-    """(m,): the chance that each of the rows `own` had the test. Few rows share one rate."""
-    if len(own) < max(MODELLED_ROWS, MODELLED_SHARE * len(rows)):
-        return np.full(len(own), has.mean())
-    return chances_of_a_value(has, known, rows.y[own])
+def _handed_on(
+    weights: Array, has: Array, chances: Array, classes: Array, branches: Array
+) -> tuple[Array, Array]:
+    """The weights (m,) once the rows that have a test stand in for those that lack it.
+
+    Also returns the rows (m,) of a kind that never had the test. Those keep their own weight.
+    """
+    never = ~has & ((chances < NO_CHANCE) | _never_given(has, classes, branches))
+    raised = weights * has / chances.clip(NO_CHANCE)
+    # Together they keep their share of the rows, however the chances were estimated.
+    return np.where(never, weights, raised * weights[~never].sum() / (raised.sum() or 1)), never
 
 
-def _branches(asked_at: Array, feature: int) -> Array:
-    """(m,): a number that is the same for the rows that ordered the same tests before this one."""
-    before = (asked_at >= 0) & (asked_at < asked_at[:, [feature]])
-    marks = np.random.default_rng(0).integers(2**40, size=asked_at.shape[1])
-    return np.unique(before @ marks, return_inverse=True)[1]
+def _numbered(tests: Array) -> Array:
+    """(m,): a number that is the same for the rows with the same set of `tests` (m, F)."""
+    marks = np.random.default_rng(0).integers(2**40, size=tests.shape[1])
+    return np.unique(tests @ marks, return_inverse=True)[1]
 
 
 def _never_given(has: Array, classes: Array, branches: Array) -> Array:
