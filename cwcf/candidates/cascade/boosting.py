@@ -19,6 +19,7 @@ from cwcf.teacher.binning import Binning
 MOST_ROUNDS, PATIENCE = 500, 12
 MOST_BINS = 1023
 PERMUTED_FEATURES, PERMUTED_ROUNDS = 40, 40
+PERMUTED_TREES = 2500  # that are scored for one rung's importances, over all its features
 GAIN_SHARE = 0.03
 
 
@@ -147,7 +148,9 @@ class Boosted:
         if len(features) > PERMUTED_FEATURES and self.linear is None:
             importance[features] = gains
             return importance
-        rounds = min(PERMUTED_ROUNDS, self.model.current_iteration())
+        # Late rounds hold the rough effects, so as many are scored as the time allows.
+        affordable = PERMUTED_TREES // (len(features) * self.model.num_model_per_iteration())
+        rounds = min(max(PERMUTED_ROUNDS, affordable), self.model.current_iteration())
         proba, shuffled = self.proba(rows.x, rounds), np.random.default_rng(0).permutation(rows.x)
         # Labels alone would be too noisy on so few rows.
         targets = (np.eye(len(self.tilt))[rows.y] + proba) / 2 * self.tilt * rows.weights[:, None]
