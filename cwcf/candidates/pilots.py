@@ -14,16 +14,22 @@ PILOT_ROWS, PILOT_ROWS_A_CLASS = 2000, 30
 
 
 def measured_optimism(data: SearchData, max_leaves: int) -> float:
-    """Grows a quick protocol from each fold's teacher, and tries it on that fold's rows."""
+    """The share of a policy's edge over the prior on synthetic rows that real rows lack.
+
+    A quick protocol is grown from each fold's teacher. It is tried on that fold's real rows and on
+    fresh synthetic ones, so that what it has merely learned by heart counts in neither.
+    """
     if data.source is None:
         return 0.0
-    task, random, edges = data.task, np.random.default_rng(0), np.zeros(2)
+    task, random, edges = data.task, np.random.default_rng(0), np.zeros((2, 2))
+    count, prior = max(PILOT_ROWS, PILOT_ROWS_A_CLASS * task.classes), data.population.prior
     for unseen, source in data.source.by_fold(task.train, random):
-        rows = source.complete(max(PILOT_ROWS, PILOT_ROWS_A_CLASS * task.classes), random)
-        pilot = pilot_protocol(data.population.with_rows(rows), task.terms, max_leaves)
-        real = SoftRows.of(unseen, task.classes)
-        edges += len(unseen) * edges_over_prior(pilot, task.terms, real, data.population.prior)
-    return optimism(edges)
+        population = data.population.with_rows(source.complete(count, random))
+        pilot = pilot_protocol(population, task.terms, max_leaves)
+        tried_on = source.with_holes(count, random), SoftRows.of(unseen, task.classes)
+        edges += [len(unseen) * edges_over_prior(pilot, task.terms, own, prior) for own in tried_on]
+    (stated, synthetic), real = edges
+    return optimism(real * [synthetic / stated if stated > 0 else 0, 1])
 
 
 def ready_to_search(

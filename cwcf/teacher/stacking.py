@@ -11,7 +11,8 @@ from cwcf.problem.rows import Rows, stratified
 from cwcf.teacher.members import Scorer, TrainingSet, fit_members
 
 PULL = 30  # rows' worth of loss, on the members' weights being unequal
-FOLDS, ENOUGH_HELD_OUT = 4, 1000  # folds are run until this many rows have been held out
+FOLDS = 4
+ENOUGH_HELD_OUT, ENOUGH_OF_A_CLASS = 1000, 25  # folds are run until so many rows are held out
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ def held_out_folds(rows: Rows, seed: int) -> list[Array]:
     if sum(map(bool, map(len, folds))) < 2:  # one group leaves nothing to learn from
         folds = stratified(rows.y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed))
     folds = list(filter(len, folds[::-1]))  # the first fold holds a class's only row
-    return folds[: 1 + np.searchsorted(np.cumsum(list(map(len, folds))), ENOUGH_HELD_OUT)]
+    held = np.cumsum([np.bincount(rows.y[fold], minlength=rows.y.max() + 1) for fold in folds], 0)
+    enough = (held.sum(1) >= ENOUGH_HELD_OUT) & (held[:, held[-1] > 0].min(1) >= ENOUGH_OF_A_CLASS)
+    return folds[: 1 + np.count_nonzero(~enough)]
 
 
 def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, list[Ensemble]]:
