@@ -11,6 +11,7 @@ from cwcf.problem.rows import Rows
 from cwcf.teacher.neighbours import classmates, people
 
 FULL_BLUR_ROWS = 400  # a table with more rows gets less blur
+RARE_SHARE = 0.1  # a rarer class is blurred as in a table of which it would be this share
 NEIGHBOURS = 16
 POOLED_ROWS = 150  # past these, that share falls fast: it would blur sharp patterns
 POOLED = 0.5  # the share of the variance that is drawn from the Gaussian of the whole class
@@ -30,8 +31,8 @@ class Sampler:
     weights: Array
     numeric: Array  # (F,)
     neighbours: Array  # (n, K)
-    blur: float  # from 0 (the row itself) to 1 (a fresh draw with the local mean and spread)
-    people: int  # how many independent rows there are
+    blur: Array  # (C,): from 0 (the row itself) to 1 (a fresh draw with the local mean and spread)
+    people: Array  # (C,): the size of table, in independent rows, that each class is treated as
 
     @staticmethod
     def fit(
@@ -42,11 +43,11 @@ class Sampler:
         numeric: Array,
         random: np.random.Generator,
     ) -> "Sampler":
-        blur = min(1, (FULL_BLUR_ROWS / people(rows)) ** 0.25)
+        counts = np.bincount(rows.y) * people(rows) / len(rows)
+        sizes = np.clip(counts * max(len(counts), 1 / RARE_SHARE), 1, people(rows))
+        blur = np.minimum(1, (FULL_BLUR_ROWS / sizes) ** 0.25).astype(np.float32)
         neighbours = classmates(points, rows, NEIGHBOURS, random)
-        return Sampler(
-            z.astype(np.float32), rows.y, weights, numeric, neighbours, blur, people(rows)
-        )
+        return Sampler(z.astype(np.float32), rows.y, weights, numeric, neighbours, blur, sizes)
 
     def without(
         self, fold: Array, points: Array, rows: Rows, random: np.random.Generator
@@ -58,23 +59,23 @@ class Sampler:
         )
 
     def blurred(self, factor: float) -> "Sampler":
-        return replace(self, blur=min(1, self.blur * factor))
+        return replace(self, blur=np.minimum(1, self.blur * factor))
 
     def __call__(self, count: int, random: np.random.Generator) -> Array:
         """(count, F), in a random order. Each real row is drawn as often as its weight says."""
         marks = (np.arange(count) + random.random()) / count * self.weights.sum()
         rows = self.weights.cumsum().searchsorted(marks).clip(max=len(self.z) - 1)
         rows = random.permutation(rows)
-        made, numeric = self.z[rows], self.numeric
+        made, numeric, blur = self.z[rows], self.numeric, self.blur[self.y[rows]]
         if numeric.any():
             moved = self._pooled(self._local(rows, random), self.y[rows], random)
             noise = random.standard_normal(moved.shape, np.float32)
-            moved += NOISE * self.blur * noise * ~self._two_valued
+            moved += NOISE * blur[:, None] * noise * ~self._two_valued
             own = made[:, numeric]
             made[:, numeric] = np.where((moved > self._gaps) == (own > self._gaps), moved, own)
         for feature in np.flatnonzero(~numeric):
             donors = self.neighbours[rows, random.integers(self.neighbours.shape[1], size=count)]
-            swapped = random.random(count) < SWAPPED * self.blur**2
+            swapped = random.random(count) < SWAPPED * blur**2
             made[swapped, feature] = self.z[donors[swapped], feature]
         return made
 
@@ -95,21 +96,19 @@ class Sampler:
 
     def _local(self, rows: Array, random: np.random.Generator) -> Array:
         """The numbers of `rows`, each moved to a random mixture of its neighbours' numbers."""
-        numbers, near, kept = (
-            self.z[:, self.numeric],
-            self.neighbours[rows],
-            (1 - self.blur**2) ** 0.5,
-        )
+        numbers, near = self.z[:, self.numeric], self.neighbours[rows]
+        blur = self.blur[self.y[rows], None]
+        kept = (1 - blur**2) ** 0.5
         count, size = near.shape
         shocks = random.standard_normal(near.shape, np.float32)
-        shocks = self.blur * (shocks - shocks.mean(1, keepdims=True)) / (size - 1) ** 0.5
+        shocks = blur * (shocks - shocks.mean(1, keepdims=True)) / (size - 1) ** 0.5
         entries = (shocks + (1 - kept) / size).ravel(), near.ravel(), np.arange(count + 1) * size
         return kept * numbers[rows] + sparse.csr_array(entries, (count, len(numbers))) @ numbers
 
     def _pooled(self, numbers: Array, y: Array, random: np.random.Generator) -> Array:
         """Partly redrawn from one Gaussian for each class: among few rows, bumps are chance."""
-        share = POOLED * self.blur**2 * min(1, POOLED_ROWS / self.people) ** 2
         for label in np.unique(y):
+            share = POOLED * self.blur[label] ** 2 * min(1, POOLED_ROWS / self.people[label]) ** 2
             own, made = self.z[self.y == label][:, self.numeric].astype(float), y == label
             centre, doubt = own.mean(0), SHRINKAGE / (SHRINKAGE + len(own))
             covariance = (own - centre).T @ (own - centre) / len(own)
