@@ -94,6 +94,14 @@ class Cascade:
         return np.array([step.panel for step in self.steps])
 
     @cached_property
+    def _influence(self) -> Array:
+        """(steps, F): each feature's share in the variance of each step's scores."""
+        shares = np.zeros(self._panels.shape)
+        for own, step in zip(shares, self.steps, strict=True):
+            own[: len(step.model.influence)] = step.model.influence
+        return shares / (shares.sum(1, keepdims=True) + 1e-300)
+
+    @cached_property
     def _fallbacks_with_ladder(self) -> list["Cascade"]:
         """They need its rows, but a file should hold those only once."""
         return [replace(fallback, ladder=self.ladder) for fallback in self.fallbacks]
@@ -129,6 +137,9 @@ class Cascade:
         if (deciding := ~going & (reached < self.size - 1)).any():
             risks = risk_of(self._proba(state[deciding], reached[deciding]), terms)
             going[deciding] = risks > self.limits[reached[deciding]]
+            if self.steps[-1].is_final:  # it has no fallbacks: the user's model is the fallback
+                lost = (state.unavailable * self._influence[reached]).sum(1)
+                going |= deciding & (lost > MOST_LOST)
         return np.where(going, reached + 1, -1)
 
     def _routes(self, state: State, terms: Terms) -> Iterator[tuple["Cascade", Array]]:
