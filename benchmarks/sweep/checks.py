@@ -123,7 +123,6 @@ class Checks:
         """With every test, and with each in turn unavailable for everyone."""
         world, cases = self.trial.situation.world, self.trial.judge.cases
         X, mass = cases.X[:CALIBRATION_ROWS], cases.mass[:CALIBRATION_ROWS]
-        # With a heavy tail of stakes, nearly all of the weight is on the small ones.
         margin = UNTRUE + UNTRUE_BY_CHANCE * self.chance
         for lost in [None, *world.tests]:
             proba = self.model.acquire(X.assign(**{lost: None}) if lost else X).proba
@@ -183,6 +182,7 @@ def _relative_error(stated: Array, mass: Array, place: int) -> float:
     weights, true = mass.sum(1), mass[:, place]
     if true.sum() > weights.sum() / 2:  # the commonest class is judged by its complement
         stated, true = 1 - stated, weights - true
-    bins = np.quantile(stated, np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS)
-    gaps = np.bincount(bins.searchsorted(stated), weights * stated - true)
-    return float(abs(gaps).sum() / true.sum())
+    edges = np.quantile(stated, np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS)
+    bins, parts = edges.searchsorted(stated), weights * stated - true
+    noise = np.bincount(bins, parts**2) ** 0.5  # the cases are only a sample of the population
+    return float((abs(np.bincount(bins, parts)) - noise).clip(0).sum() / true.sum())

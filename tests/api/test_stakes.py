@@ -180,6 +180,19 @@ def test_large_cases_get_the_answer_of_a_final_model():
     assert (out.label == Checker().predict(NEW))[large].all() and total_cost(out) < 1.05 * OPTIMUM
 
 
+def test_a_row_that_lacks_the_test_behind_an_early_stop_gets_the_final_model():
+    class Checker:
+        def predict(self, X):
+            return np.where(X["check"].fillna(X["screen"]), "fraud", "fine")
+
+    terms = {"final_model": Checker(), "min_agreement": 0.9, "effort": 0.1}
+    past, new = X[["check", "screen"]], NEW[["check", "screen"]][:500]
+    estimator = cwcf.CostAwareClassifier({"check": 1, "screen": 20}, **terms).fit(past)
+    assert not estimator.acquire(new).handed_over.any()
+    lacking = new.assign(check=np.nan)
+    assert (estimator.predict(lacking) == Checker().predict(lacking)).all()
+
+
 def test_nothing_is_run_as_code():
     with pytest.raises(cwcf.InputError):
         cwcf.CostAwareClassifier(1, [[0, "amount**2"], [1, 0]]).fit(X, Y)

@@ -24,6 +24,7 @@ from cwcf.teacher.soft_rows import Estimate, SoftRows
 NEVER = 1e300  # a limit that no risk reaches; JSON has no infinity
 # The share of a step's influence from which a missing feature's probabilities are corrected.
 CORRECTED_FROM, CORRECTED_IN_FALLBACK_FROM = 0.02, 0.25
+MOST_LOST = 0.25  # of a step's influence: a row that lacks more goes on to a user's own model
 
 
 @dataclass(frozen=True, eq=False)
