@@ -8,7 +8,7 @@ from cwcf.candidates.settings import AutoSettings
 from cwcf.methods.method import Method
 from cwcf.missing.settings import MaskedMlpSettings
 
-CHOICE_REVISION = 2  # of how `auto` chooses. A candidate's revision counts by itself
+CHOICE_REVISION = 3  # of how `auto` chooses. A candidate's revision counts by itself
 
 AUTO = Method(
     name="auto",
@@ -35,7 +35,7 @@ LOOKAHEAD = replace(  # it has settings of its own, for its ablations
 MASKED_MLP = Method(
     name="mlp_masked",
     module="cwcf.missing.masked_mlp",
-    revision=2,
+    revision=3,
     default_settings=MaskedMlpSettings(),
     effort_scales="effort",
     is_agent=False,

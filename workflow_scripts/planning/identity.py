@@ -15,7 +15,7 @@ from cwcf.research.records import Training
 
 # Raise one when its step gives another result from the same inputs. All that follows it reruns.
 REVISIONS = {
-    "parse_table": 1,
+    "parse_table": 2,
     "split": 1,
     "normalise": 1,
     "mask": 1,

@@ -3,5 +3,5 @@
 from cwcf.candidates.candidate import Candidate
 
 CASCADE = Candidate(
-    "cascade", revision=1, size_unit="steps", trains=True, requires="lightgbm", fewest_rows=2500
+    "cascade", revision=2, size_unit="steps", trains=True, requires="lightgbm", fewest_rows=2500
 )

@@ -2,4 +2,4 @@
 
 from cwcf.candidates.candidate import Candidate
 
-LOOKAHEAD = Candidate("lookahead", revision=3, size_unit="weights", trains=True, requires="torch")
+LOOKAHEAD = Candidate("lookahead", revision=4, size_unit="weights", trains=True, requires="torch")

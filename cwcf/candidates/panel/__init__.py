@@ -2,4 +2,4 @@
 
 from cwcf.candidates.candidate import Candidate
 
-PANEL = Candidate("panel", revision=2, size_unit="features", readable=True)
+PANEL = Candidate("panel", revision=3, size_unit="features", readable=True)

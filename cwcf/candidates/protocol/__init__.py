@@ -2,4 +2,4 @@
 
 from cwcf.candidates.candidate import Candidate
 
-PROTOCOL = Candidate("protocol", revision=2, size_unit="leaves", readable=True)
+PROTOCOL = Candidate("protocol", revision=3, size_unit="leaves", readable=True)
