@@ -3,7 +3,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores 8 --resources gpu=1
 PUBLISH := PYTHONPATH=workflow_scripts $(BIN)/python docs/publish.py
 
-.PHONY: report install test test-quick test-lowest lint results publish golden gpu-check
+.PHONY: report install test test-quick test-lowest sweep sweep-sample lint results publish golden gpu-check
 
 report: install
 	$(SNAKEMAKE)
@@ -36,6 +36,13 @@ test-lowest: .venv-lowest/installed
 		| awk -F == '!seen[tolower($$1)]++ && $$1 != "starlette"' - constraints.txt > .venv-lowest/pins.txt
 	.venv-lowest/bin/pip install --quiet --no-compile --constraint .venv-lowest/pins.txt --editable '.[dev]'
 	touch $@
+
+# Every pair of features under every method, against a known truth. docs/benchmarks.md explains it.
+sweep: install
+	CWCF_OFFLINE=1 $(BIN)/python -m benchmarks.sweep --jobs 2
+
+sweep-sample: install
+	CWCF_OFFLINE=1 $(BIN)/python -m benchmarks.sweep --jobs 2 --seed 101 --sample 8
 
 lint: install
 	$(BIN)/ruff check .
