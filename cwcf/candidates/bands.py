@@ -32,9 +32,20 @@ class Bands:
     policies: list[Any]
     scales: list[float] | None = None  # or else: the factor on the error costs that it was made for
     fallback: int = -1  # the band of a case that has no value
+    # (B, C): factors on each band's class probabilities, for what being in that band tells
+    tilts: Array | None = None
 
     def terms_of(self, band: int, terms: Terms) -> Terms:
         return terms.scaled(self.scales[band]) if self.scales else terms.at(self.stakes[band])
+
+    def band_of(self, x: Array) -> Array:
+        values = x[:, self.feature]
+        return np.where(np.isnan(values), self.fallback, self.edges.searchsorted(values))
+
+    def tilted(self, proba: Array, bands: Array | int) -> Array:
+        if self.tilts is None:
+            return proba
+        return (mass := proba * self.tilts[bands]) / mass.sum(1, keepdims=True)
 
     def parts(self) -> Iterator[Policy]:
         """The policies that do the work, however deep the bands lie within each other."""
@@ -44,8 +55,7 @@ class Bands:
     def _by_band(
         self, state: State, terms: Terms, act: Callable[[Any, State, Terms], Array]
     ) -> Array:
-        values = state.values[:, self.feature]
-        bands = np.where(np.isnan(values), self.fallback, self.edges.searchsorted(values))
+        bands = self.band_of(state.values)
         parts = [
             act(self.policies[band], state[bands == band], self.terms_of(band, terms))
             for band in np.unique(bands)
@@ -65,6 +75,7 @@ class Bands:
 
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = self._by_band(state, terms, lambda policy, *given: policy.classify(*given).proba)
+        proba = self.tilted(proba, self.band_of(state.values))
         # On paper, an answer is the same throughout a band. Otherwise it follows the row's stake.
         if self.scales or all(isinstance(own, ProtocolTree | Panel) for own in self.policies):
             label = self._by_band(state, terms, lambda own, *given: own.classify(*given).label)

@@ -17,8 +17,8 @@ from cwcf.candidates.bands import Bands
 from cwcf.candidates.joining import as_one_protocol
 from cwcf.candidates.selection import Selection
 from cwcf.candidates.stake_bands import (
-    CostLines,
     cheapest_bands,
+    cost_lines,
     median_of_the_money,
     stakes_to_try,
 )
@@ -49,9 +49,10 @@ class ByStake:
         `made` holds the policies that `source` has given so far, and gains the new ones.
         """
         assert terms.stake
-        maker, figures = source, []
+        maker, figures, people = source, [], len(rows.x)
         if isinstance(source, Selection):
-            name, figures = source.name, source.candidates()
+            assert source.population
+            name, figures, people = source.name, source.candidates(), source.population.real_rows
             # An empty panel may win at one stake, and a protocol can be any panel.
             if CANDIDATES[name].readable and "protocol" in source.allowed:
                 name = "protocol"
@@ -59,7 +60,7 @@ class ByStake:
             maker = replace(source, allowed=allowed)
         tried = stakes_to_try(rows, terms)
         policies = [_made_once(maker, terms.at(stake), made) for stake in tried]
-        lines = [CostLines.of(*pair, rows, terms) for pair in zip(policies, tried, strict=True)]
+        lines = cost_lines(policies, tried, rows, people, terms)
         edges, picks = cheapest_bands(tried, lines, rows, terms)
         bands = Bands(
             terms.stake.feature, edges, [tried[at] for at in picks], [policies[at] for at in picks]

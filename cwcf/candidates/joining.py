@@ -22,7 +22,8 @@ def as_one_protocol(bands: Bands, x: Array, weights: Array, terms: Terms) -> Pro
         if (tree := _as_tree(policy)) is None:
             return None
         nodes = np.arange(len(tree.feature))
-        parts.append(replace(tree, answers=tree.answer(nodes, bands.terms_of(band, terms))))
+        answers = tree.answer(nodes, bands.terms_of(band, terms))
+        parts.append(replace(tree, answers=answers, proba=bands.tilted(tree.proba, band)))
     joined, price = parts[-1], float(terms.prices[bands.feature])
     for edge, low in zip(bands.edges[::-1], parts[-2::-1], strict=True):
         joined = _split(bands, edge, low, joined, price)

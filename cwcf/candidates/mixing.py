@@ -5,13 +5,14 @@ A cheap test shares the cases out instead: those that gain most from the dearer 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from cwcf.arrays import Array
 from cwcf.candidates.bands import Bands
+from cwcf.candidates.calibration import tilt_to
 from cwcf.candidates.joining import as_one_protocol
 from cwcf.problem.capabilities import Selects
 from cwcf.problem.evaluator import Outcome, replay
@@ -79,6 +80,10 @@ def mixed(cheap: Plan, dear: Plan, mean_budget: float) -> Policy | None:
     plans = [cheap, dear] if dear_side else [dear, cheap]
     policies, scales = [own.acting for own in plans], [own.scale / dear.scale for own in plans]
     bands = Bands(feature, np.array([edge]), [], policies, scales, dear_side)
+    # The cheap plan was made for all cases. The dear one knows more of those that it now gets.
+    tilts, side = np.ones((2, proba.shape[1])), bands.band_of(x) != dear_side
+    tilts[1 - dear_side] = tilt_to(proba[side].mean(0), cheap.outcome.proba[side])
+    bands = replace(bands, tilts=tilts)
     return as_one_protocol(bands, x, np.full(len(x), 1 / len(x)), terms) or bands
 
 

@@ -16,10 +16,11 @@ from cwcf.rounding import FEW_ROWS
 from cwcf.teacher.soft_rows import SoftRows
 
 ROUND = np.array([1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8])  # edges are these times a power of ten
-TRIED_WITHIN, TRIED_ABOVE = 6, 2  # steps over the rows' stakes, and above. Each takes a search
-TRIVIAL = 0.02  # at the largest stake, all prices together are this share of the cost of a guess
+TRIED_WITHIN, TRIED_ABOVE = 6, 3  # steps over the rows' stakes, and above. Each takes a search
+TRIVIAL = 2e-4  # at the largest stake, all prices together are this share of the cost of a guess
 NEIGHBOURS = 0.2  # the share of the rows, nearest in stake, by which a stake is judged
 BAND_CHARGE = 3e-3  # of the total cost: what one more band must save
+UNSEEN_MISSES = 2  # that a shortcut may make among as many new people as it was learned from
 UNSEEN_TAIL = 0.25  # how much of the money at stake is taken to lie above the largest row
 
 
@@ -29,14 +30,27 @@ class CostLines(NamedTuple):
     fixed: Array  # (n,)
     slope: Array  # (n,)
 
-    @staticmethod
-    def of(policy: Policy, made_for: float, rows: SoftRows, terms: Terms) -> "CostLines":
-        assert terms.stake
-        outcome = replay(policy, terms.at(made_for), rows.x)
-        errors = rows.mass * terms.error_costs.T[outcome.label]
-        following = (errors * terms.stake.follows.T[outcome.label]).sum(1)
-        paid = rows.mass.sum(1) * (outcome.spent + terms.wait_cost * outcome.waits)
-        return CostLines(paid + errors.sum(1) - following, following / terms.stake.usual)
+
+def cost_lines(
+    policies: list[Policy], tried: list[float], rows: SoftRows, people: int, terms: Terms
+) -> list[CostLines]:
+    """Of each policy, where the last is made for the largest stake.
+
+    A policy that skips a test may show no mistake only because it was learned from so few
+    `people`, and a large enough stake makes that dear. So it is charged for a few unseen ones.
+    """
+    assert terms.stake
+    pairs, shares = zip(policies, tried, strict=True), rows.mass.sum(1)
+    outcomes, lines = [replay(policy, terms.at(stake), rows.x) for policy, stake in pairs], []
+    following = terms.error_costs * terms.stake.follows
+    for outcome in outcomes:
+        skips = (outcomes[-1].bought & ~outcome.bought).any()
+        unseen = skips * UNSEEN_MISSES / people * following.max() * shares
+        slope = np.vecdot(rows.mass, following.T[outcome.label]) + unseen
+        fixed = np.vecdot(rows.mass, (terms.error_costs - following).T[outcome.label])
+        paid = shares * (outcome.spent + terms.wait_cost * outcome.waits)
+        lines.append(CostLines(paid + fixed, slope / terms.stake.usual))
+    return lines
 
 
 def median_of_the_money(stakes: Array, weights: Array) -> float:

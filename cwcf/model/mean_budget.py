@@ -22,6 +22,7 @@ from cwcf.problem.terms import Terms
 
 FIRST_STEP, WIDEST, NARROWEST = np.log(3), np.log(1e4), np.log(1.25)  # of the factor on error costs
 NEAR_ENOUGH, WORTH_A_NOTE = 0.03, 0.1  # shares of the mean budget
+FIRMER, FIRM_SLACK = (4, 2), 0.15  # factors on a plan's error costs; a share of the gap in spending
 OVERSHOOT = 4  # money beyond the mean budget counts so many times
 
 
@@ -79,8 +80,14 @@ def _options(mean_budget: float, policy: Policy, terms: Terms, sample: Array) ->
         return plans
     cheap, dear = plans
     if isinstance(made, Selection) and made.max_leaves:  # the two plans share the leaves
-        halved = replace(made, max_leaves=max(1, made.max_leaves // 2))
-        cheap, dear = (_plan(halved, terms, own.scale, sample) for own in plans)
+        policy = replace(made, max_leaves=max(1, made.max_leaves // 2))
+        cheap, dear = (_plan(policy, terms, own.scale, sample) for own in plans)
+    # The dear plan only just pays, so it would give up altogether if one minor test failed.
+    for factor in FIRMER:
+        firm = _plan(policy, terms, factor * dear.scale, sample)
+        if firm.spent <= dear.spent + FIRM_SLACK * (dear.spent - cheap.spent):
+            dear = firm
+            break
     if (mix := mixed(cheap, dear, mean_budget)) is None:
         return plans
     if isinstance(made, Cascade):

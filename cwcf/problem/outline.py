@@ -132,7 +132,7 @@ def as_text(start: Step, wording: Wording, terms: Terms) -> str:
             yield from order_lines(order, wording, terms)
         if step.feature is None:
             assert step.verdict
-            yield f"Answer {step.verdict.answer} ({step.verdict.figures})"
+            yield f"Answer {step.verdict.answer} ({step.verdict.figures or 'as above'})"
             return
         fallback = unavailable_text(step.feature, wording, "unavailable")
         for result, then in [*step.branches, (fallback, step.unavailable)]:

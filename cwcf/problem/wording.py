@@ -64,7 +64,7 @@ class Wording:
         if (kind := self.schema.kind(feature)) == "number":
             return f"{exact(number)} {self.words(feature).unit}".strip()
         whole = round(number * MILLISECONDS)
-        whole -= whole / MILLISECONDS > number  # so that the same values are up to it
+        whole -= bool(whole / MILLISECONDS > number)  # so that the same values are up to it
         if kind == "time":
             return self.schema.show(feature, whole / MILLISECONDS)
         moment = (EPOCH + timedelta(milliseconds=whole)).isoformat(" ", "milliseconds")

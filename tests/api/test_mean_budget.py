@@ -46,10 +46,36 @@ def test_it_errs_as_little_as_a_mix_of_scanning_and_guessing(method, aim, tmp_pa
     assert "If age is" in loaded.describe()
 
 
+@pytest.mark.parametrize("method", ["protocol", "cascade"])
+def test_the_guessed_cases_state_the_risk_of_their_own_kind(method):
+    """The young are ill one time in ten and the old four. Only the old are scanned."""
+    random = np.random.default_rng(3)
+    old = random.random(1500) < 0.5
+    ill = random.random(1500) < np.where(old, 0.4, 0.1)
+    X = pd.DataFrame({"born": pd.to_datetime(np.where(old, "1950", "2000")), "scan": 1 * ill})
+    estimator = cwcf.CostAwareClassifier({"born": 6, "scan": 20}, method=method, effort=0.1)
+    out = estimator.set_params(mean_budget=16.6).fit(X, ill).acquire(X)
+    assert (out.bought[:, 1] == old).all()
+    assert out.proba[~old, 1] == pytest.approx(ill[~old].mean(), abs=0.02)
+    case = estimator.new_case(bought={"born": "2000-01-01"})
+    assert case.label is not None and "born" in str(case.reason())
+
+
 def test_a_case_that_lacks_the_cheap_test_gets_the_dearer_plan():
     for method in ("protocol", "cascade"):
         with pytest.warns(cwcf.CwcfWarning, match="age"):
             assert (fitted(method).predict(NEW.assign(age=None)) == NEW_Y).all()
+
+
+def test_a_minor_test_that_fails_does_not_end_the_dearer_plan():
+    """The scan is right but for those on a drug. Without that question it is still worth having."""
+    drug = np.random.default_rng(4).random(800) < 0.1
+    past = X.assign(drug=1 * drug, scan=X["scan"] ^ drug)
+    prices = {"age": 1, "drug": 1, "scan": 20}
+    estimator = cwcf.CostAwareClassifier(prices, mean_budget=18, method="cascade", effort=0.1)
+    with pytest.warns(cwcf.CwcfWarning, match="drug"):
+        out = estimator.fit(past, Y).acquire(past.assign(drug=None))
+    assert out.bought[:, 1].mean() > 0.7
 
 
 def test_the_mix_is_one_protocol_within_the_cap_on_leaves():

@@ -80,6 +80,16 @@ def test_rare_large_claims_are_checked_even_if_training_had_none(method, large_i
         assert (estimator.predict(NEW[:1000].assign(amount=amount)) == NEW_Y[:1000]).all()
 
 
+def test_a_shortcut_that_is_right_by_luck_is_not_trusted_with_a_fortune():
+    """No fraud in training has a very low screen, but a few do. The check is always right."""
+    random = np.random.default_rng(100)
+    fraud = random.random(600) < 0.25
+    past = X[:600].assign(screen=1.5 * fraud + random.normal(size=600), check=1 * fraud)
+    estimator = cwcf.CostAwareClassifier(PRICES, "amount", method="protocol", effort=0.1)
+    unlikely = pd.DataFrame({"amount": 1e6, "screen": np.linspace(-3, 3, 50), "check": 1})
+    assert estimator.fit(past, fraud).predict(unlikely).all()
+
+
 def test_a_promise_counts_small_claims_and_leaves_the_large_ones_alone(tmp_path):
     """Calling every small claim fraud keeps the promise. The large ones are still checked."""
     amounts = np.where(np.arange(len(NEW)) % 20, 1, 1000)

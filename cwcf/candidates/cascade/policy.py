@@ -139,7 +139,8 @@ class Cascade:
             risks = risk_of(self._proba(state[deciding], reached[deciding]), terms)
             going[deciding] = risks > self.limits[reached[deciding]]
             if self.steps[-1].is_final:  # it has no fallbacks: the user's model is the fallback
-                lost = (state.unavailable * self._influence[reached]).sum(1)
+                lacking = ~state.known & ~ruled_out(state.values, terms)
+                lost = (lacking * self._influence[reached]).sum(1)
                 going |= deciding & (lost > MOST_LOST)
         return np.where(going, reached + 1, -1)
 

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.candidates.calibration import edges_over_prior
+from cwcf.candidates.calibration import edges_over_prior, tilt_to
+from cwcf.candidates.panel.decisions import POINTS
 from cwcf.candidates.panel.policy import Panel, Scorecard
 from cwcf.candidates.protocol import calibration as trees
 from cwcf.candidates.search import Search
+from cwcf.teacher.soft_rows import SoftRows
 
 SCALES, ROWS = np.linspace(1, 0.3, 15), 1000
 
@@ -20,9 +22,23 @@ def calibrated(panel: Panel, search: Search, share: float) -> Panel:
     aim = (1 - share) * edges_over_prior(panel, search.terms, rows, prior)[0]
     best = panel, np.inf
     for scale in SCALES:
-        points = [np.round(scale * own).astype(int) for own in card.points]
-        scaled = replace(panel, classifier=replace(card, points=points))
+        scaled = replace(panel, classifier=_scaled(card, scale, rows))
         if (miss := abs(edges_over_prior(scaled, search.terms, rows, prior)[0] - aim)) > best[1]:
             break
         best = (scaled, miss) if miss < best[1] else best
     return best[0]
+
+
+def _scaled(card: Scorecard, scale: float, rows: SoftRows) -> Scorecard:
+    """With smaller points, shifted so that each class keeps its mean probability on `rows`.
+
+    Scaling alone would take most of a rare class's probability away.
+    """
+    if scale == 1 or not card.points:
+        return card
+    totals, weights = card.totals(rows.x), rows.mass.sum(1)
+    means = np.average(card.proba(totals), 0, weights)
+    shift = POINTS * np.log(tilt_to(means, card.proba(scale * totals), weights))
+    shift -= shift[0] if len(shift) == 2 else shift.mean()  # of two classes, only one gets points
+    points = [scale * own + shift / len(card.points) for own in card.points]
+    return replace(card, points=[np.round(own).astype(int) for own in points])

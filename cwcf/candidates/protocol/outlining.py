@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 class Outliner:
     """`ordering` is False for a panel's tree, whose features are all ordered before it."""
 
-    def __init__(self, tree: "ProtocolTree", ordering: bool) -> None:
-        self.tree, self.ordering = tree, ordering
+    def __init__(self, tree: "ProtocolTree", ordering: bool, with_shares: bool = True) -> None:
+        self.tree, self.ordering, self.with_shares = tree, ordering, with_shares
 
     def step(self, node: int, path: Path, said: int = 0) -> Step:
         """The subtree at `node`. The first `said` orders of the path stand in earlier steps."""
@@ -25,7 +25,8 @@ class Outliner:
         if (feature := int(tree.feature[node])) < 0:
             answer, proba = int(tree.answer(node, path.terms)), tree.proba[node]
             right = float(proba[answer]) if answer < len(proba) else None
-            verdict = Verdict(path.wording.answer(answer), float(tree.share[node]), right)
+            share = float(tree.share[node]) if self.with_shares else None
+            verdict = Verdict(path.wording.answer(answer), share, right)
             ended = path.ending() if self.ordering else path
             return Step(ended.orders[said:], verdict=verdict)
         path, fallback = self._ordered(node, path), int(tree.children[node, -1])
@@ -39,7 +40,10 @@ class Outliner:
             then = self.step(child, path.seeing(feature, results), so_far)
             step.branches.append(Branch(_words(feature, results, path), then))
         if feature not in path.seen:
-            step.unavailable = self.step(fallback, path.missing(feature), so_far)
+            # Where such cases join a branch, its shares are stated there and are not theirs.
+            joins = fallback in tree.children[node, :-1]
+            outliner = Outliner(tree, self.ordering, self.with_shares and not joins)
+            step.unavailable = outliner.step(fallback, path.missing(feature), so_far)
         return step
 
     def _ordered(self, node: int, path: Path) -> Path:
