@@ -65,7 +65,8 @@ def test_a_tiny_table_gives_a_model_but_no_evidence(cli):
 def test_a_wrong_unit_is_noted_by_the_commands(cli):
     cli(f"{FIT} --method protocol --folds 0")
     X, y = clinic(50)
-    X.assign(outcome=y, sugar=X.sugar * 1000, iron=X.iron * 1000).to_csv("wrong.csv", index=False)
+    wrong = {name: 1000 * X[name] for name in ("sugar", "iron", "scan")}  # it buys one at least
+    X.assign(outcome=y, **wrong).to_csv("wrong.csv", index=False)
     for command in ("predict", "next", "evaluate --no-rivals"):
         assert "far outside its training range" in cli(f"{command} m.cwcf wrong.csv").err
 

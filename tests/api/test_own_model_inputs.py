@@ -78,8 +78,8 @@ def saved(classifier, rows, path):
 
 
 def handed(model, rows):
-    """The classifier's answers by way of the model, to cases that have every value."""
-    out = model.acquire(rows, known=model.features)
+    """The classifier's answers by way of the model, to cases that are given every test."""
+    out = model.acquire(rows, audit=1)
     assert out.handed_over.all()
     return out.label
 
