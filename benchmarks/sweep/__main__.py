@@ -86,6 +86,7 @@ def main() -> int:
         sum(own["seconds"] for own in found) / 60,
     )
     hold = rates_hold(found)
+    print(f"refused with a reason: {sum('refused' in own for own in found)}")
     print(f"{len(found)} cells in {minutes:.1f} CPU minutes, {faulty} with faults")
     return int(bool(faulty) or not hold)
 

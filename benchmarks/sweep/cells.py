@@ -29,6 +29,7 @@ REFUSED = [
     *({"agreement", other} for other in ("promise", "mean_budget", "extra_answer", "stakes")),
     *({"agreement", limit} for limit in ("budget", "no_waits")),  # they bar the user's model
 ]
+FEW_FOR_A_PROMISE = 100
 SAME_SETTING = [{"waits", "no_waits"}, {"final_model", "agreement"}]
 
 
@@ -90,6 +91,12 @@ def _is_refused(situation: Situation) -> bool:
     return {*situation.features} in REFUSED
 
 
+def _may_refuse(trial: Trial, reason: str) -> bool:
+    """Besides `REFUSED`, a promise that too few rows of its class would have to show."""
+    too_few = "add rows" in reason.lower() and (trial.past.y == "ill").sum() < FEW_FOR_A_PROMISE
+    return _is_refused(trial.situation) or too_few
+
+
 def outcome(trial: Trial, method: str) -> dict[str, Any]:
     """The faults of one cell, with its true total cost and the least that is possible."""
     found: dict[str, Any] = {"situation": trial.situation.name, "method": method, "faults": []}
@@ -101,7 +108,7 @@ def outcome(trial: Trial, method: str) -> dict[str, Any]:
             found |= {"total_cost": checks.truth.total_cost.sum(), "optimum": trial.optimum}
             found["acts"] = checks.model.method
         except Exception as error:
-            if isinstance(error, cwcf.InputError) and _is_refused(trial.situation):
+            if isinstance(error, cwcf.InputError) and _may_refuse(trial, str(error)):
                 found["refused"] = str(error)
             else:
                 found["faults"] = [f"it raised: {traceback.format_exc(-3)}"]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 EVEN_BINS = 256  # of a number, each with about as many rows; the plain tree's thresholds add more
 COMMON_LEVELS = 31  # of a category get a bin of their own, and so do others that clearly matter
+WIDE_GAP = 0.1  # of a number's range
 SAMPLE_ROWS = 10_000
 
 
@@ -40,7 +41,8 @@ class Binning:
                 continue
             own, sharp = _with_gaps(_edges(x[:SAMPLE_ROWS, feature]), tree.gaps(feature))
             there = ~np.isnan(column := real.x[:, feature])
-            kept = spaced_by_people(own, column[there], persons[there], sharp)
+            favoured = sharp | _between_clusters(own, column[there])
+            kept = spaced_by_people(own, column[there], persons[there], favoured)
             edges[feature] = own[kept], np.flatnonzero(sharp[kept])
         width = max(EVEN_BINS - 1, int(level_bins.max()), *(len(own) for own, _ in edges.values()))
         shape = len(categories), width
@@ -72,6 +74,14 @@ def _level_bins(real: Rows, persons: Array, feature: int, levels: int) -> Array:
     bins = np.full(levels, len(own) if are_enough(persons[rest]) or not rest.any() else 0)
     bins[own] = np.arange(len(own))
     return bins
+
+
+def _between_clusters(edges: Array, values: Array) -> Array:
+    """Marks the `edges` that lie in a wide gap among `values`."""
+    if not len(values):
+        return np.zeros(len(edges), bool)
+    gaps = np.r_[0, np.diff(ordered := np.sort(values)), 0]
+    return gaps[ordered.searchsorted(edges, "right")] > WIDE_GAP * np.ptp(ordered)
 
 
 def _with_gaps(edges: Array, gaps: Array) -> tuple[Array, Array]:

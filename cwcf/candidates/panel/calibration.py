@@ -21,12 +21,23 @@ def calibrated(panel: Panel, search: Search, share: float) -> Panel:
     rows, prior = search.holdout.first(ROWS), search.population.prior
     aim = (1 - share) * edges_over_prior(panel, search.terms, rows, prior)[0]
     best = panel, np.inf
-    for scale in SCALES:
+    for scale in SCALES[: 1 + np.count_nonzero(SCALES[1:] >= _least_scale(card, search, rows))]:
         scaled = replace(panel, classifier=_scaled(card, scale, rows))
         if (miss := abs(edges_over_prior(scaled, search.terms, rows, prior)[0] - aim)) > best[1]:
             break
         best = (scaled, miss) if miss < best[1] else best
     return best[0]
+
+
+def _least_scale(card: Scorecard, search: Search, rows: SoftRows) -> float:
+    """Van Houwelingen and le Cessie's shrinkage factor, counting every band and every candidate.
+
+    The optimism was measured on trees, which overfit a rare class far more than a scorecard can.
+    """
+    population = search.population
+    gain = (rows.mass * np.log(card.proba(card.totals(rows.x)) / card.prior + 1e-300)).sum()
+    parameters = sum(len(own) - 1 for own in card.points) + len(population.categories)
+    return 1 - parameters * (len(card.prior) - 1) / max(2 * population.real_rows * gain, 1e-9)
 
 
 def _scaled(card: Scorecard, scale: float, rows: SoftRows) -> Scorecard:
