@@ -32,17 +32,24 @@ class Cases:
         return self.mass.sum(1)
 
 
-def past_records(situation: Situation, rows: int, random: np.random.Generator) -> Records:
+def past_records(
+    situation: Situation, rows: int, random: np.random.Generator, to_learn: bool = False
+) -> Records:
+    """Independent draws. In rows `to_learn` from, a rare class has just its share of the people."""
     world, people = situation.world, -(-rows // situation.visits)
     boost = np.ones(world.chances.shape)
     if situation.biased_sample:  # the well, and those with a low first test, were easier to find
         boost[-1] *= 1 + (world.prior[0] > 0.1)
         boost[:, 0] *= 3
-    cells = _evenly_drawn(world.chances * boost, people, random)
+    by_class = (world.chances * boost).reshape(len(world.prior), -1)
+    classes = (_evenly_drawn if to_learn else _drawn)(by_class.sum(1), people, random)
+    cells = classes * by_class.shape[1]
+    for place, chances in enumerate(by_class):
+        cells[classes == place] += _drawn(chances, (classes == place).sum(), random)
     person = np.arange(people).repeat(situation.visits)[:rows]
     labels, *levels = np.unravel_index(cells[person], world.chances.shape)
     amounts, weights = world.stakes(DRAWS_A_STAKE * people, random)
-    amounts = amounts[_evenly_drawn(weights, people, random)]
+    amounts = amounts[_drawn(weights, people, random)]
     X = _table(situation, np.column_stack(levels), amounts[person], random)
     if situation.blanks:  # ordered more often where the first test, which is free, was high
         for test in world.tests[-2:]:
@@ -66,8 +73,12 @@ def new_cases(situation: Situation, random: np.random.Generator) -> Cases:
     return Cases(X, mass, np.einsum("nc,nca->na", mass, situation.error_costs(amounts)))
 
 
+def _drawn(weights: Array, count: int, random: np.random.Generator) -> Array:
+    return random.choice(len(weights), count, p=weights / weights.sum())
+
+
 def _evenly_drawn(weights: Array, count: int, random: np.random.Generator) -> Array:
-    """Systematic sampling: a rare class, or a rare stake, gets the rows that its share promises."""
+    """Stratified draws, which follow the weights more closely than independent ones."""
     marks = (np.arange(count) + random.random(count)) / count * weights.sum()
     return random.permutation(weights.cumsum().searchsorted(marks))
 

@@ -30,7 +30,7 @@ class Trial:
 
     @cached_property
     def past(self) -> Records:
-        return past_records(self.situation, self.situation.rows, self.random("past"))
+        return past_records(self.situation, self.situation.rows, self.random("past"), to_learn=True)
 
     @cached_property
     def users_model(self) -> UsersModel | None:

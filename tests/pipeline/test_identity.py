@@ -118,6 +118,7 @@ def test_a_table_counts_by_its_contents_and_not_by_its_place(tmp_path):
     assert first == key("b.csv", "x,y\n1,2\n")
     assert first != key("c.csv", "x,y\n1,3\n")
     assert first != key("d.csv", "x,y\n1,2\n", missing=["1"])
+    assert first != key("e.SAV.gz", "x,y\n1,2\n")  # a kind whose reading has a revision of its own
 
 
 def test_the_code_whose_edits_renew_the_report_is_there():

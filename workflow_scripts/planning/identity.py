@@ -15,7 +15,7 @@ from cwcf.research.records import Training
 
 # Raise one when its step gives another result from the same inputs. All that follows it reruns.
 REVISIONS = {
-    "parse_table": 2,
+    "parse_table": 1,
     "split": 1,
     "normalise": 1,
     "mask": 1,
@@ -26,6 +26,10 @@ REVISIONS = {
     "budget": 1,
     "holes": 1,
 }
+# What a kind of file adds to the revision of `parse_table`, so that runs on other kinds stand.
+FILE_REVISIONS = dict.fromkeys(
+    [".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".ods", ".json", ".parquet"], 1
+)
 TABLE_FILES = ("path", "prices", "error_cost")  # the keys of a table that may name a file
 
 
@@ -47,7 +51,8 @@ def table_contents(table: dict[str, Any]) -> dict[str, Any]:
 
 def table_key(table: dict[str, Any]) -> str:
     """Of a user's table: its files' bytes and how they are read, but not where they lie."""
-    return digest(REVISIONS["parse_table"], table_contents(table))
+    added = sum(FILE_REVISIONS.get(ending.lower(), 0) for ending in Path(table["path"]).suffixes)
+    return digest(REVISIONS["parse_table"] + added, table_contents(table))
 
 
 def dataset_key(name: str) -> str:
