@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
+from cwcf.candidates.lookahead.policy import LookaheadPolicy
 from cwcf.candidates.panel.policy import Panel
 from cwcf.candidates.protocol.policy import ProtocolTree
 from cwcf.problem.capabilities import Describes, to_hand_over
@@ -105,6 +106,19 @@ class Bands:
             policy.frozen(self.terms_of(band, terms), rows, counts)
             for band, policy in enumerate(self.policies)
         ]
+        frozen = replace(self, policies=policies)
+        return frozen._reading(frozen.asks_for)
+
+    def _reading(self, listed: Array) -> "Bands":
+        """A file lists the categories (F,) that any band asks for, so no band withholds those."""
+        policies = []
+        for policy in self.policies:
+            if isinstance(policy, Bands):
+                policy = policy._reading(listed)
+            elif isinstance(policy, LookaheadPolicy) and policy.withheld:
+                withheld = [feature for feature in policy.withheld if not listed[feature]]
+                policy = replace(policy, withheld=withheld)
+            policies.append(policy)
         return replace(self, policies=policies)
 
     def in_words(self, wording: Wording, terms: Terms) -> str | None:

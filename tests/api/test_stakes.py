@@ -90,6 +90,14 @@ def test_a_shortcut_that_is_right_by_luck_is_not_trusted_with_a_fortune():
     assert estimator.fit(past, fraud).predict(unlikely).all()
 
 
+def test_a_saved_band_reads_a_known_category_that_only_another_band_buys(tmp_path):
+    past, new = (own.assign(check=np.where(own["check"], "bad", "good")) for own in (X, NEW[:300]))
+    estimator = cwcf.CostAwareClassifier(PRICES, "amount", method="lookahead", effort=0.05)
+    estimator.fit(past[:400], Y[:400]).save(tmp_path / "m.cwcf")
+    out = cwcf.load(tmp_path / "m.cwcf").acquire(new, known=["check"])
+    assert (out.label == NEW_Y[:300]).all()
+
+
 def test_a_promise_counts_small_claims_and_leaves_the_large_ones_alone(tmp_path):
     """Calling every small claim fraud keeps the promise. The large ones are still checked."""
     amounts = np.where(np.arange(len(NEW)) % 20, 1, 1000)
