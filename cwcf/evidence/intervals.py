@@ -64,10 +64,11 @@ class Design:
         return self._with_periods(ends, mean, 0, 1)
 
     def amount(self, mean: Mean) -> Interval:
-        """Student's interval, for what cannot be negative."""
-        if len(parts := self._by_group(mean)) < 2:
-            return None
-        return self._with_periods(mean.value + self.widening * _student(parts), mean, 0, np.inf)
+        """For what cannot be negative. It is skewed if few rows differ from the rest, as where
+        only the largest claims are checked."""
+        counted = mean.weights > 0
+        offsets = mean.influence[counted] / mean.weights[counted]
+        return self.cost(mean, (offsets.min(), offsets.max()), 0)
 
     def cost(self, mean: Mean, unseen: tuple[float, float], least: float = -np.inf) -> Interval:
         """For a mean that a few dear mistakes skew. It rests on a gamma distribution.

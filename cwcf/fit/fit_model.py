@@ -15,6 +15,7 @@ from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.fit.agreement import disagreement_terms
 from cwcf.fit.options import FitOptions
 from cwcf.fit.promises import hold_back, meet_promises
+from cwcf.fit.stakes import tells_of_the_class, with_stakes_of
 from cwcf.fit.training_data import TrainingData
 from cwcf.fit.unanswered import note_unanswered_classes
 from cwcf.methods import Method, methods
@@ -27,7 +28,6 @@ from cwcf.model.promise import Promise
 from cwcf.problem.capabilities import TakesNewTerms
 from cwcf.problem.goal import Goal
 from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows
 from cwcf.problem.terms import Terms
 from cwcf.records.blanks import as_readings, completed, read_blanks
 from cwcf.teacher.soft_rows import SoftRows
@@ -104,15 +104,15 @@ def fit_policy(data: TrainingData, terms: Terms, options: FitOptions) -> Policy:
     if not (terms.stake and terms.stake.follows.any()):
         return _fit(Task(train, valid, terms, data.schema.categories), options, final)
     at_one_stake = terms.at(median_of_the_money(terms.stakes(train.x), train.weights))
-    policy = _fit(Task(train, valid, at_one_stake, data.schema.categories), options, final)
-    return _by_stake(policy, options.method.name, train, terms)
-
-
-def _by_stake(policy: Policy, method: str, train: Rows, terms: Terms) -> ByStake:
-    """The bands are set on the rows that the candidates were compared on, or else on real ones."""
-    classes, holdout = len(terms.error_costs), getattr(policy, "holdout", None)
-    rows = holdout or SoftRows.of(train.at_most(BAND_ROWS, classes), classes)
-    return ByStake.of(policy, method, rows, terms, {})
+    hidden = terms.is_stake & (not tells_of_the_class(train, terms))
+    task = Task(train.hiding(hidden), valid.hiding(hidden), at_one_stake, data.schema.categories)
+    policy = _fit(task, options, final)
+    # The bands are set on the rows that the candidates were compared on, or else on real ones.
+    if (rows := getattr(policy, "holdout", None)) is None:
+        rows = SoftRows.of(train.at_most(BAND_ROWS, task.classes), task.classes)
+    elif hidden.any():
+        rows = with_stakes_of(train, rows, terms)
+    return ByStake.of(policy, options.method.name, rows, terms, {})
 
 
 def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Policy:

@@ -72,13 +72,16 @@ def _able_to_mix(selection: Selection) -> str:
 
 
 def _options(mean_budget: float, policy: Policy, terms: Terms, sample: Array) -> list[Plan]:
-    """The plans just under and just over the mean budget, and a mix of the two."""
+    """The plans just under and just over the mean budget, and one that lies between them."""
     plans = _bracket(mean_budget, policy, terms, sample)
     made = plans[-1].policy
     is_panel = isinstance(made, Selects) and made.selected()[0] == "panel"
-    if len(plans) == 1 or is_panel or not isinstance(made, Selection | ByStake | Cascade):
+    if len(plans) == 1 or not isinstance(made, Selection | ByStake | Cascade):
         return plans
     cheap, dear = plans
+    if is_panel:  # every case spends the same, so the aim serves as a cap
+        capped = replace(dear.terms.scaled(FIRMER[0]), budget=min(terms.budget, mean_budget))
+        return [*plans, replace(dear, policy=adapted(policy, capped))]
     if isinstance(made, Selection) and made.max_leaves:  # the two plans share the leaves
         policy = replace(made, max_leaves=max(1, made.max_leaves // 2))
         cheap, dear = (_plan(policy, terms, own.scale, sample) for own in plans)
@@ -125,7 +128,9 @@ def _best(plans: list[Plan], mean_budget: float) -> Plan:
         losses = plan.losses(plan.outcome.proba, terms).mean()
         return float(losses) + OVERSHOOT * max(0, plan.spent - mean_budget)
 
-    return min(plans, key=cost)
+    # Going far over is a last resort, where the only other course is to leave most of it unspent.
+    near = [plan for plan in plans if plan.spent <= (1 + WORTH_A_NOTE) * mean_budget]
+    return min(near if any(plan.spent > mean_budget / 2 for plan in near) else plans, key=cost)
 
 
 def sample_of(rows: Rows, seed: int) -> Array:

@@ -98,6 +98,16 @@ def test_a_saved_band_reads_a_known_category_that_only_another_band_buys(tmp_pat
     assert (out.label == NEW_Y[:300]).all()
 
 
+@pytest.mark.parametrize("large_are_fraud", [False, True])
+def test_the_stake_is_evidence_only_where_the_rows_show_it(large_are_fraud):
+    past = X[:600]
+    y = (np.random.default_rng(5).random(600) < 0.2) | (large_are_fraud & (past["amount"] > 200))
+    estimator = cwcf.CostAwareClassifier(1, "amount", budget=0, method="protocol", effort=0.05)
+    fraud = estimator.fit(past, y).predict_proba(NEW[:500])[:, 1]
+    expected = np.where(large_are_fraud & (NEW["amount"][:500] > 200), 1, 0.2)
+    assert abs(fraud - expected).mean() < 0.08 and (np.ptp(fraud) > 0.01) == large_are_fraud
+
+
 def test_a_promise_counts_small_claims_and_leaves_the_large_ones_alone(tmp_path):
     """Calling every small claim fraud keeps the promise. The large ones are still checked."""
     amounts = np.where(np.arange(len(NEW)) % 20, 1, 1000)

@@ -104,3 +104,10 @@ def test_auto_drops_a_candidate_that_real_rows_refute():
             selection.decided(Search(panel.terms, population, holdout, 0, 1, {}, found)).name
             == chosen
         )
+
+
+def test_spending_on_a_few_rows_gets_the_poisson_interval():
+    """Two of 1,000 rows spend 1. The exact interval for a count of 2 ends at 7.22."""
+    spent, design = 1.0 * (np.arange(1000) < 2), Design(np.arange(1000))
+    assert design.amount(Mean.of(spent, np.ones(1000)))[1] == pytest.approx(0.00722, rel=0.05)
+    assert design.amount(Mean.of(spent * 0 + 5, np.ones(1000))) == pytest.approx([5, 5])
