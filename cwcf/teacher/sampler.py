@@ -108,7 +108,11 @@ class Sampler:
     def _pooled(self, numbers: Array, y: Array, random: np.random.Generator) -> Array:
         """Partly redrawn from one Gaussian for each class: among few rows, bumps are chance."""
         for label in np.unique(y):
-            share = POOLED * self.blur[label] ** 2 * min(1, POOLED_ROWS / self.people[label]) ** 2
+            share = (
+                POOLED
+                * self.blur[label] ** 2
+                * min(1, POOLED_ROWS / float(self.people[label])) ** 2
+            )
             own, made = self.z[self.y == label][:, self.numeric].astype(float), y == label
             centre, doubt = own.mean(0), SHRINKAGE / (SHRINKAGE + len(own))
             covariance = (own - centre).T @ (own - centre) / len(own)
