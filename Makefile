@@ -42,7 +42,7 @@ sweep: install
 	CWCF_OFFLINE=1 $(BIN)/python -m benchmarks.sweep --jobs 2
 
 sweep-sample: install
-	CWCF_OFFLINE=1 $(BIN)/python -m benchmarks.sweep --jobs 2 --seed 101 --sample 8
+	CWCF_OFFLINE=1 $(BIN)/python -m benchmarks.sweep --jobs 2 --seed 101 --sample 6
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,7 +12,7 @@ import joblib
 import numpy as np
 from scipy.stats import binomtest
 
-from benchmarks.sweep.cells import methods_for, outcome, situations
+from benchmarks.sweep.cells import is_quick, methods_for, outcome, situations
 from benchmarks.sweep.situation import Situation
 from benchmarks.sweep.trial import EFFORT, Trial
 
@@ -25,7 +25,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=100, help="draws the rows, shapes and sizes")
     parser.add_argument("--together", type=int, default=3, help="the most features in one fit")
     parser.add_argument("--only", default="", help="a pattern for SHAPE/ROWS/FEATURES/METHOD")
-    parser.add_argument("--sample", type=int, help="run only so many situations, drawn by the seed")
+    parser.add_argument("--sample", type=int, help="only so many quick situations, by the seed")
     parser.add_argument("--effort", type=float, default=EFFORT)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--log", type=Path, help="outcomes go here; clean ones are not run again")
@@ -41,6 +41,7 @@ def outcomes(options: argparse.Namespace) -> Iterator[Outcome]:
     lines = options.log.read_text().splitlines() if options.log and options.log.exists() else []
     done = {f"{own['situation']}/{own['method']}": own for own in map(json.loads, lines)}
     every, work = list(situations(options.seed, options.together)), []
+    every = [own for own in every if options.sample is None or is_quick(own)]
     for place in np.random.default_rng(options.seed).permutation(len(every))[: options.sample]:
         methods = []
         for method in methods_for(every[place]):

@@ -82,6 +82,12 @@ def _suits(shape: str, features: tuple[str, ...]) -> bool:
     return shape != "wide" and not (shape == "heavy_tail" and "agreement" in features)
 
 
+def is_quick(situation: Situation) -> bool:
+    """A mean budget or a promise searches many times, and stakes multiply that tenfold."""
+    searches_often = situation.mean_budget or situation.arguments
+    return situation.rows < TAUGHT_ROWS / 2 and not (situation.stakes and searches_often)
+
+
 def methods_for(situation: Situation) -> list[str]:
     """A model that ends in the user's own is always a cascade."""
     return METHODS[:1] if situation.final_model or _is_refused(situation) else METHODS
