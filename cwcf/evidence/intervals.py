@@ -9,6 +9,7 @@ from cwcf.arrays import Array
 from cwcf.records.censoring import effective_rows
 
 Interval = list[float] | None  # None where one group, or none, is all there is
+MOST_SKEW = 0.2  # of a mean that is taken as normal: Cochran's rule
 TAILS = np.array([0.025, 0.975])
 LARGEST_CASE = 0.01  # of all rows: a group with more is a site, and no one person
 
@@ -64,8 +65,14 @@ class Design:
         return self._with_periods(ends, mean, 0, 1)
 
     def amount(self, mean: Mean) -> Interval:
-        """For what cannot be negative. It is skewed if few rows differ from the rest, as where
-        only the largest claims are checked."""
+        """Student's interval, for what cannot be negative, unless its mean is too skewed for that.
+
+        So it is where few rows differ from the rest, as when only the largest claims are checked.
+        """
+        if len(parts := self._by_group(mean)) < 2:
+            return None
+        if abs(np.sum(parts**3)) <= MOST_SKEW * np.linalg.norm(parts) ** 3:
+            return self._with_periods(mean.value + self.widening * _student(parts), mean, 0, np.inf)
         counted = mean.weights > 0
         offsets = mean.influence[counted] / mean.weights[counted]
         return self.cost(mean, (offsets.min(), offsets.max()), 0)
