@@ -5,7 +5,7 @@ dependencies:
   - python=3.11
   - pytorch-cpu>=2.6
   - py-xgboost >=3 cpu*
-  - lightgbm>=4.5
+  - lightgbm>=4.6
   - joblib>=1.5
   - numpy>=2.3.2
   - pandas>=2.2.2
