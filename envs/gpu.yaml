@@ -10,7 +10,7 @@ dependencies:
   - numpy>=2.3.2
   - pandas>=2.2.2
   - scipy>=1.15
-  - scikit-learn>=1.6
+  - scikit-learn>=1.7
   - statsmodels
   - matplotlib-base
   - jinja2
