@@ -12,7 +12,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates import CANDIDATES
 from cwcf.candidates.bands import Bands
 from cwcf.candidates.joining import as_one_protocol
 from cwcf.candidates.selection import Selection
@@ -52,10 +51,8 @@ class ByStake:
         maker, figures, people = source, [], len(rows.x)
         if isinstance(source, Selection):
             assert source.population
-            name, figures, people = source.name, source.candidates(), source.population.real_rows
-            # An empty panel may win at one stake, and a protocol can be any panel.
-            if CANDIDATES[name].readable and "protocol" in source.allowed:
-                name = "protocol"
+            name, figures = source.adaptive_name, source.candidates()
+            people = source.population.real_rows
             allowed = [own for own in source.allowed if own in (name, "protocol")]
             maker = replace(source, allowed=allowed)
         tried = stakes_to_try(rows, terms)
@@ -66,8 +63,8 @@ class ByStake:
             terms.stake.feature, edges, [tried[at] for at in picks], [policies[at] for at in picks]
         )
         chosen = as_one_protocol(bands, rows.x, rows.mass.sum(1), terms) or bands
-        estimate = rows.estimate(chosen, terms)
         if figures:  # those of the others are for one stake, and would mislead
+            estimate = rows.estimate(chosen, terms)
             found = {"total_cost": estimate.total_cost, "spent": estimate.spent}
             size = getattr(chosen, "size", None)
             figures = [{"method": name, **found, "size": size, "chosen": True, "note": ""}]

@@ -65,12 +65,11 @@ def mixed(cheap: Plan, dear: Plan, mean_budget: float) -> Policy | None:
     gains = cheap.losses(proba, terms) - dear.losses(proba, terms)
     best, most = None, 0.0
     for feature in _open_at_first(terms):
+        column = x[:, feature]
         asked = (np.arange(x.shape[1]) == feature) & ~np.isnan(x)
         low, high = (terms.bill(plan.outcome.bought | asked) for plan in (cheap, dear))
-        for edge, dear_side in _cuts(x[:, feature]):
-            goes_dear = (x[:, feature] > edge if dear_side else x[:, feature] <= edge) | ~asked.any(
-                1
-            )
+        for edge, dear_side in _cuts(column):
+            goes_dear = (column > edge if dear_side else column <= edge) | np.isnan(column)
             gain = gains @ goes_dear
             if gain > most and np.where(goes_dear, high, low).mean() <= mean_budget:
                 best, most = (feature, edge, dear_side), gain

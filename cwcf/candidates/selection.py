@@ -65,6 +65,15 @@ class Selection:
         return replace(self, allowed=[name])
 
     @property
+    def adaptive_name(self) -> str:
+        """The chosen candidate, but a protocol in place of a panel where that is allowed.
+
+        A panel buys the same for every case, and a protocol can be any panel.
+        """
+        replaced = CANDIDATES[self.name].readable and "protocol" in self.allowed
+        return "protocol" if replaced else self.name
+
+    @property
     def asks_for(self) -> Array:
         assert isinstance(self.chosen, Freezes)
         return self.chosen.asks_for

@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 
 from cwcf.arrays import Array
-from cwcf.candidates import CANDIDATES
 from cwcf.candidates.by_stake import ByStake
 from cwcf.candidates.cascade.policy import Cascade
 from cwcf.candidates.mixing import Plan, mixed
@@ -45,7 +44,7 @@ def aimed_at(
 def terms_that_spend(mean_budget: float, policy: Policy, terms: Terms, sample: Array) -> Terms:
     """The terms under which the policy first spends the mean budget, or else the most it can."""
     if isinstance(policy, Selection):
-        policy = policy.only(_able_to_mix(policy))
+        policy = policy.only(policy.adaptive_name)
     return _bracket(mean_budget, policy, terms, sample)[-1].terms
 
 
@@ -53,22 +52,16 @@ def _best_of_any_candidate(
     mean_budget: float, selection: Selection, terms: Terms, sample: Array
 ) -> Plan:
     """One candidate finds the right error costs, and at those `auto` chooses again."""
-    options = _options(mean_budget, selection.only(first := _able_to_mix(selection)), terms, sample)
+    options = _options(mean_budget, selection.only(first := selection.adaptive_name), terms, sample)
     terms = _best(options, mean_budget).terms
     choice = selection.for_terms(terms)
     if choice.name != first:
         others = _options(mean_budget, selection.only(choice.name), terms, sample)
-        options = options * (_able_to_mix(choice) == first) + others
+        options = options * (choice.adaptive_name == first) + others
     best = _best(options, mean_budget)
     assert isinstance(best.policy, Selection)
     figures = [own | {"chosen": own["method"] == best.policy.name} for own in choice.figures]
     return replace(best, policy=replace(best.policy, allowed=selection.allowed, figures=figures))
-
-
-def _able_to_mix(selection: Selection) -> str:
-    """The chosen candidate, or a protocol in place of a panel, which is the same for every case."""
-    replaced = CANDIDATES[selection.name].readable and "protocol" in selection.allowed
-    return "protocol" if replaced else selection.name
 
 
 def _options(mean_budget: float, policy: Policy, terms: Terms, sample: Array) -> list[Plan]:
