@@ -12,9 +12,9 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import norm
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.terms import THESIS_ERROR_COST, THESIS_PRICE
 from cwcf.data.catalogue import cube
-from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE
 
 VALUES = np.arange(-1.5, 2.5, 0.0005) + 0.00025
 # The ratios at which bins end, and those that are spread to, by the number of levels.

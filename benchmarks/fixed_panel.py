@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 
 import cwcf
+from cwcf.core.evaluator import replay
 from cwcf.evidence.rivals import PANEL, rival_outcomes
-from cwcf.methods import methods
-from cwcf.problem.evaluator import replay
-from cwcf.training.task import Run
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run
 from shared import SEED, load
 
 if __name__ == "__main__":

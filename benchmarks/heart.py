@@ -9,10 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cwcf
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 from cwcf.data.catalogue import heart
 from cwcf.data.download import Downloader
-from cwcf.problem.price_list import PriceList
+from cwcf.files.pricing.price_list import PriceList
 
 DATASET = heart.read("heart", Downloader().locate("heart"))
 X, Y, TERMS = pd.DataFrame(DATASET.x, columns=DATASET.features), DATASET.y, DATASET.terms

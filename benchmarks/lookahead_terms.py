@@ -10,13 +10,13 @@ from functools import partial
 
 import numpy as np
 
-from cwcf.methods import methods
-from cwcf.problem.evaluator import replay
-from cwcf.problem.goal import BUDGET_TO_MISTAKE
-from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.training.task import Run, Task
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.files.pricing.goal import BUDGET_TO_MISTAKE
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run, Task
 from shared import SEED, load
 
 DEVICE = sys.argv[2] if sys.argv[2:] else "cpu"

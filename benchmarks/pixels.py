@@ -11,12 +11,12 @@ import numpy as np
 import torch
 import yaml
 
-from cwcf.problem.evaluator import replay
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
+from cwcf.core.evaluator import replay
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.learners.training.device import isolated
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.agents.retrace import ROUNDS_A_WINDOW, Learner, Settings
-from cwcf.training.device import isolated
-from cwcf.training.task import Run, Task
 from shared import SEED, load
 
 LAMBDA, IMAGE_SIDE, VALIDATION_ROWS = 0.004, 28, 500

@@ -14,9 +14,9 @@ import numpy as np
 from scipy.stats import rankdata
 
 import cwcf
-from cwcf.arrays import Array
-from cwcf.problem.rows import Rows
-from cwcf.teacher.unrelated_classes import unrelated_classes
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.teacher.unrelated_classes import unrelated_classes
 from shared import SEED, load
 
 TABLES = {"yeast": (300, 3), "beans": (3000, 1)}  # training rows, and the number of seeds

@@ -4,8 +4,8 @@ import tracemalloc
 from dataclasses import replace
 from functools import partial
 
+from cwcf.learners.training.task import Run
 from cwcf.research.agents import budget_prune
-from cwcf.training.task import Run
 from shared import load, seconds
 
 if __name__ == "__main__":

@@ -11,11 +11,11 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from cwcf.methods import methods
-from cwcf.problem.evaluator import replay
+from cwcf.core.evaluator import replay
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.agents.budget_prune import ForestPolicy
 from cwcf.research.trees.flat import LEAF, Trees
-from cwcf.training.task import Run, Task
 from shared import PRESETS, SEED, load
 
 MARKS, SEEDS = (70, 81), range(SEED, SEED + 3)

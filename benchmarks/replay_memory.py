@@ -3,10 +3,10 @@
 import resource
 import sys
 
+from cwcf.learners.training.device import isolated
+from cwcf.learners.training.task import Run
 from cwcf.research.agents import retrace
 from cwcf.research.reinforcement.replay import play
-from cwcf.training.device import isolated
-from cwcf.training.task import Run
 from shared import PRESETS, load
 
 if __name__ == "__main__":

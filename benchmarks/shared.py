@@ -10,12 +10,12 @@ import torch
 import yaml
 from threadpoolctl import threadpool_limits
 
+from cwcf.core.rows import Rows
 from cwcf.data import partition
 from cwcf.data.download import Downloader
 from cwcf.data.source import sources
 from cwcf.data.split import PARTS, Split, normalisation
-from cwcf.problem.rows import Rows
-from cwcf.training.task import Task
+from cwcf.learners.training.task import Task
 
 SEED = 100  # a development seed
 ROOT = Path(__file__).parent.parent

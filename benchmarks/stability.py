@@ -10,7 +10,7 @@ import numpy as np
 
 import cwcf
 import shared  # noqa: F401  (one thread)
-from cwcf.teacher import search_data
+from cwcf.learners.teacher import search_data
 from everyday_tables import SOURCES, Problem, problem, read
 
 

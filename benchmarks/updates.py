@@ -9,12 +9,12 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from cwcf.problem.rows import Rows
+from cwcf.core.rows import Rows
+from cwcf.learners.training.device import isolated
+from cwcf.learners.training.supervised import Batches, Supervised
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.agents import dqn, retrace, transformer_dqn
 from cwcf.research.networks import transformer_classifier as classifier
-from cwcf.training.device import isolated
-from cwcf.training.supervised import Batches, Supervised
-from cwcf.training.task import Run, Task
 from shared import PRESETS, ROOT, compare, load
 
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from cwcf.fit.loading import load
     from cwcf.fit.missing_value import MissingValueClassifier
     from cwcf.fit.scoring import cost_scorer
-    from cwcf.model.model import Model
+    from cwcf.runtime.model import Model
 
 __version__ = "0.2.0"
 __all__ = [
@@ -31,7 +31,7 @@ _MODULES = {
     "FinalModelError": "cwcf.errors",
     "InputError": "cwcf.errors",
     "MissingValueClassifier": "cwcf.fit.missing_value",
-    "Model": "cwcf.model.model",
+    "Model": "cwcf.runtime.model",
     "cost_scorer": "cwcf.fit.scoring",
     "cross_validate": "cwcf.evidence.gathering",
     "evaluate": "cwcf.evidence.gathering",

@@ -7,15 +7,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cwcf.methods.method import Method
-    from cwcf.problem.policy import Answer, Policy, State
-    from cwcf.problem.terms import Terms
-    from cwcf.training.device import isolated
-    from cwcf.training.loop import Learner, train
-    from cwcf.training.missing_task import MissingTask
-    from cwcf.training.sklearn_classifiers import best_of
-    from cwcf.training.subsets import SubsetPolicy
-    from cwcf.training.task import Run, Task
+    from cwcf.core.policy import Answer, Policy, State
+    from cwcf.core.terms import Terms
+    from cwcf.learners.methods.method import Method
+    from cwcf.learners.training.device import isolated
+    from cwcf.learners.training.loop import Learner, train
+    from cwcf.learners.training.missing_task import MissingTask
+    from cwcf.learners.training.sklearn_classifiers import best_of
+    from cwcf.learners.training.subsets import SubsetPolicy
+    from cwcf.learners.training.task import Run, Task
 
 __all__ = [
     "Answer",
@@ -33,15 +33,15 @@ __all__ = [
     "train",
 ]
 _NAMES = {
-    "cwcf.training.sklearn_classifiers": ["best_of"],
-    "cwcf.training.subsets": ["SubsetPolicy"],
-    "cwcf.methods.method": ["Method"],
-    "cwcf.problem.policy": ["Answer", "Policy", "State"],
-    "cwcf.problem.terms": ["Terms"],
-    "cwcf.training.device": ["isolated"],
-    "cwcf.training.loop": ["Learner", "train"],
-    "cwcf.training.missing_task": ["MissingTask"],
-    "cwcf.training.task": ["Run", "Task"],
+    "cwcf.learners.training.sklearn_classifiers": ["best_of"],
+    "cwcf.learners.training.subsets": ["SubsetPolicy"],
+    "cwcf.learners.methods.method": ["Method"],
+    "cwcf.core.policy": ["Answer", "Policy", "State"],
+    "cwcf.core.terms": ["Terms"],
+    "cwcf.learners.training.device": ["isolated"],
+    "cwcf.learners.training.loop": ["Learner", "train"],
+    "cwcf.learners.training.missing_task": ["MissingTask"],
+    "cwcf.learners.training.task": ["Run", "Task"],
 }
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import yaml
 
-from cwcf.files import write_json, write_text
-from cwcf.pages.tables import Cell
+from cwcf.evidence.pages.tables import Cell
+from cwcf.files.atomic import write_json, write_text
 from cwcf.research.records import RunRecord, Summary, Training
 from cwcf.research.report import revisions
 from cwcf.research.report.build import build

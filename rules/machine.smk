@@ -5,7 +5,7 @@ from functools import cache
 
 from planning import failures, machine, workload
 
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 
 GPU_LIMIT = internals.gpu_limit(workflow)  # None for all of them
 MOST_MINUTES = math.ceil(60 * PLAN.config["max_job_hours"])

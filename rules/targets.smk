@@ -7,7 +7,7 @@ from planning.identity import digest
 from planning.published import Pairing
 from planning.summary import summary_key
 
-from cwcf.files import write_json
+from cwcf.files.atomic import write_json
 
 # A checkpoint whose output exists never runs again, so each run's attempt has a name of its own.
 ATTEMPT = f"data/{{dataset}}/attempt.{uuid.uuid4().hex}.json"

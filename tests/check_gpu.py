@@ -18,12 +18,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from cwcf.methods import methods
-from cwcf.problem.evaluator import replay
-from cwcf.problem.terms import Terms
-from cwcf.training.device import gpu_fault
-from cwcf.training.missing_task import MissingTask
-from cwcf.training.task import Run
+from cwcf.core.evaluator import replay
+from cwcf.core.terms import Terms
+from cwcf.learners.methods import methods
+from cwcf.learners.training.device import gpu_fault
+from cwcf.learners.training.missing_task import MissingTask
+from cwcf.learners.training.task import Run
 from harness import ROOT
 from tiny_fits import enough_to_learn
 from toys import second_of_three, task_of
@@ -40,8 +40,8 @@ class Interrupted(Exception):
 
 
 # On so plain a task auto would not train its network, which is its only use of a GPU.
-@patch("cwcf.teacher.soft_rows.SoftRows.lower_bound", lambda *_: -np.inf)
-@patch("cwcf.candidates.lookahead.looks.STILL_TO_GAIN", np.inf)
+@patch("cwcf.learners.teacher.soft_rows.SoftRows.lower_bound", lambda *_: -np.inf)
+@patch("cwcf.learners.lookahead.looks.STILL_TO_GAIN", np.inf)
 def cost_and_seconds(method, run):
     sizes, started = enough_to_learn(method.name), time.perf_counter()
     sizes |= {"effort": 1} if method.is_agent else {}

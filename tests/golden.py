@@ -21,11 +21,11 @@ from cwcf.data.rows import Dataset
 from cwcf.data.source import sources
 from cwcf.data.split import PARTS, Split, normalisation
 from cwcf.data.user_dataset import read_dataset
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run
 from cwcf.research.imputer import Imputer
 from cwcf.research.studies import budget, costly, holes, missing, tradeoff
 from cwcf.research.studies.job import Job
-from cwcf.training.task import Run
 from planning.identity import REVISIONS
 
 FOLDER = Path(__file__).parent / "fixtures" / "golden"
@@ -44,7 +44,7 @@ class Case:
 def _fit(method, settings):
     known = {key: value for key, value in settings.items() if key in method.defaults}
     # Among lookahead's thousands of choices in a cycle, some are so close that rounding decides.
-    with patch("cwcf.candidates.lookahead.training.STATES", 256):
+    with patch("cwcf.learners.lookahead.training.STATES", 256):
         return tiny_fits.behaviour(method, known, Run(seed=1))
 
 

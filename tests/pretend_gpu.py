@@ -120,8 +120,8 @@ def pretend_gpu(graphs):
     with (
         patch.multiple(torch.cuda, **stand_ins),
         patch("torch.random.fork_rng", lambda devices: fork_rng([])),
-        patch("cwcf.training.device._SIDE_STREAMS", {}),
-        patch("cwcf.training.device.GraphedStep.WARM_UP", 2 if graphs else float("inf")),
+        patch("cwcf.learners.training.device._SIDE_STREAMS", {}),
+        patch("cwcf.learners.training.device.GraphedStep.WARM_UP", 2 if graphs else float("inf")),
         PretendGpu(),
     ):
         yield

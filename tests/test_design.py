@@ -5,11 +5,10 @@ import pytest
 
 import source_code as code
 
-# A layer imports only from itself and from those after it. The product is all that follows `data`.
+# A package imports only from itself and those after it. The product is all that follows `data`.
 LAYERS = """
-    research data __main__ extend cli serve export evidence pages fit records model methods
-    candidates missing teacher networks training problem tables
-    stats sizing categories people rounding limits spreadsheet files errors arrays
+    research data __main__ extend cli serve export evidence fit runtime learners plans files core
+    errors
 """.split()  # noqa: SIM905
 FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
 
@@ -28,7 +27,7 @@ def test_imports_flow_one_way():
 def test_the_product_imports_nothing_of_the_research():
     product = [path for path in FILES if layer_of(path) not in ("research", "data")]
     reached = {layer_of(each) for path in product for each in code.closure(path)}
-    assert "candidates" in reached and not reached & {"research", "data"}
+    assert "learners" in reached and not reached & {"research", "data"}
 
 
 def test_the_report_imports_no_model_code():

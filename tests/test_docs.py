@@ -97,8 +97,8 @@ def test_a_method_in_another_package_and_an_added_dataset(tmp_path, monkeypatch)
     install(site, project["name"], project["entry-points"]["cwcf.methods"], files)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(ROOT)]))
     program = """
-import sys, cwcf.methods
-assert "cheapest" in cwcf.methods.methods() and "numpy" not in sys.modules
+import sys, cwcf.learners.methods
+assert "cheapest" in cwcf.learners.methods.methods() and "numpy" not in sys.modules
 from sklearn.datasets import load_iris
 X, y = load_iris(return_X_y=True)
 estimator = cwcf.CostAwareClassifier([4, 3, 2, 1], 100, method="cheapest").fit(X, y)

@@ -9,8 +9,8 @@ import tempfile
 import pytest
 
 from cwcf.errors import InputError
-from cwcf.files import atomic, check_writable, write_text
-from cwcf.spreadsheet import csv_line
+from cwcf.files.atomic import atomic, check_writable, write_text
+from cwcf.files.spreadsheet import csv_line
 
 
 def test_saving_keeps_the_mode_and_writes_through_a_link(tmp_path):
@@ -59,7 +59,7 @@ def test_ordinary_text_is_written_as_it_is():
 WRITE = """
 import os, resource, signal, sys
 from cwcf.cli.output import write_table
-from cwcf.files import atomic
+from cwcf.files.atomic import atomic
 if sys.argv[1] == "stopped":
     with atomic("stopped") as file:
         os.kill(os.getpid(), signal.SIGTERM)

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats as scipy_stats
 
-from cwcf import stats
 from cwcf.errors import InputError
-from cwcf.research import statistics
+from cwcf.research import statistics, stats
 
 
 def test_equal_scores_give_a_point():

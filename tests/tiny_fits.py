@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.problem.capabilities import Explains, Selects
-from cwcf.problem.evaluator import replay
-from cwcf.problem.policy import State
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.training.missing_task import MissingTask
-from cwcf.training.task import Task
+from cwcf.core.capabilities import Explains, Selects
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import State
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.learners.training.missing_task import MissingTask
+from cwcf.learners.training.task import Task
 
 # Few updates, so that the rounding of another processor has no time to grow.
 TINY = {

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cwcf.problem.rows import Rows
-from cwcf.training.task import Task
+from cwcf.core.rows import Rows
+from cwcf.learners.training.task import Task
 
 CLINIC_PRICES = pd.DataFrame(
     {

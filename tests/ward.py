@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 import cwcf
-from cwcf.candidates.panel.policy import Panel, Scorecard
-from cwcf.candidates.protocol.policy import LEAF, ProtocolTree
+from cwcf.learners.panel.policy import Panel, Scorecard
+from cwcf.learners.protocol.policy import LEAF, ProtocolTree
 
 FEVER, PAIN, IRON, SUGAR = "<script>alert(1)</script>", 'a"b', "iron & <b>", "Zucker (größe)"
 SMOKER, SEEN, SCAN = "smoker", "seen", "{nb} $scan"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cwcf.errors import InputError
-from cwcf.files import write_json
+from cwcf.files.atomic import write_json
 
 MOST_WITHOUT_PROGRESS = 3
 KILLED = "it was killed; if at its time limit, raise max_job_hours"

@@ -1,7 +1,7 @@
 """Download a dataset's files if need be, and verify them."""
 
 from cwcf.data.download import Downloader
-from cwcf.files import write_json
+from cwcf.files.atomic import write_json
 
 
 def main(dataset: str, output: str) -> None:

@@ -41,7 +41,9 @@ def borrowed_device(wanted: bool) -> Iterator[str]:
         yield "cpu"
         return
     with slot():
-        from cwcf.training.device import gpu_fault  # imports torch, so only once its GPU is chosen
+        from cwcf.learners.training.device import (
+            gpu_fault,  # imports torch, so only once its GPU is chosen
+        )
 
         fault = gpu_fault()
         if fault and os.environ.get("CUDA_VISIBLE_DEVICES"):  # one was handed to this job

@@ -2,7 +2,7 @@
 
 import sys
 
-from cwcf.training.device import gpu_fault
+from cwcf.learners.training.device import gpu_fault
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cwcf.files import write_json
+from cwcf.files.atomic import write_json
 from planning.plan import Plan
 from planning.summary import gather
 

@@ -9,12 +9,12 @@ from filelock import FileLock
 
 from attempts import counted_attempt
 from cwcf.data.split import Split
-from cwcf.files import RUN_FORMAT, write_json, write_text
-from cwcf.methods import methods
+from cwcf.files.atomic import RUN_FORMAT, write_json, write_text
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run
 from cwcf.research.records import Training
 from cwcf.research.studies import record
 from cwcf.research.studies.job import Job, Result
-from cwcf.training.task import Run
 from gpus import borrowed_device
 
 Study = Callable[[Job, Split, Run], Result]

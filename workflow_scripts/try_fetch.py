@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cwcf.data.download import Downloader, OutOfReach
-from cwcf.files import write_json
+from cwcf.files.atomic import write_json
 
 
 def main(dataset: str, output: str) -> None:

@@ -15,8 +15,8 @@ from benchmarks.sweep.checks import Checks
 from benchmarks.sweep.situation import FEATURES, Situation
 from benchmarks.sweep.trial import Trial
 from benchmarks.sweep.worlds import SHAPES
-from cwcf.candidates import CANDIDATES
-from cwcf.sizing import TAUGHT_ROWS
+from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.sizing import TAUGHT_ROWS
 
 METHODS = ["auto", *CANDIDATES]
 CASCADE_ROWS = CANDIDATES["cascade"].fewest_rows

@@ -14,8 +14,8 @@ from benchmarks.sweep.routes import by_every_route
 from benchmarks.sweep.situation import STAKE
 from benchmarks.sweep.trial import JUDGED_ROWS, Trial
 from benchmarks.sweep.worlds import BLIND_COST
-from cwcf.arrays import Array
-from cwcf.model.acquisition import Acquisition
+from cwcf.core.arrays import Array
+from cwcf.runtime.acquisition import Acquisition
 
 # Among thousands of comparisons, some honest 95% intervals and 90% promises must fail. So one
 # cell is at fault only beyond these margins, and the run as a whole is held to the stated rates.

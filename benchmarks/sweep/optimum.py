@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.sweep.records import Cases
 from benchmarks.sweep.situation import STAKE, USUAL_STAKE, Situation
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 
 STAKES_SOLVED = 16  # the cost is concave in the stake, so between these it is not overstated
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.sweep.records import Cases
 from benchmarks.sweep.situation import Situation
-from cwcf.arrays import Array
-from cwcf.model.acquisition import Acquisition
+from cwcf.core.arrays import Array
+from cwcf.runtime.acquisition import Acquisition
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.sweep.situation import GATE, STAKE, Situation
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 
 TRUTH_ROWS, DRAWS_A_STAKE = 4000, 20
 

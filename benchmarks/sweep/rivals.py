@@ -12,7 +12,7 @@ from benchmarks.sweep.performance import Judge, Performance
 from benchmarks.sweep.records import Records, levels_of
 from benchmarks.sweep.situation import GATE, STAKE, Situation
 from benchmarks.sweep.worlds import World
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 
 MISS_FACTORS = 2 ** np.arange(0, 8, 0.5)  # on missing the first class, to match a promised recall
 

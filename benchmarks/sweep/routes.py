@@ -12,7 +12,7 @@ import pandas as pd
 
 import cwcf
 from cwcf.export.formats import export
-from cwcf.model.acquisition import Acquisition
+from cwcf.runtime.acquisition import Acquisition
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.sweep.worlds import BLIND_COST, SHAPES, World
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 
 STAKE, USUAL_STAKE = "amount", 100
 # A feature joins the sweep with one line here. Any argument of the estimator can go in `arguments`.

@@ -12,7 +12,7 @@ from functools import cached_property, reduce
 import numpy as np
 from scipy.stats import norm
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 
 BLIND_COST = 100  # of answering with nothing bought, in every world
 CLASSES = np.array(["ill", "mild", "well"])

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from cwcf.cli.shared import open_model
 from cwcf.errors import InputError
-from cwcf.model.case import Case
-from cwcf.model.open_cases import UNAVAILABLE
-from cwcf.problem.wording import Wording
-from cwcf.tables.names import Names, fold
+from cwcf.files.tables.names import Names, fold
+from cwcf.plans.wording import Wording
+from cwcf.runtime.cases.case import Case
+from cwcf.runtime.cases.open_cases import UNAVAILABLE
 
 MOST_CHOICES = 20  # in a prompt
 

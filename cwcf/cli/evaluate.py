@@ -8,7 +8,7 @@ from cwcf.cli.output import check_output
 from cwcf.cli.reading import open_table
 from cwcf.cli.shared import open_model, training_rows, with_labels
 from cwcf.errors import InputError
-from cwcf.tables.schema import Schema
+from cwcf.files.tables.schema import Schema
 
 
 def compared_features(options: Namespace, schema: Schema) -> list[Any]:

@@ -11,31 +11,31 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cwcf.arrays import Array
-from cwcf.candidates import CANDIDATES
 from cwcf.cli.evaluate import compared_features
 from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import check_output
 from cwcf.cli.promises import promised
 from cwcf.cli.reading import labelled_cases, reading_of
 from cwcf.cli.shared import stated_terms
+from cwcf.core.arrays import Array
 from cwcf.errors import CwcfWarning, InputError, note
-from cwcf.model.model import Model, Training
-from cwcf.model.totals import about_totals, error_cost_source
-from cwcf.problem.goal import Goal
-from cwcf.problem.price_list import PriceList, read_rules
-from cwcf.problem.stakes import check_stakes_of
-from cwcf.tables.labels import number_classes, read_labels
-from cwcf.tables.layout import Expected
-from cwcf.tables.past_cases import named_columns, read_past_cases, with_boxes
-from cwcf.tables.reading import read_table
-from cwcf.tables.schema import Schema
-from cwcf.tables.table import Table
+from cwcf.files.pricing.goal import Goal
+from cwcf.files.pricing.price_list import PriceList, read_rules
+from cwcf.files.pricing.stake_column import check_stakes_of
+from cwcf.files.tables.labels import number_classes, read_labels
+from cwcf.files.tables.layout import Expected
+from cwcf.files.tables.past_cases import named_columns, read_past_cases, with_boxes
+from cwcf.files.tables.reading import read_table
+from cwcf.files.tables.schema import Schema
+from cwcf.files.tables.table import Table
+from cwcf.learners.candidates import CANDIDATES
+from cwcf.runtime.model import Model, Training
+from cwcf.runtime.totals import about_totals, error_cost_source
 
 if TYPE_CHECKING:
     from cwcf.evidence.result import Evidence
+    from cwcf.fit.records.grouping import Records
     from cwcf.fit.training_data import TrainingData
-    from cwcf.records.grouping import Records
 
 MOST_LINES = 60  # of a protocol or a panel that is printed
 
@@ -154,9 +154,9 @@ def read_rows(
 ) -> tuple["TrainingData", "Records"]:
     """`named` are the columns that group, order and weigh the rows."""
     from cwcf.fit.own_model import read_final_model
+    from cwcf.fit.records.blanks import UNMEASURED
+    from cwcf.fit.records.grouping import RecordColumns
     from cwcf.fit.training_data import TrainingData
-    from cwcf.records.blanks import UNMEASURED
-    from cwcf.records.grouping import RecordColumns
 
     cases, records = table.select(schema.features), RecordColumns(**named).read(table)
     final = None if classifier is None else read_final_model(classifier, cases, schema, imitated)

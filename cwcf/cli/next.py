@@ -12,13 +12,13 @@ import numpy as np
 from cwcf.cli import shared
 from cwcf.cli.output import check_table_output, write_table
 from cwcf.cli.reading import open_table, row_names
+from cwcf.core.terms import BUDGET_SLACK
 from cwcf.errors import CwcfWarning, InputError, note, suggest
-from cwcf.model.audit import drawn, with_every_test
-from cwcf.model.model import Model
-from cwcf.model.open_cases import NextSteps, steps_of
-from cwcf.problem.terms import BUDGET_SLACK
-from cwcf.tables.names import Names, fold
-from cwcf.tables.table import Table
+from cwcf.files.tables.names import Names, fold
+from cwcf.files.tables.table import Table
+from cwcf.runtime.audit import drawn, with_every_test
+from cwcf.runtime.cases.open_cases import NextSteps, steps_of
+from cwcf.runtime.model import Model
 
 # The name of the id column, each case's id, and their next steps under a model.
 OpenCases = tuple[str, list[Any], Callable[[Model], NextSteps]]

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from cwcf.errors import InputError, note
-from cwcf.files import atomic, check_writable
-from cwcf.spreadsheet import csv_line
-from cwcf.tables.names import as_text
+from cwcf.files.atomic import atomic, check_writable
+from cwcf.files.spreadsheet import csv_line
+from cwcf.files.tables.names import as_text
 
 INPUTS = ("table", "model", "prices", "error_cost", "validation", "training")
 OTHER_FORMATS = [

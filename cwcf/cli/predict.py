@@ -6,8 +6,8 @@ from cwcf.cli import shared
 from cwcf.cli.output import check_table_output, write_table
 from cwcf.cli.reading import open_table, row_names
 from cwcf.errors import FinalModelError, InputError
-from cwcf.model.audit import drawn
-from cwcf.model.batches import from_records
+from cwcf.runtime.audit import drawn
+from cwcf.runtime.batches import from_records
 
 
 def run(options: Namespace) -> None:

@@ -4,9 +4,9 @@ from argparse import Namespace
 from typing import Any
 
 from cwcf.errors import InputError
-from cwcf.model.promise import Promise, read_agreements, read_promises
-from cwcf.tables.levels import Levels
-from cwcf.tables.numbers import to_number
+from cwcf.files.tables.levels import Levels
+from cwcf.files.tables.numbers import to_number
+from cwcf.runtime.promise import Promise, read_agreements, read_promises
 
 
 def promised(options: Namespace, classes: list[Any]) -> list[Promise]:

@@ -4,18 +4,18 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 from cwcf.errors import suggest
-from cwcf.model.model import Model
-from cwcf.model.open_cases import PENDING, UNAVAILABLE
-from cwcf.tables.labels import read_labels, with_outcomes
-from cwcf.tables.layout import Expected
-from cwcf.tables.levels import Levels
-from cwcf.tables.notation import is_null
-from cwcf.tables.options import Reading
-from cwcf.tables.past_cases import with_boxes
-from cwcf.tables.reading import read_table
-from cwcf.tables.table import Table
+from cwcf.files.tables.labels import read_labels, with_outcomes
+from cwcf.files.tables.layout import Expected
+from cwcf.files.tables.levels import Levels
+from cwcf.files.tables.notation import is_null
+from cwcf.files.tables.options import Reading
+from cwcf.files.tables.past_cases import with_boxes
+from cwcf.files.tables.reading import read_table
+from cwcf.files.tables.table import Table
+from cwcf.runtime.cases.open_cases import PENDING, UNAVAILABLE
+from cwcf.runtime.model import Model
 
 
 def reading_of(options: Namespace, remembered_missing: Sequence[str] = ()) -> Reading:

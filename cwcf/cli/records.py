@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from cwcf.errors import InputError
-from cwcf.model.model import Model
-from cwcf.records.grouping import RecordColumns, Records
-from cwcf.records.lookalikes import is_repeating_id, named_like_an_id, note_repeating_id
-from cwcf.tables.table import Table
+from cwcf.files.tables.table import Table
+from cwcf.fit.records.grouping import RecordColumns, Records
+from cwcf.fit.records.lookalikes import is_repeating_id, named_like_an_id, note_repeating_id
+from cwcf.runtime.model import Model
 
 
 def given_columns(options: Namespace) -> RecordColumns:

@@ -8,10 +8,10 @@ import uvicorn
 
 from cwcf.cli.shared import open_model
 from cwcf.errors import InputError
-from cwcf.model.audit import checked_share
+from cwcf.files.tables.numbers import first_number
+from cwcf.runtime.audit import checked_share
 from cwcf.serve.access import Access, read_token
 from cwcf.serve.app import create_app
-from cwcf.tables.numbers import first_number
 
 
 def run(options: Namespace) -> None:

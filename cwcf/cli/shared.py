@@ -6,20 +6,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from cwcf.arrays import Array
 from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import Columns
 from cwcf.cli.reading import labelled_cases, open_table, reading_of
+from cwcf.core.arrays import Array
 from cwcf.errors import InputError
-from cwcf.model.model import Model, Training
-from cwcf.model.totals import has_total_cost
-from cwcf.problem.goal import NUMBERS
-from cwcf.problem.listings import amount
-from cwcf.problem.price_list import read_prices
-from cwcf.problem.stakes import multiple, read_error_cost, written
-from cwcf.tables.numbers import to_number
-from cwcf.tables.schema import Schema
-from cwcf.tables.table import Table
+from cwcf.files.pricing.goal import NUMBERS
+from cwcf.files.pricing.listings import amount
+from cwcf.files.pricing.price_list import read_prices
+from cwcf.files.pricing.stake_column import multiple, read_error_cost, written
+from cwcf.files.tables.numbers import to_number
+from cwcf.files.tables.schema import Schema
+from cwcf.files.tables.table import Table
+from cwcf.runtime.model import Model, Training
+from cwcf.runtime.totals import has_total_cost
 
 TWO_NUMBERS = re.compile(r"([1-9]\d*), ?(\d+)")
 

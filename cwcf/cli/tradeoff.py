@@ -12,15 +12,15 @@ from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import check_output, check_table_output, write_table
 from cwcf.cli.reading import open_table
 from cwcf.cli.shared import number_or_text, training_rows, under_flags, with_labels
+from cwcf.core.capabilities import TakesNewTerms
+from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning, InputError
-from cwcf.files import write_text
-from cwcf.model.model import Model
-from cwcf.model.new_terms import NEEDS_ROWS, check_training_size
-from cwcf.model.tradeoff import Step, steps
-from cwcf.problem.capabilities import TakesNewTerms
-from cwcf.problem.goal import NUMBERS
-from cwcf.problem.listings import amount
-from cwcf.problem.rows import Rows
+from cwcf.files.atomic import write_text
+from cwcf.files.pricing.goal import NUMBERS
+from cwcf.files.pricing.listings import amount
+from cwcf.runtime.model import Model
+from cwcf.runtime.new_terms import NEEDS_ROWS, check_training_size
+from cwcf.runtime.tradeoff import Step, steps
 
 TERMS = ("prices", "error_cost", "error_scale", *NUMBERS)
 

@@ -18,7 +18,7 @@ from filelock import FileLock
 from cwcf.data.source import File, Source, sources
 from cwcf.data.transfer import Patience, TransferFailed, transfer
 from cwcf.errors import InputError
-from cwcf.files import atomic
+from cwcf.files.atomic import atomic
 
 OFFLINE = "CWCF_OFFLINE is set"
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.training.missing_task import at_random, exactly
+from cwcf.core.arrays import Array
+from cwcf.learners.training.missing_task import at_random, exactly
 
 
 def _ranks(x: Array) -> Array:

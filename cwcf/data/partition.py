@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows, stratified
 from cwcf.errors import InputError
-from cwcf.problem.rows import Rows, stratified
 
 THESIS_SHARES = (0.6, 0.2, 0.2)
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.files import atomic
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.core.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
+from cwcf.files.atomic import atomic
 
 
 @dataclass(frozen=True)

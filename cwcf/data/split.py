@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
 from cwcf.data.rows import Dataset
-from cwcf.files import atomic
-from cwcf.problem.rows import Rows
-from cwcf.training.scaling import Scaler, unit_scaler
+from cwcf.files.atomic import atomic
+from cwcf.learners.training.scaling import Scaler, unit_scaler
 
 PARTS = ("train", "valid", "test")
 

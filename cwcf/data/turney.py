@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.problem.terms import Terms
+from cwcf.core.arrays import Array
+from cwcf.core.terms import Terms
 
 
 def entries(file: Path) -> dict[str, str]:

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+from cwcf.core.rows import Rows
+from cwcf.core.rules import check_feasible
 from cwcf.data.rows import Dataset
 from cwcf.errors import InputError
-from cwcf.problem.error_costs import read_answer_costs
-from cwcf.problem.price_list import read_prices
-from cwcf.problem.rows import Rows
-from cwcf.problem.rules import check_feasible
-from cwcf.records.grouping import RecordColumns
-from cwcf.tables.labels import number_classes, read_labels, with_outcomes
-from cwcf.tables.options import Reading
-from cwcf.tables.past_cases import named_columns, read_all_cases
-from cwcf.tables.schema import Schema
+from cwcf.files.pricing.error_costs import read_answer_costs
+from cwcf.files.pricing.price_list import read_prices
+from cwcf.files.tables.labels import number_classes, read_labels, with_outcomes
+from cwcf.files.tables.options import Reading
+from cwcf.files.tables.past_cases import named_columns, read_all_cases
+from cwcf.files.tables.schema import Schema
+from cwcf.fit.records.grouping import RecordColumns
 
 
 def read_dataset(

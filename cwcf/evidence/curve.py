@@ -6,18 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
 from cwcf.evidence import page_tables as tables
 from cwcf.evidence.gathering import on_new_rows
 from cwcf.evidence.intervals import Interval
 from cwcf.evidence.page import MARKS
+from cwcf.evidence.pages.style import BLUE, Figure, add_legend, panels, styled
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.evidence.pages.templating import render
 from cwcf.evidence.rivals import COMPARED, FINAL, OWN
-from cwcf.model.model import Model
-from cwcf.model.totals import about_totals, has_total_cost
-from cwcf.pages.style import BLUE, Figure, add_legend, panels, styled
-from cwcf.pages.tables import Cell, Table
-from cwcf.pages.templating import render
-from cwcf.problem.rows import Rows
+from cwcf.runtime.model import Model
+from cwcf.runtime.totals import about_totals, has_total_cost
 
 MOST_DRAWN = 7  # classes
 Point = dict[str, Any]  # `name`, `flags`, and (value, interval) by figure in `figures`

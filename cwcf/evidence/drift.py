@@ -1,10 +1,10 @@
 """What it does to a model's figures and promises that new rows differ from those of its fit."""
 
-from cwcf.model.batches import unavailable_too_often
-from cwcf.model.model import Model
-from cwcf.model.shifts import moved_class
-from cwcf.problem.evaluator import Outcome
-from cwcf.problem.rows import Rows
+from cwcf.core.evaluator import Outcome
+from cwcf.core.rows import Rows
+from cwcf.runtime.batches import unavailable_too_often
+from cwcf.runtime.drift.shifts import moved_class
+from cwcf.runtime.model import Model
 
 
 def drift_notes(model: Model, rows: Rows, outcome: Outcome) -> list[str]:

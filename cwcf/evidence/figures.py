@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.core.terms import Terms
 from cwcf.evidence.intervals import Design, Interval, Mean, unseen_stake
-from cwcf.model.model import Model
-from cwcf.model.promise import Promise
-from cwcf.model.totals import has_total_cost
-from cwcf.problem.evaluator import Outcome
-from cwcf.problem.terms import Terms
-from cwcf.records.censoring import Weighting
+from cwcf.fit.records.censoring import Weighting
+from cwcf.runtime.model import Model
+from cwcf.runtime.promise import Promise
+from cwcf.runtime.totals import has_total_cost
 
 CALIBRATION_BINS, ROWS_A_BIN = 10, 30
 CANNOT_TELL = "the records cannot tell"

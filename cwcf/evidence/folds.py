@@ -13,21 +13,21 @@ import numpy as np
 from sklearn.model_selection import check_cv
 from tqdm.auto import tqdm
 
-from cwcf.arrays import Array
-from cwcf.candidates import CANDIDATES
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import adapted
+from cwcf.core.evaluator import Outcome
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.fit.fit_model import fit_policy
 from cwcf.fit.inputs import blaming
 from cwcf.fit.options import FitOptions
+from cwcf.fit.records.blanks import completed, unmeasured_features
 from cwcf.fit.training_data import TrainingData
-from cwcf.model.mean_budget import aimed_at, sample_of
-from cwcf.model.model import Model
-from cwcf.problem.capabilities import adapted
-from cwcf.problem.evaluator import Outcome
-from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.records.blanks import completed, unmeasured_features
+from cwcf.learners.candidates import CANDIDATES
+from cwcf.runtime.mean_budget import aimed_at, sample_of
+from cwcf.runtime.model import Model
 
 FEWEST_ROWS = 20
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS, AMPLE_ROWS = 2000, 100, 10_000

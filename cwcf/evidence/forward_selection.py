@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from cwcf.arrays import Array
-from cwcf.problem import rules
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import BUDGET_SLACK, Terms
-from cwcf.teacher.encoding import Encoding
+from cwcf.core import rules
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.learners.teacher.encoding import Encoding
 
 NEIGHBOURS, MOST_FEATURES, SHORTLIST, PATIENCE = 8, 12, 16, 2
 MOST_LEARNED, MOST_JUDGED = 4000, 1000

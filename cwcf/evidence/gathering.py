@@ -7,7 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome, replay, replay_rows
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.evidence import folds as folding
 from cwcf.evidence.drift import drift_notes
@@ -17,6 +21,9 @@ from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import OWN, PANEL, final_model_alone, holds_population, rival_outcomes
 from cwcf.fit import inputs
 from cwcf.fit.options import workers
+from cwcf.fit.records.audit_log import Weigher
+from cwcf.fit.records.blanks import as_readings, read_blanks
+from cwcf.fit.records.grouping import Records
 from cwcf.fit.training_data import (
     check_same_records,
     encoded_training,
@@ -24,16 +31,9 @@ from cwcf.fit.training_data import (
     training_parts,
     with_withheld_categories,
 )
-from cwcf.model.batches import warn_about
-from cwcf.model.final_model import detached
-from cwcf.model.model import Model
-from cwcf.problem.evaluator import Outcome, replay, replay_rows
-from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.records.audit_log import Weigher
-from cwcf.records.blanks import as_readings, read_blanks
-from cwcf.records.grouping import Records
+from cwcf.runtime.batches import warn_about
+from cwcf.runtime.final.final_model import detached
+from cwcf.runtime.model import Model
 
 FOLDS, FOLDS_OF_A_SLOW_METHOD = 5, 3
 FAIR_SHARE = 0.6  # of the model's training rows: a rival with fewer is at a disadvantage

@@ -5,24 +5,35 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cwcf.candidates.selection import Selection
+from cwcf.core.capabilities import TakesNewTerms
 from cwcf.evidence import page_tables as tables
 from cwcf.evidence.figures import commonest_paths
 from cwcf.evidence.folds import is_quick, refitted
 from cwcf.evidence.page_opening import opening
 from cwcf.evidence.page_tables import money
+from cwcf.evidence.pages import behaviour
+from cwcf.evidence.pages.cases import cases_table
+from cwcf.evidence.pages.purchase_plots import draw_histogram, draw_purchases
+from cwcf.evidence.pages.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    Figure,
+    add_legend,
+    panels,
+    styled,
+)
+from cwcf.evidence.pages.tables import Table
+from cwcf.evidence.pages.templating import render
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.sensitivity import sensitivity
-from cwcf.model import tradeoff
-from cwcf.model.mean_budget import sample_of
-from cwcf.model.model import Model
-from cwcf.pages import behaviour
-from cwcf.pages.cases import cases_table
-from cwcf.pages.purchase_plots import draw_histogram, draw_purchases
-from cwcf.pages.style import BLUE, GREEN, GREY, ORANGE, RED, Figure, add_legend, panels, styled
-from cwcf.pages.tables import Table
-from cwcf.pages.templating import render
-from cwcf.problem.capabilities import Describes, TakesNewTerms
+from cwcf.learners.auto.selection import Selection
+from cwcf.plans.describing import Describes
+from cwcf.runtime import tradeoff
+from cwcf.runtime.mean_budget import sample_of
+from cwcf.runtime.model import Model
 
 if TYPE_CHECKING:
     from cwcf.evidence.result import Evidence

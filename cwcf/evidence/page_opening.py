@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from cwcf.core.terms import Terms
 from cwcf.evidence.page_tables import money, share
 from cwcf.evidence.rivals import COMPARED, FINAL, NOTHING
-from cwcf.model.model import Model
-from cwcf.problem.terms import Terms
-from cwcf.problem.wording import listed
+from cwcf.plans.wording import listed
+from cwcf.runtime.model import Model
 
 OPENINGS = {
     "the model costs less": "It costs clearly less than {}",

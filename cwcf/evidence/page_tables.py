@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.pages.tables import Cell, Table
-from cwcf.problem.stakes import written
-from cwcf.problem.terms import Terms
-from cwcf.problem.wording import Wording
+from cwcf.core.terms import Terms
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.files.pricing.stake_column import written
+from cwcf.plans.wording import Wording
 
 Row = list[Cell | str]
 MOST_ROUNDS = 8

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.core.rows import Rows
 from cwcf.evidence import page_tables
 from cwcf.evidence.figures import DIFFERENCES, Judged
 from cwcf.evidence.intervals import Design
+from cwcf.evidence.pages.templating import render
 from cwcf.evidence.rivals import FINAL, OWN
 from cwcf.evidence.text import as_text
-from cwcf.files import write_text
-from cwcf.model.model import Model
-from cwcf.model.totals import about_totals, error_cost_source, has_total_cost
-from cwcf.pages.templating import render
-from cwcf.problem.evaluator import Outcome
-from cwcf.problem.rows import Rows
-from cwcf.records.audit_log import Weigher
-from cwcf.records.censoring import Weighting
-from cwcf.records.reference import UNASKED, has_unasked
+from cwcf.files.atomic import write_text
+from cwcf.fit.records.audit_log import Weigher
+from cwcf.fit.records.censoring import Weighting
+from cwcf.fit.records.reference import UNASKED, has_unasked
+from cwcf.runtime.model import Model
+from cwcf.runtime.totals import about_totals, error_cost_source, has_total_cost
 
 FEW_GROUPS = 10
 

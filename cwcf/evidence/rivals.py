@@ -7,22 +7,22 @@ import numpy as np
 from sklearn.impute import KNNImputer
 from threadpoolctl import threadpool_limits
 
-from cwcf.arrays import Array
-from cwcf.candidates.selection import Selection
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome, replay
+from cwcf.core.policy import Answer, Policy, State
+from cwcf.core.rows import Rows
+from cwcf.core.rules import with_prerequisites
+from cwcf.core.terms import Terms
 from cwcf.evidence.forward_selection import forward_selection
 from cwcf.fit.fit_model import fit_policy
 from cwcf.fit.options import FitOptions
+from cwcf.fit.records.blanks import completed, unmeasured_features
+from cwcf.fit.records.reference import UNASKED, has_unasked
 from cwcf.fit.training_data import TrainingData
-from cwcf.model.model import Model
-from cwcf.problem.evaluator import Outcome, replay
-from cwcf.problem.policy import Answer, Policy, State
-from cwcf.problem.rows import Rows
-from cwcf.problem.rules import with_prerequisites
-from cwcf.problem.terms import Terms
-from cwcf.records.blanks import completed, unmeasured_features
-from cwcf.records.reference import UNASKED, has_unasked
-from cwcf.teacher.source import source_for
-from cwcf.training.task import Task
+from cwcf.learners.auto.selection import Selection
+from cwcf.learners.teacher.source import source_for
+from cwcf.learners.training.task import Task
+from cwcf.runtime.model import Model
 
 OWN, PANEL, COMPARED = "this model", "best fixed panel", "your panel"
 EVERYTHING, NOTHING = "buying everything", "buying nothing"

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import adapted
+from cwcf.core.evaluator import Outcome, replay_rows
+from cwcf.core.rows import Rows
 from cwcf.evidence.rivals import NOTHING, OWN
-from cwcf.model.model import Model
-from cwcf.problem.capabilities import adapted
-from cwcf.problem.evaluator import Outcome, replay_rows
-from cwcf.problem.rows import Rows
-from cwcf.records.audit_log import Weigher
+from cwcf.fit.records.audit_log import Weigher
+from cwcf.runtime.model import Model
 
 FACTOR = 3
 

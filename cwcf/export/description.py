@@ -4,9 +4,9 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from cwcf.model.model import Model
-from cwcf.problem.terms import Stake
-from cwcf.tables.names import as_text
+from cwcf.core.terms import Stake
+from cwcf.files.tables.names import as_text
+from cwcf.runtime.model import Model
 
 
 def json_label(label: Any) -> Any:

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.candidates.panel.policy import POINTS, Panel, Scorecard
-from cwcf.candidates.protocol.policy import LEAF, LOW, ProtocolTree
-from cwcf.candidates.selection import Selection
 from cwcf.errors import InputError
 from cwcf.export.description import description, feature_names, json_label
-from cwcf.model.model import Model
-from cwcf.model.totals import has_total_cost
+from cwcf.learners.auto.selection import Selection
+from cwcf.learners.panel.policy import POINTS, Panel, Scorecard
+from cwcf.learners.protocol.policy import LEAF, LOW, ProtocolTree
+from cwcf.runtime.model import Model
+from cwcf.runtime.totals import has_total_cost
 
 FORMAT = 1
 

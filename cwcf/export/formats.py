@@ -7,8 +7,8 @@ from pathlib import Path
 from cwcf.errors import InputError
 from cwcf.export.document import document, exportable_policy
 from cwcf.export.page import offline_page
-from cwcf.files import atomic
-from cwcf.model.model import Model
+from cwcf.files.atomic import atomic
+from cwcf.runtime.model import Model
 
 ENDINGS = (".svg", ".pdf", ".html", ".htm", ".json")
 

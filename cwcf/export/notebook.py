@@ -5,7 +5,7 @@ from contextlib import suppress
 from html import escape
 
 from cwcf.errors import InputError
-from cwcf.model.model import Model
+from cwcf.runtime.model import Model
 
 
 def as_html(model: Model) -> str:

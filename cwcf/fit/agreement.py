@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.candidates.cascade.boosted_trees import BoostedTrees
-from cwcf.candidates.cascade.policy import Cascade
-from cwcf.model.promise import Promise
-from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.learners.cascade.boosted_trees import BoostedTrees
+from cwcf.learners.cascade.policy import Cascade
+from cwcf.runtime.promise import Promise
 
 # Multiples of `disagreement_terms`' costs. At the first, every row is handed over.
 FACTORS = np.r_[1e12, np.geomspace(300, 1e-3, 70)]

@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.files.tables.labels import class_numbers
 from cwcf.fit import inputs
+from cwcf.fit.records.grouping import as_weights
 from cwcf.fit.training_data import TrainingData
-from cwcf.model.model import Model
-from cwcf.records.grouping import as_weights
-from cwcf.tables.labels import class_numbers
+from cwcf.runtime.model import Model
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):

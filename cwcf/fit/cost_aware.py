@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 from cwcf.errors import InputError
+from cwcf.files.pricing.goal import NUMBERS, Goal
+from cwcf.files.pricing.stake_column import as_stated, check_stakes_of
 from cwcf.fit.base import TableClassifier
 from cwcf.fit.fit_model import fit_model
 from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import labelled_rows
-from cwcf.model import tradeoff
-from cwcf.model.acquisition import Acquisition
-from cwcf.model.case import Case
-from cwcf.model.model import KEEP, Model, Training
-from cwcf.model.promise import read_agreements, read_promises
-from cwcf.model.totals import error_cost_source, has_total_cost
-from cwcf.problem.goal import NUMBERS, Goal
-from cwcf.problem.stakes import as_stated, check_stakes_of
+from cwcf.runtime import tradeoff
+from cwcf.runtime.acquisition import Acquisition
+from cwcf.runtime.cases.case import Case
+from cwcf.runtime.model import KEEP, Model, Training
+from cwcf.runtime.promise import read_agreements, read_promises
+from cwcf.runtime.totals import error_cost_source, has_total_cost
 
 
 class CostAwareClassifier(TableClassifier):

@@ -4,18 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Answer
+from cwcf.core.rows import Rows
 from cwcf.errors import InputError, note
+from cwcf.files.tables.labels import class_numbers, number_classes
+from cwcf.files.tables.schema import Schema
 from cwcf.fit.own_model import as_it_answers
-from cwcf.model.final_inputs import Cells
-from cwcf.model.final_model import FinalModel
-from cwcf.model.model import Model
-from cwcf.problem.policy import Answer
-from cwcf.problem.rows import Rows
-from cwcf.problem.wording import listed
-from cwcf.records.audit_log import Weigher
-from cwcf.records.censoring import Weighting
-from cwcf.records.reference import (
+from cwcf.fit.records.audit_log import Weigher
+from cwcf.fit.records.censoring import Weighting
+from cwcf.fit.records.reference import (
     CURE,
     IF_UNAVAILABLE,
     UNASKED,
@@ -23,8 +21,10 @@ from cwcf.records.reference import (
     asked_rows_weighting,
     has_unasked,
 )
-from cwcf.tables.labels import class_numbers, number_classes
-from cwcf.tables.schema import Schema
+from cwcf.plans.wording import listed
+from cwcf.runtime.final.final_inputs import Cells
+from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.model import Model
 
 
 def first_answers(

@@ -5,33 +5,33 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cwcf.arrays import Array
-from cwcf.candidates import CANDIDATES
-from cwcf.candidates.by_stake import ByStake
-from cwcf.candidates.cascade import CASCADE
-from cwcf.candidates.settings import AutoSettings
-from cwcf.candidates.stake_bands import median_of_the_money
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import TakesNewTerms
+from cwcf.core.policy import Policy
+from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError, note
+from cwcf.files.pricing.goal import Goal
 from cwcf.fit.agreement import disagreement_terms
 from cwcf.fit.options import FitOptions
 from cwcf.fit.promises import hold_back, meet_promises
+from cwcf.fit.records.blanks import as_readings, completed, read_blanks
 from cwcf.fit.stakes import tells_of_the_class, with_stakes_of
 from cwcf.fit.training_data import TrainingData
 from cwcf.fit.unanswered import note_unanswered_classes
-from cwcf.methods import Method, methods
-from cwcf.model.drift_monitor import DriftMonitor
-from cwcf.model.final_file import probed
-from cwcf.model.final_model import FinalModel
-from cwcf.model.mean_budget import aimed_at, sample_of, terms_that_spend
-from cwcf.model.model import Model
-from cwcf.model.promise import Promise
-from cwcf.problem.capabilities import TakesNewTerms
-from cwcf.problem.goal import Goal
-from cwcf.problem.policy import Policy
-from cwcf.problem.terms import Terms
-from cwcf.records.blanks import as_readings, completed, read_blanks
-from cwcf.teacher.soft_rows import SoftRows
-from cwcf.training.task import Task
+from cwcf.learners.auto.settings import AutoSettings
+from cwcf.learners.bands.by_stake import ByStake
+from cwcf.learners.bands.stake_bands import median_of_the_money
+from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.cascade import CASCADE
+from cwcf.learners.methods import Method, methods
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.training.task import Task
+from cwcf.runtime.drift.drift_monitor import DriftMonitor
+from cwcf.runtime.final.final_file import probed
+from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.mean_budget import aimed_at, sample_of, terms_that_spend
+from cwcf.runtime.model import Model
+from cwcf.runtime.promise import Promise
 
 PILOT_EFFORT, BAND_ROWS = 0.15, 5000
 

@@ -12,9 +12,9 @@ from scipy import stats
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning, InputError
-from cwcf.problem.rows import Rows
 
 
 @contextmanager

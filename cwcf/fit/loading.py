@@ -5,7 +5,7 @@ from typing import Any
 
 from cwcf.fit.cost_aware import CostAwareClassifier
 from cwcf.fit.missing_value import MissingValueClassifier
-from cwcf.model.model import Model
+from cwcf.runtime.model import Model
 
 
 def load(path: str | os.PathLike[str], final_model: Any = None) -> Any:

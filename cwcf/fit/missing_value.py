@@ -5,17 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.unrelated import without_unrelated
 from cwcf.errors import note
+from cwcf.files.pricing.goal import Goal
 from cwcf.fit.base import TableClassifier
 from cwcf.fit.options import FitOptions
-from cwcf.missing.policy import EverythingPolicy
-from cwcf.model.drift_monitor import DriftMonitor
-from cwcf.model.model import Model
-from cwcf.problem.goal import Goal
-from cwcf.problem.unrelated import without_unrelated
-from cwcf.teacher.unrelated_classes import unrelated_classes
-from cwcf.training.missing_task import MissingTask, at_random
+from cwcf.learners.missing.policy import EverythingPolicy
+from cwcf.learners.teacher.unrelated_classes import unrelated_classes
+from cwcf.learners.training.missing_task import MissingTask, at_random
+from cwcf.runtime.drift.drift_monitor import DriftMonitor
+from cwcf.runtime.model import Model
 
 FEWEST_VALIDATION_ROWS = 1000  # few validation rows are repeated under other holes
 

@@ -12,10 +12,10 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from cwcf.errors import InputError, suggest
-from cwcf.methods import Method, methods
-from cwcf.model.model import Model
-from cwcf.records.blanks import UNMEASURED
-from cwcf.training.task import Run
+from cwcf.fit.records.blanks import UNMEASURED
+from cwcf.learners.methods import Method, methods
+from cwcf.learners.training.task import Run
+from cwcf.runtime.model import Model
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def _check_device(device: str) -> None:
     if device not in ("cpu", "cuda"):
         raise InputError(f"device is {device!r}. Give 'cpu', or 'cuda' where torch sees a GPU.")
     if device == "cuda":
-        from cwcf.training.device import gpu_fault  # torch takes seconds to import
+        from cwcf.learners.training.device import gpu_fault  # torch takes seconds to import
 
         if fault := gpu_fault():
             raise InputError(f"device is 'cuda', but {fault}. Give device='cpu'.")

@@ -5,23 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.rounding import FEW_ROWS
+from cwcf.core.rows import Rows
 from cwcf.errors import FinalModelError, InputError, note
-from cwcf.model.classifier_parts import listed_categories, names_of, parts_of
-from cwcf.model.final_file import PROBES
-from cwcf.model.final_inputs import Column
-from cwcf.model.final_model import FinalModel
-from cwcf.model.final_names import match_columns
-from cwcf.problem.rows import Rows
-from cwcf.rounding import FEW_ROWS
-from cwcf.tables.frames import as_table, has_names
-from cwcf.tables.labels import MANY_NUMBERS
-from cwcf.tables.levels import read_levels
-from cwcf.tables.names import as_text
-from cwcf.tables.notation import is_null
-from cwcf.tables.numbers import is_missing, to_number
-from cwcf.tables.schema import OTHER, Schema
-from cwcf.tables.table import Table
+from cwcf.files.tables.frames import as_table, has_names
+from cwcf.files.tables.labels import MANY_NUMBERS
+from cwcf.files.tables.levels import read_levels
+from cwcf.files.tables.names import as_text
+from cwcf.files.tables.notation import is_null
+from cwcf.files.tables.numbers import is_missing, to_number
+from cwcf.files.tables.schema import OTHER, Schema
+from cwcf.files.tables.table import Table
+from cwcf.runtime.final.classifier_parts import listed_categories, names_of, parts_of
+from cwcf.runtime.final.final_file import PROBES
+from cwcf.runtime.final.final_inputs import Column
+from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.final.final_names import match_columns
 
 
 def read_final_model(classifier: Any, X: Any, schema: Schema, imitated: bool) -> FinalModel:

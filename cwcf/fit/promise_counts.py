@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from cwcf.arrays import Array
-from cwcf.model.promise import Promise
-from cwcf.records.censoring import effective_rows
+from cwcf.core.arrays import Array
+from cwcf.fit.records.censoring import effective_rows
+from cwcf.runtime.promise import Promise
 
 
 def counted(

@@ -13,19 +13,19 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.candidates.cascade.policy import Cascade
-from cwcf.candidates.selection import Selection
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import adapted
+from cwcf.core.evaluator import Outcome, replay, replay_rows
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
 from cwcf.fit.agreement import ever_cheaper
 from cwcf.fit.promise_counts import counted
-from cwcf.model.promise import Promise
-from cwcf.problem.capabilities import adapted
-from cwcf.problem.evaluator import Outcome, replay, replay_rows
-from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.records.censoring import weighting
+from cwcf.fit.records.censoring import weighting
+from cwcf.learners.auto.selection import Selection
+from cwcf.learners.cascade.policy import Cascade
+from cwcf.runtime.promise import Promise
 
 FACTORS = (2**20, 2**12, 512, 128, 64, 32, 16, 8, 4, 2, 1)  # on the cost of a promised miss
 CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this much dearer

@@ -8,8 +8,8 @@ from cwcf.errors import CwcfWarning
 from cwcf.fit.fit_model import fit_model
 from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import TrainingData, check_same_records, training_parts
-from cwcf.model.model import Model, Training
-from cwcf.model.new_terms import check_training_size
+from cwcf.runtime.model import Model, Training
+from cwcf.runtime.new_terms import check_training_size
 
 
 def refitted(model: Model, training: Training, changes: dict[str, Any]) -> Model:

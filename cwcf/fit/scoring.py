@@ -8,17 +8,17 @@ from sklearn import get_config
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
+from cwcf.files.pricing.stake_column import check_stakes_of, read_error_cost
 from cwcf.fit import inputs
 from cwcf.fit.cost_aware import CostAwareClassifier
+from cwcf.fit.records.blanks import unmeasured_features
+from cwcf.fit.records.censoring import weighting
+from cwcf.fit.records.grouping import Records
 from cwcf.fit.training_data import labelled_rows
-from cwcf.model.model import Model
-from cwcf.model.totals import has_total_cost
-from cwcf.problem.stakes import check_stakes_of, read_error_cost
-from cwcf.problem.terms import Terms
-from cwcf.records.blanks import unmeasured_features
-from cwcf.records.censoring import weighting
-from cwcf.records.grouping import Records
+from cwcf.runtime.model import Model
+from cwcf.runtime.totals import has_total_cost
 
 
 @dataclass(frozen=True, eq=False)

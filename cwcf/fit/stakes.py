@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
-from cwcf.arrays import Array
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.teacher.soft_rows import SoftRows
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.learners.teacher.soft_rows import SoftRows
 
 QUANTILES = (0.25, 0.5, 0.75, 0.95, 0.99)  # at which the stakes are cut for the test
 LEVEL, MOST_FEATURES = 0.01, 50

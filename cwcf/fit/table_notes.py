@@ -5,11 +5,11 @@ import re
 import numpy as np
 from scipy.stats import rankdata
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
 from cwcf.errors import note
-from cwcf.problem.rows import Rows
-from cwcf.tables.names import fold
-from cwcf.tables.schema import Schema
+from cwcf.files.tables.names import fold
+from cwcf.files.tables.schema import Schema
 
 FEWEST_ROWS = 10  # outside the largest class; with fewer, a perfect match may be luck
 ROWS_A_LEVEL = 5  # with fewer on average, levels keep to one class by chance

@@ -6,9 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.categories import safe_to_name
+from cwcf.core.arrays import Array
+from cwcf.core.categories import safe_to_name
+from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning, InputError
+from cwcf.files.pricing.goal import Goal
+from cwcf.files.pricing.price_list import read_rules
+from cwcf.files.pricing.stake_column import check_stakes_of
+from cwcf.files.tables.frames import as_table, has_names
+from cwcf.files.tables.labels import class_numbers, number_classes
+from cwcf.files.tables.schema import OTHER, Schema, read_levels
+from cwcf.files.tables.table import Table
 from cwcf.fit import inputs, table_notes
 from cwcf.fit.final_answers import (
     answered_rows,
@@ -23,23 +31,15 @@ from cwcf.fit.own_model import (
     schema_for,
     with_common_values,
 )
-from cwcf.model.final_inputs import cells_of
-from cwcf.model.final_model import FinalModel
-from cwcf.model.freezing import never_asked
-from cwcf.model.model import Model
-from cwcf.model.pooling import Pooling
-from cwcf.problem.goal import Goal
-from cwcf.problem.price_list import read_rules
-from cwcf.problem.rows import Rows
-from cwcf.problem.stakes import check_stakes_of
-from cwcf.records.blanks import UNMEASURED, read_blanks
-from cwcf.records.grouping import Records
-from cwcf.records.lookalikes import note_lookalikes
-from cwcf.records.reference import Needs, has_unasked
-from cwcf.tables.frames import as_table, has_names
-from cwcf.tables.labels import class_numbers, number_classes
-from cwcf.tables.schema import OTHER, Schema, read_levels
-from cwcf.tables.table import Table
+from cwcf.fit.records.blanks import UNMEASURED, read_blanks
+from cwcf.fit.records.grouping import Records
+from cwcf.fit.records.lookalikes import note_lookalikes
+from cwcf.fit.records.reference import Needs, has_unasked
+from cwcf.runtime.final.final_inputs import cells_of
+from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.freezing import never_asked
+from cwcf.runtime.model import Model
+from cwcf.runtime.pooling import Pooling
 
 VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 10_000
 LARGEST = 1e290  # training values are clipped to it, so that their differences stay finite

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cwcf.core.rows import Rows
 from cwcf.errors import note
-from cwcf.model.model import Model
-from cwcf.problem.rows import Rows
-from cwcf.problem.wording import listed
+from cwcf.plans.wording import listed
+from cwcf.runtime.model import Model
 
 ROWS, MOST_NAMED = 1000, 5
 

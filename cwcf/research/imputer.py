@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.training.scaling import Scaler, z_scaler
+from cwcf.core.arrays import Array
+from cwcf.learners.training.scaling import Scaler, z_scaler
 
 IMPUTATIONS, SWEEPS, NEAREST, DONORS = 5, 8, 5, 2000
 RIDGE = 1e-3  # a row; keeps collinear columns, and more columns than rows, solvable

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from cwcf.arrays import Array
-from cwcf.stats import ALPHA, _finite
+from cwcf.core.arrays import Array
+from cwcf.research.stats import ALPHA, _finite
 
 
 def paired_p_value(differences: Sequence[float] | Array) -> float:

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 import cwcf
 from cwcf.export.description import description
 from cwcf.export.page import served_page
-from cwcf.model.model import Model
+from cwcf.runtime.model import Model
 from cwcf.serve import openapi
 from cwcf.serve.access import Access
 from cwcf.serve.gate import Gate, json_response, read_body

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cwcf.errors import InputError, suggest
-from cwcf.model.case_file import ABOUT, KEYS, NAMES_ONLY, WITH_VALUES, check_model
-from cwcf.model.model import Model
-from cwcf.problem.stakes import check_stakes
+from cwcf.files.pricing.stake_column import check_stakes
+from cwcf.files.tables.schema import Schema
+from cwcf.runtime.cases.case_file import ABOUT, KEYS, NAMES_ONLY, WITH_VALUES, check_model
+from cwcf.runtime.model import Model
 from cwcf.serve.log import kept_out_of_the_log
-from cwcf.tables.schema import Schema
 
 EXAMPLE = '{"known": {}, "bought": {"name": 1.5}, "unavailable": [], "pending": []}'
 LONGEST_TEXT = 2000

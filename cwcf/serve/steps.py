@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from cwcf.core.capabilities import Explains
 from cwcf.errors import FinalModelError
 from cwcf.export.description import feature_names, json_label
-from cwcf.model.audit import checked_share, drawn, with_every_test
-from cwcf.model.case import Case
-from cwcf.model.case_file import NAMES_ONLY, WITH_VALUES, censored
-from cwcf.model.model import Model
-from cwcf.model.what_if import acts_in_steps
-from cwcf.problem.capabilities import Explains
+from cwcf.runtime.audit import checked_share, drawn, with_every_test
+from cwcf.runtime.cases.case import Case
+from cwcf.runtime.cases.case_file import NAMES_ONLY, WITH_VALUES, censored
+from cwcf.runtime.cases.what_if import acts_in_steps
+from cwcf.runtime.model import Model
 from cwcf.serve.log import kept_out_of_the_log, log_failure
 from cwcf.serve.requests import CaseRequest, Entry, Refusal
 

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 import cwcf
-from cwcf.training.device import isolated
-from cwcf.training.task import Run
+from cwcf.learners.training.device import isolated
+from cwcf.learners.training.task import Run
 from toys import clinic
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"

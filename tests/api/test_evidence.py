@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 import cwcf
+from cwcf.core.rows import Rows
 from cwcf.evidence import figures, folds
 from cwcf.evidence.sensitivity import sensitivity
-from cwcf.problem.rows import Rows
 
 PRICES = pd.DataFrame(
     {

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import cwcf
-from cwcf.model.drift_monitor import DriftMonitor
-from cwcf.tables.schema import Schema
+from cwcf.files.tables.schema import Schema
+from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from toys import clinic
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::cwcf.CwcfWarning")]

@@ -12,7 +12,7 @@ PROGRAM = """
 import os, time
 import numpy as np
 from cwcf.evidence.folds import Fold, each_fold
-from cwcf.problem.rows import Rows
+from cwcf.core.rows import Rows
 
 def judge(train, x):
     print(os.getpid(), flush=True)

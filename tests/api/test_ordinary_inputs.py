@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import cwcf
-from cwcf.candidates.lookahead import training
+from cwcf.learners.lookahead import training
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
 MAKERS = {

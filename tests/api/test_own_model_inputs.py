@@ -19,10 +19,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import cwcf
+from cwcf.files.tables.layout import Expected
+from cwcf.files.tables.options import Reading
+from cwcf.files.tables.reading import read_table
 from cwcf.fit.training_data import TrainingData
-from cwcf.tables.layout import Expected
-from cwcf.tables.options import Reading
-from cwcf.tables.reading import read_table
 
 RANDOM, ROWS = np.random.default_rng(100), 300
 X = pd.DataFrame(RANDOM.normal(size=(ROWS, 3)), columns=["pulse rate", "body mass", "Age"])

@@ -14,10 +14,10 @@ import pypdfium2
 import pytest
 
 import cwcf
-from cwcf.categories import safe_to_name
 from cwcf.cli import main
-from cwcf.rounding import round_quantiles, round_range
-from cwcf.tables.schema import OTHER
+from cwcf.core.categories import safe_to_name
+from cwcf.core.rounding import round_quantiles, round_range
+from cwcf.files.tables.schema import OTHER
 from service import serving
 
 pytestmark = pytest.mark.slow

@@ -8,12 +8,12 @@ from scipy import special, stats
 from sklearn.base import clone
 
 import cwcf
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Answer
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.fit.promises import _tested, hold_back, meet_promises
-from cwcf.model.promise import Promise
-from cwcf.problem.evaluator import replay
-from cwcf.problem.policy import Answer
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
+from cwcf.runtime.promise import Promise
 from toys import CLINIC_PRICES, clinic
 
 X, Y = clinic(600)
@@ -154,7 +154,7 @@ def test_it_is_kept_within_a_budget_and_by_referring():
     ],
 )
 def test_what_cannot_work_is_refused_before_any_training(arguments, message, monkeypatch):
-    monkeypatch.delattr("cwcf.methods.Method.fit")
+    monkeypatch.delattr("cwcf.learners.methods.Method.fit")
     with pytest.raises(cwcf.InputError, match=message):
         cwcf.CostAwareClassifier(**arguments).fit(X, Y)
 

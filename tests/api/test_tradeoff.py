@@ -36,8 +36,8 @@ def files(tmp_path, monkeypatch):
 
 @pytest.fixture
 def few_points(monkeypatch):
-    monkeypatch.setattr("cwcf.model.tradeoff.FACTORS", np.array([0.125, 2]))
-    monkeypatch.setattr("cwcf.model.tradeoff.BUDGET_FACTORS", np.array([0.5, 1.4]))
+    monkeypatch.setattr("cwcf.runtime.tradeoff.FACTORS", np.array([0.125, 2]))
+    monkeypatch.setattr("cwcf.runtime.tradeoff.BUDGET_FACTORS", np.array([0.5, 1.4]))
 
 
 def fit(terms):

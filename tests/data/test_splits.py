@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from cwcf.core.rows import Rows
 from cwcf.data import missingness, partition
 from cwcf.data.catalogue import synthetic
 from cwcf.data.rows import Dataset
 from cwcf.data.split import PARTS, Split, normalisation
-from cwcf.problem.rows import Rows
 from cwcf.research.studies.holes import with_holes
 
 

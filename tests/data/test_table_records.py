@@ -9,9 +9,9 @@ from cwcf.data.rows import Dataset
 from cwcf.data.split import Split, load_arrays, normalisation
 from cwcf.data.user_dataset import read_dataset
 from cwcf.errors import InputError
+from cwcf.learners.training.task import Run
 from cwcf.research.studies import costly, record
 from cwcf.research.studies.job import Job
-from cwcf.training.task import Run
 from harness import DEFAULTS
 from planning.plan import Plan
 

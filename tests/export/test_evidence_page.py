@@ -8,8 +8,8 @@ import pytest
 import cwcf
 import ward
 from cut_off import cut_off
-from cwcf.pages.tables import Table
-from cwcf.pages.templating import render
+from cwcf.evidence.pages.tables import Table
+from cwcf.evidence.pages.templating import render
 from ward import FEVER, ILL, IRON, MILD, SCAN, SEEN, SMOKER, WELL
 
 pytestmark = [

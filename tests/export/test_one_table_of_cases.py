@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError
-from cwcf.model.case_file import json_value
-from cwcf.problem.terms import Terms
-from cwcf.problem.wording import Wording, percent
-from cwcf.tables.notation import Notation
-from cwcf.tables.schema import Schema
+from cwcf.files.tables.notation import Notation
+from cwcf.files.tables.schema import Schema
+from cwcf.plans.wording import Wording, percent
+from cwcf.runtime.cases.case_file import json_value
 
 pytestmark = pytest.mark.xdist_group("handing over")
 ROOT = Path(__file__).parents[2]

@@ -12,8 +12,8 @@ from browsing import click, give, save, shows
 from cut_off import cut_off
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
-from cwcf.problem.price_list import read_prices
-from cwcf.tables.schema import OTHER
+from cwcf.files.pricing.price_list import read_prices
+from cwcf.files.tables.schema import OTHER
 from readers import boxes, manual_evaluator
 from ward import FEVER, ILL, IRON, PAIN, SMOKER, SUGAR, WELL
 

@@ -10,7 +10,7 @@ import pytest
 import ward
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
-from cwcf.tables.schema import OTHER
+from cwcf.files.tables.schema import OTHER
 from readers import boxes, follow_chart, follow_text, printed_prices
 from ward import FEVER, ILL, MILD, PAIN, SEEN, SMOKER, WELL
 

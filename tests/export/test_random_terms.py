@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import cwcf
-from cwcf.candidates.panel.policy import Panel
 from cwcf.export.document import document
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
+from cwcf.learners.panel.policy import Panel
 from random_terms import beyond_its_limits, rows_with_holes, under_random_terms
 from readers import WALK, follow_chart, follow_text, manual_evaluator, printed_prices
 

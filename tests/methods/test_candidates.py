@@ -11,12 +11,12 @@ import pytest
 from sklearn.datasets import load_wine
 
 import cwcf
-from cwcf.candidates.protocol.policy import LEAF, UNAVAILABLE
-from cwcf.methods import methods
-from cwcf.problem.evaluator import replay
-from cwcf.problem.terms import Terms
-from cwcf.rounding import round_between
-from cwcf.training.task import Run
+from cwcf.core.evaluator import replay
+from cwcf.core.rounding import round_between
+from cwcf.core.terms import Terms
+from cwcf.learners.methods import methods
+from cwcf.learners.protocol.policy import LEAF, UNAVAILABLE
+from cwcf.learners.training.task import Run
 from toys import CLINIC_PRICES, clinic, signs, task_of
 
 pytestmark = pytest.mark.slow

@@ -8,19 +8,19 @@ import pandas as pd
 import pytest
 
 import cwcf
-from cwcf.candidates.cascade.boosting import Booster
-from cwcf.candidates.cascade.ladder import Ladder
-from cwcf.candidates.cascade.linear import Linear, coding_of
-from cwcf.candidates.cascade.panels import stand_ins
-from cwcf.candidates.cascade.rung import Rung
-from cwcf.candidates.cascade.stopping import Planner
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.teacher.binning import Binning
-from cwcf.teacher.context import context_of
-from cwcf.teacher.plain_tree import PlainTree
-from cwcf.teacher.soft_rows import SoftRows
-from cwcf.training.task import Task
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.learners.cascade.boosting import Booster
+from cwcf.learners.cascade.ladder import Ladder
+from cwcf.learners.cascade.linear import Linear, coding_of
+from cwcf.learners.cascade.panels import stand_ins
+from cwcf.learners.cascade.rung import Rung
+from cwcf.learners.cascade.stopping import Planner
+from cwcf.learners.teacher.binning import Binning
+from cwcf.learners.teacher.context import context_of
+from cwcf.learners.teacher.plain_tree import PlainTree
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.training.task import Task
 from toys import clinic
 
 

@@ -10,12 +10,12 @@ import pytest
 from scipy.stats import norm
 
 import cwcf
-from cwcf.candidates.cascade.boosted_trees import LEAF
-from cwcf.candidates.choice import head_start
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.teacher.real_rows import columns_in_fixed_order
-from cwcf.teacher.soft_rows import SoftRows
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.learners.auto.choice import head_start
+from cwcf.learners.cascade.boosted_trees import LEAF
+from cwcf.learners.teacher.real_rows import columns_in_fixed_order
+from cwcf.learners.teacher.soft_rows import SoftRows
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 import torch
 
+from cwcf.core.capabilities import adapted
+from cwcf.core.evaluator import replay
+from cwcf.core.terms import Terms
 from cwcf.data.rows import Dataset
 from cwcf.data.split import Split
-from cwcf.methods import methods
-from cwcf.problem.capabilities import adapted
-from cwcf.problem.evaluator import replay
-from cwcf.problem.terms import Terms
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run
 from cwcf.research.studies import budget
 from cwcf.research.studies.job import Job
-from cwcf.training.task import Run
 from toys import signs, task_of
 
 pytestmark = pytest.mark.slow

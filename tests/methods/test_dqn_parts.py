@@ -5,14 +5,14 @@ import copy
 import pytest
 import torch
 
-from cwcf.problem.terms import Terms
+from cwcf.core.terms import Terms
+from cwcf.learners.training.device import isolated
+from cwcf.learners.training.optimiser import Optimiser
+from cwcf.learners.training.task import Run
 from cwcf.research.agents import dqn
 from cwcf.research.networks.bare_q_network import BareQNetwork
 from cwcf.research.networks.feed_forward import QNetwork
 from cwcf.research.reinforcement import frozen_values
-from cwcf.training.device import isolated
-from cwcf.training.optimiser import Optimiser
-from cwcf.training.task import Run
 from toys import second_of_three, task_of
 
 TASK, _ = task_of(second_of_three, Terms.plain([8, 8, 8], 100, 2), rows=100)

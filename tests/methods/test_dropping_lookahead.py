@@ -2,8 +2,8 @@
 
 import pytest
 
-from cwcf.candidates.lookahead.looks import Looks
-from cwcf.candidates.race import Dropped
+from cwcf.learners.auto.race import Dropped
+from cwcf.learners.lookahead.looks import Looks
 
 BLIND, LEADER, ROUNDS = 200, 40, 25
 

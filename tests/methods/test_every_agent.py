@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 import torch
 
-from cwcf.methods import methods
-from cwcf.problem.evaluator import replay
-from cwcf.problem.terms import Terms
-from cwcf.training.task import Run
+from cwcf.core.evaluator import replay
+from cwcf.core.terms import Terms
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run
 from tiny_fits import enough_to_learn
 from toys import second_of_three, task_of
 

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 import cwcf
-from cwcf.candidates.protocol.policy import LEAF
-from cwcf.model.drift_monitor import DriftMonitor
-from cwcf.networks.rank_scaler import RankScaler
-from cwcf.people import spaced_by_people
-from cwcf.problem.rows import Rows
-from cwcf.sizing import TAUGHT_ROWS
-from cwcf.teacher.binning import Binning
-from cwcf.teacher.plain_tree import PlainTree
+from cwcf.core.people import spaced_by_people
+from cwcf.core.rows import Rows
+from cwcf.learners.networks.rank_scaler import RankScaler
+from cwcf.learners.protocol.policy import LEAF
+from cwcf.learners.sizing import TAUGHT_ROWS
+from cwcf.learners.teacher.binning import Binning
+from cwcf.learners.teacher.plain_tree import PlainTree
+from cwcf.runtime.drift.drift_monitor import DriftMonitor
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 
@@ -124,7 +124,7 @@ def test_a_few_people_of_rare_levels_get_no_bin_of_their_own():
 def test_a_prototype_is_the_mean_of_five_people():
     import torch
 
-    from cwcf.candidates.lookahead.clusters import clusters
+    from cwcf.learners.lookahead.clusters import clusters
 
     x, _, person = visits(40, 10)
     torch.manual_seed(0)

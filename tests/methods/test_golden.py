@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import golden
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 from cwcf.research.agents import dqn
 
 CASES = golden.cases()

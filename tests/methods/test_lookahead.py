@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cwcf.candidates.lookahead import fitting as lookahead
-from cwcf.candidates.lookahead.settings import LookaheadSettings
-from cwcf.candidates.lookahead.training import Learner
-from cwcf.problem.evaluator import replay
-from cwcf.problem.terms import Terms
-from cwcf.training.task import Run
+from cwcf.core.evaluator import replay
+from cwcf.core.terms import Terms
+from cwcf.learners.lookahead import fitting as lookahead
+from cwcf.learners.lookahead.settings import LookaheadSettings
+from cwcf.learners.lookahead.training import Learner
+from cwcf.learners.training.task import Run
 from toys import signs, task_of
 
 pytestmark = pytest.mark.slow

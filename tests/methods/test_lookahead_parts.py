@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from cwcf.candidates.lookahead.centring import CentredExpansion
-from cwcf.candidates.lookahead.lambda_returns import Move, lambda_returns
-from cwcf.candidates.lookahead.recipe import Learner, recipe_for
-from cwcf.candidates.lookahead.settings import LookaheadSettings
-from cwcf.networks.trainable import Expansion, MaskedNetwork
-from cwcf.problem.ledger import Ledger
-from cwcf.problem.terms import Terms
-from cwcf.training.task import Run
+from cwcf.core.ledger import Ledger
+from cwcf.core.terms import Terms
+from cwcf.learners.lookahead.centring import CentredExpansion
+from cwcf.learners.lookahead.lambda_returns import Move, lambda_returns
+from cwcf.learners.lookahead.recipe import Learner, recipe_for
+from cwcf.learners.lookahead.settings import LookaheadSettings
+from cwcf.learners.networks.trainable import Expansion, MaskedNetwork
+from cwcf.learners.training.task import Run
 from toys import signs, task_of
 
 

@@ -4,13 +4,13 @@ import pytest
 import torch
 from statsmodels.imputation.mice import MICEData
 
-from cwcf.methods import methods
-from cwcf.problem.rows import Rows
+from cwcf.core.rows import Rows
+from cwcf.learners.methods import methods
+from cwcf.learners.training.missing_task import MissingTask, at_random
+from cwcf.learners.training.supervised import random_presence
+from cwcf.learners.training.task import Run
 from cwcf.research.imputer import Imputer
 from cwcf.research.networks.transformer import Encoder, Sizes
-from cwcf.training.missing_task import MissingTask, at_random
-from cwcf.training.supervised import random_presence
-from cwcf.training.task import Run
 
 pytestmark = pytest.mark.slow
 

@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import cwcf
-from cwcf.categories import told_apart
-from cwcf.sizing import TAUGHT_CELLS, TAUGHT_ROWS
+from cwcf.core.categories import told_apart
+from cwcf.learners.sizing import TAUGHT_CELLS, TAUGHT_ROWS
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
 TRUTHS = {

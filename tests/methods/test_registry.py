@@ -5,7 +5,7 @@ import pytest
 
 from cwcf import extend
 from cwcf.errors import CwcfWarning
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 from harness import install
 
 DECLARATIONS = """
@@ -23,7 +23,7 @@ TAKEN = SOUND.variant("dqn")
 
 
 def test_listing_imports_no_methods_code():
-    program = "import sys, cwcf.methods; cwcf.methods.methods(); print(*sys.modules)"
+    program = "import sys, cwcf.learners.methods as m; m.methods(); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {
         "numpy",

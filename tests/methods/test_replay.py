@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from cwcf.problem.terms import Terms
+from cwcf.core.terms import Terms
+from cwcf.learners.training.scaling import z_scaler
 from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.replay import Replay, play
-from cwcf.training.scaling import z_scaler
 from toys import task_of
 
 FEATURES = 9

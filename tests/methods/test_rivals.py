@@ -8,13 +8,13 @@ import pytest
 import torch
 from sklearn.ensemble import RandomForestClassifier
 
-from cwcf.problem.evaluator import replay
-from cwcf.problem.terms import Terms
+from cwcf.core.evaluator import replay
+from cwcf.core.terms import Terms
+from cwcf.learners.training.task import Run
 from cwcf.research.agents import adapt_gbrt, budget_prune
 from cwcf.research.reinforcement.returns import retrace_returns
 from cwcf.research.trees.flat import LEAF
 from cwcf.research.trees.forests import as_trees
-from cwcf.training.task import Run
 from toys import task_of
 
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from cwcf.candidates.lookahead.synthetic_rows import RowSampler
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.teacher.search_data import search_data
-from cwcf.teacher.source import source_for
-from cwcf.training.task import Task
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.learners.lookahead.synthetic_rows import RowSampler
+from cwcf.learners.teacher.search_data import search_data
+from cwcf.learners.teacher.source import source_for
+from cwcf.learners.training.task import Task
 
 
 def task_of(x, y, categories):

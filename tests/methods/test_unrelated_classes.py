@@ -5,10 +5,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import cwcf
-from cwcf.problem.rows import Rows
-from cwcf.problem.unrelated import with_unrelated_evened
-from cwcf.sizing import TAUGHT_ROWS
-from cwcf.teacher.unrelated_classes import unrelated_classes
+from cwcf.core.rows import Rows
+from cwcf.core.unrelated import with_unrelated_evened
+from cwcf.learners.sizing import TAUGHT_ROWS
+from cwcf.learners.teacher.unrelated_classes import unrelated_classes
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 slow = pytest.mark.slow
@@ -96,7 +96,7 @@ def test_the_saved_network_for_missing_values_does_not_know_them_either():
 def test_no_prototype_of_a_wide_table_lies_near_them():
     import torch
 
-    from cwcf.candidates.lookahead.prototypes import Prototypes
+    from cwcf.learners.lookahead.prototypes import Prototypes
 
     x, y = table(300)
     x[:5] = 3

@@ -7,14 +7,14 @@ import pytest
 import torch
 
 import cwcf
-from cwcf.candidates.lookahead import fitting as lookahead
-from cwcf.candidates.lookahead.clusters import group_offsets
-from cwcf.candidates.lookahead.prototypes import Prototypes
-from cwcf.candidates.lookahead.settings import LookaheadSettings
-from cwcf.candidates.lookahead.sparse import sum_known
-from cwcf.problem.evaluator import replay
-from cwcf.problem.terms import Terms
-from cwcf.training.task import Run
+from cwcf.core.evaluator import replay
+from cwcf.core.terms import Terms
+from cwcf.learners.lookahead import fitting as lookahead
+from cwcf.learners.lookahead.clusters import group_offsets
+from cwcf.learners.lookahead.prototypes import Prototypes
+from cwcf.learners.lookahead.settings import LookaheadSettings
+from cwcf.learners.lookahead.sparse import sum_known
+from cwcf.learners.training.task import Run
 from toys import task_of
 
 pytestmark = pytest.mark.slow

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from cwcf.files import write_json
-from cwcf.methods import methods
+from cwcf.files.atomic import write_json
+from cwcf.learners.methods import methods
 from harness import DEFAULTS, ROOT, Workflow, install
 from planning import format_1, identity
 from planning.plan import Plan

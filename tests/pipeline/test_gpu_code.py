@@ -8,10 +8,10 @@ import pytest
 import torch
 
 import tiny_fits
-from cwcf.methods import methods
-from cwcf.training import device
-from cwcf.training.device import GraphedStep
-from cwcf.training.task import Run
+from cwcf.learners.methods import methods
+from cwcf.learners.training import device
+from cwcf.learners.training.device import GraphedStep
+from cwcf.learners.training.task import Run
 from pretend_gpu import Graph, pretend_gpu
 
 pytestmark = pytest.mark.slow

@@ -13,8 +13,8 @@ import check_gpu
 import cwcf
 import gpus
 from cwcf.errors import CwcfWarning
-from cwcf.methods import methods
-from cwcf.training.device import gpu_fault
+from cwcf.learners.methods import methods
+from cwcf.learners.training.device import gpu_fault
 from harness import Workflow
 from planning import machine
 

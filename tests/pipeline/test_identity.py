@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from cwcf.data.source import sources
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 from cwcf.research.report.fidelity import is_shorter
 from harness import DEFAULTS, ROOT
 from planning import identity

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cwcf.files import write_json
+from cwcf.files.atomic import write_json
 from harness import DEFAULTS, Workflow
 from planning.plan import Plan
 from planning.summary import gather

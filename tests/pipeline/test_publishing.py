@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from cwcf.files import write_json
-from cwcf.methods import methods
+from cwcf.files.atomic import write_json
+from cwcf.learners.methods import methods
 from cwcf.research.report import revisions
 from cwcf.research.report.build import build
 from cwcf.research.report.results import hardware

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 from harness import Workflow
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("smoke")]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 from planning import workload
 from planning.shapes import rough_shape
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cwcf.problem.evaluator import replay
-from cwcf.problem.ledger import IllegalPurchase
-from cwcf.problem.policy import Answer
-from cwcf.problem.terms import Terms
+from cwcf.core.evaluator import replay
+from cwcf.core.ledger import IllegalPurchase
+from cwcf.core.policy import Answer
+from cwcf.core.terms import Terms
 
 # Features 1 and 2 share a fee of 10; 3 and 4 are a panel for 7.
 TERMS = Terms(

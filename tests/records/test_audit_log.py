@@ -5,16 +5,16 @@ import pandas as pd
 import pytest
 
 import cwcf
+from cwcf.core.evaluator import replay
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import EVERYTHING, OWN, FixedSet
 from cwcf.evidence.sensitivity import sensitivity
-from cwcf.problem.evaluator import replay
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.records.audit_log import Weigher
-from cwcf.records.blanks import completed
-from cwcf.records.censoring import Log, weighting_of_orders
+from cwcf.fit.records.audit_log import Weigher
+from cwcf.fit.records.blanks import completed
+from cwcf.fit.records.censoring import Log, weighting_of_orders
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 PRICES = {"a": 1, "b": 3, "c": 6}

@@ -10,14 +10,14 @@ from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
 
 import cwcf
 from cwcf.cli import main
+from cwcf.core.rows import Rows
 from cwcf.evidence import folds
+from cwcf.files.tables.schema import Schema
 from cwcf.fit.promises import hold_back
-from cwcf.model.promise import Promise
-from cwcf.problem.rows import Rows
-from cwcf.records.copies import copies
-from cwcf.records.lookalikes import note_lookalikes
-from cwcf.tables.schema import Schema
-from cwcf.teacher.neighbours import classmates
+from cwcf.fit.records.copies import copies
+from cwcf.fit.records.lookalikes import note_lookalikes
+from cwcf.learners.teacher.neighbours import classmates
+from cwcf.runtime.promise import Promise
 
 
 def visits(people=60, each=4, noise=0.02, seed=0):

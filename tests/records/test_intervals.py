@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 import cwcf
-from cwcf.candidates.search import Search
-from cwcf.candidates.selection import Selection
+from cwcf.core.terms import Terms
 from cwcf.evidence.intervals import Design, Mean, unseen_stake
-from cwcf.problem.terms import Terms
-from cwcf.teacher.soft_rows import SoftRows
+from cwcf.learners.auto.search import Search
+from cwcf.learners.auto.selection import Selection
+from cwcf.learners.teacher.soft_rows import SoftRows
 
 pytestmark = pytest.mark.slow
 

@@ -10,9 +10,9 @@ import pytest
 
 import cwcf
 from cwcf.cli import main
-from cwcf.problem.price_list import PriceList
-from cwcf.problem.rows import Rows
-from cwcf.records.reference import Needs, asked_rows_weighting
+from cwcf.core.rows import Rows
+from cwcf.files.pricing.price_list import PriceList
+from cwcf.fit.records.reference import Needs, asked_rows_weighting
 
 pytestmark = pytest.mark.filterwarnings("ignore:final_model was not asked")
 PRICES = {"cheap": 1, "dear": 20}

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import cwcf
+from cwcf.core.evaluator import Outcome
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.evidence.intervals import Design, Mean
-from cwcf.problem.evaluator import Outcome
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
-from cwcf.records.censoring import weighting
+from cwcf.fit.records.censoring import weighting
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 

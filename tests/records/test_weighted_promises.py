@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from cwcf import InputError
+from cwcf.core.rows import Rows
 from cwcf.fit.promise_counts import counted
 from cwcf.fit.promises import _heaviest, hold_back
-from cwcf.model.promise import Promise
-from cwcf.problem.rows import Rows
+from cwcf.runtime.promise import Promise
 
 
 def passing(recall, weights, missed):

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cwcf import stats
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.research import stats
 from cwcf.research.report import ablations, libraries, sweeps
 from cwcf.research.report.cells import ours
 from cwcf.research.report.chapter_4 import (

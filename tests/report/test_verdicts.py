@@ -9,7 +9,7 @@ from cwcf.research.report.claims import CLAIMS
 from cwcf.research.report.judging import CONTRADICTED, HOLDS, NOT_RUN, SAME, TOO_SMALL, UNCLEAR
 from cwcf.research.report.results import Results
 from cwcf.research.report.verdicts import verdict
-from cwcf.stats import bca
+from cwcf.research.stats import bca
 
 pytestmark = pytest.mark.slow
 

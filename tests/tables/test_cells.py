@@ -9,9 +9,9 @@ import pytest
 
 from cwcf.cli import main
 from cwcf.errors import CwcfWarning, InputError
-from cwcf.tables.frames import as_table
-from cwcf.tables.labels import number_classes
-from cwcf.tables.schema import Schema
+from cwcf.files.tables.frames import as_table
+from cwcf.files.tables.labels import number_classes
+from cwcf.files.tables.schema import Schema
 
 MOMENTS = [  # 18:00 UTC on 20 January 1970
     "1970-01-20 18:00:00+00",

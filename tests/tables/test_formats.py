@@ -15,12 +15,12 @@ import pyreadstat
 import pytest
 import xlwt
 
-from cwcf import limits
 from cwcf.errors import InputError
-from cwcf.tables.layout import Expected
-from cwcf.tables.options import Reading
-from cwcf.tables.reading import read_table
-from cwcf.tables.schema import Schema
+from cwcf.files import limits
+from cwcf.files.tables.layout import Expected
+from cwcf.files.tables.options import Reading
+from cwcf.files.tables.reading import read_table
+from cwcf.files.tables.schema import Schema
 
 FRAME = pd.DataFrame(
     {"dose": [1.5, None, 3], "region": ["NA", "EU", "NA"], "outcome": ["ill", "well", "ill"]}

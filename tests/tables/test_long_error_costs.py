@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from cwcf import InputError
-from cwcf.problem.error_costs import read_answer_costs
+from cwcf.files.pricing.error_costs import read_answer_costs
 
 
 @pytest.mark.parametrize("classes", [["ill", "well"], [0, 1], [False, True]])

@@ -11,14 +11,14 @@ import xlwt
 from odf import opendocument, table, text
 
 from cwcf.errors import CwcfWarning, InputError
+from cwcf.files.pricing.error_costs import read_answer_costs
+from cwcf.files.pricing.stake_column import read_error_cost
+from cwcf.files.tables.dates import to_days
+from cwcf.files.tables.layout import Expected
+from cwcf.files.tables.options import Reading
+from cwcf.files.tables.reading import read_table
+from cwcf.files.tables.schema import Schema
 from cwcf.fit.inputs import check_same_order
-from cwcf.problem.error_costs import read_answer_costs
-from cwcf.problem.stakes import read_error_cost
-from cwcf.tables.dates import to_days
-from cwcf.tables.layout import Expected
-from cwcf.tables.options import Reading
-from cwcf.tables.reading import read_table
-from cwcf.tables.schema import Schema
 
 CLASSES = ["ill", "well"]
 APRIL = (date(1998, 4, 1) - date(1970, 1, 1)).days

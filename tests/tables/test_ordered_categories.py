@@ -12,13 +12,13 @@ import pyreadstat
 import pytest
 
 import cwcf
-from cwcf.candidates.panel.policy import Panel, Scorecard
 from cwcf.export.formats import export
-from cwcf.tables.frames import as_table
-from cwcf.tables.layout import Expected
-from cwcf.tables.options import Reading
-from cwcf.tables.reading import read_table
-from cwcf.tables.schema import Schema
+from cwcf.files.tables.frames import as_table
+from cwcf.files.tables.layout import Expected
+from cwcf.files.tables.options import Reading
+from cwcf.files.tables.reading import read_table
+from cwcf.files.tables.schema import Schema
+from cwcf.learners.panel.policy import Panel, Scorecard
 from readers import manual_evaluator
 
 # Not in the order of the alphabet. No training row is "fair", and only two are "poor".

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cwcf import limits
 from cwcf.data.rows import Dataset
 from cwcf.errors import InputError
-from cwcf.problem.error_costs import read_answer_costs
-from cwcf.problem.price_list import read_prices
-from cwcf.tables import reading
+from cwcf.files import limits
+from cwcf.files.pricing.error_costs import read_answer_costs
+from cwcf.files.pricing.price_list import read_prices
+from cwcf.files.tables import reading
 
 HEADER = ["marker", "age", "outcome"]
 ROWS = [[row + 0.5, 30 + row % 7, ["well", "sick"][row % 2]] for row in range(12)]

@@ -13,13 +13,13 @@ import pyarrow as pa
 import pytest
 
 from cwcf.errors import CwcfWarning, InputError
+from cwcf.files.pricing.error_costs import read_answer_costs
+from cwcf.files.pricing.price_list import PriceList, read_prices
+from cwcf.files.tables import labels
+from cwcf.files.tables.frames import as_table
+from cwcf.files.tables.notation import Notation
+from cwcf.files.tables.schema import Schema
 from cwcf.fit.inputs import as_labels
-from cwcf.problem.error_costs import read_answer_costs
-from cwcf.problem.price_list import PriceList, read_prices
-from cwcf.tables import labels
-from cwcf.tables.frames import as_table
-from cwcf.tables.notation import Notation
-from cwcf.tables.schema import Schema
 
 DAY = datetime.date(1970, 1, 11)
 COLUMNS = {
@@ -195,8 +195,8 @@ def test_rows_and_a_price_file_need_only_numpy_and_chardet(tmp_path):
     program = """
 import sys
 sys.modules.update(dict.fromkeys("pandas scipy sklearn narwhals pyarrow python_calamine".split()))
-from cwcf.problem.price_list import read_prices
-from cwcf.tables.schema import Schema
+from cwcf.files.pricing.price_list import read_prices
+from cwcf.files.tables.schema import Schema
 schema = Schema(["gr\\xf6\\xdfe", "pain"], [None, ["high", "low"]])
 print(schema.encode_rows([["2", "low"]], True, "it"), read_prices(sys.argv[1], schema).prices)
 """

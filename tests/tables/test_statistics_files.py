@@ -9,11 +9,11 @@ import pyreadstat
 import pytest
 
 from cwcf.errors import CwcfWarning, InputError
-from cwcf.tables.frames import as_table
-from cwcf.tables.layout import Expected
-from cwcf.tables.options import Reading
-from cwcf.tables.reading import read_table
-from cwcf.tables.schema import OTHER, Schema
+from cwcf.files.tables.frames import as_table
+from cwcf.files.tables.layout import Expected
+from cwcf.files.tables.options import Reading
+from cwcf.files.tables.reading import read_table
+from cwcf.files.tables.schema import OTHER, Schema
 
 STATA, SPSS, SAS = pyreadstat.write_dta, pyreadstat.write_sav, pyreadstat.write_xport
 

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cwcf import limits
 from cwcf.data.user_dataset import read_dataset
 from cwcf.errors import CwcfWarning, InputError
-from cwcf.problem.error_costs import read_answer_costs
-from cwcf.problem.price_list import read_prices
+from cwcf.files import limits
+from cwcf.files.pricing.error_costs import read_answer_costs
+from cwcf.files.pricing.price_list import read_prices
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*under 5 rows")
 CLEAN = "größe,dose,pain,outcome\n1.5,1200,low,ill\n,-3,high,well\n2.25,7,,ill\n"

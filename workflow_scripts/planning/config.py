@@ -9,7 +9,7 @@ from typing import Any
 
 from cwcf.data.source import Source, sources
 from cwcf.errors import InputError, suggest
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 from planning.identity import TABLE_FILES
 from planning.schema import at, validated
 

@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from cwcf.data.source import sources
 from cwcf.errors import InputError
-from cwcf.files import RUN_FORMAT, write_json
+from cwcf.files.atomic import RUN_FORMAT, write_json
 from planning.identity import REVISIONS, digest, table_contents
 from planning.plan import Plan
 from planning.steps import Step
@@ -144,9 +144,9 @@ def _old_key(step: Step, run: OldRecord, hashes: SourceHashes) -> str | None:
 @cache
 def _restricts_purchases(prices: str) -> bool:
     """Whether a price table has a column that 0.1.0 ignored, and that now changes the task."""
-    from cwcf.tables.layout import Expected
-    from cwcf.tables.options import Reading
-    from cwcf.tables.reading import read_table
+    from cwcf.files.tables.layout import Expected
+    from cwcf.files.tables.options import Reading
+    from cwcf.files.tables.reading import read_table
 
     try:
         columns = read_table(prices, Expected(["feature", "price"]), Reading()).columns

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from cwcf.data.source import sources
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 from cwcf.research.records import Training
 from planning import identity
 from planning.config import checked

@@ -7,7 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from cwcf.errors import InputError
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 from cwcf.research.records import RunRecord, Training
 from cwcf.research.report.subset_size import at_one_size
 from planning.plan import Plan

@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 from typing import Any, NamedTuple
 
 from cwcf.errors import InputError
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
 from cwcf.research.records import Settings
 from planning.config import seed_list, source_of
 

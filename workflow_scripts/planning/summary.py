@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cwcf
 from cwcf.errors import InputError
-from cwcf.files import RUN_FORMAT
+from cwcf.files.atomic import RUN_FORMAT
 from cwcf.research.records import LIBRARIES, DatasetEntry, RunRecord, Summary
 from planning.config import source_of
 from planning.identity import digest, file_digest
@@ -21,9 +21,9 @@ MODIFYING_KEYS = ("studies", "datasets", "methods", "seeds", "lambdas", "setting
 REPORT_CODE = (
     "research/report/**/*.*",
     "research/statistics.py",
-    "pages/**/*.*",
-    "stats.py",
-    "spreadsheet.py",
+    "evidence/pages/**/*.*",
+    "research/stats.py",
+    "files/spreadsheet.py",
 )
 
 

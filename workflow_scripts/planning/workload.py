@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
+from cwcf.learners.sizing import usual_cycles
+from cwcf.learners.training.task import VALIDATION_CELLS, VALIDATION_ROWS
 from cwcf.research.records import Settings, Training
-from cwcf.sizing import usual_cycles
-from cwcf.training.task import VALIDATION_CELLS, VALIDATION_ROWS
 from planning.shapes import Shape
 
 START = 3.0  # seconds to import and load

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 from cwcf.data.rows import Dataset
 from cwcf.data.source import Source
 

@@ -7,7 +7,7 @@ from cwcf.export.flowchart.fonts import Ruler, fallbacks_for, printable
 from cwcf.export.flowchart.pages import Pager
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.flowchart.svg import as_svg
-from cwcf.model.model import Model
+from cwcf.runtime.model import Model
 
 
 def flowchart(model: Model, title: str, ending: str, fonts: Sequence[str] = ()) -> bytes:

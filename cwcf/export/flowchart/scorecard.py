@@ -1,11 +1,11 @@
 """A scorecard as the boxes of a flowchart: one for each feature, and one for the sum."""
 
-from cwcf.candidates.panel.decisions import decision
-from cwcf.candidates.panel.policy import Scorecard
 from cwcf.export.flowchart.chart import Box, Branch, Line
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, answer_box
-from cwcf.model.model import Model
-from cwcf.problem.outline import Verdict, unavailable_text
+from cwcf.learners.panel.decisions import decision
+from cwcf.learners.panel.policy import Scorecard
+from cwcf.plans.outline import Verdict, unavailable_text
+from cwcf.runtime.model import Model
 
 
 def scorecard_boxes(model: Model, card: Scorecard) -> tuple[Box, list[str]]:

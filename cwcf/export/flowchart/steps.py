@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cwcf.candidates.panel.policy import Panel, Scorecard
 from cwcf.export.document import exportable_policy
 from cwcf.export.flowchart.chart import Box, Branch, Chart, Line
 from cwcf.export.flowchart.scorecard import scorecard_boxes
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, answer_box, order_lines
-from cwcf.model.model import Model
-from cwcf.problem.orders import Order
-from cwcf.problem.outline import Step, rule_notes, unavailable_text
-from cwcf.problem.wording import money
+from cwcf.learners.panel.policy import Panel, Scorecard
+from cwcf.plans.orders import Order
+from cwcf.plans.outline import Step, rule_notes, unavailable_text
+from cwcf.plans.wording import money
+from cwcf.runtime.model import Model
 
 HOW_TO_READ = (
     "Start at the top and follow each result. Ask for a test only once. One that is skipped counts"

@@ -1,10 +1,10 @@
 """Orders and answers as the lines of a flowchart's boxes."""
 
 from cwcf.export.flowchart.chart import Box, Line
-from cwcf.model.model import Model
-from cwcf.problem.orders import Order
-from cwcf.problem.outline import RATIONING, Verdict, item_text, price_text
-from cwcf.problem.wording import money
+from cwcf.plans.orders import Order
+from cwcf.plans.outline import RATIONING, Verdict, item_text, price_text
+from cwcf.plans.wording import money
+from cwcf.runtime.model import Model
 
 CANNOT_BE_HAD = "cannot be had"
 MOST_LINES = 6  # more tests than this run on in one paragraph

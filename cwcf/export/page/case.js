@@ -5,7 +5,7 @@
 //   drafts   a Map from a feature's name to what its field holds, {status, text}, until it is entered
 //   aside    null, or {name, known, draft} while one value is corrected or is entered as known
 //   before   the case that Back leads to; null at its start
-// Saved, it is what cwcf/model/case_file.py reads.
+// Saved, it is what cwcf/runtime/cases/case_file.py reads.
 
 const WITH_VALUES = ["known", "bought"];
 const NAMES_ONLY = ["unavailable", "pending"];

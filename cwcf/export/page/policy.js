@@ -1,4 +1,4 @@
-// An exported protocol or panel, as in cwcf/candidates/.
+// An exported protocol or panel, as in cwcf/learners/.
 
 const TIE = 1e-9;
 

@@ -1,4 +1,4 @@
-// Why a case goes on or stops, as in cwcf/model/reasons.py. `now` is a Situation.
+// Why a case goes on or stops, as in cwcf/runtime/cases/reasons.py. `now` is a Situation.
 
 const TOP = 3;
 const MOST_LINES = 6; // of one feature's results

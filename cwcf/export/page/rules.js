@@ -1,4 +1,4 @@
-// What may be bought and what must be, as in cwcf/problem/. Features go by name, in the model's order.
+// What may be bought and what must be, as in cwcf/core/. Features go by name, in the model's order.
 // A state is {given: Map, values: Map, bought: Set, unavailable: Set, waits}. `values` are those
 // of the `given` that apply.
 
@@ -103,7 +103,7 @@ class Rules {
     return this.withGiven(booked, new Map([...state.given, ...arrived.map((name) => [name, results.get(name)])]));
   }
 
-  // The rounds of a case that does not say them, as in cwcf/problem/resuming.py.
+  // The rounds of a case that does not say them, as in cwcf/core/resuming.py.
   inferRounds(policy, state, results, pending) {
     const rounds = [];
     let left = [...results.keys()];
@@ -124,7 +124,7 @@ class Rules {
     return [...rounds, [...left, ...pending, ...(this.bill(after.bought, rest, pending) <= this.budget ? rest : [])]];
   }
 
-  // Takes up a case, as in cwcf/model/case.py. `waited` says that a delayed result of the open round
+  // Takes up a case, as in cwcf/runtime/cases/case.py. `waited` says that a delayed result of the open round
   // is in. That wait is not in the state, as it does not count against the cap until the round is over.
   resume(policy, known, results, pending, stated) {
     let state = this.withGiven({ bought: new Set(), unavailable: new Set(), waits: 0 }, known);

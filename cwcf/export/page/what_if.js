@@ -1,4 +1,4 @@
-// Where other values of one feature would take a case, as in cwcf/model/what_if.py.
+// Where other values of one feature would take a case, as in cwcf/runtime/cases/what_if.py.
 
 function exampleOf({ low, high }) {
   const [hasLow, hasHigh] = [low, high].map((end) => Number.isFinite(end.value));

@@ -1,4 +1,4 @@
-// Features, values and answers as people read them, as in cwcf/problem/wording.py.
+// Features, values and answers as people read them, as in cwcf/plans/wording.py.
 // A bound is a place on the number line: just `after` its `value`, or else just before it.
 
 const NO_LOW = { value: -Infinity, after: true };

@@ -7,17 +7,17 @@ from scipy.optimize import brentq
 from scipy.special import expit, log_expit, logit
 from sklearn.ensemble import RandomForestClassifier
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Answer, State
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError
-from cwcf.problem.policy import Answer, State
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
+from cwcf.learners.training.sklearn_classifiers import quietly
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.poster import AdaptGbrtSettings as Settings
 from cwcf.research.trees.flat import Trees
 from cwcf.research.trees.forests import as_trees
 from cwcf.research.trees.priced_regression import Binned, grow
-from cwcf.training.sklearn_classifiers import quietly
-from cwcf.training.task import Run, Task
 
 STEP = 1.0  # on the mean residual; the logistic's slope is at most 1/4, so this is cautious
 

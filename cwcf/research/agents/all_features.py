@@ -1,9 +1,9 @@
 """Buy everything and ask a neural network: the reference line of both papers."""
 
+from cwcf.learners.training.subsets import SubsetPolicy, everything
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.reference import AllFeaturesSettings as Settings
 from cwcf.research.networks.subset_mlp import mlp_on
-from cwcf.training.subsets import SubsetPolicy, everything
-from cwcf.training.task import Run, Task
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:

@@ -10,13 +10,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 from sklearn.ensemble import RandomForestClassifier
 
-from cwcf.arrays import Array
-from cwcf.problem.policy import Answer, State
-from cwcf.problem.terms import Terms
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Answer, State
+from cwcf.core.terms import Terms
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.poster import BudgetPruneSettings as Settings
 from cwcf.research.trees.flat import LEAF, Trees
 from cwcf.research.trees.forests import as_trees
-from cwcf.training.task import Run, Task
 
 CAPACITY = 2**30  # scipy's flows are 32-bit integers
 

@@ -11,21 +11,21 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cwcf.arrays import Array
-from cwcf.problem.evaluator import replay
-from cwcf.problem.policy import Answer, State, one_each
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Answer, State, one_each
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.learners.training.device import GraphedStep, any_of, input_for, isolated, tensor
+from cwcf.learners.training.loop import span, train
+from cwcf.learners.training.optimiser import Optimiser, cosine
+from cwcf.learners.training.scaling import Scaler, z_scaler
+from cwcf.learners.training.supervised import random_presence
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.rivals import DimeSettings as Settings
 from cwcf.research.networks.feed_forward import mlp
 from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.q_policy import at, best
-from cwcf.training.device import GraphedStep, any_of, input_for, isolated, tensor
-from cwcf.training.loop import span, train
-from cwcf.training.optimiser import Optimiser, cosine
-from cwcf.training.scaling import Scaler, z_scaler
-from cwcf.training.supervised import random_presence
-from cwcf.training.task import Run, Task
 
 ROUNDS = 20
 FREE = 1e-6  # in mistakes: what a free feature counts as costing, so that ratios are finite

@@ -9,6 +9,11 @@ import copy
 import torch
 from torch import Tensor, nn
 
+from cwcf.learners.training.device import GraphedStep, any_of, isolated
+from cwcf.learners.training.loop import span, train
+from cwcf.learners.training.optimiser import Optimiser, follow
+from cwcf.learners.training.scaling import unit_scaler
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.thesis import DqnSettings as Settings
 from cwcf.research.networks.bare_q_network import BareQNetwork
 from cwcf.research.networks.feed_forward import QNetwork
@@ -16,11 +21,6 @@ from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.frozen_values import FrozenValues
 from cwcf.research.reinforcement.q_policy import ILLEGAL, QPolicy, best, legal_actions
 from cwcf.research.reinforcement.replay import Replay, play
-from cwcf.training.device import GraphedStep, any_of, isolated
-from cwcf.training.loop import span, train
-from cwcf.training.optimiser import Optimiser, follow
-from cwcf.training.scaling import unit_scaler
-from cwcf.training.task import Run, Task
 
 RIGHT, WRONG = 1, 2  # a right answer earns 1 and a wrong one 2 less
 SCALE = 10  # of the network's outputs over the rewards; at 1, Adam's steps drown the prices

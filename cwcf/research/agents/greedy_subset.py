@@ -6,12 +6,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from cwcf.arrays import Array
-from cwcf.problem.rows import Rows
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.training.sklearn_classifiers import Calibrated, best_of, boosted_trees
+from cwcf.learners.training.subsets import Subset, SubsetPolicy, columns, price_of
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.reference import GreedySubsetSettings as Settings
-from cwcf.training.sklearn_classifiers import Calibrated, best_of, boosted_trees
-from cwcf.training.subsets import Subset, SubsetPolicy, columns, price_of
-from cwcf.training.task import Run, Task
 
 
 def candidates(task: Task, train: Rows, count: int, seed: int) -> list[int]:

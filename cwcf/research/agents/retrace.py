@@ -10,21 +10,21 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cwcf.arrays import Array
-from cwcf.problem.policy import Answer, State, one_each
-from cwcf.problem.terms import BUDGET_SLACK, Terms
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Answer, State, one_each
+from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.learners.training.device import FLOAT32_SLACK, GraphedStep, any_of, isolated, tensor
+from cwcf.learners.training.loop import rounds_since_best, span, train
+from cwcf.learners.training.optimiser import Optimiser, follow
+from cwcf.learners.training.scaling import Scaler, shared_z_scaler, z_scaler
+from cwcf.learners.training.subsets import Classifier
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.poster import RetraceSettings as Settings
 from cwcf.research.networks.feed_forward import QNetwork
 from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.q_policy import QPolicy, at, best, legal_actions
 from cwcf.research.reinforcement.replay import Replay, play
 from cwcf.research.reinforcement.returns import retrace_returns
-from cwcf.training.device import FLOAT32_SLACK, GraphedStep, any_of, isolated, tensor
-from cwcf.training.loop import rounds_since_best, span, train
-from cwcf.training.optimiser import Optimiser, follow
-from cwcf.training.scaling import Scaler, shared_z_scaler, z_scaler
-from cwcf.training.subsets import Classifier
-from cwcf.training.task import Run, Task
 
 ROUNDS_A_WINDOW, PRETRAINING_BATCH = 4, 1024
 

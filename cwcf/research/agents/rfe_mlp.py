@@ -7,13 +7,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.learners.training.scaling import unit_scaler, z_scaler
+from cwcf.learners.training.sklearn_classifiers import quietly
+from cwcf.learners.training.subsets import Subset, SubsetPolicy, price_of
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.thesis import RfeMlpSettings as Settings
 from cwcf.research.networks.subset_mlp import mlp_on
-from cwcf.training.scaling import unit_scaler, z_scaler
-from cwcf.training.sklearn_classifiers import quietly
-from cwcf.training.subsets import Subset, SubsetPolicy, price_of
-from cwcf.training.task import Run, Task
 
 
 def rankings(task: Task, settings: Settings) -> list[Array]:

@@ -3,10 +3,10 @@
 On large tables boosted trees take the SVM's place, as they do for the agents' HPC.
 """
 
+from cwcf.learners.training.sklearn_classifiers import best_of, strong_estimators, too_large_for_svm
+from cwcf.learners.training.subsets import SubsetPolicy, everything
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.reference import SvmSettings as Settings
-from cwcf.training.sklearn_classifiers import best_of, strong_estimators, too_large_for_svm
-from cwcf.training.subsets import SubsetPolicy, everything
-from cwcf.training.task import Run, Task
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:

@@ -10,16 +10,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from cwcf.learners.training.device import GraphedStep, any_of, isolated, tensor
+from cwcf.learners.training.loop import span, train
+from cwcf.learners.training.optimiser import Optimiser, cosine, follow
+from cwcf.learners.training.scaling import unit_scaler
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.methods.thesis import TransformerDqnSettings as Settings
 from cwcf.research.networks.feed_forward import mlp
 from cwcf.research.networks.transformer import Encoder
 from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.q_policy import QPolicy, at, best, legal_actions
-from cwcf.training.device import GraphedStep, any_of, isolated, tensor
-from cwcf.training.loop import span, train
-from cwcf.training.optimiser import Optimiser, cosine, follow
-from cwcf.training.scaling import unit_scaler
-from cwcf.training.task import Run, Task
 
 RIGHT, WRONG = 1, 2  # so an answer's Q is 2p - 1
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 from cwcf.errors import InputError
+from cwcf.learners.training.missing_task import MissingTask, at_random
+from cwcf.learners.training.task import Run
 from cwcf.research.methods.classifiers import XgboostSettings as Settings
-from cwcf.training.missing_task import MissingTask, at_random
-from cwcf.training.task import Run
 
 try:
     import xgboost

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.problem.rows import Rows
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.training.missing_task import MissingTask
+from cwcf.learners.training.subsets import Classifier
+from cwcf.learners.training.supervised import validation_loss
+from cwcf.learners.training.task import Run
 from cwcf.research.imputer import IMPUTATIONS, Imputer
 from cwcf.research.methods.classifiers import MiceSettings as Settings
 from cwcf.research.networks.plain_mlp import fit_mlp
 from cwcf.research.networks.transformer_classifier import fit_transformer
-from cwcf.training.missing_task import MissingTask
-from cwcf.training.subsets import Classifier
-from cwcf.training.supervised import validation_loss
-from cwcf.training.task import Run
 
 VALIDATION_ROWS = 1000  # each is answered once for every imputation
 

@@ -1,11 +1,11 @@
 """The transformer of the thesis's chapter 4, which masks or trims what is missing."""
 
+from cwcf.learners.training.missing_task import MissingTask
+from cwcf.learners.training.subsets import Classifier
+from cwcf.learners.training.supervised import validation_loss
+from cwcf.learners.training.task import Run
 from cwcf.research.methods.classifiers import MaskingTransformerSettings as Settings
 from cwcf.research.networks.transformer_classifier import fit_transformer
-from cwcf.training.missing_task import MissingTask
-from cwcf.training.subsets import Classifier
-from cwcf.training.supervised import validation_loss
-from cwcf.training.task import Run
 
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> Classifier:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
-from cwcf.problem.rows import Rows
+from cwcf.core.rows import Rows
+from cwcf.learners.training.device import isolated
+from cwcf.learners.training.scaling import z_scaler
+from cwcf.learners.training.supervised import Batches, NetworkClassifier, Supervised
+from cwcf.learners.training.task import Run
 from cwcf.research.networks.feed_forward import mlp
-from cwcf.training.device import isolated
-from cwcf.training.scaling import z_scaler
-from cwcf.training.supervised import Batches, NetworkClassifier, Supervised
-from cwcf.training.task import Run
 
 BATCH, RATE = 128, 3e-3
 

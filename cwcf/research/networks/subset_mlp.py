@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
+from cwcf.learners.training.subsets import Classifier, Subset, columns
+from cwcf.learners.training.supervised import validation_loss
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.networks.plain_mlp import fit_mlp
-from cwcf.training.subsets import Classifier, Subset, columns
-from cwcf.training.supervised import validation_loss
-from cwcf.training.task import Run, Task
 
 
 def mlp_on(features: Array, task: Task, hidden: Sequence[int], steps: int, run: Run) -> Subset:

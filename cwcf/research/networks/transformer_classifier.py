@@ -5,13 +5,18 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from cwcf.problem.rows import Rows
+from cwcf.core.rows import Rows
+from cwcf.learners.training.device import isolated
+from cwcf.learners.training.scaling import unit_scaler
+from cwcf.learners.training.supervised import (
+    Batches,
+    NetworkClassifier,
+    Supervised,
+    random_presence,
+)
+from cwcf.learners.training.task import Run
 from cwcf.research.methods.classifiers import TransformerSettings
 from cwcf.research.networks.transformer import Encoder
-from cwcf.training.device import isolated
-from cwcf.training.scaling import unit_scaler
-from cwcf.training.supervised import Batches, NetworkClassifier, Supervised, random_presence
-from cwcf.training.task import Run
 
 
 class Network(nn.Module):

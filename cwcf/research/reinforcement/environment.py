@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cwcf.problem import rules
-from cwcf.problem.terms import bill, quote
-from cwcf.training.device import FLOAT32_SLACK, draw, tensor
-from cwcf.training.scaling import Scaler
-from cwcf.training.task import Task
+from cwcf.core import rules
+from cwcf.core.terms import bill, quote
+from cwcf.learners.training.device import FLOAT32_SLACK, draw, tensor
+from cwcf.learners.training.scaling import Scaler
+from cwcf.learners.training.task import Task
 
 
 class Environment:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.problem.rows import stratified
-from cwcf.training.sklearn_classifiers import Calibrated, best_of, strong_estimators
-from cwcf.training.subsets import Classifier
-from cwcf.training.task import Task
+from cwcf.core.arrays import Array
+from cwcf.core.rows import stratified
+from cwcf.learners.training.sklearn_classifiers import Calibrated, best_of, strong_estimators
+from cwcf.learners.training.subsets import Classifier
+from cwcf.learners.training.task import Task
 
 FOLDS = 3
 

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cwcf.arrays import Array
-from cwcf.problem.policy import Answer, State, one_each
-from cwcf.problem.terms import Terms
-from cwcf.training.device import input_for
-from cwcf.training.scaling import Scaler
-from cwcf.training.task import Task
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Answer, State, one_each
+from cwcf.core.terms import Terms
+from cwcf.learners.training.device import input_for
+from cwcf.learners.training.scaling import Scaler
+from cwcf.learners.training.task import Task
 
 ILLEGAL = -1e9
 

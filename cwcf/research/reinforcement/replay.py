@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from cwcf.learners.training.device import NEVER, draw
 from cwcf.research.reinforcement.environment import Environment
-from cwcf.training.device import NEVER, draw
 
 # Given rows, their asked masks and the step: each row's action, and the chance that it had.
 Actor = Callable[[Tensor, Tensor, int], tuple[Tensor, Tensor | float]]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.report import fidelity, parts
 from cwcf.research.report.cells import ABSENT, ours, theirs
 from cwcf.research.report.claims import ABLATIONS

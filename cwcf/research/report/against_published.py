@@ -2,8 +2,8 @@
 
 import math
 
-from cwcf import stats
-from cwcf.pages.style import BLUE, GREY, Figure, add_legend, panels
+from cwcf.evidence.pages.style import BLUE, GREY, Figure, add_legend, panels
+from cwcf.research import stats
 from cwcf.research.report.results import FEWEST_SEEDS, RFE, TRANSFORMER_AGENT, Results
 
 METHODS = ["all_features", RFE, "dqn", TRANSFORMER_AGENT]

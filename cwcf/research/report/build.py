@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from cwcf.files import atomic, write_text
-from cwcf.pages.style import Figure, styled
-from cwcf.pages.tables import Table
-from cwcf.pages.templating import render
+from cwcf.evidence.pages.style import Figure, styled
+from cwcf.evidence.pages.tables import Table
+from cwcf.evidence.pages.templating import render
+from cwcf.files.atomic import atomic, write_text
 from cwcf.research.records import Summary
 from cwcf.research.report import (
     against_published,

@@ -1,8 +1,8 @@
 """Table cells for our estimates and for published figures."""
 
-from cwcf.pages.tables import Cell
+from cwcf.evidence.pages.tables import Cell
 from cwcf.research.report.results import FEWEST_SEEDS
-from cwcf.stats import Estimate
+from cwcf.research.stats import Estimate
 
 ABSENT = Cell("not run", style="absent", link="absent")
 DOES_NOT_APPLY = Cell("does not apply", style="absent")

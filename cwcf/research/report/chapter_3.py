@@ -1,7 +1,7 @@
 """The datasets, and the DQN against its baselines."""
 
-from cwcf.pages.style import Figure
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.style import Figure
+from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.report import ablations, parts, synthetic
 from cwcf.research.report.cells import ABSENT
 from cwcf.research.report.results import THESIS, Results

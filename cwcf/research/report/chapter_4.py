@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cwcf import stats
-from cwcf.pages.style import Figure, add_legend, panels
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.style import Figure, add_legend, panels
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.research import stats
 from cwcf.research.report import parts, plots
 from cwcf.research.report.cells import ABSENT, ours, theirs
 from cwcf.research.report.fidelity import TABLE_4_1

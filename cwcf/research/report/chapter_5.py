@@ -1,7 +1,7 @@
 """The transformer agent."""
 
-from cwcf.pages.style import Figure
-from cwcf.pages.tables import Table
+from cwcf.evidence.pages.style import Figure
+from cwcf.evidence.pages.tables import Table
 from cwcf.research.report import parts, synthetic
 from cwcf.research.report.results import TRANSFORMER_AGENT, Results
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 
-from cwcf import stats
+from cwcf.research import stats
 from cwcf.research.report.results import FEWEST_SEEDS, THESIS, Results
 from cwcf.research.statistics import holm, paired_p_value, t_interval
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.report.results import Results
 
 

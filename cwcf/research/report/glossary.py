@@ -1,7 +1,7 @@
 """The words and abbreviations that the report uses without explaining them in place."""
 
 from cwcf.data.catalogue import heart, thyroid
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.tables import Cell, Table
 
 WORDS = {
     "return": "The thesis's score: 200 x accuracy - 100 - 3 x features. Higher is better.",

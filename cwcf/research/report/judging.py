@@ -11,7 +11,7 @@ from scipy.stats import norm, t
 from cwcf.research.report.claims import Claim
 from cwcf.research.report.comparisons import Comparison, Finding, corrected, finding_of, parts_of
 from cwcf.research.report.results import FEWEST_SEEDS, STAND_INS, Results
-from cwcf.stats import ALPHA
+from cwcf.research.stats import ALPHA
 
 HOLDS, CONTRADICTED, SAME, UNCLEAR = "holds", "contradicted", "the same", "no clear difference"
 NOT_RUN, TOO_SMALL = "not run", "too small a run to judge"

@@ -1,6 +1,6 @@
 """Tables of one method's paired lead over each of its rivals."""
 
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.report.cells import DOES_NOT_APPLY, ours
 from cwcf.research.report.comparisons import Comparison, corrected, finding_of
 from cwcf.research.report.results import Results

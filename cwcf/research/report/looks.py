@@ -3,7 +3,7 @@
 import zlib
 from typing import TypedDict
 
-from cwcf.pages.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY
+from cwcf.evidence.pages.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY
 
 LOOKS = {
     "all_features": (GREY, "s"),

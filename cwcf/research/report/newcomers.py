@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from cwcf.files import write_text
-from cwcf.pages.style import Figure, styled
-from cwcf.pages.tables import Cell, Table
-from cwcf.pages.templating import render
+from cwcf.evidence.pages.style import Figure, styled
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.evidence.pages.templating import render
+from cwcf.files.atomic import write_text
 from cwcf.research.records import Summary
 from cwcf.research.report import parts, poster, revisions
 from cwcf.research.report.build import write_items

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.report.claims import CLAIMS
 from cwcf.research.report.comparisons import MEAN
 from cwcf.research.report.results import Results

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from cwcf.pages.tables import Cell
+from cwcf.evidence.pages.tables import Cell
 from cwcf.research.report import against_published, judging
 from cwcf.research.report.against_published import AGREES, HIGHER, LOWER
 from cwcf.research.report.claims import STATIC_AND_FULL, TRAININGS

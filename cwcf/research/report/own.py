@@ -6,12 +6,12 @@ from statistics import fmean
 
 import numpy as np
 
-from cwcf import stats
 from cwcf.data.source import sources
-from cwcf.pages.cases import cases_table
-from cwcf.pages.purchase_plots import draw_purchases
-from cwcf.pages.style import Figure, panels
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.cases import cases_table
+from cwcf.evidence.pages.purchase_plots import draw_purchases
+from cwcf.evidence.pages.style import Figure, panels
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.research import stats
 from cwcf.research.report import parts, poster
 from cwcf.research.report.cells import ABSENT, ours
 from cwcf.research.report.leads import ABLATION, leads_table

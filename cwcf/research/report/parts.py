@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cwcf import stats
-from cwcf.pages.style import Figure, add_legend, panels
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.style import Figure, add_legend, panels
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.research import stats
 from cwcf.research.records import RunRecord
 from cwcf.research.report import plots
 from cwcf.research.report.cells import ours, theirs

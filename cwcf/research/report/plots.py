@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from cwcf.research.report.looks import look
 from cwcf.research.report.results import FEWEST_SEEDS
-from cwcf.stats import Estimate
+from cwcf.research.stats import Estimate
 
 BANDS = "Bands are 95% BCa intervals over seeds; with under 5 seeds there are none."
 BARS = "Bars are 95% BCa intervals over seeds; with under 5 seeds, the runs themselves are shown."

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cwcf import stats
-from cwcf.pages.purchase_plots import draw_histogram
-from cwcf.pages.style import Figure, add_legend, panels
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.purchase_plots import draw_histogram
+from cwcf.evidence.pages.style import Figure, add_legend, panels
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.research import stats
 from cwcf.research.report import parts, plots
 from cwcf.research.report.cells import ABSENT, DOES_NOT_APPLY, ours
 from cwcf.research.report.fidelity import POSTER_AGENT

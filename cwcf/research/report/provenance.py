@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.records import RunRecord, Training
 from cwcf.research.report import libraries, revisions
 from cwcf.research.report.departures import departures_table

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from cwcf import stats
 from cwcf.data.source import sources
+from cwcf.research import stats
 from cwcf.research.records import DatasetFacts, RunRecord, Score, Summary, Training
 from cwcf.research.report.subset_size import at_one_size
 from cwcf.research.statistics import area, upper_hull

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from matplotlib.text import Text
 
-from cwcf.pages.style import Figure
-from cwcf.pages.tables import Table
+from cwcf.evidence.pages.style import Figure
+from cwcf.evidence.pages.tables import Table
 from cwcf.research.records import RunRecord
 from cwcf.research.report.results import Results
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from cwcf.pages.style import Figure, add_legend, panels
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.style import Figure, add_legend, panels
+from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.report import parts, plots
 from cwcf.research.report.cells import ours
 from cwcf.research.report.leads import leads_table
 from cwcf.research.report.results import Results, condition_of
-from cwcf.stats import Estimate
+from cwcf.research.stats import Estimate
 
 
 @dataclass(frozen=True)

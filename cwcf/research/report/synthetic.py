@@ -8,7 +8,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 
-from cwcf.pages.style import BLUE, GREEN, ORANGE, PINK, Figure, add_legend, panels
+from cwcf.evidence.pages.style import BLUE, GREEN, ORANGE, PINK, Figure, add_legend, panels
 from cwcf.research.records import PolicyMap, RunRecord
 from cwcf.research.report.results import Results
 

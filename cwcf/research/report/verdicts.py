@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from cwcf.pages.tables import Cell, Table
+from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.report import fidelity, judging
 from cwcf.research.report.against_published import standing
 from cwcf.research.report.cells import digits, ours

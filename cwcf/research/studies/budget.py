@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from cwcf.core.capabilities import adapted
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
+from cwcf.core.terms import Terms
 from cwcf.data.split import Split
-from cwcf.methods import methods
-from cwcf.problem.capabilities import adapted
-from cwcf.problem.evaluator import replay
-from cwcf.problem.policy import Policy
-from cwcf.problem.terms import Terms
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run
 from cwcf.research.studies.job import Job, Result, figures, restarted, training_notes
-from cwcf.training.task import Run
 
 BUDGETS = (1, 2, 3, 5, 10)
 MISTAKE = 1000  # against a price of 1, so that the cap limits buying and the price hardly does

@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING, cast
 
+from cwcf.core.capabilities import Selects
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
 from cwcf.data.split import Split
-from cwcf.pages import behaviour
-from cwcf.problem.capabilities import Selects
-from cwcf.problem.evaluator import replay
-from cwcf.problem.policy import Policy
+from cwcf.evidence.pages import behaviour
+from cwcf.learners.training.subsets import SubsetPolicy
+from cwcf.learners.training.task import Run
 from cwcf.research.studies.job import Job, Result, figures, metrics_on, training_notes
 from cwcf.research.studies.policy_map import policy_map, second_purchases
-from cwcf.training.subsets import SubsetPolicy
-from cwcf.training.task import Run
 
 if TYPE_CHECKING:
     from cwcf.research.reinforcement.q_policy import QPolicy

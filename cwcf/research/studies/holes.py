@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from cwcf.data.split import Split
+from cwcf.learners.training.task import Run
 from cwcf.research.studies.job import Job, Result, figures, metrics_on, restarted, training_notes
-from cwcf.training.task import Run
 
 SHARES = (0, 0.25, 0.5, 0.75)
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.data.split import Split
-from cwcf.methods import methods
-from cwcf.problem.evaluator import replay
-from cwcf.problem.policy import Policy
-from cwcf.problem.rows import Rows
-from cwcf.problem.terms import Terms
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.records import Settings
-from cwcf.training.task import Run, Task
 
 Result = dict[str, Any]  # the part of a RunRecord that a study fills in
 

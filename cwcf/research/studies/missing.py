@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cwcf.arrays import Array
+from cwcf.core.arrays import Array
 from cwcf.data.split import Split
-from cwcf.methods import methods
+from cwcf.learners.methods import methods
+from cwcf.learners.training.missing_task import MissingTask
+from cwcf.learners.training.task import Run
 from cwcf.research.studies.job import Job, Result, figures, training_notes
-from cwcf.training.missing_task import MissingTask
-from cwcf.training.task import Run
 
 
 def run_job(

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cwcf.core.evaluator import Outcome
+from cwcf.core.policy import State
+from cwcf.core.terms import Terms
 from cwcf.data.catalogue.synthetic import OVERLAP
 from cwcf.data.split import Split
-from cwcf.problem.evaluator import Outcome
-from cwcf.problem.policy import State
-from cwcf.problem.terms import Terms
 from cwcf.research.records import PolicyMap
 
 if TYPE_CHECKING:  # it imports torch

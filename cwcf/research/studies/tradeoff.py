@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from cwcf.core.capabilities import Selects, adapted
+from cwcf.core.evaluator import replay
+from cwcf.core.terms import Terms
 from cwcf.data.rows import Dataset
 from cwcf.data.split import Split
-from cwcf.methods import methods
-from cwcf.pages import behaviour
-from cwcf.problem.capabilities import Selects, adapted
-from cwcf.problem.evaluator import replay
-from cwcf.problem.terms import Terms
+from cwcf.evidence.pages import behaviour
+from cwcf.learners.methods import methods
+from cwcf.learners.training.task import Run
 from cwcf.research.studies.job import Job, Result, figures, training_notes
-from cwcf.training.task import Run
 
 
 def terms_at(dataset: Dataset, lambda_: float) -> Terms:

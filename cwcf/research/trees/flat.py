@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.problem.policy import State
-from cwcf.problem.terms import Terms
+from cwcf.core.arrays import Array
+from cwcf.core.policy import State
+from cwcf.core.terms import Terms
 
 LEAF = -1
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cwcf.arrays import Array
-from cwcf.problem.terms import Terms
+from cwcf.core.arrays import Array
+from cwcf.core.terms import Terms
 from cwcf.research.trees.flat import LEAF, Trees
 
 BINS, LEAST_ROWS = 32, 3

@@ -1,5 +1,0 @@
-"""Lookahead: two networks that plan one purchase at a time."""
-
-from cwcf.candidates.candidate import Candidate
-
-LOOKAHEAD = Candidate("lookahead", revision=4, size_unit="weights", trains=True, requires="torch")

@@ -1,5 +1,0 @@
-"""Panel: one fixed set of features for every case."""
-
-from cwcf.candidates.candidate import Candidate
-
-PANEL = Candidate("panel", revision=3, size_unit="features", readable=True)

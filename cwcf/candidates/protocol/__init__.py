@@ -1,5 +1,0 @@
-"""Protocol: a decision tree with a price on every test."""
-
-from cwcf.candidates.candidate import Candidate
-
-PROTOCOL = Candidate("protocol", revision=3, size_unit="leaves", readable=True)

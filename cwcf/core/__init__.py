@@ -1,0 +1,1 @@
+"""The problem itself: prices, losses, states, policies and the ledger. NumPy alone."""

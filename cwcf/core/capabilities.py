@@ -1,0 +1,79 @@
+"""What a policy may be able to do beyond choosing and answering. Having the methods is enough."""
+
+from typing import Any, ClassVar, Protocol, runtime_checkable
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Policy, State
+from cwcf.core.terms import Terms
+
+
+@runtime_checkable
+class TakesNewTerms(Policy, Protocol):
+    def for_terms(self, terms: Terms) -> Policy:
+        """A policy for other prices, error costs or limits, made with no training rows."""
+
+
+@runtime_checkable
+class HasPriceRange(Protocol):
+    def extrapolation(self, terms: Terms) -> float:
+        """By what factor these prices lie outside those that it learned; 1 within them."""
+
+
+@runtime_checkable
+class Explains(Protocol):
+    def worth(self, state: State, terms: Terms) -> Array:
+        """(n, F): the saving expected from buying a feature and going on; NaN if not considered."""
+
+    def cut_points(self, feature: int) -> Array:
+        """Rising values of a numeric feature, between which the policy acts (nearly) alike."""
+
+
+@runtime_checkable
+class Selects(Protocol):
+    """A policy that holds several candidates, and acts as one of them."""
+
+    def selected(self) -> tuple[str, Policy]:
+        """The name of the one that acts, and that policy."""
+
+    def candidates(self) -> list[dict[str, Any]]:
+        """The figures that the choice was made by, a dict for each candidate."""
+
+
+@runtime_checkable
+class Freezes(Policy, Protocol):
+    @property
+    def asks_for(self) -> Array:
+        """(F,): the features that it may ask for or look at."""
+
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Freezes":
+        """A policy that acts alike under `terms`, and holds no row and no single row's value.
+
+        `rows` (n, F) are like the training rows. `counts` (F,) are the features' numbers of values.
+        """
+
+
+@runtime_checkable
+class HandsOver(Protocol):
+    def hands_over(self, state: State, terms: Terms) -> Array:
+        """(n,): the rows that have all that a user's own model reads, and get its answer."""
+
+
+def to_hand_over(policy: Policy, state: State, terms: Terms) -> Array:
+    """(n,) bool, for any policy."""
+    if isinstance(policy, HandsOver):
+        return policy.hands_over(state, terms)
+    return np.zeros(len(state), bool)
+
+
+@runtime_checkable
+class Storable(Protocol):
+    """A dataclass of arrays, numbers and other such parts, which a saved file may hold."""
+
+    STORED_AS: ClassVar[str]
+
+
+def adapted(policy: Policy, terms: Terms) -> Policy:
+    """The policy made for `terms` if it can be, and else as it is."""
+    return policy.for_terms(terms) if isinstance(policy, TakesNewTerms) else policy

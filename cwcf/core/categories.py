@@ -1,0 +1,55 @@
+"""Which levels of a category have rows enough to be told apart, or to be named."""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rounding import FEW_ROWS
+
+STANDARD_ERRORS = 3
+
+
+def class_agreement(codes: Array, y: Array, among: Array) -> float:
+    """How far two rows of one level share their class beyond chance, from 0 to 1 (always).
+
+    It is a lower confidence bound on the intraclass correlation of the levels `among` (levels,).
+    """
+    shares = np.bincount(y) / len(y)
+    codes, y = codes[among[codes]], y[among[codes]]
+    sizes = np.bincount(codes)
+    pairs, others = sizes @ (sizes - 1) / 2, np.count_nonzero(shares) - 1
+    if not pairs or not others:
+        return 0.0
+    cells, counts = np.unique(codes * len(shares) + y, return_counts=True)
+    # By chance, a pair scores 1 on average, with a variance of `others`.
+    score = counts * (counts - 1) / 2 @ (1 / shares[cells % len(shares)]) / pairs
+    return float(np.clip((score - 1 - STANDARD_ERRORS * (others / pairs) ** 0.5) / others, 0, 1))
+
+
+def _coded(column: Array, y: Array, levels: int) -> tuple[Array, Array, Array]:
+    """The codes and classes of the rows that have a value, and each level's number of rows."""
+    there = ~np.isnan(column)
+    codes = column[there].astype(int)
+    return codes, y[there], np.bincount(codes, minlength=levels)
+
+
+def safe_to_name(column: Array, y: Array, levels: int) -> Array:
+    """(levels,): all but the rare ones. Those are kept only if they clearly settle the class."""
+    codes, y, sizes = _coded(column, y, levels)
+    rare = sizes < FEW_ROWS
+    if not class_agreement(codes, y, rare):
+        return ~rare
+    classes_met = np.bincount(np.unique([codes, y], axis=1)[0], minlength=levels)
+    return ~rare | ((sizes > 1) & (classes_met == 1))
+
+
+def told_apart(column: Array, y: Array, levels: int, always: int) -> Array:
+    """The codes of the levels that a search may treat singly, commonest first.
+
+    They are the `always` commonest, and any other whose own rows say more about its class than
+    the average of all levels does. Giving every level of noise its own branch would over-fit.
+    """
+    codes, y, sizes = _coded(column, y, levels)
+    ranked = np.argsort(-sizes, stable=True)[: np.count_nonzero(sizes)]
+    common = np.isin(np.arange(levels), ranked[:always])
+    agreement = class_agreement(codes, y, ~common)
+    return ranked[(common | (sizes * agreement > 1 - agreement))[ranked]]

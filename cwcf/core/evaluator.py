@@ -1,0 +1,116 @@
+"""Run a policy through the ledger, and score what it did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import to_hand_over
+from cwcf.core.ledger import Ledger
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+
+# Given rows (m,) and what they ask for (m, F), the values (m, F). Others are ignored.
+Fetch = Callable[[Array, Array], Array]
+CHUNK_ROWS, CHUNK_CELLS = 4096, 500_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    label: Array  # (n,)
+    proba: Array  # (n, C)
+    spent: Array  # (n,)
+    step: Array  # (n, F): the round in which a feature was bought, or -1
+    waits: Array  # (n,)
+    asked_at: Array  # (n, F): like `step`, and also for what was asked for in vain
+    # (n,): the rows that a user's own model is to answer; left out, none
+    handed_over: Array = field(default_factory=lambda: np.zeros(0, bool))
+    # (n,): what each row's error costs are proportional to; NaN or left out, nothing
+    stakes: Array = field(default_factory=lambda: np.zeros(0))
+
+    def __post_init__(self) -> None:
+        if len(self.stakes) != len(self.label):
+            object.__setattr__(self, "stakes", np.full(len(self.label), np.nan))
+        if len(self.handed_over) != len(self.label):
+            object.__setattr__(self, "handed_over", np.zeros(len(self.label), bool))
+
+    def with_final_answers(self, rows: Rows) -> "Outcome":
+        """With the answers that the user's own model has given `rows`, where they are due."""
+        if rows.final is None or rows.final_proba is None:
+            return self
+        due = self.handed_over & (
+            rows.final >= 0
+        )  # it is not asked about tests that nobody ordered
+        label = np.where(due, rows.final, self.label)
+        proba = np.where(due[:, None], rows.final_proba, self.proba)
+        return replace(self, label=label, proba=proba)
+
+    @staticmethod
+    def joined(parts: list["Outcome"]) -> "Outcome":
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return Outcome(*map(np.concatenate, columns))
+
+    def __getitem__(self, rows: Array) -> "Outcome":
+        return Outcome(*(part[rows] for part in vars(self).values()))
+
+    @property
+    def bought(self) -> Array:
+        return self.step >= 0
+
+    def order(self, row: int) -> Array:
+        features = np.flatnonzero(self.step[row] >= 0)
+        return features[np.argsort(self.step[row, features], kind="stable")]
+
+    def total_costs(self, y: Array, terms: Terms) -> Array:
+        return (
+            self.spent + terms.wait_cost * self.waits + terms.costs_of(y, self.label, self.stakes)
+        )
+
+    def metrics(self, y: Array, terms: Terms, weight: Array | None = None) -> dict[str, float]:
+        by_row = {
+            "accuracy": self.label == y,
+            "spent": self.spent,
+            "features": self.bought.sum(1),
+            "total_cost": self.total_costs(y, terms),
+        }
+        if terms.delayed:
+            by_row["waits"] = self.waits
+        return {name: float(np.average(values, weights=weight)) for name, values in by_row.items()}
+
+
+def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:
+    """Take every case of the ledger to its answer."""
+    live, asked_at = np.arange(len(ledger.state)), np.full_like(ledger.step, -1)
+    while len(live):
+        state = ledger.state[live]
+        asked = ledger.next_round(state, policy)
+        going = asked.any(1)
+        live, asked = live[going], asked[going]
+        if len(live):
+            asked_at[live] = np.where(asked, ledger.state.steps[live, None], asked_at[live])
+            ledger.record(live, asked, fetch(live, asked))
+    label, proba = policy.classify(ledger.state, ledger.terms)
+    state = ledger.state
+    handed_over = to_hand_over(policy, state, ledger.terms)
+    stakes = ledger.terms.stakes(state.values)
+    return Outcome(
+        label, proba, state.spent, ledger.step, state.waits, asked_at, handed_over, stakes
+    )
+
+
+def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) -> Outcome:
+    """Run on full records `x` (n, F), in which NaN is unavailable. `known` (F,) are free."""
+
+    def run_on(records: Array) -> Outcome:
+        ledger = Ledger(terms, np.where(known | terms.is_stake, records, np.nan))
+        return run(policy, ledger, lambda rows, _: records[rows])
+
+    size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // x.shape[1]))
+    return Outcome.joined([run_on(x[start : start + size]) for start in range(0, len(x), size)])
+
+
+def replay_rows(policy: Policy, terms: Terms, rows: Rows) -> Outcome:
+    """`replay`, with the answers of any final model."""
+    return replay(policy, terms, rows.x).with_final_answers(rows)

@@ -1,0 +1,95 @@
+"""What a policy sees, and what it must do."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from cwcf.core import rules
+from cwcf.core.arrays import Array
+from cwcf.core.terms import BUDGET_SLACK, Terms
+
+
+class Answer(NamedTuple):
+    label: Array  # (n,): a column of the error costs
+    proba: Array  # (n, C)
+
+
+@dataclass(frozen=True)
+class State:
+    """A batch of open cases. It holds no label and no unbought value."""
+
+    values: Array  # (n, F): NaN unless bought or known for free
+    bought: Array  # (n, F)
+    unavailable: Array  # (n, F): asked for in vain
+    spent: Array  # (n,)
+    steps: Array  # (n,): rounds of asking so far
+    waits: Array = field(default_factory=lambda: np.zeros(0, int))  # (n,); left out, none so far
+
+    def __post_init__(self) -> None:
+        if len(self.waits) != len(self.values):
+            object.__setattr__(self, "waits", np.zeros(len(self.values), int))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Array | slice) -> "State":
+        return State(*(part[rows] for part in vars(self).values()))
+
+    @property
+    def known(self) -> Array:
+        return ~np.isnan(self.values)
+
+    def owed(self, terms: Terms) -> Array:
+        """(n, F): what the mandatory tests still call for."""
+        if not terms.mandatory:
+            return np.zeros(self.values.shape, bool)
+        return rules.still_owed(self.values, self.unavailable, terms)
+
+    def for_sale(self, terms: Terms, ordered: Array | None = None) -> Array:
+        """(n, F): what each row may ask for next, one at a time, on top of `ordered` (n, F).
+
+        Money for the mandatory tests that are still to come is held back.
+        """
+        known = self.known
+        open_ = ~(self.unavailable | (known & ~self.bought if terms.repeats else known))
+        if terms.requires or terms.delayed:
+            open_ &= ~rules.ruled_out(self.values, terms, self.waits)
+        if terms.budget == np.inf:
+            return rules.for_sale(open_, known, None, None, terms.requires)
+        spent, quotes = self.spent, terms.quote(self.bought)
+        if terms.mandatory or ordered is not None:
+            promised = self.owed(terms) if ordered is None else self.owed(terms) | ordered
+            spent = spent + terms.bill(self.bought | promised) - terms.bill(self.bought)
+            quotes = np.where(promised, 0, terms.quote(self.bought | promised))
+        left = terms.budget * BUDGET_SLACK - spent[:, None]
+        return rules.for_sale(open_, known, quotes, left, terms.requires)
+
+    def affordable(self, wanted: Array, terms: Terms, order: Array | None = None) -> Array:
+        """As many of `wanted` (n, F) or (F,) as can be bought together, taken in `order`."""
+        wanted = wanted & ~self.known & self.for_sale(terms)
+        if terms.budget == np.inf or not (wanted & ~self.for_sale(terms, wanted)).any():
+            return wanted
+        taken = np.zeros_like(wanted)
+        for feature in np.flatnonzero(wanted.any(0)) if order is None else order:
+            taken[:, feature] = wanted[:, feature] & self.for_sale(terms, taken)[:, feature]
+        return taken
+
+    def next_of(self, panel: Array, terms: Terms, order: Array | None = None) -> Array:
+        """(n, F): the next round of a fixed `panel`: its immediate tests, then the delayed ones."""
+        wanted = self.affordable(panel, terms, order)
+        immediate = wanted & ~terms.is_delayed
+        return np.where(immediate.any(1, keepdims=True), immediate, wanted)
+
+
+class Policy(Protocol):
+    def choose(self, state: State, terms: Terms) -> Array:
+        """(n, F) bool: the features to ask for next, together. An empty row means stop."""
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        """The answer and the class probabilities, from what each row has so far."""
+
+
+def one_each(actions: Array, features: int) -> Array:
+    """Actions (n,) as a choice (n, F); an action past the last feature means stop."""
+    return actions[:, None] == np.arange(features)

@@ -1,0 +1,43 @@
+"""Taking up cases that hold their results so far, and do not say in which rounds they came."""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.ledger import Ledger
+from cwcf.core.policy import Policy
+from cwcf.core.terms import BUDGET_SLACK
+
+
+def resume(
+    ledger: Ledger, policy: Policy, told: Array, values: Array, pending: Array, all_marked: bool
+) -> Array:
+    """Books the features `told` (n, F), whose `values` are NaN where they were unavailable.
+
+    History stands even if it broke a rule. The policy's rounds are played again as far as they were
+    followed, and the rest counts as one round. Returns each feature's round (n, F), or -1.
+
+    A round that was begun stays open for the rest of its tests. But once a delayed result is in,
+    more tests mean another wait: if the case has strayed from the round, as after a correction, or
+    if the tests that are still out are `all_marked` as pending.
+    """
+    rows, left, terms = np.arange(len(told)), told.copy(), ledger.terms
+    rounds, under_way, number = np.full(told.shape, -1), np.zeros_like(told), 0
+    together = terms.is_delayed | terms.bundles.any(1)  # a round of these is finished once begun
+    live = rows[(told | pending).any(1)] if together.any() else rows[:0]
+    while len(live):
+        asked = under_way[live] = ledger.next_round(ledger.state[live], policy)
+        followed = asked.any(1) & ~(asked & ~left[live]).any(1)
+        live, asked = live[followed], asked[followed]
+        ledger.record(live, asked, values[live])
+        left[live] &= ~asked
+        rounds[live], number = np.where(asked, number, rounds[live]), number + 1
+    if (some := left.any(1)).any():
+        ledger.record(rows[some], left[some], values[some])
+    begun = (under_way & together & (left | pending)).any(1)
+    waited = (left & terms.is_delayed & ~np.isnan(values)).any(1)
+    over = waited & (all_marked | (left & ~under_way).any(1))
+    rest = under_way & ~told & np.reshape(begun & ~over, (-1, 1))
+    if terms.budget < np.inf and rest.any():  # other purchases may have used it up
+        bills = terms.bill(ledger.state.bought | rest | pending)
+        rest &= bills[:, None] <= terms.budget * BUDGET_SLACK
+    return np.where(left | rest | pending, number, rounds)

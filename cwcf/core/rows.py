@@ -1,0 +1,136 @@
+"""Labelled rows, and splits of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+
+# Groups are taken for sites or batches, whose rows are different people, if they are very few, or
+# few and large.
+VERY_FEW_GROUPS, FEW_GROUPS, LARGE_GROUP = 10, 30, 50
+
+
+@dataclass(frozen=True)
+class Rows:
+    x: Array  # (n, F) floats; NaN is missing, a category is its code
+    y: Array  # (n,) class numbers
+    weight: Array | None = None  # (n,)
+    group: Array | None = None  # (n,) numbers: rows that share one belong together
+    time: Array | None = None  # (n,) ranks, by which later rows are judged on earlier ones
+    final: Array | None = None  # (n,): the class that the user's own model gives each row
+    final_proba: Array | None = None  # (n, C)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: Array | slice) -> "Rows":
+        given = {name: part for name, part in vars(self).items() if part is not None}
+        return Rows(**{name: part[rows] for name, part in given.items()})
+
+    def joined(self, other: "Rows") -> "Rows":
+        """These rows and then the `other` ones, with no groups or times."""
+        given = self.weight is not None and other.weight is not None
+        weights = np.r_[self.weight, other.weight] if given else np.r_[self.weights, other.weights]
+        return Rows(np.vstack([self.x, other.x]), np.r_[self.y, other.y], weights)
+
+    @property
+    def weights(self) -> Array:
+        return np.ones(len(self)) if self.weight is None else self.weight / self.weight.mean()
+
+    @property
+    def groups(self) -> Array:
+        """(n,): each row's group, numbered from 0 with no gaps. Without groups, each is its own."""
+        if self.group is None:
+            return np.arange(len(self))
+        return np.unique(self.group, return_inverse=True)[1]
+
+    @property
+    def independent(self) -> int:
+        """The number of groups."""
+        return len(self) if self.group is None else len(np.unique(self.group))
+
+    @property
+    def persons(self) -> Array:
+        """(n,): whose row each is, numbered from 0. A group is a person, unless it is a site."""
+        count = self.independent
+        are_sites = count < (FEW_GROUPS if len(self) > LARGE_GROUP * count else VERY_FEW_GROUPS)
+        return np.arange(len(self)) if are_sites else self.groups
+
+    def once_a_group(self, feature: int) -> Array:
+        """(n,): a feature's column, with NaN wherever a group repeats a value."""
+        column = self.x[:, feature]
+        if self.group is None:
+            return column
+        first = np.unique([self.group, np.nan_to_num(column, nan=-1)], axis=1, return_index=True)[1]
+        return np.where(np.isin(np.arange(len(self)), first), column, np.nan)
+
+    @property
+    def measured(self) -> Array:
+        """(F,): the features that have a value in some row."""
+        return np.isnan(self.x).sum(0) < len(self)
+
+    def prior(self, classes: int) -> Array:
+        return np.bincount(self.y, self.weights, classes) / len(self)
+
+    def as_answered(self) -> "Rows":
+        """With the answers of the user's own model for labels."""
+        assert self.final is not None
+        return replace(self, y=self.final)
+
+    def hiding(self, holes: Array) -> "Rows":
+        return replace(self, x=np.where(holes, np.nan, self.x))
+
+    def at_most(self, count: int, classes: int) -> "Rows":
+        """An even sample that keeps rare classes whole, weighted back to the true prior."""
+        if len(self) <= count:
+            return self
+        sizes = np.bincount(self.y, minlength=classes)
+        share = np.clip(count / (4 * classes) / np.maximum(sizes, 1), count / len(self), 1)
+        kept = []
+        for label, size in enumerate(sizes):
+            evenly = np.linspace(0, size - 1, round(size * share[label])).astype(int)
+            kept.append(np.flatnonzero(self.y == label)[evenly])
+        rows = np.sort(np.concatenate(kept))
+        return replace(self[rows], weight=self.weights[rows] / share[self.y[rows]])
+
+    def split(self, shares: Sequence[float], random: np.random.Generator) -> list[Array]:
+        """Row numbers for each share, with every group whole.
+
+        With times, the shares follow each other, and a group goes by its first row. Without, each
+        share has the classes in like proportions.
+        """
+        if self.group is None and self.time is None:
+            return stratified(self.y, shares, random)
+        groups = self.groups
+        sizes = np.bincount(groups)
+        if self.time is not None:
+            position = np.full(len(sizes), np.inf)
+            np.minimum.at(position, groups, self.time)
+        else:  # a group counts as of its rarest class
+            rarest_last = np.argsort(-np.bincount(self.y)[self.y], stable=True)
+            kinds = np.empty(len(sizes), int)
+            kinds[groups[rarest_last]] = self.y[rarest_last]
+            position = _spread_by_class(kinds, random)
+        order = np.argsort(position, stable=True)
+        middles = (sizes[order].cumsum() - sizes[order] / 2) / len(self)
+        part = np.cumsum(shares)[:-1].searchsorted(middles)[order.argsort()][groups]
+        return [random.permutation(np.flatnonzero(part == own)) for own in range(len(shares))]
+
+
+def stratified(y: Array, shares: Sequence[float], random: np.random.Generator) -> list[Array]:
+    """Row numbers for each share. A class of any size works; its first row goes to the first."""
+    position = _spread_by_class(y, random)
+    ends = np.round(np.cumsum(shares)[:-1] * len(y)).astype(int)
+    return [random.permutation(part) for part in np.split(np.argsort(position, stable=True), ends)]
+
+
+def _spread_by_class(y: Array, random: np.random.Generator) -> Array:
+    """(n,): random positions from 0 to 1, along which each class is spread evenly."""
+    position = np.empty(len(y))
+    for label in np.unique(y):
+        rows = random.permutation(np.flatnonzero(y == label))
+        position[rows] = (np.arange(len(rows)) + random.random()) / len(rows)
+        position[rows[0]] = 0
+    return position

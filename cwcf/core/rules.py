@@ -1,0 +1,93 @@
+"""What may be bought and what must be: the one rule of the ledger, of training and of live cases.
+
+A feature is for sale if it is still open, the budget pays for it, its prerequisites are in hand
+with the right values, and, if it is delayed, the row may wait once more.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.terms import BUDGET_SLACK, Prerequisite, Terms
+from cwcf.errors import InputError
+
+
+def for_sale(
+    open_: Any, in_hand: Any, quotes: Any, money_left: Any, requires: Sequence[Prerequisite]
+) -> Any:
+    """(..., F): the `open_` features that can be bought next. For arrays and tensors alike.
+
+    `money_left` is (..., 1), or None with no budget. `open_` leaves out what `ruled_out` names.
+    """
+    legal = open_ & (True if money_left is None else quotes <= money_left)
+    for feature, needed, _ in requires:
+        legal[..., feature] &= in_hand[..., needed]
+    return legal
+
+
+def ruled_out(values: Array, terms: Terms, waits: Array | None = None) -> Array:
+    """(n, F): features that a prerequisite's value forbids, or that need one wait too many."""
+    barred = np.zeros(values.shape, bool)
+    for feature, needed, value in terms.requires:
+        if value is not None:
+            barred[:, feature] |= (values[:, needed] != value) & ~np.isnan(values[:, needed])
+    if terms.delayed and waits is not None:
+        barred |= (waits >= terms.max_waits)[:, None] & terms.is_delayed
+    return barred
+
+
+def beyond_limits(terms: Terms) -> Array:
+    """(F,): the features that no case can get, as one alone passes the budget or needs a wait."""
+    too_dear = terms.prices + terms.members @ terms.fees > terms.budget * BUDGET_SLACK
+    return too_dear | (terms.is_delayed & (terms.max_waits == 0))
+
+
+def with_prerequisites(features: Array, terms: Terms) -> Array:
+    """(..., F): `features` and all that they require, directly or not."""
+    features = features.copy()
+    while True:
+        before = features.sum()
+        for feature, needed, _ in terms.requires:
+            features[..., needed] |= features[..., feature]
+        if features.sum() == before:
+            return features
+
+
+def owed_at_first(terms: Terms) -> Array:
+    """(F,): the mandatory features and their prerequisites, before anything is known."""
+    return with_prerequisites(np.isin(np.arange(len(terms.prices)), terms.mandatory), terms)
+
+
+def still_owed(values: Array, unavailable: Array, terms: Terms) -> Array:
+    """(n, F): mandatory features that may yet apply, and those that tell whether they do."""
+    known, lost = ~np.isnan(values), unavailable | ruled_out(values, terms)
+    for _ in terms.requires:  # enough sweeps for the longest chain
+        before = lost.sum()
+        for feature, needed, _value in terms.requires:
+            lost[:, feature] |= lost[:, needed] & ~known[:, needed]
+        if lost.sum() == before:
+            break
+    mandatory = np.isin(np.arange(values.shape[1]), terms.mandatory)
+    return with_prerequisites(mandatory & ~known & ~lost, terms) & ~known & ~lost
+
+
+def check_feasible(terms: Terms, names: Sequence[Any]) -> None:
+    """Refuses mandatory features that the budget or the cap on waits cannot cover."""
+    owed = owed_at_first(terms)
+    listed = ", ".join(repr(names[feature]) for feature in np.flatnonzero(owed).tolist())
+    if (price := float(terms.bill(owed))) > terms.budget * BUDGET_SLACK:
+        raise InputError(
+            f"The mandatory tests and their prerequisites ({listed}) cost {price:g}, more than the"
+            f" budget of {terms.budget:g}. Raise the budget, or make fewer tests mandatory."
+        )
+    waits = terms.is_delayed.astype(int)
+    for _ in terms.requires:
+        for feature, needed, _value in terms.requires:
+            waits[feature] = max(waits[feature], waits[needed] + terms.is_delayed[feature])
+    if (most := waits[owed].max(initial=0)) > terms.max_waits:
+        raise InputError(
+            f"The mandatory tests and their prerequisites ({listed}) take {most} wait(s), more"
+            f" than max_waits of {terms.max_waits:g}. Raise it, or make fewer tests mandatory."
+        )

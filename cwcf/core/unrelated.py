@@ -1,0 +1,51 @@
+"""Class probabilities that say nothing of the classes that the features do not predict.
+
+`cwcf.learners.teacher.unrelated_classes` finds such classes. Whatever a fit learned about them
+would be the chance positions of their members, and would point to those people.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+
+SMALL_SHARE = 0.2  # of all cases: a class with less is small
+MANY_CLASSES = 5
+
+
+def are_pooled(prior: Array, unrelated: list[int]) -> bool:
+    """Whether the unrelated classes are so many that together they are one class worth learning.
+
+    Their share alone does not show that: weights can give five people half of a table.
+    """
+    return len(unrelated) >= MANY_CLASSES and prior[unrelated].sum() >= SMALL_SHARE
+
+
+def with_unrelated_evened(mass: Array, prior: Array, unrelated: list[int] | None) -> Array:
+    """`mass` (n, C) with each `unrelated` class at its overall share in every row.
+
+    Each row keeps its sum, and the other classes keep their ratios. Unrelated classes that
+    `are_pooled` keep their joint probability, and divide it in fixed shares.
+    """
+    if not unrelated:
+        return mass
+    marked, totals = np.isin(np.arange(len(prior)), unrelated), mass.sum(1, keepdims=True)
+    together = prior[marked].sum()
+    pooled = mass @ marked[:, None] if are_pooled(prior, unrelated) else totals * together
+    # A row that had only unrelated classes gets the others in their overall shares.
+    rest = (mass + 1e-12 * totals * prior) * ~marked
+    rest *= (totals - pooled).clip(0) / rest.sum(1, keepdims=True).clip(1e-300)
+    return rest + pooled * marked * prior / (together or 1)
+
+
+def without_unrelated(rows: Rows, prior: Array, unrelated: list[int]) -> Rows:
+    """The rows for a classifier whose probabilities will be evened, and which needs hard labels.
+
+    Evening its answers is not enough, as its saved weights would still know the members.
+    """
+    members = np.isin(rows.y, unrelated)
+    if not are_pooled(prior, unrelated):
+        return rows[~members] if members.any() else rows
+    return replace(rows, y=np.where(members, unrelated[0], rows.y))

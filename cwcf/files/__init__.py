@@ -1,0 +1,1 @@
+"""Users' files: their tables, and their prices and error costs."""

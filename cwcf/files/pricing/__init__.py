@@ -1,0 +1,1 @@
+"""Prices, error costs and limits as users give them, read into a `Goal`."""

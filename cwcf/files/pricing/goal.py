@@ -1,0 +1,138 @@
+"""What the user asks for, and the terms that follow from it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rules import check_feasible
+from cwcf.core.terms import Stake, Terms
+from cwcf.errors import InputError
+from cwcf.files.pricing.listings import amount
+from cwcf.files.pricing.price_list import PriceList, read_prices
+from cwcf.files.pricing.stake_column import read_error_cost
+from cwcf.files.tables import labels
+from cwcf.files.tables.schema import Schema
+
+BUDGET_TO_MISTAKE = 100  # with only a budget, spending all of it weighs a hundredth of a mistake
+NUMBERS = ("budget", "mean_budget", "wait_cost", "max_waits")
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    prices: PriceList
+    error_costs: Array | None = None  # (C, A). None: the best accuracy that the budgets allow
+    budget: float | None = None
+    mean_budget: float | None = None
+    wait_cost: float | None = 0
+    max_waits: float | None = None
+    extra_answers: list[Any] = field(default_factory=list)  # those that are no class
+    error_cost_given: bool = False
+    stake: Stake | None = None
+
+    @staticmethod
+    def stated(schema: Schema, classes: Array, prices: Any, **others: Any) -> "Goal":
+        """From an estimator's arguments."""
+        return Goal(read_prices(1, schema)).changed(schema, classes, prices=prices, **others)
+
+    def changed(self, schema: Schema, classes: Array, **changes: Any) -> "Goal":
+        """With some of `prices`, `error_cost` and `NUMBERS` given anew. None clears one."""
+        fields: dict[str, Any] = {
+            name: None if changes[name] is None else amount(changes[name], name)
+            for name in changes.keys() & set(NUMBERS)
+        }
+        if (fields.get("max_waits") or 0) % 1:
+            raise InputError(f"max_waits is {changes['max_waits']!r}. Give a whole number.")
+        if "error_cost" in changes:
+            given = changes["error_cost"] is not None
+            found = (
+                read_error_cost(changes["error_cost"], schema, classes.tolist()) if given else None
+            )
+            fields["error_costs"], fields["extra_answers"], fields["stake"] = found or (
+                None,
+                [],
+                None,
+            )
+            fields["error_cost_given"] = given
+        stake = fields.get("stake", self.stake)
+        prices = read_prices(
+            changes.get("prices", self.prices), schema, free=stake and stake.feature
+        )
+        fields["prices"] = prices.with_known(stake.feature) if stake else prices
+        goal = replace(self, **fields)._with_default_error_cost(len(classes))
+        check_feasible(goal.terms(len(classes)), schema.features)
+        return goal
+
+    def at_mean_stake(self, x: Array, weights: Array | None = None) -> "Goal":
+        """The same goal, with its error costs stated for the mean stake of the rows `x` (n, F)."""
+        if self.stake is None or self.error_costs is None:
+            return self
+        usual = float(f"{np.average(x[:, self.stake.feature], weights=weights):.2g}")
+        if not usual > 0:
+            raise InputError("The column of the error cost is 0 in every row. Give another.")
+        costs = self.error_costs * self.stake.factors(usual, self.stake.follows)
+        return replace(self, error_costs=costs, stake=self.stake._replace(usual=usual))
+
+    def recoded(self, old: Schema, new: Schema) -> "Goal":
+        """The same goal for a schema that lists other categories, and so has other codes."""
+
+        def code(feature: int, value: float | None) -> float | None:
+            levels = new.levels[feature]
+            return (
+                value
+                if value is None or not levels
+                else float(levels.index(old.show(feature, value)))
+            )
+
+        requires = tuple(
+            (own, needed, code(needed, value)) for own, needed, value in self.prices.requires
+        )
+        return replace(self, prices=replace(self.prices, requires=requires))
+
+    def _with_default_error_cost(self, classes: int) -> "Goal":
+        if self.error_cost_given:
+            return self
+        if self.budget is not None or self.mean_budget is not None:
+            return replace(self, error_costs=None)
+        if self.error_costs is not None:  # new prices leave the default of the fit standing
+            return self
+        return replace(self, error_costs=self.prices.usual_error_cost * (1 - np.eye(classes)))
+
+    @property
+    def only_capped(self) -> bool:
+        """A budget and nothing else: accuracy is all that counts within it."""
+        return self.error_costs is None and self.mean_budget is None
+
+    def terms(self, classes: int) -> Terms:
+        listed, costs = self.prices, self.error_costs
+        budget = np.inf if self.budget is None else self.budget
+        if costs is None:
+            mistake = listed.usual_error_cost
+            if self.only_capped:
+                full_price = listed.prices.sum() + listed.fees.sum()
+                mistake = BUDGET_TO_MISTAKE * min(budget, full_price) or mistake
+            costs = mistake * (1 - np.eye(classes))
+        return replace(
+            listed.terms(costs, budget, self.wait_cost, self.max_waits), stake=self.stake
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "prices": self.prices.to_json(),
+            "error_costs": None if self.error_costs is None else self.error_costs.tolist(),
+            "extra_answers": [labels.to_json(answer) for answer in self.extra_answers],
+            "stake": self.stake and [*self.stake[:2], self.stake.follows.tolist()],
+        }
+
+    @staticmethod
+    def from_json(saved: dict[str, Any]) -> "Goal":
+        costs = saved["error_costs"]
+        restored: dict[str, Any] = {
+            "prices": PriceList.from_json(saved["prices"]),
+            "error_costs": None if costs is None else np.array(costs, float),
+            "extra_answers": [labels.from_json(answer) for answer in saved["extra_answers"]],
+        }
+        if stake := saved.get("stake"):
+            restored["stake"] = Stake(stake[0], stake[1], np.array(stake[2]))
+        return Goal(**saved | restored)

@@ -1,0 +1,102 @@
+"""Error costs that come from a column, as in `amount` or `0.6*amount`. Nothing is run as code."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.terms import Stake, Terms
+from cwcf.errors import InputError
+from cwcf.files.pricing.error_costs import read_answer_costs
+from cwcf.files.tables.frames import as_table
+from cwcf.files.tables.numbers import to_number
+from cwcf.files.tables.options import Reading
+from cwcf.files.tables.schema import Schema
+
+
+def read_error_cost(
+    given: Any, schema: Schema, classes: list[Any], reading: Reading | None = None
+) -> tuple[Array, list[Any], Stake | None]:
+    """The costs (C, A) at a stake of 1, the answers beyond the classes, and any stake."""
+    named: set[int] = set()
+
+    def at(stake: float) -> Callable[[Any], Any]:
+        def value(cell: Any) -> Any:
+            if (found := multiple(cell, schema)) is None:
+                return cell
+            named.add(found[0])
+            return found[1] * stake
+
+        return value
+
+    costs, extra = read_answer_costs(given, classes, reading, at(1))
+    if not named:
+        return costs, extra, None
+    names = [repr(schema.features[feature]) for feature in sorted(named)]
+    if len(named) > 1:
+        raise InputError(
+            f"The error costs name {' and '.join(names)}. They can rest on one column."
+        )
+    if schema.kind(feature := min(named)) != "number":
+        raise InputError(f"The error cost {names[0]} is a column that does not hold numbers.")
+    slopes = read_answer_costs(given, classes, reading, at(2))[0] - costs
+    return costs, extra, Stake(feature, 1.0, (slopes > 0).astype(float))
+
+
+def multiple(cell: Any, schema: Schema) -> tuple[int, float] | None:
+    """The feature that a cell names and its factor, if it names one."""
+    if not isinstance(cell, str) or to_number(cell, ".") is not None:
+        return None
+    (factor, _, name), (first, _, last) = cell.partition("*"), cell.rpartition("*")
+    for column, times in [(cell, "1"), (name, factor), (first, last)]:
+        number = to_number(times.strip(), "," if "," in times else ".")
+        if column and number is not None and (feature := schema.names.find(column)) is not None:
+            return feature, number
+    return None
+
+
+def written(costs: Array, stake: Stake | None, schema: Schema) -> list[list[float | str]]:
+    """(C, A): the cells of an error-cost table, as `read_error_cost` takes them."""
+    if stake is None:
+        return costs.tolist()
+
+    def cell(cost: float, follows: float) -> float | str:
+        factor = f"{cost / stake.usual:.12g}*"
+        name = schema.features[stake.feature]
+        return f"{factor * (factor != '1*')}{name}" if follows else cost
+
+    return [list(map(cell, *rows)) for rows in zip(costs.tolist(), stake.follows, strict=True)]
+
+
+def as_stated(terms: Terms, schema: Schema, answers: list[Any]) -> Any:
+    """The error costs as the estimator takes them: one cost if that says all, or else a mapping."""
+    cells = written(terms.error_costs, terms.stake, schema)
+    size = range(len(cells))
+    if cells == [[0 if true == said else cells[0][1] for said in size] for true in size]:
+        return cells[0][1]
+    return {
+        true: dict(zip(answers, row, strict=True))
+        for true, row in zip(answers, cells, strict=False)
+    }
+
+
+def check_stakes(
+    stakes: Array, name: Any, spot: Callable[[int], str] = lambda _: "The case"
+) -> None:
+    """`spot` says where a row stands."""
+    for row in np.flatnonzero(~(stakes >= 0))[:1]:
+        fault = "blank" if np.isnan(stakes[row]) else "negative"
+        raise InputError(
+            f"{spot(int(row))}: {name!r} is {fault}, and it sets what a mistake costs."
+            " Give 0 or more."
+        )
+
+
+def check_stakes_of(rows: Any, x: Array, stake: Stake | None, schema: Schema) -> None:
+    """Refuses a table, encoded as `x`, in which a stake is blank or negative, and names the row."""
+    if stake and not (x[:, stake.feature] >= 0).all():
+        table, name = as_table(rows), schema.features[stake.feature]
+        check_stakes(
+            x[:, stake.feature], name, lambda row: f"{table.source}, row {table.rows[row]}"
+        )

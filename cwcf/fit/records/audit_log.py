@@ -1,0 +1,65 @@
+"""Judging any policy on rows that may be a model's own log.
+
+In such a log a row holds what the model ordered, and an audited row holds every test. Replaying the
+model therefore shows why each row has its tests, which would otherwise have to be estimated.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.core.rows import Rows
+from cwcf.fit.records.blanks import unmeasured_features
+from cwcf.fit.records.censoring import Log, Weighting, weighting_of_orders
+from cwcf.fit.records.reference import Needs
+from cwcf.runtime.model import Model
+
+# A log also lacks some results that were ordered. Such blanks may be this many times as common as
+# those among the tests that the model did not order.
+MOST_LOST = 0.2
+
+
+@dataclass(frozen=True)
+class Weigher:
+    """Finds the weights of a table's rows in the figures of a model, or of any of its rivals."""
+
+    model: Model
+    rows: Rows
+    log: Log | None  # None unless the rows are the model's own log
+
+    @staticmethod
+    def of(model: Model, rows: Rows) -> "Weigher":
+        return Weigher(model, rows, _as_log(model, rows.x))
+
+    def weighting(self, outcome: Outcome) -> Weighting:
+        return self._weighting(outcome.asked_at)
+
+    def against_final_model(self, outcome: Outcome) -> Weighting:
+        """For comparing answers: a row needs the policy's tests, and then the final model's."""
+        needs, asked_at = Needs.of(self.model), outcome.asked_at
+        assert needs is not None
+        afterwards = needs.due(self.rows.x) & (asked_at < 0)
+        return self._weighting(np.where(afterwards, asked_at.max() + 1, asked_at))
+
+    def _weighting(self, asked_at: Array) -> Weighting:
+        return weighting_of_orders(self.rows, asked_at, unmeasured_features(self.model), self.log)
+
+
+def _as_log(model: Model, x: Array) -> Log | None:
+    """Recognises the log by its blanks: rows hold either what the model orders, or every test."""
+    blank = np.isnan(x)
+    cells = Needs(unmeasured_features(model), model.terms).due(x) & ~blank.all(0)
+    cells &= (cells & blank).any(0)
+    if not cells.any():
+        return None
+    ordered = model.replay(x).asked_at >= 0
+    unordered = cells & ~ordered
+    audited = (unordered & ~blank).sum(1) > 0
+    if not audited.any():
+        return None
+    for expected in cells & ordered, unordered & audited[:, None]:
+        if blank[expected].sum() > MOST_LOST * blank[unordered].mean() * expected.sum():
+            return None
+    return Log(ordered, audited)

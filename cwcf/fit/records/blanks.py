@@ -1,0 +1,75 @@
+"""What a blank in past records means: a test that nobody ordered, or one that could not be had."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.core.rules import ruled_out
+from cwcf.core.terms import Terms
+from cwcf.errors import InputError, suggest
+from cwcf.files.tables.schema import Schema
+from cwcf.learners.teacher.encoding import Encoding
+from cwcf.learners.teacher.neighbours import filled
+from cwcf.learners.teacher.real_rows import columns_in_fixed_order, in_fixed_order, scarce_features
+from cwcf.runtime.model import Model
+
+UNMEASURED, UNAVAILABLE = READINGS = ("unmeasured", "unavailable")
+
+
+def read_blanks(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -> Array:
+    """(F,): the features whose blanks are unmeasured.
+
+    `given` is one reading for all, one for each, or a mapping by feature. What a price table has
+    `listed` comes first.
+    """
+    count = len(schema.features)
+    if hasattr(given, "items"):
+        by_place = {
+            schema.names.place(name, "blanks names no feature"): reading
+            for name, reading in given.items()
+        }
+        given = [by_place.get(place, UNMEASURED) for place in range(count)]
+    readings = (
+        list(given) if isinstance(given, list | tuple) and len(given) == count else [given] * count
+    )
+    for reading in readings:
+        if not isinstance(reading, str) or reading not in READINGS:
+            raise InputError(f"blanks cannot be {reading!r}. {suggest(reading, READINGS)}")
+    first = listed or [None] * count
+    return np.array(
+        [(own or reading) == UNMEASURED for own, reading in zip(first, readings, strict=True)]
+    )
+
+
+def unmeasured_features(model: Model) -> Array:
+    """(F,): as the model's fit read its blanks. `MissingValueClassifier` has none."""
+    buys = model.fitted_with["estimator"] != "MissingValueClassifier"
+    return read_blanks(
+        model.fitted_with.get("blanks", UNMEASURED if buys else UNAVAILABLE), model.schema
+    )
+
+
+def as_readings(unmeasured: Array) -> str | list[str]:
+    """What `read_blanks` takes, at its shortest."""
+    readings = [UNMEASURED if own else UNAVAILABLE for own in unmeasured]
+    return readings[0] if len(set(readings)) == 1 else readings
+
+
+def completed(rows: Rows, unmeasured: Array, terms: Terms, categories: Array) -> Rows:
+    """`rows` as they would be in use: each unmeasured blank gets a value from a like row.
+
+    A blank stays where a prerequisite rules the test out, or where too few rows have a value.
+    """
+    blank = np.isnan(rows.x) & unmeasured & ~scarce_features(rows)
+    if not blank.any():
+        return rows
+    order, columns = in_fixed_order(rows), columns_in_fixed_order(rows)
+    ordered = replace(rows, x=rows.x[:, columns])[order]
+    encoding = Encoding.fit(ordered, categories[columns])
+    z = filled(encoding.scaler(ordered.x), ordered, encoding, np.random.default_rng(0))
+    x = np.where(blank, encoding.snapped(z)[0][np.ix_(order.argsort(), columns.argsort())], rows.x)
+    return replace(rows, x=np.where(blank & ruled_out(x, terms), np.nan, x))

@@ -1,0 +1,239 @@
+"""Judging a policy on records that lack some of the tests that it asks for.
+
+A row is censored where the policy asks for a test that nobody ordered. Like rows that do have the
+test then stand in for it, each weighted by the inverse of its chance of having it. That is inverse
+probability of censoring weighting, along the policy's own path. It assumes that ordering depended
+only on what the records hold, and that every kind of case had some chance of each test.
+
+No row is ever left out. One that no row can stand in for is called stranded: it counts as itself,
+is billed for the test that it lacks, and widens the intervals. With too many, there is no figure.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import stats
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.fit.records.ordering_chances import chances_of_a_value, doubts
+
+FEWEST_EFFECTIVE_ROWS = 20
+MOST_UNLIKE = 0.02  # the share of rows that may be of a kind that never had a test
+MOST_STRANDED = 0.1  # and with those that lack a stand-in only because their branch is small
+NO_CHANCE = 0.01
+MODELLED_ROWS, MODELLED_SHARE = 40, 0.03
+MOST_COVARIATES = 60
+FEWEST_AUDITS = 5  # paths of a log on which fewer are to be expected share their audited rows
+
+
+@dataclass(frozen=True)
+class Log:
+    """Why the rows of a model's own log hold the tests that they do."""
+
+    ordered: Array  # (n, F): by the model
+    audited: Array  # (n,): rows that hold a test which it did not order
+
+
+@dataclass(frozen=True)
+class Weighting:
+    weights: Array | None  # (n,), of mean 1; None if the records cannot support any figure
+    lacking: list[int]  # the tests whose blanks censor rows, the worst first
+    effective_rows: float  # Kish's, over groups
+    stranded: Array  # (n,): rows that lack a test, and have no like row to stand in for them
+    certain: Array  # (n, F): what each row orders before a lacking result can change its path
+    standing_in: Array  # (n,): the weights of the rows that lack nothing, supported or not
+
+    def billed(self, outcome: Outcome, terms: Terms) -> Outcome:
+        """`outcome`, with the stranded rows paying for the tests that they would be given."""
+        if not self.stranded.any():
+            return outcome
+        spent = np.maximum(outcome.spent, terms.bill(self.certain) * self.stranded)
+        return replace(outcome, spent=spent)
+
+    def metrics(self, outcome: Outcome, y: Array, terms: Terms) -> dict[str, float] | None:
+        """The weighted means of `outcome`; None if the records cannot support them."""
+        if self.weights is None:
+            return None
+        return self.billed(outcome, terms).metrics(y, terms, self.weights)
+
+
+def effective_rows(weights: Array, groups: Array) -> float:
+    """How many independent rows of equal weight would tell as much."""
+    totals = np.bincount(groups, weights)
+    return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 0.0
+
+
+def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
+    """Each row's weight in the figures of `outcome`, if the rows can support any figure.
+
+    `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered.
+    """
+    return weighting_of_orders(rows, outcome.asked_at, unmeasured)
+
+
+def weighting_of_orders(
+    rows: Rows, asked_at: Array, unmeasured: Array, log: Log | None = None
+) -> Weighting:
+    """`weighting`, from the round in which each row needs each test (n, F), or -1 for never."""
+    blank, asked = np.isnan(rows.x), asked_at >= 0
+    censored = blank & unmeasured & asked
+    censoring = censored.sum(0)
+    lacking = np.argsort(-censoring, stable=True)[: np.count_nonzero(censoring)].tolist()
+    if not lacking:
+        effective = effective_rows(rows.weights, rows.groups)
+        return Weighting(
+            rows.weights, [], effective, np.zeros(len(rows), bool), asked, rows.weights
+        )
+    weights, (stranded, unlike) = rows.weights.copy(), np.zeros((2, len(rows)), bool)
+    left = np.ones(len(rows), bool)
+    if log:
+        beyond = asked & ~log.ordered & (censoring > 0)
+        weights, stranded = _through_audits(rows, asked_at, beyond, log)
+        unlike, left = stranded.copy(), log.audited | ~beyond.any(1)
+    if weights[left].any() and censored[left].any():
+        rest = replace(rows, weight=weights)[left]
+        order = _paths(asked_at[left], blank[left], unmeasured, censored[left].sum(0) > 0)
+        found, stranded[left], unlike[left] = _test_by_test(rest, asked_at[left], order)
+        weights[left] = found * weights[left].mean()
+    first_lack = np.where(censored, asked_at, np.inf).min(1, keepdims=True)
+    certain = asked & (asked_at <= first_lack)
+    return _judged(rows, weights, stranded, unlike, lacking, certain)
+
+
+def _judged(
+    rows: Rows, weights: Array, stranded: Array, unlike: Array, lacking: list[int], certain: Array
+) -> Weighting:
+    """With no weights, if these cannot support any figure."""
+    effective = effective_rows(weights * ~stranded, rows.groups)
+    lost_class = not np.bincount(rows.y, weights * ~stranded)[np.unique(rows.y)].all()
+    unsupported = (
+        weights[unlike].sum() > MOST_UNLIKE * weights.sum()
+        or weights[stranded].sum() > MOST_STRANDED * weights.sum()
+        or lost_class
+        or effective < min(FEWEST_EFFECTIVE_ROWS, rows.independent / 2)
+    )
+    kept = None if unsupported else weights / weights.mean()
+    return Weighting(kept, lacking, effective, stranded, certain, weights * ~stranded)
+
+
+def _through_audits(rows: Rows, asked_at: Array, beyond: Array, log: Log) -> tuple[Array, Array]:
+    """The weights (n,) once audited rows stand in for the others, and the stranded rows (n,).
+
+    `beyond` (n, F) are the tests that a row needs and the logging model did not order. A row with
+    none was sure to have its tests. Any other has all of them if it was audited, which is one draw
+    however many they are. The chance of that draw is estimated, in case it was not made at random.
+    """
+    weights, stranded = rows.weights.copy(), np.zeros(len(rows), bool)
+    needing = np.flatnonzero(beyond.any(1))
+    if not len(needing):
+        return weights, stranded
+    paths = _numbered(log.ordered[needing])
+    is_common = np.bincount(paths) * log.audited[needing].mean() >= FEWEST_AUDITS
+    paths = np.where(is_common[paths], paths, np.bincount(paths).argmax())
+    departure = np.where(beyond, asked_at, np.inf).min(1, keepdims=True)
+    until_then, there = (asked_at >= 0) & (asked_at <= departure), ~np.isnan(rows.x)
+    for path in np.unique(paths):
+        own = needing[paths == path]
+        has = log.audited[own]
+        known = rows.x[own][:, np.flatnonzero(there[own].all(0))[:MOST_COVARIATES]]
+        chances = chances_of_a_value(has, known, rows.y[own])
+        weights[own], stranded[own] = _handed_on(
+            weights[own], has, chances, rows.y[own], _numbered(until_then[own])
+        )
+    return weights, stranded
+
+
+def _paths(asked_at: Array, blank: Array, unmeasured: Array, censoring: Array) -> Array:
+    """(n, F): the order in which each row needs the tests that have blanks; inf for never.
+
+    A test that was only ever ordered after another needs that one too, whose result may have been
+    the reason.
+    """
+    order = np.where((asked_at >= 0) & unmeasured & blank.any(0), asked_at, np.inf)
+    counts = blank.sum(0)
+    for feature in np.flatnonzero(censoring):
+        earlier = unmeasured & (counts > 0) & (counts < counts[feature])
+        earlier &= ~blank[~blank[:, feature]].any(0)
+        order[:, earlier] = np.minimum(order[:, earlier], order[:, [feature]])
+    return order + counts / (len(blank) + 1)  # within a round, the commoner test first
+
+
+def _test_by_test(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Array, Array]:
+    """Follows the rows test by test, and hands the weight of those that lack one to like rows.
+
+    Returns the weights (n,), which are 0 for a row that others stand in for; the stranded rows
+    (n,); and those of them (n,) that are of a kind that never had the test.
+    """
+    there, weights = ~np.isnan(rows.x), rows.weights.copy()
+    stranded, unlike = np.zeros((2, len(rows)), bool)
+    always = np.flatnonzero(there.all(0))[:MOST_COVARIATES].tolist()
+    needs = np.isfinite(order)
+    waiting: list[tuple[Array, list[int]]] = [(np.arange(len(rows)), [])]
+    while waiting:  # rows that have needed the same tests so far, and have them all
+        alike, so_far = waiting.pop()
+        alike = alike[np.isfinite(order[alike].min(1))]
+        following = order[alike].argmin(1)
+        for feature in np.unique(following).tolist():
+            own = alike[following == feature]
+            has = there[own, feature]
+            if not has.any():  # the rows that need the test on other paths show if that is chance
+                needing = np.flatnonzero(needs[:, feature])
+                stranded[own] = True
+                unlike[own] = _beyond_chance(len(own), there[needing, feature])
+            elif not has.all():
+                chances = np.full(len(own), has.mean())  # few rows share one rate
+                if len(own) >= max(MODELLED_ROWS, MODELLED_SHARE * len(rows)):
+                    known = rows.x[own][:, always + so_far]
+                    reached = (rows.weights[own] + 1e-300) / (weights[own] + 1e-300)
+                    clues = np.column_stack(
+                        [known, doubts(known, rows[own]), reached.round(6), order[own, feature]]
+                    )
+                    chances = chances_of_a_value(has, clues, rows.y[own], reached)
+                before = (asked_at[own] >= 0) & (asked_at[own] < asked_at[own, feature, None])
+                weights[own], never = _handed_on(
+                    weights[own], has, chances, rows.y[own], _numbered(before)
+                )
+                stranded[own] = unlike[own] = never
+            order[own, feature] = np.inf
+            waiting.append((own[has], [*so_far, feature]))
+    return weights, stranded, unlike
+
+
+def _handed_on(
+    weights: Array, has: Array, chances: Array, classes: Array, branches: Array
+) -> tuple[Array, Array]:
+    """The weights (m,) once the rows that have a test stand in for those that lack it.
+
+    Also returns the rows (m,) of a kind that never had the test. Those keep their own weight.
+    """
+    never = ~has & ((chances < NO_CHANCE) | _never_given(has, classes, branches))
+    raised = weights * has / chances.clip(NO_CHANCE)
+    # Together they keep their share of the rows, however the chances were estimated.
+    return np.where(never, weights, raised * weights[~never].sum() / (raised.sum() or 1)), never
+
+
+def _numbered(tests: Array) -> Array:
+    """(m,): a number that is the same for the rows with the same set of `tests` (m, F)."""
+    marks = np.random.default_rng(0).integers(2**40, size=tests.shape[1])
+    return np.unique(tests @ marks, return_inverse=True)[1]
+
+
+def _never_given(has: Array, classes: Array, branches: Array) -> Array:
+    """(m,): rows of a class or a branch of which none had the test, and not by chance."""
+    never = np.zeros(len(has), bool)
+    for kinds in (classes, branches, branches * (classes.max() + 1) + classes):
+        sizes = np.bincount(kinds) * (np.bincount(kinds, has) == 0)
+        if sizes.any():
+            never |= _beyond_chance(sizes, has)[kinds]
+    return never
+
+
+def _beyond_chance(count: Array | int, has: Array) -> Array:
+    """Whether `count` of these rows, drawn at random, would hardly all lack the test.
+
+    That is Fisher's exact test. If no row has the test, none had a chance of it.
+    """
+    return (stats.hypergeom.pmf(0, len(has), has.sum(), count) < NO_CHANCE) | ~has.any()

@@ -1,0 +1,49 @@
+"""Finding rows that are copies of each other, and not equal by chance."""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+
+LIKELY = 0.05  # twins that a row may expect by chance; with more, its twins are no sign of copying
+BEYOND_CHANCE = 3  # times the twins that chance gives, for a table to be taken to hold copies
+MIXED_SHARE = 0.1  # copies share their class. If more sets of twins do not, they are chance
+
+
+def copies(x: Array, y: Array) -> Array | None:
+    """(n,): numbers that copies share, or None if the table holds none."""
+    codes = np.array([np.unique(column, return_inverse=True)[1] for column in x.T], np.uint64).T
+    # Sums of random numbers hash a row, and the same row with any one column left out.
+    factors = np.random.default_rng(0).integers(2**64, size=[x.shape[1]], dtype=np.uint64) | 1
+    hashes = codes @ factors
+    distinct, first, kinds, counts = np.unique(hashes, True, True, True)
+    if len(distinct) == len(x):
+        return None
+    expected = _twins_by_chance(codes[first], distinct, factors)
+    unlikely = expected < LIKELY
+    copied = unlikely & (counts > 1)
+    mixed = np.bincount(kinds, y != y[first][kinds]) > 0
+    if (
+        copied.sum() <= BEYOND_CHANCE * expected[unlikely].sum() / 2
+        or mixed[copied].mean() > MIXED_SHARE
+    ):
+        return None
+    return np.where(copied[kinds], kinds, len(distinct) + np.arange(len(x)))
+
+
+def _twins_by_chance(codes: Array, hashes: Array, factors: Array) -> Array:
+    """For each distinct row, how many equal ones independent rows would give it.
+
+    It is the larger of two estimates. One takes the columns as independent. The other counts the
+    rows that differ in one column only, and how often that column would have agreed too.
+    """
+    independent, from_near_rows = np.full(len(codes), np.log(len(codes))), np.zeros(len(codes))
+    for column, factor in zip(codes.T, factors, strict=True):
+        share = np.bincount(column.astype(int))[column] / len(codes)
+        independent += np.log(share)
+        _, kinds, counts = np.unique(
+            hashes - column * factor, return_inverse=True, return_counts=True
+        )
+        from_near_rows = np.maximum(
+            from_near_rows, (counts[kinds] - 1) * share / (1 - share + 1e-9)
+        )
+    return np.maximum(np.exp(independent), from_near_rows)

@@ -1,0 +1,1 @@
+"""The methods that learn a policy from rows, and what they share."""

@@ -1,0 +1,1 @@
+"""The default method: it fits several candidates, and chooses one."""

@@ -1,0 +1,44 @@
+"""Making a policy's stated probabilities true of real rows that it has not seen.
+
+A policy is surer of its synthetic rows than real ones bear out, as they repeat the teacher's
+errors. So its probabilities are moved towards the classes' shares, but never so far that an answer
+changes.
+"""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
+from cwcf.core.terms import Terms
+from cwcf.learners.teacher.soft_rows import SoftRows
+
+LEAST_OPTIMISM, MOST_OPTIMISM = 0.0, 0.9
+FITTING_STEPS = 30
+
+
+def edges_over_prior(policy: Policy, terms: Terms, rows: SoftRows, prior: Array) -> Array:
+    """(2,): how much likelier than its share the named class is: as stated, and in `rows`."""
+    proba = replay(policy, terms, rows.x).proba
+    named = (proba @ terms.error_costs[:, : len(prior)]).argmin(1)
+    shares, every = rows.mass.sum(1), np.arange(len(named))
+    blind = shares @ prior[named]
+    return np.array([shares @ proba[every, named] - blind, rows.mass[every, named].sum() - blind])
+
+
+def optimism(edges: Array) -> float:
+    """The share of the stated edge that the rows lack."""
+    stated, found = edges
+    return (
+        float(np.clip(1 - found / stated, LEAST_OPTIMISM, MOST_OPTIMISM)) if stated > 1e-6 else 0.0
+    )
+
+
+def tilt_to(shares: Array, proba: Array, weights: Array | None = None) -> Array:
+    """(C,): factors on `proba` (n, C) that make its mean `shares`, by proportional fitting."""
+    tilt = np.ones(len(shares))
+    for _ in range(FITTING_STEPS):
+        mass = proba * tilt
+        mean = np.average(mass / mass.sum(1, keepdims=True), 0, weights)
+        tilt *= (shares + 1e-9) / (mean + 1e-9)
+    return tilt

@@ -1,0 +1,102 @@
+"""Spending an amount that lies between two plans, by sending some cases to each.
+
+No coin is tossed, since a case must get the same answer whenever and wherever it is asked about.
+A cheap test shares the cases out instead: those that gain most from the dearer plan get it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import Selects
+from cwcf.core.evaluator import Outcome, replay
+from cwcf.core.ledger import Ledger
+from cwcf.core.policy import Policy
+from cwcf.core.rounding import FEW_ROWS, round_quantiles
+from cwcf.core.terms import Terms
+from cwcf.learners.auto.calibration import tilt_to
+from cwcf.learners.bands.joining import as_one_protocol
+from cwcf.learners.bands.policy import Bands
+
+CUTS = 50  # tried on a number, so that spending moves in steps of 2% of the gap
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A policy that was made for error costs `scale` times the stated ones, on some sample rows."""
+
+    policy: Policy
+    stated: Terms
+    scale: float
+    sample: Array
+
+    @cached_property
+    def terms(self) -> Terms:
+        return self.stated.scaled(self.scale)
+
+    @property
+    def acting(self) -> Policy:
+        return self.policy.selected()[1] if isinstance(self.policy, Selects) else self.policy
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return replay(self.policy, self.terms, self.sample)
+
+    @property
+    def spent(self) -> float:
+        return float(self.outcome.spent.mean())
+
+    def losses(self, proba: Array, terms: Terms) -> Array:
+        """(n,): each row's cost of waiting and of error, given its class probabilities."""
+        outcome, classes = self.outcome, np.arange(proba.shape[1])
+        errors = terms.costs_of(classes, outcome.label[:, None], outcome.stakes[:, None])
+        return (proba * errors).sum(1) + terms.wait_cost * outcome.waits
+
+
+def mixed(cheap: Plan, dear: Plan, mean_budget: float) -> Policy | None:
+    """The best mix of two plans within the mean budget, to act under `dear.terms`.
+
+    None if no test is cheap enough to share the cases out.
+    """
+    terms, x, proba = dear.terms, dear.sample, dear.outcome.proba
+    gains = cheap.losses(proba, terms) - dear.losses(proba, terms)
+    best, most = None, 0.0
+    for feature in _open_at_first(terms):
+        column = x[:, feature]
+        asked = (np.arange(x.shape[1]) == feature) & ~np.isnan(x)
+        low, high = (terms.bill(plan.outcome.bought | asked) for plan in (cheap, dear))
+        for edge, dear_side in _cuts(column):
+            goes_dear = (column > edge if dear_side else column <= edge) | np.isnan(column)
+            gain = gains @ goes_dear
+            if gain > most and np.where(goes_dear, high, low).mean() <= mean_budget:
+                best, most = (feature, edge, dear_side), gain
+    if best is None:
+        return None
+    feature, edge, dear_side = best
+    plans = [cheap, dear] if dear_side else [dear, cheap]
+    policies, scales = [own.acting for own in plans], [own.scale / dear.scale for own in plans]
+    bands = Bands(feature, np.array([edge]), [], policies, scales, dear_side)
+    # The cheap plan was made for all cases. The dear one knows more of those that it now gets.
+    tilts, side = np.ones((2, proba.shape[1])), bands.band_of(x) != dear_side
+    tilts[1 - dear_side] = tilt_to(proba[side].mean(0), cheap.outcome.proba[side])
+    bands = replace(bands, tilts=tilts)
+    return as_one_protocol(bands, x, np.full(len(x), 1 / len(x)), terms) or bands
+
+
+def _open_at_first(terms: Terms) -> list[int]:
+    """The tests that a new case can get with no wait."""
+    state = Ledger(terms, np.full((1, len(terms.prices)), np.nan)).state
+    return np.flatnonzero(state.for_sale(terms)[0] & ~terms.is_delayed).tolist()
+
+
+def _cuts(column: Array) -> Iterator[tuple[float, int]]:
+    """Round thresholds with several rows on each side, each with the side (0 or 1) to spend on."""
+    ordered = np.sort(column[~np.isnan(column)])
+    if len(ordered) < 2 * FEW_ROWS:
+        return
+    for edge in np.unique(round_quantiles(ordered, CUTS)).tolist():
+        if FEW_ROWS <= ordered.searchsorted(edge, "right") <= len(ordered) - FEW_ROWS:
+            yield from ((edge, 0), (edge, 1))

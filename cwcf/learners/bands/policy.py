@@ -1,0 +1,148 @@
+"""Several policies that act as one: the value of one feature says which of them a case follows.
+
+That feature is either the stake, or a cheap test that shares the cases out between two plans.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from textwrap import indent
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import to_hand_over
+from cwcf.core.policy import Answer, Policy, State
+from cwcf.core.terms import Terms
+from cwcf.learners.lookahead.policy import LookaheadPolicy
+from cwcf.learners.panel.policy import Panel
+from cwcf.learners.protocol.policy import ProtocolTree
+from cwcf.plans.describing import Describes
+from cwcf.plans.wording import Bound, Wording
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """A case first gets `feature`, and then buys as the policy of its band does."""
+
+    STORED_AS: ClassVar[str] = "bands"
+
+    feature: int
+    edges: Array  # (B - 1,): a value up to an edge is below it
+    stakes: list[float]  # what each band's policy was made for; empty if there are `scales`
+    policies: list[Any]
+    scales: list[float] | None = None  # or else: the factor on the error costs that it was made for
+    fallback: int = -1  # the band of a case that has no value
+    # (B, C): factors on each band's class probabilities, for what being in that band tells
+    tilts: Array | None = None
+
+    def terms_of(self, band: int, terms: Terms) -> Terms:
+        return terms.scaled(self.scales[band]) if self.scales else terms.at(self.stakes[band])
+
+    def band_of(self, x: Array) -> Array:
+        values = x[:, self.feature]
+        return np.where(np.isnan(values), self.fallback, self.edges.searchsorted(values))
+
+    def tilted(self, proba: Array, bands: Array | int) -> Array:
+        if self.tilts is None:
+            return proba
+        return (mass := proba * self.tilts[bands]) / mass.sum(1, keepdims=True)
+
+    def parts(self) -> Iterator[Policy]:
+        """The policies that do the work, however deep the bands lie within each other."""
+        for policy in self.policies:
+            yield from policy.parts() if isinstance(policy, Bands) else [policy]
+
+    def _by_band(
+        self, state: State, terms: Terms, act: Callable[[Any, State, Terms], Array]
+    ) -> Array:
+        bands = self.band_of(state.values)
+        parts = [
+            act(self.policies[band], state[bands == band], self.terms_of(band, terms))
+            for band in np.unique(bands)
+        ]
+        return np.concatenate(parts)[bands.argsort(stable=True).argsort()]
+
+    def _first_step(self, state: State, terms: Terms) -> Array:
+        """(n, F): `feature`, for the cases that have yet to get it."""
+        return state.affordable(np.arange(len(terms.prices)) == self.feature, terms)
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        first = self._first_step(state, terms)
+        if first.any(1).all():
+            return first
+        later = self._by_band(state, terms, lambda policy, *given: policy.choose(*given))
+        return np.where(first.any(1, keepdims=True), first, later)
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        proba = self._by_band(state, terms, lambda policy, *given: policy.classify(*given).proba)
+        proba = self.tilted(proba, self.band_of(state.values))
+        # On paper, an answer is the same throughout a band. Otherwise it follows the row's stake.
+        if self.scales or all(isinstance(own, ProtocolTree | Panel) for own in self.policies):
+            label = self._by_band(state, terms, lambda own, *given: own.classify(*given).label)
+            return Answer(label, proba)
+        return Answer(terms.answer(proba, terms.stakes(state.values)), proba)
+
+    def hands_over(self, state: State, terms: Terms) -> Array:
+        return self._by_band(state, terms, to_hand_over)
+
+    def worth(self, state: State, terms: Terms) -> Array:
+        first = self._first_step(state, terms)
+        later = self._by_band(state, terms, lambda policy, *given: policy.worth(*given))
+        at_its_price = np.where(first, terms.quote(state.bought), np.nan)
+        return np.where(first.any(1, keepdims=True), at_its_price, later)
+
+    def cut_points(self, feature: int) -> Array:
+        cuts = [policy.cut_points(feature) for policy in self.policies]
+        return np.unique(np.concatenate(cuts + [self.edges] * (feature == self.feature)))
+
+    @property
+    def asks_for(self) -> Array:
+        asked = np.any([policy.asks_for for policy in self.policies], 0)
+        return asked | (np.arange(len(asked)) == self.feature)
+
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Bands":
+        policies = [
+            policy.frozen(self.terms_of(band, terms), rows, counts)
+            for band, policy in enumerate(self.policies)
+        ]
+        frozen = replace(self, policies=policies)
+        return frozen._reading(frozen.asks_for)
+
+    def _reading(self, listed: Array) -> "Bands":
+        """A file lists the categories (F,) that any band asks for, so no band withholds those."""
+        policies = []
+        for policy in self.policies:
+            if isinstance(policy, Bands):
+                policy = policy._reading(listed)
+            elif isinstance(policy, LookaheadPolicy) and policy.withheld:
+                withheld = [feature for feature in policy.withheld if not listed[feature]]
+                policy = replace(policy, withheld=withheld)
+            policies.append(policy)
+        return replace(self, policies=policies)
+
+    def in_words(self, wording: Wording, terms: Terms) -> str | None:
+        """Each band's policy, if all can be written out.
+
+        It is no `describe`, which would claim that answers change only at the cut points.
+        """
+        if not all(isinstance(policy, Describes) for policy in self.parts()):
+            return None
+        name, lines = wording.name(self.feature), []
+        for band, (low, high) in enumerate(pairwise([-np.inf, *self.edges.tolist(), np.inf])):
+            codes = [code for code in range(wording.choices(self.feature)) if low < code <= high]
+            span = (
+                wording.among(self.feature, codes)
+                if codes
+                else wording.between(self.feature, Bound(low), Bound(high))
+            )
+            if self.scales:
+                span += ", or unavailable" * (band == self.fallback)
+            else:
+                span += f" (error costs are counted at {float(f'{self.stakes[band]:.2g}'):g})"
+            policy = self.policies[band]
+            write = policy.in_words if isinstance(policy, Bands) else policy.describe
+            text = write(wording, self.terms_of(band, terms))
+            lines += [f"If {name} is {span}:", indent(text or "", "    ")]
+        return "\n".join(lines)

@@ -1,0 +1,143 @@
+"""Which stakes to make a policy for, and the bands of stakes in which each is the cheapest.
+
+A policy's cost for a row is a straight line in that row's stake. So any row can say what a policy
+would cost at any stake, even at one that is rare or absent among the rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
+from cwcf.core.rounding import FEW_ROWS
+from cwcf.core.terms import Terms
+from cwcf.learners.teacher.soft_rows import SoftRows
+
+ROUND = np.array([1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8])  # edges are these times a power of ten
+TRIED_WITHIN, TRIED_ABOVE = 6, 3  # steps over the rows' stakes, and above. Each takes a search
+TRIVIAL = 2e-4  # at the largest stake, all prices together are this share of the cost of a guess
+NEIGHBOURS = 0.2  # the share of the rows, nearest in stake, by which a stake is judged
+BAND_CHARGE = 3e-3  # of the total cost: what one more band must save
+UNSEEN_MISSES = 2  # that a shortcut may make among as many new people as it was learned from
+UNSEEN_TAIL = 0.25  # how much of the money at stake is taken to lie above the largest row
+
+
+class CostLines(NamedTuple):
+    """Each row's part of a policy's total cost, as `fixed + slope * stake`."""
+
+    fixed: Array  # (n,)
+    slope: Array  # (n,)
+
+
+def cost_lines(
+    policies: list[Policy], tried: list[float], rows: SoftRows, people: int, terms: Terms
+) -> list[CostLines]:
+    """Of each policy, where the last is made for the largest stake.
+
+    A policy that skips a test may show no mistake only because it was learned from so few
+    `people`, and a large enough stake makes that dear. So it is charged for a few unseen ones.
+    """
+    assert terms.stake
+    pairs, shares = zip(policies, tried, strict=True), rows.mass.sum(1)
+    outcomes, lines = [replay(policy, terms.at(stake), rows.x) for policy, stake in pairs], []
+    following = terms.error_costs * terms.stake.follows
+    for outcome in outcomes:
+        skips = (outcomes[-1].bought & ~outcome.bought).any()
+        unseen = skips * UNSEEN_MISSES / people * following.max() * shares
+        slope = np.vecdot(rows.mass, following.T[outcome.label]) + unseen
+        fixed = np.vecdot(rows.mass, (terms.error_costs - following).T[outcome.label])
+        paid = shares * (outcome.spent + terms.wait_cost * outcome.waits)
+        lines.append(CostLines(paid + fixed, slope / terms.stake.usual))
+    return lines
+
+
+def median_of_the_money(stakes: Array, weights: Array) -> float:
+    """The stake-weighted median stake, to one digit. A method is first fitted at this stake."""
+    order = np.argsort(stakes)
+    money = np.cumsum((stakes * weights)[order])
+    return float(f"{stakes[order][money.searchsorted(money[-1] / 2)]:.1g}")
+
+
+def stakes_to_try(rows: SoftRows, terms: Terms) -> list[float]:
+    """Stakes, from one at which nothing is worth buying to one at which everything is.
+
+    The range follows from the terms, so a claim far above any in training is still checked.
+    """
+    assert terms.stake
+    prior, following = rows.mass.sum(0), terms.error_costs * terms.stake.follows
+    slopes = prior @ following / terms.stake.usual  # of each answer's expected cost
+    fixed = prior @ (terms.error_costs - following)
+    amounts = np.r_[terms.prices + terms.members @ terms.fees, terms.wait_cost, fixed]
+    if not slopes.any() or not amounts.any():  # then the stake changes no decision
+        return [terms.stake.usual]
+    stakes = np.sort(terms.stakes(rows.x))
+    low = max(amounts[amounts > 0].min() / slopes.max() / 2, np.quantile(stakes, 0.02))
+    high = max(low, stakes[-FEW_ROWS:][0])
+    top = (terms.full_price + terms.wait_cost + fixed.max()) / TRIVIAL / slopes[slopes > 0].min()
+    tried = np.r_[
+        _doubling(low, high, slopes.max(), TRIED_WITHIN),
+        _doubling(high, top, slopes.max(), TRIED_ABOVE)[1:] if top > high else [],
+    ]
+    return np.unique(tried).tolist()
+
+
+def _doubling(low: float, high: float, slope: float, most: int) -> Array:
+    """Stakes from `low` to `high`, in steps that double, or in about `most` larger ones.
+
+    Times `slope`, each is a power of two. So at other scales of the error costs, as a mean budget
+    tries them, the same policies are asked for again.
+    """
+    first, last = np.log2([low * slope, high * slope])
+    step = max(1, np.ceil((last - first) / most))
+    return 2 ** (step * np.arange(np.floor(first / step), np.ceil(last / step) + 1)) / slope
+
+
+def cheapest_bands(
+    tried: list[float], lines: list[CostLines], rows: SoftRows, terms: Terms
+) -> tuple[Array, list[int]]:
+    """Rising round edges, and for each band a place in `tried`, by dynamic programming."""
+    stakes, shares = terms.stakes(rows.x).clip(0), rows.mass.sum(1)
+    edges = np.array(
+        [float(f"{own:.2g}") for own in np.outer(10.0 ** np.arange(-9, 15), ROUND).flat]
+    )
+    edges = edges[(max(tried[0], np.quantile(stakes, 0.01)) <= edges) & (edges < tried[-1])]
+    cells, count = edges.searchsorted(stakes), len(edges) + 1
+    cell_shares, money = (np.bincount(cells, own, count) for own in (shares, shares * stakes))
+    typical = np.divide(money, cell_shares, out=np.r_[edges, tried[-1]], where=cell_shares > 0)
+    a_case = _cost_of_a_case(typical, lines, stakes, shares)
+    charge = BAND_CHARGE * cell_shares @ a_case.min(1) + 1e-12
+    # An empty stretch between two rows counts a little, so that an edge there is the right one.
+    weights = cell_shares + 1e-6 / len(stakes)
+    if (above := np.arange(count) > cells.max()).any():
+        weights[above] = UNSEEN_TAIL * money.sum() / above.sum() / typical[above]
+    path = _cheapest_rising_path(weights[:, None] * a_case, charge)
+    return edges[np.diff(path) > 0], sorted(set(path))
+
+
+def _cost_of_a_case(typical: Array, lines: list[CostLines], stakes: Array, shares: Array) -> Array:
+    """(stakes, policies): the mean cost at each `typical` stake, over the rows nearest to it."""
+    order, size = np.argsort(stakes, stable=True), int(np.ceil(NEIGHBOURS * len(stakes)))
+    starts = (stakes[order].searchsorted(typical) - size // 2).clip(0, len(stakes) - size)
+
+    def near(values: Array) -> Array:
+        sums = np.r_[0, values[order].cumsum()]
+        return sums[starts + size] - sums[starts]
+
+    totals = np.column_stack([near(own.fixed) + typical * near(own.slope) for own in lines])
+    return totals / near(shares)[:, None]
+
+
+def _cheapest_rising_path(costs: Array, charge: float) -> list[int]:
+    """A column for each row of `costs`, never falling, where each change costs `charge`."""
+    columns = np.arange(costs.shape[1])
+    switching = np.where(columns[:, None] > columns, np.inf, charge * (columns[:, None] < columns))
+    totals, came_from = costs[0], []
+    for row in costs[1:]:
+        came_from.append((totals[:, None] + switching).argmin(0))
+        totals = (totals[:, None] + switching).min(0) + row
+    path = [int(totals.argmin())]
+    for before in reversed(came_from):
+        path.insert(0, int(before[path[0]]))
+    return path

@@ -1,0 +1,70 @@
+"""Putting a ladder together: its rungs, any user's model on top, and its side ladders."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.learners.cascade.builder import LadderBuilder
+from cwcf.learners.cascade.folds import Folds
+from cwcf.learners.cascade.imitation import with_stated_probabilities
+from cwcf.learners.cascade.ladder import Ladder
+from cwcf.learners.cascade.panels import free_of_charge
+from cwcf.learners.cascade.rung import Rung
+from cwcf.learners.cascade.scaling import FOR_LABELS, scaled, scaling_for
+from cwcf.learners.cascade.training import RungTrainer
+from cwcf.learners.teacher.real_rows import DRAWS, with_unseen_rows
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.teacher.unrelated_classes import unrelated_classes
+from cwcf.learners.training.task import Run, Task
+
+THREADED_ROWS = 20_000  # with fewer, the time goes to Python, and threads only wait for each other
+GUIDE_SLACK = 1.1  # a user's model smooths the labels, unless its log loss is so many times ours
+
+
+def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | None) -> Ladder:
+    split, terms = with_unseen_rows(task, np.random.default_rng(DRAWS)), task.terms
+    imitates = final_panel is not None and bool((task.train.y == task.train.final).all())
+    unrelated = [] if imitates else unrelated_classes(task.train, task.categories)
+    trainer = RungTrainer(task, Folds.of(task, split, unrelated), unrelated, effort, run.seed)
+    usable = task.learnable & (True if final_panel is None else final_panel | free_of_charge(terms))
+    builder = LadderBuilder(trainer, usable, terms, run)
+    rows = SoftRows.of(trainer.unseen, task.classes)
+    ladder = Ladder([own.rung for own in builder.main], rows, imitates, unrelated=unrelated)
+    if final_panel is not None:
+        ladder = _ending_in_final_model(ladder, builder, final_panel)
+    steps, rungs = ladder.planner(terms).best().steps, list(ladder.rungs)
+    with ThreadPoolExecutor(run.threads if len(task.train) >= THREADED_ROWS else 1) as pool:
+        own_steps = [at for at in steps if not rungs[at].is_final]
+        improved = pool.map(trainer.improved, [builder.main[at] for at in own_steps])
+        ladder = replace(ladder, sides=pool.submit(builder.for_other_limits).result())
+        taken, _, plan = ladder.best_plan(terms)
+        lacking = [] if taken.rungs[plan.steps[-1]].is_final else builder.important(taken, plan)
+        fallbacks = pool.map(lambda feature: builder.fallback(feature, plan), lacking)
+        for at, rung in zip(own_steps, improved, strict=True):
+            rungs[at] = rung
+        ladder = replace(ladder, rungs=rungs, sides=[*fallbacks, *ladder.sides])
+    return (
+        with_stated_probabilities(ladder, split, trainer.unseen, run.seed) if imitates else ladder
+    )
+
+
+def _ending_in_final_model(ladder: Ladder, builder: LadderBuilder, reads: Array) -> Ladder:
+    """With the user's model as its top rung. The trees there answer only if that model fails."""
+    rows, mass = builder.trainer.unseen, ladder.rows.mass
+    assert rows.final_proba is not None
+    trees = builder.trainer.trained(builder.usable, builder.style).rung
+    assert trees.unseen_proba is not None
+    top = Rung(reads | builder.free, trees.model, np.eye(mass.shape[1])[rows.final], True)
+    guide = scaled(rows.final_proba, scaling_for(rows.final_proba, mass * len(rows), FOR_LABELS))
+    theirs, ours = (-(mass * np.log(own + 1e-6)).sum() for own in (guide, trees.unseen_proba))
+    # Rows that have paid for all that the user's model reads get its answer.
+    below = [
+        rung
+        for rung in ladder.rungs
+        if not rung.panel.any() or (builder.usable & ~rung.panel).any()
+    ]
+    return replace(
+        ladder, rungs=[*below, top], guide=guide if theirs < GUIDE_SLACK * ours else None
+    )

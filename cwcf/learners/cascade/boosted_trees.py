@@ -1,0 +1,214 @@
+"""Gradient-boosted trees as flat arrays, run in NumPy."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.learners.networks.fitted import softmax
+
+LEAF, NUMBER, NONE = -1, -1, -1
+BLOCK = 200_000  # pairs of a row and a tree at a time
+# A missing number is tried at these quantiles. They crowd in the tails, where rare classes lie.
+_EDGES = (1 - np.cos(np.linspace(0, np.pi, 129))) / 2
+QUANTILES, QUANTILE_SHARES = (_EDGES[:-1] + _EDGES[1:]) / 2, np.diff(_EDGES)
+EM_STEPS = 30
+LISTED = ("roots", "scored", "feature", "child", "number", "low_share", "level_set")
+
+
+@dataclass(frozen=True, eq=False)
+class BoostedTrees:
+    """The nodes of all trees in one list. A node's low child is at `child`, its high one next."""
+
+    STORED_AS: ClassVar[str] = "boosted_trees"
+
+    roots: Array  # (T,)
+    scored: Array  # (T,): the class that each tree adds its value to
+    feature: Array  # (N,): or LEAF
+    child: Array  # (N,)
+    number: Array  # (N,): the threshold, up to which a value goes low; of a leaf, its value
+    low_share: Array  # (N,): of the training rows at the node, those that went low
+    level_set: Array  # (N,): a row of `low_levels`, or NUMBER
+    low_levels: Array  # (sets, most levels) bool
+    start: Array  # (C,): the log odds before any tree
+
+    def __post_init__(self) -> None:
+        splits = np.flatnonzero(self.feature != LEAF)
+        if (self.child[splits] <= splits).any():  # a damaged file must not loop
+            raise ValueError("a tree's branch leads backwards")
+
+    def predict_proba(self, x: Array) -> Array:
+        """(n, C), for rows (n, F) in which NaN is a missing value.
+
+        The probabilities are averaged over the possible values of the row's most influential
+        missing feature. Averaging the log odds instead would make the usual class look certain.
+        """
+        proba, missing = np.empty((len(x), len(self.start))), self.main_missing_feature(x)
+        for feature in np.unique(missing).tolist():
+            rows = np.flatnonzero(missing == feature)
+            size = len(self.roots) + (feature != NONE) * len(QUANTILES) * len(self.start)
+            for block in np.array_split(rows, min(len(rows), 1 + len(rows) * size // BLOCK)):
+                proba[block] = self._averaged_over(feature, x[block])
+        return proba
+
+    def main_missing_feature(self, x: Array) -> Array:
+        """(n,): of the features that each row lacks, the one that matters most; or NONE."""
+        lacking = np.isnan(x[:, : len(self.influence)]) * self.influence
+        return np.where(lacking.any(1), lacking.argmax(1), NONE)
+
+    @cached_property
+    def influence(self) -> Array:
+        """(up to F,): the variance of the trees' scores that is due to each feature's splits."""
+        means, gaps = self.number.astype(float), np.zeros(len(self.number))
+        for splits in reversed(self._splits_by_depth):
+            low, high = means[self.child[splits]], means[self.child[splits] + 1]
+            means[splits], gaps[splits] = high + self.low_share[splits] * (low - high), low - high
+        variances = self._reach * self.low_share * (1 - self.low_share) * gaps**2
+        return np.bincount(self.feature.clip(0), variances)
+
+    @cached_property
+    def _splits_by_depth(self) -> list[Array]:
+        depths, nodes = [], self.roots
+        while len(splits := nodes[self.feature[nodes] != LEAF]):
+            depths.append(splits)
+            nodes = np.unique([self.child[splits], self.child[splits] + 1])
+        return depths
+
+    @cached_property
+    def _reach(self) -> Array:
+        """(N,): the share of the training rows that got to each node."""
+        reach = np.ones(len(self.feature))
+        for splits in self._splits_by_depth:
+            reach[self.child[splits]] = reach[splits] * self.low_share[splits]
+            reach[self.child[splits] + 1] = reach[splits] * (1 - self.low_share[splits])
+        return reach
+
+    def _averaged_over(self, feature: int, x: Array) -> Array:
+        """(n, C), for rows that all lack `feature`."""
+        if feature == NONE:
+            return softmax(self.start + self._scores(x)[:, 0])
+        if (self.level_set[self.feature == feature] == NUMBER).all():
+            scores = self.start + self._scores(x, feature)
+            proba = softmax(scores.reshape(-1, len(self.start))).reshape(scores.shape)
+            return QUANTILE_SHARES @ proba
+        proba, x = np.zeros((len(x), len(self.start))), x.copy()
+        for level, share in zip(*self._level_shares(feature), strict=True):
+            x[:, feature] = level
+            proba += share * self._averaged_over(NONE, x)
+        return proba
+
+    def _level_shares(self, feature: int) -> tuple[Array, Array]:
+        """One level of each set that the trees treat alike, and the sets' shares of the rows.
+
+        The shares are estimated by EM from the splits, and mostly from those near a root.
+        """
+        splits = np.flatnonzero(self.feature == feature)
+        low, levels = np.unique(self.low_levels[self.level_set[splits]], axis=1, return_index=True)
+        sides, weights = np.vstack([low, ~low]), np.tile(self._reach[splits] ** 4, 2)
+        weights *= np.r_[self.low_share[splits], 1 - self.low_share[splits]]
+        shares = np.ones(len(levels))
+        for _ in range(EM_STEPS):
+            shares *= (weights / (sides @ shares + 1e-300)) @ sides
+            shares /= shares.sum()
+        return levels, shares
+
+    def _scores(self, x: Array, feature: int = NONE) -> Array:
+        """(n, Q, C): the scores at each of QUANTILES of the missing `feature`; with NONE, Q is 1.
+
+        A split on `feature` divides the range of quantiles that gets there between its branches.
+        Any other missing value goes both ways, weighted by the shares of the training rows.
+        """
+        quantiles = np.array([0.5]) if feature == NONE else QUANTILES
+        shape, cells = (
+            (len(x), len(self.start), len(quantiles) + 1),
+            np.ascontiguousarray(x).ravel(),
+        )
+        steps = np.zeros(np.prod(shape))  # by how much the score changes at each quantile
+        rows, nodes = np.arange(len(x)).repeat(len(self.roots)), np.tile(self.roots, len(x))
+        slots = (rows * shape[1] + np.tile(self.scored, len(x))) * shape[2]
+        offsets, paths = rows * x.shape[1], np.zeros(len(rows), int)
+        # Each path's weight, and its first and last quantile. Paths without a fork share row 0.
+        forks = np.array([[1.0, 0.0, 1.0]])
+        while len(nodes):
+            features = self.feature.take(nodes)
+            if (done := features == LEAF).any():
+                ended, at = paths[done], slots[done]
+                values = forks[ended, 0] * self.number.take(nodes[done])
+                if feature != NONE:
+                    first, last = quantiles.searchsorted(forks.take(ended, 0).T[1:])
+                    steps -= np.bincount(at + last, values, len(steps))
+                    at = at + first
+                steps += np.bincount(at, values, len(steps))
+                going = np.flatnonzero(~done)
+                nodes, slots, paths, offsets, features = (
+                    part.take(going) for part in (nodes, slots, paths, offsets, features)
+                )
+            values = cells.take(offsets + features)
+            missing, high = np.isnan(values), values > self.number.take(nodes)
+            if len(self.low_levels):
+                coded = np.flatnonzero((self.level_set.take(nodes) != NUMBER) & ~missing)
+                high[coded] = ~self.low_levels[
+                    self.level_set[nodes[coded]], values[coded].astype(int)
+                ]
+            both, following = np.flatnonzero(missing), self.child.take(nodes) + high
+            if len(both):
+                shares, divides = self.low_share[nodes[both]], features[both] == feature
+                new = len(forks) + np.arange(len(both))
+                forks = np.vstack([forks, *_forked(forks[paths[both]], shares, divides)])
+                paths[both] = new
+                following, paths = (
+                    np.r_[following, following[both] + 1],
+                    np.r_[paths, new + len(new)],
+                )
+                slots, offsets = np.r_[slots, slots[both]], np.r_[offsets, offsets[both]]
+            nodes = following
+        return steps.reshape(shape).cumsum(2)[:, :, :-1].transpose(0, 2, 1)
+
+    def rescaled(self, factor: float, biases: Array | float = 0) -> "BoostedTrees":
+        """With the scores multiplied by `factor`, and `biases` (C,) added."""
+        number = np.where(self.feature == LEAF, factor, 1) * self.number
+        return replace(self, number=number, start=factor * self.start + biases)
+
+    def thresholds(self, feature: int) -> Array:
+        return self.number[(self.feature == feature) & (self.level_set == NUMBER)]
+
+
+def _forked(paths: Array, low_shares: Array, divides: Array) -> tuple[Array, Array]:
+    """The low and the high branch of `paths` (m, 3), as weight, first and last quantile."""
+    weight, first, last = paths.T
+    middle = first + low_shares * (last - first)
+    low = np.where(divides, [weight, first, middle], [weight * low_shares, first, last])
+    high = np.where(divides, [weight, middle, last], [weight * (1 - low_shares), first, last])
+    return low.T, high.T
+
+
+def constant(scores: Array) -> BoostedTrees:
+    """One tree of one leaf, which gives every row the log odds `scores` (C,)."""
+    zero, no_sets = np.zeros(1, np.int32), np.zeros((0, 1), bool)
+    share = np.zeros(1, np.float32)
+    return BoostedTrees(
+        zero, zero, zero + LEAF, zero, np.zeros(1), share, zero + NUMBER, no_sets, scores
+    )
+
+
+def summed(parts: list[BoostedTrees]) -> BoostedTrees:
+    """Trees whose scores are the sum of those of `parts`."""
+    nodes = np.cumsum([0, *(len(part.feature) for part in parts)]).tolist()
+    sets = np.cumsum([0, *(len(part.low_levels) for part in parts)]).tolist()
+    moved = [
+        vars(part)
+        | {
+            "roots": part.roots + first_node,
+            "child": part.child + first_node,
+            "level_set": np.where(part.level_set == NUMBER, NUMBER, part.level_set + first_set),
+        }
+        for part, first_node, first_set in zip(parts, nodes, sets, strict=False)
+    ]
+    joined = {name: np.concatenate([part[name] for part in moved]) for name in LISTED}
+    level_sets = [part.low_levels for part in parts if len(part.low_levels)]
+    low_levels = np.vstack(level_sets or [parts[0].low_levels])
+    return BoostedTrees(
+        **joined, low_levels=low_levels, start=np.sum([part.start for part in parts], 0)
+    )

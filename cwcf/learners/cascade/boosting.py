@@ -1,0 +1,175 @@
+"""Training boosted trees with LightGBM on binned rows, from scratch or from a linear model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rounding import FEW_ROWS
+from cwcf.core.rows import Rows
+from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
+from cwcf.learners.cascade.lightgbm_trees import Forest
+from cwcf.learners.cascade.linear import Linear
+from cwcf.learners.networks.fitted import softmax
+from cwcf.learners.teacher.binning import Binning
+
+MOST_ROUNDS, PATIENCE = 500, 12
+MOST_BINS = 1023
+PERMUTED_FEATURES, PERMUTED_ROUNDS = 40, 40
+PERMUTED_TREES = 2500  # that are scored for one rung's importances, over all its features
+GAIN_SHARE = 0.03
+
+
+@dataclass(frozen=True)
+class Booster:
+    """LightGBM is shown bin numbers, so every threshold is a round edge and no row's value."""
+
+    binning: Binning
+    categories: Array  # (F,)
+    tilt: Array  # (C,): each class's weight in training, which the probabilities undo
+    seed: int
+    randomised: bool = False  # thresholds are drawn at random, which makes smoother borders
+    quick: bool = False  # it takes fewer and longer steps, at a small loss
+
+    def binned(self, rows: Rows) -> Rows:
+        """For rows with no holes."""
+        return replace(rows, x=self.binning.bins(rows.x, self.categories))
+
+    def train(
+        self,
+        panel: Array,
+        learn: Rows,
+        stop: Rows | None,
+        rounds: int,
+        linear: Linear | None = None,
+    ) -> "Boosted":
+        """On the features `panel` (F,) of binned rows, for as long as the rows `stop` gain."""
+        settings, classes = self._settings(panel, len(learn)), len(self.tilt)
+
+        def dataset(rows: Rows, reference: lightgbm.Dataset | None = None) -> lightgbm.Dataset:
+            weights, coded = rows.weights * self.tilt[rows.y], self.categories[panel] > 2
+            start = None if linear is None else linear.scores(rows.x) + np.log(self.tilt)
+            return lightgbm.Dataset(
+                rows.x[:, panel].astype(np.float32),
+                rows.y,
+                reference,
+                weights / weights.mean(),
+                init_score=np.diff(start)[:, 0] if start is not None and classes == 2 else start,
+                categorical_feature=np.flatnonzero(coded).tolist(),
+                params=settings,
+            )
+
+        learned, patience = dataset(learn), PATIENCE // (3 if self.quick else 1)
+        stopping: list[Callable[..., object]] = [
+            lightgbm.early_stopping(patience, verbose=False, min_delta=2e-5)
+        ]
+        if stop is None:
+            model = lightgbm.train(settings, learned, rounds)
+        else:
+            model = lightgbm.train(
+                settings, learned, rounds, [dataset(stop, learned)], callbacks=stopping
+            )
+        forest, persons = Forest.of(model), learn.persons
+        people = forest.rows
+        if persons.max() + 1 < len(learn):
+            people = forest.people_in_leaves(model, learn.x[:, panel].astype(np.float32), persons)
+        forest.prune(people, model)
+        trees = forest.as_trees(np.flatnonzero(panel), self.binning, self.categories, classes)
+        base = (
+            constant(-np.log(self.tilt))
+            if linear is None
+            else linear.as_trees(self.binning, self.categories)
+        )
+        return Boosted(
+            panel,
+            model,
+            linear,
+            self.tilt,
+            summed([base, trees]),
+            settings["learning_rate"] / len(learn),
+        )
+
+    def _settings(self, panel: Array, rows: int) -> dict[str, Any]:
+        classes = len(self.tilt)
+        return {
+            "objective": "binary" if classes == 2 else "multiclass",
+            "num_class": 1 if classes == 2 else classes,
+            "boost_from_average": False,
+            "learning_rate": (0.1 if rows < 10_000 and classes <= 4 else 0.18) + 0.17 * self.quick,
+            # A heavy row that the model is surely wrong about would make a Newton step explode.
+            "max_delta_step": max(4, classes),
+            "num_leaves": int(np.clip(rows / 250 / max(1, classes / 2) ** 0.5, 12, 127)),
+            "min_data_in_leaf": int(np.clip(rows / classes / 20, FEW_ROWS, 20)),
+            "min_data_per_group": 10,
+            "cat_smooth": 5,
+            "max_cat_threshold": 256,
+            "feature_fraction_bynode": 0.5 if panel.sum() > 4 else 1,
+            "extra_trees": self.randomised,
+            "lambda_l2": 1,
+            "max_bin": MOST_BINS,
+            "min_data_in_bin": 1,
+            "use_missing": False,
+            "seed": self.seed,
+            "deterministic": True,
+            "force_col_wise": True,
+            # OpenMP's threads spin while they wait, which stalls a fit on a busy machine.
+            "num_threads": 1,
+            "verbose": -1,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Boosted:
+    """A trained model, both as LightGBM's, which is the faster, and as plain arrays."""
+
+    panel: Array  # (F,)
+    model: lightgbm.Booster
+    linear: Linear | None  # that the trees correct
+    tilt: Array
+    trees: BoostedTrees
+    loss_per_gain: float  # about how far LightGBM's unit of gain lowers the mean log loss
+
+    def proba(self, bins: Array, rounds: int | None = None) -> Array:
+        """(n, C), from the bins (n, F) of complete rows."""
+        x = bins[:, self.panel].astype(np.float32)
+        scores = np.asarray(
+            self.model.predict(x, num_iteration=rounds, raw_score=True, num_threads=1)
+        )
+        scores = np.column_stack([0 * scores, scores]) if scores.ndim == 1 else scores
+        return softmax(scores + (self.linear.scores(bins) if self.linear else -np.log(self.tilt)))
+
+    def importance(self, rows: Rows) -> Array:
+        """(F,): the rise in log loss on `rows` when each feature is shuffled; of many, the gain."""
+        importance, features = np.zeros(len(self.panel)), np.flatnonzero(self.panel)
+        gains = self.model.feature_importance("gain") * self.loss_per_gain
+        if len(features) > PERMUTED_FEATURES and self.linear is None:
+            importance[features] = gains
+            return importance
+        # Late rounds hold the rough effects, so as many are scored as the time allows.
+        affordable = PERMUTED_TREES // (len(features) * self.model.num_model_per_iteration())
+        rounds = min(max(PERMUTED_ROUNDS, affordable), self.model.current_iteration())
+        proba, shuffled = self.proba(rows.x, rounds), np.random.default_rng(0).permutation(rows.x)
+        # Labels alone would be too noisy on so few rows.
+        targets = (np.eye(len(self.tilt))[rows.y] + proba) / 2 * self.tilt * rows.weights[:, None]
+
+        def shuffling(feature: int) -> Array:
+            if self.linear is None or len(features) <= PERMUTED_FEATURES:
+                return self.proba(
+                    np.where(np.arange(len(self.panel)) == feature, shuffled, rows.x), rounds
+                )
+            change = self.linear.effect(feature, shuffled) - self.linear.effect(feature, rows.x)
+            return softmax(np.log(proba + 1e-12) + change)
+
+        def loss(own: Array) -> float:
+            tilted = own * self.tilt / (own @ self.tilt)[:, None]
+            return -(targets * np.log(tilted + 1e-3)).sum() / len(rows)
+
+        rises = np.array([loss(shuffling(feature)) for feature in features.tolist()]) - loss(proba)
+        # The gain breaks ties among features whose rise is lost in the noise of so few rows.
+        importance[features] = rises.clip(0) + gains * (
+            1 if len(features) > PERMUTED_FEATURES else GAIN_SHARE
+        )
+        return importance

@@ -1,0 +1,149 @@
+"""Choosing the panels of a ladder, and of its side ladders."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, pairwise
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.terms import Terms
+from cwcf.learners.cascade.ladder import Ladder, SideLadder
+from cwcf.learners.cascade.panels import (
+    addable,
+    better_half,
+    free_of_charge,
+    smaller_panel,
+    stand_ins,
+)
+from cwcf.learners.cascade.policy import start_without
+from cwcf.learners.cascade.stopping import Plan, with_dependants, within_limits
+from cwcf.learners.cascade.training import RungTrainer, Style, Trained
+from cwcf.learners.training.task import Run
+
+TELLING = 0.98  # stand-ins get a rung if they bring the log loss below this share
+IMPORTANT = 0.15  # a test is, if shuffling it raises some rung's log loss by this share
+MOST_FALLBACKS, MOST_CHEAPER_LADDERS = 5, 3
+
+
+class LadderBuilder:
+    """Chooses the panels. The main ladder is built at once, and side ladders on request."""
+
+    def __init__(self, trainer: RungTrainer, usable: Array, terms: Terms, run: Run) -> None:
+        self.trainer, self.usable, self.terms, self.run = trainer, usable, terms, run
+        self.nothing = np.zeros_like(usable)
+        self.allowed = addable(self.nothing, usable, terms)
+        self.free = free_of_charge(terms) & self.allowed
+        self.style = trainer.best_style(self.allowed)
+        self.main = self._rungs(self.allowed, self.nothing, self.style)
+
+    def important(self, ladder: Ladder, plan: Plan) -> list[int]:
+        """The tests that get a fallback: those that `plan` orders first, and then by importance."""
+        harm = _harm([self.trainer.lowest, *self.trainer.behind(ladder.rungs)])
+        for own, needed, _ in [*self.terms.requires] * len(self.terms.requires):
+            harm[needed] = max(harm[needed], harm[own])
+        ranked = np.lexsort([-harm, ~plan.panels[-1]])
+        ranked = ranked[harm[ranked] > IMPORTANT][:MOST_FALLBACKS]
+        # One that the plan does not order matters only under new terms, so fewer get the time.
+        return ranked[: max(plan.panels[-1][ranked].sum(), MOST_FALLBACKS // 2)].tolist()
+
+    def fallback(self, feature: int, plan: Plan) -> SideLadder:
+        """Without `feature`. One rung reads just what a row has when `plan` asks for that test."""
+        start = start_without(feature, plan, self.terms)
+        kept = start.in_hand & self.usable if plan.panels[-1][feature] else self.nothing
+        return _side(self._quickly(self.allowed & ~start.lost, kept), feature)
+
+    def for_other_limits(self) -> list[SideLadder]:
+        """With the tests that the limits forbid; with no delayed test; and with no dear one."""
+        ladders = [*islice(self._ever_cheaper(), MOST_CHEAPER_LADDERS)]
+        if (self.usable & ~self.allowed).any():
+            unlimited = replace(self.terms, budget=np.inf, max_waits=np.inf)
+            style = self._quick_style(self.usable)
+            ladders.append([*self._eliminating(self.usable, self.nothing, unlimited, style)][::-1])
+        at_once = addable(self.nothing, self.allowed, replace(self.terms, max_waits=0))
+        if (at_once != self.allowed).any():
+            ladders.append(self._quickly(at_once, self.nothing))
+        return [_side(rungs) for rungs in ladders]
+
+    def _ever_cheaper(self) -> Iterator[list[Trained]]:
+        """Ladders of the tests that are cheaper than an important one which is most of a bill.
+
+        A budget that cannot pay for that test would otherwise be left with a much smaller panel.
+        """
+        every, rungs = np.arange(len(self.usable)), self.main
+        prices = np.array([self._bill(every == feature) for feature in every])
+        while True:
+            first_bills = np.min(
+                [np.where(own.panel, self._bill(own.panel), np.inf) for own in rungs], 0
+            )
+            dear = (_harm(rungs) > IMPORTANT) & (prices >= first_bills / 2)
+            if not (cheaper := self.allowed & (prices < prices[dear].max(initial=0))).any():
+                return
+            yield (rungs := self._quickly(cheaper, self.nothing))
+
+    def _quick_style(self, features: Array) -> Style:
+        """Without the strong tests, what is left may add up linearly though the whole did not."""
+        style = self.style._replace(quick=True)
+        return style if style.from_linear else self.trainer.best_style(features, style)
+
+    def _quickly(self, features: Array, kept: Array) -> list[Trained]:
+        return self._rungs(features, kept, self._quick_style(features))
+
+    def _rungs(self, features: Array, kept: Array, style: Style) -> list[Trained]:
+        """The nested rungs of `features`, with cheap stand-ins before each dear step."""
+        nested = self._nested(features, kept, style)
+        rungs = nested[:1]
+        for lower, upper in pairwise(nested):
+            cheap = stand_ins(lower.panel, upper.panel, features, self.terms)
+            rungs += [*[*self._beside(lower, cheap, style)][::-1], upper]
+        return rungs
+
+    def _nested(self, features: Array, kept: Array, style: Style) -> list[Trained]:
+        """Rungs from none to all of `features`, among them one that makes full use of the limits.
+
+        Elimination drops weak tests first where a strong one says the same. If the limits then
+        force the strong one out, the money that this frees is spent anew.
+        """
+        rungs, panel = [], features
+        for rung in self._eliminating(features, kept, self.terms, style):
+            if within_limits(panel := rung.panel, self.terms):
+                break
+            rungs.append(rung)
+        while (more := addable(panel, features & ~panel, self.terms)).any():
+            smaller = self._eliminating(panel | more, panel, self.terms, style._replace(quick=True))
+            panel = next(own.panel for own in smaller if within_limits(own.panel, self.terms))
+        return [*rungs, *self._eliminating(panel, kept, self.terms, style)][::-1]
+
+    def _eliminating(
+        self, panel: Array, kept: Array, terms: Terms, style: Style
+    ) -> Iterator[Trained]:
+        """Backward elimination: rungs from `panel` down to the free features, and then to none."""
+        while (panel & ~self.free).any():
+            yield (rung := self.trainer.trained(panel, style))
+            last = kept | self.free if (panel & ~kept & ~self.free).any() else self.free
+            panel = smaller_panel(panel, rung.importance, terms, last, style.quick)
+            self.run.on_progress(0.7 * (1 if style.quick else 1 - panel.sum() / len(panel)))
+        if panel.any():
+            yield self.trainer.trained(panel, style)
+        yield self.trainer.lowest
+
+    def _beside(self, lower: Trained, cheap: Array, style: Style) -> Iterator[Trained]:
+        """Adds `cheap` to `lower`, and halves it until the log loss is no better than without."""
+        while cheap.any():
+            rung = self.trainer.trained(lower.panel | cheap, style)
+            if rung.loss >= TELLING * lower.loss:
+                return
+            yield rung
+            cheap = better_half(cheap, rung.importance, self.terms)
+
+    def _bill(self, panel: Array) -> float:
+        return float(self.terms.bill(with_dependants(panel, self.terms)))
+
+
+def _harm(rungs: list[Trained]) -> Array:
+    """(F,): the largest share by which shuffling each feature raises a rung's log loss."""
+    return np.max([own.importance / (own.loss + 0.1 * rungs[0].loss) for own in rungs], 0)
+
+
+def _side(rungs: list[Trained], lacks: int | None = None) -> SideLadder:
+    return SideLadder([own.rung for own in rungs], lacks)

@@ -1,0 +1,34 @@
+"""Renumbering the features of a ladder that was fitted to them in their fixed order."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.learners.cascade.boosted_trees import LEAF
+from cwcf.learners.cascade.ladder import Ladder
+from cwcf.learners.cascade.rung import Rung
+
+
+def with_features_restored(order: Array, ladder: Ladder) -> Ladder:
+    """A ladder that was fitted to `with_features_in(order, task)`, for `task` itself."""
+    place = order.argsort()
+
+    def restored(rung: Rung) -> Rung:
+        old = rung.model.feature
+        model = replace(
+            rung.model, feature=np.where(old == LEAF, LEAF, order[old]).astype(np.int32)
+        )
+        stated = rung.stated and restored(rung.stated)
+        return replace(rung, panel=rung.panel[place], model=model, stated=stated)
+
+    sides = [
+        replace(
+            side,
+            rungs=[*map(restored, side.rungs)],
+            lacks=None if side.lacks is None else int(order[side.lacks]),
+        )
+        for side in ladder.sides
+    ]
+    rows = replace(ladder.rows, x=ladder.rows.x[:, place])
+    return replace(ladder, rungs=[*map(restored, ladder.rungs)], rows=rows, sides=sides)

@@ -1,0 +1,67 @@
+"""Which rows a cascade learns from, and which it is judged on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.teacher.real_rows import MOST_UNSEEN, scarce_classes
+from cwcf.learners.training.task import Task
+
+FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Folds:
+    """One split, or cross-validation: each judged row is predicted by one fold's model."""
+
+    rows: Rows  # all that may be learned from, and then any that are only judged
+    learnable: int  # how many of them may be learned from
+    learned: list[Array]  # for each fold, the row numbers that its model learns
+    judged: Array  # (m,): row numbers
+    judged_weight: Array  # (m,)
+    fold: Array  # (m,): whose model predicts each judged row
+
+    @staticmethod
+    def of(whole: Task, split: Task, unrelated: list[int]) -> "Folds":
+        """`split` is `whole` with rows set aside. Where those hold too few of a class, every row
+        of that class is judged in turn."""
+        scarce = scarce_classes(split.valid, whole)
+        scarce[unrelated] = False
+        if scarce.any():
+            parts = whole.train.split([1 / FOLDS] * FOLDS, np.random.default_rng(0))
+            if all(len(part) for part in parts):
+                return Folds.crossed(whole.train, parts, whole.classes)
+        return Folds.single(split, is_own=len(split.train) < len(whole.train))
+
+    @staticmethod
+    def single(split: Task, is_own: bool) -> "Folds":
+        """Validation rows that are not the cascade's own, but the user's, are never learned."""
+        rows, first = _joined(split.train, split.valid), len(split.train)
+        judged = np.arange(first, len(rows))
+        learnable = len(rows) if is_own else first
+        return Folds(rows, learnable, [np.arange(first)], judged, split.valid.weights, 0 * judged)
+
+    @staticmethod
+    def crossed(rows: Rows, parts: list[Array], classes: int) -> "Folds":
+        fold = np.empty(len(rows), int)
+        for number, part in enumerate(parts):
+            fold[part] = number
+        some = Rows(np.arange(len(rows)), rows.y, rows.weight).at_most(MOST_UNSEEN, classes)
+        learned = [np.flatnonzero(fold != number) for number in range(len(parts))]
+        return Folds(rows, len(rows), learned, some.x, some.weights, fold[some.x])
+
+    def judged_of(self, rows: Rows) -> Rows:
+        """The judged ones among `rows`, which are `self.rows` in some form."""
+        return replace(rows[self.judged], weight=self.judged_weight)
+
+
+def _joined(train: Rows, valid: Rows) -> Rows:
+    """With all that is known of both, and with people for groups."""
+    rows = train.joined(valid)
+    group = np.r_[train.persons, len(train) + valid.persons]
+    if train.final is None:
+        return replace(rows, group=group)
+    final, proba = np.r_[train.final, valid.final], np.r_[train.final_proba, valid.final_proba]
+    return replace(rows, group=group, final=final, final_proba=proba)

@@ -1,0 +1,46 @@
+"""What a step states where it stands in for a user's own model: that model's expected probability.
+
+The step's own trees give the chance of that model's answer, by which it answers and stops. For a
+rare class that chance is far below the probability that the user's model would have stated.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core.rows import Rows
+from cwcf.learners.cascade.folds import Folds
+from cwcf.learners.cascade.ladder import Ladder
+from cwcf.learners.cascade.rung import Rung
+from cwcf.learners.cascade.training import RungTrainer, Style
+from cwcf.learners.training.task import Task
+
+LEAST_PROBABILITY = 1e-4  # a row is repeated for each class that gets more
+MOST_CELLS = 60_000  # rows times classes
+
+
+def with_stated_probabilities(ladder: Ladder, split: Task, judged: Rows, seed: int) -> Ladder:
+    """`judged` are the ladder's rows, with the probabilities of the user's model."""
+    assert judged.final_proba is not None
+    if np.isin(judged.final_proba, [0, 1]).all():  # it states nothing but its answers
+        return ladder
+    train, valid = (_soft(rows, split.classes) for rows in (split.train, split.valid))
+    task = replace(split, train=train, valid=valid, terms=split.terms.with_error_cost(1))
+    trainer = RungTrainer(task, Folds.single(task, is_own=False), [], 1, seed)
+    style = trainer.best_style(ladder.rungs[-1].panel & task.learnable, Style(quick=True))
+
+    def stating(rung: Rung) -> Rung:
+        model = trainer.trained(rung.panel & task.learnable, style).rung.model
+        return replace(rung, stated=Rung(rung.panel, model, judged.final_proba))
+
+    sides = [replace(side, rungs=[*map(stating, side.rungs)]) for side in ladder.sides]
+    return replace(ladder, rungs=[*map(stating, ladder.rungs)], sides=sides)
+
+
+def _soft(rows: Rows, classes: int) -> Rows:
+    """Each row once for each class, weighted by the probability that the user's model gives it."""
+    rows = rows.at_most(MOST_CELLS // classes, classes)
+    assert rows.final_proba is not None
+    row, label = np.nonzero(rows.final_proba > LEAST_PROBABILITY)
+    weights = rows.weights[row] * rows.final_proba[row, label]
+    return Rows(rows.x[row], label, weights, rows.persons[row])

@@ -1,0 +1,111 @@
+"""The trained rungs of a cascade, and the rows on which plans for any terms are made."""
+
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.terms import Terms
+from cwcf.learners.cascade.rung import Rung
+from cwcf.learners.cascade.stopping import Plan, Planner, Start
+from cwcf.learners.networks.fitted import softmax
+from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
+
+TRUSTED_ROWS = 30  # of a class: with so few, a rung's own probabilities count as much as they
+SOFTNESS, FOLDS = 0.6, 4
+CAUTION = 1  # standard errors by which stopping must beat going on to a user's own model
+SIDE_MARGIN = 0.05  # the share of the total cost that a side ladder must save to be taken
+
+
+@dataclass(frozen=True, eq=False)
+class SideLadder:
+    """Rungs that leave some features out: for when a test is unavailable, or for other limits."""
+
+    STORED_AS: ClassVar[str] = "side_ladder"
+
+    rungs: list[Rung]
+    lacks: int | None = None  # the test whose fallback it is
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """Panels from none to all features, cheapest first, and rows to plan on."""
+
+    STORED_AS: ClassVar[str] = "ladder"
+
+    rungs: list[Rung]
+    rows: SoftRows
+    imitates: bool = False  # the rows' labels are the final model's answers
+    sides: list[SideLadder] = field(default_factory=list)
+    guide: Array | None = None  # (n, C): the probabilities that smooth the labels, if not its own
+    unrelated: list[int] | None = None  # the classes that the features do not predict
+
+    @property
+    def prior(self) -> Array:
+        """(C,): the probabilities of the lowest rung, which reads nothing."""
+        return softmax(self.rungs[0].model.start)
+
+    @property
+    def stated_prior(self) -> Array | None:
+        stated = self.rungs[0].stated
+        return softmax(stated.model.start) if stated else None
+
+    def along(self, side: SideLadder) -> "Ladder":
+        """With the rungs of `side`, to be judged on the same smoothed labels."""
+        return replace(self, rungs=side.rungs, sides=[], guide=self._best_proba())
+
+    def best_plan(self, terms: Terms) -> tuple["Ladder", Planner, Plan]:
+        """The best plan for `terms`, on this ladder or, if it is clearly better, along a side."""
+        plan = (planner := self.planner(terms)).best()
+        best, least = (self, planner, plan), planner.cost(plan) * (1 - SIDE_MARGIN)
+        for side in [] if self.rungs[plan.steps[-1]].is_final else self.sides:
+            plan = (planner := (ladder := self.along(side)).planner(terms)).best()
+            if planner.cost(plan) < least:
+                best, least = (ladder, planner, plan), planner.cost(plan)
+        return best
+
+    def planner(self, terms: Terms, smoothed: bool = True, start: Start | None = None) -> Planner:
+        """Labels that are `smoothed` by the best model's probabilities make a steadier plan."""
+        probas = [rung.unseen_proba for rung in self.rungs if rung.unseen_proba is not None]
+        panels, mass = [rung.panel for rung in self.rungs], self.rows.mass
+        is_final, shares = self.rungs[-1].is_final, mass.sum(1, keepdims=True)
+        if is_final and self.imitates:  # no label is uncertain, so only each rung smooths its own
+            return Planner(panels, probas, self.rows, terms, True, SOFTNESS * smoothed)
+        # The trees' probabilities must not judge the user's model, but its own may judge them.
+        guide = self.guide if is_final else self._best_proba()
+        if smoothed and guide is not None:
+            mass = (1 - SOFTNESS) * mass + SOFTNESS * guide * shares
+        # A limit that is set just under the lowest of a few rare rows would miss many new ones.
+        trust = 1 / (1 + (np.count_nonzero(self.rows.mass, 0) / TRUSTED_ROWS) ** 2)
+        trust *= smoothed and not is_final
+        rows, caution = SoftRows(self.rows.x, mass), CAUTION * is_final
+        return Planner(panels, probas, rows, terms, is_final, trust, start=start, caution=caution)
+
+    def _best_proba(self) -> Array:
+        probas = [self.guide, *(rung.unseen_proba for rung in self.rungs if not rung.is_final)]
+        return min(
+            (proba for proba in probas if proba is not None),
+            key=lambda proba: -(self.rows.mass * np.log(proba + 1e-6)).sum(),
+        )
+
+    def estimate(self, terms: Terms) -> Estimate:
+        """Each row is judged by a plan that was made without it, as a plan fits its rows' luck."""
+        judge, folds = self.planner(terms, smoothed=False), np.arange(len(self.rows.x)) % FOLDS
+        by_row, bought = np.zeros(len(folds)), np.zeros(self.rows.x.shape, bool)
+        for fold in np.unique(folds):
+            made = self._on(folds != fold).planner(terms).best()
+            plan, own = judge.plan(made.steps, made.limits), folds == fold
+            by_row[own], bought[own] = plan.by_row[own], np.array(plan.panels)[plan.stops[own]]
+        spent = judge.shares @ terms.bill(bought & judge.available)
+        return Estimate(float(by_row.sum()), float(spent), by_row)
+
+    def _on(self, rows: Array) -> "Ladder":
+        rungs = [
+            replace(rung, unseen_proba=rung.unseen_proba[rows])
+            for rung in self.rungs
+            if rung.unseen_proba is not None
+        ]
+        mass, guide = self.rows.mass[rows], None if self.guide is None else self.guide[rows]
+        some = SoftRows(self.rows.x[rows], mass / mass.sum())
+        return replace(self, rungs=rungs, rows=some, guide=guide)

@@ -1,0 +1,154 @@
+"""Logistic regression on binned rows, written as one tree for each feature and class.
+
+Boosting that starts from it needs far fewer rows where effects add up, as for a rare class.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from cwcf.core.arrays import Array
+from cwcf.core.people import are_enough
+from cwcf.core.rows import Rows
+from cwcf.learners.cascade.boosted_trees import LEAF, NUMBER, BoostedTrees, constant, summed
+from cwcf.learners.teacher.binning import Binning
+
+GRAIN = 0.15  # standard deviations: bins whose values are this close share a leaf
+MOST_LEVELS = 32  # of a category get a coefficient
+MOST_CELLS, FEWEST_ROWS, MOST_STEPS = 2_000_000, 4000, 150
+
+
+class Coding(NamedTuple):
+    """How one feature enters the regression. Its bins fall into runs, each of which is a leaf."""
+
+    run_of_bin: Array  # (bins,)
+    inputs: Array  # (runs, d)
+    sizes: Array  # (runs,): of the training rows
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    intercept: Array  # (C,)
+    codings: dict[int, Coding]  # by feature
+    tables: dict[int, Array]  # by feature: each run's scores (runs, C)
+
+    @staticmethod
+    def fit(codings: dict[int, Coding], rows: Rows, classes: int) -> "Linear":
+        """With a standard normal prior on each coefficient."""
+        widths = [coding.inputs.shape[1] for coding in codings.values()]
+        total, rows = (
+            len(rows),
+            rows.at_most(max(FEWEST_ROWS, MOST_CELLS // (1 + sum(widths))), classes),
+        )
+        parts = [own.inputs[own.run_of_bin[rows.x[:, at]]] for at, own in codings.items()]
+        x = np.hstack([np.ones((len(rows), 1)), *parts])
+        weights = rows.weights * total / len(rows)
+        counts = np.eye(classes)[rows.y] * weights[:, None]
+        precision = np.r_[1e-3, np.ones(sum(widths))][:, None]
+
+        def loss(flat: Array) -> tuple[float, Array]:
+            logs = log_softmax(x @ (own := flat.reshape(-1, classes)), axis=1)
+            gradient = x.T @ (np.exp(logs) * weights[:, None] - counts) + precision * own
+            return (precision * own**2).sum() / 2 - (counts * logs).sum(), gradient.ravel()
+
+        start = np.zeros((x.shape[1], classes))
+        start[0] = np.log(counts.mean(0) + 1e-9)
+        options = {"maxiter": MOST_STEPS, "ftol": 1e-6}
+        found = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options).x
+        intercept, *slopes = np.split(found.reshape(-1, classes), np.cumsum([1, *widths])[:-1])
+        tables = {at: codings[at].inputs @ own for at, own in zip(codings, slopes, strict=True)}
+        return Linear(intercept[0], codings, tables)
+
+    def scores(self, bins: Array) -> Array:
+        """(n, C): the log odds, for the bins (n, F)."""
+        return self.intercept + sum(self.effect(feature, bins) for feature in self.tables)
+
+    def effect(self, feature: int, bins: Array) -> Array:
+        """(n, C): one feature's part of the log odds."""
+        return self.tables[feature][self.codings[feature].run_of_bin].take(bins[:, feature], 0)
+
+    def as_trees(self, binning: Binning, categories: Array) -> BoostedTrees:
+        parts = [constant(self.intercept)]
+        for feature, table in self.tables.items():
+            coding, classes = self.codings[feature], len(self.intercept)
+            first, middle, end = _halvings(len(table)).T
+            is_split, below = end - first > 1, np.r_[0, coding.sizes.cumsum()]
+            cuts = coding.run_of_bin.searchsorted(middle[is_split]) - 1
+            low_levels = (
+                binning.level_bins[feature] <= cuts[: len(cuts) * (categories[feature] > 0), None]
+            )
+            numbers = (table - table[:, :1])[first]  # so the first class needs no tree
+            numbers[is_split] = 0 if categories[feature] else binning.edges[feature, cuts, None]
+            places, low_share = (
+                is_split.cumsum() - 1,
+                (below[middle] - below[first]) / (below[end] - below[first]),
+            )
+            parts += [
+                BoostedTrees(
+                    roots=np.zeros(1, int),
+                    scored=np.array([label]),
+                    feature=np.where(is_split, feature, LEAF).astype(np.int32),
+                    child=(is_split * (2 * places + 1)).astype(np.int32),
+                    number=numbers[:, label],
+                    low_share=low_share.astype(np.float32),
+                    level_set=np.where(is_split & (categories[feature] > 0), places, NUMBER).astype(
+                        np.int32
+                    ),
+                    low_levels=low_levels,
+                    start=np.zeros(classes),
+                )
+                for label in range(1, classes)
+            ]
+        return summed(parts)
+
+
+def coding_of(feature: int, rows: Rows, binning: Binning, is_category: bool) -> Coding:
+    """A number enters as the standardised middle of its bin, and a category as indicators."""
+    edges = binning.edges[feature][np.isfinite(binning.edges[feature])]
+    count = 1 + (int(binning.level_bins[feature].max()) if is_category else len(edges))
+    sizes = np.bincount(rows.x[:, feature], minlength=count)
+    values = np.zeros(count) if is_category else _standardised(_middles(edges), sizes)
+    slots = np.arange(count).clip(max=MOST_LEVELS) if is_category else (values / GRAIN).round()
+    starts = _with_enough_people(
+        np.flatnonzero(np.diff(slots)) + 1, rows.x[:, feature], rows.persons
+    )
+    run_of_bin = starts.searchsorted(np.arange(count), "right")
+    run_sizes = np.bincount(run_of_bin, sizes)
+    means = np.bincount(run_of_bin, sizes * values) / run_sizes
+    return Coding(run_of_bin, np.eye(len(means)) if is_category else means[:, None], run_sizes)
+
+
+def _middles(edges: Array) -> Array:
+    """Of the bins, on some scale. An outer bin is taken to be twice as wide as its neighbour."""
+    if len(edges) < 2:
+        return np.arange(len(edges) + 1.0)
+    edges = edges / abs(edges).max()
+    return np.r_[2 * edges[0] - edges[1], (edges[:-1] + edges[1:]) / 2, 2 * edges[-1] - edges[-2]]
+
+
+def _standardised(values: Array, sizes: Array) -> Array:
+    centred = values - np.average(values, weights=sizes)
+    return centred / (np.average(centred**2, weights=sizes) ** 0.5 or 1)
+
+
+def _with_enough_people(starts: Array, bins: Array, persons: Array) -> Array:
+    """Those of the runs' first bins `starts` that leave five people in every run."""
+    order = np.argsort(bins, stable=True)
+    persons, kept, last = persons[order], [], 0
+    for start, place in zip(starts, bins[order].searchsorted(starts), strict=True):
+        if are_enough(persons[last:place]) and are_enough(persons[place:]):
+            kept.append(start)
+            last = place
+    return np.array(kept, int)
+
+
+def _halvings(count: int) -> Array:
+    """(2 count - 1, 3): each node's first, middle and end, in a balanced tree of `count` leaves."""
+    nodes = [(0, count)]
+    for first, end in nodes:  # it grows as it is read, breadth first
+        if end - first > 1:
+            nodes += [(first, (first + end) // 2), ((first + end) // 2, end)]
+    return np.array([(first, (first + end) // 2, end) for first, end in nodes])

@@ -1,0 +1,83 @@
+"""Which panels a ladder has: backward elimination, and cheap stand-ins for a dear step."""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rules import with_prerequisites
+from cwcf.core.terms import Terms
+from cwcf.learners.cascade.stopping import with_dependants, within_limits
+
+DROPPED = 0.2  # the share of a panel's features that goes at each rung; more on a wide table
+NEGLIGIBLE = 0.01  # of all importance
+WIDE = 20  # features
+
+
+def smaller_panel(
+    panel: Array, importance: Array, terms: Terms, kept: Array, quick: bool = False
+) -> Array:
+    """Drops the features with the least importance per unit of price; none of those `kept` (F,).
+
+    A group's fee, and the wait, are shared among the features that need them. The ladder does not
+    step over the largest panel that the limits allow.
+    """
+    members = terms.members * panel[:, None]
+    prices = terms.prices + members @ (terms.fees / members.sum(0).clip(1))
+    prices = prices + terms.wait_cost * terms.is_delayed / max(1, (panel & terms.is_delayed).sum())
+    value = importance / (prices + 1e-3 * (prices.mean() or 1))
+    value[list(terms.mandatory)] = np.inf
+    for own, needed, _ in terms.requires:
+        value[needed] = max(value[needed], value[own] * panel[own])
+
+    smaller, count, too_large = panel.copy(), panel.sum(), not within_limits(panel, terms)
+    share = DROPPED * (1 if count <= WIDE else 1.5) * (1.7 if quick else 1)
+    droppable = np.flatnonzero(panel & ~kept)
+    ranked, dropped = (
+        droppable[np.argsort(value[droppable], stable=True)],
+        max(1, round(share * count)),
+    )
+    if quick:  # those that tell next to nothing go at once
+        dropped = max(dropped, (importance[ranked].cumsum() < NEGLIGIBLE * importance.sum()).sum())
+    for feature in ranked[:dropped]:
+        smaller[feature] = False
+        if too_large and within_limits(smaller, terms):
+            break
+    return smaller
+
+
+def free_of_charge(terms: Terms) -> Array:
+    """(F,): the features that add no price and no wait to what every row must get."""
+    every, given = np.eye(len(terms.prices), dtype=bool), with_dependants(terms.is_stake, terms)
+    whole = terms.with_bundles(with_prerequisites(every, terms)) | given
+    return (terms.bill(whole) <= terms.bill(given)) & ~(whole & ~given & terms.is_delayed).any(1)
+
+
+def addable(panel: Array, features: Array, terms: Terms) -> Array:
+    """(F,): those of `features` that the limits allow beside `panel`, each taken by itself."""
+    if within_limits(panel | features, terms):
+        return features
+    every = np.arange(len(panel))
+    return np.array(
+        [features[own] and within_limits(panel | (every == own), terms) for own in every]
+    )
+
+
+def stand_ins(lower: Array, upper: Array, usable: Array, terms: Terms) -> Array:
+    """(F,): where the bill more than doubles, the cheapest other features for half of that rise.
+
+    Elimination drops a cheap test early if a dear one says the same, yet it may settle most rows.
+    """
+    low, high = (terms.bill(with_dependants(panel, terms)) for panel in (lower, upper))
+    others, cheap = np.flatnonzero(usable & ~upper), np.zeros_like(lower)
+    for feature in others[np.argsort(terms.quote(lower)[others], stable=True)]:
+        wider = cheap | (np.arange(len(cheap)) == feature)
+        if high <= 2 * low or terms.bill(with_dependants(lower | wider, terms)) > (low + high) / 2:
+            break
+        cheap = wider
+    return cheap
+
+
+def better_half(features: Array, gains: Array, terms: Terms) -> Array:
+    """(F,): the half of `features` with most gain for their price; none of a single one."""
+    places = np.flatnonzero(features)
+    ranked = places[np.argsort(-gains[places] / (terms.prices[places] + 1e-9), stable=True)]
+    return np.isin(np.arange(len(features)), ranked[: len(places) // 2])

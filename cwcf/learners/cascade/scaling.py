@@ -1,0 +1,41 @@
+"""Recalibrating probabilities by one factor on their logarithms, and a bias for each class."""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.learners.networks.fitted import softmax
+
+# Ridges: labels are noisy, and another model's probabilities are not.
+FOR_LABELS, FOR_PROBABILITIES = 3.0, 0.3
+NEWTON_STEPS, LONGEST_STEP = 25, 0.7
+
+
+def unscaled(classes: int) -> Array:
+    """(1 + C,): the scaling that changes nothing."""
+    return np.r_[1.0, np.zeros(classes)]
+
+
+def scaled(proba: Array, scaling: Array) -> Array:
+    return softmax(scaling[0] * np.log(proba + 1e-12) + scaling[1:])
+
+
+def scaling_for(proba: Array, counts: Array, ridge: float) -> Array:
+    """The scaling of `proba` (n, C) with the least log loss, for class `counts` (n, C).
+
+    `ridge` pulls it towards none, where few rows speak for it.
+    """
+    logs, sizes = np.log(proba + 1e-12), counts.sum(1, keepdims=True)
+    scaling = none = unscaled(proba.shape[1])
+    for _ in range(NEWTON_STEPS):
+        now = scaled(proba, scaling)
+        centred, expected = logs - (now * logs).sum(1, keepdims=True), now * sizes
+        gradient = np.r_[((expected - counts) * logs).sum(), (expected - counts).sum(0)]
+        hessian = ridge * np.eye(len(none))
+        hessian[0, 0] += (expected * centred**2).sum()
+        hessian[0, 1:] = hessian[1:, 0] = (expected * centred).sum(0)
+        hessian[1:, 1:] += np.diag(expected.sum(0)) - expected.T @ now
+        step = np.linalg.solve(hessian, gradient + ridge * (scaling - none))
+        scaling = scaling - step / max(1, abs(step).max() / LONGEST_STEP)
+        if abs(step).max() < 1e-4:
+            break
+    return scaling

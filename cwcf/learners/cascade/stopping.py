@@ -1,0 +1,176 @@
+"""Which panels of a ladder to use, and when to stop at each, from rows that no model has seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core import rules
+from cwcf.core.arrays import Array
+from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.learners.teacher.soft_rows import SoftRows
+
+STEP_CHARGE = 5e-4  # of the cost of answering blind: what a step must save to be kept
+MOST_CHARGE = 2e-3  # of the full price
+SMOOTHING = 0.01  # the share of rows over which savings are averaged, to steady a limit
+
+
+class Plan(NamedTuple):
+    steps: list[int]  # places in the ladder
+    panels: list[Array]  # (F,) each: all that a row has by that step
+    limits: list[float]  # a row stops at a step if its risk is at most this
+    by_row: Array  # (n,): each row's part of the total cost
+    stops: Array  # (n,): the step, counted in `steps`, at which each row stops
+
+
+class Start(NamedTuple):
+    """Where a plan takes over from another."""
+
+    in_hand: Array  # (F,)
+    lost: Array  # (F,): not to be had
+    waits: int
+
+
+def risk_of(proba: Array, terms: Terms) -> Array:
+    """(n,): the expected regret of answering now, in mean mistakes."""
+    return (proba @ terms.regrets).min(1) / terms.mistake
+
+
+class Planner:
+    def __init__(
+        self,
+        panels: list[Array],
+        probas: list[Array],
+        rows: SoftRows,
+        terms: Terms,
+        must_end_on_top: bool = False,
+        trust: Array | float = 0,
+        start: Start | None = None,
+        caution: float = 0,
+    ) -> None:
+        """`probas` are those of each panel's model for `rows`.
+
+        `trust` (C,) is the weight that a model's own probabilities get beside the rows' labels.
+        What stopping saves is counted less `caution` standard errors.
+        """
+        self.must_end_on_top, self.caution = must_end_on_top, caution
+        self.terms, self.shares = terms, rows.mass.sum(1)
+        nothing = np.zeros(len(terms.prices), bool)
+        self.start = start or Start(nothing, nothing, 0)
+        self.panels = [
+            (with_dependants(panel, terms) | self.start.in_hand) & ~self.start.lost
+            for panel in panels
+        ]
+        self.available = ~np.isnan(rows.x) & ~rules.ruled_out(rows.x, terms)
+        masses = [(1 - trust) * rows.mass + trust * own * self.shares[:, None] for own in probas]
+        self.risks = [risk_of(proba, terms) for proba in probas]
+        self.orders = [np.argsort(risk, stable=True) for risk in self.risks]
+        self.errors = [
+            (mass @ terms.error_costs)[np.arange(len(mass)), terms.answer(proba)]
+            for proba, mass in zip(probas, masses, strict=True)
+        ]
+        self._paid: dict[bytes, Array] = {}
+        self.charge = STEP_CHARGE * terms.at_stake(rows.mass.sum(0))
+        if must_end_on_top:  # then only money is at stake
+            self.charge = min(self.charge, MOST_CHARGE * terms.full_price)
+
+    def stopping_cost(self, at: int, panel: Array) -> Array:
+        """(n,): each row's part of the total cost, if it has `panel` and rung `at` answers."""
+        if (key := panel.tobytes()) not in self._paid:
+            self._paid[key] = self.shares * self.terms.bill(self.available & panel)
+        return self.errors[at] + self._paid[key]
+
+    def best(self) -> Plan:
+        """Starts from the best single panel, and adds or drops a step for as long as that pays."""
+        allowed = [
+            at for at, panel in enumerate(self.panels) if not at or _affordable(panel, self.terms)
+        ]
+        best = min((self.plan([at]) for at in allowed), key=self.cost)
+        top = len(self.panels) - 1
+        if self.must_end_on_top and top in allowed and self.cost(self.plan([top])) < np.inf:
+            best, allowed = self.plan([top]), allowed[:-1]
+        while True:
+            others = (sorted(set(best.steps) ^ {at}) for at in allowed)
+            other = min(
+                (self.plan(steps) for steps in others if steps), key=self.cost, default=best
+            )
+            if self.cost(other) >= self.cost(best):
+                return best
+            best = other
+
+    def cost(self, plan: Plan) -> float:
+        return float(plan.by_row.sum()) + self.charge * len(plan.steps)
+
+    def plan(self, steps: list[int], given: list[float] | None = None) -> Plan:
+        """Unless limits are `given`, each is the one that saves most, from the last step back."""
+        panels = list(np.logical_or.accumulate([self.panels[at] for at in steps]))
+        news = np.diff(panels, axis=0, prepend=self.start.in_hand[None])
+        waits = self.start.waits + np.cumsum([waits_for(new, self.terms) for new in news])
+        costs = [
+            self.stopping_cost(at, panel) + self.shares * self.terms.wait_cost * count
+            for at, panel, count in zip(steps, panels, waits, strict=True)
+        ]
+        ahead, limits = costs[-1], [np.inf]
+        stops = np.full(len(ahead), len(steps) - 1)
+        for place in reversed(range(len(steps) - 1)):
+            here, risk, order = costs[place], self.risks[steps[place]], self.orders[steps[place]]
+            limit = (
+                given[place]
+                if given
+                else _best_limit(risk[order], (ahead - here)[order], self.caution)
+            )
+            limits.insert(0, limit)
+            ahead, stops = (
+                np.where(risk <= limit, here, ahead),
+                np.where(risk <= limit, place, stops),
+            )
+        within = steps == [0] or (
+            waits[-1] <= self.terms.max_waits and _affordable(panels[-1], self.terms)
+        )
+        return Plan(steps, panels, limits, ahead + (0 if within else np.inf), stops)
+
+
+def with_dependants(panel: Array, terms: Terms) -> Array:
+    """`panel` with the mandatory tests, all prerequisites, and whatever comes in their bundles."""
+    return terms.with_bundles(rules.with_prerequisites(panel, terms) | rules.owed_at_first(terms))
+
+
+def within_limits(panel: Array, terms: Terms) -> bool:
+    """Whether the budget and the cap on waits allow `panel` and all that must come with it."""
+    whole = with_dependants(panel, terms)
+    return _affordable(whole, terms) and waits_for(whole, terms) <= terms.max_waits
+
+
+def _affordable(panel: Array, terms: Terms) -> bool:
+    return bool(terms.bill(panel) <= terms.budget * BUDGET_SLACK)
+
+
+def lost_with(feature: int, terms: Terms) -> Array:
+    """(F,): `feature`, and all that cannot be had without it."""
+    lost = np.arange(len(terms.prices)) == feature
+    for _ in terms.requires:  # enough sweeps for the longest chain
+        for own, needed, _value in terms.requires:
+            lost[own] |= lost[needed]
+    return lost
+
+
+def waits_for(new: Array, terms: Terms) -> int:
+    """One for the delayed tests, and one more for each that must wait for another's result."""
+    waits = (new & terms.is_delayed).astype(int)
+    for _ in terms.requires:
+        for own, needed, _value in terms.requires:
+            if new[own]:
+                waits[own] = max(waits[own], waits[needed] + terms.is_delayed[own])
+    return int(waits.max())
+
+
+def _best_limit(risks: Array, savings: Array, caution: float) -> float:
+    """For rising `risks`, and what stopping would save each row. -1 stops none."""
+    saved = np.r_[0, savings.cumsum() - caution * np.square(savings).cumsum() ** 0.5]
+    width = int(SMOOTHING * len(risks))
+    sums = np.r_[0, np.pad(saved, width, "edge").cumsum()]
+    smooth = (sums[2 * width + 1 :] - sums[: -2 * width - 1]) / (2 * width + 1)
+    possible = np.r_[True, np.diff(risks) > 0, True]  # rows of equal risk stop together
+    count = int(np.where(possible, smooth, -np.inf).argmax())
+    if not 0 < count < len(risks):
+        return np.inf if count else -1.0
+    return float(risks[count - 1] / 2 + risks[count] / 2)

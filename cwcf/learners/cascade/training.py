@@ -1,0 +1,192 @@
+"""Training the model of one rung, and measuring what each of its features is worth."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.core.rules import ruled_out
+from cwcf.core.unrelated import are_pooled, with_unrelated_evened, without_unrelated
+from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
+from cwcf.learners.cascade.boosting import MOST_ROUNDS, Boosted, Booster
+from cwcf.learners.cascade.folds import Folds
+from cwcf.learners.cascade.linear import Coding, Linear, coding_of
+from cwcf.learners.cascade.rung import Rung
+from cwcf.learners.cascade.scaling import FOR_LABELS, scaled, scaling_for, unscaled
+from cwcf.learners.teacher.binning import Binning
+from cwcf.learners.teacher.real_rows import plain_tree_of, with_holes_filled
+from cwcf.learners.training.task import Task
+
+LADDER_ROWS = 100_000  # a larger table's other rows reach only the chosen steps
+QUICK_ROWS, PERMUTED_ROWS = 30_000, 1000
+
+
+class Style(NamedTuple):
+    """How a rung is trained. A ladder's top rung settles it for the others."""
+
+    quick: bool = False
+    randomised: bool = False
+    from_linear: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A rung, with what only the fit needs of it."""
+
+    rung: Rung
+    style: Style
+    models: list[Boosted]  # one for each fold; none for the rung that reads nothing
+    scaling: Array  # (1 + C,): which calibrates them
+    loss: float  # the mean log loss on the judged rows, with the classes weighted as in training
+    parts: list["Part"]
+
+    @property
+    def panel(self) -> Array:
+        return self.rung.panel
+
+    @cached_property
+    def importance(self) -> Array:
+        """(F,): the rise in log loss when each feature is shuffled."""
+        pairs = zip(self.models, self.parts, strict=False)
+        rises = [model.importance(part.permuted) for model, part in pairs]
+        return np.mean(rises or [np.zeros(len(self.panel))], 0)
+
+
+class Part:
+    """The binned rows of one fold."""
+
+    def __init__(self, learn: Rows, stop: Rows, booster: Booster, folds: int) -> None:
+        classes, self.booster, self.stop = len(booster.tilt), booster, stop
+        self.some, self.few = (
+            learn.at_most(most // folds, classes) for most in (LADDER_ROWS, QUICK_ROWS)
+        )
+        self.is_whole, self.permuted = (
+            len(self.some) == len(learn),
+            stop.at_most(PERMUTED_ROWS // folds, classes),
+        )
+        self._codings: dict[int, Coding] = {}
+
+    def linear(self, panel: Array) -> Linear:
+        features, booster = np.flatnonzero(panel).tolist(), self.booster
+        for feature in features:
+            if feature not in self._codings:
+                is_category = booster.categories[feature] > 0
+                self._codings[feature] = coding_of(feature, self.some, booster.binning, is_category)
+        return Linear.fit(
+            {own: self._codings[own] for own in features}, self.some, len(booster.tilt)
+        )
+
+
+class RungTrainer:
+    """Boosts on each fold's rows, for as long as its judged rows gain, and calibrates on those."""
+
+    def __init__(
+        self, task: Task, folds: Folds, unrelated: list[int], effort: float, seed: int
+    ) -> None:
+        terms, random, self.unrelated = task.terms, np.random.default_rng(0), unrelated
+        real, complete = folds.rows[: folds.learnable], with_holes_filled(folds.rows, task, random)
+        # A threshold that was placed for the sake of a judged row would flatter the model.
+        learned = complete[folds.learned[0]]
+        prior = (real.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
+        tree = plain_tree_of(without_unrelated(learned, prior, unrelated), task)
+        sample = learned.x[random.permutation(len(learned))[:10_000]]
+        binning = Binning.of(sample, folds.rows[folds.learned[0]], tree)
+        self.prior = prior
+        # Classes that are rare or dear to miss weigh more, so the trees are best where it counts.
+        dearness = terms.regrets.max(1) / terms.regrets.max() + 1e-3
+        tilt = np.sqrt(dearness / (prior + 1 / len(learned)))
+        tilt[unrelated] = tilt.min()
+        self.booster = Booster(binning, task.categories, tilt / (tilt @ prior), seed)
+        binned, self.fold = self.booster.binned(complete), folds.fold
+        stop, count = self._without_unrelated(folds.judged_of(binned)), len(folds.learned)
+        binned = self._without_unrelated(binned)
+        self.parts = [
+            Part(binned[own], stop[folds.fold == number], self.booster, count)
+            for number, own in enumerate(folds.learned)
+        ]
+        self.whole = Part(binned[: folds.learnable], stop, self.booster, 1)
+        self.all_rows, self.stop = binned[: folds.learnable], stop
+        judged = folds.judged_of(folds.rows)
+        self.unseen = judged.hiding(ruled_out(judged.x, terms))
+        self.rounds = max(10, round(MOST_ROUNDS * min(effort, 4)))
+        blind = np.tile(prior, (len(stop), 1))
+        lowest = Rung(np.zeros(task.features, bool), constant(np.log(prior)), blind)
+        self.lowest = Trained(lowest, Style(), [], unscaled(task.classes), self._loss(blind), [])
+        self._trained: dict[tuple[bytes, Style], Trained] = {}
+
+    def best_style(self, panel: Array, like: Style | None = None) -> Style:
+        """The style that suits `panel`. Given one `like` it, only the linear start is in doubt."""
+
+        def loss(style: Style) -> float:
+            return self.trained(panel, style).loss
+
+        trees = like or min(Style(), Style(randomised=True), key=loss)
+        return min(trees._replace(from_linear=True), trees._replace(from_linear=False), key=loss)
+
+    def trained(self, panel: Array, style: Style) -> Trained:
+        if not panel.any():
+            return self.lowest
+        for own in (style._replace(quick=False), style):
+            if found := self._trained.get((panel.tobytes(), own)):
+                return found
+        booster = replace(self.booster, quick=style.quick, randomised=style.randomised)
+        rounds = max(10, self.rounds // 5) if style.quick else self.rounds
+        models, proba = [], np.empty((len(self.stop), len(self.prior)))
+        holed = np.isnan(self.unseen.x[:, panel]).any(1)
+        for number, part in enumerate(self.parts):
+            linear = part.linear(panel) if style.from_linear else None
+            learn = part.few if style.quick else part.some
+            models.append(model := booster.train(panel, learn, part.stop, rounds, linear))
+            proba[self.fold == number] = model.proba(part.stop.x)
+        counts = np.eye(len(self.prior))[self.stop.y] * self.stop.weights[:, None]
+        scaling = scaling_for(proba, counts, FOR_LABELS)
+        proba = scaled(proba, scaling)
+        for number, model in enumerate(models):
+            if (own := holed & (self.fold == number)).any():
+                proba[own] = _mean_of([model], scaling).predict_proba(self.unseen.x[own])
+        proba = with_unrelated_evened(proba, self.prior, self.unrelated)
+        rung = Rung(panel, _mean_of(models, scaling), proba.astype(np.float32))
+        found = Trained(rung, style, models, scaling, self._loss(proba), self.parts)
+        self._trained[panel.tobytes(), style] = found
+        return found
+
+    def behind(self, rungs: list[Rung]) -> list[Trained]:
+        """What is known of those of `rungs` that were trained here."""
+        return [own for own in self._trained.values() if own.rung in rungs]
+
+    def improved(self, trained: Trained) -> Rung:
+        """With one more model, of all rows. It answers by the mean of the models' scores."""
+        if not trained.models:
+            return trained.rung
+        style, panel = trained.style, trained.panel
+        booster = replace(
+            self.booster, seed=self.booster.seed + 1, quick=style.quick, randomised=style.randomised
+        )
+        rounds = 1.1 * np.mean([own.model.current_iteration() for own in trained.models])
+        linear = self.whole.linear(panel) if style.from_linear else None
+        last = booster.train(panel, self.all_rows, None, max(1, round(rounds)), linear)
+        models = [*trained.models, last] if self.parts[0].is_whole else [last]
+        return replace(trained.rung, model=_mean_of(models, trained.scaling))
+
+    def _without_unrelated(self, rows: Rows) -> Rows:
+        """Rows of the classes that the features do not predict must leave no trace in the trees.
+
+        They get no weight, or if they are many, become one class.
+        """
+        unrelated = np.isin(rows.y, self.unrelated)
+        if are_pooled(self.prior, self.unrelated):
+            return replace(rows, y=np.where(unrelated, self.unrelated[0], rows.y))
+        weights = np.ones(len(rows)) if rows.weight is None else rows.weight
+        return replace(rows, weight=weights * np.where(unrelated, 1e-12, 1))
+
+    def _loss(self, proba: Array) -> float:
+        tilt, rows = self.booster.tilt, self.unseen
+        tilted = (proba * tilt)[np.arange(len(rows)), rows.y] / (proba @ tilt)
+        return -float(np.average(np.log(tilted + 1e-6), weights=rows.weights * tilt[rows.y]))
+
+
+def _mean_of(models: list[Boosted], scaling: Array) -> BoostedTrees:
+    return summed([model.trees for model in models]).rescaled(scaling[0] / len(models), scaling[1:])

@@ -1,0 +1,43 @@
+"""Inputs that are near zero for a usual value, so that only surprises move a first layer.
+
+Otherwise dozens of known flags, nearly always off, drown the one that is on.
+"""
+
+import torch
+from torch import Tensor
+
+from cwcf.learners.networks.trainable import Expansion, MaskedNetwork
+
+KNOWN = 0.1  # what is left of the constant that says "known"
+
+
+class CentredExpansion(Expansion):
+    centres: Tensor  # (F, D); zero except during training
+
+    def __init__(self, categories: list[int], bins: int) -> None:
+        super().__init__(categories, bins)
+        self.register_buffer("centres", torch.zeros(len(categories), self.size), persistent=False)
+
+    def forward(self, z: Tensor) -> Tensor:
+        return super().forward(z).sub_(self.centres)
+
+    def centre_on(self, z: Tensor, present: Tensor) -> None:
+        there = present[..., None]
+        self.centres.copy_((super().forward(z) * there).sum(0) / there.sum(0).clamp(min=1))
+        self.centres[:, 0] = 1 - KNOWN
+
+    @torch.no_grad()
+    def fold_into(self, *networks: MaskedNetwork) -> None:
+        """The constant's weights take the centres over, so that a saved model needs none."""
+        for network in networks:
+            table = network.table.unflatten(0, self.centres.shape)
+            table[:, 0] -= (self.centres[..., None] * table).sum(1)
+        self.centres.zero_()
+
+    @torch.no_grad()
+    def unfold_from(self, *networks: MaskedNetwork) -> None:
+        """The reverse of `fold_into`, for networks whose weights are those of a saved model."""
+        for network in networks:
+            table = network.table.unflatten(0, self.centres.shape)
+            table[:, 0] += (self.centres[:, 1:, None] * table[:, 1:]).sum(1)
+            table[:, 0] /= 1 - self.centres[:, :1]

@@ -1,0 +1,67 @@
+"""A trained `prototypes.Prototypes` mixture, run in NumPy.
+
+Given the known values of a wide table's row, it says how likely each class is, and how much each
+other feature would tell.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.learners.networks.fitted import known_product, softmax
+
+SHARPNESS = 1.4  # of the evidence: a value between low and high understates what it rules out
+FAINT = 1e-3  # of the likeliest prototype's posterior; those below it are skipped
+PADDING = 0.08  # of a level's variance, so that a nearly constant feature cannot win
+
+
+@dataclass(frozen=True, eq=False)
+class Prototypes:
+    """Each value is read as a level from low (0) to high (1); a prototype holds mean levels."""
+
+    STORED_AS: ClassVar[str] = "prototypes"
+
+    low: Array  # (F, P): P is 1, or a few where there are categories
+    slope: Array  # (F, P)
+    means: Array  # (C, K, F * P)
+    log_weights: Array  # (C, K)
+    weight: Array  # (1, 1): how far the predictor follows the mixture
+    sees_best: Array  # (width, 1): shows the value network the best bargain's information
+
+    @cached_property
+    def _means(self) -> Array:
+        return self.means.astype(float)
+
+    @cached_property
+    def _table(self) -> Array:
+        """(F * (1 + P), C * K): log likelihoods, linear in 1 and the levels."""
+        means = self._means.reshape(self.log_weights.size, -1).T.reshape(*self.low.shape, -1)
+        lines = [np.log1p(-means).sum(1, keepdims=True), np.log(means / (1 - means))]
+        return SHARPNESS * np.concatenate(lines, 1).reshape(-1, self.log_weights.size)
+
+    def posterior(self, expanded: Array, known: Array) -> Array:
+        """(n, C, K)"""
+        inputs = expanded[..., : 1 + self.low.shape[1]].copy()
+        inputs[..., 1:] = ((inputs[..., 1:] - self.low) * self.slope).clip(0, 1) * known[..., None]
+        scores = known_product(inputs, known, self._table) + self.log_weights.ravel()
+        return softmax(scores).reshape(-1, *self.log_weights.shape)
+
+    def logits(self, posterior: Array) -> Array:
+        return self.weight.item() * np.log(posterior.sum(-1) + 1e-4)
+
+    def information(self, posterior: Array, stakes: Array) -> Array:
+        """(n, F): how far apart the classes, weighted by `stakes`, expect each feature to lie."""
+        posterior = posterior * stakes[:, None]
+        posterior *= posterior > FAINT * posterior.max((1, 2), keepdims=True)
+        posterior /= posterior.sum((1, 2), keepdims=True)
+        mean, between = np.zeros((2, len(posterior), self.means.shape[2]))
+        for own, means in zip(posterior.swapaxes(0, 1), self._means, strict=True):
+            rows = own.any(1)
+            sums = own[rows] @ means
+            mean[rows] += sums
+            between[rows] += sums**2 / own[rows].sum(1, keepdims=True).clip(1e-9)
+        shares = (between - mean**2).clip(0) / (mean * (1 - mean) + PADDING)
+        return shares.reshape(-1, *self.low.shape).sum(-1)

@@ -1,0 +1,36 @@
+"""When lookahead is compared with the other candidates, and how far behind it may then be."""
+
+from dataclasses import dataclass
+
+from cwcf.learners.auto.race import Dropped
+
+SHARES = (0.04, 0.12, 0.35)  # of its training
+FEWEST_CYCLES = 4  # of training, before any but the last of those looks
+# The share of the cost of answering blind that training after the last look is trusted to save.
+STILL_TO_GAIN = 0.025
+
+
+@dataclass
+class Looks:
+    blind_cost: float
+    pending: list[float]  # shares of the training
+
+    @staticmethod
+    def during(cycles: int, blind_cost: float) -> "Looks":
+        early = [share for share in SHARES[:-1] if share * cycles >= FEWEST_CYCLES]
+        return Looks(blind_cost, [*early, SHARES[-1]])
+
+    def is_due(self, done: float) -> bool:
+        return bool(self.pending) and self.pending[0] <= done < 1
+
+    def judge(self, done: float, behind: float, costs: list[float]) -> None:
+        """Raises `Dropped` if it is too far `behind`. `costs` are each round's, on validation rows.
+
+        While one more round like the last would catch up, the look stays due: a policy that must
+        buy one feature to make sense of the others starts badly, and then gains fast.
+        """
+        before, now = [self.blind_cost, *costs][-2:]
+        if behind <= STILL_TO_GAIN * max(1, SHARES[-1] / done) ** 0.7 * self.blind_cost:
+            self.pending = [share for share in self.pending if share > done]
+        elif behind > before - now:
+            raise Dropped(f"dropped early, {behind:+.3g} against the best other")

@@ -1,0 +1,48 @@
+"""The predictor's batches: visited states, random ones, and visited masks on fresh rows."""
+
+import torch
+from torch import Tensor
+
+from cwcf.learners.lookahead.experience import Experience, SyntheticRows, Visits
+
+BATCH = 256
+LARGEST_MASK = 100  # features in a random mask, about
+REPEATS = 12  # of a played row in one cycle, at most: more, and the predictor learns it by heart
+
+
+class PredictorBatches:
+    """Its tensors are refilled in place, because a GPU replays the steps that read them."""
+
+    def __init__(self, experience: Experience) -> None:
+        self.experience = experience
+        self.fresh: list[Tensor] = []  # synthetic rows that were not played; none until a refill
+        self.random_share, self.played_share = torch.ones(2, device=experience.z.device)
+
+    def refill(self, fresh: SyntheticRows, played: int, steps: int) -> None:
+        """For `steps` batches, after episodes on `played` rows."""
+        self.fresh = self.fresh or list(fresh)
+        for old, new in zip(self.fresh, fresh, strict=True):
+            old.copy_(new)
+        self.played_share.fill_(REPEATS * played / (steps * BATCH))
+
+    def draw(self) -> Visits:
+        visits = self.experience.draw(BATCH)
+        features = visits.z.shape[1]
+        luck = torch.rand_like(visits.z)
+        size, kind, origin = torch.rand(3, BATCH, 1, device=luck.device)
+        at_random = kind < self.random_share
+        if self.fresh:
+            visits = self._on_fresh_rows(visits, at_random | (origin > self.played_share))
+        # Random masks are mostly small; visited ones now and then gain a feature.
+        anywhere = luck < (1.2 * min(features, LARGEST_MASK)) ** size / features
+        visited = visits.known | (luck < 0.1 / features)
+        return visits._replace(known=torch.where(at_random, anywhere, visited) & visits.present)
+
+    def _on_fresh_rows(self, visits: Visits, chosen: Tensor) -> Visits:
+        rows = torch.randint_like(visits.episodes, len(self.fresh[0]))
+        z, present, y = (part.index_select(0, rows) for part in self.fresh)
+        return visits._replace(
+            z=z.where(chosen, visits.z),
+            present=present.where(chosen, visits.present),
+            y=y.where(chosen, visits.y),
+        )

@@ -1,0 +1,65 @@
+"""Tuning trained networks to some terms: the margin, and which delayed tests go out together."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core.evaluator import replay
+from cwcf.core.terms import Terms
+from cwcf.learners.auto.search import Search
+from cwcf.learners.lookahead import LOOKAHEAD
+from cwcf.learners.lookahead.policy import LookaheadPolicy
+from cwcf.learners.teacher.soft_rows import SoftRows
+
+ROWS, MOST_COMPANIONS = 2000, 12
+MARGINS = (0.01, 0.02, 0.04, 0.08)
+
+
+def for_terms(search: Search) -> LookaheadPolicy:
+    networks = search.trained["lookahead"]
+    assert isinstance(networks, LookaheadPolicy)
+    return tuned(networks, search.holdout, search.terms)
+
+
+def repriced(networks: LookaheadPolicy, search: Search) -> LookaheadPolicy:
+    """Prototypes rank features by price as they are. Other networks need torch to learn more."""
+    if networks.prototypes or not LOOKAHEAD.installed:
+        return networks
+    return LOOKAHEAD.module("repricing").retrained(networks, search)
+
+
+def tuned(policy: LookaheadPolicy, holdout: SoftRows, terms: Terms) -> LookaheadPolicy:
+    policy, holdout = replace(policy, companions=None, margin=0.0), holdout.first(ROWS)
+    if terms.waits_matter:
+        policy = _with_best_companions(policy, holdout, terms)
+    return policy if policy.prototypes else _with_best_margin(policy, holdout, terms)
+
+
+def _with_best_companions(
+    policy: LookaheadPolicy, holdout: SoftRows, terms: Terms
+) -> LookaheadPolicy:
+    """Tries ordering the 0, 1, 2, ... delayed features that it would most often buy, as one."""
+    unhurried = replace(terms, max_waits=np.inf, wait_cost=0)
+    usage = holdout.mass.sum(1) @ replay(policy, unhurried, holdout.x).bought
+    ranked = sorted(
+        (feature for feature in terms.delayed if usage[feature]),
+        key=lambda feature: -usage[feature],
+    )
+    counts = range(min(len(ranked), MOST_COMPANIONS) + 1)
+    options = [replace(policy, companions=ranked[:count]) for count in counts]
+    return min(options, key=lambda option: holdout.estimate(option, terms).total_cost)
+
+
+def _with_best_margin(policy: LookaheadPolicy, holdout: SoftRows, terms: Terms) -> LookaheadPolicy:
+    """`policy` with a margin that a purchase's gain must exceed, if that clearly lowers cost.
+
+    Where prices are small, the networks' own error makes useless features look worth them.
+    """
+    best = holdout.estimate(policy, terms)
+    for margin in MARGINS:
+        stricter = replace(policy, margin=margin)
+        estimate = holdout.estimate(stricter, terms)
+        if best.total_cost - estimate.total_cost <= estimate.standard_error_against(best):
+            break
+        policy, best = stricter, estimate
+    return policy

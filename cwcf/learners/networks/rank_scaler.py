@@ -1,0 +1,98 @@
+"""Values as a blend of their rank's normal score and their clipped distance from the median.
+
+No outlier can flatten the first; the second keeps the gaps between clusters, which ranks close.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.people import are_enough, range_of_people, spaced_by_people
+from cwcf.core.rounding import round_quantiles
+from cwcf.core.rows import Rows
+
+KNOTS, LIMIT, MOST_ROWS = 256, 2.7, 200_000
+
+
+@dataclass(frozen=True)
+class RankScaler:
+    STORED_AS: ClassVar[str] = "rank_scaler"
+
+    knots: Array  # (F, KNOTS): rising values, between which scores are interpolated
+    scores: Array  # (F, KNOTS)
+    categories: Array  # (F,): codes of categorical features pass unchanged
+    rounded: bool = False  # the knots are round numbers, not single rows' values
+
+    @staticmethod
+    def fit(x: Array, categories: Array) -> "RankScaler":
+        """Its knots are single rows' values, so it must not be saved."""
+        return RankScaler._of_columns(list(x[:: 1 + len(x) // MOST_ROWS].T), categories)
+
+    @staticmethod
+    def for_saving(rows: Rows, categories: Array) -> "RankScaler":
+        """Its knots are round numbers, each taken from a stretch of several people's values."""
+        some = slice(None, None, 1 + len(rows) // MOST_ROWS)
+        columns = list(rows.x[some].T)
+        return RankScaler._of_columns(columns, categories, True, rows.persons[some])
+
+    def with_round_knots(self, counts: Array) -> "RankScaler":
+        """For a scaler of an earlier release. `counts` (F,) values lie behind each one's knots."""
+        if self.rounded:
+            return self
+        columns = [_evenly(*own) for own in zip(self.knots, counts.clip(max=KNOTS), strict=True)]
+        return RankScaler._of_columns(columns, self.categories, rounded=True)
+
+    @staticmethod
+    def _of_columns(
+        columns: list[Array], categories: Array, rounded: bool = False, persons: Array | None = None
+    ) -> "RankScaler":
+        knots, scores = np.zeros((2, len(columns), KNOTS))
+        for feature, column in enumerate(columns):
+            there = np.flatnonzero(~np.isnan(column))
+            whose, values = there if persons is None else persons[there], column[there]
+            if not len(there) or (rounded and (categories[feature] or not are_enough(whose))):
+                continue
+            ordered = np.sort(values)
+            at = _round_knots(values, whose) if rounded else ordered
+            knots[feature] = at = _evenly(at, KNOTS)
+            ranks = (ordered.searchsorted(at) + ordered.searchsorted(at, "right")) / 2
+            low, median, high = np.quantile(at, [0.05, 0.5, 0.95])
+            with np.errstate(over="ignore"):  # what overflows is clipped
+                distance = 3.3 * (at - median) / (high - low or np.ptp(at) or 1)
+            normal = _normal_scores((ranks / len(ordered)).clip(1e-9, 1 - 1e-9))
+            scores[feature] = np.clip([normal, distance], -LIMIT, LIMIT).mean(0)
+        return RankScaler(knots, scores, categories, rounded)
+
+    def __call__(self, x: Array) -> Array:
+        columns, there = x.T.copy(), ~np.isnan(x.T)
+        knots, scores = self.knots, self.scores
+        if len(x) == 1:  # a live case, where each call into NumPy counts
+            for feature in (there[:, 0] & (self.categories == 0)).nonzero()[0].tolist():
+                columns[feature, 0] = np.interp(x[0, feature], knots[feature], scores[feature])
+            return columns.T
+        for feature in np.flatnonzero(there.any(1) & (self.categories == 0)):
+            column, rows = columns[feature], there[feature]
+            column[rows] = np.interp(column[rows], knots[feature], scores[feature])
+        return columns.T
+
+
+_normal_scores = np.vectorize(NormalDist().inv_cdf, otypes=[float])
+
+
+def _round_knots(values: Array, persons: Array) -> Array:
+    (low, high), inner = (
+        range_of_people(values, persons),
+        round_quantiles(np.sort(values), KNOTS - 2),
+    )
+    if len(np.unique(persons)) < len(persons):  # then a stretch of rows may be one person's
+        distinct, which = np.unique(inner, return_inverse=True)
+        inner = inner[spaced_by_people(distinct, values, persons)[which]]
+    return np.r_[low, inner, high]
+
+
+def _evenly(values: Array, count: int) -> Array:
+    """`count` of `values` at even steps, the first and the last among them."""
+    return values[np.linspace(0, len(values) - 1, count).astype(int)]

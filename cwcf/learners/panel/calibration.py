@@ -1,0 +1,55 @@
+"""Shrinking a panel's probabilities towards the prior."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.learners.auto.calibration import edges_over_prior, tilt_to
+from cwcf.learners.auto.search import Search
+from cwcf.learners.panel.decisions import POINTS
+from cwcf.learners.panel.policy import Panel, Scorecard
+from cwcf.learners.protocol import calibration as trees
+from cwcf.learners.teacher.soft_rows import SoftRows
+
+SCALES, ROWS = np.linspace(1, 0.3, 15), 1000
+
+
+def calibrated(panel: Panel, search: Search, share: float) -> Panel:
+    """A scorecard's points are scaled down, as is usual for a logistic regression on few rows."""
+    if not isinstance(card := panel.classifier, Scorecard):
+        return replace(panel, classifier=trees.calibrated(card, search, share))
+    rows, prior = search.holdout.first(ROWS), search.population.prior
+    aim = (1 - share) * edges_over_prior(panel, search.terms, rows, prior)[0]
+    best = panel, np.inf
+    for scale in SCALES[: 1 + np.count_nonzero(SCALES[1:] >= _least_scale(card, search, rows))]:
+        scaled = replace(panel, classifier=_scaled(card, scale, rows))
+        if (miss := abs(edges_over_prior(scaled, search.terms, rows, prior)[0] - aim)) > best[1]:
+            break
+        best = (scaled, miss) if miss < best[1] else best
+    return best[0]
+
+
+def _least_scale(card: Scorecard, search: Search, rows: SoftRows) -> float:
+    """Van Houwelingen and le Cessie's shrinkage factor, counting every band and every candidate.
+
+    The optimism was measured on trees, which overfit a rare class far more than a scorecard can.
+    """
+    population = search.population
+    gain = (rows.mass * np.log(card.proba(card.totals(rows.x)) / card.prior + 1e-300)).sum()
+    parameters = sum(len(own) - 1 for own in card.points) + len(population.categories)
+    return 1 - parameters * (len(card.prior) - 1) / max(2 * population.real_rows * gain, 1e-9)
+
+
+def _scaled(card: Scorecard, scale: float, rows: SoftRows) -> Scorecard:
+    """With smaller points, shifted so that each class keeps its mean probability on `rows`.
+
+    Scaling alone would take most of a rare class's probability away.
+    """
+    if scale == 1 or not card.points:
+        return card
+    totals, weights = card.totals(rows.x), rows.mass.sum(1)
+    means = np.average(card.proba(totals), 0, weights)
+    shift = POINTS * np.log(tilt_to(means, card.proba(scale * totals), weights))
+    shift -= shift[0] if len(shift) == 2 else shift.mean()  # of two classes, only one gets points
+    points = [scale * own + shift / len(card.points) for own in card.points]
+    return replace(card, points=[np.round(own).astype(int) for own in points])

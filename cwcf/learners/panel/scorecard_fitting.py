@@ -1,0 +1,115 @@
+"""Fitting a scorecard: logistic regression on the bands of some features, one feature at a time."""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rounding import round_between
+from cwcf.core.terms import Terms
+from cwcf.learners.networks.fitted import softmax
+from cwcf.learners.panel.policy import POINTS, Scorecard
+from cwcf.learners.teacher.population import Population
+
+BANDS = 8  # of a number, at most
+ROWS = 6000
+RIDGE, LARGEST_STEP = 2.0, 1.5  # rows' worth of pull towards no points; in log odds
+Tables = dict[int, Array]  # log odds (bands + 1, C) by feature
+
+
+class ScorecardFitter:
+    """Classes are weighted by the cost of missing them, so that the fit is best where it counts."""
+
+    def __init__(self, population: Population, terms: Terms) -> None:
+        self.population, features = population, len(population.edges)
+        self.absent = max(BANDS, int(population.level_bins.max()) + 1)  # the band of no result
+        self.cuts = [
+            None if levels else self._round_cuts(feature)
+            for feature, levels in enumerate(population.categories)
+        ]
+        self.bands = np.empty((features, min(ROWS, len(population))), np.intp)
+        for feature, cuts in enumerate(self.cuts):
+            bins = population.bins[:ROWS, feature]
+            self.bands[feature] = bins if cuts is None else cuts.searchsorted(bins)
+        holes = np.random.default_rng(0).random(self.bands.shape) < population.hole_rates[:, None]
+        for feature, needed, value in terms.requires:
+            if value is not None:
+                holes[feature] |= population.bins[:ROWS, needed] != population.bin_of(needed, value)
+        self.bands[holes] = self.absent
+        mass = population.mass[:ROWS] / population.mass[:ROWS].sum(dtype=float)
+        self.regrets, self.risks = terms.regrets, mass @ terms.regrets
+        self.tilt = terms.regrets.max(1) + 1e-3 * terms.regrets.max()
+        self.targets = mass * self.tilt / (mass * self.tilt).sum(1).mean()
+        self.weights = self.targets.sum(1, keepdims=True)
+        self.start = np.log(population.prior * self.tilt + 1e-300)
+
+    def _round_cuts(self, feature: int) -> Array:
+        """The fine bins that end each band: near equal shares of the rows, at round numbers."""
+        bins, edges = np.sort(self.population.bins[:ROWS, feature]), self.population.edges[feature]
+        if bins[-1] < BANDS:
+            return np.arange(bins[-1])
+        shares = (np.arange(1, BANDS) + np.array([[-0.25], [0.25]])) / BANDS
+        first, last = bins[(shares * len(bins)).astype(int)].clip(max=bins[-1] - 1)
+        aims = round_between(edges[first], np.nextafter(edges[last], np.inf))
+        return np.unique(abs(edges[: bins[-1], None] - aims).argmin(0))
+
+    def logits(self, tables: Tables) -> Array:
+        logits = np.tile(self.start, (len(self.weights), 1))
+        for feature, table in tables.items():
+            logits += table.take(self.bands[feature], 0)
+        return logits
+
+    def newton(self, features: list[int], logits: Array, tables: Tables) -> tuple[Tables, Array]:
+        """For each of `features` alone: a step for its table, and the fall in loss from it."""
+        proba, steps, gains = softmax(logits), {}, []
+        slopes = (self.targets - self.weights * proba).T.copy()
+        curves = (self.weights * proba * (1 - proba)).T.copy()
+        damping = 0.5 if len(slopes) == 2 else 0.7  # the classes' steps are taken at once
+        for feature in features:
+            slope: Array
+            slope, curve = (
+                np.column_stack(
+                    [
+                        np.bincount(self.bands[feature], of_class, self.absent + 1)
+                        for of_class in part
+                    ]
+                )
+                for part in (slopes, curves)
+            )
+            slope = slope - RIDGE * tables.get(feature, 0) / 2
+            steps[feature] = (damping * slope / (curve + RIDGE)).clip(-LARGEST_STEP, LARGEST_STEP)
+            steps[feature][self.absent] = 0
+            gains.append((steps[feature] * slope).sum())
+        return steps, np.array(gains)
+
+    def fitted(self, features: list[int], tables: Tables, sweeps: int) -> Tables:
+        """Tables for `features`, starting from those of `tables`; the last feature goes first."""
+        tables = {
+            feature: tables.get(feature, np.zeros((self.absent + 1, len(self.start))))
+            for feature in features
+        }
+        logits = self.logits(tables)
+        for feature in features[::-1] * sweeps + features[-1:]:
+            step = self.newton([feature], logits, tables)[0][feature]
+            tables[feature] = tables[feature] + step
+            logits += step.take(self.bands[feature], 0)
+        return tables
+
+    def regret(self, tables: Tables) -> float:
+        answers = (softmax(self.logits(tables)) / self.tilt @ self.regrets).argmin(1)
+        return float(self.risks[np.arange(len(answers)), answers].sum())
+
+    def scorecard(self, tables: Tables) -> Scorecard:
+        """In whole points, with neighbouring bands of equal points joined."""
+        population, all_cuts, all_points = self.population, list[Array | None](), []
+        for feature, table in tables.items():
+            base = table[:, :1] if table.shape[1] == 2 else table.mean(1, keepdims=True)
+            points = np.round(POINTS * (table - base)).astype(int)
+            if (cuts := self.cuts[feature]) is None:
+                all_cuts.append(None)
+                all_points.append(
+                    points[population.level_bins[feature, : population.categories[feature]]]
+                )
+            else:
+                differs = np.diff(points[: len(cuts) + 1], axis=0).any(1)
+                all_cuts.append(population.edges[feature, cuts[differs]])
+                all_points.append(points[: len(cuts) + 1][np.append(differs, True)])
+        return Scorecard(list(tables), all_cuts, all_points, population.prior.clip(1e-12))

@@ -1,0 +1,153 @@
+"""The best fixed set of features for some terms, with a scorecard or a tree to answer from it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core import rules
+from cwcf.core.arrays import Array
+from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.learners.auto.search import Search
+from cwcf.learners.panel.policy import Panel
+from cwcf.learners.panel.scorecard_fitting import ScorecardFitter, Tables
+from cwcf.learners.protocol.policy import LEAF, ProtocolTree
+from cwcf.learners.protocol.search import best_protocol
+from cwcf.learners.purchases import Purchases
+from cwcf.learners.teacher.column_order import terms_in
+from cwcf.learners.teacher.population import Population
+
+MOST_FEATURES, SHORTLIST, PATIENCE = 25, 2, 3
+TREE_EFFORT = 0.05
+
+
+def for_terms(search: Search) -> Panel:
+    """A panel with a scorecard, unless one with a tree is clearly better."""
+    terms, protocol = search.terms, search.best("protocol")
+    order = search.population.search_order
+    in_order = search.population.with_features_in(order), terms_in(order, terms)
+    panels = candidate_panels(*in_order, protocol.with_features_in(order), search.max_leaves)
+    panels = [panel.with_features_in(order.argsort()) for panel in panels]
+    if terms.stake:  # the bands' panels are joined into one chart, which takes trees
+        blind = PanelSearch(search.population, terms).with_tree([], search.max_leaves)[1]
+        panels = [blind, *panels[1:]]
+    estimates = [search.holdout.estimate(panel, terms) for panel in panels]
+    return panels[search.first_within_noise(estimates)]
+
+
+def panel_price(features: Array, terms: Terms, learnable: Array) -> float:
+    """What getting `features` (F,) and their prerequisites adds; infinite if it is not allowed."""
+    purchases, left, price = (
+        Purchases.empty(terms, learnable),
+        rules.with_prerequisites(features, terms),
+        0.0,
+    )
+    while left.any():
+        ready = left & purchases.for_sale
+        ready = ready & ~terms.is_delayed if (ready & ~terms.is_delayed).any() else ready
+        if not ready.any():
+            return np.inf
+        purchases, added = purchases.after(tuple(np.flatnonzero(ready).tolist()))
+        left, price = left & ~ready, price + added
+    return price if purchases.spent <= terms.budget * BUDGET_SLACK else np.inf
+
+
+class PanelSearch:
+    def __init__(self, population: Population, terms: Terms) -> None:
+        self.population, self.terms = population, terms
+        self.fitter = ScorecardFitter(population, terms)
+        self.blind = self.fitter.regret({})
+
+    def mask(self, features: list[int]) -> Array:
+        chosen = np.isin(np.arange(len(self.terms.prices)), features)
+        return rules.with_prerequisites(chosen, self.terms)
+
+    def price(self, features: list[int]) -> float:
+        return panel_price(self.mask(features), self.terms, self.population.learnable)
+
+    def cost(self, tables: Tables) -> float:
+        return self.price(list(tables)) + self.fitter.regret(tables)
+
+    def with_scorecard(self) -> Panel:
+        """Forward selection, and then any feature is dropped that the others have made needless."""
+        fitter, terms, tables = self.fitter, self.terms, dict[int, Array]()
+        best, least, misses = tables, self.blind, 0
+        usual = terms.full_price / len(terms.prices) or 1
+        while misses < PATIENCE and len(tables) < MOST_FEATURES:
+            have = self.mask(list(tables))
+            open_ = [
+                feature
+                for feature in np.flatnonzero(self.population.learnable).tolist()
+                if feature not in tables
+            ]
+            gains = fitter.newton(open_, fitter.logits(tables), {})[1]
+            quotes = (
+                terms.quote(have)
+                + terms.wait_cost * terms.is_delayed * ~(have & terms.is_delayed).any()
+            )[open_]
+            shortlist = dict[int, None]()
+            for padding in (0.1, 3):  # the best bargains, and the most telling
+                ranked = (open_[at] for at in np.argsort(-gains / (quotes + padding * usual)))
+                within = (feature for feature in ranked if self.price([*tables, feature]) < least)
+                shortlist |= dict.fromkeys(
+                    feature for feature, _ in zip(within, range(SHORTLIST), strict=False)
+                )
+            if not shortlist:
+                break
+            trials = [
+                fitter.fitted([*tables, feature], tables, 1 + (not tables)) for feature in shortlist
+            ]
+            tables = fitter.fitted(list(tables := min(trials, key=self.cost)), tables, 1)
+            if (cost := self.cost(tables)) < least - 1e-3 * self.blind:
+                best, least, misses = tables, cost, 0
+            else:
+                misses += 1
+        for feature in list(best):
+            fewer = fitter.fitted([other for other in best if other != feature], best, 2)
+            if (cost := self.cost(fewer)) <= least:
+                best, least = fewer, cost
+        best = fitter.fitted(list(best), best, 5)
+        return Panel(
+            self.mask(list(best)), fitter.scorecard(best), self.blind - fitter.regret(best)
+        )
+
+    def with_tree(self, features: list[int], max_leaves: int) -> tuple[float, Panel]:
+        """A tree on `features`, and its total cost. What the tree never looks at is left out."""
+        closed = ~self.mask(features)
+        free = replace(
+            self.terms,
+            prices=0 * self.terms.prices,
+            fees=0 * self.terms.fees,
+            budget=np.inf,
+            delayed=(),
+            mandatory=(),
+            # Or the search would open every prerequisite, even of features outside the panel.
+            requires=tuple(own for own in self.terms.requires if not closed[own[0]]),
+        )
+        tree = best_protocol(
+            replace(self.population, learnable=self.population.learnable & ~closed),
+            free,
+            max_leaves,
+            TREE_EFFORT,
+        )
+        used = np.unique(tree.feature[tree.feature != LEAF]).tolist()
+        tree = replace(tree, order=np.zeros_like(tree.order))
+        saving = float(tree.saving[0])
+        return self.price(used) + self.blind - saving, Panel(self.mask(used), tree, saving)
+
+
+def candidate_panels(
+    population: Population, terms: Terms, protocol: ProtocolTree, max_leaves: int
+) -> list[Panel]:
+    """The best scorecard, and the best tree on its features or on those that `protocol` uses most.
+
+    The protocol knows of features that tell something only together, which a scorecard cannot see.
+    """
+    search = PanelSearch(population, terms)
+    card = search.with_scorecard()
+    usage = protocol.share @ protocol.order
+    sets = [np.flatnonzero(card.features).tolist()]
+    sets += [np.flatnonzero(usage > share).tolist() for share in (0.6, 0.3)]
+    allowed = {tuple(chosen) for chosen in sets if chosen and search.price(chosen) < search.blind}
+    trees = [search.with_tree(list(chosen), max_leaves) for chosen in sorted(allowed)]
+    best = sorted((tree for tree in trees if tree[0] < np.inf), key=lambda tree: tree[0])[:1]
+    return [card, *(panel for _, panel in best)]

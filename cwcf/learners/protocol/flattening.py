@@ -1,0 +1,59 @@
+"""A grown tree as the arrays of a `ProtocolTree`."""
+
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.terms import Terms
+from cwcf.learners.protocol.policy import LEAF, ProtocolTree
+from cwcf.learners.protocol.tree import Node, split_rows
+from cwcf.learners.teacher.population import Population
+
+
+def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTree:
+    nodes: list[dict[str, Any]] = []
+
+    def add(
+        node: Node | None, rows: Array, weight: float, seen: frozenset[int]
+    ) -> tuple[int, float]:
+        """Returns the node's number, and its cost for one case there.
+
+        `weight` is the chance of the holes and results on the way; the features `seen` are there.
+        """
+        mass = population.mass.take(rows, 0).sum(0, dtype=float) + 1e-12 * population.prior
+        number, at_once = len(nodes), float((mass @ terms.regrets).min() / mass.sum())
+        own: dict[str, Any] = {
+            "feature": LEAF,
+            "threshold": np.inf,
+            "low_levels": np.zeros(population.level_bins.shape[1], bool),
+            "children": [0, 0, 0],
+            "order": np.zeros(len(population.edges), bool),
+            "proba": mass / mass.sum(),
+            "share": weight * mass.sum(),
+            "saving": 0.0,
+        }
+        nodes.append(own)
+        if not node or not node.test:
+            return number, at_once
+        feature, low, order = node.test
+        rate = 0 if feature in seen else population.hole_rates[feature]
+        parts = list(zip(node.sides, split_rows(population, node.test, rows), strict=True))
+        if population.categories[feature]:
+            levels = low[population.level_bins[feature]]
+            if not levels[0]:  # so that the branches are read in the order of the levels
+                levels, parts = ~levels, parts[::-1]
+            own["low_levels"] = levels
+        elif not low.all():
+            own["threshold"] = population.edges[feature, low.sum() - 1]
+        sides = [add(*part, weight * (1 - rate), seen | {feature}) for part in parts]
+        fallback, _ = add(node.fallback, rows, weight * rate, seen)
+        shares = [nodes[side]["share"] for side, _ in sides]
+        onward = float(np.average([cost for _, cost in sides], weights=np.add(shares, 1e-300)))
+        own["feature"], own["saving"] = feature, at_once - onward
+        own["children"], own["order"][list(order)] = [sides[0][0], sides[-1][0], fallback], True
+        return number, node.price + onward
+
+    add(tree, np.arange(len(population)), 1.0, frozenset())
+    arrays = {key: np.array([node[key] for node in nodes]) for key in nodes[0]}
+    return ProtocolTree(**arrays, categories=population.categories)

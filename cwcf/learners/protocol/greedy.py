@@ -1,0 +1,84 @@
+"""Growing a priced decision tree greedily.
+
+It splits by information for the money, and keeps a split only where the whole subtree pays for its
+purchases. So a fee that takes two tests to pay off is no obstacle.
+"""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rounding import FEW_ROWS
+from cwcf.core.terms import Terms
+from cwcf.learners.protocol.node_state import NodeState
+from cwcf.learners.protocol.splits import SplitFinder
+from cwcf.learners.protocol.tree import Node, Test
+from cwcf.learners.purchases import Purchases
+from cwcf.learners.teacher.population import Population
+
+PADDING = 0.6  # usual prices added to each price, so that the nearly free does not always win
+FEWEST_ROWS, DEEPEST = 12, 60
+LEAST_GAIN = 1e-5
+
+
+class Grower:
+    def __init__(self, population: Population, terms: Terms) -> None:
+        self.population, self.terms = population, terms
+        self.finder = SplitFinder(population, terms.regrets.max(1) + 1e-3 * terms.regrets.max())
+        mass = population.mass.astype(float)
+        # (M, A + 1): what each answer costs a row beyond its best, then its share of all cases.
+        # So a node's cost is the most that any test there can save, which bounds the search.
+        risks = mass @ terms.regrets
+        self.row_regrets = np.column_stack([risks - risks.min(1, keepdims=True), mass.sum(1)])
+        quotes = Purchases.empty(terms, population.learnable).quotes
+        quotes = quotes[np.isfinite(quotes)]
+        self.usual_price = float(quotes.mean()) if quotes.any() else 1.0
+
+    def totals(self, rows: Array) -> Array:
+        return np.ones(len(rows)) @ self.row_regrets.take(rows, 0)  # faster than a sum down columns
+
+    def leaf(self, state: NodeState) -> Node:
+        """The leaf that gives the cheapest answer for the rows of `state`."""
+        totals = state.scale * self.totals(state.rows)
+        answer = int(totals[:-1].argmin())
+        return Node(float(totals[answer]) + state.charge, answer, float(totals[-1]))
+
+    def may_split(self, state: NodeState, leaf: Node) -> bool:
+        enough_rows = len(state.rows) >= 2 * FEWEST_ROWS and len(state.people.rows) >= 2 * FEW_ROWS
+        return enough_rows and state.depth < DEEPEST and leaf.cost > 2 * state.charge
+
+    def could_pay(self, state: NodeState, leaf: Node) -> Array:
+        """(F,): the features that would pay for themselves if they told everything."""
+        return state.purchases.quotes * (leaf.share + 1e-300) < leaf.cost - 2 * state.charge
+
+    def gain_per_price(
+        self, state: NodeState, gains: Array, leaf: Node, padding: float = PADDING
+    ) -> Array:
+        """(F,): information for the money; 0 for a feature that could not pay."""
+        scores = gains / (state.purchases.quotes + padding * self.usual_price)
+        return np.where(self.could_pay(state, leaf) & (gains > LEAST_GAIN), scores, 0)
+
+    def greedy(self, state: NodeState) -> Node:
+        leaf = self.leaf(state)
+        if not self.may_split(state, leaf) or not self.could_pay(state, leaf).any():
+            return leaf
+        splits = self.finder.best(state.rows)
+        scores = self.gain_per_price(state, splits.gains, leaf)
+        for feature in np.argsort(-scores, stable=True)[: np.count_nonzero(scores > 0)].tolist():
+            if state.allows(test := state.test(feature, splits.low(feature))):
+                return self.rollout(state, test, leaf, leaf.cost) or leaf
+        return leaf
+
+    def rollout(self, state: NodeState, test: Test, leaf: Node, bound: float) -> Node | None:
+        """The subtree that starts with `test` and goes on greedily, if it costs under `bound`."""
+        price, below = state.below(test)
+        cost, sides = price * leaf.share, list[Node]()
+        if not all(len(child.rows) >= FEWEST_ROWS and child.people.are_enough for child in below):
+            return None
+        for child in below:
+            if cost + (len(below) - len(sides)) * state.charge >= bound:
+                return None
+            sides.append(self.greedy(child))
+            cost += sides[-1].cost
+        return (
+            Node(cost, leaf.answer, leaf.share, test, price, tuple(sides)) if cost < bound else None
+        )

@@ -1,0 +1,125 @@
+"""A protocol: a decision tree that a person can follow, with a price on every test."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Answer, State
+from cwcf.core.terms import Terms
+from cwcf.learners.protocol.outlining import Outliner
+from cwcf.plans.orders import Path
+from cwcf.plans.outline import Step, as_text
+from cwcf.plans.wording import Wording
+
+LEAF = -1
+LOW, HIGH, UNAVAILABLE = range(3)  # the branches of a test
+
+
+@dataclass(frozen=True, eq=False)
+class ProtocolTree:
+    """Node 0 is the root, and children come after their parent.
+
+    At a test, first get the features of its `order` that are still open, and then look at its
+    `feature`. One that the rules do not allow for this case counts as unavailable.
+    """
+
+    STORED_AS: ClassVar[str] = "protocol"
+
+    feature: Array  # (N,): the one that is looked at, or LEAF
+    threshold: Array  # (N,): a number up to it goes LOW. If infinite, any result goes LOW
+    low_levels: Array  # (N, most levels) bool: the levels of a category that go LOW
+    children: Array  # (N, 3)
+    order: Array  # (N, F) bool: the features that are ordered together on reaching the node
+    proba: Array  # (N, C): the classes of the cases that reach the node
+    share: Array  # (N,): of all cases, those that reach the node
+    saving: Array  # (N,): per case there, what the test and all that follows save, before its price
+    categories: Array  # (F,)
+    answers: Array | None = None  # (N,): where stakes make them differ from the terms' own
+
+    def __post_init__(self) -> None:
+        tests = np.flatnonzero(self.feature != LEAF)
+        if (self.children[tests] <= tests[:, None]).any():  # a damaged file must not loop
+            raise ValueError("a protocol's branch leads backwards")
+
+    @property
+    def leaves(self) -> int:
+        """Its answers, not counting those given at once when a test is unavailable."""
+        tests = self.children[self.feature != LEAF]
+        return int(
+            (self.feature == LEAF).sum() - (self.feature[tests[:, UNAVAILABLE]] == LEAF).sum()
+        )
+
+    @property
+    def size(self) -> int:
+        return self.leaves
+
+    @property
+    def asks_for(self) -> Array:
+        return self.order.any(0) | np.isin(np.arange(len(self.categories)), self.feature)
+
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "ProtocolTree":
+        return self
+
+    def with_features_in(self, order: Array) -> "ProtocolTree":
+        """The same tree for rows whose kth feature is `order[k]`."""
+        feature = np.where(self.feature == LEAF, LEAF, order.argsort()[self.feature])
+        return replace(
+            self, feature=feature, order=self.order[:, order], categories=self.categories[order]
+        )
+
+    def answer(self, nodes: Array | int, terms: Terms) -> Array:
+        return terms.answer(self.proba[nodes]) if self.answers is None else self.answers[nodes]
+
+    def branch(self, nodes: Array, values: Array) -> Array:
+        """The branch that each of `values` takes at each of `nodes`."""
+        missing, high = np.isnan(values), values > self.threshold[nodes]
+        if (coded := (self.categories[self.feature[nodes]] > 0) & ~missing).any():
+            high[coded] = ~self.low_levels[nodes[coded], values[coded].astype(int)]
+        return np.where(missing, UNAVAILABLE, high)
+
+    def walk(self, state: State, terms: Terms, ordering: bool = True) -> tuple[Array, Array]:
+        """The node (n,) where each row stands, and (n, F) what it has yet to get there.
+
+        Without `ordering`, a row goes on as far as its values allow.
+        """
+        open_ = state.for_sale(terms) & ~state.known
+        nodes, live = np.zeros(len(state), int), np.arange(len(state))
+        wanted = np.zeros_like(open_)
+        while len(live := live[self.feature[nodes[live]] != LEAF]):
+            at = nodes[live]
+            held_up = open_[live, self.feature[at]]
+            if ordering:
+                wanted[live] = self.order[at] & open_[live]
+                wanted[live, self.feature[at]] = held_up
+                held_up = wanted[live].any(1)
+            live, at = live[~held_up], at[~held_up]
+            values = state.values[live, self.feature[at]]
+            nodes[live] = self.children[at, self.branch(at, values)]
+        return nodes, wanted
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        wanted = self.walk(state, terms)[1]
+        return wanted if terms.budget == np.inf else state.affordable(wanted, terms)
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        nodes = self.walk(state, terms, ordering=False)[0]
+        return Answer(self.answer(nodes, terms), self.proba[nodes])
+
+    def worth(self, state: State, terms: Terms) -> Array:
+        nodes, wanted = self.walk(state, terms)
+        return np.where(wanted, self.saving[nodes, None], np.nan)
+
+    def cut_points(self, feature: int) -> Array:
+        cuts = self.threshold[self.feature == feature]
+        return np.unique(cuts[np.isfinite(cuts)])
+
+    def outline(self, wording: Wording, terms: Terms) -> Step:
+        return Outliner(self, ordering=True).step(0, Path(wording, terms))
+
+    def describe(self, wording: Wording, terms: Terms) -> str:
+        return as_text(self.outline(wording, terms), wording, terms)
+
+
+PARTS = [ProtocolTree]

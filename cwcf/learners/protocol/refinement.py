@@ -1,0 +1,181 @@
+"""Polishing a grown tree on the whole population: its thresholds, its size and their roundness."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rounding import round_between
+from cwcf.learners.protocol.greedy import Grower
+from cwcf.learners.protocol.node_state import NodeState
+from cwcf.learners.protocol.tree import Node, Test, split_rows
+from cwcf.learners.teacher.real_people import People
+
+# Under a cap on leaves, a fallback that uses results in hand counts this much: to ignore a result
+# that was paid for, and answer against it, is the worst that a chart can do.
+IN_HAND_WEIGHT = 0.1
+
+
+def settle(grower: Grower, node: Node, state: NodeState) -> None:
+    """Recomputes the answer and cost of every node under `node`, in place, from `state.rows`.
+
+    A test becomes a leaf if a side has no rows, or fewer than five real people, or if it costs
+    more than it saves. Every finished tree has been through this.
+    """
+    leaf = grower.leaf(state)
+    node.answer, node.share, node.cost = leaf.answer, leaf.share, leaf.cost
+    if node.test:
+        node.price, below = state.below(node.test)
+        for side, own in zip(node.sides, below, strict=True):
+            settle(grower, side, own)
+        cost = node.price * node.share + sum(side.cost for side in node.sides)
+        filled = all(len(child.rows) and child.people.are_enough for child in below)
+        if filled and cost < leaf.cost:
+            node.cost = cost
+        else:
+            node.cut_back()
+
+
+def cut_to(grower: Grower, tree: Node, rows: Array, max_leaves: int) -> None:
+    """Prunes `tree` in place to `max_leaves`, each time at the bottom test that saves least."""
+    tests = sorted(_savings(grower, tree, rows), key=lambda test: test.saving)
+    while tree.leaves > max_leaves:
+        next(test.node for test in tests if test.node.is_last_test).cut_back()
+
+
+def saved_by_fallbacks(grower: Grower, tree: Node, rows: Array) -> float:
+    """What the branches for unavailable tests save, weighted as `cut_to` weighs them."""
+    return sum(test.saving for test in _savings(grower, tree, rows) if test.in_fallback)
+
+
+class _Saving(NamedTuple):
+    node: Node
+    saving: float  # of this one test over answering at once, times its branch's weight
+    in_fallback: bool
+
+
+def _savings(
+    grower: Grower, node: Node | None, rows: Array, chance: float = 1, weight: float = 1
+) -> Iterator[_Saving]:
+    """What each test under `node` saves on `rows`, weighted by how much its branch counts.
+
+    `chance` is the probability that the tests which lead to this fallback are unavailable. `weight`
+    replaces it until the next purchase, and is larger: see `IN_HAND_WEIGHT`.
+    """
+    if not node or not node.test:
+        return
+    weight = chance if node.test.order else weight
+    parts = split_rows(grower.population, node.test, rows)
+    whole, *sides = (grower.totals(part) for part in [rows, *parts])
+    saved = whole[:-1].min() - sum(side[:-1].min() for side in sides) - node.price * whole[-1]
+    yield _Saving(node, weight * saved, chance < 1)
+    for side, own in zip(node.sides, parts, strict=True):
+        yield from _savings(grower, side, own, chance, weight)
+    rate = grower.population.hole_rates[node.test.feature]
+    yield from _savings(
+        grower, node.fallback, rows, chance * rate, weight * max(rate, IN_HAND_WEIGHT)
+    )
+
+
+def _row_costs(grower: Grower, node: Node, rows: Array) -> Array:
+    """What each of `rows` would cost if it were sent to `node`."""
+    answers, prices = np.empty(len(grower.row_regrets), np.intp), np.empty(len(grower.row_regrets))
+
+    def send(node: Node, rows: Array, paid: float) -> None:
+        if not node.test:
+            answers[rows], prices[rows] = node.answer, paid
+            return
+        for side, own in zip(
+            node.sides, split_rows(grower.population, node.test, rows), strict=True
+        ):
+            send(side, own, paid + node.price)
+
+    send(node, rows, 0)
+    return grower.row_regrets[rows, answers[rows]] + prices[rows] * grower.row_regrets[rows, -1]
+
+
+def move_thresholds(grower: Grower, node: Node, rows: Array, people: People, slack: float) -> None:
+    """Sets each test to send rows where they cost least, given the subtrees below it.
+
+    A threshold becomes the roundest one that costs at most `slack` more than the best. No move
+    leaves a leaf below it with fewer than five of the real `people`.
+    """
+    if not node.test:
+        return
+    test, population = node.test, grower.population
+    is_prerequisite = any(
+        needed == test.feature and value is not None for _, needed, value in grower.terms.requires
+    )
+    if len(node.sides) == 2 and not is_prerequisite:
+        bins, width = population.bins_of(test.feature, rows), population.width
+        low, high = (_row_costs(grower, side, rows) for side in node.sides)
+        extra, sizes = np.bincount(bins, low - high, width), np.bincount(bins, minlength=width)
+        if population.categories[test.feature]:
+            # A level that is not met here goes with the larger side.
+            larger = sizes[test.low].sum() > len(rows) / 2
+            chosen = np.where(
+                abs(extra) > slack / 4, extra < 0, np.where(sizes > 0, test.low, larger)
+            )
+        else:
+            allowed, edges = _cuts_allowed(node, people, width), population.edges[test.feature]
+            chosen = np.arange(width) <= _roundest_cut(extra, sizes, allowed, edges, slack)
+        moved = replace(node, test=Test(test.feature, chosen, test.order))
+        if 0 < sizes[chosen].sum() < len(rows) and all(
+            leaf.are_enough for leaf in _people_by_leaf(moved, people)
+        ):
+            node.test = moved.test
+    assert node.test
+    parts = split_rows(population, node.test, rows), people.split(test.feature, node.test.low)
+    for side, own_rows, own_people in zip(node.sides, *parts, strict=True):
+        move_thresholds(grower, side, own_rows, own_people, slack)
+
+
+def _people_by_leaf(node: Node | None, people: People) -> Iterator[People]:
+    """Those of `people` that each leaf under `node` would get. A fallback gets all at its test."""
+    if not node or not node.test:
+        yield people
+        return
+    for side, own in zip(node.sides, people.split(node.test.feature, node.test.low), strict=True):
+        yield from _people_by_leaf(side, own)
+    if node.fallback:
+        yield from _people_by_leaf(node.fallback, people)
+
+
+def _cuts_allowed(node: Node, people: People, width: int) -> Array:
+    """(width - 1,): the cuts of the test at `node` that leave five people in every leaf below."""
+    assert node.test
+    low, high = (
+        np.array([leaf.cuts_allowed(node.test.feature) for leaf in _people_by_leaf(side, people)])
+        for side in node.sides
+    )
+    cuts = np.arange(width - 1)
+    return (low[:, 0].max() <= cuts) & (cuts <= high[:, 1].min())
+
+
+def _roundest_cut(extra: Array, sizes: Array, allowed: Array, edges: Array, slack: float) -> int:
+    below = sizes.cumsum()[:-1]
+    costs = np.where(allowed & (below > 0) & (below < sizes.sum()), extra.cumsum()[:-1], np.inf)
+    best = int(costs.argmin())
+    dearer = np.flatnonzero(~(costs <= costs[best] + slack))
+    first, last = (
+        dearer[dearer < best].max(initial=-1) + 1,
+        dearer[dearer > best].min(initial=len(costs)) - 1,
+    )
+    if not np.isfinite(costs[best]) or first == last:
+        return best
+    aim = round_between(edges[[first]], np.nextafter(edges[[last]], np.inf))
+    return first + int(abs(edges[first : last + 1] - aim).argmin())
+
+
+def trim_orders(node: Node | None, kept: set[int]) -> set[int]:
+    """Drops from each round what nothing below looks at, but for `kept`. Returns what is used."""
+    if not node or not node.test:
+        return set()
+    used = {node.test.feature}.union(
+        *(trim_orders(side, kept) for side in (*node.sides, node.fallback))
+    )
+    order = tuple(feature for feature in node.test.order if feature in used or feature in kept)
+    node.test = node.test._replace(order=order)
+    return used

@@ -1,0 +1,176 @@
+"""The best protocol for some terms: grown, polished, given its fallbacks and cut to size."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core.terms import Terms
+from cwcf.learners.auto.search import Search
+from cwcf.learners.protocol.flattening import as_protocol
+from cwcf.learners.protocol.greedy import Grower
+from cwcf.learners.protocol.node_state import NodeState
+from cwcf.learners.protocol.policy import ProtocolTree
+from cwcf.learners.protocol.refinement import (
+    IN_HAND_WEIGHT,
+    cut_to,
+    move_thresholds,
+    saved_by_fallbacks,
+    settle,
+    trim_orders,
+)
+from cwcf.learners.protocol.rollouts import searched
+from cwcf.learners.protocol.small_trees import small_tree
+from cwcf.learners.protocol.tree import Node, Test
+from cwcf.learners.purchases import Purchases
+from cwcf.learners.teacher.column_order import terms_in
+from cwcf.learners.teacher.population import Population
+
+LEAF_CHARGE = 2.5e-4  # of the cost of answering blind: what a leaf must save to be kept
+PILOT_CHARGES = 8  # a pilot's few rows would bear out leaves by chance
+ALLOWANCE = 800  # units of work, each about one node's histogram
+SEARCH_ROWS, FALLBACK_ROWS = 10_000, 1500
+FEW_LEAVES, BEAM_ROWS = 12, 4000  # up to which a beam search is tried too, and on what
+ROUNDING = 0.3  # of a leaf charge: what a rounder threshold may cost
+CAPPED_ROUNDING = 4  # the same under max_leaves, where thresholds are few and are read
+ROWS_A_CLASS = 60  # of either sample, at least
+# A test may fail for everyone, as when a machine is down, however seldom it failed in the past.
+FALLBACK_WEIGHTS, OFTEN = (1 / 4, 1 / 20), 0.02
+# Leaf charges that must be at stake for a fallback to be grown, and for rollouts to improve it.
+FALLBACK_FROM, SEARCHED_FROM = 3, 300
+
+
+def for_terms(search: Search) -> ProtocolTree:
+    return best_protocol(search.population, search.terms, search.max_leaves, search.effort)
+
+
+def best_protocol(
+    population: Population,
+    terms: Terms,
+    max_leaves: int = 0,
+    effort: float = 1,
+    fallbacks: bool = True,
+) -> ProtocolTree:
+    """The tree of least total cost found on `population`, with branches for unavailable tests.
+
+    With `max_leaves` 0, the penalty for each leaf alone sets the size.
+    """
+    grower, root = _start(population, terms)
+    tree = _grown(grower, root, effort * ALLOWANCE)
+    if fallbacks:
+        _add_fallbacks(grower, tree, root, FALLBACK_WEIGHTS)
+    if max_leaves and tree.leaves > max_leaves:
+        tree = _small(grower, root, tree, max_leaves, effort * ALLOWANCE)
+    return _finished(grower, tree, population)
+
+
+def pilot_protocol(population: Population, terms: Terms, max_leaves: int) -> ProtocolTree:
+    """A greedy tree with no fallbacks, as a quick stand-in for the best one."""
+    grower, root = _start(population, terms)
+    tree = grower.greedy(replace(root, charge=PILOT_CHARGES * root.charge))
+    cut_to(grower, tree, root.rows, max_leaves or tree.leaves)
+    return _finished(grower, tree, population)
+
+
+def _start(population: Population, terms: Terms) -> tuple[Grower, NodeState]:
+    """The search takes the features in their fixed order, so that it breaks ties in one way."""
+    order = population.search_order
+    population, terms = population.with_features_in(order), terms_in(order, terms)
+    purchases = Purchases.empty(terms, population.learnable)
+    charge = LEAF_CHARGE * terms.at_stake(population.prior)
+    return Grower(population, terms), NodeState(
+        population, np.arange(len(population)), population.people, purchases, charge
+    )
+
+
+def _finished(grower: Grower, tree: Node, population: Population) -> ProtocolTree:
+    """The grown tree, with the features numbered as in `population` again."""
+    protocol = as_protocol(tree, grower.population, grower.terms)
+    return protocol.with_features_in(population.search_order.argsort())
+
+
+def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:
+    """Searched on a sample of the rows, and polished on all."""
+    rows = max(SEARCH_ROWS, ROWS_A_CLASS * len(grower.terms.error_costs))
+    trees = [searched(grower, state.sample(rows), allowance)]
+    if (context := grower.population.context) is not None and state.purchases.for_sale[context]:
+        trees.append(_by_context(grower, state, context, 2 * allowance))
+    return min((_polished(grower, tree, state) for tree in trees), key=lambda tree: tree.cost)
+
+
+def _by_context(grower: Grower, state: NodeState, context: int, allowance: float) -> Node:
+    """A tree that first splits on the feature `context`, with a subtree for each of its values."""
+    kinds = np.unique(grower.population.bins_of(context, state.rows))
+    low = np.arange(grower.population.width) < kinds[len(kinds) // 2]
+    test = Test(context, low, state.order(context, ()))
+    if len(kinds) == 1 or not state.allows(test):
+        return searched(grower, state.sample(SEARCH_ROWS), allowance)
+    price, below = state.below(test)
+    shares = (len(own.rows) / len(state.rows) for own in below)
+    sides = (
+        _by_context(grower, own, context, share * allowance)
+        for own, share in zip(below, shares, strict=True)
+    )
+    return replace(grower.leaf(state), test=test, price=price, sides=tuple(sides))
+
+
+def _polished(grower: Grower, tree: Node, state: NodeState) -> Node:
+    settle(grower, tree, state)
+    move_thresholds(grower, tree, state.rows, state.people, 0)
+    settle(grower, tree, state)
+    return _rounded(grower, tree, state, ROUNDING)
+
+
+def _rounded(grower: Grower, tree: Node, state: NodeState, charges: float) -> Node:
+    """A settled tree with the roundest thresholds that cost at most so many leaf `charges` each."""
+    move_thresholds(grower, tree, state.rows, state.people, charges * state.charge / state.scale)
+    settle(grower, tree, state)
+    trim_orders(tree, {needed for _, needed, _ in grower.terms.requires})
+    return tree
+
+
+def _add_fallbacks(
+    grower: Grower, node: Node, state: NodeState, weights: tuple[float, ...], buying: bool = True
+) -> None:
+    """Gives each test a protocol of its own for when it is unavailable.
+
+    That branch counts for `weights[0]` at least, and a second test that is unavailable within it
+    for `weights[1]`. That second test, and any without `buying`, falls back on the results in hand
+    alone, unless it is often unavailable.
+    """
+    if not node.test:
+        return
+    node.price, below = state.below(node.test)
+    for side, own in zip(node.sides, below, strict=True):
+        _add_fallbacks(grower, side, own, weights, buying)
+    rate, least = grower.population.hole_rates[node.test.feature], max(weights, default=0)
+    failed = state.if_unavailable(node.test, max(rate, least))
+    if failed and (at_stake := grower.leaf(failed).cost / failed.charge) > FALLBACK_FROM:
+        failed = failed if buying or rate > OFTEN else failed.buying_nothing()
+        some = failed.sample(max(FALLBACK_ROWS, ROWS_A_CLASS * len(grower.terms.error_costs)))
+        tree = searched(grower, some, 0) if at_stake > SEARCHED_FROM else grower.greedy(some)
+        settle(grower, tree, failed)  # all rows prune what only the sample bore out
+        failed = failed.sample(3 * len(some.rows))
+        node.fallback = _polished(grower, tree, failed)
+        _add_fallbacks(grower, node.fallback, failed, weights[1:], buying=False)
+
+
+def _small(grower: Grower, root: NodeState, large: Node, max_leaves: int, allowance: float) -> Node:
+    """The cheapest of several trees cut to size: a small one may best start with another test."""
+    others, pruned, state = [], copy.deepcopy(large), root
+    while pruned.main_leaves > max_leaves:
+        settle(grower, pruned, state := replace(state, charge=1.3 * state.charge))
+    for share in (0.1, 0.3, 0.8):
+        if share * state.charge > root.charge:
+            others.append(_grown(grower, replace(root, charge=share * state.charge), allowance / 4))
+    if max_leaves <= FEW_LEAVES and allowance >= ALLOWANCE / 10:
+        others.append(small_tree(grower, root.sample(BEAM_ROWS), max_leaves))
+    for tree in (others := [pruned, *others]):
+        _add_fallbacks(grower, tree, state, (IN_HAND_WEIGHT,), buying=False)
+    for tree in [large, *others]:
+        cut_to(grower, tree, root.rows, max_leaves)
+        _polished(grower, tree, root)
+    best = min(
+        [large, *others], key=lambda tree: tree.cost - saved_by_fallbacks(grower, tree, root.rows)
+    )
+    return _rounded(grower, best, root, CAPPED_ROUNDING)

@@ -1,0 +1,53 @@
+"""A protocol while it is being grown."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cwcf.core.arrays import Array
+from cwcf.learners.teacher.population import Population
+
+
+class Test(NamedTuple):
+    feature: int
+    low: Array  # (width,) bool: the bins that go low. All of them, if it is only a prerequisite
+    order: tuple[int, ...]  # what is bought here, together
+
+
+@dataclass
+class Node:
+    """A subtree. Its `cost` is a mean over all cases, and includes a penalty for each leaf."""
+
+    cost: float
+    answer: int
+    share: float  # of all cases, those that get here
+    test: Test | None = None
+    price: float = 0.0  # of the test's order, for one case
+    sides: tuple["Node", ...] = ()  # low and high; only one if every result goes the same way
+    fallback: "Node | None" = None  # for when the test is unavailable; None answers at once
+
+    @property
+    def leaves(self) -> int:
+        fallback = self.fallback.leaves if self.fallback and self.fallback.test else 0
+        return sum(side.leaves for side in self.sides) + fallback if self.test else 1
+
+    @property
+    def main_leaves(self) -> int:
+        """Those that are reached if every test can be had."""
+        return sum(side.main_leaves for side in self.sides) if self.test else 1
+
+    @property
+    def is_last_test(self) -> bool:
+        return bool(self.test) and not any(
+            child and child.test for child in (*self.sides, self.fallback)
+        )
+
+    def cut_back(self) -> None:
+        self.test, self.sides, self.fallback, self.price = None, (), None, 0.0
+
+
+def split_rows(population: Population, test: Test, rows: Array) -> list[Array]:
+    """`rows` divided by `test`: low and high, or one part if all results go the same way."""
+    if test.low.all():
+        return [rows]
+    low = test.low.take(population.bins_of(test.feature, rows))
+    return [rows.compress(low), rows.compress(~low)]

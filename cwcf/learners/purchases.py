@@ -1,0 +1,90 @@
+"""What a point in a plan has bought, and what it can buy next, before any case is seen."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cwcf.core import rules
+from cwcf.core.arrays import Array
+from cwcf.core.terms import BUDGET_SLACK, Terms
+
+
+@dataclass(frozen=True, eq=False)
+class Purchases:
+    """Mandatory features are paid for from the start, so they cost a plan nothing."""
+
+    terms: Terms
+    paid: Array  # (F,)
+    in_hand: Array  # (F,)
+    closed: Array  # (F,): not to be had
+    waits: int = 0
+
+    @staticmethod
+    def empty(terms: Terms, learnable: Array) -> "Purchases":
+        owed = rules.owed_at_first(terms)
+        needed = np.isin(np.arange(len(learnable)), [need[1] for need in terms.requires])
+        return Purchases(terms, owed, np.zeros_like(owed), ~learnable & ~needed)
+
+    @cached_property
+    def spent(self) -> float:
+        return float(self.terms.bill(self.paid))
+
+    @cached_property
+    def wait_cost(self) -> float:
+        """Of the next wait. The first is free if a mandatory test would cause it anyway."""
+        owed = (self.paid & self.terms.is_delayed).any() and not self.waits
+        return 0.0 if owed else self.terms.wait_cost
+
+    @cached_property
+    def quotes(self) -> Array:
+        """(F,): what getting each feature would add, with its prerequisites and its wait.
+
+        Infinite if it cannot be had.
+        """
+        terms = self.terms
+        quotes = np.where(self.paid, 0, terms.quote(self.paid))
+        barred, waiting = self.closed.copy(), terms.is_delayed & ~self.in_hand
+        if terms.delayed and self.waits >= terms.max_waits:
+            barred |= waiting
+        for feature in {need[0] for need in terms.requires}:
+            chain = (
+                rules.with_prerequisites(np.arange(len(quotes)) == feature, terms) & ~self.in_hand
+            )
+            quotes[feature] = terms.bill(self.paid | chain) - self.spent
+            barred[feature] |= (barred & chain).any()
+        if terms.budget < np.inf:
+            barred |= self.spent + quotes > terms.budget * BUDGET_SLACK
+        return np.where(barred, np.inf, quotes + self.wait_cost * waiting)
+
+    @cached_property
+    def for_sale(self) -> Array:
+        """(F,): what can be ordered now, with no prerequisite still to get."""
+        open_ = np.isfinite(self.quotes) & ~self.in_hand
+        return rules.for_sale(open_, self.in_hand, None, None, self.terms.requires)
+
+    def after(self, order: tuple[int, ...]) -> tuple["Purchases", float]:
+        """The state after buying the features `order` together, and the cost that this adds.
+
+        The cost includes fees and the wait. It is infinite if the budget does not allow the order.
+        """
+        if not order:
+            return self, 0.0
+        terms, paid, in_hand = self.terms, self.paid.copy(), self.in_hand.copy()
+        paid[list(order)] = in_hand[list(order)] = True
+        waits = any(feature in terms.delayed for feature in order)
+        following = Purchases(terms, paid, in_hand, self.closed, self.waits + waits)
+        if len(order) == 1:
+            return following, float(self.quotes[order[0]])
+        if following.spent > terms.budget * BUDGET_SLACK:
+            return following, np.inf
+        return following, following.spent - self.spent + self.wait_cost * waits
+
+    def without(self, features: list[int], refund: bool) -> "Purchases":
+        """The purchases in which `features` cannot be had; with `refund`, after asking in vain."""
+        closed, paid, in_hand = self.closed.copy(), self.paid.copy(), self.in_hand.copy()
+        closed[features], in_hand[features] = True, False
+        if refund:
+            owed = Purchases.empty(self.terms, ~closed).paid
+            paid[features] = owed[features]
+        return replace(self, closed=closed, paid=paid, in_hand=in_hand)

@@ -1,0 +1,108 @@
+"""Where the bins of a population end. Every bin of a number holds at least five real people."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.categories import safe_to_name, told_apart
+from cwcf.core.people import are_enough, spaced_by_people
+from cwcf.core.rounding import round_between
+from cwcf.core.rows import Rows
+
+if TYPE_CHECKING:
+    from cwcf.learners.teacher.plain_tree import PlainTree
+
+EVEN_BINS = 256  # of a number, each with about as many rows; the plain tree's thresholds add more
+COMMON_LEVELS = 31  # of a category get a bin of their own, and so do others that clearly matter
+WIDE_GAP = 0.1  # of a number's range
+SAMPLE_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Binning:
+    """The fields are those of `Population`."""
+
+    edges: Array
+    sharp: Array
+    level_bins: Array
+
+    @staticmethod
+    def of(x: Array, real: Rows, tree: "PlainTree") -> "Binning":
+        """For the complete rows `x` (M, F). The `real` rows say where a bin may end."""
+        categories, edges = tree.categories, dict[int, tuple[Array, Array]]()
+        level_bins = np.zeros((len(categories), max(1, categories.max())), np.uint16)
+        real = replace(real, group=None if real.group is None else real.persons)
+        persons = real.groups
+        for feature, levels in enumerate(categories):
+            if levels:
+                level_bins[feature, :levels] = _level_bins(real, persons, feature, levels)
+                continue
+            own, sharp = _with_gaps(_edges(x[:SAMPLE_ROWS, feature]), tree.gaps(feature))
+            there = ~np.isnan(column := real.x[:, feature])
+            favoured = sharp | _between_clusters(own, column[there])
+            kept = spaced_by_people(own, column[there], persons[there], favoured)
+            edges[feature] = own[kept], np.flatnonzero(sharp[kept])
+        width = max(EVEN_BINS - 1, int(level_bins.max()), *(len(own) for own, _ in edges.values()))
+        shape = len(categories), width
+        binning = Binning(np.full(shape, np.inf), np.zeros(shape, bool), level_bins)
+        for feature, (own, sharp) in edges.items():
+            binning.edges[feature, : len(own)], binning.sharp[feature, sharp] = own, True
+        return binning
+
+    def bins(self, x: Array, categories: Array) -> Array:
+        """(n, F), for complete rows in the user's units."""
+        bins = np.zeros(x.shape, np.uint16)
+        for feature, column in enumerate(x.T):
+            if categories[feature]:
+                bins[:, feature] = self.level_bins[feature, column.astype(int)]
+            else:
+                bins[:, feature] = self.edges[feature].searchsorted(column)
+        return bins
+
+
+def _level_bins(real: Rows, persons: Array, feature: int, levels: int) -> Array:
+    """(levels,): each level's bin. Those that do not matter share the last.
+
+    If that bin would hold only a few people, they join the commonest level instead.
+    """
+    column = real.once_a_group(feature)
+    own = told_apart(column, real.y, levels, COMMON_LEVELS)
+    own = own[safe_to_name(column, real.y, levels)[own]]
+    rest = ~np.isnan(column) & ~np.isin(column, own)
+    bins = np.full(levels, len(own) if are_enough(persons[rest]) or not rest.any() else 0)
+    bins[own] = np.arange(len(own))
+    return bins
+
+
+def _between_clusters(edges: Array, values: Array) -> Array:
+    """Marks the `edges` that lie in a wide gap among `values`."""
+    if not len(values):
+        return np.zeros(len(edges), bool)
+    gaps = np.r_[0, np.diff(ordered := np.sort(values)), 0]
+    return gaps[ordered.searchsorted(edges, "right")] > WIDE_GAP * np.ptp(ordered)
+
+
+def _with_gaps(edges: Array, gaps: Array) -> tuple[Array, Array]:
+    """`edges`, with one added amid each of `gaps` (m, 2) that has none; and which lie in gaps."""
+    low, high = gaps.T
+    empty, margin = edges.searchsorted(low) == edges.searchsorted(high), high / 4 - low / 4
+    edges = np.union1d(edges, round_between(low + margin, high - margin)[empty])
+    return edges, np.isin(np.arange(len(edges)), edges.searchsorted(low))
+
+
+def _edges(column: Array) -> Array:
+    """Up to EVEN_BINS - 1 round thresholds, each in a gap between two values that occur."""
+    values, counts = np.unique(column, return_counts=True)
+    if len(values) < 2:
+        return np.zeros(0)
+    low, high = values[:-1], values[1:]
+    if len(values) > EVEN_BINS:  # each stretch of gaps gets its roundest number
+        slots = (counts.cumsum()[:-1] * (EVEN_BINS - 1) / len(column)).astype(int)
+        starts = np.flatnonzero(np.diff(slots, prepend=-1))
+        low, high = low[starts], np.append(low[starts[1:]], values[-1])
+    # In a wide gap, such as between two clusters, keep clear of both sides.
+    gaps = high - low
+    margin = np.where(gaps > 4 * np.median(gaps), gaps / 4, 0)
+    return round_between(low + margin, high - margin)

@@ -1,0 +1,32 @@
+"""Fitting with the features in a fixed order, so that the order of a table's columns is moot."""
+
+from dataclasses import replace
+
+from cwcf.core.arrays import Array
+from cwcf.core.terms import Terms
+from cwcf.learners.training.task import Task
+
+
+def terms_in(order: Array, terms: Terms) -> Terms:
+    """The terms whose kth feature is `order[k]`."""
+    place = order.argsort().tolist()
+    return replace(
+        terms,
+        prices=terms.prices[order],
+        members=terms.members[order],
+        delayed=tuple(sorted(place[own] for own in terms.delayed)),
+        requires=tuple(
+            sorted(
+                ((place[own], place[needed], value) for own, needed, value in terms.requires),
+                key=lambda need: need[:2],
+            )
+        ),
+        mandatory=tuple(sorted(place[own] for own in terms.mandatory)),
+        stake=terms.stake and terms.stake._replace(feature=place[terms.stake.feature]),
+    )
+
+
+def with_features_in(order: Array, task: Task) -> Task:
+    """The task whose kth feature is `order[k]`."""
+    train, valid = (replace(rows, x=rows.x[:, order]) for rows in (task.train, task.valid))
+    return Task(train, valid, terms_in(order, task.terms), task.categories[order])

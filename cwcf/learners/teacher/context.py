@@ -1,0 +1,134 @@
+"""A context: a category that says which other features matter, such as the kind of machine.
+
+It tells nothing alone, so a greedy search passes it over, and one teacher for all its kinds blurs
+them together. Where there is one, each kind gets a teacher of its own.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.teacher.encoding import Encoding
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.teacher.source import SyntheticSource, source_for
+from cwcf.learners.training.task import Task
+
+MOST_KINDS, FEWEST_ROWS, MOST_ROWS, MOST_TRIED = 16, 30, 5000, 60
+STANDARD_ERRORS, LEAST_RATIO = 6, 0.8  # of what the kinds add, over what holds for all of them
+
+
+def context_of(task: Task) -> int | None:
+    """The feature within whose values the classes differ far more than they do overall, if any."""
+    rows = task.train.at_most(MOST_ROWS, task.classes)
+    if rows.group is not None:
+        rows = rows[np.unique(rows.groups, return_index=True)[1]]
+    kinds = {feature: _kinds(column) for feature, column in enumerate(rows.x.T)}
+    tried = [
+        feature
+        for feature in np.argsort(task.terms.prices, stable=True).tolist()
+        if kinds[feature] is not None
+    ]
+    if not tried:
+        return None
+    encoding, found = Encoding.fit(rows, task.categories), []
+    inputs = encoding.inputs(encoding.scaler(rows.x)).astype(float)
+    for feature in tried[:MOST_TRIED]:
+        own, codes = inputs[:, encoding.owners != feature], kinds[feature]
+        assert codes is not None
+        own = own - _means(own, codes)[codes]
+        cells = np.unique(codes * task.classes + rows.y, return_inverse=True)[1]
+        noise = np.square(own - _means(own, cells)[cells]).sum(0) / max(
+            1, len(own) - cells.max() - 1
+        )
+        own = own / np.sqrt(np.maximum(noise, 0.05 * own.var(0) + 1e-9))
+        # Sums of squares between classes: each is chi-squared where the classes do not differ.
+        within, overall = (
+            np.bincount(by) @ np.square(_means(own, by)).sum(1) for by in (cells, rows.y)
+        )
+        degrees = own.shape[1] * np.array([cells.max() - codes.max(), len(np.unique(rows.y)) - 1])
+        added = within - overall - (degrees[0] - degrees[1])
+        if added > max(
+            STANDARD_ERRORS * (2 * degrees[0]) ** 0.5, LEAST_RATIO * (overall - degrees[1])
+        ):
+            found.append((added, feature))
+    return max(found)[1] if found else None
+
+
+def _kinds(column: Array) -> Array | None:
+    """(n,) codes, if the column has a few values, and rows enough of each."""
+    _, codes, sizes = np.unique(column, return_inverse=True, return_counts=True)
+    usable = 1 < len(sizes) <= MOST_KINDS and sizes[sizes >= FEWEST_ROWS].sum() > 0.9 * len(column)
+    return codes if usable and np.isnan(column).mean() < 0.1 else None
+
+
+def _means(values: Array, groups: Array) -> Array:
+    members = np.arange(groups.max() + 1)[:, None] == groups
+    return members @ values / members.sum(1, keepdims=True).clip(1)
+
+
+@dataclass(frozen=True)
+class SourcesByContext:
+    """It draws rows as a `SyntheticSource` does, each kind's from a source of its own."""
+
+    sources: list[SyntheticSource]
+    members: list[Array]  # each kind's row numbers
+    shares: Array
+    prior: Array
+    unrelated: list[int]  # classes that the features do not predict, nor the kind
+
+    @staticmethod
+    def fit(
+        task: Task, context: int, seed: int, random: np.random.Generator, unrelated: list[int]
+    ) -> "SourcesByContext":
+        """Kinds with few rows, and rows with none, join the largest kind."""
+        _, kinds, sizes = np.unique(
+            task.train.x[:, context], return_inverse=True, return_counts=True
+        )
+        kinds = np.where(
+            (sizes[kinds] < FEWEST_ROWS) | np.isnan(task.train.x[:, context]), sizes.argmax(), kinds
+        )
+        members = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
+        sources = [
+            source_for(replace(task, train=task.train[own]), seed, random, unrelated)
+            for own in members
+        ]
+        return SourcesByContext(
+            sources,
+            members,
+            np.array([task.train.weights[own].sum() for own in members]) / len(kinds),
+            task.train.prior(task.classes) + 1e-12,
+            unrelated,
+        )
+
+    def complete(self, count: int, random: np.random.Generator) -> SoftRows:
+        return self._mixed(
+            [source.complete(own, random) for source, own in self._counts(count)], random
+        )
+
+    def with_holes(self, count: int, random: np.random.Generator) -> SoftRows:
+        return self._mixed(
+            [source.with_holes(own, random) for source, own in self._counts(count)], random
+        )
+
+    def blurred(self, factor: float) -> "SourcesByContext":
+        return replace(self, sources=[source.blurred(factor) for source in self.sources])
+
+    def by_fold(
+        self, rows: Rows, random: np.random.Generator
+    ) -> Iterator[tuple[Rows, SyntheticSource]]:
+        for source, own in zip(self.sources, self.members, strict=True):
+            yield next(source.by_fold(rows[own], random))
+
+    def _counts(self, count: int) -> Iterator[tuple[SyntheticSource, int]]:
+        return zip(self.sources, np.ceil(count * self.shares).astype(int).tolist(), strict=True)
+
+    def _mixed(self, parts: list[SoftRows], random: np.random.Generator) -> SoftRows:
+        mass = np.vstack(
+            [share * part.mass for share, part in zip(self.shares, parts, strict=True)]
+        )
+        order = random.permutation(len(mass))
+        rows = SoftRows(np.vstack([part.x for part in parts])[order], mass[order])
+        return rows.evened(self.prior, self.unrelated)

@@ -1,0 +1,123 @@
+"""The all-features classifiers that the teacher is made of.
+
+Each is fitted on complete, scaled rows, and returns a function from rows (n, D) to scores (n, C)
+that are log probabilities, or roughly so. The stacking that follows calibrates them.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import xgboost
+from scipy.linalg import solve
+from sklearn.linear_model import LogisticRegression
+
+from cwcf.core.arrays import Array
+
+RATE = 0.12
+KERNEL_RIDGE = 0.5
+SHALLOW_ROUNDS = 80
+LEAST_RELEVANCE = 0.05  # of an input's even share of the gain
+DEEP_ROUNDS = 50
+Scorer = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    inputs: Array  # (n, D): numbers, and a column for each level of a category
+    y: Array
+    weights: Array  # of mean 1
+    classes: int
+    seed: int
+
+
+def boosted(examples: TrainingSet, depth: int, rounds: int) -> tuple[Scorer, Array]:
+    """Gradient-boosted trees, and each input's share (D,) of their gain."""
+    classes, fewer = examples.classes, max(1, examples.classes / 4) ** 0.5
+    parameters = {
+        "max_depth": depth,
+        "eta": min(0.5, RATE * fewer),
+        "subsample": 0.8,
+        "colsample_bynode": 0.5,
+        "min_child_weight": 0.5,
+        "lambda": 2,
+        "max_bin": 64 if len(examples.y) < 1000 else 256,
+        "nthread": 1,
+        "seed": examples.seed,
+    }
+    if classes == 2:
+        parameters |= {"objective": "binary:logistic", "base_score": 0.5}
+    else:
+        parameters |= {"objective": "multi:softprob", "num_class": classes}
+    rows = xgboost.DMatrix(examples.inputs, examples.y, weight=examples.weights, nthread=1)
+    booster = xgboost.train(parameters, rows, round(rounds / fewer))
+    gains = np.zeros(examples.inputs.shape[1])
+    for name, gain in booster.get_score(importance_type="total_gain").items():
+        gains[int(name[1:])] = gain
+
+    def score(inputs: Array) -> Array:
+        margin = booster.inplace_predict(inputs, predict_type="margin")
+        return np.column_stack([-margin / 2, margin / 2]) if classes == 2 else margin
+
+    return score, gains / (gains.sum() or 1)
+
+
+def linear(examples: TrainingSet, strength: float, scale: Array | float = 1) -> Scorer:
+    """Ridge logistic regression. A small `scale` (D,) shrinks an input's coefficient more."""
+    slopes, biases = (
+        np.zeros((examples.inputs.shape[1], examples.classes)),
+        np.full(examples.classes, -8.0),
+    )
+    if len(np.unique(examples.y)) > 1:
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # one that has not converged gets less weight
+            model = LogisticRegression(C=strength, max_iter=100, tol=1e-3)
+            model.fit(examples.inputs * scale, examples.y, sample_weight=examples.weights)
+        signs = np.array([-0.5, 0.5]) if len(model.classes_) == 2 else 1
+        slopes[:, model.classes_] = (model.coef_ * scale).T * signs
+        biases[model.classes_] = model.intercept_ * signs
+    return lambda inputs: inputs @ slopes.astype(np.float32) + biases
+
+
+def kernel(examples: TrainingSet, scale: Array, width: float) -> Scorer:
+    """Kernel ridge regression on the classes, with a Gaussian bump at each of some rows."""
+    points = examples.inputs * scale
+    count = int(np.clip(len(points) / 4, 300, 1500))
+    centres = points[np.random.default_rng(examples.seed).permutation(len(points))[:count]]
+    factor = np.float32((width * points.var(0).sum() + 1e-9) ** -0.5)
+    centres, scale = (centres * factor).astype(np.float32), (scale * factor).astype(np.float32)
+
+    def bumps(inputs: Array, scale: Array | float = scale) -> Array:
+        inputs = inputs * scale
+        closeness = inputs @ (2 * centres.T)
+        closeness -= np.vecdot(centres, centres)
+        closeness -= np.vecdot(inputs, inputs)[:, None]
+        return np.exp(np.maximum(closeness, -30, out=closeness), out=closeness)
+
+    near, root = bumps(examples.inputs).astype(float), examples.weights[:, None] ** 0.5
+    truth = np.eye(examples.classes)[examples.y]
+    mean = np.average(truth, 0, examples.weights)
+    near *= root
+    system = near.T @ near + KERNEL_RIDGE * (bumps(centres, 1) + 1e-3 * np.eye(len(centres)))
+    heights = solve(system, near.T @ ((truth - mean) * root), assume_a="pos").astype(np.float32)
+    return lambda inputs: 4 * (bumps(inputs) @ heights + mean)
+
+
+def fit_members(examples: TrainingSet) -> list[Callable[[], Scorer]]:
+    """A way to fit each member. Shallow trees go first, and tell the others which inputs matter."""
+    shallow, gains = boosted(examples, 2, SHALLOW_ROUNDS)
+    relevance = (gains + LEAST_RELEVANCE / len(gains)) ** 0.5
+    relevance /= np.sqrt(np.mean(relevance**2))
+    rows = len(examples.y)
+    return [
+        lambda: shallow,
+        lambda: boosted(
+            examples, 5 if rows < 5000 else 7, DEEP_ROUNDS * max(1, (rows / 2000) ** 0.5)
+        )[0],
+        lambda: linear(examples, 0.3),
+        lambda: linear(examples, 0.3, relevance),
+        lambda: kernel(examples, relevance, 1),
+        lambda: kernel(examples, relevance**0.3, 0.5),
+    ]

@@ -1,0 +1,74 @@
+"""An ordinary decision tree on all features, which finds what is sharp in a table.
+
+Smooth classifiers and even bins both miss a narrow band, or a hundred classes along one number.
+The tree's thresholds become bin edges, and where it beats the ensemble it is the teacher.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from cwcf.core.arrays import Array
+
+BITS_TO_GROW = 3  # what a split must tell about the labels to be tried
+SMOOTHING = 0.05  # rows' worth of each leaf's pull towards the classes' shares
+
+
+@dataclass(frozen=True)
+class PlainTree:
+    """It splits on ranks: of a number's values, and of a category's levels by their main class."""
+
+    tree: DecisionTreeClassifier
+    values: list[Array]  # each feature's distinct training values, rising
+    ranks: list[Array]  # of those values
+    categories: Array  # (F,)
+    prior: Array
+
+    @staticmethod
+    def fit(x: Array, y: Array, categories: Array, classes: int) -> "PlainTree":
+        """`x` (n, F) has no holes."""
+        values, ranks, inputs = [], [], np.empty(x.shape, np.float32)
+        for feature, column in enumerate(x.T):
+            distinct, codes = np.unique(column, return_inverse=True)
+            values.append(distinct)
+            ranks.append(
+                _by_main_class(codes, y) if categories[feature] else np.arange(len(distinct))
+            )
+            inputs[:, feature] = ranks[-1][codes]
+        # A split is kept if it tells more than it takes to name its feature and its threshold.
+        tree = DecisionTreeClassifier(
+            criterion="entropy",
+            min_impurity_decrease=BITS_TO_GROW / len(y),
+            ccp_alpha=np.log2(x.size) / 2 / len(y),
+            random_state=0,
+        )
+        prior = np.bincount(y, minlength=classes) / len(y)
+        return PlainTree(tree.fit(inputs, y), values, ranks, categories, prior)
+
+    def predict_proba(self, x: Array) -> Array:
+        """(n, C). A value is read as the nearest one of training; a hole follows the most rows."""
+        inputs = np.empty(x.shape, np.float32)
+        for feature, (values, ranks) in enumerate(zip(self.values, self.ranks, strict=True)):
+            inputs[:, feature] = ranks[
+                (values[:-1] / 2 + values[1:] / 2).searchsorted(x[:, feature])
+            ]
+        leaves, nodes = self.tree.apply(np.where(np.isnan(x), np.nan, inputs)), self.tree.tree_
+        counts = np.tile(SMOOTHING * self.prior + 1e-9, (len(x), 1))
+        counts[:, self.tree.classes_] += nodes.value[leaves, 0] * nodes.n_node_samples[leaves, None]
+        return counts / counts.sum(1, keepdims=True)
+
+    def gaps(self, feature: int) -> Array:
+        """(m, 2): the neighbouring values of a number between which the tree has a threshold."""
+        nodes = self.tree.tree_
+        below = np.unique(nodes.threshold[nodes.feature == feature].astype(int))
+        return self.values[feature][np.column_stack([below, below + 1])]
+
+
+def _by_main_class(codes: Array, y: Array) -> Array:
+    """Each level's rank, by its commonest class and then by how mixed it is."""
+    counts = np.zeros((codes.max() + 1, y.max() + 1))
+    np.add.at(counts, (codes, y), 1)
+    main = counts.argmax(1)
+    purity = counts.max(1) / counts.sum(1)
+    return np.lexsort((np.where(main == 0, -purity, purity), main)).argsort()

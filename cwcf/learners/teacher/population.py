@@ -1,0 +1,146 @@
+"""The rows that protocols and panels are searched on, with their values in bins."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.teacher.binning import Binning
+from cwcf.learners.teacher.real_people import BLANK, People
+from cwcf.learners.teacher.soft_rows import SoftRows
+
+COARSE = 32  # even bins of a number: a split is sought among coarse bins, and set among all
+LEAST_HOLE_RATE = 0.005  # any test may be unavailable now and then, though it never was before
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    STORED_AS: ClassVar[str] = "population"
+
+    bins: Array  # (M, F), in a random order
+    mass: Array  # (M, C): each row's share of all cases, by class; the whole sums to 1
+    edges: Array  # (F, width - 1): a number is in the first bin whose edge it does not exceed
+    level_bins: Array  # (F, most levels): each level's bin; those that do not matter share one
+    categories: Array  # (F,): the number of levels; 0 for a number
+    learnable: Array  # (F,)
+    hole_rates: Array  # (F,): how often each feature is expected to be unavailable
+    real_rows: int  # how many the teacher learned from
+    sharp: Array | None = None  # like `edges`: those at which the classes are known to change
+    optimism: float = 0.0  # the share of a policy's stated edge over the prior that real rows lack
+    context: int | None = None  # a feature that says which others matter
+    # Real rows, by which a tree counts the people in its branches. Older files have none.
+    real_bins: Array | None = None  # (n, F)
+    persons: Array | None = None  # (n,): whose row each is
+    unrelated: list[int] | None = None  # the classes that the features do not predict
+    fixed_order: Array | None = None  # (F,): the features, in an order that their values decide
+
+    @staticmethod
+    def of(
+        rows: SoftRows,
+        binning: Binning,
+        categories: Array,
+        learnable: Array,
+        holes: Array,
+        real_rows: int,
+    ) -> "Population":
+        """From complete rows in the user's units."""
+        bins = binning.bins(rows.x, categories)
+        return Population(
+            bins=bins,
+            mass=rows.mass.astype(np.float32),
+            categories=categories,
+            learnable=learnable & (np.ptp(bins, 0) > 0),
+            hole_rates=holes.clip(LEAST_HOLE_RATE, 0.9),
+            real_rows=real_rows,
+            **vars(binning),
+        )
+
+    def with_rows(self, rows: SoftRows) -> "Population":
+        """Other rows, in the same bins."""
+        assert self.sharp is not None
+        binning = Binning(self.edges, self.sharp, self.level_bins)
+        other = Population.of(
+            rows, binning, self.categories, self.learnable, self.hole_rates, self.real_rows
+        )
+        return replace(
+            other, real_bins=self.real_bins, persons=self.persons, fixed_order=self.fixed_order
+        )
+
+    def with_features_in(self, order: Array) -> "Population":
+        """The population whose kth feature is `order[k]`."""
+        by_feature = ("edges", "level_bins", "categories", "learnable", "hole_rates", "sharp")
+        parts = {name: own[order] for name in by_feature if (own := vars(self)[name]) is not None}
+        place = order.argsort()
+        return replace(
+            self,
+            **parts,
+            bins=self.bins.take(order, 1),
+            real_bins=None if self.real_bins is None else self.real_bins.take(order, 1),
+            context=None if self.context is None else int(place[self.context]),
+            fixed_order=place[self.search_order],
+        )
+
+    @property
+    def search_order(self) -> Array:
+        """(F,): the order in which a search takes the features, whatever order the table had."""
+        return np.arange(len(self.edges)) if self.fixed_order is None else self.fixed_order
+
+    def counting(self, real: Rows, binning: Binning) -> "Population":
+        """With the `real` rows whose people a tree's branches must hold."""
+        bins = binning.bins(np.nan_to_num(real.x), self.categories)
+        bins[np.isnan(real.x)] = BLANK
+        return replace(self, real_bins=bins, persons=real.groups)
+
+    @cached_property
+    def people(self) -> People:
+        """The real rows. Without them, as in an older file, each of its own rows counts as one."""
+        bins = self.bins if self.real_bins is None else self.real_bins
+        every = np.arange(len(bins))
+        persons = every if self.persons is None else self.persons
+        return People(np.ascontiguousarray(bins.T), persons, every)
+
+    def __len__(self) -> int:
+        return len(self.bins)
+
+    @property
+    def width(self) -> int:
+        """The most bins that a feature can have."""
+        return self.edges.shape[1] + 1
+
+    @cached_property
+    def _columns(self) -> Array:
+        return np.ascontiguousarray(self.bins.T)
+
+    def bins_of(self, feature: int, rows: Array) -> Array:
+        return self._columns[feature].take(rows)
+
+    @cached_property
+    def prior(self) -> Array:
+        totals = self.mass.sum(0, dtype=float)
+        return totals / totals.sum()
+
+    @cached_property
+    def coarse_of(self) -> Array:
+        """(F, width): each bin's coarse bin. No levels are joined, and no bins at a sharp edge."""
+        table, every = np.zeros((len(self.edges), self.width), np.uint16), np.arange(self.width)
+        for feature, (column, top) in enumerate(
+            zip(self.bins[:5000].T, self.bins.max(0), strict=True)
+        ):
+            if self.categories[feature] or top < COARSE:
+                table[feature] = every.clip(max=top)
+                continue
+            sizes = np.bincount(column, minlength=self.width)
+            slots = ((sizes.cumsum() - sizes / 2) * COARSE / len(column)).astype(int)
+            ends = np.diff(slots.clip(max=COARSE - 1)) > 0
+            table[feature, 1:] = (
+                ends if self.sharp is None else ends | self.sharp[feature]
+            ).cumsum()
+        return table
+
+    def bin_of(self, feature: int, value: float) -> int:
+        if self.categories[feature]:
+            return int(self.level_bins[feature, int(value)])
+        return int(self.edges[feature].searchsorted(value))

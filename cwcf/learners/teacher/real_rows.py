@@ -1,0 +1,128 @@
+"""Preparing the real rows of a task for the candidates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows, stratified
+from cwcf.core.rules import ruled_out
+from cwcf.learners.teacher.encoding import Encoding
+from cwcf.learners.teacher.neighbours import filled
+from cwcf.learners.teacher.plain_tree import PlainTree
+from cwcf.learners.training.task import Task
+
+FEWEST_VALUES = 8  # a feature with fewer, among many more rows, is never bought
+SORTED_COLUMNS = 100  # that rows are ordered by
+RARE_SHARE, MOST_COPIES = 0.01, 12  # a rarer class's real rows are repeated, up to so many times
+DRAWS = 0  # the seed of the population, and of the unseen rows, which all candidates share
+UNSEEN_SHARE, MOST_UNSEEN, FEWEST_UNSEEN = 0.15, 8000, 300
+FEWEST_JUDGED = 25  # people of a class
+FEW_SHARE = 0.02  # of the rows
+WEIGHTY_SHARE = 0.1  # of the cost of answering blind
+ROWS_A_CLASS = 120  # of any sample that a tree is grown on, at least
+TREE_CELLS = 1_000_000  # of the rows of a large table that the plain tree is fitted to
+
+
+def prepared(task: Task) -> Task:
+    """The task with its training rows in a fixed order, and its scarce features blanked."""
+    train = task.train.hiding(scarce_features(task.train))
+    train = train[in_fixed_order(train)]
+    if train.group is not None:  # numbered anew, as the user's order numbered them
+        train = replace(train, group=np.unique(train.groups, return_index=True)[1][train.groups])
+    return replace(task, train=train)
+
+
+def with_unseen_rows(task: Task, random: np.random.Generator) -> Task:
+    """The task with validation rows: the user's if they are enough, or else some set aside."""
+    share = min(UNSEEN_SHARE, MOST_UNSEEN / len(task.train))
+    if len(task.valid) >= min(FEWEST_UNSEEN, share * len(task.train)):
+        return replace(task, valid=task.valid.at_most(MOST_UNSEEN, task.classes))
+    train, valid = task.train.split((1 - share, share), random)
+    if not len(valid) or not len(train):  # one group holds nearly all rows
+        train, valid = stratified(task.train.y, (1 - share, share), random)
+    return replace(task, train=task.train[train], valid=task.train[valid if len(valid) else train])
+
+
+def with_holes_filled(rows: Rows, task: Task, random: np.random.Generator) -> Rows:
+    if not np.isnan(rows.x).any():
+        return rows
+    encoding = Encoding.fit(rows, task.categories)
+    guesses = encoding.snapped(filled(encoding.scaler(rows.x), rows, encoding, random))[0]
+    return replace(rows, x=np.where(np.isnan(rows.x), guesses, rows.x))
+
+
+def plain_tree_of(complete: Rows, task: Task) -> PlainTree:
+    some = complete.at_most(
+        max(TREE_CELLS // task.features, ROWS_A_CLASS * task.classes), task.classes
+    )
+    return PlainTree.fit(some.x, some.y, task.categories, task.classes)
+
+
+def scarce_features(rows: Rows) -> Array:
+    """(F,): those with too few values to learn from."""
+    return (~np.isnan(rows.x)).sum(0) < min(FEWEST_VALUES, len(rows) / 2)
+
+
+def weighty_classes(task: Task) -> Array:
+    """(C,): those that would cost much in all if they were always missed."""
+    prior = task.train.prior(task.classes)
+    return prior * task.terms.regrets.max(1) > WEIGHTY_SHARE * task.terms.at_stake(prior)
+
+
+def rare_weighty_classes(task: Task) -> Array:
+    """(C,): the weighty classes that have only a small share of the rows."""
+    shares = np.bincount(task.train.y, minlength=task.classes) / len(task.train)
+    return weighty_classes(task) & (shares < FEW_SHARE)
+
+
+def scarce_classes(unseen: Rows, task: Task) -> Array:
+    """(C,): the weighty classes of which `unseen` has too few people to judge a model by."""
+    pairs = np.unique(unseen.persons * task.classes + unseen.y)
+    people = np.bincount(pairs % task.classes, minlength=task.classes)
+    return (people < FEWEST_JUDGED) & weighty_classes(task)
+
+
+def hole_rates(task: Task) -> Array:
+    """(F,): how often each feature is unavailable where its prerequisites allow it."""
+    allowed = ~ruled_out(task.train.x, task.terms)
+    return (np.isnan(task.train.x) & allowed).sum(0) / allowed.sum(0).clip(1)
+
+
+def in_fixed_order(rows: Rows) -> Array:
+    """Row numbers in an order that does not depend on the one that they came in."""
+    columns = columns_in_fixed_order(rows)[:SORTED_COLUMNS]
+    return np.lexsort([rows.weights, *rows.x.T[columns], rows.y])
+
+
+def columns_in_fixed_order(rows: Rows) -> Array:
+    """Feature numbers in an order that depends on neither the columns' order nor the rows'.
+
+    Columns are sorted by a hash of their ranks and the labels, so their units do not matter either.
+    Each row's other cells enter the hash too, or two flags that are on equally often would tie.
+    """
+    labels = _hashed(rows.y.astype(np.uint64))
+
+    def cells(column: Array) -> Array:
+        own = _hashed(labels + np.unique(column, return_inverse=True)[1].astype(np.uint64))
+        return _hashed(own + own.sum())
+
+    whole_rows = sum(map(cells, rows.x.T))
+    return np.argsort([_hashed(cells(own) ^ whole_rows).sum() for own in rows.x.T], stable=True)
+
+
+def _hashed(numbers: Array) -> Array:
+    """The mixing step of SplitMix64, for an array of uint64."""
+    numbers = numbers + 0x9E3779B97F4A7C15
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        numbers = (numbers ^ (numbers >> shift)) * factor
+    return numbers ^ (numbers >> 31)
+
+
+def with_rare_classes_repeated(rows: Rows, random: np.random.Generator) -> Rows:
+    """`rows` shuffled, with rare classes oversampled. Copies share the weight of their row."""
+    sizes = np.bincount(rows.y)
+    enough = min(RARE_SHARE, 0.5 / len(sizes)) * len(rows)
+    copies = np.ceil(enough / sizes[rows.y]).clip(max=MOST_COPIES).astype(int)
+    shared = replace(rows, weight=rows.weights / copies)
+    return shared[random.permutation(np.arange(len(rows)).repeat(copies))]

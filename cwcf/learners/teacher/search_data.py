@@ -1,0 +1,144 @@
+"""The rows that candidates are fitted to and tried on: the teacher's, or a large table's own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.sizing import TAUGHT_CELLS, TAUGHT_ROWS, is_taught
+from cwcf.learners.teacher.binning import Binning
+from cwcf.learners.teacher.column_order import with_features_in
+from cwcf.learners.teacher.context import SourcesByContext, context_of
+from cwcf.learners.teacher.neighbours import people
+from cwcf.learners.teacher.population import Population
+from cwcf.learners.teacher.real_rows import (
+    DRAWS,
+    ROWS_A_CLASS,
+    columns_in_fixed_order,
+    hole_rates,
+    plain_tree_of,
+    prepared,
+    rare_weighty_classes,
+    scarce_classes,
+    with_holes_filled,
+    with_rare_classes_repeated,
+    with_unseen_rows,
+)
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.teacher.source import SyntheticSource, source_for
+from cwcf.learners.teacher.unrelated_classes import unrelated_classes
+from cwcf.learners.training.task import Task
+
+POPULATION_ROWS, POPULATION_CELLS, HOLDOUT_ROWS, MOST_REAL_ROWS = 24_000, 5_000_000, 5000, 100_000
+
+
+@dataclass(frozen=True)
+class ReorderedSource:
+    """Draws the rows of a source that was fitted to the features in another order."""
+
+    source: SyntheticSource | SourcesByContext
+    order: Array  # (F,): the source's column for each feature
+
+    def complete(self, count: int, random: np.random.Generator) -> SoftRows:
+        return self.source.complete(count, random).with_features_in(self.order)
+
+    def with_holes(self, count: int, random: np.random.Generator) -> SoftRows:
+        return self.source.with_holes(count, random).with_features_in(self.order)
+
+    def blurred(self, factor: float) -> "ReorderedSource":
+        return replace(self, source=self.source.blurred(factor))
+
+    def by_fold(
+        self, rows: Rows, random: np.random.Generator
+    ) -> Iterator[tuple[Rows, "ReorderedSource"]]:
+        """As `SyntheticSource.by_fold`, which reads only the labels and groups of `rows`."""
+        for unseen, source in self.source.by_fold(rows, random):
+            yield unseen, replace(self, source=source)
+
+
+@dataclass(frozen=True)
+class SearchData:
+    task: Task  # prepared; its validation rows are seen by no fit
+    source: ReorderedSource | None  # None for a large table
+    population: Population
+    holdout: SoftRows  # synthetic, or of a large table, some of its validation rows
+    unseen: SoftRows | None  # the validation rows, if there are any
+    seen: SoftRows | None  # some of the real training rows, where the holdout is synthetic
+
+
+def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> SearchData:
+    """It depends on the rows alone, not on their order, the columns' order or a seed.
+
+    Many trees are nearly as good as the best, and other draws would pick another of them. People
+    who fit one table twice must get one protocol.
+    """
+    task = prepared(task)
+    order = columns_in_fixed_order(task.train)
+    data = _in_given_order(with_features_in(order, task), effort, needs_unseen)
+    back = order.argsort()
+    return SearchData(
+        with_features_in(back, data.task),
+        data.source and replace(data.source, order=back),
+        data.population.with_features_in(back),
+        data.holdout.with_features_in(back),
+        data.unseen and data.unseen.with_features_in(back),
+        data.seen and data.seen.with_features_in(back),
+    )
+
+
+def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData:
+    taught, random = is_taught(*task.train.x.shape), np.random.default_rng(DRAWS)
+    unrelated = unrelated_classes(task.train, task.categories)
+    whole = task
+    if needs_unseen or not taught:
+        task = with_unseen_rows(task, random)
+    if (
+        not taught
+        and np.delete(
+            scarce_classes(task.valid, whole) & rare_weighty_classes(whole), unrelated
+        ).any()
+    ):
+        # However large the table, a tree cannot learn a class from so few rows without a teacher.
+        count = max(2000, min(TAUGHT_ROWS, TAUGHT_CELLS // task.features) // 2)
+        task, taught = task if needs_unseen else whole, True
+        task = replace(task, train=task.train.at_most(count, task.classes))
+    share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
+    holdout_rows = max(500, min(int(share * HOLDOUT_ROWS), most // 4))
+    source: SyntheticSource | SourcesByContext | None = None
+    seen, context = None, context_of(task)
+    if taught:
+        if context is None:
+            source = source_for(task, DRAWS, random, unrelated)
+            tree = source.teacher.tree
+        else:
+            source = SourcesByContext.fit(task, context, DRAWS, random, unrelated)
+            share *= 2
+            tree = plain_tree_of(with_holes_filled(task.train, task, random), task)
+        count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
+        rows = source.complete(count, random)
+        holdout = source.with_holes(holdout_rows, random)
+        seen = SoftRows.of(task.train.at_most(HOLDOUT_ROWS, task.classes), task.classes)
+    else:
+        complete = with_holes_filled(
+            task.train.at_most(min(MOST_REAL_ROWS, 3 * most), task.classes), task, random
+        )
+        rows = SoftRows.of(with_rare_classes_repeated(complete, random), task.classes)
+        tree, kept = plain_tree_of(complete, task), task.valid.at_most(holdout_rows, task.classes)
+        holdout = SoftRows.of(kept[random.permutation(len(kept))], task.classes)
+        prior = task.train.prior(task.classes) + 1e-12
+        rows, holdout = rows.evened(prior, unrelated), holdout.evened(prior, unrelated)
+    binning = Binning.of(rows.x, task.train, tree)
+    population = Population.of(
+        rows, binning, task.categories, task.learnable, hole_rates(task), people(task.train)
+    )
+    # Five people of a sample are five people of the table, so a large table counts on a sample.
+    real = replace(task.train, group=task.train.persons)
+    population = population.counting(
+        real.at_most(min(TAUGHT_ROWS, 3 * most), task.classes), binning
+    )
+    population = replace(population, context=context, unrelated=unrelated)
+    unseen = SoftRows.of(task.valid, task.classes) if len(task.valid) else None
+    as_given = None if source is None else ReorderedSource(source, np.arange(task.features))
+    return SearchData(task, as_given, population, holdout, unseen, seen)

@@ -1,0 +1,64 @@
+"""Weighted rows with soft labels, and a policy's total cost on them."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.core.unrelated import with_unrelated_evened
+
+
+class Estimate(NamedTuple):
+    total_cost: float
+    spent: float
+    by_row: Array  # (m,): each row's part of the total cost
+
+    def standard_error_against(self, other: "Estimate") -> float:
+        """Of the difference between two total costs that were estimated on the same rows."""
+        return float((self.by_row - other.by_row).std() * len(self.by_row) ** 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class SoftRows:
+    STORED_AS: ClassVar[str] = "trial"
+
+    x: Array  # (m, F) in the user's units; NaN is unavailable
+    mass: Array  # (m, C): each row's share of all cases, by class
+
+    @staticmethod
+    def of(rows: Rows, classes: int) -> "SoftRows":
+        return SoftRows(rows.x, np.eye(classes)[rows.y] * rows.weights[:, None] / len(rows))
+
+    def first(self, rows: int) -> "SoftRows":
+        return SoftRows(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())
+
+    def with_features_in(self, order: Array) -> "SoftRows":
+        return SoftRows(self.x[:, order], self.mass)
+
+    def evened(self, prior: Array, unrelated: list[int] | None) -> "SoftRows":
+        """With labels that say nothing of where the members of the `unrelated` classes lie."""
+        return SoftRows(self.x, with_unrelated_evened(self.mass, prior, unrelated))
+
+    def drawn_labels(self, random: np.random.Generator) -> Array:
+        """(m,): a class for each row, drawn by its soft label."""
+        points = random.random(len(self.x)) * self.mass.sum(1)
+        return (self.mass.cumsum(1)[:, :-1] < points[:, None]).sum(1)
+
+    def lower_bound(self, terms: Terms) -> float:
+        """A bound on any policy's total cost: it buys nothing, or learns all at the least price."""
+        cheapest = (terms.prices + terms.members @ terms.fees).min()
+        errors = self.mass @ terms.error_costs
+        return float(min(errors.sum(0).min(), cheapest + errors.min(1).sum()))
+
+    def estimate(self, policy: Policy, terms: Terms) -> Estimate:
+        outcome, shares = replay(policy, terms, self.x), self.mass.sum(1)
+        paid = shares * (outcome.spent + terms.wait_cost * outcome.waits)
+        classes = np.arange(self.mass.shape[1])
+        errors = terms.costs_of(classes, outcome.label[:, None], outcome.stakes[:, None])
+        by_row = paid + (self.mass * errors).sum(1)
+        return Estimate(float(by_row.sum()), float(shares @ outcome.spent), by_row)

@@ -1,0 +1,88 @@
+"""Synthetic rows that the teacher has labelled."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.teacher.encoding import Encoding
+from cwcf.learners.teacher.neighbours import class_effect, filled
+from cwcf.learners.teacher.real_rows import (
+    hole_rates,
+)
+from cwcf.learners.teacher.sampler import Sampler
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.teacher.teacher import Teacher
+from cwcf.learners.training.task import Task
+
+
+@dataclass(frozen=True)
+class SyntheticSource:
+    """An endless supply of synthetic rows that the teacher has labelled."""
+
+    encoding: Encoding
+    sampler: Sampler
+    teacher: Teacher
+    prior: Array
+    hole_rates: Array  # (F,)
+    noise: list[int]  # features whose patterns among the real rows are taken for chance
+    unrelated: list[int]  # classes that the features do not predict
+
+    def complete(self, count: int, random: np.random.Generator) -> SoftRows:
+        """Rows with no hole, whose classes have the shares of the real ones."""
+        z = self.sampler(count, random)
+        for feature in self.noise:
+            random.shuffle(z[:, feature])
+        x, z = self.encoding.snapped(z)
+        mass = self.teacher.predict_proba(x, z) / self.teacher.boost + 1e-12
+        return SoftRows(x, mass * self.prior / mass.sum(0)).evened(self.prior, self.unrelated)
+
+    def blurred(self, factor: float) -> "SyntheticSource":
+        return replace(self, sampler=self.sampler.blurred(factor))
+
+    def by_fold(
+        self, rows: Rows, random: np.random.Generator
+    ) -> Iterator[tuple[Rows, "SyntheticSource"]]:
+        """For each fold: its held-out real `rows`, and a source that was fitted without them."""
+        points = self.encoding.inputs(self.sampler.z)
+        for fold, teacher in self.teacher.folds:
+            sampler = self.sampler.without(fold, points, rows, random)
+            yield rows[fold], replace(self, sampler=sampler, teacher=teacher)
+
+    def with_holes(self, count: int, random: np.random.Generator) -> SoftRows:
+        """`count` synthetic rows, with values missing at random as often as in the real rows."""
+        rows = self.complete(count, random)
+        return replace(
+            rows, x=np.where(random.random(rows.x.shape) < self.hole_rates, np.nan, rows.x)
+        )
+
+
+def source_for(
+    task: Task, seed: int, random: np.random.Generator, unrelated: Sequence[int] = ()
+) -> SyntheticSource:
+    train, unrelated = task.train, list(unrelated)
+    prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
+    # Classes that are rare or dear to miss are drawn more often, and weighted back.
+    misses = task.terms.regrets.max(1)
+    boost = np.sqrt((misses / misses.max() + 1e-3) / (prior + 1 / len(train)))
+    boost[unrelated] = boost.min()  # more rows around their members would teach nothing
+    boost /= boost @ prior
+    weights, encoding = (
+        train.weights * boost[train.y],
+        Encoding.fit(train, task.categories),
+    )
+    z = filled(encoding.scaler(train.x), train, encoding, random)
+    teacher = Teacher.fit(train, z, encoding, boost, seed)
+    inputs, noise = encoding.inputs(z), []
+    if teacher.ensemble is None:  # neighbours would hand on any chance pattern
+        noise = [
+            feature
+            for feature in np.setdiff1d(
+                np.arange(len(z.T)), teacher.tree.tree.tree_.feature
+            ).tolist()
+            if not class_effect(inputs[:, encoding.owners == feature], train.y)
+        ]
+    sampler = Sampler.fit(z, inputs, train, weights, encoding.numeric, random)
+    return SyntheticSource(encoding, sampler, teacher, prior, hole_rates(task), noise, unrelated)

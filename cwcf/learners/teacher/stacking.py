@@ -1,0 +1,80 @@
+"""The ensemble: several all-features classifiers, weighted by how they do out of fold."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows, stratified
+from cwcf.learners.networks.fitted import softmax
+from cwcf.learners.teacher.members import Scorer, TrainingSet, fit_members
+
+PULL = 30  # rows' worth of loss, on the members' weights being unequal
+FOLDS = 4
+ENOUGH_HELD_OUT, ENOUGH_OF_A_CLASS = 1000, 25  # folds are run until so many rows are held out
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    members: list[tuple[float, Scorer]]  # with their weights
+    bias: Array  # (C,)
+
+    def predict_proba(self, inputs: Array) -> Array:
+        """(n, C), for classes as frequent as the training set's weights made them."""
+        return softmax(sum(weight * score(inputs) for weight, score in self.members) + self.bias)
+
+
+def held_out_folds(rows: Rows, seed: int) -> list[Array]:
+    """As many folds as it takes to hold out enough rows, the latest first if there are times."""
+    folds = rows.split([1 / FOLDS] * FOLDS, np.random.default_rng(seed))
+    if sum(map(bool, map(len, folds))) < 2:  # one group leaves nothing to learn from
+        folds = stratified(rows.y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed))
+    folds = list(filter(len, folds[::-1]))  # the first fold holds a class's only row
+    held = np.cumsum([np.bincount(rows.y[fold], minlength=rows.y.max() + 1) for fold in folds], 0)
+    enough = (held.sum(1) >= ENOUGH_HELD_OUT) & (held[:, held[-1] > 0].min(1) >= ENOUGH_OF_A_CLASS)
+    return folds[: 1 + np.count_nonzero(~enough)]
+
+
+def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, list[Ensemble]]:
+    """The ensemble of all rows, and for each of `folds` one that has not seen its rows."""
+    by_fold, scorers = [], []
+    for fold in folds:
+        kept = np.setdiff1d(np.arange(len(examples.y)), fold)
+        part = replace(
+            examples,
+            inputs=examples.inputs[kept],
+            y=examples.y[kept],
+            weights=examples.weights[kept],
+        )
+        scorers.append([make() for make in fit_members(part)])
+        by_fold.append(np.array([score(examples.inputs[fold]) for score in scorers[-1]]))
+    rows, scores = np.concatenate(folds), np.concatenate(by_fold, 1)
+    weights, bias = _stack(scores, examples.y[rows], examples.weights[rows])
+    used = np.flatnonzero(weights > min(0.01, weights.max() - 1e-9)).tolist()
+    makers = fit_members(examples)
+    whole = Ensemble([(weights[at], makers[at]()) for at in used], bias)
+    return whole, [Ensemble([(weights[at], own[at]) for at in used], bias) for own in scorers]
+
+
+def _stack(scores: Array, y: Array, weights: Array) -> tuple[Array, Array]:
+    """The members' weights and the classes' biases of least log loss, from `scores` (M, n, C).
+
+    The weights are pulled towards each other, as a few hundred rows cannot tell good members apart.
+    """
+    members, _, classes = scores.shape
+    truth = np.eye(classes)[y]
+
+    def loss(parameters: Array) -> tuple[float, Array]:
+        mix, bias = parameters[:members], parameters[members:]
+        proba = softmax(np.tensordot(mix, scores, 1) + bias)
+        slope, apart = (proba - truth) * weights[:, None], mix - mix.mean()
+        value = -weights @ np.log(proba[truth > 0] + 1e-300)
+        value += PULL * apart @ apart + 0.1 * (mix @ mix + bias @ bias)
+        by_mix = (scores * slope).sum((1, 2)) + 2 * PULL * apart + 0.2 * mix
+        return float(value), np.concatenate([by_mix, slope.sum(0) + 0.2 * bias])
+
+    start = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])
+    bounds = [(0, 4)] * members + [(None, None)] * classes
+    best = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 60}).x
+    return best[:members], best[members:]

@@ -1,0 +1,22 @@
+"""Temperature scaling."""
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+from cwcf.core.arrays import Array
+
+TEMPERATURES = np.geomspace(1 / 8, 8, 61)
+
+
+def best_temperature(logits: Array, y: Array, weights: Array, offset: Array | float = 0) -> float:
+    """The temperature of least log loss, pulled towards 1 so that few rows give no certainty."""
+
+    def loss(temperature: float) -> float:
+        log_proba = log_softmax(logits / temperature + offset, axis=1)[np.arange(len(y)), y]
+        return float(-weights @ log_proba + 4 * np.log(temperature) ** 2)
+
+    return float(min(TEMPERATURES, key=loss))
+
+
+def tempered(logits: Array, temperature: float, offset: Array | float = 0) -> Array:
+    return softmax(logits / temperature + offset, axis=1)

@@ -1,0 +1,75 @@
+"""What a method is given. There are no test rows here."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+
+VALIDATION_ROWS = 4000  # enough to rank checkpoints
+VALIDATION_CELLS, PILOT_ROWS = 30_000_000, 16
+
+
+@dataclass(frozen=True)
+class Task:
+    train: Rows
+    valid: Rows
+    terms: Terms
+    categories: Array  # (F,): a feature's number of levels; 0 for a number
+
+    @property
+    def features(self) -> int:
+        return len(self.terms.prices)
+
+    @property
+    def classes(self) -> int:
+        return len(self.terms.error_costs)
+
+    @cached_property
+    def learnable(self) -> Array:
+        """(F,): a feature with no training value can teach nothing, and is never bought."""
+        return self.train.measured
+
+    @cached_property
+    def validation_sample(self) -> Rows:
+        """The validation rows that are scored again and again during training."""
+        return self.valid.at_most(min(VALIDATION_ROWS, 10**6 // self.features), self.classes)
+
+    def validation_cost(self, policy: Policy) -> float:
+        rows = self.validation_sample
+        # Half trained on a wide table, an agent may buy hundreds of features a row. It is then
+        # judged on fewer rows, or validation would take longer than training.
+        if len(rows) * self.features**2 > VALIDATION_CELLS:
+            steps = replay(policy, self.terms, rows.x[:PILOT_ROWS]).step.max(1).mean() + 2
+            rows = rows.at_most(
+                max(PILOT_ROWS, int(VALIDATION_CELLS / steps / self.features)), self.classes
+            )
+        return replay(policy, self.terms, rows.x).metrics(rows.y, self.terms, rows.weight)[
+            "total_cost"
+        ]
+
+
+@dataclass
+class Run:
+    """The circumstances of one fit, and what it notes down on the way."""
+
+    seed: int = 0
+    device: str = "cpu"
+    checkpoint: Path | None = None
+    checkpoint_seconds: float = 60
+    on_progress: Callable[[float], object] = lambda share: None
+    on_stage: Callable[[str], object] = lambda text: None  # told what is being done now
+    curve: list[list[float]] = field(default_factory=list)  # updates, validation cost, CPU seconds
+    threads: int = 1  # that a method may use, if its result does not depend on them
+    resumed_seconds: float = 0  # spent before the checkpoint that this fit took up
+    started: float = field(default_factory=time.process_time)
+
+    @property
+    def seconds(self) -> float:
+        return self.resumed_seconds + time.process_time() - self.started

@@ -1,0 +1,1 @@
+"""Policies that a person can read: as data, and in words."""

@@ -1,0 +1,222 @@
+"""The orders along one path of a written policy, worked out before any case is seen.
+
+They come from the ledger's own rounds. What depends on a result that the path has not looked at,
+or on a limit that may be reached, is ordered under a condition.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core import rules
+from cwcf.core.arrays import Array
+from cwcf.core.ledger import Ledger
+from cwcf.core.policy import Answer, State
+from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.plans.wording import Wording, listed
+
+WITHIN_LIMITS = "the limits allow it"
+
+
+class Item(NamedTuple):
+    feature: int
+    conditions: list[str]  # all must hold, as in "sex is female"
+    optional: bool  # some cases skip it even if every test can be had
+
+
+class Order(NamedTuple):
+    """Tests that go out together. The price and the fees in it leave out the optional ones."""
+
+    items: list[Item]
+    price: float
+    fees: float
+    waits: bool
+    rationed: bool = False  # instead, they are taken in turn, as far as the limits allow
+
+
+class Results(NamedTuple):
+    """What a path knows of a value in hand: its codes, or for a number, (low, high]."""
+
+    codes: tuple[int, ...] = ()
+    low: float = -np.inf
+    high: float = np.inf
+
+    def allow(self, value: float) -> bool:
+        return value in self.codes if self.codes else self.low < value <= self.high
+
+
+@dataclass(frozen=True)
+class _Wanting:
+    """A policy that asks for the same features in every state."""
+
+    features: Array
+    immediate_first: bool
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        if self.immediate_first:
+            return state.next_of(self.features, terms)
+        return state.affordable(self.features, terms)
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        raise NotImplementedError("it only orders")
+
+
+@dataclass(frozen=True)
+class Path:
+    wording: Wording
+    terms: Terms
+    orders: tuple[Order, ...] = ()  # so far
+    seen: Mapping[int, Results] = field(default_factory=dict)  # looked at, and in hand
+    missed: frozenset[int] = frozenset()  # looked at, and unavailable
+    provisional: frozenset[int] = frozenset()  # ordered only if a mandatory test still needed them
+
+    def seeing(self, feature: int, results: Results) -> "Path":
+        return replace(self, seen={**self.seen, feature: results})
+
+    def missing(self, feature: int) -> "Path":
+        return replace(self, missed=self.missed | {feature})
+
+    def may_have(self, feature: int) -> bool:
+        return bool(self._ordered[feature])
+
+    def ordering(self, wanted: Array, whole_panel: bool = False) -> "Path":
+        """The path after the rounds that get the features `wanted` (F,) and what is mandatory.
+
+        Delayed mandatory tests wait for another delayed test, unless this is the `whole_panel`.
+        """
+        # The limits, the bundles and the prerequisites' values are dealt with here.
+        loose = replace(
+            self.terms,
+            budget=np.inf,
+            max_waits=np.inf,
+            members=self.terms.members[:, :0],
+            fees=self.terms.fees[:0],
+            requires=tuple((own, needed, None) for own, needed, _ in self.terms.requires),
+        )
+        path, policy = self, _Wanting(wanted, whole_panel)
+        while True:
+            again = path._mask(path.provisional) & wanted
+            ledger = Ledger(loose, np.where(path._ordered & ~again, 0.0, np.nan)[None])
+            ledger.state.unavailable[0] = path._lost & ~path._mask(path.seen)
+            asked = ledger.next_round(ledger.state, policy)[0]
+            is_early = not whole_panel and not policy.choose(ledger.state, loose).any()
+            if not asked.any() or (is_early and (asked & loose.is_delayed).any()):
+                return path
+            path = path._with_round(asked, wanted)
+
+    def ending(self) -> "Path":
+        """The path after the mandatory tests that no order has taken along."""
+        nothing = self._mask(())
+        return self.ordering(nothing, whole_panel=True) if self.terms.mandatory else self
+
+    def _mask(self, features: "Mapping[int, Results] | frozenset[int] | tuple[int, ...]") -> Array:
+        mask = np.zeros(len(self.terms.prices), bool)
+        mask[list(features)] = True
+        return mask
+
+    @cached_property
+    def _items(self) -> dict[int, Item]:
+        return {item.feature: item for order in self.orders for item in order.items}
+
+    @cached_property
+    def _ordered(self) -> Array:
+        """(F,): what a case on this path may have in hand."""
+        return self._mask(tuple(self._items)) & ~self._lost | self._mask(self.seen)
+
+    @cached_property
+    def _lost(self) -> Array:
+        """(F,): what no case on this path can get."""
+        terms, lost, seen = self.terms, self._mask(self.missed), self._mask(self.seen)
+        unordered = ~self._mask(tuple(self._items))
+        for feature, needed, value in terms.requires:
+            if value is not None and needed in self.seen:
+                lost[feature] |= not self.seen[needed].allow(value)
+        if terms.budget < np.inf:
+            least = terms.bill(seen) + terms.quote(seen)
+            for feature in {own for own, _, _ in terms.requires}:
+                chain = rules.with_prerequisites(self._mask((feature,)), terms)
+                least[feature] = terms.bill(seen | chain)
+            lost |= unordered & (least > terms.budget * BUDGET_SLACK)
+        if self._waits(seen) >= terms.max_waits:
+            lost |= unordered & terms.is_delayed
+        for _ in terms.requires:  # enough sweeps for the longest chain
+            before = lost.sum()
+            for feature, needed, _value in terms.requires:
+                lost[feature] |= lost[needed]
+            if lost.sum() == before:
+                break
+        return lost
+
+    def _waits(self, arrived: Array) -> int:
+        delayed = arrived & self.terms.is_delayed
+        return sum(any(delayed[item.feature] for item in order.items) for order in self.orders)
+
+    def _with_round(self, asked: Array, wanted: Array) -> "Path":
+        terms, waits = self.terms, bool((asked & self.terms.is_delayed).any())
+        values = np.where(self._ordered, 0.0, np.nan)[None]
+        any_value = replace(terms, requires=tuple((a, b, None) for a, b, _ in terms.requires))
+        owed = rules.still_owed(values, self._lost[None], any_value)[0]
+        most, items, provisional = self._ordered | owed, [], set(self.provisional)
+        for feature in np.flatnonzero(asked).tolist():
+            item, most = self._item(feature), most | self._mask((feature,))
+            provisional.discard(feature)
+            extra = []
+            if not owed[feature] and terms.bill(most) > terms.budget * BUDGET_SLACK:
+                extra = [WITHIN_LIMITS]
+            if feature in terms.delayed and self._waits(self._ordered) >= terms.max_waits:
+                extra = [WITHIN_LIMITS]
+            if not wanted[feature] and (doubtful := self._doubtful_purposes(feature, owed)):
+                extra.append(f"it can still lead to {listed(doubtful, 'or')}")
+                provisional.add(feature)
+            items.append(Item(feature, item.conditions + extra, item.optional or bool(extra)))
+        certain = self._mask(tuple(item.feature for item in items if not item.conditions))
+        along = terms.with_bundles(certain) & ~asked & ~self._ordered & ~self._lost
+        for feature in np.flatnonzero(along & (waits | ~terms.is_delayed)).tolist():
+            if not (item := self._item(feature)).conditions and not items[-1].optional:
+                items.append(item)
+        usual = tuple(item.feature for item in self._items.values() if not item.optional)
+        paid = self._mask(usual) & ~self._lost | self._mask(self.seen)
+        new = self._mask(tuple(item.feature for item in items if not item.optional))
+        fees = float(terms.fees @ ((new @ terms.members > 0) & (paid @ terms.members == 0)))
+        order = Order(sorted(items), float(terms.prices[new].sum()) + fees, fees, waits)
+        return replace(self, orders=(*self.orders, order), provisional=frozenset(provisional))
+
+    def _item(self, feature: int) -> Item:
+        """The feature with those of its prerequisites that the path has not settled."""
+        conditions, optional = [], False
+        for _, needed, value in (own for own in self.terms.requires if own[0] == feature):
+            found = self.seen.get(needed)
+            if found is None or (value is not None and found.codes != (value,)):
+                conditions.append(self.wording.requirement(needed, value))
+                earlier = self._items.get(needed)
+                optional |= value is not None or earlier is None or earlier.optional
+        return Item(feature, conditions, optional)
+
+    def _doubtful_purposes(self, feature: int, owed: Array) -> list[str]:
+        """The mandatory tests that need `feature`, if earlier results may have ruled out all."""
+        names = []
+        for mandatory in (own for own in self.terms.mandatory if owed[own]):
+            chain = rules.with_prerequisites(self._mask((mandatory,)), self.terms)
+            if chain[feature]:
+                others = chain & ~rules.with_prerequisites(self._mask((feature,)), self.terms)
+                requires = self.terms.requires
+                if not any(others[own] and self._ordered[needed] for own, needed, _ in requires):
+                    return []
+                names.append(self.wording.name(mandatory))
+        return names
+
+    def for_panel(self, features: Array) -> "Path":
+        """The path after all the orders of a panel (F,).
+
+        Earlier releases saved panels that do not always fit their limits. Those are rationed.
+        """
+        path = self.ordering(features, whole_panel=True)
+        if not any(WITHIN_LIMITS in item.conditions for item in path._items.values()):
+            return path
+        start = self.ordering(self._mask(()))
+        left = [item for item in path._items.values() if item.feature not in start._items]
+        items = [start._item(item.feature)._replace(optional=True) for item in sorted(left)]
+        return replace(start, orders=(*start.orders, Order(items, 0, 0, False, rationed=True)))

@@ -1,0 +1,155 @@
+"""A policy put into words once. `describe` indents the outline, and the flowchart draws it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.terms import Terms
+from cwcf.plans.orders import WITHIN_LIMITS, Item, Order
+from cwcf.plans.wording import Wording, listed, money, percent
+
+RATIONING = (
+    "Go down this list, and mark each test that the limits allow together with those marked. Get"
+    " the marked ones that are not delayed, or if there is none, order the rest and wait. Start"
+    " again with the tests that are left, until none can be marked"
+)
+
+
+class Verdict(NamedTuple):
+    answer: str
+    share: float | None  # of all cases, those that end here
+    right: float | None  # None for an answer that is no class
+
+    @property
+    def figures(self) -> str:
+        parts = zip((self.share, self.right), ("of cases", "right"), strict=True)
+        return ", ".join(f"{percent(share)} {what}" for share, what in parts if share is not None)
+
+
+class Branch(NamedTuple):
+    result: str  # such as "above 0.006"
+    step: "Step"
+
+
+@dataclass(eq=False)
+class Step:
+    """Some orders, and then either a look at one feature or an answer."""
+
+    orders: Sequence[Order]
+    feature: int | None = None
+    branches: list[Branch] = field(default_factory=list)
+    unavailable: "Step | None" = None  # None if the feature is known to be in hand
+    verdict: Verdict | None = None
+
+    def walk(self) -> Iterator["Step"]:
+        """This step and all that follow it."""
+        yield self
+        for step in filter(None, [*(branch.step for branch in self.branches), self.unavailable]):
+            yield from step.walk()
+
+
+def item_text(item: Item, wording: Wording, price: float | None = None) -> str:
+    """As in "pregnant (1) only if sex is female"."""
+    priced = "" if price is None else f" ({money(price)})"
+    when = f" only if {' and '.join(item.conditions)}" if item.conditions else ""
+    return f"{wording.name(item.feature)}{priced}{when}"
+
+
+def order_lines(order: Order, wording: Wording, terms: Terms) -> list[str]:
+    """One line for what every case gets, and one for each test that has a condition."""
+    plain = [] if order.rationed else [item for item in order.items if not item.conditions]
+    verb, wait = ("Order", ", and wait") if order.waits else ("Get", "")
+    if order.rationed:
+        heading = f"{RATIONING}:"
+    elif len(order.items) == 1 and not plain:
+        [item] = order.items
+        price = terms.prices[item.feature] if item.optional else order.price
+        fee = " and any fee" * bool(item.optional and terms.members[item.feature] @ terms.fees)
+        return [f"{verb} {item_text(item, wording)} (price {money(price)}{fee}{wait})"]
+    elif len(plain) == len(order.items):
+        names = wording.names(item.feature for item in plain) + " together" * (len(plain) > 1)
+        return [f"{verb} {names} (price {money(order.price)}{wait})"]
+    else:
+        heading = f"{verb} together ({price_text(order)}{wait}):"
+    items = (item_text(item, wording, terms.prices[item.feature]) for item in order.items)
+    return [heading, *(f"    - {text}" for text in items)]
+
+
+def price_text(order: Order) -> str:
+    some = [item.optional for item in order.items]
+    if all(some):
+        return "each at its price"
+    return f"price {money(order.price)}{', and more for those that only some get' * any(some)}"
+
+
+def rule_notes(orders: Sequence[Order], wording: Wording, terms: Terms) -> list[str]:
+    """What it takes to follow `orders` and is not said in them."""
+    items, notes = [item for order in orders for item in order.items], []
+    used = np.isin(np.arange(len(terms.prices)), [item.feature for item in items])
+    limited = any(order.rationed for order in orders)
+    limited |= any(WITHIN_LIMITS in item.conditions for item in items)
+    bundled = np.zeros_like(used)
+    for bundle in terms.bundles.T.astype(bool):
+        if (bundle & used).any() and bundle.sum() > 1:
+            bundled |= bundle
+            notes.append(
+                f"One fee buys all of {wording.names(np.flatnonzero(bundle).tolist())}. Asking for"
+                " one is asking for all, but a delayed one comes only with an order that waits."
+            )
+    if delayed := np.flatnonzero(terms.is_delayed & (bundled | used & limited)).tolist():
+        notes.append(f"Delayed: {wording.names(delayed)}.")
+    if limited and terms.budget < np.inf:
+        notes.append(
+            f"Limit: the bill stays within {money(terms.budget)}, counting the mandatory tests"
+            " that may still come."
+        )
+    if limited and terms.delayed and terms.max_waits < np.inf:
+        notes.append(f"Limit: a case waits for results at most {terms.max_waits:g} time(s).")
+    if terms.mandatory:
+        notes.append(f"Mandatory where they apply: {wording.names(terms.mandatory)}.")
+    for feature in np.flatnonzero(bundled | used & bool(terms.mandatory)).tolist():
+        needs = [wording.requirement(*own[1:]) for own in terms.requires if own[0] == feature]
+        if needs:
+            notes.append(f"{wording.name(feature)} applies only if {listed(needs)}.")
+    return notes
+
+
+def unavailable_text(feature: int, wording: Wording, word: str) -> str:
+    """A category that the model does not list goes the same way, unless some branch takes it."""
+    schema = wording.schema
+    is_closed = schema.levels[feature] and schema.other_level(feature) is None
+    return f"{word}, or is none of these" if is_closed else word
+
+
+def as_text(start: Step, wording: Wording, terms: Terms) -> str:
+    """The main tree and its rules. After an empty line come the parts for unavailable tests."""
+    parts: list[tuple[str, Step]] = []
+
+    def lines(step: Step, is_main: bool) -> Iterator[str]:
+        for order in step.orders:
+            yield from order_lines(order, wording, terms)
+        if step.feature is None:
+            assert step.verdict
+            yield f"Answer {step.verdict.answer} ({step.verdict.figures or 'as above'})"
+            return
+        fallback = unavailable_text(step.feature, wording, "unavailable")
+        for result, then in [*step.branches, (fallback, step.unavailable)]:
+            if then is None:
+                continue
+            condition = f"{wording.name(step.feature)} is {result}"
+            if is_main and then is step.unavailable and then.feature is not None:
+                parts.append((condition, then))
+                yield f"If {condition}: go to part {len(parts) + 1}"
+            elif then.feature is None and not then.orders:
+                yield f"If {condition}: {next(lines(then, is_main))}"
+            else:
+                yield f"If {condition}:"
+                yield from (f"    {line}" for line in lines(then, is_main))
+
+    orders = [order for step in start.walk() for order in step.orders]
+    text = [*lines(start, True), *rule_notes(orders, wording, terms)]
+    for number, (condition, step) in enumerate(parts, 2):
+        text += ["", f"Part {number}, when {condition}", *lines(step, False)]
+    return "\n".join(text)

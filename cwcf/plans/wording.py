@@ -1,0 +1,131 @@
+"""Features, values and answers as people read them. cwcf/export/page/words.js does the same."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cwcf.files.pricing.own_words import OwnWords
+from cwcf.files.tables.dates import EPOCH
+from cwcf.files.tables.names import as_text
+from cwcf.files.tables.schema import Schema
+
+MILLISECONDS = 86_400_000  # of a day
+# Categories are put in quotes if one could be taken for a list, or for the words around a list.
+CONFUSING = re.compile(r"[,;:]|\bor\b|^(anything|in hand|unavailable|cannot be had)", re.ASCII)
+
+
+class Bound(NamedTuple):
+    """A place on the number line: just after `value`, like a threshold, or else just before it."""
+
+    value: float
+    after: bool = True
+
+
+NO_LOW, NO_HIGH = Bound(-math.inf), Bound(math.inf)
+
+
+@dataclass(frozen=True)
+class Wording:
+    schema: Schema
+    answers: list[Any]  # the classes, then any answers that are no class
+    own_words: Sequence[OwnWords] = ()  # for each feature, or none
+
+    def words(self, feature: int) -> OwnWords:
+        return self.own_words[feature] if self.own_words else OwnWords()
+
+    def name(self, feature: int) -> str:
+        return self.words(feature).label or str(self.schema.features[feature])
+
+    def names(self, features: Iterable[int]) -> str:
+        return ", ".join(map(self.name, features))
+
+    def answer(self, place: int) -> str:
+        return as_text(self.answers[place])
+
+    def choices(self, feature: int) -> int:
+        """How many values a category or a flag has; 0 for any other feature."""
+        return 2 if feature in self.schema.flags else len(self.schema.levels[feature] or ())
+
+    def value(self, feature: int, number: float) -> str:
+        """One encoded value: in the user's words for it, or else exactly and with its unit."""
+        levels = self.schema.levels[feature]
+        raw = levels[int(number)] if levels else as_text(float(number))
+        return self.words(feature).levels.get(raw) or (
+            raw if levels else self.amount(feature, number)
+        )
+
+    def amount(self, feature: int, number: float) -> str:
+        """A number or a threshold with its unit. A date always has its time of day."""
+        if (kind := self.schema.kind(feature)) == "number":
+            return f"{exact(number)} {self.words(feature).unit}".strip()
+        whole = round(number * MILLISECONDS)
+        whole -= bool(whole / MILLISECONDS > number)  # so that the same values are up to it
+        if kind == "time":
+            return self.schema.show(feature, whole / MILLISECONDS)
+        moment = (EPOCH + timedelta(milliseconds=whole)).isoformat(" ", "milliseconds")
+        return re.sub(r"(:00)?\.000$", "", moment)
+
+    def between(self, feature: int, low: Bound, high: Bound) -> str:
+        """The numbers from `low` to `high`, with the user's words for the codes among them."""
+        if low.value == high.value:
+            return self.value(feature, low.value)
+        is_date = feature in self.schema.dates
+        lower = ("from", "after") if is_date else ("at least", "above")
+        upper = ("before", "up to") if is_date else ("below", "at most")
+        ends = [
+            f"{words[end.after]} {self.amount(feature, end.value)}"
+            for words, end in ((lower, low), (upper, high))
+            if math.isfinite(end.value)
+        ]
+        coded = sorted((float(code), words) for code, words in self.words(feature).levels.items())
+        named = [words for code, words in coded if low <= Bound(code, False) < high]
+        if not ends:
+            return "anything"
+        return " and ".join(ends) + (f" ({', '.join(named)})" if named else "")
+
+    def among(self, feature: int, codes: Sequence[int], comes_last: bool = False) -> str:
+        """Some values of a category or a flag.
+
+        If they take in every category that the model does not list, the rest are named instead,
+        unless this `comes_last` after lines that name the rest.
+        """
+        shown = [self.value(feature, code) for code in range(self.choices(feature))]
+        if any(map(CONFUSING.search, shown)):
+            shown = [f"\u201c{text}\u201d" for text in shown]
+        if self.schema.other_level(feature) not in codes:
+            return listed([shown[code] for code in codes], "or")
+        if not (rest := [shown[code] for code in sorted(set(range(len(shown))) - set(codes))]):
+            return "anything"
+        return "anything else" if comes_last else f"anything but {listed(rest, 'or')}"
+
+    def requirement(self, needed: int, value: float | None) -> str:
+        """What a prerequisite must be, as in "sex is female"."""
+        return f"{self.name(needed)} is {'in hand' if value is None else self.value(needed, value)}"
+
+
+def listed(texts: Sequence[str], conjunction: str = "and") -> str:
+    *first, last = texts
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
+
+
+def exact(number: float) -> str:
+    """The fewest digits that give the number back, written as JavaScript writes them."""
+    if not number or 1e-6 <= abs(number) < 1e21:
+        return np.format_float_positional(number + 0.0, trim="-")
+    return np.format_float_scientific(number, trim="-", exp_digits=1)
+
+
+def money(amount: float) -> str:
+    """Without the dust of adding floats: 0.1 + 0.2 is 0.3."""
+    return exact(float(f"{amount:.10g}"))
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or all, which an estimate cannot promise."""
+    whole = math.floor(100 * share + 0.5 + 1e-9)
+    return "under 1%" if whole < 1 else "over 99%" if whole > 99 else f"{whole}%"

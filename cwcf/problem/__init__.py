@@ -1,1 +1,0 @@
-"""The task itself: prices, states, policies, the ledger and the evaluator."""

@@ -1,0 +1,176 @@
+"""Taking a batch of rows to its answers, with warnings if it is unlike the training rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cwcf.core import evaluator
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.core.ledger import Ledger, applicable
+from cwcf.core.policy import Answer
+from cwcf.errors import FinalModelError, InputError, note
+from cwcf.files.pricing.stake_column import check_stakes
+from cwcf.runtime.acquisition import Acquisition
+from cwcf.runtime.audit import checked_share, with_every_test
+from cwcf.runtime.drift.drift_monitor import MOST_NAMED
+from cwcf.runtime.drift.shifts import FEWEST_ROWS, about_answers, about_unavailable
+from cwcf.runtime.fetching import Fetcher
+from cwcf.runtime.final.final_inputs import Cells
+from cwcf.runtime.final.final_model import handed_over
+
+if TYPE_CHECKING:
+    from cwcf.runtime.model import Model
+
+
+def from_records(
+    model: "Model", rows: Any, known: Array, audit: float | Array = 0.0, random_state: Any = None
+) -> Acquisition:
+    """For a table of full records, whose columns `known` (F,) are free.
+
+    `audit` is the share of rows to draw for every test, or those rows (n,).
+    """
+    x = model.encode(rows)
+    outcome = evaluator.replay(model.acting_policy, model.acting_terms, x, known)
+    if model.promises and known.any():
+        promise = f"min_{model.promises[0].measure}"
+        note(f"{promise} was tested with no column known, so it does not cover these answers.")
+    warnings = warn_about(model, x, outcome, known)
+    known = known | model.terms.is_stake
+    audited = audit if isinstance(audit, np.ndarray) else _draw(len(x), audit, random_state)
+    if audited.any():
+        full = with_every_test(model)
+        thorough = evaluator.replay(full.acting_policy, full.acting_terms, x[audited], known)
+        order = np.r_[np.flatnonzero(~audited), np.flatnonzero(audited)].argsort()
+        outcome = Outcome.joined([outcome[~audited], thorough])[order]
+    in_hand = (
+        applicable(np.where(outcome.bought | known, x, np.nan), model.terms)
+        if model.final_model
+        else x
+    )
+    out = _answered(model, outcome, in_hand, model.cells(rows), warnings, range(len(x)))
+    out.audited, out.index = audited, rows.index if hasattr(rows, "iloc") else None
+    if out.failures:
+        raise _failed(out)
+    return out
+
+
+def _answered(
+    model: "Model",
+    outcome: Outcome,
+    x: Array,
+    cells: Cells,
+    warnings: list[str],
+    rows: Sequence[Any],
+) -> Acquisition:
+    """The result, once any final model has answered the rows that are handed over to it."""
+    own = Answer(outcome.label, outcome.proba)
+    (label, proba), errors = handed_over(model, own, outcome.handed_over, x, cells)
+    outcome = replace(outcome, label=label, proba=proba)
+    out = Acquisition(outcome, model.answers, model.features, warnings, model.classes)
+    out.failures = [(rows[place], "final_model", error) for place, error in errors.items()]
+    out.handed_over[list(errors)] = False
+    return out
+
+
+def _failed(out: Acquisition) -> FinalModelError:
+    first = out.failures[0][2]
+    error = FinalModelError(
+        f"{first}\nIt failed on {len(out.failures):,} of {len(out.label):,} rows. Nothing is lost:"
+        " this error's `acquisition` is the whole result, and its `failures` lists those rows."
+    )
+    error.acquisition, error.__cause__ = out, first.__cause__
+    return error
+
+
+def _draw(rows: int, share: float, random_state: Any) -> Array:
+    if not checked_share(share):
+        return np.zeros(rows, bool)
+    try:
+        return np.random.default_rng(random_state).random(rows) < share
+    except (TypeError, ValueError):
+        raise InputError(
+            f"random_state is {random_state!r}. Give a whole number, 0 or more, or None."
+        ) from None
+
+
+def by_fetching(model: "Model", fetcher: Fetcher) -> Acquisition:
+    known = np.full((len(fetcher.rows), len(model.features)), np.nan)
+    if stake := model.goal.stake:  # first, so that a bad one is found before anything is bought
+        known = fetcher(np.arange(len(known)), np.tile(model.terms.is_stake, (len(known), 1)))
+        name = model.features[stake.feature]
+        check_stakes(known[:, stake.feature], name, lambda row: f"What fetch returned, row {row}")
+    ledger = Ledger(model.acting_terms, known)
+    outcome = evaluator.run(model.acting_policy, ledger, fetcher)
+    warnings = warn_about(model, ledger.state.values, outcome)
+    out = _answered(model, outcome, ledger.state.values, fetcher.cells, warnings, fetcher.rows)
+    out.index = fetcher.index
+    if out.failures and not fetcher.forgiving:
+        error = _failed(out)
+        error.values = {model.features[at]: own.tolist() for at, own in fetcher.cells.items()}
+        raise error
+    if out.failures:
+        note(
+            f"final_model failed on {len(out.failures)} row(s), which got the answer of cwcf's own"
+            f" trees; the result's `failures` lists them. The first: {out.failures[0][2]}"
+        )
+    if failures := fetcher.failures:
+        out.failures += failures
+        note(
+            f"{len(failures)} value(s) could not be fetched and count as unavailable; the"
+            f" result's `failures` lists them. The first: {failures[0][2]!r}"
+        )
+    return out
+
+
+def warn_about(
+    model: "Model", x: Array, outcome: Outcome, known: Array | bool = False, quoting: bool = True
+) -> list[str]:
+    """Warns about the values that the policy saw and about its answers, and returns the texts."""
+    seen = outcome.bought | known | model.terms.is_stake
+    texts = model.monitor.about_batch(x, seen, model.schema, quoting=quoting)
+    texts += unavailable_too_often(model, outcome, known).values()
+    if len(x) >= FEWEST_ROWS and (usual := model.usual_answers) is not None:
+        now, answers = np.bincount(outcome.label, minlength=len(usual)), model.answers.tolist()
+        shift = about_answers(now, usual, answers)
+        if shift and np.any(known):  # free columns alone may have changed the answers
+            usual = count_answers(model, known)
+            shift = None if usual is None else about_answers(now, usual, answers)
+        texts += [shift] if shift else []
+    for text in texts:
+        note(text)
+    return texts
+
+
+def unavailable_too_often(
+    model: "Model", outcome: Outcome, known: Array | bool = False
+) -> dict[int, str]:
+    """A warning for each test that was unavailable far more often than in training."""
+    if not model.training_rows:
+        return {}
+    asked = ((outcome.asked_at >= 0) | known).sum(0)
+    lacking, usual = (
+        ((outcome.asked_at >= 0) & ~outcome.bought).sum(0),
+        1 - model.monitor.ranges.rows / model.training_rows,
+    )
+    found = {
+        feature: about_unavailable(
+            model.features[feature],
+            lacking[feature],
+            asked[feature],
+            usual[feature],
+            model.training_rows,
+        )
+        for feature in np.flatnonzero(lacking).tolist()
+    }
+    return dict([(feature, text) for feature, text in found.items() if text][:MOST_NAMED])
+
+
+def count_answers(model: "Model", known: Array | bool = False) -> Array | None:
+    """(A,): how often the model gives each answer to its sample of training rows, if it has one."""
+    if model.sample is None:
+        return None
+    outcome = evaluator.replay(model.acting_policy, model.acting_terms, model.sample, known)
+    return np.bincount(outcome.label, minlength=len(model.answers))

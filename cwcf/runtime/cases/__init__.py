@@ -1,0 +1,1 @@
+"""Cases in progress: one live case, a table of them, and their files."""

@@ -1,0 +1,164 @@
+"""Why a case goes on or stops. cwcf/export/page/reason.js gives the same lines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import Explains, Freezes
+from cwcf.core.policy import Answer
+from cwcf.core.terms import TIE
+from cwcf.plans.wording import percent
+from cwcf.runtime.cases.what_if import Run, Situation, acts_in_steps
+
+MOST_LINES = 6  # of one feature's results, in print
+MOST_RESULTS = 12  # in one line
+
+
+@dataclass(frozen=True)
+class Consequence:
+    """Where some results of one feature would lead. It holds for every value that it names.
+
+    Attributes
+    ----------
+    feature : name
+    result : str
+        Such as "above 0.006" or "low or mid". For a model with no exact thresholds, one number.
+    answer : label
+        The answer if the case stopped there.
+    next : list of names
+        What would be asked then; empty if the case would end.
+    """
+
+    feature: Any
+    result: str
+    answer: Any
+    next: list[Any]
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why a case goes on or stops. Print it, or read its parts.
+
+    Attributes
+    ----------
+    likeliest : list of (label, probability)
+    purchases : list of (feature, worth, price)
+        Best first. Worth is the saving that is expected from the whole plan that starts with this
+        purchase, so a cheap question that only leads to a decisive test shares that test's worth.
+    answer : label
+        What the answer would be now.
+    consequences : list of Consequence
+        For each feature that is asked now, what each of its results would lead to.
+    lines : list of str
+        All this in the user's words. At the end of a case, they give the results that led there.
+    """
+
+    likeliest: list[tuple[Any, float]]
+    purchases: list[tuple[Any, float, float]]
+    answer: Any = None
+    consequences: list[Consequence] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+
+def explain(now: Situation, top: int) -> Reason:
+    """With the `top` likeliest classes, best purchases, and features that are asked."""
+    wording, names = now.wording, now.wording.schema.features
+    label, proba = (part[0] for part in now.policy.classify(now.state, now.terms))
+    likeliest, opening = _so_far(now, top, label, proba)
+    lines = [opening]
+    lines += _why_not_the_likeliest(now, label, proba)
+    consequences = []
+    for feature in now.asked[:top] if isinstance(now.policy, Explains) else []:
+        lines += _what_would_follow(now, feature, runs := now.runs(feature), label)
+        consequences += [
+            Consequence(names[feature], words, wording.answers[answer], [names[f] for f in then])
+            for words, (answer, then) in runs
+        ]
+    lines += [] if now.asked else _what_led_here(now)
+    return Reason(likeliest, _purchases(now)[:top], wording.answers[label], consequences, lines)
+
+
+def without_what_ifs(now: Situation, top: int, answer: Answer, handed_over: bool) -> Reason:
+    """For a case that may end in a user's own model, which is never tried on other values."""
+    likeliest, opening = _so_far(now, top, answer.label[0], answer.proba[0])
+    ending = "Your own model gave it." if handed_over else "Your own model was not needed."
+    lines = [opening] if now.asked else [opening, ending]
+    return Reason(likeliest, _purchases(now)[:top], now.wording.answers[answer.label[0]], [], lines)
+
+
+def _so_far(
+    now: Situation, top: int, label: int, proba: Array
+) -> tuple[list[tuple[Any, float]], str]:
+    """The likeliest classes, and a line on them and the answer."""
+    wording, ranked = now.wording, np.argsort(-proba.round(12), stable=True)[:top].tolist()
+    chances = ", ".join(f"{wording.answer(place)} {percent(proba[place])}" for place in ranked)
+    verb = "now would be" if now.asked else "is"
+    likeliest = [(wording.answers[place], float(proba[place])) for place in ranked]
+    return likeliest, f"The answer {verb} {wording.answer(label)}. Likeliest: {chances}"
+
+
+def _purchases(now: Situation) -> list[tuple[Any, float, float]]:
+    if not isinstance(now.policy, Explains):
+        return []
+    worth, prices = now.policy.worth(now.state, now.terms)[0], now.terms.quote(now.state.bought)[0]
+    ranked = sorted(
+        np.flatnonzero(~np.isnan(worth)).tolist(),
+        key=lambda own: (own not in now.asked, prices[own] > 0, prices[own] - worth[own]),
+    )
+    names = now.wording.schema.features
+    return [(names[own], max(0.0, float(worth[own])), float(prices[own])) for own in ranked]
+
+
+def _why_not_the_likeliest(now: Situation, label: int, proba: Array) -> Iterator[str]:
+    likeliest, costs = int(proba.round(12).argmax()), now.terms.error_costs
+    given, other = now.wording.answer(label), now.wording.answer(likeliest)
+    if label < len(proba) and proba[label] + TIE >= proba[likeliest]:
+        return
+    if label < len(proba) and costs[label, likeliest] > costs[likeliest, label]:
+        yield f"{other} is likelier, but to miss {given} costs more than a false alarm."
+    else:
+        yield f"{other} is the likeliest, but {given} is the answer of least expected cost."
+
+
+def _what_would_follow(now: Situation, feature: int, runs: list[Run], label: int) -> Iterator[str]:
+    wording, name = now.wording, now.wording.name(feature)
+    covers_all = acts_in_steps(now.policy) or wording.choices(feature)
+    if covers_all and len(runs) == 1 and runs[0].outcome.answer == label:
+        yield f"No result of {name} alone changes the answer."
+        return
+    for words, (answer, then) in runs[:MOST_LINES]:
+        verb, after = "stays" if answer == label else "becomes", wording.names(then)
+        after = after and f", and next is {after}"
+        yield f"If {name} is {words}, it {verb} {wording.answer(answer)}{after}."
+    if len(runs) > MOST_LINES:
+        yield f"... and {len(runs) - MOST_LINES} more results of {name}."
+
+
+def _what_led_here(now: Situation) -> Iterator[str]:
+    wording, deciding, others = now.wording, list[str](), list[str]()
+    asks_for = now.policy.asks_for if isinstance(now.policy, Freezes) else now.state.known[0]
+    for feature in np.flatnonzero(now.state.known[0]).tolist():
+        is_used = asks_for[feature]
+        if acts_in_steps(now.policy):
+            words, decides = now.ground(feature)
+        else:
+            words, decides = wording.value(feature, now.given[feature]), is_used
+        if (decides or is_used) and words != "anything":
+            if feature in now.ranges:
+                words = f"{now.ranges[feature]} {wording.words(feature).unit}".strip()
+            (deciding if decides else others).append(f"{wording.name(feature)} is {words}")
+    absent = list(map(wording.name, np.flatnonzero(now.state.unavailable[0]).tolist()))
+    for opening, results in [
+        ("The results that led here", deciding),
+        ("Results of which none alone would change it", others),
+        ("Could not be had", absent),
+    ]:
+        more = f"; and {len(results) - MOST_RESULTS} more" * (len(results) > MOST_RESULTS)
+        if results:
+            yield f"{opening}: {'; '.join(results[:MOST_RESULTS])}{more}."

@@ -1,0 +1,144 @@
+"""Where other values of one feature would take a case. The page's what_if.js does the same."""
+
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import Explains
+from cwcf.core.ledger import Ledger, applicable
+from cwcf.core.policy import Policy, State
+from cwcf.core.terms import Terms
+from cwcf.plans.describing import Describes
+from cwcf.plans.wording import NO_HIGH, NO_LOW, Bound, Wording
+
+
+def acts_in_steps(policy: Policy) -> bool:
+    """Whether it acts exactly alike between its cut points, as one that can be written out does."""
+    return isinstance(policy, Explains) and isinstance(policy, Describes)
+
+
+class Outcome(NamedTuple):
+    answer: int
+    next: tuple[int, ...]
+
+
+class Stretch(NamedTuple):
+    """The numbers between two bounds."""
+
+    low: Bound
+    high: Bound
+
+    def __contains__(self, value: object) -> bool:
+        assert isinstance(value, float)
+        return self.low <= Bound(value, after=False) < self.high
+
+    @property
+    def example(self) -> float:
+        low, high = self.low.value, self.high.value
+        if high < np.inf and self.high.after:
+            return high
+        if np.isfinite([low, high]).all():
+            return low / 2 + high / 2
+        return high - 1 - abs(high) if high < np.inf else low + 1 + abs(low) if low > -np.inf else 0
+
+
+class Run(NamedTuple):
+    """Values of one feature that have the same outcome."""
+
+    words: str
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Situation:
+    """One case as it stands. A wait for results that are still out is not in its state yet."""
+
+    policy: Policy
+    terms: Terms
+    wording: Wording
+    state: State
+    given: Array  # (F,): the values in hand, with those that are set aside
+    asked: list[int]  # what it is waiting for
+    waited: bool  # a delayed result of that round is in
+    ranges: dict[int, str]  # the values that were given as "<0.5", and so are not known exactly
+
+    def stretches(self, feature: int) -> list[Stretch]:
+        """The number line, cut at the policy's thresholds and around prerequisites' values."""
+        cuts = self.policy.cut_points(feature) if isinstance(self.policy, Explains) else np.zeros(0)
+        bounds = set(map(Bound, cuts.tolist()))
+        for _, needed, value in self.terms.requires:
+            if needed == feature and value is not None:
+                bounds |= {Bound(value, after=False), Bound(value)}
+        return [Stretch(*ends) for ends in pairwise([NO_LOW, *sorted(bounds), NO_HIGH])]
+
+    def outcomes(self, feature: int, values: list[float]) -> list[Outcome]:
+        """For each value, as the feature's result if it is asked, and else in place of its own."""
+        rows, terms = np.arange(len(values)), self.terms
+        given = np.tile(self.given, (len(rows), 1))
+        given[:, feature] = values
+        ledger, others = Ledger(terms, given), tuple(own for own in self.asked if own != feature)
+        ledger.state = after = replace(self.state[0 * rows], values=applicable(given, terms))
+        if feature in self.asked:
+            told = np.broadcast_to(np.arange(len(self.given)) == feature, given.shape)
+            ledger.record(rows, told, given, waited=True)
+            after.waits[:] += not others and (self.waited or feature in terms.delayed)
+        following = [others] * len(rows)
+        if feature not in self.asked or not others:
+            rounds = ledger.next_round(after, self.policy)
+            following = [tuple(np.flatnonzero(own).tolist()) for own in rounds]
+        return list(map(Outcome, self.policy.classify(after, terms).label.tolist(), following))
+
+    def runs(self, feature: int) -> list[Run]:
+        """The feature's values by outcome. The words of each run cover no value with another.
+
+        Where a policy's cut points are only rough, a run of numbers is shown by one example.
+        """
+        wording, found = self.wording, []
+        if count := wording.choices(feature):
+            codes: dict[Outcome, list[int]] = {}
+            for code, outcome in enumerate(self.outcomes(feature, list(map(float, range(count))))):
+                codes.setdefault(outcome, []).append(code)
+            return [Run(wording.among(feature, own), outcome) for outcome, own in codes.items()]
+        stretches = self.stretches(feature)
+        if not (is_exact := acts_in_steps(self.policy)):
+            stretches = stretches[:-1]  # the example of the last is no round number
+        if not stretches:
+            return []
+        outcomes = self.outcomes(feature, [stretch.example for stretch in stretches])
+        for outcome, pairs in groupby(zip(outcomes, stretches, strict=True), lambda pair: pair[0]):
+            own = [stretch for _, stretch in pairs]
+            words = wording.between(feature, own[0].low, own[-1].high)
+            example = wording.value(feature, own[len(own) // 2].example)
+            found.append(Run(words if is_exact else example, outcome))
+        return found
+
+    def ground(self, feature: int) -> tuple[str, bool]:
+        """A result in words, and whether another value of it alone would change the outcome.
+
+        If one would, the words take in the values around it that would not.
+        """
+        value, count = float(self.given[feature]), self.wording.choices(feature)
+        if count and value in range(count):
+            outcomes = self.outcomes(feature, list(map(float, range(count))))
+            return self.wording.value(feature, value), len(set(outcomes)) > 1
+        stretches = self.stretches(feature)
+        outcomes = self.outcomes(feature, [stretch.example for stretch in stretches])
+        first = last = next(place for place, stretch in enumerate(stretches) if value in stretch)
+        decides = len(set(outcomes)) > 1
+        while decides and first > 0 and outcomes[first - 1] == outcomes[first]:
+            first -= 1
+        while decides and outcomes[last + 1 : last + 2] == [outcomes[last]]:
+            last += 1
+        return self.wording.between(feature, stretches[first].low, stretches[last].high), decides
+
+    def is_settled_by(self, feature: int, possible: Stretch) -> bool:
+        """Whether the case goes the same way wherever in `possible` the feature's value lies."""
+        parts = (
+            Stretch(max(low, possible.low), min(high, possible.high))
+            for low, high in self.stretches(feature)
+        )
+        values = [part.example for part in parts if part.low < part.high]
+        return len(set(self.outcomes(feature, [float(self.given[feature]), *values]))) == 1

@@ -1,0 +1,1 @@
+"""Warnings that new rows are unlike the training rows."""

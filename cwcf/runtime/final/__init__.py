@@ -1,0 +1,1 @@
+"""A user's own classifier as the last step of a model."""

@@ -1,0 +1,122 @@
+"""A user's own classifier as a model's last step.
+
+A policy only says which rows it hands over. The classifier is called from here, so that no search
+and no what-if ever shows it a value that was not bought.
+"""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Answer
+from cwcf.errors import FinalModelError, InputError
+from cwcf.files.tables.labels import class_numbers
+from cwcf.files.tables.schema import Schema
+from cwcf.runtime.final.final_inputs import Cells, Column, as_given
+
+if TYPE_CHECKING:
+    from cwcf.runtime.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class FinalModel:
+    STORED_AS: ClassVar[str] = "final_model"
+
+    classifier: Any  # anything with `predict`; None in a file
+    kind: str  # the name of its type
+    columns: list[Column]  # in its own order
+    takes_frame: bool  # or else an array
+    imitated: bool  # the earlier steps learn its answers, and not the labels
+    probe_answers: Array | None = None  # (PROBES, 1 + C): its class and chances for made-up rows
+    checked: bool = True  # a file's classifier must give those answers again
+    gives_proba: bool = False  # its `predict` gives probabilities, and the likeliest is its answer
+
+    def reads(self, features: int) -> Array:
+        """(F,)"""
+        return np.isin(np.arange(features), [column.feature for column in self.columns])
+
+    def predict(self, x: Array, cells: Cells, schema: Schema) -> tuple[Array, Array | None]:
+        """What its `predict` gives, and any probabilities.
+
+        A cell is withheld wherever `x` (n, F) is NaN.
+        """
+        rows, proba = as_given(self.columns, x, cells, schema, self.takes_frame), None
+        # An XGBoost Booster's `predict` takes only its own kind of table.
+        predict = getattr(self.classifier, "inplace_predict", self.classifier.predict)
+        try:
+            said = np.asarray(predict(rows))
+            if all(hasattr(self.classifier, name) for name in ("predict_proba", "classes_")):
+                proba = np.asarray(self.classifier.predict_proba(rows), float)
+        except Exception as error:
+            raise FinalModelError(
+                f"final_model raised {type(error).__name__}: {error}\nIt must take these columns,"
+                " with NaN where a value is unavailable."
+            ) from error
+        if said.shape[:1] != (len(x),) or said.ndim > 2:
+            raise _misshapen(said, len(x))
+        return said.ravel() if said.size == len(x) else said, proba
+
+    def own_classes(self, count: int) -> Array:
+        """The classes of its `count` probabilities."""
+        return np.asarray(getattr(self.classifier, "classes_", range(count)))
+
+    def labelled(self, said: Array, proba: Array | None) -> tuple[Array, Array | None]:
+        """What `predict` gave, as a label for each row and any probabilities."""
+        if self.gives_proba:
+            proba = np.column_stack([1 - said, said]) if said.ndim == 1 else said
+            return self.own_classes(proba.shape[1])[proba.argmax(1)], proba
+        if said.ndim > 1:
+            raise _misshapen(said, len(said))
+        return said, proba
+
+    def numbered(self, said: Array, proba: Array | None, classes: Array) -> Answer:
+        """What `predict` gave, in the order of `classes`. With no probabilities, it is sure."""
+        labels, proba = self.labelled(said, proba)
+        try:
+            numbers = class_numbers(labels, classes)
+            if proba is None:
+                return Answer(numbers, np.eye(len(classes))[numbers])
+            places = class_numbers(self.own_classes(proba.shape[1]), classes)
+        except InputError as error:
+            raise FinalModelError(f"final_model gave an unknown class. {error}") from None
+        return Answer(numbers, proba @ np.eye(len(classes))[places])
+
+    def answer(self, x: Array, cells: Cells, model: "Model") -> Answer:
+        return self.numbered(*self.predict(x, cells, model.schema), model.classes)
+
+
+def _misshapen(said: Array, rows: int) -> FinalModelError:
+    return FinalModelError(
+        f"final_model gave an array of shape {said.shape} for {rows} row(s). Its predict must give"
+        " one class for each row."
+    )
+
+
+def detached(model: "Model") -> "Model":
+    """The model without the user's classifier, which another process may be unable to unpickle."""
+    final = model.final_model
+    return replace(model, final_model=replace(final, classifier=None)) if final else model
+
+
+def handed_over(
+    model: "Model", own: Answer, rows: Array, x: Array, cells: Cells
+) -> tuple[Answer, dict[int, FinalModelError]]:
+    """`own` with the final model's answers for the `rows` (n,) that are marked.
+
+    `x` (n, F) holds what is in hand. A row that it fails on keeps its own answer, and is listed.
+    """
+    label, proba, failures = own.label.copy(), own.proba.copy(), {}
+    batches = [np.flatnonzero(rows)] if rows.any() else []
+    for batch in batches:
+        assert model.final_model
+        try:
+            some = {feature: column[batch] for feature, column in cells.items()}
+            label[batch], proba[batch] = model.final_model.answer(x[batch], some, model)
+        except FinalModelError as error:
+            if len(batch) > 1:  # find out whose fault it was
+                batches += list(batch[:, None])
+            else:
+                failures[int(batch[0])] = error
+    return Answer(label, proba), failures

@@ -1,0 +1,61 @@
+"""A short name for one fitted model, so that a saved case is never opened with another."""
+
+import hashlib
+import json
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import Explains
+from cwcf.learners.bands.policy import Bands
+from cwcf.plans.describing import Describes
+
+if TYPE_CHECKING:
+    from cwcf.runtime.model import Model
+
+PROBES = 64
+
+
+def fingerprint(model: "Model") -> str:
+    """It rests on the fit, the terms and what the model does, and not on how a file holds them.
+
+    So it leaves out all that freezing changes, the user's words, and the day of the fit.
+    """
+    terms, ranges, policy = model.acting_terms, model.monitor.ranges, model.acting_policy
+    numbers = [terms.prices, terms.members, terms.fees, terms.error_costs, ranges.low, ranges.high]
+    numbers += [np.array(own) for own in (terms.delayed, terms.mandatory, ranges.rows)]
+    numbers.append(np.array([terms.budget, terms.max_waits, terms.wait_cost]))
+    if isinstance(policy, Describes) and isinstance(policy, Explains):
+        ordered = model.schema.ordered
+        cuts = [
+            policy.cut_points(feature) if levels is None or feature in ordered else np.zeros(0)
+            for feature, levels in enumerate(model.schema.levels)
+        ]
+        outcome = model.replay(_probes(model, cuts))
+        numbers += [*cuts, outcome.label, outcome.bought]
+    if model.final_model and model.final_model.probe_answers is not None:
+        numbers.append(model.final_model.probe_answers)
+    if isinstance(policy, Bands):
+        numbers += [policy.edges, np.array(policy.stakes)]
+    content = {
+        "names": [model.method, *map(str, model.features), *map(str, model.answers.tolist())],
+        "fit": [str(model.fitted_with.get(key)) for key in ("random_state", "effort")],
+        "requires": [
+            [own, needed, value is None or model.schema.show(needed, value)]
+            for own, needed, value in terms.requires
+        ],
+        "numbers": [[f"{x:.6g}" for x in np.ravel(own).astype(float).tolist()] for own in numbers],
+    }
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
+
+
+def _probes(model: "Model", cuts: list[Array]) -> Array:
+    """(PROBES, F): rows that spread over the categories and the sides of the thresholds."""
+    columns = []
+    for feature, own in enumerate(cuts):
+        count = model.schema.categories[feature]
+        values = np.arange(count) if count else np.append(own, np.finfo(np.float32).max)
+        scattered = np.frombuffer(hashlib.shake_128(b"%d" % feature).digest(2 * PROBES), "<u2")
+        columns.append(values[scattered % len(values)])
+    return np.column_stack(columns).astype(float)

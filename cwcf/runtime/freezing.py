@@ -1,0 +1,40 @@
+"""A model's copy without its training rows. docs/api.md says what it still reveals."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cwcf.core import rules
+from cwcf.core.capabilities import Freezes
+from cwcf.core.policy import Policy
+from cwcf.runtime.pooling import Pooling
+
+if TYPE_CHECKING:
+    from cwcf.runtime.model import Model
+
+
+def frozen_copy(model: "Model") -> "Model":
+    """Drops the stored rows, and the categories of the features that the model never asks for."""
+    terms, policy = model.acting_terms, model.policy
+    assert isinstance(policy, Freezes)
+    policy = policy.frozen(terms, model.sample, model.monitor.ranges.rows)
+    unasked = never_asked(model, policy)
+    nothing = {feature: np.zeros(model.schema.categories[feature], bool) for feature in unasked}
+    pooling = Pooling.keeping(nothing, model.schema, model.goal)
+    monitor = replace(
+        model.monitor,
+        histograms=model.monitor.histograms.without(unasked),
+        answer_counts=model.usual_answers,
+    )
+    return replace(
+        model, policy=policy, schema=pooling.schema, goal=pooling.goal, sample=None, monitor=monitor
+    )
+
+
+def never_asked(model: "Model", policy: Policy) -> list[int]:
+    """The categorical features that a frozen `policy` of the model never buys."""
+    assert isinstance(policy, Freezes)
+    terms = model.acting_terms
+    asked = rules.with_prerequisites(policy.asks_for, terms) | rules.owed_at_first(terms)
+    return np.flatnonzero(~terms.with_bundles(asked) & (model.schema.categories > 0)).tolist()

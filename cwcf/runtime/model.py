@@ -1,0 +1,436 @@
+"""A fitted model: what training yields, and all that is needed to use it."""
+
+import importlib
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cwcf.core import evaluator
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import (
+    Selects,
+    Storable,
+    TakesNewTerms,
+)
+from cwcf.core.policy import Policy
+from cwcf.core.terms import Terms
+from cwcf.errors import InputError, note
+from cwcf.files.pricing.goal import Goal
+from cwcf.files.pricing.stake_column import check_stakes_of
+from cwcf.files.tables.schema import Schema
+from cwcf.learners.bands.policy import Bands
+from cwcf.learners.cascade.policy import Cascade
+from cwcf.plans.describing import Describes
+from cwcf.plans.wording import Wording, listed
+from cwcf.runtime import batches, freezing, new_terms, tradeoff
+from cwcf.runtime.acquisition import Acquisition
+from cwcf.runtime.cases.case import Case
+from cwcf.runtime.cases.case_file import read_case
+from cwcf.runtime.cases.open_cases import NextSteps, next_steps
+from cwcf.runtime.drift.drift_monitor import DriftMonitor
+from cwcf.runtime.fetching import Fetcher
+from cwcf.runtime.final.final_file import attached, for_a_file
+from cwcf.runtime.final.final_inputs import Cells, cells_of
+from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.fingerprint import fingerprint
+from cwcf.runtime.promise import Promise
+from cwcf.runtime.saving import storage
+from cwcf.runtime.totals import reported_candidates
+
+KEEP: Any = type("Keep", (), {"__repr__": lambda self: "<unchanged>"})()
+Training = tuple[Any, Any] | tuple[Any, Any, Any]  # X and y, and any weights
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A fitted model, which needs only NumPy. `Model.load` or an estimator's `model_` gives one.
+
+    It never changes: `with_terms` returns another.
+
+    Attributes
+    ----------
+    features : list
+        The names of the columns that it was fitted on.
+    classes, answers : ndarray
+        The classes in the order of `proba`; the classes followed by any answer that is no class.
+    method : str
+        The method that acts. Under "auto" it is the candidate that was chosen.
+    candidates : list of dict
+        The estimates that the choice was made by; empty for the methods that make none.
+    ranges : dict
+        For each number or date (in days since 1970), its (low, high) in training, rounded outwards.
+    promises : list of Promise
+        The entries of `min_recall` that hold for this model, each with the result of its test.
+    frozen : bool
+        It holds no training row, and takes new terms only when it is given them again.
+    fingerprint : str
+        Tells this model from others; a saved case names it.
+    id_column, target_column : str or None
+        As given to `cwcf fit`.
+    fitted_on : str or None
+        The day of the fit.
+    unseen_recall : list of [found, rows] or None
+        For each class, how `cwcf fit` found the model to do on rows that it had not seen.
+
+    Examples
+    --------
+    >>> import cwcf
+    >>> rows = [{"fever": 36.5 + row % 4} for row in range(80)]
+    >>> labels = ["ill" if row["fever"] > 38 else "well" for row in rows]
+    >>> model = cwcf.CostAwareClassifier(1, 100, effort=0.2).fit(rows, labels).model_
+    >>> case = model.new_case()
+    >>> case.tell(case.ask(), 39.5)
+    >>> case.ask(), case.label, case.spent
+    (None, 'ill', 1.0)
+    """
+
+    schema: Schema
+    named: bool  # the training table had column names
+    classes: Array
+    policy: Policy
+    goal: Goal
+    acting_costs: Array  # the error costs, raised or lowered by a mean budget or a promise
+    sample: Array | None  # rows for meeting a mean budget; None once frozen
+    monitor: DriftMonitor
+    fitted_with: dict[str, Any] = field(default_factory=dict)  # the estimator and its arguments
+    promises: list[Promise] = field(default_factory=list)
+    training_rows: int | None = None  # format 1 does not say
+    id_column: str | None = None
+    target_column: str | None = None
+    fitted_on: str | None = None  # as 2024-03-31; formats 1 and 2 do not say
+    unseen_recall: list[list[int]] | None = None  # for each class: rows found, and rows judged
+    final_model: FinalModel | None = None  # the user's own classifier, as the last step
+    # (C, A): the part of each acting cost that follows the stake, where a promise has changed it
+    promised_follows: Array | None = None
+
+    @staticmethod
+    def load(path: str | os.PathLike[str], final_model: Any = None) -> "Model":
+        """Read a file that `save` wrote, in any version. It holds only data, and runs no code.
+
+        A model that ends in your own classifier needs it again, as `final_model`. That is tried on
+        a few made-up rows, to notice if it is another.
+
+        Raises
+        ------
+        InputError
+            If the file is absent, damaged, or of a later format.
+        """
+        with storage.reading(path):
+            model = Model(**storage.read(path))
+            storage.check_parts(model)
+        return attached(model, final_model, path)
+
+    def save(self, path: str | os.PathLike[str], frozen: bool = True) -> None:
+        """Write one file, whole or not at all, with no pickle inside.
+
+        Parameters
+        ----------
+        path : str or path
+        frozen : bool, default True
+            A frozen file holds no training row, and takes new terms only together with those
+            rows. With False it takes them by itself, and is as private as its data.
+        """
+        self._require(Storable, "be saved in cwcf's format, only pickled")
+        storage.write(path, for_a_file(self.frozen_copy() if frozen else self, path))
+        if not frozen and not self.frozen:
+            note(f"{path} is not frozen: it holds training rows, and is as private as its data.")
+        elif frozen and self.fitted_on is None:
+            note(f"{path} may name rare categories, as an earlier release fitted it. Fit it again.")
+
+    def frozen_copy(self) -> "Model":
+        """The model that `save` writes by default."""
+        frozen = freezing.frozen_copy(self)
+        pairs = zip(self.goal.prices.words, frozen.schema.levels, strict=False)
+        return new_terms.with_words(frozen, tuple(words.among(levels) for words, levels in pairs))
+
+    @property
+    def frozen(self) -> bool:
+        return self.sample is None
+
+    @property
+    def hands_over(self) -> bool:
+        """Whether its last step is the user's own model, which a budget may rule out."""
+        acting = self.acting_policy
+        policies = acting.parts() if isinstance(acting, Bands) else [acting]
+        return any(isinstance(own, Cascade) and own.steps[-1].is_final for own in policies)
+
+    def cells(self, rows: Any) -> Cells:
+        """The values of a table as they were given, if a final model may need them."""
+        return cells_of(rows, self.schema, self.named) if self.final_model else {}
+
+    @property
+    def ranges(self) -> dict[Any, tuple[float, float]]:
+        ends = zip(self.monitor.ranges.low.tolist(), self.monitor.ranges.high.tolist(), strict=True)
+        return {
+            name: own for name, own in zip(self.features, ends, strict=True) if own[0] <= own[1]
+        }
+
+    @cached_property
+    def usual_answers(self) -> Array | None:
+        """(A,): how often it gives each answer to a sample of its training rows."""
+        return self.monitor.answer_counts if self.frozen else batches.count_answers(self)
+
+    @property
+    def features(self) -> list[Any]:
+        return list(self.schema.features)
+
+    @cached_property
+    def answers(self) -> Array:
+        if not self.goal.extra_answers:
+            return self.classes
+        answers = [*self.classes.tolist(), *self.goal.extra_answers]
+        all_numbers = all(type(answer) in (int, float) for answer in answers)
+        return np.array(answers) if all_numbers else np.fromiter(answers, object)
+
+    @cached_property
+    def _selected(self) -> tuple[str, Policy]:
+        if isinstance(self.policy, Selects):
+            return self.policy.selected()
+        return self.fitted_with["method"], self.policy
+
+    @property
+    def method(self) -> str:
+        return self._selected[0]
+
+    @property
+    def acting_policy(self) -> Policy:
+        return self._selected[1]
+
+    @property
+    def candidates(self) -> list[dict[str, Any]]:
+        table = self.policy.candidates() if isinstance(self.policy, Selects) else []
+        return reported_candidates(self, table)
+
+    @cached_property
+    def acting_terms(self) -> Terms:
+        terms = replace(self.goal.terms(len(self.classes)), error_costs=self.acting_costs)
+        if terms.stake and self.promises and self.promised_follows is not None:
+            return replace(terms, stake=terms.stake._replace(follows=self.promised_follows))
+        return terms
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The terms that total costs are counted with."""
+        given = self.goal.error_costs is not None
+        return self.goal.terms(len(self.classes)) if given else self.acting_terms
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.schema, self.answers.tolist(), self.goal.prices.words)
+
+    def _require(self, capability: Any, action: str) -> None:
+        if not isinstance(self.policy, capability):
+            method = self.fitted_with["method"]
+            raise InputError(f"The method {method!r} cannot {action}. Use the default method.")
+
+    def encode(self, rows: Any) -> Array:
+        """Any kind of table as the matrix (n, F) of floats that a policy reads."""
+        x = self.schema.encode_rows(rows, self.named, self.fitted_with["estimator"])
+        check_stakes_of(rows, x, self.goal.stake, self.schema)
+        return x
+
+    def replay(self, x: Array, known: Iterable[Any] | None = None) -> evaluator.Outcome:
+        """`acquire` for rows that are encoded already, with answers as numbers and no warnings."""
+        return evaluator.replay(self.acting_policy, self.acting_terms, x, self.mask(known))
+
+    def mask(self, names: Iterable[Any] | None) -> Array:
+        """(F,): which features are among `names`."""
+        places = [
+            self.schema.names.place(name, "The model has no feature") for name in _list(names)
+        ]
+        return np.isin(np.arange(len(self.schema.features)), places)
+
+    def acquire(
+        self,
+        rows: Any,
+        known: Iterable[Any] | None = None,
+        audit: float = 0.0,
+        random_state: Any = None,
+    ) -> Acquisition:
+        """Take full records to their answers, showing the policy only what it buys.
+
+        Parameters
+        ----------
+        rows : array, list of dicts, dict of columns, or any library's dataframe
+            A missing value is unavailable.
+        known : list of names, optional
+            Columns that are in hand from the start, and free.
+        audit : float, default 0
+            The share of rows to draw for every test, whatever the budget. `audited` marks them.
+        random_state : int, optional
+            For that draw.
+        """
+        return batches.from_records(self, rows, self.mask(known), audit, random_state)
+
+    def acquire_lazily(
+        self,
+        rows: Iterable[Any],
+        fetch: Callable[[Any, list[Any]], Any],
+        by_round: bool = False,
+        on_error: str = "raise",
+    ) -> Acquisition:
+        """Like `acquire`, for values that do not exist until they are asked for.
+
+        Parameters
+        ----------
+        rows : iterable
+            Anything that stands for the cases, such as their identifiers.
+        fetch : callable
+            `fetch(feature_name, list_of_rows)` returns a value for each row, or None.
+            It is called only for what is bought, and never again for a value that it gave.
+        by_round : bool, default False
+            Call `fetch(list_of_names, list_of_rows)` once for all that is ordered together. It
+            returns a table of those columns.
+        on_error : "raise" or "unavailable", default "raise"
+            With "unavailable", a call that raises is repeated row by row. What still fails counts
+            as unavailable, and is listed in the result's `failures`. So is a row on which a final
+            model fails, which then gets the answer of cwcf's own trees.
+        """
+        fetcher = Fetcher.checked(rows, fetch, self.schema, by_round, on_error)
+        return batches.by_fetching(self, fetcher)
+
+    def new_case(
+        self,
+        known: Mapping[Any, Any] | None = None,
+        bought: Mapping[Any, Any] | None = None,
+        unavailable: Iterable[Any] | None = None,
+        pending: Iterable[Any] | None = None,
+        rounds: Iterable[Iterable[Any]] | None = None,
+        name: str | None = None,
+    ) -> Case:
+        """Open a live case, or take one up again.
+
+        Parameters
+        ----------
+        known : mapping, optional
+            Values that cost nothing.
+        bought : mapping, optional
+            Values that were paid for; they count in `spent` and against the budget.
+        unavailable : list, optional
+            Features that cannot be had.
+        pending : list, optional
+            Features that were ordered, and whose results are still out.
+        rounds : list of lists, optional
+            The features that were ordered together, from which the waits are counted. Left out,
+            they are inferred, which a correction can mislead.
+        name : str, optional
+        """
+        try:
+            known, bought = (dict({} if given is None else given) for given in (known, bought))
+        except (TypeError, ValueError):
+            raise InputError("Give known and bought as {feature: value}.") from None
+        for absent in _list(unavailable):
+            if absent in bought:
+                raise InputError(f"{absent!r} is both bought and unavailable. Give it once.")
+            bought[absent] = None
+        own = None if rounds is None else list(map(_list, _list(rounds)))
+        return Case(self, known, bought, _list(pending), own, name)
+
+    def open_case(self, source: str | os.PathLike[str] | Mapping[str, Any]) -> Case:
+        """Take up a case that `Case.save` or a page has saved: its file, or that file's content.
+
+        Raises
+        ------
+        InputError
+            If it is no saved case, or is that of another model.
+        """
+        return self.new_case(**read_case(source, self.fingerprint))
+
+    def next_steps(self, rows: Any, known: Iterable[Any] | None = None) -> NextSteps:
+        """What to order next for each of many cases in progress.
+
+        In the table `rows`, a blank is not measured yet and a filled cell was bought, unless its
+        column is among `known`. A cell may also say "unavailable" or "pending".
+        """
+        steps = next_steps(self, rows, self.mask(known))
+        for text in steps.warnings:
+            note(text)
+        return steps
+
+    def with_terms(
+        self,
+        prices: Any = KEEP,
+        error_cost: Any = KEEP,
+        budget: Any = KEEP,
+        mean_budget: Any = KEEP,
+        wait_cost: Any = KEEP,
+        max_waits: Any = KEEP,
+        training: Training | None = None,
+    ) -> "Model":
+        """A model for other terms. What is left out stays, and None clears.
+
+        A protocol or a panel is grown anew, and under "auto" another candidate may win. A promise
+        does not carry over to other terms, and a warning says so.
+
+        A frozen model needs `training=(X, y)`, or `(X, y, sample_weight)`: the rows of its fit, to
+        which it is fitted again. Any other model needs no data, and nor do new labels, units,
+        questions and levels. Prices that come with none of those leave them as they are.
+        """
+        given = {"prices": prices, "error_cost": error_cost, "budget": budget}
+        given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
+        self._require(TakesNewTerms, "change its terms without a refit")
+        changes = {name: value for name, value in given.items() if value is not KEEP}
+        return new_terms.changed(self, changes, training)
+
+    def tradeoff(
+        self, rows: Any, labels: Any, training: Training | None = None
+    ) -> list[dict[str, Any]]:
+        """What it would spend and achieve if mistakes cost from 1/8 to 16 times as much.
+
+        Each point is the model that `with_terms` gives for it. With a mean budget, or with no
+        error cost, it is the budget that varies. A point has `error_cost` (of a table, its mean
+        mistake), `spent`, `accuracy`, and `total_cost`, which is counted at the model's own error
+        cost and is NaN if it has none. Unless one error cost says all, `terms` holds the arguments
+        of `with_terms`. A frozen model needs `training`, and is fitted again for each point.
+        """
+        return tradeoff.points(self, lambda model: tradeoff.labelled(model, rows, labels), training)
+
+    def describe(self, brief: bool = False) -> str:
+        """A protocol or a panel as indented text, in the user's words and units.
+
+        `brief` leaves out what follows the main part: the parts for unavailable tests, or a
+        scorecard's table of amounts.
+        """
+        acting = self.acting_policy
+        if isinstance(acting, Bands) and (text := acting.in_words(self.wording, self.acting_terms)):
+            return text
+        if not isinstance(acting, Describes):
+            raise InputError(
+                f"A {self.method} model cannot be written out as text. For one that can, fit with"
+                " method='protocol' or 'panel'."
+            )
+        text = acting.describe(self.wording, self.acting_terms)
+        return text.partition("\n\n")[0] if brief else text
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Twelve characters that tell this model from others. Saving or freezing keeps them."""
+        return fingerprint(self)
+
+    @property
+    def about(self) -> str:
+        """What it decides, when it was fitted, and its fingerprint, as a line for people."""
+        answers = [self.wording.answer(place) for place in range(len(self.answers))]
+        among = listed(answers, "or") if len(answers) <= 6 else f"one of {len(answers)} answers"
+        target = "" if self.target_column is None else f" {self.target_column}"
+        fitted = f"on {self.fitted_on}" if self.fitted_on else "by an earlier release"
+        return (
+            f"Decides{target}: {among}. Model {self.fingerprint} ({self.method}), fitted {fitted}."
+        )
+
+    def _repr_html_(self) -> str:
+        # By name, since a model that is only used must not import the code that draws.
+        return importlib.import_module("cwcf.export.notebook").as_html(self)
+
+    def __repr__(self) -> str:
+        return f"Model({self.method}, {len(self.features)} features, {len(self.classes)} classes)"
+
+
+def _list(names: Any) -> list[Any]:
+    if names is None:
+        return []
+    return list(names) if np.iterable(names) and not isinstance(names, str) else [names]

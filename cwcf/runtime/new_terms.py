@@ -1,0 +1,149 @@
+"""A model under other terms than those of its fit."""
+
+import importlib
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cwcf.core.capabilities import HasPriceRange, adapted
+from cwcf.core.rules import beyond_limits
+from cwcf.core.terms import Terms
+from cwcf.errors import InputError, note
+from cwcf.files.pricing.own_words import OwnWords
+from cwcf.files.pricing.price_list import read_prices
+from cwcf.learners.auto.selection import Selection
+from cwcf.learners.bands.by_stake import ByStake
+from cwcf.runtime.mean_budget import aimed_at
+
+if TYPE_CHECKING:
+    from cwcf.runtime.model import Model, Training
+
+MOST_EXTRAPOLATION = 1.5
+MOVED_SHARE = 0.1  # of the full price
+NEEDS_ROWS = (
+    "This model is frozen, so other terms need the rows of its fit. Give them with --training TABLE"
+    " (in Python, training=(X, y)), or fit with --no-frozen (in Python, save with frozen=False)."
+)
+NEEDS_ROWS_FOR_STAKES = (
+    "To take the error cost from a column, or no longer from it, the model needs the rows of its"
+    " fit. Give them with --training TABLE (in Python, training=(X, y))."
+)
+ENDS_PROMISE = (
+    "The promise of min_{} no longer holds: it was tested under the old terms. This model"
+    " minimises total cost alone. To have the promise, fit with the new terms."
+)
+
+
+def _refitted(model: "Model", training: "Training | None", changes: dict[str, Any]) -> "Model":
+    if training is None:
+        raise InputError(NEEDS_ROWS)
+    # By name, since a model that is only used must not import the training code.
+    return importlib.import_module("cwcf.fit.refit").refitted(model, training, changes)
+
+
+def check_training_size(model: "Model", rows: int) -> None:
+    if model.training_rows not in (None, rows):
+        note(
+            f"The model was fitted to {model.training_rows:,} rows, and is now fitted again to"
+            f" {rows:,}. Check that this is its training table."
+        )
+
+
+def _same_terms(model: "Model", changes: dict[str, Any]) -> bool:
+    goal = model.goal.changed(model.schema, model.classes, **changes)
+    if goal.stake and model.goal.stake and "error_cost" in changes:
+        goal = goal.at_mean_stake(np.full((1, len(model.features)), model.goal.stake.usual))
+    return goal.to_json() == model.goal.to_json()
+
+
+def _changes_the_stake(model: "Model", changes: dict[str, Any]) -> bool:
+    stakes = model.goal.stake, model.goal.changed(model.schema, model.classes, **changes).stake
+    return len({stake and stake.feature for stake in stakes}) > 1
+
+
+def _needs_other_panels(model: "Model", changes: dict[str, Any]) -> bool:
+    """A cascade's ladder was built for its prices, and only training rows can build another."""
+    terms = model.goal.changed(model.schema, model.classes, **changes).terms(len(model.classes))
+    return model.method == "cascade" and _favours_other_features(model.terms, terms)
+
+
+def with_words(model: "Model", words: tuple[OwnWords, ...]) -> "Model":
+    if words == model.goal.prices.words:
+        return model
+    return replace(model, goal=replace(model.goal, prices=replace(model.goal.prices, words=words)))
+
+
+def changed(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
+    """The model for the arguments of `with_terms` that were given."""
+    own, changes = model.goal.prices, dict(changes)
+    words = own.words
+    if "prices" in changes:  # new words alone need no rows
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            stated = read_prices(changes["prices"], model.schema)  # its faults are told below
+            if replace(stated, words=words).to_json() == own.to_json():
+                words = stated.words or words
+                del changes["prices"]
+    new = _under(model, changes, training)
+    stated_anew = new.goal.prices.words if "prices" in changes else ()
+    return with_words(new, stated_anew or words)
+
+
+def _under(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
+    with suppress(InputError):  # it is raised again below, unless the rows bring a lacking category
+        if (model.promises or (model.frozen and training is None)) and _same_terms(model, changes):
+            return model
+    other_stake = not model.frozen and _changes_the_stake(model, changes)
+    if other_stake and training is None:
+        raise InputError(NEEDS_ROWS_FOR_STAKES)
+    anew = (
+        model.frozen
+        or other_stake
+        or (training is not None and _needs_other_panels(model, changes))
+    )
+    new = _refitted(model, training, changes) if anew else searched_anew(model, changes)
+    if model.promises:
+        note(ENDS_PROMISE.format(model.promises[0].measure))
+    return new
+
+
+def _favours_other_features(old: Terms, new: Terms) -> bool:
+    """Whether the prices have moved against each other, or the limits bar other features."""
+    before, after = (
+        (own.prices + own.members @ own.fees) / (own.full_price or 1) for own in (old, new)
+    )
+    others_barred = (beyond_limits(old) != beyond_limits(new)).any()
+    return bool(abs(after - before).sum() > MOVED_SHARE or others_barred)
+
+
+def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
+    """For a model that is not frozen. It drops any promise."""
+    assert model.sample is not None
+    goal = model.goal.changed(model.schema, model.classes, **changes)
+    if "error_cost" in changes:
+        goal = goal.at_mean_stake(model.sample)
+    terms, policy = goal.terms(len(model.classes)), model.policy
+    if isinstance(policy, Selection | ByStake) and _favours_other_features(model.terms, terms):
+        policy = policy.repriced(terms)
+    if goal.mean_budget is None:
+        policy = adapted(policy, terms)
+    else:
+        policy, terms = aimed_at(goal.mean_budget, policy, terms, model.sample)
+    model = replace(
+        model,
+        goal=goal,
+        policy=policy,
+        acting_costs=terms.error_costs,
+        promises=[],
+        unseen_recall=None,
+    )
+    acting = model.acting_policy
+    extrapolation = acting.extrapolation(terms) if isinstance(acting, HasPriceRange) else 1
+    if extrapolation > MOST_EXTRAPOLATION and not goal.only_capped:
+        note(
+            f"Against the error cost, these prices lie {extrapolation:.3g} times beyond the"
+            " range that the model was trained for. It may buy badly: fit one for these terms."
+        )
+    return model

@@ -1,0 +1,43 @@
+"""Replacing some categories' names by one level that stands for any other."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.files.pricing.goal import Goal
+from cwcf.files.tables.schema import OTHER, Schema
+
+
+@dataclass(frozen=True)
+class Pooling:
+    schema: Schema  # after pooling, like the goal
+    goal: Goal
+    new_codes: dict[int, Array]  # for each feature that changed, by old code
+
+    @staticmethod
+    def keeping(kept: dict[int, Array], schema: Schema, goal: Goal) -> "Pooling":
+        """`kept` marks the levels that keep their names. So do those that a prerequisite names.
+
+        An ordered category keeps all: they are its scale, which is listed whatever the rows hold.
+        """
+        levels, new_codes = list(schema.levels), {}
+        for feature, own in kept.items():
+            if feature in schema.ordered:
+                continue
+            names = np.array(levels[feature], object)
+            required = [value for _, needed, value in goal.prices.requires if needed == feature]
+            own = (own | [code in required for code in range(len(own))]) & (names != OTHER)
+            if not own.all():
+                levels[feature] = [*names[own], OTHER]
+                new_codes[feature] = np.where(own, own.cumsum() - 1, own.sum())
+        pooled = replace(schema, levels=levels)
+        return Pooling(pooled, goal.recoded(schema, pooled), new_codes)
+
+    def recoded(self, x: Array) -> Array:
+        """Rows (n, F) in the new codes."""
+        x = x.copy() if self.new_codes else x
+        for feature, codes in self.new_codes.items():
+            there = ~np.isnan(x[:, feature])
+            x[there, feature] = codes[x[there, feature].astype(int)]
+        return x

@@ -1,0 +1,164 @@
+"""A promise about misses, and its exact binomial test. `fit/promises.py` makes it hold."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.errors import InputError, suggest
+from cwcf.files.tables.levels import Levels
+
+
+@dataclass(frozen=True)
+class Promise:
+    """One entry of `min_recall` or `min_agreement`, and how the model did in its test.
+
+    Attributes
+    ----------
+    classes : list of int
+        Places in the model's `classes`. A row of any of them is missed if it gets another class.
+    recall, confidence : float
+    rows, misses : int
+        How many rows of these classes were held back for the test, and how many it missed.
+        With groups, weights or unmeasured tests, these are effective numbers.
+    agreement : bool
+        A row's class is then the final model's answer, and any other answer is a miss.
+    """
+
+    STORED_AS: ClassVar[str] = "promise"
+
+    classes: list[int]
+    recall: float
+    confidence: float
+    rows: int = 0
+    misses: int = 0
+    agreement: bool = False
+
+    @property
+    def measure(self) -> str:
+        return "agreement" if self.agreement else "recall"
+
+    def aim(self, classes: Sequence[Any]) -> str:
+        """As in "a recall of 0.95 for overt"."""
+        measure = "an agreement" if self.agreement else "a recall"
+        return f"{measure} of {self.recall:g} for {self.name(classes)}"
+
+    def covers(self, y: Array) -> Array:
+        return np.isin(y, self.classes)
+
+    def is_miss(self, shape: tuple[int, ...]) -> Array:
+        """(C, A): the cells of an error-cost table of this shape that are misses."""
+        answers, true = np.arange(shape[1]), np.arange(shape[0])[:, None]
+        if self.agreement:
+            return self.covers(true) & (answers != true)
+        return (
+            self.covers(np.arange(shape[0]))[:, None] & ~self.covers(answers) & (answers < shape[0])
+        )
+
+    @property
+    def fewest_rows(self) -> int:
+        """With fewer, the test fails even if none of them is missed."""
+        return max(1, math.ceil(math.log(1 - self.confidence) / math.log(self.recall) - 1e-9))
+
+    def tested(self, y: Array, answers: Array, shape: tuple[int, ...]) -> "Promise":
+        missed = self.is_miss(shape)[y, answers]
+        return replace(self, rows=int(self.covers(y).sum()), misses=int(missed.sum()))
+
+    @property
+    def passed(self) -> bool:
+        """Whether so few misses would be too unlikely, were the recall only the promised one."""
+        counts = np.arange(self.misses + 1)
+        log_ways = np.r_[0, np.log((self.rows - counts[:-1]) / counts[1:]).cumsum()]
+        log_chances = counts * math.log(1 - self.recall) + (self.rows - counts) * math.log(
+            self.recall
+        )
+        return bool(np.exp(log_ways + log_chances).sum() <= (1 - self.confidence) * (1 + 1e-9))
+
+    def key(self, classes: Array) -> Any:
+        """Its key in `min_recall`: a class, or a tuple of them."""
+        labels = classes[self.classes].tolist()
+        return tuple(labels) if len(labels) > 1 else labels[0]
+
+    def name(self, classes: Sequence[Any]) -> str:
+        if len(self.classes) == len(classes):
+            return "all classes"
+        return " or ".join(str(classes[place]) for place in self.classes)
+
+    def describe(self, classes: Sequence[Any]) -> str:
+        """The promise and its test as a sentence, given the model's `classes`."""
+        if self.agreement:
+            which = f" that it calls {self.name(classes)}" * (len(self.classes) < len(classes))
+            return (
+                f"With {100 * self.confidence:g}% confidence, it agrees with your model on at least"
+                f" {100 * self.recall:.6g}% of the new cases{which}. Of {self.rows:,} such rows"
+                f" that were held back to test this, it differed on {self.misses:,}."
+            )
+        return (
+            f"With {100 * self.confidence:g}% confidence, it misses at most"
+            f" {100 * (1 - self.recall):.4g}% of the new cases that are {self.name(classes)}. Of"
+            f" {self.rows:,} such rows that were held back to test this, it missed {self.misses:,}."
+        )
+
+
+def read_promises(min_recall: Any, confidence: Any, classes: list[Any]) -> list[Promise]:
+    """From the estimator's arguments."""
+    if not _is_share(confidence):
+        raise InputError(
+            f"confidence is {confidence!r}. Give a share between 0 and 1, such as 0.9."
+        )
+    if min_recall is None:
+        return []
+    if not isinstance(min_recall, Mapping):
+        raise InputError(
+            f"min_recall is {min_recall!r}. Name the class too, as in {{{classes[-1]!r}: 0.95}}."
+        )
+    promises, known = [], Levels(classes)
+    for key, recall in min_recall.items():
+        places = set()
+        for label in key if isinstance(key, tuple | frozenset) else [key]:
+            if (place := known.find(label)) is None:
+                raise InputError(f"min_recall names no class {label!r}. {suggest(label, classes)}")
+            places.add(place)
+        if not 0 < len(places) < len(classes):
+            raise InputError(
+                f"min_recall for {key!r} promises nothing. Name some of the classes, but not all"
+                " of them together."
+            )
+        if not _is_share(recall):
+            raise InputError(
+                f"min_recall for {key!r} is {recall!r}. Give a share between 0 and 1, such as 0.95;"
+                " no number of rows can show a recall of 1."
+            )
+        promises.append(Promise(sorted(places), float(recall), float(confidence)))
+    return promises
+
+
+def read_agreements(min_agreement: Any, confidence: float, classes: list[Any]) -> list[Promise]:
+    """One share for all rows, or a share by class. If a class is left out, all rows together get
+    the lowest of the shares, or else it would be cheapest never to answer that class.
+    """
+    if min_agreement is None:
+        return []
+    by_class = min_agreement if isinstance(min_agreement, Mapping) else {}
+    shares = list(by_class.values()) or [min_agreement]
+    if not all(map(_is_share, shares)):
+        raise InputError(
+            f"min_agreement is {min_agreement!r}. Give a share between 0 and 1, such as 0.99, or"
+            f" one by class, as in {{{classes[-1]!r}: 0.95}}."
+        )
+    known = Levels(classes)
+    places = [[known.place(label, "min_agreement names no class")] for label in by_class]
+    if len({place for [place] in places}) < len(classes):
+        places, shares = [*places, list(range(len(classes)))], [*by_class.values(), min(shares)]
+    return [
+        Promise(covered, float(share), float(confidence), agreement=True)
+        for covered, share in zip(places, shares, strict=True)
+    ]
+
+
+def _is_share(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < 1

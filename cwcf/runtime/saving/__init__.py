@@ -1,0 +1,1 @@
+"""A model's file, in every format that was ever released."""

@@ -1,0 +1,143 @@
+"""A model as the contents of its file, in format 4, and back.
+
+`model.json` holds the policy as a tree: a part is {"part": its STORED_AS, field: value, ...}, and
+an array is {"array": its name in the zip}. The parts' field names are therefore the format: give
+any new one a default, and rename one only with a new format and a migration, like `format_2.py`.
+Format 4 only added fields to format 3.
+"""
+
+import dataclasses
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.errors import InputError
+from cwcf.files.pricing.goal import Goal
+from cwcf.files.tables.labels import labels_from_json, labels_to_json
+from cwcf.files.tables.schema import Schema
+from cwcf.learners.auto.selection import Selection
+from cwcf.learners.bands.by_stake import ByStake
+from cwcf.learners.bands.policy import Bands
+from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.missing.policy import EverythingPolicy, MaskedClassifier
+from cwcf.learners.networks.fitted import Expansion, MaskedNetwork
+from cwcf.learners.networks.rank_scaler import RankScaler
+from cwcf.learners.teacher.population import Population
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.runtime.drift.drift_monitor import DriftMonitor
+from cwcf.runtime.drift.ranges import Ranges
+from cwcf.runtime.drift.shifts import Histograms
+from cwcf.runtime.final.final_inputs import Column
+from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.promise import Promise
+from cwcf.runtime.saving import archive, format_1, format_2
+
+# Loading builds these classes and no others.
+PARTS: list[Any] = [
+    *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
+    *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
+    *[ByStake, Bands],
+    *(part for candidate in CANDIDATES.values() for part in candidate.module("policy").PARTS),
+]
+APART = ("schema", "classes", "goal")  # the model's fields that have a JSON form of their own
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError),
+    *(RuntimeError, AttributeError),
+)
+
+
+def write(path: str | os.PathLike[str], model: Any) -> None:
+    arrays: dict[str, Array] = {}
+    about = {
+        "schema": model.schema.to_json(),
+        "classes": labels_to_json(model.classes),
+        "goal": model.goal.to_json(),
+    }
+    for name in (field.name for field in dataclasses.fields(model) if field.name not in APART):
+        about[name] = _packed(getattr(model, name), name, arrays)
+    archive.write(path, about, arrays)
+
+
+def read(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The fields of the `Model` in a file of any format."""
+    about, arrays = archive.read(path)
+    if (version := about.pop("format")) == 1:
+        return format_1.model_fields(about, arrays)
+    if version == 2:
+        about = format_2.migrated(about)
+    return {name: _unpacked(node, arrays) for name, node in about.items() if name not in APART} | {
+        "schema": Schema.from_json(about["schema"]),
+        "classes": labels_from_json(about["classes"]),
+        "goal": Goal.from_json(about["goal"]),
+    }
+
+
+def check_parts(model: Any) -> None:
+    """Tries a model that was just read, so that parts that do not fit fail now and not later."""
+    rows = np.array([[np.nan], [0]]).repeat(len(model.features), 1)
+    outcome = model.replay(rows)
+    if (
+        outcome.proba.shape[1] != len(model.classes)
+        or np.isnan(outcome.proba).any()
+        or model.acting_costs.shape != (len(model.classes), len(model.answers))
+        or (model.sample is not None and model.sample.shape[1:] != rows.shape[1:])
+        or {len(model.monitor.ranges.low), len(model.monitor.histograms.edges)} != {rows.shape[1]}
+    ):
+        raise ValueError("its parts do not fit together")
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Whatever goes wrong with a model's file, as an `InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read: {error.strerror or error}. Check the path."
+        ) from None
+    except DAMAGE as error:
+        cause = str(error).splitlines()[0] if str(error) else type(error).__name__
+        raise InputError(
+            f"{path} is damaged, or is no cwcf model ({cause}). Copy or save it again."
+        ) from None
+
+
+def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, list | tuple):
+        return [_packed(item, f"{name}/{place}", arrays) for place, item in enumerate(value)]
+    if isinstance(value, dict):
+        return {key: _packed(item, f"{name}/{key}", arrays) for key, item in value.items()}
+    if type(value) in PARTS:
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return {"part": value.STORED_AS} | _packed(fields, name, arrays)
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is not None and not isinstance(value, str | int | float):
+        raise InputError(
+            f"This model holds a {type(value).__name__}, which cannot be saved in cwcf's format,"
+            " only pickled. To save one, use the default method."
+        )
+    return value
+
+
+def _unpacked(node: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(node, list):
+        return [_unpacked(item, arrays) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if "array" in node:
+        return arrays[node["array"]]
+    fields = {key: _unpacked(item, arrays) for key, item in node.items()}
+    if "part" not in fields:
+        return fields
+    return {part.STORED_AS: part for part in PARTS}[fields.pop("part")](**fields)

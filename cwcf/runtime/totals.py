@@ -1,0 +1,44 @@
+"""Whether a model has a total cost at all, and whose error cost it is counted with.
+
+A search always needs some price for a mistake. Under a budget or `min_agreement` alone, cwcf makes
+one up as a dial, and a total that was counted with it would mean nothing to the user.
+"""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from cwcf.runtime.model import Model
+
+NO_TOTAL = "No error cost was given, so there is no total. Compare spending and mistakes."
+
+
+def error_cost_source(model: "Model") -> Literal["stated", "default"] | None:
+    """The user's error cost, cwcf's default for a fit with no other aim, or None for neither."""
+    if model.goal.error_cost_given:
+        return "stated"
+    agrees = any(promise.agreement for promise in model.promises)
+    return None if model.goal.error_costs is None or agrees else "default"
+
+
+def has_total_cost(model: "Model") -> bool:
+    return error_cost_source(model) is not None
+
+
+def about_totals(model: "Model") -> list[str]:
+    """What a reader of the model's figures must know about its error cost, if anything."""
+    if (source := error_cost_source(model)) == "default":
+        return [
+            f"No error cost was given, so totals count a mistake at {model.terms.mistake:,.4g},"
+            " which is cwcf's default. Give your own with --error-cost (in Python, error_cost=)."
+        ]
+    return [] if source else [NO_TOTAL]
+
+
+def reported_candidates(model: "Model", table: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The candidates' figures, without any total that rests on a cost that cwcf made up.
+
+    A mean budget scales even a stated error cost, and the candidates are compared at that.
+    """
+    if has_total_cost(model) and model.goal.mean_budget is None:
+        return table
+    return [figures | {"total_cost": None} for figures in table]
