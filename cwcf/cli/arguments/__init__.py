@@ -102,10 +102,7 @@ def parser() -> argparse.ArgumentParser:
         description=(
             "Classification when features cost something: what to measure next, and when to stop."
         ),
-        epilog=(
-            "Example: cwcf fit cases.csv --target outcome --prices prices.csv --error-cost 1000 -o"
-            " model.cwcf"
-        ),
+        epilog="To start, run: cwcf example clinic",
     )
     main.add_argument("--version", action="version", version=f"cwcf {cwcf.__version__}")
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -131,6 +128,15 @@ def parser() -> argparse.ArgumentParser:
         add_reading(own, table is not None)
         return own
 
+    example = commands.add_parser(
+        "example",
+        help="write the files of a made-up story, to try the commands on",
+        description="Write the files of a made-up story, and print the commands to try on them.",
+    )
+    example.add_argument("name", choices=["clinic", "claims"], help="the story")
+    example.add_argument(
+        "folder", nargs="?", default=".", metavar="FOLDER", help="(default: this one)"
+    )
     fit = command(
         "fit",
         "learn a model from a table",
