@@ -38,7 +38,7 @@ def rare() -> None:
         Rows(rows.x, (rows.y == 3).astype(int)) for rows in (task.train, task.valid, test)
     )
     test = test.at_most(30_000, 2)  # with every rare row, weighted back
-    terms = replace(task.terms, error_costs=np.array([[0.0, 200], [10_000, 0]]))
+    terms = task.terms.with_error_costs(np.array([[0.0, 200], [10_000, 0]]))
     for method, settings in [
         ("lookahead", {"effort": 0.1}),
         ("greedy_subset", {}),

@@ -63,10 +63,14 @@ class Outcome:
         features = np.flatnonzero(self.step[row] >= 0)
         return features[np.argsort(self.step[row, features], kind="stable")]
 
-    def total_costs(self, y: Array, terms: Terms) -> Array:
-        return (
-            self.spent + terms.wait_cost * self.waits + terms.costs_of(y, self.label, self.stakes)
-        )
+    def error_costs(self, mass: Array, terms: Terms) -> Array:
+        """(n,): what the answers cost, to rows whose truth is `mass` (n, C)."""
+        return terms.loss.incurred(mass, self.proba, self.label, self.stakes)
+
+    def total_costs(self, truth: Array, terms: Terms) -> Array:
+        """(n,): spending, waiting and errors together. `truth` is that of `Rows`."""
+        errors = terms.loss.realised(truth, self.proba, self.label, self.stakes)
+        return self.spent + terms.wait_cost * self.waits + errors
 
     def metrics(self, y: Array, terms: Terms, weight: Array | None = None) -> dict[str, float]:
         by_row = {

@@ -11,7 +11,7 @@ from cwcf.core.terms import BUDGET_SLACK, Terms
 
 
 class Answer(NamedTuple):
-    label: Array  # (n,): a column of the error costs
+    label: Array  # (n,): what the loss decides: a column of the error matrix, or a number
     proba: Array  # (n, C)
 
 

@@ -21,6 +21,7 @@ class Rows:
     time: Array | None = None  # (n,) ranks, by which later rows are judged on earlier ones
     final: Array | None = None  # (n,): the class that the user's own model gives each row
     final_proba: Array | None = None  # (n, C)
+    value: Array | None = None  # (n,): the target, if it is a number. `y` then only stratifies
 
     def __len__(self) -> int:
         return len(self.y)
@@ -33,7 +34,13 @@ class Rows:
         """These rows and then the `other` ones, with no groups or times."""
         given = self.weight is not None and other.weight is not None
         weights = np.r_[self.weight, other.weight] if given else np.r_[self.weights, other.weights]
-        return Rows(np.vstack([self.x, other.x]), np.r_[self.y, other.y], weights)
+        value = None if self.value is None else np.r_[self.value, other.truth]
+        return Rows(np.vstack([self.x, other.x]), np.r_[self.y, other.y], weights, value=value)
+
+    @property
+    def truth(self) -> Array:
+        """(n,): what is to be predicted: each row's class number, or its value."""
+        return self.y if self.value is None else self.value
 
     @property
     def weights(self) -> Array:

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.error_matrix import ErrorMatrix
+from cwcf.core.loss import Loss, Stake
 
 THESIS_PRICE, THESIS_ERROR_COST = 3.0, 200.0
 # A budget of 0.3 must pay for 0.1 + 0.2, in whatever unit of money.
 BUDGET_SLACK = 1 + 1e-9
-TIE = 1e-9  # expected costs this close, as a share, are equal
 # A feature, another that must be in hand first, and the value that it must have (None: any).
 Prerequisite = tuple[int, int, float | None]
 
@@ -28,22 +29,10 @@ def quote(bought: Any, prices: Any, members: Any, fees: Any) -> Any:
     return prices + ((bought @ members == 0) * fees) @ members.T
 
 
-class Stake(NamedTuple):
-    """A free feature that some error costs are proportional to, such as the amount of a loan."""
-
-    feature: int
-    usual: float  # the stake at which the error costs are stated: after a fit, its rounded mean
-    follows: Array  # (C, A): the share of each cost that is proportional to it; as stated, 0 or 1
-
-    def factors(self, stakes: Array | float, follows: Array) -> Array:
-        """On error costs. A stake that is not known counts as the usual one."""
-        return 1 - follows + follows * np.nan_to_num(stakes, nan=self.usual).clip(0) / self.usual
-
-
 @dataclass(frozen=True, eq=False)
 class Terms:
     prices: Array  # (F,)
-    error_costs: Array  # (C, A): true classes by answers, which are the classes and then any others
+    loss: Loss  # an array is taken for an `ErrorMatrix`
     members: Array  # (F, G): 1.0 where a feature belongs to a group
     fees: Array  # (G,): paid once, with the first feature of the group
     budget: float = np.inf
@@ -53,53 +42,68 @@ class Terms:
     max_waits: float = np.inf
     requires: tuple[Prerequisite, ...] = ()
     mandatory: tuple[int, ...] = ()
-    stake: Stake | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.loss, Loss):
+            object.__setattr__(self, "loss", ErrorMatrix(np.asarray(self.loss)))
 
     @staticmethod
     def plain(prices: Any, error_cost: float, classes: int, budget: float = np.inf) -> "Terms":
         """Terms with no group fees, and one cost for every mistake."""
-        prices = np.asarray(prices, float)
-        error_costs = error_cost * (1 - np.eye(classes))
-        return Terms(prices, error_costs, np.zeros((len(prices), 0)), np.zeros(0), budget)
+        prices, loss = np.asarray(prices, float), ErrorMatrix.uniform(error_cost, classes)
+        return Terms(prices, loss, np.zeros((len(prices), 0)), np.zeros(0), budget)
+
+    @property
+    def error_costs(self) -> Array:
+        """The loss's amounts. For the usual loss, (C, A): true classes by answers."""
+        return self.loss.amounts
+
+    @property
+    def matrix(self) -> ErrorMatrix:
+        """The loss, for code that can work only with an error matrix."""
+        if not isinstance(self.loss, ErrorMatrix):
+            raise TypeError(f"this needs an error matrix, and not a {type(self.loss).__name__}")
+        return self.loss
+
+    @property
+    def regrets(self) -> Array:
+        return self.matrix.regrets
+
+    @property
+    def stake(self) -> Stake | None:
+        return self.loss.stake
+
+    def with_error_costs(self, amounts: Array) -> "Terms":
+        """The same terms, and the same kind of loss, with other amounts."""
+        return replace(self, loss=replace(self.loss, amounts=amounts))
+
+    def with_stake(self, stake: Stake | None) -> "Terms":
+        return replace(self, loss=replace(self.loss, stake=stake))
 
     def with_error_cost(self, error_cost: float) -> "Terms":
-        return replace(self, error_costs=error_cost * (1 - np.eye(len(self.error_costs))))
+        """The same terms with one cost for every wrong class."""
+        uniform = ErrorMatrix.uniform(error_cost, self.loss.classes)
+        return replace(self, loss=replace(uniform, stake=self.stake))
 
     def scaled(self, factor: float | Array) -> "Terms":
         """The same terms with the error costs multiplied by `factor`."""
-        return replace(self, error_costs=self.error_costs * factor)
+        return replace(self, loss=self.loss.scaled(factor))
 
     def surcharged(self, amounts: Array) -> "Terms":
         """The same terms with `amounts` (C, A) added to the error costs, whatever the stake."""
-        costs = self.error_costs + amounts
-        if self.stake is None:
-            return replace(self, error_costs=costs)
-        follows = self.stake.follows * self.error_costs / np.where(costs > 0, costs, 1)
-        return replace(self, error_costs=costs, stake=self.stake._replace(follows=follows))
+        return replace(self, loss=self.matrix.surcharged(amounts))
 
     def at(self, stake: float) -> "Terms":
         """The terms in which every row has this one stake. Its feature stays known and free."""
-        assert self.stake
-        costs = self.error_costs * self.stake.factors(stake, self.stake.follows)
-        if not np.ptp(costs, axis=1).any():  # with nothing at stake, any purchase must still lose
-            costs = TIE * self.error_costs
-        fixed = self.stake._replace(follows=0 * self.stake.follows)
-        return replace(self, error_costs=costs, stake=fixed)
+        return replace(self, loss=self.loss.at(stake))
 
     def stakes(self, x: Array) -> Array:
         """(n,), from rows (n, F); NaN if the error costs are the same for all."""
-        return x[:, self.stake.feature] if self.stake else np.full(len(x), np.nan)
-
-    def costs_of(self, true: Array, answers: Array, stakes: Array) -> Array:
-        """The error costs of `answers` to rows of the classes `true`, each at its own stake."""
-        costs = self.error_costs[true, answers]
-        if self.stake is None:
-            return costs
-        return costs * self.stake.factors(stakes, self.stake.follows[true, answers])
+        return self.loss.stakes(x)
 
     @cached_property
     def is_stake(self) -> Array:
-        """(F,) bool"""
+        """(F,) bool: the feature that the loss reads, which is known and free in every row."""
         return np.arange(len(self.prices)) == (self.stake.feature if self.stake else -1)
 
     def bill(self, bought: Array) -> Array:
@@ -110,34 +114,16 @@ class Terms:
         return np.broadcast_to(prices, bought.shape)
 
     def answer(self, proba: Array, stakes: Array | None = None) -> Array:
-        """The answer of least expected cost, which need not be the likeliest class.
-
-        Of answers that tie, the first is taken, however the sums were rounded.
-        """
-        costs = proba @ self.error_costs
-        if self.stake and stakes is not None:
-            rise = self.stake.factors(stakes[:, None], np.ones(1)) - 1
-            costs = costs + rise * (proba @ (self.error_costs * self.stake.follows))
-        least = costs.min(-1, keepdims=True)
-        return (costs <= least + TIE * abs(least)).argmax(-1)
+        """The answer of least expected cost, which need not be the likeliest class."""
+        return self.loss.decide(proba, stakes)
 
     def towards(self, proba: Array, prior: Array, share: float) -> Array:
-        """`proba` (n, C) moved `share` of the way to `prior`, or as far as its answer stays."""
-        own, blind = proba @ self.error_costs, prior @ self.error_costs
-        answer = self.answer(proba)
-        lead = own - np.take_along_axis(own, answer[:, None], 1)  # over each other answer
-        lag = (blind[answer, None] - blind).clip(0)  # behind it, at the prior
-        room = np.where(lag > 0, lead / (lead + lag + 1e-300), np.inf).min(1, keepdims=True)
-        return proba + np.minimum(share, 0.99 * room.clip(0)) * (prior - proba)
-
-    @cached_property
-    def regrets(self) -> Array:
-        """Error costs less what even the best answer would cost, which no purchase can save."""
-        return self.error_costs - self.error_costs.min(1, keepdims=True)
+        """`proba` (n, C) shrunk by `share` of the way to `prior`."""
+        return self.loss.towards(proba, prior, share)
 
     def at_stake(self, prior: Array) -> float:
         """The regret of answering with nothing bought: the most that buying can save."""
-        return float((prior @ self.regrets).min()) or 1.0
+        return self.loss.at_stake(prior)
 
     @property
     def full_price(self) -> float:
@@ -145,10 +131,8 @@ class Terms:
 
     @property
     def mistake(self) -> float:
-        """The mean cost of answering a wrong class."""
-        classes = len(self.error_costs)
-        wrong = self.error_costs[:, :classes].sum() - np.trace(self.error_costs)
-        return float(wrong / (classes * (classes - 1))) if wrong else 1.0
+        """The cost of a typical mistake: for an error matrix, the mean over the wrong classes."""
+        return self.loss.mistake
 
     @cached_property
     def is_delayed(self) -> Array:

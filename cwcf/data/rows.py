@@ -48,7 +48,7 @@ class Dataset:
             about["rules"] = rules
         arrays = {"x": self.x, "y": self.y, "about": np.array(json.dumps(about))}
         if self.own_terms:
-            arrays |= {key: vars(self.own_terms)[key] for key in _TERMS}
+            arrays |= {key: getattr(self.own_terms, key) for key in _TERMS}
         arrays |= {key: vars(self)[key] for key in _OPTIONAL if vars(self)[key] is not None}
         with atomic(path) as file:
             np.savez(file, allow_pickle=False, **arrays)

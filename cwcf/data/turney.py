@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.terms import Terms
 
 
@@ -24,4 +25,4 @@ def priced(expense: Path, group: Path, error_costs: Array) -> tuple[list[str], T
     )
     # The first test of a group pays its full price, so the fee is what the others are spared.
     fees = ((full - discounted)[:, None] * members).max(0).round(2)
-    return list(expenses), Terms(discounted, error_costs, members.astype(float), fees)
+    return list(expenses), Terms(discounted, ErrorMatrix(error_costs), members.astype(float), fees)

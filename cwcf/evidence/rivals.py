@@ -66,7 +66,7 @@ def rival_outcomes(
         data = TrainingData.of(model, train)
         panel = fit_policy(
             data,
-            replace(fixed, stake=None),
+            fixed.with_stake(None),
             replace(FitOptions.of(model, "panel"), max_leaves=None),
         )
     best = replay(_or_smooth_panel(panel, task, seed), terms, x)

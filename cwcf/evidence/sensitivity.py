@@ -1,6 +1,5 @@
 """How the result moves if the stated error costs are wrong."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,7 @@ def sensitivity(
     weigher, found = Weigher.of(model, rows), []
     weighted = {who: weigher.weighting(outcome) for who, outcome in outcomes.items()}
     for name, factors in scenarios(model).items():
-        true = replace(model.terms, error_costs=model.terms.error_costs * factors)
+        true = model.terms.scaled(factors)
         totals = {
             who: means["total_cost"]
             for who, outcome in outcomes.items()

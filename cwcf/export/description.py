@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from cwcf.core.terms import Stake
+from cwcf.core.loss import Stake
 from cwcf.files.tables.names import as_text
 from cwcf.runtime.model import Model
 

@@ -24,7 +24,7 @@ def disagreement_terms(terms: Terms, promises: list[Promise], rows: Rows) -> Ter
     for promise in promises:
         allowed = (1 - promise.recall) * max(prior[promise.classes].sum(), 1 / len(rows))
         costs += promise.is_miss(costs.shape) / allowed
-    return replace(terms, error_costs=USUAL_SPENDING * (terms.full_price or 1) * costs)
+    return terms.with_error_costs(USUAL_SPENDING * (terms.full_price or 1) * costs)
 
 
 def ever_cheaper(cascade: Cascade, terms: Terms) -> Iterator[tuple[Policy, Terms]]:

@@ -133,4 +133,4 @@ def _at_error_cost(model: Model, error_cost: Any) -> Terms:
     classes = len(model.classes)
     order = [*range(classes), *(classes + extra.index(own) for own in model.goal.extra_answers)]
     stake = stake and stake._replace(follows=stake.follows[:, order])
-    return replace(model.terms, error_costs=costs[:, order], stake=stake)
+    return model.terms.with_error_costs(costs[:, order]).with_stake(stake)

@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -207,9 +207,9 @@ class Model:
 
     @cached_property
     def acting_terms(self) -> Terms:
-        terms = replace(self.goal.terms(len(self.classes)), error_costs=self.acting_costs)
+        terms = self.goal.terms(len(self.classes)).with_error_costs(self.acting_costs)
         if terms.stake and self.promises and self.promised_follows is not None:
-            return replace(terms, stake=terms.stake._replace(follows=self.promised_follows))
+            return terms.with_stake(terms.stake._replace(follows=self.promised_follows))
         return terms
 
     @cached_property

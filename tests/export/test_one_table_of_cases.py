@@ -74,7 +74,7 @@ def test_thresholds_and_shares_are_written_alike(script):
 
 def test_ties_are_broken_alike(script):
     for prior, costs, answer in AGREED["ties"]["rows"]:
-        terms = replace(Terms.plain([1], 1, len(prior)), error_costs=np.array(costs, float))
+        terms = replace(Terms.plain([1], 1, len(prior)), loss=np.array(costs, float))
         card = {"items": [], "prior": prior, "scale": 10, "costs": terms.error_costs.T.tolist()}
         model = {"scorecard": card, "answers": list(range(len(costs[0])))}
         on_page = script("(model) => new Policy(model).classify({}).answer", model)

@@ -117,7 +117,7 @@ def test_when_the_best_is_unavailable_a_protocol_takes_the_next_and_knows_its_od
 @pytest.mark.parametrize("unit", [2.0**-14, 2.0**26])
 def test_only_ratios_matter(unit):
     policy, test, terms = twins()
-    scaled = replace(terms, prices=terms.prices * unit, error_costs=terms.error_costs * unit)
+    scaled = replace(terms, prices=terms.prices * unit, loss=terms.loss.scaled(unit))
     assert np.array_equal(
         replay(policy, terms, test.x).step, replay(policy.for_terms(scaled), scaled, test.x).step
     )

@@ -82,7 +82,7 @@ def test_error_costs_make_a_rare_class_worth_testing_for():
         return random.normal(size=(rows, 3)) + np.outer(y, [0, 8, 0]), y
 
     plain = Terms.plain([10, 10, 10], 100, 2)
-    terms = replace(plain, error_costs=np.array([[0.0, 100], [2000, 0]]))
+    terms = replace(plain, loss=np.array([[0.0, 100], [2000, 0]]))
     policy, test = solve(make, terms)
     assert cost(policy, terms, test) < 10 + 3  # against 60 for never testing
     assert replay(policy, plain, test.x).spent.mean() < 0.5  # at 3 for never testing
@@ -114,7 +114,7 @@ def test_when_the_best_is_too_dear_or_unavailable_it_takes_the_next(twins):
 @pytest.mark.parametrize("unit", [1e-4, 1e8])
 def test_only_ratios_matter(twins, unit):
     policy, test, terms = twins
-    scaled = replace(terms, prices=terms.prices * unit, error_costs=terms.error_costs * unit)
+    scaled = replace(terms, prices=terms.prices * unit, loss=terms.loss.scaled(unit))
     assert np.array_equal(replay(policy, terms, test.x).step, replay(policy, scaled, test.x).step)
 
 

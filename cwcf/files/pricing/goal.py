@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.error_matrix import ErrorMatrix
+from cwcf.core.loss import Stake
 from cwcf.core.rules import check_feasible
-from cwcf.core.terms import Stake, Terms
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.files.pricing.listings import amount
 from cwcf.files.pricing.price_list import PriceList, read_prices
@@ -113,9 +115,7 @@ class Goal:
                 full_price = listed.prices.sum() + listed.fees.sum()
                 mistake = BUDGET_TO_MISTAKE * min(budget, full_price) or mistake
             costs = mistake * (1 - np.eye(classes))
-        return replace(
-            listed.terms(costs, budget, self.wait_cost, self.max_waits), stake=self.stake
-        )
+        return listed.terms(ErrorMatrix(costs, self.stake), budget, self.wait_cost, self.max_waits)
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.error_matrix import ErrorMatrix
+from cwcf.core.loss import Loss
 from cwcf.core.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
 from cwcf.errors import CwcfWarning, InputError, note, suggest
 from cwcf.files.pricing.listings import amount, is_path, listing, money, places
@@ -62,14 +64,14 @@ class PriceList:
 
     def terms(
         self,
-        error_costs: Array,
+        loss: Loss | Array,
         budget: float = np.inf,
         wait_cost: float | None = None,
         max_waits: float | None = None,
     ) -> Terms:
         return Terms(
             self.prices,
-            error_costs,
+            loss if isinstance(loss, Loss) else ErrorMatrix(loss),
             self.members,
             self.fees,
             budget,

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.terms import Stake, Terms
+from cwcf.core.loss import Stake
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.files.pricing.error_costs import read_answer_costs
 from cwcf.files.tables.frames import as_table

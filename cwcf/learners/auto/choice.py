@@ -68,7 +68,7 @@ def head_start(policy: Any, unseen: SoftRows, search: Search) -> float:
     A few rows of a rare class may all be answered rightly by luck. So each side is charged two more
     misses of each class than it made. That cancels on the same rows, or where both have enough.
     """
-    stakes = (search.population.prior * search.terms.regrets.max(1)).clip(max=search.blind_cost)
+    stakes = (search.population.prior * search.terms.loss.misses).clip(max=search.blind_cost)
     theirs, own = (
         2 / (np.count_nonzero(rows.mass, 0).clip(max=ENOUGH) + 2)
         for rows in (unseen, policy.judged_rows)

@@ -117,7 +117,7 @@ class ByStake:
 def _made_once(maker: Policy, terms: Terms, made: Made) -> Policy:
     """The error costs are rounded first, so the result does not depend on what was made before."""
     costs = np.char.mod("%.9g", terms.error_costs).astype(float)
-    terms = replace(terms, error_costs=costs)
+    terms = terms.with_error_costs(costs)
     if (key := pickle.dumps([getattr(terms, own.name) for own in fields(terms)])) not in made:
         policy = adapted(maker, terms)
         made[key] = policy.selected()[1] if isinstance(policy, Selection) else policy

@@ -51,9 +51,7 @@ class Plan:
 
     def losses(self, proba: Array, terms: Terms) -> Array:
         """(n,): each row's cost of waiting and of error, given its class probabilities."""
-        outcome, classes = self.outcome, np.arange(proba.shape[1])
-        errors = terms.costs_of(classes, outcome.label[:, None], outcome.stakes[:, None])
-        return (proba * errors).sum(1) + terms.wait_cost * outcome.waits
+        return self.outcome.error_costs(proba, terms) + terms.wait_cost * self.outcome.waits
 
 
 def mixed(cheap: Plan, dear: Plan, mean_budget: float) -> Policy | None:

@@ -32,7 +32,7 @@ class Start(NamedTuple):
 
 def risk_of(proba: Array, terms: Terms) -> Array:
     """(n,): the expected regret of answering now, in mean mistakes."""
-    return (proba @ terms.regrets).min(1) / terms.mistake
+    return terms.loss.risk(proba) / terms.mistake
 
 
 class Planner:
@@ -65,8 +65,7 @@ class Planner:
         self.risks = [risk_of(proba, terms) for proba in probas]
         self.orders = [np.argsort(risk, stable=True) for risk in self.risks]
         self.errors = [
-            (mass @ terms.error_costs)[np.arange(len(mass)), terms.answer(proba)]
-            for proba, mass in zip(probas, masses, strict=True)
+            terms.loss.incurred(mass, proba) for proba, mass in zip(probas, masses, strict=True)
         ]
         self._paid: dict[bytes, Array] = {}
         self.charge = STEP_CHARGE * terms.at_stake(rows.mass.sum(0))

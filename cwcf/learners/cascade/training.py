@@ -96,7 +96,7 @@ class RungTrainer:
         binning = Binning.of(sample, folds.rows[folds.learned[0]], tree)
         self.prior = prior
         # Classes that are rare or dear to miss weigh more, so the trees are best where it counts.
-        dearness = terms.regrets.max(1) / terms.regrets.max() + 1e-3
+        dearness = terms.loss.misses / terms.loss.misses.max() + 1e-3
         tilt = np.sqrt(dearness / (prior + 1 / len(learned)))
         tilt[unrelated] = tilt.min()
         self.booster = Booster(binning, task.categories, tilt / (tilt @ prior), seed)

@@ -22,7 +22,7 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTre
         `weight` is the chance of the holes and results on the way; the features `seen` are there.
         """
         mass = population.mass.take(rows, 0).sum(0, dtype=float) + 1e-12 * population.prior
-        number, at_once = len(nodes), float((mass @ terms.regrets).min() / mass.sum())
+        number, at_once = len(nodes), float(terms.loss.risk(mass) / mass.sum())
         own: dict[str, Any] = {
             "feature": LEAF,
             "threshold": np.inf,

@@ -23,24 +23,29 @@ LEAST_GAIN = 1e-5
 class Grower:
     def __init__(self, population: Population, terms: Terms) -> None:
         self.population, self.terms = population, terms
-        self.finder = SplitFinder(population, terms.regrets.max(1) + 1e-3 * terms.regrets.max())
+        loss = terms.loss
+        self.finder = SplitFinder(population, loss.misses + 1e-3 * loss.misses.max())
         mass = population.mass.astype(float)
-        # (M, A + 1): what each answer costs a row beyond its best, then its share of all cases.
-        # So a node's cost is the most that any test there can save, which bounds the search.
-        risks = mass @ terms.regrets
-        self.row_regrets = np.column_stack([risks - risks.min(1, keepdims=True), mass.sum(1)])
+        # (M, C + 1): each row's mass, and then the risk that remains when all of it is known. A
+        # node's cost leaves that out, so it is the most that tests can save, which bounds
+        # the search.
+        self.row_totals = np.column_stack([mass, loss.risk(mass)])
         quotes = Purchases.empty(terms, population.learnable).quotes
         quotes = quotes[np.isfinite(quotes)]
         self.usual_price = float(quotes.mean()) if quotes.any() else 1.0
 
-    def totals(self, rows: Array) -> Array:
-        return np.ones(len(rows)) @ self.row_regrets.take(rows, 0)  # faster than a sum down columns
+    def answering(self, rows: Array, scale: float = 1) -> Node:
+        """The leaf that answers for `rows`, each counted `scale` times, with no penalty."""
+        # A product is faster than a sum down the columns.
+        totals = scale * (np.ones(len(rows)) @ self.row_totals.take(rows, 0))
+        mass = totals[:-1]
+        return Node(float(self.terms.loss.risk(mass) - totals[-1]), mass, float(mass.sum()))
 
     def leaf(self, state: NodeState) -> Node:
         """The leaf that gives the cheapest answer for the rows of `state`."""
-        totals = state.scale * self.totals(state.rows)
-        answer = int(totals[:-1].argmin())
-        return Node(float(totals[answer]) + state.charge, answer, float(totals[-1]))
+        leaf = self.answering(state.rows, state.scale)
+        leaf.cost += state.charge
+        return leaf
 
     def may_split(self, state: NodeState, leaf: Node) -> bool:
         enough_rows = len(state.rows) >= 2 * FEWEST_ROWS and len(state.people.rows) >= 2 * FEW_ROWS
@@ -80,5 +85,5 @@ class Grower:
             sides.append(self.greedy(child))
             cost += sides[-1].cost
         return (
-            Node(cost, leaf.answer, leaf.share, test, price, tuple(sides)) if cost < bound else None
+            Node(cost, leaf.mass, leaf.share, test, price, tuple(sides)) if cost < bound else None
         )

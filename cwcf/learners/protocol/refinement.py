@@ -25,7 +25,7 @@ def settle(grower: Grower, node: Node, state: NodeState) -> None:
     more than it saves. Every finished tree has been through this.
     """
     leaf = grower.leaf(state)
-    node.answer, node.share, node.cost = leaf.answer, leaf.share, leaf.cost
+    node.mass, node.share, node.cost = leaf.mass, leaf.share, leaf.cost
     if node.test:
         node.price, below = state.below(node.test)
         for side, own in zip(node.sides, below, strict=True):
@@ -68,8 +68,8 @@ def _savings(
         return
     weight = chance if node.test.order else weight
     parts = split_rows(grower.population, node.test, rows)
-    whole, *sides = (grower.totals(part) for part in [rows, *parts])
-    saved = whole[:-1].min() - sum(side[:-1].min() for side in sides) - node.price * whole[-1]
+    whole, *sides = (grower.answering(part) for part in [rows, *parts])
+    saved = whole.cost - sum(side.cost for side in sides) - node.price * whole.share
     yield _Saving(node, weight * saved, chance < 1)
     for side, own in zip(node.sides, parts, strict=True):
         yield from _savings(grower, side, own, chance, weight)
@@ -81,11 +81,14 @@ def _savings(
 
 def _row_costs(grower: Grower, node: Node, rows: Array) -> Array:
     """What each of `rows` would cost if it were sent to `node`."""
-    answers, prices = np.empty(len(grower.row_regrets), np.intp), np.empty(len(grower.row_regrets))
+    places = np.empty(len(grower.row_totals), np.intp)  # of each row's leaf, in these lists
+    masses, prices = list[Array](), list[float]()
 
     def send(node: Node, rows: Array, paid: float) -> None:
         if not node.test:
-            answers[rows], prices[rows] = node.answer, paid
+            places[rows] = len(masses)
+            masses.append(node.mass / (node.share or 1))
+            prices.append(paid)
             return
         for side, own in zip(
             node.sides, split_rows(grower.population, node.test, rows), strict=True
@@ -93,7 +96,9 @@ def _row_costs(grower: Grower, node: Node, rows: Array) -> Array:
             send(side, own, paid + node.price)
 
     send(node, rows, 0)
-    return grower.row_regrets[rows, answers[rows]] + prices[rows] * grower.row_regrets[rows, -1]
+    loss, proba = grower.terms.loss, np.array(masses)
+    costs = loss.costs(proba, loss.decide(proba)) + np.array(prices)[:, None]
+    return np.vecdot(grower.row_totals.take(rows, 0)[:, :-1], costs.take(places.take(rows), 0))
 
 
 def move_thresholds(grower: Grower, node: Node, rows: Array, people: People, slack: float) -> None:

@@ -91,7 +91,7 @@ def _finished(grower: Grower, tree: Node, population: Population) -> ProtocolTre
 
 def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:
     """Searched on a sample of the rows, and polished on all."""
-    rows = max(SEARCH_ROWS, ROWS_A_CLASS * len(grower.terms.error_costs))
+    rows = max(SEARCH_ROWS, ROWS_A_CLASS * grower.terms.loss.classes)
     trees = [searched(grower, state.sample(rows), allowance)]
     if (context := grower.population.context) is not None and state.purchases.for_sale[context]:
         trees.append(_by_context(grower, state, context, 2 * allowance))
@@ -147,7 +147,7 @@ def _add_fallbacks(
     failed = state.if_unavailable(node.test, max(rate, least))
     if failed and (at_stake := grower.leaf(failed).cost / failed.charge) > FALLBACK_FROM:
         failed = failed if buying or rate > OFTEN else failed.buying_nothing()
-        some = failed.sample(max(FALLBACK_ROWS, ROWS_A_CLASS * len(grower.terms.error_costs)))
+        some = failed.sample(max(FALLBACK_ROWS, ROWS_A_CLASS * grower.terms.loss.classes))
         tree = searched(grower, some, 0) if at_stake > SEARCHED_FROM else grower.greedy(some)
         settle(grower, tree, failed)  # all rows prune what only the sample bore out
         failed = failed.sample(3 * len(some.rows))

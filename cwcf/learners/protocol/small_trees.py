@@ -34,7 +34,7 @@ def _split_once(grower: Grower, tree: Node, root: NodeState, tests: int) -> Iter
         for test in islice(filter(state.allows, alternatives(grower, state, leaf, leaf)), tests):
             price, below = state.below(test)
             sides = tuple(grower.leaf(child) for child in below)
-            split = Node(leaf.cost, leaf.answer, leaf.share, test, price, sides)
+            split = Node(leaf.cost, leaf.mass, leaf.share, test, price, sides)
             larger = copy.deepcopy(tree, {id(leaf): split})  # with `split` in place of `leaf`
             move_thresholds(grower, larger, root.rows, root.people, 0)
             settle(grower, larger, root)

@@ -18,7 +18,7 @@ class Node:
     """A subtree. Its `cost` is a mean over all cases, and includes a penalty for each leaf."""
 
     cost: float
-    answer: int
+    mass: Array  # (C,): of the cases that get here. The loss gives a leaf's answer from it
     share: float  # of all cases, those that get here
     test: Test | None = None
     price: float = 0.0  # of the test's order, for one case

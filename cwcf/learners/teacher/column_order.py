@@ -22,7 +22,7 @@ def terms_in(order: Array, terms: Terms) -> Terms:
             )
         ),
         mandatory=tuple(sorted(place[own] for own in terms.mandatory)),
-        stake=terms.stake and terms.stake._replace(feature=place[terms.stake.feature]),
+        loss=terms.loss.with_features_in(order),
     )
 
 

@@ -66,8 +66,8 @@ def scarce_features(rows: Rows) -> Array:
 
 def weighty_classes(task: Task) -> Array:
     """(C,): those that would cost much in all if they were always missed."""
-    prior = task.train.prior(task.classes)
-    return prior * task.terms.regrets.max(1) > WEIGHTY_SHARE * task.terms.at_stake(prior)
+    loss = task.terms.loss
+    return task.prior * loss.misses > WEIGHTY_SHARE * loss.at_stake(task.prior)
 
 
 def rare_weighty_classes(task: Task) -> Array:

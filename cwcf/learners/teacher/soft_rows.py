@@ -52,13 +52,12 @@ class SoftRows:
     def lower_bound(self, terms: Terms) -> float:
         """A bound on any policy's total cost: it buys nothing, or learns all at the least price."""
         cheapest = (terms.prices + terms.members @ terms.fees).min()
-        errors = self.mass @ terms.error_costs
-        return float(min(errors.sum(0).min(), cheapest + errors.min(1).sum()))
+        loss, prior = terms.loss, self.mass.sum(0)
+        regret = min(float(loss.risk(prior)), cheapest + loss.risk(self.mass).sum())
+        return float(prior @ loss.unavoidable + regret)
 
     def estimate(self, policy: Policy, terms: Terms) -> Estimate:
         outcome, shares = replay(policy, terms, self.x), self.mass.sum(1)
         paid = shares * (outcome.spent + terms.wait_cost * outcome.waits)
-        classes = np.arange(self.mass.shape[1])
-        errors = terms.costs_of(classes, outcome.label[:, None], outcome.stakes[:, None])
-        by_row = paid + (self.mass * errors).sum(1)
+        by_row = paid + outcome.error_costs(self.mass, terms)
         return Estimate(float(by_row.sum()), float(shares @ outcome.spent), by_row)

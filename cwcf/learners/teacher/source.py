@@ -65,7 +65,7 @@ def source_for(
     train, unrelated = task.train, list(unrelated)
     prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
     # Classes that are rare or dear to miss are drawn more often, and weighted back.
-    misses = task.terms.regrets.max(1)
+    misses = task.terms.loss.misses
     boost = np.sqrt((misses / misses.max() + 1e-3) / (prior + 1 / len(train)))
     boost[unrelated] = boost.min()  # more rows around their members would teach nothing
     boost /= boost @ prior

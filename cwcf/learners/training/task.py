@@ -29,7 +29,12 @@ class Task:
 
     @property
     def classes(self) -> int:
-        return len(self.terms.error_costs)
+        return self.terms.loss.classes
+
+    @cached_property
+    def prior(self) -> Array:
+        """(C,): the mean mass of the training rows, which for classes is their shares."""
+        return self.terms.loss.prior(self.train)
 
     @cached_property
     def learnable(self) -> Array:
@@ -50,7 +55,7 @@ class Task:
             rows = rows.at_most(
                 max(PILOT_ROWS, int(VALIDATION_CELLS / steps / self.features)), self.classes
             )
-        return replay(policy, self.terms, rows.x).metrics(rows.y, self.terms, rows.weight)[
+        return replay(policy, self.terms, rows.x).metrics(rows.truth, self.terms, rows.weight)[
             "total_cost"
         ]
 

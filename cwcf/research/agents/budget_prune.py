@@ -113,7 +113,7 @@ def fit(task: Task, settings: Settings, run: Run) -> ForestPolicy:
         mass = np.concatenate([size / size[0] for size in sizes])
         trees, held_out = as_trees(forest, task.classes), task.valid.x[: settings.held_out_rows]
         for markup in settings.markups:
-            terms = replace(task.terms, error_costs=task.terms.error_costs / markup)
+            terms = task.terms.with_error_costs(task.terms.error_costs / markup)
             policies.append(ForestPolicy(prune(trees, mass, held_out, terms)))
         run.on_progress(len(policies) / len(settings.feature_shares) / len(settings.markups))
     return min(policies, key=task.validation_cost)

@@ -1,7 +1,5 @@
 """The poster: one agent at one lambda, or at all of them if one fit serves any terms."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from cwcf.core.capabilities import Selects, adapted
@@ -20,7 +18,7 @@ def terms_at(dataset: Dataset, lambda_: float) -> Terms:
     features = len(dataset.features)
     if own := dataset.own_terms:
         mistake = (own.full_price / features or 1) / lambda_
-        return replace(own, error_costs=own.error_costs * (mistake / own.mistake))
+        return own.scaled(mistake / own.mistake)
     prices = np.ones(features) if dataset.poster_prices is None else dataset.poster_prices
     return Terms.plain(prices, 1 / lambda_, len(dataset.classes))
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Explains, Freezes
+from cwcf.core.loss import TIE
 from cwcf.core.policy import Answer
-from cwcf.core.terms import TIE
 from cwcf.plans.wording import percent
 from cwcf.runtime.cases.what_if import Run, Situation, acts_in_steps
 

@@ -1,0 +1,87 @@
+"""The usual loss: a table of what each answer costs for each true class."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.loss import TIE, Loss
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorMatrix(Loss):
+    """Its amounts are (C, A): true classes by answers.
+
+    The answers are the classes, and then any others, such as "refer". A label is a column.
+    """
+
+    @staticmethod
+    def uniform(error_cost: float, classes: int) -> "ErrorMatrix":
+        """Every wrong class costs the same."""
+        return ErrorMatrix(error_cost * (1 - np.eye(classes)))
+
+    @property
+    def classes(self) -> int:
+        return len(self.amounts)
+
+    def decide(self, proba: Array, stakes: Array | None = None) -> Array:
+        """The answer of least expected cost, which need not be the likeliest class.
+
+        Of answers that tie, the first is taken, however the sums were rounded.
+        """
+        costs = proba @ self.amounts
+        if self.stake and stakes is not None:
+            rise = self.stake.factors(stakes[:, None], np.ones(1)) - 1
+            costs = costs + rise * (proba @ (self.amounts * self.stake.follows))
+        least = costs.min(-1, keepdims=True)
+        return (costs <= least + TIE * abs(least)).argmax(-1)
+
+    def costs(self, proba: Array, label: Array, stakes: Array | None = None) -> Array:
+        costs = self.amounts.T[label]
+        if self.stake is None or stakes is None:
+            return costs
+        return costs * self.stake.factors(stakes[..., None], self.stake.follows.T[label])
+
+    def risk(self, mass: Array) -> Array:
+        return (mass @ self.regrets).min(-1)
+
+    @cached_property
+    def unavoidable(self) -> Array:
+        return self.amounts.min(1)
+
+    @cached_property
+    def regrets(self) -> Array:
+        """(C, A): the costs less what even the best answer would cost."""
+        return self.amounts - self.unavoidable[:, None]
+
+    @cached_property
+    def misses(self) -> Array:
+        return self.regrets.max(1)
+
+    @cached_property
+    def mistake(self) -> float:
+        """The mean cost of answering a wrong class."""
+        wrong = self.amounts[:, : self.classes].sum() - np.trace(self.amounts)
+        return float(wrong / (self.classes * (self.classes - 1))) if wrong else 1.0
+
+    @property
+    def is_indifferent(self) -> bool:
+        return not self.regrets.any()
+
+    def towards(self, proba: Array, prior: Array, share: float) -> Array:
+        """`proba` (n, C) moved `share` of the way to `prior`, or as far as its answer stays."""
+        own, blind = proba @ self.amounts, prior @ self.amounts
+        answer = self.decide(proba)
+        lead = own - np.take_along_axis(own, answer[:, None], 1)  # over each other answer
+        lag = (blind[answer, None] - blind).clip(0)  # behind it, at the prior
+        room = np.where(lag > 0, lead / (lead + lag + 1e-300), np.inf).min(1, keepdims=True)
+        return proba + np.minimum(share, 0.99 * room.clip(0)) * (prior - proba)
+
+    def surcharged(self, amounts: Array) -> "ErrorMatrix":
+        """With `amounts` (C, A) added to the costs, whatever the stake."""
+        costs = self.amounts + amounts
+        if self.stake is None:
+            return replace(self, amounts=costs)
+        follows = self.stake.follows * self.amounts / np.where(costs > 0, costs, 1)
+        return replace(self, amounts=costs, stake=self.stake._replace(follows=follows))

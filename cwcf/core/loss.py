@@ -1,0 +1,147 @@
+"""The interface of a loss: what an answer costs, and so which answer is best.
+
+Learners never see labels as such. They see a row's *mass*: a few numbers that sum to the row's
+weight, and that can be added up over rows. For classes it is the one-hot label, or a model's
+probabilities. A number is carried as three masses that hold its mean and variance. So the truth
+about a leaf, a neighbourhood or a whole table is just the sum of its rows' masses, and the cost
+of any answer is linear in it. `proba` is a mass that sums to 1.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+
+TIE = 1e-9  # expected costs this close, as a share, are equal
+
+
+class Stake(NamedTuple):
+    """A free feature that some error costs are proportional to, such as the amount of a loan."""
+
+    feature: int
+    usual: float  # the stake at which the error costs are stated: after a fit, its rounded mean
+    follows: Array  # like the loss's amounts: the share of each that is proportional to the stake
+
+    def factors(self, stakes: Array | float, follows: Array) -> Array:
+        """What to multiply error costs by. A stake that is not known counts as the usual one."""
+        return 1 - follows + follows * np.nan_to_num(stakes, nan=self.usual).clip(0) / self.usual
+
+
+@dataclass(frozen=True, eq=False)
+class Loss(ABC):
+    """A new loss defines `classes`, `decide` and `costs`. The rest follows from those.
+
+    A loss may depend on the row, through its `stake`. Methods that take `stakes` (n,) then count
+    each row at its own, and without them every row counts at the usual stake.
+    """
+
+    amounts: Array  # the sums of money that the loss is proportional to: a matrix, or (1, 1)
+    stake: Stake | None = None
+
+    @property
+    @abstractmethod
+    def classes(self) -> int:
+        """K, the length of a mass."""
+
+    @abstractmethod
+    def decide(self, proba: Array, stakes: Array | None = None) -> Array:
+        """(...,): the label of least expected cost, for `proba` (..., K)."""
+
+    @abstractmethod
+    def costs(self, proba: Array, label: Array, stakes: Array | None = None) -> Array:
+        """(..., K): what it costs to state `proba` and answer `label`, for each unit of mass."""
+
+    def mass_of(self, truth: Array) -> Array:
+        """(n, K), for the true class numbers (n,)."""
+        return (truth[..., None] == np.arange(self.classes)).astype(float)
+
+    def mass(self, rows: Rows) -> Array:
+        """(n, K): the truth about each of `rows`, without their weights."""
+        return self.mass_of(rows.truth)
+
+    def prior(self, rows: Rows) -> Array:
+        """(K,): the weighted mean mass of `rows`."""
+        return rows.prior(self.classes)
+
+    def incurred(
+        self, mass: Array, proba: Array, label: Array | None = None, stakes: Array | None = None
+    ) -> Array:
+        """(...,): the cost of answering from `proba`, to rows whose truth is `mass`."""
+        label = self.decide(proba, stakes) if label is None else label
+        return (mass * self.costs(proba, label, stakes)).sum(-1)
+
+    def realised(
+        self, truth: Array, proba: Array, label: Array | None = None, stakes: Array | None = None
+    ) -> Array:
+        """(n,): as `incurred`, for the true labels (n,)."""
+        return self.incurred(self.mass_of(truth), proba, label, stakes)
+
+    def risk(self, mass: Array) -> Array:
+        """(...,): the expected regret of the best answer, which is the most that buying can save.
+
+        Regret is the cost beyond what even the right answer would cost. `mass` (..., K) may be
+        probabilities, or the sum over some weighted rows.
+        """
+        proba = mass / np.maximum(mass.sum(-1, keepdims=True), 1e-300)
+        return self.incurred(mass, proba) - mass @ self.unavoidable
+
+    def at_stake(self, prior: Array) -> float:
+        """The risk of answering with nothing bought. It sets the scale of tolerances, so not 0."""
+        return float(self.risk(prior)) or 1.0
+
+    @cached_property
+    def unavoidable(self) -> Array:
+        """(K,): what each class costs even if it is known."""
+        return np.zeros(self.classes)
+
+    @cached_property
+    def misses(self) -> Array:
+        """(K,): the largest regret for each class. Models are fitted with these as weights."""
+        return np.full(self.classes, self.mistake)
+
+    @cached_property
+    def mistake(self) -> float:
+        """The cost of a typical mistake, which is the unit in which error costs are quoted."""
+        return float(self.amounts.mean()) or 1.0
+
+    def towards(self, proba: Array, prior: Array, share: float) -> Array:
+        """`proba` (n, K) shrunk by `share` of the way to `prior`, to correct overconfidence."""
+        return proba + share * (prior - proba)
+
+    def scaled(self, factor: float | Array) -> Self:
+        return replace(self, amounts=self.amounts * factor)
+
+    def stakes(self, x: Array) -> Array:
+        """(n,): what the loss reads from the rows `x` (n, F); NaN if it is the same for all."""
+        return x[:, self.stake.feature] if self.stake else np.full(len(x), np.nan)
+
+    def amount_at(self, stakes: Array | None) -> Array:
+        """For a loss with one amount: each row's, in a shape that multiplies (..., K)."""
+        if self.stake is None or stakes is None:
+            return self.amounts[0]
+        return self.amounts[0] * self.stake.factors(stakes[..., None], self.stake.follows[0])
+
+    def at(self, stake: float) -> Self:
+        """The loss in which every row has this one stake. Its feature stays known and free."""
+        assert self.stake
+        fixed = self.stake._replace(follows=0 * self.stake.follows)
+        loss = replace(self.scaled(self.stake.factors(stake, self.stake.follows)), stake=fixed)
+        # With nothing at stake, a purchase must still lose and the answers keep their order.
+        return replace(self.scaled(TIE), stake=fixed) if loss.is_indifferent else loss
+
+    @property
+    def is_indifferent(self) -> bool:
+        """Whether every answer costs the same."""
+        return not self.amounts.any()
+
+    def with_features_in(self, order: Array) -> Self:
+        """The same loss for rows whose kth feature is `order[k]`."""
+        if self.stake is None:
+            return self
+        feature = int(order.argsort()[self.stake.feature])
+        return replace(self, stake=self.stake._replace(feature=feature))
