@@ -3,7 +3,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores 8 --resources gpu=1
 PUBLISH := PYTHONPATH=workflow_scripts $(BIN)/python docs/publish.py
 
-.PHONY: report install test test-quick test-lowest sweep sweep-sample lint results publish golden gpu-check
+.PHONY: report install test test-quick test-lowest sweep sweep-sample lint site results publish golden gpu-check
 
 report: install
 	$(SNAKEMAKE)
@@ -17,7 +17,8 @@ install: .venv/installed
 	touch $@
 
 test: install
-	CWCF_OFFLINE=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	tests/install_programs.sh
+	CWCF_OFFLINE=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup -rfEs
 
 test-quick: install
 	CWCF_OFFLINE=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
@@ -50,6 +51,10 @@ lint: install
 	$(BIN)/mypy
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile rules
 	CWCF_OFFLINE=1 $(BIN)/snakemake --lint
+
+# The manual as a site, in build/site. A broken link or reference fails it.
+site: install
+	$(BIN)/zensical build --strict --clean
 
 # Runs those jobs of the standard preset that are not published as they now stand, then rewrites
 # docs/results.md and docs/results/.

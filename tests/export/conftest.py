@@ -1,7 +1,12 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from cwcf.errors import InputError
+from cwcf.export.flowchart.fonts import fallbacks_for
+from programs import require
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive the tests that use it
@@ -10,7 +15,17 @@ def browser():
     program = next(filter(None, map(shutil.which, names)), None)  # None is Playwright's own
     no_lookups = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
+        require(program or Path(playwright.chromium.executable_path).exists(), "chromium")
         yield playwright.chromium.launch(executable_path=program, args=[no_lookups])
+
+
+@pytest.fixture(scope="session")
+def chinese_font():
+    try:
+        fonts = fallbacks_for("血清中の", [])
+    except InputError:
+        fonts = []
+    require(fonts, "fonts-wqy-microhei")
 
 
 @pytest.fixture

@@ -116,7 +116,7 @@ def count_first_looks(tree, node=0, seen=()):
     return (feature not in seen) + sum(below)
 
 
-def test_40_leaves_go_on_over_linked_pages(tmp_path):
+def test_40_leaves_go_on_over_linked_pages(tmp_path, chinese_font):
     model = random_protocol(40, 0, LONG_NAMES)
     pages, first_looks = pdf_pages(model, tmp_path / "chart.pdf"), count_first_looks(model.policy)
     texts = [each.get_textpage().get_text_bounded() for each in pages]
