@@ -1,0 +1,107 @@
+"""A mixture with a few components for each class, and what it says given any known values.
+
+Within a component, the numbers are jointly normal. A feature with three or more levels has a table
+of their chances instead, and is independent of the rest. Values are scaled, and NaN is unknown.
+`em.py` fits a density. This file needs only NumPy.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+
+# Rows are scored by a Student's t with so many degrees of freedom, in place of the normal, so that
+# one odd value does not rule a component out.
+TAILS = 10
+
+
+class Conditioned(NamedTuple):
+    """The components, given n rows of which each knows at most t numbers."""
+
+    log_weights: Array  # (n, K): log of a component's share times its density at the known values
+    known: Array  # (t, n): each row's known numbers, padded with the index F
+    # (t, t + 1, n, K): the upper Cholesky factor of their covariance, and in the last column their
+    # whitened distance from the component's mean
+    factor: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    STORED_AS: ClassVar[str] = "mixture_density"
+
+    labels: Array  # (K,): each component's class
+    shares: Array  # (K,): of all rows
+    means: Array  # (K, F)
+    covariances: Array  # (K, F, F)
+    levels: Array  # (F,): the number of levels of a feature that has a table; 0 for the others
+    chances: Array  # (K, levels.sum()): those tables, side by side
+
+    @cached_property
+    def tables(self) -> dict[int, Array]:
+        """For each feature that has a table: (K, levels), the chance of each level."""
+        parts = np.split(self.chances, self.levels.cumsum()[:-1], axis=1)
+        return {feature: parts[feature] for feature in np.flatnonzero(self.levels).tolist()}
+
+    def log_chance_of_levels(self, z: Array) -> Array:
+        """(n, K): the log probability that each component gives to the known levels of `z`."""
+        total = np.zeros((len(z), len(self.labels)))
+        for feature, table in self.tables.items():
+            there = np.flatnonzero(~np.isnan(z[:, feature]))
+            total[there] += np.log(table.T[z[there, feature].astype(int)])
+        return total
+
+    def given(self, z: Array) -> Conditioned:
+        """Conditions every component on the known values of the rows `z` (n, F).
+
+        The Cholesky factorisation is written out, because these matrices are many and tiny. With
+        rows and components as the last axes, each of its steps serves all of them at once.
+        """
+        means, covariances = self._by_feature
+        there = ~np.isnan(z) & (self.levels == 0)
+        counts, most = there.sum(1), int(there.sum(1).max(initial=0))
+        padding = np.arange(most)[:, None] >= counts
+        first = np.argsort(~there, axis=1, stable=True)[:, :most].T
+        known = np.where(padding, z.shape[1], first)
+        values = np.where(padding, 0, z[np.arange(len(z)), first])
+
+        factor = np.empty((most, most + 1, len(z), len(self.labels)))
+        for step in range(most):
+            row = factor[step, step:]
+            row[:-1] = covariances[known[step], known[step:]]
+            row[-1] = values[step, :, None] - means[known[step]]
+            row[0] += padding[step, :, None]
+            if step:
+                row -= np.einsum("snk,sjnk->jnk", factor[:step, step], factor[:step, step:])
+            row /= np.sqrt(row[0])
+
+        distance = np.square(factor[:, -1]).sum(0)
+        log_weights = np.log(self.shares) - np.log(factor.diagonal()).sum(-1)
+        log_weights -= (TAILS + counts[:, None]) / 2 * np.log1p(distance / TAILS)
+        return Conditioned(log_weights + self.log_chance_of_levels(z), known, factor)
+
+    def moments(self, given: Conditioned, components: Array) -> tuple[Array, Array]:
+        """Each number's conditional mean and variance, both (n, M, F), in `components` (n, M)."""
+        factor = given.factor[:, :, np.arange(len(components))[:, None], components]
+        whitened = self._padded[components, given.known[:, :, None]]  # (t, n, M, F)
+        for step, row in enumerate(whitened):
+            if step:
+                row -= np.einsum("snm,snmf->nmf", factor[:step, step], whitened[:step])
+            row /= factor[step, step, :, :, None]
+        means = self.means[components] + np.einsum("snm,snmf->nmf", factor[:, -1], whitened)
+        explained = np.einsum("snmf,snmf->nmf", whitened, whitened)
+        return means, self.covariances.diagonal(0, 1, 2)[components] - explained
+
+    @cached_property
+    def _padded(self) -> Array:
+        """(K, F + 1, F): the covariances, with a row of zeros for the padding index."""
+        return np.pad(self.covariances.astype(float), ((0, 0), (0, 1), (0, 0)))
+
+    @cached_property
+    def _by_feature(self) -> tuple[Array, Array]:
+        """The means (F + 1, K) and covariances (F + 1, F + 1, K), padded with zeros."""
+        means = np.pad(self.means.astype(float), ((0, 0), (0, 1))).T
+        covariances = np.pad(self._padded, ((0, 0), (0, 0), (0, 1))).T
+        return np.ascontiguousarray(means), np.ascontiguousarray(covariances)

@@ -1,0 +1,218 @@
+"""Fitting a `Density` to labelled rows that may have holes, by expectation-maximisation (EM).
+
+No component rests on fewer than five people. A class with fewer gets the distribution of all rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, ward
+
+from cwcf.core.arrays import Array
+from cwcf.core.people import are_enough
+from cwcf.core.rounding import FEW_ROWS
+from cwcf.core.rows import Rows
+from cwcf.learners.mixture.completion import Completion, completion
+from cwcf.learners.mixture.density import Density
+
+CLUSTERED_ROWS = 500  # of a class: Ward's method takes quadratic time, and only starts EM
+ROWS_A_COMPONENT = 8  # on average, at least
+LEVEL_PRIOR = 8  # rows' worth of the overall shares of a feature's levels, in each table
+LEAST_VARIANCE = 0.1  # added before the ridge is taken, so that a constant column gets one too
+
+
+class Smoothing(NamedTuple):
+    """How the components' covariances are regularised."""
+
+    pooling: float = 30  # rows' worth of the pooled covariance that is added to each
+    ridge: float = 0.05  # the share of each pooled variance that is added to the diagonal
+
+
+class Component(NamedTuple):
+    """The sufficient statistics of one component."""
+
+    label: int
+    weight: float  # in rows
+    mean: Array  # (F,)
+    scatter: Array  # (F, F): the sum of squares about that mean
+    counts: Array  # (levels.sum(),): of each level
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What an E-step finds. Densities with any smoothing are made from it at little cost."""
+
+    components: list[Component]
+    levels: Array  # (F,)
+    prior: Array  # (C,)
+    people: float  # for each row: under 1 where people have several rows
+
+    def density(self, smoothing: Smoothing) -> Density:
+        """The M-step."""
+        labels, weights, means, scatters, counts = map(np.array, zip(*self.components, strict=True))
+        pooled = scatters.sum(0) / weights.sum()
+        pooling = smoothing.pooling / self.people
+        covariances = (scatters + pooling * pooled) / (weights + pooling)[:, None, None]
+        covariances += np.diag(smoothing.ridge * (pooled.diagonal() + LEAST_VARIANCE))
+        chances = self._by_level(counts.sum(0, keepdims=True) + 1)
+        chances = self._by_level(counts + LEVEL_PRIOR / self.people * chances)
+        shares = self.prior[labels] * weights / np.bincount(labels, weights)[labels]
+        return Density(labels, shares, means, covariances, self.levels, chances)
+
+    def _by_level(self, counts: Array) -> Array:
+        """`counts` (K, levels.sum()), scaled so that each feature's add up to 1."""
+        parts = np.split(counts, self.levels.cumsum()[:-1], axis=1)
+        return np.hstack([part / part.sum(1, keepdims=True) for part in parts])
+
+
+@dataclass(frozen=True)
+class ScaledRows:
+    """Labelled rows whose numbers have a spread of about 1, ready for EM."""
+
+    rows: Rows
+    categories: Array  # (F,): a feature's number of levels; 0 for a number
+    classes: int
+    unrelated: Sequence[int] = ()  # classes of which nothing is to be learned but their share
+
+    @cached_property
+    def levels(self) -> Array:
+        """Two levels are modelled as a number, which keeps their correlation with the others."""
+        return np.where(self.categories > 2, self.categories, 0)
+
+    def statistics(self, components: int, rounds: int, smoothing: Smoothing) -> Statistics:
+        """After `rounds` of EM, from up to so many `components` a class by Ward's clustering."""
+        found = self._joined([own for part in self._classes for own in part.clustered(components)])
+        if components == 1 and not np.isnan(self.rows.x).any():
+            return found
+        for _ in range(rounds):
+            density = found.density(smoothing)
+            found = self._joined([own for part in self._classes for own in part.updated(density)])
+        return found
+
+    def _joined(self, components: list[Component]) -> Statistics:
+        """With one more component, shaped like all rows, for each class that has none."""
+        prior = self.rows.prior(self.classes) + 1e-9
+        lacking = sorted(set(range(self.classes)) - {own.label for own in components})
+        components += [self._overall._replace(label=label) for label in lacking]
+        people = (self.rows.persons.max() + 1) / len(self.rows)
+        return Statistics(components, self.levels, prior / prior.sum(), people)
+
+    @cached_property
+    def _overall(self) -> Component:
+        """All rows as one component, scaled down so that it adds little to the pooled figures."""
+        whole = self._part(0, np.arange(len(self.rows))).clustered(1)[0]
+        share = min(1, FEW_ROWS / whole.weight)
+        return Component(
+            0, share * whole.weight, whole.mean, share * whole.scatter, share * whole.counts
+        )
+
+    @cached_property
+    def _classes(self) -> list["_ClassRows"]:
+        members = (np.flatnonzero(self.rows.y == label) for label in range(self.classes))
+        return [
+            self._part(label, rows)
+            for label, rows in enumerate(members)
+            if label not in self.unrelated and are_enough(self.rows.persons[rows])
+        ]
+
+    def _part(self, label: int, rows: Array) -> "_ClassRows":
+        z, weights = self.rows.x[rows].astype(float), self.rows.weights[rows]
+        persons = np.unique(self.rows.persons[rows], return_inverse=True)[1]
+        for feature in np.flatnonzero(np.isnan(z).any(0)):
+            if not are_enough(persons[~np.isnan(z[:, feature])]):
+                z[:, feature] = np.nan
+        if _effective_people(weights[:, None], persons)[0] < FEW_ROWS:
+            weights = 1 / np.bincount(persons)[persons]  # or a heavy row would be its class's mean
+        return _ClassRows(label, z, weights, persons, self.levels)
+
+
+def fit_density(
+    rows: Rows,
+    categories: Array,
+    classes: int,
+    components: int = 3,
+    rounds: int = 8,
+    smoothing: Smoothing = Smoothing(),  # noqa: B008
+) -> Density:
+    """Fits up to so many `components` to each class of scaled `rows`. It draws no random number."""
+    scaled = ScaledRows(rows, categories, classes)
+    return scaled.statistics(components, rounds, smoothing).density(smoothing)
+
+
+@dataclass(frozen=True)
+class _ClassRows:
+    label: int
+    z: Array  # (n, F)
+    weights: Array
+    persons: Array
+    levels: Array
+
+    def clustered(self, components: int) -> list[Component]:
+        """The start of EM: each row in one cluster, and each hole at its column's mean."""
+        count = min(components, (self.persons.max() + 1) // ROWS_A_COMPONENT)
+        membership = np.ones((len(self.z), 1))
+        if count > 1:
+            points, some, tree = self._hierarchy
+            clusters = fcluster(tree, count, "maxclust")
+            centres = np.array([some[clusters == own].mean(0) for own in np.unique(clusters)])
+            nearest = (np.vecdot(centres, centres) - 2 * points @ centres.T).argmin(1)
+            membership = np.eye(len(centres))[nearest]
+        expected = np.broadcast_to(self._filled, (membership.shape[1], *self.z.shape))
+        unknown = np.diag((np.isnan(self.z) & (self.levels == 0)).mean(0))  # a hole's variance is 1
+        return [
+            own._replace(scatter=own.scatter + own.weight * unknown)
+            for own in self._components(Completion(membership, expected, []))
+        ]
+
+    def updated(self, density: Density) -> list[Component]:
+        return self._components(completion(density, self.label, self.z))
+
+    def _components(self, completed: Completion) -> list[Component]:
+        """A component on too few people is dropped, and the others share its rows."""
+        membership, expected, holes = completed
+        people = _effective_people(membership * self.weights[:, None], self.persons)
+        kept = (people >= FEW_ROWS) & (membership.sum(0) >= FEW_ROWS)
+        if not kept.any():
+            kept = people == people.max()
+        membership = (membership + 1e-12) * kept
+        membership *= self.weights[:, None] / membership.sum(1, keepdims=True)
+        found, features = [], self.z.shape[1]
+        for place in np.flatnonzero(kept).tolist():
+            weights = membership[:, place]
+            mean = weights @ expected[place] / weights.sum()
+            gaps = (expected[place] - mean) * np.sqrt(weights)[:, None] * (self.levels == 0)
+            scatter = gaps.T @ gaps
+            for rows, missing, covariances in holes:
+                cells = missing[:, :, None] * features + missing[:, None]
+                added = covariances[place] * weights[rows, None, None]
+                scatter.flat += np.bincount(cells.ravel(), added.ravel(), features**2)
+            found.append(Component(self.label, weights.sum(), mean, scatter, self._counts(weights)))
+        return found
+
+    def _counts(self, weights: Array) -> Array:
+        rows, features = np.nonzero(~np.isnan(self.z) & (self.levels > 0))
+        codes = (self.levels.cumsum() - self.levels)[features] + self.z[rows, features].astype(int)
+        return np.bincount(codes, weights[rows], self.levels.sum())
+
+    @cached_property
+    def _filled(self) -> Array:
+        there = ~np.isnan(self.z) & (self.levels == 0)
+        return np.where(there, self.z, self.z.sum(0, where=there) / there.sum(0).clip(1))
+
+    @cached_property
+    def _hierarchy(self) -> tuple[Array, Array, Array]:
+        """The rows as points, some of those, and Ward's tree of them. A level is a 0 or 1."""
+        tabled = np.flatnonzero(self.levels)
+        flags = [self.z[:, [own]] == np.arange(min(self.levels[own], 32)) for own in tabled]
+        points = np.hstack([self._filled, *flags])
+        some = points[:: 1 + len(points) // CLUSTERED_ROWS]
+        return points, some, ward(some)
+
+
+def _effective_people(weights: Array, persons: Array) -> Array:
+    """(k,): Kish's effective sample size, in people, of each column of `weights` (n, k)."""
+    totals = np.array([np.bincount(persons, column) for column in weights.T])
+    return np.round(totals.sum(1) ** 2 / np.square(totals).sum(1).clip(1e-300), 6)
