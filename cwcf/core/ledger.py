@@ -79,13 +79,15 @@ class Ledger:
         return choice | rest
 
     def record(self, rows: Array, asked: Array, values: Array, waited: bool = False) -> None:
-        """Book what came back for `asked` (len(rows), F). NaN is unavailable, and costs nothing.
+        """Book what came back for `asked` (len(rows), F). NaN is unavailable.
 
+        What is unavailable costs nothing, unless the terms say that it is billed all the same.
         Delayed results cost one wait together, unless they belong to a round already `waited` for.
         """
         state = self.state
         arrived = asked & ~np.isnan(values)
-        state.spent[rows] += self._charge(state.bought[rows], arrived)
+        before = self.terms.paid(state.bought[rows], state.unavailable[rows])
+        state.spent[rows] += self._charge(before, self.terms.paid(arrived, asked))
         if self.terms.delayed and not waited:
             state.waits[rows] += (arrived & self.terms.is_delayed).any(1)
         at, feature = np.nonzero(asked)

@@ -40,6 +40,10 @@ class State:
     def known(self) -> Array:
         return ~np.isnan(self.values)
 
+    def paid(self, terms: Terms) -> Array:
+        """(n, F): the features on the bill."""
+        return terms.paid(self.bought, self.unavailable)
+
     def owed(self, terms: Terms) -> Array:
         """(n, F): what the mandatory tests still call for."""
         if not terms.mandatory:
@@ -57,11 +61,12 @@ class State:
             open_ &= ~rules.ruled_out(self.values, terms, self.waits)
         if terms.budget == np.inf:
             return rules.for_sale(open_, known, None, None, terms.requires)
-        spent, quotes = self.spent, terms.quote(self.bought)
+        paid = self.paid(terms)
+        spent, quotes = self.spent, terms.quote(paid)
         if terms.mandatory or ordered is not None:
             promised = self.owed(terms) if ordered is None else self.owed(terms) | ordered
-            spent = spent + terms.bill(self.bought | promised) - terms.bill(self.bought)
-            quotes = np.where(promised, 0, terms.quote(self.bought | promised))
+            spent = spent + terms.bill(paid | promised) - terms.bill(paid)
+            quotes = np.where(promised, 0, terms.quote(paid | promised))
         left = terms.budget * BUDGET_SLACK - spent[:, None]
         return rules.for_sale(open_, known, quotes, left, terms.requires)
 

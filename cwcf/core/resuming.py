@@ -38,6 +38,6 @@ def resume(
     over = waited & (all_marked | (left & ~under_way).any(1))
     rest = under_way & ~told & np.reshape(begun & ~over, (-1, 1))
     if terms.budget < np.inf and rest.any():  # other purchases may have used it up
-        bills = terms.bill(ledger.state.bought | rest | pending)
+        bills = terms.bill(ledger.state.paid(terms) | rest | pending)
         rest &= bills[:, None] <= terms.budget * BUDGET_SLACK
     return np.where(left | rest | pending, number, rounds)

@@ -42,6 +42,7 @@ class Terms:
     max_waits: float = np.inf
     requires: tuple[Prerequisite, ...] = ()
     mandatory: tuple[int, ...] = ()
+    billed_if_unavailable: tuple[int, ...] = ()  # these cost their price even with no result
 
     def __post_init__(self) -> None:
         if not isinstance(self.loss, Loss):
@@ -105,6 +106,17 @@ class Terms:
     def is_stake(self) -> Array:
         """(F,) bool: the feature that the loss reads, which is known and free in every row."""
         return np.arange(len(self.prices)) == (self.stake.feature if self.stake else -1)
+
+    @cached_property
+    def is_billed_anyway(self) -> Array:
+        """(F,) bool"""
+        return np.isin(np.arange(len(self.prices)), self.billed_if_unavailable)
+
+    def paid(self, bought: Array, unavailable: Array) -> Array:
+        """(..., F): the features on the bill, including those billed though they gave no result."""
+        if not self.billed_if_unavailable:
+            return bought
+        return bought | (unavailable & self.is_billed_anyway)
 
     def bill(self, bought: Array) -> Array:
         return bill(bought.astype(float), self.prices, self.members, self.fees)

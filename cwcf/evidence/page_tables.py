@@ -138,6 +138,7 @@ def price_table(terms: Terms, wording: Wording) -> Table:
     for place, price in enumerate(terms.prices):
         rules = [f"shares a fee of {fee:,.6g}" for fee in terms.fees[terms.members[place] > 0]]
         rules += ["delayed"] * (place in terms.delayed) + ["mandatory"] * (place in terms.mandatory)
+        rules += ["billed even with no result"] * (place in terms.billed_if_unavailable)
         needs = (need[1:] for need in terms.requires if need[0] == place)
         rules += [f"only if {wording.requirement(*need)}" for need in needs]
         unit = wording.words(place).unit

@@ -73,6 +73,8 @@ def _feature(model: Model, place: int, names: list[str]) -> dict[str, Any]:
             if feature == place
         ],
     }
+    if place in terms.billed_if_unavailable:
+        own["billed_if_unavailable"] = True
     own |= {key: words for key, words in asdict(model.wording.words(place)).items() if words}
     if schema.levels[place] is not None:
         return own | {"categories": schema.levels[place]}

@@ -35,7 +35,7 @@ class CostAwareClassifier(TableClassifier):
     ----------
     prices : number, sequence, mapping, DataFrame or path, default 1
         A price table has the columns `feature, price` and optionally `group, group_fee, delayed,
-        requires, mandatory`.
+        requires, mandatory, billed_if_unavailable`.
     error_cost : number, column's name, DataFrame, nested mapping or path, optional
         What a wrong answer costs, in the same money. In a table, rows are true classes and columns
         answers; a column that is no class is one more answer. Without it, a budget means the best

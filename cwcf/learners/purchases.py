@@ -86,5 +86,5 @@ class Purchases:
         closed[features], in_hand[features] = True, False
         if refund:
             owed = Purchases.empty(self.terms, ~closed).paid
-            paid[features] = owed[features]
+            paid[features] = (owed | self.terms.is_billed_anyway)[features]
         return replace(self, closed=closed, paid=paid, in_hand=in_hand)

@@ -107,6 +107,8 @@ def rule_notes(orders: Sequence[Order], wording: Wording, terms: Terms) -> list[
         )
     if limited and terms.delayed and terms.max_waits < np.inf:
         notes.append(f"Limit: a case waits for results at most {terms.max_waits:g} time(s).")
+    if billed := np.flatnonzero(terms.is_billed_anyway & (used | bundled)).tolist():
+        notes.append(f"Billed even if there is no result: {wording.names(billed)}.")
     if terms.mandatory:
         notes.append(f"Mandatory where they apply: {wording.names(terms.mandatory)}.")
     for feature in np.flatnonzero(bundled | used & bool(terms.mandatory)).tolist():

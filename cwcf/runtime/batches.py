@@ -104,6 +104,7 @@ def by_fetching(model: "Model", fetcher: Fetcher) -> Acquisition:
         check_stakes(known[:, stake.feature], name, lambda row: f"What fetch returned, row {row}")
     ledger = Ledger(model.acting_terms, known)
     outcome = evaluator.run(model.acting_policy, ledger, fetcher)
+    outcome = _without_billing_failures(outcome, ledger, fetcher)
     warnings = warn_about(model, ledger.state.values, outcome)
     out = _answered(model, outcome, ledger.state.values, fetcher.cells, warnings, fetcher.rows)
     out.index = fetcher.index
@@ -122,7 +123,21 @@ def by_fetching(model: "Model", fetcher: Fetcher) -> Acquisition:
             f"{len(failures)} value(s) could not be fetched and count as unavailable; the"
             f" result's `failures` lists them. The first: {failures[0][2]!r}"
         )
+    for feature in sorted(fetcher.stopped_answering):
+        out.warnings.append(
+            f"The vendor of {model.features[feature]!r} seems to be down: no call got through, even"
+            " for single rows, so the other rows were not tried. Run those rows again later."
+        )
+        note(out.warnings[-1])
     return out
+
+
+def _without_billing_failures(outcome: Outcome, ledger: Ledger, fetcher: Fetcher) -> Outcome:
+    """A vendor may bill for an empty result, but not for a call that failed or was never made."""
+    terms = ledger.terms
+    if not (terms.billed_if_unavailable and fetcher.forgiving):
+        return outcome
+    return replace(outcome, spent=terms.bill(ledger.state.paid(terms) & ~fetcher.failed))
 
 
 def warn_about(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from cwcf.core.arrays import Array
 from cwcf.errors import InputError
 from cwcf.files.tables.frames import as_column
 from cwcf.files.tables.schema import Schema
+from cwcf.runtime.retrying import by_halving
 
 
 @dataclass
@@ -20,8 +22,10 @@ class Fetcher:
     by_round: bool  # `fetch` takes a list of names, not one
     forgiving: bool  # a failure makes a value unavailable, and is noted in `failures`
     index: Any = None  # of the rows, if they came in a pandas object
-    failures: list[tuple[Any, Any, Exception]] = field(default_factory=list)
     cells: dict[int, Array] = field(default_factory=dict)  # by feature: (n,) as they were fetched
+    stopped_answering: set[int] = field(default_factory=set)  # features of which rows were given up
+    down: dict[int, Exception] = field(default_factory=dict)  # those of them that are asked no more
+    _failed: list[tuple[int, int, Exception]] = field(default_factory=list)  # row, feature, error
 
     @staticmethod
     def checked(
@@ -39,32 +43,65 @@ class Fetcher:
         return Fetcher(rows, fetch, schema, by_round, on_error == "unavailable", index)
 
     def __call__(self, live: Array, asked: Array) -> Array:
-        """The values (m, F) that the rows `live` (m,) have `asked` for (m, F)."""
+        """The values (m, F) that the rows `live` (m,), in rising order, have `asked` for (m, F)."""
         values = np.full(asked.shape, np.nan)
+
+        def fill(features: list[int], places: Array) -> None:
+            values[np.ix_(live.searchsorted(places), features)] = self._call(features, places)
+
         if self.by_round:
             orders, which = np.unique(asked, axis=0, return_inverse=True)
             calls = [
-                (np.flatnonzero(order), which.ravel() == at) for at, order in enumerate(orders)
+                (np.flatnonzero(order).tolist(), live[which.ravel() == at])
+                for at, order in enumerate(orders)
             ]
         else:
-            calls = [
-                (np.array([feature]), asked[:, feature]) for feature in np.flatnonzero(asked.any(0))
-            ]
-        for features, wanting in calls:
-            values[np.ix_(wanting, features)] = self._attempt(features.tolist(), live[wanting])
+            wanted = np.flatnonzero(asked.any(0)).tolist()
+            calls = [([feature], live[asked[:, feature]]) for feature in wanted]
+        for features, places in calls:
+            if self.forgiving:
+                self._fill_what_can_be(fill, features, places)
+            else:
+                fill(features, places)
         return values
 
-    def _attempt(self, features: list[int], places: Array) -> Array:
-        try:
-            return self._call(features, places)
-        except Exception as error:
-            if not self.forgiving:
-                raise
-            if len(places) > 1:  # find out whose fault it was
-                return np.vstack([self._attempt(features, place[None]) for place in places])
-            names = [self.schema.features[feature] for feature in features]
-            self.failures += [(self.rows[places[0]], name, error) for name in names]
-            return np.full((1, len(features)), np.nan)
+    def _fill_what_can_be(
+        self, fill: Callable[[list[int], Array], None], features: list[int], places: Array
+    ) -> None:
+        """Calls `fill`, and lists what fails. A vendor that is down is not asked again."""
+        for feature in (feature for feature in features if feature in self.down):
+            self._give_up([feature], places.tolist(), self.down[feature])
+        if not (features := [feature for feature in features if feature not in self.down]):
+            return
+        left = by_halving(partial(fill, features), places)
+        failed = [place for place, _ in left.failed]
+        if left.abandoned and len(features) > 1:  # one vendor must not take the others with it
+            for feature in features:
+                self._fill_what_can_be(fill, [feature], np.sort([*failed, *left.abandoned]))
+            return
+        for place, error in left.failed:
+            self._give_up(features, [place], error)
+        if left.abandoned and left.last_error:
+            self._give_up(features, left.abandoned, left.last_error)
+            self.stopped_answering.add(features[0])
+            if not left.ever_answered:  # otherwise these may only have been a run of bad rows
+                self.down[features[0]] = left.last_error
+
+    def _give_up(self, features: list[int], places: list[int], error: Exception) -> None:
+        self._failed += [(place, feature, error) for place in places for feature in features]
+
+    @property
+    def failures(self) -> list[tuple[Any, Any, Exception]]:
+        """The row, the feature's name and the error, for each value that could not be fetched."""
+        names = self.schema.features
+        return [(self.rows[place], names[feature], error) for place, feature, error in self._failed]
+
+    @property
+    def failed(self) -> Array:
+        """(n, F): the same values as a mask."""
+        mask = np.zeros((len(self.rows), len(self.schema.features)), bool)
+        mask[[own[0] for own in self._failed], [own[1] for own in self._failed]] = True
+        return mask
 
     def _call(self, features: list[int], places: Array) -> Array:
         names, rows = [self.schema.features[feature] for feature in features], self.rows

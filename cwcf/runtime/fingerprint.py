@@ -26,6 +26,8 @@ def fingerprint(model: "Model") -> str:
     numbers = [terms.prices, terms.members, terms.fees, terms.error_costs, ranges.low, ranges.high]
     numbers += [np.array(own) for own in (terms.delayed, terms.mandatory, ranges.rows)]
     numbers.append(np.array([terms.budget, terms.max_waits, terms.wait_cost]))
+    if terms.billed_if_unavailable:  # left out otherwise, so that saved cases keep their model
+        numbers.append(np.array(terms.billed_if_unavailable))
     if isinstance(policy, Describes) and isinstance(policy, Explains):
         ordered = model.schema.ordered
         cuts = [

@@ -286,9 +286,10 @@ class Model:
             Call `fetch(list_of_names, list_of_rows)` once for all that is ordered together. It
             returns a table of those columns.
         on_error : "raise" or "unavailable", default "raise"
-            With "unavailable", a call that raises is repeated row by row. What still fails counts
-            as unavailable, and is listed in the result's `failures`. So is a row on which a final
-            model fails, which then gets the answer of cwcf's own trees.
+            With "unavailable", a call that raises is split in halves until the bad rows are found,
+            and a vendor that answers no call at all is asked no more. What fails counts as
+            unavailable, is not billed, and is listed in the result's `failures`. So is a row on
+            which a final model fails, which then gets the answer of cwcf's own trees.
         """
         fetcher = Fetcher.checked(rows, fetch, self.schema, by_round, on_error)
         return batches.by_fetching(self, fetcher)

@@ -34,6 +34,7 @@ class Steps:
         self.model, self.hints, self.features = model, hints, model.features
         self.texts = dict(zip(self.features, feature_names(model), strict=True))
         self.classes = [json_label(label) for label in model.classes.tolist()]
+        self.billed_anyway = {self.features[at] for at in model.terms.billed_if_unavailable}
         self.remembered: dict[Hashable, dict[str, Any]] = {}
         self.required = {(needed, value) for _, needed, value in model.terms.requires}
         policy, self.cuts = model.acting_policy, list[list[float]]()
@@ -93,6 +94,7 @@ class Steps:
 
     def _step(self, case: Case) -> dict[str, Any]:
         pending, bought, asked = case.pending, list(case.bought), case.ask_all()
+        bought += [name for name in case.unavailable if name in self.billed_anyway]
         paid, ordered = self._bill(bought), self._bill([*bought, *pending])
         proba = dict(zip(self.classes, case.proba.tolist(), strict=True))
         return {

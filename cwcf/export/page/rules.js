@@ -30,6 +30,9 @@ class Rules {
     return [...[...all].map((name) => this.features.get(name).price), ...fees].reduce((sum, amount) => sum + amount, 0);
   }
 
+  // The features on the bill, including those that are billed though they gave no result.
+  paid = (state) => union(state.bought, [...state.unavailable].filter((name) => this.features.get(name).billed_if_unavailable));
+
   withBundles(names) {
     const all = new Set(names);
     const touched = this.bundles.filter(({ members }) => members.some((member) => all.has(member)));
@@ -67,7 +70,7 @@ class Rules {
       !this.isRuledOut(state, name) &&
       this.needs(name).every((needed) => state.values.has(needed)) &&
       !(this.isDelayed(name) && state.waits >= this.maxWaits) &&
-      (this.budget === Infinity || this.bill(state.bought, this.owed(state), basket, [name]) <= this.budget)
+      (this.budget === Infinity || this.bill(this.paid(state), this.owed(state), basket, [name]) <= this.budget)
     );
   }
 
@@ -121,7 +124,7 @@ class Rules {
     const after = this.record(state, left, results);
     const over = after.waits > state.waits && left.some((name) => !round.includes(name));
     const rest = begun && !over ? round.filter((name) => !results.has(name)) : [];
-    return [...rounds, [...left, ...pending, ...(this.bill(after.bought, rest, pending) <= this.budget ? rest : [])]];
+    return [...rounds, [...left, ...pending, ...(this.bill(this.paid(after), rest, pending) <= this.budget ? rest : [])]];
   }
 
   // Takes up a case, as in cwcf/runtime/cases/case.py. `waited` says that a delayed result of the open round

@@ -26,7 +26,7 @@ from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
 
 COLUMNS = ["feature", "price", "group", "group_fee", "delayed", "requires", "mandatory"]
-COLUMNS += ["blanks", *WORD_COLUMNS]
+COLUMNS += ["billed_if_unavailable", "blanks", *WORD_COLUMNS]
 BLANKS = ("unmeasured", "unavailable")  # what a blank in past records can mean
 TICKS = {"x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai"}
 CROSSES = {"-", "\u2013", "nein", "non", "falsch", "faux"}
@@ -47,9 +47,10 @@ class PriceList:
     groups: list[str] = field(default_factory=list)  # (G,) names; if left out, numbered
     words: tuple[OwnWords, ...] = ()  # (F,), or none
     blanks: list[str | None] = field(default_factory=list)  # (F,) of `BLANKS` or None; or none
+    billed_if_unavailable: Array = field(default_factory=_none)  # like `delayed`
 
     def __post_init__(self) -> None:
-        for name in ("delayed", "mandatory"):
+        for name in ("delayed", "mandatory", "billed_if_unavailable"):
             if not len(getattr(self, name)):
                 object.__setattr__(self, name, np.zeros(len(self.prices), bool))
         if not self.groups:
@@ -80,6 +81,7 @@ class PriceList:
             max_waits=np.inf if max_waits is None else max_waits,
             requires=self.requires,
             mandatory=tuple(np.flatnonzero(self.mandatory).tolist()),
+            billed_if_unavailable=tuple(np.flatnonzero(self.billed_if_unavailable).tolist()),
         )
 
     def with_known(self, feature: int) -> "PriceList":
@@ -107,6 +109,7 @@ class PriceList:
             "delayed": self.delayed.tolist(),
             "requires": write_requirements(self.requires, schema),
             "mandatory": self.mandatory.tolist(),
+            "billed_if_unavailable": self.billed_if_unavailable.tolist(),
             "blanks": list(self.blanks),
         }
         by_feature = [words.cells() for words in self.words]
@@ -124,6 +127,8 @@ class PriceList:
         saved = {name: getattr(self, name).tolist() for name in arrays}
         if any(self.blanks):
             saved["blanks"] = list(self.blanks)
+        if self.billed_if_unavailable.any():
+            saved["billed_if_unavailable"] = self.billed_if_unavailable.tolist()
         if self.words:
             saved["words"] = list(map(asdict, self.words))
         return saved | {"requires": list(map(list, self.requires)), "groups": list(self.groups)}
@@ -141,6 +146,7 @@ class PriceList:
             saved["groups"],
             tuple(OwnWords(**words) for words in saved.get("words", ())),
             saved.get("blanks", []),
+            np.array(saved.get("billed_if_unavailable", []), bool),
         )
 
 
@@ -245,16 +251,18 @@ def _from_table(
     for row in (row for row in rows if np.isnan(amounts[row])):
         raise table.error(row, column["price"], "the price is missing. Give 0 if it is free.")
     members, fees, groups = _groups(table, column, rows)
-    delayed, mandatory = (
+    delayed, mandatory, billed = (
         _ticked(table, column[key])[rows] if key in column else _none()
-        for key in ("delayed", "mandatory")
+        for key in ("delayed", "mandatory", "billed_if_unavailable")
     )
     needs = (
         read_requirements(table, column["requires"], rows, schema) if "requires" in column else ()
     )
     words = read_own_words(table, column, rows, schema)
     blanks = _blanks(table, column["blanks"], rows) if "blanks" in column else []
-    return PriceList(amounts[rows], members, fees, delayed, mandatory, needs, groups, words, blanks)
+    return PriceList(
+        amounts[rows], members, fees, delayed, mandatory, needs, groups, words, blanks, billed
+    )
 
 
 def _blanks(table: Table, column: Any, rows: list[int]) -> list[str | None]:

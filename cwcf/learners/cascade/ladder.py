@@ -97,7 +97,7 @@ class Ladder:
             made = self._on(folds != fold).planner(terms).best()
             plan, own = judge.plan(made.steps, made.limits), folds == fold
             by_row[own], bought[own] = plan.by_row[own], np.array(plan.panels)[plan.stops[own]]
-        spent = judge.shares @ terms.bill(bought & judge.available)
+        spent = judge.shares @ terms.bill(bought & judge.billed)
         return Estimate(float(by_row.sum()), float(spent), by_row)
 
     def _on(self, rows: Array) -> "Ladder":

@@ -60,7 +60,9 @@ class Planner:
             (with_dependants(panel, terms) | self.start.in_hand) & ~self.start.lost
             for panel in panels
         ]
-        self.available = ~np.isnan(rows.x) & ~rules.ruled_out(rows.x, terms)
+        applies = ~rules.ruled_out(rows.x, terms)
+        self.available = ~np.isnan(rows.x) & applies
+        self.billed = terms.paid(self.available, applies)  # if a panel holds them
         masses = [(1 - trust) * rows.mass + trust * own * self.shares[:, None] for own in probas]
         self.risks = [risk_of(proba, terms) for proba in probas]
         self.orders = [np.argsort(risk, stable=True) for risk in self.risks]
@@ -75,7 +77,7 @@ class Planner:
     def stopping_cost(self, at: int, panel: Array) -> Array:
         """(n,): each row's part of the total cost, if it has `panel` and rung `at` answers."""
         if (key := panel.tobytes()) not in self._paid:
-            self._paid[key] = self.shares * self.terms.bill(self.available & panel)
+            self._paid[key] = self.shares * self.terms.bill(self.billed & panel)
         return self.errors[at] + self._paid[key]
 
     def best(self) -> Plan:

@@ -188,7 +188,7 @@ class Case:
         if feature in self._terms.delayed and not self._open and feature in self._asked():
             self.ask_all()  # it goes with the round that is due
         if feature not in self._open:
-            if not np.isnan(number):
+            if not np.isnan(number) or feature in self._terms.billed_if_unavailable:
                 self._check_for_sale(feature)
             # What was not asked for changes the plan, but not the orders that are out already.
             standing = {*self._results, *self._pending}
@@ -235,7 +235,7 @@ class Case:
             raise InputError(
                 f"{name!r} would take more than the {terms.max_waits:g} wait(s) allowed."
             )
-        left = terms.budget - float(terms.bill(state.bought | ordered | state.owed(terms))[0])
+        left = terms.budget - float(terms.bill(state.paid(terms) | ordered | state.owed(terms))[0])
         raise InputError(f"{name!r} costs more than the {max(0, left):g} left of the budget.")
 
     @property

@@ -69,7 +69,8 @@ class NextSteps:
 def steps_of(case: "Case", model: "Model") -> NextSteps:
     """The next step of one live case, in the same form."""
     pending, asked = case.pending, case.ask_all()
-    before, after = (model.terms.bill(model.mask([*case.bought, *own])) for own in (pending, asked))
+    paid = model.terms.paid(model.mask(case.bought), model.mask(case.unavailable))
+    before, after = (model.terms.bill(paid | model.mask(own)) for own in (pending, asked))
     parts = after - before, not asked, case.proba, case.spent, case.waits
     price, done, proba, spent, waits = (np.array([part]) for part in parts)
     label = model.answers[[model.wording.answers.index(case.label)]]
@@ -151,7 +152,7 @@ def next_steps(model: "Model", rows: Any, known: Array) -> NextSteps:
         raise FinalModelError(f"{table.source}, row {table.rows[row]}: {error}") from error
     return NextSteps(
         [[schema.features[feature] for feature in np.flatnonzero(row)] for row in asked & ~pending],
-        terms.bill(state.bought | asked) - terms.bill(state.bought | pending),
+        terms.bill(state.paid(terms) | asked) - terms.bill(state.paid(terms) | pending),
         asked.sum(1) == 0,
         model.answers[label],
         proba,

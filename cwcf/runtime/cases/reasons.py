@@ -106,7 +106,8 @@ def _so_far(
 def _purchases(now: Situation) -> list[tuple[Any, float, float]]:
     if not isinstance(now.policy, Explains):
         return []
-    worth, prices = now.policy.worth(now.state, now.terms)[0], now.terms.quote(now.state.bought)[0]
+    worth = now.policy.worth(now.state, now.terms)[0]
+    prices = now.terms.quote(now.state.paid(now.terms))[0]
     ranked = sorted(
         np.flatnonzero(~np.isnan(worth)).tolist(),
         key=lambda own: (own not in now.asked, prices[own] > 0, prices[own] - worth[own]),
