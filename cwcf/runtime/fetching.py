@@ -47,7 +47,7 @@ class Fetcher:
         values = np.full(asked.shape, np.nan)
 
         def fill(features: list[int], places: Array) -> None:
-            values[np.ix_(live.searchsorted(places), features)] = self._call(features, places)
+            values[live.searchsorted(places)[:, None], features] = self._call(features, places)
 
         if self.by_round:
             orders, which = np.unique(asked, axis=0, return_inverse=True)
