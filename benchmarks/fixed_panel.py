@@ -19,7 +19,7 @@ if __name__ == "__main__":
     model = estimator.fit(past.x, past.y).model_
     greedy = methods()["greedy_subset"].fit(task, {}, Run(SEED))
     for name, outcome in [
-        (PANEL, rival_outcomes(model, past, test.x, None, model.policy)[PANEL]),
+        (PANEL, rival_outcomes(model, past, test.x, None, model.planner)[PANEL]),
         ("greedy_subset", replay(greedy, terms, test.x)),
     ]:
         costs = outcome.total_costs(test.y, terms)

@@ -64,11 +64,12 @@ def pixels(budget: int) -> None:
     task, test = load("mnist", poster_split=True)
     terms = Terms.plain(np.ones(784), BUDGET_TO_MISTAKE * budget, 10, budget)
     start = time.process_time()
-    policy = fit("auto", task, terms, effort=EFFORT)
-    minutes, accuracy = (time.process_time() - start) / 60, score(policy, terms, test, "accuracy")
-    print(
-        f"{budget} pixels: {policy.name} is {accuracy:.2%} right after {minutes:.1f} core-minutes"
+    planner = methods()["auto"].learn(
+        replace(task, terms=terms), {"effort": EFFORT}, Run(SEED, DEVICE)
     )
+    policy, chosen = planner.plan(terms), planner.solve(terms).method
+    minutes, accuracy = (time.process_time() - start) / 60, score(policy, terms, test, "accuracy")
+    print(f"{budget} pixels: {chosen} is {accuracy:.2%} right after {minutes:.1f} core-minutes")
 
 
 if __name__ == "__main__":

@@ -7,9 +7,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cwcf.core.planner import Planner
     from cwcf.core.policy import Answer, Policy, State
     from cwcf.core.terms import Terms
-    from cwcf.learners.methods.method import Method
+    from cwcf.learners.method import Method
     from cwcf.learners.training.device import isolated
     from cwcf.learners.training.loop import Learner, train
     from cwcf.learners.training.missing_task import MissingTask
@@ -22,6 +23,7 @@ __all__ = [
     "Learner",
     "Method",
     "MissingTask",
+    "Planner",
     "Policy",
     "Run",
     "State",
@@ -35,7 +37,8 @@ __all__ = [
 _NAMES = {
     "cwcf.learners.training.sklearn_classifiers": ["best_of"],
     "cwcf.learners.training.subsets": ["SubsetPolicy"],
-    "cwcf.learners.methods.method": ["Method"],
+    "cwcf.learners.method": ["Method"],
+    "cwcf.core.planner": ["Planner"],
     "cwcf.core.policy": ["Answer", "Policy", "State"],
     "cwcf.core.terms": ["Terms"],
     "cwcf.learners.training.device": ["isolated"],

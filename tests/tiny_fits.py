@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.core.capabilities import Explains, Selects
+from cwcf.core.capabilities import Explains
 from cwcf.core.evaluator import replay
 from cwcf.core.policy import State
 from cwcf.core.rows import Rows
@@ -66,7 +66,6 @@ def behaviour(method, settings, run):
         return method.fit(task, settings, run).predict_proba(holed)[:, 1]
     terms = replace(TERMS, repeats=settings.get("repeats", False))
     policy = method.fit(Task(TRAIN, VALID, terms, CATEGORIES), settings, run)
-    policy = policy.selected()[1] if isinstance(policy, Selects) else policy
     outcome = replay(policy, terms, TEST.x)
     parts = [outcome.proba[:, 1], outcome.step]
     # So short a training may leave an agent buying nothing, so it is also shown half-known rows.

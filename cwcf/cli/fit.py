@@ -28,7 +28,7 @@ from cwcf.files.tables.past_cases import named_columns, read_past_cases, with_bo
 from cwcf.files.tables.reading import read_table
 from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
-from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.methods import methods
 from cwcf.runtime.model import Model, Training
 from cwcf.runtime.totals import about_totals, error_cost_source
 
@@ -232,7 +232,7 @@ def about(model: Model) -> list[str]:
             )
             remark = "; ".join(filter(None, ["chosen" * candidate["chosen"], candidate["note"]]))
             size = (
-                f"{CANDIDATES[candidate['method']].size_unit}: {candidate['size']:,}"
+                f"{methods()[candidate['method']].size_unit}: {candidate['size']:,}"
                 if candidate["size"]
                 else "-"
             )
@@ -259,7 +259,7 @@ def about(model: Model) -> list[str]:
 def next_steps(model: Model, path: str, final_model: str | None = None) -> str:
     file = shlex.join([path, *(["--final-model", final_model] if final_model else [])])
     steps = {"Judge it on other rows:": f"cwcf evaluate {file} NEW.csv --report report.html"}
-    if model.method in CANDIDATES and CANDIDATES[model.method].readable:
+    if methods()[model.method].readable:
         steps["Print a flowchart:"] = f"cwcf export {file} -o chart.pdf"
         steps["Make an offline page:"] = f"cwcf export {file} -o page.html"
     steps["Serve a page and an API:"] = f"cwcf serve {file}"

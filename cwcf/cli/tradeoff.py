@@ -12,7 +12,6 @@ from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import check_output, check_table_output, write_table
 from cwcf.cli.reading import open_table
 from cwcf.cli.shared import number_or_text, training_rows, under_flags, with_labels
-from cwcf.core.capabilities import TakesNewTerms
 from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.files.atomic import write_text
@@ -37,7 +36,7 @@ def run(options: Namespace) -> None:
     table, labels = with_labels(options, model, open_table(options, model))
     if saved.frozen and training is None:
         raise InputError(NEEDS_ROWS)
-    if not isinstance(model.policy, TakesNewTerms):
+    if model.planner is None and not model.frozen:
         raise InputError(f"A {model.method} model takes no other terms. Use the default method.")
 
     # Imported only now, so that a fault in the files is told at once.

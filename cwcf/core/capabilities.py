@@ -1,18 +1,12 @@
 """What a policy may be able to do beyond choosing and answering. Having the methods is enough."""
 
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.policy import Policy, State
 from cwcf.core.terms import Terms
-
-
-@runtime_checkable
-class TakesNewTerms(Policy, Protocol):
-    def for_terms(self, terms: Terms) -> Policy:
-        """A policy for other prices, error costs or limits, made with no training rows."""
 
 
 @runtime_checkable
@@ -28,17 +22,6 @@ class Explains(Protocol):
 
     def cut_points(self, feature: int) -> Array:
         """Rising values of a numeric feature, between which the policy acts (nearly) alike."""
-
-
-@runtime_checkable
-class Selects(Protocol):
-    """A policy that holds several candidates, and acts as one of them."""
-
-    def selected(self) -> tuple[str, Policy]:
-        """The name of the one that acts, and that policy."""
-
-    def candidates(self) -> list[dict[str, Any]]:
-        """The figures that the choice was made by, a dict for each candidate."""
 
 
 @runtime_checkable
@@ -72,8 +55,3 @@ class Storable(Protocol):
     """A dataclass of arrays, numbers and other such parts, which a saved file may hold."""
 
     STORED_AS: ClassVar[str]
-
-
-def adapted(policy: Policy, terms: Terms) -> Policy:
-    """The policy made for `terms` if it can be, and else as it is."""
-    return policy.for_terms(terms) if isinstance(policy, TakesNewTerms) else policy

@@ -14,18 +14,19 @@ from sklearn.model_selection import check_cv
 from tqdm.auto import tqdm
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import adapted
 from cwcf.core.evaluator import Outcome
+from cwcf.core.planner import Planner
 from cwcf.core.policy import Policy
 from cwcf.core.rows import Rows
+from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError
-from cwcf.fit.fit_model import fit_policy
+from cwcf.fit.fit_model import fit_planner
 from cwcf.fit.inputs import blaming
 from cwcf.fit.options import FitOptions
 from cwcf.fit.records.blanks import completed, unmeasured_features
 from cwcf.fit.training_data import TrainingData
-from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.methods import methods
 from cwcf.runtime.mean_budget import aimed_at, sample_of
 from cwcf.runtime.model import Model
 
@@ -141,22 +142,27 @@ def joined(found: list[dict[str, Outcome]], folds: list[Fold]) -> dict[str, Outc
     return {name: Outcome.joined([own[name] for own in found])[order] for name in found[0]}
 
 
-def refitted(model: Model, rows: Rows) -> tuple[Policy, Terms]:
-    """The method that acts in `model`, fitted to other rows, and the terms that it then acts on.
+def refitted(model: Model, rows: Rows, planner: Planner) -> tuple[Policy, Terms]:
+    """The policy of a `planner` that learned from other `rows`, and the terms that it acts on.
 
     They are the model's own, unless it takes other error costs to meet a mean budget on these rows.
     """
+    terms = model.acting_terms
+    if model.goal.mean_budget is None:
+        return planner.plan(terms), terms
+    whole = completed(rows, unmeasured_features(model), terms, model.schema.categories)
+    solution = aimed_at(model.goal.mean_budget, Sweep(planner, terms, sample_of(whole, 0)))
+    return solution.policy, solution.terms
+
+
+def planner_for(model: Model, rows: Rows) -> Planner:
+    """The planner that the method which acts in `model` learns from other rows."""
     # As in the fit, what is trained learns the stated terms, and is then made stricter.
     later = bool(model.promises) and not is_quick(model.method) and not model.final_model
     terms = model.terms if later else model.acting_terms
-    data = TrainingData.of(model, rows)
-    policy = fit_policy(data, terms, FitOptions.of(model, model.method))
-    if model.goal.mean_budget is not None:
-        whole = completed(rows, unmeasured_features(model), terms, model.schema.categories)
-        return aimed_at(model.goal.mean_budget, policy, terms, sample_of(whole, 0))
-    return adapted(policy, model.acting_terms) if later else policy, model.acting_terms
+    return fit_planner(TrainingData.of(model, rows), terms, FitOptions.of(model, model.method))
 
 
 def is_quick(method: str) -> bool:
     """Whether it is a candidate that is searched from scratch for any terms, within seconds."""
-    return method in CANDIDATES and not CANDIDATES[method].trains
+    return method in methods() and methods()[method].quick

@@ -103,14 +103,14 @@ def on_new_rows(
     if model.final_model:  # the rows that it answered are mostly hard ones, which weigh less
         usual = np.random.default_rng(0).random(len(rows)) < rows.weights / rows.weights.max()
     warned = warn_about(model, rows.x[usual], outcomes[OWN][usual], quoting=False)
-    has_panel = holds_population(model.policy)
+    has_panel = holds_population(model.planner)
     if rivals and not _can_teach(rows if train is None else train):
         notes.append(
             f"There are no rivals: they need at least {folding.FEWEST_ROWS} rows of two classes, in"
             " several groups, to learn from. Give the training table."
         )
     elif rivals and train is not None:
-        outcomes |= rival_outcomes(model, train, rows.x, compared, model.policy)
+        outcomes |= rival_outcomes(model, train, rows.x, compared, model.planner)
         notes.append(f"The rivals learned from the {len(train):,} training rows.")
     elif rivals:
         found, learned = _cross_validated_rivals(model, rows, compared)
@@ -229,8 +229,9 @@ def by_refitting(
     sent = detached(model)  # to other processes: the rows hold a final model's answers already
 
     def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
-        policy, terms = folding.refitted(sent, train)
-        others = rival_outcomes(sent, train, x, compared, policy) if rivals else {}
+        planner = folding.planner_for(sent, train)
+        policy, terms = folding.refitted(sent, train, planner)
+        others = rival_outcomes(sent, train, x, compared, planner) if rivals else {}
         outcomes = {OWN: replay(policy, terms, x)} | others
         return outcomes, _on_own_rows(policy, terms, sent, train)
 
@@ -310,7 +311,7 @@ def _cross_validated_rivals(
 
     def judge(train: Rows, x: Array) -> dict[str, Outcome]:
         train = train.at_most(most, len(model.classes))
-        return rival_outcomes(model, train, x, compared, model.policy)
+        return rival_outcomes(model, train, x, compared, model.planner)
 
     outcomes = folding.joined(folding.each_fold(rows, folds, judge, 1), folds)
     return outcomes, min(most, len(folds[0].train))

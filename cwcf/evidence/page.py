@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cwcf.core.capabilities import TakesNewTerms
 from cwcf.evidence import page_tables as tables
 from cwcf.evidence.figures import commonest_paths
-from cwcf.evidence.folds import is_quick, refitted
+from cwcf.evidence.folds import is_quick, planner_for
 from cwcf.evidence.page_opening import opening
 from cwcf.evidence.page_tables import money
 from cwcf.evidence.pages import behaviour
@@ -29,7 +28,6 @@ from cwcf.evidence.pages.tables import Table
 from cwcf.evidence.pages.templating import render
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.sensitivity import sensitivity
-from cwcf.learners.auto.selection import Selection
 from cwcf.plans.describing import Describes
 from cwcf.runtime import tradeoff
 from cwcf.runtime.mean_budget import sample_of
@@ -155,7 +153,7 @@ def cost_items(evidence: "Evidence") -> list[Table | Figure]:
     """The error costs and prices, and what other error costs would change."""
     model, rows, found = ready_for_new_terms(evidence), evidence.rows, evidence.to_dict()
     # Other terms are tried only on rows that the model has not seen.
-    flexible = isinstance(model.policy, TakesNewTerms) and not (model.frozen or evidence.refitted)
+    flexible = model.planner is not None and not evidence.refitted
     items: list[Table | Figure] = []
     if source := found["error_cost_source"]:
         items.append(tables.error_cost_table(model.terms, model.wording, source == "default"))
@@ -178,8 +176,5 @@ def ready_for_new_terms(evidence: "Evidence") -> Model:
         or model.goal.stake
     ):
         return model
-    unaimed = replace(model, goal=replace(model.goal, mean_budget=None))  # each point aims anew
-    selection, _ = refitted(unaimed, evidence.training)
-    assert isinstance(selection, Selection)
-    policy = replace(selection, chosen=model.acting_policy)
-    return replace(model, policy=policy, sample=sample_of(evidence.training, 0))
+    planner = planner_for(model, evidence.training)
+    return replace(model, planner=planner, sample=sample_of(evidence.training, 0))

@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome, replay
+from cwcf.core.planner import Planner
 from cwcf.core.policy import Answer, Policy, State
 from cwcf.core.rows import Rows
 from cwcf.core.rules import with_prerequisites
 from cwcf.core.terms import Terms
 from cwcf.evidence.forward_selection import forward_selection
-from cwcf.fit.fit_model import fit_policy
 from cwcf.fit.options import FitOptions
 from cwcf.fit.records.blanks import completed, unmeasured_features
 from cwcf.fit.records.reference import UNASKED, has_unasked
@@ -47,12 +47,12 @@ class FixedSet:
 
 
 def rival_outcomes(
-    model: Model, train: Rows, x: Array, compared: Array | None, holder: Policy
+    model: Model, train: Rows, x: Array, compared: Array | None, holder: Planner | None
 ) -> dict[str, Outcome]:
     """What each rival does with the rows `x`, having learned from `train`.
 
     All act on the stated error costs and keep the prerequisites and mandatory tests. The best
-    panel also keeps the budget and the cap on waits; if the policy `holder` has a population,
+    panel also keeps the budget and the cap on waits; if the planner `holder` has a population,
     the panel is searched there, which saves fitting its teacher again.
     """
     terms, seed = model.terms, model.fitted_with["random_state"] or 0
@@ -60,15 +60,13 @@ def rival_outcomes(
     # A fixed panel is chosen for the mean stake. Its answers then take each row's own.
     fixed = terms.at(terms.stake.usual) if terms.stake else terms
     task = Task(train, train[:0], fixed, model.schema.categories)
-    if isinstance(holder, Selection) and holds_population(holder):
+    if isinstance(holder, Selection):
         panel = replace(holder, max_leaves=0).search(terms).best("panel")
     else:
         data = TrainingData.of(model, train)
-        panel = fit_policy(
-            data,
-            fixed.with_stake(None),
-            replace(FitOptions.of(model, "panel"), max_leaves=None),
-        )
+        options = replace(FitOptions.of(model, "panel"), max_leaves=None)
+        plain = fixed.with_stake(None)
+        panel = fit_planner(data, plain, options).plan(plain)
     best = replay(_or_smooth_panel(panel, task, seed), terms, x)
     outcomes = {
         PANEL: replace(best, label=terms.answer(best.proba, best.stakes)) if terms.stake else best
@@ -97,8 +95,8 @@ def final_model_alone(model: Model, rows: Rows) -> dict[str, Outcome]:
     return {FINAL: replace(replay(buying, terms, rows.x), label=label, proba=rows.final_proba)}
 
 
-def holds_population(policy: Policy) -> bool:
-    return isinstance(policy, Selection) and policy.population is not None
+def holds_population(planner: Planner | None) -> bool:
+    return isinstance(planner, Selection)
 
 
 def _or_smooth_panel(panel: Policy, task: Task, seed: int) -> Policy:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import adapted
 from cwcf.core.evaluator import Outcome, replay_rows
 from cwcf.core.rows import Rows
 from cwcf.evidence.rivals import NOTHING, OWN
@@ -44,13 +43,9 @@ def sensitivity(
             if who != NOTHING and (means := weighted[who].metrics(outcome, rows.y, true))
         }
         found.append({"scenario": name, "total_costs": totals, "remade": None})
-        if remake:
+        if remake and model.planner:
             own = outcomes[OWN]
-            new = (
-                own
-                if (factors == 1).all()
-                else replay_rows(adapted(model.policy, true), true, rows)
-            )
+            new = own if (factors == 1).all() else replay_rows(model.planner.plan(true), true, rows)
             remade = weigher.weighting(new)
             if means := remade.metrics(new, rows.y, true):
                 changed = float(np.average(new.label != own.label, weights=remade.weights))

@@ -29,8 +29,8 @@ def exportable_policy(model: Model) -> ProtocolTree | Panel:
 
 def _cost_of_a_protocol(model: Model) -> str:
     costs = {own["method"]: own["total_cost"] for own in model.candidates}
-    selection = model.policy
-    if "protocol" not in costs and isinstance(selection, Selection) and selection.holdout:
+    selection = model.planner
+    if "protocol" not in costs and isinstance(selection, Selection):
         protocol = selection.search(model.acting_terms).best("protocol")
         policies = {"protocol": protocol, model.method: model.acting_policy}
         estimate = selection.holdout.estimate

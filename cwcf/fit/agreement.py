@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.policy import Policy
+from cwcf.core.planner import Solution
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.learners.cascade.boosted_trees import BoostedTrees
-from cwcf.learners.cascade.policy import Cascade
+from cwcf.learners.cascade.planner import CascadePlanner
 from cwcf.runtime.promise import Promise
 
 # Multiples of `disagreement_terms`' costs. At the first, every row is handed over.
@@ -27,16 +27,15 @@ def disagreement_terms(terms: Terms, promises: list[Promise], rows: Rows) -> Ter
     return terms.with_error_costs(USUAL_SPENDING * (terms.full_price or 1) * costs)
 
 
-def ever_cheaper(cascade: Cascade, terms: Terms) -> Iterator[tuple[Policy, Terms]]:
+def ever_cheaper(planner: CascadePlanner, terms: Terms) -> Iterator[Solution]:
     """The fixed sequence in which `min_agreement` is tested. It is given no held-back row."""
-    assert cascade.ladder
     rungs = [
         replace(rung, model=_Remembering(**vars(rung.model), panel=rung.panel))
-        for rung in cascade.ladder.rungs
+        for rung in planner.ladder.rungs
     ]
-    ladder = replace(cascade.ladder, rungs=rungs)
+    planner = CascadePlanner(replace(planner.ladder, rungs=rungs))
     for factor in FACTORS:
-        yield Cascade.of(ladder, terms.scaled(factor)), terms.scaled(factor)
+        yield planner.solve(terms.scaled(factor))
 
 
 @dataclass(frozen=True, eq=False)

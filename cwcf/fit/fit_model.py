@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import TakesNewTerms
-from cwcf.core.policy import Policy
+from cwcf.core.planner import Planner, Solution
+from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.files.pricing.goal import Goal
@@ -19,10 +19,9 @@ from cwcf.fit.stakes import tells_of_the_class, with_stakes_of
 from cwcf.fit.training_data import TrainingData
 from cwcf.fit.unanswered import note_unanswered_classes
 from cwcf.learners.auto.settings import AutoSettings
-from cwcf.learners.bands.by_stake import ByStake
+from cwcf.learners.bands.planner import BandPlanner
 from cwcf.learners.bands.stake_bands import median_of_the_money
-from cwcf.learners.candidates import CANDIDATES
-from cwcf.learners.cascade import CASCADE
+from cwcf.learners.cascade import fitting as cascade
 from cwcf.learners.methods import Method, methods
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.training.task import Task
@@ -56,13 +55,16 @@ def fit_model(
     learning = _as_in_use(learning, terms, options)
     sample = sample_of(learning.rows, options.seed)
     if goal.mean_budget is None:
-        policy = fit_policy(learning, terms, options)
+        planner = fit_planner(learning, terms, options)
+        solution = None if promises else planner.solve(terms)
     else:
-        policy, terms = _fit_to_mean_budget(goal.mean_budget, learning, terms, options, sample)
+        planner, solution = _fit_to_mean_budget(goal.mean_budget, learning, terms, options, sample)
     if promises:
-        policy, terms, promises = meet_promises(
-            promises, policy, terms, learning.rows, held, classes, unmeasured
+        solution, promises = meet_promises(
+            promises, planner, terms, learning.rows, held, classes, unmeasured
         )
+    assert solution
+    terms = solution.terms
     fitted_with = options.record("CostAwareClassifier") | {
         "blanks": options.blanks,
         "stated": list(data.stated),
@@ -71,7 +73,10 @@ def fit_model(
         schema=data.schema,
         named=data.named,
         classes=data.classes,
-        policy=policy,
+        policy=solution.policy,
+        planner=planner if options.method.any_terms else None,
+        chosen=solution.method,
+        figures=solution.candidates,
         goal=goal,
         acting_costs=terms.error_costs,
         sample=sample,
@@ -95,7 +100,7 @@ def fit_model(
     return replace(model, final_model=probed(data.final_model, model))
 
 
-def fit_policy(data: TrainingData, terms: Terms, options: FitOptions) -> Policy:
+def fit_planner(data: TrainingData, terms: Terms, options: FitOptions) -> Planner:
     """The step of `fit_model` that learns. A fold, whose terms are settled already, starts here."""
     final = data.final_model if options.method.name == "cascade" else None
     train, valid = _as_in_use(data.as_learned() if final else data, terms, options).split(
@@ -106,21 +111,21 @@ def fit_policy(data: TrainingData, terms: Terms, options: FitOptions) -> Policy:
     at_one_stake = terms.at(median_of_the_money(terms.stakes(train.x), train.weights))
     hidden = terms.is_stake & (not tells_of_the_class(train, terms))
     task = Task(train.hiding(hidden), valid.hiding(hidden), at_one_stake, data.schema.categories)
-    policy = _fit(task, options, final)
+    planner = _fit(task, options, final)
     # The bands are set on the rows that the candidates were compared on, or else on real ones.
-    if (rows := getattr(policy, "holdout", None)) is None:
+    if (rows := getattr(planner, "holdout", None)) is None:
         rows = SoftRows.of(train.at_most(BAND_ROWS, task.classes), task.classes)
     elif hidden.any():
         rows = with_stakes_of(train, rows, terms)
-    return ByStake.of(policy, options.method.name, rows, terms, {})
+    return BandPlanner(planner, rows)
 
 
-def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Policy:
+def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Planner:
     with options.run() as run:
         if final:
             settings, reads = AutoSettings(effort=options.effort), final.reads(task.features)
-            return CASCADE.module("fitting").fit(task, settings, run, reads)
-        return options.method.fit(task, options.settings, run)
+            return cascade.fit(task, settings, run, reads)
+        return options.method.learn(task, options.settings, run)
 
 
 def _as_in_use(data: TrainingData, terms: Terms, options: FitOptions) -> TrainingData:
@@ -157,7 +162,7 @@ def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
             f"The method {method.name!r} cannot give an answer that is no class, such as"
             f" {goal.extra_answers[0]!r}. Use the default method."
         )
-    if goal.stake and method.name not in ("auto", *CANDIDATES):
+    if goal.stake and not method.any_terms:
         raise InputError(
             f"The method {method.name!r} cannot take an error cost from a column. Use the default"
             " method."
@@ -171,6 +176,10 @@ def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
         raise InputError(
             f"The method {method.name!r} cannot keep a min_recall. Use the default method."
         )
+    if goal.mean_budget is not None and not method.any_terms:
+        raise InputError(
+            f"The method {method.name!r} cannot aim at a mean budget. Use the default method."
+        )
     if promises and goal.mean_budget is not None:
         raise InputError(
             "min_recall spends what its promise needs, so it cannot go with a mean budget. Give an"
@@ -180,16 +189,11 @@ def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
 
 def _fit_to_mean_budget(
     mean_budget: float, data: TrainingData, terms: Terms, options: FitOptions, sample: Array
-) -> tuple[Policy, Terms]:
+) -> tuple[Planner, Solution]:
     """A short fit finds the error cost that spends the mean budget; the real one is made for it."""
-    candidate = CANDIDATES.get(options.method.name)
-    if candidate is None or candidate.trains:  # the others are searched anew for any terms
+    if not options.method.quick:
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the real fit warns
-            pilot = fit_policy(data, terms, replace(options, effort=PILOT_EFFORT * options.effort))
-        if not isinstance(pilot, TakesNewTerms):
-            raise InputError(
-                f"The method {options.method.name!r} cannot aim at a mean budget. Use the default"
-                " method."
-            )
-        terms = terms_that_spend(mean_budget, pilot, terms, sample)
-    return aimed_at(mean_budget, fit_policy(data, terms, options), terms, sample)
+            pilot = fit_planner(data, terms, replace(options, effort=PILOT_EFFORT * options.effort))
+        terms = terms_that_spend(mean_budget, Sweep(pilot, terms, sample))
+    planner = fit_planner(data, terms, options)
+    return planner, aimed_at(mean_budget, Sweep(planner, terms, sample))

@@ -14,9 +14,8 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import adapted
 from cwcf.core.evaluator import Outcome, replay, replay_rows
-from cwcf.core.policy import Policy
+from cwcf.core.planner import Planner, Solution
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
@@ -24,7 +23,7 @@ from cwcf.fit.agreement import ever_cheaper
 from cwcf.fit.promise_counts import counted
 from cwcf.fit.records.censoring import weighting
 from cwcf.learners.auto.selection import Selection
-from cwcf.learners.cascade.policy import Cascade
+from cwcf.learners.cascade.planner import CascadePlanner
 from cwcf.runtime.promise import Promise
 
 FACTORS = (2**20, 2**12, 512, 128, 64, 32, 16, 8, 4, 2, 1)  # on the cost of a promised miss
@@ -112,58 +111,54 @@ def _heaviest(promise: Promise, train: Rows, held: Rows) -> float:
 
 def meet_promises(
     promises: list[Promise],
-    policy: Policy,
+    planner: Planner,
     terms: Terms,
     train: Rows,
     held: Rows,
     classes: list[Any],
     unmeasured: Array,
-) -> tuple[Policy, Terms, list[Promise]]:
-    """The policy that keeps the promises, the terms that it acts on, and its test results."""
+) -> tuple[Solution, list[Promise]]:
+    """The solution that keeps the promises, and its test results."""
     if promises[0].agreement:
-        assert isinstance(policy, Cascade)
-        sequence = ever_cheaper(policy, terms)
-        _, terms, promises = _last_to_pass(sequence, promises, train, held, classes, unmeasured)
-        return policy.for_terms(terms), terms, promises
-    chooser = None
-    if isinstance(policy, Selection) and len(policy.allowed) > 1:
+        assert isinstance(planner, CascadePlanner)
+        sequence = ever_cheaper(planner, terms)
+        kept, promises = _last_to_pass(sequence, promises, train, held, classes, unmeasured)
+        return planner.solve(kept.terms), promises
+    choice = None
+    if isinstance(planner, Selection) and len(planner.allowed) > 1:
         # Choosing anew at every step would take several times as long.
-        chooser = policy.for_terms(
-            _dearer(terms, _miss_costs(promises, terms, train), CHOOSING_FACTOR)
-        )
-        policy = chooser.only(chooser.name)
-    sequence = _ever_laxer(promises, policy, terms, train)
-    kept = _last_to_pass(sequence, promises, train, held, classes, unmeasured)
+        choice = planner.solve(_dearer(terms, _miss_costs(promises, terms, train), CHOOSING_FACTOR))
+        planner = planner.only(choice.method)
+    sequence = _ever_laxer(promises, planner, terms, train)
+    kept, promises = _last_to_pass(sequence, promises, train, held, classes, unmeasured)
     some = train.at_most(BALANCING_ROWS, len(classes))
-    if len(np.unique(replay(kept[0], kept[1], some.x).label)) == 1:
+    if len(np.unique(replay(kept.policy, kept.terms, some.x).label)) == 1:
         note(
             "The promise is kept only by giving every case the same answer. More rows, a lower"
             " recall or a lower confidence would allow a useful model."
         )
-    if chooser and isinstance(kept[0], Selection):
-        return replace(kept[0], allowed=chooser.allowed, figures=chooser.figures), *kept[1:]
-    return kept
+    return replace(kept, candidates=choice.candidates) if choice else kept, promises
 
 
 def _last_to_pass(
-    sequence: Iterator[tuple[Policy, Terms]],
+    sequence: Iterator[Solution],
     promises: list[Promise],
     train: Rows,
     held: Rows,
     classes: list[Any],
     unmeasured: Array,
-) -> tuple[Policy, Terms, list[Promise]]:
-    """The last policy before the first that fails a test, its terms, and its results."""
+) -> tuple[Solution, list[Promise]]:
+    """The last solution before the first that fails a test, and its results."""
     kept, heaviest = None, [_heaviest(promise, train, held) for promise in promises]
-    for policy, terms in sequence:
-        outcome = replay_rows(policy, terms, held)
+    for solution in sequence:
+        outcome = replay_rows(solution.policy, solution.terms, held)
         tested = [
-            _tested(promise, held, outcome, unmeasured, terms, most)
+            _tested(promise, held, outcome, unmeasured, solution.terms, most)
             for promise, most in zip(promises, heaviest, strict=True)
         ]
         if not all(promise.passed for promise in tested):
             break
-        kept = policy, terms, tested
+        kept = solution, tested
     if kept:
         return kept
     failed = next(promise for promise in tested if not promise.passed)
@@ -211,8 +206,8 @@ def _tested(
 
 
 def _ever_laxer(
-    promises: list[Promise], policy: Policy, terms: Terms, train: Rows
-) -> Iterator[tuple[Policy, Terms]]:
+    promises: list[Promise], planner: Planner, terms: Terms, train: Rows
+) -> Iterator[Solution]:
     """The fixed sequence. It is made as it is tested, and is given no held-back row."""
     miss_costs = _miss_costs(promises, terms, train)
     rows = train.at_most(BALANCING_ROWS, len(terms.error_costs))
@@ -221,11 +216,11 @@ def _ever_laxer(
         stricter = _dearer(terms, miss_costs, factor)
         if len(promises) > 1 and factor > 1:
             if factor == FACTORS[0]:
-                latest = adapted(policy, stricter), stricter
-            mass = replay(*latest, rows.x).proba * rows.weights[:, None]
+                latest = planner.solve(stricter)
+            mass = replay(latest.policy, latest.terms, rows.x).proba * rows.weights[:, None]
             shares = _balanced(promises, terms, miss_costs, factor, mass, sizes)
             stricter = _dearer(terms, miss_costs, factor, shares)
-        latest = adapted(policy, stricter), stricter
+        latest = planner.solve(stricter)
         yield latest
 
 

@@ -1,4 +1,4 @@
-"""The candidates of `auto`, one folder each. Listing them imports none of their code."""
+"""Our own candidates of `auto`, one folder each. Listing them imports none of their code."""
 
 from cwcf.learners.cascade import CASCADE
 from cwcf.learners.lookahead import LOOKAHEAD

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
 
 
 def frozen_copy(model: "Model") -> "Model":
-    """Drops the stored rows, and the categories of the features that the model never asks for."""
+    """Drops the planner, the sample, and the categories of features that are never asked for."""
     terms, policy = model.acting_terms, model.policy
-    assert isinstance(policy, Freezes)
-    policy = policy.frozen(terms, model.sample, model.monitor.ranges.rows)
+    rows, more = model.sample, model.planner.example_rows if model.planner else None
+    if rows is not None and more is not None:
+        rows = np.vstack([rows, more])
+    if isinstance(policy, Freezes):
+        policy = policy.frozen(terms, rows, model.monitor.ranges.rows)
     unasked = never_asked(model, policy)
     nothing = {feature: np.zeros(model.schema.categories[feature], bool) for feature in unasked}
     pooling = Pooling.keeping(nothing, model.schema, model.goal)
@@ -28,13 +31,20 @@ def frozen_copy(model: "Model") -> "Model":
         answer_counts=model.usual_answers,
     )
     return replace(
-        model, policy=policy, schema=pooling.schema, goal=pooling.goal, sample=None, monitor=monitor
+        model,
+        policy=policy,
+        planner=None,
+        schema=pooling.schema,
+        goal=pooling.goal,
+        sample=None,
+        monitor=monitor,
     )
 
 
 def never_asked(model: "Model", policy: Policy) -> list[int]:
     """The categorical features that a frozen `policy` of the model never buys."""
-    assert isinstance(policy, Freezes)
+    if not isinstance(policy, Freezes):
+        return []
     terms = model.acting_terms
     asked = rules.with_prerequisites(policy.asks_for, terms) | rules.owed_at_first(terms)
     return np.flatnonzero(~terms.with_bundles(asked) & (model.schema.categories > 0)).tolist()

@@ -9,15 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import Selects, adapted
-from cwcf.core.policy import Policy
+from cwcf.core.planner import Solution
 from cwcf.core.rows import Rows
+from cwcf.core.sweep import Point, Sweep
 from cwcf.core.terms import Terms
 from cwcf.errors import note
 from cwcf.learners.auto.selection import Selection
-from cwcf.learners.bands.by_stake import ByStake
-from cwcf.learners.bands.mixing import Plan, mixed
-from cwcf.learners.cascade.policy import Cascade
+from cwcf.learners.bands.mixing import mixed
 
 FIRST_STEP, WIDEST, NARROWEST = np.log(3), np.log(1e4), np.log(1.25)  # of the factor on error costs
 NEAR_ENOUGH, WORTH_A_NOTE = 0.03, 0.1  # shares of the mean budget
@@ -25,82 +23,69 @@ FIRMER, FIRM_SLACK = (4, 2), 0.15  # factors on a plan's error costs; a share of
 OVERSHOOT = 4  # money beyond the mean budget counts so many times
 
 
-def aimed_at(
-    mean_budget: float, policy: Policy, terms: Terms, sample: Array
-) -> tuple[Policy, Terms]:
-    """The policy that errs least for this mean spending on `sample`, and the terms it acts on."""
-    if isinstance(policy, Selection) and len(policy.allowed) > 1:
-        best = _best_of_any_candidate(mean_budget, policy, terms, sample)
+def aimed_at(mean_budget: float, sweep: Sweep) -> Solution:
+    """The policy that errs least for this mean spending, with the terms that it acts on."""
+    if isinstance(sweep.planner, Selection) and len(sweep.planner.allowed) > 1:
+        best = _best_of_any_candidate(mean_budget, sweep, sweep.planner)
     else:
-        best = _best(_options(mean_budget, policy, terms, sample), mean_budget)
+        best = _best(_options(mean_budget, sweep), mean_budget)
     if not -WORTH_A_NOTE * mean_budget <= best.spent - mean_budget <= NEAR_ENOUGH * mean_budget:
         note(
             f"The nearest that the policy comes to a mean budget of {mean_budget:g} is"
             f" {best.spent:.4g}."
         )
-    return best.policy, best.terms
+    return best.solution
 
 
-def terms_that_spend(mean_budget: float, policy: Policy, terms: Terms, sample: Array) -> Terms:
+def terms_that_spend(mean_budget: float, sweep: Sweep) -> Terms:
     """The terms under which the policy first spends the mean budget, or else the most it can."""
-    if isinstance(policy, Selection):
-        policy = policy.only(policy.adaptive_name)
-    return _bracket(mean_budget, policy, terms, sample)[-1].terms
+    if isinstance(planner := sweep.planner, Selection):
+        sweep = replace(sweep, planner=planner.only(planner.adaptive(planner.favourite)))
+    return _bracket(mean_budget, sweep)[-1].terms
 
 
-def _best_of_any_candidate(
-    mean_budget: float, selection: Selection, terms: Terms, sample: Array
-) -> Plan:
+def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selection) -> Point:
     """One candidate finds the right error costs, and at those `auto` chooses again."""
-    options = _options(mean_budget, selection.only(first := selection.adaptive_name), terms, sample)
+    first = selection.adaptive(selection.favourite)
+    options = _options(mean_budget, replace(sweep, planner=selection.only(first)))
     terms = _best(options, mean_budget).terms
-    choice = selection.for_terms(terms)
-    if choice.name != first:
-        others = _options(mean_budget, selection.only(choice.name), terms, sample)
-        options = options * (choice.adaptive_name == first) + others
+    choice = selection.solve(terms)
+    if choice.method != first:
+        others = _options(mean_budget, Sweep(selection.only(choice.method), terms, sweep.sample))
+        options = options * (selection.adaptive(choice.method) == first) + others
     best = _best(options, mean_budget)
-    assert isinstance(best.policy, Selection)
-    figures = [own | {"chosen": own["method"] == best.policy.name} for own in choice.figures]
-    return replace(best, policy=replace(best.policy, allowed=selection.allowed, figures=figures))
+    figures = [own | {"chosen": own["method"] == best.solution.method} for own in choice.candidates]
+    return replace(best, solution=replace(best.solution, candidates=figures))
 
 
-def _options(mean_budget: float, policy: Policy, terms: Terms, sample: Array) -> list[Plan]:
-    """The plans just under and just over the mean budget, and one that lies between them."""
-    plans = _bracket(mean_budget, policy, terms, sample)
-    made = plans[-1].policy
-    is_panel = isinstance(made, Selects) and made.selected()[0] == "panel"
-    if len(plans) == 1 or not isinstance(made, Selection | ByStake | Cascade):
-        return plans
-    cheap, dear = plans
-    if is_panel:  # every case spends the same, so the aim serves as a cap
-        capped = replace(dear.terms.scaled(FIRMER[0]), budget=min(terms.budget, mean_budget))
-        return [*plans, replace(dear, policy=adapted(policy, capped))]
-    if isinstance(made, Selection) and made.max_leaves:  # the two plans share the leaves
-        policy = replace(made, max_leaves=max(1, made.max_leaves // 2))
-        cheap, dear = (_plan(policy, terms, own.scale, sample) for own in plans)
-    # The dear plan only just pays, so it would give up altogether if one minor test failed.
+def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
+    """The policies just under and just over the mean budget, and one that lies between them."""
+    points = _bracket(mean_budget, sweep)
+    if len(points) == 1:
+        return points
+    (cheap, dear), planner = points, sweep.planner
+    if dear.solution.method == "panel":  # every case spends the same, so the aim serves as a cap
+        capped = replace(dear.terms.scaled(FIRMER[0]), budget=min(dear.terms.budget, mean_budget))
+        return [*points, dear.acting_by(planner.plan(capped))]
+    if isinstance(planner, Selection) and planner.max_leaves:  # the two policies share the leaves
+        sweep = replace(sweep, planner=replace(planner, max_leaves=max(1, planner.max_leaves // 2)))
+        cheap, dear = (sweep.at(own.scale) for own in points)
+    # The dear policy only just pays, so it would give up altogether if one minor test failed.
     for factor in FIRMER:
-        firm = _plan(policy, terms, factor * dear.scale, sample)
+        firm = sweep.at(factor * dear.scale)
         if firm.spent <= dear.spent + FIRM_SLACK * (dear.spent - cheap.spent):
             dear = firm
             break
-    if (mix := mixed(cheap, dear, mean_budget)) is None:
-        return plans
-    if isinstance(made, Cascade):
-        return [*plans, replace(dear, policy=ByStake("cascade", mix, [], made, None))]
-    return [*plans, replace(dear, policy=replace(made, chosen=mix))]
+    mix = mixed(cheap, dear, mean_budget)
+    return points if mix is None else [*points, dear.acting_by(mix)]
 
 
-def _plan(policy: Policy, terms: Terms, scale: float, sample: Array) -> Plan:
-    return Plan(adapted(policy, terms.scaled(scale)), terms, scale, sample)
-
-
-def _bracket(mean_budget: float, policy: Policy, terms: Terms, sample: Array) -> list[Plan]:
-    """By bisection: the plans on the two sides of the mean budget, or one if it comes near."""
+def _bracket(mean_budget: float, sweep: Sweep) -> list[Point]:
+    """By bisection: the points on the two sides of the mean budget, or one if it comes near."""
     under = over = None
     at, step = 0.0, FIRST_STEP
     while abs(at) <= WIDEST:
-        plan = _plan(policy, terms, float(np.exp(at)), sample)
+        plan = sweep.at(float(np.exp(at)))
         if 0 <= mean_budget - plan.spent <= NEAR_ENOUGH * mean_budget:
             return [plan]
         under, over = (under, plan) if plan.spent > mean_budget else (plan, over)
@@ -113,11 +98,11 @@ def _bracket(mean_budget: float, policy: Policy, terms: Terms, sample: Array) ->
     return [plan]
 
 
-def _best(plans: list[Plan], mean_budget: float) -> Plan:
+def _best(plans: list[Point], mean_budget: float) -> Point:
     """By each plan's own estimate of its errors, at the rate at which money buys fewer of them."""
     terms = max(plans, key=lambda plan: plan.spent).terms
 
-    def cost(plan: Plan) -> float:
+    def cost(plan: Point) -> float:
         losses = plan.losses(plan.outcome.proba, terms).mean()
         return float(losses) + OVERSHOOT * max(0, plan.spent - mean_budget)
 

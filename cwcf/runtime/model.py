@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +11,8 @@ import numpy as np
 
 from cwcf.core import evaluator
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import (
-    Selects,
-    Storable,
-    TakesNewTerms,
-)
+from cwcf.core.capabilities import Storable
+from cwcf.core.planner import Planner, Solution
 from cwcf.core.policy import Policy
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
@@ -66,7 +63,7 @@ class Model:
     promises : list of Promise
         The entries of `min_recall` that hold for this model, each with the result of its test.
     frozen : bool
-        It holds no training row, and takes new terms only when it is given them again.
+        It holds no planner and no training row, and takes new terms only when given its rows again.
     fingerprint : str
         Tells this model from others; a saved case names it.
     id_column, target_column : str or None
@@ -106,6 +103,9 @@ class Model:
     final_model: FinalModel | None = None  # the user's own classifier, as the last step
     # (C, A): the part of each acting cost that follows the stake, where a promise has changed it
     promised_follows: Array | None = None
+    planner: Planner | None = None  # it makes the policy for other terms; None once frozen
+    chosen: str = ""  # the candidate whose policy this is, if the method chooses among several
+    figures: list[dict[str, Any]] = field(default_factory=list)  # by which it was chosen
 
     @staticmethod
     def load(path: str | os.PathLike[str], final_model: Any = None) -> "Model":
@@ -134,7 +134,11 @@ class Model:
             A frozen file holds no training row, and takes new terms only together with those
             rows. With False it takes them by itself, and is as private as its data.
         """
-        self._require(Storable, "be saved in cwcf's format, only pickled")
+        if not isinstance(self.policy, Storable):
+            raise InputError(
+                f"The method {self.method!r} cannot be saved in cwcf's format, only pickled. Use"
+                " the default method."
+            )
         storage.write(path, for_a_file(self.frozen_copy() if frozen else self, path))
         if not frozen and not self.frozen:
             note(f"{path} is not frozen: it holds training rows, and is as private as its data.")
@@ -149,7 +153,7 @@ class Model:
 
     @property
     def frozen(self) -> bool:
-        return self.sample is None
+        return self.planner is None and self.sample is None
 
     @property
     def hands_over(self) -> bool:
@@ -186,24 +190,27 @@ class Model:
         all_numbers = all(type(answer) in (int, float) for answer in answers)
         return np.array(answers) if all_numbers else np.fromiter(answers, object)
 
-    @cached_property
-    def _selected(self) -> tuple[str, Policy]:
-        if isinstance(self.policy, Selects):
-            return self.policy.selected()
-        return self.fitted_with["method"], self.policy
-
     @property
     def method(self) -> str:
-        return self._selected[0]
+        return self.chosen or self.fitted_with["method"]
 
     @property
     def acting_policy(self) -> Policy:
-        return self._selected[1]
+        return self.policy
 
     @property
     def candidates(self) -> list[dict[str, Any]]:
-        table = self.policy.candidates() if isinstance(self.policy, Selects) else []
-        return reported_candidates(self, table)
+        return reported_candidates(self, [dict(own) for own in self.figures])
+
+    def acting_by(self, solution: Solution) -> "Model":
+        """The model with a planner's solution in place of its own policy."""
+        return replace(
+            self,
+            policy=solution.policy,
+            acting_costs=solution.terms.error_costs,
+            chosen=solution.method,
+            figures=solution.candidates,
+        )
 
     @cached_property
     def acting_terms(self) -> Terms:
@@ -221,11 +228,6 @@ class Model:
     @cached_property
     def wording(self) -> Wording:
         return Wording(self.schema, self.answers.tolist(), self.goal.prices.words)
-
-    def _require(self, capability: Any, action: str) -> None:
-        if not isinstance(self.policy, capability):
-            method = self.fitted_with["method"]
-            raise InputError(f"The method {method!r} cannot {action}. Use the default method.")
 
     def encode(self, rows: Any) -> Array:
         """Any kind of table as the matrix (n, F) of floats that a policy reads."""
@@ -373,7 +375,6 @@ class Model:
         """
         given = {"prices": prices, "error_cost": error_cost, "budget": budget}
         given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
-        self._require(TakesNewTerms, "change its terms without a refit")
         changes = {name: value for name, value in given.items() if value is not KEEP}
         return new_terms.changed(self, changes, training)
 

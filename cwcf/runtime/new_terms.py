@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cwcf.core.capabilities import HasPriceRange, adapted
+from cwcf.core.capabilities import HasPriceRange
 from cwcf.core.rules import beyond_limits
+from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
 from cwcf.files.pricing.own_words import OwnWords
 from cwcf.files.pricing.price_list import read_prices
-from cwcf.learners.auto.selection import Selection
-from cwcf.learners.bands.by_stake import ByStake
+from cwcf.learners.methods import methods
 from cwcf.runtime.mean_budget import aimed_at
 
 if TYPE_CHECKING:
@@ -42,6 +42,10 @@ def _refitted(model: "Model", training: "Training | None", changes: dict[str, An
         raise InputError(NEEDS_ROWS)
     # By name, since a model that is only used must not import the training code.
     return importlib.import_module("cwcf.fit.refit").refitted(model, training, changes)
+
+
+def _takes_any_terms(method: str) -> bool:
+    return method in methods() and methods()[method].any_terms
 
 
 def check_training_size(model: "Model", rows: int) -> None:
@@ -78,6 +82,11 @@ def with_words(model: "Model", words: tuple[OwnWords, ...]) -> "Model":
 
 def changed(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
     """The model for the arguments of `with_terms` that were given."""
+    if model.planner is None and not _takes_any_terms(method := model.fitted_with["method"]):
+        raise InputError(
+            f"The method {method!r} cannot change its terms without a refit. Use the default"
+            " method."
+        )
     own, changes = model.goal.prices, dict(changes)
     words = own.words
     if "prices" in changes:  # new words alone need no rows
@@ -120,26 +129,19 @@ def _favours_other_features(old: Terms, new: Terms) -> bool:
 
 def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
     """For a model that is not frozen. It drops any promise."""
-    assert model.sample is not None
+    assert model.planner and model.sample is not None
     goal = model.goal.changed(model.schema, model.classes, **changes)
     if "error_cost" in changes:
         goal = goal.at_mean_stake(model.sample)
-    terms, policy = goal.terms(len(model.classes)), model.policy
-    if isinstance(policy, Selection | ByStake) and _favours_other_features(model.terms, terms):
-        policy = policy.repriced(terms)
+    terms, planner = goal.terms(len(model.classes)), model.planner
+    if _favours_other_features(model.terms, terms):
+        planner = planner.repriced(terms)
     if goal.mean_budget is None:
-        policy = adapted(policy, terms)
+        solution = planner.solve(terms)
     else:
-        policy, terms = aimed_at(goal.mean_budget, policy, terms, model.sample)
-    model = replace(
-        model,
-        goal=goal,
-        policy=policy,
-        acting_costs=terms.error_costs,
-        promises=[],
-        unseen_recall=None,
-    )
-    acting = model.acting_policy
+        solution = aimed_at(goal.mean_budget, Sweep(planner, terms, model.sample))
+    model = replace(model, goal=goal, planner=planner, promises=[], unseen_recall=None)
+    model, acting, terms = model.acting_by(solution), solution.policy, solution.terms
     extrapolation = acting.extrapolation(terms) if isinstance(acting, HasPriceRange) else 1
     if extrapolation > MOST_EXTRAPOLATION and not goal.only_capped:
         note(

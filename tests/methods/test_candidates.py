@@ -22,9 +22,14 @@ from toys import CLINIC_PRICES, clinic, signs, task_of
 pytestmark = pytest.mark.slow
 
 
-def solve(name, make, terms, rows=1500, **settings):
+def learn(name, make, terms, rows=1500, **settings):
     task, test = task_of(make, terms, rows)
-    return methods()[name].fit(replace(task, valid=task.valid[:0]), settings, Run()), test
+    return methods()[name].learn(replace(task, valid=task.valid[:0]), settings, Run()), test
+
+
+def solve(name, make, terms, rows=1500, **settings):
+    planner, test = learn(name, make, terms, rows, **settings)
+    return planner.plan(terms), test
 
 
 def cost(policy, terms, test):
@@ -49,10 +54,10 @@ def test_a_fee_that_pays_off_only_with_two_of_its_group():
 
     members = np.array([[1.0], [1], [0], [0]])
     terms = replace(Terms.plain([2, 2, 10, 10], 200, 2), members=members, fees=np.array([60.0]))
-    policy, test = solve("protocol", make, terms)
-    assert cost(policy, terms, test) < 64 + 0.5
+    planner, test = learn("protocol", make, terms)
+    assert cost(planner.plan(terms), terms, test) < 64 + 0.5
     dearer = replace(terms, fees=np.array([150.0]))
-    assert not replay(policy.for_terms(dearer), dearer, test.x).spent.any()
+    assert not replay(planner.plan(dearer), dearer, test.x).spent.any()
 
 
 def test_a_cheap_feature_tells_which_dear_one_matters():
@@ -61,8 +66,8 @@ def test_a_cheap_feature_tells_which_dear_one_matters():
         return x, np.where(bits[:, 0], bits[:, 1], bits[:, 2])
 
     terms = Terms.plain([1, 20, 20], 200, 2)
-    policy, test = solve("auto", make, terms, effort=0.3)
-    assert policy.name == "protocol" and cost(policy, terms, test) < 21 + 0.5
+    planner, test = learn("auto", make, terms, effort=0.3)
+    assert planner.favourite == "protocol" and cost(planner.plan(terms), terms, test) < 21 + 0.5
 
 
 def test_new_prices_move_it_between_two_routes():
@@ -73,10 +78,10 @@ def test_new_prices_move_it_between_two_routes():
         return x, y
 
     terms = Terms.plain(np.where(np.arange(12) == 5, 20, 3), 200, 2)
-    policy, test = solve("auto", make, terms, effort=0.3)
+    planner, test = learn("auto", make, terms, effort=0.3)
     for direct, route in [(20, [2, 9]), (4, [5]), (7, [2, 9])]:
         own = replace(terms, prices=np.where(np.arange(12) == 5, direct, 3.0))
-        outcome = replay(policy.for_terms(own), own, test.x)
+        outcome = replay(planner.plan(own), own, test.x)
         assert np.flatnonzero(outcome.bought.any(0)).tolist() == route
         assert outcome.total_costs(test.y, own).mean() < min(direct, 6) + 0.5
 
@@ -103,11 +108,12 @@ def twins():
         return x, bits[:, 0]
 
     terms = Terms.plain([10, 6, 6], 200, 2)
-    return *solve("protocol", make, terms), terms
+    return *learn("protocol", make, terms), terms
 
 
 def test_when_the_best_is_unavailable_a_protocol_takes_the_next_and_knows_its_odds():
-    policy, test, terms = twins()
+    planner, test, terms = twins()
+    policy = planner.plan(terms)
     assert cost(policy, terms, test) == pytest.approx(10, abs=0.2)
     outcome = replay(policy, terms, test.hiding(np.array([True, False, False])).x)
     assert outcome.total_costs(test.y, terms).mean() == pytest.approx(6 + 20, abs=2)
@@ -116,10 +122,11 @@ def test_when_the_best_is_unavailable_a_protocol_takes_the_next_and_knows_its_od
 
 @pytest.mark.parametrize("unit", [2.0**-14, 2.0**26])
 def test_only_ratios_matter(unit):
-    policy, test, terms = twins()
+    planner, test, terms = twins()
+    policy = planner.plan(terms)
     scaled = replace(terms, prices=terms.prices * unit, loss=terms.loss.scaled(unit))
     assert np.array_equal(
-        replay(policy, terms, test.x).step, replay(policy.for_terms(scaled), scaled, test.x).step
+        replay(policy, terms, test.x).step, replay(planner.plan(scaled), scaled, test.x).step
     )
 
 

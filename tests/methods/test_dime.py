@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from cwcf.core.capabilities import adapted
 from cwcf.core.evaluator import replay
+from cwcf.core.planner import SamePolicy
 from cwcf.core.terms import Terms
 from cwcf.data.rows import Dataset
 from cwcf.data.split import Split
@@ -51,7 +51,7 @@ def test_each_row_buys_the_signpost_and_what_it_points_to():
 
 def test_new_prices_need_no_new_fit():
     terms = Terms.plain([1, 1, 90, 1], 100, 4)  # feature 2 would save 50 at most
-    outcome = replay(adapted(fitted(), terms), terms, TEST.x)
+    outcome = replay(SamePolicy(fitted()).plan(terms), terms, TEST.x)
     assert outcome.bought.mean(0) == pytest.approx([1, 0.5, 0, 0], abs=0.05)
 
 

@@ -7,7 +7,6 @@ from scipy import stats
 import cwcf
 from cwcf.core.terms import Terms
 from cwcf.evidence.intervals import Design, Mean, unseen_stake
-from cwcf.learners.auto.search import Search
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.teacher.soft_rows import SoftRows
 
@@ -97,13 +96,12 @@ def test_auto_drops_a_candidate_that_real_rows_refute():
     )
     truth, agreeing = np.eye(2)[x[:, 1].astype(int)] / 400, x[:, [1, 1]]
     found = {"panel": panel.acting_policy, "protocol": protocol.acting_policy}
-    population, holdout = panel.policy.population, SoftRows(agreeing, truth)
+    population, holdout = panel.planner.population, SoftRows(agreeing, truth)
     for seen, chosen in [(None, "panel"), (SoftRows(x, truth), "protocol")]:
         selection = Selection(list(found), population, holdout, seen=seen)
-        assert (
-            selection.decided(Search(panel.terms, population, holdout, 0, 1, {}, found)).name
-            == chosen
-        )
+        search = selection.search(panel.terms)
+        search.found.update(found)
+        assert selection.decided(search).method == chosen
 
 
 def test_spending_on_a_few_rows_gets_the_poisson_interval():

@@ -6,27 +6,24 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cwcf.core.policy import Policy
-from cwcf.learners.auto.settings import AutoSettings
-from cwcf.learners.candidates import CANDIDATES
-from cwcf.learners.training.task import Run, Task
+from cwcf.core.planner import Planner
+from cwcf.learners.training.task import Run
 
 
 @contextmanager
 def in_background(
-    names: list[str], task: Task, settings: AutoSettings, run: Run
-) -> Iterator[Callable[[str], Policy]]:
-    """Yields a function that waits for a candidate's policy. On one core, it fits it then."""
-    fits = {name: CANDIDATES[name].module("fitting").fit for name in names}
+    fits: dict[str, Callable[[Run], Planner]], run: Run
+) -> Iterator[Callable[[str], Planner]]:
+    """Yields a function that waits for a candidate's planner. On one core, it fits it then."""
     if run.threads == 1:
-        yield lambda name: fits[name](task, settings, run)
+        yield lambda name: fits[name](run)
         return
     spare = replace(run, threads=run.threads - 1, on_progress=lambda share: None)
     # Libraries change the warning filters and restore them, which two threads may get wrong.
     with warnings.catch_warnings(), ThreadPoolExecutor(1) as pool:
-        futures = {name: pool.submit(fit, task, settings, spare) for name, fit in fits.items()}
+        futures = {name: pool.submit(fit, spare) for name, fit in fits.items()}
 
-        def fitted(name: str) -> Policy:
+        def fitted(name: str) -> Planner:
             spare.threads, spare.on_progress = run.threads, run.on_progress
             return futures[name].result()
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.learners.auto.search import Search
-from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.methods import methods
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
 CLEARLY = 1.96  # standard errors
@@ -25,11 +25,13 @@ def choose(
     names: list[str], search: Search, unseen: SoftRows | None, seen: SoftRows | None
 ) -> Choice:
     """`unseen` and `seen` are real rows: for validation, and those that a teacher learned."""
-    on_real = [name for name in names if CANDIDATES[name].fewest_rows]
+    on_real = [name for name in names if not search.is_pupil(name)]
     distilled = [name for name in names if name not in on_real]
     if not distilled:
         return Choice(
-            names[0], {name: search.best(name).unseen_estimate(search.terms) for name in names}, {}
+            names[0],
+            {name: search.planners[name].unseen_estimate(search.terms) for name in names},
+            {},
         )
     rows = _pooled(search.holdout, unseen) if unseen and seen else search.holdout
     estimates = {name: rows.estimate(search.best(name), search.terms) for name in distilled}
@@ -42,10 +44,10 @@ def choose(
     doubted = []
     for name in on_real:
         assert unseen
-        own = estimates[name] = search.best(name).unseen_estimate(search.terms)
-        lead = head_start(search.best(name), unseen, search)
+        own = estimates[name] = search.planners[name].unseen_estimate(search.terms)
+        lead = head_start(search.planners[name], unseen, search)
         gap = own.total_cost - estimates[chosen].total_cost
-        if gap - lead < -search.noise * CANDIDATES[chosen].readable:
+        if gap - lead < -search.noise * methods()[chosen].readable:
             chosen = name
             doubted = [
                 other
@@ -62,8 +64,8 @@ def choose(
     return Choice(chosen, estimates, notes)
 
 
-def head_start(policy: Any, unseen: SoftRows, search: Search) -> float:
-    """What a `policy` that was cross-validated is allowed against one judged on `unseen` rows.
+def head_start(planner: Any, unseen: SoftRows, search: Search) -> float:
+    """What a `planner` that was cross-validated is allowed against one judged on `unseen` rows.
 
     A few rows of a rare class may all be answered rightly by luck. So each side is charged two more
     misses of each class than it made. That cancels on the same rows, or where both have enough.
@@ -71,7 +73,7 @@ def head_start(policy: Any, unseen: SoftRows, search: Search) -> float:
     stakes = (search.population.prior * search.terms.loss.misses).clip(max=search.blind_cost)
     theirs, own = (
         2 / (np.count_nonzero(rows.mass, 0).clip(max=ENOUGH) + 2)
-        for rows in (unseen, policy.judged_rows)
+        for rows in (unseen, planner.judged_rows)
     )
     return float(stakes @ (theirs - own))
 
@@ -90,7 +92,7 @@ def _refuted(
         for worse, better in permutations(names, 2):
             simpler = names.index(better) < names.index(worse)
             ahead = estimates[better].total_cost <= estimates[worse].total_cost
-            fair = rows is unseen or simpler or (ahead and CANDIDATES[better].readable)
+            fair = rows is unseen or simpler or (ahead and methods()[better].readable)
             lead = real[worse].total_cost - real[better].total_cost
             error = real[worse].standard_error_against(real[better])
             if fair and lead > max(CLEARLY * error, search.noise):

@@ -1,19 +1,25 @@
 """`auto`: fit every candidate that can win, and choose. docs/methods.md explains how."""
 
+import pkgutil
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from cwcf.core.policy import Policy
-from cwcf.errors import note
+from cwcf.core.planner import Planner
+from cwcf.errors import InputError, note
 from cwcf.learners.auto.background import in_background
+from cwcf.learners.auto.held_out import HeldOut
 from cwcf.learners.auto.pilots import ready_to_search
 from cwcf.learners.auto.race import Dropped, Race
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.auto.settings import AutoSettings
-from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.methods import Method, candidates
 from cwcf.learners.teacher.neighbours import people
-from cwcf.learners.teacher.real_rows import rare_weighty_classes
+from cwcf.learners.teacher.real_rows import rare_weighty_classes, with_unseen_rows
+from cwcf.learners.teacher.search_data import SearchData
 from cwcf.learners.training.task import Run, Task
 
 FEWEST_WITH_RARE = 500  # rows
@@ -21,37 +27,69 @@ FEWEST_WITH_RARE = 500  # rows
 
 def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
     """Fits all candidates, or only `settings.candidate`."""
-    alone = settings.candidate != "any"
-    names = [settings.candidate] if alone else list(CANDIDATES)
+    known, alone = candidates(), settings.candidate != "any"
+    names = [settings.candidate] if alone else list(known)
     left_out = {
-        name: reason for name in names if not alone and (reason := _barred(name, task, settings))
+        name: reason
+        for name in names
+        if not alone and (reason := _barred(known[name], task, settings))
     }
     entered = [name for name in names if name not in left_out]
-    on_real = [name for name in entered if CANDIDATES[name].fewest_rows]
-    with threadpool_limits(1), in_background(on_real, task, settings, run) as fitted:
+    if not entered:
+        reasons = "; ".join(f"{name}: {reason}" for name, reason in left_out.items())
+        raise InputError(f"No candidate of auto can be used here ({reasons}).")
+    on_real = [name for name in entered if not known[name].pupil]
+    independent = {
+        name: partial(known[name].learn, task, _passed_on(settings, known[name]))
+        for name in on_real
+        if known[name].judges_itself
+    }
+    with threadpool_limits(1), in_background(dict(independent), run) as fitted:
         run.on_stage("Preparing the rows to search on")
         data = ready_to_search(task, settings.effort, settings.max_leaves, bool(on_real))
         selection = Selection.on(data, names, settings.max_leaves, settings.effort)
         search = selection.search(task.terms)
 
-        def finished(name: str) -> Policy:
-            if name in on_real and name not in search.trained:
-                search.trained[name] = fitted(name)
-            return search.best(name)
+        def planner_of(name: str) -> Any:
+            """Trains that candidate, unless this has been done."""
+            if name not in search.planners:
+                method, overrides = known[name], _passed_on(settings, known[name])
+                if method.pupil:
+                    race = Race(search, data.unseen, lambda: [*map(planner_of, on_real)])
+                    train = pkgutil.resolve_name(method.pupil)
+                    search.planners[name] = train(data, method.configured(overrides), run, race)
+                elif method.judges_itself:
+                    search.planners[name] = fitted(name)
+                else:
+                    search.planners[name] = _held_out(method, overrides, data, run)
+            return search.planners[name]
 
         # Those on spare cores are waited for last, or when the race first needs them.
-        for name in sorted(entered, key=lambda name: run.threads > 1 and name in on_real):
+        for name in sorted(entered, key=lambda name: run.threads > 1 and name in independent):
             run.on_stage(f"Fitting the candidate {name} ({run.seconds:.0f} CPU seconds so far)")
             try:
-                if CANDIDATES[name].trains and name not in on_real:
-                    train = CANDIDATES[name].module("fitting").train
-                    race = Race(search, data.unseen, lambda: [*map(finished, on_real)])
-                    search.trained[name] = train(data, settings, run, race)
-                finished(name)
+                planner_of(name)
+                search.best(name)
             except Dropped as reason:
                 left_out[name] = str(reason)
                 run.on_stage(f"{name}: {reason}")
-        return replace(selection, trained=search.trained, left_out=left_out).decided(search)
+        return replace(selection, left_out=left_out).after(search)
+
+
+def _passed_on(settings: AutoSettings, method: Method) -> dict[str, Any]:
+    """Those of `auto`'s settings that a candidate has too, as overrides of its defaults."""
+    shared = {"max_leaves": settings.max_leaves, "varied": settings.varied}
+    effort = method.at_effort(settings.effort) if method.effort_scales else {}
+    return {key: value for key, value in shared.items() if key in method.defaults} | effort
+
+
+def _held_out(method: Method, overrides: dict[str, Any], data: SearchData, run: Run) -> Planner:
+    """Fits a candidate without the rows on which `auto` compares it with the others."""
+    assert data.unseen
+    task = replace(data.task, valid=data.task.valid[:0])
+    if method.needs_validation:
+        task = with_unseen_rows(task, np.random.default_rng(run.seed))
+    return HeldOut(method.learn(task, overrides, run), data.unseen)
 
 
 def _has_rare_dear_class(task: Task) -> bool:
@@ -59,14 +97,17 @@ def _has_rare_dear_class(task: Task) -> bool:
     return people(task.train) >= FEWEST_WITH_RARE and bool(rare_weighty_classes(task).any())
 
 
-def _barred(name: str, task: Task, settings: AutoSettings) -> str | None:
+def _barred(candidate: Method, task: Task, settings: AutoSettings) -> str | None:
     """Why a candidate cannot take part, if it cannot."""
-    candidate = CANDIDATES[name]
+    if candidate.cannot_serve and (reason := candidate.cannot_serve(task.terms)):
+        return f"not trained: {reason}"
+    if task.terms.error_costs.shape[1] > task.classes and not candidate.extra_answers:
+        return "not trained: it cannot give an answer that is no class"
     if settings.max_leaves and not candidate.readable:
         return "not trained: max_leaves asks for a model that can be read"
     if people(task.train) < candidate.fewest_rows and not _has_rare_dear_class(task):
         return f"not trained: it needs {candidate.fewest_rows:,} rows"
     if fault := candidate.fault():
-        note(f"auto leaves out its candidate {name}, as {fault}")
+        note(f"auto leaves out its candidate {candidate.name}, as {fault}")
         return f"not trained: {candidate.requires} cannot be loaded"
     return None

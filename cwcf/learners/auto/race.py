@@ -8,7 +8,6 @@ from typing import Any
 from cwcf.core.policy import Policy
 from cwcf.learners.auto.choice import head_start
 from cwcf.learners.auto.search import Search
-from cwcf.learners.candidates import CANDIDATES
 from cwcf.learners.teacher.soft_rows import SoftRows
 
 RACE_ROWS = 2000
@@ -24,7 +23,7 @@ class Race:
 
     search: Search  # with the policies that have been found so far
     unseen: SoftRows | None  # real rows, on which a candidate that learned from real rows is judged
-    wait_for_rivals: Callable[[], list[Any]]  # those candidates' policies, once they are fitted
+    wait_for_rivals: Callable[[], list[Any]]  # those candidates' planners, once they are fitted
 
     @cached_property
     def holdout(self) -> SoftRows:
@@ -36,7 +35,7 @@ class Race:
         return min(
             self.holdout.estimate(policy, self.search.terms).total_cost
             for name, policy in self.search.found.items()
-            if not CANDIDATES[name].fewest_rows
+            if self.search.is_pupil(name)
         )
 
     def behind(self, policy: Policy) -> float:

@@ -1,5 +1,6 @@
 """Finding each candidate's best policy for one set of terms, and comparing their costs."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from cwcf.core.policy import Policy
 from cwcf.core.terms import Terms
-from cwcf.learners.candidates import CANDIDATES
 from cwcf.learners.teacher.population import Population
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
@@ -16,21 +16,26 @@ NOISE = 0.08  # of the cost of answering blind, over the root of the real rows
 
 @dataclass(frozen=True)
 class Search:
-    """All that a candidate's `for_terms` is given."""
+    """One set of terms, the teacher's rows, and each candidate's best policy for those terms."""
 
     terms: Terms
     population: Population  # to fit to
     holdout: SoftRows  # to estimate costs on
     max_leaves: int  # 0 is no cap
     effort: float
-    trained: dict[str, Policy]  # what each candidate's `train` returned
+    planners: dict[str, Any]  # what training gave for each candidate: a `Planner` or a `Pupil`
     found: dict[str, Policy] = field(default_factory=dict)
 
     def best(self, name: str) -> Any:
         """That candidate's policy, of its own type. It is searched for only once."""
         if name not in self.found:
-            self.found[name] = CANDIDATES[name].module("search").for_terms(self)
+            own = self.planners[name]
+            self.found[name] = own.search(self) if self.is_pupil(name) else own.plan(self.terms)
         return self.found[name]
+
+    def is_pupil(self, name: str) -> bool:
+        """Whether that candidate has learned from the teacher's rows, and not from real ones."""
+        return isinstance(self.planners[name], Pupil)
 
     @property
     def blind_cost(self) -> float:
@@ -51,3 +56,22 @@ class Search:
             if estimate.total_cost
             <= best.total_cost + np.hypot(self.noise, estimate.standard_error_against(best))
         )
+
+
+class Pupil(ABC):
+    """The planner of a candidate that learns from the teacher's rows.
+
+    All pupils share those rows, so they do not hold them: each is handed them in a `Search`.
+    """
+
+    @abstractmethod
+    def search(self, search: Search) -> Policy:
+        """Its best policy for `search.terms`."""
+
+    @abstractmethod
+    def calibrated(self, policy: Any, search: Search, share: float) -> Policy:
+        """That policy, with its probabilities moved `share` of the way towards the prior."""
+
+    def repriced(self, search: Search) -> "Pupil":
+        """As `Planner.repriced`."""
+        return self

@@ -1,41 +1,44 @@
-"""Choosing among the candidates, at a fit and again for any new terms."""
+"""The planner of `auto`: for any terms, it compares the candidates' policies and takes one."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import Freezes
-from cwcf.core.policy import Answer, Policy, State
+from cwcf.core.planner import Planner, Solution
+from cwcf.core.policy import Policy
 from cwcf.core.terms import Terms
 from cwcf.learners.auto.calibration import edges_over_prior, optimism
 from cwcf.learners.auto.choice import choose
 from cwcf.learners.auto.search import Search
-from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.panel.pupil import PanelPupil
+from cwcf.learners.protocol.pupil import ProtocolPupil
 from cwcf.learners.teacher.population import Population
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
 if TYPE_CHECKING:  # it brings in scikit-learn, which a saved model must not need
     from cwcf.learners.teacher.search_data import SearchData
 
+# They need no training, so any search can ask for them, even if they are not allowed to win.
+UNTRAINED = {"panel": PanelPupil(), "protocol": ProtocolPupil()}
+
 
 @dataclass(frozen=True, eq=False)
-class Selection:
-    """A policy that acts as the chosen candidate, and holds what it takes to choose again."""
+class Selection(Planner):
+    """The candidates' planners, and the rows on which their policies are found and compared."""
 
     STORED_AS: ClassVar[str] = "selection"
 
     allowed: list[str]  # the candidates' names, simplest first
-    population: Population | None  # None once frozen, like the holdout
-    holdout: SoftRows | None
+    population: Population
+    holdout: SoftRows
     max_leaves: int = 0  # 0 is no cap
     effort: float = 1.0
-    trained: dict[str, Policy] = field(default_factory=dict)  # by the candidates that train
+    planners: dict[str, Any] = field(default_factory=dict)  # each a `Planner` or a `Pupil`
     left_out: dict[str, str] = field(default_factory=dict)  # candidates, each with the reason
-    name: str = ""  # of the chosen one
-    chosen: Policy | None = None
-    figures: list[dict[str, Any]] = field(default_factory=list)
+    favourite: str = ""  # the candidate that was chosen for the terms of the fit
     seen: SoftRows | None = None  # real training rows, where the holdout is synthetic
     unseen: SoftRows | None = None  # real validation rows
 
@@ -43,67 +46,58 @@ class Selection:
     def on(
         data: "SearchData", names: list[str], max_leaves: int = 0, effort: float = 1
     ) -> "Selection":
-        """One that has not decided yet."""
+        """One whose candidates have yet to be trained."""
         rows = data.population, data.holdout
         return Selection(names, *rows, max_leaves, effort, seen=data.seen, unseen=data.unseen)
 
-    def selected(self) -> tuple[str, Policy]:
-        assert self.chosen is not None
-        return self.name, self.chosen
+    def after(self, search: Search) -> "Selection":
+        """The selection once its candidates have been trained, and put into `search.planners`."""
+        solution = self.decided(search)
+        trained = replace(self, planners=dict(search.planners), favourite=solution.method)
+        trained._of_the_fit.append(solution)
+        return trained
 
-    def candidates(self) -> list[dict[str, Any]]:
-        return [dict(figures) for figures in self.figures]
+    @cached_property
+    def _of_the_fit(self) -> list[Solution]:
+        """The solution for the terms of the fit, which need not be searched for a second time."""
+        return []
 
-    def choose(self, state: State, terms: Terms) -> Array:
-        return self.selected()[1].choose(state, terms)
+    def plan(self, terms: Terms) -> Policy:
+        return self.solve(terms).policy
 
-    def classify(self, state: State, terms: Terms) -> Answer:
-        return self.selected()[1].classify(state, terms)
+    def solve(self, terms: Terms) -> Solution:
+        known = [solution for solution in self._of_the_fit if solution.terms is terms]
+        return known[0] if known else self.decided(self.search(terms))
 
-    def only(self, name: str) -> "Selection":
-        """A selection whose `for_terms` considers just one candidate."""
-        return replace(self, allowed=[name])
+    def only(self, *names: str) -> "Selection":
+        """A selection that considers just these of its candidates."""
+        return replace(self, allowed=[name for name in self.allowed if name in names])
 
-    @property
-    def adaptive_name(self) -> str:
-        """The chosen candidate, but a protocol in place of a panel where that is allowed.
+    def adaptive(self, name: str) -> str:
+        """That candidate, but the protocol in place of the panel where a protocol is allowed.
 
         A panel buys the same for every case, and a protocol can be any panel.
         """
-        replaced = CANDIDATES[self.name].readable and "protocol" in self.allowed
-        return "protocol" if replaced else self.name
+        return "protocol" if name == "panel" and "protocol" in self.allowed else name
 
     @property
-    def asks_for(self) -> Array:
-        assert isinstance(self.chosen, Freezes)
-        return self.chosen.asks_for
-
-    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Selection":
-        assert isinstance(self.chosen, Freezes)
-        if rows is not None and self.holdout:
-            rows = np.vstack([rows, self.holdout.x])
-        chosen = self.chosen.frozen(terms, rows, counts)
-        return replace(
-            self, population=None, holdout=None, seen=None, unseen=None, trained={}, chosen=chosen
-        )
-
-    def for_terms(self, terms: Terms) -> "Selection":
-        return self.decided(self.search(terms))
+    def example_rows(self) -> Array:
+        return self.holdout.x
 
     def repriced(self, terms: Terms) -> "Selection":
-        """With the trained candidates that can do so made ready for quite other prices."""
-        search, trained = self.search(terms), dict(self.trained)
-        for name in trained:
-            if hasattr(module := CANDIDATES[name].module("search"), "repriced"):
-                trained[name] = module.repriced(trained[name], search)
-        return replace(self, trained=trained)
+        search = self.search(terms)
+        planners = {
+            name: own.repriced(search if search.is_pupil(name) else terms)
+            for name, own in self.planners.items()
+        }
+        return replace(self, planners=planners)
 
     def search(self, terms: Terms) -> Search:
-        assert self.population and self.holdout
         rows = self.population, self.holdout
-        return Search(terms, *rows, self.max_leaves, self.effort, dict(self.trained))
+        return Search(terms, *rows, self.max_leaves, self.effort, UNTRAINED | self.planners)
 
-    def decided(self, search: Search) -> "Selection":
+    def decided(self, search: Search) -> Solution:
+        """The chosen candidate's policy for `search.terms`, with every candidate's figures."""
         names = [name for name in self.allowed if name not in self.left_out]
         choice = choose(names, search, self.unseen, self.seen)
 
@@ -114,15 +108,13 @@ class Selection:
                 "total_cost": estimate.total_cost if estimate else None,
                 "spent": estimate.spent if estimate else None,
                 "error_rate": _error_rate(estimate, search.terms) if estimate else None,
-                "size": search.best(name).size if estimate else None,
+                "size": getattr(search.best(name), "size", None) if estimate else None,
                 "chosen": name == choice.name,
                 "note": (self.left_out | choice.notes).get(name, ""),
             }
 
         table = [figures(name) for name in self.allowed]
-        return replace(
-            self, name=choice.name, chosen=_calibrated(choice.name, search), figures=table
-        )
+        return Solution(_calibrated(choice.name, search), search.terms, choice.name, table)
 
 
 def _calibrated(name: str, search: Search) -> Policy:
@@ -131,11 +123,11 @@ def _calibrated(name: str, search: Search) -> Policy:
     That has two parts: of the policy about the holdout, and of the holdout about real rows.
     """
     policy, population = search.best(name), search.population
-    if CANDIDATES[name].fewest_rows:
+    if not search.is_pupil(name):
         return policy
     own = optimism(edges_over_prior(policy, search.terms, search.holdout, population.prior))
     share = 1 - (1 - own) * (1 - population.optimism)
-    return CANDIDATES[name].module("calibration").calibrated(policy, search, share)
+    return search.planners[name].calibrated(policy, search, share)
 
 
 def _error_rate(estimate: Estimate, terms: Terms) -> float | None:

@@ -5,17 +5,15 @@ A cheap test shares the cases out instead: those that gain most from the dearer 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import Selects
-from cwcf.core.evaluator import Outcome, replay
 from cwcf.core.ledger import Ledger
 from cwcf.core.policy import Policy
 from cwcf.core.rounding import FEW_ROWS, round_quantiles
+from cwcf.core.sweep import Point
 from cwcf.core.terms import Terms
 from cwcf.learners.auto.calibration import tilt_to
 from cwcf.learners.bands.joining import as_one_protocol
@@ -24,37 +22,7 @@ from cwcf.learners.bands.policy import Bands
 CUTS = 50  # tried on a number, so that spending moves in steps of 2% of the gap
 
 
-@dataclass(frozen=True)
-class Plan:
-    """A policy that was made for error costs `scale` times the stated ones, on some sample rows."""
-
-    policy: Policy
-    stated: Terms
-    scale: float
-    sample: Array
-
-    @cached_property
-    def terms(self) -> Terms:
-        return self.stated.scaled(self.scale)
-
-    @property
-    def acting(self) -> Policy:
-        return self.policy.selected()[1] if isinstance(self.policy, Selects) else self.policy
-
-    @cached_property
-    def outcome(self) -> Outcome:
-        return replay(self.policy, self.terms, self.sample)
-
-    @property
-    def spent(self) -> float:
-        return float(self.outcome.spent.mean())
-
-    def losses(self, proba: Array, terms: Terms) -> Array:
-        """(n,): each row's cost of waiting and of error, given its class probabilities."""
-        return self.outcome.error_costs(proba, terms) + terms.wait_cost * self.outcome.waits
-
-
-def mixed(cheap: Plan, dear: Plan, mean_budget: float) -> Policy | None:
+def mixed(cheap: Point, dear: Point, mean_budget: float) -> Policy | None:
     """The best mix of two plans within the mean budget, to act under `dear.terms`.
 
     None if no test is cheap enough to share the cases out.
@@ -75,7 +43,7 @@ def mixed(cheap: Plan, dear: Plan, mean_budget: float) -> Policy | None:
         return None
     feature, edge, dear_side = best
     plans = [cheap, dear] if dear_side else [dear, cheap]
-    policies, scales = [own.acting for own in plans], [own.scale / dear.scale for own in plans]
+    policies, scales = [own.policy for own in plans], [own.scale / dear.scale for own in plans]
     bands = Bands(feature, np.array([edge]), [], policies, scales, dear_side)
     # The cheap plan was made for all cases. The dear one knows more of those that it now gets.
     tilts, side = np.ones((2, proba.shape[1])), bands.band_of(x) != dear_side

@@ -1,7 +1,14 @@
 """Cascade: boosted models on ever larger panels, which stops once going on does not pay."""
 
-from cwcf.learners.candidate import Candidate
+from cwcf.learners.candidate import candidate
 
-CASCADE = Candidate(
-    "cascade", revision=2, size_unit="steps", trains=True, requires="lightgbm", fewest_rows=2500
+CASCADE = candidate(
+    "cascade",
+    revision=2,
+    module="cwcf.learners.cascade.fitting",
+    parts="cwcf.learners.cascade.planner:PARTS",
+    requires="lightgbm",
+    size_unit="steps",
+    fewest_rows=2500,
+    judges_itself=True,
 )

@@ -12,11 +12,9 @@ from cwcf.core.policy import Answer, State
 from cwcf.core.rules import ruled_out
 from cwcf.core.terms import Terms
 from cwcf.core.unrelated import with_unrelated_evened
-from cwcf.learners.cascade.boosted_trees import BoostedTrees
-from cwcf.learners.cascade.ladder import Ladder, SideLadder
+from cwcf.learners.cascade.ladder import Ladder
 from cwcf.learners.cascade.rung import Rung
 from cwcf.learners.cascade.stopping import Plan, Planner, Start, lost_with, risk_of, waits_for
-from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 from cwcf.plans.orders import Path
 from cwcf.plans.outline import order_lines, rule_notes
 from cwcf.plans.wording import Wording, percent
@@ -75,20 +73,6 @@ class Cascade:
         steps = [step.frozen(self.ladder.rows, self._corrected_from) for step in self.steps]
         fallbacks = [own.frozen(terms, rows, counts) for own in self._fallbacks_with_ladder]
         return replace(self, steps=steps, ladder=None, fallbacks=fallbacks)
-
-    def for_terms(self, terms: Terms) -> "Cascade":
-        assert self.ladder
-        return Cascade.of(self.ladder, terms)
-
-    @property
-    def judged_rows(self) -> SoftRows:
-        """The rows that `unseen_estimate` rests on."""
-        assert self.ladder
-        return self.ladder.rows
-
-    def unseen_estimate(self, terms: Terms) -> Estimate:
-        assert self.ladder
-        return self.ladder.best_plan(terms)[0].estimate(terms)
 
     @cached_property
     def _panels(self) -> Array:
@@ -277,6 +261,3 @@ def _savings(planner: Planner, plan: Plan) -> Array:
         saved = (planner.stopping_cost(at, had) - plan.by_row)[reach].sum()
         savings.append(price + saved / (planner.shares[reach].sum() or 1))
     return np.array(savings)
-
-
-PARTS = [Cascade, Ladder, SideLadder, Rung, BoostedTrees]

@@ -1,5 +1,16 @@
 """Lookahead: two networks that plan one purchase at a time."""
 
-from cwcf.learners.candidate import Candidate
+from cwcf.learners.candidate import candidate
+from cwcf.learners.lookahead.settings import LookaheadSettings
 
-LOOKAHEAD = Candidate("lookahead", revision=4, size_unit="weights", trains=True, requires="torch")
+LOOKAHEAD = candidate(
+    "lookahead",
+    revision=4,
+    module="cwcf.learners.lookahead.fitting",
+    default_settings=LookaheadSettings(),
+    pupil="cwcf.learners.lookahead.fitting:train",
+    parts="cwcf.learners.lookahead.search:PARTS",
+    requires="torch",
+    size_unit="weights",
+    uses_gpu=True,
+)

@@ -10,14 +10,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cwcf.core.evaluator import replay
-from cwcf.core.policy import Policy
 from cwcf.learners.auto.pilots import ready_to_search
 from cwcf.learners.auto.race import Dropped, Race
 from cwcf.learners.auto.selection import Selection
-from cwcf.learners.auto.settings import AutoSettings
 from cwcf.learners.lookahead.looks import Looks
 from cwcf.learners.lookahead.policy import LookaheadPolicy
-from cwcf.learners.lookahead.search import tuned
+from cwcf.learners.lookahead.search import LookaheadPupil, tuned
 from cwcf.learners.lookahead.settings import LookaheadSettings
 from cwcf.learners.protocol.search import best_protocol
 from cwcf.learners.sizing import share_as_candidate
@@ -35,12 +33,13 @@ def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
 
     with threadpool_limits(1):
         data = ready_to_search(task, settings.effort)
-        networks: dict[str, Policy] = {"lookahead": trained(data, settings, run)}
-        selection = replace(Selection.on(data, ["lookahead"]), trained=networks)
-        return selection.decided(selection.search(task.terms))
+        selection = Selection.on(data, ["lookahead"])
+        search = selection.search(task.terms)
+        search.planners["lookahead"] = LookaheadPupil(trained(data, settings, run))
+        return selection.after(search)
 
 
-def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> LookaheadPolicy:
+def train(data: SearchData, settings: LookaheadSettings, run: Run, race: Race) -> LookaheadPupil:
     """As a candidate of `auto`. Raises `Dropped` if it has little to gain, or falls far behind."""
     search, leader = race.search, race.leader_cost
     terms, blind, noise = search.terms, search.blind_cost, search.noise
@@ -51,7 +50,7 @@ def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> Loo
     from cwcf.learners.lookahead.recipe import cycles_for, trained
 
     effort = settings.effort * share_as_candidate(*data.task.train.x.shape)
-    own = LookaheadSettings(effort=effort, varied=settings.varied)
+    own = replace(settings, effort=effort)
     looks = Looks.during(cycles_for(data.task, own), blind)
 
     def compare(done: float, policy: Callable[[], LookaheadPolicy]) -> None:
@@ -59,7 +58,7 @@ def train(data: SearchData, settings: AutoSettings, run: Run, race: Race) -> Loo
             behind = race.behind(tuned(policy(), race.holdout, terms))
             looks.judge(done, behind, [cost for _, cost, _ in run.curve])
 
-    return trained(data, own, run, compare)
+    return LookaheadPupil(trained(data, own, run, compare))
 
 
 def _few_leaves_will_do(race: Race) -> bool:

@@ -102,9 +102,6 @@ class LookaheadPolicy:
         networks = self.predictor, self.value_network
         return sum(net.table.size + sum(block[2].size for block in net.blocks) for net in networks)
 
-    def for_terms(self, terms: Terms) -> "LookaheadPolicy":
-        return self
-
     @cached_property
     def asks_for(self) -> Array:
         return self.learnable & ~np.isin(np.arange(len(self.learnable)), self.withheld or [])
@@ -234,9 +231,6 @@ class LookaheadPolicy:
         proba[~state.known.any(1)] = self.prior
         stated = terms.towards(proba, self.prior, self.optimism) if self.optimism else proba
         return Answer(terms.answer(proba), stated)
-
-
-PARTS = [LookaheadPolicy, Prototypes]
 
 
 def _sigmoid(x: Array) -> Array:

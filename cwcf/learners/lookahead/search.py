@@ -1,13 +1,15 @@
 """Tuning trained networks to some terms: the margin, and which delayed tests go out together."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from cwcf.core.evaluator import replay
 from cwcf.core.terms import Terms
-from cwcf.learners.auto.search import Search
+from cwcf.learners.auto.search import Pupil, Search
 from cwcf.learners.lookahead import LOOKAHEAD
+from cwcf.learners.lookahead.fitted_prototypes import Prototypes
 from cwcf.learners.lookahead.policy import LookaheadPolicy
 from cwcf.learners.teacher.soft_rows import SoftRows
 
@@ -15,17 +17,30 @@ ROWS, MOST_COMPANIONS = 2000, 12
 MARGINS = (0.01, 0.02, 0.04, 0.08)
 
 
-def for_terms(search: Search) -> LookaheadPolicy:
-    networks = search.trained["lookahead"]
-    assert isinstance(networks, LookaheadPolicy)
-    return tuned(networks, search.holdout, search.terms)
+@dataclass(frozen=True, eq=False)
+class LookaheadPupil(Pupil):
+    """Trained networks, which read the terms as they act and are only tuned for new ones."""
+
+    STORED_AS: ClassVar[str] = "lookahead_pupil"
+
+    networks: LookaheadPolicy
+
+    def search(self, search: Search) -> LookaheadPolicy:
+        return tuned(self.networks, search.holdout, search.terms)
+
+    def calibrated(self, policy: LookaheadPolicy, search: Search, share: float) -> LookaheadPolicy:
+        return replace(policy, optimism=share)
+
+    def repriced(self, search: Search) -> "LookaheadPupil":
+        """Prototypes rank features by price as they are. Other networks need torch to learn on."""
+        if self.networks.prototypes or LOOKAHEAD.fault():
+            return self
+        from cwcf.learners.lookahead.repricing import retrained  # it imports torch
+
+        return LookaheadPupil(retrained(self.networks, search))
 
 
-def repriced(networks: LookaheadPolicy, search: Search) -> LookaheadPolicy:
-    """Prototypes rank features by price as they are. Other networks need torch to learn more."""
-    if networks.prototypes or not LOOKAHEAD.installed:
-        return networks
-    return LOOKAHEAD.module("repricing").retrained(networks, search)
+PARTS = [LookaheadPupil, LookaheadPolicy, Prototypes]
 
 
 def tuned(policy: LookaheadPolicy, holdout: SoftRows, terms: Terms) -> LookaheadPolicy:

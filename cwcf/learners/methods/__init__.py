@@ -2,13 +2,19 @@
 
 from functools import cache
 
+from cwcf.learners.method import Method
 from cwcf.learners.methods import own, plugins
-from cwcf.learners.methods.method import Method
 
-__all__ = ["Method", "methods"]
+__all__ = ["Method", "candidates", "methods"]
 
 
 @cache
 def methods() -> dict[str, Method]:
     """The product's own methods, then the papers', then those that other packages add."""
-    return plugins.extended({method.name: method for method in own.METHODS})
+    found = plugins.extended({method.name: method for method in own.METHODS})
+    return found | {"auto": own.auto_among(found.values())}
+
+
+def candidates() -> dict[str, Method]:
+    """The methods that compete in `auto`: ours, simplest first, and then other packages'."""
+    return {name: method for name, method in methods().items() if method.in_auto}

@@ -4,7 +4,7 @@ import warnings
 from importlib.metadata import EntryPoint, entry_points
 
 from cwcf.errors import CwcfWarning
-from cwcf.learners.methods.method import Method
+from cwcf.learners.method import Method
 
 GROUP = "cwcf.methods"
 # Named here and not in pyproject.toml, so that a checkout that is not installed has them too.

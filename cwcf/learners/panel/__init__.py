@@ -1,5 +1,13 @@
 """Panel: one fixed set of features for every case."""
 
-from cwcf.learners.candidate import Candidate
+from cwcf.learners.candidate import candidate
 
-PANEL = Candidate("panel", revision=3, size_unit="features", readable=True)
+PANEL = candidate(
+    "panel",
+    revision=3,
+    pupil="cwcf.learners.panel.pupil:train",
+    parts="cwcf.learners.panel.pupil:PARTS",
+    size_unit="features",
+    readable=True,
+    quick=True,
+)

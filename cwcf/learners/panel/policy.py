@@ -140,6 +140,3 @@ class Panel:
         lines = [line for order in start.orders for line in order_lines(order, wording, terms)]
         notes = rule_notes(start.orders, wording, terms)
         return "\n".join([*lines, *notes, *self.classifier.lines(wording, terms)])
-
-
-PARTS = [Panel, Scorecard]

@@ -20,7 +20,7 @@ MOST_FEATURES, SHORTLIST, PATIENCE = 25, 2, 3
 TREE_EFFORT = 0.05
 
 
-def for_terms(search: Search) -> Panel:
+def best_panel(search: Search) -> Panel:
     """A panel with a scorecard, unless one with a tree is clearly better."""
     terms, protocol = search.terms, search.best("protocol")
     order = search.population.search_order

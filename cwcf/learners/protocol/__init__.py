@@ -1,5 +1,13 @@
 """Protocol: a decision tree with a price on every test."""
 
-from cwcf.learners.candidate import Candidate
+from cwcf.learners.candidate import candidate
 
-PROTOCOL = Candidate("protocol", revision=3, size_unit="leaves", readable=True)
+PROTOCOL = candidate(
+    "protocol",
+    revision=3,
+    pupil="cwcf.learners.protocol.pupil:train",
+    parts="cwcf.learners.protocol.pupil:PARTS",
+    size_unit="leaves",
+    readable=True,
+    quick=True,
+)

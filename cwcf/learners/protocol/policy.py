@@ -120,6 +120,3 @@ class ProtocolTree:
 
     def describe(self, wording: Wording, terms: Terms) -> str:
         return as_text(self.outline(wording, terms), wording, terms)
-
-
-PARTS = [ProtocolTree]

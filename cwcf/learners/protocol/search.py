@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from cwcf.core.terms import Terms
-from cwcf.learners.auto.search import Search
 from cwcf.learners.protocol.flattening import as_protocol
 from cwcf.learners.protocol.greedy import Grower
 from cwcf.learners.protocol.node_state import NodeState
@@ -38,10 +37,6 @@ ROWS_A_CLASS = 60  # of either sample, at least
 FALLBACK_WEIGHTS, OFTEN = (1 / 4, 1 / 20), 0.02
 # Leaf charges that must be at stake for a fallback to be grown, and for rollouts to improve it.
 FALLBACK_FROM, SEARCHED_FROM = 3, 300
-
-
-def for_terms(search: Search) -> ProtocolTree:
-    return best_protocol(search.population, search.terms, search.max_leaves, search.effort)
 
 
 def best_protocol(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cwcf.learners.methods.method import Method
+from cwcf.learners.method import Method
 from cwcf.research.methods.thesis import Sizes
 
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.core.capabilities import adapted
 from cwcf.core.evaluator import replay
-from cwcf.core.policy import Policy
+from cwcf.core.planner import Planner
 from cwcf.core.terms import Terms
 from cwcf.data.split import Split
 from cwcf.learners.methods import methods
@@ -23,9 +22,9 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
     prices = np.ones(len(dataset.features))
     plain = job.restrict(Terms.plain(prices, MISTAKE, len(dataset.classes)))
 
-    def fit(budget: int) -> Policy:
+    def fit(budget: int) -> Planner:
         terms = replace(plain, budget=budget)
-        return job.fit_agent(split, terms, restarted(run, f"budget{budget}"))
+        return job.fit_planner(split, terms, restarted(run, f"budget{budget}"))
 
     one_budget = BUDGETS[len(BUDGETS) // 2 if method.fit_at_middle else -1]
     shared = fit(one_budget) if method.any_terms else None
@@ -33,10 +32,10 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
     for budget in BUDGETS:
         terms = replace(plain, budget=budget)
         if shared is None:
-            started, policy = run.seconds, fit(budget)
+            started, policy = run.seconds, fit(budget).plan(terms)
             result["fit_seconds"] += run.seconds - started
         else:
-            policy = adapted(shared, terms)
+            policy = shared.plan(terms)
         for part, rows in [("validation", split.valid[:20_000]), ("test", split.test)]:
             metrics = replay(policy, terms, rows.x).metrics(rows.y, terms, rows.weight)
             result[part] += figures(

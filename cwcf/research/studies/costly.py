@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, cast
 
-from cwcf.core.capabilities import Selects
 from cwcf.core.evaluator import replay
 from cwcf.core.policy import Policy
 from cwcf.data.split import Split
@@ -20,8 +19,8 @@ def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
     """Fits, then gives the validation and test figures, and what was bought for the test rows."""
     dataset, test = split.dataset, split.test
     terms = job.restrict(dataset.terms)
-    policy = job.fit_agent(split, terms, run)
-    result = training_notes(run)
+    solution = job.fit_planner(split, terms, run).solve(terms)
+    policy, result = solution.policy, training_notes(run)
 
     def scored(policy: Policy) -> Result:
         valid = replay(policy, terms, split.valid.x).metrics(
@@ -40,8 +39,8 @@ def run_job(job: Job, split: Split, run: Run, synthetic: bool) -> Result:
             outcome, raw, test.y, dataset.features, levels, dataset.classes
         ),
     }
-    if isinstance(policy, Selects):
-        result["chosen"] = policy.selected()[0]
+    if solution.method:
+        result["chosen"] = solution.method
     if job.method in ("rfe_mlp", "rfe_mlp_unit"):  # the report chooses one size for all seeds
         assert isinstance(policy, SubsetPolicy)
         result["by_size"] = {

@@ -29,7 +29,9 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
     result: Result = {"test": [], "validation": []}
     for share in SHARES:
         holed = with_holes(split, share, run.seed)
-        policy = job.fit_agent(holed, terms, restarted(run, f"holes{100 * share:.0f}"))
+        policy = job.fit_planner(holed, terms, restarted(run, f"holes{100 * share:.0f}")).plan(
+            terms
+        )
         for part, rows in [("validation", holed.valid), ("test", holed.test)]:
             result[part] += figures(metrics_on(rows, policy, terms, split), missing=str(share))
     return training_notes(run) | result

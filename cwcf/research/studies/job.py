@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cwcf.core.evaluator import replay
+from cwcf.core.planner import Planner
 from cwcf.core.policy import Policy
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
@@ -31,9 +32,9 @@ class Job:
             terms, budget=terms.budget if self.budget is None else self.budget, repeats=repeats
         )
 
-    def fit_agent(self, split: Split, terms: Terms, run: Run) -> Policy:
+    def fit_planner(self, split: Split, terms: Terms, run: Run) -> Planner:
         task = Task(split.train, split.valid, terms, split.dataset.categories)
-        return methods()[self.method].fit(task, self.settings, run)
+        return methods()[self.method].learn(task, self.settings, run)
 
 
 def figures(metrics: dict[str, float], **conditions: object) -> list[dict[str, object]]:

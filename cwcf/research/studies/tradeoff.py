@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cwcf.core.capabilities import Selects, adapted
 from cwcf.core.evaluator import replay
 from cwcf.core.terms import Terms
 from cwcf.data.rows import Dataset
@@ -28,7 +27,7 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
     method, lowest = methods()[job.method], min(job.lambdas)
     fitted_at = (lowest * max(job.lambdas)) ** 0.5 if method.fit_at_middle else lowest
     terms = job.restrict(terms_at(split.dataset, fitted_at))
-    fitted = job.fit_agent(split, terms, run)
+    planner = job.fit_planner(split, terms, run)
     result: Result = training_notes(run) | {
         "full_price": terms.full_price,
         "mistake": terms.mistake,
@@ -36,9 +35,10 @@ def run_job(job: Job, split: Split, run: Run) -> Result:
     result |= {"test": [], "validation": [], "histograms": []}
     for lambda_ in job.lambdas:
         terms = job.restrict(terms_at(split.dataset, lambda_))
-        policy = adapted(fitted, terms) if method.any_terms else fitted
-        if isinstance(policy, Selects):
-            result.setdefault("chosen", []).append([lambda_, policy.selected()[0]])
+        solution = planner.solve(terms)
+        policy = solution.policy
+        if solution.method:
+            result.setdefault("chosen", []).append([lambda_, solution.method])
         conditions = {
             "lambda": lambda_,
             "budget": job.budget,

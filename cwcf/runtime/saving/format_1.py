@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.planner import SamePolicy
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.pricing.price_list import PriceList, read_prices
 from cwcf.files.tables.labels import labels_from_json
@@ -57,7 +58,13 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
         error_cost_given=about["error_cost_given"],
     )
     agent = replace(agent, temperature=about["temperature"])
-    return fields | {"policy": agent, "goal": goal, "acting_costs": arrays["acting_costs"]}
+    planner = SamePolicy(agent) if "sample" in arrays else None
+    return fields | {
+        "policy": agent,
+        "goal": goal,
+        "acting_costs": arrays["acting_costs"],
+        "planner": planner,
+    }
 
 
 def _guard(scaler: RankScaler, schema: Schema, sample: Array | None) -> DriftMonitor:

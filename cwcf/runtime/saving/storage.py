@@ -3,7 +3,9 @@
 `model.json` holds the policy as a tree: a part is {"part": its STORED_AS, field: value, ...}, and
 an array is {"array": its name in the zip}. The parts' field names are therefore the format: give
 any new one a default, and rename one only with a new format and a migration, like `format_2.py`.
-Format 4 only added fields to format 3.
+
+A file names parts, never modules. Loading looks each name up among the classes that are listed
+here or declared by an installed method, so it runs no code that a file could choose.
 """
 
 import dataclasses
@@ -17,12 +19,14 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.planner import SamePolicy
 from cwcf.errors import InputError
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.tables.labels import labels_from_json, labels_to_json
 from cwcf.files.tables.schema import Schema
+from cwcf.learners.auto.held_out import HeldOut
 from cwcf.learners.auto.selection import Selection
-from cwcf.learners.bands.by_stake import ByStake
+from cwcf.learners.bands.planner import BandPlanner
 from cwcf.learners.bands.policy import Bands
 from cwcf.learners.candidates import CANDIDATES
 from cwcf.learners.missing.policy import EverythingPolicy, MaskedClassifier
@@ -36,14 +40,14 @@ from cwcf.runtime.drift.shifts import Histograms
 from cwcf.runtime.final.final_inputs import Column
 from cwcf.runtime.final.final_model import FinalModel
 from cwcf.runtime.promise import Promise
-from cwcf.runtime.saving import archive, format_1, format_2
+from cwcf.runtime.saving import archive, format_1, format_2, format_3
 
 # Loading builds these classes and no others.
 PARTS: list[Any] = [
     *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
     *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
-    *[ByStake, Bands],
-    *(part for candidate in CANDIDATES.values() for part in candidate.module("policy").PARTS),
+    *[BandPlanner, Bands, HeldOut, SamePolicy],
+    *(part for candidate in CANDIDATES.values() for part in candidate.stored_classes()),
 ]
 APART = ("schema", "classes", "goal")  # the model's fields that have a JSON form of their own
 DAMAGE = (
@@ -71,6 +75,8 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
         return format_1.model_fields(about, arrays)
     if version == 2:
         about = format_2.migrated(about)
+    if version <= 3:
+        about = format_3.migrated(about)
     return {name: _unpacked(node, arrays) for name, node in about.items() if name not in APART} | {
         "schema": Schema.from_json(about["schema"]),
         "classes": labels_from_json(about["classes"]),
@@ -112,6 +118,8 @@ def reading(path: str | os.PathLike[str]) -> Iterator[None]:
 
 def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
     if isinstance(value, np.ndarray):
+        # An array that the policy and the planner share is written once.
+        name = next((known for known, array in arrays.items() if array is value), name)
         arrays[name] = value
         return {"array": name}
     if isinstance(value, list | tuple):

@@ -1,12 +1,15 @@
-"""A method's declaration: all that can be known about it without importing its code."""
+"""The declaration of a learner: all that can be known about it without importing its code."""
 
 import importlib
 import math
+import pkgutil
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from typing import Any
 
+from cwcf.core.planner import Planner, SamePolicy
+from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError, about_missing, suggest
 
 SHORTEST_TRAINING = 20  # steps, episodes or rounds that a low effort leaves
@@ -14,14 +17,15 @@ SHORTEST_TRAINING = 20  # steps, episodes or rounds that a low effort leaves
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    """A way to train an agent or a classifier, under a name.
+    """A learner under a name: a way to train an agent or a classifier.
 
     Parameters
     ----------
     name : str
         Letters, digits and underscores. It is what `method=` and `methods=[...]` take.
     module : str
-        The module that has `fit(task, settings, run)`. It is imported at the first fit.
+        The module that has `fit(task, settings, run)`. It is imported at the first fit. For an
+        agent, `fit` returns a `Planner`, or just a `Policy`.
     revision : int or str
         Part of every result's identity. Raise it when the same settings, data and seed would
         give another result; the pipeline then trains this method again.
@@ -35,7 +39,8 @@ class Method:
     uses_gpu : bool
         It trains on `run.device`, so the pipeline asks for a GPU for it.
     any_terms : bool
-        One fit serves any prices and error costs, so a sweep over lambda trains it once.
+        One fit serves any prices and error costs, as it does if `fit` returns a `Planner`. Stakes,
+        promises, mean budgets and `with_terms` need this, and a sweep over lambda trains it once.
     fit_at_middle : bool
         With `any_terms`: that fit is made at the sweep's geometric middle, not its lowest lambda.
     two_classes_only : bool
@@ -53,6 +58,29 @@ class Method:
     added_settings : sequence of str
         Settings that came later than the revision, with defaults that change no result. At its
         default such a setting is no part of a result's identity, so finished runs still stand.
+    parts : str or None
+        As "module:NAME", a list of the dataclasses that its planner and its policy are made of.
+        With it, a model can be saved and served. Loading builds only classes that are so listed.
+    requires : str or None
+        A package that only its training needs. `auto` leaves it out if that cannot be imported.
+    cannot_serve : callable or None
+        Given the `Terms`, returns the reason why it cannot learn for them, or None if it can.
+    in_auto : bool
+        It competes as a candidate of `auto`. That takes `any_terms`.
+    fewest_rows : int
+        `auto` tries it only on a table with at least this many people.
+    readable : bool
+        A person can follow its policy. `auto` prefers such a one, and `max_leaves` allows no other.
+    size_unit : str
+        What its policy's `size` counts, if it has one, for the table of candidates.
+    judges_itself : bool
+        If False, `auto` fits it to some of the rows and judges it on the others. If True it gets
+        all rows, and its planner has `unseen_estimate(terms)` and `judged_rows`.
+    pupil : str or None
+        For a candidate that learns from the rows of `auto`'s teacher: as "module:function", the
+        function `(data, settings, run, race)` that trains it there and returns a `Pupil`.
+    quick : bool
+        Its planner does all the work, within seconds. Nothing is trained for the fit's own terms.
     """
 
     name: str
@@ -71,6 +99,16 @@ class Method:
     choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
     may_be_zero: Sequence[str] = ()
     added_settings: Sequence[str] = ()
+    parts: str | None = None
+    requires: str | None = None
+    cannot_serve: Callable[[Terms], str | None] | None = None
+    in_auto: bool = False
+    fewest_rows: int = 0
+    readable: bool = False
+    size_unit: str = "size"
+    judges_itself: bool = False
+    pupil: str | None = None
+    quick: bool = False
 
     def __post_init__(self) -> None:
         if not self.name.isidentifier():  # it becomes a folder's name
@@ -79,10 +117,16 @@ class Method:
             raise InputError(f"{self.name}'s default_settings must be an instance of a dataclass.")
         for key in [*filter(None, [self.effort_scales]), *self.choices, *self.added_settings]:
             self._require_setting(key)
+        if self.in_auto and not (self.is_agent and self.any_terms):
+            raise InputError(f"To compete in auto, {self.name} must be an agent with any_terms.")
 
     def variant(self, name: str, **settings: Any) -> "Method":
-        """The same code and revision under another name, with other default settings."""
-        return replace(self, name=name, default_settings=replace(self.default_settings, **settings))
+        """The same code and revision under another name, with other default settings.
+
+        It does not compete in `auto`.
+        """
+        defaults = replace(self.default_settings, **settings)
+        return replace(self, name=name, default_settings=defaults, in_auto=False)
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -128,13 +172,54 @@ class Method:
             return {self.effort_scales: default * effort}
         return {self.effort_scales: max(min(SHORTEST_TRAINING, default), round(default * effort))}
 
+    def learn(self, task: Any, overrides: Mapping[str, Any], run: Any) -> Planner:
+        """Imports an agent's code and trains it. Returns its planner."""
+        trained = self._trained(task, overrides, run)
+        return trained if isinstance(trained, Planner) else SamePolicy(trained)
+
     def fit(self, task: Any, overrides: Mapping[str, Any], run: Any) -> Any:
-        """Imports the method's code and trains it. Returns its policy or classifier."""
-        settings = replace(self.default_settings, **self.settings(overrides))
+        """Imports its code and trains it. Returns its classifier, or its policy for the task."""
+        trained = self._trained(task, overrides, run)
+        return trained.plan(task.terms) if isinstance(trained, Planner) else trained
+
+    def _trained(self, task: Any, overrides: Mapping[str, Any], run: Any) -> Any:
+        settings = self.configured(overrides)
+        if self.cannot_serve and (reason := self.cannot_serve(task.terms)):
+            raise InputError(
+                f"The method {self.name!r} cannot be used here: {reason}. Use the default method."
+            )
         try:
             return importlib.import_module(self.module).fit(task, settings, run)
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError(about_missing(error), name=error.name) from error
+
+    def configured(self, overrides: Mapping[str, Any]) -> Any:
+        """Its settings with `overrides`, as the dataclass that its code is given."""
+        return replace(self.default_settings, **self.settings(overrides))
+
+    def stored_classes(self) -> list[type]:
+        """The classes that `parts` names."""
+        return list(pkgutil.resolve_name(self.parts)) if self.parts else []
+
+    def fault(self) -> str | None:
+        """Why the package that it requires cannot be loaded, with the cure; None if it can."""
+        try:
+            if self.requires:
+                importlib.import_module(self.requires)
+        except ImportError:
+            return f"{self.requires} is not installed. Run: pip install {self.requires}"
+        except OSError as error:
+            cause = str(error).partition("\n")[0]
+            return (
+                f"{self.requires} cannot be loaded ({cause}). It needs OpenMP."
+                " On macOS, run: brew install libomp. On Debian or Ubuntu: apt-get install libgomp1"
+            )
+        return None
+
+    def check_loads(self) -> None:
+        """Raises an `InputError` if the package that it requires cannot be loaded."""
+        if fault := self.fault():
+            raise InputError(f"The {self.name} cannot be trained, as {fault}")
 
     def _require_setting(self, key: str) -> None:
         if key not in self.defaults:

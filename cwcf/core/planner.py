@@ -1,0 +1,73 @@
+"""A planner is what training yields: it makes a policy for any terms.
+
+A planner may hold training rows, and a policy holds none. So a model is frozen by dropping its
+planner. Stakes, promises, mean budgets and the trade-off curve all work by asking the planner for
+policies under other error costs, which is why a learner needs no code for any of them.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Policy
+from cwcf.core.terms import Terms
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A policy, the terms that it acts on, and how it was chosen."""
+
+    policy: Policy
+    terms: Terms
+    method: str = ""  # the candidate that was chosen; empty if the planner has no candidates
+    candidates: list[dict[str, Any]] = field(default_factory=list)  # the figures of that choice
+
+
+class Planner(ABC):
+    """Makes a policy for any prices, error costs and limits, without training again.
+
+    A learner's `fit` returns one. A subclass needs only `plan`.
+
+    Examples
+    --------
+    >>> from cwcf.extend import Planner, Terms
+    >>> class BuysWhatIsCheap(Planner):
+    ...     def plan(self, terms):
+    ...         return terms.prices < terms.mistake / 10  # a real planner returns a `Policy`
+    >>> BuysWhatIsCheap().plan(Terms.plain([1, 50], error_cost=100, classes=2))
+    array([ True, False])
+    """
+
+    @abstractmethod
+    def plan(self, terms: Terms) -> Policy:
+        """The best policy that it can find for `terms`. Equal terms must give equal policies."""
+
+    def solve(self, terms: Terms) -> Solution:
+        """`plan`, together with the name and the figures of the candidate that it chose, if any."""
+        return Solution(self.plan(terms), terms)
+
+    def repriced(self, terms: Terms) -> "Planner":
+        """The planner to use when prices have changed so much that they favour other features.
+
+        One that was trained for certain prices may train a little further here.
+        """
+        return self
+
+    @property
+    def example_rows(self) -> Array | None:
+        """(n, F): unlabelled rows that it holds, which show what a policy will be asked in use."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class SamePolicy(Planner):
+    """The planner of a learner that returns just a policy, which reads the terms as it acts."""
+
+    STORED_AS: ClassVar[str] = "same_policy"
+
+    policy: Any
+
+    def plan(self, terms: Terms) -> Policy:
+        """A policy that has a method `for_terms`, such as DIME's, tunes itself to the terms."""
+        return self.policy.for_terms(terms) if hasattr(self.policy, "for_terms") else self.policy

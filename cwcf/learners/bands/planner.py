@@ -1,0 +1,86 @@
+"""Planning for error costs that differ by row, with a planner that knows only constant ones.
+
+The learner is fitted once. Its planner is then asked for a policy at several stakes from small to
+large, and each band of stakes gets the policy that costs least there.
+"""
+
+import pickle
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.planner import Planner, Solution
+from cwcf.core.policy import Policy
+from cwcf.core.terms import Terms
+from cwcf.learners.auto.selection import Selection
+from cwcf.learners.bands.joining import as_one_protocol
+from cwcf.learners.bands.policy import Bands
+from cwcf.learners.bands.stake_bands import (
+    cheapest_bands,
+    cost_lines,
+    median_of_the_money,
+    stakes_to_try,
+)
+from cwcf.learners.teacher.soft_rows import SoftRows
+
+
+@dataclass(frozen=True, eq=False)
+class BandPlanner(Planner):
+    """Makes a policy for each band of stakes, and joins them into one."""
+
+    STORED_AS: ClassVar[str] = "band_planner"
+
+    source: Planner  # it was fitted for one stake
+    rows: SoftRows  # on which the bands are set
+
+    def plan(self, terms: Terms) -> Policy:
+        return self.solve(terms).policy
+
+    def solve(self, terms: Terms) -> Solution:
+        assert terms.stake
+        source, rows, name, people = self.source, self.rows, "", len(self.rows.x)
+        if isinstance(source, Selection):
+            name, people = source.adaptive(source.favourite), source.population.real_rows
+            source = source.only(name, "protocol")
+        tried = stakes_to_try(rows, terms)
+        policies = [_planned_once(source, terms.at(stake), self._planned) for stake in tried]
+        lines = cost_lines(policies, tried, rows, people, terms)
+        edges, picks = cheapest_bands(tried, lines, rows, terms)
+        bands = Bands(
+            terms.stake.feature, edges, [tried[at] for at in picks], [policies[at] for at in picks]
+        )
+        policy = as_one_protocol(bands, rows.x, rows.mass.sum(1), terms) or bands
+        if not name:
+            return Solution(policy, terms)
+        # The other candidates were compared at one stake only, so their figures would mislead.
+        estimate = rows.estimate(policy, terms)
+        found = {"total_cost": estimate.total_cost, "spent": estimate.spent}
+        size = getattr(policy, "size", None)
+        figures = {"method": name, **found, "size": size, "chosen": True, "note": ""}
+        return Solution(policy, terms, name, [figures])
+
+    def repriced(self, terms: Terms) -> "BandPlanner":
+        """The source is repriced at the stake that it was fitted at."""
+        stake = median_of_the_money(terms.stakes(self.rows.x), self.rows.mass.sum(1))
+        return replace(self, source=self.source.repriced(terms.at(stake)))
+
+    @property
+    def example_rows(self) -> Array:
+        return self.rows.x
+
+    @cached_property
+    def _planned(self) -> dict[bytes, Policy]:
+        """The source's policies so far, by their terms. A sweep asks for many of them again."""
+        return {}
+
+
+def _planned_once(planner: Planner, terms: Terms, made: dict[bytes, Policy]) -> Policy:
+    """The error costs are rounded first, so the result does not depend on what was made before."""
+    costs = np.char.mod("%.9g", terms.error_costs).astype(float)
+    terms = terms.with_error_costs(costs)
+    if (key := pickle.dumps([getattr(terms, own.name) for own in fields(terms)])) not in made:
+        made[key] = planner.plan(terms)
+    return made[key]

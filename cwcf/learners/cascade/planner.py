@@ -1,0 +1,34 @@
+"""A trained ladder of models, which gives its best cascade for any terms."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from cwcf.core.planner import Planner
+from cwcf.core.terms import Terms
+from cwcf.learners.cascade.boosted_trees import BoostedTrees
+from cwcf.learners.cascade.ladder import Ladder, SideLadder
+from cwcf.learners.cascade.policy import Cascade
+from cwcf.learners.cascade.rung import Rung
+from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
+
+
+@dataclass(frozen=True, eq=False)
+class CascadePlanner(Planner):
+    STORED_AS: ClassVar[str] = "cascade_planner"
+
+    ladder: Ladder
+
+    def plan(self, terms: Terms) -> Cascade:
+        return Cascade.of(self.ladder, terms)
+
+    def unseen_estimate(self, terms: Terms) -> Estimate:
+        """What that cascade costs on rows that its models had not yet learned."""
+        return self.ladder.best_plan(terms)[0].estimate(terms)
+
+    @property
+    def judged_rows(self) -> SoftRows:
+        """The rows that `unseen_estimate` rests on."""
+        return self.ladder.rows
+
+
+PARTS = [CascadePlanner, Cascade, Ladder, SideLadder, Rung, BoostedTrees]

@@ -1,0 +1,27 @@
+"""The panel as a candidate of `auto`. Nothing is trained: it is searched for anew each time."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from cwcf.learners.auto.search import Pupil, Search
+from cwcf.learners.panel.calibration import calibrated
+from cwcf.learners.panel.policy import Panel, Scorecard
+from cwcf.learners.panel.search import best_panel
+
+
+@dataclass(frozen=True)
+class PanelPupil(Pupil):
+    STORED_AS: ClassVar[str] = "panel_pupil"
+
+    def search(self, search: Search) -> Panel:
+        return best_panel(search)
+
+    def calibrated(self, policy: Panel, search: Search, share: float) -> Panel:
+        return calibrated(policy, search, share)
+
+
+def train(*unused: object) -> PanelPupil:
+    return PanelPupil()
+
+
+PARTS = [PanelPupil, Panel, Scorecard]
