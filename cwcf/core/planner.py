@@ -5,13 +5,16 @@ planner. Stakes, promises, mean budgets and the trade-off curve all work by aski
 policies under other error costs, which is why a learner needs no code for any of them.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from cwcf.core.arrays import Array
-from cwcf.core.policy import Policy
-from cwcf.core.terms import Terms
+if TYPE_CHECKING:  # listing the methods imports this module, and must not take NumPy's time
+    from cwcf.core.arrays import Array
+    from cwcf.core.policy import Policy
+    from cwcf.core.terms import Terms
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Planner(ABC):
         """`plan`, together with the name and the figures of the candidate that it chose, if any."""
         return Solution(self.plan(terms), terms)
 
-    def repriced(self, terms: Terms) -> "Planner":
+    def repriced(self, terms: Terms) -> Planner:
         """The planner to use when prices have changed so much that they favour other features.
 
         One that was trained for certain prices may train a little further here.

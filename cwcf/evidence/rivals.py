@@ -15,6 +15,7 @@ from cwcf.core.rows import Rows
 from cwcf.core.rules import with_prerequisites
 from cwcf.core.terms import Terms
 from cwcf.evidence.forward_selection import forward_selection
+from cwcf.fit.fit_model import fit_planner
 from cwcf.fit.options import FitOptions
 from cwcf.fit.records.blanks import completed, unmeasured_features
 from cwcf.fit.records.reference import UNASKED, has_unasked

@@ -9,7 +9,6 @@ from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from typing import Any
 
 from cwcf.core.planner import Planner, SamePolicy
-from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError, about_missing, suggest
 
 SHORTEST_TRAINING = 20  # steps, episodes or rounds that a low effort leaves
@@ -101,7 +100,7 @@ class Method:
     added_settings: Sequence[str] = ()
     parts: str | None = None
     requires: str | None = None
-    cannot_serve: Callable[[Terms], str | None] | None = None
+    cannot_serve: Callable[[Any], str | None] | None = None
     in_auto: bool = False
     fewest_rows: int = 0
     readable: bool = False
