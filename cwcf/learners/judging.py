@@ -1,0 +1,44 @@
+"""The real rows on which `auto`'s candidates are judged, and the rows that they may learn first.
+
+Two policies' costs can be told apart far better on the same rows than on different ones. So the
+candidates that cross-validate themselves use the teacher's folds, or the cascade's held-out rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.rows import Rows
+from cwcf.learners.teacher.neighbours import people
+from cwcf.learners.teacher.real_rows import DRAWS, scarce_classes, with_unseen_rows
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.teacher.stacking import held_out_folds
+from cwcf.learners.training.task import Task
+
+ONE_SPLIT_FROM = 2500  # people: a smaller table cannot spare rows, and is cross-validated
+MOST_JUDGED = 4000  # rows: more would take long, and hardly sharpen the comparison
+
+
+class Fold(NamedTuple):
+    learned: Rows
+    judged: Rows  # none of which is among `learned`
+    truth: SoftRows  # the judged rows again; the masses of all folds together add up to 1
+
+
+def judging_folds(task: Task) -> list[Fold]:
+    """The folds of a `prepared` task. They depend on its rows alone."""
+    rows, parts = task.train, []
+    if people(rows) >= ONE_SPLIT_FROM:
+        split = with_unseen_rows(task, np.random.default_rng(DRAWS))
+        if not scarce_classes(split.valid, task).any():
+            parts = [(split.train, split.valid)]
+    parts = parts or [
+        (rows[np.setdiff1d(np.arange(len(rows)), fold)], rows[fold])
+        for fold in held_out_folds(rows, DRAWS)
+    ]
+    folds, total = [], sum(len(judged) for _, judged in parts)
+    for learned, judged in parts:
+        some = judged.at_most(MOST_JUDGED // len(parts), task.classes)
+        mass = task.terms.loss.mass(some) * some.weights[:, None] / len(some)
+        folds.append(Fold(learned, some, SoftRows(some.x, mass * len(judged) / total)))
+    return folds
