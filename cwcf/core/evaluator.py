@@ -9,6 +9,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.capabilities import to_hand_over
 from cwcf.core.ledger import Ledger
 from cwcf.core.policy import Policy
+from cwcf.core.remembering import remembering
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 
@@ -84,6 +85,7 @@ class Outcome:
         return {name: float(np.average(values, weights=weight)) for name, values in by_row.items()}
 
 
+@remembering()
 def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:
     """Take every case of the ledger to its answer."""
     live, asked_at = np.arange(len(ledger.state)), np.full_like(ledger.step, -1)

@@ -7,10 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.learners.cascade.many_rows import ManyRows
 from cwcf.learners.networks.fitted import softmax
 
 LEAF, NUMBER, NONE = -1, -1, -1
-BLOCK = 200_000  # pairs of a row and a tree at a time
+BLOCK = 100_000  # scores at a time, for the rows, quantiles and classes together
+MANY_ROWS = 8  # from which it is faster to apply every split to every row
 # A missing number is tried at these quantiles. They crowd in the tails, where rare classes lie.
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, 129))) / 2
 QUANTILES, QUANTILE_SHARES = (_EDGES[:-1] + _EDGES[1:]) / 2, np.diff(_EDGES)
@@ -48,7 +50,7 @@ class BoostedTrees:
         proba, missing = np.empty((len(x), len(self.start))), self.main_missing_feature(x)
         for feature in np.unique(missing).tolist():
             rows = np.flatnonzero(missing == feature)
-            size = len(self.roots) + (feature != NONE) * len(QUANTILES) * len(self.start)
+            size = (1 if feature == NONE else len(QUANTILES)) * len(self.start)
             for block in np.array_split(rows, min(len(rows), 1 + len(rows) * size // BLOCK)):
                 proba[block] = self._averaged_over(feature, x[block])
         return proba
@@ -90,9 +92,7 @@ class BoostedTrees:
         if feature == NONE:
             return softmax(self.start + self._scores(x)[:, 0])
         if (self.level_set[self.feature == feature] == NUMBER).all():
-            scores = self.start + self._scores(x, feature)
-            proba = softmax(scores.reshape(-1, len(self.start))).reshape(scores.shape)
-            return QUANTILE_SHARES @ proba
+            return _mean_softmax(self._scores(x, feature).T, self.start)
         proba, x = np.zeros((len(x), len(self.start))), x.copy()
         for level, share in zip(*self._level_shares(feature), strict=True):
             x[:, feature] = level
@@ -121,6 +121,23 @@ class BoostedTrees:
         Any other missing value goes both ways, weighted by the shares of the training rows.
         """
         quantiles = np.array([0.5]) if feature == NONE else QUANTILES
+        if len(x) < MANY_ROWS:
+            return self._scores_along_paths(x, feature, quantiles)
+        if feature == NONE and not np.isnan(x[:, self.read]).any():
+            return self._many_rows.scores(x)[:, None]
+        return self._many_rows.scores_by_quantile(x, feature, quantiles)
+
+    @cached_property
+    def _many_rows(self) -> ManyRows:
+        return ManyRows(self)
+
+    @cached_property
+    def read(self) -> Array:
+        """The features that some split looks at."""
+        return np.unique(self.feature[self.feature != LEAF])
+
+    def _scores_along_paths(self, x: Array, feature: int, quantiles: Array) -> Array:
+        """`_scores`, by following each row down each tree."""
         shape, cells = (
             (len(x), len(self.start), len(quantiles) + 1),
             np.ascontiguousarray(x).ravel(),
@@ -154,7 +171,10 @@ class BoostedTrees:
                 ]
             both, following = np.flatnonzero(missing), self.child.take(nodes) + high
             if len(both):
-                shares, divides = self.low_share[nodes[both]], features[both] == feature
+                shares, divides = (
+                    self.low_share[nodes[both]].astype(float),
+                    features[both] == feature,
+                )
                 new = len(forks) + np.arange(len(both))
                 forks = np.vstack([forks, *_forked(forks[paths[both]], shares, divides)])
                 paths[both] = new
@@ -173,6 +193,18 @@ class BoostedTrees:
 
     def thresholds(self, feature: int) -> Array:
         return self.number[(self.feature == feature) & (self.level_set == NUMBER)]
+
+
+def _mean_softmax(scores: Array, start: Array) -> Array:
+    """(n, C): the probabilities at `scores` (C, Q, n), averaged over the quantiles.
+
+    It overwrites `scores`. With the rows last, each sum runs over contiguous memory.
+    """
+    scores += start[:, None, None]
+    scores -= scores.max(0)
+    odds = np.exp(scores, out=scores)
+    odds /= odds.sum(0)
+    return (QUANTILE_SHARES @ odds).T
 
 
 def _forked(paths: Array, low_shares: Array, divides: Array) -> tuple[Array, Array]:

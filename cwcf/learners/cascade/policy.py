@@ -103,7 +103,7 @@ class Cascade:
     def _reached(self, state: State, terms: Terms) -> Array:
         """(n,): the last step of which nothing is left to buy; -1 before the first."""
         open_ = state.for_sale(terms) & ~state.known
-        return (~(open_ @ self._panels.T)).sum(1) - 1
+        return (self._panels.astype(np.float32) @ open_.T == 0).sum(0) - 1
 
     def _proba(self, state: State, steps: Array) -> Array:
         proba = np.empty((len(state), len(self.steps[0].model.start)))

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.remembering import recalled
 from cwcf.learners.cascade.boosted_trees import NONE, BoostedTrees
 from cwcf.learners.cascade.scaling import FOR_PROBABILITIES, scaled, scaling_for, unscaled
 from cwcf.learners.teacher.soft_rows import SoftRows
@@ -34,7 +35,10 @@ class Rung:
 
         A missing feature gets one if it has more than the share `least_influence` of the influence.
         """
-        proba, missing = self.model.predict_proba(x), self.model.main_missing_feature(x)
+        proba = recalled(
+            self.model, x[:, self.model.read], lambda at: self.model.predict_proba(x[at])
+        )
+        missing = self.model.main_missing_feature(x)
         for feature in np.unique(missing[missing != NONE]).tolist():
             own = missing == feature
             proba[own] = scaled(proba[own], self._correction(feature, rows, least_influence))

@@ -1,0 +1,197 @@
+"""Boosted trees on many rows at once.
+
+Following each row down each tree costs NumPy several scattered reads for every step. Here every
+split is applied to every row instead. That is more arithmetic, but all of it runs along contiguous
+rows, which makes it several times faster for a batch. The results are the same, up to rounding.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+
+if TYPE_CHECKING:
+    from cwcf.learners.cascade.boosted_trees import BoostedTrees
+
+# A block of trees on a block of rows should stay in the processor's cache.
+BLOCK_NODES = 2048
+COMPLETE_ROWS, INCOMPLETE_ROWS = 1024, 64
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some trees that add to one class. Its nodes are numbered by depth, with the roots first.
+
+    The children of one depth's splits come next: all the low ones, and then all the high ones.
+    """
+
+    label: int
+    trees: int
+    nodes: Array  # (N,): their places in the whole model
+    splits: Array  # (S,): the nodes that split, by depth
+    depths: list[tuple[slice, slice, slice]]  # its splits; its low and its high children
+    test: Array  # (S,): which of the model's distinct tests each split makes
+    feature: Array  # (S,)
+    low_share: Array  # (S, 1)
+    value: Array  # (N,): of a leaf; 0 for a split
+
+    def scores(self, goes_low: Array) -> Array:
+        """(n,), for complete rows. Each split takes the leaf of one child, from the bottom up."""
+        leaf = np.empty((len(self.nodes), goes_low.shape[1]), np.min_scalar_type(len(self.nodes)))
+        leaf[:] = np.arange(len(self.nodes))[:, None]
+        for splits, low, high in reversed(self.depths):
+            change = (leaf[low] - leaf[high]) * goes_low[self.test[splits]]  # it may wrap around
+            leaf[self.splits[splits]] = leaf[high] + change
+        return self.value.take(leaf[: self.trees]).sum(0)
+
+    def weights(self, goes_low: Array, missing: Array) -> Array:
+        """(N, n): how much of each row gets to each node, if a missing value goes both ways."""
+        shares = missing.take(self.feature, 0)
+        shares *= self.low_share
+        shares += goes_low.take(self.test, 0)
+        weights = np.empty((len(self.nodes), goes_low.shape[1]))
+        weights[: self.trees] = 1
+        for splits, low, high in self.depths:
+            arriving = weights.take(self.splits[splits], 0)
+            np.multiply(arriving, shares[splits], out=weights[low])
+            np.subtract(arriving, weights[low], out=weights[high])
+        return weights
+
+
+@dataclass(frozen=True, eq=False)
+class ManyRows:
+    model: "BoostedTrees"
+
+    def scores(self, x: Array) -> Array:
+        """(n, C), for rows that lack none of the features which the trees read."""
+        scores = np.zeros((len(self.model.start), len(x)))
+        for start in range(0, len(x), COMPLETE_ROWS):
+            rows = slice(start, start + COMPLETE_ROWS)
+            goes_low = self._goes_low(x[rows])
+            for block in self._blocks:
+                scores[block.label, rows] += block.scores(goes_low)
+        return scores.T
+
+    def scores_by_quantile(self, x: Array, feature: int, quantiles: Array) -> Array:
+        """(n, Q, C): the scores at each of the `quantiles` of `feature`, which all rows lack.
+
+        Any other missing value goes both ways, weighted by the shares of the training rows.
+        """
+        changes = np.zeros((len(self.model.start), len(quantiles), len(x)))
+        by_block = self._changes(feature, quantiles)
+        for rows in np.array_split(np.arange(len(x)), max(1, round(len(x) / INCOMPLETE_ROWS))):
+            goes_low = self._goes_low(x[rows]).astype(float)
+            missing = np.isnan(np.ascontiguousarray(x[rows].T)).astype(float)
+            own, columns = np.zeros((*changes.shape[:2], len(rows))), np.arange(len(rows))
+            for block, (at_first, leaves, places, amounts) in zip(
+                self._blocks, by_block, strict=True
+            ):
+                weights, total = block.weights(goes_low, missing), own[block.label]
+                total[0] += at_first @ weights
+                if len(leaves):
+                    cells = (places[:, None] * len(rows) + columns).ravel()
+                    parts = (weights.take(leaves, 0) * amounts[:, None]).ravel()
+                    total += np.bincount(cells, parts, total.size).reshape(total.shape)
+            changes[:, :, rows] = own
+        for later in range(1, len(quantiles)):  # many times faster than cumsum along this axis
+            changes[:, later] += changes[:, later - 1]
+        return changes.T
+
+    @cached_property
+    def _found_changes(self) -> dict[int, list[tuple[Array, Array, Array, Array]]]:
+        return {}
+
+    def _changes(self, feature: int, quantiles: Array) -> list[tuple[Array, Array, Array, Array]]:
+        """For each block, how its score changes along the quantiles, per unit of a leaf's weight.
+
+        These are each node's part (N,) in the score at the first quantile; and the leaves that
+        begin or cease to count later on, the quantiles at which they do, and the amounts.
+        """
+        if feature not in self._found_changes:
+            self._found_changes[feature] = [
+                _changes_in(block, feature, quantiles) for block in self._blocks
+            ]
+        return self._found_changes[feature]
+
+    @cached_property
+    def _tests(self) -> tuple[Array, Array]:
+        """One split for each distinct test, sorted by feature; and (N,) each split's test."""
+        model = self.model
+        splits = np.flatnonzero(model.feature >= 0)
+        keys = np.rec.fromarrays(
+            [own[splits] for own in (model.feature, model.level_set, model.number)]
+        )
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        test = np.zeros(len(model.feature), np.intp)
+        test[splits] = which
+        return splits[first], test
+
+    def _goes_low(self, x: Array) -> Array:
+        """(tests, n) bool. A missing value does not."""
+        model, splits = self.model, self._tests[0]
+        values = np.ascontiguousarray(x.T).take(model.feature[splits], 0)
+        goes_low = values <= model.number[splits, None]
+        if len(coded := np.flatnonzero(model.level_set[splits] >= 0)):
+            there = ~np.isnan(values[coded])
+            levels = np.where(there, values[coded], 0).astype(np.intp)
+            goes_low[coded] = model.low_levels[model.level_set[splits[coded], None], levels] & there
+        return goes_low
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        model = self.model
+        trees = max(1, BLOCK_NODES * len(model.roots) // len(model.feature))
+        return [
+            self._block(label, roots)
+            for label in np.unique(model.scored).tolist()
+            for own in [model.roots[model.scored == label]]
+            for roots in np.array_split(own, -(-len(own) // trees))
+        ]
+
+    def _block(self, label: int, roots: Array) -> Block:
+        model, levels, depths = self.model, [roots], []
+        splits_before, nodes_before = 0, len(roots)
+        while count := len(splits := levels[-1][model.feature[levels[-1]] >= 0]):
+            levels.append(np.r_[model.child[splits], model.child[splits] + 1])
+            starts = splits_before, nodes_before, nodes_before + count
+            own, low, high = (slice(start, start + count) for start in starts)
+            depths.append((own, low, high))
+            splits_before, nodes_before = own.stop, high.stop
+        nodes = np.concatenate(levels)
+        is_split = model.feature[nodes] >= 0
+        return Block(
+            label,
+            len(roots),
+            nodes,
+            np.flatnonzero(is_split),
+            depths,
+            self._tests[1][nodes[is_split]],
+            model.feature[nodes[is_split]].astype(np.intp),
+            model.low_share[nodes[is_split], None].astype(float),
+            np.where(is_split, 0.0, model.number[nodes]),
+        )
+
+
+def _changes_in(block: Block, feature: int, quantiles: Array) -> tuple[Array, Array, Array, Array]:
+    # Each split on the feature divides the range of quantiles that gets there between its branches.
+    first, last = np.zeros(len(block.nodes)), np.ones(len(block.nodes))
+    for splits, low, high in block.depths:
+        start, end = first[block.splits[splits]], last[block.splits[splits]]
+        middle = start + block.low_share[splits, 0] * (end - start)
+        divides = block.feature[splits] == feature
+        first[low], last[low] = start, np.where(divides, middle, end)
+        first[high], last[high] = np.where(divides, middle, start), end
+    begin, cease = quantiles.searchsorted([first, last])
+    # A leaf's weight includes the width of its range, within which it counts in full.
+    amounts = np.divide(block.value, last - first, out=0 * first, where=begin < cease)
+    rising = np.flatnonzero((begin > 0) & (amounts != 0))
+    falling = np.flatnonzero((cease < len(quantiles)) & (amounts != 0))
+    return (
+        amounts * (begin == 0),
+        np.r_[rising, falling],
+        np.r_[begin[rising], cease[falling]],
+        np.r_[amounts[rising], -amounts[falling]],
+    )
