@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cwcf.errors import CwcfWarning, FinalModelError, InputError
-    from cwcf.evidence.gathering import cross_validate, evaluate
+    from cwcf.evidence.cross_validation import cross_validate
+    from cwcf.evidence.gathering import evaluate
     from cwcf.fit.cost_aware import CostAwareClassifier
     from cwcf.fit.loading import load
     from cwcf.fit.missing_value import MissingValueClassifier
@@ -33,7 +34,7 @@ _MODULES = {
     "MissingValueClassifier": "cwcf.fit.missing_value",
     "Model": "cwcf.runtime.model",
     "cost_scorer": "cwcf.fit.scoring",
-    "cross_validate": "cwcf.evidence.gathering",
+    "cross_validate": "cwcf.evidence.cross_validation",
     "evaluate": "cwcf.evidence.gathering",
     "load": "cwcf.fit.loading",
 }

@@ -11,14 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cwcf.cli.evaluate import compared_features
 from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import check_output
 from cwcf.cli.promises import promised
+from cwcf.cli.questions import by_columns, comparisons_of, judged_rows
 from cwcf.cli.reading import labelled_cases, reading_of
 from cwcf.cli.shared import stated_terms
 from cwcf.core.arrays import Array
 from cwcf.errors import CwcfWarning, InputError, note
+from cwcf.evidence.comparisons import Comparisons
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.pricing.price_list import PriceList, read_rules
 from cwcf.files.pricing.stake_column import check_stakes_of
@@ -29,7 +30,7 @@ from cwcf.files.tables.reading import read_table
 from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
 from cwcf.learners.methods import methods
-from cwcf.runtime.model import Model, Training
+from cwcf.runtime.model import Model
 from cwcf.runtime.totals import about_totals, error_cost_source
 
 if TYPE_CHECKING:
@@ -51,8 +52,12 @@ def check_flags(options: Namespace) -> None:
         )
     if options.folds is not None and (options.folds < 0 or options.folds == 1):
         raise InputError(f"--folds is {options.folds}. Give 2 or more, or 0 for none.")
-    if options.folds == 0 and not options.validation and (options.compare or options.report):
-        raise InputError("--compare and --report need rows to judge on. Leave out --folds 0.")
+    if (
+        options.folds == 0
+        and not options.validation
+        and (options.compare or options.by or options.report)
+    ):
+        raise InputError("--by, --compare and --report need rows to judge on. Leave out --folds 0.")
     if options.report and Path(options.report).resolve() == Path(options.output).resolve():
         raise InputError("--report and --output name the same file. Give each its own.")
     check_output(options.output, options)
@@ -94,7 +99,7 @@ def run(options: Namespace) -> None:
         classes = data.classes
     terms = stated_terms(options, schema, classes.tolist(), left_out)
     goal = Goal.stated(schema, classes, **{"prices": 1} | terms)
-    promises, compare = promised(options, classes.tolist()), compared_features(options, schema)
+    promises, compare = promised(options, classes.tolist()), comparisons_of(options, schema)
     validation: tuple[Table, Array | None] | None = None
     if options.validation:
         other = with_boxes(
@@ -103,6 +108,7 @@ def run(options: Namespace) -> None:
         validation = (
             (other, None) if target is None else labelled_cases(other, target, classes.tolist())
         )
+    by_columns(options, validation[0] if validation else table)
 
     # Imported only now, so that a fault in the files is told at once.
     from cwcf.cli.records import check_apart, note_ignored_ids
@@ -139,7 +145,7 @@ def run(options: Namespace) -> None:
     print(f"Saved {options.output}.", file=sys.stderr)
     if not options.json:
         print(*about(model), sep="\n\n", end="\n\n", flush=True)
-    report(options, model, judged(options, model, (cases, labels, records), validation, compare))
+    report(options, model, judged(options, model, (table, labels, records), validation, compare))
 
 
 def read_rows(
@@ -187,31 +193,34 @@ def report(options: Namespace, model: Model, evidence: "Evidence | None") -> Non
 def judged(
     options: Namespace,
     model: Model,
-    training: Training,
+    training: tuple[Table, Array | None, "Records"],
     validation: tuple[Table, Array | None] | None,
-    compare: list[Any],
+    comparisons: Comparisons,
 ) -> "Evidence | None":
     """On the validation rows, or else by cross-validation, unless there is to be none."""
     from cwcf.cli.records import records_of
+    from cwcf.evidence.cross_validation import by_refitting
     from cwcf.evidence.folds import FEWEST_ROWS
-    from cwcf.evidence.gathering import by_refitting, on_new_rows
+    from cwcf.evidence.gathering import on_new_rows
     from cwcf.fit.options import workers
-    from cwcf.fit.training_data import encoded_training, labelled_rows
+    from cwcf.fit.training_data import encoded_training
 
-    train, compared = encoded_training(model, training), model.mask(compare) if compare else None
     if validation:
         records = records_of(Namespace(), model, validation[0])
-        rows = records.applied_to(labelled_rows(model, *validation), model.classes, learning=False)
-        evidence = on_new_rows(model, rows, compared, train, not options.no_rivals)
+        rows, questions = judged_rows(options, model, (*validation, records), comparisons)
+        train = encoded_training(model, training)
+        evidence = on_new_rows(model, rows, questions, train, not options.no_rivals)
         caution = "The fit was free to use these validation rows to stop and to choose."
         return replace(evidence, notes=[caution, *evidence.notes])
     if options.folds == 0:
         return None
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit gave them
+        train, questions = judged_rows(options, model, training, comparisons, learning=True)
     if len(train) < FEWEST_ROWS:
         note(f"With under {FEWEST_ROWS} rows the model cannot be judged, so it was not.")
         return None
     return by_refitting(
-        model, train, compared, options.folds, not options.no_rivals, workers(options.jobs)
+        model, train, questions, options.folds, not options.no_rivals, workers(options.jobs)
     )
 
 

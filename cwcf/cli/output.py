@@ -25,6 +25,7 @@ def check_output(path: str | None, options: Namespace) -> None:
     if path is None:
         return
     given = [Path(typed) for name in INPUTS if (typed := vars(options).get(name))]
+    given += map(Path, vars(options).get("compare", ()))
     if Path(path).exists() and any(file.exists() and file.samefile(path) for file in given):
         raise InputError(f"{path} is one of the inputs. Give the output another name.")
     check_writable(path)

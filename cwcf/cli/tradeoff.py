@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import check_output, check_table_output, write_table
+from cwcf.cli.questions import comparisons_of, judged_rows
 from cwcf.cli.reading import open_table
 from cwcf.cli.shared import number_or_text, training_rows, under_flags, with_labels
 from cwcf.core.rows import Rows
@@ -32,7 +33,7 @@ def run(options: Namespace) -> None:
     saved = Model.load(options.model, named_classifier(options))
     training = training_rows(options, saved)
     model = under_flags(saved, options, lambda: training)
-    compare = model.schema.names.listed(options.compare, "--compare: the model has no feature")
+    comparisons = comparisons_of(options, model.schema)
     table, labels = with_labels(options, model, open_table(options, model))
     if saved.frozen and training is None:
         raise InputError(NEEDS_ROWS)
@@ -69,8 +70,8 @@ def run(options: Namespace) -> None:
     train = None if training is None else encoded_training(model, training)
     if saved.frozen and train is not None:
         check_training_size(saved, len(train))
-    compared = model.mask(compare) if compare else None
-    points = curve.curve(model, rows_of(model), remade(), compared, train)
+    rows, questions = judged_rows(options, model, (table, labels, records), comparisons)
+    points = curve.curve(model, rows, remade(), questions, train)
     if options.output:
         frame = curve.as_frame(points)
         frame = frame.astype(object).where(frame.notna(), None)

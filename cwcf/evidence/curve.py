@@ -6,18 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
 from cwcf.evidence import page_tables as tables
 from cwcf.evidence.gathering import on_new_rows
 from cwcf.evidence.intervals import Interval
-from cwcf.evidence.page import MARKS
+from cwcf.evidence.page_figures import marks
 from cwcf.evidence.pages.style import BLUE, Figure, add_legend, panels, styled
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.evidence.pages.templating import render
-from cwcf.evidence.rivals import COMPARED, FINAL, OWN
+from cwcf.evidence.questions import Questions
+from cwcf.evidence.rivals import FINAL, OWN
 from cwcf.runtime.model import Model
-from cwcf.runtime.totals import about_totals, has_total_cost
+from cwcf.runtime.totals import about_totals, error_cost_source, has_total_cost
 
 MOST_DRAWN = 7  # classes
 Point = dict[str, Any]  # `name`, `flags`, and (value, interval) by figure in `figures`
@@ -27,7 +27,7 @@ def curve(
     model: Model,
     rows: Rows,
     remade: Iterable[tuple[str, Model, Rows]],
-    compared: Array | None,
+    questions: Questions,
     train: Rows | None,
 ) -> list[Point]:
     """The model as it is, today's practice, and then the points from the cheapest up.
@@ -35,16 +35,17 @@ def curve(
     `remade` gives each point's flags, its model, and the rows as that model encodes them.
     Every total cost is counted at the model's own error costs.
     """
-    evidence = on_new_rows(model, rows, compared, train, rivals=compared is not None)
+    needs_rivals = questions.comparisons.panel is not None
+    evidence = on_new_rows(model, rows, questions, train, needs_rivals)
     outcomes = {
         name: evidence.outcomes[name]
-        for name in (OWN, FINAL, COMPARED)
+        for name in (OWN, FINAL, *questions.comparisons.names)
         if name in evidence.outcomes
     }
     marked = list(outcomes)
     for flags, other, own_rows in remade:
         outcomes[flags] = other.replay(own_rows.x).with_final_answers(own_rows)
-    found = replace(evidence, outcomes=outcomes).to_dict()
+    found = replace(evidence, outcomes=outcomes).figures()
     return [
         {"name": name, "flags": "", "figures": _figures(own, model)}
         if name in marked
@@ -114,22 +115,31 @@ def _figure(points: list[Point]) -> Figure:
     canvas, axes = panels(list(map(_title, shown)), 2.8)
     table = as_frame(points).dropna(subset="spent")
     table = table.astype(dict.fromkeys(table.columns[2:], float))
-    line = table[table["flags"] != ""].sort_values("spent")
+    others, marked = (
+        table[table["flags"] != ""],
+        marks([own["name"] for own in points if own["name"]]),
+    )
     for panel, name in zip(axes, shown, strict=True):
-        ends = line[f"{name}_low"], line[f"{name}_high"]
-        panel.fill_between(line["spent"], *ends, color=BLUE, alpha=0.15, lw=0)
-        panel.plot(line["spent"], line[name], "o-", color=BLUE, ms=4, label="at other terms")
+        # No line joins the points: there may be no model between two of them.
+        panel.vlines(
+            others["spent"], others[f"{name}_low"], others[f"{name}_high"], BLUE, alpha=0.4
+        )
+        panel.plot(others["spent"], others[name], "o", color=BLUE, ms=4, label="at other terms")
         for _, own in table[table["point"] != ""].iterrows():
-            colour, marker = MARKS[own["point"]]
+            colour, marker = marked[own["point"]]
             size = 13 if marker == "*" else 8
             panel.vlines(own["spent"], own[f"{name}_low"], own[f"{name}_high"], colour)
             panel.plot(own["spent"], own[name], marker, color=colour, ms=size, label=own["point"])
-        panel.set_xlabel("mean spending")
+        panel.set_xlabel("mean spending on a case")
     add_legend(canvas)
-    return Figure("curve", "What spending buys", "Bands and bars are 95% intervals.", canvas)
+    caption = "Each dot is this model, remade for other terms. Bars are 95% intervals."
+    return Figure("curve", "What spending buys", caption, canvas)
 
 
 def as_page(points: list[Point], model: Model) -> str:
-    with styled():
+    with styled(selectable_text=True):
         items = [_figure(points), as_table(points, model)]
+        if source := error_cost_source(model):
+            items.append(tables.error_cost_table(model.terms, model.wording, source == "default"))
+        items.append(tables.price_table(model.terms, model.wording))
         return render("cwcf.evidence", "curve.html", about=model.about, items=items)

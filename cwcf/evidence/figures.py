@@ -80,7 +80,8 @@ class Judged:
         """The terms for a case with as much at stake as these rows may have missed."""
         if (stake := (terms := self.model.terms).stake) is None:
             return terms
-        return terms.at(unseen_stake(self.outcome.stakes, stake.usual, at_risk))
+        usual = stake.usual * self.design.stake_share
+        return terms.at(unseen_stake(self.outcome.stakes, usual, at_risk))
 
     def _dearest_mistake(self, at_risk: Array | bool = True) -> float:
         """Among the answers that it gave."""
@@ -181,17 +182,24 @@ class Judged:
         return counts.reshape(-1, answers).round().astype(int)
 
     def by_class(self) -> dict[str, dict[str, Any]]:
-        """Recall and precision; None where no row has the class, or none was given it."""
+        """Recall, precision, and the share of the class that gets each answer.
+
+        A share is None where no row has the class, or none was given it.
+        """
         found, right = {}, self.outcome.label == self.y
+        answers = list(map(str, self.model.answers.tolist()))
         for number, label in enumerate(self.model.classes.tolist()):
             recall, interval = self.share(right, self.y == number)
             interval = self._reaching(interval, f"class {number}", most=1)
             given = self._weights * (self.outcome.label == number)
+            own = np.bincount(self.outcome.label, self._weights * (self.y == number), len(answers))
+            answered = dict(zip(answers, (own / (own.sum() or 1)).tolist(), strict=True))
             found[str(label)] = {
                 "rows": int((self.y == number).sum()),
                 "recall": recall,
                 "precision": float(np.average(right, weights=given)) if given.any() else None,
                 "recall_interval": interval,
+                "answered": {answer: part for answer, part in answered.items() if part},
             }
         return found
 
@@ -316,29 +324,3 @@ def recalls(
         for name, (hits, among) in found.items()
         if weights[among].any()
     }
-
-
-def commonest_paths(
-    model: Model, outcome: Outcome, y: Array, weights: Array | None = None, most: int = 10
-) -> list[dict[str, Any]]:
-    """Rows that bought the same features in the same rounds, and got the same answer."""
-    weights = np.ones(len(y)) if weights is None else weights
-    outcome, y, weights = outcome[weights > 0], y[weights > 0], weights[weights > 0]
-    used = np.flatnonzero(outcome.bought.any(0))
-    keys = np.column_stack([outcome.step[:, used], outcome.label.astype(np.int16)])
-    paths, which = np.unique(keys, axis=0, return_inverse=True)
-    counts = np.bincount(which.ravel(), weights)
-    found = []
-    for place in np.argsort(-counts, stable=True)[:most]:
-        steps, rows = paths[place, :-1], which.ravel() == place
-        rounds = [used[steps == step] for step in np.unique(steps[steps >= 0])]
-        found.append(
-            {
-                "rounds": [[str(model.features[feature]) for feature in own] for own in rounds],
-                "answer": str(model.answers[paths[place, -1]]),
-                "rows": round(counts[place]),
-                "spent": float(outcome.spent[rows].mean()),
-                "accuracy": float(np.average(outcome.label == y, weights=weights * rows)),
-            }
-        )
-    return found

@@ -38,6 +38,14 @@ class Design:
     groups: Array  # (n,): numbers from 0
     periods: Array | None = None  # (n,): stretches of time, which differ by more than their rows do
     widening: float = 1.0  # of a standard error
+    stake_share: float = 1.0  # for a subgroup: its mean stake, over that of all the judged rows
+
+    def estimate(self, mean: Mean) -> Interval:
+        """Student's interval, for an estimate of either sign that is about normal."""
+        if len(parts := self._by_group(mean)) < 2:
+            return None
+        ends = mean.value + self.widening * _student(parts)
+        return self._with_periods(ends, mean, -np.inf, np.inf)
 
     def share(self, hits: Array, weights: Array) -> Interval:
         """Wilson's interval, at the effective number of rows (Korn and Graubard's)."""

@@ -6,28 +6,26 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cwcf.evidence import page_tables as tables
-from cwcf.evidence.figures import commonest_paths
+from cwcf.evidence.calibration import calibration_table
+from cwcf.evidence.differences import difference_tables
 from cwcf.evidence.folds import is_quick, planner_for
-from cwcf.evidence.page_opening import opening
-from cwcf.evidence.page_tables import money
+from cwcf.evidence.opening import opening
+from cwcf.evidence.page_figures import (
+    calibration_figure,
+    decision_curve_figure,
+    purchases_figure,
+    tradeoff_figure,
+)
 from cwcf.evidence.pages import behaviour
 from cwcf.evidence.pages.cases import cases_table
-from cwcf.evidence.pages.purchase_plots import draw_histogram, draw_purchases
-from cwcf.evidence.pages.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    RED,
-    Figure,
-    add_legend,
-    panels,
-    styled,
-)
+from cwcf.evidence.pages.style import Figure, styled
 from cwcf.evidence.pages.tables import Table
 from cwcf.evidence.pages.templating import render
+from cwcf.evidence.paths import commonest_paths
 from cwcf.evidence.rivals import OWN
 from cwcf.evidence.sensitivity import sensitivity
+from cwcf.evidence.subgroups.tables import neglected_table, subgroup_tables
+from cwcf.evidence.tripod import tripod_table
 from cwcf.plans.describing import Describes
 from cwcf.runtime import tradeoff
 from cwcf.runtime.mean_budget import sample_of
@@ -36,85 +34,28 @@ from cwcf.runtime.model import Model
 if TYPE_CHECKING:
     from cwcf.evidence.result import Evidence
 
-MARKS = {
-    "this model": (RED, "*"),
-    "your model on every row": (ORANGE, "X"),
-    "best fixed panel": (GREEN, "D"),
-    "your panel": (ORANGE, "P"),
-    "buying everything": (GREY, "s"),
-    "buying nothing": (GREY, "v"),
-}
-FAR = 5  # times the curve's spending: a marker out there would squeeze the curve into a corner
-
-
-def tradeoff_figure(curve: pd.DataFrame, points: dict[str, dict[str, Any]]) -> Figure:
-    points = {name: own for name, own in points.items() if own["spent"] is not None}
-    has_total = bool(curve["total_cost"].notna().any())
-    titles = {"accuracy": "Accuracy"} | ({"total_cost": "Total cost"} if has_total else {})
-    varied = next(name for name in ("mean_budget", "budget", "error_cost") if name in curve)
-    canvas, axes = panels(list(titles.values()), 3)
-    far = [name for name, own in points.items() if own["spent"] > FAR * curve["spent"].max() > 0]
-    for name in far:
-        axes[0].axhline(points[name]["accuracy"], color=MARKS[name][0], ls="--", label=name)
-    for panel, metric in zip(axes, titles, strict=True):
-        line = curve["spent"], curve[metric]
-        panel.plot(*line, "o-", color=BLUE, ms=4, label="at other terms")
-        for name, own in points.items():
-            if name not in far:
-                colour, marker = MARKS[name]
-                size = 13 if marker == "*" else 7
-                panel.plot(own["spent"], own[metric], marker, color=colour, ms=size, label=name)
-        panel.set_xlabel("mean spending")
-    add_legend(canvas)
-    low, high = curve[varied].iloc[[0, -1]]
-    caption = f"The same model, with its {varied.replace('_', ' ')} from {low:,.5g} to {high:,.5g}."
-    caption += " Total cost is always counted at its own terms." * has_total
-    for name in far:
-        caption += f" {name.capitalize()} spends {money(points[name]['spent'])}, off the scale."
-    return Figure("tradeoff", "What spending buys", caption, canvas)
-
-
-def purchases_figure(purchases: dict[str, Any], histogram: list[int]) -> Figure:
-    canvas, (steps, counts) = panels(
-        ["Per cent of cases, by feature and step", "Features a case"], 3.4
-    )
-    draw_purchases(steps, purchases)
-    draw_histogram(counts, histogram)
-    return Figure(
-        "purchases", "What gets bought, and when", "The features bought most often.", canvas
-    )
-
-
-def calibration_figure(bins: list[dict[str, Any]]) -> Figure:
-    canvas, [axes] = panels([""], 3)
-    axes.axline((0, 0), (1, 1), color=GREY, ls="--", lw=1)
-    for own in bins:
-        axes.plot([own["predicted"]] * 2, own["interval"] or [own["observed"]] * 2, color=BLUE)
-        axes.plot(own["predicted"], own["observed"], "o", color=BLUE, clip_on=False)
-    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="stated chance of being right", ylabel="share right")
-    caption = (
-        "Cases are grouped by the chance that the model states for its answer. On the dashed line"
-        " it is right as often as it says. Bars are 95% intervals."
-    )
-    return Figure("calibration", "Whether its chances can be trusted", caption, canvas)
-
 
 def render_page(evidence: "Evidence", source: str | None, real_cases: bool) -> str:
     """The page as HTML. `source` names the rows' file; `real_cases` shows a few of them."""
     model, found = evidence.model, evidence.to_dict()
-    with styled():
+    description = model.describe() if isinstance(model.acting_policy, Describes) else None
+    with styled(selectable_text=True):
         sections = {
             "How well it does": quality_items(found, model),
+            "For whom it fails": subgroup_items(found, real_cases),
+            "Whether its probabilities can be trusted": probability_items(found),
             "What it does": behaviour_items(evidence, real_cases),
             "The costs that it rests on": cost_items(evidence),
+            "Reporting it": [tripod_table(found, model, evidence.rows, description is not None)],
         }
         return render(
             "cwcf.evidence",
             "model.html",
             about=model.about,
-            paragraphs=opening(found, model, source, evidence.refitted),
-            sections=sections,
-            description=model.describe() if isinstance(model.acting_policy, Describes) else None,
+            paragraphs=opening(found, model, source),
+            notes=found["notes"],
+            sections={title: items for title, items in sections.items() if items},
+            description=description,
             warnings=found["warnings"],
             method=found["method"],
         )
@@ -127,8 +68,22 @@ def quality_items(found: dict[str, Any], model: Model) -> list[Table | Figure]:
         items.append(tables.recall_table(found))
     if found["confusion"] is not None:
         items.append(tables.confusion_table(found))
+    return [*items, *difference_tables(found, tables.labels(model.wording))]
+
+
+def subgroup_items(found: dict[str, Any], real_cases: bool) -> list[Table | Figure]:
+    searched = [neglected_table(found["neglected"])] if found["neglected"] else []
+    return [*searched, *subgroup_tables(found, private=not real_cases)]
+
+
+def probability_items(found: dict[str, Any]) -> list[Table | Figure]:
+    items: list[Table | Figure] = []
     if found["calibration"]:
         items.append(calibration_figure(found["calibration"]))
+    if found["calibration_lines"]:
+        items.append(calibration_table(found["calibration_lines"]))
+    if found["decision_curve"]:
+        items.append(decision_curve_figure(found["decision_curve"]))
     return items
 
 

@@ -14,7 +14,7 @@ Row = list[Cell | str]
 MOST_ROUNDS = 8
 NO_FIGURE = "\u2013"
 GAPS = {  # the title and the format of each difference between the model and a rival
-    "difference": ("model minus rival", "{:+z,.2f}"),
+    "difference": ("total cost, model minus rival", "{:+z,.2f}"),
     "spent_difference": ("spent, model minus rival", "{:+z,.2f}"),
     "accuracy_difference": ("accuracy, model minus rival", "{:+z.1%}"),
 }
@@ -26,6 +26,10 @@ def share(value: float | None) -> str:
 
 def money(value: float) -> str:
     return f"{value:z,.2f}"
+
+
+def signed(amount: float) -> str:
+    return f"{amount:+z,.2f}"
 
 
 def with_interval(

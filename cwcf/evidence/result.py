@@ -1,7 +1,7 @@
 """What `evaluate` and `cross_validate` return."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,19 +12,26 @@ from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
 from cwcf.core.rows import Rows
 from cwcf.evidence import page_tables
+from cwcf.evidence.calibration import calibration_lines
+from cwcf.evidence.decision_curve import decision_curve
+from cwcf.evidence.differences import differences
 from cwcf.evidence.figures import DIFFERENCES, Judged
 from cwcf.evidence.intervals import Design
+from cwcf.evidence.notes import about_blanks, about_groups, about_the_final_model
+from cwcf.evidence.opening import opening
 from cwcf.evidence.pages.templating import render
-from cwcf.evidence.rivals import FINAL, OWN
+from cwcf.evidence.questions import Questions
+from cwcf.evidence.rivals import EVERYTHING, FINAL, OWN
+from cwcf.evidence.subgroups.columns import Subgroups
+from cwcf.evidence.subgroups.search import neglected_subgroups
+from cwcf.evidence.subgroups.tables import SMALL, subgroup_tables
 from cwcf.evidence.text import as_text
 from cwcf.files.atomic import write_text
 from cwcf.fit.records.audit_log import Weigher
-from cwcf.fit.records.censoring import Weighting
-from cwcf.fit.records.reference import UNASKED, has_unasked
+from cwcf.fit.records.censoring import Weighting, effective_rows
+from cwcf.fit.records.reference import has_unasked
 from cwcf.runtime.model import Model
 from cwcf.runtime.totals import about_totals, error_cost_source, has_total_cost
-
-FEW_GROUPS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,13 +56,12 @@ class Evidence:
     basis: str  # which rows, and how
     notes: list[str]  # what it takes to read the figures rightly
     warnings: list[str] = field(default_factory=list)  # how the rows are unlike those of training
-    handicapped: list[str] = field(
-        default_factory=list
-    )  # rivals that had far fewer rows to learn from
+    handicapped: list[str] = field(default_factory=list)  # rivals with far fewer training rows
     refitted: bool = False  # the outcomes are those of refits, as the model has seen these rows
     training: Rows | None = None  # the rows of the fit, if they were given
     # By how much the model's means exceed those of each refit, each on its own training rows.
     offsets: dict[str, Array] = field(default_factory=dict)
+    questions: Questions = field(default_factory=Questions)
 
     @cached_property
     def _weigher(self) -> Weigher:
@@ -113,91 +119,117 @@ class Evidence:
         return pd.DataFrame(table, dtype=float).T
 
     def to_dict(self) -> dict[str, Any]:
-        """Every figure, as `--json` prints it. docs/your-data.md lists the keys."""
+        """Every figure, as `--json` prints it. docs/evidence.md lists the keys."""
         return dict(self._figures)
 
     @cached_property
     def _figures(self) -> dict[str, Any]:
-        model, own, rivals = self.model, self._judged(OWN), {}
+        model, found = self.model, self.figures()
+        for name in self._practices:
+            found["rivals"][name]["differences"] = self._differences(name)
+        notes = [*self.notes, *self.questions.notes, *about_blanks(model, self._weightings)]
+        notes += [*about_groups(self.rows), *about_totals(model)]
+        notes += about_the_final_model(self.rows, self._references[OWN])
+        if EVERYTHING in self.outcomes and (model.promises or model.goal.mean_budget is not None):
+            limit = "make no promise" if model.promises else "keep no mean budget"
+            aim = ": they minimise total cost alone" * has_total_cost(model)
+            notes.append(f"The rivals {limit}{aim}.")
+        alternatives = [*self._practices, *[EVERYTHING] * (EVERYTHING in self.outcomes)]
+        return found | {
+            "today": alternatives[0] if alternatives else None,
+            "neglected": self._neglected(),
+            "by": self._by_subgroup(self.questions.by),
+            "sites": self._by_subgroup(self.questions.sites),
+            "decision_curve": decision_curve(
+                {name: self._judged(name) for name in [OWN, *alternatives]}
+            ),
+            "error_cost_source": error_cost_source(model),
+            "method": model.method,
+            "basis": self.basis,
+            "refitted": self.refitted,
+            "notes": notes,
+            "warnings": self.warnings,
+        }
+
+    def figures(self) -> dict[str, Any]:
+        """The part of `to_dict` that is also given for each subgroup."""
+        own, rivals = self._judged(OWN), {}
         for name in list(self.outcomes)[1:]:
             rival = self._judged(name)
             rivals[name] = rival.summary() | own.against(rival) | {"bought": rival.usually_bought()}
             rivals[name]["effective_rows"] = self._weightings[name].effective_rows
             if name in self.handicapped and rivals[name]["spent_difference"] is not None:
                 rivals[name]["verdict"] = "it had too few rows"
-        notes = [*self.notes, *self._about_blanks(), *self._about_groups(), *about_totals(model)]
-        notes += self._about_the_final_model()
-        if rivals and (model.promises or model.goal.mean_budget is not None):
-            limit = "make no promise" if model.promises else "keep no mean budget"
-            aim = ": they minimise total cost alone" * has_total_cost(model)
-            notes.append(f"The rivals {limit}{aim}.")
         confusion = self.confusion.rename(index=str, columns=str).to_dict("index")
         return {"rows": len(self.rows), **own.summary()} | {
             "effective_rows": self._weightings[OWN].effective_rows,
             "confusion": None if own.weights is None else confusion,
             "calibration": own.calibration(),
+            "calibration_lines": calibration_lines(own),
             "rivals": rivals,
-            "error_cost_source": error_cost_source(model),
-            "method": model.method,
-            "basis": self.basis,
-            "notes": notes,
-            "warnings": self.warnings,
         }
 
-    def _about_blanks(self) -> list[str]:
-        def tests(weighted: Weighting) -> str:
-            return ", ".join(repr(self.model.features[feature]) for feature in weighted.lacking[:3])
+    def among(self, members: Array) -> "Evidence":
+        """The evidence of some of the rows, marked by `members` (n,).
 
-        notes, own = [], self._weightings[OWN]
-        if any(weighted.lacking for weighted in self._weightings.values()):
-            notes.append(
-                "A blank is read as a test that nobody ordered, and that in use is bought and paid"
-                " for. Like rows that have the test stand in for those that lack it. That assumes"
-                " that ordering depended only on what the records hold, and that every kind of case"
-                " had some chance of it. If a blank could not have been measured, give --blanks"
-                " unavailable (in Python, blanks='unavailable')."
-            )
-        if own.weights is not None and own.lacking:
-            notes.append(f"The model's figures rest on {own.effective_rows:,.0f} effective rows.")
-        for name, weighted in self._weightings.items():
-            if weighted.weights is None:
-                notes.append(
-                    f"The records cannot support a figure for {name}: too few of the cases for"
-                    f" which it orders {tests(weighted)} have a result. Give every test to a random"
-                    " share of cases, as --audit does."
-                )
-            elif stranded := np.count_nonzero(weighted.stranded):
-                notes.append(
-                    f"For {name}, no like row has the test that {stranded:,} of the rows lack."
-                    " They are billed for it and answered without it, and the intervals allow for"
-                    " anything that its result could have led to."
-                )
-        return notes
+        A row that lacks a test then has its stand-ins among these rows alone. Within one site, the
+        intervals are over its people, and no longer over sites.
+        """
+        rows, questions = self.rows[members], self.questions[members]
+        if questions.people is not None and rows.independent == 1:
+            rows = replace(rows, group=questions.people)
+        periods, stakes = self.design.periods, np.nan_to_num(self.outcomes[OWN].stakes)
+        design = replace(
+            self.design,
+            groups=rows.groups,
+            periods=None if periods is None else periods[members],
+            stake_share=stakes[members].mean() / stakes.mean() if stakes.any() else 1,
+        )
+        outcomes = {name: outcome[members] for name, outcome in self.outcomes.items()}
+        return replace(self, rows=rows, outcomes=outcomes, design=design, questions=questions)
 
-    def _about_the_final_model(self) -> list[str]:
-        if self.rows.final is None:
+    @property
+    def _practices(self) -> list[str]:
+        """The rivals that the user brought, today's practice first."""
+        brought = [FINAL, *self.questions.comparisons.names]
+        return [name for name in brought if name in self.outcomes]
+
+    @property
+    def _people(self) -> Array:
+        """(n,): whose row each is."""
+        return self.rows.groups if self.questions.people is None else self.questions.people
+
+    def _by_subgroup(self, columns: dict[str, Subgroups]) -> dict[str, dict[str, Any]]:
+        found: dict[str, dict[str, Any]] = {name: {} for name in columns}
+        for name, column in columns.items():
+            for value, description, members in column.members():
+                part = self.among(members)
+                weights = part.weights[OWN]
+                weights = part.rows.weights if weights is None else weights
+                found[name][value] = part.figures() | {
+                    "description": description,
+                    "people": len(np.unique(part._people)),
+                    "small": bool(round(effective_rows(weights, part._people), 6) < SMALL),
+                }
+        return found
+
+    def _neglected(self) -> list[dict[str, Any]]:
+        if (weights := self.weights[OWN]) is None:
             return []
-        if not has_unasked(self.rows):
-            said = ["Your model's answers count as the true classes here."]
-            if self.rows.weight is not None:
-                said.append("Like rows stand in, by weight, for any that lack one of its tests.")
-            return said if (self.rows.y == self.rows.final).all() else []
-        final = self._references[OWN]
-        unasked = np.count_nonzero(self.rows.final == UNASKED)
-        rest = f"The agreement rests on the others: {final.effective_rows:,.0f} effective rows."
-        if final.weights is None:
-            rest = "Too few like rows have every test, so there is no figure for the agreement."
-        return [
-            f"Your model was not asked about {unasked:,} rows that lack one of its tests. {rest}"
-        ]
+        y, answered = self.rows.y, weights * ~self._weightings[OWN].stranded
+        missed, classes = self.outcomes[OWN].label != y, list(map(str, self.model.classes.tolist()))
+        return neglected_subgroups(
+            self.questions.searched, y, missed, answered, self._people, classes
+        )
 
-    def _about_groups(self) -> list[str]:
-        if self.rows.group is None or self.rows.independent >= FEW_GROUPS:
-            return []
-        return [
-            f"The rows make only {self.rows.independent} groups. The intervals are for the mean"
-            " over other groups like these, of which so few tell little, so they are wide."
-        ]
+    def _differences(self, name: str) -> list[dict[str, Any]] | None:
+        """None if too few rows have the tests of both the model and this rival."""
+        own, other = self.outcomes[OWN], self.outcomes[name]
+        afterwards = np.where(other.asked_at < 0, -1, other.asked_at + own.asked_at.max() + 1)
+        both = replace(own, asked_at=np.where(own.asked_at < 0, afterwards, own.asked_at))
+        if (weights := self._weigher.weighting(both).weights) is None:
+            return None
+        return differences(self.model, own, other, self.rows.y, weights, self.design)
 
     def save_page(
         self, path: str | os.PathLike[str], source: str | None = None, real_cases: bool = False
@@ -223,13 +255,16 @@ class Evidence:
         tables = [page_tables.comparison_table(found, self.model.wording)]
         tables += [page_tables.recall_table(found)] if found["rivals"] else []
         tables += [] if found["confusion"] is None else [page_tables.confusion_table(found)]
-        notes = [*found["warnings"], *found["notes"]]
         return render(
-            "cwcf.evidence", "notebook.html", basis=self.basis, tables=tables, notes=notes
+            "cwcf.evidence",
+            "notebook.html",
+            paragraphs=opening(found, self.model),
+            tables=tables + subgroup_tables(found),
+            notes=[*found["warnings"], *found["notes"]],
         )
 
     def __str__(self) -> str:
-        return as_text(self._figures)
+        return as_text(self._figures, self.model)
 
     def __repr__(self) -> str:
         names = ["total_cost"] if has_total_cost(self.model) else ["spent", "accuracy"]

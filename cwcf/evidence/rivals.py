@@ -14,6 +14,7 @@ from cwcf.core.policy import Answer, Policy, State
 from cwcf.core.rows import Rows
 from cwcf.core.rules import with_prerequisites
 from cwcf.core.terms import Terms
+from cwcf.evidence.comparisons import COMPARED
 from cwcf.evidence.forward_selection import forward_selection
 from cwcf.fit.fit_model import fit_planner
 from cwcf.fit.options import FitOptions
@@ -25,7 +26,7 @@ from cwcf.learners.teacher.source import source_for
 from cwcf.learners.training.task import Task
 from cwcf.runtime.model import Model
 
-OWN, PANEL, COMPARED = "this model", "best fixed panel", "your panel"
+OWN, PANEL = "this model", "best fixed panel"
 EVERYTHING, NOTHING = "buying everything", "buying nothing"
 FINAL = "your model on every row"
 MOST_ENSEMBLE_ROWS, MOST_DONORS = 30_000, 2000

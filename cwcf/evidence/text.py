@@ -2,15 +2,29 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
-from cwcf.evidence.rivals import COMPARED, OWN, PANEL
+from cwcf.evidence.comparisons import COMPARED
+from cwcf.evidence.differences import difference_tables
+from cwcf.evidence.opening import MOST_SUBGROUPS, opening
+from cwcf.evidence.page_tables import Row, labels
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.evidence.rivals import OWN, PANEL
+from cwcf.evidence.subgroups.tables import neglected_table, subgroup_tables
+from cwcf.runtime.model import Model
 
 WIDTH, MOST_ANSWERS, MOST_NAMED = 100, 12, 15
+WORDS_WIDTH, FIGURE_WIDTH = 24, 16  # of a table's columns
 
 
-def as_text(found: dict[str, Any]) -> str:
+def as_text(found: dict[str, Any], model: Model) -> str:
     """From `Evidence.to_dict()`."""
+    paragraphs = opening(found, model)
+    paragraphs.pop("The alternatives", None)  # their table follows
+    paragraphs.pop("The promise", None)
+    tables = [neglected_table(found["neglected"])] * (len(found["neglected"]) > MOST_SUBGROUPS)
+    tables += subgroup_tables(found) + difference_tables(found, labels(model.wording))
     means = [f"{'rows':12}{found['rows']}"] + [
         f"{name:12}{_number(found[name], '.4f'):<12}{_interval(interval, '.4f')}".rstrip()
         for name, interval in found["intervals"].items()
@@ -18,13 +32,36 @@ def as_text(found: dict[str, Any]) -> str:
     ]
     means += [f"{'auc':12}{_number(found['auc'], '.4f')}"] * (found["auc"] is not None)
     parts = [
+        "\n".join(_wrapped(f"{title}. {text}", "  ") for title, text in paragraphs.items()),
         "\n".join([f"{found['basis']}, with 95% intervals:", *means]),
         _classes(found),
         "\n".join(_promise(promise) for promise in found["promises"]),
         _rivals(found) if found["rivals"] else "",
-        textwrap.fill(" ".join(found["notes"]), WIDTH),
+        *map(_plain, tables),
+        _wrapped(" ".join(found["notes"])),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _plain(table: Table) -> str:
+    """One of the page's tables. Long cells are wrapped, and an interval goes under its figure."""
+    words = [0, *filter(table.is_prose, range(len(table.header)))]
+
+    def lines_of(cell: Cell | str, place: int) -> list[str]:
+        cell = cell if isinstance(cell, Cell) else Cell(cell)
+        width = WORDS_WIDTH if place in words else FIGURE_WIDTH
+        return textwrap.wrap(cell.text, width, break_long_words=False) + [cell.note] * bool(
+            cell.note
+        )
+
+    lines: list[Sequence[str]] = []
+    for row in [Row(table.header), *table.rows]:
+        lines += zip_longest(*map(lines_of, row, range(len(row))), fillvalue="")
+    return f"{_wrapped(f'{table.title}. {table.caption}')}\n{aligned(lines, words)}"
 
 
 def aligned(rows: Sequence[Sequence[str]], prose: Sequence[int] = (0,)) -> str:

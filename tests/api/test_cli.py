@@ -12,7 +12,7 @@ import pytest
 
 import cwcf
 from cwcf.cli import main
-from cwcf.evidence.page import tradeoff_figure
+from cwcf.evidence.page_figures import tradeoff_figure
 from toys import CLINIC_PRICES, clinic
 
 pytestmark = pytest.mark.slow

@@ -9,7 +9,8 @@ from scipy import stats
 
 import cwcf
 from cwcf.core.rows import Rows
-from cwcf.evidence import figures, folds
+from cwcf.evidence import folds
+from cwcf.evidence.paths import commonest_paths
 from cwcf.evidence.sensitivity import sensitivity
 
 PRICES = pd.DataFrame(
@@ -74,7 +75,7 @@ def test_differences_are_paired_by_row(evidence):
 
 
 def test_paths_and_wrong_error_costs(model, evidence):
-    paths = figures.commonest_paths(model, evidence.outcomes["this model"], evidence.rows.y)
+    paths = commonest_paths(model, evidence.outcomes["this model"], evidence.rows.y)
     assert [(each["rounds"], each["answer"], each["rows"]) for each in paths] == [
         ([["hint"]], "well", 200),
         ([["hint"], ["test"]], "ill", 100),

@@ -32,7 +32,8 @@ def test_tables_of_any_width_are_whole(page):
         Table(f"of-{columns}", "T", "", ["a_long_name" * 4] * columns, [["1,234.56"] * columns])
         for columns in (2, 3, 4, 12, 13, 100)
     ]
-    empty = dict.fromkeys(["warnings", "paragraphs", "description", "method", "about"], "")
+    empty = dict.fromkeys(["warnings", "notes", "description", "method", "about"], "")
+    empty["paragraphs"] = {}
     page.set_content(render("cwcf.evidence", "model.html", sections={"S": tables}, **empty))
     assert page.locator("table").count() == 6 and not cut_off(page)
 
@@ -51,12 +52,13 @@ def test_the_first_lines_say_both_that_it_is_cheaper_and_that_it_misses_more(pag
     evidence = cwcf.evaluate(model, X, y, compare=[IRON, SCAN], training=ward.table(400))
     evidence.save_page(tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
-    about, headline, practice = page.locator("main > p:not(.notice)").all_inner_texts()[:3]
+    about, first_lines = (page.locator(part).inner_text() for part in (".lead", "#decision"))
     assert about.startswith("Decides outcome:") and model.fitted_on in about
-    assert "“refer”" in headline and "counts as wrong" in headline
+    assert "“refer”" in first_lines and "counts as wrong" in first_lines
     found, rows = (model.acquire(X).label[y == MILD] == MILD).sum(), (y == MILD).sum()
-    assert practice.startswith("It costs clearly less than your panel") and "ensemble" in practice
-    assert f"but it misses more cases of {MILD} (it finds {found} of {rows}, against" in practice
+    assert "clearly lower than that of your panel" in first_lines and "ensemble" in first_lines
+    assert re.search(f"but here it misses more cases of [^.]*{re.escape(MILD)}", first_lines)
+    assert f"Of {rows} cases of {MILD}, it finds {found}, where your panel finds" in first_lines
     assert "your panel" in page.locator("#recall thead").text_content()
     assert "Your panel: Serum iron" in page.locator("#comparison").text_content()
     assert "Fever <i>" in page.locator("#paths").text_content() and not page.locator("i, u").count()
@@ -85,5 +87,5 @@ def test_what_the_records_cannot_support_is_a_dash(page, tmp_path):
     X.loc[X[FEVER] > 37.5, IRON] = None
     cwcf.evaluate(model, X, y, rivals=False).save_page(tmp_path / "page.html")
     page.reload()
-    assert "the records cannot support a figure for the model" in page.locator("main").inner_text()
+    assert "The records cannot support a figure for the model" in page.locator("main").inner_text()
     assert set(page.locator("#comparison td + td").all_inner_texts()) == {"\u2013"}

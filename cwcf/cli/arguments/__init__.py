@@ -83,9 +83,22 @@ def _add_records(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_compare(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--compare",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMNS|FILE",
+        help="what is done today: the columns of a panel, a protocol (.yaml) or another model"
+        " (.cwcf); may be repeated",
+    )
+
+
 def _add_evidence(command: argparse.ArgumentParser) -> None:
     _add_records(command)
-    add_columns(command, "--compare", "of the panel in use today, to compare with")
+    _add_compare(command)
+    add_columns(command, "--by", "for each value or band of which to give every figure")
     command.add_argument("--no-rivals", action="store_true", help="judge the model alone: quicker")
     command.add_argument("--json", action="store_true", help="print JSON")
     command.add_argument(
@@ -259,7 +272,7 @@ def parser() -> argparse.ArgumentParser:
     tradeoff.add_argument("--target", metavar="COLUMN", help="(default: the one given to fit)")
     tradeoff.add_argument("-o", "--output", metavar="FILE", help="also write the table")
     tradeoff.add_argument("--report", metavar="OUT.html", help="also write a page")
-    add_columns(tradeoff, "--compare", "of the panel in use today, to mark on the curve")
+    _add_compare(tradeoff)
     _add_records(tradeoff)
 
     command(

@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,8 +43,10 @@ SETTINGS: Any = {
 
 
 @contextmanager
-def styled() -> Iterator[None]:
-    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
+def styled(selectable_text: bool = False) -> Iterator[None]:
+    """With `selectable_text` the browser draws an SVG's words, in whatever script they are."""
+    settings = SETTINGS | ({"svg.fonttype": "none"} if selectable_text else {})
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
@@ -92,7 +95,7 @@ class Figure:
 
     @cached_property
     def svg(self) -> bytes:
-        return self.render("svg")
+        return re.sub(rb"[\0-\x08\x0b\x0c\x0e-\x1f]", b" ", self.render("svg"))  # XML bars these
 
     @property
     def address(self) -> str:

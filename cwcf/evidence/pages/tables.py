@@ -43,7 +43,7 @@ class Table:
     kind: str = "table"
 
     def is_prose(self, column: int) -> bool:
-        return any(getattr(row[column], "style", "") == "prose" for row in self.rows)
+        return any(getattr(row[column], "style", "") in ("prose", "words") for row in self.rows)
 
     def _lines(self) -> list[list[str]]:
         return [self.header, *([str(cell) for cell in row] for row in self.rows)]

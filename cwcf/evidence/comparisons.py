@@ -1,0 +1,147 @@
+"""What `compare=` and `--compare` name: a panel of features, other models, written protocols."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.errors import InputError
+from cwcf.files.tables.levels import Levels
+from cwcf.files.tables.schema import Schema
+from cwcf.runtime.model import Model
+from cwcf.runtime.saving import storage
+
+COMPARED, OTHER_MODEL = "your panel", "the other model"
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """The practices that a model is to be compared with."""
+
+    names: list[str] = field(default_factory=list)  # as given; the first is today's practice
+    panel: Array | None = None  # (F,) bool
+    models: dict[str, Model] = field(default_factory=dict)
+
+
+def read_comparisons(
+    given: Any, schema: Schema, classifier: Any = None, argument: str = "compare"
+) -> Comparisons:
+    """From one thing or a list. All the features that are named make one panel.
+
+    `classifier` is the user's own final model, in case a saved model needs it.
+    """
+    names: list[str] = []
+    models: dict[str, Model] = {}
+    panel = np.zeros(len(schema.features), bool)
+    for item in _items(given, schema):
+        other = getattr(item, "model_", item)
+        if isinstance(other, Model):
+            names.append(_unused(OTHER_MODEL, names))
+            models[names[-1]] = other
+        elif hasattr(item, "fit"):
+            raise InputError(
+                f"{argument} takes a model of cwcf's after its fit, and this {type(item).__name__}"
+                " is not one. To compare with a classifier of your own, give it as final_model."
+            )
+        elif _is_file(item, schema):
+            names.append(_unused(Path(item).name, names))
+            models[names[-1]] = _load(item, classifier)
+        else:
+            panel[schema.names.place(item, f"{argument}: the model has no feature")] = True
+            names += [COMPARED] * (COMPARED not in names)
+    return Comparisons(names, panel if panel.any() else None, models)
+
+
+def _items(given: Any, schema: Schema) -> Iterator[Any]:
+    """Commas separate the parts of a text, unless the whole names a feature or a file."""
+    is_list = np.iterable(given) and not isinstance(given, str | Mapping)
+    for item in given if is_list else [given] * (given is not None):
+        if (
+            isinstance(item, str)
+            and "," in item
+            and schema.names.find(item) is None
+            and not _exists(item)
+        ):
+            yield from filter(None, map(str.strip, item.split(",")))
+        else:
+            yield item
+
+
+def _exists(text: str) -> bool:
+    return os.path.isfile(text)  # noqa: PTH113, as `Path` raises on a long list of features
+
+
+def _is_file(item: Any, schema: Schema) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    looks_like_one = _exists(item) or item.lower().endswith((".cwcf", ".yaml", ".yml"))
+    return looks_like_one and schema.names.find(item) is None
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
+    return next(own for own in (name, *numbered) if own not in taken)
+
+
+def _load(path: Any, classifier: Any) -> Model:
+    with storage.reading(path):
+        needs_it = storage.read(path).get("final_model") is not None
+    return Model.load(path, classifier if needs_it else None)
+
+
+def on_the_models_terms(
+    outcome: Outcome, other: Model, name: str, model: Model, x: Array
+) -> tuple[Outcome, list[str]]:
+    """The `outcome` of an `other` model, with the features, answers and prices of `model`.
+
+    `x` are the same rows as `model` encodes them. Also returns notes on what had to be changed.
+    """
+    answers = _answers_among(model, other, name)
+    places = [model.schema.names.find(feature) for feature in other.features]
+    shared = np.array([place is not None for place in places])
+    ours = [place for place in places if place is not None]
+    step, asked_at = np.full((2, *x.shape), -1, outcome.step.dtype)
+    step[:, ours], asked_at[:, ours] = outcome.step[:, shared], outcome.asked_at[:, shared]
+
+    paid = other.terms.paid(outcome.bought, outcome.asked_at >= 0)
+    spent = model.terms.bill(model.terms.paid(step >= 0, asked_at >= 0))
+    spent = spent + other.terms.bill(paid) - other.terms.bill(paid & shared)
+    delayed = other.terms.is_delayed.copy()
+    delayed[shared] = model.terms.is_delayed[ours]
+    rounds = np.sort(np.where(delayed, outcome.step, -1), axis=1)
+    waits = (np.diff(rounds, axis=1, prepend=-1) > 0).sum(1)
+
+    notes = []
+    if not np.allclose(spent, outcome.spent):
+        notes.append(f"The tests of {name} are billed at this model's prices, not at its own.")
+    if len(extra := np.flatnonzero(~shared & outcome.bought.any(0))):
+        notes.append(
+            f"This model has no feature {other.wording.names(extra)}. There {name} pays its own"
+            " price, and a blank counts as a test that could not be had."
+        )
+    proba = outcome.proba[:, answers[: len(other.classes)].argsort()]
+    changes = {"label": answers[outcome.label], "proba": proba, "spent": spent, "waits": waits}
+    changes |= {"step": step, "asked_at": asked_at, "stakes": model.terms.stakes(x)}
+    return replace(outcome, **changes), notes
+
+
+def _answers_among(model: Model, other: Model, name: str) -> Array:
+    """(A,): the place of each of the other model's answers among those of `model`."""
+    known, classes = Levels(model.answers.tolist()), len(model.classes)
+    places = [known.find(answer) for answer in other.answers.tolist()]
+    if set(places[: len(other.classes)]) != set(range(classes)):
+        raise InputError(
+            f"The classes of {name} are {other.classes.tolist()}, and this model's are"
+            f" {model.classes.tolist()}. Compare models of the same classes."
+        )
+    if None in places:
+        raise InputError(
+            f"This model has no error cost for {other.answers.tolist()[places.index(None)]!r},"
+            f" which is an answer of {name}. Evaluate that model, and compare it with this one."
+        )
+    return np.array(places)

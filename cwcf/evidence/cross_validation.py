@@ -1,0 +1,207 @@
+"""Judging a model on the rows of its fit, by refitting it without each fold in turn."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome, replay, replay_rows
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.errors import InputError
+from cwcf.evidence import folds as folding
+from cwcf.evidence.figures import recalls
+from cwcf.evidence.gathering import (
+    FOLDS,
+    can_teach,
+    counted,
+    fitted_model,
+    in_order,
+    rows_and_groups,
+)
+from cwcf.evidence.intervals import Design
+from cwcf.evidence.questions import Questions, from_arguments
+from cwcf.evidence.result import Evidence
+from cwcf.evidence.rivals import OWN, final_model_alone, rival_outcomes
+from cwcf.fit import inputs
+from cwcf.fit.options import workers
+from cwcf.fit.records.audit_log import Weigher
+from cwcf.fit.records.grouping import Records
+from cwcf.fit.training_data import (
+    check_same_records,
+    labelled_rows,
+    with_withheld_categories,
+)
+from cwcf.runtime.final.final_model import detached
+from cwcf.runtime.model import Model
+
+FOLDS_OF_A_SLOW_METHOD = 3
+# Folds share most of their training rows, so their errors vary more than independent rows' would.
+WIDENING_FOR_FOLDS, OWN_ROWS = 1.04, 5000
+
+
+def cross_validate(
+    model: Any,
+    X: Any,
+    y: Any,
+    compare: Any = None,
+    folds: int | None = None,
+    rivals: bool = True,
+    groups: Any = None,
+    cv: Any = None,
+    sample_weight: Any = None,
+    time: Any = None,
+    n_jobs: int | None = None,
+    by: Any = None,
+) -> Evidence:
+    """Judge a model on the rows that it was fitted to, by refitting it without each fold in turn.
+
+    Under "auto" the chosen candidate is refitted. A large table needs only its first folds.
+
+    Parameters
+    ----------
+    model : Model or fitted CostAwareClassifier
+    X, y : table of n rows, and n labels
+    compare, rivals, by
+        As for `evaluate`. The rivals learn from the same folds as the model. Another fitted model
+        is not refitted, so these rows flatter it if it has seen them.
+    folds : int, optional
+        By default 5 for a panel or a protocol, and 3 for the slower methods.
+    groups, sample_weight, time : arrays of shape (n,), optional
+        As they were given to `fit`. With `time`, the folds are periods of the later half of the
+        rows, each judged by a fit to the rows before it.
+    cv : scikit-learn splitter, or list of (train, test), optional
+        In place of `folds`.
+    n_jobs : int, optional
+        How many folds are fitted at once; -1 is one for each core.
+
+    Returns
+    -------
+    Evidence
+    """
+    model = with_withheld_categories(fitted_model(model), X)
+    inputs.check_same_order(X, groups=groups, sample_weight=sample_weight, time=time)
+    rows = labelled_rows(model, X, y)
+    records, kept = Records.stated(len(rows), groups, time, sample_weight), None
+    questions = from_arguments(model, X, rows, records, compare, rivals, by, groups)
+    if cv is None:
+        check_same_records(model, records, "{}=...")
+    elif folds is not None:
+        raise InputError("cv and folds both say how to split the rows. Give one of them.")
+    else:  # its row numbers are those of X, rows of weight 0 included
+        unweighted = replace(records, weights=None).applied_to(
+            replace(rows, weight=None), model.classes
+        )
+        kept = folding.from_splitter(cv, unweighted, groups)
+        rows = replace(unweighted, weight=records.weights_of(rows))
+        kept = [folding.Fold(*(part[rows.weights[part] > 0] for part in fold)) for fold in kept]
+    if not kept:
+        questions = questions.among_weighted(records.weights_of(rows))
+        rows = records.applied_to(rows, model.classes)
+    return by_refitting(model, rows, questions, kept or folds, rivals, workers(n_jobs))
+
+
+def by_refitting(
+    model: Model,
+    rows: Rows,
+    questions: Questions,
+    folds: int | list[folding.Fold] | None,
+    rivals: bool,
+    jobs: int = 1,
+) -> Evidence:
+    """`cross_validate`, for rows that are encoded already."""
+    if model.fitted_with["estimator"] != "CostAwareClassifier":
+        raise InputError(
+            "cross_validate refits a CostAwareClassifier. Use scikit-learn's for this."
+        )
+    every = folds if isinstance(folds, list) else _folds(model, rows, folds)
+    if (
+        not every
+        or not can_teach(rows)
+        or min(len(np.unique(rows.y[fold.train])) for fold in every) < 2
+    ):
+        raise InputError(
+            f"Cross-validation needs {folding.FEWEST_ROWS} rows, and two classes among those that"
+            " each fold learns from. Give more rows, or finer groups."
+        )
+
+    sent = detached(model)  # to other processes: the rows hold a final model's answers already
+    compared = questions.comparisons.panel
+
+    def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
+        planner = folding.planner_for(sent, train)
+        policy, terms = folding.refitted(sent, train, planner)
+        others = rival_outcomes(sent, train, x, compared, planner) if rivals else {}
+        outcomes = {OWN: replay(policy, terms, x)} | others
+        return outcomes, _on_own_rows(policy, terms, sent, train)
+
+    used = every if isinstance(folds, list) else folding.enough_of(every, rows)
+    by_fold = folding.each_fold(rows, used, judge, jobs)
+    outcomes = folding.joined([outcomes for outcomes, _ in by_fold], used)
+    numbers = np.concatenate([fold.judged for fold in used])
+    order = numbers.argsort(stable=True)
+    # A row that is judged twice is a group.
+    judged, questions = replace(rows, group=rows.groups)[numbers[order]], questions[numbers[order]]
+    own = outcomes.pop(OWN).with_final_answers(judged)
+    outcomes |= {OWN: own} | final_model_alone(model, judged) | questions.replayed
+    periods = np.arange(len(used)).repeat([len(fold.judged) for fold in used])[order]
+    design = Design(judged.groups, None if rows.time is None else periods, WIDENING_FOR_FOLDS)
+    final, fitted = (
+        _on_own_rows(model.acting_policy, model.acting_terms, model, rows),
+        [means for _, means in by_fold if means],
+    )
+    offsets = {
+        name: final[name] - np.array([means[name] for means in fitted if name in means])
+        for name in final
+    }
+    which = f"{len(used)} of " * (len(used) < len(every))
+    kind = "fold" if rows.time is None else "later period"
+    basis = f"Cross-validated on {rows_and_groups(judged)} ({which}{counted(len(every), kind)})"
+    settled = ["the choice of candidate"] * (model.method != model.fitted_with["method"])
+    settled += ["how dear the promise makes a miss"] * bool(model.promises)
+    notes = [
+        f"Each fold refits the {model.method} model{' and the rivals' * rivals} without its rows."
+    ]
+    notes += [f"Settled once, on all rows: {' and '.join(settled)}."] * bool(settled)
+    notes += [
+        f"There is no refit of {name}: if it was fitted on these rows, they flatter it."
+        for name in questions.replayed
+    ]
+    outcomes = in_order(outcomes, questions)
+    return Evidence(
+        model,
+        judged,
+        outcomes,
+        design,
+        basis,
+        notes,
+        refitted=True,
+        offsets=offsets,
+        questions=questions,
+    )
+
+
+def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict[str, float]:
+    """A policy's means on the rows of its fit; none if they cannot support any."""
+    rows = rows.at_most(OWN_ROWS, len(model.classes))
+    outcome = replay_rows(policy, terms, rows)
+    weigher = Weigher.of(model, rows)
+    weighted = weigher.weighting(outcome)
+    if weighted.weights is None or not (means := weighted.metrics(outcome, rows.y, model.terms)):
+        return {}
+    means |= recalls(model, outcome.label, rows.y, weighted.weights)
+    if rows.final is None:
+        return means
+    weights = weigher.against_final_model(outcome).standing_in
+    return means | recalls(model, outcome.label, rows.final.clip(0), weights, of_final=True)
+
+
+def _folds(model: Model, rows: Rows, count: int | None) -> list[folding.Fold]:
+    if count is None:
+        count = FOLDS if folding.is_quick(model.method) else FOLDS_OF_A_SLOW_METHOD
+    if not isinstance(count, Integral) or count < 2:
+        raise InputError(f"folds is {count!r}. Give a whole number, 2 or more.")
+    return folding.split(rows, min(count, rows.independent), model.fitted_with["random_state"] or 0)

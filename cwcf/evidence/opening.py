@@ -1,0 +1,232 @@
+"""The first lines of the evidence, as text and on the page. `found` is `Evidence.to_dict()`.
+
+They are for whoever decides: what is spent today, what would be, and who is missed. Every number
+says what it is.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cwcf.evidence.comparisons import COMPARED
+from cwcf.evidence.page_tables import money, share
+from cwcf.evidence.rivals import EVERYTHING, NOTHING, PANEL
+from cwcf.plans.wording import listed
+from cwcf.runtime.model import Model
+
+TOTAL_COST_IS = {  # by verdict; a rival's name follows
+    "the model costs less": "clearly lower than that of",
+    "the model costs more": "clearly higher than that of",
+    "no clear difference": "not clearly different from that of",
+    "the same": "the same as that of",
+}
+NO_VERDICT = {
+    "it had too few rows": "Too few rows were given for a fair comparison with {}.",
+    "the records cannot tell": "The records cannot support a comparison with {}.",
+}
+MOST_CLASSES, MOST_ANSWERS, MOST_SUBGROUPS = 3, 3, 4  # in one paragraph; the tables have the rest
+
+
+def opening(found: dict[str, Any], model: Model, source: str | None = None) -> dict[str, str]:
+    """Paragraphs by their headings. `source` is the file of the rows."""
+    paragraphs = {"Spending": ["The records cannot support a figure for the model."]}
+    if found["supported"]:
+        others = [name for name in found["rivals"] if name != found["today"]]
+        paragraphs = {
+            "Spending": _spending(found),
+            "Mistakes": _mistakes(found, model),
+            "For whom it fails": _neglected(found["neglected"]),
+            "In all": _in_all(found, model),
+            "The alternatives": [_against(name, found) for name in others],
+        }
+    paragraphs["The promise"] = [
+        promise.describe(model.answers.tolist())
+        + f" Here it missed {here['misses']:,} of {here['rows']:,} cases." * bool(here["rows"])
+        for promise, here in zip(model.promises, found["promises"], strict=True)
+    ]
+    paragraphs["The basis"] = [*_basis(found, source), *_limits(model)]
+    return {title: " ".join(sentences) for title, sentences in paragraphs.items() if sentences}
+
+
+def _today(found: dict[str, Any]) -> dict[str, Any] | None:
+    """The figures of today's practice, if the records support any."""
+    rival = found["rivals"].get(found["today"])
+    return rival if rival and rival["supported"] else None
+
+
+def _named(rival: str) -> str:
+    return f"the {rival}" if rival == PANEL else rival
+
+
+def _interval(ends: list[float] | None, form: Callable[[float], str] = money) -> str:
+    if not ends or form(ends[0]) == form(ends[1]):
+        return ""
+    return f" (95% interval: {form(ends[0])} to {form(ends[1])})"
+
+
+def _saving(difference: float, ends: list[float] | None) -> str:
+    """The model's mean less a rival's, as "saves 3.00 a case" or "costs 3.00 more a case"."""
+    if money(difference) == money(0):
+        return "saves nothing"
+    if difference > 0:
+        return f"costs {money(difference)} more a case{_interval(ends)}"
+    return f"saves {money(-difference)} a case{_interval(ends and [-ends[1], -ends[0]])}"
+
+
+def _spending(found: dict[str, Any]) -> list[str]:
+    name, today, spent = found["today"], _today(found), money(found["spent"])
+    waits = f"It waits for results {found.get('waits', 0):.2f} times a case on average"
+    if today is None:
+        own = f"This model spends {spent} a case on tests{_interval(found['intervals']['spent'])}."
+        unknown = [NO_VERDICT["the records cannot tell"].format(name)] * bool(name)
+        return [own, *[f"{waits}."] * ("waits" in found), *unknown]
+    now = "Buying every test costs" if name == EVERYTHING else f"Today, {name} spends"
+    saving = _saving(today["spent_difference"], today["spent_difference_interval"])
+    if today["spent"] > 0 and saving.startswith("saves") and saving != "saves nothing":
+        saving += f", or {-today['spent_difference'] / today['spent']:.0%} of that spending"
+    sentences = [
+        f"{now} {money(today['spent'])} a case{' on tests' * (name != EVERYTHING)}.",
+        f"This model would spend {spent}, which {saving}.",
+    ]
+    if "waits" in found:
+        sentences.append(f"{waits}, against {today['waits']:.2f} times for {name}.")
+    return sentences
+
+
+def _mistakes(found: dict[str, Any], model: Model) -> list[str]:
+    name, today = found["today"], _today(found)
+    right = f"{share(found['accuracy'])} of cases{_interval(found['intervals']['accuracy'], share)}"
+    against = f", and {name} in {share(today['accuracy'])}" if today else ""
+    sentences = [f"This model is right in {right}{against}."]
+    labels = list(found["classes"])
+    present = [
+        place for place, label in enumerate(labels) if found["classes"][label]["recall"] is not None
+    ]
+
+    def urgency(place: int) -> tuple[float, float]:
+        """The dearest to miss comes first, and of equals the one that is missed most."""
+        return -model.terms.regrets[place].max(), found["classes"][labels[place]]["recall"]
+
+    sentences += [
+        _fate(labels[place], found) for place in sorted(present, key=urgency)[:MOST_CLASSES]
+    ]
+    for answer in map(str, model.goal.extra_answers):
+        given = sum(row[answer] for row in found["confusion"].values())
+        cases = sum(sum(row.values()) for row in found["confusion"].values())
+        sentences.append(
+            f"In all it answers “{answer}” for {share(given / max(cases, 1))} of cases,"
+            " which counts as wrong here, and at its own error cost in the total."
+        )
+    return sentences
+
+
+def _fate(label: str, found: dict[str, Any]) -> str:
+    """How many cases of one class are found, and what the others are called."""
+    own, today = found["classes"][label], _today(found)
+    rows, answers = own["rows"], own["answered"]
+    theirs = today["classes"][label]["recall"] if today else None
+    counts = rows * np.array([*answers.values(), theirs or 0])
+    are_whole = np.allclose(counts, counts.round(), rtol=0)  # they are not if rows are weighted
+
+    def some(part: float) -> str:
+        return f"{part * rows:,.0f}" if are_whole else share(part)
+
+    sentence = f"Of {rows:,} case{'s' * (rows != 1)} of {label}, it finds {some(own['recall'])}"
+    if theirs is not None:
+        sentence += f", where {found['today']} finds {some(theirs)}"
+    wrong = sorted((key for key in answers if key != label), key=lambda key: -answers[key])
+    parts = [f"{answer} for {some(answers[answer])}" for answer in wrong[:MOST_ANSWERS]]
+    if rest := sum(answers[answer] for answer in wrong[MOST_ANSWERS:]):
+        parts.append(f"something else for {some(rest)}")
+    return f"{sentence}; it answers {listed(parts)}." if parts else f"{sentence}."
+
+
+def _neglected(findings: list[dict[str, Any]]) -> list[str]:
+    sentences = [
+        f"Where {own['description']}, it finds {own['recall']:.0%} of the {own['rows']:,} cases of"
+        f" {own['class']}, against {own['recall_elsewhere']:.0%} of the other"
+        f" {own['rows_elsewhere']:,}."
+        for own in findings[:MOST_SUBGROUPS]
+    ]
+    if rest := findings[MOST_SUBGROUPS:]:
+        columns = list(dict.fromkeys(own["column"] for own in rest))
+        named = listed(columns[:10] + ["other columns"] * (len(columns) > 10))
+        sentences.append(f"The table below has {len(rest)} more, by {named}.")
+    return ["In some groups it clearly misses a class more often.", *sentences] * bool(findings)
+
+
+def _in_all(found: dict[str, Any], model: Model) -> list[str]:
+    name, today, sentences = found["today"], _today(found), []
+    if found["error_cost_source"]:
+        parts = "tests, waits and mistakes" if model.terms.wait_cost else "tests and mistakes"
+        whose = " at cwcf's default error cost" * (found["error_cost_source"] == "default")
+        sentences.append(
+            f"Its total cost, of {parts} together{whose}, is {money(found['total_cost'])} a"
+            f" case{_interval(found['intervals']['total_cost'])}."
+        )
+    if today is None:
+        return sentences
+    sentences.append(_against(name, found))
+    if today["verdict"] in TOTAL_COST_IS and today["verdict"] != "the same":
+        saving = _saving(today["difference"], today["difference_interval"])
+        sentences.append(f"On these cases it {saving} in all.")
+    if name == COMPARED:
+        sentences.append(
+            "Your panel's results are read here by a trained ensemble of models, and not by the"
+            " people who read them today, who may do better or worse."
+        )
+    return sentences
+
+
+def _against(name: str, found: dict[str, Any]) -> str:
+    """How the costs compare, and which classes the model finds less often."""
+    rival, named = found["rivals"][name], _named(name)
+    if (verdict := rival["verdict"]) in NO_VERDICT:
+        return NO_VERDICT[verdict].format(named)
+    if verdict in TOTAL_COST_IS:
+        sentence = (
+            f"Its total cost is {TOTAL_COST_IS[verdict]} {named} ({money(rival['total_cost'])} a"
+            " case)"
+        )
+    else:  # with no error cost, there is one verdict on spending and one on mistakes
+        spending, mistakes = verdict.split("; ")
+        sentence = (
+            f"Against {named}, which spends {money(rival['spent'])} a case and is wrong in"
+            f" {share(1 - rival['accuracy'])} of cases, it {spending}, with {mistakes}"
+        )
+    gaps = {
+        label: theirs["recall"] - own
+        for label, theirs in rival["classes"].items()
+        if None not in (own := found["classes"][label]["recall"], theirs["recall"])
+    }
+    worse = sorted((label for label in gaps if gaps[label] > 1e-9), key=lambda label: -gaps[label])
+    if worse and name != NOTHING:  # which finds all of one class, and none of the rest
+        more = [f"{len(worse) - MOST_CLASSES} other classes"] * (len(worse) > MOST_CLASSES)
+        link = "but" if verdict == "the model costs less" else "and"
+        sentence += f", {link} here it misses more cases of {listed(worse[:MOST_CLASSES] + more)}"
+    return f"{sentence}."
+
+
+def _basis(found: dict[str, Any], source: str | None) -> list[str]:
+    basis = found["basis"].replace(
+        " rows", f" rows of {Path(source).name}" if source else " rows", 1
+    )
+    caution = "If the model was fitted on these cases, the figures flatter it."
+    if found["refitted"]:
+        caution = "Each case was judged by a refit that had not seen it."
+    hint = "To set it against what you do today, give --compare (in Python, compare=)."
+    return [f"{basis}.", caution, *[hint] * (found["today"] == EVERYTHING)]
+
+
+def _limits(model: Model) -> list[str]:
+    terms = model.terms
+    sentences = [f"No case may spend over {money(terms.budget)}."] * bool(terms.budget < np.inf)
+    if model.goal.mean_budget is not None:
+        sentences.append(f"The model aims at a mean spending of {money(model.goal.mean_budget)}.")
+    if terms.delayed and terms.wait_cost:
+        sentences.append(f"A wait is counted at {money(terms.wait_cost)}.")
+    if terms.delayed and terms.max_waits < np.inf:
+        sentences.append(f"The waits of a case are capped at {terms.max_waits:g}.")
+    return sentences

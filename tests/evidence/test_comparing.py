@@ -1,0 +1,85 @@
+"""Comparing a model with what is done today, row by row."""
+
+import json
+
+import pytest
+
+import cwcf
+from blind_spot import COSTS, asking, cases, fitted
+from cwcf.cli import main
+from cwcf.evidence.opening import opening
+
+pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
+X, Y = cases()
+
+
+def another(prices, costs=COSTS, table=X, labels=Y):
+    estimator = cwcf.CostAwareClassifier(prices, costs, method="protocol", effort=0.02)
+    return estimator.fit(table[list(prices)], labels).model_
+
+
+@pytest.fixture(scope="module")
+def found():
+    return cwcf.evaluate(asking("pain"), X, Y, asking("scan"), rivals=False, by="sex").to_dict()
+
+
+def test_the_differences_add_up_to_the_whole(found):
+    rival = found["rivals"]["the other model"]
+    missed, cheaper = rival["differences"]
+    assert (missed["model_answers"], missed["rival_answers"], missed["rows"]) == ("well", "ill", 20)
+    assert (cheaper["only_model_buys"], cheaper["only_rival_buys"]) == (["pain"], ["scan"])
+    assert missed["difference"] == pytest.approx((400 - 19) / 16)
+    assert missed["difference"] + cheaper["difference"] == pytest.approx(rival["difference"])
+    assert found["by"]["sex"]["m"]["rivals"]["the other model"]["difference"] == -19
+
+
+def test_the_evidence_opens_with_the_decision(found):
+    spending, mistakes, *_ = opening(found, asking("pain")).values()
+    for part in ("spends 20.00 a case", "would spend 1.00", "saves 19.00 a case", "95% of"):
+        assert part in spending
+    assert "80 cases of ill, it finds 60, where the other model finds 80" in mistakes
+    assert "it answers well for 20" in mistakes
+
+
+def test_another_model_is_billed_at_this_ones_prices_whatever_its_columns():
+    table = X.assign(biopsy=X["scan"])
+    others = [asking("scan", another({"age": 0, "scan": 3})), another({"biopsy": 7}, table=table)]
+    found = cwcf.evaluate(asking("pain"), table, Y, others, rivals=False).to_dict()
+    assert [(own["spent"], own["accuracy"]) for own in found["rivals"].values()] == [
+        (20, 1),
+        (7, 1),
+    ]
+    assert "this model's prices" in found["notes"][0] and "no feature biopsy" in found["notes"][1]
+
+
+def test_cross_validation_pairs_the_rows_and_warns_of_flattery():
+    found = cwcf.cross_validate(fitted(), X, Y, asking("pain"), folds=2, rivals=False).to_dict()
+    assert found["rivals"]["the other model"]["total_cost"] == 1 + 400 / 16
+    assert any("flatter" in note for note in found["notes"])
+
+
+def test_what_cannot_be_compared_is_refused():
+    refer = {true: row | {"refer": 50} for true, row in COSTS.items()}
+    for other, message in [
+        (another({"scan": 1}, 100, labels=Y == "ill"), "same classes"),
+        (another({"scan": 1}, refer), "no error cost for 'refer'"),
+        (another({"x": 1}, table=X.assign(x=X["scan"])), "the other model.*no column 'x'"),
+        (cwcf.CostAwareClassifier(), "after its fit"),
+        ("absent.cwcf", "absent.cwcf"),
+    ]:
+        with pytest.raises(cwcf.InputError, match=message):
+            cwcf.evaluate(asking("pain"), X, Y, other, rivals=False)
+
+
+@pytest.mark.slow
+def test_the_flag_may_be_repeated_and_its_first_is_todays_practice(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    X.assign(outcome=Y).to_csv("new.csv", index=False)
+    for feature in ("pain", "scan"):
+        asking(feature).save(f"{feature}.cwcf")
+    command = "evaluate pain.cwcf new.csv --target outcome --no-rivals --compare scan.cwcf"
+    assert main(f"{command} --compare pain.cwcf --json --report page.html".split()) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["today"] == "scan.cwcf" and found["rivals"]["pain.cwcf"]["differences"] == []
+    assert "parts ways with scan.cwcf" in (tmp_path / "page.html").read_text("utf-8")
+    assert main(f"{command} --report scan.cwcf".split()) == 2
