@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,6 +16,8 @@ class ErrorMatrix(Loss):
 
     The answers are the classes, and then any others, such as "refer". A label is a column.
     """
+
+    STORED_AS: ClassVar[str] = "error_matrix"
 
     @staticmethod
     def uniform(error_cost: float, classes: int) -> "ErrorMatrix":
@@ -77,6 +80,16 @@ class ErrorMatrix(Loss):
         lag = (blind[answer, None] - blind).clip(0)  # behind it, at the prior
         room = np.where(lag > 0, lead / (lead + lag + 1e-300), np.inf).min(1, keepdims=True)
         return proba + np.minimum(share, 0.99 * room.clip(0)) * (prior - proba)
+
+    def edges(self, mass: Array, proba: Array, prior: Array) -> Array:
+        """(2,): how much likelier than its share the named class is: as stated, and in `mass`."""
+        named = (proba @ self.amounts[:, : self.classes]).argmin(1)
+        shares, every = mass.sum(1), np.arange(len(named))
+        blind = shares @ prior[named]
+        return np.array([shares @ proba[every, named] - blind, mass[every, named].sum() - blind])
+
+    def standing_for(self, label: Array, proba: Array) -> Array:
+        return self.mass_of(label)
 
     def surcharged(self, amounts: Array) -> "ErrorMatrix":
         """With `amounts` (C, A) added to the costs, whatever the stake."""

@@ -44,7 +44,8 @@ class Outcome:
         due = self.handed_over & (
             rows.final >= 0
         )  # it is not asked about tests that nobody ordered
-        label = np.where(due, rows.final, self.label)
+        # Where the target is a number, it is that model's own.
+        label = np.where(due, rows.final if rows.value is None else rows.value, self.label)
         proba = np.where(due[:, None], rows.final_proba, self.proba)
         return replace(self, label=label, proba=proba)
 

@@ -10,7 +10,7 @@ of any answer is linear in it. `proba` is a mass that sums to 1.
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -39,6 +39,9 @@ class Loss(ABC):
     A loss may depend on the row, through its `stake`. Methods that take `stakes` (n,) then count
     each row at its own, and without them every row counts at the usual stake.
     """
+
+    STORED_AS: ClassVar[str]
+    OF_A_NUMBER: ClassVar[bool] = False  # the target is a number, and not a class
 
     amounts: Array  # the sums of money that the loss is proportional to: a matrix, or (1, 1)
     stake: Stake | None = None
@@ -112,6 +115,39 @@ class Loss(ABC):
     def towards(self, proba: Array, prior: Array, share: float) -> Array:
         """`proba` (n, K) shrunk by `share` of the way to `prior`, to correct overconfidence."""
         return proba + share * (prior - proba)
+
+    def edges(self, mass: Array, proba: Array, prior: Array) -> Array:
+        """(2,): how far `proba` (n, K) claims to improve on `prior`, and how far `mass` agrees.
+
+        Shrinking `proba` towards the prior by their ratio removes its overconfidence. This form
+        holds for a quadratic loss.
+        """
+        claimed, found = (
+            (self.incurred(own, prior) - self.incurred(own, proba)).sum()
+            for own in (proba * mass.sum(1, keepdims=True), mass)
+        )
+        return np.array([claimed, (claimed + found) / 2])
+
+    def impurity(self, counts: Array) -> Array:
+        """(...,), for masses (K, ...): a smooth stand-in for risk, by which trees rank splits.
+
+        For classes it is the entropy, times the weight.
+        """
+        counts = np.maximum(counts, np.float32(1e-9))
+        total = counts.sum(0)
+        return total * np.log(total) - (counts * np.log(counts)).sum(0)
+
+    def deviance(self, mass: Array, proba: Array) -> float:
+        """How badly `proba` (n, K) fits `mass`, to compare models by. For classes, the log loss."""
+        return float(-(mass * np.log(proba + 1e-6)).sum())
+
+    def standing_for(self, label: Array, proba: Array) -> Array:
+        """(n, K): a `proba` that costs what it costs to answer `label` and state `proba`."""
+        return proba
+
+    def calibrated(self, mass: Array, proba: Array) -> Self:
+        """With any intervals fitted to unseen rows, whose truth is `mass` and which got `proba`."""
+        return self
 
     def scaled(self, factor: float | Array) -> Self:
         return replace(self, amounts=self.amounts * factor)

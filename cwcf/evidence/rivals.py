@@ -23,6 +23,7 @@ from cwcf.fit.records.reference import UNASKED, has_unasked
 from cwcf.fit.training_data import TrainingData
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.teacher.source import source_for
+from cwcf.learners.teacher.teacher import Teacher
 from cwcf.learners.training.task import Task
 from cwcf.runtime.model import Model
 
@@ -139,6 +140,7 @@ def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
 
     def predict_proba(x: Array) -> Array:
         teacher, own = source.teacher, x[:, features]
+        assert isinstance(teacher, Teacher)
         if teacher.ensemble is None:
             return teacher.tree.predict_proba(own)
         inputs = encoding.inputs(encoding.scaler(own))

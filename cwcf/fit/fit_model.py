@@ -114,7 +114,7 @@ def fit_planner(data: TrainingData, terms: Terms, options: FitOptions) -> Planne
     planner = _fit(task, options, final)
     # The bands are set on the rows that the candidates were compared on, or else on real ones.
     if (rows := getattr(planner, "holdout", None)) is None:
-        rows = SoftRows.of(train.at_most(BAND_ROWS, task.classes), task.classes)
+        rows = SoftRows.of(train.at_most(BAND_ROWS, task.classes), task.terms.loss)
     elif hidden.any():
         rows = with_stakes_of(train, rows, terms)
     return BandPlanner(planner, rows)

@@ -64,6 +64,11 @@ class Method:
         A package that only its training needs. `auto` leaves it out if that cannot be imported.
     cannot_serve : callable or None
         Given the `Terms`, returns the reason why it cannot learn for them, or None if it can.
+    any_loss : bool
+        It asks `terms.loss` for all risks and costs, and so needs no error matrix.
+    for_numbers : mapping or None
+        None if it cannot learn a target that is a number. Otherwise, any of these fields that
+        differ for such a target.
     in_auto : bool
         It competes as a candidate of `auto`. That takes `any_terms`.
     fewest_rows : int
@@ -101,6 +106,8 @@ class Method:
     parts: str | None = None
     requires: str | None = None
     cannot_serve: Callable[[Any], str | None] | None = None
+    any_loss: bool = False
+    for_numbers: Mapping[str, Any] | None = None
     in_auto: bool = False
     fewest_rows: int = 0
     readable: bool = False
@@ -126,6 +133,21 @@ class Method:
         """
         defaults = replace(self.default_settings, **settings)
         return replace(self, name=name, default_settings=defaults, in_auto=False)
+
+    def serving(self, terms: Any) -> "Method":
+        """The method as it is declared for the target of `terms`: a class, or a number."""
+        return replace(self, **self.for_numbers or {}) if terms.loss.OF_A_NUMBER else self
+
+    def refusal(self, terms: Any) -> str | None:
+        """Why it cannot learn for `terms`; None if it can."""
+        from cwcf.core.error_matrix import ErrorMatrix  # listing the methods imports no NumPy
+
+        if terms.loss.OF_A_NUMBER:
+            if self.for_numbers is None:
+                return "it cannot estimate a number"
+        elif not (self.any_loss or isinstance(terms.loss, ErrorMatrix)):
+            return f"it cannot learn for the loss {terms.loss.STORED_AS}"
+        return self.cannot_serve(terms) if self.cannot_serve else None
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -182,13 +204,13 @@ class Method:
         return trained.plan(task.terms) if isinstance(trained, Planner) else trained
 
     def _trained(self, task: Any, overrides: Mapping[str, Any], run: Any) -> Any:
-        settings = self.configured(overrides)
-        if self.cannot_serve and (reason := self.cannot_serve(task.terms)):
+        settings, method = self.configured(overrides), self
+        if self.is_agent and (reason := (method := self.serving(task.terms)).refusal(task.terms)):
             raise InputError(
                 f"The method {self.name!r} cannot be used here: {reason}. Use the default method."
             )
         try:
-            return importlib.import_module(self.module).fit(task, settings, run)
+            return importlib.import_module(method.module).fit(task, settings, run)
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError(about_missing(error), name=error.name) from error
 
@@ -198,7 +220,8 @@ class Method:
 
     def stored_classes(self) -> list[type]:
         """The classes that `parts` names."""
-        return list(pkgutil.resolve_name(self.parts)) if self.parts else []
+        lists = filter(None, [self.parts, (self.for_numbers or {}).get("parts")])
+        return [part for name in lists for part in pkgutil.resolve_name(name)]
 
     def fault(self) -> str | None:
         """Why the package that it requires cannot be loaded, with the cure; None if it can."""

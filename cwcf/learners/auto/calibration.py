@@ -18,12 +18,8 @@ FITTING_STEPS = 30
 
 
 def edges_over_prior(policy: Policy, terms: Terms, rows: SoftRows, prior: Array) -> Array:
-    """(2,): how much likelier than its share the named class is: as stated, and in `rows`."""
-    proba = replay(policy, terms, rows.x).proba
-    named = (proba @ terms.error_costs[:, : len(prior)]).argmin(1)
-    shares, every = rows.mass.sum(1), np.arange(len(named))
-    blind = shares @ prior[named]
-    return np.array([shares @ proba[every, named] - blind, rows.mass[every, named].sum() - blind])
+    """(2,): how much the policy's probabilities improve on the prior: as stated, and in `rows`."""
+    return terms.loss.edges(rows.mass, replay(policy, terms, rows.x).proba, prior)
 
 
 def optimism(edges: Array) -> float:

@@ -27,7 +27,8 @@ FEWEST_WITH_RARE = 500  # rows
 
 def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
     """Fits all candidates, or only `settings.candidate`."""
-    known, alone = candidates(), settings.candidate != "any"
+    known = {name: method.serving(task.terms) for name, method in candidates().items()}
+    alone = settings.candidate != "any"
     names = [settings.candidate] if alone else list(known)
     left_out = {
         name: reason
@@ -99,7 +100,7 @@ def _has_rare_dear_class(task: Task) -> bool:
 
 def _barred(candidate: Method, task: Task, settings: AutoSettings) -> str | None:
     """Why a candidate cannot take part, if it cannot."""
-    if candidate.cannot_serve and (reason := candidate.cannot_serve(task.terms)):
+    if reason := candidate.refusal(task.terms):
         return f"not trained: {reason}"
     if task.terms.error_costs.shape[1] > task.classes and not candidate.extra_answers:
         return "not trained: it cannot give an answer that is no class"

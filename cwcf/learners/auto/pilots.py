@@ -26,7 +26,7 @@ def measured_optimism(data: SearchData, max_leaves: int) -> float:
     for unseen, source in data.source.by_fold(task.train, random):
         population = data.population.with_rows(source.complete(count, random))
         pilot = pilot_protocol(population, task.terms, max_leaves)
-        tried_on = source.with_holes(count, random), SoftRows.of(unseen, task.classes)
+        tried_on = source.with_holes(count, random), SoftRows.of(unseen, task.terms.loss)
         edges += [len(unseen) * edges_over_prior(pilot, task.terms, own, prior) for own in tried_on]
     (stated, synthetic), real = edges
     return optimism(real * [synthetic / stated if stated > 0 else 0, 1])

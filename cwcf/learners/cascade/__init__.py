@@ -11,4 +11,7 @@ CASCADE = candidate(
     size_unit="steps",
     fewest_rows=2500,
     judges_itself=True,
+    any_loss=True,
+    # No other candidate learns a rough function of a number as well, however few the rows.
+    for_numbers={"fewest_rows": 200},
 )

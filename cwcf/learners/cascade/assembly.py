@@ -10,9 +10,10 @@ from cwcf.learners.cascade.builder import LadderBuilder
 from cwcf.learners.cascade.folds import Folds
 from cwcf.learners.cascade.imitation import with_stated_probabilities
 from cwcf.learners.cascade.ladder import Ladder
+from cwcf.learners.cascade.number_training import NumberTrainer
 from cwcf.learners.cascade.panels import free_of_charge
 from cwcf.learners.cascade.rung import Rung
-from cwcf.learners.cascade.scaling import FOR_LABELS, scaled, scaling_for
+from cwcf.learners.cascade.scaling import FOR_LABELS
 from cwcf.learners.cascade.training import RungTrainer
 from cwcf.learners.teacher.real_rows import DRAWS, with_unseen_rows
 from cwcf.learners.teacher.soft_rows import SoftRows
@@ -27,10 +28,11 @@ def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | Non
     split, terms = with_unseen_rows(task, np.random.default_rng(DRAWS)), task.terms
     imitates = final_panel is not None and bool((task.train.y == task.train.final).all())
     unrelated = [] if imitates else unrelated_classes(task.train, task.categories)
-    trainer = RungTrainer(task, Folds.of(task, split, unrelated), unrelated, effort, run.seed)
+    kind = RungTrainer if task.train.value is None else NumberTrainer
+    trainer = kind(task, Folds.of(task, split, unrelated), unrelated, effort, run.seed)
     usable = task.learnable & (True if final_panel is None else final_panel | free_of_charge(terms))
     builder = LadderBuilder(trainer, usable, terms, run)
-    rows = SoftRows.of(trainer.unseen, task.classes)
+    rows = SoftRows.of(trainer.unseen, task.terms.loss)
     ladder = Ladder([own.rung for own in builder.main], rows, imitates, unrelated=unrelated)
     if final_panel is not None:
         ladder = _ending_in_final_model(ladder, builder, final_panel)
@@ -53,12 +55,13 @@ def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | Non
 def _ending_in_final_model(ladder: Ladder, builder: LadderBuilder, reads: Array) -> Ladder:
     """With the user's model as its top rung. The trees there answer only if that model fails."""
     rows, mass = builder.trainer.unseen, ladder.rows.mass
-    assert rows.final_proba is not None
+    assert rows.final is not None and rows.final_proba is not None
     trees = builder.trainer.trained(builder.usable, builder.style).rung
     assert trees.unseen_proba is not None
-    top = Rung(reads | builder.free, trees.model, np.eye(mass.shape[1])[rows.final], True)
-    guide = scaled(rows.final_proba, scaling_for(rows.final_proba, mass * len(rows), FOR_LABELS))
-    theirs, ours = (-(mass * np.log(own + 1e-6)).sum() for own in (guide, trees.unseen_proba))
+    loss, link, stated = builder.terms.loss, trees.model.link, rows.final_proba
+    top = Rung(reads | builder.free, trees.model, loss.standing_for(rows.final, stated), True)
+    guide = link.scaled(stated, link.scaling_for(stated, mass * len(rows), FOR_LABELS))
+    theirs, ours = (loss.deviance(mass, own) for own in (guide, trees.unseen_proba))
     # Rows that have paid for all that the user's model reads get its answer.
     below = [
         rung

@@ -1,14 +1,14 @@
 """Gradient-boosted trees as flat arrays, run in NumPy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.learners.cascade.links import Link, Softmax
 from cwcf.learners.cascade.many_rows import ManyRows
-from cwcf.learners.networks.fitted import softmax
 
 LEAF, NUMBER, NONE = -1, -1, -1
 BLOCK = 100_000  # scores at a time, for the rows, quantiles and classes together
@@ -34,7 +34,8 @@ class BoostedTrees:
     low_share: Array  # (N,): of the training rows at the node, those that went low
     level_set: Array  # (N,): a row of `low_levels`, or NUMBER
     low_levels: Array  # (sets, most levels) bool
-    start: Array  # (C,): the log odds before any tree
+    start: Array  # (C,): the scores before any tree
+    link: Link = field(default_factory=Softmax, kw_only=True)  # from the scores to probabilities
 
     def __post_init__(self) -> None:
         splits = np.flatnonzero(self.feature != LEAF)
@@ -90,9 +91,11 @@ class BoostedTrees:
     def _averaged_over(self, feature: int, x: Array) -> Array:
         """(n, C), for rows that all lack `feature`."""
         if feature == NONE:
-            return softmax(self.start + self._scores(x)[:, 0])
+            return self.link(self.start + self._scores(x)[:, 0])
         if (self.level_set[self.feature == feature] == NUMBER).all():
-            return _mean_softmax(self._scores(x, feature).T, self.start)
+            scores = self._scores(x, feature).T
+            scores += self.start[:, None, None]
+            return self.link.averaged(scores, QUANTILE_SHARES)
         proba, x = np.zeros((len(x), len(self.start))), x.copy()
         for level, share in zip(*self._level_shares(feature), strict=True):
             x[:, feature] = level
@@ -195,18 +198,6 @@ class BoostedTrees:
         return self.number[(self.feature == feature) & (self.level_set == NUMBER)]
 
 
-def _mean_softmax(scores: Array, start: Array) -> Array:
-    """(n, C): the probabilities at `scores` (C, Q, n), averaged over the quantiles.
-
-    It overwrites `scores`. With the rows last, each sum runs over contiguous memory.
-    """
-    scores += start[:, None, None]
-    scores -= scores.max(0)
-    odds = np.exp(scores, out=scores)
-    odds /= odds.sum(0)
-    return (QUANTILE_SHARES @ odds).T
-
-
 def _forked(paths: Array, low_shares: Array, divides: Array) -> tuple[Array, Array]:
     """The low and the high branch of `paths` (m, 3), as weight, first and last quantile."""
     weight, first, last = paths.T
@@ -238,7 +229,9 @@ def summed(parts: list[BoostedTrees]) -> BoostedTrees:
         }
         for part, first_node, first_set in zip(parts, nodes, sets, strict=False)
     ]
-    joined = {name: np.concatenate([part[name] for part in moved]) for name in LISTED}
+    joined: dict[str, Any] = {
+        name: np.concatenate([part[name] for part in moved]) for name in LISTED
+    }
     level_sets = [part.low_levels for part in parts if len(part.low_levels)]
     low_levels = np.vstack(level_sets or [parts[0].low_levels])
     return BoostedTrees(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import lightgbm
 import numpy as np
@@ -12,7 +12,7 @@ from cwcf.core.rounding import FEW_ROWS
 from cwcf.core.rows import Rows
 from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
 from cwcf.learners.cascade.lightgbm_trees import Forest
-from cwcf.learners.cascade.linear import Linear
+from cwcf.learners.cascade.linear import GRAIN, Coding, Linear
 from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.teacher.binning import Binning
 
@@ -21,11 +21,16 @@ MOST_BINS = 1023
 PERMUTED_FEATURES, PERMUTED_ROUNDS = 40, 40
 PERMUTED_TREES = 2500  # that are scored for one rung's importances, over all its features
 GAIN_SHARE = 0.03
+LEAST_GAIN = 2e-5  # in log loss: what a round must save, to count as progress
+# Binned rows with their targets, their weights, and any scores to start from.
+Examples = tuple[Rows, Array, Array, Array | None]
 
 
 @dataclass(frozen=True)
 class Booster:
     """LightGBM is shown bin numbers, so every threshold is a round edge and no row's value."""
+
+    GRAIN: ClassVar[float] = GRAIN
 
     binning: Binning
     categories: Array  # (F,)
@@ -38,6 +43,14 @@ class Booster:
         """For rows with no holes."""
         return replace(rows, x=self.binning.bins(rows.x, self.categories))
 
+    def linear(self, codings: dict[int, Coding], rows: Rows) -> Linear:
+        """A linear model for the trees to start from."""
+        return Linear.fit(codings, rows, len(self.tilt))
+
+    @property
+    def patience(self) -> int:
+        return PATIENCE // (3 if self.quick else 1)
+
     def train(
         self,
         panel: Array,
@@ -49,35 +62,15 @@ class Booster:
         """On the features `panel` (F,) of binned rows, for as long as the rows `stop` gain."""
         settings, classes = self._settings(panel, len(learn)), len(self.tilt)
 
-        def dataset(rows: Rows, reference: lightgbm.Dataset | None = None) -> lightgbm.Dataset:
-            weights, coded = rows.weights * self.tilt[rows.y], self.categories[panel] > 2
+        def examples(rows: Rows) -> Examples:
             start = None if linear is None else linear.scores(rows.x) + np.log(self.tilt)
-            return lightgbm.Dataset(
-                rows.x[:, panel].astype(np.float32),
-                rows.y,
-                reference,
-                weights / weights.mean(),
-                init_score=np.diff(start)[:, 0] if start is not None and classes == 2 else start,
-                categorical_feature=np.flatnonzero(coded).tolist(),
-                params=settings,
-            )
+            start = np.diff(start)[:, 0] if start is not None and classes == 2 else start
+            return rows, rows.y, rows.weights * self.tilt[rows.y], start
 
-        learned, patience = dataset(learn), PATIENCE // (3 if self.quick else 1)
-        stopping: list[Callable[..., object]] = [
-            lightgbm.early_stopping(patience, verbose=False, min_delta=2e-5)
-        ]
-        if stop is None:
-            model = lightgbm.train(settings, learned, rounds)
-        else:
-            model = lightgbm.train(
-                settings, learned, rounds, [dataset(stop, learned)], callbacks=stopping
-            )
-        forest, persons = Forest.of(model), learn.persons
-        people = forest.rows
-        if persons.max() + 1 < len(learn):
-            people = forest.people_in_leaves(model, learn.x[:, panel].astype(np.float32), persons)
-        forest.prune(people, model)
-        trees = forest.as_trees(np.flatnonzero(panel), self.binning, self.categories, classes)
+        parts = [examples(rows) for rows in (learn, stop) if rows is not None]
+        model, trees = self._boosted(
+            panel, parts, settings, rounds, self.patience, LEAST_GAIN, classes
+        )
         base = (
             constant(-np.log(self.tilt))
             if linear is None
@@ -91,6 +84,42 @@ class Booster:
             summed([base, trees]),
             settings["learning_rate"] / len(learn),
         )
+
+    def _boosted(
+        self,
+        panel: Array,
+        parts: list[Examples],
+        settings: dict[str, Any],
+        rounds: int,
+        patience: int,
+        least_gain: float,
+        scores: int,
+    ) -> tuple[lightgbm.Booster, BoostedTrees]:
+        """Trees that learn the first of `parts`, for as long as any second one gains."""
+        datasets: list[lightgbm.Dataset] = []
+        for rows, targets, weights, start in parts:
+            dataset = lightgbm.Dataset(
+                rows.x[:, panel].astype(np.float32),
+                targets,
+                datasets[0] if datasets else None,
+                weights / weights.mean(),
+                init_score=start,
+                categorical_feature=np.flatnonzero(self.categories[panel] > 2).tolist(),
+                params=settings,
+            )
+            datasets.append(dataset)
+        stopping: list[Callable[..., object]] = [
+            lightgbm.early_stopping(patience, verbose=False, min_delta=least_gain)
+        ]
+        model = lightgbm.train(
+            settings, datasets[0], rounds, datasets[1:], callbacks=stopping[: len(parts) - 1]
+        )
+        forest, learn = Forest.of(model), parts[0][0]
+        people, persons = forest.rows, learn.persons
+        if persons.max() + 1 < len(learn):
+            people = forest.people_in_leaves(model, learn.x[:, panel].astype(np.float32), persons)
+        forest.prune(people, model)
+        return model, forest.as_trees(np.flatnonzero(panel), self.binning, self.categories, scores)
 
     def _settings(self, panel: Array, rows: int) -> dict[str, Any]:
         classes = len(self.tilt)
@@ -134,12 +163,18 @@ class Boosted:
 
     def proba(self, bins: Array, rounds: int | None = None) -> Array:
         """(n, C), from the bins (n, F) of complete rows."""
-        x = bins[:, self.panel].astype(np.float32)
-        scores = np.asarray(
-            self.model.predict(x, num_iteration=rounds, raw_score=True, num_threads=1)
-        )
+        scores = self._raw(self.model, bins, rounds)
         scores = np.column_stack([0 * scores, scores]) if scores.ndim == 1 else scores
         return softmax(scores + (self.linear.scores(bins) if self.linear else -np.log(self.tilt)))
+
+    def _raw(self, model: lightgbm.Booster, bins: Array, rounds: int | None = None) -> Array:
+        x = bins[:, self.panel].astype(np.float32)
+        return np.asarray(model.predict(x, num_iteration=rounds, raw_score=True, num_threads=1))
+
+    def _rounds_to_permute(self, features: int) -> int:
+        """Late rounds hold the rough effects, so as many are scored as the time allows."""
+        affordable = PERMUTED_TREES // (features * self.model.num_model_per_iteration())
+        return min(max(PERMUTED_ROUNDS, affordable), self.model.current_iteration())
 
     def importance(self, rows: Rows) -> Array:
         """(F,): the rise in log loss on `rows` when each feature is shuffled; of many, the gain."""
@@ -148,9 +183,7 @@ class Boosted:
         if len(features) > PERMUTED_FEATURES and self.linear is None:
             importance[features] = gains
             return importance
-        # Late rounds hold the rough effects, so as many are scored as the time allows.
-        affordable = PERMUTED_TREES // (len(features) * self.model.num_model_per_iteration())
-        rounds = min(max(PERMUTED_ROUNDS, affordable), self.model.current_iteration())
+        rounds = self._rounds_to_permute(len(features))
         proba, shuffled = self.proba(rows.x, rounds), np.random.default_rng(0).permutation(rows.x)
         # Labels alone would be too noisy on so few rows.
         targets = (np.eye(len(self.tilt))[rows.y] + proba) / 2 * self.tilt * rows.weights[:, None]

@@ -10,6 +10,8 @@ from cwcf.learners.teacher.real_rows import MOST_UNSEEN, scarce_classes
 from cwcf.learners.training.task import Task
 
 FOLDS = 3
+# A number's intervals are calibrated on the judged rows. So many give a coverage within a point.
+NUMBER_FOLDS, NUMBER_ROWS = 5, 1500
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Folds:
     def of(whole: Task, split: Task, unrelated: list[int]) -> "Folds":
         """`split` is `whole` with rows set aside. Where those hold too few of a class, every row
         of that class is judged in turn."""
+        if whole.train.value is not None and len(split.valid) < NUMBER_ROWS:
+            parts = whole.train.split([1 / NUMBER_FOLDS] * NUMBER_FOLDS, np.random.default_rng(0))
+            if len(parts := [part for part in parts[::-1] if len(part)]) > 1:  # the latest first
+                count = 1 + np.cumsum([*map(len, parts)]).searchsorted(NUMBER_ROWS)
+                return Folds.crossed(whole.train, parts[:count], whole.classes)
         scarce = scarce_classes(split.valid, whole)
         scarce[unrelated] = False
         if scarce.any():
@@ -45,10 +52,12 @@ class Folds:
 
     @staticmethod
     def crossed(rows: Rows, parts: list[Array], classes: int) -> "Folds":
-        fold = np.empty(len(rows), int)
+        """A row that is in none of the `parts` is learned by every fold, and never judged."""
+        fold = np.full(len(rows), -1)
         for number, part in enumerate(parts):
             fold[part] = number
-        some = Rows(np.arange(len(rows)), rows.y, rows.weight).at_most(MOST_UNSEEN, classes)
+        some = Rows(np.arange(len(rows)), rows.y, rows.weight)[fold >= 0]
+        some = some.at_most(MOST_UNSEEN, classes)
         learned = [np.flatnonzero(fold != number) for number in range(len(parts))]
         return Folds(rows, len(rows), learned, some.x, some.weights, fold[some.x])
 

@@ -22,7 +22,8 @@ MOST_CELLS = 60_000  # rows times classes
 def with_stated_probabilities(ladder: Ladder, split: Task, judged: Rows, seed: int) -> Ladder:
     """`judged` are the ladder's rows, with the probabilities of the user's model."""
     assert judged.final_proba is not None
-    if np.isin(judged.final_proba, [0, 1]).all():  # it states nothing but its answers
+    # A model of a number states nothing but its answers, and nor does one with no probabilities.
+    if judged.value is not None or np.isin(judged.final_proba, [0, 1]).all():
         return ladder
     train, valid = (_soft(rows, split.classes) for rows in (split.train, split.valid))
     task = replace(split, train=train, valid=valid, terms=split.terms.with_error_cost(1))

@@ -9,7 +9,6 @@ from cwcf.core.arrays import Array
 from cwcf.core.terms import Terms
 from cwcf.learners.cascade.rung import Rung
 from cwcf.learners.cascade.stopping import Plan, Planner, Start
-from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
 TRUSTED_ROWS = 30  # of a class: with so few, a rung's own probabilities count as much as they
@@ -44,23 +43,24 @@ class Ladder:
     @property
     def prior(self) -> Array:
         """(C,): the probabilities of the lowest rung, which reads nothing."""
-        return softmax(self.rungs[0].model.start)
+        model = self.rungs[0].model
+        return model.link(model.start)
 
     @property
     def stated_prior(self) -> Array | None:
         stated = self.rungs[0].stated
-        return softmax(stated.model.start) if stated else None
+        return stated.model.link(stated.model.start) if stated else None
 
-    def along(self, side: SideLadder) -> "Ladder":
+    def along(self, side: SideLadder, terms: Terms) -> "Ladder":
         """With the rungs of `side`, to be judged on the same smoothed labels."""
-        return replace(self, rungs=side.rungs, sides=[], guide=self._best_proba())
+        return replace(self, rungs=side.rungs, sides=[], guide=self._best_proba(terms))
 
     def best_plan(self, terms: Terms) -> tuple["Ladder", Planner, Plan]:
         """The best plan for `terms`, on this ladder or, if it is clearly better, along a side."""
         plan = (planner := self.planner(terms)).best()
         best, least = (self, planner, plan), planner.cost(plan) * (1 - SIDE_MARGIN)
         for side in [] if self.rungs[plan.steps[-1]].is_final else self.sides:
-            plan = (planner := (ladder := self.along(side)).planner(terms)).best()
+            plan = (planner := (ladder := self.along(side, terms)).planner(terms)).best()
             if planner.cost(plan) < least:
                 best, least = (ladder, planner, plan), planner.cost(plan)
         return best
@@ -73,7 +73,7 @@ class Ladder:
         if is_final and self.imitates:  # no label is uncertain, so only each rung smooths its own
             return Planner(panels, probas, self.rows, terms, True, SOFTNESS * smoothed)
         # The trees' probabilities must not judge the user's model, but its own may judge them.
-        guide = self.guide if is_final else self._best_proba()
+        guide = self.guide if is_final else self._best_proba(terms)
         if smoothed and guide is not None:
             mass = (1 - SOFTNESS) * mass + SOFTNESS * guide * shares
         # A limit that is set just under the lowest of a few rare rows would miss many new ones.
@@ -82,23 +82,27 @@ class Ladder:
         rows, caution = SoftRows(self.rows.x, mass), CAUTION * is_final
         return Planner(panels, probas, rows, terms, is_final, trust, start=start, caution=caution)
 
-    def _best_proba(self) -> Array:
+    def _best_proba(self, terms: Terms) -> Array:
         probas = [self.guide, *(rung.unseen_proba for rung in self.rungs if not rung.is_final)]
         return min(
             (proba for proba in probas if proba is not None),
-            key=lambda proba: -(self.rows.mass * np.log(proba + 1e-6)).sum(),
+            key=lambda proba: terms.loss.deviance(self.rows.mass, proba),
         )
 
     def estimate(self, terms: Terms) -> Estimate:
         """Each row is judged by a plan that was made without it, as a plan fits its rows' luck."""
         judge, folds = self.planner(terms, smoothed=False), np.arange(len(self.rows.x)) % FOLDS
         by_row, bought = np.zeros(len(folds)), np.zeros(self.rows.x.shape, bool)
+        stated = np.zeros(self.rows.mass.shape)
         for fold in np.unique(folds):
             made = self._on(folds != fold).planner(terms).best()
             plan, own = judge.plan(made.steps, made.limits), folds == fold
             by_row[own], bought[own] = plan.by_row[own], np.array(plan.panels)[plan.stops[own]]
+            for place, at in enumerate(plan.steps):
+                stops = own & (plan.stops == place)
+                stated[stops] = judge.probas[at][stops]
         spent = judge.shares @ terms.bill(bought & judge.billed)
-        return Estimate(float(by_row.sum()), float(spent), by_row)
+        return Estimate(float(by_row.sum()), float(spent), by_row, stated)
 
     def _on(self, rows: Array) -> "Ladder":
         rungs = [

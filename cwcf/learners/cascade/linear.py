@@ -34,6 +34,7 @@ class Linear:
     intercept: Array  # (C,)
     codings: dict[int, Coding]  # by feature
     tables: dict[int, Array]  # by feature: each run's scores (runs, C)
+    scored: tuple[int, ...] = ()  # the scores that it sets; if none, all but the first class's
 
     @staticmethod
     def fit(codings: dict[int, Coding], rows: Rows, classes: int) -> "Linear":
@@ -80,7 +81,8 @@ class Linear:
             low_levels = (
                 binning.level_bins[feature] <= cuts[: len(cuts) * (categories[feature] > 0), None]
             )
-            numbers = (table - table[:, :1])[first]  # so the first class needs no tree
+            # Log odds are taken against the first class, which then needs no tree.
+            numbers = (table if self.scored else table - table[:, :1])[first]
             numbers[is_split] = 0 if categories[feature] else binning.edges[feature, cuts, None]
             places, low_share = (
                 is_split.cumsum() - 1,
@@ -100,18 +102,20 @@ class Linear:
                     low_levels=low_levels,
                     start=np.zeros(classes),
                 )
-                for label in range(1, classes)
+                for label in self.scored or range(1, classes)
             ]
         return summed(parts)
 
 
-def coding_of(feature: int, rows: Rows, binning: Binning, is_category: bool) -> Coding:
+def coding_of(
+    feature: int, rows: Rows, binning: Binning, is_category: bool, grain: float = GRAIN
+) -> Coding:
     """A number enters as the standardised middle of its bin, and a category as indicators."""
     edges = binning.edges[feature][np.isfinite(binning.edges[feature])]
     count = 1 + (int(binning.level_bins[feature].max()) if is_category else len(edges))
     sizes = np.bincount(rows.x[:, feature], minlength=count)
     values = np.zeros(count) if is_category else _standardised(_middles(edges), sizes)
-    slots = np.arange(count).clip(max=MOST_LEVELS) if is_category else (values / GRAIN).round()
+    slots = np.arange(count).clip(max=MOST_LEVELS) if is_category else (values / grain).round()
     starts = _with_enough_people(
         np.flatnonzero(np.diff(slots)) + 1, rows.x[:, feature], rows.persons
     )

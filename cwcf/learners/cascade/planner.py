@@ -7,9 +7,11 @@ from cwcf.core.planner import Planner
 from cwcf.core.terms import Terms
 from cwcf.learners.cascade.boosted_trees import BoostedTrees
 from cwcf.learners.cascade.ladder import Ladder, SideLadder
+from cwcf.learners.cascade.links import Normal, Softmax
 from cwcf.learners.cascade.policy import Cascade
 from cwcf.learners.cascade.rung import Rung
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
+from cwcf.learners.variance import VarianceCurve
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,4 +33,14 @@ class CascadePlanner(Planner):
         return self.ladder.rows
 
 
-PARTS = [CascadePlanner, Cascade, Ladder, SideLadder, Rung, BoostedTrees]
+PARTS = [
+    CascadePlanner,
+    Cascade,
+    Ladder,
+    SideLadder,
+    Rung,
+    BoostedTrees,
+    Softmax,
+    Normal,
+    VarianceCurve,
+]

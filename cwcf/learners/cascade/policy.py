@@ -53,7 +53,7 @@ class Cascade:
         # A user's own model is given its rows whatever they lack.
         for side in [] if cascade.steps[-1].is_final else ladder.sides:
             if side.lacks is not None and plan.panels[-1][side.lacks]:
-                other = ladder.along(side)
+                other = ladder.along(side, terms)
                 planner = other.planner(terms, start=start_without(side.lacks, plan, terms))
                 fallback = _as_planned(other, planner, planner.best())
                 fallbacks.append(replace(fallback, lacks=side.lacks))

@@ -9,7 +9,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.remembering import recalled
 from cwcf.learners.cascade.boosted_trees import NONE, BoostedTrees
-from cwcf.learners.cascade.scaling import FOR_PROBABILITIES, scaled, scaling_for, unscaled
+from cwcf.learners.cascade.scaling import FOR_PROBABILITIES, unscaled
 from cwcf.learners.teacher.soft_rows import SoftRows
 
 ROWS_BY_TREES, FEWEST_ROWS, MOST_ROWS = 40_000, 100, 1000  # that a correction is fitted to
@@ -41,7 +41,9 @@ class Rung:
         missing = self.model.main_missing_feature(x)
         for feature in np.unique(missing[missing != NONE]).tolist():
             own = missing == feature
-            proba[own] = scaled(proba[own], self._correction(feature, rows, least_influence))
+            proba[own] = self.model.link.scaled(
+                proba[own], self._correction(feature, rows, least_influence)
+            )
         return proba
 
     def frozen(self, rows: SoftRows, least_influence: float) -> "Rung":
@@ -73,7 +75,7 @@ class Rung:
             some = _balanced(rows.x, self.unseen_proba * rows.mass.sum(1, keepdims=True), count)
             some.x[:, feature] = np.nan
             mass = some.mass * len(some.x)
-            self._fitted[feature] = scaling_for(
+            self._fitted[feature] = self.model.link.scaling_for(
                 self.model.predict_proba(some.x), mass, FOR_PROBABILITIES
             )
         return self._fitted[feature]
@@ -81,7 +83,7 @@ class Rung:
 
 def _balanced(x: Array, mass: Array, count: int) -> SoftRows:
     """A systematic sample of up to `count` rows that gives each class its turn, weighted back."""
-    appeal = (mass / (mass.sum(0) + 1e-12)).sum(1)
+    appeal = (abs(mass) / (abs(mass).sum(0) + 1e-12)).sum(1)
     order = np.lexsort([appeal, mass.argmax(1)])
     points = (np.arange(count) + 0.5) / count * appeal.sum()
     rows, times = np.unique(order[appeal[order].cumsum().searchsorted(points)], return_counts=True)

@@ -53,7 +53,7 @@ class Planner:
         What stopping saves is counted less `caution` standard errors.
         """
         self.must_end_on_top, self.caution = must_end_on_top, caution
-        self.terms, self.shares = terms, rows.mass.sum(1)
+        self.terms, self.shares, self.probas = terms, rows.mass.sum(1), probas
         nothing = np.zeros(len(terms.prices), bool)
         self.start = start or Start(nothing, nothing, 0)
         self.panels = [

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from cwcf.learners.cascade.boosting import MOST_ROUNDS, Boosted, Booster
 from cwcf.learners.cascade.folds import Folds
 from cwcf.learners.cascade.linear import Coding, Linear, coding_of
 from cwcf.learners.cascade.rung import Rung
-from cwcf.learners.cascade.scaling import FOR_LABELS, scaled, scaling_for, unscaled
+from cwcf.learners.cascade.scaling import FOR_LABELS, scaled, scaling_for
 from cwcf.learners.teacher.binning import Binning
 from cwcf.learners.teacher.real_rows import plain_tree_of, with_holes_filled
 from cwcf.learners.training.task import Task
@@ -39,7 +39,7 @@ class Trained:
     rung: Rung
     style: Style
     models: list[Boosted]  # one for each fold; none for the rung that reads nothing
-    scaling: Array  # (1 + C,): which calibrates them
+    calibration: Any  # what corrects their probabilities, as the trainer keeps it
     loss: float  # the mean log loss on the judged rows, with the classes weighted as in training
     parts: list["Part"]
 
@@ -74,10 +74,10 @@ class Part:
         for feature in features:
             if feature not in self._codings:
                 is_category = booster.categories[feature] > 0
-                self._codings[feature] = coding_of(feature, self.some, booster.binning, is_category)
-        return Linear.fit(
-            {own: self._codings[own] for own in features}, self.some, len(booster.tilt)
-        )
+                self._codings[feature] = coding_of(
+                    feature, self.some, booster.binning, is_category, booster.GRAIN
+                )
+        return booster.linear({own: self._codings[own] for own in features}, self.some)
 
 
 class RungTrainer:
@@ -90,19 +90,15 @@ class RungTrainer:
         real, complete = folds.rows[: folds.learnable], with_holes_filled(folds.rows, task, random)
         # A threshold that was placed for the sake of a judged row would flatter the model.
         learned = complete[folds.learned[0]]
-        prior = (real.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
+        prior = (terms.loss.prior(real) + 1e-9) / (1 + 1e-9 * task.classes)
         tree = plain_tree_of(without_unrelated(learned, prior, unrelated), task)
         sample = learned.x[random.permutation(len(learned))[:10_000]]
         binning = Binning.of(sample, folds.rows[folds.learned[0]], tree)
-        self.prior = prior
-        # Classes that are rare or dear to miss weigh more, so the trees are best where it counts.
-        dearness = terms.loss.misses / terms.loss.misses.max() + 1e-3
-        tilt = np.sqrt(dearness / (prior + 1 / len(learned)))
-        tilt[unrelated] = tilt.min()
-        self.booster = Booster(binning, task.categories, tilt / (tilt @ prior), seed)
+        self.prior, self.loss = prior, terms.loss
+        self.booster = self._booster(task, binning, len(learned), seed)
         binned, self.fold = self.booster.binned(complete), folds.fold
-        stop, count = self._without_unrelated(folds.judged_of(binned)), len(folds.learned)
-        binned = self._without_unrelated(binned)
+        stop, count = self._as_learned(folds.judged_of(binned)), len(folds.learned)
+        binned = self._as_learned(binned)
         self.parts = [
             Part(binned[own], stop[folds.fold == number], self.booster, count)
             for number, own in enumerate(folds.learned)
@@ -113,8 +109,8 @@ class RungTrainer:
         self.unseen = judged.hiding(ruled_out(judged.x, terms))
         self.rounds = max(10, round(MOST_ROUNDS * min(effort, 4)))
         blind = np.tile(prior, (len(stop), 1))
-        lowest = Rung(np.zeros(task.features, bool), constant(np.log(prior)), blind)
-        self.lowest = Trained(lowest, Style(), [], unscaled(task.classes), self._loss(blind), [])
+        lowest = Rung(np.zeros(task.features, bool), self._blind(), blind)
+        self.lowest = Trained(lowest, Style(), [], None, self._loss(blind), [])
         self._trained: dict[tuple[bytes, Style], Trained] = {}
 
     def best_style(self, panel: Array, like: Style | None = None) -> Style:
@@ -134,22 +130,18 @@ class RungTrainer:
                 return found
         booster = replace(self.booster, quick=style.quick, randomised=style.randomised)
         rounds = max(10, self.rounds // 5) if style.quick else self.rounds
-        models, proba = [], np.empty((len(self.stop), len(self.prior)))
-        holed = np.isnan(self.unseen.x[:, panel]).any(1)
-        for number, part in enumerate(self.parts):
+        models, holed = [], np.isnan(self.unseen.x[:, panel]).any(1)
+        for part in self.parts:
             linear = part.linear(panel) if style.from_linear else None
             learn = part.few if style.quick else part.some
-            models.append(model := booster.train(panel, learn, part.stop, rounds, linear))
-            proba[self.fold == number] = model.proba(part.stop.x)
-        counts = np.eye(len(self.prior))[self.stop.y] * self.stop.weights[:, None]
-        scaling = scaling_for(proba, counts, FOR_LABELS)
-        proba = scaled(proba, scaling)
+            models.append(booster.train(panel, learn, part.stop, rounds, linear))
+        calibration, proba = self._calibrated(models)
         for number, model in enumerate(models):
             if (own := holed & (self.fold == number)).any():
-                proba[own] = _mean_of([model], scaling).predict_proba(self.unseen.x[own])
+                proba[own] = self._joined([model], calibration).predict_proba(self.unseen.x[own])
         proba = with_unrelated_evened(proba, self.prior, self.unrelated)
-        rung = Rung(panel, _mean_of(models, scaling), proba.astype(np.float32))
-        found = Trained(rung, style, models, scaling, self._loss(proba), self.parts)
+        rung = Rung(panel, self._joined(models, calibration), proba.astype(np.float32))
+        found = Trained(rung, style, models, calibration, self._loss(proba), self.parts)
         self._trained[panel.tobytes(), style] = found
         return found
 
@@ -168,10 +160,39 @@ class RungTrainer:
         rounds = 1.1 * np.mean([own.model.current_iteration() for own in trained.models])
         linear = self.whole.linear(panel) if style.from_linear else None
         last = booster.train(panel, self.all_rows, None, max(1, round(rounds)), linear)
-        models = [*trained.models, last] if self.parts[0].is_whole else [last]
-        return replace(trained.rung, model=_mean_of(models, trained.scaling))
+        models = self._with_last(trained.models, last)
+        return replace(trained.rung, model=self._joined(models, trained.calibration))
 
-    def _without_unrelated(self, rows: Rows) -> Rows:
+    def _with_last(self, models: list[Any], last: Any) -> list[Any]:
+        """The folds' models count only if they have seen all their rows, and not a sample."""
+        return [*models, last] if self.parts[0].is_whole else [last]
+
+    def _booster(self, task: Task, binning: Binning, rows: int, seed: int) -> Booster:
+        """Classes that are rare or dear to miss weigh more, so the fit is best where it counts."""
+        dearness = self.loss.misses / self.loss.misses.max() + 1e-3
+        tilt = np.sqrt(dearness / (self.prior + 1 / rows))
+        tilt[self.unrelated] = tilt.min()
+        return Booster(binning, task.categories, tilt / (tilt @ self.prior), seed)
+
+    def _blind(self) -> BoostedTrees:
+        """The model that reads nothing."""
+        return constant(np.log(self.prior))
+
+    def _calibrated(self, models: list[Any]) -> tuple[Any, Array]:
+        """What corrects the folds' `models`, and then their probabilities for the judged rows."""
+        proba = np.empty((len(self.stop), len(self.prior)))
+        for number, (model, part) in enumerate(zip(models, self.parts, strict=True)):
+            proba[self.fold == number] = model.proba(part.stop.x)
+        counts = self.loss.mass(self.stop) * self.stop.weights[:, None]
+        scaling = scaling_for(proba, counts, FOR_LABELS)
+        return scaling, scaled(proba, scaling)
+
+    def _joined(self, models: list[Any], calibration: Any) -> BoostedTrees:
+        """The mean of the models' scores, calibrated."""
+        trees = summed([model.trees for model in models])
+        return trees.rescaled(calibration[0] / len(models), calibration[1:])
+
+    def _as_learned(self, rows: Rows) -> Rows:
         """Rows of the classes that the features do not predict must leave no trace in the trees.
 
         They get no weight, or if they are many, become one class.
@@ -186,7 +207,3 @@ class RungTrainer:
         tilt, rows = self.booster.tilt, self.unseen
         tilted = (proba * tilt)[np.arange(len(rows)), rows.y] / (proba @ tilt)
         return -float(np.average(np.log(tilted + 1e-6), weights=rows.weights * tilt[rows.y]))
-
-
-def _mean_of(models: list[Boosted], scaling: Array) -> BoostedTrees:
-    return summed([model.trees for model in models]).rescaled(scaling[0] / len(models), scaling[1:])

@@ -19,6 +19,8 @@ AUTO = candidate(
     choices={"candidate": ["any", *CANDIDATES]},
     uses_gpu=True,
     in_auto=False,
+    any_loss=True,
+    for_numbers={},
 )
 MASKED_MLP = Method(
     name="mlp_masked",

@@ -10,4 +10,6 @@ PROTOCOL = candidate(
     size_unit="leaves",
     readable=True,
     quick=True,
+    any_loss=True,
+    for_numbers={},
 )

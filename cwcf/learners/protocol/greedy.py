@@ -24,7 +24,7 @@ class Grower:
     def __init__(self, population: Population, terms: Terms) -> None:
         self.population, self.terms = population, terms
         loss = terms.loss
-        self.finder = SplitFinder(population, loss.misses + 1e-3 * loss.misses.max())
+        self.finder = SplitFinder(population, loss)
         mass = population.mass.astype(float)
         # (M, C + 1): each row's mass, and then the risk that remains when all of it is known. A
         # node's cost leaves that out, so it is the most that tests can save, which bounds

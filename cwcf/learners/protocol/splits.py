@@ -1,13 +1,14 @@
-"""How much each feature, or each pair of features, tells about the class among some rows."""
+"""How much each feature, or each pair of features, tells about the target among some rows."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.loss import Loss
 from cwcf.learners.teacher.population import Population
 
-LEAST_SYNERGY = 0.04  # of the entropy: what a pair must tell beyond its two halves
+LEAST_SYNERGY = 0.04  # of the impurity: what a pair must tell beyond its two halves
 MOST_CELLS = 150_000  # of the rows that one node's histogram is counted on
 FEWEST_ROWS, MOST_ROWS = 600, 4000
 FEW_CLASSES = 3  # with more, a large node counts one drawn label a row, not all probabilities
@@ -16,7 +17,7 @@ PAIR_BINS, PAIR_FEATURES = 4, 100
 
 
 class Splits(NamedTuple):
-    gains: Array  # (F,): the best split's fall in entropy, as a share of the rows' entropy
+    gains: Array  # (F,): the best split's fall in impurity, as a share of the rows' impurity
     is_low: Array  # (cells,): the coarse bins on its low side, feature after feature
     starts: Array  # (F + 1,): where each feature's cells begin
 
@@ -24,17 +25,11 @@ class Splits(NamedTuple):
         return self.is_low[self.starts[feature] : self.starts[feature + 1]]
 
 
-def _entropy(counts: Array) -> Array:
-    """Times the total, for class counts (C, ...)."""
-    counts = np.maximum(counts, np.float32(1e-9))
-    total = counts.sum(0)
-    return total * np.log(total) - (counts * np.log(counts)).sum(0)
-
-
 class SplitFinder:
     """Classes weigh as much as it costs to miss them."""
 
-    def __init__(self, population: Population, misses: Array) -> None:
+    def __init__(self, population: Population, loss: Loss) -> None:
+        self.impurity, misses = loss.impurity, loss.misses + 1e-3 * loss.misses.max()
         self.population, self.features = population, len(population.categories)
         # A histogram has a cell for each coarse bin of each feature.
         widths = population.coarse_of.max(1).astype(int) + 1
@@ -99,7 +94,7 @@ class SplitFinder:
         sides = np.empty((len(whole), 2, len(order)), np.float32)
         sides[:, 0] = low = counts.cumsum(1) - whole[:, None] * self.owners
         sides[:, 1] = whole[:, None] - low
-        after = _entropy(sides).sum(0)
+        after = self.impurity(sides).sum(0)
         before = after[self.starts[1] - 1]  # a cut after a feature's last cell splits nothing
         gains = before - after
         best, places = np.maximum.reduceat(gains, self.starts[:-1]), np.arange(len(order))
@@ -135,9 +130,9 @@ class SplitFinder:
         whole, one = weights.sum(1), weights @ sides
         first, second = one[:, :, None], one[:, None, :]
         quarters = [both, first - both, second - both, whole[:, None, None] - first - second + both]
-        before = _entropy(whole)
-        alone = before - _entropy(one) - _entropy(whole[:, None] - one)
-        joint = before - sum(map(_entropy, quarters))
+        before = self.impurity(whole)
+        alone = before - self.impurity(one) - self.impurity(whole[:, None] - one)
+        joint = before - sum(map(self.impurity, quarters))
         extra = np.triu(joint - alone[:, None] - alone) / max(before, 1e-9)
         self.work += 2 + both.size / 4000
         found, seen = [], set()

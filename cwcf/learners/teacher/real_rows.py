@@ -92,7 +92,7 @@ def hole_rates(task: Task) -> Array:
 def in_fixed_order(rows: Rows) -> Array:
     """Row numbers in an order that does not depend on the one that they came in."""
     columns = columns_in_fixed_order(rows)[:SORTED_COLUMNS]
-    return np.lexsort([rows.weights, *rows.x.T[columns], rows.y])
+    return np.lexsort([rows.weights, *rows.x.T[columns], rows.truth])
 
 
 def columns_in_fixed_order(rows: Rows) -> Array:

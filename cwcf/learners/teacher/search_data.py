@@ -119,15 +119,15 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
         count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
         rows = source.complete(count, random)
         holdout = source.with_holes(holdout_rows, random)
-        seen = SoftRows.of(task.train.at_most(HOLDOUT_ROWS, task.classes), task.classes)
+        seen = SoftRows.of(task.train.at_most(HOLDOUT_ROWS, task.classes), task.terms.loss)
     else:
         complete = with_holes_filled(
             task.train.at_most(min(MOST_REAL_ROWS, 3 * most), task.classes), task, random
         )
-        rows = SoftRows.of(with_rare_classes_repeated(complete, random), task.classes)
+        rows = SoftRows.of(with_rare_classes_repeated(complete, random), task.terms.loss)
         tree, kept = plain_tree_of(complete, task), task.valid.at_most(holdout_rows, task.classes)
-        holdout = SoftRows.of(kept[random.permutation(len(kept))], task.classes)
-        prior = task.train.prior(task.classes) + 1e-12
+        holdout = SoftRows.of(kept[random.permutation(len(kept))], task.terms.loss)
+        prior = task.prior + 1e-12
         rows, holdout = rows.evened(prior, unrelated), holdout.evened(prior, unrelated)
     binning = Binning.of(rows.x, task.train, tree)
     population = Population.of(
@@ -139,6 +139,6 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
         real.at_most(min(TAUGHT_ROWS, 3 * most), task.classes), binning
     )
     population = replace(population, context=context, unrelated=unrelated)
-    unseen = SoftRows.of(task.valid, task.classes) if len(task.valid) else None
+    unseen = SoftRows.of(task.valid, task.terms.loss) if len(task.valid) else None
     as_given = None if source is None else ReorderedSource(source, np.arange(task.features))
     return SearchData(task, as_given, population, holdout, unseen, seen)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import replay
+from cwcf.core.loss import Loss
 from cwcf.core.policy import Policy
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
@@ -17,6 +18,7 @@ class Estimate(NamedTuple):
     total_cost: float
     spent: float
     by_row: Array  # (m,): each row's part of the total cost
+    proba: Array | None = None  # (m, C): what the policy stated for each row
 
     def standard_error_against(self, other: "Estimate") -> float:
         """Of the difference between two total costs that were estimated on the same rows."""
@@ -31,8 +33,10 @@ class SoftRows:
     mass: Array  # (m, C): each row's share of all cases, by class
 
     @staticmethod
-    def of(rows: Rows, classes: int) -> "SoftRows":
-        return SoftRows(rows.x, np.eye(classes)[rows.y] * rows.weights[:, None] / len(rows))
+    def of(rows: Rows, loss: Loss | int) -> "SoftRows":
+        """Real rows. A number of classes will do for their loss, if their target is a class."""
+        mass = loss.mass(rows) if isinstance(loss, Loss) else np.eye(loss)[rows.truth]
+        return SoftRows(rows.x, mass * rows.weights[:, None] / len(rows))
 
     def first(self, rows: int) -> "SoftRows":
         return SoftRows(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())
@@ -60,4 +64,4 @@ class SoftRows:
         outcome, shares = replay(policy, terms, self.x), self.mass.sum(1)
         paid = shares * (outcome.spent + terms.wait_cost * outcome.waits)
         by_row = paid + outcome.error_costs(self.mass, terms)
-        return Estimate(float(by_row.sum()), float(shares @ outcome.spent), by_row)
+        return Estimate(float(by_row.sum()), float(shares @ outcome.spent), by_row, outcome.proba)

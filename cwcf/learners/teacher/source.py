@@ -9,6 +9,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
 from cwcf.learners.teacher.encoding import Encoding
 from cwcf.learners.teacher.neighbours import class_effect, filled
+from cwcf.learners.teacher.number_teacher import NumberTeacher
 from cwcf.learners.teacher.real_rows import (
     hole_rates,
 )
@@ -24,7 +25,7 @@ class SyntheticSource:
 
     encoding: Encoding
     sampler: Sampler
-    teacher: Teacher
+    teacher: Teacher | NumberTeacher
     prior: Array
     hole_rates: Array  # (F,)
     noise: list[int]  # features whose patterns among the real rows are taken for chance
@@ -36,8 +37,7 @@ class SyntheticSource:
         for feature in self.noise:
             random.shuffle(z[:, feature])
         x, z = self.encoding.snapped(z)
-        mass = self.teacher.predict_proba(x, z) / self.teacher.boost + 1e-12
-        return SoftRows(x, mass * self.prior / mass.sum(0)).evened(self.prior, self.unrelated)
+        return SoftRows(x, self.teacher.mass(x, z, self.prior)).evened(self.prior, self.unrelated)
 
     def blurred(self, factor: float) -> "SyntheticSource":
         return replace(self, sampler=self.sampler.blurred(factor))
@@ -64,25 +64,26 @@ def source_for(
 ) -> SyntheticSource:
     train, unrelated = task.train, list(unrelated)
     prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
-    # Classes that are rare or dear to miss are drawn more often, and weighted back.
-    misses = task.terms.loss.misses
-    boost = np.sqrt((misses / misses.max() + 1e-3) / (prior + 1 / len(train)))
-    boost[unrelated] = boost.min()  # more rows around their members would teach nothing
-    boost /= boost @ prior
-    weights, encoding = (
-        train.weights * boost[train.y],
-        Encoding.fit(train, task.categories),
-    )
+    encoding = Encoding.fit(train, task.categories)
     z = filled(encoding.scaler(train.x), train, encoding, random)
-    teacher = Teacher.fit(train, z, encoding, boost, seed)
-    inputs, noise = encoding.inputs(z), []
-    if teacher.ensemble is None:  # neighbours would hand on any chance pattern
-        noise = [
-            feature
-            for feature in np.setdiff1d(
-                np.arange(len(z.T)), teacher.tree.tree.tree_.feature
-            ).tolist()
-            if not class_effect(inputs[:, encoding.owners == feature], train.y)
-        ]
+    teacher: Teacher | NumberTeacher
+    if train.value is None:
+        # Classes that are rare or dear to miss are drawn more often, and weighted back.
+        misses = task.terms.loss.misses
+        boost = np.sqrt((misses / misses.max() + 1e-3) / (prior + 1 / len(train)))
+        boost[unrelated] = boost.min()  # more rows around their members would teach nothing
+        boost /= boost @ prior
+        teacher = Teacher.fit(train, z, encoding, boost, seed)
+        weights = train.weights * boost[train.y]
+    else:
+        teacher = NumberTeacher.fit(train, task.terms.loss.mass(train), z, encoding, seed)
+        weights = train.weights
+    # Neighbours would hand on any chance pattern in the features that a plain tree passes over.
+    inputs = encoding.inputs(z)
+    noise = [
+        feature
+        for feature in np.setdiff1d(np.arange(len(z.T)), teacher.reads).tolist()
+        if not class_effect(inputs[:, encoding.owners == feature], train.y)
+    ]
     sampler = Sampler.fit(z, inputs, train, weights, encoding.numeric, random)
     return SyntheticSource(encoding, sampler, teacher, prior, hole_rates(task), noise, unrelated)

@@ -61,6 +61,18 @@ class Teacher:
             tuple(zip(folds, by_fold, strict=True)),
         )
 
+    @property
+    def reads(self) -> Array:
+        """The features that it reads."""
+        if self.ensemble is None:
+            return self.tree.tree.tree_.feature
+        return np.arange(len(self.tree.categories))
+
+    def mass(self, x: Array, z: Array, prior: Array) -> Array:
+        """(n, C): soft labels for complete rows, weighted so that the classes' sums are `prior`."""
+        mass = self.predict_proba(x, z) / self.boost + 1e-12
+        return mass * prior / mass.sum(0)
+
     def predict_proba(self, x: Array, z: Array) -> Array:
         """(n, C) for classes boosted as in training, from complete rows and their scaled form."""
         if self.ensemble is None:

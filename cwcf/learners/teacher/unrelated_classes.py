@@ -32,7 +32,7 @@ def unrelated_classes(rows: Rows, categories: Array) -> list[int]:
     relative_size = sizes / min(LARGE, SMALL_SHARE * (persons.max() + 1))
     small = (sizes > 0) & (relative_size < 1)
     small[sizes.argmax()] = False
-    if not small.any():
+    if not small.any() or rows.value is not None:  # a number has strata, but no classes
         return []
     random = np.random.default_rng(0)
     shuffled = random.permutation(len(rows))

@@ -1,0 +1,34 @@
+"""The Brier loss, which pays for good probabilities and not only for the right answer."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.loss import TIE, Loss
+
+
+@dataclass(frozen=True, eq=False)
+class Brier(Loss):
+    """Half the squared distance from the stated probabilities to the truth, times the amount.
+
+    So being sure of a wrong class costs the amount, as a mistake does under the usual loss. For
+    two classes it is the amount times (probability - outcome) squared.
+    """
+
+    STORED_AS: ClassVar[str] = "brier"
+
+    count: int = 2  # of the classes
+
+    @property
+    def classes(self) -> int:
+        return self.count
+
+    def decide(self, proba: Array, stakes: Array | None = None) -> Array:
+        """The likeliest class. It costs nothing in itself, since only `proba` is judged."""
+        return (proba >= proba.max(-1, keepdims=True) - TIE).argmax(-1)
+
+    def costs(self, proba: Array, label: Array, stakes: Array | None = None) -> Array:
+        squares = np.square(proba).sum(-1, keepdims=True)
+        return self.amount_at(stakes) * ((1 + squares) / 2 - proba)

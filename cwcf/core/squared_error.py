@@ -1,0 +1,91 @@
+"""The loss for a target that is a number: the answer is the mean, and the risk the variance."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.intervals import Intervals
+from cwcf.core.loss import Loss
+from cwcf.core.moments import MASSES, as_mass, mean_and_variance, sum_of_squares
+from cwcf.core.rows import Rows
+
+COVERAGE = 0.9
+EXACT = 1e-14  # a variance below this, on the scale from 0 to 1, is a rounding error
+
+
+@dataclass(frozen=True, eq=False)
+class SquaredError(Loss):
+    """The amount times the squared error. A label is the estimate itself, in the target's units."""
+
+    STORED_AS: ClassVar[str] = "squared_error"
+    OF_A_NUMBER: ClassVar[bool] = True
+
+    low: float = 0.0  # round ends that enclose the training values. Masses are on this scale
+    high: float = 1.0
+    intervals: Intervals = field(default_factory=lambda: Intervals.normal(COVERAGE))
+
+    @property
+    def classes(self) -> int:
+        return MASSES
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def on_scale(self, values: Array) -> Array:
+        """`values` in the target's units, moved to the scale from 0 to 1."""
+        return (values - self.low) / self.width
+
+    def of_normal(self, mean: Array, variance: Array | float = 0) -> Array:
+        """`proba` (..., 3), from a mean and a variance in the target's units."""
+        return as_mass(self.on_scale(mean), variance / self.width**2)
+
+    def moments(self, mass: Array) -> tuple[Array, Array]:
+        """The mean and the variance (...,) that `mass` holds, in the target's units."""
+        mean, variance = mean_and_variance(mass)
+        return self.low + self.width * mean, self.width**2 * variance * (variance > EXACT)
+
+    def mass_of(self, truth: Array) -> Array:
+        assert truth.dtype.kind == "f", "the truth about a number is `rows.truth`, not `rows.y`"
+        return self.of_normal(truth)
+
+    def prior(self, rows: Rows) -> Array:
+        return rows.weights @ self.mass(rows) / len(rows)
+
+    def decide(self, proba: Array, stakes: Array | None = None) -> Array:
+        return self.moments(proba)[0]
+
+    def costs(self, proba: Array, label: Array, stakes: Array | None = None) -> Array:
+        at = self.on_scale(label)
+        squares = np.stack([at**2, at * (at - 1), (1 - at) ** 2], -1)
+        return self.amount_at(stakes) * self.width**2 * squares
+
+    def risk(self, mass: Array) -> Array:
+        return self.mistake * self.width**2 * sum_of_squares(np.asarray(mass, float))
+
+    @cached_property
+    def misses(self) -> Array:
+        return np.full(MASSES, self.mistake * self.width**2)
+
+    def impurity(self, counts: Array) -> Array:
+        return sum_of_squares(np.moveaxis(counts, 0, -1))
+
+    def deviance(self, mass: Array, proba: Array) -> float:
+        return float(self.incurred(mass, proba).sum())
+
+    def interval(self, proba: Array) -> tuple[Array, Array]:
+        """The low and high ends (...,). They stay on the scale, unless the estimate leaves it."""
+        mean, variance = self.moments(proba)
+        low, high = self.intervals.around(mean, variance**0.5)
+        return (
+            np.where(mean < self.low, low, low.clip(self.low)),
+            np.where(mean > self.high, high, high.clip(max=self.high)),
+        )
+
+    def calibrated(self, mass: Array, proba: Array) -> "SquaredError":
+        (truth, _), (mean, variance) = self.moments(mass), self.moments(proba)
+        intervals = self.intervals.fitted(truth - mean, variance**0.5, mass.sum(1))
+        return replace(self, intervals=intervals)

@@ -1,0 +1,79 @@
+"""How the summed scores of boosted trees become `proba`: for classes, and for a number.
+
+A link can also recalibrate `proba`, by a *scaling* of 1 + C numbers.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.moments import as_mass, mean_and_variance
+from cwcf.learners.cascade import scaling
+from cwcf.learners.networks.fitted import softmax
+from cwcf.learners.variance import LEAST, VarianceCurve
+
+MEAN, SIGN = 0, 1  # the places of a number's two scores
+
+
+@dataclass(frozen=True)
+class Softmax:
+    """The scores are the classes' log odds."""
+
+    STORED_AS: ClassVar[str] = "softmax"
+
+    def __call__(self, scores: Array) -> Array:
+        return softmax(scores)
+
+    def averaged(self, scores: Array, shares: Array) -> Array:
+        """(n, C): the probabilities at `scores` (C, Q, n), averaged with the `shares` (Q,).
+
+        It overwrites `scores`. With the rows last, each sum runs over contiguous memory.
+        """
+        scores -= scores.max(0)
+        odds = np.exp(scores, out=scores)
+        odds /= odds.sum(0)
+        return (shares @ odds).T
+
+    def scaled(self, proba: Array, by: Array) -> Array:
+        return scaling.scaled(proba, by)
+
+    def scaling_for(self, proba: Array, counts: Array, ridge: float) -> Array:
+        return scaling.scaling_for(proba, counts, ridge)
+
+
+@dataclass(frozen=True, eq=False)
+class Normal:
+    """One score is the mean, on the target's scale from 0 to 1. One is a sign of the variance."""
+
+    STORED_AS: ClassVar[str] = "normal"
+
+    variance: VarianceCurve
+
+    def __call__(self, scores: Array) -> Array:
+        mean = scores[..., MEAN].clip(0, 1).astype(float)
+        return as_mass(mean, self.variance(mean, scores[..., SIGN]))
+
+    def averaged(self, scores: Array, shares: Array) -> Array:
+        """As `Softmax.averaged`. The spread among the means adds to the variance."""
+        return shares @ self(scores.T)
+
+    def scaled(self, proba: Array, by: Array) -> Array:
+        """`by` holds the mean's slope and shift, and the log of a factor on the variance."""
+        mean, variance = mean_and_variance(proba)
+        return as_mass((by[0] * mean + by[1]).clip(0, 1), variance * np.exp(by[2]))
+
+    def scaling_for(self, proba: Array, counts: Array, ridge: float) -> Array:
+        """By least squares, for rows whose truth is `counts` (n, 3). It needs no ridge."""
+        (mean, variance), weights = mean_and_variance(proba), counts.sum(1)
+        truth, scatter = mean_and_variance(counts)
+        own, true = (part - np.average(part, weights=weights) for part in (mean, truth))
+        slope = (weights @ (own * true) + LEAST) / (weights @ own**2 + LEAST)
+        shift = np.average(truth - slope * mean, weights=weights)
+        squares = np.square(true - slope * own) + scatter
+        factor = np.average((squares + LEAST) / (variance + LEAST), weights=weights)
+        return np.array([slope, shift, np.log(factor), 0])
+
+
+Link = Softmax | Normal

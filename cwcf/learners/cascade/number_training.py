@@ -1,0 +1,55 @@
+"""Training the rungs of a cascade whose target is a number."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.moments import MASSES, mean_and_variance
+from cwcf.core.rows import Rows
+from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
+from cwcf.learners.cascade.links import MEAN, SIGN, Normal
+from cwcf.learners.cascade.number_boosting import SIGN_UNIT, BoostedNumber, NumberBooster
+from cwcf.learners.cascade.training import RungTrainer
+from cwcf.learners.teacher.binning import Binning
+from cwcf.learners.training.task import Task
+from cwcf.learners.variance import VarianceCurve
+
+
+class NumberTrainer(RungTrainer):
+    """A rung states a mean and a variance, which is calibrated on the judged rows."""
+
+    def _booster(self, task: Task, binning: Binning, rows: int, seed: int) -> NumberBooster:
+        return NumberBooster(binning, task.categories, np.ones(MASSES), seed)
+
+    def _as_learned(self, rows: Rows) -> Rows:
+        return replace(rows, value=mean_and_variance(self.loss.mass(rows))[0])
+
+    def _blind(self) -> BoostedTrees:
+        mean, variance = mean_and_variance(self.prior)
+        link = Normal(VarianceCurve.flat(float(variance)))
+        return replace(constant(mean * np.eye(MASSES)[MEAN]), link=link)
+
+    def _calibrated(self, models: list[Any]) -> tuple[Normal, Array]:
+        scores = np.zeros((len(self.stop), MASSES))
+        for number, (model, part) in enumerate(zip(models, self.parts, strict=True)):
+            scores[self.fold == number, MEAN] = model.mean(part.stop.x).clip(0, 1)
+            scores[self.fold == number, SIGN] = model.sign(part.stop.x)
+        squares = np.square(self.stop.truth - scores[:, MEAN])
+        curve = VarianceCurve.fit(scores[:, MEAN], squares, self.stop.weights, scores[:, SIGN])
+        return Normal(replace(curve, slope=curve.slope / SIGN_UNIT)), Normal(curve)(scores)
+
+    def _joined(self, models: list[Any], calibration: Normal) -> BoostedTrees:
+        signs = [own.sign_trees for own in models if own.sign_trees]
+        parts = [[own.trees for own in models], signs]
+        means = [summed(trees).rescaled(1 / len(trees)) for trees in parts]
+        return replace(summed(means), link=calibration)
+
+    def _with_last(self, models: list[Any], last: BoostedNumber) -> list[Any]:
+        """The model of all rows has no trees for the variance, and takes those of a fold."""
+        return super()._with_last(models, replace(last, sign_trees=models[0].sign_trees))
+
+    def _loss(self, proba: Array) -> float:
+        squares = np.square(self.stop.truth - mean_and_variance(proba)[0])
+        return float(np.average(squares, weights=self.stop.weights))

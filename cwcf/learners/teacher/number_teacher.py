@@ -1,0 +1,111 @@
+"""The regression on all features that labels synthetic rows, where the target is a number."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xgboost
+from scipy.optimize import nnls
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import RidgeCV
+
+from cwcf.core.arrays import Array
+from cwcf.core.moments import as_mass, mean_and_variance
+from cwcf.core.rows import Rows
+from cwcf.learners.teacher.encoding import Encoding
+from cwcf.learners.teacher.members import LEAST_RELEVANCE, RATE
+from cwcf.learners.teacher.plain_tree import PlainTree
+from cwcf.learners.teacher.stacking import held_out_folds
+from cwcf.learners.variance import VarianceCurve
+
+ROUNDS, CENTRES = 80, 300
+RIDGES = np.geomspace(1e-3, 1e4, 15)
+Member = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class NumberTeacher:
+    """Boosted trees, ridge and kernel ridge regression, stacked by their out-of-fold errors.
+
+    It has the methods of `Teacher`. All values are on the target's scale from 0 to 1.
+    """
+
+    encoding: Encoding
+    tree: PlainTree  # of the strata. It only shows where the bins should end
+    members: list[Member]
+    mix: Array  # each member's weight
+    centre: float
+    variance: VarianceCurve
+    folds: tuple[tuple[Array, "NumberTeacher"], ...] = ()
+
+    @staticmethod
+    def fit(rows: Rows, mass: Array, z: Array, encoding: Encoding, seed: int) -> "NumberTeacher":
+        """`mass` (n, 3) is that of `rows`, and `z` (n, F) their scaled form with no holes."""
+        values, weights, inputs = mean_and_variance(mass)[0], rows.weights, encoding.inputs(z)
+        centre, folds = float(np.average(values, weights=weights)), held_out_folds(rows, seed)
+
+        def members_without(fold: Array) -> list[Member]:
+            kept = np.setdiff1d(np.arange(len(rows)), fold)
+            return _members(inputs[kept], values[kept] - centre, weights[kept], seed)
+
+        held, by_fold = np.concatenate(folds), [members_without(fold) for fold in folds]
+        pairs = list(zip(folds, by_fold, strict=True))
+        unseen = np.hstack([[member(inputs[fold]) for member in own] for fold, own in pairs]).T
+        root = weights[held] ** 0.5
+        mix = nnls(unseen * root[:, None], (values[held] - centre) * root)[0]
+        estimate = centre + unseen @ mix
+        variance = VarianceCurve.fit(estimate, np.square(values[held] - estimate), weights[held])
+        x = np.where(np.isnan(rows.x), encoding.snapped(z)[0], rows.x)
+        tree = PlainTree.fit(x, rows.y, encoding.scaler.categories, mass.shape[1])
+        whole = NumberTeacher(encoding, tree, members_without(held[:0]), mix, centre, variance)
+        return replace(whole, folds=tuple((at, replace(whole, members=own)) for at, own in pairs))
+
+    @property
+    def reads(self) -> Array:
+        """The features that it reads: all."""
+        return np.arange(len(self.tree.categories))
+
+    def mass(self, x: Array, z: Array, prior: Array) -> Array:
+        """(n, 3), which sums to 1 over all rows."""
+        inputs, estimate = self.encoding.inputs(z), np.full(len(z), self.centre)
+        for weight, member in zip(self.mix, self.members, strict=True):
+            estimate += weight * member(inputs) if weight else 0
+        estimate = estimate.clip(0, 1)
+        return as_mass(estimate, self.variance(estimate)) / len(z)
+
+
+def _members(inputs: Array, values: Array, weights: Array, seed: int) -> list[Member]:
+    spread = float(values.std()) or 1.0
+    shallow, deep = (
+        xgboost.XGBRegressor(
+            n_estimators=ROUNDS,
+            max_depth=depth,
+            learning_rate=RATE,
+            subsample=0.8,
+            colsample_bynode=0.5,
+            min_child_weight=5,
+            importance_type="total_gain",
+            n_jobs=1,
+            random_state=seed,
+        ).fit(inputs, values / spread, sample_weight=weights)
+        for depth in (2, 6)
+    )
+    # The shallow trees tell the kernel which inputs matter.
+    gains = np.nan_to_num(shallow.feature_importances_)
+    relevance = (gains + LEAST_RELEVANCE / len(gains)) ** 0.5
+    points = inputs * relevance
+    bumps = Nystroem(
+        gamma=0.5 / (points.var(0).sum() + 1e-9),
+        n_components=min(CENTRES, len(points)),
+        random_state=seed,
+    ).fit(points)
+    linear, smooth = (
+        RidgeCV(RIDGES).fit(own.astype(float), values, sample_weight=weights)
+        for own in (inputs, bumps.transform(points))
+    )
+    return [
+        lambda inputs: spread * shallow.predict(inputs),
+        lambda inputs: spread * deep.predict(inputs),
+        linear.predict,
+        lambda inputs: smooth.predict(bumps.transform(inputs * relevance)),
+    ]
