@@ -18,7 +18,7 @@ def run(options: Namespace) -> None:
     known = model.mask(shared.known_features(options, model))
     audit = drawn(names[1], options.audit) if options.audit else 0.0
     try:
-        out = from_records(model, table, known, audit)
+        out = from_records(model, table, known, audit, reasons=options.reasons)
     except FinalModelError as error:
         out = error.acquisition
     labels = out.label.tolist()
@@ -31,7 +31,11 @@ def run(options: Namespace) -> None:
         ("bought", [";".join(map(str, order)) for order in out.order]),
     ]
     columns += [("audited", out.audited.astype(int).tolist())] * bool(options.audit)
-    write_table(options.output, columns + shared.closing_columns(model, out.waits, out.proba))
+    columns += shared.closing_columns(model, out.waits, out.proba)
+    for place in range(min(options.reasons, len(model.features))):
+        cells = [own[place] if place < len(own) else None for own in out.reasons or []]
+        columns.append((f"reason_{place + 1}", cells))
+    write_table(options.output, columns)
     for row, _, cause in out.failures:
         raise InputError(
             f"{table.source}, row {table.rows[row]}: {cause}\nAll rows were written, with no label"

@@ -277,9 +277,9 @@ class CostAwareClassifier(TableClassifier):
         """Class probabilities (n, C), from only what the policy buys."""
         return self.acquire(X).proba
 
-    def acquire(self, X: Any, known: Iterable[Any] | None = None, **audit: Any) -> Acquisition:
+    def acquire(self, X: Any, known: Iterable[Any] | None = None, **options: Any) -> Acquisition:
         """Take full records to their answers. See `Model.acquire`."""
-        return self._model.acquire(X, known, **audit)
+        return self._model.acquire(X, known, **options)
 
     def acquire_lazily(
         self,
@@ -287,9 +287,10 @@ class CostAwareClassifier(TableClassifier):
         fetch: Callable[[Any, list[Any]], Any],
         by_round: bool = False,
         on_error: str = "raise",
+        reasons: int = 0,
     ) -> Acquisition:
         """Like `acquire`, fetching each value when it is bought. See `Model.acquire_lazily`."""
-        return self._model.acquire_lazily(rows, fetch, by_round, on_error)
+        return self._model.acquire_lazily(rows, fetch, by_round, on_error, reasons)
 
     def new_case(self, *history: Any, **named: Any) -> Case:
         """Open a live case, or take one up again. It takes what `Model.new_case` takes."""

@@ -29,6 +29,11 @@ class Acquisition:
         Columns are in the order that the model was fitted on.
     order : list of n lists
         The names of the features that each row bought, first to last.
+    reasons : list of n lists of str, or None
+        With `reasons=3`, up to three of each row's values, as in "debt is 5400 EUR". They are the
+        ones that counted most for its answer and against the others, the weightiest first.
+    reason_weights : ndarray of shape (n, F), or None
+        What the reasons are ranked by. A value that spoke against the answer has a negative weight.
     audited : ndarray of bool, shape (n,)
         The rows that were drawn to get every feature.
     handed_over : ndarray of bool, shape (n,)
@@ -55,6 +60,8 @@ class Acquisition:
         self.spent, self.waits, self.bought = outcome.spent, outcome.waits, outcome.bought
         self.handed_over, self._classes = outcome.handed_over, classes
         self.index: Any = None  # of the input, if it had one
+        self.reasons: list[list[str]] | None = None
+        self.reason_weights: Array | None = None
         self.audited = np.zeros(len(outcome.label), bool)
         self.failures: list[tuple[Any, Any, Exception]] = []
 
@@ -71,7 +78,7 @@ class Acquisition:
         """A row for each case, with the input's index.
 
         The columns are `label`, `spent`, `waits`, `bought` (the names, in order) and `p_CLASS`, and
-        `audited` and `handed_over` if they mark any row.
+        `audited` and `handed_over` if they mark any row, and `reasons` if they were asked for.
         """
         import pandas as pd
 
@@ -87,6 +94,8 @@ class Acquisition:
         columns |= {
             f"p_{label}": own for label, own in zip(self._classes, self.proba.T, strict=True)
         }
+        if self.reasons is not None:
+            columns["reasons"] = self.reasons
         return pd.DataFrame(columns, self.index)
 
     def __repr__(self) -> str:

@@ -13,6 +13,7 @@ from cwcf.core.ledger import Ledger, applicable
 from cwcf.core.policy import Answer
 from cwcf.errors import FinalModelError, InputError, note
 from cwcf.files.pricing.stake_column import check_stakes
+from cwcf.runtime import attribution
 from cwcf.runtime.acquisition import Acquisition
 from cwcf.runtime.audit import checked_share, with_every_test
 from cwcf.runtime.drift.drift_monitor import MOST_NAMED
@@ -26,13 +27,18 @@ if TYPE_CHECKING:
 
 
 def from_records(
-    model: "Model", rows: Any, known: Array, audit: float | Array = 0.0, random_state: Any = None
+    model: "Model",
+    rows: Any,
+    known: Array,
+    audit: float | Array = 0.0,
+    random_state: Any = None,
+    reasons: int = 0,
 ) -> Acquisition:
     """For a table of full records, whose columns `known` (F,) are free.
 
     `audit` is the share of rows to draw for every test, or those rows (n,).
     """
-    x = model.encode(rows)
+    reasons, x = attribution.checked_count(reasons), model.encode(rows)
     outcome = evaluator.replay(model.acting_policy, model.acting_terms, x, known)
     if model.promises and known.any():
         promise = f"min_{model.promises[0].measure}"
@@ -47,10 +53,10 @@ def from_records(
         outcome = Outcome.joined([outcome[~audited], thorough])[order]
     in_hand = (
         applicable(np.where(outcome.bought | known, x, np.nan), model.terms)
-        if model.final_model
+        if model.final_model or reasons
         else x
     )
-    out = _answered(model, outcome, in_hand, model.cells(rows), warnings, range(len(x)))
+    out = _answered(model, outcome, in_hand, model.cells(rows), warnings, range(len(x)), reasons)
     out.audited, out.index = audited, rows.index if hasattr(rows, "iloc") else None
     if out.failures:
         raise _failed(out)
@@ -64,6 +70,7 @@ def _answered(
     cells: Cells,
     warnings: list[str],
     rows: Sequence[Any],
+    reasons: int,
 ) -> Acquisition:
     """The result, once any final model has answered the rows that are handed over to it."""
     own = Answer(outcome.label, outcome.proba)
@@ -72,6 +79,9 @@ def _answered(
     out = Acquisition(outcome, model.answers, model.features, warnings, model.classes)
     out.failures = [(rows[place], "final_model", error) for place, error in errors.items()]
     out.handed_over[list(errors)] = False
+    if reasons:
+        out.reason_weights = attribution.weights_of(model, outcome, x)
+        out.reasons = attribution.in_words(model, x, out.reason_weights, reasons)
     return out
 
 
@@ -96,7 +106,9 @@ def _draw(rows: int, share: float, random_state: Any) -> Array:
         ) from None
 
 
-def by_fetching(model: "Model", fetcher: Fetcher) -> Acquisition:
+def by_fetching(model: "Model", fetcher: Fetcher, reasons: int = 0) -> Acquisition:
+    """For rows whose values are fetched as they are bought."""
+    reasons = attribution.checked_count(reasons)
     known = np.full((len(fetcher.rows), len(model.features)), np.nan)
     if stake := model.goal.stake:  # first, so that a bad one is found before anything is bought
         known = fetcher(np.arange(len(known)), np.tile(model.terms.is_stake, (len(known), 1)))
@@ -106,7 +118,9 @@ def by_fetching(model: "Model", fetcher: Fetcher) -> Acquisition:
     outcome = evaluator.run(model.acting_policy, ledger, fetcher)
     outcome = _without_billing_failures(outcome, ledger, fetcher)
     warnings = warn_about(model, ledger.state.values, outcome)
-    out = _answered(model, outcome, ledger.state.values, fetcher.cells, warnings, fetcher.rows)
+    out = _answered(
+        model, outcome, ledger.state.values, fetcher.cells, warnings, fetcher.rows, reasons
+    )
     out.index = fetcher.index
     if out.failures and not fetcher.forgiving:
         error = _failed(out)

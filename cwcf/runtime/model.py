@@ -252,6 +252,7 @@ class Model:
         known: Iterable[Any] | None = None,
         audit: float = 0.0,
         random_state: Any = None,
+        reasons: int = 0,
     ) -> Acquisition:
         """Take full records to their answers, showing the policy only what it buys.
 
@@ -265,8 +266,10 @@ class Model:
             The share of rows to draw for every test, whatever the budget. `audited` marks them.
         random_state : int, optional
             For that draw.
+        reasons : int, default 0
+            Give each row up to this many reasons: the values that counted most for its answer.
         """
-        return batches.from_records(self, rows, self.mask(known), audit, random_state)
+        return batches.from_records(self, rows, self.mask(known), audit, random_state, reasons)
 
     def acquire_lazily(
         self,
@@ -274,6 +277,7 @@ class Model:
         fetch: Callable[[Any, list[Any]], Any],
         by_round: bool = False,
         on_error: str = "raise",
+        reasons: int = 0,
     ) -> Acquisition:
         """Like `acquire`, for values that do not exist until they are asked for.
 
@@ -292,9 +296,11 @@ class Model:
             and a vendor that answers no call at all is asked no more. What fails counts as
             unavailable, is not billed, and is listed in the result's `failures`. So is a row on
             which a final model fails, which then gets the answer of cwcf's own trees.
+        reasons : int, default 0
+            As in `acquire`. They take no further call to `fetch`.
         """
         fetcher = Fetcher.checked(rows, fetch, self.schema, by_round, on_error)
-        return batches.by_fetching(self, fetcher)
+        return batches.by_fetching(self, fetcher, reasons)
 
     def new_case(
         self,

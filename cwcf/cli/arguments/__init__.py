@@ -227,6 +227,13 @@ def parser() -> argparse.ArgumentParser:
         "Writes each row's label, spent, bought and probabilities.",
         "in which a blank is unavailable",
     )
+    predict.add_argument(
+        "--reasons",
+        type=int,
+        default=0,
+        metavar="N",
+        help="add the N values that counted most for each row's answer",
+    )
     next_ = command(
         "next",
         "say what to measure next in open cases",

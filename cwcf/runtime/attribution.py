@@ -1,0 +1,117 @@
+"""How much each value that a row has in hand counted for its answer, under any policy.
+
+The weights are Shapley values, estimated by sampling. A row's values are replaced one by one with
+values that were usual in training, and the policy answers again after each replacement. A value's
+weight is the mean fall in the answer's lead when it goes. So where several values would each have
+been enough, they share the credit, though changing any one of them alone changes nothing.
+
+The draws are the same for every row, so a row's reasons do not depend on the rest of its batch.
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.error_matrix import ErrorMatrix
+from cwcf.core.evaluator import Outcome
+from cwcf.core.ledger import applicable
+from cwcf.core.policy import State
+from cwcf.errors import InputError
+from cwcf.runtime.drift.usual_values import usual_values
+
+if TYPE_CHECKING:
+    from cwcf.runtime.model import Model
+
+DRAWS = 64  # of usual values, each with its own order of replacement
+CELLS_AT_A_TIME = 200_000
+LEAST_RISK = 1e-4  # as a share of a mistake, so that a certain answer has a finite lead
+LEAST_SHARE = 1e-9  # of a row's largest weight; anything below it is rounding
+
+
+def checked_count(count: Any) -> int:
+    if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 0:
+        raise InputError(f"reasons is {count!r}. Give how many each row should get, such as 3.")
+    return int(count)
+
+
+def in_words(model: "Model", values: Array, weights: Array, count: int) -> list[list[str]]:
+    """For each row, up to `count` of the values that spoke for its answer, the weightiest first."""
+    wording, ranked = model.wording, np.argsort(-weights.round(12), 1, stable=True)[:, :count]
+    counts = weights > LEAST_SHARE * abs(weights).max(1, keepdims=True, initial=1e-3)
+
+    def reason(feature: int, value: float) -> str:
+        shown = wording.value(feature, value)
+        if feature in model.schema.dates:
+            shown = shown.removesuffix(" 00:00")
+        return f"{wording.name(feature)} is {shown}"
+
+    return [
+        [reason(feature, values[row, feature]) for feature in features if counts[row, feature]]
+        for row, features in enumerate(ranked.tolist())
+    ]
+
+
+def weights_of(model: "Model", outcome: Outcome, values: Array) -> Array:
+    """(n, F), for the `values` (n, F) that each row had in hand at its end. The others get 0."""
+    unavailable = (outcome.asked_at >= 0) & ~outcome.bought
+    rounds = outcome.asked_at.max(1) + 1
+    state = State(values, outcome.bought, unavailable, outcome.spent, rounds, outcome.waits)
+    usual, turns = _draws(model)
+    size = max(1, CELLS_AT_A_TIME // usual.size)
+    blocks = (slice(start, start + size) for start in range(0, len(values), size))
+    return np.vstack([_weights(model, state[at], outcome.label[at], usual, turns) for at in blocks])
+
+
+def _draws(model: "Model") -> tuple[Array, Array]:
+    """(DRAWS, F) each: the usual values, and the turn at which each feature is replaced.
+
+    Each feature's values and turns are spread evenly, and each order is also used backwards. Both
+    make the estimate steadier than independent draws would.
+    """
+    random, features = np.random.default_rng(0), len(model.features)
+    usual = random.permuted(usual_values(model.monitor, model.schema, DRAWS), axis=0)
+    spread = (np.arange(DRAWS // 2)[:, None] + random.random(features)) / (DRAWS // 2)
+    turns = random.permuted(spread, axis=0)
+    return usual, np.vstack([turns, 1 - turns])
+
+
+def _weights(model: "Model", state: State, label: Array, usual: Array, turns: Array) -> Array:
+    rows, draws = np.arange(len(state)).repeat(DRAWS), np.tile(np.arange(DRAWS), len(state))
+    replaceable = (state.known & ~np.isnan(usual[0]))[rows]
+    order = np.where(replaceable, turns[draws], np.inf).argsort(1)
+    trial, leads = state[rows], _lead(model, state, label)[rows]
+    falls, counts = np.zeros(trial.values.shape), replaceable.sum(1)
+    for turn in range(counts.max()):
+        live = np.flatnonzero(counts > turn)
+        features = order[live, turn]
+        trial.values[live, features] = usual[draws[live], features]
+        after = _lead(model, trial[live], label[rows[live]])
+        falls[live, features], leads[live] = leads[live] - after, after
+    weights = falls.reshape(len(state), DRAWS, -1).mean(1)
+    if label.dtype.kind == "f":  # what counts for a number is what took it away from the usual one
+        weights *= np.sign(weights.sum(1, keepdims=True))
+    return weights
+
+
+def _lead(model: "Model", state: State, label: Array) -> Array:
+    """(n,): the log of how many times riskier the best other answer is than `label`.
+
+    With two classes that is the log odds of the answer, up to a constant. For a model that
+    estimates a number, it is the estimate itself.
+    """
+    terms = model.acting_terms
+    if terms.requires:
+        state = replace(state, values=applicable(state.values, terms))
+    answer = model.acting_policy.classify(state, terms)
+    if label.dtype.kind == "f":
+        return answer.label
+    risks = 1 - answer.proba
+    if isinstance(loss := terms.loss, ErrorMatrix):
+        risks = answer.proba @ loss.regrets / loss.mistake
+        if loss.stake:
+            rise = loss.stake.factors(loss.stakes(state.values)[:, None], np.ones(1)) - 1
+            risks += rise * (answer.proba @ (loss.regrets * loss.stake.follows)) / loss.mistake
+    logs, is_given = np.log(risks.clip(0) + LEAST_RISK), label[:, None] == np.arange(risks.shape[1])
+    return np.where(is_given, np.inf, logs).min(1) - logs[is_given]
