@@ -143,6 +143,17 @@ def in_own_words():
 
 
 @cache
+def limited(budget=15, max_waits=1):
+    """A man gets iron, and then sugar or a scan. Only men get scans, and only women are asked."""
+    women = (PAIN, ["none"], WELL, (IRON, 1.5, WELL, ILL, MILD, SUGAR), MILD)
+    men = (IRON, 1.0, (SUGAR, 2.0, WELL, MILD, WELL), ILL, (SCAN, 2.0, WELL, MILD, WELL))
+    tree = (FEVER, 37.5, WELL, (SMOKER, 0.5, women, men, MILD), MILD)
+    prices = PRICES.assign(requires=[None, f"{SMOKER}=0", *[None] * 4, f"{SMOKER}=1"], **WORDS)
+    limits = {"budget": budget, "max_waits": max_waits}
+    return under(with_tree(fitted("protocol"), tree), prices=prices, **limits)
+
+
+@cache
 def scorecard(classes):
     """A panel with points for a number, a category and a flag."""
     X, y = table(400)

@@ -29,7 +29,7 @@ def run(options: Namespace) -> None:
             take_value(case, wording, feature)
         for warning in case.unsettled:
             print(warning, file=sys.stderr)
-    print(f"\n{case.reason(2)}\n", file=sys.stderr)
+    print(f"\n{case.reason(2)}\n{case.why_it_stops}\n", file=sys.stderr)
     print(f"Answer: {case.label}\nSpent: {case.spent:.10g}")
     if model.terms.delayed:
         print(f"Waits: {case.waits}")

@@ -56,10 +56,10 @@ def from_saved_case(options: Namespace, model: Model) -> OpenCases:
     case = model.open_case(options.table)
     for text in case.unsettled:
         note(text)
-    history = case.known, case.bought, case.unavailable, case.pending, case.rounds
+    content = case.to_dict() | {"model": None}  # an audit's model has another fingerprint
 
     def steps_under(own: Model) -> NextSteps:
-        return steps_of(case if own is model else own.new_case(*history), own)
+        return steps_of(case if own is model else own.open_case(content), own)
 
     return "case", [case.name or Path(options.table).stem], steps_under
 

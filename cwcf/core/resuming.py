@@ -3,9 +3,30 @@
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.ledger import Ledger
+from cwcf.core.ledger import Ledger, applicable
 from cwcf.core.policy import Policy
-from cwcf.core.terms import BUDGET_SLACK
+from cwcf.core.terms import BUDGET_SLACK, Terms
+
+
+def has_prerequisites(values: Array, terms: Terms) -> Array:
+    """(n, F): the features whose prerequisites are all in `values` (n, F), and are as required."""
+    met = np.ones(values.shape, bool)
+    for feature, needed, wanted in terms.requires:
+        found = values[:, needed]
+        met[:, feature] &= ~np.isnan(found) if wanted is None else found == wanted
+    return met
+
+
+def in_use(values: Array, bought: Array, terms: Terms) -> Array:
+    """A copy of `values` (n, F) without those that are set aside.
+
+    A value is set aside if a prerequisite has another value than it requires. One that was `bought`
+    is also set aside while a prerequisite is missing, which only a correction brings about.
+    """
+    values = applicable(values, terms)
+    while (lacking := bought & ~np.isnan(values) & ~has_prerequisites(values, terms)).any():
+        values[lacking] = np.nan
+    return values
 
 
 def resume(

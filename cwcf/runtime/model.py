@@ -310,6 +310,7 @@ class Model:
         pending: Iterable[Any] | None = None,
         rounds: Iterable[Iterable[Any]] | None = None,
         name: str | None = None,
+        waited: Iterable[Any] | None = None,
     ) -> Case:
         """Open a live case, or take one up again.
 
@@ -327,6 +328,8 @@ class Model:
             The features that were ordered together, from which the waits are counted. Left out,
             they are inferred, which a correction can mislead.
         name : str, optional
+        waited : list, optional
+            Delayed features whose results had come and were then taken back. Their waits stand.
         """
         try:
             known, bought = (dict({} if given is None else given) for given in (known, bought))
@@ -337,7 +340,7 @@ class Model:
                 raise InputError(f"{absent!r} is both bought and unavailable. Give it once.")
             bought[absent] = None
         own = None if rounds is None else list(map(_list, _list(rounds)))
-        return Case(self, known, bought, _list(pending), own, name)
+        return Case(self, known, bought, _list(pending), own, _list(waited), name)
 
     def open_case(self, source: str | os.PathLike[str] | Mapping[str, Any]) -> Case:
         """Take up a case that `Case.save` or a page has saved: its file, or that file's content.

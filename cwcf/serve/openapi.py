@@ -24,6 +24,8 @@ class Case(BaseModel):
     rounds: list[list[str]] | None = Field(
         None, description="Those of the last step, as they came."
     )
+    waited: list[str] = Field([], description="That of the last step, as it came.")
+    drafts: dict[str, Any] = Field({}, description="Typed on a page, not entered. It is not used.")
 
 
 class Step(BaseModel):
@@ -38,11 +40,17 @@ class Step(BaseModel):
     ordered: float = Field(description="What the pending results will add to it.")
     waits: int = Field(description="How often the case has waited for delayed results.")
     rounds: list[list[str]] = Field(description="What was ordered together, with `next` last.")
-    set_aside: list[str] = Field(description="Values that a prerequisite now rules out.")
+    waited: list[str] = Field(description="Delayed features whose results have come at any time.")
+    set_aside: list[str] = Field(description="Features whose prerequisites are no longer met.")
+    cannot_order: dict[str, str] = Field(
+        description="Why an unavailable feature may not be ordered after all."
+    )
+    why_it_stops: str | None = Field(description="At the end, why nothing more is asked for.")
+    stopped_by: list[str] = Field(description="The limits that end it: `budget`, `waits` or none.")
     audited: bool = Field(False, description="Only with --audit: the case gets every test.")
     reason: str = Field(description="Why, as lines of text.")
     warnings: list[str] = Field(
-        description="About values that are far out, unlisted, or settle nothing."
+        description="About limits passed, and values that are far out, unlisted or settle nothing."
     )
 
 

@@ -35,6 +35,7 @@ class Entry(NamedTuple):
 class CaseRequest(NamedTuple):
     entries: list[Entry]
     rounds: tuple[tuple[int, ...], ...] | None  # None if the caller does not keep them
+    waited: frozenset[int]
     name: str | None
     notes: list[str]  # on how its values were read
 
@@ -68,11 +69,13 @@ def read_request(body: bytes, model: Model) -> CaseRequest:
     except InputError as error:
         raise Refusal(409, "model", str(error)) from None
     rounds = _rounds(request.pop("rounds", None), model.schema)
+    waited = _features("waited", request.pop("waited", None) or [], model.schema)
+    request.pop("drafts", None)  # a page's saved case may be sent as it is
     with kept_out_of_the_log() as notes:
         entries, stake = _entries(request, model.schema), model.terms.stake
     for entry in (own for own in entries if stake and own.feature == stake.feature):
         _check_stake(entry, model.features[entry.feature])
-    return CaseRequest(entries, rounds, about["name"], notes)
+    return CaseRequest(entries, rounds, frozenset(waited), about["name"], notes)
 
 
 def _check_stake(entry: Entry, name: Any) -> None:
@@ -87,14 +90,14 @@ def _rounds(part: object, schema: Schema) -> tuple[tuple[int, ...], ...] | None:
         return None
     if not isinstance(part, list) or not all(isinstance(names, list) for names in part):
         raise Refusal(422, "rounds", 'rounds is no list of lists. Give it as [["name"]].')
-    rounds = tuple(
-        tuple(_entry("rounds", name, None, schema).feature for name in _names("rounds", names))
-        for names in part
-        if names
-    )
+    rounds = tuple(_features("rounds", names, schema) for names in part if names)
     if sum(map(len, rounds)) > len({feature for own in rounds for feature in own}):
         raise Refusal(422, "rounds", "A feature stands in the rounds twice. Give it once.")
     return rounds
+
+
+def _features(key: str, names: object, schema: Schema) -> tuple[int, ...]:
+    return tuple(_entry(key, name, None, schema).feature for name in _names(key, names))
 
 
 def _entries(request: dict[str, Any], schema: Schema) -> list[Entry]:

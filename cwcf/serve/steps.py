@@ -65,13 +65,15 @@ class Steps:
         far_out = [text for text in texts if text]
         if not self.cuts or any(censored(entry.given, entry.number) for entry in entries):
             case = self._case(request)
-            return self._step(case) | {"warnings": far_out + case.unsettled}
-        key = tuple((own.status, own.feature, self._band(own)) for own in entries), request.rounds
+            step = self._step(case)
+            return step | {"warnings": step["warnings"] + far_out + case.unsettled}
+        bands = tuple((own.status, own.feature, self._band(own)) for own in entries)
+        key = bands, request.rounds, request.waited
         step = self.remembered.pop(key, None) or self._step(self._case(request))
         self.remembered[key] = step  # last in the dict, so the least recently used is first
         if len(self.remembered) > MOST_REMEMBERED:
             del self.remembered[next(iter(self.remembered))]
-        return step | {"warnings": far_out}
+        return step | {"warnings": step["warnings"] + far_out}
 
     def _band(self, entry: Entry) -> Hashable:
         feature, number = entry.feature, entry.number
@@ -90,10 +92,14 @@ class Steps:
         rounds = None
         if request.rounds is not None:
             rounds = [[self.features[feature] for feature in own] for own in request.rounds]
-        return self.model.new_case(known, bought, list(unavailable), list(pending), rounds)
+        waited = [self.features[feature] for feature in request.waited]
+        return self.model.new_case(known, bought, [*unavailable], [*pending], rounds, None, waited)
 
     def _step(self, case: Case) -> dict[str, Any]:
-        pending, bought, asked = case.pending, list(case.bought), case.ask_all()
+        pending = [name for name in case.pending if name not in case.set_aside]
+        # Asking marks the delayed tests as pending, and the caller has not ordered them yet.
+        passed, cannot_order = case.passed_limits, case.cannot_order
+        bought, asked = list(case.bought), case.ask_all()
         bought += [name for name in case.unavailable if name in self.billed_anyway]
         paid, ordered = self._bill(bought), self._bill([*bought, *pending])
         proba = dict(zip(self.classes, case.proba.tolist(), strict=True))
@@ -107,6 +113,11 @@ class Steps:
             "ordered": _money(ordered - paid),
             "waits": case.waits,
             "rounds": [[self.texts[name] for name in own] for own in case.rounds],
+            "waited": [self.texts[name] for name in case.waited],
+            "cannot_order": {self.texts[name]: why for name, why in cannot_order.items()},
+            "why_it_stops": None if asked else case.why_it_stops,
+            "stopped_by": [] if asked else case.stopped_by,
+            "warnings": passed,
             "set_aside": [self.texts[name] for name in case.set_aside],
             "reason": str(case.reason()) if self.hints else "",
         }

@@ -28,6 +28,7 @@ MODELS |= {f"panel, {each}": partial(ward.fitted, "panel", each) for each in ("p
 MODELS |= {
     "own words": ward.in_own_words,
     "scorecard": partial(ward.scorecard, 3),
+    "limited": ward.limited,
     "by hand": ward.by_hand,
 }
 
@@ -77,7 +78,7 @@ def test_both_pages_take_up_any_case_alike(model, page, tmp_path):
                 case["pending" if status == "pending" else "unavailable"].append(name)
         if len(cases) % 2:
             names = random.permutation(list(row)).tolist()
-            case["rounds"] = [names[:2], names[2:3], names[3:6]]
+            case["rounds"], case["waited"] = [names[:2], names[2:3], names[3:6]], names[1::3]
         for name in {FEVER, IRON} & case["bought"].keys() if len(cases) % 3 == 0 else ():
             case["bought"][name] = f"{random.choice(['<', '>=', '≤'])}{round(row[name], 1) + 0.0:g}"
         cases.append(case)

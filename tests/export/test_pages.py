@@ -40,7 +40,7 @@ def test_a_case_with_a_round_an_unavailable_test_and_a_correction(case):
     assert case.locator("#fields option").all_inner_texts() == ["Choose", *ward.PAINS]
     give(case, {PAIN: "</option>"})
     shows(case, "Order 2 tests together", 0.3)
-    expect(case.locator("#price")).to_contain_text("Adds 9 to the bill.")
+    expect(case.locator("#price")).to_contain_text("Adds 9 to the bill, with the blood fee of 2.")
     give(case, {IRON: "1.5", SUGAR: "Cannot be had"})
     shows(case, f"Answer: {WELL}", 5.3)
     click(case, f"Correct {IRON}")
@@ -80,6 +80,8 @@ def test_by_keyboard_alone(case):
 def test_a_pending_case_is_saved_and_taken_up_on_either_page(case, addresses, tmp_path):
     give(case, {FEVER: "Cannot be had"})
     shows(case, "Order 2 tests together", 0)
+    give(case, {IRON: "Pending", SUGAR: "Pending"})
+    expect(case.locator("#bill")).to_contain_text("still out: 9, with the blood fee of 2.")
     give(case, {IRON: "1", SUGAR: "Pending"})
     shows(case, "Waiting for results", 5)
     expect(case.locator("#bill")).to_contain_text("Ordered and still out: 4.")
@@ -88,7 +90,7 @@ def test_a_pending_case_is_saved_and_taken_up_on_either_page(case, addresses, tm
     content = json.loads(saved.read_text("utf-8"))
     told = {"known": {}, "bought": {IRON: 1}, "unavailable": [FEVER], "pending": [SUGAR]}
     about = {"name": "Bed 4/b <b>", "model": ward.by_hand().fingerprint, "saved": content["saved"]}
-    assert content == told | about | {"rounds": [[FEVER], [IRON, SUGAR]]}
+    assert content == told | about | {"rounds": [[FEVER], [IRON, SUGAR]], "waited": [IRON]}
     assert saved.name == "case Bed 4_b _b_.json"
     (old := tmp_path / "case.json").write_text(json.dumps(told))  # as earlier releases wrote it
     for address, path in itertools.product(addresses.values(), (saved, old)):
@@ -239,14 +241,60 @@ def test_a_guarded_lookahead_model_and_a_service_that_stops(page, clinic_models,
     expect(page.locator("#problem")).to_contain_text("Your entries are still here")
 
 
-@pytest.mark.parametrize(("bad", "said"), [("-5", "negative"), ("Cannot be had", "blank")])
-def test_the_exported_page_refuses_a_bad_stake(page, tmp_path, bad, said):
+def test_nothing_typed_is_lost(case, tmp_path):
+    field(case, FEVER).fill("39")
+    field(case, f"Cannot be had: {FEVER}").check()
+    field(case, f"Cannot be had: {FEVER}").uncheck()
+    click(case, "Go on")
+    give(case, {PAIN: "it's"})
+    field(case, IRON).fill("1.25")
+    click(case, f"Correct {FEVER}")
+    case.keyboard.type("37\n")  # in place of 39, and not after it
+    shows(case, f"Answer: {WELL}", 0.3)
+    click(case, "Back")
+    expect(field(case, IRON)).to_have_value("1.25")
+    click(case, f"Resume {FEVER}")
+    expect(field(case, FEVER)).to_have_value("37")
+    saved = save(case, tmp_path)  # it enters the correction, which takes the step of iron away
+    expect(case.locator("#saved")).to_contain_text(saved.name)
+    click(case, "New case")
+    assert not case.questions
+    case.locator("#file").set_input_files(saved)
+    expect(case.locator("#drafts")).to_contain_text(f"{IRON}: 1.25")
+    with pytest.warns(cwcf.CwcfWarning, match="not entered"):
+        assert ward.by_hand().open_case(saved).label == WELL
+    click(case, f"Correct {FEVER}")
+    field(case, f"More than: {FEVER}").tap()
+    click(case, "Go on")
+    expect(case.locator("#entries")).to_contain_text(">37")
+
+
+def test_the_page_says_which_limit_stops_a_case_or_was_passed(page, tmp_path):
+    export(ward.limited(max_waits=None), tmp_path / "m.html", "Ward")
+    page.goto((tmp_path / "m.html").as_uri())
+    for results in ({"Fever <i>": "39"}, {"Sex": "male"}, {"Serum iron": "Cannot be had"}):
+        give(page, results)
+    give(page, {ward.SCAN: "1"})
+    click(page, "Correct Serum iron")
+    give(page, {"Serum iron": "Pending"})
+    expect(page.locator(".complaint")).to_contain_text("would pass the budget of 15")
+    give(page, {"Serum iron": "0.5"})
+    shows(page, f"Answer: {WELL}", 18.1)
+    expect(page.locator("#warnings")).to_contain_text("has passed the budget of 15")
+    expect(page.locator("#price")).to_contain_text(f"no further test. Otherwise {SUGAR} would")
+
+
+def test_a_bad_stake_is_refused_at_its_field(page, tmp_path):
     rows = [{"amount": amount, "check": check} for amount in range(100) for check in (0, 1)]
-    estimator = cwcf.CostAwareClassifier({"check": 20}, "amount", method="protocol", effort=0.05)
+    prices = {"feature": ["amount", "check"], "price": [0, 20], "label": ["Claimed", None]}
+    estimator = cwcf.CostAwareClassifier(prices, "amount", method="protocol", effort=0.05)
     export(estimator.fit(rows, [0, 1] * 100).model_, tmp_path / "m.html", "Claims")
     page.goto((tmp_path / "m.html").as_uri())
-    give(page, {"amount": bad})
-    expect(page.locator("#problem")).to_contain_text(f"'amount' is {said}")
-    click(page, "Correct amount")
-    give(page, {"amount": "90"})
+    expect(field(page, "Cannot be had: Claimed")).to_have_count(0)
+    give(page, {"Claimed": "-50"})
+    expect(page.locator(".complaint")).to_contain_text("Claimed sets what a mistake costs")
+    (tmp_path / "case.json").write_text('{"unavailable": ["amount"]}')
+    page.locator("#file").set_input_files(tmp_path / "case.json")
+    expect(page.locator("#problem")).to_contain_text("Claimed sets what a mistake costs")
+    give(page, {"Claimed": "90"})
     shows(page, "Get check", 0)

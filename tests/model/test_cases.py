@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -116,13 +117,28 @@ def test_the_final_reason_gives_the_results_that_led_there():
     case = back_from_the_lab()
     assert case.reason().lines == [
         f"The answer is {WELL}. Likeliest: {WELL} 80%, {ILL} 10%, {MILD} 10%",
-        "The results that led here: Serum iron is at most 1.5 <u>mg.",
-        "Results of which none alone would change it: Fever <i> is above 37.5 °C;"
-        " Pain is <s>here; Sex is female.",
+        "The results that led here: Serum iron is at most 1.5 <u>mg; Sex is female.",
+        "Results of which none alone would change it: Fever <i> is above 37.5 °C; Pain is <s>here.",
     ]
     costs = np.array([[0, 9000, 9000], [300, 0, 300], [300, 300, 0.0]])
     wary = replace(ward.by_hand(), acting_costs=costs).new_case({FEVER: 37})
     assert f"{WELL} is likelier, but to miss {ILL} costs more than a false" in str(wary.reason())
+
+
+def test_the_final_reason_of_a_cascade_is_whole_and_holds_for_a_new_case():
+    model, checked = ward.fitted("cascade"), 0
+    for row in ward.random_rows(model, 8):
+        case = model.new_case()
+        while name := case.ask():
+            case.tell(name, row[name])
+        said = "; ".join(line.partition(": ")[2][:-1] for line in case.reason().lines[1:])
+        for name, words in (part.split(" is ", 1) for part in said.split("; ") if " is " in part):
+            if name in (FEVER, IRON, SUGAR, SCAN):
+                values = filter(partial(is_result, words), np.linspace(*model.ranges[name], 40))
+                others = [row | {name: value} for value in [row[name], *values]]
+                assert set(model.acquire(others).label) == {case.label}, (name, words)
+                checked += 1
+    assert checked
 
 
 def test_ask_speaks_the_users_words(tmp_path, capsys, monkeypatch):

@@ -9,7 +9,10 @@ from string import Template
 from typing import Any
 
 SHARED = ("values.js", "words.js", "case.js", "fields.js", "view.js", "walk.js")
-OFFLINE = ("rules.js", "policy.js", "what_if.js", "reason.js", "offline.js")
+OFFLINE = (
+    *("rules.js", "policy.js"),  # the model's evaluator
+    *("history.js", "limits.js", "what_if.js", "reason.js", "offline.js"),
+)
 
 
 def offline_page(document: dict[str, Any], title: str) -> str:

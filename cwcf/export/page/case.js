@@ -1,28 +1,29 @@
-// One case, and the steps that change it. Each step gives a new case, and leaves the old one as it was.
+// One case on the page, and the steps that change it. Each step gives a new case, and leaves the old one as it was.
 //   name     shown on the page, and in the name of its file
 //   entries  a Map from a feature's name to {status, value}
 //   rounds   the lists of features that were ordered together; null until they are inferred
-//   drafts   a Map from a feature's name to what its field holds, {status, text}, until it is entered
-//   aside    null, or {name, known, draft} while one value is corrected or is entered as known
+//   waited   the delayed features whose results have come at any time
+//   drafts   a Map from a feature's name to what was typed for it and is not entered: {text, ticked, known}
+//   aside    null, or {name, known} while one value is corrected or is entered as known
 //   before   the case that Back leads to; null at its start
-// Saved, it is what cwcf/runtime/cases/case_file.py reads.
+// What follows from these is in cwcf/runtime/cases/history.py. Saved, it is what case_file.py there reads.
 
 const WITH_VALUES = ["known", "bought"];
 const NAMES_ONLY = ["unavailable", "pending"];
 
 const without = (map, names) => new Map([...map].filter(([name]) => !names.includes(name)));
-const draftOf = (entry) => ({ status: entry?.status, text: String(entry?.value ?? "") });
-const isBlank = (draft) => !draft.text.trim() && !NAMES_ONLY.includes(draft.status);
-const areSame = (a, b) => a.text === b.text && (a.text !== "" || a.status === b.status);
+// What a field holds before anything is typed in it.
+const draftOf = (entry) => ({ text: String(entry?.value ?? ""), ticked: NAMES_ONLY.includes(entry?.status) ? entry.status : null });
 
-const newCase = (name) => ({ name, entries: new Map(), rounds: [], drafts: new Map(), aside: null, before: null });
+const newCase = (name) => ({ name, entries: new Map(), rounds: [], waited: [], drafts: new Map(), aside: null, before: null });
 const renamed = (now, name) => ({ ...now, name });
 const withAside = (now, aside) => ({ ...now, aside });
+const withoutDraft = (now, name) => ({ ...now, drafts: without(now.drafts, [name]) });
 
-function withDraft(now, name, draft) {
-  const isNew = !areSame(draft, draftOf(now.entries.get(name))) && !(isBlank(draft) && !now.entries.has(name));
-  if (now.aside) return withAside(now, { ...now.aside, draft: isNew ? draft : undefined });
-  return { ...now, drafts: isNew ? new Map([...now.drafts, [name, draft]]) : without(now.drafts, [name]) };
+function withDraft(now, name, { text, ticked }) {
+  const entered = draftOf(now.entries.get(name));
+  if (text.trim() === entered.text && ticked === entered.ticked) return withoutDraft(now, name);
+  return { ...now, drafts: new Map([...now.drafts, [name, { text, ticked, known: Boolean(now.aside?.known) }]]) };
 }
 
 // `entered` is a Map like `entries`.
@@ -31,28 +32,35 @@ function withEntries(now, entered) {
   return { ...now, entries: new Map([...now.entries, ...entered]), drafts, aside: null, before: now };
 }
 
+// A value that was bought becomes pending in its own round, so to enter it again takes no new order and no new wait.
 function withoutEntry(now, name) {
-  const rounds = now.rounds?.map((round) => round.filter((other) => other !== name)) ?? null;
-  return { ...now, entries: without(now.entries, [name]), rounds, aside: null, before: now };
+  const wasBought = now.entries.get(name).status === "bought";
+  const entries = wasBought ? new Map([...now.entries, [name, { status: "pending" }]]) : without(now.entries, [name]);
+  return { ...now, entries, aside: null, before: now };
 }
 
-// The fields of the step that is taken back hold what was typed there.
+// What was typed for the step that is taken back, and since, is kept as drafts.
 const stepBack = (now) => ({ ...now.before, name: now.name, drafts: new Map([...now.before.drafts, ...now.drafts]), aside: null });
 
 // The body of POST /api/next.
-function toRequest({ name, entries, rounds }, model) {
+function toRequest({ name, entries, rounds, waited }, model) {
   const having = (status) => [...entries].filter(([, entry]) => entry.status === status);
   const values = (status) => [status, Object.fromEntries(having(status).map(([own, entry]) => [own, entry.value]))];
   const names = (status) => [status, having(status).map(([own]) => own)];
-  return { name, model: model.fingerprint, ...Object.fromEntries([...WITH_VALUES.map(values), ...NAMES_ONLY.map(names)]), rounds };
+  return { name, model: model.fingerprint, ...Object.fromEntries([...WITH_VALUES.map(values), ...NAMES_ONLY.map(names)]), rounds, waited };
 }
 
-// The case in a file's content. A file of an earlier release has no name, model or rounds.
+function toFile(now, model) {
+  const drafts = now.drafts.size ? { drafts: Object.fromEntries(now.drafts) } : {};
+  return { ...toRequest(now, model), ...drafts, saved: new Date().toJSON() };
+}
+
+// The case in a file's content. A file of an earlier release may have no name, model, rounds or waited.
 function fromFile(content, model, fallbackName) {
   const isMapping = (part) => Object.getPrototypeOf(part ?? 0) === Object.prototype;
   const notACase = new Error('It is no saved case. Choose a file that "Save this case" wrote.');
   if (!isMapping(content)) throw notACase;
-  const { name, model: fingerprint, saved: _, rounds = null, ...parts } = content;
+  const { name, model: fingerprint, saved: _, rounds = null, waited = [], drafts = {}, ...parts } = content;
   if (fingerprint && fingerprint !== model.fingerprint) {
     throw new Error(`It belongs to model ${fingerprint}, and this is model ${model.fingerprint}. Open it on the page that saved it.`);
   }
@@ -72,7 +80,22 @@ function fromFile(content, model, fallbackName) {
       else if (status !== "known") entries.set(feature.name, { status: hasValues ? "unavailable" : status });
     }
   }
-  if (rounds !== null && !(Array.isArray(rounds) && rounds.every(Array.isArray))) throw notACase;
-  const named = rounds?.map((round) => round.map((own) => featureOf(own).name)) ?? null;
-  return { ...newCase(String(name ?? fallbackName)), entries, rounds: named };
+  for (const [own, entry] of entries) checkStake(model, featureOf(own), entry);
+  const areRounds = rounds === null || (Array.isArray(rounds) && rounds.every(Array.isArray));
+  if (!areRounds || !Array.isArray(waited) || !isMapping(drafts) || !Object.values(drafts).every(isMapping)) throw notACase;
+  const named = (names) => names.map((own) => featureOf(own).name);
+  const typed = Object.entries(drafts).map(([own, { text, ticked, known }]) => [
+    featureOf(own).name,
+    { text: String(text ?? ""), ticked: NAMES_ONLY.includes(ticked) ? ticked : null, known: Boolean(known) },
+  ]);
+  return { ...newCase(String(name ?? fallbackName)), entries, rounds: rounds?.map(named) ?? null, waited: named(waited), drafts: new Map(typed) };
+}
+
+const isStake = (model, feature) => model.terms.stake?.feature === feature.name;
+
+// A stake must be a number of 0 or more, as in the library.
+function checkStake(model, feature, { status, value }) {
+  if (!isStake(model, feature) || status === "pending") return;
+  const number = status === "unavailable" || model.missing_codes.includes(value) ? NaN : encodeValue(feature, value);
+  if (!(number >= 0)) throw new Error(`${labelOf(feature)} sets what a mistake costs, so it takes a number of 0 or more.`);
 }

@@ -1,5 +1,7 @@
 // The form's field for one feature. Text goes in as text nodes alone, so no name is ever markup.
 
+const TICKS = { unavailable: "Cannot be had", pending: "Pending" };
+
 const byId = (id) => document.getElementById(id);
 
 function element(tag, properties, ...children) {
@@ -30,31 +32,54 @@ function valueControl(feature, id, text) {
 function hintFor(model, feature, control) {
   const fee = model.terms.groups.find(({ name }) => name === feature.group)?.fee;
   const group = fee ? `, plus the ${feature.group} fee of ${money(fee)} once a case` : "";
-  const price = `Price ${money(feature.price)}${group}.`;
+  const price = `Price ${money(feature.price)}${group}${feature.billed_if_unavailable ? ", even if it gives no result" : ""}.`;
   if (control.tagName === "SELECT") return price;
   const codes = levelsOf(feature).map(([code, words]) => `${code} is ${words}.`);
   return [feature.unit && `In ${feature.unit}.`, price, feature.range && `Usually ${showRange(feature)}.`, ...codes].filter(Boolean).join(" ");
 }
 
-// Returns the field's `element`, and `read()`, which gives its entry or else shows what is wrong.
-// A field that is `free` takes a value that was in hand from the start. `onDraft` gets every change.
-function makeField(model, feature, id, draft, free, onDraft) {
+// A phone's keypad for decimals has no < or >, so buttons put one before the number, or take it away.
+function signButtons(feature, control) {
+  const button = (sign, words) => {
+    const onclick = () => {
+      control.value = `${control.value.startsWith(sign) ? "" : sign}${control.value.replace(/^\s*([<>]=?|[≤≥])/, "")}`;
+      control.focus();
+      control.setSelectionRange(control.value.length, control.value.length);
+      control.dispatchEvent(new Event("input", { bubbles: true }));
+    };
+    // A keyboard has these keys, so the buttons stay out of its way.
+    return element("button", { type: "button", tabIndex: -1, ariaLabel: `${words}: ${labelOf(feature)}`, onclick }, sign);
+  };
+  return control.inputMode === "decimal" ? [button("<", "Less than"), button(">", "More than")] : [];
+}
+
+// Returns the field's `element`, `complain(text)`, and `read()`, which gives its entry or else complains.
+//   entry    what the case holds for the feature, if anything
+//   draft    what the field starts with
+//   free     it takes a value that was in hand from the start
+//   onDraft  gets every change
+//   check    throws if the case cannot take an entry
+function makeField(model, feature, id, { entry, draft, free, onDraft, check }) {
   const control = valueControl(feature, id, draft.text);
   const complaint = element("p", { className: "complaint", id: `${id}-complaint`, role: "alert" });
   control.setAttribute("aria-describedby", `${id}-hint ${id}-complaint`);
   control.value = draft.text;
-  const boxes = Object.entries({ unavailable: "Cannot be had", pending: "Pending" }).map(([status, text]) => {
-    const box = element("input", { type: "checkbox", value: status, checked: draft.status === status });
-    box.setAttribute("aria-label", `${text}: ${labelOf(feature)}`);
-    return { box, label: element("label", {}, box, text) };
+  const statuses = free ? [] : isStake(model, feature) ? ["pending"] : NAMES_ONLY;
+  const boxes = statuses.map((status) => {
+    const box = element("input", { type: "checkbox", value: status, checked: draft.ticked === status });
+    box.setAttribute("aria-label", `${TICKS[status]}: ${labelOf(feature)}`);
+    return box;
   });
-  const ticked = () => boxes.find(({ box }) => box.checked)?.box.value;
+  const ticked = () => boxes.find((box) => box.checked)?.value ?? null;
+  // A tick overrules what was typed, and does not erase it.
+  const showTick = () => control.classList.toggle("overruled", Boolean(ticked() && control.value));
   const tickOnly = (chosen) => {
-    for (const { box } of boxes) box.checked &&= box === chosen;
-    if (chosen?.checked) control.value = "";
-    onDraft({ status: ticked(), text: control.value });
+    for (const box of boxes) box.checked &&= box === chosen;
+    showTick();
+    onDraft({ text: control.value, ticked: ticked() });
   };
-  for (const { box } of boxes) box.onchange = () => tickOnly(box);
+  showTick();
+  for (const box of boxes) box.onchange = () => tickOnly(box);
   control.oninput = () => tickOnly(null);
   control.onkeydown = (event) => {
     if (event.key !== "Enter" || event.isComposing || !control.value) return;
@@ -64,30 +89,37 @@ function makeField(model, feature, id, draft, free, onDraft) {
 
   function typedEntry() {
     if (ticked()) return { status: ticked() };
-    if (!control.value.trim()) throw new Error(`Enter the result${free ? "" : ', or tick "Cannot be had" or "Pending"'}.`);
+    const instead = listed(statuses.map((status) => `"${TICKS[status]}"`), "or");
+    if (!control.value.trim()) throw new Error(`Enter the result${instead && `, or tick ${instead}`}.`);
     // A value that is put back as the case held it has the page's own decimal mark.
-    const isUntouched = WITH_VALUES.includes(draft.status) && control.value === draft.text;
+    const isUntouched = control.value === draftOf(entry).text;
     return { status: free ? "known" : "bought", value: readValue(feature, control.value, isUntouched ? "." : model.decimal) };
   }
 
+  function complain(text) {
+    complaint.textContent = text;
+    control.setAttribute("aria-invalid", Boolean(text));
+  }
+
   function read() {
-    let found = null;
     try {
-      found = typedEntry();
-      complaint.textContent = "";
+      const found = typedEntry();
+      checkStake(model, feature, found);
+      check(found);
+      complain("");
+      return found;
     } catch (error) {
-      complaint.textContent = error.message;
+      complain(error.message);
+      return null;
     }
-    control.setAttribute("aria-invalid", !found);
-    return found;
   }
 
   const parts = [
     element("label", { htmlFor: id }, feature.question ?? labelOf(feature)),
     element("small", { id: `${id}-hint` }, hintFor(model, feature, control)),
-    control,
-    element("div", { className: "instead", hidden: free }, ...boxes.map(({ label }) => label)),
+    element("div", { className: "typed" }, ...(isStake(model, feature) ? [] : signButtons(feature, control)), control),
     complaint,
+    element("div", { className: "instead" }, ...boxes.map((box) => element("label", {}, box, TICKS[box.value]))),
   ];
-  return { name: feature.name, control, read, element: element("div", { className: "field" }, ...parts) };
+  return { name: feature.name, control, read, complain, element: element("div", { className: "field" }, ...parts) };
 }

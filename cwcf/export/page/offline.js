@@ -3,6 +3,7 @@
 const exported = JSON.parse(byId("model").textContent);
 const exportedRules = new Rules(exported);
 const exportedPolicy = new Policy(exported, exportedRules);
+const exportedLimits = new Limits(exported);
 
 // The value as the model reads it, or null for a code that means missing.
 function encode([name, value]) {
@@ -27,38 +28,34 @@ function warningsAbout(now) {
   return [...farOut, ...unsettled];
 }
 
-// As the library does. `values` are the case's, with null for those that cannot be had.
-function checkStake(values) {
-  const name = exported.terms.stake?.feature;
-  const value = values.get(name);
-  if (value !== null && !(value < 0)) return;
-  const label = labelOf(exportedRules.features.get(name));
-  throw new Error(`The case: '${label}' is ${value === null ? "blank" : "negative"}, and it sets what a mistake costs. Give 0 or more.`);
-}
-
 // Takes and gives what POST /api/next does.
-function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rounds = null }) {
-  const [rules, policy] = [exportedRules, exportedPolicy];
+function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rounds = null, waited = [] }) {
+  const [rules, policy, limits] = [exportedRules, exportedPolicy, exportedLimits];
   const free = new Map(Object.entries(known).map(encode).filter(([, value]) => value !== null));
   const results = new Map([...Object.entries(bought).map(encode), ...unavailable.map((name) => [name, null])]);
-  checkStake(new Map([...free, ...results]));
-  const standing = rules.resume(policy, free, results, pending, rounds);
-  const now = new Situation(rules, policy, standing, new Map([...Object.entries(known), ...Object.entries(bought)]));
-  const { state, asked, waited } = standing;
-  const { answer, proba } = policy.classify(state);
+  const stated = new CaseHistory(rules, { known: free, results, pending, rounds: rounds ?? [], waited });
+  const history = (rounds ? stated : stated.withInferredRounds(policy)).replanned();
+  const [asked, { awaited }] = [history.asked(policy), history];
+  const now = new Situation(history, policy, asked, new Map([...Object.entries(known), ...Object.entries(bought)]));
+  const { answer, proba } = policy.classify(history.state);
+  const [stoppedBy, whyItStops] = asked.length ? [[], null] : limits.whyItStops(history);
   return {
-    next: asked.filter((name) => !pending.includes(name)),
-    pending: rules.inOrder(pending),
-    price: rules.bill(rules.paid(state), asked) - rules.bill(rules.paid(state), pending),
+    next: asked.filter((name) => !awaited.includes(name)),
+    pending: awaited,
+    price: history.billWith(asked) - history.billWith(awaited),
     label: asked.length ? null : answer,
     proba: Object.fromEntries(exported.classes.map((label, at) => [label, proba[at]])),
-    spent: rules.bill(rules.paid(state)),
-    ordered: rules.bill(rules.paid(state), pending) - rules.bill(rules.paid(state)),
-    waits: state.waits + waited,
-    rounds: standing.rounds,
-    set_aside: rules.inOrder(state.given.keys()).filter((name) => !state.values.has(name)),
+    spent: history.billWith([]),
+    ordered: history.billWith(awaited) - history.billWith([]),
+    waits: history.booked.waits,
+    rounds: asked.length && !history.open.length ? [...history.rounds, asked] : history.rounds,
+    waited: [...history.waited],
+    set_aside: history.setAside(),
+    cannot_order: limits.cannotOrder(history),
+    why_it_stops: whyItStops,
+    stopped_by: stoppedBy,
     reason: exported.hints ? reasonText(now) : "",
-    warnings: warningsAbout(now),
+    warnings: [...limits.aboutPassed(history), ...warningsAbout(now)],
   };
 }
 

@@ -1,8 +1,6 @@
 // Why a case goes on or stops, as in cwcf/runtime/cases/reasons.py. `now` is a Situation.
 
 const TOP = 3;
-const MOST_LINES = 6; // of one feature's results
-const MOST_RESULTS = 12; // in one line
 
 function reasonText(now) {
   const { answer, proba } = now.policy.classify(now.state);
@@ -29,11 +27,10 @@ function whatWouldFollow(now, name, current) {
   const label = (own) => labelOf(now.rules.features.get(own));
   const runs = now.runs(name);
   if (runs.length === 1 && runs[0].answer === current) return [`No result of ${label(name)} alone changes the answer.`];
-  const lines = runs.slice(0, MOST_LINES).map(({ words, answer, next }) => {
+  return runs.map(({ words, answer, next }) => {
     const after = next.length ? `, and next is ${next.map(label).join(", ")}` : "";
     return `If ${label(name)} is ${words}, it ${answer === current ? "stays" : "becomes"} ${showAnswer(answer)}${after}.`;
   });
-  return runs.length > MOST_LINES ? [...lines, `... and ${runs.length - MOST_LINES} more results of ${label(name)}.`] : lines;
 }
 
 function whatLedHere(now) {
@@ -52,8 +49,5 @@ function whatLedHere(now) {
     ["Results of which none alone would change it", said(false)],
     ["Could not be had", now.rules.inOrder(now.state.unavailable).map(label)],
   ];
-  return parts.filter(([, results]) => results.length).map(([opening, results]) => {
-    const more = results.length > MOST_RESULTS ? `; and ${results.length - MOST_RESULTS} more` : "";
-    return `${opening}: ${results.slice(0, MOST_RESULTS).join("; ")}${more}.`;
-  });
+  return parts.filter(([, results]) => results.length).map(([opening, results]) => `${opening}: ${results.join("; ")}.`);
 }

@@ -19,7 +19,8 @@ async function call(route, request) {
   if (response?.status === 409) throw new Error("The service now runs another model. Save this case, and reload the page for a new one.");
   if (response?.ok && content) return content;
   const advice = walker ? "Your entries are still here: try again, or save the case." : "Reload the page in a while.";
-  throw new Error(content?.error ?? `The service does not answer. ${advice}`);
+  const feature = /^(?:known|bought|unavailable)\.(.*)$/s.exec(content?.field)?.[1]; // whose value was refused
+  throw Object.assign(new Error(content?.error ?? `The service does not answer. ${advice}`), { feature });
 }
 
 async function start() {

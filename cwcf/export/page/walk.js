@@ -12,32 +12,59 @@ function walk(model, next) {
   let now; // the case
   let step; // what `next` said of it, or null
   let kept; // the case as it was begun, opened or last saved
+  let savedAs = ""; // the name of that file, if it was saved
   let latestCall;
   let fields = [];
 
-  const content = (some) => JSON.stringify([some.name, [...some.entries]]);
-  const isUnsaved = () => content(now) !== content(kept) || now.drafts.size > 0 || Boolean(now.aside?.draft);
+  const content = (some) => JSON.stringify([some.name, [...some.entries], [...some.drafts]]);
+  const isUnsaved = () => content(now) !== content(kept);
   const mayLeave = () => !isUnsaved() || confirm(`The case "${now.name}" has entries that are not saved. Discard them?`);
-  const mayLeaveAside = () => !now.aside?.draft || confirm("What you typed there is not entered yet. Discard it?");
 
-  function show() {
-    const names = now.aside ? [now.aside.name] : step ? [...step.next, ...step.pending] : [];
-    fields = names.map((name, at) => {
-      const entry = now.entries.get(name);
-      const draft = (now.aside ? now.aside.draft : now.drafts.get(name)) ?? draftOf(entry);
-      const free = Boolean(now.aside?.known) || entry?.status === "known";
-      return makeField(model, features.get(name), `field-${at}`, draft, free, (typed) => (now = withDraft(now, name, typed)));
+  function edit(changed) {
+    now = changed;
+    byId("saved").textContent = savedAs && !isUnsaved() ? `Saved as ${savedAs}, among your downloads.` : "";
+  }
+
+  // To mark a test as pending that could not be had is a new order, which the limits may forbid.
+  function checkOrder(name, { status }) {
+    if (status !== "pending" || now.entries.get(name)?.status !== "unavailable") return;
+    if (!step) throw new Error("A new order must be checked against the limits. Wait until the service answers.");
+    if (Object.hasOwn(step.cannot_order, name)) throw new Error(`${step.cannot_order[name]} If its result has come, enter that.`);
+  }
+
+  function fieldFor(name, at) {
+    const entry = now.entries.get(name);
+    return makeField(model, features.get(name), `field-${at}`, {
+      entry,
+      draft: now.drafts.get(name) ?? draftOf(entry),
+      free: Boolean(now.aside?.known) || entry?.status === "known",
+      onDraft: (typed) => edit(withDraft(now, name, typed)),
+      check: (typed) => checkOrder(name, typed),
     });
+  }
+
+  // With `sameFields`, those on the page stay, so that a late answer disturbs no one's typing.
+  function show(sameFields = false) {
+    const names = now.aside ? [now.aside.name] : step ? [...step.next, ...step.pending] : [];
+    edit(now);
     byId("case").hidden = false;
     if (byId("name").value !== now.name) byId("name").value = now.name;
-    showStanding(model, step);
-    showEntries(now, step, features, (name) => mayLeaveAside() && turnTo({ name, known: false }));
-    showForm(now, step, features, fields);
+    showStanding(model, now, step);
+    showEntries(now, step, features, (name) => turnTo({ name, known: false }));
+    showDrafts(now, step && without(now.drafts, names), features, turnTo, discard);
+    if (sameFields) return;
+    fields = names.map(fieldFor);
+    showForm(model, now, step, features, fields);
   }
 
   function turnTo(aside) {
     now = withAside(now, aside);
     show();
+  }
+
+  function discard(name) {
+    now = withoutDraft(now, name);
+    show(true);
   }
 
   // Only the answer to the latest call counts.
@@ -49,34 +76,45 @@ function walk(model, next) {
     try {
       const found = await next(toRequest(now, model));
       if (call !== latestCall) return;
-      [now, step] = [{ ...now, rounds: found.rounds }, found];
-      show();
+      [now, step] = [{ ...now, rounds: found.rounds, waited: found.waited }, found];
+      show(Boolean(now.aside));
     } catch (error) {
-      if (call === latestCall) showProblem(error.message);
+      if (call !== latestCall) return;
+      if (!now.entries.has(error.feature)) return showProblem(error.message);
+      turnTo({ name: error.feature, known: false });
+      fields[0].complain(error.message);
     }
   }
 
-  // The case with the entries of these fields, or null if one of them cannot be read.
-  function withTyped(some) {
-    const read = some.map((field) => [field.name, field.read()]);
-    some[read.findIndex(([, entry]) => !entry)]?.control.focus();
-    return read.every(([, entry]) => entry) ? withEntries(now, new Map(read)) : null;
+  function begin(opened) {
+    [kept, savedAs] = [opened, ""];
+    goTo(opened);
   }
 
+  // [name, entry] for each of these fields. The entry is null if the field shows a complaint instead.
+  const readAll = (some) => some.map((field) => [field.name, field.read()]);
+
+  function submit() {
+    const read = readAll(fields);
+    if (read.every(([, entry]) => entry)) return read.length && goTo(withEntries(now, new Map(read)));
+    fields[read.findIndex(([, entry]) => !entry)].control.focus();
+  }
+
+  // What the open fields hold is entered, if it can be read. All else that was typed is saved as drafts.
   function save() {
-    const begun = fields.filter(({ name }) => (now.aside ? now.aside.draft : now.drafts.has(name)));
-    const changed = begun.length ? withTyped(begun) : now;
-    if (!changed) return;
-    kept = changed;
-    const file = { ...toRequest(kept, model), saved: new Date().toJSON() };
-    download(`case ${kept.name.replace(/[\\/:*?"<>|\p{C}]/gu, "_").trim()}.json`, `${JSON.stringify(file, null, 1)}\n`);
-    if (begun.length) goTo(changed);
+    const read = readAll(fields.filter(({ name }) => now.drafts.has(name))).filter(([, entry]) => entry);
+    kept = read.length ? withEntries(now, new Map(read)) : now;
+    savedAs = `case ${kept.name.replace(/[\\/:*?"<>|\p{C}]/gu, "_").trim()}.json`;
+    download(savedAs, `${JSON.stringify(toFile(kept, model), null, 1)}\n`);
+    if (read.length) goTo(kept);
+    else edit(now);
+    byId("saved").scrollIntoView({ block: "nearest" });
   }
 
   async function open(file) {
     try {
       const opened = fromFile(await new Response(file).json().catch(() => null), model, file.name.replace(/\.json$/i, ""));
-      if (mayLeave()) goTo((kept = opened));
+      if (mayLeave()) begin(opened);
     } catch (error) {
       showProblem(`${file.name} cannot be opened. ${error.message}`);
     }
@@ -84,20 +122,19 @@ function walk(model, next) {
 
   byId("step").onsubmit = (event) => {
     event.preventDefault();
-    const changed = fields.length && withTyped(fields);
-    if (changed) goTo(changed);
+    submit();
   };
-  byId("name").oninput = () => (now = renamed(now, byId("name").value));
+  byId("name").oninput = () => edit(renamed(now, byId("name").value));
   byId("name").onchange = () => {
-    if (!now.name.trim()) now = renamed(now, (byId("name").value = freshName()));
+    if (!now.name.trim()) edit(renamed(now, (byId("name").value = freshName())));
     if (step && "audited" in step) goTo(now); // audits are drawn by name
   };
   byId("retry").onclick = () => goTo(now);
   byId("remove").onclick = () => goTo(withoutEntry(now, now.aside.name));
-  byId("add-known").onclick = () => mayLeaveAside() && turnTo({ name: byId("known-name").value, known: true });
+  byId("add-known").onclick = () => turnTo({ name: byId("known-name").value, known: true });
   byId("cancel").onclick = () => turnTo(null);
   byId("back").onclick = () => goTo(stepBack(now));
-  byId("new").onclick = () => mayLeave() && goTo((kept = newCase(freshName())));
+  byId("new").onclick = () => mayLeave() && begin(newCase(freshName()));
   byId("save").onclick = save;
   byId("open").onclick = () => byId("file").click();
   byId("file").onchange = async ({ target }) => {
@@ -109,6 +146,6 @@ function walk(model, next) {
   };
   ignoreDoubleTaps();
   showModel(model);
-  goTo((kept = newCase(freshName())));
+  begin(newCase(freshName()));
   return { retry: () => goTo(now) };
 }

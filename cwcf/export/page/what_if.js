@@ -10,9 +10,9 @@ function exampleOf({ low, high }) {
 const areAlike = (outcomes) => outcomes.every(({ key }) => key === outcomes[0].key);
 
 class Situation {
-  // The third argument is what `rules.resume` gives. `told` holds the values as they were given.
-  constructor(rules, policy, { state, asked, waited }, told) {
-    Object.assign(this, { rules, policy, state, asked, waited, told });
+  // `told` holds the values as they were given.
+  constructor(history, policy, asked, told) {
+    Object.assign(this, { history, rules: history.rules, policy, state: history.state, asked, waited: history.isMidWait, told });
   }
 
   // The number line, cut at the policy's thresholds and around prerequisites' values.
@@ -29,11 +29,22 @@ class Situation {
     const { rules, policy, state } = this;
     const [isAsked, others] = [this.asked.includes(name), this.asked.filter((other) => other !== name)];
     const waits = state.waits + (!others.length && (this.waited || rules.isDelayed(name)));
-    const after = isAsked
-      ? { ...rules.record(state, [name], new Map([[name, value]])), waits }
-      : rules.withGiven(state, new Map([...state.given, [name, value]]));
+    const booked = isAsked ? { ...rules.record(state, [name], new Map([[name, value]])), waits } : state;
+    const after = inUse(rules, booked, new Map([...state.given, [name, value]]));
     const outcome = { answer: policy.classify(after).answer, next: isAsked && others.length ? others : rules.nextRound(after, policy) };
     return { ...outcome, key: JSON.stringify(outcome) };
+  }
+
+  // That outcome, and where a new case with the value and with this case's other results would get.
+  bothOutcomes(name, value) {
+    const { rules, policy, history } = this;
+    const changed = (values) => (values.has(name) ? new Map([...values, [name, value]]) : values);
+    const results = changed(history.results);
+    let state = rules.withGiven(history.atTheStart(), changed(history.known));
+    let asked;
+    while ((asked = rules.nextRound(state, policy)).length && asked.every((own) => results.has(own))) state = rules.record(state, asked, results);
+    const lacking = asked.filter((own) => !results.has(own));
+    return { key: JSON.stringify([this.outcome(name, value).key, policy.classify(state).answer, lacking]) };
   }
 
   // The feature's values by outcome: [{words, answer, next}].
@@ -56,10 +67,10 @@ class Situation {
   ground(name) {
     const [feature, value] = [this.rules.features.get(name), this.state.given.get(name)];
     if (choicesOf(feature).includes(value)) {
-      return { words: showValue(feature, value), decides: !areAlike(choicesOf(feature).map((other) => this.outcome(name, other))) };
+      return { words: showValue(feature, value), decides: !areAlike(choicesOf(feature).map((other) => this.bothOutcomes(name, other))) };
     }
     const stretches = this.stretches(name);
-    const outcomes = stretches.map((stretch) => this.outcome(name, exampleOf(stretch)));
+    const outcomes = stretches.map((stretch) => this.bothOutcomes(name, exampleOf(stretch)));
     const decides = !areAlike(outcomes);
     let first = stretches.findIndex((stretch) => holds(stretch, value));
     let last = first;

@@ -13,6 +13,7 @@ const money = (amount) => String(Number(amount.toPrecision(10)));
 const labelOf = (feature) => feature.label ?? feature.name;
 const showAnswer = (label) => (typeof label === "boolean" ? (label ? "True" : "False") : String(label));
 const listed = (texts, conjunction) => [texts.slice(0, -1).join(", "), texts.at(-1)].filter(Boolean).join(` ${conjunction} `);
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 // The values of a category or a flag; none for any other feature.
 const choicesOf = (feature) => feature.categories ?? (feature.kind === "flag" ? [0, 1] : []);
 // The user's words for values: [value, words] pairs.

@@ -1,37 +1,29 @@
-"""One live case, by ask and tell."""
+"""One live case, by ask and tell. `history.py` has the rules that each of its steps follows."""
 
 import os
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import to_hand_over
-from cwcf.core.ledger import Ledger
-from cwcf.core.policy import Answer, State
-from cwcf.core.resuming import resume
+from cwcf.core.policy import Answer
 from cwcf.errors import InputError, note
 from cwcf.files.atomic import write_json
 from cwcf.files.pricing.stake_column import check_stakes
 from cwcf.files.tables.frames import as_column
 from cwcf.files.tables.names import as_text
 from cwcf.runtime.cases.case_file import censored, json_value
+from cwcf.runtime.cases.history import History, Result
+from cwcf.runtime.cases.limits import Stop, about_obstacle, about_passed_limits, why_it_stops
 from cwcf.runtime.cases.reasons import Reason, explain, without_what_ifs
 from cwcf.runtime.cases.what_if import Situation, Stretch
 from cwcf.runtime.final.final_inputs import Column
 
 if TYPE_CHECKING:
     from cwcf.runtime.model import Model
-
-ONLY_ROW = np.zeros(1, int)
-
-
-class Result(NamedTuple):
-    given: Any  # as it was told
-    number: float  # as a policy reads it; NaN if it is unavailable
-    free: bool = False
 
 
 class Case:
@@ -44,14 +36,24 @@ class Case:
         The answer if the case stopped now, and the class probabilities.
     spent, waits
         What it has paid and how often it has waited, for the results that are in.
-    known, bought, unavailable, pending, rounds
-        What was told, the delayed features that were asked for and are still out, and the lists
-        of features that were ordered together. Give these to `new_case` to take the case up later.
+    known, bought, unavailable, pending, rounds, waited
+        What was told, the delayed features that were asked for and are still out, the lists of
+        features that were ordered together, and the delayed features whose results have come at
+        any time. Give these to `new_case` to take the case up later.
+    why_it_stops : str or None
+        One or two sentences on why no more tests are asked for. None while the case goes on.
+    stopped_by : list of str
+        The limits that stop it: "budget", "waits", both or neither.
+    passed_limits : list of str
+        A sentence for each limit that a correction took the case past. Each is also a
+        `CwcfWarning`.
+    cannot_order : dict
+        For each unavailable feature that `mark_pending` would refuse, the reason.
     handed_over : bool
         It has all that your own `final_model` reads, and `label` is that model's answer.
     set_aside : list
-        The features whose values no longer apply, as a prerequisite has another value. They stay
-        on the bill, and the answer does not use them.
+        The features whose prerequisites are no longer met. The answer does not use them, and the
+        case does not wait for them. Results that have come stay on the bill.
     warnings : list of str
         One for each value that lies far outside its training range. Each is also a `CwcfWarning`.
     unsettled : list of str
@@ -65,45 +67,36 @@ class Case:
         bought: Mapping[Any, Any],
         pending: Iterable[Any],
         rounds: Iterable[Iterable[Any]] | None,
+        waited: Iterable[Any],
         name: str | None,
     ) -> None:
         """`bought` has None for what is unavailable. Without `rounds`, they are inferred."""
         self.name, self._model, self._schema = name, model, model.schema
         self._policy, self._terms = model.acting_policy, model.acting_terms
-        self._results: dict[int, Result] = {}
-        self._final_answer: tuple[dict[int, Result], Answer] | None = None  # and to what
+        self._final_answer: tuple[Mapping[int, Result], Answer] | None = None  # and to what
+        results: dict[int, Result] = {}
         for free, values in ((True, known), (False, bought)):
             for feature_name, value in values.items():
-                feature = self._untold(feature_name)
+                feature = self._untold(feature_name, results)
                 number = self._encoded(feature, value)
                 if not (free and np.isnan(number)):  # a free value that is missing is not known
-                    self._results[feature] = Result(value, number, free)
-        self._pending = set(map(self._untold, pending))
-        self._book(None if rounds is None else [list(map(self._place, own)) for own in rounds])
-        for text in filter(None, map(self._far_out, self._results)):
+                    results[feature] = Result(value, number, free)
+        history = History(
+            self._terms,
+            results,
+            frozenset(self._untold(own, results) for own in pending),
+            tuple(tuple(map(self._place, own)) for own in rounds or ()),
+            frozenset(map(self._place, waited)),
+        )
+        if rounds is None:
+            history = history.with_inferred_rounds(self._policy)
+        self._history = history.replanned()
+        for text in self.warnings:
             note(text)
 
-    def _book(self, rounds: list[list[int]] | None) -> None:
-        """Enters all the results in a new ledger."""
-        paid = [feature for feature, result in self._results.items() if not result.free]
-        given, told = self._given[None], self._mask(paid)
-        self._ledger = Ledger(self._terms, np.where(told, np.nan, given))
-        if rounds is None:
-            pending = self._mask(self._pending)
-            numbers = resume(self._ledger, self._policy, told, given, pending, all_marked=False)[0]
-            distinct = np.unique(numbers[numbers >= 0])
-            self._rounds = [np.flatnonzero(numbers == number).tolist() for number in distinct]
-            return
-        begun, self._rounds = {*paid, *self._pending}, []
-        placed = self._results.keys() - begun
-        for features in [*rounds, begun]:  # what stands in no round makes a last one
-            if begun & (own := set(features) - placed):
-                self._ledger.record(ONLY_ROW, told & self._mask(own), given)
-                self._rounds.append(sorted(own))
-                placed |= own
-        # A correction may have ruled out the rest of a round, if that is not ordered yet.
-        allowed = self._state.for_sale(self._terms)[0]
-        self._rounds = [[f for f in own if f in begun or allowed[f]] for own in self._rounds]
+    @property
+    def _results(self) -> Mapping[int, Result]:
+        return self._history.results
 
     def _place(self, name: Any) -> int:
         return self._schema.names.place(name, "The model has no feature")
@@ -114,63 +107,37 @@ class Case:
             check_stakes(np.array([number]), self._schema.features[feature])
         return number
 
-    def _untold(self, name: Any) -> int:
-        if (feature := self._place(name)) in self._results:
+    def _untold(self, name: Any, results: Mapping[int, Result]) -> int:
+        if (feature := self._place(name)) in results:
             raise InputError(
                 f"{name!r} has been told already. Give it once, as known, bought, unavailable or"
                 " pending; to change it, use `correct`."
             )
         return feature
 
-    def _mask(self, features: Iterable[int]) -> Array:
-        """(1, F)"""
-        mask = np.zeros((1, len(self._schema.features)), bool)
-        mask[0, list(features)] = True
-        return mask
+    def _told(self, name: Any) -> int:
+        if (feature := self._place(name)) not in self._results:
+            raise InputError(f"{name!r} has not been told, so give it with `tell`.")
+        return feature
 
     def _names(self, features: Iterable[int]) -> list[Any]:
         return [self._schema.features[feature] for feature in features]
 
-    @property
-    def _given(self) -> Array:
-        """(F,): the values in hand, with those that are set aside."""
-        given = np.full(len(self._schema.features), np.nan)
-        given[list(self._results)] = [result.number for result in self._results.values()]
-        return given
+    def _about(self, obstacle: str, feature: int) -> str:
+        return about_obstacle(obstacle, feature, self._history, self._model.wording)
 
-    @property
-    def _open(self) -> list[int]:
-        """What was asked for and is not told yet."""
-        return sorted(f for own in self._rounds for f in own if f not in self._results)
-
-    def _has_waited(self, features: list[int]) -> bool:
-        told = (
-            self._results[f] for f in features if f in self._terms.delayed and f in self._results
-        )
-        return any(not np.isnan(result.number) for result in told)
-
-    @property
-    def _is_mid_wait(self) -> bool:
-        """Some delayed results of a round are in, and it is not over."""
-        open_ = set(self._open)
-        return any(self._has_waited(own) for own in self._rounds if open_.intersection(own))
-
-    @property
-    def _state(self) -> State:
-        """As the policy sees it: a wait does not count against the cap until its round is over."""
-        state = self._ledger.state[ONLY_ROW]
-        state.waits[:] -= self._is_mid_wait
-        return state
-
-    def _asked(self) -> list[int]:
-        due = self._open or np.flatnonzero(self._ledger.next_round(self._state, self._policy)[0])
-        return list(map(int, due))
+    def _go_to(self, history: History, feature: int) -> None:
+        """Takes a step that changed one feature's entry, and warns of what that brought about."""
+        before, self._history = self._history, history
+        if feature in history.results and (text := self._far_out(feature)):
+            note(text)
+        if history.passed and (texts := self.passed_limits) != about_passed_limits(before):
+            note(" ".join(texts))
 
     def ask_all(self) -> list[Any]:
         """The names of all the features to order now, or that are still out; empty at the end."""
-        if (asked := self._asked()) and not self._open:
-            self._rounds.append(asked)
-        self._pending.update(feature for feature in asked if feature in self._terms.delayed)
+        if asked := self._history.asked(self._policy):
+            self._history = self._history.ordering(asked)
         return self._names(asked)
 
     def ask(self) -> Any:
@@ -183,60 +150,79 @@ class Case:
         Results may come in any order. Any feature that the terms allow may be told, asked for or
         not, and is paid for. A wrong name or value raises `InputError` and changes nothing.
         """
-        feature = self._untold(name)
+        history, feature = self._history, self._untold(name, self._results)
         number = self._encoded(feature, value)
-        if feature in self._terms.delayed and not self._open and feature in self._asked():
-            self.ask_all()  # it goes with the round that is due
-        if feature not in self._open:
-            if not np.isnan(number) or feature in self._terms.billed_if_unavailable:
-                self._check_for_sale(feature)
-            # What was not asked for changes the plan, but not the orders that are out already.
-            standing = {*self._results, *self._pending}
-            kept = ([f for f in own if f in standing] for own in self._rounds)
-            self._rounds = [*filter(None, kept), *([] if self._pending else [[]])]
-            self._rounds[-1] = sorted([*self._rounds[-1], feature])
-        [own] = (features for features in self._rounds if feature in features)
-        asked = self._mask([feature])
-        self._ledger.record(ONLY_ROW, asked, np.where(asked, number, np.nan), self._has_waited(own))
-        self._results[feature] = Result(value, number)
-        self._pending.discard(feature)
-        if text := self._far_out(feature):
-            note(text)
+        if feature in self._terms.delayed and feature in (asked := history.asked(self._policy)):
+            history = history.ordering(asked)  # it goes with the round that is due
+        if feature not in history.open and feature not in history.pending:
+            history = history.with_room_for(feature)
+            is_billed = not np.isnan(number) or feature in self._terms.billed_if_unavailable
+            if is_billed and (obstacle := history.obstacle(feature, history.awaited)):
+                raise InputError(self._about(obstacle, feature))
+        self._go_to(history.with_result(feature, Result(value, number)), feature)
 
     def correct(self, name: Any, value: Any) -> None:
         """Change a value that was told; None says that it could not be had, or is not known.
 
-        The other results stand, and stay on the bill. The case keeps its rounds, so a correction
-        never wins back a wait.
+        The other results stand and stay on the bill, and no wait is won back. A value is always
+        taken, as its test has been done. If that passes a limit, a `CwcfWarning` says so.
         """
-        if (feature := self._place(name)) not in self._results:
-            raise InputError(f"{name!r} has not been told, so give it with `tell`.")
+        feature = self._told(name)
         number, free = self._encoded(feature, value), self._results[feature].free
-        self._results[feature] = Result(value, number, free)
-        if free and np.isnan(number):
-            del self._results[feature]
-        self._book(self._rounds)
-        if feature in self._results and (text := self._far_out(feature)):
-            note(text)
+        result = None if free and np.isnan(number) else Result(value, number, free)
+        self._go_to(self._history.corrected(feature, result), feature)
 
-    def _check_for_sale(self, feature: int) -> None:
-        state, terms, name = self._state, self._terms, self._schema.features[feature]
-        ordered = self._mask(self._pending)
-        if state.for_sale(terms, ordered)[0, feature]:
-            return
-        for _, needed, wanted in (own for own in terms.requires if own[0] == feature):
-            found = state.values[0, needed]
-            if np.isnan(found) or wanted not in (None, found):
-                value = "" if wanted is None else f" to be {self._schema.show(needed, wanted)}"
-                raise InputError(
-                    f"{name!r} requires {self._schema.features[needed]!r}{value} first."
-                )
-        if feature in terms.delayed and state.waits[0] >= terms.max_waits:
-            raise InputError(
-                f"{name!r} would take more than the {terms.max_waits:g} wait(s) allowed."
-            )
-        left = terms.budget - float(terms.bill(state.paid(terms) | ordered | state.owed(terms))[0])
-        raise InputError(f"{name!r} costs more than the {max(0, left):g} left of the budget.")
+    def remove(self, name: Any) -> None:
+        """Take back what was told of a feature, or cancel its pending order.
+
+        A value that was bought becomes pending in its own round, so to tell it again takes no new
+        order and no new wait. Any other feature is asked for again if the case still needs it.
+        """
+        history = self._history
+        feature = own if (own := self._place(name)) in history.pending else self._told(name)
+        was_bought = bool(history.booked.bought[0, feature])
+        self._go_to(history.corrected(feature, None, pending=was_bought), feature)
+
+    def mark_pending(self, name: Any) -> None:
+        """Say that a test that was told is in fact ordered, with its result still out.
+
+        Raises
+        ------
+        InputError
+            If it was unavailable, and to order it would pass a limit or lack a prerequisite.
+        """
+        history, feature = self._history, self._told(name)
+        if not history.booked.bought[0, feature] and (
+            obstacle := history.obstacle_to_retrying(feature)
+        ):
+            raise InputError(self._about(obstacle, feature))
+        self._go_to(history.corrected(feature, None, pending=True), feature)
+
+    @property
+    def cannot_order(self) -> dict[Any, str]:
+        unavailable = np.flatnonzero(self._history.booked.unavailable[0]).tolist()
+        return {
+            self._schema.features[feature]: self._about(obstacle, feature)
+            for feature in unavailable
+            if (obstacle := self._history.obstacle_to_retrying(feature))
+        }
+
+    def _stop(self) -> Stop | None:
+        if self._history.asked(self._policy):
+            return None
+        return why_it_stops(self._history, self._policy, self._model.wording)
+
+    @property
+    def why_it_stops(self) -> str | None:
+        return stop.sentence if (stop := self._stop()) else None
+
+    @property
+    def stopped_by(self) -> list[str]:
+        return stop.limits if (stop := self._stop()) else []
+
+    @property
+    def passed_limits(self) -> list[str]:
+        return about_passed_limits(self._history)
 
     @property
     def _ranges(self) -> dict[int, tuple[str, Stretch]]:
@@ -248,7 +234,8 @@ class Case:
         }
 
     def _situation(self) -> Situation:
-        standing = self._state, self._given, self._asked(), self._is_mid_wait
+        history = self._history
+        standing = history.state, history.given, history.asked(self._policy), history.is_mid_wait
         ranges = {feature: text for feature, (text, _) in self._ranges.items()}
         return Situation(self._policy, self._terms, self._model.wording, *standing, ranges)
 
@@ -277,14 +264,14 @@ class Case:
         return list(filter(None, map(self._far_out, self._results)))
 
     def _answer(self) -> Answer:
-        state, final = self._state, self._model.final_model
+        state, final = self._history.state, self._model.final_model
         if final is None or not self.handed_over:
             return self._policy.classify(state, self._terms)
         if self._final_answer is None or self._final_answer[0] != self._results:
             told = [own for own in final.columns if own.feature in self._results]
             cells = {own.feature: as_column([self._cell(own)]) for own in told}
             answer = final.answer(state.values, cells, self._model)
-            self._final_answer = dict(self._results), answer
+            self._final_answer = self._results, answer
         return self._final_answer[1]
 
     def _cell(self, column: Column) -> Any:
@@ -296,7 +283,7 @@ class Case:
 
     @property
     def handed_over(self) -> bool:
-        return bool(to_hand_over(self._policy, self._state, self._terms)[0])
+        return bool(to_hand_over(self._policy, self._history.state, self._terms)[0])
 
     @property
     def label(self) -> Any:
@@ -308,11 +295,11 @@ class Case:
 
     @property
     def spent(self) -> float:
-        return float(self._ledger.state.spent[0])
+        return float(self._history.booked.spent[0])
 
     @property
     def waits(self) -> int:
-        return int(self._ledger.state.waits[0])
+        return int(self._history.booked.waits[0])
 
     def _in_hand(self, free: bool) -> dict[int, Result]:
         there = {f: result for f, result in self._results.items() if not np.isnan(result.number)}
@@ -332,15 +319,19 @@ class Case:
 
     @property
     def pending(self) -> list[Any]:
-        return self._names(sorted(self._pending))
+        return self._names(sorted(self._history.pending))
 
     @property
     def rounds(self) -> list[list[Any]]:
-        return list(map(self._names, self._rounds))
+        return list(map(self._names, self._history.rounds))
+
+    @property
+    def waited(self) -> list[Any]:
+        return self._names(sorted(self._history.waited))
 
     @property
     def set_aside(self) -> list[Any]:
-        return self._names(np.flatnonzero(~np.isnan(self._given) & ~self._ledger.state.known[0]))
+        return self._names(self._history.set_aside)
 
     def to_dict(self) -> dict[str, Any]:
         """The case as plain JSON, which `Model.open_case`, the pages and the service take."""
@@ -361,6 +352,7 @@ class Case:
             "unavailable": texts(self.unavailable),
             "pending": texts(self.pending),
             "rounds": list(map(texts, self.rounds)),
+            "waited": texts(self.waited),
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -369,7 +361,7 @@ class Case:
         write_json(os.fspath(path), self.to_dict() | {"saved": saved})
 
     def __repr__(self) -> str:
-        out = f", pending={self.pending}" if self._pending else ""
+        out = f", pending={self.pending}" if self.pending else ""
         return (
             f"Case(known={self.known}, bought={self.bought}, unavailable={self.unavailable}{out})"
         )

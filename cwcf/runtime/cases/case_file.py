@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cwcf.errors import InputError
+from cwcf.errors import InputError, note
 from cwcf.files.tables.names import as_text
 from cwcf.files.tables.numbers import BEYOND, BOUND
 from cwcf.files.tables.schema import Schema
@@ -16,8 +16,9 @@ from cwcf.plans.wording import NO_HIGH, NO_LOW, Bound, Wording, exact
 from cwcf.runtime.cases.what_if import Stretch
 
 WITH_VALUES, NAMES_ONLY = ("known", "bought"), ("unavailable", "pending")
-ABOUT = ("name", "model", "saved")  # texts; earlier releases wrote none of them, and no rounds
-KEYS = (*ABOUT, *WITH_VALUES, *NAMES_ONLY, "rounds")
+ABOUT = ("name", "model", "saved")  # texts
+# Earlier releases wrote only some of these. "drafts" is what was typed on a page and not entered.
+KEYS = (*ABOUT, *WITH_VALUES, *NAMES_ONLY, "rounds", "waited", "drafts")
 
 
 def read_case(source: str | os.PathLike[str] | Mapping[str, Any], model: str) -> dict[str, Any]:
@@ -37,7 +38,12 @@ def read_case(source: str | os.PathLike[str] | Mapping[str, Any], model: str) ->
     if not isinstance(content, Mapping) or not set(content) <= set(KEYS):
         raise InputError(f'{where} is no saved case. Give a file that "Save this case" wrote.')
     check_model(content.get("model"), model)
-    return {key: part for key, part in content.items() if key not in ("model", "saved")}
+    if isinstance(drafts := content.get("drafts"), Mapping) and drafts:
+        note(
+            f"The case holds text that was typed on a page but not entered, for"
+            f" {', '.join(map(repr, drafts))}. It is not used, and is not saved again from here."
+        )
+    return {key: part for key, part in content.items() if key not in ("model", "saved", "drafts")}
 
 
 def check_model(named: object, fingerprint: str) -> None:

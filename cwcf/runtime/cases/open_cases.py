@@ -8,7 +8,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Freezes, to_hand_over
 from cwcf.core.ledger import Ledger
-from cwcf.core.resuming import resume
+from cwcf.core.resuming import has_prerequisites, in_use, resume
 from cwcf.core.rules import owed_at_first, with_prerequisites
 from cwcf.errors import FinalModelError, InputError
 from cwcf.files.pricing.stake_column import check_stakes_of
@@ -68,7 +68,8 @@ class NextSteps:
 
 def steps_of(case: "Case", model: "Model") -> NextSteps:
     """The next step of one live case, in the same form."""
-    pending, asked = case.pending, case.ask_all()
+    pending = [name for name in case.pending if name not in case.set_aside]
+    asked = case.ask_all()
     paid = model.terms.paid(model.mask(case.bought), model.mask(case.unavailable))
     before, after = (model.terms.bill(paid | model.mask(own)) for own in (pending, asked))
     parts = after - before, not asked, case.proba, case.spent, case.waits
@@ -130,13 +131,16 @@ def next_steps(model: "Model", rows: Any, known: Array) -> NextSteps:
     policy, terms, schema = model.acting_policy, model.acting_terms, model.schema
     unused = np.zeros_like(known)
     if isinstance(policy, Freezes):
-        used = terms.with_bundles(with_prerequisites(policy.asks_for | owed_at_first(terms), terms))
-        unused = ~with_prerequisites(used, terms)
+        read = terms.with_bundles(with_prerequisites(policy.asks_for | owed_at_first(terms), terms))
+        unused = ~with_prerequisites(read, terms)
     values, unavailable, pending = read_open_cases(table, schema, unused)
     check_stakes_of(table, values, terms.stake, schema)
     ledger = Ledger(terms, np.where(known, values, np.nan))
     told = unavailable | (~np.isnan(values) & ~known)
+    used = in_use(values, told, terms)
+    pending = pending & has_prerequisites(used, terms)  # the others are set aside
     rounds = resume(ledger, policy, told, values, pending, all_marked=True)
+    ledger.state.values[:] = used
     asked, state = (rounds >= 0) & ~told, ledger.state
     waiting = asked.any(1, keepdims=True) & (rounds == rounds.max(1, keepdims=True))
     # A wait does not count against the cap until its round is over.

@@ -13,9 +13,6 @@ from cwcf.core.policy import Answer
 from cwcf.plans.wording import percent
 from cwcf.runtime.cases.what_if import Run, Situation, acts_in_steps
 
-MOST_LINES = 6  # of one feature's results, in print
-MOST_RESULTS = 12  # in one line
-
 
 @dataclass(frozen=True)
 class Consequence:
@@ -133,12 +130,10 @@ def _what_would_follow(now: Situation, feature: int, runs: list[Run], label: int
     if covers_all and len(runs) == 1 and runs[0].outcome.answer == label:
         yield f"No result of {name} alone changes the answer."
         return
-    for words, (answer, then) in runs[:MOST_LINES]:
+    for words, (answer, then) in runs:
         verb, after = "stays" if answer == label else "becomes", wording.names(then)
         after = after and f", and next is {after}"
         yield f"If {name} is {words}, it {verb} {wording.answer(answer)}{after}."
-    if len(runs) > MOST_LINES:
-        yield f"... and {len(runs) - MOST_LINES} more results of {name}."
 
 
 def _what_led_here(now: Situation) -> Iterator[str]:
@@ -160,6 +155,5 @@ def _what_led_here(now: Situation) -> Iterator[str]:
         ("Results of which none alone would change it", others),
         ("Could not be had", absent),
     ]:
-        more = f"; and {len(results) - MOST_RESULTS} more" * (len(results) > MOST_RESULTS)
         if results:
-            yield f"{opening}: {'; '.join(results[:MOST_RESULTS])}{more}."
+            yield f"{opening}: {'; '.join(results)}."

@@ -1,6 +1,6 @@
 """Where other values of one feature would take a case. The page's what_if.js does the same."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Explains
-from cwcf.core.ledger import Ledger, applicable
+from cwcf.core.ledger import Ledger
 from cwcf.core.policy import Policy, State
+from cwcf.core.resuming import in_use
 from cwcf.core.terms import Terms
 from cwcf.plans.describing import Describes
 from cwcf.plans.wording import NO_HIGH, NO_LOW, Bound, Wording
@@ -80,16 +81,41 @@ class Situation:
         given = np.tile(self.given, (len(rows), 1))
         given[:, feature] = values
         ledger, others = Ledger(terms, given), tuple(own for own in self.asked if own != feature)
-        ledger.state = after = replace(self.state[0 * rows], values=applicable(given, terms))
+        ledger.state = after = self.state[0 * rows]
         if feature in self.asked:
             told = np.broadcast_to(np.arange(len(self.given)) == feature, given.shape)
             ledger.record(rows, told, given, waited=True)
             after.waits[:] += not others and (self.waited or feature in terms.delayed)
+        after.values[:] = in_use(given, after.bought, terms)
         following = [others] * len(rows)
         if feature not in self.asked or not others:
             rounds = ledger.next_round(after, self.policy)
             following = [tuple(np.flatnonzero(own).tolist()) for own in rounds]
         return list(map(Outcome, self.policy.classify(after, terms).label.tolist(), following))
+
+    def outcomes_of_new_cases(self, feature: int, values: list[float]) -> list[Outcome]:
+        """For each value, where a new case with it and with this case's other results would get.
+
+        It may stop sooner than this case did, and never see the results that settled this one.
+        """
+        given = np.tile(self.given, (len(values), 1))
+        given[:, feature] = values
+        told = self.state.bought | self.state.unavailable
+        ledger = Ledger(self.terms, np.where(told, np.nan, given))
+        live, lacking = np.arange(len(values)), np.zeros(given.shape, bool)
+        while len(live):
+            asked = ledger.next_round(ledger.state[live], self.policy)
+            lacking[live] = asked & ~told
+            goes_on = asked.any(1) & ~lacking[live].any(1)
+            live = live[goes_on]
+            ledger.record(live, asked[goes_on], given[live])
+        following = [tuple(np.flatnonzero(own).tolist()) for own in lacking]
+        labels = self.policy.classify(ledger.state, self.terms).label.tolist()
+        return list(map(Outcome, labels, following))
+
+    def _both_outcomes(self, feature: int, values: list[float]) -> list[tuple[Outcome, Outcome]]:
+        here, anew = self.outcomes(feature, values), self.outcomes_of_new_cases(feature, values)
+        return list(zip(here, anew, strict=True))
 
     def runs(self, feature: int) -> list[Run]:
         """The feature's values by outcome. The words of each run cover no value with another.
@@ -118,14 +144,15 @@ class Situation:
     def ground(self, feature: int) -> tuple[str, bool]:
         """A result in words, and whether another value of it alone would change the outcome.
 
-        If one would, the words take in the values around it that would not.
+        If one would, the words take in the values around it that would not. Both hold for a
+        correction of this case, and for a new case with the same other results.
         """
         value, count = float(self.given[feature]), self.wording.choices(feature)
         if count and value in range(count):
-            outcomes = self.outcomes(feature, list(map(float, range(count))))
+            outcomes = self._both_outcomes(feature, list(map(float, range(count))))
             return self.wording.value(feature, value), len(set(outcomes)) > 1
         stretches = self.stretches(feature)
-        outcomes = self.outcomes(feature, [stretch.example for stretch in stretches])
+        outcomes = self._both_outcomes(feature, [stretch.example for stretch in stretches])
         first = last = next(place for place, stretch in enumerate(stretches) if value in stretch)
         decides = len(set(outcomes)) > 1
         while decides and first > 0 and outcomes[first - 1] == outcomes[first]:
