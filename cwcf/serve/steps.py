@@ -65,8 +65,8 @@ class Steps:
         far_out = [text for text in texts if text]
         if not self.cuts or any(censored(entry.given, entry.number) for entry in entries):
             case = self._case(request)
-            step = self._step(case)
-            return step | {"warnings": step["warnings"] + far_out + case.unsettled}
+            fresh = self._step(case)
+            return fresh | {"warnings": fresh["warnings"] + far_out + case.unsettled}
         bands = tuple((own.status, own.feature, self._band(own)) for own in entries)
         key = bands, request.rounds, request.waited
         step = self.remembered.pop(key, None) or self._step(self._case(request))
