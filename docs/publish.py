@@ -18,7 +18,7 @@ from cwcf.files.atomic import write_json, write_text
 from cwcf.research.records import RunRecord, Summary, Training
 from cwcf.research.report import revisions
 from cwcf.research.report.build import build
-from cwcf.research.report.opening import Sentence
+from cwcf.research.report.opening import Opening
 from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
 from planning.format_1 import migrate
 from planning.plan import Plan
@@ -29,7 +29,7 @@ DOCS = Path(__file__).parent
 JOBS = DOCS / "results" / "jobs.jsonl"
 # A heading, then the tables and figures under it, by their names in the run's folder.
 OUTLINE = {
-    "Verdicts": ["grid_thesis", "grid_poster", "ours_and_published", "verdicts"],
+    "Verdicts": ["grid_thesis", "grid_poster", "verdicts", "hindsight"],
     "Costly features": [
         "lookahead_returns",
         "agent_returns",
@@ -96,7 +96,7 @@ def without_others_data(run: RunRecord) -> RunRecord:
     return run | {"cases": cases}
 
 
-def introduction(summary: Summary, findings: list[Sentence]) -> list[str]:
+def introduction(summary: Summary, findings: Opening) -> list[str]:
     runs = summary["runs"]
     devices = Counter(map(hardware, runs)).most_common()
     machines = " and ".join(f"{count} jobs on {name}" for name, count in devices)
@@ -104,7 +104,9 @@ def introduction(summary: Summary, findings: list[Sentence]) -> list[str]:
     outdated = " ".join(revisions.notes(Results(summary)))
     return [
         "# Results",
-        "\n".join(f"- {''.join(map(as_markdown, sentence))}" for sentence in findings),
+        *("".join(map(as_markdown, sentence)) for sentence in findings.overview),
+        "![Our returns beside the thesis's](results/ours_and_published.svg)",
+        "\n".join(f"- {''.join(map(as_markdown, sentence))}" for sentence in findings.details),
         "`make results` writes this page from the `standard` preset."
         f" {summary['preset_note']} It shows {machines}, {hours:.1f} core-hours in all. The whole"
         " [report](results/report.html), which has the evidence for each verdict and each run's"
@@ -139,6 +141,7 @@ def publish(plan: Plan) -> None:
     shutil.rmtree(folder / "summary", ignore_errors=True)  # so that the pipeline renders anew
     blocks, results = introduction(summary, build(summary, folder)), Results(summary)
     kept = [folder / name for name in ("report.html", "runs.csv", "timings.csv")]
+    kept += folder.glob("figures/ours_and_published.svg")
     for heading, names in OUTLINE.items():
         blocks.append(f"## {heading}")
         for name in names:

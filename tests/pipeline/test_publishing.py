@@ -60,15 +60,14 @@ def test_the_page_counts_the_jobs_of_each_processor():
         assert f"{count} jobs on {name}" in page
 
 
-def test_the_report_opens_with_ten_sentences_then_the_grid_and_every_link_leads_somewhere():
+def test_the_report_opens_with_a_few_sentences_and_a_picture_and_every_link_leads_somewhere():
     page = BeautifulSoup((PUBLISHED / "report.html").read_text("utf-8"), "html.parser")
-    findings, opening = page.find(id="findings"), page.find(id="opening")
+    overview, findings, opening = (page.find(id=id_) for id_ in ("overview", "findings", "opening"))
+    assert len(overview.get_text().split()) < 200 and len(overview.select("a")) <= 3
+    assert "MiniBooNE" in overview.get_text()
+    assert overview.find_next_sibling()["id"] == "ours_and_published"
+    assert overview in findings.find_previous_siblings()
     assert findings in opening.find_previous_siblings()
-    assert (
-        len(re.findall(r"\.(?:\s|$)", findings.get_text().strip()))
-        == len(findings.select("li"))
-        <= 10
-    )
     assert [link["href"] for link in findings.select("a")[:3]] == [
         "#table_3_1",
         "#table_4_2",
@@ -77,7 +76,6 @@ def test_the_report_opens_with_ten_sentences_then_the_grid_and_every_link_leads_
     assert [figure["id"] for figure in opening.find_all("figure")] == [
         "grid_thesis",
         "grid_poster",
-        "ours_and_published",
     ]
     assert all(cell.a for cell in opening.select("td.verdict"))
     anchors = {f"#{each['id']}" for each in page.select("[id]")}

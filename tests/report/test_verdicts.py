@@ -1,9 +1,19 @@
 """The rule for verdicts, on differences that are known beforehand."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
-from cwcf.research.report import against_published, fidelity, judging, not_run, opening
+from cwcf.research.report import (
+    against_published,
+    chapter_3,
+    fidelity,
+    judging,
+    not_run,
+    opening,
+    parts,
+)
 from cwcf.research.report.cells import ours
 from cwcf.research.report.claims import CLAIMS
 from cwcf.research.report.judging import CONTRADICTED, HOLDS, NOT_RUN, SAME, TOO_SMALL, UNCLEAR
@@ -29,7 +39,9 @@ def results_from(runs):
     return Results({"runs": runs, "datasets": datasets, "not_run": [], "preset": "standard"})
 
 
-def runs_of(dataset, lead, noise=NOISE, seeds=5, rival="rfe_mlp_unit", rows=100, **changes):
+def runs_of(
+    dataset, lead, noise=NOISE, seeds=5, rival="rfe_mlp_unit", rows=100, luck=SPLIT_LUCK, **changes
+):
     """The DQN leads RFE by `lead`."""
     return [
         {"study": "costly", "dataset": dataset, "method": method, "seed": seed}
@@ -37,7 +49,7 @@ def runs_of(dataset, lead, noise=NOISE, seeds=5, rival="rfe_mlp_unit", rows=100,
         | {"data": {"rows": rows, "sizes": [60, 20, 20]}}
         | {"test": [{"metric": "return", "value": 72 + values[seed % 5]}]}
         | changes
-        for method, values in [("dqn", SPLIT_LUCK + lead + noise), (rival, SPLIT_LUCK)]
+        for method, values in [("dqn", luck + lead + noise), (rival, luck)]
         for seed in range(seeds)
     ]
 
@@ -218,7 +230,8 @@ def test_a_cell_holds_only_if_all_its_comparisons_do(parts, word):
 
 
 def test_a_claim_is_summed_up_by_its_cells_which_link_to_their_evidence():
-    runs = runs_of("beans", -9) + runs_of("pendigits", 2) + runs_of("wine", 0, seeds=3)
+    beans = runs_of("beans", -9, luck=SPLIT_LUCK / 10)
+    runs = beans + runs_of("pendigits", 2) + runs_of("wine", 0, seeds=3)
     found = verdict(results_from(runs), CLAIM_3A)
     assert found.summary == "holds on 1 of 2; contradicted on 1; 1 too small to judge; 3 not run"
     rows = {row[0].anchor: row for row in found.evidence.rows}
@@ -267,14 +280,14 @@ def test_holm_runs_within_a_cell_and_not_across_datasets():
 @pytest.mark.parametrize(
     ("leads", "seeds", "answer"),
     [
-        ([-1], 5, "was reproduced: our figures agree with the published ones in 1 of 1,"),
+        ([-1], 5, "was reproduced as far as it was run. We can compare 1 of its 18 figures"),
         ([3], 5, "was reproduced or exceeded"),
         ([-4], 5, "was not reproduced"),
         (
             [-4, -5],
             5,
-            "was partly reproduced: our figures agree with the published ones in 1 of 2,"
-            " with 0 higher and 1 lower.",
+            "was partly reproduced. We can compare 2 of its 18 figures: ours agree in 1, are higher"
+            " in 0 and are lower in 1.",
         ),
         ([-1], 4, "cannot be judged"),
     ],
@@ -284,11 +297,33 @@ def test_a_table_is_reproduced_within_two_points_of_the_published_intervals(lead
     runs = [
         run
         for dataset, lead in zip(["beans", "pendigits"], leads, strict=False)
-        for run in runs_of(dataset, lead, seeds=seeds, rival="svm")
+        for run in runs_of(dataset, lead, noise=NOISE - SPLIT_LUCK, seeds=seeds, rival="svm")
     ]
     link, *rest = opening.table_sentence(results_from(runs), "3.1")
     assert link.link == "table_3_1" and answer in "".join(rest)
     assert opening.table_sentence(results_from(runs), "4.2")[-1] == "was not run."
+
+
+def test_a_figure_agrees_if_our_own_interval_reaches_the_published_one():
+    steady, noisy = (runs_of("beans", -4, noise) for noise in (NOISE - SPLIT_LUCK, NOISE))
+    marks = [
+        against_published.mark(results_from(runs), "costly", "beans", "dqn", "return")
+        for runs in (steady, noisy)
+    ]
+    assert marks == ["lower", "agrees"]
+
+
+def test_the_cells_that_are_counted_stand_beside_the_published_figures():
+    steady = NOISE - SPLIT_LUCK
+    results = results_from(runs_of("beans", 5, steady) + runs_of("beans", 0, rival="rfe_mlp")[5:])
+    table = parts.thesis_table(results, "3.1", chapter_3.METHODS, "return")
+    cells = dict(zip(table.header, table.rows[0], strict=True))
+    assert table.header[3:5] == ["rfe_mlp_unit, ours", "rfe_mlp_unit, published"]
+    assert "rfe_mlp, published" not in cells and not cells["rfe_mlp, ours"].mark
+    assert cells["dqn, ours"].mark == "higher"
+    assert Counter(cell.mark for cell in table.rows[0][1:] if cell.mark) == opening.marks_in(
+        results, "3.1"
+    )
 
 
 def test_what_is_not_run_has_a_reason_and_a_command():

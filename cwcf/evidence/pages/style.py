@@ -52,7 +52,7 @@ def styled(selectable_text: bool = False) -> Iterator[None]:
 
 
 def panels(titles: list[str], height: float = 2.8, most: int = 3) -> tuple[Canvas, list[Axes]]:
-    columns = min(2 if len(titles) == 4 else most, len(titles))
+    columns = min(2 if len(titles) == 4 else most, most, len(titles))
     rows = math.ceil(len(titles) / columns)
     canvas = Canvas(((5.5, 8.5, 10.5)[columns - 1], rows * height + 0.5), layout="constrained")
     axes = [

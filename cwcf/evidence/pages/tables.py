@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from cwcf.files.spreadsheet import inert
 
+LETTERS_ACROSS_A4, CELL_PADDING = 110, 1  # in letters of the size that tables are printed in
 LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -28,9 +29,10 @@ class Cell:
     style: str = ""
     link: str = ""  # on the page, to the element with this id
     anchor: str = ""  # its own id there
+    mark: str = ""  # a word of judgement, set below the note
 
     def __str__(self) -> str:
-        return f"{self.text} {self.note}".strip()
+        return " ".join(filter(None, [self.text, self.note, self.mark]))
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,15 @@ class Table:
 
     def is_prose(self, column: int) -> bool:
         return any(getattr(row[column], "style", "") in ("prose", "words") for row in self.rows)
+
+    @property
+    def is_vast(self) -> bool:
+        """Whether it is too wide for a sheet of A4, unless words were broken."""
+        widths = (
+            max(len(word) for cell in column for word in re.split("[ _]", cell)) + CELL_PADDING
+            for column in zip(*self._lines(), strict=True)
+        )
+        return sum(widths) > LETTERS_ACROSS_A4
 
     def _lines(self) -> list[list[str]]:
         return [self.header, *([str(cell) for cell in row] for row in self.rows)]

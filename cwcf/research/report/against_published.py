@@ -1,15 +1,23 @@
-"""Our test returns beside those that the thesis publishes."""
+"""Our test figures beside those that the thesis publishes."""
 
 import math
+from dataclasses import replace
 
 from cwcf.evidence.pages.style import BLUE, GREY, Figure, add_legend, panels
+from cwcf.evidence.pages.tables import Cell
 from cwcf.research import stats
+from cwcf.research.report.cells import ours
 from cwcf.research.report.results import FEWEST_SEEDS, RFE, TRANSFORMER_AGENT, Results
 
 METHODS = ["all_features", RFE, "dqn", TRANSFORMER_AGENT]
 AGREES, HIGHER, LOWER = "agrees", "higher", "lower"
 # How far outside the published interval a mean of ours still agrees with it.
 SLACK = {"return": 2, "accuracy": 0.01}
+MARKS = (
+    "Ours is marked higher or lower if our mean is outside the published interval by over 2 points"
+    " of return or 0.01 of accuracy, and the gap is more than both intervals allow. Otherwise it"
+    " agrees."
+)
 
 
 def pair(
@@ -22,11 +30,33 @@ def pair(
 
 
 def side(own: stats.Estimate, published: dict[str, float], metric: str) -> str:
-    """Where our mean lies against the published interval, or the figure if it has none."""
+    """Where our figure lies against the published interval, or the figure if it has none."""
     ends = [end for end in published.values() if not math.isnan(end)]
-    if own.mean > max(ends) + SLACK[metric]:
-        return HIGHER
-    return LOWER if own.mean < min(ends) - SLACK[metric] else AGREES
+    low, high = (own.mean if end is None else end for end in (own.low, own.high))
+    lead = own.mean - published["value"]
+    # Of each interval, the arm that points to the other figure. Independent errors add in squares.
+    if lead > 0:
+        own_arm, their_arm = own.mean - low, max(ends) - published["value"]
+    else:
+        own_arm, their_arm = high - own.mean, published["value"] - min(ends)
+    if abs(lead) <= max(their_arm + SLACK[metric], math.hypot(own_arm, their_arm)):
+        return AGREES
+    return HIGHER if lead > 0 else LOWER
+
+
+def mark(results: Results, study: str, dataset: str, method: str, metric: str) -> str:
+    """That side for one method on one dataset. Empty if it is unpublished, or too small a run."""
+    found, runs = pair(results, dataset, method, study, metric), results.of(study, dataset, method)
+    if not found or len(runs) < FEWEST_SEEDS or any(run["cut_short"] for run in runs):
+        return ""
+    return side(*found, metric)
+
+
+def marked(results: Results, study: str, dataset: str, method: str, metric: str) -> Cell:
+    """Our figure for one of the thesis's methods, with its mark. The opening counts these cells."""
+    run = results.available(study, dataset, method)
+    cell = ours(results.estimate(study, dataset, run, metric), metric)
+    return replace(cell, mark=mark(results, study, dataset, run, metric))
 
 
 def standing(results: Results, dataset: str, method: str) -> str:
@@ -35,7 +65,7 @@ def standing(results: Results, dataset: str, method: str) -> str:
         return ""
     own, published = found
     reading = {
-        AGREES: "reproduced",
+        AGREES: "the two agree",
         HIGHER: f"a stronger {'agent' if 'dqn' in method else 'baseline'} than the thesis's",
         LOWER: "weaker than the thesis's",
     }[side(own, published, "return")]
@@ -50,7 +80,7 @@ def figure(results: Results) -> Figure:
             by_dataset[dataset] = pairs
     canvas = None
     if by_dataset:
-        canvas, axes = panels([results.title(dataset) for dataset in by_dataset], 1.7, most=2)
+        canvas, axes = panels([results.title(dataset) for dataset in by_dataset], 1.3, most=1)
         for pairs, panel in zip(by_dataset.values(), axes, strict=True):
             for row, (own, published) in enumerate(pairs.values()):
                 panel.plot(own.mean, row - 0.17, "o", color=BLUE, ms=4, label="ours")
@@ -62,5 +92,8 @@ def figure(results: Results) -> Figure:
             panel.set(xlabel="test return", ylim=(len(pairs) - 0.4, -0.6))
             panel.locator_params("x", nbins=4)
         add_legend(canvas)
-    caption = "Means with 95% intervals over seeds. Ours have none with under 5 seeds."
+    caption = (
+        "The return rewards right answers and charges for features, so higher is better. Each row"
+        " is one of the thesis's methods. Lines are 95% intervals over seeds; ours need 5 seeds."
+    )
     return Figure("ours_and_published", "Our returns beside the thesis's", caption, canvas)

@@ -13,6 +13,7 @@ from cwcf.research.report import (
     chapter_3,
     chapter_4,
     chapter_5,
+    hindsight,
     not_run,
     opening,
     own,
@@ -78,19 +79,19 @@ def write_items(items: list[Table | Figure], folder: Path) -> None:
                 path.unlink()
 
 
-def build(summary: Summary, folder: Path) -> list[opening.Sentence]:
+def build(summary: Summary, folder: Path) -> opening.Opening:
     """Writes report.html, runs.csv, timings.csv, tables/ and figures/. Returns its opening."""
     results = Results(summary)
     judged = [verdicts.verdict(results, claim) for claim in CLAIMS]
-    findings, absent = opening.sentences(results, judged), not_run.table(results)
+    findings = opening.Opening(opening.overview(results, judged), opening.details(results, judged))
+    absent = not_run.table(results)
     with styled():
         parts = sections(results)
-        overview: list[Table | Figure] = [*verdicts.grids(results, judged)]
-        overview.append(against_published.figure(results))
-        claims = [verdicts.verdicts_table(judged)]
+        picture, grids = against_published.figure(results), verdicts.grids(results, judged)
+        claims = [hindsight.table(), verdicts.verdicts_table(judged)]
         claims += [revisions.labelled(row.evidence, results, row.claim.study) for row in judged]
         write_items(
-            [*overview, *claims, absent, *(item for section in parts for item in section.items)],
+            [picture, *grids, *claims, absent, *(item for part in parts for item in part.items)],
             folder,
         )
     write_text(folder / "runs.csv", results.runs_table().to_csv(index=False, lineterminator="\n"))
@@ -103,7 +104,8 @@ def build(summary: Summary, folder: Path) -> list[opening.Sentence]:
         summary=summary,
         subject=results.title(summary["target"]) if summary["target"] else None,
         findings=findings,
-        overview=overview,
+        picture=picture,
+        grids=grids,
         absent=absent,
         command=not_run.command(not_run.larger_preset(results)),
         glossary=glossary_table(),

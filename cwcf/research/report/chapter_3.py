@@ -4,9 +4,9 @@ from cwcf.evidence.pages.style import Figure
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.report import ablations, parts, synthetic
 from cwcf.research.report.cells import ABSENT
-from cwcf.research.report.results import THESIS, Results
+from cwcf.research.report.results import RFE, THESIS, Results
 
-METHODS = ["all_features", "rfe_mlp", "dqn", "greedy_subset"]
+METHODS = ["all_features", RFE, "dqn", "rfe_mlp", "greedy_subset"]
 
 
 def datasets_table(results: Results) -> Table:

@@ -6,6 +6,7 @@ from cwcf.evidence.pages.style import Figure, add_legend, panels
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research import stats
 from cwcf.research.report import parts, plots
+from cwcf.research.report.against_published import MARKS, marked
 from cwcf.research.report.cells import ABSENT, ours, theirs
 from cwcf.research.report.fidelity import TABLE_4_1
 from cwcf.research.report.results import REAL, Results
@@ -51,7 +52,7 @@ def accuracy_table(results: Results) -> Table:
     for method in methods:
         row: list[Cell | str] = [method]
         for name in datasets:
-            row.append(ours(results.estimate("missing", name, method, "accuracy"), "accuracy"))
+            row.append(marked(results, "missing", name, method, "accuracy"))
             row += [theirs(results.published(name, method, "accuracy"), "accuracy")] * (
                 name in REAL
             )
@@ -74,7 +75,7 @@ def accuracy_table(results: Results) -> Table:
     header += ["mean, ours", "mean, published"] * bool(pooled)
     caption = (
         f"Each test row loses 0 to F-1 features at random. {parts.INTERVALS};"
-        f" {parts.count_of_runs(results, 'missing', methods)}."
+        f" {parts.count_of_runs(results, 'missing', methods)}. {MARKS}"
     )
     if pooled:
         caption += f" Both means are over {', '.join(map(results.title, pooled))}."

@@ -3,9 +3,9 @@
 from cwcf.evidence.pages.style import Figure
 from cwcf.evidence.pages.tables import Table
 from cwcf.research.report import parts, synthetic
-from cwcf.research.report.results import TRANSFORMER_AGENT, Results
+from cwcf.research.report.results import RFE, TRANSFORMER_AGENT, Results
 
-METHODS = ["all_features", "rfe_mlp", "dqn", "transformer_dqn"]
+METHODS = ["all_features", RFE, "dqn", TRANSFORMER_AGENT, "transformer_dqn"]
 
 
 def section(results: Results) -> parts.Section:

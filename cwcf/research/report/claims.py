@@ -54,6 +54,9 @@ TRAININGS = {
 }
 BASELINES = ("mice_transformer", "mice_mlp", "xgboost")
 STATIC_AND_FULL = [(f"{baseline}_static", f"{baseline}_full") for baseline in BASELINES]
+WITH_AND_WITHOUT_HOLES = [
+    (f"transformer_{holes}", "transformer_full") for holes in ("static", "batch")
+]
 AGENT, TRANSFORMER = [("dqn", RFE)], [(TRANSFORMER_AGENT, "dqn")]
 CLAIMS = [
     Claim(
@@ -163,11 +166,11 @@ CLAIMS = [
     ),
     Claim(
         "4e",
-        "Static against Full, on complete rows",
+        "Holes in training against none, on complete rows",
         "Training with holes sometimes helps even on test rows that have none.",
         "missing",
         "complete_accuracy",
-        across(REAL, [("transformer_static", "transformer_full"), *STATIC_AND_FULL], "open"),
+        across(REAL, [*WITH_AND_WITHOUT_HOLES, *STATIC_AND_FULL], "open"),
     ),
     Claim(
         "5a",

@@ -25,6 +25,12 @@ DEPARTURES: dict[str, list[str | On]] = {
     ],
     "Thesis": [
         "Splits are not stated: ours are stratified 60/20/20, drawn anew for each seed.",
+        On(
+            ("pendigits",),
+            "Pen Digits pools the publisher's training and test files, which are probably of"
+            " different writers. That makes it easier: a nearest neighbour's accuracy is about 0.99"
+            " on pooled rows, and 0.977 on the publisher's test file.",
+        ),
         "The scaling into [0, 1] is fitted on training rows alone, and other rows are clipped.",
         On(("synthetic",), "Synthetic's parameters are not published: ours fit its description."),
     ],

@@ -1,6 +1,8 @@
-"""What we found, in the ten sentences or fewer that open the report."""
+"""What we found: a few plain sentences that open the report, and the lists that follow them."""
 
+import re
 from collections import Counter
+from typing import NamedTuple
 
 from cwcf.evidence.pages.tables import Cell
 from cwcf.research.report import against_published, judging
@@ -8,7 +10,14 @@ from cwcf.research.report.against_published import AGREES, HIGHER, LOWER
 from cwcf.research.report.claims import STATIC_AND_FULL, TRAININGS
 from cwcf.research.report.comparisons import MEAN
 from cwcf.research.report.judging import CONTRADICTED, HOLDS, NOT_RUN, SAME, TOO_SMALL, UNCLEAR
-from cwcf.research.report.results import FEWEST_SEEDS, RFE, TRANSFORMER_AGENT, Results
+from cwcf.research.report.results import (
+    RFE,
+    STAND_INS,
+    THESIS,
+    TRANSFORMER_AGENT,
+    Results,
+    thesis_figures,
+)
 from cwcf.research.report.verdicts import Verdict
 
 Sentence = list[Cell | str]  # a Cell is a link
@@ -30,34 +39,59 @@ TABLES = {
 
 
 def in_words(items: list[str]) -> str:
+    """As in "a, b and c". An item that has a comma, as "CIFAR, 2 classes", gets brackets for it."""
+    items = [re.sub(", (.*)", r" (\1)", item) for item in items]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def table_sentence(results: Results, number: str) -> Sentence:
-    """Whether one of the thesis's tables was reproduced, from its figures that we have too."""
-    subject, study, metric, methods = TABLES[number]
+class Opening(NamedTuple):
+    overview: list[Sentence]  # for a reader who has not read the papers
+    details: list[Sentence]
+
+
+def marks_in(results: Results, number: str) -> Counter[str]:
+    """How many of our figures in one of the thesis's tables agree, and are higher or lower."""
+    _, study, metric, methods = TABLES[number]
     counts: Counter[str] = Counter()
     for dataset in results.datasets_of(study):
         for method in (results.available(study, dataset, name) for name in methods):
-            runs = results.of(study, dataset, method)
-            if pair := against_published.pair(results, dataset, method, study, metric):
-                is_small = len(runs) < FEWEST_SEEDS or any(run["cut_short"] for run in runs)
-                counts[TOO_SMALL if is_small else against_published.side(*pair, metric)] += 1
+            if against_published.pair(results, dataset, method, study, metric):
+                mark = against_published.mark(results, study, dataset, method, metric)
+                counts[mark or TOO_SMALL] += 1
+    return counts
+
+
+def published_in(number: str) -> int:
+    """How many figures the thesis prints in that table, on all its datasets."""
+    _, _, metric, methods = TABLES[number]
+    names = [STAND_INS.get(method, method) for method in methods]
+    return sum((dataset, name, metric) in thesis_figures() for dataset in THESIS for name in names)
+
+
+def tally(counts: Counter[str], published: int) -> str:
+    compared = counts.total() - counts[TOO_SMALL]
+    return (
+        f"We can compare {compared} of its {published} figures: ours agree in {counts[AGREES]},"
+        f" are higher in {counts[HIGHER]} and are lower in {counts[LOWER]}."
+    )
+
+
+def table_sentence(results: Results, number: str) -> Sentence:
+    """Whether one of the thesis's tables was reproduced, as far as we have its figures too."""
+    counts = marks_in(results, number)
     link = f"table_{number.replace('.', '_')}" if counts else "absent"
-    start: Sentence = [Cell(f"Table {number}", link=link), f" ({subject}) "]
+    start: Sentence = [Cell(f"Table {number}", link=link), f" ({TABLES[number][0]}) "]
     if not counts:
         return [*start, "was not run."]
-    if counts.pop(TOO_SMALL, 0) >= counts.total():  # half of them or more
+    compared, published = counts.total() - counts[TOO_SMALL], published_in(number)
+    if counts[TOO_SMALL] >= compared:
         return [*start, "cannot be judged from so small a run."]
     if not counts[LOWER]:
         answer = "reproduced or exceeded" if counts[HIGHER] else "reproduced"
+        answer += " as far as it was run" * (compared < published)
     else:
-        answer = "partly reproduced" if counts[LOWER] < counts.total() else "not reproduced"
-    return [
-        *start,
-        f"was {answer}: our figures agree with the published ones in {counts[AGREES]} of"
-        f" {counts.total()}, with {counts[HIGHER]} higher and {counts[LOWER]} lower.",
-    ]
+        answer = "partly reproduced" if counts[LOWER] < compared else "not reproduced"
+    return [*start, f"was {answer}. {tally(counts, published)}"]
 
 
 def claims_sentence(
@@ -85,24 +119,60 @@ def basis_sentence(judgements: list[judging.Judgement]) -> Sentence:
         return []
     seeds = sorted({len(judgement.finding.by_seed) for judgement in judgements})
     span = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else f"{seeds[0]}"
-    new = [judgement for judgement in judgements if judgement.on_new_seeds]
-    agreeing = sum(judgement.on_new_seeds == judgement.verdict for judgement in new)
-    support = (
-        f"new seeds alone agree in {agreeing} of the {len(new)} comparisons that have enough"
-        if new
-        else "no new seeds have checked them yet"
-    )
     tried = any(judgement.moved is not None for judgement in judgements)
     untried = "" if tried else ", with no trial of a longer training"
     return [
-        f"These verdicts rest on {span} seeds{untried},"
-        " and † marks a smaller network or another departure from the paper; ",
-        Cell("their rule", link="found"),
-        f" was changed after results had been seen, and {support}.",
+        "These verdicts follow ",
+        Cell("one rule", link="found"),
+        f" and rest on {span} seeds{untried}. † marks a smaller network or another departure from"
+        " the paper.",
     ]
 
 
-def sentences(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
+def overview(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
+    named = dict.fromkeys(name for verdict in verdicts for name in verdict.words if name != MEAN)
+    lacking = [results.title(name) for name in named if not results.facts(name)]
+    marks = sum((marks_in(results, number) for number in TABLES), Counter[str]())
+    words = Counter(word for verdict in verdicts for word in verdict.words.values())
+    run = words.total() - words[NOT_RUN]
+    unsettled = words[UNCLEAR] + words[TOO_SMALL]
+    open_questions = run - words[HOLDS] - words[CONTRADICTED] - words[SAME] - unsettled
+    return [
+        [
+            "Two works, a thesis by Baruque (2024) and a poster by Janisch, Pevný and Lisý (2019),"
+            " train programs that buy a case's features one at a time and stop when they can"
+            f" answer. We wrote their methods again, and ran them on {len(named) - len(lacking)} of"
+            f" their {len(named)} datasets.",
+            *(
+                [" We did ", Cell("not run", link="absent"), f" {in_words(lacking)}."]
+                * bool(lacking)
+            ),
+        ],
+        [
+            "The thesis has three main tables of results. "
+            + (
+                tally(marks, sum(map(published_in, TABLES)))
+                if marks.total() > marks[TOO_SMALL]
+                else "This run is too small to compare with them."
+            )
+        ],
+        [
+            f"The two works also make claims, such as that one method beats another. We made {run}"
+            f" checks, each of one claim on one dataset. The claim holds in {words[HOLDS]} and is"
+            f" contradicted in {words[CONTRADICTED]}. In {words[SAME]} we find no difference where"
+            f" one is claimed, and {unsettled} are unsettled.",
+            f" The other {open_questions} answer open questions or are mixed."
+            * bool(open_questions),
+        ],
+        [
+            "Every verdict is exploratory: we ",
+            Cell("changed some settings, and the rule for verdicts,", link="hindsight"),
+            " after seeing results, and have not confirmed them on unseen seeds.",
+        ],
+    ]
+
+
+def details(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
     def with_word(word: str) -> list[Verdict]:
         return [verdict for verdict in verdicts if word in verdict.words.values()]
 
@@ -120,8 +190,6 @@ def sentences(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
         for judgement in cell
         if judgement.verdict not in (NOT_RUN, TOO_SMALL)
     ]
-    named = dict.fromkeys(name for verdict in verdicts for name in verdict.words if name != MEAN)
-    lacking = in_words([results.title(name) for name in named if not results.facts(name)])
     jobs_left = len(results.summary["not_run"]) + sum(run["stale"] for run in results.runs)
     found: list[Sentence] = [
         *(table_sentence(results, number) for number in TABLES),
@@ -140,7 +208,6 @@ def sentences(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
         [
             Cell("Not run", link="absent"),
             f": {counts[NOT_RUN]} cells",
-            f", with everything on {lacking}" * bool(lacking),
             f"; {jobs_left:,} jobs of this preset are yet to be trained" * bool(jobs_left),
             ".",
         ],

@@ -10,6 +10,7 @@ from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research import stats
 from cwcf.research.records import RunRecord
 from cwcf.research.report import plots
+from cwcf.research.report.against_published import MARKS, marked
 from cwcf.research.report.cells import ours, theirs
 from cwcf.research.report.comparisons import Comparison, mean_differences
 from cwcf.research.report.results import STAND_INS, THESIS, Results, thesis_figures
@@ -62,44 +63,46 @@ def listed(results: Results, study: str) -> list[str]:
 
 
 def thesis_table(results: Results, number: str, methods: list[str], metric: str) -> Table:
-    rows: list[list[Cell | str]] = []
-    # The thesis's own variant of a method stands before ours, once it has runs.
-    as_in_thesis = {
-        own: name for name, own in STAND_INS.items() if results.of("costly", None, name)
-    }
+    """A row for each dataset. Each of the thesis's `methods` stands beside its published figure."""
     published = {method for _, method, _ in thesis_figures()}
-    methods = [name for method in methods for name in (as_in_thesis.get(method), method) if name]
+    columns: dict[str, bool] = {}  # by method: whether a published column follows it
+    for method in methods:
+        name = method if results.of("costly", None, method) else STAND_INS.get(method, method)
+        is_our_variant = method in STAND_INS.values()
+        columns.setdefault(name, STAND_INS.get(method, method) in published and not is_our_variant)
+    rows: list[list[Cell | str]] = []
     for dataset in listed(results, "costly"):
         if dataset not in THESIS and not results.of("costly", dataset):
             continue
         own = results.headline(dataset) if metric == "return" else metric
-        row: list[Cell | str] = [
-            results.title(dataset) + (" (total cost)" if own != metric else "")
-        ]
-        for method in methods:
-            row.append(ours(results.estimate("costly", dataset, method, own), own))
-            if method in published:
-                row.append(theirs(results.published(dataset, method, own), own))
+        row: list[Cell | str] = [results.title(dataset) + " (total cost)" * (own != metric)]
+        for method, is_published in columns.items():
+            figure = results.published(dataset, method, own) if is_published else None
+            if figure is None:
+                row.append(ours(results.estimate("costly", dataset, method, own), own))
+            else:
+                row.append(marked(results, "costly", dataset, method, own))
+            row += [theirs(figure, own)] * is_published
         rows.append(row)
-    sides = [
+    header = [
         f"{method}, {side}"
-        for method in methods
-        for side in ("ours", "published")[: 1 + (method in published)]
+        for method, is_published in columns.items()
+        for side in ("ours", "published")[: 1 + is_published]
     ]
-    header = ["dataset", *sides]
-    caption = f"{INTERVALS}; {count_of_runs(results, 'costly', methods)}."
+    caption = f"{INTERVALS}; {count_of_runs(results, 'costly', list(columns))}. {MARKS}"
+    caption += "".join(
+        f" On {results.title(dataset)}, {run} stands in for {method}."
+        for method in columns
+        for dataset in THESIS
+        if (run := results.available("costly", dataset, method)) != method
+    )
     if metric == "return":
         caption += (
             " Return is 200 x accuracy - 100 - 3 x features. With real prices the total cost stands"
             " here, and lower is better."
         )
-    return Table(
-        f"table_{number.replace('.', '_')}",
-        f"Table {number}: {METRICS[metric]}",
-        caption,
-        header,
-        rows,
-    )
+    name, title = f"table_{number.replace('.', '_')}", f"Table {number}: {METRICS[metric]}"
+    return Table(name, title, caption, ["dataset", *header], rows)
 
 
 def estimates_figure(

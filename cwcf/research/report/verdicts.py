@@ -37,9 +37,10 @@ MEASURES = {
 BRIEF = {TOO_SMALL: "too small", UNCLEAR: "unclear", SAME: "same"}
 LEANINGS = {HOLDS: " +", CONTRADICTED: " −"}
 LEGEND = (
-    "Same: within 2 points of return or 0.01 of accuracy. Unclear: no clear difference. Too small:"
-    " too small a run to judge, with + or − where it leans for or against. † At our size, or with"
-    " another departure from the paper."
+    "Same: within 2 points of return or 0.01 of accuracy. Ahead, behind: the answer to an open"
+    " question, for the method that is named first. Mixed: the comparisons of one cell differ."
+    " Unclear: not settled. Too small: too small a run to judge, with + or − where it leans for or"
+    " against. † At our size, or with another departure from the paper."
 )
 
 
@@ -86,11 +87,25 @@ def with_our_variants(results: Results, claim: Claim, part: Comparison) -> str:
     return f"Our variant, {variant.first} - {variant.second}, gives {mean}."
 
 
+def by_dataset(results: Results, claim: Claim, parts: list[Comparison]) -> str:
+    """The differences behind a mean over datasets, in which they may cancel."""
+    means = (
+        fmean(differences(results, claim.study, claim.metric, part).values()) for part in parts
+    )
+    listed = ", ".join(
+        f"{results.title(part.dataset)} {mean:+.{digits(claim.metric)}f}"
+        for part, mean in zip(parts, means, strict=True)
+    )
+    return f"By dataset: {listed}."
+
+
 def remarks(results: Results, claim: Claim, judgement: Judgement) -> str:
     """What a reader needs to weigh a verdict, such as why it is withheld."""
     finding, part = judgement.finding, judgement.finding.parts[0]
     sentences = [judgement.too_small]
     if judgement.verdict == UNCLEAR:
+        if finding.sign:
+            sentences.append("There is a difference, but it may lie within the margin.")
         count = judging.seeds_to_settle(finding, claim.metric)
         sentences.append(
             f"About {count} seeds would be likely to settle it."
@@ -110,7 +125,9 @@ def remarks(results: Results, claim: Claim, judgement: Judgement) -> str:
             fmean(run["second_purchases"][where] for run in runs) for where in ("inside", "outside")
         )
         sentences.append(f"It buys for {inside:.0%} of the rows inside and {outside:.0%} outside.")
-    if len(finding.parts) == 1:
+    if len(finding.parts) > 1:
+        sentences.append(by_dataset(results, claim, finding.parts))
+    else:
         sentences.append(with_our_variants(results, claim, part))
         if judgement.seen == CONTRADICTED and claim.metric == "return":
             sentences += [standing(results, part.dataset, method) for method in part.methods]
@@ -187,7 +204,10 @@ def grids(results: Results, verdicts: list[Verdict]) -> list[Table]:
         header = ["claim", *(title_of(results, dataset) for dataset in datasets)]
         return Table(f"grid_{work}", f"The {work}'s claims", caption, header, rows)
 
-    return [grid("thesis", LEGEND, (*THESIS, MEAN)), grid("poster", "", POSTER)]
+    return [
+        grid("thesis", LEGEND, (*THESIS, MEAN)),
+        grid("poster", "The words mean the same.", POSTER),
+    ]
 
 
 def verdicts_table(verdicts: list[Verdict]) -> Table:
