@@ -8,6 +8,7 @@ from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linprog
 from threadpoolctl import threadpool_limits
 
 import cwcf
@@ -23,12 +24,8 @@ CASCADE_ROWS = CANDIDATES["cascade"].fewest_rows
 # On both sides of the sizes at which `auto` adds the cascade, and drops the teacher.
 SWITCHES = [(CASCADE_ROWS - 100, CASCADE_ROWS + 100), (TAUGHT_ROWS - 1000, TAUGHT_ROWS + 1000)]
 SMALL, COMBINED_SIZES = 300, [600, 1200, CASCADE_ROWS + 500]
-# What cwcf says that it does not take. The sweep checks that it says so.
-REFUSED = [
-    {"promise", "mean_budget"},
-    *({"agreement", other} for other in ("promise", "mean_budget", "extra_answer", "stakes")),
-    *({"agreement", limit} for limit in ("budget", "no_waits")),  # they bar the user's model
-]
+# What cwcf says that it cannot do: these limits bar the user's model. The sweep checks that.
+REFUSED = [{"agreement", limit} for limit in ("budget", "no_waits")]
 FEW_FOR_A_PROMISE = 100
 SAME_SETTING = [{"waits", "no_waits"}, {"final_model", "agreement"}]
 
@@ -98,9 +95,41 @@ def _is_refused(situation: Situation) -> bool:
 
 
 def _may_refuse(trial: Trial, reason: str) -> bool:
-    """Besides `REFUSED`, a promise that too few rows of its class would have to show."""
+    """Besides `REFUSED`, a promise that too few rows could show, or that is out of reach."""
     too_few = "add rows" in reason.lower() and (trial.past.y == "ill").sum() < FEW_FOR_A_PROMISE
-    return _is_refused(trial.situation) or too_few
+    out_of_reach = "cannot be promised" in reason and not _is_within_reach(trial)
+    return _is_refused(trial.situation) or too_few or out_of_reach
+
+
+def _is_within_reach(trial: Trial) -> bool:
+    """Whether a mix of rivals within any mean budget makes at most half the misses allowed.
+
+    Under an agreement only the user's model can keep a recall, as the cheap steps imitate it.
+    """
+    situation, rivals = trial.situation, [rival for _, rival in trial.rivals]
+    if "min_agreement" not in situation.arguments:
+        return True  # a recall can always be kept, by giving every case that answer
+    shares = {"agreement": situation.arguments["min_agreement"]}
+    if "min_recall" in situation.arguments:
+        shares["recall"] = situation.arguments["min_recall"]["ill"]
+        if (
+            max(rivals, key=lambda own: own.agreement.sum()).recall.sum()
+            < (1 + shares["recall"]) / 2
+        ):
+            return False
+    needs = [
+        ([-getattr(own, name).sum() for own in rivals], -(1 + share) / 2)
+        for name, share in shares.items()
+    ]
+    needs.append(
+        (
+            [own.spent.sum() for own in rivals],
+            situation.mean_budget or situation.prices.sum() + situation.fee,
+        )
+    )
+    return linprog(
+        np.zeros(len(rivals)), *zip(*needs, strict=True), np.ones((1, len(rivals))), [1]
+    ).success
 
 
 def outcome(trial: Trial, method: str) -> dict[str, Any]:

@@ -227,7 +227,7 @@ def judged(
 def about(model: Model) -> list[str]:
     """Paragraphs on the candidates, the one that was chosen, and its promises."""
     from cwcf.evidence.text import WIDTH, aligned
-    from cwcf.fit.promises import CHOOSING_FACTOR
+    from cwcf.fit.constraints import CHOOSING_FACTOR
 
     paragraphs = []
     if len(model.candidates) > 1:

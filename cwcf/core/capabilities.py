@@ -1,6 +1,6 @@
 """What a policy may be able to do beyond choosing and answering. Having the methods is enough."""
 
-from typing import ClassVar, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -39,6 +39,10 @@ class Freezes(Policy, Protocol):
 
 @runtime_checkable
 class HandsOver(Protocol):
+    @property
+    def ends_in_final_model(self) -> bool:
+        """Whether its last step is a user's own model. A budget may rule that step out."""
+
     def hands_over(self, state: State, terms: Terms) -> Array:
         """(n,): the rows that have all that a user's own model reads, and get its answer."""
 
@@ -50,8 +54,11 @@ def to_hand_over(policy: Policy, state: State, terms: Terms) -> Array:
     return np.zeros(len(state), bool)
 
 
-@runtime_checkable
-class Storable(Protocol):
-    """A dataclass of arrays, numbers and other such parts, which a saved file may hold."""
+def ends_in_final_model(policy: Policy) -> bool:
+    """Whether any case can reach the user's own model."""
+    return isinstance(policy, HandsOver) and policy.ends_in_final_model
 
-    STORED_AS: ClassVar[str]
+
+def asked_by(policy: Policy, features: int) -> Array:
+    """(F,): the features that a policy may ask for. One that does not say may ask for any."""
+    return policy.asks_for if isinstance(policy, Freezes) else np.ones(features, bool)

@@ -1,6 +1,6 @@
 """The usual loss: a table of what each answer costs for each true class."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
@@ -90,11 +90,3 @@ class ErrorMatrix(Loss):
 
     def standing_for(self, label: Array, proba: Array) -> Array:
         return self.mass_of(label)
-
-    def surcharged(self, amounts: Array) -> "ErrorMatrix":
-        """With `amounts` (C, A) added to the costs, whatever the stake."""
-        costs = self.amounts + amounts
-        if self.stake is None:
-            return replace(self, amounts=costs)
-        follows = self.stake.follows * self.amounts / np.where(costs > 0, costs, 1)
-        return replace(self, amounts=costs, stake=self.stake._replace(follows=follows))

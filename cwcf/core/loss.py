@@ -152,6 +152,14 @@ class Loss(ABC):
     def scaled(self, factor: float | Array) -> Self:
         return replace(self, amounts=self.amounts * factor)
 
+    def surcharged(self, amounts: Array) -> Self:
+        """With `amounts` added to its own, whatever the stake."""
+        costs = self.amounts + amounts
+        if self.stake is None:
+            return replace(self, amounts=costs)
+        follows = self.stake.follows * self.amounts / np.where(costs > 0, costs, 1)
+        return replace(self, amounts=costs, stake=self.stake._replace(follows=follows))
+
     def stakes(self, x: Array) -> Array:
         """(n,): what the loss reads from the rows `x` (n, F); NaN if it is the same for all."""
         return x[:, self.stake.feature] if self.stake else np.full(len(x), np.nan)

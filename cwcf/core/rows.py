@@ -126,6 +126,12 @@ class Rows:
         return [random.permutation(np.flatnonzero(part == own)) for own in range(len(shares))]
 
 
+def effective_rows(weights: Array, groups: Array) -> float:
+    """How many independent rows of equal weight would tell as much."""
+    totals = np.bincount(groups, weights)
+    return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 0.0
+
+
 def stratified(y: Array, shares: Sequence[float], random: np.random.Generator) -> list[Array]:
     """Row numbers for each share. A class of any size works; its first row goes to the first."""
     position = _spread_by_class(y, random)

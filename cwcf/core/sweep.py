@@ -7,6 +7,8 @@ trade-off curve all come down to walking along one family of policies, and stopp
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome, replay
 from cwcf.core.planner import Planner, Solution
@@ -55,5 +57,7 @@ class Sweep:
     terms: Terms
     sample: Array  # (n, F): unlabelled rows, on which spending is counted
 
-    def at(self, scale: float) -> Point:
-        return Point(self.planner.solve(self.terms.scaled(scale)), scale, self.sample)
+    def at(self, scale: float | Array) -> Point:
+        """`scale` is one factor for all error costs, or one (C, 1) for each true class."""
+        solution = self.planner.solve(self.terms.scaled(scale))
+        return Point(solution, float(np.mean(scale)), self.sample)

@@ -92,7 +92,7 @@ class Terms:
 
     def surcharged(self, amounts: Array) -> "Terms":
         """The same terms with `amounts` (C, A) added to the error costs, whatever the stake."""
-        return replace(self, loss=self.matrix.surcharged(amounts))
+        return replace(self, loss=self.loss.surcharged(amounts))
 
     def at(self, stake: float) -> "Terms":
         """The terms in which every row has this one stake. Its feature stays known and free."""

@@ -27,7 +27,7 @@ from cwcf.fit.options import FitOptions
 from cwcf.fit.records.blanks import completed, unmeasured_features
 from cwcf.fit.training_data import TrainingData
 from cwcf.learners.methods import methods
-from cwcf.runtime.mean_budget import aimed_at, sample_of
+from cwcf.runtime.mean_budget import sample_of, solved
 from cwcf.runtime.model import Model
 
 FEWEST_ROWS = 20
@@ -151,7 +151,7 @@ def refitted(model: Model, rows: Rows, planner: Planner) -> tuple[Policy, Terms]
     if model.goal.mean_budget is None:
         return planner.plan(terms), terms
     whole = completed(rows, unmeasured_features(model), terms, model.schema.categories)
-    solution = aimed_at(model.goal.mean_budget, Sweep(planner, terms, sample_of(whole, 0)))
+    solution = solved(Sweep(planner, terms, sample_of(whole, 0)), model.goal.mean_budget)
     return solution.policy, solution.terms
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from cwcf.core.arrays import Array
-from cwcf.fit.records.censoring import effective_rows
+from cwcf.core.rows import effective_rows
 
 Interval = list[float] | None  # None where one group, or none, is all there is
 MOST_SKEW = 0.2  # of a mean that is taken as normal: Cochran's rule

@@ -7,6 +7,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome, replay_rows
 from cwcf.core.rows import Rows
+from cwcf.core.sweep import Sweep
 from cwcf.evidence.rivals import NOTHING, OWN
 from cwcf.fit.records.audit_log import Weigher
 from cwcf.runtime.model import Model
@@ -45,7 +46,13 @@ def sensitivity(
         found.append({"scenario": name, "total_costs": totals, "remade": None})
         if remake and model.planner:
             own = outcomes[OWN]
-            new = own if (factors == 1).all() else replay_rows(model.planner.plan(true), true, rows)
+            new = (
+                own
+                if (factors == 1).all()
+                else replay_rows(
+                    Sweep(model.planner, model.terms, rows.x).at(factors).policy, true, rows
+                )
+            )
             remade = weigher.weighting(new)
             if means := remade.metrics(new, rows.y, true):
                 changed = float(np.average(new.label != own.label, weights=remade.weights))

@@ -221,12 +221,12 @@ class CostAwareClassifier(TableClassifier):
         estimator.error_cost = estimator._error_cost_for_a_refit
         if model.promises:
             estimator.confidence = model.promises[0].confidence
-            shares = {promise.key(model.classes): promise.recall for promise in model.promises}
-            if model.promises[0].agreement:
+            recalls = [promise for promise in model.promises if not promise.agreement]
+            estimator.min_recall = {own.key(model.classes): own.recall for own in recalls} or None
+            if agreements := [promise for promise in model.promises if promise.agreement]:
+                shares = {own.key(model.classes): own.recall for own in agreements}
                 by_class = {key: share for key, share in shares.items() if type(key) is not tuple}
-                estimator.min_agreement = by_class or model.promises[0].recall
-            else:
-                estimator.min_recall = shares
+                estimator.min_agreement = by_class or agreements[0].recall
         estimator.final_model = model.final_model.classifier if model.final_model else None
         return estimator
 

@@ -5,17 +5,17 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cwcf.core.arrays import Array
-from cwcf.core.planner import Planner, Solution
+from cwcf.core.planner import Planner
 from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.files.pricing.goal import Goal
-from cwcf.fit.agreement import disagreement_terms
+from cwcf.fit.constraints import HeldBack, meet
+from cwcf.fit.holding_back import hold_back
 from cwcf.fit.options import FitOptions
-from cwcf.fit.promises import hold_back, meet_promises
 from cwcf.fit.records.blanks import as_readings, completed, read_blanks
 from cwcf.fit.stakes import tells_of_the_class, with_stakes_of
+from cwcf.fit.strictness import own_terms
 from cwcf.fit.training_data import TrainingData
 from cwcf.fit.unanswered import note_unanswered_classes
 from cwcf.learners.auto.settings import AutoSettings
@@ -28,7 +28,7 @@ from cwcf.learners.training.task import Task
 from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from cwcf.runtime.final.final_file import probed
 from cwcf.runtime.final.final_model import FinalModel
-from cwcf.runtime.mean_budget import aimed_at, sample_of, terms_that_spend
+from cwcf.runtime.mean_budget import MeanBudget, sample_of, solved
 from cwcf.runtime.model import Model
 from cwcf.runtime.promise import Promise
 
@@ -42,29 +42,31 @@ def fit_model(
     classes, promises = data.classes.tolist(), list(promises)
     options = _for_final_model(options, data, goal, promises)
     _check_able(options.method, goal, promises)
-    data, goal = data.as_learned().with_rare_categories_pooled(goal)
+    labelled = data.with_answered_rows()
+    data, goal = labelled.as_imitated().with_rare_categories_pooled(goal)
     goal = goal.at_mean_stake(data.rows.x, data.rows.weight)
     unmeasured = read_blanks(options.blanks, data.schema, goal.prices.blanks)
     options, learning = replace(options, blanks=as_readings(unmeasured)), data
-    if promises:
-        rest, held = hold_back(data.rows, promises, classes, options.seed)
-        learning = replace(data, rows=rest)
     terms = goal.terms(len(classes))
-    if any(promise.agreement for promise in promises):
-        terms = disagreement_terms(terms, promises, learning.rows)
+    if promises:
+        # An imitated model's answers are the labels to learn, but a recall is of the true ones.
+        of_truth = not all(promise.agreement for promise in promises)
+        rows = replace(data.rows, y=labelled.rows.y) if of_truth else data.rows
+        rest, tested_on = hold_back(rows, promises, classes, options.seed)
+        learning = replace(data, rows=rest).as_imitated()
+    if any(promise.sets_the_loss for promise in promises):
+        terms = own_terms(promises, terms, learning.rows)
     learning = _as_in_use(learning, terms, options)
     sample = sample_of(learning.rows, options.seed)
-    if goal.mean_budget is None:
-        planner = fit_planner(learning, terms, options)
-        solution = None if promises else planner.solve(terms)
-    else:
-        planner, solution = _fit_to_mean_budget(goal.mean_budget, learning, terms, options, sample)
+    budget = None if goal.mean_budget is None else MeanBudget(goal.mean_budget)
+    if budget and not options.method.quick:
+        terms = budget.terms_that_spend_it(Sweep(_pilot(learning, terms, options), terms, sample))
+    planner = fit_planner(learning, terms, options)
     if promises:
-        solution, promises = meet_promises(
-            promises, planner, terms, learning.rows, held, classes, unmeasured
-        )
-    assert solution
-    terms = solution.terms
+        held = HeldBack(tested_on, replace(learning.rows, y=rest.y), classes, unmeasured)
+        solution, promises = meet(promises, budget, Sweep(planner, terms, sample), held)
+    else:
+        solution = solved(Sweep(planner, terms, sample), goal.mean_budget)
     fitted_with = options.record("CostAwareClassifier") | {
         "blanks": options.blanks,
         "stated": list(data.stated),
@@ -78,7 +80,7 @@ def fit_model(
         chosen=solution.method,
         figures=solution.candidates,
         goal=goal,
-        acting_costs=terms.error_costs,
+        acting_loss=solution.terms.loss,
         sample=sample,
         monitor=replace(
             DriftMonitor.of(data.recorded.x, data.schema, data.recorded.persons),
@@ -89,7 +91,6 @@ def fit_model(
         training_rows=len(data.recorded),
         fitted_on=datetime.date.today().isoformat(),
         final_model=data.final_model,
-        promised_follows=terms.stake.follows if promises and terms.stake else None,
     )
     if not promises:
         note_unanswered_classes(model, learning.rows)
@@ -148,10 +149,10 @@ def _for_final_model(
         raise InputError(
             "final_model is the last step of a cascade. Leave out the method and max_leaves."
         )
-    if any(agreeing) and (not all(agreeing) or goal.extra_answers or goal.mean_budget is not None):
-        raise InputError(
-            "min_agreement spends as little as its promise allows, so it cannot go with"
-            " min_recall, a mean budget, or an answer that is no class. Leave one of them out."
+    if any(agreeing) and goal.extra_answers:
+        note(
+            f"An answer such as {goal.extra_answers[0]!r} is not that of final_model, so"
+            " min_agreement counts it as a disagreement, and it will seldom or never be given."
         )
     return replace(options, method=methods()["cascade"])
 
@@ -167,11 +168,6 @@ def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
             f"The method {method.name!r} cannot take an error cost from a column. Use the default"
             " method."
         )
-    if goal.stake and any(promise.agreement for promise in promises):
-        raise InputError(
-            "min_agreement counts every case alike, so it cannot go with an error cost from a"
-            " column. Leave one of them out."
-        )
     if promises and not method.any_terms:
         raise InputError(
             f"The method {method.name!r} cannot keep a min_recall. Use the default method."
@@ -180,20 +176,9 @@ def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
         raise InputError(
             f"The method {method.name!r} cannot aim at a mean budget. Use the default method."
         )
-    if promises and goal.mean_budget is not None:
-        raise InputError(
-            "min_recall spends what its promise needs, so it cannot go with a mean budget. Give an"
-            " error cost, and a budget if spending must be capped."
-        )
 
 
-def _fit_to_mean_budget(
-    mean_budget: float, data: TrainingData, terms: Terms, options: FitOptions, sample: Array
-) -> tuple[Planner, Solution]:
-    """A short fit finds the error cost that spends the mean budget; the real one is made for it."""
-    if not options.method.quick:
-        with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the real fit warns
-            pilot = fit_planner(data, terms, replace(options, effort=PILOT_EFFORT * options.effort))
-        terms = terms_that_spend(mean_budget, Sweep(pilot, terms, sample))
-    planner = fit_planner(data, terms, options)
-    return planner, aimed_at(mean_budget, Sweep(planner, terms, sample))
+def _pilot(data: TrainingData, terms: Terms, options: FitOptions) -> Planner:
+    """A short fit. It finds the error costs that spend a mean budget, for the real fit to learn."""
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the real fit warns
+        return fit_planner(data, terms, replace(options, effort=PILOT_EFFORT * options.effort))

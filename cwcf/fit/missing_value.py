@@ -118,7 +118,7 @@ class MissingValueClassifier(TableClassifier):
             classes=data.classes,
             policy=policy,
             goal=goal,
-            acting_costs=goal.terms(classes).error_costs,
+            acting_loss=goal.terms(classes).loss,
             sample=None,
             monitor=DriftMonitor.of(data.rows.x, data.schema, data.rows.persons),
             fitted_with=options.record("MissingValueClassifier"),

@@ -171,16 +171,23 @@ class TrainingData:
 
     def as_learned(self) -> "TrainingData":
         """The rows that any final model has answered, labelled by it if it is to be imitated."""
-        if (final := self.final_model) is None or (needs := self.needs) is None:
+        return self.with_answered_rows().as_imitated()
+
+    def with_answered_rows(self) -> "TrainingData":
+        """Only the rows that any final model has answered, weighted to stand for all."""
+        if self.final_model is None or (needs := self.needs) is None:
             return self
-
-        def learned(rows: Rows) -> Rows:
-            rows = only_answered(rows, needs, self.labelled)
-            return rows.as_answered() if final.imitated else rows
-
-        valid = None if self.validation is None else learned(self.validation)
+        rows, valid = only_answered(self.rows, needs, self.labelled), self.validation
+        valid = None if valid is None else only_answered(valid, needs, self.labelled)
         whole = self.rows if has_unasked(self.rows) else self.whole
-        return replace(self, rows=learned(self.rows), validation=valid or None, whole=whole)
+        return replace(self, rows=rows, validation=valid or None, whole=whole)
+
+    def as_imitated(self) -> "TrainingData":
+        """With a final model's answers for labels, if it is to be imitated."""
+        if self.final_model is None or not self.final_model.imitated:
+            return self
+        valid = None if self.validation is None else self.validation.as_answered()
+        return replace(self, rows=self.rows.as_answered(), validation=valid)
 
     @property
     def recorded(self) -> Rows:

@@ -4,7 +4,7 @@ Spending jumps where another plan becomes the best. If the budget lies in such a
 its two sides are mixed.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,25 +23,43 @@ FIRMER, FIRM_SLACK = (4, 2), 0.15  # factors on a plan's error costs; a share of
 OVERSHOOT = 4  # money beyond the mean budget counts so many times
 
 
-def aimed_at(mean_budget: float, sweep: Sweep) -> Solution:
-    """The policy that errs least for this mean spending, with the terms that it acts on."""
-    if isinstance(sweep.planner, Selection) and len(sweep.planner.allowed) > 1:
-        best = _best_of_any_candidate(mean_budget, sweep, sweep.planner)
-    else:
-        best = _best(_options(mean_budget, sweep), mean_budget)
-    if not -WORTH_A_NOTE * mean_budget <= best.spent - mean_budget <= NEAR_ENOUGH * mean_budget:
-        note(
-            f"The nearest that the policy comes to a mean budget of {mean_budget:g} is"
-            f" {best.spent:.4g}."
-        )
-    return best.solution
+@dataclass(frozen=True)
+class MeanBudget:
+    """The constraint that a case spends this `amount` on average, and errs as little as it can."""
+
+    amount: float
+
+    def nearest(self, sweep: Sweep) -> Point:
+        """The point of the sweep, or the mix of two, that errs least for this spending."""
+        if isinstance(sweep.planner, Selection) and len(sweep.planner.allowed) > 1:
+            return _best_of_any_candidate(self.amount, sweep, sweep.planner)
+        return _best(_options(self.amount, sweep), self.amount)
+
+    def terms_that_spend_it(self, sweep: Sweep) -> Terms:
+        """The terms under which the policy first spends the amount, or else the most it can."""
+        if isinstance(planner := sweep.planner, Selection):
+            sweep = replace(sweep, planner=planner.only(planner.adaptive(planner.favourite)))
+        return _bracket(self.amount, sweep)[-1].terms
+
+    def is_met_by(self, point: Point) -> bool:
+        return -WORTH_A_NOTE * self.amount <= point.spent - self.amount <= NEAR_ENOUGH * self.amount
+
+    def note_if_missed(self, solution: Solution, sample: Array) -> None:
+        if not self.is_met_by(point := Point(solution, 1, sample)):
+            note(
+                f"The nearest that the policy comes to a mean budget of {self.amount:g} is"
+                f" {point.spent:.4g}."
+            )
 
 
-def terms_that_spend(mean_budget: float, sweep: Sweep) -> Terms:
-    """The terms under which the policy first spends the mean budget, or else the most it can."""
-    if isinstance(planner := sweep.planner, Selection):
-        sweep = replace(sweep, planner=planner.only(planner.adaptive(planner.favourite)))
-    return _bracket(mean_budget, sweep)[-1].terms
+def solved(sweep: Sweep, mean_budget: float | None) -> Solution:
+    """The solution for the sweep's own terms, or else the one that meets a mean budget."""
+    if mean_budget is None:
+        return sweep.planner.solve(sweep.terms)
+    budget = MeanBudget(mean_budget)
+    solution = budget.nearest(sweep).solution
+    budget.note_if_missed(solution, sweep.sample)
+    return solution
 
 
 def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selection) -> Point:

@@ -11,7 +11,8 @@ import numpy as np
 
 from cwcf.core import evaluator
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import Storable
+from cwcf.core.capabilities import ends_in_final_model
+from cwcf.core.loss import Loss
 from cwcf.core.planner import Planner, Solution
 from cwcf.core.policy import Policy
 from cwcf.core.terms import Terms
@@ -20,7 +21,6 @@ from cwcf.files.pricing.goal import Goal
 from cwcf.files.pricing.stake_column import check_stakes_of
 from cwcf.files.tables.schema import Schema
 from cwcf.learners.bands.policy import Bands
-from cwcf.learners.cascade.policy import Cascade
 from cwcf.plans.describing import Describes
 from cwcf.plans.wording import Wording, listed
 from cwcf.runtime import batches, freezing, new_terms, tradeoff
@@ -90,7 +90,7 @@ class Model:
     classes: Array
     policy: Policy
     goal: Goal
-    acting_costs: Array  # the error costs, raised or lowered by a mean budget or a promise
+    acting_loss: Loss  # the goal's loss, raised or lowered by a mean budget or a promise
     sample: Array | None  # rows for meeting a mean budget; None once frozen
     monitor: DriftMonitor
     fitted_with: dict[str, Any] = field(default_factory=dict)  # the estimator and its arguments
@@ -101,8 +101,6 @@ class Model:
     fitted_on: str | None = None  # as 2024-03-31; formats 1 and 2 do not say
     unseen_recall: list[list[int]] | None = None  # for each class: rows found, and rows judged
     final_model: FinalModel | None = None  # the user's own classifier, as the last step
-    # (C, A): the part of each acting cost that follows the stake, where a promise has changed it
-    promised_follows: Array | None = None
     planner: Planner | None = None  # it makes the policy for other terms; None once frozen
     chosen: str = ""  # the candidate whose policy this is, if the method chooses among several
     figures: list[dict[str, Any]] = field(default_factory=list)  # by which it was chosen
@@ -134,11 +132,6 @@ class Model:
             A frozen file holds no training row, and takes new terms only together with those
             rows. With False it takes them by itself, and is as private as its data.
         """
-        if not isinstance(self.policy, Storable):
-            raise InputError(
-                f"The method {self.method!r} cannot be saved in cwcf's format, only pickled. Use"
-                " the default method."
-            )
         storage.write(path, for_a_file(self.frozen_copy() if frozen else self, path))
         if not frozen and not self.frozen:
             note(f"{path} is not frozen: it holds training rows, and is as private as its data.")
@@ -158,9 +151,7 @@ class Model:
     @property
     def hands_over(self) -> bool:
         """Whether its last step is the user's own model, which a budget may rule out."""
-        acting = self.acting_policy
-        policies = acting.parts() if isinstance(acting, Bands) else [acting]
-        return any(isinstance(own, Cascade) and own.steps[-1].is_final for own in policies)
+        return ends_in_final_model(self.policy)
 
     def cells(self, rows: Any) -> Cells:
         """The values of a table as they were given, if a final model may need them."""
@@ -207,17 +198,18 @@ class Model:
         return replace(
             self,
             policy=solution.policy,
-            acting_costs=solution.terms.error_costs,
+            acting_loss=solution.terms.loss,
             chosen=solution.method,
             figures=solution.candidates,
         )
 
     @cached_property
     def acting_terms(self) -> Terms:
-        terms = self.goal.terms(len(self.classes)).with_error_costs(self.acting_costs)
-        if terms.stake and self.promises and self.promised_follows is not None:
-            return terms.with_stake(terms.stake._replace(follows=self.promised_follows))
-        return terms
+        return replace(self.goal.terms(len(self.classes)), loss=self.acting_loss)
+
+    @property
+    def acting_costs(self) -> Array:
+        return self.acting_loss.amounts
 
     @cached_property
     def terms(self) -> Terms:

@@ -16,7 +16,7 @@ from cwcf.errors import InputError, note
 from cwcf.files.pricing.own_words import OwnWords
 from cwcf.files.pricing.price_list import read_prices
 from cwcf.learners.methods import methods
-from cwcf.runtime.mean_budget import aimed_at
+from cwcf.runtime.mean_budget import solved
 
 if TYPE_CHECKING:
     from cwcf.runtime.model import Model, Training
@@ -136,10 +136,7 @@ def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
     terms, planner = goal.terms(len(model.classes)), model.planner
     if _favours_other_features(model.terms, terms):
         planner = planner.repriced(terms)
-    if goal.mean_budget is None:
-        solution = planner.solve(terms)
-    else:
-        solution = aimed_at(goal.mean_budget, Sweep(planner, terms, model.sample))
+    solution = solved(Sweep(planner, terms, model.sample), goal.mean_budget)
     model = replace(model, goal=goal, planner=planner, promises=[], unseen_recall=None)
     model, acting, terms = model.acting_by(solution), solution.policy, solution.terms
     extrapolation = acting.extrapolation(terms) if isinstance(acting, HasPriceRange) else 1

@@ -1,4 +1,4 @@
-"""A promise about misses, and its exact binomial test. `fit/promises.py` makes it hold."""
+"""A promise about misses, and its exact binomial test. `fit/constraints.py` makes it hold."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError, suggest
 from cwcf.files.tables.levels import Levels
 
@@ -50,6 +53,30 @@ class Promise:
     def covers(self, y: Array) -> Array:
         return np.isin(y, self.classes)
 
+    def covered(self, rows: Rows) -> Array:
+        """(n,): the rows that the promise is about."""
+        return self.covers(self._due(rows))
+
+    def _due(self, rows: Rows) -> Array:
+        """(n,): the class that each row has, or for an agreement, that the final model gives it."""
+        return rows.final if self.agreement and rows.final is not None else rows.y
+
+    @property
+    def sets_the_loss(self) -> bool:
+        """An agreement is to be kept at the least spending, whatever the stated error costs are."""
+        return self.agreement
+
+    def surcharge(self, terms: Terms, train: Rows) -> Array:
+        """(C, A): what one of its misses usually costs under `terms`, in the cells of a miss."""
+        typical = terms.at(float(np.median(terms.stakes(train.x)))) if terms.stake else terms
+        cells = self.is_miss(terms.error_costs.shape)
+        return cells * (typical.regrets[cells].mean() or typical.mistake)
+
+    def unit_costs(self, terms: Terms, train: Rows) -> Array:
+        """(C, A): error costs at which the misses that it allows cost 1 a case, on average."""
+        share = max(train.prior(terms.loss.classes)[self.classes].sum(), 1 / len(train))
+        return self.is_miss(terms.error_costs.shape) / ((1 - self.recall) * share)
+
     def is_miss(self, shape: tuple[int, ...]) -> Array:
         """(C, A): the cells of an error-cost table of this shape that are misses."""
         answers, true = np.arange(shape[1]), np.arange(shape[0])[:, None]
@@ -64,9 +91,44 @@ class Promise:
         """With fewer, the test fails even if none of them is missed."""
         return max(1, math.ceil(math.log(1 - self.confidence) / math.log(self.recall) - 1e-9))
 
-    def tested(self, y: Array, answers: Array, shape: tuple[int, ...]) -> "Promise":
-        missed = self.is_miss(shape)[y, answers]
-        return replace(self, rows=int(self.covers(y).sum()), misses=int(missed.sum()))
+    def tested(
+        self, rows: Rows, outcome: Outcome, terms: Terms, weights: Array, heaviest: float
+    ) -> "Promise":
+        """The promise with the counts of its test on covered `rows`, which have `weights` (n,).
+
+        `heaviest` is the most that a group can weigh.
+        """
+        missed = self.is_miss(terms.error_costs.shape)[self._due(rows), outcome.label]
+        return self.counted(missed, weights, rows.groups, heaviest)
+
+    def counted(self, missed: Array, weights: Array, groups: Array, heaviest: float) -> "Promise":
+        """As `tested`, given which rows (n,) were `missed`."""
+        if not weights.any():
+            return replace(self, rows=0, misses=0)
+        from cwcf.runtime.promise_counts import effective_counts  # only a fit may need SciPy
+
+        rows, misses = effective_counts(missed, weights, groups, heaviest, self.confidence)
+        return replace(self, rows=rows, misses=misses)
+
+    def at_best(self, weights: Array, groups: Array, heaviest: float) -> "Promise":
+        """As `tested`, had none of the rows been missed."""
+        return self.counted(np.zeros(len(weights), bool), weights, groups, heaviest)
+
+    def failure(self, classes: Sequence[Any]) -> str:
+        """Why it cannot be promised, after even the strictest policy has failed this test."""
+        cure = (
+            "Lower the agreement or the confidence, add rows, or let the budgets and the waits"
+            " cover all that final_model reads. If it takes blanks as they are, give"
+            " blanks='unavailable'."
+            if self.agreement
+            else "Lower a recall or the confidence, add rows, raise the budget, or allow an answer"
+            " that is no class, such as 'refer'."
+        )
+        return (
+            f"A{self.aim(classes)[1:]} cannot be promised: even the most careful policy missed"
+            f" {self.misses} of the {self.rows} rows that were held back, counted by their weights"
+            f" and groups. {cure}"
+        )
 
     @property
     def passed(self) -> bool:

@@ -91,7 +91,7 @@ def test_a_wrong_unit_is_noted_by_the_commands(cli):
     ],
 )
 def test_a_bad_flag_is_refused_before_any_training(cli, flags, message, monkeypatch):
-    monkeypatch.delattr("cwcf.learners.methods.Method.fit")
+    monkeypatch.delattr("cwcf.learners.methods.Method.learn")
     assert message in cli(f"{FIT} {flags}", status=2).err
 
 

@@ -193,6 +193,39 @@ def test_with_labels_it_costs_less_than_the_model_alone_and_a_clone_keeps_it():
     assert estimator.acquire(NEW).handed_over.any() and clone(estimator).final_model is OWN
 
 
+def test_a_recall_of_the_true_labels_is_promised_beside_the_agreement(tmp_path):
+    """The agreement alone would allow it to miss a tenth of all rows."""
+    fitted(OWN, Y, min_agreement=0.9, min_recall={"bad": 0.9}).save(tmp_path / "both.cwcf")
+    both = cwcf.load(tmp_path / "both.cwcf", final_model=OWN)
+    assert (both.min_agreement, both.min_recall) == (0.9, {"bad": 0.9})
+    recall, agreement = both.model_.promises
+    assert abs(recall.rows - (Y == "bad").sum() / 2) < 2 and agreement.rows > 1400
+    out = both.acquire(NEW)
+    assert (out.label == SAID).mean() >= 0.9 and (out.label[NEW_Y == "bad"] == "bad").mean() >= 0.9
+    assert out.spent.mean() < 0.4 * 24
+
+
+def test_an_agreement_is_tested_at_a_mean_budget():
+    out = fitted(OWN, min_agreement=0.95, mean_budget=8).acquire(NEW)
+    assert (out.label == SAID).mean() >= 0.95 and out.spent.mean() == pytest.approx(8, rel=0.15)
+    with pytest.raises(cwcf.InputError, match="cannot be promised"):
+        fitted(OWN, min_agreement=0.99, mean_budget=1.5)
+
+
+def test_the_disagreements_that_are_allowed_fall_on_small_stakes():
+    def with_amounts(table):
+        return table.assign(unread=np.where(np.arange(len(table)) % 10, 10.0, 1000))
+
+    costs = {"bad": {"good": "1*unread", "refer": 3}, "good": {"bad": "1*unread", "refer": 3}}
+    estimator = cwcf.CostAwareClassifier(
+        PRICES | {"unread": 0}, costs, effort=0.2, final_model=OWN, min_agreement=0.95
+    )
+    with pytest.warns(cwcf.CwcfWarning, match="counts it as a disagreement"):
+        estimator.fit(with_amounts(X), Y)
+    agrees, large = estimator.acquire(new := with_amounts(NEW)).label == SAID, new["unread"] > 10
+    assert agrees.mean() >= 0.95 and (~agrees[large]).mean() < (~agrees[~large]).mean() / 2
+
+
 def test_a_budget_holds():
     with pytest.warns(cwcf.CwcfWarning, match="no case gets its answer"):
         assert fitted(OWN, budget=5, min_agreement=0.8).acquire(NEW).spent.max() <= 5

@@ -9,10 +9,13 @@ from sklearn.base import clone
 
 import cwcf
 from cwcf.core.evaluator import replay
+from cwcf.core.planner import SamePolicy
 from cwcf.core.policy import Answer
 from cwcf.core.rows import Rows
+from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
-from cwcf.fit.promises import _tested, hold_back, meet_promises
+from cwcf.fit.constraints import HeldBack, _tested, meet
+from cwcf.fit.holding_back import hold_back
 from cwcf.runtime.promise import Promise
 from toys import CLINIC_PRICES, clinic
 
@@ -47,9 +50,8 @@ class Bayes:
 
     def keeping(self, promises, rows, seed):
         train, held = hold_back(self.draw(rows, seed), promises, [0, 1], seed)
-        return meet_promises(
-            promises, self, Terms.plain([0], 1, 2), train, held, [0, 1], np.ones(1, bool)
-        )[1]
+        sweep = Sweep(SamePolicy(self), Terms.plain([0], 1, 2), train.x)
+        return meet(promises, None, sweep, HeldBack(held, train, [0, 1], np.ones(1, bool)))[0].terms
 
 
 @pytest.mark.parametrize(("recall", "confidence"), [(0.9, 0.9), (0.95, 0.99), (0.5, 0.75)])
@@ -96,10 +98,8 @@ def test_held_back_rows_are_not_fitted_to_and_the_class_shares_stay():
 
 
 def test_only_another_class_outside_the_set_is_a_miss():
-    tested = Promise([1, 2], 0.9, 0.9).tested(
-        np.array([0, 1, 1, 1, 2]), np.r_[1, 0, 2, 3, 2], (3, 4)
-    )
-    assert (tested.rows, tested.misses) == (4, 1)
+    missed = Promise([1, 2], 0.9, 0.9).is_miss((3, 4))[[0, 1, 1, 1, 2], [1, 0, 2, 3, 2]]
+    assert missed.tolist() == [False, True, False, False, False]
 
 
 @pytest.fixture(scope="module")
@@ -139,6 +139,16 @@ def test_it_is_kept_within_a_budget_and_by_referring():
     assert out.spent.max() <= 3
 
 
+def test_it_is_kept_within_a_mean_budget():
+    """At this error cost the promise alone spends far more, so both constraints have to bind."""
+    arguments = QUICK | {"error_cost": 500, "min_recall": {"ill": 0.9}, "effort": 0.02}
+    alone = cwcf.CostAwareClassifier(**arguments).fit(X, Y).acquire(NEW_X).spent.mean()
+    model = cwcf.CostAwareClassifier(**arguments, mean_budget=alone / 2).fit(X, Y)
+    out = model.acquire(NEW_X)
+    assert recall(model) >= 0.9 and 0.35 * alone < out.spent.mean() < 0.55 * alone
+    assert np.mean(out.label[NEW_Y == "well"] == "well") > 0.5
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -149,12 +159,11 @@ def test_it_is_kept_within_a_budget_and_by_referring():
         ({"min_recall": 0.9}, "Name the class"),
         ({"min_recall": {("ill", "well"): 0.9}}, "promises nothing"),
         ({"min_recall": {"ill": 0.9}, "confidence": 90}, "confidence is 90"),
-        ({"min_recall": {"ill": 0.9}, "mean_budget": 5}, "mean budget"),
         ({"min_recall": {"ill": 0.9}, "method": "dqn"}, "cannot keep"),
     ],
 )
 def test_what_cannot_work_is_refused_before_any_training(arguments, message, monkeypatch):
-    monkeypatch.delattr("cwcf.learners.methods.Method.fit")
+    monkeypatch.delattr("cwcf.learners.methods.Method.learn")
     with pytest.raises(cwcf.InputError, match=message):
         cwcf.CostAwareClassifier(**arguments).fit(X, Y)
 

@@ -111,7 +111,7 @@ def as_npy(array):
         ("model.json", lambda old: old.replace(b'"part": "', b'"part": "os.'), "damaged"),
         ("model.json", lambda old: b"[]", "damaged"),
         ("sample.npy", lambda old: as_npy(np.array([print], object)), "damaged"),
-        ("acting_costs.npy", lambda old: as_npy(np.ones(3)), "damaged"),
+        ("acting_loss/amounts.npy", lambda old: as_npy(np.ones(3)), "damaged"),
         ("sample.npy", lambda old: as_npy(np.ones((2, 2))), "damaged"),
         ("sample.npy", lambda old: old[:-8], "damaged"),
     ],

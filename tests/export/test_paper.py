@@ -8,6 +8,7 @@ import pypdfium2
 import pytest
 
 import ward
+from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
 from cwcf.files.tables.schema import OTHER
@@ -24,7 +25,7 @@ UNEVEN = [[0, 700, 2000, 90], [200, 0, 1000, 90], [150, 200, 0, 90]]
 def with_costs(model, costs):
     costs = np.array(costs, float)
     goal = replace(model.goal, error_costs=costs, extra_answers=["refer"] * (costs.shape[1] > 3))
-    return replace(model, goal=goal, acting_costs=costs)
+    return replace(model, goal=goal, acting_loss=ErrorMatrix(costs))
 
 
 def with_pains(model, pains):

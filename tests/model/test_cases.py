@@ -11,6 +11,7 @@ import pytest
 import cwcf
 import ward
 from cwcf.cli import main
+from cwcf.core.error_matrix import ErrorMatrix
 from random_terms import rows_with_holes, under_random_terms
 from readers import is_result
 from ward import FEVER, ILL, IRON, MILD, PAIN, SCAN, SMOKER, SUGAR, WELL
@@ -121,7 +122,7 @@ def test_the_final_reason_gives_the_results_that_led_there():
         "Results of which none alone would change it: Fever <i> is above 37.5 °C; Pain is <s>here.",
     ]
     costs = np.array([[0, 9000, 9000], [300, 0, 300], [300, 300, 0.0]])
-    wary = replace(ward.by_hand(), acting_costs=costs).new_case({FEVER: 37})
+    wary = replace(ward.by_hand(), acting_loss=ErrorMatrix(costs)).new_case({FEVER: 37})
     assert f"{WELL} is likelier, but to miss {ILL} costs more than a false" in str(wary.reason())
 
 

@@ -13,7 +13,7 @@ from cwcf.cli import main
 from cwcf.core.rows import Rows
 from cwcf.evidence import folds
 from cwcf.files.tables.schema import Schema
-from cwcf.fit.promises import hold_back
+from cwcf.fit.holding_back import hold_back
 from cwcf.fit.records.copies import copies
 from cwcf.fit.records.lookalikes import note_lookalikes
 from cwcf.learners.teacher.neighbours import classmates

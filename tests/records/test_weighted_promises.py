@@ -5,8 +5,7 @@ import pytest
 
 from cwcf import InputError
 from cwcf.core.rows import Rows
-from cwcf.fit.promise_counts import counted
-from cwcf.fit.promises import _heaviest, hold_back
+from cwcf.fit.holding_back import heaviest_group, hold_back
 from cwcf.runtime.promise import Promise
 
 
@@ -15,7 +14,7 @@ def passing(recall, weights, missed):
     promise, held = Promise([1], recall, 0.9), np.arange(weights.shape[1] // 2)
     tables = zip(weights, missed, strict=True)
     return np.mean(
-        [counted(promise, lost[held], own[held], held, own.max()).passed for own, lost in tables]
+        [promise.counted(lost[held], own[held], held, own.max()).passed for own, lost in tables]
     )
 
 
@@ -35,7 +34,7 @@ def test_it_keeps_its_power_with_mild_weights():
 def test_equal_weights_count_as_themselves(rows):
     for misses in {0, 1, rows // 10, rows // 2, rows - 1, rows}:
         missed, weights = np.arange(rows) < misses, np.full(rows, 0.3)
-        found = counted(Promise([1], 0.9, 0.9), missed, weights, np.arange(rows), 0.3)
+        found = Promise([1], 0.9, 0.9).counted(missed, weights, np.arange(rows), 0.3)
         assert (found.rows, found.misses) == (rows, misses)
 
 
@@ -44,7 +43,7 @@ def test_the_heaviest_row_is_known_whether_held_back_or_not(seed):
     y, promise = np.arange(800) % 2, Promise([1], 0.9, 0.9)
     rows = Rows(np.zeros((800, 1)), y, np.r_[50.0, 4, np.ones(798)])
     train, held = hold_back(rows, [promise], [0, 1], seed)
-    assert _heaviest(promise, train, held) / held.weight.min() == pytest.approx(4)
+    assert heaviest_group(promise, train, held) / held.weight.min() == pytest.approx(4)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from scipy import stats
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
-from cwcf.core.rows import Rows
+from cwcf.core.rows import Rows, effective_rows
 from cwcf.core.terms import Terms
 from cwcf.fit.records.ordering_chances import chances_of_a_value, doubts
 
@@ -58,12 +58,6 @@ class Weighting:
         if self.weights is None:
             return None
         return self.billed(outcome, terms).metrics(y, terms, self.weights)
-
-
-def effective_rows(weights: Array, groups: Array) -> float:
-    """How many independent rows of equal weight would tell as much."""
-    totals = np.bincount(groups, weights)
-    return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 0.0
 
 
 def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:

@@ -49,9 +49,8 @@ class BandPlanner(Planner):
         policies = [_planned_once(source, terms.at(stake), self._planned) for stake in tried]
         lines = cost_lines(policies, tried, rows, people, terms)
         edges, picks = cheapest_bands(tried, lines, rows, terms)
-        bands = Bands(
-            terms.stake.feature, edges, [tried[at] for at in picks], [policies[at] for at in picks]
-        )
+        stakes, picked = [tried[at] for at in picks], [policies[at] for at in picks]
+        bands = Bands(terms.stake.feature, edges, stakes, picked, features=len(terms.prices))
         policy = as_one_protocol(bands, rows.x, rows.mass.sum(1), terms) or bands
         if not name:
             return Solution(policy, terms)

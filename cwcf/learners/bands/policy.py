@@ -12,10 +12,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import to_hand_over
+from cwcf.core.capabilities import Explains, Freezes, asked_by, ends_in_final_model, to_hand_over
 from cwcf.core.policy import Answer, Policy, State
 from cwcf.core.terms import Terms
-from cwcf.learners.lookahead.policy import LookaheadPolicy
 from cwcf.learners.panel.policy import Panel
 from cwcf.learners.protocol.policy import ProtocolTree
 from cwcf.plans.describing import Describes
@@ -36,6 +35,7 @@ class Bands:
     fallback: int = -1  # the band of a case that has no value
     # (B, C): factors on each band's class probabilities, for what being in that band tells
     tilts: Array | None = None
+    features: int = 0  # F. Older files lack it, but all their policies say what they ask for
 
     def terms_of(self, band: int, terms: Terms) -> Terms:
         return terms.scaled(self.scales[band]) if self.scales else terms.at(self.stakes[band])
@@ -84,42 +84,43 @@ class Bands:
             return Answer(label, proba)
         return Answer(terms.answer(proba, terms.stakes(state.values)), proba)
 
+    @property
+    def ends_in_final_model(self) -> bool:
+        return any(map(ends_in_final_model, self.policies))
+
     def hands_over(self, state: State, terms: Terms) -> Array:
         return self._by_band(state, terms, to_hand_over)
 
     def worth(self, state: State, terms: Terms) -> Array:
         first = self._first_step(state, terms)
-        later = self._by_band(state, terms, lambda policy, *given: policy.worth(*given))
+        later = self._by_band(state, terms, _worth)
         at_its_price = np.where(first, terms.quote(state.bought), np.nan)
         return np.where(first.any(1, keepdims=True), at_its_price, later)
 
     def cut_points(self, feature: int) -> Array:
-        cuts = [policy.cut_points(feature) for policy in self.policies]
-        return np.unique(np.concatenate(cuts + [self.edges] * (feature == self.feature)))
+        cuts = [own.cut_points(feature) for own in self.policies if isinstance(own, Explains)]
+        return np.unique(np.concatenate([*cuts, self.edges if feature == self.feature else []]))
 
     @property
     def asks_for(self) -> Array:
-        asked = np.any([policy.asks_for for policy in self.policies], 0)
+        asked = np.any([asked_by(policy, self.features) for policy in self.policies], 0)
         return asked | (np.arange(len(asked)) == self.feature)
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Bands":
         policies = [
             policy.frozen(self.terms_of(band, terms), rows, counts)
+            if isinstance(policy, Freezes)
+            else policy
             for band, policy in enumerate(self.policies)
         ]
         frozen = replace(self, policies=policies)
-        return frozen._reading(frozen.asks_for)
+        return frozen.reading(frozen.asks_for)
 
-    def _reading(self, listed: Array) -> "Bands":
+    def reading(self, listed: Array) -> "Bands":
         """A file lists the categories (F,) that any band asks for, so no band withholds those."""
-        policies = []
-        for policy in self.policies:
-            if isinstance(policy, Bands):
-                policy = policy._reading(listed)
-            elif isinstance(policy, LookaheadPolicy) and policy.withheld:
-                withheld = [feature for feature in policy.withheld if not listed[feature]]
-                policy = replace(policy, withheld=withheld)
-            policies.append(policy)
+        policies = [
+            own.reading(listed) if hasattr(own, "reading") else own for own in self.policies
+        ]
         return replace(self, policies=policies)
 
     def in_words(self, wording: Wording, terms: Terms) -> str | None:
@@ -146,3 +147,9 @@ class Bands:
             text = write(wording, self.terms_of(band, terms))
             lines += [f"If {name} is {span}:", indent(text or "", "    ")]
         return "\n".join(lines)
+
+
+def _worth(policy: Policy, state: State, terms: Terms) -> Array:
+    if isinstance(policy, Explains):
+        return policy.worth(state, terms)
+    return np.full(state.values.shape, np.nan)

@@ -179,6 +179,10 @@ class Cascade:
             return Answer(terms.answer(proba), proba)
         return Answer(terms.answer(proba), self._by_route(Cascade._stated_chances, state, terms))
 
+    @property
+    def ends_in_final_model(self) -> bool:
+        return self.steps[-1].is_final
+
     def hands_over(self, state: State, terms: Terms) -> Array:
         if not self.steps[-1].is_final:
             return np.zeros(len(state), bool)

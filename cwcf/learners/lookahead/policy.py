@@ -106,6 +106,12 @@ class LookaheadPolicy:
     def asks_for(self) -> Array:
         return self.learnable & ~np.isin(np.arange(len(self.learnable)), self.withheld or [])
 
+    def reading(self, listed: Array) -> "LookaheadPolicy":
+        """The frozen policy for a file that lists the categories of the features `listed` (F,)."""
+        if not self.withheld:
+            return self
+        return replace(self, withheld=[own for own in self.withheld if not listed[own]])
+
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "LookaheadPolicy":
         """It gives up the categorical features that it buys for none of `rows`."""
         if self.prototypes and not self.scaler.rounded:

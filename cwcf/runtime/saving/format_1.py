@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.planner import SamePolicy
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.pricing.price_list import PriceList, read_prices
@@ -46,7 +47,11 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
         classifier = MaskedClassifier.from_weights(weights, scaler)
         policy = EverythingPolicy(classifier, weights["learnable"], arrays["prior"])
         goal = Goal(read_prices(0, schema), 1 - np.eye(len(classes)))
-        return fields | {"policy": policy, "goal": goal, "acting_costs": goal.error_costs}
+        return fields | {
+            "policy": policy,
+            "goal": goal,
+            "acting_loss": goal.terms(len(classes)).loss,
+        }
     agent = LookaheadPolicy.from_weights(weights, scaler, arrays["prior"])
     if len(agent.predictor.bias) != shape["width"]:
         raise ValueError("its sizes do not fit its weights")
@@ -62,7 +67,7 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
     return fields | {
         "policy": agent,
         "goal": goal,
-        "acting_costs": arrays["acting_costs"],
+        "acting_loss": ErrorMatrix(arrays["acting_costs"]),
         "planner": planner,
     }
 

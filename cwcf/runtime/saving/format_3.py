@@ -6,6 +6,8 @@ Format 4 keeps them apart, as `policy` and `planner`.
 
 from typing import Any
 
+import numpy as np
+
 Node = dict[str, Any]
 KEPT = ("allowed", "population", "holdout", "max_leaves", "effort", "left_out", "seen", "unseen")
 
@@ -15,7 +17,21 @@ def migrated(about: Node) -> Node:
     about["planner"] = _planner(old) if about.get("sample") else None
     if old["part"] in ("selection", "by_stake"):
         about |= {"policy": old["chosen"], "chosen": old["name"], "figures": old["figures"]}
+    about["acting_loss"] = _acting_loss(about)
     return about
+
+
+def _acting_loss(about: Node) -> Node:
+    """Format 3 held the acting error costs apart from the stake, which a promise may change."""
+    loss = {"part": "error_matrix", "amounts": about.pop("acting_costs")}
+    promised = about.pop("promised_follows", None)
+    if not about["goal"].get("stake"):
+        return loss
+    feature, usual, stated = about["goal"]["stake"]
+    follows = promised if promised and about["promises"] else np.array(stated)
+    return loss | {
+        "stake": {"part": "stake", "feature": feature, "usual": usual, "follows": follows}
+    }
 
 
 def _planner(old: Node) -> Node:

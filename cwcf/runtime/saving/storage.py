@@ -1,11 +1,9 @@
 """A model as the contents of its file, in format 4, and back.
 
-`model.json` holds the policy as a tree: a part is {"part": its STORED_AS, field: value, ...}, and
-an array is {"array": its name in the zip}. The parts' field names are therefore the format: give
-any new one a default, and rename one only with a new format and a migration, like `format_2.py`.
-
-A file names parts, never modules. Loading looks each name up among the classes that are listed
-here or declared by an installed method, so it runs no code that a file could choose.
+`model.json` holds the policy and the planner as trees. A part is {"part": its name, field: value,
+...}, with the names of `parts.py`, and an array is {"array": its name in the zip}. The parts' field
+names are therefore the format: give any new one a default, and rename one only with a new format
+and a migration, like `format_3.py`.
 """
 
 import dataclasses
@@ -19,36 +17,12 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.planner import SamePolicy
 from cwcf.errors import InputError
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.tables.labels import labels_from_json, labels_to_json
 from cwcf.files.tables.schema import Schema
-from cwcf.learners.auto.held_out import HeldOut
-from cwcf.learners.auto.selection import Selection
-from cwcf.learners.bands.planner import BandPlanner
-from cwcf.learners.bands.policy import Bands
-from cwcf.learners.candidates import CANDIDATES
-from cwcf.learners.missing.policy import EverythingPolicy, MaskedClassifier
-from cwcf.learners.networks.fitted import Expansion, MaskedNetwork
-from cwcf.learners.networks.rank_scaler import RankScaler
-from cwcf.learners.teacher.population import Population
-from cwcf.learners.teacher.soft_rows import SoftRows
-from cwcf.runtime.drift.drift_monitor import DriftMonitor
-from cwcf.runtime.drift.ranges import Ranges
-from cwcf.runtime.drift.shifts import Histograms
-from cwcf.runtime.final.final_inputs import Column
-from cwcf.runtime.final.final_model import FinalModel
-from cwcf.runtime.promise import Promise
-from cwcf.runtime.saving import archive, format_1, format_2, format_3
+from cwcf.runtime.saving import archive, format_1, format_2, format_3, parts
 
-# Loading builds these classes and no others.
-PARTS: list[Any] = [
-    *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
-    *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
-    *[BandPlanner, Bands, HeldOut, SamePolicy],
-    *(part for candidate in CANDIDATES.values() for part in candidate.stored_classes()),
-]
 APART = ("schema", "classes", "goal")  # the model's fields that have a JSON form of their own
 DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError),
@@ -117,7 +91,10 @@ def reading(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
-    if isinstance(value, np.ndarray):
+    if part := parts.name_of(type(value)):
+        names = getattr(value, "_fields", None) or [own.name for own in dataclasses.fields(value)]
+        return {"part": part} | _packed({own: getattr(value, own) for own in names}, name, arrays)
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         # An array that the policy and the planner share is written once.
         name = next((known for known, array in arrays.items() if array is value), name)
         arrays[name] = value
@@ -126,14 +103,11 @@ def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
         return [_packed(item, f"{name}/{place}", arrays) for place, item in enumerate(value)]
     if isinstance(value, dict):
         return {key: _packed(item, f"{name}/{key}", arrays) for key, item in value.items()}
-    if type(value) in PARTS:
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return {"part": value.STORED_AS} | _packed(fields, name, arrays)
     value = value.item() if isinstance(value, np.generic) else value
     if value is not None and not isinstance(value, str | int | float):
         raise InputError(
             f"This model holds a {type(value).__name__}, which cannot be saved in cwcf's format,"
-            " only pickled. To save one, use the default method."
+            " only pickled. Use the default method, or have your own method declare its `parts`."
         )
     return value
 
@@ -148,4 +122,4 @@ def _unpacked(node: Any, arrays: dict[str, Array]) -> Any:
     fields = {key: _unpacked(item, arrays) for key, item in node.items()}
     if "part" not in fields:
         return fields
-    return {part.STORED_AS: part for part in PARTS}[fields.pop("part")](**fields)
+    return parts.part_named(fields.pop("part"))(**fields)

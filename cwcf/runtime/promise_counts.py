@@ -1,19 +1,16 @@
 """Held-back rows with weights or groups, as the counts that a promise's binomial test takes."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import special
 
 from cwcf.core.arrays import Array
-from cwcf.fit.records.censoring import effective_rows
-from cwcf.runtime.promise import Promise
+from cwcf.core.rows import effective_rows
 
 
-def counted(
-    promise: Promise, missed: Array, weights: Array, groups: Array, heaviest: float
-) -> Promise:
-    """The promise with an effective number of rows, and misses at their weighted rate.
+def effective_counts(
+    missed: Array, weights: Array, groups: Array, heaviest: float, confidence: float
+) -> tuple[int, int]:
+    """An effective number of rows, and the misses among them at their weighted rate.
 
     `missed`, `weights` and `groups` are (n,). `heaviest` is the most that a group can weigh. A
     group counts as one row at most, even where its rows were missed independently. Rows of equal
@@ -27,13 +24,13 @@ def counted(
     rows = np.arange(int(most + 1e-6) + 1)
     misses = np.ceil(rate * rows - 1e-6)
     # Clopper and Pearson's upper bounds on the share of misses, for each count of rows.
-    bounds = special.betaincinv(misses + 1, rows - misses, promise.confidence)
+    bounds = special.betaincinv(misses + 1, rows - misses, confidence)
     bounds = np.where(misses < rows, bounds, 1)
-    needed = _upper_bound(missed, weights, groups, heaviest, promise.confidence)
+    needed = _upper_bound(missed, weights, groups, heaviest, confidence)
     # The count whose bound is the lowest that is no lower than that; of equals, the largest.
     usable = np.where(bounds >= max(needed, bounds[-1]) * (1 - 1e-9), bounds, np.inf)
     count = len(rows) - 1 - int(usable[::-1].argmin())
-    return replace(promise, rows=count, misses=int(misses[count]))
+    return count, int(misses[count])
 
 
 def _upper_bound(

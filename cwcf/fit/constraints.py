@@ -1,0 +1,157 @@
+"""Meeting a fit's constraints together: any promises, and any mean budget.
+
+All are met along the one sweep over error costs. A promise decides how much dearer its own errors
+are made, and a mean budget decides the scale of all error costs. So the two combine: for each
+strictness of the promises, the error costs are scaled until the policy spends the mean budget.
+
+Promises are kept by "learn then test" with a fixed sequence (Angelopoulos, Bates, Candès, Jordan
+and Lei, 2021). Ever laxer policies are tested in turn on held-back rows, and the last before the
+first failure is taken. The sequence depends on the training rows alone, so a policy that breaks a
+promise is taken only if the first such policy passes its test, which has the chance
+1 - confidence at most. A policy passes only if every promise does, so several promises need no
+stricter tests.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome, replay, replay_rows
+from cwcf.core.planner import Solution
+from cwcf.core.rows import Rows
+from cwcf.core.sweep import Sweep
+from cwcf.core.terms import Terms
+from cwcf.errors import InputError, note
+from cwcf.fit.holding_back import heaviest_group
+from cwcf.fit.records.censoring import weighting
+from cwcf.fit.strictness import BALANCING_ROWS, SCALES, dearer, ever_laxer, surcharges
+from cwcf.learners.auto.selection import Selection
+from cwcf.learners.cascade.planner import CascadePlanner
+from cwcf.runtime.constraint import Constraint
+from cwcf.runtime.mean_budget import MeanBudget
+
+CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this much dearer
+COARSER = 3  # only a cascade plans quickly enough for all `SCALES`. Others take one in so many
+Promised = TypeVar("Promised", bound=Constraint)
+
+
+@dataclass(frozen=True)
+class HeldBack:
+    """The rows that promises are tested on, and what is needed to count them."""
+
+    rows: Rows
+    train: Rows  # all the others, with the same kind of labels
+    classes: list[Any]
+    unmeasured: Array  # (F,): the features whose blanks are tests that nobody ordered
+
+
+def meet(
+    promises: Sequence[Promised], budget: MeanBudget | None, sweep: Sweep, held: HeldBack
+) -> tuple[Solution, list[Promised]]:
+    """The solution that keeps the promises and any mean budget, and the results of its tests.
+
+    If a promise sets the loss, `sweep.terms` must be those of `strictness.own_terms`.
+    """
+    if any(promise.sets_the_loss for promise in promises):
+        kept, tested = _at_least_spending(promises, budget, sweep, held)
+    else:
+        kept, tested = _with_surcharges(promises, budget, sweep, held)
+    if budget:
+        budget.note_if_missed(kept, sweep.sample)
+    return kept, tested
+
+
+def _at_least_spending(
+    promises: Sequence[Promised], budget: MeanBudget | None, sweep: Sweep, held: HeldBack
+) -> tuple[Solution, list[Promised]]:
+    """Scales the promises' own error costs down, as far as the tests pass."""
+    if budget:  # it settles the scale, so there is just one policy to test
+        return _last_to_pass(iter([budget.nearest(sweep).solution]), promises, held)
+    if not isinstance(planner := sweep.planner, CascadePlanner):
+        sequence = (sweep.at(scale).solution for scale in SCALES[::COARSER])
+        return _last_to_pass(sequence, promises, held)
+    quicker = replace(sweep, planner=planner.remembering())
+    kept, tested = _last_to_pass((quicker.at(own).solution for own in SCALES), promises, held)
+    return planner.solve(kept.terms), tested
+
+
+def _with_surcharges(
+    promises: Sequence[Promised], budget: MeanBudget | None, sweep: Sweep, held: HeldBack
+) -> tuple[Solution, list[Promised]]:
+    """Adds less and less to the stated cost of the promised errors, as far as the tests pass."""
+    planner, terms, choice = sweep.planner, sweep.terms, None
+    if isinstance(planner, Selection) and len(planner.allowed) > 1:
+        # Choosing anew at every step would take several times as long.
+        miss_costs = surcharges(promises, terms, held.train)
+        choice = planner.solve(dearer(terms, miss_costs, CHOOSING_FACTOR))
+        planner = planner.only(planner.adaptive(choice.method) if budget else choice.method)
+    scale = 1.0
+
+    def solve(stricter: Terms) -> Solution:
+        nonlocal scale  # the search for the mean budget starts where the last one ended
+        if budget is None:
+            return planner.solve(stricter)
+        point = budget.nearest(Sweep(planner, stricter.scaled(scale), sweep.sample))
+        scale *= point.scale if budget.is_met_by(point) else 1
+        return point.solution
+
+    kept, tested = _last_to_pass(ever_laxer(promises, solve, terms, held.train), promises, held)
+    some = held.train.at_most(BALANCING_ROWS, terms.loss.classes)
+    if len(np.unique(replay(kept.policy, kept.terms, some.x).label)) == 1:
+        note(
+            "The promise is kept only by giving every case the same answer. More rows, a lower"
+            f" {promises[0].measure} or a lower confidence would allow a useful model."
+        )
+    if choice:
+        figures = [own | {"chosen": own["method"] == kept.method} for own in choice.candidates]
+        kept = replace(kept, candidates=figures)
+    return kept, tested
+
+
+def _last_to_pass(
+    sequence: Iterator[Solution], promises: Sequence[Promised], held: HeldBack
+) -> tuple[Solution, list[Promised]]:
+    """The last solution before the first that fails a test, and its results."""
+    kept, heaviest = None, [heaviest_group(own, held.train, held.rows) for own in promises]
+    for solution in sequence:
+        outcome = replay_rows(solution.policy, solution.terms, held.rows)
+        tested = [
+            _tested(promise, held.rows, outcome, held.unmeasured, solution.terms, most)
+            for promise, most in zip(promises, heaviest, strict=True)
+        ]
+        if not all(promise.passed for promise in tested):
+            break
+        kept = solution, tested
+    if kept is None:
+        raise InputError(next(own for own in tested if not own.passed).failure(held.classes))
+    return kept
+
+
+def _tested(
+    promise: Promised,
+    held: Rows,
+    outcome: Outcome,
+    unmeasured: Array,
+    terms: Terms,
+    heaviest: float = 0,
+) -> Promised:
+    """The promise with its test's counts. `heaviest` is the most that a group can weigh.
+
+    With times, the latest half must pass by itself as well, since new rows will be most like it.
+    """
+
+    def on(rows: Rows, outcome: Outcome) -> Promised:
+        weights = weighting(rows, outcome, unmeasured).weights
+        scale = 1 if rows.weight is None else rows.weight.mean()
+        weights = np.zeros(len(rows)) if weights is None else weights * scale
+        return promise.tested(rows, outcome, terms, weights, heaviest)
+
+    rows, outcome = held[covered := promise.covered(held)], outcome[covered]
+    if rows.time is not None and rows.independent >= 3 * promise.fewest_rows:
+        recent = rows.time >= np.median(rows.time)
+        if not (latest := on(rows[recent], outcome[recent])).passed:
+            return latest
+    return on(rows, outcome)

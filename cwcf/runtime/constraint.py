@@ -1,0 +1,69 @@
+"""The interface of a constraint that a model promises to keep, such as a recall."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, Self
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+
+
+class Constraint(Protocol):
+    """A bound on some kind of error, which is tested on rows that were held back from the fit.
+
+    A constraint says how to make its errors dearer, and whether an outcome passes its test.
+    `fit/constraints.py` does the rest, for any list of them.
+    """
+
+    @property
+    def confidence(self) -> float: ...
+
+    @property
+    def measure(self) -> str:
+        """What it bounds, as in "recall"."""
+
+    def aim(self, classes: Sequence[Any]) -> str:
+        """As in "a recall of 0.95 for overt"."""
+
+    def covered(self, rows: Rows) -> Array:
+        """(n,) bool: the rows that it is about."""
+
+    @property
+    def fewest_rows(self) -> int:
+        """With fewer held-back rows, its test fails even if there is no error."""
+
+    @property
+    def sets_the_loss(self) -> bool:
+        """If True, it is to be kept at the least spending, and the stated error costs play no part.
+
+        If False, the stated error costs stand, and its errors are only ever made dearer.
+        """
+
+    def surcharge(self, terms: Terms, train: Rows) -> Array:
+        """Shaped like the loss's amounts: what to add so that its errors cost about double."""
+
+    def unit_costs(self, terms: Terms, train: Rows) -> Array:
+        """Shaped like the loss's amounts: costs at which its allowed errors cost 1 a case."""
+
+    def tested(
+        self, rows: Rows, outcome: Outcome, terms: Terms, weights: Array, heaviest: float
+    ) -> Self:
+        """Itself with the result of its test, on covered `rows` with `weights` (n,).
+
+        Weights of 0 throughout mean that the rows cannot support a figure, and it must fail.
+        `heaviest` is the most that a group of rows can weigh, whether held back or not.
+        """
+
+    def at_best(self, weights: Array, groups: Array, heaviest: float) -> Self:
+        """As `tested`, for such rows with no error at all."""
+
+    @property
+    def rows(self) -> int:
+        """The effective number of rows in its test."""
+
+    @property
+    def passed(self) -> bool: ...
+
+    def failure(self, classes: Sequence[Any]) -> str:
+        """The message, with cures, for when even the strictest policy has failed this test."""

@@ -1,0 +1,67 @@
+"""The classes that a saved file may hold, and the names that stand for them there.
+
+A file names parts, never modules. A name is looked up among our own classes, or among those that
+an installed method declares in its `parts`. So a file cannot make cwcf import or call anything
+that its reader has not installed for this purpose.
+"""
+
+from dataclasses import is_dataclass
+from typing import Any
+
+from cwcf.core.error_matrix import ErrorMatrix
+from cwcf.core.loss import Stake
+from cwcf.core.planner import SamePolicy
+from cwcf.errors import InputError
+from cwcf.learners.auto.held_out import HeldOut
+from cwcf.learners.auto.selection import Selection
+from cwcf.learners.bands.planner import BandPlanner
+from cwcf.learners.bands.policy import Bands
+from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.methods import methods
+from cwcf.learners.missing.policy import EverythingPolicy, MaskedClassifier
+from cwcf.learners.networks.fitted import Expansion, MaskedNetwork
+from cwcf.learners.networks.rank_scaler import RankScaler
+from cwcf.learners.teacher.population import Population
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.runtime.drift.drift_monitor import DriftMonitor
+from cwcf.runtime.drift.ranges import Ranges
+from cwcf.runtime.drift.shifts import Histograms
+from cwcf.runtime.final.final_inputs import Column
+from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.promise import Promise
+
+PARTS: list[Any] = [
+    *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
+    *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
+    *[BandPlanner, Bands, HeldOut, SamePolicy],
+    *(part for candidate in CANDIDATES.values() for part in candidate.stored_classes()),
+]
+OWN: dict[str, Any] = {part.STORED_AS: part for part in PARTS} | {
+    "error_matrix": ErrorMatrix,
+    "stake": Stake,
+}
+OWN_NAMES = {part: name for name, part in OWN.items()}
+
+
+def name_of(kind: type) -> str | None:
+    """What stands for a class in a file: our name for it, or "method:Class". None if nothing."""
+    if kind in OWN_NAMES:
+        return OWN_NAMES[kind]
+    for method in methods().values() if is_dataclass(kind) else []:
+        if kind in method.stored_classes():
+            return f"{method.name}:{kind.__name__}"
+    return None
+
+
+def part_named(name: str) -> Any:
+    """The class that a name in a file stands for. Raises `KeyError` if there is none."""
+    method, colon, kind = name.partition(":")
+    if not colon:
+        return OWN[name]
+    if method not in methods():
+        raise InputError(
+            f"This model was fitted with the method {method[:60]!r} of another package, which is"
+            " not installed here. Install that package beside cwcf."
+        )
+    declared = methods()[method].stored_classes()
+    return {part.__name__: part for part in declared if is_dataclass(part)}[kind]
