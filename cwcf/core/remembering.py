@@ -18,7 +18,8 @@ _MEMORY = ContextVar[dict[int, tuple[object, dict[bytes, Array]]] | None]("memor
 @contextmanager
 def remembering() -> Iterator[None]:
     """Within it, `recalled` computes each row once. No value of a row is kept afterwards."""
-    token = _MEMORY.set({})
+    outer = _MEMORY.get()  # a sweep replays the same rows under many policies
+    token = _MEMORY.set({} if outer is None else outer)
     try:
         yield
     finally:

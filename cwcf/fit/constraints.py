@@ -21,6 +21,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome, replay, replay_rows
 from cwcf.core.planner import Solution
+from cwcf.core.remembering import remembering
 from cwcf.core.rows import Rows
 from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
@@ -70,12 +71,9 @@ def _at_least_spending(
     """Scales the promises' own error costs down, as far as the tests pass."""
     if budget:  # it settles the scale, so there is just one policy to test
         return _last_to_pass(iter([budget.nearest(sweep).solution]), promises, held)
-    if not isinstance(planner := sweep.planner, CascadePlanner):
-        sequence = (sweep.at(scale).solution for scale in SCALES[::COARSER])
-        return _last_to_pass(sequence, promises, held)
-    quicker = replace(sweep, planner=planner.remembering())
-    kept, tested = _last_to_pass((quicker.at(own).solution for own in SCALES), promises, held)
-    return planner.solve(kept.terms), tested
+    scales = SCALES if isinstance(sweep.planner, CascadePlanner) else SCALES[::COARSER]
+    with remembering():  # all the cascades ask the same trees about the same rows
+        return _last_to_pass((sweep.at(scale).solution for scale in scales), promises, held)
 
 
 def _with_surcharges(

@@ -16,6 +16,7 @@ from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
 from cwcf.fit.constraints import HeldBack, _tested, meet
 from cwcf.fit.holding_back import hold_back
+from cwcf.runtime.mean_budget import MeanBudget, sample_of, solved
 from cwcf.runtime.promise import Promise
 from toys import CLINIC_PRICES, clinic
 
@@ -139,14 +140,34 @@ def test_it_is_kept_within_a_budget_and_by_referring():
     assert out.spent.max() <= 3
 
 
-def test_it_is_kept_within_a_mean_budget():
-    """At this error cost the promise alone spends far more, so both constraints have to bind."""
-    arguments = QUICK | {"error_cost": 500, "min_recall": {"ill": 0.9}, "effort": 0.02}
-    alone = cwcf.CostAwareClassifier(**arguments).fit(X, Y).acquire(NEW_X).spent.mean()
-    model = cwcf.CostAwareClassifier(**arguments, mean_budget=alone / 2).fit(X, Y)
-    out = model.acquire(NEW_X)
-    assert recall(model) >= 0.9 and 0.35 * alone < out.spent.mean() < 0.55 * alone
-    assert np.mean(out.label[NEW_Y == "well"] == "well") > 0.5
+class TwoTests:
+    """Takes a free test, and then a better one if the risk exceeds its price."""
+
+    def choose(self, state, terms):
+        worth = terms.loss.risk(self.classify(state, terms).proba) > terms.prices[1]
+        return state.for_sale(terms) & np.c_[np.ones(len(state), bool), worth & state.known[:, 0]]
+
+    def classify(self, state, terms):
+        gaps = np.array([1, 3])
+        ill = special.expit(np.nansum(gaps * (state.values - gaps / 2), 1) + special.logit(0.2))
+        return Answer(terms.answer(proba := np.c_[1 - ill, ill]), proba)
+
+
+@pytest.mark.parametrize("amount", [0.3, 0.6])
+def test_it_is_kept_at_a_mean_budget(amount):
+    random = np.random.default_rng(0)
+    y = (random.random(24_000) < 0.2).astype(int)
+    rows = Rows(random.normal(size=(len(y), 2)) + np.outer(y, [1, 3]), y)
+    promises, new, terms = [Promise([1], 0.95, 0.9)], rows[4000:], Terms.plain([0, 1], 5, 2)
+    train, held = hold_back(rows[:4000], promises, [0, 1], 0)
+    sweep = Sweep(SamePolicy(TwoTests()), terms, sample_of(train, 0))
+    held = HeldBack(held, train, [0, 1], np.ones(2, bool))
+    unpromised = solved(sweep, amount)
+    assert replay(unpromised.policy, unpromised.terms, new.x).label[new.y == 1].mean() < 0.9
+    kept, _ = meet(promises, MeanBudget(amount), sweep, held)
+    outcome = replay(kept.policy, kept.terms, new.x)
+    assert outcome.label[new.y == 1].mean() >= 0.95 and outcome.label[new.y == 0].mean() < 0.7
+    assert outcome.spent.mean() == pytest.approx(amount, abs=0.05)
 
 
 @pytest.mark.parametrize(

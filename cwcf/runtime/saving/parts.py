@@ -8,9 +8,11 @@ that its reader has not installed for this purpose.
 from dataclasses import is_dataclass
 from typing import Any
 
+from cwcf.core.brier import Brier
 from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.loss import Stake
 from cwcf.core.planner import SamePolicy
+from cwcf.core.squared_error import SquaredError
 from cwcf.errors import InputError
 from cwcf.learners.auto.held_out import HeldOut
 from cwcf.learners.auto.selection import Selection
@@ -34,12 +36,10 @@ PARTS: list[Any] = [
     *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
     *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
     *[BandPlanner, Bands, HeldOut, SamePolicy],
+    *[ErrorMatrix, Brier, SquaredError],
     *(part for candidate in CANDIDATES.values() for part in candidate.stored_classes()),
 ]
-OWN: dict[str, Any] = {part.STORED_AS: part for part in PARTS} | {
-    "error_matrix": ErrorMatrix,
-    "stake": Stake,
-}
+OWN: dict[str, Any] = {part.STORED_AS: part for part in PARTS} | {"stake": Stake}
 OWN_NAMES = {part: name for name, part in OWN.items()}
 
 
