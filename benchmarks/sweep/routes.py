@@ -34,7 +34,7 @@ def by_every_route(model: cwcf.Model, X: pd.DataFrame, final_model: Any) -> dict
             "saved": _of_batch(saved.acquire(X)),
             "served": [_served(service, row) for row in rows],
         }
-        if model.method in ("panel", "protocol"):
+        if model.plan:
             export(model, path := Path(folder, "model.json"), "A title")
             document = json.loads(path.read_text("utf-8"))
             walks = (_manual_evaluator()(document, row) for row in rows)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import Values, as_values
 from cwcf.core.terms import BUDGET_SLACK, Prerequisite, Terms
 from cwcf.errors import InputError
 
@@ -27,12 +28,17 @@ def for_sale(
     return legal
 
 
+def meets(values: Any, required: float | Values | None) -> Array:
+    """Which of a prerequisite's `values` are in hand and are as `required`."""
+    return values == required if isinstance(required, float) else as_values(required).holds(values)
+
+
 def ruled_out(values: Array, terms: Terms, waits: Array | None = None) -> Array:
     """(n, F): features that a prerequisite's value forbids, or that need one wait too many."""
     barred = np.zeros(values.shape, bool)
     for feature, needed, value in terms.requires:
         if value is not None:
-            barred[:, feature] |= (values[:, needed] != value) & ~np.isnan(values[:, needed])
+            barred[:, feature] |= ~meets(values[:, needed], value) & ~np.isnan(values[:, needed])
     if terms.delayed and waits is not None:
         barred |= (waits >= terms.max_waits)[:, None] & terms.is_delayed
     return barred

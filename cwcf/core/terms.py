@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import Values
 from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.loss import Loss, Stake
 
 THESIS_PRICE, THESIS_ERROR_COST = 3.0, 200.0
 # A budget of 0.3 must pay for 0.1 + 0.2, in whatever unit of money.
 BUDGET_SLACK = 1 + 1e-9
-# A feature, another that must be in hand first, and the value that it must have (None: any).
-Prerequisite = tuple[int, int, float | None]
+# A feature, another that must be in hand first, and what its value must be (None: any).
+Prerequisite = tuple[int, int, float | Values | None]
 
 
 def bill(bought: Any, prices: Any, members: Any, fees: Any) -> Any:

@@ -26,7 +26,7 @@ from cwcf.evidence.rivals import OWN
 from cwcf.evidence.sensitivity import sensitivity
 from cwcf.evidence.subgroups.tables import neglected_table, subgroup_tables
 from cwcf.evidence.tripod import tripod_table
-from cwcf.plans.describing import Describes
+from cwcf.plans.describing import is_written_out
 from cwcf.runtime import tradeoff
 from cwcf.runtime.mean_budget import sample_of
 from cwcf.runtime.model import Model
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 def render_page(evidence: "Evidence", source: str | None, real_cases: bool) -> str:
     """The page as HTML. `source` names the rows' file; `real_cases` shows a few of them."""
     model, found = evidence.model, evidence.to_dict()
-    description = model.describe() if isinstance(model.acting_policy, Describes) else None
+    description = model.describe() if is_written_out(model.acting_policy) else None
     with styled(selectable_text=True):
         sections = {
             "How well it does": quality_items(found, model),

@@ -4,8 +4,10 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from cwcf.core.conditions import Values
 from cwcf.core.loss import Stake
 from cwcf.files.tables.names import as_text
+from cwcf.plans.data import Vocabulary
 from cwcf.runtime.model import Model
 
 
@@ -18,6 +20,13 @@ def json_label(label: Any) -> Any:
 
 def feature_names(model: Model) -> list[str]:
     return [name if isinstance(name, str) else as_text(name) for name in model.features]
+
+
+def vocabulary_of(about: dict[str, Any]) -> Vocabulary:
+    """The names that a `description` uses."""
+    features = about["features"]
+    names, levels = [own["name"] for own in features], [own.get("categories") for own in features]
+    return Vocabulary(names, levels, about["answers"])
 
 
 def description(model: Model, name: str) -> dict[str, Any]:
@@ -57,8 +66,14 @@ def _feature(model: Model, place: int, names: list[str]) -> dict[str, Any]:
     schema, terms, ranges = model.schema, model.terms, model.monitor.ranges
     member = terms.members[place]
 
-    def in_units(feature: int, value: float | None) -> Any:
-        return value if value is None or not schema.levels[feature] else schema.show(feature, value)
+    def required(feature: int, value: float | Values | None) -> dict[str, Any]:
+        if isinstance(value, Values):
+            return {"value": None} | Vocabulary(names, schema.levels, ()).write_values(
+                feature, value
+            )
+        if value is not None and schema.levels[feature]:
+            return {"value": schema.show(feature, value)}
+        return {"value": value}
 
     own = {
         "name": names[place],
@@ -68,7 +83,7 @@ def _feature(model: Model, place: int, names: list[str]) -> dict[str, Any]:
         "delayed": place in terms.delayed,
         "mandatory": place in terms.mandatory,
         "requires": [
-            {"feature": names[needed], "value": in_units(needed, value)}
+            {"feature": names[needed]} | required(needed, value)
             for feature, needed, value in terms.requires
             if feature == place
         ],

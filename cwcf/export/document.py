@@ -1,27 +1,26 @@
-"""A protocol or a panel as the JSON that `schema.json` describes."""
+"""A model's plan as the JSON that `schema.json` describes."""
 
-from typing import Any
-
-import numpy as np
-
-from cwcf.errors import InputError
-from cwcf.export.description import description, feature_names, json_label
+from cwcf.core.terms import Terms
+from cwcf.errors import InputError, note
+from cwcf.export.description import description, vocabulary_of
 from cwcf.learners.auto.selection import Selection
-from cwcf.learners.panel.policy import POINTS, Panel, Scorecard
-from cwcf.learners.protocol.policy import LEAF, LOW, ProtocolTree
+from cwcf.plans.data import Data, to_data
+from cwcf.plans.plan import Plan
+from cwcf.plans.working_in import TooManySituations, worked_in
 from cwcf.runtime.model import Model
 from cwcf.runtime.totals import has_total_cost
 
-FORMAT = 1
+FORMAT = 2
 
 
-def exportable_policy(model: Model) -> ProtocolTree | Panel:
-    """The policy that acts. Any other kind raises an error that says how to get a protocol."""
-    if isinstance(model.acting_policy, ProtocolTree | Panel):
-        return model.acting_policy
+def plan_of(model: Model) -> Plan:
+    """A model that has no plan raises an error that says how to get one, and at what cost."""
+    if model.plan:
+        return model.plan
     cost = f" {_cost_of_a_protocol(model)}" if has_total_cost(model) else ""
     raise InputError(
-        f"Only a protocol or a panel can be exported, and this model's method is {model.method}."
+        "Only a protocol, a panel or a running score can be exported, and this model's method is"
+        f" {model.method}."
         " `cwcf serve` takes any model. For a protocol, run the same `cwcf fit` with"
         f" --method protocol (in Python, method='protocol').{cost}"
     )
@@ -43,48 +42,22 @@ def _cost_of_a_protocol(model: Model) -> str:
     )
 
 
-def document(model: Model, name: str = "") -> dict[str, Any]:
-    policy, names = exportable_policy(model), feature_names(model)
-    content = {"cwcf_export": FORMAT} | description(model, name)
-    if isinstance(policy, Panel):
-        content["panel"] = [names[feature] for feature in np.flatnonzero(policy.features)]
-    classifier = policy.classifier if isinstance(policy, Panel) else policy
-    if isinstance(classifier, Scorecard):
-        return content | {"scorecard": _scorecard(classifier, model, names)}
-    nodes = range(len(classifier.feature))
-    return content | {"nodes": [_node(classifier, node, model, names) for node in nodes]}
+def document(model: Model, name: str = "") -> Data:
+    return with_plan(description(model, name), plan_of(model), model.acting_terms)
 
 
-def _node(tree: ProtocolTree, node: int, model: Model, names: list[str]) -> dict[str, Any]:
-    own = {
-        "answer": json_label(model.wording.answers[tree.answer(node, model.acting_terms)]),
-        "proba": tree.proba[node].tolist(),
-        "share": float(tree.share[node]),
-    }
-    if (feature := int(tree.feature[node])) == LEAF:
-        return own
-    own["order"] = [names[at] for at in sorted({feature, *np.flatnonzero(tree.order[node])})]
-    own["feature"] = names[feature]
-    if levels := model.schema.levels[feature]:
-        sides = tree.branch(np.full(len(levels), node), np.arange(len(levels), dtype=float))
-        own["among"] = [level for level, side in zip(levels, sides, strict=True) if side == LOW]
-    elif np.isfinite(tree.threshold[node]):
-        own["at_most"] = float(tree.threshold[node])
-    branches = zip(("low", "high", "unavailable"), tree.children[node].tolist(), strict=True)
-    return own | dict(branches)
+def page_document(model: Model, name: str = "") -> Data:
+    """The page applies the terms itself, as its cases may have values that were not asked for."""
+    about = description(model, name)
+    return {"cwcf_export": FORMAT} | about | {"plan": to_data(plan_of(model), vocabulary_of(about))}
 
 
-def _scorecard(card: Scorecard, model: Model, names: list[str]) -> dict[str, Any]:
-    items = []
-    for feature, cuts, points in zip(card.features, card.cuts, card.points, strict=True):
-        levels = model.schema.levels[feature]
-        if levels and cuts is not None:  # an ordered category, whose levels are listed like any
-            points = points[cuts.searchsorted(np.arange(len(levels)))]
-        bands = {"categories": levels} if levels or cuts is None else {"cuts": cuts.tolist()}
-        items.append({"feature": names[feature], **bands, "points": points.tolist()})
-    return {
-        "items": items,
-        "prior": card.prior.tolist(),
-        "scale": POINTS,
-        "costs": model.acting_terms.error_costs.T.tolist(),
-    }
+def with_plan(about: Data, plan: Plan, terms: Terms) -> Data:
+    """A whole file, from the description of a model and its plan."""
+    words = vocabulary_of(about)
+    content = {"cwcf_export": FORMAT} | about | {"plan": to_data(plan, words)}
+    try:
+        return content | {"steps": to_data(worked_in(plan, terms), words)}
+    except TooManySituations as error:
+        note(f"The file has the model's `plan`, but no `steps`. {error}")
+        return content

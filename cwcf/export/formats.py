@@ -3,10 +3,12 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from cwcf.errors import InputError
-from cwcf.export.document import document, exportable_policy
+from cwcf.export.document import document, page_document, plan_of
 from cwcf.export.page import offline_page
+from cwcf.export.reading import read_export
 from cwcf.files.atomic import atomic
 from cwcf.runtime.model import Model
 
@@ -32,13 +34,12 @@ def export(
     ending = ending_of(path)
     if not hints and ending not in (".html", ".htm"):
         raise InputError(f"--no-hints is for a page, and {path} shows the whole model. Give .html.")
-    exportable_policy(model)  # before freezing, so that its error can give a protocol's cost
+    plan_of(model)  # before freezing, so that its error can give a protocol's cost
     model = model.frozen_copy()
     if ending == ".json":
-        text = json.dumps(document(model, title), ensure_ascii=False, allow_nan=False, indent=1)
-        content = f"{text}\n".encode(errors="backslashreplace")
+        content = _as_json(document(model, title))
     elif ending in (".html", ".htm"):
-        content = offline_page(document(model, title) | {"hints": hints}, title).encode(
+        content = offline_page(page_document(model, title) | {"hints": hints}, title).encode(
             errors="replace"
         )
     else:
@@ -47,3 +48,20 @@ def export(
         content = flowchart(model, title, ending, fonts)
     with atomic(path) as file:
         file.write(content)
+
+
+def upgrade(source: str | Path, path: str | Path) -> None:
+    """Writes a JSON file that any release exported again, in today's format."""
+    if ending_of(path) != ".json":
+        raise InputError(
+            f"{source} is an exported file, which gives only another .json. For {path}, give the"
+            " model's own file, which `cwcf fit` wrote."
+        )
+    content = _as_json(read_export(source).document)
+    with atomic(path) as file:
+        file.write(content)
+
+
+def _as_json(content: dict[str, Any]) -> bytes:
+    text = json.dumps(content, ensure_ascii=False, allow_nan=False, indent=1)
+    return f"{text}\n".encode(errors="backslashreplace")

@@ -1,10 +1,11 @@
-"""The orders along one path of a written policy, worked out before any case is seen.
+"""The orders along one path of a plan, as a person reads them.
 
-They come from the ledger's own rounds. What depends on a result that the path has not looked at,
-or on a limit that may be reached, is ordered under a condition.
+The rounds are the ledger's own (`rounds.py`). Where one depends on a result that the path has not
+looked at, or on a limit that may be reached, its test is ordered under a condition in words. That
+keeps a chart short, while `working_in.py` spells out each such case for a program.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,9 +14,11 @@ import numpy as np
 
 from cwcf.core import rules
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import Values, as_values
 from cwcf.core.ledger import Ledger
-from cwcf.core.policy import Answer, State
 from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.plans.rounds import next_round, without_limits
+from cwcf.plans.steps import Answer, order_of
 from cwcf.plans.wording import Wording, listed
 
 WITHIN_LIMITS = "the limits allow it"
@@ -37,50 +40,23 @@ class Order(NamedTuple):
     rationed: bool = False  # instead, they are taken in turn, as far as the limits allow
 
 
-class Results(NamedTuple):
-    """What a path knows of a value in hand: its codes, or for a number, (low, high]."""
-
-    codes: tuple[int, ...] = ()
-    low: float = -np.inf
-    high: float = np.inf
-
-    def allow(self, value: float) -> bool:
-        return value in self.codes if self.codes else self.low < value <= self.high
-
-
-@dataclass(frozen=True)
-class _Wanting:
-    """A policy that asks for the same features in every state."""
-
-    features: Array
-    immediate_first: bool
-
-    def choose(self, state: State, terms: Terms) -> Array:
-        if self.immediate_first:
-            return state.next_of(self.features, terms)
-        return state.affordable(self.features, terms)
-
-    def classify(self, state: State, terms: Terms) -> Answer:
-        raise NotImplementedError("it only orders")
-
-
 @dataclass(frozen=True)
 class Path:
     wording: Wording
     terms: Terms
     orders: tuple[Order, ...] = ()  # so far
-    seen: Mapping[int, Results] = field(default_factory=dict)  # looked at, and in hand
+    seen: Mapping[int, Values] = field(default_factory=dict)  # looked at, and in hand
     missed: frozenset[int] = frozenset()  # looked at, and unavailable
     provisional: frozenset[int] = frozenset()  # ordered only if a mandatory test still needed them
 
-    def seeing(self, feature: int, results: Results) -> "Path":
+    def seeing(self, feature: int, results: Values) -> "Path":
         return replace(self, seen={**self.seen, feature: results})
 
     def missing(self, feature: int) -> "Path":
         return replace(self, missed=self.missed | {feature})
 
     def may_have(self, feature: int) -> bool:
-        return bool(self._ordered[feature])
+        return bool(self._ordered[feature] or self.terms.is_stake[feature])
 
     def ordering(self, wanted: Array, whole_panel: bool = False) -> "Path":
         """The path after the rounds that get the features `wanted` (F,) and what is mandatory.
@@ -88,22 +64,17 @@ class Path:
         Delayed mandatory tests wait for another delayed test, unless this is the `whole_panel`.
         """
         # The limits, the bundles and the prerequisites' values are dealt with here.
-        loose = replace(
-            self.terms,
-            budget=np.inf,
-            max_waits=np.inf,
-            members=self.terms.members[:, :0],
-            fees=self.terms.fees[:0],
-            requires=tuple((own, needed, None) for own, needed, _ in self.terms.requires),
-        )
-        path, policy = self, _Wanting(wanted, whole_panel)
+        loose = without_limits(self.terms)
+        loose = replace(loose, members=loose.members[:, :0], fees=loose.fees[:0])
+        path, order = self, order_of(np.flatnonzero(wanted), Answer(0, ()), whole_panel)
         while True:
             again = path._mask(path.provisional) & wanted
-            ledger = Ledger(loose, np.where(path._ordered & ~again, 0.0, np.nan)[None])
-            ledger.state.unavailable[0] = path._lost & ~path._mask(path.seen)
-            asked = ledger.next_round(ledger.state, policy)[0]
-            is_early = not whole_panel and not policy.choose(ledger.state, loose).any()
-            if not asked.any() or (is_early and (asked & loose.is_delayed).any()):
+            state = Ledger(loose, np.where(path._ordered & ~again, 0.0, np.nan)[None]).state
+            state.unavailable[0] = path._lost & ~path._mask(path.seen)
+            asked = next_round(loose, state, order).asked
+            if whole_panel and not asked.any():
+                asked = next_round(loose, state, None).asked
+            if not asked.any():
                 return path
             path = path._with_round(asked, wanted)
 
@@ -112,7 +83,7 @@ class Path:
         nothing = self._mask(())
         return self.ordering(nothing, whole_panel=True) if self.terms.mandatory else self
 
-    def _mask(self, features: "Mapping[int, Results] | frozenset[int] | tuple[int, ...]") -> Array:
+    def _mask(self, features: Iterable[int]) -> Array:
         mask = np.zeros(len(self.terms.prices), bool)
         mask[list(features)] = True
         return mask
@@ -133,7 +104,7 @@ class Path:
         unordered = ~self._mask(tuple(self._items))
         for feature, needed, value in terms.requires:
             if value is not None and needed in self.seen:
-                lost[feature] |= not self.seen[needed].allow(value)
+                lost[feature] |= not self.seen[needed] & as_values(value)
         if terms.budget < np.inf:
             least = terms.bill(seen) + terms.quote(seen)
             for feature in {own for own, _, _ in terms.requires}:
@@ -157,8 +128,7 @@ class Path:
     def _with_round(self, asked: Array, wanted: Array) -> "Path":
         terms, waits = self.terms, bool((asked & self.terms.is_delayed).any())
         values = np.where(self._ordered, 0.0, np.nan)[None]
-        any_value = replace(terms, requires=tuple((a, b, None) for a, b, _ in terms.requires))
-        owed = rules.still_owed(values, self._lost[None], any_value)[0]
+        owed = rules.still_owed(values, self._lost[None], without_limits(terms))[0]
         most, items, provisional = self._ordered | owed, [], set(self.provisional)
         for feature in np.flatnonzero(asked).tolist():
             item, most = self._item(feature), most | self._mask((feature,))
@@ -189,7 +159,7 @@ class Path:
         conditions, optional = [], False
         for _, needed, value in (own for own in self.terms.requires if own[0] == feature):
             found = self.seen.get(needed)
-            if found is None or (value is not None and found.codes != (value,)):
+            if found is None or found.without(as_values(value)):
                 conditions.append(self.wording.requirement(needed, value))
                 earlier = self._items.get(needed)
                 optional |= value is not None or earlier is None or earlier.optional

@@ -1,4 +1,4 @@
-"""A policy put into words once. `describe` indents the outline, and the flowchart draws it."""
+"""A plan put into words once. `as_text` indents the outline, and the flowchart draws it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -33,20 +33,42 @@ class Branch(NamedTuple):
     step: "Step"
 
 
+class Table(NamedTuple):
+    """The points for one feature, with their signs. Of two classes, only the second has points."""
+
+    feature: int | None  # None for the points that every case starts with
+    bands: list[tuple[str, tuple[str, ...]]]  # a result in words, and its points
+    otherwise: tuple[str, ...] | None  # for a case that has no result
+
+
+class Scoring(NamedTuple):
+    classes: int
+    tables: Sequence[Table]
+    instructions: Sequence[str] = ()  # how the totals give the answer
+    amounts: Sequence[str] = ()  # the lines of a table that the instructions refer to
+
+
 @dataclass(eq=False)
 class Step:
-    """Some orders, and then either a look at one feature or an answer."""
+    """Some orders, and then a look at one feature, some points to add, or an answer."""
 
     orders: Sequence[Order]
     feature: int | None = None
-    branches: list[Branch] = field(default_factory=list)
+    branches: list[Branch] = field(default_factory=list)  # by that feature, or else by the totals
     unavailable: "Step | None" = None  # None if the feature is known to be in hand
     verdict: Verdict | None = None
+    scoring: Scoring | None = None
+    otherwise: "Step | None" = None  # after `scoring`, for totals that no branch takes
+
+    @property
+    def following(self) -> list["Step"]:
+        onward = [*(branch.step for branch in self.branches), self.unavailable, self.otherwise]
+        return list(filter(None, onward))
 
     def walk(self) -> Iterator["Step"]:
         """This step and all that follow it."""
         yield self
-        for step in filter(None, [*(branch.step for branch in self.branches), self.unavailable]):
+        for step in self.following:
             yield from step.walk()
 
 
@@ -125,33 +147,63 @@ def unavailable_text(feature: int, wording: Wording, word: str) -> str:
     return f"{word}, or is none of these" if is_closed else word
 
 
+def scoring_lines(scoring: Scoring, wording: Wording, is_first: bool) -> Iterator[str]:
+    scored = [1] if scoring.classes == 2 else range(scoring.classes)
+    names = "; ".join(map(wording.answer, scored))
+    if is_first:
+        absent = "An unavailable or unlisted result gives none."
+        has_lines = any(own.otherwise and own.bands for own in scoring.tables)
+        yield f"Add up the points for {names}." + f" {absent}" * (not has_lines)
+    elif scoring.tables:
+        yield "Add to the points so far."
+    for feature, bands, otherwise in scoring.tables:
+        if feature is not None:
+            yield f"    {wording.name(feature)}"
+            absent = [(unavailable_text(feature, wording, "unavailable"), otherwise)]
+            for words, points in [*bands, *absent]:
+                yield from [f"        {words}: {', '.join(points)}"] if points else []
+        elif otherwise:
+            yield f"    to start with: {', '.join(otherwise)}"
+    yield from scoring.instructions
+
+
 def as_text(start: Step, wording: Wording, terms: Terms) -> str:
     """The main tree and its rules. After an empty line come the parts for unavailable tests."""
     parts: list[tuple[str, Step]] = []
 
-    def lines(step: Step, is_main: bool) -> Iterator[str]:
+    def lines(step: Step, is_main: bool, has_points: bool = False) -> Iterator[str]:
         for order in step.orders:
             yield from order_lines(order, wording, terms)
-        if step.feature is None:
-            assert step.verdict
-            yield f"Answer {step.verdict.answer} ({step.verdict.figures or 'as above'})"
+        if step.verdict:
+            figures = step.verdict.figures
+            yield f"Answer {step.verdict.answer}{f' ({figures})' * bool(figures)}"
             return
-        fallback = unavailable_text(step.feature, wording, "unavailable")
-        for result, then in [*step.branches, (fallback, step.unavailable)]:
-            if then is None:
-                continue
-            condition = f"{wording.name(step.feature)} is {result}"
-            if is_main and then is step.unavailable and then.feature is not None:
+        ways = [(result, then) for result, then in step.branches]
+        if step.scoring:
+            yield from scoring_lines(step.scoring, wording, not has_points)
+            has_points = True
+        elif step.feature is not None:
+            if step.unavailable:
+                absent = unavailable_text(step.feature, wording, "unavailable")
+                ways.append((absent, step.unavailable))
+            ways = [(f"{wording.name(step.feature)} is {result}", then) for result, then in ways]
+        for condition, then in ways:
+            if is_main and then is step.unavailable and not then.verdict:
                 parts.append((condition, then))
                 yield f"If {condition}: go to part {len(parts) + 1}"
-            elif then.feature is None and not then.orders:
+            elif then.verdict and not then.orders:
                 yield f"If {condition}: {next(lines(then, is_main))}"
             else:
                 yield f"If {condition}:"
-                yield from (f"    {line}" for line in lines(then, is_main))
+                yield from (f"    {line}" for line in lines(then, is_main, has_points))
+        if step.otherwise:
+            yield from ["Otherwise go on."] * bool(ways)
+            yield from lines(step.otherwise, is_main, has_points)
 
     orders = [order for step in start.walk() for order in step.orders]
     text = [*lines(start, True), *rule_notes(orders, wording, terms)]
     for number, (condition, step) in enumerate(parts, 2):
         text += ["", f"Part {number}, when {condition}", *lines(step, False)]
+    for step in start.walk():
+        text += ["", *step.scoring.amounts] if step.scoring and step.scoring.amounts else []
     return "\n".join(text)

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from cwcf.core.conditions import ANY, Bound, Values, as_values
 from cwcf.files.pricing.own_words import OwnWords
 from cwcf.files.tables.dates import EPOCH
 from cwcf.files.tables.names import as_text
@@ -17,16 +18,6 @@ from cwcf.files.tables.schema import Schema
 MILLISECONDS = 86_400_000  # of a day
 # Categories are put in quotes if one could be taken for a list, or for the words around a list.
 CONFUSING = re.compile(r"[,;:]|\bor\b|^(anything|in hand|unavailable|cannot be had)", re.ASCII)
-
-
-class Bound(NamedTuple):
-    """A place on the number line: just after `value`, like a threshold, or else just before it."""
-
-    value: float
-    after: bool = True
-
-
-NO_LOW, NO_HIGH = Bound(-math.inf), Bound(math.inf)
 
 
 @dataclass(frozen=True)
@@ -103,9 +94,23 @@ class Wording:
             return "anything"
         return "anything else" if comes_last else f"anything but {listed(rest, 'or')}"
 
-    def requirement(self, needed: int, value: float | None) -> str:
-        """What a prerequisite must be, as in "sex is female"."""
-        return f"{self.name(needed)} is {'in hand' if value is None else self.value(needed, value)}"
+    def values(self, feature: int, values: Values, comes_last: bool = False) -> str:
+        """Any set of the feature's values. `comes_last` is as in `among`."""
+        if values == ANY:
+            return "in hand"
+        codes = [code for code in range(self.choices(feature)) if values.holds(code)]
+        if codes and (values.among is None or len(codes) == len(values.among)):
+            return self.among(feature, codes, comes_last)
+        if values.among is None:
+            return self.between(feature, values.low, values.high)
+        return listed([self.value(feature, own) for own in values.among], "or")
+
+    def requirement(self, needed: int, value: float | Values | None) -> str:
+        """What a prerequisite must be, as in "sex is female" or "age is above 55"."""
+        values = as_values(value)
+        is_one = values.among is not None and len(values.among) == 1
+        words = self.value(needed, values.example) if is_one else self.values(needed, values)
+        return f"{self.name(needed)} is {words}"
 
 
 def listed(texts: Sequence[str], conjunction: str = "and") -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Explains
 from cwcf.learners.bands.policy import Bands
-from cwcf.plans.describing import Describes
+from cwcf.plans.describing import is_written_out
 
 if TYPE_CHECKING:
     from cwcf.runtime.model import Model
@@ -28,7 +28,7 @@ def fingerprint(model: "Model") -> str:
     numbers.append(np.array([terms.budget, terms.max_waits, terms.wait_cost]))
     if terms.billed_if_unavailable:  # left out otherwise, so that saved cases keep their model
         numbers.append(np.array(terms.billed_if_unavailable))
-    if isinstance(policy, Describes) and isinstance(policy, Explains):
+    if is_written_out(policy) and isinstance(policy, Explains) and not isinstance(policy, Bands):
         ordered = model.schema.ordered
         cuts = [
             policy.cut_points(feature) if levels is None or feature in ordered else np.zeros(0)

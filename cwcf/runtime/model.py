@@ -21,7 +21,9 @@ from cwcf.files.pricing.goal import Goal
 from cwcf.files.pricing.stake_column import check_stakes_of
 from cwcf.files.tables.schema import Schema
 from cwcf.learners.bands.policy import Bands
-from cwcf.plans.describing import Describes
+from cwcf.plans import outlining
+from cwcf.plans.describing import Describes, HasPlan, has_plan
+from cwcf.plans.plan import Plan
 from cwcf.plans.wording import Wording, listed
 from cwcf.runtime import batches, freezing, new_terms, tradeoff
 from cwcf.runtime.acquisition import Acquisition
@@ -221,6 +223,14 @@ class Model:
     def wording(self) -> Wording:
         return Wording(self.schema, self.answers.tolist(), self.goal.prices.words)
 
+    @cached_property
+    def plan(self) -> Plan | None:
+        """The steps of a model that a person can follow; None for any other."""
+        policy = self.acting_policy
+        if isinstance(policy, HasPlan) and has_plan(policy):
+            return policy.as_plan(self.acting_terms)
+        return None
+
     def encode(self, rows: Any) -> Array:
         """Any kind of table as the matrix (n, F) of floats that a policy reads."""
         x = self.schema.encode_rows(rows, self.named, self.fitted_with["estimator"])
@@ -399,6 +409,9 @@ class Model:
         scorecard's table of amounts.
         """
         acting = self.acting_policy
+        if self.plan:
+            text = outlining.describe(self.plan, self.wording, self.acting_terms)
+            return text.partition("\n\n")[0] if brief else text
         if isinstance(acting, Bands) and (text := acting.in_words(self.wording, self.acting_terms)):
             return text
         if not isinstance(acting, Describes):
@@ -406,8 +419,7 @@ class Model:
                 f"A {self.method} model cannot be written out as text. For one that can, fit with"
                 " method='protocol' or 'panel'."
             )
-        text = acting.describe(self.wording, self.acting_terms)
-        return text.partition("\n\n")[0] if brief else text
+        return acting.describe(self.wording, self.acting_terms)
 
     @cached_property
     def fingerprint(self) -> str:

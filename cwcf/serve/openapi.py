@@ -80,7 +80,7 @@ def as_json(schema: dict[str, Any]) -> dict[str, Any]:
 def description_schema() -> dict[str, Any]:
     """An exported file's schema, less the policy."""
     exported = json.loads(files("cwcf.export").joinpath("schema.json").read_text("utf-8"))
-    names = [name for name in exported["required"] if name != "cwcf_export"]
-    policy = ("cwcf_export", "panel", "nodes", "scorecard")
+    policy = ("cwcf_export", "plan", "steps")
+    names = [name for name in exported["required"] if name not in policy]
     properties = {name: own for name, own in exported["properties"].items() if name not in policy}
     return {"type": "object", "required": names, "properties": properties}

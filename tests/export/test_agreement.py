@@ -48,7 +48,7 @@ def test_the_manuals_evaluator_gives_the_models_answers(model, tmp_path):
     document = json.loads((tmp_path / "m.json").read_text("utf-8"))
     jsonschema.validate(document, json.loads((ROOT / "cwcf/export/schema.json").read_text()))
     rows = ward.random_rows(model, 10_000)
-    answers = [manual_evaluator()["answer"](document, in_days(row)) for row in rows]
+    answers = [manual_evaluator()["walk"](document, in_days(row))[0] for row in rows]
     assert answers == model.acquire(rows).label.tolist() and len(set(answers)) > 1
 
 

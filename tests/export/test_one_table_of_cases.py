@@ -75,7 +75,8 @@ def test_thresholds_and_shares_are_written_alike(script):
 def test_ties_are_broken_alike(script):
     for prior, costs, answer in AGREED["ties"]["rows"]:
         terms = replace(Terms.plain([1], 1, len(prior)), loss=np.array(costs, float))
-        card = {"items": [], "prior": prior, "scale": 10, "costs": terms.error_costs.T.tolist()}
-        model = {"scorecard": card, "answers": list(range(len(costs[0])))}
+        card = {"prior": prior, "scale": 10, "costs": terms.error_costs.T.tolist()}
+        model = {"plan": [{"answer": None, "score": card}], "classes": prior}
+        model["answers"] = list(range(len(costs[0])))
         on_page = script("(model) => new Policy(model).classify({}).answer", model)
         assert terms.answer(np.array(prior)) == on_page == answer

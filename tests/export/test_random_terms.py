@@ -59,12 +59,12 @@ def test_a_panel_never_plans_on_a_prerequisite_beyond_its_budget(page, tmp_path)
     prices = {"feature": list(X), "price": [1, 1, 50, 1], "requires": ["", "", "", "dear"]}
     estimator = cwcf.CostAwareClassifier(prices, 1000, budget=2, method="panel", effort=0.1)
     model = estimator.fit(X, y).model_
-    assert document(model)["panel"] == ["a", "b"]
+    assert model.plan.features == [0, 1]
     estimator.set_params(prices=0.1, method="protocol")
     tree = estimator.fit(X[["a", "b", "dear"]].assign(after=0), y).model_.acting_policy
     panel = Panel(tree.asks_for, replace(tree, order=np.zeros_like(tree.order)), 1.0)
     as_once_saved = replace(model, policy=panel)
-    assert document(as_once_saved)["panel"] == ["a", "b", "dear"]
+    assert as_once_saved.plan.features == [0, 1, 2]
     for own in (model, as_once_saved):
         assert own.describe().startswith("Get a, b together (price 2)")
         assert "dear" not in own.describe()

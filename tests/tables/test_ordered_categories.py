@@ -140,4 +140,4 @@ def test_every_route_follows_the_order(protocol, as_scorecard, tmp_path):
         assert saved.fingerprint == model.fingerprint
     export(model, tmp_path / "m.json", "")
     document = json.loads((tmp_path / "m.json").read_text("utf-8"))
-    assert [manual_evaluator()["answer"](document, row) for row in rows] == TRUTH
+    assert [manual_evaluator()["walk"](document, row)[0] for row in rows] == TRUTH

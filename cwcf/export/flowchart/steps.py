@@ -1,16 +1,16 @@
-"""A protocol or a panel as the boxes and notes of a flowchart."""
+"""A plan as the boxes and notes of a flowchart."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from cwcf.export.document import exportable_policy
+from cwcf.export.document import plan_of
 from cwcf.export.flowchart.chart import Box, Branch, Chart, Line
 from cwcf.export.flowchart.scorecard import scorecard_boxes
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, answer_box, order_lines
-from cwcf.learners.panel.policy import Panel, Scorecard
 from cwcf.plans.orders import Order
 from cwcf.plans.outline import Step, rule_notes, unavailable_text
+from cwcf.plans.outlining import outline
 from cwcf.plans.wording import money
 from cwcf.runtime.model import Model
 
@@ -22,13 +22,10 @@ HOW_TO_READ = (
 
 
 def chart_of(model: Model, title: str) -> Chart:
-    policy, table = exportable_policy(model), list[str]()
-    start = policy.outline(model.wording, model.acting_terms)
-    if isinstance(policy, Panel) and isinstance(policy.classifier, Scorecard):
-        box, table = scorecard_boxes(model, policy.classifier)
-        box = _after(model, start.orders, box)
-    else:
-        box = _box(model, start, is_main=True)
+    start = outline(plan_of(model), model.wording, model.acting_terms)
+    _add_usual_shares(model, start)
+    box = _box(model, start, is_main=True)
+    table = [line for step in start.walk() if step.scoring for line in step.scoring.amounts]
     if not box.branches:
         box = Box([Line("No test is called for", True)], [Branch("", box)])
     orders = [order for step in start.walk() for order in step.orders]
@@ -37,8 +34,22 @@ def chart_of(model: Model, title: str) -> Chart:
     return Chart(title, [model.about, HOW_TO_READ], box, notes + _recalls(model), table)
 
 
+def _add_usual_shares(model: Model, start: Step) -> None:
+    """A plain scorecard holds no shares, so its answers get those of the training rows."""
+    if start.scoring and not start.otherwise and (counts := model.usual_answers) is not None:
+        shares = {model.wording.answer(at): own / counts.sum() for at, own in enumerate(counts)}
+        for step in start.following:
+            assert step.verdict
+            step.verdict = step.verdict._replace(share=shares[step.verdict.answer])
+
+
 def _box(model: Model, step: Step, is_main: bool) -> Box:
     """In the main tree, the steps after an unavailable test are a part of their own."""
+    if step.scoring:
+        ends = [Branch(result, _box(model, then, is_main)) for result, then in step.branches]
+        if step.otherwise:
+            ends.append(Branch("otherwise" * bool(ends), _box(model, step.otherwise, is_main)))
+        return _after(model, step.orders, scorecard_boxes(step.scoring, ends, model.wording))
     if step.feature is None:
         assert step.verdict
         return _after(model, step.orders, answer_box(step.verdict))

@@ -1,54 +1,68 @@
-// An exported protocol or panel, as in cwcf/learners/.
+// Follows an exported plan, as cwcf/plans/plan.py does. export/schema.json describes its steps.
 
 const TIE = 1e-9;
+const sumOf = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 class Policy {
   constructor(model, rules) {
     Object.assign(this, { model, rules });
   }
 
-  // The node where the case stands, and what it has yet to get there.
+  // The tests of an order that the case has yet to get.
+  wanted(state, { order }) {
+    const applies = ({ only_if = [] }) => only_if.every((need) => isAmong(need, state.values.get(need.feature)));
+    return order.filter((item) => applies(item) && this.rules.isForSale(state, item.feature)).map((item) => item.feature);
+  }
+
+  // The step where the case stands, and its points there. If `ordering`, it stops at the first order
+  // that has a test for it, and otherwise only where the plan has an answer for the meantime.
   walk(state, ordering) {
-    let node = this.model.nodes[0];
-    while ("feature" in node) {
-      const wanted = (ordering ? node.order : [node.feature]).filter((name) => this.rules.isForSale(state, name));
-      if (wanted.length) return { node, wanted };
-      const value = state.values.get(node.feature);
-      const isLow = node.among ? node.among.includes(value) : value <= (node.at_most ?? Infinity);
-      node = this.model.nodes[value === undefined ? node.unavailable : isLow ? node.low : node.high];
+    let [step, totals] = [this.model.plan[0], this.model.classes.map(() => 0)];
+    while (!("answer" in step)) {
+      let then = step.then;
+      if (step.order) {
+        if ((ordering || step.so_far) && this.wanted(state, step).length) break;
+      } else if (step.cases) {
+        if (!ordering && step.so_far && this.rules.isForSale(state, step.branch)) break;
+        then = step.cases.find((own) => isAmong(own, state.values.get(step.branch)))?.then ?? step.unavailable;
+      } else if (step.bands) {
+        const points = step.bands.find((own) => isAmong(own, state.values.get(step.add)))?.points ?? step.otherwise;
+        totals = totals.map((total, at) => total + (points?.[at] ?? 0));
+      } else {
+        const holds = ({ of, over, at_least }) => totals[of] - totals[over] >= at_least;
+        then = step.check.find((own) => own.leads.every(holds))?.then ?? step.otherwise;
+      }
+      step = this.model.plan[then];
     }
-    return { node, wanted: [] };
+    return { step, totals };
   }
 
   choose(state) {
-    if (!this.model.panel) return this.rules.affordable(state, this.walk(state, true).wanted);
-    const wanted = this.rules.affordable(state, this.model.panel);
+    const { step } = this.walk(state, true);
+    const wanted = step.order ? this.rules.affordable(state, this.wanted(state, step)) : [];
     const immediate = wanted.filter((name) => !this.rules.isDelayed(name));
-    return immediate.length ? immediate : wanted;
+    return step.delayed_last && immediate.length ? immediate : wanted;
   }
 
   // {answer, proba}
   classify(state) {
-    if (this.model.nodes) return this.walk(state, false).node;
-    const { items, prior, scale, costs } = this.model.scorecard;
-    const points = items.filter((item) => state.values.has(item.feature)).map((item) => {
-      const value = state.values.get(item.feature);
-      return item.points[item.cuts ? item.cuts.filter((cut) => cut < value).length : item.categories.indexOf(value)];
-    });
-    const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-    const logits = prior.map((share, at) => Math.log(share) + sum(points.map((own) => own[at])) / scale);
+    const { step, totals } = this.walk(state, false);
+    const end = step.so_far ?? step;
+    if (!end.score) return end;
+    const { prior, scale, costs } = end.score;
+    const logits = prior.map((share, at) => Math.log(share) + totals[at] / scale);
     const odds = logits.map((logit) => Math.exp(logit - Math.max(...logits)));
-    const proba = odds.map((weight) => weight / sum(odds));
-    const expected = costs.map((row) => sum(row.map((cost, at) => cost * proba[at])));
+    const proba = odds.map((weight) => weight / sumOf(odds));
+    const expected = costs.map((row) => sumOf(row.map((cost, at) => cost * proba[at])));
     const least = Math.min(...expected);
-    return { answer: this.model.answers[expected.findIndex((cost) => cost <= least + TIE * Math.abs(least))], proba };
+    return { answer: end.answer ?? this.model.answers[expected.findIndex((cost) => cost <= least + TIE * Math.abs(least))], proba };
   }
 
-  asksFor = (name) => (this.model.panel ?? this.model.nodes.flatMap((node) => node.order ?? [])).includes(name);
+  asksFor = (name) => this.model.plan.some((step) => step.order?.some((item) => item.feature === name));
 
-  // The thresholds on a number.
-  cutPoints(name) {
-    const parts = (this.model.nodes ?? this.model.scorecard.items).filter((part) => part.feature === name);
-    return parts.flatMap((part) => part.cuts ?? part.at_most ?? []);
+  // The bounds on a number between which the plan acts alike, in no order.
+  bounds(name) {
+    const steps = this.model.plan.filter((step) => (step.branch ?? step.add) === name);
+    return steps.flatMap((step) => step.cases ?? step.bands).flatMap(boundsOf);
   }
 }

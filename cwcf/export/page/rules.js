@@ -5,6 +5,20 @@
 const BUDGET_SLACK = 1 + 1e-9;
 const union = (...sets) => new Set(sets.flatMap((set) => [...set]));
 
+// A set of values is {among} or has bounds such as {above, at_most}. A missing value is in no set.
+const isAmong = ({ among, above = -Infinity, at_least = -Infinity, below = Infinity, at_most = Infinity }, value) =>
+  value !== undefined &&
+  (among ? among.includes(value) : typeof value === "string" || (value > above && value >= at_least && value < below && value <= at_most));
+
+// Where a set of numbers begins and ends. A bound lies just `after` its `value`, or else just before it.
+function boundsOf({ among = [], above, at_least, below, at_most }) {
+  const placed = (values, after) => [...among, ...values].filter((value) => typeof value === "number").map((value) => ({ value, after }));
+  return [...placed([at_least, below], false), ...placed([above, at_most], true)];
+}
+
+// The values that meet a prerequisite.
+const requiredBy = (need) => (need.value === null ? need : { among: [need.value] });
+
 class Rules {
   constructor({ features, terms }) {
     this.features = new Map(features.map((feature) => [feature.name, feature]));
@@ -40,7 +54,7 @@ class Rules {
   }
 
   isRuledOut({ values }, name) {
-    const differs = ({ feature, value }) => value !== null && values.has(feature) && values.get(feature) !== value;
+    const differs = (need) => values.has(need.feature) && !isAmong(requiredBy(need), values.get(need.feature));
     return this.features.get(name).requires.some(differs);
   }
 

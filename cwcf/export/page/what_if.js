@@ -18,9 +18,7 @@ class Situation {
   // The number line, cut at the policy's thresholds and around prerequisites' values.
   stretches(name) {
     const required = [...this.rules.features.values()].flatMap((feature) => feature.requires).filter((need) => need.feature === name);
-    const points = required.filter(({ value }) => value !== null).flatMap(({ value }) => [false, true].map((after) => ({ value, after })));
-    const cuts = this.policy.cutPoints(name).map((value) => ({ value, after: true }));
-    const bounds = [NO_LOW, ...cuts, ...points, NO_HIGH].sort(compareBounds);
+    const bounds = [NO_LOW, ...this.policy.bounds(name), ...required.map(requiredBy).flatMap(boundsOf), NO_HIGH].sort(compareBounds);
     return bounds.slice(1).map((high, at) => ({ low: bounds[at], high })).filter(({ low, high }) => compareBounds(low, high) < 0);
   }
 

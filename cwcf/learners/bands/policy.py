@@ -5,6 +5,7 @@ That feature is either the stake, or a cheap test that shares the cases out betw
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from textwrap import indent
 from typing import Any, ClassVar
@@ -13,12 +14,13 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Explains, Freezes, asked_by, ends_in_final_model, to_hand_over
+from cwcf.core.conditions import Bound, bands_of
 from cwcf.core.policy import Answer, Policy, State
 from cwcf.core.terms import Terms
-from cwcf.learners.panel.policy import Panel
-from cwcf.learners.protocol.policy import ProtocolTree
-from cwcf.plans.describing import Describes
-from cwcf.plans.wording import Bound, Wording
+from cwcf.plans import outlining, steps
+from cwcf.plans.describing import has_plan, is_written_out
+from cwcf.plans.plan import Plan
+from cwcf.plans.wording import Wording
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,7 @@ class Bands:
         proba = self._by_band(state, terms, lambda policy, *given: policy.classify(*given).proba)
         proba = self.tilted(proba, self.band_of(state.values))
         # On paper, an answer is the same throughout a band. Otherwise it follows the row's stake.
-        if self.scales or all(isinstance(own, ProtocolTree | Panel) for own in self.policies):
+        if self.scales or self.has_plan:
             label = self._by_band(state, terms, lambda own, *given: own.classify(*given).label)
             return Answer(label, proba)
         return Answer(terms.answer(proba, terms.stakes(state.values)), proba)
@@ -123,12 +125,38 @@ class Bands:
         ]
         return replace(self, policies=policies)
 
+    @property
+    def has_plan(self) -> bool:
+        return all(map(has_plan, self.policies))
+
+    def as_plan(self, terms: Terms) -> Plan:
+        """A branch on `feature`, and then each band's plan."""
+        starts = [
+            policy.as_plan(self.terms_of(band, terms)).changed(partial(self._in_band, band)).start
+            for band, policy in enumerate(self.policies)
+        ]
+        cases = tuple(zip(bands_of(self.edges, len(starts)), starts, strict=True))
+        return Plan(
+            steps.order_of([self.feature], steps.Branch(self.feature, cases, starts[self.fallback]))
+        )
+
+    def _in_band(self, band: int, step: steps.Step) -> steps.Step:
+        """With tilted probabilities, and with no share: a band counts all cases as its own."""
+        tilt = 1.0 if self.tilts is None else self.tilts[band][:, None]
+        if isinstance(step, steps.Answer):
+            proba = self.tilted(np.array([step.proba]), band)[0]
+            return replace(step, proba=tuple(proba.tolist()), share=None)
+        if isinstance(step, steps.ScoredAnswer):  # the costs undo the tilt, so the answers stay
+            prior = self.tilted(step.prior[None], band)[0]
+            return replace(step, prior=prior, costs=step.costs / tilt, share=None)
+        return step
+
     def in_words(self, wording: Wording, terms: Terms) -> str | None:
-        """Each band's policy, if all can be written out.
+        """Each band's policy, if all can be written out though some have no plan.
 
         It is no `describe`, which would claim that answers change only at the cut points.
         """
-        if not all(isinstance(policy, Describes) for policy in self.parts()):
+        if not all(map(is_written_out, self.parts())):
             return None
         name, lines = wording.name(self.feature), []
         for band, (low, high) in enumerate(pairwise([-np.inf, *self.edges.tolist(), np.inf])):
@@ -142,9 +170,12 @@ class Bands:
                 span += ", or unavailable" * (band == self.fallback)
             else:
                 span += f" (error costs are counted at {float(f'{self.stakes[band]:.2g}'):g})"
-            policy = self.policies[band]
-            write = policy.in_words if isinstance(policy, Bands) else policy.describe
-            text = write(wording, self.terms_of(band, terms))
+            policy, own = self.policies[band], self.terms_of(band, terms)
+            if has_plan(policy):
+                text = outlining.describe(policy.as_plan(own), wording, own)
+            else:
+                write = policy.in_words if isinstance(policy, Bands) else policy.describe
+                text = write(wording, own)
             lines += [f"If {name} is {span}:", indent(text or "", "    ")]
         return "\n".join(lines)
 

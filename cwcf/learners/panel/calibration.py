@@ -6,8 +6,7 @@ import numpy as np
 
 from cwcf.learners.auto.calibration import edges_over_prior, tilt_to
 from cwcf.learners.auto.search import Search
-from cwcf.learners.panel.decisions import POINTS
-from cwcf.learners.panel.policy import Panel, Scorecard
+from cwcf.learners.panel.policy import POINTS, Panel, Scorecard
 from cwcf.learners.protocol import calibration as trees
 from cwcf.learners.teacher.soft_rows import SoftRows
 

@@ -1,21 +1,20 @@
 """A panel: one fixed set of features, and a classifier that a person can work by hand."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import bands_of
 from cwcf.core.policy import Answer, State
 from cwcf.core.terms import Terms
 from cwcf.learners.networks.fitted import softmax
-from cwcf.learners.panel.decisions import POINTS, decision
-from cwcf.learners.protocol.outlining import Outliner
 from cwcf.learners.protocol.policy import ProtocolTree
-from cwcf.plans.orders import Path
-from cwcf.plans.outline import Step, as_text, order_lines, rule_notes
-from cwcf.plans.wording import Bound, Wording
+from cwcf.plans import steps
+from cwcf.plans.plan import Plan
+
+POINTS = 10  # to one unit of log odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,37 +43,15 @@ class Scorecard:
     def proba(self, totals: Array) -> Array:
         return softmax(np.log(self.prior) + totals / POINTS)
 
-    def bands(self, index: int, wording: Wording) -> list[tuple[str, Array]]:
-        """The results of the `index`th feature in words, each with its points (C,)."""
-        feature, cuts, points = self.features[index], self.cuts[index], self.points[index]
-        if cuts is not None and not wording.choices(feature):
-            ends = list(map(Bound, [-np.inf, *cuts.tolist(), np.inf]))
-            return [
-                (wording.between(feature, *ends[at : at + 2]), own) for at, own in enumerate(points)
-            ]
-        every = np.arange(wording.choices(feature))  # a flag or an ordered category has cuts
-        by_code = points if cuts is None else points[cuts.searchsorted(every)]
-        codes: dict[tuple[int, ...], list[int]] = {}
-        for code, own in enumerate(by_code.tolist()):
-            codes.setdefault(tuple(own), []).append(code)
-        other = wording.schema.other_level(feature)
-        bands = sorted(codes.items(), key=lambda band: other in band[1])
-        return [(wording.among(feature, alike, True), np.array(own)) for own, alike in bands]
-
-    def lines(self, wording: Wording, terms: Terms) -> Iterator[str]:
-        """The points, and how they give the answer."""
-        classes = len(self.prior)
-        scored = [1] if classes == 2 else list(range(classes))
-        names = "; ".join(map(wording.answer, scored))
-        yield f"Add up the points for {names}. An unavailable or unlisted result gives none."
-        for index, feature in enumerate(self.features):
-            yield f"    {wording.name(feature)}"
-            for words, points in self.bands(index, wording):
-                yield f"        {words}: {', '.join(f'{own:+d}' for own in points[scored])}"
-        instructions, outcomes, table = decision(self, wording, terms)
-        yield from instructions
-        yield from (f"If {words}: Answer {wording.answer(answer)}" for words, answer in outcomes)
-        yield from ["", *table] if table else []
+    def as_plan(self, terms: Terms, ordering: bool = False) -> Plan:
+        """The additions and the answer. A scorecard never orders anything."""
+        step: steps.Step = steps.ScoredAnswer(self.prior, POINTS, terms.error_costs)
+        for feature, cuts, points in [*zip(self.features, self.cuts, self.points, strict=True)][
+            ::-1
+        ]:
+            bands = zip(bands_of(cuts, len(points)), map(tuple, points.tolist()), strict=True)
+            step = steps.Add(feature, tuple(bands), step)
+        return Plan(step)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,17 +103,7 @@ class Panel:
         cuts = dict(zip(card.features, card.cuts, strict=True)).get(feature)
         return np.zeros(0) if cuts is None else cuts
 
-    def outline(self, wording: Wording, terms: Terms) -> Step:
-        """With a scorecard, it holds the orders alone."""
-        path = Path(wording, terms).for_panel(self.features)
-        if isinstance(self.classifier, ProtocolTree):
-            return Outliner(self.classifier, ordering=False).step(0, path)
-        return Step(path.orders)
-
-    def describe(self, wording: Wording, terms: Terms) -> str:
-        start = self.outline(wording, terms)
-        if isinstance(self.classifier, ProtocolTree):
-            return as_text(start, wording, terms)
-        lines = [line for order in start.orders for line in order_lines(order, wording, terms)]
-        notes = rule_notes(start.orders, wording, terms)
-        return "\n".join([*lines, *notes, *self.classifier.lines(wording, terms)])
+    def as_plan(self, terms: Terms) -> Plan:
+        rest = self.classifier.as_plan(terms, ordering=False).start
+        order = steps.order_of(np.flatnonzero(self.features), rest, delayed_last=True)
+        return Plan(replace(order, saving=self.saving))

@@ -6,12 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import ANY, Bound, Values
 from cwcf.core.policy import Answer, State
 from cwcf.core.terms import Terms
-from cwcf.learners.protocol.outlining import Outliner
-from cwcf.plans.orders import Path
-from cwcf.plans.outline import Step, as_text
-from cwcf.plans.wording import Wording
+from cwcf.plans import steps
+from cwcf.plans.plan import Plan
 
 LEAF = -1
 LOW, HIGH, UNAVAILABLE = range(3)  # the branches of a test
@@ -115,8 +114,27 @@ class ProtocolTree:
         cuts = self.threshold[self.feature == feature]
         return np.unique(cuts[np.isfinite(cuts)])
 
-    def outline(self, wording: Wording, terms: Terms) -> Step:
-        return Outliner(self, ordering=True).step(0, Path(wording, terms))
+    def as_plan(self, terms: Terms, ordering: bool = True) -> Plan:
+        """`ordering` is False for a panel's tree, whose features are all ordered before it."""
+        made: dict[int, steps.Step] = {}
+        for node in reversed(range(len(self.feature))):
+            label, proba = self.answer(node, terms).item(), tuple(self.proba[node].tolist())
+            made[node] = answer = steps.Answer(label, proba, float(self.share[node]))
+            if (feature := int(self.feature[node])) == LEAF:
+                continue
+            low, high, absent = (made[child] for child in self.children[node].tolist())
+            sides = zip(self._sides(node), (low, high), strict=True)
+            cases = [(ANY, low)] if low is high else [side for side in sides if side[0]]
+            made[node] = steps.Branch(feature, tuple(cases), absent, answer)
+            if ordering:
+                order = steps.order_of({feature, *np.flatnonzero(self.order[node])}, made[node])
+                made[node] = replace(order, saving=float(self.saving[node]))
+        return Plan(made[0])
 
-    def describe(self, wording: Wording, terms: Terms) -> str:
-        return as_text(self.outline(wording, terms), wording, terms)
+    def _sides(self, node: int) -> list[Values]:
+        """The values that go LOW, and those that go HIGH."""
+        if count := self.categories[self.feature[node]]:
+            low = self.low_levels[node, :count]
+            return [Values.of(np.flatnonzero(side)) for side in (low, ~low)]
+        cut = Bound(float(self.threshold[node]))
+        return [Values(high=cut), Values(low=cut)]

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from cwcf.core.conditions import NO_HIGH, NO_LOW, Bound
 from cwcf.errors import InputError, note
 from cwcf.files.tables.names import as_text
 from cwcf.files.tables.numbers import BEYOND, BOUND
 from cwcf.files.tables.schema import Schema
-from cwcf.plans.wording import NO_HIGH, NO_LOW, Bound, Wording, exact
+from cwcf.plans.wording import Wording, exact
 from cwcf.runtime.cases.what_if import Stretch
 
 WITH_VALUES, NAMES_ONLY = ("known", "bought"), ("unavailable", "pending")

@@ -8,17 +8,18 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Explains
+from cwcf.core.conditions import NO_HIGH, NO_LOW, Bound
 from cwcf.core.ledger import Ledger
 from cwcf.core.policy import Policy, State
 from cwcf.core.resuming import in_use
 from cwcf.core.terms import Terms
-from cwcf.plans.describing import Describes
-from cwcf.plans.wording import NO_HIGH, NO_LOW, Bound, Wording
+from cwcf.plans.describing import is_written_out
+from cwcf.plans.wording import Wording
 
 
 def acts_in_steps(policy: Policy) -> bool:
     """Whether it acts exactly alike between its cut points, as one that can be written out does."""
-    return isinstance(policy, Explains) and isinstance(policy, Describes)
+    return isinstance(policy, Explains) and is_written_out(policy)
 
 
 class Outcome(NamedTuple):

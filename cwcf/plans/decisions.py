@@ -1,18 +1,16 @@
-"""From a scorecard's points to its answer, by adding and comparing whole numbers alone."""
+"""From a score's points to its answer, by adding and comparing whole numbers alone."""
 
 import itertools
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.terms import Terms
-from cwcf.plans.wording import Wording
+from cwcf.plans.steps import Add, Lead, ScoredAnswer
+from cwcf.plans.wording import Wording, exact, listed
 
-if TYPE_CHECKING:
-    from cwcf.learners.panel.policy import Scorecard
-
-POINTS = 10  # to one unit of log odds
+# A table of amounts is checked against at most so many combinations of points.
 MOST_DIGITS, MOST_CHECKED = 10, 500_000
 
 
@@ -22,11 +20,39 @@ class Decision(NamedTuple):
     table: list[str]  # lines to look amounts up in, if the error costs call for that
 
 
-def decision(card: "Scorecard", wording: Wording, terms: Terms) -> Decision:
-    classes = [wording.answer(index) for index in range(len(card.prior))]
+def leads_in_words(leads: Sequence[Lead], classes: int, wording: Wording) -> str:
+    """As in "the sum is at most -4" or "ill leads all others by at least 12"."""
+    if classes == 2:
+        ends = [
+            f"at least {exact(at_least)}" if of else f"at most {exact(-at_least)}"
+            for of, _, at_least in sorted(leads, reverse=True)
+        ]
+        return f"the sum is {' and '.join(ends) or 'anything'}"
+    rivals: dict[tuple[int, float], list[str]] = {}
+    for of, over, at_least in leads:
+        rivals.setdefault((of, at_least), []).append(wording.answer(over))
+    parts = []
+    for (of, at_least), names in rivals.items():
+        others = "all others" if len(names) == classes - 1 else listed(names)
+        if at_least > 0:
+            parts.append(f"{wording.answer(of)} leads {others} by at least {exact(at_least)}")
+        else:
+            lag = f"by at most {exact(-at_least)}" if at_least else "by nothing"
+            parts.append(f"{wording.answer(of)} trails {others} {lag}")
+    return ", and ".join(parts) or "the points are anything"
+
+
+def decision(end: ScoredAnswer, added: Sequence[Add], wording: Wording) -> Decision:
+    """How to find the answer of least expected cost, from the points of the steps `added`."""
+    classes = [wording.answer(index) for index in range(len(end.prior))]
+    none = (0,) * len(classes)
+    tables = [
+        np.array([*(points for _, points in own.bands), own.otherwise or none], int)
+        for own in added
+    ]
     if len(classes) == 2:
-        return Decision([], _by_sum(card, terms), [])
-    if (starts := _head_starts(card, terms)) is not None:
+        return Decision([], _by_sum(end, tables), [])
+    if (starts := _head_starts(end)) is not None:
         # Points are whole, so the fractions of the head starts only settle ties.
         whole = np.floor(starts + 1e-8)
         ranked = np.argsort(-(starts - whole).round(8), stable=True).tolist()
@@ -36,7 +62,7 @@ def decision(card: "Scorecard", wording: Wording, terms: Terms) -> Decision:
             [(f"{classes[index]} has the most", index) for index in ranked],
             [],
         )
-    amounts = _amounts(card, terms)
+    amounts = _amounts(end, tables)
     answers = [wording.answer(index) for index in range(amounts.shape[2])]
     heading = (
         f"The table of amounts. For each class, an amount for each answer: {'; '.join(answers)}."
@@ -56,11 +82,11 @@ def decision(card: "Scorecard", wording: Wording, terms: Terms) -> Decision:
     return Decision(instructions, outcomes, [heading, *rows])
 
 
-def _by_sum(card: "Scorecard", terms: Terms) -> list[tuple[str, int]]:
+def _by_sum(end: ScoredAnswer, tables: list[Array]) -> list[tuple[str, int]]:
     """For two classes: ranges of the sum of points, in words, each with its answer."""
-    least = sum(min(0, points.min()) for points in card.points)
-    totals = np.arange(least, sum(max(0, points.max()) for points in card.points) + 1)
-    answers = terms.answer(card.proba(np.column_stack([0 * totals, totals])))
+    leads = [points[:, 1] - points[:, 0] for points in tables]
+    totals = np.arange(sum(own.min() for own in leads), sum(own.max() for own in leads) + 1)
+    answers = end.labels(np.column_stack([0 * totals, totals]))
     outcomes, above = [], list[str]()
     for last in np.flatnonzero(np.diff(answers)).tolist():
         outcomes.append((" and ".join([*above, f"at most {totals[last]}"]), int(answers[last])))
@@ -69,27 +95,31 @@ def _by_sum(card: "Scorecard", terms: Terms) -> list[tuple[str, int]]:
     return [(f"the sum is {words}", answer) for words, answer in outcomes]
 
 
-def _head_starts(card: "Scorecard", terms: Terms) -> Array | None:
+def _regrets(end: ScoredAnswer) -> Array:
+    return end.costs - end.costs.min(1, keepdims=True)
+
+
+def _head_starts(end: ScoredAnswer) -> Array | None:
     """(C,) points to add so that the most points win, if the error costs allow that."""
-    misses, others = terms.regrets.max(1), 1 - np.eye(len(card.prior))
-    if terms.regrets.shape != others.shape or not misses.all():
+    misses, others = _regrets(end).max(1), 1 - np.eye(len(end.prior))
+    if _regrets(end).shape != others.shape or not misses.all():
         return None
-    if not np.allclose(terms.regrets.T, misses * others, rtol=1e-12, atol=0):
+    if not np.allclose(_regrets(end).T, misses * others, rtol=1e-12, atol=0):
         return None
-    starts = POINTS * np.log(card.prior * misses)
+    starts = end.scale * np.log(end.prior * misses)
     return starts - starts.max()
 
 
-def _amounts(card: "Scorecard", terms: Terms) -> Array:
+def _amounts(end: ScoredAnswer, tables: list[Array]) -> Array:
     """(points behind, C, A): each class's share of each answer's expected cost, as whole numbers.
 
     They have the fewest digits that give the model's answer for every combination of points.
     Where those are too many to try, they are as exact as the model's own test for a tie.
     """
-    classes, weights = len(card.prior), card.prior[:, None] * terms.regrets
+    classes, weights = len(end.prior), end.prior[:, None] * _regrets(end)
     weights = weights / weights[weights > 0].min(initial=weights.max() or 1)
-    furthest = sum(int(np.ptp(points, axis=1).max()) for points in card.points)
-    decay = np.exp(-np.arange(furthest + 1) / POINTS)[:, None, None]
+    furthest = sum(int(np.ptp(points, axis=1).max()) for points in tables)
+    decay = np.exp(-np.arange(furthest + 1) / end.scale)[:, None, None]
 
     def rounded(digits: int) -> Array:
         return np.frompyfunc(round, 1, 1)(10.0**digits * weights * decay)  # integers of any size
@@ -98,7 +128,7 @@ def _amounts(card: "Scorecard", terms: Terms) -> Array:
     if classes * (furthest + 1) ** (classes - 1) <= MOST_CHECKED:
         others = np.array(list(itertools.product(range(furthest + 1), repeat=classes - 1)))
         behind = np.concatenate([np.insert(others, best, 0, 1) for best in range(classes)])
-        expected = terms.answer(card.proba(-behind))
+        expected = end.labels(-behind)
         for digits in range(1, MOST_DIGITS):
             sums = rounded(digits).astype(float)[behind, np.arange(classes)].sum(1)
             if np.array_equal(sums.argmin(1), expected):

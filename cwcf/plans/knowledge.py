@@ -1,0 +1,154 @@
+"""What is certain about every case on one path of a plan."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.conditions import ANY, Values, as_values
+from cwcf.core.policy import State
+from cwcf.core.terms import Terms
+from cwcf.plans.steps import Condition
+
+
+class Result(NamedTuple):
+    """What may have come of a feature that stood in an order."""
+
+    values: tuple[Values, ...] = (ANY,)
+    may_lack: bool = True  # it may have been unavailable, or ruled out by a prerequisite
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    terms: Terms = field(compare=False)
+    results: tuple[Result | None, ...]  # for each feature; None until it is ordered
+    waits: tuple[tuple[int, ...], ...] = ()  # the delayed tests of each round that had some
+    has_passed: bool = False  # a step went on without a test that might still be got
+
+    @staticmethod
+    def at_first(terms: Terms) -> "Knowledge":
+        return Knowledge(terms, tuple(Result() if own else None for own in terms.is_stake))
+
+    def may_hold(self, feature: int, values: Values) -> bool:
+        result = self.results[feature]
+        return result is not None and any(own & values for own in result.values)
+
+    def may_fail(self, feature: int, values: Values) -> bool:
+        result = self.results[feature]
+        return not result or result.may_lack or any(own.without(values) for own in result.values)
+
+    def may_lack(self, feature: int) -> bool:
+        return self.may_fail(feature, ANY)
+
+    def holding(self, feature: int, values: Values) -> "Knowledge":
+        """With the feature in hand and among `values`, which shows that its prerequisites held."""
+        result = self.results[feature]
+        assert result
+        parts = tuple(part for own in result.values if (part := own & values))
+        known = self._with({feature: Result(parts, may_lack=False)})
+        for needed, required in self._conditions(feature):
+            if known.results[needed] and not self.terms.is_stake[feature]:
+                known = known.holding(needed, required)
+        return known
+
+    def failing(self, feature: int, values: Values) -> "Knowledge":
+        """With the feature not among `values`, though perhaps only because it is unavailable."""
+        if not (result := self.results[feature]):
+            return self
+        parts = tuple(part for own in result.values for part in own.without(values))
+        return self._with({feature: result._replace(values=parts)})
+
+    def asking(self, features: list[int]) -> "Knowledge":
+        delayed = tuple(own for own in features if own in self.terms.delayed)
+        waits = (*self.waits, delayed) if delayed and self.terms.max_waits < np.inf else self.waits
+        return replace(self._with(dict.fromkeys(features, Result())), waits=waits, has_passed=False)
+
+    def passing(self, features: Iterable[int]) -> "Knowledge":
+        """After a step has gone on, with or without `features`."""
+        is_open = any(not self.results[own] and not self.lost[own] for own in features)
+        return replace(self, has_passed=True) if is_open else self
+
+    def _with(self, changes: dict[int, Result]) -> "Knowledge":
+        results = tuple(changes.get(place, own) for place, own in enumerate(self.results))
+        return replace(self, results=results)
+
+    def _conditions(self, feature: int) -> list[Condition]:
+        requires = self.terms.requires
+        return [(needed, as_values(value)) for own, needed, value in requires if own == feature]
+
+    def open_conditions(self, feature: int) -> tuple[Condition, ...]:
+        """Its prerequisites that have been ordered, and that only some cases here meet."""
+        ordered = (own for own in self._conditions(feature) if self.results[own[0]])
+        return tuple(own for own in ordered if self.may_fail(*own) and self.may_hold(*own))
+
+    @cached_property
+    def _ordered(self) -> Array:
+        return np.array([result is not None for result in self.results])
+
+    @cached_property
+    def _sure_waits(self) -> int:
+        return sum(not all(map(self.may_lack, tests)) for tests in self.waits)
+
+    @cached_property
+    def lost(self) -> Array:
+        """(F,): what no case here has, or can get."""
+        terms = self.terms
+        lost = np.array([result is not None and not result.values for result in self.results])
+        if self._sure_waits >= terms.max_waits:
+            lost |= terms.is_delayed & ~self._ordered
+        for feature, needed, value in terms.requires:
+            lost[feature] |= self._ordered[needed] and not self.may_hold(needed, as_values(value))
+        while any(lost[needed] > lost[feature] for feature, needed, _ in terms.requires):
+            for feature, needed, _ in terms.requires:
+                lost[feature] |= lost[needed]
+        return lost
+
+    @property
+    def may_have_bought(self) -> Array:
+        return self._ordered & ~self.lost & ~self.terms.is_stake
+
+    @property
+    def may_have_paid(self) -> Array:
+        return self.terms.paid(self.may_have_bought, self._ordered & ~self.terms.is_stake)
+
+    def doubts_about_the_cap(self) -> Iterator[Condition]:
+        """Delayed tests whose arrival decides whether another wait is allowed."""
+        possible = [tests for tests in self.waits if not self.lost[list(tests)].all()]
+        if len(possible) >= self.terms.max_waits:
+            for tests in (tests for tests in possible if all(map(self.may_lack, tests))):
+                yield from ((own, ANY) for own in tests if not self.lost[own])
+
+    def doubts_about_the_bill(self) -> Iterator[Condition]:
+        """All that `exact_state` has to know."""
+        for feature in range(len(self.results)):
+            yield from self.open_conditions(feature)
+        costly = self.terms.quote(np.zeros(len(self.results), bool)) > 0
+        costly |= self.terms.bundles.any(1)
+        for feature in np.flatnonzero(self.may_have_bought & costly).tolist():
+            if self.may_lack(feature):
+                yield feature, ANY
+
+    def hopeful_state(self) -> State:
+        """A case that has every result which is possible here, with 0 for each value."""
+        return self._state(np.where(self._ordered & ~self.lost, 0.0, np.nan), self.lost)
+
+    def exact_state(self) -> State:
+        """A case that the purchase rule treats like all here, once no doubt is left."""
+        values = np.full(len(self.results), np.nan)
+        in_vain = np.zeros(len(self.results), bool)
+        for feature, result in enumerate(self.results):
+            if result and not self.lost[feature]:
+                values[feature] = result.values[0].example
+        for feature in np.flatnonzero(self._ordered & self.lost).tolist():
+            conditions = self._conditions(feature)
+            in_vain[feature] = all(own.holds(values[needed]) for needed, own in conditions)
+        return self._state(values, in_vain)
+
+    def _state(self, values: Array, unavailable: Array) -> State:
+        bought = self.may_have_bought
+        spent = self.terms.bill(self.terms.paid(bought, unavailable))
+        parts = values, bought, unavailable, spent, 0, self._sure_waits
+        return State(*(np.array([part]) for part in parts))

@@ -1,0 +1,173 @@
+"""A plan as an outline, in the user's words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cwcf.core.conditions import ANY, Values
+from cwcf.core.terms import Terms
+from cwcf.plans import decisions, steps
+from cwcf.plans.orders import Path
+from cwcf.plans.outline import Branch, Scoring, Step, Table, Verdict, as_text
+from cwcf.plans.plan import Plan
+from cwcf.plans.wording import Wording, exact
+
+
+def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
+    return _Outliner(plan.classes).step(plan.start, Path(wording, terms), 0, ())
+
+
+def describe(plan: Plan, wording: Wording, terms: Terms) -> str:
+    return as_text(outline(plan, wording, terms), wording, terms)
+
+
+def verdict(end: steps.End, wording: Wording) -> Verdict:
+    """An end of a plan in words, which must have a label."""
+    assert end.label is not None
+    if isinstance(end, steps.ScoredAnswer):
+        return Verdict(wording.answer(end.label), end.share, end.right)
+    right = end.proba[end.label] if end.label < len(end.proba) else None
+    return Verdict(wording.answer(end.label), end.share, right)
+
+
+class _Outliner:
+    def __init__(self, classes: int) -> None:
+        self.classes = classes
+        self.stated: set[steps.End] = set()
+
+    def step(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
+        """All from `step` on. The first `said` orders of the path stand in earlier steps."""
+        step, path = _after_orders(step, path)
+        if isinstance(step, steps.Branch):
+            return self._look(step, path, said, added)
+        if isinstance(step, steps.Add | steps.Check):
+            return self._score(step, path, said, added)
+        orders = path.ending().orders[said:]
+        if isinstance(step, steps.ScoredAnswer) and step.label is None:
+            return self._decision(Step(orders), step, path.wording, added, ())
+        found = verdict(step, path.wording)
+        if step in self.stated:  # the share is of all the ways to it, and is stated once
+            found = found._replace(share=None)
+        self.stated.add(step)
+        return Step(orders, verdict=found)
+
+    def _look(
+        self, step: steps.Branch, path: Path, said: int, added: tuple[steps.Add, ...]
+    ) -> Step:
+        feature, wording = step.feature, path.wording
+        if not path.may_have(feature):
+            return self.step(step.unavailable, path, said, added)
+        own, so_far = Step(path.orders[said:], feature), len(path.orders)
+        choices = wording.choices(feature)
+        before = path.seen.get(feature, Values.of(range(choices)) if choices else ANY)
+        sides: dict[steps.Step, list[Values]] = {}
+        for values, then in _sides(step, path, before):
+            sides.setdefault(then, []).append(values)
+        joined = [(then, _joined(parts)) for then, parts in sides.items()]
+        other = wording.schema.other_level(feature)
+        for then, parts in sorted(joined, key=lambda side: other in (side[1][0].among or ())):
+            words = " or ".join(wording.values(feature, part, True) for part in parts)
+            there = path.seeing(feature, parts[0] if len(parts) == 1 else before)
+            own.branches.append(Branch(words, self.step(then, there, so_far, added)))
+        if feature not in path.seen:
+            own.unavailable = self.step(step.unavailable, path.missing(feature), so_far, added)
+        return own
+
+    def _score(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
+        """A run of additions, and what is decided by their totals."""
+        run, wording = [], path.wording
+        while isinstance(step, steps.Add):
+            run.append(step)
+            step = step.then
+        added, tables = (*added, *run), tuple(_table(own, wording) for own in run)
+        if isinstance(step, steps.ScoredAnswer) and step.label is None:
+            return self._decision(Step(path.ending().orders[said:]), step, wording, added, tables)
+        own, so_far = Step(path.orders[said:]), len(path.orders)
+        own.scoring = Scoring(self.classes, tables)
+        if isinstance(step, steps.Check):
+            for leads, then in step.cases:
+                words = decisions.leads_in_words(leads, self.classes, wording)
+                own.branches.append(Branch(words, self.step(then, path, so_far, added)))
+            step = step.otherwise
+        own.otherwise = self.step(step, path, so_far, added)
+        return own
+
+    def _decision(
+        self,
+        own: Step,
+        end: steps.ScoredAnswer,
+        wording: Wording,
+        added: tuple[steps.Add, ...],
+        tables: tuple[Table, ...],
+    ) -> Step:
+        """`own`, ending in the answer of least expected cost."""
+
+        def answer(label: int) -> Verdict:
+            return Verdict(wording.answer(label), None, None)
+
+        if not added:
+            own.verdict = answer(int(end.labels(np.zeros((1, self.classes)))[0]))
+            return own
+        instructions, outcomes, amounts = decisions.decision(end, added, wording)
+        own.scoring = Scoring(self.classes, tables, instructions, amounts)
+        own.branches = [Branch(words, Step((), verdict=answer(at))) for words, at in outcomes]
+        return own
+
+
+def _after_orders(step: steps.Step, path: Path) -> tuple[steps.Step, Path]:
+    """The first step from `step` on that is no order, and the path there."""
+    while isinstance(step, steps.Order):
+        wanted = np.isin(np.arange(len(path.terms.prices)), [own.feature for own in step.items])
+        path = path.for_panel(wanted) if step.delayed_last else path.ordering(wanted)
+        step = step.then
+    return step, path
+
+
+def _sides(step: steps.Branch, path: Path, before: Values) -> Iterator[tuple[Values, steps.Step]]:
+    """Where each part of `before` leads. Looks at one feature in a row become one."""
+    left = [before]
+    for values, then in step.cases:
+        for part in filter(None, (own & values for own in left)):
+            after, there = _after_orders(then, path.seeing(step.feature, part))
+            is_again = isinstance(after, steps.Branch) and after.feature == step.feature
+            if is_again and isinstance(after, steps.Branch) and there.orders == path.orders:
+                yield from _sides(after, path, part)
+            else:
+                yield part, then
+        left = [part for own in left for part in own.without(values)]
+
+
+def _joined(parts: list[Values]) -> list[Values]:
+    """The same values in as few sets as can be."""
+    listed = [value for part in parts for value in part.among or ()]
+    joined: list[Values] = []
+    for part in sorted((own for own in parts if own.among is None), key=lambda own: own.low):
+        touches = bool(joined) and joined[-1].high == part.low
+        joined.append(Values(joined.pop().low, part.high) if touches else part)
+    return joined + [Values.of(listed)] * bool(listed)
+
+
+def _table(step: steps.Add, wording: Wording) -> Table:
+    otherwise = step.otherwise if any(step.otherwise or ()) else None
+    if (feature := step.feature) is None:
+        return Table(None, [], otherwise and _signed(otherwise))
+    if not (choices := wording.choices(feature)):
+        bands = [
+            (wording.between(feature, own.low, own.high), points) for own, points in step.bands
+        ]
+    else:  # categories with the same points share a line
+        codes: dict[steps.Points, list[int]] = {}
+        for code in range(choices):
+            points = next(points for values, points in step.bands if values.holds(code))
+            codes.setdefault(points, []).append(code)
+        other = wording.schema.other_level(feature)
+        lines = sorted(codes.items(), key=lambda line: other in line[1])
+        bands = [(wording.among(feature, alike, True), points) for points, alike in lines]
+    rows = [(words, _signed(points)) for words, points in bands]
+    return Table(feature, rows, otherwise and _signed(otherwise))
+
+
+def _signed(points: steps.Points) -> tuple[str, ...]:
+    """Of two classes, only the second's lead is written."""
+    shown = [points[1] - points[0]] if len(points) == 2 else points
+    return tuple("+" * (own >= 0) + exact(own) for own in shown)

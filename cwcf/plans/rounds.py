@@ -1,0 +1,57 @@
+"""Asks the ledger what an order of a plan leads to, before any real case is seen."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.ledger import Ledger
+from cwcf.core.policy import Answer, State
+from cwcf.core.terms import Terms
+from cwcf.plans.plan import next_of_order
+from cwcf.plans.steps import Order
+
+
+class Round(NamedTuple):
+    asked: Array  # (F,): all that goes out
+    chosen: Array  # (F,): those of them that the order itself asks for
+    owed: Array  # (F,): what the mandatory tests still call for, now or later
+    comes_first: bool  # it holds only what is mandatory or paid for, and the order has to wait
+
+
+@dataclass
+class _Ordering:
+    """A policy that stands at one order, and notes what the ledger lets it choose."""
+
+    wanted: Array
+    delayed_last: bool
+    choices: list[Array] = field(default_factory=list)
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        self.choices.append(next_of_order(state, self.wanted, self.delayed_last, terms))
+        return self.choices[-1]
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        raise NotImplementedError("it only orders")
+
+
+def without_limits(terms: Terms) -> Terms:
+    """The terms with no budget and no cap on waits, in which any value meets a prerequisite."""
+    requires = tuple((own, needed, None) for own, needed, _ in terms.requires)
+    return replace(terms, budget=np.inf, max_waits=np.inf, requires=requires)
+
+
+def next_round(terms: Terms, state: State, order: Order | None) -> Round:
+    """The next round of one case that stands at `order`, or at an answer if that is None.
+
+    Nothing is asked when the order is complete. A delayed mandatory test then waits for a later
+    order that takes it along, or for the answer.
+    """
+    wanted = np.zeros(len(terms.prices), bool)
+    wanted[[item.feature for item in order.items] if order else []] = True
+    policy = _Ordering(wanted, bool(order and order.delayed_last))
+    asked = Ledger(terms, state.values).next_round(state, policy)[0]
+    chosen = policy.choices[0][0] if policy.choices else np.zeros_like(wanted)
+    is_complete = order and policy.choices and not chosen.any()
+    return Round(chosen if is_complete else asked, chosen, state.owed(terms)[0], not policy.choices)

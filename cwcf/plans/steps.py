@@ -1,0 +1,151 @@
+"""The steps that a plan is made of. Each points at those that may follow it.
+
+Steps may be shared, but never form a circle. Features, classes and answers are given by their
+places, and values are encoded. While a case goes through a plan, it keeps a total of points for
+each class, which starts at 0.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.conditions import Values
+from cwcf.core.loss import TIE
+
+Condition = tuple[int, Values]  # a feature is in hand, and has one of these values
+Points = tuple[float, ...]  # for each class
+
+
+class Item(NamedTuple):
+    """A test of an order, for the cases that meet all the conditions `only_if`."""
+
+    feature: int
+    only_if: tuple[Condition, ...] = ()
+
+
+class Lead(NamedTuple):
+    """Holds if the total of the class `of`, less that of the class `over`, is `at_least` this."""
+
+    of: int
+    over: int
+    at_least: float
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """An end of the plan."""
+
+    label: int
+    proba: tuple[float, ...]
+    share: float | None = None  # of all cases, those that get here
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredAnswer:
+    """An end at which the probabilities are the softmax of log(prior) + totals / scale.
+
+    The answer is `label` if that is given, and else the one of least expected cost.
+    """
+
+    prior: Array  # (C,)
+    scale: float
+    costs: Array  # (C, A): true classes by answers
+    label: int | None = None
+    share: float | None = None  # of all cases, those that get here
+    right: float | None = None  # of those, the share whose class is `label`
+
+    def proba(self, totals: Array) -> Array:
+        logits = np.log(self.prior) + totals / self.scale
+        odds = np.exp(logits - logits.max(-1, keepdims=True))
+        return odds / odds.sum(-1, keepdims=True)
+
+    def labels(self, totals: Array) -> Array:
+        """(n,), for totals (n, C). Of answers that tie, the first is taken."""
+        if self.label is not None:
+            return np.full(len(totals), self.label)
+        expected = self.proba(totals) @ self.costs
+        least = expected.min(-1, keepdims=True)
+        return (expected <= least + TIE * abs(least)).argmax(-1)
+
+
+End = Answer | ScoredAnswer
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """Asks for some tests together. A test that was asked for before is not asked for again."""
+
+    items: tuple[Item, ...]
+    then: "Step"
+    delayed_last: bool = False  # the delayed tests go out only when the others are in
+    so_far: End | None = None  # the answer while a test is still out; if None, that of later steps
+    saving: float = math.nan  # in error costs, for one case, by this order and all that follows
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """Goes on by the first case that holds the feature's value. The cases cover every value."""
+
+    feature: int
+    cases: tuple[tuple[Values, "Step"], ...]
+    unavailable: "Step"
+    so_far: End | None = None  # the answer while the test is still out; if None, as if unavailable
+
+
+@dataclass(frozen=True, eq=False)
+class Add:
+    """Adds the points of the band that the feature's value lies in.
+
+    A case that has no value gets the points `otherwise`, if there are any. With no feature, every
+    case gets those, which is how a score starts from other totals than 0.
+    """
+
+    feature: int | None
+    bands: tuple[tuple[Values, Points], ...]
+    then: "Step"
+    otherwise: Points | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """Goes on by the first case whose leads all hold. A running score stops in this way."""
+
+    cases: tuple[tuple[tuple[Lead, ...], "Step"], ...]
+    otherwise: "Step"
+
+
+Step = Order | Branch | Add | Check | Answer | ScoredAnswer
+
+
+def order_of(features: Iterable[int], then: Step, delayed_last: bool = False) -> Order:
+    return Order(tuple(Item(int(feature)) for feature in sorted(features)), then, delayed_last)
+
+
+def following(step: Step) -> list[Step]:
+    """The steps that can come right after `step`."""
+    match step:
+        case Order() | Add():
+            return [step.then]
+        case Branch():
+            return [*(then for _, then in step.cases), step.unavailable]
+        case Check():
+            return [*(then for _, then in step.cases), step.otherwise]
+    return []
+
+
+def relinked(step: Step, new: Callable[[Step], Step]) -> Step:
+    """A copy of `step` that points at `new(then)` wherever it pointed at `then`."""
+    match step:
+        case Order() | Add():
+            return replace(step, then=new(step.then))
+        case Branch():
+            cases = tuple((values, new(then)) for values, then in step.cases)
+            return replace(step, cases=cases, unavailable=new(step.unavailable))
+        case Check():
+            checks = tuple((leads, new(then)) for leads, then in step.cases)
+            return Check(checks, new(step.otherwise))
+    return step
