@@ -34,7 +34,7 @@ def random_terms(random):
     options = [
         [""],
         *(
-            [f"flag={random.integers(2)}", "kind=y", "a", "b", "c;flag=1"][:at]
+            [f"flag={random.integers(2)}", "kind=y", "a", "b>0.3", "c<=1;flag=1"][:at]
             for at in range(1, 6)
         ),
     ]

@@ -3,7 +3,10 @@
 import re
 from collections import Counter
 from functools import cache
+from operator import ge, gt, le, lt
 from pathlib import Path
+
+COMPARED = {"above": gt, "after": gt, "at least": ge, "below": lt, "at most": le, "up to": le}
 
 # Takes each row through the page's own steps, as a person would who answers what is asked.
 WALK = """(text) => JSON.stringify(JSON.parse(text).map((row) => {
@@ -33,9 +36,9 @@ def is_result(words, value):
     """Whether a value that is in hand is what an arrow says. A date is text, with its time."""
     if words in ("in hand", "anything", "anything else"):
         return True
-    if ends := re.findall(r"(above|after|at most|up to) (.+?)(?: and |$)", words):
+    if ends := re.findall(rf"({'|'.join(COMPARED)}) (.+?)(?: and |$)", words):
         kind = str if isinstance(value, str) else float
-        return all((value > kind(end)) == (word in ("above", "after")) for word, end in ends)
+        return all(COMPARED[word](value, kind(end)) for word, end in ends)
     listed = re.findall("“(.*?)”", words) or re.split(", | or ", words)
     return str(value).removesuffix(".0") in listed
 
@@ -222,7 +225,7 @@ def follow_text(text, prices, fee_notes, row):
             lines = parts[int(test[4]) - 2][1:] if test[4] else below or [test[3]]
             continue
         lines = lines[1 + len(below) :]
-    return lines[0][7:].rpartition(" (")[0], clerk
+    return re.sub(r" \([^(]*(cases|right)\)$", "", lines[0][7:]), clerk
 
 
 def _add_up(lines, table, clerk):

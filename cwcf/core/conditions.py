@@ -62,7 +62,7 @@ class Values:
         if self.among is not None:
             parts = [Values.of(np.compress(~other.holds(self.among), self.among))]
         else:
-            ends = [NO_LOW, *other.bounds, NO_HIGH]
+            ends = [NO_LOW, *(other.bounds if other else ()), NO_HIGH]
             gaps = zip(ends[::2], ends[1::2], strict=True)
             parts = [self & Values(low, high) for low, high in gaps]
         return [part for part in parts if part]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.ledger import Ledger, applicable
 from cwcf.core.policy import Policy
@@ -12,8 +13,7 @@ def has_prerequisites(values: Array, terms: Terms) -> Array:
     """(n, F): the features whose prerequisites are all in `values` (n, F), and are as required."""
     met = np.ones(values.shape, bool)
     for feature, needed, wanted in terms.requires:
-        found = values[:, needed]
-        met[:, feature] &= ~np.isnan(found) if wanted is None else found == wanted
+        met[:, feature] &= rules.meets(values[:, needed], wanted)
     return met
 
 

@@ -20,9 +20,8 @@ def plan_of(model: Model) -> Plan:
     cost = f" {_cost_of_a_protocol(model)}" if has_total_cost(model) else ""
     raise InputError(
         "Only a protocol, a panel or a running score can be exported, and this model's method is"
-        f" {model.method}."
-        " `cwcf serve` takes any model. For a protocol, run the same `cwcf fit` with"
-        f" --method protocol (in Python, method='protocol').{cost}"
+        f" {model.method}. `cwcf serve` takes any model. For a protocol, run the same `cwcf fit`"
+        f" with --method protocol (in Python, method='protocol').{cost}"
     )
 
 

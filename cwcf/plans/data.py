@@ -37,7 +37,7 @@ class Vocabulary:
             return {}
         if levels := self.levels[feature]:
             codes = np.flatnonzero(values.holds(np.arange(len(levels))))
-            return {"among": [levels[code] for code in codes]}
+            return {"among": [levels[code] for code in codes.tolist()]}
         if values.among is not None:
             return {"among": list(values.among)}
         ends = (LOWER, values.low), (UPPER, values.high)

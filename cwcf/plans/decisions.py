@@ -56,9 +56,9 @@ def decision(end: ScoredAnswer, added: Sequence[Add], wording: Wording) -> Decis
         # Points are whole, so the fractions of the head starts only settle ties.
         whole = np.floor(starts + 1e-8)
         ranked = np.argsort(-(starts - whole).round(8), stable=True).tolist()
-        added = "; ".join(f"{name} {own:+.0f}" for name, own in zip(classes, whole, strict=True))
+        extra = "; ".join(f"{name} {own:+.0f}" for name, own in zip(classes, whole, strict=True))
         return Decision(
-            [f"Then add: {added}.", "Of equals, take the first below."],
+            [f"Then add: {extra}.", "Of equals, take the first below."],
             [(f"{classes[index]} has the most", index) for index in ranked],
             [],
         )

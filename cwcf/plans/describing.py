@@ -1,7 +1,8 @@
-"""The two ways in which a policy can be written out for a person."""
+"""What a policy must have to be written out for a person."""
 
 from typing import Any, Protocol, runtime_checkable
 
+from cwcf.core.conditions import Bound
 from cwcf.core.terms import Terms
 from cwcf.plans.plan import Plan
 from cwcf.plans.wording import Wording
@@ -11,6 +12,12 @@ from cwcf.plans.wording import Wording
 class HasPlan(Protocol):
     def as_plan(self, terms: Terms) -> Plan:
         """The policy as steps, which is all that its text, chart and exported files need."""
+
+
+@runtime_checkable
+class HasBounds(Protocol):
+    def bounds(self, feature: int) -> list[Bound]:
+        """Like `cut_points`, for a policy that may say "below 5" as well as "at most 5"."""
 
 
 @runtime_checkable

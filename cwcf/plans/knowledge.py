@@ -68,8 +68,9 @@ class Knowledge:
 
     def passing(self, features: Iterable[int]) -> "Knowledge":
         """After a step has gone on, with or without `features`."""
-        is_open = any(not self.results[own] and not self.lost[own] for own in features)
-        return replace(self, has_passed=True) if is_open else self
+        capped = self.terms.is_delayed & (self._sure_waits >= self.terms.max_waits)
+        open_ = ~(self._ordered | self.lost | capped)
+        return replace(self, has_passed=True) if open_[list(features)].any() else self
 
     def _with(self, changes: dict[int, Result]) -> "Knowledge":
         results = tuple(changes.get(place, own) for place, own in enumerate(self.results))
@@ -94,11 +95,9 @@ class Knowledge:
 
     @cached_property
     def lost(self) -> Array:
-        """(F,): what no case here has, or can get."""
+        """(F,): what is unavailable, or ruled out by a prerequisite, for every case here."""
         terms = self.terms
         lost = np.array([result is not None and not result.values for result in self.results])
-        if self._sure_waits >= terms.max_waits:
-            lost |= terms.is_delayed & ~self._ordered
         for feature, needed, value in terms.requires:
             lost[feature] |= self._ordered[needed] and not self.may_hold(needed, as_values(value))
         while any(lost[needed] > lost[feature] for feature, needed, _ in terms.requires):

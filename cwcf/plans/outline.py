@@ -151,9 +151,9 @@ def scoring_lines(scoring: Scoring, wording: Wording, is_first: bool) -> Iterato
     scored = [1] if scoring.classes == 2 else range(scoring.classes)
     names = "; ".join(map(wording.answer, scored))
     if is_first:
-        absent = "An unavailable or unlisted result gives none."
+        rule = "An unavailable or unlisted result gives none."
         has_lines = any(own.otherwise and own.bands for own in scoring.tables)
-        yield f"Add up the points for {names}." + f" {absent}" * (not has_lines)
+        yield f"Add up the points for {names}." + f" {rule}" * (not has_lines)
     elif scoring.tables:
         yield "Add to the points so far."
     for feature, bands, otherwise in scoring.tables:

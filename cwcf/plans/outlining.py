@@ -42,6 +42,7 @@ class _Outliner:
             return self._look(step, path, said, added)
         if isinstance(step, steps.Add | steps.Check):
             return self._score(step, path, said, added)
+        assert not isinstance(step, steps.Order)
         orders = path.ending().orders[said:]
         if isinstance(step, steps.ScoredAnswer) and step.label is None:
             return self._decision(Step(orders), step, path.wording, added, ())
@@ -148,9 +149,9 @@ def _joined(parts: list[Values]) -> list[Values]:
 
 
 def _table(step: steps.Add, wording: Wording) -> Table:
-    otherwise = step.otherwise if any(step.otherwise or ()) else None
+    otherwise = _signed(step.otherwise) if step.otherwise and any(step.otherwise) else None
     if (feature := step.feature) is None:
-        return Table(None, [], otherwise and _signed(otherwise))
+        return Table(None, [], otherwise)
     if not (choices := wording.choices(feature)):
         bands = [
             (wording.between(feature, own.low, own.high), points) for own, points in step.bands
@@ -164,7 +165,7 @@ def _table(step: steps.Add, wording: Wording) -> Table:
         lines = sorted(codes.items(), key=lambda line: other in line[1])
         bands = [(wording.among(feature, alike, True), points) for points, alike in lines]
     rows = [(words, _signed(points)) for words, points in bands]
-    return Table(feature, rows, otherwise and _signed(otherwise))
+    return Table(feature, rows, otherwise)
 
 
 def _signed(points: steps.Points) -> tuple[str, ...]:

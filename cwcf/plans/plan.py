@@ -9,6 +9,7 @@ import numpy as np
 
 from cwcf.core import policy
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import NO_HIGH, NO_LOW, Bound
 from cwcf.core.policy import State
 from cwcf.core.terms import Terms
 from cwcf.plans.steps import (
@@ -89,7 +90,7 @@ class Plan:
             if step not in arriving:
                 continue
             rows = np.concatenate(arriving.pop(step))
-            stops = np.full(len(rows), isinstance(step, End))
+            stops: Any = np.full(len(rows), isinstance(step, End))
             if isinstance(step, Order) and (ordering or step.so_far):
                 stops = _wanted(step, values[rows], open_[rows]).any(1)
             elif isinstance(step, Branch) and step.so_far and not ordering:
@@ -129,17 +130,19 @@ class Plan:
             savings[rows] = np.where(wanted, step.saving, np.nan)
         return savings
 
+    def bounds(self, feature: int) -> list[Bound]:
+        """The rising places on the number line between which it treats the feature alike."""
+        bounds = {
+            bound
+            for step in self.steps
+            if isinstance(step, Branch | Add) and step.feature == feature
+            for values, _ in (step.cases if isinstance(step, Branch) else step.bands)
+            for bound in values.bounds
+        }
+        return sorted(bounds - {NO_LOW, NO_HIGH})
+
     def cut_points(self, feature: int) -> Array:
-        cuts = np.array(
-            [
-                bound.cut
-                for step in self.steps
-                if isinstance(step, Branch | Add) and step.feature == feature
-                for values, _ in (step.cases if isinstance(step, Branch) else step.bands)
-                for bound in values.bounds
-            ]
-        )
-        return np.unique(cuts[np.isfinite(cuts)])
+        return np.unique([bound.cut for bound in self.bounds(feature)])
 
     @cached_property
     def features(self) -> list[int]:

@@ -107,10 +107,12 @@ class Wording:
 
     def requirement(self, needed: int, value: float | Values | None) -> str:
         """What a prerequisite must be, as in "sex is female" or "age is above 55"."""
+        return f"{self.name(needed)} is {self.required(needed, value)}"
+
+    def required(self, needed: int, value: float | Values | None) -> str:
         values = as_values(value)
         is_one = values.among is not None and len(values.among) == 1
-        words = self.value(needed, values.example) if is_one else self.values(needed, values)
-        return f"{self.name(needed)} is {words}"
+        return self.value(needed, values.example) if is_one else self.values(needed, values)
 
 
 def listed(texts: Sequence[str], conjunction: str = "and") -> str:

@@ -54,7 +54,8 @@ def worked_in(plan: Plan, terms: Terms) -> Plan:
 
 class _Worker:
     def __init__(self, start: Step, terms: Terms) -> None:
-        self.start, self.terms, self.loose = start, terms, without_limits(terms)
+        self.start, self.terms = start, terms
+        self.loose = replace(without_limits(terms), max_waits=terms.max_waits)
         self.done: dict[Hashable, Step] = {}
         self.made: dict[Hashable, Step] = {}
 
@@ -143,7 +144,7 @@ class _Worker:
         if self.terms.budget == np.inf:
             return False
         most = known.may_have_paid | found.owed | found.asked
-        return known.has_passed or self.terms.bill(most) > self.terms.budget * BUDGET_SLACK
+        return known.has_passed or float(self.terms.bill(most)) > self.terms.budget * BUDGET_SLACK
 
     def _doubts(self, found: Round, known: Knowledge) -> Iterator[Condition]:
         """What must be known to be sure of the round, beyond each item's own prerequisites."""

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Explains
+from cwcf.core.conditions import Values
+from cwcf.files.pricing.comparisons import write_comparisons
 from cwcf.learners.bands.policy import Bands
 from cwcf.plans.describing import is_written_out
 
@@ -44,12 +46,18 @@ def fingerprint(model: "Model") -> str:
         "names": [model.method, *map(str, model.features), *map(str, model.answers.tolist())],
         "fit": [str(model.fitted_with.get(key)) for key in ("random_state", "effort")],
         "requires": [
-            [own, needed, value is None or model.schema.show(needed, value)]
+            [own, needed, value is None or _required(model, needed, value)]
             for own, needed, value in terms.requires
         ],
         "numbers": [[f"{x:.6g}" for x in np.ravel(own).astype(float).tolist()] for own in numbers],
     }
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
+
+
+def _required(model: "Model", needed: int, value: float | Values) -> Any:
+    if isinstance(value, Values):
+        return write_comparisons(needed, value, model.schema)
+    return model.schema.show(needed, value)
 
 
 def _probes(model: "Model", cuts: list[Array]) -> Array:

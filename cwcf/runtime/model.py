@@ -412,8 +412,8 @@ class Model:
         if self.plan:
             text = outlining.describe(self.plan, self.wording, self.acting_terms)
             return text.partition("\n\n")[0] if brief else text
-        if isinstance(acting, Bands) and (text := acting.in_words(self.wording, self.acting_terms)):
-            return text
+        if isinstance(acting, Bands) and (each := acting.in_words(self.wording, self.acting_terms)):
+            return each
         if not isinstance(acting, Describes):
             raise InputError(
                 f"A {self.method} model cannot be written out as text. For one that can, fit with"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import as_values
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.tables.schema import OTHER, Schema
 
@@ -26,7 +27,8 @@ class Pooling:
             if feature in schema.ordered:
                 continue
             names = np.array(levels[feature], object)
-            required = [value for _, needed, value in goal.prices.requires if needed == feature]
+            needs = [value for _, needed, value in goal.prices.requires if needed == feature]
+            required = [code for value in needs for code in as_values(value).among or ()]
             own = (own | [code in required for code in range(len(own))]) & (names != OTHER)
             if not own.all():
                 levels[feature] = [*names[own], OTHER]

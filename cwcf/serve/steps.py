@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.capabilities import Explains
+from cwcf.core.conditions import as_values
 from cwcf.errors import FinalModelError
 from cwcf.export.description import feature_names, json_label
 from cwcf.runtime.audit import checked_share, drawn, with_every_test
@@ -36,12 +37,12 @@ class Steps:
         self.classes = [json_label(label) for label in model.classes.tolist()]
         self.billed_anyway = {self.features[at] for at in model.terms.billed_if_unavailable}
         self.remembered: dict[Hashable, dict[str, Any]] = {}
-        self.required = {(needed, value) for _, needed, value in model.terms.requires}
         policy, self.cuts = model.acting_policy, list[list[float]]()
         if acts_in_steps(policy) and isinstance(policy, Explains) and not model.final_model:
             self.cuts = [policy.cut_points(place).tolist() for place in range(len(self.features))]
-            for place, value in self.required:  # reasons tell the two sides of such a value apart
-                self.cuts[place] = sorted([*self.cuts[place], *([] if value is None else [value])])
+            for _, needed, value in model.terms.requires:
+                bounds = [bound.cut for bound in as_values(value).bounds]
+                self.cuts[needed] = sorted([*self.cuts[needed], *bounds])
         labels = list(map(model.wording.name, range(len(self.features))))
         self.labelled = replace(model.schema, features=labels)
 
@@ -80,7 +81,7 @@ class Steps:
         if math.isnan(number):
             return None
         is_choice = number.is_integer() and 0 <= number < self.model.wording.choices(feature)
-        if is_choice or (feature, number) in self.required:
+        if is_choice:
             return "equal to", number
         return bisect_left(self.cuts[feature], number)
 

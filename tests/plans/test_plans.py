@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jsonschema
 import numpy as np
+import pandas as pd
 import pytest
 
 import cwcf
@@ -15,7 +16,6 @@ from cwcf.core.evaluator import replay
 from cwcf.core.terms import Terms
 from cwcf.export.document import document
 from cwcf.export.reading import from_document, read_export
-from cwcf.files.tables.reading import read_table
 from cwcf.plans.data import Vocabulary, from_data, to_data
 from cwcf.plans.plan import Plan
 from cwcf.plans.steps import Answer, Branch, Order, order_of
@@ -99,7 +99,7 @@ def test_a_plan_comes_back_from_its_data():
 
 def saved(name):
     model = cwcf.Model.load(FIXTURES / f"{name}.cwcf")
-    rows = read_table(FIXTURES / ("format_2_rows.csv" if "_2_" in name else "format_3.csv"))
+    rows = pd.read_csv(FIXTURES / ("format_2_rows.csv" if "_2_" in name else "format_3.csv"))
     x = model.encode(rows)
     holes = (np.random.default_rng(0).random(x.shape) < 0.15) & ~model.terms.is_stake
     return model, np.where(holes, np.nan, x)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import Values
 from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.loss import Stake
 from cwcf.core.rules import check_feasible
@@ -79,13 +80,13 @@ class Goal:
     def recoded(self, old: Schema, new: Schema) -> "Goal":
         """The same goal for a schema that lists other categories, and so has other codes."""
 
-        def code(feature: int, value: float | None) -> float | None:
+        def code(feature: int, value: Any) -> Any:
             levels = new.levels[feature]
-            return (
-                value
-                if value is None or not levels
-                else float(levels.index(old.show(feature, value)))
-            )
+            if value is None or not levels:
+                return value
+            if isinstance(value, Values):
+                return Values.of(code(feature, own) for own in value.among or ())
+            return float(levels.index(old.show(feature, value)))
 
         requires = tuple(
             (own, needed, code(needed, value)) for own, needed, value in self.prices.requires

@@ -13,6 +13,7 @@ from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.loss import Loss
 from cwcf.core.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
 from cwcf.errors import CwcfWarning, InputError, note, suggest
+from cwcf.files.pricing import requirements
 from cwcf.files.pricing.listings import amount, is_path, listing, money, places
 from cwcf.files.pricing.own_words import WORD_COLUMNS, OwnWords, read_own_words
 from cwcf.files.pricing.requirements import Requirement, read_requirements, write_requirements
@@ -131,7 +132,10 @@ class PriceList:
             saved["billed_if_unavailable"] = self.billed_if_unavailable.tolist()
         if self.words:
             saved["words"] = list(map(asdict, self.words))
-        return saved | {"requires": list(map(list, self.requires)), "groups": list(self.groups)}
+        return saved | {
+            "requires": requirements.to_json(self.requires),
+            "groups": list(self.groups),
+        }
 
     @staticmethod
     def from_json(saved: dict[str, Any]) -> "PriceList":
@@ -142,7 +146,7 @@ class PriceList:
             fees,
             np.array(saved["delayed"], bool).reshape(len(prices)),
             np.array(saved["mandatory"], bool).reshape(len(prices)),
-            tuple((feature, needed, value) for feature, needed, value in saved["requires"]),
+            requirements.from_json(saved["requires"]),
             saved["groups"],
             tuple(OwnWords(**words) for words in saved.get("words", ())),
             saved.get("blanks", []),

@@ -175,8 +175,8 @@ class Bands:
                 text = outlining.describe(policy.as_plan(own), wording, own)
             else:
                 write = policy.in_words if isinstance(policy, Bands) else policy.describe
-                text = write(wording, own)
-            lines += [f"If {name} is {span}:", indent(text or "", "    ")]
+                text = write(wording, own) or ""
+            lines += [f"If {name} is {span}:", indent(text, "    ")]
         return "\n".join(lines)
 
 

@@ -32,7 +32,8 @@ class ScorecardFitter:
         holes = np.random.default_rng(0).random(self.bands.shape) < population.hole_rates[:, None]
         for feature, needed, value in terms.requires:
             if value is not None:
-                holes[feature] |= population.bins[:ROWS, needed] != population.bin_of(needed, value)
+                meeting = population.bins_meeting(needed, value)
+                holes[feature] |= ~meeting[population.bins[:ROWS, needed]]
         self.bands[holes] = self.absent
         mass = population.mass[:ROWS] / population.mass[:ROWS].sum(dtype=float)
         self.regrets, self.risks = terms.regrets, mass @ terms.regrets

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import Values
 from cwcf.core.terms import Terms
 from cwcf.learners.protocol.policy import LEAF, ProtocolTree
 from cwcf.learners.protocol.tree import Node, split_rows
@@ -45,7 +46,7 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTre
                 levels, parts = ~levels, parts[::-1]
             own["low_levels"] = levels
         elif not low.all():
-            own["threshold"] = population.edges[feature, low.sum() - 1]
+            own["threshold"] = _threshold(population.edges[feature], low.sum() - 1, feature, terms)
         sides = [add(*part, weight * (1 - rate), seen | {feature}) for part in parts]
         fallback, _ = add(node.fallback, rows, weight * rate, seen)
         shares = [nodes[side]["share"] for side, _ in sides]
@@ -57,3 +58,14 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTre
     add(tree, np.arange(len(population)), 1.0, frozenset())
     arrays = {key: np.array([node[key] for node in nodes]) for key in nodes[0]}
     return ProtocolTree(**arrays, categories=population.categories)
+
+
+def _threshold(edges: Array, cut: int, feature: int, terms: Terms) -> float:
+    """The edge at `cut`, or a prerequisite's own threshold if that lies in the bin above it."""
+    above = np.append(edges, np.inf)[cut + 1]
+    for _, needed, values in terms.requires:
+        if needed == feature and isinstance(values, Values) and values.among is None:
+            for bound in values.bounds:
+                if bound.after and edges[cut] <= bound.value < above:
+                    return bound.value
+    return float(edges[cut])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import Values
 from cwcf.learners.protocol.tree import Test, split_rows
 from cwcf.learners.purchases import Purchases
 from cwcf.learners.teacher.population import Population
@@ -37,7 +38,7 @@ class NodeState:
                 feature
                 for feature, needed, value in purchases.terms.requires
                 if needed == test.feature and value is not None
-                if test.low[population.bin_of(needed, value)] == bool(side)
+                if (test.low[population.bins_meeting(needed, value)] == bool(side)).all()
             ]
             own = purchases.without(barred, refund=False) if barred else purchases
             kept = self.charge, self.scale, self.companions
@@ -83,11 +84,13 @@ class NodeState:
             bins = np.arange(population.width)
             if self._all_have(needed, value) or value is None:
                 return first._replace(low=bins >= 0)
-            wanted = population.bin_of(needed, value)
+            wanted = population.bins_meeting(needed, value)
             if population.categories[needed]:
-                return first._replace(low=bins == wanted)
-            any_lower = (population.bins[self.rows, needed] < wanted).any()
-            return first._replace(low=bins < wanted if any_lower else bins <= wanted)
+                return first._replace(low=wanted)
+            # Cut where the lowest of these rows stop, or start, meeting the prerequisite.
+            lowest = population.bins[self.rows, needed].min()
+            changed = (bins > lowest) & (wanted != wanted[lowest])
+            return first._replace(low=changed.cumsum() == 0)
         order = self.order(feature, self.companions)
         test = Test(feature, low[population.coarse_of[feature]], order)
         if population.categories[feature] or self.allows(test):
@@ -116,12 +119,12 @@ class NodeState:
         allowed = purchases.for_sale[feature] and all(self._all_have(*need) for need in needs)
         return bool(allowed) and purchases.after((*order, feature))[1] < np.inf
 
-    def _all_have(self, feature: int, value: float | None) -> bool:
+    def _all_have(self, feature: int, value: float | Values | None) -> bool:
         """Whether a prerequisite needs no branch: all meet it, or too few to form one do not."""
         if value is None:
             return True
-        wanted = self.population.bin_of(feature, value)
-        if (self.population.bins[self.rows, feature] == wanted).all():
+        wanted = self.population.bins_meeting(feature, value)
+        if wanted[self.population.bins[self.rows, feature]].all():
             return True
-        meet, fail = self.people.split(feature, np.arange(self.population.width) == wanted)
+        meet, fail = self.people.split(feature, wanted)
         return meet.are_enough and not fail.are_enough

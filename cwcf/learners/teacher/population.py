@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.conditions import Values, as_values
 from cwcf.core.rows import Rows
 from cwcf.learners.teacher.binning import Binning
 from cwcf.learners.teacher.real_people import BLANK, People
@@ -139,6 +140,18 @@ class Population:
                 ends if self.sharp is None else ends | self.sharp[feature]
             ).cumsum()
         return table
+
+    def bins_meeting(self, feature: int, required: float | Values) -> Array:
+        """(width,): the bins of the values that a prerequisite asks for.
+
+        Of a range of numbers, those are the bins whose upper edge lies in it.
+        """
+        values, meeting = as_values(required), np.zeros(self.width, bool)
+        if values.among is None:
+            meeting = values.holds(np.append(self.edges[feature], np.inf))
+        if not meeting.any():
+            meeting[[self.bin_of(feature, own) for own in values.among or [values.example]]] = True
+        return meeting
 
     def bin_of(self, feature: int, value: float) -> int:
         if self.categories[feature]:

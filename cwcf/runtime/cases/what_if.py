@@ -8,12 +8,12 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Explains
-from cwcf.core.conditions import NO_HIGH, NO_LOW, Bound
+from cwcf.core.conditions import NO_HIGH, NO_LOW, Bound, as_values
 from cwcf.core.ledger import Ledger
 from cwcf.core.policy import Policy, State
 from cwcf.core.resuming import in_use
 from cwcf.core.terms import Terms
-from cwcf.plans.describing import is_written_out
+from cwcf.plans.describing import HasBounds, is_written_out
 from cwcf.plans.wording import Wording
 
 
@@ -71,9 +71,11 @@ class Situation:
         """The number line, cut at the policy's thresholds and around prerequisites' values."""
         cuts = self.policy.cut_points(feature) if isinstance(self.policy, Explains) else np.zeros(0)
         bounds = set(map(Bound, cuts.tolist()))
+        if isinstance(self.policy, HasBounds):
+            bounds = set(self.policy.bounds(feature))
         for _, needed, value in self.terms.requires:
             if needed == feature and value is not None:
-                bounds |= {Bound(value, after=False), Bound(value)}
+                bounds |= set(as_values(value).bounds) - {NO_LOW, NO_HIGH}
         return [Stretch(*ends) for ends in pairwise([NO_LOW, *sorted(bounds), NO_HIGH])]
 
     def outcomes(self, feature: int, values: list[float]) -> list[Outcome]:

@@ -1,0 +1,168 @@
+"""Conditions as people type them, such as `age > 55 and site in [north, east]`.
+
+They stand in a price table's `requires` and in a written protocol. A name or a category may hold
+spaces, signs, or the words "and" and "or", so the text is not cut at fixed places: the features
+and categories of the schema say where its parts end. Nothing in it is ever run as code.
+"""
+
+import math
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+
+from cwcf.core.conditions import ANY, Bound, Values
+from cwcf.errors import InputError, suggest
+from cwcf.files.tables.dates import EPOCH
+from cwcf.files.tables.names import Names, as_text
+from cwcf.files.tables.schema import Schema
+
+Comparison = tuple[int, Values]
+SIGN = re.compile(r"<=|>=|==|!=|<>|[<>=≤≥≠]|\s(?:not\s+)?in\s*(?=\[)", re.IGNORECASE)
+JOINT = re.compile(r"\s+(and|or)\s+", re.IGNORECASE)
+QUOTED = re.compile(r'"(?:[^"]|"")*"')  # as in a CSV file, a quote within is doubled
+SAME_SIGN = {"≤": "<=", "≥": ">=", "==": "=", "≠": "!=", "<>": "!="}
+HOW = "Write a feature, one of <, <=, >, >=, =, != and a value; or `name in [a, b]`."
+MOST_PARTS = 60  # signs and joining words in one condition
+
+
+def read_condition(text: str, schema: Schema) -> list[list[Comparison]]:
+    """The alternatives that `or` joins, each as the comparisons that `and` joins."""
+    joints = list(_outside_quotes(JOINT, text))
+    if len(joints) + len(list(_outside_quotes(SIGN, text))) > MOST_PARTS:
+        raise InputError(
+            f"A condition may have {MOST_PARTS // 2} comparisons. Split it into steps."
+        )
+    if joints:
+        with suppress(InputError):  # as in `colour = black and white`
+            return [[read_comparison(text, schema)]]
+    alternatives: list[list[Comparison]] = [[]]
+    start, problem = 0, None
+    for end, after, word in [*joints, (len(text), 0, "")]:
+        try:
+            alternatives[-1].append(read_comparison(text[start:end], schema))
+        except InputError as error:  # the word may belong to a name, so try it with more
+            problem = problem or error
+            continue
+        alternatives += [[]] if word.strip().lower() == "or" else []
+        start, problem = after, None
+    if problem:
+        raise problem
+    return alternatives
+
+
+def read_comparison(text: str, schema: Schema) -> Comparison:
+    signs = list(_outside_quotes(SIGN, text))
+    problem = None
+    for start, end, sign in signs:
+        if (feature := schema.names.find(_unquoted(text[:start], schema.names))) is not None:
+            try:
+                return feature, _values(feature, sign, text[end:].strip(), schema)
+            except InputError as error:
+                problem = problem or error
+    if problem:
+        raise problem
+    name = text[: signs[0][0]].strip() if signs else text.strip()
+    if schema.names.find(name) is not None:
+        raise InputError(f"{text.strip()!r} compares nothing. {HOW}")
+    hint = "Brackets are not read: nest the steps instead." if name.startswith("(") else HOW
+    raise InputError(f"{name!r} is no feature. {suggest(name, schema.features)} {hint}")
+
+
+def _outside_quotes(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int, str]]:
+    masked = QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
+    return ((*found.span(), found[0]) for found in pattern.finditer(masked))
+
+
+def _unquoted(text: str, names: Names) -> str:
+    text = text.strip()
+    is_quoted = QUOTED.fullmatch(text) and text not in names.exact
+    return text[1:-1].replace('""', '"') if is_quoted else text
+
+
+def _values(feature: int, sign: str, typed: str, schema: Schema) -> Values:
+    name, levels = schema.features[feature], schema.levels[feature]
+    sign = " ".join(SAME_SIGN.get(sign, sign).lower().split())
+    if sign.endswith("in"):
+        if not typed.endswith("]"):
+            raise InputError(f"The list {typed!r} has no closing bracket. Add it.")
+        commas = [start for start, _, _ in _outside_quotes(re.compile(","), typed)]
+        parts = (typed[a + 1 : b] for a, b in zip([0, *commas], [*commas, -1], strict=True))
+        values = Values.of(_value(feature, part, schema) for part in parts)
+    elif sign in ("=", "!="):
+        values = Values.of([_value(feature, typed, schema)])
+    elif levels is not None and feature not in schema.ordered:
+        raise InputError(f"The categories of {name!r} have no order. Use = or `in [a, b]`.")
+    else:
+        bound = Bound(
+            _value(feature, typed, _without_missing_codes(schema)), after=sign in ("<=", ">")
+        )
+        values = Values(high=bound) if sign[0] == "<" else Values(low=bound)
+    count = 2 if feature in schema.flags else len(levels or ())
+    if sign in ("!=", "not in"):
+        if not count:
+            raise InputError(f"{name!r} is a number, so `{sign}` is not read. Use <, > and `or`.")
+        return Values.of(code for code in range(count) if not values.holds(code))
+    return values & Values.of(range(count)) if levels else values
+
+
+def _without_missing_codes(schema: Schema) -> Schema:
+    """A code for missing, such as 0, is no value, but it can be a threshold."""
+    if not schema.notation.missing:
+        return schema
+    return replace(schema, notation=replace(schema.notation, missing=()))
+
+
+def _value(feature: int, typed: str, schema: Schema) -> float:
+    levels, name = schema.levels[feature], schema.features[feature]
+    typed = _unquoted(typed, Names(levels or []) if '"' in typed else Names([]))
+    if levels is None and typed.startswith(
+        tuple("<>≤≥=")
+    ):  # in a table's cell, <5 would be a value
+        raise InputError(f"{name!r} is compared with {typed!r}. Give one sign and one value.")
+    with warnings.catch_warnings(action="ignore"):
+        value = schema.encode_value(feature, typed)
+    if levels and value == schema.other_level(feature) and typed != levels[-1]:
+        raise InputError(f"{name!r} has no listed category {typed!r}. {suggest(typed, levels)}")
+    if math.isnan(value):
+        raise InputError(f"{typed!r} is no value that {name!r} can have. Give one.")
+    return value
+
+
+def write_comparisons(feature: int, values: Values, schema: Schema, space: str = " ") -> list[str]:
+    """Comparisons that all hold for exactly `values`, and that `read_comparison` takes back."""
+    name = _quoted(as_text(schema.features[feature]))
+    if (levels := schema.levels[feature]) and values != ANY:
+        values &= Values.of(range(len(levels)))
+    if values.among is not None:
+        shown = [_shown(feature, own, schema) for own in values.among]
+        if len(shown) == 1:
+            return [space.join([name, "=", *shown])]
+        return [f"{name} in [{', '.join(shown)}]"]
+    ends = ((">=", ">"), values.low), (("<", "<="), values.high)
+    return [
+        space.join([name, signs[end.after], _shown(feature, end.value, schema)])
+        for signs, end in ends
+        if math.isfinite(end.value)
+    ]
+
+
+def _quoted(text: str) -> str:
+    is_plain = not (SIGN.search(text) or JOINT.search(f" {text} ") or re.search(r'[",\[\]]', text))
+    return text if is_plain and text else '"' + text.replace('"', '""') + '"'
+
+
+def _shown(feature: int, number: float, schema: Schema) -> str:
+    """The first way to write `number` that is read back exactly."""
+    if levels := schema.levels[feature]:
+        return _quoted(levels[int(number)])
+    ways = [schema.show(feature, number), repr(number), f"{number:.17e}"]
+    if feature in schema.dates:
+        ways.append((EPOCH + timedelta(days=number)).isoformat(" "))
+    for text in ways:
+        with suppress(InputError):
+            if _value(feature, text, _without_missing_codes(schema)) == number:
+                return text
+    return ways[-1] if feature in schema.dates else ways[0] if feature in schema.times else ways[1]
