@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from cwcf import wiring
+
 if TYPE_CHECKING:
     from cwcf.errors import CwcfWarning, FinalModelError, InputError
     from cwcf.evidence.cross_validation import cross_validate
@@ -38,6 +40,7 @@ _MODULES = {
     "evaluate": "cwcf.evidence.gathering",
     "load": "cwcf.fit.loading",
 }
+wiring.connect()
 
 
 def __getattr__(name: str) -> Any:

@@ -7,8 +7,8 @@ import source_code as code
 
 # A package imports only from itself and those after it. The product is all that follows `data`.
 LAYERS = """
-    research data __main__ extend cli serve export evidence fit runtime learners plans files core
-    errors
+    research data __main__ wiring extend cli serve export evidence fit runtime learners plans files
+    core errors
 """.split()  # noqa: SIM905
 FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
 

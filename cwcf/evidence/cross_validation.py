@@ -35,7 +35,7 @@ from cwcf.fit.training_data import (
     labelled_rows,
     with_withheld_categories,
 )
-from cwcf.runtime.final.final_model import detached
+from cwcf.runtime.final.handing_over import detached
 from cwcf.runtime.model import Model
 
 FOLDS_OF_A_SLOW_METHOD = 3

@@ -9,7 +9,7 @@ The draws are the same for every row, so a row's reasons do not depend on the re
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +20,7 @@ from cwcf.core.ledger import applicable
 from cwcf.core.policy import State
 from cwcf.errors import InputError
 from cwcf.runtime.drift.usual_values import usual_values
-
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model
+from cwcf.runtime.fitted import Fitted
 
 DRAWS = 64  # of usual values, each with its own order of replacement
 CELLS_AT_A_TIME = 200_000
@@ -36,7 +34,7 @@ def checked_count(count: Any) -> int:
     return int(count)
 
 
-def in_words(model: "Model", values: Array, weights: Array, count: int) -> list[list[str]]:
+def in_words(model: Fitted, values: Array, weights: Array, count: int) -> list[list[str]]:
     """For each row, up to `count` of the values that spoke for its answer, the weightiest first."""
     wording, ranked = model.wording, np.argsort(-weights.round(12), 1, stable=True)[:, :count]
     counts = weights > LEAST_SHARE * abs(weights).max(1, keepdims=True, initial=1e-3)
@@ -53,7 +51,7 @@ def in_words(model: "Model", values: Array, weights: Array, count: int) -> list[
     ]
 
 
-def weights_of(model: "Model", outcome: Outcome, values: Array) -> Array:
+def weights_of(model: Fitted, outcome: Outcome, values: Array) -> Array:
     """(n, F), for the `values` (n, F) that each row had in hand at its end. The others get 0."""
     unavailable = (outcome.asked_at >= 0) & ~outcome.bought
     rounds = outcome.asked_at.max(1) + 1
@@ -64,7 +62,7 @@ def weights_of(model: "Model", outcome: Outcome, values: Array) -> Array:
     return np.vstack([_weights(model, state[at], outcome.label[at], usual, turns) for at in blocks])
 
 
-def _draws(model: "Model") -> tuple[Array, Array]:
+def _draws(model: Fitted) -> tuple[Array, Array]:
     """(DRAWS, F) each: the usual values, and the turn at which each feature is replaced.
 
     Each feature's values and turns are spread evenly, and each order is also used backwards. Both
@@ -77,7 +75,7 @@ def _draws(model: "Model") -> tuple[Array, Array]:
     return usual, np.vstack([turns, 1 - turns])
 
 
-def _weights(model: "Model", state: State, label: Array, usual: Array, turns: Array) -> Array:
+def _weights(model: Fitted, state: State, label: Array, usual: Array, turns: Array) -> Array:
     rows, draws = np.arange(len(state)).repeat(DRAWS), np.tile(np.arange(DRAWS), len(state))
     replaceable = (state.known & ~np.isnan(usual[0]))[rows]
     order = np.where(replaceable, turns[draws], np.inf).argsort(1)
@@ -95,7 +93,7 @@ def _weights(model: "Model", state: State, label: Array, usual: Array, turns: Ar
     return weights
 
 
-def _lead(model: "Model", state: State, label: Array) -> Array:
+def _lead(model: Fitted, state: State, label: Array) -> Array:
     """(n,): the log of how many times riskier the best other answer is than `label`.
 
     With two classes that is the log odds of the answer, up to a constant. For a model that

@@ -4,16 +4,13 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.errors import InputError
 from cwcf.files.tables.names import as_text
-
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model
+from cwcf.runtime.fitted import SomeFitted
 
 
 def checked_share(share: object) -> float:
@@ -31,7 +28,7 @@ def drawn(ids: Iterable[object], share: float) -> Array:
     return luck < checked_share(share)
 
 
-def with_every_test(model: "Model") -> "Model":
+def with_every_test(model: SomeFitted) -> SomeFitted:
     """The model for an audited case: every test is mandatory, whatever the budget and the waits."""
     prices = replace(model.goal.prices, mandatory=np.ones(len(model.features), bool))
     goal = replace(model.goal, prices=prices, budget=None, max_waits=None)

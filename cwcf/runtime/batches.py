@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,14 +20,12 @@ from cwcf.runtime.drift.drift_monitor import MOST_NAMED
 from cwcf.runtime.drift.shifts import FEWEST_ROWS, about_answers, about_unavailable
 from cwcf.runtime.fetching import Fetcher
 from cwcf.runtime.final.final_inputs import Cells
-from cwcf.runtime.final.final_model import handed_over
-
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model
+from cwcf.runtime.final.handing_over import handed_over
+from cwcf.runtime.fitted import Fitted
 
 
 def from_records(
-    model: "Model",
+    model: Fitted,
     rows: Any,
     known: Array,
     audit: float | Array = 0.0,
@@ -64,7 +62,7 @@ def from_records(
 
 
 def _answered(
-    model: "Model",
+    model: Fitted,
     outcome: Outcome,
     x: Array,
     cells: Cells,
@@ -106,7 +104,7 @@ def _draw(rows: int, share: float, random_state: Any) -> Array:
         ) from None
 
 
-def by_fetching(model: "Model", fetcher: Fetcher, reasons: int = 0) -> Acquisition:
+def by_fetching(model: Fitted, fetcher: Fetcher, reasons: int = 0) -> Acquisition:
     """For rows whose values are fetched as they are bought."""
     reasons = attribution.checked_count(reasons)
     known = np.full((len(fetcher.rows), len(model.features)), np.nan)
@@ -155,7 +153,7 @@ def _without_billing_failures(outcome: Outcome, ledger: Ledger, fetcher: Fetcher
 
 
 def warn_about(
-    model: "Model", x: Array, outcome: Outcome, known: Array | bool = False, quoting: bool = True
+    model: Fitted, x: Array, outcome: Outcome, known: Array | bool = False, quoting: bool = True
 ) -> list[str]:
     """Warns about the values that the policy saw and about its answers, and returns the texts."""
     seen = outcome.bought | known | model.terms.is_stake
@@ -165,7 +163,7 @@ def warn_about(
         now, answers = np.bincount(outcome.label, minlength=len(usual)), model.answers.tolist()
         shift = about_answers(now, usual, answers)
         if shift and np.any(known):  # free columns alone may have changed the answers
-            usual = count_answers(model, known)
+            usual = model.count_answers(known)
             shift = None if usual is None else about_answers(now, usual, answers)
         texts += [shift] if shift else []
     for text in texts:
@@ -174,7 +172,7 @@ def warn_about(
 
 
 def unavailable_too_often(
-    model: "Model", outcome: Outcome, known: Array | bool = False
+    model: Fitted, outcome: Outcome, known: Array | bool = False
 ) -> dict[int, str]:
     """A warning for each test that was unavailable far more often than in training."""
     if not model.training_rows:
@@ -195,11 +193,3 @@ def unavailable_too_often(
         for feature in np.flatnonzero(lacking).tolist()
     }
     return dict([(feature, text) for feature, text in found.items() if text][:MOST_NAMED])
-
-
-def count_answers(model: "Model", known: Array | bool = False) -> Array | None:
-    """(A,): how often the model gives each answer to its sample of training rows, if it has one."""
-    if model.sample is None:
-        return None
-    outcome = evaluator.replay(model.acting_policy, model.acting_terms, model.sample, known)
-    return np.bincount(outcome.label, minlength=len(model.answers))

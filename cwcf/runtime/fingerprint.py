@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +12,12 @@ from cwcf.core.conditions import Values
 from cwcf.files.pricing.comparisons import write_comparisons
 from cwcf.learners.bands.policy import Bands
 from cwcf.plans.describing import is_written_out
-
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model
+from cwcf.runtime.fitted import Fitted
 
 PROBES = 64
 
 
-def fingerprint(model: "Model") -> str:
+def fingerprint(model: Fitted) -> str:
     """It rests on the fit, the terms and what the model does, and not on how a file holds them.
 
     So it leaves out all that freezing changes, the user's words, and the day of the fit.
@@ -54,13 +52,13 @@ def fingerprint(model: "Model") -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
 
 
-def _required(model: "Model", needed: int, value: float | Values) -> Any:
+def _required(model: Fitted, needed: int, value: float | Values) -> Any:
     if isinstance(value, Values):
         return write_comparisons(needed, value, model.schema)
     return model.schema.show(needed, value)
 
 
-def _probes(model: "Model", cuts: list[Array]) -> Array:
+def _probes(model: Fitted, cuts: list[Array]) -> Array:
     """(PROBES, F): rows that spread over the categories and the sides of the thresholds."""
     columns = []
     for feature, own in enumerate(cuts):

@@ -1,20 +1,17 @@
 """A model's copy without its training rows. docs/api.md says what it still reveals."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cwcf.core import rules
 from cwcf.core.capabilities import Freezes
 from cwcf.core.policy import Policy
+from cwcf.runtime.fitted import Fitted, SomeFitted
 from cwcf.runtime.pooling import Pooling
 
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model
 
-
-def frozen_copy(model: "Model") -> "Model":
+def frozen_copy(model: SomeFitted) -> SomeFitted:
     """Drops the planner, the sample, and the categories of features that are never asked for."""
     terms, policy = model.acting_terms, model.policy
     rows, more = model.sample, model.planner.example_rows if model.planner else None
@@ -41,7 +38,7 @@ def frozen_copy(model: "Model") -> "Model":
     )
 
 
-def never_asked(model: "Model", policy: Policy) -> list[int]:
+def never_asked(model: Fitted, policy: Policy) -> list[int]:
     """The categorical features that a frozen `policy` of the model never buys."""
     if not isinstance(policy, Freezes):
         return []

@@ -1,10 +1,9 @@
 """A model under other terms than those of its fit."""
 
-import importlib
 import warnings
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +15,9 @@ from cwcf.errors import InputError, note
 from cwcf.files.pricing.own_words import OwnWords
 from cwcf.files.pricing.price_list import read_prices
 from cwcf.learners.methods import methods
+from cwcf.runtime import extras
+from cwcf.runtime.fitted import Fitted, SomeFitted, Training
 from cwcf.runtime.mean_budget import solved
-
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model, Training
 
 MOST_EXTRAPOLATION = 1.5
 MOVED_SHARE = 0.1  # of the full price
@@ -37,18 +35,17 @@ ENDS_PROMISE = (
 )
 
 
-def _refitted(model: "Model", training: "Training | None", changes: dict[str, Any]) -> "Model":
+def _refitted(model: SomeFitted, training: Training | None, changes: dict[str, Any]) -> SomeFitted:
     if training is None:
         raise InputError(NEEDS_ROWS)
-    # By name, since a model that is only used must not import the training code.
-    return importlib.import_module("cwcf.fit.refit").refitted(model, training, changes)
+    return extras.refitted(model, training, changes)
 
 
 def _takes_any_terms(method: str) -> bool:
     return method in methods() and methods()[method].any_terms
 
 
-def check_training_size(model: "Model", rows: int) -> None:
+def check_training_size(model: Fitted, rows: int) -> None:
     if model.training_rows not in (None, rows):
         note(
             f"The model was fitted to {model.training_rows:,} rows, and is now fitted again to"
@@ -56,31 +53,31 @@ def check_training_size(model: "Model", rows: int) -> None:
         )
 
 
-def _same_terms(model: "Model", changes: dict[str, Any]) -> bool:
+def _same_terms(model: Fitted, changes: dict[str, Any]) -> bool:
     goal = model.goal.changed(model.schema, model.classes, **changes)
     if goal.stake and model.goal.stake and "error_cost" in changes:
         goal = goal.at_mean_stake(np.full((1, len(model.features)), model.goal.stake.usual))
     return goal.to_json() == model.goal.to_json()
 
 
-def _changes_the_stake(model: "Model", changes: dict[str, Any]) -> bool:
+def _changes_the_stake(model: Fitted, changes: dict[str, Any]) -> bool:
     stakes = model.goal.stake, model.goal.changed(model.schema, model.classes, **changes).stake
     return len({stake and stake.feature for stake in stakes}) > 1
 
 
-def _needs_other_panels(model: "Model", changes: dict[str, Any]) -> bool:
+def _needs_other_panels(model: Fitted, changes: dict[str, Any]) -> bool:
     """A cascade's ladder was built for its prices, and only training rows can build another."""
     terms = model.goal.changed(model.schema, model.classes, **changes).terms(len(model.classes))
     return model.method == "cascade" and _favours_other_features(model.terms, terms)
 
 
-def with_words(model: "Model", words: tuple[OwnWords, ...]) -> "Model":
+def with_words(model: SomeFitted, words: tuple[OwnWords, ...]) -> SomeFitted:
     if words == model.goal.prices.words:
         return model
     return replace(model, goal=replace(model.goal, prices=replace(model.goal.prices, words=words)))
 
 
-def changed(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
+def changed(model: SomeFitted, changes: dict[str, Any], training: Training | None) -> SomeFitted:
     """The model for the arguments of `with_terms` that were given."""
     if model.planner is None and not _takes_any_terms(method := model.fitted_with["method"]):
         raise InputError(
@@ -100,7 +97,7 @@ def changed(model: "Model", changes: dict[str, Any], training: "Training | None"
     return with_words(new, stated_anew or words)
 
 
-def _under(model: "Model", changes: dict[str, Any], training: "Training | None") -> "Model":
+def _under(model: SomeFitted, changes: dict[str, Any], training: Training | None) -> SomeFitted:
     with suppress(InputError):  # it is raised again below, unless the rows bring a lacking category
         if (model.promises or (model.frozen and training is None)) and _same_terms(model, changes):
             return model
@@ -127,7 +124,7 @@ def _favours_other_features(old: Terms, new: Terms) -> bool:
     return bool(abs(after - before).sum() > MOVED_SHARE or others_barred)
 
 
-def searched_anew(model: "Model", changes: dict[str, Any]) -> "Model":
+def searched_anew(model: SomeFitted, changes: dict[str, Any]) -> SomeFitted:
     """For a model that is not frozen. It drops any promise."""
     assert model.planner and model.sample is not None
     goal = model.goal.changed(model.schema, model.classes, **changes)

@@ -4,15 +4,14 @@ A search always needs some price for a mistake. Under a budget or `min_agreement
 one up as a dial, and a total that was counted with it would mean nothing to the user.
 """
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model
+from cwcf.runtime.fitted import Fitted
 
 NO_TOTAL = "No error cost was given, so there is no total. Compare spending and mistakes."
 
 
-def error_cost_source(model: "Model") -> Literal["stated", "default"] | None:
+def error_cost_source(model: Fitted) -> Literal["stated", "default"] | None:
     """The user's error cost, cwcf's default for a fit with no other aim, or None for neither."""
     if model.goal.error_cost_given:
         return "stated"
@@ -20,11 +19,11 @@ def error_cost_source(model: "Model") -> Literal["stated", "default"] | None:
     return None if model.goal.error_costs is None or agrees else "default"
 
 
-def has_total_cost(model: "Model") -> bool:
+def has_total_cost(model: Fitted) -> bool:
     return error_cost_source(model) is not None
 
 
-def about_totals(model: "Model") -> list[str]:
+def about_totals(model: Fitted) -> list[str]:
     """What a reader of the model's figures must know about its error cost, if anything."""
     if (source := error_cost_source(model)) == "default":
         return [
@@ -34,7 +33,7 @@ def about_totals(model: "Model") -> list[str]:
     return [] if source else [NO_TOTAL]
 
 
-def reported_candidates(model: "Model", table: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def reported_candidates(model: Fitted, table: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The candidates' figures, without any total that rests on a cost that cwcf made up.
 
     A mean budget scales even a stated error cost, and the candidates are compared at that.

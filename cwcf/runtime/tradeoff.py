@@ -4,12 +4,11 @@ Each point is the model that `with_terms` gives for that point's terms, so that 
 terms of a point gets exactly its model.
 """
 
-import importlib
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,10 +17,9 @@ from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.files.pricing.stake_column import as_stated
 from cwcf.files.tables.labels import class_numbers
+from cwcf.runtime import extras, new_terms
+from cwcf.runtime.fitted import Fitted, SomeFitted, Training
 from cwcf.runtime.totals import has_total_cost
-
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model, Training
 
 FACTORS = 2.0 ** np.arange(-3, 5)  # on the error costs, from 1/8 to 16
 BUDGET_FACTORS = (FACTORS / 2) ** 0.5  # from 1/4 to 2.8
@@ -34,7 +32,7 @@ class Step(NamedTuple):
     error_scale: float | None = None  # the factor on the error costs, if those are what varies
 
 
-def steps(model: "Model") -> list[Step]:
+def steps(model: Fitted) -> list[Step]:
     """The points, from the least spending up. What varies is the term that sets the spending."""
     goal, full_price = model.goal, model.terms.full_price
     if goal.mean_budget is not None:
@@ -46,13 +44,13 @@ def steps(model: "Model") -> list[Step]:
     return list(_budgets(model, "mean_budget", full_price / BUDGET_FACTORS[-1]))
 
 
-def _scaled_costs(model: "Model", factor: float) -> Any:
+def _scaled_costs(model: Fitted, factor: float) -> Any:
     """A multiple of the error costs, as `with_terms` takes it."""
     cost = as_stated(model.terms.scaled(factor), model.schema, model.answers.tolist())
     return float(f"{cost:.6g}") if isinstance(cost, float) else cost
 
 
-def _budgets(model: "Model", name: str, middle: float) -> Iterator[Step]:
+def _budgets(model: Fitted, name: str, middle: float) -> Iterator[Step]:
     for budget in dict.fromkeys(float(f"{middle * by:.3g}") for by in BUDGET_FACTORS):
         with suppress(InputError):  # one that the mandatory tests exceed gives no model
             model.goal.changed(model.schema, model.classes, **{name: budget})
@@ -60,9 +58,9 @@ def _budgets(model: "Model", name: str, middle: float) -> Iterator[Step]:
 
 
 def points(
-    model: "Model",
-    rows_of: Callable[["Model"], Rows],
-    training: "Training | None" = None,
+    model: SomeFitted,
+    rows_of: Callable[[SomeFitted], Rows],
+    training: Training | None = None,
 ) -> list[dict[str, Any]]:
     """The means at each step, as `Model.tradeoff` returns them. NaN is a figure that is withheld.
 
@@ -72,7 +70,7 @@ def points(
     means_of = _judge(model, rows_of(model))
     for step in steps(model):
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # none is put to use
-            other = model.with_terms(**step.terms, training=training)
+            other = new_terms.changed(model, step.terms, training)
         rows = rows_of(other)
         means = means_of(other.replay(rows.x).with_final_answers(rows))
         cost = step.terms.get("error_cost")
@@ -85,20 +83,22 @@ def points(
     return found
 
 
-def labelled(model: "Model", table: Any, labels: Any) -> Rows:
+def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
     """A user's rows as `model` encodes them, with the answers of any final model."""
     rows = Rows(model.encode(table), class_numbers(labels, model.classes))
     if model.final_model is None:
         return rows
     if np.isnan(rows.x).any():  # it is not asked about tests that nobody ordered
-        return importlib.import_module("cwcf.fit.training_data").labelled_rows(model, table, labels)
-    answers, proba = model.final_model.answer(rows.x, model.cells(table), model)
+        return extras.labelled_rows(model, table, labels)
+    answers, proba = model.final_model.answer(
+        rows.x, model.cells(table), model.schema, model.classes
+    )
     return replace(rows, final=answers, final_proba=proba)
 
 
-def _judge(model: "Model", rows: Rows) -> Callable[[Outcome], dict[str, float]]:
+def _judge(model: Fitted, rows: Rows) -> Callable[[Outcome], dict[str, float]]:
     """Gives an outcome's means as `evaluate` finds them, or none if the rows cannot support any."""
     if not np.isnan(rows.x).any():  # complete rows need none of the training code
         return lambda outcome: outcome.metrics(rows.y, model.terms, rows.weights)
-    weigher = importlib.import_module("cwcf.fit.records.audit_log").Weigher.of(model, rows)
+    weigher = extras.weigher(model, rows)
     return lambda outcome: weigher.weighting(outcome).metrics(outcome, rows.y, model.terms) or {}

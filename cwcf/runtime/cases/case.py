@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +21,7 @@ from cwcf.runtime.cases.limits import Stop, about_obstacle, about_passed_limits,
 from cwcf.runtime.cases.reasons import Reason, explain, without_what_ifs
 from cwcf.runtime.cases.what_if import Situation, Stretch
 from cwcf.runtime.final.final_inputs import Column
-
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model
+from cwcf.runtime.fitted import Fitted
 
 
 class Case:
@@ -62,7 +60,7 @@ class Case:
 
     def __init__(
         self,
-        model: "Model",
+        model: Fitted,
         known: Mapping[Any, Any],
         bought: Mapping[Any, Any],
         pending: Iterable[Any],
@@ -270,7 +268,7 @@ class Case:
         if self._final_answer is None or self._final_answer[0] != self._results:
             told = [own for own in final.columns if own.feature in self._results]
             cells = {own.feature: as_column([self._cell(own)]) for own in told}
-            answer = final.answer(state.values, cells, self._model)
+            answer = final.answer(state.values, cells, self._model.schema, self._model.classes)
             self._final_answer = self._results, answer
         return self._final_answer[1]
 

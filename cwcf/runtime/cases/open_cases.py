@@ -1,7 +1,7 @@
 """A table of cases in progress, and the next step of each."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +16,9 @@ from cwcf.files.tables.frames import as_table, has_names, is_frame, is_records
 from cwcf.files.tables.names import Names, fold
 from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
-from cwcf.runtime.final.final_model import handed_over
-
-if TYPE_CHECKING:
-    from cwcf.runtime.cases.case import Case
-    from cwcf.runtime.model import Model
+from cwcf.runtime.cases.case import Case
+from cwcf.runtime.final.handing_over import handed_over
+from cwcf.runtime.fitted import Fitted
 
 UNAVAILABLE, PENDING = "unavailable", "pending"
 
@@ -66,7 +64,7 @@ class NextSteps:
         return replace(self, next=due, **arrays)
 
 
-def steps_of(case: "Case", model: "Model") -> NextSteps:
+def steps_of(case: Case, model: Fitted) -> NextSteps:
     """The next step of one live case, in the same form."""
     pending = [name for name in case.pending if name not in case.set_aside]
     asked = case.ask_all()
@@ -125,7 +123,7 @@ def read_open_cases(table: Table, schema: Schema, unused: Array) -> tuple[Array,
     return np.where(filled, 0, values), marks[0], marks[1]
 
 
-def next_steps(model: "Model", rows: Any, known: Array) -> NextSteps:
+def next_steps(model: Fitted, rows: Any, known: Array) -> NextSteps:
     """Filled cells count as bought, but for the columns `known` (F,)."""
     table = _as_open_cases(rows, model.schema)
     policy, terms, schema = model.acting_policy, model.acting_terms, model.schema

@@ -5,7 +5,7 @@ It holds the classifier's answers to some made-up rows, by which the classifier 
 
 import warnings
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,24 +17,23 @@ from cwcf.files.tables.frames import as_column
 from cwcf.files.tables.levels import Levels
 from cwcf.files.tables.schema import OTHER
 from cwcf.runtime.final.final_inputs import Cells, Column
-from cwcf.runtime.final.final_model import FinalModel, handed_over
+from cwcf.runtime.final.final_model import FinalModel
 from cwcf.runtime.final.final_names import match_columns
-
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model
+from cwcf.runtime.final.handing_over import handed_over
+from cwcf.runtime.fitted import Fitted, SomeFitted
 
 PROBES, PROBE_TOLERANCE = 32, 1e-4
 CATEGORY_PROBES = 256  # or one for each category, if they are more
 HOW_TO_GIVE = "final_model=... (on the command line, --final-model module:name)"
 
 
-def probed(final: FinalModel, model: "Model") -> FinalModel:
+def probed(final: FinalModel, model: Fitted) -> FinalModel:
     """With its answers to the made-up rows, unless it takes none of them."""
     answers = _answers(final, model, *_made_up(final, model, PROBES))
     return replace(final, probe_answers=None if np.isnan(answers).all() else answers)
 
 
-def _made_up(final: FinalModel, model: "Model", count: int) -> tuple[Array, Cells]:
+def _made_up(final: FinalModel, model: Fitted, count: int) -> tuple[Array, Cells]:
     """Rows (count, F) and their cells. They must stay as they are, or no saved file would load."""
     ranges, schema = model.monitor.ranges, model.schema
     luck = np.random.RandomState(0).rand(count, len(schema.features))  # a stable stream
@@ -55,7 +54,7 @@ def _made_up(final: FinalModel, model: "Model", count: int) -> tuple[Array, Cell
     return x, cells
 
 
-def _answers(final: FinalModel, model: "Model", x: Array, cells: Cells) -> Array:
+def _answers(final: FinalModel, model: Fitted, x: Array, cells: Cells) -> Array:
     """(n, 1 + C): its class and probabilities for each row, or NaN if it fails on the row."""
     none = Answer(np.full(len(x), np.nan), np.full((len(x), len(model.classes)), np.nan))
     with warnings.catch_warnings(action="ignore"):  # they would be about no real row
@@ -72,12 +71,12 @@ def _are_alike(found: Array, expected: Array) -> bool:
     return are_close and bool(answered.any())
 
 
-def _is_known_again(final: FinalModel, model: "Model") -> bool:
+def _is_known_again(final: FinalModel, model: Fitted) -> bool:
     found = _answers(final, model, *_made_up(final, model, PROBES))
     return final.probe_answers is not None and _are_alike(found, final.probe_answers)
 
 
-def for_a_file(model: "Model", path: object) -> "Model":
+def for_a_file(model: SomeFitted, path: object) -> SomeFitted:
     """The model without the classifier, and without the categories that it does not name."""
     if (final := model.final_model) is None:
         return model
@@ -92,7 +91,7 @@ def for_a_file(model: "Model", path: object) -> "Model":
     return replace(model, final_model=replace(final, classifier=None, columns=columns))
 
 
-def _withholding(column: Column, final: FinalModel, model: "Model") -> Column:
+def _withholding(column: Column, final: FinalModel, model: Fitted) -> Column:
     """The column with only the categories that are safe to name."""
     named = Levels(model.schema.levels[column.feature] or [])
     if column.spellings:
@@ -106,7 +105,7 @@ def _withholding(column: Column, final: FinalModel, model: "Model") -> Column:
     return replace(column, categories=gapped if keeps_places else [])
 
 
-def _reads_codes(column: Column, final: FinalModel, model: "Model") -> bool:
+def _reads_codes(column: Column, final: FinalModel, model: Fitted) -> bool:
     """Whether its answers depend on a pandas category's place in the list, or on its name alone."""
     whole = column.categories or []
     x, cells = _made_up(final, model, max(CATEGORY_PROBES, len(whole)))
@@ -125,7 +124,7 @@ def _reads_codes(column: Column, final: FinalModel, model: "Model") -> bool:
     )
 
 
-def attached(model: "Model", classifier: Any, path: object) -> "Model":
+def attached(model: SomeFitted, classifier: Any, path: object) -> SomeFitted:
     """A model from a file, with the classifier that it was fitted with."""
     if (saved := model.final_model) is None:
         if classifier is not None:
@@ -155,7 +154,7 @@ def attached(model: "Model", classifier: Any, path: object) -> "Model":
     return replace(model, final_model=final)
 
 
-def _is_in_its_order(final: FinalModel, model: "Model") -> bool:
+def _is_in_its_order(final: FinalModel, model: Fitted) -> bool:
     """Earlier releases could not match the names of some libraries."""
     try:
         match = match_columns(final.classifier, model.schema, model.named)

@@ -4,8 +4,8 @@ A policy only says which rows it hands over. The classifier is called from here,
 and no what-if ever shows it a value that was not bought.
 """
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from cwcf.errors import FinalModelError, InputError
 from cwcf.files.tables.labels import class_numbers
 from cwcf.files.tables.schema import Schema
 from cwcf.runtime.final.final_inputs import Cells, Column, as_given
-
-if TYPE_CHECKING:
-    from cwcf.runtime.model import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +80,8 @@ class FinalModel:
             raise FinalModelError(f"final_model gave an unknown class. {error}") from None
         return Answer(numbers, proba @ np.eye(len(classes))[places])
 
-    def answer(self, x: Array, cells: Cells, model: "Model") -> Answer:
-        return self.numbered(*self.predict(x, cells, model.schema), model.classes)
+    def answer(self, x: Array, cells: Cells, schema: Schema, classes: Array) -> Answer:
+        return self.numbered(*self.predict(x, cells, schema), classes)
 
 
 def _misshapen(said: Array, rows: int) -> FinalModelError:
@@ -92,31 +89,3 @@ def _misshapen(said: Array, rows: int) -> FinalModelError:
         f"final_model gave an array of shape {said.shape} for {rows} row(s). Its predict must give"
         " one class for each row."
     )
-
-
-def detached(model: "Model") -> "Model":
-    """The model without the user's classifier, which another process may be unable to unpickle."""
-    final = model.final_model
-    return replace(model, final_model=replace(final, classifier=None)) if final else model
-
-
-def handed_over(
-    model: "Model", own: Answer, rows: Array, x: Array, cells: Cells
-) -> tuple[Answer, dict[int, FinalModelError]]:
-    """`own` with the final model's answers for the `rows` (n,) that are marked.
-
-    `x` (n, F) holds what is in hand. A row that it fails on keeps its own answer, and is listed.
-    """
-    label, proba, failures = own.label.copy(), own.proba.copy(), {}
-    batches = [np.flatnonzero(rows)] if rows.any() else []
-    for batch in batches:
-        assert model.final_model
-        try:
-            some = {feature: column[batch] for feature, column in cells.items()}
-            label[batch], proba[batch] = model.final_model.answer(x[batch], some, model)
-        except FinalModelError as error:
-            if len(batch) > 1:  # find out whose fault it was
-                batches += list(batch[:, None])
-            else:
-                failures[int(batch[0])] = error
-    return Answer(label, proba), failures
