@@ -31,6 +31,8 @@ def clinic_model(clinic_models):
     return clinic_models("auto")
 
 
-@pytest.fixture(scope="session", params=["panel", "protocol", "cascade", "lookahead"])
+@pytest.fixture(
+    scope="session", params=["panel", "protocol", "running_score", "cascade", "lookahead"]
+)
 def each_model(clinic_models, request):
     return clinic_models(request.param)

@@ -51,7 +51,8 @@ class CostAwareClassifier(TableClassifier):
     effort : number, default 1
         Scales the training.
     method : str, default "auto"
-        "auto" chooses among "panel", "protocol", "cascade" and "lookahead". Or name one of them,
+        "auto" chooses among "panel", "protocol", "running_score", "cascade" and "lookahead". Or
+        name one of them,
         or any other agent of the pipeline, at its `quick` size.
     random_state : int, RandomState or None, default 0
         Seeds the networks, and which rows a promise holds back. A panel or a protocol depends on

@@ -33,7 +33,13 @@ def cli(tmp_path, monkeypatch, capsys):
 def test_it_shows_the_candidates_and_the_next_steps(cli):
     said = cli(f"{FIT} --folds 0").out
     rows = [line.split() for line in said.splitlines()[2:6]]
-    assert [row[0] for row in rows] == ["panel", "protocol", "cascade", "lookahead"]
+    assert [row[0] for row in rows] == [
+        "panel",
+        "protocol",
+        "running_score",
+        "cascade",
+        "lookahead",
+    ]
     chosen = [row[0] for row in rows if {"chosen", "chosen;"} & set(row)]
     assert chosen == [cwcf.load("m.cwcf").method_] and said.endswith("cwcf serve m.cwcf\n")
 

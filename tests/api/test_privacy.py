@@ -91,7 +91,7 @@ def cwcf_fit(flags):
     assert main(f"fit past.csv {terms} {flags}".split()) == 0
 
 
-@pytest.mark.parametrize("method", ["panel", "protocol", "cascade", "lookahead"])
+@pytest.mark.parametrize("method", ["panel", "protocol", "running_score", "cascade", "lookahead"])
 def test_no_artefact_holds_a_planted_value_or_name(folder, method):
     X, y = planted()
     cwcf_fit(f"--method {method} --folds 2 --no-rivals --report fit.html")

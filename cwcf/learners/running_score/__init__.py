@@ -1,0 +1,13 @@
+"""Running score: one order of tests, points for each result, and the totals at which to stop."""
+
+from cwcf.learners.candidate import candidate
+
+RUNNING_SCORE = candidate(
+    "running_score",
+    revision=1,
+    pupil="cwcf.learners.running_score.pupil:train",
+    parts="cwcf.learners.running_score.pupil:PARTS",
+    size_unit="tests",
+    readable=True,
+    quick=True,
+)

@@ -1,0 +1,73 @@
+"""The best running score for some terms: choose the order, improve it, and tune the points."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.terms import Terms
+from cwcf.learners.purchases import Purchases
+from cwcf.learners.running_score.arrangement import Stages
+from cwcf.learners.running_score.assembly import assembled, blind_score
+from cwcf.learners.running_score.bands import BandedRows, Tables
+from cwcf.learners.running_score.ordering import ForwardSelection
+from cwcf.learners.running_score.policy import RunningScore
+from cwcf.learners.running_score.rearranging import Rearranging
+from cwcf.learners.running_score.tuning import tuned
+from cwcf.learners.teacher.population import Population
+
+MOST_TESTS = 30
+TURNS, TRIALS = 3, 15  # of tuning, and of changes to the order, at the usual effort
+# What is added to every price when tests are ranked, as a share of the mean price. The first
+# favours bargains. The second favours telling tests, for which bargains may leave no budget.
+PADDINGS = (0.1, 3.0)
+
+
+def best_score(
+    population: Population, terms: Terms, effort: float = 1, most_tests: int = 0
+) -> RunningScore:
+    """`most_tests` is a cap on the score's length; 0 is none. An `effort` of 0 gives a pilot."""
+    rows = BandedRows(population, terms)
+    start = Purchases.empty(terms, population.learnable)
+    options = list(_orders(rows, start, min(most_tests or MOST_TESTS, MOST_TESTS)))
+    if not options:
+        return blind_score(rows)
+    judge, stages = min(options, key=lambda own: own[0].cost(own[1])) if options[1:] else options[0]
+    if trials := round(TRIALS * min(effort, 4) ** 0.5 * (5 if terms.waits_matter else 1)):
+        stages = judge.improved(stages, trials)[1]
+    turns = max(1, round(TURNS * min(effort, 4) ** 0.5))
+    return assembled(rows, stages, *tuned(rows, stages, judge.tables, turns))
+
+
+def _orders(rows: BandedRows, start: Purchases, most: int) -> Iterator[tuple[Rearranging, Stages]]:
+    """A first order for each way of ranking the tests that the terms call for."""
+    terms, selection = rows.terms, ForwardSelection(rows)
+    usual = terms.full_price / len(terms.prices) or 1
+    for padding in PADDINGS[: 1 + (terms.budget < terms.full_price)]:
+        for wait_cost in sorted({0, start.wait_cost * terms.waits_matter}):
+            tables: Tables = selection.tables(_Quotes(start, wait_cost), padding * usual, most)
+            judge, order = Rearranging(rows, tables, start), list(tables)
+            immediate_first = sorted(order, key=lambda feature: _needs_a_wait(feature, terms))
+            for own in [order, immediate_first][: 1 + terms.waits_matter]:
+                if (stages := Stages.along(own, start)).tests:
+                    yield judge, stages
+
+
+def _needs_a_wait(feature: int, terms: Terms) -> bool:
+    needs = (needed for own, needed, _ in terms.requires if own == feature)
+    return feature in terms.delayed or any(_needs_a_wait(needed, terms) for needed in needs)
+
+
+class _Quotes:
+    """What each test would add to an order's bill, if all delayed tests shared one wait."""
+
+    def __init__(self, start: Purchases, wait_cost: float) -> None:
+        terms = start.terms
+        self.delayed, self.wait_cost = terms.is_delayed, wait_cost
+        closed = start.closed | (terms.is_delayed & (terms.max_waits == 0))
+        self.start = replace(start, terms=replace(terms, delayed=()), closed=closed)
+
+    def __call__(self, order: list[int]) -> Array:
+        unpaid = self.wait_cost * (not self.delayed[order].any())
+        return self.start.after(tuple(order))[0].quotes + np.where(self.delayed, unpaid, 0)

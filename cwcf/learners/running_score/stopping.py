@@ -1,0 +1,141 @@
+"""The leads at which a score stops, set by backward induction from the last stage to the first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.terms import Terms
+from cwcf.learners.running_score.bands import BandedRows
+
+POINTS = 10  # to about one unit of log odds
+LONGEST_LEAD = 300  # points; longer leads are treated alike
+STOPPED_WEIGHT = 0.05  # of a row that stops earlier, so that no limit rests on very few rows
+
+
+class Limits(NamedTuple):
+    """For each stage and each class that may have the highest total there: all are (stages, C)."""
+
+    sure: Array  # from this lead on, stop and give the class's own answer; may be infinite
+    unsure: Array  # below this lead, stop and give the `fallback`; mostly 0
+    fallback: Array  # an answer such as "refer", or a class that is a safer guess
+
+    def stops(self, leaders: Array, leads: Array) -> Array:
+        """(stages, n), from arrays of that shape."""
+        sure, unsure = (np.take_along_axis(own, leaders, 1) for own in (self.sure, self.unsure))
+        return (leads >= sure) | (leads < unsure)
+
+
+def standings(totals: Array) -> tuple[Array, Array]:
+    """From totals (..., C, n): the class with the most, and its lead over the next (..., n).
+
+    Of classes that are level, the first leads.
+    """
+    best = totals[..., 0, :].copy()
+    second, leaders = np.full_like(best, -np.inf), np.zeros(best.shape, np.int16)
+    for label in range(1, totals.shape[-2]):
+        own = totals[..., label, :]
+        np.maximum(second, np.minimum(best, own), out=second)
+        np.maximum(leaders, (own > best) * np.int16(label), out=leaders)
+        np.maximum(best, own, out=best)
+    return leaders.astype(np.intp), best - second
+
+
+def own_answers(terms: Terms) -> Array:
+    """(C,): the best answer for a case that is surely of each class."""
+    return terms.answer(np.eye(len(terms.regrets)))
+
+
+def fallbacks(terms: Terms) -> Array:
+    """The answers that may be better than the leading class's own, when its lead is small.
+
+    There are none if a class costs the same whatever it is mistaken for.
+    """
+    classes, answers = terms.regrets.shape
+    even = terms.regrets.max(1, keepdims=True) * (1 - np.eye(classes))
+    return np.arange(classes * np.allclose(terms.regrets[:, :classes], even), answers)
+
+
+def reached(stops: Array) -> Array:
+    """(stages, n): whether a row gets to a stage, from whether it would stop at each."""
+    going = np.logical_and.accumulate(~stops[:-1])
+    return np.vstack([np.ones_like(stops[:1]), going])
+
+
+def best_limits(
+    totals: Array, rows: BandedRows, prices: Array, passes: int = 2
+) -> tuple[Limits, Array]:
+    """The limits, and (stages, n) what each row costs from getting a stage's tests to its end.
+
+    `totals` (stages, C, n) are the points of the first n `rows`, and `prices` (stages, n) are
+    weighted. A limit is best for the rows that get to its stage, and those depend on the earlier
+    limits. So each pass starts from the rows of the pass before.
+    """
+    (stages, classes, count), every = totals.shape, np.arange(totals.shape[2])
+    terms, risks = rows.terms, rows.risks[:, :count]
+    leaders, leads = standings(totals)
+    leads = np.minimum(leads, LONGEST_LEAD).astype(np.intp)
+    own, others = risks[own_answers(terms)[leaders], every], fallbacks(terms)
+    shape = stages, classes
+    limits = Limits(np.zeros(shape), np.zeros(shape), np.zeros(shape, int))
+    weights, costs = np.ones((stages, count)), np.empty((stages, count))
+    for left in range(passes, 0, -1):
+        for stage in range(stages - 1, -1, -1):
+            onward = costs[stage + 1] if stage < stages - 1 else None
+            leader, lead = leaders[stage], leads[stage]
+            found = _at_one_stage(
+                leader, lead, weights[stage], own[stage], risks[others], onward, classes
+            )
+            limits.sure[stage], limits.unsure[stage] = found[:2]
+            ahead = own[stage]
+            if onward is not None:
+                ahead = np.where(lead >= limits.sure[stage, leader], ahead, onward)
+            if len(others):
+                limits.fallback[stage] = others[found[2]]
+                guess = risks[limits.fallback[stage, leader], every]
+                ahead = np.where(lead < limits.unsure[stage, leader], guess, ahead)
+            costs[stage] = prices[stage] + ahead
+        if left > 1:
+            weights = np.where(reached(limits.stops(leaders, leads)), 1, STOPPED_WEIGHT)
+    return limits, costs
+
+
+def _at_one_stage(
+    leader: Array,
+    lead: Array,
+    weights: Array,
+    own: Array,
+    others: Array,
+    onward: Array | None,
+    classes: int,
+) -> tuple[Array, Array, Array]:
+    """One stage's `Limits`, with the fallback as a row of `others`. The last has no `onward`."""
+    width, each = lead.max() + 2, np.arange(classes)
+    cells = leader * width + lead + 1
+
+    def below(amounts: Array) -> Array:
+        """(C, width): for each leader, the sum over the rows with less than each lead."""
+        sums = np.bincount(cells, weights * amounts, classes * width)
+        return sums.reshape(classes, width).cumsum(1)
+
+    baseline = own if onward is None else onward
+    unsure, fallback = np.zeros((2, classes), int)
+    # With many classes, a short lead stops a case only at the end: more would fill the page.
+    if not len(others) or (classes > 2 and onward is not None):
+        sure = unsure if onward is None else _last_best(-below(onward - own))
+        return np.where(sure == width - 1, np.inf, sure), unsure, fallback
+    by_fallback = np.array([below(baseline - other) for other in others])
+    saved = by_fallback.max(0)
+    if onward is None:
+        sure = unsure = saved.argmax(1)
+    else:
+        sure = _last_best(np.maximum.accumulate(saved, 1) - below(onward - own))
+        unsure = np.where(np.arange(width) <= sure[:, None], saved, 0).argmax(1)
+    fallback = by_fallback[:, each, unsure].argmax(0)
+    sure, unsure = (np.where(lead == width - 1, np.inf, lead) for lead in (sure, unsure))
+    return sure, unsure, fallback
+
+
+def _last_best(savings: Array) -> Array:
+    """For each row, the last place of its maximum. So no lead that was never seen stops a case."""
+    return savings.shape[1] - 1 - savings[:, ::-1].argmax(1)
