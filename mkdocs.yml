@@ -15,6 +15,7 @@ nav:
       - glossary.md
   - Use:
       - your-data.md
+      - evidence.md
       - files.md
       - records.md
       - own-model.md

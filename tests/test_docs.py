@@ -73,6 +73,14 @@ def test_the_worked_case(tmp_path):
     assert "The commonest paths" in (tmp_path / "decision.html").read_text("utf-8")
 
 
+def test_the_page_for_a_committee(tmp_path, monkeypatch):
+    said = shell("\n".join(blocks("docs/evidence.md", "sh")), tmp_path)
+    assert "Today, panel.cwcf spends" in said and "sex is f" in said
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("docs/evidence.md", "python")[0], names := {})
+    assert names["women"]["rows"] == (names["new"]["sex"] == "f").sum()
+
+
 def test_the_story_of_ones_own_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(blocks("docs/own-model.md", "python")[0], names := {})

@@ -33,11 +33,11 @@ class Decision:
     def of(terms: Terms, y: Array, stakes: Array, weights: Array) -> "Decision | None":
         """None if no class can stand for "nothing is wrong", or the rows lack either side.
 
-        That class is the cheapest to miss. Among over two classes it must also be the majority.
+        Of two classes, that is the one that is cheaper to miss. Of more, it is the majority.
         """
-        shares = np.bincount(y, weights, classes := len(terms.error_costs)) / weights.sum()
-        negative = int(np.lexsort((-shares, terms.regrets[:, :classes].max(1)))[0])
-        if not 0 < shares[negative] < 1 - 1e-9 or (classes > 2 and shares[negative] <= 0.5):
+        shares = np.bincount(y, weights, classes := terms.loss.classes) / weights.sum()
+        negative = int(np.lexsort((-shares, terms.loss.misses * (classes == 2)))[0])
+        if not 0.5 * (classes > 2) < shares[negative] < 1 - 1e-9:
             return None
 
         def regret(true: int, answer: int) -> Array:

@@ -4,9 +4,9 @@ They are for whoever decides: what is spent today, what would be, and who is mis
 says what it is.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,27 +27,38 @@ NO_VERDICT = {
     "the records cannot tell": "The records cannot support a comparison with {}.",
 }
 MOST_CLASSES, MOST_ANSWERS, MOST_SUBGROUPS = 3, 3, 4  # in one paragraph; the tables have the rest
+MOST_COLUMNS = 10
 
 
-def opening(found: dict[str, Any], model: Model, source: str | None = None) -> dict[str, str]:
+class Paragraph(NamedTuple):
+    sentences: list[str]
+    points: Sequence[str] = ()  # a list below them
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.sentences)
+
+
+def opening(found: dict[str, Any], model: Model, source: str | None = None) -> dict[str, Paragraph]:
     """Paragraphs by their headings. `source` is the file of the rows."""
-    paragraphs = {"Spending": ["The records cannot support a figure for the model."]}
+    paragraphs = {"Spending": Paragraph(["The records cannot support a figure for the model."])}
     if found["supported"]:
         others = [name for name in found["rivals"] if name != found["today"]]
         paragraphs = {
-            "Spending": _spending(found),
-            "Mistakes": _mistakes(found, model),
+            "Spending": Paragraph(_spending(found)),
+            "Mistakes": Paragraph(_mistakes(found, model), _fates(found, model)),
+            "In all": Paragraph(_in_all(found, model)),
             "For whom it fails": _neglected(found["neglected"]),
-            "In all": _in_all(found, model),
-            "The alternatives": [_against(name, found) for name in others],
+            "The alternatives": Paragraph([], [_against(name, found) for name in others]),
         }
-    paragraphs["The promise"] = [
+    promises = [
         promise.describe(model.answers.tolist())
         + f" Here it missed {here['misses']:,} of {here['rows']:,} cases." * bool(here["rows"])
         for promise, here in zip(model.promises, found["promises"], strict=True)
     ]
-    paragraphs["The basis"] = [*_basis(found, source), *_limits(model)]
-    return {title: " ".join(sentences) for title, sentences in paragraphs.items() if sentences}
+    paragraphs["The promise"] = Paragraph(promises)
+    paragraphs["The basis"] = Paragraph([*_basis(found, source), *_limits(model)])
+    return {title: paragraph for title, paragraph in paragraphs.items() if any(paragraph)}
 
 
 def _today(found: dict[str, Any]) -> dict[str, Any] | None:
@@ -100,26 +111,28 @@ def _mistakes(found: dict[str, Any], model: Model) -> list[str]:
     right = f"{share(found['accuracy'])} of cases{_interval(found['intervals']['accuracy'], share)}"
     against = f", and {name} in {share(today['accuracy'])}" if today else ""
     sentences = [f"This model is right in {right}{against}."]
-    labels = list(found["classes"])
-    present = [
-        place for place, label in enumerate(labels) if found["classes"][label]["recall"] is not None
-    ]
-
-    def urgency(place: int) -> tuple[float, float]:
-        """The dearest to miss comes first, and of equals the one that is missed most."""
-        return -model.terms.regrets[place].max(), found["classes"][labels[place]]["recall"]
-
-    sentences += [
-        _fate(labels[place], found) for place in sorted(present, key=urgency)[:MOST_CLASSES]
-    ]
     for answer in map(str, model.goal.extra_answers):
         given = sum(row[answer] for row in found["confusion"].values())
         cases = sum(sum(row.values()) for row in found["confusion"].values())
         sentences.append(
-            f"In all it answers “{answer}” for {share(given / max(cases, 1))} of cases,"
+            f"It answers “{answer}” for {share(given / max(cases, 1))} of cases,"
             " which counts as wrong here, and at its own error cost in the total."
         )
     return sentences
+
+
+def _fates(found: dict[str, Any], model: Model) -> list[str]:
+    """For the classes that are dearest to miss, and of equals for those that are missed most."""
+    urgency = {
+        label: (-cost, own["recall"])
+        for (label, own), cost in zip(
+            found["classes"].items(), model.terms.loss.misses, strict=True
+        )
+        if own["recall"] is not None
+    }
+    return [
+        _fate(label, found) for label in sorted(urgency, key=urgency.__getitem__)[:MOST_CLASSES]
+    ]
 
 
 def _fate(label: str, found: dict[str, Any]) -> str:
@@ -135,26 +148,33 @@ def _fate(label: str, found: dict[str, Any]) -> str:
 
     sentence = f"Of {rows:,} case{'s' * (rows != 1)} of {label}, it finds {some(own['recall'])}"
     if theirs is not None:
-        sentence += f", where {found['today']} finds {some(theirs)}"
+        sentence += f" ({found['today']} finds {some(theirs)})"
     wrong = sorted((key for key in answers if key != label), key=lambda key: -answers[key])
     parts = [f"{answer} for {some(answers[answer])}" for answer in wrong[:MOST_ANSWERS]]
     if rest := sum(answers[answer] for answer in wrong[MOST_ANSWERS:]):
         parts.append(f"something else for {some(rest)}")
-    return f"{sentence}; it answers {listed(parts)}." if parts else f"{sentence}."
+    return f"{sentence}. It answers {listed(parts)}." if parts else f"{sentence}."
 
 
-def _neglected(findings: list[dict[str, Any]]) -> list[str]:
-    sentences = [
+def _neglected(findings: list[dict[str, Any]]) -> Paragraph:
+    """The strongest finding of each column, so that one column does not crowd out the others."""
+    strongest: dict[str, dict[str, Any]] = {}
+    for finding in findings:
+        strongest.setdefault(finding["column"], finding)
+    points = [
         f"Where {own['description']}, it finds {own['recall']:.0%} of the {own['rows']:,} cases of"
         f" {own['class']}, against {own['recall_elsewhere']:.0%} of the other"
         f" {own['rows_elsewhere']:,}."
-        for own in findings[:MOST_SUBGROUPS]
+        for own in list(strongest.values())[:MOST_SUBGROUPS]
     ]
-    if rest := findings[MOST_SUBGROUPS:]:
-        columns = list(dict.fromkeys(own["column"] for own in rest))
-        named = listed(columns[:10] + ["other columns"] * (len(columns) > 10))
-        sentences.append(f"The table below has {len(rest)} more, by {named}.")
-    return ["In some groups it clearly misses a class more often.", *sentences] * bool(findings)
+    if more := len(findings) - len(points):
+        rest = list(strongest)[MOST_SUBGROUPS:]
+        rest = rest[:MOST_COLUMNS] + ["other columns"] * (len(rest) > MOST_COLUMNS)
+        by = f", also by {listed(rest)}" if rest else ""
+        points.append(f"A table below has {more} more{by}.")
+    return Paragraph(
+        ["In some groups it clearly misses a class more often."] * bool(points), points
+    )
 
 
 def _in_all(found: dict[str, Any], model: Model) -> list[str]:

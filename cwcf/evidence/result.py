@@ -10,7 +10,7 @@ import pandas as pd
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
-from cwcf.core.rows import Rows
+from cwcf.core.rows import Rows, effective_rows
 from cwcf.evidence import page_tables
 from cwcf.evidence.calibration import calibration_lines
 from cwcf.evidence.decision_curve import decision_curve
@@ -28,7 +28,7 @@ from cwcf.evidence.subgroups.tables import SMALL, subgroup_tables
 from cwcf.evidence.text import as_text
 from cwcf.files.atomic import write_text
 from cwcf.fit.records.audit_log import Weigher
-from cwcf.fit.records.censoring import Weighting, effective_rows
+from cwcf.fit.records.censoring import Weighting
 from cwcf.fit.records.reference import has_unasked
 from cwcf.runtime.model import Model
 from cwcf.runtime.totals import about_totals, error_cost_source, has_total_cost

@@ -7,7 +7,7 @@ from typing import Any
 
 from cwcf.evidence.comparisons import COMPARED
 from cwcf.evidence.differences import difference_tables
-from cwcf.evidence.opening import MOST_SUBGROUPS, opening
+from cwcf.evidence.opening import Paragraph, opening
 from cwcf.evidence.page_tables import Row, labels
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.evidence.rivals import OWN, PANEL
@@ -23,7 +23,7 @@ def as_text(found: dict[str, Any], model: Model) -> str:
     paragraphs = opening(found, model)
     paragraphs.pop("The alternatives", None)  # their table follows
     paragraphs.pop("The promise", None)
-    tables = [neglected_table(found["neglected"])] * (len(found["neglected"]) > MOST_SUBGROUPS)
+    tables = [neglected_table(found["neglected"])] * (len(found["neglected"]) > 1)
     tables += subgroup_tables(found) + difference_tables(found, labels(model.wording))
     means = [f"{'rows':12}{found['rows']}"] + [
         f"{name:12}{_number(found[name], '.4f'):<12}{_interval(interval, '.4f')}".rstrip()
@@ -32,7 +32,7 @@ def as_text(found: dict[str, Any], model: Model) -> str:
     ]
     means += [f"{'auc':12}{_number(found['auc'], '.4f')}"] * (found["auc"] is not None)
     parts = [
-        "\n".join(_wrapped(f"{title}. {text}", "  ") for title, text in paragraphs.items()),
+        "\n".join(_paragraph(title, own) for title, own in paragraphs.items()),
         "\n".join([f"{found['basis']}, with 95% intervals:", *means]),
         _classes(found),
         "\n".join(_promise(promise) for promise in found["promises"]),
@@ -41,6 +41,11 @@ def as_text(found: dict[str, Any], model: Model) -> str:
         _wrapped(" ".join(found["notes"])),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _paragraph(title: str, paragraph: Paragraph) -> str:
+    points = (_wrapped(f"  - {point}", "    ") for point in paragraph.points)
+    return "\n".join([_wrapped(f"{title}. {paragraph.text}", "  "), *points])
 
 
 def _wrapped(text: str, indent: str = "") -> str:

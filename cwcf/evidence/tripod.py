@@ -20,8 +20,8 @@ def tripod_table(found: dict[str, Any], model: Model, rows: Rows, is_readable: b
     items = [*_about_the_data(found, model, rows), *_about_the_model(found, model, is_readable)]
     cells: list[Row] = [[Cell(text, style="words") for text in item] for item in items]
     caption = (
-        "TRIPOD+AI is the checklist for reporting a clinical prediction model. The numbers are its"
-        " items. This is a start on it, and no completed checklist."
+        "TRIPOD+AI is the guideline for reporting a clinical prediction model. The numbers are its"
+        " items. This is a start, not a completed checklist."
     )
     header = ["item", "what cwcf knows", "what the authors must add"]
     return Table("tripod", "For a paper: TRIPOD+AI", caption, header, cells, kind="folded")

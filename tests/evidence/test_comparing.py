@@ -36,9 +36,9 @@ def test_the_differences_add_up_to_the_whole(found):
 def test_the_evidence_opens_with_the_decision(found):
     spending, mistakes, *_ = opening(found, asking("pain")).values()
     for part in ("spends 20.00 a case", "would spend 1.00", "saves 19.00 a case", "95% of"):
-        assert part in spending
-    assert "80 cases of ill, it finds 60, where the other model finds 80" in mistakes
-    assert "it answers well for 20" in mistakes
+        assert part in spending.text
+    for part in ("80 cases of ill", "finds 60", "the other model finds 80", "well for 20"):
+        assert part in mistakes.points[0]
 
 
 def test_another_model_is_billed_at_this_ones_prices_whatever_its_columns():

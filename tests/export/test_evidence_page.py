@@ -58,7 +58,7 @@ def test_the_first_lines_say_both_that_it_is_cheaper_and_that_it_misses_more(pag
     found, rows = (model.acquire(X).label[y == MILD] == MILD).sum(), (y == MILD).sum()
     assert "clearly lower than that of your panel" in first_lines and "ensemble" in first_lines
     assert re.search(f"but here it misses more cases of [^.]*{re.escape(MILD)}", first_lines)
-    assert f"Of {rows} cases of {MILD}, it finds {found}, where your panel finds" in first_lines
+    assert f"Of {rows} cases of {MILD}, it finds {found} (your panel finds" in first_lines
     assert "your panel" in page.locator("#recall thead").text_content()
     assert "Your panel: Serum iron" in page.locator("#comparison").text_content()
     assert "Fever <i>" in page.locator("#paths").text_content() and not page.locator("i, u").count()
