@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cwcf.core.evaluator import replay
     from cwcf.core.planner import Planner
     from cwcf.core.policy import Answer, Policy, State
     from cwcf.core.terms import Terms
@@ -32,12 +33,14 @@ __all__ = [
     "Terms",
     "best_of",
     "isolated",
+    "replay",
     "train",
 ]
 _NAMES = {
     "cwcf.learners.training.sklearn_classifiers": ["best_of"],
     "cwcf.learners.training.subsets": ["SubsetPolicy"],
     "cwcf.learners.method": ["Method"],
+    "cwcf.core.evaluator": ["replay"],
     "cwcf.core.planner": ["Planner"],
     "cwcf.core.policy": ["Answer", "Policy", "State"],
     "cwcf.core.terms": ["Terms"],

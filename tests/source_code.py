@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import ROOT
 
 
+@cache
 def path_of(module):
     base = ROOT.joinpath(*module.split("."))
     places = (base.with_suffix(".py"), base / "__init__.py")
@@ -23,6 +24,18 @@ def imports(path):
         elif isinstance(node, ast.ImportFrom) and node.module:
             names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
     return frozenset(names)
+
+
+@cache
+def imported_files(path):
+    """The package's files that a file imports. Of `from package import module`, only the module."""
+    files = set()
+    for node in ast.walk(ast.parse(Path(path).read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            files |= {path_of(alias.name) for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and (module := node.module):
+            files |= {path_of(f"{module}.{own.name}") or path_of(module) for own in node.names}
+    return frozenset(files - {None})
 
 
 def closure(path):

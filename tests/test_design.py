@@ -1,3 +1,5 @@
+import graphlib
+import re
 import subprocess
 import sys
 
@@ -22,6 +24,27 @@ def test_imports_flow_one_way():
         used = {name.split(".")[1] for name in code.imports(path) if name.startswith("cwcf.")}
         assert used <= set(LAYERS[LAYERS.index(layer_of(path)) :]), path
         assert "snakemake" not in code.imports(path)
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions and for types count too. The error lists the files of a circle."""
+    graph = {path: code.imported_files(path) & {*FILES} - {path} for path in FILES}
+    assert code.path_of("cwcf.runtime.fitted") in graph[code.path_of("cwcf.runtime.model")]
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_no_module_of_a_higher_layer_is_named_in_a_string():
+    """That would be an upward import which the other tests cannot see.
+
+    The one exception is the registry, which finds the papers' methods as it does any plugin's.
+    """
+    upward = {
+        path.name
+        for path in FILES
+        for layer in re.findall(r"""["']cwcf\.(\w+)\.""", path.read_text("utf-8"))
+        if layer in LAYERS[: LAYERS.index(layer_of(path))]
+    }
+    assert upward == {"plugins.py"}
 
 
 def test_the_product_imports_nothing_of_the_research():

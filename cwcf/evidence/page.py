@@ -1,10 +1,13 @@
 """One page on one model, for whoever decides whether to use it."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import pandas as pd
 
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.core.rows import Rows
 from cwcf.evidence import page_tables as tables
 from cwcf.evidence.calibration import calibration_table
 from cwcf.evidence.differences import difference_tables
@@ -31,11 +34,26 @@ from cwcf.runtime import tradeoff
 from cwcf.runtime.mean_budget import sample_of
 from cwcf.runtime.model import Model
 
-if TYPE_CHECKING:
-    from cwcf.evidence.result import Evidence
+
+class Findings(Protocol):
+    """What the page reads of an `Evidence`."""
+
+    @property
+    def model(self) -> Model: ...
+    @property
+    def rows(self) -> Rows: ...
+    @property
+    def training(self) -> Rows | None: ...
+    @property
+    def outcomes(self) -> dict[str, Outcome]: ...
+    @property
+    def weights(self) -> dict[str, Array | None]: ...
+    @property
+    def refitted(self) -> bool: ...
+    def to_dict(self) -> dict[str, Any]: ...
 
 
-def render_page(evidence: "Evidence", source: str | None, real_cases: bool) -> str:
+def render_page(evidence: Findings, source: str | None, real_cases: bool) -> str:
     """The page as HTML. `source` names the rows' file; `real_cases` shows a few of them."""
     model, found = evidence.model, evidence.to_dict()
     description = model.describe() if is_written_out(model.acting_policy) else None
@@ -87,7 +105,7 @@ def probability_items(found: dict[str, Any]) -> list[Table | Figure]:
     return items
 
 
-def behaviour_items(evidence: "Evidence", real_cases: bool) -> list[Table | Figure]:
+def behaviour_items(evidence: Findings, real_cases: bool) -> list[Table | Figure]:
     """What the model buys: its commonest paths, each feature's share and, if asked, some rows."""
     model, rows, own = evidence.model, evidence.rows, evidence.outcomes[OWN]
     labels, classes = tables.labels(model.wording), list(map(str, model.classes.tolist()))
@@ -104,7 +122,7 @@ def behaviour_items(evidence: "Evidence", real_cases: bool) -> list[Table | Figu
     return items
 
 
-def cost_items(evidence: "Evidence") -> list[Table | Figure]:
+def cost_items(evidence: Findings) -> list[Table | Figure]:
     """The error costs and prices, and what other error costs would change."""
     model, rows, found = ready_for_new_terms(evidence), evidence.rows, evidence.to_dict()
     # Other terms are tried only on rows that the model has not seen.
@@ -121,7 +139,7 @@ def cost_items(evidence: "Evidence") -> list[Table | Figure]:
     return [*items, tables.price_table(model.terms, model.wording)]
 
 
-def ready_for_new_terms(evidence: "Evidence") -> Model:
+def ready_for_new_terms(evidence: Findings) -> Model:
     """The model with what it takes to try other terms, if that is quickly made again."""
     model = evidence.model
     if (

@@ -15,7 +15,7 @@ from cwcf.core.rows import Rows
 from cwcf.core.rules import with_prerequisites
 from cwcf.core.terms import Terms
 from cwcf.evidence.comparisons import COMPARED
-from cwcf.evidence.forward_selection import forward_selection
+from cwcf.evidence.smooth_panel import smooth_panel
 from cwcf.fit.fit_model import fit_planner
 from cwcf.fit.options import FitOptions
 from cwcf.fit.records.blanks import completed, unmeasured_features
@@ -112,7 +112,7 @@ def _or_smooth_panel(panel: Policy, task: Task, seed: int) -> Policy:
     )
     if min(len(learn), len(judge)) < FEWEST_JUDGED:
         return panel
-    features, cost = forward_selection(learn, judge, task.terms, task.categories)
+    features, cost = smooth_panel(learn, judge, task.terms, task.categories)
     outcome = replay(panel, task.terms, judge.x)
     if cost >= outcome.metrics(judge.y, task.terms, judge.weight)["total_cost"]:
         return panel

@@ -70,10 +70,10 @@ def _at_least_spending(
 ) -> tuple[Solution, list[Promised]]:
     """Scales the promises' own error costs down, as far as the tests pass."""
     if budget:  # it settles the scale, so there is just one policy to test
-        return _last_to_pass(iter([budget.nearest(sweep).solution]), promises, held)
+        return _passing(iter([budget.nearest(sweep).solution]), promises, held)[-1]
     scales = SCALES if isinstance(sweep.planner, CascadePlanner) else SCALES[::COARSER]
     with remembering():  # all the cascades ask the same trees about the same rows
-        return _last_to_pass((sweep.at(scale).solution for scale in scales), promises, held)
+        return _passing((sweep.at(scale).solution for scale in scales), promises, held)[-1]
 
 
 def _with_surcharges(
@@ -96,7 +96,10 @@ def _with_surcharges(
         scale *= point.scale if budget.is_met_by(point) else 1
         return point.solution
 
-    kept, tested = _last_to_pass(ever_laxer(promises, solve, terms, held.train), promises, held)
+    passing = _passing(ever_laxer(promises, solve, terms, held.train), promises, held)
+    if budget:  # spending moves in jumps, so some of the steps may overshoot
+        passing = [own for own in passing if budget.covers(own[0], sweep.sample)] or passing
+    kept, tested = passing[-1]
     some = held.train.at_most(BALANCING_ROWS, terms.loss.classes)
     if len(np.unique(replay(kept.policy, kept.terms, some.x).label)) == 1:
         note(
@@ -109,11 +112,11 @@ def _with_surcharges(
     return kept, tested
 
 
-def _last_to_pass(
+def _passing(
     sequence: Iterator[Solution], promises: Sequence[Promised], held: HeldBack
-) -> tuple[Solution, list[Promised]]:
-    """The last solution before the first that fails a test, and its results."""
-    kept, heaviest = None, [heaviest_group(own, held.train, held.rows) for own in promises]
+) -> list[tuple[Solution, list[Promised]]]:
+    """The solutions before the first that fails a test, with their results. Any may be taken."""
+    kept, heaviest = [], [heaviest_group(own, held.train, held.rows) for own in promises]
     for solution in sequence:
         outcome = replay_rows(solution.policy, solution.terms, held.rows)
         tested = [
@@ -122,8 +125,8 @@ def _last_to_pass(
         ]
         if not all(promise.passed for promise in tested):
             break
-        kept = solution, tested
-    if kept is None:
+        kept.append((solution, tested))
+    if not kept:
         raise InputError(next(own for own in tested if not own.passed).failure(held.classes))
     return kept
 

@@ -44,6 +44,10 @@ class MeanBudget:
     def is_met_by(self, point: Point) -> bool:
         return -WORTH_A_NOTE * self.amount <= point.spent - self.amount <= NEAR_ENOUGH * self.amount
 
+    def covers(self, solution: Solution, sample: Array) -> bool:
+        """Whether the solution spends no more than the amount, or hardly more."""
+        return Point(solution, 1, sample).spent <= (1 + NEAR_ENOUGH) * self.amount
+
     def note_if_missed(self, solution: Solution, sample: Array) -> None:
         if not self.is_met_by(point := Point(solution, 1, sample)):
             note(

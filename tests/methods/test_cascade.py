@@ -15,7 +15,7 @@ from cwcf.learners.cascade.ladder import Ladder
 from cwcf.learners.cascade.linear import Linear, coding_of
 from cwcf.learners.cascade.panels import stand_ins
 from cwcf.learners.cascade.rung import Rung
-from cwcf.learners.cascade.stopping import Planner
+from cwcf.learners.cascade.stopping import ScheduleSearch
 from cwcf.learners.teacher.binning import Binning
 from cwcf.learners.teacher.context import context_of
 from cwcf.learners.teacher.plain_tree import PlainTree
@@ -66,7 +66,7 @@ def test_a_limit_is_the_best_by_brute_force(seed):
     y = (random.random(60) < chance).astype(int)
     rows, terms = SoftRows.of(Rows(np.zeros((60, 2)), y), 2), Terms.plain([1, 20], 100, 2)
     probas = [np.column_stack([1 - chance, chance]), np.eye(2)[y]]
-    planner = Planner([np.array([True, False]), np.array([True, True])], probas, rows, terms)
+    planner = ScheduleSearch([np.array([True, False]), np.array([True, True])], probas, rows, terms)
     limits = [-1, *np.minimum(chance, 1 - chance)]
     least = min(planner.plan([0, 1], [limit, np.inf]).by_row.sum() for limit in limits)
     assert planner.plan([0, 1]).by_row.sum() == pytest.approx(least)

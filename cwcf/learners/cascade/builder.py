@@ -17,7 +17,7 @@ from cwcf.learners.cascade.panels import (
     stand_ins,
 )
 from cwcf.learners.cascade.policy import start_without
-from cwcf.learners.cascade.stopping import Plan, with_dependants, within_limits
+from cwcf.learners.cascade.stopping import Schedule, with_dependants, within_limits
 from cwcf.learners.cascade.training import RungTrainer, Style, Trained
 from cwcf.learners.training.task import Run
 
@@ -37,7 +37,7 @@ class LadderBuilder:
         self.style = trainer.best_style(self.allowed)
         self.main = self._rungs(self.allowed, self.nothing, self.style)
 
-    def important(self, ladder: Ladder, plan: Plan) -> list[int]:
+    def important(self, ladder: Ladder, plan: Schedule) -> list[int]:
         """The tests that get a fallback: those that `plan` orders first, and then by importance."""
         harm = _harm([self.trainer.lowest, *self.trainer.behind(ladder.rungs)])
         for own, needed, _ in [*self.terms.requires] * len(self.terms.requires):
@@ -47,7 +47,7 @@ class LadderBuilder:
         # One that the plan does not order matters only under new terms, so fewer get the time.
         return ranked[: max(plan.panels[-1][ranked].sum(), MOST_FALLBACKS // 2)].tolist()
 
-    def fallback(self, feature: int, plan: Plan) -> SideLadder:
+    def fallback(self, feature: int, plan: Schedule) -> SideLadder:
         """Without `feature`. One rung reads just what a row has when `plan` asks for that test."""
         start = start_without(feature, plan, self.terms)
         kept = start.in_hand & self.usable if plan.panels[-1][feature] else self.nothing

@@ -8,7 +8,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.terms import Terms
 from cwcf.learners.cascade.rung import Rung
-from cwcf.learners.cascade.stopping import Plan, Planner, Start
+from cwcf.learners.cascade.stopping import Schedule, ScheduleSearch, Start
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
 TRUSTED_ROWS = 30  # of a class: with so few, a rung's own probabilities count as much as they
@@ -55,7 +55,7 @@ class Ladder:
         """With the rungs of `side`, to be judged on the same smoothed labels."""
         return replace(self, rungs=side.rungs, sides=[], guide=self._best_proba(terms))
 
-    def best_plan(self, terms: Terms) -> tuple["Ladder", Planner, Plan]:
+    def best_plan(self, terms: Terms) -> tuple["Ladder", ScheduleSearch, Schedule]:
         """The best plan for `terms`, on this ladder or, if it is clearly better, along a side."""
         plan = (planner := self.planner(terms)).best()
         best, least = (self, planner, plan), planner.cost(plan) * (1 - SIDE_MARGIN)
@@ -65,13 +65,15 @@ class Ladder:
                 best, least = (ladder, planner, plan), planner.cost(plan)
         return best
 
-    def planner(self, terms: Terms, smoothed: bool = True, start: Start | None = None) -> Planner:
+    def planner(
+        self, terms: Terms, smoothed: bool = True, start: Start | None = None
+    ) -> ScheduleSearch:
         """Labels that are `smoothed` by the best model's probabilities make a steadier plan."""
         probas = [rung.unseen_proba for rung in self.rungs if rung.unseen_proba is not None]
         panels, mass = [rung.panel for rung in self.rungs], self.rows.mass
         is_final, shares = self.rungs[-1].is_final, mass.sum(1, keepdims=True)
         if is_final and self.imitates:  # no label is uncertain, so only each rung smooths its own
-            return Planner(panels, probas, self.rows, terms, True, SOFTNESS * smoothed)
+            return ScheduleSearch(panels, probas, self.rows, terms, True, SOFTNESS * smoothed)
         # The trees' probabilities must not judge the user's model, but its own may judge them.
         guide = self.guide if is_final else self._best_proba(terms)
         if smoothed and guide is not None:
@@ -80,7 +82,9 @@ class Ladder:
         trust = 1 / (1 + (np.count_nonzero(self.rows.mass, 0) / TRUSTED_ROWS) ** 2)
         trust *= smoothed and not is_final
         rows, caution = SoftRows(self.rows.x, mass), CAUTION * is_final
-        return Planner(panels, probas, rows, terms, is_final, trust, start=start, caution=caution)
+        return ScheduleSearch(
+            panels, probas, rows, terms, is_final, trust, start=start, caution=caution
+        )
 
     def _best_proba(self, terms: Terms) -> Array:
         probas = [self.guide, *(rung.unseen_proba for rung in self.rungs if not rung.is_final)]

@@ -7,14 +7,11 @@ rows, which makes it several times faster for a batch. The results are the same,
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from cwcf.core.arrays import Array
-
-if TYPE_CHECKING:
-    from cwcf.learners.cascade.boosted_trees import BoostedTrees
 
 # A block of trees on a block of rows should stay in the processor's cache.
 BLOCK_NODES = 2048
@@ -61,9 +58,32 @@ class Block:
         return weights
 
 
+class Trees(Protocol):
+    """The arrays of a `BoostedTrees`, which describes them."""
+
+    @property
+    def roots(self) -> Array: ...
+    @property
+    def scored(self) -> Array: ...
+    @property
+    def feature(self) -> Array: ...
+    @property
+    def child(self) -> Array: ...
+    @property
+    def number(self) -> Array: ...
+    @property
+    def low_share(self) -> Array: ...
+    @property
+    def level_set(self) -> Array: ...
+    @property
+    def low_levels(self) -> Array: ...
+    @property
+    def start(self) -> Array: ...
+
+
 @dataclass(frozen=True, eq=False)
 class ManyRows:
-    model: "BoostedTrees"
+    model: Trees
 
     def scores(self, x: Array) -> Array:
         """(n, C), for rows that lack none of the features which the trees read."""

@@ -14,7 +14,14 @@ from cwcf.core.terms import Terms
 from cwcf.core.unrelated import with_unrelated_evened
 from cwcf.learners.cascade.ladder import Ladder
 from cwcf.learners.cascade.rung import Rung
-from cwcf.learners.cascade.stopping import Plan, Planner, Start, lost_with, risk_of, waits_for
+from cwcf.learners.cascade.stopping import (
+    Schedule,
+    ScheduleSearch,
+    Start,
+    lost_with,
+    risk_of,
+    waits_for,
+)
 from cwcf.plans.orders import Path
 from cwcf.plans.outline import order_lines, rule_notes
 from cwcf.plans.wording import Wording, percent
@@ -224,7 +231,7 @@ class Cascade:
         return f"If {wording.name(fallback.lacks)} is unavailable, {then}."
 
 
-def start_without(feature: int, plan: Plan, terms: Terms) -> Start:
+def start_without(feature: int, plan: Schedule, terms: Terms) -> Start:
     """Where a row stands when `plan` has asked for `feature` in vain."""
     step, lost = (
         int(np.argmax([panel[feature] for panel in plan.panels])),
@@ -237,7 +244,7 @@ def start_without(feature: int, plan: Plan, terms: Terms) -> Start:
     return Start(panels[-1] & ~lost, lost, waits)
 
 
-def _as_planned(ladder: Ladder, planner: Planner, plan: Plan) -> Cascade:
+def _as_planned(ladder: Ladder, planner: ScheduleSearch, plan: Schedule) -> Cascade:
     steps = [
         replace(ladder.rungs[at], panel=panel)
         for at, panel in zip(plan.steps, plan.panels, strict=True)
@@ -257,7 +264,7 @@ def _as_planned(ladder: Ladder, planner: Planner, plan: Plan) -> Cascade:
     )
 
 
-def _savings(planner: Planner, plan: Plan) -> Array:
+def _savings(planner: ScheduleSearch, plan: Schedule) -> Array:
     savings = []
     before = zip([0, *plan.steps], [planner.panels[0], *plan.panels], strict=True)
     for place, (panel, (at, had)) in enumerate(zip(plan.panels, before, strict=False)):

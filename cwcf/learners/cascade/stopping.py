@@ -14,7 +14,7 @@ MOST_CHARGE = 2e-3  # of the full price
 SMOOTHING = 0.01  # the share of rows over which savings are averaged, to steady a limit
 
 
-class Plan(NamedTuple):
+class Schedule(NamedTuple):
     steps: list[int]  # places in the ladder
     panels: list[Array]  # (F,) each: all that a row has by that step
     limits: list[float]  # a row stops at a step if its risk is at most this
@@ -35,7 +35,7 @@ def risk_of(proba: Array, terms: Terms) -> Array:
     return terms.loss.risk(proba) / terms.mistake
 
 
-class Planner:
+class ScheduleSearch:
     def __init__(
         self,
         panels: list[Array],
@@ -80,7 +80,7 @@ class Planner:
             self._paid[key] = self.shares * self.terms.bill(self.billed & panel)
         return self.errors[at] + self._paid[key]
 
-    def best(self) -> Plan:
+    def best(self) -> Schedule:
         """Starts from the best single panel, and adds or drops a step for as long as that pays."""
         allowed = [
             at for at, panel in enumerate(self.panels) if not at or _affordable(panel, self.terms)
@@ -98,10 +98,10 @@ class Planner:
                 return best
             best = other
 
-    def cost(self, plan: Plan) -> float:
+    def cost(self, plan: Schedule) -> float:
         return float(plan.by_row.sum()) + self.charge * len(plan.steps)
 
-    def plan(self, steps: list[int], given: list[float] | None = None) -> Plan:
+    def plan(self, steps: list[int], given: list[float] | None = None) -> Schedule:
         """Unless limits are `given`, each is the one that saves most, from the last step back."""
         panels = list(np.logical_or.accumulate([self.panels[at] for at in steps]))
         news = np.diff(panels, axis=0, prepend=self.start.in_hand[None])
@@ -127,7 +127,7 @@ class Planner:
         within = steps == [0] or (
             waits[-1] <= self.terms.max_waits and _affordable(panels[-1], self.terms)
         )
-        return Plan(steps, panels, limits, ahead + (0 if within else np.inf), stops)
+        return Schedule(steps, panels, limits, ahead + (0 if within else np.inf), stops)
 
 
 def with_dependants(panel: Array, terms: Terms) -> Array:

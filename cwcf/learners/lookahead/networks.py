@@ -26,7 +26,7 @@ class Shape:
     prototypes: int = 0  # of each class, for a wide table
 
 
-class Plan(NamedTuple):
+class Appraisal(NamedTuple):
     risk: Tensor  # (..., 1)
     ranks: Tensor  # (..., F): each feature's worth as a share of the risk, up to a constant
     worth: Tensor  # (..., F): what buying it, and going on from there, is expected to save
@@ -111,7 +111,7 @@ class Networks(nn.Module):
 
     def plan(
         self, hidden: Tensor, logits: Tensor, known: Tensor, bought: Tensor, terms: TermsBatch
-    ) -> Plan:
+    ) -> Appraisal:
         """From the value network's first layer and the predictor's output."""
         out, risk, quotes = self.outputs(hidden, logits, bought, terms)
         ranks = out[..., :-1] * RANK_SCALE
@@ -119,7 +119,7 @@ class Networks(nn.Module):
         # below it. A maximum over separately learned worths would over-estimate, and over-buy.
         fixed = ranks.detach()
         top = fixed.masked_fill(known | ~self.learnable, -1e4).amax(-1, keepdim=True)
-        return Plan(risk, ranks, risk * (out[..., -1:].sigmoid() + fixed - top), quotes)
+        return Appraisal(risk, ranks, risk * (out[..., -1:].sigmoid() + fixed - top), quotes)
 
     def forward(
         self,
@@ -129,7 +129,7 @@ class Networks(nn.Module):
         legal: Tensor,
         terms: TermsBatch,
         own_prototypes: Tensor | None = None,
-    ) -> Plan:
+    ) -> Appraisal:
         """Only wide tables need to know what is `legal`, and the rows' `own_prototypes`."""
         hidden = self.value_network.first(expanded, known)
         return self.plan(hidden, self.predictor(expanded, known), known, bought, terms)

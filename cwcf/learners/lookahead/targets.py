@@ -6,14 +6,14 @@ import torch
 from torch import Tensor
 
 from cwcf.learners.lookahead.experience import Visits
-from cwcf.learners.lookahead.networks import Networks, Plan
+from cwcf.learners.lookahead.networks import Appraisal, Networks
 from cwcf.learners.lookahead.price_sampler import TermsBatch
 
 SHORTLIST = 8  # purchases that are tried out in each state
 RANKING = 8  # the weight of the ranks' errors against the worth's
 
 
-def shortlist(plan: Plan, legal: Tensor) -> Tensor:
+def shortlist(plan: Appraisal, legal: Tensor) -> Tensor:
     """(B, K): the value network's favourites, the best first, and as many others at random."""
     count = min(SHORTLIST, legal.shape[1])
     gains = (plan.worth - plan.quotes).masked_fill(~legal, -1e9)
@@ -23,7 +23,7 @@ def shortlist(plan: Plan, legal: Tensor) -> Tensor:
 
 
 def favourite_error(
-    plan: Plan, favourite: Tensor, target: Tensor, visits: Visits, legal: Tensor
+    plan: Appraisal, favourite: Tensor, target: Tensor, visits: Visits, legal: Tensor
 ) -> Tensor:
     """(B, 1), against the lambda-return if there is one, else the one-step `target`."""
     target = target.where(visits.saved.isnan(), visits.saved)
@@ -85,7 +85,7 @@ class Targets:
             known, bought = known | free, bought | free
         return known, bought, terms.for_sale(present, known, bought)
 
-    def worth(self, plan: Plan, following: Plan, open_: Tensor) -> Tensor:
+    def worth(self, plan: Appraisal, following: Appraisal, open_: Tensor) -> Tensor:
         """(B, K), from the plans (B, K, ...) made once each feature's true value is seen."""
         gain = following.best(open_)[0][..., 0].clamp(min=0)
         return self.trust * (plan.risk - following.risk[..., 0]) + self.onward * gain
@@ -119,5 +119,5 @@ class WideTargets(Targets):
             following = self.online(
                 expanded, known[:, 0], bought[:, 0], open_[:, 0], terms, visits.own_prototypes
             )
-            targets = self.worth(plan, Plan(*(part[:, None] for part in following)), open_)
+            targets = self.worth(plan, Appraisal(*(part[:, None] for part in following)), open_)
         return favourite_error(plan, tried, targets, visits, legal).square(), plan.risk

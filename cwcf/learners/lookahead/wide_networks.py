@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.core.rows import Rows
-from cwcf.learners.lookahead.networks import Networks, Plan, Shape
+from cwcf.learners.lookahead.networks import Appraisal, Networks, Shape
 from cwcf.learners.lookahead.price_sampler import TermsBatch
 from cwcf.learners.lookahead.prototypes import Prototypes
 from cwcf.learners.lookahead.sparse import sum_known
@@ -72,7 +72,7 @@ class WideNetworks(Networks):
         legal: Tensor,
         terms: TermsBatch,
         own_prototypes: Tensor | None = None,
-    ) -> Plan:
+    ) -> Appraisal:
         with torch.no_grad():
             posterior = self.prototypes(expanded, known, own_prototypes)
             logits = self._logits(expanded, known, posterior)
@@ -89,7 +89,7 @@ class WideNetworks(Networks):
         # differ from it by their information, priced at that bargain's rate.
         apart = (information - best) / rate.clamp(min=1e-15)
         worth = torch.minimum(risk * out.sigmoid() + apart, risk)
-        return Plan(risk, information, worth, quotes)
+        return Appraisal(risk, information, worth, quotes)
 
 
 def networks_for(shape: Shape) -> Networks:

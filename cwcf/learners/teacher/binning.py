@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 EVEN_BINS = 256  # of a number, each with about as many rows; the plain tree's thresholds add more
 COMMON_LEVELS = 31  # of a category get a bin of their own, and so do others that clearly matter
-WIDE_GAP = 0.1  # of a number's range
+SHARP_GAP = 0.1  # of a number's range: an edge in a gap this wide is kept exactly
 SAMPLE_ROWS = 10_000
 
 
@@ -81,7 +81,7 @@ def _between_clusters(edges: Array, values: Array) -> Array:
     if not len(values):
         return np.zeros(len(edges), bool)
     gaps = np.r_[0, np.diff(ordered := np.sort(values)), 0]
-    return gaps[ordered.searchsorted(edges, "right")] > WIDE_GAP * np.ptp(ordered)
+    return gaps[ordered.searchsorted(edges, "right")] > SHARP_GAP * np.ptp(ordered)
 
 
 def _with_gaps(edges: Array, gaps: Array) -> tuple[Array, Array]:

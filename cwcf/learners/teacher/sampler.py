@@ -19,7 +19,7 @@ SHRINKAGE = 20  # rows' worth of pull of that Gaussian towards independent featu
 NOISE = 0.12  # in every direction, since a few neighbours span only some
 SWAPPED = 0.8  # the share of categories that are taken from a neighbour
 
-WIDE_GAP, MANY_VALUES = 0.15, 20  # of a number's range, among at least so many distinct values
+CLUSTER_GAP, MANY_VALUES = 0.15, 20  # of a number's range, among at least so many distinct values
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Sampler:
         steps, columns = np.diff(ordered, axis=0, prepend=ordered[:1]), np.arange(ordered.shape[1])
         widest = steps.argmax(0)
         gaps, many = steps[widest, columns], (steps > 0).sum(0) > MANY_VALUES
-        apart = many & (gaps > WIDE_GAP * np.ptp(ordered, 0))
+        apart = many & (gaps > CLUSTER_GAP * np.ptp(ordered, 0))
         return np.where(apart, ordered[widest, columns] - gaps / 2, np.inf)
 
     def _local(self, rows: Array, random: np.random.Generator) -> Array:

@@ -1,5 +1,7 @@
 """Our control: forward selection of one subset, with a strong classical model."""
 
+from itertools import islice
+
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
@@ -8,6 +10,7 @@ from sklearn.svm import SVC
 
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
+from cwcf.learners.forward_selection import forward_selection
 from cwcf.learners.training.sklearn_classifiers import Calibrated, best_of, boosted_trees
 from cwcf.learners.training.subsets import Subset, SubsetPolicy, columns, price_of
 from cwcf.learners.training.task import Run, Task
@@ -49,19 +52,21 @@ def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
     estimators = [SVC(C=10), KNeighborsClassifier(min(7, len(train))), LogisticRegression(C=10)]
     if len(train) > 1000:
         estimators.append(boosted_trees(60, run.seed, 15))
-    subsets, left = [Subset.nothing(task)], candidates(task, few, settings.candidates, run.seed)
-    while len(subsets) <= settings.most_features:
-        options = [np.append(subsets[-1].features, feature) for feature in left]
+    subsets, worth_trying = (
+        [Subset.nothing(task)],
+        candidates(task, few, settings.candidates, run.seed),
+    )
+
+    def cost(chosen: list[int]) -> float:
+        price = price_of(features := np.array(chosen), terms)
         # A subset that costs more than the best one's total cannot win, even with no mistake.
-        limit = min(subset.total_cost(terms) for subset in subsets)
-        options = [option for option in options if price_of(option, terms) < limit]
-        if not options:
+        if price >= min(subset.total_cost(terms) for subset in subsets):
+            return np.inf
+        return price + smooth_cost(features, few, valid, task)
+
+    for chosen, total in islice(forward_selection(worth_trying, cost), settings.most_features):
+        if total == np.inf:
             break
-        chosen = min(
-            options,
-            key=lambda option: price_of(option, terms) + smooth_cost(option, few, valid, task),
-        )
-        left.remove(chosen[-1])
-        subsets.append(best_of(estimators, chosen, train, task))
+        subsets.append(best_of(estimators, np.array(chosen), train, task))
         run.on_progress(len(subsets) / (settings.most_features + 1))
     return SubsetPolicy(subsets)

@@ -7,15 +7,14 @@ from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
 from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.learners.forward_selection import forward_selection
 from cwcf.learners.teacher.encoding import Encoding
 
 NEIGHBOURS, MOST_FEATURES, SHORTLIST, PATIENCE = 8, 12, 16, 2
 MOST_LEARNED, MOST_JUDGED = 4000, 1000
 
 
-def forward_selection(
-    learn: Rows, judge: Rows, terms: Terms, categories: Array
-) -> tuple[Array, float]:
+def smooth_panel(learn: Rows, judge: Rows, terms: Terms, categories: Array) -> tuple[Array, float]:
     """(F,): the panel of least total cost on the rows `judge`, and that cost."""
     classes = len(terms.error_costs)
     learn, judge = learn.at_most(MOST_LEARNED, classes), judge.at_most(MOST_JUDGED, classes)
@@ -33,20 +32,18 @@ def forward_selection(
         errors = terms.error_costs[judge.y, terms.answer(proba)]
         return price + float(np.average(errors, weights=judge.weights))
 
-    panel, open_ = rules.owed_at_first(terms), np.flatnonzero(learn.measured).tolist()
-    best, least, misses = panel, np.inf, 0
-    while open_ and misses < PATIENCE and panel.sum() < MOST_FEATURES:
-        larger = {
-            feature: terms.with_bundles(
-                rules.with_prerequisites(panel | (np.arange(len(panel)) == feature), terms)
-            )
-            for feature in open_
-        }
-        costs = {feature: cost(own) for feature, own in larger.items()}
-        first, *others = sorted(costs, key=costs.__getitem__)
-        panel, open_, misses = larger[first], others[:SHORTLIST], misses + 1
-        if costs[first] < least:
-            best, least, misses = panel, costs[first], 0
+    def panel_of(chosen: list[int]) -> Array:
+        panel = rules.owed_at_first(terms) | np.isin(np.arange(len(categories)), chosen)
+        return terms.with_bundles(rules.with_prerequisites(panel, terms))
+
+    best, least, misses = rules.owed_at_first(terms), np.inf, 0
+    measured = np.flatnonzero(learn.measured).tolist()
+    for chosen, total in forward_selection(measured, lambda own: cost(panel_of(own)), SHORTLIST):
+        panel, misses = panel_of(chosen), misses + 1
+        if total < least:
+            best, least, misses = panel, total, 0
+        if misses == PATIENCE or panel.sum() >= MOST_FEATURES:
+            break
     return best, least
 
 
