@@ -25,6 +25,8 @@ contents:
     thesis_ablations: [dqn_ra, dqn_aa, dqn_su_aa, dqn_su_ra_aa]
     variations: [dqn_supervised, dqn_softmax]
     as_in_thesis: [rfe_mlp_unit, transformer_dqn_undiscounted]
+    open_work: [transformer_dqn_normalised, decoder_dqn]
+    rivals: [gdfs, aaco]
   missing:
     datasets: [pendigits, wine, healthrisk, beans, miniboone]
     methods:
@@ -61,7 +63,10 @@ presets:
       transformer_*: {steps: 20}
       mice_*: {steps: 20}
       all_features: {steps: 40}
+      decoder_dqn: {steps: 20, rounds: 4}
       dime: {steps: 20}
+      gdfs: {steps: 20}
+      aaco: {steps: 20, sets: 4}
       rfe_mlp*: {steps: 8}
       retrace*: &tiny_poster_agent {window: 8, windows: 2, pretraining_steps: 20}
       linear_q: *tiny_poster_agent
@@ -77,7 +82,7 @@ presets:
       mlp_masked: {effort: 0.05}
     by_dataset:
       synthetic: {only_when_named: false, methods: {costly: [rfe_mlp, dqn, transformer_dqn], tradeoff: [adapt_gbrt]}}
-      wine: {only_when_named: false, also: [ablations, variations, as_in_thesis], methods: {holes: [dqn, auto]}}
+      wine: {only_when_named: false, also: [ablations, variations, as_in_thesis, open_work, rivals], methods: {holes: [dqn, auto]}}
 
   quick:
     note: >-

@@ -72,5 +72,4 @@ class SamePolicy(Planner):
     policy: Any
 
     def plan(self, terms: Terms) -> Policy:
-        """A policy that has a method `for_terms`, such as DIME's, tunes itself to the terms."""
-        return self.policy.for_terms(terms) if hasattr(self.policy, "for_terms") else self.policy
+        return self.policy

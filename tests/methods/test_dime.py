@@ -7,7 +7,6 @@ import pytest
 import torch
 
 from cwcf.core.evaluator import replay
-from cwcf.core.planner import SamePolicy
 from cwcf.core.terms import Terms
 from cwcf.data.rows import Dataset
 from cwcf.data.split import Split
@@ -32,8 +31,13 @@ TASK, TEST = task_of(signpost, Terms.plain([1, 1, 1, 1], 100, 4))
 
 
 @cache
+def planner():
+    return methods()["dime"].learn(TASK, SETTINGS, Run())
+
+
+@cache
 def fitted():
-    return methods()["dime"].fit(TASK, SETTINGS, Run())
+    return planner().plan(TASK.terms)
 
 
 @pytest.mark.parametrize(("sign", "bits"), [(-1, [1, 0, 0]), (1, [0, 1, 0])])
@@ -51,7 +55,7 @@ def test_each_row_buys_the_signpost_and_what_it_points_to():
 
 def test_new_prices_need_no_new_fit():
     terms = Terms.plain([1, 1, 90, 1], 100, 4)  # feature 2 would save 50 at most
-    outcome = replay(SamePolicy(fitted()).plan(terms), terms, TEST.x)
+    outcome = replay(planner().plan(terms), terms, TEST.x)
     assert outcome.bought.mean(0) == pytest.approx([1, 0.5, 0, 0], abs=0.05)
 
 

@@ -19,7 +19,8 @@ pytestmark = pytest.mark.slow
 # One method for each module that trains on a GPU, and those whose settings take other branches.
 NAMES = """
     all_features dime dqn dqn_su_ra_aa transformer_dqn plain_dqn retrace_pretrained_hpc lookahead
-    transformer_epoch transformer_batch mice_transformer_static mlp_masked
+    transformer_epoch transformer_batch mice_transformer_static mlp_masked gdfs decoder_dqn
+    transformer_dqn_normalised
 """.split()  # noqa: SIM905
 
 

@@ -50,8 +50,8 @@ def training_seconds(module: str, settings: Settings, shape: Shape) -> float:
             )
             size = weights(features, *settings["hidden"], features + classes)
             return 3 * settings["episodes"] * (UPDATE + MULTIPLY_ADD * passes * size) * 0.65
-        case "transformer_dqn":
-            tokens = 1 + features / 2
+        case "transformer_dqn" | "decoder_dqn":
+            tokens = 1 + features / (2 if module == "transformer_dqn" else 1)
             training = 1.6 * settings["steps"] * transformer_update(settings, tokens)
             # Half trained, it buys nearly everything, so validation can outlast a short training.
             states = min(min(rows / 3, VALIDATION_ROWS) * features, VALIDATION_CELLS / features)
@@ -71,7 +71,14 @@ def training_seconds(module: str, settings: Settings, shape: Shape) -> float:
             )
             update = 3 * UPDATE + MULTIPLY_ADD * size * (4 * settings["batch"] + settings["fresh"])
             return settings["window"] * min(settings["windows"], 12) * update
-        case "dime":
+        case "aaco":
+            size = weights(2 * features, *settings["hidden"], classes)
+            # A search for each test row and validation row, at each of about five steps.
+            searches = (
+                5 * (rows / 3 + 1500) * (features + settings["sets"]) * settings["neighbours"]
+            )
+            return mlp_fit() + 2 * MULTIPLY_ADD * size * searches
+        case "dime" | "gdfs":
             states = settings["batch"] * min(features, settings["most_features"])
             size = weights(2 * features, *settings["hidden"], features)
             steps = min(settings["steps"], settings["epochs"] * rows / settings["batch"])

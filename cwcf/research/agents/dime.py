@@ -12,18 +12,17 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.core.arrays import Array
-from cwcf.core.evaluator import replay
 from cwcf.core.policy import Answer, State, one_each
-from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.learners.training.device import GraphedStep, any_of, input_for, isolated, tensor
 from cwcf.learners.training.loop import span, train
 from cwcf.learners.training.optimiser import Optimiser, cosine
 from cwcf.learners.training.scaling import Scaler, z_scaler
-from cwcf.learners.training.supervised import random_presence
 from cwcf.learners.training.task import Run, Task
+from cwcf.research.agents.best_on_validation import BestOnValidation
 from cwcf.research.methods.rivals import DimeSettings as Settings
 from cwcf.research.networks.feed_forward import mlp
+from cwcf.research.networks.masked_predictor import encode, pretrain
 from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.q_policy import at, best
 
@@ -50,20 +49,14 @@ class Network(nn.Module):
         return log_proba, entropy * self.value(states).sigmoid()
 
 
-def encode(x: Tensor, known: Tensor) -> Tensor:
-    mask = known.to(x.dtype)
-    return torch.cat([x * mask, mask], -1)
-
-
 @dataclass(frozen=True)
 class DimePolicy:
-    """The paper's penalised policy. It keeps validation rows, to set the penalty for any terms."""
+    """The paper's penalised policy: it buys while the information is worth `penalty` a price."""
 
     network: Network
     scaler: Scaler
     learnable: Array
     most_features: int
-    valid: Rows
     penalty: float = 1
 
     @torch.no_grad()
@@ -82,15 +75,6 @@ class DimePolicy:
         proba = np.exp(self._outputs(state)[0])
         proba /= proba.sum(1, keepdims=True)
         return Answer(terms.answer(proba), proba)
-
-    def for_terms(self, terms: Terms) -> "DimePolicy":
-        """The same networks, with the penalty that costs least on the validation rows."""
-        rows = self.valid
-
-        def cost(policy: DimePolicy) -> float:
-            return replay(policy, terms, rows.x).metrics(rows.y, terms, rows.weight)["total_cost"]
-
-        return min((replace(self, penalty=penalty) for penalty in PENALTIES), key=cost)
 
 
 class Learner:
@@ -115,26 +99,11 @@ class Learner:
     def tensors(self) -> list[Tensor]:
         return self.optimiser.tensors()
 
-    def pretrain(self) -> None:
-        """The predictor starts on random subsets, of every size alike."""
-        environment, predictor = self.environment, self.network.predictor
-        optimiser, steps = Optimiser(predictor), self.steps // 2
-
-        def step() -> None:
-            rows = environment.draw_rows(2 * self.settings.batch)
-            x = environment.x[rows]
-            logits = predictor(encode(x, random_presence(x) & environment.present[rows]))
-            optimiser.step(nn.functional.cross_entropy(logits, environment.y[rows]))
-
-        replayed = GraphedStep(step, self.run.device)
-        for done in range(steps):
-            optimiser.rate.fill_(self.settings.rate * cosine(done / steps))
-            replayed()
-
     def advance(self, round_: int) -> int:
         self.network.train()
         if round_ == 0:
-            self.pretrain()
+            batch, rate = 2 * self.settings.batch, self.settings.rate
+            pretrain(self.network.predictor, self.environment, self.steps // 2, batch, rate)
         steps = span(self.steps, ROUNDS, round_)
         for step in steps:
             done = step / self.steps
@@ -186,11 +155,11 @@ class Learner:
         return float((torch.stack(losses) * self.valid_weights).mean())
 
 
-def fit(task: Task, settings: Settings, run: Run) -> DimePolicy:
+def fit(task: Task, settings: Settings, run: Run) -> BestOnValidation:
     with isolated(run):
         learner = Learner(task, settings, run)
         train(learner, ROUNDS, run)
-        network, valid = learner.network.eval(), task.validation_sample
-        run.curve.clear()  # its losses are not total costs
-        policy = DimePolicy(network, learner.scaler, task.learnable, learner.length, valid)
-        return policy.for_terms(task.terms)
+    run.curve.clear()  # its losses are not total costs
+    policy = DimePolicy(learner.network.eval(), learner.scaler, task.learnable, learner.length)
+    policies = [replace(policy, penalty=penalty) for penalty in PENALTIES]
+    return BestOnValidation(policies, task.validation_sample)

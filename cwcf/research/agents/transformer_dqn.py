@@ -22,6 +22,7 @@ from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.q_policy import QPolicy, at, best, legal_actions
 
 RIGHT, WRONG = 1, 2  # so an answer's Q is 2p - 1
+LOSS_MEMORY = 50  # updates, over which a normalised loss's usual size is averaged
 
 
 class Network(nn.Module):
@@ -47,12 +48,14 @@ class Network(nn.Module):
 class Learner:
     """Stores orders in which to buy all features, and learns from prefixes of them."""
 
+    network_class = Network
+
     def __init__(self, task: Task, settings: Settings, run: Run) -> None:
         self.task, self.settings = task, settings
         scaler = unit_scaler(task.train.x)
         self.environment = Environment(task, scaler, run.device)
         self.has_holes = bool(np.isnan(task.train.x).any())
-        self.network = Network(self.environment, settings).to(run.device)
+        self.network = self.network_class(self.environment, settings).to(run.device)
         self.target = copy.deepcopy(self.network).eval()
         self.optimiser = Optimiser(self.network, decay=0.01, clip=1)
         self.policy = QPolicy(self.network, scaler, task, RIGHT, WRONG)
@@ -62,10 +65,13 @@ class Learner:
         self.rows = self.environment.draw_rows(capacity)
         self.orders = torch.rand(capacity, task.features, device=run.device).argsort(1).short()
         self.stored = tensor(np.array(float(self.warm)), run.device, torch.float64)
+        self.loss_sizes = torch.ones(2, device=run.device)
         self.graphed_update = GraphedStep(self.update, run.device)
 
     def tensors(self) -> list[Tensor]:
-        memory = [self.rows, self.orders, self.stored]
+        memory = [self.rows, self.orders, self.stored] + [
+            self.loss_sizes
+        ] * self.settings.normalised
         return [*self.optimiser.tensors(), *self.target.parameters(), *memory]
 
     def validate(self) -> float:
@@ -73,7 +79,7 @@ class Learner:
         return self.task.validation_cost(self.policy)
 
     def advance(self, round_: int) -> int:
-        settings, features = self.settings, self.task.features
+        settings = self.settings
         steps = span(settings.steps, settings.rounds, round_)
         refresh = max(1, settings.steps // settings.target_refreshes)
         for step in steps:
@@ -83,8 +89,29 @@ class Learner:
             if step % refresh == 0:
                 follow(self.target, self.network)
             self.optimiser.rate.fill_(settings.rate * cosine(step / settings.steps))
-            self.graphed_update(int(torch.randint(features + 1, ())))
+            self.graphed_update(self.draw_length())
         return len(steps)
+
+    def draw_length(self) -> int:
+        return int(torch.randint(self.task.features + 1, ()))
+
+    def draw_episodes(self) -> tuple[Tensor, Tensor]:
+        """A batch from the memory: rows (B,), and the orders (B, F) in which they bought."""
+        luck = torch.rand(self.settings.batch, device=self.rows.device, dtype=torch.float64)
+        episodes = (luck * self.stored).long()
+        return self.rows[episodes], self.orders[episodes].long()
+
+    def weighed(self, *losses: Tensor) -> Tensor:
+        """The answer's loss plus the weighted measurement loss, if there is one.
+
+        With `normalised`, each is first divided by its running mean, so that they have one scale.
+        """
+        parts = list(losses)
+        if self.settings.normalised:
+            sizes = self.loss_sizes[: len(losses)]
+            sizes.lerp_(torch.stack(losses).detach(), 1 / LOSS_MEMORY)
+            parts = list(torch.stack(losses) / (sizes + 1e-8))
+        return parts[0] + self.settings.q_weight * parts[1] if parts[1:] else parts[0]
 
     def summarise(self, network: Network, rows: Tensor, context: Tensor) -> Tensor:
         """(B, width): the encoding of `rows` once they have asked for `context` (B, T)."""
@@ -118,11 +145,9 @@ class Learner:
     def update(self, length: int) -> None:
         """One gradient step on a batch of episodes, each cut after `length` purchases."""
         environment, network, settings = self.environment, self.network, self.settings
-        luck = torch.rand(settings.batch, device=self.rows.device, dtype=torch.float64)
-        episodes = (luck * self.stored).long()
-        rows, orders = self.rows[episodes], self.orders[episodes].long()
+        rows, orders = self.draw_episodes()
         summary = self.summarise(network, rows, orders[:, :length])
-        loss = nn.functional.cross_entropy(network.answer_head(summary), environment.y[rows])
+        losses = [nn.functional.cross_entropy(network.answer_head(summary), environment.y[rows])]
         if length < environment.features:
             actions, following, present = (
                 orders[:, length],
@@ -136,9 +161,9 @@ class Learner:
                 )
                 charges = at(environment.charges(self.asked(orders[:, :length]), present), actions)
                 targets = settings.discount * at(q, best(q, legal)) - WRONG * charges
-            q_loss = nn.functional.mse_loss(at(network.measurement_head(summary), actions), targets)
-            loss = loss + settings.q_weight * q_loss
-        self.optimiser.step(loss)
+            values = at(network.measurement_head(summary), actions)
+            losses.append(nn.functional.mse_loss(values, targets))
+        self.optimiser.step(self.weighed(*losses))
 
 
 def fit(task: Task, settings: Settings, run: Run) -> QPolicy:

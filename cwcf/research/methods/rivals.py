@@ -17,6 +17,32 @@ class DimeSettings:
     most_features: int = 20
 
 
+@dataclass(frozen=True)
+class GdfsSettings:
+    steps: int = 600  # of joint training, after as many for the predictor alone
+    epochs: int = 600  # ends a small table's training sooner
+    hidden: tuple[int, ...] = (128, 128)
+    dropout: float = 0.3
+    batch: int = 64  # rows, each of which gives a state for every purchase
+    rate: float = 3e-3
+    temperature: float = 1.0  # of the Concrete distribution at the start; a tenth of it at the end
+    most_features: int = 20
+
+
+@dataclass(frozen=True)
+class AacoSettings:
+    steps: int = 2000  # of the predictor's training
+    epochs: int = 1200  # ends a small table's training sooner
+    hidden: tuple[int, ...] = (128, 128)
+    dropout: float = 0.3
+    batch: int = 128
+    rate: float = 3e-3
+    neighbours: int = 20
+    rows: int = 10_000  # the most training rows among which neighbours are found
+    sets: int = 60  # random sets of further features to try, besides each single feature
+    largest_set: int = 4
+
+
 DIME = Method(
     name="dime",
     module="cwcf.research.agents.dime",
@@ -27,4 +53,23 @@ DIME = Method(
     any_terms=True,
     may_be_zero=("dropout", "epsilon"),
 )
-METHODS = [DIME]
+GDFS = Method(
+    name="gdfs",
+    module="cwcf.research.agents.gdfs",
+    revision=1,
+    default_settings=GdfsSettings(),
+    effort_scales="steps",
+    uses_gpu=True,
+    any_terms=True,
+    may_be_zero=("dropout",),
+)
+AACO = Method(
+    name="aaco",
+    module="cwcf.research.agents.aaco",
+    revision=1,
+    default_settings=AacoSettings(),
+    effort_scales="steps",
+    any_terms=True,
+    may_be_zero=("dropout",),
+)
+METHODS = [DIME, GDFS, AACO]

@@ -1,6 +1,6 @@
 """The agents of the thesis's chapters 3 and 5, and its fixed-subset baseline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cwcf.learners.method import Method
 
@@ -40,6 +40,7 @@ class TransformerDqnSettings(Sizes):
     rate: float = 5e-3
     discount: float = 0.95
     q_weight: float = 1.0  # of the measurement loss against the cross-entropy
+    normalised: bool = False  # divide each of the two losses by its running mean
     target_refreshes: int = 40
     replay: int = 1_000_000
     rounds: int = 20
@@ -71,6 +72,10 @@ TRANSFORMER_DQN = Method(
     effort_scales="steps",
     uses_gpu=True,
     may_be_zero=("layers",),
+    added_settings=("normalised",),
+)
+DECODER_DQN = replace(
+    TRANSFORMER_DQN, name="decoder_dqn", module="cwcf.research.agents.decoder_dqn"
 )
 RFE_MLP = Method(
     name="rfe_mlp",
@@ -91,6 +96,8 @@ METHODS = [
     DQN.variant("dqn_softmax", exploration="softmax"),
     TRANSFORMER_DQN,
     TRANSFORMER_DQN.variant("transformer_dqn_undiscounted", discount=1.0),
+    TRANSFORMER_DQN.variant("transformer_dqn_normalised", normalised=True),
+    DECODER_DQN,
     RFE_MLP,
     RFE_MLP.variant("rfe_mlp_unit", unit_scale=True),
 ]

@@ -51,13 +51,34 @@ class Encoder(nn.Module):
         self.dropout, self.norm = nn.Dropout(sizes.dropout), nn.LayerNorm(width)
         self.blocks = nn.ModuleList(Block(sizes) for _ in range(sizes.layers))
 
-    def trimmed(self, values: Tensor, features: Tensor, present: Tensor | None = None) -> Tensor:
-        """Algorithm 3: the context is just `features` (B, T) and their `values`, in [0, 1]."""
+    def tokens(self, values: Tensor, features: Tensor) -> Tensor:
+        """(B, T + 1, width): the start token, then one for each of `features` (B, T)."""
         # Centred and stretched, so that a value weighs as much as its feature from the start.
         embedded = self.embed_value((values[..., None] - 0.5) * 6)
         named = nn.functional.embedding(features, self.embed_feature)
         tokens = (embedded.tanh() if self.tanh else embedded) + named
-        tokens = self.dropout(torch.cat([self.start.expand(len(values), 1, -1), tokens], 1))
+        return self.dropout(torch.cat([self.start.expand(len(values), 1, -1), tokens], 1))
+
+    def causal(self, values: Tensor, features: Tensor, present: Tensor | None = None) -> Tensor:
+        """(B, T + 1, width): as a decoder, the encoding of each prefix of `features` (B, T).
+
+        A feature that is not `present` leaves the encoding as it was before it.
+        """
+        tokens = self.tokens(values, features)
+        places = torch.arange(tokens.shape[1], device=tokens.device)
+        visible = places <= places[:, None]
+        if present is not None:
+            present = nn.functional.pad(present, (1, 0), value=True)
+            visible = visible & present[:, None, None]
+        for block in self.blocks:
+            tokens = block(tokens, visible, len(places))
+        if present is not None:
+            tokens = tokens.take_along_dim((places * present).cummax(1).values[..., None], 1)
+        return self.norm(tokens)
+
+    def trimmed(self, values: Tensor, features: Tensor, present: Tensor | None = None) -> Tensor:
+        """Algorithm 3: the context is just `features` (B, T) and their `values`, in [0, 1]."""
+        tokens = self.tokens(values, features)
         visible = None
         if present is not None:
             visible = nn.functional.pad(present, (1, 0), value=True)[:, None, None]

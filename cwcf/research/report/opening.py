@@ -132,6 +132,7 @@ def basis_sentence(judgements: list[judging.Judgement]) -> Sentence:
 def overview(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
     named = dict.fromkeys(name for verdict in verdicts for name in verdict.words if name != MEAN)
     lacking = [results.title(name) for name in named if not results.facts(name)]
+    not_run: Sentence = [" We did ", Cell("not run", link="absent"), f" {in_words(lacking)}."]
     marks = sum((marks_in(results, number) for number in TABLES), Counter[str]())
     words = Counter(word for verdict in verdicts for word in verdict.words.values())
     run = words.total() - words[NOT_RUN]
@@ -143,10 +144,7 @@ def overview(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
             " train programs that buy a case's features one at a time and stop when they can"
             f" answer. We wrote their methods again, and ran them on {len(named) - len(lacking)} of"
             f" their {len(named)} datasets.",
-            *(
-                [" We did ", Cell("not run", link="absent"), f" {in_words(lacking)}."]
-                * bool(lacking)
-            ),
+            *(not_run if lacking else []),
         ],
         [
             "The thesis has three main tables of results. "

@@ -1,0 +1,114 @@
+"""AACO (Valancius, Lennon and Oliva, ICML 2024): the approximate acquisition conditioned oracle.
+
+It trains no policy. For a case, it finds the training rows that are nearest on the features in
+hand. It tries many sets of further features on those neighbours, whose values and labels it knows,
+and takes the set with the least loss plus price. If that set is empty it stops. Otherwise it buys
+the member that does best alone, and starts again. So it can see that features pay only together.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import nn
+
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Answer, State, one_each
+from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.learners.training.device import input_for, isolated
+from cwcf.learners.training.scaling import Scaler, z_scaler
+from cwcf.learners.training.task import Run, Task
+from cwcf.research.agents.best_on_validation import BestOnValidation
+from cwcf.research.methods.rivals import AacoSettings as Settings
+from cwcf.research.networks.feed_forward import mlp
+from cwcf.research.networks.masked_predictor import encode, pretrain
+from cwcf.research.reinforcement.environment import Environment
+
+PENALTIES = np.geomspace(1, 16, 5)  # the paper's alpha: in nats, for each mistake's worth of price
+OPENING_ROWS = 256  # with nothing in hand every row is as near as any other, so this many are used
+VALIDATION_ROWS = 300  # each takes a search at every step, for every penalty
+STATES_AT_ONCE = 50_000  # that go through the predictor together
+
+
+@dataclass(frozen=True, eq=False)
+class AacoPolicy:
+    """As it searches the training rows in use, it cannot be saved without them."""
+
+    predictor: nn.Module
+    scaler: Scaler
+    train_x: Array  # (N, F): z-scores, with NaN for a hole
+    train_y: Array
+    sets: Array  # (S, F) bool: the empty set, then each single feature, then random sets
+    neighbours: int
+    penalty: float = 1
+
+    @torch.no_grad()
+    def _log_proba(self, x: Array, known: Array) -> Array:
+        """(..., C), for z-scores and masks (..., F) that broadcast together."""
+        mask = input_for(self.predictor, known & ~np.isnan(x))
+        states = encode(input_for(self.predictor, np.nan_to_num(x)), mask)
+        return self.predictor(states).log_softmax(-1).double().cpu().numpy()
+
+    def _nearest(self, x: Array, count: int) -> Array:
+        """(n, count): the training rows that are nearest on each row's known features."""
+        known, theirs = ~np.isnan(x), np.nan_to_num(self.train_x)
+        # A hole has variance 1. The terms that are the same for all training rows are left out.
+        distances = known @ (theirs**2 + np.isnan(self.train_x)).T - 2 * np.nan_to_num(x) @ theirs.T
+        return distances.round(9).argsort(1, kind="stable")[:, :count]
+
+    def _next_features(self, state: State, terms: Terms, neighbours: int) -> Array:
+        """(n,): the feature that each row buys, or F to stop."""
+        x, features = self.scaler(state.values), len(terms.prices)
+        near = self._nearest(x, neighbours)
+        sets = self.sets & state.for_sale(terms)[:, None]  # (n, S, F)
+        values = np.where(state.known[:, None], x[:, None], self.train_x[near])  # (n, K, F)
+        log_proba = self._log_proba(values[:, None], (sets | state.known[:, None])[:, :, None])
+        labels = self.train_y[near][:, None, :, None]
+        losses = -np.take_along_axis(log_proba, labels, -1).mean((2, 3))  # (n, S)
+        prices = terms.bill(sets | state.bought[:, None]) - terms.bill(state.bought)[:, None]
+        totals = losses + self.penalty * prices / terms.mistake
+        totals[state.spent[:, None] + prices > terms.budget * BUDGET_SLACK] = np.inf
+        best_set = sets[np.arange(len(x)), totals.round(5).argmin(1)]
+        alone = np.where(best_set, losses[:, 1 : 1 + features], np.inf)
+        return np.where(best_set.any(1), alone.argmin(1), features)
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        actions = np.zeros(len(state), int)
+        opening = ~state.known.any(1)
+        # Cases with nothing in hand differ only in what is unavailable, so one search serves many.
+        for unavailable in np.unique(state.unavailable[opening], axis=0):
+            alike = np.flatnonzero(opening & (state.unavailable == unavailable).all(1))
+            actions[alike] = self._next_features(state[alike[:1]], terms, OPENING_ROWS)
+        others = np.flatnonzero(~opening)
+        size = max(1, STATES_AT_ONCE // (len(self.sets) * self.neighbours))
+        for start in range(0, len(others), size):
+            rows = others[start : start + size]
+            actions[rows] = self._next_features(state[rows], terms, self.neighbours)
+        return one_each(actions, len(terms.prices))
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        proba = np.exp(self._log_proba(self.scaler(state.values), state.known))
+        proba /= proba.sum(1, keepdims=True)
+        return Answer(terms.answer(proba), proba)
+
+
+def sets_to_try(task: Task, settings: Settings, random: np.random.Generator) -> Array:
+    """The empty set, each single feature, and random sets of 2 to `largest_set` features."""
+    sizes = random.integers(2, max(2, settings.largest_set) + 1, (settings.sets, 1))
+    drawn = random.random((settings.sets, task.features)).argsort(1) < sizes
+    first = np.eye(task.features + 1, task.features, -1, dtype=bool)
+    return task.terms.with_bundles(np.vstack([first, np.unique(drawn, axis=0)])) & task.learnable
+
+
+def fit(task: Task, settings: Settings, run: Run) -> BestOnValidation:
+    scaler, random = z_scaler(task.train.x), np.random.default_rng(run.seed)
+    with isolated(run):
+        predictor = mlp(2 * task.features, settings.hidden, task.classes, settings.dropout)
+        steps = min(settings.steps, settings.epochs * len(task.train) // settings.batch + 1)
+        environment = Environment(task, scaler, "cpu")
+        pretrain(predictor, environment, steps, settings.batch, settings.rate)
+    rows = task.train[random.permutation(len(task.train))[: settings.rows]]
+    sets = sets_to_try(task, settings, random)
+    policy = AacoPolicy(predictor.eval(), scaler, scaler(rows.x), rows.y, sets, settings.neighbours)
+    valid = task.valid.at_most(VALIDATION_ROWS, task.classes)
+    return BestOnValidation([replace(policy, penalty=penalty) for penalty in PENALTIES], valid)
