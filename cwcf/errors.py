@@ -39,6 +39,7 @@ def about_missing(error: ModuleNotFoundError) -> str:
     package = {
         "sklearn": "scikit-learn",
         "fpdf": "fpdf2",
+        "yaml": "pyyaml",
         "python_calamine": "python-calamine",
     }.get(module, module)
     if not package:

@@ -30,6 +30,7 @@ from cwcf.files.tables.reading import read_table
 from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
 from cwcf.learners.methods import methods
+from cwcf.plans.written.source import read_protocol
 from cwcf.runtime.model import Model
 from cwcf.runtime.totals import about_totals, error_cost_source
 
@@ -67,6 +68,7 @@ def check_flags(options: Namespace) -> None:
 def run(options: Namespace) -> None:
     check_flags(options)
     reading = reading_of(options)
+    protocol = options.protocol and read_protocol(options.protocol)
     named = {
         key: name for key in ("id", "split_by", "time", "weights") if (name := vars(options)[key])
     }
@@ -122,7 +124,7 @@ def run(options: Namespace) -> None:
         max_leaves=options.max_leaves,
         n_jobs=options.jobs,
         verbose=options.verbose,
-    )
+    ).following(protocol)
     how = replace(how, blanks=options.blanks or how.blanks)
     print(
         f"Read {len(table):,} rows, {len(features)} features and {len(classes)} classes.",

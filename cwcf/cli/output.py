@@ -11,7 +11,7 @@ from cwcf.files.atomic import atomic, check_writable
 from cwcf.files.spreadsheet import csv_line
 from cwcf.files.tables.names import as_text
 
-INPUTS = ("table", "model", "prices", "error_cost", "validation", "training")
+INPUTS = ("table", "model", "prices", "error_cost", "validation", "training", "protocol")
 OTHER_FORMATS = [
     *[".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".feather", ".arrow"],
     *[".dta", ".sav", ".arff", ".gz", ".zip"],

@@ -10,16 +10,17 @@ from cwcf.export.document import document, page_document, plan_of
 from cwcf.export.page import offline_page
 from cwcf.export.reading import read_export
 from cwcf.files.atomic import atomic
+from cwcf.plans.written.writing import as_yaml
 from cwcf.runtime.model import Model
 
-ENDINGS = (".svg", ".pdf", ".html", ".htm", ".json")
+ENDINGS = (".svg", ".pdf", ".html", ".htm", ".json", ".yaml", ".yml")
 
 
 def ending_of(path: str | Path) -> str:
     if (ending := Path(path).suffix.lower()) not in ENDINGS:
         raise InputError(
             f"{path} names no format. End it in .svg or .pdf for a flowchart, .html for a page that"
-            " walks a case, or .json."
+            " walks a case, .yaml for a protocol to edit, or .json."
         )
     return ending
 
@@ -38,6 +39,9 @@ def export(
     model = model.frozen_copy()
     if ending == ".json":
         content = _as_json(document(model, title))
+    elif ending in (".yaml", ".yml"):
+        text = as_yaml(plan_of(model), model.wording, model.acting_terms, model.about)
+        content = text.encode(errors="backslashreplace")
     elif ending in (".html", ".htm"):
         content = offline_page(page_document(model, title) | {"hints": hints}, title).encode(
             errors="replace"

@@ -81,6 +81,9 @@ class CostAwareClassifier(TableClassifier):
     min_agreement : number or mapping, optional
         A promise to give `final_model`'s answer for this share of new rows, or for a share of
         those that it gives each class, and to spend as little as that allows.
+    protocol : path or mapping, optional
+        A protocol of your own, as YAML. It is followed to the letter, and only its branches marked
+        `learn`, or left out for unavailable tests, are grown. See docs/protocols.md.
     blanks : "unmeasured" or "unavailable", or a mapping of them by feature, default "unmeasured"
         What a blank in past records means: a test that nobody ordered, and that will be bought and
         paid for in use; or one that could not be had, and will be lacking as often in use.
@@ -131,6 +134,7 @@ class CostAwareClassifier(TableClassifier):
         verbose: int = 0,
         final_model: Any = None,
         min_agreement: float | Mapping[Any, float] | None = None,
+        protocol: Any = None,
     ) -> None:
         self.prices = prices
         self.error_cost = error_cost
@@ -151,6 +155,7 @@ class CostAwareClassifier(TableClassifier):
         self.blanks = blanks
         self.final_model = final_model
         self.min_agreement = min_agreement
+        self.protocol = protocol
 
     def __sklearn_clone__(self) -> Self:
         """A clone shares `final_model`, which scikit-learn would hand back unfitted."""
@@ -190,7 +195,7 @@ class CostAwareClassifier(TableClassifier):
             self.max_leaves,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
-        )
+        ).following(self.protocol)
         imitated = self.final_model is not None and (y is None or self.min_agreement is not None)
         data = self._read(
             X,

@@ -10,6 +10,7 @@ from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.files.pricing.goal import Goal
+from cwcf.fit import written_checks
 from cwcf.fit.constraints import HeldBack, meet
 from cwcf.fit.holding_back import hold_back
 from cwcf.fit.options import FitOptions
@@ -25,6 +26,7 @@ from cwcf.learners.cascade import fitting as cascade
 from cwcf.learners.methods import Method, methods
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.training.task import Task
+from cwcf.learners.written import fitting as written
 from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from cwcf.runtime.final.final_file import probed
 from cwcf.runtime.final.final_model import FinalModel
@@ -43,7 +45,8 @@ def fit_model(
     options = _for_final_model(options, data, goal, promises)
     _check_able(options.method, goal, promises)
     labelled = data.with_answered_rows()
-    data, goal = labelled.as_imitated().with_rare_categories_pooled(goal)
+    named = written_checks.named_categories(options.protocol, data, goal)
+    data, goal = labelled.as_imitated().with_rare_categories_pooled(goal, named)
     goal = goal.at_mean_stake(data.rows.x, data.rows.weight)
     unmeasured = read_blanks(options.blanks, data.schema, goal.prices.blanks)
     options, learning = replace(options, blanks=as_readings(unmeasured)), data
@@ -57,6 +60,9 @@ def fit_model(
     if any(promise.sets_the_loss for promise in promises):
         terms = own_terms(promises, terms, learning.rows)
     learning = _as_in_use(learning, terms, options)
+    if options.protocol:
+        wording = written_checks.checked(options.protocol, learning, goal, terms)
+        options = replace(options, wording=wording)
     sample = sample_of(learning.rows, options.seed)
     budget = None if goal.mean_budget is None else MeanBudget(goal.mean_budget)
     if budget and not options.method.quick:
@@ -110,7 +116,7 @@ def fit_planner(data: TrainingData, terms: Terms, options: FitOptions) -> Planne
     if not (terms.stake and terms.stake.follows.any()):
         return _fit(Task(train, valid, terms, data.schema.categories), options, final)
     at_one_stake = terms.at(median_of_the_money(terms.stakes(train.x), train.weights))
-    hidden = terms.is_stake & (not tells_of_the_class(train, terms))
+    hidden = terms.is_stake & (not options.protocol and not tells_of_the_class(train, terms))
     task = Task(train.hiding(hidden), valid.hiding(hidden), at_one_stake, data.schema.categories)
     planner = _fit(task, options, final)
     # The bands are set on the rows that the candidates were compared on, or else on real ones.
@@ -122,6 +128,9 @@ def fit_planner(data: TrainingData, terms: Terms, options: FitOptions) -> Planne
 
 
 def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Planner:
+    if options.protocol and options.wording:
+        leaves = options.max_leaves or 0
+        return written.fit(options.protocol.text, options.wording, task, options.effort, leaves)
     with options.run() as run:
         if final:
             settings, reads = AutoSettings(effort=options.effort), final.reads(task.features)
@@ -145,6 +154,11 @@ def _for_final_model(
         if any(agreeing):
             raise InputError("min_agreement is agreement with your own model. Give final_model.")
         return options
+    if options.protocol:
+        raise InputError(
+            "A written protocol ends in answers, and final_model is the last step of a cascade."
+            " Fit each alone, and compare the two."
+        )
     if options.method.name not in ("auto", "cascade") or options.max_leaves:
         raise InputError(
             "final_model is the last step of a cascade. Leave out the method and max_leaves."

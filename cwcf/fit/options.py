@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -15,6 +15,9 @@ from cwcf.errors import InputError, suggest
 from cwcf.fit.records.blanks import UNMEASURED
 from cwcf.learners.methods import Method, methods
 from cwcf.learners.training.task import Run
+from cwcf.plans.wording import Wording
+from cwcf.plans.written.nodes import Source
+from cwcf.plans.written.source import read_protocol
 from cwcf.runtime.model import Model
 
 
@@ -29,6 +32,20 @@ class FitOptions:
     blanks: Any = UNMEASURED  # as `read_blanks` takes them
     threads: int = 1
     verbose: bool = False
+    protocol: Source | None = None  # one that a person wrote, to follow and to complete
+    wording: Wording | None = None  # by which it is read; `fit_model` fills this in
+
+    def following(self, protocol: Any) -> "FitOptions":
+        """With a written `protocol`, as a user gives it. None changes nothing."""
+        if protocol is None:
+            return self
+        if self.method.name not in ("auto", "protocol"):
+            raise InputError(
+                f"A written protocol is followed as it stands, so the method {self.method.name!r}"
+                " has nothing to fit. Leave out the method."
+            )
+        source = protocol if isinstance(protocol, Source) else read_protocol(protocol)
+        return replace(self, method=methods()["protocol"], protocol=source)
 
     @staticmethod
     def checked(
@@ -72,16 +89,22 @@ class FitOptions:
             given["random_state"] or 0,
             max_leaves=leaves,
             blanks=given.get("blanks", UNMEASURED),
-        )
+            wording=model.wording,
+        ).following(given.get("protocol") if method == "protocol" else None)
 
     def record(self, estimator: str) -> dict[str, Any]:
         """What a model remembers: the estimator's name and its arguments."""
-        return {
-            "estimator": estimator,
-            "method": self.method.name,
-            "effort": self.effort,
-            "random_state": self.seed if self.seed_given else None,
-        } | self._size_cap
+        written = {"protocol": self.protocol.text} if self.protocol else {}
+        return (
+            written
+            | {
+                "estimator": estimator,
+                "method": self.method.name,
+                "effort": self.effort,
+                "random_state": self.seed if self.seed_given else None,
+            }
+            | self._size_cap
+        )
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -194,10 +194,15 @@ class TrainingData:
         """All the rows of the table, even those that are not learned from."""
         return self.whole or self.rows
 
-    def with_rare_categories_pooled(self, goal: Goal) -> tuple["TrainingData", Goal]:
-        """Categories that could point to a person become one unnamed level, before any fit."""
+    def with_rare_categories_pooled(
+        self, goal: Goal, named: dict[int, Array] | None = None
+    ) -> tuple["TrainingData", Goal]:
+        """Categories that could point to a person become one unnamed level, before any fit.
+
+        `named` marks, by feature, those that the user has written down, and that stay.
+        """
         kept = {
-            feature: _nameable(self.rows, feature, len(levels))
+            feature: _nameable(self.rows, feature, len(levels)) | (named or {}).get(feature, False)
             for feature, levels in enumerate(self.schema.levels)
             if levels
         }

@@ -69,8 +69,16 @@ class Knowledge:
     def passing(self, features: Iterable[int]) -> "Knowledge":
         """After a step has gone on, with or without `features`."""
         capped = self.terms.is_delayed & (self._sure_waits >= self.terms.max_waits)
-        open_ = ~(self._ordered | self.lost | capped)
+        open_ = ~(self.ordered | self.lost | capped)
         return replace(self, has_passed=True) if open_[list(features)].any() else self
+
+    def merged(self, other: "Knowledge") -> "Knowledge":
+        """What holds on either of two paths that have ordered the same tests."""
+        results = [
+            a and b and Result(tuple(dict.fromkeys(a.values + b.values)), a.may_lack or b.may_lack)
+            for a, b in zip(self.results, other.results, strict=True)
+        ]
+        return replace(self, results=tuple(results))
 
     def _with(self, changes: dict[int, Result]) -> "Knowledge":
         results = tuple(changes.get(place, own) for place, own in enumerate(self.results))
@@ -86,8 +94,14 @@ class Knowledge:
         return tuple(own for own in ordered if self.may_fail(*own) and self.may_hold(*own))
 
     @cached_property
-    def _ordered(self) -> Array:
+    def ordered(self) -> Array:
+        """(F,): what has stood in an order, and the stake."""
         return np.array([result is not None for result in self.results])
+
+    @property
+    def most_waits(self) -> int:
+        """Of a case here. They are counted only if there is a cap."""
+        return sum(not self.lost[list(tests)].all() for tests in self.waits)
 
     @cached_property
     def _sure_waits(self) -> int:
@@ -99,7 +113,7 @@ class Knowledge:
         terms = self.terms
         lost = np.array([result is not None and not result.values for result in self.results])
         for feature, needed, value in terms.requires:
-            lost[feature] |= self._ordered[needed] and not self.may_hold(needed, as_values(value))
+            lost[feature] |= self.ordered[needed] and not self.may_hold(needed, as_values(value))
         while any(lost[needed] > lost[feature] for feature, needed, _ in terms.requires):
             for feature, needed, _ in terms.requires:
                 lost[feature] |= lost[needed]
@@ -107,17 +121,16 @@ class Knowledge:
 
     @property
     def may_have_bought(self) -> Array:
-        return self._ordered & ~self.lost & ~self.terms.is_stake
+        return self.ordered & ~self.lost & ~self.terms.is_stake
 
     @property
     def may_have_paid(self) -> Array:
-        return self.terms.paid(self.may_have_bought, self._ordered & ~self.terms.is_stake)
+        return self.terms.paid(self.may_have_bought, self.ordered & ~self.terms.is_stake)
 
     def doubts_about_the_cap(self) -> Iterator[Condition]:
         """Delayed tests whose arrival decides whether another wait is allowed."""
-        possible = [tests for tests in self.waits if not self.lost[list(tests)].all()]
-        if len(possible) >= self.terms.max_waits:
-            for tests in (tests for tests in possible if all(map(self.may_lack, tests))):
+        if self.most_waits >= self.terms.max_waits:
+            for tests in (tests for tests in self.waits if all(map(self.may_lack, tests))):
                 yield from ((own, ANY) for own in tests if not self.lost[own])
 
     def doubts_about_the_bill(self) -> Iterator[Condition]:
@@ -132,7 +145,7 @@ class Knowledge:
 
     def hopeful_state(self) -> State:
         """A case that has every result which is possible here, with 0 for each value."""
-        return self._state(np.where(self._ordered & ~self.lost, 0.0, np.nan), self.lost)
+        return self._state(np.where(self.ordered & ~self.lost, 0.0, np.nan), self.lost)
 
     def exact_state(self) -> State:
         """A case that the purchase rule treats like all here, once no doubt is left."""
@@ -141,7 +154,7 @@ class Knowledge:
         for feature, result in enumerate(self.results):
             if result and not self.lost[feature]:
                 values[feature] = result.values[0].example
-        for feature in np.flatnonzero(self._ordered & self.lost).tolist():
+        for feature in np.flatnonzero(self.ordered & self.lost).tolist():
             conditions = self._conditions(feature)
             in_vain[feature] = all(own.holds(values[needed]) for needed, own in conditions)
         return self._state(values, in_vain)

@@ -16,6 +16,7 @@ from cwcf.core.terms import Terms
 from cwcf.errors import note
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.bands.mixing import mixed
+from cwcf.learners.written.policy import WrittenProtocol
 
 FIRST_STEP, WIDEST, NARROWEST = np.log(3), np.log(1e4), np.log(1.25)  # of the factor on error costs
 NEAR_ENOUGH, WORTH_A_NOTE = 0.03, 0.1  # shares of the mean budget
@@ -83,7 +84,8 @@ def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selectio
 def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
     """The policies just under and just over the mean budget, and one that lies between them."""
     points = _bracket(mean_budget, sweep)
-    if len(points) == 1:
+    # A mix would put a test of its own before a written protocol's first step.
+    if len(points) == 1 or isinstance(points[0].policy, WrittenProtocol):
         return points
     (cheap, dear), planner = points, sweep.planner
     if dear.solution.method == "panel":  # every case spends the same, so the aim serves as a cap

@@ -195,6 +195,11 @@ def parser() -> argparse.ArgumentParser:
         help="keep no training row in the model (the default); with --no-frozen it takes"
         " new terms without --training, and is as private as its data",
     )
+    fit.add_argument(
+        "--protocol",
+        metavar="YAML",
+        help="a protocol of your own, to follow to the letter; its `learn` branches are grown",
+    )
     fit.add_argument("--max-leaves", type=int, metavar="N", help="of a protocol, at most")
     fit.add_argument(
         "--min-recall",

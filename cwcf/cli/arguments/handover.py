@@ -18,7 +18,8 @@ def add_export(export: argparse.ArgumentParser) -> None:
         "--output",
         required=True,
         metavar="FILE",
-        help=".svg or .pdf (a flowchart), .html (one offline page that walks a case) or .json",
+        help=".svg or .pdf (a flowchart), .html (one offline page that walks a case), .json,"
+        " or .yaml (a protocol to edit)",
     )
     export.add_argument("--title", metavar="TEXT", help="(default: the model file's name)")
     _add_hints(export)

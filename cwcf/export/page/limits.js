@@ -42,7 +42,7 @@ class Limits {
 
   aboutObstacle(name, obstacle) {
     if (obstacle !== "prerequisite") return `To order ${this.label(name)} now would pass ${this.named(obstacle)}.`;
-    const condition = ({ feature, value }) => `${this.label(feature)} is ${value === null ? "in hand" : showValue(this.features.get(feature), value)}`;
+    const condition = (need) => `${this.label(need.feature)} is ${showRequired(this.features.get(need.feature), requiredBy(need))}`;
     return `${this.label(name)} can be ordered only if ${listed(this.features.get(name).requires.map(condition), "and")}.`;
   }
 }

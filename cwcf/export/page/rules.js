@@ -19,6 +19,17 @@ function boundsOf({ among = [], above, at_least, below, at_most }) {
 // The values that meet a prerequisite.
 const requiredBy = (need) => (need.value === null ? need : { among: [need.value] });
 
+// Those values in words, as in cwcf/plans/wording.py.
+function showRequired(feature, values) {
+  if (values.among?.length === 1) return showValue(feature, values.among[0]);
+  const choices = choicesOf(feature).filter((value) => isAmong(values, value));
+  const low = [NO_LOW, ...boundsOf({ above: values.above, at_least: values.at_least })].at(-1);
+  const high = [NO_HIGH, ...boundsOf({ below: values.below, at_most: values.at_most })].at(-1);
+  if (!values.among && low === NO_LOW && high === NO_HIGH) return "in hand";
+  if (choices.length && choices.length === (values.among ?? choices).length) return among(feature, choices);
+  return values.among ? listed(values.among.map((value) => showValue(feature, value)), "or") : between(feature, { low, high });
+}
+
 class Rules {
   constructor({ features, terms }) {
     this.features = new Map(features.map((feature) => [feature.name, feature]));

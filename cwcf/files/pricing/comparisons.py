@@ -8,13 +8,14 @@ and categories of the schema say where its parts end. Nothing in it is ever run 
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
 from cwcf.core.conditions import ANY, Bound, Values
 from cwcf.errors import InputError, suggest
+from cwcf.files.pricing.own_words import OwnWords
 from cwcf.files.tables.dates import EPOCH
 from cwcf.files.tables.names import Names, as_text
 from cwcf.files.tables.schema import Schema
@@ -28,8 +29,25 @@ HOW = "Write a feature, one of <, <=, >, >=, =, != and a value; or `name in [a, 
 MOST_PARTS = 60  # signs and joining words in one condition
 
 
-def read_condition(text: str, schema: Schema) -> list[list[Comparison]]:
-    """The alternatives that `or` joins, each as the comparisons that `and` joins."""
+class _NoFeature(InputError):
+    """No feature stands before the sign, perhaps because the text was cut within a name."""
+
+
+def find_feature(name: str, schema: Schema, words: Sequence[OwnWords]) -> int | None:
+    """By its name, or else by its label."""
+    place = schema.names.find(name)
+    return (
+        Names([own.label for own in words]).find(name) if place is None and name.strip() else place
+    )
+
+
+def read_condition(
+    text: str, schema: Schema, words: Sequence[OwnWords] = ()
+) -> list[list[Comparison]]:
+    """The alternatives that `or` joins, each as the comparisons that `and` joins.
+
+    With `words`, a feature may go by its label, and a value by its word or with its unit.
+    """
     joints = list(_outside_quotes(JOINT, text))
     if len(joints) + len(list(_outside_quotes(SIGN, text))) > MOST_PARTS:
         raise InputError(
@@ -37,29 +55,31 @@ def read_condition(text: str, schema: Schema) -> list[list[Comparison]]:
         )
     if joints:
         with suppress(InputError):  # as in `colour = black and white`
-            return [[read_comparison(text, schema)]]
+            return [[read_comparison(text, schema, words)]]
     alternatives: list[list[Comparison]] = [[]]
-    start, problem = 0, None
+    start, problems = 0, list[InputError]()
     for end, after, word in [*joints, (len(text), 0, "")]:
         try:
-            alternatives[-1].append(read_comparison(text[start:end], schema))
+            alternatives[-1].append(read_comparison(text[start:end], schema, words))
         except InputError as error:  # the word may belong to a name, so try it with more
-            problem = problem or error
+            problems.append(error)
             continue
         alternatives += [[]] if word.strip().lower() == "or" else []
-        start, problem = after, None
-    if problem:
-        raise problem
+        start, problems = after, []
+    if problems:
+        raise min(problems, key=lambda error: isinstance(error, _NoFeature))
     return alternatives
 
 
-def read_comparison(text: str, schema: Schema) -> Comparison:
+def read_comparison(text: str, schema: Schema, words: Sequence[OwnWords] = ()) -> Comparison:
     signs = list(_outside_quotes(SIGN, text))
     problem = None
     for start, end, sign in signs:
-        if (feature := schema.names.find(_unquoted(text[:start], schema.names))) is not None:
+        feature = find_feature(_unquoted(text[:start], schema.names), schema, words)
+        if feature is not None:
             try:
-                return feature, _values(feature, sign, text[end:].strip(), schema)
+                own = words[feature] if words else OwnWords()
+                return feature, _values(feature, sign, text[end:].strip(), schema, own)
             except InputError as error:
                 problem = problem or error
     if problem:
@@ -68,7 +88,7 @@ def read_comparison(text: str, schema: Schema) -> Comparison:
     if schema.names.find(name) is not None:
         raise InputError(f"{text.strip()!r} compares nothing. {HOW}")
     hint = "Brackets are not read: nest the steps instead." if name.startswith("(") else HOW
-    raise InputError(f"{name!r} is no feature. {suggest(name, schema.features)} {hint}")
+    raise _NoFeature(f"{name!r} is no feature. {suggest(name, schema.features)} {hint}")
 
 
 def _outside_quotes(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int, str]]:
@@ -82,7 +102,7 @@ def _unquoted(text: str, names: Names) -> str:
     return text[1:-1].replace('""', '"') if is_quoted else text
 
 
-def _values(feature: int, sign: str, typed: str, schema: Schema) -> Values:
+def _values(feature: int, sign: str, typed: str, schema: Schema, words: OwnWords) -> Values:
     name, levels = schema.features[feature], schema.levels[feature]
     sign = " ".join(SAME_SIGN.get(sign, sign).lower().split())
     if sign.endswith("in"):
@@ -90,12 +110,13 @@ def _values(feature: int, sign: str, typed: str, schema: Schema) -> Values:
             raise InputError(f"The list {typed!r} has no closing bracket. Add it.")
         commas = [start for start, _, _ in _outside_quotes(re.compile(","), typed)]
         parts = (typed[a + 1 : b] for a, b in zip([0, *commas], [*commas, -1], strict=True))
-        values = Values.of(_value(feature, part, schema) for part in parts)
+        values = Values.of(_value(feature, _raw(part, levels, words), schema) for part in parts)
     elif sign in ("=", "!="):
-        values = Values.of([_value(feature, typed, schema)])
+        values = Values.of([_value(feature, _raw(typed, levels, words), schema)])
     elif levels is not None and feature not in schema.ordered:
         raise InputError(f"The categories of {name!r} have no order. Use = or `in [a, b]`.")
     else:
+        typed = _raw(typed, levels, words)
         bound = Bound(
             _value(feature, typed, _without_missing_codes(schema)), after=sign in ("<=", ">")
         )
@@ -106,6 +127,14 @@ def _values(feature: int, sign: str, typed: str, schema: Schema) -> Values:
             raise InputError(f"{name!r} is a number, so `{sign}` is not read. Use <, > and `or`.")
         return Values.of(code for code in range(count) if not values.holds(code))
     return values & Values.of(range(count)) if levels else values
+
+
+def _raw(typed: str, levels: list[str] | None, words: OwnWords) -> str:
+    """A value as the table has it, where it was typed in the user's word or with its unit."""
+    typed, place = typed.strip(), Names(list(words.levels.values())).find(typed)
+    if place is not None and typed not in (levels or ()):
+        return list(words.levels)[place]
+    return typed.removesuffix(words.unit).strip() if levels is None else typed
 
 
 def _without_missing_codes(schema: Schema) -> Schema:

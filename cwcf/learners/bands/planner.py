@@ -25,6 +25,8 @@ from cwcf.learners.bands.stake_bands import (
     stakes_to_try,
 )
 from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.written.by_stake import joined_by_stake
+from cwcf.learners.written.policy import WrittenProtocol
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,8 @@ class BandPlanner(Planner):
         lines = cost_lines(policies, tried, rows, people, terms)
         edges, picks = cheapest_bands(tried, lines, rows, terms)
         stakes, picked = [tried[at] for at in picks], [policies[at] for at in picks]
+        if written := [own for own in picked if isinstance(own, WrittenProtocol)]:
+            return Solution(joined_by_stake(written, edges, terms), terms)
         bands = Bands(terms.stake.feature, edges, stakes, picked, features=len(terms.prices))
         policy = as_one_protocol(bands, rows.x, rows.mass.sum(1), terms) or bands
         if not name:

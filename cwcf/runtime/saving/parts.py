@@ -25,6 +25,7 @@ from cwcf.learners.networks.fitted import Expansion, MaskedNetwork
 from cwcf.learners.networks.rank_scaler import RankScaler
 from cwcf.learners.teacher.population import Population
 from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.written import planner as written
 from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from cwcf.runtime.drift.ranges import Ranges
 from cwcf.runtime.drift.shifts import Histograms
@@ -37,6 +38,7 @@ PARTS: list[Any] = [
     *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
     *[BandPlanner, Bands, HeldOut, SamePolicy],
     *[ErrorMatrix, Brier, SquaredError],
+    *written.PARTS,
     *(part for candidate in CANDIDATES.values() for part in candidate.stored_classes()),
 ]
 OWN: dict[str, Any] = {part.STORED_AS: part for part in PARTS} | {"stake": Stake}

@@ -1,0 +1,1 @@
+"""Protocols that people write in YAML: read, checked, and written out again."""

@@ -1,0 +1,138 @@
+"""A written protocol as a model: completed, saved, exported and fitted again."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+import cwcf
+from cwcf.core.rows import Rows
+from cwcf.export.document import document
+from cwcf.export.formats import export
+from cwcf.fit.written import grown_for, protocol_model
+from cwcf.plans.written.source import read_protocol
+from random_terms import rows_with_holes, table, under_random_terms
+from readers import manual_evaluator
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning")]
+PRICES = pd.DataFrame(
+    {
+        "feature": ["age", "lab", "scan", "proxy", "site"],
+        "price": [1, 5, 20, 3, 0],
+        "delayed": [False, True, True, False, False],
+    }
+)
+
+
+def patients(count, seed):
+    """Over 60 a patient is ill if the scan is above 0, and `proxy` is a blurred copy of it."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.normal(size=(count, 2)).round(2), columns=["lab", "scan"])
+    X.insert(0, "age", random.integers(30, 90, count))
+    X["proxy"] = (X["scan"] + random.normal(size=count)).round(2)
+    X["site"] = np.where(np.arange(count) < 2, ["isle", "moor"] * (count // 2), "town")
+    return X, np.where((X["age"] > 60) & (X["scan"] > 0), "ill", "well")
+
+
+X, Y = patients(500, 0)
+NEW, TRUTH = patients(600, 1)
+# The lab test is useless, and the young are never ill. Both are to be followed all the same.
+YOUNG = {"if": "age < 40", "then": "ill", "else": "well", "unavailable": "well"}
+LAB = {"if": "lab >= 1", "then": "well", "else": "learn", "unavailable": "well"}
+OURS = {"if": "age <= 60", "then": YOUNG, "else": LAB}
+LEFT_OPEN = (NEW["age"] > 60) & (NEW["lab"] < 1)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return cwcf.CostAwareClassifier(PRICES, 400, protocol=OURS, effort=0.1).fit(X, Y)
+
+
+def assert_followed(out):
+    young, kept = NEW["age"] <= 60, ~LEFT_OPEN
+    assert (out.label[kept] == np.where(NEW["age"] < 40, "ill", "well")[kept]).all()
+    assert (out.spent[kept] == np.where(young, 1, 6)[kept]).all()
+
+
+def test_the_written_steps_stand_and_the_open_branch_finds_the_truth(fitted):
+    out = fitted.acquire(NEW)
+    assert_followed(out)
+    assert (out.label == TRUTH)[LEFT_OPEN].mean() > 0.95
+    assert np.array_equal(grown_for(fitted.model_, fitted.model_.encode(NEW)), LEFT_OPEN)
+    assert out.proba[NEW["age"] < 40, 0].max() < 0.05  # it says how seldom `ill` is right there
+
+
+def test_a_missing_unavailable_branch_is_grown():
+    ours = {"if": "scan > 0", "then": "ill", "else": "well"}
+    old, new = (own[own["age"] > 60] for own in (X, NEW))
+    estimator = cwcf.CostAwareClassifier(PRICES, 400, protocol=ours, effort=0.1)
+    out = estimator.fit(old, Y[old.index]).acquire(new.assign(scan=np.nan))
+    assert out.bought[:, 3].all() and (out.label == TRUTH[new.index]).mean() > 0.68
+
+
+@pytest.mark.parametrize(
+    ("changes", "most"), [({"budget": 25}, 9), ({"max_waits": 1}, 9), ({"budget": 8}, 6)]
+)
+def test_an_open_branch_gets_what_is_left_of_the_limits(fitted, changes, most):
+    """After age and lab, the scan passes both limits. The proxy then serves, if it fits."""
+    other = fitted.with_terms(**changes)
+    out = other.acquire(NEW)
+    assert_followed(out)
+    assert out.spent.max() == most
+    assert most == 6 or (out.label == TRUTH)[LEFT_OPEN].mean() > 0.68
+
+
+def test_new_terms_that_the_written_steps_break_are_refused(fitted):
+    with pytest.raises(cwcf.InputError, match="with lab, this path costs 6"):
+        fitted.with_terms(budget=5)
+
+
+def test_it_is_saved_loaded_cloned_and_exported(fitted, tmp_path):
+    out = fitted.acquire(NEW)
+    for frozen in (True, False):
+        fitted.save(tmp_path / "m.cwcf", frozen)
+        loaded = cwcf.load(tmp_path / "m.cwcf")
+        assert loaded.model_.fingerprint == fitted.model_.fingerprint
+        assert np.array_equal(loaded.predict_proba(NEW), out.proba)
+    assert_followed(loaded.with_terms(error_cost=50).acquire(NEW))
+    assert_followed(clone(loaded).fit(X, Y).acquire(NEW))
+    exported = document(fitted.model_)
+    walks = [manual_evaluator()["walk"](exported, row) for row in NEW[:99].to_dict("records")]
+    assert [walk[::2] for walk in walks] == list(zip(out.label, out.spent, strict=True))[:99]
+    assert "If age is below 40: Answer ill" in fitted.describe()
+
+
+def test_only_the_open_branch_follows_the_stake():
+    amounts = [np.random.default_rng(0).choice([2, 900], len(own)) for own in (X, NEW)]
+    estimator = cwcf.CostAwareClassifier(PRICES, "amount", protocol=OURS, effort=0.1)
+    estimator.set_params(prices=pd.concat([PRICES, PRICES[4:].assign(feature="amount")]))
+    out = estimator.fit(X.assign(amount=amounts[0]), Y).acquire(NEW.assign(amount=amounts[1]))
+    assert_followed(out)
+    assert out.spent[LEFT_OPEN & (amounts[1] == 2)].max() == 6
+    assert (out.label == TRUTH)[LEFT_OPEN & (amounts[1] == 900)].mean() > 0.95
+    text = estimator.describe()
+    assert text.index("If age") < text.index("If lab") < text.index("If amount")
+
+
+def test_a_rare_category_that_it_names_is_kept_and_an_idle_branch_gets_a_note(tmp_path):
+    lines = ["if: site = isle", "then: ill", "unavailable: well", "else:", "  if: age > 900"]
+    text = "\n".join([*lines, "  then: ill", "  else: well", "  unavailable: well"])
+    with pytest.warns(cwcf.CwcfWarning, match="line 5: no row takes this step's `then`"):
+        model = cwcf.CostAwareClassifier(PRICES, 400, protocol=text).fit(X, Y).model_
+    assert model.frozen_copy().acquire(NEW[:3]).label.tolist() == ["ill", "well", "well"]
+    assert "moor" not in model.schema.levels[4]
+    [isle, *_] = model.acquire(NEW[:3]).proba  # one person's class is not given away
+    assert isle[0] == pytest.approx((Y == "ill").mean())
+
+
+@pytest.mark.xdist_group("handing over")
+@pytest.mark.parametrize("seed", range(5))
+def test_a_fitted_protocol_comes_back_from_its_yaml(seed, tmp_path):
+    model, (rows, labels) = under_random_terms("protocol", seed)[0], table(300, 0)
+    export(model, tmp_path / "p.yaml", "")
+    training = Rows(model.encode(rows), labels.astype(int))
+    again = protocol_model(read_protocol(tmp_path / "p.yaml"), model, training)
+    found, expected = (own.acquire(rows_with_holes(300, seed)) for own in (again, model))
+    assert found.label.tolist() == expected.label.tolist() and found.order == expected.order
+    assert np.array_equal(found.spent, expected.spent)
+    assert np.array_equal(found.waits, expected.waits)
