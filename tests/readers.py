@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from functools import cache
+from itertools import pairwise
 from operator import ge, gt, le, lt
 from pathlib import Path
 
 COMPARED = {"above": gt, "after": gt, "at least": ge, "below": lt, "at most": le, "up to": le}
+COMPARED |= {"on or before": le, "on or after": ge, "before": lt, "from": ge}
 
 # Takes each row through the page's own steps, as a person would who answers what is asked.
 WALK = """(text) => JSON.stringify(JSON.parse(text).map((row) => {
@@ -33,7 +35,7 @@ def manual_evaluator():
 
 
 def is_result(words, value):
-    """Whether a value that is in hand is what an arrow says. A date is text, with its time."""
+    """Whether a value that is in hand is what an arrow says. A date is text, as printed."""
     if words in ("in hand", "anything", "anything else"):
         return True
     if ends := re.findall(rf"({'|'.join(COMPARED)}) (.+?)(?: and |$)", words):
@@ -159,47 +161,107 @@ def boxes(box):
         yield from boxes(following)
 
 
-def order_in(box):
-    """The heading, the tests and the price of a box that orders something."""
-    heading, *rest = texts = [line.text for line in box.lines]
-    items = [item.strip() for text in rest if text[:1] == "•" for item in text.split("•")[1:]]
-    price = re.search(r"^price ([\d.]+)(?: \(([\d.]+) \+ fee)?", "\n".join(texts), re.M)
-    if not items and heading.startswith(("Get ", "Order ")):
-        name, *when = heading.partition(" ")[2].partition(" only if ")
-        items = [f"{name} ({price[2] or price[1]}){''.join(when)}"]
-    return heading, items, float(price[1]) if price else 0
+def orders_in(texts):
+    """The heading, the tests and the price of each order among the lines of a box."""
+    starts = [at for at, text in enumerate(texts) if text.startswith(("Get ", "Order ", "Go down"))]
+    for start, end in pairwise([*starts, len(texts)]):
+        heading, *rest = texts[start:end]
+        items = [item.strip() for text in rest if text[:1] == "•" for item in text.split("•")[1:]]
+        price = re.search(r"^price ([\d.]+)(?: \(([\d.]+) \+ fee)?", "\n".join(rest), re.M)
+        if not items:
+            name, *when = heading.partition(" ")[2].partition(" only if ")
+            items = [f"{name} ({price[2] or price[1]}){''.join(when)}"]
+        yield heading, items, float(price[1]) if price else 0
+
+
+def cells_of(worksheet):
+    """Its rows as lists of texts, as they are printed but for the example."""
+    for row in (row for block in worksheet.blocks for row in block):
+        headings = [*worksheet.columns, "Example"] * (row.kind == "head")
+        yield [*(line.text for line in (*row.lines, *row.outcome)), *headings, *row.points]
 
 
 def printed_prices(chart):
-    items = [item for box in boxes(chart.start) for item in order_in(box)[1]]
+    lists = [[line.text for line in box.lines] for box in boxes(chart.start)]
+    lists += [row for box in boxes(chart.start) if box.worksheet for row in cells_of(box.worksheet)]
+    items = [item for texts in lists for _, own, _ in orders_in(texts) for item in own]
     found = (re.match(r"(.*) \(([\d.]+)\)( only if|$)", item) for item in items)
     return {own[1]: float(own[2]) for own in found}
 
 
-def follow_chart(chart, prices, row):
-    """The answer and the clerk."""
-    clerk, box, points = Clerk(row, prices, chart.notes), chart.start, Counter()
-    while box.kind != "answer":
-        heading, items, price = order_in(box)
+def place_orders(texts, clerk):
+    """Returns the tests of the last order."""
+    items = []
+    for heading, items, price in orders_in(texts):
         clerk.order(heading, items)
         clerk.quoted += price
-        results = [branch.result for branch in box.branches]
-        if heading.startswith("Add up"):
-            outcomes = [(branch.result, branch.box.lines[0].text) for branch in box.branches]
-            instructions = "\n".join(line.text for line in box.lines)
-            return decide(points, instructions, outcomes, chart.table), clerk
-        if heading.startswith("Points for "):
-            text = box.branches[clerk.pick(heading[11:], results[:-1])].box.lines[0].text
-            given = re.findall(r"(?:^|; )(.*?) ?([+-]\d+)(?=; |$)", text)
-            points.update({name: int(own) for name, own in given})
-            box = box.branches[-1].box
-        elif box.target or len(results) == 1:
-            box = box.target or box.branches[0].box
-        else:
-            last = box.lines[-1].text
+    return items
+
+
+def answer_in(texts, clerk):
+    """From the lines of a rounded box, which may order some last tests."""
+    openings = [at + 1 for at, text in enumerate(texts) if re.search("[Aa]nswer$", text)] or [0]
+    place_orders(texts[: openings[0]], clerk)
+    return texts[openings[0]]
+
+
+def follow_chart(chart, prices, row):
+    """The answer and the clerk."""
+    clerk, box = Clerk(row, prices, chart.notes), chart.start
+    while box.branches or box.target:
+        items, last = place_orders([line.text for line in box.lines], clerk), box.lines[-1].text
+        if not box.target:
             name = last[8:] if last.startswith("Look at ") else items[0].rpartition(" (")[0]
-            box = box.branches[clerk.pick(name, results)].box
-    return box.lines[0].text, clerk
+        box = box.target or box.branches[clerk.pick(name, [own.result for own in box.branches])].box
+    if box.worksheet:
+        return follow_worksheet(cells_of(box.worksheet), clerk), clerk
+    return answer_in([line.text for line in box.lines], clerk), clerk
+
+
+def is_met(condition, sums):
+    """Whether a line of a worksheet holds. `sums` has each column's, by its heading."""
+    if condition in ("Otherwise", "Then"):
+        return True
+    if condition.startswith("If the sum is "):
+        return is_result(condition[14:], sums["Points"])
+    name, lead = re.match(
+        r"If (.*) (?:leads every other by at least (\d+)|is the highest)", condition
+    ).groups()
+    if lead or "leftmost" in condition:
+        return leader_of(sums)[0] == name and leader_of(sums)[1] >= int(lead or 0)
+    return sums[name] == max(sums.values())
+
+
+def leader_of(sums):
+    first, second, *_ = sorted(sums, key=lambda name: -sums[name])
+    return first, sums[first] - sums[second]
+
+
+def follow_worksheet(rows, clerk):
+    """The answer, from rows of cells. Those of the example, at a row's end, are not looked at."""
+    sums, name = {}, None
+    for first, *rest in ([cell.replace("\u2212", "-") for cell in row] for row in rows):
+        if rest[-1:] == ["Example"]:
+            name, sums = first, sums or dict.fromkeys(rest[:-1], 0)
+        elif (
+            rest and re.fullmatch(r"[+-]?\d+", rest[0]) and not first.startswith(("Lead needed", "in the"))
+        ):
+            always = first.startswith(("every case", "cannot be had")) or first == "add"
+            if name and (always or clerk.has(name, first)):
+                sums = {
+                    own: sums[own] + int(points) for own, points in zip(sums, rest, strict=False)
+                }
+                name = None
+        elif first == "Lead needed":
+            leader, lead = leader_of(sums)
+            if (needed := rest[list(sums).index(leader)]) != "never" and lead >= int(needed):
+                return leader
+        elif first.startswith(("If ", "Otherwise", "Then")) and rest:
+            if is_met(first, sums) and not rest[0].startswith("go on"):
+                return answer_in(rest, clerk)
+        else:
+            place_orders([first, *rest], clerk)
+    raise AssertionError("The worksheet gave no answer.")
 
 
 def follow_text(text, prices, fee_notes, row):

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 import cwcf
+from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.learners.panel.policy import Panel, Scorecard
 from cwcf.learners.protocol.policy import LEAF, ProtocolTree
+from cwcf.learners.running_score.policy import RunningScore, Stage
 
 FEVER, PAIN, IRON, SUGAR = "<script>alert(1)</script>", 'a"b', "iron & <b>", "Zucker (größe)"
 SMOKER, SEEN, SCAN = "smoker", "seen", "{nb} $scan"
@@ -167,6 +169,35 @@ def scorecard(classes):
     cuts, prior = [np.array([37.0, 38.2]), None, np.array([0.5])], np.arange(classes) + 2.0
     card = Scorecard(list(map(model.features.index, names)), cuts, points, prior / prior.sum())
     return replace(model, policy=Panel(np.isin(model.features, names), card, 1.0))
+
+
+@cache
+def running_score(classes):
+    """Three steps. Beyond three classes it keeps the ward's features, with made-up classes."""
+    model = scorecard(min(classes, 3))
+    if classes > 3:
+        costs = 300 * (1 - np.eye(classes))
+        goal = replace(model.goal, error_costs=costs)
+        labels = np.array([f"type {name}" for name in "abcdefgh"[:classes]])
+        model = replace(model, classes=labels, goal=goal, acting_loss=ErrorMatrix(costs))
+    random, stages, prior = np.random.default_rng(1), [], np.full(classes, 1 / classes)
+    steps = [(FEVER, np.array([37.0, 38.2]), 14), (PAIN, None, 9), (IRON, np.array([0.5, 2.0]), 0)]
+    for name, cuts, lead in steps:
+        points = random.integers(-12, 13, (3, classes))
+        points[:, 0] *= classes > 2
+        leads = np.full(classes, float(lead)), np.zeros(classes)
+        answers, halves = np.tile(np.arange(classes), (2, 1)), np.full((2, classes), 0.1)
+        place = [model.features.index(name)]
+        stages.append(
+            Stage(place, [cuts], [points], *leads, answers, prior, 10.0, halves, halves, 1.0)
+        )
+    asks_for = np.isin(model.features, [name for name, *_ in steps])
+    return replace(model, policy=RunningScore(np.arange(classes), stages, prior, asks_for))
+
+
+def renamed(model, classes, features):
+    classes = np.array(classes[: len(model.classes)])
+    return replace(model, classes=classes, schema=replace(model.schema, features=features))
 
 
 def random_rows(model, count):

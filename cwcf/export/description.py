@@ -91,6 +91,7 @@ def _feature(model: Model, place: int, names: list[str]) -> dict[str, Any]:
     if place in terms.billed_if_unavailable:
         own["billed_if_unavailable"] = True
     own |= {key: words for key, words in asdict(model.wording.words(place)).items() if words}
+    own |= {"whole_days": True} if place in schema.whole_days else {}
     if schema.levels[place] is not None:
         return own | {"categories": schema.levels[place]}
     low, high = float(ranges.low[place]), float(ranges.high[place])

@@ -18,6 +18,7 @@ class Decision(NamedTuple):
     instructions: list[str]
     outcomes: list[tuple[str, int]]  # a condition in words, and its answer; the first that holds
     table: list[str]  # lines to look amounts up in, if the error costs call for that
+    head_starts: tuple[str, ...] = ()  # for each class, if the most points win after those
 
 
 def leads_in_words(leads: Sequence[Lead], classes: int, wording: Wording) -> str:
@@ -61,6 +62,7 @@ def decision(end: ScoredAnswer, added: Sequence[Add], wording: Wording) -> Decis
             [f"Then add: {extra}.", "Of equals, take the first below."],
             [(f"{classes[index]} has the most", index) for index in ranked],
             [],
+            tuple(f"{own + 0.0:+.0f}" for own in whole),
         )
     amounts = _amounts(end, tables)
     answers = [wording.answer(index) for index in range(amounts.shape[2])]

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cwcf.core.conditions import Values
 from cwcf.core.terms import Terms
 from cwcf.plans.orders import WITHIN_LIMITS, Item, Order
+from cwcf.plans.steps import Lead, ScoredAnswer
 from cwcf.plans.wording import Wording, listed, money, percent
 
 RATIONING = (
@@ -31,6 +33,8 @@ class Verdict(NamedTuple):
 class Branch(NamedTuple):
     result: str  # such as "above 0.006"
     step: "Step"
+    leads: Sequence[Lead] = ()  # for a branch on the totals, its condition
+    label: int | None = None  # instead, for a branch that `Scoring.end` decides, its answer
 
 
 class Table(NamedTuple):
@@ -39,6 +43,7 @@ class Table(NamedTuple):
     feature: int | None  # None for the points that every case starts with
     bands: list[tuple[str, tuple[str, ...]]]  # a result in words, and its points
     otherwise: tuple[str, ...] | None  # for a case that has no result
+    values: Sequence[Values] = ()  # those of each band
 
 
 class Scoring(NamedTuple):
@@ -46,6 +51,8 @@ class Scoring(NamedTuple):
     tables: Sequence[Table]
     instructions: Sequence[str] = ()  # how the totals give the answer
     amounts: Sequence[str] = ()  # the lines of a table that the instructions refer to
+    end: ScoredAnswer | None = None  # if the answer is the one of least expected cost
+    head_starts: tuple[str, ...] = ()  # the points that the instructions add for each class
 
 
 @dataclass(eq=False)
@@ -156,7 +163,7 @@ def scoring_lines(scoring: Scoring, wording: Wording, is_first: bool) -> Iterato
         yield f"Add up the points for {names}." + f" {rule}" * (not has_lines)
     elif scoring.tables:
         yield "Add to the points so far."
-    for feature, bands, otherwise in scoring.tables:
+    for feature, bands, otherwise, _ in scoring.tables:
         if feature is not None:
             yield f"    {wording.name(feature)}"
             absent = [(unavailable_text(feature, wording, "unavailable"), otherwise)]
@@ -178,7 +185,7 @@ def as_text(start: Step, wording: Wording, terms: Terms) -> str:
             figures = step.verdict.figures
             yield f"Answer {step.verdict.answer}{f' ({figures})' * bool(figures)}"
             return
-        ways = [(result, then) for result, then in step.branches]
+        ways = [(branch.result, branch.step) for branch in step.branches]
         if step.scoring:
             yield from scoring_lines(step.scoring, wording, not has_points)
             has_points = True

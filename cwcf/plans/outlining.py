@@ -70,7 +70,7 @@ class _Outliner:
             words = " or ".join(wording.values(feature, part, True) for part in parts)
             there = path.seeing(feature, parts[0] if len(parts) == 1 else before)
             own.branches.append(Branch(words, self.step(then, there, so_far, added)))
-        if feature not in path.seen:
+        if feature not in path.seen and not path.terms.is_stake[feature]:  # a case always has one
             own.unavailable = self.step(step.unavailable, path.missing(feature), so_far, added)
         return own
 
@@ -88,7 +88,7 @@ class _Outliner:
         if isinstance(step, steps.Check):
             for leads, then in step.cases:
                 words = decisions.leads_in_words(leads, self.classes, wording)
-                own.branches.append(Branch(words, self.step(then, path, so_far, added)))
+                own.branches.append(Branch(words, self.step(then, path, so_far, added), leads))
             step = step.otherwise
         own.otherwise = self.step(step, path, so_far, added)
         return own
@@ -109,9 +109,11 @@ class _Outliner:
         if not added:
             own.verdict = answer(int(end.labels(np.zeros((1, self.classes)))[0]))
             return own
-        instructions, outcomes, amounts = decisions.decision(end, added, wording)
-        own.scoring = Scoring(self.classes, tables, instructions, amounts)
-        own.branches = [Branch(words, Step((), verdict=answer(at))) for words, at in outcomes]
+        instructions, outcomes, amounts, starts = decisions.decision(end, added, wording)
+        own.scoring = Scoring(self.classes, tables, instructions, amounts, end, starts)
+        own.branches = [
+            Branch(words, Step((), verdict=answer(at)), label=at) for words, at in outcomes
+        ]
         return own
 
 
@@ -156,6 +158,7 @@ def _table(step: steps.Add, wording: Wording) -> Table:
         bands = [
             (wording.between(feature, own.low, own.high), points) for own, points in step.bands
         ]
+        held = [own for own, _ in step.bands]
     else:  # categories with the same points share a line
         codes: dict[steps.Points, list[int]] = {}
         for code in range(choices):
@@ -164,8 +167,9 @@ def _table(step: steps.Add, wording: Wording) -> Table:
         other = wording.schema.other_level(feature)
         lines = sorted(codes.items(), key=lambda line: other in line[1])
         bands = [(wording.among(feature, alike, True), points) for points, alike in lines]
+        held = [Values.of(alike) for _, alike in lines]
     rows = [(words, _signed(points)) for words, points in bands]
-    return Table(feature, rows, otherwise)
+    return Table(feature, rows, otherwise, held)
 
 
 def _signed(points: steps.Points) -> tuple[str, ...]:

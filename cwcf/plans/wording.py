@@ -51,7 +51,7 @@ class Wording:
         )
 
     def amount(self, feature: int, number: float) -> str:
-        """A number or a threshold with its unit. A date always has its time of day."""
+        """A number or a threshold with its unit. A date has a time of day if its column has."""
         if (kind := self.schema.kind(feature)) == "number":
             return f"{exact(number)} {self.words(feature).unit}".strip()
         whole = round(number * MILLISECONDS)
@@ -59,7 +59,8 @@ class Wording:
         if kind == "time":
             return self.schema.show(feature, whole / MILLISECONDS)
         moment = (EPOCH + timedelta(milliseconds=whole)).isoformat(" ", "milliseconds")
-        return re.sub(r"(:00)?\.000$", "", moment)
+        moment = re.sub(r"(:00)?\.000$", "", moment)
+        return moment.removesuffix(" 00:00") if feature in self.schema.whole_days else moment
 
     def between(self, feature: int, low: Bound, high: Bound) -> str:
         """The numbers from `low` to `high`, with the user's words for the codes among them."""
@@ -68,6 +69,9 @@ class Wording:
         is_date = feature in self.schema.dates
         lower = ("from", "after") if is_date else ("at least", "above")
         upper = ("before", "up to") if is_date else ("below", "at most")
+        if feature in self.schema.whole_days:
+            lower, upper = ("on or after", "after"), ("before", "on or before")
+            low, high = _at_a_day(low), _at_a_day(high)
         ends = [
             f"{words[end.after]} {self.amount(feature, end.value)}"
             for words, end in ((lower, low), (upper, high))
@@ -113,6 +117,11 @@ class Wording:
         values = as_values(value)
         is_one = values.among is not None and len(values.among) == 1
         return self.value(needed, values.example) if is_one else self.values(needed, values)
+
+
+def _at_a_day(bound: Bound) -> Bound:
+    """A bound within a day, moved to that day's start. It divides whole days as it did before."""
+    return Bound(math.floor(bound.value)) if bound.value % 1 > 0 else bound
 
 
 def listed(texts: Sequence[str], conjunction: str = "and") -> str:

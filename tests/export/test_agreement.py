@@ -28,6 +28,7 @@ MODELS |= {f"panel, {each}": partial(ward.fitted, "panel", each) for each in ("p
 MODELS |= {
     "own words": ward.in_own_words,
     "scorecard": partial(ward.scorecard, 3),
+    "running score": lambda: ward.under(ward.running_score(3), budget=4),
     "limited": ward.limited,
     "by hand": ward.by_hand,
 }

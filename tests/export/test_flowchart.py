@@ -10,6 +10,9 @@ import pytest
 
 import ward
 from cwcf.errors import InputError
+from cwcf.export.flowchart.fonts import Ruler
+from cwcf.export.flowchart.pages import Pager
+from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
 from ward import FEVER, ILL, IRON, MILD, PAIN, SUGAR, WELL
 
@@ -59,6 +62,7 @@ CHARTS = {
     "no test": lambda: ward.with_tree(ward.fitted("protocol"), WELL),
     "rules": lambda: ward.fitted("protocol", "rules"),
     "scorecard": lambda: ward.scorecard(3),
+    "running score": lambda: ward.renamed(ward.running_score(5), LONG_NAMES, LONG_NAMES),
     "6 long": lambda: random_protocol(6, 0, LONG_NAMES),
     "16": lambda: random_protocol(16, 0),
     "40 long": lambda: random_protocol(40, 0, LONG_NAMES),
@@ -88,7 +92,7 @@ def pdf_pages(model, path):
 def test_nothing_overlaps_or_is_clipped(chart, page, tmp_path):
     export(CHARTS[chart](), tmp_path / "chart.svg", "A title that runs on " * 6)
     page.goto((tmp_path / "chart.svg").as_uri())
-    sheet, texts, frames, lines = map(np.array, page.evaluate(MEASURE))
+    sheet, texts, frames, lines = (np.reshape(own, (-1, 4)) for own in page.evaluate(MEASURE))
     margin = 0.15 * (texts[:, 3] - texts[:, 1])  # a line's box is taller than its letters
     texts += margin[:, None] * [0, 1, 0, -1]
     assert inside(texts, sheet).all() and inside(frames, sheet).all()
@@ -104,8 +108,8 @@ def test_16_leaves_fit_one_a4_page_in_readable_type(seed, tmp_path):
     export(random_protocol(16, seed), tmp_path / "chart.svg", "Ward")
     text = (tmp_path / "chart.svg").read_text("utf-8")
     [scale] = re.findall(r"scale\(([\d.]+)\)", text)
-    sides = map(float, re.findall(r'width="(\d+)pt" height="(\d+)pt"', text)[0])
-    assert all(np.sort(list(sides)) <= [595, 842])
+    sides = map(float, re.findall(r'width="([\d.]+)pt" height="([\d.]+)pt"', text)[0])
+    assert all(np.sort(list(sides)) <= [595.3, 842])
     assert float(scale) * min(map(float, re.findall(r'font-size="([\d.]+)"', text))) >= 6
 
 
@@ -130,12 +134,42 @@ def test_40_leaves_go_on_over_linked_pages(tmp_path, chinese_font):
     assert "Артериальное" in "".join(texts) and "血清中の" in "".join(texts)
 
 
+def test_an_svg_of_several_pages_prints_one_to_a_sheet(page, tmp_path):
+    export(random_protocol(90, 0), tmp_path / "chart.svg", "Ward")
+    page.goto((tmp_path / "chart.svg").as_uri())
+    count = page.locator("svg > g").count()
+    for paper in ({"prefer_css_page_size": True}, {"format": "A4"}, {"format": "Letter"}):
+        sheets = [own.get_textpage() for own in pypdfium2.PdfDocument(page.pdf(**paper))]
+        titles = [sheet.get_text_range(0, 20).splitlines()[0] for sheet in sheets]
+        assert titles == [f"Ward ({number} of {count})" for number in range(1, count + 1)]
+        assert np.ptp([sheet.get_charbox(0)[3] for sheet in sheets]) < 2 < count
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_page_holds_a_single_step(seed):
+    tree = (FEVER, 37.5, WELL, ILL, (IRON, 1.5, WELL, ILL, MILD))
+    model = random_protocol(18 + 9 * seed, seed) if seed else ward.with_tree(ward.by_hand(), tree)
+    for page in Pager(Ruler(), chart_of(model, "Ward")).pages():
+        assert sum(box.steps for box in page.parts) > 1
+
+
 def test_a_chart_says_it_all_and_names_stay_text(tmp_path):
     pages = pdf_pages(ward.by_hand(), tmp_path / "chart.pdf")
     export(ward.by_hand(), tmp_path / "chart.svg", "<b>\0")
     elements = list(ElementTree.parse(tmp_path / "chart.svg").iter())
     tags = {each.tag.partition("}")[2] for each in elements}
-    assert tags <= {"svg", "title", "g", "path", "rect", "text", "polyline", "polygon", "a"}
+    assert tags <= {
+        "svg",
+        "title",
+        "style",
+        "g",
+        "path",
+        "rect",
+        "text",
+        "polyline",
+        "polygon",
+        "a",
+    }
     expected = [
         *[f"Get {FEVER} price 0.1", f"Get {PAIN} price 0.2", "</option> or it's", ILL, MILD],
         f"Order together: • {IRON} (3) • {SUGAR} (4) price 9 (7 + fee 2) wait for the results",

@@ -1,6 +1,8 @@
 """A person with the printed chart and a pencil reaches the model's own answer."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,10 +11,20 @@ import pytest
 
 import ward
 from cwcf.core.error_matrix import ErrorMatrix
+from cwcf.errors import InputError
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
 from cwcf.files.tables.schema import OTHER
-from readers import boxes, follow_chart, follow_text, printed_prices
+from printed import rows_of
+from readers import (
+    Clerk,
+    boxes,
+    cells_of,
+    follow_chart,
+    follow_text,
+    follow_worksheet,
+    printed_prices,
+)
 from ward import FEVER, ILL, MILD, PAIN, SEEN, SMOKER, WELL
 
 pytestmark = [
@@ -47,8 +59,6 @@ MODELS = {
     "two classes": lambda: ward.scorecard(2),
     "three classes": lambda: ward.scorecard(3),
     "ties": tied_scorecard,
-    "uneven costs": lambda: with_costs(ward.scorecard(3), [row[:3] for row in UNEVEN]),
-    "uneven costs and refer": lambda: with_costs(ward.scorecard(3), UNEVEN),
     "commas": lambda: with_pains(ward.by_hand(), ["a, b", "a", "b or a"]),
     "other in a tree": lambda: with_pains(ward.by_hand(), ["a", "b", OTHER]),
     "other in a scorecard": lambda: with_pains(ward.scorecard(3), ["a", "b", OTHER]),
@@ -71,15 +81,16 @@ def test_a_reader_of_what_is_printed_gets_the_models_answers(name, tmp_path):
     for row in rows[::5]:
         row[PAIN] = "not listed"
     out, prices = model.acquire(rows), printed_prices(chart)
-    rows = [row | {SEEN: row[SEEN] and f"{row[SEEN]} 00:00"} for row in rows]
     readings = [follow_chart(chart, prices, row) for row in rows]
     assert [answer for answer, _ in readings] == out.label.tolist() and len(set(out.label)) > 1
     if OTHER in model.schema.levels[1]:  # else a category that is not listed is not paid for
         assert [clerk.bill(clerk.bought) for _, clerk in readings] == pytest.approx(out.spent)
     assert [follow_text(text, prices, [], row)[0] for row in rows] == out.label.tolist()
-    read = [*chart.notes, *chart.table, model.fingerprint, model.fitted_on]
+    read = [*chart.notes, model.fingerprint, model.fitted_on]
     for box in (box for box in boxes(chart.start) if not box.target):
-        read += [box.lines[0].text, *(branch.result for branch in box.branches)]
+        read += [*(line.text for line in box.lines[:1]), *(own.result for own in box.branches)]
+        read += [cell for row in cells_of(box.worksheet) for cell in row] if box.worksheet else []
+        assert len(box.branches) != 1
     export(model, tmp_path / "chart.svg", "Ward")
     paper = squeezed("".join(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()))
     assert not [words for words in read if squeezed(words) not in paper] and "exp(" not in paper
@@ -91,10 +102,71 @@ def test_a_reader_of_what_is_printed_gets_the_models_answers(name, tmp_path):
 )
 def test_a_threshold_on_a_moment_has_its_time_of_day(days, words):
     model = ward.with_tree(ward.by_hand(), (SEEN, days, WELL, ILL, MILD))
+    model = replace(model, schema=replace(model.schema, whole_days=()))
     low, high, _ = chart_of(model, "").start.branches
     assert low.result.endswith(words) and high.result == low.result.replace("up to", "after")
     moment = low.result.removeprefix("up to ")
     assert model.new_case(known={SEEN: moment}).label == WELL
+
+
+@pytest.mark.parametrize("days", [19783, 19783.5])
+def test_a_threshold_on_plain_dates_names_the_last_day_of_its_side(days):
+    model = ward.with_tree(ward.by_hand(), (SEEN, days, WELL, ILL, MILD))
+    low, high, _ = chart_of(model, "").start.branches
+    assert (low.result, high.result) == ("on or before 2024-03-01", "after 2024-03-01")
+    assert [model.new_case({SEEN: f"2024-03-0{day}"}).label for day in (1, 2)] == [WELL, ILL]
+
+
+@pytest.mark.parametrize("costs", [UNEVEN, [row[:3] for row in UNEVEN]])
+def test_a_scorecard_that_takes_more_than_adding_is_refused_for_paper(costs, tmp_path):
+    model = with_costs(ward.scorecard(3), costs)
+    with pytest.raises(InputError, match="cannot be worked by hand.*protocol.*running_score"):
+        export(model, tmp_path / "chart.pdf", "Ward")
+    rows = ward.random_rows(model, 200)
+    readings = [follow_text(model.describe(), {}, [], row)[0] for row in rows]
+    assert readings == model.acquire(rows).label.tolist()
+
+
+WORKSHEETS = {f"running, {count}": partial(ward.running_score, count) for count in (2, 3, 5)}
+WORKSHEETS |= {name: MODELS[name] for name in ("two classes", "three classes")}
+SCRIPTS = {
+    "Latin": (
+        ["ill", "mild", "well", "rare", "odd"],
+        ["fever", "pain", "iron", "sugar", "smoker", "seen", "scan"],
+    ),
+    "Arabic and Hebrew": (
+        ["مريض", "خفيف", "سليم", "نادر", "غريب"],
+        ["חום גוף", "כאב", "حديد", "سكر الدم", "مدخن", "תאריך", "סריקה"],
+    ),
+}
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.parametrize("name", WORKSHEETS)
+def test_a_worksheet_is_read_as_it_is_drawn(name, script, tmp_path):
+    model = with_pains(ward.renamed(WORKSHEETS[name](), *SCRIPTS[script]), ["low", "mid", "high"])
+    export(model, tmp_path / "sheet.pdf", "Ward")
+    sheet, rows = list(rows_of(tmp_path / "sheet.pdf")), ward.random_rows(model, 300)
+    answers = [follow_worksheet(sheet, Clerk(row, {}, [])) for row in rows]
+    assert answers == model.acquire(rows).label.tolist() and len(set(answers)) > 1
+    # The worked example is a case that the model treats in the same way.
+    example = dict.fromkeys(model.features)
+    heads = [at for at, row in enumerate(sheet) if row[-1] == "Example"]
+    for at in (at for at in heads if sheet[at][0] in example):
+        bands = takewhile(lambda row: not row[0].startswith("Sum"), sheet[at + 1 :])
+        marked = (row[-1] for row in bands if len(row) == len(sheet[at]))
+        example[sheet[at][0]] = next(marked, None)
+    [ending] = (row for row in sheet if row[-1] == "ends here")
+    out = model.acquire([example])
+    assert set(out.order[0]) == {name for name, value in example.items() if value}
+    assert ending[0] == "Lead needed" or ending[1] == out.label[0]
+
+
+def test_a_sentence_with_names_in_arabic_is_drawn_in_its_own_order(tmp_path):
+    model = ward.renamed(ward.by_hand(), *SCRIPTS["Arabic and Hebrew"])
+    export(replace(model, unseen_recall=[[62, 73], [1, 2], [9, 10]]), tmp_path / "c.pdf", "Ward")
+    line = "see: مريض 62 of 73 (84%); خفيف 1 of 2 (50%); سليم 9 of 10 (90%)."
+    assert line in " ".join(cell for row in rows_of(tmp_path / "c.pdf") for cell in row)
 
 
 def test_only_those_to_whom_a_test_applies_are_asked_and_billed():

@@ -13,7 +13,6 @@ LOOKS = {
     "step": (0, 1.2, 255),
     "jump": (0, 1.2, 255),
     "answer": (6, 0.8, 232),
-    "points": (0, 0.5, 255),
 }
 
 
@@ -30,6 +29,14 @@ class Block(NamedTuple):
 
     def at(self, x: float, y: float) -> list[Text]:
         return [text._replace(x=x + text.x, y=y + text.y) for text in self.texts]
+
+    def side_by_side(self, room: float) -> "Block":
+        """An answer and its figures on one line, if they are a line each and fit."""
+        if len(self.texts) != 2 or sum(self.widths) + PLAIN > room:
+            return self
+        answer, figures = self.texts
+        figures = figures._replace(x=room - self.widths[1], y=answer.y)
+        return Block([answer, figures], self.widths, LEADING * answer.size)
 
     def centred_at(self, x: float, y: float) -> list[Text]:
         pairs = zip(self.texts, self.widths, strict=True)
@@ -49,7 +56,11 @@ def wrapped(ruler: Ruler, lines: list[Line], room: float, strong: float = STRONG
 def label(ruler: Ruler, result: str, room: float) -> Block:
     """An arrow's words. A range that needs two lines is broken between its ends."""
     fits = ruler.width(result, PLAIN) <= room
-    parts = [result] if fits else re.split(r" (?=and at most |and up to )", result)
+    parts = (
+        [result]
+        if fits
+        else re.split(r" (?=and (?:at most|below|up to|before|on or before) )", result)
+    )
     return wrapped(ruler, list(map(Line, parts)), room)
 
 

@@ -1,5 +1,6 @@
 """What a flowchart says, before it is laid out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,14 +10,30 @@ class Line(NamedTuple):
     strong: bool = False
 
 
+class Row(NamedTuple):
+    """A line of a worksheet."""
+
+    kind: str  # "order", "head", "band", "total", "worked", "note", "leads", "stop" or "onward"
+    lines: list[Line]  # in the first column
+    points: tuple[str, ...] = ()  # for each column of points; an empty one is a box to write in
+    example: str = ""  # what the worked example has here, if it passes this way
+    outcome: Sequence[Line] = ()  # what to do if the condition in `lines` holds
+
+
+class Worksheet(NamedTuple):
+    columns: list[str]  # the headings of the points: one for two classes, or else each class
+    blocks: list[list[Row]]  # each stays on one page
+
+
 @dataclass(eq=False)
 class Box:
-    """A step with branches, or else an end: an answer, some points, or a jump to another page."""
+    """A step with branches, or else an end: an answer, a jump to another part, or a worksheet."""
 
     lines: list[Line]
     branches: list["Branch"] = field(default_factory=list)
-    kind: str = "step"  # or "answer", "points", "jump"
+    kind: str = "step"  # or "answer", "jump", "worksheet"
     target: "Box | None" = None  # of a jump
+    worksheet: Worksheet | None = None
 
     @staticmethod
     def jump_to(target: "Box", part: int = 99, page: int = 99) -> "Box":
@@ -24,8 +41,9 @@ class Box:
         return Box([Line(f"Go to part {part}, on page {page}", True)], kind="jump", target=target)
 
     @property
-    def gives_points(self) -> bool:
-        return self.kind == "points" or any(branch.box.gives_points for branch in self.branches)
+    def steps(self) -> int:
+        """How many it has, with itself, as far as its ends."""
+        return bool(self.branches) + sum(branch.box.steps for branch in self.branches)
 
     @property
     def leaves(self) -> int:
@@ -47,4 +65,3 @@ class Chart(NamedTuple):
     legend: list[str]  # below the title of every page
     start: Box
     notes: list[str]  # at the foot of every page
-    table: list[str]  # a heading and its rows, after the boxes; or none

@@ -16,13 +16,17 @@ def flowchart(model: Model, title: str, ending: str, fonts: Sequence[str] = ()) 
         return as_svg(Pager(Ruler(), chart).pages(), title)
     from cwcf.export.flowchart.pdf import as_pdf
 
-    texts = [title, *chart.legend, *chart.notes, *chart.table, *_texts(chart.start)]
+    texts = [title, *chart.legend, *chart.notes, *_texts(chart.start)]
     fallbacks = fallbacks_for(printable(" ".join(texts)), fonts)
     return as_pdf(Pager(Ruler(fallbacks), chart).pages(), title, fallbacks)
 
 
 def _texts(box: Box) -> Iterator[str]:
     yield from (line.text for line in box.lines)
+    if box.worksheet:
+        yield from box.worksheet.columns
+        for row in (row for block in box.worksheet.blocks for row in block):
+            yield from (row.example, *(line.text for line in (*row.lines, *row.outcome)))
     if box.target:
         yield from _texts(box.target)
     for branch in box.branches:

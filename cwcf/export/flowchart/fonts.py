@@ -10,6 +10,7 @@ import matplotlib
 from fontTools.ttLib import TTFont
 
 from cwcf.errors import InputError
+from cwcf.export.flowchart.direction import CLOSE, OPEN, closed_on_each, with_words_isolated
 
 DEJAVU = Path(matplotlib.get_data_path(), "fonts", "ttf")
 USUAL = {False: DEJAVU / "DejaVuSans.ttf", True: DEJAVU / "DejaVuSans-Bold.ttf"}  # by boldness
@@ -32,8 +33,7 @@ def widths(path: Path) -> dict[str, float]:
 def printable(text: str) -> str:
     """On one line, and with a mark for each character that no font or XML file can hold."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
-    # A left-to-right mark keeps a price or a list from running on backwards after such a name.
-    text = re.sub(r"(?<=[\u0590-\u08ff])(?= \(\d| [+-]\d|, )", "\u200e", text)
+    text = with_words_isolated(text)
     return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
 
 
@@ -74,6 +74,7 @@ class Ruler:
     def __init__(self, fallbacks: Sequence[Path] = ()) -> None:
         self.widths = {
             bold: {k: v for path in [*fallbacks[::-1], usual] for k, v in widths(path).items()}
+            | {OPEN: 0.0, CLOSE: 0.0}
             for bold, usual in USUAL.items()
         }
 
@@ -94,7 +95,7 @@ class Ruler:
                     lines[-1] = longer
                 else:
                     lines.append(piece)
-        return lines
+        return closed_on_each(lines)
 
     def _pieces(self, word: str, ems: float, bold: bool) -> Iterator[str]:
         """A word that is too long is broken after its punctuation, and failing that anywhere."""

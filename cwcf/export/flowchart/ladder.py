@@ -3,15 +3,14 @@
 Every box has rows of its own, so nothing can overlap however deep the tree or long the names.
 """
 
-from cwcf.export.flowchart.blocks import LEADING, PLAIN, STRONG, Block, frame, label, wrapped
+from cwcf.export.flowchart.blocks import PLAIN, STRONG, Block, frame, label, wrapped
 from cwcf.export.flowchart.chart import Box, Branch, Line
 from cwcf.export.flowchart.fonts import Ruler
 from cwcf.export.flowchart.shapes import Arrow, Shape
 
 PAD_X, PAD_Y, BETWEEN_ENDS = 6.0, 2.2, 2.5
 TRUNK, INDENT = 9.0, 22.0  # from a step's left edge: its trunk, and the steps that branch off it
-# Where the steps end and their ends start, as shares of the width.
-TREE_COLUMNS, SCORECARD_COLUMNS = (0.39, 0.63), (0.28, 0.55)
+COLUMNS = 0.39, 0.63  # where the steps end and their ends start, as shares of the width
 
 
 class Ladder:
@@ -20,10 +19,9 @@ class Ladder:
     Each method that draws returns the y below what it has drawn.
     """
 
-    def __init__(self, ruler: Ruler, start: Box, left: float, right: float, air: float) -> None:
+    def __init__(self, ruler: Ruler, left: float, right: float, air: float) -> None:
         self.ruler, self.left, self.right, self.air = ruler, left, right, air
-        columns = SCORECARD_COLUMNS if start.gives_points else TREE_COLUMNS
-        self.steps_end, self.ends_start = (left + share * (right - left) for share in columns)
+        self.steps_end, self.ends_start = (left + share * (right - left) for share in COLUMNS)
         self.shapes: list[Shape] = []
 
     def tree(self, box: Box, x: float, top: float) -> float:
@@ -69,10 +67,8 @@ class Ladder:
         words = label(self.ruler, branch.result, self.ends_start - self.steps_end - 13)
         room = self.right - self.ends_start - 2 * PAD_X
         text = wrapped(self.ruler, branch.box.lines, room, PLAIN if branch.unavailable else STRONG)
-        if len(text.texts) == len(branch.box.lines) == 2 and sum(text.widths) + PAD_X <= room:
-            answer, figures = text.texts  # side by side, since they fit
-            figures = figures._replace(x=room - text.widths[1], y=answer.y)
-            text = Block([answer, figures], text.widths, LEADING * answer.size)
+        if len(branch.box.lines) == 2:
+            text = text.side_by_side(room)
         return words, text, max(text.height + 2 * PAD_Y, words.height + 4.4)
 
     def _end(self, branch: Branch, words: Block, text: Block, height: float, y: float) -> float:

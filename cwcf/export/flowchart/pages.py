@@ -1,13 +1,13 @@
 """Fitting a flowchart on one A4 page, or cutting it into linked parts."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from cwcf.export.flowchart.blocks import STRONG, wrapped
 from cwcf.export.flowchart.chart import Box, Branch, Chart, Line
 from cwcf.export.flowchart.fonts import Ruler
+from cwcf.export.flowchart.grid import Grid
 from cwcf.export.flowchart.ladder import Ladder
 from cwcf.export.flowchart.shapes import LANDSCAPE, PORTRAIT, Page
 from cwcf.export.flowchart.top_down import TopDown
@@ -19,8 +19,35 @@ TOP_DOWN_SCALES = 1.4, 1.3, 1.2, 1.1, 1.0, 0.95, 0.9
 LADDER_SCALES, LINKED_SCALE = (1.1, 1.0, 0.95, 0.9), 0.95
 SQUEEZED_SCALES = 0.9, 0.85, 0.8, 0.75  # with no air, and only for a chart that must be one page
 
-Part = tuple[Box, list[Line]]  # its first box, and its heading
-Drawing = Callable[[str], Page]  # draws a page, given its number as it stands after the title
+
+class Piece(NamedTuple):
+    """What goes on a page whole: a part of the tree, or one block of a worksheet."""
+
+    box: Box
+    heading: list[Line]
+    block: int = 0
+
+    @property
+    def steps(self) -> int:
+        return 1 if self.box.worksheet else self.box.steps
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What stands on one page, and how."""
+
+    pieces: list[Piece]
+    scale: float = LINKED_SCALE
+    size: tuple[float, float] = PORTRAIT
+    is_top_down: bool = False  # of the chart's first box; all else is a ladder or a table
+    air: float = AIR
+
+    @property
+    def steps(self) -> int:
+        return sum(piece.steps for piece in self.pieces)
+
+    def adding(self, pieces: list[Piece]) -> "Sheet":
+        return replace(self, pieces=[*self.pieces, *pieces])
 
 
 @dataclass
@@ -29,124 +56,147 @@ class Pager:
     chart: Chart
 
     def pages(self) -> list[Page]:
-        """The main tree, on one page if it fits; then the other parts; then any table."""
+        """The main tree, on one page if it fits, and then the other parts."""
         start = self.chart.start
-        first = next((draw for draw in self._single_pages(start) if self._fits(draw(""))), None)
+        first = next(filter(self._fits, self._single_sheets(start)), None)
         for box in [jump.target for jump in _jumps(start)] + [start] * (first is None):
             assert box
-            self._cut(box, LINKED_SCALE)
-        sheets = self._sheets(start, first is not None)
-        drawings = [partial(self._shrunk, sheet, LINKED_SCALE) for sheet in sheets]
-        drawn: list[Drawing] = [first or drawings[0], *drawings[1:], *self._table_pages()]
-        return [
-            draw(f" ({number} of {len(drawn)})" if drawn[1:] else "")
-            for number, draw in enumerate(drawn, 1)
-        ]
-
-    def _single_pages(self, start: Box) -> Iterator[Drawing]:
-        """Ways to put the whole chart on one page, the easiest to read first."""
-        if not start.gives_points:  # a scorecard is a list, not a tree
-            width = TopDown(self.ruler, start).width
-            for scale in TOP_DOWN_SCALES:
-                for size in (PORTRAIT, LANDSCAPE):
-                    if width * scale <= size[0] - 2 * MARGIN:
-                        yield partial(self._top_down, scale, size)
-        yield from (partial(self._page, [(start, [])], scale) for scale in LADDER_SCALES)
-        if start.leaves <= ONE_PAGE_LEAVES:
-            yield from (
-                partial(self._page, [(start, [])], tight, air=0) for tight in SQUEEZED_SCALES
-            )
-
-    def _sheets(self, start: Box, start_alone: bool) -> list[list[Part]]:
-        """The parts that share each page. It also writes where each jump leads."""
+            self._cut(box)
         main = set(_main_parts(start))
         parts = dict(sorted(_parts(start), key=lambda part: part[0] not in main))
-        sheets: list[list[Part]] = []
-        found_on: dict[Box, int] = {}
-        for number, (box, parent) in enumerate(parts.items(), 1):
-            origin = [] if parent is None else [Line(f"continued from page {found_on[parent]}")]
-            part = box, [Line(f"Part {number}", True), *origin] if origin else []
-            may_share = len(sheets) > start_alone
-            if may_share and self._fits(self._page([*sheets[-1], part], LINKED_SCALE)):
-                sheets[-1].append(part)
+        sheets = [first] if first else []
+        for box in list(parts)[len(sheets) :]:
+            pieces = _pieces(box, _heading(99, 99) if parts[box] else [])
+            self._place(pieces, sheets, may_share=bool(sheets) and sheets[-1] is not first)
+        sheets = _numbered(self._without_lone_steps(sheets), parts)
+        return [
+            self._page(self._shrunk(sheet), f" ({number} of {len(sheets)})" if sheets[1:] else "")
+            for number, sheet in enumerate(sheets, 1)
+        ]
+
+    def _single_sheets(self, start: Box) -> Iterator[Sheet]:
+        """Ways to put all of the first part on one page, the easiest to read first."""
+        pieces = _pieces(start, [])
+        if not start.worksheet:
+            width = TopDown(self.ruler, start).width
+            sizes = [PORTRAIT] if any(_jumps(start)) else [PORTRAIT, LANDSCAPE]
+            for scale in TOP_DOWN_SCALES:
+                for size in (own for own in sizes if width * scale <= own[0] - 2 * MARGIN):
+                    yield Sheet(pieces, scale, size, is_top_down=True)
+        yield from (Sheet(pieces, scale) for scale in LADDER_SCALES)
+        if start.branches and start.leaves <= ONE_PAGE_LEAVES:
+            yield from (Sheet(pieces, scale, air=0) for scale in SQUEEZED_SCALES)
+
+    def _place(self, pieces: list[Piece], sheets: list[Sheet], may_share: bool) -> None:
+        """Puts one part on the last sheet if it fits there whole, and else from a new one on."""
+        if may_share and self._fits(whole := sheets[-1].adding(pieces)):
+            sheets[-1] = whole
+            return
+        sheets.append(Sheet(pieces[:1]))
+        for piece in pieces[1:]:
+            if self._fits(longer := sheets[-1].adding([piece])):
+                sheets[-1] = longer
             else:
-                sheets.append([part])
-            found_on[box] = len(sheets)
-        numbers = {box: number for number, box in enumerate(parts, 1)}
-        for jump in (jump for box in parts for jump in _jumps(box)):
-            assert jump.target
-            jump.lines = Box.jump_to(jump.target, numbers[jump.target], found_on[jump.target]).lines
-        return sheets
+                sheets.append(Sheet([piece]))
 
-    def _table_pages(self) -> Iterator[Drawing]:
-        """Each repeats the table's heading."""
-        heading, *rows = self.chart.table or [""]
+    def _without_lone_steps(self, sheets: list[Sheet]) -> list[Sheet]:
+        """A page of one step joins the page before or after it, if the type stays readable."""
+        kept: list[Sheet] = []
+        for sheet in sheets:
+            if kept and 1 in (sheet.steps, kept[-1].steps):
+                joined = self._shrunk(kept[-1].adding(sheet.pieces))
+                if joined.scale >= SQUEEZED_SCALES[-1]:
+                    kept[-1] = joined
+                    continue
+            kept.append(sheet)
+        return kept
 
-        def draw(own: list[str], number: str = "") -> Page:
-            self._begin(page := Page(LINKED_SCALE), number)
-            page.bottom += GAP
-            self._write(page, [Line(heading, True), *map(Line, own)])
-            return page
-
-        while rows:
-            tried = range(1, len(rows) + 1)
-            count = bisect_left(tried, True, key=lambda n: not self._fits(draw(rows[:n]))) or 1
-            yield partial(draw, rows[:count])
-            rows = rows[count:]
-
-    def _cut(self, box: Box, scale: float) -> float:
+    def _cut(self, box: Box) -> float:
         """Turns the tallest branches into jumps until the rest fits a page. Returns its height."""
         onward = [branch for branch in box.branches if branch.box.branches]
-        heights: dict[Branch, float] = {branch: self._cut(branch.box, scale) for branch in onward}
-        part = [(box, [Line("Part 99", True), Line("continued from page 99")])]
-        while not self._fits(page := self._page(part, scale)) and heights:
+        heights: dict[Branch, float] = {branch: self._cut(branch.box) for branch in onward}
+        sheet = Sheet([Piece(box, _heading(99, 99))])
+        while heights and not self._fits(sheet):
             del heights[tallest := max(heights, key=heights.__getitem__)]
-            tallest.result = tallest.result or "then"
             tallest.box = Box.jump_to(tallest.box)
-        return page.bottom
+        return self._page(sheet).bottom
 
-    def _shrunk(self, parts: list[Part], scale: float, number: str) -> Page:
+    def _shrunk(self, sheet: Sheet) -> Sheet:
         """One step alone can be taller than a page, if it lists hundreds of categories."""
-        while not self._fits(page := self._page(parts, scale, number)):
-            scale *= 0.95
-        return page
+        while not self._fits(sheet):
+            sheet = replace(sheet, scale=0.97 * sheet.scale)
+        return sheet
 
-    @staticmethod
-    def _fits(page: Page) -> bool:
+    def _fits(self, sheet: Sheet) -> bool:
+        page = self._page(sheet, " (99 of 99)")
         return page.bottom * page.scale <= page.size[1] - MARGIN
 
-    def _top_down(self, scale: float, size: tuple[float, float], number: str) -> Page:
-        tree, page = TopDown(self.ruler, self.chart.start), Page(scale, size)
-        self._begin(page, number)
-        page.shapes += tree.shapes((page.size[0] / page.scale - tree.width) / 2, page.bottom + GAP)
-        page.bottom += GAP + tree.height
-        return self._finish(page)
-
-    def _page(self, parts: list[Part], scale: float, number: str = "", air: float = AIR) -> Page:
-        """Parts as ladders, one below the other."""
-        self._begin(page := Page(scale), number)
-        for box, heading in parts:
-            page.parts[box] = page.bottom = page.bottom + GAP
-            self._write(page, heading)
-            ladder = Ladder(self.ruler, box, MARGIN / scale, (page.size[0] - MARGIN) / scale, air)
-            page.bottom = ladder.tree(box, ladder.left, page.bottom + (3 if heading else 0))
-            page.shapes += ladder.shapes
-        return self._finish(page)
-
-    def _begin(self, page: Page, number: str = "") -> None:
-        page.bottom = MARGIN / page.scale
+    def _page(self, sheet: Sheet, number: str = "") -> Page:
+        page = Page(sheet.scale, sheet.size, bottom=MARGIN / sheet.scale)
         title = Line(self.chart.title + number, True)
         self._write(page, [title, *map(Line, self.chart.legend)], TITLE)
-
-    def _finish(self, page: Page) -> Page:
+        for place, piece in enumerate(sheet.pieces):
+            is_new = not place or not piece.block  # else it goes on from the piece above
+            page.bottom += GAP * is_new
+            if not piece.block:
+                page.parts[piece.box] = page.bottom
+            if piece.heading and is_new:
+                self._write(page, piece.heading)
+                page.bottom += 3
+            self._draw(page, sheet, piece, is_new)
         page.bottom += GAP if self.chart.notes else 0
         self._write(page, list(map(Line, self.chart.notes)))
         return page
+
+    def _draw(self, page: Page, sheet: Sheet, piece: Piece, is_new: bool) -> None:
+        box, left, right = piece.box, MARGIN / page.scale, (page.size[0] - MARGIN) / page.scale
+        if box.worksheet:
+            grid = Grid(self.ruler, box.worksheet, left, right)
+            page.bottom = grid.block(box.worksheet.blocks[piece.block], page.bottom, is_new)
+            page.shapes += grid.shapes
+        elif sheet.is_top_down and box is self.chart.start:
+            tree = TopDown(self.ruler, box)
+            page.shapes += tree.shapes((left + right - tree.width) / 2, page.bottom)
+            page.bottom += tree.height
+        else:
+            ladder = Ladder(self.ruler, left, right, sheet.air)
+            page.bottom = ladder.tree(box, left, page.bottom)
+            page.shapes += ladder.shapes
 
     def _write(self, page: Page, lines: list[Line], strong: float = STRONG) -> None:
         block = wrapped(self.ruler, lines, (page.size[0] - 2 * MARGIN) / page.scale, strong)
         page.shapes += block.at(MARGIN / page.scale, page.bottom)
         page.bottom += block.height
+
+
+def _heading(part: int, from_page: int) -> list[Line]:
+    return [Line(f"Part {part}", True), Line(f"continued from page {from_page}")]
+
+
+def _pieces(box: Box, heading: list[Line]) -> list[Piece]:
+    blocks = len(box.worksheet.blocks) if box.worksheet else 1
+    return [Piece(box, heading, block) for block in range(blocks)]
+
+
+def _numbered(sheets: list[Sheet], parents: dict[Box, Box | None]) -> list[Sheet]:
+    """With the true numbers in each heading. It also writes into each jump where it leads."""
+    numbers = {box: number for number, box in enumerate(parents, 1)}
+    placed = [(piece, page) for page, sheet in enumerate(sheets, 1) for piece in sheet.pieces]
+    pages = {piece.box: page for piece, page in placed if not piece.block}
+    for jump in (jump for box in parents for jump in _jumps(box)):
+        assert jump.target
+        jump.lines = Box.jump_to(jump.target, numbers[jump.target], pages[jump.target]).lines
+
+    def headed(piece: Piece, page: int) -> Piece:
+        if (parent := parents[piece.box]) is None:
+            return piece
+        origin = page - 1 if piece.block else pages[parent]
+        return piece._replace(heading=_heading(numbers[piece.box], origin))
+
+    return [
+        replace(sheet, pieces=[headed(piece, page) for piece in sheet.pieces])
+        for page, sheet in enumerate(sheets, 1)
+    ]
 
 
 def _jumps(box: Box) -> Iterator[Box]:

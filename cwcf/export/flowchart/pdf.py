@@ -6,6 +6,7 @@ from pathlib import Path
 from fpdf import FPDF
 
 from cwcf.export.flowchart.chart import Box
+from cwcf.export.flowchart.direction import runs
 from cwcf.export.flowchart.fonts import USUAL, printable
 from cwcf.export.flowchart.shapes import DASH, Arrow, Frame, Page, Stroke, Text
 
@@ -22,7 +23,6 @@ def as_pdf(pages: list[Page], title: str, fallbacks: list[Path]) -> bytes:
     for number, path in enumerate(fallbacks):
         pdf.add_font(f"fallback{number}", "", path)
     pdf.set_fallback_fonts([f"fallback{n}" for n in range(len(fallbacks))], exact_match=False)
-    pdf.set_text_shaping(True, direction="ltr")  # names run either way; the sentences are English
     links = {
         box: pdf.add_link(y=y * page.scale, page=number)
         for number, page in enumerate(pages, 1)
@@ -47,20 +47,23 @@ def _write(pdf: FPDF, text: Text, scale: float) -> None:
     size = text.size * scale
     pdf.set_font("usual", "B" if text.bold else "", size)
     pdf.set_xy(text.x * scale, text.y * scale - 0.8 * size)  # where a cell has its baseline
-    pdf.cell(h=size, text=text.text)
+    for part, is_leftwards in runs(text.text):  # each cell starts where the last one ends
+        pdf.set_text_shaping(True, direction="rtl" if is_leftwards else "ltr")
+        pdf.cell(h=size, text=part)
 
 
 def _frame(pdf: FPDF, frame: Frame, scale: float, links: dict[Box, int]) -> None:
     x, y, width, height, radius, stroke = (scale * length for length in frame[:6])
     pdf.set_line_width(stroke)
     pdf.set_fill_color(frame.grey)
-    pdf.rect(x, y, width, height, "DF", round_corners=bool(radius), corner_radius=radius)
+    style = "DF" if stroke else "F"
+    pdf.rect(x, y, width, height, style, round_corners=bool(radius), corner_radius=radius)
     if frame.target:
         pdf.link(x, y, width, height, links[frame.target])
 
 
 def _line(pdf: FPDF, line: Stroke | Arrow, scale: float) -> None:
-    pdf.set_line_width(0.8 * scale)
+    pdf.set_line_width(line.width * scale)
     points = line.shaft if isinstance(line, Arrow) else line.points
     pdf.polyline([(x * scale, y * scale) for x, y in points])
     if isinstance(line, Arrow):

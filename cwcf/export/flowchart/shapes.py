@@ -25,7 +25,7 @@ class Frame(NamedTuple):
     width: float
     height: float
     radius: float
-    stroke: float
+    stroke: float  # 0 for no outline
     grey: int  # of the fill; 255 is white
     dashed: bool = False
     target: Box | None = None  # a click leads to the part that starts with this box
@@ -34,11 +34,13 @@ class Frame(NamedTuple):
 class Stroke(NamedTuple):
     points: list[Point]
     dashed: bool = False
+    width: float = 0.8
 
 
 class Arrow(NamedTuple):
     points: list[Point]  # the last stretch goes right or down
     dashed: bool = False
+    width: float = 0.8
 
     @property
     def head(self) -> list[Point]:

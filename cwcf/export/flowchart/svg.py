@@ -1,33 +1,40 @@
 """Pages as one SVG, each below the last. Its text stays text."""
 
-from itertools import accumulate
 from xml.sax.saxutils import escape
 
 from cwcf.export.flowchart.chart import Box
 from cwcf.export.flowchart.fonts import printable
 from cwcf.export.flowchart.pages import MARGIN
-from cwcf.export.flowchart.shapes import DASH, Arrow, Frame, Page, Point, Shape, Text
+from cwcf.export.flowchart.shapes import DASH, PORTRAIT, Arrow, Frame, Page, Point, Shape, Text
 
 # Text is measured in the first, and the others are narrower.
 FAMILIES = "DejaVu Sans, Arial, Helvetica, sans-serif"
+# A4 in whole CSS pixels, in points. A browser cuts a long picture into sheets at whole pixels.
+SHEET_WIDTH, SHEET_HEIGHT = 794 * 0.75, 1123 * 0.75
 
 
 def as_svg(pages: list[Page], title: str) -> bytes:
-    width = max(page.size[0] for page in pages)
-    tops = [0.0, *accumulate(page.size[1] for page in pages[:-1])]
-    height = tops[-1] + pages[-1].bottom * pages[-1].scale + MARGIN
+    """Several pages are all upright, and print one to a sheet. A single one ends below its text."""
+    width, height = SHEET_WIDTH, SHEET_HEIGHT * len(pages)
+    sheet = SHEET_WIDTH, SHEET_HEIGHT
+    if len(pages) == 1:
+        width, height = pages[0].size[0], pages[0].bottom * pages[0].scale + MARGIN
+        sheet = sheet if pages[0].size == PORTRAIT else sheet[::-1]
     parts = {box: at for at, box in enumerate((box for page in pages for box in page.parts), 1)}
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}pt" height="{height:.0f}pt"'
-        f' viewBox="0 0 {width:.0f} {height:.0f}" font-family="{FAMILIES}"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.2f}pt" height="{height:.2f}pt"'
+        f' viewBox="0 0 {width:.2f} {height:.2f}" font-family="{FAMILIES}"'
         ' text-rendering="geometricPrecision">',
         f"<title>{escape(printable(title))}</title>",
+        f"<style>@page {{ size: {sheet[0]}pt {sheet[1]}pt; margin: 0 }}"
+        " @media print { .between { display: none } }</style>",
         '<rect width="100%" height="100%" fill="#fff"/>',
     ]
     for number, page in enumerate(pages):
-        lines.append(f'<g transform="translate(0 {tops[number]:.2f}) scale({page.scale:.4f})">')
+        top = number * SHEET_HEIGHT
+        lines.append(f'<g transform="translate(0 {top:.2f}) scale({page.scale:.4f})">')
         if number:
-            lines.append(f'<path d="M0 0H{width / page.scale:.0f}" stroke="#999"/>')
+            lines.append(f'<path class="between" d="M0 0H{width / page.scale:.0f}" stroke="#999"/>')
         for box, y in page.parts.items():
             lines.append(f'<path id="part-{parts[box]}" d="M0 {y:.2f}h1"/>')
         lines += [*(_element(shape, parts) for shape in page.shapes), "</g>"]
@@ -55,7 +62,7 @@ def _element(shape: Shape, parts: dict[Box, int]) -> str:
             points, head = shape.shaft, f'<polygon points="{_listed(shape.head)}"/>'
         return (
             f'<polyline points="{_listed(points)}" fill="none" stroke="#000"'
-            f' stroke-width="0.8"{dashes}/>{head}'
+            f' stroke-width="{shape.width:g}"{dashes}/>{head}'
         )
     where = (
         f'x="{shape.x:.2f}" y="{shape.y:.2f}" width="{shape.width:.2f}" height="{shape.height:.2f}"'

@@ -58,14 +58,14 @@ def _node(ruler: Ruler, branch: Branch) -> Node:
     box, children, footer = branch.box, [], list[Line]()
     for onward in box.branches:
         if onward.unavailable and not onward.box.branches:
-            verb = "" if onward.box.target else ", answer"
+            verb = ", answer" if len(onward.box.lines) == 2 else ""  # else it orders or jumps
             footer = [Line(f"If it {onward.result}{verb or ':'}"), *onward.box.lines]
         else:
             children.append(_node(ruler, onward))
     lines = box.lines
-    if not box.branches:  # an answer's two figures go on a line each, to keep it narrow
-        lines = [lines[0], *(Line(part) for line in lines[1:] for part in line.text.split(", "))]
-    text = wrapped(ruler, lines, STEP_ROOM if box.branches else ANSWER_ROOM)
+    if box.kind == "answer":  # its two figures go on a line each, to keep it narrow
+        lines = [*lines[:-1], *map(Line, lines[-1].text.split(", "))]
+    text = wrapped(ruler, lines, STEP_ROOM if box.branches or box.lines[2:] else ANSWER_ROOM)
     words = label(ruler, branch.result, LABEL_ROOM)
     return Node(branch, words, text, wrapped(ruler, footer, STEP_ROOM, PLAIN), children)
 
@@ -91,9 +91,9 @@ def _arrange(node: Node) -> list[tuple[float, float]]:
 def _draw(node: Node, x: float, rows: list[tuple[float, float]]) -> Iterator[Shape]:
     """`x` is the node's middle, and `rows` start with its own."""
     (top, fork), left = rows[0], x - node.width / 2
-    jumps = (own.box.target for own in node.branch.box.branches if own.box.target)
+    in_footer = (own.box.target for own in node.branch.box.branches if own.unavailable)
     outline = frame(node.branch.box, left, top, node.width, node.height)
-    yield outline._replace(target=next(jumps, None))
+    yield outline._replace(target=next(in_footer, outline.target))
     yield from node.text.centred_at(x, top + PAD_Y)
     if node.footer.texts:
         y = top + node.text.height + 2 * PAD_Y

@@ -1,17 +1,40 @@
 """Orders and answers as the lines of a flowchart's boxes."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from cwcf.export.flowchart.chart import Box, Line
+from cwcf.export.flowchart.direction import PaperWording, isolated
 from cwcf.plans.orders import Order
-from cwcf.plans.outline import RATIONING, Verdict, item_text, price_text
-from cwcf.plans.wording import money
+from cwcf.plans.outline import RATIONING, Step, item_text, price_text
+from cwcf.plans.wording import Wording, money
 from cwcf.runtime.model import Model
 
 CANNOT_BE_HAD = "cannot be had"
 MOST_LINES = 6  # more tests than this run on in one paragraph
 
 
-def order_lines(model: Model, order: Order) -> list[Line]:
-    wording, prices, verb = model.wording, model.terms.prices, "Order" if order.waits else "Get"
+class Paper(NamedTuple):
+    """A model, and the words in which it is printed."""
+
+    model: Model
+    wording: Wording
+
+    @staticmethod
+    def of(model: Model) -> "Paper":
+        own = model.wording
+        return Paper(model, PaperWording(own.schema, own.answers, own.own_words))
+
+
+def lines_before(paper: Paper, orders: Sequence[Order]) -> list[Line]:
+    """Orders that follow one another with nothing to decide between them, for one box."""
+    lines = [order_lines(paper, order) for order in orders]
+    return [line for at, own in enumerate(lines) for line in [*[Line("then")] * bool(at), *own]]
+
+
+def order_lines(paper: Paper, order: Order) -> list[Line]:
+    wording, prices = paper.wording, paper.model.terms.prices
+    verb = "Order" if order.waits else "Get"
     price = price_text(order)
     if order.fees:
         price += f" ({money(order.price - order.fees)} + fee {money(order.fees)})"
@@ -19,7 +42,7 @@ def order_lines(model: Model, order: Order) -> list[Line]:
         [item] = order.items
         lines = [Line(f"{verb} {item_text(item, wording)}", True)]
         if question := wording.words(item.feature).question:
-            lines.append(Line(f"\u201c{question}\u201d"))
+            lines.append(Line(f"\u201c{isolated(question)}\u201d"))
         lines.append(Line(f"price {money(prices[item.feature])}" if item.optional else price))
         return lines + [Line("wait for the result")] * order.waits
     lines = [Line(f"{RATIONING}:")] if order.rationed else [Line(f"{verb} together:", True)]
@@ -28,10 +51,16 @@ def order_lines(model: Model, order: Order) -> list[Line]:
     if len(tests) > MOST_LINES and not any(questions):
         tests = [" ".join(tests)]
     for test, question in zip(tests, questions, strict=False):
-        lines += [Line(test, True), *[Line(f"\u201c{question}\u201d")] * bool(question)]
+        lines += [
+            Line(test, True),
+            *[Line(f"\u201c{isolated(question or '')}\u201d")] * bool(question),
+        ]
     return [*lines, Line(price), *[Line("wait for the results")] * order.waits]
 
 
-def answer_box(verdict: Verdict) -> Box:
-    figures = verdict.figures.replace("under ", "<").replace("over ", ">")
-    return Box([Line(verdict.answer, True), Line(figures)], kind="answer")
+def answer_box(paper: Paper, end: Step) -> Box:
+    """With any mandatory tests that are still due before the answer."""
+    assert end.verdict
+    figures = end.verdict.figures.replace("under ", "<").replace("over ", ">")
+    due = [*lines_before(paper, end.orders), Line("then answer")] if end.orders else []
+    return Box([*due, Line(end.verdict.answer, True), Line(figures)], kind="answer")

@@ -25,12 +25,15 @@ function percent(share) {
   return whole < 1 ? "under 1%" : whole > 99 ? "over 99%" : `${whole}%`;
 }
 
-// A number or a threshold with its unit. A date always has its time of day.
+// A number or a threshold with its unit. A date has its time of day, if its column has any.
 function showAmount(feature, number) {
   if (!CLOCKS[feature.kind]) return [String(number), feature.unit].filter(Boolean).join(" ");
   const nearest = Math.round(number * DAY);
   const whole = nearest - (nearest / DAY > number); // so that the same values are up to it
-  if (feature.kind === "date") return new Date(whole).toJSON().replace("T", " ").replace(/(:00)?\.000Z$|Z$/, "");
+  if (feature.kind === "date") {
+    const moment = new Date(whole).toJSON().replace("T", " ").replace(/(:00)?\.000Z$|Z$/, "");
+    return feature.whole_days ? moment.replace(/ 00:00$/, "") : moment;
+  }
   const hours = String(Math.floor(Math.abs(whole) / 3600000)).padStart(2, "0");
   const rest = new Date(Math.abs(whole)).toJSON().slice(13, 23).replace(/(:00)?\.000$/, "").replace(/(\.\d+?)0+$/, "$1");
   return `${whole < 0 ? "-" : ""}${hours}${rest}`;
@@ -48,8 +51,10 @@ const showRange = (feature) => feature.range.map((end) => showAmount({ kind: fea
 // The numbers of a stretch, with the user's words for the codes among them.
 function between(feature, { low, high }) {
   if (low.value === high.value) return showValue(feature, low.value);
-  const [lower, upper] = feature.kind === "date" ? [["from", "after"], ["before", "up to"]] : [["at least", "above"], ["below", "at most"]];
-  const ends = [[lower, low], [upper, high]].filter(([, end]) => Number.isFinite(end.value));
+  const atADay = (end) => (feature.whole_days && end.value % 1 ? { value: Math.floor(end.value), after: true } : end);
+  const forDates = feature.whole_days ? [["on or after", "after"], ["before", "on or before"]] : [["from", "after"], ["before", "up to"]];
+  const [lower, upper] = feature.kind === "date" ? forDates : [["at least", "above"], ["below", "at most"]];
+  const ends = [[lower, atADay(low)], [upper, atADay(high)]].filter(([, end]) => Number.isFinite(end.value));
   if (!ends.length) return "anything";
   const named = levelsOf(feature).filter(([code]) => holds({ low, high }, code)).sort((a, b) => a[0] - b[0]);
   const range = ends.map(([words, end]) => `${words[Number(end.after)]} ${showAmount(feature, end.value)}`).join(" and ");

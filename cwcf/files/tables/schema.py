@@ -52,6 +52,7 @@ class Schema:
     units: dict[int, str] = field(default_factory=dict)  # by place, as cells had them: 5 kg
     ordered: tuple[int, ...] = ()  # places of the categories that have an order
     codes: dict[int, dict[str, str]] = field(default_factory=dict)  # by place: value labels by code
+    whole_days: tuple[int, ...] = ()  # places of the dates that never had a time of day
 
     def __post_init__(self) -> None:
         # A level whose name is withheld must not live on among the value labels.
@@ -73,6 +74,7 @@ class Schema:
         declared = {table.name(name) for name in [*categorical, *boxes]}
         levels: list[list[str] | None] = [None] * len(features)
         dates, times, flags, units, ordered, codes = [], [], [], {}, [], {}
+        whole_days = []
         for place, name in enumerate(features):
             kind = "category" if name in declared else columns.kind_of(table, name)
             is_text = kind == "category" and name not in {*declared, *table.categorical}
@@ -96,6 +98,7 @@ class Schema:
             elif kind == "date":
                 suspicions.about_dates(table, name)
                 dates.append(place)
+                whole_days += [place] * (not np.nansum(columns.dates(table, name) % 1))
             elif kind == "time":
                 suspicions.about_times(table, name)
                 times.append(place)
@@ -115,6 +118,7 @@ class Schema:
             units=units,
             ordered=tuple(ordered),
             codes=codes,
+            whole_days=tuple(whole_days),
         )
 
     @cached_property
@@ -163,6 +167,7 @@ class Schema:
             "features": [labels.to_json(name) for name in self.features],
             "levels": self.levels,
             "dates": list(self.dates),
+            "whole_days": list(self.whole_days),
             "flags": list(self.flags),
             "times": list(self.times),
             "units": list(map(list, self.units.items())),
@@ -184,7 +189,8 @@ class Schema:
         notation = {"past_years": False} | saved.get("notation", {})
         notation |= {key: tuple(notation.get(key, ())) for key in ("missing", "blank_is_no")}
         parts: dict[str, Any] = {key: dict(saved.get(key, ())) for key in ("units", "codes")}
-        parts |= {key: tuple(saved.get(key, ())) for key in ("dates", "flags", "times", "ordered")}
+        places = "dates", "flags", "times", "ordered", "whole_days"
+        parts |= {key: tuple(saved.get(key, ())) for key in places}
         return Schema(features, saved["levels"], notation=Notation(**notation), **parts)
 
     def encode_rows(self, X: Any, named: bool, who: str, strict: bool = False) -> Array:
