@@ -244,7 +244,9 @@ def follow_worksheet(rows, clerk):
         if rest[-1:] == ["Example"]:
             name, sums = first, sums or dict.fromkeys(rest[:-1], 0)
         elif (
-            rest and re.fullmatch(r"[+-]?\d+", rest[0]) and not first.startswith(("Lead needed", "in the"))
+            rest
+            and re.fullmatch(r"[+-]?\d+", rest[0])
+            and not first.startswith(("Lead needed", "in the"))
         ):
             always = first.startswith(("every case", "cannot be had")) or first == "add"
             if name and (always or clerk.has(name, first)):

@@ -224,7 +224,9 @@ class _Writer:
                 lines.append(line)
             seen.add(leader)
         rule = "Stop and answer the highest, if it leads every other by at least the lead in its column."
-        row = Row("leads", [Line("Lead needed", True)], tuple(cells), self._mark(at, lines, "ends here"))
+        row = Row(
+            "leads", [Line("Lead needed", True)], tuple(cells), self._mark(at, lines, "ends here")
+        )
         return [Row("note", [Line(rule)]), row] * bool(lines), lines
 
     def _condition(self, branch: Branch) -> str:
