@@ -141,7 +141,7 @@ def _example(steps: list[Step], model: Model) -> Example:
                 usual = Values(
                     Bound(float(ranges.low[feature])), Bound(float(ranges.high[feature]))
                 )
-                band = table.values[random.integers(len(table.values))]
+                band = table.values[int(random.integers(len(table.values)))]
                 values[feature] = _value_in(band, usual if usual else Values())
         cases.append(_worked(steps, applicable(values[None], model.terms)[0]))
     return min(cases, key=lambda case: abs(len(case.totals) - EXAMPLE_STEPS))
@@ -223,7 +223,7 @@ class _Writer:
                 cells[leader] = exact(lead)
                 lines.append(line)
             seen.add(leader)
-        rule = "Stop and answer the highest, if it leads every other by at least the lead in its column."
+        rule = "Stop and answer the highest, if it leads every other by at least its lead needed."
         row = Row(
             "leads", [Line("Lead needed", True)], tuple(cells), self._mark(at, lines, "ends here")
         )
