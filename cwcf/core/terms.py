@@ -44,6 +44,7 @@ class Terms:
     requires: tuple[Prerequisite, ...] = ()
     mandatory: tuple[int, ...] = ()
     billed_if_unavailable: tuple[int, ...] = ()  # these cost their price even with no result
+    directions: tuple[tuple[int, int], ...] = ()  # features and signs: see directions.py
 
     def __post_init__(self) -> None:
         if not isinstance(self.loss, Loss):

@@ -245,6 +245,10 @@ def _limits(model: Model) -> list[str]:
     sentences = [f"No case may spend over {money(terms.budget)}."] * bool(terms.budget < np.inf)
     if model.goal.mean_budget is not None:
         sentences.append(f"The model aims at a mean spending of {money(model.goal.mean_budget)}.")
+    for feature, sign in terms.directions:
+        towards = model.classes.tolist()[sign > 0]
+        name = model.wording.name(feature)
+        sentences.append(f"A higher {name} can move the answer only towards {towards}.")
     if terms.delayed and terms.wait_cost:
         sentences.append(f"A wait is counted at {money(terms.wait_cost)}.")
     if terms.delayed and terms.max_waits < np.inf:

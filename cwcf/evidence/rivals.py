@@ -54,11 +54,11 @@ def rival_outcomes(
 ) -> dict[str, Outcome]:
     """What each rival does with the rows `x`, having learned from `train`.
 
-    All act on the stated error costs and keep the prerequisites and mandatory tests. The best
-    panel also keeps the budget and the cap on waits; if the planner `holder` has a population,
-    the panel is searched there, which saves fitting its teacher again.
+    All act on the stated error costs. They keep the prerequisites and mandatory tests, but no
+    direction. The best panel also keeps the budget and the cap on waits. If the planner `holder`
+    has a population, the panel is searched there, which saves fitting its teacher again.
     """
-    terms, seed = model.terms, model.fitted_with["random_state"] or 0
+    terms, seed = replace(model.terms, directions=()), model.fitted_with["random_state"] or 0
     train = completed(train, unmeasured_features(model), terms, model.schema.categories)
     # A fixed panel is chosen for the mean stake. Its answers then take each row's own.
     fixed = terms.at(terms.stake.usual) if terms.stake else terms

@@ -35,7 +35,7 @@ class CostAwareClassifier(TableClassifier):
     ----------
     prices : number, sequence, mapping, DataFrame or path, default 1
         A price table has the columns `feature, price` and optionally `group, group_fee, delayed,
-        requires, mandatory, billed_if_unavailable`.
+        requires, mandatory, billed_if_unavailable, direction`.
     error_cost : number, column's name, DataFrame, nested mapping or path, optional
         What a wrong answer costs, in the same money. In a table, rows are true classes and columns
         answers; a column that is no class is one more answer. Without it, a budget means the best
@@ -87,6 +87,10 @@ class CostAwareClassifier(TableClassifier):
     blanks : "unmeasured" or "unavailable", or a mapping of them by feature, default "unmeasured"
         What a blank in past records means: a test that nobody ordered, and that will be bought and
         paid for in use; or one that could not be had, and will be lacking as often in use.
+    monotonic_cst : mapping or sequence of 1, -1 and 0, optional
+        For two classes, by feature. With 1, a higher value never moves the final answer away from
+        `classes_[1]`, whatever else that makes the model buy; with -1, never towards it. Only the
+        protocol and the running score can guarantee this, so "auto" chooses between them.
 
     Attributes
     ----------
@@ -135,6 +139,7 @@ class CostAwareClassifier(TableClassifier):
         final_model: Any = None,
         min_agreement: float | Mapping[Any, float] | None = None,
         protocol: Any = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self.prices = prices
         self.error_cost = error_cost
@@ -156,6 +161,7 @@ class CostAwareClassifier(TableClassifier):
         self.final_model = final_model
         self.min_agreement = min_agreement
         self.protocol = protocol
+        self.monotonic_cst = monotonic_cst
 
     def __sklearn_clone__(self) -> Self:
         """A clone shares `final_model`, which scikit-learn would hand back unfitted."""
@@ -209,7 +215,7 @@ class CostAwareClassifier(TableClassifier):
             prices=self.prices,
             blanks=self.blanks,
         )
-        stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
+        stated = {name: getattr(self, name) for name in ("error_cost", "monotonic_cst", *NUMBERS)}
         goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
         data.check_stakes(X, goal)
         if validation is not None and data.validation is not None:
@@ -225,6 +231,7 @@ class CostAwareClassifier(TableClassifier):
         estimator.set_params(**{name: getattr(goal, name) for name in NUMBERS})
         estimator.prices = goal.prices.as_table(model.schema)
         estimator.error_cost = estimator._error_cost_for_a_refit
+        estimator.monotonic_cst = estimator._directions
         if model.promises:
             estimator.confidence = model.promises[0].confidence
             recalls = [promise for promise in model.promises if not promise.agreement]
@@ -256,6 +263,12 @@ class CostAwareClassifier(TableClassifier):
         return pd.DataFrame(
             [list(row.values()) for row in stated.values()], model.classes, model.answers
         )
+
+    @property
+    def _directions(self) -> dict[Any, int] | None:
+        """Those of the fitted model, as `monotonic_cst` takes them."""
+        model = self._model
+        return {model.features[feature]: sign for feature, sign in model.goal.directions} or None
 
     @property
     def _error_cost_for_a_refit(self) -> Any:
@@ -320,6 +333,7 @@ class CostAwareClassifier(TableClassifier):
         other.model_ = self._model.with_terms(**changes, training=training)
         if not other.model_.promises:
             other.min_recall = other.min_agreement = None
+        other.monotonic_cst = other._directions
         if other.error_cost is None:
             other.error_cost = other._error_cost_for_a_refit  # a clone must refit for these terms
         return other

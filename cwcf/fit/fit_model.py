@@ -5,6 +5,9 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from cwcf.core.directions import gated
 from cwcf.core.planner import Planner
 from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
@@ -100,6 +103,11 @@ def fit_model(
     )
     if not promises:
         note_unanswered_classes(model, learning.rows)
+    for feature in np.flatnonzero(gated(terms)).tolist():
+        note(
+            f"The model does not read {data.schema.features[feature]!r}. Whether it can be had"
+            " depends on a feature with a direction, which its result could then reverse."
+        )
     if data.final_model is None:
         return model
     if not model.hands_over:
@@ -162,6 +170,11 @@ def _for_final_model(
     if options.method.name not in ("auto", "cascade") or options.max_leaves:
         raise InputError(
             "final_model is the last step of a cascade. Leave out the method and max_leaves."
+        )
+    if goal.directions:
+        raise InputError(
+            "cwcf cannot guarantee a feature's direction if final_model gives the answers. Leave"
+            " out one of the two."
         )
     if any(agreeing) and goal.extra_answers:
         note(

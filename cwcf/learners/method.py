@@ -69,6 +69,8 @@ class Method:
     for_numbers : mapping or None
         None if it cannot learn a target that is a number. Otherwise, any of these fields that
         differ for such a target.
+    keeps_directions : bool
+        Its policy's final answer is always monotonic in the features of `terms.directions`.
     in_auto : bool
         It competes as a candidate of `auto`. That takes `any_terms`.
     fewest_rows : int
@@ -108,6 +110,7 @@ class Method:
     cannot_serve: Callable[[Any], str | None] | None = None
     any_loss: bool = False
     for_numbers: Mapping[str, Any] | None = None
+    keeps_directions: bool = False
     in_auto: bool = False
     fewest_rows: int = 0
     readable: bool = False
@@ -147,6 +150,8 @@ class Method:
                 return "it cannot estimate a number"
         elif not (self.any_loss or isinstance(terms.loss, ErrorMatrix)):
             return f"it cannot learn for the loss {terms.loss.STORED_AS}"
+        if terms.directions and not self.keeps_directions:
+            return "it cannot guarantee that a feature moves the answer in only one direction"
         return self.cannot_serve(terms) if self.cannot_serve else None
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 
 from cwcf.core import rules
 from cwcf.core.arrays import Array
+from cwcf.core.directions import gated
 from cwcf.core.terms import BUDGET_SLACK, Terms
 
 
@@ -24,7 +25,7 @@ class Purchases:
     def empty(terms: Terms, learnable: Array) -> "Purchases":
         owed = rules.owed_at_first(terms)
         needed = np.isin(np.arange(len(learnable)), [need[1] for need in terms.requires])
-        return Purchases(terms, owed, np.zeros_like(owed), ~learnable & ~needed)
+        return Purchases(terms, owed, np.zeros_like(owed), (~learnable & ~needed) | gated(terms))
 
     @cached_property
     def spent(self) -> float:

@@ -29,6 +29,10 @@ NEEDS_ROWS_FOR_STAKES = (
     "To take the error cost from a column, or no longer from it, the model needs the rows of its"
     " fit. Give them with --training TABLE (in Python, training=(X, y))."
 )
+NEEDS_ROWS_FOR_DIRECTIONS = (
+    "To take a new direction, the model needs the rows of its fit. Give them with --training TABLE"
+    " (in Python, training=(X, y))."
+)
 ENDS_PROMISE = (
     "The promise of min_{} no longer holds: it was tested under the old terms. This model"
     " minimises total cost alone. To have the promise, fit with the new terms."
@@ -63,6 +67,12 @@ def _same_terms(model: Fitted, changes: dict[str, Any]) -> bool:
 def _changes_the_stake(model: Fitted, changes: dict[str, Any]) -> bool:
     stakes = model.goal.stake, model.goal.changed(model.schema, model.classes, **changes).stake
     return len({stake and stake.feature for stake in stakes}) > 1
+
+
+def _changes_the_directions(model: Fitted, changes: dict[str, Any]) -> bool:
+    """Candidates that cannot keep a direction must then be left out, which takes a new fit."""
+    goal = model.goal.changed(model.schema, model.classes, **changes)
+    return goal.directions != model.goal.directions
 
 
 def _needs_other_panels(model: Fitted, changes: dict[str, Any]) -> bool:
@@ -104,9 +114,13 @@ def _under(model: SomeFitted, changes: dict[str, Any], training: Training | None
     other_stake = not model.frozen and _changes_the_stake(model, changes)
     if other_stake and training is None:
         raise InputError(NEEDS_ROWS_FOR_STAKES)
+    other_directions = not model.frozen and _changes_the_directions(model, changes)
+    if other_directions and training is None:
+        raise InputError(NEEDS_ROWS_FOR_DIRECTIONS)
     anew = (
         model.frozen
         or other_stake
+        or other_directions
         or (training is not None and _needs_other_panels(model, changes))
     )
     new = _refitted(model, training, changes) if anew else searched_anew(model, changes)

@@ -12,6 +12,7 @@ from cwcf.core.loss import Stake
 from cwcf.core.rules import check_feasible
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError
+from cwcf.files.pricing.directions import Directions, check_can_be_kept, read_directions
 from cwcf.files.pricing.listings import amount
 from cwcf.files.pricing.price_list import PriceList, read_prices
 from cwcf.files.pricing.stake_column import read_error_cost
@@ -33,6 +34,7 @@ class Goal:
     extra_answers: list[Any] = field(default_factory=list)  # those that are no class
     error_cost_given: bool = False
     stake: Stake | None = None
+    directions: Directions = ()
 
     @staticmethod
     def stated(schema: Schema, classes: Array, prices: Any, **others: Any) -> "Goal":
@@ -40,7 +42,10 @@ class Goal:
         return Goal(read_prices(1, schema)).changed(schema, classes, prices=prices, **others)
 
     def changed(self, schema: Schema, classes: Array, **changes: Any) -> "Goal":
-        """With some of `prices`, `error_cost` and `NUMBERS` given anew. None clears one."""
+        """With some of `prices`, `error_cost` and `NUMBERS` given anew. None clears one.
+
+        `monotonic_cst` and the directions of new prices add to those that it has.
+        """
         fields: dict[str, Any] = {
             name: None if changes[name] is None else amount(changes[name], name)
             for name in changes.keys() & set(NUMBERS)
@@ -63,8 +68,13 @@ class Goal:
             changes.get("prices", self.prices), schema, free=stake and stake.feature
         )
         fields["prices"] = prices.with_known(stake.feature) if stake else prices
+        signs = read_directions(
+            prices.directions, changes.get("monotonic_cst"), schema, classes.tolist()
+        )
+        fields["directions"] = tuple(sorted((dict(self.directions) | signs).items()))
         goal = replace(self, **fields)._with_default_error_cost(len(classes))
         check_feasible(goal.terms(len(classes)), schema.features)
+        check_can_be_kept(goal.terms(len(classes)), schema.features)
         return goal
 
     def at_mean_stake(self, x: Array, weights: Array | None = None) -> "Goal":
@@ -116,7 +126,8 @@ class Goal:
                 full_price = listed.prices.sum() + listed.fees.sum()
                 mistake = BUDGET_TO_MISTAKE * min(budget, full_price) or mistake
             costs = mistake * (1 - np.eye(classes))
-        return listed.terms(ErrorMatrix(costs, self.stake), budget, self.wait_cost, self.max_waits)
+        terms = listed.terms(ErrorMatrix(costs, self.stake), budget, self.wait_cost, self.max_waits)
+        return replace(terms, directions=self.directions)
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {
@@ -136,4 +147,5 @@ class Goal:
         }
         if stake := saved.get("stake"):
             restored["stake"] = Stake(stake[0], stake[1], np.array(stake[2]))
+        restored["directions"] = tuple(map(tuple, saved.get("directions", ())))
         return Goal(**saved | restored)

@@ -14,6 +14,7 @@ from cwcf.core.loss import Loss
 from cwcf.core.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
 from cwcf.errors import CwcfWarning, InputError, note, suggest
 from cwcf.files.pricing import requirements
+from cwcf.files.pricing.directions import read_direction_column
 from cwcf.files.pricing.listings import amount, is_path, listing, money, places
 from cwcf.files.pricing.own_words import WORD_COLUMNS, OwnWords, read_own_words
 from cwcf.files.pricing.requirements import Requirement, read_requirements, write_requirements
@@ -27,7 +28,7 @@ from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
 
 COLUMNS = ["feature", "price", "group", "group_fee", "delayed", "requires", "mandatory"]
-COLUMNS += ["billed_if_unavailable", "blanks", *WORD_COLUMNS]
+COLUMNS += ["billed_if_unavailable", "direction", "blanks", *WORD_COLUMNS]
 BLANKS = ("unmeasured", "unavailable")  # what a blank in past records can mean
 TICKS = {"x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai"}
 CROSSES = {"-", "\u2013", "nein", "non", "falsch", "faux"}
@@ -49,6 +50,7 @@ class PriceList:
     words: tuple[OwnWords, ...] = ()  # (F,), or none
     blanks: list[str | None] = field(default_factory=list)  # (F,) of `BLANKS` or None; or none
     billed_if_unavailable: Array = field(default_factory=_none)  # like `delayed`
+    directions: list[str | None] = field(default_factory=list)  # (F,) as "higher is ill"; or none
 
     def __post_init__(self) -> None:
         for name in ("delayed", "mandatory", "billed_if_unavailable"):
@@ -111,6 +113,7 @@ class PriceList:
             "requires": write_requirements(self.requires, schema),
             "mandatory": self.mandatory.tolist(),
             "billed_if_unavailable": self.billed_if_unavailable.tolist(),
+            "direction": list(self.directions),
             "blanks": list(self.blanks),
         }
         by_feature = [words.cells() for words in self.words]
@@ -130,6 +133,8 @@ class PriceList:
             saved["blanks"] = list(self.blanks)
         if self.billed_if_unavailable.any():
             saved["billed_if_unavailable"] = self.billed_if_unavailable.tolist()
+        if any(self.directions):
+            saved["directions"] = list(self.directions)
         if self.words:
             saved["words"] = list(map(asdict, self.words))
         return saved | {
@@ -151,6 +156,7 @@ class PriceList:
             tuple(OwnWords(**words) for words in saved.get("words", ())),
             saved.get("blanks", []),
             np.array(saved.get("billed_if_unavailable", []), bool),
+            saved.get("directions", []),
         )
 
 
@@ -264,8 +270,21 @@ def _from_table(
     )
     words = read_own_words(table, column, rows, schema)
     blanks = _blanks(table, column["blanks"], rows) if "blanks" in column else []
+    directions = (
+        read_direction_column(table, column["direction"], rows) if "direction" in column else []
+    )
     return PriceList(
-        amounts[rows], members, fees, delayed, mandatory, needs, groups, words, blanks, billed
+        amounts[rows],
+        members,
+        fees,
+        delayed,
+        mandatory,
+        needs,
+        groups,
+        words,
+        blanks,
+        billed,
+        directions,
     )
 
 

@@ -53,9 +53,13 @@ def mixed(cheap: Point, dear: Point, mean_budget: float) -> Policy | None:
 
 
 def _open_at_first(terms: Terms) -> list[int]:
-    """The tests that a new case can get with no wait."""
+    """The tests that a new case can get with no wait.
+
+    One with a direction is left out, as the plan on its other side might answer the other way.
+    """
     state = Ledger(terms, np.full((1, len(terms.prices)), np.nan)).state
-    return np.flatnonzero(state.for_sale(terms)[0] & ~terms.is_delayed).tolist()
+    open_ = np.flatnonzero(state.for_sale(terms)[0] & ~terms.is_delayed).tolist()
+    return [feature for feature in open_ if feature not in dict(terms.directions)]
 
 
 def _cuts(column: Array) -> Iterator[tuple[float, int]]:

@@ -16,6 +16,7 @@ from cwcf.core.planner import Planner, Solution
 from cwcf.core.policy import Policy
 from cwcf.core.terms import Terms
 from cwcf.learners.auto.selection import Selection
+from cwcf.learners.bands.directions import monotonic_bands
 from cwcf.learners.bands.joining import as_one_protocol
 from cwcf.learners.bands.policy import Bands
 from cwcf.learners.bands.stake_bands import (
@@ -50,7 +51,10 @@ class BandPlanner(Planner):
         tried = stakes_to_try(rows, terms)
         policies = [_planned_once(source, terms.at(stake), self._planned) for stake in tried]
         lines = cost_lines(policies, tried, rows, people, terms)
-        edges, picks = cheapest_bands(tried, lines, rows, terms)
+        if terms.stake.feature in dict(terms.directions):
+            edges, picks = monotonic_bands(policies, tried, lines, rows, terms)
+        else:
+            edges, picks = cheapest_bands(tried, lines, rows, terms)
         stakes, picked = [tried[at] for at in picks], [policies[at] for at in picks]
         if written := [own for own in picked if isinstance(own, WrittenProtocol)]:
             return Solution(joined_by_stake(written, edges, terms), terms)

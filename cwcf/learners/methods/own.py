@@ -20,6 +20,7 @@ AUTO = candidate(
     uses_gpu=True,
     in_auto=False,
     any_loss=True,
+    keeps_directions=True,
     for_numbers={},
 )
 MASKED_MLP = Method(

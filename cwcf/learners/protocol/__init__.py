@@ -10,6 +10,7 @@ PROTOCOL = candidate(
     size_unit="leaves",
     readable=True,
     quick=True,
+    keeps_directions=True,
     any_loss=True,
     for_numbers={},
 )

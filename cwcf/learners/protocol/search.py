@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cwcf.core.terms import Terms
+from cwcf.learners.protocol.directions import clamped, repair
 from cwcf.learners.protocol.flattening import as_protocol
 from cwcf.learners.protocol.greedy import Grower
 from cwcf.learners.protocol.node_state import NodeState
@@ -56,7 +57,9 @@ def best_protocol(
         _add_fallbacks(grower, tree, root, FALLBACK_WEIGHTS)
     if max_leaves and tree.leaves > max_leaves:
         tree = _small(grower, root, tree, max_leaves, effort * ALLOWANCE)
-    return _finished(grower, tree, population)
+    if max_leaves and terms.directions:  # a repair may have added leaves
+        cut_to(grower, tree, root.rows, max_leaves)
+    return clamped(_finished(grower, tree, population), terms)
 
 
 def pilot_protocol(population: Population, terms: Terms, max_leaves: int) -> ProtocolTree:
@@ -113,6 +116,7 @@ def _polished(grower: Grower, tree: Node, state: NodeState) -> Node:
     settle(grower, tree, state)
     move_thresholds(grower, tree, state.rows, state.people, 0)
     settle(grower, tree, state)
+    repair(grower, tree, state)
     return _rounded(grower, tree, state, ROUNDING)
 
 

@@ -10,4 +10,5 @@ RUNNING_SCORE = candidate(
     size_unit="tests",
     readable=True,
     quick=True,
+    keeps_directions=True,
 )

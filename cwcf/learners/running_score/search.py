@@ -11,6 +11,7 @@ from cwcf.learners.purchases import Purchases
 from cwcf.learners.running_score.arrangement import Stages
 from cwcf.learners.running_score.assembly import assembled, blind_score
 from cwcf.learners.running_score.bands import BandedRows, Tables
+from cwcf.learners.running_score.directions import monotonic_tables, with_answers_in_order
 from cwcf.learners.running_score.ordering import ForwardSelection
 from cwcf.learners.running_score.policy import RunningScore
 from cwcf.learners.running_score.rearranging import Rearranging
@@ -37,7 +38,9 @@ def best_score(
     if trials := round(TRIALS * min(effort, 4) ** 0.5 * (5 if terms.waits_matter else 1)):
         stages = judge.improved(stages, trials)[1]
     turns = max(1, round(TURNS * min(effort, 4) ** 0.5))
-    return assembled(rows, stages, *tuned(rows, stages, judge.tables, turns))
+    totals, tables, importance = tuned(rows, stages, judge.tables, turns)
+    score = assembled(rows, stages, totals, monotonic_tables(rows, tables), importance)
+    return with_answers_in_order(score, terms)
 
 
 def _orders(rows: BandedRows, start: Purchases, most: int) -> Iterator[tuple[Rearranging, Stages]]:
@@ -47,7 +50,7 @@ def _orders(rows: BandedRows, start: Purchases, most: int) -> Iterator[tuple[Rea
     for padding in PADDINGS[: 1 + (terms.budget < terms.full_price)]:
         for wait_cost in sorted({0, start.wait_cost * terms.waits_matter}):
             tables: Tables = selection.tables(_Quotes(start, wait_cost), padding * usual, most)
-            judge, order = Rearranging(rows, tables, start), list(tables)
+            judge, order = Rearranging(rows, monotonic_tables(rows, tables), start), list(tables)
             immediate_first = sorted(order, key=lambda feature: _needs_a_wait(feature, terms))
             for own in [order, immediate_first][: 1 + terms.waits_matter]:
                 if (stages := Stages.along(own, start)).tests:

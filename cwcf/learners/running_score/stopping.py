@@ -83,8 +83,10 @@ def best_limits(
         for stage in range(stages - 1, -1, -1):
             onward = costs[stage + 1] if stage < stages - 1 else None
             leader, lead = leaders[stage], leads[stage]
+            # An early answer in between would break a direction: see directions.py.
+            offered = others[:0] if terms.directions and onward is not None else others
             found = _at_one_stage(
-                leader, lead, weights[stage], own[stage], risks[others], onward, classes
+                leader, lead, weights[stage], own[stage], risks[offered], onward, classes
             )
             limits.sure[stage], limits.unsure[stage] = found[:2]
             ahead = own[stage]

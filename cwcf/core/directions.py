@@ -1,0 +1,37 @@
+"""Monotonic constraints: a feature that may move the final answer in only one direction.
+
+They are for two classes. `terms.directions` pairs each such feature with a sign: with 1, a higher
+value never moves the answer towards the first class, and with -1 never towards the second. That
+must hold with all other values fixed, whatever else the change makes the policy buy.
+"""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rules import with_prerequisites
+from cwcf.core.terms import Terms
+
+
+def answer_ranks(terms: Terms) -> Array:
+    """(A,): the order in which the answers become the best as the second class grows likelier.
+
+    So an answer such as "refer" lies between the two classes.
+    """
+    if (costs := terms.error_costs).shape[1] <= 2:
+        return np.arange(2)
+    return np.argsort(costs[0] - costs[1], stable=True).argsort()
+
+
+def gated(terms: Terms) -> Array:
+    """(F,): the features that can be had only for some values of a constrained feature.
+
+    A result that appears once a threshold is passed could move the answer either way, so a policy
+    with directions does not read these.
+    """
+    features, directed = len(terms.prices), dict(terms.directions)
+    first = [
+        own for own, needed, value in terms.requires if needed in directed and value is not None
+    ]
+    if not first:
+        return np.zeros(features, bool)
+    return with_prerequisites(np.eye(features, dtype=bool), terms)[:, first].any(1)

@@ -1,0 +1,39 @@
+"""Bands for a stake that is itself held to a direction.
+
+If a larger stake bought more tests, their results could overturn the answer that a smaller stake
+gets. So all stakes share one monotonic policy, except that the smallest may skip it, if the answer
+that they get blind is the one at their own end of the scale.
+"""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.capabilities import asked_by
+from cwcf.core.directions import answer_ranks
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
+from cwcf.core.terms import Terms
+from cwcf.learners.bands.stake_bands import CostLines, cheapest_bands
+from cwcf.learners.teacher.soft_rows import SoftRows
+
+
+def monotonic_bands(
+    policies: list[Policy], tried: list[float], lines: list[CostLines], rows: SoftRows, terms: Terms
+) -> tuple[Array, list[int]]:
+    """As `cheapest_bands`, with the `policies` that were made for the stakes `tried`."""
+    assert terms.stake
+    sign, stakes = dict(terms.directions)[terms.stake.feature], terms.stakes(rows.x).clip(0)
+    is_blind = not asked_by(policies[0], len(terms.prices)).any()
+    answer = replay(policies[0], terms.at(tried[0]), rows.x[:1]).label[0]
+    costs = np.array([line.fixed + line.slope * stakes for line in lines])  # (policies, n)
+    options = []
+    for place, stake in enumerate(tried):
+        edges, picks = np.zeros(0), [place]
+        if place and is_blind and answer == (sign * answer_ranks(terms.at(stake))).argmin():
+            ends = [tried[0], tried[-1]]  # between which the edge may lie
+            edges, picks = cheapest_bands(ends, [lines[0], lines[place]], rows, terms)
+            picks = [place * pick for pick in picks]
+        followed = np.array(picks)[edges.searchsorted(stakes)]
+        options.append((costs[followed, np.arange(len(stakes))].sum(), edges, picks))
+    _, edges, picks = min(options, key=lambda option: option[0])
+    return edges, picks

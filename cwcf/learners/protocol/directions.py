@@ -1,0 +1,127 @@
+"""Keeping a protocol monotonic in the features that have a direction.
+
+Two cases that differ only in such a feature follow one path, until a test of that feature parts
+them. After that they may get quite different tests. So the rule is that at each test of the
+feature, no answer on its lesser side outranks any answer on its greater side, including the
+answers for unavailable tests. Mostly that means that one side answers at once.
+
+`repair` reshapes a grown tree to suit the rule. `clamped` enforces it on the finished one.
+"""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.directions import answer_ranks
+from cwcf.core.terms import Terms
+from cwcf.learners.protocol.greedy import Grower
+from cwcf.learners.protocol.node_state import NodeState
+from cwcf.learners.protocol.policy import LEAF, ProtocolTree
+from cwcf.learners.protocol.refinement import move_thresholds, settle
+from cwcf.learners.protocol.tree import Node
+
+REGROWINGS = 2  # a repair merges leaves, which may then be worth splitting again
+
+
+def repair(grower: Grower, tree: Node, state: NodeState) -> None:
+    """Changes a settled `tree` in place, so that it keeps the rule at little cost."""
+    if not grower.terms.directions:
+        return
+    repairer = _Repairer(grower)
+    repaired = repairer.repaired(copy.deepcopy(tree), state)
+    for _ in range(REGROWINGS):
+        repairer.regrow_leaves(repaired, state, repaired)
+    settle(grower, repaired, state)
+    vars(tree).update(vars(repaired))
+
+
+class _Repairer:
+    def __init__(self, grower: Grower) -> None:
+        self.grower, self.signs = grower, dict(grower.terms.directions)
+        self.ranks = answer_ranks(grower.terms)
+
+    def repaired(self, node: Node, state: NodeState, regrowing: bool = False) -> Node:
+        """From the leaves up. `regrowing` says that this subtree is itself a second attempt."""
+        if not node.test:
+            return node
+        node.price, below = state.below(node.test)
+        pairs = zip(node.sides, below, strict=True)
+        node.sides = tuple(self.repaired(side, own, regrowing) for side, own in pairs)
+        node.cost = node.price * node.share + sum(side.cost for side in node.sides)
+        if self._keeps_the_rule(node):
+            return node
+        tails = (self._with_a_tail(node, state, side) for side in (0, 1))
+        options = [option for option in tails if self._keeps_the_rule(option)]
+        if not any(option.test for option in options) or (node.price > 0 and not regrowing):
+            purchases = state.purchases.without([node.test.feature], refund=False)
+            without_it = replace(state, purchases=purchases)
+            options.append(self.repaired(self.grower.greedy(without_it), without_it, True))
+        return min([self.grower.leaf(state), *options], key=lambda option: option.cost)
+
+    def _with_a_tail(self, node: Node, state: NodeState, side: int) -> Node:
+        """One side gives its extreme answer at once, for as many values as that pays."""
+        assert node.test
+        label = side if self.signs[node.test.feature] > 0 else 1 - side
+        tail, rest = Node(0, np.eye(2)[label], 1), copy.deepcopy(node.sides[1 - side])
+        option = replace(node, sides=(rest, tail) if side else (tail, rest))
+        move_thresholds(self.grower, option, state.rows, state.people, 0)
+        settle(self.grower, option, state)
+        return option
+
+    def regrow_leaves(self, node: Node, state: NodeState, root: Node) -> None:
+        """Grows a repaired subtree at each leaf where that pays and `root` keeps the rule."""
+        if node.test:
+            for side, own in zip(node.sides, state.below(node.test)[1], strict=True):
+                self.regrow_leaves(side, own, root)
+        elif (grown := self.repaired(self.grower.greedy(state), state, True)).test:
+            leaf = copy.copy(node)
+            vars(node).update(vars(grown))
+            if not self._keeps_the_rule(root):
+                vars(node).update(vars(leaf))
+
+    def _keeps_the_rule(self, node: Node) -> bool:
+        return self._span(node) is not None
+
+    def _span(self, node: Node) -> tuple[int, int] | None:
+        """The least and greatest rank of its answers; None if some test breaks the rule."""
+        if not node.test:
+            rank = int(self.ranks[self.grower.terms.answer(node.mass / (node.share or 1))])
+            return rank, rank
+        spans = [span for side in node.sides if (span := self._span(side))]
+        if len(spans) < len(node.sides):
+            return None
+        if (sign := self.signs.get(node.test.feature)) and len(spans) == 2:
+            lesser, greater = spans[::sign]
+            if lesser[1] > greater[0]:
+                return None
+        return min(span[0] for span in spans), max(span[1] for span in spans)
+
+
+def clamped(tree: ProtocolTree, terms: Terms) -> ProtocolTree:
+    """`tree` with its answers fixed, and changed wherever one would break the rule.
+
+    At each test of a constrained feature, one rank becomes the ceiling of the lesser side and the
+    floor of the greater. It is the rank at which that changes the answers of the fewest cases.
+    """
+    if not terms.directions:
+        return tree
+    signs, ranks, nodes = dict(terms.directions), answer_ranks(terms), np.arange(len(tree.feature))
+    given = ranks[tree.answer(nodes, terms)]
+    weights = (tree.share + 1e-9) * (tree.feature == LEAF)
+
+    def under(node: int) -> Array:
+        children = set(tree.children[node].tolist()) if tree.feature[node] != LEAF else set()
+        return np.concatenate([[node], *map(under, children)])
+
+    for node in nodes[np.isin(tree.feature, list(signs)) & np.isfinite(tree.threshold)]:
+        lesser, greater = map(under, tree.children[node, :2][:: signs[tree.feature[node]]])
+        present = np.unique(given[np.r_[lesser, greater]])  # all within the bounds set above
+        changed = [
+            weights[lesser] @ (given[lesser] > rank) + weights[greater] @ (given[greater] < rank)
+            for rank in present
+        ]
+        rank = present[np.argmin(changed)]
+        given[lesser], given[greater] = given[lesser].clip(max=rank), given[greater].clip(min=rank)
+    return replace(tree, answers=ranks.argsort()[given])
