@@ -20,12 +20,16 @@ from cwcf.learners.candidates import CANDIDATES
 from cwcf.learners.sizing import TAUGHT_ROWS
 
 METHODS = ["auto", *CANDIDATES]
+KEEPING_DIRECTIONS = ["auto", *(name for name, own in CANDIDATES.items() if own.keeps_directions)]
 CASCADE_ROWS = CANDIDATES["cascade"].fewest_rows
 # On both sides of the sizes at which `auto` adds the cascade, and drops the teacher.
 SWITCHES = [(CASCADE_ROWS - 100, CASCADE_ROWS + 100), (TAUGHT_ROWS - 1000, TAUGHT_ROWS + 1000)]
 SMALL, COMBINED_SIZES = 300, [600, 1200, CASCADE_ROWS + 500]
 # What cwcf says that it cannot do: these limits bar the user's model. The sweep checks that.
 REFUSED = [{"agreement", limit} for limit in ("budget", "no_waits")]
+REFUSED += [
+    {"directions", own} for own in ("final_model", "agreement")
+]  # nor vouch for its answers
 FEW_FOR_A_PROMISE = 100
 SAME_SETTING = [{"waits", "no_waits"}, {"final_model", "agreement"}]
 
@@ -60,20 +64,22 @@ def covering(together: int, random: np.random.Generator) -> Iterator[tuple[str, 
     sets = [sets[place] for place in random.permutation(len(sets))]
 
     def met(features: tuple[str, ...]) -> set[tuple[str, ...]]:
-        """A final model allows one method, which is not enough for the other features' pairs."""
+        """A final model or a direction bars methods, under which the other pairs must yet meet."""
         pairs = left.intersection(combinations(features, 2))
-        return {pair for pair in pairs if _ends_in_own_model(pair) == _ends_in_own_model(features)}
+        return {pair for pair in pairs if _bars_methods(pair) == _bars_methods(features)}
 
     while left:
         yield (best := max(sets, key=lambda features: (len(met(features)), -len(features))))
         left -= met(best)
 
 
-def _ends_in_own_model(features: tuple[str, ...]) -> bool:
-    return any(FEATURES[name].get("final_model") for name in features)
+def _bars_methods(features: tuple[str, ...]) -> bool:
+    return any(FEATURES[name].get("final_model") or name == "directions" for name in features)
 
 
 def _suits(shape: str, features: tuple[str, ...]) -> bool:
+    if shape == "three_classes":
+        return "directions" not in features
     if shape == "rare_and_dear":  # in groups, too few people would have the rare class
         return "groups" not in features
     return shape != "wide" and not (shape == "heavy_tail" and "agreement" in features)
@@ -81,13 +87,15 @@ def _suits(shape: str, features: tuple[str, ...]) -> bool:
 
 def is_quick(situation: Situation) -> bool:
     """A mean budget or a promise searches many times, and stakes multiply that tenfold."""
-    searches_often = situation.mean_budget or situation.arguments
+    searches_often = situation.mean_budget or situation.promises
     return situation.rows < TAUGHT_ROWS / 2 and not (situation.stakes and searches_often)
 
 
 def methods_for(situation: Situation) -> list[str]:
     """A model that ends in the user's own is always a cascade."""
-    return METHODS[:1] if situation.final_model or _is_refused(situation) else METHODS
+    if situation.final_model or _is_refused(situation):
+        return METHODS[:1]
+    return KEEPING_DIRECTIONS if situation.directions else METHODS
 
 
 def _is_refused(situation: Situation) -> bool:

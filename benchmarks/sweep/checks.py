@@ -1,4 +1,4 @@
-"""The five checks on a fitted model. Each yields a sentence for every fault that it finds."""
+"""The checks on a fitted model. Each yields a sentence for every fault that it finds."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,7 @@ MEAN_BUDGET_SLACK = 0.1
 # the training cases of the rarest class, whichever is more.
 CLEARLY, CLEARLY_BY_CHANCE = 0.05, 0.75
 UNTRUE, UNTRUE_BY_CHANCE = 0.05, 2.5  # the same for stated probabilities and estimates
-CALIBRATION_BINS, CALIBRATION_ROWS, ROUTED_ROWS = 5, 2000, 12
+CALIBRATION_BINS, CALIBRATION_ROWS, ROUTED_ROWS, DIRECTION_ROWS = 5, 2000, 12, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,14 @@ class Checks:
     tallies: dict[str, list[bool]] = field(default_factory=dict)  # for the run's overall rates
 
     def faults(self) -> list[str]:
-        checks = self.limits, self.cost, self.probabilities, self.figures, self.routes
+        checks = (
+            self.limits,
+            self.directions,
+            self.cost,
+            self.probabilities,
+            self.figures,
+            self.routes,
+        )
         return [f"{check.__name__}: {fault}" for check in checks for fault in check()]
 
     @cached_property
@@ -50,7 +57,7 @@ class Checks:
     def chance(self) -> float:
         """About the relative error of anything that is learned of the rarest class."""
         rows = np.unique(self.trial.past.y, return_counts=True)[1].min()
-        held_back = 2 if self.trial.situation.arguments else 1
+        held_back = 2 if self.trial.situation.promises else 1
         return float((rows / self.trial.situation.visits / held_back) ** -0.5)
 
     def limits(self) -> Iterator[str]:
@@ -78,6 +85,21 @@ class Checks:
             self.tallies.setdefault("promises kept", []).append(bool(kept >= promise.recall))
             if kept < promise.recall - PROMISE_SLACK * (1 - promise.recall):
                 yield f"its {promise.measure} is {kept:.3f}, where {promise.recall} was promised"
+
+    def directions(self) -> Iterator[str]:
+        """Each constrained test is raised step by step, in cases that lack some other tests."""
+        X = self.trial.judge.cases.X[:DIRECTION_ROWS]
+        X = X.mask((self.trial.random("directions").random(X.shape) < 0.15) & (X.columns != STAKE))
+        for test, sign in self.trial.situation.directions.items():
+            answers = np.array(
+                [
+                    self.model.acquire(X.assign(**{test: value})).label
+                    for value in np.arange(0, 4, 0.25)
+                ]
+            )
+            ranks = (answers == "well").astype(int) - (answers == "ill")  # a referral lies between
+            if count := (sign * np.diff(ranks, axis=0) < 0).any(0).sum():
+                yield f"a higher {test} moves the answer the wrong way in {count} cases"
 
     def cost(self) -> Iterator[str]:
         total = self.truth.total_cost

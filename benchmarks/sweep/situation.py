@@ -29,6 +29,7 @@ FEATURES: dict[str, dict[str, Any]] = {
     "blanks": {"blanks": True},
     "audit": {"audit": 0.25},
     "new_terms": {"new_terms": True},
+    "directions": {"arguments": {"monotonic_cst": {"test 1": -1, "test 2": -1}}},  # higher is ill
 }
 GATE, GATED, SHARING_A_FEE = 0, 4, [1, 3, 4]  # places among the tests
 
@@ -65,6 +66,14 @@ class Situation:
             arguments = situation.arguments | changes.get("arguments", {})
             situation = replace(situation, **changes | {"arguments": arguments})
         return situation
+
+    @property
+    def directions(self) -> dict[str, int]:
+        return self.arguments.get("monotonic_cst", {})
+
+    @property
+    def promises(self) -> bool:
+        return any(name.startswith("min_") for name in self.arguments)
 
     @property
     def name(self) -> str:

@@ -34,4 +34,4 @@ def gated(terms: Terms) -> Array:
     ]
     if not first:
         return np.zeros(features, bool)
-    return with_prerequisites(np.eye(features, dtype=bool), terms)[:, first].any(1)
+    return with_prerequisites(np.eye(features, dtype=bool), terms)[:, first].sum(1) > 0

@@ -8,7 +8,13 @@ import numpy as np
 import pytest
 
 from benchmarks.sweep import checks, worlds
-from benchmarks.sweep.cells import METHODS, SAME_SETTING, methods_for, situations
+from benchmarks.sweep.cells import (
+    KEEPING_DIRECTIONS,
+    METHODS,
+    SAME_SETTING,
+    methods_for,
+    situations,
+)
 from benchmarks.sweep.checks import Checks
 from benchmarks.sweep.optimum import least_total_cost
 from benchmarks.sweep.situation import FEATURES, Situation
@@ -46,7 +52,8 @@ def test_every_pair_of_features_meets_under_every_method_that_takes_it():
     }
     for pair in map(frozenset, combinations(FEATURES, 2)):
         only_auto = pair & {"final_model", "agreement"} or pair == {"promise", "mean_budget"}
-        for method in [] if pair in SAME_SETTING else ["auto"] if only_auto else METHODS:
+        able = KEEPING_DIRECTIONS if "directions" in pair else METHODS
+        for method in [] if pair in SAME_SETTING else ["auto"] if only_auto else able:
             assert (pair, method) in met
 
 

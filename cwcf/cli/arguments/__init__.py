@@ -51,7 +51,7 @@ def _terms() -> _Parser:
         "--prices",
         metavar="FILE",
         help="a table of feature, price and optionally group, group_fee, delayed, requires,"
-        " mandatory, billed_if_unavailable",
+        " mandatory, direction, billed_if_unavailable",
     )
     terms.add_argument(
         "--error-cost",
