@@ -13,10 +13,12 @@ from cwcf.core.evaluator import Outcome
 from cwcf.errors import InputError
 from cwcf.files.tables.levels import Levels
 from cwcf.files.tables.schema import Schema
+from cwcf.plans.written.nodes import Source
+from cwcf.plans.written.source import is_protocol, read_protocol
 from cwcf.runtime.model import Model
 from cwcf.runtime.saving import storage
 
-COMPARED, OTHER_MODEL = "your panel", "the other model"
+COMPARED, OTHER_MODEL, PROTOCOL = "your panel", "the other model", "your protocol"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Comparisons:
     names: list[str] = field(default_factory=list)  # as given; the first is today's practice
     panel: Array | None = None  # (F,) bool
     models: dict[str, Model] = field(default_factory=dict)
+    protocols: dict[str, Source] = field(default_factory=dict)
 
 
 def read_comparisons(
@@ -37,6 +40,7 @@ def read_comparisons(
     """
     names: list[str] = []
     models: dict[str, Model] = {}
+    protocols: dict[str, Source] = {}
     panel = np.zeros(len(schema.features), bool)
     for item in _items(given, schema):
         other = getattr(item, "model_", item)
@@ -48,13 +52,16 @@ def read_comparisons(
                 f"{argument} takes a model of cwcf's after its fit, and this {type(item).__name__}"
                 " is not one. To compare with a classifier of your own, give it as final_model."
             )
+        elif isinstance(item, Mapping) or (is_protocol(item) and _is_file(item, schema)):
+            names.append(_unused(PROTOCOL if isinstance(item, Mapping) else Path(item).name, names))
+            protocols[names[-1]] = read_protocol(item)
         elif _is_file(item, schema):
             names.append(_unused(Path(item).name, names))
             models[names[-1]] = _load(item, classifier)
         else:
             panel[schema.names.place(item, f"{argument}: the model has no feature")] = True
             names += [COMPARED] * (COMPARED not in names)
-    return Comparisons(names, panel if panel.any() else None, models)
+    return Comparisons(names, panel if panel.any() else None, models, protocols)
 
 
 def _items(given: Any, schema: Schema) -> Iterator[Any]:
@@ -79,7 +86,7 @@ def _exists(text: str) -> bool:
 def _is_file(item: Any, schema: Schema) -> bool:
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
-    looks_like_one = _exists(item) or item.lower().endswith((".cwcf", ".yaml", ".yml"))
+    looks_like_one = _exists(item) or is_protocol(item) or item.lower().endswith(".cwcf")
     return looks_like_one and schema.names.find(item) is None
 
 

@@ -16,12 +16,12 @@ from cwcf.evidence import folds as folding
 from cwcf.evidence.figures import recalls
 from cwcf.evidence.gathering import (
     FOLDS,
-    can_teach,
     counted,
     fitted_model,
     in_order,
     rows_and_groups,
 )
+from cwcf.evidence.guidelines import followed
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.questions import Questions, from_arguments
 from cwcf.evidence.result import Evidence
@@ -120,7 +120,7 @@ def by_refitting(
     every = folds if isinstance(folds, list) else _folds(model, rows, folds)
     if (
         not every
-        or not can_teach(rows)
+        or not folding.can_teach(rows)
         or min(len(np.unique(rows.y[fold.train])) for fold in every) < 2
     ):
         raise InputError(
@@ -129,12 +129,13 @@ def by_refitting(
         )
 
     sent = detached(model)  # to other processes: the rows hold a final model's answers already
-    compared = questions.comparisons.panel
+    compared, protocols = questions.comparisons.panel, questions.comparisons.protocols
 
     def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
         planner = folding.planner_for(sent, train)
         policy, terms = folding.refitted(sent, train, planner)
         others = rival_outcomes(sent, train, x, compared, planner) if rivals else {}
+        others |= {name: followed(own, sent, train, x) for name, own in protocols.items()}
         outcomes = {OWN: replay(policy, terms, x)} | others
         return outcomes, _on_own_rows(policy, terms, sent, train)
 

@@ -5,6 +5,7 @@ of true positives, less the share of false positives times t / (1 - t), less the
 Its unit is one true positive, so money is converted at what finding one saves in error cost.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,9 +84,7 @@ def net_benefits(
     return np.array(found)
 
 
-def decision_curve(
-    judged: dict[str, Judged], fixed_rules: frozenset[str] = frozenset()
-) -> dict[str, Any] | None:
+def decision_curve(judged: dict[str, Judged], fixed_rules: Container[str]) -> dict[str, Any] | None:
     """For some policies by name, the model first.
 
     The `fixed_rules` among them, such as a written protocol, give their answers at any threshold.

@@ -166,3 +166,8 @@ def planner_for(model: Model, rows: Rows) -> Planner:
 def is_quick(method: str) -> bool:
     """Whether it is a candidate that is searched from scratch for any terms, within seconds."""
     return method in methods() and methods()[method].quick
+
+
+def can_teach(rows: Rows) -> bool:
+    """Whether these rows are enough to fit anything to."""
+    return len(rows) >= FEWEST_ROWS and min(len(np.unique(rows.y)), rows.independent) > 1

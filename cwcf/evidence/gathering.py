@@ -11,6 +11,7 @@ from cwcf.core.rows import Rows
 from cwcf.errors import InputError
 from cwcf.evidence import folds as folding
 from cwcf.evidence.drift import drift_notes
+from cwcf.evidence.guidelines import followed_on_new_rows
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.questions import Questions, from_arguments
 from cwcf.evidence.result import Evidence
@@ -110,12 +111,15 @@ def on_new_rows(
     outcomes = {OWN: model.replay(rows.x).with_final_answers(rows)}
     outcomes |= final_model_alone(model, rows) | questions.replayed
     compared, notes, handicapped = questions.comparisons.panel, [], list[str]()
+    for name, source in questions.comparisons.protocols.items():
+        outcomes[name], said = followed_on_new_rows(name, source, model, rows, train)
+        notes += said
     usual = np.ones(len(rows), bool)
     if model.final_model:  # the rows that it answered are mostly hard ones, which weigh less
         usual = np.random.default_rng(0).random(len(rows)) < rows.weights / rows.weights.max()
     warned = warn_about(model, rows.x[usual], outcomes[OWN][usual], quoting=False)
     has_panel = holds_population(model.planner)
-    if rivals and not can_teach(rows if train is None else train):
+    if rivals and not folding.can_teach(rows if train is None else train):
         notes.append(
             f"There are no rivals: they need at least {folding.FEWEST_ROWS} rows of two classes, in"
             " several groups, to learn from. Give the training table."
@@ -201,7 +205,3 @@ def reading_blanks(model: Model, blanks: Any) -> Model:
         return model
     readings = as_readings(read_blanks(blanks, model.schema))
     return replace(model, fitted_with=model.fitted_with | {"blanks": readings})
-
-
-def can_teach(rows: Rows) -> bool:
-    return len(rows) >= folding.FEWEST_ROWS and min(len(np.unique(rows.y)), rows.independent) > 1

@@ -13,6 +13,7 @@ from cwcf.core.evaluator import Outcome
 from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.evidence.comparisons import Comparisons, on_the_models_terms, read_comparisons
+from cwcf.evidence.guidelines import check_protocols
 from cwcf.evidence.subgroups.columns import (
     MOST_SUBGROUPS,
     Subgroups,
@@ -65,6 +66,7 @@ def questions_about(
     `by` holds the columns that the user named, `sites` the column that the rows are split by, and
     `ids` any grouping of the rows into people.
     """
+    check_protocols(comparisons.protocols, model)
     replayed, notes = {}, []
     for name, other in comparisons.models.items():
         outcome = _replayed(other, name, X, model.classes[rows.y])

@@ -135,13 +135,16 @@ class Evidence:
             aim = ": they minimise total cost alone" * has_total_cost(model)
             notes.append(f"The rivals {limit}{aim}.")
         alternatives = [*self._practices, *[EVERYTHING] * (EVERYTHING in self.outcomes)]
+        written = {*self.questions.comparisons.protocols}
+        models = {OWN: model} | self.questions.comparisons.models
+        written |= {name for name, own in models.items() if own.fitted_with.get("protocol")}
         return found | {
             "today": alternatives[0] if alternatives else None,
             "neglected": self._neglected(),
             "by": self._by_subgroup(self.questions.by),
             "sites": self._by_subgroup(self.questions.sites),
             "decision_curve": decision_curve(
-                {name: self._judged(name) for name in [OWN, *alternatives]}
+                {name: self._judged(name) for name in [OWN, *alternatives]}, written
             ),
             "error_cost_source": error_cost_source(model),
             "method": model.method,

@@ -35,6 +35,7 @@ from cwcf.runtime.final.final_file import probed
 from cwcf.runtime.final.final_model import FinalModel
 from cwcf.runtime.mean_budget import MeanBudget, sample_of, solved
 from cwcf.runtime.model import Model
+from cwcf.runtime.monotonicity import check_written_protocol
 from cwcf.runtime.promise import Promise
 
 PILOT_EFFORT, BAND_ROWS = 0.15, 5000
@@ -103,7 +104,8 @@ def fit_model(
     )
     if not promises:
         note_unanswered_classes(model, learning.rows)
-    for feature in np.flatnonzero(gated(terms)).tolist():
+    check_written_protocol(model)
+    for feature in np.flatnonzero(gated(terms) & (options.protocol is None)).tolist():
         note(
             f"The model does not read {data.schema.features[feature]!r}. Whether it can be had"
             " depends on a feature with a direction, which its result could then reverse."

@@ -18,6 +18,7 @@ from cwcf.learners.methods import methods
 from cwcf.runtime import extras
 from cwcf.runtime.fitted import Fitted, SomeFitted, Training
 from cwcf.runtime.mean_budget import solved
+from cwcf.runtime.monotonicity import check_written_protocol
 
 MOST_EXTRAPOLATION = 1.5
 MOVED_SHARE = 0.1  # of the full price
@@ -150,6 +151,7 @@ def searched_anew(model: SomeFitted, changes: dict[str, Any]) -> SomeFitted:
     solution = solved(Sweep(planner, terms, model.sample), goal.mean_budget)
     model = replace(model, goal=goal, planner=planner, promises=[], unseen_recall=None)
     model, acting, terms = model.acting_by(solution), solution.policy, solution.terms
+    check_written_protocol(model)
     extrapolation = acting.extrapolation(terms) if isinstance(acting, HasPriceRange) else 1
     if extrapolation > MOST_EXTRAPOLATION and not goal.only_capped:
         note(

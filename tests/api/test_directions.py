@@ -11,8 +11,8 @@ from sklearn.dummy import DummyClassifier
 from sklearn.isotonic import isotonic_regression
 
 import cwcf
-from cwcf.fit.monotonicity import first_violation
 from cwcf.learners.running_score.directions import isotonic
+from cwcf.runtime.monotonicity import first_violation
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
 PRICES = pd.DataFrame(
@@ -142,6 +142,19 @@ def test_the_price_table_says_the_same_and_a_saved_model_keeps_it(tmp_path):
 def test_what_cannot_be_kept_is_refused(given, message):
     with pytest.raises(cwcf.InputError, match=message):
         estimator(**given).fit(*PAST)
+
+
+def test_a_written_protocol_is_checked_exactly():
+    def step(condition, then, otherwise, unavailable="approve"):
+        return {"if": condition, "then": then, "else": otherwise, "unavailable": unavailable}
+
+    strict, lenient = (step(f"bureau > {cut}", "refuse", "approve") for cut in (0, 0.01))
+    estimator(protocol=step("debt > 1", strict, lenient)).fit(*PAST)
+    with pytest.raises(cwcf.InputError, match=r"debt where bureau is 0\.01: it answers refuse if"):
+        estimator(protocol=step("debt > 1", lenient, strict)).fit(*PAST)
+    careful = lenient | {"unavailable": "refuse"}
+    with pytest.raises(cwcf.InputError, match="bureau is unavailable"):
+        estimator(protocol=step("debt > 1", strict, careful)).fit(*PAST)
 
 
 def test_three_classes_are_refused():

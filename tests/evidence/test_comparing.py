@@ -1,6 +1,8 @@
 """Comparing a model with what is done today, row by row."""
 
 import json
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -56,6 +58,30 @@ def test_cross_validation_pairs_the_rows_and_warns_of_flattery():
     found = cwcf.cross_validate(fitted(), X, Y, asking("pain"), folds=2, rivals=False).to_dict()
     assert found["rivals"]["the other model"]["total_cost"] == 1 + 400 / 16
     assert any("flatter" in note for note in found["notes"])
+
+
+GUIDELINE = {"if": "scan > 0.5", "then": "ill", "else": "well", "unavailable": "ill"}
+
+
+def test_a_guideline_is_followed_to_the_letter_even_beyond_the_models_budget():
+    model = asking("pain")
+    model = replace(model, goal=model.goal.changed(model.schema, model.classes, budget=5))
+    found = cwcf.evaluate(model, X, Y, GUIDELINE, rivals=False).to_dict()
+    assert (found["rivals"]["your protocol"]["total_cost"], found["today"]) == (20, "your protocol")
+    # It has no threshold to move, so its decision curve is that of its answers.
+    assert found["decision_curve"]["net_benefit"]["your protocol"][-1] == pytest.approx(0.25 - 0.05)
+    with pytest.raises(cwcf.InputError, match="Did you mean 'scan'"):
+        cwcf.evaluate(model, X, Y, GUIDELINE | {"if": "scna > 1"})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("judge", [cwcf.evaluate, partial(cwcf.cross_validate, folds=2)])
+def test_an_open_branch_of_a_guideline_is_grown_without_the_judged_rows(judge, tmp_path):
+    (path := tmp_path / "ours.yaml").write_text("if: pain = 1\nthen: ill\nelse: learn\n")
+    found = judge(fitted(), X, Y, path, rivals=False).to_dict()
+    grown = found["rivals"]["ours.yaml"]  # it scans those with no pain, and so beats pain alone
+    assert grown["spent"] == pytest.approx(1 + 20 * 13 / 16) and grown["accuracy"] > 15 / 16
+    assert any("cross-validated" in note or "Each fold" in note for note in found["notes"])
 
 
 def test_what_cannot_be_compared_is_refused():

@@ -12,7 +12,8 @@ from cwcf.core.directions import answer_ranks
 from cwcf.core.evaluator import replay
 from cwcf.core.rules import owed_at_first, with_prerequisites
 from cwcf.errors import InputError
-from cwcf.runtime.model import Model
+from cwcf.plans.wording import listed
+from cwcf.runtime.fitted import Fitted
 
 MOST_CELLS = 1_000_000  # which take some seconds
 
@@ -23,7 +24,32 @@ class Violation(NamedTuple):
     answers: Array  # (2,)
 
 
-def first_violation(model: Model) -> Violation | None:
+def check_written_protocol(model: Fitted) -> None:
+    """Refuses one that breaks a direction, since cwcf may not change what a person wrote."""
+    if not (model.goal.directions and model.fitted_with.get("protocol")):
+        return
+    if (violation := first_violation(model)) is None:
+        return
+    wording, (feature, cases, answers) = model.wording, violation
+    low, high = (
+        f"{wording.answer(answer)} if {wording.name(feature)} is {wording.value(feature, value)}"
+        for value, answer in zip(cases[:, feature], answers, strict=True)
+    )
+    asked = (model.replay(cases).asked_at >= 0).any(0)
+    others = [
+        f"{wording.name(own)} is {'unavailable' if np.isnan(value) else wording.value(own, value)}"
+        for own, value in enumerate(cases[0].tolist())
+        if asked[own] and own != feature
+    ]
+    where = f" where {listed(others)}" if others else ""
+    raise InputError(
+        f"The protocol goes against the direction of {wording.name(feature)}{where}: it answers"
+        f" {low}, but {high}. Change its steps, write out any branch that cwcf had to grow there"
+        " (`learn`, or a missing `unavailable`), or leave out the direction."
+    )
+
+
+def first_violation(model: Fitted) -> Violation | None:
     """Replays one case from every cell that the thresholds make, with and without each test."""
     terms, plan = model.acting_terms, model.acting_policy
     axes = [_values_that_matter(model, feature) for feature in range(len(model.features))]
@@ -51,7 +77,7 @@ def first_violation(model: Model) -> Violation | None:
     return None
 
 
-def _values_that_matter(model: Model, feature: int) -> Array:
+def _values_that_matter(model: Fitted, feature: int) -> Array:
     """Rising values that take every branch on `feature`, and then NaN if it can be unavailable."""
     terms, policy = model.acting_terms, model.acting_policy
     required = [as_values(value) for _, needed, value in terms.requires if needed == feature]

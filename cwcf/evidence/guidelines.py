@@ -1,0 +1,55 @@
+"""A written protocol as something to compare with: followed to the letter, on the same rows."""
+
+from dataclasses import replace
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import Outcome
+from cwcf.core.rows import Rows
+from cwcf.errors import InputError
+from cwcf.evidence import folds as folding
+from cwcf.fit.written import checked, grown_for, protocol_model
+from cwcf.plans.written.nodes import Source
+from cwcf.runtime.model import Model
+
+FOLDS = 3  # each grows the open branches again, and most rows are on written ones anyway
+
+
+def _without_limits(model: Model) -> Model:
+    """Today's guideline is judged as it is, even where it breaks a limit set for the model."""
+    goal = replace(model.goal, budget=None, max_waits=None, directions=())
+    return replace(model, goal=goal)
+
+
+def check_protocols(protocols: dict[str, Source], model: Model) -> None:
+    """Raises an error, with its line, for a mistake in any of them."""
+    for source in protocols.values():
+        checked(source, _without_limits(model))
+
+
+def followed(source: Source, model: Model, train: Rows, x: Array) -> Outcome:
+    """On the rows `x`. The rows `train` give its probabilities and grow any open branch."""
+    return protocol_model(source, _without_limits(model), train).replay(x)
+
+
+def followed_on_new_rows(
+    name: str, source: Source, model: Model, rows: Rows, train: Rows | None
+) -> tuple[Outcome, list[str]]:
+    """Also returns notes. With no training rows, what must be learned is cross-validated."""
+    if not folding.can_teach(rows if train is None else train):
+        raise InputError(
+            f"To follow {name}, cwcf needs at least {folding.FEWEST_ROWS} rows of two classes. Give"
+            " the training table too."
+        )
+    if train is not None:
+        return followed(source, model, train, rows.x), []
+    if not checked(source, loose := _without_limits(model)).has_learn:
+        written = protocol_model(source, loose, rows)
+        if not grown_for(written, rows.x).any():
+            note = f"The answers of {name} are all written, but its AUC rests on these same rows."
+            return written.replay(rows.x), [note]
+    folds = folding.split(replace(rows, time=None), min(FOLDS, rows.independent), 0)
+    found = folding.each_fold(
+        rows, folds, lambda part, x: {name: followed(source, model, part, x)}, 1
+    )
+    note = f"The branches that {name} leaves open were cross-validated on these rows."
+    return folding.joined(found, folds)[name], [note]
