@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from cwcf import wiring
+from cwcf.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from cwcf.errors import CwcfWarning, FinalModelError, InputError
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from cwcf.fit.scoring import cost_scorer
     from cwcf.runtime.model import Model
 
-__version__ = "0.2.0"
 __all__ = [
     "CostAwareClassifier",
     "CwcfWarning",

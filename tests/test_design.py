@@ -10,7 +10,7 @@ import source_code as code
 # A package imports only from itself and those after it. The product is all that follows `data`.
 LAYERS = """
     research data __main__ wiring extend cli serve export evidence fit runtime learners plans files
-    core errors
+    core errors version
 """.split()  # noqa: SIM905
 FILES = [path for path in (code.ROOT / "cwcf").rglob("*.py") if path != code.path_of("cwcf")]
 
@@ -28,7 +28,8 @@ def test_imports_flow_one_way():
 
 def test_no_files_import_each_other_in_a_circle():
     """Imports inside functions and for types count too. The error lists the files of a circle."""
-    graph = {path: code.imported_files(path) & {*FILES} - {path} for path in FILES}
+    files = {*FILES, code.path_of("cwcf")}
+    graph = {path: code.imported_files(path) & files - {path} for path in files}
     assert code.path_of("cwcf.runtime.fitted") in graph[code.path_of("cwcf.runtime.model")]
     graphlib.TopologicalSorter(graph).prepare()
 

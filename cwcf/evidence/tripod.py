@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-import cwcf
 from cwcf.core.rows import Rows
 from cwcf.evidence.page_tables import Row, share
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.plans.wording import listed
 from cwcf.runtime.model import Model
+from cwcf.version import __version__
 
 NOT_KNOWN = "Nothing."
 MOST_NAMED = 20  # features or classes in one cell
@@ -93,7 +93,7 @@ def _about_the_model(
     return [
         (
             "12a to 12c. Model and validation",
-            f"The method is {model.method}{chosen}, by cwcf {cwcf.__version__}. {found['basis']}.",
+            f"The method is {model.method}{chosen}, by cwcf {__version__}. {found['basis']}.",
             "Whether the judged rows played any part in choosing the terms or the settings.",
         ),
         (

@@ -1,7 +1,7 @@
 """Meeting a mean budget, by scaling the error costs until the policy spends that much.
 
-Spending jumps where another plan becomes the best. If the budget lies in such a gap, the plans on
-its two sides are mixed.
+Spending does not rise smoothly: it jumps wherever another policy becomes the best. If the budget
+lies within such a jump, the cases are shared out between the policies on its two sides.
 """
 
 from dataclasses import dataclass, replace
@@ -16,11 +16,14 @@ from cwcf.core.terms import Terms
 from cwcf.errors import note
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.bands.mixing import mixed
-from cwcf.learners.written.policy import WrittenProtocol
 
-FIRST_STEP, WIDEST, NARROWEST = np.log(3), np.log(1e4), np.log(1.25)  # of the factor on error costs
-NEAR_ENOUGH, WORTH_A_NOTE = 0.03, 0.1  # shares of the mean budget
-FIRMER, FIRM_SLACK = (4, 2), 0.15  # factors on a plan's error costs; a share of the gap in spending
+# The search for the factor on the error costs, in logarithms: its first step, how far it may go,
+# and the width at which it ends, as spending has then jumped over the budget.
+FIRST_STEP, WIDEST, NARROWEST = np.log(3), np.log(1e4), np.log(1.25)
+NEAR_ENOUGH = 0.03  # of the mean budget: spending this close ends the search
+WORTH_A_NOTE = 0.1  # of the mean budget: the user is told if so much is left unspent
+FIRMER = (4, 2)  # factors on the error costs, at which a sturdier dear policy is sought for a mix
+FIRM_SLACK = 0.15  # of the jump in spending: how much more that sturdier policy may spend
 OVERSHOOT = 4  # money beyond the mean budget counts so many times
 
 
@@ -68,7 +71,10 @@ def solved(sweep: Sweep, mean_budget: float | None) -> Solution:
 
 
 def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selection) -> Point:
-    """One candidate finds the right error costs, and at those `auto` chooses again."""
+    """Finds the error costs with one candidate only, which is quicker than with all of them.
+
+    `auto` then chooses again at those costs. If another candidate wins, it is swept as well.
+    """
     first = selection.adaptive(selection.favourite)
     options = _options(mean_budget, replace(sweep, planner=selection.only(first)))
     terms = _best(options, mean_budget).terms
@@ -84,8 +90,7 @@ def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selectio
 def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
     """The policies just under and just over the mean budget, and one that lies between them."""
     points = _bracket(mean_budget, sweep)
-    # A mix would put a test of its own before a written protocol's first step.
-    if len(points) == 1 or isinstance(points[0].policy, WrittenProtocol):
+    if len(points) == 1 or not getattr(points[0].policy, "MAY_BE_MIXED", True):
         return points
     (cheap, dear), planner = points, sweep.planner
     if dear.solution.method == "panel":  # every case spends the same, so the aim serves as a cap
@@ -94,7 +99,8 @@ def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
     if isinstance(planner, Selection) and planner.max_leaves:  # the two policies share the leaves
         sweep = replace(sweep, planner=replace(planner, max_leaves=max(1, planner.max_leaves // 2)))
         cheap, dear = (sweep.at(own.scale) for own in points)
-    # The dear policy only just pays, so it would give up altogether if one minor test failed.
+    # At these error costs the dear policy only just pays, so it would give up altogether if one
+    # minor test failed. Take one that was made for higher costs, if that spends about the same.
     for factor in FIRMER:
         firm = sweep.at(factor * dear.scale)
         if firm.spent <= dear.spent + FIRM_SLACK * (dear.spent - cheap.spent):
@@ -123,7 +129,10 @@ def _bracket(mean_budget: float, sweep: Sweep) -> list[Point]:
 
 
 def _best(plans: list[Point], mean_budget: float) -> Point:
-    """By each plan's own estimate of its errors, at the rate at which money buys fewer of them."""
+    """The point with the least error cost by its own estimate, after a fine for overspending.
+
+    Errors are priced as at the dearest point, since that is what one more unit of money can save.
+    """
     terms = max(plans, key=lambda plan: plan.spent).terms
 
     def cost(plan: Point) -> float:

@@ -7,7 +7,6 @@ from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
-import cwcf
 from cwcf.export.description import description
 from cwcf.export.page import served_page
 from cwcf.runtime.model import Model
@@ -16,6 +15,7 @@ from cwcf.serve.access import Access
 from cwcf.serve.gate import Gate, json_response, read_body
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import AuditedSteps, Steps
+from cwcf.version import __version__
 
 ROUTES = "GET /, GET /api/model, POST /api/next, GET /healthz or GET /openapi.json"
 
@@ -26,7 +26,7 @@ def create_app(
     """`title` is shown to anyone, and the model's `name` only to those with the token."""
     app = FastAPI(
         title="cwcf",
-        version=cwcf.__version__,
+        version=__version__,
         summary="What to measure next, and when to answer. Each request carries its whole case.",
         docs_url=None,  # these two pages would load scripts from the internet
         redoc_url=None,

@@ -3,9 +3,9 @@
 import argparse
 from typing import Any
 
-import cwcf
 from cwcf.cli.arguments.handover import add_export, add_serve
 from cwcf.cli.arguments.reading import TABLE, add_columns, add_reading
+from cwcf.version import __version__
 
 
 class _Once(argparse.Action):
@@ -117,7 +117,7 @@ def parser() -> argparse.ArgumentParser:
         ),
         epilog="To start, run: cwcf example clinic",
     )
-    main.add_argument("--version", action="version", version=f"cwcf {cwcf.__version__}")
+    main.add_argument("--version", action="version", version=f"cwcf {__version__}")
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, more: str, table: str | None) -> argparse.ArgumentParser:

@@ -19,6 +19,7 @@ from cwcf.plans.steps import Answer, Step
 @dataclass(frozen=True, eq=False)
 class WrittenProtocol:
     STORED_AS: ClassVar[str] = "written_protocol"
+    MAY_BE_MIXED: ClassVar[bool] = False  # a mix would put a test before its first step
 
     steps: list[dict[str, Any]]  # the plan's data, with places for names
     features: int

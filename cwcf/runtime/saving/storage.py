@@ -30,6 +30,10 @@ DAMAGE = (
 )
 
 
+class _CannotBeStored(Exception):
+    """Its message is the name of a type that no file may hold."""
+
+
 def write(path: str | os.PathLike[str], model: Any) -> None:
     arrays: dict[str, Array] = {}
     about = {
@@ -38,7 +42,14 @@ def write(path: str | os.PathLike[str], model: Any) -> None:
         "goal": model.goal.to_json(),
     }
     for name in (field.name for field in dataclasses.fields(model) if field.name not in APART):
-        about[name] = _packed(getattr(model, name), name, arrays)
+        try:
+            about[name] = _packed(getattr(model, name), name, arrays)
+        except _CannotBeStored as kind:
+            raise InputError(
+                f"The method {model.method!r} cannot be saved in cwcf's format, only pickled: its"
+                f" model holds a {kind}. Use the default method. If this one is your own, see"
+                " `parts` in help(cwcf.extend.Method)."
+            ) from None
     archive.write(path, about, arrays)
 
 
@@ -105,10 +116,7 @@ def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
         return {key: _packed(item, f"{name}/{key}", arrays) for key, item in value.items()}
     value = value.item() if isinstance(value, np.generic) else value
     if value is not None and not isinstance(value, str | int | float):
-        raise InputError(
-            f"This model holds a {type(value).__name__}, which cannot be saved in cwcf's format,"
-            " only pickled. Use the default method, or have your own method declare its `parts`."
-        )
+        raise _CannotBeStored(type(value).__name__)
     return value
 
 
