@@ -11,9 +11,10 @@ VALUES = {
     ward.FEVER: ["39", "38.5", "38", "40", "39.5", "37"],
     ward.PAIN: ward.PAINS,
     ward.SMOKER: ["0", "1"],
-    ward.SEEN: ["2024-01-20"],
+    ward.SEEN: ["2024-01-20", "2024-03-01"],
     **{name: ["0.5", "1.2", "2.5", "<2"] for name in (ward.IRON, ward.SUGAR, ward.SCAN)},
 }
+VALUES |= {"fever": VALUES[ward.FEVER], "scan": VALUES[ward.SCAN]}  # as in `ward.written`
 # The first leads to the edge of both limits, and the next two to results that are still out.
 OPENINGS = [
     [{ward.FEVER: "39"}, {ward.SMOKER: "1"}, {ward.IRON: None}, {ward.SCAN: "2.5"}],
@@ -96,7 +97,8 @@ class Walk:
         assert after.passed_limits or not is_over
         awaited, rounds = set(after.pending) - set(after.set_aside), after.rounds
         if new := set(after.ask_all()) - awaited:
-            assert self.bill([*after.bought, *awaited, *new]) <= terms.budget + 1e-9
+            most = max(terms.budget, after.spent)  # past the budget, only what is free
+            assert self.bill([*after.bought, *awaited, *new]) <= most + 1e-9
             is_new_trip = after.rounds != rounds and any(map(self.is_delayed, new))
             assert not is_new_trip or after.waits < terms.max_waits
         return None

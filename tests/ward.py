@@ -195,6 +195,19 @@ def running_score(classes):
     return replace(model, policy=RunningScore(np.arange(classes), stages, prior, asks_for))
 
 
+@cache
+def written():
+    """A guideline as its user would write it, with a threshold that is not included and a date."""
+    lab = {"if": "scan >= 2", "then": ILL, "else": MILD, "unavailable": MILD}
+    late = {"if": "seen < 2024-02-01", "then": WELL, "else": lab, "unavailable": lab}
+    guideline = {"if": "fever > 37.5", "then": late, "else": WELL, "unavailable": WELL}
+    X, y = table(200)
+    names = {FEVER: "fever", SCAN: "scan"}
+    prices = PRICES.replace({"feature": names})
+    estimator = cwcf.CostAwareClassifier(prices, 300, protocol=guideline, effort=0.05)
+    return estimator.fit(X.rename(columns=names), y).model_
+
+
 def renamed(model, classes, features):
     classes = np.array(classes[: len(model.classes)])
     return replace(model, classes=classes, schema=replace(model.schema, features=features))

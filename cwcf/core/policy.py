@@ -68,6 +68,8 @@ class State:
             spent = spent + terms.bill(paid | promised) - terms.bill(paid)
             quotes = np.where(promised, 0, terms.quote(paid | promised))
         left = terms.budget * BUDGET_SLACK - spent[:, None]
+        if (left < 0).any():  # as after a correction; what adds nothing to the bill may still come
+            quotes = np.where(terms.quote(paid) > 0, quotes, -np.inf)
         return rules.for_sale(open_, known, quotes, left, terms.requires)
 
     def affordable(self, wanted: Array, terms: Terms, order: Array | None = None) -> Array:

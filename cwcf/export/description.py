@@ -38,6 +38,7 @@ def description(model: Model, name: str) -> dict[str, Any]:
         "fingerprint": model.fingerprint,
         "fitted_on": model.fitted_on,
         "method": model.method,
+        "written": bool(model.fitted_with.get("protocol")),
         "target": None if model.target_column is None else as_text(model.target_column),
         "features": [_feature(model, place, names) for place in range(len(names))],
         "classes": [json_label(label) for label in model.classes.tolist()],

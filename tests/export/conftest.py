@@ -8,15 +8,18 @@ from cwcf.errors import InputError
 from cwcf.export.flowchart.fonts import fallbacks_for
 from programs import require
 
+PHONE = {"width": 360, "height": 640}
+
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive the tests that use it
 def browser():
     names = "chromium", "chromium-browser", "google-chrome"
     program = next(filter(None, map(shutil.which, names)), None)  # None is Playwright's own
     no_lookups = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    lean = "--disable-gpu", "--disable-site-isolation-trials", "--renderer-process-limit=1"
     with sync_playwright() as playwright:
         require(program or Path(playwright.chromium.executable_path).exists(), "chromium")
-        yield playwright.chromium.launch(executable_path=program, args=[no_lookups])
+        yield playwright.chromium.launch(executable_path=program, args=[no_lookups, *lean])
 
 
 @pytest.fixture(scope="session")
@@ -28,23 +31,31 @@ def chinese_font():
     require(fonts, "fonts-wqy-microhei")
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """The tests of a module share one, as a new one takes longer than many of them."""
+    tab = browser.new_page(has_touch=True, ignore_https_errors=True)
+    tab.set_default_timeout(30_000)
+
+    def answer(dialog):
+        (tab.faults if dialog.type == "alert" else tab.questions).append(dialog.message)
+        return dialog.accept() if tab.agrees else dialog.dismiss()
+
+    tab.on("pageerror", lambda error: tab.faults.append(error))
+    tab.on("dialog", answer)
+    return tab
+
+
 @pytest.fixture
-def page(browser):
+def page(tab):
     """A phone's screen. A script's error fails the test, and so does an alert.
 
     Each question is noted in `page.questions`, and is answered as `page.agrees` says.
     """
-    phone = {"viewport": {"width": 360, "height": 640}, "has_touch": True}
-    page, faults = browser.new_page(**phone, ignore_https_errors=True), []
-    page.questions, page.agrees = [], True
-
-    def answer(dialog):
-        (faults if dialog.type == "alert" else page.questions).append(dialog.message)
-        return dialog.accept() if page.agrees else dialog.dismiss()
-
-    page.set_default_timeout(30_000)
-    page.on("pageerror", faults.append)
-    page.on("dialog", answer)
-    yield page
-    page.close()
-    assert not faults
+    tab.questions, tab.faults, tab.agrees = [], [], True
+    if tab.viewport_size != PHONE:
+        tab.set_viewport_size(PHONE)
+    yield tab
+    tab.agrees = True
+    tab.goto("about:blank")
+    assert not tab.faults

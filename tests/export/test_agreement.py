@@ -29,6 +29,7 @@ MODELS |= {
     "own words": ward.in_own_words,
     "scorecard": partial(ward.scorecard, 3),
     "running score": lambda: ward.under(ward.running_score(3), budget=4),
+    "written": ward.written,
     "limited": ward.limited,
     "by hand": ward.by_hand,
 }

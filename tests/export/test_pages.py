@@ -199,6 +199,28 @@ def test_a_value_beyond_a_limit_is_kept_as_typed_and_said_not_to_settle_a_step(c
     expect(case.locator("#reason")).to_contain_text(f"led here: {FEVER} is <38.5.")
 
 
+def test_a_value_that_the_service_refuses_is_refused_at_its_field(page, addresses):
+    page.goto(addresses["served"])
+    shows(page, f"Get {FEVER}", 0)
+    refusal = {"error": "That is too warm.", "field": f"bought.{FEVER}"}
+    page.route("**/api/next", lambda route: route.fulfill(status=422, json=refusal), times=1)
+    give(page, {FEVER: "99"})
+    expect(page.locator(".complaint")).to_have_text("That is too warm.")
+    give(page, {FEVER: "37"})
+    shows(page, f"Answer: {WELL}", 0.1)
+
+
+def test_a_long_reason_is_folded_and_whole(page, tmp_path):
+    tree = WELL
+    for cut in range(20, 0, -1):
+        tree = (FEVER, cut, [ILL, MILD][cut % 2], tree, WELL)
+    export(model := ward.with_tree(ward.by_hand(), tree), tmp_path / "m.html", "Ward")
+    page.goto((tmp_path / "m.html").as_uri())
+    page.locator("#more summary").press("Enter")
+    assert page.locator("#why li:visible").all_inner_texts() == model.new_case().reason().lines
+    assert page.locator("#why li").count() == 22 > page.locator("#reason li").count()
+
+
 def test_the_page_names_its_model(case):
     model = ward.by_hand()
     for said in (f"{MILD} or {WELL}", model.fingerprint, f"fitted on {model.fitted_on}"):

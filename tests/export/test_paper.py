@@ -58,6 +58,7 @@ MODELS = {
     "rules": lambda: ward.fitted("protocol", "rules"),
     "two classes": lambda: ward.scorecard(2),
     "three classes": lambda: ward.scorecard(3),
+    "written": ward.written,
     "ties": tied_scorecard,
     "commas": lambda: with_pains(ward.by_hand(), ["a, b", "a", "b or a"]),
     "other in a tree": lambda: with_pains(ward.by_hand(), ["a", "b", OTHER]),

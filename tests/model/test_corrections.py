@@ -105,9 +105,30 @@ def test_a_case_says_why_it_stops(values, limits, stopped_by, said):
     assert case.stopped_by == stopped_by and said in case.why_it_stops
 
 
+def test_a_written_protocol_makes_no_claim_about_what_pays():
+    assert ward.written().new_case({"fever": 37}).why_it_stops.startswith("The protocol calls")
+
+
+def test_a_case_past_its_budget_is_still_asked_what_is_free():
+    model = ward.under(
+        ward.with_tree(ward.by_hand(), (ward.SEEN, 19783, MILD, ILL, MILD)), budget=5
+    )
+    case = model.new_case(bought={SCAN: 1})
+    assert case.passed_limits and case.ask_all() == [ward.SEEN]
+
+
 def test_a_case_with_nothing_left_says_so():
     case = ward.by_hand().new_case(unavailable=ward.by_hand().features)
     assert (case.why_it_stops, case.label) == ("No test is left to get.", MILD)
+
+
+@pytest.mark.parametrize("model", [lambda: ward.running_score(3), ward.written])
+def test_other_kinds_of_model_keep_their_limits_too(model):
+    for seed in range(4):
+        walk = Walk(ward.under(model(), budget=12.05, max_waits=1), [])
+        random = np.random.default_rng(seed)
+        for _ in range(10):
+            walk.take(*walk.draw(random))
 
 
 @pytest.mark.slow

@@ -71,6 +71,7 @@ class CaseHistory {
     const { rules } = this;
     if (!this.hasPrerequisites(name)) return "prerequisite";
     if (this.waitsWith([...ordered, name]) > Math.max(rules.maxWaits, this.waitsWith(ordered))) return "waits";
+    if (rules.budget === Infinity || rules.isFree(this.booked, name)) return null;
     return this.billWith([...ordered, ...rules.owed(this.booked), name]) > rules.budget ? "budget" : null;
   }
 

@@ -2,7 +2,7 @@
 
 class Limits {
   constructor(model) {
-    this.terms = model.terms;
+    [this.terms, this.isWritten] = [model.terms, model.written];
     this.features = new Map(model.features.map((feature) => [feature.name, feature]));
     const unlimited = { ...model, terms: { ...model.terms, budget: null, max_waits: null } };
     this.freeRules = new Rules(unlimited);
@@ -18,9 +18,9 @@ class Limits {
     const left = this.freeRules.names.filter((name) => this.freeRules.isForSale(unlimited.state, name));
     if (!left.length) return [[], "No test is left to get."];
     const barred = left.filter((name) => history.obstacle(name, []));
-    if (!barred.length) return [[], "No further test pays for itself."];
-    const wanted = unlimited.asked(this.freePolicy).filter((name) => barred.includes(name));
-    if (!wanted.length && barred.length < left.length) return [[], "No further test within the limits pays for itself."];
+    const wanted = barred.length ? unlimited.asked(this.freePolicy).filter((name) => barred.includes(name)) : [];
+    if (!wanted.length && this.isWritten) return [[], "The protocol calls for no further test."];
+    if (!wanted.length && barred.length < left.length) return [[], `No further test${barred.length ? " within the limits" : ""} pays for itself.`];
     const found = (wanted.length ? wanted : left).map((name) => history.obstacle(name, []));
     const limits = ["budget", "waits"].filter((limit) => found.includes(limit));
     const sentence = `T${listed(limits.map(this.named), "and").slice(1)} ${limits.length === 1 ? "allows" : "allow"} no further test.`;

@@ -87,6 +87,9 @@ class Rules {
     return [...owed].filter(isOpen);
   }
 
+  // What adds nothing to the bill may be asked for even in a case that has passed its budget.
+  isFree = (state, name) => this.bill(this.paid(state), [name]) === this.bill(this.paid(state));
+
   // Whether it can be asked for on top of `basket`. Money for the mandatory tests is held back.
   isForSale(state, name, basket = []) {
     return (
@@ -95,7 +98,7 @@ class Rules {
       !this.isRuledOut(state, name) &&
       this.needs(name).every((needed) => state.values.has(needed)) &&
       !(this.isDelayed(name) && state.waits >= this.maxWaits) &&
-      (this.budget === Infinity || this.bill(this.paid(state), this.owed(state), basket, [name]) <= this.budget)
+      (this.budget === Infinity || this.bill(this.paid(state), this.owed(state), basket, [name]) <= this.budget || this.isFree(state, name))
     );
   }
 

@@ -208,7 +208,8 @@ class Case:
     def _stop(self) -> Stop | None:
         if self._history.asked(self._policy):
             return None
-        return why_it_stops(self._history, self._policy, self._model.wording)
+        is_written = bool(self._model.fitted_with.get("protocol"))
+        return why_it_stops(self._history, self._policy, self._model.wording, is_written)
 
     @property
     def why_it_stops(self) -> str | None:

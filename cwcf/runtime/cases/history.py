@@ -153,7 +153,7 @@ class History:
             return PREREQUISITE
         if self.waits_with([*ordered, feature]) > max(terms.max_waits, self.waits_with(ordered)):
             return WAITS
-        if terms.budget == np.inf:
+        if terms.budget == np.inf or not terms.quote(self.booked.paid(terms))[0, feature]:
             return None
         owed = np.flatnonzero(self.booked.owed(terms)[0]).tolist()
         is_too_dear = self.bill_with([*ordered, *owed, feature]) > terms.budget * BUDGET_SLACK

@@ -22,11 +22,12 @@ def _named(limit: str, history: History) -> str:
     return f"the cap of {money(cap)} wait{'s' * (cap != 1)}"
 
 
-def why_it_stops(history: History, policy: Policy, wording: Wording) -> Stop:
+def why_it_stops(history: History, policy: Policy, wording: Wording, is_written: bool) -> Stop:
     """For a case that asks for nothing more.
 
     A limit stops it if the policy would go on without the limits. A policy that was planned for
     them may never ask for more, so a limit also stops it if it rules out every test that is left.
+    A protocol that `is_written` by its user is followed whether or not its tests pay.
     """
     terms = history.terms
     unlimited = replace(history, terms=replace(terms, budget=np.inf, max_waits=np.inf))
@@ -34,11 +35,12 @@ def why_it_stops(history: History, policy: Policy, wording: Wording) -> Stop:
     if not left:
         return Stop([], "No test is left to get.")
     obstacles = {feature: history.obstacle(feature, ()) for feature in left}
-    if not any(obstacles.values()):
-        return Stop([], "No further test pays for itself.")
-    wanted = [feature for feature in unlimited.asked(policy) if obstacles.get(feature)]
+    is_limited = any(obstacles.values())
+    wanted = [own for own in unlimited.asked(policy) if obstacles.get(own)] if is_limited else []
+    if not wanted and is_written:
+        return Stop([], "The protocol calls for no further test.")
     if not wanted and not all(obstacles.values()):
-        return Stop([], "No further test within the limits pays for itself.")
+        return Stop([], f"No further test{' within the limits' * is_limited} pays for itself.")
     found = {obstacles[feature] for feature in wanted or left}
     limits = [limit for limit in (BUDGET, WAITS) if limit in found]
     named = listed([_named(limit, history) for limit in limits])
