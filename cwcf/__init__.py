@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from cwcf.fit.cost_aware import CostAwareClassifier
     from cwcf.fit.loading import load
     from cwcf.fit.missing_value import MissingValueClassifier
+    from cwcf.fit.regressor import CostAwareRegressor
     from cwcf.fit.scoring import cost_scorer
     from cwcf.runtime.model import Model
 
 __all__ = [
     "CostAwareClassifier",
+    "CostAwareRegressor",
     "CwcfWarning",
     "FinalModelError",
     "InputError",
@@ -30,6 +32,7 @@ __all__ = [
 ]
 _MODULES = {
     "CostAwareClassifier": "cwcf.fit.cost_aware",
+    "CostAwareRegressor": "cwcf.fit.regressor",
     "CwcfWarning": "cwcf.errors",
     "FinalModelError": "cwcf.errors",
     "InputError": "cwcf.errors",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cwcf.core.evaluator import replay
+    from cwcf.core.loss import Loss
     from cwcf.core.planner import Planner
     from cwcf.core.policy import Answer, Policy, State
     from cwcf.core.terms import Terms
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Answer",
     "Learner",
+    "Loss",
     "Method",
     "MissingTask",
     "Planner",
@@ -41,6 +43,7 @@ _NAMES = {
     "cwcf.learners.training.subsets": ["SubsetPolicy"],
     "cwcf.learners.method": ["Method"],
     "cwcf.core.evaluator": ["replay"],
+    "cwcf.core.loss": ["Loss"],
     "cwcf.core.planner": ["Planner"],
     "cwcf.core.policy": ["Answer", "Policy", "State"],
     "cwcf.core.terms": ["Terms"],

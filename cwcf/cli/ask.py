@@ -30,7 +30,9 @@ def run(options: Namespace) -> None:
         for warning in case.unsettled:
             print(warning, file=sys.stderr)
     print(f"\n{case.reason(2)}\n{case.why_it_stops}\n", file=sys.stderr)
-    print(f"Answer: {case.label}\nSpent: {case.spent:.10g}")
+    said = {name.capitalize(): f"{own:.6g}" for name, own in (case.estimate or {}).items()}
+    for name, text in ((said or {"Answer": case.label}) | {"Spent": f"{case.spent:.10g}"}).items():
+        print(f"{name}: {text}")
     if model.terms.delayed:
         print(f"Waits: {case.waits}")
 

@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import check_output
-from cwcf.cli.promises import promised
+from cwcf.cli.promises import coverage_of, promised
 from cwcf.cli.questions import by_columns, comparisons_of, judged_rows
-from cwcf.cli.reading import labelled_cases, reading_of
+from cwcf.cli.reading import reading_of
 from cwcf.cli.shared import stated_terms
 from cwcf.core.arrays import Array
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.evidence.comparisons import Comparisons
 from cwcf.files.pricing.goal import Goal
+from cwcf.files.pricing.losses import read_loss
 from cwcf.files.pricing.price_list import PriceList, read_rules
 from cwcf.files.pricing.stake_column import check_stakes_of
 from cwcf.files.tables.labels import number_classes, read_labels
@@ -29,6 +30,7 @@ from cwcf.files.tables.past_cases import named_columns, read_past_cases, with_bo
 from cwcf.files.tables.reading import read_table
 from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
+from cwcf.files.targets import read_scores, target_for
 from cwcf.learners.methods import methods
 from cwcf.plans.written.source import read_protocol
 from cwcf.runtime.model import Model
@@ -43,10 +45,12 @@ MOST_LINES = 60  # of a protocol or a panel that is printed
 
 
 def check_flags(options: Namespace) -> None:
-    if options.target is None and options.final_model is None:
-        raise InputError("Give --target COLUMN: the column that holds the class.")
+    if options.target is None and not options.score and options.final_model is None:
+        raise InputError(
+            "Give --target COLUMN, the column that holds the class, or --score COLUMN for a number."
+        )
     aims = options.error_cost, options.budget, options.mean_budget, *options.min_agreement
-    if options.prices and all(aim is None for aim in aims):
+    if options.prices and all(aim is None for aim in (*aims, options.max_error)):
         raise InputError(
             "--prices needs --error-cost, --budget or --mean-budget: say what a right answer is"
             " worth to you."
@@ -67,14 +71,17 @@ def check_flags(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     check_flags(options)
-    reading = reading_of(options)
+    reading, coverage = reading_of(options), coverage_of(options)
     protocol = options.protocol and read_protocol(options.protocol)
     named = {
         key: name for key in ("id", "split_by", "time", "weights") if (name := vars(options)[key])
     }
     unused = [*named.values(), *options.ignore]
     classifier, target, labels = named_classifier(options), None, None
-    if options.target is None:
+    if options.score:
+        table = with_boxes(read_table(options.table, Expected([options.score]), reading))
+        (table, labels), target = read_scores(table, options.score), table.name(options.score)
+    elif options.target is None:
         table = with_boxes(read_table(options.table, Expected([]), reading))
     else:
         table = read_past_cases(options.table, options.target, unused, options.categorical, reading)
@@ -86,21 +93,22 @@ def run(options: Namespace) -> None:
         )
     left_out = [*[target] * (target is not None), *named_columns(table, unused)]
     features = [name for name in table.columns if name not in left_out]
-    if target is not None:
+    if options.target is not None:
         labels = read_labels(table, target)
         classes = number_classes(labels, f"{options.table}, column {target!r},", warn=False)[0]
     categorical = [name for name in named_columns(table, options.categorical) if name in features]
     schema = Schema.infer(cases := table.select(features), features, categorical)
     data = None
-    if classifier is not None:  # it may be all that knows the classes
-        imitated = labels is None or bool(options.min_agreement)
+    if classifier is not None or coverage:  # the rows may be all that tells the classes or strata
+        imitated = labels is None or bool(options.min_agreement or coverage)
         rules = read_rules(options.prices, schema, reading.for_terms(), left_out)
         data, records = read_rows(
-            table, named, schema, labels, classifier, imitated, rules, options.blanks
+            table, named, schema, labels, classifier, imitated, rules, options.blanks, coverage
         )
         classes = data.classes
-    terms = stated_terms(options, schema, classes.tolist(), left_out)
-    goal = Goal.stated(schema, classes, **{"prices": 1} | terms)
+    loss = data.loss if data and data.loss else read_loss(options.loss, len(classes))
+    terms = stated_terms(options, schema, None if loss else classes.tolist(), left_out)
+    goal = Goal.stated(schema, classes, terms.pop("prices", 1), loss, **terms)
     promises, compare = promised(options, classes.tolist()), comparisons_of(options, schema)
     validation: tuple[Table, Array | None] | None = None
     if options.validation:
@@ -108,7 +116,7 @@ def run(options: Namespace) -> None:
             read_table(options.validation, Expected([target or features[0]]), reading)
         )
         validation = (
-            (other, None) if target is None else labelled_cases(other, target, classes.tolist())
+            (other, None) if target is None else target_for(loss, classes).read(other, target)
         )
     by_columns(options, validation[0] if validation else table)
 
@@ -126,10 +134,8 @@ def run(options: Namespace) -> None:
         verbose=options.verbose,
     ).following(protocol)
     how = replace(how, blanks=options.blanks or how.blanks)
-    print(
-        f"Read {len(table):,} rows, {len(features)} features and {len(classes)} classes.",
-        file=sys.stderr,
-    )
+    predicted = "a score" if coverage else f"{len(classes)} classes"
+    print(f"Read {len(table):,} rows, {len(features)} features and {predicted}.", file=sys.stderr)
     if data is None:
         data, records = read_rows(table, named, schema, labels)
     data.check_stakes(cases, goal)
@@ -159,6 +165,7 @@ def read_rows(
     imitated: bool = False,
     rules: PriceList | None = None,
     blanks: Any = None,
+    coverage: float | None = None,
 ) -> tuple["TrainingData", "Records"]:
     """`named` are the columns that group, order and weigh the rows."""
     from cwcf.fit.own_model import read_final_model
@@ -169,7 +176,7 @@ def read_rows(
     cases, records = table.select(schema.features), RecordColumns(**named).read(table)
     final = None if classifier is None else read_final_model(classifier, cases, schema, imitated)
     return TrainingData.encoded(
-        cases, schema, labels, records, final, rules, blanks or UNMEASURED
+        cases, schema, labels, records, final, rules, blanks or UNMEASURED, coverage
     ), records
 
 
@@ -234,7 +241,8 @@ def about(model: Model) -> list[str]:
     paragraphs = []
     if len(model.candidates) > 1:
         has_total = any(own["total_cost"] is not None for own in model.candidates)
-        shown = {"total_cost": 2, "spent": 2} if has_total else {"error_rate": 3, "spent": 2}
+        errors = "error" if model.acting_loss.OF_A_NUMBER else "error_rate"
+        shown = {"total_cost": 2, "spent": 2} if has_total else {errors: 3, "spent": 2}
         rows = [["candidate", *shown, "size", ""]]
         for candidate in model.candidates:
             figures = (
@@ -248,7 +256,9 @@ def about(model: Model) -> list[str]:
                 else "-"
             )
             rows.append([candidate["method"], *figures, size, remark])
-        dearer = f", with promised misses {CHOOSING_FACTOR} times as dear" * bool(model.promises)
+        dearer = f", with promised misses {CHOOSING_FACTOR} times as dear" * any(
+            not own.sets_the_loss for own in model.promises
+        )
         paragraphs.append(f"The estimates behind the choice{dearer}:\n{aligned(rows, (0, 3, 4))}")
     if error_cost_source(model) == "default":
         paragraphs += [textwrap.fill(text, WIDTH) for text in about_totals(model)]

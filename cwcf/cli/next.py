@@ -43,7 +43,7 @@ def run(options: Namespace) -> None:
         (id_column, ids),
         ("next", [";".join(map(str, names)) for names in steps.next]),
         ("price", where(shared.money(steps.price), steps.next)),
-        ("label", where(steps.label.tolist(), steps.done)),
+        *shared.answer_columns(model, steps, steps.done),
         ("spent", shared.money(steps.spent)),
     ]
     columns += [("audited", audited.astype(int).tolist())] * bool(options.audit)

@@ -21,17 +21,17 @@ def run(options: Namespace) -> None:
         out = from_records(model, table, known, audit, reasons=options.reasons)
     except FinalModelError as error:
         out = error.acquisition
-    labels = out.label.tolist()
+    answered = [True] * len(out.spent)
     for row, _, _ in out.failures:
-        labels[row] = None
+        answered[row] = False
     columns = [
         names,
-        ("label", labels),
+        *shared.answer_columns(model, out, answered),
         ("spent", shared.money(out.spent)),
         ("bought", [";".join(map(str, order)) for order in out.order]),
     ]
     columns += [("audited", out.audited.astype(int).tolist())] * bool(options.audit)
-    columns += shared.closing_columns(model, out.waits, out.proba)
+    columns += shared.closing_columns(model, out.waits, out.outcome.proba)
     for place in range(min(options.reasons, len(model.features))):
         cells = [own[place] if place < len(own) else None for own in out.reasons or []]
         columns.append((f"reason_{place + 1}", cells))

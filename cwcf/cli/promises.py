@@ -1,15 +1,18 @@
-"""--min-recall, --min-agreement and --confidence."""
+"""--min-recall, --min-agreement, --max-error, --confidence and --coverage."""
 
 from argparse import Namespace
 from typing import Any
 
+from cwcf.cli.shared import number_or_text
+from cwcf.core.squared_error import COVERAGE
 from cwcf.errors import InputError
 from cwcf.files.tables.levels import Levels
 from cwcf.files.tables.numbers import to_number
-from cwcf.runtime.promise import Promise, read_agreements, read_promises
+from cwcf.runtime.max_error import read_max_error
+from cwcf.runtime.promise import read_agreements, read_promises
 
 
-def promised(options: Namespace, classes: list[Any]) -> list[Promise]:
+def promised(options: Namespace, classes: list[Any]) -> list[Any]:
     """The promises that the flags ask for. A class's name may itself hold + or =."""
     known, min_recall = Levels(classes), dict[Any, float]()
     for typed in options.min_recall:
@@ -23,7 +26,26 @@ def promised(options: Namespace, classes: list[Any]) -> list[Promise]:
         min_recall[key] = _share(recall, f"--min-recall {typed}")
     confidence = _share(options.confidence, f"--confidence {options.confidence}")
     agreements = read_agreements(_agreement(options.min_agreement), confidence, classes)
-    return read_promises(min_recall, confidence, classes) + agreements
+    limit = options.max_error and number_or_text(options.max_error, "--max-error", options.decimal)
+    errors = read_max_error(limit, confidence, options.error_cost is not None)
+    return [*read_promises(min_recall, confidence, classes), *agreements, *errors]
+
+
+def coverage_of(options: Namespace) -> float | None:
+    """That of the intervals, if the flags ask for a score. Refuses flags that do not go with it."""
+    of_classes = ("target", "min_recall", "min_agreement", "loss")
+    of_scores = ("score", "max_error", "coverage")
+    first, second = (
+        [f"--{name.replace('_', '-')}" for name in names if vars(options)[name] not in (None, [])]
+        for names in (of_classes, of_scores)
+    )
+    if first and second:
+        raise InputError(
+            f"{first[0]} is for classes, and {second[0]} is for a score. Leave one of them out."
+        )
+    if not second:
+        return None
+    return _share(options.coverage or str(COVERAGE), f"--coverage {options.coverage}")
 
 
 def _agreement(flags: list[str]) -> float | dict[str, float] | None:

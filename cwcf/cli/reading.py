@@ -4,11 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from cwcf.core.arrays import Array
-from cwcf.errors import suggest
-from cwcf.files.tables.labels import read_labels, with_outcomes
 from cwcf.files.tables.layout import Expected
-from cwcf.files.tables.levels import Levels
 from cwcf.files.tables.notation import is_null
 from cwcf.files.tables.options import Reading
 from cwcf.files.tables.past_cases import with_boxes
@@ -31,21 +27,6 @@ def open_table(options: Namespace, model: Model) -> Table:
     expected = Expected(model.features, words, blank_cases=True)
     reading = reading_of(options, model.schema.notation.missing)
     return with_boxes(read_table(options.table, expected, reading))
-
-
-def labelled_cases(table: Table, target: Any, classes: list[Any]) -> tuple[Table, Array]:
-    """The rows that have an outcome, and their labels, each of which is one of `classes`."""
-    table = with_outcomes(table, target, classes)
-    return table, known_labels(table, target, classes)
-
-
-def known_labels(table: Table, target: Any, classes: list[Any]) -> Array:
-    labels, known = read_labels(table, target, classes), Levels(classes)
-    for label in dict.fromkeys(labels.tolist()):
-        if known.find(label) is None:
-            message = f"the model knows no class {label!r}. {suggest(label, classes)}"
-            raise table.error((labels == label).argmax(), table.name(target), message)
-    return labels
 
 
 def row_names(options: Namespace, model: Model, table: Table) -> tuple[str, list[Any]]:

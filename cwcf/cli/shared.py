@@ -8,7 +8,7 @@ from typing import Any
 
 from cwcf.cli.final_model import named_classifier
 from cwcf.cli.output import Columns
-from cwcf.cli.reading import labelled_cases, open_table, reading_of
+from cwcf.cli.reading import open_table, reading_of
 from cwcf.core.arrays import Array
 from cwcf.errors import InputError
 from cwcf.files.pricing.goal import NUMBERS
@@ -49,13 +49,13 @@ def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
 def stated_terms(
     options: Namespace,
     schema: Schema,
-    classes: list[Any],
+    classes: list[Any] | None,
     spare: Sequence[Any] = (),
     model: Model | None = None,
 ) -> dict[str, Any]:
     """The terms that the flags give, as the estimator and `with_terms` take them.
 
-    `model` is the one whose terms they replace, if any.
+    `model` is the one whose terms they replace, if any. With no `classes`, the loss has one amount.
     """
     terms: dict[str, Any] = {}
     reading = reading_of(options).for_terms()
@@ -85,10 +85,15 @@ def stated_terms(
             number_or_text(options.error_scale, "--error-scale", decimal), "--error-scale"
         )
     if costs is not None and (options.error_cost, options.error_scale) != (None, None):
-        terms["error_cost"] = {
-            true: dict(zip([*classes, *extra], row, strict=True))
-            for true, row in zip(classes, written(costs, stake, schema), strict=True)
-        }
+        cells = written(costs, stake, schema)
+        terms["error_cost"] = (
+            cells[0][0]
+            if classes is None
+            else {
+                true: dict(zip([*classes, *extra], row, strict=True))
+                for true, row in zip(classes, cells, strict=True)
+            }
+        )
     return terms
 
 
@@ -109,7 +114,8 @@ def under_flags(model: Model, options: Namespace, training: Callable[[], Trainin
         )
         if name
     ]
-    terms = stated_terms(options, model.schema, model.classes.tolist(), spare, model)
+    classes = None if model.goal.loss else model.classes.tolist()
+    terms = stated_terms(options, model.schema, classes, spare, model)
     return model.with_terms(**terms, training=training()) if terms else model
 
 
@@ -130,7 +136,7 @@ def with_labels(options: Namespace, model: Model, table: Table) -> tuple[Table, 
     is_absent = target is None or table.names.find(target) is None
     if model.final_model and is_absent and not vars(options).get("target"):
         return table, None
-    return labelled_cases(table, target_of(options, model, table), model.classes.tolist())
+    return model.target.read(table, target_of(options, model, table))
 
 
 def target_of(options: Namespace, model: Model, table: Table) -> Any:
@@ -153,8 +159,22 @@ def money(amounts: Array) -> list[float]:
     return [float(f"{amount:.12g}") for amount in amounts.tolist()]
 
 
+def answer_columns(model: Model, answers: Any, shown: Any) -> Columns:
+    """`label`, or a score's `value`, `low` and `high`, from the attributes of `answers`.
+
+    A row's cells are blank unless it is `shown` (n,).
+    """
+    is_score, columns = model.acting_loss.OF_A_NUMBER, []
+    for name in model.target.FIELDS:
+        cells = money(getattr(answers, name)) if is_score else getattr(answers, name).tolist()
+        columns.append(
+            (name, [own if show else None for own, show in zip(cells, shown, strict=True)])
+        )
+    return columns
+
+
 def closing_columns(model: Model, waits: Array, proba: Array) -> Columns:
     """`waits` if the model has delayed features, and a probability for each class."""
-    chances = zip(model.classes, proba.round(6).T.tolist(), strict=True)
-    columns = [(f"p_{label}", cells) for label, cells in chances]
+    chances = model.target.chances(proba.round(6))
+    columns = [(f"p_{label}", cells.tolist()) for label, cells in chances.items()]
     return [("waits", waits.tolist()), *columns] if model.terms.delayed else columns

@@ -72,6 +72,18 @@ class ErrorMatrix(Loss):
     def is_indifferent(self) -> bool:
         return not self.regrets.any()
 
+    @property
+    def is_uniform(self) -> bool:
+        uniform = self.costing(self.mistake)
+        is_square = self.amounts.shape == uniform.shape
+        return is_square and not self.stake and np.allclose(self.amounts, uniform)
+
+    def costing(self, mistake: float) -> Array:
+        return mistake * (1 - np.eye(self.classes))
+
+    def blind_costs(self, prior: Array) -> Array:
+        return prior @ self.amounts
+
     def towards(self, proba: Array, prior: Array, share: float) -> Array:
         """`proba` (n, C) moved `share` of the way to `prior`, or as far as its answer stays."""
         own, blind = proba @ self.amounts, prior @ self.amounts

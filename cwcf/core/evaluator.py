@@ -76,14 +76,14 @@ class Outcome:
 
     def metrics(self, y: Array, terms: Terms, weight: Array | None = None) -> dict[str, float]:
         by_row = {
-            "accuracy": self.label == y,
             "spent": self.spent,
             "features": self.bought.sum(1),
             "total_cost": self.total_costs(y, terms),
         }
         if terms.delayed:
             by_row["waits"] = self.waits
-        return {name: float(np.average(values, weights=weight)) for name, values in by_row.items()}
+        means = {name: float(np.average(own, weights=weight)) for name, own in by_row.items()}
+        return terms.loss.quality(y, self.label, weight) | means
 
 
 @remembering()

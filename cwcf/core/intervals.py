@@ -15,6 +15,7 @@ from cwcf.core.rounding import round_between
 
 # With this many rows, a band's coverage has a standard error of under 2 points.
 BAND_ROWS, MOST_BANDS = 300, 6
+LEAST_RATIO = 1.2  # of the spreads in neighbouring bands. Less may be chance between folds
 GRID = 0.005  # standard deviations, to which the reach of an interval is rounded
 
 
@@ -74,6 +75,8 @@ def _edges(ordered: Array) -> Array:
     for aim in np.arange(1, count) * len(ordered) / max(count, 1):
         allowed = gaps[np.minimum(gaps - cuts[-1], len(ordered) - gaps) >= BAND_ROWS / 2]
         if len(allowed):
-            cuts.append(int(allowed[abs(allowed - aim).argmin()]))
+            cut = int(allowed[abs(allowed - aim).argmin()])
+            below, above = ordered[cuts[-1] : cut], ordered[cut : cut + BAND_ROWS]
+            cuts += [cut] * bool(np.median(above) > LEAST_RATIO * np.median(below))
     low, high = ordered[np.array(cuts[1:], int) - 1], ordered[cuts[1:]]
     return round_between(low + (high - low) / 4, high - (high - low) / 4)

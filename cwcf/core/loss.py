@@ -112,6 +112,23 @@ class Loss(ABC):
         """The cost of a typical mistake, which is the unit in which error costs are quoted."""
         return float(self.amounts.mean()) or 1.0
 
+    @cached_property
+    def dearest(self) -> float:
+        """What one bad mistake costs."""
+        return float(self.amounts.max())
+
+    def costing(self, mistake: float) -> Array:
+        """The amounts at which a typical mistake costs so much."""
+        return np.full((1, 1), float(mistake))
+
+    def blind_costs(self, prior: Array) -> Array:
+        """The expected cost of each answer that might be given with nothing bought."""
+        return self.incurred(prior, prior)[None]
+
+    def quality(self, truth: Array, label: Array, weights: Array | None) -> dict[str, float]:
+        """How good the labels (n,) are, by name, whatever they cost."""
+        return {"accuracy": float(np.average(label == truth, weights=weights))}
+
     def towards(self, proba: Array, prior: Array, share: float) -> Array:
         """`proba` (n, K) shrunk by `share` of the way to `prior`, to correct overconfidence."""
         return proba + share * (prior - proba)
@@ -182,6 +199,11 @@ class Loss(ABC):
     def is_indifferent(self) -> bool:
         """Whether every answer costs the same."""
         return not self.amounts.any()
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether every wrong answer costs the same, and a right one nothing."""
+        return False
 
     def with_features_in(self, order: Array) -> Self:
         """The same loss for rows whose kth feature is `order[k]`."""

@@ -57,6 +57,14 @@ class Planner(ABC):
         """
         return self
 
+    def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
+        """The mass (n, C) of real rows, and what a policy like the solution's, which has not
+        learned them, states for them. The intervals of a number are fitted to these.
+        """
+        if not hasattr(self, "judged_rows") or not hasattr(self, "unseen_estimate"):
+            return None
+        return self.judged_rows.mass, self.unseen_estimate(solution.terms).proba
+
     @property
     def example_rows(self) -> Array | None:
         """(n, F): unlabelled rows that it holds, which show what a policy will be asked in use."""

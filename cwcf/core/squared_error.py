@@ -26,6 +26,8 @@ class SquaredError(Loss):
     low: float = 0.0  # round ends that enclose the training values. Masses are on this scale
     high: float = 1.0
     intervals: Intervals = field(default_factory=lambda: Intervals.normal(COVERAGE))
+    spread: float = 0.25  # the training values' standard deviation, rounded
+    cuts: Array = field(default_factory=lambda: np.array([0.3, 0.7]))  # between the three strata
 
     @property
     def classes(self) -> int:
@@ -70,15 +72,25 @@ class SquaredError(Loss):
     def misses(self) -> Array:
         return np.full(MASSES, self.mistake * self.width**2)
 
+    @cached_property
+    def dearest(self) -> float:
+        return float(self.amounts.max()) * self.spread**2
+
+    def costing(self, mistake: float) -> Array:
+        """A typical mistake is an error of half a standard deviation."""
+        return super().costing(mistake / (self.spread / 2) ** 2)
+
+    def quality(self, truth: Array, label: Array, weights: Array | None) -> dict[str, float]:
+        return {"error": float(np.average(np.square(label - truth), weights=weights)) ** 0.5}
+
     def impurity(self, counts: Array) -> Array:
         return sum_of_squares(np.moveaxis(counts, 0, -1))
 
     def deviance(self, mass: Array, proba: Array) -> float:
         return float(self.incurred(mass, proba).sum())
 
-    def interval(self, proba: Array) -> tuple[Array, Array]:
+    def interval(self, mean: Array, variance: Array) -> tuple[Array, Array]:
         """The low and high ends (...,). They stay on the scale, unless the estimate leaves it."""
-        mean, variance = self.moments(proba)
         low, high = self.intervals.around(mean, variance**0.5)
         return (
             np.where(mean < self.low, low, low.clip(self.low)),

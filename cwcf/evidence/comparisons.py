@@ -13,6 +13,7 @@ from cwcf.core.evaluator import Outcome
 from cwcf.errors import InputError
 from cwcf.files.tables.levels import Levels
 from cwcf.files.tables.schema import Schema
+from cwcf.files.targets import Score
 from cwcf.plans.written.nodes import Source
 from cwcf.plans.written.source import is_protocol, read_protocol
 from cwcf.runtime.model import Model
@@ -108,7 +109,7 @@ def on_the_models_terms(
 
     `x` are the same rows as `model` encodes them. Also returns notes on what had to be changed.
     """
-    answers = _answers_among(model, other, name)
+    label, proba = _in_its_answers(outcome, other, name, model)
     places = [model.schema.names.find(feature) for feature in other.features]
     shared = np.array([place is not None for place in places])
     ours = [place for place in places if place is not None]
@@ -131,10 +132,20 @@ def on_the_models_terms(
             f"This model has no feature {other.wording.names(extra)}. There {name} pays its own"
             " price, and a blank counts as a test that could not be had."
         )
-    proba = outcome.proba[:, answers[: len(other.classes)].argsort()]
-    changes = {"label": answers[outcome.label], "proba": proba, "spent": spent, "waits": waits}
+    changes = {"label": label, "proba": proba, "spent": spent, "waits": waits}
     changes |= {"step": step, "asked_at": asked_at, "stakes": model.terms.stakes(x)}
     return replace(outcome, **changes), notes
+
+
+def _in_its_answers(outcome: Outcome, other: Model, name: str, model: Model) -> tuple[Array, Array]:
+    """The other model's labels and probabilities, as `model` would write them."""
+    ours, theirs = model.target, other.target
+    if isinstance(ours, Score) and isinstance(theirs, Score):
+        return outcome.label, ours.loss.of_normal(*theirs.loss.moments(outcome.proba))
+    if type(ours) is not type(theirs):
+        raise InputError(f"Of this model and {name}, one estimates a score and one gives classes.")
+    answers = _answers_among(model, other, name)
+    return answers[outcome.label], outcome.proba[:, answers[: len(other.classes)].argsort()]
 
 
 def _answers_among(model: Model, other: Model, name: str) -> Array:

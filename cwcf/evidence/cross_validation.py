@@ -17,15 +17,17 @@ from cwcf.evidence.figures import recalls
 from cwcf.evidence.gathering import (
     FOLDS,
     counted,
+    evidence_class,
     fitted_model,
     in_order,
+    rivals_of,
     rows_and_groups,
 )
 from cwcf.evidence.guidelines import followed
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.questions import Questions, from_arguments
 from cwcf.evidence.result import Evidence
-from cwcf.evidence.rivals import OWN, final_model_alone, rival_outcomes
+from cwcf.evidence.rivals import OWN, final_model_alone
 from cwcf.fit import inputs
 from cwcf.fit.options import workers
 from cwcf.fit.records.audit_log import Weigher
@@ -113,7 +115,7 @@ def by_refitting(
     jobs: int = 1,
 ) -> Evidence:
     """`cross_validate`, for rows that are encoded already."""
-    if model.fitted_with["estimator"] != "CostAwareClassifier":
+    if model.fitted_with["estimator"] == "MissingValueClassifier":
         raise InputError(
             "cross_validate refits a CostAwareClassifier. Use scikit-learn's for this."
         )
@@ -134,7 +136,7 @@ def by_refitting(
     def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
         planner = folding.planner_for(sent, train)
         policy, terms = folding.refitted(sent, train, planner)
-        others = rival_outcomes(sent, train, x, compared, planner) if rivals else {}
+        others = rivals_of(sent)(sent, train, x, compared, planner) if rivals else {}
         others |= {name: followed(own, sent, train, x) for name, own in protocols.items()}
         outcomes = {OWN: replay(policy, terms, x)} | others
         return outcomes, _on_own_rows(policy, terms, sent, train)
@@ -162,7 +164,8 @@ def by_refitting(
     kind = "fold" if rows.time is None else "later period"
     basis = f"Cross-validated on {rows_and_groups(judged)} ({which}{counted(len(every), kind)})"
     settled = ["the choice of candidate"] * (model.method != model.fitted_with["method"])
-    settled += ["how dear the promise makes a miss"] * bool(model.promises)
+    settled += ["how dear the promise makes an error"] * bool(model.promises)
+    settled += ["the reach of the intervals"] * model.acting_loss.OF_A_NUMBER
     notes = [
         f"Each fold refits the {model.method} model{' and the rivals' * rivals} without its rows."
     ]
@@ -172,7 +175,7 @@ def by_refitting(
         for name in questions.replayed
     ]
     outcomes = in_order(outcomes, questions)
-    return Evidence(
+    return evidence_class(model)(
         model,
         judged,
         outcomes,
@@ -191,8 +194,12 @@ def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict
     outcome = replay_rows(policy, terms, rows)
     weigher = Weigher.of(model, rows)
     weighted = weigher.weighting(outcome)
-    if weighted.weights is None or not (means := weighted.metrics(outcome, rows.y, model.terms)):
+    if weighted.weights is None or not (
+        means := weighted.metrics(outcome, rows.truth, model.terms)
+    ):
         return {}
+    if rows.value is not None:
+        return means
     means |= recalls(model, outcome.label, rows.y, weighted.weights)
     if rows.final is None:
         return means

@@ -16,9 +16,11 @@ from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.evidence.pages.templating import render
 from cwcf.evidence.questions import Questions
 from cwcf.evidence.rivals import FINAL, OWN
+from cwcf.evidence.scores.report import number
 from cwcf.runtime.model import Model
 from cwcf.runtime.totals import about_totals, error_cost_source, has_total_cost
 
+FORMS = {"spent": tables.money, "total_cost": tables.money, "error": number}
 MOST_DRAWN = 7  # classes
 Point = dict[str, Any]  # `name`, `flags`, and (value, interval) by figure in `figures`
 
@@ -56,10 +58,10 @@ def curve(
 
 def _figures(found: dict[str, Any], model: Model) -> dict[str, tuple[float | None, Interval]]:
     total = ["total_cost"] * has_total_cost(model)
-    names = [name for name in ("spent", *total, "accuracy", "agreement") if name in found]
+    names = [name for name in ("spent", *total, "accuracy", "error", "agreement") if name in found]
     return {name: (found[name], found["intervals"][name]) for name in names} | {
         f"recall_{label}": (own["recall"], own["recall_interval"])
-        for label, own in found["classes"].items()
+        for label, own in found.get("classes", {}).items()
     }
 
 
@@ -79,9 +81,7 @@ def as_table(points: list[Point], model: Model) -> Table:
         [
             point["name"] or point["flags"],
             *(
-                tables.with_interval(
-                    value, ends, tables.money if name in ("spent", "total_cost") else tables.share
-                )
+                tables.with_interval(value, ends, FORMS.get(name, tables.share))
                 for name, (value, ends) in point["figures"].items()
             ),
         ]

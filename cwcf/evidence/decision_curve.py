@@ -44,7 +44,7 @@ class Decision:
         def regret(true: int, answer: int) -> Array:
             mass = np.tile(np.eye(classes)[true], (len(y), 1))
             wrong, right = (
-                terms.loss.incurred(mass, mass, np.full(len(y), own), stakes)
+                terms.loss.incurred(mass, np.eye(classes)[own], np.full(len(y), own), stakes)
                 for own in (answer, true)
             )
             return wrong - right

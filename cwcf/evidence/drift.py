@@ -18,7 +18,14 @@ def drift_notes(model: Model, rows: Rows, outcome: Outcome) -> list[str]:
     usual, now = model.monitor.class_shares, rows.prior(len(model.classes))
     if usual is None or not model.training_rows:
         return notes
-    if (moved := moved_class(now, rows.independent, usual, model.training_rows)) is not None:
+    moved = moved_class(now, rows.independent, usual, model.training_rows)
+    if moved is not None and rows.value is not None:
+        notes.append(
+            f"The scores have moved: {now[moved]:.0%} of these rows are {model.classes[moved]},"
+            f" against {usual[moved]:.0%} in training. The estimates, the intervals and any promise"
+            " rest on the old scores, so fit again."
+        )
+    elif moved is not None:
         notes.append(
             f"The classes' shares have moved: {now[moved]:.0%} of these rows are"
             f" {model.classes.tolist()[moved]!r}, against {usual[moved]:.0%} in training. The"

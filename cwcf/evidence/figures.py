@@ -85,8 +85,8 @@ class Judged:
 
     def _dearest_mistake(self, at_risk: Array | bool = True) -> float:
         """Among the answers that it gave."""
-        regrets = self._at_largest_stake(at_risk).regrets
-        return float(regrets[:, np.unique(self.outcome.label)].max())
+        loss, outcome = self._at_largest_stake(at_risk).loss, self.outcome
+        return float((loss.costs(outcome.proba, outcome.label) - loss.unavoidable).max())
 
     def share(self, hits: Array, among: Array | bool = True) -> tuple[float | None, Any]:
         """The weighted share of `hits` among some rows, and its interval."""
@@ -148,7 +148,7 @@ class Judged:
             spent = min(spent, terms.budget)
         if self.outcome.waits.max() <= terms.max_waits:
             waits = min(waits, terms.max_waits)
-        total = spent + terms.wait_cost * waits + terms.error_costs.max()
+        total = spent + terms.wait_cost * waits + terms.loss.dearest
         return {
             "accuracy": 1,
             "spent": spent,
@@ -175,7 +175,7 @@ class Judged:
 
     def confusion(self) -> Array:
         """(C, A): true classes by answers, in weighted rows, rounded."""
-        classes, answers = self.model.terms.error_costs.shape
+        classes, answers = len(self.model.classes), len(self.model.answers)
         counts = np.bincount(
             self.y * answers + self.outcome.label, self._weights, classes * answers
         )

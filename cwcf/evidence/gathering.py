@@ -1,5 +1,6 @@
 """Judging a model on new rows. `cross_validation.py` judges it on its own."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +24,8 @@ from cwcf.evidence.rivals import (
     holds_population,
     rival_outcomes,
 )
+from cwcf.evidence.scores import rivals as score_rivals
+from cwcf.evidence.scores.result import ScoreEvidence
 from cwcf.fit import inputs
 from cwcf.fit.records.blanks import as_readings, read_blanks
 from cwcf.fit.records.grouping import Records
@@ -118,14 +121,14 @@ def on_new_rows(
     if model.final_model:  # the rows that it answered are mostly hard ones, which weigh less
         usual = np.random.default_rng(0).random(len(rows)) < rows.weights / rows.weights.max()
     warned = warn_about(model, rows.x[usual], outcomes[OWN][usual], quoting=False)
-    has_panel = holds_population(model.planner)
+    has_panel = holds_population(model.planner) and not model.acting_loss.OF_A_NUMBER
     if rivals and not folding.can_teach(rows if train is None else train):
         notes.append(
             f"There are no rivals: they need at least {folding.FEWEST_ROWS} rows of two classes, in"
             " several groups, to learn from. Give the training table."
         )
     elif rivals and train is not None:
-        outcomes |= rival_outcomes(model, train, rows.x, compared, model.planner)
+        outcomes |= rivals_of(model)(model, train, rows.x, compared, model.planner)
         notes.append(f"The rivals learned from the {len(train):,} training rows.")
     elif rivals:
         found, learned = _cross_validated_rivals(model, rows, compared)
@@ -146,7 +149,7 @@ def on_new_rows(
                 " comparison, give the training table too."
             )
     notes += drift_notes(model, rows, outcomes[OWN])
-    return Evidence(
+    return evidence_class(model)(
         model,
         rows,
         in_order(outcomes, questions),
@@ -158,6 +161,15 @@ def on_new_rows(
         training=train,
         questions=questions,
     )
+
+
+def evidence_class(model: Model) -> type[Evidence]:
+    return ScoreEvidence if model.acting_loss.OF_A_NUMBER else Evidence
+
+
+def rivals_of(model: Model) -> Callable[..., dict[str, Outcome]]:
+    """The function that gives the outcomes of the model's rivals."""
+    return score_rivals.rival_outcomes if model.acting_loss.OF_A_NUMBER else rival_outcomes
 
 
 def in_order(outcomes: dict[str, Outcome], questions: Questions) -> dict[str, Outcome]:
@@ -187,7 +199,7 @@ def _cross_validated_rivals(
 
     def judge(train: Rows, x: Array) -> dict[str, Outcome]:
         train = train.at_most(most, len(model.classes))
-        return rival_outcomes(model, train, x, compared, model.planner)
+        return rivals_of(model)(model, train, x, compared, model.planner)
 
     outcomes = folding.joined(folding.each_fold(rows, folds, judge, 1), folds)
     return outcomes, min(most, len(folds[0].train))

@@ -125,6 +125,11 @@ def confusion_table(found: dict[str, Any]) -> Table:
 
 def error_cost_table(terms: Terms, wording: Wording, is_default: bool) -> Table:
     answers, cells = wording.answers, written(terms.error_costs, terms.stake, wording.schema)
+    if len(cells) == 1:  # the loss has one amount
+        [[cost]], what = cells, f"its loss ({type(terms.loss).__name__})"
+        caption = f"A case costs this amount times {what}." + " It is cwcf's default." * is_default
+        shown: Row = [cost if isinstance(cost, str) else f"{cost:,.6g}"]
+        return Table("error_costs", "Error costs", caption, ["amount"], [shown])
     rows: list[Row] = [
         [str(label), *(cost if isinstance(cost, str) else f"{cost:,.6g}" for cost in costs)]
         for label, costs in zip(answers, cells, strict=False)

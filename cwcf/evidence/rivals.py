@@ -63,12 +63,15 @@ def rival_outcomes(
     # A fixed panel is chosen for the mean stake. Its answers then take each row's own.
     fixed = terms.at(terms.stake.usual) if terms.stake else terms
     task = Task(train, train[:0], fixed, model.schema.categories)
+    # A scorecard is fitted for an error matrix. Any other loss judges it, and may prefer another.
+    plain = (fixed.with_error_cost(fixed.mistake) if model.goal.loss else fixed).with_stake(None)
     if isinstance(holder, Selection):
-        panel = replace(holder, max_leaves=0).search(terms).best("panel")
+        panel = (
+            replace(holder, max_leaves=0).search(plain if model.goal.loss else terms).best("panel")
+        )
     else:
         data = TrainingData.of(model, train)
         options = replace(FitOptions.of(model, "panel"), max_leaves=None)
-        plain = fixed.with_stake(None)
         panel = fit_planner(data, plain, options).plan(plain)
     best = replay(_or_smooth_panel(panel, task, seed), terms, x)
     outcomes = {
@@ -89,11 +92,12 @@ def final_model_alone(model: Model, rows: Rows) -> dict[str, Outcome]:
     terms = replace(model.terms, budget=np.inf, max_waits=np.inf)
     reads = with_prerequisites(model.final_model.reads(len(model.features)), terms)
     buying = FixedSet(reads, lambda x: np.ones((len(x), len(model.classes))))
+    said = rows.final if rows.value is None else rows.value
     # A row that it was not asked about counts only if stranded, and then with the model's answer.
     label = (
-        np.where(rows.final == UNASKED, model.replay(rows.x).label, rows.final)
+        np.where(rows.final == UNASKED, model.replay(rows.x).label, said)
         if has_unasked(rows)
-        else rows.final
+        else said
     )
     return {FINAL: replace(replay(buying, terms, rows.x), label=label, proba=rows.final_proba)}
 

@@ -17,7 +17,10 @@ FACTOR = 3
 
 def scenarios(model: Model) -> dict[str, Array]:
     """Factors (C, 1) on each true class's error costs: on all of them, and on the dearest's."""
-    misses = model.terms.regrets.max(1, keepdims=True)
+    if model.goal.loss:  # it has one amount
+        factors = {"as stated": 1, f"÷ {FACTOR}": 1 / FACTOR, f"× {FACTOR}": FACTOR}  # noqa: RUF001
+        return {name: np.full((1, 1), own) for name, own in factors.items()}
+    misses = model.terms.loss.misses[:, None]
     everyone, prior = np.ones_like(misses), np.array(model.usual_answers)[: len(misses)]
     dearest = np.lexsort((prior, -misses[:, 0]))[0]  # of equals, the one that is answered least
     one, name = np.arange(len(misses))[:, None] == dearest, model.classes[dearest]

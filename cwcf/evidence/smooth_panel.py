@@ -16,7 +16,7 @@ MOST_LEARNED, MOST_JUDGED = 4000, 1000
 
 def smooth_panel(learn: Rows, judge: Rows, terms: Terms, categories: Array) -> tuple[Array, float]:
     """(F,): the panel of least total cost on the rows `judge`, and that cost."""
-    classes = len(terms.error_costs)
+    classes = terms.loss.classes
     learn, judge = learn.at_most(MOST_LEARNED, classes), judge.at_most(MOST_JUDGED, classes)
     encoding = Encoding.fit(learn, categories)
     known, new = (encoding.inputs(encoding.scaler(rows.x)) for rows in (learn, judge))
@@ -29,7 +29,7 @@ def smooth_panel(learn: Rows, judge: Rows, terms: Terms, categories: Array) -> t
             new[:, used], list(range(1, count + 1)), eps=0.5
         )
         proba = np.einsum("nk,nkc->nc", 1 / (distances + 0.1), votes[near])
-        errors = terms.error_costs[judge.y, terms.answer(proba)]
+        errors = terms.loss.realised(judge.y, proba)
         return price + float(np.average(errors, weights=judge.weights))
 
     def panel_of(chosen: list[int]) -> Array:

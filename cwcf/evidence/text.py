@@ -37,22 +37,22 @@ def as_text(found: dict[str, Any], model: Model) -> str:
         _classes(found),
         "\n".join(_promise(promise) for promise in found["promises"]),
         _rivals(found) if found["rivals"] else "",
-        *map(_plain, tables),
-        _wrapped(" ".join(found["notes"])),
+        *map(plain_table, tables),
+        wrapped(" ".join(found["notes"])),
     ]
     return "\n\n".join(filter(None, parts))
 
 
 def _paragraph(title: str, paragraph: Paragraph) -> str:
-    points = (_wrapped(f"  - {point}", "    ") for point in paragraph.points)
-    return "\n".join([_wrapped(f"{title}. {paragraph.text}", "  "), *points])
+    points = (wrapped(f"  - {point}", "    ") for point in paragraph.points)
+    return "\n".join([wrapped(f"{title}. {paragraph.text}", "  "), *points])
 
 
-def _wrapped(text: str, indent: str = "") -> str:
+def wrapped(text: str, indent: str = "") -> str:
     return textwrap.fill(text, WIDTH, subsequent_indent=indent, break_on_hyphens=False)
 
 
-def _plain(table: Table) -> str:
+def plain_table(table: Table) -> str:
     """One of the page's tables. Long cells are wrapped, and an interval goes under its figure."""
     words = [0, *filter(table.is_prose, range(len(table.header)))]
 
@@ -66,7 +66,7 @@ def _plain(table: Table) -> str:
     lines: list[Sequence[str]] = []
     for row in [Row(table.header), *table.rows]:
         lines += zip_longest(*map(lines_of, row, range(len(row))), fillvalue="")
-    return f"{_wrapped(f'{table.title}. {table.caption}')}\n{aligned(lines, words)}"
+    return f"{wrapped(f'{table.title}. {table.caption}')}\n{aligned(lines, words)}"
 
 
 def aligned(rows: Sequence[Sequence[str]], prose: Sequence[int] = (0,)) -> str:

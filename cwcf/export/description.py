@@ -4,8 +4,12 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from cwcf.core.conditions import Values
+from cwcf.core.intervals import Intervals
 from cwcf.core.loss import Stake
+from cwcf.core.squared_error import SquaredError
 from cwcf.files.tables.names import as_text
 from cwcf.plans.data import Vocabulary
 from cwcf.runtime.model import Model
@@ -26,7 +30,23 @@ def vocabulary_of(about: dict[str, Any]) -> Vocabulary:
     """The names that a `description` uses."""
     features = about["features"]
     names, levels = [own["name"] for own in features], [own.get("categories") for own in features]
-    return Vocabulary(names, levels, about["answers"])
+    return Vocabulary(names, levels, about["answers"], _score_in(about))
+
+
+def _score_in(about: dict[str, Any]) -> SquaredError | None:
+    if not (score := about.get("score")):
+        return None
+    intervals = Intervals(score["coverage"], np.array(score["edges"]), np.array(score["reach"]))
+    amounts = np.array(about["terms"]["acting_costs"], float)
+    return SquaredError(amounts, None, score["low"], score["high"], intervals)
+
+
+def _about_the_score(model: Model) -> dict[str, Any]:
+    """What it takes to make an interval. A score has no classes."""
+    if not isinstance(loss := model.acting_loss, SquaredError):
+        return {}
+    intervals = {name: np.asarray(own).tolist() for name, own in vars(loss.intervals).items()}
+    return {"classes": [], "answers": [], "score": {"low": loss.low, "high": loss.high} | intervals}
 
 
 def description(model: Model, name: str) -> dict[str, Any]:
@@ -55,7 +75,7 @@ def description(model: Model, name: str) -> dict[str, Any]:
         "decimal": model.schema.notation.decimal,
         "missing_codes": [x for x in model.schema.notation.missing_numbers if math.isfinite(x)],
         "promises": [promise.describe(model.classes.tolist()) for promise in model.promises],
-    }
+    } | _about_the_score(model)
 
 
 def _stake(stake: Stake, names: list[str]) -> dict[str, Any]:

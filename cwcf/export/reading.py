@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cwcf.core.arrays import Array
+from cwcf.core.brier import Brier
 from cwcf.core.conditions import ANY, bands_of
-from cwcf.core.loss import Stake
+from cwcf.core.error_matrix import ErrorMatrix
+from cwcf.core.loss import Loss, Stake
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.export.description import vocabulary_of
@@ -70,7 +73,11 @@ def _terms(document: Data, words: Vocabulary) -> Terms:
             requires.append((place, needed, None if values == ANY else values))
     terms = Terms(
         np.array([own["price"] for own in features], float),
-        np.array(stated.get("acting_costs", stated["error_costs"]), float),  # type: ignore[arg-type]
+        words.score
+        or _loss(
+            np.array(stated.get("acting_costs", stated["error_costs"]), float),
+            len(document["classes"]),
+        ),
         np.array([[own["group"] == group["name"] for group in groups] for own in features], float),
         np.array([group["fee"] for group in groups], float),
         np.inf if stated["budget"] is None else stated["budget"],
@@ -85,6 +92,10 @@ def _terms(document: Data, words: Vocabulary) -> Terms:
         follows = np.array(stake["follows"], float)
         return terms.with_stake(Stake(words.place[stake["feature"]], stake["usual"], follows))
     return terms
+
+
+def _loss(amounts: Array, classes: int) -> Loss:
+    return ErrorMatrix(amounts) if len(amounts) > 1 else Brier(amounts, count=classes)
 
 
 def _of_format_1(document: Data, words: Vocabulary) -> Plan:

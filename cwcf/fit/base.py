@@ -1,4 +1,4 @@
-"""What the two estimators share."""
+"""What the estimators share."""
 
 import os
 from typing import Any, Self
@@ -15,12 +15,11 @@ from cwcf.fit.training_data import TrainingData
 from cwcf.runtime.model import Model
 
 
-class TableClassifier(ClassifierMixin, BaseEstimator):
+class TableEstimator(BaseEstimator):
     method: str
     effort: float
     categorical: Any
     random_state: Any
-    device: str
     model_: Model
 
     def __sklearn_tags__(self) -> Any:
@@ -40,10 +39,6 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return self.model_
 
     @property
-    def classes_(self) -> Array:
-        return self._model.classes
-
-    @property
     def n_features_in_(self) -> int:
         return len(self._model.features)
 
@@ -53,17 +48,6 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if not self._model.named or not all(isinstance(name, str) for name in names):
             raise AttributeError("The training table's columns had no names.")
         return np.array(names, object)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy of `predict`. A class that was not seen in training counts as missed."""
-        inputs.check_same_order(X, y=y, sample_weight=sample_weight)
-        answers = class_numbers(self._answers(X), self._model.answers)
-        truth = class_numbers(inputs.as_labels(y, len(answers)), self.classes_, lenient=True)
-        weights = as_weights(sample_weight, len(answers))
-        return float(np.average(answers == truth, weights=weights))
-
-    def _answers(self, X: Any) -> Array:
-        return self.predict(X)
 
     def save(self, path: str | os.PathLike[str], frozen: bool = True) -> None:
         """Write one file, which `cwcf.load` and `Model.load` read. See `Model.save`."""
@@ -104,3 +88,20 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             time,
             **about_final_model,
         )
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):
+    @property
+    def classes_(self) -> Array:
+        return self._model.classes
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict`. A class that was not seen in training counts as missed."""
+        inputs.check_same_order(X, y=y, sample_weight=sample_weight)
+        answers = class_numbers(self._answers(X), self._model.answers)
+        truth = class_numbers(inputs.as_labels(y, len(answers)), self.classes_, lenient=True)
+        weights = as_weights(sample_weight, len(answers))
+        return float(np.average(answers == truth, weights=weights))
+
+    def _answers(self, X: Any) -> Array:
+        return self.predict(X)

@@ -26,6 +26,7 @@ from cwcf.core.rows import Rows
 from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
+from cwcf.fit.error_scales import ever_cheaper
 from cwcf.fit.holding_back import heaviest_group
 from cwcf.fit.records.censoring import weighting
 from cwcf.fit.strictness import BALANCING_ROWS, SCALES, dearer, ever_laxer, surcharges
@@ -72,8 +73,11 @@ def _at_least_spending(
     if budget:  # it settles the scale, so there is just one policy to test
         return _passing(iter([budget.nearest(sweep).solution]), promises, held)[-1]
     scales = SCALES if isinstance(sweep.planner, CascadePlanner) else SCALES[::COARSER]
+    sequence: Iterator[Solution] = (sweep.at(scale).solution for scale in scales)
+    if sweep.terms.loss.OF_A_NUMBER and not isinstance(sweep.planner, CascadePlanner):
+        sequence = ever_cheaper(sweep)
     with remembering():  # all the cascades ask the same trees about the same rows
-        return _passing((sweep.at(scale).solution for scale in scales), promises, held)[-1]
+        return _passing(sequence, promises, held)[-1]
 
 
 def _with_surcharges(

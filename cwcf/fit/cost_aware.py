@@ -1,31 +1,21 @@
 """The estimator that chooses, row by row, which features to buy."""
 
-import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator
-
 from cwcf.core.arrays import Array
+from cwcf.core.brier import Brier
 from cwcf.errors import InputError
-from cwcf.files.pricing.goal import NUMBERS, Goal
-from cwcf.files.pricing.stake_column import as_stated, check_stakes_of
+from cwcf.files.pricing.losses import read_loss
 from cwcf.fit.base import TableClassifier
+from cwcf.fit.buying import BuyingEstimator
 from cwcf.fit.fit_model import fit_model
-from cwcf.fit.options import FitOptions
-from cwcf.fit.training_data import labelled_rows
-from cwcf.runtime import tradeoff
-from cwcf.runtime.acquisition import Acquisition
-from cwcf.runtime.cases.case import Case
-from cwcf.runtime.model import KEEP, Model, Training
+from cwcf.runtime.model import Model
 from cwcf.runtime.promise import read_agreements, read_promises
-from cwcf.runtime.totals import error_cost_source, has_total_cost
 
 
-class CostAwareClassifier(TableClassifier):
+class CostAwareClassifier(TableClassifier, BuyingEstimator):
     """A classifier that buys features as it needs them, and stops when more are not worth it.
 
     It minimises the mean of spending, error cost and the cost of waiting. It is scikit-learn's
@@ -91,6 +81,9 @@ class CostAwareClassifier(TableClassifier):
         For two classes, by feature. With 1, a higher value never moves the final answer away from
         `classes_[1]`, whatever else that makes the model buy; with -1, never towards it. Only the
         protocol and the running score can guarantee this, so "auto" chooses between them.
+    loss : "brier", optional
+        Pay for good probabilities, and not only for the answer: an error then costs `error_cost`
+        times the Brier score. A subclass of `cwcf.extend.Loss` may be given too.
 
     Attributes
     ----------
@@ -117,6 +110,8 @@ class CostAwareClassifier(TableClassifier):
     3.0
     """
 
+    PROMISES = ("min_recall", "min_agreement")
+
     def __init__(
         self,
         prices: Any = 1,
@@ -140,6 +135,7 @@ class CostAwareClassifier(TableClassifier):
         min_agreement: float | Mapping[Any, float] | None = None,
         protocol: Any = None,
         monotonic_cst: Any = None,
+        loss: Any = None,
     ) -> None:
         self.prices = prices
         self.error_cost = error_cost
@@ -162,11 +158,7 @@ class CostAwareClassifier(TableClassifier):
         self.min_agreement = min_agreement
         self.protocol = protocol
         self.monotonic_cst = monotonic_cst
-
-    def __sklearn_clone__(self) -> Self:
-        """A clone shares `final_model`, which scikit-learn would hand back unfitted."""
-        other = BaseEstimator.__sklearn_clone__(copy.copy(self).set_params(final_model=None))
-        return other.set_params(final_model=self.final_model)
+        self.loss = loss
 
     def fit(
         self,
@@ -193,15 +185,7 @@ class CostAwareClassifier(TableClassifier):
         time : array of shape (n,), optional
             Dates or numbers. What is set aside to judge the fit on is then the latest rows.
         """
-        options = FitOptions.checked(
-            self.method,
-            self.effort,
-            self.random_state,
-            self.device,
-            self.max_leaves,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
-        ).following(self.protocol)
+        options = self._options(self.device).following(self.protocol)
         imitated = self.final_model is not None and (y is None or self.min_agreement is not None)
         data = self._read(
             X,
@@ -215,11 +199,8 @@ class CostAwareClassifier(TableClassifier):
             prices=self.prices,
             blanks=self.blanks,
         )
-        stated = {name: getattr(self, name) for name in ("error_cost", "monotonic_cst", *NUMBERS)}
-        goal = Goal.stated(data.schema, data.classes, self.prices, **stated)
-        data.check_stakes(X, goal)
-        if validation is not None and data.validation is not None:
-            check_stakes_of(validation[0], data.validation.x, goal.stake, data.schema)
+        loss = read_loss(self.loss, len(data.classes))
+        goal = self._goal(data, X, validation, loss, monotonic_cst=self.monotonic_cst)
         promises = read_promises(self.min_recall, self.confidence, data.classes.tolist())
         promises += read_agreements(self.min_agreement, self.confidence, data.classes.tolist())
         self.model_ = fit_model(data, goal, replace(options, blanks=self.blanks), promises)
@@ -227,11 +208,8 @@ class CostAwareClassifier(TableClassifier):
 
     @classmethod
     def _around(cls, model: Model) -> Self:
-        estimator, goal = super()._around(model), model.goal
-        estimator.set_params(**{name: getattr(goal, name) for name in NUMBERS})
-        estimator.prices = goal.prices.as_table(model.schema)
-        estimator.error_cost = estimator._error_cost_for_a_refit
-        estimator.monotonic_cst = estimator._directions
+        estimator, loss = super()._around(model), type(model.goal.loss)
+        estimator.loss = model.goal.loss and ("brier" if loss is Brier else loss)
         if model.promises:
             estimator.confidence = model.promises[0].confidence
             recalls = [promise for promise in model.promises if not promise.agreement]
@@ -240,42 +218,11 @@ class CostAwareClassifier(TableClassifier):
                 shares = {own.key(model.classes): own.recall for own in agreements}
                 by_class = {key: share for key, share in shares.items() if type(key) is not tuple}
                 estimator.min_agreement = by_class or agreements[0].recall
-        estimator.final_model = model.final_model.classifier if model.final_model else None
         return estimator
 
-    @property
-    def method_(self) -> str:
-        return self._model.method
-
-    @property
-    def candidates_(self) -> pd.DataFrame:
-        columns = ["method", "total_cost", "spent", "error_rate", "size", "chosen", "note"]
-        table = pd.DataFrame(self._model.candidates or {name: [] for name in columns})
-        return table.set_axis(table["method"].tolist())
-
-    @property
-    def error_cost_(self) -> Any:
-        if not has_total_cost(model := self._model):
-            return None
-        stated = as_stated(model.terms, model.schema, model.answers.tolist())
-        if not isinstance(stated, dict):
-            return stated
-        return pd.DataFrame(
-            [list(row.values()) for row in stated.values()], model.classes, model.answers
-        )
-
-    @property
-    def _directions(self) -> dict[Any, int] | None:
-        """Those of the fitted model, as `monotonic_cst` takes them."""
-        model = self._model
-        return {model.features[feature]: sign for feature, sign in model.goal.directions} or None
-
-    @property
-    def _error_cost_for_a_refit(self) -> Any:
-        """None where a fit would arrive at the same. New prices leave an old default standing."""
-        model = self._model
-        is_usual = np.isclose(model.terms.mistake, model.goal.prices.usual_error_cost)
-        return None if error_cost_source(model) == "default" and is_usual else self.error_cost_
+    def _take_terms_from(self, model: Model) -> None:
+        directions = {model.features[feature]: sign for feature, sign in model.goal.directions}
+        self.monotonic_cst = directions or None
 
     def predict(self, X: Any) -> Array:
         """The answers of least expected error cost, from only what the policy buys."""
@@ -295,72 +242,3 @@ class CostAwareClassifier(TableClassifier):
     def predict_proba(self, X: Any) -> Array:
         """Class probabilities (n, C), from only what the policy buys."""
         return self.acquire(X).proba
-
-    def acquire(self, X: Any, known: Iterable[Any] | None = None, **options: Any) -> Acquisition:
-        """Take full records to their answers. See `Model.acquire`."""
-        return self._model.acquire(X, known, **options)
-
-    def acquire_lazily(
-        self,
-        rows: Iterable[Any],
-        fetch: Callable[[Any, list[Any]], Any],
-        by_round: bool = False,
-        on_error: str = "raise",
-        reasons: int = 0,
-    ) -> Acquisition:
-        """Like `acquire`, fetching each value when it is bought. See `Model.acquire_lazily`."""
-        return self._model.acquire_lazily(rows, fetch, by_round, on_error, reasons)
-
-    def new_case(self, *history: Any, **named: Any) -> Case:
-        """Open a live case, or take one up again. It takes what `Model.new_case` takes."""
-        return self._model.new_case(*history, **named)
-
-    def with_terms(
-        self,
-        prices: Any = KEEP,
-        error_cost: Any = KEEP,
-        budget: Any = KEEP,
-        mean_budget: Any = KEEP,
-        wait_cost: Any = KEEP,
-        max_waits: Any = KEEP,
-        training: Training | None = None,
-    ) -> Self:
-        """A new estimator for other terms. See `Model.with_terms`."""
-        given = {"prices": prices, "error_cost": error_cost, "budget": budget}
-        given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
-        changes = {name: value for name, value in given.items() if value is not KEEP}
-        other = copy.copy(self).set_params(**changes)
-        other.model_ = self._model.with_terms(**changes, training=training)
-        if not other.model_.promises:
-            other.min_recall = other.min_agreement = None
-        other.monotonic_cst = other._directions
-        if other.error_cost is None:
-            other.error_cost = other._error_cost_for_a_refit  # a clone must refit for these terms
-        return other
-
-    def tradeoff(self, X: Any, y: Any, training: Training | None = None) -> pd.DataFrame:
-        """What it would spend and achieve if mistakes cost from 1/8 to 16 times as much.
-
-        Each row is the model that `with_terms` gives for it. With a mean budget, or with no error
-        cost, it is the budget that varies, from 1/4 to 2.8 times. A frozen model needs `training`,
-        as for `with_terms`, and is fitted again for each row.
-
-        Returns
-        -------
-        DataFrame
-            `error_cost` (of a table, its mean mistake), `spent`, `accuracy`, and `total_cost`,
-            which is always counted at the model's own error cost, and is NaN if it has none.
-            Unless one error cost says all, `terms` holds the arguments of `with_terms`.
-        """
-        found = tradeoff.points(self._model, lambda model: labelled_rows(model, X, y), training)
-        return pd.DataFrame(found)
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        """In a notebook, a fitted estimator shows its model."""
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_mimebundle_(**options)
-        return {"text/plain": repr(self), "text/html": self.model_._repr_html_()}
-
-    def describe(self) -> str:
-        """A protocol or a panel as indented text, in the user's units."""
-        return self._model.describe()

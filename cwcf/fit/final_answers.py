@@ -10,6 +10,7 @@ from cwcf.core.rows import Rows
 from cwcf.errors import InputError, note
 from cwcf.files.tables.labels import class_numbers, number_classes
 from cwcf.files.tables.schema import Schema
+from cwcf.files.targets import Score
 from cwcf.fit.own_model import as_it_answers
 from cwcf.fit.records.audit_log import Weigher
 from cwcf.fit.records.censoring import Weighting
@@ -23,7 +24,7 @@ from cwcf.fit.records.reference import (
 )
 from cwcf.plans.wording import listed
 from cwcf.runtime.final.final_inputs import Cells
-from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.final.final_model import FinalModel, estimates
 from cwcf.runtime.model import Model
 
 
@@ -45,6 +46,25 @@ def first_answers(
     return final, classes, _rows(x, y, asked, final.numbered(said, proba, classes), len(classes))
 
 
+def first_estimates(
+    final: FinalModel, needs: Needs, x: Array, cells: Cells, schema: Schema, coverage: float
+) -> tuple[FinalModel, Score, Rows]:
+    """As `first_answers`, where the model's own number is the target."""
+    if not (asked := needs.are_met(x)).any():
+        raise _too_few(needs.lacking(x), schema)
+    values = estimates(*_predict(final, asked, x, cells, schema))
+    score = Score.of(values, coverage, "What final_model gives")
+    return replace(final, scale=score.loss), score, _estimated_rows(x, asked, values, score)
+
+
+def _estimated_rows(x: Array, asked: Array, values: Array, score: Score) -> Rows:
+    """The value of a row that was not asked about means nothing."""
+    every = np.full(len(x), score.loss.cuts[0])
+    every[asked] = values
+    rows = score.rows(x, every)
+    return replace(rows, final=np.where(asked, rows.y, UNASKED), final_proba=score.loss.mass(rows))
+
+
 def answered_rows(
     final: FinalModel,
     needs: Needs,
@@ -58,6 +78,8 @@ def answered_rows(
     answer = Answer(np.zeros(0, int), np.zeros((0, len(classes))))
     if (asked := needs.are_met(x)).any():
         answer = final.numbered(*_predict(final, asked, x, cells, schema), classes)
+    if final.scale:
+        return _estimated_rows(x, asked, answer.label, Score(final.scale))
     return _rows(x, y, asked, answer, len(classes))
 
 

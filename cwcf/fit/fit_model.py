@@ -4,6 +4,7 @@ import datetime
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,7 @@ from cwcf.learners.written import fitting as written
 from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from cwcf.runtime.final.final_file import probed
 from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.intervals import with_intervals
 from cwcf.runtime.mean_budget import MeanBudget, sample_of, solved
 from cwcf.runtime.model import Model
 from cwcf.runtime.monotonicity import check_written_protocol
@@ -42,11 +44,12 @@ PILOT_EFFORT, BAND_ROWS = 0.15, 5000
 
 
 def fit_model(
-    data: TrainingData, goal: Goal, options: FitOptions, promises: Sequence[Promise] = ()
+    data: TrainingData, goal: Goal, options: FitOptions, promises: Sequence[Any] = ()
 ) -> Model:
     """Fits `options.method` to `data`, for the terms of `goal` and to keep the `promises`."""
     classes, promises = data.classes.tolist(), list(promises)
     options = _for_final_model(options, data, goal, promises)
+    _check_loss(data, goal, options, promises)
     _check_able(options.method, goal, promises)
     labelled = data.with_answered_rows()
     named = written_checks.named_categories(options.protocol, data, goal)
@@ -77,7 +80,8 @@ def fit_model(
         solution, promises = meet(promises, budget, Sweep(planner, terms, sample), held)
     else:
         solution = solved(Sweep(planner, terms, sample), goal.mean_budget)
-    fitted_with = options.record("CostAwareClassifier") | {
+    solution = with_intervals(solution, planner)
+    fitted_with = options.record(data.target.ESTIMATOR) | {
         "blanks": options.blanks,
         "stated": list(data.stated),
     }
@@ -102,7 +106,7 @@ def fit_model(
         fitted_on=datetime.date.today().isoformat(),
         final_model=data.final_model,
     )
-    if not promises:
+    if not promises and goal.loss is None:
         note_unanswered_classes(model, learning.rows)
     check_written_protocol(model)
     for feature in np.flatnonzero(gated(terms) & (options.protocol is None)).tolist():
@@ -186,6 +190,24 @@ def _for_final_model(
     return replace(options, method=methods()["cascade"])
 
 
+def _check_loss(data: TrainingData, goal: Goal, options: FitOptions, promises: list[Any]) -> None:
+    """Some terms are about which class is answered, which only an error matrix decides."""
+    about_answers = {own.argument: isinstance(own, Promise) for own in promises}
+    about_answers |= {"A written protocol": bool(options.protocol)}
+    about_answers |= {"A feature's direction": bool(goal.directions)}
+    for name, is_given in about_answers.items():
+        if goal.loss and is_given:
+            raise InputError(
+                f"{name} is about which class is answered, so it cannot go with a score or with"
+                " another loss than the usual one. Leave one of them out."
+            )
+    if goal.loss and not goal.loss.OF_A_NUMBER and not data.labelled:
+        raise InputError(
+            "This loss needs the true classes, as y. To keep final_model's own probability with no"
+            " labels, use CostAwareRegressor (on the command line, --score with no column)."
+        )
+
+
 def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
     if goal.extra_answers and not method.extra_answers:
         raise InputError(
@@ -199,7 +221,8 @@ def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
         )
     if promises and not method.any_terms:
         raise InputError(
-            f"The method {method.name!r} cannot keep a min_recall. Use the default method."
+            f"The method {method.name!r} cannot keep a {promises[0].argument}. Use the default"
+            " method."
         )
     if goal.mean_budget is not None and not method.any_terms:
         raise InputError(

@@ -15,6 +15,7 @@ from sklearn.utils.validation import column_or_1d
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning, InputError
+from cwcf.files.targets import as_values
 
 
 @contextmanager
@@ -44,9 +45,10 @@ def check_same_order(X: Any, **others: Any) -> None:
         )
 
 
-def as_labels(y: Any, rows: int) -> Array:
+def as_labels(y: Any, rows: int, are_scores: bool = False) -> Array:
+    """(rows,): the classes, or else scores as floats."""
     if y is None:
-        raise InputError("This classifier requires y to be passed, but the target y is None.")
+        raise InputError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, str):
         raise InputError(
             f"y is the text {y!r}. Give the labels themselves, and leave them out of X."
@@ -61,6 +63,8 @@ def as_labels(y: Any, rows: int) -> Array:
             f"y is missing (NaN) in row {missing.argmax()}. Fill it in or remove the row."
         )
     labels = np.asarray(y)
+    if are_scores:
+        labels = as_values(labels, "y")
     if labels.dtype == object and not all(isinstance(each, str) for each in labels):
         if any(isinstance(each, str) for each in labels):
             raise InputError("y mixes text and numbers. Give all labels as one or the other.")
@@ -68,9 +72,11 @@ def as_labels(y: Any, rows: int) -> Array:
             labels = np.array(labels.tolist())
     if len(labels) != rows:
         raise InputError(f"X has {rows} rows and y has {len(labels)}. Give one label a row.")
-    if labels.dtype.kind in "fc":  # only these can be measurements rather than classes
-        with blaming("y"):
+    if labels.dtype.kind in "fc" and not are_scores:  # only these can be measurements
+        try:
             check_classification_targets(labels)
+        except ValueError as error:
+            raise InputError(f"y: {error} To estimate a number, use CostAwareRegressor.") from None
     return labels
 
 

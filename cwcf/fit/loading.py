@@ -5,6 +5,7 @@ from typing import Any
 
 from cwcf.fit.cost_aware import CostAwareClassifier
 from cwcf.fit.missing_value import MissingValueClassifier
+from cwcf.fit.regressor import CostAwareRegressor
 from cwcf.runtime.model import Model
 
 
@@ -16,7 +17,7 @@ def load(path: str | os.PathLike[str], final_model: Any = None) -> Any:
 
     Returns
     -------
-    CostAwareClassifier or MissingValueClassifier
+    CostAwareClassifier, CostAwareRegressor or MissingValueClassifier
 
     Raises
     ------
@@ -24,5 +25,6 @@ def load(path: str | os.PathLike[str], final_model: Any = None) -> Any:
         If the file is absent, damaged, or of a later format.
     """
     model = Model.load(path, final_model)
-    buys = model.fitted_with["estimator"] != "MissingValueClassifier"
-    return (CostAwareClassifier if buys else MissingValueClassifier)._around(model)
+    kinds: list[Any] = [CostAwareClassifier, CostAwareRegressor, MissingValueClassifier]
+    by_name = {kind.__name__: kind for kind in kinds}
+    return by_name.get(model.fitted_with["estimator"], CostAwareClassifier)._around(model)

@@ -12,7 +12,7 @@ from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
 from cwcf.files.pricing.stake_column import check_stakes_of, read_error_cost
 from cwcf.fit import inputs
-from cwcf.fit.cost_aware import CostAwareClassifier
+from cwcf.fit.buying import BuyingEstimator
 from cwcf.fit.records.blanks import unmeasured_features
 from cwcf.fit.records.censoring import weighting
 from cwcf.fit.records.grouping import Records
@@ -69,18 +69,19 @@ class CostScorer:
         outcome = model.replay(labelled.x).with_final_answers(labelled)
         outcome = replace(outcome, stakes=terms.stakes(labelled.x))
         weighted = weighting(labelled, outcome, unmeasured_features(model))
-        if (means := weighted.metrics(outcome, labelled.y, terms)) is None:
+        if (means := weighted.metrics(outcome, labelled.truth, terms)) is None:
             note("These rows lack too many of the tests that the model orders. Its score is NaN.")
             return np.nan
         if error_cost is not None or has_total_cost(model):
             return -means["total_cost"]
-        agrees = any(promise.agreement for promise in model.promises)
+        agrees = any(promise.sets_the_loss for promise in model.promises)
+        errors = "root mean squared error" if "error" in means else "share of mistakes"
         note(
             "The model has no error cost, and so no total cost. Its score is minus its"
-            f" {'mean spending' if agrees else 'share of mistakes'}. To count both spending and"
+            f" {'mean spending' if agrees else errors}. To count both spending and"
             " mistakes, state an error cost: cost_scorer.at(500)."
         )
-        return -means["spent"] if agrees else means["accuracy"] - 1
+        return -means["spent"] if agrees else -means.get("error", 1 - means.get("accuracy", 0))
 
     def get_metadata_routing(self) -> MetadataRequest:
         """What scikit-learn's metadata routing is to pass on to this scorer: the rows' weights."""
@@ -98,7 +99,7 @@ cost_scorer = CostScorer()
 
 def _unwrapped(estimator: Any, rows: Any) -> tuple[Model, Any]:
     """The model inside `estimator`, and the rows as they reach it."""
-    while not isinstance(estimator, CostAwareClassifier):
+    while not isinstance(estimator, BuyingEstimator):
         if isinstance(estimator, FrozenEstimator):
             estimator = estimator.estimator
         elif hasattr(estimator, "best_estimator_"):
@@ -110,7 +111,8 @@ def _unwrapped(estimator: Any, rows: Any) -> tuple[Model, Any]:
                     rows = step.transform(rows)
         else:
             raise InputError(
-                f"cost_scorer scores a CostAwareClassifier, not a {type(estimator).__name__}."
+                f"cost_scorer scores a CostAwareClassifier or a CostAwareRegressor, not a"
+                f" {type(estimator).__name__}."
             )
     return estimator._model, rows
 
@@ -127,6 +129,9 @@ def _check_no_weights_are_lost(model: Model) -> None:
 
 def _at_error_cost(model: Model, error_cost: Any) -> Terms:
     """The model's terms, with this error cost for each of its answers."""
+    if model.goal.loss:
+        costs, _, stake = read_error_cost(error_cost, model.schema, None)
+        return model.terms.with_error_costs(costs).with_stake(stake)
     costs, extra, stake = read_error_cost(error_cost, model.schema, model.classes.tolist())
     if lacking := [answer for answer in model.goal.extra_answers if answer not in extra]:
         raise InputError(f"The model may answer {lacking[0]!r}. Give error_cost a column for it.")

@@ -9,7 +9,8 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.categories import safe_to_name
 from cwcf.core.rows import Rows
-from cwcf.errors import CwcfWarning, InputError
+from cwcf.core.squared_error import SquaredError
+from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.pricing.price_list import read_rules
 from cwcf.files.pricing.stake_column import check_stakes_of
@@ -17,11 +18,13 @@ from cwcf.files.tables.frames import as_table, has_names
 from cwcf.files.tables.labels import class_numbers, number_classes
 from cwcf.files.tables.schema import OTHER, Schema, read_levels
 from cwcf.files.tables.table import Table
+from cwcf.files.targets import Score, Target, target_for
 from cwcf.fit import inputs, table_notes
 from cwcf.fit.final_answers import (
     answered_rows,
     check_answered,
     first_answers,
+    first_estimates,
     only_answered,
     weighted_as_answered,
 )
@@ -57,6 +60,11 @@ class TrainingData:
     needs: Needs | None = None  # of the final model
     labelled: bool = True  # or else its answers are the only labels
     whole: Rows | None = None  # all the rows, once `rows` are only those that it has answered
+    loss: SquaredError | None = None  # if the target is a score. `classes` then name its strata
+
+    @property
+    def target(self) -> Target:
+        return target_for(self.loss, self.classes)
 
     @staticmethod
     def read(
@@ -72,20 +80,22 @@ class TrainingData:
         imitated: bool = False,
         prices: Any = None,
         blanks: Any = UNMEASURED,
+        coverage: float | None = None,
     ) -> "TrainingData":
         """From an estimator's arguments. `estimator` is its name, for messages.
 
         `classifier` is the user's own. If it is to be `imitated`, `y` may be None. The `prices` and
-        `blanks` tell which rows it may be asked about.
+        `blanks` tell which rows it may be asked about. With a `coverage` for its intervals, the
+        target is a score.
         """
         inputs.check_same_order(X, y=y, sample_weight=sample_weight, groups=groups, time=time)
         table = as_table(X)
-        labels = None if y is None and imitated else inputs.as_labels(y, len(table))
+        labels = None if y is None and imitated else inputs.as_labels(y, len(table), bool(coverage))
         records = Records.stated(len(table), groups, time, sample_weight)
         features = list(table.columns)
         schema = Schema.infer(table, features, inputs.declared_columns(categorical, features))
         final = None if classifier is None else read_final_model(classifier, X, schema, imitated)
-        data = TrainingData.encoded(table, schema, labels, records, final, prices, blanks)
+        data = TrainingData.encoded(table, schema, labels, records, final, prices, blanks, coverage)
         if validation is None:
             return data
         if not isinstance(validation, tuple | list) or len(validation) != 2:
@@ -102,9 +112,10 @@ class TrainingData:
         final: FinalModel | None = None,
         prices: Any = None,
         blanks: Any = UNMEASURED,
+        coverage: float | None = None,
     ) -> "TrainingData":
         """Only with a `final` model may the labels be left out."""
-        needs = None
+        needs = score = None
         if final:
             schema = schema_for(final, table, schema)
             rules = read_rules(prices, schema)
@@ -114,7 +125,19 @@ class TrainingData:
                 schema.encode(table).clip(-LARGEST, LARGEST),
                 cells_of(table, schema, named=True),
             )
-            final, classes, rows = first_answers(final, needs, x, cells, schema, labels)
+            if coverage:
+                if labels is not None:
+                    note("The score to estimate is that of final_model, so y is not used.")
+                final, score, rows = first_estimates(final, needs, x, cells, schema, coverage)
+                classes, labels = score.classes, None
+            else:
+                final, classes, rows = first_answers(final, needs, x, cells, schema, labels)
+        elif coverage:
+            assert labels is not None
+            counted = labels if records.weights is None else labels[records.weights > 0]
+            score = Score.of(counted, coverage, "The score")
+            classes = score.classes
+            rows = score.rows(schema.encode(table).clip(-LARGEST, LARGEST), labels)
         else:
             assert labels is not None
             classes, y = number_classes(labels, "y")
@@ -130,7 +153,10 @@ class TrainingData:
             note_lookalikes(rows, schema)
         final = final and with_common_values(final, rows, schema)
         data = TrainingData(schema, has_names(table), classes, rows, None, records.given, final)
-        return replace(data, needs=needs, labelled=labels is not None)._checked()
+        data = replace(
+            data, needs=needs, labelled=labels is not None, loss=score.loss if score else None
+        )
+        return data._checked()
 
     def _checked(self) -> "TrainingData":
         if self.final_model and self.needs:
@@ -142,7 +168,8 @@ class TrainingData:
     def of(model: Model, rows: Rows) -> "TrainingData":
         """Rows that are encoded as `model` encodes them."""
         data = TrainingData(model.schema, model.named, model.classes, rows)
-        return replace(data, final_model=model.final_model, needs=Needs.of(model))
+        loss = model.target.loss if isinstance(model.target, Score) else None
+        return replace(data, final_model=model.final_model, needs=Needs.of(model), loss=loss)
 
     @staticmethod
     def like(model: Model, X: Any, y: Any, records: Records) -> "TrainingData":
@@ -278,7 +305,7 @@ def labelled_rows(model: Model, X: Any, y: Any) -> Rows:
     Where a final model's answers stand in for the labels, the rows may come with weights.
     """
     rows = _read_by(model, X, y)
-    return weighted_as_answered(model, rows) if y is None else rows
+    return weighted_as_answered(model, rows) if y is None or rows.value is not None else rows
 
 
 def _read_by(model: Model, X: Any, y: Any) -> Rows:
@@ -293,8 +320,11 @@ def _with_labels(
     """With the answers of any final model, which stand in for labels that are left out."""
     final, schema, classes = reader.final_model, reader.schema, reader.classes
     if final is None or needs is None:
-        return Rows(x, class_numbers(inputs.as_labels(y, len(x)), classes))
-    labels = None if y is None else class_numbers(inputs.as_labels(y, len(x)), classes)
+        are_scores = isinstance(reader.target, Score)
+        return reader.target.rows(x, inputs.as_labels(y, len(x), are_scores))
+    labels = (
+        None if y is None or final.scale else class_numbers(inputs.as_labels(y, len(x)), classes)
+    )
     return answered_rows(
         final, needs, x, cells_of(X, schema, reader.named), schema, classes, labels
     )

@@ -18,7 +18,7 @@ class VarianceCurve:
     """The log variance is piecewise linear in the estimate, plus `slope` times another sign.
 
     Counts, prices and probabilities all scatter more where they are large, as in a generalised
-    linear model. All numbers are on the target's scale from 0 to 1.
+    linear model. Variances are on the target's scale from 0 to 1.
     """
 
     STORED_AS: ClassVar[str] = "variance_curve"
@@ -42,7 +42,7 @@ class VarianceCurve:
         """Gamma regression of the squared errors (n,) of rows that the estimates have not seen."""
         count = int(np.clip(len(estimate) // KNOT_ROWS, 1, MOST_KNOTS))
         quantiles = np.quantile(estimate, (np.arange(count) + 0.25) / (count - 0.5))
-        knots = np.unique([float(f"{own:.2g}") for own in quantiles])
+        knots = np.unique([float(f"{own:.3g}") for own in quantiles])
         unit = np.eye(len(knots))
         sign = np.zeros(len(estimate)) if sign is None else sign
         design = np.column_stack([*(np.interp(estimate, knots, own) for own in unit), sign])

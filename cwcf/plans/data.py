@@ -9,8 +9,20 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.conditions import NO_HIGH, NO_LOW, Bound, Values
+from cwcf.core.squared_error import SquaredError
 from cwcf.plans.plan import Plan
-from cwcf.plans.steps import Add, Answer, Branch, Check, Item, Lead, Order, ScoredAnswer, Step
+from cwcf.plans.steps import (
+    Add,
+    Answer,
+    Branch,
+    Check,
+    Estimate,
+    Item,
+    Lead,
+    Order,
+    ScoredAnswer,
+    Step,
+)
 
 Data = dict[str, Any]
 LOWER, UPPER = ("at_least", "above"), ("below", "at_most")  # by a bound's `after`
@@ -23,6 +35,7 @@ class Vocabulary:
     features: Sequence[Any]
     levels: Sequence[Sequence[str] | None]  # for each feature; None or empty if it is a number
     answers: Sequence[Any]
+    score: SquaredError | None = None  # the loss, if the plan estimates a number
 
     @staticmethod
     def of_places(features: int, answers: int) -> "Vocabulary":
@@ -101,7 +114,9 @@ def _written(step: Step, words: Vocabulary, places: dict[Step, int]) -> Data:
                 if feature is not None
             ]
             data = {"add": None if feature is None else names[feature], "bands": bands}
-            data |= _given(otherwise=step.otherwise and list(step.otherwise))
+            data |= _given(
+                otherwise=step.otherwise and list(step.otherwise), slope=step.slope or None
+            )
             data["then"] = places[step.then]
         case Check():
             cases = [
@@ -111,6 +126,9 @@ def _written(step: Step, words: Vocabulary, places: dict[Step, int]) -> Data:
             data = {"check": cases, "otherwise": places[step.otherwise]}
         case Answer():
             data = {"answer": words.answers[step.label], "proba": list(step.proba)}
+            data |= _given(share=step.share)
+        case Estimate():
+            data = {"estimate": step.intercept, "slope": step.slope, "variance": step.variance}
             data |= _given(share=step.share)
         case ScoredAnswer():
             score = {"prior": step.prior.tolist(), "scale": step.scale}
@@ -139,9 +157,13 @@ def _read(data: Data, words: Vocabulary, later: dict[int, Step]) -> Any:
     if "add" in data:
         scored: Any = None if data["add"] is None else words.place[data["add"]]
         bands = [(words.read_values(scored, own), tuple(own["points"])) for own in data["bands"]]
-        return Add(
-            scored, tuple(bands), later[data["then"]], tuple(data.get("otherwise", ())) or None
-        )
+        otherwise = tuple(data.get("otherwise", ())) or None
+        return Add(scored, tuple(bands), later[data["then"]], otherwise, data.get("slope", 0.0))
+    if "estimate" in data:
+        if words.score is None:
+            raise LookupError("an estimate needs the description of its score")
+        share = data.get("share")
+        return Estimate(data["estimate"], data["variance"], words.score, data["slope"], share)
     if "check" in data:
         checks = [
             (tuple(Lead(**lead) for lead in own["leads"]), later[own["then"]])

@@ -23,11 +23,13 @@ class Verdict(NamedTuple):
     answer: str
     share: float | None  # of all cases, those that end here
     right: float | None  # None for an answer that is no class
+    interval: str = ""  # of an estimate
 
     @property
     def figures(self) -> str:
         parts = zip((self.share, self.right), ("of cases", "right"), strict=True)
-        return ", ".join(f"{percent(share)} {what}" for share, what in parts if share is not None)
+        shares = (f"{percent(share)} {what}" for share, what in parts if share is not None)
+        return ", ".join(filter(None, [self.interval, *shares]))
 
 
 class Branch(NamedTuple):
@@ -44,6 +46,7 @@ class Table(NamedTuple):
     bands: list[tuple[str, tuple[str, ...]]]  # a result in words, and its points
     otherwise: tuple[str, ...] | None  # for a case that has no result
     values: Sequence[Values] = ()  # those of each band
+    per_unit: bool = False  # the points of its one band are multiplied by the value
 
 
 class Scoring(NamedTuple):
@@ -53,6 +56,7 @@ class Scoring(NamedTuple):
     amounts: Sequence[str] = ()  # the lines of a table that the instructions refer to
     end: ScoredAnswer | None = None  # if the answer is the one of least expected cost
     head_starts: tuple[str, ...] = ()  # the points that the instructions add for each class
+    estimates: bool = False  # the sum gives a number, and not a class
 
 
 @dataclass(eq=False)
@@ -156,14 +160,14 @@ def unavailable_text(feature: int, wording: Wording, word: str) -> str:
 
 def scoring_lines(scoring: Scoring, wording: Wording, is_first: bool) -> Iterator[str]:
     scored = [1] if scoring.classes == 2 else range(scoring.classes)
-    names = "; ".join(map(wording.answer, scored))
+    names = "the estimate" if scoring.estimates else "; ".join(map(wording.answer, scored))
     if is_first:
         rule = "An unavailable or unlisted result gives none."
         has_lines = any(own.otherwise and own.bands for own in scoring.tables)
         yield f"Add up the points for {names}." + f" {rule}" * (not has_lines)
     elif scoring.tables:
         yield "Add to the points so far."
-    for feature, bands, otherwise, _ in scoring.tables:
+    for feature, bands, otherwise, *_ in scoring.tables:
         if feature is not None:
             yield f"    {wording.name(feature)}"
             absent = [(unavailable_text(feature, wording, "unavailable"), otherwise)]

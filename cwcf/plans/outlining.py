@@ -1,20 +1,39 @@
 """A plan as an outline, in the user's words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from cwcf.core.conditions import ANY, Values
 from cwcf.core.terms import Terms
 from cwcf.plans import decisions, steps
+from cwcf.plans.estimates import end_in_words
 from cwcf.plans.orders import Path
 from cwcf.plans.outline import Branch, Scoring, Step, Table, Verdict, as_text
 from cwcf.plans.plan import Plan
-from cwcf.plans.wording import Wording, exact
+from cwcf.plans.wording import Wording, exact, money
 
 
 def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
-    return _Outliner(plan.classes).step(plan.start, Path(wording, terms), 0, ())
+    outliner = _Outliner(plan.classes)
+    if plan.estimates:  # it is read as one sum, like a score for two classes
+        plan, outliner = plan.changed(partial(_as_one_sum, wording)), _Outliner(2, True)
+    return outliner.step(plan.start, Path(wording, terms), 0, ())
+
+
+def _as_one_sum(wording: Wording, step: steps.Step) -> steps.Step:
+    """Without the total of variances. A flag or a scale gets the points of each of its values."""
+    if not isinstance(step, steps.Add):
+        return step
+    bands = tuple((values, points[: steps.DOUBT]) for values, points in step.bands)
+    step = replace(step, bands=bands, otherwise=step.otherwise and step.otherwise[: steps.DOUBT])
+    if not step.slope or step.feature is None or not (choices := wording.choices(step.feature)):
+        return step
+    points = (float(money(code * step.slope)) for code in range(choices))
+    bands = tuple((Values.of([code]), (0.0, own)) for code, own in enumerate(points))
+    return replace(step, bands=bands, slope=0)
 
 
 def describe(plan: Plan, wording: Wording, terms: Terms) -> str:
@@ -23,6 +42,9 @@ def describe(plan: Plan, wording: Wording, terms: Terms) -> str:
 
 def verdict(end: steps.End, wording: Wording) -> Verdict:
     """An end of a plan in words, which must have a label."""
+    if isinstance(end, steps.Estimate):
+        estimate, interval = end_in_words(end)
+        return Verdict(estimate, end.share, None, interval)
     assert end.label is not None
     if isinstance(end, steps.ScoredAnswer):
         return Verdict(wording.answer(end.label), end.share, end.right)
@@ -31,8 +53,8 @@ def verdict(end: steps.End, wording: Wording) -> Verdict:
 
 
 class _Outliner:
-    def __init__(self, classes: int) -> None:
-        self.classes = classes
+    def __init__(self, classes: int, estimates: bool = False) -> None:
+        self.classes, self.estimates = classes, estimates
         self.stated: set[steps.End] = set()
 
     def step(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
@@ -84,7 +106,7 @@ class _Outliner:
         if isinstance(step, steps.ScoredAnswer) and step.label is None:
             return self._decision(Step(path.ending().orders[said:]), step, wording, added, tables)
         own, so_far = Step(path.orders[said:]), len(path.orders)
-        own.scoring = Scoring(self.classes, tables)
+        own.scoring = Scoring(self.classes, tables, estimates=self.estimates)
         if isinstance(step, steps.Check):
             for leads, then in step.cases:
                 words = decisions.leads_in_words(leads, self.classes, wording)
@@ -154,6 +176,8 @@ def _table(step: steps.Add, wording: Wording) -> Table:
     otherwise = _signed(step.otherwise) if step.otherwise and any(step.otherwise) else None
     if (feature := step.feature) is None:
         return Table(None, [], otherwise)
+    if step.slope:
+        return _per_unit(step.slope, feature, otherwise, wording)
     if not (choices := wording.choices(feature)):
         bands = [
             (wording.between(feature, own.low, own.high), points) for own, points in step.bands
@@ -170,6 +194,14 @@ def _table(step: steps.Add, wording: Wording) -> Table:
         held = [Values.of(alike) for _, alike in lines]
     rows = [(words, _signed(points)) for words, points in bands]
     return Table(feature, rows, otherwise, held)
+
+
+def _per_unit(
+    slope: float, feature: int, otherwise: tuple[str, ...] | None, wording: Wording
+) -> Table:
+    counted = {"date": "its days since 1970", "time": "its time in days"}
+    words = f"{counted.get(wording.schema.kind(feature), 'its value')} times"
+    return Table(feature, [(words, _signed((0, slope)))], otherwise, [ANY], per_unit=True)
 
 
 def _signed(points: steps.Points) -> tuple[str, ...]:

@@ -13,11 +13,13 @@ from cwcf.core.conditions import NO_HIGH, NO_LOW, Bound
 from cwcf.core.policy import State
 from cwcf.core.terms import Terms
 from cwcf.plans.steps import (
+    TOTAL,
     Add,
     Answer,
     Branch,
     Check,
     End,
+    Estimate,
     Order,
     ScoredAnswer,
     Step,
@@ -63,7 +65,16 @@ class Plan:
     @cached_property
     def classes(self) -> int:
         last: Any = self.steps[-1]
-        return len(last.proba if isinstance(last, Answer) else last.prior)
+        return (
+            last.loss.classes
+            if self.estimates
+            else len(last.proba if isinstance(last, Answer) else last.prior)
+        )
+
+    @cached_property
+    def estimates(self) -> bool:
+        """Whether it gives a number, and not a class."""
+        return isinstance(self.steps[-1], Estimate)
 
     def changed(self, change: Callable[[Any], Any]) -> "Plan":
         """The plan with `change(step)` in place of each step, and of each answer so far."""
@@ -114,13 +125,14 @@ class Plan:
         return chosen
 
     def classify(self, state: State, terms: Terms) -> policy.Answer:
-        label, proba = np.zeros(len(state), int), np.zeros((len(state), self.classes))
+        label = np.zeros(len(state), float if self.estimates else int)
+        proba = np.zeros((len(state), self.classes))
         open_ = state.for_sale(terms) & ~state.known
         for step, rows, stops, totals in self.visits(state.values, open_, ordering=False):
             end, rows = step.so_far if isinstance(step, Order | Branch) else step, rows[stops]
             if isinstance(end, Answer):
                 label[rows], proba[rows] = end.label, end.proba
-            elif isinstance(end, ScoredAnswer):
+            elif isinstance(end, ScoredAnswer | Estimate):
                 label[rows], proba[rows] = end.labels(totals[rows]), end.proba(totals[rows])
         return policy.Answer(label, proba)
 
@@ -185,6 +197,8 @@ def _onward(step: Step, rows: Array, values: Array, totals: Array) -> Iterator[t
                 totals[left[holds]] += points
                 left = left[~holds]
             totals[left] += step.otherwise or 0
+            if step.slope:
+                totals[rows, TOTAL] += step.slope * np.nan_to_num(values[rows, step.feature])
             yield step.then, rows
         case Check():
             for leads, then in step.cases:

@@ -2,7 +2,7 @@
 
 Steps may be shared, but never form a circle. Features, classes and answers are given by their
 places, and values are encoded. While a case goes through a plan, it keeps a total of points for
-each class, which starts at 0.
+each class, which starts at 0. A plan that estimates a number keeps the three totals below instead.
 """
 
 import math
@@ -14,7 +14,12 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.conditions import Values
-from cwcf.core.loss import TIE
+from cwcf.core.loss import TIE, Loss
+from cwcf.core.squared_error import SquaredError
+
+# One total that stays 0, for a `Lead` to compare with; the points themselves; and the variance that
+# unavailable results add to them.
+NOTHING, TOTAL, DOUBT = range(3)
 
 Condition = tuple[int, Values]  # a feature is in hand, and has one of these values
 Points = tuple[float, ...]  # for each class
@@ -72,7 +77,32 @@ class ScoredAnswer:
         return (expected <= least + TIE * abs(least)).argmax(-1)
 
 
-End = Answer | ScoredAnswer
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """An end that gives a number: intercept + slope * total. The loss makes its interval."""
+
+    intercept: float
+    variance: float  # of its error, where no result is unavailable
+    loss: SquaredError
+    slope: float = 0.0
+    share: float | None = None  # of all cases, those that get here
+
+    def labels(self, totals: Array) -> Array:
+        return self.intercept + self.slope * totals[:, TOTAL]
+
+    def proba(self, totals: Array) -> Array:
+        variance = self.variance + self.slope**2 * totals[:, DOUBT]
+        return self.loss.of_normal(self.labels(totals), variance)
+
+
+End = Answer | ScoredAnswer | Estimate
+
+
+def end_for(label: float, proba: Array, share: float, loss: Loss) -> Answer | Estimate:
+    """The end at which every case gets this `label` and this `proba`."""
+    if isinstance(loss, SquaredError):
+        return Estimate(label, float(loss.moments(proba)[1]), loss, share=share)
+    return Answer(int(label), tuple(proba.tolist()), share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +138,7 @@ class Add:
     bands: tuple[tuple[Values, Points], ...]
     then: "Step"
     otherwise: Points | None = None
+    slope: float = 0.0  # of an estimate: points for each unit of the value, on top of the band's
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +149,7 @@ class Check:
     otherwise: "Step"
 
 
-Step = Order | Branch | Add | Check | Answer | ScoredAnswer
+Step = Order | Branch | Add | Check | Answer | ScoredAnswer | Estimate
 
 
 def order_of(features: Iterable[int], then: Step, delayed_last: bool = False) -> Order:

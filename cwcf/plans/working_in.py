@@ -189,4 +189,6 @@ def _undoing(step: Add, then: Step) -> Add:
 
     bands: list[tuple[Values, tuple[float, ...]]]
     bands = [(values, negated(points)) for values, points in step.bands]
-    return Add(step.feature, tuple(bands), then, step.otherwise and negated(step.otherwise))
+    return Add(
+        step.feature, tuple(bands), then, step.otherwise and negated(step.otherwise), -step.slope
+    )

@@ -7,6 +7,7 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
+from cwcf.files.targets import Target
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +22,8 @@ class Acquisition:
         The answer of least expected error cost: a class, or another answer such as "refer".
     proba : ndarray of shape (n, C)
         Class probabilities, in the order of the model's classes.
+    value, low, high : ndarray of shape (n,)
+        For a score, in place of those two: the estimate, and the ends of its interval.
     spent : ndarray of shape (n,)
         The prices and group fees that each row paid.
     waits : ndarray of shape (n,)
@@ -46,19 +49,22 @@ class Acquisition:
         also a `CwcfWarning`.
     """
 
+    label: Array
+    proba: Array
+    value: Array
+    low: Array
+    high: Array
+
     def __init__(
-        self,
-        outcome: Outcome,
-        answers: Array,
-        features: list[Any],
-        warnings: list[str],
-        classes: Array,
+        self, outcome: Outcome, target: Target, features: list[Any], warnings: list[str]
     ) -> None:
         self.warnings = warnings
-        self._outcome, self._features = outcome, features
-        self.label, self.proba = answers[outcome.label], outcome.proba
+        self.outcome, self._features = outcome, features
+        self.answer_columns = target.fields(outcome.label, outcome.proba)
+        self.chances = target.chances(outcome.proba)
+        vars(self).update(self.answer_columns | ({"proba": outcome.proba} if self.chances else {}))
         self.spent, self.waits, self.bought = outcome.spent, outcome.waits, outcome.bought
-        self.handed_over, self._classes = outcome.handed_over, classes
+        self.handed_over = outcome.handed_over
         self.index: Any = None  # of the input, if it had one
         self.reasons: list[list[str]] | None = None
         self.reason_weights: Array | None = None
@@ -67,7 +73,7 @@ class Acquisition:
 
     @cached_property
     def order(self) -> list[list[Any]]:
-        steps = np.where(self.bought, self._outcome.step, np.iinfo(np.int16).max)
+        steps = np.where(self.bought, self.outcome.step, np.iinfo(np.int16).max)
         counts = self.bought.sum(1).tolist()
         return [
             [self._features[feature] for feature in row[:count].tolist()]
@@ -79,11 +85,12 @@ class Acquisition:
 
         The columns are `label`, `spent`, `waits`, `bought` (the names, in order) and `p_CLASS`, and
         `audited` and `handed_over` if they mark any row, and `reasons` if they were asked for.
+        A score has `value`, `low` and `high` in place of the label and the probabilities.
         """
         import pandas as pd
 
         columns = {
-            "label": self.label,
+            **self.answer_columns,
             "spent": self.spent,
             "waits": self.waits,
             "bought": self.order,
@@ -91,12 +98,10 @@ class Acquisition:
         columns |= {
             name: vars(self)[name] for name in ("audited", "handed_over") if vars(self)[name].any()
         }
-        columns |= {
-            f"p_{label}": own for label, own in zip(self._classes, self.proba.T, strict=True)
-        }
+        columns |= {f"p_{label}": own for label, own in self.chances.items()}
         if self.reasons is not None:
             columns["reasons"] = self.reasons
         return pd.DataFrame(columns, self.index)
 
     def __repr__(self) -> str:
-        return f"Acquisition({len(self.label)} rows, mean spent {self.spent.mean():.4g})"
+        return f"Acquisition({len(self.spent)} rows, mean spent {self.spent.mean():.4g})"

@@ -39,7 +39,7 @@ def from_records(
     reasons, x = attribution.checked_count(reasons), model.encode(rows)
     outcome = evaluator.replay(model.acting_policy, model.acting_terms, x, known)
     if model.promises and known.any():
-        promise = f"min_{model.promises[0].measure}"
+        promise = model.promises[0].argument
         note(f"{promise} was tested with no column known, so it does not cover these answers.")
     warnings = warn_about(model, x, outcome, known)
     known = known | model.terms.is_stake
@@ -74,7 +74,7 @@ def _answered(
     own = Answer(outcome.label, outcome.proba)
     (label, proba), errors = handed_over(model, own, outcome.handed_over, x, cells)
     outcome = replace(outcome, label=label, proba=proba)
-    out = Acquisition(outcome, model.answers, model.features, warnings, model.classes)
+    out = Acquisition(outcome, model.target, model.features, warnings)
     out.failures = [(rows[place], "final_model", error) for place, error in errors.items()]
     out.handed_over[list(errors)] = False
     if reasons:
@@ -86,7 +86,7 @@ def _answered(
 def _failed(out: Acquisition) -> FinalModelError:
     first = out.failures[0][2]
     error = FinalModelError(
-        f"{first}\nIt failed on {len(out.failures):,} of {len(out.label):,} rows. Nothing is lost:"
+        f"{first}\nIt failed on {len(out.failures):,} of {len(out.spent):,} rows. Nothing is lost:"
         " this error's `acquisition` is the whole result, and its `failures` lists those rows."
     )
     error.acquisition, error.__cause__ = out, first.__cause__
@@ -160,7 +160,8 @@ def warn_about(
     texts = model.monitor.about_batch(x, seen, model.schema, quoting=quoting)
     texts += unavailable_too_often(model, outcome, known).values()
     if len(x) >= FEWEST_ROWS and (usual := model.usual_answers) is not None:
-        now, answers = np.bincount(outcome.label, minlength=len(usual)), model.answers.tolist()
+        now = np.bincount(model.target.places(outcome.label), minlength=len(usual))
+        answers = model.answers.tolist()
         shift = about_answers(now, usual, answers)
         if shift and np.any(known):  # free columns alone may have changed the answers
             usual = model.count_answers(known)

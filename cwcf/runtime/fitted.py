@@ -22,13 +22,13 @@ from cwcf.core.terms import Terms
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.pricing.stake_column import check_stakes_of
 from cwcf.files.tables.schema import Schema
+from cwcf.files.targets import Target, target_for
 from cwcf.plans.describing import HasPlan, has_plan
 from cwcf.plans.plan import Plan
 from cwcf.plans.wording import Wording
 from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from cwcf.runtime.final.final_inputs import Cells, cells_of
 from cwcf.runtime.final.final_model import FinalModel
-from cwcf.runtime.promise import Promise
 
 Training = tuple[Any, Any] | tuple[Any, Any, Any]  # X and y, and any weights
 
@@ -46,7 +46,7 @@ class Fitted(ABC):
     sample: Array | None  # rows for meeting a mean budget; None once frozen
     monitor: DriftMonitor
     fitted_with: dict[str, Any] = field(default_factory=dict)  # the estimator and its arguments
-    promises: list[Promise] = field(default_factory=list)
+    promises: list[Any] = field(default_factory=list)  # each a `Promise` or a `MaxError`
     training_rows: int | None = None  # format 1 does not say
     id_column: str | None = None
     target_column: str | None = None
@@ -92,7 +92,7 @@ class Fitted(ABC):
         if self.sample is None:
             return None
         outcome = evaluator.replay(self.acting_policy, self.acting_terms, self.sample, known)
-        return np.bincount(outcome.label, minlength=len(self.answers))
+        return np.bincount(self.target.places(outcome.label), minlength=len(self.answers))
 
     @property
     def features(self) -> list[Any]:
@@ -123,6 +123,11 @@ class Fitted(ABC):
             chosen=solution.method,
             figures=solution.candidates,
         )
+
+    @cached_property
+    def target(self) -> Target:
+        """What it predicts: it reads labels, and turns the policy's answers into the user's."""
+        return target_for(self.acting_loss, self.classes, self.answers)
 
     @cached_property
     def acting_terms(self) -> Terms:

@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from cwcf.errors import InputError, note
+from cwcf.files.targets import Score
 from cwcf.learners.bands.policy import Bands
 from cwcf.plans import outlining
 from cwcf.plans.describing import Describes
+from cwcf.plans.estimates import interval_name
 from cwcf.plans.wording import listed
 from cwcf.runtime import batches, extras, freezing, new_terms, tradeoff
 from cwcf.runtime.acquisition import Acquisition
@@ -37,6 +39,7 @@ class Model(Fitted):
         The names of the columns that it was fitted on.
     classes, answers : ndarray
         The classes in the order of `proba`; the classes followed by any answer that is no class.
+        A model of a score has none: these then name three bands of the score, for its warnings.
     method : str
         The method that acts. Under "auto" it is the candidate that was chosen.
     candidates : list of dict
@@ -296,9 +299,10 @@ class Model(Fitted):
         among = listed(answers, "or") if len(answers) <= 6 else f"one of {len(answers)} answers"
         target = "" if self.target_column is None else f" {self.target_column}"
         fitted = f"on {self.fitted_on}" if self.fitted_on else "by an earlier release"
-        return (
-            f"Decides{target}: {among}. Model {self.fingerprint} ({self.method}), fitted {fitted}."
-        )
+        does = f"Decides{target}: {among}"
+        if isinstance(self.target, Score):
+            does = f"Estimates{target or ' a score'}, with a {interval_name(self.target.loss)}"
+        return f"{does}. Model {self.fingerprint} ({self.method}), fitted {fitted}."
 
     def _repr_html_(self) -> str:
         return extras.as_html(self)

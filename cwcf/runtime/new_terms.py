@@ -17,6 +17,7 @@ from cwcf.files.pricing.price_list import read_prices
 from cwcf.learners.methods import methods
 from cwcf.runtime import extras
 from cwcf.runtime.fitted import Fitted, SomeFitted, Training
+from cwcf.runtime.intervals import with_intervals
 from cwcf.runtime.mean_budget import solved
 from cwcf.runtime.monotonicity import check_written_protocol
 
@@ -35,7 +36,7 @@ NEEDS_ROWS_FOR_DIRECTIONS = (
     " (in Python, training=(X, y))."
 )
 ENDS_PROMISE = (
-    "The promise of min_{} no longer holds: it was tested under the old terms. This model"
+    "The promise of {} no longer holds: it was tested under the old terms. This model"
     " minimises total cost alone. To have the promise, fit with the new terms."
 )
 
@@ -126,7 +127,7 @@ def _under(model: SomeFitted, changes: dict[str, Any], training: Training | None
     )
     new = _refitted(model, training, changes) if anew else searched_anew(model, changes)
     if model.promises:
-        note(ENDS_PROMISE.format(model.promises[0].measure))
+        note(ENDS_PROMISE.format(model.promises[0].argument))
     return new
 
 
@@ -149,6 +150,7 @@ def searched_anew(model: SomeFitted, changes: dict[str, Any]) -> SomeFitted:
     if _favours_other_features(model.terms, terms):
         planner = planner.repriced(terms)
     solution = solved(Sweep(planner, terms, model.sample), goal.mean_budget)
+    solution = with_intervals(solution, planner)
     model = replace(model, goal=goal, planner=planner, promises=[], unseen_recall=None)
     model, acting, terms = model.acting_by(solution), solution.policy, solution.terms
     check_written_protocol(model)

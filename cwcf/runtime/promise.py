@@ -45,6 +45,10 @@ class Promise:
     def measure(self) -> str:
         return "agreement" if self.agreement else "recall"
 
+    @property
+    def argument(self) -> str:
+        return f"min_{self.measure}"
+
     def aim(self, classes: Sequence[Any]) -> str:
         """As in "a recall of 0.95 for overt"."""
         measure = "an agreement" if self.agreement else "a recall"

@@ -15,7 +15,7 @@ def error_cost_source(model: Fitted) -> Literal["stated", "default"] | None:
     """The user's error cost, cwcf's default for a fit with no other aim, or None for neither."""
     if model.goal.error_cost_given:
         return "stated"
-    agrees = any(promise.agreement for promise in model.promises)
+    agrees = any(promise.sets_the_loss for promise in model.promises)
     return None if model.goal.error_costs is None or agrees else "default"
 
 
@@ -27,8 +27,9 @@ def about_totals(model: Fitted) -> list[str]:
     """What a reader of the model's figures must know about its error cost, if anything."""
     if (source := error_cost_source(model)) == "default":
         return [
-            f"No error cost was given, so totals count a mistake at {model.terms.mistake:,.4g},"
-            " which is cwcf's default. Give your own with --error-cost (in Python, error_cost=)."
+            f"No error cost was given, so totals count {model.target.MISTAKE} at"
+            f" {model.terms.mistake:,.4g}, which is cwcf's default. Give your own with --error-cost"
+            " (in Python, error_cost=)."
         ]
     return [] if source else [NO_TOTAL]
 

@@ -16,7 +16,6 @@ from cwcf.core.evaluator import Outcome
 from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.files.pricing.stake_column import as_stated
-from cwcf.files.tables.labels import class_numbers
 from cwcf.runtime import extras, new_terms
 from cwcf.runtime.fitted import Fitted, SomeFitted, Training
 from cwcf.runtime.totals import has_total_cost
@@ -68,6 +67,7 @@ def points(
     """
     found, counted = [], has_total_cost(model)
     means_of = _judge(model, rows_of(model))
+    quality = model.terms.loss.quality(np.zeros(1), np.zeros(1), None)  # for its names
     for step in steps(model):
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # none is put to use
             other = new_terms.changed(model, step.terms, training)
@@ -77,7 +77,7 @@ def points(
         is_plain = isinstance(cost, float)
         point = {"error_cost": model.terms.mistake * (step.error_scale or 1) if counted else np.nan}
         point |= {name: value for name, value in step.terms.items() if isinstance(value, float)}
-        point |= {name: means.get(name, np.nan) for name in ("spent", "accuracy")}
+        point |= {name: means.get(name, np.nan) for name in ("spent", *quality)}
         point["total_cost"] = means.get("total_cost", np.nan) if counted else np.nan
         found.append(point if is_plain else point | {"terms": step.terms})
     return found
@@ -85,20 +85,21 @@ def points(
 
 def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
     """A user's rows as `model` encodes them, with the answers of any final model."""
-    rows = Rows(model.encode(table), class_numbers(labels, model.classes))
-    if model.final_model is None:
-        return rows
-    if np.isnan(rows.x).any():  # it is not asked about tests that nobody ordered
+    x, final = model.encode(table), model.final_model
+    if final is None:
+        return model.target.rows(x, labels)
+    # It is not asked about tests that nobody ordered, and its answers may stand in for the labels.
+    if np.isnan(x).any() or labels is None or final.scale:
         return extras.labelled_rows(model, table, labels)
-    answers, proba = model.final_model.answer(
-        rows.x, model.cells(table), model.schema, model.classes
-    )
-    return replace(rows, final=answers, final_proba=proba)
+    answers, proba = final.answer(x, model.cells(table), model.schema, model.classes)
+    return replace(model.target.rows(x, labels), final=answers, final_proba=proba)
 
 
 def _judge(model: Fitted, rows: Rows) -> Callable[[Outcome], dict[str, float]]:
     """Gives an outcome's means as `evaluate` finds them, or none if the rows cannot support any."""
     if not np.isnan(rows.x).any():  # complete rows need none of the training code
-        return lambda outcome: outcome.metrics(rows.y, model.terms, rows.weights)
+        return lambda outcome: outcome.metrics(rows.truth, model.terms, rows.weights)
     weigher = extras.weigher(model, rows)
-    return lambda outcome: weigher.weighting(outcome).metrics(outcome, rows.y, model.terms) or {}
+    return lambda outcome: (
+        weigher.weighting(outcome).metrics(outcome, rows.truth, model.terms) or {}
+    )

@@ -36,6 +36,9 @@ class Step(BaseModel):
     price: float = Field(description="What `next` would add to the bill.")
     label: Value = Field(description="The answer, once nothing is next or pending.")
     proba: dict[str, float] = Field(description="The probability of each class, as of now.")
+    estimate: dict[str, float] | None = Field(
+        None, description="Only for a score: its `value`, `low` and `high`, as of now."
+    )
     spent: float = Field(description="The bill for the results that are in.")
     ordered: float = Field(description="What the pending results will add to it.")
     waits: int = Field(description="How often the case has waited for delayed results.")

@@ -34,11 +34,11 @@ class Steps:
     def __init__(self, model: Model, hints: bool = True) -> None:
         self.model, self.hints, self.features = model, hints, model.features
         self.texts = dict(zip(self.features, feature_names(model), strict=True))
-        self.classes = [json_label(label) for label in model.classes.tolist()]
         self.billed_anyway = {self.features[at] for at in model.terms.billed_if_unavailable}
         self.remembered: dict[Hashable, dict[str, Any]] = {}
         policy, self.cuts = model.acting_policy, list[list[float]]()
-        if acts_in_steps(policy) and isinstance(policy, Explains) and not model.final_model:
+        varies = model.final_model or model.acting_loss.OF_A_NUMBER  # within a band of values
+        if acts_in_steps(policy) and isinstance(policy, Explains) and not varies:
             self.cuts = [policy.cut_points(place).tolist() for place in range(len(self.features))]
             for _, needed, value in model.terms.requires:
                 bounds = [bound.cut for bound in as_values(value).bounds]
@@ -103,7 +103,11 @@ class Steps:
         bought, asked = list(case.bought), case.ask_all()
         bought += [name for name in case.unavailable if name in self.billed_anyway]
         paid, ordered = self._bill(bought), self._bill([*bought, *pending])
-        proba = dict(zip(self.classes, case.proba.tolist(), strict=True))
+        proba = {
+            json_label(name): float(own)
+            for name, own in self.model.target.chances(case.proba).items()
+        }
+        estimate = {"estimate": case.estimate if self.hints or not asked else None}
         return {
             "next": [self.texts[name] for name in asked if name not in pending],
             "pending": [self.texts[name] for name in pending],
@@ -121,7 +125,7 @@ class Steps:
             "warnings": passed,
             "set_aside": [self.texts[name] for name in case.set_aside],
             "reason": str(case.reason()) if self.hints else "",
-        }
+        } | (estimate if case.estimate else {})
 
     def _bill(self, names: list[Any]) -> float:
         among = set(names)

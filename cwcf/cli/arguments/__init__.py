@@ -161,6 +161,14 @@ def parser() -> argparse.ArgumentParser:
         metavar="COLUMN",
         help="the column that holds the class (optional with --final-model)",
     )
+    fit.add_argument(
+        "--score",
+        nargs="?",
+        const="",
+        metavar="COLUMN",
+        help="in place of --target: the column that holds a number to estimate. With"
+        " --final-model and no column, that model's own number or probability",
+    )
     fit.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
     fit.add_argument(
         "--time", metavar="COLUMN", help="judge on later rows what was fitted on earlier ones"
@@ -214,6 +222,13 @@ def parser() -> argparse.ArgumentParser:
         default=[],
         metavar="[CLASS=]SHARE",
         help="promise to give the final model's answer this often; may be repeated by class",
+    )
+    fit.add_argument(
+        "--max-error", metavar="NUMBER", help="promise a score's root mean squared error"
+    )
+    fit.add_argument("--coverage", metavar="SHARE", help="of a score's intervals (default 0.9)")
+    fit.add_argument(
+        "--loss", choices=["brier"], help="pay for good probabilities, and not only for the answer"
     )
     fit.add_argument(
         "--confidence", default="0.9", metavar="SHARE", help="that all promises hold (default 0.9)"

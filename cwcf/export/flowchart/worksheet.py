@@ -13,7 +13,7 @@ from cwcf.errors import InputError
 from cwcf.export.flowchart.chart import Line, Row, Worksheet
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, Paper, answer_box, lines_before
 from cwcf.plans.outline import Branch, Scoring, Step, Table, unavailable_text
-from cwcf.plans.wording import exact
+from cwcf.plans.wording import exact, money
 from cwcf.runtime.model import Model
 
 MOST_TOTALS = 12  # the columns of points that fit across a page
@@ -102,8 +102,10 @@ def _worked(steps: list[Step], values: Array) -> Example:
     for step in steps:
         assert step.scoring
         total = totals[-1].copy() if totals else np.zeros(step.scoring.classes)
-        for points in filter(None, (_points(table, values) for table in step.scoring.tables)):
-            total[-len(points) :] += np.array(points, float)  # of two classes, to the second
+        for table in step.scoring.tables:
+            if points := _points(table, values):
+                times = np.nan_to_num(values[table.feature], nan=1) if table.per_unit else 1
+                total[-len(points) :] += times * np.array(points, float)  # of two, to the second
         totals.append(total)
         for line, branch in enumerate(step.branches):
             if end := step.scoring.end:
@@ -200,7 +202,7 @@ class _Writer:
         yield Row("total", [Line(words, True)], ("",) * len(self.columns))
         if is_worked:
             totals = self.example.totals[at][-len(self.columns) :] + np.array(starts or 0, float)
-            worked = _printed(map(exact, totals.tolist()))
+            worked = _printed(map(money, totals.tolist()))
             yield Row("worked", [Line("in the example")], worked)
 
     def _mark(self, at: int, lines: Collection[int | None], words: str) -> str:

@@ -8,7 +8,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-SHARED = ("values.js", "words.js", "case.js", "fields.js", "view.js", "walk.js")
+SHARED = ("values.js", "words.js", "estimates.js", "case.js", "fields.js", "view.js", "walk.js")
 OFFLINE = (
     *("rules.js", "policy.js"),  # the model's evaluator
     *("history.js", "limits.js", "what_if.js", "reason.js", "offline.js"),

@@ -37,7 +37,7 @@ function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rou
   const history = (rounds ? stated : stated.withInferredRounds(policy)).replanned();
   const [asked, { awaited }] = [history.asked(policy), history];
   const now = new Situation(history, policy, asked, new Map([...Object.entries(known), ...Object.entries(bought)]));
-  const { answer, proba } = policy.classify(history.state);
+  const { answer, proba, estimate } = policy.classify(history.state);
   const [stoppedBy, whyItStops] = asked.length ? [[], null] : limits.whyItStops(history);
   return {
     next: asked.filter((name) => !awaited.includes(name)),
@@ -45,6 +45,7 @@ function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rou
     price: history.billWith(asked) - history.billWith(awaited),
     label: asked.length ? null : answer,
     proba: Object.fromEntries(exported.classes.map((label, at) => [label, proba[at]])),
+    ...(exported.score && { estimate }),
     spent: history.billWith([]),
     ordered: history.billWith(awaited) - history.billWith([]),
     waits: history.booked.waits,
@@ -54,7 +55,7 @@ function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rou
     cannot_order: limits.cannotOrder(history),
     why_it_stops: whyItStops,
     stopped_by: stoppedBy,
-    reason: exported.hints ? reasonText(now) : "",
+    reason: exported.hints ? (exported.score ? estimateText : reasonText)(now) : "",
     warnings: [...limits.aboutPassed(history), ...warningsAbout(now)],
   };
 }

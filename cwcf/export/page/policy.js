@@ -17,8 +17,8 @@ class Policy {
   // The step where the case stands, and its points there. If `ordering`, it stops at the first order
   // that has a test for it, and otherwise only where the plan has an answer for the meantime.
   walk(state, ordering) {
-    let [step, totals] = [this.model.plan[0], this.model.classes.map(() => 0)];
-    while (!("answer" in step)) {
+    let [step, totals] = [this.model.plan[0], this.model.score ? [0, 0, 0] : this.model.classes.map(() => 0)];
+    while (!("answer" in step || "estimate" in step)) {
       let then = step.then;
       if (step.order) {
         if ((ordering || step.so_far) && this.wanted(state, step).length) break;
@@ -28,6 +28,7 @@ class Policy {
       } else if (step.bands) {
         const points = step.bands.find((own) => isAmong(own, state.values.get(step.add)))?.points ?? step.otherwise;
         totals = totals.map((total, at) => total + (points?.[at] ?? 0));
+        if (step.slope) totals[TOTAL] += step.slope * (state.values.get(step.add) ?? 0);
       } else {
         const holds = ({ of, over, at_least }) => totals[of] - totals[over] >= at_least;
         then = step.check.find((own) => own.leads.every(holds))?.then ?? step.otherwise;
@@ -44,10 +45,14 @@ class Policy {
     return step.delayed_last && immediate.length ? immediate : wanted;
   }
 
-  // {answer, proba}
+  // {answer, proba}, and for a score its `estimate`
   classify(state) {
     const { step, totals } = this.walk(state, false);
     const end = step.so_far ?? step;
+    if (this.model.score) {
+      const estimate = estimateAt(end, totals, this.model.score);
+      return { answer: estimate.value, proba: [], estimate };
+    }
     if (!end.score) return end;
     const { prior, scale, costs } = end.score;
     const logits = prior.map((share, at) => Math.log(share) + totals[at] / scale);

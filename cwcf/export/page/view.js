@@ -55,6 +55,10 @@ function headingOf(model, now, step, features) {
   if (aside?.known) return [["Known already: ", label(aside.name)], "It adds nothing to the bill."];
   if (aside) return [["Correct ", label(aside.name)], "The other entries stand, and stay on the bill."];
   if (!step) return [["Waiting for the service"], "Your entries are here, and you can save the case."];
+  if (step.label !== null && model.score) {
+    const interval = step.estimate.low < step.estimate.high ? `${intervalInWords(step.estimate, model.score)}. ` : "";
+    return [["Estimate: ", isolated(showScore(step.label, model.score))], `${interval}${step.why_it_stops}`];
+  }
   if (step.label !== null) {
     // An answer such as "refer" has no chance, and the estimate does not cover values that got a warning.
     const hasChance = step.reason && Object.hasOwn(step.proba, step.label) && !step.warnings.length;

@@ -34,7 +34,8 @@ def read_directions(
     if (signs or any(cells)) and len(classes) != 2:
         raise InputError(
             "A feature can be held to one direction only if there are two classes. Join classes,"
-            " or leave out monotonic_cst and the price table's column 'direction'."
+            " or leave out monotonic_cst and the price table's column 'direction'. A score cannot"
+            " be held to one."
         )
     for feature, cell in enumerate(cells):
         if cell and (parts := DIRECTION.fullmatch(cell)):

@@ -8,7 +8,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.conditions import Values
 from cwcf.core.error_matrix import ErrorMatrix
-from cwcf.core.loss import Stake
+from cwcf.core.loss import Loss, Stake
 from cwcf.core.rules import check_feasible
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError
@@ -35,11 +35,17 @@ class Goal:
     error_cost_given: bool = False
     stake: Stake | None = None
     directions: Directions = ()
+    # A loss with one amount, such as `Brier`, in place of the error matrix. Only its kind counts.
+    loss: Loss | None = None
 
     @staticmethod
-    def stated(schema: Schema, classes: Array, prices: Any, **others: Any) -> "Goal":
+    def stated(
+        schema: Schema, classes: Array, prices: Any, loss: Loss | None = None, **others: Any
+    ) -> "Goal":
         """From an estimator's arguments."""
-        return Goal(read_prices(1, schema)).changed(schema, classes, prices=prices, **others)
+        return Goal(read_prices(1, schema), loss=loss).changed(
+            schema, classes, prices=prices, **others
+        )
 
     def changed(self, schema: Schema, classes: Array, **changes: Any) -> "Goal":
         """With some of `prices`, `error_cost` and `NUMBERS` given anew. None clears one.
@@ -54,9 +60,8 @@ class Goal:
             raise InputError(f"max_waits is {changes['max_waits']!r}. Give a whole number.")
         if "error_cost" in changes:
             given = changes["error_cost"] is not None
-            found = (
-                read_error_cost(changes["error_cost"], schema, classes.tolist()) if given else None
-            )
+            listed = None if self.loss else classes.tolist()
+            found = read_error_cost(changes["error_cost"], schema, listed) if given else None
             fields["error_costs"], fields["extra_answers"], fields["stake"] = found or (
                 None,
                 [],
@@ -110,7 +115,10 @@ class Goal:
             return replace(self, error_costs=None)
         if self.error_costs is not None:  # new prices leave the default of the fit standing
             return self
-        return replace(self, error_costs=self.prices.usual_error_cost * (1 - np.eye(classes)))
+        return replace(self, error_costs=self._kind(classes).costing(self.prices.usual_error_cost))
+
+    def _kind(self, classes: int) -> Loss:
+        return self.loss or ErrorMatrix.uniform(1, classes)
 
     @property
     def only_capped(self) -> bool:
@@ -125,12 +133,14 @@ class Goal:
             if self.only_capped:
                 full_price = listed.prices.sum() + listed.fees.sum()
                 mistake = BUDGET_TO_MISTAKE * min(budget, full_price) or mistake
-            costs = mistake * (1 - np.eye(classes))
-        terms = listed.terms(ErrorMatrix(costs, self.stake), budget, self.wait_cost, self.max_waits)
+            costs = self._kind(classes).costing(mistake)
+        loss = replace(self._kind(classes), amounts=costs, stake=self.stake)
+        terms = listed.terms(loss, budget, self.wait_cost, self.max_waits)
         return replace(terms, directions=self.directions)
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {
+        """Without the kind of loss, which a model's file holds beside it."""
+        return {name: own for name, own in vars(self).items() if name != "loss"} | {
             "prices": self.prices.to_json(),
             "error_costs": None if self.error_costs is None else self.error_costs.tolist(),
             "extra_answers": [labels.to_json(answer) for answer in self.extra_answers],

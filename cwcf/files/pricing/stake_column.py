@@ -1,5 +1,6 @@
 """Error costs that come from a column, as in `amount` or `0.6*amount`. Nothing is run as code."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -17,9 +18,14 @@ from cwcf.files.tables.schema import Schema
 
 
 def read_error_cost(
-    given: Any, schema: Schema, classes: list[Any], reading: Reading | None = None
+    given: Any, schema: Schema, classes: list[Any] | None, reading: Reading | None = None
 ) -> tuple[Array, list[Any], Stake | None]:
-    """The costs (C, A) at a stake of 1, the answers beyond the classes, and any stake."""
+    """The costs (C, A) at a stake of 1, the answers beyond the classes, and any stake.
+
+    With no `classes`, the loss has one amount, and the costs are (1, 1).
+    """
+    if classes is None:
+        return _read_amount(given, schema)
     named: set[int] = set()
 
     def at(stake: float) -> Callable[[Any], Any]:
@@ -43,6 +49,24 @@ def read_error_cost(
         raise InputError(f"The error cost {names[0]} is a column that does not hold numbers.")
     slopes = read_answer_costs(given, classes, reading, at(2))[0] - costs
     return costs, extra, Stake(feature, 1.0, (slopes > 0).astype(float))
+
+
+def _read_amount(given: Any, schema: Schema) -> tuple[Array, list[Any], Stake | None]:
+    is_text = (
+        isinstance(given, str) and not multiple(given, schema) and to_number(given, ".") is None
+    )
+    if (
+        is_text
+        or isinstance(given, os.PathLike)
+        or (np.iterable(given) and not isinstance(given, str))
+    ):
+        raise InputError(
+            "For a score or the Brier loss, the error cost is one number, or a column of the cases"
+            f" such as '0.1*amount'.{f' There is no column {given!r}.' * is_text} A table of costs"
+            " by class has no meaning there."
+        )
+    costs, _, stake = read_error_cost(given, schema, [0, 1])
+    return costs[:1, 1:], [], stake and stake._replace(follows=stake.follows[:1, 1:])
 
 
 def multiple(cell: Any, schema: Schema) -> tuple[int, float] | None:
@@ -73,6 +97,8 @@ def written(costs: Array, stake: Stake | None, schema: Schema) -> list[list[floa
 def as_stated(terms: Terms, schema: Schema, answers: list[Any]) -> Any:
     """The error costs as the estimator takes them: one cost if that says all, or else a mapping."""
     cells = written(terms.error_costs, terms.stake, schema)
+    if len(cells) == 1:
+        return cells[0][0]
     size = range(len(cells))
     if cells == [[0 if true == said else cells[0][1] for said in size] for true in size]:
         return cells[0][1]

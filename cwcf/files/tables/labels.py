@@ -18,7 +18,8 @@ from cwcf.files.tables.table import Table
 
 MANY_NUMBERS = 20  # as classes; more may be the values of an amount
 CUT = (
-    'Cut it into the classes that you would act on: with =IF(A2>100,"high","low") in a'
+    "To estimate it, use --score in place of --target (in Python, CostAwareRegressor)."
+    ' Or cut it into the classes that you would act on: with =IF(A2>100,"high","low") in a'
     " spreadsheet, or with pandas.cut."
 )
 # Labels that JSON lacks and that text holds in full. A datetime is a date too, so it comes first.

@@ -47,7 +47,8 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
     }
     with threadpool_limits(1), in_background(dict(independent), run) as fitted:
         run.on_stage("Preparing the rows to search on")
-        data = ready_to_search(task, settings.effort, settings.max_leaves, bool(on_real))
+        needs_unseen = bool(on_real) or task.terms.loss.OF_A_NUMBER  # to fit its intervals to
+        data = ready_to_search(task, settings.effort, settings.max_leaves, needs_unseen)
         selection = Selection.on(data, names, settings.max_leaves, settings.effort)
         search = selection.search(task.terms)
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
 from cwcf.core.arrays import Array
+from cwcf.core.evaluator import replay
 from cwcf.core.planner import Planner, Solution
 from cwcf.core.policy import Policy
 from cwcf.core.terms import Terms
@@ -84,6 +83,13 @@ class Selection(Planner):
     def example_rows(self) -> Array:
         return self.holdout.x
 
+    def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
+        if not self.search(solution.terms).is_pupil(name := solution.method or self.favourite):
+            return self.planners[name].on_unseen_rows(solution)
+        if self.unseen is None:
+            return None
+        return self.unseen.mass, replay(solution.policy, solution.terms, self.unseen.x).proba
+
     def repriced(self, terms: Terms) -> "Selection":
         search = self.search(terms)
         planners = {
@@ -111,7 +117,7 @@ class Selection(Planner):
                 "size": getattr(search.best(name), "size", None) if estimate else None,
                 "chosen": name == choice.name,
                 "note": (self.left_out | choice.notes).get(name, ""),
-            }
+            } | _error(estimate, search.terms)
 
         table = [figures(name) for name in self.allowed]
         return Solution(_calibrated(choice.name, search), search.terms, choice.name, table)
@@ -130,10 +136,17 @@ def _calibrated(name: str, search: Search) -> Policy:
     return search.planners[name].calibrated(policy, search, share)
 
 
+def _error(estimate: Estimate | None, terms: Terms) -> dict[str, float | None]:
+    """For a number, its root mean squared error, if that follows from the total cost."""
+    if not terms.loss.OF_A_NUMBER:
+        return {}
+    if estimate is None or (terms.wait_cost and terms.delayed):
+        return {"error": None}
+    return {"error": (max(0.0, estimate.total_cost - estimate.spent) / terms.mistake) ** 0.5}
+
+
 def _error_rate(estimate: Estimate, terms: Terms) -> float | None:
     """The share of mistakes, which follows from the total cost if they all cost the same."""
-    uniform = terms.with_error_cost(terms.mistake).error_costs
-    same = terms.error_costs.shape == uniform.shape and np.allclose(terms.error_costs, uniform)
-    if not same or terms.stake or (terms.wait_cost and terms.delayed):
+    if not terms.loss.is_uniform or (terms.wait_cost and terms.delayed):
         return None
     return max(0.0, estimate.total_cost - estimate.spent) / terms.mistake

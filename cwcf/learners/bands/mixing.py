@@ -45,6 +45,8 @@ def mixed(cheap: Point, dear: Point, mean_budget: float) -> Policy | None:
     plans = [cheap, dear] if dear_side else [dear, cheap]
     policies, scales = [own.policy for own in plans], [own.scale / dear.scale for own in plans]
     bands = Bands(feature, np.array([edge]), [], policies, scales, dear_side, features=x.shape[1])
+    if terms.loss.OF_A_NUMBER:  # only the shares of classes can be tilted
+        return as_one_protocol(bands, x, np.full(len(x), 1 / len(x)), terms) or bands
     # The cheap plan was made for all cases. The dear one knows more of those that it now gets.
     tilts, side = np.ones((2, proba.shape[1])), bands.band_of(x) != dear_side
     tilts[1 - dear_side] = tilt_to(proba[side].mean(0), cheap.outcome.proba[side])

@@ -74,6 +74,14 @@ class BandPlanner(Planner):
         stake = median_of_the_money(terms.stakes(self.rows.x), self.rows.mass.sum(1))
         return replace(self, source=self.source.repriced(terms.at(stake)))
 
+    def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
+        """Those of the policy for the stake that the source was fitted at."""
+        terms = solution.terms
+        terms = terms.at(median_of_the_money(terms.stakes(self.rows.x), self.rows.mass.sum(1)))
+        source = self.source
+        source = source.only(solution.method) if isinstance(source, Selection) else source
+        return source.on_unseen_rows(source.solve(terms))
+
     @property
     def example_rows(self) -> Array:
         return self.rows.x

@@ -149,7 +149,7 @@ class Bands:
         if isinstance(step, steps.ScoredAnswer):  # the costs undo the tilt, so the answers stay
             prior = self.tilted(step.prior[None], band)[0]
             return replace(step, prior=prior, costs=step.costs / tilt, share=None)
-        return step
+        return replace(step, share=None) if isinstance(step, steps.Estimate) else step
 
     def in_words(self, wording: Wording, terms: Terms) -> str | None:
         """Each band's policy, if all can be written out though some have no plan.

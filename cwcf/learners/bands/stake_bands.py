@@ -10,6 +10,7 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import replay
+from cwcf.core.loss import Loss
 from cwcf.core.policy import Policy
 from cwcf.core.rounding import FEW_ROWS
 from cwcf.core.terms import Terms
@@ -42,15 +43,21 @@ def cost_lines(
     assert terms.stake
     pairs, shares = zip(policies, tried, strict=True), rows.mass.sum(1)
     outcomes, lines = [replay(policy, terms.at(stake), rows.x) for policy, stake in pairs], []
-    following = terms.error_costs * terms.stake.follows
+    following, constant = _parts(terms)
     for outcome in outcomes:
         skips = (outcomes[-1].bought & ~outcome.bought).any()
-        unseen = skips * UNSEEN_MISSES / people * following.max() * shares
-        slope = np.vecdot(rows.mass, following.T[outcome.label]) + unseen
-        fixed = np.vecdot(rows.mass, (terms.error_costs - following).T[outcome.label])
+        unseen = skips * UNSEEN_MISSES / people * following.dearest * shares
+        slope = following.incurred(rows.mass, outcome.proba, outcome.label) + unseen
+        fixed = constant.incurred(rows.mass, outcome.proba, outcome.label)
         paid = shares * (outcome.spent + terms.wait_cost * outcome.waits)
         lines.append(CostLines(paid + fixed, slope / terms.stake.usual))
     return lines
+
+
+def _parts(terms: Terms) -> tuple[Loss, Loss]:
+    """The part of the loss that follows the stake, and the rest, both at the usual stake."""
+    assert terms.stake
+    return terms.loss.scaled(terms.stake.follows), terms.loss.scaled(1 - terms.stake.follows)
 
 
 def median_of_the_money(stakes: Array, weights: Array) -> float:
@@ -66,9 +73,9 @@ def stakes_to_try(rows: SoftRows, terms: Terms) -> list[float]:
     The range follows from the terms, so a claim far above any in training is still checked.
     """
     assert terms.stake
-    prior, following = rows.mass.sum(0), terms.error_costs * terms.stake.follows
-    slopes = prior @ following / terms.stake.usual  # of each answer's expected cost
-    fixed = prior @ (terms.error_costs - following)
+    prior, (following, constant) = rows.mass.sum(0), _parts(terms)
+    slopes = following.blind_costs(prior) / terms.stake.usual  # of each answer's expected cost
+    fixed = constant.blind_costs(prior)
     amounts = np.r_[terms.prices + terms.members @ terms.fees, terms.wait_cost, fixed]
     if not slopes.any() or not amounts.any():  # then the stake changes no decision
         return [terms.stake.usual]

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.rows import Rows
 from cwcf.learners.teacher.real_rows import MOST_UNSEEN, scarce_classes
 from cwcf.learners.training.task import Task
 
 FOLDS = 3
-# A number's intervals are calibrated on the judged rows. So many give a coverage within a point.
-NUMBER_FOLDS, NUMBER_ROWS = 5, 1500
+# Where the stated probabilities or intervals are what counts, more rows are judged to calibrate
+# them on. So many give an interval's coverage to within a point.
+CALIBRATION_FOLDS, CALIBRATION_ROWS = 5, 1500
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,12 @@ class Folds:
     def of(whole: Task, split: Task, unrelated: list[int]) -> "Folds":
         """`split` is `whole` with rows set aside. Where those hold too few of a class, every row
         of that class is judged in turn."""
-        if whole.train.value is not None and len(split.valid) < NUMBER_ROWS:
-            parts = whole.train.split([1 / NUMBER_FOLDS] * NUMBER_FOLDS, np.random.default_rng(0))
+        if not isinstance(whole.terms.loss, ErrorMatrix) and len(split.valid) < CALIBRATION_ROWS:
+            parts = whole.train.split(
+                [1 / CALIBRATION_FOLDS] * CALIBRATION_FOLDS, np.random.default_rng(0)
+            )
             if len(parts := [part for part in parts[::-1] if len(part)]) > 1:  # the latest first
-                count = 1 + np.cumsum([*map(len, parts)]).searchsorted(NUMBER_ROWS)
+                count = 1 + np.cumsum([*map(len, parts)]).searchsorted(CALIBRATION_ROWS)
                 return Folds.crossed(whole.train, parts[:count], whole.classes)
         scarce = scarce_classes(split.valid, whole)
         scarce[unrelated] = False

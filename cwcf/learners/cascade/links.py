@@ -49,11 +49,12 @@ class Normal:
 
     STORED_AS: ClassVar[str] = "normal"
 
-    variance: VarianceCurve
+    variance: VarianceCurve  # as a function of the two scores
+    logistic: bool = False  # the first score is the mean's log odds, as suits a probability
 
     def __call__(self, scores: Array) -> Array:
-        mean = scores[..., MEAN].clip(0, 1).astype(float)
-        return as_mass(mean, self.variance(mean, scores[..., SIGN]))
+        score = scores[..., MEAN].astype(float)
+        return as_mass(mean_of(score, self.logistic), self.variance(score, scores[..., SIGN]))
 
     def averaged(self, scores: Array, shares: Array) -> Array:
         """As `Softmax.averaged`. The spread among the means adds to the variance."""
@@ -74,6 +75,10 @@ class Normal:
         squares = np.square(true - slope * own) + scatter
         factor = np.average((squares + LEAST) / (variance + LEAST), weights=weights)
         return np.array([slope, shift, np.log(factor), 0])
+
+
+def mean_of(score: Array, logistic: bool) -> Array:
+    return 0.5 + 0.5 * np.tanh(score / 2) if logistic else score.clip(0, 1)
 
 
 Link = Softmax | Normal

@@ -1,7 +1,7 @@
 """Boosted trees for a number: some for its mean, and a few more for the size of its errors."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import lightgbm
 import numpy as np
@@ -12,16 +12,18 @@ from cwcf.core.rows import Rows
 from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
 from cwcf.learners.cascade.boosting import GAIN_SHARE, PERMUTED_FEATURES, Boosted, Booster, Examples
 from cwcf.learners.cascade.linear import Coding, Linear
-from cwcf.learners.cascade.links import MEAN, SIGN
+from cwcf.learners.cascade.links import MEAN, SIGN, mean_of
 from cwcf.learners.ridge import Products
 from cwcf.learners.variance import VarianceCurve
 
 LEAST_GAIN = 3e-5  # of the squared error at the start: what a round must save, to count as progress
 # Squared errors are far noisier than values, so their trees are few and small.
 SIGN_TREES = {"objective": "gamma", "num_leaves": 6, "min_data_in_leaf": 40, "learning_rate": 0.25}
-SIGN_ROUNDS, SIGN_PATIENCE = 40, 3
+SIGN_ROUNDS, SIGN_PATIENCE, SIGN_GAIN = 40, 3, 1e-3
 # The signs are stored this small, so that the mean's trees decide which features have influence.
 SIGN_UNIT = 1e-3
+NEWTON_STEPS, LEAST_CURVATURE = 6, 1e-5
+UNIT = np.eye(MASSES)[MEAN]
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,34 @@ class NumberBooster(Booster):
 
     GRAIN: ClassVar[float] = 0.02  # rounding then adds a 30,000th of a feature's variance
 
+    logistic: bool = False
+
     def linear(self, codings: dict[int, Coding], rows: Rows) -> Linear:
-        """Ridge regression, as strong as generalised cross-validation finds best."""
+        """Ridge regression, as strong as generalised cross-validation finds best.
+
+        For log odds it is repeated, as iteratively reweighted least squares.
+        """
         parts = [own.inputs[own.run_of_bin[rows.x[:, at]]] for at, own in codings.items()]
-        products = Products.of(np.hstack(parts), rows.truth, rows.weights)
-        fit, unit = products.ridge(np.arange(len(products.means))), np.eye(MASSES)[MEAN]
+        inputs, target, weights = np.hstack(parts), rows.truth, rows.weights
+        score = np.full(len(rows), self._centre(rows))
+        for _ in range(NEWTON_STEPS if self.logistic else 1):
+            if self.logistic:
+                mean = mean_of(score, logistic=True)
+                curvature = mean * (1 - mean) + LEAST_CURVATURE
+                target, weights = score + (rows.truth - mean) / curvature, rows.weights * curvature
+            fit = Products.of(inputs, target, weights).ridge(np.arange(len(inputs.T)))
+            score = fit.intercept + inputs @ fit.slopes
         slopes = np.split(fit.slopes, np.cumsum([part.shape[1] for part in parts])[:-1])
         tables = {
-            at: np.outer(codings[at].inputs @ own, unit)
+            at: np.outer(codings[at].inputs @ own, UNIT)
             for at, own in zip(codings, slopes, strict=True)
         }
-        return Linear(fit.intercept * unit, codings, tables, scored=(MEAN,))
+        return Linear(fit.intercept * UNIT, codings, tables, scored=(MEAN,))
+
+    def _centre(self, rows: Rows) -> float:
+        """The score of the rows' mean."""
+        mean = float(np.clip(np.average(rows.truth, weights=rows.weights), 1e-9, 1 - 1e-9))
+        return float(np.log(mean / (1 - mean))) if self.logistic else mean
 
     def train(
         self,
@@ -51,30 +70,30 @@ class NumberBooster(Booster):
         linear: Linear | None = None,
     ) -> "BoostedNumber":
         """With no rows to `stop` on, it has trees for the mean alone."""
-        centre = np.average(learn.truth, weights=learn.weights) * np.eye(MASSES)[MEAN]
-        start = linear or Linear(centre, {}, {})
+        start = linear or Linear(self._centre(learn) * UNIT, {}, {})
         both = [learn] if stop is None else [learn, stop]
-        left = [rows.truth - _start_of(start, rows.x) for rows in both]
-        settings = self._settings(panel, len(learn)) | {"num_class": 1, "max_delta_step": 0}
-        least_gain = LEAST_GAIN * float(np.square(left[-1]).mean())
-
-        def boosted(
-            targets: list[Array], own: dict[str, Any], rounds: int, patience: int, gain: float
-        ) -> tuple[lightgbm.Booster, BoostedTrees]:
-            parts: list[Examples] = [
-                (rows, target, rows.weights, None)
-                for rows, target in zip(both, targets, strict=True)
-            ]
-            return self._boosted(panel, parts, settings | own, rounds, patience, gain, 1)
-
-        model, trees = boosted(left, {"objective": "l2"}, rounds, self.patience, least_gain)
-        parts = [start.as_trees(self.binning, self.categories), _scoring(trees, MEAN, 1)]
-        per_gain = settings["learning_rate"] / len(learn)
-        found = BoostedNumber(panel, model, start, self.tilt, summed(parts), per_gain)
+        starts = [_start_of(start, rows.x) for rows in both]
+        mean = mean_of(starts[-1], self.logistic)
+        least_gain = LEAST_GAIN * float(np.square(both[-1].truth - mean).mean())
+        # A row's usual second derivative, in which LightGBM counts its ridge and its gains.
+        curvature = float(np.mean(mean * (1 - mean))) + LEAST_CURVATURE if self.logistic else 1
+        settings = self._settings(panel, len(learn)) | {"num_class": 1}
+        own = {"objective": "cross_entropy" if self.logistic else "l2", "metric": "l2"}
+        parts: list[Examples] = [
+            (rows, rows.truth.clip(0, 1), rows.weights, np.array(score))
+            for rows, score in zip(both, starts, strict=True)
+        ]
+        of_mean = settings | own | {"lambda_l2": curvature}
+        model, trees = self._boosted(panel, parts, of_mean, rounds, self.patience, least_gain, 1)
+        trees = summed([start.as_trees(self.binning, self.categories), _scoring(trees, MEAN, 1)])
+        per_gain = curvature * settings["learning_rate"] / len(learn)
+        found = BoostedNumber(panel, model, start, self.tilt, trees, per_gain, self.logistic)
         if stop is None:
             return found
-        relative = [_relative_squares(rows, found.mean(rows.x)) for rows in both]
-        signs, trees = boosted(relative, SIGN_TREES, SIGN_ROUNDS, SIGN_PATIENCE, 1e-3)
+        parts = [(rows, found.relative_squares(rows), rows.weights, None) for rows in both]
+        signs, trees = self._boosted(
+            panel, parts, settings | SIGN_TREES, SIGN_ROUNDS, SIGN_PATIENCE, SIGN_GAIN, 1
+        )
         return replace(found, signs=signs, sign_trees=_scoring(trees, SIGN, SIGN_UNIT))
 
 
@@ -82,13 +101,20 @@ class NumberBooster(Booster):
 class BoostedNumber(Boosted):
     """Its `trees` are those of the mean."""
 
+    logistic: bool = False
     signs: lightgbm.Booster | None = None
     sign_trees: BoostedTrees | None = None
 
-    def mean(self, bins: Array, rounds: int | None = None) -> Array:
-        """(n,), from the bins (n, F) of complete rows."""
+    def score(self, bins: Array, rounds: int | None = None) -> Array:
+        """(n,): the mean or its log odds, from the bins (n, F) of complete rows."""
         assert self.linear
         return self._raw(self.model, bins, rounds) + _start_of(self.linear, bins)
+
+    def relative_squares(self, rows: Rows) -> Array:
+        """(n,): the squared errors, over what is usual among these rows for such a mean."""
+        score = self.score(rows.x)
+        squares = np.square(rows.truth - mean_of(score, self.logistic))
+        return squares / VarianceCurve.fit(score, squares, rows.weights)(score) + 1e-3
 
     def sign(self, bins: Array) -> Array:
         """(n,): the log of how much larger a row's squared error is than others of its mean."""
@@ -101,20 +127,22 @@ class BoostedNumber(Boosted):
         importance, features = np.zeros(len(self.panel)), np.flatnonzero(self.panel)
         gains = self.model.feature_importance("gain") * self.loss_per_gain
         rounds, is_wide = self._rounds_to_permute(len(features)), len(features) > PERMUTED_FEATURES
-        mean, shuffled = self.mean(rows.x, rounds), np.random.default_rng(0).permutation(rows.x)
+        score, shuffled = self.score(rows.x, rounds), np.random.default_rng(0).permutation(rows.x)
 
-        def change(feature: int) -> Array:
+        def shuffling(feature: int) -> Array:
             """Of many features, only the linear part is shuffled, and the trees' gain is added."""
             assert self.linear
-            x = np.where(np.arange(len(self.panel)) == feature, shuffled, rows.x)
             if not is_wide:
-                return self.mean(x, rounds) - mean
+                is_own = np.arange(len(self.panel)) == feature
+                return self.score(np.where(is_own, shuffled, rows.x), rounds)
             if feature not in self.linear.tables:
-                return 0 * mean
-            return (self.linear.effect(feature, x) - self.linear.effect(feature, rows.x))[:, MEAN]
+                return score
+            change = self.linear.effect(feature, shuffled) - self.linear.effect(feature, rows.x)
+            return score + change[:, MEAN]
 
         # Against the mean of the truth and the estimate, as the truth alone would be too noisy.
-        changes = np.array([change(feature) for feature in features.tolist()])
+        mean = mean_of(score, self.logistic)
+        changes = mean_of(np.array([*map(shuffling, features.tolist())]), self.logistic) - mean
         rises = (changes * (changes + mean - rows.truth)) @ rows.weights / len(rows)
         importance[features] = rises.clip(0) + gains * (1 if is_wide else GAIN_SHARE)
         return importance
@@ -122,12 +150,6 @@ class BoostedNumber(Boosted):
 
 def _start_of(linear: Linear, bins: Array) -> Array:
     return np.broadcast_to(linear.scores(bins)[..., MEAN], len(bins))
-
-
-def _relative_squares(rows: Rows, mean: Array) -> Array:
-    """(n,): the squared errors, over what is usual among these rows for such a mean."""
-    squares = np.square(rows.truth - mean)
-    return squares / VarianceCurve.fit(mean, squares, rows.weights)(mean) + 1e-3
 
 
 def _scoring(trees: BoostedTrees, place: int, factor: float) -> BoostedTrees:

@@ -9,9 +9,10 @@ from cwcf.core.arrays import Array
 from cwcf.core.moments import MASSES, mean_and_variance
 from cwcf.core.rows import Rows
 from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
-from cwcf.learners.cascade.links import MEAN, SIGN, Normal
+from cwcf.learners.cascade.boosting import Booster
+from cwcf.learners.cascade.links import MEAN, SIGN, Normal, mean_of
 from cwcf.learners.cascade.number_boosting import SIGN_UNIT, BoostedNumber, NumberBooster
-from cwcf.learners.cascade.training import RungTrainer
+from cwcf.learners.cascade.training import RungTrainer, Style
 from cwcf.learners.teacher.binning import Binning
 from cwcf.learners.training.task import Task
 from cwcf.learners.variance import VarianceCurve
@@ -19,6 +20,18 @@ from cwcf.learners.variance import VarianceCurve
 
 class NumberTrainer(RungTrainer):
     """A rung states a mean and a variance, which is calibrated on the judged rows."""
+
+    def best_style(self, panel: Array, like: Style | None = None) -> Style:
+        """Also whether the mean is best learned through its log odds, as a probability is."""
+        style = super().best_style(panel, like)
+        if like:
+            return style
+        curved = (style._replace(logistic=True, from_linear=own) for own in (True, False))
+        return min(style, *curved, key=lambda own: self.trained(panel, own).loss)
+
+    def _styled(self, style: Style) -> Booster:
+        booster: Any = super()._styled(style)
+        return replace(booster, logistic=style.logistic)
 
     def _booster(self, task: Task, binning: Binning, rows: int, seed: int) -> NumberBooster:
         return NumberBooster(binning, task.categories, np.ones(MASSES), seed)
@@ -34,11 +47,13 @@ class NumberTrainer(RungTrainer):
     def _calibrated(self, models: list[Any]) -> tuple[Normal, Array]:
         scores = np.zeros((len(self.stop), MASSES))
         for number, (model, part) in enumerate(zip(models, self.parts, strict=True)):
-            scores[self.fold == number, MEAN] = model.mean(part.stop.x).clip(0, 1)
+            scores[self.fold == number, MEAN] = model.score(part.stop.x)
             scores[self.fold == number, SIGN] = model.sign(part.stop.x)
-        squares = np.square(self.stop.truth - scores[:, MEAN])
+        logistic = models[0].logistic
+        squares = np.square(self.stop.truth - mean_of(scores[:, MEAN], logistic))
         curve = VarianceCurve.fit(scores[:, MEAN], squares, self.stop.weights, scores[:, SIGN])
-        return Normal(replace(curve, slope=curve.slope / SIGN_UNIT)), Normal(curve)(scores)
+        stored = Normal(replace(curve, slope=curve.slope / SIGN_UNIT), logistic)
+        return stored, Normal(curve, logistic)(scores)
 
     def _joined(self, models: list[Any], calibration: Normal) -> BoostedTrees:
         signs = [own.sign_trees for own in models if own.sign_trees]

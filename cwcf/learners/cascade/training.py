@@ -30,6 +30,7 @@ class Style(NamedTuple):
     quick: bool = False
     randomised: bool = False
     from_linear: bool = False
+    logistic: bool = False  # for a number: the trees give its log odds on the scale from 0 to 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class Part:
     """The binned rows of one fold."""
 
     def __init__(self, learn: Rows, stop: Rows, booster: Booster, folds: int) -> None:
-        classes, self.booster, self.stop = len(booster.tilt), booster, stop
+        classes, self.stop = len(booster.tilt), stop
         self.some, self.few = (
             learn.at_most(most // folds, classes) for most in (LADDER_ROWS, QUICK_ROWS)
         )
@@ -69,8 +70,8 @@ class Part:
         )
         self._codings: dict[int, Coding] = {}
 
-    def linear(self, panel: Array) -> Linear:
-        features, booster = np.flatnonzero(panel).tolist(), self.booster
+    def linear(self, panel: Array, booster: Booster) -> Linear:
+        features = np.flatnonzero(panel).tolist()
         for feature in features:
             if feature not in self._codings:
                 is_category = booster.categories[feature] > 0
@@ -128,11 +129,11 @@ class RungTrainer:
         for own in (style._replace(quick=False), style):
             if found := self._trained.get((panel.tobytes(), own)):
                 return found
-        booster = replace(self.booster, quick=style.quick, randomised=style.randomised)
+        booster = self._styled(style)
         rounds = max(10, self.rounds // 5) if style.quick else self.rounds
         models, holed = [], np.isnan(self.unseen.x[:, panel]).any(1)
         for part in self.parts:
-            linear = part.linear(panel) if style.from_linear else None
+            linear = part.linear(panel, booster) if style.from_linear else None
             learn = part.few if style.quick else part.some
             models.append(booster.train(panel, learn, part.stop, rounds, linear))
         calibration, proba = self._calibrated(models)
@@ -154,14 +155,15 @@ class RungTrainer:
         if not trained.models:
             return trained.rung
         style, panel = trained.style, trained.panel
-        booster = replace(
-            self.booster, seed=self.booster.seed + 1, quick=style.quick, randomised=style.randomised
-        )
+        booster = replace(self._styled(style), seed=self.booster.seed + 1)
         rounds = 1.1 * np.mean([own.model.current_iteration() for own in trained.models])
-        linear = self.whole.linear(panel) if style.from_linear else None
+        linear = self.whole.linear(panel, booster) if style.from_linear else None
         last = booster.train(panel, self.all_rows, None, max(1, round(rounds)), linear)
         models = self._with_last(trained.models, last)
         return replace(trained.rung, model=self._joined(models, trained.calibration))
+
+    def _styled(self, style: Style) -> Booster:
+        return replace(self.booster, quick=style.quick, randomised=style.randomised)
 
     def _with_last(self, models: list[Any], last: Any) -> list[Any]:
         """The folds' models count only if they have seen all their rows, and not a sample."""

@@ -118,8 +118,8 @@ class ProtocolTree:
         """`ordering` is False for a panel's tree, whose features are all ordered before it."""
         made: dict[int, steps.Step] = {}
         for node in reversed(range(len(self.feature))):
-            label, proba = self.answer(node, terms).item(), tuple(self.proba[node].tolist())
-            made[node] = answer = steps.Answer(label, proba, float(self.share[node]))
+            label, proba = self.answer(node, terms).item(), self.proba[node]
+            made[node] = answer = steps.end_for(label, proba, float(self.share[node]), terms.loss)
             if (feature := int(self.feature[node])) == LEAF:
                 continue
             low, high, absent = (made[child] for child in self.children[node].tolist())

@@ -1,6 +1,7 @@
 """Running score: one order of tests, points for each result, and the totals at which to stop."""
 
 from cwcf.learners.candidate import candidate
+from cwcf.learners.running_estimate import FOR_NUMBERS
 
 RUNNING_SCORE = candidate(
     "running_score",
@@ -11,4 +12,5 @@ RUNNING_SCORE = candidate(
     readable=True,
     quick=True,
     keeps_directions=True,
+    for_numbers=FOR_NUMBERS,
 )

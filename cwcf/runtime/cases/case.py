@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,20 @@ from cwcf.files.atomic import write_json
 from cwcf.files.pricing.stake_column import check_stakes
 from cwcf.files.tables.frames import as_column
 from cwcf.files.tables.names import as_text
+from cwcf.files.targets import Score
 from cwcf.runtime.cases.case_file import censored, json_value
 from cwcf.runtime.cases.history import History, Result
 from cwcf.runtime.cases.limits import Stop, about_obstacle, about_passed_limits, why_it_stops
-from cwcf.runtime.cases.reasons import Reason, explain, without_what_ifs
+from cwcf.runtime.cases.reasons import Reason, explain, of_an_estimate, without_what_ifs
 from cwcf.runtime.cases.what_if import Situation, Stretch
 from cwcf.runtime.final.final_inputs import Column
 from cwcf.runtime.fitted import Fitted
+
+
+def _of_the_estimate(name: str, case: "Case") -> float:
+    if case.estimate is None:
+        raise AttributeError(f"Only the case of a score has a {name}. Read its label.")
+    return case.estimate[name]
 
 
 class Case:
@@ -32,6 +40,9 @@ class Case:
     name : str or None
     label, proba
         The answer if the case stopped now, and the class probabilities.
+    value, low, high
+        For a score: the estimate if the case stopped now, which is also its `label`, and the ends
+        of its interval. `estimate` holds the three by name, and is None for classes.
     spent, waits
         What it has paid and how often it has waited, for the results that are in.
     known, bought, unavailable, pending, rounds, waited
@@ -240,6 +251,8 @@ class Case:
 
     def reason(self, top: int = 3) -> Reason:
         """The answer so far, the `top` likeliest classes, and what each next result would do."""
+        if isinstance(self._model.target, Score):
+            return of_an_estimate(self._situation(), top, self._answer(), self.handed_over)
         if self._model.final_model:
             return without_what_ifs(self._situation(), top, self._answer(), self.handed_over)
         return explain(self._situation(), top)
@@ -286,7 +299,15 @@ class Case:
 
     @property
     def label(self) -> Any:
-        return self._model.wording.answers[self._answer().label[0]]
+        return self._model.target.labels(self._answer().label).tolist()[0]
+
+    @property
+    def estimate(self) -> dict[str, float] | None:
+        if not isinstance(target := self._model.target, Score):
+            return None
+        return {name: own.item() for name, own in target.fields(*self._answer()).items()}
+
+    value, low, high = (property(partial(_of_the_estimate, own)) for own in Score.FIELDS)
 
     @property
     def proba(self) -> Array:

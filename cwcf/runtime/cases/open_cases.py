@@ -37,6 +37,8 @@ class NextSteps:
         Nothing is to be ordered and nothing is pending, so `label` is final.
     label, proba, spent, waits : ndarray
         As of now.
+    value, low, high : ndarray or None
+        For a score: the estimate as of now, which is also its `label`, and its interval.
     warnings : list of str
         About values far outside their training range. Each is also a `CwcfWarning`.
     """
@@ -49,6 +51,9 @@ class NextSteps:
     spent: Array
     waits: Array
     warnings: list[str]
+    value: Array | None = None
+    low: Array | None = None
+    high: Array | None = None
 
     def taking(self, other: "NextSteps", cases: Array) -> "NextSteps":
         """These steps, with those of `other` for the `cases` (n,) that are marked."""
@@ -72,9 +77,12 @@ def steps_of(case: Case, model: Fitted) -> NextSteps:
     before, after = (model.terms.bill(paid | model.mask(own)) for own in (pending, asked))
     parts = after - before, not asked, case.proba, case.spent, case.waits
     price, done, proba, spent, waits = (np.array([part]) for part in parts)
-    label = model.answers[[model.wording.answers.index(case.label)]]
+    estimate = {name: np.array([own]) for name, own in (case.estimate or {}).items()}
+    label = (
+        estimate["value"] if estimate else model.answers[[model.wording.answers.index(case.label)]]
+    )
     due = [name for name in asked if name not in pending]
-    return NextSteps([due], price, done, label, proba, spent, waits, case.warnings)
+    return NextSteps([due], price, done, label, proba, spent, waits, case.warnings, **estimate)
 
 
 def _as_open_cases(rows: Any, schema: Schema) -> Table:
@@ -156,10 +164,11 @@ def next_steps(model: Fitted, rows: Any, known: Array) -> NextSteps:
         [[schema.features[feature] for feature in np.flatnonzero(row)] for row in asked & ~pending],
         terms.bill(state.paid(terms) | asked) - terms.bill(state.paid(terms) | pending),
         asked.sum(1) == 0,
-        model.answers[label],
+        model.target.labels(label),
         proba,
         state.spent,
         state.waits,
         # Cases that are still open are no fair sample, so their spread is not judged.
         model.monitor.about_batch(values, ~np.isnan(values) & ~unused, schema, shifts=False),
+        **{name: own for name, own in model.target.fields(label, proba).items() if name != "label"},
     )

@@ -10,6 +10,8 @@ from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Explains, Freezes
 from cwcf.core.loss import TIE
 from cwcf.core.policy import Answer
+from cwcf.core.squared_error import SquaredError
+from cwcf.plans.estimates import interval_in_words, shown
 from cwcf.plans.wording import percent
 from cwcf.runtime.cases.what_if import Run, Situation, acts_in_steps
 
@@ -87,6 +89,18 @@ def without_what_ifs(now: Situation, top: int, answer: Answer, handed_over: bool
     ending = "Your own model gave it." if handed_over else "Your own model was not needed."
     lines = [opening] if now.asked else [opening, ending]
     return Reason(likeliest, _purchases(now)[:top], now.wording.answers[answer.label[0]], [], lines)
+
+
+def of_an_estimate(now: Situation, top: int, answer: Answer, handed_over: bool) -> Reason:
+    """For a score. Nearly every other value would move it, so no what-ifs are listed."""
+    loss, value, wording = now.terms.loss, float(answer.label[0]), now.wording
+    assert isinstance(loss, SquaredError)
+    interval = interval_in_words(value, float(loss.moments(answer.proba[0])[1]), loss)
+    how = "your own model's" if handed_over else interval
+    lines = [f"The estimate {'now would be' if now.asked else 'is'} {shown(value, loss)} ({how})."]
+    if not now.asked and (absent := np.flatnonzero(now.state.unavailable[0]).tolist()):
+        lines.append(f"Could not be had: {'; '.join(map(wording.name, absent))}.")
+    return Reason([], _purchases(now)[:top], value, [], lines)
 
 
 def _so_far(

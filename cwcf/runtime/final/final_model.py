@@ -11,9 +11,11 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.policy import Answer
+from cwcf.core.squared_error import SquaredError
 from cwcf.errors import FinalModelError, InputError
 from cwcf.files.tables.labels import class_numbers
 from cwcf.files.tables.schema import Schema
+from cwcf.files.targets import as_values
 from cwcf.runtime.final.final_inputs import Cells, Column, as_given
 
 
@@ -29,6 +31,7 @@ class FinalModel:
     probe_answers: Array | None = None  # (PROBES, 1 + C): its class and chances for made-up rows
     checked: bool = True  # a file's classifier must give those answers again
     gives_proba: bool = False  # its `predict` gives probabilities, and the likeliest is its answer
+    scale: SquaredError | None = None  # the loss, if its own number is what is to be estimated
 
     def reads(self, features: int) -> Array:
         """(F,)"""
@@ -70,6 +73,9 @@ class FinalModel:
 
     def numbered(self, said: Array, proba: Array | None, classes: Array) -> Answer:
         """What `predict` gave, in the order of `classes`. With no probabilities, it is sure."""
+        if self.scale:
+            values = estimates(said, proba)
+            return Answer(values, self.scale.of_normal(values))
         labels, proba = self.labelled(said, proba)
         try:
             numbers = class_numbers(labels, classes)
@@ -82,6 +88,20 @@ class FinalModel:
 
     def answer(self, x: Array, cells: Cells, schema: Schema, classes: Array) -> Answer:
         return self.numbered(*self.predict(x, cells, schema), classes)
+
+
+def estimates(said: Array, proba: Array | None) -> Array:
+    """(n,): a regressor's values, or a classifier's probabilities of the second of two classes."""
+    given = said if proba is None else proba
+    if given.ndim > 1 and given.shape[1] != 2:
+        raise FinalModelError(
+            f"final_model gives {given.shape[1]} numbers for each row, and a score is one. Wrap it"
+            " in a class whose predict gives the one that you need."
+        )
+    try:
+        return as_values(given[:, 1] if given.ndim > 1 else given, "What final_model gives")
+    except InputError as error:
+        raise FinalModelError(str(error)) from None
 
 
 def _misshapen(said: Array, rows: int) -> FinalModelError:

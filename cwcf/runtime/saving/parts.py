@@ -10,7 +10,8 @@ from typing import Any
 
 from cwcf.core.brier import Brier
 from cwcf.core.error_matrix import ErrorMatrix
-from cwcf.core.loss import Stake
+from cwcf.core.intervals import Intervals
+from cwcf.core.loss import Loss, Stake
 from cwcf.core.planner import SamePolicy
 from cwcf.core.squared_error import SquaredError
 from cwcf.errors import InputError
@@ -31,16 +32,18 @@ from cwcf.runtime.drift.ranges import Ranges
 from cwcf.runtime.drift.shifts import Histograms
 from cwcf.runtime.final.final_inputs import Column
 from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.max_error import MaxError
 from cwcf.runtime.promise import Promise
 
 PARTS: list[Any] = [
     *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
     *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
     *[BandPlanner, Bands, HeldOut, SamePolicy],
-    *[ErrorMatrix, Brier, SquaredError],
+    *[ErrorMatrix, Brier, SquaredError, Intervals, MaxError],
     *written.PARTS,
     *(part for candidate in CANDIDATES.values() for part in candidate.stored_classes()),
 ]
+LOSS = "a loss"  # in place of a method's name, for a loss of another package
 OWN: dict[str, Any] = {part.STORED_AS: part for part in PARTS} | {"stake": Stake}
 OWN_NAMES = {part: name for name, part in OWN.items()}
 
@@ -49,6 +52,8 @@ def name_of(kind: type) -> str | None:
     """What stands for a class in a file: our name for it, or "method:Class". None if nothing."""
     if kind in OWN_NAMES:
         return OWN_NAMES[kind]
+    if issubclass(kind, Loss):
+        return f"{LOSS}:{kind.__name__}"
     for method in methods().values() if is_dataclass(kind) else []:
         if kind in method.stored_classes():
             return f"{method.name}:{kind.__name__}"
@@ -60,6 +65,8 @@ def part_named(name: str) -> Any:
     method, colon, kind = name.partition(":")
     if not colon:
         return OWN[name]
+    if method == LOSS:
+        return _loss_named(kind)
     if method not in methods():
         raise InputError(
             f"This model was fitted with the method {method[:60]!r} of another package, which is"
@@ -67,3 +74,16 @@ def part_named(name: str) -> Any:
         )
     declared = methods()[method].stored_classes()
     return {part.__name__: part for part in declared if is_dataclass(part)}[kind]
+
+
+def _loss_named(name: str) -> Any:
+    """Among the losses that the reader's own program has defined or imported."""
+    kinds: list[Any] = [Loss]
+    for kind in kinds:  # it grows as it is read
+        if kind.__name__ == name:
+            return kind
+        kinds += kind.__subclasses__()
+    raise InputError(
+        f"This model was fitted with the loss {name[:60]!r} of another package. Import that class"
+        " before loading the model."
+    )

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.errors import InputError
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.tables.labels import labels_from_json, labels_to_json
@@ -62,10 +63,12 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
         about = format_2.migrated(about)
     if version <= 3:
         about = format_3.migrated(about)
-    return {name: _unpacked(node, arrays) for name, node in about.items() if name not in APART} | {
+    fields = {name: _unpacked(node, arrays) for name, node in about.items() if name not in APART}
+    kind = None if isinstance(loss := fields["acting_loss"], ErrorMatrix) else loss
+    return fields | {
         "schema": Schema.from_json(about["schema"]),
         "classes": labels_from_json(about["classes"]),
-        "goal": Goal.from_json(about["goal"]),
+        "goal": dataclasses.replace(Goal.from_json(about["goal"]), loss=kind),
     }
 
 
@@ -76,7 +79,8 @@ def check_parts(model: Any) -> None:
     if (
         outcome.proba.shape[1] != len(model.classes)
         or np.isnan(outcome.proba).any()
-        or model.acting_costs.shape != (len(model.classes), len(model.answers))
+        or model.acting_costs.shape != model.goal.terms(len(model.classes)).error_costs.shape
+        or model.acting_loss.classes != len(model.classes)
         or (model.sample is not None and model.sample.shape[1:] != rows.shape[1:])
         or {len(model.monitor.ranges.low), len(model.monitor.histograms.edges)} != {rows.shape[1]}
     ):

@@ -1,0 +1,1 @@
+"""The evidence for a model that estimates a number: its error, and its intervals' coverage."""

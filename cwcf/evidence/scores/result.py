@@ -1,0 +1,116 @@
+"""What `evaluate` and `cross_validate` return for a model that estimates a number."""
+
+import os
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from cwcf.errors import InputError
+from cwcf.evidence.notes import about_blanks, about_groups
+from cwcf.evidence.pages.templating import render
+from cwcf.evidence.result import Evidence
+from cwcf.evidence.rivals import OWN
+from cwcf.evidence.scores import report
+from cwcf.evidence.scores.figures import DIFFERENCES, JudgedScores
+from cwcf.files.atomic import write_text
+from cwcf.files.targets import Score
+from cwcf.runtime.totals import about_totals, error_cost_source
+
+
+class ScoreEvidence(Evidence):
+    """As `Evidence`, with the error, R squared and the intervals' coverage in place of accuracy.
+
+    Attributes
+    ----------
+    comparison : DataFrame
+        A row for the model and each rival: `error` (root mean squared), `r2`, `spent` and
+        `total_cost`, and the model's differences from the rival.
+    """
+
+    def judged(self, name: str = OWN) -> JudgedScores:
+        weighting = self._weightings[name]
+        outcome = weighting.billed(self.outcomes[name], self.model.terms)
+        return JudgedScores(self.model, outcome, self.rows.truth, weighting.weights, self.design)
+
+    @cached_property
+    def confusion(self) -> pd.DataFrame:
+        raise InputError("A score has no confusion table. Read comparison, or to_dict().")
+
+    @property
+    def found_by_class(self) -> None:
+        return None
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        found, table = self._figures, {}
+        for name, own in ({OWN: found} | found["rivals"]).items():
+            low, high = own.get("difference_interval") or (None, None)
+            table[name] = {key: own[key] for key in own["intervals"] if key != "coverage"}
+            table[name] |= {key: own.get(key) for key in DIFFERENCES.values()}
+            table[name] |= {"low": low, "high": high}
+        return pd.DataFrame(table, dtype=float).T
+
+    def figures(self) -> dict[str, Any]:
+        own, rivals = self.judged(), {}
+        for name in list(self.outcomes)[1:]:
+            rival = self.judged(name)
+            rivals[name] = rival.summary() | own.against(rival) | {"bought": rival.usually_bought()}
+            if name in self.handicapped and rivals[name]["spent_difference"] is not None:
+                rivals[name]["verdict"] = "it had too few rows"
+        found, covered = own.summary(), own.coverage()
+        found["intervals"]["coverage"] = covered.pop("interval")
+        return {"rows": len(self.rows), **found, **covered} | {
+            "effective_rows": self._weightings[OWN].effective_rows,
+            "by_spending": own.by_spending(),
+            "rivals": rivals,
+        }
+
+    @cached_property
+    def _figures(self) -> dict[str, Any]:
+        model = self.model
+        assert isinstance(model.target, Score)
+        notes = [*self.notes, *self.questions.notes, *about_blanks(model, self._weightings)]
+        notes += [*about_groups(self.rows), *about_totals(model)]
+        notes += ["Your model's values count as the true scores here."] * bool(model.final_model)
+        if len(self.outcomes) > 1 and (model.promises or model.goal.mean_budget is not None):
+            notes.append(
+                f"The rivals {'make no promise' if model.promises else 'keep no mean budget'}."
+            )
+        return self.figures() | {
+            "stated_coverage": model.target.coverage,
+            "promises": [own.describe([]) for own in model.promises],
+            "by": self._by_subgroup(self.questions.by),
+            "sites": self._by_subgroup(self.questions.sites),
+            "error_cost_source": error_cost_source(model),
+            "method": model.method,
+            "basis": self.basis,
+            "refitted": self.refitted,
+            "notes": notes,
+            "warnings": self.warnings,
+        }
+
+    def save_page(
+        self, path: str | os.PathLike[str], source: str | None = None, real_cases: bool = False
+    ) -> None:
+        """Write one HTML page. With `real_cases`, its plot shows each row, and is as private."""
+        from cwcf.evidence.scores.page import render_page
+
+        write_text(os.fspath(path), render_page(self.judged(), self._figures, source, real_cases))
+
+    def _repr_html_(self) -> str:
+        found = self._figures
+        return render(
+            "cwcf.evidence",
+            "notebook.html",
+            paragraphs=report.opening(found),
+            tables=report.tables(found),
+            notes=[*found["warnings"], *found["notes"]],
+        )
+
+    def __str__(self) -> str:
+        return report.as_text(self._figures)
+
+    def __repr__(self) -> str:
+        spent, error = (report.number(self._figures[name]) for name in ("spent", "error"))
+        return f"Evidence({self.basis.lower()}: spent {spent}, error {error})"

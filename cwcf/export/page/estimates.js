@@ -1,0 +1,28 @@
+// Estimates and their intervals, as in cwcf/core/squared_error.py and cwcf/plans/estimates.py.
+// `score` is that part of the model's description.
+
+const [TOTAL, DOUBT] = [1, 2]; // among the three totals of a plan that estimates a number
+
+// {value, low, high} at an end of the plan.
+function estimateAt({ estimate, slope, variance }, totals, score) {
+  const value = estimate + slope * totals[TOTAL];
+  const spread = Math.sqrt(variance + slope ** 2 * totals[DOUBT]);
+  const [low, high] = score.reach[score.edges.filter((edge) => edge < spread).length].map((reach) => value + reach * spread);
+  return { value, low: value < score.low ? low : Math.max(low, score.low), high: value > score.high ? high : Math.min(high, score.high) };
+}
+
+function showScore(number, score) {
+  const power = 10 ** (3 - Math.floor(Math.log10(score.high - score.low) + 1e-9));
+  return money(Math.floor(number * power + 0.5) / power);
+}
+
+const intervalInWords = ({ low, high }, score) => `${money(100 * score.coverage)}% interval ${showScore(low, score)} to ${showScore(high, score)}`;
+
+function estimateText(now) {
+  const [{ estimate }, { score }] = [now.policy.classify(now.state), now.policy.model];
+  const absent = now.rules.inOrder(now.state.unavailable).map((name) => labelOf(now.rules.features.get(name)));
+  return [
+    `The estimate ${now.asked.length ? "now would be" : "is"} ${showScore(estimate.value, score)} (${intervalInWords(estimate, score)}).`,
+    ...(absent.length && !now.asked.length ? [`Could not be had: ${absent.join("; ")}.`] : []),
+  ].join("\n");
+}

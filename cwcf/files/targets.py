@@ -1,0 +1,188 @@
+"""What a model predicts, as users give it and read it: a class, or a score.
+
+The loss settles which it is. Code that reads labels or shows answers asks the target, and so
+serves both.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.intervals import Intervals
+from cwcf.core.loss import Loss
+from cwcf.core.rounding import FEW_ROWS, round_between, round_range
+from cwcf.core.rows import Rows
+from cwcf.core.squared_error import SquaredError
+from cwcf.errors import InputError, suggest
+from cwcf.files.tables.columns import kind_of, numbers
+from cwcf.files.tables.labels import class_numbers, read_labels, with_outcomes
+from cwcf.files.tables.levels import Levels
+from cwcf.files.tables.numbers import to_number
+from cwcf.files.tables.table import Table
+
+LARGEST, SMALLEST = 1e100, 1e-100  # of a score and of its spread, so that squares stay finite
+FOR_CLASSES = "For classes, use CostAwareClassifier (on the command line, --target)."
+SLACK = 0.03  # the share of the rows by which a stratum may grow, so that its end is round
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    MISTAKE: ClassVar[str] = "a mistake"  # what the error cost is the cost of
+    ESTIMATOR: ClassVar[str] = "CostAwareClassifier"
+    FIELDS: ClassVar[tuple[str, ...]] = ("label",)
+
+    classes: Array
+    answers: Array  # the classes, then any answers that are no class
+
+    def rows(self, x: Array, labels: Any) -> Rows:
+        return Rows(x, class_numbers(labels, self.classes))
+
+    def read(self, table: Table, column: Any) -> tuple[Table, Array]:
+        """The rows of a file that have an outcome, and their labels, each of which is a class."""
+        classes = self.classes.tolist()
+        table = with_outcomes(table, column, classes)
+        return table, known_labels(table, column, classes)
+
+    def places(self, label: Array) -> Array:
+        """(n,): each answer's place among `answers`, by which answers are counted."""
+        return label
+
+    def labels(self, label: Array) -> Array:
+        """The policy's labels as users know them."""
+        return self.answers[label]
+
+    def fields(self, label: Array, proba: Array) -> dict[str, Array]:
+        """The answers, as the named columns that users get."""
+        return {"label": self.labels(label)}
+
+    def chances(self, proba: Array) -> dict[Any, Array]:
+        """Each class's probabilities."""
+        return dict(zip(self.classes.tolist(), proba.T, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """A number. Its three strata stand in for classes wherever rows are split or counted."""
+
+    MISTAKE: ClassVar[str] = "a squared error of 1"
+    ESTIMATOR: ClassVar[str] = "CostAwareRegressor"
+    FIELDS: ClassVar[tuple[str, ...]] = ("value", "low", "high")
+
+    loss: SquaredError
+
+    @staticmethod
+    def of(values: Array, coverage: float, where: str) -> "Score":
+        """For the training `values` (n,). It keeps only round numbers, and no row's own value."""
+        ordered = np.sort(values)
+        if len(values) == 1:
+            raise InputError(f"{where} has only 1 sample, and nothing can be learned from that.")
+        if np.ptp(ordered) < SMALLEST:
+            raise InputError(
+                f"{where} is constant: it is {ordered[0]:g} in every row, so there is nothing to"
+                " estimate. Is that the right column?"
+            )
+        low, high = round_range(ordered) if len(values) >= FEW_ROWS else ordered[[0, -1]].tolist()
+        shares = np.array([1, 2]) / 3
+        starts = np.quantile(ordered, shares, method="lower")
+        starts = np.minimum(starts, ordered[ordered < ordered[-1]][-1])
+        following = ordered[ordered.searchsorted(starts, "right")]
+        ends = np.maximum(following, np.quantile(ordered, shares + SLACK, method="lower"))
+        spread, cuts = float(f"{values.std():.2g}"), np.sort(round_between(starts, ends))
+        intervals = Intervals.normal(coverage)
+        return Score(SquaredError(np.ones((1, 1)), None, low, high, intervals, spread, cuts))
+
+    @property
+    def coverage(self) -> float:
+        return self.loss.intervals.coverage
+
+    @property
+    def answers(self) -> Array:
+        return self.classes
+
+    @property
+    def classes(self) -> Array:
+        """The names of the strata."""
+        low, high = (f"{cut:.12g}" for cut in self.loss.cuts)
+        return np.array([f"at most {low}", f"{low} to {high}", f"above {high}"])
+
+    def rows(self, x: Array, labels: Any) -> Rows:
+        values = as_values(labels, "y")
+        return Rows(x, self.places(values), value=values)
+
+    def read(self, table: Table, column: Any) -> tuple[Table, Array]:
+        return read_scores(table, column)
+
+    def places(self, label: Array) -> Array:
+        return self.loss.cuts.searchsorted(label)
+
+    def labels(self, label: Array) -> Array:
+        return label
+
+    def fields(self, label: Array, proba: Array) -> dict[str, Array]:
+        low, high = self.loss.interval(label, self.loss.moments(proba)[1])
+        return {"value": label, "low": low, "high": high}
+
+    def chances(self, proba: Array) -> dict[Any, Array]:
+        return {}
+
+
+Target = Classes | Score
+
+
+def target_for(loss: Loss | None, classes: Array, answers: Array | None = None) -> Target:
+    if isinstance(loss, SquaredError):
+        return Score(loss)
+    return Classes(classes, classes if answers is None else answers)
+
+
+def known_labels(table: Table, column: Any, classes: list[Any]) -> Array:
+    labels, known = read_labels(table, column, classes), Levels(classes)
+    for label in dict.fromkeys(labels.tolist()):
+        if known.find(label) is None:
+            message = f"the model knows no class {label!r}. {suggest(label, classes)}"
+            raise table.error((labels == label).argmax(), table.name(column), message)
+    return labels
+
+
+def read_scores(table: Table, column: Any) -> tuple[Table, Array]:
+    """The rows of a file that have a score, and those scores."""
+    name = table.name(column)
+    table = with_outcomes(table, name)
+    if kind_of(table, name) in ("date", "time"):
+        raise InputError(
+            f"{table.source}, column {name!r}, holds dates or times. Give the score as a number,"
+            " such as a count of days."
+        )
+    values = numbers(table, name, to_number, f"A score is a number. {FOR_CLASSES}")
+    for row in np.flatnonzero(~(abs(values) <= LARGEST))[:1]:
+        raise table.error(row, name, f"the score is {_fault(values[row])}")
+    return table, values
+
+
+def as_values(given: Any, where: str) -> Array:
+    """(n,) floats, from the scores as they are given in Python."""
+    cells = np.asarray(given)
+    if cells.dtype.kind in "mMc":
+        kind = "complex numbers" if cells.dtype.kind == "c" else "dates or durations"
+        raise InputError(f"{where} holds {kind}. Give the score as a plain number.")
+    if cells.dtype.kind not in "biuf":
+        read = [to_number(cell, ".") for cell in cells.tolist()]
+        if None in read:
+            raise InputError(
+                f"{where} holds text such as {cells.tolist()[read.index(None)]!r}, and a score is a"
+                f" number. {FOR_CLASSES}"
+            )
+        cells = np.array(read)
+    values = cells.astype(float)
+    for row in np.flatnonzero(~(abs(values) <= LARGEST))[:1]:
+        raise InputError(f"{where}, in row {row}, is {_fault(values[row])}")
+    return values
+
+
+def _fault(value: float) -> str:
+    if np.isnan(value):
+        return "missing (NaN). Fill it in or remove the row."
+    size = "infinite (infinity)" if np.isinf(value) else f"{value:g}, which is too large to square"
+    return f"{size}. Correct it, or remove the row."

@@ -1,0 +1,25 @@
+"""Fitting a running estimate: all that it takes is to keep the rows, dealt into folds."""
+
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.rules import ruled_out
+from cwcf.learners.running_estimate.planner import EstimatePlanner
+from cwcf.learners.teacher.real_rows import DRAWS, columns_in_fixed_order, prepared
+from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.training.task import Run, Task
+
+FOLDS = 5
+MOST_ROWS, MOST_CELLS = 30_000, 5_000_000  # a linear model has little to gain from more
+
+
+def fit(task: Task, settings: Any, run: Run) -> EstimatePlanner:
+    random, rows = np.random.default_rng(DRAWS), prepared(task).train
+    rows = rows.at_most(min(MOST_ROWS, MOST_CELLS // task.features), task.classes)
+    rows = rows.hiding(ruled_out(rows.x, task.terms))[random.permutation(len(rows))]
+    folds = np.zeros(len(rows), int)
+    for number, part in enumerate(rows.split([1 / FOLDS] * FOLDS, random)):
+        folds[part] = number
+    judged, order = SoftRows.of(rows, task.terms.loss), columns_in_fixed_order(rows)
+    return EstimatePlanner(judged, rows.truth, rows.persons, folds, task.categories, order)

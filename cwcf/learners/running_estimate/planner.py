@@ -1,0 +1,167 @@
+"""Making a running estimate for any terms, and judging it by cross-validation."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.planner import Planner
+from cwcf.core.rules import with_prerequisites
+from cwcf.core.terms import Terms
+from cwcf.learners.ridge import Products
+from cwcf.learners.running_estimate.inputs import Input, Points, rounded
+from cwcf.learners.running_estimate.policy import RunningEstimate, Stage
+from cwcf.learners.running_estimate.selection import Regressions, Selection
+from cwcf.learners.running_estimate.stopping import Line, Scored, stops
+from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
+
+MOST_FEATURES = 400  # of a wider table, only those that tell most by themselves are tried
+STOPPING_ROWS = 8000
+LONGER = (1, 2, 4, 8)  # factors on the error cost, for each of which a set of tests is tried
+ALL = -1  # in place of a fold that is left out
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatePlanner(Planner):
+    """It holds the training rows in a random order, and learns once the terms are known."""
+
+    STORED_AS: ClassVar[str] = "estimate_planner"
+
+    judged_rows: SoftRows
+    values: Array  # (n,): the target
+    persons: Array  # (n,)
+    folds: Array  # (n,)
+    categories: Array  # (F,)
+    order: Array  # (F,): the features, in an order that their values decide
+
+    def plan(self, terms: Terms) -> RunningEstimate:
+        return self._without(ALL, Selection(self._features, terms))
+
+    def unseen_estimate(self, terms: Terms) -> Estimate:
+        """Each fold is judged by tests, points and stops that were all chosen without it."""
+        rows, selection = self.judged_rows, Selection(self._features, terms)
+        by_row, proba, spent = np.zeros(len(rows.x)), np.zeros(rows.mass.shape), 0.0
+        for fold in np.unique(self.folds).tolist():
+            own = self.folds == fold
+            policy = self._without(fold if not own.all() else ALL, selection)
+            found = SoftRows(rows.x[own], rows.mass[own]).estimate(policy, terms)
+            by_row[own], proba[own], spent = found.by_row, found.proba, spent + found.spent
+        return Estimate(float(by_row.sum()), spent, by_row, proba)
+
+    @property
+    def example_rows(self) -> Array:
+        return self.judged_rows.x[:STOPPING_ROWS]
+
+    @cached_property
+    def _inputs(self) -> list[Input]:
+        x = self.judged_rows.x
+        every = (Input(x, own, self.categories[own], self.persons) for own in self.order.tolist())
+        usable = [own for own in every if own.is_usable]
+        if len(usable) <= MOST_FEATURES:
+            return usable
+        centred = self.values - self.values.mean()
+        alone = [np.square(centred @ own.columns(x)).sum() for own in usable]
+        return [usable[at] for at in np.sort(np.argsort(alone, stable=True)[-MOST_FEATURES:])]
+
+    @cached_property
+    def _features(self) -> Array:
+        return np.array([own.feature for own in self._inputs], int)
+
+    @cached_property
+    def _regressions(self) -> dict[int, Regressions]:
+        """By the fold that is left out."""
+        blocks = [own.columns(self.judged_rows.x) for own in self._inputs]
+        owners = np.repeat(np.arange(len(blocks)), [own.shape[1] for own in blocks]).astype(int)
+        parts = np.hstack([np.zeros((len(self.values), 0)), *blocks]), self.values, self._shares
+        return {
+            fold: Regressions(Products.of(*(part[kept] for part in parts)), owners)
+            for fold in [ALL, *np.unique(self.folds).tolist()]
+            if (kept := self.folds != fold).any()
+        }
+
+    @cached_property
+    def _shares(self) -> Array:
+        return self.judged_rows.mass.sum(1)
+
+    def _without(self, fold: int, selection: Selection) -> RunningEstimate:
+        """Where cases can stop early, more tests may pay than would if all cases got them."""
+        regressions, found = self._regressions[fold], {}
+        for factor in LONGER:
+            if (tests := tuple(selection.best(regressions, factor))) not in found:
+                policy, saving = self._scoring(list(tests), fold, selection)
+                found[tests] = selection.cost(regressions, frozenset(tests)) - saving, policy
+                if tests and not saving and factor > 1:
+                    break
+        return min(found.values(), key=lambda option: option[0])[1]
+
+    def _scoring(
+        self, tests: list[int], fold: int, selection: Selection
+    ) -> tuple[RunningEstimate, float]:
+        """The policy that gets `tests` in turn, and what its early stops save a case."""
+        regressions, terms = self._regressions[fold], selection.terms
+        kept = np.flatnonzero(self.folds != fold)[:STOPPING_ROWS]
+        x, shares = self.judged_rows.x[kept], self._shares[kept] / self._shares[kept].sum()
+        nothing = np.zeros(len(kept))
+        rows = Scored(nothing, nothing, self.values[kept], shares, self.persons[kept])
+        blind, groups = rows.line(), _in_rounds(tests, selection)
+        if not groups:
+            return RunningEstimate(blind, 0, [], len(self.categories)), 0
+        points, start = self._points([test for own in groups for test in own], regressions, x)
+        rows, scored, prices, so_far = rows._replace(totals=nothing + start), [], [], list[int]()
+        for group in groups:
+            for own in (points[test] for test in group):
+                unsure = rows.unsure + own.variance * np.isnan(x[:, own.feature])
+                rows = rows._replace(totals=rows.totals + own.of(x), unsure=unsure)
+            so_far += group
+            scored.append(rows)
+            prices.append(selection.prices(frozenset(so_far))[0])
+        lines, saving = stops(scored, prices, terms.mistake)
+        by_group = [[points[test] for test in group] for group in groups]
+        return RunningEstimate(
+            blind, start, _stages(by_group, lines, blind, terms), len(x.T)
+        ), saving
+
+    def _points(
+        self, tests: list[int], regressions: Regressions, x: Array
+    ) -> tuple[dict[int, Points], float]:
+        """Each test's points, and those that every case starts with."""
+        used = np.flatnonzero(np.isin(regressions.owners, tests))
+        fit, points = regressions.products.ridge(used), {}
+        start = np.full(len(x), fit.intercept)
+        for test in tests:
+            own, slopes = self._inputs[test], fit.slopes[regressions.owners[used] == test]
+            points[test] = own.points(slopes, x)
+            start += own.columns(x) @ slopes - points[test].of(x)
+        return points, rounded(start.mean(), beside=10 * fit.error**0.5)
+
+
+def _in_rounds(tests: list[int], selection: Selection) -> list[list[int]]:
+    """Each test by itself. But those that take a wait come last and together, to wait only once."""
+    terms = selection.terms
+    slow = with_prerequisites(selection.alone, terms) @ terms.is_delayed
+    late = [test for test in tests if slow[test] and terms.waits_matter]
+    return [[test] for test in tests if test not in late] + [late] * bool(late)
+
+
+def _stages(
+    groups: list[list[Points]], lines: list[list[Line]], blind: Line, terms: Terms
+) -> list[Stage]:
+    """Tests with no stop between them are joined into one stage."""
+    stages, had, before = list[Stage](), np.zeros(len(terms.prices), bool), blind
+    for points, own in zip(groups, lines, strict=True):
+        tests = np.isin(np.arange(len(had)), [each.feature for each in points])
+        new, had = with_prerequisites(tests, terms) & ~had, had | with_prerequisites(tests, terms)
+        if stages and len((last := stages[-1]).lines) == 1:
+            stages[-1] = replace(
+                last, ordered=last.ordered | new, points=last.points + points, lines=own
+            )
+        else:
+            saving = terms.mistake * max(0, before.variance - lines[-1][-1].variance)
+            stages.append(Stage(new, points, own, saving))
+        before = own[-1]
+    return stages
+
+
+PARTS = [EstimatePlanner, RunningEstimate, Stage, Points, Line]

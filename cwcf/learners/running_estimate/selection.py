@@ -1,0 +1,129 @@
+"""Which tests to get, and in what order: stepwise selection for ridge regression, with prices."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.learners.cascade.stopping import waits_for, with_dependants
+from cwcf.learners.ridge import Products
+
+MOST_TESTS = 100
+# Usual prices that are added to every price: one path takes bargains, and one what tells most.
+PADDINGS = (0.05, 1e6)
+Tests = frozenset[int]  # places among the usable features
+
+
+class Errors(NamedTuple):
+    """Mean squared errors on new rows, estimated by generalised cross-validation."""
+
+    now: float
+    with_one_more: Array  # (features,)
+
+
+class Regressions:
+    """The error of the regression on any set of features. It knows nothing of prices."""
+
+    def __init__(self, products: Products, owners: Array) -> None:
+        """`owners` (D,) is the feature that each input belongs to, numbered without gaps."""
+        self.products, self.owners, self.widths = products, owners, np.bincount(owners)
+        ridge = products.ridge(np.arange(len(owners))).ridge / products.rows
+        self.among = products.among + ridge * np.eye(len(owners))
+        self._errors: dict[Tests, Errors] = {}
+
+    def errors(self, tests: Tests) -> Errors:
+        if tests not in self._errors:
+            self._errors[tests] = self._found(np.isin(self.owners, list(tests)))
+        return self._errors[tests]
+
+    def _found(self, used: Array) -> Errors:
+        """What the inputs in use tell of the target and of each other input is taken out first."""
+        among, with_target, rows = self.among, self.products.with_target, self.products.rows
+        solved = np.linalg.solve(among[used][:, used], among[used])  # (used, D)
+        left = with_target - with_target[used] @ solved
+        error = self.products.variance - with_target[used] @ np.linalg.solve(
+            among[used][:, used], with_target[used]
+        )
+        spreads = (among.diagonal() - np.vecdot(among[used].T, solved.T)).clip(1e-12)
+        gains = np.bincount(self.owners, left**2 / spreads)
+        for feature in np.flatnonzero(self.widths > 1):
+            if not used[own := self.owners == feature].any():
+                block = among[own][:, own] - among[own][:, used] @ solved[:, own]
+                gains[feature] = left[own] @ np.linalg.solve(block, left[own])
+        freedom = (1 - (1 + used.sum() + np.r_[0, self.widths]) / rows).clip(1e-6)
+        errors = (error - np.r_[0, gains]).clip(0) / freedom**2
+        return Errors(float(errors[0]), errors[1:])
+
+
+class Selection:
+    """Looks for the set of tests with the least price plus cost of error."""
+
+    def __init__(self, features: Array, terms: Terms) -> None:
+        """`features` are the usable ones. One selection serves the regressions of all folds."""
+        self.features, self.terms = features, terms
+        self.alone = features[:, None] == np.arange(len(terms.prices))
+        self.usual = float(terms.quote(np.zeros(len(terms.prices), bool)).mean()) or 1.0
+        self.prices = cache(self._prices)
+
+    def panel(self, tests: Tests) -> Array:
+        """(F,): all that is bought for `tests`."""
+        return with_dependants(self.alone[list(tests)].any(0), self.terms)
+
+    def _prices(self, tests: Tests) -> tuple[float, Array]:
+        """Of `tests`, and with each feature more; infinite if it is in or the limits forbid it."""
+        terms, now = self.terms, self.panel(tests)
+        panels = np.vstack([now, with_dependants(self.alone | now, terms)])
+        bills, waits = terms.bill(panels), (panels & terms.is_delayed).any(1)
+        if terms.delayed and terms.requires:
+            waits = np.array([waits_for(panel, terms) for panel in panels])
+        prices = bills + terms.wait_cost * waits
+        barred = (bills > terms.budget * BUDGET_SLACK) | (waits > terms.max_waits)
+        barred[1 + np.array(list(tests), int)] = True
+        return float(prices[0]), np.where(barred | (len(tests) >= MOST_TESTS), np.inf, prices)[1:]
+
+    def best(self, regressions: Regressions, factor: float = 1) -> list[int]:
+        """The chosen tests, the best bargain first, if errors cost `factor` times as much."""
+        starts = {self._best_on_path(regressions, padding, factor) for padding in PADDINGS}
+        found = [self._improved(regressions, tests, factor) for tests in sorted(starts, key=sorted)]
+        chosen, order = min(found, key=lambda own: self.cost(regressions, own, factor)), list[int]()
+        while left := sorted(chosen - set(order)):
+            bargains = self._bargains(regressions, frozenset(order), PADDINGS[0])
+            order.append(left[bargains[left].argmax()])
+        return order
+
+    def cost(self, regressions: Regressions, tests: Tests, factor: float = 1) -> float:
+        """Of getting `tests` for every case."""
+        return self.prices(tests)[0] + factor * self.terms.mistake * regressions.errors(tests).now
+
+    def _bargains(self, regressions: Regressions, tests: Tests, padding: float) -> Array:
+        """(features,): the fall in error per unit of price."""
+        (error, errors), (price, prices) = regressions.errors(tests), self.prices(tests)
+        ratios = (error - errors) / (prices - price + padding * self.usual)
+        return np.where(np.isfinite(prices), ratios, -np.inf)
+
+    def _best_on_path(self, regressions: Regressions, padding: float, factor: float) -> Tests:
+        """Forward selection. It goes past steps that do not pay, as a fee may need two tests."""
+        best = tests = Tests()
+        while (bargains := self._bargains(regressions, tests, padding)).max(initial=0) > 0:
+            tests = tests | {int(bargains.argmax())}
+            best = min(best, tests, key=lambda own: self.cost(regressions, own, factor))
+            if self.prices(tests)[0] > self.cost(regressions, best, factor):
+                break
+        return best
+
+    def _improved(self, regressions: Regressions, tests: Tests, factor: float) -> Tests:
+        """Adds, drops or swaps one test for as long as that lowers the cost."""
+        while True:
+            best, least = tests, self.cost(regressions, tests, factor) * (1 - 1e-9)
+            for fewer in [tests, *(tests - {test} for test in sorted(tests))]:
+                if (cost := self.cost(regressions, fewer, factor)) < least:
+                    best, least = fewer, cost
+                errors = regressions.errors(fewer).with_one_more
+                costs = self.prices(fewer)[1] + factor * self.terms.mistake * errors
+                if costs.min(initial=np.inf) < least:
+                    best, least = fewer | {int(costs.argmin())}, float(costs.min())
+            if self.cost(regressions, best, factor) >= self.cost(regressions, tests, factor):
+                return tests
+            tests = best

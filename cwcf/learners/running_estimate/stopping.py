@@ -1,0 +1,147 @@
+"""The totals at which a running estimate stops, and the estimate that it gives there.
+
+Where effects just add up, every case gains alike from one more test, and none stops early. It pays
+where the target levels off, as a symptom score does at 0 or a probability at either end.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rounding import round_between
+from cwcf.learners.running_estimate.inputs import rounded
+
+CUTS = np.arange(1, 10) / 10  # the shares of the rows that may stop at one end of the totals
+FEWEST_PEOPLE = 40  # who stop at one place: its line and its variance rest on them
+STANDARD_ERRORS = 2.5  # by which stopping must pay, as it is the best of many tries
+LEAST_SHARE = 0.2  # of the error at an end that is not put down to unavailable results
+
+
+@dataclass(frozen=True)
+class Line:
+    """The estimate is intercept + slope * total, for the totals from `low` to `high`."""
+
+    STORED_AS: ClassVar[str] = "estimate_line"
+
+    intercept: float
+    slope: float
+    variance: float  # of the error, where no result is unavailable
+    share: float  # of all cases, those that end here
+    low: float | None = None
+    high: float | None = None
+
+    def holds(self, totals: Array) -> Array:
+        low = -np.inf if self.low is None else self.low
+        return (low <= totals) & (totals <= (np.inf if self.high is None else self.high))
+
+
+class Scored(NamedTuple):
+    """Rows at one step. All are (n,)."""
+
+    totals: Array
+    unsure: Array  # the variance of the total that is due to unavailable results
+    values: Array
+    shares: Array
+    persons: Array
+
+    def among(self, rows: Array) -> "Scored":
+        return Scored(*(part[rows] for part in self))
+
+    def line(self, low: float | None = None, high: float | None = None) -> Line:
+        """By least squares. A slope of nearly 1 becomes 1, so that the total is the estimate."""
+        weights = self.shares / self.shares.sum()
+        middle, centre = weights @ self.totals, weights @ self.values
+        totals, values = self.totals - middle, self.values - centre
+        spread = float(weights @ totals**2)
+        slope = rounded(weights @ (totals * values) / spread) if np.ptp(self.totals) else 0.0
+        error = float(weights @ np.square(values - slope * totals))
+        if (slope - 1) ** 2 * spread + (centre - middle) ** 2 <= error / len(totals):
+            slope, centre = 1.0, middle
+        variance = max(error - slope**2 * float(weights @ self.unsure), LEAST_SHARE * error)
+        intercept = rounded(centre - slope * middle, beside=10 * error**0.5)
+        return Line(intercept, slope, rounded(variance), float(self.shares.sum()), low, high)
+
+    def squares(self, line: Line) -> Array:
+        return np.square(self.values - line.intercept - line.slope * self.totals)
+
+
+def stops(
+    steps: list[Scored], prices: list[float], error_cost: float
+) -> tuple[list[list[Line]], float]:
+    """For each step: the lines of those that stop there, and last the line of all the others.
+    Also what the stops save a case.
+
+    `prices` are what a case has paid by each step. Stops are chosen from the last step back, each
+    against what its rows would cost if they went on. Then each line is fitted to the rows that
+    really get to it.
+    """
+    onward = prices[-1] + error_cost * steps[-1].squares(steps[-1].line())
+    unstopped, tails = onward, list[list[Line]]()
+    for rows, price in zip(steps[::-1], prices[::-1], strict=True):
+        found, open_ = list[Line](), np.ones(len(onward), bool)
+        for side in (1, -1):
+            if line := _tail(rows.among(open_), side, (onward - price)[open_] / error_cost):
+                inside = open_ & line.holds(rows.totals)
+                onward = np.where(inside, price + error_cost * rows.squares(line), onward)
+                found, open_ = [*found, line], open_ & ~inside
+        tails.insert(0, found)
+    lines, going, costs = [], np.ones(len(onward), bool), np.zeros(len(onward))
+    for rows, found, price in zip(steps, tails, prices, strict=True):
+        kept = []
+        for line in found:
+            inside = going & line.holds(rows.totals)
+            if (
+                min(map(_people, (rows.persons[inside], rows.persons[going & ~inside])))
+                >= FEWEST_PEOPLE
+            ):
+                kept.append(rows.among(inside).line(line.low, line.high))
+                costs[inside] = price + error_cost * rows.squares(kept[-1])[inside]
+                going = going & ~inside
+        lines.append([*kept, rows.among(going).line()])
+    costs[going] = prices[-1] + error_cost * steps[-1].squares(lines[-1][-1])[going]
+    # Each stop has a limit, an intercept and a slope, which flatter it on its own rows.
+    optimism = 6 * sum(line.variance for own in lines for line in own[:-1]) / len(costs)
+    return lines, max(0, float(steps[0].shares @ (unstopped - costs)) - error_cost * optimism)
+
+
+def _people(persons: Array) -> int:
+    return int(np.count_nonzero(np.bincount(persons)))
+
+
+def _tail(rows: Scored, side: int, onward: Array) -> Line | None:
+    """The lowest totals (`side` 1) or the highest (-1), if it clearly pays to stop them here.
+
+    `onward` (n,) is what going on would cost each row, in units of squared error.
+    """
+    if len(onward) < 2 * FEWEST_PEOPLE or not np.ptp(rows.totals):
+        return None
+    signed = side * rows.totals
+    cuts = np.unique(np.quantile(signed, CUTS, method="lower"))
+    bands, totals = cuts.searchsorted(signed), signed - signed.mean()
+    values = rows.values - rows.values.mean()
+
+    def below(amounts: Array | float) -> Array:
+        return np.bincount(bands, rows.shares * amounts, len(cuts) + 1).cumsum()[:-1]
+
+    weight, first, centre = below(1), below(totals), below(values)
+    spread, shared = (
+        below(totals**2) - first**2 / weight,
+        below(totals * values) - first * centre / weight,
+    )
+    errors = below(values**2) - centre**2 / weight - shared**2 / spread.clip(1e-9 * totals.var())
+    cut = cuts[(below(onward) - errors).argmax()]
+    if min((inside := signed <= cut).sum(), (~inside).sum()) < FEWEST_PEOPLE:
+        return None
+    some = rows.among(inside)
+    savings = some.shares * (onward[inside] - some.squares(some.line()))
+    by_person = np.bincount(some.persons, savings - savings.mean())
+    if savings.sum() <= STANDARD_ERRORS * np.linalg.norm(by_person):
+        return None
+    # The limit is a round number, a little way beyond the last of these rows.
+    beyond = np.quantile(signed[~inside], 0.03, method="higher")
+    limit = side * float(
+        round_between(np.array([cut + (beyond - cut) / 100]), np.array([beyond]))[0]
+    )
+    return some.line(high=limit) if side > 0 else some.line(low=limit)

@@ -1,0 +1,40 @@
+"""Estimates and their intervals in words. cwcf/export/page/estimates.js does the same."""
+
+import math
+
+import numpy as np
+
+from cwcf.core.squared_error import SquaredError
+from cwcf.plans.steps import Estimate
+from cwcf.plans.wording import exact, money
+
+DIGITS = 3  # that a score is shown to, counted from the leading digit of its scale's width
+
+
+def shown(number: float, loss: SquaredError) -> str:
+    """To a thousandth or so of the score's whole range."""
+    decimals = DIGITS - math.floor(math.log10(loss.width) + 1e-9)
+    return money(math.floor(number * 10.0**decimals + 0.5) / 10.0**decimals)
+
+
+def interval_name(loss: SquaredError) -> str:
+    return f"{money(100 * loss.intervals.coverage)}% interval"
+
+
+def interval_in_words(value: float, variance: float, loss: SquaredError) -> str:
+    """As in "90% interval 8.1 to 16.4"."""
+    low, high = loss.interval(np.array(value), np.array(variance))
+    return f"{interval_name(loss)} {shown(float(low), loss)} to {shown(float(high), loss)}"
+
+
+def end_in_words(end: Estimate) -> tuple[str, str]:
+    """The estimate at an end of a plan, and its interval where no result is unavailable."""
+    loss = end.loss
+    if not end.slope:
+        return shown(end.intercept, loss), interval_in_words(end.intercept, end.variance, loss)
+    formula = "the sum" if end.slope == 1 else f"{exact(end.slope)} \u00d7 the sum"
+    if end.intercept:
+        formula += f" {'+' if end.intercept > 0 else '-'} {exact(abs(end.intercept))}"
+    ends = loss.intervals.around(np.array(0), np.array(end.variance**0.5))
+    below, above = (shown(abs(float(own)), loss) for own in ends)
+    return formula, f"{interval_name(loss)} from {below} below to {above} above"

@@ -1,0 +1,66 @@
+"""A model of a score on the page, in the service, as JSON and on paper."""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pytest
+
+from cwcf.core.evaluator import replay
+from cwcf.export.formats import export
+from cwcf.export.reading import read_export
+from cwcf.plans.working_in import worked_in
+from cwcf.serve.requests import read_request
+from cwcf.serve.steps import Steps
+from scores import fitted, table
+
+SCHEMA = Path(__file__).parents[2] / "cwcf/export/schema.json"
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("scores")]
+
+
+@pytest.fixture(params=["running_score", "protocol"])
+def model(request):
+    return fitted(request.param).model_
+
+
+def rows_with_holes(count):
+    X = table(count, 101)[0]
+    return X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
+
+
+def test_the_json_gives_the_models_estimates_and_intervals(model, tmp_path):
+    export(model, tmp_path / "m.json", "")
+    jsonschema.validate(
+        json.loads((tmp_path / "m.json").read_text("utf-8")), json.loads(SCHEMA.read_text("utf-8"))
+    )
+    _, plan, terms = read_export(tmp_path / "m.json")
+    x = model.encode(rows_with_holes(300))
+    expected = model.target.fields(*[getattr(model.replay(x), own) for own in ("label", "proba")])
+    for own in (plan, worked_in(plan, terms)):
+        outcome = replay(own, terms, x)
+        low, high = terms.loss.interval(outcome.label, terms.loss.moments(outcome.proba)[1])
+        assert np.allclose([outcome.label, low, high], list(expected.values()))
+
+
+def test_the_page_and_the_service_take_the_same_steps(model, page, tmp_path):
+    export(model, tmp_path / "m.html", "")
+    page.goto((tmp_path / "m.html").as_uri())
+    steps, random = Steps(model), np.random.default_rng(1)
+    for row in rows_with_holes(40).to_dict("records"):
+        told = {name: own for name, own in row.items() if random.random() < 0.85}
+        bought = {name: own for name, own in told.items() if own == own}
+        case = {"bought": bought, "unavailable": [name for name in told if name not in bought]}
+        served, shown = (
+            steps.after(read_request(json.dumps(case).encode(), model)),
+            page.evaluate("nextStep", case),
+        )
+        assert shown["estimate"] == pytest.approx(served["estimate"])
+        assert shown["label"] == pytest.approx(served["label"]) and served["proba"] == {}
+        assert [shown[key] for key in ("next", "reason")] == [served["next"], served["reason"]]
+
+
+def test_the_text_and_the_chart_give_estimates_with_intervals(model, tmp_path):
+    export(model, tmp_path / "m.svg", "")
+    for text in (model.describe(), (tmp_path / "m.svg").read_text("utf-8")):
+        assert "90% interval" in text and not any(name in text for name in model.classes[1:2])
