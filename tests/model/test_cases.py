@@ -3,7 +3,6 @@
 import io
 import re
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ import cwcf
 import ward
 from cwcf.cli import main
 from cwcf.core.error_matrix import ErrorMatrix
+from cwcf.core.policy import Answer
 from random_terms import rows_with_holes, under_random_terms
 from readers import is_result
 from ward import FEVER, ILL, IRON, MILD, PAIN, SCAN, SMOKER, SUGAR, WELL
@@ -126,20 +126,36 @@ def test_the_final_reason_gives_the_results_that_led_there():
     assert f"{WELL} is likelier, but to miss {ILL} costs more than a false" in str(wary.reason())
 
 
-def test_the_final_reason_of_a_cascade_is_whole_and_holds_for_a_new_case():
-    model, checked = ward.fitted("cascade"), 0
-    for row in ward.random_rows(model, 8):
-        case = model.new_case()
-        while name := case.ask():
-            case.tell(name, row[name])
-        said = "; ".join(line.partition(": ")[2][:-1] for line in case.reason().lines[1:])
-        for name, words in (part.split(" is ", 1) for part in said.split("; ") if " is " in part):
-            if name in (FEVER, IRON, SUGAR, SCAN):
-                values = filter(partial(is_result, words), np.linspace(*model.ranges[name], 40))
-                others = [row | {name: value} for value in [row[name], *values]]
-                assert set(model.acquire(others).label) == {case.label}, (name, words)
-                checked += 1
-    assert checked
+class TwoSteps:
+    """Like a cascade: a high iron is ill at once, but once sugar is in hand it alone decides."""
+
+    iron, sugar = 2, 3
+
+    def choose(self, state, terms):
+        chosen = np.zeros_like(state.known)
+        chosen[:, self.iron] = True
+        chosen[:, self.sugar] = state.values[:, self.iron] <= 1
+        return chosen & state.for_sale(terms)
+
+    def classify(self, state, terms):
+        label = state.known[:, self.sugar].astype(int)
+        return Answer(label, np.eye(3)[label])
+
+    def worth(self, state, terms):
+        return np.full(state.values.shape, np.nan)
+
+    def cut_points(self, feature):
+        return np.ones(int(feature == self.iron))
+
+    def describe(self, wording, terms):
+        return ""
+
+
+def test_the_final_reason_holds_for_a_new_case_that_would_stop_sooner():
+    model = replace(ward.by_hand(), policy=TwoSteps())
+    case = model.new_case(bought={IRON: 0.5, SUGAR: 1})
+    assert (case.label, model.new_case(bought={IRON: 2}).label) == (MILD, ILL)
+    assert case.reason().lines[-1] == f"The results that led here: {IRON} is at most 1."
 
 
 def test_ask_speaks_the_users_words(tmp_path, capsys, monkeypatch):

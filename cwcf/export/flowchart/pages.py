@@ -78,11 +78,9 @@ class Pager:
         """Ways to put all of the first part on one page, the easiest to read first."""
         pieces = _pieces(start, [])
         if not start.worksheet:
-            width = TopDown(self.ruler, start).width
             sizes = [PORTRAIT] if any(_jumps(start)) else [PORTRAIT, LANDSCAPE]
             for scale in TOP_DOWN_SCALES:
-                for size in (own for own in sizes if width * scale <= own[0] - 2 * MARGIN):
-                    yield Sheet(pieces, scale, size, is_top_down=True)
+                yield from (Sheet(pieces, scale, size, is_top_down=True) for size in sizes)
         yield from (Sheet(pieces, scale) for scale in LADDER_SCALES)
         if start.branches and start.leaves <= ONE_PAGE_LEAVES:
             yield from (Sheet(pieces, scale, air=0) for scale in SQUEEZED_SCALES)
@@ -128,6 +126,10 @@ class Pager:
         return sheet
 
     def _fits(self, sheet: Sheet) -> bool:
+        if sheet.is_top_down:
+            width = TopDown(self.ruler, self.chart.start).width
+            if width * sheet.scale > sheet.size[0] - 2 * MARGIN:
+                return False
         page = self._page(sheet, " (99 of 99)")
         return page.bottom * page.scale <= page.size[1] - MARGIN
 
