@@ -30,6 +30,7 @@ REFUSED = [{"agreement", limit} for limit in ("budget", "no_waits")]
 REFUSED += [
     {"directions", own} for own in ("final_model", "agreement")
 ]  # nor vouch for its answers
+REFUSED += [{"written", "final_model"}, {"written", "agreement"}]  # it ends in its own answers
 FEW_FOR_A_PROMISE = 100
 SAME_SETTING = [{"waits", "no_waits"}, {"final_model", "agreement"}]
 
@@ -64,7 +65,7 @@ def covering(together: int, random: np.random.Generator) -> Iterator[tuple[str, 
     sets = [sets[place] for place in random.permutation(len(sets))]
 
     def met(features: tuple[str, ...]) -> set[tuple[str, ...]]:
-        """A final model or a direction bars methods, under which the other pairs must yet meet."""
+        """Some features bar methods, under which the other pairs must yet meet."""
         pairs = left.intersection(combinations(features, 2))
         return {pair for pair in pairs if _bars_methods(pair) == _bars_methods(features)}
 
@@ -74,7 +75,7 @@ def covering(together: int, random: np.random.Generator) -> Iterator[tuple[str, 
 
 
 def _bars_methods(features: tuple[str, ...]) -> bool:
-    return any(FEATURES[name].get("final_model") or name == "directions" for name in features)
+    return bool({*features} & {"final_model", "agreement", "directions", "written"})
 
 
 def _suits(shape: str, features: tuple[str, ...]) -> bool:
@@ -92,8 +93,8 @@ def is_quick(situation: Situation) -> bool:
 
 
 def methods_for(situation: Situation) -> list[str]:
-    """A model that ends in the user's own is always a cascade."""
-    if situation.final_model or _is_refused(situation):
+    """A model that ends in the user's own is always a cascade, and a written one a protocol."""
+    if situation.final_model or situation.written or _is_refused(situation):
         return METHODS[:1]
     return KEEPING_DIRECTIONS if situation.directions else METHODS
 

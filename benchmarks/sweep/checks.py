@@ -11,7 +11,7 @@ import cwcf
 from benchmarks.sweep.performance import Performance, standard_error
 from benchmarks.sweep.records import levels_of, past_records
 from benchmarks.sweep.routes import by_every_route
-from benchmarks.sweep.situation import STAKE
+from benchmarks.sweep.situation import GATE, STAKE
 from benchmarks.sweep.trial import JUDGED_ROWS, Trial
 from benchmarks.sweep.worlds import BLIND_COST
 from cwcf.core.arrays import Array
@@ -76,6 +76,8 @@ class Checks:
             allowed = in_hand[:, needed] & ((level is None) | (levels[:, needed] == level))
             if (out.bought[:, test] & ~allowed).any():
                 yield f"test {test} was bought without its prerequisite"
+        if situation.written and any(order[:1] != [X.columns[GATE]] for order in out.order):
+            yield "a case did not start with the test of the written first step"
         if aim := situation.mean_budget:
             spent, slack = self.truth.spent, MEAN_BUDGET_SLACK * aim
             if spent.sum() > aim + slack + 3 * standard_error(spent):

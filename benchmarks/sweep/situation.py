@@ -18,6 +18,7 @@ FEATURES: dict[str, dict[str, Any]] = {
     "waits": {"delayed": (2, 3, -1), "wait_cost": 3, "max_waits": 1},
     "no_waits": {"delayed": (-1,), "max_waits": 0},
     "prerequisites": {"prerequisites": True},
+    "thresholds": {"thresholds": True},
     "fees": {"fee": 4},
     "extra_answer": {"referral_cost": 0.3 * BLIND_COST},
     "promise": {"arguments": {"min_recall": {"ill": 0.8}}},
@@ -30,6 +31,7 @@ FEATURES: dict[str, dict[str, Any]] = {
     "audit": {"audit": 0.25},
     "new_terms": {"new_terms": True},
     "directions": {"arguments": {"monotonic_cst": {"test 1": -1, "test 2": -1}}},  # higher is ill
+    "written": {"written": True},
 }
 GATE, GATED, SHARING_A_FEE = 0, 4, [1, 3, 4]  # places among the tests
 
@@ -47,6 +49,7 @@ class Situation:
     wait_cost: float = 0
     max_waits: int | None = None
     prerequisites: bool = False  # the dearest test needs test 1, and test 4 a value of test 0
+    thresholds: bool = False  # test 4 needs test 1, which is a number, to lie in a range
     fee: float = 0
     referral_cost: float | None = None
     stakes: bool = False  # the cost of missing a class is proportional to a column
@@ -56,6 +59,7 @@ class Situation:
     blanks: bool = False  # in past records, dear tests were not ordered for everyone
     audit: float = 0  # above 0, the figures come from the model's own log with this share audited
     new_terms: bool = False  # it is fitted under other terms, and then given these
+    written: bool = False  # the first step is the user's own, and the rest is to be learned
     arguments: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
@@ -114,7 +118,14 @@ class Situation:
     def requirements(self) -> list[tuple[int, int, int | None]]:
         """A test, the test that it needs, and the level that this must have (None for any)."""
         dearest = len(self.world.tests) - 1
-        return [(dearest, 1, None), (GATED, GATE, 1)] if self.prerequisites else []
+        plain = [(dearest, 1, None), (GATED, GATE, 1)] if self.prerequisites else []
+        return [*plain, *[(GATED, 1, 1)] * self.thresholds]
+
+    @property
+    def protocol(self) -> dict[str, str] | None:
+        """It starts with the free test, so the best policy that follows it is the best of all."""
+        first = {"if": f"{self.columns[GATE]} = a", "then": "learn", "else": "learn"}
+        return first if self.written else None
 
     def bill(self, bought: Array) -> Array:
         """For `bought` (..., columns), worked out apart from cwcf's own ledger."""
@@ -137,8 +148,11 @@ class Situation:
         table = pd.DataFrame({"feature": self.columns, "price": self.prices})
         table["delayed"], table["requires"] = self.is_delayed, ""
         for test, needed, level in self.requirements:
-            value = "" if level is None else f"={'abcd'[level]}"
-            table.loc[test, "requires"] = f"{self.columns[needed]}{value}"
+            need = name = self.columns[needed]
+            if level is not None:
+                as_range = f"{name}>={level};{name}<{level + 1}"
+                need = f"{name}={'abcd'[level]}" if needed == GATE else as_range
+            table.loc[test, "requires"] += f"{need};"
         if self.fee:
             table.loc[SHARING_A_FEE, ["group", "group_fee"]] = "laboratory", self.fee
         classes = self.world.classes.tolist()

@@ -50,7 +50,7 @@ class Trial:
     def rivals(self) -> list[tuple[str, Performance]]:
         """Our own panel is among them, fitted for these terms with no other aim."""
         situation = self.situation
-        if situation.final_model or situation.new_terms or situation.arguments:
+        if situation.final_model or situation.written or situation.new_terms or situation.arguments:
             panel = self._fitted("panel", situation.terms()).model_
         else:
             panel = self.model("panel")
@@ -60,7 +60,10 @@ class Trial:
     def model(self, method: str) -> cwcf.Model:
         if method not in self._fits:
             situation = self.situation
-            aims = situation.arguments | {"final_model": self.users_model}
+            aims = situation.arguments | {
+                "final_model": self.users_model,
+                "protocol": situation.protocol,
+            }
             if situation.new_terms:
                 earlier = self._fitted(method, situation.earlier_terms() | aims)
                 self._fits[method] = earlier.model_.with_terms(**situation.terms())
