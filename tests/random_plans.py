@@ -63,8 +63,18 @@ def random_score(random):
     return Add(None, (), step, (0, 2, -1))
 
 
+def random_network(random):
+    """Steps that each lead to any later ones, so that paths meet again."""
+    steps = [random_tree(random, 0) for _ in range(3)]
+    for feature in random.integers(FEATURES, size=5).tolist():
+        low, high, absent = (steps[-at] for at in random.integers(1, 4, 3))
+        branch = Branch(feature, ((Values.of([1]), low), (Values(), high)), absent, steps[0])
+        steps.append(order_of({feature, *some(random, 0.1)}, branch))
+    return steps[-1]
+
+
 def random_plan(random):
-    return Plan(random_score(random) if random.random() < 0.3 else random_tree(random))
+    return Plan([random_score, random_tree, random_network][random.integers(3)](random))
 
 
 def random_rows(random, count=400):

@@ -1,6 +1,6 @@
 """What is certain about every case on one path of a plan."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -79,6 +79,16 @@ class Knowledge:
             for a, b in zip(self.results, other.results, strict=True)
         ]
         return replace(self, results=tuple(results))
+
+    def gist(self, ahead: frozenset[int]) -> Hashable:
+        """All that matters to later steps which use the features `ahead`, within the budget."""
+        terms, paid = self.terms, self.may_have_paid
+        kept = {*ahead, *terms.mandatory, *np.flatnonzero(terms.bundles.any(1)).tolist()}
+        kept |= {feature for need in terms.requires for feature in need[:2]}
+        kept |= {feature for tests in self.waits for feature in tests}
+        results = tuple(self.results[feature] for feature in sorted(kept))
+        bill = float(terms.bill(paid)), (paid @ terms.members > 0).tobytes()
+        return results, self.waits, self.has_passed, bill if terms.budget < np.inf else None
 
     def _with(self, changes: dict[int, Result]) -> "Knowledge":
         results = tuple(changes.get(place, own) for place, own in enumerate(self.results))

@@ -70,6 +70,7 @@ class Step:
     verdict: Verdict | None = None
     scoring: Scoring | None = None
     otherwise: "Step | None" = None  # after `scoring`, for totals that no branch takes
+    is_part: bool = False  # several steps lead to it, so it is written once and jumped to
 
     @property
     def following(self) -> list["Step"]:
@@ -77,10 +78,13 @@ class Step:
         return list(filter(None, onward))
 
     def walk(self) -> Iterator["Step"]:
-        """This step and all that follow it."""
-        yield self
-        for step in self.following:
-            yield from step.walk()
+        """This step and all that follow it, each once."""
+        seen, left = set[Step](), [self]
+        while left:
+            if (step := left.pop()) not in seen:
+                seen.add(step)
+                left += reversed(step.following)
+                yield step
 
 
 def item_text(item: Item, wording: Wording, price: float | None = None) -> str:
@@ -178,9 +182,12 @@ def scoring_lines(scoring: Scoring, wording: Wording, is_first: bool) -> Iterato
     yield from scoring.instructions
 
 
-def as_text(start: Step, wording: Wording, terms: Terms) -> str:
-    """The main tree and its rules. After an empty line come the parts for unavailable tests."""
-    parts: list[tuple[str, Step]] = []
+def as_text(start: Step, wording: Wording, terms: Terms, brief: bool = False) -> str:
+    """The main tree and its rules. After an empty line come its other parts.
+
+    `brief` leaves out those for unavailable tests, and a scorecard's table of amounts.
+    """
+    parts: list[tuple[str, Step, bool]] = []  # how each heading goes on, and if it is a main one
 
     def lines(step: Step, is_main: bool, has_points: bool = False) -> Iterator[str]:
         for order in step.orders:
@@ -199,9 +206,11 @@ def as_text(start: Step, wording: Wording, terms: Terms) -> str:
                 ways.append((absent, step.unavailable))
             ways = [(f"{wording.name(step.feature)} is {result}", then) for result, then in ways]
         for condition, then in ways:
-            if is_main and then is step.unavailable and not then.verdict:
-                parts.append((condition, then))
-                yield f"If {condition}: go to part {len(parts) + 1}"
+            if then.is_part or (is_main and then is step.unavailable and not then.verdict):
+                if then not in (earlier := [own for _, own, _ in parts]):
+                    heading = "" if then.is_part else f", when {condition}"
+                    parts.append((heading, then, is_main and then is not step.unavailable))
+                yield f"If {condition}: go to part {[*earlier, then].index(then) + 2}"
             elif then.verdict and not then.orders:
                 yield f"If {condition}: {next(lines(then, is_main))}"
             else:
@@ -213,8 +222,11 @@ def as_text(start: Step, wording: Wording, terms: Terms) -> str:
 
     orders = [order for step in start.walk() for order in step.orders]
     text = [*lines(start, True), *rule_notes(orders, wording, terms)]
-    for number, (condition, step) in enumerate(parts, 2):
-        text += ["", f"Part {number}, when {condition}", *lines(step, False)]
-    for step in start.walk():
+    if any(step.is_part for step in start.walk()):
+        text.append("Ask for a test only once, whichever part calls for it.")
+    for number, (heading, step, is_main) in enumerate(parts, 2):  # the list grows meanwhile
+        part = ["", f"Part {number}{heading}", *lines(step, is_main)]
+        text += part if is_main or not brief else []
+    for step in () if brief else start.walk():
         text += ["", *step.scoring.amounts] if step.scoring and step.scoring.amounts else []
     return "\n".join(text)

@@ -1,6 +1,6 @@
 """A plan as an outline, in the user's words."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -10,17 +10,19 @@ from cwcf.core.conditions import ANY, Values
 from cwcf.core.terms import Terms
 from cwcf.plans import decisions, steps
 from cwcf.plans.estimates import end_in_words
+from cwcf.plans.joins import Joins
 from cwcf.plans.orders import Path
 from cwcf.plans.outline import Branch, Scoring, Step, Table, Verdict, as_text
 from cwcf.plans.plan import Plan
 from cwcf.plans.wording import Wording, exact, money
 
+MOST_REPEATED = 2  # branches in what is written out again wherever paths meet, and not jumped to
+
 
 def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
-    outliner = _Outliner(plan.classes)
-    if plan.estimates:  # it is read as one sum, like a score for two classes
-        plan, outliner = plan.changed(partial(_as_one_sum, wording)), _Outliner(2, True)
-    return outliner.step(plan.start, Path(wording, terms), 0, ())
+    if plan.estimates:
+        plan = plan.changed(partial(_as_one_sum, wording))
+    return _Outliner(plan).step(plan.start, Path(wording, terms), 0, ())
 
 
 def _as_one_sum(wording: Wording, step: steps.Step) -> steps.Step:
@@ -36,8 +38,8 @@ def _as_one_sum(wording: Wording, step: steps.Step) -> steps.Step:
     return replace(step, bands=bands, slope=0)
 
 
-def describe(plan: Plan, wording: Wording, terms: Terms) -> str:
-    return as_text(outline(plan, wording, terms), wording, terms)
+def describe(plan: Plan, wording: Wording, terms: Terms, brief: bool = False) -> str:
+    return as_text(outline(plan, wording, terms), wording, terms, brief)
 
 
 def verdict(end: steps.End, wording: Wording) -> Verdict:
@@ -53,8 +55,11 @@ def verdict(end: steps.End, wording: Wording) -> Verdict:
 
 
 class _Outliner:
-    def __init__(self, classes: int, estimates: bool = False) -> None:
-        self.classes, self.estimates = classes, estimates
+    def __init__(self, plan: Plan) -> None:
+        self.joins, self.estimates = Joins(plan), plan.estimates
+        self.classes = 2 if plan.estimates else plan.classes  # an estimate is read as one sum
+        self.paths: dict[steps.Step, Path] = {}  # on which each branch was last reached
+        self.parts: dict[steps.Step, tuple[Path, Step]] = {}
         self.stated: set[steps.End] = set()
 
     def step(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
@@ -79,22 +84,46 @@ class _Outliner:
     ) -> Step:
         feature, wording = step.feature, path.wording
         if not path.may_have(feature):
-            return self.step(step.unavailable, path, said, added)
+            follow = self._onward if said == len(path.orders) else self.step
+            return follow(step.unavailable, path, said, added)
         own, so_far = Step(path.orders[said:], feature), len(path.orders)
+        self.paths[step] = path
         choices = wording.choices(feature)
         before = path.seen.get(feature, Values.of(range(choices)) if choices else ANY)
         sides: dict[steps.Step, list[Values]] = {}
-        for values, then in _sides(step, path, before):
+        for values, then in _sides(step, path, before, self._is_part):
             sides.setdefault(then, []).append(values)
         joined = [(then, _joined(parts)) for then, parts in sides.items()]
         other = wording.schema.other_level(feature)
         for then, parts in sorted(joined, key=lambda side: other in (side[1][0].among or ())):
             words = " or ".join(wording.values(feature, part, True) for part in parts)
             there = path.seeing(feature, parts[0] if len(parts) == 1 else before)
-            own.branches.append(Branch(words, self.step(then, there, so_far, added)))
+            own.branches.append(Branch(words, self._onward(then, there, so_far, added)))
         if feature not in path.seen and not path.terms.is_stake[feature]:  # a case always has one
-            own.unavailable = self.step(step.unavailable, path.missing(feature), so_far, added)
+            own.unavailable = self._onward(step.unavailable, path.missing(feature), so_far, added)
         return own
+
+    def _is_part(self, step: steps.Step) -> bool:
+        return len(self.joins.parents[step]) > 1 and self.joins.looks[step] > MOST_REPEATED
+
+    def _onward(
+        self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]
+    ) -> Step:
+        """As `step`, but where paths meet, one part serves all. It knows only what they share."""
+        if not self._is_part(step):
+            return self.step(step, path, said, added)
+        above = self.joins.dominator[step]
+        while above not in self.paths and above in self.joins.dominator:
+            above = self.joins.dominator[above]
+        shared, ahead = self.paths.get(above, path), self.joins.ahead[step]
+        needed = {needed for own, needed, _ in path.terms.requires if own in ahead}
+        if any(path.may_have(own) and not shared.may_have(own) for own in needed):
+            return self.step(step, path, said, added)
+        if step not in self.parts or self.parts[step][0] is not shared:
+            self.parts[step] = shared, self.step(step, shared, len(shared.orders), added)
+        else:
+            self.parts[step][1].is_part = True
+        return self.parts[step][1]
 
     def _score(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
         """A run of additions, and what is decided by their totals."""
@@ -148,15 +177,17 @@ def _after_orders(step: steps.Step, path: Path) -> tuple[steps.Step, Path]:
     return step, path
 
 
-def _sides(step: steps.Branch, path: Path, before: Values) -> Iterator[tuple[Values, steps.Step]]:
+def _sides(
+    step: steps.Branch, path: Path, before: Values, is_part: Callable[[steps.Step], bool]
+) -> Iterator[tuple[Values, steps.Step]]:
     """Where each part of `before` leads. Looks at one feature in a row become one."""
     left = [before]
     for values, then in step.cases:
         for part in filter(None, (own & values for own in left)):
             after, there = _after_orders(then, path.seeing(step.feature, part))
-            is_again = isinstance(after, steps.Branch) and after.feature == step.feature
-            if is_again and isinstance(after, steps.Branch) and there.orders == path.orders:
-                yield from _sides(after, path, part)
+            goes_on = there.orders == path.orders and not is_part(then)
+            if goes_on and isinstance(after, steps.Branch) and after.feature == step.feature:
+                yield from _sides(after, path, part, is_part)
             else:
                 yield part, then
         left = [part for own in left for part in own.without(values)]

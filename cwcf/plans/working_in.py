@@ -22,6 +22,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.conditions import ANY, Values
 from cwcf.core.terms import BUDGET_SLACK, Terms
 from cwcf.errors import InputError
+from cwcf.plans.joins import Joins
 from cwcf.plans.knowledge import Knowledge
 from cwcf.plans.plan import Plan
 from cwcf.plans.rounds import Round, next_round, without_limits
@@ -58,25 +59,32 @@ class _Worker:
         self.loose = replace(without_limits(terms), max_waits=terms.max_waits)
         self.done: dict[Hashable, Step] = {}
         self.made: dict[Hashable, Step] = {}
+        self.joins = Joins(Plan(start))
+        self.looks_back = 0  # how often a step has needed more than the gist of its path
 
     def step(self, step: Step, known: Knowledge, added: tuple[Add, ...]) -> Step:
         """What `step` becomes on a path that has learned `known`, and has been through `added`."""
-        if (key := (step, known, added)) not in self.done:
-            if len(self.done) > MOST_SITUATIONS:
-                raise TooManySituations(
-                    "What this model buys within its budget depends on which tests give a result,"
-                    " in too many ways to list. Fit it again, which plans within the budget."
-                )
-            if isinstance(step, Branch):
-                self.done[key] = self._branch(step, known, added)
-            elif isinstance(step, Add):
-                self.done[key] = self._sum(step, known, added)
-            elif isinstance(step, Check):
-                own = relinked(step, lambda then: self.step(then, known, added))
-                self.done[key] = self._shared(step, own)
-            else:
-                self.done[key] = self._orders(step, known, added)
-        return self.done[key]
+        # Paths that meet again share what follows, unless it hangs on all that they have learned.
+        whole, gist = (step, added, known), (step, added, known.gist(self.joins.ahead[step]))
+        self.looks_back += whole in self.done
+        if found := self.done.get(whole) or self.done.get(gist):
+            return found
+        if len(self.done) > MOST_SITUATIONS:
+            raise TooManySituations(
+                "What this model buys within its budget depends on which tests give a result, in"
+                " too many ways to list. Fit it again, which plans within the budget."
+            )
+        before = self.looks_back
+        if isinstance(step, Branch):
+            found = self._branch(step, known, added)
+        elif isinstance(step, Add):
+            found = self._sum(step, known, added)
+        elif isinstance(step, Check):
+            found = self._shared(step, relinked(step, lambda then: self.step(then, known, added)))
+        else:
+            found = self._orders(step, known, added)
+        self.done[gist if self.looks_back == before else whole] = found
+        return found
 
     def _shared(self, content: Hashable, step: Step) -> Step:
         """`step`, or an earlier one with the same `content` that leads to the same steps."""
@@ -117,6 +125,7 @@ class _Worker:
         found = next_round(self.loose, known.hopeful_state(), order)
         doubt = next(self._doubts(found, known), None)
         if not doubt and self._may_overrun(found, known):
+            self.looks_back += 1
             doubt = next(known.doubts_about_the_bill(), None)
             found = found if doubt else next_round(self.terms, known.exact_state(), order)
         if doubt:
@@ -134,6 +143,7 @@ class _Worker:
         if not known.has_passed:
             return self._shared(items, Order(items, self.step(step, known.asking(asked), added)))
         # A policy starts over in each round, and may now get a test that it had to pass by.
+        self.looks_back += 1
         then = self._shared(items, Order(items, self.step(self.start, known.asking(asked), ())))
         for own in added:
             then = self._shared((own, "undone"), _undoing(own, then))

@@ -276,8 +276,7 @@ class Model(Fitted):
         """
         acting = self.acting_policy
         if self.plan:
-            text = outlining.describe(self.plan, self.wording, self.acting_terms)
-            return text.partition("\n\n")[0] if brief else text
+            return outlining.describe(self.plan, self.wording, self.acting_terms, brief)
         if isinstance(acting, Bands) and (each := acting.in_words(self.wording, self.acting_terms)):
             return each
         if not isinstance(acting, Describes):

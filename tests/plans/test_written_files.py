@@ -12,14 +12,17 @@ from cwcf.core.evaluator import replay
 from cwcf.core.terms import Terms
 from cwcf.files.pricing.own_words import OwnWords
 from cwcf.files.tables.schema import Schema
+from cwcf.plans.outlining import describe
 from cwcf.plans.plan import Plan
 from cwcf.plans.steps import Order
 from cwcf.plans.wording import Wording
+from cwcf.plans.working_in import worked_in
 from cwcf.plans.written.draft import drafted
 from cwcf.plans.written.paths import checked_paths
 from cwcf.plans.written.source import read_protocol
 from cwcf.plans.written.writing import as_yaml
 from random_plans import random_rows, random_terms, random_tree
+from readers import follow_text
 
 SCHEMA = Schema(["age", "sex", "TSH", "TT4", "scan"], [None, ["f", "m"], None, None, None])
 WORDING = Wording(SCHEMA, ["no", "yes", "refer"])
@@ -195,3 +198,21 @@ def test_random_protocols_come_back_with_the_same_answers_bills_and_waits():
         found, expected = replay(again, terms, x), replay(tree, terms, x)
         for name in ("label", "spent", "waits", "asked_at"):
             assert np.array_equal(getattr(found, name), getattr(expected, name)), name
+
+
+def test_a_chain_of_conditions_is_not_written_out_once_for_each_way_to_it():
+    """Three ways lead to each `else`, which would make 3 ** 10 copies of the last."""
+    names, step = [f"t{number}" for number in range(20)], "no"
+    for a, b in zip(names[::2], names[1::2], strict=True):
+        step = {"if": f"{a} > 1 and {b} > 1", "then": "yes", "else": step, "unavailable": "refer"}
+    wording = replace(WORDING, schema=Schema(names, [None] * 20))
+    terms = Terms.plain(np.ones(20), 100, 2, budget=20)
+    plan = read(step, terms, wording).plan
+    text = describe(plan, wording, terms)
+    assert len(text.splitlines()) < 250 and len(worked_in(plan, terms).steps) < 100
+    x = np.random.default_rng(0).choice([0, 2, np.nan], (200, 20), p=[0.65, 0.25, 0.1])
+    out = replay(plan, terms, x)
+    for row, label, bought in zip(x.tolist(), out.label, out.bought, strict=True):
+        told = {name: None if np.isnan(own) else own for name, own in zip(names, row, strict=True)}
+        answer, clerk = follow_text(text, {}, [], told)
+        assert (answer, clerk.bought) == (wording.answer(label), set(np.array(names)[bought]))

@@ -24,6 +24,7 @@ KEYS = ("order", "if", "then", "else", "unavailable", "answer")
 MOST_BYTES = 1_000_000
 MOST_PARTS = 100_000  # keys' values and lists' items, counted again for each alias to them
 CURES = {
+    "'`'": "Remove the lines of backticks around the protocol.",
     "'\\t'": "Indent with spaces, and not with tabs.",
     "mapping values are not allowed": (
         "Start a nested step on a line of its own, and indent its keys alike. Put a text that holds"
