@@ -16,6 +16,7 @@ nav:
   - Use:
       - your-data.md
       - evidence.md
+      - protocols.md
       - files.md
       - records.md
       - own-model.md

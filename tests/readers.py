@@ -289,7 +289,7 @@ def follow_text(text, prices, fee_notes, row):
             lines = parts[int(test[4]) - 2][1:] if test[4] else below or [test[3]]
             continue
         lines = lines[1 + len(below) :]
-    return re.sub(r" \([^(]*(cases|right)\)$", "", lines[0][7:]), clerk
+    return re.sub(r" \([^(]*(cases|all|right)\)$", "", lines[0][7:]), clerk
 
 
 def _add_up(lines, table, clerk):

@@ -81,6 +81,19 @@ def test_the_page_for_a_committee(tmp_path, monkeypatch):
     assert names["women"]["rows"] == (names["new"]["sex"] == "f").sum()
 
 
+def test_from_a_guideline_to_the_committee(tmp_path, monkeypatch):
+    page = "docs/protocols.md"
+    said = " ".join(shell("\n".join(blocks(page, "sh")), tmp_path).split())
+    assert blocks(page, "yaml") == [(tmp_path / "guideline.yaml").read_text()]
+    assert float(re.findall(r"total_cost (\S+)", said)[0]) == pytest.approx(56, abs=0.5)
+    spending = re.search(r"Today, guideline.yaml spends (\S+) .*? would spend ([\d.]+)", said)
+    assert float(spending[1]) == pytest.approx(36, abs=0.5) and float(spending[2]) < 18
+    assert "antibodies" not in (tmp_path / "found.yaml").read_text()
+    monkeypatch.chdir(tmp_path)
+    exec(blocks(page, "python")[0], names := {})
+    assert "If symptoms is 0: Answer normal" in names["model"].describe()
+
+
 def test_the_story_of_ones_own_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(blocks("docs/own-model.md", "python")[0], names := {})

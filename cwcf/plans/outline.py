@@ -24,10 +24,12 @@ class Verdict(NamedTuple):
     share: float | None  # of all cases, those that end here
     right: float | None  # None for an answer that is no class
     interval: str = ""  # of an estimate
+    is_repeated: bool = False  # it stands in several places, and its share is of them all
 
     @property
     def figures(self) -> str:
-        parts = zip((self.share, self.right), ("of cases", "right"), strict=True)
+        cases = "of cases" + " in all" * self.is_repeated
+        parts = zip((self.share, self.right), (cases, "right"), strict=True)
         shares = (f"{percent(share)} {what}" for share, what in parts if share is not None)
         return ", ".join(filter(None, [self.interval, *shares]))
 

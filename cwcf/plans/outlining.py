@@ -60,7 +60,7 @@ class _Outliner:
         self.classes = 2 if plan.estimates else plan.classes  # an estimate is read as one sum
         self.paths: dict[steps.Step, Path] = {}  # on which each branch was last reached
         self.parts: dict[steps.Step, tuple[Path, Step]] = {}
-        self.stated: set[steps.End] = set()
+        self.stated: dict[steps.End, Step] = {}
 
     def step(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
         """All from `step` on. The first `said` orders of the path stand in earlier steps."""
@@ -73,11 +73,14 @@ class _Outliner:
         orders = path.ending().orders[said:]
         if isinstance(step, steps.ScoredAnswer) and step.label is None:
             return self._decision(Step(orders), step, path.wording, added, ())
-        found = verdict(step, path.wording)
-        if step in self.stated:  # the share is of all the ways to it, and is stated once
-            found = found._replace(share=None)
-        self.stated.add(step)
-        return Step(orders, verdict=found)
+        own = Step(orders, verdict=verdict(step, path.wording))
+        if (first := self.stated.setdefault(step, own)) is not own:  # its share is stated once
+            assert own.verdict and first.verdict
+            own.verdict = own.verdict._replace(share=None)
+            first.verdict = first.verdict._replace(
+                is_repeated=first.verdict.is_repeated or not path.missed
+            )
+        return own
 
     def _look(
         self, step: steps.Branch, path: Path, said: int, added: tuple[steps.Add, ...]

@@ -8,11 +8,12 @@ from sklearn.base import clone
 import cwcf
 from cwcf.core.rows import Rows
 from cwcf.export.document import document
+from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
 from cwcf.fit.written import grown_for, protocol_model
 from cwcf.plans.written.source import read_protocol
 from random_terms import rows_with_holes, table, under_random_terms
-from readers import manual_evaluator
+from readers import boxes, follow_chart, manual_evaluator
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning")]
 PRICES = pd.DataFrame(
@@ -100,6 +101,26 @@ def test_it_is_saved_loaded_cloned_and_exported(fitted, tmp_path):
     walks = [manual_evaluator()["walk"](exported, row) for row in NEW[:99].to_dict("records")]
     assert [walk[::2] for walk in walks] == list(zip(out.label, out.spent, strict=True))[:99]
     assert "If age is below 40: Answer ill" in fitted.describe()
+
+
+def test_a_step_that_several_lead_to_is_charted_once(tmp_path):
+    step = "well"
+    for first, second in [
+        ("scan > 0", "age > 60"),
+        ("proxy > 1", "age > 80"),
+        ("lab > 0", "age > 50"),
+    ]:
+        step = {"if": f"{first} and {second}", "then": "ill", "else": step, "unavailable": "well"}
+    model = cwcf.CostAwareClassifier(PRICES, 400, protocol=step).fit(X, Y).model_
+    holes = np.random.default_rng(0).random(NEW.shape) < 0.2
+    rows = NEW.astype(object).mask(holes, None).assign(site="town").to_dict("records")
+    chart, out = chart_of(model, ""), model.acquire(rows)
+    targets = [box.target for box in boxes(chart.start) if box.target]
+    assert len(set(targets)) < len(targets)
+    for row, label, order in zip(rows, out.label, out.order, strict=True):
+        answer, clerk = follow_chart(chart, {}, row)
+        assert (answer, clerk.bought) == (label, set(order))
+    export(model, tmp_path / "chart.svg", "")
 
 
 def test_only_the_open_branch_follows_the_stake():

@@ -29,6 +29,22 @@ B,m,,5,pending,pending
 C,f,no,6,14000,8.5
 """
 
+GUIDELINE = """\
+if: symptoms >= 2 or sex = f and pregnant = yes
+then:
+  order: [hormone, thyroxine, antibodies]
+  if: hormone <= 4
+  then: normal
+  else:
+    if: thyroxine < 12
+    then: overt
+    else: mild
+    unavailable: refer
+  unavailable: refer
+else: normal
+unavailable: refer
+"""
+
 COMMANDS = [
     "cwcf fit past.csv --target diagnosis --prices prices.csv --error-cost errors.csv"
     " --max-leaves 12 -o clinic.cwcf",
@@ -47,6 +63,7 @@ def files() -> dict[str, str]:
         "prices.csv": PRICES,
         "errors.csv": ERROR_COSTS,
         "open.csv": OPEN_CASES,
+        "guideline.yaml": GUIDELINE,
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cwcf.export.flowchart.chart import Box
 from cwcf.export.flowchart.fonts import Ruler, fallbacks_for, printable
-from cwcf.export.flowchart.pages import Pager
+from cwcf.export.flowchart.pages import Pager, parts_of
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.flowchart.svg import as_svg
 from cwcf.runtime.model import Model
@@ -16,7 +16,8 @@ def flowchart(model: Model, title: str, ending: str, fonts: Sequence[str] = ()) 
         return as_svg(Pager(Ruler(), chart).pages(), title)
     from cwcf.export.flowchart.pdf import as_pdf
 
-    texts = [title, *chart.legend, *chart.notes, *_texts(chart.start)]
+    texts = [title, *chart.legend, *chart.notes]
+    texts += [text for part in parts_of(chart.start) for text in _texts(part)]
     fallbacks = fallbacks_for(printable(" ".join(texts)), fonts)
     return as_pdf(Pager(Ruler(fallbacks), chart).pages(), title, fallbacks)
 
@@ -27,7 +28,5 @@ def _texts(box: Box) -> Iterator[str]:
         yield from box.worksheet.columns
         for row in (row for block in box.worksheet.blocks for row in block):
             yield from (row.example, *(line.text for line in (*row.lines, *row.outcome)))
-    if box.target:
-        yield from _texts(box.target)
     for branch in box.branches:
         yield from (branch.result, *_texts(branch.box))

@@ -59,11 +59,10 @@ class Pager:
         """The main tree, on one page if it fits, and then the other parts."""
         start = self.chart.start
         first = next(filter(self._fits, self._single_sheets(start)), None)
-        for box in [jump.target for jump in _jumps(start)] + [start] * (first is None):
-            assert box
+        for box in list(parts_of(start))[1:] + [start] * (first is None):
             self._cut(box)
-        main = set(_main_parts(start))
-        parts = dict(sorted(_parts(start), key=lambda part: part[0] not in main))
+        main = _main_parts(start)
+        parts = dict(sorted(parts_of(start).items(), key=lambda part: part[0] not in main))
         sheets = [first] if first else []
         for box in list(parts)[len(sheets) :]:
             pieces = _pieces(box, _heading(99, 99) if parts[box] else [])
@@ -208,16 +207,25 @@ def _jumps(box: Box) -> Iterator[Box]:
         yield from _jumps(branch.box)
 
 
-def _main_parts(box: Box) -> Iterator[Box]:
+def _main_parts(start: Box) -> set[Box]:
     """The boxes that are reached while every test can be had."""
-    yield box
-    for following in [box.target, *(own.box for own in box.branches if not own.unavailable)]:
-        yield from _main_parts(following) if following else ()
+    found, left = set[Box](), [start]
+    while left:
+        if (box := left.pop()) not in found:
+            found.add(box)
+            left += filter(None, [box.target, *(b.box for b in box.branches if not b.unavailable)])
+    return found
 
 
-def _parts(box: Box, parent: Box | None = None) -> Iterator[tuple[Box, Box | None]]:
-    """The first box of each part, with that of the part that leads to it."""
-    yield box, parent
-    for jump in _jumps(box):
-        assert jump.target
-        yield from _parts(jump.target, box)
+def parts_of(start: Box) -> dict[Box, Box | None]:
+    """The first box of each part, with that of the first part that leads to it."""
+    found: dict[Box, Box | None] = {}
+
+    def add(box: Box | None, parent: Box | None) -> None:
+        if box and box not in found:
+            found[box] = parent
+            for jump in _jumps(box):
+                add(jump.target, box)
+
+    add(start, None)
+    return found

@@ -38,7 +38,7 @@ def chart_of(model: Model, title: str) -> Chart:
     paper = Paper.of(model)
     start = outline(plan_of(model), paper.wording, model.acting_terms)
     _add_usual_shares(paper, start)
-    box = _box(paper, start, is_main=True)
+    box = _box(paper, start, True, {})
     if box.target:  # the whole chart is one worksheet
         box = box.target
     elif not box.branches and not start.orders:
@@ -72,21 +72,34 @@ def _add_usual_shares(paper: Paper, start: Step) -> None:
             branch.step.verdict = branch.step.verdict._replace(share=share)
 
 
-def _box(paper: Paper, step: Step, is_main: bool) -> Box:
+def _onward(paper: Paper, step: Step, is_main: bool, parts: dict[Step, Box]) -> Box:
+    """A step that several others lead to is drawn once, as one of the `parts`."""
+    if not step.is_part:
+        return _box(paper, step, is_main, parts)
+    if step not in parts:
+        parts[step] = _box(paper, step, is_main, parts)
+    return Box.jump_to(parts[step])
+
+
+def _box(paper: Paper, step: Step, is_main: bool, parts: dict[Step, Box]) -> Box:
     """In the main tree, the steps after an unavailable test are a part of their own."""
     if step.scoring:
         return Box.jump_to(Box([], kind="worksheet", worksheet=worksheet_of(paper, step)))
     if step.feature is None:
         return answer_box(paper, step)
-    if len(step.following) == 1:  # nothing is decided here, so its orders join the next box
+    if (
+        len(step.following) == 1 and not step.following[0].is_part
+    ):  # nothing is decided here, so its orders join the next box
         [then] = step.following
-        return _box(paper, replace(then, orders=[*step.orders, *then.orders]), is_main)
+        return _box(paper, replace(then, orders=[*step.orders, *then.orders]), is_main, parts)
     name, lines = paper.wording.name(step.feature), lines_before(paper, step.orders)
     if len(step.orders) != 1 or [item.feature for item in step.orders[0].items] != [step.feature]:
         lines.append(Line(f"Look at {name}", True))
-    branches = [Branch(own.result, _box(paper, own.step, is_main), name) for own in step.branches]
+    branches = [
+        Branch(own.result, _onward(paper, own.step, is_main, parts), name) for own in step.branches
+    ]
     if step.unavailable:
-        fallback = _box(paper, step.unavailable, is_main=False)
+        fallback = _onward(paper, step.unavailable, False, parts)
         if is_main and fallback.branches:
             fallback = Box.jump_to(fallback)
         words = unavailable_text(step.feature, paper.wording, CANNOT_BE_HAD)
