@@ -8,6 +8,7 @@ import pandas as pd
 
 import cwcf
 from cwcf.core.error_matrix import ErrorMatrix
+from cwcf.learners.bands.policy import Bands
 from cwcf.learners.panel.policy import Panel, Scorecard
 from cwcf.learners.protocol.policy import LEAF, ProtocolTree
 from cwcf.learners.running_score.policy import RunningScore, Stage
@@ -211,6 +212,28 @@ def written():
 def renamed(model, classes, features):
     classes = np.array(classes[: len(model.classes)])
     return replace(model, classes=classes, schema=replace(model.schema, features=features))
+
+
+@cache
+def with_conditions():
+    """`and`, `or`, and prerequisites that are a range and a list."""
+    requires = [None, None, f'"{FEVER}">=37.5;"{FEVER}"<39', None, None, None, f"{PAIN} != none"]
+    scan = {"order": [PAIN], "then": {"if": f"{SCAN} < 2", "then": MILD, "else": ILL}}
+    scan["then"]["unavailable"] = WELL
+    ours = {"if": f'"{FEVER}" < 37.5 or "{IRON}" >= 1.5 and {SMOKER} = no', "then": WELL}
+    ours |= {"else": scan, "unavailable": scan}
+    estimator = cwcf.CostAwareClassifier(PRICES.assign(requires=requires), 300, protocol=ours)
+    return estimator.fit(*table(400)).model_
+
+
+@cache
+def scorecards_by_band():
+    """Two scorecards with tilted probabilities, as a mean budget may mix them."""
+    panel, model = scorecard(3).policy, scorecard(3)
+    card = replace(panel.classifier, points=[-own for own in panel.classifier.points])
+    both, tilts = [panel, replace(panel, classifier=card)], np.array([[1, 2, 3], [3, 1, 0.5]])
+    bands = Bands(model.features.index(IRON), np.array([1.0]), [], both, [1, 2], 0, tilts)
+    return replace(model, policy=replace(bands, features=len(model.features)))
 
 
 def random_rows(model, count):

@@ -32,6 +32,8 @@ MODELS |= {
     "written": ward.written,
     "limited": ward.limited,
     "by hand": ward.by_hand,
+    "conditions": ward.with_conditions,
+    "bands": ward.scorecards_by_band,
 }
 
 
