@@ -136,10 +136,30 @@ def _figure(points: list[Point]) -> Figure:
     return Figure("curve", "What spending buys", caption, canvas)
 
 
+def _opening(points: list[Point]) -> str:
+    """Where the model stands, and the two ends of the curve."""
+    known = [point for point in points if point["figures"]["spent"][0] is not None]
+    others = sorted(
+        (own for own in known if own["flags"]), key=lambda own: own["figures"]["spent"][0] or 0
+    )
+    named = [(own["name"], own) for own in known if own["name"]]
+    named += (
+        [("the cheapest point", others[0]), ("the dearest point", others[-1])] if others else []
+    )
+    parts = [
+        f"{name} spends {tables.money(own['figures']['spent'][0])} and is right in"
+        f" {tables.share(own['figures']['accuracy'][0])} of cases"
+        for name, own in named
+    ]
+    return f"On average for a case, {'; '.join(parts)}." * bool(parts)
+
+
 def as_page(points: list[Point], model: Model) -> str:
     with styled(selectable_text=True):
         items = [_figure(points), as_table(points, model)]
         if source := error_cost_source(model):
             items.append(tables.error_cost_table(model.terms, model.wording, source == "default"))
         items.append(tables.price_table(model.terms, model.wording))
-        return render("cwcf.evidence", "curve.html", about=model.about, items=items)
+        return render(
+            "cwcf.evidence", "curve.html", about=model.about, opening=_opening(points), items=items
+        )

@@ -23,14 +23,16 @@ def differences(
 
     Rows are of one kind if the same tests are bought by only one of the two, and their answers
     differ in the same way. Each amount is the kind's part in the mean over all rows, as the
-    model's less the other's, so the kinds add up to the whole difference.
+    model's less the other's, so the kinds add up to the whole difference. Free tests make none.
     """
-    only = own.bought.astype(np.int16) - other.bought  # (n, F): 1 the model, -1 the other
+    terms = model.terms
+    priced = (terms.quote(np.zeros(len(terms.prices), bool)) > 0) | terms.is_delayed
+    only = (own.bought.astype(np.int16) - other.bought) * priced  # (n, F): 1 model, -1 other
     answers = np.where(own.label == other.label, -1, [own.label, other.label]).T
     gaps = {
         "spent_difference": own.spent - other.spent,
         "accuracy_difference": 1.0 * (own.label == y) - (other.label == y),
-        "difference": own.total_costs(y, model.terms) - other.total_costs(y, model.terms),
+        "difference": own.total_costs(y, terms) - other.total_costs(y, terms),
     }
     differs = only.any(1) | (answers[:, 0] >= 0) | (own.waits != other.waits)
     rows = np.flatnonzero((differs | ~np.isclose(own.spent, other.spent)) & (weights > 0))
@@ -59,7 +61,7 @@ def differences(
         first = members.argmax()
         said = [str(model.answers[answer]) if answer >= 0 else None for answer in answers[first]]
         what = {
-            "both_buy": names((own.bought & other.bought)[members].all(0)),
+            "both_buy": names((own.bought & other.bought)[members].all(0) & priced),
             "only_model_buys": names(only[first] > 0),
             "only_rival_buys": names(only[first] < 0),
             "model_answers": said[0],
@@ -96,8 +98,8 @@ def _table(name: str, rival: str, kinds: list[dict[str, Any]], labels: dict[str,
             return [f"{kind['kinds']:,} rarer kinds", "", ""]
         ours = deeds(kind["only_model_buys"], kind["model_answers"])
         theirs = deeds(kind["only_rival_buys"], kind["rival_answers"])
-        ours = ours if ours or theirs else ["orders them in other rounds"]
-        both = tests(kind["both_buy"]) or "nothing"
+        ours = ours if ours or theirs else ["differs in waits or in other tests"]
+        both = f"both buy {tests(kind['both_buy'])}" if kind["both_buy"] else "from the start"
         return [both, *("; ".join(each) or "buys no more" for each in (ours, theirs))]
 
     has_total = kinds[0]["difference"] is not None
@@ -108,7 +110,7 @@ def _table(name: str, rival: str, kinds: list[dict[str, Any]], labels: dict[str,
         if has_total:
             amounts.append(with_interval(kind["difference"], kind["difference_interval"], signed))
         rows.append([*(Cell(text, style="words") for text in described(kind)), *amounts])
-    header = ["both buy", "then this model", f"and {rival}", "cases", "spending"]
+    header = ["", "then this model", f"and {rival}", "cases", "spending"]
     header += ["accuracy, points", *["total cost"] * has_total]
     caption = (
         f"They differ in {share(sum(kind['share'] for kind in kinds))} of the cases. Where no"

@@ -162,8 +162,8 @@ def _neglected(findings: list[dict[str, Any]]) -> Paragraph:
     for finding in findings:
         strongest.setdefault(finding["column"], finding)
     points = [
-        f"Where {own['description']}, it finds {own['recall']:.0%} of the {own['rows']:,} cases of"
-        f" {own['class']}, against {own['recall_elsewhere']:.0%} of the other"
+        f"Where {own['description']}, it finds {share(own['recall'])} of the {own['rows']:,} cases"
+        f" of {own['class']}, against {share(own['recall_elsewhere'])} of the other"
         f" {own['rows_elsewhere']:,}."
         for own in list(strongest.values())[:MOST_SUBGROUPS]
     ]

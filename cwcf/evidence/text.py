@@ -1,6 +1,7 @@
 """The evidence as plain text."""
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
@@ -71,15 +72,19 @@ def plain_table(table: Table) -> str:
 
 def aligned(rows: Sequence[Sequence[str]], prose: Sequence[int] = (0,)) -> str:
     """A table with its figures set to the right, and its `prose` columns to the left."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join(
-            (cell.ljust if place in prose else cell.rjust)(widths[place])
-            for place, cell in enumerate(row)
-        )
-        for row in rows
-    ]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(cell: str, place: int) -> str:
+        gap = " " * (widths[place] - _width(cell))
+        return cell + gap if place in prose else gap + cell
+
+    lines = ["  ".join(map(padded, row, range(len(row)))) for row in rows]
     return "\n".join(line.rstrip() for line in lines)
+
+
+def _width(text: str) -> int:
+    """In a terminal, where an East Asian letter takes two columns."""
+    return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
 
 
 def _number(value: float | None, form: str = ".3f") -> str:

@@ -116,7 +116,7 @@ def test_the_first_lines_name_the_women_unasked():
     )
     one_look = stats.fisher_exact([[20, 20], [0, 40]], "greater").pvalue
     assert first["p_value"] == pytest.approx(4 * one_look)  # two sexes, with pain and without
-    assert "sex is f, it finds 50%" in " ".join(str(evidence).split("\n\n")[0].split())
+    assert "sex is f, it finds 50.0%" in " ".join(str(evidence).split("\n\n")[0].split())
     assert figures(model=asking("scan"))["neglected"] == []
 
 

@@ -15,10 +15,9 @@ def subgroup_tables(found: dict[str, Any], private: bool = False) -> list[Table]
 
     If `private`, a subgroup of fewer than five people is left out, as its figures are theirs.
     """
-    titles = {name: f"By {name}" for name in found["by"]}
-    titles |= {name: f"By {name}, each held out in turn" for name in found["sites"]}
-    if not found["refitted"]:
-        titles |= {name: f"By {name}" for name in found["sites"]}
+    titles = {name: f"By {name}" for name in [*found["by"], *found["sites"]]}
+    if found["refitted"]:
+        titles |= {name: f"By {name}, each judged by a fit to others" for name in found["sites"]}
     columns = found["by"] | found["sites"]
     return [
         _table(f"by-{number}", titles[name], subgroups, found, private)
