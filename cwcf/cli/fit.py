@@ -22,8 +22,7 @@ from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.evidence.comparisons import Comparisons
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.pricing.losses import read_loss
-from cwcf.files.pricing.price_list import PriceList, read_rules
-from cwcf.files.pricing.stake_column import check_stakes_of
+from cwcf.files.pricing.price_list import read_rules
 from cwcf.files.tables.labels import number_classes, read_labels
 from cwcf.files.tables.layout import Expected
 from cwcf.files.tables.past_cases import named_columns, read_past_cases, with_boxes
@@ -97,13 +96,20 @@ def run(options: Namespace) -> None:
         labels = read_labels(table, target)
         classes = number_classes(labels, f"{options.table}, column {target!r},", warn=False)[0]
     categorical = [name for name in named_columns(table, options.categorical) if name in features]
-    schema = Schema.infer(cases := table.select(features), features, categorical)
+    schema = Schema.infer(table.select(features), features, categorical)
     data = None
     if classifier is not None or coverage:  # the rows may be all that tells the classes or strata
-        imitated = labels is None or bool(options.min_agreement or coverage)
         rules = read_rules(options.prices, schema, reading.for_terms(), left_out)
         data, records = read_rows(
-            table, named, schema, labels, classifier, imitated, rules, options.blanks, coverage
+            table,
+            named,
+            schema,
+            labels,
+            classifier=classifier,
+            agrees=bool(options.min_agreement),
+            prices=rules,
+            blanks=options.blanks,
+            coverage=coverage,
         )
         classes = data.classes
     loss = data.loss if data and data.loss else read_loss(options.loss, len(classes))
@@ -138,14 +144,11 @@ def run(options: Namespace) -> None:
     print(f"Read {len(table):,} rows, {len(features)} features and {predicted}.", file=sys.stderr)
     if data is None:
         data, records = read_rows(table, named, schema, labels)
-    data.check_stakes(cases, goal)
     if not records.groups:
         note_ignored_ids(table, named_columns(table, options.ignore))
     if validation:
         check_apart(table, validation[0], [named.get("id"), named.get("split_by")])
         data = data.with_validation(*validation)
-        assert data.validation
-        check_stakes_of(validation[0], data.validation.x, goal.stake, schema)
     model = fit_model(data, goal, how, promises)
     id_column, fitted_with = named.pop("id", None), model.fitted_with | {"columns": named}
     model = replace(model, id_column=id_column, target_column=target, fitted_with=fitted_with)
@@ -157,27 +160,15 @@ def run(options: Namespace) -> None:
 
 
 def read_rows(
-    table: Table,
-    named: dict[str, Any],
-    schema: Schema,
-    labels: Array | None,
-    classifier: Any = None,
-    imitated: bool = False,
-    rules: PriceList | None = None,
-    blanks: Any = None,
-    coverage: float | None = None,
+    table: Table, named: dict[str, Any], schema: Schema, labels: Array | None, **others: Any
 ) -> tuple["TrainingData", "Records"]:
     """`named` are the columns that group, order and weigh the rows."""
-    from cwcf.fit.own_model import read_final_model
-    from cwcf.fit.records.blanks import UNMEASURED
     from cwcf.fit.records.grouping import RecordColumns
     from cwcf.fit.training_data import TrainingData
 
     cases, records = table.select(schema.features), RecordColumns(**named).read(table)
-    final = None if classifier is None else read_final_model(classifier, cases, schema, imitated)
-    return TrainingData.encoded(
-        cases, schema, labels, records, final, rules, blanks or UNMEASURED, coverage
-    ), records
+    given = {name: value for name, value in others.items() if value is not None}
+    return TrainingData.encoded(cases, schema, labels, records, **given), records
 
 
 def report(options: Namespace, model: Model, evidence: "Evidence | None") -> None:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from cwcf.core.loss import Loss
 from cwcf.files.pricing.goal import NUMBERS, Goal
-from cwcf.files.pricing.stake_column import as_stated, check_stakes_of
+from cwcf.files.pricing.stake_column import as_stated
 from cwcf.fit.base import TableEstimator
 from cwcf.fit.options import FitOptions
 from cwcf.fit.training_data import TrainingData, labelled_rows
@@ -47,15 +47,9 @@ class BuyingEstimator(TableEstimator):
             verbose=self.verbose,
         )
 
-    def _goal(
-        self, data: TrainingData, X: Any, validation: Any, loss: Loss | None, **more: Any
-    ) -> Goal:
+    def _goal(self, data: TrainingData, loss: Loss | None, **more: Any) -> Goal:
         stated = {name: getattr(self, name) for name in ("error_cost", *NUMBERS)}
-        goal = Goal.stated(data.schema, data.classes, self.prices, loss, **stated, **more)
-        data.check_stakes(X, goal)
-        if validation is not None and data.validation is not None:
-            check_stakes_of(validation[0], data.validation.x, goal.stake, data.schema)
-        return goal
+        return Goal.stated(data.schema, data.classes, self.prices, loss, **stated, **more)
 
     @classmethod
     def _around(cls, model: Model) -> Self:

@@ -186,7 +186,6 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
             Dates or numbers. What is set aside to judge the fit on is then the latest rows.
         """
         options = self._options(self.device).following(self.protocol)
-        imitated = self.final_model is not None and (y is None or self.min_agreement is not None)
         data = self._read(
             X,
             y,
@@ -195,12 +194,12 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
             groups,
             time,
             classifier=self.final_model,
-            imitated=imitated,
+            agrees=self.min_agreement is not None,
             prices=self.prices,
             blanks=self.blanks,
         )
         loss = read_loss(self.loss, len(data.classes))
-        goal = self._goal(data, X, validation, loss, monotonic_cst=self.monotonic_cst)
+        goal = self._goal(data, loss, monotonic_cst=self.monotonic_cst)
         promises = read_promises(self.min_recall, self.confidence, data.classes.tolist())
         promises += read_agreements(self.min_agreement, self.confidence, data.classes.tolist())
         self.model_ = fit_model(data, goal, replace(options, blanks=self.blanks), promises)

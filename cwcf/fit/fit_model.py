@@ -48,6 +48,7 @@ def fit_model(
 ) -> Model:
     """Fits `options.method` to `data`, for the terms of `goal` and to keep the `promises`."""
     classes, promises = data.classes.tolist(), list(promises)
+    data.check_stakes(goal)
     options = _for_final_model(options, data, goal, promises)
     _check_loss(data, goal, options, promises)
     _check_able(options.method, goal, promises)

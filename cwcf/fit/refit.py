@@ -22,7 +22,6 @@ def refitted(model: Model, training: Training, changes: dict[str, Any]) -> Model
     # Categories that the file withholds are back, so prerequisites' codes may have moved.
     goal = model.goal.recoded(model.schema, data.schema)
     goal = goal.changed(data.schema, data.classes, **changes)
-    data.check_stakes(X, goal)
     new = fit_model(data, goal, FitOptions.of(model, model.fitted_with["method"]))
     fitted_with = model.fitted_with | new.fitted_with
     return replace(

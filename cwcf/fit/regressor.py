@@ -147,12 +147,11 @@ class CostAwareRegressor(RegressorMixin, BuyingEstimator):
             groups,
             time,
             classifier=self.final_model,
-            imitated=self.final_model is not None,
             prices=self.prices,
             blanks=self.blanks,
             coverage=float(self.coverage),
         )
-        goal = self._goal(data, X, validation, data.loss)
+        goal = self._goal(data, data.loss)
         self.model_ = fit_model(data, goal, replace(options, blanks=self.blanks), promises)
         return self
 

@@ -61,6 +61,8 @@ class TrainingData:
     labelled: bool = True  # or else its answers are the only labels
     whole: Rows | None = None  # all the rows, once `rows` are only those that it has answered
     loss: SquaredError | None = None  # if the target is a score. `classes` then name its strata
+    table: Any = None  # as the user gave it, so that a message can name a row as they know it
+    validation_table: Any = None
 
     @property
     def target(self) -> Target:
@@ -77,25 +79,25 @@ class TrainingData:
         groups: Any,
         time: Any,
         classifier: Any = None,
-        imitated: bool = False,
+        agrees: bool = False,
         prices: Any = None,
         blanks: Any = UNMEASURED,
         coverage: float | None = None,
     ) -> "TrainingData":
         """From an estimator's arguments. `estimator` is its name, for messages.
 
-        `classifier` is the user's own. If it is to be `imitated`, `y` may be None. The `prices` and
-        `blanks` tell which rows it may be asked about. With a `coverage` for its intervals, the
-        target is a score.
+        The arguments from `classifier` on are those of `encoded`.
         """
         inputs.check_same_order(X, y=y, sample_weight=sample_weight, groups=groups, time=time)
         table = as_table(X)
-        labels = None if y is None and imitated else inputs.as_labels(y, len(table), bool(coverage))
+        unlabelled = y is None and classifier is not None
+        labels = None if unlabelled else inputs.as_labels(y, len(table), bool(coverage))
         records = Records.stated(len(table), groups, time, sample_weight)
         features = list(table.columns)
         schema = Schema.infer(table, features, inputs.declared_columns(categorical, features))
-        final = None if classifier is None else read_final_model(classifier, X, schema, imitated)
-        data = TrainingData.encoded(table, schema, labels, records, final, prices, blanks, coverage)
+        data = TrainingData.encoded(
+            table, schema, labels, records, classifier, agrees, prices, blanks, coverage, X
+        )
         if validation is None:
             return data
         if not isinstance(validation, tuple | list) or len(validation) != 2:
@@ -109,14 +111,25 @@ class TrainingData:
         schema: Schema,
         labels: Array | None,
         records: Records,
-        final: FinalModel | None = None,
+        classifier: Any = None,
+        agrees: bool = False,
         prices: Any = None,
         blanks: Any = UNMEASURED,
         coverage: float | None = None,
+        X: Any = None,
     ) -> "TrainingData":
-        """Only with a `final` model may the labels be left out."""
-        needs = score = None
-        if final:
+        """From a table that has been read already, by an estimator or by `cwcf fit`.
+
+        `classifier` is the user's own, and only with it may the labels be left out. `agrees` says
+        that an agreement with it is to be promised. The `prices` and `blanks` tell which rows it
+        may be asked about. With a `coverage` for its intervals, the target is a score. `X` is what
+        `table` was made from, if it did not come from a file.
+        """
+        X = table if X is None else X
+        needs = score = final = None
+        if classifier is not None:
+            imitated = labels is None or agrees or bool(coverage)
+            final = read_final_model(classifier, X, schema, imitated)
             schema = schema_for(final, table, schema)
             rules = read_rules(prices, schema)
             unmeasured = read_blanks(blanks, schema, rules.blanks)
@@ -156,7 +169,7 @@ class TrainingData:
         data = replace(
             data, needs=needs, labelled=labels is not None, loss=score.loss if score else None
         )
-        return data._checked()
+        return replace(data, table=X)._checked()
 
     def _checked(self) -> "TrainingData":
         if self.final_model and self.needs:
@@ -184,17 +197,18 @@ class TrainingData:
         if data.needs:  # a prerequisite may name a category, whose code has moved
             terms = model.goal.recoded(model.schema, schema).terms(len(model.classes))
             data = replace(data, needs=replace(data.needs, terms=terms))
-        return replace(data, labelled=y is not None)._checked()
+        return replace(data, labelled=y is not None, table=X)._checked()
 
     def with_validation(self, X: Any, y: Any, estimator: str = "the model") -> "TrainingData":
         x = self.schema.encode_rows(X, self.named, estimator)
-        return replace(self, validation=_with_labels(self, self.needs, X, x, y))
+        return replace(self, validation=_with_labels(self, self.needs, X, x, y), validation_table=X)
 
-    def check_stakes(self, X: Any, goal: Goal) -> None:
-        """`X` is the table that these rows came from."""
-        if goal.stake and not (self.rows.x[:, goal.stake.feature] >= 0).all():
-            x = self.schema.encode_rows(X, self.named, "the model")
-            check_stakes_of(X, x, goal.stake, self.schema)
+    def check_stakes(self, goal: Goal) -> None:
+        """Raises an `InputError` that names the first row whose stake is missing or negative."""
+        for X, rows in [(self.table, self.rows), (self.validation_table, self.validation)]:
+            if goal.stake and rows is not None and not (rows.x[:, goal.stake.feature] >= 0).all():
+                x = self.schema.encode_rows(X, self.named, "the model")
+                check_stakes_of(X, x, goal.stake, self.schema)
 
     def as_learned(self) -> "TrainingData":
         """The rows that any final model has answered, labelled by it if it is to be imitated."""
