@@ -29,6 +29,12 @@ def _as_html(model: Any) -> str:
     return as_html(model)
 
 
+def _as_sql(model: Any, *options: Any) -> str:
+    from cwcf.export.sql.query import query
+
+    return query(model, *options)
+
+
 def connect() -> None:
     extras.refitted, extras.labelled_rows = _refitted, _labelled_rows
-    extras.weigher, extras.as_html = _weigher, _as_html
+    extras.weigher, extras.as_html, extras.as_sql = _weigher, _as_html, _as_sql

@@ -13,14 +13,14 @@ from cwcf.files.atomic import atomic
 from cwcf.plans.written.writing import as_yaml
 from cwcf.runtime.model import Model
 
-ENDINGS = (".svg", ".pdf", ".html", ".htm", ".json", ".yaml", ".yml")
+ENDINGS = (".svg", ".pdf", ".html", ".htm", ".json", ".yaml", ".yml", ".sql")
 
 
 def ending_of(path: str | Path) -> str:
     if (ending := Path(path).suffix.lower()) not in ENDINGS:
         raise InputError(
             f"{path} names no format. End it in .svg or .pdf for a flowchart, .html for a page that"
-            " walks a case, .yaml for a protocol to edit, or .json."
+            " walks a case, .yaml for a protocol to edit, .json for data, or .sql for a query."
         )
     return ending
 
@@ -32,7 +32,8 @@ def export(
 
     Without `hints`, a page gives no reasons.
     """
-    ending = ending_of(path)
+    if (ending := ending_of(path)) == ".sql":
+        raise InputError("A query needs a dialect and a table. Write it with `Model.to_sql`.")
     if not hints and ending not in (".html", ".htm"):
         raise InputError(f"--no-hints is for a page, and {path} shows the whole model. Give .html.")
     plan_of(model)  # before freezing, so that its error can give a protocol's cost

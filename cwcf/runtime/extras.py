@@ -11,3 +11,4 @@ refitted: Callable[[Any, Any, dict[str, Any]], Any]  # (model, training, changes
 labelled_rows: Callable[[Any, Any, Any], Any]  # (model, X, y) -> `Rows`, where some have blanks
 weigher: Callable[[Any, Any], Any]  # (model, rows) -> the `Weigher` of rows that have blanks
 as_html: Callable[[Any], str]  # (model) -> what a notebook shows
+as_sql: Callable[..., str]  # (model, and the arguments of `Model.to_sql`) -> the query

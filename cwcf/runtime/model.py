@@ -12,7 +12,7 @@ from cwcf.plans import outlining
 from cwcf.plans.describing import Describes
 from cwcf.plans.estimates import interval_name
 from cwcf.plans.wording import listed
-from cwcf.runtime import batches, extras, freezing, new_terms, tradeoff
+from cwcf.runtime import batches, extras, freezing, new_terms, spark, tradeoff
 from cwcf.runtime.acquisition import Acquisition
 from cwcf.runtime.cases.case import Case
 from cwcf.runtime.cases.case_file import read_case
@@ -170,6 +170,39 @@ class Model(Fitted):
         fetcher = Fetcher.checked(rows, fetch, self.schema, by_round, on_error)
         return batches.by_fetching(self, fetcher, reasons)
 
+    def acquire_on_spark(
+        self,
+        frame: Any,
+        fetch: Callable[[Any, list[Any]], Any] | None = None,
+        keep: Iterable[str] | None = None,
+        known: Iterable[Any] | None = None,
+        by_round: bool = False,
+        on_error: str = "raise",
+        reasons: int = 0,
+    ) -> Any:
+        """`acquire`, or with `fetch` `acquire_lazily`, on each partition of a Spark DataFrame.
+
+        Parameters
+        ----------
+        frame : pyspark.sql.DataFrame
+            Full records, or with `fetch` whatever that needs to find a case's values.
+        fetch : callable, optional
+            `fetch(feature_name, rows)` runs on the workers. A row is a dict of `frame`'s columns.
+        keep : list of str, optional
+            The columns of `frame` to pass on. By default, all.
+        known, by_round, on_error, reasons
+            As in `acquire` and `acquire_lazily`.
+
+        Returns
+        -------
+        pyspark.sql.DataFrame
+            The kept columns, `label`, `spent`, `waits`, `bought` and `p_CLASS`; `reasons` if asked
+            for; and with `fetch`, `failed`: the features that could not be fetched. Spark computes
+            it anew, and so buys again, for every action. Write it once, and read what was written.
+        """
+        kept = None if keep is None else as_list(keep)
+        return spark.on_spark(self, frame, fetch, kept, as_list(known), by_round, on_error, reasons)
+
     def new_case(
         self,
         known: Mapping[Any, Any] | None = None,
@@ -285,6 +318,30 @@ class Model(Fitted):
                 " method='protocol' or 'panel'."
             )
         return acting.describe(self.wording, self.acting_terms)
+
+    def to_sql(
+        self, dialect: str, table: str = "cases", next: bool = False, id_column: str | None = None
+    ) -> str:
+        """One SELECT that answers the rows of a table as this model does.
+
+        Parameters
+        ----------
+        dialect : "duckdb", "postgres", "spark", "bigquery" or "snowflake"
+        table : str, default "cases"
+            A table or view, such as "sales.cases", with a column for each feature.
+        next : bool, default False
+            Say what to order next for each open case, as `next_steps` does. NULL then means not
+            measured yet. Otherwise the rows are full records, in which NULL is unavailable.
+        id_column : str, optional
+            The column to copy into the result. By default the one that `cwcf fit` was given, or
+            else the features that the model reads.
+
+        Raises
+        ------
+        InputError
+            If the model is no protocol, panel or running score. The message gives the cost of one.
+        """
+        return extras.as_sql(self, dialect, table, next, id_column)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -310,7 +310,7 @@ def parser() -> argparse.ArgumentParser:
     )
     export = command(
         "export",
-        "write a protocol or a panel as a flowchart, a page or data",
+        "write a protocol or a panel as a flowchart, a page, data or SQL",
         "The file gives the model's answers without Python, and holds no training row.",
         None,
     )

@@ -19,7 +19,7 @@ def add_export(export: argparse.ArgumentParser) -> None:
         required=True,
         metavar="FILE",
         help=".svg or .pdf (a flowchart), .html (one offline page that walks a case), .json,"
-        " or .yaml (a protocol to edit)",
+        " .yaml (a protocol to edit) or .sql",
     )
     export.add_argument("--title", metavar="TEXT", help="(default: the model file's name)")
     _add_hints(export)
@@ -29,6 +29,17 @@ def add_export(export: argparse.ArgumentParser) -> None:
         default=[],
         metavar="FILE",
         help="a .ttf, .otf or .ttc file, for letters in a PDF that no installed font has",
+    )
+    sql = export.add_argument_group("for a query (.sql)")
+    sql.add_argument(
+        "--dialect", metavar="NAME", help="duckdb, postgres, spark, bigquery or snowflake"
+    )
+    sql.add_argument("--table", dest="sql_table", metavar="NAME", help="to read (default: cases)")
+    sql.add_argument(
+        "--next", action="store_true", help="say what to order next; NULL is not measured yet"
+    )
+    sql.add_argument(
+        "--id", metavar="COLUMN", help="a column to copy (default: the one given to fit)"
     )
 
 

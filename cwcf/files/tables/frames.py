@@ -97,6 +97,11 @@ def _from_records(X: Any, source: str) -> Table:
 def _from_frame(X: Any, source: str) -> Table:
     import narwhals as nw
 
+    if hasattr(type(X), "mapInArrow"):  # it would be collected whole, and in no fixed order
+        raise InputError(
+            f"{source} is a Spark DataFrame. To answer its rows, use `acquire_on_spark`. To fit or"
+            " evaluate, give a sample of it, such as frame.sample(0.01, seed=0).toPandas()."
+        )
     names = []  # pandas and Arrow allow two columns of one name, and Narwhals does not
     axes = None, None
     if hasattr(X, "iloc"):

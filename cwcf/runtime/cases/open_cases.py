@@ -131,14 +131,20 @@ def read_open_cases(table: Table, schema: Schema, unused: Array) -> tuple[Array,
     return np.where(filled, 0, values), marks[0], marks[1]
 
 
+def unread_features(model: Fitted) -> Array:
+    """(F,): the features whose values can change neither an order nor an answer."""
+    policy, terms = model.acting_policy, model.acting_terms
+    if not isinstance(policy, Freezes):
+        return np.zeros(len(model.features), bool)
+    read = terms.with_bundles(with_prerequisites(policy.asks_for | owed_at_first(terms), terms))
+    return ~with_prerequisites(read, terms)
+
+
 def next_steps(model: Fitted, rows: Any, known: Array) -> NextSteps:
     """Filled cells count as bought, but for the columns `known` (F,)."""
     table = _as_open_cases(rows, model.schema)
     policy, terms, schema = model.acting_policy, model.acting_terms, model.schema
-    unused = np.zeros_like(known)
-    if isinstance(policy, Freezes):
-        read = terms.with_bundles(with_prerequisites(policy.asks_for | owed_at_first(terms), terms))
-        unused = ~with_prerequisites(read, terms)
+    unused = unread_features(model)
     values, unavailable, pending = read_open_cases(table, schema, unused)
     check_stakes_of(table, values, terms.stake, schema)
     ledger = Ledger(terms, np.where(known, values, np.nan))

@@ -1,0 +1,122 @@
+"""What both queries give: the answer, the probabilities, the bill and lists of names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.loss import TIE
+from cwcf.core.terms import Terms
+from cwcf.export.sql.cells import column_name
+from cwcf.export.sql.dialects import Dialect
+from cwcf.export.sql.expressions import (
+    NULL,
+    Condition,
+    Number,
+    Sql,
+    any_of,
+    as_sql,
+    at_most,
+    first_of,
+    joined,
+    one_of,
+    only_if,
+    sql,
+    total,
+)
+from cwcf.export.sql.walking import Arrival
+from cwcf.files.tables.names import as_text
+from cwcf.plans.steps import Answer, ScoredAnswer
+from cwcf.runtime.model import Model
+
+EMPTY = Sql("''")
+LEAST_LOG_ODDS = -300.0  # PostgreSQL raises an error where a result is too small for a double
+
+
+def answer_columns(
+    ends: list[Arrival], model: Model, dialect: Dialect, is_final: Condition
+) -> tuple[dict[str, Sql], dict[str, Sql]]:
+    """The label, which is NULL unless it `is_final`; and the probabilities."""
+    classes = range(len(model.classes))
+    fixed = [(own.rows, own.step) for own in ends if isinstance(own.step, Answer)]
+    labels: list[tuple[Condition, Number]] = [(rows, int(end.label)) for rows, end in fixed]
+    probas: list[tuple[Condition, Sequence[Number]]] = [(rows, end.proba) for rows, end in fixed]
+    if scored := [own for own in ends if isinstance(own.step, ScoredAnswer)]:
+        label, proba = _scored(scored, dialect)
+        labels.append((any_of(*(own.rows for own in scored)), label))
+        probas.append((labels[-1][0], proba))
+    names = _literals(model.answers.tolist(), dialect)
+    arms = [own for place, name in enumerate(names) for own in (place, name)]
+    named = sql(f"CASE {{}} {'WHEN {} THEN {} ' * len(names)}END", one_of(labels), *arms)
+    chances = [one_of([(rows, proba[place]) for rows, proba in probas]) for place in classes]
+    return {"label": as_sql(first_of([(is_final, named)], NULL))}, {
+        f"p_{name}": double(own, dialect) for name, own in zip(model.classes, chances, strict=True)
+    }
+
+
+def _scored(ends: list[Arrival], dialect: Dialect) -> tuple[Number, list[Number]]:
+    """The answer's place and the probabilities, as `ScoredAnswer` gives them."""
+    steps: list[Any] = [own.step for own in ends]
+
+    def by_end(values: Sequence[Number]) -> Number:
+        return one_of([(own.rows, value) for own, value in zip(ends, values, strict=True)])
+
+    classes, answers = map(range, steps[0].costs.shape)
+    scale = by_end([float(end.scale) for end in steps])
+    logits = [
+        sql(
+            "({} + {} / {})",
+            by_end([float(np.log(max(end.prior[place], 1e-300))) for end in steps]),
+            double(by_end([own.totals[place] for own in ends]), dialect),
+            scale,
+        )
+        for place in classes
+    ]
+    top = joined(logits, ", ", "GREATEST")
+    odds = [sql("EXP(GREATEST({} - {}, {}))", own, top, LEAST_LOG_ODDS) for own in logits]
+    proba: list[Number] = [sql("({} / {})", own, total(*odds)) for own in odds]
+    expected = []
+    for answer in answers:
+        costs = [by_end([float(end.costs[place, answer]) for end in steps]) for place in classes]
+        pairs = zip(proba, costs, strict=True)
+        expected.append(total(*(sql("{} * {}", own, cost) for own, cost in pairs if cost != 0)))
+    least = joined(expected, ", ", "LEAST")
+    limit = sql("({} + {} * ABS({}))", least, TIE, least)
+    best = first_of(
+        [(at_most(own, limit), at) for at, own in enumerate(expected[:-1])], answers[-1]
+    )
+    return by_end([best if end.label is None else int(end.label) for end in steps]), proba
+
+
+def _literals(labels: list[Any], dialect: Dialect) -> list[Sql]:
+    """Booleans and numbers keep their type, unless they stand beside other labels."""
+    kinds = set(map(type, labels))
+    if kinds == {bool} or (kinds <= {int, float} and np.isfinite(np.array(labels, float)).all()):
+        return list(map(as_sql, labels))
+    return [Sql(dialect.text(own if isinstance(own, str) else as_text(own))) for own in labels]
+
+
+def double(amount: Number, dialect: Dialect) -> Sql:
+    return sql(dialect.cast("{}", "double"), amount)
+
+
+def bill(paid: Sequence[Condition], terms: Terms) -> Number:
+    """The prices of the features that are `paid`, and the fees of their groups."""
+    prices = map(only_if, paid, terms.prices.tolist())
+    groups = (any_of(*(paid[own] for own in np.flatnonzero(group))) for group in terms.members.T)
+    return total(*prices, *map(only_if, groups, terms.fees.tolist()))
+
+
+def name_if(condition: Condition, feature: int, model: Model, dialect: Dialect) -> Sql:
+    """A feature's name after a semicolon, or else nothing. `listing` joins such parts."""
+    name = Sql(dialect.text(f";{column_name(model.features[feature])}"))
+    return as_sql(first_of([(condition, name)], EMPTY))
+
+
+def concatenated(parts: Sequence[Sql]) -> Sql:
+    parts = [own for own in parts if own is not EMPTY]
+    return joined(parts, ", ", "CONCAT") if parts else EMPTY
+
+
+def listing(parts: Sequence[Sql]) -> Sql:
+    return sql("SUBSTR({}, 2)", concatenated(parts))

@@ -1,0 +1,140 @@
+"""The query for full records, in which NULL is unavailable. It gives what `acquire` does."""
+
+from collections.abc import Callable, Sequence
+
+from cwcf.core.terms import Terms
+from cwcf.export.sql.answering import (
+    EMPTY,
+    answer_columns,
+    bill,
+    concatenated,
+    double,
+    listing,
+    name_if,
+)
+from cwcf.export.sql.cells import Cell
+from cwcf.export.sql.dialects import Dialect
+from cwcf.export.sql.expressions import (
+    Condition,
+    Number,
+    Sql,
+    all_of,
+    any_of,
+    as_sql,
+    at_most,
+    first_of,
+    no,
+    only_if,
+    total,
+)
+from cwcf.export.sql.walking import holds, walk
+from cwcf.plans.plan import Plan
+from cwcf.plans.steps import Branch, Order, Step, following
+from cwcf.plans.working_in import worked_in
+from cwcf.runtime.model import Model
+
+Asked = dict[int, Condition]  # by feature: whether a row asks for it, given that it is at the order
+
+
+class Rounds:
+    """Follows a plan with the terms worked in, and notes what each row asks for at each order.
+
+    With `goes_on`, a row stops before the first round for which that does not hold.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        terms: Terms,
+        cells: Sequence[Cell],
+        has_value: Sequence[Condition],
+        goes_on: Callable[[Asked], Condition] = lambda _: True,
+    ) -> None:
+        self._terms, self._cells, self._has_value, self._goes_on = terms, cells, has_value, goes_on
+        plan = worked_in(plan, terms)
+        self._surely_asked, self._depth = _before_each_step(plan, terms)
+        # Those orders that have as many before them, of which a row can be at only one.
+        self.by_depth: dict[int, list[tuple[Condition, Asked]]] = {}
+        self._asking: list[list[Condition]] = [[] for _ in cells]
+        self._stuck: list[list[Condition]] = [[] for _ in cells]
+        self.ends = walk(plan, cells, self._in_hand, self._visit)
+        self.asked = [any_of(*own) for own in self._asking]  # in the rounds that a row finished
+        self.unfinished = [any_of(*own) for own in self._stuck]  # in the round that it stopped at
+
+    def _in_hand(self, step: Step, feature: int) -> Condition:
+        is_asked = feature in self._surely_asked[step] or any_of(*self._asking[feature])
+        return all_of(is_asked, self._has_value[feature])
+
+    def _visit(self, step: Order | Branch, rows: Condition) -> Condition:
+        if isinstance(step, Branch):
+            return False
+        asked = {
+            feature: all_of(
+                *(holds(self._cells[at], self._in_hand(step, at), own) for at, own in conditions)
+            )
+            for feature, conditions in sorted(step.items, key=lambda item: item.feature)
+        }
+        goes_on = self._goes_on(asked)
+        going, stuck = all_of(rows, goes_on), all_of(rows, no(goes_on))
+        for feature, condition in asked.items():
+            self._asking[feature].append(all_of(going, condition))
+            self._stuck[feature].append(all_of(stuck, condition))
+        self.by_depth.setdefault(self._depth[step], []).append((going, asked))
+        return no(goes_on)
+
+    def arrived(self, asked: Asked) -> Asked:
+        return {at: all_of(own, self._has_value[at]) for at, own in asked.items()}
+
+    @property
+    def waits(self) -> Number:
+        """The number of rounds in which a delayed result came."""
+
+        def waited(rows: Condition, asked: Asked) -> Condition:
+            came = (own for at, own in self.arrived(asked).items() if at in self._terms.delayed)
+            return all_of(rows, any_of(*came))
+
+        by_depth = (any_of(*(waited(*own) for own in orders)) for orders in self.by_depth.values())
+        return total(*(only_if(own, 1) for own in by_depth))
+
+
+def _before_each_step(plan: Plan, terms: Terms) -> tuple[dict[Step, set[int]], dict[Step, int]]:
+    """The features that every row has asked for by then, and the most orders on a way there."""
+    surely = {plan.start: {terms.stake.feature} if terms.stake else set()}
+    depth = {plan.start: 0}
+    for step in plan.steps:
+        items = step.items if isinstance(step, Order) else ()
+        after = surely[step] | {item.feature for item in items if not item.only_if}
+        for then in following(step):
+            surely[then] = surely.get(then, after) & after
+            depth[then] = max(depth.get(then, 0), depth[step] + bool(items))
+    return surely, depth
+
+
+def columns(model: Model, plan: Plan, dialect: Dialect) -> dict[str, Sql]:
+    terms = model.acting_terms
+    cells = [Cell(model.schema, at, dialect) for at in range(len(model.features))]
+    rounds = Rounds(plan, terms, cells, [cell.has_value for cell in cells])
+    paid = [
+        all_of(asked, at in terms.billed_if_unavailable or cells[at].has_value)
+        for at, asked in enumerate(rounds.asked)
+    ]
+
+    def names(asked: Asked) -> Sql:
+        arrived = rounds.arrived(asked).items()
+        return concatenated([name_if(own, at, model, dialect) for at, own in arrived])
+
+    by_round = [
+        as_sql(first_of([(rows, names(asked)) for rows, asked in orders], EMPTY))
+        for _, orders in sorted(rounds.by_depth.items())
+    ]
+    label, chances = answer_columns(rounds.ends, model, dialect, has_stake(cells, terms))
+    own = {"spent": double(bill(paid, terms), dialect), "bought": listing(by_round)}
+    return label | own | ({"waits": as_sql(rounds.waits)} if terms.delayed else {}) | chances
+
+
+def has_stake(cells: Sequence[Cell], terms: Terms) -> Condition:
+    """`acquire` refuses a row whose stake is blank or negative. A query gives it no label."""
+    if not terms.stake:
+        return True
+    cell = cells[terms.stake.feature]
+    return all_of(cell.has_value, at_most(0, cell.value))

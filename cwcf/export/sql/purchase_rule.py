@@ -1,0 +1,176 @@
+"""The ledger's purchase rule for one round, for cases that hold results which nobody asked for.
+
+A plan with the terms worked in is right only for a case that has followed it. An open case may
+have strayed, and spent its budget on other tests. Each method here mirrors its namesake in
+`cwcf/core/`, with a condition in place of each boolean.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cwcf.core.conditions import ANY, Values, as_values
+from cwcf.core.rules import with_prerequisites
+from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.export.sql.answering import bill
+from cwcf.export.sql.cells import Cell
+from cwcf.export.sql.expressions import (
+    Condition,
+    Number,
+    all_of,
+    any_of,
+    at_most,
+    no,
+    only_if,
+    total,
+)
+
+Features = Sequence[Condition]  # for each feature
+
+
+def either(*sets: Features) -> list[Condition]:
+    return list(map(any_of, *sets))
+
+
+def both(*sets: Features) -> list[Condition]:
+    return list(map(all_of, *sets))
+
+
+def others(features: Features) -> list[Condition]:
+    return list(map(no, features))
+
+
+def if_(condition: Condition, features: Features) -> list[Condition]:
+    return [all_of(condition, own) for own in features]
+
+
+def within_budget(amount: Number, terms: Terms) -> Condition:
+    return bool(terms.budget == np.inf) or at_most(amount, float(terms.budget * BUDGET_SLACK))
+
+
+@dataclass(frozen=True)
+class Cases:
+    terms: Terms
+    cells: Sequence[Cell]
+    bought: Features
+    unavailable: Features
+    waits: Number
+
+    def _needs(self, feature: int) -> list[tuple[int, Values]]:
+        return [(at, as_values(value)) for own, at, value in self.terms.requires if own == feature]
+
+    @cached_property
+    def _chains(self) -> np.ndarray:
+        """(F, F): each feature, and all that it requires."""
+        return with_prerequisites(np.eye(len(self.cells), dtype=bool), self.terms)
+
+    @cached_property
+    def _prerequisites_first(self) -> list[int]:
+        return self._chains.sum(1).argsort(stable=True).tolist()
+
+    def _meets(self, known: Features, needed: int, values: Values) -> Condition:
+        return all_of(known[needed], self.cells[needed].among(values))
+
+    def _has_prerequisites(self, known: Features, feature: int) -> Condition:
+        return all_of(*(self._meets(known, *need) for need in self._needs(feature)))
+
+    @cached_property
+    def known(self) -> Features:
+        """The results that are in use, which those without their prerequisites are not."""
+        known = list(self.bought)
+        for feature in self._prerequisites_first:
+            known[feature] = all_of(known[feature], self._has_prerequisites(known, feature))
+        return known
+
+    @cached_property
+    def has_prerequisites(self) -> Features:
+        return [self._has_prerequisites(self.known, own) for own in range(len(self.cells))]
+
+    @cached_property
+    def is_delayed(self) -> Features:
+        return self.terms.is_delayed.tolist()
+
+    @cached_property
+    def paid(self) -> Features:
+        return either(self.bought, both(self.unavailable, self.terms.is_billed_anyway.tolist()))
+
+    @cached_property
+    def owed(self) -> Features:
+        known, lost = self.known, list(self.unavailable)
+        for feature in self._prerequisites_first:
+            for needed, values in self._needs(feature):
+                differs = values != ANY and no(self._meets(known, needed, values))
+                is_gone = all_of(lost[needed], no(known[needed]))
+                lost[feature] = any_of(lost[feature], all_of(known[needed], differs), is_gone)
+        open_ = both(others(known), others(lost))
+        due = (
+            any_of(*(open_[own] for own in self.terms.mandatory if self._chains[own, feature]))
+            for feature in range(len(known))
+        )
+        return both(list(due), open_)
+
+    def _quote(self, feature: int, committed: Features) -> Number:
+        terms = self.terms
+        fees = (
+            only_if(no(any_of(*(committed[own] for own in np.flatnonzero(group)))), fee)
+            for group, fee in zip(terms.members.T, terms.fees.tolist(), strict=True)
+            if group[feature]
+        )
+        return total(only_if(no(committed[feature]), float(terms.prices[feature])), *fees)
+
+    def for_sale(self, ordered: Features | None = None) -> Features:
+        terms, committed = self.terms, either(self.paid, self.owed, ordered or self.paid)
+        may_wait = bool(terms.max_waits == np.inf) or at_most(self.waits, int(terms.max_waits) - 1)
+        spent = bill(committed, terms)
+        return [
+            all_of(
+                no(self.known[feature]),
+                no(self.unavailable[feature]),
+                self.has_prerequisites[feature],
+                feature not in terms.delayed or may_wait,
+                within_budget(total(spent, self._quote(feature, committed)), terms),
+            )
+            for feature in range(len(self.cells))
+        ]
+
+    @cached_property
+    def open(self) -> Features:
+        return self.for_sale()
+
+    def affordable(self, wanted: Features, in_company: list[int]) -> Features:
+        """As many of `wanted`, each of which is for sale, as the budget pays for together.
+
+        Only the features `in_company` are ever wanted along with others.
+        """
+        taken, committed = list(wanted), either(self.paid, self.owed)
+        spent = bill(committed, self.terms)
+        for feature in in_company:
+            quote = self._quote(feature, committed)
+            taken[feature] = all_of(wanted[feature], within_budget(total(spent, quote), self.terms))
+            committed[feature] = any_of(committed[feature], taken[feature])
+            spent = total(spent, only_if(taken[feature], quote))
+        return taken
+
+    def next_of_order(self, taken: Features, delayed_last: Condition) -> Features:
+        """Of the tests that are `taken`, those that go out now."""
+        holds_back = all_of(delayed_last, any_of(*both(taken, others(self.is_delayed))))
+        return both(taken, others(if_(holds_back, self.is_delayed)))
+
+    def _bundle_mates(self, features: Features) -> Features:
+        bundles = [np.flatnonzero(own).tolist() for own in self.terms.bundles.T]
+        return [
+            any_of(*(features[mate] for own in bundles if feature in own for mate in own))
+            for feature in range(len(features))
+        ]
+
+    def next_round(self, chosen: Features) -> Features:
+        """What to ask for now, if the policy would choose `chosen`."""
+        delayed = self.is_delayed
+        first = both(either(self.owed, self._bundle_mates(self.bought)), self.open, others(delayed))
+        last_call = any_of(*both(chosen, delayed), no(any_of(*chosen)))
+        own = either(chosen, if_(last_call, both(self.owed, self.open)))
+        choice = either(first, if_(no(any_of(*first)), own))
+        may_come = either(others(delayed), [any_of(*both(choice, delayed))] * len(delayed))
+        return either(choice, both(self._bundle_mates(choice), self.for_sale(choice), may_come))

@@ -1,0 +1,35 @@
+"""Puts a query together."""
+
+from cwcf.errors import InputError
+from cwcf.export.document import plan_of
+from cwcf.export.sql import full_records, open_cases
+from cwcf.export.sql.cells import column_name
+from cwcf.export.sql.dialects import dialect_named
+from cwcf.export.sql.expressions import Sql
+from cwcf.export.sql.layers import select
+from cwcf.runtime.model import Model
+
+
+def query(
+    model: Model, dialect: str, table: str, next: bool = False, id_column: str | None = None
+) -> str:
+    """See `Model.to_sql`."""
+    own = dialect_named(dialect)
+    plan_of(model)  # before freezing, so that its error can give the cost of a model with a plan
+    model = model.frozen_copy()  # the query must hold no more of the training rows than a file does
+    plan = plan_of(model)
+    results = (open_cases if next else full_records).columns(model, plan, own)
+    taken = {name.casefold() for name in results}
+    if (id_column := id_column or model.id_column) is None:
+        names = (column_name(model.features[feature]) for feature in plan.features)
+        copied = [name for name in names if name.casefold() not in taken]
+    elif (copied := [column_name(id_column)])[0].casefold() in taken:
+        raise InputError(
+            f"The query has a column {id_column!r} of its own. Give another as the id."
+        )
+    outputs = {name: Sql(own.name(name), reads_table=True) for name in copied} | results
+    meaning = "not measured yet" if next else "unavailable"
+    return (
+        f"-- cwcf model {model.fingerprint}, for {own.key}. NULL is a value that is {meaning}.\n"
+        f"{select(outputs, own.table(table), own)}\n"
+    )

@@ -1,0 +1,117 @@
+"""Any model on a Spark DataFrame. Each worker runs the model's own code on batches of its rows.
+
+Spark is never imported here: the frame that the user gives brings all that is needed.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from cwcf.errors import InputError
+from cwcf.files.tables.names import Names, as_text
+from cwcf.runtime import batches
+from cwcf.runtime.acquisition import Acquisition
+from cwcf.runtime.attribution import checked_count
+from cwcf.runtime.fetching import Fetcher
+from cwcf.runtime.fitted import Fitted
+
+
+def on_spark(
+    model: Fitted,
+    frame: Any,
+    fetch: Callable[[Any, list[Any]], Any] | None,
+    keep: list[str] | None,
+    known: list[Any],
+    by_round: bool,
+    on_error: str,
+    reasons: int,
+) -> Any:
+    """See `Model.acquire_on_spark`. All that can be checked is checked before a job starts."""
+    if not hasattr(type(frame), "mapInArrow"):
+        raise InputError(f"frame is a {type(frame).__name__}. Give a Spark DataFrame.")
+    columns, in_hand = Names(frame.columns), model.mask(known)
+    kept = frame.columns if keep is None else columns.listed(keep, "The frame has no column")
+    if fetch is None:
+        read = [
+            frame.columns[columns.place(own, "The frame has no column")] for own in model.features
+        ]
+    else:
+        Fetcher.checked([None], fetch, model.schema, by_round, on_error)
+        if in_hand.any():
+            raise InputError(
+                "known is for full records. With fetch, give such a column the price 0."
+            )
+        read = frame.columns
+    names = list(map(_text, model.features))
+    types = _result_types(model, checked_count(reasons), fetch is not None)
+    if taken := [name for name in kept if name.casefold() in map(str.casefold, types)]:
+        raise InputError(
+            f"The frame has a column {taken[0]!r}, and so has the result. Rename it, or name the"
+            " columns to pass on with keep=[...]."
+        )
+
+    def answer(parts: Iterator[Any]) -> Iterator[Any]:
+        import pyarrow
+
+        for batch in (batch for batch in parts if batch.num_rows):
+            if fetch is None:
+                records = pyarrow.table(batch.select(read).rename_columns(names))
+                out = batches.from_records(model, records, in_hand, reasons=reasons)
+                rows = []
+            else:
+                rows = batch.to_pylist()
+                fetcher = Fetcher.checked(rows, fetch, model.schema, by_round, on_error)
+                out = batches.by_fetching(model, fetcher, reasons)
+            results = _result_columns(model, out, rows)
+            arrays = [*batch.select(kept).columns, *(results[name] for name in types)]
+            yield pyarrow.RecordBatch.from_arrays(arrays, [*kept, *types])
+
+    needed = frame.select(*map(_quoted, dict.fromkeys([*kept, *read])))
+    empty = (f"CAST(NULL AS {kind}) AS {_quoted(name)}" for name, kind in types.items())
+    return needed.mapInArrow(answer, needed.selectExpr(*map(_quoted, kept), *empty).schema)
+
+
+def _quoted(name: str) -> str:
+    """So that a dot in a name does not mean a field of a struct."""
+    return f"`{name.replace('`', '``')}`"
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else as_text(value)
+
+
+def _label_type(model: Fitted) -> str:
+    kinds = set(map(type, model.answers.tolist()))
+    if kinds == {bool} or kinds == {int}:
+        return "boolean" if bool in kinds else "bigint"
+    return "double" if kinds <= {int, float} else "string"
+
+
+def _result_types(model: Fitted, reasons: int, is_lazy: bool) -> dict[str, str]:
+    types = {"label": _label_type(model), "spent": "double", "waits": "bigint"}
+    types |= {"bought": "array<string>"} | {f"p_{label}": "double" for label in model.classes}
+    lists = ["reasons"] * bool(reasons) + ["failed"] * is_lazy
+    return types | dict.fromkeys(lists, "array<string>")
+
+
+def _result_columns(model: Fitted, out: Acquisition, rows: list[Any]) -> dict[str, Any]:
+    import pyarrow
+
+    def lists(cells: Any) -> Any:
+        return pyarrow.array(cells, pyarrow.list_(pyarrow.string()))
+
+    labels, kind = out.label.tolist(), _label_type(model)
+    labels = list(map({"string": _text, "double": float}.get(kind, lambda own: own), labels))
+    failed: dict[int, list[str]] = {id(row): [] for row in rows}
+    for row, feature, _ in out.failures:
+        failed[id(row)].append(_text(feature))
+    chances = zip(model.classes, np.ascontiguousarray(out.proba.T, float), strict=True)
+    return {
+        "label": pyarrow.array(labels),
+        "spent": pyarrow.array(out.spent),
+        "waits": pyarrow.array(out.waits, pyarrow.int64()),
+        "bought": lists([list(map(_text, names)) for names in out.order]),
+        "reasons": lists(out.reasons or []),
+        "failed": lists(list(failed.values())),
+    } | {f"p_{label}": pyarrow.array(own) for label, own in chances}
