@@ -43,7 +43,7 @@ def on_spark(
                 "known is for full records. With fetch, give such a column the price 0."
             )
         read = frame.columns
-    names = list(map(_text, model.features))
+    names, sent = list(map(_text, model.features)), list(dict.fromkeys([*kept, *read]))
     types = _result_types(model, checked_count(reasons), fetch is not None)
     if taken := [name for name in kept if name.casefold() in map(str.casefold, types)]:
         raise InputError(
@@ -54,7 +54,7 @@ def on_spark(
     def answer(parts: Iterator[Any]) -> Iterator[Any]:
         import pyarrow
 
-        for batch in (batch for batch in parts if batch.num_rows):
+        for batch in (part.rename_columns(sent) for part in parts if part.num_rows):
             if fetch is None:
                 records = pyarrow.table(batch.select(read).rename_columns(names))
                 out = batches.from_records(model, records, in_hand, reasons=reasons)
@@ -67,9 +67,11 @@ def on_spark(
             arrays = [*batch.select(kept).columns, *(results[name] for name in types)]
             yield pyarrow.RecordBatch.from_arrays(arrays, [*kept, *types])
 
-    needed = frame.select(*map(_quoted, dict.fromkeys([*kept, *read])))
+    needed = frame.select(*map(_quoted, sent))
     empty = (f"CAST(NULL AS {kind}) AS {_quoted(name)}" for name, kind in types.items())
-    return needed.mapInArrow(answer, needed.selectExpr(*map(_quoted, kept), *empty).schema)
+    result = needed.selectExpr(*map(_quoted, kept), *empty).schema
+    # mapInArrow fails on a name with a dot in it, so the columns travel under numbers.
+    return needed.toDF(*map(str, range(len(sent)))).mapInArrow(answer, result)
 
 
 def _quoted(name: str) -> str:

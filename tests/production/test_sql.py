@@ -206,6 +206,7 @@ def test_every_dialect_parses_as_one_select_with_the_users_text_intact(dialect, 
     assert ("my-shop", "Open Cases") in tables
 
 
+@pytest.mark.slow
 def test_the_command(duckdb, tmp_path, capsys, clinic_models):
     model, rows = under_random_terms("protocol", 0)[0], pd.DataFrame(rows_with_holes(20, 0))
     model.save(path := tmp_path / "m.cwcf")

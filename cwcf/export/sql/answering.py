@@ -1,6 +1,7 @@
 """What both queries give: the answer, the probabilities, the bill and lists of names."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -103,7 +104,7 @@ def double(amount: Number, dialect: Dialect) -> Sql:
 def bill(paid: Sequence[Condition], terms: Terms) -> Number:
     """The prices of the features that are `paid`, and the fees of their groups."""
     prices = map(only_if, paid, terms.prices.tolist())
-    groups = (any_of(*(paid[own] for own in np.flatnonzero(group))) for group in terms.members.T)
+    groups = (any_of(*compress(paid, group)) for group in terms.members.T)
     return total(*prices, *map(only_if, groups, terms.fees.tolist()))
 
 

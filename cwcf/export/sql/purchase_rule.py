@@ -8,6 +8,7 @@ have strayed, and spent its budget on other tests. Each method here mirrors its 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -114,7 +115,7 @@ class Cases:
     def _quote(self, feature: int, committed: Features) -> Number:
         terms = self.terms
         fees = (
-            only_if(no(any_of(*(committed[own] for own in np.flatnonzero(group)))), fee)
+            only_if(no(any_of(*compress(committed, group))), fee)
             for group, fee in zip(terms.members.T, terms.fees.tolist(), strict=True)
             if group[feature]
         )
