@@ -26,6 +26,14 @@ def fitted(method):
     return cwcf.CostAwareClassifier(3, COSTS, method=method, effort=0.15).fit(*table(300, 0)).model_
 
 
+@cache
+def scorer(method):
+    """A model that estimates a number."""
+    X = table(400, 0)[0]
+    score = 3 * X["a"] + X["b"] ** 2 + 2 * (X["kind"] == "y")
+    return cwcf.CostAwareRegressor(1, 2, method=method, effort=0.1).fit(X, score).model_
+
+
 def random_terms(random):
     def some(share):
         return random.random(6) < share

@@ -108,6 +108,10 @@ class BuyingEstimator(TableEstimator):
         """Like `acquire`, fetching each value when it is bought. See `Model.acquire_lazily`."""
         return self._model.acquire_lazily(rows, fetch, by_round, on_error, reasons)
 
+    def acquire_on_spark(self, frame: Any, fetch: Any = None, **options: Any) -> Any:
+        """Answer a Spark DataFrame, partition by partition. See `Model.acquire_on_spark`."""
+        return self._model.acquire_on_spark(frame, fetch, **options)
+
     def new_case(self, *history: Any, **named: Any) -> Case:
         """Open a live case, or take one up again. It takes what `Model.new_case` takes."""
         return self._model.new_case(*history, **named)

@@ -196,7 +196,8 @@ class Model(Fitted):
         Returns
         -------
         pyspark.sql.DataFrame
-            The kept columns, `label`, `spent`, `waits`, `bought` and `p_CLASS`; `reasons` if asked
+            The kept columns, `label`, `spent`, `waits`, `bought` and `p_CLASS` (for a score, `value`,
+            `low` and `high` in place of the label and the probabilities); `reasons` if asked
             for; and with `fetch`, `failed`: the features that could not be fetched. Spark computes
             it anew, and so buys again, for every action. Write it once, and read what was written.
         """

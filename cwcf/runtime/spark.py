@@ -91,8 +91,10 @@ def _label_type(model: Fitted) -> str:
 
 
 def _result_types(model: Fitted, reasons: int, is_lazy: bool) -> dict[str, str]:
-    types = {"label": _label_type(model), "spent": "double", "waits": "bigint"}
-    types |= {"bought": "array<string>"} | {f"p_{label}": "double" for label in model.classes}
+    target = model.target
+    types = {name: _label_type(model) if name == "label" else "double" for name in target.FIELDS}
+    types |= {"spent": "double", "waits": "bigint", "bought": "array<string>"}
+    types |= {f"p_{label}": "double" for label in target.chances(np.zeros(len(model.classes)))}
     lists = ["reasons"] * bool(reasons) + ["failed"] * is_lazy
     return types | dict.fromkeys(lists, "array<string>")
 
@@ -103,17 +105,19 @@ def _result_columns(model: Fitted, out: Acquisition, rows: list[Any]) -> dict[st
     def lists(cells: Any) -> Any:
         return pyarrow.array(cells, pyarrow.list_(pyarrow.string()))
 
-    labels, kind = out.label.tolist(), _label_type(model)
-    labels = list(map({"string": _text, "double": float}.get(kind, lambda own: own), labels))
+    answers = {name: own.tolist() for name, own in out.answer_columns.items()}
+    if "label" in answers and (
+        convert := {"string": _text, "double": float}.get(_label_type(model))
+    ):
+        answers["label"] = list(map(convert, answers["label"]))
+    answers |= {f"p_{label}": np.array(own, float) for label, own in out.chances.items()}
     failed: dict[int, list[str]] = {id(row): [] for row in rows}
     for row, feature, _ in out.failures:
         failed[id(row)].append(_text(feature))
-    chances = zip(model.classes, np.ascontiguousarray(out.proba.T, float), strict=True)
     return {
-        "label": pyarrow.array(labels),
         "spent": pyarrow.array(out.spent),
         "waits": pyarrow.array(out.waits, pyarrow.int64()),
         "bought": lists([list(map(_text, names)) for names in out.order]),
         "reasons": lists(out.reasons or []),
         "failed": lists(list(failed.values())),
-    } | {f"p_{label}": pyarrow.array(own) for label, own in chances}
+    } | {name: pyarrow.array(own) for name, own in answers.items()}

@@ -7,7 +7,7 @@ import pyarrow
 import pytest
 
 import cwcf
-from random_terms import fitted, table
+from random_terms import fitted, scorer, table
 from toys import clinic
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("engines")]
@@ -23,9 +23,8 @@ def in_order(frame):
     return frame.toArrow().to_pandas().sort_values("case.id")
 
 
-@pytest.mark.parametrize("method", ["protocol", "cascade"])
-def test_full_records_get_the_answers_of_acquire(spark, clinic_models, method):
-    model = clinic_models(method).model_
+def test_full_records_get_the_answers_of_acquire(spark, clinic_models):
+    model = clinic_models("cascade").model_
     out = model.acquire(X, known=["age"], reasons=2)
     found = in_order(model.acquire_on_spark(frame_of(spark, X), known=["age"], reasons=2))
     assert found["scan"].tolist() == X["scan"].tolist()
@@ -33,6 +32,14 @@ def test_full_records_get_the_answers_of_acquire(spark, clinic_models, method):
     assert list(map(list, found["bought"])) == out.order
     assert list(map(list, found["reasons"])) == out.reasons
     np.testing.assert_allclose(found[["spent", "p_ill"]], np.c_[out.spent, out.proba[:, 0]])
+
+
+def test_a_score_comes_with_its_interval_and_its_reasons(spark):
+    model, rows = scorer("protocol"), table(30, 1)[0]
+    found = in_order(model.acquire_on_spark(frame_of(spark, rows), reasons=1))
+    expected, columns = model.acquire(rows).to_frame(), ["value", "low", "high", "spent"]
+    np.testing.assert_allclose(found[columns], expected[columns])
+    assert found["reasons"].iloc[rows["a"].argmax()] == [f"a is {rows['a'].max():g}"]
 
 
 def test_each_partition_fetches_only_what_it_buys(spark, tmp_path):

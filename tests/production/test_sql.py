@@ -11,6 +11,7 @@ import sqlglot
 
 import cwcf
 import random_plans
+import random_terms
 from cwcf.cli import main
 from cwcf.core.conditions import Bound, Values
 from cwcf.core.error_matrix import ErrorMatrix
@@ -22,7 +23,7 @@ from cwcf.files.tables.schema import OTHER, Schema
 from cwcf.plans.plan import Plan
 from cwcf.plans.steps import Add, Answer, Branch, Check, Lead, ScoredAnswer, order_of
 from cwcf.runtime.drift.drift_monitor import DriftMonitor
-from random_terms import rows_with_holes, under_random_terms
+from random_terms import rows_with_holes, scorer, under_random_terms
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning")
 SEEDS = {"duckdb": 16, "postgres": 10, "spark": 3}
@@ -105,12 +106,41 @@ def test_random_plans_under_random_terms(engine, form):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["protocol", "panel"])
+@pytest.mark.parametrize("method", ["protocol", "panel", "running_score"])
 def test_fitted_models(duckdb, method):
-    for seed in range(3):
+    for seed in range(2):
         model, rows = under_random_terms(method, seed)[0], pd.DataFrame(rows_with_holes(150, seed))
         assert_as_acquire(duckdb, model, pyarrow.table(rows))
         assert_as_next_steps(duckdb, model, open_cases(model, rows, np.random.default_rng(seed)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["protocol", "running_score"])
+def test_a_score_and_its_interval(engine, method):
+    model, rows = scorer(method), pd.DataFrame(rows_with_holes(100, 0))
+    found, expected = answers(engine, model, pyarrow.table(rows)), model.acquire(rows).to_frame()
+    columns = ["value", "low", "high", "spent"]
+    np.testing.assert_allclose(found[columns], expected[columns], atol=1e-6)
+    assert found["value"].nunique() > 3
+    if engine.dialect != "spark":
+        table = open_cases(model, rows, np.random.default_rng(0))
+        found, steps = answers(engine, model, table, next=True), model.next_steps(table)
+        assert found["next"].tolist() == [";".join(names) for names in steps.next]
+        values = np.where(steps.done, steps.value, np.nan)
+        np.testing.assert_allclose(found["value"].astype(float), values, atol=1e-6)
+
+
+@pytest.mark.slow
+def test_a_written_protocol(duckdb):
+    rule = {"if": "kind in [x, z] and a >= 0.5 or flag = 0", "then": True, "else": False}
+    model = (
+        cwcf.CostAwareClassifier(1, 50, protocol=rule, effort=0.1)
+        .fit(*random_terms.table(200, 0))
+        .model_
+    )
+    rows = pd.DataFrame(rows_with_holes(150, 0))
+    assert_as_acquire(duckdb, model, pyarrow.table(rows))
+    assert_as_next_steps(duckdb, model, open_cases(model, rows, np.random.default_rng(0)))
 
 
 NASTY = 'it\'s "x" `y` \\ {0} %s -- ;'

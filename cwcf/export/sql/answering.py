@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.loss import TIE
+from cwcf.core.squared_error import SquaredError
 from cwcf.core.terms import Terms
 from cwcf.export.sql.cells import column_name
 from cwcf.export.sql.dialects import Dialect
@@ -27,7 +28,8 @@ from cwcf.export.sql.expressions import (
 )
 from cwcf.export.sql.walking import Arrival
 from cwcf.files.tables.names import as_text
-from cwcf.plans.steps import Answer, ScoredAnswer
+from cwcf.files.targets import Score
+from cwcf.plans.steps import DOUBT, TOTAL, Answer, ScoredAnswer
 from cwcf.runtime.model import Model
 
 EMPTY = Sql("''")
@@ -37,7 +39,10 @@ LEAST_LOG_ODDS = -300.0  # PostgreSQL raises an error where a result is too smal
 def answer_columns(
     ends: list[Arrival], model: Model, dialect: Dialect, is_final: Condition
 ) -> tuple[dict[str, Sql], dict[str, Sql]]:
-    """The label, which is NULL unless it `is_final`; and the probabilities."""
+    """The answer, which is NULL unless it `is_final`; and the probabilities, if it is a class."""
+    if isinstance(model.target, Score):
+        fields = zip(Score.FIELDS, _estimated(ends, model.target.loss, dialect), strict=True)
+        return {name: as_sql(first_of([(is_final, own)], NULL)) for name, own in fields}, {}
     classes = range(len(model.classes))
     fixed = [(own.rows, own.step) for own in ends if isinstance(own.step, Answer)]
     labels: list[tuple[Condition, Number]] = [(rows, int(end.label)) for rows, end in fixed]
@@ -87,6 +92,36 @@ def _scored(ends: list[Arrival], dialect: Dialect) -> tuple[Number, list[Number]
         [(at_most(own, limit), at) for at, own in enumerate(expected[:-1])], answers[-1]
     )
     return by_end([best if end.label is None else int(end.label) for end in steps]), proba
+
+
+def _estimated(ends: list[Arrival], loss: SquaredError, dialect: Dialect) -> list[Sql]:
+    """The value and the ends of its interval, as `Estimate` and `SquaredError` give them."""
+    steps: list[Any] = [own.step for own in ends]
+
+    def line(starts: list[float], slopes: list[float], place: int) -> Sql:
+        """Each end's start, plus its slope times one of the totals."""
+        rises = [
+            sql("{} * {}", by, own.totals[place]) if by else 0
+            for own, by in zip(ends, slopes, strict=True)
+        ]
+        by_end = zip(ends, map(total, starts, rises), strict=True)
+        return double(one_of([(own.rows, value) for own, value in by_end]), dialect)
+
+    slopes = [float(end.slope) for end in steps]
+    value = line([float(end.intercept) for end in steps], slopes, TOTAL)
+    variance = line([float(end.variance) for end in steps], [own**2 for own in slopes], DOUBT)
+    spread, intervals = sql("SQRT(GREATEST({}, 0))", variance), loss.intervals
+    bands = [at_most(spread, edge) for edge in intervals.edges.tolist()]
+    low, high = (
+        sql("({} + {} * {})", value, first_of(zip(bands, reach, strict=False), reach[-1]), spread)
+        for reach in intervals.reach.T.tolist()
+    )
+    floor, ceiling = float(loss.low), float(loss.high)
+    return [
+        value,
+        as_sql(first_of([(at_most(floor, value), sql("GREATEST({}, {})", low, floor))], low)),
+        as_sql(first_of([(at_most(value, ceiling), sql("LEAST({}, {})", high, ceiling))], high)),
+    ]
 
 
 def _literals(labels: list[Any], dialect: Dialect) -> list[Sql]:

@@ -14,10 +14,12 @@ from cwcf.export.sql.expressions import (
     first_of,
     no,
     one_of,
+    only_if,
+    sql,
     total,
 )
 from cwcf.plans.plan import Plan
-from cwcf.plans.steps import Add, Branch, Check, End, Order, Step
+from cwcf.plans.steps import TOTAL, Add, Branch, Check, End, Order, Step
 
 
 class Arrival(NamedTuple):
@@ -90,10 +92,14 @@ def _points(step: Add, cells: Sequence[Cell], in_hand: InHand, classes: int) -> 
     if step.feature is not None:
         has, cell = in_hand(step, step.feature), cells[step.feature]
         bands = [(no(has), otherwise), *((cell.among(values), own) for values, own in step.bands)]
-    return [
+    added = [
         first_of([(band, float(points[place])) for band, points in bands], float(otherwise[place]))
         for place in range(classes)
     ]
+    if step.slope and step.feature is not None:
+        along = only_if(has, sql("{} * {}", float(step.slope), cell.value))
+        added[TOTAL] = total(added[TOTAL], along)
+    return added
 
 
 def _all_lead(leads: Sequence[tuple[int, int, float]], totals: Sequence[Number]) -> Condition:
