@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pandas as pd
 
 import cwcf
@@ -39,6 +40,7 @@ def by_every_route(model: cwcf.Model, X: pd.DataFrame, final_model: Any) -> dict
             document = json.loads(path.read_text("utf-8"))
             walks = (_manual_evaluator()(document, row) for row in rows)
             found["exported"] = [(label, bill, waits) for label, _, bill, waits in walks]
+            found["sql"], found["nightly sql"] = _by_sql(model, X), _by_nightly_sql(model, rows)
     return {
         route: [(str(label), round(float(bill), 6), int(waits)) for label, bill, waits in endings]
         for route, endings in found.items()
@@ -47,6 +49,34 @@ def by_every_route(model: cwcf.Model, X: pd.DataFrame, final_model: Any) -> dict
 
 def _of_batch(out: Acquisition) -> list[Ending]:
     return list(zip(out.label, out.spent, out.waits, strict=True))
+
+
+def _queried(query: str, cases: pd.DataFrame) -> pd.DataFrame:
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.register("cases", cases.assign(case_id=range(len(cases))))
+        return connection.execute(f"{query} ORDER BY case_id").df()
+
+
+def _of_query(found: pd.DataFrame) -> list[Ending]:
+    answers = found["label" if "label" in found else "value"]
+    return list(zip(answers, found["spent"], found.get("waits", [0] * len(found)), strict=True))
+
+
+def _by_sql(model: cwcf.Model, X: pd.DataFrame) -> list[Ending]:
+    return _of_query(_queried(model.to_sql("duckdb", id_column="case_id"), X))
+
+
+def _by_nightly_sql(model: cwcf.Model, rows: list[Row]) -> list[Ending]:
+    """The query for open cases, with its orders filled in until it has none."""
+    query = model.to_sql("duckdb", next=True, id_column="case_id")
+    cases = pd.DataFrame("", range(len(rows)), model.features)
+    while (found := _queried(query, cases))["next"].any():
+        for at, names in enumerate(found["next"]):
+            for name in filter(None, names.split(";")):
+                cases.loc[at, name] = (
+                    "unavailable" if rows[at][name] is None else str(rows[at][name])
+                )
+    return _of_query(found)
 
 
 def _live(model: cwcf.Model, row: Row) -> Ending:

@@ -196,10 +196,11 @@ class Model(Fitted):
         Returns
         -------
         pyspark.sql.DataFrame
-            The kept columns, `label`, `spent`, `waits`, `bought` and `p_CLASS` (for a score, `value`,
-            `low` and `high` in place of the label and the probabilities); `reasons` if asked
-            for; and with `fetch`, `failed`: the features that could not be fetched. Spark computes
-            it anew, and so buys again, for every action. Write it once, and read what was written.
+            The kept columns, `label`, `spent`, `waits`, `bought` and `p_CLASS` (for a score,
+            `value`, `low` and `high` in place of the label and the probabilities); `reasons` if
+            asked for; and with `fetch`, `failed`: the features that could not be fetched. Spark
+            computes it anew, and so buys again, for every action. Write it once, and read what was
+            written.
         """
         kept = None if keep is None else as_list(keep)
         return spark.on_spark(self, frame, fetch, kept, as_list(known), by_round, on_error, reasons)
