@@ -121,6 +121,11 @@ class Cases:
         )
         return total(only_if(no(committed[feature]), float(terms.prices[feature])), *fees)
 
+    def _fits(self, feature: int, new_bill: Number) -> Condition:
+        """What adds nothing to the bill may come even to a case that has passed its budget."""
+        is_free = at_most(self._quote(feature, self.paid), 0)
+        return any_of(within_budget(new_bill, self.terms), is_free)
+
     def for_sale(self, ordered: Features | None = None) -> Features:
         terms, committed = self.terms, either(self.paid, self.owed, ordered or self.paid)
         may_wait = bool(terms.max_waits == np.inf) or at_most(self.waits, int(terms.max_waits) - 1)
@@ -131,7 +136,7 @@ class Cases:
                 no(self.unavailable[feature]),
                 self.has_prerequisites[feature],
                 feature not in terms.delayed or may_wait,
-                within_budget(total(spent, self._quote(feature, committed)), terms),
+                self._fits(feature, total(spent, self._quote(feature, committed))),
             )
             for feature in range(len(self.cells))
         ]
@@ -149,7 +154,7 @@ class Cases:
         spent = bill(committed, self.terms)
         for feature in in_company:
             quote = self._quote(feature, committed)
-            taken[feature] = all_of(wanted[feature], within_budget(total(spent, quote), self.terms))
+            taken[feature] = all_of(wanted[feature], self._fits(feature, total(spent, quote)))
             committed[feature] = any_of(committed[feature], taken[feature])
             spent = total(spent, only_if(taken[feature], quote))
         return taken
