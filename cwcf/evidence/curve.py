@@ -139,18 +139,18 @@ def _figure(points: list[Point]) -> Figure:
 def _opening(points: list[Point]) -> str:
     """Where the model stands, and the two ends of the curve."""
     known = [point for point in points if point["figures"]["spent"][0] is not None]
-    others = sorted(
-        (own for own in known if own["flags"]), key=lambda own: own["figures"]["spent"][0] or 0
-    )
-    named = [(own["name"], own) for own in known if own["name"]]
-    named += (
-        [("the cheapest point", others[0]), ("the dearest point", others[-1])] if others else []
-    )
-    parts = [
-        f"{name} spends {tables.money(own['figures']['spent'][0])} and is right in"
-        f" {tables.share(own['figures']['accuracy'][0])} of cases"
-        for name, own in named
-    ]
+    named = {point["name"]: point for point in known if point["name"]}
+    if others := [point for point in known if point["flags"]]:
+        others.sort(key=lambda point: point["figures"]["spent"][0])
+        named |= {"the cheapest point": others[0], "the dearest point": others[-1]}
+
+    def described(name: str, figures: dict[str, Any]) -> str:
+        spends = f"{name} spends {tables.money(figures['spent'][0])}"
+        if "error" in figures:
+            return f"{spends}, with an error of {number(figures['error'][0])}"
+        return f"{spends} and is right in {tables.share(figures['accuracy'][0])} of cases"
+
+    parts = [described(name, point["figures"]) for name, point in named.items()]
     return f"On average for a case, {'; '.join(parts)}." * bool(parts)
 
 
