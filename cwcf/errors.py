@@ -30,11 +30,12 @@ class CwcfWarning(UserWarning):
 
 
 def note(message: str) -> None:
+    """Issues a `CwcfWarning`."""
     warnings.warn(message, CwcfWarning, stacklevel=3)
 
 
 def about_missing(error: ModuleNotFoundError) -> str:
-    """Names the package that a light install lacks, and the cure."""
+    """Returns a message that names the missing optional package and how to install it."""
     module = (error.name or "").split(".")[0]
     package = {
         "sklearn": "scikit-learn",

@@ -1,4 +1,4 @@
-"""Writing that leaves a whole file or none."""
+"""Atomic writing: a file is either written completely or left as it was."""
 
 import contextlib
 import errno
@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 from cwcf.errors import InputError
 
-RUN_FORMAT = 2  # of the file that each training job leaves
+RUN_FORMAT = 2  # format version of the file that each training job writes
 
 
 def _is_stream(path: Path) -> bool:
@@ -25,7 +25,7 @@ def _is_stream(path: Path) -> bool:
 
 @contextlib.contextmanager
 def atomic(path: str | Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once all of it is on the disk.
+    """Yields a temporary file that replaces `path` only once it is completely on the disk.
 
     It keeps the permissions of the file that it replaces, and a symbolic link stays a link.
     """
@@ -48,7 +48,8 @@ def _replacing(path: str | Path) -> Iterator[BinaryIO]:
     with _cleaning_up_on_sigterm():
         try:
             with partial.open("wb") as file:
-                _inherit(partial, path)  # before any content, which may be private
+                # Set permissions before writing, since the content may be private.
+                _inherit(partial, path)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -59,7 +60,11 @@ def _replacing(path: str | Path) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def _cleaning_up_on_sigterm() -> Iterator[None]:
-    """By default SIGTERM ends Python with no `finally` run. A program's own handler is kept."""
+    """Turns SIGTERM into `SystemExit`, so that `finally` blocks run.
+
+    By default the signal ends Python without running them. If the program has installed its own
+    handler, we keep that.
+    """
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield
@@ -72,6 +77,7 @@ def _cleaning_up_on_sigterm() -> Iterator[None]:
 
 
 def _inherit(new: Path, old: Path) -> None:
+    """Gives the file `new` the permissions and, where allowed, the owner and group of `old`."""
     with contextlib.suppress(FileNotFoundError, PermissionError):  # some disks keep no permissions
         before = old.stat()
         new.chmod(stat.S_IMODE(before.st_mode))
@@ -80,7 +86,10 @@ def _inherit(new: Path, old: Path) -> None:
 
 
 def check_writable(path: str | Path) -> None:
-    """Tries the folder now, so that no long work is lost to it later."""
+    """Raises `InputError` if `path` cannot be written.
+
+    Call it before long work, so that the result is not lost for want of a place to save it.
+    """
     if _is_stream(Path(path)):
         return
     target = Path(os.path.realpath(path))

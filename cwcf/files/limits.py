@@ -12,11 +12,15 @@ LIMITS = {
 
 
 class PastLimit(InputError):
-    """The input is larger than a limit."""
+    """The input exceeds one of the `LIMITS`."""
 
 
 def check_limit(what: str, size: int, where: object, cure: str, counted: bool = True) -> None:
-    """`counted` says that `size` is all that there is, and not only what was read so far."""
+    """Raises `PastLimit` if `size` exceeds `LIMITS[what]`.
+
+    The message names the input as `where` and ends with the advice `cure`. Pass `counted=False` if
+    only part of the input was read, so that `size` is reported as a lower bound.
+    """
     if size > LIMITS[what]:
         amount = f"{size:,}" if counted else f"at least {size:,}"
         raise PastLimit(f"{where} has {amount} {what}; the limit is {LIMITS[what]:,}. {cure}")

@@ -1,4 +1,4 @@
-"""Text that a spreadsheet will not run."""
+"""Escaping of CSV cells, so that a spreadsheet never runs users' text as a formula."""
 
 import re
 from collections.abc import Iterable
@@ -10,13 +10,16 @@ QUOTED = re.compile(r'["\r\n]')
 
 
 def inert(text: str) -> str:
-    """An apostrophe before what would be taken for a formula, such as a label `=1+1`."""
+    """Puts an apostrophe before text that a spreadsheet would take for a formula, as `=1+1`."""
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text)
     return f"'{text}" if is_formula else text
 
 
 def csv_line(texts: Iterable[str], separator: str = ",") -> str:
-    """One row of inert cells, also for a spreadsheet that cuts it at another separator."""
+    """Formats one CSV line in which no cell can run as a formula.
+
+    That holds even if the spreadsheet splits the line at another separator than ours.
+    """
     cells: list[str] = []
     for text in map(inert, texts):
         is_risky = bool(AFTER_SEPARATOR.search(text))

@@ -22,13 +22,16 @@ from cwcf.files.tables.levels import Levels
 from cwcf.files.tables.numbers import to_number
 from cwcf.files.tables.table import Table
 
-LARGEST, SMALLEST = 1e100, 1e-100  # of a score and of its spread, so that squares stay finite
+# Limits on a score's size and spread, so that squares stay finite.
+LARGEST, SMALLEST = 1e100, 1e-100
 FOR_CLASSES = "For classes, use CostAwareClassifier (on the command line, --target)."
-SLACK = 0.03  # the share of the rows by which a stratum may grow, so that its end is round
+SLACK = 0.03  # a stratum may grow by this share of the rows, to end on a round number
 
 
 @dataclass(frozen=True, eq=False)
 class Classes:
+    """The target of a classifier. It converts between users' labels and class indices."""
+
     MISTAKE: ClassVar[str] = "a mistake"  # what the error cost is the cost of
     ESTIMATOR: ClassVar[str] = "CostAwareClassifier"
     FIELDS: ClassVar[tuple[str, ...]] = ("label",)
@@ -40,17 +43,17 @@ class Classes:
         return Rows(x, class_numbers(labels, self.classes))
 
     def read(self, table: Table, column: Any) -> tuple[Table, Array]:
-        """The rows of a file that have an outcome, and their labels, each of which is a class."""
+        """Returns the rows that have an outcome, and their labels. An unknown class is an error."""
         classes = self.classes.tolist()
         table = with_outcomes(table, column, classes)
         return table, known_labels(table, column, classes)
 
     def places(self, label: Array) -> Array:
-        """(n,): each answer's place among `answers`, by which answers are counted."""
+        """Returns each answer's index in `answers`, for counting. A class label already is that."""
         return label
 
     def labels(self, label: Array) -> Array:
-        """The policy's labels as users know them."""
+        """Converts the policy's answer indices to the user's labels."""
         return self.answers[label]
 
     def fields(self, label: Array, proba: Array) -> dict[str, Array]:
@@ -58,13 +61,17 @@ class Classes:
         return {"label": self.labels(label)}
 
     def chances(self, proba: Array) -> dict[Any, Array]:
-        """Each class's probabilities."""
+        """Maps each class to its (n,) column of probabilities."""
         return dict(zip(self.classes.tolist(), proba.T, strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """A number. Its three strata stand in for classes wherever rows are split or counted."""
+    """The target of a regressor.
+
+    Wherever rows are stratified or counted by class, three strata of the score (low, middle and
+    high) are used in place of classes.
+    """
 
     MISTAKE: ClassVar[str] = "a squared error of 1"
     ESTIMATOR: ClassVar[str] = "CostAwareRegressor"
@@ -74,7 +81,11 @@ class Score:
 
     @staticmethod
     def of(values: Array, coverage: float, where: str) -> "Score":
-        """For the training `values` (n,). It keeps only round numbers, and no row's own value."""
+        """Builds the target from the training `values` (n,).
+
+        It keeps the range, spread and strata as rounded numbers, so that it reveals no row's own
+        value. With fewer than `FEW_ROWS` rows the range is exact.
+        """
         ordered = np.sort(values)
         if len(values) == 1:
             raise InputError(f"{where} has only 1 sample, and nothing can be learned from that.")
@@ -115,6 +126,7 @@ class Score:
         return read_scores(table, column)
 
     def places(self, label: Array) -> Array:
+        """Returns the index of the stratum in which each score lies."""
         return self.loss.cuts.searchsorted(label)
 
     def labels(self, label: Array) -> Array:
@@ -162,7 +174,7 @@ def read_scores(table: Table, column: Any) -> tuple[Table, Array]:
 
 
 def as_values(given: Any, where: str) -> Array:
-    """(n,) floats, from the scores as they are given in Python."""
+    """Converts scores that were given in Python to (n,) floats, or raises if one is unusable."""
     cells = np.asarray(given)
     if cells.dtype.kind in "mMc":
         kind = "complex numbers" if cells.dtype.kind == "c" else "dates or durations"

@@ -34,7 +34,7 @@ class _NoFeature(InputError):
 
 
 def find_feature(name: str, schema: Schema, words: Sequence[OwnWords]) -> int | None:
-    """By its name, or else by its label."""
+    """Returns the index of the feature with this name, or else with this label, or else None."""
     place = schema.names.find(name)
     return (
         Names([own.label for own in words]).find(name) if place is None and name.strip() else place
@@ -44,7 +44,7 @@ def find_feature(name: str, schema: Schema, words: Sequence[OwnWords]) -> int | 
 def read_condition(
     text: str, schema: Schema, words: Sequence[OwnWords] = ()
 ) -> list[list[Comparison]]:
-    """The alternatives that `or` joins, each as the comparisons that `and` joins.
+    """Parses a condition into a list of alternatives (`or`), each a list of comparisons (`and`).
 
     With `words`, a feature may go by its label, and a value by its word or with its unit.
     """
@@ -54,14 +54,14 @@ def read_condition(
             f"A condition may have {MOST_PARTS // 2} comparisons. Split it into steps."
         )
     if joints:
-        with suppress(InputError):  # as in `colour = black and white`
+        with suppress(InputError):  # the word may be part of a value: `colour = black and white`
             return [[read_comparison(text, schema, words)]]
     alternatives: list[list[Comparison]] = [[]]
     start, problems = 0, list[InputError]()
     for end, after, word in [*joints, (len(text), 0, "")]:
         try:
             alternatives[-1].append(read_comparison(text[start:end], schema, words))
-        except InputError as error:  # the word may belong to a name, so try it with more
+        except InputError as error:  # the and/or may be part of a name, so try a longer piece
             problems.append(error)
             continue
         alternatives += [[]] if word.strip().lower() == "or" else []
@@ -72,6 +72,10 @@ def read_condition(
 
 
 def read_comparison(text: str, schema: Schema, words: Sequence[OwnWords] = ()) -> Comparison:
+    """Parses one comparison into a feature's index and the values that satisfy it.
+
+    A name may itself contain a sign, so each sign in the text is tried as the operator.
+    """
     signs = list(_outside_quotes(SIGN, text))
     problem = None
     for start, end, sign in signs:
@@ -92,6 +96,7 @@ def read_comparison(text: str, schema: Schema, words: Sequence[OwnWords] = ()) -
 
 
 def _outside_quotes(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int, str]]:
+    """Yields the start, end and text of each match that is not inside double quotes."""
     masked = QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
     return ((*found.span(), found[0]) for found in pattern.finditer(masked))
 
@@ -130,7 +135,9 @@ def _values(feature: int, sign: str, typed: str, schema: Schema, words: OwnWords
 
 
 def _raw(typed: str, levels: list[str] | None, words: OwnWords) -> str:
-    """A value as the table has it, where it was typed in the user's word or with its unit."""
+    """Translates a value that was typed in the user's own word, or with its unit, back to the text
+    that the table holds.
+    """
     typed, place = typed.strip(), Names(list(words.levels.values())).find(typed)
     if place is not None and typed not in (levels or ()):
         return list(words.levels)[place]
@@ -138,7 +145,7 @@ def _raw(typed: str, levels: list[str] | None, words: OwnWords) -> str:
 
 
 def _without_missing_codes(schema: Schema) -> Schema:
-    """A code for missing, such as 0, is no value, but it can be a threshold."""
+    """Returns the schema without its missing-value codes, since such a code can be a threshold."""
     if not schema.notation.missing:
         return schema
     return replace(schema, notation=replace(schema.notation, missing=()))
@@ -184,7 +191,7 @@ def _quoted(text: str) -> str:
 
 
 def _shown(feature: int, number: float, schema: Schema) -> str:
-    """The first way to write `number` that is read back exactly."""
+    """Formats `number` in the simplest way that parses back to exactly the same value."""
     if levels := schema.levels[feature]:
         return _quoted(levels[int(number)])
     ways = [schema.show(feature, number), repr(number), f"{number:.17e}"]

@@ -18,7 +18,10 @@ Directions = tuple[tuple[int, int], ...]  # as `Terms.directions`
 
 
 def read_direction_column(table: Table, column: Any, rows: list[int]) -> list[str | None]:
-    """Each feature's cell, such as "higher is ill". The class is looked up once it is known."""
+    """Returns each feature's `direction` cell, such as "higher is ill", or None if it is blank.
+
+    Only the form is checked here. `read_directions` looks up the class, once the classes are known.
+    """
     cells = table.text(column)
     for row in (row for row in rows if cells[row] and not DIRECTION.fullmatch(cells[row])):
         message = f"{cells[row]!r} is no direction. Write 'higher is CLASS' or 'lower is CLASS'."
@@ -29,7 +32,11 @@ def read_direction_column(table: Table, column: Any, rows: list[int]) -> list[st
 def read_directions(
     cells: Sequence[str | None], monotonic_cst: Any, schema: Schema, classes: list[Any]
 ) -> dict[int, int]:
-    """The sign of each constrained feature, from a price table's `cells` and from the argument."""
+    """Merges a price table's `direction` cells and `monotonic_cst` into a sign for each feature.
+
+    The result maps a feature's index to 1 if higher values favour the second class, and to -1 if
+    they favour the first. Unconstrained features are left out.
+    """
     signs = _from_argument(monotonic_cst, schema)
     if (signs or any(cells)) and len(classes) != 2:
         raise InputError(
@@ -82,9 +89,11 @@ def _from_argument(given: Any, schema: Schema) -> dict[int, int]:
 
 
 def check_can_be_kept(terms: Terms, names: Sequence[Any]) -> None:
-    """A mandatory test that depends on a constrained value must not compete for a limit.
+    """Raises if the monotonic constraints cannot be guaranteed under these terms.
 
-    A higher value would then change which other tests a case can still get.
+    That happens when a mandatory test has a prerequisite on a constrained feature, and there is a
+    budget or a cap on waits. A higher value could then trigger the mandatory test, and so change
+    which other tests the case can still get.
     """
     limited = terms.budget < np.inf or (terms.delayed and terms.max_waits < np.inf)
     for feature in (own for own in terms.mandatory if limited and gated(terms)[own]):

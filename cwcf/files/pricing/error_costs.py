@@ -23,7 +23,7 @@ from cwcf.files.tables.table import Table
 
 WHAT, CORNER = "The error-cost table", "true class"
 SUMMARIES = {"total", "sum", "mean", "average", "index", "id", "row", "#", "unnamed: 0"}
-# Words by which a table says what its rows or its columns are.
+# Words in a caption that show whether it means the true class or the predicted one.
 SIDES = re.compile(
     r"(?<![^\W_])(?:(?P<truth>tru(?:e|th)|actual|real|observed|reference|gold|correct|right|wahr|"
     r"tats\u00e4chlich|r\u00e9el|vrai)|pr[e\u00e9]d|answer|decision|decid|action|classified|assigned|"
@@ -37,7 +37,7 @@ def read_answer_costs(
     reading: Reading | None = None,
     value_of: Callable[[Any], Any] = lambda cell: cell,
 ) -> tuple[Array, list[Any]]:
-    """The costs (C, A) of each answer for each true class, and the answers beyond the classes.
+    """Returns the (C, A) cost of each answer for each true class, and the list of extra answers.
 
     `given` is one number, or a table whose rows are true classes and whose columns are answers.
     A column of numbers that is no class, such as `refer`, comes after the C classes. `value_of`
@@ -76,13 +76,17 @@ def read_answer_costs(
         raise InputError(f"{WHAT} must have a row and a column for each of {list(classes)}.")
     if not (costs - costs.min(1, keepdims=True)).any():
         raise InputError("No answer costs more than another. Give mistakes a cost above 0.")
-    if not staked:  # else what is dearer differs from case to case
+    if not staked:  # with a stake, which answer costs more differs from case to case
         _check_not_gains(costs, list(classes))
     return costs, extra
 
 
 def _check_not_gains(costs: Array, classes: list[Any]) -> None:
-    """Refuses costs (C, A) under which no right answer pays, and notes those where one does not."""
+    """Guards against a table of gains that was given in place of the (C, A) costs.
+
+    If some wrong answer is cheaper than the right one, it warns. If, in addition, no right answer
+    is ever cheaper than a wrong one, it raises.
+    """
     costs = costs[:, : len(classes)]
     right = costs.diagonal()[:, None]
     if not (dearer := np.argwhere(right > costs)).size:
@@ -99,9 +103,10 @@ def _check_not_gains(costs: Array, classes: list[Any]) -> None:
 
 
 def _check_rows_are_the_truth(source: str, rows: Any, columns: Any = None) -> None:
-    """`rows` and `columns` are what the table calls them. Its corner may name both, rows first.
+    """Raises if the table's captions say that its rows are predictions or its columns the truth.
 
-    A corner that says only "predicted" could mean either, so such a table is refused, not turned.
+    `rows` and `columns` are those captions. A corner cell may name both, rows first. A corner that
+    says only "predicted" could mean either, so we refuse such a table rather than transpose it.
     """
     for label, must_be_truth in ((rows, True), (columns, False)):
         if (side := SIDES.search(fold(label))) and bool(side["truth"]) != must_be_truth:
@@ -114,7 +119,7 @@ def _check_rows_are_the_truth(source: str, rows: Any, columns: Any = None) -> No
 
 
 def _valued(table: Table, classes: Sequence[Any], value: Callable[[Any], Any]) -> Table:
-    """With `value` applied to every cell of text that is no class's name."""
+    """Returns the table with `value` applied to every text cell that is not a class's name."""
     names, columns = Names(classes), dict(table.columns)
     for name, cells in table.columns.items():
         listed = cells.tolist()
@@ -128,11 +133,13 @@ def _valued(table: Table, classes: Sequence[Any], value: Callable[[Any], Any]) -
 
 
 def _holds_numbers(table: Table, column: Any) -> bool:
+    """Tells whether at least half of the column's distinct filled cells are numbers."""
     cells = [cell for cell in sample(table, column).elements() if not isinstance(cell, bool)]
     return 0 < len(cells) <= 2 * sum(map(is_number, cells))
 
 
 def _about_other_classes(table: Table, classes: Sequence[Any]) -> str:
+    """Builds the error message for a table in which no column is named after a class."""
     named = [column for column in table.columns if _holds_numbers(table, column)]
     said = (
         f"{table.source} has the columns {named[:10]}, but the classes are {list(classes)[:10]}."
@@ -169,12 +176,17 @@ def _check_not_long(table: Table, classes: Sequence[Any]) -> None:
 def _from_table(
     table: Table, classes: Sequence[Any], index: list[Any] | None
 ) -> tuple[Array, list[Any]]:
-    """The true classes stand in the column that names most of them, or in `index`."""
+    """Returns the (C, A) costs in the order of `classes`, and the names of the extra answers.
+
+    The true class of each row is taken from the column that names the most classes, or from
+    `index`. A blank cost of a right answer is 0.
+    """
     names = Levels(classes)
-    # Where every class has a column by its very name, one called "true" is not the class 1.
+    # If every class has a column under its own name, match names strictly, so that a column called
+    # "true" is not taken for the class 1.
     heads = Names(classes) if all(table.names.find(name) is not None for name in classes) else names
     others = [column for column in table.columns if heads.find(column) is None]
-    others.sort(key=lambda column: column == CORNER)  # last, as it may only count the rows
+    others.sort(key=lambda column: column == CORNER)  # last, as it may hold only row numbers
     choices: list[Any] = [table.text(column) for column in others]
     if index is not None:  # last, because a default index 0, 1, ... can pass for labels
         choices.append(index)
@@ -188,7 +200,8 @@ def _from_table(
         _check_rows_are_the_truth(table.source, others[best])
     spot = (lambda row: table.spot(row, others[best])) if best < len(others) else None
     rows = places(choices[best], names, table.source, "true class", spot=spot)
-    # Text is a remark, but numbers under an unknown name are costs that must not go unread.
+    # Any other column of text is a remark. One of numbers is an extra answer, so that costs are
+    # never silently ignored.
     extra = [
         column
         for column in others[:best] + others[best + 1 :]

@@ -19,12 +19,15 @@ from cwcf.files.pricing.stake_column import read_error_cost
 from cwcf.files.tables import labels
 from cwcf.files.tables.schema import Schema
 
-BUDGET_TO_MISTAKE = 100  # with only a budget, spending all of it weighs a hundredth of a mistake
+# With only a budget, a mistake costs 100 times as much as spending all of it.
+BUDGET_TO_MISTAKE = 100
 NUMBERS = ("budget", "mean_budget", "wait_cost", "max_waits")
 
 
 @dataclass(frozen=True, eq=False)
 class Goal:
+    """The prices, error costs and limits as the user stated them. `terms` fills in the defaults."""
+
     prices: PriceList
     error_costs: Array | None = None  # (C, A). None: the best accuracy that the budgets allow
     budget: float | None = None
@@ -35,20 +38,23 @@ class Goal:
     error_cost_given: bool = False
     stake: Stake | None = None
     directions: Directions = ()
-    # A loss with one amount, such as `Brier`, in place of the error matrix. Only its kind counts.
+    # A loss with a single cost, such as `Brier`, to use in place of the error matrix. It only says
+    # which kind of loss to use: the amount comes from `error_costs`.
     loss: Loss | None = None
 
     @staticmethod
     def stated(
         schema: Schema, classes: Array, prices: Any, loss: Loss | None = None, **others: Any
     ) -> "Goal":
-        """From an estimator's arguments."""
+        """Builds a goal from an estimator's arguments."""
         return Goal(read_prices(1, schema), loss=loss).changed(
             schema, classes, prices=prices, **others
         )
 
     def changed(self, schema: Schema, classes: Array, **changes: Any) -> "Goal":
-        """With some of `prices`, `error_cost` and `NUMBERS` given anew. None clears one.
+        """Returns a copy with new values for any of `prices`, `error_cost` and `NUMBERS`.
+
+        A value of None clears that setting.
 
         `monotonic_cst` and the directions of new prices add to those that it has.
         """
@@ -109,11 +115,16 @@ class Goal:
         return replace(self, prices=replace(self.prices, requires=requires))
 
     def _with_default_error_cost(self, classes: int) -> "Goal":
+        """Fills in the error costs if the user gave none.
+
+        With a budget they stay None, which asks for the best accuracy within it. Otherwise they are
+        derived from the prices.
+        """
         if self.error_cost_given:
             return self
         if self.budget is not None or self.mean_budget is not None:
             return replace(self, error_costs=None)
-        if self.error_costs is not None:  # new prices leave the default of the fit standing
+        if self.error_costs is not None:  # keep the fit's default when only the prices change
             return self
         return replace(self, error_costs=self._kind(classes).costing(self.prices.usual_error_cost))
 
@@ -122,10 +133,14 @@ class Goal:
 
     @property
     def only_capped(self) -> bool:
-        """A budget and nothing else: accuracy is all that counts within it."""
+        """Whether the user gave no error cost and no mean budget, only a budget for each case.
+
+        The aim is then the best accuracy within that budget.
+        """
         return self.error_costs is None and self.mean_budget is None
 
     def terms(self, classes: int) -> Terms:
+        """Returns the `Terms` for this many classes, with a default for any missing error cost."""
         listed, costs = self.prices, self.error_costs
         budget = np.inf if self.budget is None else self.budget
         if costs is None:
@@ -139,7 +154,7 @@ class Goal:
         return replace(terms, directions=self.directions)
 
     def to_json(self) -> dict[str, Any]:
-        """Without the kind of loss, which a model's file holds beside it."""
+        """Returns the goal as JSON data, without `loss`, which a model's file stores separately."""
         return {name: own for name, own in vars(self).items() if name != "loss"} | {
             "prices": self.prices.to_json(),
             "error_costs": None if self.error_costs is None else self.error_costs.tolist(),

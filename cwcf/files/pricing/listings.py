@@ -1,4 +1,4 @@
-"""What price tables and error-cost tables share: amounts, and names that each stand once."""
+"""Helpers that price tables and error-cost tables share: reading amounts and matching names."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -21,12 +21,14 @@ from cwcf.files.tables.table import Table
 
 
 def amount(value: Any, what: str) -> float:
+    """Returns `value` as a float, or raises unless it is a finite number, 0 or more."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
         raise InputError(f"{what} is {value!r}. Give a finite number, 0 or more.")
     return float(value)
 
 
 def money(table: Table, column: Any) -> Array:
+    """Reads a column of amounts. A blank is NaN, and a negative amount is an error."""
     values = numbers(table, column, to_number, "Give a number.")
     if (values < 0).any():
         raise table.error((values < 0).argmax(), column, "it is negative. Give 0 or more.")
@@ -38,7 +40,7 @@ def is_path(given: Any) -> bool:
 
 
 def listing(given: Any, what: str, expected: Expected, reading: Reading | None) -> Table:
-    """A table from a path, or from anything that `as_table` takes."""
+    """Reads a table from a path, or converts anything that `as_table` takes."""
     reading = reading or Reading()
     return read_table(given, expected, reading) if is_path(given) else as_table(given, what)
 
@@ -52,10 +54,11 @@ def places(
     spot: Callable[[int], str] | None = None,
     optional: int | None = None,
 ) -> list[int]:
-    """For each of `wanted`, where in `given` it stands: once, and with nothing but `spare` left.
+    """Returns the position in `given` of each name in `wanted`.
 
-    `spot` says where a position of `given` is in its table. The `optional` one of `wanted` may be
-    absent, and then stands at -1.
+    Each wanted name must occur exactly once, and any other name must be one of `spare`, which are
+    ignored. The wanted name with the index `optional` may be absent, and then gets -1. `spot`
+    describes a position of `given` for error messages.
     """
     ignored = Names(spare)
     found: dict[int, int] = {}

@@ -1,4 +1,4 @@
-"""The loss that a classifier is asked for by name."""
+"""Reads the classifier's `loss` argument."""
 
 from typing import Any
 
@@ -12,7 +12,10 @@ BY_NAME = {"brier": Brier}
 
 
 def read_loss(given: Any, classes: int) -> Loss | None:
-    """From a name, or a subclass of `Loss` that has the field `count`. None is the error matrix."""
+    """Builds a loss from its name, or from a subclass of `Loss` that has the field `count`.
+
+    None is returned as it is, and means the usual error matrix.
+    """
     if given is None:
         return None
     kind: Any = BY_NAME.get(given) if isinstance(given, str) else given

@@ -16,7 +16,7 @@ WORD_COLUMNS = ["label", "unit", "question", "levels"]
 
 @dataclass(frozen=True)
 class OwnWords:
-    """What the user calls one feature. An empty text was not given."""
+    """The user's wording for one feature. An empty string means that it was not given."""
 
     label: str = ""
     unit: str = ""
@@ -24,12 +24,12 @@ class OwnWords:
     levels: dict[str, str] = field(default_factory=dict)  # by category, or by a number as text
 
     def cells(self) -> list[str | None]:
-        """Its row of a price table, under `WORD_COLUMNS`."""
+        """Returns this feature's cells of a price table, in the order of `WORD_COLUMNS`."""
         levels = ";".join(f"{value}={words}" for value, words in self.levels.items())
         return [text or None for text in (self.label, self.unit, self.question, levels)]
 
     def among(self, categories: Sequence[str] | None) -> "OwnWords":
-        """Without the words for categories that the model does not list."""
+        """Returns a copy without the words for any category that is not among `categories`."""
         if categories is None:
             return self
         kept = {value: words for value, words in self.levels.items() if value in categories}
@@ -39,7 +39,10 @@ class OwnWords:
 def read_own_words(
     table: Table, columns: Mapping[str, Any], rows: Sequence[int], schema: Schema
 ) -> tuple[OwnWords, ...]:
-    """One for each feature, or none if the table gives no words. `rows` are the features' rows."""
+    """Returns the wording of each feature, or an empty tuple if the table gives none.
+
+    `rows` holds each feature's row in the table.
+    """
     blank = [None] * len(table)
     cells = [table.text(columns[key]) if key in columns else blank for key in WORD_COLUMNS]
     found, shown_names = [], dict[str, Any]()
@@ -57,6 +60,7 @@ def read_own_words(
 
 
 def _read_levels(text: str, feature: int, schema: Schema) -> dict[str, str]:
+    """Parses a cell such as `0=female;1=male` into a mapping from values to their words."""
     found: dict[str, str] = {}
     for pair in filter(str.strip, text.split(";")):
         value, words = _read_pair(pair, feature, schema)
@@ -71,9 +75,10 @@ def _read_levels(text: str, feature: int, schema: Schema) -> dict[str, str]:
 
 
 def _read_pair(pair: str, feature: int, schema: Schema) -> tuple[str | None, str]:
-    """A value as text, or None if the model does not list it; and its words.
+    """Splits one `value=words` pair.
 
-    A category may hold an = of its own, so each is tried as the cut.
+    The value is None if the model has no such category. A category may contain an = of its own, so
+    each = is tried as the separator.
     """
     cuts = [place for place, letter in enumerate(pair) if letter == "="]
     readings = [(pair[:cut].strip(), pair[cut + 1 :].strip()) for cut in cuts]

@@ -40,17 +40,19 @@ def _none() -> Array:
 
 @dataclass(frozen=True)
 class PriceList:
+    """Each feature's price and rules for ordering it. F counts features, and G groups."""
+
     prices: Array  # (F,)
-    members: Array  # (F, G)
+    members: Array  # (F, G): 1 where the feature belongs to the group
     fees: Array  # (G,)
     delayed: Array = field(default_factory=_none)  # (F,) bool; if left out, all False
-    mandatory: Array = field(default_factory=_none)  # likewise
+    mandatory: Array = field(default_factory=_none)  # (F,) bool; if left out, all False
     requires: tuple[Requirement, ...] = ()
     groups: list[str] = field(default_factory=list)  # (G,) names; if left out, numbered
-    words: tuple[OwnWords, ...] = ()  # (F,), or none
-    blanks: list[str | None] = field(default_factory=list)  # (F,) of `BLANKS` or None; or none
+    words: tuple[OwnWords, ...] = ()  # (F,), or empty
+    blanks: list[str | None] = field(default_factory=list)  # (F,) of `BLANKS` or None; or empty
     billed_if_unavailable: Array = field(default_factory=_none)  # like `delayed`
-    directions: list[str | None] = field(default_factory=list)  # (F,) as "higher is ill"; or none
+    directions: list[str | None] = field(default_factory=list)  # (F,) as "higher is ill"; or empty
 
     def __post_init__(self) -> None:
         for name in ("delayed", "mandatory", "billed_if_unavailable"):
@@ -62,7 +64,7 @@ class PriceList:
 
     @property
     def usual_error_cost(self) -> float:
-        """The thesis's ratio to the mean price."""
+        """The default error cost: the same multiple of the mean price as in the thesis."""
         mean = (self.prices.sum() + self.fees.sum()) / len(self.prices)
         return float(mean or 1) * THESIS_ERROR_COST / THESIS_PRICE
 
@@ -88,7 +90,7 @@ class PriceList:
         )
 
     def with_known(self, feature: int) -> "PriceList":
-        """With a feature that every case has from the start, for nothing."""
+        """Returns a copy in which `feature` is known from the start: free and mandatory."""
         others = np.arange(len(self.prices)) != feature
         return replace(
             self,
@@ -100,7 +102,10 @@ class PriceList:
         )
 
     def as_columns(self, schema: Schema | Sequence[Any]) -> dict[str, list[Any]]:
-        """A price table that `read_prices` takes. Columns after the fourth are there if in use."""
+        """Returns the columns of a price table that `read_prices` can read back.
+
+        The first four columns are always there, and the others only if they are in use.
+        """
         schema = _as_schema(schema)
         columns = {
             "feature": list(schema.features),
@@ -161,7 +166,7 @@ class PriceList:
 
 
 def _as_schema(schema: Schema | Sequence[Any]) -> Schema:
-    """Bare names stand for features that are all numbers."""
+    """Returns a schema as it is, or makes one of numeric features from a list of names."""
     return schema if isinstance(schema, Schema) else Schema(list(schema), [None] * len(schema))
 
 
@@ -172,9 +177,10 @@ def read_prices(
     spare: Sequence[Any] = (),
     free: int | None = None,
 ) -> PriceList:
-    """From one number, a sequence, a mapping or a price table.
+    """Reads prices from one number, a sequence, a mapping or a price table.
 
-    It may price `spare` columns, and may leave out the feature `free`.
+    Prices for the `spare` columns, which are not features, are ignored. The feature with the index
+    `free` may be left out, and then costs 0.
     """
     schema = _as_schema(schema)
     features = schema.features
@@ -203,10 +209,14 @@ def read_prices(
 def read_rules(
     given: Any, schema: Schema, reading: Reading | None = None, spare: Sequence[Any] = ()
 ) -> PriceList:
-    """A price table's prerequisites and blanks, without checking that it prices every feature."""
+    """Reads a price table for its prerequisites and `blanks` column alone.
+
+    Unlike `read_prices`, it does not require a price for every feature.
+    """
     if not _is_table(given):
         return given if isinstance(given, PriceList) else read_prices(1, schema)
-    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # `read_prices` gives them
+    # `read_prices` warns later.
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):
         return _from_table(given, schema, reading, spare, range(len(schema.features)))
 
 
@@ -217,7 +227,7 @@ def _is_table(given: Any) -> bool:
 
 
 def _columns(table: Table) -> dict[str, Any]:
-    """The table's own name for each of `COLUMNS` that it has, as "Group fee" or "Price (EUR)"."""
+    """Maps each of `COLUMNS` that the table has to its heading there, such as "Price (EUR)"."""
     keys = {
         name: fold(name).split(" (")[0].rstrip("?:").replace(" ", "_").replace("-", "_")
         for name in table.columns
@@ -228,7 +238,7 @@ def _columns(table: Table) -> dict[str, Any]:
             raise InputError(f"{table.source} has both {column[key]!r} and {name!r}. Keep one.")
     absent = [key for key in COLUMNS if key not in column]
     unused = [name for name, key in keys.items() if key not in COLUMNS]
-    for name in unused:  # a misspelt fee must not pass for a remark
+    for name in unused:  # a misspelt fee column must be an error, and not just ignored
         key = keys[name]
         if ("fee" in key or "group" in key) and {"group", "group_fee"} & set(absent):
             raise InputError(f"{table.source} has a column {name!r}. {suggest(key, COLUMNS)}")
@@ -299,6 +309,7 @@ def _blanks(table: Table, column: Any, rows: list[int]) -> list[str | None]:
 def _groups(
     table: Table, column: dict[str, Any], rows: list[int]
 ) -> tuple[Array, Array, list[str]]:
+    """Returns the (F, G) membership matrix, the (G,) fees and the names of the groups."""
     typed = table.text(column["group"]) if "group" in column else [None] * len(table)
     groups = np.array([stem(name) if name else "" for name in typed])
     fees = money(table, column["group_fee"]) if "group_fee" in column else np.zeros(len(table))
@@ -318,7 +329,7 @@ def _groups(
 
 
 def _ticked(table: Table, column: Any) -> Array:
-    """Yes or no for each row; a blank is no."""
+    """Reads a yes/no column as booleans. A blank means no."""
     answers = []
     for row, cell in enumerate(table.text(column)):
         word = stem(cell or "no")

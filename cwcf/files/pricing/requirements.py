@@ -16,7 +16,10 @@ from cwcf.files.tables.table import Table
 def read_requirements(
     table: Table, column: Any, rows: Sequence[int], schema: Schema
 ) -> tuple[Requirement, ...]:
-    """`rows` holds each feature's row in the table."""
+    """Parses the `requires` column, and refuses contradictory or circular prerequisites.
+
+    `rows` holds each feature's row in the table.
+    """
     cells = table.text(column)
     found: dict[tuple[int, int], Values] = {}
     for feature, row in enumerate(rows):
@@ -42,6 +45,7 @@ def read_requirements(
 
 
 def _simplest(values: Values) -> float | Values | None:
+    """Returns None if any value will do, the value if only one will, and otherwise `values`."""
     return None if values == ANY else values.example if len(values.among or ()) == 1 else values
 
 
@@ -65,7 +69,7 @@ def _parse(text: str, schema: Schema) -> list[tuple[int, Values]]:
 
 
 def write_requirements(requires: Sequence[Requirement], schema: Schema) -> list[str | None]:
-    """Each feature's cell, as `read_requirements` takes it."""
+    """Returns each feature's `requires` cell, in the form that `read_requirements` parses."""
     parts: list[list[str]] = [[] for _ in schema.features]
     for feature, needed, value in requires:
         texts = write_comparisons(needed, as_values(value), schema, space="")

@@ -20,7 +20,7 @@ from cwcf.files.tables.schema import Schema
 def read_error_cost(
     given: Any, schema: Schema, classes: list[Any] | None, reading: Reading | None = None
 ) -> tuple[Array, list[Any], Stake | None]:
-    """The costs (C, A) at a stake of 1, the answers beyond the classes, and any stake.
+    """Returns the (C, A) error costs at a stake of 1, the extra answers, and the stake or None.
 
     With no `classes`, the loss has one amount, and the costs are (1, 1).
     """
@@ -52,6 +52,7 @@ def read_error_cost(
 
 
 def _read_amount(given: Any, schema: Schema) -> tuple[Array, list[Any], Stake | None]:
+    """Reads the error cost of a loss that has a single amount: a number, or a column."""
     is_text = (
         isinstance(given, str) and not multiple(given, schema) and to_number(given, ".") is None
     )
@@ -70,7 +71,7 @@ def _read_amount(given: Any, schema: Schema) -> tuple[Array, list[Any], Stake | 
 
 
 def multiple(cell: Any, schema: Schema) -> tuple[int, float] | None:
-    """The feature that a cell names and its factor, if it names one."""
+    """Parses a cell such as `0.6*amount` into (feature index, factor). Others give None."""
     if not isinstance(cell, str) or to_number(cell, ".") is not None:
         return None
     (factor, _, name), (first, _, last) = cell.partition("*"), cell.rpartition("*")
@@ -82,7 +83,7 @@ def multiple(cell: Any, schema: Schema) -> tuple[int, float] | None:
 
 
 def written(costs: Array, stake: Stake | None, schema: Schema) -> list[list[float | str]]:
-    """(C, A): the cells of an error-cost table, as `read_error_cost` takes them."""
+    """Returns the (C, A) cells of an error-cost table that `read_error_cost` can read back."""
     if stake is None:
         return costs.tolist()
 
@@ -95,7 +96,10 @@ def written(costs: Array, stake: Stake | None, schema: Schema) -> list[list[floa
 
 
 def as_stated(terms: Terms, schema: Schema, answers: list[Any]) -> Any:
-    """The error costs as the estimator takes them: one cost if that says all, or else a mapping."""
+    """Returns the error costs in the form of the estimator's `error_cost` argument.
+
+    That is one cost if all mistakes cost the same, and otherwise {true class: {answer: cost}}.
+    """
     cells = written(terms.error_costs, terms.stake, schema)
     if len(cells) == 1:
         return cells[0][0]
@@ -111,7 +115,7 @@ def as_stated(terms: Terms, schema: Schema, answers: list[Any]) -> Any:
 def check_stakes(
     stakes: Array, name: Any, spot: Callable[[int], str] = lambda _: "The case"
 ) -> None:
-    """`spot` says where a row stands."""
+    """Raises for the first stake that is blank or negative. `spot` describes its row."""
     for row in np.flatnonzero(~(stakes >= 0))[:1]:
         fault = "blank" if np.isnan(stakes[row]) else "negative"
         raise InputError(

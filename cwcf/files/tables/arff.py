@@ -16,6 +16,7 @@ DATE_FIELDS |= dict(
 
 
 def _values(line: str) -> list[str]:
+    """Splits one line into its values, removing quotes and any comment."""
     if "'" not in line and '"' not in line and "%" not in line and "{" not in line:
         return line.split(",") if "," in line else line.split()
     found = (value for value in VALUE.findall(line) if value[0] != "%")
@@ -46,6 +47,7 @@ def read_arff(text: str, path: Path) -> Table:
 
 
 def _date_field(found: re.Match[str]) -> str:
+    """Translates one field of a Java date format, such as yyyy, to that of `strptime`."""
     if found[2] and not (DATE_FIELDS.keys() & {found[0], found[2]}):
         raise ValueError(f"{found[0]!r} in a date's format is not supported")
     return DATE_FIELDS.get(found[0]) or DATE_FIELDS.get(found[2]) or found[1]

@@ -9,10 +9,11 @@ from cwcf.files.tables.table import Table
 
 
 def ordered_levels(table: Table, name: Any, found: list[str]) -> list[str] | None:
-    """The column's whole scale from low to high, with the levels that no row has; else None.
+    """Returns an ordered column's levels from low to high, or None if it is to stay unordered.
 
-    `found` are the levels that occur. If nearly every row has its own, they are names rather than
-    a scale, and stay unordered so that a model can withhold them.
+    The result includes declared levels that no row has; `found` lists those that occur. If nearly
+    every row has its own level, the levels are identifiers rather than a scale. They stay
+    unordered, so that a model can withhold their names.
     """
     labels = table.value_labels.get(name, {})
     cells = (cell for cell in table.scales.get(name, ()) if not table.missing.is_missing_code(cell))
@@ -27,7 +28,11 @@ def ordered_levels(table: Table, name: Any, found: list[str]) -> list[str] | Non
 
 
 def label_codes(table: Table, name: Any, levels: list[str]) -> dict[str, str]:
-    """The level that each code of a column with value labels stands for."""
+    """Maps each stored code of a column with value labels to its label.
+
+    If some code is also the label of another, a cell would be ambiguous, so we warn and return no
+    codes.
+    """
     labels = table.value_labels.get(name, {})
     codes = {as_text(code): as_text(label) for code, label in labels.items()}
     for code, label in codes.items():

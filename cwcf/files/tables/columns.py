@@ -1,4 +1,4 @@
-"""What a column holds, and its cells as numbers, dates or times."""
+"""Infers a column's type, and parses its cells as numbers, dates or times."""
 
 import re
 from collections import Counter
@@ -18,8 +18,8 @@ ZERO_LED = re.compile(r"0\d+(\.\d+)?")
 # Versions, sections and mixtures, such as 1.2.10 and 5-10-10, are written like short dates.
 THREE_PART_CODE = re.compile(r"[1-9]\d?([.-])[1-9]\d?\1[1-9]\d")
 DOTTED_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
-SAMPLE = 2000  # distinct cells that vote on a column's kind
-FEW = 20  # distinct cells, which may be answers or codes
+SAMPLE = 2000  # at most so many distinct cells are examined to infer a column's type
+FEW = 20  # a column with at most so many distinct cells may hold survey answers or codes
 HOLES = dict.fromkeys(["", "?", "NA", "N/A", "NULL", "."], "nan")
 AS_CATEGORIES = "Correct it, leave it empty or name it with --missing; or declare it categorical."
 TWO_MARKS = (
@@ -41,14 +41,18 @@ READERS: dict[str, tuple[Reader, Sequence[str]]] = {
 
 
 def sample(table: Table, name: Any) -> Counter[Any]:
-    """How often each of the column's first distinct cells occurs, holes aside."""
+    """Counts the rows of each of the column's first `SAMPLE` distinct cells, unless missing."""
     codes, cells = table.distinct(name)
     pairs = zip(cells[:SAMPLE], np.bincount(codes).tolist(), strict=False)
     return Counter({cell: count for cell, count in pairs if not table.is_missing(cell, True)})
 
 
 def kind_of(table: Table, name: Any) -> str:
-    """ "number", "date", "time" or "category": what at least half of the filled cells are."""
+    """Infers whether a column is a "number", "date", "time" or "category".
+
+    It takes the type that at least half of the filled cells have, unless they look like codes or
+    survey answers.
+    """
     if name in table.categorical or table.columns[name].dtype == bool:
         return "category"
     if plain_numbers(table, name) is not None:
@@ -62,12 +66,13 @@ def kind_of(table: Table, name: Any) -> str:
     if votes["number"] and votes["number"] + votes["censored"] == votes.total():
         votes = Counter(number=votes.total())
     kind = next((k for k in ("number", "date", "time") if 2 * votes[k] >= votes.total()), None)
-    are_answers = votes["category"] and len(cells) <= min(FEW, votes.total() / 3)  # 0, 1, more
+    are_answers = votes["category"] and len(cells) <= min(FEW, votes.total() / 3)  # as 0, 1, "more"
     is_text = (are_answers and kind != "date") or (table.typed and not cells)
     return "category" if not kind or is_text or _are_codes(table, list(cells), kind) else kind
 
 
 def kind_of_cell(cell: object) -> str:
+    """Returns the first kind in `READERS` that can parse the cell, or else "category"."""
     for kind, (read, ways) in () if isinstance(cell, bool) else READERS.items():
         if any(read(cell, way) is not None for way in ways):
             return kind
@@ -75,9 +80,9 @@ def kind_of_cell(cell: object) -> str:
 
 
 def _are_codes(table: Table, cells: list[Any], kind: str) -> bool:
-    """Whether the cells only look like values of that kind."""
+    """Tells whether the cells are category codes that only look like numbers, times or dates."""
     texts = list(map(str, cells))
-    if kind == "number":  # leading zeros mark codes, unless they pad to one width or are a slip
+    if kind == "number":  # leading zeros mean codes, unless they are padding or a rare typo
         led, widths = zero_led(cells), {len(text.split(".")[0]) for text in texts}
         return bool(led) and (len(cells) <= FEW or (len(led) >= 3 and len(widths) > 1))
     if kind == "time":  # 5 m may be metres, and 1:40 a titre
@@ -101,7 +106,11 @@ def zero_led(cells: Sequence[object]) -> list[str]:
 
 
 def numbers(table: Table, name: Any, read: Reader, cure: str = AS_CATEGORIES) -> Array:
-    """(n,) floats; NaN is missing. `read` takes the cells that are not plain numbers."""
+    """Parses a column as (n,) floats, with NaN where a value is missing.
+
+    `read` parses the cells that are not plain numbers, and `cure` is the advice that ends an error
+    message.
+    """
     if (values := plain_numbers(table, name)) is None:
         values = _written_numbers(_Cells(table, name), read, cure)
     labels = table.value_labels.get(name, {})
@@ -114,17 +123,17 @@ def numbers(table: Table, name: Any, read: Reader, cure: str = AS_CATEGORIES) ->
 
 
 def plain_numbers(table: Table, name: Any) -> Array | None:
-    """The common case, many times faster: all is written as Python would write it."""
+    """The fast path: (n,) floats if every cell is a number as Python writes it, or else None."""
     if (column := table.columns[name]).dtype.kind in "biuf":
         return column.astype(float, copy=False)
     values, has_points = table.once(name, _parse_plain)
-    # float has read 1.200 as 1.2, whatever the decimal mark.
+    # `float` reads 1.200 as 1.2, which is wrong if the table has decimal commas.
     in_doubt = has_points and (table.separator == ";" or table.notation.decimal == ",")
     return None if in_doubt else values
 
 
 def _parse_plain(table: Table, name: Any) -> tuple[Array | None, bool]:
-    """The cells as floats if it is that simple, and whether any is text with a point."""
+    """Returns the cells as floats (None if `float` fails), and whether any text has a point."""
     cells = table.columns[name].tolist()
     if are_objects := table.columns[name].dtype == object:
         cells = [None if type(cell) is str and not cell else cell for cell in cells]
@@ -140,7 +149,7 @@ def _parse_plain(table: Table, name: Any) -> tuple[Array | None, bool]:
 
 
 def dates(table: Table, name: Any) -> Array:
-    """(n,) days since 1970; NaN is missing."""
+    """Parses a column of dates as (n,) days since 1970, with NaN where a value is missing."""
     cells, stated = _Cells(table, name), table.stated.date_order
     read = partial(to_days, past=table.usual.past_years)
     complaint = f"is not a date like the others, such as 2024-03-31. {AS_CATEGORIES}"
@@ -151,7 +160,7 @@ def dates(table: Table, name: Any) -> Array:
 
 
 def times(table: Table, name: Any) -> Array:
-    """(n,) times of day or durations, in days; NaN is missing."""
+    """Parses a column of times of day or durations as (n,) days, with NaN where one is missing."""
     cells, complaint = _Cells(table, name), f"is not a time such as 14:30. {AS_CATEGORIES}"
     return cells.readings(*READERS["time"], complaint)[0]["-"][cells.codes]
 
@@ -170,7 +179,11 @@ class _Cells:
             raise self.table.error(row, self.name, f"{self.cells[self.codes[row]]!r} {message}")
 
     def readings(self, read: Reader, ways: Sequence[str], fault: str) -> tuple[ByWay, Array]:
-        """The values under each way of reading that fits all cells, and where those differ."""
+        """Parses the cells in each of the `ways`, such as with a decimal point or a decimal comma.
+
+        Returns the values for each way that can parse all the cells, and a mask of the cells on
+        which those ways disagree. If no way can, it raises with the message `fault`.
+        """
         whole = {}
         for way in ways:  # a wrong way is given up at the first cell that it cannot read
             lazy = (np.nan if cell is None else read(cell, way) for cell in self.cells)
@@ -183,6 +196,7 @@ class _Cells:
 
 
 def _written_numbers(cells: _Cells, read: Reader, cure: str) -> Array:
+    """The slow path: parses formatted numbers, and refuses those whose meaning is ambiguous."""
     table, texts = cells.table, [cell if isinstance(cell, str) else "" for cell in cells.cells]
     complaint, joined = f"is not a number like the others. {cure}", "\n".join(texts)
     readings, doubts = cells.readings(read, table.stated.decimal or ".,", complaint)

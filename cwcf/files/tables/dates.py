@@ -11,7 +11,7 @@ ORDERS = ("dmy", "mdy")
 MONTHS = "january february march april may june july august september october november december"
 ISO = re.compile(r"\d{4}(-\d\d-\d\d|(-\d\d-\d\d[T ]\d\d|\d{4}T)[\d:.,Z+-]*)")
 WEEKDAY = r"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
-CLOCK = re.compile(  # within a moment, with any offset from UTC and any name of a zone
+CLOCK = re.compile(  # the time after a date, with any UTC offset and zone name
     r"(?:,?\s+(?:at )?|[T:_-])([01]?\d|2[0-4])[:.]([0-5]\d)(?:[:.](\d\d(?:[.,]\d+)?))?(?!\d)"
     r"\s*(?:([ap])\.?m\b\.?)?\s*(?:Z|(?-i:[A-Z]{3,4}))?\s*(?:([+-])(\d\d?):?(\d\d)?)?"
     r"\s*(?:\(.*\)|\[.*\]|[a-z][\w/]{2,})?",
@@ -47,7 +47,9 @@ DURATION = re.compile(
 
 
 def to_days(cell: object, order: str, past: bool = False) -> float | None:
-    """None if the cell is no date with day and month in that `order`. Offsets are moved to UTC.
+    """Parses a date as days since 1970, or returns None if it is not a date in this `order`.
+
+    A time with an offset is converted to UTC.
 
     A two-digit year lies in 1969 to 2068, or a century earlier if `past` and it is yet to come.
     """
@@ -56,14 +58,17 @@ def to_days(cell: object, order: str, past: bool = False) -> float | None:
             cell = _parse(cell.strip(), order, past)
         except (ValueError, OverflowError):
             return None
-    cell = getattr(cell, "start_time", cell)  # of one of pandas' periods
+    cell = getattr(cell, "start_time", cell)  # a pandas Period stands for its start
     if isinstance(cell, datetime):
         return (cell - (EPOCH.replace(tzinfo=UTC) if cell.tzinfo else EPOCH)) / DAY
     return float((cell - EPOCH.date()).days) if isinstance(cell, date) else None
 
 
 def to_time(cell: object) -> float | None:
-    """A time of day or a duration in days: 14:30, 2:30 PM, 1 day, 2:00:00, PT90M or 1h 30m."""
+    """Parses a time of day or a duration as days, or returns None.
+
+    It accepts forms such as "14:30", "2:30 PM", "1 day, 2:00:00", "PT90M" and "1h 30m".
+    """
     if isinstance(cell, timedelta):
         return cell / DAY
     text = str(cell).strip() if isinstance(cell, str | time) else ""

@@ -1,4 +1,4 @@
-"""Arrays, lists, dicts and any library's dataframes as a table."""
+"""Converts arrays, lists, dicts and any library's dataframes to a `Table`."""
 
 import os
 from collections.abc import Mapping
@@ -17,13 +17,16 @@ def is_frame(X: Any) -> bool:
 
 
 def is_records(X: Any) -> bool:
-    """A dict of columns, or a list of dicts. One of SciPy's sparse matrices is a dict too."""
+    """Tells whether `X` is a dict of columns or a list of dicts.
+
+    One of SciPy's sparse formats is a dict too, and does not count.
+    """
     first = X[0] if isinstance(X, list | tuple) and X else X
     return isinstance(first, Mapping) and not hasattr(X, "nnz")
 
 
 def has_names(table: Table) -> bool:
-    """A DataFrame's default columns 0, 1, 2, ... are positions."""
+    """Tells whether the columns have real names, rather than the default 0, 1, 2, ..."""
     return list(table.columns) != list(range(len(table.columns)))
 
 
@@ -49,7 +52,7 @@ def as_table(X: Any, source: str = "X") -> Table:
 
 
 def as_column(values: Any) -> Array:
-    """Numbers stay an array of numbers; all else is kept as the objects that it is."""
+    """Returns the values as an (n,) array: numeric if they came as one, or else of objects."""
     if not isinstance(values, np.ndarray) or values.ndim != 1 or np.ma.isMaskedArray(values):
         return np.fromiter(values.tolist() if np.ma.isMaskedArray(values) else values, object)
     if values.dtype.kind in "mM":
@@ -117,7 +120,7 @@ def _from_frame(X: Any, source: str) -> Table:
     columns, categorical, scales = [], set(), {}
     for name, series in zip(names or frame.columns, frame.iter_columns(), strict=True):
         kind = series.dtype
-        # With a hole, whole numbers become floats, which would round a long identifier.
+        # With a missing value, `to_numpy` turns integers into floats and rounds long identifiers.
         is_whole = (kind.is_integer() or kind == nw.Boolean) and not series.null_count()
         cells = series.to_numpy() if kind.is_float() or is_whole else series.to_list()
         columns.append((name, as_column(cells)))
@@ -133,7 +136,7 @@ def _from_frame(X: Any, source: str) -> Table:
 
 
 def _is_ordered_in_arrow(column: Any) -> bool:
-    """For a column of Arrow's, or one that pandas keeps in Arrow."""
+    """Tells whether an Arrow column, or a pandas column backed by Arrow, has ordered categories."""
     kind = (
         column.type if hasattr(column, "chunks") else getattr(column.dtype, "pyarrow_dtype", None)
     )

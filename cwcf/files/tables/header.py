@@ -16,17 +16,21 @@ def _filled(row: list[Any]) -> int:
 
 
 def first_wide(top: list[list[Any]]) -> int:
-    """The first row that is no title or comment."""
+    """Returns the index of the first row that is about as full as any: no title or comment."""
     counts = [0 if str(row[0]).startswith("# ") else _filled(row) for row in top]
     least = max(max(counts) - 1, min(max(counts), 2))
     return next(place for place, count in enumerate(counts) if count >= least)
 
 
 def find_header(top: list[list[Any]], wanted: set[str]) -> int:
-    """The place among `top`, the first rows that are not blank, of the one with `wanted` names."""
+    """Returns the index of the header among `top`, the first rows that are not blank.
+
+    It prefers the row that holds the most of the `wanted` column names.
+    """
     most, first = max(map(_filled, top)), first_wide(top)
     named = [len(wanted & set(map(fold, row))) for row in top]
-    # A row of data may hold a wanted name too, but not half of those that it could.
+    # A row of data may hold a wanted name by chance, so a header must hold at least half of those
+    # that fit in a row.
     least = max(1, min(len(wanted), most)) / 2
     places = [place for place, count in enumerate(named) if count >= least]
     left = min(next(place for place, cell in enumerate(row) if cell != "") for row in top)
@@ -44,7 +48,7 @@ def find_header(top: list[list[Any]], wanted: set[str]) -> int:
 
 
 def heads_a_list_of_pairs(top: list[list[Any]], wanted: set[str]) -> bool:
-    """Whether the first wide row heads a matrix in long form, whose rows can pass for a header.
+    """Tells whether the table is a matrix in long form, whose rows could be mistaken for a header.
 
     Each row below it holds two `wanted` names and a number, and nothing else.
     """
@@ -58,7 +62,10 @@ def heads_a_list_of_pairs(top: list[list[Any]], wanted: set[str]) -> bool:
 
 
 def check_is_header(top: list[list[Any]], wanted: set[str], path: Path, number: int) -> None:
-    """Refuses a first row that is like the rows below it, as it would be lost to the names."""
+    """Raises if the supposed header looks like the rows below it.
+
+    The file then probably has no header, and its first case would be lost as column names.
+    """
     header, *below = top
     if len(wanted) == 1 and (name := min(wanted)).isdecimal() and name not in map(fold, header):
         raise InputError(f"{path} has no column {name!r}. Name one that it has. {NONE}")

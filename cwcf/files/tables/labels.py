@@ -16,13 +16,14 @@ from cwcf.files.tables.numbers import to_number
 from cwcf.files.tables.suspicions import about_near_twins
 from cwcf.files.tables.table import Table
 
-MANY_NUMBERS = 20  # as classes; more may be the values of an amount
+MANY_NUMBERS = 20  # a target with more distinct numbers than this may be an amount, not classes
 CUT = (
     "To estimate it, use --score in place of --target (in Python, CostAwareRegressor)."
     ' Or cut it into the classes that you would act on: with =IF(A2>100,"high","low") in a'
     " spreadsheet, or with pandas.cut."
 )
-# Labels that JSON lacks and that text holds in full. A datetime is a date too, so it comes first.
+# Types of label that JSON lacks and that we save as text, each with its parser. A datetime is also
+# a date, so it must come first.
 TEXTUAL: dict[str, Any] = {
     "datetime": (datetime.datetime, datetime.datetime.fromisoformat),
     "date": (datetime.date, datetime.date.fromisoformat),
@@ -40,7 +41,11 @@ def _read_target(table: Table, name: Any, classes: Sequence[Any]) -> tuple[Array
 
 
 def with_outcomes(table: Table, target: object, classes: Sequence[Any] = ()) -> Table:
-    """Without the rows that have no label yet, which a note counts. `classes` are a model's."""
+    """Returns the table without the rows whose label is missing, and warns of how many there were.
+
+    `classes` are those of a fitted model. They count as labels even if they look like a missing
+    value, as NA does.
+    """
     name = table.name(target)
     missing = _read_target(table, name, classes)[1]
     if missing.all():
@@ -55,7 +60,10 @@ def with_outcomes(table: Table, target: object, classes: Sequence[Any] = ()) -> 
 
 
 def read_labels(table: Table, target: object, classes: Sequence[Any] = ()) -> Array:
-    """The target column as text. A missing label is an error. `classes` are a model's."""
+    """Returns the target column as text, and raises if a label is missing.
+
+    `classes` are those of a fitted model, as in `with_outcomes`.
+    """
     name = table.name(target)
     labels, missing = _read_target(table, name, classes)
     if missing.any():
@@ -70,7 +78,11 @@ def check_classes(count: int, where: str) -> None:
 
 
 def _check_no_amount(labels: Array, sizes: Array, where: str, warn: bool) -> None:
-    """Many numbers, of which some occur once, are measurements, unless they count from 0 or 1."""
+    """Raises or warns if the labels look like measurements rather than classes.
+
+    Many distinct numbers draw a warning, and an error if at least 5% of them occur only once. Whole
+    numbers that count up from about 0 and recur are accepted as class codes.
+    """
     readings = ([to_number(label, mark) for label in labels.tolist()] for mark in ".,")
     values = np.array(next((found for found in readings if None not in found), []))
     are_whole = np.array_equal(values, np.floor(values))
@@ -89,7 +101,7 @@ def _check_no_amount(labels: Array, sizes: Array, where: str, warn: bool) -> Non
 
 
 def number_classes(labels: Array, where: str, warn: bool = True) -> tuple[Array, Array]:
-    """The classes, sorted, and each row's number among them."""
+    """Returns the sorted classes, and the (n,) index of each row's class among them."""
     codes, distinct = _factorize(labels)
     check_classes(len(distinct), where)
     if len(distinct) < 2:
@@ -106,7 +118,10 @@ def number_classes(labels: Array, where: str, warn: bool = True) -> tuple[Array,
 
 
 def class_numbers(labels: Array, classes: Array, lenient: bool = False) -> Array:
-    """Each label's place in `classes`. If `lenient`, an unknown one is -1, while some is known."""
+    """Returns each label's index in `classes`, and raises for an unknown label.
+
+    If `lenient`, an unknown label gets -1 instead, provided that at least one label is known.
+    """
     codes, distinct = _factorize(np.asarray(labels))
     if distinct.dtype.kind in "mM" and classes.dtype.kind == distinct.dtype.kind:
         distinct = distinct.astype(classes.dtype)
@@ -133,7 +148,10 @@ def labels_to_json(classes: Array) -> dict[str, Any]:
 
 
 def labels_from_json(saved: dict[str, Any]) -> Array:
-    """A format 1 file's are `{"type": class_type, "values": classes}`."""
+    """Restores the classes that `labels_to_json` saved.
+
+    For a file of format 1, pass `{"type": class_type, "values": classes}`.
+    """
     values, kind = [from_json(label) for label in saved["values"]], np.dtype(saved["type"])
     if kind.kind == "O":
         return np.fromiter(values, object)
@@ -143,7 +161,7 @@ def labels_from_json(saved: dict[str, Any]) -> Array:
 
 
 def to_json(value: Any) -> Any:
-    """A label or a column's name as JSON holds it. An Enum's member is kept as its value."""
+    """Converts a label or a column's name to JSON data. An Enum member is saved as its value."""
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, Enum):
         return to_json(value.value)
@@ -177,7 +195,7 @@ def from_json(saved: Any) -> Any:
 
 
 def _interval(left: Any, right: Any, closed: str) -> Any:
-    """pandas' own, or where a model is served without pandas, the text that it would print."""
+    """Restores a pandas Interval or, if pandas is not installed, the text that it would print."""
     try:
         import pandas as pd
     except ImportError:

@@ -25,19 +25,19 @@ class Grid:
     """A file's cells in rows and columns, before any is taken for the header."""
 
     cells: Array  # (n, W), stripped; "" is blank
-    numbers: Array  # (n,) as an editor shows them
+    numbers: Array  # (n,) each row's number, as an editor shows it
     lengths: Array  # (n,) cells in each row before it was padded
     separator: str | None = None  # None for a workbook
-    merged: Sequence[tuple[int, int, int]] = ()  # a row's place, and its first and last column's
+    merged: Sequence[tuple[int, int, int]] = ()  # merged cells: (row, first column, last column)
     is_ragged: bool = False  # rows differ in length, so a cell beyond the header may be a slip
 
 
 @dataclass(frozen=True)
 class Expected:
-    """What the caller knows of a table, which helps to tell its parts from each other."""
+    """What the caller expects of a table, which helps to find its header and its cases."""
 
-    columns: Iterable[object] = ()  # tell the header from a title, and one sheet from another
-    words: Iterable[object] = ()  # that its cells may hold: a feature called "total" is no total
+    columns: Iterable[object] = ()  # names that identify the header row and the right sheet
+    words: Iterable[object] = ()  # words that are data: a feature called "total" is not a total
     corner: str = ""  # names the column of row names, if that has no name of its own
     blank_cases: bool = False  # a blank row may be a case, of which nothing is known
 
@@ -47,6 +47,7 @@ class Expected:
 
 
 def lay_out(grid: Grid, path: Path, expected: Expected, reading: Reading) -> Table:
+    """Turns a grid into a table: finds the header, and drops the rows that are not cases."""
     filled = grid.cells != ""
     if not len(in_use := np.flatnonzero(filled.any(1))):
         raise InputError(f"{path} {NO_ROWS}")
@@ -75,7 +76,7 @@ def lay_out(grid: Grid, path: Path, expected: Expected, reading: Reading) -> Tab
         text = str(next(cell for cell in grid.cells[places[0]].tolist() if cell != ""))[:40]
         note(f"{_spot(grid, places, path)}: this looks like {what} ({text!r}) and is left out.")
     body = np.setdiff1d(body, list(extra), assume_unique=True)
-    # Between spaces, any of a short row's cells could be the absent one.
+    # When spaces separate the cells, we cannot tell which cell a short row lacks.
     for place in body[(short[body] & (grid.separator == " ")) | filled[body, width:].any(1)][:1]:
         count = f"it has {grid.lengths[place]} cells where the header names {width}"
         cure = "Complete or remove the row, and quote any text that holds the separator."
@@ -97,7 +98,7 @@ def lay_out(grid: Grid, path: Path, expected: Expected, reading: Reading) -> Tab
 
 
 def _axes(grid: Grid, start: int, corner: int) -> tuple[Any, Any]:
-    """A matrix's captions: the text left of its row names, and that just above its column names."""
+    """Returns a matrix's captions: the text left of its row names, and above its column names."""
     margins = grid.cells[start:, :corner], grid.cells[max(0, start - 1) : start, corner + 1 :]
     left, above = (next(filter(None, cells.ravel().tolist()), None) for cells in margins)
     return left, above
@@ -106,10 +107,11 @@ def _axes(grid: Grid, start: int, corner: int) -> tuple[Any, Any]:
 def _header(
     grid: Grid, in_use: Array, path: Path, expected: Expected, reading: Reading
 ) -> tuple[Array, int]:
-    """The header's cells, and the place in the grid after which the cases stand."""
+    """Returns the header's cells, and the index of the grid row after which the cases begin."""
     top = grid.cells[in_use[: max(20, min(TOP, 50_000 // grid.cells.shape[1]))]].tolist()
     if reading.header == NO_HEADER:
-        # Only a lone text is a title here, since a first case may have many holes.
+        # Only a row with one filled cell counts as a title here, since the first case may have many
+        # blanks.
         first = next((at for at, row in enumerate(top) if len(row) - row.count("") > 1), 0)
         first = min(first, first_wide(top))
         header = np.full(grid.cells.shape[1], "", grid.cells.dtype)
@@ -129,7 +131,7 @@ def _header(
 
 
 def _with_row_names(header: Array, grid: Grid, start: int, body: Array) -> Array:
-    """R writes no name above its row names, so that the header is one cell short."""
+    """Shifts the header right by one if it comes from R, which puts no name above row names."""
     length = grid.lengths[start]
     are_longer = grid.separator and len(body) and (grid.lengths[body] == length + 1).all()
     are_names = are_longer and header[-1] == "" and len(set(grid.cells[body, 0])) == len(body)
@@ -144,20 +146,25 @@ def _spot(grid: Grid, places: Array | list[int], path: Path) -> str:
 def _with_blank_cases(
     grid: Grid, body: Array, in_use: Array, start: int, width: int, path: Path
 ) -> Array:
-    """Where no column names the cases, a row of bare separators is one. An empty line is not."""
+    """Adds to `body` the blank rows that stand for cases of which nothing is known yet.
+
+    This applies where no column identifies the cases. A row of bare separators is such a case. An
+    empty line is not, except within a table of one column.
+    """
     blank = np.setdiff1d(np.arange(start + 1, len(grid.cells)), in_use)
     inner = blank < body.max(initial=0)
     if grid.separator:
         real = (grid.lengths[blank] >= width) | (inner & (width == 1))
         blank, inner = blank[real], inner[real]
     if len(body) and (~inner).sum() > (1 if grid.separator else 0):
-        if grid.separator:  # as a spreadsheet leaves below a table
+        if grid.separator:  # spreadsheets leave such rows below a table
             note(f"{path}: the {(~inner).sum()} blank rows at its end are left out.")
         blank = blank[inner]
     return np.union1d(body, blank)
 
 
 def _names(header: list[Any], has_cells: Array, path: Path, corner: str) -> dict[int, str]:
+    """Maps each named column's position to its name, and warns of unnamed ones that hold data."""
     names: dict[int, str] = {}
     for cell in (cell for cell in header if isinstance(cell, Unreadable)):
         raise InputError(f"{path}, in its header: {cell.problem}")

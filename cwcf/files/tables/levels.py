@@ -26,9 +26,9 @@ WITH_UNIT = re.compile(r"([-+<>≤≥]?[\d., ]*\d) ?([^\W\d][\w/^%]*|°\w?)")
 
 
 class Levels(Names):
-    """Like `Names`; also "low." finds low, 2 finds 2.0, and yes finds True, but 0389 not 389.
-
-    `codes` gives the level that each code of a column with value labels stands for.
+    """Finds a value's index among categories or classes, more leniently than `Names`. "low." also
+    matches low, 2 matches 2.0, and yes matches True, but 0389 does not match 389. For a column with
+    value labels, `codes` maps each stored code to its level.
     """
 
     def __init__(self, names: Sequence[Any], codes: dict[str, str] | None = None) -> None:
@@ -37,6 +37,7 @@ class Levels(Names):
 
     @cached_property
     def _by_value(self) -> dict[float | None, int | None]:
+        """Maps each level's value as a number or a yes/no flag to its index; None if ambiguous."""
         flags = [to_flag(name) for name in self.names]
         places: dict[float | None, int | None] = {}
         for place, value in enumerate(map(first_number, self.names) if None in flags else flags):
@@ -64,6 +65,7 @@ class Levels(Names):
 
 
 def read_levels(table: Table, name: Any) -> list[str]:
+    """Returns the sorted categories that occur in a column."""
     where = f"{table.source}, column {name!r},"
     codes, texts = table.distinct_codes(name, real_words(table, name))
     levels = set(in_one_spelling(codes, texts, where)) - {None}
@@ -74,7 +76,11 @@ def read_levels(table: Table, name: Any) -> list[str]:
 def in_one_spelling(
     codes: Array, texts: list[Any], where: str, kept: Container[str] = ()
 ) -> list[Any]:
-    """Sick, SICK and "sick." become the commonest of them, unless they are to be `kept`."""
+    """Replaces variants such as Sick, SICK and "sick." with their most common spelling.
+
+    `texts` are the column's distinct cells, and `codes` each row's index among them. Texts in
+    `kept` are left as they are.
+    """
     counts = Counter[str]()
     for text, count in zip(texts, np.bincount(codes).tolist(), strict=False):
         if text and WORDS.fullmatch(text) and not GENOTYPE.fullmatch(text):
@@ -97,14 +103,17 @@ def with_unit_removed(table: Table, name: Any, unit: str) -> Table:
 
 
 def common_unit(table: Table, name: Any) -> str | None:
-    """The kg of a column such as 5 kg, 7.5 kg and so on, if it has more than a few amounts."""
+    """Returns the unit that all cells share, such as "kg" for 5 kg and 7.5 kg, or else None.
+
+    A column with ten distinct amounts or fewer also gives None, and so stays categorical.
+    """
     found = [WITH_UNIT.fullmatch(str(cell).strip()) for cell in sample(table, name)]
     units = {amount[2] if amount and is_number(amount[1]) else None for amount in found}
     return units.pop() if len(found) > 10 and len(units) == 1 else None
 
 
 def real_words(table: Table, name: Any, is_target: bool = False) -> set[str]:
-    """The categories of a column that look like holes and are none, as NA for North America."""
+    """Returns the categories that only look like missing values, such as NA for North America."""
     labels = table.value_labels.get(name, {})
     cells = [labels.get(cell, cell) for cell in table.distinct(name)[1]]
     texts = {"" if is_null(cell) else as_text(cell) for cell in cells}
@@ -121,7 +130,7 @@ def real_words(table: Table, name: Any, is_target: bool = False) -> set[str]:
 
 
 def with_unticked(table: Table, name: Any, levels: list[str] | None = None) -> Table:
-    """The column's empty cells say no, spelt as its other cells or the `levels` spell it."""
+    """Fills a checkbox column's empty cells with "no", spelt as in `levels` or its other cells."""
     codes, cells = table.distinct(name)
     no = next((cell for cell in levels or cells if to_flag(cell) == 0), "no")
     filled = np.array([no if is_null(cell) or cell == "" else cell for cell in cells], object)

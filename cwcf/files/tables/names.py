@@ -10,7 +10,7 @@ from cwcf.errors import InputError, suggest
 
 
 def fold(name: object) -> str:
-    """A name as it is compared: spacing, letter case and Unicode form do not count."""
+    """Normalises a name for comparison, ignoring spacing, letter case and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", as_text(name)).split()).casefold()
 
 
@@ -28,7 +28,7 @@ def as_text(value: Any) -> str:
 
 
 class Names:
-    """Finds a name's place: by an exact match, or else by the only loose one."""
+    """Looks up names: exactly, or else ignoring case and spacing if that is unambiguous."""
 
     def __init__(self, names: Sequence[Any]) -> None:
         self.names = list(names)
@@ -42,14 +42,20 @@ class Names:
         return self.loose.get(fold(name)) if place is None else place
 
     def place(self, name: object, complaint: str) -> int:
-        """`complaint` opens the error, as in "There is no column"."""
+        """Returns the name's index, or raises.
+
+        `complaint` opens the error: "There is no column".
+        """
         place = self.find(name)
         if place is None:
             raise InputError(f"{complaint} {name!r}. {suggest(name, self.names)}")
         return place
 
     def listed(self, typed: Sequence[Any], complaint: str) -> list[Any]:
-        """The names in typed lists, in which commas separate unless the whole is a name."""
+        """Resolves typed lists of names.
+
+        Each entry is split at commas, unless it is itself a name.
+        """
         pieces = [[text] if self.find(text) is not None else str(text).split(",") for text in typed]
         found = (name for each in pieces for name in each if str(name).strip())
         return [self.names[self.place(name, complaint)] for name in found]

@@ -11,7 +11,7 @@ from cwcf.files.tables.numbers import first_number, is_missing, to_number
 
 
 def is_null(cell: object) -> bool:
-    """None, NaN, NaT and pandas' NA, told without importing pandas."""
+    """Tells whether a cell is None, NaN, NaT, masked or pandas' NA, without importing pandas."""
     is_marker = cell is None or cell is np.ma.masked or type(cell).__name__ == "NAType"
     return is_marker or bool(cell != cell)
 
@@ -32,7 +32,7 @@ class Notation:
 
     @cached_property
     def missing_numbers(self) -> list[float]:
-        """The code -999 also stands for -999.0."""
+        """The missing-value codes that are numbers, as floats, so that -999 also matches -999.0."""
         numbers = (to_number(code, self.decimal or ".") for code in self.missing)
         return [number for number in numbers if number is not None]
 

@@ -23,7 +23,7 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 
 
 BOUND = re.compile(r"\s*([<>]=?|[≤≥])\s*(.+)")
-BEYOND = 1e-5  # how far past its limit <2.5 lies, as a share: enough to survive single precision
+BEYOND = 1e-5  # <2.5 is read as this share below 2.5, which is enough to survive single precision
 TWO_NUMBERS = re.compile(r"[1-9]\d*,[1-9]\d{3,}")  # 100,1000 is more often a list than 100.1
 FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0}
 PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?", re.ASCII) for mark in ".,"}
@@ -40,7 +40,7 @@ def is_sheet_error(cell: object) -> bool:
 
 
 def to_number(cell: object, decimal: str) -> float | None:
-    """The cell's value if `decimal` is the decimal mark; None if it is no number that way."""
+    """Parses a cell as a number with this decimal mark, or returns None."""
     if not isinstance(cell, str):
         if isinstance(cell, timedelta):
             return cell / timedelta(days=1)
@@ -64,7 +64,7 @@ def to_number(cell: object, decimal: str) -> float | None:
 
 
 def to_measurement(cell: object, decimal: str) -> float | None:
-    """Like `to_number`, and a censored value such as <2.5 lies just past its limit."""
+    """Like `to_number`, but also reads a censored value such as <2.5, as just past its limit."""
     if not (isinstance(cell, str) and (bound := BOUND.fullmatch(cell))):
         return to_number(cell, decimal)
     if (limit := to_number(bound[2], decimal)) is None:
@@ -83,7 +83,7 @@ def is_number(cell: object) -> bool:
 
 
 def to_flag_or_number(cell: object, decimal: str) -> float | None:
-    """For a column that held 0 and 1 in training, and may now say True or yes."""
+    """Like `to_measurement`, but also reads True or yes, for a column of 0 and 1 in training."""
     return FLAGS.get(str(cell).strip().casefold(), to_measurement(cell, decimal))
 
 

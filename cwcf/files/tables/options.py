@@ -30,7 +30,9 @@ class Reading:
         date_order: str | None = None,
         blank_is_no: Sequence[str] = (),
     ) -> "Reading":
-        """From the command line's flags, or the same keys of the pipeline's config."""
+        """Builds the options from the command line's flags, or the same keys of the pipeline's
+        config.
+        """
         if encoding is not None:
             try:
                 "a".encode(encoding := codecs.lookup(str(encoding)).name)
@@ -41,7 +43,10 @@ class Reading:
         return Reading(encoding, None if sheet is None else str(sheet), _row(header), notation)
 
     def for_terms(self) -> "Reading":
-        """For the price and error-cost files beside a table, which have their own layout."""
+        """Returns the options for the price and error-cost files that go with this table.
+
+        Those files have their own layout, so only the decimal mark and the encoding carry over.
+        """
         return Reading(notation=Notation(self.notation.decimal), legacy_encoding=self.encoding)
 
 

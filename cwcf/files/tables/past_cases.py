@@ -19,7 +19,7 @@ def named_columns(table: Table, typed: Sequence[Any]) -> list[Any]:
 
 
 def with_boxes(table: Table) -> Table:
-    """With the names that were typed after --blank-is-no found among the columns."""
+    """Resolves the names that were typed after --blank-is-no to the table's own column names."""
     boxes = tuple(named_columns(table, table.stated.blank_is_no))
     return replace(table, stated=replace(table.stated, blank_is_no=boxes))
 
@@ -27,14 +27,17 @@ def with_boxes(table: Table) -> Table:
 def read_past_cases(
     path: str, target: Any, ignore: Sequence[Any], categorical: Sequence[Any], reading: Reading
 ) -> Table:
-    """The rows that have an outcome."""
+    """Reads a table of cases, and keeps the rows that have an outcome."""
     return with_outcomes(read_all_cases(path, target, ignore, categorical, reading), target)
 
 
 def read_all_cases(
     path: str, target: Any, ignore: Sequence[Any], categorical: Sequence[Any], reading: Reading
 ) -> Table:
-    """Too many classes or categories in a large file's first rows are refused at once."""
+    """Reads a table of cases, including the rows that have no outcome.
+
+    A large file is refused early if its first rows already hold too many classes or categories.
+    """
 
     def check(head: Table) -> None:
         labels = set(head.distinct_codes(head.name(target))[1]) - {None}

@@ -21,7 +21,7 @@ from cwcf.files.tables.options import Reading
 from cwcf.files.tables.table import Table, check_size
 from cwcf.files.tables.text import SAVE_AS, decode, read_delimited
 
-LARGE, HEAD = 2_000_000, 1 << 20  # bytes of a large file, and of the first look at large text
+LARGE, HEAD = 2_000_000, 1 << 20  # bytes: when a file counts as large, and how much to preview
 SIGNATURES = {  # how a file of each kind begins
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh\d1AY",
@@ -50,9 +50,10 @@ def read_table(
     reading: Reading,
     check: Callable[[Table], object] = lambda head: None,
 ) -> Table:
-    """Of a large file the first rows are read first, so that one past a limit is refused at once.
+    """Reads a file of any supported format into a `Table`.
 
-    `check` is then given those rows, and may raise `PastLimit` too.
+    The first rows of a large file are read beforehand, so that a file past a size limit is refused
+    quickly. `check` is called with those rows, and may raise `PastLimit` too.
     """
     path = Path(path)
     if path.is_fifo() or path.is_char_device():
@@ -76,7 +77,7 @@ def read_table(
             if size > LARGE / (10 if kind == "Parquet" else 1) and kind not in WORKBOOKS:
                 with warnings.catch_warnings(action="ignore"):
                     check(read(head=True))
-        except InputError as error:  # any other may come of the cut, and a true one is met again
+        except InputError as error:  # other errors may be due to truncation; real ones recur below
             if isinstance(error, PastLimit):
                 raise PastLimit(COUNT.sub("has at least ", str(error))) from None
         return read(head=False)
@@ -100,7 +101,10 @@ def _kind(file: IO[bytes]) -> str:
 
 
 def _unpacked(file: IO[bytes], path: Path) -> IO[bytes]:
-    """What a compressed file holds, once its size is known to be within the limit."""
+    """Decompresses a file after checking its unpacked size.
+
+    Other files are returned as they are.
+    """
     where, cure = f"{path}, unpacked,", "Use a sample of its rows, or Parquet."
     if (kind := _kind(file)) in ("gzip", "bz2", "lzma"):
         stream = importlib.import_module(kind).open(file)
@@ -136,7 +140,7 @@ def _read(file: IO[bytes], path: Path, names: set[str], how: Reading, head: bool
             with _reading_as(kind, path):
                 return read(text, path)
     grid = read_delimited(text, path, names, strict=not head)
-    if head and grid.numbers[-1] == len(grid.numbers):  # or quoted text holds line breaks
+    if head and grid.numbers[-1] == len(grid.numbers):  # so no quoted cell spans lines
         lines = sum(part.count(b"\n") for part in iter(lambda: file.read(HEAD), b""))
         check_size(path, len(grid.cells) + lines, grid.cells.shape[1], counted=False)
     return grid

@@ -37,7 +37,9 @@ EXAMPLES = {
 
 @dataclass(frozen=True)
 class Schema:
-    """How each feature's values become floats. A missing value is NaN.
+    """Describes how each feature's values are encoded as floats.
+
+    A missing value is NaN.
 
     A category is its place in `levels`, a date is days since 1970, and a time is days. The
     levels of an `ordered` category run from low to high, and methods learn from it as a number.
@@ -45,17 +47,17 @@ class Schema:
 
     features: list[Any]  # as the user typed them
     levels: list[list[str] | None]  # None unless categorical; empty if never filled
-    dates: tuple[int, ...] = ()  # places of features
-    flags: tuple[int, ...] = ()  # places of the numbers that were only ever 0 or 1
+    dates: tuple[int, ...] = ()  # indices of the features that are dates
+    flags: tuple[int, ...] = ()  # indices of the numeric features that were only ever 0 or 1
     notation: Notation = field(default_factory=Notation)  # of the training table
-    times: tuple[int, ...] = ()  # places of times of day and durations
-    units: dict[int, str] = field(default_factory=dict)  # by place, as cells had them: 5 kg
-    ordered: tuple[int, ...] = ()  # places of the categories that have an order
-    codes: dict[int, dict[str, str]] = field(default_factory=dict)  # by place: value labels by code
-    whole_days: tuple[int, ...] = ()  # places of the dates that never had a time of day
+    times: tuple[int, ...] = ()  # indices of the times of day and durations
+    units: dict[int, str] = field(default_factory=dict)  # by index: the kg of cells such as 5 kg
+    ordered: tuple[int, ...] = ()  # indices of the categories that have an order
+    codes: dict[int, dict[str, str]] = field(default_factory=dict)  # by index: {code: value label}
+    whole_days: tuple[int, ...] = ()  # indices of the dates that never had a time of day
 
     def __post_init__(self) -> None:
-        # A level whose name is withheld must not live on among the value labels.
+        # If a level's name is withheld for privacy, drop it from the value labels too.
         listed = {place: set(self.levels[place] or ()) for place in self.codes}
         codes = {
             place: {code: label for code, label in own.items() if label in listed[place]}
@@ -65,6 +67,7 @@ class Schema:
 
     @staticmethod
     def infer(table: Table, features: list[Any], categorical: Iterable[Any] = ()) -> "Schema":
+        """Infers each feature's type from a training table, and warns of doubtful columns."""
         check_limit("columns", len(features), table.source, "Keep the columns that you need.")
         if not features:
             raise InputError(
@@ -151,7 +154,7 @@ class Schema:
         return "date" if place in self.dates else "time" if place in self.times else "number"
 
     def show(self, place: int, number: float) -> str:
-        """An encoded value or threshold in the user's units."""
+        """Formats an encoded value or threshold for people: as a category, date, time or number."""
         if math.isnan(number):
             return "missing"
         if levels := self.levels[place]:
@@ -181,11 +184,14 @@ class Schema:
 
     @staticmethod
     def from_json(saved: dict[str, Any]) -> "Schema":
-        """Only `features` and `levels` are required, which is all that format 1 has."""
+        """Restores a schema.
+
+        Only `features` and `levels` are required, since format 1 has no more.
+        """
         features = list(map(labels.from_json, saved["features"]))
         if len(features) != len(saved["levels"]):
             raise ValueError("its categories do not fit its features")
-        # A model that does not say otherwise was fitted with 52 read as 2052.
+        # A model saved without `past_years` read the year 52 as 2052, and must keep doing so.
         notation = {"past_years": False} | saved.get("notation", {})
         notation |= {key: tuple(notation.get(key, ())) for key in ("missing", "blank_is_no")}
         parts: dict[str, Any] = {key: dict(saved.get(key, ())) for key in ("units", "codes")}
@@ -194,7 +200,12 @@ class Schema:
         return Schema(features, saved["levels"], notation=Notation(**notation), **parts)
 
     def encode_rows(self, X: Any, named: bool, who: str, strict: bool = False) -> Array:
-        """(n, F) from any kind of table: by name if both it and the training table had names."""
+        """Encodes any kind of table as (n, F) floats.
+
+        Columns are matched by name if `X` has names and either the training table had too (`named`)
+        or all features are among them. Otherwise they are matched by position. `who` names the
+        estimator in errors.
+        """
         if type(X) is np.ndarray and self._are_plain_numbers(X):
             return X.astype(float)
         table = as_table(X)
@@ -217,9 +228,10 @@ class Schema:
         return fits and not (coded or self.notation.missing) and not np.isinf(X).any()
 
     def encode(self, table: Table, strict: bool = False) -> Array:
-        """(n, F), the columns found by name.
+        """Encodes a table as (n, F) floats, finding the columns by name.
 
-        `strict` is for cases in progress: it refuses an unseen category, and no blank is a "no".
+        `strict` is for cases in progress. An unseen category is then an error, and a blank in one
+        of the model's checkbox columns stays missing instead of meaning "no".
         """
         table = replace(table, usual=self.notation)
         x = np.empty((len(table), len(self.features)))
@@ -228,7 +240,10 @@ class Schema:
         return x
 
     def encode_values(self, place: int, values: Any, source: str, rows: Any = None) -> Array:
-        """(m,) for one feature. `source` and `rows` name the values in messages."""
+        """Encodes m values of one feature as (m,) floats.
+
+        `source` and `rows` name them in errors.
+        """
         name, cells = self.features[place], as_column(values)
         rows = range(len(cells)) if rows is None else rows
         table = Table(source, {name: cells}, rows, usual=self.notation)
@@ -268,7 +283,7 @@ class Schema:
         return columns.numbers(table, name, read)
 
     def encode_value(self, place: int, value: Any) -> float:
-        """One value of a live case, read like a table's cell. A fault raises `InputError`."""
+        """Encodes one value of a live case as a table's cell would be, or raises `InputError`."""
         known, name, kind = self._levels[place], self.features[place], self.kind(place)
         if kind == "number" and isinstance(value, float) and math.isfinite(value):
             if not self.notation.missing:
@@ -284,7 +299,7 @@ class Schema:
             return np.nan
         if known is not None:
             code = known.find(value) if known.names else np.nan
-            if code is None and (code := self.other_level(place)):  # 0: no name is listed
+            if code is None and (code := self.other_level(place)):  # 0 if all names are withheld
                 note(
                     f"{name!r} is {value!r}, which counts as {OTHER}. {suggest(value, known.names)}"
                 )

@@ -48,7 +48,9 @@ UNICODE_STATA = re.compile(rb"<stata_dta><header><release>(?!117)")
 def read_statistics(
     file: IO[bytes], path: Path, kind: str, encoding: str | None, head: bool
 ) -> Table:
-    """Value labels make categories of a column only if every value has one.
+    """Reads a Stata, SPSS or SAS file.
+
+    A column with value labels becomes categorical only if every value has a label.
 
     Those categories are ordered if SPSS calls the column ordinal. With `head`, only the first
     rows are read.
@@ -97,9 +99,10 @@ def read_statistics(
 
 
 def _read(file: IO[bytes], path: Path, kind: str, encoding: str | None, **options: Any) -> Any:
-    """With an `encoding`, each byte comes as one letter, for the caller to decode.
+    """Calls pyreadstat's reader for this kind of file.
 
-    pyreadstat could decode it, but knows encodings by other names than Python does.
+    With an `encoding`, text is read as Latin-1, one character for each byte, and the caller decodes
+    it. pyreadstat could decode it, but knows encodings by other names than Python does.
     """
     import pyreadstat
 
@@ -114,11 +117,11 @@ def _read(file: IO[bytes], path: Path, kind: str, encoding: str | None, **option
 
 
 def _moments(counts: Array, unit: str, epoch: str) -> Array:
-    """Counts (n,) of a unit as NumPy's dates or durations. NaN becomes NaT."""
+    """Converts (n,) counts of a unit since `epoch` to NumPy dates or durations. NaN becomes NaT."""
     if unit in MILLISECONDS:
         since = (counts * MILLISECONDS[unit]).round().astype("timedelta64[ms]")
         return since if unit == "duration" else np.datetime64(epoch) + since
-    if unit == "week":  # each of Stata's years has 52, and begins with a new one
+    if unit == "week":  # a Stata year has exactly 52 weeks, and starts a new one on 1 January
         years, weeks = np.floor(counts / 52), counts % 52
         return _moments(1960 + years, "year", epoch) + (7 * weeks).astype("timedelta64[D]")
     months = 12 * (counts - 1960) if unit == "year" else counts * MONTHS[unit]
@@ -126,7 +129,10 @@ def _moments(counts: Array, unit: str, epoch: str) -> Array:
 
 
 def _note_guessed_encoding(table: Table, labels: dict[str, dict[Any, str]], path: Path) -> None:
-    """Files of Stata 13 and earlier do not state their encoding."""
+    """Warns that the encoding was guessed, if the table has text that is not ASCII.
+
+    Files of Stata 13 and earlier do not state their encoding.
+    """
     texts = [*table.columns, *(label for own in labels.values() for label in own.values())]
     texts += [
         cell for cells in table.columns.values() for cell in cells[:1000] if type(cell) is str

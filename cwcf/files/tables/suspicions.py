@@ -33,6 +33,10 @@ LEAVE_OUT = "Leave it out (in `cwcf fit`, with --id or --ignore)."
 
 
 def about_categories(table: Table, name: Any, levels: list[str], declared: bool) -> None:
+    """Warns if a categorical column looks like something else, such as identifiers or dates.
+
+    Most of the warnings are skipped if the user `declared` it categorical.
+    """
     where = f"{table.source}, column {name!r},"
     about_near_twins(levels, where)
     _about_na(table, name, levels)
@@ -96,6 +100,7 @@ def about_categories(table: Table, name: Any, levels: list[str], declared: bool)
 
 
 def _about_na(table: Table, name: Any, levels: list[str]) -> None:
+    """Says how "NA" was read, since it can be a missing value or a category."""
     where = f"{table.source}, column {name!r}, has 'NA', which is read as"
     if table.typed or table.missing.is_missing_code("NA") or all(map(is_number, levels)):
         return
@@ -106,6 +111,7 @@ def _about_na(table: Table, name: Any, levels: list[str]) -> None:
 
 
 def _about_ticks(table: Table, name: Any, value: str) -> None:
+    """Warns that a column of one value and blanks may be a checkbox."""
     if len(table) >= 10:
         note(
             f"{table.source}, column {name!r}, has only {value!r} and blanks, which count as"
@@ -119,7 +125,10 @@ def _is_date_cell(cell: object) -> bool:
 
 
 def check_no_code_became_a_date(table: Table, name: Any, levels: Sequence[str] = ()) -> None:
-    """A spreadsheet turns the band 5-9 into 9 May, and leaves 15-19 beside it as it is."""
+    """Raises if a spreadsheet seems to have turned some of a column's codes into dates.
+
+    For example, it turns the band 5-9 into 9 May, and leaves 15-19 beside it as it is.
+    """
     codes, cells = table.distinct(name)
     texts = (text for text in [*cells, *levels] if isinstance(text, str))
     if not (code := next(filter(SHORT_CODE.fullmatch, texts), None)):
@@ -138,6 +147,7 @@ def check_no_code_became_a_date(table: Table, name: Any, levels: Sequence[str] =
 
 
 def about_dates(table: Table, name: Any) -> None:
+    """Warns if a two-digit year was moved back a century to keep it out of the future."""
     order = table.notation.date_order or ORDERS[0]
     texts = [cell for cell in table.distinct(name)[1] if isinstance(cell, str)]
     for text in (text for text in texts if not FULL_YEAR.search(text)):
@@ -151,6 +161,7 @@ def about_dates(table: Table, name: Any) -> None:
 
 
 def about_times(table: Table, name: Any) -> None:
+    """Warns if a column mixes 12:30 with 1:12:30, since the former may be minutes and seconds."""
     texts = {str(cell).count(":"): cell for cell in sample(table, name) if isinstance(cell, str)}
     if 1 in texts and 2 in texts:
         note(
@@ -161,6 +172,7 @@ def about_times(table: Table, name: Any) -> None:
 
 @np.errstate(over="ignore")  # the gap between two huge values is infinite
 def about_numbers(table: Table, name: Any, values: Array) -> None:
+    """Warns if a numeric column may hold checkboxes, codes, censored values or identifiers."""
     where = f"{table.source}, column {name!r},"
     filled = values[~np.isnan(values)]
     if 0 < len(filled) < len(values) and filled.min() == filled.max():
@@ -198,7 +210,10 @@ def about_numbers(table: Table, name: Any, values: Array) -> None:
 
 
 def about_near_twins(values: list[str], where: str) -> None:
-    """They stay apart, because AA and aa can be two things."""
+    """Warns of values that differ only in case or punctuation.
+
+    They are not merged, because AA and aa can be different things.
+    """
     seen: dict[str, str] = {}
     for value in values:
         if (twin := seen.setdefault(stem(value), value)) != value:
@@ -216,7 +231,10 @@ def _identifier(table: Table, name: Any) -> None:
 
 
 def _answers(levels: list[str]) -> tuple[str, str] | None:
-    """The mark between answers and an example, if the levels combine a few recurring parts."""
+    """Detects multiple-choice cells such as "a;b", whose levels combine a few recurring parts.
+
+    Returns the separator and an example, or None.
+    """
     for mark in ",;|+/":
         joined = [level for level in levels if mark in level]
         parts = {part.strip() for level in levels for part in level.split(mark)}
@@ -227,7 +245,10 @@ def _answers(levels: list[str]) -> tuple[str, str] | None:
 
 
 def _sentinel(values: Array) -> str | None:
-    """A code such as -999 or 9999 at either end, with a wide gap between it and the rest."""
+    """Returns a likely missing-value code such as -999 or 9999, or None.
+
+    It must be the least or greatest value, with a wide gap between it and the rest.
+    """
     values = values[~np.isnan(values)]
     for end in (values.min(), values.max()) if len(values) >= 10 else ():
         if SENTINEL.fullmatch(code := f"{end:.12g}"):

@@ -22,7 +22,7 @@ NESTED = (dict, list, set, tuple, complex, np.ndarray)
 
 
 class UnusableCell(InputError, TypeError):
-    """scikit-learn expects a TypeError here."""
+    """A cell holds a list, a dict or the like. scikit-learn expects a TypeError for that."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Table:
     separator: str | None = None
     categorical: frozenset[Any] = frozenset()  # the columns that their source marks so
     stated: Notation = field(default_factory=Notation)  # what the user said of this table
-    usual: Notation = field(default_factory=Notation)  # a model's; it settles what is left open
-    typed: bool = False  # its format has missing values of its own, so that no category is a hole
+    usual: Notation = field(default_factory=Notation)  # the fitted model's, used as a fallback
+    typed: bool = False  # the format has real nulls, so a category such as NA is not missing
     value_labels: dict[Any, dict[Any, str]] = field(default_factory=dict)  # by column and value
     scales: dict[Any, list[Any]] = field(default_factory=dict)  # ordered categories, low to high
-    axes: tuple[Any, Any] = (None, None)  # what it calls its rows, and its columns, as a whole
+    axes: tuple[Any, Any] = (None, None)  # the captions of the row axis and of the column axis
     # A fit reads each column several times. This holds what `once` has computed.
     parsed: dict[object, Any] = field(default_factory=dict, repr=False)
 
@@ -56,6 +56,7 @@ class Table:
         return Names(list(self.columns))
 
     def name(self, typed: object) -> Any:
+        """Returns the table's own spelling of a typed column name, or raises."""
         return self.names.names[self.names.place(typed, f"{self.source} has no column")]
 
     def select(self, names: Iterable[Any]) -> "Table":
@@ -73,12 +74,14 @@ class Table:
         return InputError(f"{self.spot(place, column)}: {message}")
 
     def once(self, name: Any, compute: Callable[["Table", Any], Any]) -> Any:
+        """Returns `compute(self, name)`, cached for as long as the column is the same array."""
         if (key := (compute, id(column := self.columns[name]))) not in self.parsed:
-            self.parsed[key] = column, compute(self, name)  # held, so that no other gets its id
+            # Keep the column, so its id stays unique.
+            self.parsed[key] = column, compute(self, name)
         return self.parsed[key][1]
 
     def distinct(self, name: Any) -> tuple[Array, list[Any]]:
-        """Each row's place among the column's distinct cells, and those cells."""
+        """Returns each row's index among the column's distinct cells, and those cells."""
         if (column := self.columns[name]).dtype.kind in "biuf":
             values, codes = np.unique(column, return_inverse=True)
             return codes, values.tolist()
@@ -101,14 +104,14 @@ class Table:
         return codes, list(map(plain, places) if are_objects else places)
 
     def text(self, name: Any) -> Array:
-        """Strings, and None where a cell is missing."""
+        """Returns a column as (n,) strings, with None where a cell is missing."""
         codes, texts = self.distinct_codes(name)
         return np.array(texts, object)[codes]
 
     def distinct_codes(self, name: Any, real: Container[str] = ()) -> tuple[Array, list[Any]]:
-        """Like `distinct`, as text in which 1 and 1.0 and 1,0 are the same code.
+        """Like `distinct`, but returns the cells as text, in which 1, 1.0 and 1,0 are the same.
 
-        A missing cell is None. `real` lists categories that only look like one, such as NA.
+        A missing cell is None. `real` lists the categories that only look missing, such as NA.
         """
         (codes, cells), labels = self.distinct(name), self.value_labels.get(name, {})
         texts = [self._as_code(cell, labels.get(cell, cell), real) for cell in cells]
@@ -127,7 +130,7 @@ class Table:
 
     @cached_property
     def missing(self) -> Notation:
-        """The table's own missing codes, and the model's."""
+        """A notation that holds both the table's missing-value codes and the model's."""
         codes = dict.fromkeys(self.stated.missing + self.usual.missing)
         return Notation(self.stated.decimal or self.usual.decimal, tuple(codes))
 
@@ -136,7 +139,11 @@ class Table:
 
     @cached_property
     def notation(self) -> Notation:
-        """What the user said, or else what the cells show, or else what the model remembers."""
+        """The decimal mark and date order to read this table with.
+
+        Each is what the user stated, or else what the cells prove, or else what the model saw in
+        training.
+        """
         texts = [column for column in self.columns.values() if column.dtype.kind in "OTU"]
         top = max(5, min(300, 30_000 // max(1, len(texts))))
         cells = {cell for column in texts for cell in column[:top] if isinstance(cell, str)}
@@ -147,7 +154,10 @@ class Table:
 
 
 def _evident(cells: set[str], read: Callable[[str, str], Any], ways: Sequence[str]) -> str | None:
-    """The way of reading that some cell needs, if no cell needs the other."""
+    """Returns the way of parsing that the cells prove, as 31/01/2024 proves day before month.
+
+    It returns None if no cell decides it, or if cells contradict each other.
+    """
     possible = ([way for way in ways if read(cell, way) is not None] for cell in cells)
     needed = {found[0] for found in possible if len(found) == 1}
     return needed.pop() if len(needed) == 1 else None
@@ -159,7 +169,10 @@ def check_size(path: object, rows: int, columns: int, counted: bool = True) -> N
 
 
 def by_name(pairs: Iterable[tuple[Any, Array]]) -> dict[Any, Array]:
-    """Named columns as a dict. Those that share a name become one that cannot be read."""
+    """Collects (name, cells) pairs in a dict.
+
+    Columns that share a name become one `Unreadable` column, which is an error only if it is used.
+    """
     columns: dict[Any, Array] = {}
     for name, cells in pairs:
         twin = f"two columns are named {name!r}. Rename one, or leave both out with --ignore."

@@ -24,6 +24,7 @@ ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 
 
 def decode(raw: bytes, path: Path, reading: Reading) -> str:
+    """Decodes a text file in the stated or detected encoding, and normalises its line endings."""
     from chardet import detect
 
     found = detect(raw, max_bytes=len(raw) + 1, include_encodings=ENCODINGS)["encoding"]
@@ -43,7 +44,7 @@ def decode(raw: bytes, path: Path, reading: Reading) -> str:
 
 
 def _rows(text: str, separator: str, path: Path | None = None) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its line's number. Given the `path`, a slip in quoting is an error."""
+    """Yields each row with its line number. Bad quoting is an error only if `path` is given."""
     lines = (line[0] for line in re.finditer(r".*\n|.+", text))  # a list would take much memory
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
@@ -59,7 +60,11 @@ def _rows(text: str, separator: str, path: Path | None = None) -> Iterator[tuple
 
 
 def guess_separator(text: str, wanted: set[str]) -> str:
-    """The one that sets wanted names apart, and cuts the most lines into equally many cells."""
+    """Guesses the separator of a delimited text.
+
+    It prefers one that splits out a `wanted` column name, and then the one that gives the most
+    lines the same number of cells.
+    """
 
     def merit(separator: str) -> tuple[bool, int]:
         rows = [row for _, row in islice(_rows(text[:100_000], separator), 200)]
@@ -68,15 +73,15 @@ def guess_separator(text: str, wanted: set[str]) -> str:
 
     merits = {separator: merit(separator) for separator in SEPARATORS + " "}
     best = max(SEPARATORS, key=lambda separator: (merits[separator][1] > 1, merits[separator]))
-    # Spaces stand in any text, so they separate only where nothing else does.
+    # Spaces occur in ordinary text too, so they are chosen only if no other separator fits.
     (named, agreeing), (named_by_spaces, spaced) = merits[best], merits[" "]
     least = agreeing if named_by_spaces else 2 * agreeing + 2
     return " " if not named and spaced >= least else best
 
 
 def read_delimited(text: str, path: Path, wanted: set[str], strict: bool) -> Grid:
-    """The limits are checked as the rows come."""
-    hint = re.match(r'"?sep=(.)"?[ ,;]*(?=\n)', text)  # Excel's
+    """Parses delimited text into a grid, checking the size limits as the rows are read."""
+    hint = re.match(r'"?sep=(.)"?[ ,;]*(?=\n)', text)  # Excel's first line, such as sep=;
     separator = hint[1] if hint else guess_separator(text, wanted)
     text = text.removeprefix(hint[0]) if hint else text
     # Spaces after a closing quote are harmless; any other slip in quoting would swallow rows.

@@ -1,4 +1,4 @@
-"""Formats that hold their own column names and types. With `head`, only first rows are read."""
+"""Readers for formats that store column names and types. `head` reads only the first rows."""
 
 import json
 import re
@@ -23,7 +23,7 @@ def read_parquet(file: IO[bytes], path: Path, head: bool) -> Table:
     arrow = pyarrow.table(next(parquet.iter_batches(HEAD // columns))) if head else parquet.read()
     if any(getattr(kind, "extension_name", "").startswith("pandas") for kind in arrow.schema.types):
         return typed_table(arrow.to_pandas(), path)  # intervals and periods
-    # pandas keeps a plain counter with a name, such as an id, in the metadata alone.
+    # pandas stores a named RangeIndex, such as an id, in the metadata and not as a column.
     for index in (arrow.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(index, dict) and index["name"] not in (None, *arrow.column_names):
             counter = np.arange(index["start"], index["stop"], index["step"])
@@ -33,7 +33,7 @@ def read_parquet(file: IO[bytes], path: Path, head: bool) -> Table:
 
 
 def read_json(text: str, path: Path) -> Table:
-    """Records in a list or one on each line, or columns by name; also as pandas writes them."""
+    """Reads JSON: a list of records, one record a line, columns by name, or pandas' forms."""
     is_lines = re.match(r"\s*\{.*\}\s*\n\s*\{", text)
     found = list(map(json.loads, re.findall(r"\S.*", text))) if is_lines else json.loads(text)
     if isinstance(found, dict):

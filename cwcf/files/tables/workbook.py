@@ -54,7 +54,7 @@ def read_workbook(file: IO[bytes], path: Path, wanted: set[str], title: str | No
         note(f"{path} has {errors:,} error values, such as #DIV/0!. They count as missing.")
     in_use, across = (cells != "").any(1), []
     for (top, left), (bottom, right) in merged or ():
-        if top < len(cells) and left < cells.shape[1]:  # a merged cell holds for all its rows
+        if top < len(cells) and left < cells.shape[1]:  # copy a merged cell's value to all its rows
             rows = top + np.flatnonzero(in_use[top : bottom + 1])
             cells[rows, left] = cells[top, left]
             across += [(row, left, right) for row in rows.tolist() if right > left]
@@ -70,7 +70,7 @@ def _tidy(cell: object) -> object:
 
 
 def _sheet(book: CalamineWorkbook, path: Path, names: set[str], title: str | None) -> CalamineSheet:
-    """The named sheet, or the visible one with the most wanted names in one row."""
+    """Returns the sheet called `title`, or else the visible one with most `names` in a row."""
     if title is not None:
         return book.get_sheet_by_index(Names(book.sheet_names).place(title, f"{path} has no sheet"))
     shown, scores = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible), {}
@@ -85,6 +85,7 @@ def _sheet(book: CalamineWorkbook, path: Path, names: set[str], title: str | Non
 
 
 def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
+    """Returns the raw XML of one sheet of an xlsx or ods file."""
     if "xl/workbook.xml" not in (members := archive.namelist()):
         parts = archive.read("content.xml").split(b":table ") if "content.xml" in members else []
         starts = (html.unescape(xml[:400].decode(errors="ignore")) for xml in parts)
