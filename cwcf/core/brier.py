@@ -11,7 +11,7 @@ from cwcf.core.loss import TIE, Loss
 
 @dataclass(frozen=True, eq=False)
 class Brier(Loss):
-    """Half the squared distance from the stated probabilities to the truth, times the amount.
+    """The Brier score (half the squared distance from `proba` to the truth) times an amount.
 
     So being sure of a wrong class costs the amount, as a mistake does under the usual loss. For
     two classes it is the amount times (probability - outcome) squared.
@@ -19,14 +19,17 @@ class Brier(Loss):
 
     STORED_AS: ClassVar[str] = "brier"
 
-    count: int = 2  # of the classes
+    count: int = 2  # the number of classes
 
     @property
     def classes(self) -> int:
         return self.count
 
     def decide(self, proba: Array, stakes: Array | None = None) -> Array:
-        """The likeliest class. It costs nothing in itself, since only `proba` is judged."""
+        """Returns the likeliest class.
+
+        The label has no cost itself, since only `proba` is scored.
+        """
         return (proba >= proba.max(-1, keepdims=True) - TIE).argmax(-1)
 
     def costs(self, proba: Array, label: Array, stakes: Array | None = None) -> Array:

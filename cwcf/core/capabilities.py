@@ -1,4 +1,4 @@
-"""What a policy may be able to do beyond choosing and answering. Having the methods is enough."""
+"""Optional abilities of a policy, as protocols. A policy has one if it has its methods."""
 
 from typing import Protocol, runtime_checkable
 
@@ -12,16 +12,21 @@ from cwcf.core.terms import Terms
 @runtime_checkable
 class HasPriceRange(Protocol):
     def extrapolation(self, terms: Terms) -> float:
-        """By what factor these prices lie outside those that it learned; 1 within them."""
+        """Returns the factor by which these prices lie outside the trained range; 1 if inside."""
 
 
 @runtime_checkable
 class Explains(Protocol):
     def worth(self, state: State, terms: Terms) -> Array:
-        """(n, F): the saving expected from buying a feature and going on; NaN if not considered."""
+        """Returns the (n, F) expected saving from buying each feature and then continuing.
+
+        It is NaN for a feature that the policy does not consider.
+        """
 
     def cut_points(self, feature: int) -> Array:
-        """Rising values of a numeric feature, between which the policy acts (nearly) alike."""
+        """Returns a numeric feature's sorted thresholds, between which the policy acts (nearly)
+        alike.
+        """
 
 
 @runtime_checkable
@@ -31,9 +36,10 @@ class Freezes(Policy, Protocol):
         """(F,): the features that it may ask for or look at."""
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Freezes":
-        """A policy that acts alike under `terms`, and holds no row and no single row's value.
+        """Returns a policy that acts the same under `terms`, but holds no single row's values.
 
-        `rows` (n, F) are like the training rows. `counts` (F,) are the features' numbers of values.
+        `rows` (n, F) are a sample like the training rows, and `counts` (F,) says how many values
+        each feature had in training.
         """
 
 
@@ -44,11 +50,14 @@ class HandsOver(Protocol):
         """Whether its last step is a user's own model. A budget may rule that step out."""
 
     def hands_over(self, state: State, terms: Terms) -> Array:
-        """(n,): the rows that have all that a user's own model reads, and get its answer."""
+        """(n,) bool: the rows that have every input of the user's own model, and get its answer."""
 
 
 def to_hand_over(policy: Policy, state: State, terms: Terms) -> Array:
-    """(n,) bool, for any policy."""
+    """(n,) bool: the rows that the user's own model is to answer.
+
+    None do if the policy has none.
+    """
     if isinstance(policy, HandsOver):
         return policy.hands_over(state, terms)
     return np.zeros(len(state), bool)

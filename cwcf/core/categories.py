@@ -1,4 +1,4 @@
-"""Which levels of a category have rows enough to be told apart, or to be named."""
+"""Decides which levels of a category have enough rows to be modelled singly, or to be named."""
 
 import numpy as np
 
@@ -9,9 +9,10 @@ STANDARD_ERRORS = 3
 
 
 def class_agreement(codes: Array, y: Array, among: Array) -> float:
-    """How far two rows of one level share their class beyond chance, from 0 to 1 (always).
+    """Measures how much more often than by chance two rows of the same level share their class.
 
-    It is a lower confidence bound on the intraclass correlation of the levels `among` (levels,).
+    The result is a lower confidence bound on the intraclass correlation, from 0 (chance) to 1
+    (always). Only the levels marked in the mask `among` (levels,) count.
     """
     shares = np.bincount(y) / len(y)
     codes, y = codes[among[codes]], y[among[codes]]
@@ -33,7 +34,11 @@ def _coded(column: Array, y: Array, levels: int) -> tuple[Array, Array, Array]:
 
 
 def safe_to_name(column: Array, y: Array, levels: int) -> Array:
-    """(levels,): all but the rare ones. Those are kept only if they clearly settle the class."""
+    """Returns a (levels,) mask of the levels that a saved model may name.
+
+    A level with fewer than `FEW_ROWS` rows could identify a person. It is named only if the rare
+    levels clearly predict the class, and it has at least two rows, all of one class.
+    """
     codes, y, sizes = _coded(column, y, levels)
     rare = sizes < FEW_ROWS
     if not class_agreement(codes, y, rare):

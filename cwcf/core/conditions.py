@@ -12,7 +12,7 @@ from cwcf.core.arrays import Array
 
 
 class Bound(NamedTuple):
-    """A place on the number line: just after `value`, like a threshold, or else just before it."""
+    """A boundary on the number line: just above `value` if `after`, and otherwise just below it."""
 
     value: float
     after: bool = True
@@ -58,7 +58,7 @@ class Values:
         return Values(max(self.low, other.low), min(self.high, other.high))
 
     def without(self, other: "Values") -> list["Values"]:
-        """What is left when `other` is taken away, in rising parts, none of which is empty."""
+        """Returns the set difference, as a list of non-empty parts in ascending order."""
         if self.among is not None:
             parts = [Values.of(np.compress(~other.holds(self.among), self.among))]
         else:
@@ -88,14 +88,16 @@ ANY = Values()
 
 
 def bands_of(cuts: Array | None, count: int) -> list[Values]:
-    """The `count` bands that rising thresholds make; with no cuts, one for each category."""
+    """Returns the `count` intervals that sorted `cuts` make, or with no cuts one set
+    per category.
+    """
     if cuts is None:
         return [Values.of([code]) for code in range(count)]
     return [Values(*ends) for ends in pairwise([NO_LOW, *map(Bound, cuts.tolist()), NO_HIGH])]
 
 
 def as_values(required: "float | Values | None") -> Values:
-    """What a prerequisite asks for. It may be given as one value, or as None for any."""
+    """Converts a prerequisite's requirement to `Values`. It may be one value, or None for any."""
     if isinstance(required, Values):
         return required
     return ANY if required is None else Values.of([required])

@@ -13,7 +13,9 @@ from cwcf.core.terms import Terms
 
 
 def answer_ranks(terms: Terms) -> Array:
-    """(A,): the order in which the answers become the best as the second class grows likelier.
+    """Returns each answer's rank (A,), from that which suits the first class to the second's.
+
+    It is the order in which the answers become the best as the second class grows likelier.
 
     So an answer such as "refer" lies between the two classes.
     """

@@ -12,7 +12,7 @@ from cwcf.core.loss import TIE, Loss
 
 @dataclass(frozen=True, eq=False)
 class ErrorMatrix(Loss):
-    """Its amounts are (C, A): true classes by answers.
+    """A loss whose `amounts` are a (C, A) matrix of costs: true classes by answers.
 
     The answers are the classes, and then any others, such as "refer". A label is a column.
     """
@@ -21,7 +21,7 @@ class ErrorMatrix(Loss):
 
     @staticmethod
     def uniform(error_cost: float, classes: int) -> "ErrorMatrix":
-        """Every wrong class costs the same."""
+        """Returns the matrix in which every wrong class costs `error_cost` and the right one 0."""
         return ErrorMatrix(error_cost * (1 - np.eye(classes)))
 
     @property
@@ -55,7 +55,7 @@ class ErrorMatrix(Loss):
 
     @cached_property
     def regrets(self) -> Array:
-        """(C, A): the costs less what even the best answer would cost."""
+        """(C, A): each cost less that of the best answer for the same true class."""
         return self.amounts - self.unavoidable[:, None]
 
     @cached_property
@@ -85,16 +85,21 @@ class ErrorMatrix(Loss):
         return prior @ self.amounts
 
     def towards(self, proba: Array, prior: Array, share: float) -> Array:
-        """`proba` (n, C) moved `share` of the way to `prior`, or as far as its answer stays."""
+        """Shrinks `proba` (n, C) by `share` of the way to `prior`, but not so far as to change an
+        answer.
+        """
         own, blind = proba @ self.amounts, prior @ self.amounts
         answer = self.decide(proba)
-        lead = own - np.take_along_axis(own, answer[:, None], 1)  # over each other answer
-        lag = (blind[answer, None] - blind).clip(0)  # behind it, at the prior
+        lead = own - np.take_along_axis(own, answer[:, None], 1)  # its lead over each other answer
+        lag = (blind[answer, None] - blind).clip(0)  # its deficit under the prior
         room = np.where(lag > 0, lead / (lead + lag + 1e-300), np.inf).min(1, keepdims=True)
         return proba + np.minimum(share, 0.99 * room.clip(0)) * (prior - proba)
 
     def edges(self, mass: Array, proba: Array, prior: Array) -> Array:
-        """(2,): how much likelier than its share the named class is: as stated, and in `mass`."""
+        """Returns how far the predicted class's probability exceeds its prior, summed over the
+        rows. The first of the two numbers is what `proba` claims, and the second what the truth
+        `mass` shows. Their ratio measures overconfidence.
+        """
         named = (proba @ self.amounts[:, : self.classes]).argmin(1)
         shares, every = mass.sum(1), np.arange(len(named))
         blind = shares @ prior[named]

@@ -13,22 +13,25 @@ from cwcf.core.remembering import remembering
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 
-# Given rows (m,) and what they ask for (m, F), the values (m, F). Others are ignored.
+# Given m row indices and an (m, F) mask of what they ask for, it returns the (m, F) values. Values
+# that were not asked for are ignored.
 Fetch = Callable[[Array, Array], Array]
 CHUNK_ROWS, CHUNK_CELLS = 4096, 500_000
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a policy did for each of n cases: its answer, its purchases and their cost."""
+
     label: Array  # (n,)
     proba: Array  # (n, C)
     spent: Array  # (n,)
     step: Array  # (n, F): the round in which a feature was bought, or -1
     waits: Array  # (n,)
-    asked_at: Array  # (n, F): like `step`, and also for what was asked for in vain
-    # (n,): the rows that a user's own model is to answer; left out, none
+    asked_at: Array  # (n, F): like `step`, but also for what proved unavailable
+    # (n,) bool: the rows that the user's own model is to answer. If left out, there are none.
     handed_over: Array = field(default_factory=lambda: np.zeros(0, bool))
-    # (n,): what each row's error costs are proportional to; NaN or left out, nothing
+    # (n,): each row's stake, to which its error costs are proportional. NaN if there is none.
     stakes: Array = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
@@ -38,13 +41,13 @@ class Outcome:
             object.__setattr__(self, "handed_over", np.zeros(len(self.label), bool))
 
     def with_final_answers(self, rows: Rows) -> "Outcome":
-        """With the answers that the user's own model has given `rows`, where they are due."""
+        """Returns a copy in which the handed-over rows have the answers of the user's own model."""
         if rows.final is None or rows.final_proba is None:
             return self
         due = self.handed_over & (
             rows.final >= 0
-        )  # it is not asked about tests that nobody ordered
-        # Where the target is a number, it is that model's own.
+        )  # a row with unmeasured tests was never shown to that model
+        # For a score, the target `rows.value` is that model's own output.
         label = np.where(due, rows.final if rows.value is None else rows.value, self.label)
         proba = np.where(due[:, None], rows.final_proba, self.proba)
         return replace(self, label=label, proba=proba)
@@ -62,15 +65,19 @@ class Outcome:
         return self.step >= 0
 
     def order(self, row: int) -> Array:
+        """Returns the features that one row bought, in the order of purchase."""
         features = np.flatnonzero(self.step[row] >= 0)
         return features[np.argsort(self.step[row, features], kind="stable")]
 
     def error_costs(self, mass: Array, terms: Terms) -> Array:
-        """(n,): what the answers cost, to rows whose truth is `mass` (n, C)."""
+        """(n,): the expected cost of each row's answer, if its truth is `mass` (n, C)."""
         return terms.loss.incurred(mass, self.proba, self.label, self.stakes)
 
     def total_costs(self, truth: Array, terms: Terms) -> Array:
-        """(n,): spending, waiting and errors together. `truth` is that of `Rows`."""
+        """(n,): the cost of spending, waiting and errors together.
+
+        `truth` is as in `Rows.truth`.
+        """
         errors = terms.loss.realised(truth, self.proba, self.label, self.stakes)
         return self.spent + terms.wait_cost * self.waits + errors
 
@@ -88,7 +95,7 @@ class Outcome:
 
 @remembering()
 def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:
-    """Take every case of the ledger to its answer."""
+    """Runs the policy round by round on every case of the ledger, until each has its answer."""
     live, asked_at = np.arange(len(ledger.state)), np.full_like(ledger.step, -1)
     while len(live):
         state = ledger.state[live]
@@ -108,7 +115,10 @@ def run(policy: Policy, ledger: Ledger, fetch: Fetch) -> Outcome:
 
 
 def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) -> Outcome:
-    """Run on full records `x` (n, F), in which NaN is unavailable. `known` (F,) are free."""
+    """Simulates the policy on recorded rows `x` (n, F), in which NaN means unavailable.
+
+    The features marked in `known` (F,) are in hand from the start, for free.
+    """
 
     def run_on(records: Array) -> Outcome:
         ledger = Ledger(terms, np.where(known | terms.is_stake, records, np.nan))
@@ -119,5 +129,5 @@ def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) 
 
 
 def replay_rows(policy: Policy, terms: Terms, rows: Rows) -> Outcome:
-    """`replay`, with the answers of any final model."""
+    """Like `replay`, but the rows that are handed over get the final model's recorded answers."""
     return replay(policy, terms, rows.x).with_final_answers(rows)

@@ -15,28 +15,30 @@ from cwcf.core.rounding import round_between
 
 # With this many rows, a band's coverage has a standard error of under 2 points.
 BAND_ROWS, MOST_BANDS = 300, 6
-LEAST_RATIO = 1.2  # of the spreads in neighbouring bands. Less may be chance between folds
+LEAST_RATIO = 1.2  # bands whose spreads differ by a smaller ratio may differ only by chance
 GRID = 0.005  # standard deviations, to which the reach of an interval is rounded
 
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
-    """An interval reaches from the estimate so many stated standard deviations down and up."""
+    """Prediction intervals, as multiples of the predicted standard deviation around an estimate."""
 
     STORED_AS: ClassVar[str] = "intervals"
 
     coverage: float
-    edges: Array  # (bands - 1,): rising standard deviations. One that is at an edge is below it
+    edges: Array  # (bands - 1,): ascending upper ends of the bands of standard deviation
     reach: Array  # (bands, 2): to the low end and to the high end
 
     @staticmethod
     def normal(coverage: float) -> "Intervals":
-        """Those of normal errors, for as long as no rows have been seen."""
+        """Returns the intervals of normally distributed errors, for use before calibration."""
         reach = NormalDist().inv_cdf((1 + coverage) / 2)
         return Intervals(coverage, np.zeros(0), np.array([[-reach, reach]]))
 
     def fitted(self, errors: Array, spreads: Array, weights: Array) -> "Intervals":
-        """From rows (n,) that the model has not seen. An error is the truth less the estimate.
+        """Calibrates the intervals on n held-out rows.
+
+        An error is the truth less the estimate.
 
         A row whose stated spread is 0 got a user's own model's value, and needs no interval.
         """
@@ -52,7 +54,11 @@ class Intervals:
         return Intervals(self.coverage, edges, np.array(reach))
 
     def _reach(self, scaled: Array, weights: Array) -> Array:
-        """The k-th of n values has k / (n + 1) of all new values below it, on average."""
+        """Returns the weighted lower and upper quantiles of the scaled errors, for this coverage.
+
+        They have the conformal correction: on average, k / (n + 1) of new values lie below the k-th
+        of n values.
+        """
         order = np.argsort(scaled)
         weights = weights[order] / weights.mean()
         levels = (weights.cumsum() - weights / 2 + 0.5) / (len(order) + 1)
@@ -62,14 +68,16 @@ class Intervals:
         return np.ceil(np.array([-low, high]) / GRID + 1e-6).clip(0) * [-GRID, GRID]
 
     def around(self, estimate: Array, spread: Array) -> tuple[Array, Array]:
+        """Returns the low and the high ends of the intervals around these estimates."""
         reach = self.reach[self.edges.searchsorted(spread)]
         return estimate + reach[..., 0] * spread, estimate + reach[..., 1] * spread
 
 
 def _edges(ordered: Array) -> Array:
-    """Round edges that cut rising spreads into bands of about equal size, and none much smaller."""
+    """Returns round edges that cut the sorted spreads into bands of about equal size."""
     count = min(MOST_BANDS, len(ordered) // BAND_ROWS)
-    # A step's rows may share one spread, but for rounding. Cuts go only between such runs.
+    # Rows that stop at the same step may share one spread, up to rounding. We never cut within such
+    # a run.
     gaps = 1 + np.flatnonzero(np.diff(ordered) > 1e-4 * ordered[1:])
     cuts = [0]
     for aim in np.arange(1, count) * len(ordered) / max(count, 1):

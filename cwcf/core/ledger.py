@@ -1,4 +1,4 @@
-"""The one place where purchases are checked, and become spending and waits."""
+"""The ledger: the one place that checks purchases, and records spending and waits."""
 
 from typing import Any
 
@@ -15,9 +15,10 @@ class IllegalPurchase(RuntimeError):
 
 
 def applicable(values: Array, terms: Terms) -> Array:
-    """A copy of `values` (n, F) without those that a prerequisite's value rules out.
+    """Returns a copy of `values` (n, F), with NaN for those whose prerequisite has a wrong value.
 
-    Such a value was known beforehand, or was got before its prerequisite was corrected.
+    Such a value can be in hand if it was known beforehand, or if it was bought before its
+    prerequisite was corrected.
     """
     barred = rules.ruled_out(values, terms)
     while barred.any():
@@ -30,6 +31,8 @@ def applicable(values: Array, terms: Terms) -> Array:
 
 
 class Ledger:
+    """The state of a batch of cases. It enforces the terms on whatever a policy asks for."""
+
     def __init__(self, terms: Terms, known: Array) -> None:
         """Open one case for each row of `known` (n, F): free values, NaN elsewhere."""
         self.terms = terms
@@ -42,10 +45,12 @@ class Ledger:
             none,
             none.copy(),
         )
-        self.step = np.full(known.shape, -1, np.int16)  # when each feature was bought
+        self.step = np.full(known.shape, -1, np.int16)  # the round of each purchase, or -1
 
     def next_round(self, state: State, policy: Policy) -> Array:
-        """(n, F): what to ask for now. An empty row is ready for its answer.
+        """Returns the (n, F) mask of what to ask for now.
+
+        A row with none is ready for its answer.
 
         What is mandatory or paid for already comes first. Delayed mandatory tests go out with the
         policy's first delayed ones, so that they cost no wait of their own.
@@ -62,9 +67,11 @@ class Ledger:
         return self.approve(state, choice)
 
     def approve(self, state: State, choice: Array) -> Array:
-        """What must be asked for to honour `choice`: itself and the rest of its bundles."""
+        """Checks that `choice` is legal, and returns it with the rest of any bundle
+        that it opens.
+        """
         terms = self.terms
-        # A feature that is paid for again adds to the bill though it is ordered already.
+        # With `repeats`, a feature adds to the bill even if it is ordered already.
         together = None if terms.repeats else choice
         legal = state.for_sale(terms, together)
         if (choice & ~legal).any():
@@ -79,7 +86,9 @@ class Ledger:
         return choice | rest
 
     def record(self, rows: Array, asked: Array, values: Array, waited: bool = False) -> None:
-        """Book what came back for `asked` (len(rows), F). NaN is unavailable.
+        """Records the results for `asked` (len(rows), F), and charges for them.
+
+        NaN is unavailable.
 
         What is unavailable costs nothing, unless the terms say that it is billed all the same.
         Delayed results cost one wait together, unless they belong to a round already `waited` for.
@@ -102,6 +111,7 @@ class Ledger:
             state.values[rows] = applicable(state.values[rows], self.terms)
 
     def _charge(self, before: Array, new: Array) -> Array:
+        """Returns what the `new` features add to a bill for those `before`, with any new fees."""
         members = self.terms.members
         charge = new @ self.terms.prices
         if members.size:

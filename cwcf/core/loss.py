@@ -17,7 +17,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
 
-TIE = 1e-9  # expected costs this close, as a share, are equal
+TIE = 1e-9  # expected costs within this relative difference count as equal
 
 
 class Stake(NamedTuple):
@@ -28,13 +28,18 @@ class Stake(NamedTuple):
     follows: Array  # like the loss's amounts: the share of each that is proportional to the stake
 
     def factors(self, stakes: Array | float, follows: Array) -> Array:
-        """What to multiply error costs by. A stake that is not known counts as the usual one."""
+        """Returns the factors that turn error costs at the usual stake into those at `stakes`.
+
+        An unknown (NaN) stake counts as the usual one.
+        """
         return 1 - follows + follows * np.nan_to_num(stakes, nan=self.usual).clip(0) / self.usual
 
 
 @dataclass(frozen=True, eq=False)
 class Loss(ABC):
-    """A new loss defines `classes`, `decide` and `costs`. The rest follows from those.
+    """The base class of losses.
+
+    A subclass need only define `classes`, `decide` and `costs`.
 
     A loss may depend on the row, through its `stake`. Methods that take `stakes` (n,) then count
     each row at its own, and without them every row counts at the usual stake.
@@ -49,7 +54,7 @@ class Loss(ABC):
     @property
     @abstractmethod
     def classes(self) -> int:
-        """K, the length of a mass."""
+        """K, the length of a mass: the number of classes, or 3 for a score."""
 
     @abstractmethod
     def decide(self, proba: Array, stakes: Array | None = None) -> Array:
@@ -57,10 +62,13 @@ class Loss(ABC):
 
     @abstractmethod
     def costs(self, proba: Array, label: Array, stakes: Array | None = None) -> Array:
-        """(..., K): what it costs to state `proba` and answer `label`, for each unit of mass."""
+        """(..., K): the cost of stating `proba` and answering `label`, under each possible truth.
+
+        The dot product of this with a row's mass is that row's cost.
+        """
 
     def mass_of(self, truth: Array) -> Array:
-        """(n, K), for the true class numbers (n,)."""
+        """Returns the (n, K) masses of the true labels (n,). For classes they are one-hot."""
         return (truth[..., None] == np.arange(self.classes)).astype(float)
 
     def mass(self, rows: Rows) -> Array:
@@ -81,7 +89,7 @@ class Loss(ABC):
     def realised(
         self, truth: Array, proba: Array, label: Array | None = None, stakes: Array | None = None
     ) -> Array:
-        """(n,): as `incurred`, for the true labels (n,)."""
+        """(n,): the cost of each row's answer. Like `incurred`, but given labels and not masses."""
         return self.incurred(self.mass_of(truth), proba, label, stakes)
 
     def risk(self, mass: Array) -> Array:
@@ -94,12 +102,15 @@ class Loss(ABC):
         return self.incurred(mass, proba) - mass @ self.unavoidable
 
     def at_stake(self, prior: Array) -> float:
-        """The risk of answering with nothing bought. It sets the scale of tolerances, so not 0."""
+        """Returns the risk of answering with nothing bought, or 1 if that is 0.
+
+        Tolerances are set as shares of it, so it must not be 0.
+        """
         return float(self.risk(prior)) or 1.0
 
     @cached_property
     def unavoidable(self) -> Array:
-        """(K,): what each class costs even if it is known."""
+        """(K,): the cost that remains for each true class even with the best answer."""
         return np.zeros(self.classes)
 
     @cached_property
@@ -114,11 +125,11 @@ class Loss(ABC):
 
     @cached_property
     def dearest(self) -> float:
-        """What one bad mistake costs."""
+        """The cost of one bad mistake: the largest of the amounts."""
         return float(self.amounts.max())
 
     def costing(self, mistake: float) -> Array:
-        """The amounts at which a typical mistake costs so much."""
+        """Returns the `amounts` under which a typical mistake costs `mistake`."""
         return np.full((1, 1), float(mistake))
 
     def blind_costs(self, prior: Array) -> Array:
@@ -126,7 +137,7 @@ class Loss(ABC):
         return self.incurred(prior, prior)[None]
 
     def quality(self, truth: Array, label: Array, weights: Array | None) -> dict[str, float]:
-        """How good the labels (n,) are, by name, whatever they cost."""
+        """Returns named measures of the labels' quality that ignore costs, such as accuracy."""
         return {"accuracy": float(np.average(label == truth, weights=weights))}
 
     def towards(self, proba: Array, prior: Array, share: float) -> Array:
@@ -134,7 +145,8 @@ class Loss(ABC):
         return proba + share * (prior - proba)
 
     def edges(self, mass: Array, proba: Array, prior: Array) -> Array:
-        """(2,): how far `proba` (n, K) claims to improve on `prior`, and how far `mass` agrees.
+        """Returns two numbers: the gain over `prior` that `proba` (n, K) claims, and the gain that
+        the truth `mass` supports.
 
         Shrinking `proba` towards the prior by their ratio removes its overconfidence. This form
         holds for a quadratic loss.
@@ -155,22 +167,34 @@ class Loss(ABC):
         return total * np.log(total) - (counts * np.log(counts)).sum(0)
 
     def deviance(self, mass: Array, proba: Array) -> float:
-        """How badly `proba` (n, K) fits `mass`, to compare models by. For classes, the log loss."""
+        """Returns the misfit of `proba` (n, K) to `mass`, to compare models.
+
+        For classes, log loss.
+        """
         return float(-(mass * np.log(proba + 1e-6)).sum())
 
     def standing_for(self, label: Array, proba: Array) -> Array:
-        """(n, K): a `proba` that costs what it costs to answer `label` and state `proba`."""
+        """Returns one (n, K) array that stands for both `label` and `proba` when costs are
+        computed. It is `proba` if the loss scores probabilities, and the one-hot label for an error
+        matrix.
+        """
         return proba
 
     def calibrated(self, mass: Array, proba: Array) -> Self:
-        """With any intervals fitted to unseen rows, whose truth is `mass` and which got `proba`."""
+        """Returns the loss with its prediction intervals, if it has any, fitted to held-out rows.
+
+        `mass` is the truth about those rows, and `proba` what the model predicted for them.
+        """
         return self
 
     def scaled(self, factor: float | Array) -> Self:
         return replace(self, amounts=self.amounts * factor)
 
     def surcharged(self, amounts: Array) -> Self:
-        """With `amounts` added to its own, whatever the stake."""
+        """Returns the loss with `amounts` added to its own.
+
+        The addition does not grow with the stake.
+        """
         costs = self.amounts + amounts
         if self.stake is None:
             return replace(self, amounts=costs)
@@ -178,11 +202,13 @@ class Loss(ABC):
         return replace(self, amounts=costs, stake=self.stake._replace(follows=follows))
 
     def stakes(self, x: Array) -> Array:
-        """(n,): what the loss reads from the rows `x` (n, F); NaN if it is the same for all."""
+        """Returns the (n,) stakes of the rows `x` (n, F), or NaN if the loss has no stake."""
         return x[:, self.stake.feature] if self.stake else np.full(len(x), np.nan)
 
     def amount_at(self, stakes: Array | None) -> Array:
-        """For a loss with one amount: each row's, in a shape that multiplies (..., K)."""
+        """For a loss with one amount, returns it at each row's stake, shaped to
+        multiply (..., K).
+        """
         if self.stake is None or stakes is None:
             return self.amounts[0]
         return self.amounts[0] * self.stake.factors(stakes[..., None], self.stake.follows[0])
@@ -192,7 +218,8 @@ class Loss(ABC):
         assert self.stake
         fixed = self.stake._replace(follows=0 * self.stake.follows)
         loss = replace(self.scaled(self.stake.factors(stake, self.stake.follows)), stake=fixed)
-        # With nothing at stake, a purchase must still lose and the answers keep their order.
+        # At a stake of 0 we keep tiny error costs, so that no purchase pays and the answers keep
+        # their order.
         return replace(self.scaled(TIE), stake=fixed) if loss.is_indifferent else loss
 
     @property

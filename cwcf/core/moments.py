@@ -13,13 +13,13 @@ MASSES = 3
 
 
 def as_mass(mean: Array, variance: Array | float = 0) -> Array:
-    """(..., 3), which sums to 1."""
+    """Returns the mass (..., 3) of a distribution with this mean and variance. It sums to 1."""
     square = mean**2 + variance
     return np.stack([1 - 2 * mean + square, 2 * (mean - square), square], -1)
 
 
 def mean_and_variance(mass: Array) -> tuple[Array, Array]:
-    """(...,) each, of the rows whose masses add up to `mass` (..., 3)."""
+    """Returns the mean and the variance (...,) of the rows whose masses sum to `mass` (..., 3)."""
     low, middle, high = np.moveaxis(np.asarray(mass, float), -1, 0)
     weight = np.maximum(low + middle + high, 1e-300)
     mean = (middle / 2 + high) / weight
@@ -27,6 +27,6 @@ def mean_and_variance(mass: Array) -> tuple[Array, Array]:
 
 
 def sum_of_squares(mass: Array) -> Array:
-    """(...,): the weight times the variance. It is called in inner loops, so it is kept short."""
+    """Returns the weight times the variance (...,), in a closed form for inner loops."""
     low, middle, high = mass[..., 0], mass[..., 1], mass[..., 2]
     return np.maximum(low * high - middle * middle / 4, 0) / np.maximum(low + middle + high, 1e-30)

@@ -24,7 +24,10 @@ def lowest_of_each(values: Array, persons: Array) -> Array:
 
 
 def range_of_people(values: Array, persons: Array) -> tuple[float, float]:
-    """A round range whose ends each hide several people, and not several rows of one person."""
+    """Returns a rounded range of the values whose ends reveal no one person's value.
+
+    Each person counts once at each end, however many rows they have.
+    """
     lowest, highest = lowest_of_each(values, persons), -lowest_of_each(-values, persons)[::-1]
     return round_range(lowest)[0], round_range(highest)[1]
 
@@ -32,10 +35,10 @@ def range_of_people(values: Array, persons: Array) -> tuple[float, float]:
 def spaced_by_people(
     edges: Array, values: Array, persons: Array, favoured: Array | bool = False
 ) -> Array:
-    """Marks which of the rising `edges` to keep, so that every bin holds at least five people.
+    """Returns a mask of the sorted `edges` to keep, so that every bin holds at least five people.
 
-    A value up to an edge is below it. Of two edges that are too close, a `favoured` one is kept,
-    or else the rounder one.
+    A value equal to an edge falls in the bin below it. Of two edges that are too close, we keep a
+    `favoured` one, or else the rounder one.
     """
     order = np.argsort(values, stable=True)
     places, persons = values[order].searchsorted(edges, "right").tolist(), persons[order]
@@ -50,7 +53,10 @@ def spaced_by_people(
 
 
 def _digits(numbers: Array) -> Array:
-    """The decimal place of each number's last digit. A last digit of 5 counts as half a place."""
+    """Ranks numbers by roundness: the decimal place of the last digit, so lower is rounder.
+
+    A last digit of 5 counts as half a place.
+    """
     places = np.full(len(numbers), -np.inf)
     for at in np.flatnonzero(numbers).tolist():
         digits, exponent = f"{abs(numbers[at]):.11e}".split("e")

@@ -58,8 +58,10 @@ class Planner(ABC):
         return self
 
     def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
-        """The mass (n, C) of real rows, and what a policy like the solution's, which has not
-        learned them, states for them. The intervals of a number are fitted to these.
+        """Returns the true masses (n, C) of held-out real rows, and the `proba` predicted for them.
+
+        The predictions come from a policy like the solution's that was not trained on those rows. A
+        score's intervals are calibrated on them. Returns None if the planner has no such rows.
         """
         if not hasattr(self, "judged_rows") or not hasattr(self, "unseen_estimate"):
             return None
@@ -73,7 +75,7 @@ class Planner(ABC):
 
 @dataclass(frozen=True, eq=False)
 class SamePolicy(Planner):
-    """The planner of a learner that returns just a policy, which reads the terms as it acts."""
+    """A planner that always returns one policy, which itself reads the terms as it acts."""
 
     STORED_AS: ClassVar[str] = "same_policy"
 

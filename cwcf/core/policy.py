@@ -21,7 +21,7 @@ class State:
 
     values: Array  # (n, F): NaN unless bought or known for free
     bought: Array  # (n, F)
-    unavailable: Array  # (n, F): asked for in vain
+    unavailable: Array  # (n, F): asked for, but no result could be had
     spent: Array  # (n,)
     steps: Array  # (n,): rounds of asking so far
     waits: Array = field(default_factory=lambda: np.zeros(0, int))  # (n,); left out, none so far
@@ -51,9 +51,10 @@ class State:
         return rules.still_owed(self.values, self.unavailable, terms)
 
     def for_sale(self, terms: Terms, ordered: Array | None = None) -> Array:
-        """(n, F): what each row may ask for next, one at a time, on top of `ordered` (n, F).
+        """Returns the (n, F) mask of the features that each row may ask for next.
 
-        Money for the mandatory tests that are still to come is held back.
+        Each feature is tested on its own, as an addition to those already `ordered` (n, F). Money
+        for the mandatory tests that are still to come is held back.
         """
         known = self.known
         open_ = ~(self.unavailable | (known & ~self.bought if terms.repeats else known))
@@ -68,12 +69,15 @@ class State:
             spent = spent + terms.bill(paid | promised) - terms.bill(paid)
             quotes = np.where(promised, 0, terms.quote(paid | promised))
         left = terms.budget * BUDGET_SLACK - spent[:, None]
-        if (left < 0).any():  # as after a correction; what adds nothing to the bill may still come
+        if (left < 0).any():  # over budget, as after a correction: allow only what is free
             quotes = np.where(terms.quote(paid) > 0, quotes, -np.inf)
         return rules.for_sale(open_, known, quotes, left, terms.requires)
 
     def affordable(self, wanted: Array, terms: Terms, order: Array | None = None) -> Array:
-        """As many of `wanted` (n, F) or (F,) as can be bought together, taken in `order`."""
+        """Returns the part of `wanted`, (n, F) or (F,), that each row can buy together.
+
+        If the budget does not cover it all, features are taken greedily in `order`.
+        """
         wanted = wanted & ~self.known & self.for_sale(terms)
         if terms.budget == np.inf or not (wanted & ~self.for_sale(terms, wanted)).any():
             return wanted
@@ -98,5 +102,5 @@ class Policy(Protocol):
 
 
 def one_each(actions: Array, features: int) -> Array:
-    """Actions (n,) as a choice (n, F); an action past the last feature means stop."""
+    """Converts one action a row (n,) to an (n, F) mask. An action past the last feature is stop."""
     return actions[:, None] == np.arange(features)

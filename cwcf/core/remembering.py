@@ -1,4 +1,4 @@
-"""Not working the same thing out twice while one batch, or one request, is under way.
+"""A cache of results by row, which lasts while one batch or one request is under way.
 
 A policy keeps no state. So it scores a row once to decide that it stops, and again to answer it.
 """
@@ -11,14 +11,14 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 
-# By the id of an owner: that owner, which keeps the id in use, and its results by row.
+# Maps an owner's id to its results by row, and to the owner itself, so that the id is not reused.
 _MEMORY = ContextVar[dict[int, tuple[object, dict[bytes, Array]]] | None]("memory", default=None)
 
 
 @contextmanager
 def remembering() -> Iterator[None]:
-    """Within it, `recalled` computes each row once. No value of a row is kept afterwards."""
-    outer = _MEMORY.get()  # a sweep replays the same rows under many policies
+    """Turns on the cache of `recalled` within the block. No row's value is kept afterwards."""
+    outer = _MEMORY.get()  # nested blocks share it: a sweep replays the same rows many times
     token = _MEMORY.set({} if outer is None else outer)
     try:
         yield
@@ -27,7 +27,9 @@ def remembering() -> Iterator[None]:
 
 
 def recalled(owner: object, keys: Array, compute: Callable[[Array], Array]) -> Array:
-    """`compute(places)` for all the rows of `keys` (n, k), skipping those that it has had before.
+    """Returns a result for each row of `keys` (n, k), computing only those that are not cached.
+
+    `compute` takes the indices of the rows to compute.
 
     For one `owner`, a row's result must depend on nothing but its key.
     """

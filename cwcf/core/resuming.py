@@ -1,4 +1,4 @@
-"""Taking up cases that hold their results so far, and do not say in which rounds they came."""
+"""Resumes cases that list their results so far, but not the rounds in which those came."""
 
 import numpy as np
 
@@ -32,14 +32,16 @@ def in_use(values: Array, bought: Array, terms: Terms) -> Array:
 def resume(
     ledger: Ledger, policy: Policy, told: Array, values: Array, pending: Array, all_marked: bool
 ) -> Array:
-    """Books the features `told` (n, F), whose `values` are NaN where they were unavailable.
+    """Records past results in the ledger, and infers the round in which each was ordered.
 
-    History stands even if it broke a rule. The policy's rounds are played again as far as they were
-    followed, and the rest counts as one round. Returns each feature's round (n, F), or -1.
+    `told` (n, F) marks the features with a result, and `values` is NaN where it was unavailable.
+    They are recorded even if they broke a rule. We replay the policy's rounds for as long as the
+    case followed them, and count the remaining results as one more round. Returns each feature's
+    round (n, F), or -1.
 
-    A round that was begun stays open for the rest of its tests. But once a delayed result is in,
-    more tests mean another wait: if the case has strayed from the round, as after a correction, or
-    if the tests that are still out are `all_marked` as pending.
+    A round that was begun stays open, so that its other tests can still be ordered without another
+    wait. It closes once a delayed result is in, if either the case has strayed from the round (as
+    after a correction) or `all_marked` says that every test still out is marked `pending`.
     """
     rows, left, terms = np.arange(len(told)), told.copy(), ledger.terms
     rounds, under_way, number = np.full(told.shape, -1), np.zeros_like(told), 0
@@ -58,7 +60,7 @@ def resume(
     waited = (left & terms.is_delayed & ~np.isnan(values)).any(1)
     over = waited & (all_marked | (left & ~under_way).any(1))
     rest = under_way & ~told & np.reshape(begun & ~over, (-1, 1))
-    if terms.budget < np.inf and rest.any():  # other purchases may have used it up
+    if terms.budget < np.inf and rest.any():  # other purchases may have used up the budget
         bills = terms.bill(ledger.state.paid(terms) | rest | pending)
         rest &= bills[:, None] <= terms.budget * BUDGET_SLACK
     return np.where(left | rest | pending, number, rounds)

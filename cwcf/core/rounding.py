@@ -10,7 +10,7 @@ FEW_ROWS = 5  # a value or a category that fewer rows share could point to a per
 
 
 def round_between(low: Array, high: Array) -> Array:
-    """For each pair, the number with the fewest digits that is at least `low` and below `high`.
+    """Returns the roundest number in each interval [`low`, `high`): that with the fewest digits.
 
     Among equals it is the one nearest their middle. A last digit of 5 counts as half a digit.
     """
@@ -35,10 +35,11 @@ def round_between(low: Array, high: Array) -> Array:
 
 
 def round_quantiles(ordered: Array, most: int) -> Array:
-    """Up to `most` rising numbers at even steps through sorted values, at least `FEW_ROWS` of them.
+    """Returns up to `most` evenly spaced quantiles of sorted values, rounded to hide single rows.
 
-    Each is the roundest number in a stretch of several rows. Rows with one value may be one
-    person's, so such a stretch reaches to the next value.
+    There must be at least `FEW_ROWS` values. Each quantile is the roundest number in a run of
+    several rows. If a run's rows all share one value they may be one person's, so the run is
+    extended to the next value.
     """
     count = int(np.clip((len(ordered) - 1) // (FEW_ROWS - 1), 1, most))
     ends = ordered[np.linspace(0, len(ordered) - 1, count + 1).astype(int)]
@@ -47,7 +48,7 @@ def round_quantiles(ordered: Array, most: int) -> Array:
 
 
 def round_range(ordered: Array) -> tuple[float, float]:
-    """Round ends that enclose sorted values, at least `FEW_ROWS` of them."""
+    """Returns round bounds that enclose the sorted values. There must be at least `FEW_ROWS`."""
     low = 0.0 - _round_top(-ordered[::-1])
     if ordered[0] > 0 and low < ordered[0] / 2.6:  # keep the sign, and the order of magnitude
         low = _grid_step(ordered[0] / 2.6)  # the last of 1, 2, 5, 10, ... below it
@@ -55,9 +56,11 @@ def round_range(ordered: Array) -> tuple[float, float]:
 
 
 def _round_top(ordered: Array) -> float:
-    """Above the last value, on a grid so coarse that one step holds the last few distinct values.
+    """Returns a round upper bound of sorted values that does not reveal the largest.
 
-    A last value such as 0, 1 or 100 that several rows share is a scale's end, and stands as it is.
+    It is the next point of a grid so coarse that one step spans the last few distinct values. A
+    round maximum such as 0, 1 or 100 that several rows share is the end of a scale, and is returned
+    as it is.
     """
     top = float(ordered[-1])
     if top == ordered[-FEW_ROWS] and top == float(f"{top:.1g}"):

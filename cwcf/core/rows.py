@@ -7,8 +7,8 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 
-# Groups are taken for sites or batches, whose rows are different people, if they are very few, or
-# few and large.
+# Groups usually stand for people. If they are very few, or few and large, we take them for sites or
+# batches, whose rows are different people.
 VERY_FEW_GROUPS, FEW_GROUPS, LARGE_GROUP = 10, 30, 50
 
 
@@ -18,7 +18,7 @@ class Rows:
     y: Array  # (n,) class numbers
     weight: Array | None = None  # (n,)
     group: Array | None = None  # (n,) numbers: rows that share one belong together
-    time: Array | None = None  # (n,) ranks, by which later rows are judged on earlier ones
+    time: Array | None = None  # (n,) ranks in time, so that splits can test on later rows
     final: Array | None = None  # (n,): the class that the user's own model gives each row
     final_proba: Array | None = None  # (n, C)
     value: Array | None = None  # (n,): the target, if it is a number. `y` then only stratifies
@@ -66,7 +66,7 @@ class Rows:
         return np.arange(len(self)) if are_sites else self.groups
 
     def once_a_group(self, feature: int) -> Array:
-        """(n,): a feature's column, with NaN wherever a group repeats a value."""
+        """Returns a feature's column (n,), with NaN wherever a value repeats within its group."""
         column = self.x[:, feature]
         if self.group is None:
             return column
@@ -82,15 +82,19 @@ class Rows:
         return np.bincount(self.y, self.weights, classes) / len(self)
 
     def as_answered(self) -> "Rows":
-        """With the answers of the user's own model for labels."""
+        """Returns the rows with the answers of the user's own model in place of the labels."""
         assert self.final is not None
         return replace(self, y=self.final)
 
     def hiding(self, holes: Array) -> "Rows":
+        """Returns the rows with the cells that are marked in `holes` (n, F) set to NaN."""
         return replace(self, x=np.where(holes, np.nan, self.x))
 
     def at_most(self, count: int, classes: int) -> "Rows":
-        """An even sample that keeps rare classes whole, weighted back to the true prior."""
+        """Returns an evenly spaced subsample of about `count` rows, which oversamples rare classes.
+
+        The weights are adjusted so that the class shares stay those of all the rows.
+        """
         if len(self) <= count:
             return self
         sizes = np.bincount(self.y, minlength=classes)
@@ -103,10 +107,10 @@ class Rows:
         return replace(self[rows], weight=self.weights[rows] / share[self.y[rows]])
 
     def split(self, shares: Sequence[float], random: np.random.Generator) -> list[Array]:
-        """Row numbers for each share, with every group whole.
+        """Splits the rows into parts of the given `shares`, and returns each part's row indices.
 
-        With times, the shares follow each other, and a group goes by its first row. Without, each
-        share has the classes in like proportions.
+        A group is never split. With times, the parts follow each other in time, and a group is
+        placed by its earliest row. Without times, the split is stratified by class.
         """
         if self.group is None and self.time is None:
             return stratified(self.y, shares, random)
@@ -115,7 +119,7 @@ class Rows:
         if self.time is not None:
             position = np.full(len(sizes), np.inf)
             np.minimum.at(position, groups, self.time)
-        else:  # a group counts as of its rarest class
+        else:  # stratify each group by its rarest class
             rarest_last = np.argsort(-np.bincount(self.y)[self.y], stable=True)
             kinds = np.empty(len(sizes), int)
             kinds[groups[rarest_last]] = self.y[rarest_last]
@@ -127,13 +131,16 @@ class Rows:
 
 
 def effective_rows(weights: Array, groups: Array) -> float:
-    """How many independent rows of equal weight would tell as much."""
+    """Returns Kish's effective sample size, counting each group as one unit of its total weight."""
     totals = np.bincount(groups, weights)
     return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 0.0
 
 
 def stratified(y: Array, shares: Sequence[float], random: np.random.Generator) -> list[Array]:
-    """Row numbers for each share. A class of any size works; its first row goes to the first."""
+    """Returns the row indices of each part of a stratified split.
+
+    A class of any size works, and one of its rows always goes to the first part.
+    """
     position = _spread_by_class(y, random)
     ends = np.round(np.cumsum(shares)[:-1] * len(y)).astype(int)
     return [random.permutation(part) for part in np.split(np.argsort(position, stable=True), ends)]

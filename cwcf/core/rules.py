@@ -18,9 +18,10 @@ from cwcf.errors import InputError
 def for_sale(
     open_: Any, in_hand: Any, quotes: Any, money_left: Any, requires: Sequence[Prerequisite]
 ) -> Any:
-    """(..., F): the `open_` features that can be bought next. For arrays and tensors alike.
+    """Returns the (..., F) mask of the `open_` features that can be bought next.
 
-    `money_left` is (..., 1), or None with no budget. `open_` leaves out what `ruled_out` names.
+    It works on NumPy arrays and torch tensors alike. `money_left` is (..., 1), or None with no
+    budget. The caller must already have removed from `open_` what `ruled_out` marks.
     """
     legal = open_ & (True if money_left is None else quotes <= money_left)
     for feature, needed, _ in requires:
@@ -45,7 +46,9 @@ def ruled_out(values: Array, terms: Terms, waits: Array | None = None) -> Array:
 
 
 def beyond_limits(terms: Terms) -> Array:
-    """(F,): the features that no case can get, as one alone passes the budget or needs a wait."""
+    """(F,): the features that no case can get: over the budget, or delayed when no wait
+    is allowed.
+    """
     too_dear = terms.prices + terms.members @ terms.fees > terms.budget * BUDGET_SLACK
     return too_dear | (terms.is_delayed & (terms.max_waits == 0))
 
@@ -67,7 +70,7 @@ def owed_at_first(terms: Terms) -> Array:
 
 
 def still_owed(values: Array, unavailable: Array, terms: Terms) -> Array:
-    """(n, F): mandatory features that may yet apply, and those that tell whether they do."""
+    """(n, F): the mandatory features that may still apply, and their missing prerequisites."""
     known, lost = ~np.isnan(values), unavailable | ruled_out(values, terms)
     for _ in terms.requires:  # enough sweeps for the longest chain
         before = lost.sum()

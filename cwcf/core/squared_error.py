@@ -27,7 +27,8 @@ class SquaredError(Loss):
     high: float = 1.0
     intervals: Intervals = field(default_factory=lambda: Intervals.normal(COVERAGE))
     spread: float = 0.25  # the training values' standard deviation, rounded
-    cuts: Array = field(default_factory=lambda: np.array([0.3, 0.7]))  # between the three strata
+    # The ends of the three strata.
+    cuts: Array = field(default_factory=lambda: np.array([0.3, 0.7]))
 
     @property
     def classes(self) -> int:
@@ -42,7 +43,7 @@ class SquaredError(Loss):
         return (values - self.low) / self.width
 
     def of_normal(self, mean: Array, variance: Array | float = 0) -> Array:
-        """`proba` (..., 3), from a mean and a variance in the target's units."""
+        """Returns the `proba` (..., 3) that holds a mean and a variance in the target's units."""
         return as_mass(self.on_scale(mean), variance / self.width**2)
 
     def moments(self, mass: Array) -> tuple[Array, Array]:
@@ -77,7 +78,7 @@ class SquaredError(Loss):
         return float(self.amounts.max()) * self.spread**2
 
     def costing(self, mistake: float) -> Array:
-        """A typical mistake is an error of half a standard deviation."""
+        """Returns the amount at which an error of half a standard deviation costs `mistake`."""
         return super().costing(mistake / (self.spread / 2) ** 2)
 
     def quality(self, truth: Array, label: Array, weights: Array | None) -> dict[str, float]:
@@ -90,7 +91,10 @@ class SquaredError(Loss):
         return float(self.incurred(mass, proba).sum())
 
     def interval(self, mean: Array, variance: Array) -> tuple[Array, Array]:
-        """The low and high ends (...,). They stay on the scale, unless the estimate leaves it."""
+        """Returns the low and high ends (...,) of the prediction interval.
+
+        Each is clipped to the training range, unless the estimate itself lies beyond that end.
+        """
         low, high = self.intervals.around(mean, variance**0.5)
         return (
             np.where(mean < self.low, low, low.clip(self.low)),

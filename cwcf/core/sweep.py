@@ -1,4 +1,4 @@
-"""The one sweep over error costs.
+"""The sweep: a planner's policies for every multiple of the error costs.
 
 Raising the error costs makes a planner buy more and err less. So a mean budget, a promise and the
 trade-off curve all come down to walking along one family of policies, and stopping somewhere.
@@ -33,7 +33,7 @@ class Point:
         return self.solution.terms
 
     def acting_by(self, policy: Policy) -> "Point":
-        """The same point, with another policy in place of the planner's."""
+        """Returns the same point with another policy in place of the planner's."""
         return replace(self, solution=replace(self.solution, policy=policy))
 
     @cached_property
@@ -58,6 +58,8 @@ class Sweep:
     sample: Array  # (n, F): unlabelled rows, on which spending is counted
 
     def at(self, scale: float | Array) -> Point:
-        """`scale` is one factor for all error costs, or one (C, 1) for each true class."""
+        """Plans for error costs times `scale`: one factor, or (C, 1) with one for each
+        true class.
+        """
         solution = self.planner.solve(self.terms.scaled(scale))
         return Point(solution, float(np.mean(scale)), self.sample)

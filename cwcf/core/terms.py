@@ -19,7 +19,10 @@ Prerequisite = tuple[int, int, float | Values | None]
 
 
 def bill(bought: Any, prices: Any, members: Any, fees: Any) -> Any:
-    """Spending for `bought` (..., F) of 0.0 and 1.0. For arrays and tensors alike."""
+    """Returns the total price of `bought` (..., F), given as 0.0 and 1.0, with group fees.
+
+    It works on NumPy arrays and torch tensors alike.
+    """
     return (bought * prices).sum(-1) + ((bought @ members > 0) * fees).sum(-1)
 
 
@@ -32,6 +35,11 @@ def quote(bought: Any, prices: Any, members: Any, fees: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Terms:
+    """The prices, the loss and the limits under which a policy acts.
+
+    F counts features, G groups.
+    """
+
     prices: Array  # (F,)
     loss: Loss  # an array is taken for an `ErrorMatrix`
     members: Array  # (F, G): 1.0 where a feature belongs to a group
@@ -101,7 +109,7 @@ class Terms:
         return replace(self, loss=self.loss.at(stake))
 
     def stakes(self, x: Array) -> Array:
-        """(n,), from rows (n, F); NaN if the error costs are the same for all."""
+        """Returns the (n,) stakes of the rows `x` (n, F), or NaN if the loss has no stake."""
         return self.loss.stakes(x)
 
     @cached_property
@@ -111,7 +119,7 @@ class Terms:
 
     @cached_property
     def is_billed_anyway(self) -> Array:
-        """(F,) bool"""
+        """(F,) bool: the features that are billed even if they give no result."""
         return np.isin(np.arange(len(self.prices)), self.billed_if_unavailable)
 
     def paid(self, bought: Array, unavailable: Array) -> Array:
@@ -150,7 +158,7 @@ class Terms:
 
     @cached_property
     def is_delayed(self) -> Array:
-        """(F,) bool"""
+        """(F,) bool: the features whose results come after a wait."""
         return np.isin(np.arange(len(self.prices)), self.delayed)
 
     @property
@@ -160,10 +168,13 @@ class Terms:
 
     @cached_property
     def bundles(self) -> Array:
-        """(F, B): the groups whose features all have price 0, so that one purchase shows all."""
+        """(F, B) memberships of the bundles: groups with only a fee, so that one
+        purchase buys all.
+        """
         return self.members[:, self.prices @ self.members == 0]
 
     def with_bundles(self, asked: Array) -> Array:
+        """Returns the mask `asked` (..., F) with the other features of its bundles added."""
         if not self.bundles.size:
             return asked
         return asked | (asked @ self.bundles @ self.bundles.T > 0)

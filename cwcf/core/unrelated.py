@@ -1,4 +1,4 @@
-"""Class probabilities that say nothing of the classes that the features do not predict.
+"""Keeps the probabilities of classes that the features do not predict at their base rates.
 
 `cwcf.learners.teacher.unrelated_classes` finds such classes. Whatever a fit learned about them
 would be the chance positions of their members, and would point to those people.
@@ -24,7 +24,7 @@ def are_pooled(prior: Array, unrelated: list[int]) -> bool:
 
 
 def with_unrelated_evened(mass: Array, prior: Array, unrelated: list[int] | None) -> Array:
-    """`mass` (n, C) with each `unrelated` class at its overall share in every row.
+    """Returns `mass` (n, C) with each `unrelated` class set to its overall share in every row.
 
     Each row keeps its sum, and the other classes keep their ratios. Unrelated classes that
     `are_pooled` keep their joint probability, and divide it in fixed shares.
@@ -41,9 +41,11 @@ def with_unrelated_evened(mass: Array, prior: Array, unrelated: list[int] | None
 
 
 def without_unrelated(rows: Rows, prior: Array, unrelated: list[int]) -> Rows:
-    """The rows for a classifier whose probabilities will be evened, and which needs hard labels.
+    """Returns training rows that hide the unrelated classes, for a classifier of hard labels.
 
-    Evening its answers is not enough, as its saved weights would still know the members.
+    Their rows are dropped, or merged into one class if they `are_pooled`. It is not enough to apply
+    `with_unrelated_evened` to the predictions, since the saved weights would still reveal the
+    members.
     """
     members = np.isin(rows.y, unrelated)
     if not are_pooled(prior, unrelated):

@@ -20,7 +20,11 @@ from cwcf.learners.teacher.soft_rows import SoftRows
 def monotonic_bands(
     policies: list[Policy], tried: list[float], lines: list[CostLines], rows: SoftRows, terms: Terms
 ) -> tuple[Array, list[int]]:
-    """As `cheapest_bands`, with the `policies` that were made for the stakes `tried`."""
+    """Chooses bands like `cheapest_bands`, but so that the answer stays monotonic in the stake.
+
+    `policies` were planned for the stakes `tried`. The result is one policy for all stakes, or the
+    first policy, if it buys nothing, for the smallest stakes and one other for the rest.
+    """
     assert terms.stake
     sign, stakes = dict(terms.directions)[terms.stake.feature], terms.stakes(rows.x).clip(0)
     is_blind = not asked_by(policies[0], len(terms.prices)).any()

@@ -13,7 +13,9 @@ from cwcf.learners.protocol.policy import LEAF, ProtocolTree
 
 
 def as_one_protocol(bands: Bands, x: Array, weights: Array, terms: Terms) -> ProtocolTree | None:
-    """A protocol that first looks at the bands' feature; None unless each band has a tree.
+    """Joins the bands' trees into one tree that first branches on the bands' feature.
+
+    Returns None unless every band's policy is a tree.
 
     The rows `x` (n, F), whose `weights` sum to 1, give the share of cases at each node.
     """
@@ -41,7 +43,7 @@ def _as_tree(policy: Any) -> ProtocolTree | None:
 def _split(
     bands: Bands, edge: float, low: ProtocolTree, high: ProtocolTree, price: float
 ) -> ProtocolTree:
-    """A test of the bands' feature above two trees."""
+    """Returns a tree whose root tests the bands' feature at `edge`, above `low` and `high`."""
     start, fallback = 1 + len(low.feature), low if bands.fallback == 0 else high
     assert fallback.answers is not None
     root = {
@@ -67,7 +69,7 @@ def _split(
 
 
 def _with_shares(tree: ProtocolTree, x: Array, weights: Array) -> ProtocolTree:
-    """Each band's tree had counted all cases as its own."""
+    """Recounts the share of cases at each node, since each band's tree had counted all cases."""
     nodes, live, shares = np.zeros(len(x), int), np.arange(len(x)), np.zeros(len(tree.feature))
     while len(live):
         shares += np.bincount(nodes[live], weights[live], len(shares))

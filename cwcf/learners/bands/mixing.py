@@ -1,7 +1,8 @@
-"""Spending an amount that lies between two plans, by sending some cases to each.
+"""Meets a mean budget that lies between two policies' spending, by sending some cases to each.
 
-No coin is tossed, since a case must get the same answer whenever and wherever it is asked about.
-A cheap test shares the cases out instead: those that gain most from the dearer plan get it.
+The choice is not random, since a case must get the same answer whenever and wherever it is asked
+about. Instead a threshold on a cheap test divides the cases, and those that gain most from the
+dearer policy get it.
 """
 
 from collections.abc import Iterator
@@ -19,13 +20,13 @@ from cwcf.learners.auto.calibration import tilt_to
 from cwcf.learners.bands.joining import as_one_protocol
 from cwcf.learners.bands.policy import Bands
 
-CUTS = 50  # tried on a number, so that spending moves in steps of 2% of the gap
+CUTS = 50  # thresholds tried for a feature, so that spending moves in steps of 2% of the gap
 
 
 def mixed(cheap: Point, dear: Point, mean_budget: float) -> Policy | None:
-    """The best mix of two plans within the mean budget, to act under `dear.terms`.
+    """Returns the best mix of two policies within the mean budget, to act under `dear.terms`.
 
-    None if no test is cheap enough to share the cases out.
+    It returns None if no test is cheap enough to divide the cases by.
     """
     terms, x, proba = dear.terms, dear.sample, dear.outcome.proba
     gains = cheap.losses(proba, terms) - dear.losses(proba, terms)
@@ -45,9 +46,10 @@ def mixed(cheap: Point, dear: Point, mean_budget: float) -> Policy | None:
     plans = [cheap, dear] if dear_side else [dear, cheap]
     policies, scales = [own.policy for own in plans], [own.scale / dear.scale for own in plans]
     bands = Bands(feature, np.array([edge]), [], policies, scales, dear_side, features=x.shape[1])
-    if terms.loss.OF_A_NUMBER:  # only the shares of classes can be tilted
+    if terms.loss.OF_A_NUMBER:  # a score has no class probabilities to reweight
         return as_one_protocol(bands, x, np.full(len(x), 1 / len(x)), terms) or bands
-    # The cheap plan was made for all cases. The dear one knows more of those that it now gets.
+    # The cheap policy's probabilities were fitted to all cases. We reweight them to match the dear
+    # policy's better estimate of the class shares among the cases that it now gets.
     tilts, side = np.ones((2, proba.shape[1])), bands.band_of(x) != dear_side
     tilts[1 - dear_side] = tilt_to(proba[side].mean(0), cheap.outcome.proba[side])
     bands = replace(bands, tilts=tilts)
@@ -55,9 +57,10 @@ def mixed(cheap: Point, dear: Point, mean_budget: float) -> Policy | None:
 
 
 def _open_at_first(terms: Terms) -> list[int]:
-    """The tests that a new case can get with no wait.
+    """Returns the tests that a new case can get with no wait, and that may divide the cases.
 
-    One with a direction is left out, as the plan on its other side might answer the other way.
+    One with a monotonic constraint is left out, since the policies on the two sides of its
+    threshold might answer in the wrong order.
     """
     state = Ledger(terms, np.full((1, len(terms.prices)), np.nan)).state
     open_ = np.flatnonzero(state.for_sale(terms)[0] & ~terms.is_delayed).tolist()
@@ -65,7 +68,10 @@ def _open_at_first(terms: Terms) -> list[int]:
 
 
 def _cuts(column: Array) -> Iterator[tuple[float, int]]:
-    """Round thresholds with several rows on each side, each with the side (0 or 1) to spend on."""
+    """Yields round thresholds with several rows on each side.
+
+    Each comes twice: with 0 and with 1, for the side (below or above) that gets the dearer policy.
+    """
     ordered = np.sort(column[~np.isnan(column)])
     if len(ordered) < 2 * FEW_ROWS:
         return

@@ -70,12 +70,12 @@ class BandPlanner(Planner):
         return Solution(policy, terms, name, [figures])
 
     def repriced(self, terms: Terms) -> "BandPlanner":
-        """The source is repriced at the stake that it was fitted at."""
+        """Reprices the underlying planner, at the stake that it was fitted at."""
         stake = median_of_the_money(terms.stakes(self.rows.x), self.rows.mass.sum(1))
         return replace(self, source=self.source.repriced(terms.at(stake)))
 
     def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
-        """Those of the policy for the stake that the source was fitted at."""
+        """Returns the held-out predictions of the underlying planner, at the stake of its fit."""
         terms = solution.terms
         terms = terms.at(median_of_the_money(terms.stakes(self.rows.x), self.rows.mass.sum(1)))
         source = self.source
@@ -88,12 +88,16 @@ class BandPlanner(Planner):
 
     @cached_property
     def _planned(self) -> dict[bytes, Policy]:
-        """The source's policies so far, by their terms. A sweep asks for many of them again."""
+        """A cache of the source's policies by their terms. A sweep asks for many of them again."""
         return {}
 
 
 def _planned_once(planner: Planner, terms: Terms, made: dict[bytes, Policy]) -> Policy:
-    """The error costs are rounded first, so the result does not depend on what was made before."""
+    """Returns `planner.plan(terms)`, cached in `made`.
+
+    The error costs are rounded first, so that the result does not depend on which nearly equal
+    terms were planned before.
+    """
     costs = np.char.mod("%.9g", terms.error_costs).astype(float)
     terms = terms.with_error_costs(costs)
     if (key := pickle.dumps([getattr(terms, own.name) for own in fields(terms)])) not in made:

@@ -25,21 +25,23 @@ from cwcf.plans.wording import Wording
 
 @dataclass(frozen=True, eq=False)
 class Bands:
-    """A case first gets `feature`, and then buys as the policy of its band does."""
+    """A policy that first gets `feature`, and then follows the policy of that value's band."""
 
     STORED_AS: ClassVar[str] = "bands"
 
     feature: int
-    edges: Array  # (B - 1,): a value up to an edge is below it
-    stakes: list[float]  # what each band's policy was made for; empty if there are `scales`
+    edges: Array  # (B - 1,): each band's upper end, which belongs to it
+    stakes: list[float]  # the stake that each policy was planned for; empty with `scales`
     policies: list[Any]
-    scales: list[float] | None = None  # or else: the factor on the error costs that it was made for
+    scales: list[float] | None = None  # or else each policy's factor on the error costs
     fallback: int = -1  # the band of a case that has no value
-    # (B, C): factors on each band's class probabilities, for what being in that band tells
+    # (B, C): factors on each band's class probabilities, since being in a band is itself evidence
+    # about the class.
     tilts: Array | None = None
-    features: int = 0  # F. Older files lack it, but all their policies say what they ask for
+    features: int = 0  # F. Older files lack it, and do not need it: their policies have `asks_for`
 
     def terms_of(self, band: int, terms: Terms) -> Terms:
+        """Returns the terms that a band's policy was planned for, and acts under."""
         return terms.scaled(self.scales[band]) if self.scales else terms.at(self.stakes[band])
 
     def band_of(self, x: Array) -> Array:
@@ -52,13 +54,14 @@ class Bands:
         return (mass := proba * self.tilts[bands]) / mass.sum(1, keepdims=True)
 
     def parts(self) -> Iterator[Policy]:
-        """The policies that do the work, however deep the bands lie within each other."""
+        """Yields the underlying policies, looking inside any nested `Bands`."""
         for policy in self.policies:
             yield from policy.parts() if isinstance(policy, Bands) else [policy]
 
     def _by_band(
         self, state: State, terms: Terms, act: Callable[[Any, State, Terms], Array]
     ) -> Array:
+        """Calls `act` on each band's rows with its policy and terms, and restores the row order."""
         bands = self.band_of(state.values)
         parts = [
             act(self.policies[band], state[bands == band], self.terms_of(band, terms))
@@ -80,7 +83,8 @@ class Bands:
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = self._by_band(state, terms, lambda policy, *given: policy.classify(*given).proba)
         proba = self.tilted(proba, self.band_of(state.values))
-        # On paper, an answer is the same throughout a band. Otherwise it follows the row's stake.
+        # A mix or a written plan keeps each band's own answers. Otherwise the answer is decided at
+        # the row's exact stake.
         if self.scales or self.has_plan:
             label = self._by_band(state, terms, lambda own, *given: own.classify(*given).label)
             return Answer(label, proba)
@@ -119,7 +123,10 @@ class Bands:
         return frozen.reading(frozen.asks_for)
 
     def reading(self, listed: Array) -> "Bands":
-        """A file lists the categories (F,) that any band asks for, so no band withholds those."""
+        """Tells each band's policy which features (F,) have their categories listed in the file.
+
+        Those are the features that any band asks for, so no single band need withhold them.
+        """
         policies = [
             own.reading(listed) if hasattr(own, "reading") else own for own in self.policies
         ]
@@ -141,7 +148,11 @@ class Bands:
         )
 
     def _in_band(self, band: int, step: steps.Step) -> steps.Step:
-        """With tilted probabilities, and with no share: a band counts all cases as its own."""
+        """Adapts a step of a band's plan to the joined plan.
+
+        It reweights the probabilities by `tilts`, and drops the share of cases, which the band's
+        policy had counted over all cases.
+        """
         tilt = 1.0 if self.tilts is None else self.tilts[band][:, None]
         if isinstance(step, steps.Answer):
             proba = self.tilted(np.array([step.proba]), band)[0]
@@ -152,9 +163,10 @@ class Bands:
         return replace(step, share=None) if isinstance(step, steps.Estimate) else step
 
     def in_words(self, wording: Wording, terms: Terms) -> str | None:
-        """Each band's policy, if all can be written out though some have no plan.
+        """Describes each band's policy in text, or returns None if one cannot be written out.
 
-        It is no `describe`, which would claim that answers change only at the cut points.
+        This serves when some band has no plan. It is not called `describe`, since having that
+        method would claim that answers change only at the cut points.
         """
         if not all(map(is_written_out, self.parts())):
             return None

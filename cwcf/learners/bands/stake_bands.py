@@ -17,12 +17,13 @@ from cwcf.core.terms import Terms
 from cwcf.learners.teacher.soft_rows import SoftRows
 
 ROUND = np.array([1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8])  # edges are these times a power of ten
-TRIED_WITHIN, TRIED_ABOVE = 6, 3  # steps over the rows' stakes, and above. Each takes a search
-TRIVIAL = 2e-4  # at the largest stake, all prices together are this share of the cost of a guess
-NEIGHBOURS = 0.2  # the share of the rows, nearest in stake, by which a stake is judged
-BAND_CHARGE = 3e-3  # of the total cost: what one more band must save
-UNSEEN_MISSES = 2  # that a shortcut may make among as many new people as it was learned from
-UNSEEN_TAIL = 0.25  # how much of the money at stake is taken to lie above the largest row
+# Stakes tried within the rows' range, and above it. Each takes a search.
+TRIED_WITHIN, TRIED_ABOVE = 6, 3
+TRIVIAL = 2e-4  # at the top stake, all prices together are this share of a blind answer's cost
+NEIGHBOURS = 0.2  # a stake's cost is estimated from this share of the rows, nearest in stake
+BAND_CHARGE = 3e-3  # one more band must save this share of the total cost
+UNSEEN_MISSES = 2  # mistakes charged to a policy that skips tests: see `cost_lines`
+UNSEEN_TAIL = 0.25  # we assume this share of the money at stake lies above the largest stake seen
 
 
 class CostLines(NamedTuple):
@@ -35,10 +36,11 @@ class CostLines(NamedTuple):
 def cost_lines(
     policies: list[Policy], tried: list[float], rows: SoftRows, people: int, terms: Terms
 ) -> list[CostLines]:
-    """Of each policy, where the last is made for the largest stake.
+    """Returns each policy's cost for each row, as a linear function of the stake.
 
-    A policy that skips a test may show no mistake only because it was learned from so few
-    `people`, and a large enough stake makes that dear. So it is charged for a few unseen ones.
+    The last policy is that for the largest stake. One that skips a test which the last buys may
+    show no mistake only because it was learned from few `people`, and at a large stake that would
+    be costly. So it is charged for `UNSEEN_MISSES` more mistakes among that many people.
     """
     assert terms.stake
     pairs, shares = zip(policies, tried, strict=True), rows.mass.sum(1)
@@ -91,10 +93,10 @@ def stakes_to_try(rows: SoftRows, terms: Terms) -> list[float]:
 
 
 def _doubling(low: float, high: float, slope: float, most: int) -> Array:
-    """Stakes from `low` to `high`, in steps that double, or in about `most` larger ones.
+    """Returns stakes that cover `low` to `high`, doubling at each step, or in about `most` steps.
 
-    Times `slope`, each is a power of two. So at other scales of the error costs, as a mean budget
-    tries them, the same policies are asked for again.
+    Each stake times `slope` is a power of two. A mean budget tries many scales of the error costs,
+    and on this grid they ask for the same policies, which are cached.
     """
     first, last = np.log2([low * slope, high * slope])
     step = max(1, np.ceil((last - first) / most))
@@ -104,7 +106,11 @@ def _doubling(low: float, high: float, slope: float, most: int) -> Array:
 def cheapest_bands(
     tried: list[float], lines: list[CostLines], rows: SoftRows, terms: Terms
 ) -> tuple[Array, list[int]]:
-    """Rising round edges, and for each band a place in `tried`, by dynamic programming."""
+    """Divides the stakes into bands, and gives each the policy that is cheapest there.
+
+    Returns the round, ascending edges, and for each band the index of its stake in `tried`. Dynamic
+    programming finds them, with a charge for each further band.
+    """
     stakes, shares = terms.stakes(rows.x).clip(0), rows.mass.sum(1)
     edges = np.array(
         [float(f"{own:.2g}") for own in np.outer(10.0 ** np.arange(-9, 15), ROUND).flat]
@@ -115,7 +121,8 @@ def cheapest_bands(
     typical = np.divide(money, cell_shares, out=np.r_[edges, tried[-1]], where=cell_shares > 0)
     a_case = _cost_of_a_case(typical, lines, stakes, shares)
     charge = BAND_CHARGE * cell_shares @ a_case.min(1) + 1e-12
-    # An empty stretch between two rows counts a little, so that an edge there is the right one.
+    # A range of stakes with no rows gets a tiny weight, so that an edge within it still goes where
+    # the costs cross.
     weights = cell_shares + 1e-6 / len(stakes)
     if (above := np.arange(count) > cells.max()).any():
         weights[above] = UNSEEN_TAIL * money.sum() / above.sum() / typical[above]
@@ -137,7 +144,10 @@ def _cost_of_a_case(typical: Array, lines: list[CostLines], stakes: Array, share
 
 
 def _cheapest_rising_path(costs: Array, charge: float) -> list[int]:
-    """A column for each row of `costs`, never falling, where each change costs `charge`."""
+    """Picks a column for each row of `costs`, with the least total (the Viterbi algorithm).
+
+    The column may never decrease from one row to the next, and each change costs `charge`.
+    """
     columns = np.arange(costs.shape[1])
     switching = np.where(columns[:, None] > columns, np.inf, charge * (columns[:, None] < columns))
     totals, came_from = costs[0], []

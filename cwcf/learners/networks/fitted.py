@@ -1,4 +1,4 @@
-"""A trained `networks.masked_network`, run in NumPy: an MLP on whichever features are known."""
+"""The trained networks of `trainable.py`, run in NumPy so that prediction needs no torch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +19,11 @@ def softmax(logits: Array) -> Array:
 
 
 def known_product(expanded: Array, known: Array, table: Array) -> Array:
-    """(n, F, D), zero where not `known`, times (F * D, width). Skips features that no row knows."""
+    """Multiplies the flattened `expanded` (n, F, D) by `table` (F * D, width).
+
+    `expanded` is zero where a feature is not `known`, so for a large table we skip the features
+    that no row knows.
+    """
     used: Any = known.any(0) if table.size > 100_000 else None
     if used is None or 4 * np.count_nonzero(used) > len(used):
         return expanded.reshape(len(known), -1) @ table
@@ -29,7 +33,10 @@ def known_product(expanded: Array, known: Array, table: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Expansion:
-    """Each value as D numbers: a 1 for "known", then a number and its soft bins, or a code."""
+    """Encodes each value as D numbers: a 1 for "known", then the value and its soft bins.
+
+    A category gets its row of the `codebook` instead.
+    """
 
     STORED_AS: ClassVar[str] = "expansion"
 
@@ -79,7 +86,11 @@ class MaskedNetwork:
 
     @cached_property
     def _prepared(self) -> dict[Any, list[list[Array]]]:
-        """By precision. LayerNorm's centring and SiLU's halving are folded into the weights."""
+        """The layers in float32 and in float64, rearranged for speed.
+
+        LayerNorm's subtraction of the mean, and the halving that lets tanh compute SiLU, are folded
+        into the weights.
+        """
 
         def centred(weight: Array) -> Array:
             return weight - weight.mean(-1, keepdims=True, dtype=float)

@@ -1,6 +1,7 @@
-"""Values as a blend of their rank's normal score and their clipped distance from the median.
+"""Scales each value to the average of its rank's normal score and a clipped robust z-score.
 
-No outlier can flatten the first; the second keeps the gaps between clusters, which ranks close.
+The rank makes the scale immune to outliers. The z-score (the distance from the median, in units of
+the spread) keeps the gaps between clusters, which ranks alone would close.
 """
 
 from dataclasses import dataclass
@@ -28,18 +29,21 @@ class RankScaler:
 
     @staticmethod
     def fit(x: Array, categories: Array) -> "RankScaler":
-        """Its knots are single rows' values, so it must not be saved."""
+        """Fits a scaler whose knots are single rows' values. For privacy, it must not be saved."""
         return RankScaler._of_columns(list(x[:: 1 + len(x) // MOST_ROWS].T), categories)
 
     @staticmethod
     def for_saving(rows: Rows, categories: Array) -> "RankScaler":
-        """Its knots are round numbers, each taken from a stretch of several people's values."""
+        """Fits a scaler that is safe to save: each knot is rounded from several people's values."""
         some = slice(None, None, 1 + len(rows) // MOST_ROWS)
         columns = list(rows.x[some].T)
         return RankScaler._of_columns(columns, categories, True, rows.persons[some])
 
     def with_round_knots(self, counts: Array) -> "RankScaler":
-        """For a scaler of an earlier release. `counts` (F,) values lie behind each one's knots."""
+        """Returns this scaler with rounded knots, if it was saved by a release that did not round.
+
+        `counts` (F,) says how many training values each feature's knots were taken from.
+        """
         if self.rounded:
             return self
         columns = [_evenly(*own) for own in zip(self.knots, counts.clip(max=KNOTS), strict=True)]
@@ -94,5 +98,5 @@ def _round_knots(values: Array, persons: Array) -> Array:
 
 
 def _evenly(values: Array, count: int) -> Array:
-    """`count` of `values` at even steps, the first and the last among them."""
+    """Returns `count` evenly spaced elements of `values`, including the first and the last."""
     return values[np.linspace(0, len(values) - 1, count).astype(int)]

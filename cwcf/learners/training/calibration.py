@@ -9,7 +9,10 @@ TEMPERATURES = np.geomspace(1 / 8, 8, 61)
 
 
 def best_temperature(logits: Array, y: Array, weights: Array, offset: Array | float = 0) -> float:
-    """The temperature of least log loss, pulled towards 1 so that few rows give no certainty."""
+    """Returns the temperature with the least weighted log loss.
+
+    A penalty pulls it towards 1, so that a few easy rows cannot make the model certain.
+    """
 
     def loss(temperature: float) -> float:
         log_proba = log_softmax(logits / temperature + offset, axis=1)[np.arange(len(y)), y]

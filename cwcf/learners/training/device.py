@@ -16,11 +16,13 @@ from cwcf.learners.training.task import Run
 _ONE_AT_A_TIME = threading.RLock()  # torch's generator and thread count belong to the process
 _SIDE_STREAMS: dict[int, torch.cuda.Stream] = {}  # by GPU
 FLOAT32_SLACK = 1 + 1e-5  # by which a sum of prices may pass a budget through rounding alone
-NEVER = torch.iinfo(torch.int16).max  # the step at which a feature is bought, if it is not
+NEVER = torch.iinfo(torch.int16).max  # the step of purchase of a feature that is never bought
 
 
 def gpu_fault() -> str | None:
-    """Why torch cannot train on the visible GPU, as a clause. None if it can."""
+    """Returns why torch cannot train on the visible GPU, as part of a sentence, or None
+    if it can.
+    """
     if not torch.backends.cuda.is_built():
         return "this build of torch has no CUDA"
     try:
@@ -40,7 +42,7 @@ def isolated(run: Run) -> Iterator[None]:
     with _ONE_AT_A_TIME, torch.random.fork_rng([run.device] if on_gpu else []), torch.enable_grad():
         threads, flushed = torch.get_num_threads(), (torch.tensor(1e-38) / 100).item() == 0
         torch.set_num_threads(1)
-        torch.set_flush_denormal(True)  # decayed weights otherwise slow a CPU many times over
+        torch.set_flush_denormal(True)  # denormal weights would slow a CPU many times over
         torch.default_generator.manual_seed(run.seed)
         if on_gpu:
             torch.cuda.manual_seed(run.seed)
@@ -64,7 +66,7 @@ def input_for(network: nn.Module, array: Array) -> Tensor:
 
 
 def draw(cumulative: Tensor, count: int) -> Tensor:
-    """`count` random indices, weighted by the weights whose running sum is `cumulative`."""
+    """Draws `count` indices with replacement, by the weights whose running sum is `cumulative`."""
     points = torch.rand(count, device=cumulative.device, dtype=cumulative.dtype) * cumulative[-1]
     return torch.searchsorted(cumulative, points, right=True).clamp_(max=len(cumulative) - 1)
 
@@ -106,7 +108,7 @@ class GraphedStep:
             torch.cuda.current_stream().wait_stream(self.stream)
 
     def _record(self, shape: tuple[int, ...]) -> bool:
-        """Records the step, which does not run it. False if a graph's memory cannot be had."""
+        """Captures the step as a graph without running it. Returns False if memory runs out."""
         # A graph has a pool of its own, and cannot draw on the memory that torch keeps cached.
         torch.cuda.synchronize()
         torch.cuda.empty_cache()
@@ -140,7 +142,7 @@ def _side_stream() -> torch.cuda.Stream:
 
 @contextmanager
 def _garbage_collection_paused() -> Iterator[None]:
-    """Freeing an earlier fit's graph in the middle of a capture would invalidate the capture."""
+    """Pauses garbage collection, since freeing an old graph during a capture invalidates it."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

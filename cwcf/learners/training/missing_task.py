@@ -1,4 +1,4 @@
-"""What a classifier for rows with holes is given."""
+"""The task of classifying rows with missing values, and random masks that make them missing."""
 
 from dataclasses import dataclass
 
@@ -11,14 +11,15 @@ from cwcf.learners.training.task import VALIDATION_ROWS
 
 @dataclass(frozen=True)
 class MissingTask:
-    complete: Rows  # the training rows, with no holes but their own
-    static: Array  # (n, F): the one mask that every Static method trains under
-    valid: Rows  # with holes
+    complete: Rows  # the training rows, before any value is masked
+    static: Array  # (n, F): the fixed mask of missing values that all Static methods train with
+    valid: Rows  # with missing values
     classes: int
     categories: Array
     imputer: dict[str, Array] | None = None  # fitted already, to share between methods
 
     def train(self, holes: str) -> Rows:
+        """Returns the training rows: under the fixed mask if `holes` is "static", else complete."""
         return self.complete.hiding(self.static) if holes == "static" else self.complete
 
     @property
@@ -27,10 +28,10 @@ class MissingTask:
 
 
 def exactly(counts: Array, priority: Array) -> Array:
-    """In each row, the `counts` (n,) features of highest `priority` (n, F) go missing."""
+    """Returns an (n, F) mask of each row's `counts` (n,) features of highest `priority`."""
     return (-priority).argsort(1).argsort(1) < counts[:, None]
 
 
 def at_random(shape: tuple[int, ...], random: np.random.Generator) -> Array:
-    """MCAR: each row loses 0 to F-1 features, both number and choice uniform."""
+    """Returns a mask of values missing completely at random: 0 to F-1 in each row, uniformly."""
     return exactly(random.integers(shape[1], size=shape[0]), random.random(shape))

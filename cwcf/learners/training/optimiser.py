@@ -11,7 +11,8 @@ from torch.optim.adamw import adamw
 class Optimiser:
     """torch's fused AdamW, with its state as plain tensors that a checkpoint or a graph can hold.
 
-    The function is used and not the class, which takes 1.5 s to import a compiler in every job.
+    We call torch's functional `adamw`, since its optimiser class imports the compiler, which takes
+    1.5 s in every job.
     """
 
     def __init__(self, network: nn.Module, decay: float = 0, clip: float = 0) -> None:
@@ -43,7 +44,10 @@ class Optimiser:
         )  # fmt: skip
 
     def cut_to(self, gradients: list[Tensor]) -> "Optimiser":
-        """A view of this optimiser on each weight's first rows, as many as its gradient has."""
+        """Returns a view of this optimiser that updates only the first rows of each weight.
+
+        Each weight is cut to as many rows as its entry in `gradients` has.
+        """
         view = copy.copy(self)
         view.weights, view.means, view.squares = (
             [whole.detach()[: len(part)] for whole, part in zip(tensors, gradients, strict=True)]

@@ -47,6 +47,7 @@ class Calibrated:
         return np.nan_to_num(self.scale(x))
 
     def _scores(self, x: Array) -> Array:
+        """Returns (n, C) logits. A class that training lacked gets one far below the others."""
         if isinstance(self.estimator, SVC):
             found = 2 * self.estimator.decision_function(self._inputs(x))
             found = np.column_stack([0 * found, found]) if found.ndim == 1 else found
@@ -86,7 +87,7 @@ def too_large_for_svm(train: Rows) -> bool:
 
 
 def strong_estimators(train: Rows, seed: int) -> list[Any]:
-    """The poster's RBF SVM at a few strengths, or boosted trees where it would take hours."""
+    """Returns the poster's RBF SVM at three values of C, or boosted trees if an SVM takes hours."""
     if too_large_for_svm(train):
         return [boosted_trees(100 if train.x.shape[1] > 100 else 300, seed, 63)]
     return [SVC(C=strength) for strength in (1, 10, 100)]

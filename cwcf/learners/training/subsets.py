@@ -37,6 +37,7 @@ class Subset:
 
     @staticmethod
     def validated(features: Array, model: Classifier, task: Task) -> "Subset":
+        """Builds a subset, with the confusion matrix of `model` on the task's validation rows."""
         valid = task.validation_sample
         answers = task.terms.answer(model.predict_proba(valid.x[:, features]))
         confusion = np.zeros((task.classes, task.classes))
@@ -63,7 +64,7 @@ def columns(rows: Rows, features: Array) -> Rows:
 
 
 def everything(task: Task) -> Array:
-    """All features, or under a budget the cheapest that it pays for."""
+    """Returns all learnable features or, under a budget, as many of the cheapest as it pays for."""
     kept = np.zeros(0, int)
     for feature in np.argsort(task.terms.prices, stable=True):
         if task.learnable[feature] and np.isfinite(price_of(np.append(kept, feature), task.terms)):
@@ -76,7 +77,7 @@ class SubsetPolicy:
     """Buys the same subset for every row: that with the least total cost at the given terms."""
 
     subsets: list[Subset]
-    variant: str | None = None  # says so if another model stands in for the named one
+    variant: str | None = None  # a remark, if another model was used in place of the named one
 
     def best(self, terms: Terms) -> Subset:
         return min(self.subsets, key=lambda subset: subset.total_cost(terms))

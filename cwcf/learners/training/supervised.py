@@ -35,7 +35,9 @@ class NetworkClassifier:
 
 
 class Batches:
-    """Training rows on the device, drawn by their weights."""
+    """Training rows on the device, from which batches are sampled in proportion to
+    their weights.
+    """
 
     def __init__(self, x: Array, rows: Rows, size: int, device: str) -> None:
         self.x, self.present = tensor(x, device).nan_to_num_(), tensor(~np.isnan(x), device)
@@ -55,7 +57,7 @@ def random_presence(x: Tensor) -> Tensor:
 
 
 def validation_loss(proba: Array, rows: Rows) -> float:
-    """The error rate and the Brier score together: the first alone is too coarse on few rows."""
+    """Returns the error rate plus half the Brier score: errors alone are too coarse on few rows."""
     brier = np.square(proba - np.eye(proba.shape[1])[rows.y]).sum(1)
     return float(np.average((proba.argmax(1) != rows.y) + brier / 2, weights=rows.weight))
 
@@ -97,6 +99,6 @@ class Supervised:
         return len(steps)
 
     def fit(self, run: Run, patience: float) -> None:
-        """Stops once `patience` steps bring no new best."""
+        """Trains, and stops early once `patience` steps have brought no better validation loss."""
         train(self, self.rounds, run, max(2, patience * self.rounds / self.steps))
         self.network.eval()

@@ -1,4 +1,4 @@
-"""What a method is given. There are no test rows here."""
+"""What a method is given to learn from (`Task`), and how it is run (`Run`). No test rows."""
 
 import time
 from collections.abc import Callable
@@ -47,6 +47,7 @@ class Task:
         return self.valid.at_most(min(VALIDATION_ROWS, 10**6 // self.features), self.classes)
 
     def validation_cost(self, policy: Policy) -> float:
+        """Returns the policy's mean total cost on a sample of the validation rows."""
         rows = self.validation_sample
         # Half trained on a wide table, an agent may buy hundreds of features a row. It is then
         # judged on fewer rows, or validation would take longer than training.
@@ -62,7 +63,7 @@ class Task:
 
 @dataclass
 class Run:
-    """The circumstances of one fit, and what it notes down on the way."""
+    """How one fit is run (seed, device, checkpoint, callbacks), and its learning curve so far."""
 
     seed: int = 0
     device: str = "cpu"
@@ -71,8 +72,8 @@ class Run:
     on_progress: Callable[[float], object] = lambda share: None
     on_stage: Callable[[str], object] = lambda text: None  # told what is being done now
     curve: list[list[float]] = field(default_factory=list)  # updates, validation cost, CPU seconds
-    threads: int = 1  # that a method may use, if its result does not depend on them
-    resumed_seconds: float = 0  # spent before the checkpoint that this fit took up
+    threads: int = 1  # how many a method may use, if that does not change its result
+    resumed_seconds: float = 0  # CPU seconds spent before the checkpoint that was resumed
     started: float = field(default_factory=time.process_time)
 
     @property

@@ -19,21 +19,25 @@ class DriftMonitor:
 
     ranges: Ranges
     histograms: Histograms
-    answer_counts: Array | None = None  # (A,), kept only once there is no sample to count them on
+    answer_counts: Array | None = None  # (A,), stored only if the model keeps no sample rows
     class_shares: Array | None = None  # (C,); formats 1 and 2 do not say
 
     @staticmethod
     def of(x: Array, schema: Schema, persons: Array | None = None) -> "DriftMonitor":
-        """`persons` (n,) says whose row each is. By default each is another person's."""
+        """Summarises the training rows `x`.
+
+        `persons` (n,) says whose each is; by default all differ.
+        """
         persons = np.arange(len(x)) if persons is None else persons
         return DriftMonitor(Ranges.of(x, persons, schema), Histograms.of(x, persons, schema))
 
     def about_batch(
         self, x: Array, seen: Array, schema: Schema, shifts: bool = True, quoting: bool = True
     ) -> list[str]:
-        """Warnings about the cells of `x` (n, F) that are marked `seen`, one to a feature.
+        """Returns at most one drift warning for each feature, from the `seen` cells of `x` (n, F).
 
-        Warnings that may end up in a report must not be `quoting` a row's value.
+        Pass `quoting=False` if the warnings may end up in a report, so that they quote no row's
+        value. With `shifts=False` only the ranges are checked, and not the distributions.
         """
         found, sample = {}, some_rows(len(x))
         for feature in np.flatnonzero(seen.any(0)).tolist():

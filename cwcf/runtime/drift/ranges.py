@@ -11,10 +11,11 @@ from cwcf.core.arrays import Array
 from cwcf.core.people import are_enough, range_of_people
 from cwcf.files.tables.schema import Schema
 
-# "Far" is this many widths of the range beyond its end. Few rows show less of the true range.
+# A value is "far" if it lies beyond the training range by a margin, in widths of that range. The
+# margin shrinks with the square root of the rows, since few rows show less of the true range.
 LEAST_MARGIN, MARGIN_OF_ONE_ROW = 0.25, 15.0
 ROWS_TO_TRUST_THE_SIGN, FAR_SMALLER = 200, 10
-MANY_SHARE, MANY = 0.03, 3  # so many far values in a batch are no accident
+MANY_SHARE, MANY = 0.03, 3  # this many far values in a batch draw a warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +44,10 @@ class Ranges:
 
     @cached_property
     def fences(self) -> tuple[Array, Array]:
-        """(F,) each: a single value beyond these is far."""
+        """The lower and upper limits (F,), beyond which a single value counts as far."""
         low = self.low - self._margin
-        # A skewed measurement in too large a unit is near its range, yet many times too small.
+        # A skewed measurement given in too large a unit (g for mg) is close to its range in
+        # absolute terms, yet many times too small. So we also check the ratio.
         never_negative = (self.low >= 0) & (self.rows >= ROWS_TO_TRUST_THE_SIGN)
         low = np.where(never_negative, np.maximum(low, self.low / FAR_SMALLER), low)
         return low, self.high + self._margin

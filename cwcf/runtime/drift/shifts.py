@@ -1,8 +1,9 @@
-"""How values and answers were spread in training, and warnings about a batch that differs.
+"""Detects distribution shift, by comparing a batch with histograms of the training rows.
 
-A policy sees a feature only in the rows that it picks, so the values that it sees are not spread
-as the column was. But no stretch of values can hold a larger share of *all* the rows than it does
-in the whole column. Only such an excess is looked for, which is fair under any policy.
+A policy sees a feature only in the rows for which it buys it, so the values seen are a biased
+sample of the column. But whatever the policy, the seen values in an interval cannot be a larger
+share of *all* the rows than that interval holds in the whole column. So we test only for such an
+excess.
 """
 
 import math
@@ -18,9 +19,11 @@ from cwcf.files.tables.schema import Schema
 
 QUANTILES = np.r_[0.01, np.arange(1, 10) / 10, 0.99]
 FEWEST_ROWS, MOST_ROWS = 20, 20_000
-# In Cohen's h, 0.5 takes a share from 1% to 12%, from 10% to 29%, or from 50% to 74%.
+# A shift must be this large in Cohen's h, and this many standard errors. An h of 0.5 takes a share
+# from 1% to 12%, from 10% to 29%, or from 50% to 74%.
 LEAST_EFFECT, STANDARD_ERRORS = 0.5, 5.0
-# Classes' shares matter sooner: 0.2 takes one from 2% to 6%, or from 10% to 17%.
+# A smaller shift matters for the classes: an h of 0.2 takes a share from 2% to 6%, or from 10% to
+# 17%.
 LEAST_CLASS_EFFECT, CLASS_STANDARD_ERRORS = 0.2, 4.0
 FEWEST_ASKED = 5
 
@@ -58,7 +61,10 @@ class Histograms:
         return Histograms(edges, counts)
 
     def about_values(self, feature: int, values: Array, rows: int, schema: Schema) -> str | None:
-        """A warning if the `values` (m,) that were seen among so many `rows` crowd anywhere."""
+        """Returns a warning if some interval or category holds far more rows than in training.
+
+        `values` (m,) are those that were seen, and `rows` counts the batch's rows, seen or not.
+        """
         edges, then = self.edges[feature], self.counts[feature]
         if rows < FEWEST_ROWS or not then.any():
             return None
@@ -90,14 +96,20 @@ def about_answers(now: Array, usual: Array, answers: list[Any]) -> str | None:
 
 
 def moved_class(now: Array, rows: float, usual: Array, usual_rows: int) -> int | None:
-    """Which class or answer has grown most, if that is beyond chance. Both are shares."""
+    """Returns the class or answer whose share has grown most, or None if that may be chance.
+
+    `now` and `usual` are shares, measured on `rows` and `usual_rows` rows.
+    """
     return _clearest_excess(now, rows, usual, usual_rows, LEAST_CLASS_EFFECT, CLASS_STANDARD_ERRORS)
 
 
 def about_unavailable(
     name: Any, lacking: int, asked: int, usual: float, usual_rows: int
 ) -> str | None:
-    """A warning if a test was `lacking` far more often than its `usual` share of blanks."""
+    """Returns a warning if a test was unavailable far more often than it was blank in training.
+
+    It was `lacking` in so many of the rows that `asked` for it, against the share `usual`.
+    """
     shares = np.array([lacking / asked]), asked, np.array([max(0, usual)]), usual_rows
     if asked < FEWEST_ASKED or _clearest_excess(*shares) is None:
         return None
@@ -109,7 +121,7 @@ def about_unavailable(
 
 
 def some_rows(rows: int) -> Array | slice:
-    """Enough of a table's rows to tell its spread."""
+    """Returns an index of at most `MOST_ROWS` rows, which is enough to estimate a distribution."""
     if rows <= MOST_ROWS:
         return slice(None)
     return np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
@@ -123,14 +135,20 @@ def _clearest_excess(
     least: float = LEAST_EFFECT,
     errors: float = STANDARD_ERRORS,
 ) -> int | None:
-    """Which share has grown most, if that is both much and beyond chance."""
+    """Returns the index of the share that has grown most, measured by Cohen's h, or None.
+
+    The growth must exceed both `least` and `errors` standard errors.
+    """
     effect = 2 * (np.arcsin(np.sqrt(now.clip(max=1))) - np.arcsin(np.sqrt(usual.clip(max=1))))
     noise = math.sqrt(1 / rows + 1 / usual_rows)
     return int(effect.argmax()) if effect.max() > max(least, errors * noise) else None
 
 
 def _edges(values: Array, persons: Array) -> Array:
-    """Round quantiles. One that would end a bin of a few people repeats its neighbour instead."""
+    """Returns a histogram's edges: rounded quantiles of the values.
+
+    An edge that would leave a bin with fewer than five people is replaced by its neighbour.
+    """
     percentiles = round_quantiles(np.sort(values), 100)
     edges = percentiles[(QUANTILES * len(percentiles)).astype(int)]
     distinct = np.unique(edges)
@@ -148,6 +166,7 @@ def _binned(values: Array, edges: Array, is_category: bool) -> Array:
 
 
 def _stretch(feature: int, edges: Array, first: int, last: int, schema: Schema) -> str:
+    """Describes the bins from `first` to `last` in words, such as "above 3 and at most 7"."""
     if schema.levels[feature] is not None:
         return repr(schema.show(feature, edges[first])) if first < len(edges) else "a rare category"
     if feature in schema.flags:

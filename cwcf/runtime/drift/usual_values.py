@@ -1,4 +1,4 @@
-"""Made-up values that are spread as each feature was in training, from a model's histograms."""
+"""Made-up values with each feature's training distribution, drawn from a model's histograms."""
 
 import numpy as np
 

@@ -19,14 +19,17 @@ MOST_PARTS, MOST_OF_A_LIST = 2000, 50
 
 
 def parts_of(classifier: Any) -> list[Any]:
-    """The classifier and the objects that it holds or that its `predict` names, outermost first."""
+    """Returns the models and transformers within a classifier, itself included, outermost first.
+
+    It searches their attributes, and the variables that the classifier's `predict` refers to.
+    """
     found = [classifier]
     if inspect.isfunction(getattr(predict := classifier.predict, "__func__", predict)):
         named = inspect.getclosurevars(predict)
         found += [*named.nonlocals.values(), *named.globals.values()]
     found.append(getattr(predict, "__self__", None))
     seen = set(map(id, found))
-    for part in islice(found, MOST_PARTS):  # it grows meanwhile
+    for part in islice(found, MOST_PARTS):  # a breadth-first search: `found` grows
         for held in _held_by(part):
             if id(held) not in seen:
                 seen.add(id(held))
@@ -47,7 +50,10 @@ def _is_model(part: Any) -> bool:
 
 
 def first_reader(classifier: Any) -> Any:
-    """The part that is handed the table, inside any of scikit-learn's wrappers that lack names."""
+    """Returns the part of the classifier that receives the table and knows its column names.
+
+    It looks inside scikit-learn's pipelines, calibrators and searches, if they keep no names.
+    """
     if names_of(classifier) is not None:
         return classifier
     steps = [step for _, step in getattr(classifier, "steps", ()) if _is_model(step)]
@@ -71,11 +77,12 @@ def names_of(part: Any) -> list[str] | None:
 
 
 def are_stand_ins(names: list[str]) -> bool:
+    """Tells whether the names were made up by a library for an array, such as x0, x1, ..."""
     return any(names == list(map(form.format, range(len(names)))) for form in STAND_IN_NAMES)
 
 
 def listed_categories(parts: list[Any], attribute: str, texts: set[str]) -> list[Any]:
-    """Among the parts' lists of categories under `attribute`, all that share one of `texts`."""
+    """Collects the categories from the parts' lists under `attribute` that hold any of `texts`."""
     found = (getattr(part, attribute, None) for part in parts)
     lists = (own for each in found if isinstance(each, list) for own in each)
     return [cell for own in lists if np.iterable(own) and texts.intersection(own) for cell in own]

@@ -1,6 +1,7 @@
-"""A final model in a file, which holds neither the classifier nor any rare category.
+"""Saving and loading a model that ends in the user's own classifier.
 
-It holds the classifier's answers to some made-up rows, by which the classifier is known again.
+The file holds neither the classifier nor any rare category. It holds the classifier's answers to
+some made-up rows, as a fingerprint that is checked when the classifier is supplied again.
 """
 
 import warnings
@@ -28,15 +29,21 @@ HOW_TO_GIVE = "final_model=... (on the command line, --final-model module:name)"
 
 
 def probed(final: FinalModel, model: Fitted) -> FinalModel:
-    """With its answers to the made-up rows, unless it takes none of them."""
+    """Returns `final` with its answers to the made-up rows, or with None if it fails on
+    them all.
+    """
     answers = _answers(final, model, *_made_up(final, model, PROBES))
     return replace(final, probe_answers=None if np.isnan(answers).all() else answers)
 
 
 def _made_up(final: FinalModel, model: Fitted, count: int) -> tuple[Array, Cells]:
-    """Rows (count, F) and their cells. They must stay as they are, or no saved file would load."""
+    """Returns `count` made-up rows, both encoded (count, F) and as the user's cells.
+
+    Never change how they are made: saved files hold answers to them, and would no longer load.
+    """
     ranges, schema = model.monitor.ranges, model.schema
-    luck = np.random.RandomState(0).rand(count, len(schema.features))  # a stable stream
+    # NumPy keeps this stream fixed.
+    luck = np.random.RandomState(0).rand(count, len(schema.features))
     x, cells = np.full(luck.shape, np.nan), {}
     for column in final.columns:
         feature = column.feature
@@ -65,19 +72,20 @@ def _answers(final: FinalModel, model: Fitted, x: Array, cells: Cells) -> Array:
 
 
 def _are_alike(found: Array, expected: Array) -> bool:
-    """Rows that were not answered before do not count."""
+    """Tells whether two sets of answers agree, on the rows that `expected` has an answer for."""
     answered = ~np.isnan(expected[:, 0])
     are_close = np.allclose(found[answered], expected[answered], 0, PROBE_TOLERANCE)
     return are_close and bool(answered.any())
 
 
 def _is_known_again(final: FinalModel, model: Fitted) -> bool:
+    """Tells whether the classifier gives the stored answers to the made-up rows."""
     found = _answers(final, model, *_made_up(final, model, PROBES))
     return final.probe_answers is not None and _are_alike(found, final.probe_answers)
 
 
 def for_a_file(model: SomeFitted, path: object) -> SomeFitted:
-    """The model without the classifier, and without the categories that it does not name."""
+    """Returns the model ready to be saved: without the classifier, and without rare categories."""
     if (final := model.final_model) is None:
         return model
     final = replace(final, columns=[_withholding(own, final, model) for own in final.columns])
@@ -106,7 +114,10 @@ def _withholding(column: Column, final: FinalModel, model: Fitted) -> Column:
 
 
 def _reads_codes(column: Column, final: FinalModel, model: Fitted) -> bool:
-    """Whether its answers depend on a pandas category's place in the list, or on its name alone."""
+    """Tells whether the classifier reads a pandas category's integer codes, and not its names.
+
+    We reorder the list of categories, and see whether any answer changes.
+    """
     whole = column.categories or []
     x, cells = _made_up(final, model, max(CATEGORY_PROBES, len(whole)))
     x[:, column.feature] = 0  # in hand
@@ -125,7 +136,7 @@ def _reads_codes(column: Column, final: FinalModel, model: Fitted) -> bool:
 
 
 def attached(model: SomeFitted, classifier: Any, path: object) -> SomeFitted:
-    """A model from a file, with the classifier that it was fitted with."""
+    """Gives a loaded model its classifier back, after checking that it is the one of the fit."""
     if (saved := model.final_model) is None:
         if classifier is not None:
             raise InputError(f"{path} was fitted with no final model. Leave it out.")
@@ -155,7 +166,10 @@ def attached(model: SomeFitted, classifier: Any, path: object) -> SomeFitted:
 
 
 def _is_in_its_order(final: FinalModel, model: Fitted) -> bool:
-    """Earlier releases could not match the names of some libraries."""
+    """Tells whether the saved column order is the one that the classifier's names call for.
+
+    It may not be, since earlier releases could not match the names of some libraries.
+    """
     try:
         match = match_columns(final.classifier, model.schema, model.named)
     except InputError:

@@ -22,25 +22,27 @@ NUMERIC, MILLISECONDS_A_DAY = ("int", "uint", "float", "bool"), 86_400_000
 
 @dataclass(frozen=True)
 class Column:
+    """How one feature is presented to the user's classifier, as it was in the training table."""
+
     STORED_AS: ClassVar[str] = "final_column"
 
     feature: int
-    dtype: str  # in the table of the fit; of a pandas category, that of its values
-    # Of a pandas category. A file withholds rare ones: by an empty list, or by None in their places
-    # if the classifier reads the codes.
+    dtype: str  # its type in the training table; for a pandas category, that of its values
+    # The categories of a pandas category. To withhold rare ones, a saved file holds an empty list,
+    # or None in their places if the classifier reads the codes.
     categories: list[Any] | None = None
     ordered: bool = False
     name: str | None = None  # the classifier's name for it, if that is not the feature's
-    words: list[str] = field(default_factory=list)  # cells such as N/A that are no blanks to it
+    words: list[str] = field(default_factory=list)  # cells such as N/A that it takes as values
     spellings: list[Any] | None = None  # the common cells of the fit, the commonest first
     blank_is_none: bool = False  # the fit's blanks were None, which encoders tell from NaN
-    common: list[float] = field(default_factory=list)  # of numbers that may be codes
+    common: list[float] = field(default_factory=list)  # common values, if the numbers may be codes
 
     def with_categories(self, convert: Callable[[Any], Any]) -> "Column":
         return replace(self, categories=self.categories and list(map(convert, self.categories)))
 
     def spelt(self, given: Any, level: str, schema: Schema) -> Any:
-        """A value that was typed and stands for `level`, as the table of the fit would have it."""
+        """Returns the training table's spelling of a typed value, which stands for `level`."""
         if not (levels := schema.levels[self.feature]) or given in (self.spellings or ()):
             return given
         if self.spellings is None:
@@ -49,7 +51,10 @@ class Column:
         return next((own for own in self.spellings if same.find(own) == same.find(level)), level)
 
     def values(self, numbers: Array, cells: Array | None, schema: Schema) -> Array:
-        """(n,), from the encoded `numbers` and the user's `cells`. NaN is not in hand."""
+        """Returns the (n,) values to pass on, from the encoded `numbers` and the user's `cells`.
+
+        A value whose number is NaN is not in hand, and is passed on as a blank.
+        """
         there, kind = ~np.isnan(numbers), schema.kind(self.feature)
         if self.dtype.startswith("datetime") and kind == "date":
             return (numbers * MILLISECONDS_A_DAY).round().astype("datetime64[ms]")
@@ -69,13 +74,13 @@ class Column:
         return self.dtype.lower().startswith(NUMERIC) and not self.dtype.startswith("interval")
 
     def series(self, values: Array, cells: Array | None, name: Any) -> Any:
-        """The `values` in their pandas type. `cells` are those that they came from."""
+        """Returns `values` as a pandas Series of the training type. `cells` are their originals."""
         import pandas as pd
 
         series = pd.Series(values, dtype=values.dtype)
         if self.dtype.startswith("datetime") and "," in self.dtype:  # it names a time zone
             series = series.dt.tz_localize("UTC")
-        with suppress(TypeError, ValueError):  # whole numbers stay floats around a blank
+        with suppress(TypeError, ValueError):  # integers stay floats if one is blank
             typed = series.astype(self.dtype)
             if not self.is_numeric or "float" in self.dtype.lower() or (typed == series).all():
                 series = typed
@@ -98,7 +103,9 @@ class Column:
         return series.astype(pd.CategoricalDtype([*listed, *new], self.ordered))
 
     def _restored(self, given: list[Any]) -> list[Any]:
-        """The categories. Those that a file withholds are taken from a `given` list that fits."""
+        """Returns the categories, with any withheld ones filled in from `given` if that
+        list fits.
+        """
         listed = self.categories or []
         fits = len(given) == len(listed) and all(
             own is None or own == other for own, other in zip(listed, given, strict=True)
@@ -107,7 +114,7 @@ class Column:
 
 
 def as_given(columns: list[Column], x: Array, cells: Cells, schema: Schema, as_frame: bool) -> Any:
-    """A DataFrame or an array of the rows `x` (n, F)."""
+    """Returns the rows `x` (n, F) as the DataFrame or array that the user's classifier takes."""
     values = [own.values(x[:, own.feature], cells.get(own.feature), schema) for own in columns]
     if not as_frame:
         matrix = np.column_stack(values)

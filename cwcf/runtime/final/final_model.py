@@ -28,19 +28,19 @@ class FinalModel:
     columns: list[Column]  # in its own order
     takes_frame: bool  # or else an array
     imitated: bool  # the earlier steps learn its answers, and not the labels
-    probe_answers: Array | None = None  # (PROBES, 1 + C): its class and chances for made-up rows
-    checked: bool = True  # a file's classifier must give those answers again
+    probe_answers: Array | None = None  # (PROBES, 1 + C): its class and proba for made-up rows
+    checked: bool = True  # on loading, the classifier must reproduce `probe_answers`
     gives_proba: bool = False  # its `predict` gives probabilities, and the likeliest is its answer
-    scale: SquaredError | None = None  # the loss, if its own number is what is to be estimated
+    scale: SquaredError | None = None  # the loss, if the target is its numeric output
 
     def reads(self, features: int) -> Array:
-        """(F,)"""
+        """(F,) bool: the features that the classifier takes."""
         return np.isin(np.arange(features), [column.feature for column in self.columns])
 
     def predict(self, x: Array, cells: Cells, schema: Schema) -> tuple[Array, Array | None]:
-        """What its `predict` gives, and any probabilities.
+        """Returns the output of the classifier's `predict`, and of `predict_proba` if it has one.
 
-        A cell is withheld wherever `x` (n, F) is NaN.
+        A cell is withheld from it wherever `x` (n, F) is NaN.
         """
         rows, proba = as_given(self.columns, x, cells, schema, self.takes_frame), None
         # An XGBoost Booster's `predict` takes only its own kind of table.
@@ -59,11 +59,11 @@ class FinalModel:
         return said.ravel() if said.size == len(x) else said, proba
 
     def own_classes(self, count: int) -> Array:
-        """The classes of its `count` probabilities."""
+        """Returns the classes that its `count` probability columns stand for."""
         return np.asarray(getattr(self.classifier, "classes_", range(count)))
 
     def labelled(self, said: Array, proba: Array | None) -> tuple[Array, Array | None]:
-        """What `predict` gave, as a label for each row and any probabilities."""
+        """Converts the output of `predict` to a label for each row, and probabilities or None."""
         if self.gives_proba:
             proba = np.column_stack([1 - said, said]) if said.ndim == 1 else said
             return self.own_classes(proba.shape[1])[proba.argmax(1)], proba
@@ -72,7 +72,10 @@ class FinalModel:
         return said, proba
 
     def numbered(self, said: Array, proba: Array | None, classes: Array) -> Answer:
-        """What `predict` gave, in the order of `classes`. With no probabilities, it is sure."""
+        """Converts the output of `predict` to an `Answer`, with classes in the order of `classes`.
+
+        If the classifier gives no probabilities, its answer gets a probability of 1.
+        """
         if self.scale:
             values = estimates(said, proba)
             return Answer(values, self.scale.of_normal(values))

@@ -47,9 +47,11 @@ def match_columns(classifier: Any, schema: Schema, named: bool) -> Match:
 
 
 def _of_a_wrapper(parts: list[Any], schema: Schema, named: bool) -> Match:
-    """It keeps no names and gets every column, in the order of any model inside it that has them.
+    """Matches the columns for a wrapper that keeps no names, and so is given every column.
 
-    LightGBM takes columns by position, and a wrapper that picks them by name loses nothing.
+    They are put in the order of a model inside it that has the names, if there is one. That order
+    matters to LightGBM, which takes columns by position, and does no harm to a wrapper that picks
+    them by name.
     """
     every = list(range(len(schema.features)))
     held = [names for names in map(names_of, parts) if names and not are_stand_ins(names)]
@@ -76,6 +78,7 @@ def _places(names: list[str], schema: Schema) -> list[int | None]:
 
 
 def _check_no_twin(found: dict[int, str], schema: Schema) -> None:
+    """Raises if LightGBM's spelling, with _ for a space, makes two columns' names the same."""
     for place, feature in enumerate(schema.features):
         if place not in found and (kept := _spellings(feature)[1]) in found.values():
             raise InputError(

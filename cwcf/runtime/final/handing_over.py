@@ -20,9 +20,10 @@ def detached(model: SomeFitted) -> SomeFitted:
 def handed_over(
     model: Fitted, own: Answer, rows: Array, x: Array, cells: Cells
 ) -> tuple[Answer, dict[int, FinalModelError]]:
-    """`own` with the final model's answers for the `rows` (n,) that are marked.
+    """Returns `own` with the final model's answers in the marked `rows` (n,), and its failures.
 
-    `x` (n, F) holds what is in hand. A row that it fails on keeps its own answer, and is listed.
+    `x` (n, F) holds the values in hand. A row on which the final model fails keeps its answer from
+    `own`, and its error is returned under its index.
     """
     label, proba, failures = own.label.copy(), own.proba.copy(), {}
     batches = [np.flatnonzero(rows)] if rows.any() else []
@@ -34,7 +35,7 @@ def handed_over(
                 x[batch], some, model.schema, model.classes
             )
         except FinalModelError as error:
-            if len(batch) > 1:  # find out whose fault it was
+            if len(batch) > 1:  # retry row by row, to find which ones fail
                 batches += list(batch[:, None])
             else:
                 failures[int(batch[0])] = error

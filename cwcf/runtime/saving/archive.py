@@ -45,7 +45,7 @@ def read(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, Array]
 
 
 def _array(content: bytes) -> Array:
-    """Checks the stated shape against the bytes at hand before any memory is taken for it."""
+    """Loads one array, checking its declared shape against its bytes before allocating memory."""
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
     shape, _, kind = np.lib.format.read_array_header_1_0(stream)

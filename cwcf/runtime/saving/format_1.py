@@ -73,7 +73,10 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
 
 
 def _guard(scaler: RankScaler, schema: Schema, sample: Array | None) -> DriftMonitor:
-    """The knots are evenly spaced training values, so they stand in for the training rows."""
+    """Builds the drift monitor that format 1 lacks, from the scaler's knots.
+
+    The knots are evenly spaced training values, so they stand in for the training rows.
+    """
     rows = KNOTS if sample is None else min(KNOTS, len(sample))  # the true number was not saved
     values = scaler.knots.T[np.linspace(0, KNOTS - 1, rows).round().astype(int)]
     return DriftMonitor.of(np.where(scaler.knots.any(1), values, np.nan), schema)

@@ -22,7 +22,10 @@ def migrated(about: Node) -> Node:
 
 
 def _acting_loss(about: Node) -> Node:
-    """Format 3 held the acting error costs apart from the stake, which a promise may change."""
+    """Builds the loss that the policy acts on, from format 3's separate error costs and stake.
+
+    If the model has a promise, the share of each cost that follows the stake is the promise's.
+    """
     loss = {"part": "error_matrix", "amounts": about.pop("acting_costs")}
     promised = about.pop("promised_follows", None)
     if not about["goal"].get("stake"):

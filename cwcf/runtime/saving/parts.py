@@ -49,7 +49,7 @@ OWN_NAMES = {part: name for name, part in OWN.items()}
 
 
 def name_of(kind: type) -> str | None:
-    """What stands for a class in a file: our name for it, or "method:Class". None if nothing."""
+    """Returns a class's name in a file: our own, or "method:Class". None if it cannot be saved."""
     if kind in OWN_NAMES:
         return OWN_NAMES[kind]
     if issubclass(kind, Loss):
@@ -77,7 +77,7 @@ def part_named(name: str) -> Any:
 
 
 def _loss_named(name: str) -> Any:
-    """Among the losses that the reader's own program has defined or imported."""
+    """Finds a loss by name among the subclasses of `Loss` that the running program has loaded."""
     kinds: list[Any] = [Loss]
     for kind in kinds:  # it grows as it is read
         if kind.__name__ == name:

@@ -73,7 +73,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def check_parts(model: Any) -> None:
-    """Tries a model that was just read, so that parts that do not fit fail now and not later."""
+    """Runs a loaded model on two dummy rows, so that a damaged file fails now and not in use."""
     rows = np.array([[np.nan], [0]]).repeat(len(model.features), 1)
     outcome = model.replay(rows)
     if (
@@ -89,7 +89,7 @@ def check_parts(model: Any) -> None:
 
 @contextmanager
 def reading(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Whatever goes wrong with a model's file, as an `InputError`."""
+    """Turns any error from reading a model's file into an `InputError`."""
     try:
         yield
     except InputError:
@@ -106,6 +106,7 @@ def reading(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
+    """Converts a value to JSON data, and moves its arrays into `arrays` under path-like names."""
     if part := parts.name_of(type(value)):
         names = getattr(value, "_fields", None) or [own.name for own in dataclasses.fields(value)]
         return {"part": part} | _packed({own: getattr(value, own) for own in names}, name, arrays)
