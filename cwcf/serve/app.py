@@ -13,6 +13,8 @@ from cwcf.runtime.model import Model
 from cwcf.serve import openapi
 from cwcf.serve.access import Access
 from cwcf.serve.gate import Gate, json_response, read_body
+from cwcf.serve.gathering import Gathering
+from cwcf.serve.ordinary_cases import OrdinaryCases
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import AuditedSteps, Steps
 from cwcf.version import __version__
@@ -34,6 +36,7 @@ def create_app(
     )
     app.add_middleware(Gate, access=access)
     steps = AuditedSteps(model, hints, audit) if audit else Steps(model, hints)
+    together = Gathering(OrdinaryCases(model, hints).steps) if OrdinaryCases.suit(model) else None
     page, described = served_page(title), description(model, name)
     secured: dict[str, Any] = {"security": [{"token": []}]} if access.token else {}
 
@@ -50,7 +53,10 @@ def create_app(
     )
     async def next_step(request: Request) -> Response:
         """What to order next for one case, or its answer."""
-        return json_response(steps.after(read_request(await read_body(request), model)))
+        case = read_request(await read_body(request), model)
+        if together and isinstance(steps, Steps):
+            return json_response(steps.after(case, await together.result(case)))
+        return json_response(steps.after(case))
 
     @app.get(
         "/api/model",

@@ -25,6 +25,7 @@ class Case(BaseModel):
         None, description="Those of the last step, as they came."
     )
     waited: list[str] = Field([], description="That of the last step, as it came.")
+    explain: bool = Field(True, description="With false, the step has no reason, which is faster.")
     drafts: dict[str, Any] = Field({}, description="Typed on a page, not entered. It is not used.")
 
 

@@ -38,6 +38,7 @@ class CaseRequest(NamedTuple):
     waited: frozenset[int]
     name: str | None
     notes: list[str]  # on how its values were read
+    explained: bool = True  # the caller wants a reason
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -70,12 +71,14 @@ def read_request(body: bytes, model: Model) -> CaseRequest:
         raise Refusal(409, "model", str(error)) from None
     rounds = _rounds(request.pop("rounds", None), model.schema)
     waited = _features("waited", request.pop("waited", None) or [], model.schema)
+    if not isinstance(explained := request.pop("explain", True), bool):
+        raise Refusal(422, "explain", "explain is neither true nor false. Give one of them.")
     request.pop("drafts", None)  # a page's saved case may be sent as it is
     with kept_out_of_the_log() as notes:
         entries, stake = _entries(request, model.schema), model.terms.stake
     for entry in (own for own in entries if stake and own.feature == stake.feature):
         _check_stake(entry, model.features[entry.feature])
-    return CaseRequest(entries, rounds, frozenset(waited), about["name"], notes)
+    return CaseRequest(entries, rounds, frozenset(waited), about["name"], notes, explained)
 
 
 def _check_stake(entry: Entry, name: Any) -> None:

@@ -18,6 +18,7 @@ from cwcf.runtime.cases.case_file import NAMES_ONLY, WITH_VALUES, censored
 from cwcf.runtime.cases.what_if import acts_in_steps
 from cwcf.runtime.model import Model
 from cwcf.serve.log import kept_out_of_the_log, log_failure
+from cwcf.serve.ordinary_cases import as_money
 from cwcf.serve.requests import CaseRequest, Entry, Refusal
 
 MOST_REMEMBERED = 4096
@@ -46,16 +47,17 @@ class Steps:
         labels = list(map(model.wording.name, range(len(self.features))))
         self.labelled = replace(model.schema, features=labels)
 
-    def after(self, request: CaseRequest) -> dict[str, Any]:
+    def after(self, request: CaseRequest, found: dict[str, Any] | None = None) -> dict[str, Any]:
+        """`found` is the step, if `OrdinaryCases` has worked it out already."""
         try:
             with kept_out_of_the_log():
-                step = self._with_warnings(request)
+                step = self._with_warnings(request, found)
         except FinalModelError as error:  # its text is the user's, and may hold their secrets
             log_failure(error.__cause__ or error)
             raise Refusal(502, "final_model", FINAL_MODEL_FAILED) from None
         return step | {"warnings": request.notes + step["warnings"]}
 
-    def _with_warnings(self, request: CaseRequest) -> dict[str, Any]:
+    def _with_warnings(self, request: CaseRequest, found: dict[str, Any] | None) -> dict[str, Any]:
         entries, ranges = (
             sorted(request.entries, key=lambda own: own.feature),
             self.model.monitor.ranges,
@@ -64,13 +66,15 @@ class Steps:
             ranges.about_value(entry.feature, entry.number, self.labelled) for entry in entries
         )
         far_out = [text for text in texts if text]
+        if found:
+            return found | {"warnings": far_out}
         if not self.cuts or any(censored(entry.given, entry.number) for entry in entries):
             case = self._case(request)
-            fresh = self._step(case)
+            fresh = self._step(case, request.explained)
             return fresh | {"warnings": fresh["warnings"] + far_out + case.unsettled}
         bands = tuple((own.status, own.feature, self._band(own)) for own in entries)
-        key = bands, request.rounds, request.waited
-        step = self.remembered.pop(key, None) or self._step(self._case(request))
+        key = bands, request.rounds, request.waited, request.explained
+        step = self.remembered.pop(key, None) or self._step(self._case(request), request.explained)
         self.remembered[key] = step  # last in the dict, so the least recently used is first
         if len(self.remembered) > MOST_REMEMBERED:
             del self.remembered[next(iter(self.remembered))]
@@ -96,7 +100,7 @@ class Steps:
         waited = [self.features[feature] for feature in request.waited]
         return self.model.new_case(known, bought, [*unavailable], [*pending], rounds, None, waited)
 
-    def _step(self, case: Case) -> dict[str, Any]:
+    def _step(self, case: Case, explained: bool) -> dict[str, Any]:
         pending = [name for name in case.pending if name not in case.set_aside]
         # Asking marks the delayed tests as pending, and the caller has not ordered them yet.
         passed, cannot_order = case.passed_limits, case.cannot_order
@@ -111,11 +115,11 @@ class Steps:
         return {
             "next": [self.texts[name] for name in asked if name not in pending],
             "pending": [self.texts[name] for name in pending],
-            "price": _money(self._bill([*bought, *asked]) - ordered),
+            "price": as_money(self._bill([*bought, *asked]) - ordered),
             "label": None if asked else json_label(case.label),
             "proba": proba if self.hints or not asked else {},
-            "spent": _money(case.spent),
-            "ordered": _money(ordered - paid),
+            "spent": as_money(case.spent),
+            "ordered": as_money(ordered - paid),
             "waits": case.waits,
             "rounds": [[self.texts[name] for name in own] for own in case.rounds],
             "waited": [self.texts[name] for name in case.waited],
@@ -124,7 +128,7 @@ class Steps:
             "stopped_by": [] if asked else case.stopped_by,
             "warnings": passed,
             "set_aside": [self.texts[name] for name in case.set_aside],
-            "reason": str(case.reason()) if self.hints else "",
+            "reason": str(case.reason()) if self.hints and explained else "",
         } | (estimate if case.estimate else {})
 
     def _bill(self, names: list[Any]) -> float:
@@ -147,7 +151,3 @@ class AuditedSteps:
             raise Refusal(422, "name", message)
         audited = bool(drawn([request.name], self.share)[0])
         return (self.thorough if audited else self.usual).after(request) | {"audited": audited}
-
-
-def _money(amount: float) -> float:
-    return float(f"{amount:.12g}")  # 0.1 + 0.2 is 0.3

@@ -9,6 +9,9 @@ from cwcf.core.policy import Policy
 from cwcf.plans.wording import Wording, listed, money
 from cwcf.runtime.cases.history import BUDGET, PREREQUISITE, WAITS, History
 
+NONE_LEFT, NONE_PAYS = "No test is left to get.", "No further test pays for itself."
+NONE_PAYS_WITHIN_LIMITS = "No further test within the limits pays for itself."
+
 
 class Stop(NamedTuple):
     limits: list[str]  # those that stop the case; none if it needs no more tests
@@ -33,14 +36,14 @@ def why_it_stops(history: History, policy: Policy, wording: Wording, is_written:
     unlimited = replace(history, terms=replace(terms, budget=np.inf, max_waits=np.inf))
     left = np.flatnonzero(unlimited.state.for_sale(unlimited.terms)[0]).tolist()
     if not left:
-        return Stop([], "No test is left to get.")
+        return Stop([], NONE_LEFT)
     obstacles = {feature: history.obstacle(feature, ()) for feature in left}
     is_limited = any(obstacles.values())
     wanted = [own for own in unlimited.asked(policy) if obstacles.get(own)] if is_limited else []
     if not wanted and is_written:
         return Stop([], "The protocol calls for no further test.")
     if not wanted and not all(obstacles.values()):
-        return Stop([], f"No further test{' within the limits' * is_limited} pays for itself.")
+        return Stop([], NONE_PAYS_WITHIN_LIMITS if is_limited else NONE_PAYS)
     found = {obstacles[feature] for feature in wanted or left}
     limits = [limit for limit in (BUDGET, WAITS) if limit in found]
     named = listed([_named(limit, history) for limit in limits])

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import Explains, Freezes
+from cwcf.core.capabilities import Explains
 from cwcf.core.loss import TIE
 from cwcf.core.policy import Answer
 from cwcf.core.squared_error import SquaredError
 from cwcf.plans.estimates import interval_in_words, shown
 from cwcf.plans.wording import percent
-from cwcf.runtime.cases.what_if import Run, Situation, acts_in_steps
+from cwcf.runtime.cases.what_if import Run, Situation
 
 
 @dataclass(frozen=True)
@@ -69,18 +69,30 @@ def explain(now: Situation, top: int) -> Reason:
     """With the `top` likeliest classes, best purchases, and features that are asked."""
     wording, names = now.wording, now.wording.schema.features
     label, proba = (part[0] for part in now.policy.classify(now.state, now.terms))
-    likeliest, opening = _so_far(now, top, label, proba)
-    lines = [opening]
-    lines += _why_not_the_likeliest(now, label, proba)
-    consequences = []
-    for feature in now.asked[:top] if isinstance(now.policy, Explains) else []:
-        lines += _what_would_follow(now, feature, runs := now.runs(feature), label)
-        consequences += [
-            Consequence(names[feature], words, wording.answers[answer], [names[f] for f in then])
-            for words, (answer, then) in runs
-        ]
-    lines += [] if now.asked else _what_led_here(now)
+    runs = _runs(now, top)
+    consequences = [
+        Consequence(names[feature], words, wording.answers[answer], [names[f] for f in then])
+        for feature, own in runs.items()
+        for words, (answer, then) in own
+    ]
+    likeliest, lines = _so_far(now, top, label, proba)[0], lines_of(now, top, label, proba, runs)
     return Reason(likeliest, _purchases(now)[:top], wording.answers[label], consequences, lines)
+
+
+def lines_of(
+    now: Situation, top: int, label: int, proba: Array, runs: dict[int, list[Run]] | None = None
+) -> list[str]:
+    """The text of `explain`, for a case whose answer so far is `label` and `proba`."""
+    lines = [_so_far(now, top, label, proba)[1], *_why_not_the_likeliest(now, label, proba)]
+    for feature, own in (_runs(now, top) if runs is None else runs).items():
+        lines += _what_would_follow(now, feature, own, label)
+    return lines if now.asked else [*lines, *_what_led_here(now)]
+
+
+def _runs(now: Situation, top: int) -> dict[int, list[Run]]:
+    """Where the results would lead, for the first `top` features that are asked for."""
+    asked = now.asked[:top] if now.traits.explains else []
+    return {feature: now.runs(feature) for feature in asked}
 
 
 def without_what_ifs(now: Situation, top: int, answer: Answer, handed_over: bool) -> Reason:
@@ -140,7 +152,7 @@ def _why_not_the_likeliest(now: Situation, label: int, proba: Array) -> Iterator
 
 def _what_would_follow(now: Situation, feature: int, runs: list[Run], label: int) -> Iterator[str]:
     wording, name = now.wording, now.wording.name(feature)
-    covers_all = acts_in_steps(now.policy) or wording.choices(feature)
+    covers_all = now.traits.is_exact or wording.choices(feature)
     if covers_all and len(runs) == 1 and runs[0].outcome.answer == label:
         yield f"No result of {name} alone changes the answer."
         return
@@ -152,10 +164,10 @@ def _what_would_follow(now: Situation, feature: int, runs: list[Run], label: int
 
 def _what_led_here(now: Situation) -> Iterator[str]:
     wording, deciding, others = now.wording, list[str](), list[str]()
-    asks_for = now.policy.asks_for if isinstance(now.policy, Freezes) else now.state.known[0]
+    asks_for = now.state.known[0] if now.traits.read is None else now.traits.read
     for feature in np.flatnonzero(now.state.known[0]).tolist():
         is_used = asks_for[feature]
-        if acts_in_steps(now.policy):
+        if now.traits.is_exact:
             words, decides = now.ground(feature)
         else:
             words, decides = wording.value(feature, now.given[feature]), is_used

@@ -1,13 +1,14 @@
 """Where other values of one feature would take a case. The page's what_if.js does the same."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.capabilities import Explains
+from cwcf.core.capabilities import Explains, Freezes
 from cwcf.core.conditions import NO_HIGH, NO_LOW, Bound, as_values
 from cwcf.core.ledger import Ledger
 from cwcf.core.policy import Policy, State
@@ -20,6 +21,14 @@ from cwcf.plans.wording import Wording
 def acts_in_steps(policy: Policy) -> bool:
     """Whether it acts exactly alike between its cut points, as one that can be written out does."""
     return isinstance(policy, Explains) and is_written_out(policy)
+
+
+class Traits(NamedTuple):
+    """What a policy can do. They are looked up once, as a check against a Protocol is slow."""
+
+    explains: bool  # it has cut points
+    is_exact: bool  # it acts exactly alike between them
+    read: Array | None  # (F,): the features that it may look at, if it says
 
 
 class Outcome(NamedTuple):
@@ -66,6 +75,11 @@ class Situation:
     asked: list[int]  # what it is waiting for
     waited: bool  # a delayed result of that round is in
     ranges: dict[int, str]  # the values that were given as "<0.5", and so are not known exactly
+
+    @cached_property
+    def traits(self) -> Traits:
+        read = self.policy.asks_for if isinstance(self.policy, Freezes) else None
+        return Traits(isinstance(self.policy, Explains), acts_in_steps(self.policy), read)
 
     def stretches(self, feature: int) -> list[Stretch]:
         """The number line, cut at the policy's thresholds and around prerequisites' values."""
@@ -120,28 +134,36 @@ class Situation:
         here, anew = self.outcomes(feature, values), self.outcomes_of_new_cases(feature, values)
         return list(zip(here, anew, strict=True))
 
+    def examples(self, feature: int) -> list[float]:
+        """The values that `runs` tries: each choice, or else one number of each stretch."""
+        if count := self.wording.choices(feature):
+            return list(map(float, range(count)))
+        return [stretch.example for stretch in self._tried(feature)]
+
+    def _tried(self, feature: int) -> list[Stretch]:
+        # Among rough cut points, the example of the last stretch would be no round number.
+        return self.stretches(feature)[: None if self.traits.is_exact else -1]
+
     def runs(self, feature: int) -> list[Run]:
         """The feature's values by outcome. The words of each run cover no value with another.
 
         Where a policy's cut points are only rough, a run of numbers is shown by one example.
         """
         wording, found = self.wording, []
-        if count := wording.choices(feature):
+        if wording.choices(feature):
             codes: dict[Outcome, list[int]] = {}
-            for code, outcome in enumerate(self.outcomes(feature, list(map(float, range(count))))):
+            for code, outcome in enumerate(self.outcomes(feature, self.examples(feature))):
                 codes.setdefault(outcome, []).append(code)
             return [Run(wording.among(feature, own), outcome) for outcome, own in codes.items()]
-        stretches = self.stretches(feature)
-        if not (is_exact := acts_in_steps(self.policy)):
-            stretches = stretches[:-1]  # the example of the last is no round number
-        if not stretches:
+        if not (stretches := self._tried(feature)):
             return []
         outcomes = self.outcomes(feature, [stretch.example for stretch in stretches])
         for outcome, pairs in groupby(zip(outcomes, stretches, strict=True), lambda pair: pair[0]):
             own = [stretch for _, stretch in pairs]
-            words = wording.between(feature, own[0].low, own[-1].high)
-            example = wording.value(feature, own[len(own) // 2].example)
-            found.append(Run(words if is_exact else example, outcome))
+            if self.traits.is_exact:
+                found.append(Run(wording.between(feature, own[0].low, own[-1].high), outcome))
+            else:
+                found.append(Run(wording.value(feature, own[len(own) // 2].example), outcome))
         return found
 
     def ground(self, feature: int) -> tuple[str, bool]:

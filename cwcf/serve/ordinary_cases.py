@@ -1,0 +1,208 @@
+"""The next steps of many cases at once, for a model whose steps cannot be remembered.
+
+A `Case` takes a few milliseconds, nearly all of it NumPy's overhead on arrays of one row. Most
+requests need little of what it does: nothing is pending or set aside, and no limit has to be
+explained. Those are worked out together here, with the same result. The others are left to `Case`.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.ledger import Ledger
+from cwcf.core.policy import State
+from cwcf.core.remembering import remembering
+from cwcf.core.resuming import has_prerequisites, in_use, resume
+from cwcf.core.terms import BUDGET_SLACK
+from cwcf.export.description import feature_names, json_label
+from cwcf.runtime.cases.case_file import censored
+from cwcf.runtime.cases.limits import NONE_LEFT, NONE_PAYS
+from cwcf.runtime.cases.reasons import lines_of
+from cwcf.runtime.cases.what_if import Outcome, Situation, Stretch, Traits
+from cwcf.runtime.model import Model
+from cwcf.serve.log import kept_out_of_the_log
+from cwcf.serve.requests import CaseRequest
+
+Step = dict[str, Any]
+TOP = 3  # classes, and features that are asked for, that a reason names; as in `Case.reason`
+
+
+@dataclass(frozen=True)
+class _Prepared(Situation):
+    """A situation whose what-ifs have been worked out already, along with those of other cases."""
+
+    shared: Any = None  # the `OrdinaryCases`, which holds what is the same for every case
+    found: dict[int, list[Outcome]] = field(default_factory=dict)
+
+    @property
+    def traits(self) -> Traits:
+        return self.shared.traits
+
+    def stretches(self, feature: int) -> list[Stretch]:
+        return self.shared.stretches(feature)
+
+    def examples(self, feature: int) -> list[float]:
+        return self.shared.examples(feature)
+
+    def outcomes(self, feature: int, values: list[float]) -> list[Outcome]:
+        return self.found[feature]
+
+
+class OrdinaryCases:
+    def __init__(self, model: Model, hints: bool) -> None:
+        self.model, self.hints, self.names = model, hints, feature_names(model)
+        self.policy, self.terms = model.acting_policy, model.acting_terms
+        self.classes = [json_label(label) for label in model.classes.tolist()]
+        self.labels = [json_label(label) for label in model.wording.answers]
+        nothing = np.full((1, len(self.names)), np.nan)
+        state = Ledger(self.terms, nothing).state
+        blank = Situation(self.policy, self.terms, model.wording, state, nothing[0], [], False, {})
+        self.stretches, self.examples = cache(blank.stretches), cache(blank.examples)
+        self.traits = blank.traits
+
+    @staticmethod
+    def suit(model: Model) -> bool:
+        return not (model.plan or model.final_model or model.acting_loss.OF_A_NUMBER)
+
+    @kept_out_of_the_log()
+    @remembering()
+    def steps(self, requests: list[CaseRequest]) -> list[Step | None]:
+        """For each request, its step if it is an ordinary one. Far-out values are not warned of."""
+        steps: list[Step | None] = [None] * len(requests)
+        if not (places := [at for at, own in enumerate(requests) if self._is_plain(own)]):
+            return steps
+        state, rounds, is_usual = self._states([requests[at] for at in places])
+        terms, ledger = self.terms, Ledger(self.terms, state.values)
+        rows = np.flatnonzero(is_usual)
+        asked = np.zeros_like(state.bought)
+        if len(rows):
+            asked[rows] = ledger.next_round(state[rows], self.policy)
+        has_to_explain = ~asked.any(1) | state.unavailable.any(1)
+        if not len(rows := np.flatnonzero(is_usual & ~(has_to_explain & self._is_limited(state)))):
+            return steps
+        state, rounds, asked = state[rows], rounds[rows], asked[rows]
+        places, (labels, proba) = [places[row] for row in rows], self.policy.classify(state, terms)
+        prices = terms.bill(state.paid(terms) | asked) - state.spent
+        any_left, waited = state.for_sale(terms).any(1), state.bought & terms.is_delayed
+        explained = [row for row, at in enumerate(places) if self.hints and requests[at].explained]
+        situations = self._situations(state, asked, explained)
+        for row, at in enumerate(places):
+            due, label = self._named(asked[row]), int(labels[row])
+            by_round: dict[int, list[str]] = {}
+            for name, number in zip(self.names, rounds[row].tolist(), strict=True):
+                by_round.setdefault(number, []).append(name)
+            lines = lines_of(situations[row], TOP, label, proba[row]) if row in situations else []
+            shown = proba[row].tolist() if self.hints or not due else []
+            steps[at] = {
+                "next": due,
+                "pending": [],
+                "price": as_money(prices[row]),
+                "label": None if due else self.labels[label],
+                "proba": dict(zip(self.classes, shown, strict=False)),
+                "spent": as_money(state.spent[row]),
+                "ordered": 0.0,
+                "waits": int(state.waits[row]),
+                "rounds": [by_round[own] for own in sorted(by_round) if own >= 0]
+                + [due] * bool(due),
+                "waited": self._named(waited[row]),
+                "cannot_order": {},
+                "why_it_stops": None if due else NONE_PAYS if any_left[row] else NONE_LEFT,
+                "stopped_by": [],
+                "warnings": [],
+                "set_aside": [],
+                "reason": "\n".join(lines),
+            }
+        return steps
+
+    def _named(self, mask: Array) -> list[str]:
+        return [self.names[feature] for feature in mask.nonzero()[0].tolist()]
+
+    def _is_plain(self, request: CaseRequest) -> bool:
+        if self.hints and request.explained and self.traits.is_exact:  # it tries every threshold
+            return False
+        told = {own.feature for own in request.entries if own.status != "known"}
+        came = {own.feature for own in request.entries if not math.isnan(own.number)} & told
+        return (
+            not any(
+                own.status == "pending" or censored(own.given, own.number)
+                for own in request.entries
+            )
+            and all(map(told.issuperset, request.rounds or ()))
+            and request.waited <= came
+        )
+
+    def _states(self, requests: list[CaseRequest]) -> tuple[State, Array, Array]:
+        """The cases; each feature's round (n, F), or -1; and (n,) whether they are ordinary."""
+        terms, shape = self.terms, (len(requests), len(self.names))
+        values, told, rounds = np.full(shape, np.nan), np.zeros(shape, bool), np.full(shape, -1)
+        for row, request in enumerate(requests):
+            for status, feature, _, number in request.entries:
+                values[row, feature], told[row, feature] = number, status != "known"
+            if request.rounds is not None:
+                rounds[row, told[row]] = len(request.rounds)  # those in no round make a last one
+                for number, features in enumerate(request.rounds):
+                    rounds[row, list(features)] = number
+        if len(rows := np.flatnonzero([own.rounds is None for own in requests])):
+            ledger = Ledger(terms, np.where(told, np.nan, values)[rows])
+            none = np.zeros_like(told[rows])
+            rounds[rows] = resume(ledger, self.policy, told[rows], values[rows], none, False)
+        bought = told & ~np.isnan(values)
+        unavailable, spent = told & ~bought, terms.bill(terms.paid(bought, told))
+        steps, waits = (
+            _distinct(np.where(own, rounds, -1)) for own in (told, bought & terms.is_delayed)
+        )
+        used = in_use(values, bought, terms)
+        is_odd = (np.isnan(used) != np.isnan(values)) | ((rounds >= 0) & ~told)
+        is_odd |= unavailable & ~has_prerequisites(used, terms)
+        is_within = (spent <= terms.budget * BUDGET_SLACK) & (waits <= terms.max_waits)
+        state = State(used, bought, unavailable, spent, steps, waits)
+        return state, rounds, is_within & ~is_odd.any(1)
+
+    def _is_limited(self, state: State) -> Array:
+        """(n,): whether the budget or the cap on waits may forbid any test."""
+        terms, committed = self.terms, state.paid(self.terms) | state.owed(self.terms)
+        dearest = terms.bill(committed) + np.where(committed, 0, terms.quote(committed)).max(1)
+        return (dearest > terms.budget) | (state.waits >= terms.max_waits)
+
+    def _situations(self, state: State, asked: Array, rows: list[int]) -> dict[int, _Prepared]:
+        """As `Situation.outcomes`, for the features that all these `rows` are asked for."""
+        terms, wording, situations = self.terms, self.model.wording, {}
+        trials: list[tuple[int, int, float]] = []
+        for row in rows:
+            due, own = asked[row].nonzero()[0].tolist(), state[row : row + 1]
+            standing = own, own.values[0], due, False, {}
+            situations[row] = _Prepared(self.policy, terms, wording, *standing, self)
+            for feature in due[:TOP] if self.traits.explains else []:
+                trials += [(row, feature, value) for value in self.examples(feature)]
+        if not trials:
+            return situations
+        cases, features, values = map(np.array, zip(*trials, strict=True))
+        ledger, told = (
+            Ledger(terms, state.values[cases]),
+            features[:, None] == np.arange(asked.shape[1]),
+        )
+        ledger.state = after = state[cases]
+        given, following = np.where(told, values[:, None], after.values), asked[cases] & ~told
+        ledger.record(np.arange(len(cases)), told, given, waited=True)
+        after.values[:] = in_use(given, after.bought, terms)
+        if (is_last := ~following.any(1)).any():
+            after.waits[:] += is_last & terms.is_delayed[features]
+            following[is_last] = ledger.next_round(after[is_last], self.policy)
+        labels = self.policy.classify(after, terms).label.tolist()
+        for (row, feature, _), label, then in zip(trials, labels, following, strict=True):
+            outcome = Outcome(label, tuple(then.nonzero()[0].tolist()))
+            situations[row].found.setdefault(feature, []).append(outcome)
+        return situations
+
+
+def _distinct(rounds: Array) -> Array:
+    """(n,): how many different rounds stand in each row of `rounds` (n, F), where -1 is none."""
+    return (np.diff(np.sort(rounds, 1), axis=1, prepend=-1) > 0).sum(1)
+
+
+def as_money(amount: float) -> float:
+    return float(f"{amount:.12g}")  # 0.1 + 0.2 is 0.3
