@@ -1,4 +1,8 @@
-"""A cluster submits a long training many times over. One that gets nowhere must not use them up."""
+"""Stops a cluster from resubmitting a training that makes no progress.
+
+A long training is submitted many times over, each time resuming from its checkpoint. One that gets
+nowhere must not use up all those attempts.
+"""
 
 import json
 from collections.abc import Iterator

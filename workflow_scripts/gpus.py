@@ -1,4 +1,4 @@
-"""Handing out GPUs to jobs. On one machine Snakemake only counts them."""
+"""Assigns GPUs to jobs. On a single machine Snakemake counts GPUs, but does not assign them."""
 
 import os
 import time
@@ -14,7 +14,10 @@ from cwcf.errors import CwcfWarning
 
 @contextmanager
 def slot() -> Iterator[None]:
-    """Make one GPU visible. CWCF_GPU_SLOTS names each GPU once for every job that may share it."""
+    """Waits for a free GPU slot, and makes only its GPU visible.
+
+    CWCF_GPU_SLOTS lists each GPU once for every job that may share it.
+    """
     slots = os.environ.get("CWCF_GPU_SLOTS")
     if not slots:  # no GPU, or a cluster that has assigned one
         yield

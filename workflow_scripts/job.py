@@ -39,7 +39,8 @@ def main(script: str, arguments: str) -> None:
 
 
 if __name__ == "__main__":
-    # Looking for garbage among torch's objects, on import and on exit, takes a second of each job.
+    # Collect garbage rarely. Scanning torch's objects on import and on exit takes a second of each
+    # job.
     gc.set_threshold(50_000)
     main(*sys.argv[1:])
     gc.freeze()

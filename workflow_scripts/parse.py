@@ -7,5 +7,5 @@ from cwcf.data.source import sources
 
 
 def main(dataset: str, output: str) -> None:
-    files = Downloader().locate(dataset)  # verified once more: one of the readers unpickles
+    files = Downloader().locate(dataset)  # verify again, since one reader unpickles its files
     importlib.import_module(sources()[dataset].module).read(dataset, files).save(output)

@@ -9,6 +9,7 @@ from planning.summary import gather
 
 def main(config: str, target: str | None, absent: dict[str, str], output: str) -> None:
     summary = gather(Plan.load(config), target, absent)
-    for older in Path(output).parent.glob("*.json"):  # so that going back to it rebuilds the report
+    # Delete older summaries, so that returning to their selection rebuilds the report.
+    for older in Path(output).parent.glob("*.json"):
         older.unlink()
     write_json(output, summary)

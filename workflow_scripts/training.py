@@ -41,7 +41,7 @@ def train(
     # Snakemake deletes the output of a job that ends just as its time is up. This copy spares the
     # retry a second training.
     copy = folder / "record.json"
-    # If only Snakemake was killed, this job's twin from that run may still be at work.
+    # If only Snakemake was killed, the same job from that run may still be at work.
     with FileLock(f"{scratch}.lock"):
         if Path(output).exists():
             return

@@ -24,11 +24,11 @@ OFFLINE = "CWCF_OFFLINE is set"
 
 
 class OutOfReach(InputError):
-    """A dataset's files cannot be had just now."""
+    """A dataset's files are not here, and cannot be downloaded now."""
 
 
 class WrongContents(Exception):
-    """A download or an archive does not hold the file that was pinned."""
+    """A download or an archive does not hold the file with the expected checksum."""
 
 
 def cache_folder() -> Path:
@@ -40,9 +40,10 @@ def is_offline() -> bool:
 
 
 def is_at_hand(name: str, source: Source | None = None) -> bool:
-    """Whether all files lie ready. Uses no network, and writes nothing.
+    """Tells whether all of a dataset's files are here and verified, without network or writing.
 
-    False if a Downloader would have to download or unpack one; OutOfReach if it could do neither.
+    Returns False if a `Downloader` would have to download or unpack one, and raises `OutOfReach` if
+    it could do neither.
     """
     source = _public(name, source)
     lacking = [file for file in source.files if not _sound_copy(file, source)]
@@ -76,6 +77,7 @@ class Downloader:
 
 
 def _public(name: str, source: Source | None) -> Source:
+    """Returns the dataset's source, or raises `OutOfReach` if no public copy of it is known."""
     source = source or sources()[name]
     if not source.files and not source.embedded:
         raise OutOfReach(
@@ -100,12 +102,15 @@ def _folders(source: Source) -> list[Path]:
 
 
 def _sound_copy(file: File, source: Source) -> Path | None:
+    """Returns a copy of the file with the right checksum from the cache or the mirror, or None."""
     places = (folder / file.name for folder in _folders(source))
     return next((place for place in places if _is_sound(place, file)), None)
 
 
 def _archives(file: File, source: Source) -> list[Path]:
-    """The publisher's zip in the cache or the mirror, under the names that browsers give it."""
+    """Finds the publisher's zip in the cache or the mirror, under any name a browser
+    may give it.
+    """
     name = PurePosixPath(urlsplit(file.url).path).name
     names = dict.fromkeys([name, unquote_plus(name)]) if file.member else {}
     places = [folder / spelling for folder in _folders(source) for spelling in names]
@@ -113,7 +118,10 @@ def _archives(file: File, source: Source) -> list[Path]:
 
 
 def _is_sound(path: Path, file: File) -> bool:
-    """A .gz is hashed by its contents, since it may have been compressed anew."""
+    """Tells whether the file has the expected checksum, or that in a receipt left by `_unpack`.
+
+    A .gz is hashed after decompression, since it may have been compressed anew.
+    """
     packed = file.name.endswith(".gz") and not file.name.endswith(".tar.gz")
     receipt = path.with_name(path.name + ".sha256")
     try:
@@ -138,7 +146,7 @@ def _obtain(file: File, source: Source, patience: Patience) -> Path:
     if is_offline():
         raise TransferFailed(OFFLINE)
     partial = cache / f".{hashlib.sha256(file.url.encode()).hexdigest()[:12]}.partial"
-    # What an earlier run left may be the start of another version of the file.
+    # Try twice: a partial file from an earlier run may be the start of another version.
     for _ in range(2):
         transfer(file.url, partial, patience)
         try:
@@ -164,7 +172,7 @@ def _unpack(download: Path, file: File, cache: Path) -> None:
         if not _is_sound(unpacked, file):
             if _sha256(download) != file.archive_sha256:
                 raise WrongContents
-            with atomic(cache / f"{file.name}.sha256") as receipt:  # its archive vouches for it
+            with atomic(cache / f"{file.name}.sha256") as receipt:  # the whole archive is verified
                 receipt.write(_sha256(unpacked).encode())
         with unpacked.open("rb") as source, atomic(cache / file.name) as target:
             shutil.copyfileobj(source, target)

@@ -7,7 +7,7 @@ from cwcf.learners.training.missing_task import at_random, exactly
 
 
 def _ranks(x: Array) -> Array:
-    """Each value's place in its column, from 0 to 1; ties share theirs."""
+    """Returns each value's rank in its column, scaled from 0 to 1. Ties share their mean rank."""
     ranks = np.empty(x.shape)
     for feature, column in enumerate(x.T):
         ordered = np.sort(column)
@@ -16,7 +16,10 @@ def _ranks(x: Array) -> Array:
 
 
 def by_observed_value(x: Array, random: np.random.Generator) -> Array:
-    """MAR: one feature is always there, and the higher it is, the more of the others go."""
+    """Returns a mask that is missing at random (MAR), given one feature that is never missing.
+
+    The higher that feature is in a row, the more of the row's other values are missing.
+    """
     rows, features = len(x), x.shape[1]
     driver = random.integers(features)
     priority = random.random(x.shape)
@@ -26,13 +29,21 @@ def by_observed_value(x: Array, random: np.random.Generator) -> Array:
 
 
 def by_own_value(x: Array, random: np.random.Generator) -> Array:
-    """MNAR: as many go as at random, but the highest values have e^4 times the lowest's odds."""
+    """Returns a mask that is missing not at random (MNAR): high values go missing more often.
+
+    Each row loses 0 to F-1 values, as under MCAR. A column's highest value has e^4 times the odds
+    of its lowest to be among them.
+    """
     counts = random.integers(x.shape[1], size=len(x))
     return exactly(counts, 4 * _ranks(x) + random.gumbel(size=x.shape))
 
 
 def draw(train: Array, valid: Array, test: Array, seed: int, curve_rows: int) -> dict[str, Array]:
-    """Every mask of one split. Those named by a count cover the first `curve_rows` test rows."""
+    """Draws all the masks of one split, by name.
+
+    The masks named "0", "1", ... hide exactly that many features, in the first `curve_rows` test
+    rows.
+    """
     random = np.random.default_rng([seed, 4])
     masks = {
         "static": at_random(train.shape, random),

@@ -32,9 +32,11 @@ def draw(
     group: Array | None = None,
     time: Array | None = None,
 ) -> list[Array]:
-    """Training, validation and test rows, shrunk alike to `max_rows` in all.
+    """Returns the indices of the training, validation and test rows for one seed.
 
-    Groups stay whole, and with times the test rows are the latest. `sizes` are then only shares.
+    If they exceed `max_rows` in all, each part is subsampled by the same factor. Groups stay whole,
+    and with times the test rows are the latest. In those two cases `sizes` give only the
+    proportions.
     """
     rows = Rows(np.empty((len(y), 0)), y, group=group, time=time)
     if len(y) < max(5, sum(sizes or [])):

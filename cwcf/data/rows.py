@@ -38,7 +38,7 @@ class Dataset:
 
     @property
     def terms(self) -> Terms:
-        """Its own terms, or else the thesis's."""
+        """The dataset's own prices and error costs or, if it has none, those of the thesis."""
         prices = np.full(len(self.features), THESIS_PRICE)
         return self.own_terms or Terms.plain(prices, THESIS_ERROR_COST, len(self.classes))
 
@@ -69,7 +69,10 @@ _RULES = ("delayed", "wait_cost", "max_waits", "requires", "mandatory")
 
 
 def _rules(terms: Terms | None) -> dict[str, Any]:
-    """Only those in use, so that a dataset with none has the same bytes in every version."""
+    """Returns the terms' `_RULES` that differ from their defaults.
+
+    Defaults are left out so that a dataset with no such rules has the same bytes in every version.
+    """
     usual = {key: getattr(Terms, key) for key in _RULES}
     return {key: vars(terms)[key] for key in usual if terms and vars(terms)[key] != usual[key]}
 

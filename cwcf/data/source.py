@@ -1,4 +1,4 @@
-"""Where a built-in dataset comes from. Light: the Snakefile imports it."""
+"""Where a built-in dataset comes from. The Snakefile imports this, so it must import quickly."""
 
 import importlib
 import pkgutil
@@ -28,7 +28,7 @@ class Source:
     files: tuple[File, ...] = ()
     poster_sizes: tuple[int, int, int] | None = None  # training, validation and test rows
     embedded: bool = False  # needs no files
-    best_return: tuple[float, float] | None = None  # bounds on it, at the thesis's terms
+    best_return: tuple[float, float] | None = None  # bounds on the best possible return
     revision: int = 1  # raise it when `read` gives other arrays
     module: str = field(default="", compare=False)
 

@@ -29,7 +29,7 @@ def as_floats(x: Array) -> Array:
 
 
 def normalisation(dataset: Dataset, parts: dict[str, Array]) -> dict[str, Array]:
-    """The row numbers, with the map into [0, 1] that the training rows give."""
+    """Returns the split's row indices, plus the scaling into [0, 1] fitted on its training rows."""
     scaler = unit_scaler(as_floats(dataset.x[parts["train"]]))
     return parts | {"offset": scaler.offset, "scale": scaler.scale}
 

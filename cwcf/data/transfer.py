@@ -13,7 +13,7 @@ PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
 
 
 class TransferFailed(Exception):
-    """Its message is the cause, as a clause."""
+    """A download failed. The message is the cause, worded to fit within a longer sentence."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,12 @@ class Patience:
     timeout: tuple[float, float] = (5, 30)  # to connect, and between two pieces of an answer
     tries: int = 3
     backoff: float = 1  # doubles with every try
-    longest_retry_after: int = 120  # a server that asks for a longer wait is asked again sooner
+    longest_retry_after: int = 120  # a longer Retry-After from the server is cut to this
 
     def session(self) -> requests.Session:
         retry = urllib3.Retry(
             total=self.tries - 1,
-            other=0,  # such as a bad certificate, which will not mend
+            other=0,  # no retry for other errors, such as a bad certificate
             status_forcelist=PASSING_FAULTS,
             backoff_factor=self.backoff,
             retry_after_max=self.longest_retry_after,
@@ -41,9 +41,10 @@ class Patience:
 
 
 def transfer(url: str, path: Path, patience: Patience) -> None:
-    """Completes `path`, which may hold the start of the file. What arrived stays after a failure.
+    """Downloads `url` into `path`, resuming after any bytes that `path` already holds.
 
-    A transfer that breaks off goes on from where it stopped, for as long as it gets further.
+    A transfer that breaks off is resumed for as long as it makes progress. After a failure, what
+    has arrived stays in `path`.
     """
     host, furthest, fruitless = urlsplit(url).netloc, _size(path), 0
     with patience.session() as session:

@@ -10,7 +10,7 @@ from cwcf.core.terms import Terms
 
 
 def entries(file: Path) -> dict[str, str]:
-    """What follows each feature's name in one of his files."""
+    """Parses one of Turney's files into a mapping from each feature's name to the text after it."""
     lines = (line.split(":") for line in file.read_text().splitlines() if ":" in line)
     return {feature: text.strip(" \t.") for feature, text in lines}
 
@@ -23,6 +23,7 @@ def priced(expense: Path, group: Path, error_costs: Array) -> tuple[list[str], T
     members = np.array(
         [[own == letter for letter in sorted(set(letters) - {""})] for own in letters]
     )
-    # The first test of a group pays its full price, so the fee is what the others are spared.
+    # The first test of a group costs its full price and the others a discounted one, so the
+    # difference is the group's fee.
     fees = ((full - discounted)[:, None] * members).max(0).round(2)
     return list(expenses), Terms(discounted, ErrorMatrix(error_costs), members.astype(float), fees)

@@ -38,7 +38,7 @@ def read_dataset(
     time: str | None = None,
     weights: str | None = None,
 ) -> Dataset:
-    """The arguments are the keys of an entry under `tables` in the config."""
+    """Reads a user's table. The arguments are the keys of an entry under `tables` in the config."""
     columns = RecordColumns(id, split_by, time, weights)
     if test_rows and columns.names:
         raise InputError(
@@ -51,7 +51,7 @@ def read_dataset(
     )
     cases = read_all_cases(path, target, ignore, categorical, reading)
     table = with_outcomes(cases, target)
-    if test_rows:  # they are counted in the file, where some may have no outcome
+    if test_rows:  # count only those of the file's last rows that have an outcome
         test_rows = len(set(table.rows) & set(cases.rows[-test_rows:]))
     classes, y = number_classes(read_labels(table, target), path)
     left_out = named_columns(table, [target, *ignore])

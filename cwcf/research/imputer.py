@@ -11,12 +11,12 @@ from cwcf.core.arrays import Array
 from cwcf.learners.training.scaling import Scaler, z_scaler
 
 IMPUTATIONS, SWEEPS, NEAREST, DONORS = 5, 8, 5, 2000
-RIDGE = 1e-3  # a row; keeps collinear columns, and more columns than rows, solvable
+RIDGE = 1e-3  # for each training row; keeps collinear or too many columns solvable
 
 
 @dataclass(frozen=True)
 class Imputer:
-    """M chains of regressions, of each column on all others, with real values for the holes."""
+    """M chains of regressions of each column on the others. Gaps get values from real rows."""
 
     offset: Array  # (F,)
     scale: Array  # (F,)
@@ -75,7 +75,9 @@ class Imputer:
     def _fill(
         self, chain: int, column: int, z: Array, rows: Array, random: np.random.Generator
     ) -> None:
-        """Each hole takes the value of a donor whose regression value is close to its own."""
+        """Fills each missing value from a random donor row whose predicted value is close to its
+        own.
+        """
         scores = self.donor_scores[chain, column]
         place = scores.searchsorted((z @ self.slopes[chain, column])[rows])
         place = place.clip(NEAREST, len(scores) - NEAREST) + random.integers(
@@ -84,7 +86,9 @@ class Imputer:
         z[rows, column] = self.donor_values[chain, column, place.clip(0, len(scores) - 1)]
 
     def impute(self, x: Array, seed: int) -> Array:
-        """(M, n, F): completed copies of `x`, whose rows and columns all keep their places."""
+        """Returns M completed copies of `x` as (M, n, F), with rows and columns in the
+        same order.
+        """
         random, holes = np.random.default_rng(seed), np.isnan(x)
         start = np.nan_to_num(Scaler(self.offset, self.scale, -8, 8)(x))
         rows_of = {

@@ -3,7 +3,7 @@
 from typing import Any, NotRequired, TypedDict
 
 Settings = dict[str, Any]  # a method's own, by name
-# Those whose version can change a result: the module, and the package that it comes in.
+# The libraries whose version can change a result: each module's name, and its package's.
 LIBRARIES = {
     "numpy": "numpy",
     "scipy": "scipy",
@@ -15,7 +15,7 @@ LIBRARIES = {
 
 
 class Training(TypedDict):
-    """All that tells one training job from another. Its hash is the job's key."""
+    """Everything that identifies a training job. Its hash is the job's key."""
 
     study: str
     dataset: str

@@ -11,7 +11,7 @@ from cwcf.research.stats import ALPHA, _finite
 
 
 def paired_p_value(differences: Sequence[float] | Array) -> float:
-    """By the t-test, which, unlike a bootstrap, keeps its level at five seeds."""
+    """Returns the p-value of the paired t-test, which unlike a bootstrap is valid at five seeds."""
     array = _finite(differences, None)
     if len(array) < 2 or not array.any():
         return 1.0
@@ -48,7 +48,9 @@ def upper_hull(spent: Array, accuracy: Array) -> Array:
 
 
 def area(spent: Array, accuracy: Array, majority: float, full_price: float) -> float:
-    """Between the curve and the majority rate, as a share of what perfect free answers would get.
+    """Returns the area between a trade-off curve and the majority rate.
+
+    It is scaled so that perfect answers at no cost would give 1.
 
     The curve starts at the majority rate with nothing spent, and stays level after its last point.
     """

@@ -37,7 +37,8 @@ def bca(values: Sequence[float] | Array, names: Sequence[object] | None = None) 
         return Estimate(mean, None, None, kept)
     if np.ptp(array) <= 1e-12 * np.abs(array).max():
         return Estimate(mean, mean, mean, kept)
-    if len(array) > MOST_JACKKNIFED:  # sums of random batches have the same mean, and its spread
+    # Jackknife random batches, whose mean and its error are the same.
+    if len(array) > MOST_JACKKNIFED:
         shuffled = np.random.default_rng(0).permutation(array - mean)
         sums = np.bincount(np.arange(len(array)) % MOST_JACKKNIFED, shuffled)
         array = mean + sums * MOST_JACKKNIFED / len(array)

@@ -1,1 +1,1 @@
-"""From the config to the jobs. The Snakefile imports this, so it stays light."""
+"""Turns the config into jobs. The Snakefile imports this, so it must import quickly."""

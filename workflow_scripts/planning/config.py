@@ -1,4 +1,4 @@
-"""The checked config: its shape by the schema, then the names and files that it refers to."""
+"""Validates the config: first its shape by the schema, then the names and files it refers to."""
 
 import fnmatch
 import re
@@ -14,14 +14,15 @@ from planning.identity import TABLE_FILES
 from planning.schema import at, validated
 
 OPTIONAL = ("studies", "datasets", "methods", "seeds", "lambdas", "settings", "tables")
-# Rules, and folders that lie beside a dataset's own.
+# Names that a table may not have: those of rules, and of folders that lie beside a dataset's own.
 RESERVED = [
     *["all", "fetch", "parse", "parse_table", "split", "normalise", "mask", "impute", "summarise"],
     *["train_costly", "train_missing", "train_tradeoff", "report", "report_only", "estimate"],
     *["summarise_dataset", "report_dataset", "try_fetch", "unknown", "train_budget", "train_holes"],
     *["data", "runs", "logs", "checkpoints", "summary", "tables", "figures"],
 ]
-# A table may have had one of these names before the catalogue did. It then takes its place.
+# Datasets added to the catalogue after a user's table could already have their name. Such a table
+# keeps the name, and hides the built-in dataset.
 ADDED_LATER = ("thyroid",)
 
 
@@ -70,7 +71,7 @@ def one_of(value: Any, valid: Iterable[str], what: str) -> str:
 
 
 def seed_list(seeds: int | list[int] | None) -> list[int]:
-    """A count of seeds stands for those from 0."""
+    """Returns a sorted list of seeds. A count n stands for the seeds 0 to n - 1."""
     if seeds is None:
         raise InputError(
             "The preset gives no `seeds`, or no `curve_seeds`. Give a count or a list."
@@ -137,7 +138,7 @@ def _check_contents_and_presets(config: dict[str, Any], datasets: list[str]) -> 
 def _check_options(
     place: tuple[str, ...], options: dict[str, Any], groups: list[str], presets: list[str]
 ) -> None:
-    """The names in a preset, or in one of its `by_dataset` entries."""
+    """Checks the names that are used in a preset, or in one of its `by_dataset` entries."""
     for key, value in options.items():
         for entry in value if isinstance(value, dict | list) else []:
             with _under(*place, key):
@@ -157,5 +158,6 @@ def _check_options(
                     for name in value[entry]:
                         one_of(name, methods(), "method")
                 elif key.endswith("settings"):
-                    # Built-in methods come first. Another package's may match a pattern by chance.
+                    # Check against the first match only, which is a built-in method if any. Another
+                    # package's method may match a pattern by chance.
                     methods()[_matching(entry)[0]].settings(value[entry] or {})

@@ -1,9 +1,9 @@
-"""Migrating the results of cwcf 0.1.0, whose file names hash source code and not revisions.
+"""Migrates the results of cwcf 0.1.0, whose file names hash source code instead of revisions.
 
-Each record is rewritten in today's format, as revision 1 of its method. It gets today's key, and
-so counts as done, if its old name can be worked out again from this config's data and splits.
-`format_1_release.json` lists what 0.1.0 held, and the hashes of its source in each of the two
-ways in which Pythons print it.
+Each record is rewritten in today's format, as revision 1 of its method. If its old name can be
+recomputed from this config's data and splits, it also gets today's key, and so counts as done.
+`format_1_release.json` lists the methods and datasets of 0.1.0 and the hashes of its source. There
+are two sets of hashes, since they depend on the version of Python.
 """
 
 import json
@@ -80,7 +80,7 @@ def _key_in_name(path: Path) -> str:
 
 
 def _rewrite(path: Path, run: OldRecord, identity: dict[str, str] | None) -> bool:
-    """Stores `run` in today's format, named for its key. False if it is so already."""
+    """Rewrites `run` in today's format, named for its key. Returns False if it already is."""
     own = identity or {"key": _key_in_name(path)}
     target = path.with_name(path.name.replace(_key_in_name(path), own["key"]))
     if target.exists() and target != path:  # a later training holds the key

@@ -1,7 +1,8 @@
-"""Where a result is keyed. A file's name holds a hash of everything that decides its contents.
+"""The keys of results.
 
-Code enters only through declared revisions: a method's, a dataset reader's, and those below. So
-an edit that changes no result reruns nothing, and a key is the same on every machine and Python.
+A file's name holds a hash of everything that determines its contents. Code enters the hash only
+through declared revisions: a method's, a dataset reader's, and those below. So an edit that changes
+no result reruns nothing, and a key is the same on every machine and Python.
 """
 
 import hashlib
@@ -13,7 +14,8 @@ from typing import Any
 from cwcf.data.source import sources
 from cwcf.research.records import Training
 
-# Raise one when its step gives another result from the same inputs. All that follows it reruns.
+# Raise a step's revision when it gives another result from the same inputs. That step and all that
+# depend on it then run again.
 REVISIONS = {
     "parse_table": 1,
     "split": 1,
@@ -26,7 +28,8 @@ REVISIONS = {
     "budget": 1,
     "holes": 1,
 }
-# What a kind of file adds to the revision of `parse_table`, so that runs on other kinds stand.
+# Added to the revision of `parse_table` for these kinds of file only, so that a change in one
+# reader leaves the runs on other kinds valid.
 FILE_REVISIONS = dict.fromkeys(
     [".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".ods", ".json", ".parquet"], 1
 )
@@ -50,22 +53,29 @@ def table_contents(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def table_key(table: dict[str, Any]) -> str:
-    """Of a user's table: its files' bytes and how they are read, but not where they lie."""
+    """Returns the key of a user's table, from its files' contents and options but not
+    their paths.
+    """
     added = sum(FILE_REVISIONS.get(ending.lower(), 0) for ending in Path(table["path"]).suffixes)
     return digest(REVISIONS["parse_table"] + added, table_contents(table))
 
 
 def dataset_key(name: str) -> str:
-    """Of a catalogue's dataset: its files' checksums and its reader's revision."""
+    """Returns the key of a built-in dataset, from its files' checksums and its reader's
+    revision.
+    """
     source = sources()[name]
     return digest(name, source.revision, [file.sha256 for file in source.files])
 
 
 def preparation_key(step: str, inputs: dict[str, str], arguments: dict[str, object]) -> str:
-    """Of a split, a scaling, a set of masks or an imputer. `inputs` holds keys, by role."""
+    """Returns the key of a split, a scaling, a set of masks or an imputer.
+
+    `inputs` holds the keys of the steps that it reads, by role.
+    """
     return digest(step, REVISIONS[step], inputs, arguments)
 
 
 def run_key(about: Training, inputs: dict[str, str]) -> str:
-    """Of a training: study, method, revision, settings, seed, budget, lambdas and its inputs."""
+    """Returns a training's key, from everything in `about` and the keys of its inputs."""
     return digest(REVISIONS[about["study"]], about, inputs)

@@ -15,13 +15,14 @@ from cwcf.errors import InputError
 
 PROBE_SECONDS = 300  # importing torch from a network drive can take minutes
 REFERENCE_GFLOPS = 60  # of one core of the machine on which workload.py was fitted
-# Left alone, glibc hands a step's tensors back to the system and faults them in again for the
-# next, which can take a quarter of a training. Other allocators ignore these variables.
+# By default glibc returns a step's freed tensors to the system, and pays page faults to get the
+# memory back for the next. That can take a quarter of a training. Other allocators ignore these
+# variables.
 KEEP_FREED_MEMORY = {"MALLOC_TOP_PAD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 
 
 def cpus() -> int:
-    """Those that this process may use, a container's quota included."""
+    """Returns the number of cores that this process may use, allowing for a container's quota."""
     count = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
@@ -50,7 +51,10 @@ def listed_gpus() -> list[str]:
 
 
 def gpu_faults(gpus: list[str], probe: list[str]) -> dict[str, str]:
-    """Why each GPU that cannot train cannot. `probe` is a command that fails with the reason."""
+    """Returns the reason for each GPU that cannot train.
+
+    `probe` is a command that fails with it.
+    """
 
     def fault(gpu: str) -> str | None:
         environment = os.environ | {"CUDA_VISIBLE_DEVICES": gpu}
@@ -73,11 +77,16 @@ def slowness() -> float:
         start = time.perf_counter()
         matrix @ matrix
         best = min(best, time.perf_counter() - start)
-    return float(REFERENCE_GFLOPS / (2e-9 * 256**3 / best)) ** 0.5  # only part of a job is products
+    # The root, as only part of a job is matrix products.
+    return float(REFERENCE_GFLOPS / (2e-9 * 256**3 / best)) ** 0.5
 
 
 def claim(folder: Path) -> FileLock:
-    """Held until the process ends, however it ends: unlike Snakemake's lock, it is never stale."""
+    """Locks the results folder, or raises if another run holds it.
+
+    The lock is released when the process ends, however it ends, so unlike Snakemake's it is never
+    stale.
+    """
     lock = FileLock(folder / ".lock", thread_local=False)
     try:
         lock.acquire(blocking=False)

@@ -39,9 +39,10 @@ class Plan:
 
     @cached_property
     def optional_datasets(self) -> dict[str, str | None]:
-        """Those that nobody named and whose files are needed but not at hand. Uses no network.
+        """The datasets that the config does not name, and whose files are needed but absent.
 
-        Each has the reason why it is out of reach, or None if fetching it is worth a try.
+        Each maps to the reason why it is out of reach, or to None if a download is worth a try.
+        This uses no network.
         """
         from cwcf.data.download import OutOfReach, is_at_hand
 
@@ -79,7 +80,7 @@ class Plan:
         return sources()[name].shape
 
     def trainings(self, dataset: str) -> list[Step]:
-        """Those that the config asks for on a dataset."""
+        """Returns the training steps that the config asks for on a dataset."""
         if dataset not in self._trainings:
             self._trainings[dataset] = [
                 self._keep(step)

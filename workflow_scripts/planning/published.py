@@ -1,4 +1,4 @@
-"""The runs that cwcf publishes, and which of a plan's trainings can stand beside them."""
+"""The published runs, and which of a plan's trainings can be paired with them for `compare`."""
 
 import json
 from dataclasses import dataclass
@@ -20,7 +20,10 @@ PRESET = "standard"
 
 @cache
 def published_runs() -> list[RunRecord]:
-    """Those of the published report. RFE keeps the size that all its published seeds chose."""
+    """Returns the runs of the published report.
+
+    RFE has the subset size that is best over all its published seeds.
+    """
     lines = map(json.loads, JOBS.read_text("utf-8").splitlines())
     runs = at_one_size(
         [line["run"] for line in lines if line.get("shown", True) and "side_run" not in line["run"]]

@@ -26,7 +26,8 @@ def validated(config: dict[str, Any]) -> dict[str, Any]:
     schema = yaml.safe_load(Path(__file__).with_name("config.schema.yaml").read_text())
     config = _typed(config, schema)
     errors = Draft202012Validator(schema).iter_errors(config)
-    # A mistyped key is also a missing one, and the typo is the more useful news.
+    # A mistyped key is reported both as unknown and as missing. The former is the more useful
+    # message.
     if error := min(errors, key=lambda found: found.validator == "required", default=None):
         raise InputError(_message(error))
     return config
@@ -44,7 +45,11 @@ def _types(schema: dict[str, Any]) -> list[str]:
 
 
 def _typed(value: Any, schema: dict[str, Any]) -> Any:
-    """`--config` and YAML deliver some numbers as text, and a list of one may be given bare."""
+    """Converts a config value to the type that its schema asks for, where that is possible.
+
+    `--config` and YAML deliver some numbers as text, and a list of one item may be given as the
+    item alone.
+    """
     types = _types(schema)
     if value is None or not types:
         return value

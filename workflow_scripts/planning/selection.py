@@ -11,7 +11,8 @@ from planning.config import seed_list, source_of
 
 Seeds = int | list[int]  # a count from 0, or the seeds themselves
 LENGTHS = ("episodes", "steps", "window", "effort", "rounds")
-# A user's table joins these only when named: one ignores its prices, and one fits four times.
+# Studies that run on a user's table only if the config names them: `budget` ignores its prices, and
+# `holes` fits four times.
 ON_REQUEST = ("budget", "holes")
 
 
@@ -28,7 +29,7 @@ class Selection:
     config: dict[str, Any]
 
     def preset(self, dataset: str, name: str | None = None) -> list[dict[str, Any]]:
-        """The preset, then what it says of this dataset; later entries win."""
+        """Returns the preset, followed by its entries for this dataset. Later entries win."""
         preset = self.config["presets"][name or self.config["preset"]]
         own = [
             entry
@@ -39,10 +40,11 @@ class Selection:
         return [preset, *own]
 
     def option(self, dataset: str, key: str) -> Any:
+        """Returns a preset's option for this dataset, or None if it is not set."""
         return next((layer[key] for layer in reversed(self.preset(dataset)) if key in layer), None)
 
     def datasets(self) -> list[str]:
-        """Those of a run with no target."""
+        """Returns the datasets to run when the command names no single one as its target."""
         config = self.config
         usual = [name for study in config["contents"].values() for name in study["datasets"]]
         usual = [name for name in usual if not self.option(name, "only_when_named")]
@@ -72,7 +74,7 @@ class Selection:
         return config["studies"] if named else shared
 
     def methods(self, dataset: str) -> list[tuple[str, str]]:
-        """(study, method) pairs."""
+        """Returns the (study, method) pairs to run on a dataset."""
         return [
             (study, name)
             for study in self.studies(dataset)
@@ -115,7 +117,7 @@ class Selection:
         return self.config["seeds"] or seed_list(seeds)
 
     def side_runs(self, study: str, dataset: str, method: str) -> list[SideRun]:
-        """A config that names its own seeds has none."""
+        """Returns a method's side runs on a dataset. There are none if the config sets `seeds`."""
         entries = {} if self.config["seeds"] else self.option(dataset, "side_runs") or {}
         found, length = [], methods()[method].effort_scales
         for name, entry in entries.items():
@@ -132,7 +134,7 @@ class Selection:
     def settings(
         self, study: str, dataset: str, method: str, preset: str | None = None
     ) -> Settings:
-        """As this run has them, or as the unmodified `preset` would."""
+        """Returns a method's settings in this run or, given `preset`, in that preset unmodified."""
         overrides: Settings = {}
         for layer in [*self.preset(dataset, preset), *([] if preset else [self.config])]:
             for key in ("settings", f"{study}_settings"):
@@ -141,7 +143,7 @@ class Selection:
         return methods()[method].identifying_settings(overrides)
 
     def is_cut_short(self, study: str, dataset: str, method: str) -> bool:
-        """Trained for under half as long as `standard` would."""
+        """Tells whether the method trains for under half as long as it would under `standard`."""
         own, standard = (
             self.settings(study, dataset, method, preset) for preset in (None, "standard")
         )

@@ -19,7 +19,7 @@ class Step:
 
     @property
     def about(self) -> Training:
-        """Only a training has it."""
+        """The description of the training. Other kinds of step have none."""
         return self.arguments["about"]
 
     @property

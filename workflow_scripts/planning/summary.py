@@ -28,7 +28,11 @@ REPORT_CODE = (
 
 
 def summary_key(plan: Plan, runs: list[str], absent: dict[str, str]) -> str:
-    """Changes with the selection, and with any edit of the report's code, templates or figures."""
+    """Returns the summary's key, which changes whenever the report must be rebuilt.
+
+    That is when the selection of runs or the installed versions change, or the report's code,
+    templates or published figures are edited.
+    """
     package = Path(cwcf.__file__).parent
     files = [path for pattern in REPORT_CODE for path in package.glob(pattern)]
     made_by = sorted(path for path in [*files, Path(__file__)] if path.suffix != ".pyc")
@@ -54,7 +58,10 @@ def read_record(path: Path) -> RunRecord:
 
 
 def current_or_newest(steps: list[Step]) -> list[Path | None]:
-    """Each training's own file, or else its newest one of another revision, data or settings."""
+    """Returns each training's result file or, failing that, its newest stale one, or None.
+
+    A stale file is one of another revision, other data or other settings.
+    """
     return [
         Path(step.output) if step.is_done else next(iter(step.other_results()), None)
         for step in steps
@@ -68,7 +75,7 @@ def by_method(steps: list[Step]) -> list[list[Step]]:
 
 
 def reported(step: Step, path: Path, cut_short: bool) -> RunRecord:
-    """The record at `path`, with how it relates to the training that is asked for."""
+    """Reads the record at `path`, and notes how it differs from the training that is asked for."""
     run = read_record(path)
     if step.arguments["is_private"]:
         run.pop("cases", None)  # earlier versions stored single rows of a user's table
@@ -82,7 +89,7 @@ def reported(step: Step, path: Path, cut_short: bool) -> RunRecord:
 
 
 def installed_versions() -> dict[str, str]:
-    """Of Python and of the libraries that can change a result. Imports none of them."""
+    """Returns the versions of Python and of `LIBRARIES`, without importing the libraries."""
     found = {"python": platform.python_version()}
     for package in LIBRARIES.values():
         for name in (package, f"{package}-cpu"):

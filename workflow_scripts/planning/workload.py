@@ -20,7 +20,7 @@ def weights(*sizes: int) -> int:
 
 
 def transformer_pass(settings: Settings, tokens: float) -> float:
-    """Seconds to take one row forward."""
+    """Returns the seconds that one forward pass of the transformer takes for one row."""
     width = settings["width"]
     per_token = (4 + 2 * settings["expansion"]) * width**2 + 2 * tokens * width + 250 * width
     layers = settings["layers"] - 0.7  # the last one computes a single token
@@ -114,10 +114,10 @@ def seconds(about: Training, shape: Shape) -> float:
 
 
 def minutes_to_request(about: Training, shape: Shape) -> int:
-    """Of a cluster, with room for the estimate's error."""
+    """Returns the minutes to request from a cluster, with room for the estimate's error."""
     return 10 + int(3 * seconds(about, shape) / 60)
 
 
 def memory_mb(shape: Shape) -> int:
-    """With room for a CUDA context."""
+    """Returns the megabytes to request for a job, with room for a CUDA context."""
     return 2500 + shape[0] * shape[1] * 50 // 10**6

@@ -1,4 +1,4 @@
-"""CIFAR-10 in grey at 20 x 20, as the poster uses it; `cifar2` sets classes 0-4 against 5-9."""
+"""CIFAR-10 in grey at 20 x 20, as the poster uses it. `cifar2` is classes 0-4 against 5-9."""
 
 import pickle
 import tarfile
@@ -32,7 +32,7 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def read(name: str, files: list[Path]) -> Dataset:
-    """The batches are pickles: give this only an archive whose hash has matched."""
+    """Reads the archive. Its batches are pickles, so its hash must have been verified first."""
     # 32 and 20 pixels both divide 160; each new pixel is the mean of the area that it covers.
     shrink = np.repeat(np.eye(32, dtype=np.float32), 5, 0).reshape(20, 8, 32).mean(1)
     images, labels = [], []

@@ -21,7 +21,7 @@ SOURCES = {
     "cube": Source(
         "CUBE", CREDIT, (ROWS, 2 * BLOCK, CLASSES), embedded=True, best_return=(79.9, 82.8)
     ),
-    # The best policy buys the context first, for 3, and goes on as on CUBE.
+    # The best policy buys the context first, at a price of 3, and then acts as on CUBE.
     "cube_nm": Source(
         "CUBE-NM",
         CREDIT,
@@ -33,7 +33,9 @@ SOURCES = {
 
 
 def distributions() -> tuple[Array, Array]:
-    """The mean and the standard deviation, by class and feature, in a coded block."""
+    """Returns the (class, feature) means and standard deviations in the block that
+    holds the bits.
+    """
     label, place = np.arange(CLASSES)[:, None], np.arange(BLOCK)
     is_bit = (label <= place) & (place < label + 3)
     bits = label >> (place - label).clip(0) & 1  # the least significant comes first

@@ -1,4 +1,4 @@
-"""The thesis's two Gaussians. It gives no parameters; these fit what it says of them."""
+"""The thesis's two Gaussian classes. It gives no parameters, so ours fit its description."""
 
 from pathlib import Path
 
@@ -22,7 +22,8 @@ COVARIANCES = [
     np.outer(deviations, deviations) * np.array([[1, 0.8], [0.8, 1]]) for deviations in DEVIATIONS
 ]
 ROWS_A_CLASS = 10_000
-# By quadrature, the best policy buys feature 1 just when feature 0 lies here.
+# The best policy buys feature 1 exactly when feature 0 lies in this range, as found by numerical
+# integration.
 OVERLAP = (7.2, 29.7)
 
 

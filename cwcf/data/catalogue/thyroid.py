@@ -25,7 +25,8 @@ SOURCES = {
         revision=1,
     )
 }
-# Ours, as the publisher gives none: the names of its classes 1 to 3, and what each mistake costs.
+# The names of the publisher's classes 1 to 3, and the error costs. It gives neither, so both are
+# ours.
 CLASSES = ["overt", "mild", "normal"]
 ERROR_COSTS = np.array([[0.0, 200, 3000], [200, 0, 1000], [200, 200, 0]])
 

@@ -24,15 +24,15 @@ from cwcf.research.networks.feed_forward import mlp
 from cwcf.research.networks.masked_predictor import encode, pretrain
 from cwcf.research.reinforcement.environment import Environment
 
-PENALTIES = np.geomspace(1, 16, 5)  # the paper's alpha: in nats, for each mistake's worth of price
-OPENING_ROWS = 256  # with nothing in hand every row is as near as any other, so this many are used
-VALIDATION_ROWS = 300  # each takes a search at every step, for every penalty
+PENALTIES = np.geomspace(1, 16, 5)  # the paper's alpha: nats per unit of price / mistake
+OPENING_ROWS = 256  # neighbours used when nothing is known, since all rows are then equally near
+VALIDATION_ROWS = 300  # few, as each row takes a search at every step, for every penalty
 STATES_AT_ONCE = 50_000  # that go through the predictor together
 
 
 @dataclass(frozen=True, eq=False)
 class AacoPolicy:
-    """As it searches the training rows in use, it cannot be saved without them."""
+    """The AACO policy. It searches the training rows at prediction time, so it must keep them."""
 
     predictor: nn.Module
     scaler: Scaler
@@ -52,7 +52,8 @@ class AacoPolicy:
     def _nearest(self, x: Array, count: int) -> Array:
         """(n, count): the training rows that are nearest on each row's known features."""
         known, theirs = ~np.isnan(x), np.nan_to_num(self.train_x)
-        # A hole has variance 1. The terms that are the same for all training rows are left out.
+        # Expected squared distances, in which a missing training value has mean 0 and variance 1.
+        # Terms that are the same for all training rows are left out.
         distances = known @ (theirs**2 + np.isnan(self.train_x)).T - 2 * np.nan_to_num(x) @ theirs.T
         return distances.round(9).argsort(1, kind="stable")[:, :count]
 

@@ -19,7 +19,7 @@ from cwcf.research.trees.flat import Trees
 from cwcf.research.trees.forests import as_trees
 from cwcf.research.trees.priced_regression import Binned, grow
 
-STEP = 1.0  # on the mean residual; the logistic's slope is at most 1/4, so this is cautious
+STEP = 1.0  # times a leaf's mean residual; cautious, as the logistic's slope is at most 1/4
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,10 @@ class Booster:
         self.sign = 2 * train.y - 1
 
     def __call__(self, routes: Array, charge: float) -> tuple[Trees | None, Trees]:
-        """Returns a gate that predicts `routes` (n,), and a cheap model for the rows that stay.
+        """Fits a gate that predicts `routes` (n,), and a cheap model for the rows that it keeps.
 
-        Their trees are grown in turns, so that they share features. With no route there is no gate.
+        Their trees are grown alternately, so that each can reuse the other's features for free. If
+        all `routes` are 0, the gate is None.
         """
         train, settings = self.train, self.settings
         count = min(len(train), settings.tree_rows)
@@ -102,7 +103,8 @@ def fit(task: Task, settings: Settings, run: Run) -> GatedPolicy:
     forest = RandomForestClassifier(settings.forest_trees, oob_score=True, random_state=run.seed)
     with quietly():
         forest.fit(train.x, train.y, train.weight)
-    # Out of bag: in its own sample a forest is always right, and would draw every row.
+    # Use out-of-bag probabilities. On its own training rows a forest is always right, so the gate
+    # would send it every row.
     dear_right = forest.oob_decision_function_[np.arange(len(train)), train.y].clip(1e-3)
     dear, boost = as_trees(forest, 2), Booster(train, task.terms, settings, run.seed)
     policies = []

@@ -1,4 +1,4 @@
-"""The planner of an agent that has one trained model, and a choice of rules for when to stop."""
+"""A planner for agents that train once, and then choose a stopping rule on validation rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -75,16 +75,17 @@ def first_uses(trees: Trees, x: Array) -> tuple[Array, Array]:
 
 
 def prune(trees: Trees, mass: Array, x: Array, terms: Terms) -> Trees:
-    """Minimise the mean tree's error cost plus the mean spending of the rows `x`.
+    """Prunes the trees to minimise their average error cost plus the mean spending on rows `x`.
 
-    `mass` is the share of its tree's training rows in each node.
+    `mass` holds, for each node, the share of its tree's training rows that reach it.
     """
     nodes, inner = len(mass), np.flatnonzero(trees.feature != LEAF)
     errors = mass * (trees.value @ terms.error_costs).min(1) / len(trees.roots)
     gains = np.zeros(nodes)
     gains[inner] = errors[inner] - errors[trees.children[inner]].sum(1)
-    # A split needs its parent, and the purchase of its feature by every row that reaches it;
-    # a purchase needs that row's fee. Items are numbered nodes, then purchases, then fees.
+    # The closure's constraints: keeping a split requires its parent, and that every row which
+    # reaches it buys its feature. A purchase requires that the row pays the group's fee. Items are
+    # numbered in the order nodes, purchases, fees.
     splits, rows = first_uses(trees, x)
     features, groups = terms.members.shape
     purchases, purchase = np.unique(rows * features + trees.feature[splits], return_inverse=True)

@@ -18,9 +18,10 @@ from cwcf.research.reinforcement.q_policy import QPolicy, at, best, legal_action
 
 class Network(transformer_dqn.Network):
     def forward(self, x: Tensor, known: Tensor) -> Tensor:
-        """A state has no order, so the known features are put in the one that it would buy them in.
+        """Returns the Q-values of a state, after putting its known features in an order.
 
-        For a case that followed the agent, that is the order in which they were bought.
+        The decoder needs an order, and a state has none. So we use the order in which the agent
+        itself would buy them. For a case that followed the agent, that is the true order.
         """
         left, order = known.clone(), known.new_zeros(len(x), 0, dtype=torch.long)
         q = x.new_zeros(len(x), x.shape[1] + self.error_costs.shape[1])

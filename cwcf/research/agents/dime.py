@@ -27,8 +27,10 @@ from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.q_policy import at, best
 
 ROUNDS = 20
-FREE = 1e-6  # in mistakes: what a free feature counts as costing, so that ratios are finite
-# The paper's penalty: the nats that a purchase must bring for each mistake's worth of its price.
+# Added to each price, in units of one mistake, so that a free feature's ratio is finite.
+FREE = 1e-6
+# The paper's penalty: the least information, in nats, that a purchase must bring per unit of its
+# price. Prices are in units of one mistake.
 PENALTIES = np.geomspace(0.25, 32, 15)
 
 
@@ -44,14 +46,14 @@ class Network(nn.Module):
         """Log probabilities (..., C), and each feature's information (..., F) in nats."""
         states = encode(x, known)
         log_proba = self.predictor(states).log_softmax(-1)
-        # No feature can tell more than is still unknown of the class.
+        # A feature's information about the class cannot exceed the class's remaining entropy.
         entropy = -(log_proba.exp() * log_proba).sum(-1, keepdim=True).detach()
         return log_proba, entropy * self.value(states).sigmoid()
 
 
 @dataclass(frozen=True)
 class DimePolicy:
-    """The paper's penalised policy: it buys while the information is worth `penalty` a price."""
+    """The paper's penalised policy: it buys while information per price exceeds `penalty`."""
 
     network: Network
     scaler: Scaler
@@ -116,7 +118,11 @@ class Learner:
     def purchases(
         self, x: Tensor, present: Tensor, epsilon: Tensor | float
     ) -> tuple[Tensor, Tensor]:
-        """The known masks (T + 1, n, F) on each row's path, and the features (T, n) chosen."""
+        """Plays T epsilon-greedy purchases for each row.
+
+        Returns the masks of known features after each step (T + 1, n, F), and the features chosen
+        (T, n).
+        """
         environment = self.environment
         masks, actions = [torch.zeros_like(present)], []
         for _ in range(self.length):
@@ -142,7 +148,7 @@ class Learner:
 
     @torch.no_grad()
     def validate(self) -> float:
-        """The mean cross-entropy over every length of the greedy path."""
+        """Returns the validation cross-entropy, averaged over the steps of the greedy path."""
         self.network.eval()
         valid = self.valid
         known, _ = self.purchases(valid.x, valid.present, 0)

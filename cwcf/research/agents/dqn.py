@@ -22,11 +22,11 @@ from cwcf.research.reinforcement.frozen_values import FrozenValues
 from cwcf.research.reinforcement.q_policy import ILLEGAL, QPolicy, best, legal_actions
 from cwcf.research.reinforcement.replay import Replay, play
 
-RIGHT, WRONG = 1, 2  # a right answer earns 1 and a wrong one 2 less
-SCALE = 10  # of the network's outputs over the rewards; at 1, Adam's steps drown the prices
+RIGHT, WRONG = 1, 2  # a right answer earns 1, and a wrong one 1 - 2 = -1
+SCALE = 10  # outputs are this many times the rewards; at 1, Adam's noise drowns the prices
 UPDATES_AN_EPISODE = 3
-WORTH_SKIPPING = 200  # units in the last hidden layer, from which the dead ones are skipped
-PROBES = 2048  # states from the replay, of which one must fire a unit for it to count as live
+WORTH_SKIPPING = 200  # a last hidden layer of at least this many units has its dead ones skipped
+PROBES = 2048  # a unit counts as dead if none of this many replayed states activates it
 
 
 def encode(x: Tensor, known: Tensor) -> Tensor:
@@ -95,7 +95,7 @@ class Learner:
         refresh = max(1, settings.episodes // settings.target_refreshes)
         together = max(1, min(250, refresh // 4))  # episodes are played a batch ahead
         most = 4 if self.task.features <= 32 else 1  # episodes whose updates are prepared together
-        self.frozen_values.forget()  # as a resumed training must
+        self.frozen_values.forget()  # clear the cache, which a resumed training would lack too
         for start in episodes[::together]:
             played = range(start, min(start + together, episodes.stop))
             self.epsilon = max(0.1, 0.1 ** (2 * start / settings.episodes))
@@ -116,7 +116,10 @@ class Learner:
         return len(episodes) * UPDATES_AN_EPISODE
 
     def skip_dead_units(self) -> None:
-        """The thesis's high rate kills half of a wide layer. A GPU gains nothing by skipping it."""
+        """Leaves the last hidden layer's dead ReLU units out of the computation, for speed on a
+        CPU. The thesis's high learning rate kills half of a wide layer. A GPU gains nothing by
+        skipping them.
+        """
         environment, optimiser = self.environment, self.optimiser
         if environment.x.is_cuda or self.settings.hidden[-1] < WORTH_SKIPPING:
             return
@@ -142,7 +145,9 @@ class Learner:
         return torch.where(explores, any_of(explorable), best(q, legal)), 1.0
 
     def update(self, count: int) -> None:
-        """`count` updates, whose batches and successor states are prepared at once."""
+        """Makes `count` gradient updates, whose batches and successor states are
+        prepared at once.
+        """
         environment, online, size = self.environment, self.online, self.settings.batch
         slots, numbers = self.replay.draw_steps(count * size)
         rows, asked, actions, _ = self.replay.steps_at(slots, numbers)

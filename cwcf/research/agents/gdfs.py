@@ -30,7 +30,8 @@ from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.q_policy import ILLEGAL, best
 
 ROUNDS = 20
-# It stops once the expected cost of its answer is under this many times the next feature's price.
+# The stopping rules to try: stop once the expected error cost is under this many times the next
+# feature's price.
 RISK_MULTIPLES = np.geomspace(0.5, 32, 13)
 
 
@@ -128,7 +129,7 @@ class Learner:
 
     @torch.no_grad()
     def validate(self) -> float:
-        """The mean cross-entropy over every length of the path, with no noise."""
+        """Returns the validation cross-entropy, averaged over the steps of the noise-free path."""
         self.network.eval()
         valid = self.valid
         asked = self.path(valid.x, valid.present, valid.x.new_zeros(self.length, 1, 1))[1:]

@@ -27,9 +27,10 @@ def candidates(task: Task, train: Rows, count: int, seed: int) -> list[int]:
 
 
 def smooth_cost(features: Array, train: Rows, valid: Rows, task: Task) -> float:
-    """The validation error cost of k nearest neighbours on `features`.
+    """Returns a smoothed validation error cost of k nearest neighbours on `features`.
 
-    Each answer counts by how near it is to the best one, so that subsets seldom tie.
+    Instead of taking the best answer alone, it weights each answer by how close its expected cost
+    is to the least, so that subsets seldom tie.
     """
     neighbours = KNeighborsClassifier(min(len(train), 15, int(len(train) ** 0.5)))
     valid = columns(valid, features)

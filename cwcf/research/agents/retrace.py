@@ -162,7 +162,8 @@ class Learner:
             buying, ending = self.network(x, known).tensor_split([environment.features], 1)
             loss = nn.functional.mse_loss(ending, self.final_rewards(rows, known))
             if self.settings.level_start:
-                # A purchase starts at its least worth: paying, then answering as now.
+                # Start a purchase's Q-value at its lower bound: pay, and then give the best answer
+                # as of now.
                 floor = ending.detach().amax(1, keepdim=True) - environment.quote(known)
                 loss = loss + nn.functional.mse_loss(buying, floor)
             optimiser.step(loss)
@@ -174,7 +175,7 @@ class Learner:
         follow(self.target, self.network)
 
     def act(self, rows: Tensor, asked: Tensor, step: int) -> tuple[Tensor, Tensor]:
-        """An epsilon-greedy action for each row, and the probability that it had."""
+        """Returns an epsilon-greedy action for each row, and the probability of choosing it."""
         present = self.environment.present[rows]
         legal = self.legal(asked, present)
         greedy = best(self.network(self.environment.x[rows], asked & present), legal)

@@ -22,7 +22,7 @@ from cwcf.research.reinforcement.environment import Environment
 from cwcf.research.reinforcement.q_policy import QPolicy, at, best, legal_actions
 
 RIGHT, WRONG = 1, 2  # so an answer's Q is 2p - 1
-LOSS_MEMORY = 50  # updates, over which a normalised loss's usual size is averaged
+LOSS_MEMORY = 50  # updates over which each loss is averaged, to normalise it
 
 
 class Network(nn.Module):
@@ -102,7 +102,7 @@ class Learner:
         return self.rows[episodes], self.orders[episodes].long()
 
     def weighed(self, *losses: Tensor) -> Tensor:
-        """The answer's loss plus the weighted measurement loss, if there is one.
+        """Returns the answer head's loss plus the weighted loss of the measurement head, if given.
 
         With `normalised`, each is first divided by its running mean, so that they have one scale.
         """

@@ -1,7 +1,8 @@
-"""XGBoost, which sends a missing value down a default branch.
+"""XGBoost, which sends a missing value down a default branch that it learns at each split.
 
-Trained on complete rows it has learned no such branch: that is the thesis's Full baseline.
-`xgboost_masked`, a control of ours, trains on several copies of the rows with different holes.
+Trained on complete rows, it has no missing values to learn that from: this is the thesis's Full
+baseline. `xgboost_masked`, a control of ours, trains on several copies of the rows with different
+values missing.
 """
 
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ class RetraceSettings:
     window: int = 200  # the poster's time scale, in updates
     windows: int = 6  # at most; three without a new best end the run
     batch: int = 512  # transitions
-    stretch: int = 16  # the most purchases of one episode in a batch, which must span many rows
+    stretch: int = 16  # the most steps of one episode in a batch, so that a batch spans many rows
     fresh: int = 128  # transitions played for each update
     replay: int = 5000  # episodes
     rate: float = 2e-3
@@ -23,8 +23,8 @@ class RetraceSettings:
     improved: bool = True  # double Q, dueling and Retrace
     pretrain: bool = False
     hpc: bool = False
-    # Ours: no purchase starts ahead of another. It is meant for short trainings on narrow
-    # tables; on MNIST and Forest it does worse than the authors' random start.
+    # Our addition: all purchases start with equal Q-values. It is meant for short trainings on
+    # narrow tables. On MNIST and Forest it does worse than the authors' random start.
     level_start: bool = True
     shared_scale: bool = False  # one z-score for all features, as the authors have for pixels
 
@@ -40,7 +40,8 @@ class AdaptGbrtSettings:
         0.5,
         0.8,
     )  # the paper's p_full, chosen on validation
-    charges: tuple[float, ...] = (0.03, 0.15)  # of a split, over lambda; likewise
+    # Factors on a new feature's price at a split; chosen likewise.
+    charges: tuple[float, ...] = (0.03, 0.15)
     forest_trees: int = 40
     rows: int = 20_000
     tree_rows: int = 3000  # drawn afresh for each tree
@@ -50,7 +51,7 @@ class AdaptGbrtSettings:
 class BudgetPruneSettings:
     trees: int = 40
     leaves: int = 1000  # at most, in a tree
-    feature_shares: tuple[float, ...] = (0.0, 0.6)  # tried at a split; 0 is the square root
+    feature_shares: tuple[float, ...] = (0.0, 0.6)  # features tried at a split; 0 is sqrt(F)
     # A tree's error on its own rows overstates what a split gives the forest, so the prices are
     # also tried this many times higher. Both lists are chosen from on validation rows.
     markups: tuple[float, ...] = (1.0, 2.5, 6.0, 15.0)

@@ -66,7 +66,10 @@ class BareQNetwork:
         return self._activations(states)[-1][:, 1:]
 
     def squared_error_gradients(self, states: Tensor, wanted: Tensor, counted: Tensor) -> None:
-        """Fills `gradients` for the mean of (Q - wanted)^2, in which only `counted` cells err."""
+        """Fills `gradients` with those of the mean of (Q - wanted)^2.
+
+        Only the cells marked in `counted` contribute an error, but the mean is over all cells.
+        """
         *inputs, output = self._activations(states)
         errors = (output @ self.dueling).sub_(wanted).mul_(counted).mul_(2 / wanted.numel())
         slope = errors @ self.dueling.T

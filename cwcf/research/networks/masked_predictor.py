@@ -18,7 +18,7 @@ def encode(x: Tensor, known: Tensor) -> Tensor:
 def pretrain(
     predictor: nn.Module, environment: Environment, steps: int, batch: int, rate: float
 ) -> None:
-    """Trains `predictor` on random subsets of the features, of every size alike."""
+    """Trains `predictor` on random subsets of the features, with all sizes equally likely."""
     optimiser = Optimiser(predictor)
 
     def step() -> None:

@@ -26,7 +26,9 @@ class Block(nn.Module):
         )
 
     def forward(self, tokens: Tensor, visible: Tensor | None, outputs: int) -> Tensor:
-        """(B, T, width) -> (B, outputs, width): only the first `outputs` tokens go on."""
+        """Maps (B, T, width) to (B, outputs, width): only the first `outputs` tokens
+        are updated.
+        """
 
         def by_head(part: Tensor) -> Tensor:  # -> (B, heads, T, width / heads)
             return part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
@@ -53,7 +55,8 @@ class Encoder(nn.Module):
 
     def tokens(self, values: Tensor, features: Tensor) -> Tensor:
         """(B, T + 1, width): the start token, then one for each of `features` (B, T)."""
-        # Centred and stretched, so that a value weighs as much as its feature from the start.
+        # Centre and stretch the value, so that at initialisation its embedding weighs as much as
+        # the feature's.
         embedded = self.embed_value((values[..., None] - 0.5) * 6)
         named = nn.functional.embedding(features, self.embed_feature)
         tokens = (embedded.tanh() if self.tanh else embedded) + named
@@ -77,7 +80,9 @@ class Encoder(nn.Module):
         return self.norm(tokens)
 
     def trimmed(self, values: Tensor, features: Tensor, present: Tensor | None = None) -> Tensor:
-        """Algorithm 3: the context is just `features` (B, T) and their `values`, in [0, 1]."""
+        """The thesis's Algorithm 3: encodes only `features` (B, T) and their `values`,
+        in [0, 1].
+        """
         tokens = self.tokens(values, features)
         visible = None
         if present is not None:
@@ -87,7 +92,9 @@ class Encoder(nn.Module):
         return self.norm(tokens[:, 0])
 
     def masked(self, x: Tensor, present: Tensor) -> Tensor:
-        """Algorithm 2: all F tokens, of which no query attends to the missing ones."""
+        """The thesis's Algorithm 2: encodes all F tokens, with the missing ones masked in
+        attention.
+        """
         features = torch.arange(x.shape[1], device=x.device).expand_as(x)
         return self.trimmed(torch.where(present, x, 0), features, present)
 

@@ -12,10 +12,11 @@ from cwcf.learners.training.task import Task
 
 
 class Environment:
-    """What training episodes are played in.
+    """The training rows as an environment in which episodes are played.
 
-    A state is a training row and the mask of the features that it has `asked` for. Money is
-    counted in units of one mistake. Prices and the rule of what is for sale are the ledger's own.
+    A state is a training row and the mask of the features that it has `asked` for. Money is counted
+    in units of one mistake. The bill and the rule of what is for sale use the same code as the
+    ledger.
     """
 
     def __init__(self, task: Task, scaler: Scaler, device: str) -> None:

@@ -12,7 +12,10 @@ FOLDS = 3
 
 
 def fit_hpc(task: Task, seed: int) -> tuple[Classifier, Array]:
-    """The classifier, and its answers on the training rows: out of fold, not to flatter it."""
+    """Returns the classifier, and its answers on the training rows.
+
+    The answers are out of fold, so that the agent does not learn to overrate it.
+    """
     train = task.train
     model = best_of(strong_estimators(train, seed), np.arange(task.features), train, task).model
     assert isinstance(model, Calibrated)

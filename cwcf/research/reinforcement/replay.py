@@ -9,7 +9,8 @@ from torch import Tensor
 from cwcf.learners.training.device import NEVER, draw
 from cwcf.research.reinforcement.environment import Environment
 
-# Given rows, their asked masks and the step: each row's action, and the chance that it had.
+# Given rows, their masks of asked features and the step, it returns each row's action and the
+# probability of choosing it.
 Actor = Callable[[Tensor, Tensor, int], tuple[Tensor, Tensor | float]]
 
 
@@ -101,11 +102,11 @@ class Replay:
         return self.steps_at(*self.draw_steps(count))
 
     def stretches(self, count: int, longest: int) -> tuple[Steps, Tensor]:
-        """`count` consecutive transitions of random episodes, laid end to end, for Retrace.
+        """Draws `count` transitions as runs of consecutive steps of random episodes, for Retrace.
 
-        Of an episode with more than `longest` steps, one random piece is taken; neighbouring pieces
-        overlap by a step. Also returns a mask of the steps at which a piece ends before its
-        episode.
+        The runs are laid end to end. An episode of more than `longest` steps is cut into pieces
+        that overlap by one step, and one piece is taken at random. Also returns a mask of the steps
+        at which a piece ends before its episode does.
         """
         episodes = self.draw_episodes(count)
         lengths = self.store.lengths[episodes]

@@ -7,7 +7,9 @@ from torch import Tensor
 def retrace_returns(
     rewards: Tensor, goes_on: Tensor, values: Tensor, taken: Tensor, traces: Tensor, longest: int
 ) -> Tensor:
-    """G[t] = min(0, r[t] + V[t+1] + c[t+1] (G[t+1] - Q[t+1])), or r[t] where an episode ends.
+    """Returns the Retrace targets G, capped at 0.
+
+    G[t] = min(0, r[t] + V[t+1] + c[t+1] (G[t+1] - Q[t+1])), or r[t] where an episode ends.
 
     Inputs have T + 1 steps and the result T: the last step serves only to bootstrap.
     """

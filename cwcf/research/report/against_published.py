@@ -30,11 +30,16 @@ def pair(
 
 
 def side(own: stats.Estimate, published: dict[str, float], metric: str) -> str:
-    """Where our figure lies against the published interval, or the figure if it has none."""
+    """Returns whether our mean agrees with the published figure, or is higher or lower.
+
+    It agrees if it is within `SLACK` of the published interval, or within what both intervals
+    together allow.
+    """
     ends = [end for end in published.values() if not math.isnan(end)]
     low, high = (own.mean if end is None else end for end in (own.low, own.high))
     lead = own.mean - published["value"]
-    # Of each interval, the arm that points to the other figure. Independent errors add in squares.
+    # Take from each interval the half that faces the other figure. Independent errors add in
+    # squares.
     if lead > 0:
         own_arm, their_arm = own.mean - low, max(ends) - published["value"]
     else:
@@ -45,7 +50,7 @@ def side(own: stats.Estimate, published: dict[str, float], metric: str) -> str:
 
 
 def mark(results: Results, study: str, dataset: str, method: str, metric: str) -> str:
-    """That side for one method on one dataset. Empty if it is unpublished, or too small a run."""
+    """Returns `side` for one method on one dataset, or "" if unpublished or too small a run."""
     found, runs = pair(results, dataset, method, study, metric), results.of(study, dataset, method)
     if not found or len(runs) < FEWEST_SEEDS or any(run["cut_short"] for run in runs):
         return ""
@@ -53,7 +58,10 @@ def mark(results: Results, study: str, dataset: str, method: str, metric: str) -
 
 
 def marked(results: Results, study: str, dataset: str, method: str, metric: str) -> Cell:
-    """Our figure for one of the thesis's methods, with its mark. The opening counts these cells."""
+    """Returns the cell of our figure for a thesis method, marked as agreeing, higher or lower.
+
+    The report's opening counts these marks.
+    """
     run = results.available(study, dataset, method)
     cell = ours(results.estimate(study, dataset, run, metric), metric)
     return replace(cell, mark=mark(results, study, dataset, run, metric))

@@ -1,4 +1,4 @@
-"""A summary of runs in; a folder with the report, its tables and its figures out."""
+"""Builds a folder with the report, its tables and its figures, from a summary of runs."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -30,7 +30,10 @@ def across(
 def steps(
     name: str, ladder: dict[str, str], template: Claim, where: tuple[str, ...]
 ) -> list[Claim]:
-    """A claim for each step of a `ladder` of methods and their titles, from the best down."""
+    """Returns a claim for each neighbouring pair of `ladder`: that the first beats the second.
+
+    `ladder` maps methods to their titles, from the best down, and `where` lists the datasets.
+    """
     return [
         replace(
             template,

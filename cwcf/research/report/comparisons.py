@@ -18,7 +18,8 @@ class Comparison:
     dataset: str
     first: str
     second: str | float  # a method, or a number to exceed
-    expected: str = "open"  # of first less second: more, less, tie, at least; or open, a question
+    # First minus second is claimed "more", "less", "tie" or "at least"; "open" is a question.
+    expected: str = "open"
 
     @property
     def methods(self) -> list[str]:
@@ -27,7 +28,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Finding:
-    """What the runs say of a comparison."""
+    """The measured result of a comparison: the paired differences by seed, and their test."""
 
     comparison: Comparison
     parts: list[Comparison] = field(default_factory=list)  # as they were run: one a dataset
@@ -38,7 +39,7 @@ class Finding:
 
     @cached_property
     def difference(self) -> stats.Estimate | None:
-        """With its BCa interval. None if the two methods share no seed."""
+        """The mean difference with its BCa interval, or None if the two methods share no seed."""
         return stats.bca(list(self.by_seed.values())) if self.by_seed else None
 
     @cached_property
@@ -59,7 +60,7 @@ class Finding:
 
 
 def differences(results: Results, study: str, metric: str, part: Comparison) -> dict[int, float]:
-    """First less second on one dataset, by seed."""
+    """Returns the first method's score minus the second's on one dataset, by seed."""
     if part.dataset not in results.datasets:
         return {}
     if isinstance(part.second, str):
@@ -71,14 +72,17 @@ def differences(results: Results, study: str, metric: str, part: Comparison) -> 
 def mean_differences(
     results: Results, study: str, metric: str, parts: list[Comparison]
 ) -> dict[int, float]:
-    """Each seed's mean over the parts, for the seeds that have them all."""
+    """Returns each seed's mean difference over the parts, for the seeds that have every part."""
     by_part = [differences(results, study, metric, part) for part in parts]
     seeds = sorted(set.intersection(*map(set, by_part))) if parts else []
     return {seed: fmean(found[seed] for found in by_part) for seed in seeds}
 
 
 def parts_of(results: Results, study: str, metric: str, claimed: Comparison) -> list[Comparison]:
-    """A paper's comparison on each dataset that has runs of it, with stand-ins where needed."""
+    """Expands a paper's comparison into one for each dataset on which it was run.
+
+    A method with too few runs is replaced by its stand-in (see `STAND_INS`).
+    """
     parts = []
     for dataset in THESIS if claimed.dataset == MEAN else [claimed.dataset]:
         first, second = results.available(study, dataset, claimed.first), claimed.second
@@ -90,6 +94,7 @@ def parts_of(results: Results, study: str, metric: str, claimed: Comparison) -> 
 
 
 def why_too_small(results: Results, study: str, parts: list[Comparison], seeds: int) -> str:
+    """Returns why these runs allow no verdict, or "" if they do."""
     if seeds < FEWEST_SEEDS:
         return f"Under {FEWEST_SEEDS} seeds."
     for part in parts:
@@ -108,7 +113,7 @@ def finding_of(
 
 
 def corrected(findings: Sequence[Finding]) -> list[Finding]:
-    """With p-values, after Holm's correction over the findings that have runs."""
+    """Returns the findings with p-values, Holm-corrected over those of them that have runs."""
     made = [finding for finding in findings if finding.by_seed]
     p_values = iter(holm([paired_p_value(list(finding.by_seed.values())) for finding in made]))
     return [

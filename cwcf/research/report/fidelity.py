@@ -25,7 +25,8 @@ STATED: dict[str, Settings] = {
 # The setting for an agent's length of training, the thesis's value, and its value on MiniBooNE.
 LENGTHS = {"dqn*": ("episodes", 30_000, 200_000), "transformer_dqn*": ("steps", 50_000, 300_000)}
 
-# Where those are not the paper's own words, by the first pattern that fits.
+# Where the stated settings come from, for the report's text. The first pattern that matches a
+# method is used.
 SOURCES = {
     "transformer_dqn*": "the paper (with chapter 4's sizes, as chapter 5 lists none)",
     **dict.fromkeys(["retrace*", "linear_q", "plain_dqn"], "the authors' program"),
@@ -45,7 +46,10 @@ def is_shorter(runs: Runs) -> bool:
 
 
 def departing(runs: Runs) -> str:
-    """Which stated settings one method's runs on one dataset lack. Empty if none."""
+    """Returns a sentence on the stated settings that these runs depart from, or "" if none.
+
+    The runs are those of one method on one dataset.
+    """
     method, found = runs[0]["method"], []
     for pattern, stated in STATED.items():
         for key, value in stated.items() if fnmatch(method, pattern) else []:

@@ -17,8 +17,10 @@ HOLDS, CONTRADICTED, SAME, UNCLEAR = "holds", "contradicted", "the same", "no cl
 NOT_RUN, TOO_SMALL = "not run", "too small a run to judge"
 AHEAD, BEHIND = "ahead", "behind"  # the answers to an open question
 MIXED = "mixed"  # of a cell whose comparisons are all settled, but differently
-MOST_SEEDS, LIKELY = 1000, 0.8  # in the count of seeds that would settle a comparison
-# What stands for a metric on validation rows, which have one draw of holes and no return.
+# `seeds_to_settle` tries up to this many seeds, and asks for this power.
+MOST_SEEDS, LIKELY = 1000, 0.8
+# The metric to use in place of each of these on validation rows, which have only one random mask
+# and no return.
 ON_VALIDATION = {
     "return": "total_cost",
     "mean_accuracy": "accuracy",
@@ -31,23 +33,29 @@ SEEN_ON_WINE = {"dqn": 10, "transformer_dqn": 10, "rfe_mlp": 20, "all_features":
 
 @dataclass(frozen=True)
 class Judgement:
-    """Of one comparison."""
+    """The verdict on one comparison, with what qualifies it."""
 
     finding: Finding
     verdict: str
     seen: str = NOT_RUN  # what the numbers alone would say
     too_small: str = ""  # why the verdict is withheld
     moved: float | None = None  # how far twice the training moves the difference, if tried
-    on_new_seeds: str | None = None  # the verdict of those not seen before, if they are enough
+    on_new_seeds: str | None = None  # the verdict from new seeds alone, if enough
 
 
 def margin_of(metric: str) -> float:
-    """Differences within it count as none: 2 points of return, or 0.01 of accuracy."""
+    """Returns the equivalence margin: a smaller difference in this metric counts as none.
+
+    It is 2 points of return, or 0.01 of accuracy.
+    """
     return {"return": 2.0, "features": 2 / 3}.get(metric, 0.01)  # a feature costs 3 points
 
 
 def reading(expected: str, interval: tuple[float, float] | None, sign: int, margin: float) -> str:
-    """What a difference's interval says of a claim. `sign` is 0 unless the difference is clear."""
+    """Returns the verdict that a difference's confidence interval gives on an `expected` result.
+
+    `sign` is the sign of the difference if that is significant, and otherwise 0.
+    """
     if interval is None:
         return UNCLEAR
     low, high = interval
@@ -68,7 +76,10 @@ def reading_of(finding: Finding, metric: str) -> str:
 
 
 def seeds_to_settle(finding: Finding, metric: str) -> int | None:
-    """How many seeds would give a verdict 4 times in 5, if the mean and spread are as seen."""
+    """Estimates how many seeds would give a verdict with 80% power, or None if over `MOST_SEEDS`.
+
+    It assumes that the mean and the spread of the differences stay as observed.
+    """
     values = list(finding.by_seed.values())
     mean, counts = fmean(values), np.arange(len(values) + 1, MOST_SEEDS + 1)
     errors = t.ppf(1 - ALPHA / 2 / finding.family, counts - 1) + norm.ppf(LIKELY)
@@ -101,11 +112,13 @@ def moved_by_doubling(results: Results, claim: Claim, parts: list[Comparison]) -
 
 
 def seeds_seen(claim: Claim, part: Comparison) -> int:
+    """Returns how many seeds of this comparison had been seen when the rule was written."""
     counts = SEEN_ON_WINE if (claim.study, part.dataset) == ("costly", "wine") else {}
     return min(counts.get(STAND_INS.get(method, method), USUALLY_SEEN) for method in part.methods)
 
 
 def on_new_seeds(claim: Claim, finding: Finding) -> Finding:
+    """Returns the finding with only the seeds that were unseen when the rule was written."""
     seen = min((seeds_seen(claim, part) for part in finding.parts), default=0)
     new = {seed: value for seed, value in finding.by_seed.items() if seed >= seen}
     return replace(finding, by_seed=new)
@@ -143,7 +156,10 @@ def judge(results: Results, claim: Claim) -> dict[str, list[Judgement]]:
 
 
 def together(verdicts: list[str]) -> str:
-    """A cell's verdict: one comparison can contradict a claim, and it takes all to hold."""
+    """Combines the verdicts on a cell's comparisons into one.
+
+    One contradicted comparison contradicts the claim, and the claim holds only if all of them hold.
+    """
     if {AHEAD, BEHIND} <= set(verdicts) or set(verdicts) == {HOLDS, SAME}:
         return MIXED
     order = (CONTRADICTED, NOT_RUN, TOO_SMALL, AHEAD, BEHIND, UNCLEAR, SAME, HOLDS)

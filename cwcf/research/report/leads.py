@@ -15,7 +15,7 @@ def are_other_revisions(results: Results, study: str, dataset: str, pair: list[s
 
 
 def leads(results: Results, study: str, dataset: str, method: str, rivals: list[str]) -> list[Cell]:
-    """A cell for each rival, above 0 where `method` is better, for a cost as for a return."""
+    """Returns a cell for each rival with the paired lead of `method`. Positive is always better."""
     metric = results.measure(study, dataset)
     pairs = [(rival, method) if metric.endswith("cost") else (method, rival) for rival in rivals]
     comparisons = [Comparison(dataset, *pair) for pair in pairs]

@@ -39,7 +39,7 @@ TABLES = {
 
 
 def in_words(items: list[str]) -> str:
-    """As in "a, b and c". An item that has a comma, as "CIFAR, 2 classes", gets brackets for it."""
+    """Joins items as "a, b and c". An item with a comma, as "CIFAR, 2 classes", uses brackets."""
     items = [re.sub(", (.*)", r" (\1)", item) for item in items]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 

@@ -138,7 +138,7 @@ def times_table(results: Results, methods: list[str]) -> Table:
         runs = results.of("costly", dataset, method)
         if not runs:
             return ABSENT
-        # Seconds on different machines share no median.
+        # Times from different machines do not compare, so take the median on the commonest one.
         machine = max(map(hardware, runs), key=counts.__getitem__)
         seconds = np.median([run["fit_seconds"] for run in runs if hardware(run) == machine])
         return Cell(f"{seconds:.1f}", marks[machine])

@@ -112,7 +112,7 @@ def estimates_figure(
     study: str,
     methods: list[str],
 ) -> Figure:
-    """A panel a dataset, a row a method."""
+    """Draws each method's estimate, with a panel for each dataset and a row for each method."""
     datasets, canvas = results.datasets_with(study, methods), None
     if datasets:
         canvas, axes = panels(
@@ -136,7 +136,10 @@ def estimates_figure(
 def mean_curve(
     runs: list[RunRecord], offset: float, factor: float
 ) -> tuple[list[float], list[stats.Estimate]]:
-    """Validation costs by update, as far as every run got, mapped to offset + factor * cost."""
+    """Returns the mean learning curve: update counts, and estimates of offset + factor * cost.
+
+    The cost is that on validation rows, and the curve ends where the shortest run did.
+    """
     points = list(zip(*(run["curve"] for run in runs), strict=False))
     return [by_seed[0][0] for by_seed in points], [
         stats.bca([offset + factor * point[1] for point in by_seed]) for by_seed in points
@@ -186,7 +189,7 @@ def learning_curves(results: Results, number: str, agents: list[str]) -> Figure:
 
 
 def poolable(results: Results, datasets: Sequence[str], wanted: Sequence[str]) -> list[str]:
-    """Those of `datasets` that may enter a mean beside the thesis's; none if one is alone."""
+    """Returns the `datasets` that may enter a mean beside the thesis's, or none if only one may."""
     found = [name for name in datasets if name in wanted and results.is_original(name)]
     return found if len(found) > 1 else []
 

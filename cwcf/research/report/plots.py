@@ -41,7 +41,7 @@ def draw_curve(
     estimates: Sequence[Estimate],
     interpolated: bool = False,
 ) -> None:
-    """An interpolated curve is marked only at its ends, as its points were not measured."""
+    """Draws a method's means and their band. An interpolated curve has markers only at its ends."""
     means = [estimate.mean for estimate in estimates]
     spacing = max(1, len(x) - 1 if interpolated else len(x) // 8)
     axes.plot(x, means, label=method, lw=1.4, markevery=spacing, **look(method))

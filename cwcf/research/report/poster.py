@@ -88,7 +88,11 @@ def areas_table(results: Results) -> Table:
 
 
 def mean_tradeoff(points: pd.DataFrame) -> tuple[list[float], list[stats.Estimate]]:
-    """As for its area, each seed's curve starts at the majority rate and ends level."""
+    """Averages the seeds' trade-off curves, and returns spendings and estimates of accuracy.
+
+    As in `statistics.area`, each seed's curve starts at the majority rate and stays level after its
+    last point.
+    """
     curves = [seed.sort_values("spent") for _, seed in points.groupby("seed")]
     if len(curves) == 1:
         return curves[0]["spent"].tolist(), [
@@ -117,7 +121,7 @@ def draw_tradeoffs(axes: Axes, results: Results, dataset: str, methods: list[str
 
 
 def curves_figure(results: Results, name: str, title: str, methods: dict[str, list[str]]) -> Figure:
-    """`methods` holds those to draw, by dataset."""
+    """Draws a panel of trade-off curves for each dataset. `methods` lists those to draw in each."""
     canvas = None
     if methods:
         canvas, axes = panels([results.title(dataset) for dataset in methods], 3.1)
@@ -197,7 +201,9 @@ def histogram_figure(results: Results) -> Figure:
 
 
 def short_trainings(results: Results) -> list[str]:
-    """A warning for the large datasets on which the agent ran, if it had less than its authors'."""
+    """Returns a warning that names the large datasets on which the poster's agent was
+    undertrained.
+    """
     short = [
         dataset
         for dataset in LARGE

@@ -22,7 +22,8 @@ REAL = ("wine", "healthrisk", "miniboone", "pendigits", "beans")
 THESIS = ("synthetic", *REAL)
 RFE, TRANSFORMER_AGENT = "rfe_mlp_unit", "transformer_dqn_undiscounted"
 FULL_AGENT = "retrace_pretrained_hpc"
-# A paper's method, and the nearest one, which takes its place while it has too few runs.
+# Maps a paper's method to the most similar one, which is shown in its place while it has too few
+# runs.
 STAND_INS = {RFE: "rfe_mlp", TRANSFORMER_AGENT: "transformer_dqn", FULL_AGENT: "retrace_pretrained"}
 
 
@@ -55,6 +56,7 @@ def _key(job: Training) -> tuple[object, ...]:
 
 
 def _score(run: RunRecord, metric: str, at: str) -> float | None:
+    """Returns one run's test value of a metric under the condition `at`, or None if it has none."""
     if metric == "selectivity":
         return run["second_purchases"]["inside"] - run["second_purchases"]["outside"]
     if metric == "early_answers":
@@ -80,7 +82,10 @@ class Results:
 
     @cached_property
     def _scored(self) -> list[RunRecord]:
-        """A seed's curve may take a job for each lambda, and counts only once it has them all."""
+        """The runs that have test scores and are complete.
+
+        A seed's curve may take a job for each lambda, and counts only once all of them are done.
+        """
         partial = {_key(job) for job in self.summary["not_run"] if "side_run" not in job}
         return [run for run in self.runs if run["test"] and _key(run) not in partial]
 
@@ -152,7 +157,10 @@ class Results:
         return about["title"] + (" (user-supplied)" if about["user_supplied"] else "")
 
     def is_original(self, dataset: str) -> bool:
-        """Whether published figures may stand beside it: a user's table must have the shape."""
+        """Tells whether published figures may be shown beside this dataset's.
+
+        A user's table in place of a built-in dataset must have the original's shape.
+        """
         about, facts = self.datasets[dataset], self.facts(dataset)
         if not about["user_supplied"] or facts is None:
             return True
@@ -206,7 +214,11 @@ class Results:
 
     @cached_property
     def _curves(self) -> pd.DataFrame:
-        """Test points, each `selected` if its validation point is on the hull of its seed's."""
+        """All test points of the trade-off study.
+
+        One is `selected` if its validation point lies on the upper convex hull of that seed's
+        validation points.
+        """
         points = [
             {key: run.get(key) for key in KEYS} | test
             | {"valid": (valid["spent"], valid["accuracy"])}
@@ -231,7 +243,10 @@ class Results:
         return area(spent, accuracy, first["majority"], first["full_price"])
 
     def _objective(self, dataset: str, method: str) -> dict[int, float]:
-        """Accuracy less lambda times spending: its mean, for the seeds that have every lambda."""
+        """Returns each seed's mean over the lambdas of accuracy minus lambda times spending.
+
+        Seeds that lack a lambda are left out.
+        """
         rewards: dict[int, list[float]] = {}
         for run in self.of("tradeoff", dataset, method):
             rewards.setdefault(run["seed"], []).extend(

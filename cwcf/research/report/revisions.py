@@ -33,7 +33,7 @@ def _difference(run: RunRecord) -> str:
 
 
 def _named_in(text: str, titles: set[str]) -> set[str]:
-    """The longest title counts, so "Forest, 2 classes" does not name Forest."""
+    """Returns the titles that occur in `text`. "Forest, 2 classes" does not count as "Forest"."""
     longest_first = sorted(titles, key=len, reverse=True)
     return set(re.findall("|".join(map(re.escape, longest_first)), text))
 
@@ -75,7 +75,7 @@ def _places(results: Results, runs: list[RunRecord]) -> str:
 
 
 def labelled(item: Item, results: Results, study: str | None = None) -> Item:
-    """A table or figure whose caption ends in the notes of the methods that it shows."""
+    """Returns the table or figure with notes on any outdated methods added to its caption."""
     if not any(map(is_outdated, results.runs)):
         return item
     shown = []

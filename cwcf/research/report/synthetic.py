@@ -50,7 +50,10 @@ def points_figure(results: Results) -> Figure:
 def _four_states(
     about: PolicyMap, key: Literal["actions", "q"], **colours: Any
 ) -> tuple[Canvas, AxesImage]:
-    """Both features bought (the square), one (the strips) or none (the corner)."""
+    """Draws a map of the agent's states in four panels.
+
+    The square has both features bought, each strip has one, and the corner none.
+    """
     canvas = Canvas((5.5, 4.8), layout="constrained")
     grid = canvas.subplots(
         2, 2, width_ratios=[1, 9], height_ratios=[9, 1], sharex="col", sharey="row"

@@ -88,7 +88,7 @@ def with_our_variants(results: Results, claim: Claim, part: Comparison) -> str:
 
 
 def by_dataset(results: Results, claim: Claim, parts: list[Comparison]) -> str:
-    """The differences behind a mean over datasets, in which they may cancel."""
+    """Returns a sentence with each dataset's difference, since they may cancel in the mean."""
     means = (
         fmean(differences(results, claim.study, claim.metric, part).values()) for part in parts
     )
@@ -135,7 +135,9 @@ def remarks(results: Results, claim: Claim, judgement: Judgement) -> str:
 
 
 def difference_cells(finding: Finding, metric: str) -> list[Cell | str]:
-    """The difference with the interval that decides, and beside a t interval the BCa one."""
+    """Returns two cells: the difference with the interval that decides the verdict, and the BCa
+    interval if the first is Student's t.
+    """
     bca = ours(finding.difference, metric, signed=True)
     if not FEWEST_SEEDS <= len(finding.by_seed) < SEEDS_FOR_BCA or finding.interval is None:
         return [bca, ""]
@@ -190,7 +192,10 @@ def verdict(results: Results, claim: Claim) -> Verdict:
 
 
 def grids(results: Results, verdicts: list[Verdict]) -> list[Table]:
-    """A row a claim and a column a dataset. A cell is empty where the claim says nothing."""
+    """Returns the grids of verdicts, with a row for each claim and a column for each dataset.
+
+    A cell is empty where the claim says nothing about the dataset.
+    """
 
     def grid(work: str, caption: str, datasets: tuple[str, ...]) -> Table:
         rows: list[list[Cell | str]] = [

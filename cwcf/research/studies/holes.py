@@ -12,7 +12,7 @@ SHARES = (0, 0.25, 0.5, 0.75)
 
 
 def with_holes(split: Split, share: float, seed: int) -> Split:
-    """Each training and validation value is removed with the chance `share`.
+    """Returns the split with each training and validation value removed with probability `share`.
 
     One seed gives all methods the same holes, and a larger share those of a smaller one too.
     """

@@ -18,7 +18,10 @@ GRID, POINTS = 60, 600
 
 
 def policy_map(policy: "QPolicy", split: Split, terms: Terms) -> PolicyMap:
-    """Grids are indexed [feature 1, feature 0]; index 0 on either axis is "not bought"."""
+    """Returns the agent's action and its Q-value on a grid of states.
+
+    The grids are indexed [feature 1, feature 0], and index 0 on either axis means "not bought".
+    """
     axis = np.append(np.nan, (np.arange(GRID) + 0.5) / GRID)
     values = np.stack(np.meshgrid(axis, axis), -1).reshape(-1, 2)
     bought = ~np.isnan(values)

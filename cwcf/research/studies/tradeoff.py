@@ -13,7 +13,10 @@ from cwcf.research.studies.job import Job, Result, figures, training_notes
 
 
 def terms_at(dataset: Dataset, lambda_: float) -> Terms:
-    """A mistake costs 1 / lambda: in the poster's money, or in mean prices if they are real."""
+    """Returns the terms at which a mistake costs 1 / lambda.
+
+    The unit is that of the poster's prices or, if the dataset has real prices, their mean.
+    """
     features = len(dataset.features)
     if own := dataset.own_terms:
         mistake = (own.full_price / features or 1) / lambda_

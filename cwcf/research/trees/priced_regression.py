@@ -64,8 +64,11 @@ def grow(
     terms: Terms,
     charge: float,
 ) -> Trees:
-    """Grow best-first. A split gains its fall in squared error less `charge` times the price of
-    its feature, unless that is among `used` (F,), to which it is then added."""
+    """Grows a regression tree on the residuals, best split first, with up to `leaves` leaves.
+
+    A split's gain is its reduction of squared error. If its feature is not yet in the mask `used`
+    (F,), `charge` times its price is subtracted, and the feature is added to `used` in place.
+    """
     feature, threshold, children, members = [LEAF], [0.0], [(0, 0)], [rows]
     open_ = [_Leaf(0, rows, binned.histogram(rows, residuals))]
     for _ in range(leaves - 1):
@@ -84,7 +87,8 @@ def grow(
             binned.edges[column, leaf.bins[column]],
         )
         children[leaf.node] = (len(feature), len(feature) + 1)
-        # Only the smaller side is counted; the larger is the remainder, unless holes stayed behind.
+        # Count only the smaller side and get the larger by subtraction, unless rows with a missing
+        # value stayed in the parent.
         small = int(len(sides[1]) < len(sides[0]))
         histograms = [binned.histogram(sides[small], residuals)] * 2
         whole = len(sides[0]) + len(sides[1]) == len(leaf.rows)
