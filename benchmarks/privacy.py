@@ -20,7 +20,16 @@ from cwcf.learners.teacher.unrelated_classes import unrelated_classes
 from shared import SEED, load
 
 TABLES = {"yeast": (300, 3), "beans": (3000, 1)}  # training rows, and the number of seeds
-METHODS = ["panel", "protocol", "running_score", "cascade", "lookahead", "auto", "mlp_masked"]
+METHODS = [
+    "panel",
+    "protocol",
+    "running_score",
+    "mixture",
+    "cascade",
+    "lookahead",
+    "auto",
+    "mlp_masked",
+]
 
 
 def frozen_fit(method: str, x: Array, y: Array) -> cwcf.CostAwareClassifier:

@@ -46,7 +46,7 @@ def run(program: str, folder: str) -> list[float]:
 
 
 if __name__ == "__main__":
-    for method in ("protocol", "cascade", "lookahead"):
+    for method in ("protocol", "mixture", "cascade", "lookahead"):
         with tempfile.TemporaryDirectory() as folder:
             run(TABLE + FIT.format(method), folder)
             question, batch = run(TABLE + USE, folder)

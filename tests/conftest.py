@@ -32,7 +32,8 @@ def clinic_model(clinic_models):
 
 
 @pytest.fixture(
-    scope="session", params=["panel", "protocol", "running_score", "cascade", "lookahead"]
+    scope="session",
+    params=["panel", "protocol", "running_score", "mixture", "cascade", "lookahead"],
 )
 def each_model(clinic_models, request):
     return clinic_models(request.param)

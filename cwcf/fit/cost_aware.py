@@ -41,9 +41,8 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
     effort : number, default 1
         Scales the training.
     method : str, default "auto"
-        "auto" chooses among "panel", "protocol", "running_score", "cascade" and "lookahead". Or
-        name one of them,
-        or any other agent of the pipeline, at its `quick` size.
+        "auto" chooses among "panel", "protocol", "running_score", "mixture", "cascade" and
+        "lookahead". Or name one of them, or any other agent of the pipeline, at its `quick` size.
     random_state : int, RandomState or None, default 0
         Seeds the networks, and which rows a promise holds back. A panel or a protocol depends on
         the rows alone.

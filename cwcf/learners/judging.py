@@ -10,13 +10,13 @@ import numpy as np
 
 from cwcf.core.rows import Rows
 from cwcf.learners.teacher.neighbours import people
-from cwcf.learners.teacher.real_rows import DRAWS, scarce_classes, with_unseen_rows
+from cwcf.learners.teacher.real_rows import DRAWS, FEWEST_UNSEEN, scarce_classes, with_unseen_rows
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.teacher.stacking import held_out_folds
 from cwcf.learners.training.task import Task
 
 ONE_SPLIT_FROM = 2500  # people: a smaller table cannot spare rows, and is cross-validated
-MOST_JUDGED = 4000  # rows: more would take long, and hardly sharpen the comparison
+MOST_JUDGED = 2000  # rows: more would take long, and hardly sharpen the comparison
 
 
 class Fold(NamedTuple):
@@ -25,17 +25,25 @@ class Fold(NamedTuple):
     truth: SoftRows  # the judged rows again; the masses of all folds together add up to 1
 
 
+def one_split(task: Task) -> Task | None:
+    """A `prepared` task with validation rows enough to judge by; None if it cannot spare them."""
+    if people(task.train) < ONE_SPLIT_FROM and len(task.valid) < FEWEST_UNSEEN:
+        return None
+    split = with_unseen_rows(task, np.random.default_rng(DRAWS))
+    return None if scarce_classes(split.valid, task).any() else split
+
+
 def judging_folds(task: Task) -> list[Fold]:
     """The folds of a `prepared` task. They depend on its rows alone."""
-    rows, parts = task.train, []
-    if people(rows) >= ONE_SPLIT_FROM:
-        split = with_unseen_rows(task, np.random.default_rng(DRAWS))
-        if not scarce_classes(split.valid, task).any():
-            parts = [(split.train, split.valid)]
-    parts = parts or [
-        (rows[np.setdiff1d(np.arange(len(rows)), fold)], rows[fold])
-        for fold in held_out_folds(rows, DRAWS)
-    ]
+    rows, split = task.train, one_split(task)
+    parts = (
+        [(split.train, split.valid)]
+        if split
+        else [
+            (rows[np.setdiff1d(np.arange(len(rows)), fold)], rows[fold])
+            for fold in held_out_folds(rows, DRAWS)
+        ]
+    )
     folds, total = [], sum(len(judged) for _, judged in parts)
     for learned, judged in parts:
         some = judged.at_most(MOST_JUDGED // len(parts), task.classes)

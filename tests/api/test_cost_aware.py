@@ -187,7 +187,7 @@ def test_tradeoff_rises_and_passes_through_the_model(clinic_model):
 
 def test_the_candidates_are_a_table(clinic_model):
     table = clinic_model.candidates_
-    names = ["panel", "protocol", "running_score", "cascade", "lookahead"]
+    names = ["panel", "protocol", "running_score", "mixture", "cascade", "lookahead"]
     assert table.index.tolist() == table["method"].tolist() == names
     assert table.index[table["chosen"]].tolist() == [clinic_model.method_]
 

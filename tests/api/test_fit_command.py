@@ -32,11 +32,12 @@ def cli(tmp_path, monkeypatch, capsys):
 
 def test_it_shows_the_candidates_and_the_next_steps(cli):
     said = cli(f"{FIT} --folds 0").out
-    rows = [line.split() for line in said.splitlines()[2:6]]
+    rows = [line.split() for line in said.splitlines()[2:8]]
     assert [row[0] for row in rows] == [
         "panel",
         "protocol",
         "running_score",
+        "mixture",
         "cascade",
         "lookahead",
     ]

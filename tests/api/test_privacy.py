@@ -91,7 +91,9 @@ def cwcf_fit(flags):
     assert main(f"fit past.csv {terms} {flags}".split()) == 0
 
 
-@pytest.mark.parametrize("method", ["panel", "protocol", "running_score", "cascade", "lookahead"])
+@pytest.mark.parametrize(
+    "method", ["panel", "protocol", "running_score", "mixture", "cascade", "lookahead"]
+)
 def test_no_artefact_holds_a_planted_value_or_name(folder, method):
     X, y = planted()
     cwcf_fit(f"--method {method} --folds 2 --no-rivals --report fit.html")
@@ -231,7 +233,9 @@ def test_round_quantiles_are_no_rows_values():
     assert not np.isin(quantiles, values).any()
 
 
-@pytest.mark.parametrize("method", ["protocol", "cascade", "lookahead", "missing values"])
+@pytest.mark.parametrize(
+    "method", ["protocol", "mixture", "cascade", "lookahead", "missing values"]
+)
 def test_a_value_that_one_person_has_at_every_visit_is_not_saved(tmp_path, method):
     X, y = planted(100)
     X = X[["marker", "weight"]]

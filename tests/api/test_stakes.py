@@ -46,7 +46,7 @@ def total_cost(out):
     return np.mean(out.spent + NEW["amount"] * (out.label != NEW_Y))
 
 
-@pytest.mark.parametrize("method", ["auto", "panel", "cascade", "lookahead"])
+@pytest.mark.parametrize("method", ["auto", "panel", "mixture", "cascade", "lookahead"])
 def test_it_comes_within_5_percent_of_the_optimum_and_is_saved(method, tmp_path):
     estimator = fitted(method)
     out = estimator.acquire(NEW)

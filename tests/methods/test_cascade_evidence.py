@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,8 @@ from scipy.stats import norm
 
 import cwcf
 from cwcf.core.rows import Rows
-from cwcf.core.terms import Terms
-from cwcf.learners.auto.choice import head_start
 from cwcf.learners.cascade.boosted_trees import LEAF
 from cwcf.learners.teacher.real_rows import columns_in_fixed_order
-from cwcf.learners.teacher.soft_rows import SoftRows
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 
@@ -107,18 +103,6 @@ def test_a_rare_and_dear_class_costs_little_more_than_the_best_rule_on_everythin
     )
     cost = out.spent[:4000].mean() + 45 * (out.label[:4000].mean() + 1 - out.label[4000:].mean())
     assert cost < 1.25 * (0.5 * 6 + 90 * norm.sf(np.linalg.norm(shifts) / 2))
-
-
-def test_a_rival_that_met_three_rare_rows_is_charged_for_the_next():
-    def rows(usual, rare):
-        y = np.repeat([0, 1], [usual, rare])
-        return SoftRows.of(Rows(np.zeros((len(y), 1)), y), 2)
-
-    terms, prior = Terms.plain([1], 1000, 2), np.array([0.99, 0.01])
-    search = SimpleNamespace(terms=terms, population=SimpleNamespace(prior=prior), blind_cost=10)
-    crossed = SimpleNamespace(judged_rows=rows(300, 23))
-    assert head_start(crossed, rows(300, 3), search) > 10 / 5  # one miss in five
-    assert head_start(crossed, rows(200, 15), search) == 0
 
 
 WITHOUT_OPENMP = """

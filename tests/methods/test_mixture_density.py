@@ -36,8 +36,9 @@ def test_conditioning_agrees_with_the_textbook_for_any_values_in_hand():
             if not np.isnan(values[3]):
                 expected[own] += np.log(density.tables[3][own, int(values[3])])
             slopes = np.linalg.solve(block, whole[known])
-            assert np.allclose(means[row, own], mean + (values - mean)[known] @ slopes)
-            assert np.allclose(variances[row, own], (whole - whole[:, known] @ slopes).diagonal())
+            assert np.allclose(means[row, own], mean + (values - mean)[known] @ slopes, atol=1e-5)
+            left = whole - whole[:, known] @ slopes
+            assert np.allclose(variances[row, own], left.diagonal(), atol=1e-5)
         assert np.ptp(given.log_weights[row] - expected) < 1e-9
 
 

@@ -7,8 +7,6 @@ from scipy import stats
 import cwcf
 from cwcf.core.terms import Terms
 from cwcf.evidence.intervals import Design, Mean, unseen_stake
-from cwcf.learners.auto.selection import Selection
-from cwcf.learners.teacher.soft_rows import SoftRows
 
 pytestmark = pytest.mark.slow
 
@@ -85,23 +83,6 @@ def test_the_shares_of_a_model_of_60_rows_are_true_of_new_ones(method):
         out = model.model_.replay(x[60:])
         gaps.append(out.proba.max(1).mean() - (out.label == y[60:]).mean())
     assert abs(np.mean(gaps)) < 0.05  # their standard error is 0.02
-
-
-def test_auto_drops_a_candidate_that_real_rows_refute():
-    """The holdout cannot tell the two apart, but on real rows the panel's test is useless."""
-    x = np.random.default_rng(0).integers(2, size=(400, 2)).astype(float)
-    panel, protocol = (
-        cwcf.CostAwareClassifier(1, 100, method=method, effort=0.02).fit(x, x[:, feature]).model_
-        for feature, method in enumerate(["panel", "protocol"])
-    )
-    truth, agreeing = np.eye(2)[x[:, 1].astype(int)] / 400, x[:, [1, 1]]
-    found = {"panel": panel.acting_policy, "protocol": protocol.acting_policy}
-    population, holdout = panel.planner.population, SoftRows(agreeing, truth)
-    for seen, chosen in [(None, "panel"), (SoftRows(x, truth), "protocol")]:
-        selection = Selection(list(found), population, holdout, seen=seen)
-        search = selection.search(panel.terms)
-        search.found.update(found)
-        assert selection.decided(search).method == chosen
 
 
 def test_spending_on_a_few_rows_gets_the_poisson_interval():

@@ -194,7 +194,7 @@ def parser() -> argparse.ArgumentParser:
         "--method",
         default="auto",
         metavar="NAME",
-        help="auto (default), panel, protocol, cascade or lookahead",
+        help="auto (default), panel, protocol, running_score, mixture, cascade or lookahead",
     )
     fit.add_argument(
         "--frozen",

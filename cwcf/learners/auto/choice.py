@@ -1,107 +1,175 @@
-"""Which candidate `auto` takes: the simplest that is not clearly dearer than another."""
+"""Which candidate `auto` takes: the simplest that is not clearly dearer than another.
 
-from dataclasses import dataclass
-from itertools import permutations
-from typing import Any
+The teacher's pupils are compared with each other on its synthetic rows, which have little noise.
+Those rows would favour them over a candidate that learned from real rows. So such a candidate is
+compared with the best pupil on real rows that neither has learned, and on the synthetic ones only
+in so far as the real ones are too few to tell.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from cwcf.core.policy import Policy
+from cwcf.learners.auto.pairing import Judged, difference, shared_rows
+from cwcf.learners.auto.pilot_folds import PilotFolds
 from cwcf.learners.auto.search import Search
 from cwcf.learners.methods import methods
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
-CLEARLY = 1.96  # standard errors
-ENOUGH = 12  # rows of a class: a poor policy seldom gets them all right by luck
+# How far the synthetic rows typically misjudge a pupil against a candidate of real rows, as a share
+# of the cost of answering blind. Each kind of row counts by the inverse of its squared error.
+SYNTHETIC_ERROR = 0.05
+SYNTHETIC_ROWS = 800  # are enough for that: their own noise is then well below it
+DRAFT_ERROR = 0.01  # of the cost of answering blind: a draft's rows are other than the holdout's
+EVEN_ROWS = 1000  # among pupils, so many validation rows count as much as the synthetic ones
 
 
 @dataclass(frozen=True)
 class Choice:
     name: str
-    estimates: dict[str, Estimate]
+    estimates: dict[str, Estimate]  # their total costs are on one scale
     notes: dict[str, str]
 
 
-def choose(
-    names: list[str], search: Search, unseen: SoftRows | None, seen: SoftRows | None
-) -> Choice:
-    """`unseen` and `seen` are real rows: for validation, and those that a teacher learned."""
-    on_real = [name for name in names if not search.is_pupil(name)]
-    distilled = [name for name in names if name not in on_real]
-    if not distilled:
-        return Choice(
-            names[0],
-            {name: search.planners[name].unseen_estimate(search.terms) for name in names},
-            {},
+@dataclass(frozen=True)
+class Comparison:
+    """The rows by which the candidates of one `search` are compared."""
+
+    search: Search
+    unseen: SoftRows | None  # real rows that no candidate has learned
+    pilot_folds: PilotFolds | None
+    is_taught: bool  # the holdout is synthetic; or else it is some of the unseen rows
+    _own: dict[str, Judged] = field(default_factory=dict)
+    _known: dict[tuple[int, int], tuple[Policy, Estimate]] = field(default_factory=dict)
+
+    def choice(self, names: list[str]) -> Choice:
+        """Among the candidates `names`, simplest first.
+
+        A special case, such as the panel, is searched for only if it may be as good as the best.
+        """
+        search = self.search
+        late = [name for name in names if getattr(search.planners[name], "IS_SPECIAL_CASE", False)]
+        if not any(search.is_pupil(name) for name in names if name not in late):
+            return self._among(names)
+        first = self._among([name for name in names if name not in late])
+        hopeless = [name for name in late if not self._may_match(name, first.name)]
+        choice = self._among([name for name in names if name not in hopeless])
+        notes = dict.fromkeys(hopeless, "not searched: it would be clearly dearer")
+        return replace(choice, notes=choice.notes | notes)
+
+    def _may_match(self, name: str, best: str) -> bool:
+        search = self.search
+        if not search.is_pupil(best):
+            return False
+        cost = self._on(search.holdout, search.best(best)).total_cost
+        allowed = search.noise + DRAFT_ERROR * search.blind_cost
+        return bool(search.planners[name].draft_cost(search) <= cost + allowed)
+
+    def _among(self, names: list[str]) -> Choice:
+        search = self.search
+        pupils = {name: search.best(name) for name in names if search.is_pupil(name)}
+        others = [name for name in names if name not in pupils]
+        estimates = self.estimates(pupils, others)
+        if pupils:
+            simplest = search.first_within_noise([estimates[name] for name in pupils])
+            others = [list(pupils)[simplest], *others]
+        least = min(estimates[name].total_cost for name in others)
+        chosen = next(
+            name
+            for name in sorted(others, key=names.index)
+            if estimates[name].total_cost <= least + search.noise * methods()[name].readable
         )
-    rows = _pooled(search.holdout, unseen) if unseen and seen else search.holdout
-    estimates = {name: rows.estimate(search.best(name), search.terms) for name in distilled}
-    refuted = _refuted(search, estimates, unseen, seen)
-    standing = [name for name in distilled if name not in refuted] or distilled
-    chosen = standing[search.first_within_noise([estimates[name] for name in standing])]
-    if on_real:  # the teacher's rows would favour its pupils, so all figures are now of real rows
-        assert unseen
-        estimates = {name: unseen.estimate(search.best(name), search.terms) for name in distilled}
-    doubted = []
-    for name in on_real:
-        assert unseen
-        own = estimates[name] = search.planners[name].unseen_estimate(search.terms)
-        lead = head_start(search.planners[name], unseen, search)
-        gap = own.total_cost - estimates[chosen].total_cost
-        if gap - lead < -search.noise * methods()[chosen].readable:
-            chosen = name
-            doubted = [
-                other
-                for other in distilled
-                if lead > 0 and estimates[other].total_cost < own.total_cost
-            ]
-    notes = dict.fromkeys(refuted - {chosen}, "clearly dearer on real rows")
-    notes |= dict.fromkeys(doubted, "judged on too few rows of a rare class")
-    if any(
-        estimates[name].total_cost < estimates[chosen].total_cost
-        for name in {*standing, *on_real} - {*doubted}
-    ):
-        notes[chosen] = "simpler, and within noise of the best"
-    return Choice(chosen, estimates, notes)
+        beaten = any(own.total_cost < estimates[chosen].total_cost for own in estimates.values())
+        notes = {chosen: "simpler, and within noise of the best"} if beaten else {}
+        return Choice(chosen, estimates, notes)
+
+    def estimates(self, pupils: dict[str, Policy], others: list[str]) -> dict[str, Estimate]:
+        """Of the pupils' policies, and of the candidates `others` that learned from real rows.
+
+        If there are such candidates, all total costs are moved to the level of the real rows.
+        """
+        estimates = {name: self._on(self._for_pupils, policy) for name, policy in pupils.items()}
+        if not others:
+            return estimates
+        judged = {name: self._by_itself(name) for name in others}
+        if pupils:
+            best = min(estimates, key=lambda name: estimates[name].total_cost)
+            reference, policy = self._judged(pupils[best], judged[others[0]].rows), pupils[best]
+            rise = reference.estimate.total_cost - estimates[best].total_cost
+            estimates = {name: _at(own, own.total_cost + rise) for name, own in estimates.items()}
+        else:
+            reference, policy = judged[others[0]], self.search.best(others[0])
+        for name, own in judged.items():
+            if pupils:
+                mine = self._judged(policy, own.rows)
+                gap = self._blended(*difference(own, mine), self.search.best(name), policy)
+            else:
+                gap = difference(own, reference)[0]
+            estimates[name] = _at(own.estimate, reference.estimate.total_cost + gap)
+        return estimates
+
+    def _by_itself(self, name: str) -> Judged:
+        if name not in self._own:
+            planner = self.search.planners[name]
+            self._own[name] = Judged(
+                planner.judged_rows, planner.unseen_estimate(self.search.terms)
+            )
+        return self._own[name]
+
+    def _blended(self, gap: float, error: float, policy: Policy, pupil: Policy) -> float:
+        """The `gap` between the two on real rows, moved towards that on synthetic ones."""
+        if not self.is_taught:
+            return gap
+        share = error**2 / (error**2 + (SYNTHETIC_ERROR * self.search.blind_cost) ** 2)
+        own, theirs = (self._on(self._synthetic, each).total_cost for each in (policy, pupil))
+        return gap + share * (own - theirs - gap)
+
+    def _judged(self, pupil: Policy, wanted: SoftRows) -> Judged:
+        """A pupil on real rows: the unseen ones or the pilots', whichever have more of `wanted`.
+
+        On the pilots' rows, it is taken to gain as much on a pilot as it does on synthetic rows.
+        """
+        folds = self.pilot_folds and SoftRows.joined(self.pilot_folds.judged)
+        options = [rows for rows in (self.unseen, folds) if rows]
+        rows = max(options, key=lambda rows: len(shared_rows(rows, wanted)[0]))
+        if rows is self.unseen:
+            return Judged(rows, self._on(rows, pupil))
+        real, synthetic = self._of_pilots
+        rise = self._on(self.search.holdout, pupil).total_cost - synthetic
+        by_row = real.by_row + rise * rows.mass.sum(1)
+        return Judged(rows, Estimate(real.total_cost + rise, real.spent, by_row))
+
+    @cached_property
+    def _of_pilots(self) -> tuple[Estimate, float]:
+        """A pilot's cost on real rows, and on the holdout."""
+        search, folds = self.search, self.pilot_folds
+        assert folds
+        setting = search.population, search.terms, search.max_leaves
+        of_all = search.holdout.estimate(folds.pilot_of_all(*setting), search.terms)
+        return folds.real_estimate(*setting), of_all.total_cost
+
+    @cached_property
+    def _for_pupils(self) -> SoftRows:
+        """The holdout, pooled with any validation rows. Its labels are biased, and theirs noisy."""
+        holdout, unseen = self.search.holdout, self.unseen
+        if unseen is None or not self.is_taught:
+            return holdout
+        share = len(unseen.x) / (len(unseen.x) + EVEN_ROWS)
+        mass = np.vstack([(1 - share) * holdout.mass, share * unseen.mass])
+        return SoftRows(np.vstack([holdout.x, unseen.x]), mass)
+
+    @cached_property
+    def _synthetic(self) -> SoftRows:
+        return self.search.holdout.first(SYNTHETIC_ROWS)
+
+    def _on(self, rows: SoftRows, policy: Policy) -> Estimate:
+        """Each policy is run once on each set of rows."""
+        if (key := (id(rows), id(policy))) not in self._known:
+            self._known[key] = policy, rows.estimate(policy, self.search.terms)
+        return self._known[key][1]
 
 
-def head_start(planner: Any, unseen: SoftRows, search: Search) -> float:
-    """What a `planner` that was cross-validated is allowed against one judged on `unseen` rows.
-
-    A few rows of a rare class may all be answered rightly by luck. So each side is charged two more
-    misses of each class than it made. That cancels on the same rows, or where both have enough.
-    """
-    stakes = (search.population.prior * search.terms.loss.misses).clip(max=search.blind_cost)
-    theirs, own = (
-        2 / (np.count_nonzero(rows.mass, 0).clip(max=ENOUGH) + 2)
-        for rows in (unseen, planner.judged_rows)
-    )
-    return float(stakes @ (theirs - own))
-
-
-def _refuted(
-    search: Search, estimates: dict[str, Estimate], unseen: SoftRows | None, seen: SoftRows | None
-) -> set[str]:
-    """The candidates that real rows show to be clearly dearer than another.
-
-    Training rows flatter the more flexible one, so there it must be ahead on the holdout too, and
-    be one that cannot learn rows by heart.
-    """
-    names, refuted = list(estimates), set()
-    for rows in (rows for rows in (unseen, seen) if rows and len(names) > 1):
-        real = {name: rows.estimate(search.best(name), search.terms) for name in names}
-        for worse, better in permutations(names, 2):
-            simpler = names.index(better) < names.index(worse)
-            ahead = estimates[better].total_cost <= estimates[worse].total_cost
-            fair = rows is unseen or simpler or (ahead and methods()[better].readable)
-            lead = real[worse].total_cost - real[better].total_cost
-            error = real[worse].standard_error_against(real[better])
-            if fair and lead > max(CLEARLY * error, search.noise):
-                refuted.add(worse)
-    return refuted
-
-
-def _pooled(synthetic: SoftRows, real: SoftRows) -> SoftRows:
-    """Real labels are noisy and the teacher's are biased. At 1,000 real rows each counts half."""
-    share = len(real.x) / (len(real.x) + 1000)
-    mass = np.vstack([(1 - share) * synthetic.mass, share * real.mass])
-    return SoftRows(np.vstack([synthetic.x, real.x]), mass)
+def _at(estimate: Estimate, total_cost: float) -> Estimate:
+    return estimate._replace(total_cost=max(total_cost, estimate.spent))

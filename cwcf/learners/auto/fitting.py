@@ -16,9 +16,10 @@ from cwcf.learners.auto.pilots import ready_to_search
 from cwcf.learners.auto.race import Dropped, Race
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.auto.settings import AutoSettings
+from cwcf.learners.judging import one_split
 from cwcf.learners.methods import Method, candidates
 from cwcf.learners.teacher.neighbours import people
-from cwcf.learners.teacher.real_rows import rare_weighty_classes, with_unseen_rows
+from cwcf.learners.teacher.real_rows import prepared, rare_weighty_classes, with_unseen_rows
 from cwcf.learners.teacher.search_data import SearchData
 from cwcf.learners.training.task import Run, Task
 
@@ -47,17 +48,27 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
     }
     with threadpool_limits(1), in_background(dict(independent), run) as fitted:
         run.on_stage("Preparing the rows to search on")
-        needs_unseen = bool(on_real) or task.terms.loss.OF_A_NUMBER  # to fit its intervals to
+        needs_unseen = (
+            task.terms.loss.OF_A_NUMBER  # to fit its intervals to
+            or len(independent) < len(on_real)
+            or (bool(on_real) and one_split(prepared(task)) is not None)
+        )
         data = ready_to_search(task, settings.effort, settings.max_leaves, needs_unseen)
         selection = Selection.on(data, names, settings.max_leaves, settings.effort)
-        search = selection.search(task.terms)
+        if on_real:
+            selection = replace(selection, pilot_folds=data.pilot_folds)
+        comparison = selection.comparison(task.terms)
+        search = comparison.search
+
+        def rivals() -> list[str]:
+            return [name for name in on_real if planner_of(name)]
 
         def planner_of(name: str) -> Any:
             """Trains that candidate, unless this has been done."""
             if name not in search.planners:
                 method, overrides = known[name], _passed_on(settings, known[name])
                 if method.pupil:
-                    race = Race(search, data.unseen, lambda: [*map(planner_of, on_real)])
+                    race = Race(comparison, data.teacher_errors, rivals)
                     train = pkgutil.resolve_name(method.pupil)
                     search.planners[name] = train(data, method.configured(overrides), run, race)
                 elif method.judges_itself:
@@ -70,12 +81,12 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
         for name in sorted(entered, key=lambda name: run.threads > 1 and name in independent):
             run.on_stage(f"Fitting the candidate {name} ({run.seconds:.0f} CPU seconds so far)")
             try:
-                planner_of(name)
-                search.best(name)
+                if not getattr(planner_of(name), "IS_SPECIAL_CASE", False):  # the choice decides
+                    search.best(name)
             except Dropped as reason:
                 left_out[name] = str(reason)
                 run.on_stage(f"{name}: {reason}")
-        return replace(selection, left_out=left_out).after(search)
+        return replace(selection, left_out=left_out).after(comparison)
 
 
 def _passed_on(settings: AutoSettings, method: Method) -> dict[str, Any]:

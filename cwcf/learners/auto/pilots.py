@@ -1,11 +1,11 @@
-"""Pilot protocols, which measure how far the teacher's rows flatter a policy."""
+"""Preparing the teacher's rows, and measuring on its folds how far they can be trusted."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cwcf.learners.auto.calibration import edges_over_prior, optimism
-from cwcf.learners.protocol.search import pilot_protocol
+from cwcf.learners.auto.pilot_folds import PilotFolds
 from cwcf.learners.teacher.search_data import SearchData, search_data
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.training.task import Task
@@ -13,28 +13,43 @@ from cwcf.learners.training.task import Task
 PILOT_ROWS, PILOT_ROWS_A_CLASS = 2000, 30
 
 
-def measured_optimism(data: SearchData, max_leaves: int) -> float:
-    """The share of a policy's edge over the prior on synthetic rows that real rows lack.
+@dataclass(frozen=True)
+class PilotedData(SearchData):
+    """Both fields are None for a large table, which has no teacher."""
 
-    A quick protocol is grown from each fold's teacher. It is tried on that fold's real rows and on
-    fresh synthetic ones, so that what it has merely learned by heart counts in neither.
-    """
-    if data.source is None:
-        return 0.0
-    task, random, edges = data.task, np.random.default_rng(0), np.zeros((2, 2))
-    count, prior = max(PILOT_ROWS, PILOT_ROWS_A_CLASS * task.classes), data.population.prior
-    for unseen, source in data.source.by_fold(task.train, random):
-        population = data.population.with_rows(source.complete(count, random))
-        pilot = pilot_protocol(population, task.terms, max_leaves)
-        tried_on = source.with_holes(count, random), SoftRows.of(unseen, task.terms.loss)
-        edges += [len(unseen) * edges_over_prior(pilot, task.terms, own, prior) for own in tried_on]
-    (stated, synthetic), real = edges
-    return optimism(real * [synthetic / stated if stated > 0 else 0, 1])
+    pilot_folds: PilotFolds | None = None
+    teacher_errors: float | None = None  # the teacher's error cost on real rows, out of fold
 
 
 def ready_to_search(
     task: Task, effort: float, max_leaves: int = 0, needs_unseen: bool = False
-) -> SearchData:
+) -> PilotedData:
+    """The rows to search on. Their population's `optimism` is measured by the pilots.
+
+    It is the share of a pilot's edge over the prior on synthetic rows that real rows lack. The
+    synthetic rows are fresh ones, so that what a pilot has merely memorised counts in neither.
+    """
     data = search_data(task, effort, needs_unseen)
-    population = replace(data.population, optimism=measured_optimism(data, max_leaves))
-    return replace(data, population=population)
+    if data.source is None:
+        return PilotedData(**vars(data))
+    task, random, prior = data.task, np.random.default_rng(0), data.population.prior
+    count, loss = max(PILOT_ROWS, PILOT_ROWS_A_CLASS * task.classes), task.terms.loss
+    populations, synthetic, real, errors = [], [], [], 0.0
+    for unseen, source in data.source.by_fold(task.train, random):
+        populations.append(data.population.with_rows(source.complete(count, random)))
+        synthetic.append(source.with_holes(count, random))
+        real.append(rows := SoftRows.of(unseen, loss))
+        errors += len(unseen) * loss.incurred(rows.mass, source.proba(unseen.x)).sum()
+    sizes = np.array([len(rows.x) for rows in real])
+    folds = PilotFolds(
+        [own.bins for own in populations],
+        [own.mass for own in populations],
+        [SoftRows(rows.x, rows.mass * len(rows.x) / sizes.sum()) for rows in real],
+    )
+    pilots, edges = folds.pilots(data.population, task.terms, max_leaves), np.zeros((2, 2))
+    for pilot, size, *tried_on in zip(pilots, sizes, synthetic, real, strict=True):
+        edges += [size * edges_over_prior(pilot, task.terms, own, prior) for own in tried_on]
+    (stated, on_synthetic), on_real = edges
+    share = optimism(on_real * [on_synthetic / stated if stated > 0 else 0, 1])
+    data = replace(data, population=replace(data.population, optimism=share))
+    return PilotedData(**vars(data), pilot_folds=folds, teacher_errors=errors / sizes.sum())

@@ -1,16 +1,15 @@
-"""Stopping the training of a candidate that cannot win."""
+"""What a candidate that takes long to train has to beat, so that it can give up in time."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from cwcf.core.policy import Policy
-from cwcf.learners.auto.choice import head_start
+from cwcf.learners.auto.choice import Comparison
 from cwcf.learners.auto.search import Search
-from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.teacher.soft_rows import Estimate
 
-RACE_ROWS = 2000
+ENTRANT = ""  # the name under which the policy that is being trained is compared
 
 
 class Dropped(Exception):
@@ -19,40 +18,27 @@ class Dropped(Exception):
 
 @dataclass(frozen=True)
 class Race:
-    """What a candidate that is being trained has to beat."""
+    comparison: Comparison
+    teacher_errors: float | None  # its error cost on real rows with every feature, out of fold
+    wait_for_rivals: Callable[[], list[str]]  # the candidates of real rows, once they are fitted
 
-    search: Search  # with the policies that have been found so far
-    unseen: SoftRows | None  # real rows, on which a candidate that learned from real rows is judged
-    wait_for_rivals: Callable[[], list[Any]]  # those candidates' planners, once they are fitted
+    @property
+    def search(self) -> Search:
+        """It holds the policies that have been found so far."""
+        return self.comparison.search
 
     @cached_property
-    def holdout(self) -> SoftRows:
-        return self.search.holdout.first(RACE_ROWS)
-
-    @cached_property
-    def leader_cost(self) -> float:
-        """On `holdout`, of the best candidate so far that learned from the population."""
-        return min(
-            self.holdout.estimate(policy, self.search.terms).total_cost
-            for name, policy in self.search.found.items()
-            if self.search.is_pupil(name)
-        )
+    def leader(self) -> Estimate:
+        """Of the best candidate so far."""
+        return min(self._estimates({}).values(), key=lambda own: own.total_cost)
 
     def behind(self, policy: Policy) -> float:
-        """By how much `policy` is dearer than the best so far, less what chance may explain."""
-        terms = self.search.terms
-        gaps = [
-            self.holdout.estimate(policy, terms).total_cost - self.leader_cost + self.search.noise
-        ]
-        for fitted in self.wait_for_rivals():
-            assert self.unseen
-            own, rival = self.unseen.estimate(policy, terms), fitted.unseen_estimate(terms)
-            paired = len(own.by_row) == len(rival.by_row)  # unless the rival was cross-validated
-            error = (
-                own.standard_error_against(rival)
-                if paired
-                else own.by_row.std() * len(own.by_row) ** 0.5
-            )
-            lead = head_start(fitted, self.unseen, self.search)
-            gaps.append(own.total_cost + lead - rival.total_cost - error / 2)
-        return max(gaps)
+        """By how much a pupil's `policy` is dearer than the best other, plus what it must gain."""
+        estimates = self._estimates({ENTRANT: policy})
+        own = estimates.pop(ENTRANT).total_cost
+        return own - min(other.total_cost for other in estimates.values()) + self.search.noise
+
+    def _estimates(self, entrants: dict[str, Policy]) -> dict[str, Estimate]:
+        rivals, search = self.wait_for_rivals(), self.search
+        pupils = {name: own for name, own in search.found.items() if search.is_pupil(name)}
+        return self.comparison.estimates(pupils | entrants, rivals)

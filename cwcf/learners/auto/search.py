@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -63,6 +63,13 @@ class Pupil(ABC):
 
     All pupils share those rows, so they do not hold them: each is handed them in a `Search`.
     """
+
+    # Other pupils can do all that it can, so it wins only by being simpler and about as good.
+    IS_SPECIAL_CASE: ClassVar[bool] = False
+
+    def draft_cost(self, search: Search) -> float:
+        """For a special case: a quick figure for its total cost, which errs on the low side."""
+        return 0.0
 
     @abstractmethod
     def search(self, search: Search) -> Policy:

@@ -10,7 +10,8 @@ from cwcf.core.planner import Planner, Solution
 from cwcf.core.policy import Policy
 from cwcf.core.terms import Terms
 from cwcf.learners.auto.calibration import edges_over_prior, optimism
-from cwcf.learners.auto.choice import choose
+from cwcf.learners.auto.choice import Comparison
+from cwcf.learners.auto.pilot_folds import PilotFolds
 from cwcf.learners.auto.search import Search
 from cwcf.learners.panel.pupil import PanelPupil
 from cwcf.learners.protocol.pupil import ProtocolPupil
@@ -38,8 +39,9 @@ class Selection(Planner):
     planners: dict[str, Any] = field(default_factory=dict)  # each a `Planner` or a `Pupil`
     left_out: dict[str, str] = field(default_factory=dict)  # candidates, each with the reason
     favourite: str = ""  # the candidate that was chosen for the terms of the fit
-    seen: SoftRows | None = None  # real training rows, where the holdout is synthetic
+    is_taught: bool = True  # the holdout is synthetic, and not some of the validation rows
     unseen: SoftRows | None = None  # real validation rows
+    pilot_folds: PilotFolds | None = None  # if pupils are compared with candidates of real rows
 
     @staticmethod
     def on(
@@ -47,12 +49,13 @@ class Selection(Planner):
     ) -> "Selection":
         """One whose candidates have yet to be trained."""
         rows = data.population, data.holdout
-        return Selection(names, *rows, max_leaves, effort, seen=data.seen, unseen=data.unseen)
+        taught = data.source is not None
+        return Selection(names, *rows, max_leaves, effort, is_taught=taught, unseen=data.unseen)
 
-    def after(self, search: Search) -> "Selection":
-        """The selection once its candidates have been trained, and put into `search.planners`."""
-        solution = self.decided(search)
-        trained = replace(self, planners=dict(search.planners), favourite=solution.method)
+    def after(self, comparison: Comparison) -> "Selection":
+        """The selection once its candidates have been trained, and put into the search."""
+        solution, planners = self.decided(comparison), dict(comparison.search.planners)
+        trained = replace(self, planners=planners, favourite=solution.method)
         trained._of_the_fit.append(solution)
         return trained
 
@@ -66,7 +69,7 @@ class Selection(Planner):
 
     def solve(self, terms: Terms) -> Solution:
         known = [solution for solution in self._of_the_fit if solution.terms is terms]
-        return known[0] if known else self.decided(self.search(terms))
+        return known[0] if known else self.decided(self.comparison(terms))
 
     def only(self, *names: str) -> "Selection":
         """A selection that considers just these of its candidates."""
@@ -102,10 +105,13 @@ class Selection(Planner):
         rows = self.population, self.holdout
         return Search(terms, *rows, self.max_leaves, self.effort, UNTRAINED | self.planners)
 
-    def decided(self, search: Search) -> Solution:
-        """The chosen candidate's policy for `search.terms`, with every candidate's figures."""
-        names = [name for name in self.allowed if name not in self.left_out]
-        choice = choose(names, search, self.unseen, self.seen)
+    def comparison(self, terms: Terms) -> Comparison:
+        return Comparison(self.search(terms), self.unseen, self.pilot_folds, self.is_taught)
+
+    def decided(self, comparison: Comparison) -> Solution:
+        """The chosen candidate's policy for the search's terms, with every candidate's figures."""
+        search = comparison.search
+        choice = comparison.choice([name for name in self.allowed if name not in self.left_out])
 
         def figures(name: str) -> dict[str, Any]:
             estimate = choice.estimates.get(name)

@@ -10,7 +10,7 @@ from cwcf.learners.lookahead import LOOKAHEAD
 from cwcf.learners.method import Method
 from cwcf.learners.missing.settings import MaskedMlpSettings
 
-CHOICE_REVISION = 3  # of how `auto` chooses. A candidate's revision counts by itself
+CHOICE_REVISION = 4  # of how `auto` chooses. A candidate's revision counts by itself
 
 AUTO = candidate(
     "auto",

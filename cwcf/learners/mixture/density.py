@@ -12,6 +12,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.learners.networks.fitted import softmax
 
 # Rows are scored by a Student's t with so many degrees of freedom, in place of the normal, so that
 # one odd value does not rule a component out.
@@ -38,6 +39,16 @@ class Density:
     covariances: Array  # (K, F, F)
     levels: Array  # (F,): the number of levels of a feature that has a table; 0 for the others
     chances: Array  # (K, levels.sum()): those tables, side by side
+    tails: float = TAILS
+
+    @cached_property
+    def classes(self) -> Array:
+        """(K, C): 1.0 where a component belongs to a class."""
+        return np.eye(self.labels.max() + 1)[self.labels]
+
+    @cached_property
+    def prior(self) -> Array:
+        return self.shares @ self.classes
 
     @cached_property
     def tables(self) -> dict[int, Array]:
@@ -45,12 +56,18 @@ class Density:
         parts = np.split(self.chances, self.levels.cumsum()[:-1], axis=1)
         return {feature: parts[feature] for feature in np.flatnonzero(self.levels).tolist()}
 
+    @cached_property
+    def table_overlaps(self) -> Array:
+        """(K, K, tables): the squared Bhattacharyya coefficient of two components."""
+        roots = map(np.sqrt, self.tables.values())
+        return np.stack([np.square(root @ root.T) for root in roots], 2)
+
     def log_chance_of_levels(self, z: Array) -> Array:
         """(n, K): the log probability that each component gives to the known levels of `z`."""
-        total = np.zeros((len(z), len(self.labels)))
-        for feature, table in self.tables.items():
-            there = np.flatnonzero(~np.isnan(z[:, feature]))
-            total[there] += np.log(table.T[z[there, feature].astype(int)])
+        total, there = np.zeros((len(z), len(self.labels))), ~np.isnan(z) & (self.levels > 0)
+        for feature in np.flatnonzero(there.any(0)).tolist():
+            rows = there[:, feature]
+            total[rows] += np.log(self.tables[feature].T[z[rows, feature].astype(int)])
         return total
 
     def given(self, z: Array) -> Conditioned:
@@ -67,7 +84,7 @@ class Density:
         known = np.where(padding, z.shape[1], first)
         values = np.where(padding, 0, z[np.arange(len(z)), first])
 
-        factor = np.empty((most, most + 1, len(z), len(self.labels)))
+        factor = np.zeros((most, most + 1, len(z), len(self.labels)))
         for step in range(most):
             row = factor[step, step:]
             row[:-1] = covariances[known[step], known[step:]]
@@ -79,12 +96,20 @@ class Density:
 
         distance = np.square(factor[:, -1]).sum(0)
         log_weights = np.log(self.shares) - np.log(factor.diagonal()).sum(-1)
-        log_weights -= (TAILS + counts[:, None]) / 2 * np.log1p(distance / TAILS)
+        log_weights -= (self.tails + counts[:, None]) / 2 * np.log1p(distance / self.tails)
         return Conditioned(log_weights + self.log_chance_of_levels(z), known, factor)
 
+    def evidence(self, given: Conditioned) -> Array:
+        """(n, C): the log of each class's chance over its prior."""
+        return np.log(softmax(given.log_weights) @ self.classes / self.prior + 1e-12)
+
     def moments(self, given: Conditioned, components: Array) -> tuple[Array, Array]:
-        """Each number's conditional mean and variance, both (n, M, F), in `components` (n, M)."""
+        """Each number's conditional mean and variance, both (n, M, F), in `components` (n, M).
+
+        They only rank the tests, so they are in single precision, which is twice as fast.
+        """
         factor = given.factor[:, :, np.arange(len(components))[:, None], components]
+        factor = factor.astype(np.float32)
         whitened = self._padded[components, given.known[:, :, None]]  # (t, n, M, F)
         for step, row in enumerate(whitened):
             if step:
@@ -92,16 +117,17 @@ class Density:
             row /= factor[step, step, :, :, None]
         means = self.means[components] + np.einsum("snm,snmf->nmf", factor[:, -1], whitened)
         explained = np.einsum("snmf,snmf->nmf", whitened, whitened)
-        return means, self.covariances.diagonal(0, 1, 2)[components] - explained
+        return means.astype(np.float32), self._padded.diagonal(0, 1, 2)[components] - explained
 
     @cached_property
     def _padded(self) -> Array:
         """(K, F + 1, F): the covariances, with a row of zeros for the padding index."""
-        return np.pad(self.covariances.astype(float), ((0, 0), (0, 1), (0, 0)))
+        return np.concatenate([self.covariances, 0 * self.covariances[:, :1]], 1, dtype=np.float32)
 
     @cached_property
     def _by_feature(self) -> tuple[Array, Array]:
         """The means (F + 1, K) and covariances (F + 1, F + 1, K), padded with zeros."""
-        means = np.pad(self.means.astype(float), ((0, 0), (0, 1))).T
-        covariances = np.pad(self._padded, ((0, 0), (0, 0), (0, 1))).T
-        return np.ascontiguousarray(means), np.ascontiguousarray(covariances)
+        count, size = len(self.labels), len(self.levels) + 1
+        means, covariances = np.zeros((size, count)), np.zeros((size, size, count))
+        means[:-1], covariances[:-1, :-1] = self.means.T, self.covariances.transpose(1, 2, 0)
+        return means, covariances

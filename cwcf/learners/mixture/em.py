@@ -16,19 +16,20 @@ from cwcf.core.people import are_enough
 from cwcf.core.rounding import FEW_ROWS
 from cwcf.core.rows import Rows
 from cwcf.learners.mixture.completion import Completion, completion
-from cwcf.learners.mixture.density import Density
+from cwcf.learners.mixture.density import TAILS, Density
 
 CLUSTERED_ROWS = 500  # of a class: Ward's method takes quadratic time, and only starts EM
 ROWS_A_COMPONENT = 8  # on average, at least
-LEVEL_PRIOR = 8  # rows' worth of the overall shares of a feature's levels, in each table
 LEAST_VARIANCE = 0.1  # added before the ridge is taken, so that a constant column gets one too
 
 
 class Smoothing(NamedTuple):
-    """How the components' covariances are regularised."""
+    """How the components are regularised."""
 
     pooling: float = 30  # rows' worth of the pooled covariance that is added to each
     ridge: float = 0.05  # the share of each pooled variance that is added to the diagonal
+    shrinkage: float = 0  # 1 shrinks a feature's means by as much as chance explains their spread
+    tails: float = TAILS
 
 
 class Component(NamedTuple):
@@ -52,20 +53,35 @@ class Statistics:
 
     def density(self, smoothing: Smoothing) -> Density:
         """The M-step."""
-        labels, weights, means, scatters, counts = map(np.array, zip(*self.components, strict=True))
+        parts: list[Array] = [np.array(part) for part in zip(*self.components, strict=True)]
+        labels, weights, means, scatters, counts = parts
         pooled = scatters.sum(0) / weights.sum()
         pooling = smoothing.pooling / self.people
         covariances = (scatters + pooling * pooled) / (weights + pooling)[:, None, None]
         covariances += np.diag(smoothing.ridge * (pooled.diagonal() + LEAST_VARIANCE))
-        chances = self._by_level(counts.sum(0, keepdims=True) + 1)
-        chances = self._by_level(counts + LEVEL_PRIOR / self.people * chances)
+        gaps = means - weights @ means / weights.sum()
+        between = self.people * weights @ np.square(gaps) / max(1, len(weights) - 1)
+        means -= gaps * np.minimum(smoothing.shrinkage * pooled.diagonal() / (between + 1e-12), 1)
+        tables = np.split(self.people * counts, self.levels.cumsum()[:-1], axis=1)
+        chances = np.hstack([_shrunk_table(own) if own.size else own for own in tables])
         shares = self.prior[labels] * weights / np.bincount(labels, weights)[labels]
-        return Density(labels, shares, means, covariances, self.levels, chances)
+        return Density(labels, shares, means, covariances, self.levels, chances, smoothing.tails)
 
-    def _by_level(self, counts: Array) -> Array:
-        """`counts` (K, levels.sum()), scaled so that each feature's add up to 1."""
-        parts = np.split(counts, self.levels.cumsum()[:-1], axis=1)
-        return np.hstack([part / part.sum(1, keepdims=True) for part in parts])
+
+def _shrunk_table(counts: Array) -> Array:
+    """The chances of a feature's levels in each component, from their `counts` (K, levels).
+
+    They are shrunk towards the overall shares by empirical Bayes: the prior's strength follows
+    from how far the chi-squared statistic exceeds what chance gives. So noise is shrunk away.
+    """
+    overall, sizes = (counts.sum(0) + 0.5) / (counts.sum() + 0.5 * counts.shape[1]), counts.sum(1)
+    expected = np.outer(sizes, overall) + 1e-12
+    freedom = (len(counts) - 1) * max(1, int(np.count_nonzero(counts.sum(0))) - 1)
+    excess = (np.square(counts - expected) / expected).sum() / max(1, freedom) - 1
+    # The usual size of a component, as in a one-way analysis of variance with unequal groups.
+    size = (sizes.sum() - sizes @ sizes / (sizes.sum() + 1e-12)) / max(1, len(counts) - 1)
+    strength = max(1, size / max(excess, 1e-6) - 1)
+    return (counts + strength * overall) / (sizes[:, None] + strength)
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,16 @@ from typing import ClassVar
 from cwcf.learners.auto.search import Pupil, Search
 from cwcf.learners.panel.calibration import calibrated
 from cwcf.learners.panel.policy import Panel, Scorecard
-from cwcf.learners.panel.search import best_panel
+from cwcf.learners.panel.search import best_panel, draft_cost
 
 
 @dataclass(frozen=True)
 class PanelPupil(Pupil):
     STORED_AS: ClassVar[str] = "panel_pupil"
+    IS_SPECIAL_CASE: ClassVar[bool] = True
+
+    def draft_cost(self, search: Search) -> float:
+        return draft_cost(search)
 
     def search(self, search: Search) -> Panel:
         return best_panel(search)

@@ -18,6 +18,7 @@ from cwcf.learners.teacher.population import Population
 
 MOST_FEATURES, SHORTLIST, PATIENCE = 25, 2, 3
 TREE_EFFORT = 0.05
+DRAFT_ROWS = 4000  # of the population, for a quick draft of the best panel
 
 
 def best_panel(search: Search) -> Panel:
@@ -32,6 +33,21 @@ def best_panel(search: Search) -> Panel:
         panels = [blind, *panels[1:]]
     estimates = [search.holdout.estimate(panel, terms) for panel in panels]
     return panels[search.first_within_noise(estimates)]
+
+
+def draft_cost(search: Search) -> float:
+    """About the best panel's total cost, from a few rows and greedy trees with no fallbacks.
+
+    It errs on the low side, as the drafts are judged on the rows that they were fitted to.
+    """
+    whole, terms = search.population, search.terms
+    mass = whole.mass[:DRAFT_ROWS]
+    few = PanelSearch(replace(whole, bins=whole.bins[:DRAFT_ROWS], mass=mass / mass.sum()), terms)
+    card = few.with_scorecard()
+    costs = [few.price(np.flatnonzero(card.features).tolist()) + few.blind - card.saving]
+    sets = _promising_sets(few, card, search.best("protocol"))
+    costs += [few.with_tree(features, 0, draft=True)[0] for features in sets]
+    return min(costs) + float(whole.prior @ terms.loss.unavoidable)
 
 
 def panel_price(features: Array, terms: Terms, learnable: Array) -> float:
@@ -110,7 +126,9 @@ class PanelSearch:
             self.mask(list(best)), fitter.scorecard(best), self.blind - fitter.regret(best)
         )
 
-    def with_tree(self, features: list[int], max_leaves: int) -> tuple[float, Panel]:
+    def with_tree(
+        self, features: list[int], max_leaves: int, draft: bool = False
+    ) -> tuple[float, Panel]:
         """A tree on `features`, and its total cost. What the tree never looks at is left out."""
         closed = ~self.mask(features)
         free = replace(
@@ -127,7 +145,8 @@ class PanelSearch:
             replace(self.population, learnable=self.population.learnable & ~closed),
             free,
             max_leaves,
-            TREE_EFFORT,
+            0 if draft else TREE_EFFORT,
+            fallbacks=not draft,
         )
         used = np.unique(tree.feature[tree.feature != LEAF]).tolist()
         tree = replace(tree, order=np.zeros_like(tree.order))
@@ -138,16 +157,18 @@ class PanelSearch:
 def candidate_panels(
     population: Population, terms: Terms, protocol: ProtocolTree, max_leaves: int
 ) -> list[Panel]:
-    """The best scorecard, and the best tree on its features or on those that `protocol` uses most.
-
-    The protocol knows of features that tell something only together, which a scorecard cannot see.
-    """
+    """The best scorecard, and the best tree on its features or on those that `protocol` uses."""
     search = PanelSearch(population, terms)
     card = search.with_scorecard()
+    trees = [search.with_tree(own, max_leaves) for own in _promising_sets(search, card, protocol)]
+    best = sorted((tree for tree in trees if tree[0] < np.inf), key=lambda tree: tree[0])[:1]
+    return [card, *(panel for _, panel in best)]
+
+
+def _promising_sets(search: PanelSearch, card: Panel, protocol: ProtocolTree) -> list[list[int]]:
+    """The protocol knows of features that tell something only together, which a card cannot see."""
     usage = protocol.share @ protocol.order
     sets = [np.flatnonzero(card.features).tolist()]
     sets += [np.flatnonzero(usage > share).tolist() for share in (0.6, 0.3)]
     allowed = {tuple(chosen) for chosen in sets if chosen and search.price(chosen) < search.blind}
-    trees = [search.with_tree(list(chosen), max_leaves) for chosen in sorted(allowed)]
-    best = sorted((tree for tree in trees if tree[0] < np.inf), key=lambda tree: tree[0])[:1]
-    return [card, *(panel for _, panel in best)]
+    return [list(chosen) for chosen in sorted(allowed)]

@@ -47,6 +47,11 @@ class ReorderedSource:
     def with_holes(self, count: int, random: np.random.Generator) -> SoftRows:
         return self.source.with_holes(count, random).with_features_in(self.order)
 
+    def proba(self, x: Array) -> Array:
+        """As `SyntheticSource.proba`. A fold's source is always one of those."""
+        assert isinstance(self.source, SyntheticSource)
+        return self.source.proba(x[:, self.order.argsort()])
+
     def blurred(self, factor: float) -> "ReorderedSource":
         return replace(self, source=self.source.blurred(factor))
 
@@ -65,7 +70,6 @@ class SearchData:
     population: Population
     holdout: SoftRows  # synthetic, or of a large table, some of its validation rows
     unseen: SoftRows | None  # the validation rows, if there are any
-    seen: SoftRows | None  # some of the real training rows, where the holdout is synthetic
 
 
 def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> SearchData:
@@ -84,7 +88,6 @@ def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> Se
         data.population.with_features_in(back),
         data.holdout.with_features_in(back),
         data.unseen and data.unseen.with_features_in(back),
-        data.seen and data.seen.with_features_in(back),
     )
 
 
@@ -107,7 +110,7 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
     share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
     holdout_rows = max(500, min(int(share * HOLDOUT_ROWS), most // 4))
     source: SyntheticSource | SourcesByContext | None = None
-    seen, context = None, context_of(task)
+    context = context_of(task)
     if taught:
         if context is None:
             source = source_for(task, DRAWS, random, unrelated)
@@ -119,7 +122,6 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
         count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
         rows = source.complete(count, random)
         holdout = source.with_holes(holdout_rows, random)
-        seen = SoftRows.of(task.train.at_most(HOLDOUT_ROWS, task.classes), task.terms.loss)
     else:
         complete = with_holes_filled(
             task.train.at_most(min(MOST_REAL_ROWS, 3 * most), task.classes), task, random
@@ -141,4 +143,4 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
     population = replace(population, context=context, unrelated=unrelated)
     unseen = SoftRows.of(task.valid, task.terms.loss) if len(task.valid) else None
     as_given = None if source is None else ReorderedSource(source, np.arange(task.features))
-    return SearchData(task, as_given, population, holdout, unseen, seen)
+    return SearchData(task, as_given, population, holdout, unseen)

@@ -1,5 +1,6 @@
 """Weighted rows with soft labels, and a policy's total cost on them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -20,6 +21,12 @@ class Estimate(NamedTuple):
     by_row: Array  # (m,): each row's part of the total cost
     proba: Array | None = None  # (m, C): what the policy stated for each row
 
+    @staticmethod
+    def joined(parts: Iterable["Estimate"]) -> "Estimate":
+        """From those of several folds, whose rows' masses add up to 1 in all."""
+        costs, spending, *by_row = zip(*parts, strict=True)
+        return Estimate(sum(costs), sum(spending), *map(np.concatenate, by_row))
+
     def standard_error_against(self, other: "Estimate") -> float:
         """Of the difference between two total costs that were estimated on the same rows."""
         return float((self.by_row - other.by_row).std() * len(self.by_row) ** 0.5)
@@ -37,6 +44,10 @@ class SoftRows:
         """Real rows. A number of classes will do for their loss, if their target is a class."""
         mass = loss.mass(rows) if isinstance(loss, Loss) else np.eye(loss)[rows.truth]
         return SoftRows(rows.x, mass * rows.weights[:, None] / len(rows))
+
+    @staticmethod
+    def joined(parts: list["SoftRows"]) -> "SoftRows":
+        return SoftRows(np.vstack([own.x for own in parts]), np.vstack([own.mass for own in parts]))
 
     def first(self, rows: int) -> "SoftRows":
         return SoftRows(self.x[:rows], self.mass[:rows] / self.mass[:rows].sum())

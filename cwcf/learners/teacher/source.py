@@ -39,6 +39,13 @@ class SyntheticSource:
         x, z = self.encoding.snapped(z)
         return SoftRows(x, self.teacher.mass(x, z, self.prior)).evened(self.prior, self.unrelated)
 
+    def proba(self, x: Array) -> Array:
+        """(n, C): the teacher's probabilities for real rows, with each hole at a usual value."""
+        mass = self.teacher.mass(
+            *self.encoding.snapped(np.nan_to_num(self.encoding.scaler(x))), self.prior
+        )
+        return mass / mass.sum(1, keepdims=True)
+
     def blurred(self, factor: float) -> "SyntheticSource":
         return replace(self, sampler=self.sampler.blurred(factor))
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 Node = dict[str, Any]
-KEPT = ("allowed", "population", "holdout", "max_leaves", "effort", "left_out", "seen", "unseen")
+KEPT = ("allowed", "population", "holdout", "max_leaves", "effort", "left_out", "unseen")
 
 
 def migrated(about: Node) -> Node:
@@ -51,5 +51,5 @@ def _planner(old: Node) -> Node:
         name: {"part": "lookahead_pupil", "networks": own} if name == "lookahead" else _planner(own)
         for name, own in old["trained"].items()
     }
-    kept = {key: old[key] for key in KEPT if key in old}
+    kept = {key: old[key] for key in KEPT if key in old} | {"is_taught": bool(old.get("seen"))}
     return {"part": "selection", "planners": planners, "favourite": old["name"]} | kept

@@ -16,6 +16,7 @@ from cwcf.core.planner import SamePolicy
 from cwcf.core.squared_error import SquaredError
 from cwcf.errors import InputError
 from cwcf.learners.auto.held_out import HeldOut
+from cwcf.learners.auto.pilot_folds import PilotFolds
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.bands.planner import BandPlanner
 from cwcf.learners.bands.policy import Bands
@@ -38,7 +39,7 @@ from cwcf.runtime.promise import Promise
 PARTS: list[Any] = [
     *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
     *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
-    *[BandPlanner, Bands, HeldOut, SamePolicy],
+    *[BandPlanner, Bands, HeldOut, PilotFolds, SamePolicy],
     *[ErrorMatrix, Brier, SquaredError, Intervals, MaxError],
     *written.PARTS,
     *(part for candidate in CANDIDATES.values() for part in candidate.stored_classes()),

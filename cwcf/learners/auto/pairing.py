@@ -1,0 +1,60 @@
+"""The difference between two policies' costs, on the real rows that both were judged on."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
+
+
+class Judged(NamedTuple):
+    rows: SoftRows
+    estimate: Estimate
+
+
+def shared_rows(first: SoftRows, second: SoftRows) -> tuple[Array, Array]:
+    """The places, in each of the two, of the rows that have the same values and class in both."""
+    places = {key: place for place, key in enumerate(_keys(second))}
+    found = np.array([places.get(key, -1) for key in _keys(first)], int)
+    return np.flatnonzero(found >= 0), found[found >= 0]
+
+
+def difference(first: Judged, second: Judged) -> tuple[float, float]:
+    """By how much the first is dearer, and the standard error of that.
+
+    Most of the noise cancels on shared rows. They are weighted back to the classes' shares, so
+    they are used only if every class is among them.
+    """
+    here, there = shared_rows(first.rows, second.rows)
+    weights, classes = first.rows.mass.sum(1), first.rows.mass.argmax(1)
+    whole = np.bincount(classes, weights)
+    shared = np.bincount(classes[here], weights[here], len(whole))
+    fewest = min(len(first.rows.x), len(second.rows.x))
+    if 2 * len(here) < fewest or (shared[whole > 0] == 0).any():
+        errors = [_error(_each(own), own.rows.mass.sum(1)) for own in (first, second)]
+        return first.estimate.total_cost - second.estimate.total_cost, math.hypot(*errors)
+    gaps = _each(first)[here] - _each(second)[there]
+    weights = weights[here] * (whole / shared.clip(1e-300))[classes[here]]
+    return float(weights @ gaps), _error(gaps, weights)
+
+
+def _keys(rows: SoftRows) -> list[bytes]:
+    """Equal rows are numbered, so that the second copy in one set meets the second in another."""
+    table = np.column_stack([np.nan_to_num(rows.x, nan=np.inf), rows.mass.argmax(1)])
+    copies: dict[bytes, int] = {}
+    keys = []
+    for key in (row.tobytes() for row in table):
+        copies[key] = copies.get(key, 0) + 1
+        keys.append(key + copies[key].to_bytes(4))
+    return keys
+
+
+def _each(judged: Judged) -> Array:
+    """(m,): each row's own total cost."""
+    return judged.estimate.by_row / judged.rows.mass.sum(1).clip(1e-300)
+
+
+def _error(costs: Array, weights: Array) -> float:
+    return float(np.linalg.norm(weights * (costs - weights @ costs)))

@@ -1,0 +1,54 @@
+"""Cross-validating the teacher's pupils, by quick protocols that stand in for them.
+
+Synthetic rows flatter every policy that was fitted to the teacher's labels. To measure by how much,
+a greedy protocol (a pilot) is grown from each fold's teacher, and tried on that fold's real rows.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+from cwcf.core.arrays import Array
+from cwcf.core.policy import Policy
+from cwcf.core.terms import Terms
+from cwcf.learners.protocol.search import pilot_protocol
+from cwcf.learners.teacher.population import Population
+from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
+
+
+@dataclass(frozen=True, eq=False)
+class PilotFolds:
+    STORED_AS: ClassVar[str] = "pilot_folds"
+
+    # For each fold, a small population from a teacher that never saw it.
+    bins: list[Array]
+    masses: list[Array]
+    judged: list[SoftRows]  # each fold's real rows; all their masses add up to 1
+
+    def pilots(self, population: Population, terms: Terms, max_leaves: int) -> list[Policy]:
+        """One for each fold. Those for the latest terms are kept."""
+        if not any(own is terms for own, _ in self._latest):
+            folds = zip(self.bins, self.masses, strict=True)
+            grown = [_pilot(population, *fold, terms, max_leaves) for fold in folds]
+            self._latest[:] = [(terms, grown)]
+        return self._latest[0][1]
+
+    def real_estimate(self, population: Population, terms: Terms, max_leaves: int) -> Estimate:
+        """What a pilot costs on real rows, by cross-validation."""
+        pairs = zip(self.judged, self.pilots(population, terms, max_leaves), strict=True)
+        return Estimate.joined(rows.estimate(pilot, terms) for rows, pilot in pairs)
+
+    def pilot_of_all(self, population: Population, terms: Terms, max_leaves: int) -> Policy:
+        """A pilot like the folds', from the teacher of all rows."""
+        bins, mass = (part[: len(self.bins[0])] for part in (population.bins, population.mass))
+        return _pilot(population, bins, mass / mass.sum(), terms, max_leaves)
+
+    @cached_property
+    def _latest(self) -> list[tuple[Terms, list[Policy]]]:
+        return []
+
+
+def _pilot(whole: Population, bins: Array, mass: Array, terms: Terms, max_leaves: int) -> Policy:
+    learnable = whole.learnable & (bins != bins[0]).any(0)
+    population = replace(whole, bins=bins, mass=mass, learnable=learnable, context=None)
+    return pilot_protocol(population, terms, max_leaves)

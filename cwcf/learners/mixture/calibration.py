@@ -1,0 +1,57 @@
+"""How far a density's evidence is to be believed, judged on rows that it has not learned."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.learners.networks.fitted import softmax
+
+USUAL_SLOPE = 0.8  # a density counts some evidence twice, and is too sure of the rest
+SLOPE_PRIOR, BIAS_PRIOR = 4.0, 20.0  # the precisions of normal priors about that, and about no bias
+STEEPEST, NEWTON_STEPS = 3.0, 12
+
+
+class Calibration(NamedTuple):
+    slopes: Array  # (2,)
+    bias: Array  # (C,)
+    log_loss: float  # of all rows together
+
+
+def calibration(evidence: Array, counts: Array, mass: Array, misses: Array) -> Calibration:
+    """Logistic regression of the true `mass` (n, C) on the `evidence` (n, C) of `counts` values.
+
+    The classes are weighted by their `misses` (C,), so it fits best where the answer is in doubt.
+    """
+    classes, mass = mass.shape[1], mass * misses.clip(1e-6 * misses.max() + 1e-300)
+    weights = mass.sum(1)
+    mass = mass * weights.sum() / (weights @ weights)  # it adds up to the effective sample size
+    weights, offset = mass.sum(1), np.log(mass.sum(0) + 1e-9)
+    share = 1 / counts.clip(1)[:, None]
+    inputs = np.stack([evidence * (1 - share), evidence * share], 2)  # (n, C, 2)
+    usual = np.r_[USUAL_SLOPE, USUAL_SLOPE, np.zeros(classes)]
+    precisions = np.r_[SLOPE_PRIOR, SLOPE_PRIOR, np.full(classes, BIAS_PRIOR)]
+
+    def loss(point: Array) -> tuple[float, Array]:
+        proba = softmax(offset + inputs @ point[:2] + point[2:])
+        penalty = precisions @ np.square(point - usual) / 2
+        return penalty - np.vdot(mass, np.log(proba + 1e-12)), proba
+
+    point = usual / 2  # Newton's method is safer from below
+    value, proba = loss(point)
+    for _ in range(NEWTON_STEPS):
+        expected = proba * weights[:, None]
+        flat, means = inputs.reshape(-1, 2), np.hstack([(proba[:, None] @ inputs)[:, 0], proba])
+        gradient = np.r_[(expected - mass).ravel() @ flat, (expected - mass).sum(0)]
+        cross = np.einsum("nc,ncs->sc", expected, inputs)
+        squares = np.block(
+            [[(flat.T * expected.ravel()) @ flat, cross], [cross.T, np.diag(expected.sum(0))]]
+        )
+        curvature = squares - (means.T * weights) @ means + np.diag(precisions)
+        step = np.linalg.solve(curvature, gradient + precisions * (point - usual))
+        while (after := loss(point - step))[0] > value + 1e-9:
+            step /= 2
+        point, (value, proba) = point - step, after
+        if abs(step).max() < 0.02:
+            break
+    return Calibration(point[:2].clip(0, STEEPEST), point[2:], value)

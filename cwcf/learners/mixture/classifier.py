@@ -1,0 +1,82 @@
+"""A density with the scaling of its inputs and the calibration of its probabilities."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.loss import Loss
+from cwcf.core.unrelated import with_unrelated_evened
+from cwcf.learners.mixture.density import Conditioned, Density
+from cwcf.learners.mixture.information import Contest
+from cwcf.learners.networks.fitted import softmax
+from cwcf.learners.networks.rank_scaler import RankScaler
+
+BLOCK_CELLS = 400_000  # of the largest array for a block of rows, so that it stays in the cache
+
+
+class Appraisal(NamedTuple):
+    """What some rows' values say, and what each further test would."""
+
+    proba: Array  # (n, C)
+    doubt: Array  # (n,): see `Contest`
+    information: Array  # (n, F)
+
+
+@dataclass(frozen=True, eq=False)
+class MixtureClassifier:
+    STORED_AS: ClassVar[str] = "mixture_classifier"
+
+    columns: Array  # (D,): the features that the scaler and the density know, in their order
+    scaler: RankScaler
+    density: Density
+    # (2,): the evidence of t values is believed at `slopes @ [1 - 1 / t, 1 / t]`
+    slopes: Array
+    bias: Array  # (C,): added to the log odds once there is any evidence
+    unrelated: list[int]  # classes that always get their overall share
+
+    def scaled(self, values: Array) -> Array:
+        """(n, D), from the user's values (n, F)."""
+        return self.scaler(values[:, self.columns])
+
+    def proba(self, values: Array) -> Array:
+        """(n, C): the classes' chances, given `values` (n, F) in which NaN is unknown."""
+        proba = np.empty((len(values), len(self.bias)))
+        for rows, z, given in conditioned_in_blocks(self.density, self.scaled(values)):
+            proba[rows] = self._calibrated(z, given)
+        return proba
+
+    def appraised(self, values: Array, loss: Loss) -> Appraisal:
+        count = len(values)
+        found = Appraisal(np.empty((count, loss.classes)), np.empty(count), np.zeros(values.shape))
+        for rows, z, given in conditioned_in_blocks(self.density, self.scaled(values)):
+            found.proba[rows] = proba = self._calibrated(z, given)
+            contest = Contest.of(self.density, z, given, proba, loss)
+            found.doubt[rows] = contest.doubt()
+            found.information[rows[:, None], self.columns] = contest.information()
+        return found
+
+    def contests(self, values: Array, loss: Loss) -> Iterator[tuple[Array, Contest]]:
+        """Blocks of row numbers, each with the contest among its rows' components."""
+        for rows, z, given in conditioned_in_blocks(self.density, self.scaled(values)):
+            yield rows, Contest.of(self.density, z, given, self._calibrated(z, given), loss)
+
+    def _calibrated(self, z: Array, given: Conditioned) -> Array:
+        prior, counts = self.density.prior, (~np.isnan(z)).sum(1, keepdims=True)
+        slope = self.slopes[0] + (self.slopes[1] - self.slopes[0]) / counts.clip(1)
+        logits = (counts > 0) * (slope * self.density.evidence(given) + self.bias)
+        return with_unrelated_evened(softmax(np.log(prior) + logits), prior, self.unrelated)
+
+
+def conditioned_in_blocks(density: Density, z: Array) -> Iterator[tuple[Array, Array, Conditioned]]:
+    """Row numbers, those rows, and the density given them. A block's rows know about as much."""
+    counts = (~np.isnan(z)).sum(1)
+    order, start = np.argsort(-counts, stable=True), 0
+    while start < len(z):
+        most = counts[order[start]]
+        cells = max(most**2 * len(density.labels), (64 + 8 * most) * z.shape[1])
+        rows = order[start : start + max(1, BLOCK_CELLS // cells)]
+        start += len(rows)
+        yield rows, z[rows], density.given(z[rows])

@@ -1,0 +1,74 @@
+"""Fitting the mixture to a task."""
+
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
+from cwcf.learners.auto.settings import AutoSettings
+from cwcf.learners.judging import Fold, judging_folds
+from cwcf.learners.mixture.planner import MixturePlanner
+from cwcf.learners.mixture.shapes import LEARNED_ROWS, ShapeSearch
+from cwcf.learners.teacher.encoding import Encoding
+from cwcf.learners.teacher.real_rows import columns_in_fixed_order, prepared
+from cwcf.learners.teacher.unrelated_classes import unrelated_classes
+from cwcf.learners.training.task import Run, Task
+
+MOST_FEATURES = 100  # a covariance matrix grows with their square
+MOST_ROWS = 30_000  # more would hardly move the components
+
+
+def fit(task: Task, settings: AutoSettings, run: Run) -> MixturePlanner:
+    with threadpool_limits(1):
+        task = prepared(task)
+        columns, folds = _modelled_features(task), judging_folds(task)
+
+        def narrowed(rows: Rows) -> Rows:
+            return replace(rows, x=rows.x[:, columns])
+
+        terms = task.terms
+        terms = Terms(
+            terms.prices[columns],
+            replace(terms.loss, stake=None),
+            terms.members[columns],
+            terms.fees,
+        )
+        own = Task(narrowed(task.train), narrowed(task.valid), terms, task.categories[columns])
+        search = ShapeSearch(
+            own,
+            [Fold(narrowed(learned), narrowed(judged), truth) for learned, judged, truth in folds],
+            unrelated_classes(own.train, own.categories),
+        )
+        shape = search.best(settings.effort)
+        run.on_progress(0.5)
+        densities = search.fold_densities(shape)
+        if len(task.train) > 2 * LEARNED_ROWS:  # the search has learned from a sample
+            densities = [search.density(fold.learned, shape, MOST_ROWS) for fold in search.folds]
+        classifier = search.classifier(shape, search.density(own.train, shape, MOST_ROWS))
+        return MixturePlanner(
+            replace(classifier, columns=columns), densities, [fold.truth for fold in folds]
+        )
+
+
+def _modelled_features(task: Task) -> Array:
+    """The features that vary, in an order that does not depend on the table's.
+
+    Of a wide table, it keeps those whose means differ most between the classes, for their price.
+    """
+    rows, order = task.train.at_most(LEARNED_ROWS, task.classes), columns_in_fixed_order(task.train)
+    varies = np.fmax.reduce(task.train.x) > np.fmin.reduce(task.train.x)
+    order = order[varies[order]] if varies.any() else order[:1]
+    if len(order) <= MOST_FEATURES:
+        return order
+    encoding = Encoding.fit(rows, task.categories)
+    inputs, mass = encoding.inputs(encoding.scaler(rows.x)), task.terms.loss.mass(rows)
+    sums = mass.T @ (inputs - inputs.mean(0))
+    between = (np.square(sums) / mass.sum(0).clip(1)[:, None]).sum(0) / (inputs.var(0) + 1e-9)
+    strength = np.zeros(task.features)
+    np.maximum.at(strength, encoding.owners, between)
+    prices = task.terms.quote(np.zeros(task.features, bool))
+    bargains = strength / np.sqrt(prices + 0.01 * prices.mean() + 1e-300)
+    return order[np.sort(np.argsort(-bargains[order], stable=True)[:MOST_FEATURES])]

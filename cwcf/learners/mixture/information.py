@@ -1,0 +1,126 @@
+"""How much each test would tell about the class, in closed form.
+
+A test tells two components apart in so far as their distributions of its result do not overlap.
+The overlap is the squared Bhattacharyya coefficient: 1 if they are equal, and 0 if disjoint.
+The overlaps of several tests multiply, which gives the information of a whole order at once.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.loss import Loss
+from cwcf.learners.mixture.density import Conditioned, Density
+from cwcf.learners.networks.fitted import softmax
+
+CONTENDERS = 8  # components that are compared for a row; the time grows with their square
+# The chances are raised to this power. Only a test that may change the answer saves anything, so
+# the leading classes deserve more weight than the entropy gives them.
+SHARPNESS = 1.5
+# Mutual information is blind to a test that only narrows down a row's cluster, as the first of an
+# XOR pair does. So the Gini impurity between components of different classes is added to the
+# entropy, with this weight. It is the criterion EC2 of Golovin, Krause and Ray (2010).
+IMPURITY = 0.9
+
+
+@dataclass(frozen=True)
+class Contest:
+    """For each of n rows, the M components that are most in question."""
+
+    density: Density
+    z: Array  # (n, F): the scaled values in hand
+    given: Conditioned
+    components: Array  # (n, M)
+    weights: Array  # (n, M): their chances, weighted by the cost of missing their classes
+    rivalry: Array  # (n, P), for their pairs: from 0 if both call for the same answer, to 1
+    overlap_so_far: Array  # (n, P): of the tests that have been added to the order
+
+    @staticmethod
+    def of(density: Density, z: Array, given: Conditioned, proba: Array, loss: Loss) -> "Contest":
+        """`proba` (n, C) are the classes' calibrated chances."""
+        labels, rows = density.labels, np.arange(len(z))[:, None]
+        within = softmax(SHARPNESS * given.log_weights) + 1e-300
+        within /= (within @ density.classes)[:, labels]
+        urgency = (proba * loss.misses / loss.mistake + 1e-12) ** SHARPNESS
+        # The root lets a runner-up class in, even where the leader has many likely components.
+        components = np.argsort(-within * np.sqrt(urgency)[:, labels], stable=True)[:, :CONTENDERS]
+        within, labels = within[rows, components], labels[components]
+        kin = labels[:, :, None] == labels[:, None]
+        weights = urgency[rows, labels] * within / np.vecdot(kin, within[:, None])
+        weights = weights / weights.sum(1, keepdims=True) + 1e-20
+        first, second = _pairs(labels.shape[1])
+        rivalry = _rivalry(loss)[labels[:, first], labels[:, second]]
+        return Contest(density, z, given, components, weights, rivalry, np.ones(rivalry.shape))
+
+    def doubt(self) -> Array:
+        """(n,): the uncertainty that is expected to remain once the order's results are in."""
+        return self._doubts[:, -1]
+
+    def information(self) -> Array:
+        """(n, F): by how much each further test would lower that."""
+        return np.maximum(self._doubts[:, -1:] - self._doubts[:, :-1], 0)
+
+    def with_ordered(self, features: Array) -> "Contest":
+        """With one more test (n,) in each row's order; -1 is none.
+
+        Its result is taken at its expected value, so that a test which says the same gains nothing.
+        """
+        rows, z, overlap = np.flatnonzero(features >= 0), self.z.copy(), self.overlap_so_far.copy()
+        features = features[rows]
+        expected = np.vecdot(self.weights[rows], self._moments[0][rows, :, features])
+        z[rows, features] = np.where(self.density.levels[features] > 0, np.nan, expected)
+        overlap[rows] *= self._overlaps[rows, :, features]
+        return replace(self, z=z, given=self.density.given(z), overlap_so_far=overlap)
+
+    @cached_property
+    def _doubts(self) -> Array:
+        """(n, F + 1): the doubt that would be left after each test, and last after none.
+
+        The entropy is Kolchinsky and Tracey's (2017) estimate. For each component, it sets the
+        weight of the rivals that could still be taken for it against that of its allies.
+        """
+        weights, count = self.weights.astype(np.float32), self.weights.shape[1]
+        (first, second), pairs = _pairs(count), np.arange(self.rivalry.shape[1])
+        kinds = np.stack([self.rivalry, 1 - self.rivalry]) * self.overlap_so_far
+        partners = np.zeros((2, len(weights), count, len(pairs)), np.float32)
+        partners[:, :, first, pairs] = kinds * weights[:, second]
+        partners[:, :, second, pairs] = kinds * weights[:, first]
+        rivals, allies = partners @ self._overlaps  # each (n, M, F + 1)
+        doubts = np.log1p(rivals / (allies + weights[:, :, None])) + IMPURITY * rivals
+        return (weights[:, None] @ doubts)[:, 0].astype(float)
+
+    @cached_property
+    def _moments(self) -> tuple[Array, Array]:
+        return self.density.moments(self.given, self.components)
+
+    @cached_property
+    def _overlaps(self) -> Array:
+        """(n, P, F + 1), ending in ones."""
+        means, variances = self._moments
+        variances, (first, second) = np.maximum(variances, 1e-6), _pairs(means.shape[1])
+        spreads, both = np.sqrt(variances), variances.take(first, 1) + variances.take(second, 1)
+        apart = np.square(means.take(first, 1) - means.take(second, 1)) / both
+        overlaps = np.ones((*both.shape[:2], both.shape[2] + 1), np.float32)
+        overlaps[:, :, :-1] = np.exp(np.maximum(-0.5 * apart, -30)) * (
+            2 * spreads.take(first, 1) * spreads.take(second, 1) / both
+        )
+        if (tabled := np.flatnonzero(self.density.levels)).size:
+            pairs = self.components[:, first], self.components[:, second]
+            overlaps[:, :, tabled] = self.density.table_overlaps[pairs]
+        return overlaps
+
+
+@lru_cache
+def _pairs(count: int) -> tuple[Array, ...]:
+    return np.triu_indices(count, 1)
+
+
+@lru_cache(maxsize=16)
+def _rivalry(loss: Loss) -> Array:
+    """(C, C): what it costs to mistake two classes for each other, as a share of their worst."""
+    certain = np.eye(loss.classes)
+    regrets = loss.incurred(certain[:, None], certain[None]) - loss.unavoidable[:, None]
+    shares = (regrets / loss.misses.clip(1e-300)[:, None]).clip(0, 1)
+    return (shares + shares.T) / 2

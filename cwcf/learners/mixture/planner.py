@@ -1,0 +1,152 @@
+"""Tuning a fitted mixture to some terms, on rows that its folds' models have not learned."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.loss import Loss
+from cwcf.core.planner import Planner
+from cwcf.core.terms import Terms
+from cwcf.learners.mixture.classifier import Appraisal, MixtureClassifier
+from cwcf.learners.mixture.density import Density
+from cwcf.learners.mixture.policy import MixturePolicy
+from cwcf.learners.networks.fitted import softmax
+from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
+
+# The rate at which information is worth money. Its logarithm has a normal prior, which keeps a few
+# hundred noisy rows from choosing an extreme one.
+USUAL_RATE, RATE_SPREAD = 0.7, 1.0
+RATES = USUAL_RATE * 2.0 ** np.arange(-2, 4)
+CAUTIONS = (0.5, 1.0, 2.0, 4.0)
+TUNING_ROWS = 1200
+HOPELESS = 3  # standard errors above the best so far, past which no higher rate is tried
+
+
+@dataclass(frozen=True, eq=False)
+class MixturePlanner(Planner):
+    STORED_AS: ClassVar[str] = "mixture_planner"
+
+    classifier: MixtureClassifier  # of all rows
+    fold_densities: list[Density]
+    fold_rows: list[SoftRows]  # for each of those, real rows that it has not learned
+
+    def plan(self, terms: Terms) -> MixturePolicy:
+        return replace(self._tuning(terms).policy, classifier=self.classifier)
+
+    def unseen_estimate(self, terms: Terms) -> Estimate:
+        """What that policy costs, by cross-validation."""
+        return self._tuning(terms).estimate
+
+    @property
+    def judged_rows(self) -> SoftRows:
+        return SoftRows.joined(self.fold_rows)
+
+    @property
+    def example_rows(self) -> Array:
+        return self.judged_rows.x
+
+    def _tuning(self, terms: Terms) -> "_Tuning":
+        if not any(own.terms is terms for own in self._latest):
+            self._latest[:] = [_Tuning.of(self, terms)]
+        return self._latest[0]
+
+    @cached_property
+    def _latest(self) -> list["_Tuning"]:
+        return []
+
+
+@dataclass(frozen=True)
+class _Tuning:
+    terms: Terms
+    policy: MixturePolicy
+    estimate: Estimate
+
+    @staticmethod
+    def of(planner: MixturePlanner, terms: Terms) -> "_Tuning":
+        whole = planner.classifier
+        folds: list[Any] = [
+            _Remembering(replace(whole, density=density), terms.loss)
+            for density in planner.fold_densities
+        ]
+        stride = 1 + (len(planner.judged_rows.x) - 1) // TUNING_ROWS
+        sample = [_thinned(rows, stride) for rows in planner.fold_rows]
+
+        def estimate(policy: MixturePolicy, parts: list[SoftRows] = sample) -> Estimate:
+            return Estimate.joined(
+                rows.estimate(replace(policy, classifier=fold), terms)
+                for fold, rows in zip(folds, parts, strict=True)
+            )
+
+        policy = MixturePolicy(
+            whole, np.isin(np.arange(len(terms.prices)), whole.columns), USUAL_RATE
+        )
+        if terms.waits_matter:
+            options = [replace(policy, caution=caution) for caution in CAUTIONS]
+            policy = min(options, key=lambda option: estimate(option).total_cost)
+        direct = replace(policy, decisive_first=True)
+        if _standard_scores([estimate(policy), estimate(direct)])[0] > 1:
+            policy = direct
+        tried: list[Estimate] = []
+        for rate in RATES:
+            tried.append(estimate(replace(policy, rate=rate)))
+            if _standard_scores(tried)[-1] > HOPELESS:
+                break
+        options = [replace(policy, rate=rate) for rate in (0.0, _likeliest_rate(tried))]
+        estimates = [estimate(option, planner.fold_rows) for option in options]
+        best = int(estimates[1].total_cost < estimates[0].total_cost)
+        return _Tuning(terms, options[best], estimates[best])
+
+
+def _standard_scores(tried: list[Estimate]) -> Array:
+    """By how many standard errors each estimate lies above the least."""
+    best = min(tried, key=lambda own: own.total_cost)
+    errors = np.array([own.standard_error_against(best) for own in tried])
+    return np.array([own.total_cost - best.total_cost for own in tried]) / (errors + 1e-300)
+
+
+def _likeliest_rate(tried: list[Estimate]) -> float:
+    """The posterior mean of the log rate, from the estimates at the first few `RATES`."""
+    logs = np.log(RATES[: len(tried)] / USUAL_RATE)
+    belief = softmax(-(_standard_scores(tried) ** 2 + (logs / RATE_SPREAD) ** 2) / 2)
+    return float(USUAL_RATE * np.exp(belief @ logs))
+
+
+def _thinned(rows: SoftRows, stride: int) -> SoftRows:
+    """Every so manyth row of each class, weighted so that the classes keep their shares."""
+    labels = rows.mass.argmax(1)
+    sizes = np.bincount(labels)
+    strides = np.where(sizes * len(sizes) < len(labels) / stride, 1, stride)  # rare ones stay whole
+    kept = np.concatenate(
+        [np.flatnonzero(labels == own)[:: strides[own]] for own in np.unique(labels)]
+    )
+    mass = rows.mass[kept]
+    return SoftRows(rows.x[kept], mass * rows.mass.sum(0) / mass.sum(0).clip(1e-300))
+
+
+@dataclass(frozen=True)
+class _Remembering:
+    """Stands in for a classifier. At any rate, a row meets mostly the same states on its way."""
+
+    classifier: MixtureClassifier
+    loss: Loss
+    memory: dict[bytes, Array] = field(default_factory=dict)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.classifier, name)
+
+    def appraised(self, values: Array, loss: Loss) -> Appraisal:
+        keys = [row.tobytes() for row in values]
+        if new := {key: row for row, key in enumerate(keys) if key not in self.memory}:
+            found = self.classifier.appraised(values[list(new.values())], loss)
+            self.memory.update(zip(new, np.column_stack(found), strict=True))
+        table, classes = np.array([self.memory[key] for key in keys]), loss.classes
+        return Appraisal(table[:, :classes], table[:, classes], table[:, classes + 1 :])
+
+    def proba(self, values: Array) -> Array:
+        return self.appraised(values, self.loss).proba
+
+
+PARTS = [MixturePlanner, MixturePolicy, MixtureClassifier, Density]

@@ -1,0 +1,161 @@
+"""The mixture's policy: buy the most information for the money, while a test is worth its price."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import replay
+from cwcf.core.loss import Loss
+from cwcf.core.policy import Answer, State, one_each
+from cwcf.core.rounding import round_between
+from cwcf.core.terms import Terms
+from cwcf.learners.mixture.classifier import Appraisal, MixtureClassifier
+from cwcf.learners.mixture.information import Contest
+from cwcf.learners.mixture.quotes import Quotes
+
+DECISIVE = 0.9  # the share of the doubt that a decisive test removes
+TRUSTING_RATE = 0.35  # a lower rate was tuned to distrust the density, even about decisive tests
+
+
+@dataclass(frozen=True, eq=False)
+class MixturePolicy:
+    STORED_AS: ClassVar[str] = "mixture"
+
+    classifier: MixtureClassifier
+    asks_for: Array  # (F,)
+    rate: float  # what information is worth; at 0 only free tests are taken
+    caution: float = 1.0  # a test joins an order if it is worth this many times its price
+    decisive_first: bool = False  # before a better bargain, after which it would be needed anyway
+
+    @property
+    def size(self) -> int:
+        return len(self.classifier.density.labels)
+
+    def classify(self, state: State, terms: Terms) -> Answer:
+        proba = self.classifier.proba(self._values(state))
+        return Answer(terms.answer(proba), proba)
+
+    def choose(self, state: State, terms: Terms) -> Array:
+        quotes, rows = Quotes.of(state, terms), np.arange(len(state))
+        appraisal = self._appraised(state, terms)
+        prices = np.where(self.asks_for, quotes.prices, np.inf)
+        worth = self._worth(appraisal, terms.loss)
+        best, pays = _best_bargain(appraisal.information, prices, worth)
+        if self.decisive_first:
+            decisive = appraisal.information > DECISIVE * appraisal.doubt[:, None]
+            surest, is_any = _best_bargain(appraisal.information, prices, worth * decisive)
+            best = np.where(is_any, surest, best)
+        # Where no test pays for its fee or its wait alone, several may do so together.
+        leader, may_pay = _best_bargain(appraisal.information, prices - quotes.shared, worth)
+        best = quotes.first[rows, np.where(pays, best, leader)]
+        choice = one_each(best, len(terms.prices)) & may_pay[:, None]
+        gathers = may_pay & (~pays | (terms.waits_matter & terms.is_delayed[best]))
+        if (some := np.flatnonzero(gathers)).size:
+            choice[some] = self._orders(state[some], terms, best[some], pays[some])
+        free = (prices == 0) & (quotes.first == np.arange(len(terms.prices)))
+        if terms.waits_matter:
+            free &= ~terms.is_delayed
+        return np.where(free.any(1, keepdims=True), free, choice)
+
+    def worth(self, state: State, terms: Terms) -> Array:
+        worth = self._worth(self._appraised(state, terms), terms.loss)
+        return np.where(state.for_sale(terms) & self.asks_for, worth, np.nan)
+
+    def cut_points(self, feature: int) -> Array:
+        knots = np.unique(self.classifier.scaler.knots[self.classifier.columns == feature, 2::6])
+        return round_between(knots[:-1], knots[1:])
+
+    def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "MixturePolicy":
+        """It gives up the categorical features that it buys for none of `rows`."""
+        coded = self.classifier.columns[self.classifier.scaler.categories > 0]
+        if rows is None or not len(coded):
+            return self
+        asks_for = self.asks_for.copy()
+        asks_for[coded] &= replay(self, terms, rows).bought[:, coded].any(0)
+        return replace(self, asks_for=asks_for)
+
+    def _values(self, state: State) -> Array:
+        return np.where(self.asks_for, state.values, np.nan)
+
+    def _appraised(self, state: State, terms: Terms) -> Appraisal:
+        if len(state) > 1 and not state.known.any():  # all new cases start alike
+            first = self.classifier.appraised(state.values[:1], terms.loss)
+            return Appraisal(*(part.repeat(len(state), 0) for part in first))
+        return self.classifier.appraised(self._values(state), terms.loss)
+
+    def _worth(self, appraisal: Appraisal, loss: Loss, risk: Array | None = None) -> Array:
+        """(n, F): the saving that is expected from each test, which cannot exceed the `risk` (n,).
+
+        A weak test is worth its information, at a rate that falls with the root of the risk. That
+        would undervalue a decisive test for a case that is nearly sure, so a test that removes a
+        share of the doubt is worth at least the square of that share of the risk.
+        """
+        proba, doubt, information = appraisal
+        risk = (loss.risk(proba) if risk is None else risk).clip(0)[:, None]
+        of_weak = self.rate * information * np.sqrt(risk * (proba @ loss.misses)[:, None])
+        share = information / (doubt[:, None] + 1e-300)
+        of_decisive = min(self.rate / TRUSTING_RATE, 1) * risk * share**2
+        return np.minimum(np.maximum(of_weak, of_decisive), risk)
+
+    def _orders(self, state: State, terms: Terms, leaders: Array, pays: Array) -> Array:
+        """(n, F): orders that start with the tests `leaders` (n,), which may not `pay` alone.
+
+        Delayed tests go out together. Tests that only share a fee are still bought one at a time.
+        """
+        orders, gains = np.zeros(state.values.shape, bool), np.zeros(len(state))
+        for rows, contest in self.classifier.contests(self._values(state), terms.loss):
+            orders[rows], gains[rows] = self._grown(contest, state[rows], terms, leaders[rows])
+        together = terms.waits_matter & terms.is_delayed[leaders, None]
+        orders = np.where(together, orders, one_each(leaders, len(terms.prices)))
+        return orders & (pays | (gains > 0))[:, None]
+
+    def _grown(
+        self, contest: Contest, state: State, terms: Terms, leaders: Array
+    ) -> tuple[Array, Array]:
+        """The orders (n, F), by adding the best bargain while one pays, and their net gains."""
+        rows, loss = np.arange(len(state)), terms.loss
+        proba, doubt = self.classifier.proba(self._values(state)), contest.doubt() + 1e-300
+        sharing = (terms.members[leaders] @ terms.members.T > 0) & ~terms.is_delayed[leaders, None]
+        sharing |= terms.is_delayed[leaders, None] & terms.is_delayed
+        order, information = np.zeros(sharing.shape, bool), np.zeros(sharing.shape)
+        paid, saving = state.paid(terms) | state.owed(terms), np.zeros(len(state))
+        added, going = leaders, np.ones(len(state), bool)
+        while True:
+            left = contest.doubt()
+            information[:, self.classifier.columns] = contest.information()
+            risk = loss.risk(proba) * left / doubt
+            worth = self._worth(Appraisal(proba, left, information), loss, risk)
+            if order.any():
+                open_ = (
+                    sharing & self.asks_for & ~order & state.for_sale(terms, order) & ~state.known
+                )
+                prices = np.where(open_, np.where(paid, 0, terms.quote(paid | order)), np.inf)
+                added, pays = _best_bargain(information, self.caution * prices, worth)
+                if not (going := going & pays).any():
+                    break
+            order[rows, added] |= going
+            saving += going * worth[rows, added]
+            contest = contest.with_ordered(self._places[added])
+        price = (
+            terms.bill(paid | order)
+            - terms.bill(paid)
+            + terms.wait_cost * terms.is_delayed[leaders]
+        )
+        return order, np.minimum(saving, loss.risk(proba)) - price
+
+    @cached_property
+    def _places(self) -> Array:
+        """(F,): each feature's place among the classifier's columns, or -1."""
+        places = np.full(len(self.asks_for), -1)
+        places[self.classifier.columns] = np.arange(len(self.classifier.columns))
+        return places
+
+
+def _best_bargain(information: Array, prices: Array, worth: Array) -> tuple[Array, Array]:
+    """Each row's most informative test for its price (n,), among those that are worth it, and
+    whether there is any."""
+    pays = worth > prices
+    return np.where(pays, information / (prices + 1e-200), -1).argmax(1), pays.sum(1) > 0

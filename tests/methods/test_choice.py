@@ -1,0 +1,78 @@
+"""How `auto` compares the teacher's pupils with candidates that learned from real rows."""
+
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from cwcf.core.policy import Answer
+from cwcf.core.terms import Terms
+from cwcf.learners.auto.choice import Comparison
+from cwcf.learners.auto.held_out import HeldOut
+from cwcf.learners.auto.pairing import Judged, difference
+from cwcf.learners.auto.search import Search
+from cwcf.learners.protocol.pupil import ProtocolPupil
+from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
+
+TERMS = Terms.plain([1, 1], 100, 2)
+
+
+@dataclass(frozen=True)
+class Reads:
+    """A policy that buys one flag and answers with it, and its own planner."""
+
+    feature: int
+
+    def plan(self, terms):
+        return self
+
+    def choose(self, state, terms):
+        return (np.arange(2) == self.feature) & ~state.known
+
+    def classify(self, state, terms):
+        label = state.values[:, self.feature].astype(int)
+        return Answer(label, np.eye(2)[label])
+
+
+def rows(count, wrong):
+    """Half are of each class. The two flags are the class, except in so many first rows each."""
+    y = np.arange(count) % 2
+    return SoftRows(1.0 * (y[:, None] ^ (np.arange(count)[:, None] < wrong)), np.eye(2)[y] / count)
+
+
+def choice(synthetic, real):
+    population = SimpleNamespace(prior=np.full(2, 0.5), real_rows=400)
+    planners = {"protocol": ProtocolPupil(), "mixture": HeldOut(Reads(1), real)}
+    search = Search(TERMS, population, synthetic, 0, 1, planners, {"protocol": Reads(0)})
+    return Comparison(search, real, None, True).choice(list(planners))
+
+
+def test_many_real_rows_overrule_the_teacher_and_a_few_do_not():
+    flattering = rows(800, [0, 80])
+    assert choice(flattering, rows(2000, [200, 100])).name == "mixture"
+    assert choice(flattering, rows(20, [2, 1])).name == "protocol"
+
+
+def test_the_readable_candidate_wins_a_near_tie_and_the_figures_are_of_real_rows():
+    found = choice(rows(800, [0, 0]), rows(2000, [202, 200]))
+    assert found.name == "protocol" and "within noise" in found.notes["protocol"]
+    assert found.estimates["protocol"].total_cost == pytest.approx(1 + 10.1)
+
+
+def judged(x, y, costs):
+    mass = np.eye(2)[y] / len(y)
+    return Judged(SoftRows(x[:, None], mass), Estimate(costs.mean(), 0, costs / len(y)))
+
+
+def test_costs_are_compared_on_shared_rows_whatever_their_order():
+    x, y = np.arange(100.0), np.arange(100) % 2
+    some = np.random.default_rng(0).permutation(40)
+    gap, error = difference(judged(x, y, x**2 + 3), judged(x[some], y[some], x[some] ** 2))
+    assert gap == pytest.approx(3) and error == pytest.approx(0, abs=1e-9)
+
+
+def test_without_shared_rows_the_totals_are_compared():
+    x, y = np.arange(100.0), np.arange(100) % 2
+    gap, error = difference(judged(x, y, 10.0 * y), judged(x + 100, y, 2 + 0 * x))
+    assert gap == pytest.approx(3) and error == pytest.approx(0.5)
