@@ -15,6 +15,7 @@ VALUES = {
     **{name: ["0.5", "1.2", "2.5", "<2"] for name in (ward.IRON, ward.SUGAR, ward.SCAN)},
 }
 VALUES |= {"fever": VALUES[ward.FEVER], "scan": VALUES[ward.SCAN]}  # as in `ward.written`
+VALUES |= {name: ["-1", "0.5", "2"] for name in ("a", "b", "c", "idle")} | {"ward": ["x", "y"]}
 # The first leads to the edge of both limits, and the next two to results that are still out.
 OPENINGS = [
     [{ward.FEVER: "39"}, {ward.SMOKER: "1"}, {ward.IRON: None}, {ward.SCAN: "2.5"}],

@@ -7,7 +7,10 @@ import jsonschema
 import numpy as np
 import pytest
 
+import ward
+from corrections import Walk
 from cwcf.core.evaluator import replay
+from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
 from cwcf.export.reading import read_export
 from cwcf.plans.working_in import worked_in
@@ -64,3 +67,22 @@ def test_the_text_and_the_chart_give_estimates_with_intervals(model, tmp_path):
     export(model, tmp_path / "m.svg", "")
     for text in (model.describe(), (tmp_path / "m.svg").read_text("utf-8")):
         assert "90% interval" in text and not any(name in text for name in model.classes[1:2])
+
+
+def test_the_worksheets_example_multiplies_and_ends_in_its_estimate():
+    sheet = chart_of(fitted("running_score").model_, "").start.worksheet
+    rows = [row for block in sheet.blocks for row in block]
+    assert all(float(row.example or 1) for row in rows if row.lines[0].text == "its value times")
+    [*_, worked] = (row.points[0].replace("\u2212", "-") for row in rows if row.kind == "worked")
+    [end] = (row for row in rows if row.example.startswith("gives "))
+    slope, rest = end.outcome[0].text.split(" \u00d7 the sum")
+    by_hand = float(slope) * float(worked) + float(rest.replace(" ", "") or 0)
+    assert float(end.example[6:]) == pytest.approx(by_hand, abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning")
+def test_no_correction_of_a_score_breaks_its_budget(model):
+    for seed in range(3):
+        walk, random = Walk(ward.under(model, budget=2), []), np.random.default_rng(seed)
+        for _ in range(10):
+            walk.take(*walk.draw(random))

@@ -55,11 +55,11 @@ def _how_to_read(start: Step, box: Box) -> Iterator[str]:
     if not scoring:
         yield FOLLOW_THE_CHART
         return
-    if scoring.estimates:
-        yield FOR_AN_ESTIMATE
     if not box.worksheet:
         yield "Follow the first box to the part that applies."
     yield WORK_THE_SHEET.format(totals="the sum" if scoring.classes == 2 else "each class's sum")
+    if scoring.estimates:
+        yield FOR_AN_ESTIMATE
 
 
 def _add_usual_shares(paper: Paper, start: Step) -> None:

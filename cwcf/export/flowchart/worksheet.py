@@ -9,9 +9,11 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.conditions import Bound, Values
 from cwcf.core.ledger import applicable
+from cwcf.core.squared_error import SquaredError
 from cwcf.errors import InputError
 from cwcf.export.flowchart.chart import Line, Row, Worksheet
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, Paper, answer_box, lines_before
+from cwcf.plans.estimates import shown
 from cwcf.plans.outline import Branch, Scoring, Step, Table, unavailable_text
 from cwcf.plans.wording import exact, money
 from cwcf.runtime.model import Model
@@ -144,6 +146,8 @@ def _example(steps: list[Step], model: Model) -> Example:
                     Bound(float(ranges.low[feature])), Bound(float(ranges.high[feature]))
                 )
                 band = table.values[int(random.integers(len(table.values)))]
+                if table.per_unit and usual:  # the middle is often 0, which shows no multiplying
+                    band = Values(Bound(usual.low.value / 2 + usual.high.value / 2), usual.high)
                 values[feature] = _value_in(band, usual if usual else Values())
         cases.append(_worked(steps, applicable(values[None], model.terms)[0]))
     return min(cases, key=lambda case: abs(len(case.totals) - EXAMPLE_STEPS))
@@ -186,9 +190,9 @@ class _Writer:
         ]
         if at < len(self.example.totals):
             band = _band(table, values)
-            shown = "skipped" if band is None else wording.value(feature, values[feature])
+            result = "skipped" if band is None else wording.value(feature, values[feature])
             line = -1 if band is None else band
-            rows[line] = rows[line]._replace(example=shown)
+            rows[line] = rows[line]._replace(example=result)
         if self.paper.model.terms.is_stake[feature]:  # a case always has one
             rows.pop()
         return [Row("head", [Line(wording.name(feature), True)]), *rows]
@@ -204,6 +208,14 @@ class _Writer:
             totals = self.example.totals[at][-len(self.columns) :] + np.array(starts or 0, float)
             worked = _printed(map(money, totals.tolist()))
             yield Row("worked", [Line("in the example")], worked)
+
+    @property
+    def _ending(self) -> str:
+        """What stands beside the example's answer. An estimate is worked out there."""
+        model = self.paper.model
+        if not isinstance(loss := model.acting_terms.loss, SquaredError):
+            return "ends here"
+        return f"gives {shown(float(model.replay(self.example.values[None]).label[0]), loss)}"
 
     def _mark(self, at: int, lines: Collection[int | None], words: str) -> str:
         """`words`, if the example leaves step `at` by one of these lines. None is "otherwise"."""
@@ -227,7 +239,7 @@ class _Writer:
             seen.add(leader)
         rule = "Stop and answer the highest, if it leads every other by at least its lead needed."
         row = Row(
-            "leads", [Line("Lead needed", True)], tuple(cells), self._mark(at, lines, "ends here")
+            "leads", [Line("Lead needed", True)], tuple(cells), self._mark(at, lines, self._ending)
         )
         return [Row("note", [Line(rule)]), row] * bool(lines), lines
 
@@ -247,14 +259,14 @@ class _Writer:
         for line, branch in enumerate(step.branches):
             if line not in shared:
                 mark, answer = (
-                    self._mark(at, [line], "ends here"),
+                    self._mark(at, [line], self._ending),
                     answer_box(self.paper, branch.step),
                 )
                 yield Row("stop", [Line(self._condition(branch))], (), mark, answer.lines)
         opening = [Line("Otherwise" if step.branches else "Then")]
         if step.otherwise and step.otherwise.verdict:
             answer = answer_box(self.paper, step.otherwise)
-            yield Row("stop", opening, (), self._mark(at, [None], "ends here"), answer.lines)
+            yield Row("stop", opening, (), self._mark(at, [None], self._ending), answer.lines)
         elif step.otherwise:
             onward = [Line(f"go on to step {at + 2}")]
             yield Row("onward", opening, (), self._mark(at, [None], "goes on"), onward)
