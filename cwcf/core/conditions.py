@@ -88,9 +88,7 @@ ANY = Values()
 
 
 def bands_of(cuts: Array | None, count: int) -> list[Values]:
-    """Returns the `count` intervals that sorted `cuts` make, or with no cuts one set
-    per category.
-    """
+    """Returns the `count` intervals between sorted `cuts`; with no cuts, a set per category."""
     if cuts is None:
         return [Values.of([code]) for code in range(count)]
     return [Values(*ends) for ends in pairwise([NO_LOW, *map(Bound, cuts.tolist()), NO_HIGH])]

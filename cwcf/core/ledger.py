@@ -67,9 +67,7 @@ class Ledger:
         return self.approve(state, choice)
 
     def approve(self, state: State, choice: Array) -> Array:
-        """Checks that `choice` is legal, and returns it with the rest of any bundle
-        that it opens.
-        """
+        """Checks that `choice` is legal, and returns it with the rest of its bundles."""
         terms = self.terms
         # With `repeats`, a feature adds to the bill even if it is ordered already.
         together = None if terms.repeats else choice

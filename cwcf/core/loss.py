@@ -206,9 +206,7 @@ class Loss(ABC):
         return x[:, self.stake.feature] if self.stake else np.full(len(x), np.nan)
 
     def amount_at(self, stakes: Array | None) -> Array:
-        """For a loss with one amount, returns it at each row's stake, shaped to
-        multiply (..., K).
-        """
+        """Returns a one-amount loss's amount at each stake, shaped to multiply (..., K)."""
         if self.stake is None or stakes is None:
             return self.amounts[0]
         return self.amounts[0] * self.stake.factors(stakes[..., None], self.stake.follows[0])

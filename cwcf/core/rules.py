@@ -46,9 +46,7 @@ def ruled_out(values: Array, terms: Terms, waits: Array | None = None) -> Array:
 
 
 def beyond_limits(terms: Terms) -> Array:
-    """(F,): the features that no case can get: over the budget, or delayed when no wait
-    is allowed.
-    """
+    """(F,): the features that no case can get: over budget, or delayed with no wait allowed."""
     too_dear = terms.prices + terms.members @ terms.fees > terms.budget * BUDGET_SLACK
     return too_dear | (terms.is_delayed & (terms.max_waits == 0))
 

@@ -58,8 +58,6 @@ class Sweep:
     sample: Array  # (n, F): unlabelled rows, on which spending is counted
 
     def at(self, scale: float | Array) -> Point:
-        """Plans for error costs times `scale`: one factor, or (C, 1) with one for each
-        true class.
-        """
+        """Plans for error costs times `scale`: one factor, or (C, 1) by true class."""
         solution = self.planner.solve(self.terms.scaled(scale))
         return Point(solution, float(np.mean(scale)), self.sample)

@@ -168,9 +168,7 @@ class Terms:
 
     @cached_property
     def bundles(self) -> Array:
-        """(F, B) memberships of the bundles: groups with only a fee, so that one
-        purchase buys all.
-        """
+        """(F, B) members of the bundles: groups with only a fee, so one purchase buys all."""
         return self.members[:, self.prices @ self.members == 0]
 
     def with_bundles(self, asked: Array) -> Array:

@@ -108,9 +108,7 @@ def _sound_copy(file: File, source: Source) -> Path | None:
 
 
 def _archives(file: File, source: Source) -> list[Path]:
-    """Finds the publisher's zip in the cache or the mirror, under any name a browser
-    may give it.
-    """
+    """Finds the publisher's zip in the cache or the mirror, named as a browser saves it."""
     name = PurePosixPath(urlsplit(file.url).path).name
     names = dict.fromkeys([name, unquote_plus(name)]) if file.member else {}
     places = [folder / spelling for folder in _folders(source) for spelling in names]

@@ -86,9 +86,7 @@ class Imputer:
         z[rows, column] = self.donor_values[chain, column, place.clip(0, len(scores) - 1)]
 
     def impute(self, x: Array, seed: int) -> Array:
-        """Returns M completed copies of `x` as (M, n, F), with rows and columns in the
-        same order.
-        """
+        """Returns M completed copies of `x` as (M, n, F), keeping its rows' order."""
         random, holes = np.random.default_rng(seed), np.isnan(x)
         start = np.nan_to_num(Scaler(self.offset, self.scale, -8, 8)(x))
         rows_of = {

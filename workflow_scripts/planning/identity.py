@@ -53,17 +53,13 @@ def table_contents(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def table_key(table: dict[str, Any]) -> str:
-    """Returns the key of a user's table, from its files' contents and options but not
-    their paths.
-    """
+    """Returns a user's table's key, from its files' contents and options but not their paths."""
     added = sum(FILE_REVISIONS.get(ending.lower(), 0) for ending in Path(table["path"]).suffixes)
     return digest(REVISIONS["parse_table"] + added, table_contents(table))
 
 
 def dataset_key(name: str) -> str:
-    """Returns the key of a built-in dataset, from its files' checksums and its reader's
-    revision.
-    """
+    """Returns a built-in dataset's key, from its files' checksums and its reader's revision."""
     source = sources()[name]
     return digest(name, source.revision, [file.sha256 for file in source.files])
 

@@ -33,9 +33,7 @@ SOURCES = {
 
 
 def distributions() -> tuple[Array, Array]:
-    """Returns the (class, feature) means and standard deviations in the block that
-    holds the bits.
-    """
+    """Returns the (class, feature) means and standard deviations in the informative block."""
     label, place = np.arange(CLASSES)[:, None], np.arange(BLOCK)
     is_bit = (label <= place) & (place < label + 3)
     bits = label >> (place - label).clip(0) & 1  # the least significant comes first

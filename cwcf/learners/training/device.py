@@ -20,9 +20,7 @@ NEVER = torch.iinfo(torch.int16).max  # the step of purchase of a feature that i
 
 
 def gpu_fault() -> str | None:
-    """Returns why torch cannot train on the visible GPU, as part of a sentence, or None
-    if it can.
-    """
+    """Returns why torch cannot train on the visible GPU, as a clause, or None if it can."""
     if not torch.backends.cuda.is_built():
         return "this build of torch has no CUDA"
     try:

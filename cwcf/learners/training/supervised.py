@@ -35,9 +35,7 @@ class NetworkClassifier:
 
 
 class Batches:
-    """Training rows on the device, from which batches are sampled in proportion to
-    their weights.
-    """
+    """Training rows on the device, from which batches are sampled by the rows' weights."""
 
     def __init__(self, x: Array, rows: Rows, size: int, device: str) -> None:
         self.x, self.present = tensor(x, device).nan_to_num_(), tensor(~np.isnan(x), device)

@@ -145,9 +145,7 @@ class Learner:
         return torch.where(explores, any_of(explorable), best(q, legal)), 1.0
 
     def update(self, count: int) -> None:
-        """Makes `count` gradient updates, whose batches and successor states are
-        prepared at once.
-        """
+        """Makes `count` updates, whose batches and successor states are prepared at once."""
         environment, online, size = self.environment, self.online, self.settings.batch
         slots, numbers = self.replay.draw_steps(count * size)
         rows, asked, actions, _ = self.replay.steps_at(slots, numbers)

@@ -12,7 +12,7 @@ class RetraceSettings:
     window: int = 200  # the poster's time scale, in updates
     windows: int = 6  # at most; three without a new best end the run
     batch: int = 512  # transitions
-    stretch: int = 16  # the most steps of one episode in a batch, so that a batch spans many rows
+    stretch: int = 16  # the most purchases of one episode in a batch, so that it spans many rows
     fresh: int = 128  # transitions played for each update
     replay: int = 5000  # episodes
     rate: float = 2e-3

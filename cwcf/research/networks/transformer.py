@@ -26,9 +26,7 @@ class Block(nn.Module):
         )
 
     def forward(self, tokens: Tensor, visible: Tensor | None, outputs: int) -> Tensor:
-        """Maps (B, T, width) to (B, outputs, width): only the first `outputs` tokens
-        are updated.
-        """
+        """Maps (B, T, width) to (B, outputs, width), keeping the first `outputs` tokens."""
 
         def by_head(part: Tensor) -> Tensor:  # -> (B, heads, T, width / heads)
             return part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
@@ -80,9 +78,7 @@ class Encoder(nn.Module):
         return self.norm(tokens)
 
     def trimmed(self, values: Tensor, features: Tensor, present: Tensor | None = None) -> Tensor:
-        """The thesis's Algorithm 3: encodes only `features` (B, T) and their `values`,
-        in [0, 1].
-        """
+        """The thesis's Algorithm 3: encodes only `features` (B, T), with `values` in [0, 1]."""
         tokens = self.tokens(values, features)
         visible = None
         if present is not None:

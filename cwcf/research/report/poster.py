@@ -201,9 +201,7 @@ def histogram_figure(results: Results) -> Figure:
 
 
 def short_trainings(results: Results) -> list[str]:
-    """Returns a warning that names the large datasets on which the poster's agent was
-    undertrained.
-    """
+    """Returns a warning if, on a large dataset, the agent had less training than its authors'."""
     short = [
         dataset
         for dataset in LARGE

@@ -29,9 +29,7 @@ HOW_TO_GIVE = "final_model=... (on the command line, --final-model module:name)"
 
 
 def probed(final: FinalModel, model: Fitted) -> FinalModel:
-    """Returns `final` with its answers to the made-up rows, or with None if it fails on
-    them all.
-    """
+    """Returns `final` with its answers to the made-up rows, unless it fails on them all."""
     answers = _answers(final, model, *_made_up(final, model, PROBES))
     return replace(final, probe_answers=None if np.isnan(answers).all() else answers)
 

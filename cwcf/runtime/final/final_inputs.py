@@ -103,9 +103,7 @@ class Column:
         return series.astype(pd.CategoricalDtype([*listed, *new], self.ordered))
 
     def _restored(self, given: list[Any]) -> list[Any]:
-        """Returns the categories, with any withheld ones filled in from `given` if that
-        list fits.
-        """
+        """Returns the categories, with withheld ones taken from `given` if that list fits."""
         listed = self.categories or []
         fits = len(given) == len(listed) and all(
             own is None or own == other for own, other in zip(listed, given, strict=True)
