@@ -96,9 +96,10 @@ class ErrorMatrix(Loss):
         return proba + np.minimum(share, 0.99 * room.clip(0)) * (prior - proba)
 
     def edges(self, mass: Array, proba: Array, prior: Array) -> Array:
-        """Returns how far the predicted class's probability exceeds its prior, summed over the
-        rows. The first of the two numbers is what `proba` claims, and the second what the truth
-        `mass` shows. Their ratio measures overconfidence.
+        """Returns how far the predicted class's probability exceeds its prior, over all rows.
+
+        The first of the two numbers is what `proba` claims, and the second what the truth `mass`
+        shows. Their ratio measures overconfidence.
         """
         named = (proba @ self.amounts[:, : self.classes]).argmin(1)
         shares, every = mass.sum(1), np.arange(len(named))

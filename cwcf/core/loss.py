@@ -174,9 +174,9 @@ class Loss(ABC):
         return float(-(mass * np.log(proba + 1e-6)).sum())
 
     def standing_for(self, label: Array, proba: Array) -> Array:
-        """Returns one (n, K) array that stands for both `label` and `proba` when costs are
-        computed. It is `proba` if the loss scores probabilities, and the one-hot label for an error
-        matrix.
+        """Returns an (n, K) array that stands for both `label` and `proba` in computing costs.
+
+        It is `proba` if the loss scores probabilities, and the one-hot label for an error matrix.
         """
         return proba
 

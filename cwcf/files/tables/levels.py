@@ -26,9 +26,10 @@ WITH_UNIT = re.compile(r"([-+<>≤≥]?[\d., ]*\d) ?([^\W\d][\w/^%]*|°\w?)")
 
 
 class Levels(Names):
-    """Finds a value's index among categories or classes, more leniently than `Names`. "low." also
-    matches low, 2 matches 2.0, and yes matches True, but 0389 does not match 389. For a column with
-    value labels, `codes` maps each stored code to its level.
+    """Finds a value among categories or classes, more leniently than `Names`.
+
+    "low." also matches low, 2 matches 2.0, and yes matches True, but 0389 does not match 389. For a
+    column with value labels, `codes` maps each stored code to its level.
     """
 
     def __init__(self, names: Sequence[Any], codes: dict[str, str] | None = None) -> None:

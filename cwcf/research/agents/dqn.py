@@ -116,9 +116,10 @@ class Learner:
         return len(episodes) * UPDATES_AN_EPISODE
 
     def skip_dead_units(self) -> None:
-        """Leaves the last hidden layer's dead ReLU units out of the computation, for speed on a
-        CPU. The thesis's high learning rate kills half of a wide layer. A GPU gains nothing by
-        skipping them.
+        """Skips the last hidden layer's dead ReLU units, for speed on a CPU.
+
+        The thesis's high learning rate kills half of a wide layer. A GPU gains nothing by skipping
+        them.
         """
         environment, optimiser = self.environment, self.optimiser
         if environment.x.is_cuda or self.settings.hidden[-1] < WORTH_SKIPPING:
