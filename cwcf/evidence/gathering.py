@@ -27,7 +27,7 @@ from cwcf.evidence.rivals import (
 from cwcf.evidence.scores import rivals as score_rivals
 from cwcf.evidence.scores.result import ScoreEvidence
 from cwcf.fit import inputs
-from cwcf.fit.records.blanks import as_readings, read_blanks
+from cwcf.fit.records.blanks import at_its_shortest, readings_of
 from cwcf.fit.records.grouping import Records
 from cwcf.fit.training_data import (
     encoded_training,
@@ -215,5 +215,5 @@ def reading_blanks(model: Model, blanks: Any) -> Model:
     """The model, with `blanks` in place of the reading of its fit, if they are given."""
     if blanks is None:
         return model
-    readings = as_readings(read_blanks(blanks, model.schema))
+    readings = at_its_shortest(readings_of(blanks, model.schema))
     return replace(model, fitted_with=model.fitted_with | {"blanks": readings})

@@ -6,42 +6,40 @@ from cwcf.core.rows import Rows
 from cwcf.evidence.rivals import OWN
 from cwcf.fit.records.censoring import Weighting
 from cwcf.fit.records.reference import UNASKED, has_unasked
+from cwcf.plans.wording import listed
 from cwcf.runtime.model import Model
 
-FEW_GROUPS = 10
+FEW_GROUPS, MOST_NAMED = 10, 3
+AS_RECORDED = "if tests are as often lacking as in these records"
+UNSUPPORTED = "The records cannot support a figure for this model where every test can be had."
+CURE = (
+    "Give a random share of cases every test (--audit). If blanks will stay: --blanks unavailable."
+)
 
 
 def about_blanks(model: Model, weightings: dict[str, Weighting]) -> list[str]:
-    """`weightings` are those of the model and of each rival, by name."""
+    """Three short notes: what is missing, what that means for the figures, and what to do.
 
-    def tests(weighted: Weighting) -> str:
-        return ", ".join(repr(model.features[feature]) for feature in weighted.lacking[:3])
-
-    notes, own = [], weightings[OWN]
-    if any(weighted.lacking for weighted in weightings.values()):
-        notes.append(
-            "A blank is read as a test that nobody ordered, and that in use is bought and paid"
-            " for. Like rows that have the test stand in for those that lack it. That assumes"
-            " that ordering depended only on what the records hold, and that every kind of case"
-            " had some chance of it. If a blank could not have been measured, give --blanks"
-            " unavailable (in Python, blanks='unavailable')."
-        )
-    if own.weights is not None and own.lacking:
-        notes.append(f"The model's figures rest on {own.effective_rows:,.0f} effective rows.")
-    for name, weighted in weightings.items():
-        if weighted.weights is None:
-            notes.append(
-                f"The records cannot support a figure for {name}: too few of the cases for"
-                f" which it orders {tests(weighted)} have a result. Give every test to a random"
-                " share of cases, as --audit does."
-            )
-        elif stranded := np.count_nonzero(weighted.stranded):
-            notes.append(
-                f"For {name}, no like row has the test that {stranded:,} of the rows lack."
-                " They are billed for it and answered without it, and the intervals allow for"
-                " anything that its result could have led to."
-            )
-    return notes
+    `weightings` are those of the model and of each rival, by name.
+    """
+    own = weightings[OWN]
+    lacking = next((weighted.lacking for weighted in weightings.values() if weighted.lacking), [])
+    if not lacking:
+        return []
+    tests = [repr(model.features[feature]) for feature in lacking[:MOST_NAMED]]
+    tests += [f"{len(lacking) - MOST_NAMED} more"] * (len(lacking) > MOST_NAMED)
+    buyer = "the model" if own.lacking else "a rival"
+    missing = f"In some rows nobody ordered {listed(tests)}, and {buyer} would."
+    if own.weights is None:
+        return [missing, UNSUPPORTED, CURE]
+    meaning = "Like rows stand in, which assumes that ordering depended only on what is recorded"
+    meaning += f" ({own.effective_rows:,.0f} effective rows)." if own.lacking else "."
+    supported = [one.stranded for one in weightings.values() if one.weights is not None]
+    if stranded := np.any(supported, 0).sum():
+        meaning += f" For {stranded:,} of the rows none can, which widens the intervals."
+    if without := [name for name, weighted in weightings.items() if weighted.weights is None]:
+        meaning += f" The records cannot support a figure for {listed(without)} in use."
+    return [missing, meaning, CURE]
 
 
 def about_the_final_model(rows: Rows, reference: Weighting) -> list[str]:

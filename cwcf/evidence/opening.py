@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cwcf.evidence.comparisons import COMPARED
+from cwcf.evidence.notes import AS_RECORDED
 from cwcf.evidence.page_tables import money, share
 from cwcf.evidence.rivals import EVERYTHING, NOTHING, PANEL
 from cwcf.plans.wording import listed
@@ -51,6 +52,9 @@ def opening(found: dict[str, Any], model: Model, source: str | None = None) -> d
             "For whom it fails": _neglected(found["neglected"]),
             "The alternatives": Paragraph([], [_against(name, found) for name in others]),
         }
+    if found["tests_lack"]:
+        label = Paragraph([f"Every figure below is what to expect {AS_RECORDED}."])
+        paragraphs = {"Missing tests": label} | paragraphs
     promises = [
         promise.describe(model.answers.tolist())
         + f" Here it missed {here['misses']:,} of {here['rows']:,} cases." * bool(here["rows"])

@@ -12,6 +12,7 @@ from cwcf.evidence import page_tables as tables
 from cwcf.evidence.calibration import calibration_table
 from cwcf.evidence.differences import difference_tables
 from cwcf.evidence.folds import is_quick, planner_for
+from cwcf.evidence.notes import AS_RECORDED
 from cwcf.evidence.opening import opening
 from cwcf.evidence.page_figures import (
     calibration_figure,
@@ -82,6 +83,9 @@ def render_page(evidence: Findings, source: str | None, real_cases: bool) -> str
 def quality_items(found: dict[str, Any], model: Model) -> list[Table | Figure]:
     """The model against its rivals, and its mistakes, as far as the records support them."""
     items: list[Table | Figure] = [tables.comparison_table(found, model.wording)]
+    if found["as_recorded"]:
+        same = tables.comparison_table(found | found["as_recorded"], model.wording)
+        items.append(replace(same, name="as_recorded", title=f"The same, {AS_RECORDED}"))
     if found["rivals"]:
         items.append(tables.recall_table(found))
     if found["confusion"] is not None:

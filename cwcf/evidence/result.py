@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from cwcf.evidence.decision_curve import decision_curve
 from cwcf.evidence.differences import differences
 from cwcf.evidence.figures import DIFFERENCES, Judged
 from cwcf.evidence.intervals import Design
-from cwcf.evidence.notes import about_blanks, about_groups, about_the_final_model
+from cwcf.evidence.notes import AS_RECORDED, about_blanks, about_groups, about_the_final_model
 from cwcf.evidence.opening import opening
 from cwcf.evidence.pages.templating import render
 from cwcf.evidence.questions import Questions
@@ -28,6 +28,7 @@ from cwcf.evidence.subgroups.tables import SMALL, subgroup_tables
 from cwcf.evidence.text import as_text
 from cwcf.files.atomic import write_text
 from cwcf.fit.records.audit_log import Weigher
+from cwcf.fit.records.blanks import UNAVAILABLE
 from cwcf.fit.records.censoring import Weighting
 from cwcf.fit.records.reference import has_unasked
 from cwcf.runtime.model import Model
@@ -47,6 +48,9 @@ class Evidence:
         `accuracy_difference`.
     confusion : DataFrame
         Counts, with true classes as rows and answers as columns.
+    as_recorded : Evidence or None
+        Where rows lack tests that nobody ordered: the same, if tests are as often lacking as in
+        these records. That needs no assumption, so it has figures even where this has none.
     """
 
     model: Model
@@ -62,6 +66,7 @@ class Evidence:
     # By how much the model's means exceed those of each refit, each on its own training rows.
     offsets: dict[str, Array] = field(default_factory=dict)
     questions: Questions = field(default_factory=Questions)
+    tests_lack: bool = False  # this is the `as_recorded` of some other evidence
 
     @cached_property
     def _weigher(self) -> Weigher:
@@ -82,6 +87,22 @@ class Evidence:
     def weights(self) -> dict[str, Array | None]:
         """Each row's weight in the figures of the model and of each rival; None if it has none."""
         return {name: own.weights for name, own in self._weightings.items()}
+
+    @cached_property
+    def as_recorded(self) -> Self | None:
+        """None also for the model's own log, and where the user's own model could not be asked."""
+        lacks = any(own.lacking for own in self._weightings.values())
+        if not lacks or self._weigher.log or has_unasked(self.rows):
+            return None
+        model = replace(self.model, fitted_with=self.model.fitted_with | {"blanks": UNAVAILABLE})
+        notes = [*self.notes, *about_blanks(model, self._weightings)]
+        basis = f"{self.basis}, {AS_RECORDED}"
+        return replace(self, model=model, basis=basis, notes=notes, offsets={}, tests_lack=True)
+
+    @property
+    def _shown(self) -> Self:
+        """What is printed: the figures for use if there are any, and else those that can be had."""
+        return (self.weights[OWN] is None and self.as_recorded) or self
 
     def _judged(self, name: str) -> Judged:
         return Judged(
@@ -139,6 +160,8 @@ class Evidence:
         models = {OWN: model} | self.questions.comparisons.models
         written |= {name for name, own in models.items() if own.fitted_with.get("protocol")}
         return found | {
+            "as_recorded": self.as_recorded and self.as_recorded.figures(),
+            "tests_lack": self.tests_lack,
             "today": alternatives[0] if alternatives else None,
             "neglected": self._neglected(),
             "by": self._by_subgroup(self.questions.by),
@@ -250,11 +273,11 @@ class Evidence:
         """
         from cwcf.evidence.page import render_page
 
-        write_text(os.fspath(path), render_page(self, source, real_cases))
+        write_text(os.fspath(path), render_page(self._shown, source, real_cases))
 
     def _repr_html_(self) -> str:
         """In a notebook."""
-        found = self._figures
+        found = self._shown._figures
         tables = [page_tables.comparison_table(found, self.model.wording)]
         tables += [page_tables.recall_table(found)] if found["rivals"] else []
         tables += [] if found["confusion"] is None else [page_tables.confusion_table(found)]
@@ -267,12 +290,12 @@ class Evidence:
         )
 
     def __str__(self) -> str:
-        return as_text(self._figures, self.model)
+        return as_text(self._shown._figures, self.model)
 
     def __repr__(self) -> str:
         names = ["total_cost"] if has_total_cost(self.model) else ["spent", "accuracy"]
-        values = {name.replace("_", " "): self._figures[name] for name in names}
+        values = {name.replace("_", " "): self._shown._figures[name] for name in names}
         shown = (
             f"{name} {'unknown' if own is None else f'{own:.4g}'}" for name, own in values.items()
         )
-        return f"Evidence({self.basis.lower()}: {', '.join(shown)})"
+        return f"Evidence({self._shown.basis.lower()}: {', '.join(shown)})"

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.impute import KNNImputer
 from threadpoolctl import threadpool_limits
 
 from cwcf.core.arrays import Array
@@ -22,6 +21,7 @@ from cwcf.fit.records.blanks import completed, unmeasured_features
 from cwcf.fit.records.reference import UNASKED, has_unasked
 from cwcf.fit.training_data import TrainingData
 from cwcf.learners.auto.selection import Selection
+from cwcf.learners.missing.filling import expected
 from cwcf.learners.teacher.source import source_for
 from cwcf.learners.teacher.teacher import Teacher
 from cwcf.learners.training.task import Task
@@ -30,7 +30,7 @@ from cwcf.runtime.model import Model
 OWN, PANEL = "this model", "best fixed panel"
 EVERYTHING, NOTHING = "buying everything", "buying nothing"
 FINAL = "your model on every row"
-MOST_ENSEMBLE_ROWS, MOST_DONORS = 30_000, 2000
+MOST_ENSEMBLE_ROWS, MOST_EXAMPLES = 30_000, 4000
 FEWEST_JUDGED = 150  # with fewer rows, forward selection finds its gain by chance
 
 
@@ -59,6 +59,7 @@ def rival_outcomes(
     has a population, the panel is searched there, which saves fitting its teacher again.
     """
     terms, seed = replace(model.terms, directions=()), model.fitted_with["random_state"] or 0
+    recorded = train
     train = completed(train, unmeasured_features(model), terms, model.schema.categories)
     # A fixed panel is chosen for the mean stake. Its answers then take each row's own.
     fixed = terms.at(terms.stake.usual) if terms.stake else terms
@@ -70,7 +71,7 @@ def rival_outcomes(
             replace(holder, max_leaves=0).search(plain if model.goal.loss else terms).best("panel")
         )
     else:
-        data = TrainingData.of(model, train)
+        data = TrainingData.of(model, recorded)
         options = replace(FitOptions.of(model, "panel"), max_leaves=None)
         panel = fit_planner(data, plain, options).plan(plain)
     best = replay(_or_smooth_panel(panel, task, seed), terms, x)
@@ -139,8 +140,7 @@ def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
         )
         source = source_for(task, seed, np.random.default_rng(seed))
     encoding = source.encoding
-    donors = encoding.inputs(source.sampler.z[:: 1 + len(rows) // MOST_DONORS])
-    imputer = KNNImputer(n_neighbors=10).fit(donors)
+    examples = encoding.inputs(source.sampler.z[:: 1 + len(rows) // MOST_EXAMPLES])
 
     def predict_proba(x: Array) -> Array:
         teacher, own = source.teacher, x[:, features]
@@ -149,7 +149,7 @@ def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
             return teacher.tree.predict_proba(own)
         inputs = encoding.inputs(encoding.scaler(own))
         if (holes := np.isnan(own)[:, encoding.owners]).any():  # the ensemble needs whole rows
-            inputs = imputer.transform(np.where(holes, np.nan, inputs))
+            inputs = expected(np.where(holes, np.nan, inputs), examples)
         mass = teacher.ensemble.predict_proba(inputs) / teacher.boost
         return mass / mass.sum(1, keepdims=True)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from cwcf.evidence.comparisons import COMPARED
 from cwcf.evidence.differences import difference_tables
+from cwcf.evidence.notes import AS_RECORDED
 from cwcf.evidence.opening import Paragraph, opening
 from cwcf.evidence.page_tables import Row, labels
 from cwcf.evidence.pages.tables import Cell, Table
@@ -38,6 +39,7 @@ def as_text(found: dict[str, Any], model: Model) -> str:
         _classes(found),
         "\n".join(_promise(promise) for promise in found["promises"]),
         _rivals(found) if found["rivals"] else "",
+        _as_recorded(found),
         *map(plain_table, tables),
         wrapped(" ".join(found["notes"])),
     ]
@@ -121,7 +123,13 @@ def _promise(promise: dict[str, Any]) -> str:
     )
 
 
-def _rivals(found: dict[str, Any]) -> str:
+def _as_recorded(found: dict[str, Any]) -> str:
+    if not found["as_recorded"]:
+        return ""
+    return f"{AS_RECORDED.capitalize()}:\n{_comparison(found | found['as_recorded'])}"
+
+
+def _comparison(found: dict[str, Any]) -> str:
     means: list[str] = [name for name in ("accuracy", "spent", "waits") if name in found]
     gaps = {
         "spent_difference": ("spent - rival's", 2),
@@ -140,8 +148,11 @@ def _rivals(found: dict[str, Any]) -> str:
             cells += [_number(own[key], form), _interval(own[f"{key}_interval"], form)]
         rows.append([name, *cells, *[""] * len(heads) * (name == OWN), own.get("verdict", "")])
     last = len(rows[0]) - 1
-    lines = [aligned(rows, prose=(0, last, *range(last - 1, last - len(heads), -2)))]
-    lines += _recalls(found)
+    return aligned(rows, prose=(0, last, *range(last - 1, last - len(heads), -2)))
+
+
+def _rivals(found: dict[str, Any]) -> str:
+    lines = [_comparison(found), *_recalls(found)]
     for name in (rival for rival in (PANEL, COMPARED) if rival in found["rivals"]):
         bought = found["rivals"][name]["bought"]
         more = f" and {len(bought) - MOST_NAMED} more" * (len(bought) > MOST_NAMED)

@@ -73,9 +73,11 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
     protocol : path or mapping, optional
         A protocol of your own, as YAML. It is followed to the letter, and only its branches marked
         `learn`, or left out for unavailable tests, are grown. See docs/protocols.md.
-    blanks : "unmeasured" or "unavailable", or a mapping of them by feature, default "unmeasured"
+    blanks : "unmeasured", "unavailable" or "extrapolated", or a mapping of them by feature
         What a blank in past records means: a test that nobody ordered, and that will be bought and
-        paid for in use; or one that could not be had, and will be lacking as often in use.
+        paid for in use; or one that could not be had, and will be lacking as often in use. Under
+        "unmeasured", the default, a test is not ordered for a kind of case that never had it, and
+        a note says so. "extrapolated" means the same but allows that.
     monotonic_cst : mapping or sequence of 1, -1 and 0, optional
         For two classes, by feature. With 1, a higher value never moves the final answer away from
         `classes_[1]`, whatever else that makes the model buy; with -1, never towards it. Only the

@@ -10,6 +10,7 @@ import numpy as np
 
 from cwcf.core.directions import gated
 from cwcf.core.planner import Planner
+from cwcf.core.rows import Rows
 from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError, note
@@ -18,7 +19,8 @@ from cwcf.fit import written_checks
 from cwcf.fit.constraints import HeldBack, meet
 from cwcf.fit.holding_back import hold_back
 from cwcf.fit.options import FitOptions
-from cwcf.fit.records.blanks import as_readings, completed, read_blanks
+from cwcf.fit.records.blanks import UNMEASURED, at_its_shortest, completed, read_blanks, readings_of
+from cwcf.fit.records.coverage import coverage
 from cwcf.fit.stakes import tells_of_the_class, with_stakes_of
 from cwcf.fit.strictness import own_terms
 from cwcf.fit.training_data import TrainingData
@@ -31,6 +33,7 @@ from cwcf.learners.methods import Method, methods
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.training.task import Task
 from cwcf.learners.written import fitting as written
+from cwcf.plans.wording import Wording
 from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from cwcf.runtime.final.final_file import probed
 from cwcf.runtime.final.final_model import FinalModel
@@ -56,8 +59,8 @@ def fit_model(
     named = written_checks.named_categories(options.protocol, data, goal)
     data, goal = labelled.as_imitated().with_rare_categories_pooled(goal, named)
     goal = goal.at_mean_stake(data.rows.x, data.rows.weight)
-    unmeasured = read_blanks(options.blanks, data.schema, goal.prices.blanks)
-    options, learning = replace(options, blanks=as_readings(unmeasured)), data
+    goal, options = _within_the_records(data, goal, options)
+    unmeasured, learning = read_blanks(options.blanks, data.schema), data
     terms = goal.terms(len(classes))
     if promises:
         # An imitated model's answers are the labels to learn, but a recall is of the true ones.
@@ -67,23 +70,26 @@ def fit_model(
         learning = replace(data, rows=rest).as_imitated()
     if any(promise.sets_the_loss for promise in promises):
         terms = own_terms(promises, terms, learning.rows)
-    learning = _as_in_use(learning, terms, options)
+    in_use = completed(learning.rows, unmeasured, terms, data.schema.categories)
     if options.protocol:
-        wording = written_checks.checked(options.protocol, learning, goal, terms)
+        wording = written_checks.checked(
+            options.protocol, replace(learning, rows=in_use), goal, terms
+        )
         options = replace(options, wording=wording)
-    sample = sample_of(learning.rows, options.seed)
+    sample = sample_of(in_use, options.seed)
     budget = None if goal.mean_budget is None else MeanBudget(goal.mean_budget)
     if budget and not options.method.quick:
         terms = budget.terms_that_spend_it(Sweep(_pilot(learning, terms, options), terms, sample))
     planner = fit_planner(learning, terms, options)
     if promises:
-        held = HeldBack(tested_on, replace(learning.rows, y=rest.y), classes, unmeasured)
+        held = HeldBack(tested_on, replace(in_use, y=rest.y), classes, unmeasured)
         solution, promises = meet(promises, budget, Sweep(planner, terms, sample), held)
     else:
         solution = solved(Sweep(planner, terms, sample), goal.mean_budget)
     solution = with_intervals(solution, planner)
     fitted_with = options.record(data.target.ESTIMATOR) | {
         "blanks": options.blanks,
+        "barred": list(options.barred),
         "stated": list(data.stated),
     }
     model = Model(
@@ -108,7 +114,7 @@ def fit_model(
         final_model=data.final_model,
     )
     if not promises and goal.loss is None:
-        note_unanswered_classes(model, learning.rows)
+        note_unanswered_classes(model, in_use)
     check_written_protocol(model)
     for feature in np.flatnonzero(gated(terms) & (options.protocol is None)).tolist():
         note(
@@ -125,18 +131,20 @@ def fit_model(
 def fit_planner(data: TrainingData, terms: Terms, options: FitOptions) -> Planner:
     """The step of `fit_model` that learns. A fold, whose terms are settled already, starts here."""
     final = data.final_model if options.method.name == "cascade" else None
-    train, valid = _as_in_use(data.as_learned() if final else data, terms, options).split(
-        options.seed, options.method.needs_validation
-    )
+    task = _task(data.as_learned() if final else data, terms, options)
     if not (terms.stake and terms.stake.follows.any()):
-        return _fit(Task(train, valid, terms, data.schema.categories), options, final)
+        return _fit(task, options, final)
+    train, valid = task.train, task.valid
     at_one_stake = terms.at(median_of_the_money(terms.stakes(train.x), train.weights))
     hidden = terms.is_stake & (not options.protocol and not tells_of_the_class(train, terms))
-    task = Task(train.hiding(hidden), valid.hiding(hidden), at_one_stake, data.schema.categories)
+    task = replace(task, train=train.hiding(hidden), valid=valid.hiding(hidden), terms=at_one_stake)
     planner = _fit(task, options, final)
     # The bands are set on the rows that the candidates were compared on, or else on real ones.
     if (rows := getattr(planner, "holdout", None)) is None:
-        rows = SoftRows.of(train.at_most(BAND_ROWS, task.classes), task.terms.loss)
+        some = train.at_most(BAND_ROWS, task.classes)
+        rows = SoftRows.of(
+            completed(some, task.unmeasured, terms, task.categories), task.terms.loss
+        )
     elif hidden.any():
         rows = with_stakes_of(train, rows, terms)
     return BandPlanner(planner, rows)
@@ -153,11 +161,43 @@ def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Planner:
         return options.method.learn(task, options.settings, run)
 
 
-def _as_in_use(data: TrainingData, terms: Terms, options: FitOptions) -> TrainingData:
-    """With the tests that nobody ordered filled in, since in use they will be bought."""
-    reading = read_blanks(options.blanks, data.schema), terms, data.schema.categories
-    valid = None if data.validation is None else completed(data.validation, *reading)
-    return replace(data, rows=completed(data.rows, *reading), validation=valid)
+def _within_the_records(
+    data: TrainingData, goal: Goal, options: FitOptions
+) -> tuple[Goal, FitOptions]:
+    """With the blanks' readings settled, and no test for a kind of case that never had it.
+
+    The tests of a written protocol or of the user's own model are the user's decision.
+    """
+    readings = readings_of(options.blanks, data.schema, goal.prices.blanks)
+    cautious = (readings == UNMEASURED) & (not options.protocol and data.final_model is None)
+    wording = Wording(data.schema, data.classes.tolist(), goal.prices.words)
+    stated = replace(goal, recorded_for=()).terms(len(data.classes))
+    found = coverage(data.rows, cautious, stated, wording)
+    found.tell(wording)
+    barred = tuple(test for test, _ in found.barred)
+    options = replace(options, blanks=at_its_shortest(readings), barred=barred)
+    return replace(goal, recorded_for=found.requires), options
+
+
+def _task(data: TrainingData, terms: Terms, options: FitOptions) -> Task:
+    """`auto` and its candidates get the records as they are, so that no filled value judges them.
+
+    Any other learner would take a hole for a test that cannot be had. So for it, the tests that
+    nobody ordered are filled in. So they are for a score, whose intervals must be those of use.
+    """
+    unmeasured, categories = read_blanks(options.blanks, data.schema), data.schema.categories
+    ours = options.method.in_auto or options.method.name == "auto"
+    takes_holes = ours and not (options.protocol or data.final_model) and data.rows.value is None
+    barred = np.isin(np.arange(len(unmeasured)), options.barred)
+
+    def prepared(rows: Rows) -> Rows:
+        rows = rows.hiding(barred) if barred.any() else rows
+        return rows if takes_holes else completed(rows, unmeasured, terms, categories)
+
+    valid = None if data.validation is None else prepared(data.validation)
+    data = replace(data, rows=prepared(data.rows), validation=valid)
+    parts = data.split(options.seed, options.method.needs_validation)
+    return Task(*parts, terms, categories, unmeasured & takes_holes)
 
 
 def _for_final_model(

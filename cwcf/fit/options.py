@@ -30,6 +30,7 @@ class FitOptions:
     device: str = "cpu"
     max_leaves: int | None = None
     blanks: Any = UNMEASURED  # as `read_blanks` takes them
+    barred: tuple[int, ...] = ()  # tests that some class never had, and so are not learned
     threads: int = 1
     verbose: bool = False
     protocol: Source | None = None  # one that a person wrote, to follow and to complete
@@ -89,6 +90,7 @@ class FitOptions:
             given["random_state"] or 0,
             max_leaves=leaves,
             blanks=given.get("blanks", UNMEASURED),
+            barred=tuple(given.get("barred", ())),
             wording=model.wording,
         ).following(given.get("protocol") if method == "protocol" else None)
 

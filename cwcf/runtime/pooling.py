@@ -27,7 +27,8 @@ class Pooling:
             if feature in schema.ordered:
                 continue
             names = np.array(levels[feature], object)
-            needs = [value for _, needed, value in goal.prices.requires if needed == feature]
+            requires = goal.prices.requires + goal.recorded_for
+            needs = [value for _, needed, value in requires if needed == feature]
             required = [code for value in needs for code in as_values(value).among or ()]
             own = (own | [code in required for code in range(len(own))]) & (names != OTHER)
             if not own.all():

@@ -39,7 +39,7 @@ def judged(estimator, flagged, tested):
 def test_a_branch_that_never_had_its_test_leaves_no_figure(estimator, flagged):
     found, score = judged(estimator, flagged, range(190, 200))
     assert not found["supported"] and found["spent"] is None and np.isnan(score)
-    assert "'test'" in found["notes"][-1]
+    assert "'test'" in found["notes"][-3]
 
 
 def test_one_such_row_is_billed_and_counted(estimator):
@@ -47,7 +47,7 @@ def test_one_such_row_is_billed_and_counted(estimator):
     truth = 1 + 100 / 200
     assert found["spent"] == pytest.approx(truth) and -score == pytest.approx(found["total_cost"])
     assert found["intervals"]["total_cost"][0] <= truth <= found["intervals"]["total_cost"][1]
-    assert "1 of the rows" in found["notes"][-1]
+    assert "1 of the rows" in found["notes"][-2]
 
 
 @pytest.mark.parametrize("elsewhere", [0, 10, 171])

@@ -78,8 +78,9 @@ def _add_records(command: argparse.ArgumentParser) -> None:
     add("--weights", metavar="COLUMN", help="row weights, for the fit and for every figure")
     add(
         "--blanks",
-        choices=["unmeasured", "unavailable"],
-        help="a blank is a test that nobody ordered (the default), or one that could not be had",
+        choices=["unmeasured", "unavailable", "extrapolated"],
+        help="a blank is a test that nobody ordered (the default), or one that could not be had;"
+        " extrapolated is the first, and allows a test for kinds of case that never had it",
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from cwcf.evidence.notes import AS_RECORDED
 from cwcf.evidence.opening import Paragraph
 from cwcf.evidence.page_tables import NO_FIGURE, Row, money, share, signed, with_interval
 from cwcf.evidence.pages.tables import Cell, Table
@@ -49,6 +50,11 @@ def opening(found: Found, source: str | None = None) -> dict[str, Paragraph]:
         del paragraphs["The intervals"]
     if (ends := found["intervals"]["coverage"]) and ends[1] < found["stated_coverage"]:
         paragraphs["The intervals"] += " That is clearly too few: fit again on rows like these."
+    if recorded := found["as_recorded"]:
+        paragraphs["Missing tests"] = (
+            f"{AS_RECORDED.capitalize()}, it spends {money(recorded['spent'])} for an error of"
+            f" {number(recorded['error'])}."
+        )
     rivals = [
         f"{name.capitalize()} spends {money(own['spent'])} for an error of {number(own['error'])}."
         for name in (FINAL, PANEL, EVERYTHING)

@@ -78,6 +78,7 @@ class ScoreEvidence(Evidence):
                 f"The rivals {'make no promise' if model.promises else 'keep no mean budget'}."
             )
         return self.figures() | {
+            "as_recorded": self.as_recorded and self.as_recorded.figures(),
             "stated_coverage": model.target.coverage,
             "promises": [own.describe([]) for own in model.promises],
             "by": self._by_subgroup(self.questions.by),
@@ -96,10 +97,11 @@ class ScoreEvidence(Evidence):
         """Write one HTML page. With `real_cases`, its plot shows each row, and is as private."""
         from cwcf.evidence.scores.page import render_page
 
-        write_text(os.fspath(path), render_page(self.judged(), self._figures, source, real_cases))
+        shown = self._shown
+        write_text(os.fspath(path), render_page(shown.judged(), shown._figures, source, real_cases))
 
     def _repr_html_(self) -> str:
-        found = self._figures
+        found = self._shown._figures
         return render(
             "cwcf.evidence",
             "notebook.html",
@@ -109,8 +111,8 @@ class ScoreEvidence(Evidence):
         )
 
     def __str__(self) -> str:
-        return report.as_text(self._figures)
+        return report.as_text(self._shown._figures)
 
     def __repr__(self) -> str:
-        spent, error = (report.number(self._figures[name]) for name in ("spent", "error"))
-        return f"Evidence({self.basis.lower()}: spent {spent}, error {error})"
+        spent, error = (report.number(self._shown._figures[name]) for name in ("spent", "error"))
+        return f"Evidence({self._shown.basis.lower()}: spent {spent}, error {error})"

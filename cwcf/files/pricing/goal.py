@@ -9,9 +9,10 @@ from cwcf.core.arrays import Array
 from cwcf.core.conditions import Values
 from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.loss import Loss, Stake
-from cwcf.core.rules import check_feasible
-from cwcf.core.terms import Terms
+from cwcf.core.rules import check_feasible, owed_at_first, with_prerequisites
+from cwcf.core.terms import Prerequisite, Terms
 from cwcf.errors import InputError
+from cwcf.files.pricing import requirements
 from cwcf.files.pricing.directions import Directions, check_can_be_kept, read_directions
 from cwcf.files.pricing.listings import amount
 from cwcf.files.pricing.price_list import PriceList, read_prices
@@ -37,6 +38,8 @@ class Goal:
     extra_answers: list[Any] = field(default_factory=list)  # those that are no class
     error_cost_given: bool = False
     stake: Stake | None = None
+    # Prerequisites that the fit has added: the cases for which the records hold each test.
+    recorded_for: tuple[Prerequisite, ...] = ()
     directions: Directions = ()
     # A loss with a single cost, such as `Brier`, to use in place of the error matrix. It only says
     # which kind of loss to use: the amount comes from `error_costs`.
@@ -109,10 +112,11 @@ class Goal:
                 return Values.of(code(feature, own) for own in value.among or ())
             return float(levels.index(old.show(feature, value)))
 
-        requires = tuple(
-            (own, needed, code(needed, value)) for own, needed, value in self.prices.requires
+        stated, recorded = (
+            tuple((own, needed, code(needed, value)) for own, needed, value in requires)
+            for requires in (self.prices.requires, self.recorded_for)
         )
-        return replace(self, prices=replace(self.prices, requires=requires))
+        return replace(self, prices=replace(self.prices, requires=stated), recorded_for=recorded)
 
     def _with_default_error_cost(self, classes: int) -> "Goal":
         """Fills in the error costs if the user gave none.
@@ -151,12 +155,20 @@ class Goal:
             costs = self._kind(classes).costing(mistake)
         loss = replace(self._kind(classes), amounts=costs, stake=self.stake)
         terms = listed.terms(loss, budget, self.wait_cost, self.max_waits)
-        return replace(terms, directions=self.directions)
+        terms = replace(terms, directions=self.directions)
+        # New rules of the user's come first: a test that is mandatory now, or one needed by the
+        # very feature that it was to wait for.
+        for test, needed, values in self.recorded_for:
+            earlier = with_prerequisites(np.arange(len(listed.prices)) == needed, terms)
+            if not (earlier | owed_at_first(terms))[test]:
+                terms = replace(terms, requires=(*terms.requires, (test, needed, values)))
+        return terms
 
     def to_json(self) -> dict[str, Any]:
         """Returns the goal as JSON data, without `loss`, which a model's file stores separately."""
         return {name: own for name, own in vars(self).items() if name != "loss"} | {
             "prices": self.prices.to_json(),
+            "recorded_for": requirements.to_json(self.recorded_for),
             "error_costs": None if self.error_costs is None else self.error_costs.tolist(),
             "extra_answers": [labels.to_json(answer) for answer in self.extra_answers],
             "stake": self.stake and [*self.stake[:2], self.stake.follows.tolist()],
@@ -167,6 +179,7 @@ class Goal:
         costs = saved["error_costs"]
         restored: dict[str, Any] = {
             "prices": PriceList.from_json(saved["prices"]),
+            "recorded_for": requirements.from_json(saved.get("recorded_for", [])),
             "error_costs": None if costs is None else np.array(costs, float),
             "extra_answers": [labels.from_json(answer) for answer in saved["extra_answers"]],
         }

@@ -29,7 +29,7 @@ from cwcf.files.tables.table import Table
 
 COLUMNS = ["feature", "price", "group", "group_fee", "delayed", "requires", "mandatory"]
 COLUMNS += ["billed_if_unavailable", "direction", "blanks", *WORD_COLUMNS]
-BLANKS = ("unmeasured", "unavailable")  # what a blank in past records can mean
+BLANKS = ("unmeasured", "unavailable", "extrapolated")  # what a blank in past records can mean
 TICKS = {"x", "✓", "✔", "ja", "oui", "si", "sí", "wahr", "vrai"}
 CROSSES = {"-", "\u2013", "nein", "non", "falsch", "faux"}
 

@@ -107,6 +107,8 @@ class Schema:
                 times.append(place)
             else:
                 values = columns.numbers(table, name, to_measurement)
+                if (ticks := suspicions.as_tick_box(table, name, values)) is not None:
+                    values, boxes = ticks, [*boxes, as_text(name)]
                 suspicions.about_numbers(table, name, values)
                 if ((values == 0) | (values == 1) | np.isnan(values)).all():
                     flags.append(place)
@@ -225,7 +227,11 @@ class Schema:
     def _are_plain_numbers(self, X: Array) -> bool:
         fits = X.dtype.kind in "biuf" and X.shape[1:] == (len(self.features),) and len(X) > 0
         coded = self.dates or self.times or any(levels is not None for levels in self.levels)
-        return fits and not (coded or self.notation.missing) and not np.isinf(X).any()
+        return (
+            fits
+            and not (coded or self.notation.missing or self.notation.blank_is_no)
+            and not np.isinf(X).any()
+        )
 
     def encode(self, table: Table, strict: bool = False) -> Array:
         """Encodes a table as (n, F) floats, finding the columns by name.

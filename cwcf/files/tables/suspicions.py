@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.rounding import FEW_ROWS
 from cwcf.errors import note
 from cwcf.files.tables.columns import FEW, is_date_like_code, plain_numbers, sample, zero_led
 from cwcf.files.tables.dates import MONTHS, ORDERS, show_days, to_days
@@ -108,6 +109,23 @@ def _about_na(table: Table, name: Any, levels: list[str]) -> None:
         note(f"{where} a category. If it means missing, give --missing NA (None in Python).")
     elif any(isinstance(cell, str) and cell == "NA" for cell in table.distinct(name)[1]):
         note(f"{where} missing. If it is a category, spell it out, as in 'North America'.")
+
+
+def as_tick_box(table: Table, name: Any, values: Array) -> Array | None:
+    """The `values` of a column of ones and empty cells, with 0 for those; None for any other.
+
+    As a test that nobody ordered, such a column would always give 1, and so could tell nothing.
+    """
+    ticked, blank = values == 1, np.isnan(values)
+    if not (blank.any() and (ticked | blank).all() and ticked.sum() >= FEW_ROWS):
+        return None
+    if not any(is_null(cell) or cell == "" for cell in table.distinct(name)[1]):
+        return None  # a word such as NA says "missing" outright
+    note(
+        f"{table.source}, column {name!r}, has only 1 and blanks. It is read as a tick box, in"
+        " which a blank is 0. If a blank means unknown, leave the column out."
+    )
+    return 1.0 * ticked
 
 
 def _about_ticks(table: Table, name: Any, value: str) -> None:

@@ -11,17 +11,24 @@ from cwcf.core.rows import Rows
 from cwcf.core.rules import ruled_out
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError, suggest
+from cwcf.files.pricing.price_list import BLANKS
 from cwcf.files.tables.schema import Schema
+from cwcf.learners.missing.filling import filled
 from cwcf.learners.teacher.encoding import Encoding
-from cwcf.learners.teacher.neighbours import filled
 from cwcf.learners.teacher.real_rows import columns_in_fixed_order, in_fixed_order, scarce_features
 from cwcf.runtime.model import Model
 
-UNMEASURED, UNAVAILABLE = READINGS = ("unmeasured", "unavailable")
+# Extrapolated is unmeasured too, and allows a test even for kinds of case that never had it.
+UNMEASURED, UNAVAILABLE, EXTRAPOLATED = READINGS = BLANKS
 
 
 def read_blanks(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -> Array:
-    """(F,): the features whose blanks are unmeasured.
+    """(F,): the features whose blanks are tests that nobody ordered. See `readings_of`."""
+    return readings_of(given, schema, listed) != UNAVAILABLE
+
+
+def readings_of(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -> Array:
+    """(F,): what a blank means in each feature, as one of `READINGS`.
 
     `given` is one reading for all, one for each, or a mapping by feature. What a price table has
     `listed` comes first.
@@ -40,9 +47,7 @@ def read_blanks(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -
         if not isinstance(reading, str) or reading not in READINGS:
             raise InputError(f"blanks cannot be {reading!r}. {suggest(reading, READINGS)}")
     first = listed or [None] * count
-    return np.array(
-        [(own or reading) == UNMEASURED for own, reading in zip(first, readings, strict=True)]
-    )
+    return np.array([own or reading for own, reading in zip(first, readings, strict=True)])
 
 
 def unmeasured_features(model: Model) -> Array:
@@ -53,14 +58,13 @@ def unmeasured_features(model: Model) -> Array:
     )
 
 
-def as_readings(unmeasured: Array) -> str | list[str]:
-    """What `read_blanks` takes, at its shortest."""
-    readings = [UNMEASURED if own else UNAVAILABLE for own in unmeasured]
-    return readings[0] if len(set(readings)) == 1 else readings
+def at_its_shortest(readings: Array) -> str | list[str]:
+    """The result of `readings_of`, in a form that it takes again."""
+    return str(readings[0]) if len(set(readings)) == 1 else readings.tolist()
 
 
-def completed(rows: Rows, unmeasured: Array, terms: Terms, categories: Array) -> Rows:
-    """`rows` as they would be in use: each unmeasured blank gets a value from a like row.
+def completed(rows: Rows, unmeasured: Array | bool, terms: Terms, categories: Array) -> Rows:
+    """`rows` as they would be in use: each unmeasured blank gets a drawn value.
 
     A blank stays where a prerequisite rules the test out, or where too few rows have a value.
     """
@@ -70,6 +74,6 @@ def completed(rows: Rows, unmeasured: Array, terms: Terms, categories: Array) ->
     order, columns = in_fixed_order(rows), columns_in_fixed_order(rows)
     ordered = replace(rows, x=rows.x[:, columns])[order]
     encoding = Encoding.fit(ordered, categories[columns])
-    z = filled(encoding.scaler(ordered.x), ordered, encoding, np.random.default_rng(0))
+    z = filled(encoding.scaler(ordered.x), ordered, categories[columns], np.random.default_rng(0))
     x = np.where(blank, encoding.snapped(z)[0][np.ix_(order.argsort(), columns.argsort())], rows.x)
     return replace(rows, x=np.where(blank & ruled_out(x, terms), np.nan, x))

@@ -4,7 +4,7 @@ from cwcf.learners.candidate import candidate
 
 CASCADE = candidate(
     "cascade",
-    revision=2,
+    revision=3,
     module="cwcf.learners.cascade.fitting",
     parts="cwcf.learners.cascade.planner:PARTS",
     requires="lightgbm",

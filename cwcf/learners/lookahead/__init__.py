@@ -5,7 +5,7 @@ from cwcf.learners.lookahead.settings import LookaheadSettings
 
 LOOKAHEAD = candidate(
     "lookahead",
-    revision=4,
+    revision=5,
     module="cwcf.learners.lookahead.fitting",
     default_settings=LookaheadSettings(),
     pupil="cwcf.learners.lookahead.fitting:train",

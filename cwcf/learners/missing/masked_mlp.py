@@ -1,9 +1,12 @@
 """Our control: an MLP that sees the mask, trained on fresh masks in each batch."""
 
+from dataclasses import replace
+
 import numpy as np
 from torch import Tensor, nn
 from torch import randn_like as noise_like
 
+from cwcf.learners.missing.filled_copies import with_filled_copies
 from cwcf.learners.missing.policy import MaskedClassifier
 from cwcf.learners.missing.settings import MaskedMlpSettings as Settings
 from cwcf.learners.networks.rank_scaler import RankScaler
@@ -44,7 +47,7 @@ class Fitted(NetworkClassifier):
 
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
-    """Trains on complete rows, with new holes and a little noise in every batch."""
+    """Trains with new holes and a little noise in every batch."""
     train, valid = task.complete, task.validation_sample
     steps = max(20, round(settings.effort * min(60 * len(train) ** 0.5, 20_000)))
     blur = min(0.4, 3 * len(train) ** -0.4)  # fewer rows need more noise against over-fitting
@@ -55,7 +58,10 @@ def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
         )
         network.learnable.copy_(tensor(train.measured, "cpu"))
         model = Fitted(network.to(run.device), RankScaler.for_saving(train, task.categories))
-        batches = Batches(model.scale(train.x), train, settings.batch, run.device)
+        learned = with_filled_copies(
+            replace(train, x=model.scale(train.x)), task.categories, run.seed
+        )
+        batches = Batches(learned.x, learned, settings.batch, run.device)
         noise = tensor(blur * (task.categories == 0), run.device)
 
         def batch() -> tuple[Tensor, Tensor]:

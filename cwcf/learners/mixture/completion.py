@@ -10,12 +10,14 @@ from cwcf.learners.mixture.density import Density
 from cwcf.learners.networks.fitted import softmax
 
 
-class Holes(NamedTuple):
-    """Some rows that each lack m numbers."""
+class Blocks(NamedTuple):
+    """Some rows, each with m of its features: its holes, or if those are more, its known values."""
 
     rows: Array  # (r,)
-    features: Array  # (r, m)
-    covariances: Array  # (k, r, m, m): of those numbers given the rest, in each component
+    pattern: Array  # (r,): which of the p sets of `features` each row has
+    features: Array  # (p, m)
+    inverses: Array  # (k, p, m, m): of that block of each component's precision, or covariance
+    are_known: bool
 
 
 class Completion(NamedTuple):
@@ -23,29 +25,56 @@ class Completion(NamedTuple):
 
     membership: Array  # (n, k): the probability that a row comes from each component
     expected: Array  # (k, n, F): the rows, with each missing number at its conditional mean
-    holes: list[Holes]
+    blocks: list[Blocks]
+    covariances: Array | None = None  # (k, F, F)
+
+    def doubt(self, component: int, weights: Array) -> Array:
+        """(F, F): the covariance of a row's holes given the rest, summed with `weights` (n,)."""
+        count = self.expected.shape[2]
+        sums, known_weight = np.zeros((2, count * count)), 0.0
+        for rows, pattern, features, inverses, are_known in self.blocks:
+            cells = features[:, :, None] * count + features[:, None]
+            added = inverses[component] * np.bincount(pattern, weights[rows])[:, None, None]
+            sums[int(are_known)] += np.bincount(cells.ravel(), added.ravel(), count * count)
+            known_weight += are_known * weights[rows].sum()
+        of_holes, of_known = sums.reshape(2, count, count)
+        if not known_weight or self.covariances is None:
+            return of_holes
+        own = self.covariances[component]
+        return of_holes + known_weight * own - own @ of_known @ own
 
 
 def completion(density: Density, label: int, z: Array) -> Completion:
     """Conditions the components of the class `label` on the scaled rows `z` (n, F).
 
-    It works from the precision matrix, so that only the block of a row's holes has to be inverted.
+    For each row it inverts the smaller of two blocks: its holes' in the precision matrix, or its
+    known values' in the covariance matrix. Rows with the same holes share that work.
     """
     own, numeric = np.flatnonzero(density.labels == label), density.levels == 0
-    means, precisions = density.means[own, None], np.linalg.inv(density.covariances[own])
+    means, covariances = density.means[own, None], density.covariances[own]
+    precisions = np.linalg.inv(covariances)
     gaps = np.where(np.isnan(z) | ~numeric, 0, z - means)  # (k, n, F)
     pulls = gaps @ precisions
     log_density = (np.linalg.slogdet(precisions)[1][:, None] - np.vecdot(gaps, pulls)) / 2
-    holes = []
-    for rows, features in _by_number_of_holes(np.isnan(z) & numeric):
-        covariances = np.linalg.inv(precisions[:, features[:, :, None], features[:, None]])
-        pull = pulls[:, rows[:, None], features]
-        gaps[:, rows[:, None], features] = shift = -np.vecdot(covariances, pull[:, :, None])
-        if len(own) > 1:
-            log_density[:, rows] += (np.linalg.slogdet(covariances)[1] - np.vecdot(shift, pull)) / 2
-        holes.append(Holes(rows, features, covariances))
+    blocks = []
+    for rows, pattern, features, are_known in _by_number_of_holes(np.isnan(z) & numeric):
+        block = (covariances if are_known else precisions)[
+            :, features[:, :, None], features[:, None]
+        ]
+        inverses, cells = np.linalg.inv(block), (slice(None), rows[:, None], features[pattern])
+        log_size = np.linalg.slogdet(block)[1][:, pattern] if len(own) > 1 else 0
+        given = (gaps if are_known else pulls)[cells]
+        solved = np.vecdot(inverses[:, pattern], given[:, :, None])
+        if are_known:
+            log_density[:, rows] = -(log_size + np.vecdot(solved, given)) / 2
+            pulls[:, rows], pulls[cells] = 0, solved
+            gaps[:, rows] = pulls[:, rows] @ covariances
+        else:
+            log_density[:, rows] += (np.vecdot(solved, given) - log_size) / 2
+            gaps[cells] = -solved
+        blocks.append(Blocks(rows, pattern, features, inverses, are_known))
     log_weights = log_density.T + (np.log(density.shares) + density.log_chance_of_levels(z))[:, own]
-    return Completion(softmax(log_weights), means + gaps, holes)
+    return Completion(softmax(log_weights), means + gaps, blocks, covariances)
 
 
 def drawn(density: Density, z: Array, y: Array, random: np.random.Generator) -> Array:
@@ -56,24 +85,27 @@ def drawn(density: Density, z: Array, y: Array, random: np.random.Generator) -> 
     filled = z.copy()
     for label in np.unique(y).tolist():
         members, own = np.flatnonzero(y == label), np.flatnonzero(density.labels == label)
-        membership, expected, holes = completion(density, label, z[members])
-        picks = _one_of(membership, random)
-        values = expected[picks, np.arange(len(members))]
-        for rows, features, covariances in holes:
-            roots = np.linalg.cholesky(covariances[picks[rows], np.arange(len(rows))])
-            noise = random.standard_normal(features.shape)
-            values[rows[:, None], features] += np.vecdot(roots, noise[:, None])
+        picks = _one_of(completion(density, label, z[members]).membership, random)
+        # Matheron's rule: draw whole rows' noise, and condition on what is left of the values.
+        every, roots = np.arange(len(members)), np.linalg.cholesky(density.covariances[own])
+        noise = (random.standard_normal(z[members].shape) @ roots.mT)[picks, every]
+        noise *= density.levels == 0
+        values = noise + completion(density, label, z[members] - noise).expected[picks, every]
         for feature, table in density.tables.items():
             values[:, feature] = _one_of(table[own[picks]], random)
         filled[members] = np.where(np.isnan(z[members]), values, z[members])
     return filled
 
 
-def _by_number_of_holes(missing: Array) -> Iterator[tuple[Array, Array]]:
+def _by_number_of_holes(missing: Array) -> Iterator[tuple[Array, Array, Array, bool]]:
+    """The `rows`, `pattern`, `features` and `are_known` of each set of `Blocks`."""
     counts = missing.sum(1)
+    keys = missing @ np.random.default_rng(0).integers(2**48, size=missing.shape[1])
     for count in np.unique(counts[counts > 0]).tolist():
-        rows = np.flatnonzero(counts == count)
-        yield rows, missing[rows].nonzero()[1].reshape(-1, count)
+        rows, are_known = np.flatnonzero(counts == count), 2 * count > missing.shape[1]
+        _, first, pattern = np.unique(keys[rows], return_index=True, return_inverse=True)
+        features = (missing[rows[first]] != are_known).nonzero()[1]
+        yield rows, pattern, features.reshape(len(first), len(features) // len(first)), are_known
 
 
 def _one_of(chances: Array, random: np.random.Generator) -> Array:

@@ -103,6 +103,10 @@ class ScaledRows:
         found = self._joined([own for part in self._classes for own in part.clustered(components)])
         if components == 1 and not np.isnan(self.rows.x).any():
             return found
+        return self.continued(found, rounds, smoothing)
+
+    def continued(self, found: Statistics, rounds: int, smoothing: Smoothing) -> Statistics:
+        """After more `rounds` of EM, from what was `found` in these rows or in others like them."""
         for _ in range(rounds):
             density = found.density(smoothing)
             found = self._joined([own for part in self._classes for own in part.updated(density)])
@@ -188,23 +192,19 @@ class _ClassRows:
 
     def _components(self, completed: Completion) -> list[Component]:
         """A component on too few people is dropped, and the others share its rows."""
-        membership, expected, holes = completed
+        membership, expected = completed[:2]
         people = _effective_people(membership * self.weights[:, None], self.persons)
         kept = (people >= FEW_ROWS) & (membership.sum(0) >= FEW_ROWS)
         if not kept.any():
             kept = people == people.max()
         membership = (membership + 1e-12) * kept
         membership *= self.weights[:, None] / membership.sum(1, keepdims=True)
-        found, features = [], self.z.shape[1]
+        found = []
         for place in np.flatnonzero(kept).tolist():
             weights = membership[:, place]
             mean = weights @ expected[place] / weights.sum()
             gaps = (expected[place] - mean) * np.sqrt(weights)[:, None] * (self.levels == 0)
-            scatter = gaps.T @ gaps
-            for rows, missing, covariances in holes:
-                cells = missing[:, :, None] * features + missing[:, None]
-                added = covariances[place] * weights[rows, None, None]
-                scatter.flat += np.bincount(cells.ravel(), added.ravel(), features**2)
+            scatter = gaps.T @ gaps + completed.doubt(place, weights)
             found.append(Component(self.label, weights.sum(), mean, scatter, self._counts(weights)))
         return found
 

@@ -4,7 +4,7 @@ from cwcf.learners.candidate import candidate
 
 PANEL = candidate(
     "panel",
-    revision=3,
+    revision=4,
     pupil="cwcf.learners.panel.pupil:train",
     parts="cwcf.learners.panel.pupil:PARTS",
     size_unit="features",

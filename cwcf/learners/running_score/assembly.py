@@ -27,7 +27,7 @@ def assembled(
     """The arguments after `stages` are what `tuned` gives. Last stages that save little go."""
     cuts, points, by_row = {}, {}, {}
     for feature in stages.features:
-        own = _in_whole_points(rows, feature, tables[feature], importance[feature])
+        own = in_whole_points(rows, feature, tables[feature], importance[feature])
         cuts[feature], points[feature], by_band = own
         by_row[feature] = by_band.T.astype(np.float32).take(rows[feature].band, 1)
     start = whole_points(start)
@@ -73,7 +73,7 @@ def assembled(
     return RunningScore(start, finished, prior, asked)
 
 
-def _in_whole_points(
+def in_whole_points(
     rows: BandedRows, feature: int, table: Array, importance: Array
 ) -> tuple[Array | None, Array, Array]:
     """A test's cuts and points as a `Stage` holds them, and its points by the bands of `rows`."""

@@ -9,7 +9,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.terms import Terms
 from cwcf.learners.purchases import Purchases
 from cwcf.learners.running_score.arrangement import Stages
-from cwcf.learners.running_score.assembly import assembled, blind_score
+from cwcf.learners.running_score.assembly import assembled, blind_score, in_whole_points
 from cwcf.learners.running_score.bands import BandedRows, Tables
 from cwcf.learners.running_score.directions import monotonic_tables, with_answers_in_order
 from cwcf.learners.running_score.ordering import ForwardSelection
@@ -39,8 +39,24 @@ def best_score(
         stages = judge.improved(stages, trials)[1]
     turns = max(1, round(TURNS * min(effort, 4) ** 0.5))
     totals, tables, importance = tuned(rows, stages, judge.tables, turns)
+    if (fewer := _without_idle_tests(rows, stages, start, tables, importance)) is not None:
+        stages = fewer
+        totals, tables, importance = tuned(rows, stages, tables, 1)
     score = assembled(rows, stages, totals, monotonic_tables(rows, tables), importance)
     return with_answers_in_order(score, terms)
+
+
+def _without_idle_tests(
+    rows: BandedRows, stages: Stages, start: Purchases, tables: Tables, importance: Tables
+) -> Stages | None:
+    """Without the tests whose results all get the same points; None if there is none to drop."""
+    fewer = stages
+    for feature in stages.features[::-1]:
+        points = in_whole_points(rows, feature, tables[feature], importance[feature])[1]
+        if len(fewer.features) > 1 and (points == points[0]).all():
+            tests = [tuple(other for other in own if other != feature) for own in fewer.tests]
+            fewer = Stages.of(tests, start) or fewer  # another test may require it
+    return None if fewer is stages else fewer
 
 
 def _orders(rows: BandedRows, start: Purchases, most: int) -> Iterator[tuple[Rearranging, Stages]]:

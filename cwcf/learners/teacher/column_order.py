@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from cwcf.core.arrays import Array
 from cwcf.core.terms import Terms
 from cwcf.learners.training.task import Task
@@ -30,4 +32,5 @@ def terms_in(order: Array, terms: Terms) -> Terms:
 def with_features_in(order: Array, task: Task) -> Task:
     """The task whose kth feature is `order[k]`."""
     train, valid = (replace(rows, x=rows.x[:, order]) for rows in (task.train, task.valid))
-    return Task(train, valid, terms_in(order, task.terms), task.categories[order])
+    unmeasured = np.broadcast_to(task.unmeasured, len(order))[order]
+    return Task(train, valid, terms_in(order, task.terms), task.categories[order], unmeasured)

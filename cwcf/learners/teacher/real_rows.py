@@ -7,8 +7,8 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows, stratified
 from cwcf.core.rules import ruled_out
+from cwcf.learners.missing.filling import filled
 from cwcf.learners.teacher.encoding import Encoding
-from cwcf.learners.teacher.neighbours import filled
 from cwcf.learners.teacher.plain_tree import PlainTree
 from cwcf.learners.training.task import Task
 
@@ -48,8 +48,17 @@ def with_holes_filled(rows: Rows, task: Task, random: np.random.Generator) -> Ro
     if not np.isnan(rows.x).any():
         return rows
     encoding = Encoding.fit(rows, task.categories)
-    guesses = encoding.snapped(filled(encoding.scaler(rows.x), rows, encoding, random))[0]
+    guesses = encoding.snapped(filled(encoding.scaler(rows.x), rows, task.categories, random))[0]
     return replace(rows, x=np.where(np.isnan(rows.x), guesses, rows.x))
+
+
+def as_in_use(task: Task, random: np.random.Generator) -> Task:
+    """The task with a drawn value in its training rows for each test that nobody ordered."""
+    blank = np.isnan(task.train.x) & task.unmeasured & task.learnable
+    if not blank.any():
+        return task
+    x = np.where(blank, with_holes_filled(task.train, task, random).x, task.train.x)
+    return replace(task, train=replace(task.train, x=x))
 
 
 def plain_tree_of(complete: Rows, task: Task) -> PlainTree:
@@ -84,9 +93,10 @@ def scarce_classes(unseen: Rows, task: Task) -> Array:
 
 
 def hole_rates(task: Task) -> Array:
-    """(F,): how often each feature is unavailable where its prerequisites allow it."""
+    """(F,): how often each feature will be unavailable in use, where its prerequisites allow it."""
     allowed = ~ruled_out(task.train.x, task.terms)
-    return (np.isnan(task.train.x) & allowed).sum(0) / allowed.sum(0).clip(1)
+    rates = (np.isnan(task.train.x) & allowed).sum(0) / allowed.sum(0).clip(1)
+    return np.where(task.unmeasured, 0, rates)
 
 
 def in_fixed_order(rows: Rows) -> Array:

@@ -16,6 +16,7 @@ from cwcf.learners.teacher.population import Population
 from cwcf.learners.teacher.real_rows import (
     DRAWS,
     ROWS_A_CLASS,
+    as_in_use,
     columns_in_fixed_order,
     hole_rates,
     plain_tree_of,
@@ -107,6 +108,7 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
         count = max(2000, min(TAUGHT_ROWS, TAUGHT_CELLS // task.features) // 2)
         task, taught = task if needs_unseen else whole, True
         task = replace(task, train=task.train.at_most(count, task.classes))
+    recorded, task = task, as_in_use(task, random)  # only the first may judge, or place a threshold
     share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
     holdout_rows = max(500, min(int(share * HOLDOUT_ROWS), most // 4))
     source: SyntheticSource | SourcesByContext | None = None
@@ -131,7 +133,7 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
         holdout = SoftRows.of(kept[random.permutation(len(kept))], task.terms.loss)
         prior = task.prior + 1e-12
         rows, holdout = rows.evened(prior, unrelated), holdout.evened(prior, unrelated)
-    binning = Binning.of(rows.x, task.train, tree)
+    binning = Binning.of(rows.x, recorded.train, tree)
     population = Population.of(
         rows, binning, task.categories, task.learnable, hole_rates(task), people(task.train)
     )
@@ -143,4 +145,4 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
     population = replace(population, context=context, unrelated=unrelated)
     unseen = SoftRows.of(task.valid, task.terms.loss) if len(task.valid) else None
     as_given = None if source is None else ReorderedSource(source, np.arange(task.features))
-    return SearchData(task, as_given, population, holdout, unseen)
+    return SearchData(recorded, as_given, population, holdout, unseen)

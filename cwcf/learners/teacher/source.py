@@ -7,8 +7,9 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
+from cwcf.learners.missing.filling import filled
 from cwcf.learners.teacher.encoding import Encoding
-from cwcf.learners.teacher.neighbours import class_effect, filled
+from cwcf.learners.teacher.neighbours import class_effect
 from cwcf.learners.teacher.number_teacher import NumberTeacher
 from cwcf.learners.teacher.real_rows import (
     hole_rates,
@@ -72,7 +73,7 @@ def source_for(
     train, unrelated = task.train, list(unrelated)
     prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
     encoding = Encoding.fit(train, task.categories)
-    z = filled(encoding.scaler(train.x), train, encoding, random)
+    z = filled(encoding.scaler(train.x), train, task.categories, random)
     teacher: Teacher | NumberTeacher
     if train.value is None:
         # Classes that are rare or dear to miss are drawn more often, and weighted back.

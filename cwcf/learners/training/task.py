@@ -22,6 +22,8 @@ class Task:
     valid: Rows
     terms: Terms
     categories: Array  # (F,): a feature's number of levels; 0 for a number
+    # (F,): where a hole is a test that nobody ordered, and that in use will be there
+    unmeasured: Array | bool = False
 
     @property
     def features(self) -> int:

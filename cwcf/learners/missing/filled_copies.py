@@ -1,0 +1,32 @@
+"""More to learn from for a network whose training rows have holes."""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.missing.filling import filled
+from cwcf.learners.missing.row_model import shows_the_class
+
+MOST_COPIES, MOST_CELLS = 16, 4_000_000
+MOST_ROUTINE = 60  # columns with no hole, by which the holes are explained
+LEAST_SHARE = 0.02  # of the values: fewer holes leave rows enough that are nearly complete
+
+
+def with_filled_copies(rows: Rows, categories: Array, seed: int) -> Rows:
+    """The scaled `rows`, and copies of them with their holes filled, which weigh as much in all.
+
+    Otherwise a network would never see some values together that it gets together in use. But if
+    the places of the holes tell the class, beyond what the columns with no hole do, copies would
+    blur that, and there are none.
+    """
+    holes = np.isnan(rows.x)
+    if holes[:, rows.measured].mean() < LEAST_SHARE:
+        return rows
+    routine = np.column_stack([np.ones(len(rows)), rows.x[:, ~holes.any(0)][:, :MOST_ROUTINE]])
+    unexplained = (holes - routine @ np.linalg.lstsq(routine, 1.0 * holes)[0]).round(6)
+    if shows_the_class(Rows(unexplained, rows.y, group=rows.group), 0 * categories).any():
+        return rows
+    copies = int(np.clip(MOST_CELLS // holes.size, 1, MOST_COPIES))
+    whole = filled(rows.x, rows, categories, np.random.default_rng(seed), copies)
+    weights = np.r_[rows.weights, np.tile(rows.weights / copies, copies)]
+    return Rows(np.vstack([rows.x, whole]), np.tile(rows.y, copies + 1), weights)

@@ -1,0 +1,101 @@
+"""Filling the holes of training rows, by draws from a model of the rows that needs no filling.
+
+A draw depends on the row's class and on its other values, as the records show those to go
+together. Drawn values are only learned from: the choice of a candidate and the evidence do without.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.cluster.hierarchy import leaves_list, linkage
+from scipy.special import ndtr
+
+from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.learners.missing.row_model import fit_row_model, shows_the_class
+from cwcf.learners.mixture.completion import completion, drawn
+from cwcf.learners.mixture.density import Density
+
+BLOCK = 64  # features that are modelled together; the work grows with the cube of this
+CLUSTERED_FEATURES, CLUSTERED_ROWS = 1024, 1000
+DRAWN_ROWS = 5000  # at a time
+FEWEST_DONORS = 5  # values of a class, for its holes to be given values of its own
+
+
+def filled(
+    z: Array, rows: Rows, categories: Array, random: np.random.Generator, copies: int = 1
+) -> Array:
+    """`z`, the scaled values of `rows`, with a value that occurs in place of each NaN.
+
+    Several `copies` stand below each other, each with its own draws. A feature with no value at
+    all becomes 0.
+    """
+    z = np.where(np.isnan(z).all(0), 0, z)
+    repeated = np.tile(np.arange(len(z)), copies)
+    whole = z[repeated]
+    for block in _blocks_with_holes(z):
+        own = replace(rows, x=z[:, block])
+        density = fit_row_model(own, categories[block])
+        telling, own = shows_the_class(own, categories[block]), own[repeated]
+        draws, gappy = own.x.copy(), np.isnan(own.x).any(1)
+        for some in np.array_split(np.flatnonzero(gappy), 1 + gappy.sum() // DRAWN_ROWS):
+            draws[some] = drawn(density, own.x[some], own.y[some], random)
+        for place in np.flatnonzero(np.isnan(own.x).any(0) & (density.levels == 0)).tolist():
+            draws[:, place] = _as_recorded(draws[:, place], own, place, density, telling[place])
+        whole[:, block] = draws
+    return whole
+
+
+def expected(z: Array, examples: Array) -> Array:
+    """Scaled numbers `z` (n, F) whose class is not known, with each NaN at its conditional mean.
+
+    `examples` (m, F) are other rows, to learn that from.
+    """
+    whole = z.copy()
+    for block in _blocks_with_holes(np.vstack([examples, z])):
+        unlabelled = Rows(examples[:, block], np.zeros(len(examples), int))
+        density, gappy = fit_row_model(unlabelled, 0 * block), np.isnan(z[:, block]).any(1)
+        for some in np.array_split(np.flatnonzero(gappy), 1 + gappy.sum() // DRAWN_ROWS):
+            found = completion(density, 0, z[np.ix_(some, block)].astype(float))
+            whole[np.ix_(some, block)] = np.einsum("nk,knf->nf", found.membership, found.expected)
+    return whole
+
+
+def _blocks_with_holes(z: Array) -> Iterator[Array]:
+    """Sets of features to model together. In a wide table, correlated ones share a block."""
+    gappy = np.isnan(z).sum(0) > 0
+    for part in np.array_split(np.arange(len(gappy)), -(-len(gappy) // CLUSTERED_FEATURES)):
+        if len(part) > BLOCK and gappy[part].any():
+            some = z[:: 1 + len(z) // CLUSTERED_ROWS, part]
+            there = ~np.isnan(some)
+            some = np.where(there, some - some.sum(0, where=there) / there.sum(0).clip(1), 0)
+            some /= np.linalg.norm(some, axis=0) + 1e-12
+            distances = (1 - abs(some.T @ some))[np.triu_indices(len(part), 1)].clip(0)
+            part = part[leaves_list(linkage(distances, "average"))]
+        blocks = np.array_split(part, -(-len(part) // BLOCK))
+        yield from (block for block in blocks if gappy[block].any())
+
+
+def _as_recorded(draws: Array, rows: Rows, feature: int, density: Density, by_class: bool) -> Array:
+    """One number's `draws` (n,), each replaced by the recorded value of the same rank.
+
+    Normal draws know nothing of a spike at zero, a flag, or a threshold that a class never passes.
+    Ranks are taken in the model's distribution, moved to the mean and spread of the recorded
+    values. So where the untested rows are unlike the tested ones, they stay so.
+    """
+    column = rows.x[:, feature]
+    there, matched = ~np.isnan(column), column.copy()
+    enough = np.bincount(rows.y, there) >= FEWEST_DONORS
+    kinds = np.where(by_class & enough[rows.y], rows.y, -1)
+    for kind in np.unique(kinds[~there]).tolist():
+        holes = np.flatnonzero(~there & (kinds == kind))
+        donors = np.sort(column[there & ((rows.y == kind) | (kind < 0))])
+        shares = density.shares * ((density.labels == kind) | (kind < 0))
+        own, shares = shares > 0, shares[shares > 0] / shares.sum()
+        means, variances = density.means[own, feature], density.covariances[own, feature, feature]
+        spread = np.sqrt(shares @ (variances + (means - shares @ means) ** 2))
+        moved = shares @ means + (draws[holes] - donors.mean()) * spread / (donors.std() or 1)
+        ranks = ndtr((moved[:, None] - means) / np.sqrt(variances)) @ shares
+        matched[holes] = donors[(ranks * len(donors)).astype(int).clip(max=len(donors) - 1)]
+    return matched

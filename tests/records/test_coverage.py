@@ -1,0 +1,132 @@
+"""A fit leans on a test only for the kinds of case that had it, and always has some figure."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cwcf
+
+PRICES = {"age": 0, "ward": 0, "hint": 1, "scan": 5}
+
+
+def patients(count, seed=0):
+    random = np.random.default_rng(seed)
+    ill = random.random(count) < 0.4
+    X = pd.DataFrame(
+        {
+            "age": random.uniform(20, 90, count).round(1),
+            "ward": random.choice(["east", "north", "west"], count),
+            "hint": 0.8 * ill + random.normal(size=count),
+            "scan": 3.0 * ill + random.normal(size=count),
+        }
+    )
+    return X, np.where(ill, "ill", "well")
+
+
+def fitted(tested, **arguments):
+    """A model of records in which only the cases `tested(X, y)` had a scan; and the notes."""
+    X, y = patients(800)
+    X.loc[~tested(X, y), "scan"] = np.nan
+    arguments = {"prices": PRICES, "method": "running_score", "effort": 0.05} | arguments
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        estimator = cwcf.CostAwareClassifier(error_cost=200, **arguments).fit(X, y)
+    return estimator, " ".join(str(own.message) for own in caught)
+
+
+def scanned(model, X):
+    return model.acquire(X).bought[:, 3]
+
+
+KINDS = {
+    "'scan' only if age is above 60": lambda X, y: X["age"] > 60,
+    "'scan' only if ward is east or west": lambda X, y: X["ward"] != "north",
+    "'scan' only if age is above 40 and at most 70": lambda X, y: X["age"].between(40, 70),
+}
+
+
+@pytest.mark.parametrize("words", KINDS)
+def test_a_test_is_ordered_only_for_the_kinds_that_had_it(words):
+    estimator, notes = fitted(KINDS[words])
+    X, y = patients(500, seed=1)
+    had, bought = KINDS[words](X, y), scanned(estimator, X)
+    assert words in notes and not bought[~had].any() and bought[had].mean() > 0.8
+
+
+def test_a_kind_that_takes_two_conditions_is_ruled_out():
+    def tested(X, y):
+        return (X["age"] > 45) | (X["ward"] == "east")
+
+    X, y = patients(500, seed=1)
+    bought = scanned(fitted(tested)[0], X)
+    assert not bought[~tested(X, y)].any() and bought.mean() > 0.5
+
+
+def test_a_test_that_one_class_never_had_is_not_used():
+    def tested(X, y):
+        return (y == "ill") & (X.index % 2 == 0)
+
+    estimator, notes = fitted(tested)
+    assert "no case of 'well' had it" in notes and not scanned(estimator, patients(200)[0]).any()
+
+
+def test_a_test_that_was_only_rarer_for_some_is_left_alone():
+    estimator, notes = fitted(lambda X, y: (X["age"] > 60) | (X.index % 6 == 0))
+    assert "never had" not in notes and not estimator.model_.terms.requires
+
+
+@pytest.mark.parametrize(
+    "allowing",
+    [
+        {"blanks": {"scan": "extrapolated"}},
+        {"prices": pd.DataFrame({"feature": PRICES.keys(), "price": 1, "blanks": "extrapolated"})},
+    ],
+)
+def test_a_user_can_allow_it(allowing):
+    estimator, notes = fitted(lambda X, y: X["age"] > 60, **allowing)
+    X = patients(200, seed=1)[0]
+    assert "never had" not in notes and scanned(estimator, X[X["age"] < 50]).mean() > 0.8
+
+
+def test_the_limit_outlasts_saving_and_new_prices_but_not_a_mandatory_test(tmp_path):
+    fitted(lambda X, y: X["ward"] != "north")[0].model_.save(tmp_path / "model.cwcf", frozen=False)
+    model, X = cwcf.Model.load(tmp_path / "model.cwcf"), patients(90)[0].assign(ward="north")
+    assert not scanned(model.with_terms(prices=PRICES | {"scan": 1}), X).any()
+    table = pd.DataFrame({"feature": PRICES.keys(), "price": 1, "mandatory": [0, 0, 0, 1]})
+    assert scanned(model.with_terms(prices=table), X).all()
+
+
+@pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
+def test_the_figure_as_recorded_stands_in_for_one_that_cannot_be_had(tmp_path):
+    estimator = fitted(lambda X, y: X["age"] > 60, blanks="extrapolated")[0]
+    X, y = patients(300, seed=2)
+    X.loc[X["age"] <= 60, "scan"] = np.nan
+    evidence, out = cwcf.evaluate(estimator, X, y, rivals=False), estimator.acquire(X)
+    found, total = evidence.to_dict(), np.mean(out.spent + 200 * (out.label != y))
+    assert found["total_cost"] is None
+    assert found["as_recorded"]["total_cost"] == pytest.approx(total)
+    assert str(evidence).startswith("Missing tests.") and f"{total:.4f}" in str(evidence)
+    assert len(found["notes"]) == 3 and max(map(len, found["notes"])) <= 100
+
+
+@pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
+def test_the_figure_as_recorded_stands_beside_the_one_for_use():
+    estimator = fitted(lambda X, y: X.index % 2 == 0)[0]
+    X, y = patients(400, seed=2)
+    X.loc[X.index % 2 == 0, "scan"] = np.nan
+    found = (evidence := cwcf.evaluate(estimator, X, y, rivals=False)).to_dict()
+    assert found["total_cost"] < found["as_recorded"]["total_cost"]
+    assert f"{found['as_recorded']['total_cost']:.2f}" in str(evidence)
+
+
+def test_a_column_of_ones_and_blanks_is_a_tick_box():
+    random = np.random.default_rng(0)
+    ticked = random.random(200) < 0.4
+    x = np.column_stack([np.where(ticked, 1, np.nan), random.normal(size=200)])
+    y = ticked ^ (random.random(200) < 0.1)
+    with pytest.warns(cwcf.CwcfWarning, match="tick box"):
+        estimator = cwcf.CostAwareClassifier(1, 100, method="protocol", effort=0.05).fit(x, y)
+    assert np.array_equal(estimator.predict(x), ticked)
+    assert np.array_equal(estimator.predict(np.nan_to_num(x)), ticked)
