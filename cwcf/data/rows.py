@@ -1,7 +1,7 @@
 """A dataset of the pipeline, as arrays."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
 from cwcf.core.terms import THESIS_ERROR_COST, THESIS_PRICE, Terms
 from cwcf.files.atomic import atomic
+from cwcf.files.pricing import requirements
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Dataset:
         with np.load(path) as stored:
             about = json.loads(stored["about"].item())
             rules = {key: _as_tuples(value) for key, value in about.pop("rules", {}).items()}
+            if "requires" in rules:
+                rules["requires"] = requirements.from_json(rules["requires"])
             terms = Terms(*(stored[key] for key in _TERMS), **rules) if "prices" in stored else None
             optional = {key: stored.get(key) for key in _OPTIONAL}
             return Dataset(stored["x"], stored["y"], own_terms=terms, **optional, **about)
@@ -65,7 +68,12 @@ class Dataset:
 
 _OPTIONAL = ("poster_prices", "weight", "group", "time")
 _TERMS = ("prices", "error_costs", "members", "fees")
-_RULES = ("delayed", "wait_cost", "max_waits", "requires", "mandatory")
+# Every other field of the terms, but for the two that each job sets itself.
+_RULES = [
+    own.name
+    for own in fields(Terms)
+    if own.default is not MISSING and own.name not in ("budget", "repeats")
+]
 
 
 def _rules(terms: Terms | None) -> dict[str, Any]:
@@ -74,7 +82,10 @@ def _rules(terms: Terms | None) -> dict[str, Any]:
     Defaults are left out so that a dataset with no such rules has the same bytes in every version.
     """
     usual = {key: getattr(Terms, key) for key in _RULES}
-    return {key: vars(terms)[key] for key in usual if terms and vars(terms)[key] != usual[key]}
+    rules = {key: vars(terms)[key] for key in usual if terms and vars(terms)[key] != usual[key]}
+    if "requires" in rules:
+        rules["requires"] = requirements.to_json(rules["requires"])
+    return rules
 
 
 def _as_tuples(value: Any) -> Any:

@@ -66,6 +66,11 @@ def read_dataset(
                 f"The error costs of {path} have the answer {extra[0]!r}, which is no class. The"
                 " pipeline's methods answer with classes only: remove that column."
             )
+        if any(listed.directions):
+            raise InputError(
+                f"The prices of {path} hold a feature to a direction, which the papers' methods"
+                " cannot do. For the pipeline, remove the column direction."
+            )
         terms = listed.terms(costs, wait_cost=wait_cost, max_waits=max_waits)
         check_feasible(terms, features)
     # An ordered category goes on as its rank, a number.

@@ -80,3 +80,21 @@ def test_two_groups_cannot_fill_three_parts(tmp_path):
 def test_fixed_test_rows_are_refused_beside_groups():
     with pytest.raises(InputError, match="Remove `test_rows`"):
         read_dataset("visits.csv", "outcome", test_rows=5, id="patient")
+
+
+def test_every_rule_of_a_price_table_reaches_the_jobs(tmp_path):
+    pd.DataFrame({"age": ROW, "scan": ROW % 7, "outcome": ROW % 2}).to_csv(
+        table := tmp_path / "cases.csv", index=False
+    )
+    prices = tmp_path / "prices.csv"
+    prices.write_text(
+        "feature,price,requires,billed_if_unavailable\nage,1,,no\nscan,9,age>55,yes\n"
+    )
+    read = read_dataset(str(table), "outcome", str(prices))
+    read.save(tmp_path / "rows.npz")
+    stored = Dataset.load(tmp_path / "rows.npz").terms
+    assert (stored.requires, stored.billed_if_unavailable) == (read.terms.requires, (1,))
+
+    prices.write_text("feature,price,direction\nage,1,higher is 1\nscan,9,\n")
+    with pytest.raises(InputError, match="remove the column direction"):
+        read_dataset(str(table), "outcome", str(prices))

@@ -17,7 +17,7 @@ from cwcf.research.report.cells import ABSENT, ours
 from cwcf.research.report.leads import ABLATION, leads_table
 from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
 
-OWN = ["auto", "panel", "protocol", "cascade", "lookahead"]
+OWN = ["auto", "panel", "protocol", "running_score", "mixture", "cascade", "lookahead"]
 
 
 def titled(results: Results, dataset: str) -> str:
@@ -192,12 +192,13 @@ def leaders(results: Results) -> list[str]:
 def section(results: Results) -> parts.Section:
     paragraphs = [
         "Nothing from here on is in the two works. Panel buys one fixed set of features. Protocol"
-        " is a small decision tree that buys as it goes. Lookahead pairs a predictor, trained on"
-        " the masks that it will meet, with a network that learns what each purchase is worth, the"
-        " purchases after it included. Auto, the library's default, takes the simplest of the"
-        " three whose estimated cost is within noise of the best. It sees no test row. Dime"
-        " (Gadgil, Covert and Lee, 2024) is a recent rival, which buys the most information for"
-        " the money.",
+        " is a small decision tree that buys as it goes. A running score adds up points until the"
+        " total is decisive. Mixture models each class as a few Gaussian clusters. A cascade is a"
+        " row of boosted models on ever larger panels. Lookahead is a network that learns what each"
+        " purchase is worth, the purchases after it included. Auto, the library's default, takes"
+        " the simplest of these whose estimated cost is within noise of the best. It sees no test"
+        " row. Dime (Gadgil, Covert and Lee, 2024) is a recent rival, which buys the most"
+        " information for the money.",
         *leaders(results),
     ]
     leading = [
