@@ -9,11 +9,9 @@ where the cascade averages over both.
 """
 
 import argparse
-import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
 from unittest import mock
 
 import lightgbm
@@ -22,9 +20,9 @@ from scipy.special import softmax
 from sklearn.datasets import make_classification
 
 import cwcf
-import shared  # noqa: F401  (one thread)
 from cwcf.core.arrays import Array
 from cwcf.learners.cascade.boosted_trees import LEAF, BoostedTrees
+from shared import seconds
 
 # Training rows, classes and the classes' separation. More rows give larger trees.
 TABLES = {"small": (5000, 4, 2.0), "large": (30_000, 2, 0.7)}
@@ -78,12 +76,6 @@ def as_lightgbm(trees: BoostedTrees) -> Callable[[Array], Array]:
         return softmax(scores, axis=1)
 
     return predict
-
-
-def seconds(work: Callable[[], Any]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def rows_by_step(model: cwcf.Model, x: Array) -> dict[BoostedTrees, Array]:

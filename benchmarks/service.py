@@ -25,12 +25,16 @@ HEALTH = b"GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n"
 NEXT = b"POST /api/next HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: %d\r\n\r\n%s"
 
 
-def steps_of(model: cwcf.Model, rows: Any) -> Iterator[tuple[bytes, tuple[Any, ...]]]:
+def steps_of(
+    model: cwcf.Model, rows: Any, options: dict[str, Any]
+) -> Iterator[tuple[bytes, tuple[Any, ...]]]:
     """A request for each step of each row, with the library's next, label and spent."""
     for row in rows:
         case = model.new_case()
         while True:
-            body = json.dumps({"bought": case.bought, "unavailable": case.unavailable}).encode()
+            body = json.dumps(
+                {"bought": case.bought, "unavailable": case.unavailable} | options
+            ).encode()
             names = case.ask_all()
             yield NEXT % (len(body), body), (names, None if names else case.label, case.spent)
             if not names:
@@ -86,14 +90,16 @@ def main(method: str = "protocol", count: str = "100000") -> None:
     model = cwcf.CostAwareClassifier(3, 200, method=method).fit(X, y).model_
     random, rows = np.random.default_rng(0), X.sample(CASES, replace=True, random_state=0)
     rows = (rows * random.uniform(0.97, 1.03, rows.shape)).mask(random.random(rows.shape) < 0.05)
-    steps = list(islice(steps_of(model, rows.to_dict("records")), int(count)))
     with tempfile.TemporaryDirectory() as folder:
         model.save(path := Path(folder, "wine.cwcf"))
         command = [sys.executable, "-m", "cwcf", "serve", path, "--port", "0"]
         with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 port = int(server.stdout.readline().split("127.0.0.1:")[1].split("/")[0])
-                measure(server, port, steps, int(count))
+                for options in ({}, {"explain": False}):
+                    print("With no reasons:" if options else "With reasons:")
+                    steps = steps_of(model, rows.to_dict("records"), options)
+                    measure(server, port, list(islice(steps, int(count))), int(count))
             finally:
                 server.terminate()
 

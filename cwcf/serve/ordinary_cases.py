@@ -87,7 +87,7 @@ class OrdinaryCases:
         state, rounds, asked = state[rows], rounds[rows], asked[rows]
         places, (labels, proba) = [places[row] for row in rows], self.policy.classify(state, terms)
         prices = terms.bill(state.paid(terms) | asked) - state.spent
-        any_left, waited = state.for_sale(terms).any(1), state.bought & terms.is_delayed
+        left, waited = state.for_sale(terms).sum(1), state.bought & terms.is_delayed
         explained = [row for row, at in enumerate(places) if self.hints and requests[at].explained]
         situations = self._situations(state, asked, explained)
         for row, at in enumerate(places):
@@ -110,7 +110,7 @@ class OrdinaryCases:
                 + [due] * bool(due),
                 "waited": self._named(waited[row]),
                 "cannot_order": {},
-                "why_it_stops": None if due else NONE_PAYS if any_left[row] else NONE_LEFT,
+                "why_it_stops": None if due else NONE_PAYS if left[row] else NONE_LEFT,
                 "stopped_by": [],
                 "warnings": [],
                 "set_aside": [],
@@ -174,8 +174,14 @@ class OrdinaryCases:
         trials: list[tuple[int, int, float]] = []
         for row in rows:
             due, own = asked[row].nonzero()[0].tolist(), state[row : row + 1]
-            standing = own, own.values[0], due, False, {}
-            situations[row] = _Prepared(self.policy, terms, wording, *standing, self)
+            standing: tuple[State, Array, list[int], bool, dict[int, str]] = (
+                own,
+                own.values[0],
+                due,
+                False,
+                {},
+            )
+            situations[row] = _Prepared(self.policy, terms, wording, *standing, shared=self)
             for feature in due[:TOP] if self.traits.explains else []:
                 trials += [(row, feature, value) for value in self.examples(feature)]
         if not trials:
