@@ -21,6 +21,7 @@ nav:
       - records.md
       - own-model.md
       - handing-over.md
+      - production.md
   - Python:
       - api.md
       - reference.md
