@@ -4,6 +4,7 @@ from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
 from cwcf.export.description import description, vocabulary_of
 from cwcf.learners.auto.selection import Selection
+from cwcf.learners.methods import candidates
 from cwcf.plans.data import Data, to_data
 from cwcf.plans.plan import Plan
 from cwcf.plans.working_in import TooManySituations, worked_in
@@ -14,18 +15,29 @@ FORMAT = 2
 
 
 def plan_of(model: Model) -> Plan:
-    """A model that has no plan raises an error that says how to get one, and at what cost."""
+    """A model that has no plan raises an error that names the best one that has, and its cost."""
     if model.plan:
         return model.plan
-    cost = f" {_cost_of_a_protocol(model)}" if has_total_cost(model) else ""
+    costs = _estimated_costs(model) if has_total_cost(model) else {}
+    readable = [name for name, own in candidates().items() if own.readable and name in costs]
+    best = min(readable, key=costs.__getitem__, default="protocol")
+    estimate = ""
+    if readable and model.method in costs:
+        estimate = (
+            f" Its total cost is estimated at {costs[best]:.4g} a case, against"
+            f" {costs[model.method]:.4g} for this model."
+        )
+    elif has_total_cost(model):
+        estimate = " This file holds no estimate of its cost, but the new fit will give one."
     raise InputError(
         "Only a protocol, a panel or a running score can be exported, and this model's method is"
-        f" {model.method}. `cwcf serve` takes any model. For a protocol, run the same `cwcf fit`"
-        f" with --method protocol (in Python, method='protocol').{cost}"
+        f" {model.method}. `cwcf serve` takes any model. For one that can be exported, run the same"
+        f" `cwcf fit` with --method {best} (in Python, method={best!r}).{estimate}"
     )
 
 
-def _cost_of_a_protocol(model: Model) -> str:
+def _estimated_costs(model: Model) -> dict[str, float]:
+    """Total costs by method: those of the fit's choice, or else a protocol's and the model's."""
     costs = {own["method"]: own["total_cost"] for own in model.candidates}
     selection = model.planner
     if "protocol" not in costs and isinstance(selection, Selection):
@@ -33,12 +45,7 @@ def _cost_of_a_protocol(model: Model) -> str:
         policies = {"protocol": protocol, model.method: model.acting_policy}
         estimate = selection.holdout.estimate
         costs = {name: estimate(own, model.terms).total_cost for name, own in policies.items()}
-    if costs.get("protocol") is None or costs.get(model.method) is None:
-        return "This file holds no estimate of what that would cost, but the new fit will give one."
-    return (
-        f"A protocol's total cost is estimated at {costs['protocol']:.4g} a case, against"
-        f" {costs[model.method]:.4g} for this model."
-    )
+    return {name: cost for name, cost in costs.items() if cost is not None}
 
 
 def document(model: Model, name: str = "") -> Data:

@@ -36,7 +36,7 @@ def export(
         raise InputError("A query needs a dialect and a table. Write it with `Model.to_sql`.")
     if not hints and ending not in (".html", ".htm"):
         raise InputError(f"--no-hints is for a page, and {path} shows the whole model. Give .html.")
-    plan_of(model)  # before freezing, so that its error can give a protocol's cost
+    plan_of(model)  # before freezing, so that its error can give the cost of a model with a plan
     model = model.frozen_copy()
     if ending == ".json":
         content = _as_json(document(model, title))

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -237,7 +238,7 @@ def test_every_dialect_parses_as_one_select_with_the_users_text_intact(dialect, 
 
 
 @pytest.mark.slow
-def test_the_command(duckdb, tmp_path, capsys, clinic_models):
+def test_the_command(duckdb, tmp_path, capsys):
     model, rows = under_random_terms("protocol", 0)[0], pd.DataFrame(rows_with_holes(20, 0))
     model.save(path := tmp_path / "m.cwcf")
     duckdb.load(pyarrow.table(rows.assign(no=range(20))), "new rows")
@@ -250,5 +251,13 @@ def test_the_command(duckdb, tmp_path, capsys, clinic_models):
     assert "next" in duckdb.run(written.read_text())
     for flags, message in [([], "--dialect postgres"), (["--dialect", "oracle"], "no SQL dialect")]:
         assert main([*command, *flags]) != 0 and message in capsys.readouterr().err
-    with pytest.raises(cwcf.InputError, match="method is cascade"):
-        clinic_models("cascade").model_.to_sql("duckdb")
+
+
+def test_a_model_with_no_plan_is_told_the_best_one_that_has():
+    model = cwcf.Model.load(Path(__file__).parents[1] / "fixtures" / "format_2_lookahead.cwcf")
+    model = model.frozen_copy()
+    costs = {"panel": 9.0, "protocol": 8.0, "running_score": 7.5, "cascade": 7.2, "lookahead": 7.0}
+    figures = [{"method": name, "total_cost": cost} for name, cost in costs.items()]
+    model = replace(model, figures=figures)
+    with pytest.raises(cwcf.InputError, match="--method running_score.* 7.5 a case, against 7 "):
+        model.to_sql("duckdb")
