@@ -57,7 +57,7 @@ def test_each_partition_fetches_only_what_it_buys(spark, tmp_path):
     ids = frame_of(spark, rows[[]])
     found = in_order(model.acquire_on_spark(ids, fetch, on_error="unavailable"))
     out = model.acquire(rows.drop(7).reindex(rows.index))
-    assert found["label"].tolist() == out.label.tolist()
+    assert found["label"].tolist() == list(map(str, out.label))  # "refer" makes them all text
     assert found["case.id"][found["failed"].map(len) > 0].tolist() == [7]
     calls = map(json.loads, log.read_text().splitlines())
     fetched = sorted((at, name) for name, own in calls for at in own)
