@@ -1,16 +1,15 @@
-"""Large tables with cheap features: `python demanding.py TABLE[,TABLE...] METHOD [METHOD ...]`.
+"""Large tables with cheap features: `python demanding.py reported auto`.
 
-A table is a name of TABLES, or NAME=FILE.csv for a file whose class is last.
 The terms are those of the everyday benchmark, at a mean price of 0.2 and of 2. A method is one of
 cwcf's, or `everything`: LightGBM with every feature bought. `forest` and `particles` need the
-datasets forest and miniboone. A line gives the total cost on unseen rows, and the fit's CPU
-seconds.
+datasets forest and miniboone. In place of the latter, the variable PARTICLES may name a CSV file
+whose last column is the class.
 """
 
 import importlib
-import sys
+import os
 import time
-import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 
 import lightgbm
@@ -18,12 +17,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-import cwcf
-import shared  # noqa: F401  (one thread; and torch is imported before anything is timed)
 from cwcf.data.download import Downloader
 from cwcf.data.source import sources
 from everyday_rivals import QUIET, coded
 from everyday_tables import Problem, problem, read
+from fits import Case, Result, command_line, fitted, measured, print_summary
 
 ROWS, MEAN_PRICES = 40_000, (0.2, 2)
 Labelled = tuple[pd.DataFrame, np.ndarray]
@@ -94,22 +92,24 @@ def everything(case: Problem) -> tuple[np.ndarray, np.ndarray]:
     return model.predict(x_test), ~np.isnan(x_test)
 
 
-def measure(method: str, case: Problem) -> str:
+def cases(group: str, only: str) -> Iterator[Case]:
+    """Only the tables that `only` names are read, as some take long or must be downloaded."""
+    names = [name for name in TABLES if (name in REPORTED) == (group == "reported")]
+    for name in [name for name in names if name in only] or names:
+        path = os.environ.get("PARTICLES", "") if name == "particles" else ""
+        whole = named(f"{name}={path}")
+        for price in MEAN_PRICES:
+            yield f"{name}/{price}", replace(whole, prices=whole.prices * price / 2)
+
+
+def ours_or_rival(method: str, case: Problem) -> Result:
+    if method != "everything":
+        return fitted(method, case)
     start = time.process_time()
-    if method == "everything":
-        return f"{case.total_cost(*everything(case)):.2f} {time.process_time() - start:.1f}"
-    model = cwcf.CostAwareClassifier(case.prices, case.costs, method=method, blanks="unavailable")
-    model.fit(case.X, case.y)
-    seconds, out = time.process_time() - start, model.acquire(case.X_test)
-    return f"{case.total_cost(out.label, out.bought):.2f} {seconds:.1f} {model.method_}"
+    cost = round(case.total_cost(*everything(case)), 2)
+    return {"total_cost": cost, "seconds": round(time.process_time() - start, 1), "chosen": method}
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    tables, *methods = sys.argv[1:]
-    for table in tables.split(","):
-        name, whole = table.partition("=")[0], named(table)
-        for price in MEAN_PRICES:
-            for method in methods:
-                case = replace(whole, prices=whole.prices * price / 2)
-                print(name, price, method, measure(method, case), flush=True)
+    arguments = command_line(__doc__, ["reported", "development"])
+    print_summary(measured(cases(arguments.group, arguments.only), arguments, ours_or_rival))
