@@ -72,16 +72,13 @@ class Comparison:
         pupils = {name: search.best(name) for name in names if search.is_pupil(name)}
         others = [name for name in names if name not in pupils]
         estimates = self.estimates(pupils, others)
-        if pupils:
-            simplest = search.first_within_noise([estimates[name] for name in pupils])
-            others = [list(pupils)[simplest], *others]
-        least = min(estimates[name].total_cost for name in others)
+        least = min(own.total_cost for own in estimates.values())
         chosen = next(
             name
-            for name in sorted(others, key=names.index)
+            for name in names
             if estimates[name].total_cost <= least + search.noise * methods()[name].readable
         )
-        beaten = any(own.total_cost < estimates[chosen].total_cost for own in estimates.values())
+        beaten = least < estimates[chosen].total_cost
         notes = {chosen: "simpler, and within noise of the best"} if beaten else {}
         return Choice(chosen, estimates, notes)
 
