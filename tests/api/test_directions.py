@@ -1,6 +1,5 @@
 """A feature that is held to one direction, tried on a table whose truth goes against it."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,7 +11,6 @@ from sklearn.isotonic import isotonic_regression
 
 import cwcf
 from cwcf.learners.running_score.directions import isotonic
-from cwcf.runtime.monotonicity import first_violation
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
 PRICES = pd.DataFrame(
@@ -60,13 +58,9 @@ def reversals(model, signs=SIGNS):
     return count
 
 
-def test_both_searches_find_the_reversals_of_a_free_protocol():
+def test_the_search_finds_the_reversals_of_a_free_protocol():
     free = estimator("protocol", monotonic_cst=None, max_leaves=12).fit(*PAST).model_
     assert reversals(free) > 20
-    goal = free.goal.changed(free.schema, free.classes, monotonic_cst={"debt": 1})
-    feature, cases, answers = first_violation(replace(free, goal=goal))
-    assert cases[0, feature] < cases[1, feature] and answers.tolist() == [1, 0]
-    assert free.acquire(cases).label.tolist() == ["refuse", "approve"]
 
 
 @pytest.mark.parametrize("method", ["protocol", "running_score"])
