@@ -136,7 +136,10 @@ def fit_planner(data: TrainingData, terms: Terms, options: FitOptions) -> Planne
         return _fit(task, options, final)
     train, valid = task.train, task.valid
     at_one_stake = terms.at(median_of_the_money(terms.stakes(train.x), train.weights))
-    hidden = terms.is_stake & (not options.protocol and not tells_of_the_class(train, terms))
+    is_read = terms.stake.feature in written_checks.features_of(
+        options.protocol, options.wording, terms.loss.classes
+    )
+    hidden = terms.is_stake & (not is_read and not tells_of_the_class(train, terms))
     task = replace(task, train=train.hiding(hidden), valid=valid.hiding(hidden), terms=at_one_stake)
     planner = _fit(task, options, final)
     # The bands are set on the rows that the candidates were compared on, or else on real ones.

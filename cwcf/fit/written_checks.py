@@ -21,13 +21,20 @@ def _wording(data: TrainingData, goal: Goal) -> Wording:
     return Wording(data.schema, [*data.classes.tolist(), *goal.extra_answers], goal.prices.words)
 
 
+def features_of(source: Source | None, wording: Wording | None, classes: int) -> list[int]:
+    """Those that the written steps order or read."""
+    if source is None or wording is None:
+        return []
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # `checked` gives them
+        return drafted(source, wording, classes).plan.features
+
+
 def named_categories(source: Source | None, data: TrainingData, goal: Goal) -> dict[int, Array]:
     """For each feature that the protocol reads, the categories that it names, however rare."""
     if source is None:
         return {}
     wording, text = _wording(data, goal), fold(source.text)
-    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # `checked` gives them
-        features = drafted(source, wording, len(data.classes)).plan.features
+    features = features_of(source, wording, len(data.classes))
     return {
         feature: np.array(
             [

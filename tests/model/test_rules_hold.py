@@ -1,5 +1,7 @@
 """Over random price tables, no rule is ever broken, and a live case equals the batch."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -10,8 +12,10 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWar
 
 def holds(requirement, row, in_hand):
     for part in filter(None, requirement.split(";")):
-        name, _, value = part.partition("=")
-        if name not in in_hand or (value and str(row[name]).removesuffix(".0") != value):
+        name, sign, value = re.fullmatch(r"(\w+)([<=>]*)(.*)", part).groups()
+        if name not in in_hand or (sign == "=" and str(row[name]).removesuffix(".0") != value):
+            return False
+        if sign in (">", "<=") and (row[name] > float(value)) != (sign == ">"):
             return False
     return True
 

@@ -135,6 +135,14 @@ def test_only_the_open_branch_follows_the_stake():
     assert text.index("If age") < text.index("If lab") < text.index("If amount")
 
 
+def test_a_written_step_may_read_the_stake():
+    ours = {"if": "age > 60", "then": "ill", "else": "well"}
+    model = cwcf.CostAwareClassifier(1, "age", protocol=ours | {"unavailable": "well"}).fit(X, Y)
+    out, old = model.acquire(NEW), NEW["age"] > 60
+    assert np.array_equal(out.label == "ill", old) and not out.spent.any()
+    assert out.proba[~old, 0].max() < 0.01 and out.proba[old, 0].min() > 0.4
+
+
 def test_a_rare_category_that_it_names_is_kept_and_an_idle_branch_gets_a_note(tmp_path):
     lines = ["if: site = isle", "then: ill", "unavailable: well", "else:", "  if: age > 900"]
     text = "\n".join([*lines, "  then: ill", "  else: well", "  unavailable: well"])

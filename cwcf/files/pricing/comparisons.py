@@ -163,7 +163,7 @@ def _value(feature: int, typed: str, schema: Schema) -> float:
     if levels and value == schema.other_level(feature) and typed != levels[-1]:
         raise InputError(f"{name!r} has no listed category {typed!r}. {suggest(typed, levels)}")
     if math.isnan(value):
-        raise InputError(f"{typed!r} is no value that {name!r} can have. Give one.")
+        raise InputError(f"{typed!r} gives no value that {name!r} can have. Give one.")
     return value
 
 

@@ -28,7 +28,9 @@ def read_requirements(
                 found[feature, needed] = found.get((feature, needed), ANY) & values
                 if not found[feature, needed]:
                     name = schema.features[needed]
-                    raise InputError(f"No value of {name!r} meets all of that at once. Keep one.")
+                    raise InputError(
+                        f"{name!r} cannot have two values at once. Keep one condition."
+                    )
         except InputError as error:
             raise table.error(row, column, str(error)) from None
     graph = graphlib.TopologicalSorter[int]()
