@@ -51,7 +51,10 @@ def test_every_pair_of_features_meets_under_every_method_that_takes_it():
         for method in methods_for(situation)
     }
     for pair in map(frozenset, combinations(FEATURES, 2)):
-        only_auto = pair & {"final_model", "agreement"} or pair == {"promise", "mean_budget"}
+        only_auto = pair & {"final_model", "agreement", "written"} or pair == {
+            "promise",
+            "mean_budget",
+        }
         able = KEEPING_DIRECTIONS if "directions" in pair else METHODS
         for method in [] if pair in SAME_SETTING else ["auto"] if only_auto else able:
             assert (pair, method) in met
