@@ -74,8 +74,10 @@ def covering(together: int, random: np.random.Generator) -> Iterator[tuple[str, 
         left -= met(best)
 
 
-def _bars_methods(features: tuple[str, ...]) -> bool:
-    return bool({*features} & {"final_model", "agreement", "directions", "written"})
+def _bars_methods(features: tuple[str, ...]) -> tuple[bool, bool]:
+    """Whether they leave only one method, and whether they bar any."""
+    leaves_one = bool({*features} & {"final_model", "agreement", "written"})
+    return leaves_one, leaves_one or "directions" in features
 
 
 def _suits(shape: str, features: tuple[str, ...]) -> bool:
