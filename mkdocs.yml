@@ -20,6 +20,7 @@ nav:
       - files.md
       - records.md
       - own-model.md
+      - scores.md
       - handing-over.md
       - production.md
   - Python:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from cwcf.fit import cost_aware, missing_value
+from cwcf.fit import cost_aware, missing_value, regressor
 from harness import ROOT, Workflow, install
 
 pytestmark = pytest.mark.slow
@@ -43,7 +43,7 @@ def test_python_examples(page, tmp_path, monkeypatch):
     assert names["case"].ask() is None and names["case"].spent > 0
 
 
-@pytest.mark.parametrize("module", [cost_aware, missing_value])
+@pytest.mark.parametrize("module", [cost_aware, missing_value, regressor])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed
@@ -99,6 +99,15 @@ def test_the_story_of_ones_own_model(tmp_path, monkeypatch):
     exec(blocks("docs/own-model.md", "python")[0], names := {})
     out, new = names["served"].acquire(names["new"]), names["new"]
     assert (out.label == names["ours"].predict(new)).mean() >= 0.99 and out.spent.mean() < 46 / 3
+
+
+def test_the_page_on_scores(tmp_path, monkeypatch):
+    said = " ".join(shell("\n".join(blocks("docs/scores.md", "sh")), tmp_path).split())
+    assert "spends 3.00 a case" in said and "value" in pd.read_csv(tmp_path / "estimates.csv")
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks("docs/scores.md", "python")), names := {})
+    out, theirs = names["out"], names["ours"].predict(names["X_new"])
+    assert ((out.value - theirs) ** 2).mean() < 15**2 and out.spent.mean() < 50 / 2
 
 
 def test_the_story_of_stakes(tmp_path):

@@ -12,6 +12,7 @@ import joblib
 import numpy as np
 from scipy.stats import binomtest
 
+from benchmarks.sweep import scores
 from benchmarks.sweep.cells import is_quick, methods_for, outcome, situations
 from benchmarks.sweep.situation import Situation
 from benchmarks.sweep.trial import EFFORT, Trial
@@ -52,6 +53,12 @@ def outcomes(options: argparse.Namespace) -> Iterator[Outcome]:
             else:
                 methods.append(method)
         work += [joblib.delayed(run)(every[place], methods, options.effort)] * bool(methods)
+    for cell in [*scores.cells(options.seed)][: options.sample and 1 + options.sample // 3]:
+        if re.search(options.only, name := f"{cell.situation}/{cell.method}"):
+            if name in done and not done[name]["faults"]:
+                yield done[name]
+            else:
+                work.append(joblib.delayed(scores.outcomes_of)(cell, options.effort))
     for found in joblib.Parallel(options.jobs, return_as="generator_unordered")(work):
         if options.log:
             with options.log.open("a") as log:

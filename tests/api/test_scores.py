@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import cwcf
 from cwcf.cli import main
 from cwcf.extend import Loss
-from scores import NOISE, fitted, table
+from made_up_scores import NOISE, fitted, table
 
 METHODS = ["running_score", "protocol", "cascade"]
 pytestmark = [
@@ -83,6 +83,10 @@ def test_a_saved_model_a_live_case_and_a_table_of_open_cases_agree(method, tmp_p
         assert [case.value, case.low, case.high] == pytest.approx(expected)
         assert [steps.value[row], steps.low[row], steps.high[row]] == pytest.approx(expected)
         assert "interval" in str(case.reason())
+
+
+def test_a_running_estimate_stays_above_a_floor():
+    assert fitted("running_score").predict(table(3000, 101)[0]).min() == pytest.approx(0, abs=1e-3)
 
 
 def test_an_unavailable_result_widens_the_interval_as_far_as_it_must():

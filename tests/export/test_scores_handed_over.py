@@ -16,7 +16,7 @@ from cwcf.export.reading import read_export
 from cwcf.plans.working_in import worked_in
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
-from scores import fitted, table
+from made_up_scores import fitted, table
 
 SCHEMA = Path(__file__).parents[2] / "cwcf/export/schema.json"
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("scores")]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import cwcf
+from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.learners.cascade.boosting import Booster
@@ -64,7 +65,10 @@ def test_a_limit_is_the_best_by_brute_force(seed):
     random = np.random.default_rng(seed)
     chance = random.random(60)
     y = (random.random(60) < chance).astype(int)
-    rows, terms = SoftRows.of(Rows(np.zeros((60, 2)), y), 2), Terms.plain([1, 20], 100, 2)
+    rows, terms = (
+        SoftRows.of(Rows(np.zeros((60, 2)), y), ErrorMatrix.uniform(1, 2)),
+        Terms.plain([1, 20], 100, 2),
+    )
     probas = [np.column_stack([1 - chance, chance]), np.eye(2)[y]]
     planner = ScheduleSearch([np.array([True, False]), np.array([True, True])], probas, rows, terms)
     limits = [-1, *np.minimum(chance, 1 - chance)]
@@ -92,7 +96,9 @@ def test_the_estimate_of_a_ladder_is_not_flattered_by_its_own_plan():
     """Every rung guesses, so the truth is 50 for any plan."""
     terms, own, crossed = Terms.plain(np.full(8, 1e-3), 100, 2), [], []
     for random in map(np.random.default_rng, range(10)):
-        rows = SoftRows.of(Rows(np.zeros((200, 8)), random.integers(2, size=200)), 2)
+        rows = SoftRows.of(
+            Rows(np.zeros((200, 8)), random.integers(2, size=200)), ErrorMatrix.uniform(1, 2)
+        )
         guesses = random.dirichlet([1, 1], (9, 200))
         rungs = [Rung(np.arange(8) < count, None, guesses[count]) for count in range(9)]
         ladder = Ladder(rungs, rows)

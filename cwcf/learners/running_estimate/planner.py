@@ -9,6 +9,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.planner import Planner
 from cwcf.core.rules import with_prerequisites
+from cwcf.core.squared_error import SquaredError
 from cwcf.core.terms import Terms
 from cwcf.learners.ridge import Products
 from cwcf.learners.running_estimate.inputs import Input, Points, rounded
@@ -117,7 +118,8 @@ class EstimatePlanner(Planner):
             so_far += group
             scored.append(rows)
             prices.append(selection.prices(frozenset(so_far))[0])
-        lines, saving = stops(scored, prices, terms.mistake)
+        assert isinstance(loss := terms.loss, SquaredError)
+        lines, saving = stops(scored, prices, terms.mistake, (loss.low, loss.high))
         by_group = [[points[test] for test in group] for group in groups]
         return RunningEstimate(
             blind, start, _stages(by_group, lines, blind, terms), len(x.T)

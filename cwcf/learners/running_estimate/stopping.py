@@ -4,7 +4,7 @@ Where effects just add up, every case gains alike from one more test, and none s
 where the target levels off, as a symptom score does at 0 or a probability at either end.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -68,14 +68,14 @@ class Scored(NamedTuple):
 
 
 def stops(
-    steps: list[Scored], prices: list[float], error_cost: float
+    steps: list[Scored], prices: list[float], error_cost: float, scale: tuple[float, float]
 ) -> tuple[list[list[Line]], float]:
     """For each step: the lines of those that stop there, and last the line of all the others.
     Also what the stops save a case.
 
     `prices` are what a case has paid by each step. Stops are chosen from the last step back, each
     against what its rows would cost if they went on. Then each line is fitted to the rows that
-    really get to it.
+    really get to it. `scale` holds the ends of the scores, which the estimates are kept within.
     """
     onward = prices[-1] + error_cost * steps[-1].squares(steps[-1].line())
     unstopped, tails = onward, list[list[Line]]()
@@ -99,11 +99,27 @@ def stops(
                 kept.append(rows.among(inside).line(line.low, line.high))
                 costs[inside] = price + error_cost * rows.squares(kept[-1])[inside]
                 going = going & ~inside
+                kept[-1:] = _within(kept[-1], rows.among(inside), scale)
         lines.append([*kept, rows.among(going).line()])
     costs[going] = prices[-1] + error_cost * steps[-1].squares(lines[-1][-1])[going]
+    stopping = [line for own in lines for line in own[:-1] if line.slope]
+    lines[-1][-1:] = _within(lines[-1][-1], steps[-1].among(going), scale)
     # Each stop has a limit, an intercept and a slope, which flatter it on its own rows.
-    optimism = 6 * sum(line.variance for own in lines for line in own[:-1]) / len(costs)
+    optimism = 6 * sum(line.variance for line in stopping) / len(costs)
     return lines, max(0, float(steps[0].shares @ (unstopped - costs)) - error_cost * optimism)
+
+
+def _within(line: Line, rows: Scored, scale: tuple[float, float]) -> list[Line]:
+    """`line`, after a flat one for each end of the scale that it passes for some of its `rows`."""
+    flats = []
+    for side, end, other_limit in [(1, scale[0], line.low), (-1, scale[1], line.high)]:
+        if line.slope > 0 and other_limit is None:
+            limit = rounded((end - line.intercept) / line.slope)
+            beyond = side * rows.totals <= side * limit
+            if 0 < beyond.sum() < len(beyond):
+                flat = Line(end, 0, line.variance, float(rows.shares[beyond].sum()))
+                flats.append(replace(flat, high=limit) if side > 0 else replace(flat, low=limit))
+    return [*flats, replace(line, share=line.share - sum(own.share for own in flats))]
 
 
 def _people(persons: Array) -> int:

@@ -40,10 +40,8 @@ class SoftRows:
     mass: Array  # (m, C): each row's share of all cases, by class
 
     @staticmethod
-    def of(rows: Rows, loss: Loss | int) -> "SoftRows":
-        """Real rows. A number of classes will do for their loss, if their target is a class."""
-        mass = loss.mass(rows) if isinstance(loss, Loss) else np.eye(loss)[rows.truth]
-        return SoftRows(rows.x, mass * rows.weights[:, None] / len(rows))
+    def of(rows: Rows, loss: Loss) -> "SoftRows":
+        return SoftRows(rows.x, loss.mass(rows) * rows.weights[:, None] / len(rows))
 
     @staticmethod
     def joined(parts: list["SoftRows"]) -> "SoftRows":
