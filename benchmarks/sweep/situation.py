@@ -20,6 +20,7 @@ FEATURES: dict[str, dict[str, Any]] = {
     "prerequisites": {"prerequisites": True},
     "thresholds": {"thresholds": True},
     "fees": {"fee": 4},
+    "billed_anyway": {"billed_if_unavailable": True},
     "extra_answer": {"referral_cost": 0.3 * BLIND_COST},
     "promise": {"arguments": {"min_recall": {"ill": 0.8}}},
     "stakes": {"stakes": True},
@@ -51,6 +52,7 @@ class Situation:
     prerequisites: bool = False  # the dearest test needs test 1, and test 4 a value of test 0
     thresholds: bool = False  # test 4 needs test 1, which is a number, to lie in a range
     fee: float = 0
+    billed_if_unavailable: bool = False  # it shows where the routes are given rows with holes
     referral_cost: float | None = None
     stakes: bool = False  # the cost of missing a class is proportional to a column
     final_model: bool = False
@@ -153,6 +155,8 @@ class Situation:
                 as_range = f"{name}>={level};{name}<{level + 1}"
                 need = f"{name}={'abcd'[level]}" if needed == GATE else as_range
             table.loc[test, "requires"] += f"{need};"
+        if self.billed_if_unavailable:
+            table["billed_if_unavailable"] = True
         if self.fee:
             table.loc[SHARING_A_FEE, ["group", "group_fee"]] = "laboratory", self.fee
         classes = self.world.classes.tolist()

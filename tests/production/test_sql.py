@@ -217,6 +217,16 @@ def test_a_long_score_stays_small_and_can_be_filtered(engine, is_next):
     assert found["n"][0] == model.acquire(x).label.sum() > 0
 
 
+def test_a_blank_tick_box_says_no(duckdb):
+    schema = Schema(["box"], [None], flags=(0,), notation=Notation(blank_is_no=("box",)))
+    unticked, ticked, unavailable = (Answer(label, (0.2, 0.3, 0.5)) for label in range(3))
+    branch = Branch(0, ((Values(high=Bound(0.5)), unticked), (Values(), ticked)), unavailable)
+    goal = Goal(read_prices(1, schema), 1 - np.eye(3))
+    model = model_of(Plan(order_of([0], branch)), schema, goal, [0, 1, 2])
+    found = assert_as_acquire(duckdb, model, pyarrow.table({"box": [None, "", "1", "n/a"]}))
+    assert found["label"].tolist() == [0, 0, 1, 2]
+
+
 def test_a_row_with_no_stake_gets_no_label(duckdb):
     schema = Schema(["amount"], [None])
     goal = Goal.stated(schema, np.array([0, 1]), 0, error_cost="amount")

@@ -40,7 +40,7 @@ class Cell:
         else:
             number = Sql(self._number(), reads_table=True)
         if self._blank_is_no:
-            number = sql("COALESCE({}, {})", number, 0.0)
+            number = as_sql(first_of([(self.says("", "nan"), 0.0)], number))
         codes = self.schema.notation.missing_numbers if self._kind == "number" else []
         is_no_code = (sql("({} <> {})", number, code) for code in codes if np.isfinite(code))
         # Engines disagree on how NaN compares, but none has it below the largest number.
