@@ -75,7 +75,7 @@ def test_the_worked_case(tmp_path):
 
 def test_the_page_for_a_committee(tmp_path, monkeypatch):
     said = shell("\n".join(blocks("docs/evidence.md", "sh")), tmp_path)
-    assert "Today, panel.cwcf spends" in said and "sex is f" in said
+    assert "sex is f" in said and "TRIPOD" in (tmp_path / "committee.html").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     exec(blocks("docs/evidence.md", "python")[0], names := {})
     assert names["women"]["rows"] == (names["new"]["sex"] == "f").sum()

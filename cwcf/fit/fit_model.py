@@ -14,6 +14,7 @@ from cwcf.core.rows import Rows
 from cwcf.core.sweep import Sweep
 from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, InputError, note
+from cwcf.files.pricing.directions import check_can_be_kept
 from cwcf.files.pricing.goal import Goal
 from cwcf.fit import written_checks
 from cwcf.fit.constraints import HeldBack, meet
@@ -62,6 +63,7 @@ def fit_model(
     goal, options = _within_the_records(data, goal, options)
     unmeasured, learning = read_blanks(options.blanks, data.schema), data
     terms = goal.terms(len(classes))
+    check_can_be_kept(terms, data.schema.features)  # the records may have added prerequisites
     if promises:
         # An imitated model's answers are the labels to learn, but a recall is of the true ones.
         of_truth = not all(promise.agreement for promise in promises)
