@@ -1,8 +1,9 @@
-"""`with_terms` against a refit: `python new_terms.py everyday|pendigits|routes`.
+"""`with_terms` against a refit: `python new_terms.py everyday|pendigits|routes|xor`.
 
 `everyday`: the core tables at 300 rows, with their prices shuffled. `pendigits`: from the thesis's
 even prices to log-normal ones. `routes`: either of two pairs of features settles the class, and
-the dear pair becomes the cheap one, so that the best total cost stays 2.
+the dear pair becomes the cheap one, so that the best total cost stays 2. `xor`: one feature settles
+the class, and so does an XOR pair, which becomes the cheaper route; the best total cost is then 4.
 """
 
 import sys
@@ -45,9 +46,23 @@ def routes() -> Iterator[Change]:
         yield "routes", method, old, prices[[2, 3, 0, 1, 4, 5, 6, 7]]
 
 
+def xor() -> Iterator[Change]:
+    for rows, features, blurred in [(600, 8, False), (3000, 16, False), (3000, 8, True)]:
+        random = np.random.default_rng(SEED)
+        x = random.normal(size=(rows + 3000, features))
+        x[:, :3] = x[:, :3] if blurred else np.sign(x[:, :3]) + 0.2 * x[:, :3]
+        y = (x[:, 1] * x[:, 2] > 0) * 1
+        x[:, 0] = abs(x[:, 0]) * (2 * y - 1)
+        X, rest = pd.DataFrame(x), [3.0] * (features - 3)
+        prices, costs = np.array([2, 9, 9, *rest]), 200 * (1 - np.eye(2))
+        old = Problem(X[:rows], y[:rows], X[rows:], y[rows:], prices, costs)
+        name = f"{rows} rows of {features} {'normal' if blurred else 'two-peaked'} features"
+        yield name, "auto", old, np.array([9, 2, 2, *rest])
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    gaps, changes = [], {own.__name__: own for own in (everyday, pendigits, routes)}
+    gaps, changes = [], {own.__name__: own for own in (everyday, pendigits, routes, xor)}
     for name, method, old, prices in changes[sys.argv[1]]():
         new, settings = replace(old, prices=prices), {"method": method, "blanks": "unavailable"}
         first = cwcf.CostAwareClassifier(old.prices, old.costs, **settings).fit(old.X, old.y)
