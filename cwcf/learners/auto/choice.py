@@ -63,7 +63,7 @@ class Comparison:
         search = self.search
         if not search.is_pupil(best):
             return False
-        cost = self._on(search.holdout, search.best(best)).total_cost
+        cost = self.on_holdout(search.best(best)).total_cost
         allowed = search.noise + DRAFT_ERROR * search.blind_cost
         return bool(search.planners[name].draft_cost(search) <= cost + allowed)
 
@@ -107,6 +107,9 @@ class Comparison:
             estimates[name] = _at(own.estimate, reference.estimate.total_cost + gap)
         return estimates
 
+    def on_holdout(self, policy: Policy) -> Estimate:
+        return self._on(self.search.holdout, policy)
+
     def _by_itself(self, name: str) -> Judged:
         if name not in self._own:
             planner = self.search.planners[name]
@@ -134,7 +137,7 @@ class Comparison:
         if rows is self.unseen:
             return Judged(rows, self._on(rows, pupil))
         real, synthetic = self._of_pilots
-        rise = self._on(self.search.holdout, pupil).total_cost - synthetic
+        rise = self.on_holdout(pupil).total_cost - synthetic
         by_row = real.by_row + rise * rows.mass.sum(1)
         return Judged(rows, Estimate(real.total_cost + rise, real.spent, by_row))
 

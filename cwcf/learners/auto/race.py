@@ -32,6 +32,12 @@ class Race:
         """Of the best candidate so far."""
         return min(self._estimates({}).values(), key=lambda own: own.total_cost)
 
+    @property
+    def best_pupil(self) -> Estimate:
+        """Of the best pupil so far, on the holdout."""
+        estimates = map(self.comparison.on_holdout, self._pupils.values())
+        return min(estimates, key=lambda own: own.total_cost)
+
     def behind(self, policy: Policy) -> float:
         """By how much a pupil's `policy` is dearer than the best other, plus what it must gain."""
         estimates = self._estimates({ENTRANT: policy})
@@ -39,6 +45,9 @@ class Race:
         return own - min(other.total_cost for other in estimates.values()) + self.search.noise
 
     def _estimates(self, entrants: dict[str, Policy]) -> dict[str, Estimate]:
-        rivals, search = self.wait_for_rivals(), self.search
-        pupils = {name: own for name, own in search.found.items() if search.is_pupil(name)}
-        return self.comparison.estimates(pupils | entrants, rivals)
+        return self.comparison.estimates(self._pupils | entrants, self.wait_for_rivals())
+
+    @property
+    def _pupils(self) -> dict[str, Policy]:
+        search = self.search
+        return {name: own for name, own in search.found.items() if search.is_pupil(name)}

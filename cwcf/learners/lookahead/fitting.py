@@ -17,9 +17,10 @@ from cwcf.learners.lookahead.search import LookaheadPupil, tuned
 from cwcf.learners.lookahead.settings import LookaheadSettings
 from cwcf.learners.sizing import share_as_candidate
 from cwcf.learners.teacher.search_data import SearchData
+from cwcf.learners.teacher.soft_rows import Estimate
 from cwcf.learners.training.task import Run, Task
 
-MISSED = 0.06  # of the cost of answering blind: less is within the noise of cross-validation
+MISSED = 0.09  # of the cost of answering blind: good candidates miss up to 8% on everyday tables
 
 
 def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
@@ -37,7 +38,7 @@ def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
 def train(data: SearchData, settings: LookaheadSettings, run: Run, race: Race) -> LookaheadPupil:
     """As a candidate of `auto`. Raises `Dropped` if it has little to gain, or falls far behind."""
     search = race.search
-    if not _may_win(data, race):
+    if not _may_win(race):
         raise Dropped("not trained: the other candidates leave it little to gain")
 
     from cwcf.learners.lookahead.recipe import cycles_for, trained
@@ -54,15 +55,23 @@ def train(data: SearchData, settings: LookaheadSettings, run: Run, race: Race) -
     return LookaheadPupil(trained(data, own, run, compare))
 
 
-def _may_win(data: SearchData, race: Race) -> bool:
-    """Whether the best candidate so far has missed a pattern that the teacher has found.
+def _may_win(race: Race) -> bool:
+    """Whether the teacher has found a pattern that no candidate so far makes use of.
 
     A good policy buys until further tests would cost as much as the mistakes that they prevent.
-    So its mistakes seldom cost more, beyond the teacher's, than it spends. With no teacher, as on
-    a large table, a short trial decides instead.
+    So its mistakes seldom cost more, beyond the teacher's, than it spends. If they do, as where
+    features matter only together, that must show on real rows. It must also show on the teacher's
+    own rows, since those are all that lookahead would learn from. With no teacher, as on a large
+    table, a short trial decides instead.
     """
     search, leader = race.search, race.leader
     if race.teacher_errors is None:
         return leader.total_cost - search.holdout.lower_bound(search.terms) > search.noise
-    missed = leader.total_cost - leader.spent - race.teacher_errors
-    return missed > max(leader.spent, MISSED * search.blind_cost)
+
+    def misses_much(own: Estimate, teacher_errors: float) -> bool:
+        missed = own.total_cost - own.spent - teacher_errors
+        return missed > max(own.spent, MISSED * search.blind_cost)
+
+    mass, loss = search.holdout.mass, search.terms.loss
+    on_own_rows = float(loss.risk(mass).sum() + mass.sum(0) @ loss.unavoidable)
+    return misses_much(leader, race.teacher_errors) and misses_much(race.best_pupil, on_own_rows)
