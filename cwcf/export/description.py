@@ -16,7 +16,7 @@ from cwcf.runtime.model import Model
 
 
 def json_label(label: Any) -> Any:
-    """A class or an answer as it is if JSON has its type, and else as text."""
+    """Returns a class or an answer unchanged if JSON has its type, and otherwise as text."""
     if isinstance(label, float) and math.isfinite(label):
         return int(label) if label.is_integer() else label  # as a key, "1.0" would not match 1
     return label if isinstance(label, str | int) else as_text(label)
@@ -27,7 +27,7 @@ def feature_names(model: Model) -> list[str]:
 
 
 def vocabulary_of(about: dict[str, Any]) -> Vocabulary:
-    """The names that a `description` uses."""
+    """Returns the names of the features, categories and answers in a `description`."""
     features = about["features"]
     names, levels = [own["name"] for own in features], [own.get("categories") for own in features]
     return Vocabulary(names, levels, about["answers"], _score_in(about))
@@ -42,7 +42,7 @@ def _score_in(about: dict[str, Any]) -> SquaredError | None:
 
 
 def _about_the_score(model: Model) -> dict[str, Any]:
-    """What it takes to make an interval. A score has no classes."""
+    """Returns the keys that a score needs for its intervals. For classes, it returns none."""
     if not isinstance(loss := model.acting_loss, SquaredError):
         return {}
     intervals = {name: np.asarray(own).tolist() for name, own in vars(loss.intervals).items()}
@@ -50,6 +50,7 @@ def _about_the_score(model: Model) -> dict[str, Any]:
 
 
 def description(model: Model, name: str) -> dict[str, Any]:
+    """Returns the model's features, answers, terms and promises as JSON data, without its plan."""
     terms, names = model.terms, feature_names(model)
     groups = zip(model.goal.prices.groups, terms.fees.tolist(), strict=True)
     return {

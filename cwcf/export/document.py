@@ -15,7 +15,10 @@ FORMAT = 2
 
 
 def plan_of(model: Model) -> Plan:
-    """A model that has no plan raises an error that names the best one that has, and its cost."""
+    """Returns the model's plan, or raises an `InputError` if it has none.
+
+    The error names the best method that can be exported, with its estimated cost.
+    """
     if model.plan:
         return model.plan
     costs = _estimated_costs(model) if has_total_cost(model) else {}
@@ -37,7 +40,11 @@ def plan_of(model: Model) -> Plan:
 
 
 def _estimated_costs(model: Model) -> dict[str, float]:
-    """Total costs by method: those of the fit's choice, or else a protocol's and the model's."""
+    """Returns the estimated total cost of each method that the fit compared.
+
+    If no protocol was among them, it estimates one and this model on the holdout, provided that the
+    model still has its planner.
+    """
     costs = {own["method"]: own["total_cost"] for own in model.candidates}
     selection = model.planner
     if "protocol" not in costs and isinstance(selection, Selection):
@@ -53,13 +60,17 @@ def document(model: Model, name: str = "") -> Data:
 
 
 def page_document(model: Model, name: str = "") -> Data:
-    """The page applies the terms itself, as its cases may have values that were not asked for."""
+    """Returns the data for the offline page: the plan, without the terms worked in.
+
+    The page applies the terms itself, since its cases may hold values that the plan did not ask
+    for.
+    """
     about = description(model, name)
     return {"cwcf_export": FORMAT} | about | {"plan": to_data(plan_of(model), vocabulary_of(about))}
 
 
 def with_plan(about: Data, plan: Plan, terms: Terms) -> Data:
-    """A whole file, from the description of a model and its plan."""
+    """Returns the content of an exported JSON file, from a model's description and its plan."""
     words = vocabulary_of(about)
     content = {"cwcf_export": FORMAT} | about | {"plan": to_data(plan, words)}
     try:

@@ -28,15 +28,16 @@ def ending_of(path: str | Path) -> str:
 def export(
     model: Model, path: str | Path, title: str, fonts: Sequence[str] = (), hints: bool = True
 ) -> None:
-    """Writes the whole file or none. `fonts` are files for letters that the usual font lacks.
+    """Writes the model atomically, in the format that the ending of `path` names.
 
-    Without `hints`, a page gives no reasons.
+    `fonts` are files for letters that the usual font lacks. Without `hints`, a page gives no
+    reasons.
     """
     if (ending := ending_of(path)) == ".sql":
         raise InputError("A query needs a dialect and a table. Write it with `Model.to_sql`.")
     if not hints and ending not in (".html", ".htm"):
         raise InputError(f"--no-hints is for a page, and {path} shows the whole model. Give .html.")
-    plan_of(model)  # before freezing, so that its error can give the cost of a model with a plan
+    plan_of(model)  # check before freezing: the error may need the planner to estimate costs
     model = model.frozen_copy()
     if ending == ".json":
         content = _as_json(document(model, title))
@@ -56,7 +57,7 @@ def export(
 
 
 def upgrade(source: str | Path, path: str | Path) -> None:
-    """Writes a JSON file that any release exported again, in today's format."""
+    """Rewrites a JSON file that any release exported in the current format."""
     if ending_of(path) != ".json":
         raise InputError(
             f"{source} is an exported file, which gives only another .json. For {path}, give the"

@@ -11,7 +11,7 @@ from cwcf.runtime.model import Model
 def as_html(model: Model) -> str:
     lines = [model.about, *(promise.describe(model.classes.tolist()) for promise in model.promises)]
     heading = "".join(f"<p>{escape(line)}</p>" for line in lines)
-    with suppress(InputError, ImportError):  # it has no chart, or the install is light
+    with suppress(InputError, ImportError):  # it has no chart, or a drawing library is missing
         from cwcf.export.flowchart.drawing import flowchart
 
         chart = base64.b64encode(flowchart(model, "", ".svg")).decode()

@@ -23,7 +23,11 @@ POLICY_KEYS = ("cwcf_export", "plan", "steps", "nodes", "panel", "scorecard")
 
 
 class Exported(NamedTuple):
-    """`evaluator.replay(plan, terms, x)` gives the answers and bills of the model it came from."""
+    """The content of an exported file.
+
+    `evaluator.replay(plan, terms, x)` gives the same answers and bills as the model that it came
+    from.
+    """
 
     description: Data
     plan: Plan
@@ -99,7 +103,7 @@ def _loss(amounts: Array, classes: int) -> Loss:
 
 
 def _of_format_1(document: Data, words: Vocabulary) -> Plan:
-    """Format 1 had the `nodes` of a tree or a `scorecard`, perhaps after a `panel`."""
+    """Reads the plan of format 1: a tree's `nodes` or a `scorecard`, perhaps after a `panel`."""
     if "scorecard" in document:
         start = _scorecard(document["scorecard"], words)
     else:

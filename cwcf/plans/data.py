@@ -1,4 +1,4 @@
-"""A plan as plain lists and dicts, and back. `export/schema.json` describes every key."""
+"""Converts a plan to plain lists and dicts, and back. `export/schema.json` describes every key."""
 
 import math
 from collections.abc import Sequence
@@ -25,12 +25,12 @@ from cwcf.plans.steps import (
 )
 
 Data = dict[str, Any]
-LOWER, UPPER = ("at_least", "above"), ("below", "at_most")  # by a bound's `after`
+LOWER, UPPER = ("at_least", "above"), ("below", "at_most")  # keys, indexed by a bound's `after`
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """What stands for the features, their categories and the answers in a plan's data."""
+    """The names by which a plan's data refers to features, categories and answers."""
 
     features: Sequence[Any]
     levels: Sequence[Sequence[str] | None]  # for each feature; None or empty if it is a number
@@ -39,6 +39,7 @@ class Vocabulary:
 
     @staticmethod
     def of_places(features: int, answers: int) -> "Vocabulary":
+        """Returns a vocabulary that refers to features and answers by their indices."""
         return Vocabulary(range(features), [None] * features, range(answers))
 
     @cached_property
@@ -68,13 +69,16 @@ class Vocabulary:
 
 
 def to_data(plan: Plan, words: Vocabulary) -> list[Data]:
-    """The steps in a list. The first is the start, and each points at later ones by their place."""
+    """Returns the steps as a list, with the start first. Each refers to later steps by index."""
     places = {step: place for place, step in enumerate(plan.steps)}
     return [_written(step, words, places) for step in plan.steps]
 
 
 def from_data(steps: Sequence[Data], words: Vocabulary) -> Plan:
-    """The reverse of `to_data`. Damage, such as a step that leads backwards, is a `LookupError`."""
+    """Reverses `to_data`.
+
+    Damaged data, such as a step that leads backwards, raises `LookupError`.
+    """
     made: dict[int, Step] = {}
     for place in reversed(range(len(steps))):
         made[place] = _read(steps[place], words, made)

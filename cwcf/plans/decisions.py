@@ -1,4 +1,4 @@
-"""From a score's points to its answer, by adding and comparing whole numbers alone."""
+"""Turns a scorecard's decision into instructions that only add and compare whole numbers."""
 
 import itertools
 from collections.abc import Sequence
@@ -15,14 +15,16 @@ MOST_DIGITS, MOST_CHECKED = 10, 500_000
 
 
 class Decision(NamedTuple):
+    """How a person gets from the totals of a scorecard to its answer."""
+
     instructions: list[str]
-    outcomes: list[tuple[str, int]]  # a condition in words, and its answer; the first that holds
+    outcomes: list[tuple[str, int]]  # conditions with their answers; the first that holds wins
     table: list[str]  # lines to look amounts up in, if the error costs call for that
-    head_starts: tuple[str, ...] = ()  # for each class, if the most points win after those
+    head_starts: tuple[str, ...] = ()  # points to add to each class before the highest total wins
 
 
 def leads_in_words(leads: Sequence[Lead], classes: int, wording: Wording) -> str:
-    """As in "the sum is at most -4" or "ill leads all others by at least 12"."""
+    """Returns a condition on the totals, such as "ill leads all others by at least 12"."""
     if classes == 2:
         ends = [
             f"at least {exact(at_least)}" if of else f"at most {exact(-at_least)}"
@@ -44,7 +46,12 @@ def leads_in_words(leads: Sequence[Lead], classes: int, wording: Wording) -> str
 
 
 def decision(end: ScoredAnswer, added: Sequence[Add], wording: Wording) -> Decision:
-    """How to find the answer of least expected cost, from the points of the steps `added`."""
+    """Returns instructions for finding the answer of least expected cost from the points.
+
+    `added` are the steps that gave the points. With two classes, the answer depends on ranges of
+    one sum. With more, each class gets a head start and the highest total wins. If the error costs
+    do not allow that, the reader looks up amounts in a table.
+    """
     classes = [wording.answer(index) for index in range(len(end.prior))]
     none = (0,) * len(classes)
     tables = [
@@ -85,7 +92,7 @@ def decision(end: ScoredAnswer, added: Sequence[Add], wording: Wording) -> Decis
 
 
 def _by_sum(end: ScoredAnswer, tables: list[Array]) -> list[tuple[str, int]]:
-    """For two classes: ranges of the sum of points, in words, each with its answer."""
+    """Returns the ranges of a two-class sum of points, in words, each with its answer."""
     leads = [points[:, 1] - points[:, 0] for points in tables]
     totals = np.arange(sum(own.min() for own in leads), sum(own.max() for own in leads) + 1)
     answers = end.labels(np.column_stack([0 * totals, totals]))
@@ -98,11 +105,16 @@ def _by_sum(end: ScoredAnswer, tables: list[Array]) -> list[tuple[str, int]]:
 
 
 def _regrets(end: ScoredAnswer) -> Array:
+    """Returns (C, A) the error costs, less the cost of the best answer for each true class."""
     return end.costs - end.costs.min(1, keepdims=True)
 
 
 def _head_starts(end: ScoredAnswer) -> Array | None:
-    """(C,) points to add so that the most points win, if the error costs allow that."""
+    """Returns (C,) the points to add to each class so that the highest total is the best answer.
+
+    They exist only if the answers are the classes, and all errors on one true class cost the same.
+    Otherwise this returns None.
+    """
     misses, others = _regrets(end).max(1), 1 - np.eye(len(end.prior))
     if _regrets(end).shape != others.shape or not misses.all():
         return None
@@ -113,10 +125,11 @@ def _head_starts(end: ScoredAnswer) -> Array | None:
 
 
 def _amounts(end: ScoredAnswer, tables: list[Array]) -> Array:
-    """(points behind, C, A): each class's share of each answer's expected cost, as whole numbers.
+    """Returns a lookup table of what each class contributes to each answer's expected cost.
 
-    They have the fewest digits that give the model's answer for every combination of points.
-    Where those are too many to try, they are as exact as the model's own test for a tie.
+    Its shape is (points behind the best class, C, A). The entries are whole numbers, with the
+    fewest digits that give the model's answer for every combination of points. If there are too
+    many combinations to try, they are as precise as the model's own test for a tie.
     """
     classes, weights = len(end.prior), end.prior[:, None] * _regrets(end)
     weights = weights / weights[weights > 0].min(initial=weights.max() or 1)

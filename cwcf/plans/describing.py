@@ -1,4 +1,4 @@
-"""What a policy must have to be written out for a person."""
+"""The interfaces through which a policy is written out for a person."""
 
 from typing import Any, Protocol, runtime_checkable
 
@@ -11,23 +11,27 @@ from cwcf.plans.wording import Wording
 @runtime_checkable
 class HasPlan(Protocol):
     def as_plan(self, terms: Terms) -> Plan:
-        """The policy as steps, which is all that its text, chart and exported files need."""
+        """Returns the policy as a `Plan`, from which its text, chart and exports are made."""
 
 
 @runtime_checkable
 class HasBounds(Protocol):
     def bounds(self, feature: int) -> list[Bound]:
-        """Like `cut_points`, for a policy that may say "below 5" as well as "at most 5"."""
+        """Like `cut_points`, but each bound also tells "below 5" from "at most 5"."""
 
 
 @runtime_checkable
 class Describes(Protocol):
     def describe(self, wording: Wording, terms: Terms) -> str:
-        """A policy that has no plan as indented text, with names and units from a `Wording`."""
+        """Returns indented text for a policy that has no plan, with names from `wording`."""
 
 
 def has_plan(policy: Any) -> bool:
-    """A policy that is made of others has a plan only if they do, and says so in `has_plan`."""
+    """Tells whether the policy can be turned into a `Plan`.
+
+    A policy that wraps others has a plan only if they do, and says so in its own attribute
+    `has_plan`.
+    """
     return getattr(policy, "has_plan", isinstance(policy, HasPlan))
 
 

@@ -8,11 +8,11 @@ from cwcf.core.squared_error import SquaredError
 from cwcf.plans.steps import Estimate
 from cwcf.plans.wording import exact, money
 
-DIGITS = 3  # that a score is shown to, counted from the leading digit of its scale's width
+DIGITS = 3  # shown after the leading digit of the width of the score's range
 
 
 def shown(number: float, loss: SquaredError) -> str:
-    """To a thousandth or so of the score's whole range."""
+    """Formats a number, rounded to about a thousandth of the score's whole range."""
     decimals = DIGITS - math.floor(math.log10(loss.width) + 1e-9)
     return money(math.floor(number * 10.0**decimals + 0.5) / 10.0**decimals)
 
@@ -22,13 +22,17 @@ def interval_name(loss: SquaredError) -> str:
 
 
 def interval_in_words(value: float, variance: float, loss: SquaredError) -> str:
-    """As in "90% interval 8.1 to 16.4"."""
+    """Returns a text such as "90% interval 8.1 to 16.4"."""
     low, high = loss.interval(np.array(value), np.array(variance))
     return f"{interval_name(loss)} {shown(float(low), loss)} to {shown(float(high), loss)}"
 
 
 def end_in_words(end: Estimate) -> tuple[str, str]:
-    """The estimate at an end of a plan, and its interval where no result is unavailable."""
+    """Returns the texts of an end's estimate and of its interval.
+
+    The estimate is a number, or a formula in the sum of points. The interval is the one for a case
+    in which no result is unavailable.
+    """
     loss = end.loss
     if not end.slope:
         return shown(end.intercept, loss), interval_in_words(end.intercept, end.variance, loss)

@@ -1,4 +1,4 @@
-"""Where the paths of a plan meet again, as after a written `and`, or at an alias."""
+"""Finds where a plan's paths meet again, as they do after a written `and` or a YAML alias."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +21,7 @@ class Joins:
 
     @cached_property
     def dominator(self) -> dict[Step, Step]:
-        """For each step but the first, the last one that every path to it goes through."""
+        """Maps each step but the first to the last earlier step that all paths to it go through."""
         place = {step: at for at, step in enumerate(self.plan.steps)}
         found: dict[Step, Step] = {}
         for step in self.plan.steps[1:]:
@@ -34,7 +34,7 @@ class Joins:
 
     @cached_property
     def ahead(self) -> dict[Step, frozenset[int]]:
-        """The features that each step, or one after it, orders or reads."""
+        """Maps each step to the features that it, or any step after it, orders or reads."""
         found: dict[Step, frozenset[int]] = {}
         for step in reversed(self.plan.steps):
             own = {item.feature for item in step.items} if isinstance(step, Order) else set()
@@ -45,7 +45,7 @@ class Joins:
 
     @cached_property
     def looks(self) -> dict[Step, int]:
-        """How many branches it takes to write out all from each step on, as a tree."""
+        """Maps each step to the number of branch steps from there on, if written out as a tree."""
         found: dict[Step, int] = {}
         for step in reversed(self.plan.steps):
             found[step] = isinstance(step, Branch) + sum(found[own] for own in set(following(step)))

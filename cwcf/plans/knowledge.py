@@ -1,4 +1,4 @@
-"""What is certain about every case on one path of a plan."""
+"""Tracks what is certain about all the cases that follow one path of a plan."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from cwcf.plans.steps import Condition
 
 
 class Result(NamedTuple):
-    """What may have come of a feature that stood in an order."""
+    """The results that are still possible for a feature that has been ordered."""
 
     values: tuple[Values, ...] = (ANY,)
     may_lack: bool = True  # it may have been unavailable, or ruled out by a prerequisite
@@ -23,10 +23,12 @@ class Result(NamedTuple):
 
 @dataclass(frozen=True)
 class Knowledge:
+    """What one path has ordered, and which results its branches have left possible."""
+
     terms: Terms = field(compare=False)
     results: tuple[Result | None, ...]  # for each feature; None until it is ordered
     waits: tuple[tuple[int, ...], ...] = ()  # the delayed tests of each round that had some
-    has_passed: bool = False  # a step went on without a test that might still be got
+    has_passed: bool = False  # a step was left without a test that could still be bought
 
     @staticmethod
     def at_first(terms: Terms) -> "Knowledge":
@@ -44,7 +46,10 @@ class Knowledge:
         return self.may_fail(feature, ANY)
 
     def holding(self, feature: int, values: Values) -> "Knowledge":
-        """With the feature in hand and among `values`, which shows that its prerequisites held."""
+        """Returns the knowledge after finding the feature in hand, with one of `values`.
+
+        This also shows that its prerequisites held.
+        """
         result = self.results[feature]
         assert result
         parts = tuple(part for own in result.values if (part := own & values))
@@ -55,7 +60,7 @@ class Knowledge:
         return known
 
     def failing(self, feature: int, values: Values) -> "Knowledge":
-        """With the feature not among `values`, though perhaps only because it is unavailable."""
+        """Returns the knowledge after finding the feature outside `values`, or unavailable."""
         if not (result := self.results[feature]):
             return self
         parts = tuple(part for own in result.values for part in own.without(values))
@@ -67,13 +72,16 @@ class Knowledge:
         return replace(self._with(dict.fromkeys(features, Result())), waits=waits, has_passed=False)
 
     def passing(self, features: Iterable[int]) -> "Knowledge":
-        """After a step has gone on, with or without `features`."""
+        """Returns the knowledge after leaving a step that wanted `features`.
+
+        It sets `has_passed` if one of them was not ordered, yet could still be bought later.
+        """
         capped = self.terms.is_delayed & (self._sure_waits >= self.terms.max_waits)
         open_ = ~(self.ordered | self.lost | capped)
         return replace(self, has_passed=True) if open_[list(features)].any() else self
 
     def merged(self, other: "Knowledge") -> "Knowledge":
-        """What holds on either of two paths that have ordered the same tests."""
+        """Returns what holds whichever of two paths a case took. Both ordered the same tests."""
         results = [
             a and b and Result(tuple(dict.fromkeys(a.values + b.values)), a.may_lack or b.may_lack)
             for a, b in zip(self.results, other.results, strict=True)
@@ -81,7 +89,11 @@ class Knowledge:
         return replace(self, results=tuple(results))
 
     def gist(self, ahead: frozenset[int]) -> Hashable:
-        """All that matters to later steps which use the features `ahead`, within the budget."""
+        """Returns a key that is equal for paths which later steps will treat alike.
+
+        `ahead` are the features that those steps use. The key is enough as long as the budget
+        forbids no test.
+        """
         terms, paid = self.terms, self.may_have_paid
         kept = {*ahead, *terms.mandatory, *np.flatnonzero(terms.bundles.any(1)).tolist()}
         kept |= {feature for need in terms.requires for feature in need[:2]}
@@ -99,18 +111,18 @@ class Knowledge:
         return [(needed, as_values(value)) for own, needed, value in requires if own == feature]
 
     def open_conditions(self, feature: int) -> tuple[Condition, ...]:
-        """Its prerequisites that have been ordered, and that only some cases here meet."""
+        """Returns the feature's ordered prerequisites that some cases here meet and some do not."""
         ordered = (own for own in self._conditions(feature) if self.results[own[0]])
         return tuple(own for own in ordered if self.may_fail(*own) and self.may_hold(*own))
 
     @cached_property
     def ordered(self) -> Array:
-        """(F,): what has stood in an order, and the stake."""
+        """(F,) bool: the features that have been ordered on this path, and the stake."""
         return np.array([result is not None for result in self.results])
 
     @property
     def most_waits(self) -> int:
-        """Of a case here. They are counted only if there is a cap."""
+        """The most waits that a case here can have had. They are counted only under a cap."""
         return sum(not self.lost[list(tests)].all() for tests in self.waits)
 
     @cached_property
@@ -119,7 +131,7 @@ class Knowledge:
 
     @cached_property
     def lost(self) -> Array:
-        """(F,): what is unavailable, or ruled out by a prerequisite, for every case here."""
+        """(F,) bool: the features that no case here can have, being unavailable or ruled out."""
         terms = self.terms
         lost = np.array([result is not None and not result.values for result in self.results])
         for feature, needed, value in terms.requires:
@@ -138,13 +150,13 @@ class Knowledge:
         return self.terms.paid(self.may_have_bought, self.ordered & ~self.terms.is_stake)
 
     def doubts_about_the_cap(self) -> Iterator[Condition]:
-        """Delayed tests whose arrival decides whether another wait is allowed."""
+        """Yields the delayed tests whose availability decides whether another wait is allowed."""
         if self.most_waits >= self.terms.max_waits:
             for tests in (tests for tests in self.waits if all(map(self.may_lack, tests))):
                 yield from ((own, ANY) for own in tests if not self.lost[own])
 
     def doubts_about_the_bill(self) -> Iterator[Condition]:
-        """All that `exact_state` has to know."""
+        """Yields the conditions that must be settled before all cases here have the same bill."""
         for feature in range(len(self.results)):
             yield from self.open_conditions(feature)
         costly = self.terms.quote(np.zeros(len(self.results), bool)) > 0
@@ -154,11 +166,14 @@ class Knowledge:
                 yield feature, ANY
 
     def hopeful_state(self) -> State:
-        """A case that has every result which is possible here, with 0 for each value."""
+        """Returns the state of a case that has every result still possible here, each as 0."""
         return self._state(np.where(self.ordered & ~self.lost, 0.0, np.nan), self.lost)
 
     def exact_state(self) -> State:
-        """A case that the purchase rule treats like all here, once no doubt is left."""
+        """Returns the state of one case that the purchase rule treats like every case here.
+
+        It is valid only once `doubts_about_the_bill` yields nothing.
+        """
         values = np.full(len(self.results), np.nan)
         in_vain = np.zeros(len(self.results), bool)
         for feature, result in enumerate(self.results):

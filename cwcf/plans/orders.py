@@ -37,16 +37,18 @@ class Order(NamedTuple):
     price: float
     fees: float
     waits: bool
-    rationed: bool = False  # instead, they are taken in turn, as far as the limits allow
+    rationed: bool = False  # the tests are taken one by one, as far as the limits allow
 
 
 @dataclass(frozen=True)
 class Path:
+    """One path through a plan: its orders so far, and the results that it has branched on."""
+
     wording: Wording
     terms: Terms
     orders: tuple[Order, ...] = ()  # so far
-    seen: Mapping[int, Values] = field(default_factory=dict)  # looked at, and in hand
-    missed: frozenset[int] = frozenset()  # looked at, and unavailable
+    seen: Mapping[int, Values] = field(default_factory=dict)  # branched on, and in hand
+    missed: frozenset[int] = frozenset()  # branched on, and unavailable
     provisional: frozenset[int] = frozenset()  # ordered only if a mandatory test still needed them
 
     def seeing(self, feature: int, results: Values) -> "Path":
@@ -59,11 +61,12 @@ class Path:
         return bool(self._ordered[feature] or self.terms.is_stake[feature])
 
     def ordering(self, wanted: Array, whole_panel: bool = False) -> "Path":
-        """The path after the rounds that get the features `wanted` (F,) and what is mandatory.
+        """Returns the path after ordering the features `wanted` (F,) and the mandatory tests.
 
-        Delayed mandatory tests wait for another delayed test, unless this is the `whole_panel`.
+        Delayed mandatory tests are held back until another delayed test is ordered, unless this
+        order is the `whole_panel`.
         """
-        # The limits, the bundles and the prerequisites' values are dealt with here.
+        # The ledger is asked without limits, groups or required values. This class handles those.
         loose = without_limits(self.terms)
         loose = replace(loose, members=loose.members[:, :0], fees=loose.fees[:0])
         path, order = self, order_of(np.flatnonzero(wanted), Answer(0, ()), whole_panel)
@@ -79,7 +82,7 @@ class Path:
             path = path._with_round(asked, wanted)
 
     def ending(self) -> "Path":
-        """The path after the mandatory tests that no order has taken along."""
+        """Returns the path after ordering the mandatory tests that are still due at its end."""
         nothing = self._mask(())
         return self.ordering(nothing, whole_panel=True) if self.terms.mandatory else self
 
@@ -94,12 +97,12 @@ class Path:
 
     @cached_property
     def _ordered(self) -> Array:
-        """(F,): what a case on this path may have in hand."""
+        """(F,) bool: the features that a case on this path may have in hand."""
         return self._mask(tuple(self._items)) & ~self._lost | self._mask(self.seen)
 
     @cached_property
     def _lost(self) -> Array:
-        """(F,): what no case on this path can get."""
+        """(F,) bool: the features that no case on this path can get."""
         terms, lost, seen = self.terms, self._mask(self.missed), self._mask(self.seen)
         unordered = ~self._mask(tuple(self._items))
         for feature, needed, value in terms.requires:
@@ -126,6 +129,9 @@ class Path:
         return sum(any(delayed[item.feature] for item in order.items) for order in self.orders)
 
     def _with_round(self, asked: Array, wanted: Array) -> "Path":
+        """Returns the path with one more order, of the tests `asked` and the rest of
+        their bundles.
+        """
         terms, waits = self.terms, bool((asked & self.terms.is_delayed).any())
         values = np.where(self._ordered, 0.0, np.nan)[None]
         owed = rules.still_owed(values, self._lost[None], without_limits(terms))[0]
@@ -155,7 +161,7 @@ class Path:
         return replace(self, orders=(*self.orders, order), provisional=frozenset(provisional))
 
     def _item(self, feature: int) -> Item:
-        """The feature with those of its prerequisites that the path has not settled."""
+        """Returns the feature as an item, conditional on the prerequisites that are still open."""
         conditions, optional = [], False
         for _, needed, value in (own for own in self.terms.requires if own[0] == feature):
             found = self.seen.get(needed)
@@ -166,7 +172,11 @@ class Path:
         return Item(feature, conditions, optional)
 
     def _doubtful_purposes(self, feature: int, owed: Array) -> list[str]:
-        """The mandatory tests that need `feature`, if earlier results may have ruled out all."""
+        """Returns the names of the mandatory tests for whose sake `feature` is ordered.
+
+        The list is empty if one of them is sure to apply still, so that the order needs no
+        condition.
+        """
         names = []
         for mandatory in (own for own in self.terms.mandatory if owed[own]):
             chain = rules.with_prerequisites(self._mask((mandatory,)), self.terms)
@@ -179,9 +189,10 @@ class Path:
         return names
 
     def for_panel(self, features: Array) -> "Path":
-        """The path after all the orders of a panel (F,).
+        """Returns the path after all the orders of a panel, given as a mask (F,).
 
-        Earlier releases saved panels that do not always fit their limits. Those are rationed.
+        Earlier releases saved panels that do not always fit their limits. Such a panel becomes one
+        rationed order.
         """
         path = self.ordering(features, whole_panel=True)
         if not any(WITHIN_LIMITS in item.conditions for item in path._items.values()):

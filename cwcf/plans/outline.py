@@ -1,4 +1,4 @@
-"""A plan put into words once. `as_text` indents the outline, and the flowchart draws it."""
+"""The outline: a plan in words, which `as_text` indents and the flowchart draws."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,11 +20,13 @@ RATIONING = (
 
 
 class Verdict(NamedTuple):
+    """An answer at an end of the outline, with the figures that are shown beside it."""
+
     answer: str
     share: float | None  # of all cases, those that end here
-    right: float | None  # None for an answer that is no class
+    right: float | None  # the share of those that is right; None if the answer is no class
     interval: str = ""  # of an estimate
-    is_repeated: bool = False  # it stands in several places, and its share is of them all
+    is_repeated: bool = False  # it appears in several places, and `share` covers them all
 
     @property
     def figures(self) -> str:
@@ -42,7 +44,7 @@ class Branch(NamedTuple):
 
 
 class Table(NamedTuple):
-    """The points for one feature, with their signs. Of two classes, only the second has points."""
+    """The points for one feature, as signed texts. With two classes, only the second gets any."""
 
     feature: int | None  # None for the points that every case starts with
     bands: list[tuple[str, tuple[str, ...]]]  # a result in words, and its points
@@ -52,6 +54,8 @@ class Table(NamedTuple):
 
 
 class Scoring(NamedTuple):
+    """The points that a step adds, and how their totals lead to an answer."""
+
     classes: int
     tables: Sequence[Table]
     instructions: Sequence[str] = ()  # how the totals give the answer
@@ -63,7 +67,7 @@ class Scoring(NamedTuple):
 
 @dataclass(eq=False)
 class Step:
-    """Some orders, and then a look at one feature, some points to add, or an answer."""
+    """One step of the outline: some orders, then a branch, some points to add, or an answer."""
 
     orders: Sequence[Order]
     feature: int | None = None
@@ -80,7 +84,7 @@ class Step:
         return list(filter(None, onward))
 
     def walk(self) -> Iterator["Step"]:
-        """This step and all that follow it, each once."""
+        """Yields this step and all the steps that follow it, each once."""
         seen, left = set[Step](), [self]
         while left:
             if (step := left.pop()) not in seen:
@@ -90,14 +94,14 @@ class Step:
 
 
 def item_text(item: Item, wording: Wording, price: float | None = None) -> str:
-    """As in "pregnant (1) only if sex is female"."""
+    """Returns a text such as "pregnant (1) only if sex is female"."""
     priced = "" if price is None else f" ({money(price)})"
     when = f" only if {' and '.join(item.conditions)}" if item.conditions else ""
     return f"{wording.name(item.feature)}{priced}{when}"
 
 
 def order_lines(order: Order, wording: Wording, terms: Terms) -> list[str]:
-    """One line for what every case gets, and one for each test that has a condition."""
+    """Returns an order as one line, or as a heading and a list if its tests have conditions."""
     plain = [] if order.rationed else [item for item in order.items if not item.conditions]
     verb, wait = ("Order", ", and wait") if order.waits else ("Get", "")
     if order.rationed:
@@ -124,7 +128,7 @@ def price_text(order: Order) -> str:
 
 
 def rule_notes(orders: Sequence[Order], wording: Wording, terms: Terms) -> list[str]:
-    """What it takes to follow `orders` and is not said in them."""
+    """Returns notes on the bundles, limits and mandatory tests that bear on `orders`."""
     items, notes = [item for order in orders for item in order.items], []
     used = np.isin(np.arange(len(terms.prices)), [item.feature for item in items])
     limited = any(order.rationed for order in orders)
@@ -158,7 +162,11 @@ def rule_notes(orders: Sequence[Order], wording: Wording, terms: Terms) -> list[
 
 
 def unavailable_text(feature: int, wording: Wording, word: str) -> str:
-    """A category that the model does not list goes the same way, unless some branch takes it."""
+    """Returns `word`, the label of the branch for an unavailable test, extended if need be.
+
+    A category that the model does not list takes that branch too, unless the feature has a
+    catch-all level. The label then says so.
+    """
     schema = wording.schema
     is_closed = schema.levels[feature] and schema.other_level(feature) is None
     return f"{word}, or is none of these" if is_closed else word
@@ -185,11 +193,12 @@ def scoring_lines(scoring: Scoring, wording: Wording, is_first: bool) -> Iterato
 
 
 def as_text(start: Step, wording: Wording, terms: Terms, brief: bool = False) -> str:
-    """The main tree and its rules. After an empty line come its other parts.
+    """Returns the outline as indented text: the main tree, its rules, then the numbered parts.
 
-    `brief` leaves out those for unavailable tests, and a scorecard's table of amounts.
+    `brief` leaves out the parts for unavailable tests, and a scorecard's table of amounts.
     """
-    parts: list[tuple[str, Step, bool]] = []  # how each heading goes on, and if it is a main one
+    # The rest of its heading, its start, whether it is a main part.
+    parts: list[tuple[str, Step, bool]] = []
 
     def lines(step: Step, is_main: bool, has_points: bool = False) -> Iterator[str]:
         for order in step.orders:

@@ -1,4 +1,4 @@
-"""A plan as an outline, in the user's words."""
+"""Turns a plan into an outline, using the user's names for features and values."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -16,7 +16,9 @@ from cwcf.plans.outline import Branch, Scoring, Step, Table, Verdict, as_text
 from cwcf.plans.plan import Plan
 from cwcf.plans.wording import Wording, exact, money
 
-MOST_REPEATED = 2  # branches in what is written out again wherever paths meet, and not jumped to
+# Where paths meet, what follows is written out again if it has at most this many branch steps.
+# Anything larger becomes a part that is jumped to.
+MOST_REPEATED = 2
 
 
 def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
@@ -26,7 +28,11 @@ def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
 
 
 def _as_one_sum(wording: Wording, step: steps.Step) -> steps.Step:
-    """Without the total of variances. A flag or a scale gets the points of each of its values."""
+    """Simplifies an estimate's `Add` step so that a reader keeps a single sum.
+
+    It drops the running variance. If a flag or a category has a slope, it lists the points of each
+    value instead.
+    """
     if not isinstance(step, steps.Add):
         return step
     bands = tuple((values, points[: steps.DOUBT]) for values, points in step.bands)
@@ -43,7 +49,7 @@ def describe(plan: Plan, wording: Wording, terms: Terms, brief: bool = False) ->
 
 
 def verdict(end: steps.End, wording: Wording) -> Verdict:
-    """An end of a plan in words, which must have a label."""
+    """Returns an end of a plan in words. A `ScoredAnswer` must have a fixed label."""
     if isinstance(end, steps.Estimate):
         estimate, interval = end_in_words(end)
         return Verdict(estimate, end.share, None, interval)
@@ -58,12 +64,16 @@ class _Outliner:
     def __init__(self, plan: Plan) -> None:
         self.joins, self.estimates = Joins(plan), plan.estimates
         self.classes = 2 if plan.estimates else plan.classes  # an estimate is read as one sum
-        self.paths: dict[steps.Step, Path] = {}  # on which each branch was last reached
+        self.paths: dict[steps.Step, Path] = {}  # the path on which each branch was last reached
         self.parts: dict[steps.Step, tuple[Path, Step]] = {}
         self.stated: dict[steps.End, Step] = {}
 
     def step(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
-        """All from `step` on. The first `said` orders of the path stand in earlier steps."""
+        """Outlines `step` and all that follows it.
+
+        The first `said` orders of `path` have been written in earlier steps. `added` are the
+        additions so far.
+        """
         step, path = _after_orders(step, path)
         if isinstance(step, steps.Branch):
             return self._look(step, path, said, added)
@@ -85,6 +95,7 @@ class _Outliner:
     def _look(
         self, step: steps.Branch, path: Path, said: int, added: tuple[steps.Add, ...]
     ) -> Step:
+        """Outlines a branch on one feature, joining the values that lead to the same step."""
         feature, wording = step.feature, path.wording
         if not path.may_have(feature):
             follow = self._onward if said == len(path.orders) else self.step
@@ -102,7 +113,8 @@ class _Outliner:
             words = " or ".join(wording.values(feature, part, True) for part in parts)
             there = path.seeing(feature, parts[0] if len(parts) == 1 else before)
             own.branches.append(Branch(words, self._onward(then, there, so_far, added)))
-        if feature not in path.seen and not path.terms.is_stake[feature]:  # a case always has one
+        # The stake is never unavailable.
+        if feature not in path.seen and not path.terms.is_stake[feature]:
             own.unavailable = self._onward(step.unavailable, path.missing(feature), so_far, added)
         return own
 
@@ -112,7 +124,10 @@ class _Outliner:
     def _onward(
         self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]
     ) -> Step:
-        """As `step`, but where paths meet, one part serves all. It knows only what they share."""
+        """Like `step`, but a large step that several paths lead to is outlined once, as a part.
+
+        The part assumes only what all those paths have in common.
+        """
         if not self._is_part(step):
             return self.step(step, path, said, added)
         above = self.joins.dominator[step]
@@ -129,7 +144,7 @@ class _Outliner:
         return self.parts[step][1]
 
     def _score(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
-        """A run of additions, and what is decided by their totals."""
+        """Outlines a run of additions, and the check or the answer that follows from the totals."""
         run, wording = [], path.wording
         while isinstance(step, steps.Add):
             run.append(step)
@@ -155,7 +170,7 @@ class _Outliner:
         added: tuple[steps.Add, ...],
         tables: tuple[Table, ...],
     ) -> Step:
-        """`own`, ending in the answer of least expected cost."""
+        """Completes `own` with the rule that gives the answer of least expected cost."""
 
         def answer(label: int) -> Verdict:
             return Verdict(wording.answer(label), None, None)
@@ -172,7 +187,7 @@ class _Outliner:
 
 
 def _after_orders(step: steps.Step, path: Path) -> tuple[steps.Step, Path]:
-    """The first step from `step` on that is no order, and the path there."""
+    """Skips the orders from `step` on. Returns the next other step, and the path up to it."""
     while isinstance(step, steps.Order):
         wanted = np.isin(np.arange(len(path.terms.prices)), [own.feature for own in step.items])
         path = path.for_panel(wanted) if step.delayed_last else path.ordering(wanted)
@@ -183,7 +198,10 @@ def _after_orders(step: steps.Step, path: Path) -> tuple[steps.Step, Path]:
 def _sides(
     step: steps.Branch, path: Path, before: Values, is_part: Callable[[steps.Step], bool]
 ) -> Iterator[tuple[Values, steps.Step]]:
-    """Where each part of `before` leads. Looks at one feature in a row become one."""
+    """Splits the values `before` by the step that they lead to, and yields each with that step.
+
+    Consecutive branches on one feature are flattened into one.
+    """
     left = [before]
     for values, then in step.cases:
         for part in filter(None, (own & values for own in left)):
@@ -197,7 +215,7 @@ def _sides(
 
 
 def _joined(parts: list[Values]) -> list[Values]:
-    """The same values in as few sets as can be."""
+    """Merges touching ranges and all listed values, to give as few sets as possible."""
     listed = [value for part in parts for value in part.among or ()]
     joined: list[Values] = []
     for part in sorted((own for own in parts if own.among is None), key=lambda own: own.low):
@@ -239,6 +257,6 @@ def _per_unit(
 
 
 def _signed(points: steps.Points) -> tuple[str, ...]:
-    """Of two classes, only the second's lead is written."""
+    """Returns points as signed texts. For two classes, it gives only the second less the first."""
     shown = [points[1] - points[0]] if len(points) == 2 else points
     return tuple("+" * (own >= 0) + exact(own) for own in shown)

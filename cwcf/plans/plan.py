@@ -29,7 +29,7 @@ from cwcf.plans.steps import (
 
 
 class Visit(NamedTuple):
-    """Some rows at one step of their way through a plan."""
+    """The rows that have reached one step of a plan."""
 
     step: Step
     rows: Array
@@ -50,7 +50,7 @@ class Plan:
 
     @cached_property
     def steps(self) -> list[Step]:
-        """Every step once, and before all the steps that can follow it."""
+        """Every step once, in topological order: each comes before the steps that can follow it."""
         finished: list[Step] = []
         seen, stack = {self.start}, [(self.start, following(self.start))]
         while stack:
@@ -73,11 +73,11 @@ class Plan:
 
     @cached_property
     def estimates(self) -> bool:
-        """Whether it gives a number, and not a class."""
+        """Whether the plan estimates a number, instead of giving a class."""
         return isinstance(self.steps[-1], Estimate)
 
     def changed(self, change: Callable[[Any], Any]) -> "Plan":
-        """The plan with `change(step)` in place of each step, and of each answer so far."""
+        """Returns a copy with `change` applied to every step, and to every `so_far` answer."""
         new: dict[Step, Step] = {}
         for step in reversed(self.steps):
             own = relinked(step, new.__getitem__)
@@ -90,10 +90,10 @@ class Plan:
         return self
 
     def visits(self, values: Array, open_: Array, ordering: bool) -> Iterator[Visit]:
-        """Takes rows with `values` (n, F) as far as they get while the tests `open_` are out.
-
-        If `ordering`, a row stops at the first order that has a test for it. Otherwise it stops
-        only where the plan has an answer for the meantime.
+        """Runs the rows `values` (n, F) through the plan, and yields a `Visit` for each step
+        reached. `open_` (n, F) marks the tests that can still be bought. If `ordering`, a row stops
+        at the first order that has such a test for it. Otherwise it stops early only at a step that
+        has a `so_far` answer.
         """
         totals = np.zeros((len(values), self.classes))
         arriving: dict[Step, list[Array]] = {self.start: [np.arange(len(values))]}
@@ -112,7 +112,7 @@ class Plan:
                     arriving.setdefault(then, []).append(going)
 
     def _orders(self, state: State, terms: Terms) -> Iterator[tuple[Order, Array, Array]]:
-        """Each order that holds rows up, with those rows and what they have yet to get."""
+        """Yields each order at which rows stop, those rows, and the tests that they still need."""
         open_ = state.for_sale(terms) & ~state.known
         for step, rows, stops, _ in self.visits(state.values, open_, ordering=True):
             if isinstance(step, Order) and len(held := rows[stops]):
@@ -143,7 +143,7 @@ class Plan:
         return savings
 
     def bounds(self, feature: int) -> list[Bound]:
-        """The rising places on the number line between which it treats the feature alike."""
+        """Returns the feature's thresholds, sorted. Values between two are treated alike."""
         bounds = {
             bound
             for step in self.steps
@@ -158,7 +158,7 @@ class Plan:
 
     @cached_property
     def features(self) -> list[int]:
-        """Those that it orders or reads."""
+        """The features that the plan orders or reads."""
         read = {step.feature for step in self.steps if isinstance(step, Branch | Add)}
         orders = (step for step in self.steps if isinstance(step, Order))
         read |= {item.feature for order in orders for item in order.items}
@@ -166,7 +166,7 @@ class Plan:
 
 
 def next_of_order(state: State, wanted: Array, delayed_last: bool, terms: Terms) -> Array:
-    """(n, F): the tests that go out now, of an order for those `wanted` (n, F) or (F,)."""
+    """Returns (n, F) the tests to send out now, of an order for `wanted` (n, F) or (F,)."""
     return state.next_of(wanted, terms) if delayed_last else state.affordable(wanted, terms)
 
 
@@ -180,7 +180,7 @@ def _wanted(order: Order, values: Array, open_: Array) -> Array:
 
 
 def _onward(step: Step, rows: Array, values: Array, totals: Array) -> Iterator[tuple[Step, Array]]:
-    """Where `rows` go from `step`. Points are added to `totals` in place."""
+    """Yields each next step with the `rows` that go to it. Adds points to `totals` in place."""
     match step:
         case Order():
             yield step.then, rows

@@ -31,7 +31,10 @@ class Reversal(NamedTuple):
 
 
 def first_reversal(plan: Plan, terms: Terms, choices: Sequence[int]) -> Reversal | None:
-    """`choices` says how many values each category or flag has, and is 0 for a number."""
+    """Returns two cases whose answers go against a direction, or None if there are none.
+
+    `choices` gives the number of values of each category or flag, and 0 for a numeric feature.
+    """
     plan = worked_in(plan, terms)
     cells = [_cells(plan, terms, feature, count) for feature, count in enumerate(choices)]
     paths = list(islice(_paths(plan.start, cells, terms), MOST_PATHS + 1))
@@ -64,7 +67,7 @@ def first_reversal(plan: Plan, terms: Terms, choices: Sequence[int]) -> Reversal
 
 
 def _cells(plan: Plan, terms: Terms, feature: int, choices: int) -> Array:
-    """One value from each cell, rising, and then NaN if the feature can be unavailable."""
+    """Returns one value from each cell, sorted, then NaN if the feature can be unavailable."""
     values = np.arange(choices, dtype=float)
     if not choices:
         required = [as_values(value) for _, needed, value in terms.requires if needed == feature]
@@ -75,18 +78,18 @@ def _cells(plan: Plan, terms: Terms, feature: int, choices: int) -> Array:
 
 
 def _plainest(values: Array) -> float:
-    """For the message: one that is in hand and short to write, if there is any."""
+    """Picks a value for the error message: the shortest to write, and NaN only as a last resort."""
     return min(values.tolist(), key=lambda value: (math.isnan(value), len(repr(value))))
 
 
 def _paths(start: Step, cells: list[Array], terms: Terms) -> Iterator[tuple[int, Box]]:
-    """Each path's answer and box, for a plan that has the terms worked in."""
+    """Yields each path's answer and box. The plan must come from `worked_in`."""
     stake = frozenset(np.flatnonzero(terms.is_stake).tolist())
     waiting: list[tuple[Step, tuple[Item, ...], Box | None, frozenset[int]]]
     waiting = [(start, (), {}, stake)]
 
     def parted(box: Box | None, feature: int, holds: Array) -> list[Box | None]:
-        """Where a condition holds and where it fails; None for a side that has no cell."""
+        """Splits a box into where a condition holds and where it fails. An empty side is None."""
         if box is None:
             return [None, None]
         sides = (box.get(feature, True) & side for side in (holds, ~holds))
@@ -96,7 +99,7 @@ def _paths(start: Step, cells: list[Array], terms: Terms) -> Iterator[tuple[int,
         step, items, box, asked = waiting.pop()
         if box is None:
             continue
-        if items:  # of the order before `step`: the first is asked for if its conditions hold
+        if items:  # the rest of the order before `step`; handle its first item
             for feature, values in items[0].only_if:
                 holds = values.holds(cells[feature]) & (feature in asked)
                 box, failing = parted(box, feature, holds)

@@ -17,12 +17,12 @@ class Round(NamedTuple):
     asked: Array  # (F,): all that goes out
     chosen: Array  # (F,): those of them that the order itself asks for
     owed: Array  # (F,): what the mandatory tests still call for, now or later
-    comes_first: bool  # it holds only what is mandatory or paid for, and the order has to wait
+    comes_first: bool  # the round is only mandatory or prepaid tests, ahead of the order
 
 
 @dataclass
 class _Ordering:
-    """A policy that stands at one order, and notes what the ledger lets it choose."""
+    """A stand-in policy that makes one order, and records what the ledger lets it choose."""
 
     wanted: Array
     delayed_last: bool
@@ -37,16 +37,16 @@ class _Ordering:
 
 
 def without_limits(terms: Terms) -> Terms:
-    """The terms with no budget and no cap on waits, in which any value meets a prerequisite."""
+    """Returns the terms with no budget or cap on waits, and any value meeting a prerequisite."""
     requires = tuple((own, needed, None) for own, needed, _ in terms.requires)
     return replace(terms, budget=np.inf, max_waits=np.inf, requires=requires)
 
 
 def next_round(terms: Terms, state: State, order: Order | None) -> Round:
-    """The next round of one case that stands at `order`, or at an answer if that is None.
+    """Returns the next round of one case that is at `order`, or at an answer if that is None.
 
-    Nothing is asked when the order is complete. A delayed mandatory test then waits for a later
-    order that takes it along, or for the answer.
+    Nothing is asked once the order is complete. A delayed mandatory test is then held back until a
+    later order takes it along, or until the answer.
     """
     wanted = np.zeros(len(terms.prices), bool)
     wanted[[item.feature for item in order.items] if order else []] = True

@@ -17,8 +17,8 @@ from cwcf.core.conditions import Values
 from cwcf.core.loss import TIE, Loss
 from cwcf.core.squared_error import SquaredError
 
-# One total that stays 0, for a `Lead` to compare with; the points themselves; and the variance that
-# unavailable results add to them.
+# The three totals of an estimate. NOTHING stays 0, so that a `Lead` can compare with it. TOTAL is
+# the sum of points. DOUBT is the variance that unavailable results add.
 NOTHING, TOTAL, DOUBT = range(3)
 
 Condition = tuple[int, Values]  # a feature is in hand, and has one of these values
@@ -33,7 +33,7 @@ class Item(NamedTuple):
 
 
 class Lead(NamedTuple):
-    """Holds if the total of the class `of`, less that of the class `over`, is `at_least` this."""
+    """The condition that totals[of] - totals[over] >= at_least."""
 
     of: int
     over: int
@@ -69,7 +69,7 @@ class ScoredAnswer:
         return odds / odds.sum(-1, keepdims=True)
 
     def labels(self, totals: Array) -> Array:
-        """(n,), for totals (n, C). Of answers that tie, the first is taken."""
+        """Returns (n,) the answers for totals (n, C). The first answer wins a tie."""
         if self.label is not None:
             return np.full(len(totals), self.label)
         expected = self.proba(totals) @ self.costs
@@ -99,7 +99,7 @@ End = Answer | ScoredAnswer | Estimate
 
 
 def end_for(label: float, proba: Array, share: float, loss: Loss) -> Answer | Estimate:
-    """The end at which every case gets this `label` and this `proba`."""
+    """Returns an end that gives every case this `label` and this `proba`."""
     if isinstance(loss, SquaredError):
         return Estimate(label, float(loss.moments(proba)[1]), loss, share=share)
     return Answer(int(label), tuple(proba.tolist()), share)
@@ -112,13 +112,13 @@ class Order:
     items: tuple[Item, ...]
     then: "Step"
     delayed_last: bool = False  # the delayed tests go out only when the others are in
-    so_far: End | None = None  # the answer while a test is still out; if None, that of later steps
-    saving: float = math.nan  # in error costs, for one case, by this order and all that follows
+    so_far: End | None = None  # the answer while a test is still out; None leaves it to later steps
+    saving: float = math.nan  # the error costs that this order and all after it save, per case
 
 
 @dataclass(frozen=True, eq=False)
 class Branch:
-    """Goes on by the first case that holds the feature's value. The cases cover every value."""
+    """Goes to the first of `cases` that contains the feature's value. They cover every value."""
 
     feature: int
     cases: tuple[tuple[Values, "Step"], ...]
@@ -143,7 +143,7 @@ class Add:
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """Goes on by the first case whose leads all hold. A running score stops in this way."""
+    """Goes to the first of `cases` whose leads all hold. This is how a running score stops."""
 
     cases: tuple[tuple[tuple[Lead, ...], "Step"], ...]
     otherwise: "Step"
@@ -157,7 +157,7 @@ def order_of(features: Iterable[int], then: Step, delayed_last: bool = False) ->
 
 
 def following(step: Step) -> list[Step]:
-    """The steps that can come right after `step`."""
+    """Returns the steps that can come right after `step`."""
     match step:
         case Order() | Add():
             return [step.then]

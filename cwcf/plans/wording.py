@@ -22,6 +22,8 @@ CONFUSING = re.compile(r"[,;:]|\bor\b|^(anything|in hand|unavailable|cannot be h
 
 @dataclass(frozen=True)
 class Wording:
+    """Turns encoded features, values and answers into the user's own words."""
+
     schema: Schema
     answers: list[Any]  # the classes, then any answers that are no class
     own_words: Sequence[OwnWords] = ()  # for each feature, or none
@@ -39,11 +41,11 @@ class Wording:
         return as_text(self.answers[place])
 
     def choices(self, feature: int) -> int:
-        """How many values a category or a flag has; 0 for any other feature."""
+        """Returns the number of values of a category or a flag, and 0 for any other feature."""
         return 2 if feature in self.schema.flags else len(self.schema.levels[feature] or ())
 
     def value(self, feature: int, number: float) -> str:
-        """One encoded value: in the user's words for it, or else exactly and with its unit."""
+        """Formats one encoded value: in the user's words for it, or else exactly with its unit."""
         levels = self.schema.levels[feature]
         raw = levels[int(number)] if levels else as_text(float(number))
         return self.words(feature).levels.get(raw) or (
@@ -51,11 +53,11 @@ class Wording:
         )
 
     def amount(self, feature: int, number: float) -> str:
-        """A number or a threshold with its unit. A date has a time of day if its column has."""
+        """Formats a number with its unit, or a date, with a time of day if its column has one."""
         if (kind := self.schema.kind(feature)) == "number":
             return f"{exact(number)} {self.words(feature).unit}".strip()
         whole = round(number * MILLISECONDS)
-        whole -= bool(whole / MILLISECONDS > number)  # so that the same values are up to it
+        whole -= bool(whole / MILLISECONDS > number)  # round down, so the same values lie below it
         if kind == "time":
             return self.schema.show(feature, whole / MILLISECONDS)
         moment = (EPOCH + timedelta(milliseconds=whole)).isoformat(" ", "milliseconds")
@@ -63,7 +65,7 @@ class Wording:
         return moment.removesuffix(" 00:00") if feature in self.schema.whole_days else moment
 
     def between(self, feature: int, low: Bound, high: Bound) -> str:
-        """The numbers from `low` to `high`, with the user's words for the codes among them."""
+        """Describes the range from `low` to `high`, and names any coded values within it."""
         if low.value == high.value:
             return self.value(feature, low.value)
         is_date = feature in self.schema.dates
@@ -84,10 +86,10 @@ class Wording:
         return " and ".join(ends) + (f" ({', '.join(named)})" if named else "")
 
     def among(self, feature: int, codes: Sequence[int], comes_last: bool = False) -> str:
-        """Some values of a category or a flag.
+        """Lists some values of a category or a flag.
 
-        If they take in every category that the model does not list, the rest are named instead,
-        unless this `comes_last` after lines that name the rest.
+        If they include the catch-all level, the text is "anything but" the other values. It is
+        "anything else" if this line `comes_last`, after lines that name the others.
         """
         shown = [self.value(feature, code) for code in range(self.choices(feature))]
         if any(map(CONFUSING.search, shown)):
@@ -99,7 +101,7 @@ class Wording:
         return "anything else" if comes_last else f"anything but {listed(rest, 'or')}"
 
     def values(self, feature: int, values: Values, comes_last: bool = False) -> str:
-        """Any set of the feature's values. `comes_last` is as in `among`."""
+        """Describes any set of the feature's values. `comes_last` is as in `among`."""
         if values == ANY:
             return "in hand"
         codes = [code for code in range(self.choices(feature)) if values.holds(code)]
@@ -110,7 +112,7 @@ class Wording:
         return listed([self.value(feature, own) for own in values.among], "or")
 
     def requirement(self, needed: int, value: float | Values | None) -> str:
-        """What a prerequisite must be, as in "sex is female" or "age is above 55"."""
+        """Describes a prerequisite, as in "sex is female" or "age is above 55"."""
         return f"{self.name(needed)} is {self.required(needed, value)}"
 
     def required(self, needed: int, value: float | Values | None) -> str:
@@ -120,7 +122,7 @@ class Wording:
 
 
 def _at_a_day(bound: Bound) -> Bound:
-    """A bound within a day, moved to that day's start. It divides whole days as it did before."""
+    """Moves a bound within a day to that day's start, so that it splits whole days as before."""
     return Bound(math.floor(bound.value)) if bound.value % 1 > 0 else bound
 
 
@@ -130,18 +132,18 @@ def listed(texts: Sequence[str], conjunction: str = "and") -> str:
 
 
 def exact(number: float) -> str:
-    """The fewest digits that give the number back, written as JavaScript writes them."""
+    """Formats a number with the fewest digits that read back exactly, as JavaScript does."""
     if not number or 1e-6 <= abs(number) < 1e21:
         return np.format_float_positional(number + 0.0, trim="-")
     return np.format_float_scientific(number, trim="-", exp_digits=1)
 
 
 def money(amount: float) -> str:
-    """Without the dust of adding floats: 0.1 + 0.2 is 0.3."""
+    """Formats an amount to ten significant digits, so that 0.1 + 0.2 is shown as 0.3."""
     return exact(float(f"{amount:.10g}"))
 
 
 def percent(share: float) -> str:
-    """Never rounded to none or all, which an estimate cannot promise."""
+    """Formats a share as a percentage, but never as 0% or 100%, which no estimate can promise."""
     whole = math.floor(100 * share + 0.5 + 1e-9)
     return "under 1%" if whole < 1 else "over 99%" if whole > 99 else f"{whole}%"

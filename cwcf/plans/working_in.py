@@ -48,7 +48,7 @@ class TooManySituations(InputError):
 
 
 def worked_in(plan: Plan, terms: Terms) -> Plan:
-    """A plan that buys and answers as `plan` does under `terms`, in the same rounds."""
+    """Returns a plan that buys and answers as `plan` does under `terms`, in the same rounds."""
     worker = _Worker(Order((), plan.start), terms)  # mandatory tests may come before the first step
     return Plan(worker.step(worker.start, Knowledge.at_first(terms), ()))
 
@@ -60,11 +60,11 @@ class _Worker:
         self.done: dict[Hashable, Step] = {}
         self.made: dict[Hashable, Step] = {}
         self.joins = Joins(Plan(start))
-        self.looks_back = 0  # how often a step has needed more than the gist of its path
+        self.looks_back = 0  # counts the steps that needed more than `Knowledge.gist`
 
     def step(self, step: Step, known: Knowledge, added: tuple[Add, ...]) -> Step:
-        """What `step` becomes on a path that has learned `known`, and has been through `added`."""
-        # Paths that meet again share what follows, unless it hangs on all that they have learned.
+        """Rewrites `step` for a path that has learned `known` and made the additions `added`."""
+        # Paths with the same gist share the result, unless it depended on more than the gist.
         whole, gist = (step, added, known), (step, added, known.gist(self.joins.ahead[step]))
         self.looks_back += whole in self.done
         if found := self.done.get(whole) or self.done.get(gist):
@@ -87,7 +87,7 @@ class _Worker:
         return found
 
     def _shared(self, content: Hashable, step: Step) -> Step:
-        """`step`, or an earlier one with the same `content` that leads to the same steps."""
+        """Returns `step`, or an earlier step with the same `content` and the same successors."""
         onward = following(step)
         if isinstance(step, Branch) and len(set(onward)) == 1:
             return onward[0]
@@ -108,7 +108,7 @@ class _Worker:
         return self._shared(content, Branch(feature, tuple(cases), absent))
 
     def _sum(self, step: Step, known: Knowledge, added: tuple[Add, ...]) -> Step:
-        """A run of additions in one go, since a scorecard may be longer than Python's stack."""
+        """Rewrites a run of additions in a loop, as a long scorecard would overflow the stack."""
         run = []
         while isinstance(step, Add):
             run.append(step)
@@ -120,7 +120,7 @@ class _Worker:
         return then
 
     def _orders(self, step: Order | End, known: Knowledge, added: tuple[Add, ...]) -> Step:
-        """The rounds of an order, or the mandatory tests that are left before an answer."""
+        """Rewrites an order as its rounds, or puts the mandatory tests still due before an end."""
         order = step if isinstance(step, Order) else None
         found = next_round(self.loose, known.hopeful_state(), order)
         doubt = next(self._doubts(found, known), None)
@@ -142,7 +142,8 @@ class _Worker:
         items = tuple(Item(feature, known.open_conditions(feature)) for feature in asked)
         if not known.has_passed:
             return self._shared(items, Order(items, self.step(step, known.asking(asked), added)))
-        # A policy starts over in each round, and may now get a test that it had to pass by.
+        # A policy starts from its first step in each round, and may now buy a test that it had to
+        # skip. So we start again too, after undoing the points.
         self.looks_back += 1
         then = self._shared(items, Order(items, self.step(self.start, known.asking(asked), ())))
         for own in added:
@@ -150,14 +151,14 @@ class _Worker:
         return then
 
     def _may_overrun(self, found: Round, known: Knowledge) -> bool:
-        """Whether the budget may forbid a test of this round, or allow one that was passed by."""
+        """Whether the budget may forbid a test of this round, or allow one skipped earlier."""
         if self.terms.budget == np.inf:
             return False
         most = known.may_have_paid | found.owed | found.asked
         return known.has_passed or float(self.terms.bill(most)) > self.terms.budget * BUDGET_SLACK
 
     def _doubts(self, found: Round, known: Knowledge) -> Iterator[Condition]:
-        """What must be known to be sure of the round, beyond each item's own prerequisites."""
+        """Yields the open conditions that the round depends on, beyond its items' prerequisites."""
         terms, delayed = self.terms, self.terms.is_delayed
 
         def unless_one_is_sure(features: Array) -> Iterator[Condition]:
@@ -183,7 +184,10 @@ class _Worker:
                     yield from unless_one_is_sure(found.asked & found.owed & delayed)
 
     def _doubts_about_need(self, feature: int, owed: Array, known: Knowledge) -> list[Condition]:
-        """A mandatory test's prerequisite is asked for only if that test may still apply."""
+        """Returns the open conditions that decide whether a mandatory test still needs `feature`.
+
+        A prerequisite of a mandatory test is ordered only while that test may still apply.
+        """
         doubts = []
         for mandatory in (own for own in self.terms.mandatory if owed[own]):
             chain = rules.with_prerequisites(np.arange(len(owed)) == mandatory, self.terms) & owed
@@ -194,6 +198,8 @@ class _Worker:
 
 
 def _undoing(step: Add, then: Step) -> Add:
+    """Returns a step that subtracts the points which `step` added, and goes on to `then`."""
+
     def negated(points: tuple[float, ...]) -> tuple[float, ...]:
         return tuple(-own for own in points)
 

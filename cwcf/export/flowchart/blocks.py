@@ -31,7 +31,7 @@ class Block(NamedTuple):
         return [text._replace(x=x + text.x, y=y + text.y) for text in self.texts]
 
     def side_by_side(self, room: float) -> "Block":
-        """An answer and its figures on one line, if they are a line each and fit."""
+        """Puts an answer and its figures on one line, if each has one line and both fit."""
         if len(self.texts) != 2 or sum(self.widths) + PLAIN > room:
             return self
         answer, figures = self.texts
@@ -54,7 +54,7 @@ def wrapped(ruler: Ruler, lines: list[Line], room: float, strong: float = STRONG
 
 
 def label(ruler: Ruler, result: str, room: float) -> Block:
-    """An arrow's words. A range that needs two lines is broken between its ends."""
+    """Wraps an arrow's label. A range that needs two lines is broken between its two bounds."""
     fits = ruler.width(result, PLAIN) <= room
     parts = (
         [result]

@@ -37,17 +37,20 @@ class Box:
 
     @staticmethod
     def jump_to(target: "Box", part: int = 99, page: int = 99) -> "Box":
-        """Until the pages are known, its numbers only hold the room."""
+        """Returns a box that jumps to `target`.
+
+        The default numbers reserve room for the real ones.
+        """
         return Box([Line(f"Go to part {part}, on page {page}", True)], kind="jump", target=target)
 
     @property
     def steps(self) -> int:
-        """How many it has, with itself, as far as its ends."""
+        """The number of boxes with branches, from this one down to its ends."""
         return bool(self.branches) + sum(branch.box.steps for branch in self.branches)
 
     @property
     def leaves(self) -> int:
-        """Its ends, not counting those reached at once when a test cannot be had."""
+        """The number of ends below it, not counting those right after an unavailable test."""
         counted = (own for own in self.branches if own.box.branches or not own.unavailable)
         return sum(branch.box.leaves for branch in counted) or 1
 

@@ -15,12 +15,14 @@ ISOLATED = re.compile(f"({OPEN}[^{CLOSE}]*{CLOSE})")
 
 
 def isolated(name: str) -> str:
-    name = re.sub("[\u202a-\u202e\u2066-\u2069]", "", name)  # its own marks might not be closed
+    """Wraps a name in isolating marks if it has right-to-left letters."""
+    # The name's own marks might be left open.
+    name = re.sub("[\u202a-\u202e\u2066-\u2069]", "", name)
     return f"{OPEN}{name}{CLOSE}" if re.search(LETTER, name) else name
 
 
 def with_words_isolated(text: str) -> str:
-    """For text in which the names are not all marked: each run of such words is taken for one."""
+    """Isolates each run of right-to-left words that is not marked yet, taking it for one name."""
     parts = ISOLATED.split(text)
     words = re.compile(f"{LETTER}+(?:[ \u200c\u200d]{LETTER}+)*")
     parts[::2] = [words.sub(lambda found: isolated(found[0]), part) for part in parts[::2]]
@@ -28,7 +30,7 @@ def with_words_isolated(text: str) -> str:
 
 
 def closed_on_each(lines: list[str]) -> list[str]:
-    """The lines of a wrapped text, where a name that runs over the end of one is marked on both."""
+    """Balances the marks on each wrapped line, where an isolated name runs over a line's end."""
     closed, is_open = [], False
     for line in lines:
         line = OPEN * is_open + line
@@ -38,7 +40,7 @@ def closed_on_each(lines: list[str]) -> list[str]:
 
 
 def runs(line: str) -> Iterator[tuple[str, bool]]:
-    """The parts of a line from left to right, without marks, and whether each runs leftwards."""
+    """Yields a line's parts from left to right, unmarked, and whether each is right-to-left."""
     for place, part in enumerate(ISOLATED.split(line)):
         if part := part.strip(OPEN + CLOSE):
             first = re.search(r"[^\W\d_]", part)
@@ -46,7 +48,7 @@ def runs(line: str) -> Iterator[tuple[str, bool]]:
 
 
 class PaperWording(Wording):
-    """A wording that marks each of the user's names."""
+    """A wording that isolates each of the user's right-to-left names."""
 
     def name(self, feature: int) -> str:
         return isolated(super().name(feature))

@@ -19,7 +19,7 @@ UNKNOWN_WIDTH, EMOJI_WIDTH = 1.05, 1.3  # in ems, for letters that an SVG's view
 
 @cache
 def widths(path: Path) -> dict[str, float]:
-    """Each letter's width in ems. It is empty if the file is no font of outlines."""
+    """Returns each character's width in ems, or nothing if the file is not an outline font."""
     try:
         with TTFont(path, fontNumber=0, lazy=True) as font:
             if "glyf" not in font and "CFF " not in font:
@@ -31,14 +31,16 @@ def widths(path: Path) -> dict[str, float]:
 
 
 def printable(text: str) -> str:
-    """On one line, and with a mark for each character that no font or XML file can hold."""
+    """Returns the text on one line, replacing the characters that no font or XML file can hold."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
     text = with_words_isolated(text)
     return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
 
 
 def fallbacks_for(text: str, given: Sequence[str]) -> list[Path]:
-    """Fonts for the letters that the usual ones lack: from those `given`, then those installed."""
+    """Returns fonts for the letters that DejaVu lacks, trying those `given`, then
+    installed ones.
+    """
     for path in given:
         if not widths(Path(path)):
             raise InputError(f"{path} is no font that can be read. Give a .ttf, .otf or .ttc file.")
@@ -67,10 +69,13 @@ def _candidates(given: Sequence[str]) -> Iterator[Path]:
         return bool(re.search("last.?resort", path.name, re.I)), bool(styled), path
 
     installed = sorted(map(Path, findSystemFonts()), key=plain_first)
-    yield from (path for path in installed if not plain_first(path)[0])  # that one is all boxes
+    # A last-resort font is all boxes.
+    yield from (path for path in installed if not plain_first(path)[0])
 
 
 class Ruler:
+    """Measures and wraps text in the flowchart's fonts."""
+
     def __init__(self, fallbacks: Sequence[Path] = ()) -> None:
         self.widths = {
             bold: {k: v for path in [*fallbacks[::-1], usual] for k, v in widths(path).items()}
@@ -86,7 +91,7 @@ class Ruler:
         )
 
     def wrap(self, text: str, room: float, size: float, bold: bool = False) -> list[str]:
-        """Lines no wider than `room`."""
+        """Breaks the text into lines no wider than `room`."""
         lines: list[str] = []
         for word in printable(text).split():
             for at, piece in enumerate(self._pieces(word, room / size, bold)):
@@ -98,7 +103,9 @@ class Ruler:
         return closed_on_each(lines)
 
     def _pieces(self, word: str, ems: float, bold: bool) -> Iterator[str]:
-        """A word that is too long is broken after its punctuation, and failing that anywhere."""
+        """Splits a word wider than `ems` after its punctuation, and failing that
+        between letters.
+        """
         if self.width(word, 1, bold) <= ems:
             yield word
             return

@@ -9,7 +9,7 @@ from cwcf.export.flowchart.fonts import Ruler
 from cwcf.export.flowchart.shapes import Frame, Shape, Stroke
 
 PAD_X, PAD_Y, APART = 5.0, 2.0, 7.0
-EXAMPLE_WIDTH, RESULT_WIDTH = 76.0, 155.0  # the results give way to the narrowest columns
+EXAMPLE_WIDTH, RESULT_WIDTH = 76.0, 155.0  # the results' column shrinks if the others need room
 NARROWEST_COLUMN, WIDEST_COLUMN = 28.0, 84.0
 HANDWRITING = 20.0  # the height of a box to write a total in
 SHADE = 232
@@ -25,7 +25,7 @@ class Grid:
         even = (self.example_start - left - RESULT_WIDTH) / count
         self.column = min(WIDEST_COLUMN, max(NARROWEST_COLUMN, even))
         self.points_start = self.example_start - count * self.column
-        # Names that would have to be broken inside a word give way to letters, with a key.
+        # If a class name would be broken inside a word, the columns get letters and a key.
         words = (word for name in sheet.columns for word in name.split())
         self.headings, self.key = sheet.columns, ""
         if any(ruler.width(word, PLAIN, True) > self.column - PAD_X for word in words):
@@ -48,7 +48,7 @@ class Grid:
         return y + (APART if rows[-1].outcome else 2 * PAD_Y)
 
     def _order(self, row: Row, y: float) -> float:
-        """Its lines run on side by side, as far as they fit."""
+        """Draws an order's box, with its lines side by side as far as they fit."""
         room, x, top, tallest = self.right - self.left - 2 * PAD_X, 0.0, y + 2 * PAD_Y, 0.0
         texts: list[Shape] = []
         for line in row.lines:
@@ -100,7 +100,7 @@ class Grid:
         return self._finish(row, first, y, height)
 
     def _way(self, row: Row, y: float) -> float:
-        """A condition on the totals, and the answer or the step that it leads to."""
+        """Draws a condition on the totals, and the answer or the step that it leads to."""
         width = OUTCOME_SHARE * (self.example_start - self.left)
         start, y = self.example_start - width, y + PAD_Y
         first = wrapped(self.ruler, row.lines, start - self.left - 2 * PAD_X)

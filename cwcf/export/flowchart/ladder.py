@@ -25,7 +25,7 @@ class Ladder:
         self.shapes: list[Shape] = []
 
     def tree(self, box: Box, x: float, top: float) -> float:
-        """A step, its ends beside it, and the steps that follow below it."""
+        """Draws a step, with its ends beside it and the steps that follow below it."""
         own = wrapped(self.ruler, box.lines, self.steps_end - x - 2 * PAD_X)
         ends = [branch for branch in box.branches if not branch.box.branches]
         rows = [self._end_row(branch) for branch in ends]
@@ -47,12 +47,12 @@ class Ladder:
     def _onward(
         self, branch: Branch, x: float, y: float, fork: float, last: bool
     ) -> tuple[float, float]:
-        """A branch to a step below `y`, off the trunk that is drawn as far as `fork`."""
+        """Draws a branch to a step below `y`. The trunk has been drawn down to `fork` so far."""
         trunk, inner = x + TRUNK, x if last else x + INDENT
         start = trunk + 7 if last else inner
         said = f"If {branch.subject} {'' if branch.unavailable else 'is '}{branch.result}"
         words = wrapped(self.ruler, [Line(said)] if branch.result else [], self.right - start)
-        y += (3 + self.air) * (1 if y == fork else 2)  # so that it is not read with the box above
+        y += (3 + self.air) * (1 if y == fork else 2)  # keeps it apart from the box above
         self.shapes += words.at(start, y)
         top = y + max(words.height, 8) + 1.5
         if last:
@@ -63,7 +63,7 @@ class Ladder:
         return self.tree(branch.box, inner, top), fork
 
     def _end_row(self, branch: Branch) -> tuple[Block, Block, float]:
-        """The arrow's words, the box's text, and the height of the two."""
+        """Returns an end's arrow label, the text of its box, and the height of their row."""
         words = label(self.ruler, branch.result, self.ends_start - self.steps_end - 13)
         room = self.right - self.ends_start - 2 * PAD_X
         text = wrapped(self.ruler, branch.box.lines, room, PLAIN if branch.unavailable else STRONG)

@@ -21,7 +21,7 @@ SQUEEZED_SCALES = 0.9, 0.85, 0.8, 0.75  # with no air, and only for a chart that
 
 
 class Piece(NamedTuple):
-    """What goes on a page whole: a part of the tree, or one block of a worksheet."""
+    """A unit that is never split across pages: a part of the tree, or a block of a worksheet."""
 
     box: Box
     heading: list[Line]
@@ -34,12 +34,12 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    """What stands on one page, and how."""
+    """The pieces on one page, and the scale and layout in which they are drawn."""
 
     pieces: list[Piece]
     scale: float = LINKED_SCALE
     size: tuple[float, float] = PORTRAIT
-    is_top_down: bool = False  # of the chart's first box; all else is a ladder or a table
+    is_top_down: bool = False  # for the first part only; the rest are ladders or tables
     air: float = AIR
 
     @property
@@ -56,7 +56,7 @@ class Pager:
     chart: Chart
 
     def pages(self) -> list[Page]:
-        """The main tree, on one page if it fits, and then the other parts."""
+        """Lays out the main tree, on one page if it fits, and then the other parts."""
         start = self.chart.start
         first = next(filter(self._fits, self._single_sheets(start)), None)
         for box in list(parts_of(start))[1:] + [start] * (first is None):
@@ -74,7 +74,7 @@ class Pager:
         ]
 
     def _single_sheets(self, start: Box) -> Iterator[Sheet]:
-        """Ways to put all of the first part on one page, the easiest to read first."""
+        """Yields the ways to put the whole first part on one page, the easiest to read first."""
         pieces = _pieces(start, [])
         if not start.worksheet:
             sizes = [PORTRAIT] if any(_jumps(start)) else [PORTRAIT, LANDSCAPE]
@@ -85,7 +85,9 @@ class Pager:
             yield from (Sheet(pieces, scale, air=0) for scale in SQUEEZED_SCALES)
 
     def _place(self, pieces: list[Piece], sheets: list[Sheet], may_share: bool) -> None:
-        """Puts one part on the last sheet if it fits there whole, and else from a new one on."""
+        """Adds one part to the last sheet if all of it fits there, and otherwise starts a new
+        sheet.
+        """
         if may_share and self._fits(whole := sheets[-1].adding(pieces)):
             sheets[-1] = whole
             return
@@ -97,7 +99,7 @@ class Pager:
                 sheets.append(Sheet([piece]))
 
     def _without_lone_steps(self, sheets: list[Sheet]) -> list[Sheet]:
-        """A page of one step joins the page before or after it, if the type stays readable."""
+        """Merges a page of one step with its neighbour, if the type stays large enough to read."""
         kept: list[Sheet] = []
         for sheet in sheets:
             if kept and 1 in (sheet.steps, kept[-1].steps):
@@ -119,7 +121,10 @@ class Pager:
         return self._page(sheet).bottom
 
     def _shrunk(self, sheet: Sheet) -> Sheet:
-        """One step alone can be taller than a page, if it lists hundreds of categories."""
+        """Scales a sheet down until it fits.
+
+        Even one step can overflow, with hundreds of categories.
+        """
         while not self._fits(sheet):
             sheet = replace(sheet, scale=0.97 * sheet.scale)
         return sheet
@@ -180,7 +185,7 @@ def _pieces(box: Box, heading: list[Line]) -> list[Piece]:
 
 
 def _numbered(sheets: list[Sheet], parents: dict[Box, Box | None]) -> list[Sheet]:
-    """With the true numbers in each heading. It also writes into each jump where it leads."""
+    """Fills in the real part and page numbers, in the headings and (in place) in the jumps."""
     numbers = {box: number for number, box in enumerate(parents, 1)}
     placed = [(piece, page) for page, sheet in enumerate(sheets, 1) for piece in sheet.pieces]
     pages = {piece.box: page for piece, page in placed if not piece.block}
@@ -208,7 +213,7 @@ def _jumps(box: Box) -> Iterator[Box]:
 
 
 def _main_parts(start: Box) -> set[Box]:
-    """The boxes that are reached while every test can be had."""
+    """Returns the boxes that a case can reach if no test is unavailable."""
     found, left = set[Box](), [start]
     while left:
         if (box := left.pop()) not in found:
@@ -218,7 +223,7 @@ def _main_parts(start: Box) -> set[Box]:
 
 
 def parts_of(start: Box) -> dict[Box, Box | None]:
-    """The first box of each part, with that of the first part that leads to it."""
+    """Maps the first box of each part to the first box of the part that first jumps to it."""
     found: dict[Box, Box | None] = {}
 
     def add(box: Box | None, parent: Box | None) -> None:

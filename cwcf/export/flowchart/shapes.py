@@ -51,7 +51,7 @@ class Arrow(NamedTuple):
 
     @property
     def shaft(self) -> list[Point]:
-        """It ends inside the head, so that the tip stays sharp."""
+        """The arrow's line, which ends inside the head so that the tip stays sharp."""
         _, (x1, y1), (x2, y2) = self.head
         return [*self.points[:-1], ((x1 + x2) / 2, (y1 + y2) / 2)]
 
@@ -61,7 +61,7 @@ Shape = Text | Frame | Stroke | Arrow
 
 @dataclass
 class Page:
-    """Its shapes are laid out on a sheet of `size` / `scale`, which is then scaled to `size`."""
+    """One page. Its shapes are laid out in an area of `size` / `scale`, then scaled to `size`."""
 
     scale: float
     size: tuple[float, float] = PORTRAIT

@@ -63,7 +63,7 @@ def _how_to_read(start: Step, box: Box) -> Iterator[str]:
 
 
 def _add_usual_shares(paper: Paper, start: Step) -> None:
-    """A plain scorecard holds no shares, so its answers get those of the training rows."""
+    """Gives a plain scorecard's answers their shares of the training rows, as it stores none."""
     counts = paper.model.usual_answers
     if start.scoring and start.scoring.end and counts is not None:
         for branch in start.branches:
@@ -73,7 +73,10 @@ def _add_usual_shares(paper: Paper, start: Step) -> None:
 
 
 def _onward(paper: Paper, step: Step, is_main: bool, parts: dict[Step, Box]) -> Box:
-    """A step that several others lead to is drawn once, as one of the `parts`."""
+    """Returns the box for a step, or a jump to it if several steps lead there.
+
+    Such a step is drawn once, and kept in `parts`.
+    """
     if not step.is_part:
         return _box(paper, step, is_main, parts)
     if step not in parts:
@@ -82,7 +85,10 @@ def _onward(paper: Paper, step: Step, is_main: bool, parts: dict[Step, Box]) -> 
 
 
 def _box(paper: Paper, step: Step, is_main: bool, parts: dict[Step, Box]) -> Box:
-    """In the main tree, the steps after an unavailable test are a part of their own."""
+    """Returns the box for a step and all that follows it.
+
+    In the main tree, the steps after an unavailable test become a separate part.
+    """
     if step.scoring:
         return Box.jump_to(Box([], kind="worksheet", worksheet=worksheet_of(paper, step)))
     if step.feature is None:

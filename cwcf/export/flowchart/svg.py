@@ -7,14 +7,18 @@ from cwcf.export.flowchart.fonts import printable
 from cwcf.export.flowchart.pages import MARGIN
 from cwcf.export.flowchart.shapes import DASH, PORTRAIT, Arrow, Frame, Page, Point, Shape, Text
 
-# Text is measured in the first, and the others are narrower.
+# Text is measured in the first font. The others are narrower, so it fits in them too.
 FAMILIES = "DejaVu Sans, Arial, Helvetica, sans-serif"
 # A4 in whole CSS pixels, in points. A browser cuts a long picture into sheets at whole pixels.
 SHEET_WIDTH, SHEET_HEIGHT = 794 * 0.75, 1123 * 0.75
 
 
 def as_svg(pages: list[Page], title: str) -> bytes:
-    """Several pages are all upright, and print one to a sheet. A single one ends below its text."""
+    """Returns the pages as one SVG.
+
+    Several pages are all in portrait, and print one to a sheet. A single page is cropped below its
+    content.
+    """
     width, height = SHEET_WIDTH, SHEET_HEIGHT * len(pages)
     sheet = SHEET_WIDTH, SHEET_HEIGHT
     if len(pages) == 1:

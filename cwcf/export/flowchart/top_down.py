@@ -13,7 +13,8 @@ from cwcf.export.flowchart.shapes import Arrow, Shape, Stroke
 
 PAD_X, PAD_Y, APART = 6.0, 4.0, 8.0
 STEP_ROOM, ANSWER_ROOM, LABEL_ROOM = 135.0, 85.0, 85.0  # the widest lines of text
-STEM, STUB, TIP = 9.0, 5.0, 10.0  # a branch goes down, across, down to its words, and on to its box
+# A branch goes down by STEM, across, down by STUB to its label, and down by TIP to its box.
+STEM, STUB, TIP = 9.0, 5.0, 10.0
 
 
 @dataclass
@@ -21,7 +22,7 @@ class Node:
     branch: Branch  # that leads here
     words: Block  # on that branch
     text: Block
-    footer: Block  # the answer if the test cannot be had; it would take a column of its own
+    footer: Block  # the answer if the test is unavailable; a footer saves it a column
     children: list["Node"]
     offset: float = 0.0  # of its middle from its parent's
 
@@ -71,7 +72,10 @@ def _node(ruler: Ruler, branch: Branch) -> Node:
 
 
 def _arrange(node: Node) -> list[tuple[float, float]]:
-    """Sets the offsets below `node`. Returns the left and right edge of each row, from its own."""
+    """Sets the offsets of the nodes below `node`, and returns the outline of its subtree.
+
+    The outline is the left and right edge of each row, measured from the node's middle.
+    """
     rows: list[tuple[float, float]] = []
     for child in node.children:
         own = _arrange(child)
@@ -89,7 +93,7 @@ def _arrange(node: Node) -> list[tuple[float, float]]:
 
 
 def _draw(node: Node, x: float, rows: list[tuple[float, float]]) -> Iterator[Shape]:
-    """`x` is the node's middle, and `rows` start with its own."""
+    """Yields the shapes of a subtree. `x` is the node's middle, and `rows[0]` is its row."""
     (top, fork), left = rows[0], x - node.width / 2
     in_footer = (own.box.target for own in node.branch.box.branches if own.unavailable)
     outline = frame(node.branch.box, left, top, node.width, node.height)

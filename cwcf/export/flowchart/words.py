@@ -27,7 +27,7 @@ class Paper(NamedTuple):
 
 
 def lines_before(paper: Paper, orders: Sequence[Order]) -> list[Line]:
-    """Orders that follow one another with nothing to decide between them, for one box."""
+    """Returns the lines of one box for consecutive orders, with "then" between them."""
     lines = [order_lines(paper, order) for order in orders]
     return [line for at, own in enumerate(lines) for line in [*[Line("then")] * bool(at), *own]]
 
@@ -59,7 +59,7 @@ def order_lines(paper: Paper, order: Order) -> list[Line]:
 
 
 def answer_box(paper: Paper, end: Step) -> Box:
-    """With any mandatory tests that are still due before the answer."""
+    """Returns the box of an answer, headed by any mandatory tests that are still due."""
     assert end.verdict
     figures = end.verdict.figures.replace("under ", "<").replace("over ", ">")
     due = [*lines_before(paper, end.orders), Line("then answer")] if end.orders else []

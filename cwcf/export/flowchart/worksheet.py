@@ -34,11 +34,11 @@ class Example:
 
     values: Array  # (F,), with NaN for a test that does not apply
     totals: list[Array]  # (C,) after each step that it gets to
-    stop: int | None  # the line of its last step that gives its answer, unless that is "otherwise"
+    stop: int | None  # the branch by which its last step answers; None for "otherwise"
 
 
 def worksheet_of(paper: Paper, start: Step) -> Worksheet:
-    """For a step that adds points, and all that follow it."""
+    """Returns the worksheet for a step that adds points, and for all the steps after it."""
     steps = list(_chain(start))
     _check_workable(steps)
     writer = _Writer(paper, steps, _example(steps, paper.model))
@@ -72,9 +72,10 @@ def _check_workable(steps: list[Step]) -> None:
 
 
 def _as_lead(branch: Branch, classes: int) -> tuple[int, float] | None:
-    """The class and the lead, if the condition is that this class is so far ahead of all others.
+    """Returns (class, lead) if the branch asks for one class to lead all others by that much.
 
-    A lead of 0 is to have the highest total, where of equal totals the first counts.
+    Otherwise it returns None. A lead of 0 means the highest total, with ties going to the first
+    class.
     """
     if classes == 2 or not branch.leads:
         return None
@@ -107,7 +108,8 @@ def _worked(steps: list[Step], values: Array) -> Example:
         for table in step.scoring.tables:
             if points := _points(table, values):
                 times = np.nan_to_num(values[table.feature], nan=1) if table.per_unit else 1
-                total[-len(points) :] += times * np.array(points, float)  # of two, to the second
+                # With two classes, the points go to the second.
+                total[-len(points) :] += times * np.array(points, float)
         totals.append(total)
         for line, branch in enumerate(step.branches):
             if end := step.scoring.end:
@@ -120,7 +122,7 @@ def _worked(steps: list[Step], values: Array) -> Example:
 
 
 def _value_in(band: Values, usual: Values) -> float:
-    """A round value well inside a band, and within the `usual` range if the two meet."""
+    """Returns a round value well inside a band, and within the `usual` range if they overlap."""
     if (
         band.among is not None
         or not (inner := band & usual)
@@ -130,12 +132,12 @@ def _value_in(band: Values, usual: Values) -> float:
     low, high = inner.low.value, inner.high.value
     rounded = (round(low / 2 + high / 2, digits) for digits in range(12))
     inside = next((own for own in rounded if low < own < high), inner.example)
-    # Such a band most likely holds a count, of which it has only its end.
+    # A band one wide with a whole upper end most likely holds a count, so we take that end.
     return high if high - low == 1 and high.is_integer() and band.holds(high) else inside
 
 
 def _example(steps: list[Step], model: Model) -> Example:
-    """Of a few seeded cases, the one whose length is nearest to `EXAMPLE_STEPS`."""
+    """Draws a few seeded cases, and returns the one that takes closest to `EXAMPLE_STEPS` steps."""
     random, ranges, cases = np.random.default_rng(0), model.monitor.ranges, []
     tables = [table for step in steps if step.scoring for table in step.scoring.tables]
     for _ in range(EXAMPLES_TRIED):
@@ -166,7 +168,7 @@ class _Writer:
         return ["Points"] if classes == 2 else list(map(self.paper.wording.answer, range(classes)))
 
     def blocks(self) -> Iterator[list[Row]]:
-        """The runs of rows that must stay on one page. A step's orders keep its first table."""
+        """Yields the runs of rows that must stay on one page. Orders stay with the next table."""
         for at, step in enumerate(self.steps):
             assert step.scoring
             blocks = [self._table(table, at) for table in step.scoring.tables] or [[]]
@@ -193,7 +195,7 @@ class _Writer:
             result = "skipped" if band is None else wording.value(feature, values[feature])
             line = -1 if band is None else band
             rows[line] = rows[line]._replace(example=result)
-        if self.paper.model.terms.is_stake[feature]:  # a case always has one
+        if self.paper.model.terms.is_stake[feature]:  # the stake is never unavailable
             rows.pop()
         return [Row("head", [Line(wording.name(feature), True)]), *rows]
 
@@ -211,20 +213,25 @@ class _Writer:
 
     @property
     def _ending(self) -> str:
-        """What stands beside the example's answer. An estimate is worked out there."""
+        """The note beside the example's answer. For an estimate, it gives the number."""
         model = self.paper.model
         if not isinstance(loss := model.acting_terms.loss, SquaredError):
             return "ends here"
         return f"gives {shown(float(model.replay(self.example.values[None]).label[0]), loss)}"
 
     def _mark(self, at: int, lines: Collection[int | None], words: str) -> str:
-        """`words`, if the example leaves step `at` by one of these lines. None is "otherwise"."""
+        """Returns `words` if the example leaves step `at` by one of `lines` (None is
+        "otherwise").
+        """
         last = len(self.example.totals) - 1
         line = self.example.stop if at == last else None
         return words if at <= last and line in lines else ""
 
     def _shared_row(self, step: Step, at: int) -> tuple[list[Row], list[int]]:
-        """One row for the branches that stop with a class that is far ahead, and those branches."""
+        """Merges the branches that stop when one class is far ahead into a "Lead needed" row.
+
+        Returns the rows, and the indices of the branches that they replace.
+        """
         count = len(self.columns)
         leads = [_as_lead(branch, count) for branch in step.branches]
         if count <= MOST_STOP_LINES or None in leads:
@@ -233,7 +240,8 @@ class _Writer:
         for line, (leader, lead) in enumerate(filter(None, leads)):
             end = step.branches[line].step
             is_plain = end.verdict and end.verdict.answer == self.columns[leader] and not end.orders
-            if is_plain and lead and leader not in seen:  # one class leads, so their order is free
+            # Only one class can lead, so order does not matter.
+            if is_plain and lead and leader not in seen:
                 cells[leader] = exact(lead)
                 lines.append(line)
             seen.add(leader)

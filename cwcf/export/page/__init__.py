@@ -20,7 +20,7 @@ def offline_page(document: dict[str, Any], title: str) -> str:
 
 
 def served_page(title: str) -> str:
-    """It holds nothing of the model, so it needs no token."""
+    """Returns the page of `cwcf serve`. It holds nothing of the model, so it needs no token."""
     return _page(title, [*SHARED, "served.js"], None, "'self'")
 
 
@@ -34,7 +34,7 @@ def _hash(source: str) -> str:
 
 def _page(title: str, scripts: list[str], document: Any, may_connect_to: str) -> str:
     style, script = _read("style.css"), "\n".join(['"use strict";', *map(_read, scripts)])
-    # The browser itself then refuses any other script, and any connection.
+    # With this content security policy, the browser refuses any other script or connection.
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:;"
         f" connect-src {may_connect_to}; form-action 'none'; base-uri 'none'"

@@ -1,4 +1,4 @@
-"""What both queries give: the answer, the probabilities, the bill and lists of names."""
+"""The columns that both queries share: the answer, probabilities, bill and lists of names."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -39,7 +39,9 @@ LEAST_LOG_ODDS = -300.0  # PostgreSQL raises an error where a result is too smal
 def answer_columns(
     ends: list[Arrival], model: Model, dialect: Dialect, is_final: Condition
 ) -> tuple[dict[str, Sql], dict[str, Sql]]:
-    """The answer, which is NULL unless it `is_final`; and the probabilities, if it is a class."""
+    """Returns the answer's columns, NULL unless `is_final`, and those of the class
+    probabilities.
+    """
     if isinstance(model.target, Score):
         fields = zip(Score.FIELDS, _estimated(ends, model.target.loss, dialect), strict=True)
         return {name: as_sql(first_of([(is_final, own)], NULL)) for name, own in fields}, {}
@@ -61,7 +63,7 @@ def answer_columns(
 
 
 def _scored(ends: list[Arrival], dialect: Dialect) -> tuple[Number, list[Number]]:
-    """The answer's place and the probabilities, as `ScoredAnswer` gives them."""
+    """Returns SQL for the answer's index and the probabilities, as `ScoredAnswer` computes them."""
     steps: list[Any] = [own.step for own in ends]
 
     def by_end(values: Sequence[Number]) -> Number:
@@ -95,11 +97,13 @@ def _scored(ends: list[Arrival], dialect: Dialect) -> tuple[Number, list[Number]
 
 
 def _estimated(ends: list[Arrival], loss: SquaredError, dialect: Dialect) -> list[Sql]:
-    """The value and the ends of its interval, as `Estimate` and `SquaredError` give them."""
+    """Returns SQL for an estimate and its interval, as `Estimate` and `SquaredError`
+    compute them.
+    """
     steps: list[Any] = [own.step for own in ends]
 
     def line(starts: list[float], slopes: list[float], place: int) -> Sql:
-        """Each end's start, plus its slope times one of the totals."""
+        """Returns start + slope * totals[place], for whichever end the row has reached."""
         rises = [
             sql("{} * {}", by, own.totals[place]) if by else 0
             for own, by in zip(ends, slopes, strict=True)
@@ -125,7 +129,7 @@ def _estimated(ends: list[Arrival], loss: SquaredError, dialect: Dialect) -> lis
 
 
 def _literals(labels: list[Any], dialect: Dialect) -> list[Sql]:
-    """Booleans and numbers keep their type, unless they stand beside other labels."""
+    """Returns the labels as SQL literals. They are text unless all are booleans or all numbers."""
     kinds = set(map(type, labels))
     if kinds == {bool} or (kinds <= {int, float} and np.isfinite(np.array(labels, float)).all()):
         return list(map(as_sql, labels))
@@ -137,14 +141,17 @@ def double(amount: Number, dialect: Dialect) -> Sql:
 
 
 def bill(paid: Sequence[Condition], terms: Terms) -> Number:
-    """The prices of the features that are `paid`, and the fees of their groups."""
+    """Returns SQL for the prices of the features that are `paid`, plus their groups' fees."""
     prices = map(only_if, paid, terms.prices.tolist())
     groups = (any_of(*compress(paid, group)) for group in terms.members.T)
     return total(*prices, *map(only_if, groups, terms.fees.tolist()))
 
 
 def name_if(condition: Condition, feature: int, model: Model, dialect: Dialect) -> Sql:
-    """A feature's name after a semicolon, or else nothing. `listing` joins such parts."""
+    """Returns SQL for ";name" where the condition holds, and "" elsewhere.
+
+    `listing` joins these.
+    """
     name = Sql(dialect.text(f";{column_name(model.features[feature])}"))
     return as_sql(first_of([(condition, name)], EMPTY))
 

@@ -1,4 +1,4 @@
-"""A table's columns as the numbers that a plan reads, as `Schema.encode` makes them."""
+"""Encodes a table's columns in SQL as the numbers that a plan reads, like `Schema.encode`."""
 
 import sys
 import warnings
@@ -21,7 +21,7 @@ SECONDS_A_DAY = 86_400.0
 
 @dataclass(frozen=True)
 class Cell:
-    """One feature's cell in each row. In a table of open cases, it may hold a mark instead."""
+    """One feature's cell in each row. For open cases it may say "pending" or "unavailable"."""
 
     schema: Schema
     feature: int
@@ -52,7 +52,10 @@ class Cell:
         return sql("({} IS NOT NULL)", self.value, is_cheap=True)
 
     def among(self, values: Values) -> Condition:
-        """Whether the value is in the set. It is NULL without a value, so ask `has_value` too."""
+        """Tests if the value is in the set.
+
+        This is NULL without a value, so test `has_value` too.
+        """
         if values.among is not None:
             codes = [int(own) if own % 1 == 0 and abs(own) < 1e9 else own for own in values.among]
             listed = ", ".join(as_sql(code).text for code in codes)
@@ -99,7 +102,9 @@ class Cell:
 
     @cached_property
     def _marks(self) -> list[str]:
-        """A category that is itself named like a mark is a value."""
+        """The words that mark a cell as unavailable or pending, except any that names a
+        category.
+        """
         levels = {level.lower() for level in self.schema.levels[self.feature] or ()}
         return [mark for mark in (UNAVAILABLE, PENDING) if self.is_open and mark not in levels]
 
@@ -128,7 +133,10 @@ class Cell:
         return f"CASE WHEN {self._word.text} NOT IN ({words}) THEN {number} END"
 
     def _code(self) -> Sql:
-        """The schema itself says what each spelling means that an engine may give a category."""
+        """Returns SQL for a category's code.
+
+        We list each spelling that an engine may give a level, and let the schema encode it.
+        """
         levels = self.schema.levels[self.feature] or []
         spellings = {level.lower() for level in levels} | {*FLAGS, "0", "1", *self._blanks}
         spellings |= {*self.schema.codes.get(self.feature, ())}
@@ -148,7 +156,8 @@ class Cell:
         }
         word = sql("COALESCE({}, '')", self._word)
         by_word = self._looked_up(word, loose, NULL if other is None else as_sql(other))
-        # Engines lower letters beyond ASCII in their own ways, and levels may differ only in case.
+        # Engines differ in how they lowercase non-ASCII letters, and levels may differ only in
+        # case. So such levels are matched exactly first.
         exact = {
             level: as_sql(code)
             for code, level in enumerate(levels)

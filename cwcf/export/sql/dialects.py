@@ -21,9 +21,9 @@ class Dialect:
     key: str
     date_seconds: str  # since 1970, of the date or timestamp {0}
     time_seconds: str  # of the time of day {0}
-    # It ends each layer, where the engine would else paste a column's definition into each use.
+    # Ends each subquery, to stop the engine from inlining a column's definition at every use.
     fence: str = ""
-    # Around the result's columns, where the engine would else do the same for a caller's WHERE.
+    # Wraps the result's columns, to stop the engine from inlining them into a caller's WHERE.
     last_fence: str = "{}"
 
     def name(self, name: str) -> str:
@@ -38,11 +38,11 @@ class Dialect:
         return literal.replace("${", "$\\u007B") if self.key == "spark" else literal
 
     def cast(self, operand: str, kind: str) -> str:
-        """`kind` is "double" or "text"."""
+        """Returns a cast of `operand` to this engine's type for `kind`: "double" or "text"."""
         return f"CAST({operand} AS {exp.DataType.build(kind).sql(self.key)})"
 
     def table(self, typed: str) -> str:
-        """A name such as sales.cases, quoted. A plain word means what it would without quotes."""
+        """Quotes a table name such as sales.cases. A bare word gets the engine's default case."""
         parts = []
         for quoted, ticked, bare in _PART.findall(typed):
             name = quoted.replace('""', '"') or ticked or bare

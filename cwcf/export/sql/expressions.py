@@ -15,13 +15,13 @@ MOST_OPERANDS = 50  # PostgreSQL's functions take at most 100, and parsers limit
 
 @dataclass(frozen=True, eq=False)
 class Sql:
-    """`text` holds a {} for each of `parts`. With no parts, it is taken as it stands."""
+    """An expression whose `text` has a {} for each of `parts`. With no parts, it is literal."""
 
     text: str
     parts: tuple["Sql", ...] = ()
-    is_cheap: bool = False  # to repeat it is better than to give it a column
+    is_cheap: bool = False  # repeating it is better than giving it a column
     reads_table: bool = False  # it names a column of the user's table
-    order: int = field(default_factory=_ORDER.__next__)  # it comes after all its parts
+    order: int = field(default_factory=_ORDER.__next__)  # of creation, so after all its parts
 
 
 Condition = Sql | bool
@@ -30,7 +30,7 @@ NULL = Sql("NULL")
 
 
 def as_sql(value: Sql | float | bool) -> Sql:
-    """A float gets an exponent, as engines would otherwise read it as a decimal and round it."""
+    """Returns a value as SQL. A float gets an exponent, or engines would round it as a decimal."""
     if isinstance(value, Sql):
         return value
     if isinstance(value, bool):
@@ -45,7 +45,7 @@ def sql(text: str, *parts: Sql | float | bool, is_cheap: bool = False) -> Sql:
 
 
 def joined(parts: Sequence[Sql | float], separator: str, function: str = "") -> Sql:
-    """For an operator or a function whose operands may be grouped in any way."""
+    """Joins operands by an associative operator or function, nesting them if there are many."""
     if len(parts) == 1:
         return as_sql(parts[0])
     if len(parts) > MOST_OPERANDS:
@@ -55,6 +55,7 @@ def joined(parts: Sequence[Sql | float], separator: str, function: str = "") -> 
 
 
 def _connected(conditions: Iterable[Condition], word: str, settling: bool) -> Condition:
+    """Joins conditions by `word`. A constant equal to `settling` decides the result at once."""
     open_: dict[Sql, None] = {}
     for condition in conditions:
         if isinstance(condition, Sql):
@@ -86,7 +87,7 @@ def at_most(left: Number, right: Number) -> Condition:
 
 
 def first_of(cases: Iterable[tuple[Condition, Sql | float]], otherwise: Sql | float) -> Sql | float:
-    """The value of the first case whose condition holds."""
+    """Returns a CASE expression for the value of the first case whose condition holds."""
     arms: list[Sql | float] = []
     for condition, value in cases:
         if isinstance(condition, Sql):

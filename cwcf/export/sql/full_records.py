@@ -53,7 +53,7 @@ class Rounds:
         self._terms, self._cells, self._has_value, self._goes_on = terms, cells, has_value, goes_on
         plan = worked_in(plan, terms)
         self._surely_asked, self._depth = _before_each_step(plan, terms)
-        # Those orders that have as many before them, of which a row can be at only one.
+        # The orders, grouped by how many orders precede them. A row reaches at most one of a group.
         self.by_depth: dict[int, list[tuple[Condition, Asked]]] = {}
         self._asking: list[list[Condition]] = [[] for _ in cells]
         self._stuck: list[list[Condition]] = [[] for _ in cells]
@@ -98,7 +98,7 @@ class Rounds:
 
 
 def _before_each_step(plan: Plan, terms: Terms) -> tuple[dict[Step, set[int]], dict[Step, int]]:
-    """The features that every row has asked for by then, and the most orders on a way there."""
+    """Returns two maps by step: the features surely asked for by then, and its depth in orders."""
     surely = {plan.start: {terms.stake.feature} if terms.stake else set()}
     depth = {plan.start: 0}
     for step in plan.steps:
@@ -133,7 +133,7 @@ def columns(model: Model, plan: Plan, dialect: Dialect) -> dict[str, Sql]:
 
 
 def has_stake(cells: Sequence[Cell], terms: Terms) -> Condition:
-    """`acquire` refuses a row whose stake is blank or negative. A query gives it no label."""
+    """Tests for a usable stake. `acquire` refuses a blank or negative one; SQL gives no label."""
     if not terms.stake:
         return True
     cell = cells[terms.stake.feature]

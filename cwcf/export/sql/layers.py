@@ -16,7 +16,7 @@ MOST_NESTING = 12  # deeper expressions are cut into columns, as parsers work by
 
 
 def select(outputs: dict[str, Sql], table: str, dialect: Dialect) -> str:
-    """`outputs` are the result's columns by name. `table` is quoted already."""
+    """Returns the SELECT for the named columns `outputs`. `table` must be quoted already."""
     nodes, same = _distinct(outputs.values())
     uses = Counter(same[own] for own in outputs.values())
     for node in reversed(nodes):  # a cheap expression is repeated, and with it all that it uses
@@ -57,7 +57,10 @@ def _head(lines: list[str]) -> str:
 
 
 def _distinct(roots: Iterable[Sql]) -> tuple[list[Sql], dict[Sql, Sql]]:
-    """The expressions that `roots` need, each after its parts, and the one that stands for each."""
+    """Returns the distinct expressions that `roots` need, each after its parts.
+
+    It also returns a map from every expression to the first one that is equal to it.
+    """
     found, stack = set(), list(roots)
     while stack:
         if (node := stack.pop()) not in found:

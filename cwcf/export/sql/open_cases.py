@@ -56,7 +56,10 @@ def columns(model: Model, plan: Plan, dialect: Dialect) -> dict[str, Sql]:
 
 
 def _cases(cells: list[Cell], unread: list[bool], terms: Terms) -> Cases:
-    """Of a feature that the model never reads, all that counts is whether its cell is filled."""
+    """Reads the cells as open cases.
+
+    For a feature that is never read, any filled cell is bought.
+    """
     bought, unavailable = [], []
     for cell, is_unread in zip(cells, unread, strict=True):
         bought.append(cell.is_filled if is_unread else cell.has_value)
@@ -67,7 +70,7 @@ def _cases(cells: list[Cell], unread: list[bool], terms: Terms) -> Cases:
 
 
 def _resumed(plan: Plan, cases: Cases, pending: Features) -> tuple[Number, Features, Condition]:
-    """The waits so far, the rest of a round that was begun, and whether that round has had a wait.
+    """Returns the waits so far, the rest of a begun round, and whether that round has waited.
 
     As in `core/resuming.py`, the plan's rounds are played again as far as they were followed, and
     all other results count as one more round.
@@ -100,7 +103,7 @@ def _wanted(order: Order, cases: Cases) -> Asked:
 
 
 def _chosen(plan: Plan, cases: Cases) -> Features:
-    """As `Plan.choose`: each case goes as far as the first order that has a test for it."""
+    """Mirrors `Plan.choose`: each case goes as far as the first order that has a test for it."""
     wanting: list[list[Condition]] = [[] for _ in cases.cells]
 
     def stopping(step: Order | Branch, rows: Condition) -> Condition:
@@ -120,7 +123,7 @@ def _chosen(plan: Plan, cases: Cases) -> Features:
 
 
 def _answers_so_far(plan: Plan, cases: Cases) -> list[Arrival]:
-    """As `Plan.classify`: a case stops early only where the plan has an answer for the meantime."""
+    """Mirrors `Plan.classify`: a case stops early only at a step that has a `so_far` answer."""
 
     def stopping(step: Order | Branch, rows: Condition) -> Condition:
         if not step.so_far:

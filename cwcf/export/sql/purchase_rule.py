@@ -53,6 +53,8 @@ def within_budget(amount: Number, terms: Terms) -> Condition:
 
 @dataclass(frozen=True)
 class Cases:
+    """The state of every open case, with a SQL condition for each feature."""
+
     terms: Terms
     cells: Sequence[Cell]
     bought: Features
@@ -79,7 +81,7 @@ class Cases:
 
     @cached_property
     def known(self) -> Features:
-        """The results that are in use, which those without their prerequisites are not."""
+        """The results that are in use: those that were bought, and whose prerequisites hold."""
         known = list(self.bought)
         for feature in self._prerequisites_first:
             known[feature] = all_of(known[feature], self._has_prerequisites(known, feature))
@@ -122,7 +124,10 @@ class Cases:
         return total(only_if(no(committed[feature]), float(terms.prices[feature])), *fees)
 
     def _fits(self, feature: int, new_bill: Number) -> Condition:
-        """What adds nothing to the bill may come even to a case that has passed its budget."""
+        """Tests if a feature fits the budget.
+
+        A free one fits even if the budget has been passed.
+        """
         is_free = at_most(self._quote(feature, self.paid), 0)
         return any_of(within_budget(new_bill, self.terms), is_free)
 
@@ -146,9 +151,9 @@ class Cases:
         return self.for_sale()
 
     def affordable(self, wanted: Features, in_company: list[int]) -> Features:
-        """As many of `wanted`, each of which is for sale, as the budget pays for together.
+        """Returns as many of `wanted`, which are all for sale, as the budget pays for together.
 
-        Only the features `in_company` are ever wanted along with others.
+        Only the features `in_company` are ever wanted along with others, so only they are checked.
         """
         taken, committed = list(wanted), either(self.paid, self.owed)
         spent = bill(committed, self.terms)
@@ -160,7 +165,9 @@ class Cases:
         return taken
 
     def next_of_order(self, taken: Features, delayed_last: Condition) -> Features:
-        """Of the tests that are `taken`, those that go out now."""
+        """Returns those of the tests `taken` that go out now, holding delayed ones back
+        if asked.
+        """
         holds_back = all_of(delayed_last, any_of(*both(taken, others(self.is_delayed))))
         return both(taken, others(if_(holds_back, self.is_delayed)))
 
@@ -172,7 +179,7 @@ class Cases:
         ]
 
     def next_round(self, chosen: Features) -> Features:
-        """What to ask for now, if the policy would choose `chosen`."""
+        """Returns the tests to ask for now, given that the policy would choose `chosen`."""
         delayed = self.is_delayed
         first = both(either(self.owed, self._bundle_mates(self.bought)), self.open, others(delayed))
         last_call = any_of(*both(chosen, delayed), no(any_of(*chosen)))

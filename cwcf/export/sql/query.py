@@ -15,7 +15,7 @@ def query(
 ) -> str:
     """See `Model.to_sql`."""
     own = dialect_named(dialect)
-    plan_of(model)  # before freezing, so that its error can give the cost of a model with a plan
+    plan_of(model)  # check before freezing: the error may need the planner to estimate costs
     model = model.frozen_copy()  # the query must hold no more of the training rows than a file does
     plan = plan_of(model)
     results = (open_cases if next else full_records).columns(model, plan, own)

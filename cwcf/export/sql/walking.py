@@ -41,7 +41,7 @@ def holds(cell: Cell, in_hand: Condition, values: Values) -> Condition:
 
 
 def walk(plan: Plan, cells: Sequence[Cell], in_hand: InHand, stopping: Stopping) -> list[Arrival]:
-    """Where the rows end up, with each row in exactly one place. The steps are taken in order."""
+    """Returns where the rows stop, each in exactly one place. It visits the steps in order."""
     arriving: dict[Step, list[Arrival]] = {
         plan.start: [Arrival(plan.start, True, [0] * plan.classes)]
     }

@@ -29,10 +29,13 @@ class Fork(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """Its answers have no probabilities yet, and those of open branches have no label."""
+    """A written protocol as a plan, before it is fitted.
+
+    Its answers have no probabilities yet, and those of open branches have no label.
+    """
 
     plan: Plan
-    open: dict[Answer, bool]  # each open branch, and whether it says `learn` in so many words
+    open: dict[Answer, bool]  # each open branch, and whether it says `learn` explicitly
     places: dict[Order, str]  # the line that each order comes from
     forks: list[Fork]
 
@@ -42,7 +45,7 @@ class Draft:
 
 
 def drafted(source: Source, wording: Wording, classes: int) -> Draft:
-    """Reads the names and values of `source`. A fault raises an error with its line."""
+    """Turns `source` into a draft, checking its names and values. An error names the line."""
     drafter = _Drafter(wording, classes)
     plan, depths = Plan(drafter.step(source.root)), dict[Step, int]()
     for step in reversed(plan.steps):
@@ -150,15 +153,18 @@ class _Drafter:
         else_: Step,
         absent: Step,
     ) -> Step:
-        """The comparisons from left to right, until the condition is settled.
-
-        One that cannot be made leaves the others to settle it: a false one settles an `and`, and
-        a true one an `or`. Only if they do not does the case go to `absent`.
+        """Returns steps that make the comparisons from left to right, until the condition is
+        settled. A comparison on an unavailable test leaves the others to settle it: a false one
+        settles an `and`, and a true one an `or`. Only if they do not does the case go to `absent`.
         """
 
         @cache
         def at(alternative: int, place: int, is_unsure: bool, was_unsure: bool) -> Step:
-            """`is_unsure` is about this alternative so far, and `was_unsure` about earlier ones."""
+            """Returns the step for comparison number `place` of this alternative.
+
+            `is_unsure` says that a test of this alternative was unavailable. `was_unsure` says that
+            an earlier alternative was left unsettled.
+            """
             if alternative == len(alternatives):
                 return absent if was_unsure else else_
             if place == len(alternatives[alternative]):

@@ -11,13 +11,13 @@ from cwcf.plans.steps import Branch, Order, Step
 from cwcf.plans.wording import Wording, money
 from cwcf.plans.written.draft import Draft
 
-# Paths that meet again are told apart by what they have bought. Beyond so many, the dearest stand
-# for all. The ledger keeps the limits in any case.
+# Paths that meet again are kept apart if they have bought different tests. Beyond this many, only
+# the most expensive are checked. The ledger enforces the limits in any case.
 MOST_WAYS = 32
 
 
 def checked_paths(draft: Draft, wording: Wording, terms: Terms) -> dict[Step, list[Knowledge]]:
-    """For each step that can be reached, what is known on each way to it.
+    """Returns, for each reachable step, what is known on each path that leads to it.
 
     Raises
     ------
@@ -46,12 +46,13 @@ def checked_paths(draft: Draft, wording: Wording, terms: Terms) -> dict[Step, li
 
 
 def most_spent(known: Knowledge) -> float:
-    """The bill of a case whose tests all give a result, with the mandatory ones still to come."""
+    """Returns the bill if every test gives a result, counting the mandatory tests still to come."""
     owed = known.hopeful_state().owed(without_limits(known.terms))[0]
     return float(known.terms.bill(known.may_have_bought | owed))
 
 
 def _distinct(ways: list[Knowledge]) -> list[Knowledge]:
+    """Merges the paths that have bought and waited alike, and keeps at most `MOST_WAYS`."""
     alike: dict[tuple[bytes, bytes, int], Knowledge] = {}
     for known in ways:
         key = known.ordered.tobytes(), known.lost.tobytes(), known.most_waits
@@ -61,7 +62,7 @@ def _distinct(ways: list[Knowledge]) -> list[Knowledge]:
 
 
 def _after(order: Order, known: Knowledge) -> Knowledge:
-    """After all the rounds of `order`, if there were no limits."""
+    """Returns the knowledge after all the rounds of `order`, ignoring the limits."""
     loose = without_limits(known.terms)
     while (asked := next_round(loose, known.hopeful_state(), order).asked).any():
         known = known.asking(np.flatnonzero(asked).tolist())
@@ -71,6 +72,7 @@ def _after(order: Order, known: Knowledge) -> Knowledge:
 def _fault(
     order: Order, before: list[Knowledge], after: list[Knowledge], wording: Wording
 ) -> str | None:
+    """Returns a message if the order breaks a prerequisite, the budget or the cap on waits."""
     terms, features = before[0].terms, [item.feature for item in order.items]
     for feature, needed, value in (own for own in terms.requires if own[0] in features):
         name, condition = wording.name(feature), wording.requirement(needed, value)

@@ -37,13 +37,13 @@ USUAL_CURE = "Check that line's indentation, and put a text that starts with a s
 
 
 def is_protocol(given: Any) -> bool:
-    """Whether it is a mapping, or the name of a YAML file."""
+    """Tells whether `given` is a mapping, or the name of a YAML file."""
     is_name = isinstance(given, str | os.PathLike)
     return isinstance(given, Mapping) or (is_name and str(given).lower().endswith(ENDINGS))
 
 
 def read_protocol(given: Any) -> Source:
-    """From a path, a mapping, or a text of several lines. Only its syntax and size are checked."""
+    """Reads a path, a mapping, or a text of several lines. It checks only syntax and size."""
     if isinstance(given, Mapping):
         text = yaml.safe_dump(_plain(given, 1, {}), sort_keys=False, allow_unicode=True)
         return Source("the protocol", text, _Reader("protocol", by_line=False).read(text))
@@ -82,7 +82,7 @@ def _too_deep(where: str) -> InputError:
 
 
 def _plain(value: Any, depth: int, done: dict[int, Any]) -> Any:
-    """With every scalar as text. What is shared stays shared."""
+    """Returns a copy with every scalar as text. Objects that were shared stay shared."""
     if not isinstance(value, Mapping | list | tuple):
         return "" if value is None else as_text(value)
     if depth > DEEPEST:

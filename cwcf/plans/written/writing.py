@@ -24,7 +24,7 @@ HOW_TO_EDIT = (
 
 
 def as_yaml(plan: Plan, wording: Wording, terms: Terms, about: str) -> str:
-    """The text of a file that `read_protocol` takes back, with the same answers and bills."""
+    """Returns YAML that `read_protocol` reads back as a plan with the same answers and bills."""
     if not all(isinstance(step, Order | Branch | Answer) for step in plan.steps):
         raise InputError(
             "A written protocol has tests, branches and answers, and this model works with points"
@@ -38,7 +38,10 @@ def as_yaml(plan: Plan, wording: Wording, terms: Terms, about: str) -> str:
 
 
 def _in_rounds(step: Step, terms: Terms) -> Step:
-    """A panel's order as several, since a written order sends out all that it can at once."""
+    """Splits a panel's order into one order for each round, with the delayed tests last.
+
+    This is needed because a written order sends out all that it can at once.
+    """
     if not isinstance(step, Order) or not step.delayed_last:
         return step
     left, rounds = {item.feature for item in step.items}, []
@@ -59,7 +62,7 @@ class _Writer:
     anchors: dict[Step, str] = field(default_factory=dict)
 
     def entry(self, key: str, step: Step, seen: frozenset[int]) -> list[str]:
-        """`seen` are the features that the steps above have found to be in hand."""
+        """Returns the lines of `key: step`. Steps above have found the features `seen` in hand."""
         if isinstance(step, Answer) and fold(self.wording.answer(step.label)) != LEARN:
             return self._answer(key, step)
         if step in self.anchors:
@@ -87,7 +90,7 @@ class _Writer:
         if not isinstance(then, Branch) or then in self.shared:
             return [self._order(features), *self.entry("then", then, seen)]
         lines = self._branch(then, seen)
-        if features == [then.feature]:  # the branch gets its own test
+        if features == [then.feature]:  # an `if` orders its own test
             return lines
         is_condition = lines[0].startswith("if:")
         return [self._order(features), *(lines if is_condition else _nested("then:", lines))]
@@ -117,14 +120,14 @@ class _Writer:
         return lines + self.entry("unavailable", step.unavailable, seen)
 
     def _cases(self, step: Branch) -> list[tuple[Values, Step]]:
-        """With last the case that takes whatever is left, as `else` will."""
+        """Returns the branch's cases with the catch-all last, since it is written as `else`."""
         schema, cases = self.wording.schema, list(step.cases)
         if levels := schema.levels[step.feature]:
             left, cases = np.arange(len(levels)), []
             for values, then in step.cases:
                 cases.append((Values.of(left[values.holds(left)]), then))
                 left = left[~values.holds(left)]
-            other = schema.other_level(step.feature)  # which has no name to be written by
+            other = schema.other_level(step.feature)  # it has no name, so it must be the `else`
             cases = sorted(
                 (own for own in cases if own[0]), key=lambda own: other in (own[0].among or ())
             )
@@ -141,7 +144,7 @@ def _printable(text: str) -> str:
 
 
 def _scalar(text: str, in_list: bool = False) -> str:
-    """As it is if YAML reads it so, and else in quotes."""
+    """Returns the text as a YAML scalar, quoted only if YAML would otherwise misread it."""
     try:
         line, expected = (f"[{text}]", [text]) if in_list else (text, text)
         if text.isprintable() and yaml.load(f"k: {line}", yaml.BaseLoader) == {"k": expected}:
