@@ -18,8 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments[:1] == ["reproduce"] and arguments[1:2] not in (["-h"], ["--help"]):
         from cwcf.cli.reproduce import run
 
-        return run(arguments[1:])  # they are all Snakemake's
-    for stream in (sys.stdin, sys.stdout):  # a name that their encoding lacks must not end the work
+        return run(arguments[1:])  # every other argument is for Snakemake
+    for stream in (sys.stdin, sys.stdout):  # escape what the encoding lacks, instead of failing
         if isinstance(stream, io.TextIOWrapper) and stream.errors != "backslashreplace":
             stream.reconfigure(errors="backslashreplace")
             if stream is sys.stdin:
@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             )
             importlib.import_module(f"cwcf.cli.{options.command}").run(options)
             sys.stdout.flush()
-    except BrokenPipeError:  # of -o /dev/stdout, which is written last
+    except BrokenPipeError:  # from -o /dev/stdout, which is written last
         pass
     except (InputError, OSError, ModuleNotFoundError) as error:
         cause = about_missing(error) if isinstance(error, ModuleNotFoundError) else error
@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 class _Unbreakable:
-    """A stream that lets the work go on when its reader, such as head, has had enough."""
+    """Wraps a stream so that the work goes on when its reader, such as `head`, closes the pipe."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream

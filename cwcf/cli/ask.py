@@ -11,7 +11,7 @@ from cwcf.plans.wording import Wording
 from cwcf.runtime.cases.case import Case
 from cwcf.runtime.cases.open_cases import UNAVAILABLE
 
-MOST_CHOICES = 20  # in a prompt
+MOST_CHOICES = 20  # listed in one prompt
 
 
 def run(options: Namespace) -> None:
@@ -38,7 +38,7 @@ def run(options: Namespace) -> None:
 
 
 def take_value(case: Case, wording: Wording, feature: int) -> None:
-    """Asks again until the answer can be read. It may be a raw value, or the words for one."""
+    """Prompts for one feature until the reply can be read, as a raw value or as its label."""
     name, words = wording.schema.features[feature], wording.words(feature)
     values = wording.schema.levels[feature] or list(words.levels)
     shown = Names([words.levels.get(value, value) for value in values])

@@ -17,7 +17,7 @@ def run(options: Namespace) -> None:
     table, labels = with_labels(options, model, table)
     training = training_rows(options, model)
 
-    # Imported only now, so that a fault in the files is told at once.
+    # These slow imports come late, so that a fault in the files is reported at once.
     from cwcf.cli.records import records_of
     from cwcf.evidence.gathering import on_new_rows, reading_blanks
     from cwcf.fit.training_data import encoded_training, with_withheld_categories

@@ -98,7 +98,7 @@ def run(options: Namespace) -> None:
     categorical = [name for name in named_columns(table, options.categorical) if name in features]
     schema = Schema.infer(table.select(features), features, categorical)
     data = None
-    if classifier is not None or coverage:  # the rows may be all that tells the classes or strata
+    if classifier is not None or coverage:  # only the rows may reveal the classes or strata
         rules = read_rules(options.prices, schema, reading.for_terms(), left_out)
         data, records = read_rows(
             table,
@@ -126,7 +126,7 @@ def run(options: Namespace) -> None:
         )
     by_columns(options, validation[0] if validation else table)
 
-    # Imported only now, so that a fault in the files is told at once.
+    # These slow imports come late, so that a fault in the files is reported at once.
     from cwcf.cli.records import check_apart, note_ignored_ids
     from cwcf.fit.fit_model import fit_model
     from cwcf.fit.options import FitOptions
@@ -162,7 +162,10 @@ def run(options: Namespace) -> None:
 def read_rows(
     table: Table, named: dict[str, Any], schema: Schema, labels: Array | None, **others: Any
 ) -> tuple["TrainingData", "Records"]:
-    """`named` are the columns that group, order and weigh the rows."""
+    """Returns the encoded training data, and the rows' groups, times and weights.
+
+    `named` gives the columns that group, order and weigh the rows.
+    """
     from cwcf.fit.records.grouping import RecordColumns
     from cwcf.fit.training_data import TrainingData
 
@@ -172,7 +175,7 @@ def read_rows(
 
 
 def report(options: Namespace, model: Model, evidence: "Evidence | None") -> None:
-    if evidence:  # saved again, for the charts
+    if evidence:  # save again, with the recalls that charts show
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):
             replace(model, unseen_recall=evidence.found_by_class).save(
                 options.output, options.frozen
@@ -197,7 +200,10 @@ def judged(
     validation: tuple[Table, Array | None] | None,
     comparisons: Comparisons,
 ) -> "Evidence | None":
-    """On the validation rows, or else by cross-validation, unless there is to be none."""
+    """Judges the model on the validation rows, or else by cross-validation.
+
+    It returns None with --folds 0, or if there are too few rows.
+    """
     from cwcf.cli.records import records_of
     from cwcf.evidence.cross_validation import by_refitting
     from cwcf.evidence.folds import FEWEST_ROWS
@@ -214,7 +220,7 @@ def judged(
         return replace(evidence, notes=[caution, *evidence.notes])
     if options.folds == 0:
         return None
-    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit gave them
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit showed them
         train, questions = judged_rows(options, model, training, comparisons, learning=True)
     if len(train) < FEWEST_ROWS:
         note(f"With under {FEWEST_ROWS} rows the model cannot be judged, so it was not.")
@@ -225,7 +231,7 @@ def judged(
 
 
 def about(model: Model) -> list[str]:
-    """Paragraphs on the candidates, the one that was chosen, and its promises."""
+    """Returns paragraphs on the candidates, the model that was chosen, and its promises."""
     from cwcf.evidence.text import WIDTH, aligned
     from cwcf.fit.constraints import CHOOSING_FACTOR
 

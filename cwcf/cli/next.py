@@ -31,7 +31,7 @@ def run(options: Namespace) -> None:
     id_column, ids, steps_under = read(options, model)
     steps, audited = steps_under(model), drawn(ids, options.audit)
     if audited.any():
-        with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # told already
+        with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # shown above already
             steps = steps.taking(steps_under(with_every_test(model)), audited)
     if len(over := np.flatnonzero(~audited & (steps.spent > model.terms.budget * BUDGET_SLACK))):
         listed = ", ".join(str(ids[row]) for row in over[:10]) + ", ..." * (len(over) > 10)
@@ -83,9 +83,10 @@ def where(cells: list[Any], shown: Any) -> list[Any]:
 
 
 def check_columns(table: Table, model: Model, id_column: str, due: set[Any]) -> None:
-    """A feature with no column has not been measured in any case, unless its name was mistyped.
+    """Checks a table of open cases for mistyped column names.
 
-    That is an error only for a feature that is `due`, as it might then be ordered twice.
+    A feature with no column counts as not measured in any case. If an unknown column has a similar
+    name and the feature is `due`, that is an error, since the test might be ordered twice.
     """
     absent = [name for name in model.features if table.names.find(name) is None]
     needed = [name for name in absent if name in due]

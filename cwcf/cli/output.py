@@ -21,7 +21,10 @@ Columns = list[tuple[str, list[Any]]]  # names and cells; None is blank
 
 
 def check_output(path: str | None, options: Namespace) -> None:
-    """Before any work, so that neither an input nor a long fit is lost."""
+    """Raises an error if `path` is an input or cannot be written.
+
+    Call it before any work, so that neither an input nor a long fit is lost.
+    """
     if path is None:
         return
     given = [Path(typed) for name in INPUTS if (typed := vars(options).get(name))]
@@ -39,7 +42,7 @@ def check_table_output(path: str | None, options: Namespace) -> None:
 
 
 def write_table(path: str | None, columns: Columns) -> None:
-    """In the format that the name's ending says; without a name, as CSV to standard output."""
+    """Writes the format that the ending of `path` names. Without a path, it prints CSV."""
     ending = Path(path or "").suffix.lower()
     if path and ending in (".xlsx", ".parquet"):
         with atomic(path) as file:
@@ -67,7 +70,8 @@ def _write_workbook(file: BinaryIO, columns: Columns) -> None:
 
     if len(columns[0][1]) >= MOST_SHEET_ROWS:
         raise InputError(f"A sheet holds {MOST_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")
-    # In memory, so that only the last line can meet a full disk, and no temporary file is left.
+    # The book is built in memory, so that only the final write can meet a full disk, and no
+    # temporary file is left.
     with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet("answers")
         for column, (name, cells) in enumerate(columns):

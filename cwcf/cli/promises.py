@@ -13,7 +13,7 @@ from cwcf.runtime.promise import read_agreements, read_promises
 
 
 def promised(options: Namespace, classes: list[Any]) -> list[Any]:
-    """The promises that the flags ask for. A class's name may itself hold + or =."""
+    """Returns the promises that the flags ask for. A class's name may itself hold + or =."""
     known, min_recall = Levels(classes), dict[Any, float]()
     for typed in options.min_recall:
         names, equals, recall = typed.rpartition("=")
@@ -32,7 +32,10 @@ def promised(options: Namespace, classes: list[Any]) -> list[Any]:
 
 
 def coverage_of(options: Namespace) -> float | None:
-    """That of the intervals, if the flags ask for a score. Refuses flags that do not go with it."""
+    """Returns the intervals' coverage if the flags ask for a score, and otherwise None.
+
+    It refuses a mix of flags for classes and flags for a score.
+    """
     of_classes = ("target", "min_recall", "min_agreement", "loss")
     of_scores = ("score", "max_error", "coverage")
     first, second = (
@@ -57,7 +60,7 @@ def _agreement(flags: list[str]) -> float | dict[str, float] | None:
 
 
 def _split(names: str, known: Levels) -> list[str]:
-    """At each +, taking the longest run of pieces that is a class."""
+    """Splits class names at each +, taking the longest run of pieces that names a class."""
     pieces, found = names.split("+"), list[str]()
     while pieces:
         ends = range(len(pieces), 0, -1)

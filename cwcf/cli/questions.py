@@ -35,7 +35,10 @@ def judged_rows(
     comparisons: Comparisons,
     learning: bool = False,
 ) -> tuple[Rows, "Questions"]:
-    """From a table, its labels and its records: the encoded rows, and what is asked about them."""
+    """Returns the encoded rows to judge on, and the questions that the flags ask about them.
+
+    `cases` is the table, its labels and its records.
+    """
     from cwcf.evidence.questions import questions_about
     from cwcf.fit.records.grouping import Records
     from cwcf.fit.training_data import labelled_rows

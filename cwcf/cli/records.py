@@ -18,7 +18,11 @@ def given_columns(options: Namespace) -> RecordColumns:
 
 
 def records_of(options: Namespace, model: Model, table: Table, of_the_fit: bool = False) -> Records:
-    """By the flags, or else by those columns of the model's fit that the table has."""
+    """Reads the rows' groups, times and weights from the columns that the flags name.
+
+    Without a flag, it uses the column that the fit used, if the table has it. Times are read only
+    if this is the table `of_the_fit`, which must have all the columns that mattered to the fit.
+    """
     remembered = {"id": model.id_column} | model.fitted_with.get("columns", {})
     found = {
         key: name for key, name in remembered.items() if name and table.names.find(name) is not None
@@ -35,7 +39,7 @@ def records_of(options: Namespace, model: Model, table: Table, of_the_fit: bool 
 
 
 def note_ignored_ids(table: Table, ignored: list[Any]) -> None:
-    """To leave out a column that names people does not keep their rows together."""
+    """Warns if an ignored column is a repeating id, since ignoring it does not group its rows."""
     for name in filter(named_like_an_id, ignored):
         codes = table.distinct_codes(name)[0].astype(float)
         if is_repeating_id(name, codes, np.zeros((len(codes), 0))):
@@ -43,7 +47,7 @@ def note_ignored_ids(table: Table, ignored: list[Any]) -> None:
 
 
 def check_apart(training: Table, validation: Table, columns: list[Any]) -> None:
-    """Refuses validation rows of a group that the fit learns from."""
+    """Refuses validation rows whose group, such as a person or a site, is also in training."""
     for name in (name for name in columns if name and validation.names.find(name) is not None):
         past, new = (table.distinct_codes(table.name(name))[1] for table in (training, validation))
         if len(past) < len(training) and (shared := (set(past) & set(new)) - {None}):

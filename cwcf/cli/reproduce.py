@@ -17,7 +17,7 @@ def run(arguments: list[str]) -> int:
     package = Path(__file__).parent.parent
     in_wheel = package / "workflow"
     workflow = in_wheel if in_wheel.is_dir() else package.parent
-    # Ours go first and end in a plain value, so that a target may follow and a later --cores wins.
+    # Our flags go first and end in a plain value, so a target may follow and a later --cores wins.
     ours = ["--snakefile", str(workflow / "Snakefile"), "--cores", "all"]
     command = [sys.executable, "-m", "snakemake", *ours, *arguments]
     if sys.platform == "win32":  # its exec returns to the prompt at once, and loses the exit code

@@ -40,6 +40,6 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(f"{error.strerror}. Give another --port or --host.") from None
-    # Or every answer on a connection that is kept open would be held back for 40 ms.
+    # Without this, every answer on a keep-alive connection would be held back for 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -25,7 +25,10 @@ TWO_NUMBERS = re.compile(r"([1-9]\d*), ?(\d+)")
 
 
 def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
-    """A flag's number. `decimal` is the mark that the user gave, if any."""
+    """Returns a flag's value as a number if it is one, and otherwise as it was typed.
+
+    `decimal` is the decimal mark that the user gave, if any. An ambiguous comma is an error.
+    """
     readings = {to_number(typed, mark) for mark in decimal or (".," if "," in typed else ".")}
     numbers = [number for number in readings if number is not None]
     if len(numbers) > 1:
@@ -35,7 +38,8 @@ def number_or_text(typed: str, flag: str, decimal: str | None) -> float | str:
         and (parts := TWO_NUMBERS.fullmatch(typed))
         and numbers[0] != float(parts[1] + parts[2])
     ):
-        # Error costs come in pairs, so 100,25 is no sure decimal there. Elsewhere 2,5 is.
+        # Error costs often come in pairs, so there 100,25 may be two numbers. For other flags, 2,5
+        # is a decimal.
         doubtful = flag == "--error-cost" or parts[2].endswith("0")
         if len(parts[2]) > 2 or (doubtful and not decimal):
             table = " For costs that differ by class, give a table." * (flag == "--error-cost")
@@ -53,7 +57,7 @@ def stated_terms(
     spare: Sequence[Any] = (),
     model: Model | None = None,
 ) -> dict[str, Any]:
-    """The terms that the flags give, as the estimator and `with_terms` take them.
+    """Returns the terms that the flags give, as the estimator and `with_terms` take them.
 
     `model` is the one whose terms they replace, if any. With no `classes`, the loss has one amount.
     """
@@ -98,13 +102,13 @@ def stated_terms(
 
 
 def open_model(options: Namespace) -> Model:
-    """The model of a command, under any terms that its flags give."""
+    """Loads the command's model, and applies any terms that the flags give."""
     model = Model.load(options.model, named_classifier(options))
     return under_flags(model, options, lambda: training_rows(options, model))
 
 
 def under_flags(model: Model, options: Namespace, training: Callable[[], Training | None]) -> Model:
-    """A saved model under the terms that the flags give. With none, `training` is not called."""
+    """Returns a saved model under the flags' terms. `training` is called only if there are any."""
     spare = [
         name
         for name in (
@@ -120,7 +124,7 @@ def under_flags(model: Model, options: Namespace, training: Callable[[], Trainin
 
 
 def training_rows(options: Namespace, model: Model) -> Training | None:
-    """The table of --training, its labels and its records, if it is given."""
+    """Returns the table of --training with its labels and records, or None without that flag."""
     if not options.training:
         return None
     from cwcf.cli.records import records_of  # it imports pandas, which using a model does not need
@@ -131,7 +135,11 @@ def training_rows(options: Namespace, model: Model) -> Training | None:
 
 
 def with_labels(options: Namespace, model: Model, table: Table) -> tuple[Table, Array | None]:
-    """The rows that have an outcome, and those. A model that ends in the user's own needs none."""
+    """Returns the rows that have an outcome, and their outcomes.
+
+    A model that ends in the user's final model needs none, so the outcomes are None if its table
+    has no target column.
+    """
     target = vars(options).get("target") or model.target_column
     is_absent = target is None or table.names.find(target) is None
     if model.final_model and is_absent and not vars(options).get("target"):
@@ -140,6 +148,7 @@ def with_labels(options: Namespace, model: Model, table: Table) -> tuple[Table, 
 
 
 def target_of(options: Namespace, model: Model, table: Table) -> Any:
+    """Returns the target column: that of the flag, that of the fit, or the only non-feature."""
     others = [name for name in table.columns if model.schema.names.find(name) is None]
     only_other = others[0] if len(others) == 1 else None
     if target := vars(options).get("target") or model.target_column or only_other:
@@ -155,12 +164,12 @@ def known_features(options: Namespace, model: Model) -> list[Any]:
 
 
 def money(amounts: Array) -> list[float]:
-    """Without the dust of adding floats: 0.1 + 0.2 is 0.3."""
+    """Rounds amounts to twelve significant digits, so that 0.1 + 0.2 is written as 0.3."""
     return [float(f"{amount:.12g}") for amount in amounts.tolist()]
 
 
 def answer_columns(model: Model, answers: Any, shown: Any) -> Columns:
-    """`label`, or a score's `value`, `low` and `high`, from the attributes of `answers`.
+    """Returns the column `label`, or a score's `value`, `low` and `high`, from `answers`.
 
     A row's cells are blank unless it is `shown` (n,).
     """
@@ -174,7 +183,7 @@ def answer_columns(model: Model, answers: Any, shown: Any) -> Columns:
 
 
 def closing_columns(model: Model, waits: Array, proba: Array) -> Columns:
-    """`waits` if the model has delayed features, and a probability for each class."""
+    """Returns the column `waits` if there are delayed features, and each class's probability."""
     chances = model.target.chances(proba.round(6))
     columns = [(f"p_{label}", cells.tolist()) for label, cells in chances.items()]
     return [("waits", waits.tolist()), *columns] if model.terms.delayed else columns

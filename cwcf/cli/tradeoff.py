@@ -40,7 +40,7 @@ def run(options: Namespace) -> None:
     if model.planner is None and not model.frozen:
         raise InputError(f"A {model.method} model takes no other terms. Use the default method.")
 
-    # Imported only now, so that a fault in the files is told at once.
+    # These slow imports come late, so that a fault in the files is reported at once.
     from tqdm.auto import tqdm
 
     from cwcf.cli.records import records_of
@@ -57,12 +57,12 @@ def run(options: Namespace) -> None:
         )
 
     def remade() -> Iterator[tuple[str, Model, Rows]]:
-        """Each point's flags, and the model that any command makes of them."""
+        """Yields each point's flags, the model that those flags give, and its encoded rows."""
         for step in tqdm(steps(model), "Remaking the model", disable=None, leave=False):
             flags = _flags(options, step)
             with warnings.catch_warnings(
                 action="ignore", category=CwcfWarning
-            ):  # none is put to use
+            ):  # these models are only compared
                 other = under_flags(saved, flags, lambda: training)
                 rows = rows_of(other)  # a refit knows the categories that a frozen file withholds
             yield _typed(flags), other, rows
@@ -84,7 +84,7 @@ def run(options: Namespace) -> None:
 
 
 def _flags(options: Namespace, step: Step) -> Namespace:
-    """The command's own flags, with the one that varies along the curve set for `step`."""
+    """Returns the command's flags, with the one that varies along the curve set for `step`."""
     [(name, value)] = step.terms.items()
     changes = {name: value, "error_scale": None} if name == "error_cost" else {name: value}
     if isinstance(value, dict):  # a table cannot be typed, but its factor can
@@ -95,7 +95,11 @@ def _flags(options: Namespace, step: Step) -> Namespace:
 
 
 def _as_text(value: float | str | None, decimal: str | None) -> str | None:
-    """Under --decimal , a fraction is written with no mark, since 0,125 might be two numbers."""
+    """Formats a flag's value so that it reads back the same.
+
+    If the decimal mark is a comma, 0.125 is written as 125e-3, since 0,125 might be taken for two
+    numbers.
+    """
     if not isinstance(value, float):
         return value
     if "." not in (text := f"{value:.12g}") or decimal != ",":
@@ -105,7 +109,7 @@ def _as_text(value: float | str | None, decimal: str | None) -> str | None:
 
 
 def _typed(flags: Namespace) -> str:
-    """All the flags that set terms, since those of this command are part of each point's too."""
+    """Returns all the flags that set terms as a shell string, including the user's own."""
     given = {name: vars(flags)[name] for name in TERMS if vars(flags)[name] is not None}
     return shlex.join(
         word for name in given for word in (f"--{name.replace('_', '-')}", given[name])

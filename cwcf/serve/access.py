@@ -18,7 +18,10 @@ MAKE_ONE = 'Make one with: python -c "import secrets; print(secrets.token_urlsaf
 
 @lru_cache(64)
 def is_loopback(host: str) -> bool:
-    """Told without looking the name up, since a stranger's name may resolve to this machine."""
+    """Tells whether `host` is a loopback address or localhost.
+
+    It does no DNS lookup, since a stranger's name may resolve to this machine.
+    """
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:

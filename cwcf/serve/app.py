@@ -25,7 +25,7 @@ ROUTES = "GET /, GET /api/model, POST /api/next, GET /healthz or GET /openapi.js
 def create_app(
     model: Model, access: Access, title: str, name: str, hints: bool = True, audit: float = 0.0
 ) -> FastAPI:
-    """`title` is shown to anyone, and the model's `name` only to those with the token."""
+    """Builds the service. `title` is shown to anyone, the model's `name` only with the token."""
     app = FastAPI(
         title="cwcf",
         version=__version__,

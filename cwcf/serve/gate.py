@@ -20,7 +20,7 @@ def json_response(content: Any, status: int = 200, headers: Any = None) -> Respo
 
 
 async def read_body(request: Request) -> bytes:
-    """A body that came without its length is refused as soon as it passes the cap."""
+    """Reads the body, and refuses it as soon as it passes the cap, even without a stated length."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk

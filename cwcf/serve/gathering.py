@@ -10,13 +10,15 @@ MOST_AT_ONCE = 256  # bounds the memory of a batch, and how long it holds up oth
 
 
 class Gathering:
-    """A request waits only for those that the server has received already, never for a timer."""
+    """Batches concurrent requests. A request waits only for those already received, not a timer."""
 
     def __init__(self, work: Callable[[list[CaseRequest]], list[Any]]) -> None:
         self.work, self.waiting = work, list[tuple[CaseRequest, asyncio.Future[Any]]]()
 
     async def result(self, request: CaseRequest) -> Any:
-        """The request's part of what `work` gives; None if that fails."""
+        """Returns this request's result from the next batch, or None if `work` fails on
+        the batch.
+        """
         loop = asyncio.get_running_loop()
         if not self.waiting:
             loop.call_soon(self._run)

@@ -28,7 +28,7 @@ from cwcf.serve.log import kept_out_of_the_log
 from cwcf.serve.requests import CaseRequest
 
 Step = dict[str, Any]
-TOP = 3  # classes, and features that are asked for, that a reason names; as in `Case.reason`
+TOP = 3  # the most classes and next features that a reason names, as in `Case.reason`
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ class _Prepared(Situation):
 
 
 class OrdinaryCases:
+    """Works out the next steps of a batch of plain requests with whole-array operations."""
+
     def __init__(self, model: Model, hints: bool) -> None:
         self.model, self.hints, self.names = model, hints, feature_names(model)
         self.policy, self.terms = model.acting_policy, model.acting_terms
@@ -71,7 +73,10 @@ class OrdinaryCases:
     @kept_out_of_the_log()
     @remembering()
     def steps(self, requests: list[CaseRequest]) -> list[Step | None]:
-        """For each request, its step if it is an ordinary one. Far-out values are not warned of."""
+        """Returns each request's step, or None if it needs a full `Case`.
+
+        The steps hold no warnings about far-out values, which `Steps` adds.
+        """
         steps: list[Step | None] = [None] * len(requests)
         if not (places := [at for at, own in enumerate(requests) if self._is_plain(own)]):
             return steps
@@ -122,7 +127,8 @@ class OrdinaryCases:
         return [self.names[feature] for feature in mask.nonzero()[0].tolist()]
 
     def _is_plain(self, request: CaseRequest) -> bool:
-        if self.hints and request.explained and self.traits.is_exact:  # it tries every threshold
+        # An exact reason tries every threshold.
+        if self.hints and request.explained and self.traits.is_exact:
             return False
         told = {own.feature for own in request.entries if own.status != "known"}
         came = {own.feature for own in request.entries if not math.isnan(own.number)} & told
@@ -136,7 +142,9 @@ class OrdinaryCases:
         )
 
     def _states(self, requests: list[CaseRequest]) -> tuple[State, Array, Array]:
-        """The cases; each feature's round (n, F), or -1; and (n,) whether they are ordinary."""
+        """Returns the cases' state, each feature's round (n, F) or -1, and (n,) which
+        are ordinary.
+        """
         terms, shape = self.terms, (len(requests), len(self.names))
         values, told, rounds = np.full(shape, np.nan), np.zeros(shape, bool), np.full(shape, -1)
         for row, request in enumerate(requests):
@@ -163,13 +171,16 @@ class OrdinaryCases:
         return state, rounds, is_within & ~is_odd.any(1)
 
     def _is_limited(self, state: State) -> Array:
-        """(n,): whether the budget or the cap on waits may forbid any test."""
+        """Returns (n,) whether the budget or the cap on waits may forbid any test."""
         terms, committed = self.terms, state.paid(self.terms) | state.owed(self.terms)
         dearest = terms.bill(committed) + np.where(committed, 0, terms.quote(committed)).max(1)
         return (dearest > terms.budget) | (state.waits >= terms.max_waits)
 
     def _situations(self, state: State, asked: Array, rows: list[int]) -> dict[int, _Prepared]:
-        """As `Situation.outcomes`, for the features that all these `rows` are asked for."""
+        """Returns a situation for each of `rows`, with the what-ifs of its next tests worked out.
+
+        It does what `Situation.outcomes` does, for all the rows in one batch.
+        """
         terms, wording, situations = self.terms, self.model.wording, {}
         trials: list[tuple[int, int, float]] = []
         for row in rows:
@@ -206,7 +217,7 @@ class OrdinaryCases:
 
 
 def _distinct(rounds: Array) -> Array:
-    """(n,): how many different rounds stand in each row of `rounds` (n, F), where -1 is none."""
+    """Returns (n,) the number of distinct rounds in each row of `rounds` (n, F), ignoring -1."""
     return (np.diff(np.sort(rounds, 1), axis=1, prepend=-1) > 0).sum(1)
 
 

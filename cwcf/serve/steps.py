@@ -26,7 +26,9 @@ FINAL_MODEL_FAILED = "The final model failed on this case. The service's log say
 
 
 class Steps:
-    """Works out steps with the library's own `Case`. Without `hints`, they give no reasons.
+    """Works out steps with the library's own `Case`.
+
+    Without `hints`, they give no reasons.
 
     A model that acts in steps treats all values between two thresholds alike. So its steps are
     remembered by those bands, which are few and are no one's values.
@@ -38,7 +40,8 @@ class Steps:
         self.billed_anyway = {self.features[at] for at in model.terms.billed_if_unavailable}
         self.remembered: dict[Hashable, dict[str, Any]] = {}
         policy, self.cuts = model.acting_policy, list[list[float]]()
-        varies = model.final_model or model.acting_loss.OF_A_NUMBER  # within a band of values
+        # Their answers vary within a band.
+        varies = model.final_model or model.acting_loss.OF_A_NUMBER
         if acts_in_steps(policy) and isinstance(policy, Explains) and not varies:
             self.cuts = [policy.cut_points(place).tolist() for place in range(len(self.features))]
             for _, needed, value in model.terms.requires:
@@ -48,7 +51,7 @@ class Steps:
         self.labelled = replace(model.schema, features=labels)
 
     def after(self, request: CaseRequest, found: dict[str, Any] | None = None) -> dict[str, Any]:
-        """`found` is the step, if `OrdinaryCases` has worked it out already."""
+        """Returns the request's next step. Pass it as `found` if `OrdinaryCases` has it already."""
         try:
             with kept_out_of_the_log():
                 step = self._with_warnings(request, found)
@@ -81,6 +84,7 @@ class Steps:
         return step | {"warnings": step["warnings"] + far_out}
 
     def _band(self, entry: Entry) -> Hashable:
+        """Returns a cache key for a value: its category, or the thresholds that it lies between."""
         feature, number = entry.feature, entry.number
         if math.isnan(number):
             return None

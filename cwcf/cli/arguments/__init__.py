@@ -9,7 +9,7 @@ from cwcf.version import __version__
 
 
 class _Once(argparse.Action):
-    """Stores a flag's value, and refuses a second one, which would replace it in silence."""
+    """Stores a flag's value, and refuses a different second one instead of silently taking it."""
 
     def __call__(
         self,

@@ -36,7 +36,7 @@ def files() -> dict[str, str]:
 
 
 def _claims(count: int) -> pd.DataFrame:
-    """The screen is noisy, the investigation is right 99 times in 100, the amount tells nothing."""
+    """Draws claims. The screen is noisy, the investigation 99% right, the amount uninformative."""
     random = np.random.default_rng(0)
     fraud = random.random(count) < 0.25
     return pd.DataFrame(

@@ -68,7 +68,10 @@ def files() -> dict[str, str]:
 
 
 def _patients(count: int) -> pd.DataFrame:
-    """The hormone rises with illness and falls in pregnancy. Only overt cases lack thyroxine."""
+    """Draws patients.
+
+    The hormone rises with illness and falls in pregnancy. Thyroxine is low only in overt cases.
+    """
     random = np.random.default_rng(0)
     grade = random.choice(3, count, p=[0.75, 0.15, 0.1])
     sex = random.choice(["f", "m"], count)
