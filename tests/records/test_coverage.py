@@ -130,3 +130,14 @@ def test_a_column_of_ones_and_blanks_is_a_tick_box():
         estimator = cwcf.CostAwareClassifier(1, 100, method="protocol", effort=0.05).fit(x, y)
     assert np.array_equal(estimator.predict(x), ticked)
     assert np.array_equal(estimator.predict(np.nan_to_num(x)), ticked)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
+def test_the_estimates_behind_the_choice_are_those_of_use():
+    """As recorded, with two scans in three lacking, every candidate would cost about 50."""
+    estimator = fitted(lambda X, y: X.index % 3 == 0, method="auto", effort=0.2)[0]
+    X, y = patients(3000, seed=3)
+    out = estimator.acquire(X)
+    in_use = np.mean(out.spent + 200 * (out.label != y))
+    assert in_use < 21 and abs(estimator.candidates_["total_cost"] - in_use).max() < 10

@@ -11,10 +11,12 @@ from functools import cached_property
 
 import numpy as np
 
+from cwcf.core.arrays import Array
 from cwcf.core.policy import Policy
 from cwcf.learners.auto.pairing import Judged, difference, shared_rows
 from cwcf.learners.auto.pilot_folds import PilotFolds
 from cwcf.learners.auto.search import Search
+from cwcf.learners.auto.unordered import cost_of_holes
 from cwcf.learners.methods import methods
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
@@ -43,6 +45,7 @@ class Comparison:
     is_taught: bool  # the holdout is synthetic; or else it is some of the unseen rows
     _own: dict[str, Judged] = field(default_factory=dict)
     _known: dict[tuple[int, int], tuple[Policy, Estimate]] = field(default_factory=dict)
+    _by_holes: dict[int, tuple[Policy, Array]] = field(default_factory=dict)
 
     def choice(self, names: list[str]) -> Choice:
         """Among the candidates `names`, simplest first.
@@ -87,7 +90,10 @@ class Comparison:
 
         If there are such candidates, all total costs are moved to the level of the real rows.
         """
-        estimates = {name: self._on(self._for_pupils, policy) for name, policy in pupils.items()}
+        estimates = {
+            name: self._as_in_use(self._on(self._for_pupils, policy), policy, self._real_share)
+            for name, policy in pupils.items()
+        }
         if not others:
             return estimates
         judged = {name: self._by_itself(name) for name in others}
@@ -113,9 +119,8 @@ class Comparison:
     def _by_itself(self, name: str) -> Judged:
         if name not in self._own:
             planner = self.search.planners[name]
-            self._own[name] = Judged(
-                planner.judged_rows, planner.unseen_estimate(self.search.terms)
-            )
+            estimate = planner.unseen_estimate(self.search.terms)
+            self._own[name] = self._in_use(planner.judged_rows, estimate, self.search.best(name))
         return self._own[name]
 
     def _blended(self, gap: float, error: float, policy: Policy, pupil: Policy) -> float:
@@ -135,7 +140,7 @@ class Comparison:
         options = [rows for rows in (self.unseen, folds) if rows]
         rows = max(options, key=lambda rows: len(shared_rows(rows, wanted)[0]))
         if rows is self.unseen:
-            return Judged(rows, self._on(rows, pupil))
+            return self._in_use(rows, self._on(rows, pupil), pupil)
         real, synthetic = self._of_pilots
         rise = self.on_holdout(pupil).total_cost - synthetic
         by_row = real.by_row + rise * rows.mass.sum(1)
@@ -147,16 +152,39 @@ class Comparison:
         search, folds = self.search, self.pilot_folds
         assert folds
         setting = search.population, search.terms, search.max_leaves
-        of_all = search.holdout.estimate(folds.pilot_of_all(*setting), search.terms)
-        return folds.real_estimate(*setting), of_all.total_cost
+        pilot, rows = folds.pilot_of_all(*setting), SoftRows.joined(folds.judged)
+        real = self._in_use(rows, folds.real_estimate(*setting), pilot).estimate
+        return real, search.holdout.estimate(pilot, search.terms).total_cost
+
+    def _in_use(self, rows: SoftRows, estimate: Estimate, policy: Policy) -> Judged:
+        """From the `estimate` on real `rows`, as they were recorded."""
+        moved = self._as_in_use(estimate, policy)
+        by_row = estimate.by_row + (moved.total_cost - estimate.total_cost) * rows.mass.sum(1)
+        return Judged(rows, moved._replace(by_row=by_row))
+
+    def _as_in_use(self, estimate: Estimate, policy: Policy, real_share: float = 1) -> Estimate:
+        """Less what it costs `policy` that the real rows lack tests which nobody ordered."""
+        holes, search = self.pilot_folds.unordered if self.pilot_folds else None, self.search
+        if holes is None or not real_share:
+            return estimate
+        if id(policy) not in self._by_holes:
+            found = cost_of_holes(policy, search.terms, search.holdout, holes)
+            self._by_holes[id(policy)] = policy, found
+        total, spent = np.subtract(estimate[:2], real_share * self._by_holes[id(policy)][1])
+        return estimate._replace(total_cost=float(total), spent=max(0.0, float(spent)))
+
+    @property
+    def _real_share(self) -> float:
+        """Of the validation rows in `_for_pupils`."""
+        count = len(self.unseen.x) if self.unseen and self.is_taught else 0
+        return count / (count + EVEN_ROWS)
 
     @cached_property
     def _for_pupils(self) -> SoftRows:
         """The holdout, pooled with any validation rows. Its labels are biased, and theirs noisy."""
-        holdout, unseen = self.search.holdout, self.unseen
-        if unseen is None or not self.is_taught:
+        holdout, unseen, share = self.search.holdout, self.unseen, self._real_share
+        if unseen is None or not share:
             return holdout
-        share = len(unseen.x) / (len(unseen.x) + EVEN_ROWS)
         mass = np.vstack([(1 - share) * holdout.mass, share * unseen.mass])
         return SoftRows(np.vstack([holdout.x, unseen.x]), mass)
 

@@ -24,6 +24,7 @@ class PilotFolds:
     bins: list[Array]
     masses: list[Array]
     judged: list[SoftRows]  # each fold's real rows; all their masses add up to 1
+    unordered: Array | None = None  # holes like those rows', for the holdout: see unordered.py
 
     def pilots(self, population: Population, terms: Terms, max_leaves: int) -> list[Policy]:
         """One for each fold. Those for the latest terms are kept."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from cwcf.learners.auto.calibration import edges_over_prior, optimism
 from cwcf.learners.auto.pilot_folds import PilotFolds
+from cwcf.learners.auto.unordered import holes_for
 from cwcf.learners.teacher.search_data import SearchData, search_data
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.training.task import Task
@@ -45,6 +46,7 @@ def ready_to_search(
         [own.bins for own in populations],
         [own.mass for own in populations],
         [SoftRows(rows.x, rows.mass * len(rows.x) / sizes.sum()) for rows in real],
+        holes_for(data.holdout, task),
     )
     pilots, edges = folds.pilots(data.population, task.terms, max_leaves), np.zeros((2, 2))
     for pilot, size, *tried_on in zip(pilots, sizes, synthetic, real, strict=True):
