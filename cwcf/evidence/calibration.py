@@ -16,7 +16,7 @@ MOST_NEWTON_STEPS, LONGEST_STEP = 60, 1.0  # a longer step, in log odds, can ove
 
 
 def calibration_lines(judged: Judged) -> dict[str, dict[str, Any]]:
-    """By class, each against the rest."""
+    """Returns each class's calibration line, taking that class against the rest."""
     if judged.weights is None:
         return {}
     classes = judged.model.classes.tolist()
@@ -31,7 +31,9 @@ def calibration_lines(judged: Judged) -> dict[str, dict[str, Any]]:
 def calibration_line(
     stated: Array, happened: Array, weights: Array, design: Design
 ) -> dict[str, Any]:
-    """For one class: its stated probabilities (n,), and the rows (n,) that are of it.
+    """Returns the calibration slope and intercept of one class, with their intervals.
+
+    `stated` (n,) are the class's probabilities, and `happened` (n,) marks the rows that are of it.
 
     The intercept is fitted with the slope held at 1, which is called calibration in the large.
     A figure is None if the rows do not determine it, as when the probabilities separate the class.
@@ -53,7 +55,11 @@ def calibration_line(
 def _last_coefficient(
     columns: Array, offset: Array | float, happened: Array, weights: Array
 ) -> Mean | None:
-    """Of a weighted logistic regression, with each row's influence on it for a robust interval."""
+    """Fits a weighted logistic regression by Newton's method, and returns its last coefficient.
+
+    The result carries each row's influence, for a robust interval. It is None if the fit does not
+    converge.
+    """
     coefficients, weights = np.zeros(columns.shape[1]), weights / weights.sum()
     for _ in range(MOST_NEWTON_STEPS):
         fitted = expit(columns @ coefficients + offset)

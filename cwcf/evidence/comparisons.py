@@ -35,7 +35,9 @@ class Comparisons:
 def read_comparisons(
     given: Any, schema: Schema, classifier: Any = None, argument: str = "compare"
 ) -> Comparisons:
-    """From one thing or a list. All the features that are named make one panel.
+    """Reads one comparison or a list of them.
+
+    All the named features make one panel.
 
     `classifier` is the user's own final model, in case a saved model needs it.
     """
@@ -66,7 +68,7 @@ def read_comparisons(
 
 
 def _items(given: Any, schema: Schema) -> Iterator[Any]:
-    """Commas separate the parts of a text, unless the whole names a feature or a file."""
+    """Yields each thing given. A text is split at commas, unless it names a feature or a file."""
     is_list = np.iterable(given) and not isinstance(given, str | Mapping)
     for item in given if is_list else [given] * (given is not None):
         if (
@@ -105,7 +107,7 @@ def _load(path: Any, classifier: Any) -> Model:
 def on_the_models_terms(
     outcome: Outcome, other: Model, name: str, model: Model, x: Array
 ) -> tuple[Outcome, list[str]]:
-    """The `outcome` of an `other` model, with the features, answers and prices of `model`.
+    """Restates an `other` model's `outcome` in the features, answers and prices of `model`.
 
     `x` are the same rows as `model` encodes them. Also returns notes on what had to be changed.
     """
@@ -138,7 +140,7 @@ def on_the_models_terms(
 
 
 def _in_its_answers(outcome: Outcome, other: Model, name: str, model: Model) -> tuple[Array, Array]:
-    """The other model's labels and probabilities, as `model` would write them."""
+    """Returns the other model's labels and probabilities, in the class order of `model`."""
     ours, theirs = model.target, other.target
     if isinstance(ours, Score) and isinstance(theirs, Score):
         return outcome.label, ours.loss.of_normal(*theirs.loss.moments(outcome.proba))
@@ -149,7 +151,7 @@ def _in_its_answers(outcome: Outcome, other: Model, name: str, model: Model) -> 
 
 
 def _answers_among(model: Model, other: Model, name: str) -> Array:
-    """(A,): the place of each of the other model's answers among those of `model`."""
+    """Returns (A,) the index of each of the other model's answers among those of `model`."""
     known, classes = Levels(model.answers.tolist()), len(model.classes)
     places = [known.find(answer) for answer in other.answers.tolist()]
     if set(places[: len(other.classes)]) != set(range(classes)):

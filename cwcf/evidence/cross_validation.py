@@ -41,7 +41,8 @@ from cwcf.runtime.final.handing_over import detached
 from cwcf.runtime.model import Model
 
 FOLDS_OF_A_SLOW_METHOD = 3
-# Folds share most of their training rows, so their errors vary more than independent rows' would.
+# WIDENING_FOR_FOLDS scales the standard errors: folds share most of their training rows, so their
+# errors vary more than those of independent rows. OWN_ROWS caps `_on_own_rows`.
 WIDENING_FOR_FOLDS, OWN_ROWS = 1.04, 5000
 
 
@@ -130,7 +131,7 @@ def by_refitting(
             " each fold learns from. Give more rows, or finer groups."
         )
 
-    sent = detached(model)  # to other processes: the rows hold a final model's answers already
+    sent = detached(model)  # for other processes; the rows already hold any final model's answers
     compared, protocols = questions.comparisons.panel, questions.comparisons.protocols
 
     def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
@@ -146,7 +147,7 @@ def by_refitting(
     outcomes = folding.joined([outcomes for outcomes, _ in by_fold], used)
     numbers = np.concatenate([fold.judged for fold in used])
     order = numbers.argsort(stable=True)
-    # A row that is judged twice is a group.
+    # If a row is judged in two folds, its two results count as one group.
     judged, questions = replace(rows, group=rows.groups)[numbers[order]], questions[numbers[order]]
     own = outcomes.pop(OWN).with_final_answers(judged)
     outcomes |= {OWN: own} | final_model_alone(model, judged) | questions.replayed
@@ -189,7 +190,10 @@ def by_refitting(
 
 
 def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict[str, float]:
-    """A policy's means on the rows of its fit; none if they cannot support any."""
+    """Returns a policy's means and recalls on its own training rows, or {} if unsupported.
+
+    The final model's figures, less those of the refits, become `Evidence.offsets`.
+    """
     rows = rows.at_most(OWN_ROWS, len(model.classes))
     outcome = replay_rows(policy, terms, rows)
     weigher = Weigher.of(model, rows)

@@ -32,7 +32,7 @@ def curve(
     questions: Questions,
     train: Rows | None,
 ) -> list[Point]:
-    """The model as it is, today's practice, and then the points from the cheapest up.
+    """Returns the curve's points: the model itself, today's practice, then the remade models.
 
     `remade` gives each point's flags, its model, and the rows as that model encodes them.
     Every total cost is counted at the model's own error costs.
@@ -66,7 +66,7 @@ def _figures(found: dict[str, Any], model: Model) -> dict[str, tuple[float | Non
 
 
 def as_frame(points: list[Point]) -> pd.DataFrame:
-    """Each figure has its 95% interval in the columns FIGURE_low and FIGURE_high."""
+    """Returns a row for each point. The columns FIGURE_low and FIGURE_high hold 95% intervals."""
     rows = []
     for point in points:
         rows.append({"point": point["name"], "flags": point["flags"]})
@@ -137,7 +137,7 @@ def _figure(points: list[Point]) -> Figure:
 
 
 def _opening(points: list[Point]) -> str:
-    """Where the model stands, and the two ends of the curve."""
+    """Returns a sentence on the named points, and on the cheapest and the dearest one."""
     known = [point for point in points if point["figures"]["spent"][0] is not None]
     named = {point["name"]: point for point in known if point["name"]}
     if others := [point for point in known if point["flags"]]:

@@ -17,13 +17,14 @@ from cwcf.evidence.figures import Judged
 from cwcf.runtime.totals import has_total_cost
 
 POINTS = 50
-HIGHEST_THRESHOLDS = (0.05, 0.1, 0.25, 0.5, 1.0)  # the axis ends at the first that has room
-ROOM = 3  # times the stated threshold or the share of positives, whichever is more
+HIGHEST_THRESHOLDS = (0.05, 0.1, 0.25, 0.5, 1.0)  # the axis ends at the first that is large enough
+# The axis reaches this multiple of the stated threshold or the prevalence, whichever is more.
+ROOM = 3
 
 
 @dataclass(frozen=True)
 class Decision:
-    """Whether to act on a case, which is right for every class but one."""
+    """The classes as a binary decision: to act is right for every class but `negative`."""
 
     negative: int  # the class that needs no action
     positive: Array  # (n,) bool
@@ -32,7 +33,7 @@ class Decision:
 
     @staticmethod
     def of(terms: Terms, y: Array, stakes: Array, weights: Array) -> "Decision | None":
-        """None if no class can stand for "nothing is wrong", or the rows lack either side.
+        """Returns the decision, or None if no class means "nothing is wrong" or one side is absent.
 
         Of two classes, that is the one that is cheaper to miss. Of more, it is the majority.
         """
@@ -56,7 +57,7 @@ class Decision:
         return decision if min(decision.means(weights)) > 0 else None
 
     def means(self, weights: Array) -> tuple[float, float]:
-        """What a true positive saves on average, and what a false one costs."""
+        """Returns the mean saving of a true positive, and the mean cost of a false positive."""
         return (
             float(np.average(self.benefits, weights=weights * self.positive)),
             float(np.average(self.harms, weights=weights * ~self.positive)),
@@ -71,7 +72,7 @@ def net_benefits(
     benefits: Array | float = 1,
     harms: Array | float = 1,
 ) -> Array:
-    """(T,), before the harm of testing.
+    """Returns (T,) the net benefit at each threshold, before the harm of testing.
 
     Where mistakes cost more in some rows, `benefits` and `harms` (n,) give each row's as a
     multiple of the mean. A row with more at stake is then acted on at a lower `risk`.
@@ -85,7 +86,7 @@ def net_benefits(
 
 
 def decision_curve(judged: dict[str, Judged], fixed_rules: Container[str]) -> dict[str, Any] | None:
-    """For some policies by name, the model first.
+    """Returns the net benefit curves of the policies `judged`, of which the model is the first.
 
     The `fixed_rules` among them, such as a written protocol, give their answers at any threshold.
     """

@@ -1,4 +1,4 @@
-"""Where a model and another practice part ways, and what each kind of difference costs or saves."""
+"""Where a model and another practice differ, and what each kind of difference costs."""
 
 from typing import Any
 
@@ -12,14 +12,14 @@ from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.runtime.model import Model
 from cwcf.runtime.totals import has_total_cost
 
-MOST_KINDS = 8  # the rest are added up in one more
+MOST_KINDS = 8  # the rest are summed into one more line
 MOST_NAMED = 6  # tests in one cell
 
 
 def differences(
     model: Model, own: Outcome, other: Outcome, y: Array, weights: Array, design: Design
 ) -> list[dict[str, Any]]:
-    """The kinds of difference, the most important first.
+    """Returns the kinds of difference between two outcomes, the most important first.
 
     Rows are of one kind if the same tests are bought by only one of the two, and their answers
     differ in the same way. Each amount is the kind's part in the mean over all rows, as the
@@ -74,7 +74,7 @@ def differences(
 
 
 def difference_tables(found: dict[str, Any], labels: dict[str, str]) -> list[Table]:
-    """One for each compared practice. `labels` gives the user's words for each feature's name."""
+    """Returns a table for each compared practice. `labels` maps feature names to user's labels."""
     rivals = [(name, own.get("differences")) for name, own in found["rivals"].items()]
     return [
         _table(f"differences-{number}", name, kinds, labels)

@@ -1,4 +1,4 @@
-"""What it does to a model's figures and promises that new rows differ from those of its fit."""
+"""Notes on how new rows that differ from the training rows affect figures and promises."""
 
 from cwcf.core.evaluator import Outcome
 from cwcf.core.rows import Rows

@@ -18,7 +18,7 @@ from cwcf.runtime.totals import has_total_cost
 
 CALIBRATION_BINS, ROWS_A_BIN = 10, 30
 CANNOT_TELL = "the records cannot tell"
-DIFFERENCES = {  # the keys of `Judged.against`, by mean
+DIFFERENCES = {  # the key in `Judged.against` for the difference of each mean
     "total_cost": "difference",
     "spent": "spent_difference",
     "accuracy": "accuracy_difference",
@@ -42,20 +42,20 @@ VERDICTS = {  # if the model's mean is clearly lower, clearly higher, neither, o
 
 @dataclass(frozen=True)
 class Judged:
-    """One policy's outcome on labelled rows."""
+    """One policy's outcome on labelled rows, and the figures and intervals that follow from it."""
 
     model: Model  # for its terms and its classes
     outcome: Outcome  # in which the stranded rows are billed
     y: Array
     weighting: Weighting
     design: Design
-    offsets: dict[str, Array]  # of the model's means from each refit's, all on their own rows
+    offsets: dict[str, Array]  # the model's means less each refit's, each on its own training rows
     final: Array | None = None  # the answers of the user's own model
     reference: Weighting | None = None  # for `final`, which some rows may lack
 
     @property
     def weights(self) -> Array | None:
-        """None if the records cannot support any figure."""
+        """Each row's weight (n,), or None if the records cannot support any figure."""
         return self.weighting.weights
 
     @property
@@ -77,19 +77,19 @@ class Judged:
         return Mean.of(self._by_row[name], self._weights)
 
     def _at_largest_stake(self, at_risk: Array | bool = True) -> Terms:
-        """The terms for a case with as much at stake as these rows may have missed."""
+        """Returns the terms at the largest stake that this sample may plausibly have missed."""
         if (stake := (terms := self.model.terms).stake) is None:
             return terms
         usual = stake.usual * self.design.stake_share
         return terms.at(unseen_stake(self.outcome.stakes, usual, at_risk))
 
     def _dearest_mistake(self, at_risk: Array | bool = True) -> float:
-        """Among the answers that it gave."""
+        """Returns the most that one of this policy's answers could cost if it were wrong."""
         loss, outcome = self._at_largest_stake(at_risk).loss, self.outcome
         return float((loss.costs(outcome.proba, outcome.label) - loss.unavoidable).max())
 
     def share(self, hits: Array, among: Array | bool = True) -> tuple[float | None, Any]:
-        """The weighted share of `hits` among some rows, and its interval."""
+        """Returns the weighted share of `hits` among some rows, and its interval."""
         weights = self._weights * among
         if (interval := self.design.share(hits, weights)) is None:
             return None, None
@@ -97,12 +97,16 @@ class Judged:
         return float(np.average(hits, weights=weights)), ends.clip(0, 1).tolist()
 
     def _doubt(self, values: Array, least: Array | float, most: float, weights: Array) -> Array:
-        """(2,): how far a mean could fall and rise, were the stranded rows' values known."""
+        """Returns (2,) how far a mean could fall and rise because of the stranded rows.
+
+        These lack a test and have no stand-in, so their true values may be anywhere from `least` to
+        `most`.
+        """
         unknown = weights * self.weighting.stranded / weights.sum()
         return np.array([unknown @ (least - 1.0 * values), unknown @ (most - 1.0 * values)])
 
     def _doubt_of(self, name: str) -> Array:
-        """`_doubt` for one of the means."""
+        """Returns `_doubt` for the mean with this name."""
         if not self.weighting.stranded.any():
             return np.zeros(2)
         certain = self.weighting.certain
@@ -121,7 +125,9 @@ class Judged:
         return self._reaching(ends, name, most=self._most_possible[name])
 
     def summary(self) -> dict[str, Any]:
-        """The means for one row, their `intervals`, and how each class and each promise fares."""
+        """Returns the per-case means, their `intervals`, and the figures by class and
+        by promise.
+        """
         outcome = self.outcome
         means: dict[str, float | None] = dict.fromkeys(self._by_row)
         intervals = dict.fromkeys(means)
@@ -141,7 +147,7 @@ class Judged:
 
     @cached_property
     def _most_possible(self) -> dict[str, float]:
-        """What one row can come to at worst, by the name of the mean."""
+        """The largest value that one row can have, by the name of the mean."""
         terms, features = self._at_largest_stake(), self.outcome.bought.shape[1]
         spent, waits = float(terms.bill(np.ones(features, bool))), float(len(terms.delayed))
         if self.outcome.spent.max() <= terms.budget:  # not every rival keeps the limits
@@ -160,9 +166,10 @@ class Judged:
     def _reaching(
         self, interval: Interval, name: str, least: float = 0, most: float = np.inf
     ) -> Interval:
-        """Stretched to cover the model itself, which may strike another balance than its refits.
+        """Widens a cross-validated interval, so that it also covers the final model.
 
-        It reaches further by the model's mean offset, and by as much of the refits' scatter as
+        The final model may trade spending against errors differently from the folds' models. We
+        extend the interval by its mean offset from them, and by the part of their scatter that
         their different rows do not explain.
         """
         if interval is None or len(offsets := self.offsets.get(name, np.zeros(0))) < 2:
@@ -174,7 +181,9 @@ class Judged:
         return np.clip(ends, least, most).tolist()
 
     def confusion(self) -> Array:
-        """(C, A): true classes by answers, in weighted rows, rounded."""
+        """Returns the confusion matrix (C, A), true classes by answers, in rounded
+        weighted rows.
+        """
         classes, answers = len(self.model.classes), len(self.model.answers)
         counts = np.bincount(
             self.y * answers + self.outcome.label, self._weights, classes * answers
@@ -182,7 +191,7 @@ class Judged:
         return counts.reshape(-1, answers).round().astype(int)
 
     def by_class(self) -> dict[str, dict[str, Any]]:
-        """Recall, precision, and the share of the class that gets each answer.
+        """Returns each class's recall and precision, and the share of it that gets each answer.
 
         A share is None where no row has the class, or none was given it.
         """
@@ -226,7 +235,7 @@ class Judged:
         }
 
     def auc(self) -> float | None:
-        """The area under the ROC curve of each class against the rest, on average."""
+        """Returns the one-against-rest area under the ROC curve, averaged over the classes."""
         present = np.flatnonzero(np.bincount(self.y, self._weights))
         if len(present) < 2:
             return None
@@ -237,7 +246,9 @@ class Judged:
         return float(np.mean(areas))
 
     def calibration(self) -> list[dict[str, Any]]:
-        """Bins of the stated probability of the answer, each with how often it was right."""
+        """Bins the rows by the probability stated for their answer, and gives each
+        bin's accuracy.
+        """
         label, proba = self.outcome.label, self.outcome.proba
         rows = np.flatnonzero((label < proba.shape[1]) & (self._weights > 0))
         if not len(rows):
@@ -262,7 +273,7 @@ class Judged:
         return found
 
     def against(self, rival: "Judged") -> dict[str, Any]:
-        """This one's means less the rival's, paired by row, and what they show in words.
+        """Returns this policy's means less the rival's, paired by row, and a verdict in words.
 
         `difference` is that of the total costs: below zero, this one is cheaper. With no error
         cost there is none, and the verdict is about spending and mistakes.
@@ -284,7 +295,8 @@ class Judged:
 
     def _difference(self, rival: "Judged", name: str) -> tuple[float, Interval]:
         gap = self._mean(name) - rival._mean(name)
-        # Two that answer every row alike are taken to make the same unseen mistakes.
+        # The interval allows for one mistake that the sample missed, unless the two policies answer
+        # every row alike: then we assume that they would share it.
         differ, unseen = self.outcome.label != rival.outcome.label, (0.0, 0.0)
         if differ.any() and name == "accuracy":
             unseen = -1, 1
@@ -302,6 +314,7 @@ class Judged:
         return unclear if gap.value or gap.influence.any() else same
 
     def usually_bought(self) -> list[str]:
+        """Returns the names of the features that at least half of the rows ask for."""
         asked = np.flatnonzero((self.outcome.asked_at >= 0).mean(0) >= 0.5)
         return [str(self.model.features[feature]) for feature in asked]
 
@@ -309,7 +322,7 @@ class Judged:
 def recalls(
     model: Model, label: Array, y: Array, weights: Array, of_final: bool = False
 ) -> dict[str, float]:
-    """The recall of each class and of each `min_recall`, under its name in `Judged.offsets`.
+    """Returns the recall of each class and each promise, keyed as in `Judged.offsets`.
 
     With `of_final`, `y` are the answers of the user's own model, and the shares are agreements.
     """

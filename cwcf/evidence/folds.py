@@ -41,7 +41,7 @@ class Fold(NamedTuple):
 
 
 def split(rows: Rows, count: int, seed: int) -> list[Fold]:
-    """Folds that keep every group whole. With times, each judges rows later than it learns from."""
+    """Returns folds that keep each group whole. With times, each tests on later rows."""
     random = np.random.default_rng([seed, 9])
     if rows.time is not None:
         return _in_time(rows, rows.time, count, random)
@@ -51,10 +51,11 @@ def split(rows: Rows, count: int, seed: int) -> list[Fold]:
 
 
 def _in_time(rows: Rows, time: Array, count: int, random: np.random.Generator) -> list[Fold]:
-    """The later half of the rows in `count` periods, the earliest first.
+    """Cuts the later half of the rows into `count` periods, and returns a fold for each.
 
-    A period's new groups are judged. If they are few, so are some old ones, whose earlier rows are
-    then not learned from.
+    A fold trains on earlier rows, and is judged on the groups that are new in its period. If those
+    are under half of the period's groups, some older groups are judged too, and their earlier rows
+    are left out of training.
     """
     ends = np.quantile(time, np.linspace(0.5, 1, count + 1), method="lower")
     folds, groups = [], rows.groups
@@ -70,7 +71,7 @@ def _in_time(rows: Rows, time: Array, count: int, random: np.random.Generator) -
 
 
 def from_splitter(cv: Any, rows: Rows, groups: Any) -> list[Fold]:
-    """The folds of a scikit-learn splitter, or of a list of (train, test) row numbers."""
+    """Returns the folds of a scikit-learn splitter, or of a list of (train, test) row numbers."""
     with blaming("cv"):
         given = rows.groups if groups is None else np.asarray(groups)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # unused groups
@@ -94,7 +95,7 @@ def from_splitter(cv: Any, rows: Rows, groups: Any) -> list[Fold]:
 
 
 def enough_of(folds: list[Fold], rows: Rows) -> list[Fold]:
-    """The first folds, until they hold so many groups that more fits would add little."""
+    """Returns only the first folds, if they judge enough groups that more would add little."""
     for count in range(1, len(folds) if rows.time is None else 0):
         judged = rows[np.concatenate([fold.judged for fold in folds[:count]])]
         rarest = np.bincount(judged.y, minlength=rows.y.max() + 1)[np.unique(rows.y)].min()
@@ -106,7 +107,7 @@ def enough_of(folds: list[Fold], rows: Rows) -> list[Fold]:
 def each_fold(
     rows: Rows, folds: list[Fold], judge: Callable[[Rows, Array], Found], jobs: int
 ) -> list[Found]:
-    """`judge(training rows, x)` for each fold, in `jobs` processes."""
+    """Returns `judge(training rows, judged x)` for each fold, run in `jobs` processes."""
     calls = (
         joblib.delayed(_quietly)(judge, rows[fold.train], rows.x[fold.judged]) for fold in folds
     )
@@ -132,18 +133,18 @@ def _end_with(parent: int) -> None:
 
 
 def _quietly(judge: Callable[[Rows, Array], Found], train: Rows, x: Array) -> Found:
-    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit gave them
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit showed them
         return judge(train, x)
 
 
 def joined(found: list[dict[str, Outcome]], folds: list[Fold]) -> dict[str, Outcome]:
-    """The folds' outcomes, in the order of the judged rows' numbers."""
+    """Concatenates the folds' outcomes, and sorts them by the judged rows' numbers."""
     order = np.concatenate([fold.judged for fold in folds]).argsort(stable=True)
     return {name: Outcome.joined([own[name] for own in found])[order] for name in found[0]}
 
 
 def refitted(model: Model, rows: Rows, planner: Planner) -> tuple[Policy, Terms]:
-    """The policy of a `planner` that learned from other `rows`, and the terms that it acts on.
+    """Returns the policy of a `planner` that was fitted to `rows`, and the terms it acts on.
 
     They are the model's own, unless it takes other error costs to meet a mean budget on these rows.
     """
@@ -156,15 +157,16 @@ def refitted(model: Model, rows: Rows, planner: Planner) -> tuple[Policy, Terms]
 
 
 def planner_for(model: Model, rows: Rows) -> Planner:
-    """The planner that the method which acts in `model` learns from other rows."""
-    # As in the fit, what is trained learns the stated terms, and is then made stricter.
+    """Fits the method that `model` uses to other rows, and returns its planner."""
+    # As in the original fit, a slow method is trained on the stated terms. It is made stricter for
+    # a promise only afterwards.
     later = bool(model.promises) and not is_quick(model.method) and not model.final_model
     terms = model.terms if later else model.acting_terms
     return fit_planner(TrainingData.of(model, rows), terms, FitOptions.of(model, model.method))
 
 
 def is_quick(method: str) -> bool:
-    """Whether it is a candidate that is searched from scratch for any terms, within seconds."""
+    """Tells whether the method searches from scratch for any terms, within seconds."""
     return method in methods() and methods()[method].quick
 
 

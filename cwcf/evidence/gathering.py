@@ -110,7 +110,7 @@ def evaluate(
 def on_new_rows(
     model: Model, rows: Rows, questions: Questions, train: Rows | None, rivals: bool
 ) -> Evidence:
-    """`evaluate`, for rows that are encoded already."""
+    """Does the work of `evaluate`, for rows that are encoded already."""
     outcomes = {OWN: model.replay(rows.x).with_final_answers(rows)}
     outcomes |= final_model_alone(model, rows) | questions.replayed
     compared, notes, handicapped = questions.comparisons.panel, [], list[str]()
@@ -118,7 +118,8 @@ def on_new_rows(
         outcomes[name], said = followed_on_new_rows(name, source, model, rows, train)
         notes += said
     usual = np.ones(len(rows), bool)
-    if model.final_model:  # the rows that it answered are mostly hard ones, which weigh less
+    # Resample by weight, since the rows that it answered are mostly hard ones.
+    if model.final_model:
         usual = np.random.default_rng(0).random(len(rows)) < rows.weights / rows.weights.max()
     warned = warn_about(model, rows.x[usual], outcomes[OWN][usual], quoting=False)
     has_panel = holds_population(model.planner) and not model.acting_loss.OF_A_NUMBER
@@ -168,12 +169,12 @@ def evidence_class(model: Model) -> type[Evidence]:
 
 
 def rivals_of(model: Model) -> Callable[..., dict[str, Outcome]]:
-    """The function that gives the outcomes of the model's rivals."""
+    """Returns the function that computes the outcomes of this kind of model's rivals."""
     return score_rivals.rival_outcomes if model.acting_loss.OF_A_NUMBER else rival_outcomes
 
 
 def in_order(outcomes: dict[str, Outcome], questions: Questions) -> dict[str, Outcome]:
-    """The model, then what the user brought, and then cwcf's own rivals."""
+    """Orders the outcomes: the model, the user's own comparisons, and then cwcf's rivals."""
     first = [OWN, FINAL, *questions.comparisons.names]
     return {name: outcomes[name] for name in first if name in outcomes} | outcomes
 
@@ -190,7 +191,7 @@ def rows_and_groups(rows: Rows) -> str:
 def _cross_validated_rivals(
     model: Model, rows: Rows, compared: Array | None
 ) -> tuple[dict[str, Outcome], int]:
-    """Also returns how many rows they learned from."""
+    """Returns the rivals' cross-validated outcomes, and how many rows each fit learned from."""
     most = max(MOST_RIVAL_ROWS, model.training_rows or 0)
     halves_suffice = len(rows) >= 2 * (model.training_rows or most)
     folds = folding.split(
@@ -212,7 +213,7 @@ def fitted_model(model: Any, blanks: Any = None) -> Model:
 
 
 def reading_blanks(model: Model, blanks: Any) -> Model:
-    """The model, with `blanks` in place of the reading of its fit, if they are given."""
+    """Returns the model with `blanks` in place of its fit's reading of blanks, if given."""
     if blanks is None:
         return model
     readings = at_its_shortest(readings_of(blanks, model.schema))

@@ -11,30 +11,33 @@ from cwcf.fit.written import checked, grown_for, protocol_model
 from cwcf.plans.written.nodes import Source
 from cwcf.runtime.model import Model
 
-FOLDS = 3  # each grows the open branches again, and most rows are on written ones anyway
+FOLDS = 3  # few, since each regrows the open branches and most rows follow written ones
 
 
 def _without_limits(model: Model) -> Model:
-    """Today's guideline is judged as it is, even where it breaks a limit set for the model."""
+    """Drops the limits and directions, so that a guideline is judged even if it breaks them."""
     goal = replace(model.goal, budget=None, max_waits=None, directions=())
     return replace(model, goal=goal)
 
 
 def check_protocols(protocols: dict[str, Source], model: Model) -> None:
-    """Raises an error, with its line, for a mistake in any of them."""
+    """Raises an error that names the line, if any of the protocols has a mistake."""
     for source in protocols.values():
         checked(source, _without_limits(model))
 
 
 def followed(source: Source, model: Model, train: Rows, x: Array) -> Outcome:
-    """On the rows `x`. The rows `train` give its probabilities and grow any open branch."""
+    """Returns a protocol's outcome on `x`. `train` gives its probabilities and open branches."""
     return protocol_model(source, _without_limits(model), train).replay(x)
 
 
 def followed_on_new_rows(
     name: str, source: Source, model: Model, rows: Rows, train: Rows | None
 ) -> tuple[Outcome, list[str]]:
-    """Also returns notes. With no training rows, what must be learned is cross-validated."""
+    """Returns a written protocol's outcome on `rows`, and notes on how it was found.
+
+    Without training rows, any open branches that the rows reach are cross-validated.
+    """
     if not folding.can_teach(rows if train is None else train):
         raise InputError(
             f"To follow {name}, cwcf needs at least {folding.FEWEST_ROWS} rows of two classes. Give"

@@ -8,14 +8,16 @@ from scipy import stats
 from cwcf.core.arrays import Array
 from cwcf.core.rows import effective_rows
 
-Interval = list[float] | None  # None where one group, or none, is all there is
-MOST_SKEW = 0.2  # of a mean that is taken as normal: Cochran's rule
+Interval = list[float] | None  # None if there are fewer than two groups
+MOST_SKEW = 0.2  # a mean with less skewness is taken as normal (Cochran's rule)
 TAILS = np.array([0.025, 0.975])
-LARGEST_CASE = 0.01  # of all rows: a group with more is a site, and no one person
+LARGEST_CASE = 0.01  # share of all rows; a larger group is a site, not one person
 
 
 @dataclass(frozen=True)
 class Mean:
+    """A weighted mean, with each row's influence on it, from which intervals are computed."""
+
     value: float
     influence: Array  # (n,): each row's part in the mean's error
     weights: Array  # (n,), which sum to 1
@@ -36,19 +38,20 @@ class Design:
     """How the judged rows depend on each other."""
 
     groups: Array  # (n,): numbers from 0
-    periods: Array | None = None  # (n,): stretches of time, which differ by more than their rows do
-    widening: float = 1.0  # of a standard error
+    # (n,): periods of time, whose means may differ by more than chance.
+    periods: Array | None = None
+    widening: float = 1.0  # a factor on the standard error
     stake_share: float = 1.0  # for a subgroup: its mean stake, over that of all the judged rows
 
     def estimate(self, mean: Mean) -> Interval:
-        """Student's interval, for an estimate of either sign that is about normal."""
+        """Returns Student's t interval, for an estimate of either sign that is about normal."""
         if len(parts := self._by_group(mean)) < 2:
             return None
         ends = mean.value + self.widening * _student(parts)
         return self._with_periods(ends, mean, -np.inf, np.inf)
 
     def share(self, hits: Array, weights: Array) -> Interval:
-        """Wilson's interval, at the effective number of rows (Korn and Graubard's)."""
+        """Returns Wilson's interval for a share, at Korn and Graubard's effective sample size."""
         if not weights.any():
             return None
         mean = Mean.of(hits, weights)
@@ -73,9 +76,10 @@ class Design:
         return self._with_periods(ends, mean, 0, 1)
 
     def amount(self, mean: Mean) -> Interval:
-        """Student's interval, for what cannot be negative, unless its mean is too skewed for that.
+        """Returns an interval for a mean that cannot be negative, such as spending.
 
-        So it is where few rows differ from the rest, as when only the largest claims are checked.
+        It is Student's, unless the mean is too skewed, and then it is that of `cost`. That happens
+        when few rows differ from the rest, as when only the largest claims are checked.
         """
         if len(parts := self._by_group(mean)) < 2:
             return None
@@ -86,7 +90,7 @@ class Design:
         return self.cost(mean, (offsets.min(), offsets.max()), 0)
 
     def cost(self, mean: Mean, unseen: tuple[float, float], least: float = -np.inf) -> Interval:
-        """For a mean that a few dear mistakes skew. It rests on a gamma distribution.
+        """Returns a gamma interval, for a mean that is skewed by a few expensive mistakes.
 
         A sample may have missed the dearest mistake, so each end is worked out as if one more
         case had the cost `unseen` on that side. For a count of rare mistakes, that gives the
@@ -106,7 +110,7 @@ class Design:
         return self._with_periods(np.array(ends), mean, least, np.inf)
 
     def _weight_of_a_case(self, mean: Mean) -> float:
-        """The share of the rows that one more mistake would hit.
+        """Returns the share of the rows' weight that one more mistake would affect.
 
         A small group, such as a patient's visits, is hit as a whole. In a large one, such as a
         hospital, it hits as many rows as the design effect shows to move together. And it may hit
@@ -122,7 +126,11 @@ class Design:
         return np.bincount(self.groups, mean.influence)[np.bincount(self.groups, mean.weights) > 0]
 
     def _with_periods(self, ends: Array, mean: Mean, least: float, most: float) -> list[float]:
-        """Widened to where the next period's mean may lie, going by those that were judged."""
+        """Widens an interval to allow for change over time, and clips it to `least` and `most`.
+
+        It then also covers the latest period's mean, and Student's interval over the periods'
+        means.
+        """
         if self.periods is not None:
             weights = np.bincount(self.periods, mean.weights)
             offsets = np.bincount(self.periods, mean.influence)[weights > 0] / weights[weights > 0]
@@ -133,7 +141,7 @@ class Design:
 
 
 def unseen_stake(stakes: Array, training_mean: float, at_risk: Array | bool = True) -> float:
-    """The stake of one more case, which a sample with these `stakes` (n,) may have missed.
+    """Returns the stake of a large case that a sample with these `stakes` (n,) may have missed.
 
     It is at least the largest that was seen. If the sample's mean is far below that of the training
     rows, it lacks their rare large cases, and this one brings it up to half that mean. If the
@@ -150,6 +158,6 @@ def unseen_stake(stakes: Array, training_mean: float, at_risk: Array | bool = Tr
 
 
 def _student(parts: Array) -> Array:
-    """(2,): an interval's ends about a mean, from the independent parts of its error."""
+    """Returns (2,) a t interval's ends relative to the mean, from its error's independent parts."""
     count = len(parts)
     return stats.t.ppf(TAILS, count - 1) * np.linalg.norm(parts) * (count / (count - 1)) ** 0.5

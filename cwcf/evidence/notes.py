@@ -1,4 +1,4 @@
-"""What a reader must know to read the figures rightly, where the records are not plain."""
+"""Notes that a reader needs if the records have blanks, groups or a final model's answers."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ CURE = (
 
 
 def about_blanks(model: Model, weightings: dict[str, Weighting]) -> list[str]:
-    """Three short notes: what is missing, what that means for the figures, and what to do.
+    """Returns notes on what is missing, what that means for the figures, and what to do.
 
     `weightings` are those of the model and of each rival, by name.
     """
@@ -43,7 +43,10 @@ def about_blanks(model: Model, weightings: dict[str, Weighting]) -> list[str]:
 
 
 def about_the_final_model(rows: Rows, reference: Weighting) -> list[str]:
-    """`reference` is the weighting under which the model is compared with the user's own."""
+    """Returns notes on how the answers of the user's own model were used.
+
+    `reference` is the weighting under which the model is compared with it.
+    """
     if rows.final is None:
         return []
     if not has_unasked(rows):

@@ -41,7 +41,7 @@ class Paragraph(NamedTuple):
 
 
 def opening(found: dict[str, Any], model: Model, source: str | None = None) -> dict[str, Paragraph]:
-    """Paragraphs by their headings. `source` is the file of the rows."""
+    """Returns the opening paragraphs by their headings. `source` is the file of the rows."""
     paragraphs = {"Spending": Paragraph(["The records cannot support a figure for the model."])}
     if found["supported"]:
         others = [name for name in found["rivals"] if name != found["today"]]
@@ -66,7 +66,7 @@ def opening(found: dict[str, Any], model: Model, source: str | None = None) -> d
 
 
 def _today(found: dict[str, Any]) -> dict[str, Any] | None:
-    """The figures of today's practice, if the records support any."""
+    """Returns the figures of today's practice, if the records support any."""
     rival = found["rivals"].get(found["today"])
     return rival if rival and rival["supported"] else None
 
@@ -82,7 +82,7 @@ def _interval(ends: list[float] | None, form: Callable[[float], str] = money) ->
 
 
 def _saving(difference: float, ends: list[float] | None) -> str:
-    """The model's mean less a rival's, as "saves 3.00 a case" or "costs 3.00 more a case"."""
+    """Words the model's mean less a rival's as "saves 3.00 a case" or "costs 3.00 more a case"."""
     if money(difference) == money(0):
         return "saves nothing"
     if difference > 0:
@@ -126,7 +126,7 @@ def _mistakes(found: dict[str, Any], model: Model) -> list[str]:
 
 
 def _fates(found: dict[str, Any], model: Model) -> list[str]:
-    """For the classes that are dearest to miss, and of equals for those that are missed most."""
+    """Returns a `_fate` for the classes that are dearest to miss. Lower recall breaks ties."""
     urgency = {
         label: (-cost, own["recall"])
         for (label, own), cost in zip(
@@ -140,7 +140,7 @@ def _fates(found: dict[str, Any], model: Model) -> list[str]:
 
 
 def _fate(label: str, found: dict[str, Any]) -> str:
-    """How many cases of one class are found, and what the others are called."""
+    """Says how many cases of one class the model finds, and what it answers for the others."""
     own, today = found["classes"][label], _today(found)
     rows, answers = own["rows"], own["answered"]
     theirs = today["classes"][label]["recall"] if today else None
@@ -161,7 +161,7 @@ def _fate(label: str, found: dict[str, Any]) -> str:
 
 
 def _neglected(findings: list[dict[str, Any]]) -> Paragraph:
-    """The strongest finding of each column, so that one column does not crowd out the others."""
+    """Reports the strongest finding of each column, so that no column crowds out the others."""
     strongest: dict[str, dict[str, Any]] = {}
     for finding in findings:
         strongest.setdefault(finding["column"], finding)
@@ -205,7 +205,7 @@ def _in_all(found: dict[str, Any], model: Model) -> list[str]:
 
 
 def _against(name: str, found: dict[str, Any]) -> str:
-    """How the costs compare, and which classes the model finds less often."""
+    """Says how the model's cost compares with a rival's, and which classes it misses more."""
     rival, named = found["rivals"][name], _named(name)
     if (verdict := rival["verdict"]) in NO_VERDICT:
         return NO_VERDICT[verdict].format(named)

@@ -55,7 +55,7 @@ class Findings(Protocol):
 
 
 def render_page(evidence: Findings, source: str | None, real_cases: bool) -> str:
-    """The page as HTML. `source` names the rows' file; `real_cases` shows a few of them."""
+    """Returns the page as HTML. `source` names the rows' file; `real_cases` shows a few rows."""
     model, found = evidence.model, evidence.to_dict()
     description = model.describe() if is_written_out(model.acting_policy) else None
     with styled(selectable_text=True):
@@ -81,7 +81,7 @@ def render_page(evidence: Findings, source: str | None, real_cases: bool) -> str
 
 
 def quality_items(found: dict[str, Any], model: Model) -> list[Table | Figure]:
-    """The model against its rivals, and its mistakes, as far as the records support them."""
+    """Returns the tables on the model against its rivals, and on its mistakes."""
     items: list[Table | Figure] = [tables.comparison_table(found, model.wording)]
     if found["as_recorded"]:
         same = tables.comparison_table(found | found["as_recorded"], model.wording)
@@ -110,7 +110,7 @@ def probability_items(found: dict[str, Any]) -> list[Table | Figure]:
 
 
 def behaviour_items(evidence: Findings, real_cases: bool) -> list[Table | Figure]:
-    """What the model buys: its commonest paths, each feature's share and, if asked, some rows."""
+    """Returns items on what the model buys: common paths, purchases and, if asked, some rows."""
     model, rows, own = evidence.model, evidence.rows, evidence.outcomes[OWN]
     labels, classes = tables.labels(model.wording), list(map(str, model.classes.tolist()))
     names, items = list(labels.values()), list[Table | Figure]()
@@ -127,7 +127,7 @@ def behaviour_items(evidence: Findings, real_cases: bool) -> list[Table | Figure
 
 
 def cost_items(evidence: Findings) -> list[Table | Figure]:
-    """The error costs and prices, and what other error costs would change."""
+    """Returns items on the error costs and prices, and on what other error costs would change."""
     model, rows, found = ready_for_new_terms(evidence), evidence.rows, evidence.to_dict()
     # Other terms are tried only on rows that the model has not seen.
     flexible = model.planner is not None and not evidence.refitted
@@ -144,7 +144,7 @@ def cost_items(evidence: Findings) -> list[Table | Figure]:
 
 
 def ready_for_new_terms(evidence: Findings) -> Model:
-    """The model with what it takes to try other terms, if that is quickly made again."""
+    """Gives a frozen model a planner again, if it has a quick method and its training rows."""
     model = evidence.model
     if (
         not model.frozen

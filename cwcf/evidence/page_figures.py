@@ -31,12 +31,12 @@ MARKS = {
     "buying everything": (GREY, "s"),
     "buying nothing": (GREY, "v"),
 }
-FAR = 5  # times the curve's spending: a marker out there would squeeze the curve into a corner
+FAR = 5  # a rival that spends this many times the curve's most is drawn as a line
 SPARE_MARKS = [(PINK, "^"), (SKY, "h"), (BLACK, "x"), (GREEN, ">")]
 
 
 def marks(names: list[str]) -> dict[str, tuple[str, str]]:
-    """A colour and a marker for each policy. Compared models and protocols take the spare ones."""
+    """Returns each policy's colour and marker. Compared models and protocols get spare ones."""
     spare = cycle(SPARE_MARKS)
     return {name: MARKS.get(name) or next(spare) for name in names}
 

@@ -41,7 +41,7 @@ def with_interval(
 
 
 def labels(wording: Wording) -> dict[str, str]:
-    """What people call each feature, by its name."""
+    """Maps each feature's name to its label for people."""
     return {str(name): wording.name(place) for place, name in enumerate(wording.schema.features)}
 
 

@@ -12,7 +12,7 @@ from cwcf.runtime.model import Model
 def commonest_paths(
     model: Model, outcome: Outcome, y: Array, weights: Array | None = None, most: int = 10
 ) -> list[dict[str, Any]]:
-    """Rows that bought the same features in the same rounds, and got the same answer."""
+    """Returns the `most` commonest paths: rows with the same rounds of purchases and answer."""
     weights = np.ones(len(y)) if weights is None else weights
     outcome, y, weights = outcome[weights > 0], y[weights > 0], weights[weights > 0]
     used = np.flatnonzero(outcome.bought.any(0))

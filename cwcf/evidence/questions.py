@@ -1,4 +1,4 @@
-"""What the evidence is asked beyond the model's own figures: against what, and for whom."""
+"""What a user asks of the evidence beyond the model's figures: comparisons and subgroups."""
 
 import warnings
 from collections.abc import Mapping
@@ -30,14 +30,15 @@ from cwcf.runtime.model import Model
 
 @dataclass(frozen=True)
 class Questions:
-    """Every array has one entry for each of the judged rows."""
+    """The comparisons and subgroups to report on. Each array has an entry for each judged row."""
 
     comparisons: Comparisons = field(default_factory=Comparisons)
     replayed: dict[str, Outcome] = field(default_factory=dict)  # of the compared models
     by: dict[str, Subgroups] = field(default_factory=dict)  # by the column's name
     sites: dict[str, Subgroups] = field(default_factory=dict)  # one column, or none
-    searched: dict[str, Subgroups] = field(default_factory=dict)  # for a neglected subgroup
-    people: Array | None = None  # (n,): where the rows' groups are sites, whose row each is
+    # The columns to search for a neglected subgroup.
+    searched: dict[str, Subgroups] = field(default_factory=dict)
+    people: Array | None = None  # (n,): each row's person, if the rows' groups are sites
     notes: list[str] = field(default_factory=list)
 
     def __getitem__(self, rows: Array) -> "Questions":
@@ -48,7 +49,7 @@ class Questions:
         return replace(self, **parts, people=None if self.people is None else self.people[rows])
 
     def among_weighted(self, weights: Array | None) -> "Questions":
-        """Without the rows of weight 0, which `Records.applied_to` leaves out."""
+        """Drops the rows of weight 0, as `Records.applied_to` does."""
         return self if weights is None else self[weights > 0]
 
 
@@ -61,7 +62,7 @@ def questions_about(
     sites: Table | None = None,
     ids: Records | None = None,
 ) -> Questions:
-    """For all the rows of the table `X`, which are `rows` once encoded.
+    """Returns the `Questions` for all rows of the table `X`, which are `rows` once encoded.
 
     `by` holds the columns that the user named, `sites` the column that the rows are split by, and
     `ids` any grouping of the rows into people.
@@ -102,7 +103,10 @@ def _replayed(other: Model, name: str, X: Any, labels: Array | None) -> Outcome:
 def _sites(
     model: Model, rows: Rows, sites: Table | None, ids: Records
 ) -> tuple[dict[str, Subgroups], Array | None]:
-    """The sites by their column's name, and each row's person (n,). Many groups are no sites."""
+    """Returns the sites by their column's name, and each row's person (n,).
+
+    A column with more than `MOST_SUBGROUPS` values is not taken for sites.
+    """
     if sites is None:
         return {}, None
     [name] = sites.columns
@@ -114,7 +118,7 @@ def _sites(
 
 
 def _other_columns(model: Model, X: Any) -> Table:
-    """Those that are neither a feature, nor the class, nor the rows' id, time or weight."""
+    """Returns the columns of `X` that are no feature, target, id, time or weight."""
     table = as_table(X)
     if not (has_names(table) and model.named):  # its columns are the features, by position
         return table.select([])
@@ -134,7 +138,7 @@ def from_arguments(
     by: Any,
     groups: Any,
 ) -> Questions:
-    """`questions_about`, from the arguments of `evaluate` or `cross_validate`."""
+    """Calls `questions_about` with the arguments of `evaluate` or `cross_validate`."""
     classifier = model.final_model and model.final_model.classifier
     comparisons = read_comparisons(compare, model.schema, classifier)
     if comparisons.panel is not None and not rivals:
@@ -144,7 +148,7 @@ def from_arguments(
 
 
 def _columns_of(by: Any, X: Any, rows: int) -> Table | None:
-    """Python's `by` as a table: names of columns of `X`, a column of values, or several."""
+    """Returns the argument `by` as a table. It may name columns of `X`, or hold the values."""
     if by is None:
         return None
     is_list = isinstance(by, list | tuple)
@@ -163,7 +167,7 @@ def _columns_of(by: Any, X: Any, rows: int) -> Table | None:
 
 
 def _one_column(values: Any, argument: str, usual_name: str) -> pd.DataFrame:
-    """The values under their own name, if they have one."""
+    """Returns the values as a one-column frame, under their own name if they have one."""
     if np.ndim(values) == 0 or np.shape(values)[1:] not in [(), (1,)]:
         raise InputError(f"{argument} must name columns of X, or hold one value for each row.")
     if not isinstance(values, pd.Series):
@@ -174,7 +178,7 @@ def _one_column(values: Any, argument: str, usual_name: str) -> pd.DataFrame:
 
 
 def _sites_among(groups: Any, rows: Rows, records: Records) -> Table | None:
-    """Python's `groups` as a table, if they are so few and large as to be sites and not people."""
+    """Returns `groups` as a table if they are few and large enough to be sites, not people."""
     if not records.groups:
         return None
     grouped = replace(rows, group=records.groups[0])

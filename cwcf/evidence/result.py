@@ -57,8 +57,8 @@ class Evidence:
     rows: Rows
     outcomes: dict[str, Outcome]  # the model's first
     design: Design
-    basis: str  # which rows, and how
-    notes: list[str]  # what it takes to read the figures rightly
+    basis: str  # says which rows were judged, and how
+    notes: list[str]  # what a reader needs to interpret the figures
     warnings: list[str] = field(default_factory=list)  # how the rows are unlike those of training
     handicapped: list[str] = field(default_factory=list)  # rivals with far fewer training rows
     refitted: bool = False  # the outcomes are those of refits, as the model has seen these rows
@@ -85,12 +85,16 @@ class Evidence:
 
     @property
     def weights(self) -> dict[str, Array | None]:
-        """Each row's weight in the figures of the model and of each rival; None if it has none."""
+        """Each row's weight in the figures of the model and each rival; None where unsupported."""
         return {name: own.weights for name, own in self._weightings.items()}
 
     @cached_property
     def as_recorded(self) -> Self | None:
-        """None also for the model's own log, and where the user's own model could not be asked."""
+        """The same evidence with blanks read as unavailable, or None if no test is lacking.
+
+        It is also None for the model's own log, and if the user's own model could not be asked
+        about some rows.
+        """
         lacks = any(own.lacking for own in self._weightings.values())
         if not lacks or self._weigher.log or has_unasked(self.rows):
             return None
@@ -101,7 +105,7 @@ class Evidence:
 
     @property
     def _shown(self) -> Self:
-        """What is printed: the figures for use if there are any, and else those that can be had."""
+        """The evidence to print: this, or `as_recorded` if the model has no figures here."""
         return (self.weights[OWN] is None and self.as_recorded) or self
 
     def _judged(self, name: str) -> Judged:
@@ -122,7 +126,7 @@ class Evidence:
 
     @property
     def found_by_class(self) -> list[list[int]] | None:
-        """For each class, how many of its rows the model gave that answer, and how many it has."""
+        """For each class: how many of its rows the model got right, and how many rows it has."""
         counts = self.confusion.to_numpy()
         return (
             np.column_stack([counts.diagonal(), counts.sum(1)]).tolist() if counts.any() else None
@@ -178,7 +182,7 @@ class Evidence:
         }
 
     def figures(self) -> dict[str, Any]:
-        """The part of `to_dict` that is also given for each subgroup."""
+        """Returns the part of `to_dict` that is also given for each subgroup."""
         own, rivals = self._judged(OWN), {}
         for name in list(self.outcomes)[1:]:
             rival = self._judged(name)
@@ -196,7 +200,7 @@ class Evidence:
         }
 
     def among(self, members: Array) -> "Evidence":
-        """The evidence of some of the rows, marked by `members` (n,).
+        """Returns the evidence for the rows that `members` (n,) marks.
 
         A row that lacks a test then has its stand-ins among these rows alone. Within one site, the
         intervals are over its people, and no longer over sites.
@@ -222,7 +226,7 @@ class Evidence:
 
     @property
     def _people(self) -> Array:
-        """(n,): whose row each is."""
+        """(n,): the number of each row's person."""
         return self.rows.groups if self.questions.people is None else self.questions.people
 
     def _by_subgroup(self, columns: dict[str, Subgroups]) -> dict[str, dict[str, Any]]:
@@ -249,7 +253,7 @@ class Evidence:
         )
 
     def _differences(self, name: str) -> list[dict[str, Any]] | None:
-        """None if too few rows have the tests of both the model and this rival."""
+        """Returns where the model and a rival differ, or None if too few rows have both's tests."""
         own, other = self.outcomes[OWN], self.outcomes[name]
         afterwards = np.where(other.asked_at < 0, -1, other.asked_at + own.asked_at.max() + 1)
         both = replace(own, asked_at=np.where(own.asked_at < 0, afterwards, own.asked_at))
@@ -276,7 +280,7 @@ class Evidence:
         write_text(os.fspath(path), render_page(self._shown, source, real_cases))
 
     def _repr_html_(self) -> str:
-        """In a notebook."""
+        """Returns what a notebook shows."""
         found = self._shown._figures
         tables = [page_tables.comparison_table(found, self.model.wording)]
         tables += [page_tables.recall_table(found)] if found["rivals"] else []

@@ -1,4 +1,4 @@
-"""What could be done instead of using the model."""
+"""The rivals of a classifier: the best fixed panel, the user's panel, everything, nothing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -31,12 +31,12 @@ OWN, PANEL = "this model", "best fixed panel"
 EVERYTHING, NOTHING = "buying everything", "buying nothing"
 FINAL = "your model on every row"
 MOST_ENSEMBLE_ROWS, MOST_EXAMPLES = 30_000, 4000
-FEWEST_JUDGED = 150  # with fewer rows, forward selection finds its gain by chance
+FEWEST_JUDGED = 150  # with fewer rows, the gains of forward selection are chance
 
 
 @dataclass(frozen=True)
 class FixedSet:
-    """Gets the same features for every row, the delayed ones together, and then classifies."""
+    """A policy that buys the same features for every row, delayed ones together, and answers."""
 
     features: Array  # (F,) bool
     predict_proba: Callable[[Array], Array]
@@ -52,7 +52,7 @@ class FixedSet:
 def rival_outcomes(
     model: Model, train: Rows, x: Array, compared: Array | None, holder: Planner | None
 ) -> dict[str, Outcome]:
-    """What each rival does with the rows `x`, having learned from `train`.
+    """Fits each rival to `train`, and returns its outcome on the rows `x`.
 
     All act on the stated error costs. They keep the prerequisites and mandatory tests, but no
     direction. The best panel also keeps the budget and the cap on waits. If the planner `holder`
@@ -64,7 +64,8 @@ def rival_outcomes(
     # A fixed panel is chosen for the mean stake. Its answers then take each row's own.
     fixed = terms.at(terms.stake.usual) if terms.stake else terms
     task = Task(train, train[:0], fixed, model.schema.categories)
-    # A scorecard is fitted for an error matrix. Any other loss judges it, and may prefer another.
+    # The panel's scorecard needs an error matrix, so under another loss we fit it to a plain one.
+    # The real loss still judges it, and may prefer the smooth panel.
     plain = (fixed.with_error_cost(fixed.mistake) if model.goal.loss else fixed).with_stake(None)
     if isinstance(holder, Selection):
         panel = (
@@ -87,14 +88,15 @@ def rival_outcomes(
 
 
 def final_model_alone(model: Model, rows: Rows) -> dict[str, Outcome]:
-    """The first rival of a model that ends in the user's own; none for any other."""
+    """Returns the rival that runs the user's own model on every row, or {} without one."""
     if model.final_model is None or rows.final is None or rows.final_proba is None:
         return {}
     terms = replace(model.terms, budget=np.inf, max_waits=np.inf)
     reads = with_prerequisites(model.final_model.reads(len(model.features)), terms)
     buying = FixedSet(reads, lambda x: np.ones((len(x), len(model.classes))))
     said = rows.final if rows.value is None else rows.value
-    # A row that it was not asked about counts only if stranded, and then with the model's answer.
+    # A row that it was not asked about counts only if no other row can stand in for it. It then
+    # gets this model's answer.
     label = (
         np.where(rows.final == UNASKED, model.replay(rows.x).label, said)
         if has_unasked(rows)
@@ -108,9 +110,10 @@ def holds_population(planner: Planner | None) -> bool:
 
 
 def _or_smooth_panel(panel: Policy, task: Task, seed: int) -> Policy:
-    """`panel`, or a set of features for the ensemble, if nearest neighbours on those beat it.
+    """Returns `panel`, or a panel for the teacher ensemble if that looks cheaper.
 
-    The rows that decide were seen by `panel`, and so favour it.
+    The second set of features is chosen and judged with nearest neighbours. `panel` has seen the
+    rows that decide between the two, so the comparison favours it.
     """
     learn, judge = (
         task.train[part] for part in task.train.split((0.75, 0.25), np.random.default_rng(seed))
@@ -125,7 +128,10 @@ def _or_smooth_panel(panel: Policy, task: Task, seed: int) -> Policy:
 
 
 def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
-    """These features and what comes with them, read by the ensemble that teaches the default."""
+    """Returns a policy that buys `features` and classifies with the teacher ensemble.
+
+    It adds the mandatory tests, prerequisites and the rest of any bundle.
+    """
     terms = task.terms
     features = features | np.isin(np.arange(task.features), terms.mandatory)
     features = terms.with_bundles(with_prerequisites(features, terms))

@@ -16,7 +16,10 @@ FACTOR = 3
 
 
 def scenarios(model: Model) -> dict[str, Array]:
-    """Factors (C, 1) on each true class's error costs: on all of them, and on the dearest's."""
+    """Returns each scenario's factors (C, 1) on the error costs of the true classes.
+
+    The scenarios scale all classes together, or only the one that is dearest to miss.
+    """
     if model.goal.loss:  # it has one amount
         factors = {"as stated": 1, f"÷ {FACTOR}": 1 / FACTOR, f"× {FACTOR}": FACTOR}  # noqa: RUF001
         return {name: np.full((1, 1), own) for name, own in factors.items()}
@@ -36,7 +39,7 @@ def scenarios(model: Model) -> dict[str, Array]:
 def sensitivity(
     model: Model, rows: Rows, outcomes: dict[str, Outcome], remake: bool
 ) -> list[dict[str, Any]]:
-    """For each scenario: everyone's total cost, unchanged, and that of a model `remade` for it."""
+    """Returns each scenario's total cost for every policy as it is, and for a remade model."""
     weigher, found = Weigher.of(model, rows), []
     weighted = {who: weigher.weighting(outcome) for who, outcome in outcomes.items()}
     for name, factors in scenarios(model).items():

@@ -15,7 +15,7 @@ MOST_LEARNED, MOST_JUDGED = 4000, 1000
 
 
 def smooth_panel(learn: Rows, judge: Rows, terms: Terms, categories: Array) -> tuple[Array, float]:
-    """(F,): the panel of least total cost on the rows `judge`, and that cost."""
+    """Returns the panel (F,) of least total cost on the rows `judge`, and that cost."""
     classes = terms.loss.classes
     learn, judge = learn.at_most(MOST_LEARNED, classes), judge.at_most(MOST_JUDGED, classes)
     encoding = Encoding.fit(learn, categories)
@@ -48,7 +48,7 @@ def smooth_panel(learn: Rows, judge: Rows, terms: Terms, categories: Array) -> t
 
 
 def _price(panel: Array, terms: Terms) -> float:
-    """With one wait for its delayed tests; infinite if the terms forbid it."""
+    """Returns a panel's bill plus the cost of its waits, or infinity if the limits forbid it."""
     bill, waits = float(terms.bill(panel)), bool((panel & terms.is_delayed).any())
     in_turn = any(
         panel[own] and own in terms.delayed and needed in terms.delayed

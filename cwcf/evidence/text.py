@@ -21,7 +21,7 @@ WORDS_WIDTH, FIGURE_WIDTH = 24, 16  # of a table's columns
 
 
 def as_text(found: dict[str, Any], model: Model) -> str:
-    """From `Evidence.to_dict()`."""
+    """Returns the text that `print(evidence)` shows, from `Evidence.to_dict()`."""
     paragraphs = opening(found, model)
     paragraphs.pop("The alternatives", None)  # their table follows
     paragraphs.pop("The promise", None)
@@ -56,7 +56,7 @@ def wrapped(text: str, indent: str = "") -> str:
 
 
 def plain_table(table: Table) -> str:
-    """One of the page's tables. Long cells are wrapped, and an interval goes under its figure."""
+    """Renders a page's table as text. Long cells wrap, and an interval goes under its figure."""
     words = [0, *filter(table.is_prose, range(len(table.header)))]
 
     def lines_of(cell: Cell | str, place: int) -> list[str]:
@@ -73,7 +73,7 @@ def plain_table(table: Table) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]], prose: Sequence[int] = (0,)) -> str:
-    """A table with its figures set to the right, and its `prose` columns to the left."""
+    """Returns a table as text, with figures aligned right and the `prose` columns left."""
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
 
     def padded(cell: str, place: int) -> str:
@@ -85,7 +85,7 @@ def aligned(rows: Sequence[Sequence[str]], prose: Sequence[int] = (0,)) -> str:
 
 
 def _width(text: str) -> int:
-    """In a terminal, where an East Asian letter takes two columns."""
+    """Returns a text's width in a terminal, where an East Asian letter takes two columns."""
     return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
 
 
@@ -162,7 +162,7 @@ def _rivals(found: dict[str, Any]) -> str:
 
 
 def _recalls(found: dict[str, Any]) -> list[str]:
-    """A table of each one's recall by class, between empty lines; none if the classes are many."""
+    """Returns the lines of a table of each policy's recall by class, or none for many classes."""
     if len(found["classes"]) > MOST_ANSWERS:
         return []
     rows = [["Recall of", *found["classes"]]]

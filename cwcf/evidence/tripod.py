@@ -16,7 +16,7 @@ MOST_NAMED = 20  # features or classes in one cell
 
 
 def tripod_table(found: dict[str, Any], model: Model, rows: Rows, is_readable: bool) -> Table:
-    """`is_readable` says whether the page prints the whole model."""
+    """Returns the TRIPOD+AI table. `is_readable` says whether the page prints the whole model."""
     items = [*_about_the_data(found, model, rows), *_about_the_model(found, model, is_readable)]
     cells: list[Row] = [[Cell(text, style="words") for text in item] for item in items]
     caption = (

@@ -14,7 +14,10 @@ STEPS, FEATURES = 10, 16
 def purchases(
     outcome: Outcome, features: Sequence[Any], weights: Array | None = None
 ) -> dict[str, Any]:
-    """The share of rows that buy each leading feature at each step; the last step is open-ended."""
+    """Returns, for the features bought most, the share of rows that buy each at each step.
+
+    The last step also counts all later ones.
+    """
     top = np.argsort(-outcome.bought.sum(0), stable=True)[:FEATURES]
     top = top[outcome.bought[:, top].any(0)]
     step = outcome.step[:, top].clip(max=STEPS - 1)
@@ -26,7 +29,7 @@ def purchases(
 
 
 def histogram(outcome: Outcome, weights: Array | None = None) -> list[int]:
-    """How many rows buy 0, 1, 2, ... features."""
+    """Returns how many rows buy 0, 1, 2, ... features."""
     return np.bincount(outcome.bought.sum(1), weights).round().astype(int).tolist()
 
 
@@ -39,7 +42,7 @@ def worked_cases(
     classes: Sequence[Any],
     show: Callable[[int, float], str] | None = None,
 ) -> list[dict[str, Any]]:
-    """A cheap, a typical and a dear case, and a mistake. `show` words a feature's value."""
+    """Picks a cheap, a typical and a dear case, and a mistake. `show` formats a feature's value."""
 
     def shown(row: int, feature: int) -> str:
         if show:

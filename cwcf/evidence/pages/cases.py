@@ -1,4 +1,4 @@
-"""A few cases in full."""
+"""The table that shows a few cases in full."""
 
 from typing import Any
 

@@ -10,7 +10,7 @@ from cwcf.evidence.pages.style import BLUE, GREY
 
 
 def draw_purchases(axes: Axes, purchases: dict[str, Any]) -> None:
-    """A row a feature, a column a step, darker where more rows buy it then."""
+    """Draws a heat map of features by steps, darker where more rows buy the feature then."""
     axes.grid(False)
     if not purchases["features"]:
         axes.text(0.5, 0.5, "Nothing is bought.", ha="center", color=GREY)

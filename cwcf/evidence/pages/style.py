@@ -44,7 +44,10 @@ SETTINGS: Any = {
 
 @contextmanager
 def styled(selectable_text: bool = False) -> Iterator[None]:
-    """With `selectable_text` the browser draws an SVG's words, in whatever script they are."""
+    """Applies the figures' style.
+
+    With `selectable_text`, an SVG keeps its words as text, so that the browser can draw any script.
+    """
     settings = SETTINGS | ({"svg.fonttype": "none"} if selectable_text else {})
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -90,7 +93,7 @@ class Figure:
         out = io.BytesIO()
         undated = {"Date": None, "Creator": None} if form == "svg" else {"CreationDate": None}
         self.canvas.savefig(out, format=form, metadata=undated)
-        self.canvas.set_layout_engine("none")  # laid out once is enough
+        self.canvas.set_layout_engine("none")  # keep this layout for any later format
         return out.getvalue()
 
     @cached_property

@@ -60,7 +60,10 @@ class Table:
         return [self.header, *([str(cell) for cell in row] for row in self.rows)]
 
     def csv(self) -> str:
-        """An interval gets a column of its own, so that the numbers stay numbers."""
+        """Returns the table as CSV.
+
+        Intervals get their own columns, so that numbers stay numbers.
+        """
         split = [
             any(getattr(row[place], "note", "") for row in self.rows)
             for place in range(len(self.header))

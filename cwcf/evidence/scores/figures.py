@@ -47,7 +47,10 @@ class JudgedScores:
         return self.weights is not None and (name != "total_cost" or has_total_cost(self.model))
 
     def summary(self) -> dict[str, Any]:
-        """The means for one row, and their `intervals`. `error` is the root mean squared error."""
+        """Returns the per-case means and their `intervals`.
+
+        `error` is the root mean squared error.
+        """
         means: dict[str, float | None] = dict.fromkeys([*self._by_row, "r2"])
         intervals: dict[str, Interval] = dict.fromkeys(means)
         for name in filter(self._gives, self._by_row):
@@ -65,7 +68,9 @@ class JudgedScores:
         return means | {"supported": self.weights is not None, "intervals": intervals}
 
     def _explained(self, weights: Array) -> tuple[float | None, Interval]:
-        """R squared. Its interval is found for the log of the share that is left unexplained."""
+        """Returns R squared, and an interval that is computed on the scale of log(1 - R
+        squared).
+        """
         error, centred = self._mean("error"), self.truth - np.average(self.truth, weights=weights)
         if not (whole := Mean.of(centred**2, weights)).value:
             return None, None
@@ -76,7 +81,9 @@ class JudgedScores:
         return 1 - left, ends and (1 - np.exp(ends[::-1])).tolist()
 
     def coverage(self, among: Array | bool = True) -> dict[str, Any]:
-        """How often the stated interval holds the truth, and its mean width, among some rows."""
+        """Returns how often the stated interval holds the truth, and its mean width, in
+        some rows.
+        """
         # A row that gets the value of the user's own model has no interval, and is left out.
         among = among & ~self.outcome.handed_over
         if self.weights is None or not (weights := self.weights * among).any():
@@ -90,7 +97,9 @@ class JudgedScores:
         }
 
     def by_spending(self) -> list[dict[str, Any]]:
-        """The error and the coverage of the rows that stop early, and of those that go on."""
+        """Returns the error and the coverage within bands of spending, from the
+        cheapest rows up.
+        """
         if self.weights is None:
             return []
         spent = self.outcome.spent.round(9)
@@ -109,7 +118,7 @@ class JudgedScores:
         return found
 
     def against(self, rival: "JudgedScores") -> dict[str, Any]:
-        """This one's means less the rival's, paired by row, and what they show in words."""
+        """Returns this policy's means less the rival's, paired by row, and a verdict in words."""
         found: dict[str, Any] = {"verdict": CANNOT_TELL}
         verdicts = {}
         for name, key in DIFFERENCES.items():
@@ -134,5 +143,6 @@ class JudgedScores:
         return found
 
     def usually_bought(self) -> list[str]:
+        """Returns the names of the features that at least half of the rows ask for."""
         asked = np.flatnonzero((self.outcome.asked_at >= 0).mean(0) >= 0.5)
         return [str(self.model.features[feature]) for feature in asked]

@@ -25,7 +25,7 @@ BINS, ROWS_A_BIN, MOST_DOTS = 20, 40, 3000
 def render_page(
     own: JudgedScores, found: report.Found, source: str | None, real_cases: bool
 ) -> str:
-    """`found` is the evidence's `to_dict()`, and `source` names the rows' file."""
+    """Returns the page as HTML. `found` is the evidence's `to_dict()`; `source` names its file."""
     model = own.model
     paragraphs, description = report.opening(found, source), None
     with suppress(InputError):
@@ -69,7 +69,7 @@ def render_page(
 
 
 def estimates_figure(own: JudgedScores, weights: Array, real_cases: bool) -> Figure:
-    """Without `real_cases`, it shows groups of rows, and no one's own score."""
+    """Plots truth against estimate. Without `real_cases` it shows only means of groups of rows."""
     canvas, [axes] = panels([""], 4)
     estimate, truth, weights = (
         part[weights > 0] for part in (own.outcome.label, own.truth, weights)

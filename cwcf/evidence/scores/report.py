@@ -14,7 +14,7 @@ Found = dict[str, Any]
 
 
 def number(value: float | None) -> str:
-    """To about three digits, since a score may be a probability or a house price."""
+    """Formats about three significant digits, as a score may be a probability or a house price."""
     if value is None:
         return NO_FIGURE
     return f"{value:z,.0f}" if abs(value) >= 99.95 or not value else f"{value:z#.3g}".rstrip(".")
@@ -31,7 +31,7 @@ FORMS: dict[str, tuple[str, Callable[[float], str]]] = {
 
 
 def opening(found: Found, source: str | None = None) -> dict[str, Paragraph]:
-    """What was found, as paragraphs by their titles."""
+    """Returns what was found, as paragraphs by their titles."""
     where = found["basis"] + (f" of {source}" if source else "")
     if not found["supported"]:
         return {"The result": Paragraph([f"{where}, the records cannot support a figure."])}
@@ -110,7 +110,10 @@ def coverage_table(found: Found) -> Table:
 
 
 def subgroup_tables(found: Found, fewest_people: int = 0) -> list[Table]:
-    """A subgroup with under `fewest_people` is left out, as its figures would point to them."""
+    """Returns a table for each column of subgroups.
+
+    A subgroup with under `fewest_people` is left out, as its figures could identify them.
+    """
     keys, tables = [*_keys(found), "coverage"], list[Table]()
     for column, subgroups in (found["sites"] | found["by"]).items():
         rows: list[Row] = [

@@ -94,7 +94,10 @@ class ScoreEvidence(Evidence):
     def save_page(
         self, path: str | os.PathLike[str], source: str | None = None, real_cases: bool = False
     ) -> None:
-        """Write one HTML page. With `real_cases`, its plot shows each row, and is as private."""
+        """Write one HTML page.
+
+        With `real_cases` it plots single rows, and is as private as they.
+        """
         from cwcf.evidence.scores.page import render_page
 
         shown = self._shown

@@ -1,4 +1,4 @@
-"""What could be done instead of using a model that estimates a number."""
+"""The rivals of a model that estimates a number."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -29,7 +29,7 @@ Regression = Callable[[Array], Array]
 def rival_outcomes(
     model: Model, train: Rows, x: Array, compared: Array | None, holder: object = None
 ) -> dict[str, Outcome]:
-    """What each rival does with the rows `x`, having learned from `train`.
+    """Fits each rival to `train`, and returns its outcome on the rows `x`.
 
     The best fixed panel is found by stepwise ridge regression, within the budget and the cap on
     waits. Each set of features is then read by a blend of ridge regression and boosted trees.
@@ -58,7 +58,7 @@ def rival_outcomes(
 
 
 def _blend(rows: Rows, features: Array, categories: Array) -> Regression:
-    """Ridge regression and boosted trees, in the mix that does best on a quarter of the rows."""
+    """Blends ridge regression and boosted trees, with the weight that is best on held-out rows."""
     used = np.flatnonzero(features & rows.measured)
     learn, judge = (rows[part] for part in rows.split((0.75, 0.25), np.random.default_rng(0)))
     linear = _ridge(rows, used, categories)

@@ -38,13 +38,13 @@ class Subgroups:
         return replace(self, codes=self.codes[rows])
 
     def members(self) -> Iterator[tuple[str, str, Array]]:
-        """Each subgroup that has any row: its value, its description, and its rows (n,) bool."""
+        """Yields each subgroup that has any row: its value, its description and its mask (n,)."""
         for code in np.unique(self.codes).tolist():
             yield self.values[code], self.descriptions[code], self.codes == code
 
 
 def read_subgroups(table: Table, name: Any, model: Model, is_category: bool = False) -> Subgroups:
-    """The column `name`. If it is also a feature, it is described in the model's words."""
+    """Divides the rows by the column `name`. A feature is described in the model's words."""
     place, words = model.schema.names.find(name), OwnWords()
     if place is not None:
         words = model.wording.words(place)
@@ -56,7 +56,7 @@ def read_subgroups(table: Table, name: Any, model: Model, is_category: bool = Fa
 
 
 def with_few_values(table: Table, x: Array, model: Model) -> dict[str, Subgroups]:
-    """Every feature of the encoded rows `x`, and every column of `table`, that has few values."""
+    """Returns subgroups for each feature of `x`, and each column of `table`, with few values."""
     found, prices = {}, model.terms.quote(np.zeros(x.shape[1], bool))
     for place, name in enumerate(model.features):
         if _has_few_values(x[:, place]):
@@ -74,7 +74,7 @@ def _has_few_values(cells: Array) -> bool:
 
 
 def _divided(column: Array, wording: Wording, place: int) -> Subgroups:
-    """From a column (n,) that is encoded as the feature `place` of the wording's schema."""
+    """Divides the rows by a column (n,), encoded as the feature `place` of `wording.schema`."""
     schema, filled = wording.schema, ~np.isnan(column)
     distinct, codes, sizes = np.unique(column[filled], return_inverse=True, return_counts=True)
     if schema.levels[place] is None and len(distinct) > FEW_VALUES:
@@ -100,7 +100,7 @@ def _divided(column: Array, wording: Wording, place: int) -> Subgroups:
 
 
 def _round_quartiles(values: Array, kind: str) -> Array:
-    """Up to three round numbers that cut `values` into bands of about equal size."""
+    """Returns up to three round numbers that cut `values` into bands of about equal size."""
     unit = 1 / 24 if kind == "time" else 1  # a time is held in days, and rounded in hours
     values = values / unit
     quartiles = np.quantile(values, [0.25, 0.5, 0.75], method="lower")

@@ -20,7 +20,7 @@ LEAST_RATIO = 1.25
 
 
 class Counts(NamedTuple):
-    """For each subgroup (L,): the cases of one class on one side of a look."""
+    """Counts of one class's cases either inside or outside each subgroup. Each is (L,)."""
 
     cases: Array
     people: Array
@@ -36,7 +36,7 @@ def neglected_subgroups(
     people: Array,
     classes: list[str],
 ) -> list[dict[str, Any]]:
-    """The findings, as `Evidence.to_dict()["neglected"]` lists them.
+    """Returns the subgroups that are missed clearly more often, for `to_dict()["neglected"]`.
 
     `y`, `missed`, `weights` and `people` are (n,). The cheapest columns come first: they tend to
     say who a case is, whereas it is no news that cases with a normal test result are missed.
@@ -75,7 +75,7 @@ def neglected_subgroups(
 def _counts(
     column: Subgroups, missed: Array, weights: Array, persons: Array
 ) -> tuple[Counts, Counts]:
-    """Inside each subgroup, and outside it."""
+    """Returns the counts inside each subgroup, and those outside it."""
     shape = persons.max() + 1, len(column.values)
     cells = persons * shape[1] + column.codes
     inside = np.array(  # (3, people, L): each person's cases, their weight, and that of the misses
@@ -88,9 +88,9 @@ def _counts(
 
 
 def _summed(cases: Array, weights: Array, misses: Array) -> Counts:
-    """From each person's sums (people, L).
+    """Adds up each person's sums (people, L) into the counts for each subgroup.
 
-    The effective count is Kish's, or less if the variance shows that the misses are heavy rows.
+    The effective count is Kish's, or less if the variance shows that the misses fall on heavy rows.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         total = weights.sum(0)
@@ -102,7 +102,7 @@ def _summed(cases: Array, weights: Array, misses: Array) -> Counts:
 
 
 def _fisher(inside: Counts, outside: Counts) -> tuple[Array, Array]:
-    """(L,) each: the one-sided p-value, and the least that any table with these margins has."""
+    """Returns (L,) Fisher's one-sided p-values, and the smallest that these margins allow."""
     size, rest = inside.effective.round(), outside.effective.round()
     missed = (inside.missed_share * size).round()
     all_missed = missed + (outside.missed_share * rest).round()

@@ -11,7 +11,7 @@ MOST_CLASSES = 6  # that get a column each
 
 
 def subgroup_tables(found: dict[str, Any], private: bool = False) -> list[Table]:
-    """A table for each column of `by`, and one for the sites.
+    """Returns a table for each column of `by`, and one for the sites.
 
     If `private`, a subgroup of fewer than five people is left out, as its figures are theirs.
     """
