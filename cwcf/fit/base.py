@@ -55,7 +55,7 @@ class TableEstimator(BaseEstimator):
 
     @classmethod
     def _around(cls, model: Model) -> Self:
-        """The fitted estimator that a saved model came from."""
+        """Returns a fitted estimator that wraps `model`, with the arguments of its fit."""
         arguments = {
             key: value for key, value in model.fitted_with.items() if key in cls._get_param_names()
         }
@@ -75,6 +75,7 @@ class TableEstimator(BaseEstimator):
         time: Any = None,
         **about_final_model: Any,
     ) -> TrainingData:
+        """Forgets any earlier fit, and returns the arguments of `fit` checked and encoded."""
         self.__dict__.pop("model_", None)
         name = type(self).__name__
         return TrainingData.read(

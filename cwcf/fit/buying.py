@@ -32,7 +32,7 @@ class BuyingEstimator(TableEstimator):
     verbose: int
 
     def __sklearn_clone__(self) -> Self:
-        """A clone shares `final_model`, which scikit-learn would hand back unfitted."""
+        """Returns a clone that shares `final_model`, which scikit-learn would otherwise unfit."""
         other = BaseEstimator.__sklearn_clone__(copy.copy(self).set_params(final_model=None))
         return other.set_params(final_model=self.final_model)
 
@@ -62,7 +62,7 @@ class BuyingEstimator(TableEstimator):
         return estimator
 
     def _take_terms_from(self, model: Model) -> None:
-        """Sets the arguments that only one kind of estimator has, and new terms may change."""
+        """Updates the subclass's own arguments from `model`, after its terms may have changed."""
 
     @property
     def method_(self) -> str:
@@ -87,7 +87,11 @@ class BuyingEstimator(TableEstimator):
 
     @property
     def _error_cost_for_a_refit(self) -> Any:
-        """None where a fit would arrive at the same. New prices leave an old default standing."""
+        """The `error_cost` with which a refit would get this model's terms.
+
+        It is None if the default would give the same. It need not, since new prices leave an old
+        default in place.
+        """
         model = self._model
         usual = model.terms.loss.costing(model.goal.prices.usual_error_cost)
         is_usual = np.isclose(model.terms.error_costs.max(), usual.max(), atol=0)
@@ -126,7 +130,7 @@ class BuyingEstimator(TableEstimator):
         max_waits: Any = KEEP,
         training: Training | None = None,
     ) -> Self:
-        """A new estimator for other terms. See `Model.with_terms`."""
+        """Return a new estimator for other terms. See `Model.with_terms`."""
         given = {"prices": prices, "error_cost": error_cost, "budget": budget}
         given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
         changes = {name: value for name, value in given.items() if value is not KEEP}
@@ -164,5 +168,5 @@ class BuyingEstimator(TableEstimator):
         return {"text/plain": repr(self), "text/html": self.model_._repr_html_()}
 
     def describe(self) -> str:
-        """A protocol or a panel as indented text, in the user's units."""
+        """Return a readable model, such as a protocol or a panel, as text in the user's units."""
         return self._model.describe()

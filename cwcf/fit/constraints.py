@@ -69,7 +69,7 @@ def meet(
 def _at_least_spending(
     promises: Sequence[Promised], budget: MeanBudget | None, sweep: Sweep, held: HeldBack
 ) -> tuple[Solution, list[Promised]]:
-    """Scales the promises' own error costs down, as far as the tests pass."""
+    """Lowers the promises' own error costs step by step, and keeps the last policy that passes."""
     if budget:  # it settles the scale, so there is just one policy to test
         return _passing(iter([budget.nearest(sweep).solution]), promises, held)[-1]
     scales = SCALES if isinstance(sweep.planner, CascadePlanner) else SCALES[::COARSER]
@@ -83,10 +83,11 @@ def _at_least_spending(
 def _with_surcharges(
     promises: Sequence[Promised], budget: MeanBudget | None, sweep: Sweep, held: HeldBack
 ) -> tuple[Solution, list[Promised]]:
-    """Adds less and less to the stated cost of the promised errors, as far as the tests pass."""
+    """Lowers a surcharge on the promised errors step by step, and keeps the last that passes."""
     planner, terms, choice = sweep.planner, sweep.terms, None
     if isinstance(planner, Selection) and len(planner.allowed) > 1:
-        # Choosing anew at every step would take several times as long.
+        # We choose the candidate once, since choosing at every step would take several times as
+        # long.
         miss_costs = surcharges(promises, terms, held.train)
         choice = planner.solve(dearer(terms, miss_costs, CHOOSING_FACTOR))
         planner = planner.only(planner.adaptive(choice.method) if budget else choice.method)
@@ -119,7 +120,10 @@ def _with_surcharges(
 def _passing(
     sequence: Iterator[Solution], promises: Sequence[Promised], held: HeldBack
 ) -> list[tuple[Solution, list[Promised]]]:
-    """The solutions before the first that fails a test, with their results. Any may be taken."""
+    """Tests the solutions in turn, and returns those before the first failure, with results.
+
+    Any of them may be used. If even the first fails, it raises an `InputError`.
+    """
     kept, heaviest = [], [heaviest_group(own, held.train, held.rows) for own in promises]
     for solution in sequence:
         outcome = replay_rows(solution.policy, solution.terms, held.rows)
@@ -143,7 +147,9 @@ def _tested(
     terms: Terms,
     heaviest: float = 0,
 ) -> Promised:
-    """The promise with its test's counts. `heaviest` is the most that a group can weigh.
+    """Returns the promise with its test's counts.
+
+    `heaviest` is the most a group can weigh.
 
     With times, the latest half must pass by itself as well, since new rows will be most like it.
     """

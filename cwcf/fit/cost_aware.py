@@ -225,7 +225,7 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
         self.monotonic_cst = directions or None
 
     def predict(self, X: Any) -> Array:
-        """The answers of least expected error cost, from only what the policy buys."""
+        """Return the answers of least expected error cost, from only what the policy buys."""
         answers = self._model.answers
         texts = [answer for answer in answers.tolist() if isinstance(answer, str)]
         if 0 < len(texts) < len(answers):

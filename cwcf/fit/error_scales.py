@@ -8,17 +8,19 @@ from cwcf.core.sweep import Point, Sweep
 from cwcf.fit.strictness import SCALES, USUAL_SPENDING
 from cwcf.learners.auto.selection import Selection
 
-# Of the room between the least error and the allowed one: up to here, steps may be long.
+# Bisection may skip ahead while the estimated error stays within this share of the gap between the
+# least error and the allowed one.
 SAFE_SHARE = 0.4
 
 
 def ever_cheaper(sweep: Sweep) -> Iterator[Solution]:
-    """Long steps while a policy's estimate of its error is far within the bound, then short ones.
+    """Yields ever cheaper solutions: by bisection while well within the bound, then one by one.
 
     The sweep's terms are those of `strictness.own_terms`. No held-back row is looked at.
     """
     if isinstance(planner := sweep.planner, Selection):
-        # A search on the teacher's rows takes seconds, so only one that has won is repeated.
+        # A search on the teacher's synthetic rows takes seconds, so of those candidates we keep
+        # only the one that won.
         search = planner.search(sweep.terms)
         kept = [name for name in planner.planners if not search.is_pupil(name)]
         sweep = replace(sweep, planner=planner.only(planner.favourite, *kept))

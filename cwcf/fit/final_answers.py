@@ -31,7 +31,10 @@ from cwcf.runtime.model import Model
 def first_answers(
     final: FinalModel, needs: Needs, x: Array, cells: Cells, schema: Schema, labels: Array | None
 ) -> tuple[FinalModel, Array, Rows]:
-    """For a fit: the model, the classes with any that only it knows, and the answered rows."""
+    """Asks the user's model about the training rows, at the start of a fit.
+
+    It returns that model, the classes (with any that only it knows), and the rows with its answers.
+    """
     if not (asked := needs.are_met(x)).any():
         raise _too_few(needs.lacking(x), schema)
     said, proba = _predict(final, asked, x, cells, schema)
@@ -49,7 +52,7 @@ def first_answers(
 def first_estimates(
     final: FinalModel, needs: Needs, x: Array, cells: Cells, schema: Schema, coverage: float
 ) -> tuple[FinalModel, Score, Rows]:
-    """As `first_answers`, where the model's own number is the target."""
+    """Like `first_answers`, for a fit whose target is the number that the user's model gives."""
     if not (asked := needs.are_met(x)).any():
         raise _too_few(needs.lacking(x), schema)
     values = estimates(*_predict(final, asked, x, cells, schema))
@@ -58,7 +61,7 @@ def first_estimates(
 
 
 def _estimated_rows(x: Array, asked: Array, values: Array, score: Score) -> Rows:
-    """The value of a row that was not asked about means nothing."""
+    """Returns rows whose scores are the final model's `values`. Unasked rows get a placeholder."""
     every = np.full(len(x), score.loss.cuts[0])
     every[asked] = values
     rows = score.rows(x, every)
@@ -74,7 +77,7 @@ def answered_rows(
     classes: Array,
     y: Array | None,
 ) -> Rows:
-    """The rows `x` (n, F) with its answers, which also stand in for any `y` that is left out."""
+    """Returns the rows `x` (n, F) with the final model's answers. Those replace a missing `y`."""
     answer = Answer(np.zeros(0, int), np.zeros((0, len(classes))))
     if (asked := needs.are_met(x)).any():
         answer = final.numbered(*_predict(final, asked, x, cells, schema), classes)
@@ -90,7 +93,11 @@ def _predict(
 
 
 def _rows(x: Array, y: Array | None, asked: Array, answer: Answer, classes: int) -> Rows:
-    """With no `y`, the label of a row that was not asked about means nothing."""
+    """Returns rows that hold the final model's answers.
+
+    With no `y`, these are the labels too. A row that it was not asked about then gets a placeholder
+    label.
+    """
     final, proba = np.full(len(x), UNASKED), np.full((len(x), classes), 1 / classes)
     final[asked], proba[asked] = answer
     return Rows(x, final.clip(0) if y is None else y, final=final, final_proba=proba)
@@ -101,7 +108,10 @@ def _unlabelled(rows: Rows) -> Rows:
 
 
 def only_answered(rows: Rows, needs: Needs, labelled: bool) -> Rows:
-    """The rows that hold an answer, weighted to stand for all. `labelled` says that y is known."""
+    """Keeps the rows that the final model answered, weighted to represent all the rows.
+
+    `labelled` says whether their true classes are known.
+    """
     if not has_unasked(rows):
         return rows
     weights = _for_a_fit(rows, needs, labelled).standing_in
@@ -128,7 +138,7 @@ def check_answered(
 
 
 def weighted_as_answered(model: Model, rows: Rows) -> Rows:
-    """For rows with no labels but the final model's answers. Those that lack one get weight 0."""
+    """Weights rows whose only labels are the final model's answers. Unanswered ones get 0."""
     if not has_unasked(rows):
         return rows
     found = Weigher.of(model, _unlabelled(rows)).against_final_model(model.replay(rows.x))

@@ -1,4 +1,4 @@
-"""The one road from rows and terms to a `Model`: for the estimator, the commands and the folds."""
+"""Fits a `Model` to rows and terms. The estimators, commands and folds all go through here."""
 
 import datetime
 import warnings
@@ -131,7 +131,11 @@ def fit_model(
 
 
 def fit_planner(data: TrainingData, terms: Terms, options: FitOptions) -> Planner:
-    """The step of `fit_model` that learns. A fold, whose terms are settled already, starts here."""
+    """Runs the learner, which is the step of `fit_model` that trains.
+
+    A fold of cross-validation starts here, since its terms are settled already. If error costs
+    follow a stake, the learner is trained at one typical stake and wrapped in a `BandPlanner`.
+    """
     final = data.final_model if options.method.name == "cascade" else None
     task = _task(data.as_learned() if final else data, terms, options)
     if not (terms.stake and terms.stake.follows.any()):
@@ -144,7 +148,8 @@ def fit_planner(data: TrainingData, terms: Terms, options: FitOptions) -> Planne
     hidden = terms.is_stake & (not is_read and not tells_of_the_class(train, terms))
     task = replace(task, train=train.hiding(hidden), valid=valid.hiding(hidden), terms=at_one_stake)
     planner = _fit(task, options, final)
-    # The bands are set on the rows that the candidates were compared on, or else on real ones.
+    # The bands of stakes are chosen on the rows that the candidates were compared on, or else on
+    # some training rows.
     if (rows := getattr(planner, "holdout", None)) is None:
         some = train.at_most(BAND_ROWS, task.classes)
         rows = SoftRows.of(
@@ -169,7 +174,7 @@ def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Planner:
 def _within_the_records(
     data: TrainingData, goal: Goal, options: FitOptions
 ) -> tuple[Goal, FitOptions]:
-    """With the blanks' readings settled, and no test for a kind of case that never had it.
+    """Settles what each blank means, and bars a test for the kinds of case that never had it.
 
     The tests of a written protocol or of the user's own model are the user's decision.
     """
@@ -185,10 +190,12 @@ def _within_the_records(
 
 
 def _task(data: TrainingData, terms: Terms, options: FitOptions) -> Task:
-    """`auto` and its candidates get the records as they are, so that no filled value judges them.
+    """Returns the learner's `Task`, with the tests that nobody ordered filled in if need be.
 
-    Any other learner would take a hole for a test that cannot be had. So for it, the tests that
-    nobody ordered are filled in. So they are for a score, whose intervals must be those of use.
+    `auto` and its candidates get the records as they are, so that they are never judged on filled
+    values. Any other learner would take a blank for an unavailable test, so it gets filled rows. So
+    do a written protocol, a final model's cascade, and a score, whose intervals must hold when
+    every test can be had.
     """
     unmeasured, categories = read_blanks(options.blanks, data.schema), data.schema.categories
     ours = options.method.in_auto or options.method.name == "auto"
@@ -208,7 +215,7 @@ def _task(data: TrainingData, terms: Terms, options: FitOptions) -> Task:
 def _for_final_model(
     options: FitOptions, data: TrainingData, goal: Goal, promises: list[Promise]
 ) -> FitOptions:
-    """A user's own model is the top of a cascade."""
+    """Checks that the options go with `final_model`. If there is one, the method is a cascade."""
     agreeing = [promise.agreement for promise in promises]
     if data.final_model is None:
         if any(agreeing):
@@ -237,7 +244,7 @@ def _for_final_model(
 
 
 def _check_loss(data: TrainingData, goal: Goal, options: FitOptions, promises: list[Any]) -> None:
-    """Some terms are about which class is answered, which only an error matrix decides."""
+    """Refuses terms that concern which class is answered, unless the loss is an error matrix."""
     about_answers = {own.argument: isinstance(own, Promise) for own in promises}
     about_answers |= {"A written protocol": bool(options.protocol)}
     about_answers |= {"A feature's direction": bool(goal.directions)}
@@ -255,6 +262,9 @@ def _check_loss(data: TrainingData, goal: Goal, options: FitOptions, promises: l
 
 
 def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
+    """Refuses a method that cannot take the goal's extra answers, stake, promises or
+    mean budget.
+    """
     if goal.extra_answers and not method.extra_answers:
         raise InputError(
             f"The method {method.name!r} cannot give an answer that is no class, such as"
@@ -277,6 +287,9 @@ def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
 
 
 def _pilot(data: TrainingData, terms: Terms, options: FitOptions) -> Planner:
-    """A short fit. It finds the error costs that spend a mean budget, for the real fit to learn."""
+    """Runs a short fit, to find the error costs at which the policy spends the mean budget.
+
+    The real fit is then trained for those costs.
+    """
     with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the real fit warns
         return fit_planner(data, terms, replace(options, effort=PILOT_EFFORT * options.effort))

@@ -12,13 +12,15 @@ from cwcf.errors import InputError
 from cwcf.runtime.constraint import Constraint
 
 HELD_SHARE = 0.5
-PLENTY = 100  # times the fewest rows that a test needs: more would hardly sharpen it
+PLENTY = 100  # we hold back at most about this many times the rows that a test needs
 
 
 def hold_back(
     rows: Rows, promises: Sequence[Constraint], classes: list[Any], seed: int
 ) -> tuple[Rows, Rows]:
-    """The rows to fit to, weighted back to the classes' shares, and those to test the promises on.
+    """Splits the rows into those to fit to, and those to test the promises on.
+
+    The first part is reweighted to the classes' original shares.
 
     Only groups with a row of a promised class are held back, since no other row can be a miss.
     With times, they are the latest.
@@ -35,7 +37,7 @@ def hold_back(
                 f" {promise.measure} or the confidence."
             )
         totals = np.bincount(groups, rows.weights * promise.covered(rows))
-        worth = totals.sum() / totals.max()  # in groups that are as heavy as the heaviest
+        worth = totals.sum() / totals.max()  # counted in groups as heavy as the heaviest
         share = max(share, min(HELD_SHARE, PLENTY * promise.fewest_rows / worth))
     covered = np.column_stack(
         [np.bincount(groups, promise.covered(rows)) > 0 for promise in promises]
@@ -78,7 +80,7 @@ def _check_even_enough(promise: Constraint, rows: Rows, held: Array, classes: li
 
 
 def heaviest_group(promise: Constraint, train: Rows, held: Rows) -> float:
-    """The weight of the heaviest group that the promise covers, whether held back or not."""
+    """Returns the weight of the heaviest group that the promise covers, held back or not."""
     weights = np.ones(len(held)) if held.weight is None else held.weight
     own = np.ones(len(train)) if train.weight is None else train.weight
     # In each class the training rows have taken on the weight of the held-back ones. Undo that.

@@ -20,7 +20,7 @@ from cwcf.files.targets import as_values
 
 @contextmanager
 def blaming(argument: str) -> Iterator[None]:
-    """What scikit-learn or numpy finds wrong with an argument, as an `InputError`."""
+    """Turns a `ValueError` from scikit-learn or NumPy into an `InputError` naming `argument`."""
     try:
         yield
     except ValueError as error:
@@ -28,7 +28,10 @@ def blaming(argument: str) -> Iterator[None]:
 
 
 def check_same_order(X: Any, **others: Any) -> None:
-    """Rows are paired by position, so refuses a pandas index that has X's labels in other order."""
+    """Refuses a pandas argument whose index is that of `X` in another order.
+
+    Rows are paired by position, so they would be mismatched.
+    """
     for name, other in others.items():
         if not all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, other)):
             continue
@@ -46,7 +49,7 @@ def check_same_order(X: Any, **others: Any) -> None:
 
 
 def as_labels(y: Any, rows: int, are_scores: bool = False) -> Array:
-    """(rows,): the classes, or else scores as floats."""
+    """Checks `y`, and returns it as an array (rows,) of classes, or of floats for scores."""
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, str):
@@ -81,7 +84,7 @@ def as_labels(y: Any, rows: int, are_scores: bool = False) -> Array:
 
 
 def declared_columns(categorical: Any, features: list[Any]) -> list[Any]:
-    """The names of columns that are given by name, by position or by a mask."""
+    """Returns the names of the columns that `categorical` gives by name, position or mask."""
     if categorical is None:
         return []
     given = list(categorical) if pd.api.types.is_list_like(categorical) else [categorical]
@@ -97,7 +100,10 @@ def declared_columns(categorical: Any, features: list[Any]) -> list[Any]:
 
 
 def warn_if_holes_tell(rows: Rows, features: list[Any], classes: int) -> None:
-    """A chi-squared test of each column's holes against the label, at 0.1% over all columns."""
+    """Warns if whether a column is missing predicts the label.
+
+    It uses a chi-squared test on each column, at a level of 0.1% over all of them.
+    """
     holes, telling = np.isnan(rows.x), []
     sizes = np.bincount(rows.y, minlength=classes)
     partly = np.flatnonzero(holes.any(0) & ~holes.all(0))

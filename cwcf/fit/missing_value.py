@@ -17,7 +17,7 @@ from cwcf.learners.training.missing_task import MissingTask, at_random
 from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from cwcf.runtime.model import Model
 
-FEWEST_VALIDATION_ROWS = 1000  # few validation rows are repeated under other holes
+FEWEST_VALIDATION_ROWS = 1000  # fewer are repeated, with other values hidden
 
 
 class MissingValueClassifier(TableClassifier):

@@ -30,14 +30,14 @@ class FitOptions:
     device: str = "cpu"
     max_leaves: int | None = None
     blanks: Any = UNMEASURED  # as `read_blanks` takes them
-    barred: tuple[int, ...] = ()  # tests that some class never had, and so are not learned
+    barred: tuple[int, ...] = ()  # tests that some class never had, which the fit must not use
     threads: int = 1
     verbose: bool = False
     protocol: Source | None = None  # one that a person wrote, to follow and to complete
-    wording: Wording | None = None  # by which it is read; `fit_model` fills this in
+    wording: Wording | None = None  # the names to read the protocol by; `fit_model` sets this
 
     def following(self, protocol: Any) -> "FitOptions":
-        """With a written `protocol`, as a user gives it. None changes nothing."""
+        """Returns the options for following a written `protocol`. None changes nothing."""
         if protocol is None:
             return self
         if self.method.name not in ("auto", "protocol"):
@@ -59,7 +59,10 @@ class FitOptions:
         n_jobs: Any = None,
         verbose: Any = 0,
     ) -> "FitOptions":
-        """From a user's arguments. `buys` says whether the method must be one that buys."""
+        """Checks a user's arguments.
+
+        `buys` asks for a method that buys features, or one that does not.
+        """
         valid = {
             name: declared for name, declared in methods().items() if declared.is_agent == buys
         }
@@ -81,7 +84,7 @@ class FitOptions:
 
     @staticmethod
     def of(model: Model, method: str) -> "FitOptions":
-        """Those that `model` was fitted with, for another fit of `method`."""
+        """Returns the options that `model` was fitted with, for another fit of `method`."""
         given, declared = model.fitted_with, methods()[method]
         leaves = given.get("max_leaves") if "max_leaves" in declared.defaults else None
         return FitOptions(
@@ -95,7 +98,7 @@ class FitOptions:
         ).following(given.get("protocol") if method == "protocol" else None)
 
     def record(self, estimator: str) -> dict[str, Any]:
-        """What a model remembers: the estimator's name and its arguments."""
+        """Returns what a model keeps in `fitted_with`: the estimator's name and its arguments."""
         written = {"protocol": self.protocol.text} if self.protocol else {}
         return (
             written
@@ -110,7 +113,7 @@ class FitOptions:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """What the method's `fit` is given in place of its defaults."""
+        """The settings that the method gets in place of its defaults."""
         return self.method.at_effort(self.effort) | self._size_cap
 
     @property
@@ -119,7 +122,7 @@ class FitOptions:
 
     @contextmanager
     def run(self) -> Iterator[Run]:
-        """A `Run` with a progress bar, which shows on a terminal only."""
+        """Yields a `Run` with a progress bar, which shows on a terminal or if `verbose`."""
         layout = "Fitting {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
         with tqdm(
             total=1, disable=False if self.verbose else None, leave=False, bar_format=layout
@@ -134,7 +137,7 @@ class FitOptions:
 
 
 def workers(n_jobs: Any) -> int:
-    """As scikit-learn counts them: None is 1, and -1 all cores."""
+    """Returns the number of cores for `n_jobs`, as scikit-learn does: None is 1, and -1 is all."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of cores, or -1 for all.")
     return joblib.effective_n_jobs(n_jobs)

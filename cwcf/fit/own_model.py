@@ -25,7 +25,10 @@ from cwcf.runtime.final.final_names import match_columns
 
 
 def read_final_model(classifier: Any, X: Any, schema: Schema, imitated: bool) -> FinalModel:
-    """It reads the columns that it names, or else all, with the types that they have in `X`."""
+    """Wraps the user's classifier as a `FinalModel`.
+
+    It will get the columns that it names, or else all, with the types that they have in `X`.
+    """
     if not callable(getattr(classifier, "predict", None)) or isinstance(classifier, type):
         raise InputError(
             f"final_model is a {type(classifier).__name__}. Give a fitted classifier, with predict."
@@ -41,7 +44,8 @@ def read_final_model(classifier: Any, X: Any, schema: Schema, imitated: bool) ->
     ):
         column = replace(_typed(feature, X, table, schema, parts), name=name)
         columns.append(_with_its_cells(column, table, schema, parts, isinstance(X, Table)))
-    # One that was fitted on an array warns of a frame's names. Column numbers do no harm.
+    # A model that was fitted on an array warns if it gets a frame with named columns. A frame with
+    # numbered columns does no harm.
     is_positional = hasattr(classifier, "n_features_in_") or names_of(classifier) is not None
     takes_frame = match.names is not None or (not is_positional if named else hasattr(X, "iloc"))
     return FinalModel(classifier, type(classifier).__name__, columns, takes_frame, imitated)
@@ -72,7 +76,7 @@ def _typed(feature: int, X: Any, table: Table, schema: Schema, parts: list[Any])
 def _with_its_cells(
     column: Column, table: Table, schema: Schema, parts: list[Any], is_file: bool
 ) -> Column:
-    """With the cells that cwcf reads in its own way, and that the classifier gets as they stand.
+    """Records how the classifier expects a text column's values and blanks to be spelt.
 
     Files write blanks as words such as NA, so there such a word is a category only if one of the
     classifier's `parts` lists it.
@@ -96,7 +100,7 @@ def _with_its_cells(
 
 
 def schema_for(final: FinalModel, table: Table, schema: Schema) -> Schema:
-    """The schema, with the categories of the classifier that look like blanks, such as N/A."""
+    """Returns the schema, plus the classifier's categories that look like blanks, such as N/A."""
     levels, flags = list(schema.levels), set(schema.flags)
     for column in final.columns:
         feature, name = column.feature, schema.features[column.feature]
@@ -110,13 +114,21 @@ def schema_for(final: FinalModel, table: Table, schema: Schema) -> Schema:
 
 
 def open_to_new_categories(schema: Schema) -> Schema:
-    """A final model may know categories that these rows lack, so they must not be unavailable."""
+    """Adds a catch-all level to each unordered category.
+
+    A final model may know categories that these rows lack, so those must not be read as
+    unavailable.
+    """
     pairs = zip(schema.levels, schema.categories, strict=True)  # an ordered scale has no others
     return replace(schema, levels=[[*own, OTHER] if own and count else own for own, count in pairs])
 
 
 def with_common_values(final: FinalModel, rows: Rows, schema: Schema) -> FinalModel:
-    """Where numbers may be codes, made-up rows take the values that several people share."""
+    """Records the common values of numeric columns that look like codes.
+
+    The made-up rows that check the final model's identity use these. Each is shared by several
+    people, so it identifies no one.
+    """
     columns = []
     for column in final.columns:
         own = rows.once_a_group(column.feature)
@@ -131,7 +143,7 @@ def with_common_values(final: FinalModel, rows: Rows, schema: Schema) -> FinalMo
 
 
 def as_it_answers(final: FinalModel, said: Array, classes: Array | None) -> FinalModel:
-    """Finds out from what `predict` has `said` whether it gives probabilities, as a Booster does.
+    """Detects whether `predict` gives probabilities, as a Booster's does, from what it `said`.
 
     `classes` are those of the labels, if there are any.
     """

@@ -13,10 +13,11 @@ from cwcf.runtime.new_terms import check_training_size
 
 
 def refitted(model: Model, training: Training, changes: dict[str, Any]) -> Model:
-    """The model's method, fitted to `training` for its terms with `changes`, and no promise."""
+    """Fits the model's method again to `training`, with `changes` to its terms and no promise."""
     X, y, records = training_parts(training)
     check_same_records(model, records, "training=(X, y, {{'{}': ...}})")
-    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the first fit gave them
+    # The first fit showed them.
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):
         data = TrainingData.like(model, X, y, records)
     check_training_size(model, len(data.rows))
     # Categories that the file withholds are back, so prerequisites' codes may have moved.

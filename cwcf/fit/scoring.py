@@ -98,7 +98,7 @@ cost_scorer = CostScorer()
 
 
 def _unwrapped(estimator: Any, rows: Any) -> tuple[Model, Any]:
-    """The model inside `estimator`, and the rows as they reach it."""
+    """Returns the model inside `estimator`, and the rows after any transformers before it."""
     while not isinstance(estimator, BuyingEstimator):
         if isinstance(estimator, FrozenEstimator):
             estimator = estimator.estimator
@@ -118,7 +118,10 @@ def _unwrapped(estimator: Any, rows: Any) -> tuple[Model, Any]:
 
 
 def _check_no_weights_are_lost(model: Model) -> None:
-    """`functools.partial` hides the scorer's request, so that routing gives it no weights."""
+    """Refuses to score a weighted fit without weights, when metadata routing is on.
+
+    That happens if `functools.partial` wraps the scorer, as it hides the request for weights.
+    """
     is_weighted = "sample_weight" in model.fitted_with.get("stated", ())
     if is_weighted and get_config()["enable_metadata_routing"]:
         raise InputError(
@@ -128,7 +131,7 @@ def _check_no_weights_are_lost(model: Model) -> None:
 
 
 def _at_error_cost(model: Model, error_cost: Any) -> Terms:
-    """The model's terms, with this error cost for each of its answers."""
+    """Returns the model's terms with another error cost, ordered as the model's answers are."""
     if model.goal.loss:
         costs, _, stake = read_error_cost(error_cost, model.schema, None)
         return model.terms.with_error_costs(costs).with_stake(stake)

@@ -19,7 +19,11 @@ LEVEL, MOST_FEATURES = 0.01, 50
 
 
 def tells_of_the_class(rows: Rows, terms: Terms) -> bool:
-    """By chi-squared tests: over all people, and within each half of each other feature."""
+    """Tells whether the stake carries information about the class.
+
+    It uses chi-squared tests, over all people and within each half of each other feature. A stake
+    that is a prerequisite always counts.
+    """
     assert terms.stake
     if any(needed == terms.stake.feature for _, needed, _ in terms.requires):
         return True
@@ -37,7 +41,7 @@ def _p_value(bands: Array, y: Array) -> float:
 
 
 def with_stakes_of(train: Rows, rows: SoftRows, terms: Terms) -> SoftRows:
-    """`rows`, which lack their stakes, with stakes that are spread as those of `train` are."""
+    """Returns `rows`, whose stakes were hidden, with stakes distributed as those of `train`."""
     levels = np.random.default_rng(0).permutation(np.linspace(0, 1, len(rows.x)))
     stakes = np.quantile(
         terms.stakes(train.x), levels, method="inverted_cdf", weights=train.weights

@@ -24,7 +24,7 @@ BALANCING_ROWS, BALANCING_STEPS = 2000, np.exp(np.geomspace(2, 0.02, 60))
 
 
 def own_terms(promises: Sequence[Constraint], terms: Terms, train: Rows) -> Terms:
-    """Terms whose error costs come from the promises: the fewer of an error allowed, the dearer.
+    """Returns terms whose error costs come from the promises: the stricter, the dearer.
 
     Where the stated cost of an error follows a stake, half of its cost here does. A promise counts
     all cases alike, but the errors that it allows then fall on the cases with little at stake.
@@ -36,12 +36,14 @@ def own_terms(promises: Sequence[Constraint], terms: Terms, train: Rows) -> Term
 
 
 def surcharges(promises: Sequence[Constraint], terms: Terms, train: Rows) -> Array:
-    """(promises, C, A): for each promise, what one of its misses usually costs."""
+    """Returns (promises, C, A) what one miss of each promise usually costs."""
     return np.array([promise.surcharge(terms, train) for promise in promises])
 
 
 def dearer(terms: Terms, miss_costs: Array, factor: float, shares: Array | float = 1) -> Terms:
-    """Terms in which a promised miss costs about `factor` times as much, at a share of 1.
+    """Returns terms in which a promised miss costs about `factor` times as much.
+
+    `shares` scales the surcharge of each promise.
 
     A promise counts every miss alike, so what is added does not follow the case's stake.
     """
@@ -51,7 +53,7 @@ def dearer(terms: Terms, miss_costs: Array, factor: float, shares: Array | float
 def ever_laxer(
     promises: Sequence[Any], solve: Callable[[Terms], Solution], terms: Terms, train: Rows
 ) -> Iterator[Solution]:
-    """Solutions for ever smaller surcharges on `terms`, down to none. Each is made when needed."""
+    """Lazily yields the solutions for ever smaller surcharges on `terms`, down to none."""
     miss_costs = surcharges(promises, terms, train)
     rows = train.at_most(BALANCING_ROWS, terms.loss.classes)
     sizes = np.array([promise.covered(train).sum() for promise in promises])
@@ -75,7 +77,7 @@ def _balanced(
     mass: Array,
     sizes: Array,
 ) -> Array:
-    """Each promise's share of the factor, so that all are about as likely to pass their tests.
+    """Returns each promise's share of the surcharge, so that all are about as likely to pass.
 
     Promises can pull against each other, as sensitivity and specificity do. `mass` (n, C) is the
     training rows' weighted class probabilities, and `sizes` how many rows each promise covers.

@@ -13,7 +13,7 @@ from cwcf.files.tables.schema import Schema
 
 FEWEST_ROWS = 10  # outside the largest class; with fewer, a perfect match may be luck
 ROWS_A_LEVEL = 5  # with fewer on average, levels keep to one class by chance
-SLIPS = 0.005  # of the rows outside the largest class: fewer errors than real tests make
+SLIPS = 0.005  # share of the rows outside the largest class that may contradict a leak
 FIRST_LOOK = 500  # rows that rule out most columns cheaply
 TEST_NAME = re.compile(
     r"(lab ?)?(test|variable|analyte|assay|parameter|measure(ment)?|(bio)?marker|feature|attribute"
@@ -26,7 +26,7 @@ MOST_COLUMNS = 30  # of a table that may have a row for each test
 
 
 def note_leaks(rows: Rows, schema: Schema) -> None:
-    """Names the columns that say the outcome in other words."""
+    """Warns of target leakage: columns from which the outcome can simply be read off."""
     allowed = SLIPS * _outside_the_largest_class(rows.y)
     leaks, unordered = [], schema.categories
     for feature, column in enumerate(rows.x.T):
@@ -58,7 +58,7 @@ def _outside_the_largest_class(y: Array) -> int:
 
 
 def _exceptions(values: Array, y: Array, is_category: bool) -> int:
-    """How many rows speak against the column being the outcome in other words.
+    """Counts the rows that contradict the column being a restatement of the outcome.
 
     Each value must keep to one class. Any measurement does that, as its values rarely recur. So
     in a column of numbers, all classes but one must also keep to one value, as 0 days in hospital.
@@ -121,13 +121,13 @@ def _varies_within(groups: Array, values: Array) -> float:
 
 
 def _could_be_ids(values: Array, y: Array) -> bool:
-    """Many values that each have several rows, which share their outcome."""
+    """Tells whether there are many values, each with several rows that share their outcome."""
     are_many = len(np.unique(values)) >= FEWEST_ROWS
     return are_many and _recur(values, 1.5) and not _varies_within(values, y[: len(values)])
 
 
 def _only_result(ids: Array, tests: Array, columns: list[Array], schema: Schema) -> int | None:
-    """The one measurement that differs between a case's rows, if each row is another test."""
+    """Returns the one column that varies within a case, if each of its rows is another test."""
     if len(np.unique(np.column_stack([ids, tests]), axis=0)) < 0.8 * len(ids):
         return None
     varying = [

@@ -45,7 +45,7 @@ from cwcf.runtime.model import Model
 from cwcf.runtime.pooling import Pooling
 
 VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 10_000
-LARGEST = 1e290  # training values are clipped to it, so that their differences stay finite
+LARGEST = 1e290  # training values are clipped to this, so that their differences stay finite
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,9 @@ class TrainingData:
         blanks: Any = UNMEASURED,
         coverage: float | None = None,
     ) -> "TrainingData":
-        """From an estimator's arguments. `estimator` is its name, for messages.
+        """Checks and encodes an estimator's arguments.
+
+        `estimator` is its name, for messages.
 
         The arguments from `classifier` on are those of `encoded`.
         """
@@ -118,7 +120,7 @@ class TrainingData:
         coverage: float | None = None,
         X: Any = None,
     ) -> "TrainingData":
-        """From a table that has been read already, by an estimator or by `cwcf fit`.
+        """Checks and encodes a table that an estimator or `cwcf fit` has read already.
 
         `classifier` is the user's own, and only with it may the labels be left out. `agrees` says
         that an agreement with it is to be promised. The `prices` and `blanks` tell which rows it
@@ -179,14 +181,17 @@ class TrainingData:
 
     @staticmethod
     def of(model: Model, rows: Rows) -> "TrainingData":
-        """Rows that are encoded as `model` encodes them."""
+        """Returns the training data for `rows`, which are encoded as `model` encodes them."""
         data = TrainingData(model.schema, model.named, model.classes, rows)
         loss = model.target.loss if isinstance(model.target, Score) else None
         return replace(data, final_model=model.final_model, needs=Needs.of(model), loss=loss)
 
     @staticmethod
     def like(model: Model, X: Any, y: Any, records: Records) -> "TrainingData":
-        """Rows with the features and classes of `model`, and every category that they hold."""
+        """Encodes a table with the features and classes of `model`, for a refit.
+
+        Every category in the table is named again, including those that a frozen model withholds.
+        """
         labelled = _read_by(model, X, y)
         schema = replace(model.schema, levels=_levels_with_those_of(model, X))
         schema = open_to_new_categories(schema) if model.final_model else schema
@@ -211,11 +216,11 @@ class TrainingData:
                 check_stakes_of(X, x, goal.stake, self.schema)
 
     def as_learned(self) -> "TrainingData":
-        """The rows that any final model has answered, labelled by it if it is to be imitated."""
+        """Keeps the rows that any final model answered, labelled by it if it is to be imitated."""
         return self.with_answered_rows().as_imitated()
 
     def with_answered_rows(self) -> "TrainingData":
-        """Only the rows that any final model has answered, weighted to stand for all."""
+        """Keeps only the rows that any final model answered, weighted to represent all rows."""
         if self.final_model is None or (needs := self.needs) is None:
             return self
         rows, valid = only_answered(self.rows, needs, self.labelled), self.validation
@@ -224,7 +229,7 @@ class TrainingData:
         return replace(self, rows=rows, validation=valid or None, whole=whole)
 
     def as_imitated(self) -> "TrainingData":
-        """With a final model's answers for labels, if it is to be imitated."""
+        """Uses a final model's answers as the labels, if it is to be imitated."""
         if self.final_model is None or not self.final_model.imitated:
             return self
         valid = None if self.validation is None else self.validation.as_answered()
@@ -238,7 +243,7 @@ class TrainingData:
     def with_rare_categories_pooled(
         self, goal: Goal, named: dict[int, Array] | None = None
     ) -> tuple["TrainingData", Goal]:
-        """Categories that could point to a person become one unnamed level, before any fit.
+        """Merges the categories that could identify a person into one unnamed level.
 
         `named` marks, by feature, those that the user has written down, and that stay.
         """
@@ -255,7 +260,7 @@ class TrainingData:
         return replace(self, schema=pooling.schema, **recoded), pooling.goal
 
     def split(self, seed: int, needs_validation: bool = True) -> tuple[Rows, Rows]:
-        """Training and validation rows. If the user gave none, a share is set aside."""
+        """Returns training and validation rows. If the user gave none, a share is set aside."""
         rows = self.rows
         if self.validation is not None:
             return rows, self.validation
@@ -274,7 +279,7 @@ def _check_two_classes(rows: Rows) -> None:
 
 
 def _nameable(rows: Rows, feature: int, levels: int) -> Array:
-    """(levels,): the categories that point to no one person.
+    """Returns (levels,) which categories are common enough not to identify a person.
 
     A few groups may be sites, whose rows are different people. So a category that is spread over
     many of them counts by its rows.
@@ -287,7 +292,7 @@ def _nameable(rows: Rows, feature: int, levels: int) -> Array:
 
 
 def _levels_with_those_of(model: Model, X: Any) -> list[list[str] | None]:
-    """For each feature, the categories that the model names and those that `X` holds."""
+    """Returns, for each feature, the categories that the model names plus those that `X` holds."""
     table = replace(as_table(X), usual=model.schema.notation)
     by_name = has_names(table) and (model.named or table.names.find(model.features[0]) is not None)
     names = model.features if by_name else list(table.columns)
@@ -300,8 +305,11 @@ def _levels_with_those_of(model: Model, X: Any) -> list[list[str] | None]:
 
 
 def with_withheld_categories(model: Model, X: Any) -> Model:
-    """A frozen model names no category of a feature that it never asks for. Its rivals and its
-    refits may want them, so this copy has those that `X` holds."""
+    """Returns a copy of a frozen model that also names the categories found in `X`.
+
+    A frozen model names no category of a feature that it never asks for, but its rivals and its
+    refits may need them.
+    """
     if not model.frozen or not (withheld := never_asked(model, model.policy)):
         return model
     with warnings.catch_warnings(action="ignore", category=CwcfWarning):
@@ -314,7 +322,7 @@ def with_withheld_categories(model: Model, X: Any) -> Model:
 
 
 def labelled_rows(model: Model, X: Any, y: Any) -> Rows:
-    """A user's table and labels, encoded as `model` encodes them.
+    """Returns a user's table and labels, encoded as `model` encodes them.
 
     Where a final model's answers stand in for the labels, the rows may come with weights.
     """
@@ -331,7 +339,7 @@ def _read_by(model: Model, X: Any, y: Any) -> Rows:
 def _with_labels(
     reader: Model | TrainingData, needs: Needs | None, X: Any, x: Array, y: Any
 ) -> Rows:
-    """With the answers of any final model, which stand in for labels that are left out."""
+    """Returns rows with their labels and any final model's answers, which replace a missing `y`."""
     final, schema, classes = reader.final_model, reader.schema, reader.classes
     if final is None or needs is None:
         are_scores = isinstance(reader.target, Score)
@@ -345,7 +353,7 @@ def _with_labels(
 
 
 def training_parts(training: Any) -> tuple[Any, Any, Records]:
-    """From the argument `training`: (X, y), and as a third part weights, or `fit`'s keywords."""
+    """Unpacks `training`: (X, y), with weights or a dict of `fit`'s keywords as any third part."""
     if not isinstance(training, tuple | list) or len(training) not in (2, 3):
         raise InputError("training must be a pair (X, y): the rows of the fit.")
     X, y, more = training[0], training[1], training[2] if len(training) == 3 else {}
@@ -368,14 +376,17 @@ def training_parts(training: Any) -> tuple[Any, Any, Records]:
 
 
 def encoded_training(model: Model, training: Any) -> Rows:
-    """The argument `training`, encoded as `model` encodes it."""
+    """Returns the argument `training`, encoded as `model` encodes it."""
     X, y, records = training_parts(training)
-    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit gave them
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit showed them
         return records.applied_to(labelled_rows(model, X, y), model.classes)
 
 
 def check_same_records(model: Model, records: Records, how: str) -> None:
-    """A refit without the groups, times or weights of the fit would be of another model."""
+    """Refuses a refit that lacks the groups, times or weights of the original fit.
+
+    It would give a different model. `how` shows the user how to pass them.
+    """
     if lacking := [
         name for name in model.fitted_with.get("stated", ()) if name not in records.given
     ]:

@@ -11,7 +11,11 @@ ROWS, MOST_NAMED = 1000, 5
 
 
 def note_unanswered_classes(model: Model, train: Rows) -> None:
-    """Such a model is often right, and finds none of the cases that it was wanted for."""
+    """Warns if the model never answers some class, even for its own training rows.
+
+    Such a model may be right most of the time, and still find none of the cases that it was wanted
+    for.
+    """
     rows = train.at_most(ROWS, len(model.classes))
     outcome = model.replay(rows.x).with_final_answers(rows)
     referred = rows.y[outcome.label >= len(model.classes)]

@@ -28,7 +28,7 @@ def checked(source: Source, model: Model) -> Draft:
 
 
 def protocol_model(source: Source, model: Model, rows: Rows) -> Model:
-    """The written protocol as a model with the features, classes and stated terms of `model`.
+    """Fits a written protocol as a model with the features, classes and terms of `model`.
 
     `rows`, which are encoded as `model` encodes them, give its probabilities and grow its open
     branches. It has no promise, no mean budget and no final model.
@@ -54,7 +54,7 @@ def protocol_model(source: Source, model: Model, rows: Rows) -> Model:
 
 
 def grown_for(model: Model, x: Array) -> Array:
-    """(n,): the encoded rows `x` that a written protocol answers in a branch that cwcf grew."""
+    """Returns (n,) which encoded rows `x` a written protocol answers in a branch that cwcf grew."""
     assert isinstance(policy := model.policy, WrittenProtocol)
     rows, grown = rows_by_step(policy.plan, model.acting_terms, x), np.zeros(len(x), bool)
     for place in policy.grown:

@@ -22,7 +22,7 @@ def _wording(data: TrainingData, goal: Goal) -> Wording:
 
 
 def features_of(source: Source | None, wording: Wording | None, classes: int) -> list[int]:
-    """Those that the written steps order or read."""
+    """Returns the features that the written steps order or read."""
     if source is None or wording is None:
         return []
     with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # `checked` gives them
@@ -30,7 +30,10 @@ def features_of(source: Source | None, wording: Wording | None, classes: int) ->
 
 
 def named_categories(source: Source | None, data: TrainingData, goal: Goal) -> dict[int, Array]:
-    """For each feature that the protocol reads, the categories that it names, however rare."""
+    """Marks the categories that the protocol names, for each feature that it reads.
+
+    These keep their names however rare they are.
+    """
     if source is None:
         return {}
     wording, text = _wording(data, goal), fold(source.text)
@@ -48,7 +51,7 @@ def named_categories(source: Source | None, data: TrainingData, goal: Goal) -> d
 
 
 def checked(source: Source, data: TrainingData, goal: Goal, terms: Terms) -> Wording:
-    """Returns the wording by which the protocol is read."""
+    """Checks the protocol's names, paths and unused branches. Returns the wording that reads it."""
     draft = drafted(source, wording := _wording(data, goal), len(data.classes))
     checked_paths(draft, wording, terms)
     note_unused_branches(draft, terms, data.rows.x)

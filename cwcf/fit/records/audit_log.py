@@ -16,8 +16,8 @@ from cwcf.fit.records.censoring import Log, Weighting, weighting_of_orders
 from cwcf.fit.records.reference import Needs
 from cwcf.runtime.model import Model
 
-# A log also lacks some results that were ordered. Such blanks may be this many times as common as
-# those among the tests that the model did not order.
+# A log may also lack some results that were ordered. We allow such blanks at up to this fraction of
+# the rate of blanks among the tests that the model did not order.
 MOST_LOST = 0.2
 
 
@@ -37,7 +37,9 @@ class Weigher:
         return self._weighting(outcome.asked_at)
 
     def against_final_model(self, outcome: Outcome) -> Weighting:
-        """For comparing answers: a row needs the policy's tests, and then the final model's."""
+        """Returns weights for comparing answers: a row needs the policy's and final
+        model's tests.
+        """
         needs, asked_at = Needs.of(self.model), outcome.asked_at
         assert needs is not None
         afterwards = needs.due(self.rows.x) & (asked_at < 0)
@@ -48,7 +50,10 @@ class Weigher:
 
 
 def _as_log(model: Model, x: Array) -> Log | None:
-    """Recognises the log by its blanks: rows hold either what the model orders, or every test."""
+    """Returns a `Log` if the rows look like the model's own log, and otherwise None.
+
+    In a log, each row holds either just what the model orders, or every test.
+    """
     blank = np.isnan(x)
     cells = Needs(unmeasured_features(model), model.terms).due(x) & ~blank.all(0)
     cells &= (cells & blank).any(0)

@@ -18,17 +18,17 @@ from cwcf.learners.teacher.encoding import Encoding
 from cwcf.learners.teacher.real_rows import columns_in_fixed_order, in_fixed_order, scarce_features
 from cwcf.runtime.model import Model
 
-# Extrapolated is unmeasured too, and allows a test even for kinds of case that never had it.
+# Extrapolated means unmeasured, but also allows a test for kinds of case that never had it.
 UNMEASURED, UNAVAILABLE, EXTRAPOLATED = READINGS = BLANKS
 
 
 def read_blanks(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -> Array:
-    """(F,): the features whose blanks are tests that nobody ordered. See `readings_of`."""
+    """Returns (F,) which features' blanks are tests that nobody ordered. See `readings_of`."""
     return readings_of(given, schema, listed) != UNAVAILABLE
 
 
 def readings_of(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -> Array:
-    """(F,): what a blank means in each feature, as one of `READINGS`.
+    """Returns (F,) what a blank means in each feature, as one of `READINGS`.
 
     `given` is one reading for all, one for each, or a mapping by feature. What a price table has
     `listed` comes first.
@@ -51,7 +51,10 @@ def readings_of(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -
 
 
 def unmeasured_features(model: Model) -> Array:
-    """(F,): as the model's fit read its blanks. `MissingValueClassifier` has none."""
+    """Returns (F,) the features whose blanks the model's fit read as tests that nobody ordered.
+
+    A `MissingValueClassifier` has none.
+    """
     buys = model.fitted_with["estimator"] != "MissingValueClassifier"
     return read_blanks(
         model.fitted_with.get("blanks", UNMEASURED if buys else UNAVAILABLE), model.schema
@@ -59,12 +62,12 @@ def unmeasured_features(model: Model) -> Array:
 
 
 def at_its_shortest(readings: Array) -> str | list[str]:
-    """The result of `readings_of`, in a form that it takes again."""
+    """Shortens the result of `readings_of` to one word if all agree. It reads either form back."""
     return str(readings[0]) if len(set(readings)) == 1 else readings.tolist()
 
 
 def completed(rows: Rows, unmeasured: Array | bool, terms: Terms, categories: Array) -> Rows:
-    """`rows` as they would be in use: each unmeasured blank gets a drawn value.
+    """Returns the rows as they would be in use, with a value drawn for each unmeasured blank.
 
     A blank stays where a prerequisite rules the test out, or where too few rows have a value.
     """

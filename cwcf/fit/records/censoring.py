@@ -21,47 +21,51 @@ from cwcf.core.terms import Terms
 from cwcf.fit.records.ordering_chances import chances_of_a_value, doubts
 
 FEWEST_EFFECTIVE_ROWS = 20
-MOST_UNLIKE = 0.02  # the share of rows that may be of a kind that never had a test
-MOST_STRANDED = 0.1  # and with those that lack a stand-in only because their branch is small
+MOST_UNLIKE = 0.02  # the largest share of rows that may be of a kind that never had a test
+MOST_STRANDED = 0.1  # the same, counting also rows whose branch is too small to have a stand-in
 NO_CHANCE = 0.01
 MODELLED_ROWS, MODELLED_SHARE = 40, 0.03
 MOST_COVARIATES = 60
-FEWEST_AUDITS = 5  # paths of a log on which fewer are to be expected share their audited rows
+FEWEST_AUDITS = 5  # a log's paths that expect fewer audited rows join its commonest path
 
 
 @dataclass(frozen=True)
 class Log:
-    """Why the rows of a model's own log hold the tests that they do."""
+    """Explains which tests each row of a model's own log holds."""
 
-    ordered: Array  # (n, F): by the model
+    ordered: Array  # (n, F): the tests that the model ordered
     audited: Array  # (n,): rows that hold a test which it did not order
 
 
 @dataclass(frozen=True)
 class Weighting:
+    """The rows' weights in one policy's figures, after allowing for tests that nobody ordered."""
+
     weights: Array | None  # (n,), of mean 1; None if the records cannot support any figure
     lacking: list[int]  # the tests whose blanks censor rows, the worst first
-    effective_rows: float  # Kish's, over groups
-    stranded: Array  # (n,): rows that lack a test, and have no like row to stand in for them
+    effective_rows: float  # Kish's effective sample size, over groups
+    stranded: Array  # (n,): rows that lack a test, and have no similar row to stand in
     certain: Array  # (n, F): what each row orders before a lacking result can change its path
     standing_in: Array  # (n,): the weights of the rows that lack nothing, supported or not
 
     def billed(self, outcome: Outcome, terms: Terms) -> Outcome:
-        """`outcome`, with the stranded rows paying for the tests that they would be given."""
+        """Returns `outcome`, with the stranded rows billed for the tests that they
+        would be given.
+        """
         if not self.stranded.any():
             return outcome
         spent = np.maximum(outcome.spent, terms.bill(self.certain) * self.stranded)
         return replace(outcome, spent=spent)
 
     def metrics(self, outcome: Outcome, y: Array, terms: Terms) -> dict[str, float] | None:
-        """The weighted means of `outcome`; None if the records cannot support them."""
+        """Returns the weighted means of `outcome`, or None if the records cannot support them."""
         if self.weights is None:
             return None
         return self.billed(outcome, terms).metrics(y, terms, self.weights)
 
 
 def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
-    """Each row's weight in the figures of `outcome`, if the rows can support any figure.
+    """Returns each row's weight in the figures of `outcome`, if the rows can support any.
 
     `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered.
     """
@@ -71,7 +75,7 @@ def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
 def weighting_of_orders(
     rows: Rows, asked_at: Array, unmeasured: Array, log: Log | None = None
 ) -> Weighting:
-    """`weighting`, from the round in which each row needs each test (n, F), or -1 for never."""
+    """Like `weighting`, given the round in which each row needs each test (n, F), or -1."""
     blank, asked = np.isnan(rows.x), asked_at >= 0
     censored = blank & unmeasured & asked
     censoring = censored.sum(0)
@@ -100,7 +104,7 @@ def weighting_of_orders(
 def _judged(
     rows: Rows, weights: Array, stranded: Array, unlike: Array, lacking: list[int], certain: Array
 ) -> Weighting:
-    """With no weights, if these cannot support any figure."""
+    """Returns the `Weighting`, whose `weights` are None if they cannot support any figure."""
     effective = effective_rows(weights * ~stranded, rows.groups)
     lost_class = not np.bincount(rows.y, weights * ~stranded)[np.unique(rows.y)].all()
     unsupported = (
@@ -114,7 +118,9 @@ def _judged(
 
 
 def _through_audits(rows: Rows, asked_at: Array, beyond: Array, log: Log) -> tuple[Array, Array]:
-    """The weights (n,) once audited rows stand in for the others, and the stranded rows (n,).
+    """Lets audited rows stand in for the others.
+
+    Returns the weights and stranded rows (n,).
 
     `beyond` (n, F) are the tests that a row needs and the logging model did not order. A row with
     none was sure to have its tests. Any other has all of them if it was audited, which is one draw
@@ -141,7 +147,7 @@ def _through_audits(rows: Rows, asked_at: Array, beyond: Array, log: Log) -> tup
 
 
 def _paths(asked_at: Array, blank: Array, unmeasured: Array, censoring: Array) -> Array:
-    """(n, F): the order in which each row needs the tests that have blanks; inf for never.
+    """Returns (n, F) the order in which each row needs the tests with blanks; inf is never.
 
     A test that was only ever ordered after another needs that one too, whose result may have been
     the reason.
@@ -156,7 +162,7 @@ def _paths(asked_at: Array, blank: Array, unmeasured: Array, censoring: Array) -
 
 
 def _test_by_test(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Array, Array]:
-    """Follows the rows test by test, and hands the weight of those that lack one to like rows.
+    """Follows the rows test by test, moving the weight of those that lack one to similar rows.
 
     Returns the weights (n,), which are 0 for a row that others stand in for; the stranded rows
     (n,); and those of them (n,) that are of a kind that never had the test.
@@ -173,7 +179,7 @@ def _test_by_test(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Arr
         for feature in np.unique(following).tolist():
             own = alike[following == feature]
             has = there[own, feature]
-            if not has.any():  # the rows that need the test on other paths show if that is chance
+            if not has.any():  # the rows that need it on other paths show if this is chance
                 needing = np.flatnonzero(needs[:, feature])
                 stranded[own] = True
                 unlike[own] = _beyond_chance(len(own), there[needing, feature])
@@ -199,24 +205,24 @@ def _test_by_test(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Arr
 def _handed_on(
     weights: Array, has: Array, chances: Array, classes: Array, branches: Array
 ) -> tuple[Array, Array]:
-    """The weights (m,) once the rows that have a test stand in for those that lack it.
+    """Returns the weights (m,) after the rows that have a test stand in for those that lack it.
 
     Also returns the rows (m,) of a kind that never had the test. Those keep their own weight.
     """
     never = ~has & ((chances < NO_CHANCE) | _never_given(has, classes, branches))
     raised = weights * has / chances.clip(NO_CHANCE)
-    # Together they keep their share of the rows, however the chances were estimated.
+    # Normalise, so that these rows keep their total weight however the chances were estimated.
     return np.where(never, weights, raised * weights[~never].sum() / (raised.sum() or 1)), never
 
 
 def _numbered(tests: Array) -> Array:
-    """(m,): a number that is the same for the rows with the same set of `tests` (m, F)."""
+    """Returns (m,) a number that is the same for rows with the same set of `tests` (m, F)."""
     marks = np.random.default_rng(0).integers(2**40, size=tests.shape[1])
     return np.unique(tests @ marks, return_inverse=True)[1]
 
 
 def _never_given(has: Array, classes: Array, branches: Array) -> Array:
-    """(m,): rows of a class or a branch of which none had the test, and not by chance."""
+    """Marks (m,) the rows of any class or branch in which, beyond chance, none had the test."""
     never = np.zeros(len(has), bool)
     for kinds in (classes, branches, branches * (classes.max() + 1) + classes):
         sizes = np.bincount(kinds) * (np.bincount(kinds, has) == 0)
@@ -226,7 +232,7 @@ def _never_given(has: Array, classes: Array, branches: Array) -> Array:
 
 
 def _beyond_chance(count: Array | int, has: Array) -> Array:
-    """Whether `count` of these rows, drawn at random, would hardly all lack the test.
+    """Tells whether `count` rows drawn at random would be very unlikely all to lack the test.
 
     That is Fisher's exact test. If no row has the test, none had a chance of it.
     """

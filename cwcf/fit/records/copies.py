@@ -4,13 +4,13 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 
-LIKELY = 0.05  # twins that a row may expect by chance; with more, its twins are no sign of copying
-BEYOND_CHANCE = 3  # times the twins that chance gives, for a table to be taken to hold copies
-MIXED_SHARE = 0.1  # copies share their class. If more sets of twins do not, they are chance
+LIKELY = 0.05  # if a row expects more equal rows than this by chance, they show no copying
+BEYOND_CHANCE = 3  # a table holds copies if it has this many times the equal rows due to chance
+MIXED_SHARE = 0.1  # copies share their class; if more sets of equal rows do not, they are chance
 
 
 def copies(x: Array, y: Array) -> Array | None:
-    """(n,): numbers that copies share, or None if the table holds none."""
+    """Returns (n,) a number that copies of one row share, or None if the table has no copies."""
     codes = np.array([np.unique(column, return_inverse=True)[1] for column in x.T], np.uint64).T
     # Sums of random numbers hash a row, and the same row with any one column left out.
     factors = np.random.default_rng(0).integers(2**64, size=[x.shape[1]], dtype=np.uint64) | 1
@@ -31,7 +31,7 @@ def copies(x: Array, y: Array) -> Array | None:
 
 
 def _twins_by_chance(codes: Array, hashes: Array, factors: Array) -> Array:
-    """For each distinct row, how many equal ones independent rows would give it.
+    """Estimates, for each distinct row, how many equal rows it would have by chance alone.
 
     It is the larger of two estimates. One takes the columns as independent. The other counts the
     rows that differ in one column only, and how often that column would have agreed too.

@@ -1,4 +1,4 @@
-"""Finding the kinds of case that never had a test, so that a fit does not lean on it for them.
+"""Finds the kinds of case that never had a test, so that a fit does not use it for them.
 
 Records cannot show what a test would give for cases that were never given it. A filled value is
 then a pure guess, and no figure could check a model that used it. So such a test gets a
@@ -34,7 +34,7 @@ MOST_NAMED = 5  # tests, in the note
 
 
 class Clue(NamedTuple):
-    """A column that nearly every row has; of a category, whether it has one `level`."""
+    """A column that nearly every row has, or for a category, the indicator of one `level`."""
 
     feature: int
     level: int | None = None
@@ -42,6 +42,8 @@ class Clue(NamedTuple):
 
 @dataclass(frozen=True)
 class Coverage:
+    """What the records allow: new prerequisites for some tests, and tests not to use at all."""
+
     requires: tuple[Prerequisite, ...] = ()  # the cases for which each test was recorded
     barred: tuple[tuple[int, int], ...] = ()  # a test, and a class that never had it
 
@@ -67,7 +69,7 @@ class Coverage:
 
 
 def coverage(rows: Rows, cautious: Array, terms: Terms, wording: Wording) -> Coverage:
-    """For the tests `cautious` (F,), unless they are mandatory."""
+    """Finds the cases that never had each test in `cautious` (F,), skipping mandatory tests."""
     holes = np.isnan(rows.x).mean(0)
     tests = cautious & (holes > 0) & ~owed_at_first(terms) & ~scarce_features(rows)
     if not tests.any():
@@ -93,9 +95,11 @@ def coverage(rows: Rows, cautious: Array, terms: Terms, wording: Wording) -> Cov
 
 
 class _Search:
+    """Searches the nearly complete columns for kinds of case that never had a test."""
+
     def __init__(self, rows: Rows, features: Array, wording: Wording) -> None:
         self.rows, self.wording, self.clues = rows, wording, list[Clue]()
-        self.people = (rows.persons.max() + 1) / len(rows)  # for each row
+        self.people = (rows.persons.max() + 1) / len(rows)  # distinct people per row
         for feature in features.tolist():
             column = rows.x[:, feature]
             if wording.schema.categories[feature]:
@@ -115,11 +119,14 @@ class _Search:
         return np.nan_to_num(column, nan=np.nanquantile(column, 0.5, method="lower"))
 
     def _never(self, had: Array, sizes: Array, rate: float, by_chance: float) -> Array:
-        """Which sets of rows had the test next to never, and too seldom for chance."""
+        """Marks the sets of rows that had the test almost never, and too seldom to be chance."""
         chance = stats.binom.cdf(had * self.people, np.floor(sizes * self.people), rate)
         return (had <= NO_CHANCE * sizes) & (chance < by_chance)
 
     def class_without(self, has: Array, due: Array) -> int | None:
+        """Returns the largest class that almost never had the test among the rows
+        `due`, or None.
+        """
         if self.rows.value is not None or not due.any():
             return None
         y = self.rows.y[due]
@@ -128,7 +135,7 @@ class _Search:
         return int((sizes * never).argmax()) if never.any() else None
 
     def condition(self, has: Array, due: Array) -> tuple[int, Values] | None:
-        """A feature's values that rule out the largest kind of case which never `has` the test.
+        """Returns a prerequisite that excludes the largest kind of case that never `has` the test.
 
         A tree describes that kind by a few conditions. To deny any one of them rules it out, so
         the one is taken that leaves most of the recorded results. Only the rows `due` count.
@@ -155,7 +162,9 @@ class _Search:
         return self.clues[clue].feature, self._side(clue, rows, low, keeps_low)
 
     def _telling(self, has: Array, rows: Array) -> Array:
-        """The clues whose rank, or distance from the middle rank, goes most with `has`."""
+        """Returns the clues whose rank, or distance from the middle rank, correlates most with
+        `has`.
+        """
         ranks, strength = self.ranks[:, rows], np.zeros(len(self.clues))
         ranks -= ranks.mean(1, keepdims=True)
         for own in (ranks, abs(ranks)):
@@ -165,12 +174,13 @@ class _Search:
         return best[strength[best] > CLUE_STRENGTH]
 
     def _side(self, clue: int, rows: Array, low: Array, keeps_low: bool) -> Values:
-        """The values on one side of a split that sends the `low` ones of `rows` one way."""
+        """Returns the values on the kept side of a split, in which `low` marks the lower `rows`."""
         feature, level = self.clues[clue]
         codes = np.arange(self.wording.choices(feature))
         if level is not None:
             return Values.of(codes[(codes == level) != keeps_low])
-        # The threshold is the roundest number among several people's values on either side.
+        # The threshold is the roundest number that lies among several people's values around the
+        # split, so that it reveals no one's own.
         values, persons = self.values[clue, rows], self.rows.persons[rows]
         below = -lowest_of_each(-values[low], persons[low])[:FEW_ROWS][-1:]
         above = lowest_of_each(values[~low], persons[~low])[:FEW_ROWS][-1:]
@@ -180,7 +190,7 @@ class _Search:
 
 
 def _path_to(node: int, tree: DecisionTreeClassifier) -> Iterator[tuple[int, float, bool]]:
-    """For each split above `node`: its input, its threshold, and whether `node` is below that."""
+    """Yields each split above `node`: its input, its threshold, and whether `node` is below it."""
     nodes = tree.tree_
     while node:
         parent = int(((nodes.children_left == node) | (nodes.children_right == node)).argmax())

@@ -15,7 +15,7 @@ from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
 from cwcf.fit.records.copies import copies
 
-FEWEST_OUTSIDE = 20  # rows outside a group that holds nearly all
+FEWEST_OUTSIDE = 20  # the fewest rows that must lie outside the largest group
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Records:
 
     @staticmethod
     def stated(rows: int, groups: Any = None, time: Any = None, weights: Any = None) -> "Records":
-        """From Python's arguments."""
+        """Builds the records from an estimator's `groups`, `time` and `sample_weight`."""
         return Records(
             () if groups is None else (pd.factorize(_column(groups, rows, "groups"))[0],),
             None
@@ -50,13 +50,15 @@ class Records:
         return tuple(name for name in held if held[name])
 
     def weights_of(self, rows: Rows) -> Array | None:
-        """The stated weights, times any that the rows have already."""
+        """Returns the stated weights, times any weights that the rows have already."""
         if self.weights is None or rows.weight is None:
             return rows.weight if self.weights is None else self.weights
         return self.weights * rows.weight
 
     def applied_to(self, rows: Rows, classes: Array, learning: bool = True) -> Rows:
-        """`rows` with their groups, which copies join too. Rows of weight 0 are left out.
+        """Returns `rows` with their groups, times and weights, dropping those of weight 0.
+
+        Rows that are copies of each other join one group.
 
         `learning` checks that the groups allow a fit to be judged.
         """
@@ -170,7 +172,7 @@ def _weights(table: Table, name: Any) -> Array | None:
 
 
 def _joined(groupings: tuple[Array, ...]) -> Array:
-    """(n,): numbers from 0, the same for rows that any of the groupings links, directly or not."""
+    """Returns (n,) group numbers from 0: the connected components of all the groupings."""
     count, links = len(groupings[0]), []
     for groups in groupings:
         rows = np.flatnonzero(groups >= 0)

@@ -12,16 +12,20 @@ from cwcf.files.tables.schema import Schema
 ID_WORDS = r"[cpsu]?id|mrn|patient|person|subject|customer|client|user|participant|household|family"
 ID_NAME = re.compile(rf"(.*[\W_])?({ID_WORDS})([\W_]?(id|no|nr|number|code|key))?", re.IGNORECASE)
 CAMEL_CASE_ID = re.compile(r".*[a-z]I[Dd]")
-FEWEST_IDS, MANY_VALUES = 15, 20  # distinct values of an id; of a measurement
+FEWEST_IDS, MANY_VALUES = 15, 20  # the fewest distinct values of an id, and of a measurement
 ALIKE = 0.6  # the share of a measurement's variance that lies between ids
 QUERIES, MOST_ROWS, MOST_COLUMNS = 300, 50_000, 30
 NEAR, FAR = 20, 60  # neighbours whose distances tell how crowded a row's surroundings are
-UNLIKELY, NEAR_COPIES = 0.03, 0.2  # the chance of so near a row; the share of rows that have one
+# A neighbour with less chance is a near copy; above this share we warn.
+UNLIKELY, NEAR_COPIES = 0.03, 0.2
 CURE = "in Python, groups=; else the figures are too good"
 
 
 def note_lookalikes(rows: Rows, schema: Schema) -> None:
-    """The order of the rows does not matter."""
+    """Warns if a column looks like a repeating id, or if many rows have a near copy.
+
+    The order of the rows does not matter.
+    """
     measured = [
         feature
         for feature, column in enumerate(rows.x.T[: 10 * MOST_COLUMNS])
@@ -52,7 +56,11 @@ def named_like_an_id(name: object) -> bool:
 
 
 def is_repeating_id(name: object, column: Array, measurements: Array) -> bool:
-    """By its name, or since rows that share a value are alike in the `measurements` (n, m)."""
+    """Tells whether a column of repeating whole numbers looks like an id.
+
+    It does if its name says so, or if rows that share a value are alike in the `measurements` (n,
+    m).
+    """
     there = ~np.isnan(column)
     values, ids, sizes = np.unique(column[there], return_inverse=True, return_counts=True)
     if not FEWEST_IDS <= len(values) < 0.9 * there.sum() or (values % 1).any():
@@ -69,7 +77,7 @@ def is_repeating_id(name: object, column: Array, measurements: Array) -> bool:
 
 
 def _ranks(x: Array) -> Array:
-    """From -0.5 to 0.5; a hole is 0."""
+    """Returns each column's ranks, scaled from -0.5 to 0.5. A missing value gets 0."""
     ranks = np.zeros(x.shape, np.float32)
     for feature, column in enumerate(x.T):
         ordered = np.sort(column[~np.isnan(column)])
@@ -79,7 +87,7 @@ def _ranks(x: Array) -> Array:
 
 
 def _near_copies(points: Array, groups: Array) -> float:
-    """The share of rows whose nearest row of another group is too near to be chance."""
+    """Returns the share of rows whose nearest row in another group is too near to be chance."""
     points, first = np.unique(points, axis=0, return_index=True)
     points, groups = points[:MOST_ROWS].astype(float), groups[first][:MOST_ROWS]
     if len(np.unique(groups)) <= 1.3 * FAR:

@@ -13,12 +13,14 @@ from cwcf.core.rows import Rows
 
 FEWEST_OF_EACH, MOST_ROWS, MOST_CLASSES = 5, 10_000, 12
 LEAF_ROWS = 15
-SUREST = 0.99  # that a row was audited
+SUREST = 0.99  # the cap on the estimated chance that a row was audited
 AUDIT_SHARES = np.geomspace(0.01, 0.5, 40)
 
 
 def chances_of_a_value(has: Array, known: Array, y: Array, reached: Array | float = 1) -> Array:
-    """(n,), from which rows `has` (n,) a value, their `known` values (n, k) and their classes.
+    """Estimates (n,) each row's propensity to have a test, from `known` (n, k) and its class.
+
+    `has` (n,) marks the rows that do have it.
 
     One rate for all, a logistic regression and a tree of rules compete by their penalised
     likelihood. A tree's leaf may have a chance of 0: such cases were never given the test.
@@ -38,7 +40,7 @@ def chances_of_a_value(has: Array, known: Array, y: Array, reached: Array | floa
 
 
 def _raised_by_audits(chances: Array, has: Array, reached: Array | float) -> Array:
-    """`chances`, raised so that no row is less likely to get this far than to be audited.
+    """Raises `chances`, so that no row is less likely to get this far than to be audited.
 
     A row that came here against the odds was probably audited, and so has every test. The share of
     audits is the one that fits best, and 0 unless it fits clearly better.
@@ -52,7 +54,7 @@ def _raised_by_audits(chances: Array, has: Array, reached: Array | float) -> Arr
 
 
 def doubts(known: Array, rows: Rows) -> Array:
-    """(n, j): what the `known` values (n, k) say of the answer, and how surely.
+    """Returns (n, j) a logistic regression's prediction and confidence, from `known` (n, k).
 
     Doctors and models alike go on testing while the answer is in doubt, which no single column
     shows. The answer is that of the user's own model if the rows hold any, and else the class.
@@ -72,14 +74,14 @@ def _log_loss(chances: Array, has: Array) -> float:
 
 
 def _logistic(inputs: Array, has: Array, some: slice) -> tuple[Array, float]:
-    """The chances, and Akaike's penalty."""
+    """Returns a logistic regression's chances, and its AIC penalty in nats."""
     with warnings.catch_warnings(action="ignore"):  # one that has not converged just loses
         model = LogisticRegression(C=3).fit(inputs[some], has[some])
     return model.predict_proba(inputs)[:, 1], inputs.shape[1]
 
 
 def _rules(inputs: Array, has: Array, some: slice) -> tuple[Array, float]:
-    """The chances, and a penalty for the search behind each split."""
+    """Returns a decision tree's chances, and a penalty in nats for the search behind each split."""
     rows = len(has[some])
     nats = np.log(rows * inputs.shape[1]) * 0.8
     bits = nats / np.log(2) / rows

@@ -28,7 +28,7 @@ CURE = f"Give every test to a random share of cases, as --audit does. {IF_UNAVAI
 
 @dataclass(frozen=True)
 class Needs:
-    """The tests that somebody must have ordered, before the user's model is asked about a row."""
+    """The tests that a row must have had before the user's model is asked about it."""
 
     features: Array  # (F,)
     terms: Terms  # for the prerequisites
@@ -44,19 +44,19 @@ class Needs:
         return Needs.stated(model.final_model, unmeasured_features(model), model.terms)
 
     def due(self, x: Array) -> Array:
-        """(n, F): for each row, those of the tests that its prerequisites allow."""
+        """Returns (n, F) which of these tests each row's prerequisites allow."""
         due = self.features & ~ruled_out(x, self.terms)
         for feature, needed, _ in self.terms.requires:
             due[:, feature] &= ~np.isnan(x[:, needed])
         return due
 
     def lacking(self, x: Array) -> list[int]:
-        """The tests that some row lacks, the most often lacking first."""
+        """Returns the tests that some row lacks, the most often lacking first."""
         counts = (self.due(x) & np.isnan(x)).sum(0)
         return np.argsort(-counts, stable=True)[: np.count_nonzero(counts)].tolist()
 
     def are_met(self, x: Array) -> Array:
-        """(n,)"""
+        """Returns (n,) which rows have all the tests that are due."""
         return (self.due(x) & np.isnan(x)).sum(1) == 0
 
 
@@ -65,5 +65,5 @@ def has_unasked(rows: Rows) -> bool:
 
 
 def asked_rows_weighting(rows: Rows, needs: Needs) -> Weighting:
-    """Weights under which the rows that meet the `needs` stand for all the rows."""
+    """Returns weights under which the rows that meet the `needs` represent all the rows."""
     return weighting_of_orders(rows, np.where(needs.due(rows.x), 0, -1), needs.features)
