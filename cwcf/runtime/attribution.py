@@ -22,10 +22,10 @@ from cwcf.errors import InputError
 from cwcf.runtime.drift.usual_values import usual_values
 from cwcf.runtime.fitted import Fitted
 
-DRAWS = 64  # of usual values, each with its own order of replacement
+DRAWS = 64  # sets of usual values, each with its own order of replacement
 CELLS_AT_A_TIME = 200_000
 LEAST_RISK = 1e-4  # as a share of a mistake, so that a certain answer has a finite lead
-LEAST_SHARE = 1e-9  # of a row's largest weight; anything below it is rounding
+LEAST_SHARE = 1e-9  # of a row's largest weight; anything below it is rounding error
 
 
 def checked_count(count: Any) -> int:
@@ -35,7 +35,7 @@ def checked_count(count: Any) -> int:
 
 
 def in_words(model: Fitted, values: Array, weights: Array, count: int) -> list[list[str]]:
-    """For each row, up to `count` of the values that spoke for its answer, the weightiest first."""
+    """Returns, for each row, up to `count` values that favoured its answer, strongest first."""
     wording, ranked = model.wording, np.argsort(-weights.round(12), 1, stable=True)[:, :count]
     counts = weights > LEAST_SHARE * abs(weights).max(1, keepdims=True, initial=1e-3)
 
@@ -52,7 +52,10 @@ def in_words(model: Fitted, values: Array, weights: Array, count: int) -> list[l
 
 
 def weights_of(model: Fitted, outcome: Outcome, values: Array) -> Array:
-    """(n, F), for the `values` (n, F) that each row had in hand at its end. The others get 0."""
+    """Returns (n, F) the Shapley weights of the `values` that each row had in hand at its end.
+
+    Features that were not in hand get 0.
+    """
     unavailable = (outcome.asked_at >= 0) & ~outcome.bought
     rounds = outcome.asked_at.max(1) + 1
     state = State(values, outcome.bought, unavailable, outcome.spent, rounds, outcome.waits)
@@ -63,7 +66,7 @@ def weights_of(model: Fitted, outcome: Outcome, values: Array) -> Array:
 
 
 def _draws(model: Fitted) -> tuple[Array, Array]:
-    """(DRAWS, F) each: the usual values, and the turn at which each feature is replaced.
+    """Returns the replacement values and the order of replacement, each (DRAWS, F).
 
     Each feature's values and turns are spread evenly, and each order is also used backwards. Both
     make the estimate steadier than independent draws would.
@@ -88,13 +91,14 @@ def _weights(model: Fitted, state: State, label: Array, usual: Array, turns: Arr
         after = _lead(model, trial[live], label[rows[live]])
         falls[live, features], leads[live] = leads[live] - after, after
     weights = falls.reshape(len(state), DRAWS, -1).mean(1)
-    if label.dtype.kind == "f":  # what counts for a number is what took it away from the usual one
+    # For an estimate, weights that moved it away from the usual one are positive.
+    if label.dtype.kind == "f":
         weights *= np.sign(weights.sum(1, keepdims=True))
     return weights
 
 
 def _lead(model: Fitted, state: State, label: Array) -> Array:
-    """(n,): the log of how many times riskier the best other answer is than `label`.
+    """Returns (n,) the log of the best other answer's expected cost over that of `label`.
 
     With two classes that is the log odds of the answer, up to a constant. For a model that
     estimates a number, it is the estimate itself.

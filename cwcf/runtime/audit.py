@@ -20,7 +20,10 @@ def checked_share(share: object) -> float:
 
 
 def drawn(ids: Iterable[object], share: float) -> Array:
-    """(n,): which cases are audited. An id is drawn alike at every step, and on every machine."""
+    """Returns (n,) which cases are audited.
+
+    It hashes the ids, so a case is drawn alike at every step and on every machine.
+    """
     digests = (
         hashlib.sha256(f"audit {as_text(name)}".encode(errors="replace")).digest() for name in ids
     )
@@ -29,7 +32,7 @@ def drawn(ids: Iterable[object], share: float) -> Array:
 
 
 def with_every_test(model: SomeFitted) -> SomeFitted:
-    """The model for an audited case: every test is mandatory, whatever the budget and the waits."""
+    """Returns the model for an audited case: every test is mandatory, and there are no limits."""
     prices = replace(model.goal.prices, mandatory=np.ones(len(model.features), bool))
     goal = replace(model.goal, prices=prices, budget=None, max_waits=None)
     return replace(model, goal=goal)

@@ -32,7 +32,7 @@ def from_records(
     random_state: Any = None,
     reasons: int = 0,
 ) -> Acquisition:
-    """For a table of full records, whose columns `known` (F,) are free.
+    """Runs the model on a table of full records, whose columns `known` (F,) are free.
 
     `audit` is the share of rows to draw for every test, or those rows (n,).
     """
@@ -70,7 +70,7 @@ def _answered(
     rows: Sequence[Any],
     reasons: int,
 ) -> Acquisition:
-    """The result, once any final model has answered the rows that are handed over to it."""
+    """Returns the `Acquisition`, after any final model has answered the rows handed over to it."""
     own = Answer(outcome.label, outcome.proba)
     (label, proba), errors = handed_over(model, own, outcome.handed_over, x, cells)
     outcome = replace(outcome, label=label, proba=proba)
@@ -105,7 +105,7 @@ def _draw(rows: int, share: float, random_state: Any) -> Array:
 
 
 def by_fetching(model: Fitted, fetcher: Fetcher, reasons: int = 0) -> Acquisition:
-    """For rows whose values are fetched as they are bought."""
+    """Runs the model on rows whose values are fetched as they are bought."""
     reasons = attribution.checked_count(reasons)
     known = np.full((len(fetcher.rows), len(model.features)), np.nan)
     if stake := model.goal.stake:  # first, so that a bad one is found before anything is bought
@@ -145,7 +145,10 @@ def by_fetching(model: Fitted, fetcher: Fetcher, reasons: int = 0) -> Acquisitio
 
 
 def _without_billing_failures(outcome: Outcome, ledger: Ledger, fetcher: Fetcher) -> Outcome:
-    """A vendor may bill for an empty result, but not for a call that failed or was never made."""
+    """Takes the calls that failed or were never made off the bill.
+
+    A vendor may bill for an empty result, but not for those.
+    """
     terms = ledger.terms
     if not (terms.billed_if_unavailable and fetcher.forgiving):
         return outcome
@@ -175,7 +178,7 @@ def warn_about(
 def unavailable_too_often(
     model: Fitted, outcome: Outcome, known: Array | bool = False
 ) -> dict[int, str]:
-    """A warning for each test that was unavailable far more often than in training."""
+    """Returns a warning for each test that was unavailable far more often than in training."""
     if not model.training_rows:
         return {}
     asked = ((outcome.asked_at >= 0) | known).sum(0)

@@ -24,39 +24,40 @@ class Constraint(Protocol):
         """What it bounds, as in "recall"."""
 
     def aim(self, classes: Sequence[Any]) -> str:
-        """As in "a recall of 0.95 for overt"."""
+        """Returns the bound in words, as in "a recall of 0.95 for overt"."""
 
     def covered(self, rows: Rows) -> Array:
-        """(n,) bool: the rows that it is about."""
+        """Returns (n,) bool the rows that it is about."""
 
     @property
     def fewest_rows(self) -> int:
-        """With fewer held-back rows, its test fails even if there is no error."""
+        """The fewest held-back rows with which its test can pass, even with no error."""
 
     @property
     def sets_the_loss(self) -> bool:
-        """If True, it is to be kept at the least spending, and the stated error costs play no part.
+        """Whether the constraint replaces the stated error costs.
 
-        If False, the stated error costs stand, and its errors are only ever made dearer.
+        If True, it is kept at the least spending, and the stated error costs play no part. If
+        False, they stand, and the constraint only makes its own errors dearer.
         """
 
     def surcharge(self, terms: Terms, train: Rows) -> Array:
-        """Shaped like the loss's amounts: what to add so that its errors cost about double."""
+        """Returns what to add to the loss's amounts, so that its errors cost about double."""
 
     def unit_costs(self, terms: Terms, train: Rows) -> Array:
-        """Shaped like the loss's amounts: costs at which its allowed errors cost 1 a case."""
+        """Returns amounts for the loss at which the errors that it allows cost 1 a case."""
 
     def tested(
         self, rows: Rows, outcome: Outcome, terms: Terms, weights: Array, heaviest: float
     ) -> Self:
-        """Itself with the result of its test, on covered `rows` with `weights` (n,).
+        """Returns a copy that holds the result of its test on covered `rows` with `weights` (n,).
 
         Weights of 0 throughout mean that the rows cannot support a figure, and it must fail.
         `heaviest` is the most that a group of rows can weigh, whether held back or not.
         """
 
     def at_best(self, weights: Array, groups: Array, heaviest: float) -> Self:
-        """As `tested`, for such rows with no error at all."""
+        """Like `tested`, for rows with these weights and groups and no error at all."""
 
     @property
     def rows(self) -> int:
@@ -66,4 +67,4 @@ class Constraint(Protocol):
     def passed(self) -> bool: ...
 
     def failure(self, classes: Sequence[Any]) -> str:
-        """The message, with cures, for when even the strictest policy has failed this test."""
+        """Returns the message, with cures, for when even the strictest policy fails this test."""

@@ -23,15 +23,17 @@ class Fetcher:
     forgiving: bool  # a failure makes a value unavailable, and is noted in `failures`
     index: Any = None  # of the rows, if they came in a pandas object
     cells: dict[int, Array] = field(default_factory=dict)  # by feature: (n,) as they were fetched
-    stopped_answering: set[int] = field(default_factory=set)  # features of which rows were given up
-    down: dict[int, Exception] = field(default_factory=dict)  # those of them that are asked no more
+    # Features for which some rows were given up.
+    stopped_answering: set[int] = field(default_factory=set)
+    # Those that never answered, and are not asked again.
+    down: dict[int, Exception] = field(default_factory=dict)
     _failed: list[tuple[int, int, Exception]] = field(default_factory=list)  # row, feature, error
 
     @staticmethod
     def checked(
         rows: Iterable[Any], fetch: Any, schema: Schema, by_round: bool, on_error: str
     ) -> "Fetcher":
-        """From the arguments of `acquire_lazily`."""
+        """Checks the arguments of `acquire_lazily`, and returns their fetcher."""
         if isinstance(rows, str) or not np.iterable(rows) or not callable(fetch):
             raise InputError("Give a list of rows, then a function fetch(feature_name, rows).")
         if on_error not in ("raise", "unavailable"):
@@ -43,7 +45,7 @@ class Fetcher:
         return Fetcher(rows, fetch, schema, by_round, on_error == "unavailable", index)
 
     def __call__(self, live: Array, asked: Array) -> Array:
-        """The values (m, F) that the rows `live` (m,), in rising order, have `asked` for (m, F)."""
+        """Fetches (m, F) the values that the rows `live` (m,), sorted, have `asked` for (m, F)."""
         values = np.full(asked.shape, np.nan)
 
         def fill(features: list[int], places: Array) -> None:

@@ -18,7 +18,7 @@ PROBES = 64
 
 
 def fingerprint(model: Fitted) -> str:
-    """It rests on the fit, the terms and what the model does, and not on how a file holds them.
+    """Returns a hash of the fit, the terms and the model's behaviour, however it is stored.
 
     So it leaves out all that freezing changes, the user's words, and the day of the fit.
     """
@@ -59,7 +59,7 @@ def _required(model: Fitted, needed: int, value: float | Values) -> Any:
 
 
 def _probes(model: Fitted, cuts: list[Array]) -> Array:
-    """(PROBES, F): rows that spread over the categories and the sides of the thresholds."""
+    """Returns (PROBES, F) fixed rows that cover the categories and both sides of the thresholds."""
     columns = []
     for feature, own in enumerate(cuts):
         count = model.schema.categories[feature]

@@ -72,7 +72,7 @@ class Fitted(ABC):
         return ends_in_final_model(self.policy)
 
     def cells(self, rows: Any) -> Cells:
-        """The values of a table as they were given, if a final model may need them."""
+        """Returns a table's raw values if a final model may need them, and otherwise {}."""
         return cells_of(rows, self.schema, self.named) if self.final_model else {}
 
     @property
@@ -88,7 +88,9 @@ class Fitted(ABC):
         return self.monitor.answer_counts if self.frozen else self.count_answers()
 
     def count_answers(self, known: Array | bool = False) -> Array | None:
-        """(A,): how often it gives each answer to its sample of training rows, if it has one."""
+        """Returns (A,) how often it gives each answer to its sample of rows; None if it
+        has none.
+        """
         if self.sample is None:
             return None
         outcome = evaluator.replay(self.acting_policy, self.acting_terms, self.sample, known)
@@ -112,10 +114,11 @@ class Fitted(ABC):
 
     @property
     def acting_policy(self) -> Policy:
+        """The policy that runs when the model is used."""
         return self.policy
 
     def acting_by(self, solution: Solution) -> Self:
-        """The model with a planner's solution in place of its own policy."""
+        """Returns the model with a planner's solution in place of its own policy."""
         return replace(
             self,
             policy=solution.policy,
@@ -126,11 +129,12 @@ class Fitted(ABC):
 
     @cached_property
     def target(self) -> Target:
-        """What it predicts: it reads labels, and turns the policy's answers into the user's."""
+        """The kind of target: it encodes labels, and turns the policy's answers into the user's."""
         return target_for(self.acting_loss, self.classes, self.answers)
 
     @cached_property
     def acting_terms(self) -> Terms:
+        """The terms that the policy acts on: the stated ones, but with `acting_loss`."""
         return replace(self.goal.terms(len(self.classes)), loss=self.acting_loss)
 
     @property
@@ -156,17 +160,17 @@ class Fitted(ABC):
         return None
 
     def encode(self, rows: Any) -> Array:
-        """Any kind of table as the matrix (n, F) of floats that a policy reads."""
+        """Returns any kind of table as the matrix (n, F) of floats that a policy reads."""
         x = self.schema.encode_rows(rows, self.named, self.fitted_with["estimator"])
         check_stakes_of(rows, x, self.goal.stake, self.schema)
         return x
 
     def replay(self, x: Array, known: Iterable[Any] | None = None) -> evaluator.Outcome:
-        """`acquire` for rows that are encoded already, with answers as numbers and no warnings."""
+        """Like `acquire`, for encoded rows. Answers are indices, and no warning is given."""
         return evaluator.replay(self.acting_policy, self.acting_terms, x, self.mask(known))
 
     def mask(self, names: Iterable[Any] | None) -> Array:
-        """(F,): which features are among `names`."""
+        """Returns (F,) which features are among `names`."""
         places = [
             self.schema.names.place(name, "The model has no feature") for name in as_list(names)
         ]

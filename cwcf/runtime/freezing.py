@@ -39,7 +39,7 @@ def frozen_copy(model: SomeFitted) -> SomeFitted:
 
 
 def never_asked(model: Fitted, policy: Policy) -> list[int]:
-    """The categorical features that a frozen `policy` of the model never buys."""
+    """Returns the categorical features that a frozen `policy` of the model never buys."""
     if not isinstance(policy, Freezes):
         return []
     terms = model.acting_terms

@@ -6,7 +6,7 @@ from cwcf.core.planner import Planner, Solution
 
 
 def with_intervals(solution: Solution, planner: Planner) -> Solution:
-    """`solution`, acting on a loss whose intervals are calibrated, if the loss has intervals."""
+    """Returns `solution` with its intervals calibrated on unseen rows, if its loss has any."""
     loss = solution.terms.loss
     if not loss.OF_A_NUMBER or (unseen := planner.on_unseen_rows(solution)) is None:
         return solution

@@ -65,7 +65,7 @@ class MaxError:
         return self._counted(np.zeros(len(weights)), weights, groups)
 
     def _counted(self, squares: Array, weights: Array, groups: Array) -> "MaxError":
-        """The bound is that of a gamma distribution with the mean's own variance.
+        """Returns the promise with its error, and an upper bound from a gamma distribution.
 
         Squared errors are skewed, and a sample that lacks the rare large ones looks both better
         and surer than it is. So the largest is counted once more (Fay and Feuer, 1997).
@@ -112,7 +112,7 @@ class MaxError:
 
 
 def read_max_error(limit: Any, confidence: Any, has_error_cost: bool) -> list[MaxError]:
-    """From the estimator's arguments."""
+    """Checks the estimator's arguments, and returns the promise in a list, which may be empty."""
     if not (isinstance(confidence, Real) and 0 < float(confidence) < 1):
         raise InputError(
             f"confidence is {confidence!r}. Give a share between 0 and 1, such as 0.9."

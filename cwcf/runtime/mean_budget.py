@@ -22,9 +22,9 @@ from cwcf.learners.bands.mixing import mixed
 FIRST_STEP, WIDEST, NARROWEST = np.log(3), np.log(1e4), np.log(1.25)
 NEAR_ENOUGH = 0.03  # of the mean budget: spending this close ends the search
 WORTH_A_NOTE = 0.1  # of the mean budget: the user is told if so much is left unspent
-FIRMER = (4, 2)  # factors on the error costs, at which a sturdier dear policy is sought for a mix
-FIRM_SLACK = 0.15  # of the jump in spending: how much more that sturdier policy may spend
-OVERSHOOT = 4  # money beyond the mean budget counts so many times
+FIRMER = (4, 2)  # factors on the error costs, tried to find a more robust dear policy to mix
+FIRM_SLACK = 0.15  # of the jump in spending: how much more that policy may spend
+OVERSHOOT = 4  # the penalty for each unit of money beyond the mean budget
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,15 @@ class MeanBudget:
     amount: float
 
     def nearest(self, sweep: Sweep) -> Point:
-        """The point of the sweep, or the mix of two, that errs least for this spending."""
+        """Returns the sweep's point, or the mix of two, that errs least for this spending."""
         if isinstance(sweep.planner, Selection) and len(sweep.planner.allowed) > 1:
             return _best_of_any_candidate(self.amount, sweep, sweep.planner)
         return _best(_options(self.amount, sweep), self.amount)
 
     def terms_that_spend_it(self, sweep: Sweep) -> Terms:
-        """The terms under which the policy first spends the amount, or else the most it can."""
+        """Returns the terms under which the policy first spends the amount, or else the most it
+        can.
+        """
         if isinstance(planner := sweep.planner, Selection):
             sweep = replace(sweep, planner=planner.only(planner.adaptive(planner.favourite)))
         return _bracket(self.amount, sweep)[-1].terms
@@ -61,7 +63,7 @@ class MeanBudget:
 
 
 def solved(sweep: Sweep, mean_budget: float | None) -> Solution:
-    """The solution for the sweep's own terms, or else the one that meets a mean budget."""
+    """Returns the solution for the sweep's own terms, or the one that meets any mean budget."""
     if mean_budget is None:
         return sweep.planner.solve(sweep.terms)
     budget = MeanBudget(mean_budget)
@@ -71,7 +73,7 @@ def solved(sweep: Sweep, mean_budget: float | None) -> Solution:
 
 
 def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selection) -> Point:
-    """Finds the error costs with one candidate only, which is quicker than with all of them.
+    """Searches the error costs with one candidate, which is quicker than with all of them.
 
     `auto` then chooses again at those costs. If another candidate wins, it is swept as well.
     """
@@ -88,7 +90,7 @@ def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selectio
 
 
 def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
-    """The policies just under and just over the mean budget, and one that lies between them."""
+    """Returns the policies just under and just over the mean budget, and one between them."""
     points = _bracket(mean_budget, sweep)
     if len(points) == 1 or not getattr(points[0].policy, "MAY_BE_MIXED", True):
         return points
@@ -99,8 +101,8 @@ def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
     if isinstance(planner, Selection) and planner.max_leaves:  # the two policies share the leaves
         sweep = replace(sweep, planner=replace(planner, max_leaves=max(1, planner.max_leaves // 2)))
         cheap, dear = (sweep.at(own.scale) for own in points)
-    # At these error costs the dear policy only just pays, so it would give up altogether if one
-    # minor test failed. Take one that was made for higher costs, if that spends about the same.
+    # At these error costs the dear policy only just pays, so it would stop buying altogether if one
+    # minor test were unavailable. We prefer one made for higher costs, if it spends about the same.
     for factor in FIRMER:
         firm = sweep.at(factor * dear.scale)
         if firm.spent <= dear.spent + FIRM_SLACK * (dear.spent - cheap.spent):
@@ -111,7 +113,10 @@ def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
 
 
 def _bracket(mean_budget: float, sweep: Sweep) -> list[Point]:
-    """By bisection: the points on the two sides of the mean budget, or one if it comes near."""
+    """Bisects the error costs, and returns the points on both sides of the mean budget.
+
+    It returns only one point if that is near enough, or if the budget is out of reach.
+    """
     under = over = None
     at, step = 0.0, FIRST_STEP
     while abs(at) <= WIDEST:
@@ -129,7 +134,7 @@ def _bracket(mean_budget: float, sweep: Sweep) -> list[Point]:
 
 
 def _best(plans: list[Point], mean_budget: float) -> Point:
-    """The point with the least error cost by its own estimate, after a fine for overspending.
+    """Returns the point of least estimated error cost, after a penalty for overspending.
 
     Errors are priced as at the dearest point, since that is what one more unit of money can save.
     """
@@ -145,7 +150,7 @@ def _best(plans: list[Point], mean_budget: float) -> Point:
 
 
 def sample_of(rows: Rows, seed: int) -> Array:
-    """Some unlabelled training rows, on which a model counts what it spends and answers."""
+    """Draws some unlabelled training rows, on which a model measures its spending and answers."""
     count = min(len(rows), 1000, max(200, 50_000 // rows.x.shape[1]))
     chances = rows.weights / rows.weights.sum()
     random, uneven = np.random.default_rng(seed), bool(np.ptp(chances))

@@ -105,7 +105,7 @@ class Model(Fitted):
             note(f"{path} may name rare categories, as an earlier release fitted it. Fit it again.")
 
     def frozen_copy(self) -> "Model":
-        """The model that `save` writes by default."""
+        """Return the model that `save` writes by default, which holds no training row."""
         frozen = freezing.frozen_copy(self)
         pairs = zip(self.goal.prices.words, frozen.schema.levels, strict=False)
         return new_terms.with_words(frozen, tuple(words.among(levels) for words, levels in pairs))
@@ -304,7 +304,7 @@ class Model(Fitted):
         return tradeoff.points(self, lambda model: tradeoff.labelled(model, rows, labels), training)
 
     def describe(self, brief: bool = False) -> str:
-        """A protocol or a panel as indented text, in the user's words and units.
+        """Return a readable model, such as a protocol or a panel, as text in the user's words.
 
         `brief` leaves out what follows the main part: the parts for unavailable tests, or a
         scorecard's table of amounts.

@@ -9,7 +9,7 @@ from cwcf.runtime.fitted import Fitted
 
 
 def check_written_protocol(model: Fitted) -> None:
-    """Refuses one that breaks a direction, since cwcf may not change what a person wrote."""
+    """Refuses a written protocol that breaks a direction, as cwcf may not change what it says."""
     if not (model.goal.directions and model.fitted_with.get("protocol")):
         return
     wording, plan = model.wording, model.plan

@@ -72,13 +72,13 @@ def _changes_the_stake(model: Fitted, changes: dict[str, Any]) -> bool:
 
 
 def _changes_the_directions(model: Fitted, changes: dict[str, Any]) -> bool:
-    """Candidates that cannot keep a direction must then be left out, which takes a new fit."""
+    """Tells whether the directions change. That needs a refit, as not all methods keep them."""
     goal = model.goal.changed(model.schema, model.classes, **changes)
     return goal.directions != model.goal.directions
 
 
 def _needs_other_panels(model: Fitted, changes: dict[str, Any]) -> bool:
-    """A cascade's ladder was built for its prices, and only training rows can build another."""
+    """Tells whether a cascade needs a refit, since its panels were chosen for the old prices."""
     terms = model.goal.changed(model.schema, model.classes, **changes).terms(len(model.classes))
     return model.method == "cascade" and _favours_other_features(model.terms, terms)
 
@@ -90,7 +90,7 @@ def with_words(model: SomeFitted, words: tuple[OwnWords, ...]) -> SomeFitted:
 
 
 def changed(model: SomeFitted, changes: dict[str, Any], training: Training | None) -> SomeFitted:
-    """The model for the arguments of `with_terms` that were given."""
+    """Returns the model under `changes`, which are the arguments given to `with_terms`."""
     if model.planner is None and not _takes_any_terms(method := model.fitted_with["method"]):
         raise InputError(
             f"The method {method!r} cannot change its terms without a refit. Use the default"
@@ -110,7 +110,8 @@ def changed(model: SomeFitted, changes: dict[str, Any], training: Training | Non
 
 
 def _under(model: SomeFitted, changes: dict[str, Any], training: Training | None) -> SomeFitted:
-    with suppress(InputError):  # it is raised again below, unless the rows bring a lacking category
+    # Raised again below, unless the training rows supply a missing category.
+    with suppress(InputError):
         if (model.promises or (model.frozen and training is None)) and _same_terms(model, changes):
             return model
     other_stake = not model.frozen and _changes_the_stake(model, changes)
@@ -132,7 +133,7 @@ def _under(model: SomeFitted, changes: dict[str, Any], training: Training | None
 
 
 def _favours_other_features(old: Terms, new: Terms) -> bool:
-    """Whether the prices have moved against each other, or the limits bar other features."""
+    """Tells whether the relative prices have moved, or the limits now bar other features."""
     before, after = (
         (own.prices + own.members @ own.fees) / (own.full_price or 1) for own in (old, new)
     )
@@ -141,7 +142,7 @@ def _favours_other_features(old: Terms, new: Terms) -> bool:
 
 
 def searched_anew(model: SomeFitted, changes: dict[str, Any]) -> SomeFitted:
-    """For a model that is not frozen. It drops any promise."""
+    """Plans a model that is not frozen for new terms, without a refit. It drops any promise."""
     assert model.planner and model.sample is not None
     goal = model.goal.changed(model.schema, model.classes, **changes)
     if "error_cost" in changes:

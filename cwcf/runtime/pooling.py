@@ -1,4 +1,4 @@
-"""Replacing some categories' names by one level that stands for any other."""
+"""Merges some categories into one unnamed level that stands for any other."""
 
 from dataclasses import dataclass, replace
 
@@ -18,9 +18,10 @@ class Pooling:
 
     @staticmethod
     def keeping(kept: dict[int, Array], schema: Schema, goal: Goal) -> "Pooling":
-        """`kept` marks the levels that keep their names. So do those that a prerequisite names.
+        """Pools all levels but those that `kept` marks, and those that a prerequisite names.
 
-        An ordered category keeps all: they are its scale, which is listed whatever the rows hold.
+        An ordered category keeps all its levels: they are its scale, which is listed whatever the
+        rows hold.
         """
         levels, new_codes = list(schema.levels), {}
         for feature, own in kept.items():
@@ -38,7 +39,7 @@ class Pooling:
         return Pooling(pooled, goal.recoded(schema, pooled), new_codes)
 
     def recoded(self, x: Array) -> Array:
-        """Rows (n, F) in the new codes."""
+        """Returns the rows (n, F) in the new codes."""
         x = x.copy() if self.new_codes else x
         for feature, codes in self.new_codes.items():
             there = ~np.isnan(x[:, feature])

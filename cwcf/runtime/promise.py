@@ -50,7 +50,7 @@ class Promise:
         return f"min_{self.measure}"
 
     def aim(self, classes: Sequence[Any]) -> str:
-        """As in "a recall of 0.95 for overt"."""
+        """Returns the promise in words, as in "a recall of 0.95 for overt"."""
         measure = "an agreement" if self.agreement else "a recall"
         return f"{measure} of {self.recall:g} for {self.name(classes)}"
 
@@ -58,11 +58,11 @@ class Promise:
         return np.isin(y, self.classes)
 
     def covered(self, rows: Rows) -> Array:
-        """(n,): the rows that the promise is about."""
+        """Returns (n,) the rows that the promise is about."""
         return self.covers(self._due(rows))
 
     def _due(self, rows: Rows) -> Array:
-        """(n,): the class that each row has, or for an agreement, that the final model gives it."""
+        """Returns (n,) each row's true class, or for an agreement, the final model's answer."""
         return rows.final if self.agreement and rows.final is not None else rows.y
 
     @property
@@ -71,18 +71,20 @@ class Promise:
         return self.agreement
 
     def surcharge(self, terms: Terms, train: Rows) -> Array:
-        """(C, A): what one of its misses usually costs under `terms`, in the cells of a miss."""
+        """Returns (C, A) what a miss usually costs under `terms`, in the cells that are misses."""
         typical = terms.at(float(np.median(terms.stakes(train.x)))) if terms.stake else terms
         cells = self.is_miss(terms.error_costs.shape)
         return cells * (typical.regrets[cells].mean() or typical.mistake)
 
     def unit_costs(self, terms: Terms, train: Rows) -> Array:
-        """(C, A): error costs at which the misses that it allows cost 1 a case, on average."""
+        """Returns (C, A) error costs at which the misses that it allows cost 1 a case
+        on average.
+        """
         share = max(train.prior(terms.loss.classes)[self.classes].sum(), 1 / len(train))
         return self.is_miss(terms.error_costs.shape) / ((1 - self.recall) * share)
 
     def is_miss(self, shape: tuple[int, ...]) -> Array:
-        """(C, A): the cells of an error-cost table of this shape that are misses."""
+        """Returns (C, A) which cells of an error-cost table of this shape are misses."""
         answers, true = np.arange(shape[1]), np.arange(shape[0])[:, None]
         if self.agreement:
             return self.covers(true) & (answers != true)
@@ -92,13 +94,13 @@ class Promise:
 
     @property
     def fewest_rows(self) -> int:
-        """With fewer, the test fails even if none of them is missed."""
+        """The fewest held-back rows with which the test can pass, even if none is missed."""
         return max(1, math.ceil(math.log(1 - self.confidence) / math.log(self.recall) - 1e-9))
 
     def tested(
         self, rows: Rows, outcome: Outcome, terms: Terms, weights: Array, heaviest: float
     ) -> "Promise":
-        """The promise with the counts of its test on covered `rows`, which have `weights` (n,).
+        """Returns the promise with the counts of its test on covered `rows` with `weights` (n,).
 
         `heaviest` is the most that a group can weigh.
         """
@@ -119,7 +121,7 @@ class Promise:
         return self.counted(np.zeros(len(weights), bool), weights, groups, heaviest)
 
     def failure(self, classes: Sequence[Any]) -> str:
-        """Why it cannot be promised, after even the strictest policy has failed this test."""
+        """Says why it cannot be promised, after even the strictest policy has failed this test."""
         cure = (
             "Lower the agreement or the confidence, add rows, or let the budgets and the waits"
             " cover all that final_model reads. If it takes blanks as they are, give"
@@ -136,7 +138,7 @@ class Promise:
 
     @property
     def passed(self) -> bool:
-        """Whether so few misses would be too unlikely, were the recall only the promised one."""
+        """Whether an exact binomial test shows the recall to be above the promised one."""
         counts = np.arange(self.misses + 1)
         log_ways = np.r_[0, np.log((self.rows - counts[:-1]) / counts[1:]).cumsum()]
         log_chances = counts * math.log(1 - self.recall) + (self.rows - counts) * math.log(
@@ -171,7 +173,7 @@ class Promise:
 
 
 def read_promises(min_recall: Any, confidence: Any, classes: list[Any]) -> list[Promise]:
-    """From the estimator's arguments."""
+    """Checks the estimator's `min_recall` and `confidence`, and returns their promises."""
     if not _is_share(confidence):
         raise InputError(
             f"confidence is {confidence!r}. Give a share between 0 and 1, such as 0.9."
@@ -204,8 +206,10 @@ def read_promises(min_recall: Any, confidence: Any, classes: list[Any]) -> list[
 
 
 def read_agreements(min_agreement: Any, confidence: float, classes: list[Any]) -> list[Promise]:
-    """One share for all rows, or a share by class. If a class is left out, all rows together get
-    the lowest of the shares, or else it would be cheapest never to answer that class.
+    """Returns the promises for `min_agreement`: one share for all rows, or a share by class.
+
+    If a class is left out, all rows together are also promised the lowest of the shares. Otherwise
+    it would be cheapest never to answer that class.
     """
     if min_agreement is None:
         return []

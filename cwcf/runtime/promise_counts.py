@@ -10,7 +10,7 @@ from cwcf.core.rows import effective_rows
 def effective_counts(
     missed: Array, weights: Array, groups: Array, heaviest: float, confidence: float
 ) -> tuple[int, int]:
-    """An effective number of rows, and the misses among them at their weighted rate.
+    """Returns an effective number of rows, and the misses among them at their weighted rate.
 
     `missed`, `weights` and `groups` are (n,). `heaviest` is the most that a group can weigh. A
     group counts as one row at most, even where its rows were missed independently. Rows of equal
@@ -18,7 +18,7 @@ def effective_counts(
     """
     rate = float(np.average(missed, weights=weights))
     most = effective_rows(weights, groups)
-    if 0 < rate < 1:  # misses among the heavy rows leave fewer still
+    if 0 < rate < 1:  # misses on heavy rows lower the effective number further
         variance = np.square(np.bincount(groups, weights * (missed - rate))).sum()
         most = min(most, rate * (1 - rate) * weights.sum() ** 2 / (variance + 1e-300))
     rows = np.arange(int(most + 1e-6) + 1)
@@ -27,7 +27,8 @@ def effective_counts(
     bounds = special.betaincinv(misses + 1, rows - misses, confidence)
     bounds = np.where(misses < rows, bounds, 1)
     needed = _upper_bound(missed, weights, groups, heaviest, confidence)
-    # The count whose bound is the lowest that is no lower than that; of equals, the largest.
+    # Take the count with the tightest bound that is still no lower than `needed`. Of equals, take
+    # the largest.
     usable = np.where(bounds >= max(needed, bounds[-1]) * (1 - 1e-9), bounds, np.inf)
     count = len(rows) - 1 - int(usable[::-1].argmin())
     return count, int(misses[count])
@@ -36,7 +37,7 @@ def effective_counts(
 def _upper_bound(
     missed: Array, weights: Array, groups: Array, heaviest: float, confidence: float
 ) -> float:
-    """On the weighted share of misses.
+    """Returns an upper confidence bound on the weighted share of misses.
 
     Clopper and Pearson's bound counts one more miss than was seen. Here that miss is as heavy as
     any group, since the misses may be just the heavy ones, of which few or none were held back. The

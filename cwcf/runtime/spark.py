@@ -75,7 +75,7 @@ def on_spark(
 
 
 def _quoted(name: str) -> str:
-    """So that a dot in a name does not mean a field of a struct."""
+    """Quotes a column's name, so that a dot in it does not mean a field of a struct."""
     return f"`{name.replace('`', '``')}`"
 
 

@@ -12,7 +12,7 @@ NO_TOTAL = "No error cost was given, so there is no total. Compare spending and 
 
 
 def error_cost_source(model: Fitted) -> Literal["stated", "default"] | None:
-    """The user's error cost, cwcf's default for a fit with no other aim, or None for neither."""
+    """Says whose error cost the totals use: the user's, cwcf's default, or None if neither."""
     if model.goal.error_cost_given:
         return "stated"
     agrees = any(promise.sets_the_loss for promise in model.promises)
@@ -24,7 +24,7 @@ def has_total_cost(model: Fitted) -> bool:
 
 
 def about_totals(model: Fitted) -> list[str]:
-    """What a reader of the model's figures must know about its error cost, if anything."""
+    """Returns any note that a reader of the model's figures needs about its error cost."""
     if (source := error_cost_source(model)) == "default":
         return [
             f"No error cost was given, so totals count {model.target.MISTAKE} at"
@@ -35,7 +35,7 @@ def about_totals(model: Fitted) -> list[str]:
 
 
 def reported_candidates(model: Fitted, table: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The candidates' figures, without any total that rests on a cost that cwcf made up.
+    """Returns the candidates' figures, without any total that rests on a made-up error cost.
 
     A mean budget scales even a stated error cost, and the candidates are compared at that.
     """

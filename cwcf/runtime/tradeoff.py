@@ -32,7 +32,7 @@ class Step(NamedTuple):
 
 
 def steps(model: Fitted) -> list[Step]:
-    """The points, from the least spending up. What varies is the term that sets the spending."""
+    """Returns the curve's steps, cheapest first. They vary the term that sets the spending."""
     goal, full_price = model.goal, model.terms.full_price
     if goal.mean_budget is not None:
         return list(_budgets(model, "mean_budget", goal.mean_budget))
@@ -44,7 +44,7 @@ def steps(model: Fitted) -> list[Step]:
 
 
 def _scaled_costs(model: Fitted, factor: float) -> Any:
-    """A multiple of the error costs, as `with_terms` takes it."""
+    """Returns a multiple of the error costs, in a form that `with_terms` takes."""
     cost = as_stated(model.terms.scaled(factor), model.schema, model.answers.tolist())
     return float(f"{cost:.6g}") if isinstance(cost, float) else cost
 
@@ -61,7 +61,9 @@ def points(
     rows_of: Callable[[SomeFitted], Rows],
     training: Training | None = None,
 ) -> list[dict[str, Any]]:
-    """The means at each step, as `Model.tradeoff` returns them. NaN is a figure that is withheld.
+    """Returns the means at each step, as `Model.tradeoff` does.
+
+    An unsupported figure is NaN.
 
     `rows_of` encodes the judged rows for a model: a refit knows categories that a file withholds.
     """
@@ -69,7 +71,8 @@ def points(
     means_of = _judge(model, rows_of(model))
     quality = model.terms.loss.quality(np.zeros(1), np.zeros(1), None)  # for its names
     for step in steps(model):
-        with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # none is put to use
+        # These models are only compared.
+        with warnings.catch_warnings(action="ignore", category=CwcfWarning):
             other = new_terms.changed(model, step.terms, training)
         rows = rows_of(other)
         means = means_of(other.replay(rows.x).with_final_answers(rows))
@@ -84,11 +87,12 @@ def points(
 
 
 def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
-    """A user's rows as `model` encodes them, with the answers of any final model."""
+    """Returns a user's rows as `model` encodes them, with the answers of any final model."""
     x, final = model.encode(table), model.final_model
     if final is None:
         return model.target.rows(x, labels)
-    # It is not asked about tests that nobody ordered, and its answers may stand in for the labels.
+    # The final model must not be asked about rows with unmeasured tests, and its answers may
+    # replace the labels. Both need the fitting code.
     if np.isnan(x).any() or labels is None or final.scale:
         return extras.labelled_rows(model, table, labels)
     answers, proba = final.answer(x, model.cells(table), model.schema, model.classes)
@@ -96,7 +100,7 @@ def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
 
 
 def _judge(model: Fitted, rows: Rows) -> Callable[[Outcome], dict[str, float]]:
-    """Gives an outcome's means as `evaluate` finds them, or none if the rows cannot support any."""
+    """Returns a function from an outcome to its means as in `evaluate`, or {} if unsupported."""
     if not np.isnan(rows.x).any():  # complete rows need none of the training code
         return lambda outcome: outcome.metrics(rows.truth, model.terms, rows.weights)
     weigher = extras.weigher(model, rows)

@@ -79,10 +79,14 @@ class Case:
         waited: Iterable[Any],
         name: str | None,
     ) -> None:
-        """`bought` has None for what is unavailable. Without `rounds`, they are inferred."""
+        """Opens a case.
+
+        `bought` has None for what is unavailable. Missing `rounds` are inferred.
+        """
         self.name, self._model, self._schema = name, model, model.schema
         self._policy, self._terms = model.acting_policy, model.acting_terms
-        self._final_answer: tuple[Mapping[int, Result], Answer] | None = None  # and to what
+        # Cached, with its results.
+        self._final_answer: tuple[Mapping[int, Result], Answer] | None = None
         results: dict[int, Result] = {}
         for free, values in ((True, known), (False, bought)):
             for feature_name, value in values.items():
@@ -136,7 +140,9 @@ class Case:
         return about_obstacle(obstacle, feature, self._history, self._model.wording)
 
     def _go_to(self, history: History, feature: int) -> None:
-        """Takes a step that changed one feature's entry, and warns of what that brought about."""
+        """Moves to a `history` in which one feature changed, and warns of odd values or passed
+        limits.
+        """
         before, self._history = self._history, history
         if feature in history.results and (text := self._far_out(feature)):
             note(text)
@@ -287,7 +293,7 @@ class Case:
         return self._final_answer[1]
 
     def _cell(self, column: Column) -> Any:
-        """A value as it was told, but a category that was typed has the spelling of the fit."""
+        """Returns a value for the final model: as told, but a category in the fit's spelling."""
         given, number, _ = self._results[feature := column.feature]
         if np.isnan(number) or number == self._schema.other_level(feature):
             return given

@@ -23,7 +23,7 @@ KEYS = (*ABOUT, *WITH_VALUES, *NAMES_ONLY, "rounds", "waited", "drafts")
 
 
 def read_case(source: str | os.PathLike[str] | Mapping[str, Any], model: str) -> dict[str, Any]:
-    """The arguments of `new_case`, if the case is of the model with this fingerprint."""
+    """Reads a saved case as the arguments of `new_case`. It must be of the fingerprint `model`."""
     content: object = source
     where = "It"
     if isinstance(source, str | os.PathLike):
@@ -56,7 +56,10 @@ def check_model(named: object, fingerprint: str) -> None:
 
 
 def censored(given: object, number: float) -> tuple[str, Stretch] | None:
-    """For a number that was given as <0.5: that text in a plain form, and its range."""
+    """For a number given as, say, "<0.5", returns that text in a plain form, and its range.
+
+    For any other value it returns None.
+    """
     if not isinstance(given, str) or not (found := BOUND.fullmatch(given)) or math.isnan(number):
         return None
     sign, is_upper = found[1], found[1][0] in "<≤"
@@ -65,13 +68,13 @@ def censored(given: object, number: float) -> tuple[str, Stretch] | None:
     limit = number / (1 + BEYOND if outwards else 1 - BEYOND)
     limit = 0.0 if math.isclose(abs(number), BEYOND**2) else float(f"{limit:.13g}")
     end = Bound(limit, after=is_upper != (sign in "<>"))
-    # With one more digit, 1.234 is no thousand where the comma is the decimal mark.
+    # Add a digit, so that 1.234 is not read as a thousand where the decimal mark is a comma.
     text = sign + re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", exact(limit))
     return text, Stretch(NO_LOW, end) if is_upper else Stretch(end, NO_HIGH)
 
 
 def json_value(schema: Schema, feature: int, given: object, number: float) -> float | str:
-    """A value in the form that every page reads, however it was typed."""
+    """Returns a value in the form that every page reads, however it was typed."""
     if (kind := schema.kind(feature)) == "number":
         bounded = censored(given, number)
         return bounded[0] if bounded else number

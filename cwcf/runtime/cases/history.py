@@ -53,7 +53,7 @@ class History:
     waited_before: frozenset[int] = frozenset()  # `waited` adds the results now in hand
 
     def mask(self, features: Iterable[int]) -> Array:
-        """(1, F)"""
+        """Returns a mask (1, F) of these features."""
         mask = np.zeros((1, len(self.terms.prices)), bool)
         mask[0, list(features)] = True
         return mask
@@ -62,14 +62,14 @@ class History:
 
     @cached_property
     def given(self) -> Array:
-        """(F,): the values in hand, with those that are set aside."""
+        """(F,): the values in hand, including those that are set aside."""
         given = np.full(len(self.terms.prices), np.nan)
         given[list(self.results)] = [result.number for result in self.results.values()]
         return given
 
     @cached_property
     def told(self) -> set[int]:
-        """What was asked for, and has a value or cannot be had."""
+        """The features that were asked for, and have a value or cannot be had."""
         return {feature for feature, result in self.results.items() if not result.free}
 
     @cached_property
@@ -82,7 +82,7 @@ class History:
 
     @cached_property
     def booked(self) -> State:
-        """The case with all its results and waits entered in a ledger."""
+        """The case's `State`, with all its results and waits entered in a ledger."""
         ledger = self._new_ledger()
         for features in self.rounds:
             if told := self.told.intersection(features):
@@ -116,7 +116,9 @@ class History:
 
     @cached_property
     def open(self) -> list[int]:
-        """What the rounds still call for: the awaited tests, and the planned ones that may go."""
+        """The tests still due in the rounds: the awaited ones, and planned ones within
+        the limits.
+        """
         taken = list(self.awaited)
         for feature in (feature for own in self.rounds for feature in own):
             is_planned = feature not in self.results and feature not in self.pending
@@ -126,17 +128,20 @@ class History:
 
     @property
     def is_mid_wait(self) -> bool:
-        """Some delayed results of a round have come, and the round is not over."""
+        """Whether some delayed results of a round have come, while the round is not over."""
         unfinished = (own for own in self.rounds if not set(own).isdisjoint(self.open))
         return any(not self.waited.isdisjoint(own) for own in unfinished)
 
     @cached_property
     def state(self) -> State:
-        """As the policy sees it: a wait does not count against the cap until its round is over."""
+        """The state that the policy sees.
+
+        A wait counts against the cap only once its round ends.
+        """
         return replace(self.booked, waits=self.booked.waits - self.is_mid_wait)
 
     def asked(self, policy: Policy) -> list[int]:
-        """What is still open, or else the policy's next round. It is empty at the end."""
+        """Returns what is still open, or else the policy's next round. It is empty at the end."""
         if self.open:
             return self.open
         return np.flatnonzero(self._new_ledger().next_round(self.state, policy)[0]).tolist()
@@ -144,7 +149,7 @@ class History:
     # The limits
 
     def obstacle(self, feature: int, ordered: Iterable[int]) -> str | None:
-        """What forbids ordering a feature on top of `ordered`, if anything does.
+        """Returns what forbids ordering a feature on top of `ordered`, or None if nothing does.
 
         Money for the mandatory tests that are still to come is held back.
         """
@@ -160,7 +165,7 @@ class History:
         return BUDGET if is_too_dear else None
 
     def obstacle_to_retrying(self, feature: int) -> str | None:
-        """What forbids ordering, after all, a test that is marked "cannot be had"."""
+        """Returns what forbids ordering, after all, a test that is marked "cannot be had"."""
         return self._with(feature, None).obstacle(feature, self.awaited)
 
     @property
@@ -185,17 +190,17 @@ class History:
         )
 
     def ordering(self, features: list[int]) -> "History":
-        """After ordering what `asked` gave. The delayed tests are pending from then on."""
+        """Returns the history after ordering what `asked` gave. Delayed tests become pending."""
         pending = self.pending | set(features).intersection(self.terms.delayed)
         if self.open:
             return self if pending == self.pending else replace(self, pending=pending)
         return replace(self, pending=pending, rounds=(*self.rounds, tuple(features)))
 
     def with_room_for(self, feature: int) -> "History":
-        """Before the result of a test that was not asked for.
+        """Returns the history with a round for a test that was not asked for, before it is told.
 
-        That changes the plan, but not the orders that are out. The test joins the last of those,
-        or else makes a round of its own.
+        Tests that were only planned are dropped, but orders that are out stay. The test joins the
+        last round that is still awaited, or else makes a round of its own.
         """
         placed = self.told | self.pending | self.waited
         rounds = [kept for own in self.rounds if (kept := tuple(f for f in own if f in placed))]
@@ -206,15 +211,17 @@ class History:
         return replace(self, rounds=tuple(rounds))
 
     def with_result(self, feature: int, result: Result) -> "History":
-        """After the result of a test that stands in a round."""
+        """Returns the history with the result of a test that is in a round already."""
         return self._with(feature, result)
 
     def corrected(self, feature: int, result: Result | None, pending: bool = False) -> "History":
-        """After a feature's entry is changed to another result, to pending, or to nothing."""
+        """Returns the history after a feature's entry becomes another result, pending,
+        or nothing.
+        """
         return self._with(feature, result, pending).replanned()
 
     def replanned(self) -> "History":
-        """With every order in exactly one round, and without the plans that no longer hold.
+        """Puts every order in exactly one round, and drops planned tests that no longer hold.
 
         A round stands once any of its tests is told, pending or waited for. Orders that stand in
         no round make a last one.
@@ -231,7 +238,7 @@ class History:
         return whole if tuple(rounds) == whole.rounds else replace(self, rounds=tuple(rounds))
 
     def with_inferred_rounds(self, policy: Policy) -> "History":
-        """For a case that does not say its rounds: the policy's own, as far as it followed them."""
+        """Infers the rounds of a case that gives none, by replaying the policy on its results."""
         told, pending = self.mask(self.told), self.mask(self.pending)
         ledger, given = self._new_ledger(), self.given[None]
         numbers = resume(ledger, policy, told, given, pending, all_marked=False)[0]

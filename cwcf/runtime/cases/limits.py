@@ -26,7 +26,7 @@ def _named(limit: str, history: History) -> str:
 
 
 def why_it_stops(history: History, policy: Policy, wording: Wording, is_written: bool) -> Stop:
-    """For a case that asks for nothing more.
+    """Says why a case that asks for nothing more has stopped.
 
     A limit stops it if the policy would go on without the limits. A policy that was planned for
     them may never ask for more, so a limit also stops it if it rules out every test that is left.
@@ -66,7 +66,7 @@ def about_passed_limits(history: History) -> list[str]:
 
 
 def about_obstacle(obstacle: str, feature: int, history: History, wording: Wording) -> str:
-    """Why a feature cannot be ordered."""
+    """Says in a sentence why a feature cannot be ordered."""
     if obstacle == PREREQUISITE:
         needs = (own for own in history.terms.requires if own[0] == feature)
         conditions = listed([wording.requirement(needed, value) for _, needed, value in needs])

@@ -56,7 +56,7 @@ class NextSteps:
     high: Array | None = None
 
     def taking(self, other: "NextSteps", cases: Array) -> "NextSteps":
-        """These steps, with those of `other` for the `cases` (n,) that are marked."""
+        """Returns these steps, but with those of `other` for the marked `cases` (n,)."""
         due = [
             pair[marked]
             for *pair, marked in zip(self.next, other.next, cases.tolist(), strict=True)
@@ -70,7 +70,7 @@ class NextSteps:
 
 
 def steps_of(case: Case, model: Fitted) -> NextSteps:
-    """The next step of one live case, in the same form."""
+    """Returns the next step of one live case, as a `NextSteps` of one row."""
     pending = [name for name in case.pending if name not in case.set_aside]
     asked = case.ask_all()
     paid = model.terms.paid(model.mask(case.bought), model.mask(case.unavailable))
@@ -86,7 +86,7 @@ def steps_of(case: Case, model: Fitted) -> NextSteps:
 
 
 def _as_open_cases(rows: Any, schema: Schema) -> Table:
-    """Any kind of table, with its columns named. Cases that have just begun may have no column."""
+    """Returns any kind of table with named columns. Cases that have just begun may have none."""
     is_list = isinstance(rows, list | tuple)
     if (is_list and is_records(rows) and not any(rows)) or (
         is_frame(rows) and not len(rows.columns)
@@ -105,7 +105,7 @@ def _as_open_cases(rows: Any, schema: Schema) -> Table:
 
 
 def read_open_cases(table: Table, schema: Schema, unused: Array) -> tuple[Array, Array, Array]:
-    """(n, F) each: the values, and the cells that say "unavailable" and "pending".
+    """Returns the values, and masks of the "unavailable" and "pending" cells, each (n, F).
 
     A feature with no column is not measured in any case. A category of either name is a value.
     Of the features that the model leaves `unused` (F,), all that counts is which cells are filled.
@@ -132,7 +132,7 @@ def read_open_cases(table: Table, schema: Schema, unused: Array) -> tuple[Array,
 
 
 def unread_features(model: Fitted) -> Array:
-    """(F,): the features whose values can change neither an order nor an answer."""
+    """Returns (F,) the features whose values can change neither an order nor an answer."""
     policy, terms = model.acting_policy, model.acting_terms
     if not isinstance(policy, Freezes):
         return np.zeros(len(model.features), bool)
@@ -141,7 +141,7 @@ def unread_features(model: Fitted) -> Array:
 
 
 def next_steps(model: Fitted, rows: Any, known: Array) -> NextSteps:
-    """Filled cells count as bought, but for the columns `known` (F,)."""
+    """Works out each open case's next step. Filled cells count as bought, unless `known` (F,)."""
     table = _as_open_cases(rows, model.schema)
     policy, terms, schema = model.acting_policy, model.acting_terms, model.schema
     unused = unread_features(model)
@@ -174,7 +174,7 @@ def next_steps(model: Fitted, rows: Any, known: Array) -> NextSteps:
         proba,
         state.spent,
         state.waits,
-        # Cases that are still open are no fair sample, so their spread is not judged.
+        # Open cases are not a fair sample, so we do not test them for drift.
         model.monitor.about_batch(values, ~np.isnan(values) & ~unused, schema, shifts=False),
         **{name: own for name, own in model.target.fields(label, proba).items() if name != "label"},
     )

@@ -66,7 +66,7 @@ class Reason:
 
 
 def explain(now: Situation, top: int) -> Reason:
-    """With the `top` likeliest classes, best purchases, and features that are asked."""
+    """Returns the `Reason` for a case, with at most `top` classes, purchases and next features."""
     wording, names = now.wording, now.wording.schema.features
     label, proba = (part[0] for part in now.policy.classify(now.state, now.terms))
     runs = _runs(now, top)
@@ -82,7 +82,7 @@ def explain(now: Situation, top: int) -> Reason:
 def lines_of(
     now: Situation, top: int, label: int, proba: Array, runs: dict[int, list[Run]] | None = None
 ) -> list[str]:
-    """The text of `explain`, for a case whose answer so far is `label` and `proba`."""
+    """Returns the text of `explain`, for a case whose answer so far is `label` and `proba`."""
     lines = [_so_far(now, top, label, proba)[1], *_why_not_the_likeliest(now, label, proba)]
     for feature, own in (_runs(now, top) if runs is None else runs).items():
         lines += _what_would_follow(now, feature, own, label)
@@ -90,13 +90,13 @@ def lines_of(
 
 
 def _runs(now: Situation, top: int) -> dict[int, list[Run]]:
-    """Where the results would lead, for the first `top` features that are asked for."""
+    """Returns where each result would lead, for the first `top` features that are asked for."""
     asked = now.asked[:top] if now.traits.explains else []
     return {feature: now.runs(feature) for feature in asked}
 
 
 def without_what_ifs(now: Situation, top: int, answer: Answer, handed_over: bool) -> Reason:
-    """For a case that may end in a user's own model, which is never tried on other values."""
+    """Explains a case without what-ifs, as the user's own model is never run on made-up values."""
     likeliest, opening = _so_far(now, top, answer.label[0], answer.proba[0])
     ending = "Your own model gave it." if handed_over else "Your own model was not needed."
     lines = [opening] if now.asked else [opening, ending]
@@ -104,7 +104,7 @@ def without_what_ifs(now: Situation, top: int, answer: Answer, handed_over: bool
 
 
 def of_an_estimate(now: Situation, top: int, answer: Answer, handed_over: bool) -> Reason:
-    """For a score. Nearly every other value would move it, so no what-ifs are listed."""
+    """Explains a case of a score. Almost any other value would move it, so it has no what-ifs."""
     loss, value, wording = now.terms.loss, float(answer.label[0]), now.wording
     assert isinstance(loss, SquaredError)
     interval = interval_in_words(value, float(loss.moments(answer.proba[0])[1]), loss)
@@ -118,7 +118,7 @@ def of_an_estimate(now: Situation, top: int, answer: Answer, handed_over: bool) 
 def _so_far(
     now: Situation, top: int, label: int, proba: Array
 ) -> tuple[list[tuple[Any, float]], str]:
-    """The likeliest classes, and a line on them and the answer."""
+    """Returns the likeliest classes, and a line that names them and the answer."""
     wording, ranked = now.wording, np.argsort(-proba.round(12), stable=True)[:top].tolist()
     chances = ", ".join(f"{wording.answer(place)} {percent(proba[place])}" for place in ranked)
     verb = "now would be" if now.asked else "is"

@@ -19,7 +19,7 @@ from cwcf.plans.wording import Wording
 
 
 def acts_in_steps(policy: Policy) -> bool:
-    """Whether it acts exactly alike between its cut points, as one that can be written out does."""
+    """Tells whether the policy acts exactly alike between its cut points, as a plan does."""
     return isinstance(policy, Explains) and is_written_out(policy)
 
 
@@ -32,6 +32,8 @@ class Traits(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """Where a value would take a case: the answer at that point, and the features asked next."""
+
     answer: int
     next: tuple[int, ...]
 
@@ -82,7 +84,7 @@ class Situation:
         return Traits(isinstance(self.policy, Explains), acts_in_steps(self.policy), read)
 
     def stretches(self, feature: int) -> list[Stretch]:
-        """The number line, cut at the policy's thresholds and around prerequisites' values."""
+        """Cuts the number line at the policy's thresholds, and at the bounds of prerequisites."""
         cuts = self.policy.cut_points(feature) if isinstance(self.policy, Explains) else np.zeros(0)
         bounds = set(map(Bound, cuts.tolist()))
         if isinstance(self.policy, HasBounds):
@@ -93,7 +95,11 @@ class Situation:
         return [Stretch(*ends) for ends in pairwise([NO_LOW, *sorted(bounds), NO_HIGH])]
 
     def outcomes(self, feature: int, values: list[float]) -> list[Outcome]:
-        """For each value, as the feature's result if it is asked, and else in place of its own."""
+        """Returns the outcome for each value of a feature.
+
+        If the feature is being asked for, the value is its result. Otherwise it replaces the result
+        in hand.
+        """
         rows, terms = np.arange(len(values)), self.terms
         given = np.tile(self.given, (len(rows), 1))
         given[:, feature] = values
@@ -111,7 +117,7 @@ class Situation:
         return list(map(Outcome, self.policy.classify(after, terms).label.tolist(), following))
 
     def outcomes_of_new_cases(self, feature: int, values: list[float]) -> list[Outcome]:
-        """For each value, where a new case with it and with this case's other results would get.
+        """Returns, for each value, how far a new case would get with it and the other results.
 
         It may stop sooner than this case did, and never see the results that settled this one.
         """
@@ -141,11 +147,11 @@ class Situation:
         return [stretch.example for stretch in self._tried(feature)]
 
     def _tried(self, feature: int) -> list[Stretch]:
-        # Among rough cut points, the example of the last stretch would be no round number.
+        # With only rough cut points, we skip the last stretch, whose example is no round number.
         return self.stretches(feature)[: None if self.traits.is_exact else -1]
 
     def runs(self, feature: int) -> list[Run]:
-        """The feature's values by outcome. The words of each run cover no value with another.
+        """Groups the feature's values by outcome, and words each group to cover only its values.
 
         Where a policy's cut points are only rough, a run of numbers is shown by one example.
         """
@@ -167,7 +173,7 @@ class Situation:
         return found
 
     def ground(self, feature: int) -> tuple[str, bool]:
-        """A result in words, and whether another value of it alone would change the outcome.
+        """Returns a result in words, and whether changing it alone could change the outcome.
 
         If one would, the words take in the values around it that would not. Both hold for a
         correction of this case, and for a new case with the same other results.
