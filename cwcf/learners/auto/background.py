@@ -20,7 +20,7 @@ def in_background(
         return
     spare = replace(run, threads=run.threads - 1, on_progress=lambda share: None)
     # Libraries change the warning filters and restore them, which two threads may get wrong.
-    with warnings.catch_warnings(), ThreadPoolExecutor(1) as pool:
+    with warnings.catch_warnings(), ThreadPoolExecutor(run.threads - 1) as pool:
         futures = {name: pool.submit(fit, spare) for name, fit in fits.items()}
 
         def fitted(name: str) -> Planner:

@@ -92,6 +92,7 @@ class ScaledRows:
     categories: Array  # (F,): a feature's number of levels; 0 for a number
     classes: int
     unrelated: Sequence[int] = ()  # classes of which nothing is to be learned but their share
+    score: Array | None = None  # (n,): if given, each class is cut into slices by this number
 
     @cached_property
     def levels(self) -> Array:
@@ -146,7 +147,8 @@ class ScaledRows:
                 z[:, feature] = np.nan
         if _effective_people(weights[:, None], persons)[0] < FEW_ROWS:
             weights = 1 / np.bincount(persons)[persons]  # or a heavy row would be its class's mean
-        return _ClassRows(label, z, weights, persons, self.levels)
+        score = None if self.score is None else self.score[rows]
+        return _ClassRows(label, z, weights, persons, self.levels, score)
 
 
 def fit_density(
@@ -169,12 +171,16 @@ class _ClassRows:
     weights: Array
     persons: Array
     levels: Array
+    score: Array | None
 
     def clustered(self, components: int) -> list[Component]:
         """The start of EM: each row in one cluster, and each hole at its column's mean."""
         count = min(components, (self.persons.max() + 1) // ROWS_A_COMPONENT)
         membership = np.ones((len(self.z), 1))
-        if count > 1:
+        if count > 1 and self.score is not None:
+            ranks = self.score.argsort(stable=True).argsort()
+            membership = np.eye(count)[ranks * count // len(ranks)]
+        elif count > 1:
             points, some, tree = self._hierarchy
             clusters = fcluster(tree, count, "maxclust")
             centres = np.array([some[clusters == own].mean(0) for own in np.unique(clusters)])

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cwcf.core.arrays import Array
 from cwcf.core.evaluator import replay
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
@@ -22,6 +23,7 @@ from cwcf.learners.mixture.em import ROWS_A_COMPONENT, ScaledRows, Smoothing, St
 from cwcf.learners.mixture.planner import USUAL_RATE
 from cwcf.learners.mixture.policy import MixturePolicy
 from cwcf.learners.networks.rank_scaler import RankScaler
+from cwcf.learners.teacher.members import TrainingSet, linear
 from cwcf.learners.training.task import Task
 
 STEPS: dict[str, tuple[Any, ...]] = {
@@ -39,6 +41,7 @@ TRIALS = 30  # shapes, at an effort of 1
 GAIN = 1.5
 JUDGED_ROWS, LEARNED_ROWS = 1000, 6000
 FEWEST_BOUGHT = 2  # tests a case: where prices allow fewer, they are lowered for this purpose
+SLICING_STRENGTH = 1.0  # the inverse of the regression's ridge penalty
 LIMIT = 5  # standard deviations, at which a value that is not ranked is clipped
 
 
@@ -49,10 +52,14 @@ class Shape(NamedTuple):
     by_rank: bool = True  # or else in standard deviations, which keeps linear relations exact
     shrinkage: float = 0
     tails: float = 10
+    sliced: bool = False  # see `_logit`
 
     @property
     def smoothing(self) -> Smoothing:
         return Smoothing(self.pooling, self.ridge, self.shrinkage, self.tails)
+
+
+SLICED = Shape(4, 1000, 0.003, by_rank=False, tails=100, sliced=True)
 
 
 @dataclass(frozen=True)
@@ -60,13 +67,15 @@ class ShapeSearch:
     task: Task  # with only the features that the mixture models
     folds: list[Fold]
     unrelated: list[int]
-    _scaled: dict[tuple[int, bool], ScaledRows] = field(default_factory=dict)
-    _statistics: dict[tuple[int, bool, int], Statistics] = field(default_factory=dict)
+    _scaled: dict[tuple[int, bool, bool], ScaledRows] = field(default_factory=dict)
+    _statistics: dict[tuple[int, bool, bool, int], Statistics] = field(default_factory=dict)
     _calibrations: dict[Shape, Calibration] = field(default_factory=dict)
 
     def best(self, effort: float) -> Shape:
         """By coordinate descent: each setting in turn moves for as long as that helps."""
         best, before = self._first, None
+        if self.task.classes == 2 and self._fits(SLICED) and self._is_better(SLICED, best):
+            best = SLICED
         while best != before:
             before = best
             for name, direction in product(STEPS, (1, -1)):
@@ -89,7 +98,7 @@ class ShapeSearch:
     def fold_densities(self, shape: Shape) -> list[Density]:
         densities = []
         for place, fold in enumerate(self.folds):
-            if (scaling := (place, shape.by_rank)) not in self._scaled:
+            if (scaling := (place, shape.by_rank, shape.sliced)) not in self._scaled:
                 self._scaled[scaling] = self._scaled_rows(fold.learned, shape, LEARNED_ROWS)
             if (key := (*scaling, shape.components)) not in self._statistics:
                 self._statistics[key] = _statistics(self._scaled[scaling], shape)
@@ -160,7 +169,8 @@ class ShapeSearch:
     def _scaled_rows(self, rows: Rows, shape: Shape, most_rows: int) -> ScaledRows:
         rows = replace(rows, group=rows.persons).at_most(most_rows, self.task.classes)
         scaled = replace(rows, x=self._scalers[shape.by_rank](rows.x))
-        return ScaledRows(scaled, self.task.categories, self.task.classes, self.unrelated)
+        score = _logit(scaled, self.task.categories) if shape.sliced else None
+        return ScaledRows(scaled, self.task.categories, self.task.classes, self.unrelated, score)
 
     @cached_property
     def _scalers(self) -> dict[bool, RankScaler]:
@@ -176,4 +186,17 @@ class ShapeSearch:
 def _statistics(rows: ScaledRows, shape: Shape) -> Statistics:
     """Two rounds of EM after Ward's clustering do as well as eight, but holes slow it down."""
     rounds = 2 + round(8 * np.isnan(rows.rows.x).mean())
+    if shape.sliced:  # EM would blur the slices
+        return rows.statistics(shape.components, rounds - 2, SLICED.smoothing)
     return rows.statistics(shape.components, rounds, Shape().smoothing)
+
+
+def _logit(rows: Rows, categories: Array) -> Array:
+    """(n,): the scores of a logistic regression on the numbers, for a table with two classes.
+
+    Where the class is a threshold on a sum, neither class is normal, but thin slices across that
+    sum are. With one component for each slice, the mixture acts like the regression.
+    """
+    inputs = np.nan_to_num(rows.x) * (categories <= 2)
+    examples = TrainingSet(inputs, rows.y, rows.weights, 2, seed=0)
+    return linear(examples, SLICING_STRENGTH)(inputs)[:, 1]
