@@ -29,8 +29,8 @@ WALK = """(text) => JSON.stringify(JSON.parse(text).map((row) => {
 def manual_evaluator():
     """The functions that the manual gives for an exported JSON file."""
     manual = (Path(__file__).parents[1] / "docs/handing-over.md").read_text("utf-8")
-    [source] = (code for code in re.findall(r"```python\n(.*?)```", manual, re.S) if "def" in code)
-    exec(source, names := {})
+    pieces = [code for code in re.findall(r"```python\n(.*?)```", manual, re.S) if "def" in code]
+    exec("".join(pieces), names := {})
     return names
 
 

@@ -104,5 +104,5 @@ def _manual_evaluator() -> Callable[[dict[str, Any], Row], tuple[str, set[str], 
     """The function that the manual tells users to copy."""
     blocks = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.S)
     names: dict[str, Any] = {}
-    exec(next(block for block in blocks if "def walk" in block), names)
+    exec("".join(block for block in blocks if "def " in block), names)
     return names["walk"]

@@ -55,8 +55,9 @@ def read_comparisons(
                 f"{argument} takes a model of cwcf's after its fit, and this {type(item).__name__}"
                 " is not one. To compare with a classifier of your own, give it as final_model."
             )
-        elif isinstance(item, Mapping) or (is_protocol(item) and _is_file(item, schema)):
-            names.append(_unused(PROTOCOL if isinstance(item, Mapping) else Path(item).name, names))
+        elif _is_written_out(item, schema) or (is_protocol(item) and _is_file(item, schema)):
+            name = PROTOCOL if _is_written_out(item, schema) else Path(item).name
+            names.append(_unused(name, names))
             protocols[names[-1]] = read_protocol(item)
         elif _is_file(item, schema):
             names.append(_unused(Path(item).name, names))
@@ -76,10 +77,17 @@ def _items(given: Any, schema: Schema) -> Iterator[Any]:
             and "," in item
             and schema.names.find(item) is None
             and not _exists(item)
+            and not _is_written_out(item, schema)
         ):
             yield from filter(None, map(str.strip, item.split(",")))
         else:
             yield item
+
+
+def _is_written_out(item: Any, schema: Schema) -> bool:
+    """Whether it is a protocol itself, as a mapping or as a text of several lines."""
+    is_text = isinstance(item, str) and "\n" in item and schema.names.find(item) is None
+    return is_text or isinstance(item, Mapping)
 
 
 def _exists(text: str) -> bool:

@@ -65,7 +65,7 @@ def evaluate(
     compare : optional
         What is done today, or a list of such things, each compared with the model row by row:
         names of features (together they are one panel), another model or the path of its file, or
-        a written protocol as a path or a mapping. The first is taken as today's practice.
+        a written protocol as a path, a text or a mapping. The first is taken as today's practice.
     training : (X, y), optional
         The model's training rows, for the rivals to learn from. Without them the rivals are
         cross-validated on `X`, except a panel that an unfrozen model can find in what it holds.

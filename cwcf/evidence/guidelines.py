@@ -15,8 +15,11 @@ FOLDS = 3  # few, since each regrows the open branches and most rows follow writ
 
 
 def _without_limits(model: Model) -> Model:
-    """Drops the limits and directions, so that a guideline is judged even if it breaks them."""
-    goal = replace(model.goal, budget=None, max_waits=None, directions=())
+    """Drops the limits and directions, so that a guideline is judged even if it breaks them.
+
+    It also drops the prerequisites that the fit drew from the gaps in the records.
+    """
+    goal = replace(model.goal, budget=None, max_waits=None, directions=(), recorded_for=())
     return replace(model, goal=goal)
 
 

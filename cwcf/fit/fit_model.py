@@ -85,7 +85,8 @@ def fit_model(
     planner = fit_planner(learning, terms, options)
     if promises:
         held = HeldBack(tested_on, replace(in_use, y=rest.y), classes, unmeasured)
-        solution, promises = meet(promises, budget, Sweep(planner, terms, sample), held)
+        with written_checks.blaming_the_steps(options.protocol):
+            solution, promises = meet(promises, budget, Sweep(planner, terms, sample), held)
     else:
         solution = solved(Sweep(planner, terms, sample), goal.mean_budget)
     solution = with_intervals(solution, planner)

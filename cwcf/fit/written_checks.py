@@ -1,18 +1,23 @@
 """What a fit does with a written protocol before any learning: read it, and point out faults."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.terms import Terms
-from cwcf.errors import CwcfWarning
+from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.files.pricing.goal import Goal
-from cwcf.files.tables.names import fold
+from cwcf.files.tables.schema import OTHER
 from cwcf.fit.training_data import TrainingData
 from cwcf.learners.written.planner import note_unused_branches
+from cwcf.plans.plan import Plan
+from cwcf.plans.steps import Branch
 from cwcf.plans.wording import Wording
-from cwcf.plans.written.draft import drafted
+from cwcf.plans.written.draft import Draft, drafted
 from cwcf.plans.written.nodes import Source
 from cwcf.plans.written.paths import checked_paths
 
@@ -25,29 +30,36 @@ def features_of(source: Source | None, wording: Wording | None, classes: int) ->
     """Returns the features that the written steps order or read."""
     if source is None or wording is None:
         return []
+    return _steps(source, wording, classes).features
+
+
+def _steps(source: Source, wording: Wording, classes: int) -> Plan:
     with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # `checked` gives them
-        return drafted(source, wording, classes).plan.features
+        return drafted(source, wording, classes).plan
 
 
 def named_categories(source: Source | None, data: TrainingData, goal: Goal) -> dict[int, Array]:
     """Marks the categories that the protocol names, for each feature that it reads.
 
-    These keep their names however rare they are.
+    These keep their names however rare they are. A category counts as named if some step treats it
+    differently from a category that appears nowhere in the file.
     """
     if source is None:
         return {}
-    wording, text = _wording(data, goal), fold(source.text)
-    features = features_of(source, wording, len(data.classes))
-    return {
-        feature: np.array(
-            [
-                fold(level) in text or fold(wording.value(feature, code)) in text
-                for code, level in enumerate(levels)
-            ]
-        )
-        for feature in features
-        if (levels := data.schema.levels[feature])
-    }
+    schema, named = data.schema, dict[int, Array]()
+    levels = [
+        [*own, OTHER] if own and count and own[-1] != OTHER else own
+        for own, count in zip(schema.levels, schema.categories, strict=True)
+    ]
+    # Read as it stands first, so that a mistake is told in the table's own categories.
+    _steps(source, wording := _wording(data, goal), len(data.classes))
+    with_others = replace(wording, schema=replace(schema, levels=levels))
+    for step in _steps(source, with_others, len(data.classes)).steps:
+        if isinstance(step, Branch) and (count := schema.categories[step.feature]):
+            for values, _ in step.cases:
+                holds = values.holds(np.arange(len(levels[step.feature] or ())))
+                named[step.feature] = named.get(step.feature, False) | (holds != holds[-1])[:count]
+    return named
 
 
 def checked(source: Source, data: TrainingData, goal: Goal, terms: Terms) -> Wording:
@@ -55,4 +67,36 @@ def checked(source: Source, data: TrainingData, goal: Goal, terms: Terms) -> Wor
     draft = drafted(source, wording := _wording(data, goal), len(data.classes))
     checked_paths(draft, wording, terms)
     note_unused_branches(draft, terms, data.rows.x)
+    _note_lists_that_look_like_ranges(draft, wording, data.rows.x)
     return wording
+
+
+def _note_lists_that_look_like_ranges(draft: Draft, wording: Wording, x: Array) -> None:
+    """`age in [40, 60]` is two exact ages, and is easily taken for all those between."""
+    found = {}
+    for order, where in draft.places.items():
+        if isinstance(step := order.then, Branch) and wording.schema.levels[step.feature] is None:
+            ends, column = step.cases[0][0].among or (), x[:, step.feature]
+            if len(ends) == 2 and ((ends[0] < column) & (column < ends[1])).any():
+                found[where] = step.feature, ends
+    for where, (feature, ends) in found.items():
+        name = wording.schema.features[feature]
+        low, high = (wording.schema.show(feature, end) for end in ends)
+        note(
+            f"{where}: this list holds exactly {low} and {high}, and nothing between them. For the"
+            f" range, write `{name} >= {low} and {name} <= {high}`."
+        )
+
+
+@contextmanager
+def blaming_the_steps(source: Source | None) -> Iterator[None]:
+    """Adds the likeliest cause to the refusal of a promise."""
+    try:
+        yield
+    except InputError as error:
+        if source is None:
+            raise
+        raise InputError(
+            f"{error} The written steps of {source.name} stand as they are, so the misses may be"
+            " theirs: put `learn` in place of an answer that misses cases."
+        ) from None

@@ -34,7 +34,8 @@ ABOVE_55, BELOW_5 = Values(low=Bound(55)), Values(high=Bound(5, after=False))
         ('salt and pepper in [black, "5"", or <6"]', [[(1, Values.of([0, 3]))]]),
         ("salt and pepper not in [black, no]", [[(1, Values.of([1, 3]))]]),
         ("grade > low", [[(3, Values.of([1, 2]))]]),
-        ("seen <= 1970-01-03", [[(4, Values(high=Bound(2)))]]),
+        ("seen <= 1970-01-03 00:00", [[(4, Values(high=Bound(2)))]]),
+        ("grade in ['low', “top”]", [[(3, Values.of([0, 2]))]]),
         ("smoker != yes", [[(5, Values.of([0]))]]),
     ],
 )
@@ -43,6 +44,14 @@ def test_a_condition_is_read_and_written_back(text, expected):
     for feature, values in expected[0]:
         [again] = write_comparisons(feature, values, SCHEMA)
         assert read_condition(again, SCHEMA) == [[(feature, values)]]
+
+
+@pytest.mark.parametrize("sign", ["<", "<=", "=", ">=", ">"])
+def test_a_date_with_no_time_stands_for_the_whole_day(sign):
+    moments = np.array([1.99, 2, 2.5, 2.99, 3, 3.5])
+    [[(_, values)]] = read_condition(f"seen {sign} 1970-01-03", SCHEMA)
+    by_day = pd.DataFrame({"day": moments // 1}).eval(f"day {'==' if sign == '=' else sign} 2")
+    assert values.holds(moments).tolist() == by_day.tolist()
 
 
 @pytest.mark.parametrize("notation", [Notation(), Notation(decimal=","), Notation(missing=("0",))])

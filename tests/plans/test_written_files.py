@@ -101,7 +101,8 @@ def test_and_and_or_get_no_more_than_they_need_and_are_settled_if_they_can_be():
     for row, label, asked_at in zip(rows, out.label, out.asked_at, strict=True):
         a, b, c, d = np.nan_to_num(row[:4], nan=0.5)  # three-valued logic, with 0.5 for unknown
         assert label == {0: 0, 1: 1, 0.5: 2}[max(min(a, b), min(c, d))]
-        needed = [True, a > 0, min(a, b) < 1, min(a, b) < 1 and c > 0, False]
+        last_matters = len({max(min(a, b), min(c, result)) for result in (0, 1)}) > 1
+        needed = [True, a > 0, min(a, b) < 1, last_matters, False]
         assert (asked_at >= 0).tolist() == needed
 
 

@@ -1,11 +1,14 @@
 """A written protocol as a model: completed, saved, exported and fitted again."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
 
 import cwcf
+from cwcf.core.conditions import Bound, Values
 from cwcf.core.rows import Rows
 from cwcf.export.document import document
 from cwcf.export.flowchart.steps import chart_of
@@ -152,6 +155,66 @@ def test_a_rare_category_that_it_names_is_kept_and_an_idle_branch_gets_a_note(tm
     assert "moor" not in model.schema.levels[4]
     [isle, *_] = model.acquire(NEW[:3]).proba  # one person's class is not given away
     assert isle[0] == pytest.approx((Y == "ill").mean())
+
+
+def one_step(condition):
+    return {"if": condition, "then": "ill", "else": "well", "unavailable": "well"}
+
+
+def written(condition, X=X, y=Y, **options):
+    return (
+        cwcf.CostAwareClassifier(1, 400, protocol=one_step(condition), **options).fit(X, y).model_
+    )
+
+
+@pytest.mark.parametrize("condition", ["site = isle", "site != isle", "site in [isle, town]"])
+def test_only_the_rare_categories_that_it_names_are_kept(condition):
+    cases = X.assign(site=["isle", "le", "Well", *["town"] * (len(X) - 3)])
+    assert written(condition, cases).schema.levels[4] == ["isle", "town", "(any other)"]
+
+
+def test_one_persons_class_cannot_be_had_by_subtracting_figures():
+    """Swapping the classes of the one islander and of a townsman must change nothing stored."""
+    swapped, other = Y.copy(), 2 + np.argmax(Y[2:] != Y[0])
+    swapped[[0, other]] = Y[[other, 0]]
+    first, second = (written("site = isle", y=y).frozen_copy().policy for y in (Y, swapped))
+    assert first.steps == second.steps
+
+
+def test_a_decimal_in_single_precision_meets_its_own_threshold(tmp_path):
+    import duckdb
+
+    typed = pd.DataFrame({"lab": np.resize([0.1, 0.3, 0.30001, 0.7, 4.1, 512.3], len(Y))})
+    stored = typed.astype("float32")
+    written("lab <= 0.3 or lab >= 4.1", stored).save(tmp_path / "model.cwcf")
+    model = cwcf.Model.load(tmp_path / "model.cwcf")
+    right = np.where((typed["lab"] <= 0.3) | (typed["lab"] >= 4.1), "ill", "well").tolist()
+    for cases in (typed, stored, stored.to_numpy(), stored.to_dict("records")):
+        assert model.acquire(cases).label.tolist() == right
+    assert model.schema.encode_value(0, float(stored["lab"][1])) == 0.3
+    query = model.to_sql(dialect="duckdb", table="cases")
+    assert duckdb.connect().register("cases", stored).sql(query).df()["label"].tolist() == right
+
+
+def test_a_list_of_two_numbers_is_not_silently_taken_for_a_range():
+    with pytest.warns(cwcf.CwcfWarning, match="write `age >= 40 and age <= 60`"):
+        written("age in [40, 60]")
+
+
+def test_a_refused_promise_points_to_the_written_steps():
+    with pytest.raises(cwcf.InputError, match=r"cannot be promised.*put `learn` in place"):
+        written("age > 85", min_recall={"ill": 0.8})
+
+
+def test_a_guideline_is_not_held_to_what_the_fit_drew_from_the_records():
+    model = written("age > 60")
+    only_the_old = ((2, 0, Values(low=Bound(60))),)
+    model = replace(model, goal=replace(model.goal, recorded_for=only_the_old))
+    text = "order: [scan, lab]\nif: scan > 0\nthen: ill\nelse: well\nunavailable: well"
+    found = cwcf.evaluate(model, NEW, TRUTH, compare=text, rivals=False).to_dict()
+    theirs = found["rivals"]["your protocol"]
+    assert theirs["spent"] == pytest.approx(2)
+    assert theirs["accuracy"] == pytest.approx(np.mean((NEW["scan"] > 0) == (TRUTH == "ill")))
 
 
 @pytest.mark.xdist_group("handing over")

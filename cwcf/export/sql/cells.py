@@ -124,6 +124,8 @@ class Cell:
 
     def _number(self) -> str:
         number = self._double(self._column)
+        if self.feature in self.schema.singles:  # through text, a 4-byte 0.3 is not 0.30000001
+            number = self._double(self.dialect.cast(self._column, "text"))
         if self._kind != "number":
             way = self.dialect.date_seconds if self._kind == "date" else self.dialect.time_seconds
             number = f"{self._double(way.format(self._column))} / {as_sql(SECONDS_A_DAY).text}"

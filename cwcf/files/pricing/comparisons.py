@@ -25,7 +25,11 @@ SIGN = re.compile(r"<=|>=|==|!=|<>|[<>=≤≥≠]|\s(?:not\s+)?in\s*(?=\[)", re.
 JOINT = re.compile(r"\s+(and|or)\s+", re.IGNORECASE)
 QUOTED = re.compile(r'"(?:[^"]|"")*"')  # as in a CSV file, a quote within is doubled
 SAME_SIGN = {"≤": "<=", "≥": ">=", "==": "=", "≠": "!=", "<>": "!="}
-HOW = "Write a feature, one of <, <=, >, >=, =, != and a value; or `name in [a, b]`."
+OTHER_QUOTES = re.compile(r"['‘“](.*)['’”]")  # as programmers and word processors write them
+HOW = (
+    "Write a feature, one of <, <=, >, >=, =, != and a value; or `name in [a, b]`. A range takes"
+    " two comparisons, as in `age >= 40 and age < 60`."
+)
 MOST_PARTS = 60  # signs and joining words in one condition
 
 
@@ -103,8 +107,11 @@ def _outside_quotes(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, 
 
 def _unquoted(text: str, names: Names) -> str:
     text = text.strip()
-    is_quoted = QUOTED.fullmatch(text) and text not in names.exact
-    return text[1:-1].replace('""', '"') if is_quoted else text
+    if text in names.exact:
+        return text
+    if QUOTED.fullmatch(text):
+        return text[1:-1].replace('""', '"')
+    return text[1:-1] if OTHER_QUOTES.fullmatch(text) else text
 
 
 def _values(feature: int, sign: str, typed: str, schema: Schema, words: OwnWords) -> Values:
@@ -116,6 +123,10 @@ def _values(feature: int, sign: str, typed: str, schema: Schema, words: OwnWords
         commas = [start for start, _, _ in _outside_quotes(re.compile(","), typed)]
         parts = (typed[a + 1 : b] for a, b in zip([0, *commas], [*commas, -1], strict=True))
         values = Values.of(_value(feature, _raw(part, levels, words), schema) for part in parts)
+        if _means_a_whole_day(feature, typed, schema):
+            raise InputError(f"{name!r} has times of day. Join days with `or`, or give a range.")
+    elif sign != "!=" and _means_a_whole_day(feature, typed, schema):
+        return _by_whole_day(sign, _value(feature, typed, schema))
     elif sign in ("=", "!="):
         values = Values.of([_value(feature, _raw(typed, levels, words), schema)])
     elif levels is not None and feature not in schema.ordered:
@@ -132,6 +143,24 @@ def _values(feature: int, sign: str, typed: str, schema: Schema, words: OwnWords
             raise InputError(f"{name!r} is a number, so `{sign}` is not read. Use <, > and `or`.")
         return Values.of(code for code in range(count) if not values.holds(code))
     return values & Values.of(range(count)) if levels else values
+
+
+def _means_a_whole_day(feature: int, typed: str, schema: Schema) -> bool:
+    """Whether a date with no time is compared with a column that has times."""
+    has_times = feature in schema.dates and feature not in schema.whole_days
+    return has_times and not re.search(r":|\d ?[ap]\.?m\b", typed, re.IGNORECASE)
+
+
+def _by_whole_day(sign: str, day: float) -> Values:
+    """So that `seen <= 2024-03-31` includes the afternoon of that day."""
+    start, end = Bound(day, after=False), Bound(day + 1, after=False)
+    return {
+        "<": Values(high=start),
+        "<=": Values(high=end),
+        "=": Values(start, end),
+        ">=": Values(low=start),
+        ">": Values(low=end),
+    }[sign]
 
 
 def _raw(typed: str, levels: list[str] | None, words: OwnWords) -> str:
@@ -153,7 +182,7 @@ def _without_missing_codes(schema: Schema) -> Schema:
 
 def _value(feature: int, typed: str, schema: Schema) -> float:
     levels, name = schema.levels[feature], schema.features[feature]
-    typed = _unquoted(typed, Names(levels or []) if '"' in typed else Names([]))
+    typed = _unquoted(typed, Names(levels or []) if typed[:1] in "\"'‘“" else Names([]))
     if levels is None and typed.startswith(
         tuple("<>≤≥=")
     ):  # in a table's cell, <5 would be a value
@@ -161,7 +190,11 @@ def _value(feature: int, typed: str, schema: Schema) -> float:
     with warnings.catch_warnings(action="ignore"):
         value = schema.encode_value(feature, typed)
     if levels and value == schema.other_level(feature) and typed != levels[-1]:
-        raise InputError(f"{name!r} has no listed category {typed!r}. {suggest(typed, levels)}")
+        raise InputError(
+            f"{name!r} has no listed category {typed!r}. {suggest(typed, levels[:-1])} A model does"
+            " not list the categories of very few people. If this is one, give the file that names"
+            " it to a fit of its own, and use that model."
+        )
     if math.isnan(value):
         raise InputError(f"{typed!r} gives no value that {name!r} can have. Give one.")
     return value
@@ -196,6 +229,7 @@ def _shown(feature: int, number: float, schema: Schema) -> str:
         return _quoted(levels[int(number)])
     ways = [schema.show(feature, number), repr(number), f"{number:.17e}"]
     if feature in schema.dates:
+        ways[0] += " 00:00" * _means_a_whole_day(feature, ways[0], schema)
         ways.append((EPOCH + timedelta(days=number)).isoformat(" "))
     for text in ways:
         with suppress(InputError):

@@ -25,6 +25,7 @@ from cwcf.files.tables.levels import (
 from cwcf.files.tables.names import Names, as_text
 from cwcf.files.tables.notation import Notation, is_null
 from cwcf.files.tables.numbers import to_flag_or_number, to_measurement
+from cwcf.files.tables.single_precision import are_single_decimals, as_typed
 from cwcf.files.tables.table import Table, plain
 
 OTHER = "(any other)"  # as a feature's last level, it stands for every category that is not listed
@@ -55,6 +56,7 @@ class Schema:
     ordered: tuple[int, ...] = ()  # indices of the categories that have an order
     codes: dict[int, dict[str, str]] = field(default_factory=dict)  # by index: {code: value label}
     whole_days: tuple[int, ...] = ()  # indices of the dates that never had a time of day
+    singles: tuple[int, ...] = ()  # indices of the decimals that came in single precision
 
     def __post_init__(self) -> None:
         # If a level's name is withheld for privacy, drop it from the value labels too.
@@ -77,7 +79,7 @@ class Schema:
         declared = {table.name(name) for name in [*categorical, *boxes]}
         levels: list[list[str] | None] = [None] * len(features)
         dates, times, flags, units, ordered, codes = [], [], [], {}, [], {}
-        whole_days = []
+        whole_days, singles = [], []
         for place, name in enumerate(features):
             kind = "category" if name in declared else columns.kind_of(table, name)
             is_text = kind == "category" and name not in {*declared, *table.categorical}
@@ -112,6 +114,7 @@ class Schema:
                 suspicions.about_numbers(table, name, values)
                 if ((values == 0) | (values == 1) | np.isnan(values)).all():
                     flags.append(place)
+                singles += [place] * are_single_decimals(values)
         notation = replace(table.notation, blank_is_no=tuple(boxes))
         return Schema(
             features,
@@ -124,6 +127,7 @@ class Schema:
             ordered=tuple(ordered),
             codes=codes,
             whole_days=tuple(whole_days),
+            singles=tuple(singles),
         )
 
     @cached_property
@@ -173,6 +177,7 @@ class Schema:
             "levels": self.levels,
             "dates": list(self.dates),
             "whole_days": list(self.whole_days),
+            "singles": list(self.singles),
             "flags": list(self.flags),
             "times": list(self.times),
             "units": list(map(list, self.units.items())),
@@ -197,7 +202,7 @@ class Schema:
         notation = {"past_years": False} | saved.get("notation", {})
         notation |= {key: tuple(notation.get(key, ())) for key in ("missing", "blank_is_no")}
         parts: dict[str, Any] = {key: dict(saved.get(key, ())) for key in ("units", "codes")}
-        places = "dates", "flags", "times", "ordered", "whole_days"
+        places = "dates", "flags", "times", "ordered", "whole_days", "singles"
         parts |= {key: tuple(saved.get(key, ())) for key in places}
         return Schema(features, saved["levels"], notation=Notation(**notation), **parts)
 
@@ -229,7 +234,7 @@ class Schema:
         coded = self.dates or self.times or any(levels is not None for levels in self.levels)
         return (
             fits
-            and not (coded or self.notation.missing or self.notation.blank_is_no)
+            and not (coded or self.singles or self.notation.missing or self.notation.blank_is_no)
             and not np.isinf(X).any()
         )
 
@@ -286,13 +291,14 @@ class Schema:
         if place in self.units:
             table = with_unit_removed(table, name, self.units[place])
         read = to_flag_or_number if place in self.flags else to_measurement
-        return columns.numbers(table, name, read)
+        values = columns.numbers(table, name, read)
+        return as_typed(values) if place in self.singles else values
 
     def encode_value(self, place: int, value: Any) -> float:
         """Encodes one value of a live case as a table's cell would be, or raises `InputError`."""
         known, name, kind = self._levels[place], self.features[place], self.kind(place)
         if kind == "number" and isinstance(value, float) and math.isfinite(value):
-            if not self.notation.missing:
+            if not self.notation.missing and place not in self.singles:
                 return float(value)
         elif not isinstance(value, str | bytes) and np.iterable(value):
             raise InputError(f"{name!r} takes one value, not {value!r}.")

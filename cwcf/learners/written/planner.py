@@ -9,7 +9,6 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import replay
-from cwcf.core.people import are_enough
 from cwcf.core.planner import Planner
 from cwcf.core.terms import Terms
 from cwcf.errors import CwcfWarning, note
@@ -18,6 +17,7 @@ from cwcf.files.tables.schema import Schema
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.written.growing import Ground
 from cwcf.learners.written.policy import WrittenProtocol
+from cwcf.learners.written.rare_paths import on_common_paths
 from cwcf.plans.plan import Plan
 from cwcf.plans.steps import Answer, Branch, Step, following
 from cwcf.plans.wording import Wording
@@ -87,14 +87,15 @@ class WrittenPlanner(Planner):
     def _figures(self, plan: Plan, terms: Terms, grown: set[Step]) -> dict[Step, Answer]:
         """Each answer of `plan` with its share of the real rows, and if written, their classes.
 
-        Where fewer than five people get, the probabilities are those of the step before.
+        A step that only rare paths reach has no share, and the probabilities of the step before.
         """
-        rows, mass = rows_by_step(plan, terms, self.rows.x), self.rows.mass
+        reached, mass = rows_by_step(plan, terms, self.rows.x), self.rows.mass
+        rows = on_common_paths(reached, self.persons)
         before, found = {plan.start: mass.sum(0) / mass.sum()}, dict[Step, Answer]()
         for step in plan.steps:
             here, proba = rows.get(step, np.zeros(0, int)), before[step]
-            share = None if len(here) else 0.0
-            if are_enough(self.persons[here]):
+            share = None if step in reached else 0.0
+            if len(here):
                 share = float(mass[here].sum() / mass.sum())
                 if isinstance(step, Branch | Answer):  # one more row, like those of the step before
                     own = mass[here].sum(0) / mass[here].sum()

@@ -167,7 +167,8 @@ class _Drafter:
             """
             if alternative == len(alternatives):
                 return absent if was_unsure else else_
-            if place == len(alternatives[alternative]):
+            # After two doubts, neither result of a further test in this alternative would matter.
+            if place == len(alternatives[alternative]) or (is_unsure and was_unsure):
                 return at(alternative + 1, 0, False, True) if is_unsure else then
             feature, values = alternatives[alternative][place]
             holds = at(alternative, place + 1, is_unsure, was_unsure)
