@@ -18,7 +18,7 @@ contents:
     datasets: [synthetic, wine, healthrisk, miniboone, pendigits, beans, heart, thyroid, cube, cube_nm]
     methods:
       [all_features, rfe_mlp, dqn, transformer_dqn, retrace_pretrained, greedy_subset, dime,
-       panel, protocol, cascade, lookahead, auto]
+       panel, protocol, running_score, mixture, cascade, lookahead, auto]
     ablations:
       [dqn_ra, dqn_aa, dqn_su_aa, dqn_su_ra_aa,
        lookahead_myopic, lookahead_no_alternation, lookahead_no_blur]
@@ -77,6 +77,8 @@ presets:
       lookahead*: &briefly {effort: 0.01}
       auto: *briefly
       protocol: *briefly
+      running_score: *briefly
+      mixture: *briefly
       cascade: *briefly
       panel: *briefly
       mlp_masked: {effort: 0.05}
@@ -116,7 +118,8 @@ presets:
           plain_dqn: *brief_poster_agent
         holes_settings: {auto: {effort: 0.15}}
         seeds_by_method:
-          {lookahead_*: 1, panel: 1, protocol: 1, cascade: 1, retrace_pretrained: 1, greedy_subset: 1, dime: 1}
+          {lookahead_*: 1, panel: 1, protocol: 1, running_score: 1, mixture: 1, cascade: 1,
+           retrace_pretrained: 1, greedy_subset: 1, dime: 1}
         seeds_by_study: {holes: {"*": 1}, budget: {"*": 1}}
       # Two features make an update cheap, and large batches quiet the noise in the policy map.
       synthetic:

@@ -15,7 +15,14 @@ from cwcf.research.report.chapter_4 import (
     size_table,
 )
 from cwcf.research.report.leads import leads_table
-from cwcf.research.report.own import ablations_table, leaders, own_table, returns_table, times_table
+from cwcf.research.report.own import (
+    OWN,
+    ablations_table,
+    leaders,
+    own_table,
+    returns_table,
+    times_table,
+)
 from cwcf.research.report.poster import mean_tradeoff
 from cwcf.research.report.results import Results
 
@@ -138,9 +145,9 @@ def test_our_agents_are_compared_on_the_seeds_that_they_share():
     table = own_table(
         own_results({"auto": [1, 2, 3], "panel": [0, 0, 3], "lookahead": [3, 4, 5, 99]})
     )
-    assert table.header[1:] == ["auto", "panel", "protocol", "cascade", "lookahead", "auto chose"]
+    assert table.header[1:] == [*OWN, "auto chose"]
     texts = [cell.text for cell in table.rows[0][1:]]
-    assert texts == ["2.00", "1.00", "not run", "not run", "4.00", "protocol 2, panel 1"]
+    assert texts == ["2.00", "1.00", *["not run"] * 4, "4.00", "protocol 2, panel 1"]
 
 
 @pytest.mark.parametrize(
