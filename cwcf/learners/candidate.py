@@ -7,7 +7,7 @@ from cwcf.learners.method import Method
 
 
 def candidate(name: str, **fields: Any) -> Method:
-    """A `Method` with the fields that our candidates share, and `fields` on top of them.
+    """Returns a `Method` with the fields that our candidates share, updated by `fields`.
 
     Without a `module` of its own, it is fitted alone as `auto` with no other candidate.
     """

@@ -26,7 +26,7 @@ class Fold(NamedTuple):
 
 
 def one_split(task: Task) -> Task | None:
-    """A `prepared` task with validation rows enough to judge by; None if it cannot spare them."""
+    """Returns a `prepared` task with validation rows set aside, or None if it cannot spare any."""
     if people(task.train) < ONE_SPLIT_FROM and len(task.valid) < FEWEST_UNSEEN:
         return None
     split = with_unseen_rows(task, np.random.default_rng(DRAWS))
@@ -34,7 +34,10 @@ def one_split(task: Task) -> Task | None:
 
 
 def judging_folds(task: Task) -> list[Fold]:
-    """The folds of a `prepared` task. They depend on its rows alone."""
+    """Returns the folds of a `prepared` task: one split if it is large, or else several.
+
+    They depend on its rows alone.
+    """
     rows, split = task.train, one_split(task)
     parts = (
         [(split.train, split.valid)]

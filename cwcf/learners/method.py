@@ -11,7 +11,7 @@ from typing import Any
 from cwcf.core.planner import Planner, SamePolicy
 from cwcf.errors import CwcfWarning, InputError, about_missing, suggest
 
-SHORTEST_TRAINING = 20  # steps, episodes or rounds that a low effort leaves
+SHORTEST_TRAINING = 20  # the fewest steps, episodes or rounds that a low effort leaves
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,11 +138,11 @@ class Method:
         return replace(self, name=name, default_settings=defaults, in_auto=False)
 
     def serving(self, terms: Any) -> "Method":
-        """The method as it is declared for the target of `terms`: a class, or a number."""
+        """Returns the method's declaration for the target of `terms`: a class, or a number."""
         return replace(self, **self.for_numbers or {}) if terms.loss.OF_A_NUMBER else self
 
     def refusal(self, terms: Any) -> str | None:
-        """Why it cannot learn for `terms`; None if it can."""
+        """Returns the reason why it cannot learn for `terms`, or None if it can."""
         from cwcf.core.error_matrix import ErrorMatrix  # listing the methods imports no NumPy
 
         if terms.loss.OF_A_NUMBER:
@@ -160,7 +160,7 @@ class Method:
         return asdict(self.default_settings)
 
     def settings(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
-        """The defaults with `overrides`, checked and given their right types."""
+        """Returns the defaults with `overrides`, checked and converted to their types."""
         settings = self.defaults
         for key, value in overrides.items():
             self._require_setting(key)
@@ -179,7 +179,7 @@ class Method:
         return settings
 
     def identifying_settings(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
-        """The settings that a run's key and record hold: all but the added ones at a default."""
+        """Returns the settings that identify a run: all but added ones at their default."""
         return {
             key: value
             for key, value in self.settings(overrides).items()
@@ -187,7 +187,7 @@ class Method:
         }
 
     def at_effort(self, effort: float) -> dict[str, Any]:
-        """The overrides that make training `effort` times as long. Warns if none can."""
+        """Returns the overrides that make training `effort` times as long, or warns if none can."""
         if self.effort_scales is None:
             if effort != 1:
                 message = f"{self.name} ignores effort: its training has no length to scale."
@@ -229,7 +229,7 @@ class Method:
         return [part for name in lists for part in pkgutil.resolve_name(name)]
 
     def fault(self) -> str | None:
-        """Why the package that it requires cannot be loaded, with the cure; None if it can."""
+        """Says why its required package cannot be loaded, and the cure. None means that it can."""
         try:
             if self.requires:
                 importlib.import_module(self.requires)
@@ -254,7 +254,7 @@ class Method:
 
 
 def _typed_like(default: Any, value: Any, may_be_zero: bool) -> Any:
-    """`value` in the type of `default`: command lines and YAML deliver numbers as text."""
+    """Converts `value` to the type of `default`, as command lines and YAML give numbers as text."""
     if isinstance(default, tuple):
         if not isinstance(value, list | tuple) or not value:
             raise TypeError

@@ -13,16 +13,20 @@ from cwcf.core.terms import BUDGET_SLACK, Terms
 
 @dataclass(frozen=True, eq=False)
 class Purchases:
-    """Mandatory features are paid for from the start, so they cost a plan nothing."""
+    """The purchases made so far along one path of a search, and the prices of the next ones.
+
+    Mandatory features count as paid from the start, so they cost a plan nothing.
+    """
 
     terms: Terms
     paid: Array  # (F,)
     in_hand: Array  # (F,)
-    closed: Array  # (F,): not to be had
+    closed: Array  # (F,): the features that cannot be had
     waits: int = 0
 
     @staticmethod
     def empty(terms: Terms, learnable: Array) -> "Purchases":
+        """Returns the start of a search: nothing in hand, and the mandatory tests paid for."""
         owed = rules.owed_at_first(terms)
         needed = np.isin(np.arange(len(learnable)), [need[1] for need in terms.requires])
         return Purchases(terms, owed, np.zeros_like(owed), (~learnable & ~needed) | gated(terms))
@@ -33,7 +37,7 @@ class Purchases:
 
     @cached_property
     def wait_cost(self) -> float:
-        """Of the next wait. The first is free if a mandatory test would cause it anyway."""
+        """The cost of the next wait. The first is free if a mandatory test causes it anyway."""
         owed = (self.paid & self.terms.is_delayed).any() and not self.waits
         return 0.0 if owed else self.terms.wait_cost
 
@@ -65,7 +69,7 @@ class Purchases:
         return rules.for_sale(open_, self.in_hand, None, None, self.terms.requires)
 
     def after(self, order: tuple[int, ...]) -> tuple["Purchases", float]:
-        """The state after buying the features `order` together, and the cost that this adds.
+        """Returns the state after buying the features `order` together, and the cost added.
 
         The cost includes fees and the wait. It is infinite if the budget does not allow the order.
         """
@@ -82,7 +86,11 @@ class Purchases:
         return following, following.spent - self.spent + self.wait_cost * waits
 
     def without(self, features: list[int], refund: bool) -> "Purchases":
-        """The purchases in which `features` cannot be had; with `refund`, after asking in vain."""
+        """Returns the state in which `features` cannot be had.
+
+        With `refund`, they were asked for and gave no result, so they come off the bill unless they
+        are mandatory or billed anyway.
+        """
         closed, paid, in_hand = self.closed.copy(), self.paid.copy(), self.in_hand.copy()
         closed[features], in_hand[features] = True, False
         if refund:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 
-RIDGES = np.geomspace(1e-3, 1e3, 25)  # in rows' worth, on inputs of about unit variance
+RIDGES = np.geomspace(1e-3, 1e3, 25)  # penalties to try, in rows, for inputs of about unit variance
 
 
 class RidgeFit(NamedTuple):
@@ -44,7 +44,7 @@ class Products:
         )
 
     def ridge(self, used: Array) -> RidgeFit:
-        """On the inputs `used`, with the ridge that generalised cross-validation finds best."""
+        """Fits the inputs `used`, choosing the penalty by generalised cross-validation."""
         values, vectors = np.linalg.eigh(self.among[np.ix_(used, used)])
         values, along = values.clip(0), vectors.T @ self.with_target[used]
         shrunk = 1 / (values + RIDGES[:, None] / self.rows)  # (ridges, inputs)

@@ -1,15 +1,20 @@
-"""How long lookahead trains on a table. Apart from it, so that planning a run needs no torch."""
+"""How long lookahead trains on a table. It is separate so that planning a run needs no torch."""
 
 WIDE = 100  # features
 TAUGHT_ROWS, TAUGHT_CELLS = 20_000, 2_000_000
 
 
 def is_taught(rows: int, features: int) -> bool:
-    """A larger table has rows enough: a teacher would take long to learn less than they hold."""
+    """Tells whether a table is small enough to get a teacher.
+
+    A larger one has enough rows of its own: a teacher would take long, and learn less than they
+    hold.
+    """
     return rows <= TAUGHT_ROWS and (rows * features <= TAUGHT_CELLS or rows <= 2000)
 
 
 def usual_cycles(rows: int, features: int) -> float:
+    """Returns the number of training cycles that lookahead gets at an effort of 1."""
     length = min(150, max(8, rows**0.5 - 7))
     if features > WIDE:  # prototypes rank the features, which leaves less to learn
         return min(30, length / 2)
@@ -17,7 +22,7 @@ def usual_cycles(rows: int, features: int) -> float:
 
 
 def share_as_candidate(rows: int, features: int) -> float:
-    """The share of its usual training that lookahead gets under `auto`.
+    """Returns the share of its usual training that lookahead gets under `auto`.
 
     On a few thousand rows the rest would take minutes, and mostly copy the teacher's errors.
     """

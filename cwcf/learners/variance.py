@@ -1,4 +1,4 @@
-"""How the variance of a number's errors depends on its estimate, and on any other sign."""
+"""Models the variance of a regression's errors from the estimate, and one optional covariate."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -8,14 +8,14 @@ import numpy as np
 from cwcf.core.arrays import Array
 
 KNOT_ROWS, MOST_KNOTS = 150, 8  # a variance from so many rows has a standard error of about 12%
-SMOOTHNESS = 2  # rows' worth of pull on neighbouring knots towards each other
+SMOOTHNESS = 2  # the smoothing penalty between neighbouring knots, in rows
 LEAST = 1e-7  # on a scale from 0 to 1: the least variance that float32 masses can hold
 STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)
 class VarianceCurve:
-    """The log variance is piecewise linear in the estimate, plus `slope` times another sign.
+    """The log variance is piecewise linear in the estimate, plus `slope` times a covariate `sign`.
 
     Counts, prices and probabilities all scatter more where they are large, as in a generalised
     linear model. Variances are on the target's scale from 0 to 1.
@@ -39,7 +39,7 @@ class VarianceCurve:
     def fit(
         estimate: Array, squares: Array, weights: Array, sign: Array | None = None
     ) -> "VarianceCurve":
-        """Gamma regression of the squared errors (n,) of rows that the estimates have not seen."""
+        """Fits a gamma regression to the squared errors (n,) of held-out rows."""
         count = int(np.clip(len(estimate) // KNOT_ROWS, 1, MOST_KNOTS))
         quantiles = np.quantile(estimate, (np.arange(count) + 0.25) / (count - 0.5))
         knots = np.unique([float(f"{own:.3g}") for own in quantiles])

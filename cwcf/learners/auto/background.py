@@ -14,7 +14,10 @@ from cwcf.learners.training.task import Run
 def in_background(
     fits: dict[str, Callable[[Run], Planner]], run: Run
 ) -> Iterator[Callable[[str], Planner]]:
-    """Yields a function that waits for a candidate's planner. On one core, it fits it then."""
+    """Starts the `fits` on spare cores, and yields a function that waits for one's planner.
+
+    With only one core, that function does the fit when it is called.
+    """
     if run.threads == 1:
         yield lambda name: fits[name](run)
         return
@@ -29,7 +32,7 @@ def in_background(
 
         try:
             yield fitted
-        finally:  # after an error or an interrupt, a fit ends at its next report
+        finally:  # after an error or an interrupt, a fit stops at its next progress report
             spare.on_progress = _cancel
 
 

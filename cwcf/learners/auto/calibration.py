@@ -18,12 +18,15 @@ FITTING_STEPS = 30
 
 
 def edges_over_prior(policy: Policy, terms: Terms, rows: SoftRows, prior: Array) -> Array:
-    """(2,): how much the policy's probabilities improve on the prior: as stated, and in `rows`."""
+    """Returns (2,) how much the policy's probabilities improve on the prior.
+
+    The first number is the improvement that they claim, and the second is the one found in `rows`.
+    """
     return terms.loss.edges(rows.mass, replay(policy, terms, rows.x).proba, prior)
 
 
 def optimism(edges: Array) -> float:
-    """The share of the stated edge that the rows lack."""
+    """Returns the overconfidence: the share of the claimed improvement that the rows lack."""
     stated, found = edges
     return (
         float(np.clip(1 - found / stated, LEAST_OPTIMISM, MOST_OPTIMISM)) if stated > 1e-6 else 0.0
@@ -31,7 +34,9 @@ def optimism(edges: Array) -> float:
 
 
 def tilt_to(shares: Array, proba: Array, weights: Array | None = None) -> Array:
-    """(C,): factors on `proba` (n, C) that make its mean `shares`, by proportional fitting."""
+    """Returns (C,) factors on `proba` (n, C) that make its mean `shares`, by
+    proportional fitting.
+    """
     tilt = np.ones(len(shares))
     for _ in range(FITTING_STEPS):
         mass = proba * tilt

@@ -23,9 +23,9 @@ from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 # How far the synthetic rows typically misjudge a pupil against a candidate of real rows, as a share
 # of the cost of answering blind. Each kind of row counts by the inverse of its squared error.
 SYNTHETIC_ERROR = 0.05
-SYNTHETIC_ROWS = 800  # are enough for that: their own noise is then well below it
-DRAFT_ERROR = 0.01  # of the cost of answering blind: a draft's rows are other than the holdout's
-EVEN_ROWS = 1000  # among pupils, so many validation rows count as much as the synthetic ones
+SYNTHETIC_ROWS = 800  # enough for that comparison: their own noise is then well below this error
+DRAFT_ERROR = 0.01  # of the cost of answering blind; a draft is not judged on the holdout
+EVEN_ROWS = 1000  # in comparing pupils, this many validation rows count as much as the holdout
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The rows by which the candidates of one `search` are compared."""
+    """Compares the candidates of one `search` on real and synthetic rows, and chooses one."""
 
     search: Search
     unseen: SoftRows | None  # real rows that no candidate has learned
@@ -48,7 +48,7 @@ class Comparison:
     _by_holes: dict[int, tuple[Policy, Array]] = field(default_factory=dict)
 
     def choice(self, names: list[str]) -> Choice:
-        """Among the candidates `names`, simplest first.
+        """Chooses among the candidates `names`, which are listed simplest first.
 
         A special case, such as the panel, is searched for only if it may be as good as the best.
         """
@@ -63,6 +63,7 @@ class Comparison:
         return replace(choice, notes=choice.notes | notes)
 
     def _may_match(self, name: str, best: str) -> bool:
+        """Tells whether a quick draft of a special case comes close to the `best` pupil."""
         search = self.search
         if not search.is_pupil(best):
             return False
@@ -71,6 +72,7 @@ class Comparison:
         return bool(search.planners[name].draft_cost(search) <= cost + allowed)
 
     def _among(self, names: list[str]) -> Choice:
+        """Takes the first candidate that is cheapest, or is readable and within noise of that."""
         search = self.search
         pupils = {name: search.best(name) for name in names if search.is_pupil(name)}
         others = [name for name in names if name not in pupils]
@@ -86,7 +88,8 @@ class Comparison:
         return Choice(chosen, estimates, notes)
 
     def estimates(self, pupils: dict[str, Policy], others: list[str]) -> dict[str, Estimate]:
-        """Of the pupils' policies, and of the candidates `others` that learned from real rows.
+        """Estimates the `pupils`' policies, and the candidates `others` that learned from real
+        rows.
 
         If there are such candidates, all total costs are moved to the level of the real rows.
         """
@@ -124,7 +127,10 @@ class Comparison:
         return self._own[name]
 
     def _blended(self, gap: float, error: float, policy: Policy, pupil: Policy) -> float:
-        """The `gap` between the two on real rows, moved towards that on synthetic ones."""
+        """Shrinks the `gap` between two policies on real rows towards their gap on synthetic rows.
+
+        The larger its standard `error`, the more it is shrunk.
+        """
         if not self.is_taught:
             return gap
         share = error**2 / (error**2 + (SYNTHETIC_ERROR * self.search.blind_cost) ** 2)
@@ -132,9 +138,10 @@ class Comparison:
         return gap + share * (own - theirs - gap)
 
     def _judged(self, pupil: Policy, wanted: SoftRows) -> Judged:
-        """A pupil on real rows: the unseen ones or the pilots', whichever have more of `wanted`.
+        """Estimates a pupil's cost on real rows, to compare it with a candidate judged on `wanted`.
 
-        On the pilots' rows, it is taken to gain as much on a pilot as it does on synthetic rows.
+        It uses the validation rows or the pilots' folds, whichever share more rows with `wanted`.
+        On the folds, the pupil is assumed to beat a pilot by as much as it does on synthetic rows.
         """
         folds = self.pilot_folds and SoftRows.joined(self.pilot_folds.judged)
         options = [rows for rows in (self.unseen, folds) if rows]
@@ -148,7 +155,7 @@ class Comparison:
 
     @cached_property
     def _of_pilots(self) -> tuple[Estimate, float]:
-        """A pilot's cost on real rows, and on the holdout."""
+        """A pilot's estimate on real rows, and its total cost on the holdout."""
         search, folds = self.search, self.pilot_folds
         assert folds
         setting = search.population, search.terms, search.max_leaves
@@ -157,13 +164,13 @@ class Comparison:
         return real, search.holdout.estimate(pilot, search.terms).total_cost
 
     def _in_use(self, rows: SoftRows, estimate: Estimate, policy: Policy) -> Judged:
-        """From the `estimate` on real `rows`, as they were recorded."""
+        """Corrects an `estimate` on real `rows` for the tests that nobody ordered in them."""
         moved = self._as_in_use(estimate, policy)
         by_row = estimate.by_row + (moved.total_cost - estimate.total_cost) * rows.mass.sum(1)
         return Judged(rows, moved._replace(by_row=by_row))
 
     def _as_in_use(self, estimate: Estimate, policy: Policy, real_share: float = 1) -> Estimate:
-        """Less what it costs `policy` that the real rows lack tests which nobody ordered."""
+        """Subtracts what it costs `policy` that the real rows lack tests which nobody ordered."""
         holes, search = self.pilot_folds.unordered if self.pilot_folds else None, self.search
         if holes is None or not real_share:
             return estimate
@@ -175,13 +182,15 @@ class Comparison:
 
     @property
     def _real_share(self) -> float:
-        """Of the validation rows in `_for_pupils`."""
+        """The weight of the real validation rows in `_for_pupils`."""
         count = len(self.unseen.x) if self.unseen and self.is_taught else 0
         return count / (count + EVEN_ROWS)
 
     @cached_property
     def _for_pupils(self) -> SoftRows:
-        """The holdout, pooled with any validation rows. Its labels are biased, and theirs noisy."""
+        """The holdout, whose labels are biased, pooled with any validation rows, which
+        are noisy.
+        """
         holdout, unseen, share = self.search.holdout, self.unseen, self._real_share
         if unseen is None or not share:
             return holdout
@@ -193,7 +202,7 @@ class Comparison:
         return self.search.holdout.first(SYNTHETIC_ROWS)
 
     def _on(self, rows: SoftRows, policy: Policy) -> Estimate:
-        """Each policy is run once on each set of rows."""
+        """Returns the policy's estimate on `rows`, computing it only once."""
         if (key := (id(rows), id(policy))) not in self._known:
             self._known[key] = policy, rows.estimate(policy, self.search.terms)
         return self._known[key][1]

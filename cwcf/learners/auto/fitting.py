@@ -23,7 +23,7 @@ from cwcf.learners.teacher.real_rows import prepared, rare_weighty_classes, with
 from cwcf.learners.teacher.search_data import SearchData
 from cwcf.learners.training.task import Run, Task
 
-FEWEST_WITH_RARE = 500  # rows
+FEWEST_WITH_RARE = 500  # the fewest people with which a rare, dear class waives `fewest_rows`
 
 
 def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
@@ -64,7 +64,7 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
             return [name for name in on_real if planner_of(name)]
 
         def planner_of(name: str) -> Any:
-            """Trains that candidate, unless this has been done."""
+            """Returns that candidate's planner, and trains it first if need be."""
             if name not in search.planners:
                 method, overrides = known[name], _passed_on(settings, known[name])
                 if method.pupil:
@@ -81,7 +81,8 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
         for name in sorted(entered, key=lambda name: run.threads > 1 and name in independent):
             run.on_stage(f"Fitting the candidate {name} ({run.seconds:.0f} CPU seconds so far)")
             try:
-                if not getattr(planner_of(name), "IS_SPECIAL_CASE", False):  # the choice decides
+                # A special case is searched later, if at all.
+                if not getattr(planner_of(name), "IS_SPECIAL_CASE", False):
                     search.best(name)
             except Dropped as reason:
                 left_out[name] = str(reason)
@@ -90,7 +91,7 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
 
 
 def _passed_on(settings: AutoSettings, method: Method) -> dict[str, Any]:
-    """Those of `auto`'s settings that a candidate has too, as overrides of its defaults."""
+    """Returns those of `auto`'s settings that a candidate has too, as overrides for it."""
     shared = {"max_leaves": settings.max_leaves, "varied": settings.varied}
     effort = method.at_effort(settings.effort) if method.effort_scales else {}
     return {key: value for key, value in shared.items() if key in method.defaults} | effort
@@ -106,12 +107,16 @@ def _held_out(method: Method, overrides: dict[str, Any], data: SearchData, run: 
 
 
 def _has_rare_dear_class(task: Task) -> bool:
-    """The other candidates learn blurred copies of such a class's few rows, and miss others."""
+    """Tells whether some class is rare and dear to miss, in a table that is not tiny.
+
+    Every candidate is then tried, since those that learn from the teacher see only blurred copies
+    of that class's few rows, and miss its other cases.
+    """
     return people(task.train) >= FEWEST_WITH_RARE and bool(rare_weighty_classes(task).any())
 
 
 def _barred(candidate: Method, task: Task, settings: AutoSettings) -> str | None:
-    """Why a candidate cannot take part, if it cannot."""
+    """Returns the reason why a candidate cannot take part, or None if it can."""
     if reason := candidate.refusal(task.terms):
         return f"not trained: {reason}"
     if task.terms.error_costs.shape[1] > task.classes and not candidate.extra_answers:

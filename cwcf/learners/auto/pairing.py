@@ -15,14 +15,14 @@ class Judged(NamedTuple):
 
 
 def shared_rows(first: SoftRows, second: SoftRows) -> tuple[Array, Array]:
-    """The places, in each of the two, of the rows that have the same values and class in both."""
+    """Returns the indices, in each of the two, of the rows with equal values and class in both."""
     places = {key: place for place, key in enumerate(_keys(second))}
     found = np.array([places.get(key, -1) for key in _keys(first)], int)
     return np.flatnonzero(found >= 0), found[found >= 0]
 
 
 def difference(first: Judged, second: Judged) -> tuple[float, float]:
-    """By how much the first is dearer, and the standard error of that.
+    """Returns by how much the first is dearer, and the standard error of that difference.
 
     Most of the noise cancels on shared rows. They are weighted back to the classes' shares, so
     they are used only if every class is among them.
@@ -41,7 +41,7 @@ def difference(first: Judged, second: Judged) -> tuple[float, float]:
 
 
 def _keys(rows: SoftRows) -> list[bytes]:
-    """Equal rows are numbered, so that the second copy in one set meets the second in another."""
+    """Returns a key for each row. Equal rows are numbered, so that copies pair up one to one."""
     table = np.column_stack([np.nan_to_num(rows.x, nan=np.inf), rows.mass.argmax(1)])
     copies: dict[bytes, int] = {}
     keys = []
@@ -52,7 +52,7 @@ def _keys(rows: SoftRows) -> list[bytes]:
 
 
 def _each(judged: Judged) -> Array:
-    """(m,): each row's own total cost."""
+    """Returns (m,) each row's own total cost, unweighted."""
     return judged.estimate.by_row / judged.rows.mass.sum(1).clip(1e-300)
 
 

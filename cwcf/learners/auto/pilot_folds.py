@@ -20,14 +20,15 @@ from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 class PilotFolds:
     STORED_AS: ClassVar[str] = "pilot_folds"
 
-    # For each fold, a small population from a teacher that never saw it.
+    # For each fold, the bins and masses of a small population from a teacher that never saw it.
     bins: list[Array]
     masses: list[Array]
     judged: list[SoftRows]  # each fold's real rows; all their masses add up to 1
-    unordered: Array | None = None  # holes like those rows', for the holdout: see unordered.py
+    # Those rows' missing tests, to put on the holdout; see unordered.py.
+    unordered: Array | None = None
 
     def pilots(self, population: Population, terms: Terms, max_leaves: int) -> list[Policy]:
-        """One for each fold. Those for the latest terms are kept."""
+        """Returns a pilot for each fold. Those for the latest terms are cached."""
         if not any(own is terms for own, _ in self._latest):
             folds = zip(self.bins, self.masses, strict=True)
             grown = [_pilot(population, *fold, terms, max_leaves) for fold in folds]
@@ -35,12 +36,12 @@ class PilotFolds:
         return self._latest[0][1]
 
     def real_estimate(self, population: Population, terms: Terms, max_leaves: int) -> Estimate:
-        """What a pilot costs on real rows, by cross-validation."""
+        """Returns a pilot's cross-validated cost on real rows."""
         pairs = zip(self.judged, self.pilots(population, terms, max_leaves), strict=True)
         return Estimate.joined(rows.estimate(pilot, terms) for rows, pilot in pairs)
 
     def pilot_of_all(self, population: Population, terms: Terms, max_leaves: int) -> Policy:
-        """A pilot like the folds', from the teacher of all rows."""
+        """Grows a pilot like those of the folds, from the teacher of all rows."""
         bins, mass = (part[: len(self.bins[0])] for part in (population.bins, population.mass))
         return _pilot(population, bins, mass / mass.sum(), terms, max_leaves)
 

@@ -16,7 +16,7 @@ PILOT_ROWS, PILOT_ROWS_A_CLASS = 2000, 30
 
 @dataclass(frozen=True)
 class PilotedData(SearchData):
-    """Both fields are None for a large table, which has no teacher."""
+    """The search data and what the pilots measured. A large table has no teacher, so no pilots."""
 
     pilot_folds: PilotFolds | None = None
     teacher_errors: float | None = None  # the teacher's error cost on real rows, out of fold
@@ -25,10 +25,11 @@ class PilotedData(SearchData):
 def ready_to_search(
     task: Task, effort: float, max_leaves: int = 0, needs_unseen: bool = False
 ) -> PilotedData:
-    """The rows to search on. Their population's `optimism` is measured by the pilots.
+    """Returns the rows to search on, with their population's `optimism` measured by pilots.
 
-    It is the share of a pilot's edge over the prior on synthetic rows that real rows lack. The
-    synthetic rows are fresh ones, so that what a pilot has merely memorised counts in neither.
+    The optimism is the share of a pilot's gain over the prior on synthetic rows that does not carry
+    over to real rows. We use fresh synthetic rows, so that what a pilot has merely memorised counts
+    in neither figure.
     """
     data = search_data(task, effort, needs_unseen)
     if data.source is None:

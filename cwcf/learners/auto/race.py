@@ -13,33 +13,36 @@ ENTRANT = ""  # the name under which the policy that is being trained is compare
 
 
 class Dropped(Exception):
-    """A candidate's `train` gives up. The message tells the user why."""
+    """Raised when a candidate's `train` gives up. The message tells the user why."""
 
 
 @dataclass(frozen=True)
 class Race:
+    """The other candidates' results, as a slow candidate sees them while it trains."""
+
     comparison: Comparison
-    teacher_errors: float | None  # its error cost on real rows with every feature, out of fold
-    wait_for_rivals: Callable[[], list[str]]  # the candidates of real rows, once they are fitted
+    teacher_errors: float | None  # the teacher's out-of-fold error cost on real rows
+    # Waits for the candidates of real rows, and names them.
+    wait_for_rivals: Callable[[], list[str]]
 
     @property
     def search(self) -> Search:
-        """It holds the policies that have been found so far."""
+        """The search, which holds the policies that have been found so far."""
         return self.comparison.search
 
     @cached_property
     def leader(self) -> Estimate:
-        """Of the best candidate so far."""
+        """The estimate of the best candidate so far."""
         return min(self._estimates({}).values(), key=lambda own: own.total_cost)
 
     @property
     def best_pupil(self) -> Estimate:
-        """Of the best pupil so far, on the holdout."""
+        """The estimate of the best pupil so far, on the holdout."""
         estimates = map(self.comparison.on_holdout, self._pupils.values())
         return min(estimates, key=lambda own: own.total_cost)
 
     def behind(self, policy: Policy) -> float:
-        """By how much a pupil's `policy` is dearer than the best other, plus what it must gain."""
+        """Returns by how much a pupil's `policy` costs more than the best other, plus the noise."""
         estimates = self._estimates({ENTRANT: policy})
         own = estimates.pop(ENTRANT).total_cost
         return own - min(other.total_cost for other in estimates.values()) + self.search.noise

@@ -11,7 +11,7 @@ from cwcf.core.terms import Terms
 from cwcf.learners.teacher.population import Population
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
-NOISE = 0.08  # of the cost of answering blind, over the root of the real rows
+NOISE = 0.08  # times the cost of answering blind, over the square root of the real rows
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Search:
     found: dict[str, Policy] = field(default_factory=dict)
 
     def best(self, name: str) -> Any:
-        """That candidate's policy, of its own type. It is searched for only once."""
+        """Returns that candidate's best policy, which is searched for only once."""
         if name not in self.found:
             own = self.planners[name]
             self.found[name] = own.search(self) if self.is_pupil(name) else own.plan(self.terms)
@@ -39,16 +39,16 @@ class Search:
 
     @property
     def blind_cost(self) -> float:
-        """What answering with nothing bought costs, beyond a perfect answer."""
+        """The cost of answering with nothing bought, beyond that of a perfect answer."""
         return self.terms.at_stake(self.population.prior)
 
     @property
     def noise(self) -> float:
-        """A gain in total cost that is too small for this many real rows to vouch for."""
+        """The largest gain in total cost that could be chance, given the number of real rows."""
         return NOISE * self.blind_cost / self.population.real_rows**0.5
 
     def first_within_noise(self, estimates: list[Estimate]) -> int:
-        """The place of the first estimate that is not clearly above the least."""
+        """Returns the index of the first estimate that is not clearly above the lowest."""
         best = min(estimates, key=lambda estimate: estimate.total_cost)
         return next(
             place
@@ -68,17 +68,17 @@ class Pupil(ABC):
     IS_SPECIAL_CASE: ClassVar[bool] = False
 
     def draft_cost(self, search: Search) -> float:
-        """For a special case: a quick figure for its total cost, which errs on the low side."""
+        """For a special case, returns a quick estimate of its total cost that errs low."""
         return 0.0
 
     @abstractmethod
     def search(self, search: Search) -> Policy:
-        """Its best policy for `search.terms`."""
+        """Returns its best policy for `search.terms`."""
 
     @abstractmethod
     def calibrated(self, policy: Any, search: Search, share: float) -> Policy:
-        """That policy, with its probabilities moved `share` of the way towards the prior."""
+        """Returns `policy` with its probabilities moved `share` of the way towards the prior."""
 
     def repriced(self, search: Search) -> "Pupil":
-        """As `Planner.repriced`."""
+        """Returns a pupil adapted to new prices, as `Planner.repriced` does."""
         return self

@@ -47,13 +47,13 @@ class Selection(Planner):
     def on(
         data: "SearchData", names: list[str], max_leaves: int = 0, effort: float = 1
     ) -> "Selection":
-        """One whose candidates have yet to be trained."""
+        """Returns a selection whose candidates have yet to be trained."""
         rows = data.population, data.holdout
         taught = data.source is not None
         return Selection(names, *rows, max_leaves, effort, is_taught=taught, unseen=data.unseen)
 
     def after(self, comparison: Comparison) -> "Selection":
-        """The selection once its candidates have been trained, and put into the search."""
+        """Returns the selection with the trained planners of `comparison`, and its favourite."""
         solution, planners = self.decided(comparison), dict(comparison.search.planners)
         trained = replace(self, planners=planners, favourite=solution.method)
         trained._of_the_fit.append(solution)
@@ -61,7 +61,7 @@ class Selection(Planner):
 
     @cached_property
     def _of_the_fit(self) -> list[Solution]:
-        """The solution for the terms of the fit, which need not be searched for a second time."""
+        """Caches the solution for the terms of the fit, so that it is not searched for twice."""
         return []
 
     def plan(self, terms: Terms) -> Policy:
@@ -72,11 +72,11 @@ class Selection(Planner):
         return known[0] if known else self.decided(self.comparison(terms))
 
     def only(self, *names: str) -> "Selection":
-        """A selection that considers just these of its candidates."""
+        """Returns a selection that considers only these of its candidates."""
         return replace(self, allowed=[name for name in self.allowed if name in names])
 
     def adaptive(self, name: str) -> str:
-        """That candidate, but the protocol in place of the panel where a protocol is allowed.
+        """Returns `name`, but "protocol" in place of "panel" if a protocol is allowed.
 
         A panel buys the same for every case, and a protocol can be any panel.
         """
@@ -109,7 +109,7 @@ class Selection(Planner):
         return Comparison(self.search(terms), self.unseen, self.pilot_folds, self.is_taught)
 
     def decided(self, comparison: Comparison) -> Solution:
-        """The chosen candidate's policy for the search's terms, with every candidate's figures."""
+        """Returns the chosen candidate's calibrated policy, with every candidate's figures."""
         search = comparison.search
         choice = comparison.choice([name for name in self.allowed if name not in self.left_out])
 
@@ -130,9 +130,10 @@ class Selection(Planner):
 
 
 def _calibrated(name: str, search: Search) -> Policy:
-    """The candidate's policy, with its probabilities shrunk by their measured overconfidence.
+    """Returns the candidate's policy, with probabilities shrunk by their measured overconfidence.
 
-    That has two parts: of the policy about the holdout, and of the holdout about real rows.
+    That has two parts: the policy is too sure on the synthetic holdout, and the holdout's labels
+    are too sure about real rows.
     """
     policy, population = search.best(name), search.population
     if not search.is_pupil(name):
@@ -143,7 +144,7 @@ def _calibrated(name: str, search: Search) -> Policy:
 
 
 def _error(estimate: Estimate | None, terms: Terms) -> dict[str, float | None]:
-    """For a number, its root mean squared error, if that follows from the total cost."""
+    """For a number, returns its root mean squared error, if that follows from the total cost."""
     if not terms.loss.OF_A_NUMBER:
         return {}
     if estimate is None or (terms.wait_cost and terms.delayed):
@@ -152,7 +153,7 @@ def _error(estimate: Estimate | None, terms: Terms) -> dict[str, float | None]:
 
 
 def _error_rate(estimate: Estimate, terms: Terms) -> float | None:
-    """The share of mistakes, which follows from the total cost if they all cost the same."""
+    """Returns the share of mistakes, which follows from the total cost if all cost the same."""
     if not terms.loss.is_uniform or (terms.wait_cost and terms.delayed):
         return None
     return max(0.0, estimate.total_cost - estimate.spent) / terms.mistake

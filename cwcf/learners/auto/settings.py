@@ -7,5 +7,5 @@ from dataclasses import dataclass
 class AutoSettings:
     effort: float = 1.0
     max_leaves: int = 0  # of a protocol; 0 leaves its size to the charge for each leaf
-    varied: float = 0.4  # lookahead's
+    varied: float = 0.4  # passed on to lookahead; see `LookaheadSettings`
     candidate: str = "any"

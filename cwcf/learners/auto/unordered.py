@@ -18,7 +18,9 @@ ROWS = 2000  # of the holdout
 
 
 def holes_for(holdout: SoftRows, task: Task) -> Array | None:
-    """(m, F), for the holdout's first rows: the unordered tests of a real row of the same class.
+    """Returns a mask (m, F) of tests to hide in the holdout's first rows, as real rows lack them.
+
+    Each row takes the tests that nobody ordered in a random real row of its class.
 
     None if no real row has any.
     """
@@ -35,7 +37,7 @@ def holes_for(holdout: SoftRows, task: Task) -> Array | None:
 
 
 def cost_of_holes(policy: Policy, terms: Terms, holdout: SoftRows, holes: Array) -> Array:
-    """(2,): what the `holes` add to the total cost and to the spending."""
+    """Returns (2,) what the `holes` add to the policy's total cost, and to its spending."""
     whole = holdout.first(len(holes))
     gappy = SoftRows(np.where(holes, np.nan, whole.x), whole.mass)
     return np.subtract(gappy.estimate(policy, terms)[:2], whole.estimate(policy, terms)[:2])

@@ -1,4 +1,4 @@
-"""Putting a ladder together: its rungs, any user's model on top, and its side ladders."""
+"""Assembles a ladder: its rungs, any user's model on top, and its side ladders."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -21,10 +21,14 @@ from cwcf.learners.teacher.unrelated_classes import unrelated_classes
 from cwcf.learners.training.task import Run, Task
 
 THREADED_ROWS = 20_000  # with fewer, the time goes to Python, and threads only wait for each other
-GUIDE_SLACK = 1.1  # a user's model smooths the labels, unless its log loss is so many times ours
+GUIDE_SLACK = 1.1  # a user's model smooths the labels, unless its log loss is this many times ours
 
 
 def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | None) -> Ladder:
+    """Trains the ladder for a task, and improves the rungs that its best cascade uses.
+
+    With a `final_panel` (F,), the top rung is the user's own model, which reads those features.
+    """
     split, terms = with_unseen_rows(task, np.random.default_rng(DRAWS)), task.terms
     imitates = final_panel is not None and bool((task.train.y == task.train.final).all())
     unrelated = [] if imitates else unrelated_classes(task.train, task.categories)
@@ -53,7 +57,7 @@ def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | Non
 
 
 def _ending_in_final_model(ladder: Ladder, builder: LadderBuilder, reads: Array) -> Ladder:
-    """With the user's model as its top rung. The trees there answer only if that model fails."""
+    """Puts the user's model on top of the ladder. Trees answer there only if that model fails."""
     rows, mass = builder.trainer.unseen, ladder.rows.mass
     assert rows.final is not None and rows.final_proba is not None
     trees = builder.trainer.trained(builder.usable, builder.style).rung

@@ -12,7 +12,7 @@ from cwcf.learners.cascade.many_rows import ManyRows
 
 LEAF, NUMBER, NONE = -1, -1, -1
 BLOCK = 100_000  # scores at a time, for the rows, quantiles and classes together
-MANY_ROWS = 8  # from which it is faster to apply every split to every row
+MANY_ROWS = 8  # from this many rows on, it is faster to apply every split to every row
 # A missing number is tried at these quantiles. They crowd in the tails, where rare classes lie.
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, 129))) / 2
 QUANTILES, QUANTILE_SHARES = (_EDGES[:-1] + _EDGES[1:]) / 2, np.diff(_EDGES)
@@ -43,7 +43,7 @@ class BoostedTrees:
             raise ValueError("a tree's branch leads backwards")
 
     def predict_proba(self, x: Array) -> Array:
-        """(n, C), for rows (n, F) in which NaN is a missing value.
+        """Returns (n, C) class probabilities for rows (n, F), in which NaN is a missing value.
 
         The probabilities are averaged over the possible values of the row's most influential
         missing feature. Averaging the log odds instead would make the usual class look certain.
@@ -57,7 +57,7 @@ class BoostedTrees:
         return proba
 
     def main_missing_feature(self, x: Array) -> Array:
-        """(n,): of the features that each row lacks, the one that matters most; or NONE."""
+        """Returns (n,) the most influential feature that each row lacks, or NONE."""
         lacking = np.isnan(x[:, : len(self.influence)]) * self.influence
         return np.where(lacking.any(1), lacking.argmax(1), NONE)
 
@@ -89,7 +89,7 @@ class BoostedTrees:
         return reach
 
     def _averaged_over(self, feature: int, x: Array) -> Array:
-        """(n, C), for rows that all lack `feature`."""
+        """Returns (n, C) probabilities averaged over `feature`, which all these rows lack."""
         if feature == NONE:
             return self.link(self.start + self._scores(x)[:, 0])
         if (self.level_set[self.feature == feature] == NUMBER).all():
@@ -103,7 +103,7 @@ class BoostedTrees:
         return proba
 
     def _level_shares(self, feature: int) -> tuple[Array, Array]:
-        """One level of each set that the trees treat alike, and the sets' shares of the rows.
+        """Returns one level from each set that the trees treat alike, and the sets' shares.
 
         The shares are estimated by EM from the splits, and mostly from those near a root.
         """
@@ -118,7 +118,7 @@ class BoostedTrees:
         return levels, shares
 
     def _scores(self, x: Array, feature: int = NONE) -> Array:
-        """(n, Q, C): the scores at each of QUANTILES of the missing `feature`; with NONE, Q is 1.
+        """Returns (n, Q, C) the scores at each quantile of the missing `feature`; Q is 1 for NONE.
 
         A split on `feature` divides the range of quantiles that gets there between its branches.
         Any other missing value goes both ways, weighted by the shares of the training rows.
@@ -140,7 +140,7 @@ class BoostedTrees:
         return np.unique(self.feature[self.feature != LEAF])
 
     def _scores_along_paths(self, x: Array, feature: int, quantiles: Array) -> Array:
-        """`_scores`, by following each row down each tree."""
+        """Computes `_scores` by following each row down each tree."""
         shape, cells = (
             (len(x), len(self.start), len(quantiles) + 1),
             np.ascontiguousarray(x).ravel(),
@@ -190,7 +190,7 @@ class BoostedTrees:
         return steps.reshape(shape).cumsum(2)[:, :, :-1].transpose(0, 2, 1)
 
     def rescaled(self, factor: float, biases: Array | float = 0) -> "BoostedTrees":
-        """With the scores multiplied by `factor`, and `biases` (C,) added."""
+        """Returns the trees with their scores multiplied by `factor`, and `biases` (C,) added."""
         number = np.where(self.feature == LEAF, factor, 1) * self.number
         return replace(self, number=number, start=factor * self.start + biases)
 
@@ -199,7 +199,7 @@ class BoostedTrees:
 
 
 def _forked(paths: Array, low_shares: Array, divides: Array) -> tuple[Array, Array]:
-    """The low and the high branch of `paths` (m, 3), as weight, first and last quantile."""
+    """Returns the low and high branches of `paths` (m, 3): weight, first and last quantile."""
     weight, first, last = paths.T
     middle = first + low_shares * (last - first)
     low = np.where(divides, [weight, first, middle], [weight * low_shares, first, last])
@@ -208,7 +208,7 @@ def _forked(paths: Array, low_shares: Array, divides: Array) -> tuple[Array, Arr
 
 
 def constant(scores: Array) -> BoostedTrees:
-    """One tree of one leaf, which gives every row the log odds `scores` (C,)."""
+    """Returns a model of one leaf, which gives every row the log odds `scores` (C,)."""
     zero, no_sets = np.zeros(1, np.int32), np.zeros((0, 1), bool)
     share = np.zeros(1, np.float32)
     return BoostedTrees(
@@ -217,7 +217,7 @@ def constant(scores: Array) -> BoostedTrees:
 
 
 def summed(parts: list[BoostedTrees]) -> BoostedTrees:
-    """Trees whose scores are the sum of those of `parts`."""
+    """Returns trees whose scores are the sum of those of `parts`."""
     nodes = np.cumsum([0, *(len(part.feature) for part in parts)]).tolist()
     sets = np.cumsum([0, *(len(part.low_levels) for part in parts)]).tolist()
     moved = [

@@ -19,7 +19,7 @@ from cwcf.learners.teacher.binning import Binning
 MOST_ROUNDS, PATIENCE = 500, 12
 MOST_BINS = 1023
 PERMUTED_FEATURES, PERMUTED_ROUNDS = 40, 40
-PERMUTED_TREES = 2500  # that are scored for one rung's importances, over all its features
+PERMUTED_TREES = 2500  # about how many trees are scored for one rung's permutation importances
 GAIN_SHARE = 0.03
 LEAST_GAIN = 2e-5  # in log loss: what a round must save, to count as progress
 # Binned rows with their targets, their weights, and any scores to start from.
@@ -28,7 +28,7 @@ Examples = tuple[Rows, Array, Array, Array | None]
 
 @dataclass(frozen=True)
 class Booster:
-    """LightGBM is shown bin numbers, so every threshold is a round edge and no row's value."""
+    """Trains boosted trees on bin numbers, so each threshold is a round edge, no row's value."""
 
     GRAIN: ClassVar[float] = GRAIN
 
@@ -40,11 +40,11 @@ class Booster:
     quick: bool = False  # it takes fewer and longer steps, at a small loss
 
     def binned(self, rows: Rows) -> Rows:
-        """For rows with no holes."""
+        """Returns complete rows with each value replaced by its bin number."""
         return replace(rows, x=self.binning.bins(rows.x, self.categories))
 
     def linear(self, codings: dict[int, Coding], rows: Rows) -> Linear:
-        """A linear model for the trees to start from."""
+        """Fits a linear model for the trees to start from."""
         return Linear.fit(codings, rows, len(self.tilt))
 
     @property
@@ -59,7 +59,7 @@ class Booster:
         rounds: int,
         linear: Linear | None = None,
     ) -> "Boosted":
-        """On the features `panel` (F,) of binned rows, for as long as the rows `stop` gain."""
+        """Boosts on the features `panel` (F,) of binned rows, with early stopping on `stop`."""
         settings, classes = self._settings(panel, len(learn)), len(self.tilt)
 
         def examples(rows: Rows) -> Examples:
@@ -95,7 +95,10 @@ class Booster:
         least_gain: float,
         scores: int,
     ) -> tuple[lightgbm.Booster, BoostedTrees]:
-        """Trees that learn the first of `parts`, for as long as any second one gains."""
+        """Trains LightGBM on the first of `parts`, with early stopping on any second one.
+
+        Returns the model and its trees as arrays, with the leaves of too few people pruned.
+        """
         datasets: list[lightgbm.Dataset] = []
         for rows, targets, weights, start in parts:
             dataset = lightgbm.Dataset(
@@ -156,13 +159,13 @@ class Boosted:
 
     panel: Array  # (F,)
     model: lightgbm.Booster
-    linear: Linear | None  # that the trees correct
+    linear: Linear | None  # the model that the trees start from
     tilt: Array
     trees: BoostedTrees
     loss_per_gain: float  # about how far LightGBM's unit of gain lowers the mean log loss
 
     def proba(self, bins: Array, rounds: int | None = None) -> Array:
-        """(n, C), from the bins (n, F) of complete rows."""
+        """Returns (n, C) class probabilities, from the bins (n, F) of complete rows."""
         scores = self._raw(self.model, bins, rounds)
         scores = np.column_stack([0 * scores, scores]) if scores.ndim == 1 else scores
         return softmax(scores + (self.linear.scores(bins) if self.linear else -np.log(self.tilt)))
@@ -172,12 +175,18 @@ class Boosted:
         return np.asarray(model.predict(x, num_iteration=rounds, raw_score=True, num_threads=1))
 
     def _rounds_to_permute(self, features: int) -> int:
-        """Late rounds hold the rough effects, so as many are scored as the time allows."""
+        """Returns how many rounds to score for importances.
+
+        It is as many as time allows, since the late rounds hold the irregular effects.
+        """
         affordable = PERMUTED_TREES // (features * self.model.num_model_per_iteration())
         return min(max(PERMUTED_ROUNDS, affordable), self.model.current_iteration())
 
     def importance(self, rows: Rows) -> Array:
-        """(F,): the rise in log loss on `rows` when each feature is shuffled; of many, the gain."""
+        """Returns (F,) each feature's permutation importance: the rise in log loss on `rows`.
+
+        With many features, LightGBM's gain stands in for shuffling the trees' inputs.
+        """
         importance, features = np.zeros(len(self.panel)), np.flatnonzero(self.panel)
         gains = self.model.feature_importance("gain") * self.loss_per_gain
         if len(features) > PERMUTED_FEATURES and self.linear is None:
@@ -185,7 +194,7 @@ class Boosted:
             return importance
         rounds = self._rounds_to_permute(len(features))
         proba, shuffled = self.proba(rows.x, rounds), np.random.default_rng(0).permutation(rows.x)
-        # Labels alone would be too noisy on so few rows.
+        # We average the labels with the predictions, as labels alone are too noisy on so few rows.
         targets = (np.eye(len(self.tilt))[rows.y] + proba) / 2 * self.tilt * rows.weights[:, None]
 
         def shuffling(feature: int) -> Array:

@@ -21,8 +21,8 @@ from cwcf.learners.cascade.stopping import Schedule, with_dependants, within_lim
 from cwcf.learners.cascade.training import RungTrainer, Style, Trained
 from cwcf.learners.training.task import Run
 
-TELLING = 0.98  # stand-ins get a rung if they bring the log loss below this share
-IMPORTANT = 0.15  # a test is, if shuffling it raises some rung's log loss by this share
+TELLING = 0.98  # cheap stand-ins get a rung if they cut the log loss to below this share
+IMPORTANT = 0.15  # a test is important if shuffling it raises some rung's log loss by this share
 MOST_FALLBACKS, MOST_CHEAPER_LADDERS = 5, 3
 
 
@@ -38,23 +38,30 @@ class LadderBuilder:
         self.main = self._rungs(self.allowed, self.nothing, self.style)
 
     def important(self, ladder: Ladder, plan: Schedule) -> list[int]:
-        """The tests that get a fallback: those that `plan` orders first, and then by importance."""
+        """Returns the tests that get a fallback: those in `plan` first, then by importance."""
         harm = _harm([self.trainer.lowest, *self.trainer.behind(ladder.rungs)])
         for own, needed, _ in [*self.terms.requires] * len(self.terms.requires):
             harm[needed] = max(harm[needed], harm[own])
         ranked = np.lexsort([-harm, ~plan.panels[-1]])
         ranked = ranked[harm[ranked] > IMPORTANT][:MOST_FALLBACKS]
-        # One that the plan does not order matters only under new terms, so fewer get the time.
+        # A test that the plan does not order matters only under new terms, so we train fewer of
+        # those.
         return ranked[: max(plan.panels[-1][ranked].sum(), MOST_FALLBACKS // 2)].tolist()
 
     def fallback(self, feature: int, plan: Schedule) -> SideLadder:
-        """Without `feature`. One rung reads just what a row has when `plan` asks for that test."""
+        """Builds the side ladder for when `feature` is unavailable.
+
+        One of its rungs reads exactly what a row has in hand when `plan` asks for that test.
+        """
         start = start_without(feature, plan, self.terms)
         kept = start.in_hand & self.usable if plan.panels[-1][feature] else self.nothing
         return _side(self._quickly(self.allowed & ~start.lost, kept), feature)
 
     def for_other_limits(self) -> list[SideLadder]:
-        """With the tests that the limits forbid; with no delayed test; and with no dear one."""
+        """Builds side ladders for other limits.
+
+        They use only cheaper tests, or also those that the limits now forbid, or no delayed test.
+        """
         ladders = [*islice(self._ever_cheaper(), MOST_CHEAPER_LADDERS)]
         if (self.usable & ~self.allowed).any():
             unlimited = replace(self.terms, budget=np.inf, max_waits=np.inf)
@@ -66,7 +73,9 @@ class LadderBuilder:
         return [_side(rungs) for rungs in ladders]
 
     def _ever_cheaper(self) -> Iterator[list[Trained]]:
-        """Ladders of the tests that are cheaper than an important one which is most of a bill.
+        """Yields ladders that leave out an important test which makes up half a bill or more.
+
+        Each uses only the tests that are cheaper than that one.
 
         A budget that cannot pay for that test would otherwise be left with a much smaller panel.
         """
@@ -82,7 +91,10 @@ class LadderBuilder:
             yield (rungs := self._quickly(cheaper, self.nothing))
 
     def _quick_style(self, features: Array) -> Style:
-        """Without the strong tests, what is left may add up linearly though the whole did not."""
+        """Returns a quick style for a side ladder, trying a linear start again.
+
+        Without the strong tests, the rest may be additive even if the whole was not.
+        """
         style = self.style._replace(quick=True)
         return style if style.from_linear else self.trainer.best_style(features, style)
 
@@ -90,7 +102,7 @@ class LadderBuilder:
         return self._rungs(features, kept, self._quick_style(features))
 
     def _rungs(self, features: Array, kept: Array, style: Style) -> list[Trained]:
-        """The nested rungs of `features`, with cheap stand-ins before each dear step."""
+        """Returns the nested rungs of `features`, with cheap stand-ins before each dear step."""
         nested = self._nested(features, kept, style)
         rungs = nested[:1]
         for lower, upper in pairwise(nested):
@@ -99,7 +111,9 @@ class LadderBuilder:
         return rungs
 
     def _nested(self, features: Array, kept: Array, style: Style) -> list[Trained]:
-        """Rungs from none to all of `features`, among them one that makes full use of the limits.
+        """Returns nested rungs from none to all of `features`.
+
+        One makes full use of the limits.
 
         Elimination drops weak tests first where a strong one says the same. If the limits then
         force the strong one out, the money that this frees is spent anew.
@@ -117,7 +131,10 @@ class LadderBuilder:
     def _eliminating(
         self, panel: Array, kept: Array, terms: Terms, style: Style
     ) -> Iterator[Trained]:
-        """Backward elimination: rungs from `panel` down to the free features, and then to none."""
+        """Yields rungs by backward elimination, from `panel` to the free features, then none.
+
+        The features `kept` are dropped last.
+        """
         while (panel & ~self.free).any():
             yield (rung := self.trainer.trained(panel, style))
             last = kept | self.free if (panel & ~kept & ~self.free).any() else self.free
@@ -128,7 +145,10 @@ class LadderBuilder:
         yield self.trainer.lowest
 
     def _beside(self, lower: Trained, cheap: Array, style: Style) -> Iterator[Trained]:
-        """Adds `cheap` to `lower`, and halves it until the log loss is no better than without."""
+        """Yields rungs that add `cheap` features to `lower`, halving them after each one.
+
+        It stops once the log loss is no longer clearly better than that of `lower`.
+        """
         while cheap.any():
             rung = self.trainer.trained(lower.panel | cheap, style)
             if rung.loss >= TELLING * lower.loss:
@@ -141,7 +161,7 @@ class LadderBuilder:
 
 
 def _harm(rungs: list[Trained]) -> Array:
-    """(F,): the largest share by which shuffling each feature raises a rung's log loss."""
+    """Returns (F,) the largest share by which shuffling each feature raises a rung's log loss."""
     return np.max([own.importance / (own.loss + 0.1 * rungs[0].loss) for own in rungs], 0)
 
 

@@ -11,7 +11,7 @@ from cwcf.learners.cascade.rung import Rung
 
 
 def with_features_restored(order: Array, ladder: Ladder) -> Ladder:
-    """A ladder that was fitted to `with_features_in(order, task)`, for `task` itself."""
+    """Converts a ladder that was fitted to `with_features_in(order, task)` back to `task`."""
     place = order.argsort()
 
     def restored(rung: Rung) -> Rung:

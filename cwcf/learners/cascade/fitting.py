@@ -13,7 +13,10 @@ from cwcf.learners.training.task import Run, Task
 def fit(
     task: Task, settings: AutoSettings, run: Run, final_panel: Array | None = None
 ) -> CascadePlanner:
-    """With a `final_panel` (F,), the top rung is a user's own model, which reads those features."""
+    """Trains a cascade's ladder, and returns its planner.
+
+    With a `final_panel` (F,), the top rung is a user's own model, which reads those features.
+    """
     CASCADE.check_loads()
     from cwcf.learners.cascade.assembly import trained_ladder  # it imports LightGBM
 

@@ -29,8 +29,11 @@ class Folds:
 
     @staticmethod
     def of(whole: Task, split: Task, unrelated: list[int]) -> "Folds":
-        """`split` is `whole` with rows set aside. Where those hold too few of a class, every row
-        of that class is judged in turn."""
+        """Chooses between one split and cross-validation.
+
+        `split` is `whole` with validation rows set aside. We cross-validate if those hold too few
+        of a class that matters, or too few rows to calibrate probabilities or intervals on.
+        """
         if not isinstance(whole.terms.loss, ErrorMatrix) and len(split.valid) < CALIBRATION_ROWS:
             parts = whole.train.split(
                 [1 / CALIBRATION_FOLDS] * CALIBRATION_FOLDS, np.random.default_rng(0)
@@ -48,7 +51,11 @@ class Folds:
 
     @staticmethod
     def single(split: Task, is_own: bool) -> "Folds":
-        """Validation rows that are not the cascade's own, but the user's, are never learned."""
+        """Returns one fold.
+
+        Its validation rows are learned in the end only if `is_own`. Those that the user gave are
+        never learned.
+        """
         rows, first = _joined(split.train, split.valid), len(split.train)
         judged = np.arange(first, len(rows))
         learnable = len(rows) if is_own else first
@@ -56,7 +63,7 @@ class Folds:
 
     @staticmethod
     def crossed(rows: Rows, parts: list[Array], classes: int) -> "Folds":
-        """A row that is in none of the `parts` is learned by every fold, and never judged."""
+        """Returns a fold for each of `parts`. A row in none is always learned, and never judged."""
         fold = np.full(len(rows), -1)
         for number, part in enumerate(parts):
             fold[part] = number
@@ -66,12 +73,12 @@ class Folds:
         return Folds(rows, len(rows), learned, some.x, some.weights, fold[some.x])
 
     def judged_of(self, rows: Rows) -> Rows:
-        """The judged ones among `rows`, which are `self.rows` in some form."""
+        """Returns the judged ones among `rows`, which are `self.rows` or a recoding of them."""
         return replace(rows[self.judged], weight=self.judged_weight)
 
 
 def _joined(train: Rows, valid: Rows) -> Rows:
-    """With all that is known of both, and with people for groups."""
+    """Concatenates the two, keeping any final model's answers, with each person as a group."""
     rows = train.joined(valid)
     group = np.r_[train.persons, len(train) + valid.persons]
     if train.final is None:

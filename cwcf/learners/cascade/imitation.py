@@ -1,4 +1,6 @@
-"""What a step states where it stands in for a user's own model: that model's expected probability.
+"""The probabilities that a step reports when it imitates a user's own model.
+
+They are the expected value of the probabilities that this model would have given.
 
 The step's own trees give the chance of that model's answer, by which it answers and stops. For a
 rare class that chance is far below the probability that the user's model would have stated.
@@ -20,7 +22,10 @@ MOST_CELLS = 60_000  # rows times classes
 
 
 def with_stated_probabilities(ladder: Ladder, split: Task, judged: Rows, seed: int) -> Ladder:
-    """`judged` are the ladder's rows, with the probabilities of the user's model."""
+    """Gives each rung a second model, which predicts the probabilities of the user's model.
+
+    `judged` are the ladder's rows, which hold those probabilities.
+    """
     assert judged.final_proba is not None
     # A model of a number states nothing but its answers, and nor does one with no probabilities.
     if judged.value is not None or np.isin(judged.final_proba, [0, 1]).all():
@@ -39,7 +44,7 @@ def with_stated_probabilities(ladder: Ladder, split: Task, judged: Rows, seed: i
 
 
 def _soft(rows: Rows, classes: int) -> Rows:
-    """Each row once for each class, weighted by the probability that the user's model gives it."""
+    """Repeats each row for each class, weighted by the probability from the user's model."""
     rows = rows.at_most(MOST_CELLS // classes, classes)
     assert rows.final_proba is not None
     row, label = np.nonzero(rows.final_proba > LEAST_PROBABILITY)

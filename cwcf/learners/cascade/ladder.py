@@ -11,7 +11,8 @@ from cwcf.learners.cascade.rung import Rung
 from cwcf.learners.cascade.stopping import Schedule, ScheduleSearch, Start
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
-TRUSTED_ROWS = 30  # of a class: with so few, a rung's own probabilities count as much as they
+# With this many rows of a class, a rung's probabilities weigh as much as the labels.
+TRUSTED_ROWS = 30
 SOFTNESS, FOLDS = 0.6, 4
 CAUTION = 1  # standard errors by which stopping must beat going on to a user's own model
 SIDE_MARGIN = 0.05  # the share of the total cost that a side ladder must save to be taken
@@ -37,7 +38,7 @@ class Ladder:
     rows: SoftRows
     imitates: bool = False  # the rows' labels are the final model's answers
     sides: list[SideLadder] = field(default_factory=list)
-    guide: Array | None = None  # (n, C): the probabilities that smooth the labels, if not its own
+    guide: Array | None = None  # (n, C): probabilities to smooth the labels with, if not its own
     unrelated: list[int] | None = None  # the classes that the features do not predict
 
     @property
@@ -52,11 +53,14 @@ class Ladder:
         return stated.model.link(stated.model.start) if stated else None
 
     def along(self, side: SideLadder, terms: Terms) -> "Ladder":
-        """With the rungs of `side`, to be judged on the same smoothed labels."""
+        """Returns a ladder of the rungs of `side`, to be judged on the same smoothed labels."""
         return replace(self, rungs=side.rungs, sides=[], guide=self._best_proba(terms))
 
     def best_plan(self, terms: Terms) -> tuple["Ladder", ScheduleSearch, Schedule]:
-        """The best plan for `terms`, on this ladder or, if it is clearly better, along a side."""
+        """Returns the ladder, search and schedule that are best for `terms`.
+
+        A side ladder is taken only if it is clearly better than this one.
+        """
         plan = (planner := self.planner(terms)).best()
         best, least = (self, planner, plan), planner.cost(plan) * (1 - SIDE_MARGIN)
         for side in [] if self.rungs[plan.steps[-1]].is_final else self.sides:
@@ -68,11 +72,16 @@ class Ladder:
     def planner(
         self, terms: Terms, smoothed: bool = True, start: Start | None = None
     ) -> ScheduleSearch:
-        """Labels that are `smoothed` by the best model's probabilities make a steadier plan."""
+        """Returns the search for a schedule on this ladder under `terms`.
+
+        If `smoothed`, the labels are blended with the best model's probabilities, which makes the
+        plan less noisy.
+        """
         probas = [rung.unseen_proba for rung in self.rungs if rung.unseen_proba is not None]
         panels, mass = [rung.panel for rung in self.rungs], self.rows.mass
         is_final, shares = self.rungs[-1].is_final, mass.sum(1, keepdims=True)
-        if is_final and self.imitates:  # no label is uncertain, so only each rung smooths its own
+        # The labels are exact, so each rung smooths with its own probabilities.
+        if is_final and self.imitates:
             return ScheduleSearch(panels, probas, self.rows, terms, True, SOFTNESS * smoothed)
         # The trees' probabilities must not judge the user's model, but its own may judge them.
         guide = self.guide if is_final else self._best_proba(terms)
@@ -94,7 +103,7 @@ class Ladder:
         )
 
     def estimate(self, terms: Terms) -> Estimate:
-        """Each row is judged by a plan that was made without it, as a plan fits its rows' luck."""
+        """Cross-validates the choice of steps and limits, since a plan overfits its own rows."""
         judge, folds = self.planner(terms, smoothed=False), np.arange(len(self.rows.x)) % FOLDS
         by_row, bought = np.zeros(len(folds)), np.zeros(self.rows.x.shape, bool)
         stated = np.zeros(self.rows.mass.shape)

@@ -31,7 +31,7 @@ class Forest:
 
     @staticmethod
     def of(model: lightgbm.Booster) -> "Forest":
-        """From LightGBM's text form, which is parsed a field at a time for all trees."""
+        """Reads LightGBM's text form, parsing one field at a time for all trees together."""
         texts = model.model_to_string().split("end of trees")[0].split("\nTree=")[1:]
         is_split = np.array(["\nnum_leaves=1\n" not in text for text in texts], bool)
         numbers = np.flatnonzero(is_split)
@@ -74,7 +74,7 @@ class Forest:
         )
 
     def people_in_leaves(self, model: lightgbm.Booster, bins: Array, persons: Array) -> Array:
-        """(N,): for each leaf, the number of `persons` (n,) whose rows `bins` get there."""
+        """Returns (N,) how many distinct `persons` (n,) have a row of `bins` in each leaf."""
         order = np.argsort(persons, stable=True)
         bins, persons, people = bins[order], persons[order], np.zeros(len(self.value), int)
         size = max(1, COUNTED_CELLS // model.num_trees())
@@ -120,7 +120,7 @@ class Forest:
         self.value, self.roots, self.children = value, stand_in[self.roots], stand_in[self.children]
 
     def _by_depth(self) -> list[Array]:
-        """The nodes of each depth, with each low child just before its high one."""
+        """Returns the nodes of each depth, with each low child just before its high one."""
         levels = [self.roots]
         while len(parents := levels[-1][levels[-1] < len(self.children)]):
             levels.append(self.children[parents].ravel())
@@ -129,7 +129,7 @@ class Forest:
     def as_trees(
         self, features: Array, binning: Binning, categories: Array, classes: int
     ) -> BoostedTrees:
-        """In the user's units. `features` are those of the model's columns."""
+        """Returns the trees with thresholds in the user's units. `features` are their columns."""
         nodes = np.concatenate(self._by_depth())
         at = np.flatnonzero(nodes < len(self.children))
         splits = nodes[at]

@@ -17,7 +17,7 @@ from cwcf.learners.cascade.boosted_trees import LEAF, NUMBER, BoostedTrees, cons
 from cwcf.learners.teacher.binning import Binning
 
 GRAIN = 0.15  # standard deviations: bins whose values are this close share a leaf
-MOST_LEVELS = 32  # of a category get a coefficient
+MOST_LEVELS = 32  # this many levels of a category get a coefficient of their own
 MOST_CELLS, FEWEST_ROWS, MOST_STEPS = 2_000_000, 4000, 150
 
 
@@ -38,7 +38,7 @@ class Linear:
 
     @staticmethod
     def fit(codings: dict[int, Coding], rows: Rows, classes: int) -> "Linear":
-        """With a standard normal prior on each coefficient."""
+        """Fits a logistic regression with a standard normal prior on each coefficient."""
         widths = [coding.inputs.shape[1] for coding in codings.values()]
         total, rows = (
             len(rows),
@@ -64,14 +64,15 @@ class Linear:
         return Linear(intercept[0], codings, tables)
 
     def scores(self, bins: Array) -> Array:
-        """(n, C): the log odds, for the bins (n, F)."""
+        """Returns (n, C) the log odds, for the bins (n, F)."""
         return self.intercept + sum(self.effect(feature, bins) for feature in self.tables)
 
     def effect(self, feature: int, bins: Array) -> Array:
-        """(n, C): one feature's part of the log odds."""
+        """Returns (n, C) one feature's part of the log odds."""
         return self.tables[feature][self.codings[feature].run_of_bin].take(bins[:, feature], 0)
 
     def as_trees(self, binning: Binning, categories: Array) -> BoostedTrees:
+        """Returns the same model as balanced trees, one for each feature and scored class."""
         parts = [constant(self.intercept)]
         for feature, table in self.tables.items():
             coding, classes = self.codings[feature], len(self.intercept)
@@ -110,7 +111,7 @@ class Linear:
 def coding_of(
     feature: int, rows: Rows, binning: Binning, is_category: bool, grain: float = GRAIN
 ) -> Coding:
-    """A number enters as the standardised middle of its bin, and a category as indicators."""
+    """Codes a number as the standardised middle of its bin, and a category as indicators."""
     edges = binning.edges[feature][np.isfinite(binning.edges[feature])]
     count = 1 + (int(binning.level_bins[feature].max()) if is_category else len(edges))
     sizes = np.bincount(rows.x[:, feature], minlength=count)
@@ -126,7 +127,7 @@ def coding_of(
 
 
 def _middles(edges: Array) -> Array:
-    """Of the bins, on some scale. An outer bin is taken to be twice as wide as its neighbour."""
+    """Returns the bins' middles, up to a factor. An outer bin is twice as wide as its neighbour."""
     if len(edges) < 2:
         return np.arange(len(edges) + 1.0)
     edges = edges / abs(edges).max()
@@ -139,7 +140,7 @@ def _standardised(values: Array, sizes: Array) -> Array:
 
 
 def _with_enough_people(starts: Array, bins: Array, persons: Array) -> Array:
-    """Those of the runs' first bins `starts` that leave five people in every run."""
+    """Keeps those of the runs' first bins `starts` that leave five people in every run."""
     order = np.argsort(bins, stable=True)
     persons, kept, last = persons[order], [], 0
     for start, place in zip(starts, bins[order].searchsorted(starts), strict=True):
@@ -150,7 +151,7 @@ def _with_enough_people(starts: Array, bins: Array, persons: Array) -> Array:
 
 
 def _halvings(count: int) -> Array:
-    """(2 count - 1, 3): each node's first, middle and end, in a balanced tree of `count` leaves."""
+    """Returns (2 count - 1, 3) each node's first, middle and end leaf, in a balanced tree."""
     nodes = [(0, count)]
     for first, end in nodes:  # it grows as it is read, breadth first
         if end - first > 1:

@@ -27,7 +27,7 @@ class Softmax:
         return softmax(scores)
 
     def averaged(self, scores: Array, shares: Array) -> Array:
-        """(n, C): the probabilities at `scores` (C, Q, n), averaged with the `shares` (Q,).
+        """Returns (n, C) the probabilities at `scores` (C, Q, n), averaged with `shares` (Q,).
 
         It overwrites `scores`. With the rows last, each sum runs over contiguous memory.
         """
@@ -45,7 +45,11 @@ class Softmax:
 
 @dataclass(frozen=True, eq=False)
 class Normal:
-    """One score is the mean, on the target's scale from 0 to 1. One is a sign of the variance."""
+    """The link for a number.
+
+    One score is the mean, on the target's scale from 0 to 1. The other, called the sign, is a
+    covariate that predicts the variance.
+    """
 
     STORED_AS: ClassVar[str] = "normal"
 
@@ -61,12 +65,15 @@ class Normal:
         return shares @ self(scores.T)
 
     def scaled(self, proba: Array, by: Array) -> Array:
-        """`by` holds the mean's slope and shift, and the log of a factor on the variance."""
+        """Recalibrates `proba`.
+
+        `by` is the mean's slope and shift, and the log variance's shift.
+        """
         mean, variance = mean_and_variance(proba)
         return as_mass((by[0] * mean + by[1]).clip(0, 1), variance * np.exp(by[2]))
 
     def scaling_for(self, proba: Array, counts: Array, ridge: float) -> Array:
-        """By least squares, for rows whose truth is `counts` (n, 3). It needs no ridge."""
+        """Fits the scaling by least squares, to the truth `counts` (n, 3). `ridge` is unused."""
         (mean, variance), weights = mean_and_variance(proba), counts.sum(1)
         truth, scatter = mean_and_variance(counts)
         own, true = (part - np.average(part, weights=weights) for part in (mean, truth))

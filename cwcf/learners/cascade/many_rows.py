@@ -36,7 +36,10 @@ class Block:
     value: Array  # (N,): of a leaf; 0 for a split
 
     def scores(self, goes_low: Array) -> Array:
-        """(n,), for complete rows. Each split takes the leaf of one child, from the bottom up."""
+        """Returns (n,) the summed leaf values for complete rows.
+
+        Working from the bottom up, each split takes the leaf that one of its children has found.
+        """
         leaf = np.empty((len(self.nodes), goes_low.shape[1]), np.min_scalar_type(len(self.nodes)))
         leaf[:] = np.arange(len(self.nodes))[:, None]
         for splits, low, high in reversed(self.depths):
@@ -45,7 +48,7 @@ class Block:
         return self.value.take(leaf[: self.trees]).sum(0)
 
     def weights(self, goes_low: Array, missing: Array) -> Array:
-        """(N, n): how much of each row gets to each node, if a missing value goes both ways."""
+        """Returns (N, n) how much of each row reaches each node. A missing value goes both ways."""
         shares = missing.take(self.feature, 0)
         shares *= self.low_share
         shares += goes_low.take(self.test, 0)
@@ -86,7 +89,7 @@ class ManyRows:
     model: Trees
 
     def scores(self, x: Array) -> Array:
-        """(n, C), for rows that lack none of the features which the trees read."""
+        """Returns (n, C) the scores of rows that have every feature which the trees read."""
         scores = np.zeros((len(self.model.start), len(x)))
         for start in range(0, len(x), COMPLETE_ROWS):
             rows = slice(start, start + COMPLETE_ROWS)
@@ -96,7 +99,7 @@ class ManyRows:
         return scores.T
 
     def scores_by_quantile(self, x: Array, feature: int, quantiles: Array) -> Array:
-        """(n, Q, C): the scores at each of the `quantiles` of `feature`, which all rows lack.
+        """Returns (n, Q, C) the scores at each of the `quantiles` of `feature`, which all lack.
 
         Any other missing value goes both ways, weighted by the shares of the training rows.
         """
@@ -125,7 +128,7 @@ class ManyRows:
         return {}
 
     def _changes(self, feature: int, quantiles: Array) -> list[tuple[Array, Array, Array, Array]]:
-        """For each block, how its score changes along the quantiles, per unit of a leaf's weight.
+        """Returns how each block's score changes along the quantiles, per unit of leaf weight.
 
         These are each node's part (N,) in the score at the first quantile; and the leaves that
         begin or cease to count later on, the quantiles at which they do, and the amounts.
@@ -150,7 +153,7 @@ class ManyRows:
         return splits[first], test
 
     def _goes_low(self, x: Array) -> Array:
-        """(tests, n) bool. A missing value does not."""
+        """Returns (tests, n) whether each row goes low at each test. A missing value does not."""
         model, splits = self.model, self._tests[0]
         values = np.ascontiguousarray(x.T).take(model.feature[splits], 0)
         goes_low = values <= model.number[splits, None]

@@ -20,7 +20,8 @@ LEAST_GAIN = 3e-5  # of the squared error at the start: what a round must save, 
 # Squared errors are far noisier than values, so their trees are few and small.
 SIGN_TREES = {"objective": "gamma", "num_leaves": 6, "min_data_in_leaf": 40, "learning_rate": 0.25}
 SIGN_ROUNDS, SIGN_PATIENCE, SIGN_GAIN = 40, 3, 1e-3
-# The signs are stored this small, so that the mean's trees decide which features have influence.
+# The variance's trees are scaled down by this, so that only the mean's trees decide which features
+# have influence.
 SIGN_UNIT = 1e-3
 NEWTON_STEPS, LEAST_CURVATURE = 6, 1e-5
 UNIT = np.eye(MASSES)[MEAN]
@@ -28,14 +29,14 @@ UNIT = np.eye(MASSES)[MEAN]
 
 @dataclass(frozen=True)
 class NumberBooster(Booster):
-    """The rows' values are on the target's scale from 0 to 1."""
+    """Trains boosted trees for a number. The rows' values are on a scale from 0 to 1."""
 
     GRAIN: ClassVar[float] = 0.02  # rounding then adds a 30,000th of a feature's variance
 
     logistic: bool = False
 
     def linear(self, codings: dict[int, Coding], rows: Rows) -> Linear:
-        """Ridge regression, as strong as generalised cross-validation finds best.
+        """Fits a ridge regression, with the penalty chosen by generalised cross-validation.
 
         For log odds it is repeated, as iteratively reweighted least squares.
         """
@@ -57,7 +58,7 @@ class NumberBooster(Booster):
         return Linear(fit.intercept * UNIT, codings, tables, scored=(MEAN,))
 
     def _centre(self, rows: Rows) -> float:
-        """The score of the rows' mean."""
+        """Returns the rows' mean as a score: itself, or its log odds."""
         mean = float(np.clip(np.average(rows.truth, weights=rows.weights), 1e-9, 1 - 1e-9))
         return float(np.log(mean / (1 - mean))) if self.logistic else mean
 
@@ -69,7 +70,7 @@ class NumberBooster(Booster):
         rounds: int,
         linear: Linear | None = None,
     ) -> "BoostedNumber":
-        """With no rows to `stop` on, it has trees for the mean alone."""
+        """Trains trees for the mean, and if there are rows to `stop` on, for the variance too."""
         start = linear or Linear(self._centre(learn) * UNIT, {}, {})
         both = [learn] if stop is None else [learn, stop]
         starts = [_start_of(start, rows.x) for rows in both]
@@ -99,30 +100,32 @@ class NumberBooster(Booster):
 
 @dataclass(frozen=True, eq=False)
 class BoostedNumber(Boosted):
-    """Its `trees` are those of the mean."""
+    """A trained model of a number. `trees` give the mean, and `sign_trees` the variance."""
 
     logistic: bool = False
     signs: lightgbm.Booster | None = None
     sign_trees: BoostedTrees | None = None
 
     def score(self, bins: Array, rounds: int | None = None) -> Array:
-        """(n,): the mean or its log odds, from the bins (n, F) of complete rows."""
+        """Returns (n,) the mean or its log odds, from the bins (n, F) of complete rows."""
         assert self.linear
         return self._raw(self.model, bins, rounds) + _start_of(self.linear, bins)
 
     def relative_squares(self, rows: Rows) -> Array:
-        """(n,): the squared errors, over what is usual among these rows for such a mean."""
+        """Returns (n,) the squared errors, divided by their usual size at that estimate."""
         score = self.score(rows.x)
         squares = np.square(rows.truth - mean_of(score, self.logistic))
         return squares / VarianceCurve.fit(score, squares, rows.weights)(score) + 1e-3
 
     def sign(self, bins: Array) -> Array:
-        """(n,): the log of how much larger a row's squared error is than others of its mean."""
+        """Returns (n,) the predicted log of a row's squared error over that of similar
+        estimates.
+        """
         assert self.signs
         return self._raw(self.signs, bins)
 
     def importance(self, rows: Rows) -> Array:
-        """(F,): the rise in squared error on `rows` when each feature is shuffled."""
+        """Returns (F,) the rise in squared error on `rows` when each feature is shuffled."""
         assert self.linear
         importance, features = np.zeros(len(self.panel)), np.flatnonzero(self.panel)
         gains = self.model.feature_importance("gain") * self.loss_per_gain
@@ -130,7 +133,7 @@ class BoostedNumber(Boosted):
         score, shuffled = self.score(rows.x, rounds), np.random.default_rng(0).permutation(rows.x)
 
         def shuffling(feature: int) -> Array:
-            """Of many features, only the linear part is shuffled, and the trees' gain is added."""
+            """Returns the scores with `feature` shuffled. Of many, only the linear part is."""
             assert self.linear
             if not is_wide:
                 is_own = np.arange(len(self.panel)) == feature
@@ -140,7 +143,8 @@ class BoostedNumber(Boosted):
             change = self.linear.effect(feature, shuffled) - self.linear.effect(feature, rows.x)
             return score + change[:, MEAN]
 
-        # Against the mean of the truth and the estimate, as the truth alone would be too noisy.
+        # The error is measured against the average of the truth and the estimate, as the truth
+        # alone is too noisy.
         mean = mean_of(score, self.logistic)
         changes = mean_of(np.array([*map(shuffling, features.tolist())]), self.logistic) - mean
         rises = (changes * (changes + mean - rows.truth)) @ rows.weights / len(rows)
@@ -153,7 +157,7 @@ def _start_of(linear: Linear, bins: Array) -> Array:
 
 
 def _scoring(trees: BoostedTrees, place: int, factor: float) -> BoostedTrees:
-    """Trees of one score, made to add `factor` times it to the score at `place` of three."""
+    """Converts trees of one score into trees that add `factor` times it to score `place` of 3."""
     start = trees.start * np.eye(MASSES)[place]
     moved = replace(trees, scored=trees.scored + place, start=start)
     return summed([constant(0 * start), moved.rescaled(factor)])

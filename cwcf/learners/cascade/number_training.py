@@ -19,10 +19,10 @@ from cwcf.learners.variance import VarianceCurve
 
 
 class NumberTrainer(RungTrainer):
-    """A rung states a mean and a variance, which is calibrated on the judged rows."""
+    """Trains rungs that give a mean and a variance, calibrated on the judged rows."""
 
     def best_style(self, panel: Array, like: Style | None = None) -> Style:
-        """Also whether the mean is best learned through its log odds, as a probability is."""
+        """Also chooses whether to learn the mean through its log odds, as suits a probability."""
         style = super().best_style(panel, like)
         if like:
             return style
@@ -62,7 +62,7 @@ class NumberTrainer(RungTrainer):
         return replace(summed(means), link=calibration)
 
     def _with_last(self, models: list[Any], last: BoostedNumber) -> list[Any]:
-        """The model of all rows has no trees for the variance, and takes those of a fold."""
+        """Adds the model of all rows, which borrows its trees for the variance from a fold."""
         return super()._with_last(models, replace(last, sign_trees=models[0].sign_trees))
 
     def _loss(self, proba: Array) -> float:

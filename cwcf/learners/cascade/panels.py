@@ -45,14 +45,14 @@ def smaller_panel(
 
 
 def free_of_charge(terms: Terms) -> Array:
-    """(F,): the features that add no price and no wait to what every row must get."""
+    """Returns (F,) the features that add no price and no wait to what every row must get."""
     every, given = np.eye(len(terms.prices), dtype=bool), with_dependants(terms.is_stake, terms)
     whole = terms.with_bundles(with_prerequisites(every, terms)) | given
     return (terms.bill(whole) <= terms.bill(given)) & ~(whole & ~given & terms.is_delayed).any(1)
 
 
 def addable(panel: Array, features: Array, terms: Terms) -> Array:
-    """(F,): those of `features` that the limits allow beside `panel`, each taken by itself."""
+    """Returns (F,) those of `features` that the limits allow to be added, singly, to `panel`."""
     if within_limits(panel | features, terms):
         return features
     every = np.arange(len(panel))
@@ -62,7 +62,9 @@ def addable(panel: Array, features: Array, terms: Terms) -> Array:
 
 
 def stand_ins(lower: Array, upper: Array, usable: Array, terms: Terms) -> Array:
-    """(F,): where the bill more than doubles, the cheapest other features for half of that rise.
+    """Returns (F,) cheap features to try between two panels whose bill more than doubles.
+
+    They are the cheapest ones outside `upper`, up to half of the rise in the bill.
 
     Elimination drops a cheap test early if a dear one says the same, yet it may settle most rows.
     """
@@ -77,7 +79,7 @@ def stand_ins(lower: Array, upper: Array, usable: Array, terms: Terms) -> Array:
 
 
 def better_half(features: Array, gains: Array, terms: Terms) -> Array:
-    """(F,): the half of `features` with most gain for their price; none of a single one."""
+    """Returns (F,) the half of `features` with most gain for their price, rounded down."""
     places = np.flatnonzero(features)
     ranked = places[np.argsort(-gains[places] / (terms.prices[places] + 1e-9), stable=True)]
     return np.isin(np.arange(len(features)), ranked[: len(places) // 2])

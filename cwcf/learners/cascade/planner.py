@@ -24,7 +24,7 @@ class CascadePlanner(Planner):
         return Cascade.of(self.ladder, terms)
 
     def unseen_estimate(self, terms: Terms) -> Estimate:
-        """What that cascade costs on rows that its models had not yet learned."""
+        """Returns that cascade's cost on rows that its models had not yet learned."""
         return self.ladder.best_plan(terms)[0].estimate(terms)
 
     @property

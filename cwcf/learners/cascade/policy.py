@@ -27,14 +27,18 @@ from cwcf.plans.outline import order_lines, rule_notes
 from cwcf.plans.wording import Wording, percent
 
 NEVER = 1e300  # a limit that no risk reaches; JSON has no infinity
-# The share of a step's influence from which a missing feature's probabilities are corrected.
+# A missing feature's probabilities are recalibrated if it has over this share of a step's
+# influence.
 CORRECTED_FROM, CORRECTED_IN_FALLBACK_FROM = 0.02, 0.25
 MOST_LOST = 0.25  # of a step's influence: a row that lacks more goes on to a user's own model
 
 
 @dataclass(frozen=True, eq=False)
 class Cascade:
-    """A row is at the last step whose panel it has. It goes on while its risk is over the limit.
+    """A sequence of steps, each with a larger panel.
+
+    A row goes on while its risk is too high. It is at the last step whose panel it has, and stops
+    if its risk is within that step's limit.
 
     A row that cannot get an important test goes on in that test's fallback, a cascade without it.
     """
@@ -42,9 +46,9 @@ class Cascade:
     STORED_AS: ClassVar[str] = "cascade"
 
     steps: list[Rung]
-    limits: Array  # (steps,): in mean mistakes
+    limits: Array  # (steps,): the most risk at which to stop, in units of a mean mistake
     shares: Array  # (steps,): of all rows, those that stop there
-    savings: Array  # (steps,): for a row that gets there, before the step's price
+    savings: Array  # (steps,): the saving for a row that gets there, before the step's price
     ladder: Ladder | None = None  # None once frozen
     prior: Array | None = None  # (C,): what it states before any result
     fallbacks: list["Cascade"] = field(default_factory=list)  # the most important test's first
@@ -54,7 +58,7 @@ class Cascade:
 
     @staticmethod
     def of(ladder: Ladder, terms: Terms) -> "Cascade":
-        """The ladder's best cascade for `terms`, with its fallbacks."""
+        """Returns the ladder's best cascade for `terms`, with its fallbacks."""
         taken, planner, plan = ladder.best_plan(terms)
         cascade, fallbacks = _as_planned(taken, planner, plan), []
         # A user's own model is given its rows whatever they lack.
@@ -95,7 +99,10 @@ class Cascade:
 
     @cached_property
     def _fallbacks_with_ladder(self) -> list["Cascade"]:
-        """They need its rows, but a file should hold those only once."""
+        """The fallbacks, each given the ladder.
+
+        They need its rows, which a file holds only once.
+        """
         return [replace(fallback, ladder=self.ladder) for fallback in self.fallbacks]
 
     @cached_property
@@ -108,7 +115,7 @@ class Cascade:
         return CORRECTED_FROM if self.lacks is None else CORRECTED_IN_FALLBACK_FROM
 
     def _reached(self, state: State, terms: Terms) -> Array:
-        """(n,): the last step of which nothing is left to buy; -1 before the first."""
+        """Returns (n,) the last step of which nothing is left to buy, or -1 before the first."""
         open_ = state.for_sale(terms) & ~state.known
         return (self._panels.astype(np.float32) @ open_.T == 0).sum(0) - 1
 
@@ -123,7 +130,7 @@ class Cascade:
         return proba
 
     def _next_steps(self, state: State, terms: Terms) -> Array:
-        """(n,): the step whose panel each row is to get; -1 if it stops."""
+        """Returns (n,) the step whose panel each row is to get next, or -1 if it stops."""
         reached = self._reached(state, terms)
         going = reached < 0
         if (deciding := ~going & (reached < self.size - 1)).any():
@@ -136,7 +143,7 @@ class Cascade:
         return np.where(going, reached + 1, -1)
 
     def _routes(self, state: State, terms: Terms) -> Iterator[tuple["Cascade", Array]]:
-        """This cascade and its fallbacks, each with the rows (n,) that follow it.
+        """Yields this cascade and its fallbacks, each with a mask (n,) of the rows that follow it.
 
         A row takes a fallback once it gets to the step that would order the missing test.
         """
@@ -157,7 +164,7 @@ class Cascade:
     def _by_route(
         self, act: Callable[["Cascade", State, Terms], Array], state: State, terms: Terms
     ) -> Array:
-        """What `act` gives for each row, in the cascade that the row follows."""
+        """Returns what `act` gives for each row, in the cascade that the row follows."""
         routes = [*self._routes(state, terms)]
         parts = [act(cascade, state[rows], terms) for cascade, rows in routes]
         places = np.concatenate([np.flatnonzero(rows) for _, rows in routes])
@@ -232,7 +239,7 @@ class Cascade:
 
 
 def start_without(feature: int, plan: Schedule, terms: Terms) -> Start:
-    """Where a row stands when `plan` has asked for `feature` in vain."""
+    """Returns what a row has in hand when `plan` finds `feature` to be unavailable."""
     step, lost = (
         int(np.argmax([panel[feature] for panel in plan.panels])),
         lost_with(feature, terms),

@@ -12,7 +12,8 @@ from cwcf.learners.cascade.boosted_trees import NONE, BoostedTrees
 from cwcf.learners.cascade.scaling import FOR_PROBABILITIES, unscaled
 from cwcf.learners.teacher.soft_rows import SoftRows
 
-ROWS_BY_TREES, FEWEST_ROWS, MOST_ROWS = 40_000, 100, 1000  # that a correction is fitted to
+# The sample for a correction: rows times trees, and bounds on its rows.
+ROWS_BY_TREES, FEWEST_ROWS, MOST_ROWS = 40_000, 100, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,9 @@ class Rung:
     stated: "Rung | None" = None  # if `model` imitates answers, the probabilities to state instead
 
     def proba(self, x: Array, rows: SoftRows | None, least_influence: float) -> Array:
-        """(n, C). `rows` are the ladder's, from which a correction is fitted when first needed.
+        """Returns (n, C) probabilities, recalibrated for each row's main missing feature.
+
+        `rows` are the ladder's, from which a correction is fitted when it is first needed.
 
         A missing feature gets one if it has more than the share `least_influence` of the influence.
         """
@@ -47,7 +50,7 @@ class Rung:
         return proba
 
     def frozen(self, rows: SoftRows, least_influence: float) -> "Rung":
-        """With every correction fitted, and nothing about any row."""
+        """Returns a copy with every correction fitted, and with no data about any row."""
         corrections = [
             self._correction(feature, rows, least_influence) for feature in range(len(self.panel))
         ]
@@ -59,7 +62,7 @@ class Rung:
         return {}
 
     def _correction(self, feature: int, rows: SoftRows | None, least_influence: float) -> Array:
-        """(1 + C,): the scaling that makes the probabilities true of rows that lack `feature`.
+        """Returns (1 + C,) the scaling that calibrates the rows which lack `feature`.
 
         The trees do not know how a missing value depends on the others. So we withhold it from the
         ladder's rows, and fit the result to the probabilities that those rows had with it.
@@ -82,7 +85,7 @@ class Rung:
 
 
 def _balanced(x: Array, mass: Array, count: int) -> SoftRows:
-    """A systematic sample of up to `count` rows that gives each class its turn, weighted back."""
+    """Draws a systematic sample of up to `count` rows, balanced by class and weighted back."""
     appeal = (abs(mass) / (abs(mass).sum(0) + 1e-12)).sum(1)
     order = np.lexsort([appeal, mass.argmax(1)])
     points = (np.arange(count) + 0.5) / count * appeal.sum()

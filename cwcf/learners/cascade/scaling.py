@@ -5,13 +5,13 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.learners.networks.fitted import softmax
 
-# Ridges: labels are noisy, and another model's probabilities are not.
+# Ridge penalties. It is stronger for labels, which are noisy, than for a model's probabilities.
 FOR_LABELS, FOR_PROBABILITIES = 3.0, 0.3
 NEWTON_STEPS, LONGEST_STEP = 25, 0.7
 
 
 def unscaled(classes: int) -> Array:
-    """(1 + C,): the scaling that changes nothing."""
+    """Returns (1 + C,) the scaling that changes nothing."""
     return np.r_[1.0, np.zeros(classes)]
 
 
@@ -20,9 +20,9 @@ def scaled(proba: Array, scaling: Array) -> Array:
 
 
 def scaling_for(proba: Array, counts: Array, ridge: float) -> Array:
-    """The scaling of `proba` (n, C) with the least log loss, for class `counts` (n, C).
+    """Fits the scaling of `proba` (n, C) with the least log loss, for class `counts` (n, C).
 
-    `ridge` pulls it towards none, where few rows speak for it.
+    `ridge` shrinks it towards no change, which matters where there are few rows.
     """
     logs, sizes = np.log(proba + 1e-12), counts.sum(1, keepdims=True)
     scaling = none = unscaled(proba.shape[1])

@@ -10,7 +10,7 @@ from cwcf.core.terms import BUDGET_SLACK, Terms
 from cwcf.learners.teacher.soft_rows import SoftRows
 
 STEP_CHARGE = 5e-4  # of the cost of answering blind: what a step must save to be kept
-MOST_CHARGE = 2e-3  # of the full price
+MOST_CHARGE = 2e-3  # of the full price: caps that charge when a user's model is the last step
 SMOOTHING = 0.01  # the share of rows over which savings are averaged, to steady a limit
 
 
@@ -23,7 +23,7 @@ class Schedule(NamedTuple):
 
 
 class Start(NamedTuple):
-    """Where a plan takes over from another."""
+    """What a row has already, when a fallback's plan takes over from the main one."""
 
     in_hand: Array  # (F,)
     lost: Array  # (F,): not to be had
@@ -31,7 +31,7 @@ class Start(NamedTuple):
 
 
 def risk_of(proba: Array, terms: Terms) -> Array:
-    """(n,): the expected regret of answering now, in mean mistakes."""
+    """Returns (n,) the expected regret of answering now, in units of a mean mistake."""
     return terms.loss.risk(proba) / terms.mistake
 
 
@@ -47,7 +47,9 @@ class ScheduleSearch:
         start: Start | None = None,
         caution: float = 0,
     ) -> None:
-        """`probas` are those of each panel's model for `rows`.
+        """Prepares the search.
+
+        `probas` are those of each panel's model for `rows`.
 
         `trust` (C,) is the weight that a model's own probabilities get beside the rows' labels.
         What stopping saves is counted less `caution` standard errors.
@@ -75,7 +77,9 @@ class ScheduleSearch:
             self.charge = min(self.charge, MOST_CHARGE * terms.full_price)
 
     def stopping_cost(self, at: int, panel: Array) -> Array:
-        """(n,): each row's part of the total cost, if it has `panel` and rung `at` answers."""
+        """Returns (n,) each row's part of the total cost if it has `panel` and rung
+        `at` answers.
+        """
         if (key := panel.tobytes()) not in self._paid:
             self._paid[key] = self.shares * self.terms.bill(self.billed & panel)
         return self.errors[at] + self._paid[key]
@@ -102,7 +106,11 @@ class ScheduleSearch:
         return float(plan.by_row.sum()) + self.charge * len(plan.steps)
 
     def plan(self, steps: list[int], given: list[float] | None = None) -> Schedule:
-        """Unless limits are `given`, each is the one that saves most, from the last step back."""
+        """Returns the schedule of these `steps`.
+
+        Unless its limits are `given`, they are found by backward induction, each as the one that
+        saves most.
+        """
         panels = list(np.logical_or.accumulate([self.panels[at] for at in steps]))
         news = np.diff(panels, axis=0, prepend=self.start.in_hand[None])
         waits = self.start.waits + np.cumsum([waits_for(new, self.terms) for new in news])
@@ -131,7 +139,9 @@ class ScheduleSearch:
 
 
 def with_dependants(panel: Array, terms: Terms) -> Array:
-    """`panel` with the mandatory tests, all prerequisites, and whatever comes in their bundles."""
+    """Returns `panel` plus the mandatory tests, all prerequisites, and the rest of
+    their bundles.
+    """
     return terms.with_bundles(rules.with_prerequisites(panel, terms) | rules.owed_at_first(terms))
 
 
@@ -146,7 +156,7 @@ def _affordable(panel: Array, terms: Terms) -> bool:
 
 
 def lost_with(feature: int, terms: Terms) -> Array:
-    """(F,): `feature`, and all that cannot be had without it."""
+    """Returns (F,) `feature`, and all the features that cannot be had without it."""
     lost = np.arange(len(terms.prices)) == feature
     for _ in terms.requires:  # enough sweeps for the longest chain
         for own, needed, _value in terms.requires:
@@ -155,7 +165,7 @@ def lost_with(feature: int, terms: Terms) -> Array:
 
 
 def waits_for(new: Array, terms: Terms) -> int:
-    """One for the delayed tests, and one more for each that must wait for another's result."""
+    """Returns the number of waits for the tests `new`: the longest chain of delayed ones."""
     waits = (new & terms.is_delayed).astype(int)
     for _ in terms.requires:
         for own, needed, _value in terms.requires:
@@ -165,7 +175,10 @@ def waits_for(new: Array, terms: Terms) -> int:
 
 
 def _best_limit(risks: Array, savings: Array, caution: float) -> float:
-    """For rising `risks`, and what stopping would save each row. -1 stops none."""
+    """Returns the limit on risk that saves most, or -1 if no row should stop.
+
+    `risks` are sorted, and `savings` are what stopping would save each of those rows.
+    """
     saved = np.r_[0, savings.cumsum() - caution * np.square(savings).cumsum() ** 0.5]
     width = int(SMOOTHING * len(risks))
     sums = np.r_[0, np.pad(saved, width, "edge").cumsum()]

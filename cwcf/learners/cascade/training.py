@@ -20,12 +20,12 @@ from cwcf.learners.teacher.binning import Binning
 from cwcf.learners.teacher.real_rows import plain_tree_of, with_holes_filled
 from cwcf.learners.training.task import Task
 
-LADDER_ROWS = 100_000  # a larger table's other rows reach only the chosen steps
+LADDER_ROWS = 100_000  # the most rows for a rung; only the chosen steps also learn from the rest
 QUICK_ROWS, PERMUTED_ROWS = 30_000, 1000
 
 
 class Style(NamedTuple):
-    """How a rung is trained. A ladder's top rung settles it for the others."""
+    """The options with which a rung is trained. They are chosen on the top rung, for all."""
 
     quick: bool = False
     randomised: bool = False
@@ -35,7 +35,7 @@ class Style(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """A rung, with what only the fit needs of it."""
+    """A rung, with the models and figures that are needed only during the fit."""
 
     rung: Rung
     style: Style
@@ -82,14 +82,15 @@ class Part:
 
 
 class RungTrainer:
-    """Boosts on each fold's rows, for as long as its judged rows gain, and calibrates on those."""
+    """Trains rungs: it boosts on each fold, with early stopping and calibration on judged rows."""
 
     def __init__(
         self, task: Task, folds: Folds, unrelated: list[int], effort: float, seed: int
     ) -> None:
         terms, random, self.unrelated = task.terms, np.random.default_rng(0), unrelated
         real, complete = folds.rows[: folds.learnable], with_holes_filled(folds.rows, task, random)
-        # A threshold that was placed for the sake of a judged row would flatter the model.
+        # Bins come from the learned rows only, as a threshold set for a judged row would flatter
+        # the model.
         learned = complete[folds.learned[0]]
         prior = (terms.loss.prior(real) + 1e-9) / (1 + 1e-9 * task.classes)
         tree = plain_tree_of(without_unrelated(learned, prior, unrelated), task)
@@ -115,7 +116,10 @@ class RungTrainer:
         self._trained: dict[tuple[bytes, Style], Trained] = {}
 
     def best_style(self, panel: Array, like: Style | None = None) -> Style:
-        """The style that suits `panel`. Given one `like` it, only the linear start is in doubt."""
+        """Returns the style of least loss on `panel`.
+
+        Given `like`, only the linear start is tried.
+        """
 
         def loss(style: Style) -> float:
             return self.trained(panel, style).loss
@@ -147,11 +151,11 @@ class RungTrainer:
         return found
 
     def behind(self, rungs: list[Rung]) -> list[Trained]:
-        """What is known of those of `rungs` that were trained here."""
+        """Returns the `Trained` record of each of `rungs` that was trained here."""
         return [own for own in self._trained.values() if own.rung in rungs]
 
     def improved(self, trained: Trained) -> Rung:
-        """With one more model, of all rows. It answers by the mean of the models' scores."""
+        """Returns the rung with one more model, trained on all rows. Their scores are averaged."""
         if not trained.models:
             return trained.rung
         style, panel = trained.style, trained.panel
@@ -166,22 +170,22 @@ class RungTrainer:
         return replace(self.booster, quick=style.quick, randomised=style.randomised)
 
     def _with_last(self, models: list[Any], last: Any) -> list[Any]:
-        """The folds' models count only if they have seen all their rows, and not a sample."""
+        """Adds the model of all rows. The folds' models are dropped if they saw only a sample."""
         return [*models, last] if self.parts[0].is_whole else [last]
 
     def _booster(self, task: Task, binning: Binning, rows: int, seed: int) -> Booster:
-        """Classes that are rare or dear to miss weigh more, so the fit is best where it counts."""
+        """Returns a booster that gives more weight to classes that are rare or dear to miss."""
         dearness = self.loss.misses / self.loss.misses.max() + 1e-3
         tilt = np.sqrt(dearness / (self.prior + 1 / rows))
         tilt[self.unrelated] = tilt.min()
         return Booster(binning, task.categories, tilt / (tilt @ self.prior), seed)
 
     def _blind(self) -> BoostedTrees:
-        """The model that reads nothing."""
+        """Returns the model that reads no feature."""
         return constant(np.log(self.prior))
 
     def _calibrated(self, models: list[Any]) -> tuple[Any, Array]:
-        """What corrects the folds' `models`, and then their probabilities for the judged rows."""
+        """Returns the calibration of the folds' `models`, and their calibrated held-out output."""
         proba = np.empty((len(self.stop), len(self.prior)))
         for number, (model, part) in enumerate(zip(models, self.parts, strict=True)):
             proba[self.fold == number] = model.proba(part.stop.x)
@@ -190,12 +194,12 @@ class RungTrainer:
         return scaling, scaled(proba, scaling)
 
     def _joined(self, models: list[Any], calibration: Any) -> BoostedTrees:
-        """The mean of the models' scores, calibrated."""
+        """Returns trees that give the calibrated mean of the models' scores."""
         trees = summed([model.trees for model in models])
         return trees.rescaled(calibration[0] / len(models), calibration[1:])
 
     def _as_learned(self, rows: Rows) -> Rows:
-        """Rows of the classes that the features do not predict must leave no trace in the trees.
+        """Hides the classes that the features do not predict, so the trees cannot memorise them.
 
         They get no weight, or if they are many, become one class.
         """
