@@ -8,7 +8,7 @@ from torch import Tensor
 
 from cwcf.learners.networks.trainable import Expansion, MaskedNetwork
 
-KNOWN = 0.1  # what is left of the constant that says "known"
+KNOWN = 0.1  # the value that the "is known" input has after centring
 
 
 class CentredExpansion(Expansion):
@@ -28,7 +28,7 @@ class CentredExpansion(Expansion):
 
     @torch.no_grad()
     def fold_into(self, *networks: MaskedNetwork) -> None:
-        """The constant's weights take the centres over, so that a saved model needs none."""
+        """Folds the centres into the weights of the constant input, so a saved model needs none."""
         for network in networks:
             table = network.table.unflatten(0, self.centres.shape)
             table[:, 0] -= (self.centres[..., None] * table).sum(1)
@@ -36,7 +36,7 @@ class CentredExpansion(Expansion):
 
     @torch.no_grad()
     def unfold_from(self, *networks: MaskedNetwork) -> None:
-        """The reverse of `fold_into`, for networks whose weights are those of a saved model."""
+        """Reverses `fold_into`, for networks whose weights are those of a saved model."""
         for network in networks:
             table = network.table.unflatten(0, self.centres.shape)
             table[:, 0] += (self.centres[:, 1:, None] * table[:, 1:]).sum(1)

@@ -1,4 +1,4 @@
-"""Groups of rows, and how far each truly lies from the rest."""
+"""Clusters of rows, and shrunken estimates of their means."""
 
 import torch
 from torch import Tensor
@@ -9,14 +9,14 @@ SWEEPS = 4
 
 
 def people_with_values(there: Tensor, persons: Tensor, groups: Tensor, count: int) -> Tensor:
-    """(count, V): how many people of each group have a value, where `there` (n, V) is 0 or 1."""
+    """Returns (count, V) how many people in each group have a value; `there` (n, V) is 0 or 1."""
     pairs, pair = torch.unique(persons * count + groups, return_inverse=True)
     has_value = there.new_zeros(len(pairs), there.shape[1]).index_add_(0, pair, there).sign()
     return there.new_zeros(count, there.shape[1]).index_add_(0, pairs % count, has_value)
 
 
 def clusters(points: Tensor, persons: Tensor, count: int) -> Tensor:
-    """(n,): each point's cluster, after a few sweeps of k-means.
+    """Returns (n,) each point's cluster, after a few sweeps of k-means.
 
     The points of a cluster of few people join larger ones, as its mean would give them away.
     """
@@ -33,7 +33,7 @@ def clusters(points: Tensor, persons: Tensor, count: int) -> Tensor:
 
 
 def group_offsets(values: Tensor, there: Tensor, groups: Tensor, count: int) -> Tensor:
-    """(count, V): the groups' means of centred `values` (n, V), less what chance explains.
+    """Returns (count, V) the groups' means of centred `values` (n, V), shrunk towards 0.
 
     That is James and Stein's estimate: one factor for each column, from its analysis of variance.
     """

@@ -29,7 +29,7 @@ class Visits(NamedTuple):
 
 
 class Experience:
-    """Its tensors are refilled in place, because a GPU replays the steps that read them."""
+    """A buffer of played episodes. It is refilled in place, as CUDA graphs read its tensors."""
 
     def __init__(self, capacity: int, usual: TermsBatch) -> None:
         features, device = usual.prices.shape[1], usual.prices.device
@@ -49,6 +49,7 @@ class Experience:
     def refill(
         self, networks: Networks, rows: SyntheticRows, terms: TermsBatch, epsilon: float
     ) -> list[Move]:
+        """Plays one epsilon-greedy episode on each row, stores them, and returns their moves."""
         z, present, y = rows
         count = len(y)
         self.z[:count], self.present[:count], self.y[:count] = rows
@@ -83,7 +84,8 @@ class Experience:
             self.known_from[live] = known_from.masked_fill_(chosen, step + 1)
             self.lengths.index_fill_(0, live, step + 1)
             live = live[goes[:, 0]]
-            # Forecasts stand in for the rest, so a few stragglers or a flood can be cut off.
+            # We may stop early, with few episodes left or too many states: forecasts cover the
+            # rest.
             played += len(live)
             if len(live) <= count // 200 or played > 6 * len(self.y):
                 break
@@ -103,7 +105,7 @@ class Experience:
         return Visits(episodes, z, y, present, known, bought, self.own_prototypes[episodes], saved)
 
     def last_masks(self, count: int) -> Tensor:
-        """(count, F): what some episodes knew when they ended."""
+        """Returns (count, F) the features that some random episodes knew when they ended."""
         return self.known_from[draw(self.cumulative, count)] != NEVER
 
     @staticmethod

@@ -13,7 +13,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.learners.networks.fitted import known_product, softmax
 
-SHARPNESS = 1.4  # of the evidence: a value between low and high understates what it rules out
+SHARPNESS = 1.4  # a factor on the evidence, as a level between 0 and 1 understates it
 FAINT = 1e-3  # of the likeliest prototype's posterior; those below it are skipped
 PADDING = 0.08  # of a level's variance, so that a nearly constant feature cannot win
 
@@ -37,13 +37,13 @@ class Prototypes:
 
     @cached_property
     def _table(self) -> Array:
-        """(F * (1 + P), C * K): log likelihoods, linear in 1 and the levels."""
+        """(F * (1 + P), C * K): the weights that give log likelihoods from 1 and the levels."""
         means = self._means.reshape(self.log_weights.size, -1).T.reshape(*self.low.shape, -1)
         lines = [np.log1p(-means).sum(1, keepdims=True), np.log(means / (1 - means))]
         return SHARPNESS * np.concatenate(lines, 1).reshape(-1, self.log_weights.size)
 
     def posterior(self, expanded: Array, known: Array) -> Array:
-        """(n, C, K)"""
+        """Returns (n, C, K) each prototype's posterior probability, given the known values."""
         inputs = expanded[..., : 1 + self.low.shape[1]].copy()
         inputs[..., 1:] = ((inputs[..., 1:] - self.low) * self.slope).clip(0, 1) * known[..., None]
         scores = known_product(inputs, known, self._table) + self.log_weights.ravel()
@@ -53,7 +53,10 @@ class Prototypes:
         return self.weight.item() * np.log(posterior.sum(-1) + 1e-4)
 
     def information(self, posterior: Array, stakes: Array) -> Array:
-        """(n, F): how far apart the classes, weighted by `stakes`, expect each feature to lie."""
+        """Returns (n, F) each feature's between-class variance, as a share of its variance.
+
+        The classes are weighted by their posterior and their `stakes`.
+        """
         posterior = posterior * stakes[:, None]
         posterior *= posterior > FAINT * posterior.max((1, 2), keepdims=True)
         posterior /= posterior.sum((1, 2), keepdims=True)

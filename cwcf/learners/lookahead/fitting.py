@@ -24,7 +24,7 @@ MISSED = 0.09  # of the cost of answering blind: good candidates miss up to 8% o
 
 
 def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
-    """The method `lookahead`."""
+    """Fits the method `lookahead` by itself, outside `auto`."""
     from cwcf.learners.lookahead.recipe import trained
 
     with threadpool_limits(1):
@@ -36,7 +36,7 @@ def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
 
 
 def train(data: SearchData, settings: LookaheadSettings, run: Run, race: Race) -> LookaheadPupil:
-    """As a candidate of `auto`. Raises `Dropped` if it has little to gain, or falls far behind."""
+    """Trains it within `auto`. Raises `Dropped` if it has little to gain, or falls far behind."""
     search = race.search
     if not _may_win(race):
         raise Dropped("not trained: the other candidates leave it little to gain")
@@ -56,7 +56,7 @@ def train(data: SearchData, settings: LookaheadSettings, run: Run, race: Race) -
 
 
 def _may_win(race: Race) -> bool:
-    """Whether the teacher has found a pattern that no candidate so far makes use of.
+    """Tells whether the teacher has found a pattern that no candidate so far makes use of.
 
     A good policy buys until further tests would cost as much as the mistakes that they prevent.
     So its mistakes seldom cost more, beyond the teacher's, than it spends. If they do, as where

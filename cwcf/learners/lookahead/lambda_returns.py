@@ -23,7 +23,10 @@ class Move(NamedTuple):
 
 
 def lambda_returns(moves: list[Move], saved: Tensor, trust: float, onward: bool) -> None:
-    """Fills `saved` (episodes, steps); with NaN where an episode stopped, strayed or was cut."""
+    """Fills `saved` (episodes, steps) with each purchase's lambda-return.
+
+    It is NaN where the episode stopped, explored another purchase, or was cut short.
+    """
     risk_after, gain_after = saved.new_full((2, len(saved), 1), torch.nan)
     for step, move in reversed(list(enumerate(moves))):
         rows = move.episodes

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from cwcf.learners.auto.race import Dropped
 
 SHARES = (0.04, 0.12, 0.35)  # of its training
-FEWEST_CYCLES = 4  # of training, before any but the last of those looks
+FEWEST_CYCLES = 4  # a look before the last one is skipped if it comes after fewer cycles
 # The share of the cost of answering blind that training after the last look is trusted to save.
 STILL_TO_GAIN = 0.025
 
 
 @dataclass
 class Looks:
+    """The points in training at which lookahead is compared with the others, and may give up."""
+
     blind_cost: float
     pending: list[float]  # shares of the training
 

@@ -33,7 +33,9 @@ class Appraisal(NamedTuple):
     quotes: Tensor  # (..., F)
 
     def best(self, legal: Tensor) -> tuple[Tensor, Tensor]:
-        """(..., 1) each: the best legal purchase's gain net of its price, and the feature."""
+        """Returns the best legal purchase's gain net of its price, and its feature;
+        (..., 1) each.
+        """
         gain, feature = (self.worth - self.quotes).masked_fill(~legal, -1e9).max(-1, keepdim=True)
         return gain, feature
 
@@ -60,14 +62,14 @@ class Networks(nn.Module):
             nn.init.zeros_(weight)
 
     def parts(self) -> tuple[nn.Module, nn.Module]:
-        """The modules that the predictor's optimiser trains, and those of the value network's."""
+        """Returns the modules that the predictor's optimiser trains, and the value network's."""
         return self.predictor, nn.ModuleList(
             [self.value_network, self.sees_prices, self.sees_stakes]
         )
 
     @torch.no_grad()
     def take_weights(self, policy: LookaheadPolicy) -> None:
-        """Those of a trained policy of the same shape, so that training can go on from them."""
+        """Loads the weights of a trained policy of the same shape, to train on from there."""
         arrays = [
             array
             for network in (policy.predictor, policy.value_network)
@@ -80,7 +82,7 @@ class Networks(nn.Module):
         self.expand.unfold_from(self.predictor, self.value_network)
 
     def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
-        """(n,): the prototype that each row helped to make. Only wide tables have any."""
+        """Returns (n,) the prototype that each row helped to make. Only wide tables have any."""
         return torch.zeros_like(y)
 
     def predict(
@@ -91,7 +93,7 @@ class Networks(nn.Module):
     def outputs(
         self, hidden: Tensor, logits: Tensor, bought: Tensor, terms: TermsBatch
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The value network's raw outputs, the risk and the quotes, for any batch shape."""
+        """Returns the value network's raw outputs, the risk and the quotes, for any batch shape."""
         proba = logits.softmax(-1)
         risk, quotes, mean = terms.risk(proba), terms.quote(bought), terms.mean_price()
         level = (mean / self.usual_price).log().clamp(*LEVELS)
@@ -112,7 +114,7 @@ class Networks(nn.Module):
     def plan(
         self, hidden: Tensor, logits: Tensor, known: Tensor, bought: Tensor, terms: TermsBatch
     ) -> Appraisal:
-        """From the value network's first layer and the predictor's output."""
+        """Appraises each purchase, from the value network's first layer and the class logits."""
         out, risk, quotes = self.outputs(hidden, logits, bought, terms)
         ranks = out[..., :-1] * RANK_SCALE
         # One output says how much of the risk the top feature removes; the ranks place the others
@@ -130,6 +132,6 @@ class Networks(nn.Module):
         terms: TermsBatch,
         own_prototypes: Tensor | None = None,
     ) -> Appraisal:
-        """Only wide tables need to know what is `legal`, and the rows' `own_prototypes`."""
+        """Appraises each purchase. Only wide tables use `legal` and `own_prototypes`."""
         hidden = self.value_network.first(expanded, known)
         return self.plan(hidden, self.predictor(expanded, known), known, bought, terms)

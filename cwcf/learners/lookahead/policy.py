@@ -24,15 +24,16 @@ from cwcf.learners.lookahead.fitted_prototypes import Prototypes
 from cwcf.learners.networks.fitted import Expansion, MaskedNetwork, softmax
 from cwcf.learners.networks.rank_scaler import RankScaler
 
-LEVELS = (-3.0, 1.6)  # logarithms of the price levels met in training, over the user's own
+LEVELS = (-3.0, 1.6)  # the range of log price levels met in training, relative to the user's own
 RANK_SCALE = 0.15
-BUDGET_SCALES = np.array([1.0, 4.0, 16.0])  # in mean prices: how the budget left is shown
+# In mean prices: the scales at which the remaining budget is encoded.
+BUDGET_SCALES = np.array([1.0, 4.0, 16.0])
 BLOCK = 512  # rows at a time, so that a layer stays in the processor's cache
 FEW_ROWS, CLOSE_CALL = 32, 1e-4
 
 
 def with_wait_as_fee(terms: Terms) -> Terms:
-    """The networks plan single purchases, so they see the first wait as one more group's fee."""
+    """Turns the first wait into one more group fee, since the networks plan single purchases."""
     if not (terms.delayed and terms.wait_cost):
         return terms
     members = np.column_stack([terms.members, terms.is_delayed])
@@ -77,7 +78,7 @@ class LookaheadPolicy:
     def from_weights(
         weights: Mapping[str, Array], scaler: RankScaler, prior: Array
     ) -> "LookaheadPolicy":
-        """From the state dict of `networks.Networks`."""
+        """Builds the policy from the state dict of `networks.Networks`."""
         prototypes = None
         if "prototypes.low" in weights:
             keys = [f"prototypes.{key}" for key in ("low", "slope", "means", "log_weights")]
@@ -98,7 +99,7 @@ class LookaheadPolicy:
 
     @property
     def size(self) -> int:
-        """The weights of both networks."""
+        """The number of weights in the two networks."""
         networks = self.predictor, self.value_network
         return sum(net.table.size + sum(block[2].size for block in net.blocks) for net in networks)
 
@@ -107,13 +108,18 @@ class LookaheadPolicy:
         return self.learnable & ~np.isin(np.arange(len(self.learnable)), self.withheld or [])
 
     def reading(self, listed: Array) -> "LookaheadPolicy":
-        """The frozen policy for a file that lists the categories of the features `listed` (F,)."""
+        """Returns the policy that may buy the features `listed` (F,) again.
+
+        It is for a frozen file that does list their categories.
+        """
         if not self.withheld:
             return self
         return replace(self, withheld=[own for own in self.withheld if not listed[own]])
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "LookaheadPolicy":
-        """It gives up the categorical features that it buys for none of `rows`."""
+        """Returns a copy with rounded knots, which never buys a category that none of
+        `rows` buys.
+        """
         if self.prototypes and not self.scaler.rounded:
             raise InputError(
                 "This model of an earlier release answers from prototypes that may be single rows,"
@@ -152,7 +158,9 @@ class LookaheadPolicy:
         return np.where(free.any(1, keepdims=True), free, choice) if free.any() else choice
 
     def _gains(self, state: State, terms: Terms, legal: Array, quotes: Array) -> Array:
-        """Worth less price. A large batch uses single precision, which is twice as fast.
+        """Returns (n, F) worth less price.
+
+        A large batch uses float32, which is twice as fast.
 
         Its close calls are redone in double precision, so that a row alone buys the same.
         """
@@ -185,7 +193,7 @@ class LookaheadPolicy:
     def _plan(
         self, z: Array, bought: Array, legal: Array, setting: Setting, dtype: DTypeLike
     ) -> Array:
-        """(n, F): each feature's worth, in units. It mirrors `Networks.forward`."""
+        """Returns (n, F) each feature's worth, in units. It mirrors `Networks.forward`."""
         terms, classes, known = setting.terms, len(self.prior), ~np.isnan(z) & self.asks_for
         expanded = self.expand(z, known, dtype)
         logits = self.predictor(expanded, known)
@@ -221,7 +229,7 @@ class LookaheadPolicy:
         return np.minimum(risk * share + (information - best) / rate.clip(1e-15), risk)
 
     def logits(self, values: Array) -> Array:
-        """(n, C), before the temperature."""
+        """Returns (n, C) the class logits, before they are divided by the temperature."""
         z, parts = self.scaler(values), []
         for start in range(0, len(z), BLOCK):
             known = ~np.isnan(z[start : start + BLOCK]) & self.asks_for
@@ -249,7 +257,7 @@ def _relative(quotes: Array, setting: Setting) -> Array:
 
 @lru_cache(maxsize=4)
 def _opening(policy: LookaheadPolicy, terms: Terms) -> Array:
-    """(1, F): the first choice, which is the same for every case that knows nothing yet."""
+    """Returns (1, F) the first choice, which is the same for every case that knows nothing yet."""
     return policy.planned(Ledger(terms, np.full((1, len(terms.prices)), np.nan)).state, terms)
 
 

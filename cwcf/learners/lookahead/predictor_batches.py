@@ -6,12 +6,12 @@ from torch import Tensor
 from cwcf.learners.lookahead.experience import Experience, SyntheticRows, Visits
 
 BATCH = 256
-LARGEST_MASK = 100  # features in a random mask, about
-REPEATS = 12  # of a played row in one cycle, at most: more, and the predictor learns it by heart
+LARGEST_MASK = 100  # about the most features in a random mask
+REPEATS = 12  # the most uses of a played row in one cycle, or the predictor memorises it
 
 
 class PredictorBatches:
-    """Its tensors are refilled in place, because a GPU replays the steps that read them."""
+    """Draws the predictor's batches. It is refilled in place, as CUDA graphs read its tensors."""
 
     def __init__(self, experience: Experience) -> None:
         self.experience = experience
@@ -19,7 +19,7 @@ class PredictorBatches:
         self.random_share, self.played_share = torch.ones(2, device=experience.z.device)
 
     def refill(self, fresh: SyntheticRows, played: int, steps: int) -> None:
-        """For `steps` batches, after episodes on `played` rows."""
+        """Stores `fresh` rows for the next `steps` batches, after episodes on `played` rows."""
         self.fresh = self.fresh or list(fresh)
         for old, new in zip(self.fresh, fresh, strict=True):
             old.copy_(new)

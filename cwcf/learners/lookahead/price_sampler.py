@@ -13,7 +13,7 @@ from cwcf.core.terms import Prerequisite, Terms, bill, quote
 from cwcf.learners.lookahead.policy import LEVELS, with_wait_as_fee
 from cwcf.learners.training.device import FLOAT32_SLACK, tensor
 
-SPREADS = (-0.1, 1.4)  # of the logarithms of single prices; below 0, the list stays even
+SPREADS = (-0.1, 1.4)  # the range of the spread of log prices; a draw below 0 keeps their ratios
 
 
 @dataclass(frozen=True)
@@ -50,25 +50,27 @@ class TermsBatch:
         return quote(bought.to(self.prices.dtype), self.prices, self.members, self.fees)
 
     def left(self, bought: Tensor) -> Tensor:
-        """(..., 1): what remains of the budget."""
+        """Returns (..., 1) what remains of the budget."""
         spent = bill(bought.to(self.prices.dtype), self.prices, self.members, self.fees)
         return self.budget - spent[..., None]
 
     def for_sale(self, present: Tensor, known: Tensor, bought: Tensor) -> Tensor:
-        """A missing value is off the list: asking for it would cost nothing and show nothing."""
+        """Returns the legal purchases. A missing value is left out, as it would show nothing."""
         room = self.left(bought) + self.budget * (FLOAT32_SLACK - 1)
         return rules.for_sale(present & ~known, known, self.quote(bought), room, self.requires)
 
     def answer_costs(self, proba: Tensor) -> Tensor:
-        """(..., C): the expected cost of each answer."""
+        """Returns (..., C) the expected cost of each answer."""
         return (proba * self.tilt) @ self.costs
 
     def risk(self, proba: Tensor) -> Tensor:
-        """(..., 1): the expected cost of the best answer, and so the most that buying can gain."""
+        """Returns (..., 1) the best answer's expected cost, which is the most that
+        tests can save.
+        """
         return self.answer_costs(proba).amin(-1, keepdim=True)
 
     def misses(self) -> Tensor:
-        """(..., C): the mean cost of the answers to each true class."""
+        """Returns (..., C) the mean cost of the answers to each true class."""
         return (self.tilt * self.costs.mean(1)).clamp(min=1e-3)
 
     def mean_price(self) -> Tensor:
@@ -76,7 +78,7 @@ class TermsBatch:
         return (total / self.prices.shape[-1]).clamp(min=1e-12)
 
     def varied(self, count: int, share: float, prior: Tensor) -> "TermsBatch":
-        """`count` terms: this one, but for `share` of them other prices, stakes or budgets."""
+        """Returns `count` copies of these terms, a `share` with random prices, costs or budgets."""
         features, device = self.prices.shape[1], self.prices.device
 
         def uniform(low: float, high: float) -> Tensor:

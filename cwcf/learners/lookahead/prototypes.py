@@ -13,14 +13,15 @@ from cwcf.learners.lookahead.fitted_prototypes import FAINT, PADDING, SHARPNESS
 from cwcf.learners.lookahead.sparse import sum_known
 
 ROWS_EACH = 12
-FEWEST, MOST, MOST_CELLS = 3, 4000, 4_000_000  # for a class; in all; times the features
+# prototypes: the fewest a class, the most in all, and the most times features.
+FEWEST, MOST, MOST_CELLS = 3, 4000, 4_000_000
 MOST_CHANNELS = 4  # of a category's one-hot code
 FLOOR = 0.003  # of a mean level, so that no one value rules a prototype out
 VOID = -1e6  # the log weight of a prototype with no rows
 
 
 def count_for(rows: int, features: int, classes: int) -> int:
-    """Prototypes for each class."""
+    """Returns the number of prototypes for each class."""
     return max(FEWEST, min(rows // ROWS_EACH, MOST, MOST_CELLS // features) // classes)
 
 
@@ -60,7 +61,7 @@ class Prototypes(nn.Module):
         categorical: Tensor,
         unrelated: list[int],
     ) -> Tensor:
-        """By k-means within each class. Returns (F,): how much a feature bears on the class."""
+        """Fits prototypes by k-means within each class. Returns (F,) each feature's relevance."""
         values, there = expanded[..., 1 : 1 + self.low.shape[1]], present[..., None]
 
         def mean_of(chosen: Tensor) -> Tensor:
@@ -102,20 +103,23 @@ class Prototypes(nn.Module):
         return sum_known(terms, known, self.table) + self.log_weights.flatten()
 
     def forward(self, expanded: Tensor, known: Tensor, without: Tensor | None = None) -> Tensor:
-        """(n, C, K): the posterior, leaving out one prototype (n,) for each row if told to."""
+        """Returns (n, C, K) the posterior. `without` (n,) names a prototype to skip in each row."""
         scores = self._scores(expanded, known)
         if without is not None:
             scores.scatter_(1, without[:, None], 2 * VOID)
         return scores.softmax(1).unflatten(1, self.log_weights.shape)
 
     def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
-        """(n,): the prototype that a training row helped to make, and which would flatter it."""
+        """Returns (n,) the prototype that each training row helped to make, and fits too well."""
         scores = self._scores(expanded, present).unflatten(1, self.log_weights.shape)
         own = scores[torch.arange(len(y), device=y.device), y]
         return y * own.shape[1] + own.argmax(1)
 
     def information(self, posterior: Tensor, stakes: Tensor) -> Tensor:
-        """(n, F): how far apart the classes, weighted by `stakes`, expect each feature to lie."""
+        """Returns (n, F) each feature's between-class variance, as a share of its variance.
+
+        The classes are weighted by their posterior and their `stakes`.
+        """
         posterior = posterior * stakes[..., None]
         posterior *= posterior > FAINT * posterior.amax((1, 2), keepdim=True)
         posterior /= posterior.sum((1, 2), keepdim=True)
@@ -126,7 +130,10 @@ class Prototypes(nn.Module):
         return shares.unflatten(1, self.low.shape).sum(-1)
 
     def _weighted_means(self, posterior: Tensor) -> Tensor:
-        """(n, C, F * P). Once a few features are known, a CPU skips most prototypes."""
+        """Returns (n, C, F * P) each class's means, summed with the posterior as weights.
+
+        Once a few features are known, most weights are 0, and a CPU skips those prototypes.
+        """
         if posterior.is_cuda:
             return torch.bmm(posterior.transpose(0, 1), self.means).transpose(0, 1)
         vague = posterior.count_nonzero((1, 2)) > self.log_weights.numel() / 5

@@ -21,7 +21,8 @@ from cwcf.learners.training.loop import train
 from cwcf.learners.training.task import Run, Task
 
 SMALL, LARGE = 2000, 30_000  # training rows
-VALIDATED_CELLS = 32_000  # of validation rows for each cycle, or validation would outlast training
+# Validation cells allowed per cycle, so that validating is not slower than training.
+VALIDATED_CELLS = 32_000
 FEWEST_CYCLES = 5  # that even a tiny table needs; only an effort under a third gets fewer
 DOUBT = 80  # with this many training rows, half of a purchase's apparent worth is believed
 POOL_ROWS_A_CYCLE, POOL_CELLS = 2500, 8_000_000
@@ -34,7 +35,7 @@ def cycles_for(task: Task, settings: Settings) -> int:
 
 
 def recipe_for(task: Task, settings: Settings) -> Recipe:
-    """Everything follows from the size of the table."""
+    """Chooses the networks' shape and the length of training from the size of the table."""
     rows, features = task.train.x.shape
     wide = features > WIDE
     width, depth, bins = (
@@ -59,7 +60,7 @@ def recipe_for(task: Task, settings: Settings) -> Recipe:
 
 
 def calibrated(policy: LookaheadPolicy, task: Task) -> LookaheadPolicy:
-    """Fit the temperature on the states in which the policy stops on validation rows."""
+    """Fits the temperature on the states in which the policy stops on validation rows."""
     valid = task.validation_sample
     bought = replay(policy, task.terms, valid.x).bought
     stops = np.where(bought, valid.x, np.nan)
@@ -69,7 +70,7 @@ def calibrated(policy: LookaheadPolicy, task: Task) -> LookaheadPolicy:
 
 
 def training_rows(data: SearchData, settings: Settings, seed: int) -> tuple[Task, SoftRows | None]:
-    """The task, with validation rows enough, and the teacher's rows to learn from, if any."""
+    """Returns the task with enough validation rows, and any teacher's rows to learn from."""
     task, source, random = data.task, data.source, np.random.default_rng([seed, 9])
     if source is None:
         return task, None
@@ -87,7 +88,10 @@ def trained(
     run: Run,
     watch: Callable[[float, Callable[[], LookaheadPolicy]], None] = lambda done, policy: None,
 ) -> LookaheadPolicy:
-    """`watch` is called after each round with the share done, and may end training by raising."""
+    """Trains lookahead, and returns its calibrated policy.
+
+    `watch` is called after each round with the share done, and may end training by raising.
+    """
     task, pool = training_rows(data, settings, run.seed)
     recipe = replace(recipe_for(task, settings), unrelated=data.population.unrelated)
     report = run.on_progress

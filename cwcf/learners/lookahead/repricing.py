@@ -22,7 +22,7 @@ VARIED = 0.1  # the share of episodes with other terms: enough not to forget tho
 
 
 def retrained(policy: LookaheadPolicy, search: Search) -> LookaheadPolicy:
-    """On the population that the model holds. The old networks stay if they are no dearer."""
+    """Trains on the population that the model holds. It keeps the old networks if no dearer."""
     population, random = search.population, np.random.default_rng(0)
     pool = _pool(population, search.holdout, random)
     size = population.real_rows, len(population.categories)
@@ -48,7 +48,7 @@ def retrained(policy: LookaheadPolicy, search: Search) -> LookaheadPolicy:
 
 
 def _pool(population: Population, holdout: SoftRows, random: np.random.Generator) -> SoftRows:
-    """The population, with each bin turned into a value that the holdout has in or next to it."""
+    """Turns the population's bins into values, drawn from the holdout in or next to each bin."""
     x = np.full(population.bins.shape, np.nan)
     for feature in np.flatnonzero((~np.isnan(holdout.x)).any(0)).tolist():
         values = holdout.x[~np.isnan(holdout.x[:, feature]), feature]

@@ -32,7 +32,10 @@ class LookaheadPupil(Pupil):
         return replace(policy, optimism=share)
 
     def repriced(self, search: Search) -> "LookaheadPupil":
-        """Prototypes rank features by price as they are. Other networks need torch to learn on."""
+        """Trains the networks on for new prices.
+
+        It skips that without torch, or with prototypes, which take prices into account directly.
+        """
         if self.networks.prototypes or LOOKAHEAD.fault():
             return self
         from cwcf.learners.lookahead.repricing import retrained  # it imports torch
@@ -53,7 +56,7 @@ def tuned(policy: LookaheadPolicy, holdout: SoftRows, terms: Terms) -> Lookahead
 def _with_best_companions(
     policy: LookaheadPolicy, holdout: SoftRows, terms: Terms
 ) -> LookaheadPolicy:
-    """Tries ordering the 0, 1, 2, ... delayed features that it would most often buy, as one."""
+    """Tries ordering the 0, 1, 2, ... most often bought delayed features together."""
     unhurried = replace(terms, max_waits=np.inf, wait_cost=0)
     usage = holdout.mass.sum(1) @ replay(policy, unhurried, holdout.x).bought
     ranked = sorted(
@@ -66,7 +69,7 @@ def _with_best_companions(
 
 
 def _with_best_margin(policy: LookaheadPolicy, holdout: SoftRows, terms: Terms) -> LookaheadPolicy:
-    """`policy` with a margin that a purchase's gain must exceed, if that clearly lowers cost.
+    """Returns `policy` with a margin that a purchase's gain must exceed, if that clearly pays.
 
     Where prices are small, the networks' own error makes useless features look worth them.
     """

@@ -5,7 +5,10 @@ from torch import Tensor, nn
 
 
 def sum_known(expanded: Tensor, known: Tensor, table: Tensor) -> Tensor:
-    """(n, F, D) under the mask (n, F), times (F * D, width). A CPU skips the unknown features."""
+    """Multiplies `expanded` (n, F, D), masked by `known` (n, F), by `table` (F * D, width).
+
+    On a CPU it skips the unknown features.
+    """
     if known.is_cuda or known.count_nonzero() > known.numel() / 8:
         return (expanded * known[..., None]).flatten(1) @ table
     (rows, features), size = known.nonzero(as_tuple=True), expanded.shape[-1]

@@ -14,7 +14,7 @@ RANKING = 8  # the weight of the ranks' errors against the worth's
 
 
 def shortlist(plan: Appraisal, legal: Tensor) -> Tensor:
-    """(B, K): the value network's favourites, the best first, and as many others at random."""
+    """Returns (B, K) purchases to try: half the network's favourites, best first, half random."""
     count = min(SHORTLIST, legal.shape[1])
     gains = (plan.worth - plan.quotes).masked_fill(~legal, -1e9)
     favourites = gains.topk((count + 1) // 2).indices
@@ -25,7 +25,11 @@ def shortlist(plan: Appraisal, legal: Tensor) -> Tensor:
 def favourite_error(
     plan: Appraisal, favourite: Tensor, target: Tensor, visits: Visits, legal: Tensor
 ) -> Tensor:
-    """(B, 1), against the lambda-return if there is one, else the one-step `target`."""
+    """Returns (B, 1) the error in the favourite's worth.
+
+    It is measured against the lambda-return if there is one, and otherwise against the one-step
+    `target`.
+    """
     target = target.where(visits.saved.isnan(), visits.saved)
     return (plan.worth.gather(1, favourite) - target) * legal.gather(1, favourite)
 
@@ -39,7 +43,7 @@ class Targets:
     unlocks: bool  # a purchase can make other features free, as in a panel
 
     def errors(self, visits: Visits, terms: TermsBatch) -> tuple[Tensor, Tensor]:
-        """(B, 1) each: the value network's squared error in a state, and the risk there."""
+        """Returns the value network's squared error in each state, and the risk; (B, 1) each."""
         predictor, value_network, known = (
             self.average.predictor,
             self.online.value_network,
@@ -76,7 +80,7 @@ class Targets:
     def successors(
         self, tried: Tensor, visits: Visits, terms: TermsBatch
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """(B, K, F) each: what is known, bought and for sale after each purchase (B, K)."""
+        """Returns what is known, bought and for sale after each purchase (B, K); (B, K, F) each."""
         present = visits.present[:, None]
         new = tried[..., None] == torch.arange(present.shape[-1], device=tried.device)
         known, bought = visits.known[:, None] | new, visits.bought[:, None] | new
@@ -86,14 +90,14 @@ class Targets:
         return known, bought, terms.for_sale(present, known, bought)
 
     def worth(self, plan: Appraisal, following: Appraisal, open_: Tensor) -> Tensor:
-        """(B, K), from the plans (B, K, ...) made once each feature's true value is seen."""
+        """Returns (B, K) each purchase's fall in risk, plus the gain of going on after it."""
         gain = following.best(open_)[0][..., 0].clamp(min=0)
         return self.trust * (plan.risk - following.risk[..., 0]) + self.onward * gain
 
     def luck(
         self, worth: Tensor, risk: Tensor, logits: Tensor, later: Tensor, terms: TermsBatch
     ) -> Tensor:
-        """(B, K): the part of the targets that is noise, as a control variate.
+        """Returns (B, K) a control variate: the part of the targets that is noise.
 
         On average, seeing a value leaves the expected cost of the standing answer as it was.
         Of any change in it, the gain of going on already takes back `worth / risk`.
@@ -105,7 +109,7 @@ class Targets:
 
 
 class WideTargets(Targets):
-    """Prototypes do the ranking, so only the favourite is tried."""
+    """The targets for a wide table. Prototypes do the ranking, so only the favourite is tried."""
 
     def errors(self, visits: Visits, terms: TermsBatch) -> tuple[Tensor, Tensor]:
         expanded = self.online.expand(visits.z)

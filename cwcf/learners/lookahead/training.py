@@ -32,10 +32,10 @@ from cwcf.learners.training.task import Run, Task
 STATES, VALUE_STEPS, PREDICTOR_STEPS = 16_000, 60, 140
 VALUE_BATCH = 64
 PREDICTOR_RATE, VALUE_RATE, DECAY = 4e-3, 3e-3, 0.05
-CORRECTING_RATE = 4e-4  # of a predictor that only corrects prototypes
+CORRECTING_RATE = 4e-4  # the learning rate of a predictor that only corrects prototypes
 OPENING = 0.15  # the share of the training over which masks go from random to visited
 RANDOM_MASKS, EPSILON = 0.15, 0.06  # what remains of each kind of exploring after that
-KEEPS_BARRED_TESTS = 10  # one row in so many
+KEEPS_BARRED_TESTS = 10  # one row in this many keeps the delayed tests that a cap forbids
 FEW = 500  # rows: a class with far fewer gains nothing from being drawn more often
 
 
@@ -51,12 +51,12 @@ class Recipe:
     onward: bool
     alternate: bool
     start: LookaheadPolicy | None = None  # trained networks to go on from
-    pace: float = 1  # on the learning rates
+    pace: float = 1  # a factor on the learning rates
     unrelated: list[int] | None = None  # classes that the features do not predict
 
 
 def not_on_offer(x: Array, terms: Terms) -> Array:
-    """(n, F): the values to hide from episodes, so that no plan counts on a test that is barred.
+    """Returns (n, F) the values to hide from episodes, so no plan counts on a barred test.
 
     Episodes have no waits. Where none is allowed, a few rows keep their delayed tests all the
     same, since a user may have such a value in hand, or lift the cap.
@@ -137,7 +137,7 @@ class Learner:
         return [*optimisers, *self.network.parameters(), self.mean_length, self.blur]
 
     def policy(self) -> LookaheadPolicy:
-        """The running average of the weights, as plain arrays."""
+        """Returns the running average of the weights, as a policy of plain arrays."""
         network = copy.deepcopy(self.network)
         network.expand.fold_into(network.predictor, network.value_network)
         weights = {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
@@ -173,7 +173,10 @@ class Learner:
 
     @torch.no_grad()
     def adjust_blur(self) -> None:
-        """Blur less while synthetic rows are clearly harder than real ones, as at a sharp edge."""
+        """Lowers the blur while synthetic rows are clearly harder than real ones.
+
+        That happens where the classes have a sharp border.
+        """
         z, present, proba = self.draw_rows(1024, self.blur.item())
         y = proba.argmax(1)
         shown = self.experience.last_masks(len(y))

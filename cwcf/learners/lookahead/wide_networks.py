@@ -13,7 +13,7 @@ from cwcf.learners.lookahead.sparse import sum_known
 from cwcf.learners.networks.trainable import MaskedNetwork
 from cwcf.learners.training.device import input_for
 
-MOST_VALUES = 80_000_000  # that prototypes are fitted on
+MOST_VALUES = 80_000_000  # the most input values that prototypes are fitted on
 
 
 def first(network: MaskedNetwork, expanded: Tensor, known: Tensor) -> Tensor:
@@ -36,7 +36,7 @@ class WideNetworks(Networks):
             nn.init.zeros_(weight)
 
     def fit_prototypes(self, rows: Rows, unrelated: list[int]) -> Tensor:
-        """Returns each feature's bearing on the class."""
+        """Fits the prototypes, and returns (F,) each feature's relevance to the class."""
         rows = replace(rows, group=rows.persons)
         rows = rows.at_most(MOST_VALUES // rows.x.shape[1] // self.expand.size, self.shape.classes)
         parts = rows.x, rows.y, rows.weights, rows.groups

@@ -10,11 +10,11 @@ __all__ = ["Method", "candidates", "methods"]
 
 @cache
 def methods() -> dict[str, Method]:
-    """The product's own methods, then the papers', then those that other packages add."""
+    """Returns every method by name: our own, then the papers', then other packages'."""
     found = plugins.extended({method.name: method for method in own.METHODS})
     return found | {"auto": own.auto_among(found.values())}
 
 
 def candidates() -> dict[str, Method]:
-    """The methods that compete in `auto`: ours, simplest first, and then other packages'."""
+    """Returns the methods that compete in `auto`: ours, simplest first, then other packages'."""
     return {name: method for name, method in methods().items() if method.in_auto}

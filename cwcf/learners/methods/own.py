@@ -10,7 +10,7 @@ from cwcf.learners.lookahead import LOOKAHEAD
 from cwcf.learners.method import Method
 from cwcf.learners.missing.settings import MaskedMlpSettings
 
-CHOICE_REVISION = 4  # of how `auto` chooses. A candidate's revision counts by itself
+CHOICE_REVISION = 4  # the revision of how `auto` chooses; each candidate's own is added to it
 
 AUTO = candidate(
     "auto",
@@ -44,7 +44,7 @@ METHODS = [
 
 
 def auto_among(methods: Iterable[Method]) -> Method:
-    """`auto`, with a revision that also names the candidates that other packages add."""
+    """Returns `auto`, with a revision that also names the candidates of other packages."""
     added = [own for own in methods if own.in_auto and own.name not in CANDIDATES]
     if not added:
         return AUTO

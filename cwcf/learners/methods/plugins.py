@@ -12,7 +12,10 @@ RESEARCH = EntryPoint("research", "cwcf.research.methods:METHODS", GROUP)
 
 
 def extended(built_in: dict[str, Method]) -> dict[str, Method]:
-    """Adds to `built_in`. An entry point that fails or reuses a name is skipped, with a warning."""
+    """Returns `built_in` plus the methods of all entry points.
+
+    One that fails or reuses a name is skipped, with a warning.
+    """
     found = dict(built_in)
     for point in [RESEARCH, *sorted(entry_points(group=GROUP), key=lambda point: point.name)]:
         try:

@@ -1,4 +1,4 @@
-"""More to learn from for a network whose training rows have holes."""
+"""Imputed copies of the training rows, for a network whose rows have missing values."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ LEAST_SHARE = 0.02  # of the values: fewer holes leave rows enough that are near
 
 
 def with_filled_copies(rows: Rows, categories: Array, seed: int) -> Rows:
-    """The scaled `rows`, and copies of them with their holes filled, which weigh as much in all.
+    """Returns the scaled `rows`, plus imputed copies that together weigh as much as they do.
 
     Otherwise a network would never see some values together that it gets together in use. But if
     the places of the holes tell the class, beyond what the columns with no hole do, copies would

@@ -20,13 +20,15 @@ from cwcf.learners.mixture.density import Density
 BLOCK = 64  # features that are modelled together; the work grows with the cube of this
 CLUSTERED_FEATURES, CLUSTERED_ROWS = 1024, 1000
 DRAWN_ROWS = 5000  # at a time
-FEWEST_DONORS = 5  # values of a class, for its holes to be given values of its own
+FEWEST_DONORS = 5  # a class with this many values has its holes filled from its own values
 
 
 def filled(
     z: Array, rows: Rows, categories: Array, random: np.random.Generator, copies: int = 1
 ) -> Array:
-    """`z`, the scaled values of `rows`, with a value that occurs in place of each NaN.
+    """Returns `z`, the scaled values of `rows`, with a value drawn for each NaN.
+
+    Each drawn value is one that occurs in its column.
 
     Several `copies` stand below each other, each with its own draws. A feature with no value at
     all becomes 0.
@@ -48,7 +50,7 @@ def filled(
 
 
 def expected(z: Array, examples: Array) -> Array:
-    """Scaled numbers `z` (n, F) whose class is not known, with each NaN at its conditional mean.
+    """Replaces each NaN in the scaled, unlabelled rows `z` (n, F) by its conditional mean.
 
     `examples` (m, F) are other rows, to learn that from.
     """
@@ -63,7 +65,7 @@ def expected(z: Array, examples: Array) -> Array:
 
 
 def _blocks_with_holes(z: Array) -> Iterator[Array]:
-    """Sets of features to model together. In a wide table, correlated ones share a block."""
+    """Yields sets of features to model together. In a wide table, correlated ones share a set."""
     gappy = np.isnan(z).sum(0) > 0
     for part in np.array_split(np.arange(len(gappy)), -(-len(gappy) // CLUSTERED_FEATURES)):
         if len(part) > BLOCK and gappy[part].any():
@@ -78,7 +80,7 @@ def _blocks_with_holes(z: Array) -> Iterator[Array]:
 
 
 def _as_recorded(draws: Array, rows: Rows, feature: int, density: Density, by_class: bool) -> Array:
-    """One number's `draws` (n,), each replaced by the recorded value of the same rank.
+    """Replaces each of a number's `draws` (n,) by the recorded value of the same rank.
 
     Normal draws know nothing of a spike at zero, a flag, or a threshold that a class never passes.
     Ranks are taken in the model's distribution, moved to the mean and spread of the recorded

@@ -40,7 +40,7 @@ class Network(nn.Module):
 
 class Fitted(NetworkClassifier):
     def to_numpy(self) -> MaskedClassifier:
-        """The same classifier as plain arrays, which can be saved."""
+        """Returns the same classifier as plain arrays, which can be saved."""
         weights = {name: weight.cpu().numpy() for name, weight in self.network.state_dict().items()}
         assert isinstance(self.scale, RankScaler)
         return MaskedClassifier.from_weights(weights, self.scale)

@@ -24,7 +24,7 @@ class MaskedClassifier:
 
     @staticmethod
     def from_weights(weights: Mapping[str, Array], scaler: RankScaler) -> "MaskedClassifier":
-        """From the state dict of `masked_mlp.Network`."""
+        """Builds the classifier from the state dict of `masked_mlp.Network`."""
         expand = Expansion.from_weights(weights, "expand")
         return MaskedClassifier(scaler, expand, MaskedNetwork.from_weights(weights, "layers"))
 

@@ -13,15 +13,15 @@ from cwcf.learners.mixture.em import ScaledRows, Smoothing
 
 MOST_ROWS = 8000
 MOST_COMPONENTS = 8  # of a class
-ROWS_A_FEATURE = 2  # complete rows' worth of values that each component must have
+ROWS_A_FEATURE = 2  # each component needs this many complete rows' worth of values per feature
 FEWEST_ROUNDS, ROUNDS_BY_HOLES = 3, 18  # of EM, which slows down as the share of holes grows
-POOLING = 0.6  # rows for each feature, of the pooled covariance that is added to a component's
+POOLING = 0.6  # the pooled covariance is added to each component's, as this many rows per feature
 RIDGE = 0.02
 FALSE_DISCOVERIES = 0.1  # the share of the features that show the class which may do so by chance
 
 
 def fit_row_model(rows: Rows, categories: Array) -> Density:
-    """For `rows` whose numbers are scaled to a spread of about 1."""
+    """Fits the density to `rows`, whose numbers are scaled to a spread of about 1."""
     classes, features = int(rows.y.max()) + 1, len(categories)
     rows = replace(rows, group=rows.persons).at_most(MOST_ROWS, classes)
     holes = np.isnan(rows.x).mean(0)
@@ -42,7 +42,7 @@ def fit_row_model(rows: Rows, categories: Array) -> Density:
 
 
 def shows_the_class(rows: Rows, categories: Array) -> Array:
-    """(F,): the features whose recorded values differ between the classes beyond chance.
+    """Returns (F,) the features whose recorded values differ between classes beyond chance.
 
     A number's means are compared by the F test, and a category's shares by the chi-squared test.
     Benjamini and Hochberg's rule then allows for the number of features.
@@ -68,7 +68,7 @@ def shows_the_class(rows: Rows, categories: Array) -> Array:
 
 
 def _without_chance_effects(density: Density, telling: Array) -> Density:
-    """The same density, in which the features that are not `telling` (F,) add nothing on average.
+    """Removes the chance class differences of the features that are not `telling` (F,).
 
     EM takes a chance difference among a feature's few values at face value, and draws would repeat
     it in every hole until it looked certain. So the class means of such a feature become what the

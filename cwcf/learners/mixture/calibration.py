@@ -8,7 +8,7 @@ from cwcf.core.arrays import Array
 from cwcf.learners.networks.fitted import softmax
 
 USUAL_SLOPE = 0.8  # a density counts some evidence twice, and is too sure of the rest
-SLOPE_PRIOR, BIAS_PRIOR = 4.0, 20.0  # the precisions of normal priors about that, and about no bias
+SLOPE_PRIOR, BIAS_PRIOR = 4.0, 20.0  # precisions of the normal priors on the slopes and the biases
 STEEPEST, NEWTON_STEPS = 3.0, 12
 
 
@@ -19,7 +19,9 @@ class Calibration(NamedTuple):
 
 
 def calibration(evidence: Array, counts: Array, mass: Array, misses: Array) -> Calibration:
-    """Logistic regression of the true `mass` (n, C) on the `evidence` (n, C) of `counts` values.
+    """Fits a logistic regression of the true `mass` (n, C) on the `evidence` (n, C).
+
+    `counts` (n,) says how many values each row's evidence rests on.
 
     The classes are weighted by their `misses` (C,), so it fits best where the answer is in doubt.
     """

@@ -32,17 +32,17 @@ class MixtureClassifier:
     columns: Array  # (D,): the features that the scaler and the density know, in their order
     scaler: RankScaler
     density: Density
-    # (2,): the evidence of t values is believed at `slopes @ [1 - 1 / t, 1 / t]`
+    # (2,): the evidence from t known values is multiplied by `slopes @ [1 - 1 / t, 1 / t]`.
     slopes: Array
     bias: Array  # (C,): added to the log odds once there is any evidence
     unrelated: list[int]  # classes that always get their overall share
 
     def scaled(self, values: Array) -> Array:
-        """(n, D), from the user's values (n, F)."""
+        """Returns (n, D) the modelled features of the user's values (n, F), scaled."""
         return self.scaler(values[:, self.columns])
 
     def proba(self, values: Array) -> Array:
-        """(n, C): the classes' chances, given `values` (n, F) in which NaN is unknown."""
+        """Returns (n, C) class probabilities, given `values` (n, F) in which NaN is unknown."""
         proba = np.empty((len(values), len(self.bias)))
         for rows, z, given in conditioned_in_blocks(self.density, self.scaled(values)):
             proba[rows] = self._calibrated(z, given)
@@ -59,7 +59,7 @@ class MixtureClassifier:
         return found
 
     def contests(self, values: Array, loss: Loss) -> Iterator[tuple[Array, Contest]]:
-        """Blocks of row numbers, each with the contest among its rows' components."""
+        """Yields blocks of row numbers, each with the `Contest` among its rows' components."""
         for rows, z, given in conditioned_in_blocks(self.density, self.scaled(values)):
             yield rows, Contest.of(self.density, z, given, self._calibrated(z, given), loss)
 
@@ -71,7 +71,10 @@ class MixtureClassifier:
 
 
 def conditioned_in_blocks(density: Density, z: Array) -> Iterator[tuple[Array, Array, Conditioned]]:
-    """Row numbers, those rows, and the density given them. A block's rows know about as much."""
+    """Yields blocks of row numbers, those rows, and the density conditioned on them.
+
+    Rows are sorted by how many values they know, so that a block needs little padding.
+    """
     counts = (~np.isnan(z)).sum(1)
     order, start = np.argsort(-counts, stable=True), 0
     while start < len(z):

@@ -11,7 +11,9 @@ from cwcf.learners.networks.fitted import softmax
 
 
 class Blocks(NamedTuple):
-    """Some rows, each with m of its features: its holes, or if those are more, its known values."""
+    """Rows that are conditioned together, each through m features: its holes or its known values,
+    whichever are fewer.
+    """
 
     rows: Array  # (r,)
     pattern: Array  # (r,): which of the p sets of `features` each row has
@@ -29,7 +31,7 @@ class Completion(NamedTuple):
     covariances: Array | None = None  # (k, F, F)
 
     def doubt(self, component: int, weights: Array) -> Array:
-        """(F, F): the covariance of a row's holes given the rest, summed with `weights` (n,)."""
+        """Returns (F, F) the conditional covariance of each row's holes, summed with `weights`."""
         count = self.expected.shape[2]
         sums, known_weight = np.zeros((2, count * count)), 0.0
         for rows, pattern, features, inverses, are_known in self.blocks:
@@ -78,7 +80,7 @@ def completion(density: Density, label: int, z: Array) -> Completion:
 
 
 def drawn(density: Density, z: Array, y: Array, random: np.random.Generator) -> Array:
-    """A copy of `z` (n, F) with each hole drawn given the row's class `y` and its other values.
+    """Returns a copy of `z` (n, F), with each hole drawn given the class `y` and other values.
 
     A feature with a table gets a level's code. One with two levels gets a number, like any other.
     """
@@ -98,7 +100,7 @@ def drawn(density: Density, z: Array, y: Array, random: np.random.Generator) -> 
 
 
 def _by_number_of_holes(missing: Array) -> Iterator[tuple[Array, Array, Array, bool]]:
-    """The `rows`, `pattern`, `features` and `are_known` of each set of `Blocks`."""
+    """Yields the `rows`, `pattern`, `features` and `are_known` of each set of `Blocks`."""
     counts = missing.sum(1)
     keys = missing @ np.random.default_rng(0).integers(2**48, size=missing.shape[1])
     for count in np.unique(counts[counts > 0]).tolist():
@@ -109,5 +111,5 @@ def _by_number_of_holes(missing: Array) -> Iterator[tuple[Array, Array, Array, b
 
 
 def _one_of(chances: Array, random: np.random.Generator) -> Array:
-    """(n,): a column for each row, drawn by its `chances` (n, k)."""
+    """Returns (n,) a column for each row, drawn by its `chances` (n, k)."""
     return (chances.cumsum(1)[:, :-1] < random.random((len(chances), 1))).sum(1)

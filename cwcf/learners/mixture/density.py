@@ -63,7 +63,7 @@ class Density:
         return np.stack([np.square(root @ root.T) for root in roots], 2)
 
     def log_chance_of_levels(self, z: Array) -> Array:
-        """(n, K): the log probability that each component gives to the known levels of `z`."""
+        """Returns (n, K) the log probability that each component gives to the known levels."""
         total, there = np.zeros((len(z), len(self.labels))), ~np.isnan(z) & (self.levels > 0)
         for feature in np.flatnonzero(there.any(0)).tolist():
             rows = there[:, feature]
@@ -100,11 +100,11 @@ class Density:
         return Conditioned(log_weights + self.log_chance_of_levels(z), known, factor)
 
     def evidence(self, given: Conditioned) -> Array:
-        """(n, C): the log of each class's chance over its prior."""
+        """Returns (n, C) the log of each class's posterior over its prior."""
         return np.log(softmax(given.log_weights) @ self.classes / self.prior + 1e-12)
 
     def moments(self, given: Conditioned, components: Array) -> tuple[Array, Array]:
-        """Each number's conditional mean and variance, both (n, M, F), in `components` (n, M).
+        """Returns each number's conditional means and variances (n, M, F) in `components` (n, M).
 
         They only rank the tests, so they are in single precision, which is twice as fast.
         """

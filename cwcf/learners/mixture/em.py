@@ -44,15 +44,15 @@ class Component(NamedTuple):
 
 @dataclass(frozen=True)
 class Statistics:
-    """What an E-step finds. Densities with any smoothing are made from it at little cost."""
+    """The result of an E-step. Densities with any smoothing can be made from it cheaply."""
 
     components: list[Component]
     levels: Array  # (F,)
     prior: Array  # (C,)
-    people: float  # for each row: under 1 where people have several rows
+    people: float  # people per row: under 1 where people have several rows
 
     def density(self, smoothing: Smoothing) -> Density:
-        """The M-step."""
+        """Does the M-step, and returns the density with this smoothing."""
         parts: list[Array] = [np.array(part) for part in zip(*self.components, strict=True)]
         labels, weights, means, scatters, counts = parts
         pooled = scatters.sum(0) / weights.sum()
@@ -69,7 +69,7 @@ class Statistics:
 
 
 def _shrunk_table(counts: Array) -> Array:
-    """The chances of a feature's levels in each component, from their `counts` (K, levels).
+    """Returns the chances of a feature's levels in each component, from `counts` (K, levels).
 
     They are shrunk towards the overall shares by empirical Bayes: the prior's strength follows
     from how far the chi-squared statistic exceeds what chance gives. So noise is shrunk away.
@@ -96,25 +96,28 @@ class ScaledRows:
 
     @cached_property
     def levels(self) -> Array:
-        """Two levels are modelled as a number, which keeps their correlation with the others."""
+        """(F,): the levels of each feature that gets a table, or 0.
+
+        Two levels are modelled as a number, which keeps their correlation with the others.
+        """
         return np.where(self.categories > 2, self.categories, 0)
 
     def statistics(self, components: int, rounds: int, smoothing: Smoothing) -> Statistics:
-        """After `rounds` of EM, from up to so many `components` a class by Ward's clustering."""
+        """Runs `rounds` of EM, starting from up to `components` Ward clusters in each class."""
         found = self._joined([own for part in self._classes for own in part.clustered(components)])
         if components == 1 and not np.isnan(self.rows.x).any():
             return found
         return self.continued(found, rounds, smoothing)
 
     def continued(self, found: Statistics, rounds: int, smoothing: Smoothing) -> Statistics:
-        """After more `rounds` of EM, from what was `found` in these rows or in others like them."""
+        """Runs more `rounds` of EM, from statistics `found` in these rows or in similar ones."""
         for _ in range(rounds):
             density = found.density(smoothing)
             found = self._joined([own for part in self._classes for own in part.updated(density)])
         return found
 
     def _joined(self, components: list[Component]) -> Statistics:
-        """With one more component, shaped like all rows, for each class that has none."""
+        """Collects the components. A class that has none gets one that is shaped like all rows."""
         prior = self.rows.prior(self.classes) + 1e-9
         lacking = sorted(set(range(self.classes)) - {own.label for own in components})
         components += [self._overall._replace(label=label) for label in lacking]
@@ -174,7 +177,9 @@ class _ClassRows:
     score: Array | None
 
     def clustered(self, components: int) -> list[Component]:
-        """The start of EM: each row in one cluster, and each hole at its column's mean."""
+        """Returns the starting components of EM: hard clusters, with holes at their
+        column's mean.
+        """
         count = min(components, (self.persons.max() + 1) // ROWS_A_COMPONENT)
         membership = np.ones((len(self.z), 1))
         if count > 1 and self.score is not None:
@@ -197,7 +202,10 @@ class _ClassRows:
         return self._components(completion(density, self.label, self.z))
 
     def _components(self, completed: Completion) -> list[Component]:
-        """A component on too few people is dropped, and the others share its rows."""
+        """Returns the components' statistics.
+
+        One with too few people is dropped, and the others share its rows.
+        """
         membership, expected = completed[:2]
         people = _effective_people(membership * self.weights[:, None], self.persons)
         kept = (people >= FEW_ROWS) & (membership.sum(0) >= FEW_ROWS)
@@ -226,7 +234,7 @@ class _ClassRows:
 
     @cached_property
     def _hierarchy(self) -> tuple[Array, Array, Array]:
-        """The rows as points, some of those, and Ward's tree of them. A level is a 0 or 1."""
+        """The rows as points with one-hot levels, a sample of them, and Ward's tree of that."""
         tabled = np.flatnonzero(self.levels)
         flags = [self.z[:, [own]] == np.arange(min(self.levels[own], 32)) for own in tabled]
         points = np.hstack([self._filled, *flags])
@@ -235,6 +243,6 @@ class _ClassRows:
 
 
 def _effective_people(weights: Array, persons: Array) -> Array:
-    """(k,): Kish's effective sample size, in people, of each column of `weights` (n, k)."""
+    """Returns (k,) Kish's effective sample size, in people, of each column of `weights` (n, k)."""
     totals = np.array([np.bincount(persons, column) for column in weights.T])
     return np.round(totals.sum(1) ** 2 / np.square(totals).sum(1).clip(1e-300), 6)

@@ -54,7 +54,7 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> MixturePlanner:
 
 
 def _modelled_features(task: Task) -> Array:
-    """The features that vary, in an order that does not depend on the table's.
+    """Returns the features that vary, in an order that does not depend on the table's.
 
     Of a wide table, it keeps those whose means differ most between the classes, for their price.
     """

@@ -27,7 +27,7 @@ IMPURITY = 0.9
 
 @dataclass(frozen=True)
 class Contest:
-    """For each of n rows, the M components that are most in question."""
+    """For each of n rows, the M components that are most worth telling apart."""
 
     density: Density
     z: Array  # (n, F): the scaled values in hand
@@ -39,7 +39,7 @@ class Contest:
 
     @staticmethod
     def of(density: Density, z: Array, given: Conditioned, proba: Array, loss: Loss) -> "Contest":
-        """`proba` (n, C) are the classes' calibrated chances."""
+        """Picks each row's contenders. `proba` (n, C) are the calibrated class probabilities."""
         labels, rows = density.labels, np.arange(len(z))[:, None]
         within = softmax(SHARPNESS * given.log_weights) + 1e-300
         within /= (within @ density.classes)[:, labels]
@@ -55,15 +55,15 @@ class Contest:
         return Contest(density, z, given, components, weights, rivalry, np.ones(rivalry.shape))
 
     def doubt(self) -> Array:
-        """(n,): the uncertainty that is expected to remain once the order's results are in."""
+        """Returns (n,) the uncertainty that is expected to remain after the order's results."""
         return self._doubts[:, -1]
 
     def information(self) -> Array:
-        """(n, F): by how much each further test would lower that."""
+        """Returns (n, F) by how much each further test would lower `doubt`."""
         return np.maximum(self._doubts[:, -1:] - self._doubts[:, :-1], 0)
 
     def with_ordered(self, features: Array) -> "Contest":
-        """With one more test (n,) in each row's order; -1 is none.
+        """Returns the contest with one more test (n,) in each row's order; -1 adds none.
 
         Its result is taken at its expected value, so that a test which says the same gains nothing.
         """
@@ -97,7 +97,7 @@ class Contest:
 
     @cached_property
     def _overlaps(self) -> Array:
-        """(n, P, F + 1), ending in ones."""
+        """(n, P, F + 1): each pair's overlap on each test. The last column, for no test, is 1."""
         means, variances = self._moments
         variances, (first, second) = np.maximum(variances, 1e-6), _pairs(means.shape[1])
         spreads, both = np.sqrt(variances), variances.take(first, 1) + variances.take(second, 1)
@@ -119,7 +119,7 @@ def _pairs(count: int) -> tuple[Array, ...]:
 
 @lru_cache(maxsize=16)
 def _rivalry(loss: Loss) -> Array:
-    """(C, C): what it costs to mistake two classes for each other, as a share of their worst."""
+    """Returns (C, C) the cost of confusing two classes, as a share of their dearest mistakes."""
     certain = np.eye(loss.classes)
     regrets = loss.incurred(certain[:, None], certain[None]) - loss.unavoidable[:, None]
     shares = (regrets / loss.misses.clip(1e-300)[:, None]).clip(0, 1)

@@ -37,7 +37,7 @@ class MixturePlanner(Planner):
         return replace(self._tuning(terms).policy, classifier=self.classifier)
 
     def unseen_estimate(self, terms: Terms) -> Estimate:
-        """What that policy costs, by cross-validation."""
+        """Returns that policy's cross-validated cost."""
         return self._tuning(terms).estimate
 
     @property
@@ -101,21 +101,21 @@ class _Tuning:
 
 
 def _standard_scores(tried: list[Estimate]) -> Array:
-    """By how many standard errors each estimate lies above the least."""
+    """Returns by how many standard errors each estimate lies above the lowest."""
     best = min(tried, key=lambda own: own.total_cost)
     errors = np.array([own.standard_error_against(best) for own in tried])
     return np.array([own.total_cost - best.total_cost for own in tried]) / (errors + 1e-300)
 
 
 def _likeliest_rate(tried: list[Estimate]) -> float:
-    """The posterior mean of the log rate, from the estimates at the first few `RATES`."""
+    """Returns the rate at the posterior mean of its log, given estimates at the first `RATES`."""
     logs = np.log(RATES[: len(tried)] / USUAL_RATE)
     belief = softmax(-(_standard_scores(tried) ** 2 + (logs / RATE_SPREAD) ** 2) / 2)
     return float(USUAL_RATE * np.exp(belief @ logs))
 
 
 def _thinned(rows: SoftRows, stride: int) -> SoftRows:
-    """Every so manyth row of each class, weighted so that the classes keep their shares."""
+    """Keeps every `stride`-th row of each class, weighted so that classes keep their shares."""
     labels = rows.mass.argmax(1)
     sizes = np.bincount(labels)
     strides = np.where(sizes * len(sizes) < len(labels) / stride, 1, stride)  # rare ones stay whole
@@ -128,7 +128,10 @@ def _thinned(rows: SoftRows, stride: int) -> SoftRows:
 
 @dataclass(frozen=True)
 class _Remembering:
-    """Stands in for a classifier. At any rate, a row meets mostly the same states on its way."""
+    """Wraps a classifier, and caches its appraisals.
+
+    Whatever the rate, a row passes through mostly the same states.
+    """
 
     classifier: MixtureClassifier
     loss: Loss

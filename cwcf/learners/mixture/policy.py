@@ -17,7 +17,8 @@ from cwcf.learners.mixture.information import Contest
 from cwcf.learners.mixture.quotes import Quotes
 
 DECISIVE = 0.9  # the share of the doubt that a decisive test removes
-TRUSTING_RATE = 0.35  # a lower rate was tuned to distrust the density, even about decisive tests
+# Below this rate, decisive tests are discounted too, as the density is distrusted.
+TRUSTING_RATE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,8 @@ class MixturePolicy:
     asks_for: Array  # (F,)
     rate: float  # what information is worth; at 0 only free tests are taken
     caution: float = 1.0  # a test joins an order if it is worth this many times its price
-    decisive_first: bool = False  # before a better bargain, after which it would be needed anyway
+    # Prefer a decisive test to a better bargain that would not replace it.
+    decisive_first: bool = False
 
     @property
     def size(self) -> int:
@@ -69,7 +71,7 @@ class MixturePolicy:
         return round_between(knots[:-1], knots[1:])
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "MixturePolicy":
-        """It gives up the categorical features that it buys for none of `rows`."""
+        """Returns a copy that never buys a categorical feature which none of `rows` buys."""
         coded = self.classifier.columns[self.classifier.scaler.categories > 0]
         if rows is None or not len(coded):
             return self
@@ -87,7 +89,7 @@ class MixturePolicy:
         return self.classifier.appraised(self._values(state), terms.loss)
 
     def _worth(self, appraisal: Appraisal, loss: Loss, risk: Array | None = None) -> Array:
-        """(n, F): the saving that is expected from each test, which cannot exceed the `risk` (n,).
+        """Returns (n, F) each test's expected saving, which cannot exceed the `risk` (n,).
 
         A weak test is worth its information, at a rate that falls with the root of the risk. That
         would undervalue a decisive test for a case that is nearly sure, so a test that removes a
@@ -101,7 +103,9 @@ class MixturePolicy:
         return np.minimum(np.maximum(of_weak, of_decisive), risk)
 
     def _orders(self, state: State, terms: Terms, leaders: Array, pays: Array) -> Array:
-        """(n, F): orders that start with the tests `leaders` (n,), which may not `pay` alone.
+        """Returns (n, F) orders that start with the tests `leaders` (n,).
+
+        `pays` says which of those pay alone. The others are ordered only if the whole order gains.
 
         Delayed tests go out together. Tests that only share a fee are still bought one at a time.
         """
@@ -115,7 +119,7 @@ class MixturePolicy:
     def _grown(
         self, contest: Contest, state: State, terms: Terms, leaders: Array
     ) -> tuple[Array, Array]:
-        """The orders (n, F), by adding the best bargain while one pays, and their net gains."""
+        """Grows each order by the best bargain while one pays. Returns the orders and net gains."""
         rows, loss = np.arange(len(state)), terms.loss
         proba, doubt = self.classifier.proba(self._values(state)), contest.doubt() + 1e-300
         sharing = (terms.members[leaders] @ terms.members.T > 0) & ~terms.is_delayed[leaders, None]
@@ -155,7 +159,9 @@ class MixturePolicy:
 
 
 def _best_bargain(information: Array, prices: Array, worth: Array) -> tuple[Array, Array]:
-    """Each row's most informative test for its price (n,), among those that are worth it, and
-    whether there is any."""
+    """Returns each row's best test (n,), and whether it has any that is worth its price.
+
+    Among those that are, the best has the most information for its price.
+    """
     pays = worth > prices
     return np.where(pays, information / (prices + 1e-200), -1).argmax(1), pays.sum(1) > 0

@@ -35,12 +35,12 @@ STEPS: dict[str, tuple[Any, ...]] = {
     "tails": (10, 100),
 }
 MOST_COMPONENTS, MOST_COVARIANCES = 160, 500_000  # of all classes, for speed and the file's size
-TRIALS = 30  # shapes, at an effort of 1
+TRIALS = 30  # the most shapes that are tried, at an effort of 1
 # What a step must save, in nats over all judged rows, as in Akaike's criterion. Among dozens of
 # shapes, some would be ahead by chance.
 GAIN = 1.5
 JUDGED_ROWS, LEARNED_ROWS = 1000, 6000
-FEWEST_BOUGHT = 2  # tests a case: where prices allow fewer, they are lowered for this purpose
+FEWEST_BOUGHT = 2  # the pilot's prices are lowered until it buys this many tests a case
 SLICING_STRENGTH = 1.0  # the inverse of the regression's ridge penalty
 LIMIT = 5  # standard deviations, at which a value that is not ranked is clipped
 
@@ -72,7 +72,7 @@ class ShapeSearch:
     _calibrations: dict[Shape, Calibration] = field(default_factory=dict)
 
     def best(self, effort: float) -> Shape:
-        """By coordinate descent: each setting in turn moves for as long as that helps."""
+        """Finds the best shape by coordinate descent: each setting moves while that helps."""
         best, before = self._first, None
         if self.task.classes == 2 and self._fits(SLICED) and self._is_better(SLICED, best):
             best = SLICED
@@ -121,7 +121,7 @@ class ShapeSearch:
         return shape.components == 1 or (small and shape.components <= sizes.max())
 
     def _is_better(self, shape: Shape, best: Shape) -> bool:
-        """Fewer components are quicker, so they win a near tie."""
+        """Compares two shapes by log loss. Fewer components are quicker, so they win a near tie."""
         gain = -GAIN if shape.components < best.components else GAIN
         return self._calibration(shape).log_loss < self._calibration(best).log_loss - gain
 
@@ -174,7 +174,7 @@ class ShapeSearch:
 
     @cached_property
     def _scalers(self) -> dict[bool, RankScaler]:
-        """They see no label, so the folds may share them."""
+        """The scalers by rank and by standard deviation. They see no label, so folds share them."""
         by_rank = RankScaler.for_saving(self.task.train, self.task.categories)
         knots = by_rank.knots / abs(by_rank.knots).max(1, keepdims=True).clip(1e-300)
         inner = knots[:, 4:-4]  # the knots are quantiles, and the outermost may be outliers
@@ -184,7 +184,7 @@ class ShapeSearch:
 
 
 def _statistics(rows: ScaledRows, shape: Shape) -> Statistics:
-    """Two rounds of EM after Ward's clustering do as well as eight, but holes slow it down."""
+    """Runs EM. Two rounds after Ward's clustering do as well as eight, but holes need more."""
     rounds = 2 + round(8 * np.isnan(rows.rows.x).mean())
     if shape.sliced:  # EM would blur the slices
         return rows.statistics(shape.components, rounds - 2, SLICED.smoothing)
