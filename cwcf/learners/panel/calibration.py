@@ -14,7 +14,10 @@ SCALES, ROWS = np.linspace(1, 0.3, 15), 1000
 
 
 def calibrated(panel: Panel, search: Search, share: float) -> Panel:
-    """A scorecard's points are scaled down, as is usual for a logistic regression on few rows."""
+    """Shrinks a panel's probabilities by `share`.
+
+    A scorecard's points are scaled down, as is usual for a logistic regression on few rows.
+    """
     if not isinstance(card := panel.classifier, Scorecard):
         return replace(panel, classifier=trees.calibrated(card, search, share))
     rows, prior = search.holdout.first(ROWS), search.population.prior
@@ -29,7 +32,9 @@ def calibrated(panel: Panel, search: Search, share: float) -> Panel:
 
 
 def _least_scale(card: Scorecard, search: Search, rows: SoftRows) -> float:
-    """Van Houwelingen and le Cessie's shrinkage factor, counting every band and every candidate.
+    """Returns van Houwelingen and le Cessie's shrinkage factor, as a floor on the scale.
+
+    It counts a parameter for every band, and for every feature that could have been chosen.
 
     The optimism was measured on trees, which overfit a rare class far more than a scorecard can.
     """
@@ -40,7 +45,7 @@ def _least_scale(card: Scorecard, search: Search, rows: SoftRows) -> float:
 
 
 def _scaled(card: Scorecard, scale: float, rows: SoftRows) -> Scorecard:
-    """With smaller points, shifted so that each class keeps its mean probability on `rows`.
+    """Scales the points, and shifts them so each class keeps its mean probability on `rows`.
 
     Scaling alone would take most of a rare class's probability away.
     """

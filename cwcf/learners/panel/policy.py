@@ -14,7 +14,7 @@ from cwcf.learners.protocol.policy import ProtocolTree
 from cwcf.plans import steps
 from cwcf.plans.plan import Plan
 
-POINTS = 10  # to one unit of log odds
+POINTS = 10  # points for one unit of log odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Scorecard:
     prior: Array
 
     def totals(self, values: Array) -> Array:
-        """(n, C) points, for rows (n, F)."""
+        """Returns (n, C) the points of rows (n, F)."""
         totals = np.zeros((len(values), len(self.prior)))
         for feature, cuts, points in zip(self.features, self.cuts, self.points, strict=True):
             there = ~np.isnan(column := values[:, feature])
@@ -44,7 +44,7 @@ class Scorecard:
         return softmax(np.log(self.prior) + totals / POINTS)
 
     def as_plan(self, terms: Terms, ordering: bool = False) -> Plan:
-        """The additions and the answer. A scorecard never orders anything."""
+        """Returns the additions and the answer as a plan. A scorecard never orders anything."""
         step: steps.Step = steps.ScoredAnswer(self.prior, POINTS, terms.error_costs)
         for feature, cuts, points in [*zip(self.features, self.cuts, self.points, strict=True)][
             ::-1
@@ -56,7 +56,7 @@ class Scorecard:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Gets all its features that the rules allow: the immediate ones first, then the delayed."""
+    """A policy that buys all its features that the rules allow: immediate first, then delayed."""
 
     STORED_AS: ClassVar[str] = "panel"
 
@@ -76,7 +76,7 @@ class Panel:
         return self
 
     def with_features_in(self, order: Array) -> "Panel":
-        """The same panel for rows whose kth feature is `order[k]`."""
+        """Returns the same panel for rows whose kth feature is `order[k]`."""
         own = self.classifier
         if isinstance(own, Scorecard):
             own = replace(own, features=order.argsort()[own.features].tolist())

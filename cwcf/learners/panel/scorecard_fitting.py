@@ -11,12 +11,12 @@ from cwcf.learners.teacher.population import Population
 
 BANDS = 8  # of a number, at most
 ROWS = 6000
-RIDGE, LARGEST_STEP = 2.0, 1.5  # rows' worth of pull towards no points; in log odds
+RIDGE, LARGEST_STEP = 2.0, 1.5  # the ridge penalty, in rows; the largest Newton step, in log odds
 Tables = dict[int, Array]  # log odds (bands + 1, C) by feature
 
 
 class ScorecardFitter:
-    """Classes are weighted by the cost of missing them, so that the fit is best where it counts."""
+    """Fits scorecards to a population. Classes are weighted by the cost of missing them."""
 
     def __init__(self, population: Population, terms: Terms) -> None:
         self.population, features = population, len(population.edges)
@@ -43,7 +43,7 @@ class ScorecardFitter:
         self.start = np.log(population.prior * self.tilt + 1e-300)
 
     def _round_cuts(self, feature: int) -> Array:
-        """The fine bins that end each band: near equal shares of the rows, at round numbers."""
+        """Returns the last bin of each band, cut at round numbers into nearly equal shares."""
         bins, edges = np.sort(self.population.bins[:ROWS, feature]), self.population.edges[feature]
         if bins[-1] < BANDS:
             return np.arange(bins[-1])
@@ -59,7 +59,7 @@ class ScorecardFitter:
         return logits
 
     def newton(self, features: list[int], logits: Array, tables: Tables) -> tuple[Tables, Array]:
-        """For each of `features` alone: a step for its table, and the fall in loss from it."""
+        """Returns a Newton step for each feature's table alone, and the fall in loss from each."""
         proba, steps, gains = softmax(logits), {}, []
         slopes = (self.targets - self.weights * proba).T.copy()
         curves = (self.weights * proba * (1 - proba)).T.copy()
@@ -82,7 +82,9 @@ class ScorecardFitter:
         return steps, np.array(gains)
 
     def fitted(self, features: list[int], tables: Tables, sweeps: int) -> Tables:
-        """Tables for `features`, starting from those of `tables`; the last feature goes first."""
+        """Fits tables for `features` by coordinate descent from `tables`, the last
+        feature first.
+        """
         tables = {
             feature: tables.get(feature, np.zeros((self.absent + 1, len(self.start))))
             for feature in features
@@ -99,7 +101,7 @@ class ScorecardFitter:
         return float(self.risks[np.arange(len(answers)), answers].sum())
 
     def scorecard(self, tables: Tables) -> Scorecard:
-        """In whole points, with neighbouring bands of equal points joined."""
+        """Returns the scorecard in whole points, with equal neighbouring bands joined."""
         population, all_cuts, all_points = self.population, list[Array | None](), []
         for feature, table in tables.items():
             base = table[:, :1] if table.shape[1] == 2 else table.mean(1, keepdims=True)

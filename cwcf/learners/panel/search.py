@@ -22,7 +22,7 @@ DRAFT_ROWS = 4000  # of the population, for a quick draft of the best panel
 
 
 def best_panel(search: Search) -> Panel:
-    """A panel with a scorecard, unless one with a tree is clearly better."""
+    """Returns the best panel with a scorecard, unless one with a tree is clearly better."""
     terms, protocol = search.terms, search.best("protocol")
     order = search.population.search_order
     in_order = search.population.with_features_in(order), terms_in(order, terms)
@@ -36,7 +36,7 @@ def best_panel(search: Search) -> Panel:
 
 
 def draft_cost(search: Search) -> float:
-    """About the best panel's total cost, from a few rows and greedy trees with no fallbacks.
+    """Estimates the best panel's total cost, from a few rows and greedy trees with no fallbacks.
 
     It errs on the low side, as the drafts are judged on the rows that they were fitted to.
     """
@@ -51,7 +51,7 @@ def draft_cost(search: Search) -> float:
 
 
 def panel_price(features: Array, terms: Terms, learnable: Array) -> float:
-    """What getting `features` (F,) and their prerequisites adds; infinite if it is not allowed."""
+    """Returns the cost of `features` (F,) with their prerequisites; infinite if not allowed."""
     purchases, left, price = (
         Purchases.empty(terms, learnable),
         rules.with_prerequisites(features, terms),
@@ -84,7 +84,7 @@ class PanelSearch:
         return self.price(list(tables)) + self.fitter.regret(tables)
 
     def with_scorecard(self) -> Panel:
-        """Forward selection, and then any feature is dropped that the others have made needless."""
+        """Builds a scorecard by forward selection, then drops any feature that is now needless."""
         fitter, terms, tables = self.fitter, self.terms, dict[int, Array]()
         best, least, misses = tables, self.blind, 0
         usual = terms.full_price / len(terms.prices) or 1
@@ -129,7 +129,9 @@ class PanelSearch:
     def with_tree(
         self, features: list[int], max_leaves: int, draft: bool = False
     ) -> tuple[float, Panel]:
-        """A tree on `features`, and its total cost. What the tree never looks at is left out."""
+        """Returns the total cost and the panel of a tree on `features`, less those it
+        never reads.
+        """
         closed = ~self.mask(features)
         free = replace(
             self.terms,
@@ -157,7 +159,7 @@ class PanelSearch:
 def candidate_panels(
     population: Population, terms: Terms, protocol: ProtocolTree, max_leaves: int
 ) -> list[Panel]:
-    """The best scorecard, and the best tree on its features or on those that `protocol` uses."""
+    """Returns the best scorecard, and the best tree on its features or those `protocol` uses."""
     search = PanelSearch(population, terms)
     card = search.with_scorecard()
     trees = [search.with_tree(own, max_leaves) for own in _promising_sets(search, card, protocol)]
@@ -166,7 +168,10 @@ def candidate_panels(
 
 
 def _promising_sets(search: PanelSearch, card: Panel, protocol: ProtocolTree) -> list[list[int]]:
-    """The protocol knows of features that tell something only together, which a card cannot see."""
+    """Returns sets of features to try a tree on: the card's, and those `protocol` orders most.
+
+    The protocol finds features that are informative only together, which a card cannot see.
+    """
     usage = protocol.share @ protocol.order
     sets = [np.flatnonzero(card.features).tolist()]
     sets += [np.flatnonzero(usage > share).tolist() for share in (0.6, 0.3)]

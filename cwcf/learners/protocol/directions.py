@@ -43,7 +43,7 @@ class _Repairer:
         self.ranks = answer_ranks(grower.terms)
 
     def repaired(self, node: Node, state: NodeState, regrowing: bool = False) -> Node:
-        """From the leaves up. `regrowing` says that this subtree is itself a second attempt."""
+        """Returns the subtree repaired from the leaves up. `regrowing` marks a second attempt."""
         if not node.test:
             return node
         node.price, below = state.below(node.test)
@@ -61,7 +61,7 @@ class _Repairer:
         return min([self.grower.leaf(state), *options], key=lambda option: option.cost)
 
     def _with_a_tail(self, node: Node, state: NodeState, side: int) -> Node:
-        """One side gives its extreme answer at once, for as many values as that pays."""
+        """Returns `node` with one side replaced by its extreme answer, and the threshold reset."""
         assert node.test
         label = side if self.signs[node.test.feature] > 0 else 1 - side
         tail, rest = Node(0, np.eye(2)[label], 1), copy.deepcopy(node.sides[1 - side])
@@ -85,7 +85,7 @@ class _Repairer:
         return self._span(node) is not None
 
     def _span(self, node: Node) -> tuple[int, int] | None:
-        """The least and greatest rank of its answers; None if some test breaks the rule."""
+        """Returns the lowest and highest rank of its answers, or None if a test breaks the rule."""
         if not node.test:
             rank = int(self.ranks[self.grower.terms.answer(node.mass / (node.share or 1))])
             return rank, rank
@@ -100,7 +100,7 @@ class _Repairer:
 
 
 def clamped(tree: ProtocolTree, terms: Terms) -> ProtocolTree:
-    """`tree` with its answers fixed, and changed wherever one would break the rule.
+    """Returns `tree` with its answers fixed, and changed wherever one would break the rule.
 
     At each test of a constrained feature, one rank becomes the ceiling of the lesser side and the
     floor of the greater. It is the rank at which that changes the answers of the fewest cases.

@@ -18,9 +18,11 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTre
     def add(
         node: Node | None, rows: Array, weight: float, seen: frozenset[int]
     ) -> tuple[int, float]:
-        """Returns the node's number, and its cost for one case there.
+        """Appends a subtree.
 
-        `weight` is the chance of the holes and results on the way; the features `seen` are there.
+        Returns the number of its root, and its cost for one case there. `weight` is the chance that
+        the tests on the way were available or not, as this path assumes. The features `seen` are
+        known to be available.
         """
         mass = population.mass.take(rows, 0).sum(0, dtype=float) + 1e-12 * population.prior
         number, at_once = len(nodes), float(terms.loss.risk(mass) / mass.sum())
@@ -61,7 +63,7 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTre
 
 
 def _threshold(edges: Array, cut: int, feature: int, terms: Terms) -> float:
-    """The edge at `cut`, or a prerequisite's own threshold if that lies in the bin above it."""
+    """Returns the edge at `cut`, or a prerequisite's own threshold if that is in the next bin."""
     above = np.append(edges, np.inf)[cut + 1]
     for _, needed, values in terms.requires:
         if needed == feature and isinstance(values, Values) and values.among is None:

@@ -15,7 +15,7 @@ from cwcf.learners.protocol.tree import Node, Test
 from cwcf.learners.purchases import Purchases
 from cwcf.learners.teacher.population import Population
 
-PADDING = 0.6  # usual prices added to each price, so that the nearly free does not always win
+PADDING = 0.6  # this share of the mean price is added to each, or nearly free tests always win
 FEWEST_ROWS, DEEPEST = 12, 60
 LEAST_GAIN = 1e-5
 
@@ -35,14 +35,16 @@ class Grower:
         self.usual_price = float(quotes.mean()) if quotes.any() else 1.0
 
     def answering(self, rows: Array, scale: float = 1) -> Node:
-        """The leaf that answers for `rows`, each counted `scale` times, with no penalty."""
+        """Returns the leaf for `rows`, each counted `scale` times, without the charge
+        for a leaf.
+        """
         # A product is faster than a sum down the columns.
         totals = scale * (np.ones(len(rows)) @ self.row_totals.take(rows, 0))
         mass = totals[:-1]
         return Node(float(self.terms.loss.risk(mass) - totals[-1]), mass, float(mass.sum()))
 
     def leaf(self, state: NodeState) -> Node:
-        """The leaf that gives the cheapest answer for the rows of `state`."""
+        """Returns the leaf that gives the cheapest answer for the rows of `state`."""
         leaf = self.answering(state.rows, state.scale)
         leaf.cost += state.charge
         return leaf
@@ -52,13 +54,13 @@ class Grower:
         return enough_rows and state.depth < DEEPEST and leaf.cost > 2 * state.charge
 
     def could_pay(self, state: NodeState, leaf: Node) -> Array:
-        """(F,): the features that would pay for themselves if they told everything."""
+        """Returns (F,) the features that would pay for themselves if they settled the answer."""
         return state.purchases.quotes * (leaf.share + 1e-300) < leaf.cost - 2 * state.charge
 
     def gain_per_price(
         self, state: NodeState, gains: Array, leaf: Node, padding: float = PADDING
     ) -> Array:
-        """(F,): information for the money; 0 for a feature that could not pay."""
+        """Returns (F,) information gain per unit of price, or 0 for a feature that cannot pay."""
         scores = gains / (state.purchases.quotes + padding * self.usual_price)
         return np.where(self.could_pay(state, leaf) & (gains > LEAST_GAIN), scores, 0)
 
@@ -74,7 +76,9 @@ class Grower:
         return leaf
 
     def rollout(self, state: NodeState, test: Test, leaf: Node, bound: float) -> Node | None:
-        """The subtree that starts with `test` and goes on greedily, if it costs under `bound`."""
+        """Returns the greedy subtree that starts with `test`, or None unless it is
+        under `bound`.
+        """
         price, below = state.below(test)
         cost, sides = price * leaf.share, list[Node]()
         if not all(len(child.rows) >= FEWEST_ROWS and child.people.are_enough for child in below):

@@ -18,7 +18,7 @@ class NodeState:
     rows: Array  # those of the population that get here
     people: People  # the real rows that get here
     purchases: Purchases
-    charge: float  # for each leaf
+    charge: float  # the penalty for each leaf
     scale: float = 1.0  # how many of the population's rows each of `rows` stands for
     companions: tuple[int, ...] = ()  # what a greedy tree orders along with any delayed test
     depth: int = 0
@@ -29,7 +29,7 @@ class NodeState:
         return replace(self, rows=rows, scale=self.scale * len(self.rows) / len(rows))
 
     def below(self, test: Test) -> tuple[float, list["NodeState"]]:
-        """The test's price, and the states that it leads to."""
+        """Returns the test's price, and the states that it leads to."""
         population, looked_at = self.population, self.looked_at | {test.feature}
         purchases, price = self.purchases.after(test.order)
         states, people = [], self.people.split(test.feature, test.low)
@@ -52,7 +52,7 @@ class NodeState:
         return all(side.are_enough for side in self.people.split(test.feature, test.low))
 
     def if_unavailable(self, test: Test, weight: float) -> "NodeState | None":
-        """The state after `test` proves unavailable; None if a test above already has its value.
+        """Returns the state after `test` proves unavailable, or None if its value is in hand.
 
         `weight` is how much that branch counts, against 1 for a test that can be had.
         """
@@ -64,12 +64,14 @@ class NodeState:
         return replace(self, purchases=purchases, charge=self.charge / weight)
 
     def buying_nothing(self) -> "NodeState":
-        """The same state, in which only the results in hand can be looked at."""
+        """Returns the same state, in which only the results in hand can be looked at."""
         others = np.flatnonzero(~self.purchases.in_hand).tolist()
         return replace(self, purchases=self.purchases.without(others, refund=False))
 
     def test(self, feature: int, low: Array) -> Test:
-        """The test that splits `feature` at the coarse bins `low`, or its first prerequisite's.
+        """Returns the test that splits `feature` at the coarse bins `low`.
+
+        If the feature has a prerequisite that is still open, it returns a test of that instead.
 
         A number's threshold is moved inwards if it would leave too few people on one side.
         """
@@ -102,7 +104,7 @@ class NodeState:
         return test._replace(low=np.arange(population.width) <= cut)
 
     def order(self, feature: int, companions: tuple[int, ...]) -> tuple[int, ...]:
-        """What to buy for a test of `feature`: if it is delayed, its companions too."""
+        """Returns what to buy for a test of `feature`: itself, and if delayed, its companions."""
         purchases, order = self.purchases, [feature]
         if purchases.in_hand[feature]:
             return ()
@@ -120,7 +122,7 @@ class NodeState:
         return bool(allowed) and purchases.after((*order, feature))[1] < np.inf
 
     def _all_have(self, feature: int, value: float | Values | None) -> bool:
-        """Whether a prerequisite needs no branch: all meet it, or too few to form one do not."""
+        """Whether a prerequisite needs no branch: all rows meet it, or too few people fail."""
         if value is None:
             return True
         wanted = self.population.bins_meeting(feature, value)

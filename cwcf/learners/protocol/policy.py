@@ -35,7 +35,8 @@ class ProtocolTree:
     share: Array  # (N,): of all cases, those that reach the node
     saving: Array  # (N,): per case there, what the test and all that follows save, before its price
     categories: Array  # (F,)
-    answers: Array | None = None  # (N,): where stakes make them differ from the terms' own
+    # (N,): fixed answers, where stakes or directions overrule the terms'.
+    answers: Array | None = None
 
     def __post_init__(self) -> None:
         tests = np.flatnonzero(self.feature != LEAF)
@@ -44,7 +45,7 @@ class ProtocolTree:
 
     @property
     def leaves(self) -> int:
-        """Its answers, not counting those given at once when a test is unavailable."""
+        """The number of answers, not counting those given at once when a test is unavailable."""
         tests = self.children[self.feature != LEAF]
         return int(
             (self.feature == LEAF).sum() - (self.feature[tests[:, UNAVAILABLE]] == LEAF).sum()
@@ -62,7 +63,7 @@ class ProtocolTree:
         return self
 
     def with_features_in(self, order: Array) -> "ProtocolTree":
-        """The same tree for rows whose kth feature is `order[k]`."""
+        """Returns the same tree for rows whose kth feature is `order[k]`."""
         feature = np.where(self.feature == LEAF, LEAF, order.argsort()[self.feature])
         return replace(
             self, feature=feature, order=self.order[:, order], categories=self.categories[order]
@@ -72,14 +73,14 @@ class ProtocolTree:
         return terms.answer(self.proba[nodes]) if self.answers is None else self.answers[nodes]
 
     def branch(self, nodes: Array, values: Array) -> Array:
-        """The branch that each of `values` takes at each of `nodes`."""
+        """Returns the branch that each of `values` takes at each of `nodes`."""
         missing, high = np.isnan(values), values > self.threshold[nodes]
         if (coded := (self.categories[self.feature[nodes]] > 0) & ~missing).any():
             high[coded] = ~self.low_levels[nodes[coded], values[coded].astype(int)]
         return np.where(missing, UNAVAILABLE, high)
 
     def walk(self, state: State, terms: Terms, ordering: bool = True) -> tuple[Array, Array]:
-        """The node (n,) where each row stands, and (n, F) what it has yet to get there.
+        """Returns the node (n,) where each row stands, and (n, F) what it must still buy there.
 
         Without `ordering`, a row goes on as far as its values allow.
         """
@@ -115,7 +116,7 @@ class ProtocolTree:
         return np.unique(cuts[np.isfinite(cuts)])
 
     def as_plan(self, terms: Terms, ordering: bool = True) -> Plan:
-        """`ordering` is False for a panel's tree, whose features are all ordered before it."""
+        """Returns the tree as a plan. A panel's tree has no `ordering`, as all is ordered first."""
         made: dict[int, steps.Step] = {}
         for node in reversed(range(len(self.feature))):
             label, proba = self.answer(node, terms).item(), self.proba[node]
@@ -132,7 +133,7 @@ class ProtocolTree:
         return Plan(made[0])
 
     def _sides(self, node: int) -> list[Values]:
-        """The values that go LOW, and those that go HIGH."""
+        """Returns the values that go LOW, and those that go HIGH."""
         if count := self.categories[self.feature[node]]:
             low = self.low_levels[node, :count]
             return [Values.of(np.flatnonzero(side)) for side in (low, ~low)]

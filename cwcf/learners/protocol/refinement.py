@@ -46,7 +46,7 @@ def cut_to(grower: Grower, tree: Node, rows: Array, max_leaves: int) -> None:
 
 
 def saved_by_fallbacks(grower: Grower, tree: Node, rows: Array) -> float:
-    """What the branches for unavailable tests save, weighted as `cut_to` weighs them."""
+    """Returns what the branches for unavailable tests save, weighted as in `cut_to`."""
     return sum(test.saving for test in _savings(grower, tree, rows) if test.in_fallback)
 
 
@@ -59,7 +59,7 @@ class _Saving(NamedTuple):
 def _savings(
     grower: Grower, node: Node | None, rows: Array, chance: float = 1, weight: float = 1
 ) -> Iterator[_Saving]:
-    """What each test under `node` saves on `rows`, weighted by how much its branch counts.
+    """Yields what each test under `node` saves on `rows`, weighted by how much its branch counts.
 
     `chance` is the probability that the tests which lead to this fallback are unavailable. `weight`
     replaces it until the next purchase, and is larger: see `IN_HAND_WEIGHT`.
@@ -80,7 +80,7 @@ def _savings(
 
 
 def _row_costs(grower: Grower, node: Node, rows: Array) -> Array:
-    """What each of `rows` would cost if it were sent to `node`."""
+    """Returns what each of `rows` would cost if it were sent to `node`."""
     places = np.empty(len(grower.row_totals), np.intp)  # of each row's leaf, in these lists
     masses, prices = list[Array](), list[float]()
 
@@ -138,7 +138,7 @@ def move_thresholds(grower: Grower, node: Node, rows: Array, people: People, sla
 
 
 def _people_by_leaf(node: Node | None, people: People) -> Iterator[People]:
-    """Those of `people` that each leaf under `node` would get. A fallback gets all at its test."""
+    """Yields the `people` in each leaf under `node`. A fallback gets all who reach its test."""
     if not node or not node.test:
         yield people
         return
@@ -149,7 +149,7 @@ def _people_by_leaf(node: Node | None, people: People) -> Iterator[People]:
 
 
 def _cuts_allowed(node: Node, people: People, width: int) -> Array:
-    """(width - 1,): the cuts of the test at `node` that leave five people in every leaf below."""
+    """Returns (width - 1,) which cuts at `node` leave five people in every leaf below."""
     assert node.test
     low, high = (
         np.array([leaf.cuts_allowed(node.test.feature) for leaf in _people_by_leaf(side, people)])
@@ -160,6 +160,10 @@ def _cuts_allowed(node: Node, people: People, width: int) -> Array:
 
 
 def _roundest_cut(extra: Array, sizes: Array, allowed: Array, edges: Array, slack: float) -> int:
+    """Returns the cut at the roundest threshold that costs at most `slack` more than the best.
+
+    `extra` is what each bin costs on the low side less its cost on the high side.
+    """
     below = sizes.cumsum()[:-1]
     costs = np.where(allowed & (below > 0) & (below < sizes.sum()), extra.cumsum()[:-1], np.inf)
     best = int(costs.argmin())
@@ -175,7 +179,10 @@ def _roundest_cut(extra: Array, sizes: Array, allowed: Array, edges: Array, slac
 
 
 def trim_orders(node: Node | None, kept: set[int]) -> set[int]:
-    """Drops from each round what nothing below looks at, but for `kept`. Returns what is used."""
+    """Removes from each order the features that nothing below reads, except those `kept`.
+
+    Returns the features that the subtree reads.
+    """
     if not node or not node.test:
         return set()
     used = {node.test.feature}.union(

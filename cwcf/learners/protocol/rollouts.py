@@ -1,4 +1,4 @@
-"""Improving a greedy tree by seeing ahead.
+"""Improves a greedy tree by lookahead search.
 
 The search goes down the tree. At each node it tries other tests, each followed by a greedy subtree
 (a rollout), for as long as its allowance of work lasts. Among them are the halves of pairs that
@@ -16,12 +16,12 @@ from cwcf.learners.protocol.tree import Node, Test
 
 SPENT_HERE = 0.4  # the share of a node's allowance that it may use before its children
 RUNNER_UP = 1.1  # a rollout this much dearer than the best is improved too, if work is left
-PAIRS_FROM = 100  # leaf charges: what must be at stake for pairs to be searched
+PAIRS_FROM = 100  # pairs are searched where a leaf costs more than this many leaf charges
 MOST_COMPANIONS = 8  # delayed features that are tried in a round
 
 
 def searched(grower: Grower, state: NodeState, allowance: float) -> Node:
-    """The best subtree that about `allowance` units of work can find."""
+    """Returns the best subtree that about `allowance` units of work can find."""
     best = grower.greedy(state)
     if grower.terms.waits_matter:
         best, state = _best_companions(grower, state, best)
@@ -29,6 +29,7 @@ def searched(grower: Grower, state: NodeState, allowance: float) -> Node:
 
 
 def _improved(grower: Grower, state: NodeState, given: Node, allowance: float) -> Node:
+    """Improves the subtree `given`: it tries other first tests, and then recurses below."""
     leaf, start = grower.leaf(state), grower.finder.work
     if not grower.may_split(state, leaf):
         return leaf
@@ -67,7 +68,7 @@ def _improved(grower: Grower, state: NodeState, given: Node, allowance: float) -
 
 
 def alternatives(grower: Grower, state: NodeState, given: Node, leaf: Node) -> Iterator[Test]:
-    """Tests to try at a node, the most promising first."""
+    """Yields the tests to try at a node, the most promising first."""
     open_ = np.flatnonzero(grower.could_pay(state, leaf))
     if not len(open_):
         return
@@ -103,7 +104,7 @@ def _delayed_candidates(grower: Grower, state: NodeState) -> list[int]:
 
 
 def _best_companions(grower: Grower, state: NodeState, best: Node) -> tuple[Node, NodeState]:
-    """One set of delayed features to order together, wherever the greedy tree waits."""
+    """Searches for one set of delayed features to order together whenever the tree waits."""
     candidates = _delayed_candidates(grower, state)
     for start in [(), tuple(candidates)]:  # from both ends, as two may only help together
         own = replace(state, companions=start)
@@ -118,7 +119,7 @@ def _best_companions(grower: Grower, state: NodeState, best: Node) -> tuple[Node
 
 
 def _best_round(grower: Grower, state: NodeState, best: Node, leaf: Node) -> tuple[Node, NodeState]:
-    """`best` with features added to its round or dropped from it, where that helps."""
+    """Returns `best` with features added to its first order or dropped from it, if that pays."""
     test, terms = best.test, grower.terms
     if terms.waits_matter and test and test.order and test.feature in terms.delayed:
         for feature in _delayed_candidates(grower, state):

@@ -27,14 +27,17 @@ from cwcf.learners.teacher.column_order import terms_in
 from cwcf.learners.teacher.population import Population
 
 LEAF_CHARGE = 2.5e-4  # of the cost of answering blind: what a leaf must save to be kept
-PILOT_CHARGES = 8  # a pilot's few rows would bear out leaves by chance
+PILOT_CHARGES = 8  # a pilot's leaves are charged this many times, as its few rows are noisy
 ALLOWANCE = 800  # units of work, each about one node's histogram
 SEARCH_ROWS, FALLBACK_ROWS = 10_000, 1500
-FEW_LEAVES, BEAM_ROWS = 12, 4000  # up to which a beam search is tried too, and on what
+# Up to this many leaves a beam search is tried too, on this many rows.
+FEW_LEAVES, BEAM_ROWS = 12, 4000
 ROUNDING = 0.3  # of a leaf charge: what a rounder threshold may cost
 CAPPED_ROUNDING = 4  # the same under max_leaves, where thresholds are few and are read
 ROWS_A_CLASS = 60  # of either sample, at least
-# A test may fail for everyone, as when a machine is down, however seldom it failed in the past.
+# FALLBACK_WEIGHTS are the least weights of the branches for a first and a second unavailable test.
+# A test may fail for everyone, as when a machine is down, however seldom it failed in the past. A
+# test that fails more than OFTEN may always buy others in its fallback.
 FALLBACK_WEIGHTS, OFTEN = (1 / 4, 1 / 20), 0.02
 # Leaf charges that must be at stake for a fallback to be grown, and for rollouts to improve it.
 FALLBACK_FROM, SEARCHED_FROM = 3, 300
@@ -47,7 +50,7 @@ def best_protocol(
     effort: float = 1,
     fallbacks: bool = True,
 ) -> ProtocolTree:
-    """The tree of least total cost found on `population`, with branches for unavailable tests.
+    """Returns the cheapest tree found on `population`, with branches for unavailable tests.
 
     With `max_leaves` 0, the penalty for each leaf alone sets the size.
     """
@@ -63,7 +66,7 @@ def best_protocol(
 
 
 def pilot_protocol(population: Population, terms: Terms, max_leaves: int) -> ProtocolTree:
-    """A greedy tree with no fallbacks, as a quick stand-in for the best one."""
+    """Returns a greedy tree with no fallbacks, as a quick stand-in for the best one."""
     grower, root = _start(population, terms)
     tree = grower.greedy(replace(root, charge=PILOT_CHARGES * root.charge))
     cut_to(grower, tree, root.rows, max_leaves or tree.leaves)
@@ -71,7 +74,11 @@ def pilot_protocol(population: Population, terms: Terms, max_leaves: int) -> Pro
 
 
 def _start(population: Population, terms: Terms) -> tuple[Grower, NodeState]:
-    """The search takes the features in their fixed order, so that it breaks ties in one way."""
+    """Returns the grower and the root's state.
+
+    The features are put in their fixed order, so that ties are broken alike whatever order the
+    table had.
+    """
     order = population.search_order
     population, terms = population.with_features_in(order), terms_in(order, terms)
     purchases = Purchases.empty(terms, population.learnable)
@@ -82,13 +89,13 @@ def _start(population: Population, terms: Terms) -> tuple[Grower, NodeState]:
 
 
 def _finished(grower: Grower, tree: Node, population: Population) -> ProtocolTree:
-    """The grown tree, with the features numbered as in `population` again."""
+    """Returns the grown tree as a protocol, with the features numbered as in `population`."""
     protocol = as_protocol(tree, grower.population, grower.terms)
     return protocol.with_features_in(population.search_order.argsort())
 
 
 def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:
-    """Searched on a sample of the rows, and polished on all."""
+    """Searches for a tree on a sample of the rows, and polishes it on all of them."""
     rows = max(SEARCH_ROWS, ROWS_A_CLASS * grower.terms.loss.classes)
     trees = [searched(grower, state.sample(rows), allowance)]
     if (context := grower.population.context) is not None and state.purchases.for_sale[context]:
@@ -97,7 +104,7 @@ def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:
 
 
 def _by_context(grower: Grower, state: NodeState, context: int, allowance: float) -> Node:
-    """A tree that first splits on the feature `context`, with a subtree for each of its values."""
+    """Returns a tree that first splits on `context`, with a subtree for each of its values."""
     kinds = np.unique(grower.population.bins_of(context, state.rows))
     low = np.arange(grower.population.width) < kinds[len(kinds) // 2]
     test = Test(context, low, state.order(context, ()))
@@ -121,7 +128,7 @@ def _polished(grower: Grower, tree: Node, state: NodeState) -> Node:
 
 
 def _rounded(grower: Grower, tree: Node, state: NodeState, charges: float) -> Node:
-    """A settled tree with the roundest thresholds that cost at most so many leaf `charges` each."""
+    """Moves each threshold to the roundest that costs at most `charges` leaf charges more."""
     move_thresholds(grower, tree, state.rows, state.people, charges * state.charge / state.scale)
     settle(grower, tree, state)
     trim_orders(tree, {needed for _, needed, _ in grower.terms.requires})
@@ -148,14 +155,18 @@ def _add_fallbacks(
         failed = failed if buying or rate > OFTEN else failed.buying_nothing()
         some = failed.sample(max(FALLBACK_ROWS, ROWS_A_CLASS * grower.terms.loss.classes))
         tree = searched(grower, some, 0) if at_stake > SEARCHED_FROM else grower.greedy(some)
-        settle(grower, tree, failed)  # all rows prune what only the sample bore out
+        # Prune, on all rows, the splits that only the sample supported.
+        settle(grower, tree, failed)
         failed = failed.sample(3 * len(some.rows))
         node.fallback = _polished(grower, tree, failed)
         _add_fallbacks(grower, node.fallback, failed, weights[1:], buying=False)
 
 
 def _small(grower: Grower, root: NodeState, large: Node, max_leaves: int, allowance: float) -> Node:
-    """The cheapest of several trees cut to size: a small one may best start with another test."""
+    """Returns the cheapest of several trees cut to `max_leaves`.
+
+    We grow more than one, since a small tree may do best to start with another test.
+    """
     others, pruned, state = [], copy.deepcopy(large), root
     while pruned.main_leaves > max_leaves:
         settle(grower, pruned, state := replace(state, charge=1.3 * state.charge))

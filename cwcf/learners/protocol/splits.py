@@ -26,7 +26,7 @@ class Splits(NamedTuple):
 
 
 class SplitFinder:
-    """Classes weigh as much as it costs to miss them."""
+    """Finds the best splits from histograms. Classes are weighted by the cost of missing them."""
 
     def __init__(self, population: Population, loss: Loss) -> None:
         self.impurity, misses = loss.impurity, loss.misses + 1e-3 * loss.misses.max()
@@ -49,7 +49,7 @@ class SplitFinder:
         self.work = 0.0  # counted, not timed, so that a search repeats exactly
 
     def histogram(self, rows: Array) -> Array:
-        """(classes, cells), of the classes that these rows have."""
+        """Returns (classes, cells) the weighted counts, for the classes that these rows have."""
         classes, size = len(self.weights), len(self.owners)
         if classes > FEW_CLASSES and len(rows) * classes > 2 * self.cap:
             rows = rows[: 2 * self.cap]
@@ -90,7 +90,7 @@ class SplitFinder:
         return Splits(np.maximum(first.gains, last.gains), is_low, self.starts)
 
     def _best_in_order(self, counts: Array, whole: Array, order: Array) -> Splits:
-        """The best cut of each feature's cells. `counts` has them in `order`."""
+        """Returns the best cut of each feature's cells, which `counts` holds in `order`."""
         sides = np.empty((len(whole), 2, len(order)), np.float32)
         sides[:, 0] = low = counts.cumsum(1) - whole[:, None] * self.owners
         sides[:, 1] = whole[:, None] - low
@@ -106,7 +106,7 @@ class SplitFinder:
         return Splits(best / max(before, 1e-9), is_low, self.starts)
 
     def pairs(self, rows: Array, among: Array) -> list[tuple[float, int, int, Array]]:
-        """The pairs that tell much more together than apart, as the two halves of an XOR do.
+        """Returns the pairs that tell much more together than apart, as the halves of an XOR do.
 
         Each is (joint gain, one feature, the other, the first one's low side), both ways round.
         """

@@ -32,7 +32,7 @@ class Node:
 
     @property
     def main_leaves(self) -> int:
-        """Those that are reached if every test can be had."""
+        """The number of leaves that are reached if every test can be had."""
         return sum(side.main_leaves for side in self.sides) if self.test else 1
 
     @property
@@ -46,7 +46,7 @@ class Node:
 
 
 def split_rows(population: Population, test: Test, rows: Array) -> list[Array]:
-    """`rows` divided by `test`: low and high, or one part if all results go the same way."""
+    """Divides `rows` by `test` into low and high, or one part if all results go the same way."""
     if test.low.all():
         return [rows]
     low = test.low.take(population.bins_of(test.feature, rows))

@@ -1,4 +1,4 @@
-"""Fitting a running estimate: all that it takes is to keep the rows, dealt into folds."""
+"""Fits a running estimate. That only stores the rows in folds; the planner does the rest."""
 
 from typing import Any
 

@@ -8,9 +8,9 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.people import are_enough
 
-MOST_LEVELS = 64  # of a category get points of their own: the commonest
-FEWEST_LACKING = 30  # rows without a result, from which that gets points of its own
-DIGITS = 4  # of a number of points. Fewer would add a visible error where the fit is very close
+MOST_LEVELS = 64  # this many of a category's commonest levels get points of their own
+FEWEST_LACKING = 30  # with this many rows lacking a result, that gets points of its own
+DIGITS = 4  # significant digits of points; fewer would add a visible error to a close fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Points:
     variance: float  # of the points, and so of the error that an unavailable result adds
 
     def of(self, x: Array) -> Array:
-        """(n,), for rows (n, F)."""
+        """Returns (n,) the points of rows (n, F)."""
         lacking = np.isnan(column := x[:, self.feature])
         column = np.where(lacking, 0, column)
         points = self.by_level[column.astype(int)] if len(self.by_level) else self.slope * column
@@ -63,13 +63,13 @@ class Input:
         return column[:, None] == self.named if self.levels else column[:, None] / self.scale
 
     def columns(self, x: Array) -> Array:
-        """(n, width), for rows (n, F)."""
+        """Returns (n, width) the feature's columns, for rows (n, F)."""
         lacking = np.isnan(column := x[:, self.feature])[:, None]
         centred = np.where(lacking, 0, self._raw(column) - self.means)
         return np.hstack([centred, lacking]) if self.marks_lacking else centred
 
     def points(self, coefficients: Array, x: Array) -> Points:
-        """From the coefficients of its columns. A number of 0 gets no points."""
+        """Converts its columns' coefficients into points, such that a value of 0 gets none."""
         own = coefficients[: len(self.means)]
         unavailable = float(own @ self.means + (coefficients[-1] if self.marks_lacking else 0))
         by_level, slope = np.zeros(self.levels), 0.0
@@ -85,6 +85,6 @@ class Input:
 
 
 def rounded(number: float, beside: float = 0) -> float:
-    """To `DIGITS` significant digits: its own, or those of a spread `beside` which it is read."""
+    """Rounds to `DIGITS` significant digits: its own, or those of the spread `beside` if given."""
     size = beside or abs(number)
     return round(float(number), DIGITS - 1 - int(np.floor(np.log10(size)))) + 0.0 if size else 0.0

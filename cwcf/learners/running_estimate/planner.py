@@ -26,7 +26,7 @@ ALL = -1  # in place of a fold that is left out
 
 @dataclass(frozen=True, eq=False)
 class EstimatePlanner(Planner):
-    """It holds the training rows in a random order, and learns once the terms are known."""
+    """Plans a running estimate. It holds the shuffled training rows, and learns for given terms."""
 
     STORED_AS: ClassVar[str] = "estimate_planner"
 
@@ -41,7 +41,7 @@ class EstimatePlanner(Planner):
         return self._without(ALL, Selection(self._features, terms))
 
     def unseen_estimate(self, terms: Terms) -> Estimate:
-        """Each fold is judged by tests, points and stops that were all chosen without it."""
+        """Cross-validates it: each fold's tests, points and stops are chosen without that fold."""
         rows, selection = self.judged_rows, Selection(self._features, terms)
         by_row, proba, spent = np.zeros(len(rows.x)), np.zeros(rows.mass.shape), 0.0
         for fold in np.unique(self.folds).tolist():
@@ -72,7 +72,7 @@ class EstimatePlanner(Planner):
 
     @cached_property
     def _regressions(self) -> dict[int, Regressions]:
-        """By the fold that is left out."""
+        """The regressions, keyed by the fold that each leaves out."""
         blocks = [own.columns(self.judged_rows.x) for own in self._inputs]
         owners = np.repeat(np.arange(len(blocks)), [own.shape[1] for own in blocks]).astype(int)
         parts = np.hstack([np.zeros((len(self.values), 0)), *blocks]), self.values, self._shares
@@ -87,7 +87,11 @@ class EstimatePlanner(Planner):
         return self.judged_rows.mass.sum(1)
 
     def _without(self, fold: int, selection: Selection) -> RunningEstimate:
-        """Where cases can stop early, more tests may pay than would if all cases got them."""
+        """Returns the best policy that is fitted without `fold`.
+
+        It also tries longer sets of tests, since with early stops more tests may pay than if every
+        case got them all.
+        """
         regressions, found = self._regressions[fold], {}
         for factor in LONGER:
             if (tests := tuple(selection.best(regressions, factor))) not in found:
@@ -100,7 +104,7 @@ class EstimatePlanner(Planner):
     def _scoring(
         self, tests: list[int], fold: int, selection: Selection
     ) -> tuple[RunningEstimate, float]:
-        """The policy that gets `tests` in turn, and what its early stops save a case."""
+        """Returns the policy that gets `tests` in turn, and what its early stops save a case."""
         regressions, terms = self._regressions[fold], selection.terms
         kept = np.flatnonzero(self.folds != fold)[:STOPPING_ROWS]
         x, shares = self.judged_rows.x[kept], self._shares[kept] / self._shares[kept].sum()
@@ -128,7 +132,7 @@ class EstimatePlanner(Planner):
     def _points(
         self, tests: list[int], regressions: Regressions, x: Array
     ) -> tuple[dict[int, Points], float]:
-        """Each test's points, and those that every case starts with."""
+        """Returns each test's points, and the points that every case starts with."""
         used = np.flatnonzero(np.isin(regressions.owners, tests))
         fit, points = regressions.products.ridge(used), {}
         start = np.full(len(x), fit.intercept)
@@ -140,7 +144,7 @@ class EstimatePlanner(Planner):
 
 
 def _in_rounds(tests: list[int], selection: Selection) -> list[list[int]]:
-    """Each test by itself. But those that take a wait come last and together, to wait only once."""
+    """Puts each test in its own round, but those that need a wait together in a last one."""
     terms = selection.terms
     slow = with_prerequisites(selection.alone, terms) @ terms.is_delayed
     late = [test for test in tests if slow[test] and terms.waits_matter]
@@ -150,7 +154,7 @@ def _in_rounds(tests: list[int], selection: Selection) -> list[list[int]]:
 def _stages(
     groups: list[list[Points]], lines: list[list[Line]], blind: Line, terms: Terms
 ) -> list[Stage]:
-    """Tests with no stop between them are joined into one stage."""
+    """Returns the stages. Tests with no stop between them are joined into one stage."""
     stages, had, before = list[Stage](), np.zeros(len(terms.prices), bool), blind
     for points, own in zip(groups, lines, strict=True):
         tests = np.isin(np.arange(len(had)), [each.feature for each in points])

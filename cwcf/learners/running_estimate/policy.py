@@ -26,7 +26,7 @@ class Stage:
 
     ordered: Array  # (F,) bool: the tests, with any prerequisites
     points: list[Points]
-    lines: list[Line]  # of those that stop here, and last that of all the others
+    lines: list[Line]  # the estimates of the cases that stop here, and last of all the others
     saving: float  # in error costs, by this stage and all that follow
 
 

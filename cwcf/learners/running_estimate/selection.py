@@ -11,7 +11,8 @@ from cwcf.learners.cascade.stopping import waits_for, with_dependants
 from cwcf.learners.ridge import Products
 
 MOST_TESTS = 100
-# Usual prices that are added to every price: one path takes bargains, and one what tells most.
+# Multiples of the mean price that are added to every price. The first path of forward selection
+# then takes bargains, and the second the most informative tests.
 PADDINGS = (0.05, 1e6)
 Tests = frozenset[int]  # places among the usable features
 
@@ -27,7 +28,10 @@ class Regressions:
     """The error of the regression on any set of features. It knows nothing of prices."""
 
     def __init__(self, products: Products, owners: Array) -> None:
-        """`owners` (D,) is the feature that each input belongs to, numbered without gaps."""
+        """Prepares the regressions.
+
+        `owners` (D,) is each input's feature, numbered without gaps.
+        """
         self.products, self.owners, self.widths = products, owners, np.bincount(owners)
         ridge = products.ridge(np.arange(len(owners))).ridge / products.rows
         self.among = products.among + ridge * np.eye(len(owners))
@@ -39,7 +43,10 @@ class Regressions:
         return self._errors[tests]
 
     def _found(self, used: Array) -> Errors:
-        """What the inputs in use tell of the target and of each other input is taken out first."""
+        """Returns the errors with the inputs `used`, and with each other feature added.
+
+        The gains come from partial covariances, given the inputs in use.
+        """
         among, with_target, rows = self.among, self.products.with_target, self.products.rows
         solved = np.linalg.solve(among[used][:, used], among[used])  # (used, D)
         left = with_target - with_target[used] @ solved
@@ -61,18 +68,21 @@ class Selection:
     """Looks for the set of tests with the least price plus cost of error."""
 
     def __init__(self, features: Array, terms: Terms) -> None:
-        """`features` are the usable ones. One selection serves the regressions of all folds."""
+        """Takes the usable `features`. One selection serves the regressions of all folds."""
         self.features, self.terms = features, terms
         self.alone = features[:, None] == np.arange(len(terms.prices))
         self.usual = float(terms.quote(np.zeros(len(terms.prices), bool)).mean()) or 1.0
         self.prices = cache(self._prices)
 
     def panel(self, tests: Tests) -> Array:
-        """(F,): all that is bought for `tests`."""
+        """Returns (F,) all that is bought for `tests`."""
         return with_dependants(self.alone[list(tests)].any(0), self.terms)
 
     def _prices(self, tests: Tests) -> tuple[float, Array]:
-        """Of `tests`, and with each feature more; infinite if it is in or the limits forbid it."""
+        """Returns the price of `tests`, and their price with each other feature added.
+
+        The second is infinite for a feature that is among them already, or that the limits forbid.
+        """
         terms, now = self.terms, self.panel(tests)
         panels = np.vstack([now, with_dependants(self.alone | now, terms)])
         bills, waits = terms.bill(panels), (panels & terms.is_delayed).any(1)
@@ -84,7 +94,7 @@ class Selection:
         return float(prices[0]), np.where(barred | (len(tests) >= MOST_TESTS), np.inf, prices)[1:]
 
     def best(self, regressions: Regressions, factor: float = 1) -> list[int]:
-        """The chosen tests, the best bargain first, if errors cost `factor` times as much."""
+        """Returns the best tests, best bargain first, if errors cost `factor` times as much."""
         starts = {self._best_on_path(regressions, padding, factor) for padding in PADDINGS}
         found = [self._improved(regressions, tests, factor) for tests in sorted(starts, key=sorted)]
         chosen, order = min(found, key=lambda own: self.cost(regressions, own, factor)), list[int]()
@@ -94,11 +104,11 @@ class Selection:
         return order
 
     def cost(self, regressions: Regressions, tests: Tests, factor: float = 1) -> float:
-        """Of getting `tests` for every case."""
+        """Returns the total cost of getting `tests` for every case."""
         return self.prices(tests)[0] + factor * self.terms.mistake * regressions.errors(tests).now
 
     def _bargains(self, regressions: Regressions, tests: Tests, padding: float) -> Array:
-        """(features,): the fall in error per unit of price."""
+        """Returns (features,) the fall in error per unit of price from adding each feature."""
         (error, errors), (price, prices) = regressions.errors(tests), self.prices(tests)
         ratios = (error - errors) / (prices - price + padding * self.usual)
         return np.where(np.isfinite(prices), ratios, -np.inf)

@@ -14,9 +14,9 @@ from cwcf.core.rounding import round_between
 from cwcf.learners.running_estimate.inputs import rounded
 
 CUTS = np.arange(1, 10) / 10  # the shares of the rows that may stop at one end of the totals
-FEWEST_PEOPLE = 40  # who stop at one place: its line and its variance rest on them
+FEWEST_PEOPLE = 40  # the fewest who may stop at one place, as its line and variance rest on them
 STANDARD_ERRORS = 2.5  # by which stopping must pay, as it is the best of many tries
-LEAST_SHARE = 0.2  # of the error at an end that is not put down to unavailable results
+LEAST_SHARE = 0.2  # the least share of an end's error that is not put down to unavailable results
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Scored(NamedTuple):
         return Scored(*(part[rows] for part in self))
 
     def line(self, low: float | None = None, high: float | None = None) -> Line:
-        """By least squares. A slope of nearly 1 becomes 1, so that the total is the estimate."""
+        """Fits the line by least squares. A slope near 1 becomes 1: the total is the estimate."""
         weights = self.shares / self.shares.sum()
         middle, centre = weights @ self.totals, weights @ self.values
         totals, values = self.totals - middle, self.values - centre
@@ -70,12 +70,12 @@ class Scored(NamedTuple):
 def stops(
     steps: list[Scored], prices: list[float], error_cost: float, scale: tuple[float, float]
 ) -> tuple[list[list[Line]], float]:
-    """For each step: the lines of those that stop there, and last the line of all the others.
-    Also what the stops save a case.
+    """Returns each step's lines, and what the early stops save a case.
 
-    `prices` are what a case has paid by each step. Stops are chosen from the last step back, each
-    against what its rows would cost if they went on. Then each line is fitted to the rows that
-    really get to it. `scale` holds the ends of the scores, which the estimates are kept within.
+    A step's lines are those of the cases that stop there, and last that of all the others. `prices`
+    are what a case has paid by each step. Stops are chosen from the last step back, each against
+    what its rows would cost if they went on. Then each line is fitted to the rows that really get
+    to it. `scale` holds the ends of the scores, which the estimates are kept within.
     """
     onward = prices[-1] + error_cost * steps[-1].squares(steps[-1].line())
     unstopped, tails = onward, list[list[Line]]()
@@ -110,7 +110,7 @@ def stops(
 
 
 def _within(line: Line, rows: Scored, scale: tuple[float, float]) -> list[Line]:
-    """`line`, after a flat one for each end of the scale that it passes for some of its `rows`."""
+    """Returns `line`, preceded by a flat line for each end of the scale that some `rows` pass."""
     flats = []
     for side, end, other_limit in [(1, scale[0], line.low), (-1, scale[1], line.high)]:
         if line.slope > 0 and other_limit is None:
@@ -127,7 +127,7 @@ def _people(persons: Array) -> int:
 
 
 def _tail(rows: Scored, side: int, onward: Array) -> Line | None:
-    """The lowest totals (`side` 1) or the highest (-1), if it clearly pays to stop them here.
+    """Returns the line for the lowest totals (`side` 1) or highest (-1), if stopping them pays.
 
     `onward` (n,) is what going on would cost each row, in units of squared error.
     """

@@ -19,7 +19,7 @@ class Stages:
 
     @staticmethod
     def of(tests: Tests, start: Purchases) -> "Stages | None":
-        """None if the budget, the cap on waits or a prerequisite does not allow them."""
+        """Prices the stages. Returns None if the limits or a prerequisite forbid them."""
         tests, prices = [own for own in tests if own], []
         for own in tests:
             if not start.for_sale[list(own)].all():
@@ -30,7 +30,9 @@ class Stages:
 
     @staticmethod
     def along(order: list[int], start: Purchases) -> "Stages":
-        """The tests in this `order`, with delayed ones that follow each other in one stage.
+        """Returns the stages for tests in this `order`.
+
+        Consecutive delayed tests share a stage.
 
         Past the cap on waits, a delayed test joins an earlier stage, or else is left out.
         """
@@ -54,7 +56,7 @@ class Stages:
         return Stages(self.tests[:count], self.prices[:count])
 
     def prices_by_row(self, rows: BandedRows, count: int) -> Array:
-        """(stages, count), weighted. A stage from which a row gets no result costs it nothing."""
+        """Returns (stages, count) weighted prices. A stage that gives a row no result is free."""
         billed = rows.terms.is_billed_anyway
         paid = [
             np.any([rows[feature].present[:count] | billed[feature] for feature in own], 0)
@@ -63,7 +65,9 @@ class Stages:
         return np.array(self.prices)[:, None] * paid * rows.weights[:count]
 
     def changes(self, feature: int, together: Array) -> Iterator[Tests]:
-        """Other places for one test, and for the stage that it opens. The first leaves it out.
+        """Yields other placements of one test, or of the stage it opens.
+
+        The first leaves it out.
 
         `together` (F,) marks the tests that may share a stage. Not all of the changes are allowed.
         """

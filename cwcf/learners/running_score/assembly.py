@@ -16,7 +16,7 @@ PROBABILITY_ROWS = 4000
 
 
 def blind_score(rows: BandedRows) -> RunningScore:
-    """The score that buys nothing."""
+    """Returns the score that buys nothing."""
     prior, nothing = rows.population.prior.clip(1e-12), np.zeros(len(rows.terms.prices), bool)
     return RunningScore(np.zeros(len(prior), int), [], prior, nothing)
 
@@ -24,7 +24,7 @@ def blind_score(rows: BandedRows) -> RunningScore:
 def assembled(
     rows: BandedRows, stages: Stages, start: Array, tables: Tables, importance: Tables
 ) -> RunningScore:
-    """The arguments after `stages` are what `tuned` gives. Last stages that save little go."""
+    """Builds the finished score from what `tuned` gives. It drops last stages that save little."""
     cuts, points, by_row = {}, {}, {}
     for feature in stages.features:
         own = in_whole_points(rows, feature, tables[feature], importance[feature])
@@ -76,7 +76,7 @@ def assembled(
 def in_whole_points(
     rows: BandedRows, feature: int, table: Array, importance: Array
 ) -> tuple[Array | None, Array, Array]:
-    """A test's cuts and points as a `Stage` holds them, and its points by the bands of `rows`."""
+    """Returns a test's cuts and points for a `Stage`, and its points by the bands of `rows`."""
     population, ends = rows.population, rows[feature].ends
     if ends is None:
         by_band = whole_points(table)
@@ -91,7 +91,7 @@ def in_whole_points(
 
 
 def _stages_worth_having(rows: BandedRows, stages: Stages, totals: Array, prices: Array) -> int:
-    """How many stages to keep, given the charge for each test."""
+    """Returns how many stages to keep, given the charge for each test."""
     limits, costs = best_limits(totals, rows, prices)
     leaders, leads = standings(totals)
     alive, every = reached(limits.stops(leaders, leads)), np.arange(len(rows))
@@ -109,7 +109,10 @@ def _stages_worth_having(rows: BandedRows, stages: Stages, totals: Array, prices
 def _figures(
     rows: BandedRows, ends: Array, cells: tuple[Array, Array], answers: Array
 ) -> tuple[Array, Array]:
-    """A stage's `shares` and `right`, from the rows that end there, and where in `answers`."""
+    """Returns a stage's `shares` and `right`.
+
+    `ends` are the rows that end there, and `cells` their places in `answers`.
+    """
     shares, right, given = *np.zeros((2, *answers.shape)), answers[cells]
     is_class = given < len(rows.mass)
     np.add.at(shares, cells, rows.weights[ends])

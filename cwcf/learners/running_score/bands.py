@@ -36,7 +36,7 @@ class Column(NamedTuple):
 
 
 class BandedRows:
-    """Arrays have the classes first and the rows last, which makes sums over classes fast."""
+    """A population's rows in bands. Arrays are classes by rows, to make sums over classes fast."""
 
     def __init__(self, population: Population, terms: Terms, most: int = MOST_ROWS) -> None:
         self.population, self.terms = population, terms
@@ -63,7 +63,7 @@ class BandedRows:
         return self._columns[feature]
 
     def ridge(self, feature: int) -> Array:
-        """(m,): the penalty on each squared coefficient, beside the mean log loss."""
+        """Returns (m,) the penalty on each squared coefficient, added to the mean log loss."""
         return RIDGE * self[feature].degrees ** RIDGE_POWER / self.population.real_rows
 
     def _column(self, feature: int) -> Column:
@@ -86,7 +86,7 @@ class BandedRows:
         return Column(ends, band, np.pad(basis, [(0, 1), (0, 0)]).astype(np.float32), degrees)
 
     def _round_ends(self, feature: int) -> Array:
-        """Cuts at round numbers, spaced so that they would be even on a normal distribution."""
+        """Returns the last bin of each band, cut at round numbers near even normal scores."""
         sizes = np.bincount(self.population.bins[: len(self), feature])
         top, edges = len(sizes) - 1, self.population.edges[feature]
         if np.count_nonzero(sizes) <= BANDS:
@@ -102,7 +102,7 @@ class BandedRows:
         return np.vectorize(NormalDist().cdf)(aims + step * np.array([[-0.3], [0.3]]))
 
     def _lacking(self, feature: int) -> Array:
-        """(n,): the rows in which a test is unavailable, or ruled out by a prerequisite."""
+        """Returns (n,) the rows in which a test is unavailable, or ruled out by a prerequisite."""
         population = self.population
         seed = int(population.search_order.argsort()[feature])  # whatever the columns' order
         lacking = np.random.default_rng(seed).random(len(self)) < population.hole_rates[feature]
@@ -116,7 +116,9 @@ class BandedRows:
 
 
 def _places(cuts: Array, shares: Array) -> Array:
-    """(bands,) from -1 to 1: half way between each band's value and the normal score of its rank.
+    """Returns (bands,) positions from -1 to 1, at which the polynomials are evaluated.
+
+    Each is half way between the band's value and the normal score of its rank.
 
     Values alone would leave most bands of a skewed number in one spot.
     """

@@ -15,7 +15,7 @@ ROWS = 2000
 
 
 def calibrated(score: RunningScore, search: Search, share: float) -> RunningScore:
-    """Each stage's probabilities are fitted again, to labels that have been shrunk by `share`."""
+    """Refits each stage's probabilities, to labels that are shrunk towards the prior by `share`."""
     if not score.stages or share <= 0:
         return score
     rows, stages = search.holdout.first(ROWS), score.stages
@@ -33,6 +33,6 @@ def calibrated(score: RunningScore, search: Search, share: float) -> RunningScor
 
 
 def _shrunk(stage: Stage, score: RunningScore, share: float) -> Array:
-    """The stage's shares of right answers. An answer that is no class is never right."""
+    """Shrinks the stage's shares of right answers. An answer that is no class is never right."""
     blind = np.append(score.prior, 0)[stage.answers.clip(max=len(score.prior))]
     return (stage.right + share * (blind - stage.right)).round(3)

@@ -7,11 +7,11 @@ from cwcf.learners.running_score.stopping import POINTS
 
 NEWTON_STEPS = 6
 PASSING, STOPPED = 0.1, 0.005  # the weights of a row that goes on, and of one that has stopped
-PULL = 1e-4  # towards no change, for a stage that hardly any row of some class reaches
+PULL = 1e-4  # a ridge on Newton's step, for a stage that hardly any row of some class reaches
 
 
 def softmax(logits: Array) -> Array:
-    """Over the classes, which are the last axis but one."""
+    """Returns the softmax over the classes, which are the last axis but one."""
     odds = np.exp(logits - logits.max(-2, keepdims=True))
     return np.divide(odds, odds.sum(-2, keepdims=True), out=odds)
 
@@ -19,7 +19,7 @@ def softmax(logits: Array) -> Array:
 def priors_and_scales(
     totals: Array, start: Array, mass: Array, prior: Array, stops: Array, alive: Array
 ) -> tuple[Array, Array]:
-    """Each stage's `prior` and `scale`, for rows with `totals` in points and the classes `mass`.
+    """Fits each stage's `prior` and `scale` to rows with `totals` in points and classes `mass`.
 
     They are fitted mainly to the rows that end at the stage, by `stops` and `alive` (stages, n).
     """
@@ -33,7 +33,7 @@ def priors_and_scales(
 def scales_and_offsets(
     totals: Array, targets: Array, weights: Array, offsets: Array | float = 0
 ) -> tuple[Array, Array]:
-    """The scales (stages,) and offsets (stages, C) of least log loss, by Newton's method.
+    """Fits the scales (stages,) and offsets (stages, C) of least log loss, by Newton's method.
 
     `totals` (stages, C, n) are roughly log odds, `targets` (C, n) are the rows' weighted classes,
     and `weights` (stages, n) say how much each row counts at each stage. `offsets` (C,) are a first

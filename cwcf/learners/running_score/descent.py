@@ -12,7 +12,7 @@ Objective = Callable[[Array], tuple[float, Array]]  # its value, and its gradien
 def minimised(
     objective: Objective, point: Array, precondition: Callable[[Array], Array], evaluations: int
 ) -> Array:
-    """The best point found. `precondition` multiplies by a guess at the inverse of the Hessian."""
+    """Returns the best point found. `precondition` multiplies by an approximate inverse Hessian."""
     value, gradient = objective(point)
     history, length = list[tuple[Array, Array]](), 1.0
     for _ in range(evaluations - 1):

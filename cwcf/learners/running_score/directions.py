@@ -17,7 +17,7 @@ from cwcf.learners.running_score.policy import RunningScore
 
 
 def monotonic_tables(rows: BandedRows, tables: Tables) -> Tables:
-    """The nearest tables whose log odds move only in each feature's direction."""
+    """Returns the nearest tables whose log odds move only in each feature's direction."""
     tables = dict(tables)
     for feature, sign in rows.terms.directions:
         if (table := tables.get(feature)) is not None:
@@ -29,7 +29,7 @@ def monotonic_tables(rows: BandedRows, tables: Tables) -> Tables:
 
 
 def isotonic(values: Array, weights: Array) -> Array:
-    """The weighted least-squares fit that never falls, by pooling adjacent violators."""
+    """Returns the weighted least-squares fit that never falls, by pooling adjacent violators."""
     pools: list[tuple[float, float, int]] = []  # mean, weight and length
     for mean, weight in zip(values.tolist(), weights.tolist(), strict=True):
         length = 1
@@ -43,7 +43,10 @@ def isotonic(values: Array, weights: Array) -> Array:
 
 
 def with_answers_in_order(score: RunningScore, terms: Terms) -> RunningScore:
-    """Without the last stage's answers for a short lead, in the rare case that they cross."""
+    """Drops the last stage's answers for a short lead, in the rare case that they break order.
+
+    As the total rises, the answers must never fall in rank.
+    """
     if not terms.directions or not score.stages:
         return score
     *earlier, last = score.stages

@@ -13,7 +13,8 @@ from cwcf.learners.running_score.descent import minimised
 ROWS, ROWS_A_CLASS = 3000, 100
 CURVES = 3  # of a number's polynomials, the ones that the selection looks at
 EVALUATIONS = 6  # of the loss, after each new test
-FEWEST_IN_DOUBT = 0.005  # the share of cases whose risk must exceed a test's price
+# Selection stops once a smaller share of cases has a risk above the next price.
+FEWEST_IN_DOUBT = 0.005
 # Given the tests so far, what each feature (F,) would add to the bill; infinite if not allowed.
 Quotes = Callable[[list[int]], Array]
 
@@ -42,7 +43,7 @@ class ForwardSelection:
         self.ridge = count * np.concatenate([[1e-6], *ridges]).astype(np.float32)
 
     def tables(self, quotes: Quotes, padding: float, most: int) -> Tables:
-        """Up to `most` tests in order, each with a first guess at its points.
+        """Returns up to `most` tests in order, each with a first guess at its points.
 
         `padding` is added to every price. The larger it is, the more a telling test is preferred
         to a cheap one. A test's points must serve at every later step, so the guess is the mean of
@@ -79,7 +80,7 @@ class ForwardSelection:
         return self._centred(tables) if tables else tables
 
     def _centred(self, tables: Tables) -> Tables:
-        """With a constant added to each test's points, so that level totals mean a toss-up."""
+        """Adds a constant to each test's points, so that equal totals mean equal chances."""
         rows, count = self.rows, len(self.weights)
         points = [table.T.take(rows[feature].band[:count], 1) for feature, table in tables.items()]
         totals = np.cumsum(points, 0) + rows.start[:, None]
@@ -90,11 +91,11 @@ class ForwardSelection:
         return tables
 
     def _curvature(self, proba: Array) -> Array:
-        """(n,): the second derivative of each row's log loss, averaged over the classes."""
+        """Returns (n,) the second derivative of each row's log loss, averaged over the classes."""
         return self.weights * (1 - np.square(proba).sum(0)) / (len(proba) - 1)
 
     def _gains(self, used: Array, proba: Array, features: int) -> Array:
-        """(F,): each feature's score statistic, which estimates the fall in log loss from it.
+        """Returns (F,) each feature's score statistic, which estimates its fall in log loss.
 
         What the inputs in use tell of a feature is taken out of it first.
         """
@@ -110,7 +111,7 @@ class ForwardSelection:
         return products + np.diag(self.ridge[used] + 1e-5 * products.diagonal())
 
     def _fitted(self, used: Array, fit: Array) -> Array:
-        """Better coefficients than `fit`, for the inputs `used`."""
+        """Returns better coefficients than `fit` for the inputs `used`, by a few L-BFGS steps."""
         inputs, ridge = self.inputs[used], self.ridge[used, None]
         products = (inputs * self._curvature(softmax(fit.T @ inputs))) @ inputs.T
         inverse = np.linalg.inv(self._ridged(products, used))
@@ -127,7 +128,7 @@ class ForwardSelection:
 
 
 def _with_prerequisites(feature: int, terms: Terms) -> list[int]:
-    """`feature`, after all that it needs, in an order in which they can be got."""
+    """Returns `feature` after all its prerequisites, in an order in which they can be got."""
     needs = (needed for own, needed, _ in terms.requires if own == feature)
     chains = (test for needed in needs for test in _with_prerequisites(needed, terms))
     return [*dict.fromkeys(chains), feature]

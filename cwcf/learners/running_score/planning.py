@@ -15,7 +15,7 @@ Case = tuple[tuple[Lead, ...], Step]
 
 
 def plan_of(start: Array, stages: list[Stage], prior: Array, terms: Terms) -> Plan:
-    """For each stage an order, its additions, and a check whether to stop."""
+    """Returns a plan with an order, its additions and a check whether to stop, for each stage."""
     blind = Answer(int(terms.answer(prior)), tuple(prior.tolist()))
     so_far: list[End] = [blind]
     so_far += [ScoredAnswer(own.prior, own.scale, terms.error_costs) for own in stages]
@@ -38,11 +38,11 @@ def plan_of(start: Array, stages: list[Stage], prior: Array, terms: Terms) -> Pl
 
 
 def _stops(stage: Stage, terms: Terms, is_last: bool) -> Iterator[Case]:
-    """The cases in which a stage answers. The first that holds counts."""
+    """Yields each condition on which a stage answers, with its end. The first that holds wins."""
     classes = len(stage.prior)
 
     def ahead(leader: int, lead: float) -> tuple[Lead, ...]:
-        """Of classes that are level, the first leads. So a later one needs a lead of 1."""
+        """Requires `leader` to lead by `lead`. Ties go to the first class, so others need 1."""
         others = (other for other in range(classes) if other != leader)
         return tuple(Lead(leader, other, int(max(lead, other < leader))) for other in others)
 

@@ -29,7 +29,10 @@ class Progress(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RunningScore:
-    """The last stage stops every case. A test that the rules do not allow counts as unavailable."""
+    """A policy that adds up points stage by stage, until a lead is long enough to stop.
+
+    The last stage stops every case. A test that the rules do not allow counts as unavailable.
+    """
 
     STORED_AS: ClassVar[str] = "running_score"
 
@@ -46,7 +49,7 @@ class RunningScore:
         return self
 
     def with_features_in(self, order: Array) -> "RunningScore":
-        """The same score for rows whose kth feature is `order[k]`."""
+        """Returns the same score for rows whose kth feature is `order[k]`."""
         place = order.argsort()
         stages = [replace(own, features=place[own.features].tolist()) for own in self.stages]
         return replace(self, stages=stages, asks_for=self.asks_for[order])

@@ -33,7 +33,7 @@ class Rearranging:
         }
 
     def cost(self, stages: Stages) -> float:
-        """The mean total cost with the best limits, and the charge for each test."""
+        """Returns the mean total cost with the best limits, plus the charge for each test."""
         rows = self.rows
         if not stages.tests:
             return float(rows.risks[:, : self.count].mean(1).min())
@@ -45,7 +45,7 @@ class Rearranging:
         return float(costs[0].mean()) + charge_for_a_test(rows) * len(stages.features)
 
     def improved(self, stages: Stages, trials: int) -> tuple[float, Stages]:
-        """The cost and the stages after trying up to `trials` changes, dearest tests first."""
+        """Tries up to `trials` changes, dearest tests first. Returns the cost and the stages."""
         terms, least = self.rows.terms, self.cost(stages)
         together, clear = terms.is_delayed & terms.waits_matter, CLEAR_GAIN * self.rows.blind_cost
         reach = {feature: 1 / (2 + place) for place, feature in enumerate(stages.features)}

@@ -9,9 +9,10 @@ BAND_CHARGE = 5e-5  # in mean log loss: a threshold that saves less is not worth
 
 
 def whole_points(log_odds: Array) -> Array:
-    """For (..., C). Only differences between classes count, so the middle class gets none.
+    """Rounds log odds (..., C) to points.
 
-    Of two classes, the first gets none.
+    Only differences between classes count, so the median class gets none. Of two classes, the first
+    gets none.
     """
     classes = log_odds.shape[-1]
     base = log_odds[..., :1] if classes == 2 else np.sort(log_odds)[..., classes // 2, None]
@@ -19,7 +20,7 @@ def whole_points(log_odds: Array) -> Array:
 
 
 def joined(table: Array, importance: Array) -> tuple[Array, Array]:
-    """Which of a number's thresholds stay (bands - 1,), and the points of the bands that are left.
+    """Returns the indices of a number's thresholds that stay, and the remaining bands' points.
 
     Neighbouring bands of `table` (bands, C) are joined, the most alike first, while that adds
     little to the log loss. `importance` (bands, C) is the loss's second derivative by each entry.

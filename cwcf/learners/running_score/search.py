@@ -28,7 +28,10 @@ PADDINGS = (0.1, 3.0)
 def best_score(
     population: Population, terms: Terms, effort: float = 1, most_tests: int = 0
 ) -> RunningScore:
-    """`most_tests` is a cap on the score's length; 0 is none. An `effort` of 0 gives a pilot."""
+    """Returns the best score found.
+
+    `most_tests` caps its length, unless it is 0. An `effort` of 0 gives a quick pilot.
+    """
     rows = BandedRows(population, terms)
     start = Purchases.empty(terms, population.learnable)
     options = list(_orders(rows, start, min(most_tests or MOST_TESTS, MOST_TESTS)))
@@ -49,7 +52,7 @@ def best_score(
 def _without_idle_tests(
     rows: BandedRows, stages: Stages, start: Purchases, tables: Tables, importance: Tables
 ) -> Stages | None:
-    """Without the tests whose results all get the same points; None if there is none to drop."""
+    """Drops the tests whose results all get the same points. Returns None if there are none."""
     fewer = stages
     for feature in stages.features[::-1]:
         points = in_whole_points(rows, feature, tables[feature], importance[feature])[1]
@@ -60,7 +63,7 @@ def _without_idle_tests(
 
 
 def _orders(rows: BandedRows, start: Purchases, most: int) -> Iterator[tuple[Rearranging, Stages]]:
-    """A first order for each way of ranking the tests that the terms call for."""
+    """Yields a first order for each way of ranking the tests that the terms call for."""
     terms, selection = rows.terms, ForwardSelection(rows)
     usual = terms.full_price / len(terms.prices) or 1
     for padding in PADDINGS[: 1 + (terms.budget < terms.full_price)]:

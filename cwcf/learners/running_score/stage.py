@@ -33,7 +33,7 @@ class Stage:
     saving: float  # for a case that gets here: the error costs that this and later stages save
 
     def added(self, values: Array) -> Array:
-        """(n, C) points, for rows (n, F). A test with no result gives none."""
+        """Returns (n, C) the points of rows (n, F). A test with no result gives none."""
         totals = np.zeros((len(values), len(self.prior)))
         for feature, cuts, points in zip(self.features, self.cuts, self.points, strict=True):
             there = ~np.isnan(column := values[:, feature])
@@ -45,7 +45,7 @@ class Stage:
         return softmax(np.log(self.prior) + totals / self.scale)
 
     def decide(self, totals: Array) -> tuple[Array, Array]:
-        """Which of the rows with `totals` (n, C) stop here, and their answers if they do."""
+        """Returns which rows with `totals` (n, C) stop here, and their answers if they do."""
         leaders, ordered = totals.argmax(1), np.sort(totals, 1)
         leads = ordered[:, -1] - ordered[:, -2]
         short = leads < self.unsure[leaders]

@@ -8,7 +8,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.terms import Terms
 from cwcf.learners.running_score.bands import BandedRows
 
-POINTS = 10  # to about one unit of log odds
+POINTS = 10  # points for about one unit of log odds
 LONGEST_LEAD = 300  # points; longer leads are treated alike
 STOPPED_WEIGHT = 0.05  # of a row that stops earlier, so that no limit rests on very few rows
 
@@ -21,13 +21,13 @@ class Limits(NamedTuple):
     fallback: Array  # an answer such as "refer", or a class that is a safer guess
 
     def stops(self, leaders: Array, leads: Array) -> Array:
-        """(stages, n), from arrays of that shape."""
+        """Returns (stages, n) whether each row would stop, from arrays of that shape."""
         sure, unsure = (np.take_along_axis(own, leaders, 1) for own in (self.sure, self.unsure))
         return (leads >= sure) | (leads < unsure)
 
 
 def standings(totals: Array) -> tuple[Array, Array]:
-    """From totals (..., C, n): the class with the most, and its lead over the next (..., n).
+    """Returns the leading class and its lead over the next (..., n), from totals (..., C, n).
 
     Of classes that are level, the first leads.
     """
@@ -42,12 +42,12 @@ def standings(totals: Array) -> tuple[Array, Array]:
 
 
 def own_answers(terms: Terms) -> Array:
-    """(C,): the best answer for a case that is surely of each class."""
+    """Returns (C,) the best answer for a case that is surely of each class."""
     return terms.answer(np.eye(len(terms.regrets)))
 
 
 def fallbacks(terms: Terms) -> Array:
-    """The answers that may be better than the leading class's own, when its lead is small.
+    """Returns the answers that may beat the leading class's own when its lead is small.
 
     There are none if a class costs the same whatever it is mistaken for.
     """
@@ -57,7 +57,7 @@ def fallbacks(terms: Terms) -> Array:
 
 
 def reached(stops: Array) -> Array:
-    """(stages, n): whether a row gets to a stage, from whether it would stop at each."""
+    """Returns (stages, n) whether a row gets to each stage, given where it would stop."""
     going = np.logical_and.accumulate(~stops[:-1])
     return np.vstack([np.ones_like(stops[:1]), going])
 
@@ -65,7 +65,7 @@ def reached(stops: Array) -> Array:
 def best_limits(
     totals: Array, rows: BandedRows, prices: Array, passes: int = 2
 ) -> tuple[Limits, Array]:
-    """The limits, and (stages, n) what each row costs from getting a stage's tests to its end.
+    """Returns the limits, and (stages, n) each row's cost from a stage's tests to its end.
 
     `totals` (stages, C, n) are the points of the first n `rows`, and `prices` (stages, n) are
     weighted. A limit is best for the rows that get to its stage, and those depend on the earlier
@@ -111,12 +111,15 @@ def _at_one_stage(
     onward: Array | None,
     classes: int,
 ) -> tuple[Array, Array, Array]:
-    """One stage's `Limits`, with the fallback as a row of `others`. The last has no `onward`."""
+    """Returns one stage's `Limits`, with the fallback as a row of `others`.
+
+    `onward` is each row's cost of going on, which is None at the last stage.
+    """
     width, each = lead.max() + 2, np.arange(classes)
     cells = leader * width + lead + 1
 
     def below(amounts: Array) -> Array:
-        """(C, width): for each leader, the sum over the rows with less than each lead."""
+        """Returns (C, width) for each leader the sum over the rows with less than each lead."""
         sums = np.bincount(cells, weights * amounts, classes * width)
         return sums.reshape(classes, width).cumsum(1)
 
@@ -139,5 +142,5 @@ def _at_one_stage(
 
 
 def _last_best(savings: Array) -> Array:
-    """For each row, the last place of its maximum. So no lead that was never seen stops a case."""
+    """Returns the last index of each row's maximum, so that no unseen lead stops a case."""
     return savings.shape[1] - 1 - savings[:, ::-1].argmax(1)

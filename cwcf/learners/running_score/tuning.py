@@ -29,9 +29,9 @@ SCALE_PULL = 1e-4  # towards a scale of 1, for a stage that hardly any row reach
 def tuned(
     rows: BandedRows, stages: Stages, tables: Tables, turns: int
 ) -> tuple[Array, Tables, Tables]:
-    """The starting totals and better tables, in log odds; and how much each entry matters.
+    """Returns the starting totals and improved tables, in log odds, and each entry's importance.
 
-    That is the second derivative of the mean log loss by the entry.
+    The importance is the second derivative of the mean log loss by that entry.
     """
     design = Design(rows, stages)
     fit, stretch = design.coefficients(tables), np.random.default_rng(0).uniform(*STRETCH, ROWS)
@@ -72,7 +72,7 @@ class Design:
         self.stage_of = np.arange(len(widths)).repeat(widths)  # (D,)
 
     def coefficients(self, tables: Tables) -> Array:
-        """(D, C)"""
+        """Returns (D, C) the coefficients that best reproduce `tables`."""
         parts = [np.linalg.lstsq(basis, tables[own])[0] for own, basis in self.bases.items()]
         return np.vstack(parts, dtype=np.float32)
 
@@ -81,7 +81,7 @@ class Design:
         return {own: self.bases[own] @ part for own, part in zip(self.bases, parts, strict=True)}
 
     def totals(self, fit: Array) -> Array:
-        """(stages, C, n)"""
+        """Returns (stages, C, n) the totals after each stage, in log odds."""
         totals = np.empty((len(self.spans), fit.shape[1], self.count), np.float32)
         last = self.rows.start[:, None]
         for span, own in zip(self.spans, totals, strict=True):
@@ -115,7 +115,7 @@ class StageLoss:
         self._measure_curvature(inputs, totals, scales)
 
     def _measure_curvature(self, inputs: Array, totals: Array, scales: Array) -> None:
-        """Second derivatives at the starting point. All classes share one Hessian."""
+        """Computes the second derivatives at the starting point. All classes share one Hessian."""
         stages, classes, count = totals.shape
         self.by_scale = np.full(stages, SCALE_PULL, np.float32)
         self.by_total = list[Array]()  # (C, rows that reach it) for each stage, with later ones
@@ -149,7 +149,7 @@ class StageLoss:
         return found
 
     def unpacked(self, point: Array) -> tuple[Array, Array]:
-        """The scales (stages,) and the coefficients (D, C)."""
+        """Splits a point into the scales (stages,) and the coefficients (D, C)."""
         logs, fit = np.split(point, [len(self.counts)])
         return np.exp(logs.clip(-5, 5)), fit.reshape(len(self.ridge), -1)
 

@@ -14,15 +14,15 @@ from cwcf.core.rows import Rows
 if TYPE_CHECKING:
     from cwcf.learners.teacher.plain_tree import PlainTree
 
-EVEN_BINS = 256  # of a number, each with about as many rows; the plain tree's thresholds add more
-COMMON_LEVELS = 31  # of a category get a bin of their own, and so do others that clearly matter
+EVEN_BINS = 256  # the most bins of equal size for a number; the plain tree's thresholds add more
+COMMON_LEVELS = 31  # this many common levels get their own bin, as do others that clearly matter
 SHARP_GAP = 0.1  # of a number's range: an edge in a gap this wide is kept exactly
 SAMPLE_ROWS = 10_000
 
 
 @dataclass(frozen=True)
 class Binning:
-    """The fields are those of `Population`."""
+    """The bins of every feature. `Population` describes the fields."""
 
     edges: Array
     sharp: Array
@@ -30,7 +30,7 @@ class Binning:
 
     @staticmethod
     def of(x: Array, real: Rows, tree: "PlainTree") -> "Binning":
-        """For the complete rows `x` (M, F). The `real` rows say where a bin may end."""
+        """Chooses bins for the complete rows `x` (M, F). The `real` rows say where one may end."""
         categories, edges = tree.categories, dict[int, tuple[Array, Array]]()
         level_bins = np.zeros((len(categories), max(1, categories.max())), np.uint16)
         real = replace(real, group=None if real.group is None else real.persons)
@@ -52,7 +52,7 @@ class Binning:
         return binning
 
     def bins(self, x: Array, categories: Array) -> Array:
-        """(n, F), for complete rows in the user's units."""
+        """Returns (n, F) the bin numbers of complete rows in the user's units."""
         bins = np.zeros(x.shape, np.uint16)
         for feature, column in enumerate(x.T):
             if categories[feature]:
@@ -63,7 +63,9 @@ class Binning:
 
 
 def _level_bins(real: Rows, persons: Array, feature: int, levels: int) -> Array:
-    """(levels,): each level's bin. Those that do not matter share the last.
+    """Returns (levels,) each level's bin.
+
+    The levels that do not matter share the last.
 
     If that bin would hold only a few people, they join the commonest level instead.
     """
@@ -85,7 +87,7 @@ def _between_clusters(edges: Array, values: Array) -> Array:
 
 
 def _with_gaps(edges: Array, gaps: Array) -> tuple[Array, Array]:
-    """`edges`, with one added amid each of `gaps` (m, 2) that has none; and which lie in gaps."""
+    """Adds an edge inside each of `gaps` (m, 2) that has none. Also marks the edges in gaps."""
     low, high = gaps.T
     empty, margin = edges.searchsorted(low) == edges.searchsorted(high), high / 4 - low / 4
     edges = np.union1d(edges, round_between(low + margin, high - margin)[empty])
@@ -93,7 +95,7 @@ def _with_gaps(edges: Array, gaps: Array) -> tuple[Array, Array]:
 
 
 def _edges(column: Array) -> Array:
-    """Up to EVEN_BINS - 1 round thresholds, each in a gap between two values that occur."""
+    """Returns up to EVEN_BINS - 1 round thresholds, each between two values that occur."""
     values, counts = np.unique(column, return_counts=True)
     if len(values) < 2:
         return np.zeros(0)

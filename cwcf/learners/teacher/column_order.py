@@ -10,7 +10,7 @@ from cwcf.learners.training.task import Task
 
 
 def terms_in(order: Array, terms: Terms) -> Terms:
-    """The terms whose kth feature is `order[k]`."""
+    """Returns the terms whose kth feature is `order[k]`."""
     place = order.argsort().tolist()
     return replace(
         terms,
@@ -30,7 +30,7 @@ def terms_in(order: Array, terms: Terms) -> Terms:
 
 
 def with_features_in(order: Array, task: Task) -> Task:
-    """The task whose kth feature is `order[k]`."""
+    """Returns the task whose kth feature is `order[k]`."""
     train, valid = (replace(rows, x=rows.x[:, order]) for rows in (task.train, task.valid))
     unmeasured = np.broadcast_to(task.unmeasured, len(order))[order]
     return Task(train, valid, terms_in(order, task.terms), task.categories[order], unmeasured)

@@ -17,11 +17,12 @@ from cwcf.learners.teacher.source import SyntheticSource, source_for
 from cwcf.learners.training.task import Task
 
 MOST_KINDS, FEWEST_ROWS, MOST_ROWS, MOST_TRIED = 16, 30, 5000, 60
-STANDARD_ERRORS, LEAST_RATIO = 6, 0.8  # of what the kinds add, over what holds for all of them
+# A context's gain must be this significant, and this share of the main effects.
+STANDARD_ERRORS, LEAST_RATIO = 6, 0.8
 
 
 def context_of(task: Task) -> int | None:
-    """The feature within whose values the classes differ far more than they do overall, if any."""
+    """Returns any feature within whose values the classes differ far more than they do overall."""
     rows = task.train.at_most(MOST_ROWS, task.classes)
     if rows.group is not None:
         rows = rows[np.unique(rows.groups, return_index=True)[1]]
@@ -58,7 +59,7 @@ def context_of(task: Task) -> int | None:
 
 
 def _kinds(column: Array) -> Array | None:
-    """(n,) codes, if the column has a few values, and rows enough of each."""
+    """Returns (n,) codes if the column has few values, with enough rows of each; else None."""
     _, codes, sizes = np.unique(column, return_inverse=True, return_counts=True)
     usable = 1 < len(sizes) <= MOST_KINDS and sizes[sizes >= FEWEST_ROWS].sum() > 0.9 * len(column)
     return codes if usable and np.isnan(column).mean() < 0.1 else None
@@ -71,7 +72,7 @@ def _means(values: Array, groups: Array) -> Array:
 
 @dataclass(frozen=True)
 class SourcesByContext:
-    """It draws rows as a `SyntheticSource` does, each kind's from a source of its own."""
+    """Draws rows like a `SyntheticSource`, with one source for each kind of the context."""
 
     sources: list[SyntheticSource]
     members: list[Array]  # each kind's row numbers
@@ -83,7 +84,7 @@ class SourcesByContext:
     def fit(
         task: Task, context: int, seed: int, random: np.random.Generator, unrelated: list[int]
     ) -> "SourcesByContext":
-        """Kinds with few rows, and rows with none, join the largest kind."""
+        """Fits a source to each kind. Rare kinds, and rows with no value, join the largest."""
         _, kinds, sizes = np.unique(
             task.train.x[:, context], return_inverse=True, return_counts=True
         )

@@ -9,7 +9,7 @@ from cwcf.core.categories import told_apart
 from cwcf.core.rows import Rows
 from cwcf.learners.networks.rank_scaler import RankScaler
 
-COMMON_LEVELS = 40  # of a category get an input of their own, and so do others that clearly matter
+COMMON_LEVELS = 40  # this many common levels get their own input, as do others that clearly matter
 MOST_CELLS = 10_000_000  # of one category's inputs
 
 
@@ -47,13 +47,15 @@ class Encoding:
         return np.concatenate([np.flatnonzero(self.numeric), coded])
 
     def inputs(self, z: Array) -> Array:
-        """(n, D) from scaled rows. A hole is the usual number, or no level."""
+        """Returns (n, D) inputs for scaled rows. A hole becomes the usual number, or no level."""
         features, levels = np.array(self.levels, int).reshape(-1, 2).T
         parts = [np.nan_to_num(z[:, self.numeric]), 1.5 * (z[:, features] == levels)]
         return np.concatenate(parts, 1, dtype=np.float32)
 
     def snapped(self, z: Array) -> tuple[Array, Array]:
-        """Scaled rows moved to the nearest values that occur: in the user's units, and scaled.
+        """Moves scaled rows to the nearest values that occur.
+
+        Returns them raw, and scaled.
 
         So flags stay flags, and counts stay whole.
         """

@@ -33,7 +33,7 @@ class TrainingSet:
 
 
 def boosted(examples: TrainingSet, depth: int, rounds: int) -> tuple[Scorer, Array]:
-    """Gradient-boosted trees, and each input's share (D,) of their gain."""
+    """Fits gradient-boosted trees. Also returns each input's share (D,) of their gain."""
     classes, fewer = examples.classes, max(1, examples.classes / 4) ** 0.5
     parameters = {
         "max_depth": depth,
@@ -106,7 +106,10 @@ def kernel(examples: TrainingSet, scale: Array, width: float) -> Scorer:
 
 
 def fit_members(examples: TrainingSet) -> list[Callable[[], Scorer]]:
-    """A way to fit each member. Shallow trees go first, and tell the others which inputs matter."""
+    """Returns a function to fit each member.
+
+    Shallow trees are fitted at once, since they tell the others which inputs matter.
+    """
     shallow, gains = boosted(examples, 2, SHALLOW_ROUNDS)
     relevance = (gains + LEAST_RELEVANCE / len(gains)) ** 0.5
     relevance /= np.sqrt(np.mean(relevance**2))

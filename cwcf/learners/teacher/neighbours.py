@@ -9,12 +9,12 @@ BLOCK = 2000  # neighbours are sought within blocks, so that the time is linear 
 
 
 def people(rows: Rows) -> int:
-    """The number of independent cases: the groups if there are many, and else the rows."""
+    """Returns the number of independent cases: the groups if there are many, or else the rows."""
     return rows.independent if rows.independent >= FEW_GROUPS else len(rows)
 
 
 def nearest(points: Array, among: Array, count: int, barred: Array | bool = False) -> Array:
-    """(n, count): the rows of `among` that are nearest to each of `points`; repeated if too few.
+    """Returns (n, count) the rows of `among` nearest to each of `points`, repeated if too few.
 
     Those that are `barred` (n, m) come last.
     """
@@ -25,7 +25,7 @@ def nearest(points: Array, among: Array, count: int, barred: Array | bool = Fals
 
 
 def classmates(points: Array, rows: Rows, count: int, random: np.random.Generator) -> Array:
-    """(n, count): each row's nearest neighbours of its class: itself, and rows of other groups.
+    """Returns (n, count) each row's nearest neighbours in its class: itself, and other groups'.
 
     Each group offers a block only one of its rows, or a few people would be all the neighbours.
     """
@@ -44,7 +44,9 @@ def classmates(points: Array, rows: Rows, count: int, random: np.random.Generato
 
 
 def class_effect(values: Array, y: Array) -> float:
-    """From 0 to 1: how much of the classes' difference in `values` (n, d) is beyond chance."""
+    """Returns the share, from 0 to 1, of the class differences in `values` that is
+    beyond chance.
+    """
     labels, groups, sizes = np.unique(y, return_inverse=True, return_counts=True)
     if len(labels) < 2 or len(y) <= len(labels):
         return 0.0

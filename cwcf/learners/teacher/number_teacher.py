@@ -40,7 +40,10 @@ class NumberTeacher:
 
     @staticmethod
     def fit(rows: Rows, mass: Array, z: Array, encoding: Encoding, seed: int) -> "NumberTeacher":
-        """`mass` (n, 3) is that of `rows`, and `z` (n, F) their scaled form with no holes."""
+        """Fits the teacher.
+
+        `mass` (n, 3) is that of `rows`, and `z` their scaled, filled values.
+        """
         values, weights, inputs = mean_and_variance(mass)[0], rows.weights, encoding.inputs(z)
         centre, folds = float(np.average(values, weights=weights)), held_out_folds(rows, seed)
 
@@ -66,7 +69,7 @@ class NumberTeacher:
         return np.arange(len(self.tree.categories))
 
     def mass(self, x: Array, z: Array, prior: Array) -> Array:
-        """(n, 3), which sums to 1 over all rows."""
+        """Returns (n, 3) soft labels for complete rows, which sum to 1 over all rows."""
         inputs, estimate = self.encoding.inputs(z), np.full(len(z), self.centre)
         for weight, member in zip(self.mix, self.members, strict=True):
             estimate += weight * member(inputs) if weight else 0

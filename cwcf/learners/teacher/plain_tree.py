@@ -12,12 +12,12 @@ from sklearn.tree import DecisionTreeClassifier
 from cwcf.core.arrays import Array
 
 BITS_TO_GROW = 3  # what a split must tell about the labels to be tried
-SMOOTHING = 0.05  # rows' worth of each leaf's pull towards the classes' shares
+SMOOTHING = 0.05  # each leaf is smoothed towards the prior by this many rows
 
 
 @dataclass(frozen=True)
 class PlainTree:
-    """It splits on ranks: of a number's values, and of a category's levels by their main class."""
+    """A tree on ranks: of a number's values, and of a category's levels by their main class."""
 
     tree: DecisionTreeClassifier
     values: list[Array]  # each feature's distinct training values, rising
@@ -27,7 +27,7 @@ class PlainTree:
 
     @staticmethod
     def fit(x: Array, y: Array, categories: Array, classes: int) -> "PlainTree":
-        """`x` (n, F) has no holes."""
+        """Fits and prunes the tree. `x` (n, F) has no holes."""
         values, ranks, inputs = [], [], np.empty(x.shape, np.float32)
         for feature, column in enumerate(x.T):
             distinct, codes = np.unique(column, return_inverse=True)
@@ -47,7 +47,7 @@ class PlainTree:
         return PlainTree(tree.fit(inputs, y), values, ranks, categories, prior)
 
     def predict_proba(self, x: Array) -> Array:
-        """(n, C). A value is read as the nearest one of training; a hole follows the most rows."""
+        """Returns (n, C). A value is read as the nearest in training; a hole follows most rows."""
         inputs = np.empty(x.shape, np.float32)
         for feature, (values, ranks) in enumerate(zip(self.values, self.ranks, strict=True)):
             inputs[:, feature] = ranks[
@@ -59,14 +59,14 @@ class PlainTree:
         return counts / counts.sum(1, keepdims=True)
 
     def gaps(self, feature: int) -> Array:
-        """(m, 2): the neighbouring values of a number between which the tree has a threshold."""
+        """Returns (m, 2) the neighbouring values between which the tree has a threshold."""
         nodes = self.tree.tree_
         below = np.unique(nodes.threshold[nodes.feature == feature].astype(int))
         return self.values[feature][np.column_stack([below, below + 1])]
 
 
 def _by_main_class(codes: Array, y: Array) -> Array:
-    """Each level's rank, by its commonest class and then by how mixed it is."""
+    """Returns each level's rank, by its commonest class and then by how mixed it is."""
     counts = np.zeros((codes.max() + 1, y.max() + 1))
     np.add.at(counts, (codes, y), 1)
     main = counts.argmax(1)

@@ -19,6 +19,8 @@ LEAST_HOLE_RATE = 0.005  # any test may be unavailable now and then, though it n
 
 @dataclass(frozen=True, eq=False)
 class Population:
+    """Binned rows with soft labels, synthetic or real, on which readable policies are searched."""
+
     STORED_AS: ClassVar[str] = "population"
 
     bins: Array  # (M, F), in a random order
@@ -30,7 +32,7 @@ class Population:
     hole_rates: Array  # (F,): how often each feature is expected to be unavailable
     real_rows: int  # how many the teacher learned from
     sharp: Array | None = None  # like `edges`: those at which the classes are known to change
-    optimism: float = 0.0  # the share of a policy's stated edge over the prior that real rows lack
+    optimism: float = 0.0  # the share of a policy's claimed gain over the prior that real rows lack
     context: int | None = None  # a feature that says which others matter
     # Real rows, by which a tree counts the people in its branches. Older files have none.
     real_bins: Array | None = None  # (n, F)
@@ -47,7 +49,7 @@ class Population:
         holes: Array,
         real_rows: int,
     ) -> "Population":
-        """From complete rows in the user's units."""
+        """Builds the population from complete rows in the user's units."""
         bins = binning.bins(rows.x, categories)
         return Population(
             bins=bins,
@@ -60,7 +62,7 @@ class Population:
         )
 
     def with_rows(self, rows: SoftRows) -> "Population":
-        """Other rows, in the same bins."""
+        """Returns a population of other rows, in the same bins."""
         assert self.sharp is not None
         binning = Binning(self.edges, self.sharp, self.level_bins)
         other = Population.of(
@@ -71,7 +73,7 @@ class Population:
         )
 
     def with_features_in(self, order: Array) -> "Population":
-        """The population whose kth feature is `order[k]`."""
+        """Returns the population whose kth feature is `order[k]`."""
         by_feature = ("edges", "level_bins", "categories", "learnable", "hole_rates", "sharp")
         parts = {name: own[order] for name in by_feature if (own := vars(self)[name]) is not None}
         place = order.argsort()
@@ -90,7 +92,7 @@ class Population:
         return np.arange(len(self.edges)) if self.fixed_order is None else self.fixed_order
 
     def counting(self, real: Rows, binning: Binning) -> "Population":
-        """With the `real` rows whose people a tree's branches must hold."""
+        """Attaches the `real` rows, by which a tree counts the people in each branch."""
         bins = binning.bins(np.nan_to_num(real.x), self.categories)
         bins[np.isnan(real.x)] = BLANK
         return replace(self, real_bins=bins, persons=real.groups)
@@ -142,7 +144,7 @@ class Population:
         return table
 
     def bins_meeting(self, feature: int, required: float | Values) -> Array:
-        """(width,): the bins of the values that a prerequisite asks for.
+        """Returns (width,) the bins of the values that a prerequisite asks for.
 
         Of a range of numbers, those are the bins whose upper edge lies in it.
         """

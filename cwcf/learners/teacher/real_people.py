@@ -25,7 +25,7 @@ class People(NamedTuple):
         return are_enough(self.persons.take(self.rows))
 
     def split(self, feature: int, low: Array) -> list["People"]:
-        """Those in the bins `low` (width,), and the others, if there are other bins.
+        """Splits the people into those in the bins `low` (width,), and any in other bins.
 
         A row with no value counts for neither side.
         """
@@ -35,7 +35,7 @@ class People(NamedTuple):
         return [self._replace(rows=self.rows.compress(side & there)) for side in sides]
 
     def cuts_allowed(self, feature: int) -> tuple[float, float]:
-        """The first cut that leaves five people below it, and the last that leaves five above.
+        """Returns the first cut with five people below it, and the last with five above.
 
         A cut is the last bin of the low side. If there is no such cut, it is infinite.
         """

@@ -25,7 +25,7 @@ TREE_CELLS = 1_000_000  # of the rows of a large table that the plain tree is fi
 
 
 def prepared(task: Task) -> Task:
-    """The task with its training rows in a fixed order, and its scarce features blanked."""
+    """Returns the task with its training rows in a fixed order, and scarce features blanked."""
     train = task.train.hiding(scarce_features(task.train))
     train = train[in_fixed_order(train)]
     if train.group is not None:  # numbered anew, as the user's order numbered them
@@ -34,7 +34,7 @@ def prepared(task: Task) -> Task:
 
 
 def with_unseen_rows(task: Task, random: np.random.Generator) -> Task:
-    """The task with validation rows: the user's if they are enough, or else some set aside."""
+    """Returns the task with validation rows: the user's if enough, or else some set aside."""
     share = min(UNSEEN_SHARE, MOST_UNSEEN / len(task.train))
     if len(task.valid) >= min(FEWEST_UNSEEN, share * len(task.train)):
         return replace(task, valid=task.valid.at_most(MOST_UNSEEN, task.classes))
@@ -53,7 +53,7 @@ def with_holes_filled(rows: Rows, task: Task, random: np.random.Generator) -> Ro
 
 
 def as_in_use(task: Task, random: np.random.Generator) -> Task:
-    """The task with a drawn value in its training rows for each test that nobody ordered."""
+    """Returns the task with a value drawn for each training test that nobody ordered."""
     blank = np.isnan(task.train.x) & task.unmeasured & task.learnable
     if not blank.any():
         return task
@@ -69,44 +69,44 @@ def plain_tree_of(complete: Rows, task: Task) -> PlainTree:
 
 
 def scarce_features(rows: Rows) -> Array:
-    """(F,): those with too few values to learn from."""
+    """Returns (F,) the features with too few values to learn from."""
     return (~np.isnan(rows.x)).sum(0) < min(FEWEST_VALUES, len(rows) / 2)
 
 
 def weighty_classes(task: Task) -> Array:
-    """(C,): those that would cost much in all if they were always missed."""
+    """Returns (C,) the classes that would cost much in all if they were always missed."""
     loss = task.terms.loss
     return task.prior * loss.misses > WEIGHTY_SHARE * loss.at_stake(task.prior)
 
 
 def rare_weighty_classes(task: Task) -> Array:
-    """(C,): the weighty classes that have only a small share of the rows."""
+    """Returns (C,) the weighty classes that have only a small share of the rows."""
     shares = np.bincount(task.train.y, minlength=task.classes) / len(task.train)
     return weighty_classes(task) & (shares < FEW_SHARE)
 
 
 def scarce_classes(unseen: Rows, task: Task) -> Array:
-    """(C,): the weighty classes of which `unseen` has too few people to judge a model by."""
+    """Returns (C,) the weighty classes of which `unseen` has too few people to judge a model."""
     pairs = np.unique(unseen.persons * task.classes + unseen.y)
     people = np.bincount(pairs % task.classes, minlength=task.classes)
     return (people < FEWEST_JUDGED) & weighty_classes(task)
 
 
 def hole_rates(task: Task) -> Array:
-    """(F,): how often each feature will be unavailable in use, where its prerequisites allow it."""
+    """Returns (F,) how often each feature will be unavailable in use, where it applies."""
     allowed = ~ruled_out(task.train.x, task.terms)
     rates = (np.isnan(task.train.x) & allowed).sum(0) / allowed.sum(0).clip(1)
     return np.where(task.unmeasured, 0, rates)
 
 
 def in_fixed_order(rows: Rows) -> Array:
-    """Row numbers in an order that does not depend on the one that they came in."""
+    """Returns row numbers in an order that does not depend on the one that they came in."""
     columns = columns_in_fixed_order(rows)[:SORTED_COLUMNS]
     return np.lexsort([rows.weights, *rows.x.T[columns], rows.truth])
 
 
 def columns_in_fixed_order(rows: Rows) -> Array:
-    """Feature numbers in an order that depends on neither the columns' order nor the rows'.
+    """Returns feature numbers in an order that depends on neither the columns' nor the rows'.
 
     Columns are sorted by a hash of their ranks and the labels, so their units do not matter either.
     Each row's other cells enter the hash too, or two flags that are on equally often would tie.
@@ -130,7 +130,7 @@ def _hashed(numbers: Array) -> Array:
 
 
 def with_rare_classes_repeated(rows: Rows, random: np.random.Generator) -> Rows:
-    """`rows` shuffled, with rare classes oversampled. Copies share the weight of their row."""
+    """Shuffles `rows`, and oversamples rare classes. Copies share the weight of their row."""
     sizes = np.bincount(rows.y)
     enough = min(RARE_SHARE, 0.5 / len(sizes)) * len(rows)
     copies = np.ceil(enough / sizes[rows.y]).clip(max=MOST_COPIES).astype(int)

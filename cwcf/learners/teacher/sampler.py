@@ -13,9 +13,9 @@ from cwcf.learners.teacher.neighbours import classmates, people
 FULL_BLUR_ROWS = 400  # a table with more rows gets less blur
 RARE_SHARE = 0.1  # a rarer class is blurred as in a table of which it would be this share
 NEIGHBOURS = 16
-POOLED_ROWS = 150  # past these, that share falls fast: it would blur sharp patterns
+POOLED_ROWS = 150  # past this many rows, POOLED falls fast, as it would blur sharp patterns
 POOLED = 0.5  # the share of the variance that is drawn from the Gaussian of the whole class
-SHRINKAGE = 20  # rows' worth of pull of that Gaussian towards independent features
+SHRINKAGE = 20  # that Gaussian is shrunk towards independent features by this many rows
 NOISE = 0.12  # in every direction, since a few neighbours span only some
 SWAPPED = 0.8  # the share of categories that are taken from a neighbour
 
@@ -52,7 +52,7 @@ class Sampler:
     def without(
         self, fold: Array, points: Array, rows: Rows, random: np.random.Generator
     ) -> "Sampler":
-        """A sampler that knows nothing of the rows `fold`."""
+        """Returns a sampler that knows nothing of the rows `fold`."""
         kept = np.setdiff1d(np.arange(len(rows)), fold)
         return Sampler.fit(
             self.z[kept], points[kept], rows[kept], self.weights[kept], self.numeric, random
@@ -62,7 +62,7 @@ class Sampler:
         return replace(self, blur=np.minimum(1, self.blur * factor))
 
     def __call__(self, count: int, random: np.random.Generator) -> Array:
-        """(count, F), in a random order. Each real row is drawn as often as its weight says."""
+        """Returns (count, F) rows in a random order, drawing each real row by its weight."""
         marks = (np.arange(count) + random.random()) / count * self.weights.sum()
         rows = self.weights.cumsum().searchsorted(marks).clip(max=len(self.z) - 1)
         rows = random.permutation(rows)
@@ -95,7 +95,7 @@ class Sampler:
         return np.where(apart, ordered[widest, columns] - gaps / 2, np.inf)
 
     def _local(self, rows: Array, random: np.random.Generator) -> Array:
-        """The numbers of `rows`, each moved to a random mixture of its neighbours' numbers."""
+        """Returns the numbers of `rows`, each moved to a random mixture of its neighbours'."""
         numbers, near = self.z[:, self.numeric], self.neighbours[rows]
         blur = self.blur[self.y[rows], None]
         kept = (1 - blur**2) ** 0.5
@@ -106,7 +106,7 @@ class Sampler:
         return kept * numbers[rows] + sparse.csr_array(entries, (count, len(numbers))) @ numbers
 
     def _pooled(self, numbers: Array, y: Array, random: np.random.Generator) -> Array:
-        """Partly redrawn from one Gaussian for each class: among few rows, bumps are chance."""
+        """Blends in draws from one Gaussian per class, since among few rows clusters are chance."""
         for label in np.unique(y):
             share = (
                 POOLED

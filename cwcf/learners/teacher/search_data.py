@@ -74,7 +74,9 @@ class SearchData:
 
 
 def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> SearchData:
-    """It depends on the rows alone, not on their order, the columns' order or a seed.
+    """Returns the rows to search on.
+
+    They depend on no seed, and on no order of rows or columns.
 
     Many trees are nearly as good as the best, and other draws would pick another of them. People
     who fit one table twice must get one protocol.
@@ -108,7 +110,8 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
         count = max(2000, min(TAUGHT_ROWS, TAUGHT_CELLS // task.features) // 2)
         task, taught = task if needs_unseen else whole, True
         task = replace(task, train=task.train.at_most(count, task.classes))
-    recorded, task = task, as_in_use(task, random)  # only the first may judge, or place a threshold
+    # Only recorded values may judge, or set a threshold.
+    recorded, task = task, as_in_use(task, random)
     share, most = min(1, effort) ** 0.5, max(4000, POPULATION_CELLS // task.features)
     holdout_rows = max(500, min(int(share * HOLDOUT_ROWS), most // 4))
     source: SyntheticSource | SourcesByContext | None = None

@@ -23,12 +23,12 @@ class Estimate(NamedTuple):
 
     @staticmethod
     def joined(parts: Iterable["Estimate"]) -> "Estimate":
-        """From those of several folds, whose rows' masses add up to 1 in all."""
+        """Sums the estimates of several folds, whose rows' masses add up to 1 in all."""
         costs, spending, *by_row = zip(*parts, strict=True)
         return Estimate(sum(costs), sum(spending), *map(np.concatenate, by_row))
 
     def standard_error_against(self, other: "Estimate") -> float:
-        """Of the difference between two total costs that were estimated on the same rows."""
+        """Returns the standard error of the difference of two total costs on the same rows."""
         return float((self.by_row - other.by_row).std() * len(self.by_row) ** 0.5)
 
 
@@ -54,16 +54,21 @@ class SoftRows:
         return SoftRows(self.x[:, order], self.mass)
 
     def evened(self, prior: Array, unrelated: list[int] | None) -> "SoftRows":
-        """With labels that say nothing of where the members of the `unrelated` classes lie."""
+        """Returns the rows with labels that do not show where the `unrelated` classes'
+        members lie.
+        """
         return SoftRows(self.x, with_unrelated_evened(self.mass, prior, unrelated))
 
     def drawn_labels(self, random: np.random.Generator) -> Array:
-        """(m,): a class for each row, drawn by its soft label."""
+        """Returns (m,) a class for each row, drawn by its soft label."""
         points = random.random(len(self.x)) * self.mass.sum(1)
         return (self.mass.cumsum(1)[:, :-1] < points[:, None]).sum(1)
 
     def lower_bound(self, terms: Terms) -> float:
-        """A bound on any policy's total cost: it buys nothing, or learns all at the least price."""
+        """Returns a lower bound on any policy's total cost.
+
+        The best conceivable policy either buys nothing, or learns everything at the lowest price.
+        """
         cheapest = (terms.prices + terms.members @ terms.fees).min()
         loss, prior = terms.loss, self.mass.sum(0)
         regret = min(float(loss.risk(prior)), cheapest + loss.risk(self.mass).sum())

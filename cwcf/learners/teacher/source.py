@@ -33,7 +33,7 @@ class SyntheticSource:
     unrelated: list[int]  # classes that the features do not predict
 
     def complete(self, count: int, random: np.random.Generator) -> SoftRows:
-        """Rows with no hole, whose classes have the shares of the real ones."""
+        """Draws `count` rows with no hole, whose classes have the shares of the real ones."""
         z = self.sampler(count, random)
         for feature in self.noise:
             random.shuffle(z[:, feature])
@@ -41,7 +41,7 @@ class SyntheticSource:
         return SoftRows(x, self.teacher.mass(x, z, self.prior)).evened(self.prior, self.unrelated)
 
     def proba(self, x: Array) -> Array:
-        """(n, C): the teacher's probabilities for real rows, with each hole at a usual value."""
+        """Returns (n, C) the teacher's probabilities for real rows, with holes at usual values."""
         mass = self.teacher.mass(
             *self.encoding.snapped(np.nan_to_num(self.encoding.scaler(x))), self.prior
         )
@@ -53,14 +53,14 @@ class SyntheticSource:
     def by_fold(
         self, rows: Rows, random: np.random.Generator
     ) -> Iterator[tuple[Rows, "SyntheticSource"]]:
-        """For each fold: its held-out real `rows`, and a source that was fitted without them."""
+        """Yields each fold's held-out real `rows`, and a source that was fitted without them."""
         points = self.encoding.inputs(self.sampler.z)
         for fold, teacher in self.teacher.folds:
             sampler = self.sampler.without(fold, points, rows, random)
             yield rows[fold], replace(self, sampler=sampler, teacher=teacher)
 
     def with_holes(self, count: int, random: np.random.Generator) -> SoftRows:
-        """`count` synthetic rows, with values missing at random as often as in the real rows."""
+        """Draws `count` rows, with values missing at random as often as they will be in use."""
         rows = self.complete(count, random)
         return replace(
             rows, x=np.where(random.random(rows.x.shape) < self.hole_rates, np.nan, rows.x)
@@ -70,6 +70,7 @@ class SyntheticSource:
 def source_for(
     task: Task, seed: int, random: np.random.Generator, unrelated: Sequence[int] = ()
 ) -> SyntheticSource:
+    """Fits a teacher and a sampler to the task's training rows, and returns their source."""
     train, unrelated = task.train, list(unrelated)
     prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
     encoding = Encoding.fit(train, task.categories)

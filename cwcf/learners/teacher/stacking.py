@@ -10,7 +10,7 @@ from cwcf.core.rows import Rows, stratified
 from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.teacher.members import Scorer, TrainingSet, fit_members
 
-PULL = 30  # rows' worth of loss, on the members' weights being unequal
+PULL = 30  # the penalty, in rows, on differences between the members' weights
 FOLDS = 4
 ENOUGH_HELD_OUT, ENOUGH_OF_A_CLASS = 1000, 25  # folds are run until so many rows are held out
 
@@ -21,12 +21,12 @@ class Ensemble:
     bias: Array  # (C,)
 
     def predict_proba(self, inputs: Array) -> Array:
-        """(n, C), for classes as frequent as the training set's weights made them."""
+        """Returns (n, C) probabilities, under the class weights of the training set."""
         return softmax(sum(weight * score(inputs) for weight, score in self.members) + self.bias)
 
 
 def held_out_folds(rows: Rows, seed: int) -> list[Array]:
-    """As many folds as it takes to hold out enough rows, the latest first if there are times."""
+    """Returns as many folds as it takes to hold out enough rows, the latest first if timed."""
     folds = rows.split([1 / FOLDS] * FOLDS, np.random.default_rng(seed))
     if sum(map(bool, map(len, folds))) < 2:  # one group leaves nothing to learn from
         folds = stratified(rows.y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed))
@@ -37,7 +37,7 @@ def held_out_folds(rows: Rows, seed: int) -> list[Array]:
 
 
 def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, list[Ensemble]]:
-    """The ensemble of all rows, and for each of `folds` one that has not seen its rows."""
+    """Returns the ensemble of all rows, and for each of `folds` one that has not seen its rows."""
     by_fold, scorers = [], []
     for fold in folds:
         kept = np.setdiff1d(np.arange(len(examples.y)), fold)
@@ -58,7 +58,7 @@ def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, l
 
 
 def _stack(scores: Array, y: Array, weights: Array) -> tuple[Array, Array]:
-    """The members' weights and the classes' biases of least log loss, from `scores` (M, n, C).
+    """Returns the members' weights and class biases of least log loss, for `scores` (M, n, C).
 
     The weights are pulled towards each other, as a few hundred rows cannot tell good members apart.
     """

@@ -12,7 +12,8 @@ from cwcf.learners.teacher.plain_tree import PlainTree
 from cwcf.learners.teacher.stacking import Ensemble, fit_ensemble, held_out_folds
 
 BLOCK = 2000  # rows at a time
-MANY_CLASSES, NEARLY_ALL = 32, 0.9  # the ensemble is slow there, and is spared if the tree will do
+# Past this many classes, a tree this accurate spares us the slow ensemble.
+MANY_CLASSES, NEARLY_ALL = 32, 0.9
 STANDARD_ERRORS = 2  # by which the tree must be ahead
 
 
@@ -28,7 +29,7 @@ class Teacher:
 
     @staticmethod
     def fit(rows: Rows, z: Array, encoding: Encoding, boost: Array, seed: int) -> "Teacher":
-        """`z` (n, F) is the scaled form of `rows`, with its holes filled."""
+        """Fits the teacher. `z` (n, F) is the scaled form of `rows`, with its holes filled."""
         x, y, categories = encoding.snapped(z)[0], rows.y, encoding.scaler.categories
         x, folds = np.where(np.isnan(rows.x), x, rows.x), held_out_folds(rows, seed)
         weights = rows.weights * boost[y]
@@ -69,12 +70,12 @@ class Teacher:
         return np.arange(len(self.tree.categories))
 
     def mass(self, x: Array, z: Array, prior: Array) -> Array:
-        """(n, C): soft labels for complete rows, weighted so that the classes' sums are `prior`."""
+        """Returns (n, C) soft labels for complete rows, weighted so the classes sum to `prior`."""
         mass = self.predict_proba(x, z) / self.boost + 1e-12
         return mass * prior / mass.sum(0)
 
     def predict_proba(self, x: Array, z: Array) -> Array:
-        """(n, C) for classes boosted as in training, from complete rows and their scaled form."""
+        """Returns (n, C) probabilities with classes weighted by `boost`. `z` is `x` scaled."""
         if self.ensemble is None:
             mass = self.tree.predict_proba(x) * self.boost
             return mass / mass.sum(1, keepdims=True)

@@ -18,15 +18,16 @@ from cwcf.core.unrelated import SMALL_SHARE
 from cwcf.learners.teacher.neighbours import BLOCK, nearest
 
 DRAWS = 1000  # random sets of people that a class is compared with
-# Chance patterns expose the members of a small class most, so it needs the strongest evidence:
-# its p-value must be under its size cubed, where 1 is LARGE people or SMALL_SHARE of all people.
+# Chance patterns expose the members of a small class most, so it needs the strongest evidence. Its
+# p-value must be under the cube of its relative size, which is 1 at LARGE people or at SMALL_SHARE
+# of all people, whichever is fewer.
 LARGE = 100
 OTHER_ROWS, NEIGHBOURS = 2000, 8
 BINS, MOST_LEVELS = 16, 64  # of a number and of a category
 
 
 def unrelated_classes(rows: Rows, categories: Array) -> list[int]:
-    """The small classes whose members look like a random set of people. Never the largest."""
+    """Returns the small classes whose members look like random people. The largest never counts."""
     persons, classes = rows.persons, int(rows.y.max()) + 1
     sizes = np.bincount(np.unique(persons * classes + rows.y) % classes)
     relative_size = sizes / min(LARGE, SMALL_SHARE * (persons.max() + 1))
@@ -51,7 +52,7 @@ def unrelated_classes(rows: Rows, categories: Array) -> list[int]:
         return statistics(used.searchsorted(drawn[:, :size]))
 
     def p_value(own: Array) -> float:
-        """The least over the statistics."""
+        """Returns the smallest p-value among the four statistics."""
         found = statistics(used.searchsorted(own)[None])
         return float((by_chance(len(own)) > found * (1 + 1e-5)).mean(0).min())
 
@@ -59,12 +60,12 @@ def unrelated_classes(rows: Rows, categories: Array) -> list[int]:
 
 
 def _one_row_each(rows: Array, persons: Array) -> Array:
-    """The first of these `rows` of each person."""
+    """Returns the first of these `rows` of each person."""
     return rows[np.sort(np.unique(persons[rows], return_index=True)[1])]
 
 
 def _random_people(pool: Array, count: int, persons: Array, random: np.random.Generator) -> Array:
-    """`count` rows of the `pool`, each of another person."""
+    """Draws `count` rows of the `pool`, each of a different person."""
     drawn = _one_row_each(random.choice(pool, min(len(pool), 3 * count), replace=False), persons)
     if len(drawn) < count:  # a few people have most of the rows
         drawn = _one_row_each(random.permutation(pool), persons)
@@ -74,7 +75,7 @@ def _random_people(pool: Array, count: int, persons: Array, random: np.random.Ge
 def _statistics(
     x: Array, persons: Array, categories: Array, random: np.random.Generator
 ) -> Callable[[Array], Array]:
-    """A function from sets (S, k) of row numbers of `x` to four measures (S, 4) of standing out.
+    """Returns a function from sets (S, k) of row numbers to four test statistics (S, 4).
 
     They are the largest shift in one feature, the shifts in all features together, the most
     crowded bin or level, and how many of the rows are each other's nearest neighbours.
@@ -121,7 +122,10 @@ def _widths(categories: Array) -> Array:
 
 
 def _cells(x: Array, ranks: Array, categories: Array) -> sparse.csr_array:
-    """(n, cells): the bin or level that each row has in each feature. A blank has none."""
+    """Returns (n, cells) indicators of each row's bin or level in each feature.
+
+    A blank has none.
+    """
     widths = _widths(categories)
     codes = np.where(categories > 0, np.nan_to_num(x) % MOST_LEVELS, ranks * BINS).astype(int)
     row, feature = np.nonzero(~np.isnan(x))
@@ -130,7 +134,7 @@ def _cells(x: Array, ranks: Array, categories: Array) -> sparse.csr_array:
 
 
 def _indicators(sets: Array, width: int) -> sparse.csr_array:
-    """(S, width): ones at the places (S, k) of each set."""
+    """Returns (S, width) indicators, with ones at the places (S, k) of each set."""
     starts = np.arange(len(sets) + 1) * sets.shape[1]
     ones = np.ones(sets.size, np.float32)
     return sparse.csr_array((ones, sets.ravel(), starts), (len(sets), width))

@@ -15,7 +15,7 @@ from cwcf.plans.steps import Answer, Branch, Order, Step, following, relinked
 def joined_by_stake(
     policies: Sequence[WrittenProtocol], edges: Array, terms: Terms
 ) -> WrittenProtocol:
-    """One protocol, which looks at the stake only where the bands' protocols part ways."""
+    """Returns one protocol, which branches on the stake only where the bands' protocols differ."""
     assert terms.stake
     stake, bands = terms.stake.feature, bands_of(edges, len(policies))
     was_grown = {own.plan.steps[place] for own in policies for place in own.grown}
@@ -23,7 +23,7 @@ def joined_by_stake(
 
     @cache
     def joined(steps: tuple[Step, ...], first: int, has_parted: bool) -> Step:
-        """`steps` stand at the same point in the bands from `first` on."""
+        """Joins `steps`, which stand at the same point in the bands from `first` on."""
         starts = [
             at for at in range(len(steps)) if not at or _says(steps[at - 1]) != _says(steps[at])
         ]
@@ -40,7 +40,8 @@ def joined_by_stake(
         onward = zip(*map(following, steps), strict=True)
         following_ones = iter([joined(own, first, has_parted) for own in onward])
         own = relinked(steps[len(steps) // 2], lambda _: next(following_ones))
-        if isinstance(own, Answer):  # a band counts the cases of all bands as its own
+        # A band's share counts the cases of all bands, so it is wrong here.
+        if isinstance(own, Answer):
             own = replace(own, share=None if has_parted else own.share)
         grown.update([own] * (steps[0] in was_grown))
         return own
@@ -50,7 +51,7 @@ def joined_by_stake(
 
 
 def _says(step: Step) -> Hashable:
-    """What a step does, apart from its figures and from the steps that follow it."""
+    """Returns a key for what a step does, ignoring its figures and the steps after it."""
     if isinstance(step, Branch):
         return step.feature, tuple(values for values, _ in step.cases)
     assert isinstance(step, Order | Answer)

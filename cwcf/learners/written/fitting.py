@@ -20,7 +20,7 @@ MOST_ROWS = 30_000  # enough to state each answer's share to within a per cent
 
 
 def fit(text: str, wording: Wording, task: Task, effort: float, max_leaves: int) -> WrittenPlanner:
-    """Nothing is trained unless the protocol has an open branch that a case can reach."""
+    """Returns the protocol's planner. A teacher is trained only if an open branch is reachable."""
     real = task.train.at_most(MOST_ROWS, task.classes)
     planner = WrittenPlanner.of(text, wording, SoftRows.of(real, task.terms.loss), real.persons)
     if checked_paths(planner.draft, wording, task.terms).keys().isdisjoint(planner.draft.open):
@@ -31,7 +31,7 @@ def fit(text: str, wording: Wording, task: Task, effort: float, max_leaves: int)
 
 
 def _population(task: Task, real: Rows, effort: float) -> Population:
-    """The rows that any protocol is searched on, counting the people of `real`."""
+    """Returns the usual population for a protocol's search, counting the people of `real`."""
     population = ready_to_search(task, effort).population
     assert population.sharp is not None
     binning = Binning(population.edges, population.sharp, population.level_bins)
@@ -39,7 +39,7 @@ def _population(task: Task, real: Rows, effort: float) -> Population:
 
 
 def _values_in_bins(population: Population, real: Array) -> Array:
-    """(M, F): for each cell, the value of some real row in the same bin.
+    """Returns (M, F) a value for each cell, drawn from the real rows in the same bin.
 
     A written threshold may lie within a bin, and a written category may share its bin with others.
     """

@@ -44,7 +44,7 @@ class Ground:
     max_leaves: int
 
     def grown(self, reach: Reach, ways: list[Knowledge], is_stated: bool) -> Step | None:
-        """The best steps from there on; None if no row gets there."""
+        """Grows the best steps for one open branch. Returns None if no row gets there."""
         whole, terms, rows = self.population, ways[0].terms, np.flatnonzero(reach.weights)
         if not len(rows):
             return None
@@ -75,7 +75,7 @@ class Ground:
         return tree.as_plan(terms).changed(lambda step: _trimmed(step, ways)).start
 
     def reaching(self, plan: Plan, ways: Ways, real: Array) -> dict[Step, Reach]:
-        """For each end of `plan` that can be reached. `real` (n, F) are the real rows."""
+        """Returns the rows that get to each reachable end of `plan`. `real` are the real rows."""
         terms = ways[plan.start][0].terms
         x, size = applicable(np.vstack([self.x, real]), terms), len(self.x)
         arriving, found = {plan.start: np.ones(len(x), np.float32)}, dict[Step, Reach]()
@@ -94,7 +94,10 @@ class Ground:
     def _divided(
         self, step: Branch, weights: Array, column: Array, ways: list[Knowledge]
     ) -> list[tuple[Step, Array]]:
-        """Any row may lack a test, so all go to `unavailable` too, with less weight."""
+        """Splits the rows' weights among a branch's ways.
+
+        Any row may lack a test in use, so all go to `unavailable` too, with less weight.
+        """
         rate = max(self.population.hole_rates[step.feature], FALLBACK_WEIGHTS[0])
         may_lack = any(known.may_lack(step.feature) for known in ways)
         is_lost = np.isnan(column) | all(known.lost[step.feature] for known in ways)
@@ -107,7 +110,7 @@ class Ground:
 
 
 def _terms_there(ways: list[Knowledge]) -> Terms:
-    """The terms for all that is still to be ordered, which hold on each of the `ways`."""
+    """Returns the terms for what is still to be ordered, which hold on each of the `ways`."""
     terms = ways[0].terms
     lost = np.all([known.lost for known in ways], 0)
     settled = np.all([known.ordered | known.lost for known in ways], 0)
@@ -133,7 +136,9 @@ def _terms_there(ways: list[Knowledge]) -> Terms:
 
 
 def _trimmed(step: Step, ways: list[Knowledge]) -> Step:
-    """Without the branch for an unavailable test that the written steps have seen to be there."""
+    """Replaces a grown fallback by a plain answer, if a written step has seen that
+    test's result.
+    """
     if isinstance(step, Branch) and not any(known.may_lack(step.feature) for known in ways):
         assert isinstance(step.so_far, Answer)
         return replace(step, unavailable=replace(step.so_far))

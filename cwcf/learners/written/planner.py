@@ -58,11 +58,11 @@ class WrittenPlanner(Planner):
     def draft(self) -> Draft:
         from cwcf.plans.written.source import read_protocol  # a frozen model needs no YAML reader
 
-        with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit gave them
+        with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # the fit showed them
             return drafted(read_protocol(self.text), self._wording, self.rows.mass.shape[1])
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the draft, whose chain of steps can be too deep to pickle."""
+        """Leaves out the draft, whose chain of steps can be too deep to pickle."""
         return {own.name: getattr(self, own.name) for own in fields(self)}
 
     @property
@@ -97,7 +97,8 @@ class WrittenPlanner(Planner):
             share = None if step in reached else 0.0
             if len(here):
                 share = float(mass[here].sum() / mass.sum())
-                if isinstance(step, Branch | Answer):  # one more row, like those of the step before
+                # Smoothed by one row like those of the step before.
+                if isinstance(step, Branch | Answer):
                     own = mass[here].sum(0) / mass[here].sum()
                     proba = (len(here) * own + proba) / (len(here) + 1)
             for then in following(step):
@@ -112,14 +113,17 @@ class WrittenPlanner(Planner):
 
 
 def rows_by_step(plan: Plan, terms: Terms, x: Array) -> dict[Step, Array]:
-    """The numbers of the full records `x` that pass through each step."""
+    """Returns the numbers of the full records `x` that pass through each step."""
     values = np.where(replay(plan, terms, x).bought | terms.is_stake, x, np.nan)
     visits = plan.visits(values, np.zeros(x.shape, bool), ordering=False)
     return {visit.step: visit.rows for visit in visits}
 
 
 def note_unused_branches(draft: Draft, terms: Terms, x: Array) -> None:
-    """Such a branch contradicts a step above it, or has a threshold in the wrong unit."""
+    """Warns of each written branch that no row takes.
+
+    It probably contradicts a step above it, or has a threshold in the wrong unit.
+    """
     reached = rows_by_step(draft.plan, terms, x)
     for start, end, key, where in draft.forks:
         if start in reached and end not in reached:

@@ -21,7 +21,7 @@ class WrittenProtocol:
     STORED_AS: ClassVar[str] = "written_protocol"
     MAY_BE_MIXED: ClassVar[bool] = False  # a mix would put a test before its first step
 
-    steps: list[dict[str, Any]]  # the plan's data, with places for names
+    steps: list[dict[str, Any]]  # the plan's data, with indices in place of names
     features: int
     answers: int
     grown: list[int]  # the places of the steps that cwcf has added
@@ -67,7 +67,7 @@ class WrittenProtocol:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the plan, whose chain of steps can be too deep to pickle."""
+        """Leaves out the plan, whose chain of steps can be too deep to pickle."""
         return {name: part for name, part in vars(self).items() if name != "plan"}
 
 
