@@ -26,20 +26,20 @@ function withDraft(now, name, { text, ticked }) {
   return { ...now, drafts: new Map([...now.drafts, [name, { text, ticked, known: Boolean(now.aside?.known) }]]) };
 }
 
-// `entered` is a Map like `entries`.
+// Returns the case after one step, in which `entered` (a Map like `entries`) was given.
 function withEntries(now, entered) {
   const drafts = without(now.drafts, [...entered.keys()]);
   return { ...now, entries: new Map([...now.entries, ...entered]), drafts, aside: null, before: now };
 }
 
-// A value that was bought becomes pending in its own round, so to enter it again takes no new order and no new wait.
+// Removes an entry. A bought value becomes pending in its own round, so to enter it again takes no new order and no new wait.
 function withoutEntry(now, name) {
   const wasBought = now.entries.get(name).status === "bought";
   const entries = wasBought ? new Map([...now.entries, [name, { status: "pending" }]]) : without(now.entries, [name]);
   return { ...now, entries, aside: null, before: now };
 }
 
-// What was typed for the step that is taken back, and since, is kept as drafts.
+// Undoes one step. What was typed for that step, and since, is kept as drafts.
 const stepBack = (now) => ({ ...now.before, name: now.name, drafts: new Map([...now.before.drafts, ...now.drafts]), aside: null });
 
 // The body of POST /api/next.
@@ -55,7 +55,7 @@ function toFile(now, model) {
   return { ...toRequest(now, model), ...drafts, saved: new Date().toJSON() };
 }
 
-// The case in a file's content. A file of an earlier release may have no name, model, rounds or waited.
+// Reads a case from a saved file's content. A file of an earlier release may have no name, model, rounds or waited.
 function fromFile(content, model, fallbackName) {
   const isMapping = (part) => Object.getPrototypeOf(part ?? 0) === Object.prototype;
   const notACase = new Error('It is no saved case. Choose a file that "Save this case" wrote.');

@@ -3,7 +3,7 @@
 
 const [TOTAL, DOUBT] = [1, 2]; // among the three totals of a plan that estimates a number
 
-// {value, low, high} at an end of the plan.
+// Returns the estimate and its interval at an end of the plan, as {value, low, high}.
 function estimateAt({ estimate, slope, variance }, totals, score) {
   const value = estimate + slope * totals[TOTAL];
   const spread = Math.sqrt(variance + slope ** 2 * totals[DOUBT]);

@@ -13,7 +13,7 @@ function element(tag, properties, ...children) {
 // A name in a right-to-left script must not reorder the words around it.
 const isolated = (text) => element("bdi", {}, String(text));
 
-// A list for a category, a flag, or codes that all have words. It also offers a value that the case holds.
+// Makes the input: a drop-down list for a category, a flag, or codes that all have words. The list also offers the case's own value.
 function valueControl(feature, id, text) {
   const codes = levelsOf(feature).map(([code]) => code).sort((a, b) => a - b);
   const isAllCodes = feature.range && codes[0] <= feature.range[0] && feature.range[1] <= codes.at(-1) && codes.at(-1) - codes[0] + 1 === codes.length;
@@ -47,7 +47,7 @@ function signButtons(feature, control) {
       control.setSelectionRange(control.value.length, control.value.length);
       control.dispatchEvent(new Event("input", { bubbles: true }));
     };
-    // A keyboard has these keys, so the buttons stay out of its way.
+    // A keyboard has these keys already, so Tab skips the buttons.
     return element("button", { type: "button", tabIndex: -1, ariaLabel: `${words}: ${labelOf(feature)}`, onclick }, sign);
   };
   return control.inputMode === "decimal" ? [button("<", "Less than"), button(">", "More than")] : [];
@@ -83,7 +83,7 @@ function makeField(model, feature, id, { entry, draft, free, onDraft, check }) {
   control.oninput = () => tickOnly(null);
   control.onkeydown = (event) => {
     if (event.key !== "Enter" || event.isComposing || !control.value) return;
-    event.preventDefault(); // Enter goes on from a list too, which it does not by itself
+    event.preventDefault(); // a drop-down list does not submit its form on Enter by itself
     if (!event.repeat) control.form.requestSubmit();
   };
 
@@ -91,7 +91,7 @@ function makeField(model, feature, id, { entry, draft, free, onDraft, check }) {
     if (ticked()) return { status: ticked() };
     const instead = listed(statuses.map((status) => `"${TICKS[status]}"`), "or");
     if (!control.value.trim()) throw new Error(`Enter the result${instead && `, or tick ${instead}`}.`);
-    // A value that is put back as the case held it has the page's own decimal mark.
+    // An untouched value was written by the page, so it has the page's decimal mark and not the user's.
     const isUntouched = control.value === draftOf(entry).text;
     return { status: free ? "known" : "bought", value: readValue(feature, control.value, isUntouched ? "." : model.decimal) };
   }

@@ -22,7 +22,7 @@ class CaseHistory {
     this.booked = { ...inUse(rules, booked), waits: this.waitsWith([]) };
     // The pending tests that are not set aside.
     this.awaited = rules.inOrder(this.pending).filter((name) => this.hasPrerequisites(name));
-    // What the rounds still call for: the awaited tests, and the planned ones that may go.
+    // The tests still due in the rounds: the awaited ones, and planned ones within the limits.
     const taken = [...this.awaited];
     for (const name of this.rounds.flat()) if (!this.hasEntry(name) && !this.obstacle(name, taken)) taken.push(name);
     this.open = rules.inOrder(taken);
@@ -86,7 +86,7 @@ class CaseHistory {
     return Object.keys(over).filter((limit) => over[limit]);
   }
 
-  // With every order in exactly one round, and without the plans that no longer hold.
+  // Puts every order in exactly one round, and drops planned tests that no longer hold.
   replanned() {
     const begun = union(this.results.keys(), this.pending, this.waited);
     const [rounds, placed] = [[], new Set([...this.known.keys()].filter((name) => !begun.has(name)))];
@@ -102,12 +102,12 @@ class CaseHistory {
     return this.changed({ rounds: rounds.map((round) => round.filter((name) => kept.has(name))) });
   }
 
-  // For a case that does not say its rounds, as in cwcf/core/resuming.py.
+  // Infers the rounds of a case that gives none, by replaying the policy, as in cwcf/core/resuming.py.
   withInferredRounds(policy) {
     const { rules, results, pending } = this;
     const rounds = [];
     let [state, left, round] = [this.atTheStart(), [...results.keys()], []];
-    // A round of these is finished once begun.
+    // Once a round with delayed or bundled tests has begun, the rest of it is still due.
     const together = union(rules.names.filter(rules.isDelayed), ...rules.bundles.map((bundle) => bundle.members));
     while (together.size) {
       round = rules.nextRound(state, policy);

@@ -1,4 +1,4 @@
-// The exported page's start: each step is worked out here, from the model that the file holds.
+// The exported page's entry point. Each step is worked out here, from the model that the file holds.
 
 const exported = JSON.parse(byId("model").textContent);
 const exportedRules = new Rules(exported);
@@ -28,7 +28,7 @@ function warningsAbout(now) {
   return [...farOut, ...unsettled];
 }
 
-// Takes and gives what POST /api/next does.
+// Works out the next step. Its argument and its result are those of POST /api/next.
 function nextStep({ known = {}, bought = {}, unavailable = [], pending = [], rounds = null, waited = [] }) {
   const [rules, policy, limits] = [exportedRules, exportedPolicy, exportedLimits];
   const free = new Map(Object.entries(known).map(encode).filter(([, value]) => value !== null));

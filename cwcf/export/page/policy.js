@@ -45,7 +45,7 @@ class Policy {
     return step.delayed_last && immediate.length ? immediate : wanted;
   }
 
-  // {answer, proba}, and for a score its `estimate`
+  // Returns the answer so far as {answer, proba}, and for a score also its `estimate`.
   classify(state) {
     const { step, totals } = this.walk(state, false);
     const end = step.so_far ?? step;
@@ -65,7 +65,7 @@ class Policy {
 
   asksFor = (name) => this.model.plan.some((step) => step.order?.some((item) => item.feature === name));
 
-  // The bounds on a number between which the plan acts alike, in no order.
+  // Returns a number's thresholds, unsorted. The plan treats all values between two of them alike.
   bounds(name) {
     const steps = this.model.plan.filter((step) => (step.branch ?? step.add) === name);
     return steps.flatMap((step) => step.cases ?? step.bands).flatMap(boundsOf);

@@ -37,7 +37,7 @@ function whatLedHere(now) {
   const label = (own) => labelOf(now.rules.features.get(own));
   const grounds = now.rules.inOrder(now.state.values.keys()).map((name) => ({ name, ...now.ground(name) }))
     .filter(({ name, decides }) => decides || now.policy.asksFor(name));
-  // Of a value such as <0.5 no more is known than that.
+  // A value such as <0.5 is shown as it was given, since nothing more is known of it.
   const result = (name, words) => {
     const [feature, told] = [now.rules.features.get(name), now.told.get(name)];
     return `${label(name)} is ${censored(feature, told) ? showValue(feature, told) : words}`;

@@ -41,7 +41,7 @@ class Rules {
       fee,
       members: this.names.filter((own) => this.features.get(own).group === name),
     }));
-    // A group whose features all have price 0: one purchase shows them all.
+    // A bundle is a group whose features all have price 0, so buying one of them gives them all.
     this.bundles = this.groups.filter(({ members }) => members.every((member) => !this.features.get(member).price));
   }
 
@@ -123,7 +123,7 @@ class Rules {
     return this.inOrder(choice, this.withBundles(choice).filter(comesAlong));
   }
 
-  // Books the features `asked`, whose `results` are null where they were unavailable.
+  // Returns the state after booking the features `asked`, whose `results` are null where they were unavailable.
   record(state, asked, results) {
     const arrived = asked.filter((name) => results.get(name) !== null);
     const booked = {

@@ -2,10 +2,10 @@
 // on which this and Python must agree. A case holds a date, a time and a value such as <0.5 as text.
 
 const DAY = 86400000;
-const BEYOND = 1e-5; // how far past its limit <2.5 lies, as the library has it
+const BEYOND = 1e-5; // <2.5 is read as lying this share past its limit, as in the library
 const OTHER = "(any other)"; // as a last category, it stands for every one that is not listed
 const NUMBER = /^([<>]=?|[≤≥])?\s*([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)$/i;
-const THOUSAND = /^[+-]?[1-9]\d{0,2}([.,])\d{3}$/; // or else a number with three decimals
+const THOUSAND = /^[+-]?[1-9]\d{0,2}([.,])\d{3}$/; // ambiguous: 1,234 may also have three decimals
 
 function dateToDays(text) {
   const parts = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(?:(:\d\d)(\.\d{3})?)?)?$/.exec(text);
@@ -23,7 +23,7 @@ const CLOCKS = {
   time: { toDays: timeToDays, example: "a time such as 14:30", placeholder: "HH:MM" },
 };
 
-// What was typed or saved, as a case holds it. What cannot be read throws the cause and the cure.
+// Parses what was typed or saved into the form that a case holds. An error gives the cause and the cure.
 // `decimal` is the mark of the model's training table.
 function readValue(feature, given, decimal) {
   const refuse = (wanted) => {
@@ -46,11 +46,11 @@ function readValue(feature, given, decimal) {
   if (mark && mark !== (decimal ?? ".")) {
     refuse(`${digits.replace(mark, "")} or ${digits.replace(mark, decimal ?? ".")}, whichever you mean`);
   }
-  // With one more digit, 1.234 is no thousand where the comma is the decimal mark.
+  // Add a digit, so that 1.234 is not read as a thousand where the decimal mark is a comma.
   return sign ? `${sign}${number}${THOUSAND.test(number) ? "0" : ""}` : number;
 }
 
-// For a value such as <0.5, the numbers that it may be, as a stretch. Else null.
+// For a value such as <0.5, returns the range of numbers that it may be. For any other, null.
 function censored(feature, value) {
   if (typeof value !== "string" || feature.categories || CLOCKS[feature.kind]) return null;
   const [, sign, digits] = NUMBER.exec(value);

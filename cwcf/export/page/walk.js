@@ -1,7 +1,7 @@
 // Walks one case. `model` is what GET /api/model gives, and `next` answers as POST /api/next does.
-// Every action turns the case into another at once, so nothing hangs on the service.
+// Every action turns the case into another at once, so no action has to wait for the service.
 
-// The local time, and a few letters that tell apart the cases of one minute.
+// Returns a name for a new case: the local time, and a few letters to tell apart the cases of one minute.
 function freshName() {
   const local = new Date(Date.now() - 60000 * new Date().getTimezoneOffset()).toJSON();
   return `${local.slice(0, 10)} ${local.slice(11, 13)}h${local.slice(14, 16)} ${Math.random().toString(36).slice(2, 6)}`;
@@ -25,7 +25,7 @@ function walk(model, next) {
     byId("saved").textContent = savedAs && !isUnsaved() ? `Saved as ${savedAs}, among your downloads.` : "";
   }
 
-  // To mark a test as pending that could not be had is a new order, which the limits may forbid.
+  // Changing a test from "cannot be had" to pending is a new order, which the limits may forbid.
   function checkOrder(name, { status }) {
     if (status !== "pending" || now.entries.get(name)?.status !== "unavailable") return;
     if (!step) throw new Error("A new order must be checked against the limits. Wait until the service answers.");
@@ -43,7 +43,7 @@ function walk(model, next) {
     });
   }
 
-  // With `sameFields`, those on the page stay, so that a late answer disturbs no one's typing.
+  // Redraws the page. With `sameFields` the fields are kept, so that a late answer does not disturb typing.
   function show(sameFields = false) {
     const names = now.aside ? [now.aside.name] : step ? [...step.next, ...step.pending] : [];
     edit(now);
@@ -67,7 +67,7 @@ function walk(model, next) {
     show(true);
   }
 
-  // Only the answer to the latest call counts.
+  // Moves to the case `changed`, and asks for its next step. Answers to earlier calls are ignored.
   async function goTo(changed) {
     const call = (latestCall = Symbol());
     [now, step] = [changed, null];

@@ -22,7 +22,7 @@ class Situation {
     return bounds.slice(1).map((high, at) => ({ low: bounds[at], high })).filter(({ low, high }) => compareBounds(low, high) < 0);
   }
 
-  // With the value as the feature's result if it is asked, and else in place of its own.
+  // Returns the outcome with this value: as the feature's result if it is asked for, or else in place of the one in hand.
   outcome(name, value) {
     const { rules, policy, state } = this;
     const [isAsked, others] = [this.asked.includes(name), this.asked.filter((other) => other !== name)];
@@ -45,7 +45,7 @@ class Situation {
     return { key: JSON.stringify([this.outcome(name, value).key, policy.classify(state).answer, lacking]) };
   }
 
-  // The feature's values by outcome: [{words, answer, next}].
+  // Groups the feature's values by outcome: [{words, answer, next}].
   runs(name) {
     const feature = this.rules.features.get(name);
     const choices = choicesOf(feature);

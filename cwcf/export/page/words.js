@@ -19,7 +19,7 @@ const choicesOf = (feature) => feature.categories ?? (feature.kind === "flag" ? 
 // The user's words for values: [value, words] pairs.
 const levelsOf = (feature) => Object.entries(feature.levels ?? {}).map(([key, words]) => [feature.categories ? key : Number(key), words]);
 
-// Never rounded to none or all, which an estimate cannot promise.
+// Formats a share as a percentage, but never as 0% or 100%, which no estimate can promise.
 function percent(share) {
   const whole = Math.floor(100 * share + 0.5 + 1e-9);
   return whole < 1 ? "under 1%" : whole > 99 ? "over 99%" : `${whole}%`;
@@ -29,7 +29,7 @@ function percent(share) {
 function showAmount(feature, number) {
   if (!CLOCKS[feature.kind]) return [String(number), feature.unit].filter(Boolean).join(" ");
   const nearest = Math.round(number * DAY);
-  const whole = nearest - (nearest / DAY > number); // so that the same values are up to it
+  const whole = nearest - (nearest / DAY > number); // round down, so that the same values lie below it
   if (feature.kind === "date") {
     const moment = new Date(whole).toJSON().replace("T", " ").replace(/(:00)?\.000Z$|Z$/, "");
     return feature.whole_days ? moment.replace(/ 00:00$/, "") : moment;
@@ -61,7 +61,7 @@ function between(feature, { low, high }) {
   return named.length ? `${range} (${named.map(([, words]) => words).join(", ")})` : range;
 }
 
-// Some values of a category or a flag. If they take in every one that is not listed, the rest are named instead.
+// Lists some values of a category or a flag. If they include the catch-all level, it says "anything but" the others.
 function among(feature, values) {
   const needsQuotes = choicesOf(feature).some((value) => CONFUSING.test(showValue(feature, value)));
   const list = (some) => listed(some.map((value) => (needsQuotes ? `“${showValue(feature, value)}”` : showValue(feature, value))), "or");
