@@ -32,7 +32,7 @@ def curve(
     questions: Questions,
     train: Rows | None,
 ) -> list[Point]:
-    """Returns the curve's points: the model itself, today's practice, then the remade models.
+    """Returns the points: the model itself, today's practice, and the remade models in order.
 
     `remade` gives each point's flags, its model, and the rows as that model encodes them.
     Every total cost is counted at the model's own error costs.

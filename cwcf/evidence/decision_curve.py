@@ -33,9 +33,11 @@ class Decision:
 
     @staticmethod
     def of(terms: Terms, y: Array, stakes: Array, weights: Array) -> "Decision | None":
-        """Returns the decision, or None if no class means "nothing is wrong" or one side is absent.
+        """Returns the decision, with the class that means "nothing is wrong" as its `negative`.
 
-        Of two classes, that is the one that is cheaper to miss. Of more, it is the majority.
+        Of two classes, that is the one that is cheaper to miss. Of more, it is the one with over
+        half of the rows. It returns None if there is no such class, or if the rows lack either
+        side.
         """
         shares = np.bincount(y, weights, classes := terms.loss.classes) / weights.sum()
         negative = int(np.lexsort((-shares, terms.loss.misses * (classes == 2)))[0])

@@ -125,9 +125,7 @@ class Judged:
         return self._reaching(ends, name, most=self._most_possible[name])
 
     def summary(self) -> dict[str, Any]:
-        """Returns the per-case means, their `intervals`, and the figures by class and
-        by promise.
-        """
+        """Returns the per-case means, their `intervals`, and figures by class and promise."""
         outcome = self.outcome
         means: dict[str, float | None] = dict.fromkeys(self._by_row)
         intervals = dict.fromkeys(means)
@@ -181,8 +179,9 @@ class Judged:
         return np.clip(ends, least, most).tolist()
 
     def confusion(self) -> Array:
-        """Returns the confusion matrix (C, A), true classes by answers, in rounded
-        weighted rows.
+        """Returns the confusion matrix (C, A), true classes by answers, in weighted rows.
+
+        The counts are rounded.
         """
         classes, answers = len(self.model.classes), len(self.model.answers)
         counts = np.bincount(
@@ -246,9 +245,7 @@ class Judged:
         return float(np.mean(areas))
 
     def calibration(self) -> list[dict[str, Any]]:
-        """Bins the rows by the probability stated for their answer, and gives each
-        bin's accuracy.
-        """
+        """Bins the rows by their answer's stated probability, and gives each bin's accuracy."""
         label, proba = self.outcome.label, self.outcome.proba
         rows = np.flatnonzero((label < proba.shape[1]) & (self._weights > 0))
         if not len(rows):

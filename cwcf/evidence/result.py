@@ -253,7 +253,10 @@ class Evidence:
         )
 
     def _differences(self, name: str) -> list[dict[str, Any]] | None:
-        """Returns where the model and a rival differ, or None if too few rows have both's tests."""
+        """Returns where the model and a rival differ.
+
+        It is None if too few rows have the tests of both.
+        """
         own, other = self.outcomes[OWN], self.outcomes[name]
         afterwards = np.where(other.asked_at < 0, -1, other.asked_at + own.asked_at.max() + 1)
         both = replace(own, asked_at=np.where(own.asked_at < 0, afterwards, own.asked_at))

@@ -263,9 +263,7 @@ def _check_loss(data: TrainingData, goal: Goal, options: FitOptions, promises: l
 
 
 def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
-    """Refuses a method that cannot take the goal's extra answers, stake, promises or
-    mean budget.
-    """
+    """Refuses a method that cannot take the extra answers, stake, promises or mean budget."""
     if goal.extra_answers and not method.extra_answers:
         raise InputError(
             f"The method {method.name!r} cannot give an answer that is no class, such as"

@@ -129,9 +129,7 @@ class Path:
         return sum(any(delayed[item.feature] for item in order.items) for order in self.orders)
 
     def _with_round(self, asked: Array, wanted: Array) -> "Path":
-        """Returns the path with one more order, of the tests `asked` and the rest of
-        their bundles.
-        """
+        """Returns the path with one more order: the tests `asked`, and their bundles."""
         terms, waits = self.terms, bool((asked & self.terms.is_delayed).any())
         values = np.where(self._ordered, 0.0, np.nan)[None]
         owed = rules.still_owed(values, self._lost[None], without_limits(terms))[0]

@@ -90,10 +90,11 @@ class Plan:
         return self
 
     def visits(self, values: Array, open_: Array, ordering: bool) -> Iterator[Visit]:
-        """Runs the rows `values` (n, F) through the plan, and yields a `Visit` for each step
-        reached. `open_` (n, F) marks the tests that can still be bought. If `ordering`, a row stops
-        at the first order that has such a test for it. Otherwise it stops early only at a step that
-        has a `so_far` answer.
+        """Runs the rows `values` (n, F) through the plan, yielding a `Visit` at each step.
+
+        `open_` (n, F) marks the tests that can still be bought. If `ordering`, a row stops at the
+        first order that has such a test for it. Otherwise it stops early only at a step that has a
+        `so_far` answer.
         """
         totals = np.zeros((len(values), self.classes))
         arriving: dict[Step, list[Array]] = {self.start: [np.arange(len(values))]}

@@ -88,9 +88,7 @@ class Fitted(ABC):
         return self.monitor.answer_counts if self.frozen else self.count_answers()
 
     def count_answers(self, known: Array | bool = False) -> Array | None:
-        """Returns (A,) how often it gives each answer to its sample of rows; None if it
-        has none.
-        """
+        """Returns (A,) how often it gives each answer to its sample of rows, if it has one."""
         if self.sample is None:
             return None
         outcome = evaluator.replay(self.acting_policy, self.acting_terms, self.sample, known)

@@ -40,9 +40,7 @@ class MeanBudget:
         return _best(_options(self.amount, sweep), self.amount)
 
     def terms_that_spend_it(self, sweep: Sweep) -> Terms:
-        """Returns the terms under which the policy first spends the amount, or else the most it
-        can.
-        """
+        """Returns the terms at which the policy first spends the amount, or the most it can."""
         if isinstance(planner := sweep.planner, Selection):
             sweep = replace(sweep, planner=planner.only(planner.adaptive(planner.favourite)))
         return _bracket(self.amount, sweep)[-1].terms

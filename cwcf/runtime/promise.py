@@ -77,9 +77,7 @@ class Promise:
         return cells * (typical.regrets[cells].mean() or typical.mistake)
 
     def unit_costs(self, terms: Terms, train: Rows) -> Array:
-        """Returns (C, A) error costs at which the misses that it allows cost 1 a case
-        on average.
-        """
+        """Returns (C, A) error costs at which its allowed misses cost 1 a case on average."""
         share = max(train.prior(terms.loss.classes)[self.classes].sum(), 1 / len(train))
         return self.is_miss(terms.error_costs.shape) / ((1 - self.recall) * share)
 

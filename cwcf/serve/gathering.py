@@ -16,9 +16,7 @@ class Gathering:
         self.work, self.waiting = work, list[tuple[CaseRequest, asyncio.Future[Any]]]()
 
     async def result(self, request: CaseRequest) -> Any:
-        """Returns this request's result from the next batch, or None if `work` fails on
-        the batch.
-        """
+        """Returns this request's result from the next batch, or None if that batch fails."""
         loop = asyncio.get_running_loop()
         if not self.waiting:
             loop.call_soon(self._run)

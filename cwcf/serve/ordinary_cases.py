@@ -142,8 +142,9 @@ class OrdinaryCases:
         )
 
     def _states(self, requests: list[CaseRequest]) -> tuple[State, Array, Array]:
-        """Returns the cases' state, each feature's round (n, F) or -1, and (n,) which
-        are ordinary.
+        """Returns the cases' state, each feature's round, and (n,) which cases are ordinary.
+
+        The rounds are (n, F), with -1 for none.
         """
         terms, shape = self.terms, (len(requests), len(self.names))
         values, told, rounds = np.full(shape, np.nan), np.zeros(shape, bool), np.full(shape, -1)

@@ -68,9 +68,7 @@ class JudgedScores:
         return means | {"supported": self.weights is not None, "intervals": intervals}
 
     def _explained(self, weights: Array) -> tuple[float | None, Interval]:
-        """Returns R squared, and an interval that is computed on the scale of log(1 - R
-        squared).
-        """
+        """Returns R squared, and an interval computed on the scale of log(1 - R squared)."""
         error, centred = self._mean("error"), self.truth - np.average(self.truth, weights=weights)
         if not (whole := Mean.of(centred**2, weights)).value:
             return None, None
@@ -81,8 +79,9 @@ class JudgedScores:
         return 1 - left, ends and (1 - np.exp(ends[::-1])).tolist()
 
     def coverage(self, among: Array | bool = True) -> dict[str, Any]:
-        """Returns how often the stated interval holds the truth, and its mean width, in
-        some rows.
+        """Returns how often the stated interval holds the truth, and its mean width.
+
+        Only the rows `among` count.
         """
         # A row that gets the value of the user's own model has no interval, and is left out.
         among = among & ~self.outcome.handed_over
@@ -97,9 +96,7 @@ class JudgedScores:
         }
 
     def by_spending(self) -> list[dict[str, Any]]:
-        """Returns the error and the coverage within bands of spending, from the
-        cheapest rows up.
-        """
+        """Returns the error and the coverage within bands of spending, cheapest first."""
         if self.weights is None:
             return []
         spent = self.outcome.spent.round(9)

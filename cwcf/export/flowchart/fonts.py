@@ -38,9 +38,7 @@ def printable(text: str) -> str:
 
 
 def fallbacks_for(text: str, given: Sequence[str]) -> list[Path]:
-    """Returns fonts for the letters that DejaVu lacks, trying those `given`, then
-    installed ones.
-    """
+    """Returns fonts for the letters that DejaVu lacks: from those `given`, or installed ones."""
     for path in given:
         if not widths(Path(path)):
             raise InputError(f"{path} is no font that can be read. Give a .ttf, .otf or .ttc file.")
@@ -103,9 +101,7 @@ class Ruler:
         return closed_on_each(lines)
 
     def _pieces(self, word: str, ems: float, bold: bool) -> Iterator[str]:
-        """Splits a word wider than `ems` after its punctuation, and failing that
-        between letters.
-        """
+        """Splits a word wider than `ems` after its punctuation, or else between letters."""
         if self.width(word, 1, bold) <= ems:
             yield word
             return

@@ -85,9 +85,7 @@ class Pager:
             yield from (Sheet(pieces, scale, air=0) for scale in SQUEEZED_SCALES)
 
     def _place(self, pieces: list[Piece], sheets: list[Sheet], may_share: bool) -> None:
-        """Adds one part to the last sheet if all of it fits there, and otherwise starts a new
-        sheet.
-        """
+        """Adds one part to the last sheet if it fits there whole, or else starts a new sheet."""
         if may_share and self._fits(whole := sheets[-1].adding(pieces)):
             sheets[-1] = whole
             return

@@ -220,8 +220,9 @@ class _Writer:
         return f"gives {shown(float(model.replay(self.example.values[None]).label[0]), loss)}"
 
     def _mark(self, at: int, lines: Collection[int | None], words: str) -> str:
-        """Returns `words` if the example leaves step `at` by one of `lines` (None is
-        "otherwise").
+        """Returns `words` if the example leaves step `at` by one of `lines`, or else "".
+
+        Among the lines, None stands for "otherwise".
         """
         last = len(self.example.totals) - 1
         line = self.example.stop if at == last else None

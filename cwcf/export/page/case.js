@@ -32,7 +32,8 @@ function withEntries(now, entered) {
   return { ...now, entries: new Map([...now.entries, ...entered]), drafts, aside: null, before: now };
 }
 
-// Removes an entry. A bought value becomes pending in its own round, so to enter it again takes no new order and no new wait.
+// Removes an entry. A bought value becomes pending in its own round, so to enter it again takes no
+// new order and no new wait.
 function withoutEntry(now, name) {
   const wasBought = now.entries.get(name).status === "bought";
   const entries = wasBought ? new Map([...now.entries, [name, { status: "pending" }]]) : without(now.entries, [name]);
@@ -55,7 +56,8 @@ function toFile(now, model) {
   return { ...toRequest(now, model), ...drafts, saved: new Date().toJSON() };
 }
 
-// Reads a case from a saved file's content. A file of an earlier release may have no name, model, rounds or waited.
+// Reads a case from a saved file's content. A file of an earlier release may have no name, model,
+// rounds or waited.
 function fromFile(content, model, fallbackName) {
   const isMapping = (part) => Object.getPrototypeOf(part ?? 0) === Object.prototype;
   const notACase = new Error('It is no saved case. Choose a file that "Save this case" wrote.');

@@ -13,7 +13,8 @@ function element(tag, properties, ...children) {
 // A name in a right-to-left script must not reorder the words around it.
 const isolated = (text) => element("bdi", {}, String(text));
 
-// Makes the input: a drop-down list for a category, a flag, or codes that all have words. The list also offers the case's own value.
+// Makes the input: a drop-down list for a category, a flag, or codes that all have words. The list
+// also offers the case's own value.
 function valueControl(feature, id, text) {
   const codes = levelsOf(feature).map(([code]) => code).sort((a, b) => a - b);
   const isAllCodes = feature.range && codes[0] <= feature.range[0] && feature.range[1] <= codes.at(-1) && codes.at(-1) - codes[0] + 1 === codes.length;
@@ -91,7 +92,8 @@ function makeField(model, feature, id, { entry, draft, free, onDraft, check }) {
     if (ticked()) return { status: ticked() };
     const instead = listed(statuses.map((status) => `"${TICKS[status]}"`), "or");
     if (!control.value.trim()) throw new Error(`Enter the result${instead && `, or tick ${instead}`}.`);
-    // An untouched value was written by the page, so it has the page's decimal mark and not the user's.
+    // An untouched value was written by the page, so it has the page's decimal mark and not the
+    // user's.
     const isUntouched = control.value === draftOf(entry).text;
     return { status: free ? "known" : "bought", value: readValue(feature, control.value, isUntouched ? "." : model.decimal) };
   }

@@ -102,7 +102,8 @@ class CaseHistory {
     return this.changed({ rounds: rounds.map((round) => round.filter((name) => kept.has(name))) });
   }
 
-  // Infers the rounds of a case that gives none, by replaying the policy, as in cwcf/core/resuming.py.
+  // Infers the rounds of a case that gives none, by replaying the policy, as in
+  // cwcf/core/resuming.py.
   withInferredRounds(policy) {
     const { rules, results, pending } = this;
     const rounds = [];

@@ -12,7 +12,8 @@ class Limits {
   label = (name) => labelOf(this.features.get(name));
   named = (limit) => (limit === "budget" ? `the budget of ${money(this.terms.budget)}` : `the cap of ${counted(this.terms.max_waits, "wait")}`);
 
-  // Says why a case that asks for nothing more has stopped, as [the limits that stop it, a sentence].
+  // Says why a case that asks for nothing more has stopped, as [the limits that stop it, a
+  // sentence].
   whyItStops(history) {
     const unlimited = history.changed({}, this.freeRules);
     const left = this.freeRules.names.filter((name) => this.freeRules.isForSale(unlimited.state, name));

@@ -1,4 +1,5 @@
-// The exported page's entry point. Each step is worked out here, from the model that the file holds.
+// The exported page's entry point. Each step is worked out here, from the model that the file
+// holds.
 
 const exported = JSON.parse(byId("model").textContent);
 const exportedRules = new Rules(exported);

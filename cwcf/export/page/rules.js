@@ -123,7 +123,8 @@ class Rules {
     return this.inOrder(choice, this.withBundles(choice).filter(comesAlong));
   }
 
-  // Returns the state after booking the features `asked`, whose `results` are null where they were unavailable.
+  // Returns the state after booking the features `asked`, whose `results` are null where they were
+  // unavailable.
   record(state, asked, results) {
     const arrived = asked.filter((name) => results.get(name) !== null);
     const booked = {

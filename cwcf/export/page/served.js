@@ -1,4 +1,5 @@
-// The served page's entry point. Each step comes from the service. The token is kept only in memory.
+// The served page's entry point. Each step comes from the service. The token is kept only in
+// memory.
 
 const PATIENCE = 30000; // milliseconds
 // A proxy may serve the page under a path, with or without a slash at its end.
@@ -19,7 +20,8 @@ async function call(route, request) {
   if (response?.status === 409) throw new Error("The service now runs another model. Save this case, and reload the page for a new one.");
   if (response?.ok && content) return content;
   const advice = walker ? "Your entries are still here: try again, or save the case." : "Reload the page in a while.";
-  const feature = /^(?:known|bought|unavailable)\.(.*)$/s.exec(content?.field)?.[1]; // the one whose value was refused
+  // The one whose value was refused.
+  const feature = /^(?:known|bought|unavailable)\.(.*)$/s.exec(content?.field)?.[1];
   throw Object.assign(new Error(content?.error ?? `The service does not answer. ${advice}`), { feature });
 }
 
@@ -36,7 +38,8 @@ async function start() {
 
 byId("unlock").onsubmit = (event) => {
   event.preventDefault();
-  token = byId("token").value.trim().replace(/[^!-~]/g, "?"); // a header may hold only printable ASCII
+  // A header may hold only printable ASCII.
+  token = byId("token").value.trim().replace(/[^!-~]/g, "?");
   byId("unlock").hidden = true;
   if (walker) walker.retry();
   else start();

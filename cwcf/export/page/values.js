@@ -23,7 +23,8 @@ const CLOCKS = {
   time: { toDays: timeToDays, example: "a time such as 14:30", placeholder: "HH:MM" },
 };
 
-// Parses what was typed or saved into the form that a case holds. An error gives the cause and the cure.
+// Parses what was typed or saved into the form that a case holds. An error gives the cause and the
+// cure.
 // `decimal` is the mark of the model's training table.
 function readValue(feature, given, decimal) {
   const refuse = (wanted) => {

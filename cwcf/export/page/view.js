@@ -16,7 +16,8 @@ function showModel(model) {
   byId("notes").replaceChildren(...notes.map((text) => element("p", {}, text)));
 }
 
-// Names the group fees that `names` add to the bill, given that the features with these statuses are paid.
+// Names the group fees that `names` add to the bill, given that the features with these statuses
+// are paid.
 function withFees(model, { entries }, names, statuses) {
   const isBilled = (feature, status) => statuses.includes(status) || (status === "unavailable" && feature.billed_if_unavailable);
   const paid = model.features.filter((feature) => isBilled(feature, entries.get(feature.name)?.status)).map(({ group }) => group);
@@ -60,7 +61,8 @@ function headingOf(model, now, step, features) {
     return [["Estimate: ", isolated(showScore(step.label, model.score))], `${interval}${step.why_it_stops}`];
   }
   if (step.label !== null) {
-    // We show no probability for an answer such as "refer", nor after a warning, when it may not hold.
+    // We show no probability for an answer such as "refer", nor after a warning, when it may not
+    // hold.
     const hasChance = step.reason && Object.hasOwn(step.proba, step.label) && !step.warnings.length;
     const chance = hasChance ? `Estimated to be right in ${percent(step.proba[step.label])} of such cases. ` : "";
     return [["Answer: ", isolated(showAnswer(step.label))], `${chance}${step.why_it_stops}`];
@@ -85,7 +87,8 @@ function entryLine(feature, entry, isSetAside, correct) {
   return element("li", { className: isSetAside ? "aside" : "" }, text, button);
 }
 
-// Lists the case's entries. `correct` is called with the name of a feature that the user wants to change.
+// Lists the case's entries. `correct` is called with the name of a feature that the user wants to
+// change.
 function showEntries({ entries }, step, features, correct) {
   const line = ([name, entry]) => entryLine(features.get(name), entry, step?.set_aside.includes(name), () => correct(name));
   byId("so-far").hidden = !entries.size;
@@ -95,7 +98,8 @@ function showEntries({ entries }, step, features, correct) {
   byId("in-hand").hidden = !open.length;
 }
 
-// Lists the `drafts` that are in no open field; they are null while that is not known. A correction or a known
+// Lists the `drafts` that are in no open field; they are null while that is not known. A correction
+// or a known
 // value can be resumed. Any other comes back in its field if its test is asked for again.
 function showDrafts({ entries }, drafts, features, turnTo, discard) {
   const line = ([name, { text, ticked, known }]) => {

@@ -1,7 +1,8 @@
 // Walks one case. `model` is what GET /api/model gives, and `next` answers as POST /api/next does.
 // Every action turns the case into another at once, so no action has to wait for the service.
 
-// Returns a name for a new case: the local time, and a few letters to tell apart the cases of one minute.
+// Returns a name for a new case: the local time, and a few letters to tell apart the cases of one
+// minute.
 function freshName() {
   const local = new Date(Date.now() - 60000 * new Date().getTimezoneOffset()).toJSON();
   return `${local.slice(0, 10)} ${local.slice(11, 13)}h${local.slice(14, 16)} ${Math.random().toString(36).slice(2, 6)}`;
@@ -43,7 +44,8 @@ function walk(model, next) {
     });
   }
 
-  // Redraws the page. With `sameFields` the fields are kept, so that a late answer does not disturb typing.
+  // Redraws the page. With `sameFields` the fields are kept, so that a late answer does not disturb
+  // typing.
   function show(sameFields = false) {
     const names = now.aside ? [now.aside.name] : step ? [...step.next, ...step.pending] : [];
     edit(now);

@@ -22,7 +22,8 @@ class Situation {
     return bounds.slice(1).map((high, at) => ({ low: bounds[at], high })).filter(({ low, high }) => compareBounds(low, high) < 0);
   }
 
-  // Returns the outcome with this value: as the feature's result if it is asked for, or else in place of the one in hand.
+  // Returns the outcome with this value: as the feature's result if it is asked for, or else in
+  // place of the one in hand.
   outcome(name, value) {
     const { rules, policy, state } = this;
     const [isAsked, others] = [this.asked.includes(name), this.asked.filter((other) => other !== name)];

@@ -29,7 +29,8 @@ function percent(share) {
 function showAmount(feature, number) {
   if (!CLOCKS[feature.kind]) return [String(number), feature.unit].filter(Boolean).join(" ");
   const nearest = Math.round(number * DAY);
-  const whole = nearest - (nearest / DAY > number); // round down, so that the same values lie below it
+  // Round down, so that the same values lie below it.
+  const whole = nearest - (nearest / DAY > number);
   if (feature.kind === "date") {
     const moment = new Date(whole).toJSON().replace("T", " ").replace(/(:00)?\.000Z$|Z$/, "");
     return feature.whole_days ? moment.replace(/ 00:00$/, "") : moment;
@@ -61,7 +62,8 @@ function between(feature, { low, high }) {
   return named.length ? `${range} (${named.map(([, words]) => words).join(", ")})` : range;
 }
 
-// Lists some values of a category or a flag. If they include the catch-all level, it says "anything but" the others.
+// Lists some values of a category or a flag. If they include the catch-all level, it says "anything
+// but" the others.
 function among(feature, values) {
   const needsQuotes = choicesOf(feature).some((value) => CONFUSING.test(showValue(feature, value)));
   const list = (some) => listed(some.map((value) => (needsQuotes ? `“${showValue(feature, value)}”` : showValue(feature, value))), "or");

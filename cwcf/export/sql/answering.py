@@ -39,9 +39,7 @@ LEAST_LOG_ODDS = -300.0  # PostgreSQL raises an error where a result is too smal
 def answer_columns(
     ends: list[Arrival], model: Model, dialect: Dialect, is_final: Condition
 ) -> tuple[dict[str, Sql], dict[str, Sql]]:
-    """Returns the answer's columns, NULL unless `is_final`, and those of the class
-    probabilities.
-    """
+    """Returns the answer's columns, which are NULL unless `is_final`, and the probabilities'."""
     if isinstance(model.target, Score):
         fields = zip(Score.FIELDS, _estimated(ends, model.target.loss, dialect), strict=True)
         return {name: as_sql(first_of([(is_final, own)], NULL)) for name, own in fields}, {}
@@ -97,9 +95,7 @@ def _scored(ends: list[Arrival], dialect: Dialect) -> tuple[Number, list[Number]
 
 
 def _estimated(ends: list[Arrival], loss: SquaredError, dialect: Dialect) -> list[Sql]:
-    """Returns SQL for an estimate and its interval, as `Estimate` and `SquaredError`
-    compute them.
-    """
+    """Returns SQL for an estimate and its interval, as in `Estimate` and `SquaredError`."""
     steps: list[Any] = [own.step for own in ends]
 
     def line(starts: list[float], slopes: list[float], place: int) -> Sql:

@@ -102,9 +102,7 @@ class Cell:
 
     @cached_property
     def _marks(self) -> list[str]:
-        """The words that mark a cell as unavailable or pending, except any that names a
-        category.
-        """
+        """The words that mark a cell as unavailable or pending, unless they name a category."""
         levels = {level.lower() for level in self.schema.levels[self.feature] or ()}
         return [mark for mark in (UNAVAILABLE, PENDING) if self.is_open and mark not in levels]
 

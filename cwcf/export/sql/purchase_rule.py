@@ -165,8 +165,9 @@ class Cases:
         return taken
 
     def next_of_order(self, taken: Features, delayed_last: Condition) -> Features:
-        """Returns those of the tests `taken` that go out now, holding delayed ones back
-        if asked.
+        """Returns the tests of `taken` that go out now.
+
+        With `delayed_last`, delayed ones wait until the others are in.
         """
         holds_back = all_of(delayed_last, any_of(*both(taken, others(self.is_delayed))))
         return both(taken, others(if_(holds_back, self.is_delayed)))

@@ -37,8 +37,9 @@ class Weigher:
         return self._weighting(outcome.asked_at)
 
     def against_final_model(self, outcome: Outcome) -> Weighting:
-        """Returns weights for comparing answers: a row needs the policy's and final
-        model's tests.
+        """Returns the weights for comparing answers with those of the final model.
+
+        A row needs the policy's tests, and then the final model's.
         """
         needs, asked_at = Needs.of(self.model), outcome.asked_at
         assert needs is not None

@@ -49,9 +49,7 @@ class Weighting:
     standing_in: Array  # (n,): the weights of the rows that lack nothing, supported or not
 
     def billed(self, outcome: Outcome, terms: Terms) -> Outcome:
-        """Returns `outcome`, with the stranded rows billed for the tests that they
-        would be given.
-        """
+        """Returns `outcome`, with stranded rows billed for the tests that they would get."""
         if not self.stranded.any():
             return outcome
         spent = np.maximum(outcome.spent, terms.bill(self.certain) * self.stranded)

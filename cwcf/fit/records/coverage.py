@@ -124,9 +124,7 @@ class _Search:
         return (had <= NO_CHANCE * sizes) & (chance < by_chance)
 
     def class_without(self, has: Array, due: Array) -> int | None:
-        """Returns the largest class that almost never had the test among the rows
-        `due`, or None.
-        """
+        """Returns the largest class whose rows `due` almost never had the test, or None."""
         if self.rows.value is not None or not due.any():
             return None
         y = self.rows.y[due]
@@ -162,8 +160,9 @@ class _Search:
         return self.clues[clue].feature, self._side(clue, rows, low, keeps_low)
 
     def _telling(self, has: Array, rows: Array) -> Array:
-        """Returns the clues whose rank, or distance from the middle rank, correlates most with
-        `has`.
+        """Returns the clues that correlate most with `has`.
+
+        It tries each clue's rank, and its distance from the middle rank.
         """
         ranks, strength = self.ranks[:, rows], np.zeros(len(self.clues))
         ranks -= ranks.mean(1, keepdims=True)

@@ -34,9 +34,7 @@ def optimism(edges: Array) -> float:
 
 
 def tilt_to(shares: Array, proba: Array, weights: Array | None = None) -> Array:
-    """Returns (C,) factors on `proba` (n, C) that make its mean `shares`, by
-    proportional fitting.
-    """
+    """Fits (C,) factors on `proba` (n, C) that make its mean `shares`, by proportional fitting."""
     tilt = np.ones(len(shares))
     for _ in range(FITTING_STEPS):
         mass = proba * tilt

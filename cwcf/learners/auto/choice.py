@@ -88,8 +88,7 @@ class Comparison:
         return Choice(chosen, estimates, notes)
 
     def estimates(self, pupils: dict[str, Policy], others: list[str]) -> dict[str, Estimate]:
-        """Estimates the `pupils`' policies, and the candidates `others` that learned from real
-        rows.
+        """Estimates the `pupils`' policies, and the `others` that learned from real rows.
 
         If there are such candidates, all total costs are moved to the level of the real rows.
         """
@@ -188,8 +187,9 @@ class Comparison:
 
     @cached_property
     def _for_pupils(self) -> SoftRows:
-        """The holdout, whose labels are biased, pooled with any validation rows, which
-        are noisy.
+        """The holdout pooled with any validation rows.
+
+        The holdout's labels are biased, and those of the real rows are noisy.
         """
         holdout, unseen, share = self.search.holdout, self.unseen, self._real_share
         if unseen is None or not share:

@@ -118,9 +118,7 @@ class BoostedNumber(Boosted):
         return squares / VarianceCurve.fit(score, squares, rows.weights)(score) + 1e-3
 
     def sign(self, bins: Array) -> Array:
-        """Returns (n,) the predicted log of a row's squared error over that of similar
-        estimates.
-        """
+        """Returns (n,) the predicted log of `relative_squares`, from the rows' bins."""
         assert self.signs
         return self._raw(self.signs, bins)
 

@@ -77,9 +77,7 @@ class ScheduleSearch:
             self.charge = min(self.charge, MOST_CHARGE * terms.full_price)
 
     def stopping_cost(self, at: int, panel: Array) -> Array:
-        """Returns (n,) each row's part of the total cost if it has `panel` and rung
-        `at` answers.
-        """
+        """Returns (n,) each row's part of the total cost, if rung `at` answers from `panel`."""
         if (key := panel.tobytes()) not in self._paid:
             self._paid[key] = self.shares * self.terms.bill(self.billed & panel)
         return self.errors[at] + self._paid[key]
@@ -139,9 +137,7 @@ class ScheduleSearch:
 
 
 def with_dependants(panel: Array, terms: Terms) -> Array:
-    """Returns `panel` plus the mandatory tests, all prerequisites, and the rest of
-    their bundles.
-    """
+    """Returns `panel` plus the mandatory tests, all prerequisites, and their bundles."""
     return terms.with_bundles(rules.with_prerequisites(panel, terms) | rules.owed_at_first(terms))
 
 

@@ -33,9 +33,7 @@ class Appraisal(NamedTuple):
     quotes: Tensor  # (..., F)
 
     def best(self, legal: Tensor) -> tuple[Tensor, Tensor]:
-        """Returns the best legal purchase's gain net of its price, and its feature;
-        (..., 1) each.
-        """
+        """Returns the best legal purchase's net gain, and its feature. Each is (..., 1)."""
         gain, feature = (self.worth - self.quotes).masked_fill(~legal, -1e9).max(-1, keepdim=True)
         return gain, feature
 

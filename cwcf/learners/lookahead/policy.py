@@ -117,8 +117,10 @@ class LookaheadPolicy:
         return replace(self, withheld=[own for own in self.withheld if not listed[own]])
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "LookaheadPolicy":
-        """Returns a copy with rounded knots, which never buys a category that none of
-        `rows` buys.
+        """Returns a copy that holds no row's value.
+
+        Its scaler's knots are rounded, and it never buys a categorical feature that it buys for
+        none of `rows`.
         """
         if self.prototypes and not self.scaler.rounded:
             raise InputError(

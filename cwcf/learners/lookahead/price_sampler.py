@@ -64,9 +64,7 @@ class TermsBatch:
         return (proba * self.tilt) @ self.costs
 
     def risk(self, proba: Tensor) -> Tensor:
-        """Returns (..., 1) the best answer's expected cost, which is the most that
-        tests can save.
-        """
+        """Returns (..., 1) the best answer's expected cost: the most that tests can save."""
         return self.answer_costs(proba).amin(-1, keepdim=True)
 
     def misses(self) -> Tensor:

@@ -11,8 +11,9 @@ from cwcf.learners.networks.fitted import softmax
 
 
 class Blocks(NamedTuple):
-    """Rows that are conditioned together, each through m features: its holes or its known values,
-    whichever are fewer.
+    """Rows that are conditioned together, each through m of its features.
+
+    Those are its holes or its known values, whichever are fewer.
     """
 
     rows: Array  # (r,)

@@ -177,9 +177,7 @@ class _ClassRows:
     score: Array | None
 
     def clustered(self, components: int) -> list[Component]:
-        """Returns the starting components of EM: hard clusters, with holes at their
-        column's mean.
-        """
+        """Returns EM's starting components: hard clusters, with holes at the column's mean."""
         count = min(components, (self.persons.max() + 1) // ROWS_A_COMPONENT)
         membership = np.ones((len(self.z), 1))
         if count > 1 and self.score is not None:

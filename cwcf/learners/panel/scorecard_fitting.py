@@ -82,9 +82,7 @@ class ScorecardFitter:
         return steps, np.array(gains)
 
     def fitted(self, features: list[int], tables: Tables, sweeps: int) -> Tables:
-        """Fits tables for `features` by coordinate descent from `tables`, the last
-        feature first.
-        """
+        """Fits tables for `features` by coordinate descent from `tables`, the last first."""
         tables = {
             feature: tables.get(feature, np.zeros((self.absent + 1, len(self.start))))
             for feature in features

@@ -129,8 +129,9 @@ class PanelSearch:
     def with_tree(
         self, features: list[int], max_leaves: int, draft: bool = False
     ) -> tuple[float, Panel]:
-        """Returns the total cost and the panel of a tree on `features`, less those it
-        never reads.
+        """Returns the total cost and the panel of a tree on `features`.
+
+        The features that the tree never reads are left out of the panel.
         """
         closed = ~self.mask(features)
         free = replace(

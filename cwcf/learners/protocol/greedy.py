@@ -35,9 +35,7 @@ class Grower:
         self.usual_price = float(quotes.mean()) if quotes.any() else 1.0
 
     def answering(self, rows: Array, scale: float = 1) -> Node:
-        """Returns the leaf for `rows`, each counted `scale` times, without the charge
-        for a leaf.
-        """
+        """Returns the leaf for `rows`, each counted `scale` times, with no leaf charge."""
         # A product is faster than a sum down the columns.
         totals = scale * (np.ones(len(rows)) @ self.row_totals.take(rows, 0))
         mass = totals[:-1]
@@ -76,9 +74,7 @@ class Grower:
         return leaf
 
     def rollout(self, state: NodeState, test: Test, leaf: Node, bound: float) -> Node | None:
-        """Returns the greedy subtree that starts with `test`, or None unless it is
-        under `bound`.
-        """
+        """Returns the greedy subtree that starts with `test`, if it costs under `bound`."""
         price, below = state.below(test)
         cost, sides = price * leaf.share, list[Node]()
         if not all(len(child.rows) >= FEWEST_ROWS and child.people.are_enough for child in below):

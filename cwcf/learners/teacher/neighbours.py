@@ -44,9 +44,7 @@ def classmates(points: Array, rows: Rows, count: int, random: np.random.Generato
 
 
 def class_effect(values: Array, y: Array) -> float:
-    """Returns the share, from 0 to 1, of the class differences in `values` that is
-    beyond chance.
-    """
+    """Returns the share of the class differences in `values` (n, d) that is beyond chance."""
     labels, groups, sizes = np.unique(y, return_inverse=True, return_counts=True)
     if len(labels) < 2 or len(y) <= len(labels):
         return 0.0

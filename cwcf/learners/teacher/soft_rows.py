@@ -54,9 +54,7 @@ class SoftRows:
         return SoftRows(self.x[:, order], self.mass)
 
     def evened(self, prior: Array, unrelated: list[int] | None) -> "SoftRows":
-        """Returns the rows with labels that do not show where the `unrelated` classes'
-        members lie.
-        """
+        """Returns the rows, with labels that hide where the `unrelated` classes' members lie."""
         return SoftRows(self.x, with_unrelated_evened(self.mass, prior, unrelated))
 
     def drawn_labels(self, random: np.random.Generator) -> Array:

@@ -136,9 +136,7 @@ def _terms_there(ways: list[Knowledge]) -> Terms:
 
 
 def _trimmed(step: Step, ways: list[Knowledge]) -> Step:
-    """Replaces a grown fallback by a plain answer, if a written step has seen that
-    test's result.
-    """
+    """Replaces a grown fallback by a plain answer if its test is known to be in hand."""
     if isinstance(step, Branch) and not any(known.may_lack(step.feature) for known in ways):
         assert isinstance(step.so_far, Answer)
         return replace(step, unavailable=replace(step.so_far))

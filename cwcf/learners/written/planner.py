@@ -85,7 +85,7 @@ class WrittenPlanner(Planner):
         return WrittenProtocol.of(plan, terms, {new for old, new in pairs if old in grown})
 
     def _figures(self, plan: Plan, terms: Terms, grown: set[Step]) -> dict[Step, Answer]:
-        """Each answer of `plan` with its share of the real rows, and if written, their classes.
+        """Gives each answer its share of the real rows, and each written one its probabilities.
 
         A step that only rare paths reach has no share, and the probabilities of the step before.
         """

@@ -153,9 +153,10 @@ class _Drafter:
         else_: Step,
         absent: Step,
     ) -> Step:
-        """Returns steps that make the comparisons from left to right, until the condition is
-        settled. A comparison on an unavailable test leaves the others to settle it: a false one
-        settles an `and`, and a true one an `or`. Only if they do not does the case go to `absent`.
+        """Returns steps that compare from left to right, until the condition is settled.
+
+        A comparison on an unavailable test leaves the others to settle it: a false one settles an
+        `and`, and a true one an `or`. Only if they do not does the case go to `absent`.
         """
 
         @cache

@@ -140,8 +140,9 @@ class Case:
         return about_obstacle(obstacle, feature, self._history, self._model.wording)
 
     def _go_to(self, history: History, feature: int) -> None:
-        """Moves to a `history` in which one feature changed, and warns of odd values or passed
-        limits.
+        """Moves to a `history` in which one feature changed.
+
+        It warns if the new value is far out, or if the case has now passed a limit.
         """
         before, self._history = self._history, history
         if feature in history.results and (text := self._far_out(feature)):

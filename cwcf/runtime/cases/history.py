@@ -116,9 +116,7 @@ class History:
 
     @cached_property
     def open(self) -> list[int]:
-        """The tests still due in the rounds: the awaited ones, and planned ones within
-        the limits.
-        """
+        """The tests still due: the awaited ones, and the planned ones within the limits."""
         taken = list(self.awaited)
         for feature in (feature for own in self.rounds for feature in own):
             is_planned = feature not in self.results and feature not in self.pending
@@ -215,9 +213,7 @@ class History:
         return self._with(feature, result)
 
     def corrected(self, feature: int, result: Result | None, pending: bool = False) -> "History":
-        """Returns the history after a feature's entry becomes another result, pending,
-        or nothing.
-        """
+        """Returns the history after an entry becomes another result, pending, or nothing."""
         return self._with(feature, result, pending).replanned()
 
     def replanned(self) -> "History":
