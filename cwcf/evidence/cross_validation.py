@@ -161,6 +161,9 @@ def by_refitting(
         name: final[name] - np.array([means[name] for means in fitted if name in means])
         for name in final
     }
+    paired = {}
+    if questions.by or questions.sites:
+        paired = _paired_offsets(model, [rows[fold.train] for fold in used], by_fold)
     which = f"{len(used)} of " * (len(used) < len(every))
     kind = "fold" if rows.time is None else "later period"
     basis = f"Cross-validated on {rows_and_groups(judged)} ({which}{counted(len(every), kind)})"
@@ -185,8 +188,24 @@ def by_refitting(
         notes,
         refitted=True,
         offsets=offsets,
+        paired_offsets=paired,
         questions=questions,
     )
+
+
+def _paired_offsets(
+    model: Model, trains: list[Rows], by_fold: list[tuple[Any, dict[str, float]]]
+) -> dict[str, Array]:
+    """Returns the final model's figures less each refit's, both on that refit's training rows.
+
+    A difference between sites then does not pass for one between the models.
+    """
+    gaps: dict[str, list[float]] = {}
+    for train, (_, refit) in zip(trains, by_fold, strict=True):
+        final = _on_own_rows(model.acting_policy, model.acting_terms, model, train)
+        for name in final.keys() & refit.keys():
+            gaps.setdefault(name, []).append(final[name] - refit[name])
+    return {name: np.array(own) for name, own in gaps.items()}
 
 
 def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict[str, float]:

@@ -122,6 +122,7 @@ def decision_curve(judged: dict[str, Judged], fixed_rules: Container[str]) -> di
         "thresholds": thresholds.tolist(),
         "stated_threshold": stated if priced else None,
         "value_of_a_true_positive": benefit if priced else None,
+        "fixed_rules": [name for name in curves if name in fixed_rules],
         "harm": test_harms,
         "net_benefit": curves,
         "acting_on_all": curve(np.ones(len(own.y)), own.weights).tolist(),

@@ -52,6 +52,7 @@ class Judged:
     offsets: dict[str, Array]  # the model's means less each refit's, each on its own training rows
     final: Array | None = None  # the answers of the user's own model
     reference: Weighting | None = None  # for `final`, which some rows may lack
+    differs_elsewhere: bool = False  # in a subgroup: it answers unlike the model in other rows
 
     @property
     def weights(self) -> Array | None:
@@ -295,9 +296,10 @@ class Judged:
         # The interval allows for one mistake that the sample missed, unless the two policies answer
         # every row alike: then we assume that they would share it.
         differ, unseen = self.outcome.label != rival.outcome.label, (0.0, 0.0)
-        if differ.any() and name == "accuracy":
+        can_differ = differ.any() or rival.differs_elsewhere
+        if can_differ and name == "accuracy":
             unseen = -1, 1
-        elif differ.any() and name == "total_cost":
+        elif can_differ and name == "total_cost":
             unseen = -rival._dearest_mistake(differ), self._dearest_mistake(differ)
         ends = self.design.cost(gap, unseen)
         ends = ends and (ends + self._doubt_of(name) - rival._doubt_of(name)[::-1]).tolist()

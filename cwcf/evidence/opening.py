@@ -46,7 +46,7 @@ def opening(found: dict[str, Any], model: Model, source: str | None = None) -> d
     if found["supported"]:
         others = [name for name in found["rivals"] if name != found["today"]]
         paragraphs = {
-            "Spending": Paragraph(_spending(found)),
+            "Spending": Paragraph(spending(found)),
             "Mistakes": Paragraph(_mistakes(found, model), _fates(found, model)),
             "In all": Paragraph(_in_all(found, model)),
             "For whom it fails": _neglected(found["neglected"]),
@@ -90,7 +90,8 @@ def _saving(difference: float, ends: list[float] | None) -> str:
     return f"saves {money(-difference)} a case{_interval(ends and [-ends[1], -ends[0]])}"
 
 
-def _spending(found: dict[str, Any]) -> list[str]:
+def spending(found: dict[str, Any]) -> list[str]:
+    """Returns sentences on what is spent today, what the model would spend, and the saving."""
     name, today, spent = found["today"], _today(found), money(found["spent"])
     waits = f"It waits for results {found.get('waits', 0):.2f} times a case on average"
     if today is None:
@@ -118,10 +119,11 @@ def _mistakes(found: dict[str, Any], model: Model) -> list[str]:
     for answer in map(str, model.goal.extra_answers):
         given = sum(row[answer] for row in found["confusion"].values())
         cases = sum(sum(row.values()) for row in found["confusion"].values())
-        sentences.append(
-            f"It answers “{answer}” for {share(given / max(cases, 1))} of cases,"
-            " which counts as wrong here, and at its own error cost in the total."
-        )
+        if given:
+            sentences.append(
+                f"It answers “{answer}” for {share(given / cases)} of cases,"
+                " which counts as wrong here, and at its own error cost in the total."
+            )
     return sentences
 
 
@@ -215,10 +217,10 @@ def _against(name: str, found: dict[str, Any]) -> str:
             " case)"
         )
     else:  # with no error cost, there is one verdict on spending and one on mistakes
-        spending, mistakes = verdict.split("; ")
+        on_spending, mistakes = verdict.split("; ")
         sentence = (
             f"Against {named}, which spends {money(rival['spent'])} a case and is wrong in"
-            f" {share(1 - rival['accuracy'])} of cases, it {spending}, with {mistakes}"
+            f" {share(1 - rival['accuracy'])} of cases, it {on_spending}, with {mistakes}"
         )
     gaps = {
         label: theirs["recall"] - own

@@ -110,6 +110,11 @@ def decision_curve_figure(curve: dict[str, Any]) -> Figure:
         " threshold. Net benefit is the share of all cases that are true positives, less the false"
         " ones at the threshold's odds. Higher is better."
     )
+    if curve["fixed_rules"]:
+        caption += (
+            f" A written protocol ({listed(curve['fixed_rules'])}) instead gives its own answers at"
+            " every threshold."
+        )
     if curve["stated_threshold"] is None:
         caption += " With no error cost, the price of the tests cannot be counted in it."
     else:

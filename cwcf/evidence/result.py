@@ -65,6 +65,9 @@ class Evidence:
     training: Rows | None = None  # the rows of the fit, if they were given
     # By how much the model's means exceed those of each refit, each on its own training rows.
     offsets: dict[str, Array] = field(default_factory=dict)
+    # The same for a subgroup. Here the model is on each refit's rows, so equal policies give 0.
+    paired_offsets: dict[str, Array] = field(default_factory=dict)
+    differing: frozenset[str] = frozenset()  # for a subgroup: rivals that differ on the whole table
     questions: Questions = field(default_factory=Questions)
     tests_lack: bool = False  # this is the `as_recorded` of some other evidence
 
@@ -101,7 +104,8 @@ class Evidence:
         model = replace(self.model, fitted_with=self.model.fitted_with | {"blanks": UNAVAILABLE})
         notes = [*self.notes, *about_blanks(model, self._weightings)]
         basis = f"{self.basis}, {AS_RECORDED}"
-        return replace(self, model=model, basis=basis, notes=notes, offsets={}, tests_lack=True)
+        unwidened = replace(self, offsets={}, paired_offsets={})
+        return replace(unwidened, model=model, basis=basis, notes=notes, tests_lack=True)
 
     @property
     def _shown(self) -> Self:
@@ -118,6 +122,7 @@ class Evidence:
             self.offsets if name == OWN else {},
             self.outcomes[FINAL].label if FINAL in self.outcomes else None,
             self._references[name],
+            name in self.differing,
         )
 
     @cached_property
@@ -159,19 +164,18 @@ class Evidence:
             limit = "make no promise" if model.promises else "keep no mean budget"
             aim = ": they minimise total cost alone" * has_total_cost(model)
             notes.append(f"The rivals {limit}{aim}.")
-        alternatives = [*self._practices, *[EVERYTHING] * (EVERYTHING in self.outcomes)]
         written = {*self.questions.comparisons.protocols}
         models = {OWN: model} | self.questions.comparisons.models
         written |= {name for name, own in models.items() if own.fitted_with.get("protocol")}
         return found | {
             "as_recorded": self.as_recorded and self.as_recorded.figures(),
             "tests_lack": self.tests_lack,
-            "today": alternatives[0] if alternatives else None,
+            "today": self._today,
             "neglected": self._neglected(),
             "by": self._by_subgroup(self.questions.by),
             "sites": self._by_subgroup(self.questions.sites),
             "decision_curve": decision_curve(
-                {name: self._judged(name) for name in [OWN, *alternatives]}, written
+                {name: self._judged(name) for name in [OWN, *self._alternatives]}, written
             ),
             "error_cost_source": error_cost_source(model),
             "method": model.method,
@@ -216,13 +220,32 @@ class Evidence:
             stake_share=stakes[members].mean() / stakes.mean() if stakes.any() else 1,
         )
         outcomes = {name: outcome[members] for name, outcome in self.outcomes.items()}
-        return replace(self, rows=rows, outcomes=outcomes, design=design, questions=questions)
+        answers = self.outcomes[OWN].label
+        differing = {name for name, own in self.outcomes.items() if (own.label != answers).any()}
+        return replace(
+            self,
+            rows=rows,
+            outcomes=outcomes,
+            design=design,
+            questions=questions,
+            offsets=self.paired_offsets,
+            differing=self.differing | differing,
+        )
 
     @property
     def _practices(self) -> list[str]:
         """The rivals that the user brought, today's practice first."""
         brought = [FINAL, *self.questions.comparisons.names]
         return [name for name in brought if name in self.outcomes]
+
+    @property
+    def _alternatives(self) -> list[str]:
+        return [*self._practices, *[EVERYTHING] * (EVERYTHING in self.outcomes)]
+
+    @property
+    def _today(self) -> str | None:
+        """The rival that stands for today's practice."""
+        return next(iter(self._alternatives), None)
 
     @property
     def _people(self) -> Array:

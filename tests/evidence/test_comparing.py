@@ -4,6 +4,8 @@ import json
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import cwcf
@@ -109,3 +111,18 @@ def test_the_flag_may_be_repeated_and_its_first_is_todays_practice(tmp_path, mon
     assert found["today"] == "scan.cwcf" and found["rivals"]["pain.cwcf"]["differences"] == []
     assert "parts ways with scan.cwcf" in (tmp_path / "page.html").read_text("utf-8")
     assert main(f"{command} --report scan.cwcf".split()) == 2
+
+
+def test_the_evidence_for_a_score_opens_with_the_decision_too():
+    table = pd.DataFrame({"a": np.arange(200) % 2, "b": np.arange(200) % 4 // 2})
+    cheap, dear = (
+        cwcf.CostAwareRegressor({"a": 1, "b": 9}, 1000, method="protocol", effort=0.03, budget=cap)
+        for cap in (1, 10)
+    )
+    score = 5.0 * table["a"] + table["b"]
+    evidence = cwcf.evaluate(
+        cheap.fit(table, score), table, score, dear.fit(table, score), None, False
+    )
+    text = " ".join(str(evidence).split())
+    assert text.startswith("Spending. Today, the other model spends 10.00 a case on tests.")
+    assert "would spend 1.00, which saves 9.00 a case" in text

@@ -167,3 +167,22 @@ def test_each_site_that_was_held_out_has_a_row(tmp_path, monkeypatch, capsys):
     assert list(found["by"]) == ["sex", "age"]
     assert main(command.replace("--by sex", "--by sx").replace("-o m", "-o n").split()) == 2
     assert not (tmp_path / "n").exists()  # it is told before the fit
+
+
+def test_a_subgroup_that_shows_no_disagreement_by_chance_gets_no_clear_verdict():
+    """The two rules differ only for some women, but three men cannot show that."""
+    model, by = asking("pain"), np.where(~WOMEN & (np.cumsum(~WOMEN) <= 3), "few", "rest")
+    few = figures(model=model, compare=asking("scan"), by=by)["by"]["group"]["few"]
+    [rival] = few["rivals"].values()
+    assert rival["accuracy_difference"] == 0 and rival["verdict"] == "no clear difference"
+
+
+def test_a_held_out_sites_interval_is_not_widened_if_every_fit_is_the_same():
+    """One site has all the misses, so the folds' rows differ, while their protocols do not."""
+    rule = {"if": "pain > 0.5", "then": "ill", "else": "well", "unavailable": "well"}
+    sites = np.where(WOMEN, "a", np.where(np.arange(len(X)) < len(X) / 2, "b", "c"))
+    model = cwcf.CostAwareClassifier(1, 400, protocol=rule).fit(X, Y, groups=sites)
+    crossed = cwcf.cross_validate(model, X, Y, groups=sites, rivals=False, folds=3).to_dict()
+    alone = figures(X[WOMEN], Y[WOMEN], model)["classes"]["ill"]["recall_interval"]
+    held_out = crossed["sites"]["site"]["a"]["classes"]["ill"]["recall_interval"]
+    assert held_out == pytest.approx(alone, abs=0.01)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cwcf.evidence.notes import AS_RECORDED
-from cwcf.evidence.opening import Paragraph
+from cwcf.evidence.opening import Paragraph, spending
 from cwcf.evidence.page_tables import NO_FIGURE, Row, money, share, signed, with_interval
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.evidence.rivals import EVERYTHING, FINAL, OWN, PANEL
@@ -40,6 +40,7 @@ def opening(found: Found, source: str | None = None) -> dict[str, Paragraph]:
         "" if found["total_cost"] is None else f" The total cost is {money(found['total_cost'])}."
     )
     paragraphs = {
+        "Spending": " ".join(spending(found)) if found["today"] else "",
         "The result": f"{where}, the model spends {money(found['spent'])} a case. Its root mean"
         f" squared error is {number(found['error'])}{explained}.{total}",
         "The intervals": f"Its {100 * found['stated_coverage']:g}% intervals are"
@@ -56,8 +57,9 @@ def opening(found: Found, source: str | None = None) -> dict[str, Paragraph]:
             f" {number(recorded['error'])}."
         )
     rivals = [
-        f"{name.capitalize()} spends {money(own['spent'])} for an error of {number(own['error'])}."
-        for name in (FINAL, PANEL, EVERYTHING)
+        f"{name if '.' in name else name.capitalize()} spends {money(own['spent'])} for an error of"
+        f" {number(own['error'])}."
+        for name in dict.fromkeys([found["today"], FINAL, PANEL, EVERYTHING])
         if (own := found["rivals"].get(name)) and own["supported"]
     ]
     paragraphs |= {"The alternatives": " ".join(rivals), "The promise": " ".join(found["promises"])}

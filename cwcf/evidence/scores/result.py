@@ -79,6 +79,7 @@ class ScoreEvidence(Evidence):
             )
         return self.figures() | {
             "as_recorded": self.as_recorded and self.as_recorded.figures(),
+            "today": self._today,
             "stated_coverage": model.target.coverage,
             "promises": [own.describe([]) for own in model.promises],
             "by": self._by_subgroup(self.questions.by),
