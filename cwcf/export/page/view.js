@@ -99,8 +99,8 @@ function showEntries({ entries }, step, features, correct) {
 }
 
 // Lists the `drafts` that are in no open field; they are null while that is not known. A correction
-// or a known
-// value can be resumed. Any other comes back in its field if its test is asked for again.
+// or a known value can be resumed. Any other comes back in its field if its test is asked for
+// again.
 function showDrafts({ entries }, drafts, features, turnTo, discard) {
   const line = ([name, { text, ticked, known }]) => {
     const feature = features.get(name);
