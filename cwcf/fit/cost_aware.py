@@ -57,7 +57,8 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
     max_waits : int, optional
         No row waits more often.
     max_leaves : int, optional
-        The most leaves that a protocol may have.
+        The most leaves that a protocol may have, and the most tests in a running score. With it,
+        "auto" chooses only among the models that a person can read.
     min_recall : mapping, optional
         A promise about misses on new rows, such as {"overt": 0.95}. With a tuple of classes as the
         key, any of them counts as found, and so does an answer that is no class. Half the rows of

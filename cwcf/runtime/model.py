@@ -317,7 +317,7 @@ class Model(Fitted):
         if not isinstance(acting, Describes):
             raise InputError(
                 f"A {self.method} model cannot be written out as text. For one that can, fit with"
-                " method='protocol' or 'panel'."
+                " method='protocol', 'running_score' or 'panel'."
             )
         return acting.describe(self.wording, self.acting_terms)
 

@@ -1,8 +1,12 @@
+from dataclasses import fields
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import cwcf
+from cwcf.core.terms import Terms
+from cwcf.learners.teacher.column_order import terms_in
 
 
 @pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
@@ -23,3 +27,12 @@ def test_a_table_with_its_columns_reversed_gives_the_same_model(method):
     )
     assert first.spent.mean() > 2
     assert np.allclose(first.spent, second.spent) and np.allclose(first.proba, second.proba)
+
+
+def test_every_term_that_names_a_feature_is_renumbered():
+    given = dict.fromkeys(["delayed", "mandatory", "billed_if_unavailable"], (0,))
+    given |= {"requires": ((0, 1, None),), "directions": ((0, -1),)}
+    assert set(given) == {field.name for field in fields(Terms) if field.default == ()}
+    terms = Terms(np.arange(3.0), 1 - np.eye(2), np.zeros((3, 0)), np.zeros(0), **given)
+    moved = terms_in(np.array([1, 2, 0]), terms)
+    assert [getattr(moved, name) for name in given] == [*[(2,)] * 3, ((2, 0, None),), ((2, -1),)]

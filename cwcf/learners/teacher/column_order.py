@@ -24,6 +24,7 @@ def terms_in(order: Array, terms: Terms) -> Terms:
             )
         ),
         mandatory=tuple(sorted(place[own] for own in terms.mandatory)),
+        billed_if_unavailable=tuple(sorted(place[own] for own in terms.billed_if_unavailable)),
         directions=tuple(sorted((place[own], sign) for own, sign in terms.directions)),
         loss=terms.loss.with_features_in(order),
     )
