@@ -197,6 +197,22 @@ def running_score(classes):
 
 
 @cache
+def estimate(error_cost=100):
+    """A running estimate of a number. With "amount" as its error cost, it has stakes."""
+    X, y = table(400)
+    score = (y != WELL) * 5.0 + (y == ILL) * 5 + np.random.default_rng(1).normal(size=len(y))
+    prices = PRICES
+    if error_cost == "amount":
+        X["amount"] = np.geomspace(0.1, 300, len(X)).round(1)
+        prices = pd.concat([PRICES, pd.DataFrame({"feature": ["amount"], "price": 0})])
+    limits = {"budget": 15, "max_waits": 1}
+    estimator = cwcf.CostAwareRegressor(
+        prices, error_cost, method="running_score", effort=0.05, **limits
+    )
+    return estimator.fit(X, score).model_
+
+
+@cache
 def written():
     """A guideline as its user would write it, with a threshold that is not included and a date."""
     lab = {"if": "scan >= 2", "then": ILL, "else": MILD, "unavailable": MILD}

@@ -3,7 +3,7 @@
 import difflib
 import warnings
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from cwcf.cli import shared
 from cwcf.cli.output import check_table_output, write_table
 from cwcf.cli.reading import open_table, row_names
+from cwcf.core.arrays import Array
 from cwcf.core.terms import BUDGET_SLACK
 from cwcf.errors import CwcfWarning, InputError, note, suggest
 from cwcf.files.tables.names import Names, fold
@@ -33,12 +34,10 @@ def run(options: Namespace) -> None:
     if audited.any():
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # shown above already
             steps = steps.taking(steps_under(with_every_test(model)), audited)
-    if len(over := np.flatnonzero(~audited & (steps.spent > model.terms.budget * BUDGET_SLACK))):
-        listed = ", ".join(str(ids[row]) for row in over[:10]) + ", ..." * (len(over) > 10)
-        note(
-            f"{id_column} {listed}: more than the budget of {model.terms.budget:g} has been spent"
-            " already, so the answer is from what is there."
-        )
+    for is_over, text in passed_limits(steps, model):
+        if len(over := np.flatnonzero(is_over & ~audited)):
+            listed = ", ".join(str(ids[row]) for row in over[:10]) + ", ..." * (len(over) > 10)
+            note(f"{id_column} {listed}: {text}")
     columns = [
         (id_column, ids),
         ("next", [";".join(map(str, names)) for names in steps.next]),
@@ -48,6 +47,20 @@ def run(options: Namespace) -> None:
     ]
     columns += [("audited", audited.astype(int).tolist())] * bool(options.audit)
     write_table(options.output, columns + shared.closing_columns(model, steps.waits, steps.proba))
+
+
+def passed_limits(steps: NextSteps, model: Model) -> Iterator[tuple[Array, str]]:
+    """For each limit, which cases (n,) have gone past it, and what to say of them."""
+    budget, cap = model.terms.budget, model.terms.max_waits
+    yield (
+        steps.spent > budget * BUDGET_SLACK,
+        f"more than the budget of {budget:g} has been spent already, so the answer is from what is"
+        " there.",
+    )
+    yield (
+        steps.waits > cap,
+        f"there have been more waits than the cap of {cap:g}, so no delayed test is ordered.",
+    )
 
 
 def from_saved_case(options: Namespace, model: Model) -> OpenCases:

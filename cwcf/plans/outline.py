@@ -9,7 +9,7 @@ import numpy as np
 from cwcf.core.conditions import Values
 from cwcf.core.terms import Terms
 from cwcf.plans.orders import WITHIN_LIMITS, Item, Order
-from cwcf.plans.steps import Lead, ScoredAnswer
+from cwcf.plans.steps import Estimate, Lead, ScoredAnswer
 from cwcf.plans.wording import Wording, listed, money, percent
 
 RATIONING = (
@@ -27,6 +27,7 @@ class Verdict(NamedTuple):
     right: float | None  # the share of those that is right; None if the answer is no class
     interval: str = ""  # of an estimate
     is_repeated: bool = False  # it appears in several places, and `share` covers them all
+    estimate: Estimate | None = None  # the end that gives a number, if it is one
 
     @property
     def figures(self) -> str:
@@ -50,7 +51,7 @@ class Table(NamedTuple):
     bands: list[tuple[str, tuple[str, ...]]]  # a result in words, and its points
     otherwise: tuple[str, ...] | None  # for a case that has no result
     values: Sequence[Values] = ()  # those of each band
-    per_unit: bool = False  # the points of its one band are multiplied by the value
+    per_unit: float = 0.0  # if not 0, a value's points are the value times this
 
 
 class Scoring(NamedTuple):
@@ -149,7 +150,8 @@ def rule_notes(orders: Sequence[Order], wording: Wording, terms: Terms) -> list[
             " that may still come."
         )
     if limited and terms.delayed and terms.max_waits < np.inf:
-        notes.append(f"Limit: a case waits for results at most {terms.max_waits:g} time(s).")
+        times = "once" if terms.max_waits == 1 else f"{terms.max_waits:g} times"
+        notes.append(f"Limit: a case waits for results at most {times}.")
     if billed := np.flatnonzero(terms.is_billed_anyway & (used | bundled)).tolist():
         notes.append(f"Billed even if there is no result: {wording.names(billed)}.")
     if terms.mandatory:

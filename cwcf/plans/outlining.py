@@ -52,7 +52,7 @@ def verdict(end: steps.End, wording: Wording) -> Verdict:
     """Returns an end of a plan in words. A `ScoredAnswer` must have a fixed label."""
     if isinstance(end, steps.Estimate):
         estimate, interval = end_in_words(end)
-        return Verdict(estimate, end.share, None, interval)
+        return Verdict(estimate, end.share, None, interval, estimate=end)
     assert end.label is not None
     if isinstance(end, steps.ScoredAnswer):
         return Verdict(wording.answer(end.label), end.share, end.right)
@@ -229,7 +229,7 @@ def _table(step: steps.Add, wording: Wording) -> Table:
     if (feature := step.feature) is None:
         return Table(None, [], otherwise)
     if step.slope:
-        return _per_unit(step.slope, feature, otherwise, wording)
+        return Table(feature, _per_unit(step, feature, wording), otherwise, [ANY], step.slope)
     if not (choices := wording.choices(feature)):
         bands = [
             (wording.between(feature, own.low, own.high), points) for own, points in step.bands
@@ -248,12 +248,23 @@ def _table(step: steps.Add, wording: Wording) -> Table:
     return Table(feature, rows, otherwise, held)
 
 
-def _per_unit(
-    slope: float, feature: int, otherwise: tuple[str, ...] | None, wording: Wording
-) -> Table:
-    counted = {"date": "its days since 1970", "time": "its time in days"}
-    words = f"{counted.get(wording.schema.kind(feature), 'its value')} times"
-    return Table(feature, [(words, _signed((0, slope)))], otherwise, [ANY], per_unit=True)
+def _per_unit(step: steps.Add, feature: int, wording: Wording) -> list[tuple[str, tuple[str, ...]]]:
+    """The lines for a value that is multiplied, with a date or a time as a person can count it."""
+
+    def line(words: str, points: float) -> tuple[str, tuple[str, ...]]:
+        return words, _signed((0, float(money(points))))
+
+    if (kind := wording.schema.kind(feature)) == "time":
+        return [line("its hours (14:30 is 14.5) times", step.slope / 24)]
+    if kind != "date":
+        return [("its value times", _signed((0, step.slope)))]
+    # A date that cannot be had gets the points of a usual one, so we count from that one's month.
+    usual = step.otherwise[steps.TOTAL] / step.slope if step.otherwise else 0
+    month = np.datetime64(round(usual), "D").astype("datetime64[M]").astype("datetime64[D]")
+    return [
+        line(f"its days since {month} (negative if before) times", step.slope),
+        line("then, for any date, also add", int(month.astype(int)) * step.slope),
+    ]
 
 
 def _signed(points: steps.Points) -> tuple[str, ...]:

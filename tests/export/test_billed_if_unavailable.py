@@ -45,7 +45,7 @@ def test_bills_and_the_budget_by_hand():
     assert (case.spent, case.bought) == (14, {})
     case.tell("b", 0.5)  # the group's fee is paid already
     assert case.spent == 16
-    with pytest.raises(cwcf.InputError, match="1 left of the budget"):
+    with pytest.raises(cwcf.InputError, match="To order d now would pass the budget of 17"):
         case.tell("d", None)
     assert model.next_steps([{"a": "unavailable", "b": 0.5, "c": "unavailable"}]).spent == [16]
 

@@ -2,7 +2,9 @@
 
 import itertools
 import json
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -320,3 +322,31 @@ def test_a_bad_stake_is_refused_at_its_field(page, tmp_path):
     expect(page.locator("#problem")).to_contain_text("Claimed sets what a mistake costs")
     give(page, {"Claimed": "90"})
     shows(page, "Get check", 0)
+
+
+def opened(page, model, folder):
+    export(model, folder / "page.html", "")
+    page.goto((folder / "page.html").as_uri())
+
+
+def test_a_code_for_a_missing_value_cannot_be_had_and_wins_no_new_order(page, tmp_path):
+    model = ward.limited()
+    notation = replace(model.schema.notation, missing=("-999",))
+    billed = np.isin(model.features, [IRON])
+    model = replace(model, schema=replace(model.schema, notation=notation))
+    prices = replace(model.goal.prices, billed_if_unavailable=billed)
+    opened(page, replace(model, goal=replace(model.goal, prices=prices, budget=30)), tmp_path)
+    for step in ({"Fever <i>": "39"}, {"Sex": "1"}, {"Serum iron": "-999"}, {ward.SCAN: "1"}):
+        give(page, step)
+    shows(page, f"Answer: {WELL}", 18.1)
+    expect(page.locator("#entries")).to_contain_text("iron: cannot be had (billed anyway, price 3)")
+    click(page, "Correct Serum iron")
+    give(page, {"Serum iron": "Pending"})
+    expect(page.locator(".complaint")).to_contain_text("would pass the cap of 1 wait")
+
+
+def test_a_time_on_the_last_day_is_on_or_before_that_day(page, tmp_path):
+    opened(page, ward.with_tree(ward.by_hand(), (SEEN, 19783, WELL, ILL, MILD)), tmp_path)
+    give(page, {SEEN: "2024-03-01 14:30"})
+    shows(page, f"Answer: {WELL}", 0)
+    expect(page.locator("#reason")).to_contain_text("seen is on or before 2024-03-01")

@@ -116,6 +116,13 @@ def test_a_threshold_on_plain_dates_names_the_last_day_of_its_side(days):
     low, high, _ = chart_of(model, "").start.branches
     assert (low.result, high.result) == ("on or before 2024-03-01", "after 2024-03-01")
     assert [model.new_case({SEEN: f"2024-03-0{day}"}).label for day in (1, 2)] == [WELL, ILL]
+    moments = {
+        "2024-03-01 23:59": WELL,
+        "2024-03-01T23:00-05:00": WELL,
+        "1 March 2024 23:00 -05:00": WELL,
+        "2024-03-02T00:30+02:00": ILL,
+    }
+    assert {moment: model.new_case({SEEN: moment}).label for moment in moments} == moments
 
 
 @pytest.mark.parametrize("costs", [UNEVEN, [row[:3] for row in UNEVEN]])

@@ -1,6 +1,8 @@
 """A model of a score on the page, in the service, as JSON and on paper."""
 
 import json
+import re
+from datetime import date
 from pathlib import Path
 
 import jsonschema
@@ -13,6 +15,7 @@ from cwcf.core.evaluator import replay
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
 from cwcf.export.reading import read_export
+from cwcf.plans.steps import Add
 from cwcf.plans.working_in import worked_in
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
@@ -69,14 +72,55 @@ def test_the_text_and_the_chart_give_estimates_with_intervals(model, tmp_path):
         assert "90% interval" in text and not any(name in text for name in model.classes[1:2])
 
 
-def test_the_worksheets_example_multiplies_and_ends_in_its_estimate():
-    sheet = chart_of(fitted("running_score").model_, "").start.worksheet
-    rows = [row for block in sheet.blocks for row in block]
+def sheets_of(model):
+    """The rows of each worksheet."""
+    start = chart_of(model, "").start
+    boxes = [own.box.target for own in start.branches if own.box.target] or [start]
+    return [[row for block in box.worksheet.blocks for row in block] for box in boxes]
+
+
+def test_each_worksheets_example_multiplies_and_ends_in_its_estimate():
+    by_stake = sheets_of(ward.estimate("amount"))
+    assert len(by_stake) > 1
+    for rows in [*sheets_of(fitted("running_score").model_), *by_stake]:
+        assert_the_example_adds_up(rows)
+
+
+def test_a_date_is_counted_from_a_month_nearby():
+    model = ward.estimate()
+    pattern = r"days since (\S+) \(negative if before\) times: (\S+)\s+then, for any date.*: (\S+)"
+    since, slope, rest = re.search(pattern, model.describe()).groups()
+    assert "2024-01-01" <= since <= "2024-03-01"
+    place = model.features.index(ward.SEEN)
+    [step] = (own for own in model.plan.steps if isinstance(own, Add) and own.feature == place)
+    days = (date(2024, 3, 15) - date.fromisoformat(since)).days
+    assert days * float(slope) + float(rest) == pytest.approx(19797 * step.slope)
+
+
+def test_the_example_skips_a_test_that_the_budget_does_not_allow():
+    [rows] = sheets_of(model := ward.under(ward.running_score(3), budget=5.2))
+    examples = [row.example for row in rows if row.kind == "band" and row.example]
+    assert model.terms.bill(model.mask([ward.FEVER, ward.PAIN, ward.IRON])) > 5.2
+    assert len(examples) == 3 and examples[-1] == "skipped"
+
+
+def test_the_reason_lists_the_results_that_an_estimate_rests_on():
+    case = fitted("running_score").model_.new_case(bought={"a": 2, "b": None, "idle": 1})
+    while name := case.ask():
+        case.tell(name, {"c": 0.25, "ward": "x"}[name])
+    assert case.reason().lines[1:] == [
+        "The results that led here: a is 2; c is 0.25; ward is x.",
+        "Could not be had: b.",
+    ]
+
+
+def assert_the_example_adds_up(rows):
     assert all(float(row.example or 1) for row in rows if row.lines[0].text == "its value times")
     [*_, worked] = (row.points[0].replace("\u2212", "-") for row in rows if row.kind == "worked")
     [end] = (row for row in rows if row.example.startswith("gives "))
-    slope, rest = end.outcome[0].text.split(" \u00d7 the sum")
-    by_hand = float(slope) * float(worked) + float(rest.replace(" ", "") or 0)
+    text = end.outcome[0].text
+    slope, rest = text.split("the sum") if "the sum" in text else ("0", text)
+    by_hand = float(slope.strip(" \u00d7") or 1) * float(worked) + float(rest.replace(" ", "") or 0)
     assert float(end.example[6:]) == pytest.approx(by_hand, abs=0.02)
 
 

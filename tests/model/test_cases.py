@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -124,6 +125,26 @@ def test_the_final_reason_gives_the_results_that_led_there():
     costs = np.array([[0, 9000, 9000], [300, 0, 300], [300, 300, 0.0]])
     wary = replace(ward.by_hand(), acting_loss=ErrorMatrix(costs)).new_case({FEVER: 37})
     assert f"{WELL} is likelier, but to miss {ILL} costs more than a false" in str(wary.reason())
+
+
+def test_an_answer_is_put_down_to_the_costs_only_if_they_call_for_it():
+    """The guideline calls a fever that was seen in January well, whatever the rows say."""
+    case = ward.written().new_case({"fever": 37.6, ward.SEEN: "2024-01-20"})
+    likeliest = case.reason().likeliest[0][0]
+    assert case.label == WELL != likeliest
+    assert f"{likeliest} is the likeliest, but the model's rules give well." in case.reason().lines
+
+
+def test_next_says_when_a_case_has_passed_its_cap_on_waits(tmp_path, capsys):
+    (model := ward.limited(budget=100)).save(tmp_path / "m.cwcf")
+    case = model.new_case(name="Bed 4")
+    for value in (39, 1, None, 2.5):
+        case.tell(case.ask(), value)
+    case.correct(IRON, 2)
+    case.save(tmp_path / "case.json")
+    with warnings.catch_warnings(action="always"):
+        assert main(["next", str(tmp_path / "m.cwcf"), str(tmp_path / "case.json")]) == 0
+    assert "Bed 4: there have been more waits than the cap of 1" in capsys.readouterr().err
 
 
 class TwoSteps:

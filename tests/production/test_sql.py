@@ -168,6 +168,7 @@ KINDS = {
         Values.of([0, 2]),
         {"ma": 0, "MA": 1, " LOW ": 0, "new": 1, "NA": 2},
     ),
+    "plain day": (None, Values(high=Bound(-1.0)), {NOON: 0, NOON + dt.timedelta(0.5): 1}),
     "coded": (["1", "2", OTHER], Values.of([1]), {2.0: 0, 1.0: 1, 7.0: 1}),
 }
 
@@ -175,7 +176,7 @@ KINDS = {
 def model_of_every_kind():
     """It buys everything, and its total spells out in base 3 the way that each value went."""
     levels, notation = [own[0] for own in KINDS.values()], Notation(missing=("-999",))
-    schema = Schema(list(KINDS), levels, (3, 4), (1, 2), notation, times=(5,))
+    schema = Schema(list(KINDS), levels, (3, 4, 8), (1, 2), notation, times=(5,), whole_days=(8,))
     step = ScoredAnswer(np.array([0.5, 0.5]), 3.0 ** len(KINDS), 1 - np.eye(2))
     for feature, (_, low, _) in enumerate(KINDS.values()):
         bands = (low, (0, 0)), (Values(), (0, 3**feature))

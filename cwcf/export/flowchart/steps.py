@@ -25,7 +25,7 @@ WORK_THE_SHEET = (
     " answer; its figures are the fit's own estimates. The grey entries follow one made-up case."
 )
 FOR_AN_ESTIMATE = (
-    'Where a line says "its value times", multiply the result by its points. The intervals are'
+    'Where a line ends in "times", multiply the result by its points. The intervals are'
     " wider than stated if a test cannot be had."
 )
 SKIPPED = (

@@ -9,11 +9,12 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.conditions import Bound, Values
 from cwcf.core.ledger import applicable
-from cwcf.core.squared_error import SquaredError
+from cwcf.core.terms import BUDGET_SLACK, Terms
 from cwcf.errors import InputError
 from cwcf.export.flowchart.chart import Line, Row, Worksheet
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, Paper, answer_box, lines_before
 from cwcf.plans.estimates import shown
+from cwcf.plans.orders import WITHIN_LIMITS
 from cwcf.plans.outline import Branch, Scoring, Step, Table, unavailable_text
 from cwcf.plans.wording import exact, money
 from cwcf.runtime.model import Model
@@ -32,7 +33,7 @@ INSTEAD = (
 class Example:
     """A made-up case, as it goes down a worksheet."""
 
-    values: Array  # (F,), with NaN for a test that does not apply
+    values: Array  # (F,), with NaN for a test that is skipped
     totals: list[Array]  # (C,) after each step that it gets to
     stop: int | None  # the branch by which its last step answers; None for "otherwise"
 
@@ -97,7 +98,11 @@ def _band(table: Table, values: Array) -> int | None:
 
 
 def _points(table: Table, values: Array) -> tuple[str, ...] | None:
-    return table.otherwise if (band := _band(table, values)) is None else table.bands[band][1]
+    if (band := _band(table, values)) is None:
+        return table.otherwise
+    if table.per_unit:
+        return (exact(table.per_unit * float(values[table.feature])),)
+    return table.bands[band][1]
 
 
 def _worked(steps: list[Step], values: Array) -> Example:
@@ -107,9 +112,8 @@ def _worked(steps: list[Step], values: Array) -> Example:
         total = totals[-1].copy() if totals else np.zeros(step.scoring.classes)
         for table in step.scoring.tables:
             if points := _points(table, values):
-                times = np.nan_to_num(values[table.feature], nan=1) if table.per_unit else 1
                 # With two classes, the points go to the second.
-                total[-len(points) :] += times * np.array(points, float)
+                total[-len(points) :] += np.array(points, float)
         totals.append(total)
         for line, branch in enumerate(step.branches):
             if end := step.scoring.end:
@@ -136,6 +140,22 @@ def _value_in(band: Values, usual: Values) -> float:
     return high if high - low == 1 and high.is_integer() and band.holds(high) else inside
 
 
+def _within_limits(steps: list[Step], values: Array, terms: Terms) -> Array:
+    """`values` (F,) without the tests that the budget or the cap on waits makes a case skip."""
+    values, waits = applicable(values[None], terms)[0], 0
+    got = np.isin(np.arange(len(values)), terms.mandatory)
+    for order in (order for step in steps for order in step.orders):
+        before = got.copy()
+        for feature, conditions, _ in order.items:
+            got[feature] = not conditions or not np.isnan(values[feature])
+            is_late = feature in terms.delayed and waits >= terms.max_waits
+            is_dear = terms.bill(got) > terms.budget * BUDGET_SLACK
+            if WITHIN_LIMITS in conditions and (is_late or is_dear):
+                got[feature], values[feature] = False, np.nan
+        waits += bool((got & ~before & terms.is_delayed).any())
+    return values
+
+
 def _example(steps: list[Step], model: Model) -> Example:
     """Draws a few seeded cases, and returns the one that takes closest to `EXAMPLE_STEPS` steps."""
     random, ranges, cases = np.random.default_rng(0), model.monitor.ranges, []
@@ -151,7 +171,7 @@ def _example(steps: list[Step], model: Model) -> Example:
                 if table.per_unit and usual:  # the middle is often 0, which shows no multiplying
                     band = Values(Bound(usual.low.value / 2 + usual.high.value / 2), usual.high)
                 values[feature] = _value_in(band, usual if usual else Values())
-        cases.append(_worked(steps, applicable(values[None], model.terms)[0]))
+        cases.append(_worked(steps, _within_limits(steps, values, model.terms)))
     return min(cases, key=lambda case: abs(len(case.totals) - EXAMPLE_STEPS))
 
 
@@ -214,10 +234,13 @@ class _Writer:
     @property
     def _ending(self) -> str:
         """The note beside the example's answer. For an estimate, it gives the number."""
-        model = self.paper.model
-        if not isinstance(loss := model.acting_terms.loss, SquaredError):
+        step, stop = self.steps[len(self.example.totals) - 1], self.example.stop
+        end = step.otherwise if stop is None else step.branches[stop].step
+        if not (end and end.verdict and (estimate := end.verdict.estimate)):
             return "ends here"
-        return f"gives {shown(float(model.replay(self.example.values[None]).label[0]), loss)}"
+        return (
+            f"gives {shown(estimate.labels(self.example.totals[-1][None]).item(), estimate.loss)}"
+        )
 
     def _mark(self, at: int, lines: Collection[int | None], words: str) -> str:
         """Returns `words` if the example leaves step `at` by one of `lines`, or else "".

@@ -78,7 +78,8 @@ function fromFile(content, model, fallbackName) {
     for (const [own, given] of hasValues ? Object.entries(part) : part.map((own) => [own, null])) {
       const feature = featureOf(own);
       if (entries.has(feature.name)) throw new Error(`It gives ${own} twice. Remove one of them.`);
-      if (given !== null) entries.set(feature.name, { status, value: readValue(feature, given, model.decimal) });
+      const value = given === null ? null : readValue(feature, given, model.decimal);
+      if (!meansMissing(model, value)) entries.set(feature.name, { status, value });
       else if (status !== "known") entries.set(feature.name, { status: hasValues ? "unavailable" : status });
     }
   }
@@ -93,11 +94,13 @@ function fromFile(content, model, fallbackName) {
   return { ...newCase(String(name ?? fallbackName)), entries, rounds: rounds?.map(named) ?? null, waited: named(waited), drafts: new Map(typed) };
 }
 
+// The training table may have had codes for a missing value, such as -999.
+const meansMissing = (model, value) => value === null || model.missing_codes.includes(value);
 const isStake = (model, feature) => model.terms.stake?.feature === feature.name;
 
 // A stake must be a number of 0 or more, as in the library.
 function checkStake(model, feature, { status, value }) {
   if (!isStake(model, feature) || status === "pending") return;
-  const number = status === "unavailable" || model.missing_codes.includes(value) ? NaN : encodeValue(feature, value);
+  const number = status === "unavailable" ? NaN : encodeValue(feature, value);
   if (!(number >= 0)) throw new Error(`${labelOf(feature)} sets what a mistake costs, so it takes a number of 0 or more.`);
 }

@@ -20,9 +20,8 @@ const intervalInWords = ({ low, high }, score) => `${money(100 * score.coverage)
 
 function estimateText(now) {
   const [{ estimate }, { score }] = [now.policy.classify(now.state), now.policy.model];
-  const absent = now.rules.inOrder(now.state.unavailable).map((name) => labelOf(now.rules.features.get(name)));
   return [
     `The estimate ${now.asked.length ? "now would be" : "is"} ${showScore(estimate.value, score)} (${intervalInWords(estimate, score)}).`,
-    ...(absent.length && !now.asked.length ? [`Could not be had: ${absent.join("; ")}.`] : []),
+    ...(now.asked.length ? [] : whatLedHere(now)),
   ].join("\n");
 }

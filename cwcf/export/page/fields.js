@@ -95,7 +95,10 @@ function makeField(model, feature, id, { entry, draft, free, onDraft, check }) {
     // An untouched value was written by the page, so it has the page's decimal mark and not the
     // user's.
     const isUntouched = control.value === draftOf(entry).text;
-    return { status: free ? "known" : "bought", value: readValue(feature, control.value, isUntouched ? "." : model.decimal) };
+    const value = readValue(feature, control.value, isUntouched ? "." : model.decimal);
+    if (!meansMissing(model, value)) return { status: free ? "known" : "bought", value };
+    if (free) throw new Error(`${value} is the code for a missing value. Enter the value itself, if it is known.`);
+    return { status: "unavailable" };
   }
 
   function complain(text) {

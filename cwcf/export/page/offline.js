@@ -8,7 +8,7 @@ const exportedLimits = new Limits(exported);
 
 // The value as the model reads it, or null for a code that means missing.
 function encode([name, value]) {
-  return [name, exported.missing_codes.includes(value) ? null : encodeValue(exportedRules.features.get(name), value)];
+  return [name, meansMissing(exported, value) ? null : encodeValue(exportedRules.features.get(name), value)];
 }
 
 function warningsAbout(now) {

@@ -3,6 +3,12 @@
 const TIE = 1e-9;
 const sumOf = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
+// The place of the least cost. Of those that tie, the first.
+function cheapest(costs) {
+  const least = Math.min(...costs);
+  return costs.findIndex((cost) => cost <= least + TIE * Math.abs(least));
+}
+
 class Policy {
   constructor(model, rules) {
     Object.assign(this, { model, rules });
@@ -59,8 +65,7 @@ class Policy {
     const odds = logits.map((logit) => Math.exp(logit - Math.max(...logits)));
     const proba = odds.map((weight) => weight / sumOf(odds));
     const expected = costs.map((row) => sumOf(row.map((cost, at) => cost * proba[at])));
-    const least = Math.min(...expected);
-    return { answer: end.answer ?? this.model.answers[expected.findIndex((cost) => cost <= least + TIE * Math.abs(least))], proba };
+    return { answer: end.answer ?? this.model.answers[cheapest(expected)], proba };
   }
 
   asksFor = (name) => this.model.plan.some((step) => step.order?.some((item) => item.feature === name));

@@ -15,10 +15,14 @@ function reasonText(now) {
   ].join("\n");
 }
 
-function whyNotTheLikeliest({ classes, terms }, answer, proba, likeliest) {
+function whyNotTheLikeliest({ classes, answers, terms, written }, answer, proba, likeliest) {
   const [own, costs] = [classes.indexOf(answer), terms.acting_costs];
   const [given, other] = [answer, classes[likeliest]].map(showAnswer);
   if (own >= 0 && proba[own] + TIE >= proba[likeliest]) return [];
+  const expected = answers.map((_, column) => sumOf(costs.map((row, at) => row[column] * proba[at])));
+  // With stakes, a fitted policy answers by the costs of the case's own band of stakes.
+  const isByCost = terms.stake ? !written : answers[cheapest(expected)] === answer;
+  if (!isByCost) return [`${other} is the likeliest, but the model's rules give ${given}.`];
   if (own >= 0 && costs[own][likeliest] > costs[likeliest][own]) return [`${other} is likelier, but to miss ${given} costs more than a false alarm.`];
   return [`${other} is the likeliest, but ${given} is the answer of least expected cost.`];
 }
@@ -35,7 +39,7 @@ function whatWouldFollow(now, name, current) {
 
 function whatLedHere(now) {
   const label = (own) => labelOf(now.rules.features.get(own));
-  const grounds = now.rules.inOrder(now.state.values.keys()).map((name) => ({ name, ...now.ground(name) }))
+  const grounds = now.rules.inOrder(now.state.values.keys()).map((name) => ({ name, ...(now.policy.model.score ? now.groundOfEstimate(name) : now.ground(name)) }))
     .filter(({ name, decides }) => decides || now.policy.asksFor(name));
   // A value such as <0.5 is shown as it was given, since nothing more is known of it.
   const result = (name, words) => {

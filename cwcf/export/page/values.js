@@ -63,6 +63,7 @@ function censored(feature, value) {
 // A case's value as the model reads it: a category or a number.
 function encodeValue(feature, value) {
   if (feature.categories) return feature.categories.includes(value) ? value : OTHER;
+  if (feature.whole_days) return Math.floor(dateToDays(value)); // so that "on or before" takes in all of a day
   if (CLOCKS[feature.kind]) return CLOCKS[feature.kind].toDays(value);
   const range = censored(feature, value);
   if (!range) return value;

@@ -79,7 +79,9 @@ const buttonFor = (feature, verb, onclick) => element("button", { type: "button"
 function entryLine(feature, entry, isSetAside, correct) {
   const statuses = { unavailable: "cannot be had", pending: "pending" };
   const said = statuses[entry.status] ?? isolated(showValue(feature, entry.value));
-  const remark = { known: " (known, free)", pending: ` (ordered, price ${money(feature.price)})` }[entry.status] ?? "";
+  const price = `price ${money(feature.price)}`;
+  const unavailable = feature.billed_if_unavailable ? ` (billed anyway, ${price})` : "";
+  const remark = { known: " (known, free)", pending: ` (ordered, ${price})`, unavailable }[entry.status] ?? "";
   const effect = entry.status === "pending" ? "the case does not wait for it" : "the answer does not use it";
   const aside = isSetAside ? [element("small", {}, `Set aside: it does not apply now, and ${effect}.`)] : [];
   const button = buttonFor(feature, "Correct", correct);

@@ -78,6 +78,13 @@ class Situation {
     return { words: between(feature, { low: stretches[first].low, high: stretches[last].high }), decides };
   }
 
+  // As `ground`, but with the value itself, since an estimate may also vary between two thresholds.
+  groundOfEstimate(name) {
+    const [feature, value] = [this.rules.features.get(name), this.state.given.get(name)];
+    const others = choicesOf(feature).length ? choicesOf(feature) : [...this.stretches(name).map(exampleOf), value + 1 + Math.abs(value)];
+    return { words: showValue(feature, value), decides: !areAlike([value, ...others].map((other) => this.bothOutcomes(name, other))) };
+  }
+
   // Whether the case goes the same way wherever in the stretch `possible` the feature's value lies.
   isSettledBy(name, possible) {
     const parts = this.stretches(name).map(({ low, high }) => ({

@@ -127,6 +127,8 @@ class Cell:
         if self._kind != "number":
             way = self.dialect.date_seconds if self._kind == "date" else self.dialect.time_seconds
             number = f"{self._double(way.format(self._column))} / {as_sql(SECONDS_A_DAY).text}"
+        if self.feature in self.schema.whole_days:
+            number = self._double(f"FLOOR({number})")
         if not self.is_open:
             return number
         words = ", ".join(map(self.dialect.text, ["", *self._marks]))

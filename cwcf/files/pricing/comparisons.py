@@ -188,7 +188,7 @@ def _value(feature: int, typed: str, schema: Schema) -> float:
     ):  # in a table's cell, <5 would be a value
         raise InputError(f"{name!r} is compared with {typed!r}. Give one sign and one value.")
     with warnings.catch_warnings(action="ignore"):
-        value = schema.encode_value(feature, typed)
+        value = replace(schema, whole_days=()).encode_value(feature, typed)  # it keeps any time
     if levels and value == schema.other_level(feature) and typed != levels[-1]:
         raise InputError(
             f"{name!r} has no listed category {typed!r}. {suggest(typed, levels[:-1])} A model does"

@@ -148,10 +148,13 @@ def _parse_plain(table: Table, name: Any) -> tuple[Array | None, bool]:
         return None, False
 
 
-def dates(table: Table, name: Any) -> Array:
-    """Parses a column of dates as (n,) days since 1970, with NaN where a value is missing."""
+def dates(table: Table, name: Any, whole: bool = False) -> Array:
+    """Parses a column of dates as (n,) days since 1970, with NaN where a value is missing.
+
+    For `whole` days, any time of day is dropped.
+    """
     cells, stated = _Cells(table, name), table.stated.date_order
-    read = partial(to_days, past=table.usual.past_years)
+    read = partial(to_days, past=table.usual.past_years, whole=whole)
     complaint = f"is not a date like the others, such as 2024-03-31. {AS_CATEGORIES}"
     readings, doubts = cells.readings(read, [stated] if stated else ORDERS, complaint)
     order = table.notation.date_order if doubts.any() else next(iter(readings))

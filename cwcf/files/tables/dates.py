@@ -46,19 +46,21 @@ DURATION = re.compile(
 )
 
 
-def to_days(cell: object, order: str, past: bool = False) -> float | None:
+def to_days(cell: object, order: str, past: bool = False, whole: bool = False) -> float | None:
     """Parses a date as days since 1970, or returns None if it is not a date in this `order`.
 
-    A time with an offset is converted to UTC.
+    A time with an offset is converted to UTC. For `whole` days, both are dropped instead.
 
     A two-digit year lies in 1969 to 2068, or a century earlier if `past` and it is yet to come.
     """
     if isinstance(cell, str):
         try:
-            cell = _parse(cell.strip(), order, past)
+            cell = _parse(cell.strip(), order, past, whole)
         except (ValueError, OverflowError):
             return None
     cell = getattr(cell, "start_time", cell)  # a pandas Period stands for its start
+    if whole and isinstance(cell, datetime):
+        cell = cell.date()
     if isinstance(cell, datetime):
         return (cell - (EPOCH.replace(tzinfo=UTC) if cell.tzinfo else EPOCH)) / DAY
     return float((cell - EPOCH.date()).days) if isinstance(cell, date) else None
@@ -97,7 +99,7 @@ def _seconds(hours: str, minutes: str | None, seconds: str | None, half: str | N
     return 3600 * hour + 60 * int(minutes or 0) + float((seconds or "0").replace(",", "."))
 
 
-def _parse(text: str, order: str, past: bool) -> datetime:
+def _parse(text: str, order: str, past: bool, whole: bool) -> datetime:
     if ISO.fullmatch(text):
         return datetime.fromisoformat(text)
     seconds = 0.0
@@ -117,4 +119,4 @@ def _parse(text: str, order: str, past: bool) -> datetime:
     if len(found["y"]) == 2:
         year += 2000 if year < 69 else 1900
         year -= 100 * (past and date(year, int(month), day) > date.today() + DAY)
-    return datetime(year, int(month), day) + timedelta(seconds=seconds)
+    return datetime(year, int(month), day) + timedelta(seconds=0 if whole else seconds)

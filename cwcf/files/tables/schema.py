@@ -44,6 +44,9 @@ class Schema:
 
     A category is its place in `levels`, a date is days since 1970, and a time is days. The
     levels of an `ordered` category run from low to high, and methods learn from it as a number.
+
+    A date among `whole_days` is read without its time, so that a threshold such as "on or before
+    1 March" takes in all of that day.
     """
 
     features: list[Any]  # as the user typed them
@@ -286,8 +289,10 @@ class Schema:
         return np.array(found, float)[codes]
 
     def _numbers(self, place: int, table: Table, name: Any) -> Array:
-        if place in self.dates or place in self.times:
-            return (columns.dates if place in self.dates else columns.times)(table, name)
+        if place in self.dates:
+            return columns.dates(table, name, whole=place in self.whole_days)
+        if place in self.times:
+            return columns.times(table, name)
         if place in self.units:
             table = with_unit_removed(table, name, self.units[place])
         read = to_flag_or_number if place in self.flags else to_measurement

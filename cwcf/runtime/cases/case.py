@@ -226,8 +226,11 @@ class Case:
     def _stop(self) -> Stop | None:
         if self._history.asked(self._policy):
             return None
-        is_written = bool(self._model.fitted_with.get("protocol"))
-        return why_it_stops(self._history, self._policy, self._model.wording, is_written)
+        return why_it_stops(self._history, self._policy, self._model.wording, self._is_written)
+
+    @property
+    def _is_written(self) -> bool:
+        return bool(self._model.fitted_with.get("protocol"))
 
     @property
     def why_it_stops(self) -> str | None:
@@ -254,7 +257,8 @@ class Case:
         history = self._history
         standing = history.state, history.given, history.asked(self._policy), history.is_mid_wait
         ranges = {feature: text for feature, (text, _) in self._ranges.items()}
-        return Situation(self._policy, self._terms, self._model.wording, *standing, ranges)
+        wording = self._model.wording
+        return Situation(self._policy, self._terms, wording, *standing, ranges, self._is_written)
 
     def reason(self, top: int = 3) -> Reason:
         """The answer so far, the `top` likeliest classes, and what each next result would do."""

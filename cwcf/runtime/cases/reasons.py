@@ -105,13 +105,13 @@ def without_what_ifs(now: Situation, top: int, answer: Answer, handed_over: bool
 
 def of_an_estimate(now: Situation, top: int, answer: Answer, handed_over: bool) -> Reason:
     """Explains a case of a score. Almost any other value would move it, so it has no what-ifs."""
-    loss, value, wording = now.terms.loss, float(answer.label[0]), now.wording
+    loss, value = now.terms.loss, float(answer.label[0])
     assert isinstance(loss, SquaredError)
     interval = interval_in_words(value, float(loss.moments(answer.proba[0])[1]), loss)
     how = "your own model's" if handed_over else interval
     lines = [f"The estimate {'now would be' if now.asked else 'is'} {shown(value, loss)} ({how})."]
-    if not now.asked and (absent := np.flatnonzero(now.state.unavailable[0]).tolist()):
-        lines.append(f"Could not be had: {'; '.join(map(wording.name, absent))}.")
+    if not now.asked:
+        lines += _what_led_here(now, handed_over)
     return Reason([], _purchases(now)[:top], value, [], lines)
 
 
@@ -144,7 +144,11 @@ def _why_not_the_likeliest(now: Situation, label: int, proba: Array) -> Iterator
     given, other = now.wording.answer(label), now.wording.answer(likeliest)
     if label < len(proba) and proba[label] + TIE >= proba[likeliest]:
         return
-    if label < len(proba) and costs[label, likeliest] > costs[likeliest, label]:
+    # With stakes, a fitted policy answers by the costs of the case's own band of stakes.
+    is_by_cost = not now.is_written if now.terms.stake else now.terms.loss.decide(proba) == label
+    if not is_by_cost:
+        yield f"{other} is the likeliest, but the model's rules give {given}."
+    elif label < len(proba) and costs[label, likeliest] > costs[likeliest, label]:
         yield f"{other} is likelier, but to miss {given} costs more than a false alarm."
     else:
         yield f"{other} is the likeliest, but {given} is the answer of least expected cost."
@@ -162,15 +166,18 @@ def _what_would_follow(now: Situation, feature: int, runs: list[Run], label: int
         yield f"If {name} is {words}, it {verb} {wording.answer(answer)}{after}."
 
 
-def _what_led_here(now: Situation) -> Iterator[str]:
+def _what_led_here(now: Situation, handed_over: bool = False) -> Iterator[str]:
+    """A user's own model is never tried on other values, so all that it was given is listed."""
     wording, deciding, others = now.wording, list[str](), list[str]()
     asks_for = now.state.known[0] if now.traits.read is None else now.traits.read
     for feature in np.flatnonzero(now.state.known[0]).tolist():
         is_used = asks_for[feature]
-        if now.traits.is_exact:
-            words, decides = now.ground(feature)
-        else:
-            words, decides = wording.value(feature, now.given[feature]), is_used
+        words, decides = wording.value(feature, now.given[feature]), is_used
+        if now.traits.is_exact and not handed_over:
+            if now.terms.loss.OF_A_NUMBER:
+                decides = now.moves_the_estimate(feature)
+            else:
+                words, decides = now.ground(feature)
         if (decides or is_used) and words != "anything":
             if feature in now.ranges:
                 words = f"{now.ranges[feature]} {wording.words(feature).unit}".strip()

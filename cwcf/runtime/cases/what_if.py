@@ -77,6 +77,7 @@ class Situation:
     asked: list[int]  # what it is waiting for
     waited: bool  # a delayed result of that round is in
     ranges: dict[int, str]  # the values that were given as "<0.5", and so are not known exactly
+    is_written: bool = False  # the policy is a protocol that its user wrote
 
     @cached_property
     def traits(self) -> Traits:
@@ -191,6 +192,13 @@ class Situation:
         while decides and outcomes[last + 1 : last + 2] == [outcomes[last]]:
             last += 1
         return self.wording.between(feature, stretches[first].low, stretches[last].high), decides
+
+    def moves_the_estimate(self, feature: int) -> bool:
+        """Whether another value of it alone would change an estimate, or the tests before it."""
+        value, values = float(self.given[feature]), self.examples(feature)
+        if not self.wording.choices(feature):  # an estimate may also vary between two thresholds
+            values = [*values, value + 1 + abs(value)]
+        return len(set(self._both_outcomes(feature, [value, *values]))) > 1
 
     def is_settled_by(self, feature: int, possible: Stretch) -> bool:
         """Whether the case goes the same way wherever in `possible` the feature's value lies."""
