@@ -181,9 +181,11 @@ class Loss(ABC):
         return proba
 
     def calibrated(self, mass: Array, proba: Array) -> Self:
-        """Returns the loss with its prediction intervals, if it has any, fitted to held-out rows.
+        """Returns the loss with its prediction intervals fitted to held-out rows.
 
-        `mass` is the truth about those rows, and `proba` what the model predicted for them.
+        Only the loss of a score has intervals, so by default the loss is returned unchanged. `mass`
+        (n, K) holds the rows' true targets, encoded as by `mass_of`, and `proba` (n, K) the model's
+        predictions in the same encoding.
         """
         return self
 

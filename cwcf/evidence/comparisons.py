@@ -35,11 +35,10 @@ class Comparisons:
 def read_comparisons(
     given: Any, schema: Schema, classifier: Any = None, argument: str = "compare"
 ) -> Comparisons:
-    """Reads one comparison or a list of them.
+    """Reads what the user gave to compare with: one feature, model or protocol, or a list of them.
 
-    All the named features make one panel.
-
-    `classifier` is the user's own final model, in case a saved model needs it.
+    All the named features make one panel. `classifier` is the user's own final model, in case a
+    saved model needs it.
     """
     names: list[str] = []
     models: dict[str, Model] = {}
@@ -69,7 +68,11 @@ def read_comparisons(
 
 
 def _items(given: Any, schema: Schema) -> Iterator[Any]:
-    """Yields each thing given. A text is split at commas, unless it names a feature or a file."""
+    """Yields each feature, model, protocol or path that the user gave to compare with.
+
+    `given` is None, one of these, or a list. A text such as "age, bmi" is split at its commas,
+    unless the whole text is a feature's name, an existing file or a written protocol.
+    """
     is_list = np.iterable(given) and not isinstance(given, str | Mapping)
     for item in given if is_list else [given] * (given is not None):
         if (

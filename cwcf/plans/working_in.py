@@ -151,14 +151,24 @@ class _Worker:
         return then
 
     def _may_overrun(self, found: Round, known: Knowledge) -> bool:
-        """Whether the budget may forbid a test of this round, or allow one skipped earlier."""
+        """Tells whether the budget could change which tests the round `found` orders.
+
+        `found` was worked out with no budget. It may be wrong if the most that a case on this path
+        could have to pay exceeds the budget, or if the path has skipped a test that could still be
+        bought. The caller then works the round out again with the budget.
+        """
         if self.terms.budget == np.inf:
             return False
         most = known.may_have_paid | found.owed | found.asked
         return known.has_passed or float(self.terms.bill(most)) > self.terms.budget * BUDGET_SLACK
 
     def _doubts(self, found: Round, known: Knowledge) -> Iterator[Condition]:
-        """Yields the open conditions that the round depends on, beyond its items' prerequisites."""
+        """Yields the conditions on earlier results that must be settled before the round is known.
+
+        Each holds for only some of the cases on this path, so the caller branches on it. The
+        prerequisites of the round's own tests are left out, as each test carries them in its
+        `only_if`.
+        """
         terms, delayed = self.terms, self.terms.is_delayed
 
         def unless_one_is_sure(features: Array) -> Iterator[Condition]:

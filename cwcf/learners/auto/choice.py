@@ -63,7 +63,12 @@ class Comparison:
         return replace(choice, notes=choice.notes | notes)
 
     def _may_match(self, name: str, best: str) -> bool:
-        """Tells whether a quick draft of a special case comes close to the `best` pupil."""
+        """Tells whether the candidate `name` is worth a full search, given the `best` one so far.
+
+        `name` is a special case of other candidates, as a panel is of a protocol, so it can win
+        only by being simpler and about as cheap. It is searched if a quick, optimistic estimate of
+        its total cost is within noise of `best`'s. It never is if `best` learned from real rows.
+        """
         search = self.search
         if not search.is_pupil(best):
             return False
@@ -187,9 +192,9 @@ class Comparison:
 
     @cached_property
     def _for_pupils(self) -> SoftRows:
-        """The holdout pooled with any validation rows.
+        """The rows on which pupils are compared: the synthetic holdout and any validation rows.
 
-        The holdout's labels are biased, and those of the real rows are noisy.
+        They are pooled because the holdout's labels are biased, and the real ones are noisy.
         """
         holdout, unseen, share = self.search.holdout, self.unseen, self._real_share
         if unseen is None or not share:

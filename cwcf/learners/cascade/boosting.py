@@ -28,7 +28,10 @@ Examples = tuple[Rows, Array, Array, Array | None]
 
 @dataclass(frozen=True)
 class Booster:
-    """Trains boosted trees on bin numbers, so each threshold is a round edge, no row's value."""
+    """Trains boosted trees on bin numbers instead of raw values.
+
+    Each threshold is therefore a bin's rounded edge, and reveals no training row's value.
+    """
 
     GRAIN: ClassVar[float] = GRAIN
 
@@ -59,7 +62,12 @@ class Booster:
         rounds: int,
         linear: Linear | None = None,
     ) -> "Boosted":
-        """Boosts on the features `panel` (F,) of binned rows, with early stopping on `stop`."""
+        """Fits boosted trees to the binned rows `learn`, on the features in the mask `panel` (F,).
+
+        It runs `rounds` rounds, or stops earlier once the loss on the validation rows `stop`, if
+        given, no longer falls. With `linear`, the trees start from that model's log odds and
+        correct them.
+        """
         settings, classes = self._settings(panel, len(learn)), len(self.tilt)
 
         def examples(rows: Rows) -> Examples:

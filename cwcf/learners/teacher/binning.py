@@ -1,4 +1,8 @@
-"""Where the bins of a population end. Every bin of a number holds at least five real people."""
+"""Chooses the bins into which each feature is cut before policies are searched for.
+
+Every bin of a numeric feature holds at least five real people, so that no threshold singles one
+out.
+"""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -63,11 +67,11 @@ class Binning:
 
 
 def _level_bins(real: Rows, persons: Array, feature: int, levels: int) -> Array:
-    """Returns (levels,) each level's bin.
+    """Returns (levels,) the bin of each level of a categorical feature, commonest first.
 
-    The levels that do not matter share the last.
-
-    If that bin would hold only a few people, they join the commonest level instead.
+    A level gets its own bin if it is common or clearly predicts the class (`told_apart`), and
+    naming it identifies nobody (`safe_to_name`). All the others share the last bin. If that would
+    hold fewer than five people, they join the first bin instead.
     """
     column = real.once_a_group(feature)
     own = told_apart(column, real.y, levels, COMMON_LEVELS)

@@ -25,9 +25,10 @@ class People(NamedTuple):
         return are_enough(self.persons.take(self.rows))
 
     def split(self, feature: int, low: Array) -> list["People"]:
-        """Splits the people into those in the bins `low` (width,), and any in other bins.
+        """Returns the people on each side of a split on `feature`, the low side first.
 
-        A row with no value counts for neither side.
+        `low` is a mask of the bins on the low side. If it marks every bin, only that side is
+        returned. A row with no value for the feature is on neither side.
         """
         bins = self.columns[feature].take(self.rows)
         is_low, there = low.take(bins, mode="clip"), bins != BLANK

@@ -189,7 +189,11 @@ def learning_curves(results: Results, number: str, agents: list[str]) -> Figure:
 
 
 def poolable(results: Results, datasets: Sequence[str], wanted: Sequence[str]) -> list[str]:
-    """Returns the `datasets` that may enter a mean beside the thesis's, or none if only one may."""
+    """Returns the `datasets` to average over, for a comparison with a mean in the thesis.
+
+    A dataset counts if it is among `wanted`, those in the thesis's mean, and has not been replaced
+    by a user's table of another shape. The list is empty if fewer than two count.
+    """
     found = [name for name in datasets if name in wanted and results.is_original(name)]
     return found if len(found) > 1 else []
 
