@@ -124,9 +124,15 @@ def _promise(promise: dict[str, Any]) -> str:
 
 
 def _as_recorded(found: dict[str, Any]) -> str:
-    if not found["as_recorded"]:
+    if not (own := found["as_recorded"]):
         return ""
-    return f"{AS_RECORDED.capitalize()}:\n{_comparison(found | found['as_recorded'])}"
+    name = "total_cost" if found["error_cost_source"] else "accuracy"
+    form = ".2f" if name == "total_cost" else ".3f"
+    figure = f"{_number(own[name], form)} {_interval(own['intervals'][name], form)}"
+    heading = f"{AS_RECORDED.capitalize()}, its {name.replace('_', ' ')} is {figure}"
+    if not own["rivals"]:
+        return wrapped(f"{heading}, and it spends {own['spent']:.2f}.")
+    return f"{heading}:\n{_comparison(found | own)}"
 
 
 def _comparison(found: dict[str, Any]) -> str:

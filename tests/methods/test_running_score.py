@@ -7,11 +7,14 @@ from itertools import product
 import numpy as np
 import pytest
 
+import cwcf
 import random_terms
 from cwcf.core.evaluator import replay
 from cwcf.core.ledger import Ledger
 from cwcf.core.terms import Terms
+from cwcf.export.formats import export
 from cwcf.learners.running_score.chances import scales_and_offsets, softmax
+from cwcf.learners.running_score.policy import RunningScore
 from cwcf.learners.running_score.rounding import joined
 from cwcf.learners.running_score.search import best_score
 from cwcf.learners.teacher.binning import Binning
@@ -164,3 +167,20 @@ def test_under_random_terms_it_needs_no_rationing(seed):
     )
     assert (limited == free)[:, score.asks_for].all()
     assert model.describe()
+
+
+@pytest.mark.slow
+def test_a_panel_under_uneven_costs_answers_by_its_totals_alone(tmp_path):
+    random = np.random.default_rng(0)
+    y = random.integers(3, size=400)
+    x = y[:, None] + random.normal(size=(400, 4))
+    costs = np.array([[0, 30, 90], [60, 0, 30], [200, 60, 0]])
+    model = cwcf.CostAwareClassifier(1, costs, method="panel", effort=0.2).fit(x, y).model_
+    assert isinstance(model.policy.classifier, RunningScore)
+    own, planned = (replay(policy, model.terms, x) for policy in (model.policy, model.plan))
+    assert (own.label == planned.label).all() and (own.bought == model.policy.features).all()
+    least = costs[y, model.terms.answer(own.proba)].mean()
+    assert costs[y, own.label].mean() < 1.1 * least
+    model.save(tmp_path / "panel.cwcf")
+    export(cwcf.Model.load(tmp_path / "panel.cwcf"), tmp_path / "sheet.svg")
+    assert (tmp_path / "sheet.svg").exists()  # a table of amounts would be refused

@@ -8,6 +8,8 @@ from cwcf.learners.auto.calibration import edges_over_prior, tilt_to
 from cwcf.learners.auto.search import Search
 from cwcf.learners.panel.policy import POINTS, Panel, Scorecard
 from cwcf.learners.protocol import calibration as trees
+from cwcf.learners.running_score import calibration as scores
+from cwcf.learners.running_score.policy import RunningScore
 from cwcf.learners.teacher.soft_rows import SoftRows
 
 SCALES, ROWS = np.linspace(1, 0.3, 15), 1000
@@ -18,7 +20,9 @@ def calibrated(panel: Panel, search: Search, share: float) -> Panel:
 
     A scorecard's points are scaled down, as is usual for a logistic regression on few rows.
     """
-    if not isinstance(card := panel.classifier, Scorecard):
+    if isinstance(card := panel.classifier, RunningScore):
+        return replace(panel, classifier=scores.calibrated(card, search, share))
+    if not isinstance(card, Scorecard):
         return replace(panel, classifier=trees.calibrated(card, search, share))
     rows, prior = search.holdout.first(ROWS), search.population.prior
     aim = (1 - share) * edges_over_prior(panel, search.terms, rows, prior)[0]

@@ -11,6 +11,7 @@ from cwcf.core.policy import Answer, State
 from cwcf.core.terms import Terms
 from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.protocol.policy import ProtocolTree
+from cwcf.learners.running_score.policy import RunningScore
 from cwcf.plans import steps
 from cwcf.plans.plan import Plan
 
@@ -61,7 +62,8 @@ class Panel:
     STORED_AS: ClassVar[str] = "panel"
 
     features: Array  # (F,) bool
-    classifier: Scorecard | ProtocolTree  # a protocol here orders nothing of its own
+    # It orders nothing of its own. A running score here has one stage, with all the features.
+    classifier: Scorecard | ProtocolTree | RunningScore
     saving: float  # what the whole panel saves in error costs
 
     @property
@@ -88,7 +90,7 @@ class Panel:
         return state.next_of(self.features, terms)
 
     def classify(self, state: State, terms: Terms) -> Answer:
-        if isinstance(self.classifier, ProtocolTree):
+        if not isinstance(self.classifier, Scorecard):
             return self.classifier.classify(state, terms)
         proba = self.classifier.proba(self.classifier.totals(state.values))
         return Answer(terms.answer(proba), proba)
@@ -98,12 +100,16 @@ class Panel:
 
     def cut_points(self, feature: int) -> Array:
         card = self.classifier
-        if isinstance(card, ProtocolTree):
+        if not isinstance(card, Scorecard):
             return card.cut_points(feature)
         cuts = dict(zip(card.features, card.cuts, strict=True)).get(feature)
         return np.zeros(0) if cuts is None else cuts
 
     def as_plan(self, terms: Terms) -> Plan:
+        if isinstance(self.classifier, RunningScore):
+            order = self.classifier.as_plan(terms).start
+            assert isinstance(order, steps.Order)
+            return Plan(replace(order, delayed_last=True, saving=self.saving))
         rest = self.classifier.as_plan(terms, ordering=False).start
         order = steps.order_of(np.flatnonzero(self.features), rest, delayed_last=True)
         return Plan(replace(order, saving=self.saving))

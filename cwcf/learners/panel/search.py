@@ -6,6 +6,7 @@ import numpy as np
 
 from cwcf.core import rules
 from cwcf.core.arrays import Array
+from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.terms import BUDGET_SLACK, Terms
 from cwcf.learners.auto.search import Search
 from cwcf.learners.panel.policy import Panel
@@ -13,6 +14,8 @@ from cwcf.learners.panel.scorecard_fitting import ScorecardFitter, Tables
 from cwcf.learners.protocol.policy import LEAF, ProtocolTree
 from cwcf.learners.protocol.search import best_protocol
 from cwcf.learners.purchases import Purchases
+from cwcf.learners.running_score.search import score_on
+from cwcf.learners.running_score.stopping import fallbacks
 from cwcf.learners.teacher.column_order import terms_in
 from cwcf.learners.teacher.population import Population
 
@@ -31,8 +34,20 @@ def best_panel(search: Search) -> Panel:
     if terms.stake:  # the bands' panels are joined into one chart, which takes trees
         blind = PanelSearch(search.population, terms).with_tree([], search.max_leaves)[1]
         panels = [blind, *panels[1:]]
+    elif _needs_a_table_of_amounts(panels[0], terms):
+        score = score_on(panels[0].features, search.population, terms)
+        panels = [replace(panels[0], classifier=score)] * bool(score.stages) + panels
     estimates = [search.holdout.estimate(panel, terms) for panel in panels]
     return panels[search.first_within_noise(estimates)]
+
+
+def _needs_a_table_of_amounts(card: Panel, terms: Terms) -> bool:
+    """Whether a scorecard's answer of least expected cost takes more than comparing totals.
+
+    A running score with one stage answers by the highest total and its lead instead.
+    """
+    is_matrix = isinstance(terms.loss, ErrorMatrix)
+    return is_matrix and terms.loss.classes > 2 and bool(card.size and len(fallbacks(terms)))
 
 
 def draft_cost(search: Search) -> float:

@@ -49,6 +49,14 @@ def best_score(
     return with_answers_in_order(score, terms)
 
 
+def score_on(features: Array, population: Population, terms: Terms) -> RunningScore:
+    """A score that gets all the `features` (F,) in one stage, whatever they cost."""
+    rows, order = BandedRows(population, terms), population.search_order
+    stages = Stages([tuple(order[features[order]].tolist())], [0.0])
+    blank = {own: np.zeros((len(rows[own].basis), len(rows.start))) for own in stages.features}
+    return assembled(rows, stages, *tuned(rows, stages, blank, TURNS))
+
+
 def _without_idle_tests(
     rows: BandedRows, stages: Stages, start: Purchases, tables: Tables, importance: Tables
 ) -> Stages | None:
