@@ -182,5 +182,5 @@ def test_a_panel_under_uneven_costs_answers_by_its_totals_alone(tmp_path):
     least = costs[y, model.terms.answer(own.proba)].mean()
     assert costs[y, own.label].mean() < 1.1 * least
     model.save(tmp_path / "panel.cwcf")
-    export(cwcf.Model.load(tmp_path / "panel.cwcf"), tmp_path / "sheet.svg")
+    export(cwcf.Model.load(tmp_path / "panel.cwcf"), tmp_path / "sheet.svg", "Panel")
     assert (tmp_path / "sheet.svg").exists()  # a table of amounts would be refused
