@@ -24,6 +24,12 @@ def note_unanswered_classes(model: Model, train: Rows) -> None:
         return
     names = [repr(label) for label in model.classes[never].tolist()]
     names[MOST_NAMED:] = ["others"] * (len(names) > MOST_NAMED)
+    if model.fitted_with.get("protocol"):
+        note(
+            f"The protocol never answers {listed(names, 'or')}, even for its training rows. If"
+            " those cases must be found, give them a branch, or put `learn` in place of an answer."
+        )
+        return
     note(
         f"At these costs the model {'buys nothing and ' * (not outcome.spent.any())}never answers"
         f" {listed(names, 'or')}, even for its training rows. If those cases must be found, say"

@@ -201,6 +201,11 @@ def test_a_list_of_two_numbers_is_not_silently_taken_for_a_range():
         written("age in [40, 60]")
 
 
+def test_a_class_that_it_never_answers_is_not_blamed_on_the_costs():
+    with pytest.warns(cwcf.CwcfWarning, match="The protocol never answers 'ill'.*a branch"):
+        written("age > 900")
+
+
 def test_a_refused_promise_points_to_the_written_steps():
     with pytest.raises(cwcf.InputError, match=r"cannot be promised.*put `learn` in place"):
         written("age > 85", min_recall={"ill": 0.8})
