@@ -87,7 +87,11 @@ class State:
         return taken
 
     def next_of(self, panel: Array, terms: Terms, order: Array | None = None) -> Array:
-        """(n, F): the next round of a fixed `panel`: its immediate tests, then the delayed ones."""
+        """Returns (n, F) the tests of a fixed `panel` that each row should order in its next round.
+
+        Delayed tests are ordered only once no immediate one is left to buy. `order` says which
+        tests to prefer if the budget does not cover them all.
+        """
         wanted = self.affordable(panel, terms, order)
         immediate = wanted & ~terms.is_delayed
         return np.where(immediate.any(1, keepdims=True), immediate, wanted)

@@ -276,9 +276,10 @@ class Evidence:
         )
 
     def _differences(self, name: str) -> list[dict[str, Any]] | None:
-        """Returns where the model and a rival differ.
+        """Groups the rows by how the model and the rival `name` differ in their tests and answers.
 
-        It is None if too few rows have the tests of both.
+        Each group comes with its part of the difference in cost; see `differences`. Returns None if
+        too few rows have a value for every test that either of the two asks for.
         """
         own, other = self.outcomes[OWN], self.outcomes[name]
         afterwards = np.where(other.asked_at < 0, -1, other.asked_at + own.asked_at.max() + 1)

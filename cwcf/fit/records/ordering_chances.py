@@ -40,10 +40,14 @@ def chances_of_a_value(has: Array, known: Array, y: Array, reached: Array | floa
 
 
 def _raised_by_audits(chances: Array, has: Array, reached: Array | float) -> Array:
-    """Raises `chances`, so that no row is less likely to get this far than to be audited.
+    """Raises the estimated `chances` (n,) of having a test, to allow for audits in the records.
 
-    A row that came here against the odds was probably audited, and so has every test. The share of
-    audits is the one that fits best, and 0 unless it fits clearly better.
+    An audit gives a random share of cases every test. So a row's chance of having the earlier tests
+    (`reached`) and also this one is at least that share, which puts a floor of share / `reached`
+    under its chance. A chance of 0 stays 0.
+
+    The share is unknown, so we take the one that best predicts which rows have the test (`has`). If
+    none is clearly better than no audits, `chances` are returned unchanged.
     """
     raised = (
         np.maximum(chances, np.minimum(share / reached, SUREST) * (chances > 0))
@@ -54,10 +58,12 @@ def _raised_by_audits(chances: Array, has: Array, reached: Array | float) -> Arr
 
 
 def doubts(known: Array, rows: Rows) -> Array:
-    """Returns (n, j) a logistic regression's prediction and confidence, from `known` (n, k).
+    """Returns (n, 2) a logistic regression's prediction and confidence, from `known` (n, k).
 
-    Doctors and models alike go on testing while the answer is in doubt, which no single column
-    shows. The answer is that of the user's own model if the rows hold any, and else the class.
+    They help to predict who was tested: doctors and models alike go on testing while the answer is
+    in doubt, which no single column shows. The answer is that of the user's own model if the rows
+    hold any, and else the class. With no known feature or only one answer, the result has no
+    columns.
     """
     answers = rows.y if rows.final is None else rows.final
     given = answers >= 0

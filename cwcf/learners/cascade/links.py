@@ -65,9 +65,9 @@ class Normal:
         return shares @ self(scores.T)
 
     def scaled(self, proba: Array, by: Array) -> Array:
-        """Recalibrates `proba`.
+        """Recalibrates the predicted means and variances, which `proba` (n, 3) holds as masses.
 
-        `by` is the mean's slope and shift, and the log variance's shift.
+        Each mean becomes `by[0] * mean + by[1]`, and each variance is multiplied by `exp(by[2])`.
         """
         mean, variance = mean_and_variance(proba)
         return as_mass((by[0] * mean + by[1]).clip(0, 1), variance * np.exp(by[2]))

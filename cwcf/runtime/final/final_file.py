@@ -70,7 +70,10 @@ def _answers(final: FinalModel, model: Fitted, x: Array, cells: Cells) -> Array:
 
 
 def _are_alike(found: Array, expected: Array) -> bool:
-    """Tells whether two sets of answers agree, on the rows that `expected` has an answer for."""
+    """Tells whether two arrays of a model's outputs are equal within `PROBE_TOLERANCE`.
+
+    Rows that are NaN in `expected` are skipped. If that leaves none, the result is False.
+    """
     answered = ~np.isnan(expected[:, 0])
     are_close = np.allclose(found[answered], expected[answered], 0, PROBE_TOLERANCE)
     return are_close and bool(answered.any())
