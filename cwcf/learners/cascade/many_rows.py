@@ -15,7 +15,7 @@ from cwcf.core.arrays import Array
 
 # A block of trees on a block of rows should stay in the processor's cache.
 BLOCK_NODES = 2048
-COMPLETE_ROWS, INCOMPLETE_ROWS = 1024, 64
+COMPLETE_ROWS, INCOMPLETE_ROWS = 256, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +35,36 @@ class Block:
     low_share: Array  # (S, 1)
     value: Array  # (N,): of a leaf; 0 for a split
 
+    @cached_property
+    def _leaves(self) -> tuple[Array, Array, Array]:
+        """Each leaf's number within its tree (N, 1); where each tree's values start; the values.
+
+        These numbers nearly always fit one byte, which halves the memory that `scores` runs over.
+        """
+        tree = np.arange(len(self.nodes))
+        for splits, low, high in self.depths:
+            tree[low] = tree[high] = tree[self.splits[splits]]
+        leaves = np.setdiff1d(np.arange(len(tree)), self.splits)
+        leaves = leaves[np.argsort(tree[leaves], stable=True)]
+        starts, numbers = tree[leaves].searchsorted(np.arange(self.trees)), np.zeros_like(tree)
+        numbers[leaves] = np.arange(len(leaves)) - starts[tree[leaves]]
+        numbers = numbers.astype(np.min_scalar_type(numbers.max()))
+        return numbers[:, None], starts[:, None], self.value[leaves]
+
     def scores(self, goes_low: Array) -> Array:
         """Returns (n,) the summed leaf values for complete rows.
 
         Working from the bottom up, each split takes the leaf that one of its children has found.
         """
-        leaf = np.empty((len(self.nodes), goes_low.shape[1]), np.min_scalar_type(len(self.nodes)))
-        leaf[:] = np.arange(len(self.nodes))[:, None]
+        numbers, starts, values = self._leaves
+        leaf = np.empty((len(numbers), goes_low.shape[1]), numbers.dtype)
+        leaf[:] = numbers
         for splits, low, high in reversed(self.depths):
-            change = (leaf[low] - leaf[high]) * goes_low[self.test[splits]]  # it may wrap around
-            leaf[self.splits[splits]] = leaf[high] + change
-        return self.value.take(leaf[: self.trees]).sum(0)
+            chosen = leaf[low] - leaf[high]  # it may wrap around, which the sum undoes
+            chosen *= goes_low.take(self.test[splits], 0).view(np.uint8)
+            chosen += leaf[high]
+            leaf[self.splits[splits]] = chosen
+        return values.take(starts + leaf[: self.trees]).sum(0)
 
     def weights(self, goes_low: Array, missing: Array) -> Array:
         """Returns (N, n) how much of each row reaches each node. A missing value goes both ways."""
@@ -152,15 +171,28 @@ class ManyRows:
         test[splits] = which
         return splits[first], test
 
+    @cached_property
+    def _runs_of_tests(self) -> list[tuple[int, bool, slice]]:
+        """Each feature, whether it is tested by sets of levels, and the places of those tests."""
+        model, splits = self.model, self._tests[0]
+        kinds = 2 * model.feature[splits] + (model.level_set[splits] >= 0)
+        found, starts, counts = np.unique(kinds, return_index=True, return_counts=True)
+        return [
+            (kind // 2, bool(kind % 2), slice(start, start + count))
+            for kind, start, count in zip(found.tolist(), starts, counts, strict=True)
+        ]
+
     def _goes_low(self, x: Array) -> Array:
         """Returns (tests, n) whether each row goes low at each test. A missing value does not."""
         model, splits = self.model, self._tests[0]
-        values = np.ascontiguousarray(x.T).take(model.feature[splits], 0)
-        goes_low = values <= model.number[splits, None]
-        if len(coded := np.flatnonzero(model.level_set[splits] >= 0)):
-            there = ~np.isnan(values[coded])
-            levels = np.where(there, values[coded], 0).astype(np.intp)
-            goes_low[coded] = model.low_levels[model.level_set[splits[coded], None], levels] & there
+        goes_low, columns = np.empty((len(splits), len(x)), bool), np.ascontiguousarray(x.T)
+        for feature, is_coded, own in self._runs_of_tests:
+            if is_coded:
+                there = ~np.isnan(columns[feature])
+                levels = np.where(there, columns[feature], 0).astype(np.intp)
+                goes_low[own] = model.low_levels[model.level_set[splits[own]]][:, levels] & there
+            else:
+                np.less_equal(columns[feature], model.number[splits[own], None], out=goes_low[own])
         return goes_low
 
     @cached_property
