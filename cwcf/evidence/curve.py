@@ -32,10 +32,12 @@ def curve(
     questions: Questions,
     train: Rows | None,
 ) -> list[Point]:
-    """Returns the points: the model itself, today's practice, and the remade models in order.
+    """Returns the points of the curve that trades spending against mistakes.
 
-    `remade` gives each point's flags, its model, and the rows as that model encodes them.
-    Every total cost is counted at the model's own error costs.
+    They are the model itself, the practices that it is compared with, and then the same model
+    remade for other terms, such as another budget. For each of those, `remade` gives the
+    command-line flags that set its terms, the model, and the rows as that model encodes them. Every
+    total cost is counted at the original model's error costs.
     """
     needs_rivals = questions.comparisons.panel is not None
     evidence = on_new_rows(model, rows, questions, train, needs_rivals)

@@ -11,7 +11,10 @@ from cwcf.learners.cascade.rung import Rung
 
 
 def with_features_restored(order: Array, ladder: Ladder) -> Ladder:
-    """Converts a ladder that was fitted to `with_features_in(order, task)` back to `task`."""
+    """Renumbers the features in a fitted ladder, back to the table's own column order.
+
+    The ladder must have been fitted to `with_features_in(order, task)`, which permutes the columns.
+    """
     place = order.argsort()
 
     def restored(rung: Rung) -> Rung:

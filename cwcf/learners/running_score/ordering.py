@@ -91,7 +91,10 @@ class ForwardSelection:
         return tables
 
     def _curvature(self, proba: Array) -> Array:
-        """Returns (n,) the second derivative of each row's log loss, averaged over the classes."""
+        """Returns (n,) the second derivative of each row's log loss, times the row's weight.
+
+        `proba` is (C, n). The result is one number for a row, averaged over the classes.
+        """
         return self.weights * (1 - np.square(proba).sum(0)) / (len(proba) - 1)
 
     def _gains(self, used: Array, proba: Array, features: int) -> Array:

@@ -54,7 +54,11 @@ class SoftRows:
         return SoftRows(self.x[:, order], self.mass)
 
     def evened(self, prior: Array, unrelated: list[int] | None) -> "SoftRows":
-        """Returns the rows, with labels that hide where the `unrelated` classes' members lie."""
+        """Returns the rows with each `unrelated` class given its `prior` share in every soft label.
+
+        Those are small classes that the features do not predict. A model could learn them only by
+        memorising their members, which would reveal those people. See `with_unrelated_evened`.
+        """
         return SoftRows(self.x, with_unrelated_evened(self.mass, prior, unrelated))
 
     def drawn_labels(self, random: np.random.Generator) -> Array:

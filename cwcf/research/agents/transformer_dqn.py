@@ -114,7 +114,11 @@ class Learner:
         return parts[0] + self.settings.q_weight * parts[1] if parts[1:] else parts[0]
 
     def summarise(self, network: Network, rows: Tensor, context: Tensor) -> Tensor:
-        """(B, width): the encoding of `rows` once they have asked for `context` (B, T)."""
+        """Returns (B, width) the Transformer's encoding of what is known about each row.
+
+        `rows` (B,) are indices of training rows, and `context` (B, T) the indices of the T features
+        that each has asked for. Values that a row lacks are masked.
+        """
         present = self.environment.present[rows].gather(1, context) if self.has_holes else None
         return network.encoder.trimmed(
             self.environment.x[rows].gather(1, context), context, present
