@@ -69,7 +69,7 @@ def description(model: Model, name: str) -> dict[str, Any]:
             "budget": None if terms.budget == math.inf else float(terms.budget),
             "max_waits": None if terms.max_waits == math.inf else int(terms.max_waits),
             "wait_cost": float(terms.wait_cost),
-            "error_costs": terms.error_costs.tolist(),
+            "error_costs": terms.loss.amounts.tolist(),
             "acting_costs": model.acting_costs.tolist(),
         }
         | ({"stake": _stake(terms.stake, names)} if terms.stake else {}),

@@ -94,7 +94,7 @@ class BuyingEstimator(TableEstimator):
         """
         model = self._model
         usual = model.terms.loss.costing(model.goal.prices.usual_error_cost)
-        is_usual = np.isclose(model.terms.error_costs.max(), usual.max(), atol=0)
+        is_usual = np.isclose(model.terms.loss.amounts.max(), usual.max(), atol=0)
         return None if error_cost_source(model) == "default" and is_usual else self.error_cost_
 
     def acquire(self, X: Any, known: Iterable[Any] | None = None, **options: Any) -> Acquisition:

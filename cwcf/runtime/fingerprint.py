@@ -23,7 +23,8 @@ def fingerprint(model: Fitted) -> str:
     So it leaves out all that freezing changes, the user's words, and the day of the fit.
     """
     terms, ranges, policy = model.acting_terms, model.monitor.ranges, model.acting_policy
-    numbers = [terms.prices, terms.members, terms.fees, terms.error_costs, ranges.low, ranges.high]
+    numbers = [terms.prices, terms.members, terms.fees, terms.loss.amounts]
+    numbers += [ranges.low, ranges.high]
     numbers += [np.array(own) for own in (terms.delayed, terms.mandatory, ranges.rows)]
     numbers.append(np.array([terms.budget, terms.max_waits, terms.wait_cost]))
     if terms.billed_if_unavailable:  # left out otherwise, so that saved cases keep their model

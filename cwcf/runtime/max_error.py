@@ -51,7 +51,7 @@ class MaxError:
         return np.ones(len(rows), bool)
 
     def surcharge(self, terms: Terms, train: Rows) -> Array:
-        return terms.error_costs
+        return terms.loss.amounts
 
     def unit_costs(self, terms: Terms, train: Rows) -> Array:
         return np.array([[self.limit**-2]])

@@ -95,6 +95,12 @@ def test_an_unavailable_result_widens_the_interval_as_far_as_it_must():
     assert np.mean((out.low <= y) & (y <= out.high)) == pytest.approx(0.9, abs=0.035)
 
 
+def test_a_test_that_half_of_the_records_lack_is_filled_in_by_the_score():
+    (X, y), (new, truth) = table(1000), table(2000, 101)
+    estimator = running(error_cost=20).fit(X.assign(a=X.a.where(X.index % 2 == 0)), y)
+    assert error(estimator, new, truth) < 1.25 * NOISE  # filled by the stratum alone, it is 1.5
+
+
 def test_max_error_spends_as_little_as_it_can_and_refuses_what_cannot_be_had():
     X, y = table(1200)
     estimator = running(max_error=1.9).fit(X, y)  # a and b leave an error of 1.46, and a of 2.48

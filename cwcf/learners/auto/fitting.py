@@ -119,7 +119,7 @@ def _barred(candidate: Method, task: Task, settings: AutoSettings) -> str | None
     """Returns the reason why a candidate cannot take part, or None if it can."""
     if reason := candidate.refusal(task.terms):
         return f"not trained: {reason}"
-    if task.terms.error_costs.shape[1] > task.classes and not candidate.extra_answers:
+    if task.terms.loss.amounts.shape[1] > task.classes and not candidate.extra_answers:
         return "not trained: it cannot give an answer that is no class"
     if settings.max_leaves and not candidate.readable:
         return "not trained: max_leaves asks for a model that can be read"

@@ -98,7 +98,7 @@ def _planned_once(planner: Planner, terms: Terms, made: dict[bytes, Policy]) -> 
     The error costs are rounded first, so that the result does not depend on which nearly equal
     terms were planned before.
     """
-    costs = np.char.mod("%.9g", terms.error_costs).astype(float)
+    costs = np.char.mod("%.9g", terms.loss.amounts).astype(float)
     terms = terms.with_error_costs(costs)
     if (key := pickle.dumps([getattr(terms, own.name) for own in fields(terms)])) not in made:
         made[key] = planner.plan(terms)

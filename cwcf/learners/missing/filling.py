@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
+from scipy.stats import rankdata
 
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
@@ -33,6 +34,10 @@ def filled(
     Several `copies` stand below each other, each with its own draws. A feature with no value at
     all becomes 0.
     """
+    if rows.value is not None:  # a score tells far more of a missing value than its stratum does
+        score = ndtri(rankdata(rows.value) / (len(z) + 1)).astype(z.dtype)
+        wider, plain = np.column_stack([z, score]), replace(rows, value=None)
+        return filled(wider, plain, np.r_[categories, 0], random, copies)[:, :-1]
     z = np.where(np.isnan(z).all(0), 0, z)
     repeated = np.tile(np.arange(len(z)), copies)
     whole = z[repeated]

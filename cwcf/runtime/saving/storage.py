@@ -79,7 +79,7 @@ def check_parts(model: Any) -> None:
     if (
         outcome.proba.shape[1] != len(model.classes)
         or np.isnan(outcome.proba).any()
-        or model.acting_costs.shape != model.goal.terms(len(model.classes)).error_costs.shape
+        or model.acting_costs.shape != model.goal.terms(len(model.classes)).loss.amounts.shape
         or model.acting_loss.classes != len(model.classes)
         or (model.sample is not None and model.sample.shape[1:] != rows.shape[1:])
         or {len(model.monitor.ranges.low), len(model.monitor.histograms.edges)} != {rows.shape[1]}
