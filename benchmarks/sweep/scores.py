@@ -19,7 +19,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 import cwcf
@@ -105,7 +107,8 @@ class Cell:
     @cached_property
     def users_model(self) -> Any:
         X = self.drawn(50, "own")[0][TESTS]
-        return LinearRegression().fit(X, X @ SLOPES) if self.has("final_model") else None
+        model = make_pipeline(SimpleImputer(), LinearRegression())
+        return model.fit(X, X @ SLOPES) if self.has("final_model") else None
 
     def fitted(self, effort: float) -> cwcf.Model:
         (X, y), keywords = self.drawn(ROWS, "past"), dict[str, Any]()

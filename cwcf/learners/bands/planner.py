@@ -75,12 +75,14 @@ class BandPlanner(Planner):
         return replace(self, source=self.source.repriced(terms.at(stake)))
 
     def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
-        """Returns the held-out predictions of the underlying planner, at the stake of its fit."""
-        terms = solution.terms
-        terms = terms.at(median_of_the_money(terms.stakes(self.rows.x), self.rows.mass.sum(1)))
-        source = self.source
+        """Returns the held-out predictions of the policies for a low, a middle and a high stake."""
+        terms, source = solution.terms, self.source
         source = source.only(solution.method) if isinstance(source, Selection) else source
-        return source.on_unseen_rows(source.solve(terms))
+        stakes = np.quantile(terms.stakes(self.rows.x), [1 / 6, 1 / 2, 5 / 6], method="lower")
+        found = [source.on_unseen_rows(source.solve(terms.at(own))) for own in np.unique(stakes)]
+        if not (parts := [own for own in found if own]):
+            return None
+        return np.vstack([mass for mass, _ in parts]), np.vstack([proba for _, proba in parts])
 
     @property
     def example_rows(self) -> Array:
