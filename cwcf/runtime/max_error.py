@@ -59,16 +59,19 @@ class MaxError:
     def tested(
         self, rows: Rows, outcome: Outcome, terms: Terms, weights: Array, heaviest: float
     ) -> "MaxError":
-        return self._counted(np.square(outcome.label - rows.truth), weights, rows.groups)
+        return self._counted(np.square(outcome.label - rows.truth), weights, rows.groups, heaviest)
 
     def at_best(self, weights: Array, groups: Array, heaviest: float) -> "MaxError":
-        return self._counted(np.zeros(len(weights)), weights, groups)
+        return self._counted(np.zeros(len(weights)), weights, groups, heaviest)
 
-    def _counted(self, squares: Array, weights: Array, groups: Array) -> "MaxError":
+    def _counted(
+        self, squares: Array, weights: Array, groups: Array, heaviest: float
+    ) -> "MaxError":
         """Returns the promise with its error, and an upper bound from a gamma distribution.
 
         Squared errors are skewed, and a sample that lacks the rare large ones looks both better
-        and surer than it is. So the largest is counted once more (Fay and Feuer, 1997).
+        and surer than it is. So one more group is counted (Fay and Feuer, 1997): it errs as much
+        as the worst one, and weighs as much as the `heaviest`, which may not have been held back.
         """
         from scipy.special import gammaincinv  # only a fit may need SciPy
 
@@ -77,7 +80,9 @@ class MaxError:
         shares, parts = (
             np.bincount(groups, own) / weights.sum() for own in (weights, weights * squares)
         )
-        mean, largest, bound = float(parts.sum()), float(parts.max()), 0.0
+        worst = (parts[shares > 0] / shares[shares > 0]).max()
+        largest = float(worst * max(shares.max(), heaviest / weights.sum()))
+        mean, bound = float(parts.sum()), 0.0
         if mean:
             relative = (np.square(parts / mean - shares).sum() + (largest / mean) ** 2) * (
                 mean / (mean + largest)

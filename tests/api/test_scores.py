@@ -191,7 +191,8 @@ def test_the_evidence_is_that_of_a_hand_calculation(tmp_path):
     assert found["total_cost"] == pytest.approx(-cwcf.cost_scorer(estimator, X, y))
     assert found["by"]["ward"]["x"]["error"] == pytest.approx(squares[X.ward == "x"].mean() ** 0.5)
     assert all(low <= found[name] <= high for name, (low, high) in found["intervals"].items())
-    evidence.save_page(tmp_path / "page.html")
+    evidence.save_page(tmp_path / "page.html", source="private/cases.csv")
+    assert "private/" not in (tmp_path / "page.html").read_text()
     assert "Estimate against truth" in (tmp_path / "page.html").read_text("utf-8")
 
 

@@ -81,5 +81,11 @@ def test_the_bound_on_an_error_holds_as_often_as_its_confidence_says(degrees):
     random, true = np.random.default_rng(4), (degrees / (degrees - 2)) ** 0.5
     samples = random.standard_t(degrees, (600, 200)) ** 2
     promise, ones, groups = MaxError(1, 0.9), np.ones(200), np.arange(200)
-    bounds = np.array([promise._counted(own, ones, groups).bound for own in samples])
+    bounds = np.array([promise._counted(own, ones, groups, 1).bound for own in samples])
     assert 0.9 <= (bounds >= true).mean() < 0.99
+
+
+def test_a_heavy_group_that_was_not_held_back_widens_the_bound_on_the_error():
+    promise, ones, groups = MaxError(1.1, 0.9), np.ones(200), np.arange(200)
+    assert promise._counted(ones, ones, groups, heaviest=1).passed
+    assert not promise._counted(ones, ones, groups, heaviest=50).passed

@@ -1,6 +1,7 @@
 """The evidence for a score in sentences and tables, from `ScoreEvidence.to_dict()`."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from cwcf.evidence.notes import AS_RECORDED
@@ -32,7 +33,7 @@ FORMS: dict[str, tuple[str, Callable[[float], str]]] = {
 
 def opening(found: Found, source: str | None = None) -> dict[str, Paragraph]:
     """Returns what was found, as paragraphs by their titles."""
-    where = found["basis"] + (f" of {source}" if source else "")
+    where = found["basis"] + (f" of {Path(source).name}" if source else "")
     if not found["supported"]:
         return {"The result": Paragraph([f"{where}, the records cannot support a figure."])}
     explained = "" if found["r2"] is None else f", and R\u00b2 is {found['r2']:z.3f}"
