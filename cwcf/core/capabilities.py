@@ -12,7 +12,10 @@ from cwcf.core.terms import Terms
 @runtime_checkable
 class HasPriceRange(Protocol):
     def extrapolation(self, terms: Terms) -> float:
-        """Returns the factor by which these prices lie outside the trained range; 1 if inside."""
+        """Returns the factor by which these prices lie outside the range it was trained for.
+
+        It is 1 if they lie inside that range.
+        """
 
 
 @runtime_checkable
@@ -33,13 +36,14 @@ class Explains(Protocol):
 class Freezes(Policy, Protocol):
     @property
     def asks_for(self) -> Array:
-        """(F,): the features that it may ask for or look at."""
+        """Returns the (F,) mask of the features that the policy may ever order or read."""
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Freezes":
         """Returns a policy that acts the same under `terms`, but holds no single row's values.
 
-        `rows` (n, F) are a sample like the training rows, and `counts` (F,) says how many values
-        each feature had in training.
+        This is for privacy: the result is what a saved file holds by default. `rows` (n, F) are a
+        sample like the training rows, and `counts` (F,) says how many training rows had a value for
+        each feature.
         """
 
 

@@ -12,7 +12,8 @@ def class_agreement(codes: Array, y: Array, among: Array) -> float:
     """Measures how much more often than by chance two rows of the same level share their class.
 
     The result is a lower confidence bound on the intraclass correlation, from 0 (chance) to 1
-    (always). Only the levels marked in the mask `among` (levels,) count.
+    (always). Only the levels marked in the mask `among` (levels,) count. `codes` (n,) is each row's
+    level, and `y` (n,) its class.
     """
     shares = np.bincount(y) / len(y)
     codes, y = codes[among[codes]], y[among[codes]]
@@ -48,10 +49,12 @@ def safe_to_name(column: Array, y: Array, levels: int) -> Array:
 
 
 def told_apart(column: Array, y: Array, levels: int, always: int) -> Array:
-    """The codes of the levels that a search may treat singly, commonest first.
+    """Returns the codes of the levels that a model may treat singly, commonest first.
 
-    They are the `always` commonest, and any other whose own rows say more about its class than
-    the average of all levels does. Giving every level of noise its own branch would over-fit.
+    `column` (n,) holds a categorical feature with this many `levels`, and `y` the classes. The
+    `always` commonest levels are always returned. A rarer one is returned only if it has so many
+    rows that their class shares are a better estimate than those of all rows. Giving every level
+    its own branch would over-fit.
     """
     codes, y, sizes = _coded(column, y, levels)
     ranked = np.argsort(-sizes, stable=True)[: np.count_nonzero(sizes)]

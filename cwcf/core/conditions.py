@@ -69,7 +69,10 @@ class Values:
 
     @property
     def bounds(self) -> list[Bound]:
-        """Where the set begins and ends, in pairs."""
+        """Returns the lower and the upper bound of each range in the set, in one flat list.
+
+        A listed value counts as a range of its own.
+        """
         if self.among is None:
             return [self.low, self.high]
         return [Bound(value, after) for value in self.among for after in (False, True)]
@@ -88,14 +91,21 @@ ANY = Values()
 
 
 def bands_of(cuts: Array | None, count: int) -> list[Values]:
-    """Returns the `count` intervals between sorted `cuts`; with no cuts, a set per category."""
+    """Returns the `count` sets of values into which a feature is binned.
+
+    For a number they are the intervals between the sorted `cuts`. For a category `cuts` is None,
+    and each set holds one code.
+    """
     if cuts is None:
         return [Values.of([code]) for code in range(count)]
     return [Values(*ends) for ends in pairwise([NO_LOW, *map(Bound, cuts.tolist()), NO_HIGH])]
 
 
 def as_values(required: "float | Values | None") -> Values:
-    """Converts a prerequisite's requirement to `Values`. It may be one value, or None for any."""
+    """Converts the value that a prerequisite requires to `Values`.
+
+    `required` is already such a set, or is one number, or is None if any value will do.
+    """
     if isinstance(required, Values):
         return required
     return ANY if required is None else Values.of([required])

@@ -85,8 +85,9 @@ class ErrorMatrix(Loss):
         return prior @ self.amounts
 
     def towards(self, proba: Array, prior: Array, share: float) -> Array:
-        """Shrinks `proba` (n, C) by `share` of the way to `prior`, but not so far as to change an
-        answer.
+        """Shrinks `proba` (n, C) by `share` of the way to `prior`, to correct overconfidence.
+
+        A row is shrunk less where the full share would change its answer.
         """
         own, blind = proba @ self.amounts, prior @ self.amounts
         answer = self.decide(proba)

@@ -54,10 +54,11 @@ class Intervals:
         return Intervals(self.coverage, edges, np.array(reach))
 
     def _reach(self, scaled: Array, weights: Array) -> Array:
-        """Returns the weighted lower and upper quantiles of the scaled errors, for this coverage.
+        """Returns the multiples of the standard deviation at which an interval begins and ends.
 
-        They have the conformal correction: on average, k / (n + 1) of new values lie below the k-th
-        of n values.
+        `scaled` (n,) are held-out errors, each divided by its predicted standard deviation. The
+        result is their weighted lower and upper quantiles for this coverage, with the conformal
+        correction: on average, k / (n + 1) of new values lie below the k-th of n values.
         """
         order = np.argsort(scaled)
         weights = weights[order] / weights.mean()

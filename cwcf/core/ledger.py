@@ -84,12 +84,12 @@ class Ledger:
         return choice | rest
 
     def record(self, rows: Array, asked: Array, values: Array, waited: bool = False) -> None:
-        """Records the results for `asked` (len(rows), F), and charges for them.
+        """Records the results of one round for the cases with the indices `rows`, and bills them.
 
-        NaN is unavailable.
-
-        What is unavailable costs nothing, unless the terms say that it is billed all the same.
-        Delayed results cost one wait together, unless they belong to a round already `waited` for.
+        `asked` (len(rows), F) marks the tests, and `values` holds their results, with NaN for
+        unavailable. What is unavailable costs nothing, unless the terms say that it is billed all
+        the same. Delayed results cost one wait together, unless they belong to a round already
+        `waited` for.
         """
         state = self.state
         arrived = asked & ~np.isnan(values)

@@ -102,9 +102,10 @@ class Loss(ABC):
         return self.incurred(mass, proba) - mass @ self.unavoidable
 
     def at_stake(self, prior: Array) -> float:
-        """Returns the risk of answering with nothing bought, or 1 if that is 0.
+        """Returns the most that buying features could save per case, or 1 if that is 0.
 
-        Tolerances are set as shares of it, so it must not be 0.
+        That is the `risk` of answering from the `prior` alone. Tolerances are set as shares of it,
+        so it must not be 0.
         """
         return float(self.risk(prior)) or 1.0
 
@@ -125,7 +126,7 @@ class Loss(ABC):
 
     @cached_property
     def dearest(self) -> float:
-        """The cost of one bad mistake: the largest of the amounts."""
+        """The largest entry of `amounts`: for an error matrix, the cost of the worst mistake."""
         return float(self.amounts.max())
 
     def costing(self, mistake: float) -> Array:
@@ -145,11 +146,12 @@ class Loss(ABC):
         return proba + share * (prior - proba)
 
     def edges(self, mass: Array, proba: Array, prior: Array) -> Array:
-        """Returns two numbers: the gain over `prior` that `proba` (n, K) claims, and the gain that
-        the truth `mass` supports.
+        """Measures overconfidence by two numbers: a claimed gain, and the gain that is supported.
 
-        Shrinking `proba` towards the prior by their ratio removes its overconfidence. This form
-        holds for a quadratic loss.
+        The first is how much less the predictions `proba` (n, K) would cost than `prior` if they
+        were calibrated. The second is that gain corrected by the truth `mass` (n, K). Scaling
+        `proba`'s distance from the prior by the second over the first removes its overconfidence.
+        This form holds for a quadratic loss.
         """
         claimed, found = (
             (self.incurred(own, prior) - self.incurred(own, proba)).sum()
@@ -158,9 +160,9 @@ class Loss(ABC):
         return np.array([claimed, (claimed + found) / 2])
 
     def impurity(self, counts: Array) -> Array:
-        """(...,), for masses (K, ...): a smooth stand-in for risk, by which trees rank splits.
-
-        For classes it is the entropy, times the weight.
+        """Returns the impurity (...,) of tree nodes, from the sums of their masses `counts` (K,
+        ...). Trees rank splits by it, since it is smooth where `risk` is not. For classes it is the
+        entropy times the node's weight.
         """
         counts = np.maximum(counts, np.float32(1e-9))
         total = counts.sum(0)
@@ -174,9 +176,11 @@ class Loss(ABC):
         return float(-(mass * np.log(proba + 1e-6)).sum())
 
     def standing_for(self, label: Array, proba: Array) -> Array:
-        """Returns an (n, K) array that stands for both `label` and `proba` in computing costs.
+        """Returns the (n, K) probabilities that would cost what these answers cost.
 
-        It is `proba` if the loss scores probabilities, and the one-hot label for an error matrix.
+        `label` and `proba` are another model's output, whose label need not be the one that
+        `decide` would take. The result is `proba` if the loss scores probabilities, and the one-hot
+        label for an error matrix.
         """
         return proba
 
@@ -208,7 +212,10 @@ class Loss(ABC):
         return x[:, self.stake.feature] if self.stake else np.full(len(x), np.nan)
 
     def amount_at(self, stakes: Array | None) -> Array:
-        """Returns a one-amount loss's amount at each stake, shaped to multiply (..., K)."""
+        """Returns the loss's multiplier at each of `stakes`, shaped to multiply (..., K).
+
+        It is for a loss whose `amounts` are one number, such as the squared error.
+        """
         if self.stake is None or stakes is None:
             return self.amounts[0]
         return self.amounts[0] * self.stake.factors(stakes[..., None], self.stake.follows[0])

@@ -26,7 +26,8 @@ def lowest_of_each(values: Array, persons: Array) -> Array:
 def range_of_people(values: Array, persons: Array) -> tuple[float, float]:
     """Returns a rounded range of the values whose ends reveal no one person's value.
 
-    Each person counts once at each end, however many rows they have.
+    Each person counts once at each end, however many rows they have. `persons` says whose each
+    value is.
     """
     lowest, highest = lowest_of_each(values, persons), -lowest_of_each(-values, persons)[::-1]
     return round_range(lowest)[0], round_range(highest)[1]

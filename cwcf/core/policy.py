@@ -45,7 +45,9 @@ class State:
         return terms.paid(self.bought, self.unavailable)
 
     def owed(self, terms: Terms) -> Array:
-        """(n, F): what the mandatory tests still call for."""
+        """Returns the (n, F) mask of the mandatory tests, and their prerequisites,
+        still to order.
+        """
         if not terms.mandatory:
             return np.zeros(self.values.shape, bool)
         return rules.still_owed(self.values, self.unavailable, terms)

@@ -60,13 +60,21 @@ class Rows:
 
     @property
     def persons(self) -> Array:
-        """(n,): whose row each is, numbered from 0. A group is a person, unless it is a site."""
+        """(n,): the person to whom each row belongs, numbered from 0, for the privacy rules.
+
+        A group of rows counts as one person. But if the groups are very few, or few and large, they
+        are taken for sites such as hospitals, and then each row is a person.
+        """
         count = self.independent
         are_sites = count < (FEW_GROUPS if len(self) > LARGE_GROUP * count else VERY_FEW_GROUPS)
         return np.arange(len(self)) if are_sites else self.groups
 
     def once_a_group(self, feature: int) -> Array:
-        """Returns a feature's column (n,), with NaN wherever a value repeats within its group."""
+        """Returns a feature's column (n,), with NaN wherever a value repeats within its group.
+
+        Counting the result then counts people, so that one person's many visits do not make a value
+        look common.
+        """
         column = self.x[:, feature]
         if self.group is None:
             return column

@@ -68,7 +68,11 @@ def owed_at_first(terms: Terms) -> Array:
 
 
 def still_owed(values: Array, unavailable: Array, terms: Terms) -> Array:
-    """(n, F): the mandatory features that may still apply, and their missing prerequisites."""
+    """Returns the (n, F) mask of the tests that must still be ordered for the mandatory ones.
+
+    These are the mandatory tests not yet in `values` (n, F), and their missing prerequisites. A
+    test is dropped once it or a prerequisite is `unavailable` (n, F) or ruled out.
+    """
     known, lost = ~np.isnan(values), unavailable | ruled_out(values, terms)
     for _ in terms.requires:  # enough sweeps for the longest chain
         before = lost.sum()

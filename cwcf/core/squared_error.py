@@ -78,7 +78,10 @@ class SquaredError(Loss):
         return float(self.amounts.max()) * self.spread**2
 
     def costing(self, mistake: float) -> Array:
-        """Returns the amount at which an error of half a standard deviation costs `mistake`."""
+        """Returns the `amounts` at which an error of half a standard deviation costs `mistake`.
+
+        The standard deviation is that of the target in training.
+        """
         return super().costing(mistake / (self.spread / 2) ** 2)
 
     def quality(self, truth: Array, label: Array, weights: Array | None) -> dict[str, float]:

@@ -18,7 +18,10 @@ from cwcf.core.terms import Terms
 
 @dataclass(frozen=True)
 class Point:
-    """The solution for error costs `scale` times the stated ones, and what it does on a sample."""
+    """One policy of a sweep, planned for error costs `scale` times the stated ones.
+
+    Its spending and its answers are measured on the unlabelled rows `sample`.
+    """
 
     solution: Solution
     scale: float
@@ -45,7 +48,10 @@ class Point:
         return float(self.outcome.spent.mean())
 
     def losses(self, proba: Array, terms: Terms) -> Array:
-        """(n,): each row's cost of waiting and of error, given its class probabilities."""
+        """Returns (n,) each sample row's expected cost of errors and waits, under `terms`.
+
+        `proba` (n, C) stands in for the truth, since the sample has no labels.
+        """
         return self.outcome.error_costs(proba, terms) + terms.wait_cost * self.outcome.waits
 
 
@@ -58,6 +64,9 @@ class Sweep:
     sample: Array  # (n, F): unlabelled rows, on which spending is counted
 
     def at(self, scale: float | Array) -> Point:
-        """Plans for error costs times `scale`: one factor, or (C, 1) by true class."""
+        """Returns the point whose policy is planned for the error costs times `scale`.
+
+        `scale` is one factor, or (C, 1) with a factor for each true class.
+        """
         solution = self.planner.solve(self.terms.scaled(scale))
         return Point(solution, float(np.mean(scale)), self.sample)

@@ -101,7 +101,10 @@ class Terms:
         return replace(self, loss=self.loss.scaled(factor))
 
     def surcharged(self, amounts: Array) -> "Terms":
-        """The same terms with `amounts` (C, A) added to the error costs, whatever the stake."""
+        """The same terms with `amounts` (C, A) added to the error costs.
+
+        What is added is the same for every case, and does not grow with the stake.
+        """
         return replace(self, loss=self.loss.surcharged(amounts))
 
     def at(self, stake: float) -> "Terms":
@@ -168,7 +171,11 @@ class Terms:
 
     @cached_property
     def bundles(self) -> Array:
-        """(F, B) members of the bundles: groups with only a fee, so one purchase buys all."""
+        """(F, B): which features belong to each bundle.
+
+        A bundle is a group that has a fee but whose features have no price, so ordering one of them
+        buys them all.
+        """
         return self.members[:, self.prices @ self.members == 0]
 
     def with_bundles(self, asked: Array) -> Array:

@@ -16,9 +16,10 @@ MANY_CLASSES = 5
 
 
 def are_pooled(prior: Array, unrelated: list[int]) -> bool:
-    """Whether the unrelated classes are so many that together they are one class worth learning.
+    """Whether the `unrelated` classes are to be learned as one merged class.
 
-    Their share alone does not show that: weights can give five people half of a table.
+    They are if there are many of them, and their shares in `prior` add up to enough. The share
+    alone is no proof that they hold many people: weights can give five people half of a table.
     """
     return len(unrelated) >= MANY_CLASSES and prior[unrelated].sum() >= SMALL_SHARE
 
