@@ -84,7 +84,8 @@ class Score:
         """Builds the target from the training `values` (n,).
 
         It keeps the range, spread and strata as rounded numbers, so that it reveals no row's own
-        value. With fewer than `FEW_ROWS` rows the range is exact.
+        value. With fewer than `FEW_ROWS` rows the range is exact. `coverage` is that of the
+        prediction intervals, and `where` names the values in errors.
         """
         ordered = np.sort(values)
         if len(values) == 1:

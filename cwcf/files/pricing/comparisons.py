@@ -164,8 +164,11 @@ def _by_whole_day(sign: str, day: float) -> Values:
 
 
 def _raw(typed: str, levels: list[str] | None, words: OwnWords) -> str:
-    """Translates a value that was typed in the user's own word, or with its unit, back to the text
-    that the table holds.
+    """Converts a value as a person typed it to the text that the table holds.
+
+    The user's own word for a value is looked up in `words`, so "female" may give "0". A number
+    loses its unit, so "5 mg" gives "5". `levels` are the feature's categories, or None for a
+    number.
     """
     typed, place = typed.strip(), Names(list(words.levels.values())).find(typed)
     if place is not None and typed not in (levels or ()):

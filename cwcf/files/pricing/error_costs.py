@@ -39,9 +39,10 @@ def read_answer_costs(
 ) -> tuple[Array, list[Any]]:
     """Returns the (C, A) cost of each answer for each true class, and the list of extra answers.
 
-    `given` is one number, or a table whose rows are true classes and whose columns are answers.
-    A column of numbers that is no class, such as `refer`, comes after the C classes. `value_of`
-    turns a cell that names a column of the cases into a number, and leaves the others.
+    `given` is one number, or a table whose rows are true classes and whose columns are answers. A
+    column of numbers that is no class, such as `refer`, comes after the C classes. `value_of`
+    evaluates a cell that depends on the stake, such as `0.6*amount`, and returns any other cell
+    unchanged.
     """
     extra: list[Any] = []
     staked: list[Any] = []
@@ -119,7 +120,10 @@ def _check_rows_are_the_truth(source: str, rows: Any, columns: Any = None) -> No
 
 
 def _valued(table: Table, classes: Sequence[Any], value: Callable[[Any], Any]) -> Table:
-    """Returns the table with `value` applied to every text cell that is not a class's name."""
+    """Returns the table with `value` applied to every text cell that is not a class's name.
+
+    That turns cells such as `0.6*amount` into numbers; see `read_answer_costs`.
+    """
     names, columns = Names(classes), dict(table.columns)
     for name, cells in table.columns.items():
         listed = cells.tolist()

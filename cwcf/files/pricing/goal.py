@@ -102,7 +102,10 @@ class Goal:
         return replace(self, error_costs=costs, stake=self.stake._replace(usual=usual))
 
     def recoded(self, old: Schema, new: Schema) -> "Goal":
-        """The same goal for a schema that lists other categories, and so has other codes."""
+        """Returns the goal with its prerequisites' category codes moved from `old` to `new`.
+
+        The two schemas have the same features, but list different categories.
+        """
 
         def code(feature: int, value: Any) -> Any:
             levels = new.levels[feature]

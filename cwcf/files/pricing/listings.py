@@ -21,7 +21,10 @@ from cwcf.files.tables.table import Table
 
 
 def amount(value: Any, what: str) -> float:
-    """Returns `value` as a float, or raises unless it is a finite number, 0 or more."""
+    """Returns `value` as a float, or raises unless it is a finite number, 0 or more.
+
+    `what` names the value in the error, as in "The error cost".
+    """
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
         raise InputError(f"{what} is {value!r}. Give a finite number, 0 or more.")
     return float(value)
@@ -40,7 +43,11 @@ def is_path(given: Any) -> bool:
 
 
 def listing(given: Any, what: str, expected: Expected, reading: Reading | None) -> Table:
-    """Reads a table from a path, or converts anything that `as_table` takes."""
+    """Returns a price table or an error-cost table, from a path or from data in memory.
+
+    `what` names it in errors. `expected` helps to find a file's header, and `reading` holds the
+    user's options for reading it.
+    """
     reading = reading or Reading()
     return read_table(given, expected, reading) if is_path(given) else as_table(given, what)
 
@@ -58,7 +65,8 @@ def places(
 
     Each wanted name must occur exactly once, and any other name must be one of `spare`, which are
     ignored. The wanted name with the index `optional` may be absent, and then gets -1. `spot`
-    describes a position of `given` for error messages.
+    describes a position of `given` for error messages. In those, `where` names the input, and
+    `kind` says what the names are, such as "feature".
     """
     ignored = Names(spare)
     found: dict[int, int] = {}

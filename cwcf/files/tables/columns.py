@@ -41,7 +41,10 @@ READERS: dict[str, tuple[Reader, Sequence[str]]] = {
 
 
 def sample(table: Table, name: Any) -> Counter[Any]:
-    """Counts the rows of each of the column's first `SAMPLE` distinct cells, unless missing."""
+    """Returns a sample from which to infer a column's type: {cell: its number of rows}.
+
+    It holds the first `SAMPLE` distinct cells, less those that are missing.
+    """
     codes, cells = table.distinct(name)
     pairs = zip(cells[:SAMPLE], np.bincount(codes).tolist(), strict=False)
     return Counter({cell: count for cell, count in pairs if not table.is_missing(cell, True)})
@@ -169,7 +172,7 @@ def times(table: Table, name: Any) -> Array:
 
 
 class _Cells:
-    """A column's distinct cells, each read once."""
+    """A column's distinct cells, so that each is parsed once however many rows hold it."""
 
     def __init__(self, table: Table, name: Any) -> None:
         self.table, self.name = table, name

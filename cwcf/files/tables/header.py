@@ -48,9 +48,10 @@ def find_header(top: list[list[Any]], wanted: set[str]) -> int:
 
 
 def heads_a_list_of_pairs(top: list[list[Any]], wanted: set[str]) -> bool:
-    """Tells whether the table is a matrix in long form, whose rows could be mistaken for a header.
+    """Tells whether a table of error costs is in long form: true class, answer, cost.
 
-    Each row below it holds two `wanted` names and a number, and nothing else.
+    `top` are its first rows, and `wanted` the class names. Each row below the header then holds two
+    class names and a number, and so could be mistaken for the header of a matrix.
     """
     header, *rows = ([cell for cell in row if cell != ""] for row in top[first_wide(top) :])
     return not wanted <= set(map(fold, header)) and all(

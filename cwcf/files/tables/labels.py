@@ -101,7 +101,11 @@ def _check_no_amount(labels: Array, sizes: Array, where: str, warn: bool) -> Non
 
 
 def number_classes(labels: Array, where: str, warn: bool = True) -> tuple[Array, Array]:
-    """Returns the sorted classes, and the (n,) index of each row's class among them."""
+    """Returns the sorted classes, and the (n,) index of each row's class among them.
+
+    It refuses labels with one class or too many, and with `warn` it notes very small classes.
+    `where` names the labels in those messages.
+    """
     codes, distinct = _factorize(labels)
     check_classes(len(distinct), where)
     if len(distinct) < 2:

@@ -98,7 +98,11 @@ def lay_out(grid: Grid, path: Path, expected: Expected, reading: Reading) -> Tab
 
 
 def _axes(grid: Grid, start: int, corner: int) -> tuple[Any, Any]:
-    """Returns a matrix's captions: the text left of its row names, and above its column names."""
+    """Returns a matrix's captions: the text left of its row names, and above its column names.
+
+    They may say which way round it is, as "actual" and "predicted" do. Each is None if absent.
+    `start` is the header's row in the grid, and `corner` the column of the row names.
+    """
     margins = grid.cells[start:, :corner], grid.cells[max(0, start - 1) : start, corner + 1 :]
     left, above = (next(filter(None, cells.ravel().tolist()), None) for cells in margins)
     return left, above
@@ -146,10 +150,11 @@ def _spot(grid: Grid, places: Array | list[int], path: Path) -> str:
 def _with_blank_cases(
     grid: Grid, body: Array, in_use: Array, start: int, width: int, path: Path
 ) -> Array:
-    """Adds to `body` the blank rows that stand for cases of which nothing is known yet.
+    """Returns the row indices `body`, plus the blank rows that are cases with no value yet.
 
     This applies where no column identifies the cases. A row of bare separators is such a case. An
-    empty line is not, except within a table of one column.
+    empty line is not, except within a table of one column. `in_use` are the rows that are not
+    blank, `start` is the header's row, and `width` its number of columns.
     """
     blank = np.setdiff1d(np.arange(start + 1, len(grid.cells)), in_use)
     inner = blank < body.max(initial=0)

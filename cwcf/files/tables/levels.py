@@ -77,10 +77,10 @@ def read_levels(table: Table, name: Any) -> list[str]:
 def in_one_spelling(
     codes: Array, texts: list[Any], where: str, kept: Container[str] = ()
 ) -> list[Any]:
-    """Replaces variants such as Sick, SICK and "sick." with their most common spelling.
+    """Returns `texts` with variants such as Sick, SICK and "sick." in their commonest spelling.
 
     `texts` are the column's distinct cells, and `codes` each row's index among them. Texts in
-    `kept` are left as they are.
+    `kept` are left as they are. A warning names the column as `where`.
     """
     counts = Counter[str]()
     for text, count in zip(texts, np.bincount(codes).tolist(), strict=False):

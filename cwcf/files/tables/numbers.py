@@ -83,7 +83,10 @@ def is_number(cell: object) -> bool:
 
 
 def to_flag_or_number(cell: object, decimal: str) -> float | None:
-    """Like `to_measurement`, but also reads True or yes, for a column of 0 and 1 in training."""
+    """Like `to_measurement`, but also reads words such as True and no as 1 and 0.
+
+    It is for a feature that held only 0 and 1 in training.
+    """
     return FLAGS.get(str(cell).strip().casefold(), to_measurement(cell, decimal))
 
 

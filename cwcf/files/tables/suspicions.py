@@ -112,9 +112,10 @@ def _about_na(table: Table, name: Any, levels: list[str]) -> None:
 
 
 def as_tick_box(table: Table, name: Any, values: Array) -> Array | None:
-    """The `values` of a column of ones and empty cells, with 0 for those; None for any other.
+    """Reads a column of only ones and empty cells as a checkbox, and warns that it did.
 
-    As a test that nobody ordered, such a column would always give 1, and so could tell nothing.
+    Returns the parsed `values` (n,) with 0 for the blanks, or None for any other kind of column. If
+    the blanks were taken as unmeasured, the feature would always be 1, and so be useless.
     """
     ticked, blank = values == 1, np.isnan(values)
     if not (blank.any() and (ticked | blank).all() and ticked.sum() >= FEW_ROWS):

@@ -135,7 +135,11 @@ def _hidden_and_errors_in_xls(file: IO[bytes], place: int) -> tuple[int, int]:
 
 
 def _with_unsaved(cells: Array, xml: bytes, archive: zipfile.ZipFile, path: Path) -> Array:
-    """Marks the formulas that have no saved value, which calamine gives as blanks."""
+    """Returns a sheet's `cells` with `UNSAVED` for each formula that has no stored result.
+
+    The reader, calamine, gives those as blanks, which would pass for missing values. `xml` is the
+    sheet's raw XML within the workbook `archive`.
+    """
     formulas = FORMULA.findall(xml) if re.search(rb"f[ >/]", xml) else []
     doubtful = [f[1:] for f in formulas if f[3] in (b"", b"0") and b't="str"' not in f[0]]
     # Some libraries write 0 for every formula, and ask the spreadsheet to compute on opening.
