@@ -127,9 +127,13 @@ def _head_starts(end: ScoredAnswer) -> Array | None:
 def _amounts(end: ScoredAnswer, tables: list[Array]) -> Array:
     """Returns a lookup table of what each class contributes to each answer's expected cost.
 
-    Its shape is (points behind the best class, C, A). The entries are whole numbers, with the
-    fewest digits that give the model's answer for every combination of points. If there are too
-    many combinations to try, they are as precise as the model's own test for a tie.
+    A reader looks up each class by how many points it is behind the best class, adds up the amounts
+    for each answer, and takes the answer with the least sum. `tables` hold each feature's points,
+    which bound how far behind a class can be.
+
+    The shape is (points behind, C, A). The entries are whole numbers, with the fewest digits that
+    give the model's answer for every combination of points. If there are too many combinations to
+    try, they are as precise as the model's own test for a tie.
     """
     classes, weights = len(end.prior), end.prior[:, None] * _regrets(end)
     weights = weights / weights[weights > 0].min(initial=weights.max() or 1)

@@ -72,9 +72,11 @@ class Knowledge:
         return replace(self._with(dict.fromkeys(features, Result())), waits=waits, has_passed=False)
 
     def passing(self, features: Iterable[int]) -> "Knowledge":
-        """Returns the knowledge after leaving a step that wanted `features`.
+        """Returns the knowledge after leaving an order that wanted `features`.
 
-        It sets `has_passed` if one of them was not ordered, yet could still be bought later.
+        It sets `has_passed` if one of them was skipped, yet could still be bought later. That
+        matters because a policy starts from its first step in each round, and may then buy that
+        test.
         """
         capped = self.terms.is_delayed & (self._sure_waits >= self.terms.max_waits)
         open_ = ~(self.ordered | self.lost | capped)
@@ -89,9 +91,10 @@ class Knowledge:
         return replace(self, results=tuple(results))
 
     def gist(self, ahead: frozenset[int]) -> Hashable:
-        """Returns a key that is equal for paths which later steps will treat alike.
+        """Returns a cache key that is equal for paths which the later steps will treat alike.
 
-        `ahead` are the features that those steps use. The key is enough as long as the budget
+        `ahead` are the features that those steps use. The key leaves out results that no longer
+        matter, so that such paths can share their later steps. It is enough as long as the budget
         forbids no test.
         """
         terms, paid = self.terms, self.may_have_paid
@@ -111,7 +114,10 @@ class Knowledge:
         return [(needed, as_values(value)) for own, needed, value in requires if own == feature]
 
     def open_conditions(self, feature: int) -> tuple[Condition, ...]:
-        """Returns the feature's ordered prerequisites that some cases here meet and some do not."""
+        """Returns the prerequisites of `feature` that some cases on this path meet and some do not.
+
+        Each is a pair of a test that has been ordered, and the values that it must have.
+        """
         ordered = (own for own in self._conditions(feature) if self.results[own[0]])
         return tuple(own for own in ordered if self.may_fail(*own) and self.may_hold(*own))
 
@@ -150,13 +156,21 @@ class Knowledge:
         return self.terms.paid(self.may_have_bought, self.ordered & ~self.terms.is_stake)
 
     def doubts_about_the_cap(self) -> Iterator[Condition]:
-        """Yields the delayed tests whose availability decides whether another wait is allowed."""
+        """Yields the conditions to branch on before we know whether another wait is allowed.
+
+        Each is that some delayed test gave a result, since a round with no result costs no wait.
+        There are none while the path is below the cap on waits.
+        """
         if self.most_waits >= self.terms.max_waits:
             for tests in (tests for tests in self.waits if all(map(self.may_lack, tests))):
                 yield from ((own, ANY) for own in tests if not self.lost[own])
 
     def doubts_about_the_bill(self) -> Iterator[Condition]:
-        """Yields the conditions that must be settled before all cases here have the same bill."""
+        """Yields the conditions to branch on before all cases on this path have the same bill.
+
+        Each is a pair of a feature and a set of values. It asks whether a prerequisite was met, or
+        whether a test gave a result, since one that gave none may not be billed.
+        """
         for feature in range(len(self.results)):
             yield from self.open_conditions(feature)
         costly = self.terms.quote(np.zeros(len(self.results), bool)) > 0
@@ -166,11 +180,15 @@ class Knowledge:
                 yield feature, ANY
 
     def hopeful_state(self) -> State:
-        """Returns the state of a case that has every result still possible here, each as 0."""
+        """Returns the `State` of a made-up case in which every test ordered here gave a result.
+
+        Only the tests that are `lost` have none. All values are 0, so it is for terms that ignore
+        what a prerequisite's value is; see `without_limits`.
+        """
         return self._state(np.where(self.ordered & ~self.lost, 0.0, np.nan), self.lost)
 
     def exact_state(self) -> State:
-        """Returns the state of one case that the purchase rule treats like every case here.
+        """Returns the `State` of a made-up case that may buy just what every case on this path may.
 
         It is valid only once `doubts_about_the_bill` yields nothing.
         """

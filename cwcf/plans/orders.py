@@ -159,7 +159,10 @@ class Path:
         return replace(self, orders=(*self.orders, order), provisional=frozenset(provisional))
 
     def _item(self, feature: int) -> Item:
-        """Returns the feature as an item, conditional on the prerequisites that are still open."""
+        """Returns the `Item` that orders `feature`, with its prerequisites in words.
+
+        It leaves out those that the branches on this path have shown to hold.
+        """
         conditions, optional = [], False
         for _, needed, value in (own for own in self.terms.requires if own[0] == feature):
             found = self.seen.get(needed)
@@ -170,10 +173,10 @@ class Path:
         return Item(feature, conditions, optional)
 
     def _doubtful_purposes(self, feature: int, owed: Array) -> list[str]:
-        """Returns the names of the mandatory tests for whose sake `feature` is ordered.
-
-        The list is empty if one of them is sure to apply still, so that the order needs no
-        condition.
+        """Returns the mandatory tests that `feature` is a prerequisite of, if each may be ruled
+        out. They are given by name, for a condition on the order of `feature`. The list is empty if
+        one of them is sure to apply still, so that the order needs no condition. `owed` (F,) marks
+        the mandatory tests that are still due.
         """
         names = []
         for mandatory in (own for own in self.terms.mandatory if owed[own]):

@@ -45,7 +45,10 @@ class Branch(NamedTuple):
 
 
 class Table(NamedTuple):
-    """The points for one feature, as signed texts. With two classes, only the second gets any."""
+    """One feature's table in a scorecard: the points for each result, as texts such as "+3".
+
+    With two classes, only the second gets any points.
+    """
 
     feature: int | None  # None for the points that every case starts with
     bands: list[tuple[str, tuple[str, ...]]]  # a result in words, and its points
@@ -195,9 +198,10 @@ def scoring_lines(scoring: Scoring, wording: Wording, is_first: bool) -> Iterato
 
 
 def as_text(start: Step, wording: Wording, terms: Terms, brief: bool = False) -> str:
-    """Returns the outline as indented text: the main tree, its rules, then the numbered parts.
+    """Returns the outline from `start` as indented text: the main tree, its rules, then parts.
 
-    `brief` leaves out the parts for unavailable tests, and a scorecard's table of amounts.
+    A part is a subtree that is written once under a number, and reached by "go to part 2". `brief`
+    leaves out the parts for unavailable tests, and a scorecard's lookup table of expected costs.
     """
     # The rest of its heading, its start, whether it is a main part.
     parts: list[tuple[str, Step, bool]] = []

@@ -28,10 +28,10 @@ def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
 
 
 def _as_one_sum(wording: Wording, step: steps.Step) -> steps.Step:
-    """Simplifies an estimate's `Add` step so that a reader keeps a single sum.
+    """Simplifies an `Add` step of a plan that estimates a number, so that a reader keeps one sum.
 
-    It drops the running variance. If a flag or a category has a slope, it lists the points of each
-    value instead.
+    It drops the running variance. If a flag or a category is multiplied by a slope, it lists the
+    points of each value instead. Any other step is returned as it is.
     """
     if not isinstance(step, steps.Add):
         return step
@@ -69,10 +69,10 @@ class _Outliner:
         self.stated: dict[steps.End, Step] = {}
 
     def step(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
-        """Outlines `step` and all that follows it.
+        """Returns the outline of the plan's `step` and of all that follows it.
 
-        The first `said` orders of `path` have been written in earlier steps. `added` are the
-        additions so far.
+        `path` is how a case got here, and its first `said` orders have been written in earlier
+        steps. `added` are the steps that have added points so far.
         """
         step, path = _after_orders(step, path)
         if isinstance(step, steps.Branch):
@@ -124,9 +124,10 @@ class _Outliner:
     def _onward(
         self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]
     ) -> Step:
-        """Like `step`, but a large step that several paths lead to is outlined once, as a part.
+        """Like `step`, but a large subtree that several paths lead to is outlined only once.
 
-        The part assumes only what all those paths have in common.
+        It becomes a numbered part, to which each path jumps. The part assumes only what all those
+        paths have in common.
         """
         if not self._is_part(step):
             return self.step(step, path, said, added)
@@ -144,7 +145,9 @@ class _Outliner:
         return self.parts[step][1]
 
     def _score(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
-        """Outlines a run of additions, and the check or the answer that follows from the totals."""
+        """Outlines consecutive `Add` steps as tables of points, and what follows from
+        the totals.
+        """
         run, wording = [], path.wording
         while isinstance(step, steps.Add):
             run.append(step)
@@ -170,7 +173,11 @@ class _Outliner:
         added: tuple[steps.Add, ...],
         tables: tuple[Table, ...],
     ) -> Step:
-        """Completes `own` with the rule that gives the answer of least expected cost."""
+        """Returns the outline step `own`, with the rule for getting from the totals to an answer.
+
+        The rule gives the answer of least expected cost at the plan's `end`. `added` are all the
+        steps that gave points, and `tables` the tables of points to show in this step.
+        """
 
         def answer(label: int) -> Verdict:
             return Verdict(wording.answer(label), None, None)
@@ -198,9 +205,10 @@ def _after_orders(step: steps.Step, path: Path) -> tuple[steps.Step, Path]:
 def _sides(
     step: steps.Branch, path: Path, before: Values, is_part: Callable[[steps.Step], bool]
 ) -> Iterator[tuple[Values, steps.Step]]:
-    """Splits the values `before` by the step that they lead to, and yields each with that step.
+    """Yields the (values, next step) pairs of a branch, for the outline.
 
-    Consecutive branches on one feature are flattened into one.
+    `before` are the values that the feature can still have on this `path`. Consecutive branches on
+    one feature are flattened into one, unless `is_part` says that the second is written separately.
     """
     left = [before]
     for values, then in step.cases:
@@ -249,7 +257,11 @@ def _table(step: steps.Add, wording: Wording) -> Table:
 
 
 def _per_unit(step: steps.Add, feature: int, wording: Wording) -> list[tuple[str, tuple[str, ...]]]:
-    """The lines for a value that is multiplied, with a date or a time as a person can count it."""
+    """Returns the (words, points) lines for a feature whose points are its value times a slope.
+
+    A time is counted in hours and a date in days since a given month, so that a person can work
+    them out.
+    """
 
     def line(words: str, points: float) -> tuple[str, tuple[str, ...]]:
         return words, _signed((0, float(money(points))))

@@ -77,7 +77,11 @@ class Plan:
         return isinstance(self.steps[-1], Estimate)
 
     def changed(self, change: Callable[[Any], Any]) -> "Plan":
-        """Returns a copy with `change` applied to every step, and to every `so_far` answer."""
+        """Returns a copy of the plan in which each step is replaced by `change(step)`.
+
+        `change` is also applied to each `so_far`, the answer that a step gives while its test is
+        still out.
+        """
         new: dict[Step, Step] = {}
         for step in reversed(self.steps):
             own = relinked(step, new.__getitem__)
@@ -92,9 +96,10 @@ class Plan:
     def visits(self, values: Array, open_: Array, ordering: bool) -> Iterator[Visit]:
         """Runs the rows `values` (n, F) through the plan, yielding a `Visit` at each step.
 
-        `open_` (n, F) marks the tests that can still be bought. If `ordering`, a row stops at the
-        first order that has such a test for it. Otherwise it stops early only at a step that has a
-        `so_far` answer.
+        `open_` (n, F) marks the tests that can still be bought. Pass `ordering` to find what to
+        order next: a row then stops at the first order that has such a test for it. Otherwise we
+        are finding answers, and a row that lacks such a test stops only if the step has a
+        provisional answer, `so_far`.
         """
         totals = np.zeros((len(values), self.classes))
         arriving: dict[Step, list[Array]] = {self.start: [np.arange(len(values))]}
@@ -167,7 +172,11 @@ class Plan:
 
 
 def next_of_order(state: State, wanted: Array, delayed_last: bool, terms: Terms) -> Array:
-    """Returns (n, F) the tests to send out now, of an order for `wanted` (n, F) or (F,)."""
+    """Returns the (n, F) mask of the tests to send out now, of those that an order has `wanted`.
+
+    `wanted` is (n, F) or (F,). With `delayed_last`, the delayed tests wait until the immediate ones
+    are in.
+    """
     return state.next_of(wanted, terms) if delayed_last else state.affordable(wanted, terms)
 
 

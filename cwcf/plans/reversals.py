@@ -67,7 +67,11 @@ def first_reversal(plan: Plan, terms: Terms, choices: Sequence[int]) -> Reversal
 
 
 def _cells(plan: Plan, terms: Terms, feature: int, choices: int) -> Array:
-    """Returns one value from each cell, sorted, then NaN if the feature can be unavailable."""
+    """Returns one example value from each of a feature's cells, sorted.
+
+    A cell is a category, or a range between two thresholds. `choices` is the number of categories,
+    or 0 for a number. NaN comes last, if the feature can be unavailable.
+    """
     values = np.arange(choices, dtype=float)
     if not choices:
         required = [as_values(value) for _, needed, value in terms.requires if needed == feature]
@@ -83,7 +87,10 @@ def _plainest(values: Array) -> float:
 
 
 def _paths(start: Step, cells: list[Array], terms: Terms) -> Iterator[tuple[int, Box]]:
-    """Yields each path's answer and box. The plan must come from `worked_in`."""
+    """Yields each path's answer and its box: for each feature, a mask of the `cells` it allows.
+
+    The plan must come from `worked_in`, so that its orders say exactly what is bought.
+    """
     stake = frozenset(np.flatnonzero(terms.is_stake).tolist())
     waiting: list[tuple[Step, tuple[Item, ...], Box | None, frozenset[int]]]
     waiting = [(start, (), {}, stake)]

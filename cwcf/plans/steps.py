@@ -99,7 +99,11 @@ End = Answer | ScoredAnswer | Estimate
 
 
 def end_for(label: float, proba: Array, share: float, loss: Loss) -> Answer | Estimate:
-    """Returns an end that gives every case this `label` and this `proba`."""
+    """Returns the last step of a path, which gives every case this `label` and this `proba`.
+
+    It is an `Estimate` if the `loss` is that of a score. `share` is the share of the cases that end
+    here.
+    """
     if isinstance(loss, SquaredError):
         return Estimate(label, float(loss.moments(proba)[1]), loss, share=share)
     return Answer(int(label), tuple(proba.tolist()), share)

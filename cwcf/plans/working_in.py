@@ -63,7 +63,11 @@ class _Worker:
         self.looks_back = 0  # counts the steps that needed more than `Knowledge.gist`
 
     def step(self, step: Step, known: Knowledge, added: tuple[Add, ...]) -> Step:
-        """Rewrites `step` for a path that has learned `known` and made the additions `added`."""
+        """Returns `step` and all that follows it, with the terms worked in.
+
+        `known` is what is certain on the path to it, and `added` are the steps that have added
+        points so far.
+        """
         # Paths with the same gist share the result, unless it depended on more than the gist.
         whole, gist = (step, added, known), (step, added, known.gist(self.joins.ahead[step]))
         self.looks_back += whole in self.done
@@ -120,7 +124,11 @@ class _Worker:
         return then
 
     def _orders(self, step: Order | End, known: Knowledge, added: tuple[Add, ...]) -> Step:
-        """Rewrites an order as its rounds, or puts the mandatory tests still due before an end."""
+        """Returns an order rewritten as one `Order` for each of its rounds.
+
+        For an end of the plan, it puts the mandatory tests that are still due before it. If a round
+        depends on a result that the path has not branched on, that branch is put in first.
+        """
         order = step if isinstance(step, Order) else None
         found = next_round(self.loose, known.hopeful_state(), order)
         doubt = next(self._doubts(found, known), None)

@@ -19,7 +19,7 @@ UNDECIDED = -1  # the label of an answer that is still to be found
 
 
 class Fork(NamedTuple):
-    """One way out of an `if`, for the note on branches that no row takes."""
+    """The `then` or the `else` of a written `if`, kept so that we can warn if no row takes it."""
 
     start: Step
     end: Step
@@ -153,7 +153,10 @@ class _Drafter:
         else_: Step,
         absent: Step,
     ) -> Step:
-        """Returns steps that compare from left to right, until the condition is settled.
+        """Returns the steps for a written condition, which test its comparisons from left to right.
+
+        `alternatives` are joined by `or`, and the comparisons within each by `and`. A case goes to
+        `then` or `else_` as soon as the result is certain, and orders no further test.
 
         A comparison on an unavailable test leaves the others to settle it: a false one settles an
         `and`, and a true one an `or`. Only if they do not does the case go to `absent`.

@@ -62,7 +62,10 @@ class _Writer:
     anchors: dict[Step, str] = field(default_factory=dict)
 
     def entry(self, key: str, step: Step, seen: frozenset[int]) -> list[str]:
-        """Returns the lines of `key: step`. Steps above have found the features `seen` in hand."""
+        """Returns the YAML lines of `key: step`, with an anchor or alias if the step is shared.
+
+        `seen` are the features that earlier branches have shown to be available.
+        """
         if isinstance(step, Answer) and fold(self.wording.answer(step.label)) != LEARN:
             return self._answer(key, step)
         if step in self.anchors:
