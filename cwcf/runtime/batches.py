@@ -34,7 +34,8 @@ def from_records(
 ) -> Acquisition:
     """Runs the model on a table of full records, whose columns `known` (F,) are free.
 
-    `audit` is the share of rows to draw for every test, or those rows (n,).
+    An audited row gets every test. `audit` is the share of rows to draw for that, or a mask (n,) of
+    them. `reasons` is how many reasons to give for each answer.
     """
     reasons, x = attribution.checked_count(reasons), model.encode(rows)
     outcome = evaluator.replay(model.acting_policy, model.acting_terms, x, known)
@@ -70,7 +71,12 @@ def _answered(
     rows: Sequence[Any],
     reasons: int,
 ) -> Acquisition:
-    """Returns the `Acquisition`, after any final model has answered the rows handed over to it."""
+    """Builds the `Acquisition` that the user gets from the policy's `outcome`.
+
+    Any final model first answers the rows that were handed over to it, from the values in hand `x`
+    (n, F) and their raw `cells`. `rows` name the rows in its failures. `reasons` is how many
+    reasons to give for each answer.
+    """
     own = Answer(outcome.label, outcome.proba)
     (label, proba), errors = handed_over(model, own, outcome.handed_over, x, cells)
     outcome = replace(outcome, label=label, proba=proba)
@@ -145,9 +151,10 @@ def by_fetching(model: Fitted, fetcher: Fetcher, reasons: int = 0) -> Acquisitio
 
 
 def _without_billing_failures(outcome: Outcome, ledger: Ledger, fetcher: Fetcher) -> Outcome:
-    """Takes the calls that failed or were never made off the bill.
+    """Returns `outcome` without the price of the fetches that failed or were never made.
 
-    A vendor may bill for an empty result, but not for those.
+    This matters for tests that are billed even if unavailable: a vendor may bill for an empty
+    result, but not for a call that it never answered.
     """
     terms = ledger.terms
     if not (terms.billed_if_unavailable and fetcher.forgiving):
@@ -158,7 +165,12 @@ def _without_billing_failures(outcome: Outcome, ledger: Ledger, fetcher: Fetcher
 def warn_about(
     model: Fitted, x: Array, outcome: Outcome, known: Array | bool = False, quoting: bool = True
 ) -> list[str]:
-    """Warns about the values that the policy saw and about its answers, and returns the texts."""
+    """Warns if a batch has drifted from the training rows, and returns the warnings' texts.
+
+    It checks the values of `x` (n, F) that were bought or `known`, how often tests were
+    unavailable, and the shares of the answers. With `quoting=False`, no warning quotes a row's
+    value.
+    """
     seen = outcome.bought | known | model.terms.is_stake
     texts = model.monitor.about_batch(x, seen, model.schema, quoting=quoting)
     texts += unavailable_too_often(model, outcome, known).values()

@@ -42,18 +42,26 @@ class Constraint(Protocol):
         """
 
     def surcharge(self, terms: Terms, train: Rows) -> Array:
-        """Returns what to add to the loss's amounts, so that its errors cost about double."""
+        """Returns what to add to the loss's amounts to about double the cost of the bounded errors.
+
+        The fit tries multiples of it, to make a policy avoid those errors.
+        """
 
     def unit_costs(self, terms: Terms, train: Rows) -> Array:
-        """Returns amounts for the loss at which the errors that it allows cost 1 a case."""
+        """Returns error costs under which a policy right at the bound loses 1 per case on average.
+
+        They are amounts for the loss. A multiple of them replaces the stated ones if
+        `sets_the_loss`.
+        """
 
     def tested(
         self, rows: Rows, outcome: Outcome, terms: Terms, weights: Array, heaviest: float
     ) -> Self:
-        """Returns a copy that holds the result of its test on covered `rows` with `weights` (n,).
+        """Tests the constraint on held-back rows, and returns a copy that holds the result.
 
-        Weights of 0 throughout mean that the rows cannot support a figure, and it must fail.
-        `heaviest` is the most that a group of rows can weigh, whether held back or not.
+        `rows` are those that it covers, with their `weights` (n,), and `outcome` is what the policy
+        did for them. If all weights are 0, the rows cannot support a figure and the test must fail.
+        `heaviest` is the weight of the heaviest group of rows, whether held back or not.
         """
 
     def at_best(self, weights: Array, groups: Array, heaviest: float) -> Self:

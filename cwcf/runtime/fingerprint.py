@@ -60,7 +60,11 @@ def _required(model: Fitted, needed: int, value: float | Values) -> Any:
 
 
 def _probes(model: Fitted, cuts: list[Array]) -> Array:
-    """Returns (PROBES, F) fixed rows that cover the categories and both sides of the thresholds."""
+    """Returns (PROBES, F) made-up rows, on which the model's behaviour is hashed.
+
+    They are the same every time, and draw on every category and on both sides of each feature's
+    thresholds `cuts`.
+    """
     columns = []
     for feature, own in enumerate(cuts):
         count = model.schema.categories[feature]

@@ -88,7 +88,11 @@ class Fitted(ABC):
         return self.monitor.answer_counts if self.frozen else self.count_answers()
 
     def count_answers(self, known: Array | bool = False) -> Array | None:
-        """Returns (A,) how often it gives each answer to its sample of rows, if it has one."""
+        """Returns (A,) how often the model gives each answer to its sample of training rows.
+
+        The features `known` (F,) are free. A model with no sample, such as a frozen one, gives
+        None.
+        """
         if self.sample is None:
             return None
         outcome = evaluator.replay(self.acting_policy, self.acting_terms, self.sample, known)
@@ -132,7 +136,10 @@ class Fitted(ABC):
 
     @cached_property
     def acting_terms(self) -> Terms:
-        """The terms that the policy acts on: the stated ones, but with `acting_loss`."""
+        """The terms that the policy acts on: the stated ones, but with `acting_loss` as the loss.
+
+        That loss differs from the stated one if it was changed to meet a promise or a mean budget.
+        """
         return replace(self.goal.terms(len(self.classes)), loss=self.acting_loss)
 
     @property

@@ -12,7 +12,11 @@ from cwcf.runtime.pooling import Pooling
 
 
 def frozen_copy(model: SomeFitted) -> SomeFitted:
-    """Drops the planner, the sample, and the categories of features that are never asked for."""
+    """Returns a copy of the model that holds no training row, and so can be shared.
+
+    It drops the planner, the sample of rows, and the category names of features that are never
+    asked for.
+    """
     terms, policy = model.acting_terms, model.policy
     rows, more = model.sample, model.planner.example_rows if model.planner else None
     if rows is not None and more is not None:

@@ -34,13 +34,19 @@ class MeanBudget:
     amount: float
 
     def nearest(self, sweep: Sweep) -> Point:
-        """Returns the sweep's point, or the mix of two, that errs least for this spending."""
+        """Returns the point of the sweep that errs least while spending about `amount`.
+
+        Its policy may share out the cases between a cheaper and a dearer one.
+        """
         if isinstance(sweep.planner, Selection) and len(sweep.planner.allowed) > 1:
             return _best_of_any_candidate(self.amount, sweep, sweep.planner)
         return _best(_options(self.amount, sweep), self.amount)
 
     def terms_that_spend_it(self, sweep: Sweep) -> Terms:
-        """Returns the terms at which the policy first spends the amount, or the most it can."""
+        """Returns terms with the error costs scaled up just until the policy spends `amount`.
+
+        If no error costs make it spend that much, they are those at which it spends the most.
+        """
         if isinstance(planner := sweep.planner, Selection):
             sweep = replace(sweep, planner=planner.only(planner.adaptive(planner.favourite)))
         return _bracket(self.amount, sweep)[-1].terms
@@ -71,9 +77,11 @@ def solved(sweep: Sweep, mean_budget: float | None) -> Solution:
 
 
 def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selection) -> Point:
-    """Searches the error costs with one candidate, which is quicker than with all of them.
+    """Returns the best point for a mean budget among all the candidates of `auto`.
 
-    `auto` then chooses again at those costs. If another candidate wins, it is swept as well.
+    Searching the error costs with each candidate would be slow, so we search with one. `auto` then
+    chooses again at the costs that were found. If another candidate wins, the search is repeated
+    with it.
     """
     first = selection.adaptive(selection.favourite)
     options = _options(mean_budget, replace(sweep, planner=selection.only(first)))
@@ -88,7 +96,12 @@ def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selectio
 
 
 def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
-    """Returns the policies just under and just over the mean budget, and one between them."""
+    """Returns the points that could meet the mean budget, for `_best` to choose among.
+
+    They are the policies that spend just under and just over it and, where possible, one in
+    between. That one is a mix of the two, or a panel that is planned with the mean budget as its
+    cap.
+    """
     points = _bracket(mean_budget, sweep)
     if len(points) == 1 or not getattr(points[0].policy, "MAY_BE_MIXED", True):
         return points

@@ -18,10 +18,11 @@ class Pooling:
 
     @staticmethod
     def keeping(kept: dict[int, Array], schema: Schema, goal: Goal) -> "Pooling":
-        """Pools all levels but those that `kept` marks, and those that a prerequisite names.
+        """Returns the pooling that merges all levels but the `kept` ones into one "any other".
 
-        An ordered category keeps all its levels: they are its scale, which is listed whatever the
-        rows hold.
+        `kept` maps a feature to a mask of its levels. A level that a prerequisite names is kept
+        too. An ordered category keeps all its levels: they are its scale, which is listed whatever
+        the rows hold.
         """
         levels, new_codes = list(schema.levels), {}
         for feature, own in kept.items():

@@ -71,13 +71,19 @@ class Promise:
         return self.agreement
 
     def surcharge(self, terms: Terms, train: Rows) -> Array:
-        """Returns (C, A) what a miss usually costs under `terms`, in the cells that are misses."""
+        """Returns (C, A) the mean cost of a miss in the cells that are misses, and 0 in the others.
+
+        Adding it to the error costs of `terms` about doubles what a miss costs.
+        """
         typical = terms.at(float(np.median(terms.stakes(train.x)))) if terms.stake else terms
         cells = self.is_miss(terms.error_costs.shape)
         return cells * (typical.regrets[cells].mean() or typical.mistake)
 
     def unit_costs(self, terms: Terms, train: Rows) -> Array:
-        """Returns (C, A) error costs at which its allowed misses cost 1 a case on average."""
+        """Returns (C, A) error costs under which exactly the promised recall loses 1 per case.
+
+        Only the misses cost anything.
+        """
         share = max(train.prior(terms.loss.classes)[self.classes].sum(), 1 / len(train))
         return self.is_miss(terms.error_costs.shape) / ((1 - self.recall) * share)
 
@@ -106,7 +112,10 @@ class Promise:
         return self.counted(missed, weights, rows.groups, heaviest)
 
     def counted(self, missed: Array, weights: Array, groups: Array, heaviest: float) -> "Promise":
-        """As `tested`, given which rows (n,) were `missed`."""
+        """Returns the promise with the effective numbers of rows and misses for its binomial test.
+
+        `missed` (n,) marks the held-back rows that the policy missed.
+        """
         if not weights.any():
             return replace(self, rows=0, misses=0)
         from cwcf.runtime.promise_counts import effective_counts  # only a fit may need SciPy

@@ -12,7 +12,10 @@ NO_TOTAL = "No error cost was given, so there is no total. Compare spending and 
 
 
 def error_cost_source(model: Fitted) -> Literal["stated", "default"] | None:
-    """Says whose error cost the totals use: the user's, cwcf's default, or None if neither."""
+    """Says whose error cost the total costs are counted with: "stated" by the user, or "default".
+
+    It is None if the model has no total cost, as when only a budget or an agreement was asked for.
+    """
     if model.goal.error_cost_given:
         return "stated"
     agrees = any(promise.sets_the_loss for promise in model.promises)

@@ -32,7 +32,11 @@ class Step(NamedTuple):
 
 
 def steps(model: Fitted) -> list[Step]:
-    """Returns the curve's steps, cheapest first. They vary the term that sets the spending."""
+    """Returns the changes of terms at which the curve is measured, cheapest first.
+
+    They vary the mean budget if the model has one. Otherwise they vary the error costs or, if it
+    has none, a budget.
+    """
     goal, full_price = model.goal, model.terms.full_price
     if goal.mean_budget is not None:
         return list(_budgets(model, "mean_budget", goal.mean_budget))
@@ -61,11 +65,11 @@ def points(
     rows_of: Callable[[SomeFitted], Rows],
     training: Training | None = None,
 ) -> list[dict[str, Any]]:
-    """Returns the means at each step, as `Model.tradeoff` does.
+    """Returns the mean spending, quality and total cost at each step, as `Model.tradeoff` does.
 
-    An unsupported figure is NaN.
-
-    `rows_of` encodes the judged rows for a model: a refit knows categories that a file withholds.
+    A figure is NaN if the rows lack too many tests to support it. `rows_of(model)` returns the rows
+    to judge on, as that model encodes them. They are encoded anew for each step, since a refit
+    knows categories that a saved file leaves out.
     """
     found, counted = [], has_total_cost(model)
     means_of = _judge(model, rows_of(model))
@@ -100,7 +104,10 @@ def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
 
 
 def _judge(model: Fitted, rows: Rows) -> Callable[[Outcome], dict[str, float]]:
-    """Returns a function from an outcome to its means as in `evaluate`, or {} if unsupported."""
+    """Returns a function that gives an outcome's mean figures on `rows`, as `evaluate` would.
+
+    That function returns {} if the rows lack too many of the tests that were ordered.
+    """
     if not np.isnan(rows.x).any():  # complete rows need none of the training code
         return lambda outcome: outcome.metrics(rows.truth, model.terms, rows.weights)
     weigher = extras.weigher(model, rows)

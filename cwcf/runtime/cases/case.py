@@ -246,7 +246,9 @@ class Case:
 
     @property
     def _ranges(self) -> dict[int, tuple[str, Stretch]]:
-        """The values that were given as "<0.5": that text, and the numbers that they may be."""
+        """Maps each feature that was given as a bound, such as "<0.5", to that text and
+        its range.
+        """
         return {
             feature: found
             for feature, (given, number, _) in sorted(self._results.items())

@@ -23,7 +23,11 @@ KEYS = (*ABOUT, *WITH_VALUES, *NAMES_ONLY, "rounds", "waited", "drafts")
 
 
 def read_case(source: str | os.PathLike[str] | Mapping[str, Any], model: str) -> dict[str, Any]:
-    """Reads a saved case as the arguments of `new_case`. It must be of the fingerprint `model`."""
+    """Reads a saved case, from a file or a mapping, as the arguments of `new_case`.
+
+    `model` is the fingerprint of the model that is opening it. A case that was saved with another
+    model is refused.
+    """
     content: object = source
     where = "It"
     if isinstance(source, str | os.PathLike):

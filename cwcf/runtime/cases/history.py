@@ -69,7 +69,7 @@ class History:
 
     @cached_property
     def told(self) -> set[int]:
-        """The features that were asked for, and have a value or cannot be had."""
+        """The features that were ordered and have come back, with a value or as "cannot be had"."""
         return {feature for feature, result in self.results.items() if not result.free}
 
     @cached_property
@@ -147,9 +147,10 @@ class History:
     # The limits
 
     def obstacle(self, feature: int, ordered: Iterable[int]) -> str | None:
-        """Returns what forbids ordering a feature on top of `ordered`, or None if nothing does.
+        """Returns the rule that forbids ordering `feature`, or None if it may be ordered.
 
-        Money for the mandatory tests that are still to come is held back.
+        The rule is `PREREQUISITE`, `WAITS` or `BUDGET`. `ordered` are tests to count as ordered
+        already. Money for the mandatory tests that are still to come is held back.
         """
         terms, ordered = self.terms, list(ordered)
         if not self._has_prerequisites[feature]:
@@ -195,10 +196,10 @@ class History:
         return replace(self, pending=pending, rounds=(*self.rounds, tuple(features)))
 
     def with_room_for(self, feature: int) -> "History":
-        """Returns the history with a round for a test that was not asked for, before it is told.
-
-        Tests that were only planned are dropped, but orders that are out stay. The test joins the
-        last round that is still awaited, or else makes a round of its own.
+        """Returns the history with `feature` placed in a round, though the model did not ask for
+        it. This comes before its result is recorded. The test joins the last round that is still
+        awaited, or else makes a round of its own. Tests that were only planned are dropped, but
+        orders that are out stay.
         """
         placed = self.told | self.pending | self.waited
         rounds = [kept for own in self.rounds if (kept := tuple(f for f in own if f in placed))]
@@ -217,10 +218,11 @@ class History:
         return self._with(feature, result, pending).replanned()
 
     def replanned(self) -> "History":
-        """Puts every order in exactly one round, and drops planned tests that no longer hold.
+        """Returns the history with its rounds made consistent after a change.
 
-        A round stands once any of its tests is told, pending or waited for. Orders that stand in
-        no round make a last one.
+        Every order is put in exactly one round, and planned tests that the terms no longer allow
+        are dropped. A round is kept once any of its tests has a result, is pending or was waited
+        for. Orders that are in no round make a last one.
         """
         begun, rounds = self.told | self.pending | self.waited, []
         placed = self.results.keys() - begun

@@ -26,11 +26,12 @@ def _named(limit: str, history: History) -> str:
 
 
 def why_it_stops(history: History, policy: Policy, wording: Wording, is_written: bool) -> Stop:
-    """Says why a case that asks for nothing more has stopped.
+    """Returns why a case asks for nothing more: the limits that stop it, and a sentence.
 
     A limit stops it if the policy would go on without the limits. A policy that was planned for
     them may never ask for more, so a limit also stops it if it rules out every test that is left.
-    A protocol that `is_written` by its user is followed whether or not its tests pay.
+    `is_written` says that the policy is a protocol that the user wrote. The sentence then does not
+    claim that further tests would not pay.
     """
     terms = history.terms
     unlimited = replace(history, terms=replace(terms, budget=np.inf, max_waits=np.inf))

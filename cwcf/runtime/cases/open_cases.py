@@ -105,10 +105,11 @@ def _as_open_cases(rows: Any, schema: Schema) -> Table:
 
 
 def read_open_cases(table: Table, schema: Schema, unused: Array) -> tuple[Array, Array, Array]:
-    """Returns the values, and masks of the "unavailable" and "pending" cells, each (n, F).
+    """Returns a table's values, and masks of its "unavailable" and "pending" cells, each (n, F).
 
-    A feature with no column is not measured in any case. A category of either name is a value.
-    Of the features that the model leaves `unused` (F,), all that counts is which cells are filled.
+    A feature with no column is not measured in any case. If a feature has a category called
+    "unavailable" or "pending", that word is read as the category. `unused` (F,) marks the features
+    whose values the model never reads. Their cells are not parsed, and a filled one gives 0.
     """
     marks = np.zeros((2, len(table), len(schema.features)), bool)
     columns, filled = {}, np.zeros_like(marks[0])

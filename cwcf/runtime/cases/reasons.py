@@ -82,7 +82,11 @@ def explain(now: Situation, top: int) -> Reason:
 def lines_of(
     now: Situation, top: int, label: int, proba: Array, runs: dict[int, list[Run]] | None = None
 ) -> list[str]:
-    """Returns the text of `explain`, for a case whose answer so far is `label` and `proba`."""
+    """Returns the text of `explain`, for a case whose answer so far is `label` and `proba`.
+
+    `now` is the case, and `top` the most classes and next features to name. `runs` is the result of
+    `_runs`, if the caller has it already.
+    """
     lines = [_so_far(now, top, label, proba)[1], *_why_not_the_likeliest(now, label, proba)]
     for feature, own in (_runs(now, top) if runs is None else runs).items():
         lines += _what_would_follow(now, feature, own, label)
@@ -90,13 +94,20 @@ def lines_of(
 
 
 def _runs(now: Situation, top: int) -> dict[int, list[Run]]:
-    """Returns where each result would lead, for the first `top` features that are asked for."""
+    """Maps each of the first `top` features asked for to its possible results, by outcome.
+
+    The map is empty if the policy has no thresholds to explain itself by.
+    """
     asked = now.asked[:top] if now.traits.explains else []
     return {feature: now.runs(feature) for feature in asked}
 
 
 def without_what_ifs(now: Situation, top: int, answer: Answer, handed_over: bool) -> Reason:
-    """Explains a case without what-ifs, as the user's own model is never run on made-up values."""
+    """Returns the `Reason` for a case of a model that ends in the user's own model.
+
+    It does not say where other results would lead, since the user's model is never run on made-up
+    values. `handed_over` says whether that model gave the `answer`.
+    """
     likeliest, opening = _so_far(now, top, answer.label[0], answer.proba[0])
     ending = "Your own model gave it." if handed_over else "Your own model was not needed."
     lines = [opening] if now.asked else [opening, ending]
@@ -104,7 +115,11 @@ def without_what_ifs(now: Situation, top: int, answer: Answer, handed_over: bool
 
 
 def of_an_estimate(now: Situation, top: int, answer: Answer, handed_over: bool) -> Reason:
-    """Explains a case of a score. Almost any other value would move it, so it has no what-ifs."""
+    """Returns the `Reason` for a case of a model that estimates a number.
+
+    It does not say where other results would lead, since almost any would move the estimate.
+    `handed_over` says whether the user's own model gave the `answer`.
+    """
     loss, value = now.terms.loss, float(answer.label[0])
     assert isinstance(loss, SquaredError)
     interval = interval_in_words(value, float(loss.moments(answer.proba[0])[1]), loss)
@@ -167,7 +182,12 @@ def _what_would_follow(now: Situation, feature: int, runs: list[Run], label: int
 
 
 def _what_led_here(now: Situation, handed_over: bool = False) -> Iterator[str]:
-    """A user's own model is never tried on other values, so all that it was given is listed."""
+    """Yields the lines that list a finished case's results, the deciding ones first.
+
+    For a policy with exact thresholds, a result decides if changing it alone could change the
+    outcome. Otherwise every result that the policy reads is listed as deciding. So it is for a case
+    that was `handed_over`, since the user's own model is never tried on other values.
+    """
     wording, deciding, others = now.wording, list[str](), list[str]()
     asks_for = now.state.known[0] if now.traits.read is None else now.traits.read
     for feature in np.flatnonzero(now.state.known[0]).tolist():

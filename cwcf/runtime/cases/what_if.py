@@ -24,7 +24,10 @@ def acts_in_steps(policy: Policy) -> bool:
 
 
 class Traits(NamedTuple):
-    """What a policy can do. They are looked up once, as a check against a Protocol is slow."""
+    """Which explanations a policy supports.
+
+    They are looked up once, since `isinstance` on a `typing.Protocol` is slow.
+    """
 
     explains: bool  # it has cut points
     is_exact: bool  # it acts exactly alike between them
@@ -67,7 +70,10 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Situation:
-    """One case as it stands. A wait for results that are still out is not in its state yet."""
+    """One case as it stands, with methods that try other values for one of its features.
+
+    Its `state` does not yet count the wait for results that are still out.
+    """
 
     policy: Policy
     terms: Terms
@@ -118,9 +124,11 @@ class Situation:
         return list(map(Outcome, self.policy.classify(after, terms).label.tolist(), following))
 
     def outcomes_of_new_cases(self, feature: int, values: list[float]) -> list[Outcome]:
-        """Returns, for each value, how far a new case would get with it and the other results.
+        """Returns the outcome that a fresh case would have, for each of `values` of `feature`.
 
-        It may stop sooner than this case did, and never see the results that settled this one.
+        That case starts from nothing and gets this case's other results as it asks for them. It
+        runs until it is answered, or asks for a test that this case has not had. So it may stop
+        sooner than this case did, and never see the results that settled this one.
         """
         given = np.tile(self.given, (len(values), 1))
         given[:, feature] = values
@@ -142,7 +150,7 @@ class Situation:
         return list(zip(here, anew, strict=True))
 
     def examples(self, feature: int) -> list[float]:
-        """The values that `runs` tries: each choice, or else one number of each stretch."""
+        """Returns the values to try for a feature: each category, or one number in each range."""
         if count := self.wording.choices(feature):
             return list(map(float, range(count)))
         return [stretch.example for stretch in self._tried(feature)]
@@ -174,10 +182,11 @@ class Situation:
         return found
 
     def ground(self, feature: int) -> tuple[str, bool]:
-        """Returns a result in words, and whether changing it alone could change the outcome.
+        """Returns a feature's result in words, and whether another value could change the outcome.
 
-        If one would, the words take in the values around it that would not. Both hold for a
-        correction of this case, and for a new case with the same other results.
+        If one could, a number is worded as the range around it that gives the same outcome, such as
+        "above 5". Two outcomes are checked: that of correcting this case, and that of a fresh case
+        with the same other results.
         """
         value, count = float(self.given[feature]), self.wording.choices(feature)
         if count and value in range(count):
@@ -201,7 +210,10 @@ class Situation:
         return len(set(self._both_outcomes(feature, [value, *values]))) > 1
 
     def is_settled_by(self, feature: int, possible: Stretch) -> bool:
-        """Whether the case goes the same way wherever in `possible` the feature's value lies."""
+        """Whether the outcome is the same for every value of `feature` in the range `possible`.
+
+        A result that was given as a bound, such as "<0.5", is then precise enough.
+        """
         parts = (
             Stretch(max(low, possible.low), min(high, possible.high))
             for low, high in self.stretches(feature)

@@ -24,9 +24,10 @@ class DriftMonitor:
 
     @staticmethod
     def of(x: Array, schema: Schema, persons: Array | None = None) -> "DriftMonitor":
-        """Summarises the training rows `x`.
+        """Summarises the training rows `x` (n, F) as ranges and histograms.
 
-        `persons` (n,) says whose each is; by default all differ.
+        `persons` (n,) says to whom each row belongs, so that no stored number reveals one person's
+        value. By default each row is another person.
         """
         persons = np.arange(len(x)) if persons is None else persons
         return DriftMonitor(Ranges.of(x, persons, schema), Histograms.of(x, persons, schema))

@@ -44,7 +44,7 @@ class Ranges:
 
     @cached_property
     def fences(self) -> tuple[Array, Array]:
-        """The lower and upper limits (F,), beyond which a single value counts as far."""
+        """The lower and upper limits (F,), beyond which a single value draws a warning."""
         low = self.low - self._margin
         # A skewed measurement given in too large a unit (g for mg) is close to its range in
         # absolute terms, yet many times too small. So we also check the ratio.

@@ -84,7 +84,10 @@ class Histograms:
 
 
 def about_answers(now: Array, usual: Array, answers: list[Any]) -> str | None:
-    """A warning if some answer is much commoner than usual. Both are counts (A,)."""
+    """Returns a warning if some answer is much commoner in a batch than it was in training.
+
+    `now` and `usual` (A,) count each of the `answers` in the batch and in training.
+    """
     rows, shares, usual_shares = now.sum(), now / now.sum(), usual / usual.sum()
     if (worst := moved_class(shares, rows, usual_shares, usual.sum())) is None:
         return None
@@ -108,7 +111,8 @@ def about_unavailable(
 ) -> str | None:
     """Returns a warning if a test was unavailable far more often than it was blank in training.
 
-    It was `lacking` in so many of the rows that `asked` for it, against the share `usual`.
+    `asked` rows of the batch ordered the test `name`, and `lacking` of them got no result. `usual`
+    is the share of blanks among the `usual_rows` training rows.
     """
     shares = np.array([lacking / asked]), asked, np.array([max(0, usual)]), usual_rows
     if asked < FEWEST_ASKED or _clearest_excess(*shares) is None:
@@ -135,9 +139,10 @@ def _clearest_excess(
     least: float = LEAST_EFFECT,
     errors: float = STANDARD_ERRORS,
 ) -> int | None:
-    """Returns the index of the share that has grown most, measured by Cohen's h, or None.
+    """Returns the index of the share that has grown most from `usual` to `now`, or None.
 
-    The growth must exceed both `least` and `errors` standard errors.
+    The shares were measured on `usual_rows` and `rows` rows. Growth is measured by Cohen's h, and
+    must exceed both the effect size `least` and `errors` standard errors.
     """
     effect = 2 * (np.arcsin(np.sqrt(now.clip(max=1))) - np.arcsin(np.sqrt(usual.clip(max=1))))
     noise = math.sqrt(1 / rows + 1 / usual_rows)

@@ -82,7 +82,11 @@ def are_stand_ins(names: list[str]) -> bool:
 
 
 def listed_categories(parts: list[Any], attribute: str, texts: set[str]) -> list[Any]:
-    """Collects the categories from the parts' lists under `attribute` that hold any of `texts`."""
+    """Returns the categories that a fitted classifier knows for one column.
+
+    Its `parts` keep a list of categories for each column under `attribute`, such as `categories_`.
+    We take every list that holds one of the column's `texts`.
+    """
     found = (getattr(part, attribute, None) for part in parts)
     lists = (own for each in found if isinstance(each, list) for own in each)
     return [cell for own in lists if np.iterable(own) and texts.intersection(own) for cell in own]

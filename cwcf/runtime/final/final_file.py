@@ -29,7 +29,10 @@ HOW_TO_GIVE = "final_model=... (on the command line, --final-model module:name)"
 
 
 def probed(final: FinalModel, model: Fitted) -> FinalModel:
-    """Returns `final` with its answers to the made-up rows, unless it fails on them all."""
+    """Returns `final` with its answers to the made-up rows stored, to recognise it after loading.
+
+    If it fails on all of those rows, no answers are stored.
+    """
     answers = _answers(final, model, *_made_up(final, model, PROBES))
     return replace(final, probe_answers=None if np.isnan(answers).all() else answers)
 
@@ -101,7 +104,11 @@ def for_a_file(model: SomeFitted, path: object) -> SomeFitted:
 
 
 def _withholding(column: Column, final: FinalModel, model: Fitted) -> Column:
-    """The column with only the categories that are safe to name."""
+    """Returns `column` without the categories that the model's schema does not name.
+
+    Those are rare, and could identify a person in a saved file. If the classifier reads category
+    codes, each leaves None in its place, so that the other codes stay the same.
+    """
     named = Levels(model.schema.levels[column.feature] or [])
     if column.spellings:
         kept = [cell for cell in column.spellings if named.find(cell) is not None]

@@ -42,7 +42,11 @@ class Column:
         return replace(self, categories=self.categories and list(map(convert, self.categories)))
 
     def spelt(self, given: Any, level: str, schema: Schema) -> Any:
-        """Returns the training table's spelling of a typed value, which stands for `level`."""
+        """Returns a live case's value as the user's classifier saw it spelt in training.
+
+        `given` is the value as typed, such as "YES", and `level` the category that it was matched
+        to.
+        """
         if not (levels := schema.levels[self.feature]) or given in (self.spellings or ()):
             return given
         if self.spellings is None:
@@ -103,7 +107,11 @@ class Column:
         return series.astype(pd.CategoricalDtype([*listed, *new], self.ordered))
 
     def _restored(self, given: list[Any]) -> list[Any]:
-        """Returns the categories, with withheld ones taken from `given` if that list fits."""
+        """Returns the column's categories, with those that a saved file left out filled in again.
+
+        `given` are the categories of the user's new column. They are used only if they agree with
+        every category that the file does name.
+        """
         listed = self.categories or []
         fits = len(given) == len(listed) and all(
             own is None or own == other for own, other in zip(listed, given, strict=True)

@@ -59,11 +59,18 @@ class FinalModel:
         return said.ravel() if said.size == len(x) else said, proba
 
     def own_classes(self, count: int) -> Array:
-        """Returns the classes that its `count` probability columns stand for."""
+        """Returns the class of each of the classifier's `count` probability columns.
+
+        They are its `classes_`, or else 0, 1, 2, ...
+        """
         return np.asarray(getattr(self.classifier, "classes_", range(count)))
 
     def labelled(self, said: Array, proba: Array | None) -> tuple[Array, Array | None]:
-        """Converts the output of `predict` to a label for each row, and probabilities or None."""
+        """Returns a label for each row, and the probabilities or None.
+
+        `said` and `proba` are the result of `predict`. If the classifier's own `predict` gives
+        probabilities, the label is the likeliest class.
+        """
         if self.gives_proba:
             proba = np.column_stack([1 - said, said]) if said.ndim == 1 else said
             return self.own_classes(proba.shape[1])[proba.argmax(1)], proba

@@ -15,7 +15,10 @@ class Match(NamedTuple):
 
 
 def match_columns(classifier: Any, schema: Schema, named: bool) -> Match:
-    """Which features it reads, and in which order. `named` says that X has column names."""
+    """Returns which features the user's classifier reads, in its order and under its names.
+
+    `named` says whether the training table had column names.
+    """
     parts, every = parts_of(classifier), list(range(len(schema.features)))
     names = names_of(first_reader(classifier))
     if names is None:

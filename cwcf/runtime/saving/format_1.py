@@ -75,7 +75,8 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
 def _guard(scaler: RankScaler, schema: Schema, sample: Array | None) -> DriftMonitor:
     """Builds the drift monitor that format 1 lacks, from the scaler's knots.
 
-    The knots are evenly spaced training values, so they stand in for the training rows.
+    The knots are evenly spaced training values, so they stand in for the training rows. `sample` is
+    the file's sample of those rows, if any. Only its length is used, as a guess at their number.
     """
     rows = KNOTS if sample is None else min(KNOTS, len(sample))  # the true number was not saved
     values = scaler.knots.T[np.linspace(0, KNOTS - 1, rows).round().astype(int)]
