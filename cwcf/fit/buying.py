@@ -87,10 +87,11 @@ class BuyingEstimator(TableEstimator):
 
     @property
     def _error_cost_for_a_refit(self) -> Any:
-        """The `error_cost` with which a refit would get this model's terms.
+        """The `error_cost` argument with which a refit would get this model's error costs.
 
-        It is None if the default would give the same. It need not, since new prices leave an old
-        default in place.
+        It is None if the model uses the default, and a refit would derive the same default. That
+        may not be so after `with_terms`: the default follows from the prices, but new prices do not
+        update it.
         """
         model = self._model
         usual = model.terms.loss.costing(model.goal.prices.usual_error_cost)

@@ -69,7 +69,11 @@ def meet(
 def _at_least_spending(
     promises: Sequence[Promised], budget: MeanBudget | None, sweep: Sweep, held: HeldBack
 ) -> tuple[Solution, list[Promised]]:
-    """Lowers the promises' own error costs step by step, and keeps the last policy that passes."""
+    """Returns the cheapest solution that keeps the promises, and the results of its tests.
+
+    It is for promises that replace the stated error costs, such as an agreement. We lower their
+    error costs step by step, so that the policy buys less, and keep the last one that passes.
+    """
     if budget:  # it settles the scale, so there is just one policy to test
         return _passing(iter([budget.nearest(sweep).solution]), promises, held)[-1]
     scales = SCALES if isinstance(sweep.planner, CascadePlanner) else SCALES[::COARSER]
@@ -83,7 +87,11 @@ def _at_least_spending(
 def _with_surcharges(
     promises: Sequence[Promised], budget: MeanBudget | None, sweep: Sweep, held: HeldBack
 ) -> tuple[Solution, list[Promised]]:
-    """Lowers a surcharge on the promised errors step by step, and keeps the last that passes."""
+    """Returns the laxest solution that keeps the promises, and the results of its tests.
+
+    It is for promises that leave the stated error costs in place, such as a recall. We add a large
+    surcharge to the promised errors, lower it step by step, and keep the last policy that passes.
+    """
     planner, terms, choice = sweep.planner, sweep.terms, None
     if isinstance(planner, Selection) and len(planner.allowed) > 1:
         # We choose the candidate once, since choosing at every step would take several times as
@@ -147,11 +155,11 @@ def _tested(
     terms: Terms,
     heaviest: float = 0,
 ) -> Promised:
-    """Returns the promise with its test's counts.
+    """Tests one promise on the policy's `outcome` for the `held` rows, and returns it with counts.
 
-    `heaviest` is the most a group can weigh.
-
-    With times, the latest half must pass by itself as well, since new rows will be most like it.
+    `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered, and `heaviest`
+    is the weight of the heaviest group. With times, the latest half must pass by itself as well,
+    since new rows will be most like it.
     """
 
     def on(rows: Rows, outcome: Outcome) -> Promised:

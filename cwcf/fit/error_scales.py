@@ -14,9 +14,13 @@ SAFE_SHARE = 0.4
 
 
 def ever_cheaper(sweep: Sweep) -> Iterator[Solution]:
-    """Yields ever cheaper solutions: by bisection while well within the bound, then one by one.
+    """Yields the solutions to test against `max_error`, each cheaper than the one before.
 
-    The sweep's terms are those of `strictness.own_terms`. No held-back row is looked at.
+    While a policy's own estimate of its error is well within the bound, we skip ahead by bisection,
+    to save time. From there on every scale of the error costs is tried.
+
+    The sweep's terms are those of `strictness.own_terms`. No held-back row is looked at, as the
+    test of a promise requires.
     """
     if isinstance(planner := sweep.planner, Selection):
         # A search on the teacher's synthetic rows takes seconds, so of those candidates we keep

@@ -31,9 +31,11 @@ from cwcf.runtime.model import Model
 def first_answers(
     final: FinalModel, needs: Needs, x: Array, cells: Cells, schema: Schema, labels: Array | None
 ) -> tuple[FinalModel, Array, Rows]:
-    """Asks the user's model about the training rows, at the start of a fit.
+    """Runs the user's own model on the training rows `x`, at the start of a fit.
 
-    It returns that model, the classes (with any that only it knows), and the rows with its answers.
+    Only the rows that have the tests it `needs` are shown to it, from their raw `cells`. Returns
+    `final`, updated with whether its `predict` gives probabilities; the classes; and the rows with
+    its answers. Without `labels`, the classes are those that the model knows.
     """
     if not (asked := needs.are_met(x)).any():
         raise _too_few(needs.lacking(x), schema)
@@ -61,7 +63,11 @@ def first_estimates(
 
 
 def _estimated_rows(x: Array, asked: Array, values: Array, score: Score) -> Rows:
-    """Returns rows whose scores are the final model's `values`. Unasked rows get a placeholder."""
+    """Returns the rows `x` with the final model's estimates as their true scores.
+
+    `values` are the estimates for the rows that the mask `asked` marks. The others get a
+    placeholder.
+    """
     every = np.full(len(x), score.loss.cuts[0])
     every[asked] = values
     rows = score.rows(x, every)
@@ -125,7 +131,11 @@ def _for_a_fit(rows: Rows, needs: Needs, labelled: bool) -> Weighting:
 def check_answered(
     rows: Rows, needs: Needs, labelled: bool, imitated: bool, schema: Schema
 ) -> None:
-    """Says how many rows a fit leaves out, and refuses to imitate a model on too few."""
+    """Warns of the rows that a fit leaves out because they lack a test that the final model needs.
+
+    It raises if the remaining rows have under two classes, or are too few to support a model that
+    is to agree with the final one (`imitated`). `labelled` says whether the true classes are known.
+    """
     if not has_unasked(rows):
         return
     found = _for_a_fit(rows, needs, labelled)
@@ -138,7 +148,11 @@ def check_answered(
 
 
 def weighted_as_answered(model: Model, rows: Rows) -> Rows:
-    """Weights rows whose only labels are the final model's answers. Unanswered ones get 0."""
+    """Returns `rows` with weights for judging `model` against the final model's answers.
+
+    It is for rows that have no true labels. A row that the final model could not answer gets a
+    weight of 0, and similar rows are weighted up in its place.
+    """
     if not has_unasked(rows):
         return rows
     found = Weigher.of(model, _unlabelled(rows)).against_final_model(model.replay(rows.x))

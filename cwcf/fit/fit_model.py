@@ -175,9 +175,11 @@ def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Planner:
 def _within_the_records(
     data: TrainingData, goal: Goal, options: FitOptions
 ) -> tuple[Goal, FitOptions]:
-    """Settles what each blank means, and bars a test for the kinds of case that never had it.
+    """Returns the goal and options, restricted to what the past records can support.
 
-    The tests of a written protocol or of the user's own model are the user's decision.
+    It settles what a blank means in each feature. If some kind of case never had a test, the test
+    gets a prerequisite that excludes them, or is barred. Nothing is restricted with a written
+    protocol or a final model, whose tests are the user's decision.
     """
     readings = readings_of(options.blanks, data.schema, goal.prices.blanks)
     cautious = (readings == UNMEASURED) & (not options.protocol and data.final_model is None)

@@ -59,9 +59,10 @@ class FitOptions:
         n_jobs: Any = None,
         verbose: Any = 0,
     ) -> "FitOptions":
-        """Checks a user's arguments.
+        """Checks an estimator's arguments, and returns them as options.
 
-        `buys` asks for a method that buys features, or one that does not.
+        With `buys`, the method must be one that buys features. Without, it must be a classifier for
+        missing values.
         """
         valid = {
             name: declared for name, declared in methods().items() if declared.is_agent == buys

@@ -76,10 +76,11 @@ def _typed(feature: int, X: Any, table: Table, schema: Schema, parts: list[Any])
 def _with_its_cells(
     column: Column, table: Table, schema: Schema, parts: list[Any], is_file: bool
 ) -> Column:
-    """Records how the classifier expects a text column's values and blanks to be spelt.
+    """Returns `column` with the spellings that the user's classifier expects for its values.
 
-    Files write blanks as words such as NA, so there such a word is a category only if one of the
-    classifier's `parts` lists it.
+    That includes any category that looks like a blank, such as NA. Files write real blanks that way
+    too. So if the table `is_file`, such a word is a category only if one of the classifier's fitted
+    `parts` lists it.
     """
     if column.is_numeric:
         return column
@@ -143,9 +144,10 @@ def with_common_values(final: FinalModel, rows: Rows, schema: Schema) -> FinalMo
 
 
 def as_it_answers(final: FinalModel, said: Array, classes: Array | None) -> FinalModel:
-    """Detects whether `predict` gives probabilities, as a Booster's does, from what it `said`.
+    """Returns `final`, marked with `gives_proba` if its `predict` gives probabilities.
 
-    `classes` are those of the labels, if there are any.
+    A Booster's does. `said` is what `predict` gave for the training rows, and `classes` are those
+    of the labels, if there are any. It raises if `said` is neither classes nor probabilities.
     """
     if said.dtype.kind != "f" or (said.ndim == 1 and not (said % 1).any()):
         return final

@@ -41,7 +41,11 @@ def _p_value(bands: Array, y: Array) -> float:
 
 
 def with_stakes_of(train: Rows, rows: SoftRows, terms: Terms) -> SoftRows:
-    """Returns `rows`, whose stakes were hidden, with stakes distributed as those of `train`."""
+    """Returns the synthetic `rows` with a stake filled in, drawn from those of `train`.
+
+    The rows were made with the stake hidden. It is assigned at random, so it says nothing about the
+    class.
+    """
     levels = np.random.default_rng(0).permutation(np.linspace(0, 1, len(rows.x)))
     stakes = np.quantile(
         terms.stakes(train.x), levels, method="inverted_cdf", weights=train.weights

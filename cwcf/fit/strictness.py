@@ -24,10 +24,13 @@ BALANCING_ROWS, BALANCING_STEPS = 2000, np.exp(np.geomspace(2, 0.02, 60))
 
 
 def own_terms(promises: Sequence[Constraint], terms: Terms, train: Rows) -> Terms:
-    """Returns terms whose error costs come from the promises: the stricter, the dearer.
+    """Returns `terms` with error costs that come from the promises, in place of the stated ones.
 
-    Where the stated cost of an error follows a stake, half of its cost here does. A promise counts
-    all cases alike, but the errors that it allows then fall on the cases with little at stake.
+    The fewer errors a promise allows, the more each costs.
+
+    Where the stated cost of an error is proportional to a stake, half of its cost here is. A
+    promise counts all cases alike, but the errors that it allows then fall on the cases with little
+    at stake.
     """
     costs = np.sum([promise.unit_costs(terms, train) for promise in promises], 0)
     terms = terms.with_error_costs(USUAL_SPENDING * (terms.full_price or 1) * costs)
@@ -36,16 +39,15 @@ def own_terms(promises: Sequence[Constraint], terms: Terms, train: Rows) -> Term
 
 
 def surcharges(promises: Sequence[Constraint], terms: Terms, train: Rows) -> Array:
-    """Returns (promises, C, A) what one miss of each promise usually costs."""
+    """Returns (promises, C, A): for each promise, the surcharge that doubles a miss's cost."""
     return np.array([promise.surcharge(terms, train) for promise in promises])
 
 
 def dearer(terms: Terms, miss_costs: Array, factor: float, shares: Array | float = 1) -> Terms:
-    """Returns terms in which a promised miss costs about `factor` times as much.
+    """Returns terms in which a miss that a promise counts costs about `factor` times as much.
 
-    `shares` scales the surcharge of each promise.
-
-    A promise counts every miss alike, so what is added does not follow the case's stake.
+    `miss_costs` is the result of `surcharges`, and `shares` scales the surcharge of each promise. A
+    promise counts every miss alike, so what is added does not grow with the case's stake.
     """
     return terms.surcharged((factor - 1) * (miss_costs.T * shares).T.sum(0))
 

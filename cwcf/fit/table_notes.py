@@ -58,10 +58,11 @@ def _outside_the_largest_class(y: Array) -> int:
 
 
 def _exceptions(values: Array, y: Array, is_category: bool) -> int:
-    """Counts the rows that contradict the column being a restatement of the outcome.
+    """Counts the rows that speak against a column being a leak of the outcome `y`.
 
-    Each value must keep to one class. Any measurement does that, as its values rarely recur. So
-    in a column of numbers, all classes but one must also keep to one value, as 0 days in hospital.
+    In a leak, all the rows with one value have one class. But that is true of any precise
+    measurement, whose values rarely recur. So in a column of numbers, all classes but one must also
+    have a single value each, as the healthy all have 0 days in hospital.
     """
     codes, classes = np.unique(values, return_inverse=True)[1], y.max() + 1
     pairs, counts = np.unique(codes * classes + y, return_counts=True)
@@ -73,7 +74,11 @@ def _exceptions(values: Array, y: Array, is_category: bool) -> int:
 
 
 def _only_names_groups(values: Array, groups: Array) -> bool:
-    """Whether each value belongs to few people, whose rows share an outcome in any case."""
+    """Whether a column has so many values that each belongs to only a few people.
+
+    `groups` (n,) says whose each row is. Such a column predicts the outcome without being a leak,
+    since one person's rows share their outcome anyway.
+    """
     people = len(np.unique(groups))
     return people < len(groups) and people < ROWS_A_LEVEL * len(np.unique(values[values == values]))
 
@@ -127,7 +132,12 @@ def _could_be_ids(values: Array, y: Array) -> bool:
 
 
 def _only_result(ids: Array, tests: Array, columns: list[Array], schema: Schema) -> int | None:
-    """Returns the one column that varies within a case, if each of its rows is another test."""
+    """Returns the index of the column that holds the results, in a table with a row per test.
+
+    `ids` and `tests` (n,) are the columns that seem to name the case and the test. The result is
+    the only column that varies both within a case and within a test. It is None if there is not
+    exactly one, or if cases often repeat a test.
+    """
     if len(np.unique(np.column_stack([ids, tests]), axis=0)) < 0.8 * len(ids):
         return None
     varying = [

@@ -216,7 +216,11 @@ class TrainingData:
                 check_stakes_of(X, x, goal.stake, self.schema)
 
     def as_learned(self) -> "TrainingData":
-        """Keeps the rows that any final model answered, labelled by it if it is to be imitated."""
+        """Returns the data that a learner gets, which differs only if there is a final model.
+
+        It then keeps just the rows that this model answered. If the fit is to agree with that
+        model, its answers become the labels.
+        """
         return self.with_answered_rows().as_imitated()
 
     def with_answered_rows(self) -> "TrainingData":
@@ -245,7 +249,8 @@ class TrainingData:
     ) -> tuple["TrainingData", Goal]:
         """Merges the categories that could identify a person into one unnamed level.
 
-        `named` marks, by feature, those that the user has written down, and that stay.
+        Returns the data and the `goal`, both in the new codes. `named` maps a feature to a mask of
+        the levels that the user has written down, which keep their names however rare.
         """
         kept = {
             feature: _nameable(self.rows, feature, len(levels)) | (named or {}).get(feature, False)

@@ -19,7 +19,11 @@ from cwcf.runtime.model import Model
 
 
 def checked(source: Source, model: Model) -> Draft:
-    """Raises an error, with the line, unless the protocol suits the model's features and terms."""
+    """Returns the written protocol `source` as a draft, checked against `model`.
+
+    It raises an error that names the line, unless the protocol suits the model's features and
+    terms.
+    """
     if model.terms.loss.OF_A_NUMBER:
         raise InputError(f"{source.name} answers with classes, and this model estimates a number.")
     draft = drafted(source, model.wording, len(model.classes))
@@ -54,7 +58,11 @@ def protocol_model(source: Source, model: Model, rows: Rows) -> Model:
 
 
 def grown_for(model: Model, x: Array) -> Array:
-    """Returns (n,) which encoded rows `x` a written protocol answers in a branch that cwcf grew."""
+    """Returns a mask (n,) of the encoded rows `x` that end in a learned part of a protocol.
+
+    The model is a written protocol, and those parts are the branches that its author left to
+    `learn`.
+    """
     assert isinstance(policy := model.policy, WrittenProtocol)
     rows, grown = rows_by_step(policy.plan, model.acting_terms, x), np.zeros(len(x), bool)
     for place in policy.grown:

@@ -63,7 +63,10 @@ def named_categories(source: Source | None, data: TrainingData, goal: Goal) -> d
 
 
 def checked(source: Source, data: TrainingData, goal: Goal, terms: Terms) -> Wording:
-    """Checks the protocol's names, paths and unused branches. Returns the wording that reads it."""
+    """Checks a written protocol's names and limits, and warns of branches that no row takes.
+
+    Returns the `Wording` by which its features, categories and answers were looked up.
+    """
     draft = drafted(source, wording := _wording(data, goal), len(data.classes))
     checked_paths(draft, wording, terms)
     note_unused_branches(draft, terms, data.rows.x)
@@ -90,7 +93,11 @@ def _note_lists_that_look_like_ranges(draft: Draft, wording: Wording, x: Array) 
 
 @contextmanager
 def blaming_the_steps(source: Source | None) -> Iterator[None]:
-    """Adds the likeliest cause to the refusal of a promise."""
+    """Adds advice to an `InputError` in the block, if the fit follows the written `source`.
+
+    The block tests the promises. If they fail, the likeliest cause is the written steps, which the
+    fit may not change.
+    """
     try:
         yield
     except InputError as error:

@@ -23,7 +23,10 @@ MOST_LOST = 0.2
 
 @dataclass(frozen=True)
 class Weigher:
-    """Finds the weights of a table's rows in the figures of a model, or of any of its rivals."""
+    """Weights a table's rows to correct for the tests that they lack; see `censoring.py`.
+
+    The weights depend on what a policy orders, so the model and each of its rivals get their own.
+    """
 
     model: Model
     rows: Rows
@@ -37,9 +40,10 @@ class Weigher:
         return self._weighting(outcome.asked_at)
 
     def against_final_model(self, outcome: Outcome) -> Weighting:
-        """Returns the weights for comparing answers with those of the final model.
+        """Returns the weights for comparing the answers in `outcome` with the final model's.
 
-        A row needs the policy's tests, and then the final model's.
+        A row can be compared only if it has the tests that the policy ordered, and also those that
+        the final model needs.
         """
         needs, asked_at = Needs.of(self.model), outcome.asked_at
         assert needs is not None

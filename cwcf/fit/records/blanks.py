@@ -62,14 +62,18 @@ def unmeasured_features(model: Model) -> Array:
 
 
 def at_its_shortest(readings: Array) -> str | list[str]:
-    """Shortens the result of `readings_of` to one word if all agree. It reads either form back."""
+    """Returns the `readings` (F,) as one word if they all agree, and otherwise as a list.
+
+    `readings_of` accepts either form.
+    """
     return str(readings[0]) if len(set(readings)) == 1 else readings.tolist()
 
 
 def completed(rows: Rows, unmeasured: Array | bool, terms: Terms, categories: Array) -> Rows:
-    """Returns the rows as they would be in use, with a value drawn for each unmeasured blank.
-
-    A blank stays where a prerequisite rules the test out, or where too few rows have a value.
+    """Returns the rows with an imputed value for each test that nobody ordered, as if it were
+    bought. `unmeasured` (F,) marks the features whose blanks are such tests, and `categories` (F,)
+    gives each feature's number of levels. A blank stays where a prerequisite rules the test out, or
+    where too few rows have a value.
     """
     blank = np.isnan(rows.x) & unmeasured & ~scarce_features(rows)
     if not blank.any():

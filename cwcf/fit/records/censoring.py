@@ -31,7 +31,7 @@ FEWEST_AUDITS = 5  # a log's paths that expect fewer audited rows join its commo
 
 @dataclass(frozen=True)
 class Log:
-    """Explains which tests each row of a model's own log holds."""
+    """Why each row of a model's own log has its tests: the model's orders, or an audit."""
 
     ordered: Array  # (n, F): the tests that the model ordered
     audited: Array  # (n,): rows that hold a test which it did not order
@@ -49,7 +49,11 @@ class Weighting:
     standing_in: Array  # (n,): the weights of the rows that lack nothing, supported or not
 
     def billed(self, outcome: Outcome, terms: Terms) -> Outcome:
-        """Returns `outcome`, with stranded rows billed for the tests that they would get."""
+        """Returns `outcome`, with stranded rows also billed for the tests that they lack.
+
+        Only the tests that such a row is sure to order count: those up to the round of its first
+        blank.
+        """
         if not self.stranded.any():
             return outcome
         spent = np.maximum(outcome.spent, terms.bill(self.certain) * self.stranded)
@@ -73,7 +77,11 @@ def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
 def weighting_of_orders(
     rows: Rows, asked_at: Array, unmeasured: Array, log: Log | None = None
 ) -> Weighting:
-    """Like `weighting`, given the round in which each row needs each test (n, F), or -1."""
+    """Like `weighting`, but takes a policy's orders in place of its outcome.
+
+    `asked_at` (n, F) is the round in which each row orders each test, or -1 for never. Pass a `log`
+    if the rows are a model's own log with audits.
+    """
     blank, asked = np.isnan(rows.x), asked_at >= 0
     censored = blank & unmeasured & asked
     censoring = censored.sum(0)
@@ -102,7 +110,12 @@ def weighting_of_orders(
 def _judged(
     rows: Rows, weights: Array, stranded: Array, unlike: Array, lacking: list[int], certain: Array
 ) -> Weighting:
-    """Returns the `Weighting`, whose `weights` are None if they cannot support any figure."""
+    """Builds the `Weighting`, whose `weights` are None if they cannot support any figure.
+
+    That happens if too much weight is on `stranded` rows (n,), or on those among them whose kind of
+    case never had the test (`unlike`), if a class has no row left, or if the effective rows are too
+    few. `lacking` and `certain` are stored as they are.
+    """
     effective = effective_rows(weights * ~stranded, rows.groups)
     lost_class = not np.bincount(rows.y, weights * ~stranded)[np.unique(rows.y)].all()
     unsupported = (
@@ -116,13 +129,14 @@ def _judged(
 
 
 def _through_audits(rows: Rows, asked_at: Array, beyond: Array, log: Log) -> tuple[Array, Array]:
-    """Lets audited rows stand in for the others.
+    """Weights a model's own log, so that audited rows stand in for those that lack a test.
 
-    Returns the weights and stranded rows (n,).
+    Returns the weights (n,), and a mask (n,) of the stranded rows.
 
-    `beyond` (n, F) are the tests that a row needs and the logging model did not order. A row with
-    none was sure to have its tests. Any other has all of them if it was audited, which is one draw
-    however many they are. The chance of that draw is estimated, in case it was not made at random.
+    `beyond` (n, F) marks the tests that the judged policy orders and the logging model did not. A
+    row with none was sure to have its tests. Any other has them all if it was audited, so its
+    weight rests on that one chance, however many tests they are. We estimate the chance, in case
+    the audits were not drawn at random.
     """
     weights, stranded = rows.weights.copy(), np.zeros(len(rows), bool)
     needing = np.flatnonzero(beyond.any(1))
@@ -145,10 +159,12 @@ def _through_audits(rows: Rows, asked_at: Array, beyond: Array, log: Log) -> tup
 
 
 def _paths(asked_at: Array, blank: Array, unmeasured: Array, censoring: Array) -> Array:
-    """Returns (n, F) the order in which each row needs the tests with blanks; inf is never.
+    """Returns (n, F) sort keys for the order in which each row needs its tests; inf is never.
 
-    A test that was only ever ordered after another needs that one too, whose result may have been
-    the reason.
+    Only unmeasured features with blanks get a key, from their round in `asked_at`. `censoring` (F,)
+    marks the tests that some row asks for and lacks. If the records have such a test only in rows
+    that also have a commoner one, that one is needed first, since its result may have been the
+    reason for the order.
     """
     order = np.where((asked_at >= 0) & unmeasured & blank.any(0), asked_at, np.inf)
     counts = blank.sum(0)
@@ -163,7 +179,8 @@ def _test_by_test(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Arr
     """Follows the rows test by test, moving the weight of those that lack one to similar rows.
 
     Returns the weights (n,), which are 0 for a row that others stand in for; the stranded rows
-    (n,); and those of them (n,) that are of a kind that never had the test.
+    (n,); and those of them (n,) that are of a kind that never had the test. `order` is the result
+    of `_paths`.
     """
     there, weights = ~np.isnan(rows.x), rows.weights.copy()
     stranded, unlike = np.zeros((2, len(rows)), bool)
@@ -205,7 +222,10 @@ def _handed_on(
 ) -> tuple[Array, Array]:
     """Returns the weights (m,) after the rows that have a test stand in for those that lack it.
 
-    Also returns the rows (m,) of a kind that never had the test. Those keep their own weight.
+    A row that `has` it is weighted by the inverse of its estimated `chances` of that.
+
+    Also returns a mask (m,) of the rows whose kind of case never had the test, which keep their own
+    weight. A kind is a class, or a branch: the rows that ordered the same tests before.
     """
     never = ~has & ((chances < NO_CHANCE) | _never_given(has, classes, branches))
     raised = weights * has / chances.clip(NO_CHANCE)
@@ -220,7 +240,11 @@ def _numbered(tests: Array) -> Array:
 
 
 def _never_given(has: Array, classes: Array, branches: Array) -> Array:
-    """Marks (m,) the rows of any class or branch in which, beyond chance, none had the test."""
+    """Marks (m,) the rows of each class or branch in which no row `has` the test.
+
+    `branches` numbers the rows by the tests that they ordered before. A class, a branch or a pair
+    of the two counts only if it is too large for that to be chance.
+    """
     never = np.zeros(len(has), bool)
     for kinds in (classes, branches, branches * (classes.max() + 1) + classes):
         sizes = np.bincount(kinds) * (np.bincount(kinds, has) == 0)

@@ -35,6 +35,9 @@ def _twins_by_chance(codes: Array, hashes: Array, factors: Array) -> Array:
 
     It is the larger of two estimates. One takes the columns as independent. The other counts the
     rows that differ in one column only, and how often that column would have agreed too.
+
+    `codes` (n, F) numbers each column's values. A row's hash is the sum of its codes times
+    `factors` (F,), so one column can be taken out of `hashes` by subtraction.
     """
     independent, from_near_rows = np.full(len(codes), np.log(len(codes))), np.zeros(len(codes))
     for column, factor in zip(codes.T, factors, strict=True):

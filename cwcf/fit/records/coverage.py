@@ -34,7 +34,10 @@ MOST_NAMED = 5  # tests, in the note
 
 
 class Clue(NamedTuple):
-    """A column that nearly every row has, or for a category, the indicator of one `level`."""
+    """A possible predictor of who was given a test.
+
+    It is a column that nearly every row has or, for a category, the indicator of one `level`.
+    """
 
     feature: int
     level: int | None = None
@@ -48,7 +51,7 @@ class Coverage:
     barred: tuple[tuple[int, int], ...] = ()  # a test, and a class that never had it
 
     def tell(self, wording: Wording) -> None:
-        """Names the tests and the cases in a note, if there are any."""
+        """Warns of each test that was restricted or barred, and names the cases concerned."""
         conditions: dict[int, list[str]] = {}
         for test, needed, values in self.requires:
             conditions.setdefault(test, []).append(wording.requirement(needed, values))
@@ -69,7 +72,10 @@ class Coverage:
 
 
 def coverage(rows: Rows, cautious: Array, terms: Terms, wording: Wording) -> Coverage:
-    """Finds the cases that never had each test in `cautious` (F,), skipping mandatory tests."""
+    """Returns the prerequisites and bars that keep each test from cases that never had it.
+
+    Only the tests in the mask `cautious` (F,) are examined, and never a mandatory one.
+    """
     holes = np.isnan(rows.x).mean(0)
     tests = cautious & (holes > 0) & ~owed_at_first(terms) & ~scarce_features(rows)
     if not tests.any():
@@ -119,12 +125,20 @@ class _Search:
         return np.nan_to_num(column, nan=np.nanquantile(column, 0.5, method="lower"))
 
     def _never(self, had: Array, sizes: Array, rate: float, by_chance: float) -> Array:
-        """Marks the sets of rows that had the test almost never, and too seldom to be chance."""
+        """Marks the sets of rows that had the test almost never, and too seldom to be chance.
+
+        Each set has `sizes` rows, of which `had` had the test. A binomial test against the overall
+        `rate` must give a p-value below `by_chance`.
+        """
         chance = stats.binom.cdf(had * self.people, np.floor(sizes * self.people), rate)
         return (had <= NO_CHANCE * sizes) & (chance < by_chance)
 
     def class_without(self, has: Array, due: Array) -> int | None:
-        """Returns the largest class whose rows `due` almost never had the test, or None."""
+        """Returns the largest class that almost never had the test, or None.
+
+        `has` (n,) marks the rows with the test, and `due` (n,) those whose prerequisites allow it.
+        Only the latter count.
+        """
         if self.rows.value is not None or not due.any():
             return None
         y = self.rows.y[due]
@@ -135,8 +149,10 @@ class _Search:
     def condition(self, has: Array, due: Array) -> tuple[int, Values] | None:
         """Returns a prerequisite that excludes the largest kind of case that never `has` the test.
 
-        A tree describes that kind by a few conditions. To deny any one of them rules it out, so
-        the one is taken that leaves most of the recorded results. Only the rows `due` count.
+        It is a feature and its required values, or None if there is no such kind. A decision tree
+        describes the kind by a few conditions. The negation of any one of them excludes it, so we
+        take the one that keeps the most rows that have the test. Only the rows that the mask `due`
+        marks count.
         """
         rows, fewest = np.flatnonzero(due), max(FEW_ROWS, int(MOST_UNLIKE * len(due)))
         has = has[rows]
@@ -160,9 +176,10 @@ class _Search:
         return self.clues[clue].feature, self._side(clue, rows, low, keeps_low)
 
     def _telling(self, has: Array, rows: Array) -> Array:
-        """Returns the clues that correlate most with `has`.
+        """Returns the indices of the clues that best predict which of `rows` has the test.
 
-        It tries each clue's rank, and its distance from the middle rank.
+        It correlates `has` with each clue's rank, and with its distance from the middle rank, in
+        case both extremes were tested.
         """
         ranks, strength = self.ranks[:, rows], np.zeros(len(self.clues))
         ranks -= ranks.mean(1, keepdims=True)
@@ -173,7 +190,11 @@ class _Search:
         return best[strength[best] > CLUE_STRENGTH]
 
     def _side(self, clue: int, rows: Array, low: Array, keeps_low: bool) -> Values:
-        """Returns the values on the kept side of a split, in which `low` marks the lower `rows`."""
+        """Converts one side of a tree's split on a clue into a set of the feature's values.
+
+        The mask `low` marks those of `rows` that fall below the split, and `keeps_low` says which
+        side to return.
+        """
         feature, level = self.clues[clue]
         codes = np.arange(self.wording.choices(feature))
         if level is not None:

@@ -58,9 +58,8 @@ class Records:
     def applied_to(self, rows: Rows, classes: Array, learning: bool = True) -> Rows:
         """Returns `rows` with their groups, times and weights, dropping those of weight 0.
 
-        Rows that are copies of each other join one group.
-
-        `learning` checks that the groups allow a fit to be judged.
+        Rows that are copies of each other join one group. Pass `learning` for the rows of a fit: it
+        then also checks that the groups allow the fit to be judged.
         """
         time = None if self.time is None else np.unique(self.time, return_inverse=True)[1]
         rows = replace(rows, weight=(weights := self.weights_of(rows)), time=time)

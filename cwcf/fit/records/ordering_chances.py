@@ -80,14 +80,20 @@ def _log_loss(chances: Array, has: Array) -> float:
 
 
 def _logistic(inputs: Array, has: Array, some: slice) -> tuple[Array, float]:
-    """Returns a logistic regression's chances, and its AIC penalty in nats."""
+    """Returns each row's chance of having the test by logistic regression, and an AIC penalty.
+
+    The regression of `has` on `inputs` is fitted to the rows `some`. The penalty is in nats.
+    """
     with warnings.catch_warnings(action="ignore"):  # one that has not converged just loses
         model = LogisticRegression(C=3).fit(inputs[some], has[some])
     return model.predict_proba(inputs)[:, 1], inputs.shape[1]
 
 
 def _rules(inputs: Array, has: Array, some: slice) -> tuple[Array, float]:
-    """Returns a decision tree's chances, and a penalty in nats for the search behind each split."""
+    """Like `_logistic`, with a decision tree.
+
+    The penalty, in nats, allows for the search behind each split.
+    """
     rows = len(has[some])
     nats = np.log(rows * inputs.shape[1]) * 0.8
     bits = nats / np.log(2) / rows

@@ -44,7 +44,7 @@ class Needs:
         return Needs.stated(model.final_model, unmeasured_features(model), model.terms)
 
     def due(self, x: Array) -> Array:
-        """Returns (n, F) which of these tests each row's prerequisites allow."""
+        """Returns the (n, F) mask of the needed tests whose prerequisites each row of `x` meets."""
         due = self.features & ~ruled_out(x, self.terms)
         for feature, needed, _ in self.terms.requires:
             due[:, feature] &= ~np.isnan(x[:, needed])
