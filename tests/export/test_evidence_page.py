@@ -77,15 +77,16 @@ def test_worked_cases_show_dates_and_the_users_words(page, tmp_path):
     assert not cut_off(page)
 
 
-def test_what_the_records_cannot_support_is_a_dash(page, tmp_path):
+def test_where_the_records_support_no_figure_for_use_the_page_has_those_as_recorded(page, tmp_path):
     X, y = ward.table(200)
     model = ward.by_hand()
     cwcf.evaluate(model, X, y, rivals=False).save_page(tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
     assert page.locator("#calibration img").count() == 1
-    assert re.fullmatch(r"0\.\d{3}", page.locator("[data-column=AUC]").inner_text())
+    assert re.fullmatch(r"0\.\d{3}", page.locator("#comparison [data-column=AUC]").inner_text())
     X.loc[X[FEVER] > 37.5, IRON] = None
     cwcf.evaluate(model, X, y, rivals=False).save_page(tmp_path / "page.html")
     page.reload()
-    assert "The records cannot support a figure for the model" in page.locator("main").inner_text()
-    assert set(page.locator("#comparison td + td").all_inner_texts()) == {"\u2013"}
+    text = page.locator("#decision").inner_text()
+    assert "cannot support a figure" in text and "as often lacking as in these records" in text
+    assert re.fullmatch(r"0\.\d{3}", page.locator("#comparison [data-column=AUC]").inner_text())
