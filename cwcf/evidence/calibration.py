@@ -16,7 +16,7 @@ MOST_NEWTON_STEPS, LONGEST_STEP = 60, 1.0  # a longer step, in log odds, can ove
 
 
 def calibration_lines(judged: Judged) -> dict[str, dict[str, Any]]:
-    """Returns each class's calibration line, taking that class against the rest."""
+    """Maps each class to its calibration slope and intercept, taking it against the rest."""
     if judged.weights is None:
         return {}
     classes = judged.model.classes.tolist()
@@ -57,6 +57,7 @@ def _last_coefficient(
 ) -> Mean | None:
     """Fits a weighted logistic regression by Newton's method, and returns its last coefficient.
 
+    It predicts `happened` (n,) from `columns` (n, k), with a fixed `offset` added to the log odds.
     The result carries each row's influence, for a robust interval. It is None if the fit does not
     converge.
     """

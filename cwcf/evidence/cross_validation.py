@@ -115,7 +115,11 @@ def by_refitting(
     rivals: bool,
     jobs: int = 1,
 ) -> Evidence:
-    """`cross_validate`, for rows that are encoded already."""
+    """Does the work of `cross_validate`, for rows that are encoded already.
+
+    `folds` are the folds, their number, or None for the default. With `rivals`, each fold also
+    refits cwcf's rivals. `jobs` is the number of processes.
+    """
     if model.fitted_with["estimator"] == "MissingValueClassifier":
         raise InputError(
             "cross_validate refits a CostAwareClassifier. Use scikit-learn's for this."
@@ -196,9 +200,11 @@ def by_refitting(
 def _paired_offsets(
     model: Model, trains: list[Rows], by_fold: list[tuple[Any, dict[str, float]]]
 ) -> dict[str, Array]:
-    """Returns the final model's figures less each refit's, both on that refit's training rows.
+    """Returns, for each figure, the full model's value less that of each fold's refit.
 
-    A difference between sites then does not pass for one between the models.
+    The full model is the one fitted to all rows. Each pair is measured on the same rows, that
+    refit's `trains`, so that a difference between sites is not mistaken for one between the models.
+    `by_fold` holds each fold's outcomes and its result of `_on_own_rows`.
     """
     gaps: dict[str, list[float]] = {}
     for train, (_, refit) in zip(trains, by_fold, strict=True):
@@ -209,9 +215,11 @@ def _paired_offsets(
 
 
 def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict[str, float]:
-    """Returns a policy's means and recalls on its own training rows, or {} if unsupported.
+    """Returns a policy's mean figures and recalls on its own training rows.
 
-    The final model's figures, less those of the refits, become `Evidence.offsets`.
+    It returns {} if the rows lack too many of the tests that it orders. The figures of the model
+    that was fitted to all rows, less those of each fold's refit, become `Evidence.offsets`. They
+    show how far the refits are from the model that they stand for.
     """
     rows = rows.at_most(OWN_ROWS, len(model.classes))
     outcome = replay_rows(policy, terms, rows)

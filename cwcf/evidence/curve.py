@@ -1,4 +1,7 @@
-"""Spending against accuracy, total cost and recall, with the flags that give each point."""
+"""The trade-off curve of `cwcf tradeoff`: spending against accuracy, total cost and recall.
+
+Each point comes with the command-line flags that give its model.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -34,10 +37,10 @@ def curve(
 ) -> list[Point]:
     """Returns the points of the curve that trades spending against mistakes.
 
-    They are the model itself, the practices that it is compared with, and then the same model
-    remade for other terms, such as another budget. For each of those, `remade` gives the
-    command-line flags that set its terms, the model, and the rows as that model encodes them. Every
-    total cost is counted at the original model's error costs.
+    They are the model itself, the practices that it is compared with, and then the same method
+    planned for other terms, such as another budget. For each of those, `remade` gives the
+    command-line flags that set its terms, the resulting model, and the rows as that model encodes
+    them. Every total cost is counted at the original model's error costs.
     """
     needs_rivals = questions.comparisons.panel is not None
     evidence = on_new_rows(model, rows, questions, train, needs_rivals)

@@ -76,8 +76,10 @@ def net_benefits(
 ) -> Array:
     """Returns (T,) the net benefit at each threshold, before the harm of testing.
 
-    Where mistakes cost more in some rows, `benefits` and `harms` (n,) give each row's as a
-    multiple of the mean. A row with more at stake is then acted on at a lower `risk`.
+    `risk` (n,) is each row's predicted probability of needing action, and `positive` marks the rows
+    that truly do. Where mistakes cost more in some rows, `benefits` and `harms` (n,) give each
+    row's gain from right action and loss from wrong action, as multiples of their means. A row with
+    more to gain is then acted on at a lower risk.
     """
     found = []
     for threshold in thresholds:

@@ -19,11 +19,14 @@ MOST_NAMED = 6  # tests in one cell
 def differences(
     model: Model, own: Outcome, other: Outcome, y: Array, weights: Array, design: Design
 ) -> list[dict[str, Any]]:
-    """Returns the kinds of difference between two outcomes, the most important first.
+    """Groups the rows by how the model's outcome `own` differs from a rival's, `other`.
 
-    Rows are of one kind if the same tests are bought by only one of the two, and their answers
-    differ in the same way. Each amount is the kind's part in the mean over all rows, as the
-    model's less the other's, so the kinds add up to the whole difference. Free tests make none.
+    Two rows are in one group if the same tests are bought by only one of the two, and their answers
+    differ in the same way. Free, immediate tests are ignored.
+
+    Returns a dict for each group, the most important first, with its contribution to the
+    differences in spending, accuracy and total cost. Those are the model's less the rival's, as
+    means over all rows, so the groups add up to the whole difference.
     """
     terms = model.terms
     priced = (terms.quote(np.zeros(len(terms.prices), bool)) > 0) | terms.is_delayed

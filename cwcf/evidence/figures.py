@@ -65,7 +65,7 @@ class Judged:
 
     @cached_property
     def _by_row(self) -> dict[str, Array]:
-        """Each row's value (n,), by the name of its mean."""
+        """Maps each figure, such as "spent", to the values (n,) by row of which it is the mean."""
         outcome, terms = self.outcome, self.model.terms
         return {
             "accuracy": outcome.label == self.y,
@@ -78,14 +78,20 @@ class Judged:
         return Mean.of(self._by_row[name], self._weights)
 
     def _at_largest_stake(self, at_risk: Array | bool = True) -> Terms:
-        """Returns the terms at the largest stake that this sample may plausibly have missed."""
+        """Returns the terms at the largest stake that this sample may plausibly have missed.
+
+        `at_risk` is as in `unseen_stake`. Terms with no stake are returned as they are.
+        """
         if (stake := (terms := self.model.terms).stake) is None:
             return terms
         usual = stake.usual * self.design.stake_share
         return terms.at(unseen_stake(self.outcome.stakes, usual, at_risk))
 
     def _dearest_mistake(self, at_risk: Array | bool = True) -> float:
-        """Returns the most that one of this policy's answers could cost if it were wrong."""
+        """Returns the most that one of this policy's answers could cost if it were wrong.
+
+        The interval of a cost allows for one such mistake that the sample happened not to hold.
+        """
         loss, outcome = self._at_largest_stake(at_risk).loss, self.outcome
         return float((loss.costs(outcome.proba, outcome.label) - loss.unavoidable).max())
 
@@ -98,10 +104,10 @@ class Judged:
         return float(np.average(hits, weights=weights)), ends.clip(0, 1).tolist()
 
     def _doubt(self, values: Array, least: Array | float, most: float, weights: Array) -> Array:
-        """Returns (2,) how far a mean could fall and rise because of the stranded rows.
+        """Returns (2,) how far the mean of `values` (n,) could fall and rise, given stranded rows.
 
-        These lack a test and have no stand-in, so their true values may be anywhere from `least` to
-        `most`.
+        A stranded row lacks a test that the policy orders, and no similar row can stand in for it.
+        So its true value may be anywhere from `least` to `most`.
         """
         unknown = weights * self.weighting.stranded / weights.sum()
         return np.array([unknown @ (least - 1.0 * values), unknown @ (most - 1.0 * values)])
@@ -165,11 +171,12 @@ class Judged:
     def _reaching(
         self, interval: Interval, name: str, least: float = 0, most: float = np.inf
     ) -> Interval:
-        """Widens a cross-validated interval, so that it also covers the final model.
+        """Widens the cross-validated `interval` of the figure `name`, to cover the full model.
 
-        The final model may trade spending against errors differently from the folds' models. We
-        extend the interval by its mean offset from them, and by the part of their scatter that
-        their different rows do not explain.
+        The model that was fitted to all rows may trade spending against errors differently from the
+        folds' models. We extend the interval by its mean offset from them, and by the part of their
+        scatter that their different rows do not explain. The result is clipped to `least` and
+        `most`.
         """
         if interval is None or len(offsets := self.offsets.get(name, np.zeros(0))) < 2:
             return interval and np.clip(interval, least, most).tolist()

@@ -95,7 +95,11 @@ def from_splitter(cv: Any, rows: Rows, groups: Any) -> list[Fold]:
 
 
 def enough_of(folds: list[Fold], rows: Rows) -> list[Fold]:
-    """Returns only the first folds, if they judge enough groups that more would add little."""
+    """Returns the first few folds if they hold enough test rows, and otherwise all of them.
+
+    This saves time on large tables, where further refits would hardly narrow the intervals. With
+    times, all folds are kept.
+    """
     for count in range(1, len(folds) if rows.time is None else 0):
         judged = rows[np.concatenate([fold.judged for fold in folds[:count]])]
         rarest = np.bincount(judged.y, minlength=rows.y.max() + 1)[np.unique(rows.y)].min()
@@ -144,9 +148,10 @@ def joined(found: list[dict[str, Outcome]], folds: list[Fold]) -> dict[str, Outc
 
 
 def refitted(model: Model, rows: Rows, planner: Planner) -> tuple[Policy, Terms]:
-    """Returns the policy of a `planner` that was fitted to `rows`, and the terms it acts on.
+    """Returns a fold's policy and the terms that it acts on.
 
-    They are the model's own, unless it takes other error costs to meet a mean budget on these rows.
+    `planner` was fitted to the fold's training `rows`. The terms are those of `model`, except that
+    with a mean budget the error costs are scaled anew to meet it on these rows.
     """
     terms = model.acting_terms
     if model.goal.mean_budget is None:

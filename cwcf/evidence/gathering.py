@@ -213,7 +213,10 @@ def fitted_model(model: Any, blanks: Any = None) -> Model:
 
 
 def reading_blanks(model: Model, blanks: Any) -> Model:
-    """Returns the model with `blanks` in place of its fit's reading of blanks, if given."""
+    """Returns the model with another setting of `blanks`, which says what a blank cell means.
+
+    None keeps the setting of its fit.
+    """
     if blanks is None:
         return model
     readings = at_its_shortest(readings_of(blanks, model.schema))

@@ -30,7 +30,11 @@ def check_protocols(protocols: dict[str, Source], model: Model) -> None:
 
 
 def followed(source: Source, model: Model, train: Rows, x: Array) -> Outcome:
-    """Returns a protocol's outcome on `x`. `train` gives its probabilities and open branches."""
+    """Returns the outcome of following the written protocol `source` on the rows `x`.
+
+    The rows `train` supply its answers' probabilities, and grow any branches that it leaves to
+    `learn`.
+    """
     return protocol_model(source, _without_limits(model), train).replay(x)
 
 

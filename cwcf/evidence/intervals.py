@@ -92,9 +92,10 @@ class Design:
     def cost(self, mean: Mean, unseen: tuple[float, float], least: float = -np.inf) -> Interval:
         """Returns a gamma interval, for a mean that is skewed by a few expensive mistakes.
 
-        A sample may have missed the dearest mistake, so each end is worked out as if one more
-        case had the cost `unseen` on that side. For a count of rare mistakes, that gives the
-        exact Poisson interval (Fay and Feuer, 1997).
+        A sample may have missed the dearest mistake, so each end is worked out as if there were one
+        more case. `unseen` holds that case's cost for the low end and for the high end. For a count
+        of rare mistakes, that gives the exact Poisson interval (Fay and Feuer, 1997). No end is
+        below `least`.
         """
         if len(parts := self._by_group(mean)) < 2:
             return None
@@ -110,11 +111,11 @@ class Design:
         return self._with_periods(np.array(ends), mean, least, np.inf)
 
     def _weight_of_a_case(self, mean: Mean) -> float:
-        """Returns the share of the rows' weight that one more mistake would affect.
+        """Returns the share of the total weight to give the extra, unseen mistake in `cost`.
 
-        A small group, such as a patient's visits, is hit as a whole. In a large one, such as a
-        hospital, it hits as many rows as the design effect shows to move together. And it may hit
-        the heaviest row, such as one that stands in for many.
+        A mistake affects all of a small group, such as a patient's visits. In a large group, such
+        as a hospital, it affects as many rows as move together, judging by the design effect. The
+        share is at least that of the heaviest row, which may stand in for many.
         """
         weight = 1 / effective_rows(mean.weights, self.groups)
         if of_rows := mean.influence @ mean.influence:
@@ -143,12 +144,15 @@ class Design:
 def unseen_stake(stakes: Array, training_mean: float, at_risk: Array | bool = True) -> float:
     """Returns the stake of a large case that a sample with these `stakes` (n,) may have missed.
 
-    It is at least the largest that was seen. If the sample's mean is far below that of the training
-    rows, it lacks their rare large cases, and this one brings it up to half that mean. If the
-    tail is so heavy that stakes have no variance, the next record lies far above the last, by the
-    mean excess of a Pareto tail. That tail's index is Hill's estimate, taken with a median, so that
-    a gap between two kinds of case does not pass for a tail. The record to beat is that of the
-    rows `at_risk` (n,): in a comparison, those that the two answer differently.
+    Intervals of costs allow for a mistake on such a case. It is the greatest of three amounts. The
+    first is the largest stake that was seen. The second is the stake that would bring the sample's
+    mean up to half of `training_mean`, since a sample far below that lacks the rare large cases.
+
+    The third is the expected next record, under a Pareto tail. It exceeds the last record only if
+    the tail is so heavy that stakes have no variance. The tail's index is Hill's estimate, taken
+    with a median, so that a gap between two kinds of case is not mistaken for a tail. The last
+    record is the largest stake among the rows `at_risk` (n,): in a comparison, those that the two
+    policies answer differently.
     """
     top = -np.sort(-np.log(stakes[stakes > 0]))[: 2 * int(len(stakes) ** 0.5)]
     spacings = -np.diff(top) * np.arange(1, len(top))
@@ -158,6 +162,9 @@ def unseen_stake(stakes: Array, training_mean: float, at_risk: Array | bool = Tr
 
 
 def _student(parts: Array) -> Array:
-    """Returns (2,) a t interval's ends relative to the mean, from its error's independent parts."""
+    """Returns (2,) the ends of a 95% t interval, as offsets from the mean.
+
+    `parts` are the independent contributions to the mean's error, such as one for each group.
+    """
     count = len(parts)
     return stats.t.ppf(TAILS, count - 1) * np.linalg.norm(parts) * (count / (count - 1)) ** 0.5

@@ -45,7 +45,7 @@ def about_blanks(model: Model, weightings: dict[str, Weighting]) -> list[str]:
 def about_the_final_model(rows: Rows, reference: Weighting) -> list[str]:
     """Returns notes on how the answers of the user's own model were used.
 
-    `reference` is the weighting under which the model is compared with it.
+    `reference` holds the rows' weights for measuring the agreement with that model.
     """
     if rows.final is None:
         return []

@@ -66,7 +66,10 @@ def opening(found: dict[str, Any], model: Model, source: str | None = None) -> d
 
 
 def _today(found: dict[str, Any]) -> dict[str, Any] | None:
-    """Returns the figures of today's practice, if the records support any."""
+    """Returns the figures of the rival that is the user's current practice, or None.
+
+    It is None if there is no such rival, or if the records lack too many of its tests.
+    """
     rival = found["rivals"].get(found["today"])
     return rival if rival and rival["supported"] else None
 
@@ -128,7 +131,10 @@ def _mistakes(found: dict[str, Any], model: Model) -> list[str]:
 
 
 def _fates(found: dict[str, Any], model: Model) -> list[str]:
-    """Returns a `_fate` for the classes that are dearest to miss. Lower recall breaks ties."""
+    """Returns a sentence on each of the classes that are dearest to miss; see `_fate`.
+
+    Among classes that cost the same to miss, the one with the lower recall comes first.
+    """
     urgency = {
         label: (-cost, own["recall"])
         for (label, own), cost in zip(
@@ -163,7 +169,11 @@ def _fate(label: str, found: dict[str, Any]) -> str:
 
 
 def _neglected(findings: list[dict[str, Any]]) -> Paragraph:
-    """Reports the strongest finding of each column, so that no column crowds out the others."""
+    """Returns a paragraph on the subgroups in which some class is missed more often.
+
+    `findings` come from `neglected_subgroups`. Only the first of each column is named, so that no
+    column crowds out the others.
+    """
     strongest: dict[str, dict[str, Any]] = {}
     for finding in findings:
         strongest.setdefault(finding["column"], finding)

@@ -144,7 +144,11 @@ def cost_items(evidence: Findings) -> list[Table | Figure]:
 
 
 def ready_for_new_terms(evidence: Findings) -> Model:
-    """Gives a frozen model a planner again, if it has a quick method and its training rows."""
+    """Returns the evidence's model, with a planner fitted anew if it was frozen.
+
+    The page needs a planner to show what other error costs would change. The model stays frozen if
+    the training rows are not at hand, its method is slow to fit, or it has a stake.
+    """
     model = evidence.model
     if (
         not model.frozen

@@ -64,8 +64,8 @@ def questions_about(
 ) -> Questions:
     """Returns the `Questions` for all rows of the table `X`, which are `rows` once encoded.
 
-    `by` holds the columns that the user named, `sites` the column that the rows are split by, and
-    `ids` any grouping of the rows into people.
+    `by` holds the columns whose subgroups the user wants figures for. `sites` is the column that
+    folds are split by, such as the hospital, and `ids` any grouping of the rows into people.
     """
     check_protocols(comparisons.protocols, model)
     if comparisons.protocols and model.goal.loss:
@@ -103,9 +103,10 @@ def _replayed(other: Model, name: str, X: Any, labels: Array | None) -> Outcome:
 def _sites(
     model: Model, rows: Rows, sites: Table | None, ids: Records
 ) -> tuple[dict[str, Subgroups], Array | None]:
-    """Returns the sites by their column's name, and each row's person (n,).
+    """Returns {column name: its subgroups} for the `sites` column, and each row's person (n,).
 
-    A column with more than `MOST_SUBGROUPS` values is not taken for sites.
+    The people are the groups of `ids`. It returns ({}, None) if there is no such column, or if it
+    has more than `MOST_SUBGROUPS` values.
     """
     if sites is None:
         return {}, None

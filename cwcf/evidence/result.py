@@ -81,7 +81,7 @@ class Evidence:
 
     @cached_property
     def _references(self) -> dict[str, Weighting]:
-        """The weights under which each outcome is compared with the user's own model."""
+        """The rows' weights for measuring each policy's agreement with the user's own model."""
         if not has_unasked(self.rows):
             return self._weightings
         return {name: self._weigher.against_final_model(own) for name, own in self.outcomes.items()}
@@ -93,10 +93,11 @@ class Evidence:
 
     @cached_property
     def as_recorded(self) -> Self | None:
-        """The same evidence with blanks read as unavailable, or None if no test is lacking.
+        """The same evidence with blanks read as unavailable, and not as tests that nobody ordered.
 
-        It is also None for the model's own log, and if the user's own model could not be asked
-        about some rows.
+        That needs no reweighting, so it gives figures even where the records lack too many tests.
+        It is None if no test is lacking, if the rows are the model's own log, or if the user's own
+        model could not be run on some rows.
         """
         lacks = any(own.lacking for own in self._weightings.values())
         if not lacks or self._weigher.log or has_unasked(self.rows):
@@ -109,7 +110,7 @@ class Evidence:
 
     @property
     def _shown(self) -> Self:
-        """The evidence to print: this, or `as_recorded` if the model has no figures here."""
+        """The evidence to print: this, or `as_recorded` if too many tests lack for any figure."""
         return (self.weights[OWN] is None and self.as_recorded) or self
 
     def _judged(self, name: str) -> Judged:
@@ -204,10 +205,11 @@ class Evidence:
         }
 
     def among(self, members: Array) -> "Evidence":
-        """Returns the evidence for the rows that `members` (n,) marks.
+        """Returns the evidence for the subgroup of rows that `members` (n,) marks.
 
-        A row that lacks a test then has its stand-ins among these rows alone. Within one site, the
-        intervals are over its people, and no longer over sites.
+        A row that lacks a test is then represented by rows of the subgroup alone. If the subgroup
+        is one site, the intervals count its people as independent, where otherwise they count
+        sites.
         """
         rows, questions = self.rows[members], self.questions[members]
         if questions.people is not None and rows.independent == 1:

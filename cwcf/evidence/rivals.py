@@ -52,11 +52,14 @@ class FixedSet:
 def rival_outcomes(
     model: Model, train: Rows, x: Array, compared: Array | None, holder: Planner | None
 ) -> dict[str, Outcome]:
-    """Fits each rival to `train`, and returns its outcome on the rows `x`.
+    """Fits each rival to `train`, and returns their outcomes on the rows `x`, by name.
 
-    All act on the stated error costs. They keep the prerequisites and mandatory tests, but no
-    direction. The best panel also keeps the budget and the cap on waits. If the planner `holder`
-    has a population, the panel is searched there, which saves fitting its teacher again.
+    `compared` (F,) marks the user's own panel, if there is one. All rivals act on the stated error
+    costs. They keep the prerequisites and mandatory tests, but no monotonic constraint. The best
+    panel also keeps the budget and the cap on waits.
+
+    `holder` is the model's planner. If it is that of `auto`, the panel is searched on its
+    population, which saves fitting the teacher again.
     """
     terms, seed = replace(model.terms, directions=()), model.fitted_with["random_state"] or 0
     recorded = train
@@ -110,10 +113,11 @@ def holds_population(planner: Planner | None) -> bool:
 
 
 def _or_smooth_panel(panel: Policy, task: Task, seed: int) -> Policy:
-    """Returns `panel`, or a panel for the teacher ensemble if that looks cheaper.
+    """Returns the scorecard `panel`, or a panel with a nonlinear classifier if that costs less.
 
-    The second set of features is chosen and judged with nearest neighbours. `panel` has seen the
-    rows that decide between the two, so the comparison favours it.
+    A scorecard only adds points, and alone would be too weak a rival where features interact. The
+    second panel is chosen and judged with nearest neighbours, and then answers by the teacher
+    ensemble. `panel` has seen the rows that decide between the two, so the comparison favours it.
     """
     learn, judge = (
         task.train[part] for part in task.train.split((0.75, 0.25), np.random.default_rng(seed))

@@ -39,7 +39,12 @@ def scenarios(model: Model) -> dict[str, Array]:
 def sensitivity(
     model: Model, rows: Rows, outcomes: dict[str, Outcome], remake: bool
 ) -> list[dict[str, Any]]:
-    """Returns each scenario's total cost for every policy as it is, and for a remade model."""
+    """Returns what the policies would cost in each scenario of other true error costs.
+
+    For each scenario it gives the total cost of every policy's `outcomes`, as they are. With
+    `remake`, and if the model has a planner, "remade" holds the figures of a policy that is planned
+    for that scenario's costs, and the share of answers that then change.
+    """
     weigher, found = Weigher.of(model, rows), []
     weighted = {who: weigher.weighting(outcome) for who, outcome in outcomes.items()}
     for name, factors in scenarios(model).items():

@@ -15,7 +15,11 @@ MOST_LEARNED, MOST_JUDGED = 4000, 1000
 
 
 def smooth_panel(learn: Rows, judge: Rows, terms: Terms, categories: Array) -> tuple[Array, float]:
-    """Returns the panel (F,) of least total cost on the rows `judge`, and that cost."""
+    """Returns the panel (F,) of least total cost on the rows `judge`, and that cost.
+
+    Features are added one at a time. Each panel answers by the nearest neighbours among the rows
+    `learn`.
+    """
     classes = terms.loss.classes
     learn, judge = learn.at_most(MOST_LEARNED, classes), judge.at_most(MOST_JUDGED, classes)
     encoding = Encoding.fit(learn, categories)

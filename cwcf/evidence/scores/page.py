@@ -69,7 +69,10 @@ def render_page(
 
 
 def estimates_figure(own: JudgedScores, weights: Array, real_cases: bool) -> Figure:
-    """Plots truth against estimate. Without `real_cases` it shows only means of groups of rows."""
+    """Plots the true scores against the estimates, as the means of groups of rows.
+
+    Single rows are drawn only with `real_cases`, since each shows a person's score.
+    """
     canvas, [axes] = panels([""], 4)
     estimate, truth, weights = (
         part[weights > 0] for part in (own.outcome.label, own.truth, weights)

@@ -56,7 +56,10 @@ def read_subgroups(table: Table, name: Any, model: Model, is_category: bool = Fa
 
 
 def with_few_values(table: Table, x: Array, model: Model) -> dict[str, Subgroups]:
-    """Returns subgroups for each feature of `x`, and each column of `table`, with few values."""
+    """Returns the subgroups of every column that has few distinct values, by column name.
+
+    It covers the model's features, encoded as `x`, and the other columns in `table`.
+    """
     found, prices = {}, model.terms.quote(np.zeros(x.shape[1], bool))
     for place, name in enumerate(model.features):
         if _has_few_values(x[:, place]):
@@ -74,7 +77,11 @@ def _has_few_values(cells: Array) -> bool:
 
 
 def _divided(column: Array, wording: Wording, place: int) -> Subgroups:
-    """Divides the rows by a column (n,), encoded as the feature `place` of `wording.schema`."""
+    """Divides the rows into subgroups by a column (n,): by value, or by quartile if it has many.
+
+    The column is encoded as the feature with the index `place` in `wording.schema`. Blanks make a
+    subgroup of their own.
+    """
     schema, filled = wording.schema, ~np.isnan(column)
     distinct, codes, sizes = np.unique(column[filled], return_inverse=True, return_counts=True)
     if schema.levels[place] is None and len(distinct) > FEW_VALUES:

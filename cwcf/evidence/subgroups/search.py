@@ -1,7 +1,7 @@
 """The search for a subgroup in which some class is clearly missed more often than in the rest.
 
-Each look sets the misses of one class in one subgroup against its misses in all other rows, by
-Fisher's exact test. Bonferroni's rule then allows for the number of looks.
+For each class and subgroup, Fisher's exact test compares the class's misses in the subgroup with
+its misses in all other rows. Bonferroni's correction then allows for the number of tests.
 """
 
 from typing import Any, NamedTuple
@@ -20,7 +20,10 @@ LEAST_RATIO = 1.25
 
 
 class Counts(NamedTuple):
-    """Counts of one class's cases either inside or outside each subgroup. Each is (L,)."""
+    """Counts of one class's cases either inside or outside each of a column's L subgroups.
+
+    Each field is (L,).
+    """
 
     cases: Array
     people: Array
@@ -36,10 +39,11 @@ def neglected_subgroups(
     people: Array,
     classes: list[str],
 ) -> list[dict[str, Any]]:
-    """Returns the subgroups that are missed clearly more often, for `to_dict()["neglected"]`.
+    """Returns the subgroups in which a class is missed clearly more often than elsewhere.
 
-    `y`, `missed`, `weights` and `people` are (n,). The cheapest columns come first: they tend to
-    say who a case is, whereas it is no news that cases with a normal test result are missed.
+    They become `to_dict()["neglected"]`. `y`, `missed`, `weights` and `people` are (n,). Findings
+    on the cheapest `columns` come first. Those tend to describe the person, as age and sex do,
+    whereas it is no news that cases with a normal test result are missed.
     """
     found, looks = [], 0
     for label in np.unique(y[weights > 0]):
@@ -88,9 +92,11 @@ def _counts(
 
 
 def _summed(cases: Array, weights: Array, misses: Array) -> Counts:
-    """Adds up each person's sums (people, L) into the counts for each subgroup.
+    """Adds up the figures by person into the `Counts` of each subgroup.
 
-    The effective count is Kish's, or less if the variance shows that the misses fall on heavy rows.
+    The arguments are (people, L): each person's number of cases, their weight, and the weight of
+    their misses. The effective count is Kish's, or less if the variance shows that the misses fall
+    on heavy rows.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         total = weights.sum(0)
@@ -102,7 +108,11 @@ def _summed(cases: Array, weights: Array, misses: Array) -> Counts:
 
 
 def _fisher(inside: Counts, outside: Counts) -> tuple[Array, Array]:
-    """Returns (L,) Fisher's one-sided p-values, and the smallest that these margins allow."""
+    """Returns (L,) Fisher's one-sided p-values for more misses inside each subgroup than outside.
+
+    Also returns (L,) the smallest p-value that each test could give with these totals. A test that
+    could never be significant is left out of the correction for their number.
+    """
     size, rest = inside.effective.round(), outside.effective.round()
     missed = (inside.missed_share * size).round()
     all_missed = missed + (outside.missed_share * rest).round()

@@ -13,7 +13,8 @@ MOST_CLASSES = 6  # that get a column each
 def subgroup_tables(found: dict[str, Any], private: bool = False) -> list[Table]:
     """Returns a table for each column of `by`, and one for the sites.
 
-    If `private`, a subgroup of fewer than five people is left out, as its figures are theirs.
+    If `private`, a subgroup of fewer than five people is left out, since its figures could reveal
+    their outcomes.
     """
     titles = {name: f"By {name}" for name in [*found["by"], *found["sites"]]}
     if found["refitted"]:
