@@ -50,7 +50,7 @@ def run(options: Namespace) -> None:
 
 
 def passed_limits(steps: NextSteps, model: Model) -> Iterator[tuple[Array, str]]:
-    """For each limit, which cases (n,) have gone past it, and what to say of them."""
+    """Yields a mask (n,) of the cases past the budget and a warning, then the same for waits."""
     budget, cap = model.terms.budget, model.terms.max_waits
     yield (
         steps.spent > budget * BUDGET_SLACK,
@@ -98,8 +98,9 @@ def where(cells: list[Any], shown: Any) -> list[Any]:
 def check_columns(table: Table, model: Model, id_column: str, due: set[Any]) -> None:
     """Checks a table of open cases for mistyped column names.
 
-    A feature with no column counts as not measured in any case. If an unknown column has a similar
-    name and the feature is `due`, that is an error, since the test might be ordered twice.
+    A feature with no column counts as not measured in any case. `due` names the features that some
+    case is about to order. If one of them has no column, and an unknown column has a similar name,
+    that is an error, since the test might be ordered twice.
     """
     absent = [name for name in model.features if table.names.find(name) is None]
     needed = [name for name in absent if name in due]

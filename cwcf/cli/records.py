@@ -20,8 +20,9 @@ def given_columns(options: Namespace) -> RecordColumns:
 def records_of(options: Namespace, model: Model, table: Table, of_the_fit: bool = False) -> Records:
     """Reads the rows' groups, times and weights from the columns that the flags name.
 
-    Without a flag, it uses the column that the fit used, if the table has it. Times are read only
-    if this is the table `of_the_fit`, which must have all the columns that mattered to the fit.
+    Without a flag, it uses the column that the fit used, if the table has it. `of_the_fit` says
+    that this is the model's training table. Only then are times read, and it is an error if the
+    table lacks a column by which the fit grouped, ordered or weighted its rows.
     """
     remembered = {"id": model.id_column} | model.fitted_with.get("columns", {})
     found = {

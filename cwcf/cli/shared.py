@@ -59,7 +59,9 @@ def stated_terms(
 ) -> dict[str, Any]:
     """Returns the terms that the flags give, as the estimator and `with_terms` take them.
 
-    `model` is the one whose terms they replace, if any. With no `classes`, the loss has one amount.
+    `model` is the one whose terms they replace, if any. `classes` is None if the error cost must be
+    one amount and not a table, as for a score. A price table may also list the `spare` columns,
+    which are no features.
     """
     terms: dict[str, Any] = {}
     reading = reading_of(options).for_terms()
@@ -108,7 +110,11 @@ def open_model(options: Namespace) -> Model:
 
 
 def under_flags(model: Model, options: Namespace, training: Callable[[], Training | None]) -> Model:
-    """Returns a saved model under the flags' terms. `training` is called only if there are any."""
+    """Returns a saved model with the terms that the flags give, or unchanged if they give none.
+
+    `training` returns the training rows, which a frozen model needs for new terms. It is called
+    only if some term is given.
+    """
     spare = [
         name
         for name in (

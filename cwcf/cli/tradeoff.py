@@ -57,7 +57,7 @@ def run(options: Namespace) -> None:
         )
 
     def remade() -> Iterator[tuple[str, Model, Rows]]:
-        """Yields each point's flags, the model that those flags give, and its encoded rows."""
+        """Yields, for each point of the curve, its flags, its model, and the rows so encoded."""
         for step in tqdm(steps(model), "Remaking the model", disable=None, leave=False):
             flags = _flags(options, step)
             with warnings.catch_warnings(

@@ -42,8 +42,8 @@ def is_offline() -> bool:
 def is_at_hand(name: str, source: Source | None = None) -> bool:
     """Tells whether all of a dataset's files are here and verified, without network or writing.
 
-    Returns False if a `Downloader` would have to download or unpack one, and raises `OutOfReach` if
-    it could do neither.
+    It returns False if a file has still to be downloaded or unpacked. It raises `OutOfReach` if
+    that is impossible, as when we are offline and have no archive.
     """
     source = _public(name, source)
     lacking = [file for file in source.files if not _sound_copy(file, source)]

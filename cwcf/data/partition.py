@@ -14,7 +14,11 @@ THESIS_SHARES = (0.6, 0.2, 0.2)
 def sized(
     rows: int, sizes: Sequence[int], test_rows: int, random: np.random.Generator
 ) -> list[Array]:
-    """The poster's unstratified split. The last `test_rows`, if any, stay the test set."""
+    """Returns the training, validation and test row indices of the poster's unstratified split.
+
+    `rows` is the number of rows, and `sizes` are those of the three parts. If `test_rows` is not 0,
+    that many rows at the table's end are the publisher's test set, and stay so.
+    """
     order = np.concatenate(
         [random.permutation(rows - test_rows), np.arange(rows - test_rows, rows)]
     )

@@ -16,7 +16,10 @@ def entries(file: Path) -> dict[str, str]:
 
 
 def priced(expense: Path, group: Path, error_costs: Array) -> tuple[list[str], Terms]:
-    """The features that have a price, and their terms."""
+    """Returns the names of the features that have a price, and their terms.
+
+    `expense` and `group` are Turney's files of the prices and of the groups that share a fee.
+    """
     expenses, groups = entries(expense), entries(group)
     full, discounted = np.array([text.split(",") for text in expenses.values()], float).T
     letters = [groups.get(feature, "") for feature in expenses]

@@ -42,8 +42,8 @@ def plan_of(model: Model) -> Plan:
 def _estimated_costs(model: Model) -> dict[str, float]:
     """Returns the estimated total cost of each method that the fit compared.
 
-    If no protocol was among them, it estimates one and this model on the holdout, provided that the
-    model still has its planner.
+    If the protocol was not among them, it instead grows one, and returns the costs of that and of
+    this model on the holdout. That takes a model of `auto` that is not frozen.
     """
     costs = {own["method"]: own["total_cost"] for own in model.candidates}
     selection = model.planner

@@ -1,4 +1,4 @@
-"""The next steps of many cases at once, for a model whose steps cannot be remembered.
+"""The next steps of many cases at once, for a model whose steps `Steps` cannot cache.
 
 A `Case` takes a few milliseconds, nearly all of it NumPy's overhead on arrays of one row. Most
 requests need little of what it does: nothing is pending or set aside, and no limit has to be
@@ -33,7 +33,7 @@ TOP = 3  # the most classes and next features that a reason names, as in `Case.r
 
 @dataclass(frozen=True)
 class _Prepared(Situation):
-    """A situation whose what-ifs have been worked out already, along with those of other cases."""
+    """A `Situation` whose outcomes for other results were computed beforehand, in a batch."""
 
     shared: Any = None  # the `OrdinaryCases`, which holds what is the same for every case
     found: dict[int, list[Outcome]] = field(default_factory=dict)
@@ -142,9 +142,9 @@ class OrdinaryCases:
         )
 
     def _states(self, requests: list[CaseRequest]) -> tuple[State, Array, Array]:
-        """Returns the cases' state, each feature's round, and (n,) which cases are ordinary.
-
-        The rounds are (n, F), with -1 for none.
+        """Returns the requests' `State`, each feature's round, and a mask (n,) of the ordinary
+        cases. The rounds are (n, F), with -1 for none. An ordinary case is within its limits, has
+        nothing set aside, and has no round still open.
         """
         terms, shape = self.terms, (len(requests), len(self.names))
         values, told, rounds = np.full(shape, np.nan), np.zeros(shape, bool), np.full(shape, -1)
@@ -178,9 +178,10 @@ class OrdinaryCases:
         return (dearest > terms.budget) | (state.waits >= terms.max_waits)
 
     def _situations(self, state: State, asked: Array, rows: list[int]) -> dict[int, _Prepared]:
-        """Returns a situation for each of `rows`, with the what-ifs of its next tests worked out.
+        """Returns a situation for each of `rows`, which knows where each next result would lead.
 
-        It does what `Situation.outcomes` does, for all the rows in one batch.
+        `asked` (n, F) marks the tests that each case is to order next. It does what
+        `Situation.outcomes` does, for all the rows in one batch.
         """
         terms, wording, situations = self.terms, self.model.wording, {}
         trials: list[tuple[int, int, float]] = []

@@ -26,12 +26,13 @@ FINAL_MODEL_FAILED = "The final model failed on this case. The service's log say
 
 
 class Steps:
-    """Works out steps with the library's own `Case`.
+    """Works out a request's next step with the library's own `Case`, and caches it if it can.
 
-    Without `hints`, they give no reasons.
+    Without `hints`, a step gives no reasons.
 
-    A model that acts in steps treats all values between two thresholds alike. So its steps are
-    remembered by those bands, which are few and are no one's values.
+    A model that only compares values with thresholds treats all values between two thresholds
+    alike. So its steps are cached by those ranges, which are few, and the cache holds no person's
+    value.
     """
 
     def __init__(self, model: Model, hints: bool = True) -> None:
@@ -51,7 +52,10 @@ class Steps:
         self.labelled = replace(model.schema, features=labels)
 
     def after(self, request: CaseRequest, found: dict[str, Any] | None = None) -> dict[str, Any]:
-        """Returns the request's next step. Pass it as `found` if `OrdinaryCases` has it already."""
+        """Returns the request's next step, with its warnings.
+
+        If `OrdinaryCases` has already worked out the step in a batch, pass that as `found`.
+        """
         try:
             with kept_out_of_the_log():
                 step = self._with_warnings(request, found)
@@ -141,7 +145,11 @@ class Steps:
 
 
 class AuditedSteps:
-    """Like `Steps`, but a `share` of cases, drawn by name, get every test."""
+    """Like `Steps`, but a `share` of cases get every test, as an audit.
+
+    They are chosen by a hash of the case's name, so that every request for one case is treated
+    alike.
+    """
 
     def __init__(self, model: Model, hints: bool, share: float) -> None:
         self.share = checked_share(share)

@@ -50,7 +50,7 @@ class Box:
 
     @property
     def leaves(self) -> int:
-        """The number of ends below it, not counting those right after an unavailable test."""
+        """The number of ends below this box, less those that directly follow "cannot be had"."""
         counted = (own for own in self.branches if own.box.branches or not own.unavailable)
         return sum(branch.box.leaves for branch in counted) or 1
 

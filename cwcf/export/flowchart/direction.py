@@ -48,7 +48,7 @@ def runs(line: str) -> Iterator[tuple[str, bool]]:
 
 
 class PaperWording(Wording):
-    """A wording that isolates each of the user's right-to-left names."""
+    """A wording that wraps right-to-left names in Unicode's isolating marks."""
 
     def name(self, feature: int) -> str:
         return isolated(super().name(feature))

@@ -68,7 +68,7 @@ class Grid:
         return wrapped(self.ruler, lines, EXAMPLE_WIDTH - 3 * PAD_X, PLAIN)
 
     def _finish(self, row: Row, first: Block, y: float, height: float) -> float:
-        """Draws the first and the last column."""
+        """Draws a row's first column, the text `first`, and its last, the worked example."""
         example, start = self._example(row), self.example_start + PAD_X
         self.shapes += first.at(self.left + PAD_X, y + (height - first.height) / 2)
         if row.example:

@@ -47,7 +47,12 @@ class Ladder:
     def _onward(
         self, branch: Branch, x: float, y: float, fork: float, last: bool
     ) -> tuple[float, float]:
-        """Draws a branch to a step below `y`. The trunk has been drawn down to `fork` so far."""
+        """Draws a branch that leads to a further step, and that step, below `y`.
+
+        The trunk is the vertical line from which the branches leave, and has been drawn down to the
+        height `fork`. The `last` branch continues it without an indent. Returns the y below the
+        drawing, and the new `fork`.
+        """
         trunk, inner = x + TRUNK, x if last else x + INDENT
         start = trunk + 7 if last else inner
         said = f"If {branch.subject} {'' if branch.unavailable else 'is '}{branch.result}"

@@ -85,7 +85,11 @@ class Pager:
             yield from (Sheet(pieces, scale, air=0) for scale in SQUEEZED_SCALES)
 
     def _place(self, pieces: list[Piece], sheets: list[Sheet], may_share: bool) -> None:
-        """Adds one part to the last sheet if it fits there whole, or else starts a new sheet."""
+        """Adds the `pieces` of one part of the chart to `sheets`, in place.
+
+        They join the last sheet if `may_share` and they all fit there. Otherwise they start a new
+        sheet, and run on over as many as they need.
+        """
         if may_share and self._fits(whole := sheets[-1].adding(pieces)):
             sheets[-1] = whole
             return

@@ -63,7 +63,11 @@ def _how_to_read(start: Step, box: Box) -> Iterator[str]:
 
 
 def _add_usual_shares(paper: Paper, start: Step) -> None:
-    """Gives a plain scorecard's answers their shares of the training rows, as it stores none."""
+    """Adds to each answer of a scorecard the share of the training rows that get it.
+
+    A scorecard that never stops early stores no shares, so they come from the model's counts of its
+    answers.
+    """
     counts = paper.model.usual_answers
     if start.scoring and start.scoring.end and counts is not None:
         for branch in start.branches:
@@ -87,7 +91,9 @@ def _onward(paper: Paper, step: Step, is_main: bool, parts: dict[Step, Box]) -> 
 def _box(paper: Paper, step: Step, is_main: bool, parts: dict[Step, Box]) -> Box:
     """Returns the box for a step and all that follows it.
 
-    In the main tree, the steps after an unavailable test become a separate part.
+    `is_main` says that the step is in the main tree, where every test so far was available. There,
+    the steps after an unavailable test become a separate part. `parts` collects the boxes of steps
+    that several paths jump to.
     """
     if step.scoring:
         return Box.jump_to(Box([], kind="worksheet", worksheet=worksheet_of(paper, step)))

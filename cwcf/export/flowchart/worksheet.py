@@ -141,7 +141,11 @@ def _value_in(band: Values, usual: Values) -> float:
 
 
 def _within_limits(steps: list[Step], values: Array, terms: Terms) -> Array:
-    """`values` (F,) without the tests that the budget or the cap on waits makes a case skip."""
+    """Returns an example case's `values` (F,), with NaN for the tests that it would have to skip.
+
+    Those are the tests that a prerequisite, the budget or the cap on waits rules out as it goes
+    through `steps`.
+    """
     values, waits = applicable(values[None], terms)[0], 0
     got = np.isin(np.arange(len(values)), terms.mandatory)
     for order in (order for step in steps for order in step.orders):
@@ -157,7 +161,11 @@ def _within_limits(steps: list[Step], values: Array, terms: Terms) -> Array:
 
 
 def _example(steps: list[Step], model: Model) -> Example:
-    """Draws a few seeded cases, and returns the one that takes closest to `EXAMPLE_STEPS` steps."""
+    """Returns the made-up case that the worksheet shows as its worked example.
+
+    We draw a few cases with a fixed seed, and take the one whose number of steps is closest to
+    `EXAMPLE_STEPS`.
+    """
     random, ranges, cases = np.random.default_rng(0), model.monitor.ranges, []
     tables = [table for step in steps if step.scoring for table in step.scoring.tables]
     for _ in range(EXAMPLES_TRIED):
@@ -243,9 +251,10 @@ class _Writer:
         )
 
     def _mark(self, at: int, lines: Collection[int | None], words: str) -> str:
-        """Returns `words` if the example leaves step `at` by one of `lines`, or else "".
+        """Returns `words` for the example's column, if the example takes one of these branches.
 
-        Among the lines, None stands for "otherwise".
+        `at` is the step's index, and `lines` are indices of its branches, with None for
+        "otherwise". If the example goes another way, the result is "".
         """
         last = len(self.example.totals) - 1
         line = self.example.stop if at == last else None

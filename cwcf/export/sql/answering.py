@@ -39,7 +39,11 @@ LEAST_LOG_ODDS = -300.0  # PostgreSQL raises an error where a result is too smal
 def answer_columns(
     ends: list[Arrival], model: Model, dialect: Dialect, is_final: Condition
 ) -> tuple[dict[str, Sql], dict[str, Sql]]:
-    """Returns the answer's columns, which are NULL unless `is_final`, and the probabilities'."""
+    """Returns two dicts of named SQL columns: those of the answer, and the class probabilities.
+
+    `ends` are the places in the plan where rows stop. The answer is NULL for a row unless the
+    condition `is_final` holds.
+    """
     if isinstance(model.target, Score):
         fields = zip(Score.FIELDS, _estimated(ends, model.target.loss, dialect), strict=True)
         return {name: as_sql(first_of([(is_final, own)], NULL)) for name, own in fields}, {}
@@ -137,7 +141,10 @@ def double(amount: Number, dialect: Dialect) -> Sql:
 
 
 def bill(paid: Sequence[Condition], terms: Terms) -> Number:
-    """Returns SQL for the prices of the features that are `paid`, plus their groups' fees."""
+    """Returns SQL for a row's bill: the prices of what it has paid for, and their groups' fees.
+
+    `paid` holds a condition for each feature.
+    """
     prices = map(only_if, paid, terms.prices.tolist())
     groups = (any_of(*compress(paid, group)) for group in terms.members.T)
     return total(*prices, *map(only_if, groups, terms.fees.tolist()))

@@ -101,7 +101,7 @@ def first_of(cases: Iterable[tuple[Condition, Sql | float]], otherwise: Sql | fl
 
 
 def one_of(cases: Sequence[tuple[Condition, Sql | float]]) -> Sql | float:
-    """Like `first_of`, where exactly one of the cases holds."""
+    """Like `first_of`, for cases of which exactly one holds, so that it needs no default."""
     by_value: dict[Sql | float, list[Condition]] = {}
     for condition, value in cases:
         by_value.setdefault(value, []).append(condition)

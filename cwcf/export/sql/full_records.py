@@ -37,9 +37,11 @@ Asked = dict[int, Condition]  # by feature: whether a row asks for it, given tha
 
 
 class Rounds:
-    """Follows a plan with the terms worked in, and notes what each row asks for at each order.
+    """Builds the SQL conditions under which each row asks for each test, round by round.
 
-    With `goes_on`, a row stops before the first round for which that does not hold.
+    It first works the terms into the plan; see `worked_in`. `has_value` holds a condition for each
+    feature. `goes_on` maps a round's tests to a condition, and a row stops before the first round
+    for which that is false.
     """
 
     def __init__(
@@ -98,7 +100,11 @@ class Rounds:
 
 
 def _before_each_step(plan: Plan, terms: Terms) -> tuple[dict[Step, set[int]], dict[Step, int]]:
-    """Returns two maps by step: the features surely asked for by then, and its depth in orders."""
+    """Returns two dicts that are keyed by the steps of the plan.
+
+    The first holds the features that are sure to have been asked for on every path to the step. The
+    second holds the greatest number of orders on a path to it.
+    """
     surely = {plan.start: {terms.stake.feature} if terms.stake else set()}
     depth = {plan.start: 0}
     for step in plan.steps:

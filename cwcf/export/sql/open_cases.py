@@ -56,9 +56,10 @@ def columns(model: Model, plan: Plan, dialect: Dialect) -> dict[str, Sql]:
 
 
 def _cases(cells: list[Cell], unread: list[bool], terms: Terms) -> Cases:
-    """Reads the cells as open cases.
+    """Returns the conditions under which each feature of an open case is bought or unavailable.
 
-    For a feature that is never read, any filled cell is bought.
+    `unread` marks the features whose values the model never reads. For those, any filled cell
+    counts as bought.
     """
     bought, unavailable = [], []
     for cell, is_unread in zip(cells, unread, strict=True):
@@ -70,10 +71,11 @@ def _cases(cells: list[Cell], unread: list[bool], terms: Terms) -> Cases:
 
 
 def _resumed(plan: Plan, cases: Cases, pending: Features) -> tuple[Number, Features, Condition]:
-    """Returns the waits so far, the rest of a begun round, and whether that round has waited.
+    """Infers the rounds of each open case from its results, as `core/resuming.py` does.
 
-    As in `core/resuming.py`, the plan's rounds are played again as far as they were followed, and
-    all other results count as one more round.
+    The plan's rounds are replayed as far as the case followed them, and all other results count as
+    one more round. Returns SQL for three things: the number of waits so far, the tests still to
+    order in a round that was begun, and whether a delayed result of that last round is in.
     """
     terms, told = cases.terms, either(cases.bought, cases.unavailable)
     together = (terms.is_delayed | terms.bundles.any(1)).tolist()

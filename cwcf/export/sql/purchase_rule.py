@@ -153,7 +153,8 @@ class Cases:
     def affordable(self, wanted: Features, in_company: list[int]) -> Features:
         """Returns as many of `wanted`, which are all for sale, as the budget pays for together.
 
-        Only the features `in_company` are ever wanted along with others, so only they are checked.
+        `in_company` lists the features that the plan ever orders along with others. Only those are
+        checked, since a test that is ordered alone and is for sale fits the budget.
         """
         taken, committed = list(wanted), either(self.paid, self.owed)
         spent = bill(committed, self.terms)

@@ -41,7 +41,11 @@ def holds(cell: Cell, in_hand: Condition, values: Values) -> Condition:
 
 
 def walk(plan: Plan, cells: Sequence[Cell], in_hand: InHand, stopping: Stopping) -> list[Arrival]:
-    """Returns where the rows stop, each in exactly one place. It visits the steps in order."""
+    """Takes all rows through the plan, and returns an `Arrival` for each step where some stop.
+
+    Every row meets the condition of exactly one. `in_hand` gives the condition under which a
+    feature has a value at a step, and `stopping` that under which a row stops before the end.
+    """
     arriving: dict[Step, list[Arrival]] = {
         plan.start: [Arrival(plan.start, True, [0] * plan.classes)]
     }
