@@ -52,7 +52,12 @@ class Imputer:
         products: Array,
         random: np.random.Generator,
     ) -> None:
-        """Draw the column's slopes from their posterior, given the rows where it was seen."""
+        """Draws one chain's slopes for predicting `column` from the others, and picks its donors.
+
+        The slopes come from their posterior, given the rows outside the mask `holes`. `z` holds the
+        current filled values, and `products` their matrix of cross products. Donors are rows whose
+        real values will fill the gaps.
+        """
         hidden, rows = z[holes], np.flatnonzero(~holes)
         mean = (z.sum(0) - hidden.sum(0)) / len(rows)
         products = products - hidden.T @ hidden - len(rows) * np.outer(mean, mean)
@@ -75,8 +80,9 @@ class Imputer:
     def _fill(
         self, chain: int, column: int, z: Array, rows: Array, random: np.random.Generator
     ) -> None:
-        """Fills each missing value from a random donor row whose predicted value is close to its
-        own.
+        """Fills `column` of `z` for these `rows` in place, by predictive mean matching.
+
+        Each gets the real value of a random donor row whose predicted value is close to its own.
         """
         scores = self.donor_scores[chain, column]
         place = scores.searchsorted((z @ self.slopes[chain, column])[rows])

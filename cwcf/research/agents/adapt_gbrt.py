@@ -72,8 +72,9 @@ class Booster:
     def __call__(self, routes: Array, charge: float) -> tuple[Trees | None, Trees]:
         """Fits a gate that predicts `routes` (n,), and a cheap model for the rows that it keeps.
 
-        Their trees are grown alternately, so that each can reuse the other's features for free. If
-        all `routes` are 0, the gate is None.
+        `routes` are the rows' probabilities of going to the dear model, and `charge` scales the
+        penalty for using a new feature. The two models' trees are grown alternately, so that each
+        can reuse the other's features for free. If all `routes` are 0, the gate is None.
         """
         train, settings = self.train, self.settings
         count = min(len(train), settings.tree_rows)

@@ -57,7 +57,11 @@ def heaviest_closure(weights: Array, items: Array, needs: Array) -> Array:
 
 
 def first_uses(trees: Trees, x: Array) -> tuple[Array, Array]:
-    """Every (split, row) where the row meets that feature for the first time in the tree."""
+    """Returns where the rows `x` pay for features, as two arrays: split nodes and row indices.
+
+    A pair is listed if that split is the first on the row's path through that tree to use its
+    feature.
+    """
     splits, rows = [], []
     for root in trees.roots:
         met = np.zeros(x.shape, bool)

@@ -35,10 +35,11 @@ def encode(x: Tensor, known: Tensor) -> Tensor:
 
 
 def successor_pairs(needed: Tensor, size: int) -> tuple[Tensor, Tensor, list[int]]:
-    """The (transition, feature) pairs whose next state must be valued, from the mask `needed`.
+    """Lists the (transition, feature) pairs whose next state needs a Q-value.
 
-    Returns their transitions, their features, and the offsets at which each batch of `size`
-    transitions begins. A GPU takes every pair, as counting the needed ones would stall it.
+    `needed` (transitions, F) marks them. Returns their transitions, their features, and the offsets
+    at which each batch of `size` transitions begins. A GPU takes every pair, as counting the needed
+    ones would stall it.
     """
     rows, width = needed.shape
     if needed.is_cuda:
@@ -131,7 +132,10 @@ class Learner:
         self.live_optimiser = optimiser.cut_to(self.online.gradients)
 
     def act(self, rows: Tensor, asked: Tensor, step: int) -> tuple[Tensor, float]:
-        """The exploring policy's action for each row. DQN does not use the action's probability."""
+        """Returns an exploring action for each row, and 1.0 in place of its probability.
+
+        `play` expects a probability, which only Retrace uses.
+        """
         environment, present = self.environment, self.environment.present[rows]
         for_sale = environment.for_sale(asked, present) & (step < environment.features)
         legal = legal_actions(for_sale, self.actions)

@@ -146,7 +146,9 @@ class Learner:
         return -costs
 
     def pretrain(self) -> None:
-        """The actions that end an episode have known values, and are learned by regression."""
+        """Pretrains the Q-values of the actions that end an episode, by regression on their
+        rewards. Those rewards are known in any state, so random masks serve in place of episodes.
+        """
         environment, optimiser, steps = (
             self.environment,
             Optimiser(self.network),

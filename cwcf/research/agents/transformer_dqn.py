@@ -102,9 +102,9 @@ class Learner:
         return self.rows[episodes], self.orders[episodes].long()
 
     def weighed(self, *losses: Tensor) -> Tensor:
-        """Returns the answer head's loss plus the weighted loss of the measurement head, if given.
-
-        With `normalised`, each is first divided by its running mean, so that they have one scale.
+        """Returns the training loss from `losses`: the answer head's, then any of the purchase
+        head. The second is weighted by `q_weight`. With the setting `normalised`, each is first
+        divided by its running mean, so that they have one scale.
         """
         parts = list(losses)
         if self.settings.normalised:

@@ -52,7 +52,10 @@ class BareQNetwork:
         self._keep(max(1, int(fires.sum())))
 
     def _activations(self, states: Tensor) -> list[Tensor]:
-        """The states, each hidden layer's output, and last the value and the advantages."""
+        """Returns a list of the input `states`, each hidden layer's output, and the last layer's.
+
+        The last holds the state's value and each action's advantage.
+        """
         found = [states]
         for weight, bias in self.layers[:-1]:
             found.append(nn.functional.linear(found[-1], weight, bias).relu_())

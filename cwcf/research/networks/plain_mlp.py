@@ -34,7 +34,10 @@ def fit_mlp(
     validate: Callable[[NetworkClassifier], float],
     run: Run,
 ) -> NetworkClassifier:
-    """Trains for up to `steps` updates, and keeps the weights with the least `validate`."""
+    """Trains an MLP for up to `steps` updates, and returns it with its best weights.
+
+    `validate` maps a model to its validation loss, and the least wins.
+    """
     with isolated(run):
         network = PlainMlp(train.x.shape[1], hidden, classes).to(run.device)
         model = NetworkClassifier(network, z_scaler(train.x))

@@ -26,7 +26,10 @@ class Block(nn.Module):
         )
 
     def forward(self, tokens: Tensor, visible: Tensor | None, outputs: int) -> Tensor:
-        """Maps (B, T, width) to (B, outputs, width), keeping the first `outputs` tokens."""
+        """Maps `tokens` (B, T, width) to (B, outputs, width), for the first `outputs` tokens only.
+
+        `visible` is the attention mask, or None if every token may attend to all.
+        """
 
         def by_head(part: Tensor) -> Tensor:  # -> (B, heads, T, width / heads)
             return part.unflatten(-1, (self.heads, -1)).transpose(1, 2)

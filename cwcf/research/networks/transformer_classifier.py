@@ -66,7 +66,11 @@ def fit_transformer(
     validate: Callable[[NetworkClassifier], float],
     run: Run,
 ) -> NetworkClassifier:
-    """Trains as `holes` says (see `Training`), and keeps the weights with the least `validate`."""
+    """Trains a transformer classifier, and returns it with its best weights.
+
+    `holes` names one of the ways in `Training`. `validate` maps a model to its validation loss, and
+    the least wins.
+    """
     with isolated(run):
         network = Network(train.x.shape[1], classes, settings).to(run.device)
         model = NetworkClassifier(network, unit_scaler(train.x))

@@ -42,7 +42,11 @@ class FrozenValues:
             self.is_held.view(self.shape)[episodes] = False
 
     def of(self, states: Tensor, episodes: Tensor, steps: Tensor, features: Tensor) -> Tensor:
-        """The Q-values of `states`, which follow from buying `features` at those stored steps."""
+        """Returns the target network's Q-values of `states`, from the cache where it has them.
+
+        Each state is what follows from buying its entry of `features` at a stored step. That
+        feature, the step and its episode make the cache key.
+        """
         if not self.keeps:
             return self.q_values(states)
         places = (episodes * self.shape[1] + steps) * self.shape[2] + features

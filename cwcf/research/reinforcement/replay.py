@@ -43,7 +43,11 @@ class Steps(NamedTuple):
 
 @torch.no_grad()
 def play(environment: Environment, count: int, act: Actor) -> Episodes:
-    """Plays `count` episodes on random rows, all at once. `act` must answer by step F."""
+    """Plays `count` episodes on random training rows, all at once, and returns them.
+
+    `act` gives each row's action and its probability. It must choose an answer after at most F
+    purchases.
+    """
     episodes = Episodes.empty(count, environment.features, environment.device)
     episodes.rows.copy_(environment.draw_rows(count))
     live = torch.arange(count, device=environment.device)

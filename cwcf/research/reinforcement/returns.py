@@ -9,7 +9,9 @@ def retrace_returns(
 ) -> Tensor:
     """Returns the Retrace targets G, capped at 0.
 
-    G[t] = min(0, r[t] + V[t+1] + c[t+1] (G[t+1] - Q[t+1])), or r[t] where an episode ends.
+    G[t] = min(0, r[t] + V[t+1] + c[t+1] (G[t+1] - Q[t+1])), or r[t] where `goes_on` says that an
+    episode ends. Here r are the `rewards`, V the states' `values`, Q those of the actions `taken`,
+    and c the `traces`. `longest` bounds an episode's length.
 
     Inputs have T + 1 steps and the result T: the last step serves only to bootstrap.
     """

@@ -189,7 +189,11 @@ def by_count_figure(results: Results, number: str, subject: str, methods: list[s
 
 
 def masks_or_attention(results: Results) -> list[str]:
-    """What fresh masks bring to the transformer, and what attention brings on top of them."""
+    """Returns a paragraph on whether the transformer's gain comes from masking or from attention.
+
+    It compares fixed masks with masks drawn anew for each batch, and then the transformer with our
+    controls, which get such masks too.
+    """
     sentences = []
     for name in results.datasets_of("missing"):
         found = [

@@ -81,7 +81,7 @@ def mean_differences(
 def parts_of(results: Results, study: str, metric: str, claimed: Comparison) -> list[Comparison]:
     """Expands a paper's comparison into one for each dataset on which it was run.
 
-    A method with too few runs is replaced by its stand-in (see `STAND_INS`).
+    If a method has too few runs, a close variant of it may take its place; see `STAND_INS`.
     """
     parts = []
     for dataset in THESIS if claimed.dataset == MEAN else [claimed.dataset]:

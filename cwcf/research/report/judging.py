@@ -54,7 +54,8 @@ def margin_of(metric: str) -> float:
 def reading(expected: str, interval: tuple[float, float] | None, sign: int, margin: float) -> str:
     """Returns the verdict that a difference's confidence interval gives on an `expected` result.
 
-    `sign` is the sign of the difference if that is significant, and otherwise 0.
+    `sign` is the sign of the difference if that is significant, and otherwise 0. A difference
+    within `margin` of 0 counts as none.
     """
     if interval is None:
         return UNCLEAR
@@ -92,9 +93,10 @@ def seeds_to_settle(finding: Finding, metric: str) -> int | None:
 
 
 def moved_by_doubling(results: Results, claim: Claim, parts: list[Comparison]) -> float | None:
-    """How far twice the training moves the difference on a development seed. None if not tried.
+    """Returns how far doubling the training changes a claim's difference, or None if not tried.
 
-    A method that was not tried at twice the length counts as unmoved.
+    It is measured on the validation rows of a development seed, and averaged over the `parts`. A
+    method that was not tried at twice the length counts as unchanged.
     """
     metric = ON_VALIDATION.get(claim.metric, claim.metric)
     usual, twice = (
@@ -112,7 +114,10 @@ def moved_by_doubling(results: Results, claim: Claim, parts: list[Comparison]) -
 
 
 def seeds_seen(claim: Claim, part: Comparison) -> int:
-    """Returns how many seeds of this comparison had been seen when the rule was written."""
+    """Returns how many seeds of a comparison had been seen when the rule for verdicts was set.
+
+    Those seeds may have shaped the rule, so only later ones are a clean test.
+    """
     counts = SEEN_ON_WINE if (claim.study, part.dataset) == ("costly", "wine") else {}
     return min(counts.get(STAND_INS.get(method, method), USUALLY_SEEN) for method in part.methods)
 

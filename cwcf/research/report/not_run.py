@@ -14,12 +14,12 @@ def command(preset: str, **lists: list[str]) -> str:
 
 
 def larger_preset(results: Results) -> str:
-    """The one to name for what this run's own preset or config leaves out."""
+    """Returns the preset to suggest for running what this run left out."""
     return "full" if results.summary["preset"] == "full" else "standard"
 
 
 def methods_of_claims() -> dict[tuple[str, str], dict[str, None]]:
-    """By dataset and study."""
+    """Maps each (dataset, study) to the methods that the claims need there, as an ordered set."""
     needed: dict[tuple[str, str], dict[str, None]] = {}
     for claim in CLAIMS:
         for comparison in claim.comparisons:

@@ -50,7 +50,10 @@ class Opening(NamedTuple):
 
 
 def marks_in(results: Results, number: str) -> Counter[str]:
-    """How many of our figures in one of the thesis's tables agree, and are higher or lower."""
+    """Counts how many of our figures in the thesis's table `number` agree, are higher or lower.
+
+    Figures from runs that are too small to judge are counted apart.
+    """
     _, study, metric, methods = TABLES[number]
     counts: Counter[str] = Counter()
     for dataset in results.datasets_of(study):
@@ -77,7 +80,7 @@ def tally(counts: Counter[str], published: int) -> str:
 
 
 def table_sentence(results: Results, number: str) -> Sentence:
-    """Whether one of the thesis's tables was reproduced, as far as we have its figures too."""
+    """Returns a sentence on whether the thesis's table `number` was reproduced."""
     counts = marks_in(results, number)
     link = f"table_{number.replace('.', '_')}" if counts else "absent"
     start: Sentence = [Cell(f"Table {number}", link=link), f" ({TABLES[number][0]}) "]
@@ -97,7 +100,10 @@ def table_sentence(results: Results, number: str) -> Sentence:
 def claims_sentence(
     results: Results, lead: str, verdicts: list[Verdict], word: str | None
 ) -> Sentence:
-    """Lists claims, each with the datasets on which its verdict is `word`, if one is given."""
+    """Returns a sentence that begins with `lead` and links to each claim of `verdicts`.
+
+    After a claim come the datasets on which its verdict is `word`, if one is given.
+    """
     sentence: Sentence = []
     for verdict in verdicts:
         link = Cell(verdict.claim.label, link=f"claim_{verdict.claim.name}")

@@ -58,7 +58,7 @@ def count_of_runs(results: Results, study: str, methods: Sequence[str]) -> str:
 
 
 def listed(results: Results, study: str) -> list[str]:
-    """The study's datasets, the absent ones too."""
+    """Returns the names of the study's datasets, including those that were not run."""
     return [name for name, about in results.datasets.items() if study in about["studies"]]
 
 

@@ -90,7 +90,10 @@ class Results:
         return [run for run in self.runs if run["test"] and _key(run) not in partial]
 
     def side_run(self, name: str, part: Literal["validation", "test"] = "test") -> "Results":
-        """The runs that the config keeps apart under `name`, with their scores on `part`."""
+        """Returns the results of the side run `name`, with the scores on `part` as their test
+        scores. A side run is an extra experiment in the config, such as training for twice as long.
+        It is kept out of the main tables.
+        """
         summary = self.summary.copy()
         summary["runs"] = [run.copy() for run in summary["runs"] if run.get("side_run") == name]
         summary["not_run"] = [
@@ -214,9 +217,9 @@ class Results:
 
     @cached_property
     def _curves(self) -> pd.DataFrame:
-        """All test points of the trade-off study.
+        """All test points of the trade-off study, with a row for each run and lambda.
 
-        One is `selected` if its validation point lies on the upper convex hull of that seed's
+        A point is `selected` if its validation point lies on the upper convex hull of that seed's
         validation points.
         """
         points = [
@@ -257,7 +260,11 @@ class Results:
         return {seed: fmean(found) for seed, found in rewards.items() if len(found) == len(lambdas)}
 
     def _settling(self, dataset: str, method: str) -> dict[int, float]:
-        """Minus the mean validation cost, in mistakes, over the first quarter of training."""
+        """Returns a score by seed for how quickly a method learns; higher is better.
+
+        It is minus the mean validation cost, in units of one mistake, over the first quarter of
+        training.
+        """
         costs: dict[int, list[float]] = {}
         for run in self.of("tradeoff", dataset, method):
             early = run["curve"][: max(2, min(8, run["settings"]["windows"]))]

@@ -67,7 +67,7 @@ def notes(results: Results, text: str | None = None, study: str | None = None) -
 
 
 def _places(results: Results, runs: list[RunRecord]) -> str:
-    """As in "costly: Wine, Heart; tradeoff: Yeast"."""
+    """Lists the studies and datasets of `runs`, as in "costly: Wine, Heart; tradeoff: Yeast"."""
     titles: dict[str, dict[str, None]] = defaultdict(dict)
     for run in runs:
         titles[run["study"]][results.title(run["dataset"])] = None

@@ -16,9 +16,10 @@ def best_size(seeds: list[RunRecord]) -> str:
 
 
 def at_one_size(runs: list[RunRecord]) -> list[RunRecord]:
-    """A run that holds several sizes gets the scores of the size that is best on validation rows.
+    """Returns `runs`, with those that tried several numbers of features scored at just one.
 
-    That size is one for all of its method's seeds on its dataset.
+    It is the number that is best on validation rows, and is the same for all the seeds of one
+    method on one dataset.
     """
     groups: dict[tuple[str, str], list[RunRecord]] = {}
     for run in runs:

@@ -50,9 +50,10 @@ def points_figure(results: Results) -> Figure:
 def _four_states(
     about: PolicyMap, key: Literal["actions", "q"], **colours: Any
 ) -> tuple[Canvas, AxesImage]:
-    """Draws a map of the agent's states in four panels.
+    """Draws the agent's actions or Q-values, as `key` says, for every state of Synthetic.
 
-    The square has both features bought, each strip has one, and the corner none.
+    There are four panels: a square for both features bought, a strip for each one alone, and a
+    corner for neither.
     """
     canvas = Canvas((5.5, 4.8), layout="constrained")
     grid = canvas.subplots(

@@ -39,7 +39,10 @@ def policy_map(policy: "QPolicy", split: Split, terms: Terms) -> PolicyMap:
 
 
 def second_purchases(outcome: Outcome, split: Split) -> dict[str, float]:
-    """The share of test rows that buy feature 1 where the best policy would, and elsewhere."""
+    """Returns the share of test rows that buy feature 1, inside and outside the classes' overlap.
+
+    The overlap is the range of feature 0 in which the best policy would buy it.
+    """
     first = split.dataset.x[split.test_numbers, 0]
     inside = (OVERLAP[0] < first) & (first < OVERLAP[1])
     regions = {"inside": inside, "outside": ~inside}

@@ -51,7 +51,11 @@ class Trees:
         return sum((self.value[nodes] for nodes in self.walk(x).T), np.zeros((len(x), 1)))
 
     def features_needed(self, state: State, terms: Terms) -> Array:
-        """(n, F): the unknown features at whose splits each row stops, if it may buy them."""
+        """Returns the (n, F) mask of the features to buy next, so that each row can go on.
+
+        They are the unknown features at whose splits it has stopped in some tree, as far as the
+        terms allow them.
+        """
         wanted = np.zeros((len(state), len(terms.prices) + 1), bool)  # the last column takes LEAF
         np.put_along_axis(wanted, self.feature[self.walk(state.values)], True, 1)
         return state.affordable(wanted[:, :-1], terms)

@@ -25,7 +25,7 @@ class Binned:
             self.cells[:, feature] = feature * (BINS + 1) + bins
 
     def histogram(self, rows: Array, residuals: Array) -> Array:
-        """(2, F, BINS): the counts and the sums of residuals."""
+        """Returns (2, F, BINS): how many of `rows` fall in each bin, and their residuals' sum."""
         cells, features = self.cells[rows].ravel(), len(self.edges)
         size = features * (BINS + 1)
         sums = np.bincount(cells, np.repeat(residuals[rows], features), size)
