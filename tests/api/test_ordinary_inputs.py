@@ -84,7 +84,7 @@ def test_infinity_and_stray_words_are_errors_with_their_place(make):
             make().fit(broken, y)
 
 
-@pytest.mark.parametrize("name", ["panel", "protocol", "lookahead", "mlp_masked"])
+@pytest.mark.parametrize("name", ["panel", "protocol", "mixture", "lookahead", "mlp_masked"])
 def test_one_wild_value_does_not_hide_a_feature(name):
     table, y = awkward_table()
     x = table[["Feature 1"]].to_numpy().copy()

@@ -87,7 +87,7 @@ def test_an_index_in_another_order_is_refused(model):
     assert model.score(X, Y.set_axis(Y.index + 1000)) == model.score(X, Y)
 
 
-@pytest.mark.parametrize("method", ["panel", "protocol", "lookahead"])
+@pytest.mark.parametrize("method", ["panel", "protocol", "mixture", "lookahead"])
 def test_the_largest_numbers_are_numbers_like_any(method, tmp_path):
     wild = X.assign(
         age=np.r_[1.7e308, -1.7e308, X["age"][2:]], größe=np.where(Y == "ill", 1.7e308, -1.7e308)
