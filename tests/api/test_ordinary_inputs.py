@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWar
 MAKERS = {
     **{
         name: partial(cwcf.CostAwareClassifier, method=name, effort=0.2)
-        for name in ("panel", "protocol", "lookahead")
+        for name in ("panel", "protocol", "mixture", "lookahead")
     },
     **{
         name: partial(cwcf.MissingValueClassifier, name, effort=0.25)

@@ -15,6 +15,7 @@ from cwcf.learners.mixture.density import Density
 from cwcf.learners.mixture.fitting import fit
 from cwcf.learners.mixture.policy import MixturePolicy
 from cwcf.learners.networks.rank_scaler import RankScaler
+from cwcf.learners.teacher.column_order import with_features_in
 from cwcf.learners.training.task import Run
 from toys import task_of
 
@@ -111,7 +112,7 @@ def test_under_random_terms_it_buys_legally_and_alike_alone_and_in_a_batch():
 
 
 @cache
-def fitted():
+def fitted(order=(0, 1, 2, 3)):
     """A weak number, a category that is right nine times in ten, and noise of both kinds."""
 
     def make(random, rows):
@@ -122,6 +123,7 @@ def fitted():
 
     task, test = task_of(make, Terms.plain([30, 5, 1, 1], 200, 2), 800)
     task = replace(task, categories=np.array([0, 4, 0, 30]))
+    task = with_features_in(np.array(order), task)
     return fit(task, AutoSettings(effort=0.3), Run()), task.terms, test
 
 
@@ -139,3 +141,11 @@ def test_new_prices_move_it_to_the_other_test_or_stop_it():
         other = replace(terms, prices=np.array(prices, float))
         outcome = replay(planner.plan(other), other, test.x)
         assert np.flatnonzero(outcome.bought.any(0)).tolist() == bought
+
+
+def test_the_order_of_the_columns_changes_nothing():
+    (planner, terms, test), (other, other_terms, _) = fitted(), fitted((3, 2, 1, 0))
+    first = replay(planner.plan(terms), terms, test.x)
+    second = replay(other.plan(other_terms), other_terms, test.x[:, ::-1])
+    assert np.array_equal(first.step, second.step[:, ::-1])
+    assert np.allclose(first.proba, second.proba)

@@ -3,6 +3,7 @@
 import pkgutil
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -125,7 +126,9 @@ def _barred(candidate: Method, task: Task, settings: AutoSettings) -> str | None
         return "not trained: max_leaves asks for a model that can be read"
     if people(task.train) < candidate.fewest_rows and not _has_rare_dear_class(task):
         return f"not trained: it needs {candidate.fewest_rows:,} rows"
-    if fault := candidate.fault():
+    # A pupil loads its package only if it decides to train: torch alone takes seconds to import.
+    checks_later = candidate.pupil and candidate.requires and find_spec(candidate.requires)
+    if not checks_later and (fault := candidate.fault()):
         note(f"auto leaves out its candidate {candidate.name}, as {fault}")
         return f"not trained: {candidate.requires} cannot be loaded"
     return None

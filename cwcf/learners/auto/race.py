@@ -1,5 +1,6 @@
 """What a candidate that takes long to train has to beat, so that it can give up in time."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,6 +41,16 @@ class Race:
         """The estimate of the best pupil so far, on the holdout."""
         estimates = map(self.comparison.on_holdout, self._pupils.values())
         return min(estimates, key=lambda own: own.total_cost)
+
+    @property
+    def least_errors(self) -> float:
+        """The lowest error cost of a candidate that is given every value; infinite if none says."""
+        planners, loss = (
+            map(self.search.planners.get, self.wait_for_rivals()),
+            self.search.terms.loss,
+        )
+        able = (getattr(own, "errors_with_everything", None) for own in planners)
+        return min((errors(loss) for errors in able if errors), default=math.inf)
 
     def behind(self, policy: Policy) -> float:
         """Returns by how much a pupil's `policy` costs more than the best other, plus the noise."""

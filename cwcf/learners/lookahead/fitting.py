@@ -8,9 +8,11 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
+from cwcf.errors import note
 from cwcf.learners.auto.pilots import ready_to_search
 from cwcf.learners.auto.race import Dropped, Race
 from cwcf.learners.auto.selection import Selection
+from cwcf.learners.lookahead import LOOKAHEAD
 from cwcf.learners.lookahead.looks import Looks
 from cwcf.learners.lookahead.policy import LookaheadPolicy
 from cwcf.learners.lookahead.search import LookaheadPupil, tuned
@@ -40,6 +42,9 @@ def train(data: SearchData, settings: LookaheadSettings, run: Run, race: Race) -
     search = race.search
     if not _may_win(race):
         raise Dropped("not trained: the other candidates leave it little to gain")
+    if fault := LOOKAHEAD.fault():
+        note(f"auto leaves out its candidate lookahead, as {fault}")
+        raise Dropped("not trained: torch cannot be loaded")
 
     from cwcf.learners.lookahead.recipe import cycles_for, trained
 
@@ -74,4 +79,9 @@ def _may_win(race: Race) -> bool:
 
     mass, loss = search.holdout.mass, search.terms.loss
     on_own_rows = float(loss.risk(mass).sum() + mass.sum(0) @ loss.unavoidable)
-    return misses_much(leader, race.teacher_errors) and misses_much(race.best_pupil, on_own_rows)
+    return (
+        misses_much(leader, race.teacher_errors)
+        and misses_much(race.best_pupil, on_own_rows)
+        # If the mixture could do as well with every value, the tests are just too dear.
+        and race.least_errors - race.teacher_errors > MISSED * search.blind_cost
+    )

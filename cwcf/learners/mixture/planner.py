@@ -40,6 +40,14 @@ class MixturePlanner(Planner):
         """Returns that policy's cross-validated cost."""
         return self._tuning(terms).estimate
 
+    def errors_with_everything(self, loss: Loss) -> float:
+        """Returns the mixture's cross-validated error cost when it is given every value."""
+        total = 0.0
+        for density, rows in zip(self.fold_densities, self.fold_rows, strict=True):
+            proba = replace(self.classifier, density=density).proba(rows.x)
+            total += loss.incurred(rows.mass, proba).sum()
+        return float(total)
+
     @property
     def judged_rows(self) -> SoftRows:
         return SoftRows.joined(self.fold_rows)

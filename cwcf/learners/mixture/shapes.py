@@ -36,6 +36,7 @@ STEPS: dict[str, tuple[Any, ...]] = {
 }
 MOST_COMPONENTS, MOST_COVARIANCES = 160, 500_000  # of all classes, for speed and the file's size
 TRIALS = 30  # the most shapes that are tried, at an effort of 1
+BRIEF = 0.3  # a lower effort starts from one component a class, as it may not get to try that
 # What a step must save, in nats over all judged rows, as in Akaike's criterion. Among dozens of
 # shapes, some would be ahead by chance.
 GAIN = 1.5
@@ -73,7 +74,7 @@ class ShapeSearch:
 
     def best(self, effort: float) -> Shape:
         """Finds the best shape by coordinate descent: each setting moves while that helps."""
-        best, before = self._first, None
+        best, before = Shape(components=1) if effort < BRIEF else self._first, None
         if self.task.classes == 2 and self._fits(SLICED) and self._is_better(SLICED, best):
             best = SLICED
         while best != before:
