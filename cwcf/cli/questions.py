@@ -35,9 +35,10 @@ def judged_rows(
     comparisons: Comparisons,
     learning: bool = False,
 ) -> tuple[Rows, "Questions"]:
-    """Returns the encoded rows to judge on, and the comparisons and subgroups that the flags ask
-    for. `cases` is the table, its labels, and its groups, times and weights. Pass `learning` if the
-    rows are also to be fitted to, as in cross-validation.
+    """Returns the encoded rows to judge on, and the flags' comparisons and subgroups.
+
+    `cases` is the table, its labels, and its groups, times and weights. Pass `learning` if the rows
+    are also to be fitted to, as in cross-validation.
     """
     from cwcf.evidence.questions import questions_about
     from cwcf.fit.records.grouping import Records

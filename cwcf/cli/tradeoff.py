@@ -84,7 +84,7 @@ def run(options: Namespace) -> None:
 
 
 def _flags(options: Namespace, step: Step) -> Namespace:
-    """Returns the command's flags, with the one that varies along the curve set for `step`."""
+    """Returns the command's flags, changed to give the terms of one `step` of the curve."""
     [(name, value)] = step.terms.items()
     changes = {name: value, "error_scale": None} if name == "error_cost" else {name: value}
     if isinstance(value, dict):  # a table cannot be typed, but its factor can

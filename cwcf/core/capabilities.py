@@ -27,8 +27,9 @@ class Explains(Protocol):
         """
 
     def cut_points(self, feature: int) -> Array:
-        """Returns a numeric feature's sorted thresholds, between which the policy acts (nearly)
-        alike.
+        """Returns a numeric feature's sorted thresholds.
+
+        The policy treats all values between two of them alike, or nearly so.
         """
 
 

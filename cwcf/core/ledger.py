@@ -48,12 +48,11 @@ class Ledger:
         self.step = np.full(known.shape, -1, np.int16)  # the round of each purchase, or -1
 
     def next_round(self, state: State, policy: Policy) -> Array:
-        """Returns the (n, F) mask of what to ask for now.
+        """Returns the (n, F) mask of what each case is to order now.
 
-        A row with none is ready for its answer.
-
-        What is mandatory or paid for already comes first. Delayed mandatory tests go out with the
-        policy's first delayed ones, so that they cost no wait of their own.
+        A case that orders nothing is ready for its answer. Mandatory tests and the rest of a bundle
+        that is paid for come before the policy's own choice. Delayed mandatory tests go out with
+        the policy's first delayed ones, so that they cost no wait of their own.
         """
         terms = self.terms
         if not terms.mandatory and not terms.bundles.size:

@@ -160,8 +160,9 @@ class Loss(ABC):
         return np.array([claimed, (claimed + found) / 2])
 
     def impurity(self, counts: Array) -> Array:
-        """Returns the impurity (...,) of tree nodes, from the sums of their masses `counts` (K,
-        ...). Trees rank splits by it, since it is smooth where `risk` is not. For classes it is the
+        """Returns the impurity (...,) of tree nodes, from their summed masses `counts` (K, ...).
+
+        Trees rank splits by it, since it is smooth where `risk` is not. For classes it is the
         entropy times the node's weight.
         """
         counts = np.maximum(counts, np.float32(1e-9))

@@ -47,7 +47,10 @@ class Planner(ABC):
         """The best policy that it can find for `terms`. Equal terms must give equal policies."""
 
     def solve(self, terms: Terms) -> Solution:
-        """`plan`, together with the name and the figures of the candidate that it chose, if any."""
+        """Like `plan`, but returns a `Solution`.
+
+        If the planner chooses among candidates, that also names the winner and holds their figures.
+        """
         return Solution(self.plan(terms), terms)
 
     def repriced(self, terms: Terms) -> Planner:

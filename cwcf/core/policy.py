@@ -45,9 +45,7 @@ class State:
         return terms.paid(self.bought, self.unavailable)
 
     def owed(self, terms: Terms) -> Array:
-        """Returns the (n, F) mask of the mandatory tests, and their prerequisites,
-        still to order.
-        """
+        """(n, F) bool: the mandatory tests, and their prerequisites, still to be ordered."""
         if not terms.mandatory:
             return np.zeros(self.values.shape, bool)
         return rules.still_owed(self.values, self.unavailable, terms)

@@ -113,7 +113,7 @@ class Judged:
         return np.array([unknown @ (least - 1.0 * values), unknown @ (most - 1.0 * values)])
 
     def _doubt_of(self, name: str) -> Array:
-        """Returns `_doubt` for the mean with this name."""
+        """Returns (2,) how far the figure `name` could fall and rise; see `_doubt`."""
         if not self.weighting.stranded.any():
             return np.zeros(2)
         certain = self.weighting.certain
@@ -152,7 +152,7 @@ class Judged:
 
     @cached_property
     def _most_possible(self) -> dict[str, float]:
-        """The largest value that one row can have, by the name of the mean."""
+        """Maps each figure, such as "spent", to the largest value that one row could have."""
         terms, features = self._at_largest_stake(), self.outcome.bought.shape[1]
         spent, waits = float(terms.bill(np.ones(features, bool))), float(len(terms.delayed))
         if self.outcome.spent.max() <= terms.budget:  # not every rival keeps the limits

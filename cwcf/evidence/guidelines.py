@@ -43,7 +43,8 @@ def followed_on_new_rows(
 ) -> tuple[Outcome, list[str]]:
     """Returns a written protocol's outcome on `rows`, and notes on how it was found.
 
-    Without training rows, any open branches that the rows reach are cross-validated.
+    Any branches that it leaves to `learn` are grown on `train`. If that is None, they are
+    cross-validated on `rows`.
     """
     if not folding.can_teach(rows if train is None else train):
         raise InputError(

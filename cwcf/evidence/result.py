@@ -236,7 +236,11 @@ class Evidence:
 
     @property
     def _practices(self) -> list[str]:
-        """The rivals that the user brought, today's practice first."""
+        """The names of the rivals that the user supplied, with the current practice first.
+
+        That is the user's own final model if there is one, and else the first thing to compare
+        with.
+        """
         brought = [FINAL, *self.questions.comparisons.names]
         return [name for name in brought if name in self.outcomes]
 

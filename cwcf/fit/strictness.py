@@ -79,10 +79,11 @@ def _balanced(
     mass: Array,
     sizes: Array,
 ) -> Array:
-    """Returns each promise's share of the surcharge, so that all are about as likely to pass.
+    """Returns a factor on each promise's surcharge, so that all are about as likely to pass.
 
     Promises can pull against each other, as sensitivity and specificity do. `mass` (n, C) is the
     training rows' weighted class probabilities, and `sizes` how many rows each promise covers.
+    `miss_costs` and `factor` are as in `dearer`.
     """
     shares, shape = np.ones(len(promises)), terms.error_costs.shape
     allowed = np.array([1 - promise.recall for promise in promises])

@@ -126,7 +126,11 @@ def _varies_within(groups: Array, values: Array) -> float:
 
 
 def _could_be_ids(values: Array, y: Array) -> bool:
-    """Tells whether there are many values, each with several rows that share their outcome."""
+    """Tells whether a column could be a case's id, in a table with several rows for each case.
+
+    It must have many distinct `values`, which recur, and all the rows with one value must have the
+    same outcome `y`.
+    """
     are_many = len(np.unique(values)) >= FEWEST_ROWS
     return are_many and _recur(values, 1.5) and not _varies_within(values, y[: len(values)])
 

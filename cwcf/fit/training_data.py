@@ -284,10 +284,10 @@ def _check_two_classes(rows: Rows) -> None:
 
 
 def _nameable(rows: Rows, feature: int, levels: int) -> Array:
-    """Returns (levels,) which categories are common enough not to identify a person.
+    """Returns a mask (levels,) of the categories that are common enough not to identify a person.
 
-    A few groups may be sites, whose rows are different people. So a category that is spread over
-    many of them counts by its rows.
+    A group of rows counts as one person. But groups may also be sites, whose rows are different
+    people. So a category that occurs in a large share of the groups is counted by its rows.
     """
     once = rows.once_a_group(feature)
     groups = np.bincount(once[~np.isnan(once)].astype(int), minlength=levels)
@@ -329,7 +329,8 @@ def with_withheld_categories(model: Model, X: Any) -> Model:
 def labelled_rows(model: Model, X: Any, y: Any) -> Rows:
     """Returns a user's table and labels, encoded as `model` encodes them.
 
-    Where a final model's answers stand in for the labels, the rows may come with weights.
+    If a final model's answers take the place of the labels, the rows are weighted to make up for
+    those that it could not answer.
     """
     rows = _read_by(model, X, y)
     return weighted_as_answered(model, rows) if y is None or rows.value is not None else rows
@@ -344,7 +345,11 @@ def _read_by(model: Model, X: Any, y: Any) -> Rows:
 def _with_labels(
     reader: Model | TrainingData, needs: Needs | None, X: Any, x: Array, y: Any
 ) -> Rows:
-    """Returns rows with their labels and any final model's answers, which replace a missing `y`."""
+    """Returns the table `X`, already encoded as `x`, as rows with labels.
+
+    `reader` supplies the classes and any final model. That model's answers are added for the rows
+    that have the tests it `needs`, and serve as the labels if `y` is None.
+    """
     final, schema, classes = reader.final_model, reader.schema, reader.classes
     if final is None or needs is None:
         are_scores = isinstance(reader.target, Score)

@@ -49,8 +49,8 @@ def decision(end: ScoredAnswer, added: Sequence[Add], wording: Wording) -> Decis
     """Returns instructions for finding the answer of least expected cost from the points.
 
     `added` are the steps that gave the points. With two classes, the answer depends on ranges of
-    one sum. With more, each class gets a head start and the highest total wins. If the error costs
-    do not allow that, the reader looks up amounts in a table.
+    one sum. With more, a fixed number of points is added to each class, and the highest total wins.
+    If the error costs do not allow that, the reader looks up expected costs in a table.
     """
     classes = [wording.answer(index) for index in range(len(end.prior))]
     none = (0,) * len(classes)

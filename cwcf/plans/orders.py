@@ -173,10 +173,11 @@ class Path:
         return Item(feature, conditions, optional)
 
     def _doubtful_purposes(self, feature: int, owed: Array) -> list[str]:
-        """Returns the mandatory tests that `feature` is a prerequisite of, if each may be ruled
-        out. They are given by name, for a condition on the order of `feature`. The list is empty if
-        one of them is sure to apply still, so that the order needs no condition. `owed` (F,) marks
-        the mandatory tests that are still due.
+        """Returns the names of the mandatory tests that `feature` is a prerequisite of.
+
+        The order of `feature` is then made conditional on one of them still applying. The list is
+        empty if one of them is sure to apply still, so that the order needs no condition. `owed`
+        (F,) marks the mandatory tests that are still due.
         """
         names = []
         for mandatory in (own for own in self.terms.mandatory if owed[own]):
@@ -193,7 +194,7 @@ class Path:
         """Returns the path after all the orders of a panel, given as a mask (F,).
 
         Earlier releases saved panels that do not always fit their limits. Such a panel becomes one
-        rationed order.
+        order marked `rationed`, of which a case gets as much as the limits allow.
         """
         path = self.ordering(features, whole_panel=True)
         if not any(WITHIN_LIMITS in item.conditions for item in path._items.values()):

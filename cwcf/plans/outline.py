@@ -167,10 +167,10 @@ def rule_notes(orders: Sequence[Order], wording: Wording, terms: Terms) -> list[
 
 
 def unavailable_text(feature: int, wording: Wording, word: str) -> str:
-    """Returns `word`, the label of the branch for an unavailable test, extended if need be.
+    """Returns the label of the branch for when `feature` is unavailable.
 
-    A category that the model does not list takes that branch too, unless the feature has a
-    catch-all level. The label then says so.
+    It is `word`, such as "cannot be had". A category that the model does not list takes that branch
+    too, unless the feature has a catch-all level. The label then adds "or is none of these".
     """
     schema = wording.schema
     is_closed = schema.levels[feature] and schema.other_level(feature) is None

@@ -145,9 +145,7 @@ class _Outliner:
         return self.parts[step][1]
 
     def _score(self, step: steps.Step, path: Path, said: int, added: tuple[steps.Add, ...]) -> Step:
-        """Outlines consecutive `Add` steps as tables of points, and what follows from
-        the totals.
-        """
+        """Outlines consecutive `Add` steps as tables of points, and what follows them."""
         run, wording = [], path.wording
         while isinstance(step, steps.Add):
             run.append(step)

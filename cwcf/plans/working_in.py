@@ -91,7 +91,11 @@ class _Worker:
         return found
 
     def _shared(self, content: Hashable, step: Step) -> Step:
-        """Returns `step`, or an earlier step with the same `content` and the same successors."""
+        """Returns `step`, or an equal one that was made earlier, to keep the plan small.
+
+        Two steps are equal if they have the same `content` and the same successors. A branch whose
+        ways all lead to one step is replaced by that step.
+        """
         onward = following(step)
         if isinstance(step, Branch) and len(set(onward)) == 1:
             return onward[0]

@@ -70,7 +70,11 @@ class Fetcher:
     def _fill_what_can_be(
         self, fill: Callable[[list[int], Array], None], features: list[int], places: Array
     ) -> None:
-        """Calls `fill`, and lists what fails. A vendor that is down is not asked again."""
+        """Fetches `features` for the rows at `places` by calling `fill`, and records any failures.
+
+        A call that raises is retried on smaller parts; see `by_halving`. A feature whose vendor has
+        been found to be down is not asked for again.
+        """
         for feature in (feature for feature in features if feature in self.down):
             self._give_up([feature], places.tolist(), self.down[feature])
         if not (features := [feature for feature in features if feature not in self.down]):

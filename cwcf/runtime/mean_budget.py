@@ -145,9 +145,10 @@ def _bracket(mean_budget: float, sweep: Sweep) -> list[Point]:
 
 
 def _best(plans: list[Point], mean_budget: float) -> Point:
-    """Returns the point of least estimated error cost, after a penalty for overspending.
+    """Returns the point among `plans` that errs least, after a penalty for overspending.
 
-    Errors are priced as at the dearest point, since that is what one more unit of money can save.
+    All are judged at the error costs of the one that spends most, so that their errors can be
+    weighed against money on one scale.
     """
     terms = max(plans, key=lambda plan: plan.spent).terms
 

@@ -1,7 +1,8 @@
 """Whether a model has a total cost at all, and whose error cost it is counted with.
 
 A search always needs some price for a mistake. Under a budget or `min_agreement` alone, cwcf makes
-one up as a dial, and a total that was counted with it would mean nothing to the user.
+one up only to control the spending. A total that was counted with it would mean nothing to the
+user.
 """
 
 from typing import Any, Literal

@@ -12,10 +12,10 @@ from cwcf.errors import CwcfWarning
 
 @contextmanager
 def kept_out_of_the_log() -> Iterator[list[str]]:
-    """Drops all that is printed or warned meanwhile, since it may quote a value.
+    """Drops all that is printed or warned within the block, since it may quote a case's value.
 
-    Afterwards the list holds cwcf's own notes, for the caller. This changes the whole process, so
-    nothing inside it may await.
+    It yields a list, which holds the texts of cwcf's own warnings once the block has ended. This
+    changes the whole process, so nothing inside the block may await.
     """
     notes: list[str] = []
     with (

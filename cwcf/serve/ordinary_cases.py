@@ -142,9 +142,10 @@ class OrdinaryCases:
         )
 
     def _states(self, requests: list[CaseRequest]) -> tuple[State, Array, Array]:
-        """Returns the requests' `State`, each feature's round, and a mask (n,) of the ordinary
-        cases. The rounds are (n, F), with -1 for none. An ordinary case is within its limits, has
-        nothing set aside, and has no round still open.
+        """Returns the requests' `State`, each feature's round, and (n,) which are ordinary.
+
+        The rounds are (n, F), with -1 for none. An ordinary case is within its limits, has nothing
+        set aside, and has no round still open.
         """
         terms, shape = self.terms, (len(requests), len(self.names))
         values, told, rounds = np.full(shape, np.nan), np.zeros(shape, bool), np.full(shape, -1)

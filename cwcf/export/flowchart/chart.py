@@ -37,9 +37,10 @@ class Box:
 
     @staticmethod
     def jump_to(target: "Box", part: int = 99, page: int = 99) -> "Box":
-        """Returns a box that jumps to `target`.
+        """Returns a box that says "Go to part ..., on page ...", and leads to `target`.
 
-        The default numbers reserve room for the real ones.
+        The real numbers are known only after the layout, so the defaults reserve room for two
+        digits.
         """
         return Box([Line(f"Go to part {part}, on page {page}", True)], kind="jump", target=target)
 

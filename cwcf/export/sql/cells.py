@@ -76,7 +76,10 @@ class Cell:
 
     @cached_property
     def is_filled(self) -> Condition:
-        """Whether it holds anything but a blank or a mark, even what cannot be read."""
+        """Tests if the cell is filled, even with something that cannot be read as a value.
+
+        A blank, "pending" and "unavailable" do not count.
+        """
         return no(self.says(*self._blanks, *self._marks))
 
     @property

@@ -105,7 +105,10 @@ def _wanted(order: Order, cases: Cases) -> Asked:
 
 
 def _chosen(plan: Plan, cases: Cases) -> Features:
-    """Mirrors `Plan.choose`: each case goes as far as the first order that has a test for it."""
+    """Returns, for each feature, the condition under which the plan would order it next.
+
+    As in `Plan.choose`, each case goes as far as the first order that still has a test for it.
+    """
     wanting: list[list[Condition]] = [[] for _ in cases.cells]
 
     def stopping(step: Order | Branch, rows: Condition) -> Condition:
@@ -125,7 +128,10 @@ def _chosen(plan: Plan, cases: Cases) -> Features:
 
 
 def _answers_so_far(plan: Plan, cases: Cases) -> list[Arrival]:
-    """Mirrors `Plan.classify`: a case stops early only at a step that has a `so_far` answer."""
+    """Returns where the open cases get their present answers, as `Plan.classify` finds them.
+
+    A case that still lacks a test stops early if the step has a provisional answer, `so_far`.
+    """
 
     def stopping(step: Order | Branch, rows: Condition) -> Condition:
         if not step.so_far:

@@ -169,7 +169,11 @@ def _with_blank_cases(
 
 
 def _names(header: list[Any], has_cells: Array, path: Path, corner: str) -> dict[int, str]:
-    """Maps each named column's position to its name, and warns of unnamed ones that hold data."""
+    """Maps each named column's position to its name, and warns of unnamed ones that hold data.
+
+    `has_cells` marks the columns that hold data. For a matrix, `corner` is the name to give its
+    column of row names, if that has no heading.
+    """
     names: dict[int, str] = {}
     for cell in (cell for cell in header if isinstance(cell, Unreadable)):
         raise InputError(f"{path}, in its header: {cell.problem}")

@@ -30,9 +30,7 @@ class Reading:
         date_order: str | None = None,
         blank_is_no: Sequence[str] = (),
     ) -> "Reading":
-        """Builds the options from the command line's flags, or the same keys of the pipeline's
-        config.
-        """
+        """Builds the options from the command line's flags, or from the pipeline's config."""
         if encoding is not None:
             try:
                 "a".encode(encoding := codecs.lookup(str(encoding)).name)

@@ -30,8 +30,8 @@ def read_blanks(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -
 def readings_of(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -> Array:
     """Returns (F,) what a blank means in each feature, as one of `READINGS`.
 
-    `given` is one reading for all, one for each, or a mapping by feature. What a price table has
-    `listed` comes first.
+    `given` is one reading for all, one for each, or a mapping by feature. `listed` holds each
+    feature's cell in a price table's `blanks` column, and overrides `given` where it is filled.
     """
     count = len(schema.features)
     if hasattr(given, "items"):
@@ -70,10 +70,11 @@ def at_its_shortest(readings: Array) -> str | list[str]:
 
 
 def completed(rows: Rows, unmeasured: Array | bool, terms: Terms, categories: Array) -> Rows:
-    """Returns the rows with an imputed value for each test that nobody ordered, as if it were
-    bought. `unmeasured` (F,) marks the features whose blanks are such tests, and `categories` (F,)
-    gives each feature's number of levels. A blank stays where a prerequisite rules the test out, or
-    where too few rows have a value.
+    """Returns the rows with an imputed value for each test that nobody ordered.
+
+    `unmeasured` (F,) marks the features whose blanks are such tests, and `categories` (F,) gives
+    each feature's number of levels. A blank stays where a prerequisite rules the test out, or where
+    too few rows have a value.
     """
     blank = np.isnan(rows.x) & unmeasured & ~scarce_features(rows)
     if not blank.any():

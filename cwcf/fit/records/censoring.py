@@ -60,7 +60,10 @@ class Weighting:
         return replace(outcome, spent=spent)
 
     def metrics(self, outcome: Outcome, y: Array, terms: Terms) -> dict[str, float] | None:
-        """Returns the weighted means of `outcome`, or None if the records cannot support them."""
+        """Returns the weighted mean figures of `outcome`, for rows whose truth is `y`.
+
+        It returns None if the rows lack too many of the tests that were ordered.
+        """
         if self.weights is None:
             return None
         return self.billed(outcome, terms).metrics(y, terms, self.weights)

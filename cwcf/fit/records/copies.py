@@ -10,7 +10,11 @@ MIXED_SHARE = 0.1  # copies share their class; if more sets of equal rows do not
 
 
 def copies(x: Array, y: Array) -> Array | None:
-    """Returns (n,) a number that copies of one row share, or None if the table has no copies."""
+    """Returns (n,) a group number that the copies of one row share, or None if there are none.
+
+    Equal rows count as copies only if they are unlikely to be equal by chance, and mostly have
+    equal labels `y`.
+    """
     codes = np.array([np.unique(column, return_inverse=True)[1] for column in x.T], np.uint64).T
     # Sums of random numbers hash a row, and the same row with any one column left out.
     factors = np.random.default_rng(0).integers(2**64, size=[x.shape[1]], dtype=np.uint64) | 1

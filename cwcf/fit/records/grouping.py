@@ -20,7 +20,7 @@ FEWEST_OUTSIDE = 20  # the fewest rows that must lie outside the largest group
 
 @dataclass(frozen=True)
 class Records:
-    """What a user has said about the rows of a table, beyond their features and classes."""
+    """The groups, times and weights that a user has given for the rows of a table."""
 
     groups: tuple[Array, ...] = ()  # each (n,): numbers, -1 for a row that is in no group
     time: Array | None = None  # (n,)

@@ -58,8 +58,8 @@ def named_like_an_id(name: object) -> bool:
 def is_repeating_id(name: object, column: Array, measurements: Array) -> bool:
     """Tells whether a column of repeating whole numbers looks like an id.
 
-    It does if its name says so, or if rows that share a value are alike in the `measurements` (n,
-    m).
+    It does if its `name` says so, or if rows that share a value are alike in the other columns,
+    `measurements` (n, m).
     """
     there = ~np.isnan(column)
     values, ids, sizes = np.unique(column[there], return_inverse=True, return_counts=True)

@@ -52,7 +52,10 @@ def most_spent(known: Knowledge) -> float:
 
 
 def _distinct(ways: list[Knowledge]) -> list[Knowledge]:
-    """Merges the paths that have bought and waited alike, and keeps at most `MOST_WAYS`."""
+    """Merges the paths that have ordered the same tests and waited equally often.
+
+    If more than `MOST_WAYS` remain, it keeps those that have spent most.
+    """
     alike: dict[tuple[bytes, bytes, int], Knowledge] = {}
     for known in ways:
         key = known.ordered.tobytes(), known.lost.tobytes(), known.most_waits

@@ -105,9 +105,9 @@ class Learner:
 
     @torch.no_grad()
     def path(self, x: Tensor, present: Tensor, noise: Tensor) -> Tensor:
-        """Returns (T + 1, n, F) the masks of what each row has asked for, before and after each
-        step. Each step takes the feature with the highest selector score, after adding `noise` (T,
-        n, F).
+        """Returns (T + 1, n, F) what each row has asked for, at the start and after each step.
+
+        Each step takes the feature with the highest selector score, after adding `noise` (T, n, F).
         """
         environment, asked = self.environment, [torch.zeros_like(present)]
         for step in range(self.length):

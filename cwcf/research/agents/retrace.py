@@ -146,8 +146,9 @@ class Learner:
         return -costs
 
     def pretrain(self) -> None:
-        """Pretrains the Q-values of the actions that end an episode, by regression on their
-        rewards. Those rewards are known in any state, so random masks serve in place of episodes.
+        """Pretrains the Q-values of the actions that end an episode, by regression.
+
+        Their rewards are known in any state, so random masks serve in place of episodes.
         """
         environment, optimiser, steps = (
             self.environment,

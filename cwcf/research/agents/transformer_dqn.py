@@ -102,9 +102,10 @@ class Learner:
         return self.rows[episodes], self.orders[episodes].long()
 
     def weighed(self, *losses: Tensor) -> Tensor:
-        """Returns the training loss from `losses`: the answer head's, then any of the purchase
-        head. The second is weighted by `q_weight`. With the setting `normalised`, each is first
-        divided by its running mean, so that they have one scale.
+        """Combines the `losses` of the answer head and, if given, of the purchase head.
+
+        The second is weighted by `q_weight`. With the setting `normalised`, each is first divided
+        by its running mean, so that they have one scale.
         """
         parts = list(losses)
         if self.settings.normalised:

@@ -91,9 +91,7 @@ class Encoder(nn.Module):
         return self.norm(tokens[:, 0])
 
     def masked(self, x: Tensor, present: Tensor) -> Tensor:
-        """The thesis's Algorithm 2: encodes all F tokens, with the missing ones masked in
-        attention.
-        """
+        """The thesis's Algorithm 2: encodes all F tokens, but attends to no missing one."""
         features = torch.arange(x.shape[1], device=x.device).expand_as(x)
         return self.trimmed(torch.where(present, x, 0), features, present)
 

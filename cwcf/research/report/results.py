@@ -90,9 +90,10 @@ class Results:
         return [run for run in self.runs if run["test"] and _key(run) not in partial]
 
     def side_run(self, name: str, part: Literal["validation", "test"] = "test") -> "Results":
-        """Returns the results of the side run `name`, with the scores on `part` as their test
-        scores. A side run is an extra experiment in the config, such as training for twice as long.
-        It is kept out of the main tables.
+        """Returns the side run `name`, with its scores on `part` in place of the test scores.
+
+        A side run is an extra experiment in the config, such as training for twice as long. It is
+        kept out of the main tables.
         """
         summary = self.summary.copy()
         summary["runs"] = [run.copy() for run in summary["runs"] if run.get("side_run") == name]

@@ -135,8 +135,10 @@ def remarks(results: Results, claim: Claim, judgement: Judgement) -> str:
 
 
 def difference_cells(finding: Finding, metric: str) -> list[Cell | str]:
-    """Returns two cells: the difference with the interval that decides the verdict, and the BCa
-    interval if the first is Student's t.
+    """Returns two table cells for a finding's mean difference.
+
+    The first has the interval that decides the verdict. If that is Student's t, the second has the
+    BCa interval.
     """
     bca = ours(finding.difference, metric, signed=True)
     if not FEWEST_SEEDS <= len(finding.by_seed) < SEEDS_FOR_BCA or finding.interval is None:

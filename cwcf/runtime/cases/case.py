@@ -140,9 +140,10 @@ class Case:
         return about_obstacle(obstacle, feature, self._history, self._model.wording)
 
     def _go_to(self, history: History, feature: int) -> None:
-        """Moves to a `history` in which one feature changed.
+        """Makes `history`, in which `feature` has changed, the case's present one.
 
-        It warns if the new value is far out, or if the case has now passed a limit.
+        It warns if the new value is far outside the training range, or if the case has now passed a
+        limit.
         """
         before, self._history = self._history, history
         if feature in history.results and (text := self._far_out(feature)):
@@ -246,9 +247,7 @@ class Case:
 
     @property
     def _ranges(self) -> dict[int, tuple[str, Stretch]]:
-        """Maps each feature that was given as a bound, such as "<0.5", to that text and
-        its range.
-        """
+        """Maps each feature given as a bound, such as "<0.5", to that text and its range."""
         return {
             feature: found
             for feature, (given, number, _) in sorted(self._results.items())
@@ -300,7 +299,10 @@ class Case:
         return self._final_answer[1]
 
     def _cell(self, column: Column) -> Any:
-        """Returns a value for the final model: as told, but a category in the fit's spelling."""
+        """Returns this case's value for one `column` of the user's own model.
+
+        It is the value as the user gave it, except that a category is spelt as it was in training.
+        """
         given, number, _ = self._results[feature := column.feature]
         if np.isnan(number) or number == self._schema.other_level(feature):
             return given

@@ -196,8 +196,9 @@ class History:
         return replace(self, pending=pending, rounds=(*self.rounds, tuple(features)))
 
     def with_room_for(self, feature: int) -> "History":
-        """Returns the history with `feature` placed in a round, though the model did not ask for
-        it. This comes before its result is recorded. The test joins the last round that is still
+        """Returns the history with a round for `feature`, which the model did not ask for.
+
+        This comes before its result is recorded. The test joins the last round that is still
         awaited, or else makes a round of its own. Tests that were only planned are dropped, but
         orders that are out stay.
         """

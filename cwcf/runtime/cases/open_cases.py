@@ -56,7 +56,7 @@ class NextSteps:
     high: Array | None = None
 
     def taking(self, other: "NextSteps", cases: Array) -> "NextSteps":
-        """Returns these steps, but with those of `other` for the marked `cases` (n,)."""
+        """Returns a copy in which the rows that the mask `cases` (n,) marks come from `other`."""
         due = [
             pair[marked]
             for *pair, marked in zip(self.next, other.next, cases.tolist(), strict=True)

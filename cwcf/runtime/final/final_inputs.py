@@ -55,9 +55,10 @@ class Column:
         return next((own for own in self.spellings if same.find(own) == same.find(level)), level)
 
     def values(self, numbers: Array, cells: Array | None, schema: Schema) -> Array:
-        """Returns the (n,) values to pass on, from the encoded `numbers` and the user's `cells`.
+        """Returns this column's (n,) values in the form that the user's classifier takes.
 
-        A value whose number is NaN is not in hand, and is passed on as a blank.
+        `numbers` are the encoded values, and `cells` the raw ones that the user gave. A value whose
+        number is NaN is not in hand, and is passed on as a blank.
         """
         there, kind = ~np.isnan(numbers), schema.kind(self.feature)
         if self.dtype.startswith("datetime") and kind == "date":

@@ -101,7 +101,11 @@ class FinalModel:
 
 
 def estimates(said: Array, proba: Array | None) -> Array:
-    """(n,): a regressor's values, or a classifier's probabilities of the second of two classes."""
+    """Returns (n,) the number that the user's model gives for each row.
+
+    `said` and `proba` are the result of `FinalModel.predict`. The number is a regressor's value, or
+    a classifier's probability of the second of two classes.
+    """
     given = said if proba is None else proba
     if given.ndim > 1 and given.shape[1] != 2:
         raise FinalModelError(
