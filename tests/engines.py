@@ -52,6 +52,7 @@ class Postgres:
     dialect = "postgres"
     TYPES = {"double": "float8", "float": "float4", "int64": "bigint", "bool": "boolean"}
     TYPES |= {"date32": "date", "timestamp": "timestamp", "time64": "time"}
+    TYPES |= {"decimal128(5, 2)": "numeric(5, 2)"}
 
     def __init__(self, connection):
         self.connection = connection

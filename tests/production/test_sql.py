@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -155,7 +156,7 @@ KINDS = {
     ),
     "flag": (None, Values(high=Bound(0.5)), {False: 0, True: 1}),
     "ticked": (None, Values(high=Bound(0.5)), {"No": 0, "yes": 1, "1": 1, "n/a": 2}),
-    "day": (None, Values(high=Bound(19782.0)), {DAY: 0, DAY + dt.timedelta(1): 1}),
+    "day": (None, Values(high=Bound(19782.0)), {DAY: 0, DAY + dt.timedelta(1): 1, dt.date.max: 2}),
     "moment": (None, Values(high=Bound(-43199 / 86400)), {NOON: 0, NOON + dt.timedelta(0, 1): 1}),
     "time": (None, Values(high=Bound(0.6, False)), {dt.time(14, 23, 59): 0, dt.time(14, 24): 1}),
     "closed": (
@@ -170,13 +171,25 @@ KINDS = {
     ),
     "plain day": (None, Values(high=Bound(-1.0)), {NOON: 0, NOON + dt.timedelta(0.5): 1}),
     "coded": (["1", "2", OTHER], Values.of([1]), {2.0: 0, 1.0: 1, 7.0: 1}),
+    "decimal code": (
+        ["1", "10", "2.50"],
+        Values.of([1, 2]),
+        {Decimal("10.00"): 0, Decimal("2.50"): 0, Decimal("1.00"): 1, Decimal("-999.00"): 2},
+    ),
+    "spaced": (["a  b", "c"], Values.of([0]), {"a b\r": 0, "\ta\u00a0 b": 0, "c\n": 1}),
+    "was single": (
+        None,
+        Values(high=Bound(0.3)),
+        {float(np.float32(0.3)): 0, 0.3: 0, 0.30000001: 1, 1e300: 1, 1e-300: 0},
+    ),
 }
 
 
 def model_of_every_kind():
     """It buys everything, and its total spells out in base 3 the way that each value went."""
-    levels, notation = [own[0] for own in KINDS.values()], Notation(missing=("-999",))
+    levels, notation = [own[0] for own in KINDS.values()], Notation(missing=("-999", "9999-12-31"))
     schema = Schema(list(KINDS), levels, (3, 4, 8), (1, 2), notation, times=(5,), whole_days=(8,))
+    schema = replace(schema, singles=(list(KINDS).index("was single"),))
     step = ScoredAnswer(np.array([0.5, 0.5]), 3.0 ** len(KINDS), 1 - np.eye(2))
     for feature, (_, low, _) in enumerate(KINDS.values()):
         bands = (low, (0, 0)), (Values(), (0, 3**feature))
@@ -226,6 +239,14 @@ def test_a_blank_tick_box_says_no(duckdb):
     model = model_of(Plan(order_of([0], branch)), schema, goal, [0, 1, 2])
     found = assert_as_acquire(duckdb, model, pyarrow.table({"box": [None, "", "1", "n/a"]}))
     assert found["label"].tolist() == [0, 0, 1, 2]
+
+
+def test_names_that_an_engine_cannot_tell_apart_are_refused():
+    model = long_score(2)
+    model = replace(model, schema=Schema(["t", "T"], [None, None]))
+    assert '"T"' in model.to_sql("postgres")
+    with pytest.raises(cwcf.InputError, match="'t' and 'T' differ only in case"):
+        model.to_sql("duckdb")
 
 
 def test_a_row_with_no_stake_gets_no_label(duckdb):

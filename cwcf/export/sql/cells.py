@@ -1,5 +1,6 @@
 """Encodes a table's columns in SQL as the numbers that a plan reads, like `Schema.encode`."""
 
+import re
 import sys
 import warnings
 from dataclasses import dataclass
@@ -12,11 +13,13 @@ from cwcf.errors import CwcfWarning
 from cwcf.export.sql.dialects import Dialect
 from cwcf.export.sql.expressions import NULL, Condition, Sql, all_of, as_sql, first_of, no, sql
 from cwcf.files.tables.names import as_text
-from cwcf.files.tables.numbers import FLAGS, MISSING, MISSING_NUMBER
+from cwcf.files.tables.numbers import FLAGS, MISSING, MISSING_NUMBER, first_number
 from cwcf.files.tables.schema import Schema
 from cwcf.runtime.cases.open_cases import PENDING, UNAVAILABLE
 
 SECONDS_A_DAY = 86_400.0
+SPACES = "[\\s\u00a0]+"  # a pattern that Python and every engine read alike
+SHORTEST_NUMBER = re.compile(r"-?\d+(\.\d*[1-9])?")
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,10 @@ class Cell:
 
     @cached_property
     def _text(self) -> Sql:
-        return Sql(f"TRIM({self.dialect.cast(self._column, 'text')})", reads_table=True)
+        text = self.dialect.cast(self._column, "text")
+        if self._kind == "category":  # TRIM alone would leave a tab, or the CR of a line's end
+            text = self.dialect.replaced(text, SPACES, " ")
+        return Sql(f"TRIM({text})", reads_table=True)
 
     @cached_property
     def _word(self) -> Sql:
@@ -111,41 +117,51 @@ class Cell:
 
     @cached_property
     def _blanks(self) -> list[str]:
-        notation, usual = (
-            self.schema.notation,
-            MISSING if self._kind == "category" else MISSING_NUMBER,
-        )
-        codes = {code.lower() for code in notation.missing} | set(
-            map(str, notation.missing_numbers)
-        )
-        return sorted(usual | codes)
+        notation = self.schema.notation
+        usual = MISSING if self._kind == "category" else MISSING_NUMBER
+        numbers = {spell(code) for code in notation.missing_numbers for spell in (str, as_text)}
+        return sorted(usual | numbers | {code.lower() for code in notation.missing})
 
     def _double(self, operand: str) -> str:
         return self.dialect.cast(operand, "double")
 
     def _number(self) -> str:
         number = self._double(self._column)
-        if self.feature in self.schema.singles:  # through text, a 4-byte 0.3 is not 0.30000001
-            number = self._double(self.dialect.cast(self._column, "text"))
+        if self.feature in self.schema.singles:
+            number = self._as_typed(number)
         if self._kind != "number":
             way = self.dialect.date_seconds if self._kind == "date" else self.dialect.time_seconds
             number = f"{self._double(way.format(self._column))} / {as_sql(SECONDS_A_DAY).text}"
         if self.feature in self.schema.whole_days:
             number = self._double(f"FLOOR({number})")
-        if not self.is_open:
+        # Comparing text is slow, so it is done only where a word or a date may stand for no value.
+        notation = self.schema.notation
+        as_numbers = notation.missing_numbers if self._kind == "number" else []
+        if not self.is_open and len(notation.missing) == len(as_numbers):
             return number
-        words = ", ".join(map(self.dialect.text, ["", *self._marks]))
+        words = ", ".join(map(self.dialect.text, [*self._blanks, *self._marks]))
         return f"CASE WHEN {self._word.text} NOT IN ({words}) THEN {number} END"
+
+    def _as_typed(self, number: str) -> str:
+        """Reads a 4-byte 0.3 as 0.3 and not as 0.30000001, even if its column now has 8 bytes."""
+        single = self.dialect.cast(number, "float")
+        typed = self._double(self.dialect.cast(single, "text"))
+        # Above this range a 4-byte number has no fraction. Below it, the cast may raise an error.
+        return (
+            f"CASE WHEN ABS({number}) NOT BETWEEN 1e-30 AND 1e7 THEN {number}"
+            f" WHEN {self._double(single)} = {number} THEN {typed} ELSE {number} END"
+        )
 
     def _code(self) -> Sql:
         """Returns SQL for a category's code.
 
         We list each spelling that an engine may give a level, and let the schema encode it.
         """
-        levels = self.schema.levels[self.feature] or []
+        own_levels = self.schema.levels[self.feature] or []
+        levels = [re.sub(SPACES, " ", level, flags=re.ASCII) for level in own_levels]
         spellings = {level.lower() for level in levels} | {*FLAGS, "0", "1", *self._blanks}
         spellings |= {*self.schema.codes.get(self.feature, ())}
-        spellings |= {f"{own}.0" for own in spellings if own.lstrip("-").isdigit()}
+        spellings |= {as_text(own) for own in map(first_number, spellings) if own is not None}
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):
             found = self.schema.encode_values(self.feature, sorted(spellings), "A spelling")
         other = self.schema.other_level(self.feature)
@@ -160,7 +176,12 @@ class Cell:
             if code != other
         }
         word = sql("COALESCE({}, '')", self._word)
-        by_word = self._looked_up(word, loose, NULL if other is None else as_sql(other))
+        # A column of decimals writes the code 2 as 2.0 or 2.00, so such zeros are dropped.
+        without_zeros = self.dialect.replaced("{}", r"\.?0*$", "")
+        number = sql(f"CASE WHEN {{}} LIKE '%.%' THEN {without_zeros} END", word, word)
+        numbers = {own: code for own, code in loose.items() if SHORTEST_NUMBER.fullmatch(own)}
+        unlisted = NULL if other is None else as_sql(other)
+        by_word = self._looked_up(word, loose, self._looked_up(number, numbers, unlisted))
         # Engines differ in how they lowercase non-ASCII letters, and levels may differ only in
         # case. So such levels are matched exactly first.
         exact = {

@@ -25,6 +25,9 @@ class Dialect:
     fence: str = ""
     # Wraps the result's columns, to stop the engine from inlining them into a caller's WHERE.
     last_fence: str = "{}"
+    # Replaces every match of a pattern: its operands are the text, the pattern and the replacement.
+    replace_all: str = "REGEXP_REPLACE({}, {}, {})"
+    ignores_case: bool = True  # in the names of columns, even within quotes
 
     def name(self, name: str) -> str:
         """The name of a column, quoted."""
@@ -38,8 +41,11 @@ class Dialect:
         return literal.replace("${", "$\\u007B") if self.key == "spark" else literal
 
     def cast(self, operand: str, kind: str) -> str:
-        """Returns a cast of `operand` to this engine's type for `kind`: "double" or "text"."""
+        """Casts `operand` to this engine's type for `kind`: "double", "float" or "text"."""
         return f"CAST({operand} AS {exp.DataType.build(kind).sql(self.key)})"
+
+    def replaced(self, operand: str, pattern: str, by: str) -> str:
+        return self.replace_all.format(operand, self.text(pattern), self.text(by))
 
     def table(self, typed: str) -> str:
         """Quotes a table name such as sales.cases. A bare word gets the engine's default case."""
@@ -60,12 +66,15 @@ DIALECTS = [
         "EPOCH(CAST({0} AS TIMESTAMP))",
         "EPOCH(CAST(CAST({0} AS TEXT) AS INTERVAL))",
         fence=" OFFSET 0",
+        replace_all="REGEXP_REPLACE({}, {}, {}, 'g')",
     ),
     Dialect(
         "postgres",
         "EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMP))",
         "EXTRACT(EPOCH FROM CAST(CAST({0} AS TEXT) AS INTERVAL))",
         fence=" OFFSET 0",
+        replace_all="REGEXP_REPLACE({}, {}, {}, 'g')",
+        ignores_case=False,
     ),
     Dialect(
         "spark",
@@ -79,7 +88,10 @@ DIALECTS = [
         "TIME_DIFF(CAST({0} AS TIME), TIME '00:00:00', MICROSECOND) / 1e6",
     ),
     Dialect(
-        "snowflake", "DATE_PART(EPOCH_MICROSECOND, CAST({0} AS TIMESTAMP_NTZ)) / 1e6", _FROM_TEXT
+        "snowflake",
+        "DATE_PART(EPOCH_MICROSECOND, CAST({0} AS TIMESTAMP_NTZ)) / 1e6",
+        _FROM_TEXT,
+        ignores_case=False,
     ),
 ]
 

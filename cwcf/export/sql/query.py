@@ -4,7 +4,7 @@ from cwcf.errors import InputError
 from cwcf.export.document import plan_of
 from cwcf.export.sql import full_records, open_cases
 from cwcf.export.sql.cells import column_name
-from cwcf.export.sql.dialects import dialect_named
+from cwcf.export.sql.dialects import Dialect, dialect_named
 from cwcf.export.sql.expressions import Sql
 from cwcf.export.sql.layers import select
 from cwcf.runtime.model import Model
@@ -18,6 +18,7 @@ def query(
     plan_of(model)  # check before freezing: the error may need the planner to estimate costs
     model = model.frozen_copy()  # the query must hold no more of the training rows than a file does
     plan = plan_of(model)
+    _check_names(model, own)
     results = (open_cases if next else full_records).columns(model, plan, own)
     taken = {name.casefold() for name in results}
     if (id_column := id_column or model.id_column) is None:
@@ -33,3 +34,14 @@ def query(
         f"-- cwcf model {model.fingerprint}, for {own.key}. NULL is a value that is {meaning}.\n"
         f"{select(outputs, own.table(table), own)}\n"
     )
+
+
+def _check_names(model: Model, dialect: Dialect) -> None:
+    """Refuses features that the engine cannot tell apart: it would read one column for both."""
+    first: dict[str, str] = {}
+    for name in map(column_name, model.features if dialect.ignores_case else []):
+        if (twin := first.setdefault(name.lower(), name)) != name:
+            raise InputError(
+                f"The features {twin!r} and {name!r} differ only in case, which {dialect.key}"
+                " ignores in the names of columns. Rename one, and fit again."
+            )
