@@ -1,5 +1,6 @@
 """Calling the user's `fetch` for values, only when they are bought."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +12,7 @@ from cwcf.core.arrays import Array
 from cwcf.errors import InputError
 from cwcf.files.tables.frames import as_column
 from cwcf.files.tables.schema import Schema
-from cwcf.runtime.retrying import by_halving
+from cwcf.runtime.retrying import FAILURES_BEFORE_PROBING, Leftovers, by_halving
 
 
 @dataclass
@@ -25,8 +26,9 @@ class Fetcher:
     cells: dict[int, Array] = field(default_factory=dict)  # by feature: (n,) as they were fetched
     # Features for which some rows were given up.
     stopped_answering: set[int] = field(default_factory=set)
-    # Those that never answered, and are not asked again.
-    down: dict[int, Exception] = field(default_factory=dict)
+    # By feature: the failed calls since its vendor last answered.
+    _in_a_row: Counter[int] = field(default_factory=Counter)
+    _unreadable: list[tuple[int, int, Exception]] = field(default_factory=list)  # as `_failed`
     _failed: list[tuple[int, int, Exception]] = field(default_factory=list)  # row, feature, error
 
     @staticmethod
@@ -72,39 +74,42 @@ class Fetcher:
     ) -> None:
         """Fetches `features` for the rows at `places` by calling `fill`, and records any failures.
 
-        A call that raises is retried on smaller parts; see `by_halving`. A feature whose vendor has
-        been found to be down is not asked for again.
+        Rows that fail for several features together are tried again for each alone, so that one
+        vendor does not take the others with it. A vendor that keeps failing is asked alone at once.
         """
-        for feature in (feature for feature in features if feature in self.down):
-            self._give_up([feature], places.tolist(), self.down[feature])
-        if not (features := [feature for feature in features if feature not in self.down]):
-            return
-        left = by_halving(partial(fill, features), places)
-        failed = [place for place, _ in left.failed]
-        if left.abandoned and len(features) > 1:  # one vendor must not take the others with it
-            for feature in features:
-                self._fill_what_can_be(fill, [feature], np.sort([*failed, *left.abandoned]))
-            return
-        for place, error in left.failed:
-            self._give_up(features, [place], error)
-        if left.abandoned and left.last_error:
-            self._give_up(features, left.abandoned, left.last_error)
-            self.stopped_answering.add(features[0])
-            if not left.ever_answered:  # otherwise these may only have been a run of bad rows
-                self.down[features[0]] = left.last_error
+        sound = [own for own in features if self._in_a_row[own] < FAILURES_BEFORE_PROBING]
+        alone = dict.fromkeys(features, places)
+        if len(sound) > 1:
+            left = by_halving(partial(fill, sound), places)
+            if left.ever_answered and not left.abandoned:  # the rows are bad, and no vendor is down
+                for feature in sound:
+                    del alone[feature]
+                    self._in_a_row[feature] = 0
+                    if left.failed:
+                        self._list(feature, by_halving(partial(fill, [feature]), left.rows))
+            else:
+                alone |= dict.fromkeys(sound, left.rows)
+        for feature, rows in alone.items():
+            left = by_halving(partial(fill, [feature]), rows, self._in_a_row[feature])
+            self._list(feature, left)
+            self._in_a_row[feature] = 0 if left.ever_answered else left.in_a_row
+            if left.abandoned:
+                self.stopped_answering.add(feature)
 
-    def _give_up(self, features: list[int], places: list[int], error: Exception) -> None:
-        self._failed += [(place, feature, error) for place in places for feature in features]
+    def _list(self, feature: int, left: Leftovers) -> None:
+        self._failed += [(place, feature, error) for place, error in left.failed]
+        if left.last_error is not None:
+            self._failed += [(place, feature, left.last_error) for place in left.abandoned]
 
     @property
     def failures(self) -> list[tuple[Any, Any, Exception]]:
         """The row, the feature's name and the error, for each value that could not be fetched."""
-        names = self.schema.features
-        return [(self.rows[place], names[feature], error) for place, feature, error in self._failed]
+        names, failed = self.schema.features, self._failed + self._unreadable
+        return [(self.rows[place], names[feature], error) for place, feature, error in failed]
 
     @property
     def failed(self) -> Array:
-        """(n, F): the same values as a mask."""
+        """(n, F): the values for which a call failed, or was never made."""
         mask = np.zeros((len(self.rows), len(self.schema.features)), bool)
         mask[[own[0] for own in self._failed], [own[1] for own in self._failed]] = True
         return mask
@@ -114,15 +119,30 @@ class Fetcher:
         found = self.fetch(names if self.by_round else names[0], [rows[place] for place in places])
         columns = _by_name(found, names) if self.by_round else [found]
         columns = [_cells(own, name, len(places)) for own, name in zip(columns, names, strict=True)]
-        encoded = [
-            self.schema.encode_values(feature, column, "What fetch returned", places)
-            for feature, column in zip(features, columns, strict=True)
-        ]
-        for feature, column in zip(features, columns, strict=True):
+        pairs = zip(features, columns, strict=True)
+        return np.column_stack([self._read(feature, column, places) for feature, column in pairs])
+
+    def _read(self, feature: int, column: list[Any], places: Array) -> Array:
+        """Encodes and keeps the values that a vendor gave.
+
+        One that cannot be read is found by halving the answer and not the call, as the vendor would
+        bill for the others again.
+        """
+        try:
+            values = self.schema.encode_values(feature, column, "What fetch returned", places)
+        except InputError as error:
+            if not self.forgiving:
+                raise
+            if not (half := len(column) // 2):
+                self._unreadable.append((int(places[0]), feature, error))
+                return np.full(1, np.nan)
+        else:
             if feature not in self.cells:
-                self.cells[feature] = np.full(len(rows), None)
+                self.cells[feature] = np.full(len(self.rows), None)
             self.cells[feature][places] = as_column(column)
-        return np.column_stack(encoded)
+            return values
+        halves = slice(half), slice(half, None)
+        return np.concatenate([self._read(feature, column[at], places[at]) for at in halves])
 
 
 def _by_name(found: Any, names: list[Any]) -> list[Any]:

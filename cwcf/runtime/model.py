@@ -161,7 +161,7 @@ class Model(Fitted):
             returns a table of those columns.
         on_error : "raise" or "unavailable", default "raise"
             With "unavailable", a call that raises is split in halves until the bad rows are found,
-            and a vendor that answers no call at all is asked no more. What fails counts as
+            and the rest is given up if the vendor answers no call at all. What fails counts as
             unavailable, is not billed, and is listed in the result's `failures`. So is a row on
             which a final model fails, which then gets the answer of cwcf's own trees.
         reasons : int, default 0

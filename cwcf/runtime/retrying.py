@@ -12,6 +12,7 @@ FAILURES_BEFORE_PROBING = 8
 # It counts as down if this many of those fail too. Were half of all rows bad, that would happen by
 # chance once in a thousand times.
 PROBES = 10
+FAILURES_IF_DOWN = FAILURES_BEFORE_PROBING + PROBES
 
 
 class Leftovers(NamedTuple):
@@ -21,17 +22,25 @@ class Leftovers(NamedTuple):
     abandoned: list[int]  # these were given up, because the vendor had stopped answering
     last_error: Exception | None
     ever_answered: bool
+    in_a_row: int  # how many calls had failed in a row at the end
+
+    @property
+    def rows(self) -> Array:
+        return np.sort([*(row for row, _ in self.failed), *self.abandoned])
 
 
-def by_halving(call: Callable[[Array], None], rows: Array) -> Leftovers:
+def by_halving(call: Callable[[Array], None], rows: Array, in_a_row: int = 0) -> Leftovers:
     """Passes all `rows` to `call`, splitting any part for which it raises into two halves.
 
     A bad row among n costs about 2 log2(n) more calls. No row is sent again once it has succeeded.
+
+    `in_a_row` counts the calls that failed just before. However many they were, one row is tried:
+    the vendor may be back, or the earlier rows may all have been bad ones.
     """
     waiting, failed = [rows], list[tuple[int, Exception]]()
-    in_a_row, last_error, ever_answered = 0, None, False
+    in_a_row, last_error, ever_answered = min(in_a_row, FAILURES_IF_DOWN - 1), None, False
     random = np.random.default_rng(0)
-    while waiting and in_a_row < FAILURES_BEFORE_PROBING + PROBES:
+    while waiting and in_a_row < FAILURES_IF_DOWN:
         part = waiting.pop() if in_a_row < FAILURES_BEFORE_PROBING else _take_one(waiting, random)
         try:
             call(part)
@@ -44,7 +53,7 @@ def by_halving(call: Callable[[Array], None], rows: Array) -> Leftovers:
         else:
             in_a_row, ever_answered = 0, True
     abandoned = sorted(row for part in waiting for row in part.tolist())
-    return Leftovers(failed, abandoned, last_error, ever_answered)
+    return Leftovers(failed, abandoned, last_error, ever_answered, in_a_row)
 
 
 def _take_one(waiting: list[Array], random: np.random.Generator) -> Array:
