@@ -5,6 +5,9 @@ values that were usual in training, and the policy answers again after each repl
 weight is the mean fall in the answer's lead when it goes. So where several values would each have
 been enough, they share the credit, though changing any one of them alone changes nothing.
 
+A written protocol answers by its rules, whatever the training rows suggest. So its weights share
+out whether the rules still give the row's answer, with usual values for the tests not bought.
+
 The draws are the same for every row, so a row's reasons do not depend on the rest of its batch.
 """
 
@@ -19,7 +22,11 @@ from cwcf.core.evaluator import Outcome
 from cwcf.core.ledger import applicable
 from cwcf.core.policy import State
 from cwcf.errors import InputError
+from cwcf.files.tables.names import as_text
+from cwcf.files.tables.schema import OTHER
+from cwcf.learners.written.policy import WrittenProtocol
 from cwcf.runtime.drift.usual_values import usual_values
+from cwcf.runtime.final.final_inputs import Cells
 from cwcf.runtime.fitted import Fitted
 
 DRAWS = 64  # sets of usual values, each with its own order of replacement
@@ -34,19 +41,26 @@ def checked_count(count: Any) -> int:
     return int(count)
 
 
-def in_words(model: Fitted, values: Array, weights: Array, count: int) -> list[list[str]]:
-    """Returns, for each row, up to `count` values that favoured its answer, strongest first."""
+def in_words(
+    model: Fitted, values: Array, cells: Cells, weights: Array, count: int
+) -> list[list[str]]:
+    """Returns, for each row, up to `count` values that favoured its answer, strongest first.
+
+    A category that the model does not list is named as it stands in the row's own `cells`.
+    """
     wording, ranked = model.wording, np.argsort(-weights.round(12), 1, stable=True)[:, :count]
     counts = weights > LEAST_SHARE * abs(weights).max(1, keepdims=True, initial=1e-3)
 
-    def reason(feature: int, value: float) -> str:
-        shown = wording.value(feature, value)
+    def reason(row: int, feature: int) -> str:
+        shown = wording.value(feature, values[row, feature])
+        if shown == OTHER:
+            shown = as_text(cells[feature][row])
         if feature in model.schema.dates:
             shown = shown.removesuffix(" 00:00")
         return f"{wording.name(feature)} is {shown}"
 
     return [
-        [reason(feature, values[row, feature]) for feature in features if counts[row, feature]]
+        [reason(row, feature) for feature in features if counts[row, feature]]
         for row, features in enumerate(ranked.tolist())
     ]
 
@@ -83,6 +97,10 @@ def _weights(model: Fitted, state: State, label: Array, usual: Array, turns: Arr
     replaceable = (state.known & ~np.isnan(usual[0]))[rows]
     order = np.where(replaceable, turns[draws], np.inf).argsort(1)
     trial, leads = state[rows], _lead(model, state, label)[rows]
+    if isinstance(model.acting_policy, WrittenProtocol):
+        unbought = state.for_sale(model.acting_terms) & ~state.known
+        np.copyto(trial.values, usual[draws], where=unbought[rows])
+        leads = _lead(model, trial, label[rows])
     falls, counts = np.zeros(trial.values.shape), replaceable.sum(1)
     for turn in range(counts.max()):
         live = np.flatnonzero(counts > turn)
@@ -101,7 +119,8 @@ def _lead(model: Fitted, state: State, label: Array) -> Array:
     """Returns (n,) the log of the best other answer's expected cost over that of `label`.
 
     With two classes that is the log odds of the answer, up to a constant. For a model that
-    estimates a number, it is the estimate itself.
+    estimates a number, it is the estimate itself. For a written protocol, it is 1 if the rules give
+    `label`, and else 0.
     """
     terms = model.acting_terms
     if terms.requires:
@@ -109,6 +128,8 @@ def _lead(model: Fitted, state: State, label: Array) -> Array:
     answer = model.acting_policy.classify(state, terms)
     if label.dtype.kind == "f":
         return answer.label
+    if isinstance(model.acting_policy, WrittenProtocol):
+        return (answer.label == label).astype(float)
     risks = 1 - answer.proba
     if isinstance(loss := terms.loss, ErrorMatrix):
         risks = answer.proba @ loss.regrets / loss.mistake

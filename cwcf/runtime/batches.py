@@ -19,7 +19,7 @@ from cwcf.runtime.audit import checked_share, with_every_test
 from cwcf.runtime.drift.drift_monitor import MOST_NAMED
 from cwcf.runtime.drift.shifts import FEWEST_ROWS, about_answers, about_unavailable
 from cwcf.runtime.fetching import Fetcher
-from cwcf.runtime.final.final_inputs import Cells
+from cwcf.runtime.final.final_inputs import Cells, cells_of
 from cwcf.runtime.final.handing_over import handed_over
 from cwcf.runtime.fitted import Fitted
 
@@ -55,7 +55,8 @@ def from_records(
         if model.final_model or reasons
         else x
     )
-    out = _answered(model, outcome, in_hand, model.cells(rows), warnings, range(len(x)), reasons)
+    cells = cells_of(rows, model.schema, model.named) if reasons else model.cells(rows)
+    out = _answered(model, outcome, in_hand, cells, warnings, range(len(x)), reasons)
     out.audited, out.index = audited, rows.index if hasattr(rows, "iloc") else None
     if out.failures:
         raise _failed(out)
@@ -85,7 +86,7 @@ def _answered(
     out.handed_over[list(errors)] = False
     if reasons:
         out.reason_weights = attribution.weights_of(model, outcome, x)
-        out.reasons = attribution.in_words(model, x, out.reason_weights, reasons)
+        out.reasons = attribution.in_words(model, x, cells, out.reason_weights, reasons)
     return out
 
 
@@ -117,6 +118,12 @@ def by_fetching(model: Fitted, fetcher: Fetcher, reasons: int = 0) -> Acquisitio
     if stake := model.goal.stake:  # first, so that a bad one is found before anything is bought
         known = fetcher(np.arange(len(known)), np.tile(model.terms.is_stake, (len(known), 1)))
         name = model.features[stake.feature]
+        for row, _, cause in fetcher.failures:
+            raise InputError(
+                f"{name!r} could not be fetched for {len(fetcher.failures):,} row(s), and it sets"
+                " what a mistake costs. Nothing has been bought, so leave those rows out and run"
+                f" again. The first is {row!r}: {cause!r}"
+            ) from cause
         check_stakes(known[:, stake.feature], name, lambda row: f"What fetch returned, row {row}")
     ledger = Ledger(model.acting_terms, known)
     outcome = evaluator.run(model.acting_policy, ledger, fetcher)

@@ -71,6 +71,29 @@ def test_a_fitted_model_names_the_arrears_and_nothing_that_spoke_against_its_ans
     assert out.to_frame()["reasons"].tolist() == out.reasons
 
 
+def test_a_written_rule_is_the_reason_even_if_the_training_rows_speak_against_it():
+    late = {"if": "late90 = 1", "then": "refuse", "else": "lend"}
+    rules = {"if": "util < 20", "then": "refuse", "else": late}
+    estimator = cwcf.CostAwareClassifier(1, 100, protocol=rules, effort=0.1)
+    model, X = estimator.fit(*applicants(600, 0)).model_, applicants(3, 1)[0]
+    out = model.acquire(X.assign(util=[5, 50, 50], late90=[0, 1, 0]), reasons=2)
+    assert out.reasons[:2] == [["util is 5"], ["late90 is 1"]]
+    assert sorted(out.reasons[2]) == ["late90 is 0", "util is 50"]
+    # The first row's one value takes the chance of a refusal from the usual one to certainty.
+    np.testing.assert_allclose(out.reason_weights[0].sum(), 0.8 * 0.85, atol=0.08)
+
+
+def test_a_category_that_the_model_does_not_list_is_named_as_the_row_has_it():
+    X = pd.DataFrame({"job": ["cook", "pilot"] * 100 + ["astronaut"]})
+    rules = {"if": "job in [cook, pilot]", "then": "lend", "else": "refuse"}
+    estimator = cwcf.CostAwareClassifier(1, 100, protocol=rules, effort=0.1)
+    model = estimator.fit(X, np.where(X["job"] == "cook", "lend", "refuse")).model_
+    assert "astronaut" not in model.schema.levels[0]
+    assert model.acquire([{"job": "diver"}], reasons=1).reasons == [["job is diver"]]
+    lazy = model.acquire_lazily([0], lambda name, rows: ["diver"], reasons=1)
+    assert lazy.reasons == [["job is diver"]]
+
+
 def test_every_candidate_gives_only_bought_values_whatever_the_batch(each_model):
     X = clinic(40, seed=5)[0]
     out = each_model.acquire(X, reasons=2)
