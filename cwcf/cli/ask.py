@@ -7,6 +7,8 @@ from dataclasses import replace
 from cwcf.cli.shared import open_model
 from cwcf.errors import InputError
 from cwcf.files.tables.names import Names, fold
+from cwcf.files.targets import Score
+from cwcf.plans.estimates import shown
 from cwcf.plans.wording import Wording
 from cwcf.runtime.cases.case import Case
 from cwcf.runtime.cases.open_cases import UNAVAILABLE
@@ -30,7 +32,10 @@ def run(options: Namespace) -> None:
         for warning in case.unsettled:
             print(warning, file=sys.stderr)
     print(f"\n{case.reason(2)}\n{case.why_it_stops}\n", file=sys.stderr)
-    said = {name.capitalize(): f"{own:.6g}" for name, own in (case.estimate or {}).items()}
+    said = {}
+    if isinstance(target := model.target, Score):
+        for name, own in (case.estimate or {}).items():
+            said[name.capitalize()] = shown(own, target.loss, more_digits=2)
     for name, text in ((said or {"Answer": case.label}) | {"Spent": f"{case.spent:.10g}"}).items():
         print(f"{name}: {text}")
     if model.terms.delayed:
@@ -41,8 +46,8 @@ def take_value(case: Case, wording: Wording, feature: int) -> None:
     """Prompts for one feature until the reply can be read, as a raw value or as its label."""
     name, words = wording.schema.features[feature], wording.words(feature)
     values = wording.schema.levels[feature] or list(words.levels)
-    shown = Names([words.levels.get(value, value) for value in values])
-    hint = " / ".join(shown.names[:MOST_CHOICES]) or words.unit
+    labels = Names([words.levels.get(value, value) for value in values])
+    hint = " / ".join(labels.names[:MOST_CHOICES]) or words.unit
     hint = hint and f" ({hint})"
     prompt = f"{words.question}{hint} " if words.question else f"{wording.name(feature)}{hint}? "
     while True:
@@ -53,7 +58,7 @@ def take_value(case: Case, wording: Wording, feature: int) -> None:
             )
         typed = line.replace("\ufeff", "").strip()
         try:
-            if (place := shown.find(typed)) is not None:
+            if (place := labels.find(typed)) is not None:
                 return case.tell(name, values[place])
             return case.tell(name, None if fold(typed) == UNAVAILABLE else typed)
         except InputError as error:

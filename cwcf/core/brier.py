@@ -35,3 +35,6 @@ class Brier(Loss):
     def costs(self, proba: Array, label: Array, stakes: Array | None = None) -> Array:
         squares = np.square(proba).sum(-1, keepdims=True)
         return self.amount_at(stakes) * ((1 + squares) / 2 - proba)
+
+    def measures(self, truth: Array, proba: Array) -> dict[str, Array]:
+        return {"brier": np.square(proba - self.mass_of(truth)).sum(-1) / 2}

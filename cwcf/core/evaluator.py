@@ -86,7 +86,7 @@ class Outcome:
             "spent": self.spent,
             "features": self.bought.sum(1),
             "total_cost": self.total_costs(y, terms),
-        }
+        } | terms.loss.measures(y, self.proba)
         if terms.delayed:
             by_row["waits"] = self.waits
         means = {name: float(np.average(own, weights=weight)) for name, own in by_row.items()}

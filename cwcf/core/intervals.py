@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.rounding import round_between
+from cwcf.core.rounding import FEW_ROWS, round_between
 
 # With this many rows, a band's coverage has a standard error of under 2 points.
 BAND_ROWS, MOST_BANDS = 300, 6
@@ -43,8 +43,10 @@ class Intervals:
         A row whose stated spread is 0 got a user's own model's value, and needs no interval.
         """
         errors, weights, spreads = (part[spreads > 0] for part in (errors, weights, spreads))
-        if len(errors) * (1 - self.coverage) < 2:  # too few to put one in each tail
+        if len(errors) < FEW_ROWS:
             return self
+        if len(errors) * (1 - self.coverage) < 2:  # too few to put one in each tail
+            return self._as_if_normal(errors / spreads, weights)
         edges = _edges(np.sort(spreads))
         bands, scaled = edges.searchsorted(spreads), errors / spreads
         reach = [
@@ -52,6 +54,17 @@ class Intervals:
             for band in range(len(edges) + 1)
         ]
         return Intervals(self.coverage, edges, np.array(reach))
+
+    def _as_if_normal(self, scaled: Array, weights: Array) -> "Intervals":
+        """Returns the intervals of normal errors that are as large as the `scaled` ones.
+
+        The stated spreads alone would not do: on few rows they are far too small.
+        """
+        normal = NormalDist().inv_cdf((1 + self.coverage) / 2)
+        student = normal + (normal**3 + normal) / (4 * len(scaled))  # Student's t, to first order
+        size = float(np.average(scaled**2, weights=weights)) ** 0.5
+        reach = np.ceil(student * size / GRID) * GRID
+        return Intervals(self.coverage, np.zeros(0), np.array([[-reach, reach]]))
 
     def _reach(self, scaled: Array, weights: Array) -> Array:
         """Returns the multiples of the standard deviation at which an interval begins and ends.

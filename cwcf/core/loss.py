@@ -141,6 +141,10 @@ class Loss(ABC):
         """Returns named measures of the labels' quality that ignore costs, such as accuracy."""
         return {"accuracy": float(np.average(label == truth, weights=weights))}
 
+    def measures(self, truth: Array, proba: Array) -> dict[str, Array]:
+        """Returns any further measures to report the means of. Each is (n,), from 0 to 1."""
+        return {}
+
     def towards(self, proba: Array, prior: Array, share: float) -> Array:
         """`proba` (n, K) shrunk by `share` of the way to `prior`, to correct overconfidence."""
         return proba + share * (prior - proba)

@@ -66,6 +66,13 @@ class SquaredError(Loss):
         squares = np.stack([at**2, at * (at - 1), (1 - at) ** 2], -1)
         return self.amount_at(stakes) * self.width**2 * squares
 
+    def realised(
+        self, truth: Array, proba: Array, label: Array | None = None, stakes: Array | None = None
+    ) -> Array:
+        # Taken directly. Through masses, a small error on a wide scale would be lost in rounding.
+        label = self.decide(proba, stakes) if label is None else label
+        return self.amount_at(stakes)[..., 0] * np.square(label - truth)
+
     def risk(self, mass: Array) -> Array:
         return self.mistake * self.width**2 * sum_of_squares(np.asarray(mass, float))
 

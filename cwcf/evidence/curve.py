@@ -23,7 +23,7 @@ from cwcf.evidence.scores.report import number
 from cwcf.runtime.model import Model
 from cwcf.runtime.totals import about_totals, error_cost_source, has_total_cost
 
-FORMS = {"spent": tables.money, "total_cost": tables.money, "error": number}
+FORMS = {"spent": tables.money, "total_cost": tables.money, "error": number, "brier": number}
 MOST_DRAWN = 7  # classes
 Point = dict[str, Any]  # `name`, `flags`, and (value, interval) by figure in `figures`
 
@@ -63,7 +63,8 @@ def curve(
 
 def _figures(found: dict[str, Any], model: Model) -> dict[str, tuple[float | None, Interval]]:
     total = ["total_cost"] * has_total_cost(model)
-    names = [name for name in ("spent", *total, "accuracy", "error", "agreement") if name in found]
+    quality = "accuracy", "brier", "error", "agreement"
+    names = [name for name in ("spent", *total, *quality) if name in found]
     return {name: (found[name], found["intervals"][name]) for name in names} | {
         f"recall_{label}": (own["recall"], own["recall_interval"])
         for label, own in found.get("classes", {}).items()

@@ -69,6 +69,7 @@ class Judged:
         outcome, terms = self.outcome, self.model.terms
         return {
             "accuracy": outcome.label == self.y,
+            **terms.loss.measures(self.y, outcome.proba),
             "spent": outcome.spent,
             "features": outcome.bought.sum(1),
             "total_cost": outcome.total_costs(self.y, terms),
@@ -160,8 +161,7 @@ class Judged:
         if self.outcome.waits.max() <= terms.max_waits:
             waits = min(waits, terms.max_waits)
         total = spent + terms.wait_cost * waits + terms.loss.dearest
-        return {
-            "accuracy": 1,
+        return dict.fromkeys(self._by_row, 1.0) | {  # the others, such as accuracy, are shares
             "spent": spent,
             "features": features,
             "waits": waits,

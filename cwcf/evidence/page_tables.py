@@ -47,14 +47,14 @@ def labels(wording: Wording) -> dict[str, str]:
 
 def comparison_table(found: dict[str, Any], wording: Wording) -> Table:
     totals = ["total_cost"] * bool(found["error_cost_source"])
-    keys = [*totals, *(key for key in ("spent", "waits", "accuracy") if key in found)]
+    forms: dict[str, Callable[[float], str]] = {"accuracy": share, "brier": "{:.4f}".format}
+    keys = [*totals, *(key for key in ("spent", "waits", *forms) if key in found)]
     first = 1 if totals else len(keys)  # how many of the means come before the differences
     gaps = {key: GAPS[key] for key in (["difference"] if totals else list(GAPS)[1:])}
     rows: list[Row] = []
     for name, own in ({"this model": found} | found["rivals"]).items():
         means: Row = [
-            with_interval(own[key], own["intervals"][key], share if key == "accuracy" else money)
-            for key in keys
+            with_interval(own[key], own["intervals"][key], forms.get(key, money)) for key in keys
         ]
         if own is not found:
             signed = (

@@ -136,7 +136,8 @@ def _as_recorded(found: dict[str, Any]) -> str:
 
 
 def _comparison(found: dict[str, Any]) -> str:
-    means: list[str] = [name for name in ("accuracy", "spent", "waits") if name in found]
+    shares = "accuracy", "brier"
+    means: list[str] = [name for name in (*shares, "spent", "waits") if name in found]
     gaps = {
         "spent_difference": ("spent - rival's", 2),
         "accuracy_difference": ("accuracy - rival's", 3),
@@ -148,7 +149,7 @@ def _comparison(found: dict[str, Any]) -> str:
     rows = [["", *promised, *means, *heads, ""]]
     for name, own in ({OWN: found} | found["rivals"]).items():
         cells = [_number(promise["recall"]) for promise in own["promises"]]
-        cells += [_number(own[key], ".3f" if key == "accuracy" else ".2f") for key in means]
+        cells += [_number(own[key], ".3f" if key in shares else ".2f") for key in means]
         for key, (_, digits) in gaps.items() if name != OWN else ():
             form = f"+z.{digits}f"
             cells += [_number(own[key], form), _interval(own[f"{key}_interval"], form)]

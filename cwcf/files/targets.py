@@ -116,7 +116,7 @@ class Score:
     @property
     def classes(self) -> Array:
         """The names of the strata."""
-        low, high = (f"{cut:.12g}" for cut in self.loss.cuts)
+        low, high = (f"{cut:.15g}" for cut in self.loss.cuts)
         return np.array([f"at most {low}", f"{low} to {high}", f"above {high}"])
 
     def rows(self, x: Array, labels: Any) -> Rows:

@@ -78,10 +78,22 @@ def _at_least_spending(
         return _passing(iter([budget.nearest(sweep).solution]), promises, held)[-1]
     scales = SCALES if isinstance(sweep.planner, CascadePlanner) else SCALES[::COARSER]
     sequence: Iterator[Solution] = (sweep.at(scale).solution for scale in scales)
-    if sweep.terms.loss.OF_A_NUMBER and not isinstance(sweep.planner, CascadePlanner):
-        sequence = ever_cheaper(sweep)
     with remembering():  # all the cascades ask the same trees about the same rows
-        return _passing(sequence, promises, held)[-1]
+        if not sweep.terms.loss.OF_A_NUMBER:
+            return _passing(sequence, promises, held)[-1]
+        if not isinstance(sweep.planner, CascadePlanner):
+            sequence = ever_cheaper(sweep)
+        return _well_inside(_passing(sequence, promises, held))
+
+
+def _well_inside(passing: list[tuple[Solution, list[Promised]]]) -> tuple[Solution, list[Promised]]:
+    """Returns the last policy, at the middle one of the error costs that give the same results.
+
+    At the last of them its last test only just pays. The folds that the evidence and the intervals
+    rest on would often drop that test, and so describe another model.
+    """
+    alike = [own for own in passing if own[1] == passing[-1][1]]
+    return alike[(len(alike) - 1) // 2]
 
 
 def _with_surcharges(
@@ -114,7 +126,9 @@ def _with_surcharges(
         passing = [own for own in passing if budget.covers(own[0], sweep.sample)] or passing
     kept, tested = passing[-1]
     some = held.train.at_most(BALANCING_ROWS, terms.loss.classes)
-    if len(np.unique(replay(kept.policy, kept.terms, some.x).label)) == 1:
+    # One estimate for all is no way to keep a bound on the error: that bound is just a lax one.
+    labels = replay(kept.policy, kept.terms, some.x).label
+    if len(np.unique(labels)) == 1 and not terms.loss.OF_A_NUMBER:
         note(
             "The promise is kept only by giving every case the same answer. More rows, a lower"
             f" {promises[0].measure} or a lower confidence would allow a useful model."

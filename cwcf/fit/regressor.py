@@ -168,7 +168,7 @@ class CostAwareRegressor(RegressorMixin, BuyingEstimator):
         """The estimates (n,), from only what the policy buys. `acquire` also gives intervals."""
         return self.acquire(X).value
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R squared of `predict`. With `final_model`, it is against that model's values."""
         inputs.check_same_order(X, y=y, sample_weight=sample_weight)
         estimates, rows = self.predict(X), labelled_rows(self._model, X, y)

@@ -20,6 +20,14 @@ from cwcf.fit.training_data import labelled_rows
 from cwcf.runtime.model import Model
 from cwcf.runtime.totals import has_total_cost
 
+# What a model with no total cost may be scored by. The first that its loss gives is taken.
+MEASURES = {
+    "error": "root mean squared error",
+    "brier": "Brier score",
+    "mistakes": "share of mistakes",
+    "spent": "mean spending",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class CostScorer:
@@ -27,11 +35,13 @@ class CostScorer:
 
     Call it as `cost_scorer(estimator, X, y, sample_weight=None, error_cost=None)`. The estimator
     may be inside a `Pipeline`, a fitted search or a `FrozenEstimator`. Blanks are read as in its
-    fit, and as `evaluate` reads them. Under metadata routing it asks for `sample_weight`.
+    fit, and as `evaluate` reads them. Under metadata routing it asks for `sample_weight`. With a
+    `final_model`, `y` may be left out, and that model's answers then count as right.
 
     Each model is scored at its own error cost, unless one is stated. So to compare budgets, use
     `cost_scorer.at(500)`. A model with no error cost has no total. Its score is minus its share of
-    mistakes, or under `min_agreement` minus its mean spending.
+    mistakes (its root mean squared error or its Brier score, if that is its loss). Under
+    `min_agreement` or `max_error` it is minus its mean spending.
 
     Examples
     --------
@@ -51,7 +61,12 @@ class CostScorer:
         return CostScorer(error_cost)
 
     def __call__(
-        self, estimator: Any, X: Any, y: Any, sample_weight: Any = None, error_cost: Any = None
+        self,
+        estimator: Any,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        error_cost: Any = None,
     ) -> float:
         model, rows = _unwrapped(estimator, X)
         if error_cost is None:
@@ -75,13 +90,14 @@ class CostScorer:
         if error_cost is not None or has_total_cost(model):
             return -means["total_cost"]
         agrees = any(promise.sets_the_loss for promise in model.promises)
-        errors = "root mean squared error" if "error" in means else "share of mistakes"
+        means["mistakes"] = 1 - means.get("accuracy", 0)
+        measure = "spent" if agrees else next(name for name in MEASURES if name in means)
         note(
             "The model has no error cost, and so no total cost. Its score is minus its"
-            f" {'mean spending' if agrees else errors}. To count both spending and"
-            " mistakes, state an error cost: cost_scorer.at(500)."
+            f" {MEASURES[measure]}. To count both spending and mistakes, state an error cost:"
+            " cost_scorer.at(500)."
         )
-        return -means["spent"] if agrees else -means.get("error", 1 - means.get("accuracy", 0))
+        return -means[measure]
 
     def get_metadata_routing(self) -> MetadataRequest:
         """What scikit-learn's metadata routing is to pass on to this scorer: the rows' weights."""

@@ -11,10 +11,11 @@ from cwcf.plans.wording import exact, money
 DIGITS = 3  # shown after the leading digit of the width of the score's range
 
 
-def shown(number: float, loss: SquaredError) -> str:
+def shown(number: float, loss: SquaredError, more_digits: int = 0) -> str:
     """Formats a number, rounded to about a thousandth of the score's whole range."""
-    decimals = DIGITS - math.floor(math.log10(loss.width) + 1e-9)
-    return money(math.floor(number * 10.0**decimals + 0.5) / 10.0**decimals)
+    decimals = DIGITS + more_digits - math.floor(math.log10(loss.width) + 1e-9)
+    nearest = math.floor(number * 10.0**decimals + 0.5) / 10.0**decimals
+    return exact(float(f"{nearest:.15g}"))  # a score with a large offset needs all of its digits
 
 
 def interval_name(loss: SquaredError) -> str:

@@ -14,6 +14,10 @@ from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 
+# What the allowed error costs at the first surcharge, at least, as a share of the full price. Then
+# the strictest policy buys every useful test, however small the stated error cost is.
+LEAST_SURCHARGE = 1e-4
+
 
 @dataclass(frozen=True)
 class MaxError:
@@ -51,7 +55,8 @@ class MaxError:
         return np.ones(len(rows), bool)
 
     def surcharge(self, terms: Terms, train: Rows) -> Array:
-        return terms.loss.amounts
+        least = LEAST_SURCHARGE * terms.full_price * self.unit_costs(terms, train)
+        return np.maximum(terms.loss.amounts, least)
 
     def unit_costs(self, terms: Terms, train: Rows) -> Array:
         return np.array([[self.limit**-2]])
@@ -88,7 +93,9 @@ class MaxError:
                 mean / (mean + largest)
             ) ** 2
             bound = float(gammaincinv(1 / relative, self.confidence)) * relative * (mean + largest)
-        return replace(self, rows=round(1 / (shares @ shares)), error=mean**0.5, bound=bound**0.5)
+        return replace(
+            self, rows=round(1 / (shares @ shares)), error=mean**0.5, bound=float(bound) ** 0.5
+        )
 
     @property
     def passed(self) -> bool:

@@ -299,7 +299,8 @@ class Model(Fitted):
         error cost, it is the budget that varies. A point has `error_cost` (of a table, its mean
         mistake), `spent`, `accuracy`, and `total_cost`, which is counted at the model's own error
         cost and is NaN if it has none. Unless one error cost says all, `terms` holds the arguments
-        of `with_terms`. A frozen model needs `training`, and is fitted again for each point.
+        of `with_terms`. A frozen model needs `training`, and is fitted again for each point. A
+        score has `error` in place of `accuracy`, and the Brier loss adds `brier`.
         """
         return tradeoff.points(self, lambda model: tradeoff.labelled(model, rows, labels), training)
 
@@ -366,4 +367,5 @@ class Model(Fitted):
         return extras.as_html(self)
 
     def __repr__(self) -> str:
-        return f"Model({self.method}, {len(self.features)} features, {len(self.classes)} classes)"
+        target = "a score" if isinstance(self.target, Score) else f"{len(self.classes)} classes"
+        return f"Model({self.method}, {len(self.features)} features, {target})"

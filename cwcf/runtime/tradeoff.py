@@ -73,7 +73,8 @@ def points(
     """
     found, counted = [], has_total_cost(model)
     means_of = _judge(model, rows_of(model))
-    quality = model.terms.loss.quality(np.zeros(1), np.zeros(1), None)  # for its names
+    loss, some = model.terms.loss, np.zeros(1)
+    quality = [*loss.quality(some, some, None), *loss.measures(some, np.zeros(loss.classes))]
     for step in steps(model):
         # These models are only compared.
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):
@@ -93,6 +94,8 @@ def points(
 def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
     """Returns a user's rows as `model` encodes them, with the answers of any final model."""
     x, final = model.encode(table), model.final_model
+    if labels is not None or final is None:
+        labels = _one_a_row(labels, len(x))
     if final is None:
         return model.target.rows(x, labels)
     # The final model must not be asked about rows with unmeasured tests, and its answers may
@@ -101,6 +104,15 @@ def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
         return extras.labelled_rows(model, table, labels)
     answers, proba = final.answer(x, model.cells(table), model.schema, model.classes)
     return replace(model.target.rows(x, labels), final=answers, final_proba=proba)
+
+
+def _one_a_row(labels: Any, rows: int) -> Any:
+    """Checks that there is one label for each row, and flattens a table of one column."""
+    if (shape := np.shape(labels)) == (rows, 1):
+        return np.asarray(labels)[:, 0]
+    if shape != (rows,):
+        raise InputError(f"There are {rows} rows, and labels of shape {shape}. Give one a row.")
+    return labels
 
 
 def _judge(model: Fitted, rows: Rows) -> Callable[[Outcome], dict[str, float]]:

@@ -13,7 +13,7 @@ function estimateAt({ estimate, slope, variance }, totals, score) {
 
 function showScore(number, score) {
   const power = 10 ** (3 - Math.floor(Math.log10(score.high - score.low) + 1e-9));
-  return money(Math.floor(number * power + 0.5) / power);
+  return String(Number((Math.floor(number * power + 0.5) / power).toPrecision(15)));
 }
 
 const intervalInWords = ({ low, high }, score) => `${money(100 * score.coverage)}% interval ${showScore(low, score)} to ${showScore(high, score)}`;

@@ -84,7 +84,12 @@ class Input:
         return Points(self.feature, slope, by_level, unavailable, rounded(variance))
 
 
-def rounded(number: float, beside: float = 0) -> float:
-    """Rounds to `DIGITS` significant digits: its own, or those of the spread `beside` if given."""
+def rounded(number: float, beside: float | None = None) -> float:
+    """Rounds to `DIGITS` significant digits: its own, or those of the spread `beside` if given.
+
+    A position on the score's scale needs `beside`, since its own leading digits may be all offset.
+    """
+    if beside == 0:
+        return float(f"{number:.15g}")
     size = beside or abs(number)
     return round(float(number), DIGITS - 1 - int(np.floor(np.log10(size)))) + 0.0 if size else 0.0

@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.rounding import round_between
+from cwcf.core.rounding import FEW_ROWS, round_between
 from cwcf.learners.running_estimate.inputs import rounded
 
 CUTS = np.arange(1, 10) / 10  # the shares of the rows that may stop at one end of the totals
@@ -110,13 +110,18 @@ def stops(
 
 
 def _within(line: Line, rows: Scored, scale: tuple[float, float]) -> list[Line]:
-    """Returns `line`, preceded by a flat line for each end of the scale that some `rows` pass."""
+    """Returns `line`, preceded by a flat line for each end of the scale that is a true limit.
+
+    An end is one if several people's estimates pass it, or their scores lie on it. Otherwise it is
+    only where the training scores happened to end, and new cases may well lie beyond it.
+    """
     flats = []
     for side, end, other_limit in [(1, scale[0], line.low), (-1, scale[1], line.high)]:
         if line.slope > 0 and other_limit is None:
-            limit = rounded((end - line.intercept) / line.slope)
+            limit = rounded((end - line.intercept) / line.slope, beside=float(rows.totals.std()))
             beyond = side * rows.totals <= side * limit
-            if 0 < beyond.sum() < len(beyond):
+            is_limit = _people(rows.persons[beyond | (rows.values == end)]) >= FEW_ROWS
+            if is_limit and 0 < beyond.sum() < len(beyond):
                 flat = Line(end, 0, line.variance, float(rows.shares[beyond].sum()))
                 flats.append(replace(flat, high=limit) if side > 0 else replace(flat, low=limit))
     return [*flats, replace(line, share=line.share - sum(own.share for own in flats))]

@@ -107,7 +107,7 @@ def estimates(said: Array, proba: Array | None) -> Array:
     a classifier's probability of the second of two classes.
     """
     given = said if proba is None else proba
-    if given.ndim > 1 and given.shape[1] != 2:
+    if given.ndim > 1 and not _are_two_probabilities(given):
         raise FinalModelError(
             f"final_model gives {given.shape[1]} numbers for each row, and a score is one. Wrap it"
             " in a class whose predict gives the one that you need."
@@ -116,6 +116,12 @@ def estimates(said: Array, proba: Array | None) -> Array:
         return as_values(given[:, 1] if given.ndim > 1 else given, "What final_model gives")
     except InputError as error:
         raise FinalModelError(str(error)) from None
+
+
+def _are_two_probabilities(given: Array) -> bool:
+    """Tells a classifier's output (n, K) from that of a regressor with several targets."""
+    is_numeric = given.shape[1] == 2 and given.dtype.kind in "biuf"
+    return is_numeric and not ((given < 0).any() or (abs(given.sum(1) - 1) > 0.01).any())
 
 
 def _misshapen(said: Array, rows: int) -> FinalModelError:

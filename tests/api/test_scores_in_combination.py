@@ -1,0 +1,115 @@
+"""Scores and the Brier loss on awkward targets, and together with other features."""
+
+import io
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
+
+import cwcf
+from cwcf.cli import main
+from cwcf.learners.running_estimate.inputs import rounded
+from made_up_scores import NOISE, table
+
+pytestmark = pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning")
+NEW, TRUTH = table(2000, 101)
+NUMBERS = ["a", "b", "c", "idle"]
+
+
+def running(**arguments):
+    return cwcf.CostAwareRegressor(method="running_score", **arguments)
+
+
+@pytest.mark.parametrize("floor", [False, True])
+@pytest.mark.parametrize(("offset", "unit"), [(1e9, 1e-3), (-1e6, 1), (123456, 1)])
+def test_an_offset_and_a_unit_leave_the_error_as_it_is(offset, unit, floor):
+    X, y = table(500, floor=floor)
+    usual = running(error_cost=5).fit(X, y).predict(NEW)
+    moved = running(error_cost=5 / unit**2).fit(X, offset + unit * y).predict(NEW)
+    truth = TRUTH.clip(0) if floor else TRUTH
+    errors = [np.mean((own - truth) ** 2) ** 0.5 for own in (usual, (moved - offset) / unit)]
+    assert errors[1] == pytest.approx(errors[0], rel=0.03)  # only a round floor is kept exactly
+
+
+def test_a_score_that_some_rows_all_share_is_not_rounded():
+    assert rounded(123456.0, beside=0) == 123456
+
+
+def test_the_commands_show_the_digits_after_a_large_offset(tmp_path, monkeypatch, capsys):
+    X, y = table(100)
+    estimator = running(error_cost=5e6).fit(X, 1e9 + y / 1000)
+    estimator.save(path := tmp_path / "m.cwcf")
+    case = {"a": 1, "b": 1, "c": 1, "idle": 1, "ward": "y"}
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\n1\n1\ny\n"))
+    assert not main(["ask", str(path)])
+    said, expected = capsys.readouterr(), estimator.predict([case])[0] - 1e9
+    assert float(said.out.split()[1]) - 1e9 == pytest.approx(expected, abs=1e-6)
+    assert "The estimate is 1000000000.006" in said.err
+
+
+def test_estimates_are_not_cut_off_where_the_training_scores_happen_to_end():
+    for rows in (100, 300):
+        estimates = running(error_cost=5).fit(*table(rows)).predict(NEW)
+        assert np.mean((estimates - TRUTH) ** 2) ** 0.5 < 1.1 * NOISE
+
+
+def test_intervals_from_very_few_rows_are_wide_enough():
+    outs = [running(error_cost=50).fit(*table(18, seed)).acquire(NEW) for seed in range(200, 204)]
+    assert np.mean([(out.low <= TRUTH) & (out.high >= TRUTH) for out in outs]) > 0.88
+
+
+def test_max_error_is_kept_however_small_the_error_cost_is(recwarn):
+    X, y = table(500)
+    assert running(error_cost=1e-8, max_error=2).fit(X, y).acquire(X).spent.mean() == 2
+    assert running(error_cost=0.01, max_error=20).fit(X, y).acquire(X).spent.mean() == 0
+    assert not [own for own in recwarn if "same answer" in str(own.message)]
+
+
+def test_the_folds_of_a_model_with_max_error_buy_what_it_buys():
+    X, y = table(240)
+    estimator = running(max_error=2).fit(X, y)  # a and b leave an error of 1.46, and a of 2.48
+    found = cwcf.cross_validate(estimator, X, y, rivals=False).to_dict()
+    assert found["spent"] == 2 and found["error"] == pytest.approx(1.46, abs=0.15)
+
+
+def test_the_curve_takes_a_column_of_scores_and_refuses_too_few():
+    model = running(error_cost=5).fit(*table(100)).model_
+    assert model.tradeoff(NEW[:50], TRUTH[:50, None]) == model.tradeoff(NEW[:50], TRUTH[:50])
+    with pytest.raises(cwcf.InputError, match="50 rows"):
+        model.tradeoff(NEW[:50], TRUTH[:5])
+
+
+@pytest.mark.slow
+def test_a_kept_score_needs_no_labels_for_model_selection_and_loads_in_any_unit(tmp_path):
+    X, y = table(200)
+    X, ours = X[NUMBERS], LinearRegression().fit(X[NUMBERS], 1e8 * y)
+    kept = cwcf.CostAwareRegressor(final_model=ours, error_cost=1, effort=0.05)
+    assert cross_val_score(kept, X, scoring=cwcf.cost_scorer, cv=2) == pytest.approx([-4, -4])
+    assert kept.fit(X).score(X) == 1
+    kept.save(path := tmp_path / "m.cwcf")
+    ours.coef_ = ours.coef_ * (1 + 1e-9)  # as on another machine
+    assert cwcf.load(path, ours).predict(X) == pytest.approx(ours.predict(X))
+    ours.coef_ = ours.coef_ * 1.01
+    with pytest.raises(cwcf.InputError, match="differently"):
+        cwcf.load(path, ours)
+
+
+def test_a_regressor_of_two_targets_is_not_taken_for_a_classifier():
+    X, y = table(50)
+    both = LinearRegression().fit(X[NUMBERS], np.c_[y, -y])
+    with pytest.raises(cwcf.InputError, match="2 numbers for each row"):
+        cwcf.CostAwareRegressor(final_model=both).fit(X[NUMBERS])
+
+
+@pytest.mark.slow
+def test_a_model_of_probabilities_is_judged_by_its_brier_score():
+    (X, y), new, truth = table(300), NEW[:300], TRUTH[:300] > 3
+    estimator = cwcf.CostAwareClassifier(budget=2, loss="brier", method="cascade", effort=0.05)
+    brier = np.mean((estimator.fit(X, y > 3).predict_proba(new)[:, 1] - truth) ** 2)
+    assert cwcf.cost_scorer(estimator, new, truth) == pytest.approx(-brier)
+    found = cwcf.evaluate(estimator, new, truth, rivals=False, by="ward").to_dict()
+    low, high = found["intervals"]["brier"]
+    assert found["brier"] == pytest.approx(brier) and low < brier < high
+    points = {own["budget"]: own for own in estimator.model_.tradeoff(new, truth)}
+    assert points[2]["brier"] == pytest.approx(brier)
