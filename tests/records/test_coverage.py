@@ -141,3 +141,13 @@ def test_the_estimates_behind_the_choice_are_those_of_use():
     out = estimator.acquire(X)
     in_use = np.mean(out.spent + 200 * (out.label != y))
     assert in_use < 21 and abs(estimator.candidates_["total_cost"] - in_use).max() < 10
+
+
+def test_a_short_run_of_rare_orders_is_not_taken_for_never():
+    """The youngest 45 had no scan, which is no surprise if one in ten of the young has one."""
+
+    def tested(X, y):
+        rank = X["age"].rank(method="first")
+        return (rank > 45) & ((rank > 200) | (rank % 10 == 6))
+
+    assert not fitted(tested)[0].model_.terms.requires

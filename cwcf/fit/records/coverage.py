@@ -28,6 +28,8 @@ from cwcf.plans.wording import Wording, listed
 # How unlikely a gap must be if the test were given at random. Thousands of kinds of case are
 # searched for each test, but only a few classes.
 KIND_BY_CHANCE, CLASS_BY_CHANCE = 1e-6, 1e-4
+# Nor may the gap be likely for a kind of case that gets the test seldom, but does get it.
+MERELY_RARE, RARE_BY_CHANCE = 0.1, 1e-3
 MOST_ROWS, MOST_CLUES, DEPTH, MOST_CONDITIONS = 8000, 8, 3, 4
 CLUE_STRENGTH = 3.5  # standard errors of a column's correlation with having the test
 MOST_NAMED = 5  # tests, in the note
@@ -165,6 +167,7 @@ class _Search:
         members = tree.decision_path(ranks).toarray().astype(bool)  # (rows, nodes)
         sizes = members.sum(0)
         never = self._never(members[has].sum(0), sizes, has.mean(), KIND_BY_CHANCE)
+        never &= self._never(members[has].sum(0), sizes, MERELY_RARE, RARE_BY_CHANCE)
         if not never.any():
             return None
         options = []
