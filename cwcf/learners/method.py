@@ -179,7 +179,11 @@ class Method:
         return settings
 
     def identifying_settings(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
-        """Returns the settings that identify a run: all but added ones at their default."""
+        """Returns the settings that go into a run's key, by which stored runs are recognised.
+
+        A setting in `added_settings` is left out while it has its default, so that adding one does
+        not make earlier runs stale.
+        """
         return {
             key: value
             for key, value in self.settings(overrides).items()

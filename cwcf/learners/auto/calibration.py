@@ -34,7 +34,11 @@ def optimism(edges: Array) -> float:
 
 
 def tilt_to(shares: Array, proba: Array, weights: Array | None = None) -> Array:
-    """Fits (C,) factors on `proba` (n, C) that make its mean `shares`, by proportional fitting."""
+    """Returns (C,) class factors that make the mean of `proba` (n, C) equal `shares`.
+
+    Each row is multiplied by the factors and renormalised. They are found by iterative proportional
+    fitting.
+    """
     tilt = np.ones(len(shares))
     for _ in range(FITTING_STEPS):
         mass = proba * tilt

@@ -50,7 +50,8 @@ class Comparison:
     def choice(self, names: list[str]) -> Choice:
         """Chooses among the candidates `names`, which are listed simplest first.
 
-        A special case, such as the panel, is searched for only if it may be as good as the best.
+        A candidate that is a restricted form of another, as a panel is of a protocol, is searched
+        for last, and only if it may be as good as the best so far.
         """
         search = self.search
         late = [name for name in names if getattr(search.planners[name], "IS_SPECIAL_CASE", False)]
@@ -65,7 +66,7 @@ class Comparison:
     def _may_match(self, name: str, best: str) -> bool:
         """Tells whether the candidate `name` is worth a full search, given the `best` one so far.
 
-        `name` is a special case of other candidates, as a panel is of a protocol, so it can win
+        `name` is a restricted form of other candidates, as a panel is of a protocol, so it can win
         only by being simpler and about as cheap. It is searched if a quick, optimistic estimate of
         its total cost is within noise of `best`'s. It never is if `best` learned from real rows.
         """
@@ -77,7 +78,11 @@ class Comparison:
         return bool(search.planners[name].draft_cost(search) <= cost + allowed)
 
     def _among(self, names: list[str]) -> Choice:
-        """Takes the first candidate that is cheapest, or is readable and within noise of that."""
+        """Estimates the total cost of each of `names`, and chooses the first that is good enough.
+
+        That is the cheapest, or an earlier one that a person can read and whose cost is within
+        noise of the cheapest.
+        """
         search = self.search
         pupils = {name: search.best(name) for name in names if search.is_pupil(name)}
         others = [name for name in names if name not in pupils]
@@ -93,9 +98,12 @@ class Comparison:
         return Choice(chosen, estimates, notes)
 
     def estimates(self, pupils: dict[str, Policy], others: list[str]) -> dict[str, Estimate]:
-        """Estimates the `pupils`' policies, and the `others` that learned from real rows.
+        """Returns every candidate's estimated cost by name, on one scale so that they compare.
 
-        If there are such candidates, all total costs are moved to the level of the real rows.
+        `pupils` maps names to policies that were learned from the population. `others` name the
+        candidates that learned from real rows. If there are any of those, the pupils' costs are all
+        shifted by as much as the best pupil's cost differs on real rows, and each other is placed
+        by its paired difference from that pupil.
         """
         estimates = {
             name: self._as_in_use(self._on(self._for_pupils, policy), policy, self._real_share)
@@ -131,9 +139,10 @@ class Comparison:
         return self._own[name]
 
     def _blended(self, gap: float, error: float, policy: Policy, pupil: Policy) -> float:
-        """Shrinks the `gap` between two policies on real rows towards their gap on synthetic rows.
+        """Returns by how much `policy` costs more than `pupil`, from both real and synthetic rows.
 
-        The larger its standard `error`, the more it is shrunk.
+        `gap` is that difference on real rows. The larger its standard `error`, the more it is
+        shrunk towards the difference on synthetic rows.
         """
         if not self.is_taught:
             return gap
@@ -159,7 +168,10 @@ class Comparison:
 
     @cached_property
     def _of_pilots(self) -> tuple[Estimate, float]:
-        """A pilot's estimate on real rows, and its total cost on the holdout."""
+        """A pilot's cross-validated estimate on real rows, and its total cost on the holdout.
+
+        The difference shows how much the synthetic rows flatter a pupil.
+        """
         search, folds = self.search, self.pilot_folds
         assert folds
         setting = search.population, search.terms, search.max_leaves
@@ -168,13 +180,20 @@ class Comparison:
         return real, search.holdout.estimate(pilot, search.terms).total_cost
 
     def _in_use(self, rows: SoftRows, estimate: Estimate, policy: Policy) -> Judged:
-        """Corrects an `estimate` on real `rows` for the tests that nobody ordered in them."""
+        """Returns the real `rows` with the policy's `estimate` on them, corrected by
+        `_as_in_use`.
+        """
         moved = self._as_in_use(estimate, policy)
         by_row = estimate.by_row + (moved.total_cost - estimate.total_cost) * rows.mass.sum(1)
         return Judged(rows, moved._replace(by_row=by_row))
 
     def _as_in_use(self, estimate: Estimate, policy: Policy, real_share: float = 1) -> Estimate:
-        """Subtracts what it costs `policy` that the real rows lack tests which nobody ordered."""
+        """Returns `estimate` as it would be in use, where every test can be ordered.
+
+        It was made on real rows that lack the tests which nobody ordered. We subtract what those
+        blanks cost `policy`; see `unordered.py`. `real_share` is the weight that real rows had in
+        the estimate.
+        """
         holes, search = self.pilot_folds.unordered if self.pilot_folds else None, self.search
         if holes is None or not real_share:
             return estimate

@@ -29,7 +29,7 @@ def ready_to_search(
 
     The optimism is the share of a pilot's gain over the prior on synthetic rows that does not carry
     over to real rows. We use fresh synthetic rows, so that what a pilot has merely memorised counts
-    in neither figure.
+    in neither figure. `needs_unseen` asks for real validation rows to be set aside.
     """
     data = search_data(task, effort, needs_unseen)
     if data.source is None:

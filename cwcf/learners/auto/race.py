@@ -53,7 +53,11 @@ class Race:
         return min((errors(loss) for errors in able if errors), default=math.inf)
 
     def behind(self, policy: Policy) -> float:
-        """Returns by how much a pupil's `policy` costs more than the best other, plus the noise."""
+        """Returns how much a pupil's `policy` must still gain in total cost in order to win.
+
+        That is its cost less that of the best other candidate, plus the margin of noise by which it
+        has to beat that one.
+        """
         estimates = self._estimates({ENTRANT: policy})
         own = estimates.pop(ENTRANT).total_cost
         return own - min(other.total_cost for other in estimates.values()) + self.search.noise

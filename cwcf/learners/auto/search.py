@@ -68,7 +68,11 @@ class Pupil(ABC):
     IS_SPECIAL_CASE: ClassVar[bool] = False
 
     def draft_cost(self, search: Search) -> float:
-        """For a special case, returns a quick estimate of its total cost that errs low."""
+        """Returns a quick estimate of the pupil's best total cost, which errs on the low side.
+
+        `auto` uses it to skip a hopeless search. Only a pupil that sets `IS_SPECIAL_CASE`, because
+        it is a restricted form of another, is asked for it.
+        """
         return 0.0
 
     @abstractmethod

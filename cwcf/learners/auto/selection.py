@@ -53,7 +53,10 @@ class Selection(Planner):
         return Selection(names, *rows, max_leaves, effort, is_taught=taught, unseen=data.unseen)
 
     def after(self, comparison: Comparison) -> "Selection":
-        """Returns the selection with the trained planners of `comparison`, and its favourite."""
+        """Returns the selection as it is after the fit's `comparison` of the candidates.
+
+        It holds their trained planners, and the winner as its `favourite`.
+        """
         solution, planners = self.decided(comparison), dict(comparison.search.planners)
         trained = replace(self, planners=planners, favourite=solution.method)
         trained._of_the_fit.append(solution)
@@ -78,7 +81,9 @@ class Selection(Planner):
     def adaptive(self, name: str) -> str:
         """Returns `name`, but "protocol" in place of "panel" if a protocol is allowed.
 
-        A panel buys the same for every case, and a protocol can be any panel.
+        It is for when one candidate must serve many error costs, as for a mean budget or for bands
+        of stakes. A panel buys the same for every case, whereas a protocol can be any panel and
+        much in between.
         """
         return "protocol" if name == "panel" and "protocol" in self.allowed else name
 
@@ -144,7 +149,10 @@ def _calibrated(name: str, search: Search) -> Policy:
 
 
 def _error(estimate: Estimate | None, terms: Terms) -> dict[str, float | None]:
-    """For a number, returns its root mean squared error, if that follows from the total cost."""
+    """Returns {"error": the root mean squared error} for a score, and {} for classes.
+
+    It is derived from the total cost less the spending, so it is None if waits cost anything.
+    """
     if not terms.loss.OF_A_NUMBER:
         return {}
     if estimate is None or (terms.wait_cost and terms.delayed):
@@ -153,7 +161,10 @@ def _error(estimate: Estimate | None, terms: Terms) -> dict[str, float | None]:
 
 
 def _error_rate(estimate: Estimate, terms: Terms) -> float | None:
-    """Returns the share of mistakes, which follows from the total cost if all cost the same."""
+    """Returns the share of mistakes, derived from the total cost less the spending.
+
+    It is None if mistakes differ in cost, or if waits cost anything.
+    """
     if not terms.loss.is_uniform or (terms.wait_cost and terms.delayed):
         return None
     return max(0.0, estimate.total_cost - estimate.spent) / terms.mistake

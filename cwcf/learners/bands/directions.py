@@ -1,8 +1,8 @@
-"""Bands for a stake that is itself held to a direction.
+"""Chooses the bands of stakes when the answer must be monotonic in the stake itself.
 
 If a larger stake bought more tests, their results could overturn the answer that a smaller stake
-gets. So all stakes share one monotonic policy, except that the smallest may skip it, if the answer
-that they get blind is the one at their own end of the scale.
+gets. So all stakes share one monotonic policy. The exception is that the smallest stakes may be
+answered with no test, if that answer is the extreme one that small stakes are meant to favour.
 """
 
 import numpy as np

@@ -43,7 +43,11 @@ def _as_tree(policy: Any) -> ProtocolTree | None:
 def _split(
     bands: Bands, edge: float, low: ProtocolTree, high: ProtocolTree, price: float
 ) -> ProtocolTree:
-    """Returns a tree whose root tests the bands' feature at `edge`, above `low` and `high`."""
+    """Returns one tree whose root tests the bands' feature at the threshold `edge`.
+
+    Values up to it go to the tree `low`, and the others to `high`. `price` is recorded as what the
+    root's test saves.
+    """
     start, fallback = 1 + len(low.feature), low if bands.fallback == 0 else high
     assert fallback.answers is not None
     root = {

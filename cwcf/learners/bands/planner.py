@@ -75,7 +75,11 @@ class BandPlanner(Planner):
         return replace(self, source=self.source.repriced(terms.at(stake)))
 
     def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
-        """Returns the held-out predictions of the policies for a low, a middle and a high stake."""
+        """Returns the true masses of held-out rows, and the `proba` predicted for them, or None.
+
+        The predictions of the policies for a low, a middle and a high stake are stacked, so that a
+        score's intervals suit cases that buy little and cases that buy much.
+        """
         terms, source = solution.terms, self.source
         source = source.only(solution.method) if isinstance(source, Selection) else source
         stakes = np.quantile(terms.stakes(self.rows.x), [1 / 6, 1 / 2, 5 / 6], method="lower")

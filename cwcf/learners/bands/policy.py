@@ -123,9 +123,10 @@ class Bands:
         return frozen.reading(frozen.asks_for)
 
     def reading(self, listed: Array) -> "Bands":
-        """Tells each band's policy which features (F,) have their categories listed in the file.
+        """Lets every band's policy use the categorical features in the mask `listed` (F,).
 
-        Those are the features that any band asks for, so no single band need withhold them.
+        A frozen policy gives up a categorical feature that it seldom buys, so that the file need
+        not name its categories. If another band buys that feature, the file names them anyway.
         """
         policies = [
             own.reading(listed) if hasattr(own, "reading") else own for own in self.policies

@@ -38,9 +38,10 @@ def cost_lines(
 ) -> list[CostLines]:
     """Returns each policy's cost for each row, as a linear function of the stake.
 
-    The last policy is that for the largest stake. One that skips a test which the last buys may
-    show no mistake only because it was learned from few `people`, and at a large stake that would
-    be costly. So it is charged for `UNSEEN_MISSES` more mistakes among that many people.
+    `policies` were planned for the stakes `tried`, so the last is that for the largest stake. One
+    that skips a test which the last buys may show no mistake only because it was learned from few
+    `people`, and at a large stake that would be costly. So it is charged for `UNSEEN_MISSES` more
+    mistakes among that many people.
     """
     assert terms.stake
     pairs, shares = zip(policies, tried, strict=True), rows.mass.sum(1)
@@ -93,10 +94,13 @@ def stakes_to_try(rows: SoftRows, terms: Terms) -> list[float]:
 
 
 def _doubling(low: float, high: float, slope: float, most: int) -> Array:
-    """Returns stakes that cover `low` to `high`, doubling at each step, or in about `most` steps.
+    """Returns a geometric series of stakes that covers `low` to `high`.
 
-    Each stake times `slope` is a power of two. A mean budget tries many scales of the error costs,
-    and on this grid they ask for the same policies, which are cached.
+    Each is twice the last, or a higher power of two if that would take over `most` steps.
+
+    `slope` is the error cost per unit of stake, and each stake times it is a power of two. A mean
+    budget tries many scales of the error costs, and on this grid they ask for the same policies,
+    which are cached.
     """
     first, last = np.log2([low * slope, high * slope])
     step = max(1, np.ceil((last - first) / most))
@@ -131,7 +135,11 @@ def cheapest_bands(
 
 
 def _cost_of_a_case(typical: Array, lines: list[CostLines], stakes: Array, shares: Array) -> Array:
-    """(stakes, policies): the mean cost at each `typical` stake, over the rows nearest to it."""
+    """Returns (typical, policies) each policy's mean cost for a case at each `typical` stake.
+
+    It averages the cost `lines` of the rows whose own `stakes` are nearest, by their weights
+    `shares`.
+    """
     order, size = np.argsort(stakes, stable=True), int(np.ceil(NEIGHBOURS * len(stakes)))
     starts = (stakes[order].searchsorted(typical) - size // 2).clip(0, len(stakes) - size)
 

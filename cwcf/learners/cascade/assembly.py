@@ -57,7 +57,11 @@ def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | Non
 
 
 def _ending_in_final_model(ladder: Ladder, builder: LadderBuilder, reads: Array) -> Ladder:
-    """Puts the user's model on top of the ladder. Trees answer there only if that model fails."""
+    """Returns the ladder with the user's own model as its top rung.
+
+    That model `reads` the features in this mask (F,). The rung also gets boosted trees, which
+    answer only if the user's model fails.
+    """
     rows, mass = builder.trainer.unseen, ladder.rows.mass
     assert rows.final is not None and rows.final_proba is not None
     trees = builder.trainer.trained(builder.usable, builder.style).rung

@@ -199,7 +199,12 @@ class BoostedTrees:
 
 
 def _forked(paths: Array, low_shares: Array, divides: Array) -> tuple[Array, Array]:
-    """Returns the low and high branches of `paths` (m, 3): weight, first and last quantile."""
+    """Returns what is left of `paths` in the low branch and in the high branch of a split.
+
+    A path (m, 3) is a weight, and a range of quantiles of the missing feature that is being
+    averaged over. Where the split is on that feature (`divides`), the range is cut in the ratio
+    `low_shares`. Elsewhere the weight is.
+    """
     weight, first, last = paths.T
     middle = first + low_shares * (last - first)
     low = np.where(divides, [weight, first, middle], [weight * low_shares, first, last])

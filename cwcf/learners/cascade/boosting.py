@@ -105,7 +105,9 @@ class Booster:
     ) -> tuple[lightgbm.Booster, BoostedTrees]:
         """Trains LightGBM on the first of `parts`, with early stopping on any second one.
 
-        Returns the model and its trees as arrays, with the leaves of too few people pruned.
+        It stops after `patience` rounds that gain less than `least_gain`. `scores` is the number of
+        outputs. Returns the model, and its trees as arrays. Leaves of fewer than five people are
+        pruned, for privacy.
         """
         datasets: list[lightgbm.Dataset] = []
         for rows, targets, weights, start in parts:
@@ -183,9 +185,10 @@ class Boosted:
         return np.asarray(model.predict(x, num_iteration=rounds, raw_score=True, num_threads=1))
 
     def _rounds_to_permute(self, features: int) -> int:
-        """Returns how many rounds to score for importances.
+        """Returns how many boosting rounds to use in measuring the permutation importance.
 
-        It is as many as time allows, since the late rounds hold the irregular effects.
+        It is as many as time allows with this many `features`, since the late rounds hold the
+        irregular effects.
         """
         affordable = PERMUTED_TREES // (features * self.model.num_model_per_iteration())
         return min(max(PERMUTED_ROUNDS, affordable), self.model.current_iteration())

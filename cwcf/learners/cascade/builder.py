@@ -38,7 +38,10 @@ class LadderBuilder:
         self.main = self._rungs(self.allowed, self.nothing, self.style)
 
     def important(self, ladder: Ladder, plan: Schedule) -> list[int]:
-        """Returns the tests that get a fallback: those in `plan` first, then by importance."""
+        """Returns the tests that get a side ladder, for the cases in which they are unavailable.
+
+        They are the few whose loss would harm most, with those that `plan` orders coming first.
+        """
         harm = _harm([self.trainer.lowest, *self.trainer.behind(ladder.rungs)])
         for own, needed, _ in [*self.terms.requires] * len(self.terms.requires):
             harm[needed] = max(harm[needed], harm[own])
@@ -58,9 +61,10 @@ class LadderBuilder:
         return _side(self._quickly(self.allowed & ~start.lost, kept), feature)
 
     def for_other_limits(self) -> list[SideLadder]:
-        """Builds side ladders for other limits.
+        """Builds side ladders, so that the model can take another budget or cap on waits later.
 
-        They use only cheaper tests, or also those that the limits now forbid, or no delayed test.
+        Some use only cheaper tests, one adds the tests that the limits now forbid, and one uses no
+        delayed test.
         """
         ladders = [*islice(self._ever_cheaper(), MOST_CHEAPER_LADDERS)]
         if (self.usable & ~self.allowed).any():
@@ -91,9 +95,10 @@ class LadderBuilder:
             yield (rungs := self._quickly(cheaper, self.nothing))
 
     def _quick_style(self, features: Array) -> Style:
-        """Returns a quick style for a side ladder, trying a linear start again.
+        """Returns quick training options for a side ladder on `features`.
 
-        Without the strong tests, the rest may be additive even if the whole was not.
+        It tests again whether to start from a linear model: without the strong tests, the effects
+        of the rest may add up even if those of all features did not.
         """
         style = self.style._replace(quick=True)
         return style if style.from_linear else self.trainer.best_style(features, style)
@@ -102,7 +107,11 @@ class LadderBuilder:
         return self._rungs(features, kept, self._quick_style(features))
 
     def _rungs(self, features: Array, kept: Array, style: Style) -> list[Trained]:
-        """Returns the nested rungs of `features`, with cheap stand-ins before each dear step."""
+        """Returns the rungs of a ladder on `features`, cheapest first.
+
+        They are those of `_nested`. Before each large rise in price come extra rungs that add only
+        cheap features; see `stand_ins`.
+        """
         nested = self._nested(features, kept, style)
         rungs = nested[:1]
         for lower, upper in pairwise(nested):
@@ -111,12 +120,13 @@ class LadderBuilder:
         return rungs
 
     def _nested(self, features: Array, kept: Array, style: Style) -> list[Trained]:
-        """Returns nested rungs from none to all of `features`.
+        """Returns rungs from no feature to all of `features`, by backward elimination.
 
-        One makes full use of the limits.
+        The features `kept` are dropped last.
 
-        Elimination drops weak tests first where a strong one says the same. If the limits then
-        force the strong one out, the money that this frees is spent anew.
+        One rung makes full use of the budget and the cap on waits. Elimination drops weak tests
+        first where a strong one holds the same information. If the limits then force the strong one
+        out, we add the weak ones back with the money that this frees.
         """
         rungs, panel = [], features
         for rung in self._eliminating(features, kept, self.terms, style):
@@ -145,9 +155,10 @@ class LadderBuilder:
         yield self.trainer.lowest
 
     def _beside(self, lower: Trained, cheap: Array, style: Style) -> Iterator[Trained]:
-        """Yields rungs that add `cheap` features to `lower`, halving them after each one.
+        """Yields rungs that add some of the `cheap` features (F,) to the rung `lower`.
 
-        It stops once the log loss is no longer clearly better than that of `lower`.
+        The first adds them all, and each further one the better half of the last. It stops once the
+        log loss is no longer clearly better than that of `lower`.
         """
         while cheap.any():
             rung = self.trainer.trained(lower.panel | cheap, style)

@@ -32,7 +32,8 @@ class Folds:
         """Chooses between one split and cross-validation.
 
         `split` is `whole` with validation rows set aside. We cross-validate if those hold too few
-        of a class that matters, or too few rows to calibrate probabilities or intervals on.
+        of a class that matters, or too few rows to calibrate probabilities or intervals on. The
+        `unrelated` classes do not count, since they are not learned.
         """
         if not isinstance(whole.terms.loss, ErrorMatrix) and len(split.valid) < CALIBRATION_ROWS:
             parts = whole.train.split(
@@ -51,10 +52,10 @@ class Folds:
 
     @staticmethod
     def single(split: Task, is_own: bool) -> "Folds":
-        """Returns one fold.
+        """Returns one fold, made of the task's training rows and its validation rows.
 
-        Its validation rows are learned in the end only if `is_own`. Those that the user gave are
-        never learned.
+        `is_own` says that cwcf set the validation rows aside itself. Only then are they added to
+        the last round of training. Those that the user gave are never learned.
         """
         rows, first = _joined(split.train, split.valid), len(split.train)
         judged = np.arange(first, len(rows))
@@ -63,7 +64,10 @@ class Folds:
 
     @staticmethod
     def crossed(rows: Rows, parts: list[Array], classes: int) -> "Folds":
-        """Returns a fold for each of `parts`. A row in none is always learned, and never judged."""
+        """Returns a cross-validation, with one fold judged on each index array in `parts`.
+
+        A row in none of them is always learned, and never judged.
+        """
         fold = np.full(len(rows), -1)
         for number, part in enumerate(parts):
             fold[part] = number

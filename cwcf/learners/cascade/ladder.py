@@ -53,7 +53,10 @@ class Ladder:
         return stated.model.link(stated.model.start) if stated else None
 
     def along(self, side: SideLadder, terms: Terms) -> "Ladder":
-        """Returns a ladder of the rungs of `side`, to be judged on the same smoothed labels."""
+        """Returns a ladder of the rungs of `side`, to be judged on the same labels as this one.
+
+        Those are the true labels, smoothed by the probabilities of this ladder's best model.
+        """
         return replace(self, rungs=side.rungs, sides=[], guide=self._best_proba(terms))
 
     def best_plan(self, terms: Terms) -> tuple["Ladder", ScheduleSearch, Schedule]:
@@ -103,7 +106,11 @@ class Ladder:
         )
 
     def estimate(self, terms: Terms) -> Estimate:
-        """Cross-validates the choice of steps and limits, since a plan overfits its own rows."""
+        """Returns the cross-validated total cost of the best cascade for `terms`.
+
+        The choice of steps and of when to stop is made anew for each fold, since it overfits the
+        rows that it is made on.
+        """
         judge, folds = self.planner(terms, smoothed=False), np.arange(len(self.rows.x)) % FOLDS
         by_row, bought = np.zeros(len(folds)), np.zeros(self.rows.x.shape, bool)
         stated = np.zeros(self.rows.mass.shape)

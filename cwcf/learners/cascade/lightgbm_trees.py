@@ -90,8 +90,9 @@ class Forest:
     def prune(self, people: Array, model: lightgbm.Booster) -> None:
         """Removes each leaf of fewer than five `people` (N,), with the split that made it.
 
-        Its rows then take the other branch. In `model`, which can lose no node, they get the mean
-        of that branch. LightGBM's own least size of a leaf is only estimated from the hessians.
+        Such a leaf could reveal those people, and LightGBM's own least size of a leaf is only
+        estimated from the hessians. Its rows then take the other branch. In `model`, which can lose
+        no node, they get the mean of that branch.
         """
         splits, people = len(self.children), people.copy()
         stand_in, levels = np.arange(len(self.value)), self._by_depth()

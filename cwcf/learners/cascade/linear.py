@@ -22,7 +22,11 @@ MOST_CELLS, FEWEST_ROWS, MOST_STEPS = 2_000_000, 4000, 150
 
 
 class Coding(NamedTuple):
-    """How one feature enters the regression. Its bins fall into runs, each of which is a leaf."""
+    """How one feature enters the regression.
+
+    Neighbouring bins are merged into runs, and all the bins of a run get the same inputs. Each run
+    later becomes one leaf of a tree.
+    """
 
     run_of_bin: Array  # (bins,)
     inputs: Array  # (runs, d)
@@ -111,7 +115,11 @@ class Linear:
 def coding_of(
     feature: int, rows: Rows, binning: Binning, is_category: bool, grain: float = GRAIN
 ) -> Coding:
-    """Codes a number as the standardised middle of its bin, and a category as indicators."""
+    """Returns a feature's `Coding` for the regression, from the binned `rows`.
+
+    A number is coded as the standardised middle of its bin, and bins within about `grain` standard
+    deviations are merged. A category is coded as indicators.
+    """
     edges = binning.edges[feature][np.isfinite(binning.edges[feature])]
     count = 1 + (int(binning.level_bins[feature].max()) if is_category else len(edges))
     sizes = np.bincount(rows.x[:, feature], minlength=count)
@@ -140,7 +148,11 @@ def _standardised(values: Array, sizes: Array) -> Array:
 
 
 def _with_enough_people(starts: Array, bins: Array, persons: Array) -> Array:
-    """Keeps those of the runs' first bins `starts` that leave five people in every run."""
+    """Returns those of `starts` that leave at least five people in every run of bins.
+
+    `starts` are the bins at which a new run would begin. `bins` and `persons` (n,) are each row's
+    bin and person.
+    """
     order = np.argsort(bins, stable=True)
     persons, kept, last = persons[order], [], 0
     for start, place in zip(starts, bins[order].searchsorted(starts), strict=True):

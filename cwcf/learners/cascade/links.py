@@ -45,10 +45,10 @@ class Softmax:
 
 @dataclass(frozen=True, eq=False)
 class Normal:
-    """The link for a number.
+    """The link for a number, which turns two scores into a mean and a variance.
 
-    One score is the mean, on the target's scale from 0 to 1. The other, called the sign, is a
-    covariate that predicts the variance.
+    One score is the mean, on the target's scale from 0 to 1. The other predicts how large the error
+    will be. It is called the sign, as in a sign of noise, and not as in plus or minus.
     """
 
     STORED_AS: ClassVar[str] = "normal"

@@ -37,9 +37,11 @@ class Block:
 
     @cached_property
     def _leaves(self) -> tuple[Array, Array, Array]:
-        """Each leaf's number within its tree (N, 1); where each tree's values start; the values.
+        """Three arrays by which `scores` looks up leaf values.
 
-        These numbers nearly always fit one byte, which halves the memory that `scores` runs over.
+        They are each leaf's number within its tree (N, 1), the offset at which each tree's values
+        start, and the values. The numbers nearly always fit one byte, which halves the memory that
+        `scores` runs over.
         """
         tree = np.arange(len(self.nodes))
         for splits, low, high in self.depths:
@@ -54,7 +56,8 @@ class Block:
     def scores(self, goes_low: Array) -> Array:
         """Returns (n,) the summed leaf values for complete rows.
 
-        Working from the bottom up, each split takes the leaf that one of its children has found.
+        `goes_low` (tests, n) says which way each row goes at each distinct comparison. Working from
+        the bottom up, each split takes the leaf that one of its children has found.
         """
         numbers, starts, values = self._leaves
         leaf = np.empty((len(numbers), goes_low.shape[1]), numbers.dtype)
@@ -147,10 +150,11 @@ class ManyRows:
         return {}
 
     def _changes(self, feature: int, quantiles: Array) -> list[tuple[Array, Array, Array, Array]]:
-        """Returns how each block's score changes along the quantiles, per unit of leaf weight.
+        """Returns how each block's score changes along the `quantiles` of a missing `feature`.
 
-        These are each node's part (N,) in the score at the first quantile; and the leaves that
-        begin or cease to count later on, the quantiles at which they do, and the amounts.
+        For each block there are four arrays, per unit of leaf weight. The first is each node's part
+        (N,) in the score at the first quantile. The others list the changes: the leaves that begin
+        or cease to count later on, the quantiles at which they do, and the amounts.
         """
         if feature not in self._found_changes:
             self._found_changes[feature] = [
@@ -160,7 +164,12 @@ class ManyRows:
 
     @cached_property
     def _tests(self) -> tuple[Array, Array]:
-        """One split for each distinct test, sorted by feature; and (N,) each split's test."""
+        """The distinct comparisons that the splits make, so that each is evaluated only once.
+
+        Here a test is such a comparison, of one feature with a threshold or a set of levels. The
+        result is one split node for each, sorted by feature, and (N,) the index of each split's
+        test.
+        """
         model = self.model
         splits = np.flatnonzero(model.feature >= 0)
         keys = np.rec.fromarrays(
@@ -173,7 +182,7 @@ class ManyRows:
 
     @cached_property
     def _runs_of_tests(self) -> list[tuple[int, bool, slice]]:
-        """Each feature, whether it is tested by sets of levels, and the places of those tests."""
+        """The `_tests` grouped by feature, as (feature, whether it is categorical, slice)."""
         model, splits = self.model, self._tests[0]
         kinds = 2 * model.feature[splits] + (model.level_set[splits] >= 0)
         found, starts, counts = np.unique(kinds, return_index=True, return_counts=True)

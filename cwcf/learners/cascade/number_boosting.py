@@ -118,7 +118,9 @@ class BoostedNumber(Boosted):
         return squares / VarianceCurve.fit(score, squares, rows.weights)(score) + 1e-3
 
     def sign(self, bins: Array) -> Array:
-        """Returns (n,) the predicted log of `relative_squares`, from the rows' bins."""
+        """Returns (n,) a score for how noisy each row is: the predicted log of
+        `relative_squares`.
+        """
         assert self.signs
         return self._raw(self.signs, bins)
 
@@ -131,7 +133,10 @@ class BoostedNumber(Boosted):
         score, shuffled = self.score(rows.x, rounds), np.random.default_rng(0).permutation(rows.x)
 
         def shuffling(feature: int) -> Array:
-            """Returns the scores with `feature` shuffled. Of many, only the linear part is."""
+            """Returns the scores with `feature` shuffled.
+
+            In a wide table it is shuffled only in the linear part of the model, for speed.
+            """
             assert self.linear
             if not is_wide:
                 is_own = np.arange(len(self.panel)) == feature

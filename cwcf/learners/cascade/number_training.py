@@ -22,7 +22,11 @@ class NumberTrainer(RungTrainer):
     """Trains rungs that give a mean and a variance, calibrated on the judged rows."""
 
     def best_style(self, panel: Array, like: Style | None = None) -> Style:
-        """Also chooses whether to learn the mean through its log odds, as suits a probability."""
+        """Returns the training options of least loss on `panel`, as in `RungTrainer`.
+
+        It also tries learning the mean through its log odds, which suits a target that is a
+        probability.
+        """
         style = super().best_style(panel, like)
         if like:
             return style
@@ -62,7 +66,11 @@ class NumberTrainer(RungTrainer):
         return replace(summed(means), link=calibration)
 
     def _with_last(self, models: list[Any], last: BoostedNumber) -> list[Any]:
-        """Adds the model of all rows, which borrows its trees for the variance from a fold."""
+        """Returns `models` plus `last`, the model of all rows.
+
+        That model had no held-out rows to learn the variance from, so it takes the first fold's
+        trees for that.
+        """
         return super()._with_last(models, replace(last, sign_trees=models[0].sign_trees))
 
     def _loss(self, proba: Array) -> float:

@@ -15,10 +15,11 @@ WIDE = 20  # features
 def smaller_panel(
     panel: Array, importance: Array, terms: Terms, kept: Array, quick: bool = False
 ) -> Array:
-    """Drops the features with the least importance per unit of price; none of those `kept` (F,).
+    """Returns `panel` (F,) without the features of least importance per unit of price.
 
-    A group's fee, and the wait, are shared among the features that need them. The ladder does not
-    step over the largest panel that the limits allow.
+    Those in the mask `kept` stay, and `quick` drops more at a time. A group's fee, and the wait,
+    are shared among the features that need them. It stops early if the panel comes within the
+    limits, so that the ladder includes the largest panel that they allow.
     """
     members = terms.members * panel[:, None]
     prices = terms.prices + members @ (terms.fees / members.sum(0).clip(1))
@@ -64,9 +65,9 @@ def addable(panel: Array, features: Array, terms: Terms) -> Array:
 def stand_ins(lower: Array, upper: Array, usable: Array, terms: Terms) -> Array:
     """Returns (F,) cheap features to try between two panels whose bill more than doubles.
 
-    They are the cheapest ones outside `upper`, up to half of the rise in the bill.
-
-    Elimination drops a cheap test early if a dear one says the same, yet it may settle most rows.
+    They are the cheapest `usable` ones outside `upper`, up to half of the rise in the bill from
+    `lower`. Backward elimination drops a cheap test early if a dear one holds the same information,
+    yet the cheap one may be enough for most rows.
     """
     low, high = (terms.bill(with_dependants(panel, terms)) for panel in (lower, upper))
     others, cheap = np.flatnonzero(usable & ~upper), np.zeros_like(lower)

@@ -32,11 +32,11 @@ class Rung:
     stated: "Rung | None" = None  # if `model` imitates answers, the probabilities to state instead
 
     def proba(self, x: Array, rows: SoftRows | None, least_influence: float) -> Array:
-        """Returns (n, C) probabilities, recalibrated for each row's main missing feature.
+        """Returns (n, C) probabilities, recalibrated where a row lacks a feature.
 
-        `rows` are the ladder's, from which a correction is fitted when it is first needed.
-
-        A missing feature gets one if it has more than the share `least_influence` of the influence.
+        Only its most influential missing feature counts. The correction for a feature is fitted to
+        the ladder's `rows` when it is first needed. A feature gets none unless it has more than the
+        share `least_influence` of the model's influence.
         """
         proba = recalled(
             self.model, x[:, self.model.read], lambda at: self.model.predict_proba(x[at])
@@ -50,7 +50,11 @@ class Rung:
         return proba
 
     def frozen(self, rows: SoftRows, least_influence: float) -> "Rung":
-        """Returns a copy with every correction fitted, and with no data about any row."""
+        """Returns a copy that holds no data about any row, for saving.
+
+        The corrections for missing features need the ladder's `rows`, so all of them are fitted
+        now.
+        """
         corrections = [
             self._correction(feature, rows, least_influence) for feature in range(len(self.panel))
         ]

@@ -47,12 +47,11 @@ class ScheduleSearch:
         start: Start | None = None,
         caution: float = 0,
     ) -> None:
-        """Prepares the search.
+        """Prepares the search among the ladder's `panels`, for the least total cost on `rows`.
 
-        `probas` are those of each panel's model for `rows`.
-
-        `trust` (C,) is the weight that a model's own probabilities get beside the rows' labels.
-        What stopping saves is counted less `caution` standard errors.
+        `probas` are each panel's predictions for those rows. `trust` (C,) is the weight that these
+        get when they are blended with the rows' labels, to reduce noise. `start` is what a row
+        already has, in a fallback. What stopping saves is counted less `caution` standard errors.
         """
         self.must_end_on_top, self.caution = must_end_on_top, caution
         self.terms, self.shares, self.probas = terms, rows.mass.sum(1), probas
@@ -104,10 +103,10 @@ class ScheduleSearch:
         return float(plan.by_row.sum()) + self.charge * len(plan.steps)
 
     def plan(self, steps: list[int], given: list[float] | None = None) -> Schedule:
-        """Returns the schedule of these `steps`.
+        """Returns the schedule that goes through the rungs with the indices `steps`.
 
-        Unless its limits are `given`, they are found by backward induction, each as the one that
-        saves most.
+        At each step, a row stops if its risk is at most that step's limit. Unless those limits are
+        `given`, they are found by backward induction, each as the one that saves most.
         """
         panels = list(np.logical_or.accumulate([self.panels[at] for at in steps]))
         news = np.diff(panels, axis=0, prepend=self.start.in_hand[None])
@@ -171,9 +170,10 @@ def waits_for(new: Array, terms: Terms) -> int:
 
 
 def _best_limit(risks: Array, savings: Array, caution: float) -> float:
-    """Returns the limit on risk that saves most, or -1 if no row should stop.
+    """Returns the risk up to which rows should stop, or -1 if no row should.
 
-    `risks` are sorted, and `savings` are what stopping would save each of those rows.
+    `risks` are sorted, and `savings` are what stopping would save each of those rows. The limit is
+    the one with the greatest total saving, less `caution` standard errors.
     """
     saved = np.r_[0, savings.cumsum() - caution * np.square(savings).cumsum() ** 0.5]
     width = int(SMOOTHING * len(risks))

@@ -116,9 +116,10 @@ class RungTrainer:
         self._trained: dict[tuple[bytes, Style], Trained] = {}
 
     def best_style(self, panel: Array, like: Style | None = None) -> Style:
-        """Returns the style of least loss on `panel`.
+        """Returns the training options with the least validation loss on `panel`.
 
-        Given `like`, only the linear start is tried.
+        It tries plain and randomised trees, and then starting from a linear model or not. Given
+        `like`, it keeps those options and decides only the latter.
         """
 
         def loss(style: Style) -> float:
@@ -170,7 +171,10 @@ class RungTrainer:
         return replace(self.booster, quick=style.quick, randomised=style.randomised)
 
     def _with_last(self, models: list[Any], last: Any) -> list[Any]:
-        """Adds the model of all rows. The folds' models are dropped if they saw only a sample."""
+        """Returns the folds' `models` plus `last`, the model of all rows.
+
+        The folds' models are dropped if they saw only a sample of the rows.
+        """
         return [*models, last] if self.parts[0].is_whole else [last]
 
     def _booster(self, task: Task, binning: Binning, rows: int, seed: int) -> Booster:

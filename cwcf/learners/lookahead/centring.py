@@ -28,7 +28,10 @@ class CentredExpansion(Expansion):
 
     @torch.no_grad()
     def fold_into(self, *networks: MaskedNetwork) -> None:
-        """Folds the centres into the weights of the constant input, so a saved model needs none."""
+        """Moves the centring of the inputs into the first layer of each of `networks`, in place.
+
+        The outputs stay the same, and a saved model then needs no centres.
+        """
         for network in networks:
             table = network.table.unflatten(0, self.centres.shape)
             table[:, 0] -= (self.centres[..., None] * table).sum(1)

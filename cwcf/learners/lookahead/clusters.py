@@ -35,7 +35,8 @@ def clusters(points: Tensor, persons: Tensor, count: int) -> Tensor:
 def group_offsets(values: Tensor, there: Tensor, groups: Tensor, count: int) -> Tensor:
     """Returns (count, V) the groups' means of centred `values` (n, V), shrunk towards 0.
 
-    That is James and Stein's estimate: one factor for each column, from its analysis of variance.
+    `there` (n, V) is 1 where a value is present, and `groups` (n,) numbers each row's group. The
+    shrinkage is James and Stein's: one factor for each column, from its analysis of variance.
     """
     sums, seen = (
         values.new_zeros(count, values.shape[1]).index_add_(0, groups, part)

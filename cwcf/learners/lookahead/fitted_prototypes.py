@@ -37,7 +37,10 @@ class Prototypes:
 
     @cached_property
     def _table(self) -> Array:
-        """(F * (1 + P), C * K): the weights that give log likelihoods from 1 and the levels."""
+        """(F * (1 + P), C * K): the linear map from a row to each prototype's log likelihood.
+
+        Each known feature enters as a constant 1 and its P levels.
+        """
         means = self._means.reshape(self.log_weights.size, -1).T.reshape(*self.low.shape, -1)
         lines = [np.log1p(-means).sum(1, keepdims=True), np.log(means / (1 - means))]
         return SHARPNESS * np.concatenate(lines, 1).reshape(-1, self.log_weights.size)
@@ -53,9 +56,10 @@ class Prototypes:
         return self.weight.item() * np.log(posterior.sum(-1) + 1e-4)
 
     def information(self, posterior: Array, stakes: Array) -> Array:
-        """Returns (n, F) each feature's between-class variance, as a share of its variance.
+        """Returns (n, F) how informative each feature would be about the class, given `posterior`.
 
-        The classes are weighted by their posterior and their `stakes`.
+        That is the feature's between-class variance, as a share of its variance. The classes are
+        weighted by their posterior and by `stakes` (C,), the cost of missing each.
         """
         posterior = posterior * stakes[:, None]
         posterior *= posterior > FAINT * posterior.max((1, 2), keepdims=True)

@@ -61,13 +61,15 @@ def train(data: SearchData, settings: LookaheadSettings, run: Run, race: Race) -
 
 
 def _may_win(race: Race) -> bool:
-    """Tells whether the teacher has found a pattern that no candidate so far makes use of.
+    """Tells whether lookahead has enough chance of winning to be worth training.
 
-    A good policy buys until further tests would cost as much as the mistakes that they prevent.
-    So its mistakes seldom cost more, beyond the teacher's, than it spends. If they do, as where
-    features matter only together, that must show on real rows. It must also show on the teacher's
-    own rows, since those are all that lookahead would learn from. With no teacher, as on a large
-    table, a short trial decides instead.
+    It has if the teacher has found a pattern that no candidate so far makes use of, as where
+    features matter only together. The sign of that is a best candidate whose mistakes, beyond the
+    teacher's, cost more than it spends: a good policy would have bought more.
+
+    That must show on real rows, and also on the teacher's own rows, since those are all that
+    lookahead would learn from. With no teacher, as on a large table, it is enough that the best
+    candidate is clearly above a lower bound on the cost. A short trial then decides.
     """
     search, leader = race.search, race.leader
     if race.teacher_errors is None:

@@ -23,9 +23,11 @@ class Move(NamedTuple):
 
 
 def lambda_returns(moves: list[Move], saved: Tensor, trust: float, onward: bool) -> None:
-    """Fills `saved` (episodes, steps) with each purchase's lambda-return.
+    """Fills `saved` (episodes, steps) with each purchase's lambda-return, from the `moves`.
 
-    It is NaN where the episode stopped, explored another purchase, or was cut short.
+    The return is the purchase's fall in risk times `trust`, plus, if `onward`, the gain from the
+    purchases after it. It is NaN where the episode stopped, explored another purchase, or was cut
+    short.
     """
     risk_after, gain_after = saved.new_full((2, len(saved), 1), torch.nan)
     for step, move in reversed(list(enumerate(moves))):

@@ -1,4 +1,4 @@
-"""When lookahead is compared with the other candidates, and how far behind it may then be."""
+"""Lookahead's training within `auto` gives up if it lags too far behind the others."""
 
 from dataclasses import dataclass
 
@@ -26,10 +26,11 @@ class Looks:
         return bool(self.pending) and self.pending[0] <= done < 1
 
     def judge(self, done: float, behind: float, costs: list[float]) -> None:
-        """Raises `Dropped` if it is too far `behind`. `costs` are each round's, on validation rows.
+        """Raises `Dropped` if lookahead is too far `behind` the best other candidate to catch up.
 
-        While one more round like the last would catch up, the look stays due: a policy that must
-        buy one feature to make sense of the others starts badly, and then gains fast.
+        `done` is the share of training so far, and `costs` are each round's, on validation rows. If
+        one more round like the last would close the gap, it is spared and checked again. A policy
+        that must buy one feature to make sense of the others starts badly, and then gains fast.
         """
         before, now = [self.blind_cost, *costs][-2:]
         if behind <= STILL_TO_GAIN * max(1, SHARES[-1] / done) ** 0.7 * self.blind_cost:

@@ -80,7 +80,10 @@ class Networks(nn.Module):
         self.expand.unfold_from(self.predictor, self.value_network)
 
     def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
-        """Returns (n,) the prototype that each row helped to make. Only wide tables have any."""
+        """Returns (n,) the prototype that each row belongs to, which is left out when it is scored.
+
+        Only the networks for wide tables have prototypes, so here the result is all zeros.
+        """
         return torch.zeros_like(y)
 
     def predict(
@@ -91,7 +94,11 @@ class Networks(nn.Module):
     def outputs(
         self, hidden: Tensor, logits: Tensor, bought: Tensor, terms: TermsBatch
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Returns the value network's raw outputs, the risk and the quotes, for any batch shape."""
+        """Returns the value network's raw outputs, each state's risk, and each feature's price.
+
+        `hidden` is the output of that network's first layer, and `logits` that of the class
+        predictor. Any batch shape works.
+        """
         proba = logits.softmax(-1)
         risk, quotes, mean = terms.risk(proba), terms.quote(bought), terms.mean_price()
         level = (mean / self.usual_price).log().clamp(*LEVELS)
@@ -112,7 +119,11 @@ class Networks(nn.Module):
     def plan(
         self, hidden: Tensor, logits: Tensor, known: Tensor, bought: Tensor, terms: TermsBatch
     ) -> Appraisal:
-        """Appraises each purchase, from the value network's first layer and the class logits."""
+        """Returns what each purchase is expected to save, with the prices and the present risk.
+
+        `hidden` is the output of the value network's first layer, and `logits` that of the class
+        predictor.
+        """
         out, risk, quotes = self.outputs(hidden, logits, bought, terms)
         ranks = out[..., :-1] * RANK_SCALE
         # One output says how much of the risk the top feature removes; the ranks place the others
@@ -130,6 +141,9 @@ class Networks(nn.Module):
         terms: TermsBatch,
         own_prototypes: Tensor | None = None,
     ) -> Appraisal:
-        """Appraises each purchase. Only wide tables use `legal` and `own_prototypes`."""
+        """Returns what each purchase is expected to save, for the encoded values `expanded`.
+
+        Only the networks for wide tables use `legal` and `own_prototypes`.
+        """
         hidden = self.value_network.first(expanded, known)
         return self.plan(hidden, self.predictor(expanded, known), known, bought, terms)

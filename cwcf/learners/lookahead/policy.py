@@ -108,19 +108,20 @@ class LookaheadPolicy:
         return self.learnable & ~np.isin(np.arange(len(self.learnable)), self.withheld or [])
 
     def reading(self, listed: Array) -> "LookaheadPolicy":
-        """Returns the policy that may buy the features `listed` (F,) again.
+        """Returns a frozen policy that may again buy the features in the mask `listed` (F,).
 
-        It is for a frozen file that does list their categories.
+        Freezing bars some categorical features, so that the file need not name their categories.
+        This lifts the bar where the file names them anyway, for another policy in it.
         """
         if not self.withheld:
             return self
         return replace(self, withheld=[own for own in self.withheld if not listed[own]])
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "LookaheadPolicy":
-        """Returns a copy that holds no row's value.
+        """Returns a copy that holds no row's value, for saving.
 
-        Its scaler's knots are rounded, and it never buys a categorical feature that it buys for
-        none of `rows`.
+        Its scaler's knots are rounded. It also gives up each categorical feature that it buys for
+        none of `rows`, so that the file need not name those categories.
         """
         if self.prototypes and not self.scaler.rounded:
             raise InputError(
@@ -160,11 +161,10 @@ class LookaheadPolicy:
         return np.where(free.any(1, keepdims=True), free, choice) if free.any() else choice
 
     def _gains(self, state: State, terms: Terms, legal: Array, quotes: Array) -> Array:
-        """Returns (n, F) worth less price.
+        """Returns (n, F) each `legal` purchase's expected saving less its price `quotes`.
 
-        A large batch uses float32, which is twice as fast.
-
-        Its close calls are redone in double precision, so that a row alone buys the same.
+        A large batch uses float32, which is twice as fast. Its close calls are redone in double
+        precision, so that a row buys the same in a batch as it would alone.
         """
         if len(state) <= FEW_ROWS or self.prototypes:
             return np.where(legal, self._worth(state, terms, legal, np.float64) - quotes, -np.inf)
@@ -195,7 +195,10 @@ class LookaheadPolicy:
     def _plan(
         self, z: Array, bought: Array, legal: Array, setting: Setting, dtype: DTypeLike
     ) -> Array:
-        """Returns (n, F) each feature's worth, in units. It mirrors `Networks.forward`."""
+        """Returns (n, F) each feature's expected saving, for the scaled values `z`.
+
+        The unit is the regret of answering blind. It mirrors `Networks.forward`.
+        """
         terms, classes, known = setting.terms, len(self.prior), ~np.isnan(z) & self.asks_for
         expanded = self.expand(z, known, dtype)
         logits = self.predictor(expanded, known)

@@ -19,7 +19,11 @@ class PredictorBatches:
         self.random_share, self.played_share = torch.ones(2, device=experience.z.device)
 
     def refill(self, fresh: SyntheticRows, played: int, steps: int) -> None:
-        """Stores `fresh` rows for the next `steps` batches, after episodes on `played` rows."""
+        """Stores the `fresh` synthetic rows for the next `steps` batches.
+
+        `played` is the number of episodes just played, which sets the share of each batch that is
+        taken from them.
+        """
         self.fresh = self.fresh or list(fresh)
         for old, new in zip(self.fresh, fresh, strict=True):
             old.copy_(new)

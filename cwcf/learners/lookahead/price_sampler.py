@@ -76,7 +76,10 @@ class TermsBatch:
         return (total / self.prices.shape[-1]).clamp(min=1e-12)
 
     def varied(self, count: int, share: float, prior: Tensor) -> "TermsBatch":
-        """Returns `count` copies of these terms, a `share` with random prices, costs or budgets."""
+        """Returns `count` copies of these terms, a `share` with random prices, costs or budgets.
+
+        Training on such variety lets one pair of networks serve terms that it was not fitted for.
+        """
         features, device = self.prices.shape[1], self.prices.device
 
         def uniform(low: float, high: float) -> Tensor:

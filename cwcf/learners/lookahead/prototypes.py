@@ -110,15 +110,20 @@ class Prototypes(nn.Module):
         return scores.softmax(1).unflatten(1, self.log_weights.shape)
 
     def own_prototypes(self, expanded: Tensor, present: Tensor, y: Tensor) -> Tensor:
-        """Returns (n,) the prototype that each training row helped to make, and fits too well."""
+        """Returns (n,) the prototype of its own class that is nearest to each training row.
+
+        The row helped to make that prototype, and so fits it better than a new case would. Training
+        therefore leaves it out.
+        """
         scores = self._scores(expanded, present).unflatten(1, self.log_weights.shape)
         own = scores[torch.arange(len(y), device=y.device), y]
         return y * own.shape[1] + own.argmax(1)
 
     def information(self, posterior: Tensor, stakes: Tensor) -> Tensor:
-        """Returns (n, F) each feature's between-class variance, as a share of its variance.
+        """Returns (n, F) how informative each feature would be about the class, given `posterior`.
 
-        The classes are weighted by their posterior and their `stakes`.
+        That is the feature's between-class variance, as a share of its variance. The classes are
+        weighted by their posterior and by `stakes`, the cost of missing each.
         """
         posterior = posterior * stakes[..., None]
         posterior *= posterior > FAINT * posterior.amax((1, 2), keepdim=True)

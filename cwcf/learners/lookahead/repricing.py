@@ -22,7 +22,11 @@ VARIED = 0.1  # the share of episodes with other terms: enough not to forget tho
 
 
 def retrained(policy: LookaheadPolicy, search: Search) -> LookaheadPolicy:
-    """Trains on the population that the model holds. It keeps the old networks if no dearer."""
+    """Returns `policy` trained a little further for the new prices in `search`.
+
+    It learns from the population that the model holds. If that does not lower the total cost on the
+    holdout, `policy` is returned as it is.
+    """
     population, random = search.population, np.random.default_rng(0)
     pool = _pool(population, search.holdout, random)
     size = population.real_rows, len(population.categories)
@@ -48,7 +52,10 @@ def retrained(policy: LookaheadPolicy, search: Search) -> LookaheadPolicy:
 
 
 def _pool(population: Population, holdout: SoftRows, random: np.random.Generator) -> SoftRows:
-    """Turns the population's bins into values, drawn from the holdout in or next to each bin."""
+    """Returns the population as rows of values, which the networks need in place of bins.
+
+    Each value is drawn from those of the holdout that lie in the same bin, or else next to it.
+    """
     x = np.full(population.bins.shape, np.nan)
     for feature in np.flatnonzero((~np.isnan(holdout.x)).any(0)).tolist():
         values = holdout.x[~np.isnan(holdout.x[:, feature]), feature]

@@ -56,7 +56,10 @@ def tuned(policy: LookaheadPolicy, holdout: SoftRows, terms: Terms) -> Lookahead
 def _with_best_companions(
     policy: LookaheadPolicy, holdout: SoftRows, terms: Terms
 ) -> LookaheadPolicy:
-    """Tries ordering the 0, 1, 2, ... most often bought delayed features together."""
+    """Returns `policy` with the best set of delayed tests to order together whenever it waits.
+
+    It tries the 0, 1, 2, ... delayed tests that it buys most often, and judges them on `holdout`.
+    """
     unhurried = replace(terms, max_waits=np.inf, wait_cost=0)
     usage = holdout.mass.sum(1) @ replay(policy, unhurried, holdout.x).bought
     ranked = sorted(

@@ -26,11 +26,11 @@ class TaughtRowSampler:
 
 
 class RowSampler:
-    """For a large table: redraws a row from the Gaussian of its nearest neighbours of its class.
+    """Makes synthetic rows for a large table, by blurring real rows among their neighbours.
 
-    `blur` runs from 0 (the row itself) to 1 (a fresh draw), and keeps the local mean and spread.
-    `labels` (n, C) are the rows' class probabilities, and `bearing` (F,) weighs the features in the
-    distance.
+    A row is redrawn from the Gaussian of its nearest neighbours of its class. `blur` runs from 0
+    (the row itself) to 1 (a fresh draw), and keeps the local mean and spread. `labels` (n, C) are
+    the rows' class probabilities, and `bearing` (F,) weighs the features in the distance.
     """
 
     def __init__(self, rows: Rows, categories: Array, labels: Array, bearing: Tensor) -> None:

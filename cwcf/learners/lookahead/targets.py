@@ -14,7 +14,11 @@ RANKING = 8  # the weight of the ranks' errors against the worth's
 
 
 def shortlist(plan: Appraisal, legal: Tensor) -> Tensor:
-    """Returns (B, K) purchases to try: half the network's favourites, best first, half random."""
+    """Returns (B, K) the purchases whose outcomes are simulated, to make training targets.
+
+    Half are those with the highest predicted net gain, best first, and half are random `legal`
+    ones.
+    """
     count = min(SHORTLIST, legal.shape[1])
     gains = (plan.worth - plan.quotes).masked_fill(~legal, -1e9)
     favourites = gains.topk((count + 1) // 2).indices
@@ -25,7 +29,7 @@ def shortlist(plan: Appraisal, legal: Tensor) -> Tensor:
 def favourite_error(
     plan: Appraisal, favourite: Tensor, target: Tensor, visits: Visits, legal: Tensor
 ) -> Tensor:
-    """Returns (B, 1) the error in the favourite's worth.
+    """Returns (B, 1) the error in the predicted saving of the best purchase, `favourite`.
 
     It is measured against the lambda-return if there is one, and otherwise against the one-step
     `target`.
@@ -90,17 +94,23 @@ class Targets:
         return known, bought, terms.for_sale(present, known, bought)
 
     def worth(self, plan: Appraisal, following: Appraisal, open_: Tensor) -> Tensor:
-        """Returns (B, K) each purchase's fall in risk, plus the gain of going on after it."""
+        """Returns (B, K) the one-step targets: each purchase's fall in risk, plus the later gain.
+
+        `plan` appraises the state before the purchase, and `following` the state after it, in which
+        `open_` marks what is still for sale.
+        """
         gain = following.best(open_)[0][..., 0].clamp(min=0)
         return self.trust * (plan.risk - following.risk[..., 0]) + self.onward * gain
 
     def luck(
         self, worth: Tensor, risk: Tensor, logits: Tensor, later: Tensor, terms: TermsBatch
     ) -> Tensor:
-        """Returns (B, K) a control variate: the part of the targets that is noise.
+        """Returns (B, K) a control variate, which is subtracted to make the targets less noisy.
 
-        On average, seeing a value leaves the expected cost of the standing answer as it was.
-        Of any change in it, the gain of going on already takes back `worth / risk`.
+        It is the change in the expected cost of the present answer when a value is seen, from the
+        class `logits` before to those `later`. That change is 0 on average, so it is pure noise. It
+        is scaled down, as the gain from later purchases already cancels the share `worth / risk` of
+        it.
         """
         answer = terms.answer_costs(logits.softmax(-1)).argmin(-1, keepdim=True)
         kept = terms.answer_costs(later.softmax(-1)).take_along_dim(answer, -1)[..., 0]

@@ -56,10 +56,11 @@ class Recipe:
 
 
 def not_on_offer(x: Array, terms: Terms) -> Array:
-    """Returns (n, F) the values to hide from episodes, so no plan counts on a barred test.
+    """Returns the (n, F) mask of the values to hide from episodes, as the terms forbid them.
 
-    Episodes have no waits. Where none is allowed, a few rows keep their delayed tests all the
-    same, since a user may have such a value in hand, or lift the cap.
+    Those are the tests whose prerequisite fails and, if no wait is allowed, the delayed ones. A few
+    rows keep their delayed tests all the same, since a user may have such a value in hand, or lift
+    the cap.
     """
     waits = np.where(np.arange(len(x)) % KEEPS_BARRED_TESTS, 0, -1)
     return ruled_out(x, terms, waits)
@@ -173,9 +174,10 @@ class Learner:
 
     @torch.no_grad()
     def adjust_blur(self) -> None:
-        """Lowers the blur while synthetic rows are clearly harder than real ones.
+        """Adjusts how far synthetic rows are moved from the real rows that they are drawn around.
 
-        That happens where the classes have a sharp border.
+        That blur is lowered while they are clearly harder to classify than real ones, which happens
+        where the classes have a sharp border. Otherwise it slowly rises again.
         """
         z, present, proba = self.draw_rows(1024, self.blur.item())
         y = proba.argmax(1)

@@ -85,10 +85,13 @@ def _blocks_with_holes(z: Array) -> Iterator[Array]:
 
 
 def _as_recorded(draws: Array, rows: Rows, feature: int, density: Density, by_class: bool) -> Array:
-    """Replaces each of a number's `draws` (n,) by the recorded value of the same rank.
+    """Returns a numeric feature's column with each blank filled by a value that was recorded.
 
-    Normal draws know nothing of a spike at zero, a flag, or a threshold that a class never passes.
-    Ranks are taken in the model's distribution, moved to the mean and spread of the recorded
+    Each blank gets the recorded value with the same rank as its entry in `draws` (n,). That is
+    because normal draws cannot reproduce a spike at zero, a flag, or a threshold that a class never
+    passes. With `by_class`, the values come from the row's own class if it has enough.
+
+    Ranks are taken in the distribution of `density`, moved to the mean and spread of the recorded
     values. So where the untested rows are unlike the tested ones, they stay so.
     """
     column = rows.x[:, feature]

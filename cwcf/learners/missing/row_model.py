@@ -68,12 +68,15 @@ def shows_the_class(rows: Rows, categories: Array) -> Array:
 
 
 def _without_chance_effects(density: Density, telling: Array) -> Density:
-    """Removes the chance class differences of the features that are not `telling` (F,).
+    """Returns `density` without the class differences that are likely to be chance.
 
-    EM takes a chance difference among a feature's few values at face value, and draws would repeat
-    it in every hole until it looked certain. So the class means of such a feature become what the
-    telling features predict of it. Setting them level would be wrong: beside a telling feature
-    that it follows closely, a level one would give the class away.
+    The mask `telling` (F,) marks the features that really differ between classes. In any other, EM
+    takes a chance difference among its few values at face value, and imputing would repeat that in
+    every hole until it looked certain.
+
+    So the class means of such a feature become what the marked features predict of it. Making them
+    equal would be wrong: if it is closely correlated with a marked feature, the difference between
+    the two would then reveal the class.
     """
     members = np.eye(density.labels.max() + 1)[density.labels].T * density.shares
     members /= members.sum(1, keepdims=True)  # (C, K)

@@ -21,9 +21,9 @@ class Calibration(NamedTuple):
 def calibration(evidence: Array, counts: Array, mass: Array, misses: Array) -> Calibration:
     """Fits a logistic regression of the true `mass` (n, C) on the `evidence` (n, C).
 
-    `counts` (n,) says how many values each row's evidence rests on.
-
-    The classes are weighted by their `misses` (C,), so it fits best where the answer is in doubt.
+    The evidence is the log of each class's posterior over its prior, and `counts` (n,) says how
+    many values it rests on in each row. The classes are weighted by the cost of missing them,
+    `misses` (C,), so that it fits best where the answer is in doubt.
     """
     classes, mass = mass.shape[1], mass * misses.clip(1e-6 * misses.max() + 1e-300)
     weights = mass.sum(1)

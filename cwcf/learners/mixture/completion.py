@@ -11,9 +11,9 @@ from cwcf.learners.networks.fitted import softmax
 
 
 class Blocks(NamedTuple):
-    """Rows that are conditioned together, each through m of its features.
+    """Rows whose conditional distributions are computed together, by inverting (m, m) blocks.
 
-    Those are its holes or its known values, whichever are fewer.
+    A row's m features are its holes or its known values, whichever are fewer.
     """
 
     rows: Array  # (r,)

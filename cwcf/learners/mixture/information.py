@@ -27,7 +27,11 @@ IMPURITY = 0.9
 
 @dataclass(frozen=True)
 class Contest:
-    """For each of n rows, the M components that are most worth telling apart."""
+    """For each of n rows, the M mixture components that are most worth telling apart.
+
+    It measures how far an order of tests would do that. The order starts empty, and `with_ordered`
+    adds to it.
+    """
 
     density: Density
     z: Array  # (n, F): the scaled values in hand
@@ -39,7 +43,11 @@ class Contest:
 
     @staticmethod
     def of(density: Density, z: Array, given: Conditioned, proba: Array, loss: Loss) -> "Contest":
-        """Picks each row's contenders. `proba` (n, C) are the calibrated class probabilities."""
+        """Picks each row's M components, by their probability and the cost of missing their class.
+
+        `given` is the density conditioned on the scaled values `z`, and `proba` (n, C) are the
+        calibrated class probabilities.
+        """
         labels, rows = density.labels, np.arange(len(z))[:, None]
         within = softmax(SHARPNESS * given.log_weights) + 1e-300
         within /= (within @ density.classes)[:, labels]
@@ -76,10 +84,12 @@ class Contest:
 
     @cached_property
     def _doubts(self) -> Array:
-        """(n, F + 1): the doubt that would be left after each test, and last after none.
+        """(n, F + 1): the uncertainty that would be left after each test, and last after none.
 
-        The entropy is Kolchinsky and Tracey's (2017) estimate. For each component, it sets the
-        weight of the rivals that could still be taken for it against that of its allies.
+        It rests on Kolchinsky and Tracey's (2017) estimate of a mixture's entropy. For each
+        component, it takes the weight of the others that could still be confused with it. It then
+        compares the part of that weight which calls for another answer with the part which calls
+        for the same.
         """
         weights, count = self.weights.astype(np.float32), self.weights.shape[1]
         (first, second), pairs = _pairs(count), np.arange(self.rivalry.shape[1])

@@ -116,7 +116,11 @@ def _standard_scores(tried: list[Estimate]) -> Array:
 
 
 def _likeliest_rate(tried: list[Estimate]) -> float:
-    """Returns the rate at the posterior mean of its log, given estimates at the first `RATES`."""
+    """Returns the best estimate of the policy's `rate`, which converts information to money.
+
+    `tried` are the cost estimates at the first few `RATES`. To be less noisy than taking the
+    cheapest, we take the posterior mean of the log rate, with a prior around `USUAL_RATE`.
+    """
     logs = np.log(RATES[: len(tried)] / USUAL_RATE)
     belief = softmax(-(_standard_scores(tried) ** 2 + (logs / RATE_SPREAD) ** 2) / 2)
     return float(USUAL_RATE * np.exp(belief @ logs))

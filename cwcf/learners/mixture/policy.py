@@ -71,7 +71,10 @@ class MixturePolicy:
         return round_between(knots[:-1], knots[1:])
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "MixturePolicy":
-        """Returns a copy that never buys a categorical feature which none of `rows` buys."""
+        """Returns a copy that gives up each categorical feature that it buys for none of `rows`.
+
+        A saved file then need not name those categories, which could identify a person.
+        """
         coded = self.classifier.columns[self.classifier.scaler.categories > 0]
         if rows is None or not len(coded):
             return self
@@ -91,9 +94,10 @@ class MixturePolicy:
     def _worth(self, appraisal: Appraisal, loss: Loss, risk: Array | None = None) -> Array:
         """Returns (n, F) each test's expected saving, which cannot exceed the `risk` (n,).
 
-        A weak test is worth its information, at a rate that falls with the root of the risk. That
-        would undervalue a decisive test for a case that is nearly sure, so a test that removes a
-        share of the doubt is worth at least the square of that share of the risk.
+        It is the larger of two estimates. One suits a weak test: its information times `rate`,
+        scaled by the square root of the risk. That would undervalue a decisive test for a case that
+        is nearly sure. So by the other, a test that removes a share s of the uncertainty saves up
+        to s squared times the risk.
         """
         proba, doubt, information = appraisal
         risk = (loss.risk(proba) if risk is None else risk).clip(0)[:, None]
@@ -103,11 +107,11 @@ class MixturePolicy:
         return np.minimum(np.maximum(of_weak, of_decisive), risk)
 
     def _orders(self, state: State, terms: Terms, leaders: Array, pays: Array) -> Array:
-        """Returns (n, F) orders that start with the tests `leaders` (n,).
+        """Returns the (n, F) mask of what to order now, given each row's best first test `leaders`.
 
-        `pays` says which of those pay alone. The others are ordered only if the whole order gains.
-
-        Delayed tests go out together. Tests that only share a fee are still bought one at a time.
+        `pays` (n,) says whether that test is worth its price alone. If not, it is ordered only if
+        it pays together with the tests that would share its fee or its wait. Delayed tests go out
+        together. Tests that only share a fee are still bought one at a time.
         """
         orders, gains = np.zeros(state.values.shape, bool), np.zeros(len(state))
         for rows, contest in self.classifier.contests(self._values(state), terms.loss):
@@ -119,7 +123,11 @@ class MixturePolicy:
     def _grown(
         self, contest: Contest, state: State, terms: Terms, leaders: Array
     ) -> tuple[Array, Array]:
-        """Grows each order by the best bargain while one pays. Returns the orders and net gains."""
+        """Returns (n, F) the orders that start with the tests `leaders`, and (n,) their net gain.
+
+        It greedily adds the tests that share that one's fee or wait, by information for the price,
+        for as long as one is worth its price.
+        """
         rows, loss = np.arange(len(state)), terms.loss
         proba, doubt = self.classifier.proba(self._values(state)), contest.doubt() + 1e-300
         sharing = (terms.members[leaders] @ terms.members.T > 0) & ~terms.is_delayed[leaders, None]

@@ -142,7 +142,10 @@ class ShapeSearch:
 
     @cached_property
     def _states(self) -> list[Rows]:
-        """For each fold, some of its judged rows, with only the values that a pilot buys."""
+        """For each fold, some of its judged rows, with only the values that a plain mixture buys.
+
+        Shapes are compared on these, since a policy only ever classifies such partial rows.
+        """
         task, every = self.task, np.ones(self.task.features, bool)
         samples = [
             own.judged.at_most(JUDGED_ROWS // len(self.folds), task.classes) for own in self.folds
@@ -185,7 +188,10 @@ class ShapeSearch:
 
 
 def _statistics(rows: ScaledRows, shape: Shape) -> Statistics:
-    """Runs EM. Two rounds after Ward's clustering do as well as eight, but holes need more."""
+    """Runs EM on `rows` for this shape of mixture, and returns its sufficient statistics.
+
+    Two rounds after Ward's clustering do as well as eight, but rows with holes need more.
+    """
     rounds = 2 + round(8 * np.isnan(rows.rows.x).mean())
     if shape.sliced:  # EM would blur the slices
         return rows.statistics(shape.components, rounds - 2, SLICED.smoothing)

@@ -16,9 +16,10 @@ SCALES, ROWS = np.linspace(1, 0.3, 15), 1000
 
 
 def calibrated(panel: Panel, search: Search, share: float) -> Panel:
-    """Shrinks a panel's probabilities by `share`.
+    """Returns the panel with its probabilities moved `share` of the way towards the prior.
 
-    A scorecard's points are scaled down, as is usual for a logistic regression on few rows.
+    That corrects overconfidence. A scorecard's points are scaled down, as is usual for a logistic
+    regression on few rows.
     """
     if isinstance(card := panel.classifier, RunningScore):
         return replace(panel, classifier=scores.calibrated(card, search, share))
@@ -36,11 +37,11 @@ def calibrated(panel: Panel, search: Search, share: float) -> Panel:
 
 
 def _least_scale(card: Scorecard, search: Search, rows: SoftRows) -> float:
-    """Returns van Houwelingen and le Cessie's shrinkage factor, as a floor on the scale.
+    """Returns the smallest factor by which calibration may scale the scorecard's points.
 
-    It counts a parameter for every band, and for every feature that could have been chosen.
-
-    The optimism was measured on trees, which overfit a rare class far more than a scorecard can.
+    A floor is needed because overconfidence is measured on trees, which overfit a rare class far
+    more than a scorecard can. It is van Houwelingen and le Cessie's shrinkage factor, counting a
+    parameter for every band, and for every feature that could have been chosen.
     """
     population = search.population
     gain = (rows.mass * np.log(card.proba(card.totals(rows.x)) / card.prior + 1e-300)).sum()

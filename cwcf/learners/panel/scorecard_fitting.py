@@ -59,7 +59,10 @@ class ScorecardFitter:
         return logits
 
     def newton(self, features: list[int], logits: Array, tables: Tables) -> tuple[Tables, Array]:
-        """Returns a Newton step for each feature's table alone, and the fall in loss from each."""
+        """Returns a Newton step for each feature's table of log odds, and its fall in loss.
+
+        Each step holds the other `tables` fixed. `logits` are the rows' present log odds.
+        """
         proba, steps, gains = softmax(logits), {}, []
         slopes = (self.targets - self.weights * proba).T.copy()
         curves = (self.weights * proba * (1 - proba)).T.copy()
@@ -82,7 +85,10 @@ class ScorecardFitter:
         return steps, np.array(gains)
 
     def fitted(self, features: list[int], tables: Tables, sweeps: int) -> Tables:
-        """Fits tables for `features` by coordinate descent from `tables`, the last first."""
+        """Returns tables of log odds for `features`, fitted by coordinate descent from `tables`.
+
+        It makes `sweeps` passes over the features, each starting with the last in the list.
+        """
         tables = {
             feature: tables.get(feature, np.zeros((self.absent + 1, len(self.start))))
             for feature in features

@@ -42,9 +42,10 @@ def best_panel(search: Search) -> Panel:
 
 
 def _needs_a_table_of_amounts(card: Panel, terms: Terms) -> bool:
-    """Whether a scorecard's answer of least expected cost takes more than comparing totals.
+    """Whether a person would need a lookup table of costs to get this scorecard's answer.
 
-    A running score with one stage answers by the highest total and its lead instead.
+    That is so with three or more classes and uneven error costs. The search then also tries a
+    running score with one stage, which answers by the highest total and its lead.
     """
     is_matrix = isinstance(terms.loss, ErrorMatrix)
     return is_matrix and terms.loss.classes > 2 and bool(card.size and len(fallbacks(terms)))
@@ -144,9 +145,10 @@ class PanelSearch:
     def with_tree(
         self, features: list[int], max_leaves: int, draft: bool = False
     ) -> tuple[float, Panel]:
-        """Returns the total cost and the panel of a tree on `features`.
+        """Fits a tree on `features`, and returns the total cost and the panel that answers by it.
 
-        The features that the tree never reads are left out of the panel.
+        The features that the tree never reads are left out of the panel. A `draft` is grown
+        greedily, with no branches for unavailable tests.
         """
         closed = ~self.mask(features)
         free = replace(

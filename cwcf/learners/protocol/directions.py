@@ -26,7 +26,10 @@ REGROWINGS = 2  # a repair merges leaves, which may then be worth splitting agai
 
 
 def repair(grower: Grower, tree: Node, state: NodeState) -> None:
-    """Changes a settled `tree` in place, so that it keeps the rule at little cost."""
+    """Reshapes a grown `tree` in place so that it is monotonic, at little extra cost.
+
+    The tree must have been through `settle`. The module's docstring gives the rule.
+    """
     if not grower.terms.directions:
         return
     repairer = _Repairer(grower)
@@ -43,7 +46,12 @@ class _Repairer:
         self.ranks = answer_ranks(grower.terms)
 
     def repaired(self, node: Node, state: NodeState, regrowing: bool = False) -> Node:
-        """Returns the subtree repaired from the leaves up. `regrowing` marks a second attempt."""
+        """Returns the subtree at `node`, made monotonic from the leaves up.
+
+        A test that breaks the rule is replaced by the cheapest of a leaf, the same test with one
+        side answering at once, and a subtree that is grown without that feature. `regrowing` marks
+        such a new subtree, within which we grow yet another only if there is no other cure.
+        """
         if not node.test:
             return node
         node.price, below = state.below(node.test)
@@ -61,7 +69,10 @@ class _Repairer:
         return min([self.grower.leaf(state), *options], key=lambda option: option.cost)
 
     def _with_a_tail(self, node: Node, state: NodeState, side: int) -> Node:
-        """Returns `node` with one side replaced by its extreme answer, and the threshold reset."""
+        """Returns `node` with one `side` (0 for low) replaced by a leaf, and a new threshold.
+
+        The leaf starts with the class that the feature's direction favours on that side.
+        """
         assert node.test
         label = side if self.signs[node.test.feature] > 0 else 1 - side
         tail, rest = Node(0, np.eye(2)[label], 1), copy.deepcopy(node.sides[1 - side])
@@ -71,7 +82,10 @@ class _Repairer:
         return option
 
     def regrow_leaves(self, node: Node, state: NodeState, root: Node) -> None:
-        """Grows a repaired subtree at each leaf where that pays and `root` keeps the rule."""
+        """Tries to grow a monotonic subtree at each leaf under `node`, in place.
+
+        One is kept if it lowers the cost and the whole tree `root` stays monotonic.
+        """
         if node.test:
             for side, own in zip(node.sides, state.below(node.test)[1], strict=True):
                 self.regrow_leaves(side, own, root)
@@ -85,7 +99,10 @@ class _Repairer:
         return self._span(node) is not None
 
     def _span(self, node: Node) -> tuple[int, int] | None:
-        """Returns the lowest and highest rank of its answers, or None if a test breaks the rule."""
+        """Returns the lowest and the highest rank among a subtree's answers; see `answer_ranks`.
+
+        It returns None if some test in the subtree is not monotonic.
+        """
         if not node.test:
             rank = int(self.ranks[self.grower.terms.answer(node.mass / (node.share or 1))])
             return rank, rank

@@ -18,11 +18,11 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTre
     def add(
         node: Node | None, rows: Array, weight: float, seen: frozenset[int]
     ) -> tuple[int, float]:
-        """Appends a subtree.
+        """Appends the subtree `node`, which `rows` of the population reach, to the list of nodes.
 
-        Returns the number of its root, and its cost for one case there. `weight` is the chance that
-        the tests on the way were available or not, as this path assumes. The features `seen` are
-        known to be available.
+        Returns the index of its root, and its mean cost for a case that gets there. `weight` is the
+        chance that the tests on the way were available or not, as this path assumes. The features
+        `seen` are known to be available.
         """
         mass = population.mass.take(rows, 0).sum(0, dtype=float) + 1e-12 * population.prior
         number, at_once = len(nodes), float(terms.loss.risk(mass) / mass.sum())
@@ -63,7 +63,11 @@ def as_protocol(tree: Node, population: Population, terms: Terms) -> ProtocolTre
 
 
 def _threshold(edges: Array, cut: int, feature: int, terms: Terms) -> float:
-    """Returns the edge at `cut`, or a prerequisite's own threshold if that is in the next bin."""
+    """Returns the threshold for a split after the bin `cut`: that bin's upper edge.
+
+    If a prerequisite has a threshold on this feature within the next bin, it returns that instead,
+    so that the branch matches the prerequisite exactly.
+    """
     above = np.append(edges, np.inf)[cut + 1]
     for _, needed, values in terms.requires:
         if needed == feature and isinstance(values, Values) and values.among is None:

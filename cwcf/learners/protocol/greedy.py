@@ -35,7 +35,9 @@ class Grower:
         self.usual_price = float(quotes.mean()) if quotes.any() else 1.0
 
     def answering(self, rows: Array, scale: float = 1) -> Node:
-        """Returns the leaf for `rows`, each counted `scale` times, with no leaf charge."""
+        """Returns the leaf for `rows`, each counted `scale` times, without the penalty
+        for a leaf.
+        """
         # A product is faster than a sum down the columns.
         totals = scale * (np.ones(len(rows)) @ self.row_totals.take(rows, 0))
         mass = totals[:-1]
@@ -58,7 +60,11 @@ class Grower:
     def gain_per_price(
         self, state: NodeState, gains: Array, leaf: Node, padding: float = PADDING
     ) -> Array:
-        """Returns (F,) information gain per unit of price, or 0 for a feature that cannot pay."""
+        """Returns (F,) each feature's information gain per unit of price, or 0 if it cannot pay.
+
+        `padding` times the usual price is added to every price, so that a nearly free test does not
+        always win.
+        """
         scores = gains / (state.purchases.quotes + padding * self.usual_price)
         return np.where(self.could_pay(state, leaf) & (gains > LEAST_GAIN), scores, 0)
 

@@ -29,7 +29,7 @@ class NodeState:
         return replace(self, rows=rows, scale=self.scale * len(self.rows) / len(rows))
 
     def below(self, test: Test) -> tuple[float, list["NodeState"]]:
-        """Returns the test's price, and the states that it leads to."""
+        """Returns what `test` costs here, and the state of each branch that it leads to."""
         population, looked_at = self.population, self.looked_at | {test.feature}
         purchases, price = self.purchases.after(test.order)
         states, people = [], self.people.split(test.feature, test.low)
@@ -104,7 +104,11 @@ class NodeState:
         return test._replace(low=np.arange(population.width) <= cut)
 
     def order(self, feature: int, companions: tuple[int, ...]) -> tuple[int, ...]:
-        """Returns what to buy for a test of `feature`: itself, and if delayed, its companions."""
+        """Returns the features to buy in order to test `feature`, or () if it is in hand.
+
+        A delayed one takes along any delayed mandatory tests and the `companions`, which are other
+        delayed tests that then share its wait.
+        """
         purchases, order = self.purchases, [feature]
         if purchases.in_hand[feature]:
             return ()

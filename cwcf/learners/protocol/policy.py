@@ -82,7 +82,8 @@ class ProtocolTree:
     def walk(self, state: State, terms: Terms, ordering: bool = True) -> tuple[Array, Array]:
         """Returns the node (n,) where each row stands, and (n, F) what it must still buy there.
 
-        Without `ordering`, a row goes on as far as its values allow.
+        With `ordering`, a row stops at the first node that has a test for it to order. Without, we
+        are finding answers, and it goes on until it needs a value that it has yet to buy.
         """
         open_ = state.for_sale(terms) & ~state.known
         nodes, live = np.zeros(len(state), int), np.arange(len(state))
@@ -116,7 +117,10 @@ class ProtocolTree:
         return np.unique(cuts[np.isfinite(cuts)])
 
     def as_plan(self, terms: Terms, ordering: bool = True) -> Plan:
-        """Returns the tree as a plan. A panel's tree has no `ordering`, as all is ordered first."""
+        """Returns the tree as a plan.
+
+        Pass `ordering=False` for a panel's tree, which needs no orders since all is bought first.
+        """
         made: dict[int, steps.Step] = {}
         for node in reversed(range(len(self.feature))):
             label, proba = self.answer(node, terms).item(), self.proba[node]

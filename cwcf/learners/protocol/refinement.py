@@ -46,7 +46,10 @@ def cut_to(grower: Grower, tree: Node, rows: Array, max_leaves: int) -> None:
 
 
 def saved_by_fallbacks(grower: Grower, tree: Node, rows: Array) -> float:
-    """Returns what the branches for unavailable tests save, weighted as in `cut_to`."""
+    """Returns what the tests within the branches for unavailable results save on `rows`.
+
+    Each is weighted by how much its branch counts; see `_savings`.
+    """
     return sum(test.saving for test in _savings(grower, tree, rows) if test.in_fallback)
 
 
@@ -59,10 +62,11 @@ class _Saving(NamedTuple):
 def _savings(
     grower: Grower, node: Node | None, rows: Array, chance: float = 1, weight: float = 1
 ) -> Iterator[_Saving]:
-    """Yields what each test under `node` saves on `rows`, weighted by how much its branch counts.
+    """Yields what each test under `node` saves on `rows`, times the weight of its branch.
 
-    `chance` is the probability that the tests which lead to this fallback are unavailable. `weight`
-    replaces it until the next purchase, and is larger: see `IN_HAND_WEIGHT`.
+    The main tree counts fully. A branch for an unavailable test counts by `chance`, the probability
+    of getting there. But until that branch buys something, it counts by the larger `weight`: see
+    `IN_HAND_WEIGHT`.
     """
     if not node or not node.test:
         return
@@ -102,10 +106,10 @@ def _row_costs(grower: Grower, node: Node, rows: Array) -> Array:
 
 
 def move_thresholds(grower: Grower, node: Node, rows: Array, people: People, slack: float) -> None:
-    """Sets each test to send rows where they cost least, given the subtrees below it.
+    """Refits each threshold under `node` in place, with the subtrees below it held fixed.
 
-    A threshold becomes the roundest one that costs at most `slack` more than the best. No move
-    leaves a leaf below it with fewer than five of the real `people`.
+    A threshold becomes the roundest one that costs at most `slack` more on `rows` than the best.
+    For privacy, no move leaves a leaf below it with fewer than five of the real `people`.
     """
     if not node.test:
         return

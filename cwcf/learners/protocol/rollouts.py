@@ -21,7 +21,11 @@ MOST_COMPANIONS = 8  # delayed features that are tried in a round
 
 
 def searched(grower: Grower, state: NodeState, allowance: float) -> Node:
-    """Returns the best subtree that about `allowance` units of work can find."""
+    """Returns the best subtree at `state` that a search of limited length can find.
+
+    `allowance` is roughly how much work it may do. With 0, the tree is little more than the greedy
+    one.
+    """
     best = grower.greedy(state)
     if grower.terms.waits_matter:
         best, state = _best_companions(grower, state, best)
@@ -68,7 +72,10 @@ def _improved(grower: Grower, state: NodeState, given: Node, allowance: float) -
 
 
 def alternatives(grower: Grower, state: NodeState, given: Node, leaf: Node) -> Iterator[Test]:
-    """Yields the tests to try at a node, the most promising first."""
+    """Yields other tests to try at a node than that of its present subtree, `given`.
+
+    The most promising come first. `leaf` is the node as it would be with no test.
+    """
     open_ = np.flatnonzero(grower.could_pay(state, leaf))
     if not len(open_):
         return

@@ -104,7 +104,11 @@ def _grown(grower: Grower, state: NodeState, allowance: float) -> Node:
 
 
 def _by_context(grower: Grower, state: NodeState, context: int, allowance: float) -> Node:
-    """Returns a tree that first splits on `context`, with a subtree for each of its values."""
+    """Returns a tree that first splits on the feature `context`, with a subtree for each value.
+
+    A context says which other features matter, but predicts nothing alone, so a greedy search would
+    never start with it.
+    """
     kinds = np.unique(grower.population.bins_of(context, state.rows))
     low = np.arange(grower.population.width) < kinds[len(kinds) // 2]
     test = Test(context, low, state.order(context, ()))
@@ -138,11 +142,13 @@ def _rounded(grower: Grower, tree: Node, state: NodeState, charges: float) -> No
 def _add_fallbacks(
     grower: Grower, node: Node, state: NodeState, weights: tuple[float, ...], buying: bool = True
 ) -> None:
-    """Gives each test a protocol of its own for when it is unavailable.
+    """Gives each test under `node` a subtree for when it is unavailable, in place.
 
-    That branch counts for `weights[0]` at least, and a second test that is unavailable within it
-    for `weights[1]`. That second test, and any without `buying`, falls back on the results in hand
-    alone, unless it is often unavailable.
+    That subtree is grown as if the test were unavailable for at least the share `weights[0]` of
+    cases. Within it, a second unavailable test counts for at least `weights[1]`.
+
+    The subtree for that second test buys nothing more, and uses only the results in hand, unless
+    the test is often unavailable. Without `buying`, the same holds for the first.
     """
     if not node.test:
         return
@@ -163,9 +169,10 @@ def _add_fallbacks(
 
 
 def _small(grower: Grower, root: NodeState, large: Node, max_leaves: int, allowance: float) -> Node:
-    """Returns the cheapest of several trees cut to `max_leaves`.
+    """Returns the best tree with at most `max_leaves` leaves.
 
-    We grow more than one, since a small tree may do best to start with another test.
+    We prune the unrestricted tree `large`, and also grow several small ones, since a small tree may
+    do best to start with another test.
     """
     others, pruned, state = [], copy.deepcopy(large), root
     while pruned.main_leaves > max_leaves:

@@ -28,7 +28,10 @@ def small_tree(grower: Grower, root: NodeState, max_leaves: int) -> Node:
 
 
 def _split_once(grower: Grower, tree: Node, root: NodeState, tests: int) -> Iterator[Node]:
-    """Yields copies of `tree` with one of its dearest leaves split, and all thresholds reset."""
+    """Yields copies of `tree` in which one leaf is split, with all thresholds then refitted.
+
+    It tries the few leaves that cost most, with up to `tests` different splits for each.
+    """
     open_ = [(leaf, state) for leaf, state in _leaves(tree, root) if grower.may_split(state, leaf)]
     for leaf, state in sorted(open_, key=lambda pair: -pair[0].cost)[:LEAVES_TRIED]:
         for test in islice(filter(state.allows, alternatives(grower, state, leaf, leaf)), tests):

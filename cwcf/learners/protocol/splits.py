@@ -90,7 +90,11 @@ class SplitFinder:
         return Splits(np.maximum(first.gains, last.gains), is_low, self.starts)
 
     def _best_in_order(self, counts: Array, whole: Array, order: Array) -> Splits:
-        """Returns the best cut of each feature's cells, which `counts` holds in `order`."""
+        """Returns each feature's best split, among those that cut its bins in the given `order`.
+
+        `counts` (classes, cells) holds all features' histograms side by side, in that order, and
+        `whole` the total of each class.
+        """
         sides = np.empty((len(whole), 2, len(order)), np.float32)
         sides[:, 0] = low = counts.cumsum(1) - whole[:, None] * self.owners
         sides[:, 1] = whole[:, None] - low

@@ -104,7 +104,10 @@ class EstimatePlanner(Planner):
     def _scoring(
         self, tests: list[int], fold: int, selection: Selection
     ) -> tuple[RunningEstimate, float]:
-        """Returns the policy that gets `tests` in turn, and what its early stops save a case."""
+        """Returns the policy that gets `tests` in turn, and what its early stops save per case.
+
+        It is fitted without the rows of `fold`.
+        """
         regressions, terms = self._regressions[fold], selection.terms
         kept = np.flatnonzero(self.folds != fold)[:STOPPING_ROWS]
         x, shares = self.judged_rows.x[kept], self._shares[kept] / self._shares[kept].sum()
@@ -154,7 +157,11 @@ def _in_rounds(tests: list[int], selection: Selection) -> list[list[int]]:
 def _stages(
     groups: list[list[Points]], lines: list[list[Line]], blind: Line, terms: Terms
 ) -> list[Stage]:
-    """Returns the stages. Tests with no stop between them are joined into one stage."""
+    """Returns the policy's stages, from each round's points `groups` and its `lines`.
+
+    Rounds with no early stop between them are joined into one stage. `blind` is the estimate with
+    nothing bought.
+    """
     stages, had, before = list[Stage](), np.zeros(len(terms.prices), bool), blind
     for points, own in zip(groups, lines, strict=True):
         tests = np.isin(np.arange(len(had)), [each.feature for each in points])

@@ -43,7 +43,7 @@ class Regressions:
         return self._errors[tests]
 
     def _found(self, used: Array) -> Errors:
-        """Returns the errors with the inputs `used`, and with each other feature added.
+        """Returns the mean squared error with the inputs `used`, and with each other feature added.
 
         The gains come from partial covariances, given the inputs in use.
         """
@@ -94,7 +94,10 @@ class Selection:
         return float(prices[0]), np.where(barred | (len(tests) >= MOST_TESTS), np.inf, prices)[1:]
 
     def best(self, regressions: Regressions, factor: float = 1) -> list[int]:
-        """Returns the best tests, best bargain first, if errors cost `factor` times as much."""
+        """Returns the tests with the least total cost, if errors cost `factor` times as much.
+
+        They are ordered by their fall in error per unit of price, the greatest first.
+        """
         starts = {self._best_on_path(regressions, padding, factor) for padding in PADDINGS}
         found = [self._improved(regressions, tests, factor) for tests in sorted(starts, key=sorted)]
         chosen, order = min(found, key=lambda own: self.cost(regressions, own, factor)), list[int]()
@@ -108,7 +111,11 @@ class Selection:
         return self.prices(tests)[0] + factor * self.terms.mistake * regressions.errors(tests).now
 
     def _bargains(self, regressions: Regressions, tests: Tests, padding: float) -> Array:
-        """Returns (features,) the fall in error per unit of price from adding each feature."""
+        """Returns (features,) the fall in error per unit of price from adding each to `tests`.
+
+        `padding` times the usual price is added to every price, so that a nearly free test does not
+        always win.
+        """
         (error, errors), (price, prices) = regressions.errors(tests), self.prices(tests)
         ratios = (error - errors) / (prices - price + padding * self.usual)
         return np.where(np.isfinite(prices), ratios, -np.inf)

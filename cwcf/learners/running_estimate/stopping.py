@@ -38,7 +38,7 @@ class Line:
 
 
 class Scored(NamedTuple):
-    """Rows at one step. All are (n,)."""
+    """The rows' totals after one step, with their true values and weights. All are (n,)."""
 
     totals: Array
     unsure: Array  # the variance of the total that is due to unavailable results

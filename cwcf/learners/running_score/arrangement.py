@@ -19,7 +19,10 @@ class Stages:
 
     @staticmethod
     def of(tests: Tests, start: Purchases) -> "Stages | None":
-        """Prices the stages. Returns None if the limits or a prerequisite forbid them."""
+        """Returns the stages with their prices, or None if a limit or a prerequisite forbids them.
+
+        `tests` lists each stage's features, and `start` is what has been bought before the first.
+        """
         tests, prices = [own for own in tests if own], []
         for own in tests:
             if not start.for_sale[list(own)].all():
@@ -56,7 +59,10 @@ class Stages:
         return Stages(self.tests[:count], self.prices[:count])
 
     def prices_by_row(self, rows: BandedRows, count: int) -> Array:
-        """Returns (stages, count) weighted prices. A stage that gives a row no result is free."""
+        """Returns (stages, count) each stage's price for the first `count` rows, weighted.
+
+        A stage that gives a row no result is free, unless one of its tests is billed anyway.
+        """
         billed = rows.terms.is_billed_anyway
         paid = [
             np.any([rows[feature].present[:count] | billed[feature] for feature in own], 0)
@@ -65,11 +71,11 @@ class Stages:
         return np.array(self.prices)[:, None] * paid * rows.weights[:count]
 
     def changes(self, feature: int, together: Array) -> Iterator[Tests]:
-        """Yields other placements of one test, or of the stage it opens.
+        """Yields the orders that differ from this one by moving `feature`, for a local search.
 
-        The first leaves it out.
-
-        `together` (F,) marks the tests that may share a stage. Not all of the changes are allowed.
+        The first leaves it out. Others move the stage that it opens to the start or the end, split
+        its stage, or merge it into another. `together` (F,) marks the tests that may share a stage.
+        The caller must check that the terms allow each order.
         """
         place = next(place for place, own in enumerate(self.tests) if feature in own)
         before, own, after = self.tests[:place], self.tests[place], self.tests[place + 1 :]

@@ -24,7 +24,11 @@ def blind_score(rows: BandedRows) -> RunningScore:
 def assembled(
     rows: BandedRows, stages: Stages, start: Array, tables: Tables, importance: Tables
 ) -> RunningScore:
-    """Builds the finished score from what `tuned` gives. It drops last stages that save little."""
+    """Builds the finished score from the result of `tuned`.
+
+    It rounds to whole points, sets the leads at which to stop, and drops any last stages that save
+    little.
+    """
     cuts, points, by_row = {}, {}, {}
     for feature in stages.features:
         own = in_whole_points(rows, feature, tables[feature], importance[feature])
@@ -76,7 +80,11 @@ def assembled(
 def in_whole_points(
     rows: BandedRows, feature: int, table: Array, importance: Array
 ) -> tuple[Array | None, Array, Array]:
-    """Returns a test's cuts and points for a `Stage`, and its points by the bands of `rows`."""
+    """Rounds one feature's `table` of log odds to whole points, merging similar bands.
+
+    Returns the remaining thresholds (None for a category), the points for a `Stage`, and the same
+    points by the original bands of `rows`. `importance` is as in `rounding.joined`.
+    """
     population, ends = rows.population, rows[feature].ends
     if ends is None:
         by_band = whole_points(table)
@@ -91,7 +99,10 @@ def in_whole_points(
 
 
 def _stages_worth_having(rows: BandedRows, stages: Stages, totals: Array, prices: Array) -> int:
-    """Returns how many stages to keep, given the charge for each test."""
+    """Returns how many of the first stages to keep, for the least total cost.
+
+    Each test that is kept adds a small penalty, so that the score stays short.
+    """
     limits, costs = best_limits(totals, rows, prices)
     leaders, leads = standings(totals)
     alive, every = reached(limits.stops(leaders, leads)), np.arange(len(rows))
@@ -109,9 +120,9 @@ def _stages_worth_having(rows: BandedRows, stages: Stages, totals: Array, prices
 def _figures(
     rows: BandedRows, ends: Array, cells: tuple[Array, Array], answers: Array
 ) -> tuple[Array, Array]:
-    """Returns a stage's `shares` and `right`.
+    """Returns how often each of a stage's `answers` is given, and how often it is right.
 
-    `ends` are the rows that end there, and `cells` their places in `answers`.
+    `ends` are the rows that stop at this stage, and `cells` their indices in `answers`.
     """
     shares, right, given = *np.zeros((2, *answers.shape)), answers[cells]
     is_class = given < len(rows.mass)

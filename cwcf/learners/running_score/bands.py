@@ -86,7 +86,11 @@ class BandedRows:
         return Column(ends, band, np.pad(basis, [(0, 1), (0, 0)]).astype(np.float32), degrees)
 
     def _round_ends(self, feature: int) -> Array:
-        """Returns the last bin of each band, cut at round numbers near even normal scores."""
+        """Returns the last bin of each of a numeric feature's bands.
+
+        The cuts are round numbers near quantiles that are evenly spaced on a normal scale, so the
+        outer bands hold fewer rows.
+        """
         sizes = np.bincount(self.population.bins[: len(self), feature])
         top, edges = len(sizes) - 1, self.population.edges[feature]
         if np.count_nonzero(sizes) <= BANDS:

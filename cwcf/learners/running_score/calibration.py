@@ -33,6 +33,9 @@ def calibrated(score: RunningScore, search: Search, share: float) -> RunningScor
 
 
 def _shrunk(stage: Stage, score: RunningScore, share: float) -> Array:
-    """Shrinks the stage's shares of right answers. An answer that is no class is never right."""
+    """Returns the stage's shares of right answers, moved `share` of the way to the prior.
+
+    For an answer that is no class, such as "refer", the prior is 0.
+    """
     blind = np.append(score.prior, 0)[stage.answers.clip(max=len(score.prior))]
     return (stage.right + share * (blind - stage.right)).round(3)

@@ -19,9 +19,11 @@ def softmax(logits: Array) -> Array:
 def priors_and_scales(
     totals: Array, start: Array, mass: Array, prior: Array, stops: Array, alive: Array
 ) -> tuple[Array, Array]:
-    """Fits each stage's `prior` and `scale` to rows with `totals` in points and classes `mass`.
+    """Fits each stage's `prior` and `scale`, which turn its totals into probabilities.
 
-    They are fitted mainly to the rows that end at the stage, by `stops` and `alive` (stages, n).
+    `totals` (stages, C, n) are the rows' points, which begin at `start`, and `mass` their true
+    classes. `alive` and `stops` (stages, n) mark the rows that reach a stage and that would stop
+    there. Those that end at a stage count most in its fit.
     """
     weights = np.where(alive, np.where(stops, 1, PASSING), STOPPED)
     gained = (totals - start[:, None].astype(np.float32)) / POINTS

@@ -43,11 +43,13 @@ class ForwardSelection:
         self.ridge = count * np.concatenate([[1e-6], *ridges]).astype(np.float32)
 
     def tables(self, quotes: Quotes, padding: float, most: int) -> Tables:
-        """Returns up to `most` tests in order, each with a first guess at its points.
+        """Returns a first guess at the table of log odds for up to `most` tests, in their order.
 
-        `padding` is added to every price. The larger it is, the more a telling test is preferred
-        to a cheap one. A test's points must serve at every later step, so the guess is the mean of
-        its coefficients in the later regressions, each weighted by the cases still in doubt.
+        `quotes` gives the price of adding each test to an order, and `padding` is added to every
+        price. The larger it is, the more an informative test is preferred to a cheap one.
+
+        A test's points must serve at every later step. So the guess is the mean of its coefficients
+        in the later regressions, each weighted by the share of cases that are still worth testing.
         """
         order, used = list[int](), np.zeros(1, int)
         fit = self.rows.start[None]  # (inputs used, C)
@@ -80,7 +82,10 @@ class ForwardSelection:
         return self._centred(tables) if tables else tables
 
     def _centred(self, tables: Tables) -> Tables:
-        """Adds a constant to each test's points, so that equal totals mean equal chances."""
+        """Adds a constant to each test's points, to calibrate the totals after that test.
+
+        Classes with equal totals are then about equally likely at every step.
+        """
         rows, count = self.rows, len(self.weights)
         points = [table.T.take(rows[feature].band[:count], 1) for feature, table in tables.items()]
         totals = np.cumsum(points, 0) + rows.start[:, None]
@@ -98,9 +103,10 @@ class ForwardSelection:
         return self.weights * (1 - np.square(proba).sum(0)) / (len(proba) - 1)
 
     def _gains(self, used: Array, proba: Array, features: int) -> Array:
-        """Returns (F,) each feature's score statistic, which estimates its fall in log loss.
+        """Returns (F,) how much adding each feature would lower the log loss, by the score test.
 
-        What the inputs in use tell of a feature is taken out of it first.
+        `proba` are the present model's predictions. The part of a feature that the inputs `used`
+        already explain does not count.
         """
         curvature = self._curvature(proba)
         shared = self.inputs @ (self.inputs[used] * curvature).T

@@ -38,7 +38,10 @@ def plan_of(start: Array, stages: list[Stage], prior: Array, terms: Terms) -> Pl
 
 
 def _stops(stage: Stage, terms: Terms, is_last: bool) -> Iterator[Case]:
-    """Yields each condition on which a stage answers, with its end. The first that holds wins."""
+    """Yields each condition on the totals under which a stage answers, with that answer.
+
+    The first that holds wins.
+    """
     classes = len(stage.prior)
 
     def ahead(leader: int, lead: float) -> tuple[Lead, ...]:

@@ -33,7 +33,10 @@ class Rearranging:
         }
 
     def cost(self, stages: Stages) -> float:
-        """Returns the mean total cost with the best limits, plus the charge for each test."""
+        """Returns the mean total cost of `stages`, if each stops at its best leads.
+
+        Every test adds a small penalty, so that the score stays short.
+        """
         rows = self.rows
         if not stages.tests:
             return float(rows.risks[:, : self.count].mean(1).min())

@@ -60,7 +60,10 @@ def score_on(features: Array, population: Population, terms: Terms) -> RunningSc
 def _without_idle_tests(
     rows: BandedRows, stages: Stages, start: Purchases, tables: Tables, importance: Tables
 ) -> Stages | None:
-    """Drops the tests whose results all get the same points. Returns None if there are none."""
+    """Returns `stages` without the tests whose results all round to the same points.
+
+    It returns None if no test can be dropped.
+    """
     fewer = stages
     for feature in stages.features[::-1]:
         points = in_whole_points(rows, feature, tables[feature], importance[feature])[1]
@@ -71,7 +74,10 @@ def _without_idle_tests(
 
 
 def _orders(rows: BandedRows, start: Purchases, most: int) -> Iterator[tuple[Rearranging, Stages]]:
-    """Yields a first order for each way of ranking the tests that the terms call for."""
+    """Yields starting orders of up to `most` tests, each with a `Rearranging` to improve it.
+
+    There are several if a budget or waits make other rankings of the tests worth trying.
+    """
     terms, selection = rows.terms, ForwardSelection(rows)
     usual = terms.full_price / len(terms.prices) or 1
     for padding in PADDINGS[: 1 + (terms.budget < terms.full_price)]:

@@ -47,9 +47,10 @@ def own_answers(terms: Terms) -> Array:
 
 
 def fallbacks(terms: Terms) -> Array:
-    """Returns the answers that may beat the leading class's own when its lead is small.
+    """Returns the answers that may be best when the leading class has only a small lead.
 
-    There are none if a class costs the same whatever it is mistaken for.
+    They are any extra answers, such as "refer". The classes are included too, unless each true
+    class costs the same whatever it is mistaken for.
     """
     classes, answers = terms.regrets.shape
     even = terms.regrets.max(1, keepdims=True) * (1 - np.eye(classes))
@@ -65,11 +66,11 @@ def reached(stops: Array) -> Array:
 def best_limits(
     totals: Array, rows: BandedRows, prices: Array, passes: int = 2
 ) -> tuple[Limits, Array]:
-    """Returns the limits, and (stages, n) each row's cost from a stage's tests to its end.
+    """Returns the best leads at which to stop, and each row's cost from each stage to its end.
 
-    `totals` (stages, C, n) are the points of the first n `rows`, and `prices` (stages, n) are
-    weighted. A limit is best for the rows that get to its stage, and those depend on the earlier
-    limits. So each pass starts from the rows of the pass before.
+    The costs are (stages, n). `totals` (stages, C, n) are the points of the first n `rows`, and
+    `prices` (stages, n) are weighted. A limit is best for the rows that get to its stage, and those
+    depend on the earlier limits. So each of the `passes` starts from the rows of the pass before.
     """
     (stages, classes, count), every = totals.shape, np.arange(totals.shape[2])
     terms, risks = rows.terms, rows.risks[:, :count]
@@ -111,9 +112,12 @@ def _at_one_stage(
     onward: Array | None,
     classes: int,
 ) -> tuple[Array, Array, Array]:
-    """Returns one stage's `Limits`, with the fallback as a row of `others`.
+    """Returns one stage's `Limits`: two leads and a fallback answer, for each leading class.
 
-    `onward` is each row's cost of going on, which is None at the last stage.
+    `leader` and `lead` (n,) are each row's highest class and its margin. `own` (n,) is the cost of
+    answering that class, and `others` has a row of costs for each fallback answer. The fallback is
+    returned as an index into those. `onward` (n,) is the cost of going on, which is None at the
+    last stage.
     """
     width, each = lead.max() + 2, np.arange(classes)
     cells = leader * width + lead + 1
@@ -142,5 +146,9 @@ def _at_one_stage(
 
 
 def _last_best(savings: Array) -> Array:
-    """Returns the last index of each row's maximum, so that no unseen lead stops a case."""
+    """Returns the last index of each row's maximum.
+
+    Of the limits that save alike, that is the longest lead, so that we do not stop at a lead that
+    no row has had.
+    """
     return savings.shape[1] - 1 - savings[:, ::-1].argmax(1)

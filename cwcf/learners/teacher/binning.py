@@ -34,7 +34,10 @@ class Binning:
 
     @staticmethod
     def of(x: Array, real: Rows, tree: "PlainTree") -> "Binning":
-        """Chooses bins for the complete rows `x` (M, F). The `real` rows say where one may end."""
+        """Chooses bins for the complete rows `x` (M, F), with an edge at each threshold of `tree`.
+
+        An edge is dropped if it would leave a bin with fewer than five of the `real` people.
+        """
         categories, edges = tree.categories, dict[int, tuple[Array, Array]]()
         level_bins = np.zeros((len(categories), max(1, categories.max())), np.uint16)
         real = replace(real, group=None if real.group is None else real.persons)
@@ -91,7 +94,11 @@ def _between_clusters(edges: Array, values: Array) -> Array:
 
 
 def _with_gaps(edges: Array, gaps: Array) -> tuple[Array, Array]:
-    """Adds an edge inside each of `gaps` (m, 2) that has none. Also marks the edges in gaps."""
+    """Returns `edges` with one added inside each of `gaps` that has none, and a mask of those.
+
+    `gaps` (m, 2) are pairs of neighbouring values between which the plain tree splits. The mask
+    marks one edge in each gap, whether old or new.
+    """
     low, high = gaps.T
     empty, margin = edges.searchsorted(low) == edges.searchsorted(high), high / 4 - low / 4
     edges = np.union1d(edges, round_between(low + margin, high - margin)[empty])

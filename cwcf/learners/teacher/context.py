@@ -22,7 +22,11 @@ STANDARD_ERRORS, LEAST_RATIO = 6, 0.8
 
 
 def context_of(task: Task) -> int | None:
-    """Returns any feature within whose values the classes differ far more than they do overall."""
+    """Returns the feature that is a context, or None if there is none.
+
+    It is one within whose values the other features separate the classes far better than they do
+    overall.
+    """
     rows = task.train.at_most(MOST_ROWS, task.classes)
     if rows.group is not None:
         rows = rows[np.unique(rows.groups, return_index=True)[1]]

@@ -25,9 +25,10 @@ def nearest(points: Array, among: Array, count: int, barred: Array | bool = Fals
 
 
 def classmates(points: Array, rows: Rows, count: int, random: np.random.Generator) -> Array:
-    """Returns (n, count) each row's nearest neighbours in its class: itself, and other groups'.
+    """Returns (n, count) each row's nearest neighbours in its class, itself included.
 
-    Each group offers a block only one of its rows, or a few people would be all the neighbours.
+    Neighbours are sought within random blocks of rows. If the rows are grouped, each other group
+    offers only one row, since otherwise a few people would be all of a row's neighbours.
     """
     found, groups = np.zeros((len(rows), count), int), rows.groups
     for label in np.unique(rows.y):

@@ -92,14 +92,21 @@ class Population:
         return np.arange(len(self.edges)) if self.fixed_order is None else self.fixed_order
 
     def counting(self, real: Rows, binning: Binning) -> "Population":
-        """Attaches the `real` rows, by which a tree counts the people in each branch."""
+        """Returns the population with the `real` rows attached, in the bins of `binning`.
+
+        A tree counts the real people in each branch by them, so that no branch reveals fewer than
+        five.
+        """
         bins = binning.bins(np.nan_to_num(real.x), self.categories)
         bins[np.isnan(real.x)] = BLANK
         return replace(self, real_bins=bins, persons=real.groups)
 
     @cached_property
     def people(self) -> People:
-        """The real rows. Without them, as in an older file, each of its own rows counts as one."""
+        """The real people, as a tree counts them in each branch for privacy.
+
+        An older file holds no real rows, and then each of the population's own rows counts as one.
+        """
         bins = self.bins if self.real_bins is None else self.real_bins
         every = np.arange(len(bins))
         persons = every if self.persons is None else self.persons
@@ -127,7 +134,11 @@ class Population:
 
     @cached_property
     def coarse_of(self) -> Array:
-        """(F, width): each bin's coarse bin. No levels are joined, and no bins at a sharp edge."""
+        """(F, width): for each bin, the wider bin that the quick search for a split uses.
+
+        A category's levels are never merged, nor are two bins with a threshold of the plain tree
+        between them.
+        """
         table, every = np.zeros((len(self.edges), self.width), np.uint16), np.arange(self.width)
         for feature, (column, top) in enumerate(
             zip(self.bins[:5000].T, self.bins.max(0), strict=True)

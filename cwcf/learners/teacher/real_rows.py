@@ -74,7 +74,10 @@ def scarce_features(rows: Rows) -> Array:
 
 
 def weighty_classes(task: Task) -> Array:
-    """Returns (C,) the classes that would cost much in all if they were always missed."""
+    """Returns a mask (C,) of the classes that matter much to the total cost.
+
+    Always missing such a class would cost a large share of all that is at stake.
+    """
     loss = task.terms.loss
     return task.prior * loss.misses > WEIGHTY_SHARE * loss.at_stake(task.prior)
 

@@ -85,7 +85,10 @@ class Sampler:
 
     @cached_property
     def _gaps(self) -> Array:
-        """For each number with two clusters, the middle of the gap, which no row crosses."""
+        """For each numeric feature, the middle of any wide gap between two clusters of its values.
+
+        No synthetic row is moved across it. It is infinite if there is no such gap.
+        """
         ordered, edge = np.sort(self.z[:, self.numeric], 0), len(self.z) // 20
         ordered = ordered[edge : len(ordered) - edge]
         steps, columns = np.diff(ordered, axis=0, prepend=ordered[:1]), np.arange(ordered.shape[1])
@@ -106,7 +109,11 @@ class Sampler:
         return kept * numbers[rows] + sparse.csr_array(entries, (count, len(numbers))) @ numbers
 
     def _pooled(self, numbers: Array, y: Array, random: np.random.Generator) -> Array:
-        """Blends in draws from one Gaussian per class, since among few rows clusters are chance."""
+        """Returns the synthetic `numbers`, blended with draws from one Gaussian for each class `y`.
+
+        The fewer people a class has, the more is blended in, since clusters among few rows are
+        mostly chance.
+        """
         for label in np.unique(y):
             share = (
                 POOLED

@@ -74,12 +74,13 @@ class SearchData:
 
 
 def search_data(task: Task, effort: float = 1, needs_unseen: bool = False) -> SearchData:
-    """Returns the rows to search on.
+    """Returns the population to search on, its holdout, and any real rows for validation.
 
-    They depend on no seed, and on no order of rows or columns.
+    `needs_unseen` asks for such real rows to be set aside.
 
-    Many trees are nearly as good as the best, and other draws would pick another of them. People
-    who fit one table twice must get one protocol.
+    The result depends on no seed, and on no order of rows or columns. Many trees are nearly as good
+    as the best, so other draws would pick another, and people who fit one table twice must get one
+    protocol.
     """
     task = prepared(task)
     order = columns_in_fixed_order(task.train)

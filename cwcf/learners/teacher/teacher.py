@@ -29,7 +29,11 @@ class Teacher:
 
     @staticmethod
     def fit(rows: Rows, z: Array, encoding: Encoding, boost: Array, seed: int) -> "Teacher":
-        """Fits the teacher. `z` (n, F) is the scaled form of `rows`, with its holes filled."""
+        """Fits the teacher: the ensemble, or the plain tree if that is clearly better.
+
+        `z` (n, F) is the scaled form of `rows`, with its holes filled, and `boost` (C,) are the
+        classes' weights in training.
+        """
         x, y, categories = encoding.snapped(z)[0], rows.y, encoding.scaler.categories
         x, folds = np.where(np.isnan(rows.x), x, rows.x), held_out_folds(rows, seed)
         weights = rows.weights * boost[y]

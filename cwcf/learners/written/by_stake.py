@@ -23,7 +23,11 @@ def joined_by_stake(
 
     @cache
     def joined(steps: tuple[Step, ...], first: int, has_parted: bool) -> Step:
-        """Joins `steps`, which stand at the same point in the bands from `first` on."""
+        """Returns one step for `steps`, which stand at the same point in neighbouring bands.
+
+        `first` is the index of the first of those bands. Where the steps differ, it adds a branch
+        on the stake. `has_parted` says that there is such a branch above.
+        """
         starts = [
             at for at in range(len(steps)) if not at or _says(steps[at - 1]) != _says(steps[at])
         ]

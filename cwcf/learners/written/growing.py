@@ -44,7 +44,12 @@ class Ground:
     max_leaves: int
 
     def grown(self, reach: Reach, ways: list[Knowledge], is_stated: bool) -> Step | None:
-        """Grows the best steps for one open branch. Returns None if no row gets there."""
+        """Grows the best steps for one open branch, or returns None if no row gets there.
+
+        `reach` are the rows that do, and `ways` what is known on each path to it. `is_stated` marks
+        a branch that the author wrote as `learn`, which gets more effort than one that is only the
+        default for an unavailable test.
+        """
         whole, terms, rows = self.population, ways[0].terms, np.flatnonzero(reach.weights)
         if not len(rows):
             return None
@@ -75,7 +80,10 @@ class Ground:
         return tree.as_plan(terms).changed(lambda step: _trimmed(step, ways)).start
 
     def reaching(self, plan: Plan, ways: Ways, real: Array) -> dict[Step, Reach]:
-        """Returns the rows that get to each reachable end of `plan`. `real` are the real rows."""
+        """Returns the rows that get to each reachable end of `plan`, both synthetic and `real`.
+
+        `ways` maps each step to what is known on the paths that lead to it.
+        """
         terms = ways[plan.start][0].terms
         x, size = applicable(np.vstack([self.x, real]), terms), len(self.x)
         arriving, found = {plan.start: np.ones(len(x), np.float32)}, dict[Step, Reach]()
@@ -94,9 +102,10 @@ class Ground:
     def _divided(
         self, step: Branch, weights: Array, column: Array, ways: list[Knowledge]
     ) -> list[tuple[Step, Array]]:
-        """Splits the rows' weights among a branch's ways.
+        """Returns each step that follows a branch, with the `weights` of the rows that go there.
 
-        Any row may lack a test in use, so all go to `unavailable` too, with less weight.
+        `column` holds the rows' values. Any case may lack a test in use, so every row also goes to
+        the step for an unavailable test, with less weight.
         """
         rate = max(self.population.hole_rates[step.feature], FALLBACK_WEIGHTS[0])
         may_lack = any(known.may_lack(step.feature) for known in ways)
@@ -110,7 +119,11 @@ class Ground:
 
 
 def _terms_there(ways: list[Knowledge]) -> Terms:
-    """Returns the terms for what is still to be ordered, which hold on each of the `ways`."""
+    """Returns the terms as they stand at a branch, to which the paths `ways` lead.
+
+    What all paths have ordered is free, and the budget and the cap on waits are the least that any
+    path has left.
+    """
     terms = ways[0].terms
     lost = np.all([known.lost for known in ways], 0)
     settled = np.all([known.ordered | known.lost for known in ways], 0)

@@ -85,9 +85,11 @@ class WrittenPlanner(Planner):
         return WrittenProtocol.of(plan, terms, {new for old, new in pairs if old in grown})
 
     def _figures(self, plan: Plan, terms: Terms, grown: set[Step]) -> dict[Step, Answer]:
-        """Gives each answer its share of the real rows, and each written one its probabilities.
+        """Maps each answer of `plan` to a copy with its share of the real rows.
 
-        A step that only rare paths reach has no share, and the probabilities of the step before.
+        A written answer also gets its probabilities, while one in `grown` keeps its own. For
+        privacy, a step that only rare paths reach has no share, and the probabilities of the step
+        before.
         """
         reached, mass = rows_by_step(plan, terms, self.rows.x), self.rows.mass
         rows = on_common_paths(reached, self.persons)

@@ -12,9 +12,11 @@ from cwcf.plans.steps import Step
 
 
 def on_common_paths(rows: dict[Step, Array], persons: Array) -> dict[Step, Array]:
-    """`rows` by step, in the plan's order, with those of each path of under five people moved.
+    """Returns `rows`, the row indices at each step, with the rows of rare paths moved.
 
-    They go to the busiest of the common paths that run alongside theirs for longest.
+    A path is rare if fewer than five of the `persons` take it. Its rows are counted along the
+    common path that shares the longest beginning with it, or the busiest of those. `rows` must be
+    in the plan's order.
     """
     steps, path_of = list(rows), np.zeros(len(persons), int)
     paths: list[tuple[int, ...]] = [()]  # each is the places of its steps so far
