@@ -180,9 +180,7 @@ class Comparison:
         return real, search.holdout.estimate(pilot, search.terms).total_cost
 
     def _in_use(self, rows: SoftRows, estimate: Estimate, policy: Policy) -> Judged:
-        """Returns the real `rows` with the policy's `estimate` on them, corrected by
-        `_as_in_use`.
-        """
+        """Returns the real `rows` with the `estimate` on them, corrected by `_as_in_use`."""
         moved = self._as_in_use(estimate, policy)
         by_row = estimate.by_row + (moved.total_cost - estimate.total_cost) * rows.mass.sum(1)
         return Judged(rows, moved._replace(by_row=by_row))

@@ -118,9 +118,7 @@ class BoostedNumber(Boosted):
         return squares / VarianceCurve.fit(score, squares, rows.weights)(score) + 1e-3
 
     def sign(self, bins: Array) -> Array:
-        """Returns (n,) a score for how noisy each row is: the predicted log of
-        `relative_squares`.
-        """
+        """Returns (n,) how noisy each row is: the predicted log of `relative_squares`."""
         assert self.signs
         return self._raw(self.signs, bins)
 

@@ -68,8 +68,11 @@ def _may_win(race: Race) -> bool:
     teacher's, cost more than it spends: a good policy would have bought more.
 
     That must show on real rows, and also on the teacher's own rows, since those are all that
-    lookahead would learn from. With no teacher, as on a large table, it is enough that the best
-    candidate is clearly above a lower bound on the cost. A short trial then decides.
+    lookahead would learn from. The mixture must also fall short of the teacher when it is given
+    every value, or else the tests are merely too dear.
+
+    With no teacher, as on a large table, it is enough that the best candidate is clearly above a
+    lower bound on the cost. A short trial then decides.
     """
     search, leader = race.search, race.leader
     if race.teacher_errors is None:

@@ -35,9 +35,7 @@ class Grower:
         self.usual_price = float(quotes.mean()) if quotes.any() else 1.0
 
     def answering(self, rows: Array, scale: float = 1) -> Node:
-        """Returns the leaf for `rows`, each counted `scale` times, without the penalty
-        for a leaf.
-        """
+        """Returns the leaf for `rows`, each counted `scale` times, with no size penalty."""
         # A product is faster than a sum down the columns.
         totals = scale * (np.ones(len(rows)) @ self.row_totals.take(rows, 0))
         mass = totals[:-1]
