@@ -24,7 +24,8 @@ def scenarios(model: Model) -> dict[str, Array]:
         factors = {"as stated": 1, f"÷ {FACTOR}": 1 / FACTOR, f"× {FACTOR}": FACTOR}  # noqa: RUF001
         return {name: np.full((1, 1), own) for name, own in factors.items()}
     misses = model.terms.loss.misses[:, None]
-    everyone, prior = np.ones_like(misses), np.array(model.usual_answers)[: len(misses)]
+    everyone, answered = np.ones_like(misses), model.usual_answers  # None in the oldest files
+    prior = everyone[:, 0] if answered is None else answered[: len(misses)]
     dearest = np.lexsort((prior, -misses[:, 0]))[0]  # of equals, the one that is answered least
     one, name = np.arange(len(misses))[:, None] == dearest, model.classes[dearest]
     return {

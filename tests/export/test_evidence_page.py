@@ -54,7 +54,7 @@ def test_the_first_lines_say_both_that_it_is_cheaper_and_that_it_misses_more(pag
     page.goto((tmp_path / "page.html").as_uri())
     about, first_lines = (page.locator(part).inner_text() for part in (".lead", "#decision"))
     assert about.startswith("Decides outcome:") and model.fitted_on in about
-    assert "“refer”" in first_lines and "counts as wrong" in first_lines
+    assert "counts as wrong" not in first_lines  # it may answer "refer", but never does
     found, rows = (model.acquire(X).label[y == MILD] == MILD).sum(), (y == MILD).sum()
     assert "clearly lower than that of your panel" in first_lines and "ensemble" in first_lines
     assert re.search(f"but here it misses more cases of [^.]*{re.escape(MILD)}", first_lines)

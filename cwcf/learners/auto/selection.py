@@ -151,11 +151,12 @@ def _calibrated(name: str, search: Search) -> Policy:
 def _error(estimate: Estimate | None, terms: Terms) -> dict[str, float | None]:
     """Returns {"error": the root mean squared error} for a score, and {} for classes.
 
-    It is derived from the total cost less the spending, so it is None if waits cost anything.
+    It is derived from the total cost less the spending, so it is None if waits cost anything, or
+    if the cost of an error differs by row.
     """
     if not terms.loss.OF_A_NUMBER:
         return {}
-    if estimate is None or (terms.wait_cost and terms.delayed):
+    if estimate is None or terms.stake or (terms.wait_cost and terms.delayed):
         return {"error": None}
     return {"error": (max(0.0, estimate.total_cost - estimate.spent) / terms.mistake) ** 0.5}
 
