@@ -41,11 +41,12 @@ def rows(count, wrong):
     return SoftRows(1.0 * (y[:, None] ^ (np.arange(count)[:, None] < wrong)), np.eye(2)[y] / count)
 
 
-def choice(synthetic, real):
+def choice(synthetic, real, folds=None):
+    """The `real` rows are validation rows, or else those of the pilots' `folds`."""
     population = SimpleNamespace(prior=np.full(2, 0.5), real_rows=400)
     planners = {"protocol": ProtocolPupil(), "mixture": HeldOut(Reads(1), real)}
     search = Search(TERMS, population, synthetic, 0, 1, planners, {"protocol": Reads(0)})
-    return Comparison(search, real, None, True).choice(list(planners))
+    return Comparison(search, None if folds else real, folds, True).choice(list(planners))
 
 
 def test_many_real_rows_overrule_the_teacher_and_a_few_do_not():
@@ -58,6 +59,21 @@ def test_the_readable_candidate_wins_a_near_tie_and_the_figures_are_of_real_rows
     found = choice(rows(800, [0, 0]), rows(2000, [202, 200]))
     assert found.name == "protocol" and "within noise" in found.notes["protocol"]
     assert found.estimates["protocol"].total_cost == pytest.approx(1 + 10.1)
+
+
+@pytest.mark.parametrize(("lead", "errors"), [(5, 15), (10, 10), (18, 10)])
+def test_a_lead_over_the_pilot_cannot_beat_the_pupils_cost_on_rows_that_it_learned(lead, errors):
+    """On real rows the pilots' errors cost 20, the pupil's 10 and the mixture's 5."""
+    real = rows(2000, [200, 100])
+    folds = SimpleNamespace(
+        judged=[real],
+        unordered=None,
+        real_estimate=lambda *setting: rows(2000, [0, 400]).estimate(Reads(1), TERMS),
+        pilot_of_all=lambda *setting: Reads(1),
+    )
+    found = choice(rows(800, [0, 8 * lead]), real, folds)
+    assert found.estimates["protocol"].total_cost == pytest.approx(1 + errors)
+    assert found.name == "mixture"
 
 
 def judged(x, y, costs):

@@ -154,17 +154,27 @@ class Comparison:
         """Estimates a pupil's cost on real rows, to compare it with a candidate judged on `wanted`.
 
         It uses the validation rows or the pilots' folds, whichever share more rows with `wanted`.
+
         On the folds, the pupil is assumed to beat a pilot by as much as it does on synthetic rows.
+        That lead is too large if the one pilot that it is measured against happens to be poor. So
+        the estimate is never below the pupil's own cost on the folds' rows: its teacher has
+        learned those, and new rows cannot be expected to cost less.
         """
-        folds = self.pilot_folds and SoftRows.joined(self.pilot_folds.judged)
-        options = [rows for rows in (self.unseen, folds) if rows]
+        options = [rows for rows in (self.unseen, self._fold_rows) if rows]
         rows = max(options, key=lambda rows: len(shared_rows(rows, wanted)[0]))
+        measured = self._in_use(rows, self._on(rows, pupil), pupil)
         if rows is self.unseen:
-            return self._in_use(rows, self._on(rows, pupil), pupil)
+            return measured
         real, synthetic = self._of_pilots
         rise = self.on_holdout(pupil).total_cost - synthetic
         by_row = real.by_row + rise * rows.mass.sum(1)
-        return Judged(rows, Estimate(real.total_cost + rise, real.spent, by_row))
+        inferred = Judged(rows, Estimate(real.total_cost + rise, real.spent, by_row))
+        return max(inferred, measured, key=lambda own: own.estimate.total_cost)
+
+    @cached_property
+    def _fold_rows(self) -> SoftRows | None:
+        """The real rows of all the pilots' folds."""
+        return SoftRows.joined(self.pilot_folds.judged) if self.pilot_folds else None
 
     @cached_property
     def _of_pilots(self) -> tuple[Estimate, float]:
@@ -172,10 +182,10 @@ class Comparison:
 
         The difference shows how much the synthetic rows flatter a pupil.
         """
-        search, folds = self.search, self.pilot_folds
-        assert folds
+        search, folds, rows = self.search, self.pilot_folds, self._fold_rows
+        assert folds and rows
         setting = search.population, search.terms, search.max_leaves
-        pilot, rows = folds.pilot_of_all(*setting), SoftRows.joined(folds.judged)
+        pilot = folds.pilot_of_all(*setting)
         real = self._in_use(rows, folds.real_estimate(*setting), pilot).estimate
         return real, search.holdout.estimate(pilot, search.terms).total_cost
 
