@@ -53,7 +53,9 @@ def one_seed(method: str, seed: int) -> dict[str, float | str]:
     )
     out = model.fit(X.iloc[train], Y[train]).acquire(X.iloc[test])
     found = {name: regression(ordered, train, test) for name, ordered in PANELS.items()}
-    return found | {method: total_cost(out.label, out.spent, test), "chosen": model.method_}
+    line = found | {method: total_cost(out.label, out.spent, test), "chosen": model.method_}
+    print(seed, *line.values(), file=sys.stderr, flush=True)
+    return line
 
 
 if __name__ == "__main__":
