@@ -27,6 +27,7 @@ from cwcf.evidence.rivals import (
 from cwcf.evidence.scores import rivals as score_rivals
 from cwcf.evidence.scores.result import ScoreEvidence
 from cwcf.fit import inputs
+from cwcf.fit.records.audit_log import about_tick_boxes
 from cwcf.fit.records.blanks import at_its_shortest, readings_of
 from cwcf.fit.records.grouping import Records
 from cwcf.fit.training_data import (
@@ -149,7 +150,7 @@ def on_new_rows(
                 f"The model learned from {model.training_rows:,}, so that favours it. For a fair"
                 " comparison, give the training table too."
             )
-    notes += drift_notes(model, rows, outcomes[OWN])
+    notes += drift_notes(model, rows, outcomes[OWN]) + about_tick_boxes(model, rows)
     return evidence_class(model)(
         model,
         rows,

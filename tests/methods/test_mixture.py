@@ -6,13 +6,14 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy.special import expit
+from scipy.stats import ttest_ind
 
 from cwcf.core.evaluator import replay
 from cwcf.core.terms import Terms
 from cwcf.learners.auto.settings import AutoSettings
 from cwcf.learners.mixture.classifier import MixtureClassifier
 from cwcf.learners.mixture.density import Density
-from cwcf.learners.mixture.fitting import fit
+from cwcf.learners.mixture.fitting import _modelled_features, fit
 from cwcf.learners.mixture.policy import MixturePolicy
 from cwcf.learners.networks.rank_scaler import RankScaler
 from cwcf.learners.teacher.column_order import with_features_in
@@ -57,6 +58,12 @@ def test_it_buys_the_best_bargain_and_not_a_copy_of_it():
 def test_it_finds_an_xor_of_clusters():
     policy = policy_of([[0, -4, -4], [0, 4, 4], [0, -4, 4], [0, 4, -4]], labels=(0, 0, 1, 1))
     assert rounds(policy, Terms.plain([1, 3, 3], 200, 2), [0, 4, 4]) == [-1, 0, 1]
+
+
+def test_a_class_with_many_components_does_not_hide_the_doubt():
+    """Twelve components of the likelier class could take all eight places in the contest."""
+    policy = policy_of([[0]] * 12 + [[3]] * 10, labels=[0] * 12 + [1] * 10)
+    assert rounds(policy, Terms.plain([1], 200, 2), [3]) == [0]
 
 
 def test_it_pays_nothing_to_tell_classes_with_one_answer_apart():
@@ -149,3 +156,28 @@ def test_the_order_of_the_columns_changes_nothing():
     second = replay(other.plan(other_terms), other_terms, test.x[:, ::-1])
     assert np.array_equal(first.step, second.step[:, ::-1])
     assert np.allclose(first.proba, second.proba)
+
+
+def test_a_frozen_copy_keeps_the_category_that_it_falls_back_on():
+    planner, terms, test = fitted()
+    terms = replace(terms, prices=np.array([0.1, 40, 9, 9]))
+    policy, sure = planner.plan(terms), test.x[abs(test.x[:, 0] - 0.75) > 2]
+    assert not replay(policy, terms, sure).bought[:, 1].any()
+    frozen = policy.frozen(terms, sure, np.zeros(4))
+    assert frozen.asks_for[[1, 3]].tolist() == [True, False]
+    assert rounds(frozen, terms, [np.nan, 0, 0, 0])[1] >= 0
+
+
+def test_of_a_wide_table_it_does_not_model_the_luckiest_noise():
+    """Those features would look useful in every fold. The mean squared statistic of noise is 1."""
+
+    def make(random, rows):
+        x, y = random.normal(size=(rows, 600)), np.arange(rows) % 2
+        x[:, 7] += 2 * y
+        return x, y
+
+    task, _ = task_of(make, Terms.plain([1] * 600, 200, 2), 100)
+    kept, (x, y) = _modelled_features(task), (task.train.x, task.train.y)
+    noise = kept[kept != 7]
+    assert len(noise) == 99
+    assert np.square(ttest_ind(x[y == 0][:, noise], x[y == 1][:, noise]).statistic).mean() < 1.6

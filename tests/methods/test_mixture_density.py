@@ -65,3 +65,11 @@ def test_no_component_rests_on_fewer_than_five_people():
         rows = Rows(x, np.r_[crowd.y, np.full(60, label)], group=people)
         density = fit_density(rows, CATEGORIES, 3, components=4)
         assert density.means.max() < 6 and set(density.labels) == {0, 1, 2}
+
+
+def test_a_feature_that_one_class_never_had_goes_with_the_others_as_in_all_rows():
+    """Left unrelated to them in that class alone, it would seem to tell the class."""
+    rows = known_rows(2000)
+    rows = rows.hiding((rows.y == 1)[:, None] & (np.arange(4) == 1))
+    first, second = fit_density(rows, CATEGORIES, 2, 1, 4, UNSMOOTHED).covariances[:, :3, :3]
+    assert np.allclose(first, COVARIANCE, atol=0.12) and np.allclose(second, COVARIANCE, atol=0.15)

@@ -101,3 +101,14 @@ def test_a_network_gets_filled_copies_unless_the_holes_tell_the_class():
     for reason, gets_copies in [(x[:, :1] > 0, True), (y[:, None], False)]:
         rows = Rows(x, y).hiding((luck < 0.3 + 0.3 * reason) & (np.arange(4) > 0))
         assert (len(with_filled_copies(rows, numbers, 0)) > len(rows)) == gets_copies
+
+
+def test_a_baseline_that_is_alike_in_all_classes_keeps_its_meaning():
+    """Only the rise from the first reading to the second shows the class clearly."""
+    random = np.random.default_rng(0)
+    y, before = random.integers(2, size=1000), random.normal(size=1000)
+    x = np.column_stack([before, before + y + 0.25 * random.normal(size=1000)])
+    holes = random.random(x.shape) < [0, 0.6]
+    rise = np.diff(fill(x, y, holes))[:, 0]
+    by_class = [rise[holes[:, 1] & (y == label)].mean() for label in (0, 1)]
+    assert by_class == pytest.approx([0, 1], abs=0.1)

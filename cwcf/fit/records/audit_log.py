@@ -11,6 +11,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
 from cwcf.core.rows import Rows
+from cwcf.files.tables.names import as_text
 from cwcf.fit.records.blanks import unmeasured_features
 from cwcf.fit.records.censoring import Log, Weighting, weighting_of_orders
 from cwcf.fit.records.reference import Needs
@@ -52,6 +53,27 @@ class Weigher:
 
     def _weighting(self, asked_at: Array) -> Weighting:
         return weighting_of_orders(self.rows, asked_at, unmeasured_features(self.model), self.log)
+
+
+def about_tick_boxes(model: Model, rows: Rows) -> list[str]:
+    """Returns a note if the rows are the model's own log, and it did not always order a tick box.
+
+    A blank there is read as unticked, though in a log it mostly means that nobody looked.
+    """
+    features, boxes = list(map(as_text, model.features)), model.schema.notation.blank_is_no
+    if not boxes or (log := _as_log(model, rows.x)) is None:
+        return []
+    doubtful = ((rows.x == 0) & ~log.ordered & ~log.audited[:, None]).any(0)
+    names = [
+        repr(name) for name, own in zip(features, doubtful, strict=True) if own and name in boxes
+    ]
+    if not names:
+        return []
+    return [
+        f"This is the model's own log, and a blank in {', '.join(names)} counts as an unticked box"
+        " even where the model did not order it. So the figures of rivals and groups that read it"
+        " are biased. To avoid that, write 0 for an unticked box, in the training table too."
+    ]
 
 
 def _as_log(model: Model, x: Array) -> Log | None:

@@ -7,7 +7,7 @@ from scipy import stats
 
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
-from cwcf.learners.mixture.completion import drawn
+from cwcf.learners.mixture.completion import completion, drawn
 from cwcf.learners.mixture.density import Density
 from cwcf.learners.mixture.em import ScaledRows, Smoothing
 
@@ -38,14 +38,17 @@ def fit_row_model(rows: Rows, categories: Array) -> Density:
         whole = drawn(found.density(smoothing), rows.x, rows.y, np.random.default_rng(0))
         start = replace(scaled, rows=replace(rows, x=whole)).statistics(components, 0, smoothing)
         found = scaled.continued(start, rounds, smoothing)
-    return _without_chance_effects(found.density(smoothing), shows_the_class(rows, categories))
+    density, telling = found.density(smoothing), shows_the_class(rows, categories)
+    telling |= _tells_beside_the_others(density, telling, rows)
+    return _without_chance_effects(density, telling)
 
 
-def shows_the_class(rows: Rows, categories: Array) -> Array:
+def shows_the_class(rows: Rows, categories: Array, inflation: float = 1) -> Array:
     """Returns (F,) the features whose recorded values differ between classes beyond chance.
 
     A number's means are compared by the F test, and a category's shares by the chi-squared test.
-    Benjamini and Hochberg's rule then allows for the number of features.
+    Benjamini and Hochberg's rule then allows for the number of features. The F statistic is divided
+    by `inflation`, for values that vary by chance more than their spread shows.
     """
     chances = np.ones(len(categories))
     for feature, levels in enumerate(categories):
@@ -63,8 +66,42 @@ def shows_the_class(rows: Rows, categories: Array) -> Array:
         explained = sizes @ (np.bincount(y, values) / sizes - values.mean()) ** 2 / len(y)
         freedom = len(sizes) - 1, people - len(sizes)
         ratio = explained / max(values.var() - explained, 1e-12) * freedom[1] / freedom[0]
-        chances[feature] = stats.f.sf(ratio, *freedom)
+        chances[feature] = stats.f.sf(ratio / inflation, *freedom)
     return stats.false_discovery_control(chances) <= FALSE_DISCOVERIES
+
+
+def _tells_beside_the_others(density: Density, telling: Array, rows: Rows) -> Array:
+    """Returns (F,) the numbers that show the class once a row's other values are allowed for.
+
+    A baseline is the same in all classes, and yet it gives a later reading its meaning. This is a
+    score test: under the model without chance effects, each recorded value's residual, given the
+    row's other values, would have the same mean in every class.
+    """
+    if (telling | (density.levels > 0)).all() or len(density.prior) < 2:
+        return telling
+    means, within = _class_means_and_covariance(_without_chance_effects(density, telling))
+    count, precision = len(means), np.linalg.inv(within)
+    shared = np.broadcast_to(within, (count, *within.shape))
+    chances = np.ones((count, density.levels.sum()))
+    plain = Density(np.arange(count), density.prior, means, shared, density.levels, chances)
+    residuals = np.full(rows.x.shape, np.nan)
+    for label in np.unique(rows.y).tolist():
+        expected = completion(plain, label, rows.x[rows.y == label].astype(float)).expected[0]
+        residuals[rows.y == label] = (expected - means[label]) @ precision
+    residuals[np.isnan(rows.x) | (density.levels > 0) | telling] = np.nan
+    # As in an analysis of covariance, the slopes' errors count the more, the further apart the
+    # classes lie.
+    gaps = means - density.prior @ means
+    apart = np.linalg.eigvals((gaps.T * density.prior) @ gaps @ precision).real.max()
+    return shows_the_class(replace(rows, x=residuals.round(9)), 0 * density.levels, 1 + apart)
+
+
+def _class_means_and_covariance(density: Density) -> tuple[Array, Array]:
+    """Returns the classes' means (C, F), and the pooled covariance (F, F) about them."""
+    means = (density.classes.T * density.shares) @ density.means / density.prior[:, None]
+    scatter = density.means - means[density.labels]
+    within = np.tensordot(density.shares, density.covariances, 1)
+    return means, within + (scatter.T * density.shares) @ scatter
 
 
 def _without_chance_effects(density: Density, telling: Array) -> Density:
@@ -80,10 +117,8 @@ def _without_chance_effects(density: Density, telling: Array) -> Density:
     """
     members = np.eye(density.labels.max() + 1)[density.labels].T * density.shares
     members /= members.sum(1, keepdims=True)  # (C, K)
-    class_means = (members @ density.means)[density.labels]  # (K, F)
-    gaps, scatter = class_means - density.shares @ density.means, density.means - class_means
-    within = np.tensordot(density.shares, density.covariances, 1)
-    within += (scatter.T * density.shares) @ scatter
+    class_means, within = _class_means_and_covariance(density)
+    gaps = class_means[density.labels] - density.shares @ density.means  # (K, F)
     slopes = np.linalg.solve(within[np.ix_(telling, telling)], within[telling])
     levels = ~telling.repeat(density.levels)
     shift = density.shares @ density.chances / (members @ density.chances)[density.labels]

@@ -4,7 +4,7 @@ No component rests on fewer than five people. A class with fewer gets the distri
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,12 +15,13 @@ from cwcf.core.arrays import Array
 from cwcf.core.people import are_enough
 from cwcf.core.rounding import FEW_ROWS
 from cwcf.core.rows import Rows
-from cwcf.learners.mixture.completion import Completion, completion
+from cwcf.learners.mixture.completion import Completion, completion, drawn
 from cwcf.learners.mixture.density import TAILS, Density
 
 CLUSTERED_ROWS = 500  # of a class: Ward's method takes quadratic time, and only starts EM
 ROWS_A_COMPONENT = 8  # on average, at least
 LEAST_VARIANCE = 0.1  # added before the ridge is taken, so that a constant column gets one too
+BORROWING_ROUNDS = 8  # of EM, for the Gaussian of all rows from which a class borrows a feature
 
 
 class Smoothing(NamedTuple):
@@ -136,10 +137,34 @@ class ScaledRows:
     @cached_property
     def _classes(self) -> list["_ClassRows"]:
         members = (np.flatnonzero(self.rows.y == label) for label in range(self.classes))
-        return [
+        parts = [
             self._part(label, rows)
             for label, rows in enumerate(members)
             if label not in self.unrelated and are_enough(self.rows.persons[rows])
+        ]
+        return self._with_borrowed_features(parts)
+
+    def _with_borrowed_features(self, parts: list["_ClassRows"]) -> list["_ClassRows"]:
+        """Draws the numbers that a class has no values of, as they go with the rest in all rows.
+
+        EM has nothing to learn them from, and would leave them unrelated to the other features.
+        That would set the class apart from the others, though no record shows it.
+        """
+        recorded = np.array([~np.isnan(part.z).all(0) for part in parts], bool)
+        borrowed = ~recorded & recorded.any(0) & (self.levels == 0)  # (classes, F)
+        if not borrowed.any():
+            return parts
+        unlabelled = replace(self.rows, y=np.zeros_like(self.rows.y))
+        smoothing, random = Smoothing(ridge=0.003), np.random.default_rng(0)
+        density = fit_density(unlabelled, self.categories, 1, 1, BORROWING_ROUNDS, smoothing)
+        return [
+            replace(
+                part,
+                z=np.where(own, drawn(density, part.z, np.zeros(len(part.z), int), random), part.z),
+            )
+            if own.any()
+            else part
+            for part, own in zip(parts, borrowed, strict=True)
         ]
 
     def _part(self, label: int, rows: Array) -> "_ClassRows":

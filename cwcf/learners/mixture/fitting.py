@@ -10,6 +10,7 @@ from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.learners.auto.settings import AutoSettings
 from cwcf.learners.judging import Fold, judging_folds
+from cwcf.learners.missing.row_model import shows_the_class
 from cwcf.learners.mixture.planner import MixturePlanner
 from cwcf.learners.mixture.shapes import LEARNED_ROWS, ShapeSearch
 from cwcf.learners.teacher.encoding import Encoding
@@ -57,6 +58,8 @@ def _modelled_features(task: Task) -> Array:
     """Returns the features that vary, in an order that does not depend on the table's.
 
     Of a wide table, it keeps those whose means differ most between the classes, for their price.
+    Only a difference beyond chance counts, and any places left go to the cheapest. The folds share
+    these features, so the luckiest of many useless ones would look useful in every fold.
     """
     rows, order = task.train.at_most(LEARNED_ROWS, task.classes), columns_in_fixed_order(task.train)
     varies = np.fmax.reduce(task.train.x) > np.fmin.reduce(task.train.x)
@@ -64,11 +67,14 @@ def _modelled_features(task: Task) -> Array:
     if len(order) <= MOST_FEATURES:
         return order
     encoding = Encoding.fit(rows, task.categories)
-    inputs, mass = encoding.inputs(encoding.scaler(rows.x)), task.terms.loss.mass(rows)
+    z = encoding.scaler(rows.x)
+    inputs, mass = encoding.inputs(z), task.terms.loss.mass(rows)
     sums = mass.T @ (inputs - inputs.mean(0))
     between = (np.square(sums) / mass.sum(0).clip(1)[:, None]).sum(0) / (inputs.var(0) + 1e-9)
     strength = np.zeros(task.features)
     np.maximum.at(strength, encoding.owners, between)
     prices = task.terms.quote(np.zeros(task.features, bool))
+    scaled = replace(rows, x=z[:, order])
+    strength[order] *= shows_the_class(scaled, task.categories[order])
     bargains = strength / np.sqrt(prices + 0.01 * prices.mean() + 1e-300)
-    return order[np.sort(np.argsort(-bargains[order], stable=True)[:MOST_FEATURES])]
+    return order[np.sort(np.lexsort([prices[order], -bargains[order]])[:MOST_FEATURES])]

@@ -16,6 +16,7 @@ from cwcf.learners.mixture.density import Conditioned, Density
 from cwcf.learners.networks.fitted import softmax
 
 CONTENDERS = 8  # components that are compared for a row; the time grows with their square
+RIVALS = 3  # of those places, the ones that rivals get if they would otherwise have none
 # The chances are raised to this power. Only a test that may change the answer saves anything, so
 # the leading classes deserve more weight than the entropy gives them.
 SHARPNESS = 1.5
@@ -53,7 +54,8 @@ class Contest:
         within /= (within @ density.classes)[:, labels]
         urgency = (proba * loss.misses / loss.mistake + 1e-12) ** SHARPNESS
         # The root lets a runner-up class in, even where the leader has many likely components.
-        components = np.argsort(-within * np.sqrt(urgency)[:, labels], stable=True)[:, :CONTENDERS]
+        ranked = np.argsort(-within * np.sqrt(urgency)[:, labels], stable=True)
+        components = _with_a_rival(ranked, labels, loss)
         within, labels = within[rows, components], labels[components]
         kin = labels[:, :, None] == labels[:, None]
         weights = urgency[rows, labels] * within / np.vecdot(kin, within[:, None])
@@ -120,6 +122,21 @@ class Contest:
             pairs = self.components[:, first], self.components[:, second]
             overlaps[:, :, tabled] = self.density.table_overlaps[pairs]
         return overlaps
+
+
+def _with_a_rival(ranked: Array, labels: Array, loss: Loss) -> Array:
+    """Returns (n, M) the first of each row's `ranked` components (n, K), with a rival among them.
+
+    A class with many components can take every place, though it is far from certain. There would
+    then seem to be no doubt, and nothing to buy.
+    """
+    components = ranked[:, :CONTENDERS].copy()
+    if ranked.shape[1] > CONTENDERS:
+        is_rival = _rivalry(loss)[labels[ranked[:, :1]], labels[ranked]] > 0
+        rows, kept = np.flatnonzero(~is_rival[:, :CONTENDERS].any(1)), CONTENDERS - RIVALS
+        rivals_first = np.argsort(~is_rival[rows, kept:], stable=True)[:, :RIVALS]
+        components[rows, kept:] = ranked[rows[:, None], kept + rivals_first]
+    return components
 
 
 @lru_cache
