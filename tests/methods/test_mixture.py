@@ -181,3 +181,21 @@ def test_of_a_wide_table_it_does_not_model_the_luckiest_noise():
     noise = kept[kept != 7]
     assert len(noise) == 99
     assert np.square(ttest_ind(x[y == 0][:, noise], x[y == 1][:, noise]).statistic).mean() < 1.6
+
+
+def test_having_had_a_useless_test_is_not_taken_for_evidence():
+    """Three useless tests were ordered for 90% of one class and 15% of the other."""
+
+    def make(random, rows):
+        x, y = random.normal(size=(rows, 4)), random.integers(2, size=rows)
+        x[:, 0] += 1.5 * y
+        return x, y
+
+    task, test = task_of(make, Terms.plain([0.5] * 4, 100, 2), 600)
+    lacking = np.random.default_rng(0).random(len(task.train)) > np.where(task.train.y, 0.9, 0.15)
+    train = task.train.hiding(lacking[:, None] & (np.arange(4) > 0))
+    task = replace(task, train=train, valid=train[:0], unmeasured=True)
+    policy = fit(task, AutoSettings(effort=0.3), Run()).plan(task.terms)
+    outcome = replay(policy, task.terms, test.x)
+    assert outcome.proba[:, 1].mean() == pytest.approx(0.5, abs=0.04)
+    assert outcome.total_costs(test.y, task.terms).mean() == pytest.approx(0.5 + 22.7, abs=2.5)

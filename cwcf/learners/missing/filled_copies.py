@@ -22,11 +22,23 @@ def with_filled_copies(rows: Rows, categories: Array, seed: int) -> Rows:
     holes = np.isnan(rows.x)
     if holes[:, rows.measured].mean() < LEAST_SHARE:
         return rows
-    routine = np.column_stack([np.ones(len(rows)), rows.x[:, ~holes.any(0)][:, :MOST_ROUTINE]])
-    unexplained = (holes - routine @ np.linalg.lstsq(routine, 1.0 * holes)[0]).round(6)
-    if shows_the_class(Rows(unexplained, rows.y, group=rows.group), 0 * categories).any():
+    if class_gaps_in_holes(rows).any():
         return rows
     copies = int(np.clip(MOST_CELLS // holes.size, 1, MOST_COPIES))
     whole = filled(rows.x, rows, categories, np.random.default_rng(seed), copies)
     weights = np.r_[rows.weights, np.tile(rows.weights / copies, copies)]
     return Rows(np.vstack([rows.x, whole]), np.tile(rows.y, copies + 1), weights)
+
+
+def class_gaps_in_holes(rows: Rows) -> Array:
+    """Returns (F,) by how much the classes differ in their shares of holes, or 0 if by chance.
+
+    What the columns with no hole explain does not count. `rows` must be scaled.
+    """
+    holes = np.isnan(rows.x)
+    routine = np.column_stack([np.ones(len(rows)), rows.x[:, ~holes.any(0)][:, :MOST_ROUTINE]])
+    unexplained = (holes - routine @ np.linalg.lstsq(routine, 1.0 * holes)[0]).round(6)
+    numbers = np.zeros(holes.shape[1], int)
+    beyond_chance = shows_the_class(Rows(unexplained, rows.y, group=rows.group), numbers)
+    shares = [unexplained[rows.y == label].mean(0) for label in np.unique(rows.y)]
+    return beyond_chance * np.ptp(shares, axis=0)

@@ -10,22 +10,29 @@ from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.learners.auto.settings import AutoSettings
 from cwcf.learners.judging import Fold, judging_folds
+from cwcf.learners.missing.filled_copies import class_gaps_in_holes
 from cwcf.learners.missing.row_model import shows_the_class
 from cwcf.learners.mixture.planner import MixturePlanner
 from cwcf.learners.mixture.shapes import LEARNED_ROWS, ShapeSearch
+from cwcf.learners.networks.rank_scaler import RankScaler
 from cwcf.learners.teacher.encoding import Encoding
-from cwcf.learners.teacher.real_rows import columns_in_fixed_order, prepared
+from cwcf.learners.teacher.real_rows import DRAWS, as_in_use, columns_in_fixed_order, prepared
 from cwcf.learners.teacher.unrelated_classes import unrelated_classes
 from cwcf.learners.training.task import Run, Task
 
 MOST_FEATURES = 100  # a covariance matrix grows with their square
 MOST_ROWS = 30_000  # more would hardly move the components
+TELLING_GAP = 0.25  # between two classes' shares of rows that had a test; less does little harm
 
 
 def fit(task: Task, settings: AutoSettings, run: Run) -> MixturePlanner:
     with threadpool_limits(1):
         task = prepared(task)
         columns, folds = _modelled_features(task), judging_folds(task)
+        as_recorded = [fold.truth for fold in folds]
+        if _ordering_tells_the_class(task):
+            task = as_in_use(task, np.random.default_rng(DRAWS))
+            folds = judging_folds(task)
 
         def narrowed(rows: Rows) -> Rows:
             return replace(rows, x=rows.x[:, columns])
@@ -49,9 +56,20 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> MixturePlanner:
         if len(task.train) > 2 * LEARNED_ROWS:  # the search has learned from a sample
             densities = [search.density(fold.learned, shape, MOST_ROWS) for fold in search.folds]
         classifier = search.classifier(shape, search.density(own.train, shape, MOST_ROWS))
-        return MixturePlanner(
-            replace(classifier, columns=columns), densities, [fold.truth for fold in folds]
-        )
+        return MixturePlanner(replace(classifier, columns=columns), densities, as_recorded)
+
+
+def _ordering_tells_the_class(task: Task) -> bool:
+    """Tells whether some test was ordered far more often for one class than for another.
+
+    On such records, the shape and the calibration that do best are those that read having a value
+    as evidence, which it is not in use. So they are then chosen on filled rows.
+    """
+    rows = task.train.at_most(LEARNED_ROWS, task.classes)
+    if not (np.isnan(rows.x) & task.unmeasured & task.learnable).any():
+        return False
+    scaled = replace(rows, x=RankScaler.fit(rows.x, task.categories)(rows.x))
+    return bool((class_gaps_in_holes(scaled) * task.unmeasured > TELLING_GAP).any())
 
 
 def _modelled_features(task: Task) -> Array:
