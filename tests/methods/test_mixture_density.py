@@ -73,3 +73,9 @@ def test_a_feature_that_one_class_never_had_goes_with_the_others_as_in_all_rows(
     rows = rows.hiding((rows.y == 1)[:, None] & (np.arange(4) == 1))
     first, second = fit_density(rows, CATEGORIES, 2, 1, 4, UNSMOOTHED).covariances[:, :3, :3]
     assert np.allclose(first, COVARIANCE, atol=0.12) and np.allclose(second, COVARIANCE, atol=0.15)
+
+
+def test_if_no_class_has_five_people_all_are_alike():
+    rows = Rows(known_rows(8).x, np.arange(8) % 2)
+    first, second = fit_density(rows, CATEGORIES, 2).means
+    assert np.allclose(first, second)

@@ -142,7 +142,7 @@ class ScaledRows:
             for label, rows in enumerate(members)
             if label not in self.unrelated and are_enough(self.rows.persons[rows])
         ]
-        return self._with_borrowed_features(parts)
+        return self._with_borrowed_features(parts) if parts else []
 
     def _with_borrowed_features(self, parts: list["_ClassRows"]) -> list["_ClassRows"]:
         """Draws the numbers that a class has no values of, as they go with the rest in all rows.
