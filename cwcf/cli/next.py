@@ -54,8 +54,8 @@ def passed_limits(steps: NextSteps, model: Model) -> Iterator[tuple[Array, str]]
     budget, cap = model.terms.budget, model.terms.max_waits
     yield (
         steps.spent > budget * BUDGET_SLACK,
-        f"more than the budget of {budget:g} has been spent already, so the answer is from what is"
-        " there.",
+        f"more than the budget of {budget:g} has been spent already, so only what is free is"
+        " ordered.",
     )
     yield (
         steps.waits > cap,

@@ -79,7 +79,7 @@ def test_evaluate(cli, files):
     assert scores["total_cost"] == pytest.approx(scores["spent"] + 300 * (1 - scores["accuracy"]))
     assert scores["classes"][FORMULA]["recall"] == (answers[truth == FORMULA] == FORMULA).mean()
     page = (files[0] / "page.html").read_text("utf-8")
-    assert MARKUP not in page and "&lt;b&gt;$well$" in page and page.count("<img") == 3
+    assert MARKUP not in page and "&lt;b&gt;$well$" in page and page.count("<img") == 4
 
 
 def test_ask_repeats_a_question_after_a_slip(cli, files, monkeypatch):
@@ -181,12 +181,14 @@ def test_a_blank_row_is_a_new_case_where_nothing_names_the_cases(cli, files):
     assert cli("next m.cwcf blank.csv").out.count("\n") == 3
 
 
-def test_a_case_over_the_budget_is_answered_and_the_others_go_on(cli, files):
-    (files[0] / "over.csv").write_text("patient,scan\nA,6.5\nB,\n")
+def test_a_case_over_the_budget_gets_only_what_is_free_and_the_others_go_on(cli, files):
+    (files[0] / "over.csv").write_text("patient,age,scan\nA,,6.5\nB,70,6.5\nC,,\n")
     said = cli("next m.cwcf over.csv --budget 5")
     out = pd.read_csv(io.StringIO(said.out))
-    assert (out["label"].notna().tolist(), out["next"].notna().tolist()) == ([1, 0], [0, 1])
-    assert "patient A: more than the budget of 5" in said.err
+    assert out["label"].notna().tolist() == [0, 1, 0] and out["next"].notna().tolist() == [1, 0, 1]
+    assert out.loc[0, ["next", "price"]].tolist() == ["age", 0]
+    assert out["spent"].tolist() == [30, 30, 0]
+    assert "patient A, B: more than the budget of 5" in said.err and "only what is free" in said.err
 
 
 def test_known_columns_are_free(cli, files):

@@ -105,6 +105,7 @@ def test_a_bad_flag_is_refused_before_any_training(cli, flags, message, monkeypa
 def test_a_class_may_have_a_plus_or_an_equals_sign_in_its_name():
     typed = ["ER++>=50=0.9", "ER+=0.8", "2.0+ER=0.7"]
     options = Namespace(min_recall=typed, min_agreement=[], confidence="0.9")
+    options.max_error = options.error_cost = None
     promises = promised(options, ["2", ">=50", "ER", "ER+"])
     assert [(own.classes, own.recall) for own in promises] == [
         ([1, 3], 0.9),
