@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from cwcf.core.capabilities import HasPriceRange
-from cwcf.core.rules import beyond_limits
+from cwcf.core.price_profile import PriceProfile
 from cwcf.core.sweep import Sweep
-from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
 from cwcf.files.pricing.own_words import OwnWords
 from cwcf.files.pricing.price_list import read_prices
@@ -22,7 +21,6 @@ from cwcf.runtime.mean_budget import solved
 from cwcf.runtime.monotonicity import check_written_protocol
 
 MOST_EXTRAPOLATION = 1.5
-MOVED_SHARE = 0.1  # of the full price
 NEEDS_ROWS = (
     "This model is frozen, so other terms need the rows of its fit. Give them with --training TABLE"
     " (in Python, training=(X, y)), or fit with --no-frozen (in Python, save with frozen=False)."
@@ -80,7 +78,7 @@ def _changes_the_directions(model: Fitted, changes: dict[str, Any]) -> bool:
 def _needs_other_panels(model: Fitted, changes: dict[str, Any]) -> bool:
     """Tells whether a cascade needs a refit, since its panels were chosen for the old prices."""
     terms = model.goal.changed(model.schema, model.classes, **changes).terms(len(model.classes))
-    return model.method == "cascade" and _favours_other_features(model.terms, terms)
+    return model.method == "cascade" and not PriceProfile.of(model.terms).suits(terms)
 
 
 def with_words(model: SomeFitted, words: tuple[OwnWords, ...]) -> SomeFitted:
@@ -132,15 +130,6 @@ def _under(model: SomeFitted, changes: dict[str, Any], training: Training | None
     return new
 
 
-def _favours_other_features(old: Terms, new: Terms) -> bool:
-    """Tells whether the relative prices have moved, or the limits now bar other features."""
-    before, after = (
-        (own.prices + own.members @ own.fees) / (own.full_price or 1) for own in (old, new)
-    )
-    others_barred = (beyond_limits(old) != beyond_limits(new)).any()
-    return bool(abs(after - before).sum() > MOVED_SHARE or others_barred)
-
-
 def searched_anew(model: SomeFitted, changes: dict[str, Any]) -> SomeFitted:
     """Plans a model that is not frozen for new terms, without a refit. It drops any promise."""
     assert model.planner and model.sample is not None
@@ -148,7 +137,7 @@ def searched_anew(model: SomeFitted, changes: dict[str, Any]) -> SomeFitted:
     if "error_cost" in changes:
         goal = goal.at_mean_stake(model.sample)
     terms, planner = goal.terms(len(model.classes)), model.planner
-    if _favours_other_features(model.terms, terms):
+    if not PriceProfile.of(model.terms).suits(terms):
         planner = planner.repriced(terms)
     solution = solved(Sweep(planner, terms, model.sample), goal.mean_budget)
     solution = with_intervals(solution, planner)

@@ -24,10 +24,16 @@ def lookahead():
     return cwcf.CostAwareClassifier(OLD, 200, method="lookahead", effort=0.7).fit(*routes(2000, 0))
 
 
-def test_lookahead_moves_to_the_route_that_has_become_cheap(lookahead):
-    before = lookahead.predict_proba(routes(100, 1)[0])
-    assert -cwcf.cost_scorer(lookahead.with_terms(NEW), *routes(2000, 1)) < 2 + 1
-    assert np.array_equal(lookahead.predict_proba(routes(100, 1)[0]), before)
+def test_lookahead_moves_to_the_route_that_has_become_cheap_and_back(lookahead, tmp_path):
+    X = routes(100, 1)[0]
+    before, moved = lookahead.predict_proba(X), lookahead.with_terms(NEW)
+    assert -cwcf.cost_scorer(moved, *routes(2000, 1)) < 2 + 1
+    assert np.array_equal(lookahead.predict_proba(X), before)
+
+    with pytest.warns(cwcf.CwcfWarning, match="not frozen"):
+        moved.save(tmp_path / "moved.cwcf", frozen=False)
+    for model in (moved, cwcf.load(tmp_path / "moved.cwcf")):
+        assert np.array_equal(model.with_terms(OLD).predict_proba(X), before)
 
 
 def test_without_torch_it_keeps_its_networks(lookahead, monkeypatch):

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
+from cwcf.core.price_profile import PriceProfile
 from cwcf.errors import note
 from cwcf.learners.auto.pilots import ready_to_search
 from cwcf.learners.auto.race import Dropped, Race
@@ -33,7 +34,8 @@ def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
         data = ready_to_search(task, settings.effort)
         selection = Selection.on(data, ["lookahead"])
         comparison = selection.comparison(task.terms)
-        comparison.search.planners["lookahead"] = LookaheadPupil(trained(data, settings, run))
+        pupil = LookaheadPupil(trained(data, settings, run), PriceProfile.of(task.terms))
+        comparison.search.planners["lookahead"] = pupil
         return selection.after(comparison)
 
 
@@ -57,7 +59,7 @@ def train(data: SearchData, settings: LookaheadSettings, run: Run, race: Race) -
             behind = race.behind(tuned(policy(), search.holdout, search.terms))
             looks.judge(done, behind, [cost for _, cost, _ in run.curve])
 
-    return LookaheadPupil(trained(data, own, run, compare))
+    return LookaheadPupil(trained(data, own, run, compare), PriceProfile.of(search.terms))
 
 
 def _may_win(race: Race) -> bool:

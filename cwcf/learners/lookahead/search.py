@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.core.evaluator import replay
+from cwcf.core.price_profile import PriceProfile
 from cwcf.core.terms import Terms
 from cwcf.learners.auto.search import Pupil, Search
 from cwcf.learners.lookahead import LOOKAHEAD
@@ -24,6 +25,8 @@ class LookaheadPupil(Pupil):
     STORED_AS: ClassVar[str] = "lookahead_pupil"
 
     networks: LookaheadPolicy
+    fitted_for: PriceProfile | None = None  # None in a file of an earlier release
+    of_the_fit: LookaheadPolicy | None = None  # if `networks` were trained on for other prices
 
     def search(self, search: Search) -> LookaheadPolicy:
         return tuned(self.networks, search.holdout, search.terms)
@@ -32,18 +35,22 @@ class LookaheadPupil(Pupil):
         return replace(policy, optimism=share)
 
     def repriced(self, search: Search) -> "LookaheadPupil":
-        """Trains the networks on for new prices.
+        """Trains the networks of the fit on for new prices.
 
-        It skips that without torch, or with prototypes, which take prices into account directly.
+        It always starts from those, so that earlier changes of terms leave no trace, and the terms
+        of the fit give the model of the fit again. It skips the training without torch, or with
+        prototypes, which take prices into account directly.
         """
-        if self.networks.prototypes or LOOKAHEAD.fault():
-            return self
+        start = self.of_the_fit or self.networks
+        is_suited = self.fitted_for is not None and self.fitted_for.suits(search.terms)
+        if is_suited or start.prototypes or LOOKAHEAD.fault():
+            return LookaheadPupil(start, self.fitted_for)
         from cwcf.learners.lookahead.repricing import retrained  # it imports torch
 
-        return LookaheadPupil(retrained(self.networks, search))
+        return LookaheadPupil(retrained(start, search), self.fitted_for, start)
 
 
-PARTS = [LookaheadPupil, LookaheadPolicy, Prototypes]
+PARTS = [LookaheadPupil, LookaheadPolicy, PriceProfile, Prototypes]
 
 
 def tuned(policy: LookaheadPolicy, holdout: SoftRows, terms: Terms) -> LookaheadPolicy:
