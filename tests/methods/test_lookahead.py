@@ -21,9 +21,10 @@ def cost(policy, terms, test):
     return replay(policy, terms, test.x).total_costs(test.y, terms).mean()
 
 
-def solve(make, terms, effort=0.6):
+def solve(make, terms, effort=0.6, **settings):
+    """The policy for `terms`, which reads any other terms as it acts, and the test rows."""
     task, test = task_of(make, terms)
-    return lookahead.fit(task, LookaheadSettings(effort), Run()), test
+    return lookahead.fit(task, LookaheadSettings(effort, **settings), Run()).plan(terms), test
 
 
 def xor(random, rows):
@@ -45,13 +46,10 @@ def test_without_looking_ahead_it_does_not_find_the_xor(monkeypatch):
     later_is_better = itertools.count(0, -100)
     monkeypatch.setattr(Learner, "validate", lambda self: next(later_is_better))
     terms = Terms.plain(np.full(10, 15), 200, 2)
-    task, test = task_of(xor, terms)
-    ahead, myopic = (
-        cost(lookahead.fit(task, LookaheadSettings(0.3, onward=onward), Run()), terms, test)
-        for onward in (True, False)
-    )
-    assert ahead < 30 + 2
-    assert myopic > 90  # answering blind costs 100
+    ahead, test = solve(xor, terms, effort=0.3)
+    myopic, _ = solve(xor, terms, effort=0.3, onward=False)
+    assert cost(ahead, terms, test) < 30 + 2
+    assert cost(myopic, terms, test) > 90  # answering blind costs 100
 
 
 def test_a_cheap_feature_tells_which_dear_one_matters():

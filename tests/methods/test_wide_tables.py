@@ -34,7 +34,7 @@ def test_it_buys_the_cheaper_of_two_telling_features_and_nothing_else():
     prices[5] = 9
     terms = Terms.plain(prices, 200, 2)
     task, test = task_of(twins_among_noise, terms)
-    policy = lookahead.fit(task, LookaheadSettings(0.15), Run())
+    policy = lookahead.fit(task, LookaheadSettings(0.15), Run()).plan(terms)
     for cheaper, listed in [(77, prices), (5, np.roll(prices, 72))]:
         own = replace(terms, prices=listed)
         outcome = replay(policy, own, test.x)
