@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python=3.11
   - pytorch-cpu>=2.6
-  - py-xgboost >=3 cpu*
+  - py-xgboost >=3.1 cpu*
   - lightgbm>=4.6
   - joblib>=1.5
   - numpy>=2.3.2
