@@ -40,7 +40,7 @@ class Interrupted(Exception):
 
 
 # On so plain a task auto would not train its network, which is its only use of a GPU.
-@patch("cwcf.learners.teacher.soft_rows.SoftRows.lower_bound", lambda *_: -np.inf)
+@patch("cwcf.learners.lookahead.fitting._may_win", lambda race: True)
 @patch("cwcf.learners.lookahead.looks.STILL_TO_GAIN", np.inf)
 def cost_and_seconds(method, run):
     sizes, started = enough_to_learn(method.name), time.perf_counter()
