@@ -197,7 +197,8 @@ def test_a_model_remembers_that_a_blank_is_no(tmp_path, capsys):
 def test_an_amount_is_no_target_and_a_hundred_codes_are(kind):
     random = np.random.default_rng(0)
     amounts = random.normal(120, 18, 300).round().astype(int).astype(kind)
-    with pytest.raises(InputError, match="holds an amount, and not classes. Cut it"):
+    both_cures = "holds an amount, and not classes. To estimate it, use --score .* Or cut it into"
+    with pytest.raises(InputError, match=both_cures):
         number_classes(amounts, "y")
     for codes in (np.arange(300) % 100, random.integers(100, size=400)):
         assert len(number_classes(codes.astype(kind), "y", warn=False)[0]) == len(set(codes))
