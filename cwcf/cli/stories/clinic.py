@@ -25,8 +25,8 @@ overt,2000,500,0,120
 OPEN_CASES = """\
 id,sex,pregnant,symptoms,hormone,thyroxine
 A,,,,,
-B,m,,5,pending,pending
-C,f,no,6,14000,8.5
+B,m,,5,,pending
+C,f,no,2,14000,
 """
 
 GUIDELINE = """\
