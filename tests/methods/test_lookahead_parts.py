@@ -9,6 +9,7 @@ import torch
 from cwcf.core.ledger import Ledger
 from cwcf.core.terms import Terms
 from cwcf.learners.lookahead.centring import CentredExpansion
+from cwcf.learners.lookahead.checkpoints import Tolerance
 from cwcf.learners.lookahead.lambda_returns import Move, lambda_returns
 from cwcf.learners.lookahead.recipe import Learner, recipe_for
 from cwcf.learners.lookahead.settings import LookaheadSettings
@@ -80,3 +81,13 @@ def test_numpy_computes_the_worths_that_torch_was_trained_to_give(features):
 def second_of(random, rows, features):
     x, bits = signs(random, rows, features)
     return x, bits[:, 1]
+
+
+def test_a_later_checkpoint_is_forgiven_other_answers_but_not_idle_spending():
+    errors, weights = np.tile([0.0, 0, 0, 100], 100), np.ones(400)
+    tolerance = Tolerance(blind_cost=100, rows=400)
+    tolerance.note(25, errors, weights)
+    tolerance.note(26, errors + 1, weights)
+    assert tolerance() == pytest.approx(0)
+    tolerance.note(26, np.roll(errors, 1) + 1, weights)
+    assert tolerance() == pytest.approx(0.4 * 100 / 20)

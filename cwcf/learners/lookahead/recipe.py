@@ -102,10 +102,8 @@ def trained(
 
     with isolated(run):
         learner, run.on_progress = Learner(task, recipe, pool, run), after_round
-        # About the standard error of a difference between two checkpoints.
-        noise = 0.4 * task.terms.at_stake(learner.class_shares) / len(task.validation_sample) ** 0.5
         try:
-            train(learner, recipe.rounds, run, max(8, 0.6 * recipe.rounds), tolerance=noise)
+            train(learner, recipe.rounds, run, max(8, 0.6 * recipe.rounds), learner.tolerance)
         finally:
             run.on_progress = report
         return calibrated(learner.policy(), task)

@@ -11,6 +11,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.rules import ruled_out
 from cwcf.core.terms import Terms
 from cwcf.core.unrelated import with_unrelated_evened
+from cwcf.learners.lookahead.checkpoints import Tolerance
 from cwcf.learners.lookahead.experience import Experience
 from cwcf.learners.lookahead.lambda_returns import lambda_returns
 from cwcf.learners.lookahead.networks import Shape
@@ -124,6 +125,7 @@ class Learner:
             device,
             torch.float64,
         )
+        self.tolerance = Tolerance(task.terms.at_stake(prior), len(task.validation_sample))
         # Whether a purchase can make other features free, as in a panel.
         unlocks = bool((task.terms.members[task.terms.prices == 0] * task.terms.fees).any())
         kind = WideTargets if recipe.shape.prototypes else Targets
@@ -135,7 +137,8 @@ class Learner:
 
     def tensors(self) -> list[Tensor]:
         optimisers = self.predictor_optimiser.tensors() + self.value_optimiser.tensors()
-        return [*optimisers, *self.network.parameters(), self.mean_length, self.blur]
+        progress = [self.mean_length, self.blur, self.tolerance.best]
+        return [*optimisers, *self.network.parameters(), *progress]
 
     def policy(self) -> LookaheadPolicy:
         """Returns the running average of the weights, as a policy of plain arrays."""
@@ -146,7 +149,10 @@ class Learner:
         return replace(policy, unrelated=self.recipe.unrelated)
 
     def validate(self) -> float:
-        return self.task.validation_cost(self.policy())
+        (rows, outcome), terms = self.task.validated(self.policy()), self.task.terms
+        cost = outcome.metrics(rows.truth, terms, rows.weight)["total_cost"]
+        self.tolerance.note(cost, outcome.total_costs(rows.truth, terms), rows.weights)
+        return cost
 
     def advance(self, round_: int) -> int:
         recipe = self.recipe

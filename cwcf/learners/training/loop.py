@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import torch
@@ -29,13 +30,17 @@ class Learner(Protocol):
 
 
 def train(
-    learner: Learner, rounds: int, run: Run, patience: float = math.inf, tolerance: float = 0
+    learner: Learner,
+    rounds: int,
+    run: Run,
+    patience: float = math.inf,
+    tolerance: float | Callable[[], float] = 0,
 ) -> None:
     """Trains for `rounds`, or until `patience` of them bring no gain. Keeps the best weights.
 
     It validates after each round, records that in `run.curve`, and saves and resumes
     `run.checkpoint`. Later weights within `tolerance` of the best are preferred to it, for noisy
-    validation sets.
+    validation sets. If it is a function, it is asked after each validation.
     """
     weights = list(learner.network.parameters())
     kept = [weight.detach().clone() for weight in weights]
@@ -53,7 +58,8 @@ def train(
         if not math.isfinite(cost):
             raise FloatingPointError("training diverged: lower the method's `rate`")
         curve.append([updates, cost, run.seconds])
-        if cost <= min(point[1] for point in curve) + tolerance:
+        allowed = tolerance() if callable(tolerance) else tolerance
+        if cost <= min(point[1] for point in curve) + allowed:
             _copy(kept, weights)
         if run.checkpoint and time.monotonic() - saved >= run.checkpoint_seconds:
             checkpoint.save(run.checkpoint, tensors, notes)

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cwcf.core.arrays import Array
-from cwcf.core.evaluator import replay
+from cwcf.core.evaluator import Outcome, replay
 from cwcf.core.policy import Policy
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
@@ -50,6 +50,11 @@ class Task:
 
     def validation_cost(self, policy: Policy) -> float:
         """Returns the policy's mean total cost on a sample of the validation rows."""
+        rows, outcome = self.validated(policy)
+        return outcome.metrics(rows.truth, self.terms, rows.weight)["total_cost"]
+
+    def validated(self, policy: Policy) -> tuple[Rows, Outcome]:
+        """Returns a sample of the validation rows, and what the policy does on them."""
         rows = self.validation_sample
         # Half trained on a wide table, an agent may buy hundreds of features a row. It is then
         # judged on fewer rows, or validation would take longer than training.
@@ -58,9 +63,7 @@ class Task:
             rows = rows.at_most(
                 max(PILOT_ROWS, int(VALIDATION_CELLS / steps / self.features)), self.classes
             )
-        return replay(policy, self.terms, rows.x).metrics(rows.truth, self.terms, rows.weight)[
-            "total_cost"
-        ]
+        return rows, replay(policy, self.terms, rows.x)
 
 
 @dataclass
