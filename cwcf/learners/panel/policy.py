@@ -12,6 +12,7 @@ from cwcf.core.terms import Terms
 from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.protocol.policy import ProtocolTree
 from cwcf.learners.running_score.policy import RunningScore
+from cwcf.learners.running_score.stage import summed_points
 from cwcf.plans import steps
 from cwcf.plans.plan import Plan
 
@@ -34,12 +35,7 @@ class Scorecard:
 
     def totals(self, values: Array) -> Array:
         """Returns (n, C) the points of rows (n, F)."""
-        totals = np.zeros((len(values), len(self.prior)))
-        for feature, cuts, points in zip(self.features, self.cuts, self.points, strict=True):
-            there = ~np.isnan(column := values[:, feature])
-            bands = column[there].astype(int) if cuts is None else cuts.searchsorted(column[there])
-            totals[there] += points[bands]
-        return totals
+        return summed_points(values, self.features, self.cuts, self.points, len(self.prior))
 
     def proba(self, totals: Array) -> Array:
         return softmax(np.log(self.prior) + totals / POINTS)

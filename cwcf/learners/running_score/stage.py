@@ -9,6 +9,21 @@ from cwcf.core.arrays import Array
 from cwcf.learners.networks.fitted import softmax
 
 
+def summed_points(
+    values: Array, features: list[int], cuts: list[Array | None], points: list[Array], classes: int
+) -> Array:
+    """Returns (n, C) the points that rows (n, F) get for the bands that their results fall in.
+
+    `cuts` and `points` have an entry for each of `features`. A test with no result gives none.
+    """
+    totals = np.zeros((len(values), classes))
+    for feature, edges, by_band in zip(features, cuts, points, strict=True):
+        there = ~np.isnan(column := values[:, feature])
+        bands = column[there].astype(int) if edges is None else edges.searchsorted(column[there])
+        totals[there] += by_band[bands]
+    return totals
+
+
 @dataclass(frozen=True, eq=False)
 class Stage:
     """One test, or several that are ordered together, and then the decision whether to stop.
@@ -34,12 +49,7 @@ class Stage:
 
     def added(self, values: Array) -> Array:
         """Returns (n, C) the points of rows (n, F). A test with no result gives none."""
-        totals = np.zeros((len(values), len(self.prior)))
-        for feature, cuts, points in zip(self.features, self.cuts, self.points, strict=True):
-            there = ~np.isnan(column := values[:, feature])
-            bands = column[there].astype(int) if cuts is None else cuts.searchsorted(column[there])
-            totals[there] += points[bands]
-        return totals
+        return summed_points(values, self.features, self.cuts, self.points, len(self.prior))
 
     def proba(self, totals: Array) -> Array:
         return softmax(np.log(self.prior) + totals / self.scale)
