@@ -76,6 +76,10 @@ class Checks:
             allowed = in_hand[:, needed] & ((level is None) | (levels[:, needed] == level))
             if (out.bought[:, test] & ~allowed).any():
                 yield f"test {test} was bought without its prerequisite"
+        if (name := situation.never_had) and out.bought[
+            levels[:, GATE] == 0, X.columns == name
+        ].any():
+            yield f"{name} was bought for a kind of case that never had it"
         if situation.written and any(order[:1] != [X.columns[GATE]] for order in out.order):
             yield "a case did not start with the test of the written first step"
         if aim := situation.mean_budget:

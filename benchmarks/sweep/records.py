@@ -54,6 +54,8 @@ def past_records(
     if situation.blanks:  # ordered more often where the first test, which is free, was high
         for test in world.tests[-2:]:
             X[test] = X[test].where(random.random(rows) < np.where(levels[GATE] > 0, 0.75, 0.4))
+    if test := situation.never_had:
+        X[test] = X[test].where(levels[GATE] > 0)
     keywords = {"groups": person} if situation.visits > 1 else {}
     if situation.biased_sample:
         keywords["sample_weight"] = 1 / boost.flat[cells[person]]

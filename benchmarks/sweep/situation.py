@@ -124,6 +124,15 @@ class Situation:
         return [*plain, *[(GATED, 1, 1)] * self.thresholds]
 
     @property
+    def never_had(self) -> str | None:
+        """A test that past records lack for every case whose first test had its lowest level.
+
+        The fit must not order it for those. A user's own model or protocol is not restricted.
+        """
+        is_restricted = self.blanks and not (self.final_model or self.written)
+        return self.world.tests[-2] if is_restricted else None
+
+    @property
     def protocol(self) -> dict[str, str] | None:
         """It starts with the free test, so the best policy that follows it is the best of all."""
         first = {"if": f"{self.columns[GATE]} = a", "then": "learn", "else": "learn"}
