@@ -171,12 +171,23 @@ presets:
               missing: [transformer_*, mice_transformer_*]
               tradeoff: [linear_q, plain_dqn, retrace*]
           twice_the_length: {<<: *one_development_seed, length: 2}
+      pendigits beans:
+        side_runs: &thesis_side_runs
+          <<: *length_check
+          # Both agents at each discount, to choose the one that they share under `confirm`.
+          matched_80: &matched
+            seeds: [100, 101]
+            methods: {costly: [dqn, transformer_dqn]}
+            settings: {dqn: {discount: 0.8}, transformer_dqn: {discount: 0.8, steps: 50000}}
+          matched_90: {<<: *matched, settings: {dqn: {discount: 0.9}, transformer_dqn: {discount: 0.9, steps: 50000}}}
+          matched_95: {<<: *matched, settings: {dqn: {discount: 0.95}, transformer_dqn: {discount: 0.95, steps: 50000}}}
+          matched_100: {<<: *matched, settings: {dqn: {discount: 1}, transformer_dqn: {discount: 1, steps: 50000}}}
       pendigits:
         also: [ablations, variations, as_in_thesis]
         settings: {retrace*: {window: 2000}}
         seeds_by_study: {holes: {"*": 1}} # a seed takes 50 minutes, and no claim is judged on it
         side_runs:
-          <<: *length_check
+          <<: *thesis_side_runs
           thesis_size: &one_large_run {like: full, seeds: 1, methods: {missing: [transformer_batch]}}
       wine yeast:
         seeds_by_study: {tradeoff: {linear_q: 15, plain_dqn: 15, retrace*: 15, budget_prune: 15}}

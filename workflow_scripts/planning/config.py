@@ -154,6 +154,8 @@ def _check_options(
                         for pattern in patterns:
                             _matching(pattern)
                     one_of(value[entry].get("like", place[1]), presets, "preset")
+                    changes = {"settings": value[entry].get("settings")}
+                    _check_options((entry,), changes, groups, presets)
                 elif key == "methods":
                     for name in value[entry]:
                         one_of(name, methods(), "method")

@@ -48,7 +48,7 @@ $defs:
     holes_settings: *settings
     side_runs: # by name
       type: [object, "null"]
-      propertyNames: {type: string, pattern: "^[a-z_]+$", title: A side run's name, description: small letters and _}
+      propertyNames: {type: string, pattern: "^[a-z0-9_]+$", title: A side run's name, description: "small letters, digits and _"}
       additionalProperties:
         type: object
         required: [methods, seeds]
@@ -58,6 +58,7 @@ $defs:
           seeds: *seeds
           length: {type: number, exclusiveMinimum: 0}
           like: {type: string}
+          settings: *settings
 
 type: object
 additionalProperties: false

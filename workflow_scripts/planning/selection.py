@@ -123,6 +123,8 @@ class Selection:
         for name, entry in entries.items():
             if any(fnmatch(method, pattern) for pattern in entry["methods"].get(study, [])):
                 settings = self.settings(study, dataset, method, entry.get("like"))
+                changes = _matching(entry.get("settings"), method)
+                settings = methods()[method].identifying_settings(settings | changes)
                 if length and "length" in entry:
                     settings[length] = type(settings[length])(settings[length] * entry["length"])
                 found.append(SideRun(name, seed_list(entry["seeds"]), settings))
@@ -138,8 +140,7 @@ class Selection:
         overrides: Settings = {}
         for layer in [*self.preset(dataset, preset), *([] if preset else [self.config])]:
             for key in ("settings", f"{study}_settings"):
-                for pattern, values in (layer.get(key) or {}).items():
-                    overrides |= (values or {}) if fnmatch(method, pattern) else {}
+                overrides |= _matching(layer.get(key), method)
         return methods()[method].identifying_settings(overrides)
 
     def is_cut_short(self, study: str, dataset: str, method: str) -> bool:
@@ -148,3 +149,11 @@ class Selection:
             self.settings(study, dataset, method, preset) for preset in (None, "standard")
         )
         return any(own[key] < standard[key] / 2 for key in LENGTHS if key in own)
+
+
+def _matching(by_pattern: dict[str, Settings | None] | None, method: str) -> Settings:
+    """Merges the settings whose pattern matches the method's name. Later ones win."""
+    merged: Settings = {}
+    for pattern, values in (by_pattern or {}).items():
+        merged |= (values or {}) if fnmatch(method, pattern) else {}
+    return merged
