@@ -7,8 +7,6 @@ from dataclasses import replace
 from cwcf.cli.shared import open_model
 from cwcf.errors import InputError
 from cwcf.files.tables.names import Names, fold
-from cwcf.files.targets import Score
-from cwcf.plans.estimates import shown
 from cwcf.plans.wording import Wording
 from cwcf.runtime.cases.case import Case
 from cwcf.runtime.cases.open_cases import UNAVAILABLE
@@ -32,11 +30,8 @@ def run(options: Namespace) -> None:
         for warning in case.unsettled:
             print(warning, file=sys.stderr)
     print(f"\n{case.reason(2)}\n{case.why_it_stops}\n", file=sys.stderr)
-    said = {}
-    if isinstance(target := model.target, Score):
-        for name, own in (case.estimate or {}).items():
-            said[name.capitalize()] = shown(own, target.loss, more_digits=2)
-    for name, text in ((said or {"Answer": case.label}) | {"Spent": f"{case.spent:.10g}"}).items():
+    said = model.target.in_words({name: getattr(case, name) for name in model.target.FIELDS})
+    for name, text in (said | {"Spent": f"{case.spent:.10g}"}).items():
         print(f"{name}: {text}")
     if model.terms.delayed:
         print(f"Waits: {case.waits}")

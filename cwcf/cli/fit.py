@@ -238,7 +238,7 @@ def about(model: Model) -> list[str]:
     paragraphs = []
     if len(model.candidates) > 1:
         has_total = any(own["total_cost"] is not None for own in model.candidates)
-        errors = "error" if model.acting_loss.OF_A_NUMBER else "error_rate"
+        errors = model.acting_loss.ERROR
         shown = {"total_cost": 2, "spent": 2} if has_total else {errors: 3, "spent": 2}
         rows = [["candidate", *shown, "size", ""]]
         for candidate in model.candidates:

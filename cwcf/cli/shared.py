@@ -169,9 +169,9 @@ def known_features(options: Namespace, model: Model) -> list[Any]:
     return model.schema.names.listed(options.known, "--known: the model has no feature")
 
 
-def money(amounts: Array, digits: int = 12) -> list[float]:
-    """Rounds amounts to so many significant digits, so that 0.1 + 0.2 is written as 0.3."""
-    return [float(f"{amount:.{digits}g}") for amount in amounts.tolist()]
+def money(amounts: Array) -> list[float]:
+    """Rounds amounts to twelve significant digits, so that 0.1 + 0.2 is written as 0.3."""
+    return [float(f"{amount:.12g}") for amount in amounts.tolist()]
 
 
 def answer_columns(model: Model, answers: Any, shown: Any) -> Columns:
@@ -179,10 +179,9 @@ def answer_columns(model: Model, answers: Any, shown: Any) -> Columns:
 
     A row's cells are blank unless it is `shown` (n,).
     """
-    is_score, columns = model.acting_loss.OF_A_NUMBER, []
+    columns = []
     for name in model.target.FIELDS:
-        found = getattr(answers, name)
-        cells = money(found, digits=15) if is_score else found.tolist()  # it may have an offset
+        cells = model.target.cells(getattr(answers, name))
         columns.append(
             (name, [own if show else None for own, show in zip(cells, shown, strict=True)])
         )

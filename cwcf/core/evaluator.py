@@ -47,8 +47,7 @@ class Outcome:
         due = self.handed_over & (
             rows.final >= 0
         )  # a row with unmeasured tests was never shown to that model
-        # For a score, the target `rows.value` is that model's own output.
-        label = np.where(due, rows.final if rows.value is None else rows.value, self.label)
+        label = np.where(due, rows.as_answered().truth, self.label)
         proba = np.where(due[:, None], rows.final_proba, self.proba)
         return replace(self, label=label, proba=proba)
 

@@ -35,6 +35,10 @@ class Intervals:
         reach = NormalDist().inv_cdf((1 + coverage) / 2)
         return Intervals(coverage, np.zeros(0), np.array([[-reach, reach]]))
 
+    @property
+    def name(self) -> str:
+        return f"{100 * self.coverage:.10g}% interval"
+
     def fitted(self, errors: Array, spreads: Array, weights: Array) -> "Intervals":
         """Calibrates the intervals on n held-out rows.
 

@@ -16,6 +16,7 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
+from cwcf.core.tilting import tilt_to
 
 TIE = 1e-9  # expected costs within this relative difference count as equal
 
@@ -47,6 +48,9 @@ class Loss(ABC):
 
     STORED_AS: ClassVar[str]
     OF_A_NUMBER: ClassVar[bool] = False  # the target is a number, and not a class
+    ERROR: ClassVar[str] = "error_rate"  # the name of what `error_at` gives
+    # What `calibrated` fits, in words. If it fits anything, a fit keeps unseen rows for it.
+    CALIBRATES: ClassVar[str] = ""
 
     amounts: Array  # the sums of money that the loss is proportional to: a matrix, or (1, 1)
     stake: Stake | None = None
@@ -141,6 +145,13 @@ class Loss(ABC):
         """Returns named measures of the labels' quality that ignore costs, such as accuracy."""
         return {"accuracy": float(np.average(label == truth, weights=weights))}
 
+    def error_at(self, cost: float) -> float | None:
+        """Returns the error that a mean error `cost` implies, or None if it implies none.
+
+        For classes that is the share of mistakes, which follows only if they all cost the same.
+        """
+        return cost / self.mistake if self.is_uniform else None
+
     def measures(self, truth: Array, proba: Array) -> dict[str, Array]:
         """Returns any further measures to report the means of. Each is (n,), from 0 to 1."""
         return {}
@@ -148,6 +159,10 @@ class Loss(ABC):
     def towards(self, proba: Array, prior: Array, share: float) -> Array:
         """`proba` (n, K) shrunk by `share` of the way to `prior`, to correct overconfidence."""
         return proba + share * (prior - proba)
+
+    def tilt(self, mean: Array, proba: Array) -> Array:
+        """Returns (K,) factors for `proba` (n, K) that bring its average to `mean` (K,)."""
+        return tilt_to(mean, proba)
 
     def edges(self, mass: Array, proba: Array, prior: Array) -> Array:
         """Measures overconfidence by two numbers: a claimed gain, and the gain that is supported.

@@ -10,6 +10,7 @@ from cwcf.core.arrays import Array
 # Groups usually stand for people. If they are very few, or few and large, we take them for sites or
 # batches, whose rows are different people.
 VERY_FEW_GROUPS, FEW_GROUPS, LARGE_GROUP = 10, 30, 50
+UNASKED = -1  # in `Rows.final`: the user's own model was not asked about the row
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,16 @@ class Rows:
     def truth(self) -> Array:
         """(n,): what is to be predicted: each row's class number, or its value."""
         return self.y if self.value is None else self.value
+
+    @property
+    def classes(self) -> Array:
+        """The classes that occur in `y`. The strata of a number are not classes."""
+        return np.unique(self.y) if self.value is None else np.zeros(0, int)
+
+    @property
+    def numbers(self) -> Array:
+        """(n, 0) or (n, 1): what is known of the target beyond `y`, as columns."""
+        return np.zeros((len(self), 0)) if self.value is None else self.value[:, None]
 
     @property
     def weights(self) -> Array:
@@ -90,7 +101,10 @@ class Rows:
         return np.bincount(self.y, self.weights, classes) / len(self)
 
     def as_answered(self) -> "Rows":
-        """Returns the rows with the answers of the user's own model in place of the labels."""
+        """Returns the rows with the answers of the user's own model in place of the labels.
+
+        A number stays as it is, since with such a model the target is already that model's output.
+        """
         assert self.final is not None
         return replace(self, y=self.final)
 

@@ -1,5 +1,6 @@
 """The loss for a target that is a number: the answer is the mean, and the risk the variance."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
@@ -13,6 +14,7 @@ from cwcf.core.moments import MASSES, as_mass, mean_and_variance, sum_of_squares
 from cwcf.core.rows import Rows
 
 COVERAGE = 0.9
+DIGITS = 3  # shown after the leading digit of the width of the score's range
 EXACT = 1e-14  # a variance below this, on the scale from 0 to 1, is a rounding error
 
 
@@ -22,6 +24,8 @@ class SquaredError(Loss):
 
     STORED_AS: ClassVar[str] = "squared_error"
     OF_A_NUMBER: ClassVar[bool] = True
+    ERROR: ClassVar[str] = "error"
+    CALIBRATES: ClassVar[str] = "the reach of the intervals"
 
     low: float = 0.0  # round ends that enclose the training values. Masses are on this scale
     high: float = 1.0
@@ -41,6 +45,12 @@ class SquaredError(Loss):
     def on_scale(self, values: Array) -> Array:
         """`values` in the target's units, moved to the scale from 0 to 1."""
         return (values - self.low) / self.width
+
+    def rounded(self, number: float, more_digits: int = 0) -> float:
+        """Rounds a number for showing, to about a thousandth of the score's whole range."""
+        decimals = DIGITS + more_digits - math.floor(math.log10(self.width) + 1e-9)
+        nearest = math.floor(number * 10.0**decimals + 0.5) / 10.0**decimals
+        return float(f"{nearest:.15g}")  # a score with a large offset needs all of its digits
 
     def of_normal(self, mean: Array, variance: Array | float = 0) -> Array:
         """Returns the `proba` (..., 3) that holds a mean and a variance in the target's units."""
@@ -93,6 +103,14 @@ class SquaredError(Loss):
 
     def quality(self, truth: Array, label: Array, weights: Array | None) -> dict[str, float]:
         return {"error": float(np.average(np.square(label - truth), weights=weights)) ** 0.5}
+
+    def error_at(self, cost: float) -> float | None:
+        """Returns the root mean squared error, unless the cost of an error differs by row."""
+        return None if self.stake else (cost / self.mistake) ** 0.5
+
+    def tilt(self, mean: Array, proba: Array) -> Array:
+        """Returns factors of 1. Any others would move the estimates, which are the answers."""
+        return np.ones(MASSES)
 
     def impurity(self, counts: Array) -> Array:
         return sum_of_squares(np.moveaxis(counts, 0, -1))

@@ -10,10 +10,9 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
+from cwcf.core.policy import Answer
 from cwcf.errors import InputError
-from cwcf.files.tables.levels import Levels
 from cwcf.files.tables.schema import Schema
-from cwcf.files.targets import Score
 from cwcf.plans.written.nodes import Source
 from cwcf.plans.written.source import is_protocol, read_protocol
 from cwcf.runtime.model import Model
@@ -122,7 +121,8 @@ def on_the_models_terms(
 
     `x` are the same rows as `model` encodes them. Also returns notes on what had to be changed.
     """
-    label, proba = _in_its_answers(outcome, other, name, model)
+    theirs: Any = other.target  # of the same kind as the model's
+    label, proba = model.target.converted(Answer(outcome.label, outcome.proba), theirs, name)
     places = [model.schema.names.find(feature) for feature in other.features]
     shared = np.array([place is not None for place in places])
     ours = [place for place in places if place is not None]
@@ -148,31 +148,3 @@ def on_the_models_terms(
     changes = {"label": label, "proba": proba, "spent": spent, "waits": waits}
     changes |= {"step": step, "asked_at": asked_at, "stakes": model.terms.stakes(x)}
     return replace(outcome, **changes), notes
-
-
-def _in_its_answers(outcome: Outcome, other: Model, name: str, model: Model) -> tuple[Array, Array]:
-    """Returns the other model's labels and probabilities, in the class order of `model`."""
-    ours, theirs = model.target, other.target
-    if isinstance(ours, Score) and isinstance(theirs, Score):
-        return outcome.label, ours.loss.of_normal(*theirs.loss.moments(outcome.proba))
-    if type(ours) is not type(theirs):
-        raise InputError(f"Of this model and {name}, one estimates a score and one gives classes.")
-    answers = _answers_among(model, other, name)
-    return answers[outcome.label], outcome.proba[:, answers[: len(other.classes)].argsort()]
-
-
-def _answers_among(model: Model, other: Model, name: str) -> Array:
-    """Returns (A,) the index of each of the other model's answers among those of `model`."""
-    known, classes = Levels(model.answers.tolist()), len(model.classes)
-    places = [known.find(answer) for answer in other.answers.tolist()]
-    if set(places[: len(other.classes)]) != set(range(classes)):
-        raise InputError(
-            f"The classes of {name} are {other.classes.tolist()}, and this model's are"
-            f" {model.classes.tolist()}. Compare models of the same classes."
-        )
-    if None in places:
-        raise InputError(
-            f"This model has no error cost for {other.answers.tolist()[places.index(None)]!r},"
-            f" which is an answer of {name}. Evaluate that model, and compare it with this one."
-        )
-    return np.array(places)

@@ -13,18 +13,16 @@ from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.evidence import folds as folding
-from cwcf.evidence.figures import recalls
 from cwcf.evidence.gathering import (
     FOLDS,
     counted,
-    evidence_class,
     fitted_model,
     in_order,
-    rivals_of,
     rows_and_groups,
 )
 from cwcf.evidence.guidelines import followed
 from cwcf.evidence.intervals import Design
+from cwcf.evidence.kinds import kind_of
 from cwcf.evidence.questions import Questions, from_arguments
 from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import OWN, final_model_alone
@@ -141,7 +139,7 @@ def by_refitting(
     def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
         planner = folding.planner_for(sent, train)
         policy, terms = folding.refitted(sent, train, planner)
-        others = rivals_of(sent)(sent, train, x, compared, planner) if rivals else {}
+        others = kind_of(sent).rival_outcomes(sent, train, x, compared, planner) if rivals else {}
         others |= {name: followed(own, sent, train, x) for name, own in protocols.items()}
         outcomes = {OWN: replay(policy, terms, x)} | others
         return outcomes, _on_own_rows(policy, terms, sent, train)
@@ -173,7 +171,7 @@ def by_refitting(
     basis = f"Cross-validated on {rows_and_groups(judged)} ({which}{counted(len(every), kind)})"
     settled = ["the choice of candidate"] * (model.method != model.fitted_with["method"])
     settled += ["how dear the promise makes an error"] * bool(model.promises)
-    settled += ["the reach of the intervals"] * model.acting_loss.OF_A_NUMBER
+    settled += filter(None, [model.acting_loss.CALIBRATES])
     notes = [
         f"Each fold refits the {model.method} model{' and the rivals' * rivals} without its rows."
     ]
@@ -183,7 +181,7 @@ def by_refitting(
         for name in questions.replayed
     ]
     outcomes = in_order(outcomes, questions)
-    return evidence_class(model)(
+    return kind_of(model).evidence(
         model,
         judged,
         outcomes,
@@ -229,13 +227,7 @@ def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict
         means := weighted.metrics(outcome, rows.truth, model.terms)
     ):
         return {}
-    if rows.value is not None:
-        return means
-    means |= recalls(model, outcome.label, rows.y, weighted.weights)
-    if rows.final is None:
-        return means
-    weights = weigher.against_final_model(outcome).standing_in
-    return means | recalls(model, outcome.label, rows.final.clip(0), weights, of_final=True)
+    return means | kind_of(model).shares_found(model, rows, outcome, weigher, weighted.weights)
 
 
 def _folds(model: Model, rows: Rows, count: int | None) -> list[folding.Fold]:

@@ -19,26 +19,20 @@ def drift_notes(model: Model, rows: Rows, outcome: Outcome) -> list[str]:
     if usual is None or not model.training_rows:
         return notes
     moved = moved_class(now, rows.independent, usual, model.training_rows)
-    if moved is not None and rows.value is not None:
+    if moved is None:
+        return notes
+    target, of_misses = model.target, [own for own in model.promises if own.counts_misses]
+    notes.append(
+        f"The {target.MOVED}: {now[moved]:.0%} of these rows are {target.naming(moved)}, against"
+        f" {usual[moved]:.0%} in training. {target.RESTS_ON}, so fit again."
+    )
+    if any(len(promise.classes) > 1 for promise in of_misses):
         notes.append(
-            f"The scores have moved: {now[moved]:.0%} of these rows are {model.classes[moved]},"
-            f" against {usual[moved]:.0%} in training. The estimates, the intervals and any promise"
-            " rest on the old scores, so fit again."
+            "A promise about several classes together holds only if their mix is as it was."
         )
-    elif moved is not None:
+    elif of_misses:
         notes.append(
-            f"The classes' shares have moved: {now[moved]:.0%} of these rows are"
-            f" {model.classes.tolist()[moved]!r}, against {usual[moved]:.0%} in training. The"
-            " stated probabilities, and what is worth buying, rest on the old shares, so fit"
-            " again."
+            "The promise is of a class's recall, which that alone does not change, but the number"
+            " of misses moves with the class's share."
         )
-        if any(len(promise.classes) > 1 for promise in model.promises):
-            notes.append(
-                "A promise about several classes together holds only if their mix is as it was."
-            )
-        elif model.promises:
-            notes.append(
-                "The promise is of a class's recall, which that alone does not change, but the"
-                " number of misses moves with the class's share."
-            )
     return notes

@@ -1,6 +1,5 @@
 """Judging a model on new rows. `cross_validation.py` judges it on its own."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +13,7 @@ from cwcf.evidence import folds as folding
 from cwcf.evidence.drift import drift_notes
 from cwcf.evidence.guidelines import followed_on_new_rows
 from cwcf.evidence.intervals import Design
+from cwcf.evidence.kinds import kind_of
 from cwcf.evidence.questions import Questions, from_arguments
 from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import (
@@ -22,10 +22,7 @@ from cwcf.evidence.rivals import (
     PANEL,
     final_model_alone,
     holds_population,
-    rival_outcomes,
 )
-from cwcf.evidence.scores import rivals as score_rivals
-from cwcf.evidence.scores.result import ScoreEvidence
 from cwcf.fit import inputs
 from cwcf.fit.records.audit_log import about_tick_boxes
 from cwcf.fit.records.blanks import at_its_shortest, readings_of
@@ -123,14 +120,14 @@ def on_new_rows(
     if model.final_model:
         usual = np.random.default_rng(0).random(len(rows)) < rows.weights / rows.weights.max()
     warned = warn_about(model, rows.x[usual], outcomes[OWN][usual], quoting=False)
-    has_panel = holds_population(model.planner) and not model.acting_loss.OF_A_NUMBER
+    has_panel = holds_population(model.planner) and kind_of(model).panel_from_planner
     if rivals and not folding.can_teach(rows if train is None else train):
         notes.append(
             f"There are no rivals: they need at least {folding.FEWEST_ROWS} rows of two classes, in"
             " several groups, to learn from. Give the training table."
         )
     elif rivals and train is not None:
-        outcomes |= rivals_of(model)(model, train, rows.x, compared, model.planner)
+        outcomes |= kind_of(model).rival_outcomes(model, train, rows.x, compared, model.planner)
         notes.append(f"The rivals learned from the {len(train):,} training rows.")
     elif rivals:
         found, learned = _cross_validated_rivals(model, rows, compared)
@@ -151,7 +148,7 @@ def on_new_rows(
                 " comparison, give the training table too."
             )
     notes += drift_notes(model, rows, outcomes[OWN]) + about_tick_boxes(model, rows)
-    return evidence_class(model)(
+    return kind_of(model).evidence(
         model,
         rows,
         in_order(outcomes, questions),
@@ -163,15 +160,6 @@ def on_new_rows(
         training=train,
         questions=questions,
     )
-
-
-def evidence_class(model: Model) -> type[Evidence]:
-    return ScoreEvidence if model.acting_loss.OF_A_NUMBER else Evidence
-
-
-def rivals_of(model: Model) -> Callable[..., dict[str, Outcome]]:
-    """Returns the function that computes the outcomes of this kind of model's rivals."""
-    return score_rivals.rival_outcomes if model.acting_loss.OF_A_NUMBER else rival_outcomes
 
 
 def in_order(outcomes: dict[str, Outcome], questions: Questions) -> dict[str, Outcome]:
@@ -201,7 +189,7 @@ def _cross_validated_rivals(
 
     def judge(train: Rows, x: Array) -> dict[str, Outcome]:
         train = train.at_most(most, len(model.classes))
-        return rivals_of(model)(model, train, x, compared, model.planner)
+        return kind_of(model).rival_outcomes(model, train, x, compared, model.planner)
 
     outcomes = folding.joined(folding.each_fold(rows, folds, judge, 1), folds)
     return outcomes, min(most, len(folds[0].train))

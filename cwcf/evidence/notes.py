@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cwcf.core.rows import Rows
+from cwcf.core.rows import UNASKED, Rows
 from cwcf.evidence.rivals import OWN
 from cwcf.fit.records.censoring import Weighting
-from cwcf.fit.records.reference import UNASKED, has_unasked
+from cwcf.fit.records.reference import has_unasked
 from cwcf.plans.wording import listed
 from cwcf.runtime.model import Model
 

@@ -68,14 +68,13 @@ def questions_about(
     folds are split by, such as the hospital, and `ids` any grouping of the rows into people.
     """
     check_protocols(comparisons.protocols, model)
-    if comparisons.protocols and model.goal.loss:
-        raise InputError(
-            "A written protocol answers classes under the usual loss, so a model of a score or of"
-            " another loss cannot be compared with it. Compare with its features, as a panel."
-        )
     replayed, notes = {}, []
     for name, other in comparisons.models.items():
-        outcome = _replayed(other, name, X, model.classes[rows.y] if rows.value is None else None)
+        if type(other.target) is not type(model.target):
+            raise InputError(
+                f"Of this model and {name}, one estimates a score and one gives classes."
+            )
+        outcome = _replayed(other, name, X, model.target.labels(rows.truth))
         replayed[name], own = on_the_models_terms(outcome, other, name, model, rows.x)
         notes += own
     held_out, people = _sites(model, rows, sites, ids or Records())
@@ -90,7 +89,7 @@ def questions_about(
     return Questions(comparisons, replayed, asked, held_out, searched, people, notes)
 
 
-def _replayed(other: Model, name: str, X: Any, labels: Array | None) -> Outcome:
+def _replayed(other: Model, name: str, X: Any, labels: Array) -> Outcome:
     try:
         if other.final_model is None:
             return other.replay(other.encode(X))

@@ -10,7 +10,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome, replay
 from cwcf.core.planner import Planner
 from cwcf.core.policy import Answer, Policy, State
-from cwcf.core.rows import Rows
+from cwcf.core.rows import UNASKED, Rows
 from cwcf.core.rules import with_prerequisites
 from cwcf.core.terms import Terms
 from cwcf.evidence.comparisons import COMPARED
@@ -18,7 +18,7 @@ from cwcf.evidence.smooth_panel import smooth_panel
 from cwcf.fit.fit_model import fit_planner
 from cwcf.fit.options import FitOptions
 from cwcf.fit.records.blanks import completed, unmeasured_features
-from cwcf.fit.records.reference import UNASKED, has_unasked
+from cwcf.fit.records.reference import has_unasked
 from cwcf.fit.training_data import TrainingData
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.missing.filling import expected
@@ -97,7 +97,7 @@ def final_model_alone(model: Model, rows: Rows) -> dict[str, Outcome]:
     terms = replace(model.terms, budget=np.inf, max_waits=np.inf)
     reads = with_prerequisites(model.final_model.reads(len(model.features)), terms)
     buying = FixedSet(reads, lambda x: np.ones((len(x), len(model.classes))))
-    said = rows.final if rows.value is None else rows.value
+    said = rows.as_answered().truth
     # A row that it was not asked about counts only if no other row can stand in for it. It then
     # gets this model's answer.
     label = (

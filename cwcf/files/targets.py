@@ -1,17 +1,18 @@
 """What a model predicts, as users give it and read it: a class, or a score.
 
 The loss settles which it is. Code that reads labels or shows answers asks the target, and so
-serves both.
+serves both. The methods are documented on `Classes`.
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.intervals import Intervals
 from cwcf.core.loss import Loss
+from cwcf.core.policy import Answer
 from cwcf.core.rounding import FEW_ROWS, round_between, round_range
 from cwcf.core.rows import Rows
 from cwcf.core.squared_error import SquaredError
@@ -25,6 +26,7 @@ from cwcf.files.tables.table import Table
 # Limits on a score's size and spread, so that squares stay finite.
 LARGEST, SMALLEST = 1e100, 1e-100
 FOR_CLASSES = "For classes, use CostAwareClassifier (on the command line, --target)."
+TRUTHS = {"true": 1.0, "false": 0.0}
 SLACK = 0.03  # a stratum may grow by this share of the rows, to end on a round number
 
 
@@ -35,6 +37,14 @@ class Classes:
     MISTAKE: ClassVar[str] = "a mistake"  # what the error cost is the cost of
     ESTIMATOR: ClassVar[str] = "CostAwareClassifier"
     FIELDS: ClassVar[tuple[str, ...]] = ("label",)
+    # Words for the warnings about a shift in the shares of `classes`.
+    GET: ClassVar[str] = "get"
+    MOVED: ClassVar[str] = "classes' shares have moved"
+    RESTS_ON: ClassVar[str] = (
+        "The stated probabilities, and what is worth buying, rest on the old shares"
+    )
+
+    loss: ClassVar[None] = None  # classes do not settle the loss: the user's error costs do
 
     classes: Array
     answers: Array  # the classes, then any answers that are no class
@@ -64,6 +74,46 @@ class Classes:
         """Maps each class to its (n,) column of probabilities."""
         return dict(zip(self.classes.tolist(), proba.T, strict=True))
 
+    def estimate(self, answer: Answer) -> dict[str, float] | None:
+        """Returns one row's estimate and its interval, by name. A class has neither."""
+        return None
+
+    def cells(self, field: Array) -> list[Any]:
+        """Returns one of `fields` as the cells of a file."""
+        return list(field.tolist())
+
+    def in_words(self, fields: dict[str, Any]) -> dict[str, str]:
+        """Returns one row's `fields` as headings and texts, for a person."""
+        return {"Answer": str(fields["label"])}
+
+    def naming(self, place: int) -> str:
+        """Returns the words for one of `answers`, to follow "these rows are"."""
+        return repr(self.answers.tolist()[place])
+
+    def purpose(self, column: str | None, answers: str) -> str:
+        """Says what a model does, given the name of its target and its `answers` in words."""
+        return f"Decides{'' if column is None else f' {column}'}: {answers}"
+
+    def converted(self, answer: Answer, theirs: Self, name: str) -> Answer:
+        """Restates the `answer` of the model `name`, whose target is `theirs`, for this target."""
+        known, count = Levels(self.answers.tolist()), len(theirs.classes)
+        found = [known.find(own) for own in theirs.answers.tolist()]
+        if set(found[:count]) != set(range(len(self.classes))):
+            raise InputError(
+                f"The classes of {name} are {theirs.classes.tolist()}, and this model's are"
+                f" {self.classes.tolist()}. Compare models of the same classes."
+            )
+        if None in found:
+            raise InputError(
+                f"This model has no error cost for {theirs.naming(found.index(None))}, which is an"
+                f" answer of {name}. Evaluate that model, and compare it with this one."
+            )
+        places = np.array(found)
+        return Answer(places[answer.label], answer.proba[:, places[:count].argsort()])
+
+    def __str__(self) -> str:
+        return f"{len(self.classes)} classes"
+
 
 @dataclass(frozen=True, eq=False)
 class Score:
@@ -76,6 +126,9 @@ class Score:
     MISTAKE: ClassVar[str] = "a squared error of 1"
     ESTIMATOR: ClassVar[str] = "CostAwareRegressor"
     FIELDS: ClassVar[tuple[str, ...]] = ("value", "low", "high")
+    GET: ClassVar[str] = "get an estimate that is"
+    MOVED: ClassVar[str] = "scores have moved"
+    RESTS_ON: ClassVar[str] = "The estimates, the intervals and any promise rest on the old scores"
 
     loss: SquaredError
 
@@ -140,6 +193,30 @@ class Score:
     def chances(self, proba: Array) -> dict[Any, Array]:
         return {}
 
+    def estimate(self, answer: Answer) -> dict[str, float] | None:
+        return {name: own.item() for name, own in self.fields(*answer).items()}
+
+    def cells(self, field: Array) -> list[Any]:
+        # Fifteen digits hide rounding errors, and are enough for a score with a large offset.
+        return [float(f"{own:.15g}") for own in field.tolist()]
+
+    def in_words(self, fields: dict[str, Any]) -> dict[str, str]:
+        rounded = {name: self.loss.rounded(own, more_digits=2) for name, own in fields.items()}
+        return {name.capitalize(): f"{own:.15g}" for name, own in rounded.items()}
+
+    def naming(self, place: int) -> str:
+        return str(self.classes[place])
+
+    def purpose(self, column: str | None, answers: str) -> str:
+        score = "a score" if column is None else column
+        return f"Estimates {score}, with a {self.loss.intervals.name}"
+
+    def converted(self, answer: Answer, theirs: Self, name: str) -> Answer:
+        return Answer(answer.label, self.loss.of_normal(*theirs.loss.moments(answer.proba)))
+
+    def __str__(self) -> str:
+        return "a score"
+
 
 Target = Classes | Score
 
@@ -168,10 +245,15 @@ def read_scores(table: Table, column: Any) -> tuple[Table, Array]:
             f"{table.source}, column {name!r}, holds dates or times. Give the score as a number,"
             " such as a count of days."
         )
-    values = numbers(table, name, to_number, f"A score is a number. {FOR_CLASSES}")
+    values = numbers(table, name, _to_score, f"A score is a number. {FOR_CLASSES}")
     for row in np.flatnonzero(~(abs(values) <= LARGEST))[:1]:
         raise table.error(row, name, f"the score is {_fault(values[row])}")
     return table, values
+
+
+def _to_score(cell: object, decimal: str) -> float | None:
+    """Like `to_number`, but True and False count as 1 and 0, as they do in Python."""
+    return TRUTHS.get(str(cell).strip().casefold(), to_number(cell, decimal))
 
 
 def as_values(given: Any, where: str) -> Array:
@@ -181,7 +263,7 @@ def as_values(given: Any, where: str) -> Array:
         kind = "complex numbers" if cells.dtype.kind == "c" else "dates or durations"
         raise InputError(f"{where} holds {kind}. Give the score as a plain number.")
     if cells.dtype.kind not in "biuf":
-        read = [to_number(cell, ".") for cell in cells.tolist()]
+        read = [_to_score(cell, ".") for cell in cells.tolist()]
         if None in read:
             raise InputError(
                 f"{where} holds text such as {cells.tolist()[read.index(None)]!r}, and a score is a"

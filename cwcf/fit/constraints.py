@@ -79,7 +79,7 @@ def _at_least_spending(
     scales = SCALES if isinstance(sweep.planner, CascadePlanner) else SCALES[::COARSER]
     sequence: Iterator[Solution] = (sweep.at(scale).solution for scale in scales)
     with remembering():  # all the cascades ask the same trees about the same rows
-        if not sweep.terms.loss.OF_A_NUMBER:
+        if promises[0].counts_misses:
             return _passing(sequence, promises, held)[-1]
         if not isinstance(sweep.planner, CascadePlanner):
             sequence = ever_cheaper(sweep)
@@ -128,7 +128,7 @@ def _with_surcharges(
     some = held.train.at_most(BALANCING_ROWS, terms.loss.classes)
     # One estimate for all is no way to keep a bound on the error: that bound is just a lax one.
     labels = replay(kept.policy, kept.terms, some.x).label
-    if len(np.unique(labels)) == 1 and not terms.loss.OF_A_NUMBER:
+    if len(np.unique(labels)) == 1 and promises[0].counts_misses:
         note(
             "The promise is kept only by giving every case the same answer. More rows, a lower"
             f" {promises[0].measure} or a lower confidence would allow a useful model."

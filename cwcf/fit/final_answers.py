@@ -6,7 +6,7 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.policy import Answer
-from cwcf.core.rows import Rows
+from cwcf.core.rows import UNASKED, Rows
 from cwcf.errors import InputError, note
 from cwcf.files.tables.labels import class_numbers, number_classes
 from cwcf.files.tables.schema import Schema
@@ -17,14 +17,13 @@ from cwcf.fit.records.censoring import Weighting
 from cwcf.fit.records.reference import (
     CURE,
     IF_UNAVAILABLE,
-    UNASKED,
     Needs,
     asked_rows_weighting,
     has_unasked,
 )
 from cwcf.plans.wording import listed
 from cwcf.runtime.final.final_inputs import Cells
-from cwcf.runtime.final.final_model import FinalModel, estimates
+from cwcf.runtime.final.final_model import FinalModel, FinalScore, estimates
 from cwcf.runtime.model import Model
 
 
@@ -48,7 +47,7 @@ def first_answers(
         classes = number_classes(answered, "What final_model answers")[0]
         classes = np.union1d(classes, own if len(own) else answered)
     y = None if labels is None else class_numbers(labels, classes)
-    return final, classes, _rows(x, y, asked, final.numbered(said, proba, classes), len(classes))
+    return final, classes, final.rows(x, y, asked, final.numbered(said, proba, classes))
 
 
 def first_estimates(
@@ -57,21 +56,10 @@ def first_estimates(
     """Like `first_answers`, for a fit whose target is the number that the user's model gives."""
     if not (asked := needs.are_met(x)).any():
         raise _too_few(needs.lacking(x), schema)
-    values = estimates(*_predict(final, asked, x, cells, schema))
-    score = Score.of(values, coverage, "What final_model gives")
-    return replace(final, scale=score.loss), score, _estimated_rows(x, asked, values, score)
-
-
-def _estimated_rows(x: Array, asked: Array, values: Array, score: Score) -> Rows:
-    """Returns the rows `x` with the final model's estimates as their true scores.
-
-    `values` are the estimates for the rows that the mask `asked` marks. The others get a
-    placeholder.
-    """
-    every = np.full(len(x), score.loss.cuts[0])
-    every[asked] = values
-    rows = score.rows(x, every)
-    return replace(rows, final=np.where(asked, rows.y, UNASKED), final_proba=score.loss.mass(rows))
+    said, proba = _predict(final, asked, x, cells, schema)
+    score = Score.of(estimates(said, proba), coverage, "What final_model gives")
+    final = FinalScore(**vars(final), scale=score.loss)
+    return final, score, final.rows(x, None, asked, final.numbered(said, proba, score.classes))
 
 
 def answered_rows(
@@ -87,26 +75,13 @@ def answered_rows(
     answer = Answer(np.zeros(0, int), np.zeros((0, len(classes))))
     if (asked := needs.are_met(x)).any():
         answer = final.numbered(*_predict(final, asked, x, cells, schema), classes)
-    if final.scale:
-        return _estimated_rows(x, asked, answer.label, Score(final.scale))
-    return _rows(x, y, asked, answer, len(classes))
+    return final.rows(x, y, asked, answer)
 
 
 def _predict(
     final: FinalModel, asked: Array, x: Array, cells: Cells, schema: Schema
 ) -> tuple[Array, Array | None]:
     return final.predict(x[asked], {at: own[asked] for at, own in cells.items()}, schema)
-
-
-def _rows(x: Array, y: Array | None, asked: Array, answer: Answer, classes: int) -> Rows:
-    """Returns rows that hold the final model's answers.
-
-    With no `y`, these are the labels too. A row that it was not asked about then gets a placeholder
-    label.
-    """
-    final, proba = np.full(len(x), UNASKED), np.full((len(x), classes), 1 / classes)
-    final[asked], proba[asked] = answer
-    return Rows(x, final.clip(0) if y is None else y, final=final, final_proba=proba)
 
 
 def _unlabelled(rows: Rows) -> Rows:

@@ -202,7 +202,7 @@ def _task(data: TrainingData, terms: Terms, options: FitOptions) -> Task:
     """
     unmeasured, categories = read_blanks(options.blanks, data.schema), data.schema.categories
     ours = options.method.in_auto or options.method.name == "auto"
-    takes_holes = ours and not (options.protocol or data.final_model) and data.rows.value is None
+    takes_holes = ours and not (options.protocol or data.final_model or terms.loss.CALIBRATES)
     barred = np.isin(np.arange(len(unmeasured)), options.barred)
 
     def prepared(rows: Rows) -> Rows:
@@ -248,7 +248,7 @@ def _for_final_model(
 
 def _check_loss(data: TrainingData, goal: Goal, options: FitOptions, promises: list[Any]) -> None:
     """Refuses terms that concern which class is answered, unless the loss is an error matrix."""
-    about_answers = {own.argument: isinstance(own, Promise) for own in promises}
+    about_answers = {own.argument: own.counts_misses for own in promises}
     about_answers |= {"A written protocol": bool(options.protocol)}
     about_answers |= {"A feature's direction": bool(goal.directions)}
     for name, is_given in about_answers.items():
@@ -257,7 +257,7 @@ def _check_loss(data: TrainingData, goal: Goal, options: FitOptions, promises: l
                 f"{name} is about which class is answered, so it cannot go with a score or with"
                 " another loss than the usual one. Leave one of them out."
             )
-    if goal.loss and not goal.loss.OF_A_NUMBER and not data.labelled:
+    if goal.loss and not (data.loss or data.labelled):
         raise InputError(
             "This loss needs the true classes, as y. To keep final_model's own probability with no"
             " labels, use CostAwareRegressor (on the command line, --score with no column)."

@@ -48,8 +48,8 @@ def check_same_order(X: Any, **others: Any) -> None:
         )
 
 
-def as_labels(y: Any, rows: int, are_scores: bool = False) -> Array:
-    """Checks `y`, and returns it as an array (rows,) of classes, or of floats for scores."""
+def one_a_row(y: Any, rows: int) -> Array:
+    """Checks that `y` has a value for each of so many rows, and returns them as an array."""
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, str):
@@ -65,17 +65,25 @@ def as_labels(y: Any, rows: int, are_scores: bool = False) -> Array:
         raise InputError(
             f"y is missing (NaN) in row {missing.argmax()}. Fill it in or remove the row."
         )
-    labels = np.asarray(y)
-    if are_scores:
-        labels = as_values(labels, "y")
+    if len(y) != rows:
+        raise InputError(f"X has {rows} rows and y has {len(y)}. Give one label a row.")
+    return np.asarray(y)
+
+
+def as_scores(y: Any, rows: int) -> Array:
+    """Checks `y`, and returns it as floats (rows,)."""
+    return as_values(one_a_row(y, rows), "y")
+
+
+def as_labels(y: Any, rows: int) -> Array:
+    """Checks `y`, and returns it as classes (rows,)."""
+    labels = one_a_row(y, rows)
     if labels.dtype == object and not all(isinstance(each, str) for each in labels):
         if any(isinstance(each, str) for each in labels):
             raise InputError("y mixes text and numbers. Give all labels as one or the other.")
         if all(isinstance(each, int | float | np.number | np.bool_) for each in labels):
             labels = np.array(labels.tolist())
-    if len(labels) != rows:
-        raise InputError(f"X has {rows} rows and y has {len(labels)}. Give one label a row.")
-    if labels.dtype.kind in "fc" and not are_scores:  # only these can be measurements
+    if labels.dtype.kind in "fc":  # only these can be measurements
         try:
             check_classification_targets(labels)
         except ValueError as error:

@@ -93,7 +93,8 @@ class TrainingData:
         inputs.check_same_order(X, y=y, sample_weight=sample_weight, groups=groups, time=time)
         table = as_table(X)
         unlabelled = y is None and classifier is not None
-        labels = None if unlabelled else inputs.as_labels(y, len(table), bool(coverage))
+        read = inputs.as_scores if coverage else inputs.as_labels
+        labels = None if unlabelled else read(y, len(table))
         records = Records.stated(len(table), groups, time, sample_weight)
         features = list(table.columns)
         schema = Schema.infer(table, features, inputs.declared_columns(categorical, features))
@@ -183,8 +184,9 @@ class TrainingData:
     def of(model: Model, rows: Rows) -> "TrainingData":
         """Returns the training data for `rows`, which are encoded as `model` encodes them."""
         data = TrainingData(model.schema, model.named, model.classes, rows)
-        loss = model.target.loss if isinstance(model.target, Score) else None
-        return replace(data, final_model=model.final_model, needs=Needs.of(model), loss=loss)
+        return replace(
+            data, final_model=model.final_model, needs=Needs.of(model), loss=model.target.loss
+        )
 
     @staticmethod
     def like(model: Model, X: Any, y: Any, records: Records) -> "TrainingData":
@@ -332,8 +334,8 @@ def labelled_rows(model: Model, X: Any, y: Any) -> Rows:
     If a final model's answers take the place of the labels, the rows are weighted to make up for
     those that it could not answer.
     """
-    rows = _read_by(model, X, y)
-    return weighted_as_answered(model, rows) if y is None or rows.value is not None else rows
+    rows, final = _read_by(model, X, y), model.final_model
+    return weighted_as_answered(model, rows) if final and final.labels_to_use(y) is None else rows
 
 
 def _read_by(model: Model, X: Any, y: Any) -> Rows:
@@ -352,11 +354,9 @@ def _with_labels(
     """
     final, schema, classes = reader.final_model, reader.schema, reader.classes
     if final is None or needs is None:
-        are_scores = isinstance(reader.target, Score)
-        return reader.target.rows(x, inputs.as_labels(y, len(x), are_scores))
-    labels = (
-        None if y is None or final.scale else class_numbers(inputs.as_labels(y, len(x)), classes)
-    )
+        return reader.target.rows(x, inputs.one_a_row(y, len(x)))
+    y = final.labels_to_use(y)
+    labels = None if y is None else class_numbers(inputs.one_a_row(y, len(x)), classes)
     return answered_rows(
         final, needs, x, cells_of(X, schema, reader.named), schema, classes, labels
     )

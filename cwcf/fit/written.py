@@ -24,8 +24,11 @@ def checked(source: Source, model: Model) -> Draft:
     It raises an error that names the line, unless the protocol suits the model's features and
     terms.
     """
-    if model.terms.loss.OF_A_NUMBER:
-        raise InputError(f"{source.name} answers with classes, and this model estimates a number.")
+    if model.goal.loss:
+        raise InputError(
+            f"{source.name} answers with classes under the usual loss, so a model of a score or of"
+            " another loss cannot be compared with it. Compare with its features, as a panel."
+        )
     draft = drafted(source, model.wording, len(model.classes))
     checked_paths(draft, model.wording, model.terms)
     return draft

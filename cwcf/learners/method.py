@@ -139,20 +139,22 @@ class Method:
 
     def serving(self, terms: Any) -> "Method":
         """Returns the method's declaration for the target of `terms`: a class, or a number."""
-        return replace(self, **self.for_numbers or {}) if terms.loss.OF_A_NUMBER else self
+        if not terms.loss.OF_A_NUMBER:
+            return self
+        if self.for_numbers is None:
+            return replace(self, any_loss=True, cannot_serve=_only_classes)
+        return replace(self, **{"any_loss": True, **self.for_numbers})
 
     def refusal(self, terms: Any) -> str | None:
         """Returns the reason why it cannot learn for `terms`, or None if it can."""
         from cwcf.core.error_matrix import ErrorMatrix  # listing the methods imports no NumPy
 
-        if terms.loss.OF_A_NUMBER:
-            if self.for_numbers is None:
-                return "it cannot estimate a number"
-        elif not (self.any_loss or isinstance(terms.loss, ErrorMatrix)):
+        own = self.serving(terms)
+        if not (own.any_loss or isinstance(terms.loss, ErrorMatrix)):
             return f"it cannot learn for the loss {terms.loss.STORED_AS}"
-        if terms.directions and not self.keeps_directions:
+        if terms.directions and not own.keeps_directions:
             return "it cannot guarantee that a feature moves the answer in only one direction"
-        return self.cannot_serve(terms) if self.cannot_serve else None
+        return own.cannot_serve(terms) if own.cannot_serve else None
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -255,6 +257,10 @@ class Method:
     def _require_setting(self, key: str) -> None:
         if key not in self.defaults:
             raise InputError(f"{self.name} has no setting {key!r}. {suggest(key, self.defaults)}")
+
+
+def _only_classes(terms: Any) -> str:
+    return "it cannot estimate a number"
 
 
 def _typed_like(default: Any, value: Any, may_be_zero: bool) -> Any:

@@ -22,9 +22,10 @@ MOST_REPEATED = 2
 
 
 def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
-    if plan.estimates:
-        plan = plan.changed(partial(_as_one_sum, wording))
-    return _Outliner(plan).step(plan.start, Path(wording, terms), 0, ())
+    blank = Scoring(plan.classes, ())
+    if isinstance(plan.last, steps.Estimate):
+        plan, blank = plan.changed(partial(_as_one_sum, wording)), Scoring(2, (), estimates=True)
+    return _Outliner(plan, blank).step(plan.start, Path(wording, terms), 0, ())
 
 
 def _as_one_sum(wording: Wording, step: steps.Step) -> steps.Step:
@@ -61,9 +62,9 @@ def verdict(end: steps.End, wording: Wording) -> Verdict:
 
 
 class _Outliner:
-    def __init__(self, plan: Plan) -> None:
-        self.joins, self.estimates = Joins(plan), plan.estimates
-        self.classes = 2 if plan.estimates else plan.classes  # an estimate is read as one sum
+    def __init__(self, plan: Plan, blank: Scoring) -> None:
+        """`blank` is the scoring of a step that adds no points. It says what the sums are."""
+        self.joins, self.blank, self.classes = Joins(plan), blank, blank.classes
         self.paths: dict[steps.Step, Path] = {}  # the path on which each branch was last reached
         self.parts: dict[steps.Step, tuple[Path, Step]] = {}
         self.stated: dict[steps.End, Step] = {}
@@ -154,7 +155,7 @@ class _Outliner:
         if isinstance(step, steps.ScoredAnswer) and step.label is None:
             return self._decision(Step(path.ending().orders[said:]), step, wording, added, tables)
         own, so_far = Step(path.orders[said:]), len(path.orders)
-        own.scoring = Scoring(self.classes, tables, estimates=self.estimates)
+        own.scoring = self.blank._replace(tables=tables)
         if isinstance(step, steps.Check):
             for leads, then in step.cases:
                 words = decisions.leads_in_words(leads, self.classes, wording)

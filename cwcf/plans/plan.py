@@ -19,9 +19,7 @@ from cwcf.plans.steps import (
     Branch,
     Check,
     End,
-    Estimate,
     Order,
-    ScoredAnswer,
     Step,
     following,
     relinked,
@@ -63,18 +61,14 @@ class Plan:
         return finished[::-1]
 
     @cached_property
-    def classes(self) -> int:
-        last: Any = self.steps[-1]
-        return (
-            last.loss.classes
-            if self.estimates
-            else len(last.proba if isinstance(last, Answer) else last.prior)
-        )
+    def last(self) -> End:
+        """One of its ends. They all give the same type of label, and as many probabilities."""
+        assert isinstance(last := self.steps[-1], End)
+        return last
 
-    @cached_property
-    def estimates(self) -> bool:
-        """Whether the plan estimates a number, instead of giving a class."""
-        return isinstance(self.steps[-1], Estimate)
+    @property
+    def classes(self) -> int:
+        return self.last.classes
 
     def changed(self, change: Callable[[Any], Any]) -> "Plan":
         """Returns a copy of the plan in which each step is replaced by `change(step)`.
@@ -131,14 +125,14 @@ class Plan:
         return chosen
 
     def classify(self, state: State, terms: Terms) -> policy.Answer:
-        label = np.zeros(len(state), float if self.estimates else int)
+        label = np.zeros(len(state), self.last.LABEL)
         proba = np.zeros((len(state), self.classes))
         open_ = state.for_sale(terms) & ~state.known
         for step, rows, stops, totals in self.visits(state.values, open_, ordering=False):
             end, rows = step.so_far if isinstance(step, Order | Branch) else step, rows[stops]
             if isinstance(end, Answer):
                 label[rows], proba[rows] = end.label, end.proba
-            elif isinstance(end, ScoredAnswer | Estimate):
+            elif isinstance(end, End):
                 label[rows], proba[rows] = end.labels(totals[rows]), end.proba(totals[rows])
         return policy.Answer(label, proba)
 

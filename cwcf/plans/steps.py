@@ -8,7 +8,7 @@ each class, which starts at 0. A plan that estimates a number keeps the three to
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -44,9 +44,15 @@ class Lead(NamedTuple):
 class Answer:
     """An end of the plan."""
 
+    LABEL: ClassVar[type] = int
+
     label: int
     proba: tuple[float, ...]
     share: float | None = None  # of all cases, those that get here
+
+    @property
+    def classes(self) -> int:
+        return len(self.proba)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +62,18 @@ class ScoredAnswer:
     The answer is `label` if that is given, and else the one of least expected cost.
     """
 
+    LABEL: ClassVar[type] = int
+
     prior: Array  # (C,)
     scale: float
     costs: Array  # (C, A): true classes by answers
     label: int | None = None
     share: float | None = None  # of all cases, those that get here
     right: float | None = None  # of those, the share whose class is `label`
+
+    @property
+    def classes(self) -> int:
+        return len(self.prior)
 
     def proba(self, totals: Array) -> Array:
         logits = np.log(self.prior) + totals / self.scale
@@ -81,11 +93,17 @@ class ScoredAnswer:
 class Estimate:
     """An end that gives a number: intercept + slope * total. The loss makes its interval."""
 
+    LABEL: ClassVar[type] = float
+
     intercept: float
     variance: float  # of its error, where no result is unavailable
     loss: SquaredError
     slope: float = 0.0
     share: float | None = None  # of all cases, those that get here
+
+    @property
+    def classes(self) -> int:
+        return self.loss.classes
 
     def labels(self, totals: Array) -> Array:
         return self.intercept + self.slope * totals[:, TOTAL]

@@ -183,11 +183,10 @@ def warn_about(
     texts += unavailable_too_often(model, outcome, known).values()
     if len(x) >= FEWEST_ROWS and (usual := model.usual_answers) is not None:
         now = np.bincount(model.target.places(outcome.label), minlength=len(usual))
-        answers = model.answers.tolist()
-        shift = about_answers(now, usual, answers)
+        shift = about_answers(now, usual, model.target)
         if shift and np.any(known):  # free columns alone may have changed the answers
             usual = model.count_answers(known)
-            shift = None if usual is None else about_answers(now, usual, answers)
+            shift = None if usual is None else about_answers(now, usual, model.target)
         texts += [shift] if shift else []
     for text in texts:
         note(text)

@@ -20,6 +20,10 @@ class Constraint(Protocol):
     def confidence(self) -> float: ...
 
     @property
+    def counts_misses(self) -> bool:
+        """Whether it counts the rows that get a wrong class, or else bounds a mean loss."""
+
+    @property
     def measure(self) -> str:
         """What it bounds, as in "recall"."""
 

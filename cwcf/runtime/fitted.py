@@ -71,6 +71,14 @@ class Fitted(ABC):
         """Whether its last step is the user's own model, which a budget may rule out."""
         return ends_in_final_model(self.policy)
 
+    @property
+    def picks_from_answers(self) -> bool:
+        """Whether its own policy picks one of `answers` for each case.
+
+        A score is none of them, and a user's own model answers by rules that we do not know.
+        """
+        return not (self.final_model or self.acting_loss.OF_A_NUMBER)
+
     def cells(self, rows: Any) -> Cells:
         """Returns a table's raw values if a final model may need them, and otherwise {}."""
         return cells_of(rows, self.schema, self.named) if self.final_model else {}

@@ -8,6 +8,6 @@ from cwcf.core.planner import Planner, Solution
 def with_intervals(solution: Solution, planner: Planner) -> Solution:
     """Returns `solution` with its intervals calibrated on unseen rows, if its loss has any."""
     loss = solution.terms.loss
-    if not loss.OF_A_NUMBER or (unseen := planner.on_unseen_rows(solution)) is None:
+    if not loss.CALIBRATES or (unseen := planner.on_unseen_rows(solution)) is None:
         return solution
     return replace(solution, terms=replace(solution.terms, loss=loss.calibrated(*unseen)))

@@ -38,6 +38,7 @@ class MaxError:
     STORED_AS: ClassVar[str] = "max_error"
     measure: ClassVar[str] = "error"
     argument: ClassVar[str] = "max_error"
+    counts_misses: ClassVar[bool] = False
     agreement: ClassVar[bool] = False
     fewest_rows: ClassVar[int] = 30  # with fewer, the spread of squared errors is too uncertain
 

@@ -6,11 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from cwcf.errors import InputError, note
-from cwcf.files.targets import Score
 from cwcf.learners.bands.policy import Bands
 from cwcf.plans import outlining
 from cwcf.plans.describing import Describes
-from cwcf.plans.estimates import interval_name
 from cwcf.plans.wording import listed
 from cwcf.runtime import batches, extras, freezing, new_terms, spark, tradeoff
 from cwcf.runtime.acquisition import Acquisition
@@ -356,16 +354,12 @@ class Model(Fitted):
         """What it decides, when it was fitted, and its fingerprint, as a line for people."""
         answers = [self.wording.answer(place) for place in range(len(self.answers))]
         among = listed(answers, "or") if len(answers) <= 6 else f"one of {len(answers)} answers"
-        target = "" if self.target_column is None else f" {self.target_column}"
         fitted = f"on {self.fitted_on}" if self.fitted_on else "by an earlier release"
-        does = f"Decides{target}: {among}"
-        if isinstance(self.target, Score):
-            does = f"Estimates{target or ' a score'}, with a {interval_name(self.target.loss)}"
+        does = self.target.purpose(self.target_column, among)
         return f"{does}. Model {self.fingerprint} ({self.method}), fitted {fitted}."
 
     def _repr_html_(self) -> str:
         return extras.as_html(self)
 
     def __repr__(self) -> str:
-        target = "a score" if isinstance(self.target, Score) else f"{len(self.classes)} classes"
-        return f"Model({self.method}, {len(self.features)} features, {target})"
+        return f"Model({self.method}, {len(self.features)} features, {self.target})"

@@ -33,6 +33,7 @@ class Promise:
     """
 
     STORED_AS: ClassVar[str] = "promise"
+    counts_misses: ClassVar[bool] = True
 
     classes: list[int]
     recall: float

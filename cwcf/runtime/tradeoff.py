@@ -100,7 +100,7 @@ def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
         return model.target.rows(x, labels)
     # The final model must not be asked about rows with unmeasured tests, and its answers may
     # replace the labels. Both need the fitting code.
-    if np.isnan(x).any() or labels is None or final.scale:
+    if np.isnan(x).any() or final.labels_to_use(labels) is None:
         return extras.labelled_rows(model, table, labels)
     answers, proba = final.answer(x, model.cells(table), model.schema, model.classes)
     return replace(model.target.rows(x, labels), final=answers, final_proba=proba)

@@ -68,7 +68,7 @@ class OrdinaryCases:
 
     @staticmethod
     def suit(model: Model) -> bool:
-        return not (model.plan or model.final_model or model.acting_loss.OF_A_NUMBER)
+        return model.picks_from_answers and not model.plan
 
     @kept_out_of_the_log()
     @remembering()

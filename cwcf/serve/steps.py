@@ -41,9 +41,7 @@ class Steps:
         self.billed_anyway = {self.features[at] for at in model.terms.billed_if_unavailable}
         self.remembered: dict[Hashable, dict[str, Any]] = {}
         policy, self.cuts = model.acting_policy, list[list[float]]()
-        # Their answers vary within a band.
-        varies = model.final_model or model.acting_loss.OF_A_NUMBER
-        if acts_in_steps(policy) and isinstance(policy, Explains) and not varies:
+        if acts_in_steps(policy) and isinstance(policy, Explains) and model.picks_from_answers:
             self.cuts = [policy.cut_points(place).tolist() for place in range(len(self.features))]
             for _, needed, value in model.terms.requires:
                 bounds = [bound.cut for bound in as_values(value).bounds]

@@ -141,11 +141,12 @@ class _Search:
         `has` (n,) marks the rows with the test, and `due` (n,) those whose prerequisites allow it.
         Only the latter count.
         """
-        if self.rows.value is not None or not due.any():
+        if not due.any():
             return None
         y = self.rows.y[due]
         had, sizes = np.bincount(y, has[due]), np.bincount(y)
         never = self._never(had, sizes, has[due].mean(), CLASS_BY_CHANCE)
+        never &= np.isin(np.arange(len(sizes)), self.rows.classes)
         return int((sizes * never).argmax()) if never.any() else None
 
     def condition(self, has: Array, due: Array) -> tuple[int, Values] | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.rows import Rows
+from cwcf.core.rows import UNASKED, Rows
 from cwcf.core.rules import ruled_out, with_prerequisites
 from cwcf.core.terms import Terms
 from cwcf.fit.records.blanks import unmeasured_features
@@ -18,7 +18,6 @@ from cwcf.fit.records.censoring import Weighting, weighting_of_orders
 from cwcf.runtime.final.final_model import FinalModel
 from cwcf.runtime.model import Model
 
-UNASKED = -1  # in `Rows.final`
 IF_UNAVAILABLE = (
     "If a blank could not have been measured and your model takes it, give --blanks unavailable"
     " (in Python, blanks='unavailable')."

@@ -14,7 +14,6 @@ from cwcf.core.terms import Terms
 from cwcf.learners.teacher.soft_rows import SoftRows
 
 LEAST_OPTIMISM, MOST_OPTIMISM = 0.0, 0.9
-FITTING_STEPS = 30
 
 
 def edges_over_prior(policy: Policy, terms: Terms, rows: SoftRows, prior: Array) -> Array:
@@ -31,17 +30,3 @@ def optimism(edges: Array) -> float:
     return (
         float(np.clip(1 - found / stated, LEAST_OPTIMISM, MOST_OPTIMISM)) if stated > 1e-6 else 0.0
     )
-
-
-def tilt_to(shares: Array, proba: Array, weights: Array | None = None) -> Array:
-    """Returns (C,) class factors that make the mean of `proba` (n, C) equal `shares`.
-
-    Each row is multiplied by the factors and renormalised. They are found by iterative proportional
-    fitting.
-    """
-    tilt = np.ones(len(shares))
-    for _ in range(FITTING_STEPS):
-        mass = proba * tilt
-        mean = np.average(mass / mass.sum(1, keepdims=True), 0, weights)
-        tilt *= (shares + 1e-9) / (mean + 1e-9)
-    return tilt

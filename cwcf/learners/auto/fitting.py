@@ -50,7 +50,7 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> Selection:
     with threadpool_limits(1), in_background(dict(independent), run) as fitted:
         run.on_stage("Preparing the rows to search on")
         needs_unseen = (
-            task.terms.loss.OF_A_NUMBER  # to fit its intervals to
+            bool(task.terms.loss.CALIBRATES)
             or len(independent) < len(on_real)
             or (bool(on_real) and one_split(prepared(task)) is not None)
         )

@@ -124,11 +124,11 @@ class Selection(Planner):
                 "method": name,
                 "total_cost": estimate.total_cost if estimate else None,
                 "spent": estimate.spent if estimate else None,
-                "error_rate": _error_rate(estimate, search.terms) if estimate else None,
+                "error_rate": None,
                 "size": getattr(search.best(name), "size", None) if estimate else None,
                 "chosen": name == choice.name,
                 "note": (self.left_out | choice.notes).get(name, ""),
-            } | _error(estimate, search.terms)
+            } | {search.terms.loss.ERROR: _error(estimate, search.terms)}
 
         table = [figures(name) for name in self.allowed]
         return Solution(_calibrated(choice.name, search), search.terms, choice.name, table)
@@ -148,24 +148,11 @@ def _calibrated(name: str, search: Search) -> Policy:
     return search.planners[name].calibrated(policy, search, share)
 
 
-def _error(estimate: Estimate | None, terms: Terms) -> dict[str, float | None]:
-    """Returns {"error": the root mean squared error} for a score, and {} for classes.
+def _error(estimate: Estimate | None, terms: Terms) -> float | None:
+    """Returns the error that the total cost less the spending implies; see `Loss.error_at`.
 
-    It is derived from the total cost less the spending, so it is None if waits cost anything, or
-    if the cost of an error differs by row.
+    It is None if waits cost anything, since they are in the total too.
     """
-    if not terms.loss.OF_A_NUMBER:
-        return {}
-    if estimate is None or terms.stake or (terms.wait_cost and terms.delayed):
-        return {"error": None}
-    return {"error": (max(0.0, estimate.total_cost - estimate.spent) / terms.mistake) ** 0.5}
-
-
-def _error_rate(estimate: Estimate, terms: Terms) -> float | None:
-    """Returns the share of mistakes, derived from the total cost less the spending.
-
-    It is None if mistakes differ in cost, or if waits cost anything.
-    """
-    if not terms.loss.is_uniform or (terms.wait_cost and terms.delayed):
+    if estimate is None or (terms.wait_cost and terms.delayed):
         return None
-    return max(0.0, estimate.total_cost - estimate.spent) / terms.mistake
+    return terms.loss.error_at(max(0.0, estimate.total_cost - estimate.spent))

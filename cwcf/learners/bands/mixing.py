@@ -16,7 +16,6 @@ from cwcf.core.policy import Policy
 from cwcf.core.rounding import FEW_ROWS, round_quantiles
 from cwcf.core.sweep import Point
 from cwcf.core.terms import Terms
-from cwcf.learners.auto.calibration import tilt_to
 from cwcf.learners.bands.joining import as_one_protocol
 from cwcf.learners.bands.policy import Bands
 
@@ -46,12 +45,10 @@ def mixed(cheap: Point, dear: Point, mean_budget: float) -> Policy | None:
     plans = [cheap, dear] if dear_side else [dear, cheap]
     policies, scales = [own.policy for own in plans], [own.scale / dear.scale for own in plans]
     bands = Bands(feature, np.array([edge]), [], policies, scales, dear_side, features=x.shape[1])
-    if terms.loss.OF_A_NUMBER:  # a score has no class probabilities to reweight
-        return as_one_protocol(bands, x, np.full(len(x), 1 / len(x)), terms) or bands
     # The cheap policy's probabilities were fitted to all cases. We reweight them to match the dear
     # policy's better estimate of the class shares among the cases that it now gets.
     tilts, side = np.ones((2, proba.shape[1])), bands.band_of(x) != dear_side
-    tilts[1 - dear_side] = tilt_to(proba[side].mean(0), cheap.outcome.proba[side])
+    tilts[1 - dear_side] = terms.loss.tilt(proba[side].mean(0), cheap.outcome.proba[side])
     bands = replace(bands, tilts=tilts)
     return as_one_protocol(bands, x, np.full(len(x), 1 / len(x)), terms) or bands
 

@@ -77,8 +77,8 @@ class BandPlanner(Planner):
     def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
         """Returns the true masses of held-out rows, and the `proba` predicted for them, or None.
 
-        The predictions of the policies for a low, a middle and a high stake are stacked, so that a
-        score's intervals suit cases that buy little and cases that buy much.
+        The rows take turns among the policies for a low, a middle and a high stake, so that a
+        score's intervals suit cases that buy little and cases that buy much. Each row counts once.
         """
         terms, source = solution.terms, self.source
         source = source.only(solution.method) if isinstance(source, Selection) else source
@@ -86,7 +86,8 @@ class BandPlanner(Planner):
         found = [source.on_unseen_rows(source.solve(terms.at(own))) for own in np.unique(stakes)]
         if not (parts := [own for own in found if own]):
             return None
-        return np.vstack([mass for mass, _ in parts]), np.vstack([proba for _, proba in parts])
+        mass, rows = parts[0][0], np.arange(len(parts[0][0]))
+        return mass, np.array([proba for _, proba in parts])[rows % len(parts), rows]
 
     @property
     def example_rows(self) -> Array:

@@ -161,7 +161,7 @@ class Bands:
         if isinstance(step, steps.ScoredAnswer):  # the costs undo the tilt, so the answers stay
             prior = self.tilted(step.prior[None], band)[0]
             return replace(step, prior=prior, costs=step.costs / tilt, share=None)
-        return replace(step, share=None) if isinstance(step, steps.Estimate) else step
+        return replace(step, share=None) if isinstance(step, steps.End) else step
 
     def in_words(self, wording: Wording, terms: Terms) -> str | None:
         """Describes each band's policy in text, or returns None if one cannot be written out.

@@ -26,9 +26,11 @@ def with_stated_probabilities(ladder: Ladder, split: Task, judged: Rows, seed: i
 
     `judged` are the ladder's rows, which hold those probabilities.
     """
-    assert judged.final_proba is not None
-    # A model of a number states nothing but its answers, and nor does one with no probabilities.
-    if judged.value is not None or np.isin(judged.final_proba, [0, 1]).all():
+    assert judged.final is not None and judged.final_proba is not None
+    # The steps have learned what stands for that model's answers. It may state nothing more, as a
+    # model of a number does, or one with no probabilities.
+    learned = split.terms.loss.standing_for(judged.final, judged.final_proba)
+    if (learned == judged.final_proba).all():
         return ladder
     train, valid = (_soft(rows, split.classes) for rows in (split.train, split.valid))
     task = replace(split, train=train, valid=valid, terms=split.terms.with_error_cost(1))

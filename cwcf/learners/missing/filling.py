@@ -34,10 +34,10 @@ def filled(
     Several `copies` stand below each other, each with its own draws. A feature with no value at
     all becomes 0.
     """
-    if rows.value is not None:  # a score tells far more of a missing value than its stratum does
-        score = ndtri(rankdata(rows.value) / (len(z) + 1)).astype(z.dtype)
-        wider, plain = np.column_stack([z, score]), replace(rows, value=None)
-        return filled(wider, plain, np.r_[categories, 0], random, copies)[:, :-1]
+    # A score tells far more of a missing value than its stratum does, so it joins the features.
+    scores, features = ndtri(rankdata(rows.numbers, axis=0) / (len(z) + 1)), z.shape[1]
+    z = np.hstack([z, scores.astype(z.dtype)])
+    categories = np.pad(categories, (0, scores.shape[1]))
     z = np.where(np.isnan(z).all(0), 0, z)
     repeated = np.tile(np.arange(len(z)), copies)
     whole = z[repeated]
@@ -51,7 +51,7 @@ def filled(
         for place in np.flatnonzero(np.isnan(own.x).any(0) & (density.levels == 0)).tolist():
             draws[:, place] = _as_recorded(draws[:, place], own, place, density, telling[place])
         whole[:, block] = draws
-    return whole
+    return whole[:, :features]
 
 
 def expected(z: Array, examples: Array) -> Array:

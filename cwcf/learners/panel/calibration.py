@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.learners.auto.calibration import edges_over_prior, tilt_to
+from cwcf.core.tilting import tilt_to
+from cwcf.learners.auto.calibration import edges_over_prior
 from cwcf.learners.auto.search import Search
 from cwcf.learners.panel.policy import POINTS, Panel, Scorecard
 from cwcf.learners.protocol import calibration as trees

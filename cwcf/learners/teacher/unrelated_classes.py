@@ -31,9 +31,9 @@ def unrelated_classes(rows: Rows, categories: Array) -> list[int]:
     persons, classes = rows.persons, int(rows.y.max()) + 1
     sizes = np.bincount(np.unique(persons * classes + rows.y) % classes)
     relative_size = sizes / min(LARGE, SMALL_SHARE * (persons.max() + 1))
-    small = (sizes > 0) & (relative_size < 1)
+    small = np.isin(np.arange(classes), rows.classes) & (relative_size < 1)
     small[sizes.argmax()] = False
-    if not small.any() or rows.value is not None:  # a number has strata, but no classes
+    if not small.any():
         return []
     random = np.random.default_rng(0)
     shuffled = random.permutation(len(rows))

@@ -318,9 +318,7 @@ class Case:
 
     @property
     def estimate(self) -> dict[str, float] | None:
-        if not isinstance(target := self._model.target, Score):
-            return None
-        return {name: own.item() for name, own in target.fields(*self._answer()).items()}
+        return self._model.target.estimate(self._answer())
 
     value, low, high = (property(partial(_of_the_estimate, own)) for own in Score.FIELDS)
 

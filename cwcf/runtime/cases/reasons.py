@@ -1,6 +1,6 @@
 """Why a case goes on or stops. cwcf/export/page/reason.js gives the same lines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -90,7 +90,7 @@ def lines_of(
     lines = [_so_far(now, top, label, proba)[1], *_why_not_the_likeliest(now, label, proba)]
     for feature, own in (_runs(now, top) if runs is None else runs).items():
         lines += _what_would_follow(now, feature, own, label)
-    return lines if now.asked else [*lines, *_what_led_here(now)]
+    return lines if now.asked else [*lines, *_what_led_here(now, now.ground)]
 
 
 def _runs(now: Situation, top: int) -> dict[int, list[Run]]:
@@ -126,7 +126,7 @@ def of_an_estimate(now: Situation, top: int, answer: Answer, handed_over: bool) 
     how = "your own model's" if handed_over else interval
     lines = [f"The estimate {'now would be' if now.asked else 'is'} {shown(value, loss)} ({how})."]
     if not now.asked:
-        lines += _what_led_here(now, handed_over)
+        lines += _what_led_here(now, None if handed_over else now.ground_of_an_estimate)
     return Reason([], _purchases(now)[:top], value, [], lines)
 
 
@@ -181,23 +181,23 @@ def _what_would_follow(now: Situation, feature: int, runs: list[Run], label: int
         yield f"If {name} is {words}, it {verb} {wording.answer(answer)}{after}."
 
 
-def _what_led_here(now: Situation, handed_over: bool = False) -> Iterator[str]:
+def _what_led_here(
+    now: Situation, ground: Callable[[int], tuple[str, bool]] | None
+) -> Iterator[str]:
     """Yields the lines that list a finished case's results, the deciding ones first.
 
-    For a policy with exact thresholds, a result decides if changing it alone could change the
-    outcome. Otherwise every result that the policy reads is listed as deciding. So it is for a case
-    that was `handed_over`, since the user's own model is never tried on other values.
+    For a policy with exact thresholds, `ground` words a result and tells whether changing it alone
+    could change the outcome. Otherwise every result that the policy reads is listed as deciding. So
+    it is with no `ground`, for a case that the user's own model answered: that model is never tried
+    on other values.
     """
     wording, deciding, others = now.wording, list[str](), list[str]()
     asks_for = now.state.known[0] if now.traits.read is None else now.traits.read
     for feature in np.flatnonzero(now.state.known[0]).tolist():
         is_used = asks_for[feature]
         words, decides = wording.value(feature, now.given[feature]), is_used
-        if now.traits.is_exact and not handed_over:
-            if now.terms.loss.OF_A_NUMBER:
-                decides = now.moves_the_estimate(feature)
-            else:
-                words, decides = now.ground(feature)
+        if now.traits.is_exact and ground:
+            words, decides = ground(feature)
         if (decides or is_used) and words != "anything":
             if feature in now.ranges:
                 words = f"{now.ranges[feature]} {wording.words(feature).unit}".strip()

@@ -202,12 +202,13 @@ class Situation:
             last += 1
         return self.wording.between(feature, stretches[first].low, stretches[last].high), decides
 
-    def moves_the_estimate(self, feature: int) -> bool:
-        """Whether another value of it alone would change an estimate, or the tests before it."""
+    def ground_of_an_estimate(self, feature: int) -> tuple[str, bool]:
+        """Like `ground`, but it words the value itself, as no range of them gives one estimate."""
         value, values = float(self.given[feature]), self.examples(feature)
         if not self.wording.choices(feature):  # an estimate may also vary between two thresholds
             values = [*values, value + 1 + abs(value)]
-        return len(set(self._both_outcomes(feature, [value, *values]))) > 1
+        outcomes = self._both_outcomes(feature, [value, *values])
+        return self.wording.value(feature, value), len(set(outcomes)) > 1
 
     def is_settled_by(self, feature: int, possible: Stretch) -> bool:
         """Whether the outcome is the same for every value of `feature` in the range `possible`.

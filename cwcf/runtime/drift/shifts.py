@@ -16,6 +16,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.people import are_enough, range_of_people, spaced_by_people
 from cwcf.core.rounding import round_quantiles
 from cwcf.files.tables.schema import Schema
+from cwcf.files.targets import Target
 
 QUANTILES = np.r_[0.01, np.arange(1, 10) / 10, 0.99]
 FEWEST_ROWS, MOST_ROWS = 20, 20_000
@@ -83,18 +84,19 @@ class Histograms:
         )
 
 
-def about_answers(now: Array, usual: Array, answers: list[Any]) -> str | None:
+def about_answers(now: Array, usual: Array, target: Target) -> str | None:
     """Returns a warning if some answer is much commoner in a batch than it was in training.
 
-    `now` and `usual` (A,) count each of the `answers` in the batch and in training.
+    `now` and `usual` (A,) count each of the `target`'s answers in the batch and in training.
     """
     rows, shares, usual_shares = now.sum(), now / now.sum(), usual / usual.sum()
     if (worst := moved_class(shares, rows, usual_shares, usual.sum())) is None:
         return None
     return (
-        f"The answers have shifted: {shares[worst]:.0%} of these rows get {answers[worst]!r},"
-        f" against {usual_shares[worst]:.0%} of the training rows. If the units are right, the"
-        " classes' shares have moved, and the model's terms may no longer suit these cases."
+        f"The answers have shifted: {shares[worst]:.0%} of these rows {target.GET}"
+        f" {target.naming(worst)}, against {usual_shares[worst]:.0%} of the training rows. If the"
+        f" units are right, the {target.MOVED}, and the model's terms may no longer suit these"
+        " cases."
     )
 
 

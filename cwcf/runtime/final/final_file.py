@@ -69,9 +69,7 @@ def _answers(final: FinalModel, model: Fitted, x: Array, cells: Cells) -> Array:
         found, _ = handed_over(
             replace(model, final_model=final), none, np.ones(len(x), bool), x, cells
         )
-    # A score is compared on its scale from 0 to 1, so that the tolerance suits any unit.
-    label = final.scale.on_scale(found.label) if final.scale else found.label
-    return np.column_stack([label, found.proba])
+    return np.column_stack([final.comparable(found.label), found.proba])
 
 
 def _are_alike(found: Array, expected: Array) -> bool:

@@ -4,18 +4,19 @@ A policy only says which rows it hands over. The classifier is called from here,
 and no what-if ever shows it a value that was not bought.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.policy import Answer
+from cwcf.core.rows import UNASKED, Rows
 from cwcf.core.squared_error import SquaredError
 from cwcf.errors import FinalModelError, InputError
 from cwcf.files.tables.labels import class_numbers
 from cwcf.files.tables.schema import Schema
-from cwcf.files.targets import as_values
+from cwcf.files.targets import Score, as_values
 from cwcf.runtime.final.final_inputs import Cells, Column, as_given
 
 
@@ -31,7 +32,6 @@ class FinalModel:
     probe_answers: Array | None = None  # (PROBES, 1 + C): its class and proba for made-up rows
     checked: bool = True  # on loading, the classifier must reproduce `probe_answers`
     gives_proba: bool = False  # its `predict` gives probabilities, and the likeliest is its answer
-    scale: SquaredError | None = None  # the loss, if the target is its numeric output
 
     def reads(self, features: int) -> Array:
         """(F,) bool: the features that the classifier takes."""
@@ -83,9 +83,6 @@ class FinalModel:
 
         If the classifier gives no probabilities, its answer gets a probability of 1.
         """
-        if self.scale:
-            values = estimates(said, proba)
-            return Answer(values, self.scale.of_normal(values))
         labels, proba = self.labelled(said, proba)
         try:
             numbers = class_numbers(labels, classes)
@@ -98,6 +95,51 @@ class FinalModel:
 
     def answer(self, x: Array, cells: Cells, schema: Schema, classes: Array) -> Answer:
         return self.numbered(*self.predict(x, cells, schema), classes)
+
+    def labels_to_use(self, y: Any) -> Any:
+        """Returns the user's labels `y`, or None if its own answers always take their place."""
+        return y
+
+    def comparable(self, label: Array) -> Array:
+        """Returns its answers as numbers for which one tolerance suits any model."""
+        return label
+
+    def rows(self, x: Array, y: Array | None, asked: Array, answer: Answer) -> Rows:
+        """Returns the rows `x`, with its `answer` for those that the mask `asked` (n,) marks.
+
+        With no `y`, its answers are the labels too. A row that it was not asked about then gets a
+        placeholder label.
+        """
+        classes = answer.proba.shape[1]
+        final, proba = np.full(len(x), UNASKED), np.full((len(x), classes), 1 / classes)
+        final[asked], proba[asked] = answer
+        return Rows(x, final.clip(0) if y is None else y, final=final, final_proba=proba)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FinalScore(FinalModel):
+    """A user's own model whose number, or probability, is itself the target."""
+
+    STORED_AS: ClassVar[str] = "final_score"
+
+    scale: SquaredError
+
+    def numbered(self, said: Array, proba: Array | None, classes: Array) -> Answer:
+        values = estimates(said, proba)
+        return Answer(values, self.scale.of_normal(values))
+
+    def labels_to_use(self, y: Any) -> None:
+        return None
+
+    def comparable(self, label: Array) -> Array:
+        return self.scale.on_scale(label)
+
+    def rows(self, x: Array, y: Array | None, asked: Array, answer: Answer) -> Rows:
+        every = np.full(len(x), self.scale.cuts[0])
+        every[asked] = answer.label
+        rows = Score(self.scale).rows(x, every)
+        final = np.where(asked, rows.y, UNASKED)
+        return replace(rows, final=final, final_proba=self.scale.mass(rows))
 
 
 def estimates(said: Array, proba: Array | None) -> Array:

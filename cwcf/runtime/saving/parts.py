@@ -32,7 +32,7 @@ from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from cwcf.runtime.drift.ranges import Ranges
 from cwcf.runtime.drift.shifts import Histograms
 from cwcf.runtime.final.final_inputs import Column
-from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.final.final_model import FinalModel, FinalScore
 from cwcf.runtime.max_error import MaxError
 from cwcf.runtime.promise import Promise
 
@@ -40,7 +40,7 @@ PARTS: list[Any] = [
     *[DriftMonitor, Ranges, Histograms, Promise, RankScaler, Expansion, MaskedNetwork],
     *[MaskedClassifier, EverythingPolicy, Population, SoftRows, Selection, FinalModel, Column],
     *[BandPlanner, Bands, HeldOut, PilotFolds, SamePolicy],
-    *[ErrorMatrix, Brier, SquaredError, Intervals, MaxError],
+    *[ErrorMatrix, Brier, SquaredError, Intervals, MaxError, FinalScore],
     *written.PARTS,
     *(part for candidate in CANDIDATES.values() for part in candidate.stored_classes()),
 ]
