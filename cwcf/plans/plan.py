@@ -125,7 +125,7 @@ class Plan:
         return chosen
 
     def classify(self, state: State, terms: Terms) -> policy.Answer:
-        label = np.zeros(len(state), self.last.LABEL)
+        label: Array = np.zeros(len(state), self.last.LABEL)
         proba = np.zeros((len(state), self.classes))
         open_ = state.for_sale(terms) & ~state.known
         for step, rows, stops, totals in self.visits(state.values, open_, ordering=False):
