@@ -75,6 +75,16 @@ class Purchases:
         """
         if not order:
             return self, 0.0
+        if order not in self._after:
+            self._after[order] = self._with_order(order)
+        return self._after[order]
+
+    @cached_property
+    def _after(self) -> dict[tuple[int, ...], tuple["Purchases", float]]:
+        """Caches `after`, as a search tries the same order at many nodes."""
+        return {}
+
+    def _with_order(self, order: tuple[int, ...]) -> tuple["Purchases", float]:
         terms, paid, in_hand = self.terms, self.paid.copy(), self.in_hand.copy()
         paid[list(order)] = in_hand[list(order)] = True
         waits = any(feature in terms.delayed for feature in order)

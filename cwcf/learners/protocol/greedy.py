@@ -14,6 +14,7 @@ from cwcf.learners.protocol.splits import SplitFinder
 from cwcf.learners.protocol.tree import Node, Test
 from cwcf.learners.purchases import Purchases
 from cwcf.learners.teacher.population import Population
+from cwcf.learners.teacher.row_cache import RowCache
 
 PADDING = 0.6  # this share of the mean price is added to each, or nearly free tests always win
 FEWEST_ROWS, DEEPEST = 12, 60
@@ -33,13 +34,17 @@ class Grower:
         quotes = Purchases.empty(terms, population.learnable).quotes
         quotes = quotes[np.isfinite(quotes)]
         self.usual_price = float(quotes.mean()) if quotes.any() else 1.0
+        self.cache = RowCache()  # of leaves and thresholds, which depend on the terms
 
     def answering(self, rows: Array, scale: float = 1) -> Node:
         """Returns the leaf for `rows`, each counted `scale` times, with no size penalty."""
+        return Node(*self.cache.get(rows, scale, lambda: self._cost_mass_share(rows, scale)))
+
+    def _cost_mass_share(self, rows: Array, scale: float) -> tuple[float, Array, float]:
         # A product is faster than a sum down the columns.
         totals = scale * (np.ones(len(rows)) @ self.row_totals.take(rows, 0))
         mass = totals[:-1]
-        return Node(float(self.terms.loss.risk(mass) - totals[-1]), mass, float(mass.sum()))
+        return float(self.terms.loss.risk(mass) - totals[-1]), mass, float(mass.sum())
 
     def leaf(self, state: NodeState) -> Node:
         """Returns the leaf that gives the cheapest answer for the rows of `state`."""

@@ -25,7 +25,9 @@ class NodeState:
     looked_at: frozenset[int] = frozenset()  # features that tests above have found to be there
 
     def sample(self, most: int) -> "NodeState":
-        rows = self.rows[:most]
+        rows = self.rows
+        if len(rows) > most:
+            rows = self.population.cache.get(rows, most, lambda: self.rows[:most])
         return replace(self, rows=rows, scale=self.scale * len(self.rows) / len(rows))
 
     def below(self, test: Test) -> tuple[float, list["NodeState"]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -113,32 +114,45 @@ def move_thresholds(grower: Grower, node: Node, rows: Array, people: People, sla
     """
     if not node.test:
         return
-    test, population = node.test, grower.population
+    feature = node.test.feature
     is_prerequisite = any(
-        needed == test.feature and value is not None for _, needed, value in grower.terms.requires
+        needed == feature and value is not None for _, needed, value in grower.terms.requires
     )
     if len(node.sides) == 2 and not is_prerequisite:
-        bins, width = population.bins_of(test.feature, rows), population.width
-        low, high = (_row_costs(grower, side, rows) for side in node.sides)
-        extra, sizes = np.bincount(bins, low - high, width), np.bincount(bins, minlength=width)
-        if population.categories[test.feature]:
-            # A level that is not met here goes with the larger side.
-            larger = sizes[test.low].sum() > len(rows) / 2
-            chosen = np.where(
-                abs(extra) > slack / 4, extra < 0, np.where(sizes > 0, test.low, larger)
-            )
-        else:
-            allowed, edges = _cuts_allowed(node, people, width), population.edges[test.feature]
-            chosen = np.arange(width) <= _roundest_cut(extra, sizes, allowed, edges, slack)
-        moved = replace(node, test=Test(test.feature, chosen, test.order))
-        if 0 < sizes[chosen].sum() < len(rows) and all(
-            leaf.are_enough for leaf in _people_by_leaf(moved, people)
-        ):
-            node.test = moved.test
-    assert node.test
-    parts = split_rows(population, node.test, rows), people.split(test.feature, node.test.low)
+        # The cached value holds `people`, so that no other array can take the id of their rows.
+        question = "threshold", node.fingerprint(), slack, id(people.rows)
+        low, _ = grower.cache.get(
+            rows, question, lambda: (_best_low(grower, node, rows, people, slack), people)
+        )
+        node.test = Test(feature, low, node.test.order)
+    parts = split_rows(grower.population, node.test, rows), people.split(feature, node.test.low)
     for side, own_rows, own_people in zip(node.sides, *parts, strict=True):
         move_thresholds(grower, side, own_rows, own_people, slack)
+
+
+def _best_low(grower: Grower, node: Node, rows: Array, people: People, slack: float) -> Array:
+    """Returns the bins that the test at `node` should send to its low side."""
+    test, population = node.test, grower.population
+    assert test
+    bins, width = population.bins_of(test.feature, rows), population.width
+    low, high = (
+        grower.cache.get(
+            rows, ("costs", side.fingerprint()), partial(_row_costs, grower, side, rows)
+        )
+        for side in node.sides
+    )
+    extra, sizes = np.bincount(bins, low - high, width), np.bincount(bins, minlength=width)
+    if population.categories[test.feature]:
+        # A level that is not met here goes with the larger side.
+        larger = sizes[test.low].sum() > len(rows) / 2
+        chosen = np.where(abs(extra) > slack / 4, extra < 0, np.where(sizes > 0, test.low, larger))
+    else:
+        allowed, edges = _cuts_allowed(node, people, width), population.edges[test.feature]
+        chosen = np.arange(width) <= _roundest_cut(extra, sizes, allowed, edges, slack)
+    if np.array_equal(chosen, test.low) or not 0 < sizes[chosen].sum() < len(rows):
+        return test.low
+    moved = replace(node, test=test._replace(low=chosen))
+    return chosen if all(leaf.are_enough for leaf in _people_by_leaf(moved, people)) else test.low
 
 
 def _people_by_leaf(node: Node | None, people: People) -> Iterator[People]:
@@ -156,11 +170,11 @@ def _cuts_allowed(node: Node, people: People, width: int) -> Array:
     """Returns (width - 1,) which cuts at `node` leave five people in every leaf below."""
     assert node.test
     low, high = (
-        np.array([leaf.cuts_allowed(node.test.feature) for leaf in _people_by_leaf(side, people)])
+        [leaf.cuts_allowed(node.test.feature) for leaf in _people_by_leaf(side, people)]
         for side in node.sides
     )
     cuts = np.arange(width - 1)
-    return (low[:, 0].max() <= cuts) & (cuts <= high[:, 1].min())
+    return (max(first for first, _ in low) <= cuts) & (cuts <= min(last for _, last in high))
 
 
 def _roundest_cut(extra: Array, sizes: Array, allowed: Array, edges: Array, slack: float) -> int:

@@ -1,6 +1,5 @@
 """The best protocol for some terms: grown, polished, given its fallbacks and cut to size."""
 
-import copy
 from dataclasses import replace
 
 import numpy as np
@@ -174,7 +173,7 @@ def _small(grower: Grower, root: NodeState, large: Node, max_leaves: int, allowa
     We prune the unrestricted tree `large`, and also grow several small ones, since a small tree may
     do best to start with another test.
     """
-    others, pruned, state = [], copy.deepcopy(large), root
+    others, pruned, state = [], large.copy(), root
     while pruned.main_leaves > max_leaves:
         settle(grower, pruned, state := replace(state, charge=1.3 * state.charge))
     for share in (0.1, 0.3, 0.8):

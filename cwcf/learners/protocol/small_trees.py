@@ -3,7 +3,6 @@
 A large tree's first splits only prepare the later ones, so cutting one down can leave a poor tree.
 """
 
-import copy
 from collections.abc import Iterator
 from itertools import islice
 
@@ -38,7 +37,7 @@ def _split_once(grower: Grower, tree: Node, root: NodeState, tests: int) -> Iter
             price, below = state.below(test)
             sides = tuple(grower.leaf(child) for child in below)
             split = Node(leaf.cost, leaf.mass, leaf.share, test, price, sides)
-            larger = copy.deepcopy(tree, {id(leaf): split})  # with `split` in place of `leaf`
+            larger = tree.copy(leaf, split)
             move_thresholds(grower, larger, root.rows, root.people, 0)
             settle(grower, larger, root)
             yield larger

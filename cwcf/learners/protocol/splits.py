@@ -7,6 +7,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.loss import Loss
 from cwcf.learners.teacher.population import Population
+from cwcf.learners.teacher.row_cache import RowCache
 
 LEAST_SYNERGY = 0.04  # of the impurity: what a pair must tell beyond its two halves
 MOST_CELLS = 150_000  # of the rows that one node's histogram is counted on
@@ -47,9 +48,10 @@ class SplitFinder:
         self.labels = (self.weights.cumsum(0)[:-1] < luck).sum(0)
         self.cap = int(np.clip(MOST_CELLS / self.features, FEWEST_ROWS, MOST_ROWS))
         self.work = 0.0  # counted, not timed, so that a search repeats exactly
+        self._found = RowCache()
 
-    def histogram(self, rows: Array) -> Array:
-        """Returns (classes, cells) the weighted counts, for the classes that these rows have."""
+    def histogram(self, rows: Array) -> tuple[Array, float]:
+        """Returns (classes, cells) the weighted counts of the classes here, and the work done."""
         classes, size = len(self.weights), len(self.owners)
         if classes > FEW_CLASSES and len(rows) * classes > 2 * self.cap:
             rows = rows[: 2 * self.cap]
@@ -69,11 +71,23 @@ class SplitFinder:
             counts = np.array(
                 [np.bincount(cells, own.repeat(self.features), size) for own in weights]
             )
-        self.work += 1 + (len(cells) * min(classes, 3) + 6 * counts.size) / 100_000
-        return counts.reshape(-1, size)
+        work = 1 + (len(cells) * min(classes, 3) + 6 * counts.size) / 100_000
+        return counts.reshape(-1, size), work
 
     def best(self, rows: Array) -> Splits:
-        counts = self.histogram(rows)
+        """Returns each feature's best split. Cached work counts too, so no result depends on it."""
+
+        def find() -> tuple[Splits, float]:
+            counts, work = self.histogram(rows)
+            return self._best_of(counts), work
+
+        splits, work = self._found.get(
+            rows, "best", find, also_held=len(self.owners) // 8 + self.features
+        )
+        self.work += work
+        return splits
+
+    def _best_of(self, counts: Array) -> Splits:
         whole, order = counts[:, : self.starts[1]].sum(1), np.arange(len(self.owners))
         if not len(self.unordered):
             return self._best_in_order(counts, whole, order)

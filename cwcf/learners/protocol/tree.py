@@ -1,5 +1,6 @@
 """A protocol while it is being grown."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,13 +42,32 @@ class Node:
             child and child.test for child in (*self.sides, self.fallback)
         )
 
+    def fingerprint(self) -> Hashable:
+        """Returns a value that is equal for subtrees with the same tests, prices and leaves."""
+        if not self.test:
+            return self.mass.tobytes(), self.share
+        below = [child.fingerprint() for child in (*self.sides, self.fallback) if child]
+        return self.test.feature, self.test.low.tobytes(), self.price, *below
+
+    def copy(self, old: "Node | None" = None, new: "Node | None" = None) -> "Node":
+        """Returns a copy of the subtree, with `new` in place of its node `old` if given."""
+        if new and self is old:
+            return new
+        sides = tuple(side.copy(old, new) for side in self.sides)
+        fallback = self.fallback and self.fallback.copy(old, new)
+        return Node(self.cost, self.mass, self.share, self.test, self.price, sides, fallback)
+
     def cut_back(self) -> None:
         self.test, self.sides, self.fallback, self.price = None, (), None, 0.0
 
 
 def split_rows(population: Population, test: Test, rows: Array) -> list[Array]:
     """Divides `rows` by `test` into low and high, or one part if all results go the same way."""
-    if test.low.all():
-        return [rows]
-    low = test.low.take(population.bins_of(test.feature, rows))
-    return [rows.compress(low), rows.compress(~low)]
+
+    def divide() -> list[Array]:
+        if test.low.all():
+            return [rows]
+        low = test.low.take(population.bins_of(test.feature, rows))
+        return [rows.compress(low), rows.compress(~low)]
+
+    return population.cache.get(rows, (test.feature, test.low.tobytes()), divide)

@@ -11,6 +11,7 @@ from cwcf.core.conditions import Values, as_values
 from cwcf.core.rows import Rows
 from cwcf.learners.teacher.binning import Binning
 from cwcf.learners.teacher.real_people import BLANK, People
+from cwcf.learners.teacher.row_cache import RowCache
 from cwcf.learners.teacher.soft_rows import SoftRows
 
 COARSE = 32  # even bins of a number: a split is sought among coarse bins, and set among all
@@ -110,7 +111,7 @@ class Population:
         bins = self.bins if self.real_bins is None else self.real_bins
         every = np.arange(len(bins))
         persons = every if self.persons is None else self.persons
-        return People(np.ascontiguousarray(bins.T), persons, every)
+        return People(np.ascontiguousarray(bins.T), persons, every, RowCache())
 
     def __len__(self) -> int:
         return len(self.bins)
@@ -123,6 +124,11 @@ class Population:
     @cached_property
     def _columns(self) -> Array:
         return np.ascontiguousarray(self.bins.T)
+
+    @cached_property
+    def cache(self) -> RowCache:
+        """How sets of its rows divide at the splits that a search has tried."""
+        return RowCache()
 
     def bins_of(self, feature: int, rows: Array) -> Array:
         return self._columns[feature].take(rows)
