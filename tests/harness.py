@@ -11,6 +11,8 @@ from pathlib import Path
 
 import yaml
 
+import warm
+
 ROOT = Path(__file__).parent.parent
 DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_text())
 PARTS = ["Snakefile", "config.yaml", "cwcf", "envs", "profiles", "rules", "workflow_scripts"]
@@ -49,9 +51,11 @@ class Workflow:
                     ROOT / part, folder / part
                 )
 
-    def start(self, *arguments, **config):
+    def start(self, *arguments, cold=False, **config):
+        """Starts Snakemake. If `cold`, it and each of its jobs is a new interpreter: see `warm`."""
+        python = sys.executable if cold else warm.python()
         (self.folder / "mine.json").write_text(json.dumps(self.config | config))
-        command = [sys.executable, "-m", "snakemake", *arguments, "-s", self.source / "Snakefile"]
+        command = [python, "-m", "snakemake", *arguments, "-s", self.source / "Snakefile"]
         command += ["--cores", "8", *self.resources, "--configfile", "mine.json"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(

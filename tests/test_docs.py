@@ -6,11 +6,11 @@ import re
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import warm
 from cwcf.fit import cost_aware, missing_value, regressor
 from harness import ROOT, Workflow, install
 
@@ -24,7 +24,7 @@ def blocks(page, language):
 
 
 def shell(script, folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    path = f"{warm.programs()}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-ec", script],
         cwd=folder,

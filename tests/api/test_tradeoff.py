@@ -34,12 +34,6 @@ def files(tmp_path, monkeypatch):
     (tmp_path / "costs.csv").write_text("true,ill,<well>,refer\nill,0,9,2\n<well>,3,0,2\n")
 
 
-@pytest.fixture
-def few_points(monkeypatch):
-    monkeypatch.setattr("cwcf.runtime.tradeoff.FACTORS", np.array([0.125, 2]))
-    monkeypatch.setattr("cwcf.runtime.tradeoff.BUDGET_FACTORS", np.array([0.5, 1.4]))
-
-
 def fit(terms):
     method = "" if "--final-model" in terms else "--method protocol"
     command = f"fit past.csv --target outcome {terms} {method} --effort 0.03 --folds 0 -o m"

@@ -14,6 +14,7 @@ from ward import FEVER, ILL, IRON, MILD, SCAN, SEEN, SMOKER, WELL
 
 pytestmark = [
     pytest.mark.slow,
+    pytest.mark.usefixtures("few_points"),
     pytest.mark.xdist_group("handing over"),
     pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning"),
 ]

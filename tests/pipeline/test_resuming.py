@@ -33,7 +33,7 @@ def test_every_kind_of_stop_ends_in_the_unbroken_result(tmp_path):
     checkpoint = "checkpoints/*/checkpoint.npz"
 
     def stop(pattern, send, how):
-        process = broken.start()
+        process = broken.start(cold=True)
         wait_for(process, broken.results, pattern)
         send(process.pid, how)
         process.wait()
@@ -42,7 +42,7 @@ def test_every_kind_of_stop_ends_in_the_unbroken_result(tmp_path):
     stop(checkpoint, os.killpg, signal.SIGINT)
     (log,) = broken.results.glob("logs/runs/costly/wine/dqn/*")
     log.unlink()
-    process = broken.start()
+    process = broken.start(cold=True)
     wait_for(process, log.parent, log.name)
     while "done" not in log.read_text():
         time.sleep(0.02)
@@ -56,7 +56,7 @@ def test_every_kind_of_stop_ends_in_the_unbroken_result(tmp_path):
     )  # Snakemake alone: its job lives on
     stop("figures/*.svg", os.killpg, signal.SIGKILL)
 
-    broken.run()
+    broken.run(cold=True)
     for name in ("runs.csv", "figures/figure_3_8.svg"):
         assert (broken.results / name).read_bytes() == (unbroken.results / name).read_bytes()
     assert not any(broken.results.glob(checkpoint))

@@ -115,7 +115,7 @@ def test_narrowing_report_only_and_equal_bytes(smoke):
     page = (smoke.results / "report.html").read_text("utf-8")
     assert "2 runs are stale" in page and "2 runs are absent" in page and "smoke, modified" in page
     assert set(pd.read_csv(smoke.results / "runs.csv")["method"]) == {"dqn"}
-    assert "Training" not in smoke.run()
+    assert "Training" not in smoke.run(cold=True)  # with another hash seed
     assert sorted(smoke.results.glob("runs/*/*/*/*")) == stored
     assert outputs() == before
 

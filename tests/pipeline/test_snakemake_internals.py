@@ -3,10 +3,10 @@
 import json
 import re
 import subprocess
-import sys
 
 import pytest
 
+import warm
 from harness import ROOT
 
 pytestmark = pytest.mark.slow
@@ -46,7 +46,7 @@ USUAL = {"uses_conda": False, "is_forced": False, "is_dry_run": False, "on_clust
 
 def run(folder, *arguments):
     (folder / "Snakefile").write_text(SNAKEFILE.format(scripts=str(ROOT / "workflow_scripts")))
-    command = [sys.executable, "-m", "snakemake", "--cores", "8", "--scheduler", "greedy"]
+    command = [warm.python(), "-m", "snakemake", "--cores", "8", "--scheduler", "greedy"]
     subprocess.run([*command, *arguments], cwd=folder, capture_output=True)
 
 
