@@ -15,7 +15,7 @@ max_job_hours: 24 # the most that a job asks of a cluster; a longer one goes on 
 # What each study holds. Groups other than `methods` run where a preset says `also`, or when named.
 contents:
   costly:
-    datasets: [synthetic, wine, healthrisk, miniboone, pendigits, beans, heart, thyroid, cube, cube_nm]
+    datasets: [synthetic, wine, healthrisk, miniboone, pendigits, pendigits_unpooled, beans, heart, thyroid, cube, cube_nm]
     methods:
       [all_features, rfe_mlp, dqn, transformer_dqn, retrace_pretrained, greedy_subset, dime,
        panel, protocol, running_score, mixture, cascade, lookahead, auto]
@@ -45,6 +45,16 @@ contents:
   holes:
     datasets: [wine, pendigits]
     methods: [rfe_mlp, dqn, transformer_dqn, retrace_pretrained, dime, protocol, lookahead, auto]
+  shared:
+    datasets: [pendigits, beans]
+    methods:
+      [all_features, rfe_mlp, dqn, transformer_dqn, decoder_dqn, retrace_pretrained, greedy_subset, dime, gdfs, aaco,
+       panel, protocol, running_score, mixture, cascade, lookahead, auto]
+  transfer:
+    datasets: [heart_budapest, heart_long_beach]
+    methods:
+      [transformer_named, transformer_named_matched, transformer_named_shuffled, transformer_named_random,
+       transformer_indexed, transformer_batch, xgboost_masked]
 
 # A preset holds only what differs from a method's own defaults, which are the `quick` sizes.
 # Keys of `settings` may be patterns; `by_dataset` overrides a preset for the datasets it names.
@@ -84,7 +94,7 @@ presets:
       mlp_masked: {effort: 0.05}
     by_dataset:
       synthetic: {only_when_named: false, methods: {costly: [rfe_mlp, dqn, transformer_dqn], tradeoff: [adapt_gbrt]}}
-      wine: {only_when_named: false, also: [ablations, variations, as_in_thesis, open_work, rivals], methods: {holes: [dqn, auto]}}
+      wine: {only_when_named: false, also: [ablations, variations, as_in_thesis, open_work, rivals], methods: {holes: [dqn, auto], shared: [dime]}}
 
   quick:
     note: >-
@@ -126,26 +136,31 @@ presets:
         settings:
           {dqn*: {batch: 256, final_rate: 1.0e-5}, rfe_mlp: {steps: 300}, lookahead: {effort: 0.15}, auto: {effort: 0.15}}
         seeds_by_method: {"*dqn": 5, rfe_mlp: 5, all_features: 5, "*": 1}
-      forest forest2 mnist cifar cifar2 cube cube_nm: {only_when_named: true}
+      pendigits beans: {seeds_by_study: {holes: {"*": 1}, shared: {"*": 1}}}
+      heart_budapest heart_long_beach: {seeds: 1}
+      forest forest2 mnist cifar cifar2 cube cube_nm pendigits_unpooled: {only_when_named: true}
 
   standard:
     note: >-
       Chapter 3 runs at the thesis's size and length on its datasets; other networks are smaller than the papers'.
-      It asks for 10 to 20 seeds where a claim is judged, one on the CUBEs, on most large datasets and for holes on
-      Pen Digits, and else 5. Curves have 3 lambdas.
+      It asks for 10 to 20 seeds where a claim is judged, one on most large datasets, and else 5. Curves have 3 lambdas.
     seeds: 5
     curve_seeds: 5
     lambdas: [0.003, 0.015, 0.06]
     curve_rows: 1000
     settings:
       dqn*: &thesis_dqn {episodes: 30000, hidden: [400, 300], final_rate: 5.0e-7, discount: 0.8}
-      dime: {steps: 4000, dropout: 0}
+      dime: &long_rival {steps: 4000, dropout: 0}
+      gdfs: *long_rival
+      aaco: {steps: 8000, dropout: 0}
       all_features: {hidden: [400, 300], steps: 4000}
       rfe_mlp*: {hidden: [400, 300], steps: 1500}
       transformer_*: &transformer {steps: 5000}
       mice_*: *transformer
       mice_mlp_*: {steps: 3000, hidden: [400, 300]}
-      transformer_dqn: {steps: 8000}
+      transformer_dqn: &short_agent {steps: 8000}
+      transformer_dqn_normalised: *short_agent
+      decoder_dqn: *short_agent
       transformer_dqn_undiscounted: {steps: 50000} # the thesis's length
       retrace*: &poster_agent
         {width: 128, window: 1000, windows: 10, batch: 1024, fresh: 256, replay: 20000,
@@ -156,11 +171,13 @@ presets:
       xgboost_*: {rounds: 300, rate: 0.1, masked_rows: 80000}
     tradeoff_settings: *whole_curve
     budget_settings: *whole_curve
+    transfer_settings: &few_rows {transformer_*: {steps: 200}}
     by_dataset:
       synthetic wine healthrisk miniboone beans: {also: [thesis_ablations, as_in_thesis]}
       synthetic pendigits beans:
         seeds_by_method:
-          {dqn: 10, dqn_*a: 10, rfe_mlp*: 10, all_features: 10, transformer_*: 10, mice_*: 10, xgboost_*: 10, mlp_masked: 10}
+          {dqn: 10, dqn_*a: 10, rfe_mlp*: 10, all_features: 10, transformer_dqn_normalised: 5, transformer_*: 10, mice_*: 10,
+           xgboost_*: 10, mlp_masked: 10}
       # The rule for verdicts asks what twice the training changes, on a development seed. That is
       # tried where a training is shorter than the paper's, and validation rows are enough to tell.
       pendigits beans forest2:
@@ -182,17 +199,31 @@ presets:
           matched_90: {<<: *matched, settings: {dqn: {discount: 0.9}, transformer_dqn: {discount: 0.9, steps: 50000}}}
           matched_95: {<<: *matched, settings: {dqn: {discount: 0.95}, transformer_dqn: {discount: 0.95, steps: 50000}}}
           matched_100: {<<: *matched, settings: {dqn: {discount: 1}, transformer_dqn: {discount: 1, steps: 50000}}}
+          # The thesis's open work: three ways to weigh the agent's two losses, at two discounts.
+          losses_80: &losses
+            seeds: 5
+            methods: {costly: [transformer_dqn, transformer_dqn_normalised]}
+            settings: {transformer_dqn*: {discount: 0.8}}
+          losses_100: {<<: *losses, settings: {transformer_dqn*: {discount: 1}}}
+          losses_80_weighted: &weighted
+            seeds: 5
+            methods: {costly: [transformer_dqn]}
+            settings: {transformer_dqn: {discount: 0.8, q_weight: 10}}
+          losses_100_weighted: {<<: *weighted, settings: {transformer_dqn: {discount: 1, q_weight: 10}}}
+          # On a CPU, a step of the decoder takes twice as long as the encoder's.
+          equal_time: {seeds: 5, methods: {costly: [decoder_dqn]}, length: 0.5}
       pendigits:
-        also: [ablations, variations, as_in_thesis]
+        also: [ablations, variations, as_in_thesis, open_work, rivals]
         settings: {retrace*: {window: 2000}}
-        seeds_by_study: {holes: {"*": 1}} # a seed takes 50 minutes, and no claim is judged on it
         side_runs:
           <<: *thesis_side_runs
           thesis_size: &one_large_run {like: full, seeds: 1, methods: {missing: [transformer_batch]}}
+      beans: {also: [thesis_ablations, as_in_thesis, open_work, rivals]}
       wine yeast:
         seeds_by_study: {tradeoff: {linear_q: 15, plain_dqn: 15, retrace*: 15, budget_prune: 15}}
       synthetic: &patient_dqn {settings: {dqn*: {discount: 0.9}}}
       wine:
+        also: [thesis_ablations, as_in_thesis, rivals]
         seeds_by_method:
           {dqn: 20, transformer_dqn*: 20, rfe_mlp*: 20, all_features: 20, greedy_subset: 20, dime: 20,
            lookahead: 20, auto: 20, dqn_*a: 10, transformer_*: 10, mice_*: 10, xgboost_*: 10, mlp_masked: 10}
@@ -202,7 +233,9 @@ presets:
       synthetic wine heart yeast healthrisk:
         settings:
           rfe_mlp*: {every_size: true}
-          dime: {steps: 1000, dropout: 0.3}
+          dime: &small_rival {steps: 1000, dropout: 0.3}
+          gdfs: *small_rival
+          aaco: {steps: 2000, dropout: 0.3}
           transformer_*: {steps: 2000}
           mice_*: {steps: 2000}
           retrace*: &small_poster_agent {window: 300, batch: 512, fresh: 128, pretraining_steps: 600}
@@ -210,7 +243,9 @@ presets:
           plain_dqn: *small_poster_agent
         missing_settings: {"*transformer_*": {steps: 4000}}
       heart: {settings: {dqn*: {episodes: 5000}}}
-      cube cube_nm: {seeds: 1} # as for holes on Pen Digits
+      cube cube_nm: {also: [rivals]}
+      pendigits_unpooled: {methods: {costly: [all_features, rfe_mlp_unit, dqn, dime, auto]}}
+      heart_budapest heart_long_beach: {seeds: 10}
       thyroid:
         built_in_only: true
         methods: {costly: [all_features, greedy_subset, dime, panel, protocol, auto]}
@@ -278,6 +313,7 @@ presets:
       xgboost_*: {rounds: 1000, rate: 0.05, masked_rows: 400000, depths: [3, 5, 7, 9]}
     tradeoff_settings: *whole_curve
     budget_settings: *whole_curve
+    transfer_settings: *few_rows
     by_dataset:
       synthetic: *patient_dqn
       miniboone:

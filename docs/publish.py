@@ -10,13 +10,14 @@ import shutil
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from cwcf.evidence.pages.tables import Cell
 from cwcf.files.atomic import write_json, write_text
 from cwcf.research.records import RunRecord, Summary, Training
-from cwcf.research.report import revisions
+from cwcf.research.report import confirmation, revisions
 from cwcf.research.report.build import build
 from cwcf.research.report.opening import Opening
 from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
@@ -27,9 +28,10 @@ from planning.summary import by_method, gather, read_record
 
 DOCS = Path(__file__).parent
 JOBS = DOCS / "results" / "jobs.jsonl"
+CONFIRMING = DOCS / "results" / "confirm.jsonl"
 # A heading, then the tables and figures under it, by their names in the run's folder.
 OUTLINE = {
-    "Verdicts": ["grid_thesis", "grid_poster", "verdicts", "hindsight"],
+    "Verdicts": ["grid_thesis", "grid_poster", "confirmed", "verdicts", "hindsight"],
     "Costly features": [
         "lookahead_returns",
         "agent_returns",
@@ -43,6 +45,8 @@ OUTLINE = {
     "Accuracy against cost": ["poster_figure_1", "poster_areas"],
     "Hard budgets": ["budget_accuracy", "budget_curves", "budget_differences"],
     "Training with holes": ["holes_returns", "holes_curves", "holes_differences"],
+    "One predictor for all agents": ["shared_returns"],
+    "The thesis's open work": ["open_titles", "transfer_accuracy", "open_losses", "open_decoder"],
     "Our own methods": [
         "own_returns",
         "auto_differences",
@@ -111,7 +115,8 @@ def introduction(summary: Summary, findings: Opening) -> list[str]:
         f" {summary['preset_note']} It shows {machines}, {hours:.1f} core-hours in all. The whole"
         " [report](results/report.html), which has the evidence for each verdict and each run's"
         " commit, [each run's figures](results/runs.csv), [every job's time](results/timings.csv)"
-        " and [its record](results/jobs.jsonl) lie beside it.",
+        " and [its record](results/jobs.jsonl) lie beside it, as do those of"
+        " [the confirmatory run](results/confirm.jsonl).",
         *([f"**Not all of it is current.** {outdated}"] if outdated else []),
     ]
 
@@ -133,11 +138,25 @@ def records(plan: Plan) -> list[dict[str, object]]:
     return lines
 
 
+def confirmatory_runs(config: dict[str, Any]) -> list[RunRecord]:
+    """The runs of the preset `confirm`. Once they are all published, they are never replaced."""
+    if not CONFIRMING.exists():
+        plan = Plan(config | {"preset": confirmation.PRESET})
+        summary = gather(plan, None, {})
+        if summary["not_run"] or not all(map(confirmation.is_planned, summary["runs"])):
+            return []
+        lines = (json.dumps(without_others_data(run)) + "\n" for run in summary["runs"])
+        write_text(CONFIRMING, "".join(lines))
+    runs = map(json.loads, CONFIRMING.read_text().splitlines())
+    return [run | {"side_run": confirmation.PRESET} for run in runs]
+
+
 def publish(plan: Plan) -> None:
     folder, summary = plan.folder, gather(plan, None, plan.out_of_reach(), shown_runs)
     if not summary["runs"]:
         sys.exit(f"{folder} holds no run to publish. Run `make results`.")
     summary["runs"] = [without_others_data(run) for run in summary["runs"]]
+    summary["runs"] += confirmatory_runs(plan.config)
     shutil.rmtree(folder / "summary", ignore_errors=True)  # so that the pipeline renders anew
     blocks, results = introduction(summary, build(summary, folder)), Results(summary)
     kept = [folder / name for name in ("report.html", "runs.csv", "timings.csv")]

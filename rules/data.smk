@@ -41,7 +41,10 @@ checkpoint try_fetch:
         "../envs/cpu.yaml"
     params:
         command=lambda wildcards, output: command(
-            "try_fetch", dataset=wildcards.dataset, output=output[0]
+            "try_fetch",
+            dataset=wildcards.dataset,
+            sources=PLAN.source_tables(wildcards.dataset),
+            output=output[0],
         ),
     message:
         "Trying to fetch {wildcards.dataset}"

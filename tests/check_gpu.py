@@ -25,12 +25,12 @@ from cwcf.learners.training.device import gpu_fault
 from cwcf.learners.training.missing_task import MissingTask
 from cwcf.learners.training.task import Run
 from harness import ROOT
-from tiny_fits import enough_to_learn
+from tiny_fits import enough_to_learn, with_titles
 from toys import second_of_three, task_of
 
 TASK, TEST = task_of(second_of_three, Terms.plain([8, 8, 8], 100, 2), rows=400)
 HOLES = np.random.default_rng(0).random(TASK.train.x.shape) < 0.2
-MISSING_TASK = MissingTask(TASK.train, HOLES, TASK.valid, 2, TASK.categories)
+MISSING_TASK = with_titles(MissingTask(TASK.train, HOLES, TASK.valid, 2, TASK.categories))
 TOLERANCE = 9  # one needless purchase; a fit that learned nothing costs 40 more
 GUESSING = 40  # from here up a fit has learned nothing, and agreeing with it shows nothing
 
@@ -66,7 +66,8 @@ def resumed_cost(method, device):
         with suppress(Interrupted):
             cost_and_seconds(method, Run(0, device, checkpoint, 0, interrupt))
         cost, _ = cost_and_seconds(method, Run(0, device, checkpoint))
-    return cost if "Resumed after" in said.getvalue() else np.nan
+    saves_none = method.name == "aaco"  # its training is over in seconds
+    return cost if saves_none or "Resumed after" in said.getvalue() else np.nan
 
 
 def check_method(method, device):

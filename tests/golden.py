@@ -24,8 +24,9 @@ from cwcf.data.user_dataset import read_dataset
 from cwcf.learners.methods import methods
 from cwcf.learners.training.task import Run
 from cwcf.research.imputer import Imputer
-from cwcf.research.studies import budget, costly, holes, missing, tradeoff
-from cwcf.research.studies.job import Job
+from cwcf.research.shared_predictor import SharedPredictor
+from cwcf.research.studies import budget, costly, holes, missing, shared, tradeoff, transfer
+from cwcf.research.studies.job import Job, task_of
 from planning.identity import REVISIONS
 
 FOLDER = Path(__file__).parent / "fixtures" / "golden"
@@ -58,6 +59,11 @@ def _masks(split):
     return missingness.draw(split.train.x, split.valid.x, split.test.x, 1, 5)
 
 
+def _predictor(split):
+    with patch("cwcf.research.shared_predictor.STEPS", 20):
+        return SharedPredictor.fit(task_of(split, DATASET.terms), 1)
+
+
 def _study(name, method, settings):
     split, job = Split.of(DATASET, _normalised()), Job(method, settings, [0.01, 0.1], None)
     run_job = {
@@ -66,6 +72,8 @@ def _study(name, method, settings):
         "tradeoff": tradeoff.run_job,
         "budget": budget.run_job,
         "holes": holes.run_job,
+        "shared": lambda *arguments: shared.run_job(*arguments, _predictor(split)),
+        "transfer": partial(transfer.run_job, title_vectors=None, sources=()),
     }[name]
     result = run_job(job, split, Run(seed=1))
     return [row["value"] for row in result["validation"] + result["test"]]
@@ -105,6 +113,9 @@ def cases():
             np.flatnonzero(mask).sum() for mask in _masks(Split.of(DATASET, _normalised())).values()
         ],
         "impute": _imputer,
+        "fit_predictor": lambda: _predictor(Split.of(DATASET, _normalised())).predict_proba(
+            tiny_fits.TEST.x
+        )[:, 1],
     }
     for name, compute in steps.items():
         found[f"step.{name}"] = Case(REVISIONS[name], lambda _, compute=compute: compute())
@@ -114,6 +125,8 @@ def cases():
         ("tradeoff", methods()["budget_prune"]),
         ("budget", methods()["budget_prune"]),
         ("holes", methods()["budget_prune"]),
+        ("shared", methods()["budget_prune"]),
+        ("transfer", methods()["xgboost_static"]),
     ]:
         compute, settings = partial(_study, name, method.name), tiny_fits.tiny_settings(method)
         found[f"study.{name}"] = Case([REVISIONS[name], method.revision], compute, settings)

@@ -9,7 +9,7 @@ from cwcf.core.evaluator import replay
 from cwcf.core.policy import State
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
-from cwcf.learners.training.missing_task import MissingTask
+from cwcf.learners.training.missing_task import MissingTask, SourceTable
 from cwcf.learners.training.task import Task
 
 # Few updates, so that the rounding of another processor has no time to grow.
@@ -47,6 +47,13 @@ def holes_in(rows):
     return np.random.default_rng(len(rows)).integers(5, size=(len(rows), 1)) == np.arange(5)
 
 
+def with_titles(task):
+    """Adds what the study `transfer` gives: made-up title vectors, and a table to pretrain on."""
+    vectors = np.random.default_rng(0).normal(size=(2, task.complete.x.shape[1], 8))
+    source = SourceTable(task.complete, task.classes, vectors[0] + 0.3 * vectors[1])
+    return replace(task, title_vectors=vectors[0], sources=(source,))
+
+
 def tiny_settings(method):
     return method.settings({key: TINY[key] for key in TINY.keys() & method.defaults})
 
@@ -63,7 +70,7 @@ def behaviour(method, settings, run):
     holed = TEST.hiding(holes_in(TEST)).x
     if not method.is_agent:
         task = MissingTask(TRAIN, holes_in(TRAIN), VALID.hiding(holes_in(VALID)), 2, CATEGORIES)
-        return method.fit(task, settings, run).predict_proba(holed)[:, 1]
+        return method.fit(with_titles(task), settings, run).predict_proba(holed)[:, 1]
     terms = replace(TERMS, repeats=settings.get("repeats", False))
     policy = method.fit(Task(TRAIN, VALID, terms, CATEGORIES), settings, run)
     outcome = replay(policy, terms, TEST.x)

@@ -27,6 +27,8 @@ class Source:
     folder: str = ""
     files: tuple[File, ...] = ()
     poster_sizes: tuple[int, int, int] | None = None  # training, validation and test rows
+    has_own_split: bool = False  # every study then splits it by `poster_sizes`
+    titles: tuple[str, ...] = ()  # of its features in plain words, where their names are codes
     embedded: bool = False  # needs no files
     best_return: tuple[float, float] | None = None  # bounds on the best possible return
     revision: int = 1  # raise it when `read` gives other arrays

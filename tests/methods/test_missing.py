@@ -11,6 +11,7 @@ from cwcf.learners.training.supervised import random_presence
 from cwcf.learners.training.task import Run
 from cwcf.research.imputer import Imputer
 from cwcf.research.networks.transformer import Encoder, Sizes
+from tiny_fits import with_titles
 
 pytestmark = pytest.mark.slow
 
@@ -111,10 +112,9 @@ def test_every_classifier_learns_with_a_class_absent(name, device):
     holed = rows.hiding(holes := at_random(rows.x.shape, random))
     task = MissingTask(rows[:300], holes[:300], holed[300:400], 3, np.zeros(4, int))
     method = methods()[name]
-    short = {
-        key: value for key, value in {"steps": 100, "effort": 0.2}.items() if key in method.defaults
-    }
-    model = method.fit(task, short, Run(device=device))
+    sizes = {"steps": 100, "pretraining_steps": 20, "effort": 0.2}
+    short = {key: value for key, value in sizes.items() if key in method.defaults}
+    model = method.fit(with_titles(task), short, Run(device=device))
     # A Full method has never met a hole, so it is held only to complete rows.
     proba = model.predict_proba((rows if name.endswith("full") else holed).x[400:])
     assert proba.shape == (500, 3) and (proba.argmax(1) == y[400:]).mean() > 0.95

@@ -28,7 +28,15 @@ def test_every_table_and_figure_of_both_works_is_there(smoke):
     for kind, names, forms in [
         (
             "tables",
-            [*TABLES, "poster_table_2", "holes_returns", "best_possible"],
+            [
+                *TABLES,
+                "poster_table_2",
+                "holes_returns",
+                "shared_returns",
+                "open_losses",
+                "open_decoder",
+                "best_possible",
+            ],
             ["csv", "md", "tex"],
         ),
         (
@@ -60,7 +68,9 @@ def test_runs_csv(smoke):
         ",".join(runs)
         == "study,dataset,method,seed,metric,value,lambda,budget,missing,variant,selected"
     )
-    assert set(runs["method"]) == set(methods())
+    # These need a language model's vectors, and are run in test_transfer.py.
+    titled = {name for name, method in methods().items() if "titles" in method.defaults}
+    assert set(runs["method"]) == set(methods()) - titled
     costly = runs[runs["study"] == "costly"].pivot(
         index=["dataset", "method"], columns="metric", values="value"
     )

@@ -17,7 +17,7 @@ $defs:
   settings: &settings # by method or pattern
     type: [object, "null"]
     additionalProperties: {type: [object, "null"]}
-  by_study: &by_study {enum: [costly, missing, tradeoff, budget, holes], title: study}
+  by_study: &by_study {enum: [costly, missing, tradeoff, budget, holes, shared, transfer], title: study}
   amount: &amount {type: number, minimum: 0}
   amounts: &amounts {type: [number, array, object], minimum: 0, items: *amount, additionalProperties: *amount}
   money: &money # a file, a number, or the table itself
@@ -46,6 +46,8 @@ $defs:
     tradeoff_settings: *settings
     budget_settings: *settings
     holes_settings: *settings
+    shared_settings: *settings
+    transfer_settings: *settings
     side_runs: # by name
       type: [object, "null"]
       propertyNames: {type: string, pattern: "^[a-z0-9_]+$", title: A side run's name, description: "small letters, digits and _"}

@@ -22,11 +22,15 @@ REVISIONS = {
     "normalise": 1,
     "mask": 1,
     "impute": 1,
+    "fit_predictor": 1,
+    "embed": 1,
     "costly": 1,
     "missing": 1,
     "tradeoff": 1,
     "budget": 1,
     "holes": 1,
+    "shared": 1,
+    "transfer": 1,
 }
 # Added to the revision of `parse_table` for these kinds of file only, so that a change in one
 # reader leaves the runs on other kinds valid.

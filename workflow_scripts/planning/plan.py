@@ -10,7 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
+from cwcf.data import titles
+from cwcf.data.download import OutOfReach, is_at_hand
 from cwcf.data.source import sources
+from cwcf.errors import InputError
 from cwcf.learners.methods import methods
 from cwcf.research.records import Training
 from planning import identity
@@ -19,7 +22,14 @@ from planning.selection import Selection
 from planning.shapes import Shape, rough_shape
 from planning.steps import Step
 
-PREPARED = {"split": "split", "normalise": "normalised", "mask": "masks", "impute": "imputer"}
+# The folder of each step that prepares a seed's rows.
+PREPARED = {
+    "split": "split",
+    "normalise": "normalised",
+    "mask": "masks",
+    "impute": "imputer",
+    "fit_predictor": "predictor",
+}
 
 
 class Plan:
@@ -44,18 +54,27 @@ class Plan:
         Each maps to the reason why it is out of reach, or to None if a download is worth a try.
         This uses no network.
         """
-        from cwcf.data.download import OutOfReach, is_at_hand
-
         found: dict[str, str | None] = {}
         for name in self.datasets() if self.config["datasets"] is None else []:
-            stored = self.data(name).is_done or all(step.is_done for step in self.trainings(name))
-            if name not in self.config["tables"] and not stored:
-                try:
-                    if not is_at_hand(name):
-                        found[name] = None
-                except OutOfReach as error:
-                    found[name] = str(error)
+            if name in self.config["tables"] or all(step.is_done for step in self.trainings(name)):
+                continue
+            lacking = [
+                each for each in [name, *self.source_tables(name)] if not self.data(each).is_done
+            ]
+            try:
+                if self.source_tables(name) and not self._titles(name).is_done:
+                    titles.check_installed()
+                    found[name] = None
+                if not all(map(is_at_hand, lacking)):
+                    found[name] = None
+            except OutOfReach as error:
+                found[name] = str(error)
         return found
+
+    def source_tables(self, dataset: str) -> list[str]:
+        """The datasets on which this one's methods pretrain: none, outside the study `transfer`."""
+        studies = {study for study, _ in self.selection.methods(dataset)}
+        return list(titles.SOURCE_TABLES) if "transfer" in studies else []
 
     def out_of_reach(self) -> dict[str, str]:
         """The optional datasets that no download could bring, each with its cause and cure."""
@@ -127,7 +146,8 @@ class Plan:
 
         table, option = self.config["tables"].get(dataset), self.selection.option
         sizes = table.get("sizes") if table else sources()[dataset].poster_sizes
-        sizes, max_rows = sizes if study == "tradeoff" else None, option(dataset, "max_rows")
+        is_sized = study == "tradeoff" or (not table and sources()[dataset].has_own_split)
+        sizes, max_rows = sizes if is_sized else None, option(dataset, "max_rows")
         inputs = {"data": data}
         split = prepare("split", inputs, seed=seed, sizes=sizes, max_rows=max_rows)
         inputs["normalised"] = prepare("normalise", inputs | {"split": split})
@@ -136,7 +156,29 @@ class Plan:
             inputs["masks"] = prepare("mask", inputs, seed=seed, curve_rows=rows)
         if holes:
             inputs["imputer"] = prepare("impute", inputs, seed=seed, holes=holes)
+        if study == "shared":
+            inputs["predictor"] = prepare("fit_predictor", inputs, seed=seed)
+        if study == "transfer":
+            inputs["titles"] = self._titles(dataset)
+            inputs |= {name: self.data(name) for name in titles.SOURCE_TABLES}
         return inputs
+
+    def _titles(self, dataset: str) -> Step:
+        """The step that embeds the titles of a dataset's features, and of its source tables'."""
+        tables = {"own": dataset} | {name: name for name in titles.SOURCE_TABLES}
+        words = {
+            role: () if name in self.config["tables"] else sources()[name].titles
+            for role, name in tables.items()
+        }
+        if replaced := [name for name in titles.SOURCE_TABLES if not words[name]]:
+            raise InputError(
+                f"The study transfer pretrains on the built-in {replaced[0]}, which your table of"
+                " that name hides. Give your table another name, or leave that study out."
+            )
+        inputs, arguments = {"data": self.data(dataset)}, {"model": titles.MODEL, "titles": words}
+        key = identity.preparation_key("embed", _keys(inputs), {**arguments})
+        output = str(self.folder / "data" / dataset / f"titles.{key}.npz")
+        return self._keep(Step("embed", key, output, inputs, arguments))
 
     def _runs(self, study: str, dataset: str, name: str) -> list[Step]:
         """One method's trainings: one for each seed, and for each lambda unless one serves all."""

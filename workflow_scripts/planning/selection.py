@@ -11,9 +11,10 @@ from planning.config import seed_list, source_of
 
 Seeds = int | list[int]  # a count from 0, or the seeds themselves
 LENGTHS = ("episodes", "steps", "window", "effort", "rounds")
-# Studies that run on a user's table only if the config names them: `budget` ignores its prices, and
-# `holes` fits four times.
-ON_REQUEST = ("budget", "holes")
+# Studies that run on a user's table only if the config names them: `budget` ignores its prices,
+# `holes` and `shared` fit the agents again, and `transfer` needs an optional library.
+ON_REQUEST = ("budget", "holes", "shared", "transfer")
+OF_CLASSIFIERS = ("missing", "transfer")  # the other studies are of agents
 
 
 class SideRun(NamedTuple):
@@ -97,7 +98,7 @@ class Selection:
             anywhere = config["studies"] is not None or not any(
                 belongs(name, other) for other in contents
             )
-            return methods()[name].is_agent != (study == "missing") and (
+            return methods()[name].is_agent != (study in OF_CLASSIFIERS) and (
                 anywhere or belongs(name, study)
             )
 

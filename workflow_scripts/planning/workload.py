@@ -11,7 +11,8 @@ from planning.shapes import Shape
 START = 3.0  # seconds to import and load
 MULTIPLY_ADD = 6e-11  # seconds, with the activations around it
 UPDATE = 8e-4  # seconds of an update that do not depend on its size
-BUDGETS_TRIED, SHARES_OF_HOLES = 5, 4
+BUDGETS_TRIED = 5
+FITS = {"holes": 4, "transfer": 2}  # in one job of these studies
 LOOKAHEAD_ROW = 2e-4  # seconds to take one row through its purchases
 
 
@@ -59,6 +60,9 @@ def training_seconds(module: str, settings: Settings, shape: Shape) -> float:
         case "transformer":
             tokens = 1 + features / (2 if settings["holes"] == "batch" else 1)
             return steps_until_stopped() * transformer_update(settings, tokens)
+        case "transformer_named":
+            steps = settings["pretraining_steps"] + settings["steps"]
+            return steps * transformer_update(settings, 1 + features / 2)
         case "mice" if settings["network"] == "transformer":
             return steps_until_stopped() * transformer_update(settings, 1 + features)
         case "mice" | "all_features":
@@ -107,7 +111,7 @@ def seconds(about: Training, shape: Shape) -> float:
     # Only lookahead's test takes long: up to half of the rows, once for each lambda.
     tested = shape[0] / 2 * max(1, len(about["lambdas"])) if module in ("lookahead", "auto") else 0
     refits = about["study"] == "budget" and not methods()[about["method"]].any_terms
-    fits = BUDGETS_TRIED if refits else SHARES_OF_HOLES if about["study"] == "holes" else 1
+    fits = BUDGETS_TRIED if refits else FITS.get(about["study"], 1)
     return (
         START + fits * training_seconds(module, about["settings"], shape) + LOOKAHEAD_ROW * tested
     )

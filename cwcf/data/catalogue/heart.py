@@ -1,9 +1,11 @@
 """Heart disease in Cleveland, with Turney's prices in Canadian dollars."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from cwcf.core.arrays import Array
 from cwcf.data import turney
 from cwcf.data.rows import Dataset
 from cwcf.data.source import UCI, File, Source
@@ -15,6 +17,21 @@ HASHES = {
     ),
     "costs/heart-disease.group": "5304099521b34ba089857a8e1550221fc32f16d537cae080848a6a958aa37770",
 }
+TITLES = (
+    "age",
+    "sex",
+    "chest pain type",
+    "resting blood pressure",
+    "serum cholesterol",
+    "fasting blood sugar",
+    "resting electrocardiogram",
+    "maximum heart rate",
+    "exercise-induced angina",
+    "ST depression on exercise",
+    "slope of the peak exercise ST segment",
+    "major vessels coloured by fluoroscopy",
+    "thallium scan",
+)
 SOURCES = {
     "heart": Source(
         "Heart",
@@ -23,21 +40,24 @@ SOURCES = {
         (303, 13, 2),
         "heart",
         tuple(File(name, UCI + "45/heart+disease.zip", sha, name) for name, sha in HASHES.items()),
+        titles=TITLES,
         revision=1,
     )
 }
 ERROR_COST = 1000  # ours: the publisher gives none
-CODES = {"cp": [1, 2, 3, 4], "restecg": [0, 1, 2], "thal": [3, 6, 7]}
+CODES = {2: [1, 2, 3, 4], 6: [0, 1, 2], 12: [3, 6, 7]}  # by column: cp, restecg and thal
 
 
 def read(name: str, files: list[Path]) -> Dataset:
     table = np.genfromtxt(files[0], delimiter=",", missing_values="?")
     features, terms = turney.priced(files[1], files[2], ERROR_COST * (1.0 - np.eye(2)))
+    return replace(patients(table, features), own_terms=terms)
+
+
+def patients(table: Array, features: list[str]) -> Dataset:
+    """One hospital's table as a dataset. Its last column is above 0 for a patient with disease."""
     x = table[:, :-1]
-    for feature, codes in CODES.items():
-        column = x[:, features.index(feature)]
-        column[:] = np.where(np.isnan(column), np.nan, np.searchsorted(codes, column))
-    levels = {feature: list(map(str, codes)) for feature, codes in CODES.items()}
-    return Dataset(
-        x, (table[:, -1] > 0).astype(int), features, ["healthy", "disease"], levels, terms
-    )
+    for place, codes in CODES.items():
+        x[:, place] = np.where(np.isnan(x[:, place]), np.nan, np.searchsorted(codes, x[:, place]))
+    levels = {features[place]: list(map(str, codes)) for place, codes in CODES.items()}
+    return Dataset(x, (table[:, -1] > 0).astype(int), features, ["healthy", "disease"], levels)

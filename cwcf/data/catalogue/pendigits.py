@@ -1,5 +1,9 @@
-"""Pen Digits: eight points of a pen's path. The publisher's two files are pooled."""
+"""Pen Digits: eight points of a pen's path.
 
+`pendigits` pools the publisher's two files. `pendigits_unpooled` keeps the second as the test set.
+"""
+
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +26,19 @@ SOURCES = {
         revision=1,
     )
 }
+TEST_ROWS = 3498
+SOURCES["pendigits_unpooled"] = replace(
+    SOURCES["pendigits"],
+    title="Pen Digits, publisher's split",
+    poster_sizes=(5620, 1874, TEST_ROWS),  # a quarter of the training file validates
+    has_own_split=True,
+)
 
 
 def read(name: str, files: list[Path]) -> Dataset:
     table = np.concatenate([np.loadtxt(file, delimiter=",") for file in files])
     features = [f"{axis}{point}" for point in range(1, 9) for axis in "xy"]
-    return Dataset(table[:, :-1], table[:, -1].astype(int), features, list("0123456789"))
+    test_rows = TEST_ROWS if SOURCES[name].has_own_split else 0
+    return Dataset(
+        table[:, :-1], table[:, -1].astype(int), features, list("0123456789"), test_rows=test_rows
+    )

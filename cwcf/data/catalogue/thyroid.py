@@ -15,6 +15,12 @@ HASHES = {
     "costs/ann-thyroid.expense": "a0b3ab6a3b5743952f2bc061d3909edc9dacbd8c6b2c286261f094c70665ceac",
     "costs/ann-thyroid.group": "97b709a689cf3818c91df2eafe95552ad257f142a931524e18ac44cfabfc959a",
 }
+TITLES = (
+    *("age", "sex", "on thyroxine", "query on thyroxine", "on antithyroid medication", "sick"),
+    *("pregnant", "thyroid surgery", "radioactive iodine treatment", "query hypothyroid"),
+    *("query hyperthyroid", "lithium", "goitre", "tumour", "hypopituitary", "psychiatric illness"),
+    *("thyroid-stimulating hormone", "triiodothyronine", "total thyroxine", "thyroxine uptake"),
+)
 SOURCES = {
     "thyroid": Source(
         "Thyroid",
@@ -22,6 +28,7 @@ SOURCES = {
         (7200, 20, 3),
         "thyroid",
         tuple(File(name, ARCHIVE, sha, name) for name, sha in HASHES.items()),
+        titles=TITLES,
         revision=1,
     )
 }

@@ -10,6 +10,15 @@ from cwcf.learners.training.task import VALIDATION_ROWS
 
 
 @dataclass(frozen=True)
+class SourceTable:
+    """Another table, on which a method may pretrain."""
+
+    rows: Rows
+    classes: int
+    title_vectors: Array  # (its features, D): embeddings of the features' titles
+
+
+@dataclass(frozen=True)
 class MissingTask:
     complete: Rows  # the training rows, before any value is masked
     static: Array  # (n, F): the fixed mask of missing values that all Static methods train with
@@ -17,6 +26,9 @@ class MissingTask:
     classes: int
     categories: Array
     imputer: dict[str, Array] | None = None  # fitted already, to share between methods
+    # Only the study `transfer` gives these two.
+    title_vectors: Array | None = None  # (F, D)
+    sources: tuple[SourceTable, ...] = ()
 
     def train(self, holes: str) -> Rows:
         """Returns the training rows: under the fixed mask if `holes` is "static", else complete."""

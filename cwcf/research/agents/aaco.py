@@ -55,7 +55,10 @@ class AacoPolicy:
         # Expected squared distances, in which a missing training value has mean 0 and variance 1.
         # Terms that are the same for all training rows are left out.
         distances = known @ (theirs**2 + np.isnan(self.train_x)).T - 2 * np.nan_to_num(x) @ theirs.T
-        return distances.round(9).argsort(1, kind="stable")[:, :count]
+        on_device = torch.from_numpy(distances.round(9)).to(
+            next(self.predictor.parameters()).device
+        )
+        return on_device.argsort(dim=1, stable=True)[:, :count].cpu().numpy()
 
     def _next_features(self, state: State, terms: Terms, neighbours: int) -> Array:
         """(n,): the feature that each row buys, or F to stop."""
@@ -105,8 +108,9 @@ def fit(task: Task, settings: Settings, run: Run) -> BestOnValidation:
     scaler, random = z_scaler(task.train.x), np.random.default_rng(run.seed)
     with isolated(run):
         predictor = mlp(2 * task.features, settings.hidden, task.classes, settings.dropout)
+        predictor.to(run.device)
         steps = min(settings.steps, settings.epochs * len(task.train) // settings.batch + 1)
-        environment = Environment(task, scaler, "cpu")
+        environment = Environment(task, scaler, run.device)
         pretrain(predictor, environment, steps, settings.batch, settings.rate)
     rows = task.train[random.permutation(len(task.train))[: settings.rows]]
     sets = sets_to_try(task, settings, random)

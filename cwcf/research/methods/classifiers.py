@@ -21,6 +21,15 @@ class MaskingTransformerSettings(TransformerSettings):
 
 
 @dataclass(frozen=True)
+class NamedTransformerSettings(TransformerSettings):
+    steps: int = 200  # of fine-tuning on the task's own rows
+    rate: float = 1e-3
+    pretraining_steps: int = 1000  # shared among the source tables
+    pretraining_rate: float = 6e-3
+    titles: str = "own"
+
+
+@dataclass(frozen=True)
 class MiceSettings(TransformerSettings):
     network: str = "mlp"
     holes: str = "static"
@@ -50,6 +59,17 @@ TRANSFORMER = Method(
     choices={"holes": ["full", "static", "epoch", "batch"]},
     may_be_zero=("layers", "decay"),
 )
+NAMED = Method(
+    name="transformer_named",
+    module="cwcf.research.classifiers.transformer_named",
+    revision=1,
+    default_settings=NamedTransformerSettings(),
+    effort_scales="steps",
+    is_agent=False,
+    uses_gpu=True,
+    choices={"titles": ["own", "shuffled", "random", "indices", "matched"]},
+    may_be_zero=("layers", "decay"),
+)
 MICE = Method(
     name="mice_mlp_static",
     module="cwcf.research.classifiers.mice",
@@ -76,6 +96,11 @@ METHODS = [
     TRANSFORMER.variant("transformer_static", holes="static"),
     TRANSFORMER.variant("transformer_epoch", holes="epoch"),
     TRANSFORMER,
+    NAMED,
+    NAMED.variant("transformer_named_shuffled", titles="shuffled"),
+    NAMED.variant("transformer_named_random", titles="random"),
+    NAMED.variant("transformer_named_matched", titles="matched"),
+    NAMED.variant("transformer_indexed", titles="indices"),
     MICE.variant("mice_transformer_full", network="transformer", holes="full"),
     MICE.variant("mice_transformer_static", network="transformer"),
     MICE.variant("mice_mlp_full", holes="full"),

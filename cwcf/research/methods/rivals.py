@@ -69,6 +69,7 @@ AACO = Method(
     revision=1,
     default_settings=AacoSettings(),
     effort_scales="steps",
+    uses_gpu=True,
     any_terms=True,
     may_be_zero=("dropout",),
 )

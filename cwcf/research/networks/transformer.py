@@ -54,12 +54,16 @@ class Encoder(nn.Module):
         self.dropout, self.norm = nn.Dropout(sizes.dropout), nn.LayerNorm(width)
         self.blocks = nn.ModuleList(Block(sizes) for _ in range(sizes.layers))
 
+    def feature_embeddings(self) -> Tensor:
+        """(F, width): what tells each feature's token from the others."""
+        return self.embed_feature
+
     def tokens(self, values: Tensor, features: Tensor) -> Tensor:
         """(B, T + 1, width): the start token, then one for each of `features` (B, T)."""
         # Centre and stretch the value, so that at initialisation its embedding weighs as much as
         # the feature's.
         embedded = self.embed_value((values[..., None] - 0.5) * 6)
-        named = nn.functional.embedding(features, self.embed_feature)
+        named = nn.functional.embedding(features, self.feature_embeddings())
         tokens = (embedded.tanh() if self.tanh else embedded) + named
         return self.dropout(torch.cat([self.start.expand(len(values), 1, -1), tokens], 1))
 

@@ -20,10 +20,10 @@ from cwcf.research.networks.transformer import Encoder
 
 
 class Network(nn.Module):
-    def __init__(self, features: int, classes: int, settings: TransformerSettings) -> None:
+    def __init__(self, encoder: Encoder, classes: int) -> None:
         super().__init__()
-        self.encoder = Encoder(features, settings)
-        self.head = nn.Linear(settings.width, classes)
+        self.encoder = encoder
+        self.head = nn.Linear(encoder.start.shape[-1], classes)
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:
         return self.head(self.encoder(x, present))
@@ -33,11 +33,12 @@ class Training:
     """The batches of the thesis's four ways to train, chosen by `holes`.
 
     "full" and "static" take the rows as given. "epoch" masks new features each time a row is drawn.
-    "batch" keeps only some features' tokens, equally many in every row of the batch.
+    "batch" keeps only some features' tokens, equally many in every row of the batch. Under it, the
+    encoder may serve several tables, and `first` is its number for this table's first feature.
     """
 
-    def __init__(self, network: Network, batches: Batches, holes: str) -> None:
-        self.network, self.batches, self.holes = network, batches, holes
+    def __init__(self, network: Network, batches: Batches, holes: str, first: int = 0) -> None:
+        self.network, self.batches, self.holes, self.first = network, batches, holes, first
         self.complete = bool(batches.present.all())
 
     def prepare(self, step: int) -> tuple[int, ...]:
@@ -52,7 +53,8 @@ class Training:
         if self.holes == "batch":
             features = torch.rand_like(x).topk(kept).indices
             there = None if self.complete else present.gather(1, features)
-            return self.network.head(encoder.trimmed(x.gather(1, features), features, there)), y
+            summary = encoder.trimmed(x.gather(1, features), self.first + features, there)
+            return self.network.head(summary), y
         # An epoch shows each row once, so new holes each epoch are new holes each time it is drawn.
         present = present & random_presence(x) if self.holes == "epoch" else present
         return self.network.head(encoder.masked(x, present)), y
@@ -65,6 +67,7 @@ def fit_transformer(
     settings: TransformerSettings,
     validate: Callable[[NetworkClassifier], float],
     run: Run,
+    pretrained: Encoder | None = None,
 ) -> NetworkClassifier:
     """Trains a transformer classifier, and returns it with its best weights.
 
@@ -72,7 +75,7 @@ def fit_transformer(
     the least wins.
     """
     with isolated(run):
-        network = Network(train.x.shape[1], classes, settings).to(run.device)
+        network = Network(pretrained or Encoder(train.x.shape[1], settings), classes).to(run.device)
         model = NetworkClassifier(network, unit_scaler(train.x))
         training = Training(
             network, Batches(model.scale(train.x), train, settings.batch, run.device), holes

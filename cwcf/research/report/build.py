@@ -15,11 +15,13 @@ from cwcf.research.report import (
     chapter_5,
     hindsight,
     not_run,
+    open_work,
     opening,
     own,
     poster,
     provenance,
     revisions,
+    shared,
     sweeps,
     verdicts,
 )
@@ -39,6 +41,7 @@ def sections(results: Results) -> list[Section]:
         (poster.section, "tradeoff"),
         (sweeps.budget_section, "budget"),
         (sweeps.holes_section, "holes"),
+        (shared.section, "shared"),
     ]
 
     def labelled(section: Section, study: str | None) -> Section:
@@ -46,6 +49,8 @@ def sections(results: Results) -> list[Section]:
         return replace(section, items=items)
 
     found = [labelled(section(results), study) for section, study in chapters if study in studies]
+    if studies & {"costly", "transfer"}:
+        found.append(labelled(open_work.section(results), None))
     if studies & {"costly", "tradeoff"}:
         found.append(labelled(own.section(results), None))
     return [*found, provenance.section(results)]
@@ -89,6 +94,8 @@ def build(summary: Summary, folder: Path) -> opening.Opening:
         parts = sections(results)
         picture, grids = against_published.figure(results), verdicts.grids(results, judged)
         claims = [hindsight.table(), verdicts.verdicts_table(judged)]
+        if any(row.before for row in judged):
+            claims.insert(0, verdicts.confirmed_table(results, judged))
         claims += [revisions.labelled(row.evidence, results, row.claim.study) for row in judged]
         write_items(
             [picture, *grids, *claims, absent, *(item for part in parts for item in part.items)],

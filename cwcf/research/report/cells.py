@@ -9,7 +9,12 @@ DOES_NOT_APPLY = Cell("does not apply", style="absent")
 
 
 def digits(metric: str) -> int:
-    return 2 if metric.removeprefix("mean_") in ("return", "total_cost", "features") else 3
+    return (
+        2
+        if metric.removeprefix("mean_").removeprefix("shared_")
+        in ("return", "total_cost", "features")
+        else 3
+    )
 
 
 def ours(estimate: Estimate | None, metric: str, signed: bool = False) -> Cell:

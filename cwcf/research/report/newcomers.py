@@ -19,6 +19,8 @@ STUDIES = {
     "tradeoff": ("Accuracy against cost", "the area under the curve"),
     "budget": ("Hard budgets", "test accuracy, as a mean over the budgets"),
     "holes": ("Training with holes", "test return, as a mean over the shares of holes"),
+    "shared": ("One predictor for all", "test return under the shared predictor"),
+    "transfer": ("A few rows of a new table", "test accuracy, as a mean over the numbers of rows"),
 }
 CURVES = ["lookahead", "dime", "budget_prune", "all_features"]  # more would hide the newcomer's
 

@@ -135,6 +135,22 @@ def basis_sentence(judgements: list[judging.Judgement]) -> Sentence:
     ]
 
 
+def confirmation_sentence(verdicts: list[Verdict]) -> Sentence:
+    """Says how many verdicts are confirmed, and why the others are not."""
+    words = [verdict.words[dataset] for verdict in verdicts for dataset in verdict.before]
+    changes = Cell("changed some settings, and the rule for verdicts,", link="hindsight")
+    if not words:
+        return ["Every verdict of this run is exploratory: we ", changes, " after seeing results."]
+    return [
+        f"Of these checks, {len(words)} were ",
+        Cell("planned beforehand and run once", link="confirmed"),
+        f" on unseen splits. There the claim holds in {words.count(HOLDS)} and is contradicted in"
+        f" {words.count(CONTRADICTED)}. The others are exploratory: we ",
+        changes,
+        " after seeing results.",
+    ]
+
+
 def overview(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
     named = dict.fromkeys(name for verdict in verdicts for name in verdict.words if name != MEAN)
     lacking = [results.title(name) for name in named if not results.facts(name)]
@@ -168,11 +184,7 @@ def overview(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
             f" The other {open_questions} answer open questions or are mixed."
             * bool(open_questions),
         ],
-        [
-            "Every verdict is exploratory: we ",
-            Cell("changed some settings, and the rule for verdicts,", link="hindsight"),
-            " after seeing results, and have not confirmed them on unseen seeds.",
-        ],
+        confirmation_sentence(verdicts),
     ]
 
 

@@ -19,9 +19,11 @@ METRICS = {
     "return": "test return",
     "total_cost": "test total cost (lower is better)",
     "accuracy": "test accuracy",
-    "mean_accuracy": "test accuracy, the mean over all budgets",
+    "mean_accuracy": "test accuracy, the mean over all budgets or sizes",
     "mean_return": "test return, the mean over all shares of holes",
     "mean_total_cost": "test total cost, the mean over all shares of holes",
+    "shared_return": "test return under the shared predictor",
+    "shared_total_cost": "test total cost under the shared predictor",
     "area": "area under the curve",
 }
 INTERVALS = "Means over seeds, with 95% BCa intervals from resampling the seeds"

@@ -47,8 +47,9 @@ def curve_of(run: RunRecord, part: Literal["validation", "test"]) -> list[dict[s
 
 
 def condition_of(run: RunRecord, score: Score) -> str:
-    """What a score was measured at: a budget, a mask, or a share of holes."""
-    return str(score["budget"]) if run["study"] == "budget" else score.get("missing", "random")
+    """What a score was measured at: a budget, a number of rows, a mask, or a share of holes."""
+    key = {"budget": "budget", "transfer": "variant"}.get(run["study"], "missing")
+    return str(score.get(key, "random"))
 
 
 def _key(job: Training) -> tuple[object, ...]:
@@ -184,6 +185,7 @@ class Results:
     def measure(self, study: str, dataset: str) -> str:
         """The one metric that methods are ranked by."""
         others = {"missing": "accuracy", "tradeoff": "area", "budget": "mean_accuracy"}
+        others |= {"transfer": "mean_accuracy", "shared": f"shared_{self.headline(dataset)}"}
         return others.get(study) or "mean_" * (study == "holes") + self.headline(dataset)
 
     def scores(

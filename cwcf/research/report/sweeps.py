@@ -1,4 +1,4 @@
-"""The studies that repeat each method along one axis: hard budgets, and holes in training rows."""
+"""The studies that repeat each method along one axis, such as a hard budget."""
 
 from dataclasses import dataclass
 
@@ -78,6 +78,13 @@ HOLES = Sweep(
     "Test return after training with holes",
     "share of training values removed",
     "{:.0%} removed",
+)
+TRANSFER = Sweep(
+    "transfer",
+    "transfer_accuracy",
+    "Test accuracy with holes, from a few rows of a new table",
+    "rows of the new table",
+    "at most {:g} rows",
 )
 
 

@@ -1,7 +1,8 @@
 """The grid of claims by datasets, and the evidence behind each of its cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import NamedTuple
 
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research.report import fidelity, judging
@@ -9,6 +10,7 @@ from cwcf.research.report.against_published import standing
 from cwcf.research.report.cells import digits, ours
 from cwcf.research.report.claims import POSTER, Claim
 from cwcf.research.report.comparisons import MEAN, SEEDS_FOR_BCA, Comparison, Finding, differences
+from cwcf.research.report.confirmation import CONFIRMED, EXPLORATORY, Confirmation
 from cwcf.research.report.judging import (
     CONTRADICTED,
     HOLDS,
@@ -40,8 +42,18 @@ LEGEND = (
     "Same: within 2 points of return or 0.01 of accuracy. Ahead, behind: the answer to an open"
     " question, for the method that is named first. Mixed: the comparisons of one cell differ."
     " Unclear: not settled. Too small: too small a run to judge, with + or − where it leans for or"
-    " against. † At our size, or with another departure from the paper."
+    " against. † At our size, or with another departure from the paper. A cell that is marked"
+    " confirmed was judged once, by a plan made beforehand, on seeds that nobody had seen. All"
+    " others are exploratory."
 )
+
+
+class Judged(NamedTuple):
+    """One cell's judgements, and the runs that they rest on."""
+
+    results: Results
+    judgements: list[Judgement]
+    basis: str  # confirmed or exploratory
 
 
 @dataclass(frozen=True)
@@ -51,10 +63,16 @@ class Verdict:
     words: dict[str, str]
     cells: dict[str, Cell]
     evidence: Table
+    # For each cell that is confirmed, what the exploratory runs had given.
+    before: dict[str, list[Judgement]]
 
     @property
     def summary(self) -> str:
         return judging.summed_up(list(self.words.values()))
+
+
+def word_of(judgements: list[Judgement]) -> str:
+    return judging.together([judgement.verdict for judgement in judgements])
 
 
 def title_of(results: Results, dataset: str) -> str:
@@ -147,9 +165,9 @@ def difference_cells(finding: Finding, metric: str) -> list[Cell | str]:
     return [Cell(bca.text, f"[{low}, {high}]"), Cell("", bca.note)]
 
 
-def evidence(results: Results, claim: Claim, cells: dict[str, list[Judgement]]) -> Table:
+def evidence(claim: Claim, cells: dict[str, Judged]) -> Table:
     rows: list[list[Cell | str]] = []
-    for dataset, judgements in cells.items():
+    for dataset, (results, judgements, basis) in cells.items():
         made = [judgement for judgement in judgements if judgement.finding.by_seed]
         for place, judgement in enumerate(made):
             finding, part = judgement.finding, judgement.finding.parts[0]
@@ -162,16 +180,20 @@ def evidence(results: Results, claim: Claim, cells: dict[str, list[Judgement]]) 
                     *difference_cells(finding, claim.metric),
                     f"{finding.p_value:.3f}" if len(finding.by_seed) > 1 else "",
                     judgement.verdict,
+                    basis,
                     Cell(remarks(results, claim, judgement), style="prose"),
                 ]
             )
     caption = f"{claim.text} Differences in {MEASURES[claim.metric]}."
     header = ["dataset", "comparison", "seeds", "difference", "BCa", "p, after Holm", "verdict"]
-    return Table(f"claim_{claim.name}", f"Claim {claim.name}", caption, [*header, "remarks"], rows)
+    return Table(
+        f"claim_{claim.name}", f"Claim {claim.name}", caption, [*header, "basis", "remarks"], rows
+    )
 
 
-def grid_cell(results: Results, claim: Claim, dataset: str, judgements: list[Judgement]) -> Cell:
-    word = judging.together([judgement.verdict for judgement in judgements])
+def grid_cell(claim: Claim, dataset: str, cell: Judged) -> Cell:
+    results, judgements, basis = cell
+    word = word_of(judgements)
     if word == NOT_RUN:
         return Cell(word, style="verdict not", link="absent")
     mark = "†" * any(departures(results, claim, judgement.finding) for judgement in judgements)
@@ -179,18 +201,56 @@ def grid_cell(results: Results, claim: Claim, dataset: str, judgements: list[Jud
         mark = LEANINGS.get(judging.together([judgement.seen for judgement in judgements]), "")
     text = BRIEF.get(word, word)
     return Cell(
-        text + mark, style=f"verdict {text.split()[0]}", link=f"claim-{claim.name}-{dataset}"
+        text + mark,
+        style=f"verdict {text.split()[0]}",
+        link=f"claim-{claim.name}-{dataset}",
+        mark=basis * (basis == CONFIRMED),
     )
 
 
 def verdict(results: Results, claim: Claim) -> Verdict:
-    judged = judging.judge(results, claim)
-    words = {
-        dataset: judging.together([judgement.verdict for judgement in cell])
-        for dataset, cell in judged.items()
-    }
-    cells = {dataset: grid_cell(results, claim, dataset, cell) for dataset, cell in judged.items()}
-    return Verdict(claim, judged, words, cells, evidence(results, claim, judged))
+    """Judges a claim: by the confirmatory runs where they are done, and else by the others."""
+    explored, confirmation = judging.judge(results, claim), Confirmation.within(results)
+    judged = {dataset: Judged(results, cell, EXPLORATORY) for dataset, cell in explored.items()}
+    planned = confirmation.cells(claim)
+    for dataset, comparisons in planned.items():
+        found = judging.judge_cell(confirmation.results, claim, comparisons)
+        found = [replace(judgement, on_new_seeds=None) for judgement in found]  # all are new
+        judged[dataset] = Judged(confirmation.results, found, CONFIRMED)
+    return Verdict(
+        claim,
+        {dataset: cell.judgements for dataset, cell in judged.items()},
+        {dataset: word_of(cell.judgements) for dataset, cell in judged.items()},
+        {dataset: grid_cell(claim, dataset, cell) for dataset, cell in judged.items()},
+        evidence(claim, judged),
+        {dataset: explored[dataset] for dataset in planned},
+    )
+
+
+def confirmed_table(results: Results, verdicts: list[Verdict]) -> Table:
+    """Each confirmed cell beside what the exploratory runs had given."""
+
+    def found(judgements: list[Judgement], metric: str) -> list[Cell | str]:
+        shown = (ours(each.finding.difference, metric, signed=True) for each in judgements)
+        return [Cell("; ".join(map(str, shown)), style="prose"), word_of(judgements)]
+
+    rows: list[list[Cell | str]] = [
+        [
+            Cell(f"{row.claim.name} {row.claim.label}", link=f"claim-{row.claim.name}-{dataset}"),
+            title_of(results, dataset),
+            *found(before, row.claim.metric),
+            *found(row.judgements[dataset], row.claim.metric),
+        ]
+        for row in verdicts
+        for dataset, before in row.before.items()
+    ]
+    caption = (
+        "The confirmatory run has ten unseen seeds, and one discount for the DQN and the"
+        " transformer agent. Its means are over Pen Digits and Beans, and the exploratory ones over"
+        " all the thesis's datasets that were run. Differences have 95% BCa intervals."
+    )
+    header = ["claim", "dataset", "exploratory", "verdict then", "confirmatory", "verdict now"]
+    return Table("confirmed", "The confirmed cells, before and after", caption, header, rows)
 
 
 def grids(results: Results, verdicts: list[Verdict]) -> list[Table]:

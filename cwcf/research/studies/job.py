@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cwcf.core.evaluator import replay
+from cwcf.core.evaluator import Outcome, replay
 from cwcf.core.planner import Planner
 from cwcf.core.policy import Policy
 from cwcf.core.rows import Rows
@@ -33,8 +33,11 @@ class Job:
         )
 
     def fit_planner(self, split: Split, terms: Terms, run: Run) -> Planner:
-        task = Task(split.train, split.valid, terms, split.dataset.categories)
-        return methods()[self.method].learn(task, self.settings, run)
+        return methods()[self.method].learn(task_of(split, terms), self.settings, run)
+
+
+def task_of(split: Split, terms: Terms) -> Task:
+    return Task(split.train, split.valid, terms, split.dataset.categories)
 
 
 def figures(metrics: dict[str, float], **conditions: object) -> list[dict[str, object]]:
@@ -43,8 +46,12 @@ def figures(metrics: dict[str, float], **conditions: object) -> list[dict[str, o
 
 
 def metrics_on(rows: Rows, policy: Policy, terms: Terms, split: Split) -> dict[str, float]:
-    """The policy's metrics, with the return if the dataset is at the thesis's terms."""
-    metrics = replay(policy, terms, rows.x).metrics(rows.y, terms, rows.weight)
+    return metrics_of(replay(policy, terms, rows.x), rows, terms, split)
+
+
+def metrics_of(outcome: Outcome, rows: Rows, terms: Terms, split: Split) -> dict[str, float]:
+    """The outcome's metrics, with the return if the dataset is at the thesis's terms."""
+    metrics = outcome.metrics(rows.y, terms, rows.weight)
     if split.dataset.own_terms is None:
         metrics["return"] = 100 - metrics["total_cost"]
     return metrics

@@ -1,0 +1,33 @@
+"""Pretrained embeddings of the features' titles, for the study `transfer`."""
+
+from importlib.util import find_spec
+
+from cwcf.core.arrays import Array
+from cwcf.data.download import OutOfReach, is_offline
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # on Hugging Face; Apache 2.0
+SOURCE_TABLES = ("heart", "thyroid")  # on which the study pretrains
+
+
+def check_installed() -> None:
+    """Raises `OutOfReach` if the optional library that runs the model is not installed."""
+    if not find_spec("sentence_transformers"):
+        raise OutOfReach(
+            "The study transfer needs an optional library to embed the features' titles. In the"
+            " checkout, run: pip install '.[titles]'"
+        )
+
+
+def embedded(titles: list[str], model: str = MODEL) -> Array:
+    """Returns (titles, D) vectors of length 1. The model is downloaded at its first use."""
+    check_installed()
+    from sentence_transformers import SentenceTransformer
+
+    try:
+        encoder = SentenceTransformer(model, device="cpu", local_files_only=is_offline())
+    except OSError:
+        raise OutOfReach(
+            f"The study transfer needs the model {model}, which is not in Hugging Face's cache and"
+            " could not be downloaded. Run again with a network, and without CWCF_OFFLINE."
+        ) from None
+    return encoder.encode(titles, normalize_embeddings=True, show_progress_bar=False)

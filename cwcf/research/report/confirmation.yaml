@@ -1,0 +1,4 @@
+seeds: []
+datasets: {}
+methods: {}
+comparisons: []

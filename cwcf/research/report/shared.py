@@ -1,0 +1,41 @@
+"""Every agent's purchases under one predictor, beside its own answers."""
+
+from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.research import stats
+from cwcf.research.report import parts
+from cwcf.research.report.cells import ours
+from cwcf.research.report.results import Results
+
+
+def table(results: Results) -> Table:
+    rows: list[list[Cell | str]] = []
+    for dataset in results.datasets_of("shared"):
+        metric = results.headline(dataset)
+        title = results.title(dataset) + " (total cost)" * (metric == "total_cost")
+        for method in results.methods_of("shared", dataset):
+            own, shared, features = (
+                results.scores("shared", dataset, method, name)
+                for name in (metric, f"shared_{metric}", "features")
+            )
+            gaps = [own[seed] - shared[seed] for seed in own]
+            means = (stats.bca(list(by_seed.values())) for by_seed in (features, own, shared))
+            cells = [ours(mean, metric) for mean in means]
+            rows.append([title, method, *cells, ours(stats.bca(gaps), metric, signed=True)])
+    seeds = parts.count_of_runs(results, "shared", results.methods_of("shared"))
+    caption = (
+        f"{parts.INTERVALS}; {seeds}."
+        " The agents are trained anew for this study, so their own figures can differ a little from"
+        " those of other tables."
+    )
+    header = ["dataset", "method", "features", "own answers", "shared predictor", "own less shared"]
+    return Table("shared_returns", "Test return with one predictor for all", caption, header, rows)
+
+
+def section(results: Results) -> parts.Section:
+    paragraphs = [
+        "An agent can be ahead because it buys better features, or because it classifies better"
+        " from them. Here each agent buys and stops as it would, and then one and the same network"
+        " answers for all. That network has learnt from random subsets of the features. So it"
+        " favours no agent's purchases, and cannot learn from the fact that an agent stopped."
+    ]
+    return parts.Section("shared", "Shared predictor: who buys best", paragraphs, [table(results)])
