@@ -51,6 +51,15 @@ def beyond_limits(terms: Terms) -> Array:
     return too_dear | (terms.is_delayed & (terms.max_waits == 0))
 
 
+def lost_with(feature: int, terms: Terms) -> Array:
+    """Returns (F,) `feature`, and all the features that cannot be had without it."""
+    lost = np.arange(len(terms.prices)) == feature
+    for _ in terms.requires:  # enough sweeps for the longest chain
+        for own, needed, _value in terms.requires:
+            lost[own] |= lost[needed]
+    return lost
+
+
 def with_prerequisites(features: Array, terms: Terms) -> Array:
     """(..., F): `features` and all that they require, directly or not."""
     features = features.copy()

@@ -32,8 +32,10 @@ from cwcf.fit.records.censoring import weighting
 from cwcf.fit.strictness import BALANCING_ROWS, SCALES, dearer, ever_laxer, surcharges
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.cascade.planner import CascadePlanner
+from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.runtime.constraint import Constraint
 from cwcf.runtime.mean_budget import MeanBudget
+from cwcf.runtime.promise import Promise
 
 CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this much dearer
 COARSER = 3  # only a cascade plans quickly enough for all `SCALES`. Others take one in so many
@@ -126,6 +128,7 @@ def _with_surcharges(
         passing = [own for own in passing if budget.covers(own[0], sweep.sample)] or passing
     kept, tested = passing[-1]
     some = held.train.at_most(BALANCING_ROWS, terms.loss.classes)
+    _check_not_spoiled_by_final_model(kept, promises, terms, some, held)
     # One estimate for all is no way to keep a bound on the error: that bound is just a lax one.
     labels = replay(kept.policy, kept.terms, some.x).label
     if len(np.unique(labels)) == 1 and promises[0].counts_misses:
@@ -137,6 +140,36 @@ def _with_surcharges(
         figures = [own | {"chosen": own["method"] == kept.method} for own in choice.candidates]
         kept = replace(kept, candidates=figures)
     return kept, tested
+
+
+def _check_not_spoiled_by_final_model(
+    kept: Solution, promises: Sequence[Constraint], terms: Terms, train: Rows, held: HeldBack
+) -> None:
+    """Refuses a promise that the user's own model fails, unless the steps before it make up for it.
+
+    Its answers cannot be made more careful, so those steps must catch its misses. With few rows to
+    learn from, they do so by giving most cases the promised answer. We refuse if the errors then
+    cost nearer to those of answering blind than to those of that model, under the stated `terms`.
+    """
+    recalls = [promise for promise in promises if isinstance(promise, Promise)]
+    if train.final is None or not recalls:
+        return
+
+    def outcomes(rows: Rows) -> tuple[Outcome, Outcome]:
+        own = replay_rows(kept.policy, kept.terms, rows)
+        return own, replace(own, handed_over=np.ones(len(rows), bool)).with_final_answers(rows)
+
+    mass, theirs = SoftRows.of(train, terms.loss).mass, outcomes(held.rows)[1]
+    ours, least = (own.error_costs(mass, terms).sum() for own in outcomes(train))
+    for promise in recalls:
+        tested = _tested(promise, held.rows, theirs, held.unmeasured, terms)
+        if not tested.passed and ours > (least + terms.at_stake(mass.sum(0))) / 2:
+            raise InputError(
+                f"A{promise.aim(held.classes)[1:]} cannot be promised by a useful model."
+                f" final_model itself missed {tested.misses} of the {tested.rows} rows that were"
+                " held back, and the steps before it make up for that only by many false alarms."
+                " Add rows, lower the recall or the confidence, or leave out final_model."
+            )
 
 
 def _passing(

@@ -112,3 +112,13 @@ def test_a_baseline_that_is_alike_in_all_classes_keeps_its_meaning():
     rise = np.diff(fill(x, y, holes))[:, 0]
     by_class = [rise[holes[:, 1] & (y == label)].mean() for label in (0, 1)]
     assert by_class == pytest.approx([0, 1], abs=0.1)
+
+
+def test_a_rare_class_does_not_repeat_its_few_values_in_all_its_holes():
+    random = np.random.default_rng(0)
+    y = (np.arange(2000) < 60).astype(int)
+    x = random.normal(size=(2000, 2)) + 1.5 * y[:, None]
+    holes = np.column_stack([np.zeros(2000, bool), np.arange(2000) % 6 > 0])
+    drawn = fill(x, y, holes)[holes[:, 1] & (y == 1), 1]
+    assert len(np.unique(drawn)) > 25  # of 50, from 10 donors
+    assert np.isin(drawn, x[~holes[:, 1], 1]).all()

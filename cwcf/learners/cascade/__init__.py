@@ -4,7 +4,7 @@ from cwcf.learners.candidate import candidate
 
 CASCADE = candidate(
     "cascade",
-    revision=3,
+    revision=4,
     module="cwcf.learners.cascade.fitting",
     parts="cwcf.learners.cascade.planner:PARTS",
     requires="lightgbm",

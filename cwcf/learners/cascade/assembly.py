@@ -21,6 +21,7 @@ from cwcf.learners.teacher.unrelated_classes import unrelated_classes
 from cwcf.learners.training.task import Run, Task
 
 THREADED_ROWS = 20_000  # with fewer, the time goes to Python, and threads only wait for each other
+FOR_NEW_PRICES = 1  # side ladders without an important test, before a user's own model
 GUIDE_SLACK = 1.1  # a user's model smooths the labels, unless its log loss is this many times ours
 
 
@@ -46,7 +47,9 @@ def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | Non
         improved = pool.map(trainer.improved, [builder.main[at] for at in own_steps])
         ladder = replace(ladder, sides=pool.submit(builder.for_other_limits).result())
         taken, _, plan = ladder.best_plan(terms)
-        lacking = [] if taken.rungs[plan.steps[-1]].is_final else builder.important(taken, plan)
+        lacking = builder.important(taken, plan)
+        if taken.rungs[plan.steps[-1]].is_final:  # it has no fallbacks; these serve new prices
+            lacking = lacking[:FOR_NEW_PRICES]
         fallbacks = pool.map(lambda feature: builder.fallback(feature, plan), lacking)
         for at, rung in zip(own_steps, improved, strict=True):
             rungs[at] = rung

@@ -59,6 +59,25 @@ class Ladder:
         """
         return replace(self, rungs=side.rungs, sides=[], guide=self._best_proba(terms))
 
+    def repriced(self, terms: Terms) -> "Ladder":
+        """Returns the ladder with the steps before a user's own model that suit the new prices.
+
+        The main ladder starts with the tests that were bargains at the fit. If those are now dear,
+        the rungs of a side ladder that does without them may be cheaper.
+        """
+        if not (top := self.rungs[-1]).is_final:
+            return self  # `best_plan` looks at the side ladders by itself
+
+        def with_steps_of(side: SideLadder) -> Ladder:
+            below = [rung for rung in side.rungs if (top.panel & ~rung.panel).any()]
+            others = [own for own in self.sides if own is not side]
+            return replace(self, rungs=[*below, top], sides=[*others, SideLadder(self.rungs[:-1])])
+
+        def cost(ladder: Ladder) -> float:
+            return (planner := ladder.planner(terms)).cost(planner.best())
+
+        return min([self, *map(with_steps_of, self.sides)], key=cost)
+
     def best_plan(self, terms: Terms) -> tuple["Ladder", ScheduleSearch, Schedule]:
         """Returns the ladder, search and schedule that are best for `terms`.
 

@@ -23,6 +23,9 @@ class CascadePlanner(Planner):
     def plan(self, terms: Terms) -> Cascade:
         return Cascade.of(self.ladder, terms)
 
+    def repriced(self, terms: Terms) -> "CascadePlanner":
+        return CascadePlanner(self.ladder.repriced(terms))
+
     def unseen_estimate(self, terms: Terms) -> Estimate:
         """Returns that cascade's cost on rows that its models had not yet learned."""
         return self.ladder.best_plan(terms)[0].estimate(terms)

@@ -9,7 +9,7 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.policy import Answer, State
-from cwcf.core.rules import ruled_out
+from cwcf.core.rules import lost_with, ruled_out
 from cwcf.core.terms import Terms
 from cwcf.core.unrelated import with_unrelated_evened
 from cwcf.learners.cascade.ladder import Ladder
@@ -18,7 +18,6 @@ from cwcf.learners.cascade.stopping import (
     Schedule,
     ScheduleSearch,
     Start,
-    lost_with,
     risk_of,
     waits_for,
 )

@@ -150,15 +150,6 @@ def _affordable(panel: Array, terms: Terms) -> bool:
     return bool(terms.bill(panel) <= terms.budget * BUDGET_SLACK)
 
 
-def lost_with(feature: int, terms: Terms) -> Array:
-    """Returns (F,) `feature`, and all the features that cannot be had without it."""
-    lost = np.arange(len(terms.prices)) == feature
-    for _ in terms.requires:  # enough sweeps for the longest chain
-        for own, needed, _value in terms.requires:
-            lost[own] |= lost[needed]
-    return lost
-
-
 def waits_for(new: Array, terms: Terms) -> int:
     """Returns the number of waits for the tests `new`: the longest chain of delayed ones."""
     waits = (new & terms.is_delayed).astype(int)

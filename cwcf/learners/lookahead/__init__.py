@@ -5,7 +5,7 @@ from cwcf.learners.lookahead.settings import LookaheadSettings
 
 LOOKAHEAD = candidate(
     "lookahead",
-    revision=5,
+    revision=6,
     module="cwcf.learners.lookahead.fitting",
     default_settings=LookaheadSettings(),
     pupil="cwcf.learners.lookahead.fitting:train",

@@ -107,5 +107,15 @@ def _as_recorded(draws: Array, rows: Rows, feature: int, density: Density, by_cl
         spread = np.sqrt(shares @ (variances + (means - shares @ means) ** 2))
         moved = shares @ means + (draws[holes] - donors.mean()) * spread / (donors.std() or 1)
         ranks = ndtr((moved[:, None] - means) / np.sqrt(variances)) @ shares
-        matched[holes] = donors[(ranks * len(donors)).astype(int).clip(max=len(donors) - 1)]
+        matched[holes] = _at_ranks(ranks, donors, np.unique(column[there]))
     return matched
+
+
+def _at_ranks(ranks: Array, donors: Array, recorded: Array) -> Array:
+    """Returns the quantiles `ranks` of the sorted `donors`, each as the nearest `recorded` value.
+
+    They may lie between two donors. Otherwise a rare class's few values would be repeated in all
+    its holes, and a tree would take those very numbers for signs of the class, in every fold.
+    """
+    quantiles = np.interp(ranks * len(donors) - 0.5, np.arange(len(donors)), donors)
+    return recorded[(recorded[:-1] / 2 + recorded[1:] / 2).searchsorted(quantiles)]

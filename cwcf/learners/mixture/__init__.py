@@ -4,7 +4,7 @@ from cwcf.learners.candidate import candidate
 
 MIXTURE = candidate(
     "mixture",
-    revision=1,
+    revision=2,
     module="cwcf.learners.mixture.fitting",
     parts="cwcf.learners.mixture.planner:PARTS",
     size_unit="components",

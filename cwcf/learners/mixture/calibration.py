@@ -10,6 +10,7 @@ from cwcf.learners.networks.fitted import softmax
 USUAL_SLOPE = 0.8  # a density counts some evidence twice, and is too sure of the rest
 SLOPE_PRIOR, BIAS_PRIOR = 4.0, 20.0  # precisions of the normal priors on the slopes and the biases
 STEEPEST, NEWTON_STEPS = 3.0, 12
+CLEAR_GAIN = 4.0  # in nats: a likelihood-ratio test of the slopes and a bias, at about 5%
 
 
 class Calibration(NamedTuple):
@@ -18,12 +19,15 @@ class Calibration(NamedTuple):
     log_loss: float  # of all rows together
 
 
-def calibration(evidence: Array, counts: Array, mass: Array, misses: Array) -> Calibration:
+def calibration(
+    evidence: Array, counts: Array, mass: Array, misses: Array, rival: Calibration | None = None
+) -> Calibration:
     """Fits a logistic regression of the true `mass` (n, C) on the `evidence` (n, C).
 
     The evidence is the log of each class's posterior over its prior, and `counts` (n,) says how
     many values it rests on in each row. The classes are weighted by the cost of missing them,
-    `misses` (C,), so that it fits best where the answer is in doubt.
+    `misses` (C,), so that it fits best where the answer is in doubt. A `rival` from other rows is
+    returned instead, unless it fits these rows clearly worse.
     """
     classes, mass = mass.shape[1], mass * misses.clip(1e-6 * misses.max() + 1e-300)
     weights = mass.sum(1)
@@ -56,4 +60,6 @@ def calibration(evidence: Array, counts: Array, mass: Array, misses: Array) -> C
         point, (value, proba) = point - step, after
         if abs(step).max() < 0.02:
             break
+    if rival and loss(np.r_[rival.slopes, rival.bias])[0] < value + CLEAR_GAIN:
+        return rival
     return Calibration(point[:2].clip(0, STEEPEST), point[2:], value)

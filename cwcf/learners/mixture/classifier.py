@@ -36,6 +36,10 @@ class MixtureClassifier:
     slopes: Array
     bias: Array  # (C,): added to the log odds once there is any evidence
     unrelated: list[int]  # classes that always get their overall share
+    # The evidence of a dominant test may deserve more or less belief than that of the others. Rows
+    # that lack it then have their own slopes and bias.
+    dominant: int | None = None  # its place among the `columns`
+    without_it: Array | None = None  # (2 + C,)
 
     def scaled(self, values: Array) -> Array:
         """Returns (n, D) the modelled features of the user's values (n, F), scaled."""
@@ -65,8 +69,11 @@ class MixtureClassifier:
 
     def _calibrated(self, z: Array, given: Conditioned) -> Array:
         prior, counts = self.density.prior, (~np.isnan(z)).sum(1, keepdims=True)
-        slope = self.slopes[0] + (self.slopes[1] - self.slopes[0]) / counts.clip(1)
-        logits = (counts > 0) * (slope * self.density.evidence(given) + self.bias)
+        own = np.r_[self.slopes, self.bias][None]
+        if self.without_it is not None:
+            own = np.where(np.isnan(z[:, self.dominant])[:, None], self.without_it, own)
+        slope = own[:, :1] + (own[:, 1:2] - own[:, :1]) / counts.clip(1)
+        logits = (counts > 0) * (slope * self.density.evidence(given) + own[:, 2:])
         return with_unrelated_evened(softmax(np.log(prior) + logits), prior, self.unrelated)
 
 

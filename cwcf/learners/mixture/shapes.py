@@ -93,8 +93,17 @@ class ShapeSearch:
         return best
 
     def classifier(self, shape: Shape, density: Density) -> MixtureClassifier:
-        slopes, bias, _ = self._calibration(shape)
-        return replace(self._uncalibrated(shape, density), slopes=slopes, bias=bias)
+        """Returns the calibrated classifier. Its dominant test may be unavailable in use."""
+        usual = self._calibration(shape)
+        found = replace(self._uncalibrated(shape, density), slopes=usual.slopes, bias=usual.bias)
+        bought = ~np.isnan(np.vstack([own.x for own in self._states]))
+        nothing = np.full((1, self.task.features), np.nan)
+        information = found.appraised(nothing, self.task.terms.loss).information[0]
+        dominant = int((information * bought.mean(0)).argmax())
+        others = self._as_bought(np.arange(self.task.features) != dominant)
+        if (own := self._calibrated_on(others, shape, usual)) is usual:
+            return found
+        return replace(found, dominant=dominant, without_it=np.r_[own.slopes, own.bias])
 
     def fold_densities(self, shape: Shape) -> list[Density]:
         densities = []
@@ -128,23 +137,31 @@ class ShapeSearch:
 
     def _calibration(self, shape: Shape) -> Calibration:
         if shape not in self._calibrations:
-            parts = []
-            for density, states in zip(self.fold_densities(shape), self._states, strict=True):
-                z = self._scalers[shape.by_rank](states.x)
-                parts.append(evidence := np.empty((len(z), self.task.classes)))
-                for rows, _, given in conditioned_in_blocks(density, z):
-                    evidence[rows] = density.evidence(given)
-            loss = self.task.terms.loss
-            counts = np.concatenate([(~np.isnan(own.x)).sum(1) for own in self._states])
-            mass = np.vstack([loss.mass(own) * own.weights[:, None] for own in self._states])
-            self._calibrations[shape] = calibration(np.vstack(parts), counts, mass, loss.misses)
+            self._calibrations[shape] = self._calibrated_on(self._states, shape)
         return self._calibrations[shape]
+
+    def _calibrated_on(
+        self, states: list[Rows], shape: Shape, rival: Calibration | None = None
+    ) -> Calibration:
+        parts, loss = [], self.task.terms.loss
+        for density, own in zip(self.fold_densities(shape), states, strict=True):
+            z = self._scalers[shape.by_rank](own.x)
+            parts.append(evidence := np.empty((len(z), self.task.classes)))
+            for rows, _, given in conditioned_in_blocks(density, z):
+                evidence[rows] = density.evidence(given)
+        counts = np.concatenate([(~np.isnan(own.x)).sum(1) for own in states])
+        mass = np.vstack([loss.mass(own) * own.weights[:, None] for own in states])
+        return calibration(np.vstack(parts), counts, mass, loss.misses, rival)
 
     @cached_property
     def _states(self) -> list[Rows]:
+        """The rows that shapes are compared on: a policy only classifies such partial rows."""
+        return self._as_bought(np.ones(self.task.features, bool))
+
+    def _as_bought(self, available: Array) -> list[Rows]:
         """For each fold, some of its judged rows, with only the values that a plain mixture buys.
 
-        Shapes are compared on these, since a policy only ever classifies such partial rows.
+        It chooses among the features that are `available` (F,).
         """
         task, every = self.task, np.ones(self.task.features, bool)
         samples = [
@@ -153,7 +170,7 @@ class ShapeSearch:
         prices = task.terms.quote(~every)
         terms = Terms(prices, task.terms.loss, np.zeros((task.features, 0)), np.zeros(0))
         pilots = [
-            MixturePolicy(self._uncalibrated(self._first, density), every, USUAL_RATE)
+            MixturePolicy(self._uncalibrated(self._first, density), available, USUAL_RATE)
             for density in self.fold_densities(self._first)
         ]
         for _ in range(4):

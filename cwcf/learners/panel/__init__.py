@@ -4,7 +4,7 @@ from cwcf.learners.candidate import candidate
 
 PANEL = candidate(
     "panel",
-    revision=4,
+    revision=5,
     pupil="cwcf.learners.panel.pupil:train",
     parts="cwcf.learners.panel.pupil:PARTS",
     size_unit="features",

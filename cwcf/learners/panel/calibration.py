@@ -28,13 +28,11 @@ def calibrated(panel: Panel, search: Search, share: float) -> Panel:
         return replace(panel, classifier=trees.calibrated(card, search, share))
     rows, prior = search.holdout.first(ROWS), search.population.prior
     aim = (1 - share) * edges_over_prior(panel, search.terms, rows, prior)[0]
-    best = panel, np.inf
-    for scale in SCALES[: 1 + np.count_nonzero(SCALES[1:] >= _least_scale(card, search, rows))]:
-        scaled = replace(panel, classifier=_scaled(card, scale, rows))
-        if (miss := abs(edges_over_prior(scaled, search.terms, rows, prior)[0] - aim)) > best[1]:
-            break
-        best = (scaled, miss) if miss < best[1] else best
-    return best[0]
+    allowed = SCALES[: 1 + np.count_nonzero(SCALES[1:] >= _least_scale(card, search, rows))]
+    return min(
+        (replace(panel, classifier=_scaled(card, scale, rows)) for scale in allowed),
+        key=lambda scaled: abs(edges_over_prior(scaled, search.terms, rows, prior)[0] - aim),
+    )
 
 
 def _least_scale(card: Scorecard, search: Search, rows: SoftRows) -> float:

@@ -1,17 +1,21 @@
 """Fitting a scorecard: logistic regression on the bands of some features, one feature at a time."""
 
+from copy import copy
+
 import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.rounding import round_between
 from cwcf.core.terms import Terms
 from cwcf.learners.networks.fitted import softmax
+from cwcf.learners.outages import outages
 from cwcf.learners.panel.policy import POINTS, Scorecard
 from cwcf.learners.teacher.population import Population
 
 BANDS = 8  # of a number, at most
 ROWS = 6000
 RIDGE, LARGEST_STEP = 2.0, 1.5  # the ridge penalty, in rows; the largest Newton step, in log odds
+OUTAGE_SHARE = 0.1  # of the rows, which lose an important test in the last fit
 Tables = dict[int, Array]  # log odds (bands + 1, C) by feature
 
 
@@ -99,6 +103,15 @@ class ScorecardFitter:
             tables[feature] = tables[feature] + step
             logits += step.take(self.bands[feature], 0)
         return tables
+
+    def refitted_with_outages(self, tables: Tables, terms: Terms, sweeps: int) -> Tables:
+        """Like `fitted`, but on rows of which some have lost an important test."""
+        points = {feature: own[self.bands[feature]] for feature, own in tables.items()}
+        lost = outages(points, self.weights[:, 0], terms)
+        lost[round(OUTAGE_SHARE * len(lost)) :] = False
+        gappy = copy(self)
+        gappy.bands = np.where(lost.T, self.absent, self.bands)
+        return gappy.fitted(list(tables), tables, sweeps)
 
     def regret(self, tables: Tables) -> float:
         answers = (softmax(self.logits(tables)) / self.tilt @ self.regrets).argmin(1)

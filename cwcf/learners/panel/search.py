@@ -8,7 +8,7 @@ from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.terms import BUDGET_SLACK, Terms
-from cwcf.learners.auto.search import Search
+from cwcf.learners.auto.search import NOISE, Search
 from cwcf.learners.panel.policy import Panel
 from cwcf.learners.panel.scorecard_fitting import ScorecardFitter, Tables
 from cwcf.learners.protocol.policy import LEAF, ProtocolTree
@@ -138,6 +138,12 @@ class PanelSearch:
             if (cost := self.cost(fewer)) <= least:
                 best, least = fewer, cost
         best = fitter.fitted(list(best), best, 5)
+        if len(best) > 1:
+            # Where one test repeats another, no points suit the rows with it and those without.
+            # The usual rows then come first.
+            robust = fitter.refitted_with_outages(best, terms, 3)
+            noise = NOISE * self.blind / self.population.real_rows**0.5
+            best = robust if fitter.regret(robust) <= fitter.regret(best) + noise else best
         return Panel(
             self.mask(list(best)), fitter.scorecard(best), self.blind - fitter.regret(best)
         )

@@ -4,7 +4,7 @@ from cwcf.learners.candidate import candidate
 
 PROTOCOL = candidate(
     "protocol",
-    revision=4,
+    revision=5,
     pupil="cwcf.learners.protocol.pupil:train",
     parts="cwcf.learners.protocol.pupil:PARTS",
     size_unit="leaves",

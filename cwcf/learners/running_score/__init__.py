@@ -5,7 +5,7 @@ from cwcf.learners.running_estimate import FOR_NUMBERS
 
 RUNNING_SCORE = candidate(
     "running_score",
-    revision=1,
+    revision=2,
     pupil="cwcf.learners.running_score.pupil:train",
     parts="cwcf.learners.running_score.pupil:PARTS",
     size_unit="tests",
