@@ -4,12 +4,15 @@ import os
 import sys
 from pathlib import Path
 
+import yaml
+
 BASE = Path(workflow.basedir).resolve()
 # In a checkout, the code that runs is the code beside this file, installed or not.
 OWN_CODE = [str(BASE)] if (BASE / "cwcf").is_dir() else []
 sys.path[:0] = [*OWN_CODE, str(BASE / "workflow_scripts")]
 
 from planning import format_1, snakemake_internals as internals
+from planning.config import in_order_of
 from planning.plan import Plan
 
 from cwcf.data.source import sources
@@ -25,7 +28,8 @@ def or_stop(action, *arguments):
         os._exit(2)
 
 
-PLAN = or_stop(Plan, dict(config))
+DEFAULTS = yaml.safe_load((BASE / "config.yaml").read_text())
+PLAN = or_stop(Plan, in_order_of(DEFAULTS, dict(config)))
 or_stop(PLAN.datasets)
 if migrated := or_stop(format_1.migrate, PLAN):
     print(f"Note: {migrated} results of cwcf 0.1.0 are now in today's format.", file=sys.stderr)

@@ -14,6 +14,7 @@ from planning.identity import TABLE_FILES
 from planning.schema import at, validated
 
 OPTIONAL = ("studies", "datasets", "methods", "seeds", "lambdas", "settings", "tables")
+FIRST_PATTERN_WINS = ("seeds_by_method", "seeds_by_study")  # elsewhere, later entries win
 # Names that a table may not have: those of rules, and of folders that lie beside a dataset's own.
 RESERVED = [
     *["all", "fetch", "parse", "parse_table", "split", "normalise", "mask", "impute", "summarise"],
@@ -30,6 +31,24 @@ ADDED_LATER = ("thyroid",)
 def source_of(config: dict[str, Any], name: str) -> Source | None:
     """The built-in dataset that a name stands for, if any."""
     return None if name in ADDED_LATER and name in config["tables"] else sources().get(name)
+
+
+def in_order_of(defaults: Any, merged: Any, first_wins: bool = False) -> Any:
+    """Returns a config with its keys in the order of `defaults`, and a user's where they win.
+
+    The order of a preset's entries decides between those that overlap. Snakemake puts the keys of
+    a --configfile first, where they would lose to ours.
+    """
+    if not isinstance(defaults, dict) or not isinstance(merged, dict):
+        return merged
+    ours, added = (
+        [key for key in defaults if key in merged],
+        [key for key in merged if key not in defaults],
+    )
+    return {
+        key: in_order_of(defaults.get(key), merged[key], first_wins or key in FIRST_PATTERN_WINS)
+        for key in (added + ours if first_wins else ours + added)
+    }
 
 
 def checked(given: dict[str, Any]) -> dict[str, Any]:
