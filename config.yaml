@@ -113,15 +113,19 @@ presets:
       lookahead: {varied: 0.8} # one fit draws the whole curve
       auto: {varied: 0.8}
     budget_settings: *whole_curve
+    transfer_settings: &few_rows {transformer_*: {steps: 200}, xgboost_*: {masked_rows: 2000}}
     by_dataset:
-      wine pendigits: {methods: {holes: [dqn, retrace_pretrained, auto]}, seeds_by_study: {holes: {"*": 1}}}
+      pendigits: {methods: {holes: [dqn, retrace_pretrained, auto]}}
       wine:
-        also: [ablations]
+        also: [ablations, open_work, rivals]
+        methods: {holes: [dqn, retrace_pretrained, auto], shared: [dqn, dime]}
         settings: # 107 training rows are soon learnt
           dqn*: {episodes: 1000}
           "*transformer_*": {steps: 250}
           rfe_mlp: {steps: 300}
+          decoder_dqn: {steps: 250}
           dime: {steps: 300}
+          gdfs: {steps: 300}
           lookahead*: {effort: 0.5}
           retrace*: &brief_poster_agent {window: 100}
           linear_q: *brief_poster_agent
@@ -129,8 +133,8 @@ presets:
         holes_settings: {auto: {effort: 0.15}}
         seeds_by_method:
           {lookahead_*: 1, panel: 1, protocol: 1, running_score: 1, mixture: 1, cascade: 1,
-           retrace_pretrained: 1, greedy_subset: 1, dime: 1}
-        seeds_by_study: {holes: {"*": 1}, budget: {"*": 1}}
+           retrace_pretrained: 1, greedy_subset: 1, dime: 1, gdfs: 1, aaco: 1, decoder_dqn: 1, transformer_dqn_normalised: 1}
+        seeds_by_study: {holes: {"*": 1}, budget: {"*": 1}, shared: {"*": 1}}
       # Two features make an update cheap, and large batches quiet the noise in the policy map.
       synthetic:
         settings:
@@ -171,7 +175,7 @@ presets:
       xgboost_*: {rounds: 300, rate: 0.1, masked_rows: 80000}
     tradeoff_settings: *whole_curve
     budget_settings: *whole_curve
-    transfer_settings: &few_rows {transformer_*: {steps: 200}}
+    transfer_settings: *few_rows
     by_dataset:
       synthetic wine healthrisk miniboone beans: {also: [thesis_ablations, as_in_thesis]}
       synthetic pendigits beans:

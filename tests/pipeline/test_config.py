@@ -1,13 +1,18 @@
 """Mistakes in the config get one line that names their place."""
 
+import copy
 import re
 
+import numpy as np
 import pytest
 import yaml
 from jsonschema import Draft202012Validator
+from snakemake.utils import update_config
 
+from cwcf.data import partition, titles
 from cwcf.errors import InputError
 from harness import DEFAULTS, ROOT, Workflow
+from planning.config import in_order_of
 from planning.plan import Plan
 
 
@@ -115,3 +120,39 @@ def test_a_mistyped_dataset_gets_one_line(tmp_path, arguments, config):
     said = Workflow(tmp_path).run(*arguments, fails=True, **config)
     assert re.search(r"^Error: .*Did you mean 'wine'\? Valid: .*pendigits.*\n\Z", said, re.M)
     assert "Traceback" not in said
+
+
+def test_a_users_additions_to_a_preset_win_though_snakemake_puts_them_first():
+    mine = {"seeds_by_method": {"dq*": 3}, "settings": {"d*": {"batch": 7}}}
+    added = {"presets": {"standard": {"by_dataset": {"beans heart": {"also": []}, "wine": mine}}}}
+    merged = copy.deepcopy(added)
+    for layer in (copy.deepcopy(DEFAULTS), added, {"preset": "standard"}):  # as Snakemake merges
+        update_config(merged, layer)
+    selection = Plan(in_order_of(DEFAULTS, merged)).selection
+    assert ("costly", "gdfs") not in selection.methods("beans")
+    assert selection.seeds("costly", "wine", "dqn") == [0, 1, 2]
+    assert selection.settings("costly", "wine", "dqn")["batch"] == 7
+
+
+def test_a_side_run_changes_only_the_settings_that_it_names():
+    plan = Plan(DEFAULTS | {"preset": "standard"})
+    usual = plan.selection.settings("costly", "beans", "transformer_dqn")
+    sides = {
+        side.name: side for side in plan.selection.side_runs("costly", "beans", "transformer_dqn")
+    }
+    assert sides["losses_80_weighted"].settings == usual | {"discount": 0.8, "q_weight": 10}
+
+
+def test_the_publishers_split_tests_on_the_publishers_test_file_alone():
+    step = Plan(DEFAULTS | {"preset": "standard"}).trainings("pendigits_unpooled")[0]
+    sizes = step.inputs["normalised"].inputs["split"].arguments["sizes"]
+    train, valid, test = partition.draw(np.arange(10_992) % 10, 0, sizes, 3498, None)
+    assert sorted(test) == [*range(7494, 10_992)] and sorted([*train, *valid]) == [*range(7494)]
+
+
+def test_transfer_is_left_out_with_its_remedy_where_the_optional_library_is_missing(
+    monkeypatch, tmp_path
+):
+    monkeypatch.setattr(titles, "find_spec", lambda name: None)
+    reasons = Plan(DEFAULTS | {"results_dir": str(tmp_path)}).out_of_reach()
+    assert "pip install '.[titles]'" in reasons["heart_budapest"] and "wine" not in reasons

@@ -185,8 +185,8 @@ class Results:
     def measure(self, study: str, dataset: str) -> str:
         """The one metric that methods are ranked by."""
         others = {"missing": "accuracy", "tradeoff": "area", "budget": "mean_accuracy"}
-        others |= {"transfer": "mean_accuracy", "shared": f"shared_{self.headline(dataset)}"}
-        return others.get(study) or "mean_" * (study == "holes") + self.headline(dataset)
+        others["transfer"], prefixes = "mean_accuracy", {"holes": "mean_", "shared": "shared_"}
+        return others.get(study) or prefixes.get(study, "") + self.headline(dataset)
 
     def scores(
         self, study: str, dataset: str, method: str, metric: str, at: str = "random"
