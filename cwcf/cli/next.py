@@ -1,11 +1,12 @@
 """cwcf next"""
 
 import difflib
+import json
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,20 +22,24 @@ from cwcf.runtime.audit import drawn, with_every_test
 from cwcf.runtime.cases.open_cases import NextSteps, steps_of
 from cwcf.runtime.model import Model
 
-# The name of the id column, each case's id, and their next steps under a model.
-OpenCases = tuple[str, list[Any], Callable[[Model], NextSteps]]
+
+class OpenCases(NamedTuple):
+    id_column: str
+    ids: list[Any]
+    steps_under: Callable[[Model], NextSteps]
+    has_rounds: bool  # the file says which tests went out together; otherwise that is inferred
 
 
 def run(options: Namespace) -> None:
     check_table_output(options.output, options)
     model = shared.open_model(options)
     read = from_saved_case if Path(options.table).suffix.lower() == ".json" else from_table
-    id_column, ids, steps_under = read(options, model)
+    id_column, ids, steps_under, has_rounds = read(options, model)
     steps, audited = steps_under(model), drawn(ids, options.audit)
     if audited.any():
         with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # shown above already
             steps = steps.taking(steps_under(with_every_test(model)), audited)
-    for is_over, text in passed_limits(steps, model):
+    for is_over, text in passed_limits(steps, model, has_rounds):
         if len(over := np.flatnonzero(is_over & ~audited)):
             listed = ", ".join(str(ids[row]) for row in over[:10]) + ", ..." * (len(over) > 10)
             note(f"{id_column} {listed}: {text}")
@@ -49,7 +54,7 @@ def run(options: Namespace) -> None:
     write_table(options.output, columns + shared.closing_columns(model, steps.waits, steps.proba))
 
 
-def passed_limits(steps: NextSteps, model: Model) -> Iterator[tuple[Array, str]]:
+def passed_limits(steps: NextSteps, model: Model, has_rounds: bool) -> Iterator[tuple[Array, str]]:
     """Yields a mask (n,) of the cases past the budget and a warning, then the same for waits."""
     budget, cap = model.terms.budget, model.terms.max_waits
     yield (
@@ -57,10 +62,15 @@ def passed_limits(steps: NextSteps, model: Model) -> Iterator[tuple[Array, str]]
         f"more than the budget of {budget:g} has been spent already, so only what is free is"
         " ordered.",
     )
-    yield (
-        steps.waits > cap,
-        f"there have been more waits than the cap of {cap:g}, so no delayed test is ordered.",
-    )
+    if has_rounds:
+        text = f"there have been more waits than the cap of {cap:g}, so no delayed test is ordered."
+    else:
+        text = (
+            f"if the tests went out in the model's own rounds, there have been more waits than the"
+            f" cap of {cap:g}, so no delayed test is ordered. The file does not say which went out"
+            " together, so `waits` is inferred. A saved case with `rounds` does say."
+        )
+    yield steps.waits > cap, text
 
 
 def from_saved_case(options: Namespace, model: Model) -> OpenCases:
@@ -74,7 +84,8 @@ def from_saved_case(options: Namespace, model: Model) -> OpenCases:
     def steps_under(own: Model) -> NextSteps:
         return steps_of(case if own is model else own.open_case(content), own)
 
-    return "case", [case.name or Path(options.table).stem], steps_under
+    has_rounds = json.loads(Path(options.table).read_text("utf-8-sig")).get("rounds") is not None
+    return OpenCases("case", [case.name or Path(options.table).stem], steps_under, has_rounds)
 
 
 def from_table(options: Namespace, model: Model) -> OpenCases:
@@ -88,7 +99,7 @@ def from_table(options: Namespace, model: Model) -> OpenCases:
         check_columns(table, own, id_column, {name for names in steps.next for name in names})
         return steps
 
-    return id_column, ids, steps_under
+    return OpenCases(id_column, ids, steps_under, has_rounds=False)
 
 
 def where(cells: list[Any], shown: Any) -> list[Any]:

@@ -1,11 +1,13 @@
 """A case keeps its rounds through corrections and files, and every reason that it gives is true."""
 
 import io
+import json
 import re
 import warnings
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cwcf
@@ -145,6 +147,18 @@ def test_next_says_when_a_case_has_passed_its_cap_on_waits(tmp_path, capsys):
     with warnings.catch_warnings(action="always"):
         assert main(["next", str(tmp_path / "m.cwcf"), str(tmp_path / "case.json")]) == 0
     assert "Bed 4: there have been more waits than the cap of 1" in capsys.readouterr().err
+
+
+def test_next_does_not_state_inferred_waits_as_a_fact(tmp_path, capsys):
+    """The model asks for iron and then sugar, but they may have gone out together."""
+    ward.limited(budget=100).save(tmp_path / "m.cwcf")
+    row = {FEVER: 39, SMOKER: 1, IRON: 0.5, SUGAR: 1.0, SCAN: 1.0}
+    pd.DataFrame([row]).to_csv(tmp_path / "open.csv", index=False)
+    (tmp_path / "case.json").write_text(json.dumps({"bought": row}))
+    for name in ("open.csv", "case.json"):
+        with warnings.catch_warnings(action="always"):
+            assert main(["next", str(tmp_path / "m.cwcf"), str(tmp_path / name)]) == 0
+        assert ": if the tests went out in the model's own rounds," in capsys.readouterr().err
 
 
 class TwoSteps:

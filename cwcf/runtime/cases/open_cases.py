@@ -35,8 +35,11 @@ class NextSteps:
         What they would add to the bill.
     done : ndarray of bool
         Nothing is to be ordered and nothing is pending, so `label` is final.
-    label, proba, spent, waits : ndarray
+    label, proba, spent : ndarray
         As of now.
+    waits : ndarray
+        Inferred, since a table does not say which tests went out together. They are taken to have
+        gone out in the rounds that the model asks for, and any others in one last round.
     value, low, high : ndarray or None
         For a score: the estimate as of now, which is also its `label`, and its interval.
     warnings : list of str
