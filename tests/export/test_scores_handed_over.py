@@ -20,6 +20,7 @@ from cwcf.plans.working_in import worked_in
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
 from made_up_scores import fitted, table
+from readers import manual_evaluator
 
 SCHEMA = Path(__file__).parents[2] / "cwcf/export/schema.json"
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("scores")]
@@ -47,6 +48,19 @@ def test_the_json_gives_the_models_estimates_and_intervals(model, tmp_path):
         outcome = replay(own, terms, x)
         low, high = terms.loss.interval(outcome.label, terms.loss.moments(outcome.proba)[1])
         assert np.allclose([outcome.label, low, high], list(expected.values()))
+
+
+@pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning")  # the training rows had no holes
+def test_the_manuals_evaluator_gives_the_models_estimates(model, tmp_path):
+    export(model, tmp_path / "m.json", "")
+    document, X = json.loads((tmp_path / "m.json").read_text("utf-8")), rows_with_holes(300)
+    rows = X.astype(object).where(X.notna(), None).to_dict("records")
+    values, _, bills, _ = zip(
+        *(manual_evaluator()["walk"](document, row) for row in rows), strict=True
+    )
+    expected = model.acquire(X)
+    assert values == pytest.approx(expected.value) and bills == pytest.approx(expected.spent)
+    assert len(set(values)) > 3
 
 
 def test_the_page_and_the_service_take_the_same_steps(model, page, tmp_path):
