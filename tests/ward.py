@@ -9,9 +9,10 @@ import pandas as pd
 import cwcf
 from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.learners.bands.policy import Bands
-from cwcf.learners.panel.policy import Panel, Scorecard
+from cwcf.learners.panel.policy import Panel
 from cwcf.learners.protocol.policy import LEAF, ProtocolTree
 from cwcf.learners.running_score.policy import RunningScore, Stage
+from cwcf.learners.running_score.scorecard import Scorecard
 
 FEVER, PAIN, IRON, SUGAR = "<script>alert(1)</script>", 'a"b', "iron & <b>", "Zucker (größe)"
 SMOKER, SEEN, SCAN = "smoker", "seen", "{nb} $scan"

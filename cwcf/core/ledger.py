@@ -20,13 +20,8 @@ def applicable(values: Array, terms: Terms) -> Array:
     Such a value can be in hand if it was known beforehand, or if it was bought before its
     prerequisite was corrected.
     """
-    barred = rules.ruled_out(values, terms)
-    while barred.any():
-        before = barred.sum()
-        for feature, needed, _ in terms.requires:
-            barred[:, feature] |= barred[:, needed]
-        if barred.sum() == before:
-            break
+    if (barred := rules.ruled_out(values, terms)).any():
+        barred = rules.with_dependants(barred, terms)
     return np.where(barred, np.nan, values)
 
 

@@ -71,6 +71,17 @@ def with_prerequisites(features: Array, terms: Terms) -> Array:
             return features
 
 
+def with_dependants(features: Array, terms: Terms) -> Array:
+    """(..., F): `features` and all that require them, directly or not."""
+    features = features.copy()
+    while True:
+        before = features.sum()
+        for feature, needed, _ in terms.requires:
+            features[..., feature] |= features[..., needed]
+        if features.sum() == before:
+            return features
+
+
 def owed_at_first(terms: Terms) -> Array:
     """(F,): the mandatory features and their prerequisites, before anything is known."""
     return with_prerequisites(np.isin(np.arange(len(terms.prices)), terms.mandatory), terms)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.conditions import ANY, Values, as_values
 from cwcf.core.policy import State
@@ -142,10 +143,7 @@ class Knowledge:
         lost = np.array([result is not None and not result.values for result in self.results])
         for feature, needed, value in terms.requires:
             lost[feature] |= self.ordered[needed] and not self.may_hold(needed, as_values(value))
-        while any(lost[needed] > lost[feature] for feature, needed, _ in terms.requires):
-            for feature, needed, _ in terms.requires:
-                lost[feature] |= lost[needed]
-        return lost
+        return rules.with_dependants(lost, terms)
 
     @property
     def may_have_bought(self) -> Array:

@@ -116,13 +116,7 @@ class Path:
             lost |= unordered & (least > terms.budget * BUDGET_SLACK)
         if self._waits(seen) >= terms.max_waits:
             lost |= unordered & terms.is_delayed
-        for _ in terms.requires:  # enough sweeps for the longest chain
-            before = lost.sum()
-            for feature, needed, _value in terms.requires:
-                lost[feature] |= lost[needed]
-            if lost.sum() == before:
-                break
-        return lost
+        return rules.with_dependants(lost, terms)
 
     def _waits(self, arrived: Array) -> int:
         delayed = arrived & self.terms.is_delayed

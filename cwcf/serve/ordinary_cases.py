@@ -6,7 +6,7 @@ explained. Those are worked out together here, with the same result. The others 
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -22,7 +22,7 @@ from cwcf.export.description import feature_names, json_label
 from cwcf.runtime.cases.case_file import censored
 from cwcf.runtime.cases.limits import NONE_LEFT, NONE_PAYS
 from cwcf.runtime.cases.reasons import lines_of
-from cwcf.runtime.cases.what_if import Outcome, Situation, Stretch, Traits
+from cwcf.runtime.cases.what_if import Outcome, Situation, Stretch, Traits, outcomes_with
 from cwcf.runtime.model import Model
 from cwcf.serve.log import kept_out_of_the_log
 from cwcf.serve.requests import CaseRequest
@@ -174,15 +174,16 @@ class OrdinaryCases:
 
     def _is_limited(self, state: State) -> Array:
         """Returns (n,) whether the budget or the cap on waits may forbid any test."""
-        terms, committed = self.terms, state.paid(self.terms) | state.owed(self.terms)
-        dearest = terms.bill(committed) + np.where(committed, 0, terms.quote(committed)).max(1)
-        return (dearest > terms.budget) | (state.waits >= terms.max_waits)
+        # A test that was unavailable may be tried again, and a limit may forbid that too.
+        retrying = replace(state, unavailable=np.zeros_like(state.unavailable))
+        unlimited = replace(self.terms, budget=np.inf, max_waits=np.inf)
+        barred = [own.for_sale(unlimited) & ~own.for_sale(self.terms) for own in (state, retrying)]
+        return np.any(barred, axis=(0, 2))
 
     def _situations(self, state: State, asked: Array, rows: list[int]) -> dict[int, _Prepared]:
         """Returns a situation for each of `rows`, which knows where each next result would lead.
 
-        `asked` (n, F) marks the tests that each case is to order next. It does what
-        `Situation.outcomes` does, for all the rows in one batch.
+        `asked` (n, F) marks the tests that each case is to order next.
         """
         terms, wording, situations = self.terms, self.model.wording, {}
         trials: list[tuple[int, int, float]] = []
@@ -201,20 +202,10 @@ class OrdinaryCases:
         if not trials:
             return situations
         cases, features, values = map(np.array, zip(*trials, strict=True))
-        ledger, told = (
-            Ledger(terms, state.values[cases]),
-            features[:, None] == np.arange(asked.shape[1]),
-        )
-        ledger.state = after = state[cases]
-        given, following = np.where(told, values[:, None], after.values), asked[cases] & ~told
-        ledger.record(np.arange(len(cases)), told, given, waited=True)
-        after.values[:] = in_use(given, after.bought, terms)
-        if (is_last := ~following.any(1)).any():
-            after.waits[:] += is_last & terms.is_delayed[features]
-            following[is_last] = ledger.next_round(after[is_last], self.policy)
-        labels = self.policy.classify(after, terms).label.tolist()
-        for (row, feature, _), label, then in zip(trials, labels, following, strict=True):
-            outcome = Outcome(label, tuple(then.nonzero()[0].tolist()))
+        tried = features[:, None] == np.arange(asked.shape[1])
+        given = np.where(tried, values[:, None], state.values[cases])
+        outcomes = outcomes_with(self.policy, terms, state[cases], given, tried, asked[cases])
+        for (row, feature, _), outcome in zip(trials, outcomes, strict=True):
             situations[row].found.setdefault(feature, []).append(outcome)
         return situations
 

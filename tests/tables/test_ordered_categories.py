@@ -18,7 +18,8 @@ from cwcf.files.tables.layout import Expected
 from cwcf.files.tables.options import Reading
 from cwcf.files.tables.reading import read_table
 from cwcf.files.tables.schema import Schema
-from cwcf.learners.panel.policy import Panel, Scorecard
+from cwcf.learners.panel.policy import Panel
+from cwcf.learners.running_score.scorecard import Scorecard
 from readers import manual_evaluator
 
 # Not in the order of the alphabet. No training row is "fair", and only two are "poor".

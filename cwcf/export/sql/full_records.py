@@ -105,7 +105,7 @@ def _before_each_step(plan: Plan, terms: Terms) -> tuple[dict[Step, set[int]], d
     The first holds the features that are sure to have been asked for on every path to the step. The
     second holds the greatest number of orders on a path to it.
     """
-    surely = {plan.start: {terms.stake.feature} if terms.stake else set()}
+    surely = {plan.start: set(terms.is_stake.nonzero()[0].tolist())}
     depth = {plan.start: 0}
     for step in plan.steps:
         items = step.items if isinstance(step, Order) else ()

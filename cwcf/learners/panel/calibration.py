@@ -7,10 +7,11 @@ import numpy as np
 from cwcf.core.tilting import tilt_to
 from cwcf.learners.auto.calibration import edges_over_prior
 from cwcf.learners.auto.search import Search
-from cwcf.learners.panel.policy import POINTS, Panel, Scorecard
+from cwcf.learners.panel.policy import Panel
 from cwcf.learners.protocol import calibration as trees
 from cwcf.learners.running_score import calibration as scores
 from cwcf.learners.running_score.policy import RunningScore
+from cwcf.learners.running_score.scorecard import POINTS, Scorecard
 from cwcf.learners.teacher.soft_rows import SoftRows
 
 SCALES, ROWS = np.linspace(1, 0.3, 15), 1000

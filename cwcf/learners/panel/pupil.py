@@ -5,8 +5,9 @@ from typing import ClassVar
 
 from cwcf.learners.auto.search import Pupil, Search
 from cwcf.learners.panel.calibration import calibrated
-from cwcf.learners.panel.policy import Panel, Scorecard
+from cwcf.learners.panel.policy import Panel
 from cwcf.learners.panel.search import best_panel, draft_cost
+from cwcf.learners.running_score.scorecard import Scorecard
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from cwcf.core.rounding import round_between
 from cwcf.core.terms import Terms
 from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.outages import outages
-from cwcf.learners.panel.policy import POINTS, Scorecard
+from cwcf.learners.running_score.scorecard import POINTS, Scorecard
 from cwcf.learners.teacher.population import Population
 
 BANDS = 8  # of a number, at most

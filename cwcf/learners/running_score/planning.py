@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.conditions import bands_of
 from cwcf.core.terms import Terms
 from cwcf.learners.running_score.stage import Stage
 from cwcf.plans.plan import Plan
@@ -25,11 +24,7 @@ def plan_of(start: Array, stages: list[Stage], prior: Array, terms: Terms) -> Pl
         step = step or cases.pop()[1]
         if cases:
             step = Check(tuple(cases), step)
-        for feature, cuts, points in reversed(
-            list(zip(stage.features, stage.cuts, stage.points, strict=True))
-        ):
-            bands = zip(bands_of(cuts, len(points)), map(tuple, points.tolist()), strict=True)
-            step = Add(feature, tuple(bands), step)
+        step = stage.card.additions(step)
         if not place and start.any():
             step = Add(None, (), step, tuple(start.tolist()))
         items = tuple(map(Item, sorted(stage.features)))

@@ -7,21 +7,7 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.learners.networks.fitted import softmax
-
-
-def summed_points(
-    values: Array, features: list[int], cuts: list[Array | None], points: list[Array], classes: int
-) -> Array:
-    """Returns (n, C) the points that rows (n, F) get for the bands that their results fall in.
-
-    `cuts` and `points` have an entry for each of `features`. A test with no result gives none.
-    """
-    totals = np.zeros((len(values), classes))
-    for feature, edges, by_band in zip(features, cuts, points, strict=True):
-        there = ~np.isnan(column := values[:, feature])
-        bands = column[there].astype(int) if edges is None else edges.searchsorted(column[there])
-        totals[there] += by_band[bands]
-    return totals
+from cwcf.learners.running_score.scorecard import Scorecard
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +33,14 @@ class Stage:
     right: Array  # (2, C): of those, the share whose class is the answer
     saving: float  # for a case that gets here: the error costs that this and later stages save
 
+    @property
+    def card(self) -> Scorecard:
+        """Its tests' points. The stage's own `proba` reads totals at another scale."""
+        return Scorecard(self.features, self.cuts, self.points, self.prior)
+
     def added(self, values: Array) -> Array:
         """Returns (n, C) the points of rows (n, F). A test with no result gives none."""
-        return summed_points(values, self.features, self.cuts, self.points, len(self.prior))
+        return self.card.totals(values)
 
     def proba(self, totals: Array) -> Array:
         return softmax(np.log(self.prior) + totals / self.scale)

@@ -68,6 +68,34 @@ class Run(NamedTuple):
     outcome: Outcome
 
 
+def outcomes_with(
+    policy: Policy,
+    terms: Terms,
+    state: State,
+    given: Array,
+    tried: Array,
+    asked: Array,
+    waited: bool = False,
+) -> list[Outcome]:
+    """Returns where each case of `state` would go if its values were `given` (n, F).
+
+    `tried` (n, F) marks the one feature of each case whose value is made up. If that is among the
+    tests `asked` (n, F), the value is its result. Otherwise it replaces the result in hand.
+    `waited` says that a delayed result of the present round is in already. `state` is used up.
+    """
+    ledger, coming, following = Ledger(terms, given), tried & asked, asked & ~tried
+    ledger.state, rows = state, np.flatnonzero(coming.any(1))
+    is_last: Array = following.sum(1) == 0  # no other result of the round is still out
+    if len(rows):
+        ledger.record(rows, coming[rows], given[rows], waited=True)
+        state.waits[rows] += (is_last & (waited | (coming & terms.is_delayed).any(1)))[rows]
+    state.values[:] = in_use(given, state.bought, terms)
+    if (choosing := is_last | ~coming.any(1)).any():
+        following[choosing] = ledger.next_round(state[choosing], policy)
+    orders = (tuple(own.nonzero()[0].tolist()) for own in following)
+    return list(map(Outcome, policy.classify(state, terms).label.tolist(), orders))
+
+
 @dataclass(frozen=True)
 class Situation:
     """One case as it stands, with methods that try other values for one of its features.
@@ -107,21 +135,13 @@ class Situation:
         If the feature is being asked for, the value is its result. Otherwise it replaces the result
         in hand.
         """
-        rows, terms = np.arange(len(values)), self.terms
-        given = np.tile(self.given, (len(rows), 1))
+        given, features = np.tile(self.given, (len(values), 1)), np.arange(len(self.given))
         given[:, feature] = values
-        ledger, others = Ledger(terms, given), tuple(own for own in self.asked if own != feature)
-        ledger.state = after = self.state[0 * rows]
-        if feature in self.asked:
-            told = np.broadcast_to(np.arange(len(self.given)) == feature, given.shape)
-            ledger.record(rows, told, given, waited=True)
-            after.waits[:] += not others and (self.waited or feature in terms.delayed)
-        after.values[:] = in_use(given, after.bought, terms)
-        following = [others] * len(rows)
-        if feature not in self.asked or not others:
-            rounds = ledger.next_round(after, self.policy)
-            following = [tuple(np.flatnonzero(own).tolist()) for own in rounds]
-        return list(map(Outcome, self.policy.classify(after, terms).label.tolist(), following))
+        tried, asked = (
+            np.broadcast_to(np.isin(features, own), given.shape) for own in ([feature], self.asked)
+        )
+        states = self.state[np.zeros(len(values), int)]
+        return outcomes_with(self.policy, self.terms, states, given, tried, asked, self.waited)
 
     def outcomes_of_new_cases(self, feature: int, values: list[float]) -> list[Outcome]:
         """Returns the outcome that a fresh case would have, for each of `values` of `feature`.
