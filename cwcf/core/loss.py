@@ -152,6 +152,10 @@ class Loss(ABC):
         """
         return cost / self.mistake if self.is_uniform else None
 
+    def risk_in_words(self, risk: float) -> str:
+        """Words the condition that a row's `risk` is at most this."""
+        return f"the answer's expected error cost is at most {risk:.3g}"
+
     def measures(self, truth: Array, proba: Array) -> dict[str, Array]:
         """Returns any further measures to report the means of. Each is (n,), from 0 to 1."""
         return {}

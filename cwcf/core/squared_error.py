@@ -108,6 +108,10 @@ class SquaredError(Loss):
         """Returns the root mean squared error, unless the cost of an error differs by row."""
         return None if self.stake else (cost / self.mistake) ** 0.5
 
+    def risk_in_words(self, risk: float) -> str:
+        # In the score's own units, since under `max_error` the error cost is not the user's.
+        return f"the estimate's expected error is at most {max(0, risk / self.mistake) ** 0.5:.3g}"
+
     def tilt(self, mean: Array, proba: Array) -> Array:
         """Returns factors of 1. Any others would move the estimates, which are the answers."""
         return np.ones(MASSES)

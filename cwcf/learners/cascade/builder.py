@@ -1,5 +1,6 @@
 """Choosing the panels of a ladder, and of its side ladders."""
 
+from bisect import insort
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
@@ -36,6 +37,10 @@ class LadderBuilder:
         self.free = free_of_charge(terms) & self.allowed
         self.style = trainer.best_style(self.allowed)
         self.main = self._rungs(self.allowed, self.nothing, self.style)
+        for panel in trainer.other_panels(self.main[:], terms):
+            rung = trainer.trained(panel | self.free, self.style)
+            if rung not in self.main:
+                insort(self.main, rung, lo=1, key=lambda own: self._bill(own.panel))
 
     def important(self, ladder: Ladder, plan: Schedule) -> list[int]:
         """Returns the tests that get a side ladder, for the cases in which they are unavailable.

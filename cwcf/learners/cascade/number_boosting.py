@@ -1,13 +1,14 @@
 """Boosted trees for a number: some for its mean, and a few more for the size of its errors."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import lightgbm
 import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.moments import MASSES
+from cwcf.core.rounding import FEW_ROWS
 from cwcf.core.rows import Rows
 from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
 from cwcf.learners.cascade.boosting import GAIN_SHARE, PERMUTED_FEATURES, Boosted, Booster, Examples
@@ -17,6 +18,7 @@ from cwcf.learners.ridge import Products
 from cwcf.learners.variance import VarianceCurve
 
 LEAST_GAIN = 3e-5  # of the squared error at the start: what a round must save, to count as progress
+FEWEST_LEAVES, LEAF_SHARE = 31, 0.003  # of a tree; of the rows, at least, in a leaf
 # Squared errors are far noisier than values, so their trees are few and small.
 SIGN_TREES = {"objective": "gamma", "num_leaves": 6, "min_data_in_leaf": 40, "learning_rate": 0.25}
 SIGN_ROUNDS, SIGN_PATIENCE, SIGN_GAIN = 40, 3, 1e-3
@@ -70,7 +72,7 @@ class NumberBooster(Booster):
         rounds: int,
         linear: Linear | None = None,
     ) -> "BoostedNumber":
-        """Trains trees for the mean, and if there are rows to `stop` on, for the variance too."""
+        """Trains trees for the mean."""
         start = linear or Linear(self._centre(learn) * UNIT, {}, {})
         both = [learn] if stop is None else [learn, stop]
         starts = [_start_of(start, rows.x) for rows in both]
@@ -78,7 +80,7 @@ class NumberBooster(Booster):
         least_gain = LEAST_GAIN * float(np.square(both[-1].truth - mean).mean())
         # A row's usual second derivative, in which LightGBM counts its ridge and its gains.
         curvature = float(np.mean(mean * (1 - mean))) + LEAST_CURVATURE if self.logistic else 1
-        settings = self._settings(panel, len(learn)) | {"num_class": 1}
+        settings = self._settings(panel, len(learn))
         own = {"objective": "cross_entropy" if self.logistic else "l2", "metric": "l2"}
         parts: list[Examples] = [
             (rows, rows.truth.clip(0, 1), rows.weights, np.array(score))
@@ -88,14 +90,27 @@ class NumberBooster(Booster):
         model, trees = self._boosted(panel, parts, of_mean, rounds, self.patience, least_gain, 1)
         trees = summed([start.as_trees(self.binning, self.categories), _scoring(trees, MEAN, 1)])
         per_gain = curvature * settings["learning_rate"] / len(learn)
-        found = BoostedNumber(panel, model, start, self.tilt, trees, per_gain, self.logistic)
-        if stop is None:
-            return found
-        parts = [(rows, found.relative_squares(rows), rows.weights, None) for rows in both]
+        return BoostedNumber(panel, model, start, self.tilt, trees, per_gain, self.logistic)
+
+    def with_signs(self, found: "BoostedNumber", learn: Rows, stop: Rows) -> "BoostedNumber":
+        """Adds trees that predict how large the errors of the model `found` are."""
+        parts: list[Examples] = [
+            (rows, found.relative_squares(rows), rows.weights, None) for rows in (learn, stop)
+        ]
+        settings = self._settings(found.panel, len(learn)) | SIGN_TREES
         signs, trees = self._boosted(
-            panel, parts, settings | SIGN_TREES, SIGN_ROUNDS, SIGN_PATIENCE, SIGN_GAIN, 1
+            found.panel, parts, settings, SIGN_ROUNDS, SIGN_PATIENCE, SIGN_GAIN, 1
         )
         return replace(found, signs=signs, sign_trees=_scoring(trees, SIGN, SIGN_UNIT))
+
+    def _settings(self, panel: Array, rows: int) -> dict[str, Any]:
+        """As for classes, with finer trees: a row's number tells more than its class does."""
+        settings = super()._settings(panel, rows)
+        return settings | {
+            "num_class": 1,
+            "num_leaves": max(FEWEST_LEAVES, settings["num_leaves"]),
+            "min_data_in_leaf": int(np.clip(rows * LEAF_SHARE, FEW_ROWS, 20)),
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,9 +133,8 @@ class BoostedNumber(Boosted):
         return squares / VarianceCurve.fit(score, squares, rows.weights)(score) + 1e-3
 
     def sign(self, bins: Array) -> Array:
-        """Returns (n,) how noisy each row is: the predicted log of `relative_squares`."""
-        assert self.signs
-        return self._raw(self.signs, bins)
+        """Returns (n,) how noisy each row is: the predicted log of `relative_squares`, or 0."""
+        return self._raw(self.signs, bins) if self.signs else np.zeros(len(bins))
 
     def importance(self, rows: Rows) -> Array:
         """Returns (F,) the rise in squared error on `rows` when each feature is shuffled."""

@@ -1,6 +1,8 @@
 """Training the rungs of a cascade whose target is a number."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -8,14 +10,21 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.moments import MASSES, mean_and_variance
 from cwcf.core.rows import Rows
+from cwcf.core.squared_error import SquaredError
+from cwcf.core.terms import Terms
 from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
 from cwcf.learners.cascade.boosting import Booster
 from cwcf.learners.cascade.links import MEAN, SIGN, Normal, mean_of
 from cwcf.learners.cascade.number_boosting import SIGN_UNIT, BoostedNumber, NumberBooster
-from cwcf.learners.cascade.training import RungTrainer, Style
+from cwcf.learners.cascade.number_panels import additive_model, promising_panels
+from cwcf.learners.cascade.training import Part, RungTrainer, Style, Trained
 from cwcf.learners.teacher.binning import Binning
 from cwcf.learners.training.task import Task
 from cwcf.learners.variance import VarianceCurve
+
+TRIAL_ROWS = 400  # so many judged rows tell apart the training options that differ much
+MOST_STEPWISE = 60  # features; stepwise selection looks only within the rungs that have no more
+SIGN_ERRORS = 3  # standard errors by which the variance's trees must predict the errors' size
 
 
 class NumberTrainer(RungTrainer):
@@ -24,14 +33,68 @@ class NumberTrainer(RungTrainer):
     def best_style(self, panel: Array, like: Style | None = None) -> Style:
         """Returns the training options of least loss on `panel`, as in `RungTrainer`.
 
-        It also tries learning the mean through its log odds, which suits a target that is a
-        probability.
+        It changes one option at a time, and tries it on only some of the folds. One more option is
+        to learn the mean through its log odds, which suits a probability or a skewed amount.
         """
-        style = super().best_style(panel, like)
-        if like:
-            return style
-        curved = (style._replace(logistic=True, from_linear=own) for own in (True, False))
-        return min(style, *curved, key=lambda own: self.trained(panel, own).loss)
+        count = 1 + np.cumsum([len(part.stop) for part in self.parts]).searchsorted(TRIAL_ROWS)
+
+        @cache
+        def losses(style: Style) -> Array:
+            found = []
+            for part in self.parts[:count]:
+                score = RungTrainer._model(self, panel, style, part).score(part.stop.x)
+                errors = part.stop.truth - mean_of(score, style.logistic)
+                found.append(self.stop.weights[part.own] * np.square(errors))
+            return np.concatenate(found)
+
+        style = (like or Style())._replace(from_linear=True)
+        options = ["from_linear"] if like else ["logistic", "from_linear", "randomised"]
+        for name in options if panel.any() else []:
+            other = style._replace(**{name: not getattr(style, name)})
+            gains = losses(style) - losses(other)
+            # Randomised trees take several times as long, so they must win by a standard error.
+            if gains.sum() > (name == "randomised") * np.linalg.norm(gains):
+                style = other
+        return style
+
+    def other_panels(self, rungs: list[Trained], terms: Terms) -> Iterator[Array]:
+        """Yields the panels that an additive copy of the best rung's model favours."""
+        best = min(rungs, key=lambda own: own.loss)
+        narrow = [own.panel for own in rungs if own.panel.sum() <= MOST_STEPWISE]
+        codings = self.whole.codings(np.any(narrow, 0), self.booster)
+        inputs = {
+            at: own.inputs[own.run_of_bin[self.stop.x[:, at]]]
+            for at, own in codings.items()
+            if own.inputs.size
+        }
+        if not (inputs and best.models):
+            return
+        assert best.rung.unseen_proba is not None and isinstance(self.loss, SquaredError)
+        estimate, width = mean_and_variance(best.rung.unseen_proba)[0], self.loss.width
+        regressions = additive_model(
+            [*inputs.values()], estimate, self.stop.weights, best.style.logistic, width
+        )
+        noise = best.loss * width**2
+        yield from promising_panels(regressions, np.array([*inputs]), narrow, noise, terms)
+
+    def _parts(self, style: Style) -> list[Part]:
+        return self._halves if style.quick and len(self.parts) > 2 else self.parts
+
+    @cached_property
+    def _halves(self) -> list[Part]:
+        """The folds joined into two. The many rungs of the side ladders are trained on these."""
+        halves, folds = [], self.folds
+        for half in (0, 1):
+            learned = reduce(np.intersect1d, folds.learned[half::2])
+            own = folds.fold % 2 == half
+            halves.append(Part(self.all_rows[learned], self.stop, own, self.booster, 2))
+        return halves
+
+    def _model(self, panel: Array, style: Style, part: Part) -> BoostedNumber:
+        """Trains the model of one fold. A quick one takes its variance from its estimate alone."""
+        model: BoostedNumber = super()._model(panel, style, part)
+        booster: Any = self.booster
+        return model if style.quick else booster.with_signs(model, part.some, part.stop)
 
     def _styled(self, style: Style) -> Booster:
         booster: Any = super()._styled(style)
@@ -48,20 +111,25 @@ class NumberTrainer(RungTrainer):
         link = Normal(VarianceCurve.flat(float(variance)))
         return replace(constant(mean * np.eye(MASSES)[MEAN]), link=link)
 
-    def _calibrated(self, models: list[Any]) -> tuple[Normal, Array]:
-        scores = np.zeros((len(self.stop), MASSES))
-        for number, (model, part) in enumerate(zip(models, self.parts, strict=True)):
-            scores[self.fold == number, MEAN] = model.score(part.stop.x)
-            scores[self.fold == number, SIGN] = model.sign(part.stop.x)
+    def _calibrated(self, models: list[Any], parts: list[Part]) -> tuple[Normal, Array]:
+        scores, weights = np.zeros((len(self.stop), MASSES)), self.stop.weights
+        for model, part in zip(models, parts, strict=True):
+            scores[part.own, MEAN] = model.score(part.stop.x)
+            scores[part.own, SIGN] = model.sign(part.stop.x)
         logistic = models[0].logistic
         squares = np.square(self.stop.truth - mean_of(scores[:, MEAN], logistic))
-        curve = VarianceCurve.fit(scores[:, MEAN], squares, self.stop.weights, scores[:, SIGN])
+        curve = VarianceCurve.fit(scores[:, MEAN], squares, weights)
+        # Chance differences among the folds' signs would let rows stop early that the model, which
+        # averages the folds, sends on.
+        if _tells(scores[:, SIGN], weights * (squares / curve(scores[:, MEAN]) - 1), parts):
+            curve = VarianceCurve.fit(scores[:, MEAN], squares, weights, scores[:, SIGN])
         stored = Normal(replace(curve, slope=curve.slope / SIGN_UNIT), logistic)
         return stored, Normal(curve, logistic)(scores)
 
     def _joined(self, models: list[Any], calibration: Normal) -> BoostedTrees:
-        signs = [own.sign_trees for own in models if own.sign_trees]
-        parts = [[own.trees for own in models], signs]
+        parts = [[own.trees for own in models]]
+        if calibration.variance.slope:
+            parts.append([own.sign_trees for own in models])
         means = [summed(trees).rescaled(1 / len(trees)) for trees in parts]
         return replace(summed(means), link=calibration)
 
@@ -76,3 +144,9 @@ class NumberTrainer(RungTrainer):
     def _loss(self, proba: Array) -> float:
         squares = np.square(self.stop.truth - mean_and_variance(proba)[0])
         return float(np.average(squares, weights=self.stop.weights))
+
+
+def _tells(sign: Array, excess: Array, parts: list[Part]) -> bool:
+    """Tests whether rows of a higher `sign` (m,), within a fold, have more `excess` of error."""
+    products = np.concatenate([(sign[p.own] - sign[p.own].mean()) * excess[p.own] for p in parts])
+    return bool(products.sum() > SIGN_ERRORS * np.linalg.norm(products) + 1e-9)

@@ -219,10 +219,7 @@ class Cascade:
                 for order in path.orders[before:]
                 for line in order_lines(order, wording, terms)
             ]
-            rule = (
-                f" if the answer's expected error cost is at most {limit * terms.mistake:.3g}"
-                * bool(limit < NEVER)
-            )
+            rule = f" if {terms.loss.risk_in_words(limit * terms.mistake)}" if limit < NEVER else ""
             lines += [f"Step {number}", *(f"    {line}" for line in orders)]
             ending = "Give your own model's answer" if step.is_final else "Stop and answer"
             lines.append(f"    {ending}{rule} ({percent(share)} of cases)")

@@ -1,5 +1,6 @@
 """Training the model of one rung, and measuring what each of its features is worth."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
 from cwcf.core.rules import ruled_out
+from cwcf.core.terms import Terms
 from cwcf.core.unrelated import are_pooled, with_unrelated_evened, without_unrelated
 from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
 from cwcf.learners.cascade.boosting import MOST_ROUNDS, Boosted, Booster
@@ -57,10 +59,10 @@ class Trained:
 
 
 class Part:
-    """The binned rows of one fold."""
+    """The binned rows of one fold. The mask `own` (m,) picks its share of the `judged` rows."""
 
-    def __init__(self, learn: Rows, stop: Rows, booster: Booster, folds: int) -> None:
-        classes, self.stop = len(booster.tilt), stop
+    def __init__(self, learn: Rows, judged: Rows, own: Array, booster: Booster, folds: int) -> None:
+        classes, self.own, self.stop = len(booster.tilt), own, (stop := judged[own])
         self.some, self.few = (
             learn.at_most(most // folds, classes) for most in (LADDER_ROWS, QUICK_ROWS)
         )
@@ -71,6 +73,9 @@ class Part:
         self._codings: dict[int, Coding] = {}
 
     def linear(self, panel: Array, booster: Booster) -> Linear:
+        return booster.linear(self.codings(panel, booster), self.some)
+
+    def codings(self, panel: Array, booster: Booster) -> dict[int, Coding]:
         features = np.flatnonzero(panel).tolist()
         for feature in features:
             if feature not in self._codings:
@@ -78,7 +83,7 @@ class Part:
                 self._codings[feature] = coding_of(
                     feature, self.some, booster.binning, is_category, booster.GRAIN
                 )
-        return booster.linear({own: self._codings[own] for own in features}, self.some)
+        return {own: self._codings[own] for own in features}
 
 
 class RungTrainer:
@@ -98,14 +103,14 @@ class RungTrainer:
         binning = Binning.of(sample, folds.rows[folds.learned[0]], tree)
         self.prior, self.loss = prior, terms.loss
         self.booster = self._booster(task, binning, len(learned), seed)
-        binned, self.fold = self.booster.binned(complete), folds.fold
+        binned, self.folds = self.booster.binned(complete), folds
         stop, count = self._as_learned(folds.judged_of(binned)), len(folds.learned)
         binned = self._as_learned(binned)
         self.parts = [
-            Part(binned[own], stop[folds.fold == number], self.booster, count)
+            Part(binned[own], stop, folds.fold == number, self.booster, count)
             for number, own in enumerate(folds.learned)
         ]
-        self.whole = Part(binned[: folds.learnable], stop, self.booster, 1)
+        self.whole = Part(binned[: folds.learnable], stop, folds.fold >= 0, self.booster, 1)
         self.all_rows, self.stop = binned[: folds.learnable], stop
         judged = folds.judged_of(folds.rows)
         self.unseen = judged.hiding(ruled_out(judged.x, terms))
@@ -134,22 +139,21 @@ class RungTrainer:
         for own in (style._replace(quick=False), style):
             if found := self._trained.get((panel.tobytes(), own)):
                 return found
-        booster = self._styled(style)
-        rounds = max(10, self.rounds // 5) if style.quick else self.rounds
-        models, holed = [], np.isnan(self.unseen.x[:, panel]).any(1)
-        for part in self.parts:
-            linear = part.linear(panel, booster) if style.from_linear else None
-            learn = part.few if style.quick else part.some
-            models.append(booster.train(panel, learn, part.stop, rounds, linear))
-        calibration, proba = self._calibrated(models)
-        for number, model in enumerate(models):
-            if (own := holed & (self.fold == number)).any():
+        parts, holed = self._parts(style), np.isnan(self.unseen.x[:, panel]).any(1)
+        models = [self._model(panel, style, part) for part in parts]
+        calibration, proba = self._calibrated(models, parts)
+        for model, part in zip(models, parts, strict=True):
+            if (own := holed & part.own).any():
                 proba[own] = self._joined([model], calibration).predict_proba(self.unseen.x[own])
         proba = with_unrelated_evened(proba, self.prior, self.unrelated)
         rung = Rung(panel, self._joined(models, calibration), proba.astype(np.float32))
-        found = Trained(rung, style, models, calibration, self._loss(proba), self.parts)
+        found = Trained(rung, style, models, calibration, self._loss(proba), parts)
         self._trained[panel.tobytes(), style] = found
         return found
+
+    def other_panels(self, rungs: list[Trained], terms: Terms) -> Iterator[Array]:
+        """Yields any panels (F,) that it expects to be better for their price than these rungs."""
+        yield from ()
 
     def behind(self, rungs: list[Rung]) -> list[Trained]:
         """Returns the `Trained` record of each of `rungs` that was trained here."""
@@ -166,6 +170,18 @@ class RungTrainer:
         last = booster.train(panel, self.all_rows, None, max(1, round(rounds)), linear)
         models = self._with_last(trained.models, last)
         return replace(trained.rung, model=self._joined(models, trained.calibration))
+
+    def _parts(self, style: Style) -> list[Part]:
+        return self.parts
+
+    def _model(self, panel: Array, style: Style, part: Part) -> Any:
+        """Trains the model of one fold."""
+        booster = self._styled(style)
+        rounds = max(10, self.rounds // 5) if style.quick else self.rounds
+        linear = part.linear(panel, booster) if style.from_linear else None
+        return booster.train(
+            panel, part.few if style.quick else part.some, part.stop, rounds, linear
+        )
 
     def _styled(self, style: Style) -> Booster:
         return replace(self.booster, quick=style.quick, randomised=style.randomised)
@@ -188,11 +204,11 @@ class RungTrainer:
         """Returns the model that reads no feature."""
         return constant(np.log(self.prior))
 
-    def _calibrated(self, models: list[Any]) -> tuple[Any, Array]:
+    def _calibrated(self, models: list[Any], parts: list[Part]) -> tuple[Any, Array]:
         """Returns the calibration of the folds' `models`, and their calibrated held-out output."""
         proba = np.empty((len(self.stop), len(self.prior)))
-        for number, (model, part) in enumerate(zip(models, self.parts, strict=True)):
-            proba[self.fold == number] = model.proba(part.stop.x)
+        for model, part in zip(models, parts, strict=True):
+            proba[part.own] = model.proba(part.stop.x)
         counts = self.loss.mass(self.stop) * self.stop.weights[:, None]
         scaling = scaling_for(proba, counts, FOR_LABELS)
         return scaling, scaled(proba, scaling)

@@ -7,11 +7,11 @@ import numpy as np
 import xgboost
 from scipy.optimize import nnls
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import RidgeCV
 
 from cwcf.core.arrays import Array
 from cwcf.core.moments import as_mass, mean_and_variance
 from cwcf.core.rows import Rows
+from cwcf.learners.ridge import Products
 from cwcf.learners.teacher.encoding import Encoding
 from cwcf.learners.teacher.members import LEAST_RELEVANCE, RATE
 from cwcf.learners.teacher.plain_tree import PlainTree
@@ -19,7 +19,6 @@ from cwcf.learners.teacher.stacking import held_out_folds
 from cwcf.learners.variance import VarianceCurve
 
 ROUNDS, CENTRES = 80, 300
-RIDGES = np.geomspace(1e-3, 1e4, 15)
 Member = Callable[[Array], Array]
 
 
@@ -103,12 +102,12 @@ def _members(inputs: Array, values: Array, weights: Array, seed: int) -> list[Me
         random_state=seed,
     ).fit(points)
     linear, smooth = (
-        RidgeCV(RIDGES).fit(own.astype(float), values, sample_weight=weights)
+        Products.of(own.astype(float), values, weights).ridge(np.arange(own.shape[1]))
         for own in (inputs, bumps.transform(points))
     )
     return [
         lambda inputs: spread * shallow.predict(inputs),
         lambda inputs: spread * deep.predict(inputs),
-        linear.predict,
-        lambda inputs: smooth.predict(bumps.transform(inputs * relevance)),
+        lambda inputs: linear.intercept + inputs @ linear.slopes,
+        lambda inputs: smooth.intercept + bumps.transform(inputs * relevance) @ smooth.slopes,
     ]
