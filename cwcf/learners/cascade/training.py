@@ -143,8 +143,8 @@ class RungTrainer:
         models = [self._model(panel, style, part) for part in parts]
         calibration, proba = self._calibrated(models, parts)
         for model, part in zip(models, parts, strict=True):
-            if (own := holed & part.own).any():
-                proba[own] = self._joined([model], calibration).predict_proba(self.unseen.x[own])
+            if (rows := holed & part.own).any():
+                proba[rows] = self._joined([model], calibration).predict_proba(self.unseen.x[rows])
         proba = with_unrelated_evened(proba, self.prior, self.unrelated)
         rung = Rung(panel, self._joined(models, calibration), proba.astype(np.float32))
         found = Trained(rung, style, models, calibration, self._loss(proba), parts)
