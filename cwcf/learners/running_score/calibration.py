@@ -11,7 +11,8 @@ from cwcf.learners.auto.search import Search
 from cwcf.learners.outages import outages
 from cwcf.learners.running_score.chances import priors_and_scales
 from cwcf.learners.running_score.policy import RunningScore
-from cwcf.learners.running_score.stage import Stage, summed_points
+from cwcf.learners.running_score.scorecard import Scorecard
+from cwcf.learners.running_score.stage import Stage
 from cwcf.learners.running_score.stopping import reached
 from cwcf.learners.teacher.soft_rows import SoftRows
 
@@ -47,7 +48,7 @@ def _with_outages(score: RunningScore, rows: SoftRows, terms: Terms) -> SoftRows
     """Returns `rows` with the tests that apply to them, and then a copy in which each loses one."""
     x = np.where(ruled_out(rows.x, terms), np.nan, rows.x)
     points = {
-        feature: summed_points(x, [feature], [cuts], [by_band], len(score.prior))
+        feature: Scorecard([feature], [cuts], [by_band], score.prior).totals(x)
         for stage in score.stages
         for feature, cuts, by_band in zip(stage.features, stage.cuts, stage.points, strict=True)
     }
