@@ -16,6 +16,7 @@ from itertools import combinations
 import lightgbm
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, train_test_split
@@ -50,6 +51,7 @@ DEVELOPMENT = {
 ROWS, TEST_ROWS = 2000, 5000
 BLIND_COSTS = (30, 300)  # what the error of the plain mean costs. The mean price is 2
 LONGEST_PATH = 14  # of forward selection with LightGBM
+CREDIT_SPLITS = 5
 Predict = Callable[[pd.DataFrame], np.ndarray]
 
 
@@ -280,28 +282,49 @@ def promise(options: argparse.Namespace) -> None:
     print(f"The mean error was {errors.mean():.3f}, for {spent.mean():.2f} of the 12 items.")
 
 
+def auc_gap(bad: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> tuple[float, float]:
+    """Returns our AUC less theirs on the same loans, and its standard error (DeLong's)."""
+
+    def placements(risk: np.ndarray) -> list[np.ndarray]:
+        ranks = rankdata(risk)
+        return [(ranks[own] - rankdata(risk[own])) / (~own).sum() for own in (bad, ~bad)]
+
+    gaps = [a - b for a, b in zip(placements(ours), placements(theirs), strict=True)]
+    return float(gaps[0].mean()), float(sum(own.var(ddof=1) / len(own) for own in gaps) ** 0.5)
+
+
+def auc_if_true(chance: np.ndarray, risk: np.ndarray) -> float:
+    """Returns the AUC of `risk` if each loan goes bad with this `chance`. No label adds noise."""
+    bad, weights = np.repeat([1, 0], len(risk)), np.r_[chance, 1 - chance]
+    return float(roc_auc_score(bad, np.tile(risk, 2), sample_weight=weights))
+
+
 def credit(options: argparse.Namespace) -> None:
     """LightGBM learns 3,000 loans. cwcf gets 4,000 others with no labels, and the rest judge."""
-    table = read_table("modeldata/lending_club").sample(frac=1, random_state=0)
-    bad, X = (table.pop("Class") == "bad").to_numpy(), as_categories(table)
-    risk = lightgbm.LGBMClassifier(
-        n_estimators=150, learning_rate=0.03, num_leaves=8, verbose=-1, n_jobs=1
-    )
-    theirs = risk.fit(X[:3000], bad[:3000]).predict_proba(X[7000:])[:, 1]
-    out = (
-        cwcf.CostAwareRegressor(final_model=risk, max_error=0.01)
-        .fit(X[3000:7000])
-        .acquire(X[7000:])
-    )
-    areas = [roc_auc_score(bad[7000:], own) for own in (out.value, theirs)]
-    print(
-        f"error {np.mean((out.value - theirs) ** 2) ** 0.5:.4f},"
-        f" AUC {areas[0]:.4f} against {areas[1]:.4f}"
-    )
-    print(
-        f"{out.spent.mean() / X.shape[1]:.0%} of the spending;"
-        f" {out.handed_over.mean():.0%} handed over"
-    )
+    loans, found = read_table("modeldata/lending_club"), []
+    for seed in range(CREDIT_SPLITS):
+        table = loans.sample(frac=1, random_state=seed)
+        bad, X = (table.pop("Class") == "bad").to_numpy(), as_categories(table)
+        risk = lightgbm.LGBMClassifier(
+            n_estimators=150, learning_rate=0.03, num_leaves=8, verbose=-1, n_jobs=1
+        )
+        theirs = risk.fit(X[:3000], bad[:3000]).predict_proba(X[7000:])[:, 1]
+        kept = cwcf.CostAwareRegressor(final_model=risk, max_error=0.01).fit(X[3000:7000])
+        out = kept.acquire(X[7000:])
+        gap, error = auc_gap(bad[7000:], out.value, theirs)
+        found.append(
+            {
+                "error": np.mean((out.value - theirs) ** 2) ** 0.5,
+                "spending": out.spent.mean() / X.shape[1],
+                "handed over": out.handed_over.mean(),
+                "its AUC": roc_auc_score(bad[7000:], theirs),
+                "gap": gap,
+                "s.e.": error,
+                "gap if it is right": auc_if_true(theirs, out.value) - auc_if_true(theirs, theirs),
+            }
+        )
+    splits = pd.DataFrame(found)
+    print(pd.concat([splits, splits.mean().to_frame("mean").T]).round(4).to_string())
 
 
 if __name__ == "__main__":

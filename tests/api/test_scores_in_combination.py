@@ -1,14 +1,18 @@
 """Scores and the Brier loss on awkward targets, and together with other features."""
 
 import io
+import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 
 import cwcf
 from cwcf.cli import main
+from cwcf.core.planner import Solution
+from cwcf.core.squared_error import SquaredError
 from cwcf.learners.running_estimate.inputs import rounded
 from made_up_scores import NOISE, table
 
@@ -113,3 +117,53 @@ def test_a_model_of_probabilities_is_judged_by_its_brier_score():
     assert found["brier"] == pytest.approx(brier) and low < brier < high
     points = {own["budget"]: own for own in estimator.model_.tradeoff(new, truth)}
     assert points[2]["brier"] == pytest.approx(brier)
+
+
+@pytest.mark.slow
+def test_a_cascade_buys_one_cheap_test_in_place_of_dear_ones_that_repeat_it():
+    """Three dear tests each measure `size` more exactly, but by too little to be worth it."""
+    random = np.random.default_rng(100)
+    size, grade = random.normal(size=(2, 600))
+    exact = {name: size + 0.02 * random.normal(size=600) for name in "xyz"}
+    X = pd.DataFrame({"size": size + 0.08 * random.normal(size=600), "grade": grade, **exact})
+    prices = {"size": 2, "grade": 8, "x": 3, "y": 3, "z": 3}
+    estimator = cwcf.CostAwareRegressor(prices, 10, method="cascade", effort=0.1)
+    y = 3 * size + 1.2 * grade + 0.3 * random.normal(size=600)
+    assert estimator.fit(X, y).acquire(X).spent.mean() <= 10.2
+
+
+def test_a_small_cascade_says_how_many_cases_stop_early_and_at_what_error():
+    estimator = cwcf.CostAwareRegressor(max_error=2.5, method="cascade", effort=0.1)
+    text = estimator.fit(*table(240)).describe()
+    assert "error cost" not in text
+    stated = [int(own) / 100 for own in re.findall(r"(\d+)% of cases", text)]
+    spent = estimator.acquire(NEW).spent
+    assert sum(stated[:-1]) == pytest.approx(np.mean(spent < spent.max()), abs=0.05)
+
+
+def test_a_limit_on_the_risk_of_an_estimate_is_worded_in_the_units_of_the_score():
+    assert SquaredError(np.array([[50.0]])).risk_in_words(50 * 3**2).endswith("error is at most 3")
+
+
+def test_a_staked_score_calibrates_its_intervals_on_each_row_once():
+    X, y = table(300)
+    model = running(error_cost="size").fit(X.assign(size=np.tile([0.1, 1, 50], 100)), y).model_
+    mass, proba = model.planner.on_unseen_rows(Solution(model.policy, model.acting_terms))
+    assert len(mass) == len(proba) == 300
+
+
+def test_true_and_false_are_a_score_in_a_file_as_in_python(tmp_path):
+    X, y = table(100)
+    X.assign(ill=y > 0).to_csv(past := tmp_path / "past.csv", index=False)
+    flags = ["--score", "ill", "--error-cost", "50", "--method", "running_score", "--folds", "0"]
+    assert not main(["fit", str(past), *flags, "-o", str(path := tmp_path / "m.cwcf")])
+    expected = running(error_cost=50).fit(X, y > 0).predict(NEW)
+    assert cwcf.Model.load(path).acquire(NEW).value == pytest.approx(expected)
+
+
+def test_the_warnings_of_a_shift_speak_of_scores():
+    estimator, high = running(error_cost=5).fit(*table(300)), TRUTH > 3
+    found = cwcf.evaluate(estimator, NEW[high], TRUTH[high], rivals=False).to_dict()
+    said = " ".join([*found["warnings"], *found["notes"]])
+    assert "get an estimate that is above" in said and "The scores have moved" in said
+    assert "class" not in said
