@@ -13,6 +13,7 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 LIBRARIES = [
@@ -62,8 +63,7 @@ def run(arguments):
 
 
 def serve(client, folder):
-    """Takes on the client's streams, environment and folder, and runs its command."""
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    """Takes on the client's streams, environment and folder, and returns its command's status."""
     for number, stream in enumerate(socket.recv_fds(client, 1, 3)[1]):
         os.dup2(stream, number)
         os.close(stream)
@@ -82,7 +82,26 @@ def serve(client, folder):
     atexit._run_exitfuncs()
     sys.stdout.flush()
     sys.stderr.flush()
-    client.sendall(bytes([status % 256]))
+    return status
+
+
+def forked(action):
+    """Runs `action` in a new process, which exits with what it returns. Returns that process."""
+    if process := os.fork():
+        return process
+    try:
+        os._exit(action() or 0)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+
+
+def watch(client, folder):
+    """Runs the client's command in a child, so as to report its status however it ends."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    status = os.waitpid(forked(lambda: serve(client, folder)), 0)[1]
+    with suppress(BrokenPipeError):
+        client.sendall(bytes([os.waitstatus_to_exitcode(status) % 256]))
 
 
 def reap(*_):
@@ -104,14 +123,7 @@ def main(folder):
     print("ready", flush=True)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         with listener.accept()[0] as client:
-            if not os.fork():
-                try:
-                    listener.close()
-                    serve(client, folder)
-                except BaseException:
-                    traceback.print_exc()
-                finally:
-                    os._exit(0)
+            forked(partial(watch, client, folder))
 
 
 if __name__ == "__main__":
