@@ -42,15 +42,18 @@ def filled(
     repeated = np.tile(np.arange(len(z)), copies)
     whole = z[repeated]
     for block in _blocks_with_holes(z):
-        own = replace(rows, x=z[:, block])
-        density = fit_row_model(own, categories[block])
-        telling, own = shows_the_class(own, categories[block]), own[repeated]
+        recorded = z[:, block]
+        telling = shows_the_class(replace(rows, x=recorded), categories[block])
+        own = replace(rows, x=_normal_scores(recorded, categories[block], random))
+        density, own = fit_row_model(own, categories[block], telling), own[repeated]
         draws, gappy = own.x.copy(), np.isnan(own.x).any(1)
         for some in np.array_split(np.flatnonzero(gappy), 1 + gappy.sum() // DRAWN_ROWS):
             draws[some] = drawn(density, own.x[some], own.y[some], random)
         for place in np.flatnonzero(np.isnan(own.x).any(0) & (density.levels == 0)).tolist():
-            draws[:, place] = _as_recorded(draws[:, place], own, place, density, telling[place])
-        whole[:, block] = draws
+            holes = np.isnan(own.x[:, place])
+            donors = _donors(draws[:, place], own, place, density, telling[place])
+            draws[holes, place] = whole[donors[holes], block[place]]
+        whole[:, block] = np.where(np.isnan(own.x), draws, whole[:, block])
     return whole[:, :features]
 
 
@@ -62,7 +65,8 @@ def expected(z: Array, examples: Array) -> Array:
     whole = z.copy()
     for block in _blocks_with_holes(np.vstack([examples, z])):
         unlabelled = Rows(examples[:, block], np.zeros(len(examples), int))
-        density, gappy = fit_row_model(unlabelled, 0 * block), np.isnan(z[:, block]).any(1)
+        density = fit_row_model(unlabelled, 0 * block, telling=np.zeros(len(block), bool))
+        gappy = np.isnan(z[:, block]).any(1)
         for some in np.array_split(np.flatnonzero(gappy), 1 + gappy.sum() // DRAWN_ROWS):
             found = completion(density, 0, z[np.ix_(some, block)].astype(float))
             whole[np.ix_(some, block)] = np.einsum("nk,knf->nf", found.membership, found.expected)
@@ -84,8 +88,24 @@ def _blocks_with_holes(z: Array) -> Iterator[Array]:
         yield from (block for block in blocks if gappy[block].any())
 
 
-def _as_recorded(draws: Array, rows: Rows, feature: int, density: Density, by_class: bool) -> Array:
-    """Returns a numeric feature's column with each blank filled by a value that was recorded.
+def _normal_scores(z: Array, categories: Array, random: np.random.Generator) -> Array:
+    """Returns `z` with each number replaced by the normal score of its rank. Ties get random ranks.
+
+    Otherwise the Gaussians would be spent on each column's own shape, such as a long tail or a
+    spike at zero, and not on how the columns go together. A flag is left as it is, since random
+    ranks would hide much of its correlation with the others.
+    """
+    scores = z.copy()
+    for feature in np.flatnonzero(categories == 0):
+        there = np.flatnonzero(~np.isnan(z[:, feature]))
+        if len(np.unique(values := z[there, feature])) > 2:
+            ranked = there[np.lexsort([random.random(len(there)), values])]
+            scores[ranked, feature] = ndtri((np.arange(len(there)) + 0.5) / len(there))
+    return scores
+
+
+def _donors(draws: Array, rows: Rows, feature: int, density: Density, by_class: bool) -> Array:
+    """Returns (n,) for each row with a blank in a numeric feature, the row whose value fills it.
 
     Each blank gets the recorded value with the same rank as its entry in `draws` (n,). That is
     because normal draws cannot reproduce a spike at zero, a flag, or a threshold that a class never
@@ -95,7 +115,8 @@ def _as_recorded(draws: Array, rows: Rows, feature: int, density: Density, by_cl
     values. So where the untested rows are unlike the tested ones, they stay so.
     """
     column = rows.x[:, feature]
-    there, matched = ~np.isnan(column), column.copy()
+    there, matched = ~np.isnan(column), np.arange(len(column))
+    rising = column.argsort()[: there.sum()]  # the rows that have a value
     enough = np.bincount(rows.y, there) >= FEWEST_DONORS
     kinds = np.where(by_class & enough[rows.y], rows.y, -1)
     for kind in np.unique(kinds[~there]).tolist():
@@ -107,15 +128,15 @@ def _as_recorded(draws: Array, rows: Rows, feature: int, density: Density, by_cl
         spread = np.sqrt(shares @ (variances + (means - shares @ means) ** 2))
         moved = shares @ means + (draws[holes] - donors.mean()) * spread / (donors.std() or 1)
         ranks = ndtr((moved[:, None] - means) / np.sqrt(variances)) @ shares
-        matched[holes] = _at_ranks(ranks, donors, np.unique(column[there]))
+        matched[holes] = rising[_at_ranks(ranks, donors, column[rising])]
     return matched
 
 
 def _at_ranks(ranks: Array, donors: Array, recorded: Array) -> Array:
-    """Returns the quantiles `ranks` of the sorted `donors`, each as the nearest `recorded` value.
+    """Returns the places in `recorded` nearest to the quantiles `ranks` of `donors`. Both rise.
 
     They may lie between two donors. Otherwise a rare class's few values would be repeated in all
     its holes, and a tree would take those very numbers for signs of the class, in every fold.
     """
     quantiles = np.interp(ranks * len(donors) - 0.5, np.arange(len(donors)), donors)
-    return recorded[(recorded[:-1] / 2 + recorded[1:] / 2).searchsorted(quantiles)]
+    return (recorded[:-1] / 2 + recorded[1:] / 2).searchsorted(quantiles)

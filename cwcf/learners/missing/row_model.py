@@ -16,12 +16,15 @@ MOST_COMPONENTS = 8  # of a class
 ROWS_A_FEATURE = 2  # each component needs this many complete rows' worth of values per feature
 FEWEST_ROUNDS, ROUNDS_BY_HOLES = 3, 18  # of EM, which slows down as the share of holes grows
 POOLING = 0.6  # the pooled covariance is added to each component's, as this many rows per feature
-RIDGE = 0.02
+RIDGE = 0.003  # of each variance; more would blur features that nearly determine each other
 FALSE_DISCOVERIES = 0.1  # the share of the features that show the class which may do so by chance
 
 
-def fit_row_model(rows: Rows, categories: Array) -> Density:
-    """Fits the density to `rows`, whose numbers are scaled to a spread of about 1."""
+def fit_row_model(rows: Rows, categories: Array, telling: Array) -> Density:
+    """Fits the density to `rows`, whose numbers are scaled to a spread of about 1.
+
+    The mask `telling` (F,) marks the features that differ between classes; see `shows_the_class`.
+    """
     classes, features = int(rows.y.max()) + 1, len(categories)
     rows = replace(rows, group=rows.persons).at_most(MOST_ROWS, classes)
     holes = np.isnan(rows.x).mean(0)
@@ -38,8 +41,8 @@ def fit_row_model(rows: Rows, categories: Array) -> Density:
         whole = drawn(found.density(smoothing), rows.x, rows.y, np.random.default_rng(0))
         start = replace(scaled, rows=replace(rows, x=whole)).statistics(components, 0, smoothing)
         found = scaled.continued(start, rounds, smoothing)
-    density, telling = found.density(smoothing), shows_the_class(rows, categories)
-    telling |= _tells_beside_the_others(density, telling, rows)
+    density = found.density(smoothing)
+    telling = telling | _tells_beside_the_others(density, telling, rows)
     return _without_chance_effects(density, telling)
 
 
