@@ -24,9 +24,9 @@ from cwcf.evidence.rivals import (
     holds_population,
 )
 from cwcf.fit import inputs
-from cwcf.fit.records.audit_log import about_tick_boxes
 from cwcf.fit.records.blanks import at_its_shortest, readings_of
 from cwcf.fit.records.grouping import Records
+from cwcf.fit.records.tick_boxes import about_tick_boxes
 from cwcf.fit.training_data import (
     encoded_training,
     labelled_rows,

@@ -38,6 +38,7 @@ from cwcf.fit.records.blanks import UNMEASURED, read_blanks
 from cwcf.fit.records.grouping import Records
 from cwcf.fit.records.lookalikes import note_lookalikes
 from cwcf.fit.records.reference import Needs, has_unasked
+from cwcf.fit.records.tick_boxes import with_unordered_boxes_blank
 from cwcf.runtime.final.final_inputs import cells_of
 from cwcf.runtime.final.final_model import FinalModel
 from cwcf.runtime.freezing import never_asked
@@ -198,6 +199,7 @@ class TrainingData:
         schema = replace(model.schema, levels=_levels_with_those_of(model, X))
         schema = open_to_new_categories(schema) if model.final_model else schema
         x = schema.encode_rows(X, model.named, "the model").clip(-LARGEST, LARGEST)
+        x[np.isnan(labelled.x) & model.schema.boxes] = np.nan  # those that a log did not order
         rows = records.applied_to(replace(labelled, x=x), model.classes)
         _check_two_classes(rows)
         data = replace(TrainingData.of(model, rows), schema=schema, stated=records.given)
@@ -340,7 +342,7 @@ def labelled_rows(model: Model, X: Any, y: Any) -> Rows:
 
 def _read_by(model: Model, X: Any, y: Any) -> Rows:
     inputs.check_same_order(X, y=y)
-    x = model.encode(X).clip(-LARGEST, LARGEST)
+    x = with_unordered_boxes_blank(model, X, model.encode(X)).clip(-LARGEST, LARGEST)
     return _with_labels(model, Needs.of(model), X, x, y)
 
 

@@ -96,6 +96,8 @@ def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
     x, final = model.encode(table), model.final_model
     if labels is not None or final is None:
         labels = _one_a_row(labels, len(x))
+    if model.schema.boxes.any():  # in the model's own log, a blank box may not have been ordered
+        return extras.labelled_rows(model, table, labels)
     if final is None:
         return model.target.rows(x, labels)
     # The final model must not be asked about rows with unmeasured tests, and its answers may

@@ -41,6 +41,19 @@ def test_xor_of_two_among_ten():
     assert np.abs(alone - 0.5).max() < 0.035
 
 
+def test_a_frozen_copy_keeps_the_category_that_it_falls_back_on():
+    def make(random, rows):
+        y = random.integers(2, size=rows)
+        return np.column_stack([y + 0.05 * random.normal(size=rows), 2 * y]), y
+
+    task, test = task_of(make, terms := Terms.plain([1, 6], 200, 2), 400)
+    task = replace(task, categories=np.array([0, 3]))
+    policy = lookahead.fit(task, LookaheadSettings(0.25), Run()).plan(terms)
+    assert not replay(policy, terms, test.x).bought[:, 1].any()
+    frozen = policy.frozen(terms, test.x, np.full(2, 400))
+    assert cost(frozen, terms, test.hiding(np.array([True, False]))) < 25  # blind costs 100
+
+
 def test_without_looking_ahead_it_does_not_find_the_xor(monkeypatch):
     """Its last weights count here: early ones over-rate everything, and so stumble on the pair."""
     later_is_better = itertools.count(0, -100)

@@ -115,15 +115,3 @@ def test_a_few_audited_values_are_not_copied_into_a_signal():
         x = completed(rows, np.ones(2, bool), Terms.plain([1, 1], 1, 2), np.zeros(2, int)).x
         gaps.append(len(np.setxor1d(x[y == 0, 1], x[y == 1, 1])))
     assert np.median(gaps) < 10  # values that only one class has: all 60, were donors always near
-
-
-def test_a_note_says_that_a_log_cannot_show_an_unordered_tick_box():
-    def with_a_box(x):
-        return x.assign(b=np.where(x["b"] > 0, 1, np.nan))
-
-    past, outcomes = cases(600, 100)
-    estimator = cwcf.CostAwareClassifier([1, 4, 3], 60, method="protocol", effort=0.03)
-    model, new = estimator.fit(with_a_box(past), outcomes).model_, with_a_box(X[:600])
-    log = new.where(model.acquire(new, audit=0.1, random_state=0).bought)
-    notes = [cwcf.evaluate(model, own, Y[:600], rivals=False).notes for own in (log, new)]
-    assert [any("unticked box" in note for note in own) for own in notes] == [True, False]

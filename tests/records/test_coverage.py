@@ -72,6 +72,15 @@ def test_a_test_that_one_class_never_had_is_not_used():
     assert "no case of 'well' had it" in notes and not scanned(estimator, patients(200)[0]).any()
 
 
+def test_a_class_of_five_does_not_bar_a_test_for_everyone():
+    X, y = patients(800)
+    y[:5], X.loc[:4, "scan"] = "odd", np.nan
+    estimator = cwcf.CostAwareClassifier(PRICES, 200, method="running_score", effort=0.05)
+    with warnings.catch_warnings(action="ignore"):
+        out = estimator.fit(X, y).acquire(patients(200, seed=1)[0])
+    assert out.bought[:, 3].mean() > 0.8 and "odd" not in out.label
+
+
 def test_a_test_that_was_only_rarer_for_some_is_left_alone():
     estimator, notes = fitted(lambda X, y: (X["age"] > 60) | (X.index % 6 == 0))
     assert "never had" not in notes and not estimator.model_.terms.requires

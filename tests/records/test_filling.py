@@ -81,6 +81,13 @@ def test_a_spike_and_a_threshold_are_kept():
     assert np.mean(whole[:, 1] == 0) == pytest.approx(0.8, abs=0.04)
 
 
+def test_long_tails_do_not_hide_how_two_features_go_together():
+    x, y = related(random := np.random.default_rng(7), features=2)
+    x, holes = np.exp(3 * x), random.random(x.shape) < [0, 0.7]
+    whole = fill(x / x.std(0), y, holes)
+    assert stats.spearmanr(whole).statistic == pytest.approx(stats.spearmanr(x).statistic, abs=0.04)
+
+
 def test_a_wide_table_is_modelled_in_blocks_of_related_features():
     random = np.random.default_rng(4)
     x = np.tile(random.normal(size=(400, 40)), 2) + 0.2 * random.normal(size=(400, 80))

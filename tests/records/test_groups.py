@@ -102,6 +102,12 @@ def test_an_unnamed_id_and_near_copies_get_a_note_in_any_order(ordered):
     assert not notes_on(alone.assign(age=(50 + 10 * alone["a"]).round(), count=np.arange(400) % 25))
 
 
+def test_rows_that_lack_the_same_values_are_not_near_copies():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(1000, 10)))
+    assert not notes_on(X.mask((random.random((1000, 4)) < 0.7).repeat(2, 1) @ np.eye(8, 10) > 0))
+
+
 def test_every_split_keeps_groups_whole_and_the_classes_even():
     _, y, person = visits(100)
     rows = Rows(np.zeros((400, 1)), (y == "ill") * 1, group=person)

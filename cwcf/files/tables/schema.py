@@ -151,6 +151,11 @@ class Schema:
         counts[list(self.ordered)] = 0
         return counts
 
+    @property
+    def boxes(self) -> Array:
+        """(F,): marks the tick boxes, in which a blank means "no"."""
+        return np.array([as_text(name) in self.notation.blank_is_no for name in self.features])
+
     def other_level(self, place: int) -> int | None:
         """The code of a feature's unlisted categories, if the model withholds some names."""
         levels = self.levels[place]

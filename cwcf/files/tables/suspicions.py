@@ -124,7 +124,8 @@ def as_tick_box(table: Table, name: Any, values: Array) -> Array | None:
         return None  # a word such as NA says "missing" outright
     note(
         f"{table.source}, column {name!r}, has only 1 and blanks. It is read as a tick box, in"
-        " which a blank is 0. If a blank means unknown, leave the column out."
+        " which a blank is 0. If a blank may also mean that nobody looked, as in a model's log,"
+        " write 0 for each unticked box."
     )
     return 1.0 * ticked
 

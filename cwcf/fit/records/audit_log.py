@@ -11,7 +11,6 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
 from cwcf.core.rows import Rows
-from cwcf.files.tables.names import as_text
 from cwcf.fit.records.blanks import unmeasured_features
 from cwcf.fit.records.censoring import Log, Weighting, weighting_of_orders
 from cwcf.fit.records.reference import Needs
@@ -31,11 +30,12 @@ class Weigher:
 
     model: Model
     rows: Rows
-    log: Log | None  # None unless the rows are the model's own log
+    log: Log | None  # None unless the rows are the model's own log, with audits
 
     @staticmethod
     def of(model: Model, rows: Rows) -> "Weigher":
-        return Weigher(model, rows, _as_log(model, rows.x))
+        log = as_log(model, rows.x)
+        return Weigher(model, rows, log if log and log.audited.any() else None)
 
     def weighting(self, outcome: Outcome) -> Weighting:
         return self._weighting(outcome.asked_at)
@@ -55,43 +55,25 @@ class Weigher:
         return weighting_of_orders(self.rows, asked_at, unmeasured_features(self.model), self.log)
 
 
-def about_tick_boxes(model: Model, rows: Rows) -> list[str]:
-    """Returns a note if the rows are the model's own log, and it did not always order a tick box.
-
-    A blank there is read as unticked, though in a log it mostly means that nobody looked.
-    """
-    features, boxes = list(map(as_text, model.features)), model.schema.notation.blank_is_no
-    if not boxes or (log := _as_log(model, rows.x)) is None:
-        return []
-    doubtful = ((rows.x == 0) & ~log.ordered & ~log.audited[:, None]).any(0)
-    names = [
-        repr(name) for name, own in zip(features, doubtful, strict=True) if own and name in boxes
-    ]
-    if not names:
-        return []
-    return [
-        f"This is the model's own log, and a blank in {', '.join(names)} counts as an unticked box"
-        " even where the model did not order it. So the figures of rivals and groups that read it"
-        " are biased. To avoid that, write 0 for an unticked box, in the training table too."
-    ]
-
-
-def _as_log(model: Model, x: Array) -> Log | None:
+def as_log(model: Model, x: Array) -> Log | None:
     """Returns a `Log` if the rows look like the model's own log, and otherwise None.
 
     In a log, each row holds either just what the model orders, or every test.
     """
     blank = np.isnan(x)
-    cells = Needs(unmeasured_features(model), model.terms).due(x) & ~blank.all(0)
+    cells = Needs(unmeasured_features(model), model.terms).due(x)
     cells &= (cells & blank).any(0)
     if not cells.any():
         return None
     ordered = model.replay(x).asked_at >= 0
     unordered = cells & ~ordered
-    audited = (unordered & ~blank).sum(1) > 0
-    if not audited.any():
+    if not blank[unordered].any():
         return None
+    audited = (unordered & ~blank).sum(1) > 0
+    cells &= ~blank.all(0)
+    unordered &= cells
+    lacking = blank[unordered].mean() if unordered.any() else 1
     for expected in cells & ordered, unordered & audited[:, None]:
-        if blank[expected].sum() > MOST_LOST * blank[unordered].mean() * expected.sum():
+        if blank[expected].sum() > MOST_LOST * lacking * expected.sum():
             return None
     return Log(ordered, audited)

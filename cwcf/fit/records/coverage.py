@@ -30,6 +30,7 @@ from cwcf.plans.wording import Wording, listed
 KIND_BY_CHANCE, CLASS_BY_CHANCE = 1e-6, 1e-4
 # Nor may the gap be likely for a kind of case that gets the test seldom, but does get it.
 MERELY_RARE, RARE_BY_CHANCE = 0.1, 1e-3
+SMALLEST_CLASS = 20  # people; a smaller class is not worth denying everyone else a test
 MOST_ROWS, MOST_CLUES, DEPTH, MOST_CONDITIONS = 8000, 8, 3, 4
 CLUE_STRENGTH = 3.5  # standard errors of a column's correlation with having the test
 MOST_NAMED = 5  # tests, in the note
@@ -146,6 +147,7 @@ class _Search:
         y = self.rows.y[due]
         had, sizes = np.bincount(y, has[due]), np.bincount(y)
         never = self._never(had, sizes, has[due].mean(), CLASS_BY_CHANCE)
+        never &= sizes * self.people >= SMALLEST_CLASS
         never &= np.isin(np.arange(len(sizes)), self.rows.classes)
         return int((sizes * never).argmax()) if never.any() else None
 

@@ -18,6 +18,7 @@ QUERIES, MOST_ROWS, MOST_COLUMNS = 300, 50_000, 30
 NEAR, FAR = 20, 60  # neighbours whose distances tell how crowded a row's surroundings are
 # A neighbour with less chance is a near copy; above this share we warn.
 UNLIKELY, NEAR_COPIES = 0.03, 0.2
+FEW_HOLES = 0.1  # of a column's values, if near copies are to be sought in it
 CURE = "in Python, groups=; else the figures are too good"
 
 
@@ -37,7 +38,9 @@ def note_lookalikes(rows: Rows, schema: Schema) -> None:
         if feature not in schema.dates and is_repeating_id(name, rows.x[:, feature], others):
             note_repeating_id(name)
             return
-    if len(measured) >= 3 and (share := _near_copies(ranks, rows.groups)) > NEAR_COPIES:
+    # Rows that lack the same values would look alike for that reason alone.
+    ranks = ranks[:, np.isnan(rows.x[:, measured]).mean(0) <= FEW_HOLES]
+    if ranks.shape[1] >= 3 and (share := _near_copies(ranks, rows.groups)) > NEAR_COPIES:
         note(
             f"About {share:.0%} of the rows have a near copy, as when one person is measured twice."
             f" Name the column that says which belong together with --id or --split-by ({CURE})."

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from cwcf.core.arrays import Array
-from cwcf.core.evaluator import replay
 from cwcf.core.ledger import Ledger
 from cwcf.core.policy import Answer, State, one_each
 from cwcf.core.rounding import round_between
@@ -21,6 +20,7 @@ from cwcf.core.terms import Terms
 from cwcf.core.unrelated import with_unrelated_evened
 from cwcf.errors import InputError
 from cwcf.learners.lookahead.fitted_prototypes import Prototypes
+from cwcf.learners.needed_tests import idle_tests
 from cwcf.learners.networks.fitted import Expansion, MaskedNetwork, softmax
 from cwcf.learners.networks.rank_scaler import RankScaler
 
@@ -120,8 +120,8 @@ class LookaheadPolicy:
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "LookaheadPolicy":
         """Returns a copy that holds no row's value, for saving.
 
-        Its scaler's knots are rounded. It also gives up each categorical feature that it buys for
-        none of `rows`, so that the file need not name those categories.
+        Its scaler's knots are rounded. It also gives up each categorical feature for which it has
+        no use on `rows`, so that the file need not name those categories.
         """
         if self.prototypes and not self.scaler.rounded:
             raise InputError(
@@ -130,7 +130,7 @@ class LookaheadPolicy:
             )
         withheld, coded = self.withheld, self.scaler.categories > 0
         if rows is not None and coded.any():
-            withheld = np.flatnonzero(coded & ~replay(self, terms, rows).bought.any(0)).tolist()
+            withheld = idle_tests(self, terms, rows, np.flatnonzero(coded)).tolist()
         return replace(self, scaler=self.scaler.with_round_knots(counts), withheld=withheld)
 
     def extrapolation(self, terms: Terms) -> float:

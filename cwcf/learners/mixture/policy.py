@@ -7,20 +7,18 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.evaluator import replay
 from cwcf.core.loss import Loss
 from cwcf.core.policy import Answer, State, one_each
 from cwcf.core.rounding import round_between
-from cwcf.core.rules import with_prerequisites
 from cwcf.core.terms import Terms
 from cwcf.learners.mixture.classifier import Appraisal, MixtureClassifier
 from cwcf.learners.mixture.information import Contest
 from cwcf.learners.mixture.quotes import Quotes
+from cwcf.learners.needed_tests import idle_tests
 
 DECISIVE = 0.9  # the share of the doubt that a decisive test removes
 # Below this rate, decisive tests are discounted too, as the density is distrusted.
 TRUSTING_RATE = 0.35
-FALLBACK_ROWS, ALONE_ROWS = 500, 20  # on which `frozen` looks for the tests that it falls back on
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,22 +73,13 @@ class MixturePolicy:
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "MixturePolicy":
         """Returns a copy that gives up each categorical feature for which it has no use.
 
-        A saved file then need not name those categories, which could identify a person. It has a
-        use for one that it buys for any of `rows`, or that it falls back on: when each row's first
-        test is unavailable, or when all other tests are.
+        A saved file then need not name those categories, which could identify a person.
         """
         coded = self.classifier.columns[self.classifier.scaler.categories > 0]
         if rows is None or not len(coded):
             return self
-        usual, some = replay(self, terms, rows), rows[:FALLBACK_ROWS]
-        used = np.array(usual.bought.any(0))
-        if len(idle := coded[~used[coded]]):
-            alone = with_prerequisites(idle[:, None] == np.arange(len(used)), terms)
-            tried = [np.where(usual.step[: len(some)] == 0, np.nan, some)]
-            tried += [np.where(own, some[:ALONE_ROWS], np.nan) for own in alone]
-            used |= replay(self, terms, np.vstack(tried)).bought.any(0)
         asks_for = self.asks_for.copy()
-        asks_for[coded] &= used[coded]
+        asks_for[idle_tests(self, terms, rows, coded)] = False
         return replace(self, asks_for=asks_for)
 
     def _values(self, state: State) -> Array:

@@ -1,0 +1,27 @@
+"""Which tests a policy with no explicit plan has a use for, found by running it."""
+
+import numpy as np
+
+from cwcf.core.arrays import Array
+from cwcf.core.evaluator import replay
+from cwcf.core.policy import Policy
+from cwcf.core.rules import with_prerequisites
+from cwcf.core.terms import Terms
+
+FALLBACK_ROWS, ALONE_ROWS = 500, 20  # on which we look for the tests that a policy falls back on
+
+
+def idle_tests(policy: Policy, terms: Terms, rows: Array, among: Array) -> Array:
+    """Returns those of the features `among` (m,) for which the policy has no use.
+
+    It has a use for one that it buys for any of `rows`, or that it falls back on: when each row's
+    first test is unavailable, or when all other tests are.
+    """
+    usual, some = replay(policy, terms, rows), rows[:FALLBACK_ROWS]
+    idle = among[~usual.bought.any(0)[among]]
+    if not len(idle):
+        return idle
+    alone = with_prerequisites(idle[:, None] == np.arange(rows.shape[1]), terms)
+    tried = [np.where(usual.step[: len(some)] == 0, np.nan, some)]
+    tried += [np.where(own, some[:ALONE_ROWS], np.nan) for own in alone]
+    return idle[~replay(policy, terms, np.vstack(tried)).bought.any(0)[idle]]
