@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,10 @@ from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning, InputError
 from cwcf.files.targets import as_values
+from cwcf.learners.missing.filled_copies import class_gaps_in_holes
+from cwcf.learners.networks.rank_scaler import RankScaler
+
+EXPLAINED_ROWS = 20_000  # on which the holes are explained by the other columns
 
 
 @contextmanager
@@ -110,7 +115,8 @@ def declared_columns(categorical: Any, features: list[Any]) -> list[Any]:
 def warn_if_holes_tell(rows: Rows, features: list[Any], classes: int) -> None:
     """Warns if whether a column is missing predicts the label.
 
-    It uses a chi-squared test on each column, at a level of 0.1% over all of them.
+    It uses a chi-squared test on each column, at a level of 0.1% over all of them. A link that the
+    columns with no hole explain does not count, since the fit and the figures allow for it.
     """
     holes, telling = np.isnan(rows.x), []
     sizes = np.bincount(rows.y, minlength=classes)
@@ -119,7 +125,12 @@ def warn_if_holes_tell(rows: Rows, features: list[Any], classes: int) -> None:
         missing = np.bincount(rows.y[holes[:, feature]], minlength=classes)
         test = stats.chi2_contingency(np.array([missing, sizes - missing])[:, sizes > 0])
         if test.pvalue < 1e-3 / len(partly) and test.statistic / len(rows) > 0.01:
-            telling.append(features[feature])
+            telling.append(feature)
+    if telling:
+        some = rows.at_most(EXPLAINED_ROWS, classes)
+        scaled = RankScaler.fit(some.x, np.zeros(len(features), int))(some.x)
+        gaps = class_gaps_in_holes(replace(some, x=scaled))
+        telling = [features[feature] for feature in telling if gaps[feature]]
     if telling:
         warnings.warn(
             f"Whether {', '.join(map(repr, telling[:10]))} is missing predicts the label. If"

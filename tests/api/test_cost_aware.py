@@ -8,7 +8,8 @@ import pytest
 import torch
 
 import cwcf
-from cwcf.fit.inputs import declared_columns
+from cwcf.core.rows import Rows
+from cwcf.fit.inputs import declared_columns, warn_if_holes_tell
 from toys import CLINIC_PRICES, clinic
 
 pytestmark = pytest.mark.slow
@@ -225,6 +226,16 @@ def test_fitting_leaves_no_trace(capsys):
 def test_holes_that_predict_the_label_get_a_warning():
     with pytest.warns(cwcf.CwcfWarning, match="'scan' is missing predicts the label"):
         cwcf.CostAwareClassifier(effort=0.01).fit(X.assign(scan=X["scan"].where(Y == "ill")), Y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_holes_that_a_recorded_column_explains_get_no_warning():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=2000)
+    x = y[:, None] + random.normal(size=(2000, 2))
+    x[random.random(2000) < 0.4 + 0.15 * x[:, 0], 1] = np.nan
+    assert np.isnan(x[y == 1, 1]).mean() > np.isnan(x[y == 0, 1]).mean() + 0.12
+    warn_if_holes_tell(Rows(x, y), ["hint", "scan"], 2)
 
 
 def test_other_methods_work_and_say_what_they_cannot_do(tmp_path):
