@@ -18,10 +18,10 @@ def idle_tests(policy: Policy, terms: Terms, rows: Array, among: Array) -> Array
     first test is unavailable, or when all other tests are.
     """
     usual, some = replay(policy, terms, rows), rows[:FALLBACK_ROWS]
-    idle = among[~usual.bought.any(0)[among]]
+    idle = among[~usual.bought[:, among].any(0)]
     if not len(idle):
         return idle
     alone = with_prerequisites(idle[:, None] == np.arange(rows.shape[1]), terms)
     tried = [np.where(usual.step[: len(some)] == 0, np.nan, some)]
     tried += [np.where(own, some[:ALONE_ROWS], np.nan) for own in alone]
-    return idle[~replay(policy, terms, np.vstack(tried)).bought.any(0)[idle]]
+    return idle[~replay(policy, terms, np.vstack(tried)).bought[:, idle].any(0)]
