@@ -51,6 +51,16 @@ def test_the_steps_before_a_final_model_follow_new_prices():
 
 
 @pytest.mark.slow
+def test_steps_before_a_final_model_share_its_one_wait_and_do_not_stop_by_luck():
+    checks = checks_of("one_dominant_test/600/waits+billed_anyway+final_model/auto")
+    assert not [*checks.limits(), *checks.cost()]
+    assert (
+        checks.truth.total_cost.sum()
+        < dict(checks.trial.rivals)["the user's model"].total_cost.sum()
+    )
+
+
+@pytest.mark.slow
 def test_a_recall_that_a_final_model_lacks_is_not_kept_by_calling_nearly_everyone_ill():
     with pytest.raises(cwcf.InputError, match="final_model itself missed 3 of the 15 rows"):
         checks_of("rare_and_dear/1200/prerequisites+promise+final_model/auto")

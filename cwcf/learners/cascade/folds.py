@@ -7,7 +7,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.rows import Rows
-from cwcf.learners.teacher.real_rows import MOST_UNSEEN, scarce_classes
+from cwcf.learners.teacher.real_rows import FEWEST_UNSEEN, MOST_UNSEEN, scarce_classes
 from cwcf.learners.training.task import Task
 
 FOLDS = 3
@@ -32,8 +32,8 @@ class Folds:
         """Chooses between one split and cross-validation.
 
         `split` is `whole` with validation rows set aside. We cross-validate if those hold too few
-        of a class that matters, or too few rows to calibrate probabilities or intervals on. The
-        `unrelated` classes do not count, since they are not learned.
+        of a class that matters, or too few rows to calibrate on and to set the limits for stopping
+        by. The `unrelated` classes do not count, since they are not learned.
         """
         if not isinstance(whole.terms.loss, ErrorMatrix) and len(split.valid) < CALIBRATION_ROWS:
             parts = whole.train.split(
@@ -44,11 +44,12 @@ class Folds:
                 return Folds.crossed(whole.train, parts[:count], whole.classes)
         scarce = scarce_classes(split.valid, whole)
         scarce[unrelated] = False
-        if scarce.any():
+        is_own = len(split.train) < len(whole.train)
+        if scarce.any() or (is_own and len(split.valid) < FEWEST_UNSEEN):
             parts = whole.train.split([1 / FOLDS] * FOLDS, np.random.default_rng(0))
             if all(len(part) for part in parts):
                 return Folds.crossed(whole.train, parts, whole.classes)
-        return Folds.single(split, is_own=len(split.train) < len(whole.train))
+        return Folds.single(split, is_own)
 
     @staticmethod
     def single(split: Task, is_own: bool) -> "Folds":

@@ -104,17 +104,18 @@ class Ladder:
         is_final, shares = self.rungs[-1].is_final, mass.sum(1, keepdims=True)
         # The labels are exact, so each rung smooths with its own probabilities.
         if is_final and self.imitates:
-            return ScheduleSearch(panels, probas, self.rows, terms, True, SOFTNESS * smoothed)
+            softness = [SOFTNESS * smoothed] * len(panels)
+            return ScheduleSearch(panels, probas, self.rows, terms, True, softness)
         # The trees' probabilities must not judge the user's model, but its own may judge them.
         guide = self.guide if is_final else self._best_proba(terms)
         if smoothed and guide is not None:
             mass = (1 - SOFTNESS) * mass + SOFTNESS * guide * shares
         # A limit that is set just under the lowest of a few rare rows would miss many new ones.
         trust = 1 / (1 + (np.count_nonzero(self.rows.mass, 0) / TRUSTED_ROWS) ** 2)
-        trust *= smoothed and not is_final
+        trusts = [trust * (smoothed and not rung.is_final) for rung in self.rungs]
         rows, caution = SoftRows(self.rows.x, mass), CAUTION * is_final
         return ScheduleSearch(
-            panels, probas, rows, terms, is_final, trust, start=start, caution=caution
+            panels, probas, rows, terms, is_final, trusts, start=start, caution=caution
         )
 
     def _best_proba(self, terms: Terms) -> Array:

@@ -1,5 +1,6 @@
 """Which panels of a ladder to use, and when to stop at each, from rows that no model has seen."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,15 +44,16 @@ class ScheduleSearch:
         rows: SoftRows,
         terms: Terms,
         must_end_on_top: bool = False,
-        trust: Array | float = 0,
+        trusts: Sequence[Array | float] = (),
         start: Start | None = None,
         caution: float = 0,
     ) -> None:
         """Prepares the search among the ladder's `panels`, for the least total cost on `rows`.
 
-        `probas` are each panel's predictions for those rows. `trust` (C,) is the weight that these
-        get when they are blended with the rows' labels, to reduce noise. `start` is what a row
-        already has, in a fallback. What stopping saves is counted less `caution` standard errors.
+        `probas` are each panel's predictions for those rows. `trusts` holds for each panel the
+        weight (C,) that these get when they are blended with the rows' labels, to reduce noise.
+        `start` is what a row already has, in a fallback. What stopping saves is counted less
+        `caution` standard errors.
         """
         self.must_end_on_top, self.caution = must_end_on_top, caution
         self.terms, self.shares, self.probas = terms, rows.mass.sum(1), probas
@@ -64,7 +66,10 @@ class ScheduleSearch:
         applies = ~rules.ruled_out(rows.x, terms)
         self.available = ~np.isnan(rows.x) & applies
         self.billed = terms.paid(self.available, applies)  # if a panel holds them
-        masses = [(1 - trust) * rows.mass + trust * own * self.shares[:, None] for own in probas]
+        masses = [
+            (1 - trust) * rows.mass + trust * own * self.shares[:, None]
+            for own, trust in zip(probas, trusts or [0] * len(probas), strict=True)
+        ]
         self.risks = [risk_of(proba, terms) for proba in probas]
         self.orders = [np.argsort(risk, stable=True) for risk in self.risks]
         self.errors = [
@@ -109,8 +114,9 @@ class ScheduleSearch:
         `given`, they are found by backward induction, each as the one that saves most.
         """
         panels = list(np.logical_or.accumulate([self.panels[at] for at in steps]))
-        news = np.diff(panels, axis=0, prepend=self.start.in_hand[None])
-        waits = self.start.waits + np.cumsum([waits_for(new, self.terms) for new in news])
+        if (waits := self._waits(panels))[-1] > self.terms.max_waits:
+            panels = self._sharing_the_last_wait(panels, waits)
+            waits = self._waits(panels)
         costs = [
             self.stopping_cost(at, panel) + self.shares * self.terms.wait_cost * count
             for at, panel, count in zip(steps, panels, waits, strict=True)
@@ -133,6 +139,21 @@ class ScheduleSearch:
             waits[-1] <= self.terms.max_waits and _affordable(panels[-1], self.terms)
         )
         return Schedule(steps, panels, limits, ahead + (0 if within else np.inf), stops)
+
+    def _waits(self, panels: list[Array]) -> Array:
+        """Returns (steps,) the number of waits that a row has had once it has each panel."""
+        news = np.diff(panels, axis=0, prepend=self.start.in_hand[None])
+        return self.start.waits + np.cumsum([waits_for(new, self.terms) for new in news])
+
+    def _sharing_the_last_wait(self, panels: list[Array], waits: Array) -> list[Array]:
+        """Returns `panels` with the delayed tests of later steps ordered at the last wait allowed.
+
+        They stay as they are if that would leave some step with nothing to order.
+        """
+        last = int(np.argmax(waits >= self.terms.max_waits))
+        early = with_dependants(panels[-1] & self.terms.is_delayed, self.terms) & panels[-1]
+        moved = [*panels[:last], *(panel | early for panel in panels[last:])]
+        return moved if np.diff(moved, axis=0).any(1).all() else panels
 
 
 def with_dependants(panel: Array, terms: Terms) -> Array:
