@@ -54,6 +54,25 @@ def few_points(monkeypatch):
     monkeypatch.setattr("cwcf.runtime.tradeoff.BUDGET_FACTORS", np.array([0.5, 1.4]))
 
 
+@pytest.fixture(scope="module")
+def shared_teachers():
+    """Fits the teacher's ensemble once for each set of rows. Not for tests that a fit repeats."""
+    import joblib
+
+    from cwcf.learners.teacher import teacher
+
+    fit, fitted = teacher.fit_ensemble, {}
+
+    def fit_once(*arguments):
+        if (key := joblib.hash(arguments)) not in fitted:
+            fitted[key] = fit(*arguments)
+        return fitted[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(teacher, "fit_ensemble", fit_once)
+        yield
+
+
 @pytest.fixture(autouse=True, scope="session")
 def empty_cache(tmp_path_factory):
     os.environ["CWCF_CACHE"] = str(tmp_path_factory.mktemp("cache"))

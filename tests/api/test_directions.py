@@ -12,7 +12,11 @@ from sklearn.isotonic import isotonic_regression
 import cwcf
 from cwcf.learners.running_score.directions import isotonic
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning"),
+    pytest.mark.usefixtures("shared_teachers"),
+]
 PRICES = pd.DataFrame(
     {"feature": ["debt", "income", "bureau", "visit", "amount"], "price": [0.5, 1, 4, 5, 0]}
 )

@@ -14,7 +14,7 @@ from cwcf.serve.requests import Refusal, read_request
 from cwcf.serve.steps import Steps
 from readers import manual_evaluator
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_teachers")]
 
 PRICES = {"screen": 2, "check": 20}
 

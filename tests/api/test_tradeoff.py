@@ -11,7 +11,11 @@ from sklearn.linear_model import LogisticRegression
 import cwcf
 from cwcf.cli import main
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning"),
+    pytest.mark.usefixtures("shared_teachers"),
+]
 
 
 def cases(rows, seed):

@@ -11,7 +11,11 @@ import cwcf
 from cwcf.core.categories import told_apart
 from cwcf.learners.sizing import TAUGHT_CELLS, TAUGHT_ROWS
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning"),
+    pytest.mark.usefixtures("shared_teachers"),
+]
 TRUTHS = {
     "band": lambda rank, count: abs(rank - 0.4137) < 0.5 / count,
     "steps": lambda rank, count: (rank * count).astype(int) * 37 % count,
