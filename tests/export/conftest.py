@@ -1,4 +1,6 @@
 import shutil
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -9,17 +11,36 @@ from cwcf.export.flowchart.fonts import fallbacks_for
 from programs import require
 
 PHONE = {"width": 360, "height": 640}
+RUNNING = ExitStack()
 
 
-@pytest.fixture(scope="module")  # Playwright's event loop must not outlive the tests that use it
-def browser():
+@cache
+def launched():
     names = "chromium", "chromium-browser", "google-chrome"
     program = next(filter(None, map(shutil.which, names)), None)  # None is Playwright's own
     no_lookups = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     lean = "--disable-gpu", "--disable-site-isolation-trials", "--renderer-process-limit=1"
-    with sync_playwright() as playwright:
+    with ExitStack() as starting:
+        playwright = starting.enter_context(sync_playwright())
         require(program or Path(playwright.chromium.executable_path).exists(), "chromium")
-        yield playwright.chromium.launch(executable_path=program, args=[no_lookups, *lean])
+        browser = playwright.chromium.launch(executable_path=program, args=[no_lookups, *lean])
+        RUNNING.push(starting.pop_all())
+    return browser
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(nextitem):
+    """One browser serves this folder. Playwright's event loop must not run during other tests."""
+    if nextitem is None or nextitem.path.parent != Path(__file__).parent:
+        RUNNING.close()
+        launched.cache_clear()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    yield launched()
+    for context in launched().contexts:
+        context.close()
 
 
 @pytest.fixture(scope="session")
