@@ -69,7 +69,8 @@ def test_a_lead_over_the_pilot_cannot_beat_the_pupils_cost_on_rows_that_it_learn
         judged=[real],
         unordered=None,
         real_estimate=lambda *setting: rows(2000, [0, 400]).estimate(Reads(1), TERMS),
-        pilot_of_all=lambda *setting: Reads(1),
+        pilots=lambda *setting: [Reads(1)],
+        synthetic_cost=lambda *setting: 1 + lead,
     )
     found = choice(rows(800, [0, 8 * lead]), real, folds)
     assert found.estimates["protocol"].total_cost == pytest.approx(1 + errors)

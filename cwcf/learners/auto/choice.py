@@ -23,7 +23,7 @@ from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 # How far the synthetic rows typically misjudge a pupil against a candidate of real rows, as a share
 # of the cost of answering blind. Each kind of row counts by the inverse of its squared error.
 SYNTHETIC_ERROR = 0.05
-SYNTHETIC_ROWS = 800  # enough for that comparison: their own noise is then well below this error
+SYNTHETIC_ROWS = 400  # enough for that comparison: their own noise is then well below this error
 DRAFT_ERROR = 0.01  # of the cost of answering blind; a draft is not judged on the holdout
 EVEN_ROWS = 1000  # in comparing pupils, this many validation rows count as much as the holdout
 
@@ -155,10 +155,9 @@ class Comparison:
 
         It uses the validation rows or the pilots' folds, whichever share more rows with `wanted`.
 
-        On the folds, the pupil is assumed to beat a pilot by as much as it does on synthetic rows.
-        That lead is too large if the one pilot that it is measured against happens to be poor. So
-        the estimate is never below the pupil's own cost on the folds' rows: its teacher has
-        learned those, and new rows cannot be expected to cost less.
+        On the folds, synthetic rows are assumed to flatter the pupil by as much as they flatter the
+        pilots. But the estimate is never below the pupil's own cost on the folds' rows: its teacher
+        has learned those, and new rows cannot be expected to cost less.
         """
         options = [rows for rows in (self.unseen, self._fold_rows) if rows]
         rows = max(options, key=lambda rows: len(shared_rows(rows, wanted)[0]))
@@ -178,16 +177,16 @@ class Comparison:
 
     @cached_property
     def _of_pilots(self) -> tuple[Estimate, float]:
-        """A pilot's cross-validated estimate on real rows, and its total cost on the holdout.
+        """The pilots' cross-validated estimate on real rows, and their cost on synthetic ones.
 
         The difference shows how much the synthetic rows flatter a pupil.
         """
         search, folds, rows = self.search, self.pilot_folds, self._fold_rows
         assert folds and rows
         setting = search.population, search.terms, search.max_leaves
-        pilot = folds.pilot_of_all(*setting)
+        pilot = folds.pilots(*setting)[0]
         real = self._in_use(rows, folds.real_estimate(*setting), pilot).estimate
-        return real, search.holdout.estimate(pilot, search.terms).total_cost
+        return real, folds.synthetic_cost(*setting)
 
     def _in_use(self, rows: SoftRows, estimate: Estimate, policy: Policy) -> Judged:
         """Returns the real `rows` with the `estimate` on them, corrected by `_as_in_use`."""

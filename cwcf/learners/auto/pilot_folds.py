@@ -1,7 +1,8 @@
 """Cross-validating the teacher's pupils, by quick protocols that stand in for them.
 
 Synthetic rows flatter every policy that was fitted to the teacher's labels. To measure by how much,
-a greedy protocol (a pilot) is grown from each fold's teacher, and tried on that fold's real rows.
+a greedy protocol (a pilot) is grown from each fold's teacher, and tried both on that fold's real
+rows and on that teacher's synthetic ones.
 """
 
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ class PilotFolds:
     bins: list[Array]
     masses: list[Array]
     judged: list[SoftRows]  # each fold's real rows; all their masses add up to 1
+    synthetic: list[SoftRows]  # more rows from each fold's teacher, which no pilot is fitted to
     # Those rows' missing tests, to put on the holdout; see unordered.py.
     unordered: Array | None = None
 
@@ -40,10 +42,15 @@ class PilotFolds:
         pairs = zip(self.judged, self.pilots(population, terms, max_leaves), strict=True)
         return Estimate.joined(rows.estimate(pilot, terms) for rows, pilot in pairs)
 
-    def pilot_of_all(self, population: Population, terms: Terms, max_leaves: int) -> Policy:
-        """Grows a pilot like those of the folds, from the teacher of all rows."""
-        bins, mass = (part[: len(self.bins[0])] for part in (population.bins, population.mass))
-        return _pilot(population, bins, mass / mass.sum(), terms, max_leaves)
+    def synthetic_cost(self, population: Population, terms: Terms, max_leaves: int) -> float:
+        """Returns the same pilots' total cost, each on fresh synthetic rows of its own teacher."""
+        folds = zip(
+            self.judged, self.synthetic, self.pilots(population, terms, max_leaves), strict=True
+        )
+        return sum(
+            float(real.mass.sum()) * own.estimate(pilot, terms).total_cost
+            for real, own, pilot in folds
+        )
 
     @cached_property
     def _latest(self) -> list[tuple[Terms, list[Policy]]]:

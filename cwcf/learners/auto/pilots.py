@@ -47,6 +47,7 @@ def ready_to_search(
         [own.bins for own in populations],
         [own.mass for own in populations],
         [SoftRows(rows.x, rows.mass * len(rows.x) / sizes.sum()) for rows in real],
+        [rows.first(count // len(sizes)) for rows in synthetic],
         holes_for(data.holdout, task),
     )
     pilots, edges = folds.pilots(data.population, task.terms, max_leaves), np.zeros((2, 2))

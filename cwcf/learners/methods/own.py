@@ -10,7 +10,7 @@ from cwcf.learners.lookahead import LOOKAHEAD
 from cwcf.learners.method import Method
 from cwcf.learners.missing.settings import MaskedMlpSettings
 
-CHOICE_REVISION = 4  # the revision of how `auto` chooses; each candidate's own is added to it
+CHOICE_REVISION = 5  # the revision of how `auto` chooses; each candidate's own is added to it
 
 AUTO = candidate(
     "auto",

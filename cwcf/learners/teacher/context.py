@@ -22,7 +22,7 @@ STANDARD_ERRORS, LEAST_RATIO = 6, 0.8
 
 
 def context_of(task: Task) -> int | None:
-    """Returns the feature that is a context, or None if there is none.
+    """Returns the feature that may be a context, or None if there is none.
 
     It is one within whose values the other features separate the classes far better than they do
     overall.
@@ -41,19 +41,21 @@ def context_of(task: Task) -> int | None:
     encoding, found = Encoding.fit(rows, task.categories), []
     inputs = encoding.inputs(encoding.scaler(rows.x)).astype(float)
     for feature in tried[:MOST_TRIED]:
-        own, codes = inputs[:, encoding.owners != feature], kinds[feature]
+        codes = kinds[feature]
         assert codes is not None
+        # A kind of a few rows would seem to separate its classes perfectly.
+        common = np.bincount(codes)[codes] >= FEWEST_ROWS
+        own, codes, y = inputs[common][:, encoding.owners != feature], codes[common], rows.y[common]
+        codes = np.unique(codes, return_inverse=True)[1]
         own = own - _means(own, codes)[codes]
-        cells = np.unique(codes * task.classes + rows.y, return_inverse=True)[1]
+        cells = np.unique(codes * task.classes + y, return_inverse=True)[1]
         noise = np.square(own - _means(own, cells)[cells]).sum(0) / max(
             1, len(own) - cells.max() - 1
         )
         own = own / np.sqrt(np.maximum(noise, 0.05 * own.var(0) + 1e-9))
         # Sums of squares between classes: each is chi-squared where the classes do not differ.
-        within, overall = (
-            np.bincount(by) @ np.square(_means(own, by)).sum(1) for by in (cells, rows.y)
-        )
-        degrees = own.shape[1] * np.array([cells.max() - codes.max(), len(np.unique(rows.y)) - 1])
+        within, overall = (np.bincount(by) @ np.square(_means(own, by)).sum(1) for by in (cells, y))
+        degrees = own.shape[1] * np.array([cells.max() - codes.max(), len(np.unique(y)) - 1])
         added = within - overall - (degrees[0] - degrees[1])
         if added > max(
             STANDARD_ERRORS * (2 * degrees[0]) ** 0.5, LEAST_RATIO * (overall - degrees[1])
@@ -107,6 +109,17 @@ class SourcesByContext:
             task.train.prior(task.classes) + 1e-12,
             unrelated,
         )
+
+    def beats(self, single: SyntheticSource, task: Task) -> bool:
+        """Tells whether these teachers predict better out of fold than a `single` one for all.
+
+        An interaction can be real and still not be worth dividing the rows among several teachers.
+        """
+        rows, loss = task.train, task.terms.loss
+        lead = single.misfits(rows, loss)
+        for source, own in zip(self.sources, self.members, strict=True):
+            lead[own] -= source.misfits(rows[own], loss)
+        return bool(np.nansum(rows.weights * lead) > 0)
 
     def complete(self, count: int, random: np.random.Generator) -> SoftRows:
         return self._mixed(

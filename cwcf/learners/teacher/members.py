@@ -20,6 +20,10 @@ KERNEL_RIDGE = 0.5
 SHALLOW_ROUNDS = 80
 LEAST_RELEVANCE = 0.05  # of an input's even share of the gain
 DEEP_ROUNDS = 50
+# Inverse ridge penalties. The weak one can follow a class that is an exact threshold on a sum.
+WEAK_RIDGE, STRONG_RIDGE = 10, 0.3
+BELL_INPUTS = 40  # the work grows with their square
+BELL_RIDGE, BELL_TAILS, BELL_FLOOR = 0.03, 10, 0.01  # added variance; degrees of freedom; odds
 Scorer = Callable[[Array], Array]
 
 
@@ -105,6 +109,39 @@ def kernel(examples: TrainingSet, scale: Array, width: float) -> Scorer:
     return lambda inputs: 4 * (bumps(inputs) @ heights + mean)
 
 
+def bell_curves(examples: TrainingSet, relevance: Array) -> Scorer:
+    """Quadratic discriminant analysis on the inputs of most `relevance` (D,).
+
+    Each class is one multivariate Student's t. It sees what the other members need many more rows
+    for: classes that differ in their spreads and correlations.
+    """
+    used = np.argsort(-relevance, stable=True)[:BELL_INPUTS]
+    points, count = examples.inputs[:, used].astype(float), len(used)
+    members = examples.y == np.arange(examples.classes)[:, None]
+    means = members @ points / members.sum(1, keepdims=True).clip(1)
+    offsets = points - means[examples.y]
+    pooled = offsets.T @ offsets / len(offsets)
+    scatters = [
+        (offsets[own].T @ offsets[own] + count * pooled) / (own.sum() + count) for own in members
+    ]
+    roots = np.linalg.cholesky(scatters + BELL_RIDGE * np.eye(count))
+    whitening = np.linalg.inv(roots).astype(np.float32)
+    volumes = np.where(members.any(1), np.log(roots.diagonal(0, 1, 2)).sum(1), np.inf)
+    centres = means.astype(np.float32)
+
+    def score(inputs: Array) -> Array:
+        inputs = inputs[:, used]
+        whitened = (
+            (inputs - centre) @ own.T for centre, own in zip(centres, whitening, strict=True)
+        )
+        distances = np.column_stack([np.vecdot(own, own) for own in whitened])
+        logs = -(count + BELL_TAILS) / 2 * np.log1p(distances / BELL_TAILS) - volumes
+        # Such a model is far too sure of itself, so its log odds are halved and bounded.
+        return np.log(np.exp((logs - logs.max(1, keepdims=True)) / 2) + BELL_FLOOR)
+
+    return score
+
+
 def fit_members(examples: TrainingSet) -> list[Callable[[], Scorer]]:
     """Returns a function to fit each member.
 
@@ -119,8 +156,9 @@ def fit_members(examples: TrainingSet) -> list[Callable[[], Scorer]]:
         lambda: boosted(
             examples, 5 if rows < 5000 else 7, DEEP_ROUNDS * max(1, (rows / 2000) ** 0.5)
         )[0],
-        lambda: linear(examples, 0.3),
-        lambda: linear(examples, 0.3, relevance),
+        lambda: linear(examples, WEAK_RIDGE),
+        lambda: linear(examples, STRONG_RIDGE, relevance),
         lambda: kernel(examples, relevance, 1),
         lambda: kernel(examples, relevance**0.3, 0.5),
+        lambda: bell_curves(examples, relevance),
     ]

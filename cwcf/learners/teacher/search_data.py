@@ -118,13 +118,14 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
     source: SyntheticSource | SourcesByContext | None = None
     context = context_of(task)
     if taught:
-        if context is None:
-            source = source_for(task, DRAWS, random, unrelated)
-            tree = source.teacher.tree
-        else:
-            source = SourcesByContext.fit(task, context, DRAWS, random, unrelated)
-            share *= 2
-            tree = plain_tree_of(with_holes_filled(task.train, task, random), task)
+        source = single = source_for(task, DRAWS, random, unrelated)
+        tree = single.teacher.tree
+        if context is not None:
+            by_kind = SourcesByContext.fit(task, context, DRAWS, random, unrelated)
+            if by_kind.beats(single, task):
+                source, share = by_kind, 2 * share
+            else:
+                context = None
         count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
         rows = source.complete(count, random)
         holdout = source.with_holes(holdout_rows, random)

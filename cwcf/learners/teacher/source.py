@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.loss import Loss
 from cwcf.core.rows import Rows
 from cwcf.learners.missing.filling import filled
 from cwcf.learners.teacher.encoding import Encoding
@@ -46,6 +47,17 @@ class SyntheticSource:
             *self.encoding.snapped(np.nan_to_num(self.encoding.scaler(x))), self.prior
         )
         return mass / mass.sum(1, keepdims=True)
+
+    def misfits(self, rows: Rows, loss: Loss) -> Array:
+        """Returns (n,) the teacher's out-of-fold deviance on each of its own training `rows`.
+
+        It is NaN for a row that no fold has held out.
+        """
+        found, mass = np.full(len(rows), np.nan), loss.mass(rows)
+        for fold, teacher in self.teacher.folds:
+            proba = replace(self, teacher=teacher).proba(rows.x[fold])
+            found[fold] = [*map(loss.deviance, mass[fold, None], proba[:, None])]
+        return found
 
     def blurred(self, factor: float) -> "SyntheticSource":
         return replace(self, sampler=self.sampler.blurred(factor))

@@ -10,7 +10,7 @@ from cwcf.core.rows import Rows, stratified
 from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.teacher.members import Scorer, TrainingSet, fit_members
 
-PULL = 30  # the penalty, in rows, on differences between the members' weights
+PULL = 8  # the penalty, in rows, on differences between the members' weights
 FOLDS = 4
 ENOUGH_HELD_OUT, ENOUGH_OF_A_CLASS = 1000, 25  # folds are run until so many rows are held out
 
