@@ -41,14 +41,6 @@ def _score_in(about: dict[str, Any]) -> SquaredError | None:
     return SquaredError(amounts, None, score["low"], score["high"], intervals)
 
 
-def _about_the_score(model: Model) -> dict[str, Any]:
-    """Returns the keys that a score needs for its intervals. For classes, it returns none."""
-    if not isinstance(loss := model.acting_loss, SquaredError):
-        return {}
-    intervals = {name: np.asarray(own).tolist() for name, own in vars(loss.intervals).items()}
-    return {"classes": [], "answers": [], "score": {"low": loss.low, "high": loss.high} | intervals}
-
-
 def description(model: Model, name: str) -> dict[str, Any]:
     """Returns the model's features, answers, terms and promises as JSON data, without its plan."""
     terms, names = model.terms, feature_names(model)
@@ -76,7 +68,7 @@ def description(model: Model, name: str) -> dict[str, Any]:
         "decimal": model.schema.notation.decimal,
         "missing_codes": [x for x in model.schema.notation.missing_numbers if math.isfinite(x)],
         "promises": [promise.describe(model.classes.tolist()) for promise in model.promises],
-    } | _about_the_score(model)
+    } | model.target.exported()
 
 
 def _stake(stake: Stake, names: list[str]) -> dict[str, Any]:

@@ -111,6 +111,10 @@ class Classes:
         places = np.array(found)
         return Answer(places[answer.label], answer.proba[:, places[:count].argsort()])
 
+    def exported(self) -> dict[str, Any]:
+        """Returns any keys that it adds to a model's exported JSON, or replaces there."""
+        return {}
+
     def __str__(self) -> str:
         return f"{len(self.classes)} classes"
 
@@ -213,6 +217,11 @@ class Score:
 
     def converted(self, answer: Answer, theirs: Self, name: str) -> Answer:
         return Answer(answer.label, self.loss.of_normal(*theirs.loss.moments(answer.proba)))
+
+    def exported(self) -> dict[str, Any]:
+        score = {"low": self.loss.low, "high": self.loss.high}
+        score |= {name: np.asarray(own).tolist() for name, own in vars(self.loss.intervals).items()}
+        return {"classes": [], "answers": [], "score": score}
 
     def __str__(self) -> str:
         return "a score"

@@ -66,7 +66,8 @@ class Scoring(NamedTuple):
     amounts: Sequence[str] = ()  # the lines of a table that the instructions refer to
     end: ScoredAnswer | None = None  # if the answer is the one of least expected cost
     head_starts: tuple[str, ...] = ()  # the points that the instructions add for each class
-    estimates: bool = False  # the sum gives a number, and not a class
+    sums: str = ""  # what the points are added up for, in words
+    advice: tuple[str, ...] = ()  # for a person who works it on paper
 
 
 @dataclass(eq=False)
@@ -178,12 +179,10 @@ def unavailable_text(feature: int, wording: Wording, word: str) -> str:
 
 
 def scoring_lines(scoring: Scoring, wording: Wording, is_first: bool) -> Iterator[str]:
-    scored = [1] if scoring.classes == 2 else range(scoring.classes)
-    names = "the estimate" if scoring.estimates else "; ".join(map(wording.answer, scored))
     if is_first:
         rule = "An unavailable or unlisted result gives none."
         has_lines = any(own.otherwise and own.bands for own in scoring.tables)
-        yield f"Add up the points for {names}." + f" {rule}" * (not has_lines)
+        yield f"Add up the points for {scoring.sums}." + f" {rule}" * (not has_lines)
     elif scoring.tables:
         yield "Add to the points so far."
     for feature, bands, otherwise, *_ in scoring.tables:

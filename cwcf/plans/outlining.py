@@ -19,12 +19,19 @@ from cwcf.plans.wording import Wording, exact, money
 # Where paths meet, what follows is written out again if it has at most this many branch steps.
 # Anything larger becomes a part that is jumped to.
 MOST_REPEATED = 2
+FOR_AN_ESTIMATE = (
+    'Where a line ends in "times", multiply the result by its points. The intervals are'
+    " wider than stated if a test cannot be had."
+)
 
 
 def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
-    blank = Scoring(plan.classes, ())
     if isinstance(plan.last, steps.Estimate):
-        plan, blank = plan.changed(partial(_as_one_sum, wording)), Scoring(2, (), estimates=True)
+        plan = plan.changed(partial(_as_one_sum, wording))
+        blank = Scoring(2, (), sums="the estimate", advice=(FOR_AN_ESTIMATE,))
+    else:
+        scored = [1] if plan.classes == 2 else range(plan.classes)
+        blank = Scoring(plan.classes, (), sums="; ".join(map(wording.answer, scored)))
     return _Outliner(plan, blank).step(plan.start, Path(wording, terms), 0, ())
 
 
@@ -185,7 +192,9 @@ class _Outliner:
             own.verdict = answer(int(end.labels(np.zeros((1, self.classes)))[0]))
             return own
         instructions, outcomes, amounts, starts = decisions.decision(end, added, wording)
-        own.scoring = Scoring(self.classes, tables, instructions, amounts, end, starts)
+        own.scoring = Scoring(
+            self.classes, tables, instructions, amounts, end, starts, self.blank.sums
+        )
         own.branches = [
             Branch(words, Step((), verdict=answer(at)), label=at) for words, at in outcomes
         ]

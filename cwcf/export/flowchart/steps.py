@@ -24,10 +24,6 @@ WORK_THE_SHEET = (
     " line's points to {totals}. Then follow the first line below that holds. A rounded box is the"
     " answer; its figures are the fit's own estimates. The grey entries follow one made-up case."
 )
-FOR_AN_ESTIMATE = (
-    'Where a line ends in "times", multiply the result by its points. The intervals are'
-    " wider than stated if a test cannot be had."
-)
 SKIPPED = (
     "Ask for a test only once. One that is skipped costs nothing, and counts as one that cannot be"
     " had."
@@ -58,8 +54,7 @@ def _how_to_read(start: Step, box: Box) -> Iterator[str]:
     if not box.worksheet:
         yield "Follow the first box to the part that applies."
     yield WORK_THE_SHEET.format(totals="the sum" if scoring.classes == 2 else "each class's sum")
-    if scoring.estimates:
-        yield FOR_AN_ESTIMATE
+    yield from scoring.advice
 
 
 def _add_usual_shares(paper: Paper, start: Step) -> None:
