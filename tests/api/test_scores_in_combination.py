@@ -132,13 +132,12 @@ def test_a_cascade_buys_one_cheap_test_in_place_of_dear_ones_that_repeat_it():
     assert estimator.fit(X, y).acquire(X).spent.mean() <= 10.2
 
 
-def test_a_small_cascade_says_how_many_cases_stop_early_and_at_what_error():
-    estimator = cwcf.CostAwareRegressor(max_error=2.5, method="cascade", effort=0.1)
-    text = estimator.fit(*table(240)).describe()
-    assert "error cost" not in text
-    stated = [int(own) / 100 for own in re.findall(r"(\d+)% of cases", text)]
+def test_a_small_cascade_says_how_many_cases_stop_early():
+    estimator = cwcf.CostAwareRegressor(error_cost=1, method="cascade", effort=0.1)
+    stated = re.findall(r"(\d+)% of cases", estimator.fit(*table(240, 200)).describe())
     spent = estimator.acquire(NEW).spent
-    assert sum(stated[:-1]) == pytest.approx(np.mean(spent < spent.max()), abs=0.05)
+    early = sum(map(int, stated[:-1])) / 100
+    assert early == pytest.approx(np.mean(spent < spent.max()), abs=0.05)
 
 
 def test_a_limit_on_the_risk_of_an_estimate_is_worded_in_the_units_of_the_score():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, cached_property, reduce
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,9 @@ SIGN_ERRORS = 3  # standard errors by which the variance's trees must predict th
 
 class NumberTrainer(RungTrainer):
     """Trains rungs that give a mean and a variance, calibrated on the judged rows."""
+
+    # In single precision, rows of one variance would seem to differ, and be told apart by a limit.
+    PRECISION = np.float64
 
     def best_style(self, panel: Array, like: Style | None = None) -> Style:
         """Returns the training options of least loss on `panel`, as in `RungTrainer`.
@@ -77,19 +80,6 @@ class NumberTrainer(RungTrainer):
         noise = best.loss * width**2
         yield from promising_panels(regressions, np.array([*inputs]), narrow, noise, terms)
 
-    def _parts(self, style: Style) -> list[Part]:
-        return self._halves if style.quick and len(self.parts) > 2 else self.parts
-
-    @cached_property
-    def _halves(self) -> list[Part]:
-        """The folds joined into two. The many rungs of the side ladders are trained on these."""
-        halves, folds = [], self.folds
-        for half in (0, 1):
-            learned = reduce(np.intersect1d, folds.learned[half::2])
-            own = folds.fold % 2 == half
-            halves.append(Part(self.all_rows[learned], self.stop, own, self.booster, 2))
-        return halves
-
     def _model(self, panel: Array, style: Style, part: Part) -> BoostedNumber:
         """Trains the model of one fold. A quick one takes its variance from its estimate alone."""
         model: BoostedNumber = super()._model(panel, style, part)
@@ -111,9 +101,9 @@ class NumberTrainer(RungTrainer):
         link = Normal(VarianceCurve.flat(float(variance)))
         return replace(constant(mean * np.eye(MASSES)[MEAN]), link=link)
 
-    def _calibrated(self, models: list[Any], parts: list[Part]) -> tuple[Normal, Array]:
+    def _calibrated(self, models: list[Any]) -> tuple[Normal, Array]:
         scores, weights = np.zeros((len(self.stop), MASSES)), self.stop.weights
-        for model, part in zip(models, parts, strict=True):
+        for model, part in zip(models, self.parts, strict=True):
             scores[part.own, MEAN] = model.score(part.stop.x)
             scores[part.own, SIGN] = model.sign(part.stop.x)
         logistic = models[0].logistic
@@ -121,7 +111,7 @@ class NumberTrainer(RungTrainer):
         curve = VarianceCurve.fit(scores[:, MEAN], squares, weights)
         # Chance differences among the folds' signs would let rows stop early that the model, which
         # averages the folds, sends on.
-        if _tells(scores[:, SIGN], weights * (squares / curve(scores[:, MEAN]) - 1), parts):
+        if _tells(scores[:, SIGN], weights * (squares / curve(scores[:, MEAN]) - 1), self.parts):
             curve = VarianceCurve.fit(scores[:, MEAN], squares, weights, scores[:, SIGN])
         stored = Normal(replace(curve, slope=curve.slope / SIGN_UNIT), logistic)
         return stored, Normal(curve, logistic)(scores)

@@ -12,6 +12,7 @@ from cwcf.learners.teacher.soft_rows import SoftRows
 
 STEP_CHARGE = 5e-4  # of the cost of answering blind: what a step must save to be kept
 MOST_CHARGE = 2e-3  # of the full price: caps that charge when a user's model is the last step
+SAME_RISK = 1e-8  # risks within this relative difference differ only by rounding
 SMOOTHING = 0.01  # the share of rows over which savings are averaged, to steady a limit
 
 
@@ -191,7 +192,9 @@ def _best_limit(risks: Array, savings: Array, caution: float) -> float:
     width = int(SMOOTHING * len(risks))
     sums = np.r_[0, np.pad(saved, width, "edge").cumsum()]
     smooth = (sums[2 * width + 1 :] - sums[: -2 * width - 1]) / (2 * width + 1)
-    possible = np.r_[True, np.diff(risks) > 0, True]  # rows of equal risk stop together
+    possible = np.r_[
+        True, np.diff(risks) > SAME_RISK * risks[1:], True
+    ]  # rows of equal risk stop together
     count = int(np.where(possible, smooth, -np.inf).argmax())
     if not 0 < count < len(risks):
         return np.inf if count else -1.0

@@ -89,6 +89,8 @@ class Part:
 class RungTrainer:
     """Trains rungs: it boosts on each fold, with early stopping and calibration on judged rows."""
 
+    PRECISION: type = np.float32  # in which a rung keeps its predictions for those rows
+
     def __init__(
         self, task: Task, folds: Folds, unrelated: list[int], effort: float, seed: int
     ) -> None:
@@ -103,7 +105,7 @@ class RungTrainer:
         binning = Binning.of(sample, folds.rows[folds.learned[0]], tree)
         self.prior, self.loss = prior, terms.loss
         self.booster = self._booster(task, binning, len(learned), seed)
-        binned, self.folds = self.booster.binned(complete), folds
+        binned = self.booster.binned(complete)
         stop, count = self._as_learned(folds.judged_of(binned)), len(folds.learned)
         binned = self._as_learned(binned)
         self.parts = [
@@ -139,14 +141,14 @@ class RungTrainer:
         for own in (style._replace(quick=False), style):
             if found := self._trained.get((panel.tobytes(), own)):
                 return found
-        parts, holed = self._parts(style), np.isnan(self.unseen.x[:, panel]).any(1)
+        parts, holed = self.parts, np.isnan(self.unseen.x[:, panel]).any(1)
         models = [self._model(panel, style, part) for part in parts]
-        calibration, proba = self._calibrated(models, parts)
+        calibration, proba = self._calibrated(models)
         for model, part in zip(models, parts, strict=True):
             if (rows := holed & part.own).any():
                 proba[rows] = self._joined([model], calibration).predict_proba(self.unseen.x[rows])
         proba = with_unrelated_evened(proba, self.prior, self.unrelated)
-        rung = Rung(panel, self._joined(models, calibration), proba.astype(np.float32))
+        rung = Rung(panel, self._joined(models, calibration), proba.astype(self.PRECISION))
         found = Trained(rung, style, models, calibration, self._loss(proba), parts)
         self._trained[panel.tobytes(), style] = found
         return found
@@ -170,9 +172,6 @@ class RungTrainer:
         last = booster.train(panel, self.all_rows, None, max(1, round(rounds)), linear)
         models = self._with_last(trained.models, last)
         return replace(trained.rung, model=self._joined(models, trained.calibration))
-
-    def _parts(self, style: Style) -> list[Part]:
-        return self.parts
 
     def _model(self, panel: Array, style: Style, part: Part) -> Any:
         """Trains the model of one fold."""
@@ -204,10 +203,10 @@ class RungTrainer:
         """Returns the model that reads no feature."""
         return constant(np.log(self.prior))
 
-    def _calibrated(self, models: list[Any], parts: list[Part]) -> tuple[Any, Array]:
+    def _calibrated(self, models: list[Any]) -> tuple[Any, Array]:
         """Returns the calibration of the folds' `models`, and their calibrated held-out output."""
         proba = np.empty((len(self.stop), len(self.prior)))
-        for model, part in zip(models, parts, strict=True):
+        for model, part in zip(models, self.parts, strict=True):
             proba[part.own] = model.proba(part.stop.x)
         counts = self.loss.mass(self.stop) * self.stop.weights[:, None]
         scaling = scaling_for(proba, counts, FOR_LABELS)
