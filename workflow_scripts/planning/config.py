@@ -20,7 +20,7 @@ RESERVED = [
     *["all", "fetch", "parse", "parse_table", "split", "normalise", "mask", "impute", "summarise"],
     *["train_costly", "train_missing", "train_tradeoff", "report", "report_only", "estimate"],
     *["summarise_dataset", "report_dataset", "try_fetch", "unknown", "train_budget", "train_holes"],
-    *["compare", "fit_predictor", "train_shared", "embed", "train_transfer"],
+    *["fit_predictor", "train_shared", "embed", "train_transfer"],
     *["data", "runs", "logs", "checkpoints", "summary", "tables", "figures"],
 ]
 # Datasets added to the catalogue after a user's table could already have their name. Such a table
