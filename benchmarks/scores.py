@@ -17,6 +17,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
+from sklearn.base import clone
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, train_test_split
@@ -194,15 +195,19 @@ def tables(group: dict[str, tuple[str, ...]], options: argparse.Namespace) -> No
 
 def timing(options: argparse.Namespace) -> None:
     """Against the classifier, which is given the thirds of the score as its classes."""
-    for name, case in cases(REPORTED, options.only):
+    for place, (name, case) in enumerate(cases(REPORTED, options.only)):
         prices, seconds = case.prices.to_dict(), []
-        for model, y in [
+        fits = [
             (cwcf.CostAwareRegressor(prices, BLIND_COSTS[1] / case.y.var()), case.y),
             (
                 cwcf.CostAwareClassifier(prices, 1.5 * BLIND_COSTS[1]),
                 pd.qcut(case.y, 3, labels=False),
             ),
-        ]:
+        ]
+        for model, y in fits:
+            model.set_params(method=options.method)
+            if not place:  # so that no import is timed
+                clone(model).set_params(effort=0.05).fit(case.X[:250], y[:250])
             start = time.process_time()
             model.fit(case.X, y)
             seconds.append(time.process_time() - start)

@@ -83,7 +83,9 @@ def test_the_page_and_the_service_take_the_same_steps(model, page, tmp_path):
 def test_the_text_and_the_chart_give_estimates_with_intervals(model, tmp_path):
     export(model, tmp_path / "m.svg", "")
     for text in (model.describe(), (tmp_path / "m.svg").read_text("utf-8")):
-        assert "90% interval" in text and not any(name in text for name in model.classes[1:2])
+        assert "90% interval" in text
+        # No answer is a stratum's name, though an interval may happen to read like one.
+        assert model.classes[1] not in re.sub(r"90% interval \S+ to [-\d.]+", "", text)
 
 
 def sheets_of(model):
