@@ -36,6 +36,7 @@ def test_a_test_is_lost_as_often_as_its_points_vary_and_takes_its_dependants_alo
     [
         "small_branch/1200/prerequisites+thresholds+new_terms/running_score",
         "one_dominant_test/3000/prerequisites+fees+extra_answer/mixture",
+        "many_weak_tests/3000/prerequisites+billed_anyway+blanks/panel",
         "rare_and_dear/3000/waits+prerequisites+audit/protocol",
     ],
 )

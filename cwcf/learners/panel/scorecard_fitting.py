@@ -105,17 +105,31 @@ class ScorecardFitter:
         return tables
 
     def refitted_with_outages(self, tables: Tables, terms: Terms, sweeps: int) -> Tables:
-        """Like `fitted`, but on rows of which some have lost an important test."""
+        """Fits the features of `tables` anew, on rows of which some have lost an important test.
+
+        A test whose result decides whether another is done gets points too, and gets them first.
+        Otherwise the other's points would stand in for them, and be wrong when it is unavailable.
+        """
+        gates = [
+            needed
+            for feature, needed, value in terms.requires
+            if feature in tables and value is not None and self.population.learnable[needed]
+        ]
         points = {feature: own[self.bands[feature]] for feature, own in tables.items()}
         lost = outages(points, self.weights[:, 0], terms)
         lost[round(OUTAGE_SHARE * len(lost)) :] = False
         gappy = copy(self)
         gappy.bands = np.where(lost.T, self.absent, self.bands)
-        return gappy.fitted(list(tables), tables, sweeps)
+        order = [*dict.fromkeys([*gates, *tables])]
+        fit = gappy.fitted(order[::-1], {}, sweeps)  # it takes the last one first
+        return {feature: fit[feature] for feature in order}
 
     def regret(self, tables: Tables) -> float:
+        return float(self.regret_by_row(tables).sum())
+
+    def regret_by_row(self, tables: Tables) -> Array:
         answers = (softmax(self.logits(tables)) / self.tilt @ self.regrets).argmin(1)
-        return float(self.risks[np.arange(len(answers)), answers].sum())
+        return self.risks[np.arange(len(answers)), answers]
 
     def scorecard(self, tables: Tables) -> Scorecard:
         """Returns the scorecard in whole points, with equal neighbouring bands joined."""

@@ -141,9 +141,10 @@ class PanelSearch:
         if len(best) > 1:
             # Where one test repeats another, no points suit the rows with it and those without.
             # The usual rows then come first.
-            robust = fitter.refitted_with_outages(best, terms, 3)
+            robust = fitter.refitted_with_outages(best, terms, 8)
             noise = NOISE * self.blind / self.population.real_rows**0.5
-            best = robust if fitter.regret(robust) <= fitter.regret(best) + noise else best
+            rise = fitter.regret_by_row(robust) - fitter.regret_by_row(best)
+            best = robust if rise.sum() <= noise + np.linalg.norm(rise) else best
         return Panel(
             self.mask(list(best)), fitter.scorecard(best), self.blind - fitter.regret(best)
         )
