@@ -21,7 +21,7 @@ from cwcf.learners.mixture.density import Density
 BLOCK = 64  # features that are modelled together; the work grows with the cube of this
 CLUSTERED_FEATURES, CLUSTERED_ROWS = 1024, 1000
 DRAWN_ROWS = 5000  # at a time
-FEWEST_DONORS = 5  # a class with this many values has its holes filled from its own values
+FEWEST_DONORS = 5  # a class with this many values keeps its drawn ones within their range
 
 
 def filled(
@@ -107,36 +107,38 @@ def _normal_scores(z: Array, categories: Array, random: np.random.Generator) -> 
 def _donors(draws: Array, rows: Rows, feature: int, density: Density, by_class: bool) -> Array:
     """Returns (n,) for each row with a blank in a numeric feature, the row whose value fills it.
 
-    Each blank gets the recorded value with the same rank as its entry in `draws` (n,). That is
-    because normal draws cannot reproduce a spike at zero, a flag, or a threshold that a class never
-    passes. With `by_class`, the values come from the row's own class if it has enough.
-
-    Ranks are taken in the distribution of `density`, moved to the mean and spread of the recorded
-    values. So where the untested rows are unlike the tested ones, they stay so.
+    That is the recorded value nearest to its entry in `draws` (n,). But normal draws cannot
+    reproduce a flag's share, or a threshold that a class never passes. So in a flag, and for a draw
+    beyond the recorded range, it is the value with the same rank as the draw. With `by_class`, the
+    range and the ranks are those of the row's own class if it has enough values.
     """
     column = rows.x[:, feature]
-    there, matched = ~np.isnan(column), np.arange(len(column))
+    there, wanted = ~np.isnan(column), draws.copy()
     rising = column.argsort()[: there.sum()]  # the rows that have a value
+    is_flag = len(np.unique(recorded := column[rising])) <= 2
     enough = np.bincount(rows.y, there) >= FEWEST_DONORS
     kinds = np.where(by_class & enough[rows.y], rows.y, -1)
     for kind in np.unique(kinds[~there]).tolist():
-        holes = np.flatnonzero(~there & (kinds == kind))
-        donors = np.sort(column[there & ((rows.y == kind) | (kind < 0))])
+        values = recorded[(rows.y[rising] == kind) | (kind < 0)]
+        own = ~there & (kinds == kind) & (is_flag | (draws < values[0]) | (draws > values[-1]))
         shares = density.shares * ((density.labels == kind) | (kind < 0))
-        own, shares = shares > 0, shares[shares > 0] / shares.sum()
-        means, variances = density.means[own, feature], density.covariances[own, feature, feature]
-        spread = np.sqrt(shares @ (variances + (means - shares @ means) ** 2))
-        moved = shares @ means + (draws[holes] - donors.mean()) * spread / (donors.std() or 1)
-        ranks = ndtr((moved[:, None] - means) / np.sqrt(variances)) @ shares
-        matched[holes] = rising[_at_ranks(ranks, donors, column[rising])]
-    return matched
+        means, variances = density.means[:, feature], density.covariances[:, feature, feature]
+        wanted[own] = _at_same_ranks(draws[own], values, shares / shares.sum(), means, variances)
+    return rising[(recorded[:-1] / 2 + recorded[1:] / 2).searchsorted(wanted)]
 
 
-def _at_ranks(ranks: Array, donors: Array, recorded: Array) -> Array:
-    """Returns the places in `recorded` nearest to the quantiles `ranks` of `donors`. Both rise.
+def _at_same_ranks(
+    draws: Array, values: Array, shares: Array, means: Array, variances: Array
+) -> Array:
+    """Returns the quantiles of the sorted `values` that `draws` have in a mixture of Gaussians.
 
-    They may lie between two donors. Otherwise a rare class's few values would be repeated in all
+    That mixture is first moved to the mean and spread of `values`. So where the untested rows are
+    unlike the tested ones, they stay so.
+
+    A quantile may lie between two values. Otherwise a rare class's few values would be repeated in
     its holes, and a tree would take those very numbers for signs of the class, in every fold.
     """
-    quantiles = np.interp(ranks * len(donors) - 0.5, np.arange(len(donors)), donors)
-    return (recorded[:-1] / 2 + recorded[1:] / 2).searchsorted(quantiles)
+    spread = np.sqrt(shares @ (variances + (means - shares @ means) ** 2))
+    moved = shares @ means + (draws - values.mean()) * spread / (values.std() or 1)
+    ranks = ndtr((moved[:, None] - means) / np.sqrt(variances)) @ shares
+    return np.interp(ranks * len(values) - 0.5, np.arange(len(values)), values)
