@@ -114,7 +114,10 @@ class Judged:
         return np.array([unknown @ (least - 1.0 * values), unknown @ (most - 1.0 * values)])
 
     def _doubt_of(self, name: str) -> Array:
-        """Returns (2,) how far the figure `name` could fall and rise; see `_doubt`."""
+        """Returns (2,) how far the figure `name` could fall and rise, given stranded rows.
+
+        Those are the rows whose outcome is unknown, as they lack a test that the policy orders.
+        """
         if not self.weighting.stranded.any():
             return np.zeros(2)
         certain = self.weighting.certain

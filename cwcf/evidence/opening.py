@@ -131,8 +131,9 @@ def _mistakes(found: dict[str, Any], model: Model) -> list[str]:
 
 
 def _fates(found: dict[str, Any], model: Model) -> list[str]:
-    """Returns a sentence on each of the classes that are dearest to miss; see `_fate`.
+    """Returns a sentence for each of the `MOST_CLASSES` classes that cost most to miss.
 
+    It says how many of the class's cases the model finds, and what it answers for the others.
     Among classes that cost the same to miss, the one with the lower recall comes first.
     """
     urgency = {

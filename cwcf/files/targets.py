@@ -47,7 +47,7 @@ class Classes:
     loss: ClassVar[None] = None  # classes do not settle the loss: the user's error costs do
 
     classes: Array
-    answers: Array  # the classes, then any answers that are no class
+    answers: Array  # the classes, then any extra answers such as "refer"
 
     def rows(self, x: Array, labels: Any) -> Rows:
         return Rows(x, class_numbers(labels, self.classes))

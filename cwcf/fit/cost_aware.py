@@ -28,8 +28,9 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
         requires, mandatory, billed_if_unavailable, direction`.
     error_cost : number, column's name, DataFrame, nested mapping or path, optional
         What a wrong answer costs, in the same money. In a table, rows are true classes and columns
-        answers; a column that is no class is one more answer. Without it, a budget means the best
-        accuracy within that budget; with no budget either, it is 200/3 of the mean price.
+        answers; a column that is not a class, such as "refer", is an extra answer. Without
+        `error_cost`, a budget means the best accuracy within that budget; with no budget either,
+        the error cost is 200/3 of the mean price.
         The cost, or a cell of the table, may be a column of `X` or a multiple, as in "0.6*amount".
         That column is then known and free.
     budget : number, optional
@@ -61,8 +62,8 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
         "auto" chooses only among the models that a person can read.
     min_recall : mapping, optional
         A promise about misses on new rows, such as {"overt": 0.95}. With a tuple of classes as the
-        key, any of them counts as found, and so does an answer that is no class. Half the rows of
-        these classes are held back to test it.
+        key, any of them counts as found, and so does an extra answer such as "refer".
+        Half the rows of these classes are held back to test it.
     confidence : number, default 0.9
         The chance, over samples of training rows, that every promise holds.
     final_model : fitted classifier, optional

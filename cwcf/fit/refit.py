@@ -1,4 +1,8 @@
-"""Fitting a model again from its training rows, which is how a frozen one takes new terms."""
+"""Fitting a model again from its training rows, under new prices, error costs or limits.
+
+A frozen model needs this. It has dropped its planner, the part that may hold training rows and
+that makes a policy for new terms.
+"""
 
 import warnings
 from dataclasses import replace

@@ -365,7 +365,11 @@ def _with_labels(
 
 
 def training_parts(training: Any) -> tuple[Any, Any, Records]:
-    """Unpacks `training`: (X, y), with weights or a dict of `fit`'s keywords as any third part."""
+    """Returns X, y and the rows' groups, times and weights, from a user's `training` argument.
+
+    `training` is (X, y) or (X, y, more). `more` is the sample weights, a `Records`, or a dict with
+    any of the keys `groups`, `time` and `sample_weight`.
+    """
     if not isinstance(training, tuple | list) or len(training) not in (2, 3):
         raise InputError("training must be a pair (X, y): the rows of the fit.")
     X, y, more = training[0], training[1], training[2] if len(training) == 3 else {}

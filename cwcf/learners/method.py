@@ -47,7 +47,7 @@ class Method:
     imputes : bool
         It uses the MICE imputer that the pipeline fits once for each seed and `holes` setting.
     extra_answers : bool
-        It can give answers that are no class: the error costs may have more columns than rows.
+        It can give extra answers, like "refer": error costs may have more columns than rows.
     needs_validation : bool
         If False, an estimator sets no rows aside for it, and `task.valid` may be empty.
     choices : mapping

@@ -17,6 +17,8 @@ STEPS = 50
 class VarianceCurve:
     """The log variance is piecewise linear in the estimate, plus `slope` times a covariate `sign`.
 
+    `sign` is a row's noise score, and not plus or minus: the higher, the larger its likely error.
+
     Counts, prices and probabilities all scatter more where they are large, as in a generalised
     linear model. Variances are on the target's scale from 0 to 1.
     """

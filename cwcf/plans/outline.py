@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
 
     answer: str
     share: float | None  # of all cases, those that end here
-    right: float | None  # the share of those that is right; None if the answer is no class
+    right: float | None  # the share of those that is right; None for an answer like "refer"
     interval: str = ""  # of an estimate
     is_repeated: bool = False  # it appears in several places, and `share` covers them all
     estimate: Estimate | None = None  # the end that gives a number, if it is one

@@ -25,7 +25,7 @@ class Wording:
     """Turns encoded features, values and answers into the user's own words."""
 
     schema: Schema
-    answers: list[Any]  # the classes, then any answers that are no class
+    answers: list[Any]  # the classes, then any extra answers such as "refer"
     own_words: Sequence[OwnWords] = ()  # for each feature, or none
 
     def words(self, feature: int) -> OwnWords:

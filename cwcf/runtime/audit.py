@@ -20,7 +20,7 @@ def checked_share(share: object) -> float:
 
 
 def drawn(ids: Iterable[object], share: float) -> Array:
-    """Returns (n,) which cases are audited.
+    """Returns (n,) which cases are audited, which means given every test: about `share` of them.
 
     It hashes the ids, so a case is drawn alike at every step and on every machine.
     """

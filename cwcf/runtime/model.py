@@ -36,7 +36,7 @@ class Model(Fitted):
     features : list
         The names of the columns that it was fitted on.
     classes, answers : ndarray
-        The classes in the order of `proba`; the classes followed by any answer that is no class.
+        The classes in the order of `proba`; the classes followed by extra answers, like "refer".
         A model of a score has none: these then name three bands of the score, for its warnings.
     method : str
         The method that acts. Under "auto" it is the candidate that was chosen.

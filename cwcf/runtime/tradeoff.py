@@ -48,7 +48,7 @@ def steps(model: Fitted) -> list[Step]:
 
 
 def _scaled_costs(model: Fitted, factor: float) -> Any:
-    """Returns a multiple of the error costs, in a form that `with_terms` takes."""
+    """Returns the error costs times `factor`, in a form that `with_terms` takes."""
     cost = as_stated(model.terms.scaled(factor), model.schema, model.answers.tolist())
     return float(f"{cost:.6g}") if isinstance(cost, float) else cost
 

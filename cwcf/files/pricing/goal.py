@@ -35,7 +35,7 @@ class Goal:
     mean_budget: float | None = None
     wait_cost: float | None = 0
     max_waits: float | None = None
-    extra_answers: list[Any] = field(default_factory=list)  # those that are no class
+    extra_answers: list[Any] = field(default_factory=list)  # not classes, such as "refer"
     error_cost_given: bool = False
     stake: Stake | None = None
     # Prerequisites that the fit has added: the cases for which the records hold each test.
@@ -104,7 +104,9 @@ class Goal:
     def recoded(self, old: Schema, new: Schema) -> "Goal":
         """Returns the goal with its prerequisites' category codes moved from `old` to `new`.
 
-        The two schemas have the same features, but list different categories.
+        A prerequisite such as `sex=f` stores `f` as its index in the schema's list of categories.
+        The two schemas have the same features, but their lists differ. The goal's prices, error
+        costs and limits stay as they are.
         """
 
         def code(feature: int, value: Any) -> Any:

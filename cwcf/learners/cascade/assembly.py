@@ -21,7 +21,8 @@ from cwcf.learners.teacher.unrelated_classes import unrelated_classes
 from cwcf.learners.training.task import Run, Task
 
 THREADED_ROWS = 20_000  # with fewer, the time goes to Python, and threads only wait for each other
-FOR_NEW_PRICES = 1  # side ladders without an important test, before a user's own model
+# If the last step is a user's own model: how many side ladders each leave out an important test.
+FOR_NEW_PRICES = 1
 GUIDE_SLACK = 1.1  # a user's model smooths the labels, unless its log loss is this many times ours
 
 

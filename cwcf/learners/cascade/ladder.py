@@ -60,7 +60,7 @@ class Ladder:
         return replace(self, rungs=side.rungs, sides=[], guide=self._best_proba(terms))
 
     def repriced(self, terms: Terms) -> "Ladder":
-        """Returns the ladder with the steps before a user's own model that suit the new prices.
+        """Returns the ladder whose lower rungs suit the new prices, if its top is a user's model.
 
         The main ladder starts with the tests that were bargains at the fit. If those are now dear,
         the rungs of a side ladder that does without them may be cheaper.

@@ -14,7 +14,7 @@ from cwcf.learners.cascade import scaling
 from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.variance import LEAST, VarianceCurve
 
-MEAN, SIGN = 0, 1  # the places of a number's two scores
+MEAN, SIGN = 0, 1  # the places of a number's two scores: its mean, and its noise score
 
 
 @dataclass(frozen=True)

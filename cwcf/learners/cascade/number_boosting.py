@@ -133,7 +133,11 @@ class BoostedNumber(Boosted):
         return squares / VarianceCurve.fit(score, squares, rows.weights)(score) + 1e-3
 
     def sign(self, bins: Array) -> Array:
-        """Returns (n,) how noisy each row is: the predicted log of `relative_squares`, or 0."""
+        """Returns (n,) each row's noise score, which this package calls its sign (of noise).
+
+        It is the predicted log of the row's squared error, relative to the usual squared error at
+        the same estimate. It is 0 for every row if no trees were trained to predict that.
+        """
         return self._raw(self.signs, bins) if self.signs else np.zeros(len(bins))
 
     def importance(self, rows: Rows) -> Array:

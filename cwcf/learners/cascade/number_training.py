@@ -109,8 +109,8 @@ class NumberTrainer(RungTrainer):
         logistic = models[0].logistic
         squares = np.square(self.stop.truth - mean_of(scores[:, MEAN], logistic))
         curve = VarianceCurve.fit(scores[:, MEAN], squares, weights)
-        # Chance differences among the folds' signs would let rows stop early that the model, which
-        # averages the folds, sends on.
+        # Chance differences among the folds' noise scores would let rows stop early that the model,
+        # which averages the folds, sends on.
         if _tells(scores[:, SIGN], weights * (squares / curve(scores[:, MEAN]) - 1), self.parts):
             curve = VarianceCurve.fit(scores[:, MEAN], squares, weights, scores[:, SIGN])
         stored = Normal(replace(curve, slope=curve.slope / SIGN_UNIT), logistic)
@@ -137,6 +137,9 @@ class NumberTrainer(RungTrainer):
 
 
 def _tells(sign: Array, excess: Array, parts: list[Part]) -> bool:
-    """Tests whether rows of a higher `sign` (m,), within a fold, have more `excess` of error."""
+    """Tests whether, within a fold, rows with a higher noise score `sign` (m,) have larger errors.
+
+    `excess` (m,) is how far each row's squared error exceeds the usual one at its estimate.
+    """
     products = np.concatenate([(sign[p.own] - sign[p.own].mean()) * excess[p.own] for p in parts])
     return bool(products.sum() > SIGN_ERRORS * np.linalg.norm(products) + 1e-9)

@@ -83,7 +83,9 @@ def completion(density: Density, label: int, z: Array) -> Completion:
 def drawn(density: Density, z: Array, y: Array, random: np.random.Generator) -> Array:
     """Returns a copy of `z` (n, F), with each hole drawn given the class `y` and other values.
 
-    A feature with a table gets a level's code. One with two levels gets a number, like any other.
+    `z` holds the scaled values that the density was fitted to, and a hole is a NaN. A categorical
+    feature with three or more levels gets a level's code. One with two levels is modelled as a
+    Gaussian, like a numeric feature, so its draw may be any real number.
     """
     filled = z.copy()
     for label in np.unique(y).tolist():

@@ -37,8 +37,8 @@ class Density:
     shares: Array  # (K,): of all rows
     means: Array  # (K, F)
     covariances: Array  # (K, F, F)
-    levels: Array  # (F,): the number of levels of a feature that has a table; 0 for the others
-    chances: Array  # (K, levels.sum()): those tables, side by side
+    levels: Array  # (F,): a categorical feature's number of levels, if three or more; otherwise 0
+    chances: Array  # (K, levels.sum()): those levels' probabilities, feature by feature
     tails: float = TAILS
 
     @cached_property
@@ -52,7 +52,7 @@ class Density:
 
     @cached_property
     def tables(self) -> dict[int, Array]:
-        """For each feature that has a table: (K, levels), the chance of each level."""
+        """Maps each feature of three or more levels to (K, levels) its levels' probabilities."""
         parts = np.split(self.chances, self.levels.cumsum()[:-1], axis=1)
         return {feature: parts[feature] for feature in np.flatnonzero(self.levels).tolist()}
 

@@ -160,7 +160,7 @@ class MixturePolicy:
 
     @cached_property
     def _places(self) -> Array:
-        """(F,): each feature's place among the classifier's columns, or -1."""
+        """(F,): each feature's place among the classifier's columns; -1 if it is not one."""
         places = np.full(len(self.asks_for), -1)
         places[self.classifier.columns] = np.arange(len(self.classifier.columns))
         return places

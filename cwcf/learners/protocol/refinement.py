@@ -49,7 +49,8 @@ def cut_to(grower: Grower, tree: Node, rows: Array, max_leaves: int) -> None:
 def saved_by_fallbacks(grower: Grower, tree: Node, rows: Array) -> float:
     """Returns what the tests within the branches for unavailable results save on `rows`.
 
-    Each is weighted by how much its branch counts; see `_savings`.
+    Each saving is weighted by the chance of reaching its branch. A test on a value that is already
+    in hand may get a larger weight: see `IN_HAND_WEIGHT`.
     """
     return sum(test.saving for test in _savings(grower, tree, rows) if test.in_fallback)
 
@@ -131,7 +132,10 @@ def move_thresholds(grower: Grower, node: Node, rows: Array, people: People, sla
 
 
 def _best_low(grower: Grower, node: Node, rows: Array, people: People, slack: float) -> Array:
-    """Returns the bins that the test at `node` should send to its low side."""
+    """Returns the bins that the test at `node` should send to its low side.
+
+    `slack` is the extra cost on `rows` that is accepted for a rounder threshold.
+    """
     test, population = node.test, grower.population
     assert test
     bins, width = population.bins_of(test.feature, rows), population.width

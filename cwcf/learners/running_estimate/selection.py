@@ -107,7 +107,11 @@ class Selection:
         return order
 
     def cost(self, regressions: Regressions, tests: Tests, factor: float = 1) -> float:
-        """Returns the total cost of getting `tests` for every case."""
+        """Returns the mean cost per case if every case gets `tests`.
+
+        That is their price and the cost of waiting, plus `factor` times the cost of the
+        regression's squared error.
+        """
         return self.prices(tests)[0] + factor * self.terms.mistake * regressions.errors(tests).now
 
     def _bargains(self, regressions: Regressions, tests: Tests, padding: float) -> Array:
@@ -121,7 +125,12 @@ class Selection:
         return np.where(np.isfinite(prices), ratios, -np.inf)
 
     def _best_on_path(self, regressions: Regressions, padding: float, factor: float) -> Tests:
-        """Forward selection. It goes past steps that do not pay, as a fee may need two tests."""
+        """Adds tests by forward selection, and returns the set with the least `cost` on the way.
+
+        It goes past steps that do not pay, as a shared fee may be worth paying only for two tests.
+        `padding` times the usual price is added to every price when the next test is chosen, and
+        `factor` multiplies the cost of errors.
+        """
         best = tests = Tests()
         while (bargains := self._bargains(regressions, tests, padding)).max(initial=0) > 0:
             tests = tests | {int(bargains.argmax())}
@@ -131,7 +140,10 @@ class Selection:
         return best
 
     def _improved(self, regressions: Regressions, tests: Tests, factor: float) -> Tests:
-        """Adds, drops or swaps one test for as long as that lowers the cost."""
+        """Adds, drops or swaps one test for as long as that lowers the cost.
+
+        `factor` multiplies the cost of errors.
+        """
         while True:
             best, least = tests, self.cost(regressions, tests, factor) * (1 - 1e-9)
             for fewer in [tests, *(tests - {test} for test in sorted(tests))]:

@@ -68,7 +68,11 @@ def boosted(examples: TrainingSet, depth: int, rounds: int) -> tuple[Scorer, Arr
 
 
 def linear(examples: TrainingSet, strength: float, scale: Array | float = 1) -> Scorer:
-    """Ridge logistic regression. A small `scale` (D,) shrinks an input's coefficient more."""
+    """Fits a ridge logistic regression.
+
+    `strength` is scikit-learn's `C`, so a larger one penalises less. A small `scale` (D,) shrinks
+    an input's coefficient more.
+    """
     slopes, biases = (
         np.zeros((examples.inputs.shape[1], examples.classes)),
         np.full(examples.classes, -8.0),
