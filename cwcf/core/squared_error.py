@@ -110,7 +110,8 @@ class SquaredError(Loss):
 
     def risk_in_words(self, risk: float) -> str:
         # In the score's own units, since under `max_error` the error cost is not the user's.
-        return f"the estimate's expected error is at most {max(0, risk / self.mistake) ** 0.5:.3g}"
+        error = float(f"{max(0, risk / self.mistake) ** 0.5:.3g}")
+        return f"the estimate's expected error is at most {error:g}"
 
     def tilt(self, mean: Array, proba: Array) -> Array:
         """Returns factors of 1. Any others would move the estimates, which are the answers."""

@@ -36,8 +36,18 @@ def additive_model(
         squares = np.square(estimate * (1 - estimate))
         width *= float(np.average(squares, weights=weights)) ** 0.5
         estimate, weights = np.log(estimate / (1 - estimate)), weights * squares
+    inputs = [*map(_with_bends, inputs)]
     owners = np.repeat(np.arange(len(inputs)), [own.shape[1] for own in inputs])
     return Regressions(Products.of(np.hstack(inputs), width * estimate, weights), owners)
+
+
+def _with_bends(inputs: Array) -> Array:
+    """Lets a number's effect bend at its quartiles, so that no other feature has to."""
+    if inputs.shape[1] > 1:  # a category's indicators
+        return inputs
+    knots = np.unique(np.quantile(inputs, [0.25, 0.5, 0.75]))
+    knots = knots[(inputs.min() < knots) & (knots < inputs.max())]
+    return np.hstack([inputs, (inputs - knots).clip(0)])
 
 
 def promising_panels(
