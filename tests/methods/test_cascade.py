@@ -18,9 +18,10 @@ from cwcf.learners.cascade.panels import stand_ins
 from cwcf.learners.cascade.rung import Rung
 from cwcf.learners.cascade.stopping import ScheduleSearch
 from cwcf.learners.teacher.binning import Binning
-from cwcf.learners.teacher.context import context_of
+from cwcf.learners.teacher.context import SourcesByContext, context_of
 from cwcf.learners.teacher.plain_tree import PlainTree
 from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.teacher.source import source_for
 from cwcf.learners.training.task import Task
 from toys import clinic
 
@@ -193,6 +194,25 @@ def test_a_context_is_found_and_only_where_there_is_one():
             shift[0] * x[:, 5] + shift[1] * x[:, 0] + np.random.default_rng(1).normal(size=1000) > 1
         ) * 1
         assert context_of(replace(task, train=Rows(x, labels))) is None
+
+
+@pytest.mark.parametrize("kind_matters", [True, False])
+def test_teachers_by_kind_are_kept_only_if_they_predict_better(kind_matters):
+    (x, y), random = machines(240, 0, kinds=4), np.random.default_rng(1)
+    if not kind_matters:
+        x[:, :4] = random.normal(y[:, None], size=(240, 4))
+    task = Task(Rows(x, y), Rows(x[:0], y[:0]), Terms.plain(np.ones(5), 100, 2), np.r_[[0] * 4, 4])
+    by_kind = SourcesByContext.fit(task, 4, 0, random, [])
+    assert by_kind.beats(source_for(task, 0, random), task) == kind_matters
+
+
+def test_a_few_odd_rows_do_not_make_a_context():
+    """Two rows of a rare kind and of different classes also have the only rare flags."""
+    x, y = np.zeros((600, 4)), np.arange(600) % 2
+    x[:, 0], x[0, 1], x[1, 2] = np.arange(600) // 2 % 3, 1, 1
+    x[:2, 0], x[:, 3] = 3, np.random.default_rng(0).normal(y)
+    task = Task(Rows(x, y), Rows(x[:0], y[:0]), Terms.plain(np.ones(4), 100, 2), np.r_[4, 0, 0, 0])
+    assert context_of(task) is None
 
 
 def test_the_kind_is_asked_first_and_then_its_own_sensor():

@@ -1,9 +1,13 @@
-"""`auto` drops lookahead when it cannot win, and not while it is catching up."""
+"""`auto` trains lookahead only where it may win, and does not drop it while it is catching up."""
+
+from types import SimpleNamespace
 
 import pytest
 
 from cwcf.learners.auto.race import Dropped
+from cwcf.learners.lookahead.fitting import _may_win
 from cwcf.learners.lookahead.looks import Looks
+from cwcf.learners.teacher.soft_rows import Estimate
 
 BLIND, LEADER, ROUNDS = 200, 40, 25
 
@@ -42,3 +46,34 @@ def test_it_is_dropped_only_when_far_behind_and_gaining_too_slowly(costs, looked
 
 def test_a_short_training_has_only_the_last_look():
     assert race([130], cycles=20) == ([9], True)
+
+
+@pytest.mark.parametrize(
+    ("spent", "teacher", "with_everything", "error", "is_trained"),
+    [
+        (20, 5, {"mixture": 30, "cascade": 5}, 2, True),
+        (20, 5, {"mixture": 30}, 5, False),
+        (20, 5, {"mixture": 6}, 2, False),
+        (34, 5, {"mixture": 30}, 2, False),
+        (34, None, {"mixture": 30, "cascade": 5}, 2, True),
+        (2, None, {"mixture": 50, "cascade": 37}, 2, False),
+    ],
+    ids=[
+        "a missed pattern",
+        "too few rows to tell",
+        "the tests are just too dear",
+        "the leader is as right as the teacher",
+        "a large table with much to save",
+        "a large table with little to save",
+    ],
+)
+def test_it_is_trained_only_where_much_is_left_to_gain(
+    spent, teacher, with_everything, error, is_trained
+):
+    others = SimpleNamespace(
+        leader=Estimate(LEADER, spent, None),
+        teacher_errors=teacher,
+        errors_with_everything=with_everything,
+        standard_error=error,
+    )
+    assert _may_win(others) == is_trained

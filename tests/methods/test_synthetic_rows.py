@@ -5,6 +5,7 @@ import torch
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.learners.lookahead.synthetic_rows import RowSampler
+from cwcf.learners.teacher.members import TrainingSet, bell_curves
 from cwcf.learners.teacher.search_data import search_data
 from cwcf.learners.teacher.source import source_for
 from cwcf.learners.training.task import Task
@@ -61,3 +62,14 @@ def test_categories_are_swapped_only_between_like_rows():
     )(1000, 1.0)
     assert (z == z[:, :1]).all()
     assert set(z[:, 0].tolist()) == {0, 1, 2}
+
+
+def test_bell_curves_tell_classes_apart_by_their_correlation_alone():
+    """With correlations of 0.9 and -0.9, the best rule is right for 1/2 + asin(0.9) / pi."""
+    random, y = np.random.default_rng(0), np.arange(4100) % 2
+    x = random.multivariate_normal([0, 0], [[1, 0.9], [0.9, 1]], len(y)).astype(np.float32)
+    x[:, 1] *= 1 - 2 * y
+    score = bell_curves(TrainingSet(x[:100], y[:100], np.ones(100), 3, 0), np.ones(2))
+    answers = score(x[100:]).argmax(1)
+    assert np.mean(answers == y[100:]) == pytest.approx(0.5 + np.arcsin(0.9) / np.pi, abs=0.02)
+    assert 2 not in answers  # that class has no rows

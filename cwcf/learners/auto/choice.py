@@ -111,7 +111,7 @@ class Comparison:
         }
         if not others:
             return estimates
-        judged = {name: self._by_itself(name) for name in others}
+        judged = {name: self.by_itself(name) for name in others}
         if pupils:
             best = min(estimates, key=lambda name: estimates[name].total_cost)
             reference, policy = self._judged(pupils[best], judged[others[0]].rows), pupils[best]
@@ -131,7 +131,8 @@ class Comparison:
     def on_holdout(self, policy: Policy) -> Estimate:
         return self._on(self.search.holdout, policy)
 
-    def _by_itself(self, name: str) -> Judged:
+    def by_itself(self, name: str) -> Judged:
+        """Returns a candidate of real rows' own estimate, with the held-out rows behind it."""
         if name not in self._own:
             planner = self.search.planners[name]
             estimate = planner.unseen_estimate(self.search.terms)

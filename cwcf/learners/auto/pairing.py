@@ -13,6 +13,10 @@ class Judged(NamedTuple):
     rows: SoftRows
     estimate: Estimate
 
+    @property
+    def standard_error(self) -> float:
+        return _error(_each(self), self.rows.mass.sum(1))
+
 
 def shared_rows(first: SoftRows, second: SoftRows) -> tuple[Array, Array]:
     """Returns the indices, in each of the two, of the rows with equal values and class in both."""
@@ -33,8 +37,8 @@ def difference(first: Judged, second: Judged) -> tuple[float, float]:
     shared = np.bincount(classes[here], weights[here], len(whole))
     fewest = min(len(first.rows.x), len(second.rows.x))
     if 2 * len(here) < fewest or (shared[whole > 0] == 0).any():
-        errors = [_error(_each(own), own.rows.mass.sum(1)) for own in (first, second)]
-        return first.estimate.total_cost - second.estimate.total_cost, math.hypot(*errors)
+        error = math.hypot(first.standard_error, second.standard_error)
+        return first.estimate.total_cost - second.estimate.total_cost, error
     gaps = _each(first)[here] - _each(second)[there]
     weights = weights[here] * (whole / shared.clip(1e-300))[classes[here]]
     return float(weights @ gaps), _error(gaps, weights)

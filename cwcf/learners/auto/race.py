@@ -37,20 +37,20 @@ class Race:
         return min(self._estimates({}).values(), key=lambda own: own.total_cost)
 
     @property
-    def best_pupil(self) -> Estimate:
-        """The estimate of the best pupil so far, on the holdout."""
-        estimates = map(self.comparison.on_holdout, self._pupils.values())
-        return min(estimates, key=lambda own: own.total_cost)
+    def errors_with_everything(self) -> dict[str, float]:
+        """The held-out error cost with every value bought, of each candidate that can state one."""
+        planners = {name: self.search.planners[name] for name in self.wait_for_rivals()}
+        return {
+            name: own.errors_with_everything(self.search.terms.loss)
+            for name, own in planners.items()
+            if hasattr(own, "errors_with_everything")
+        }
 
     @property
-    def least_errors(self) -> float:
-        """The lowest error cost of a candidate that is given every value; infinite if none says."""
-        planners, loss = (
-            map(self.search.planners.get, self.wait_for_rivals()),
-            self.search.terms.loss,
-        )
-        able = (getattr(own, "errors_with_everything", None) for own in planners)
-        return min((errors(loss) for errors in able if errors), default=math.inf)
+    def standard_error(self) -> float:
+        """How exactly the real rows measure a good candidate's total cost."""
+        judged = map(self.comparison.by_itself, self.wait_for_rivals())
+        return math.hypot(min((own.standard_error for own in judged), default=0), self.search.noise)
 
     def behind(self, policy: Policy) -> float:
         """Returns how much a pupil's `policy` must still gain in total cost in order to win.

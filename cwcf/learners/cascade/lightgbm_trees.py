@@ -74,17 +74,22 @@ class Forest:
         )
 
     def people_in_leaves(self, model: lightgbm.Booster, bins: Array, persons: Array) -> Array:
-        """Returns (N,) how many distinct `persons` (n,) have a row of `bins` in each leaf."""
+        """Returns (N,) how many distinct `persons` (n,) have a row of `bins` in each leaf.
+
+        `bins` are the training rows. LightGBM has counted those, so we only take off the repeats,
+        for which just the people with several rows need to be run through the trees.
+        """
         order = np.argsort(persons, stable=True)
-        bins, persons, people = bins[order], persons[order], np.zeros(len(self.value), int)
+        order = order[np.bincount(persons)[persons[order]] > 1]
+        bins, persons, people = bins[order], persons[order], self.rows.copy()
         size = max(1, COUNTED_CELLS // model.num_trees())
         ends = np.unique(persons.searchsorted(persons[size::size]))  # no person is cut in two
         for block in np.split(np.arange(len(bins)), ends[ends > 0]):
             leaves = np.asarray(model.predict(bins[block], pred_leaf=True, num_threads=1))
             nodes = self.first_leaves + leaves.reshape(len(block), -1)[:, self.numbers]
             pairs = np.sort(persons[block, None] * len(people) + nodes, axis=None)
-            distinct = pairs[np.diff(pairs, prepend=-1) > 0]
-            people += np.bincount(distinct % len(people), minlength=len(people))
+            repeats = pairs[np.diff(pairs, prepend=-1) == 0]
+            people -= np.bincount(repeats % len(people), minlength=len(people))
         return people
 
     def prune(self, people: Array, model: lightgbm.Booster) -> None:

@@ -49,18 +49,20 @@ class Linear:
             rows.at_most(max(FEWEST_ROWS, MOST_CELLS // (1 + sum(widths))), classes),
         )
         parts = [own.inputs[own.run_of_bin[rows.x[:, at]]] for at, own in codings.items()]
-        x = np.hstack([np.ones((len(rows), 1)), *parts])
+        x = np.hstack([np.ones((len(rows), 1)), *parts], dtype=np.float32)
         weights = rows.weights * total / len(rows)
-        counts = np.eye(classes)[rows.y] * weights[:, None]
+        counts = np.eye(classes)[:, rows.y] * weights  # classes by rows, for fast sums over classes
         precision = np.r_[1e-3, np.ones(sum(widths))][:, None]
 
         def loss(flat: Array) -> tuple[float, Array]:
-            logs = log_softmax(x @ (own := flat.reshape(-1, classes)), axis=1)
-            gradient = x.T @ (np.exp(logs) * weights[:, None] - counts) + precision * own
+            own = flat.reshape(-1, classes)
+            logs = log_softmax((x @ own.astype(np.float32)).T.astype(float, order="C"), axis=0)
+            slopes = (np.exp(logs) * weights - counts).astype(np.float32)
+            gradient = (slopes @ x).T + precision * own
             return (precision * own**2).sum() / 2 - (counts * logs).sum(), gradient.ravel()
 
         start = np.zeros((x.shape[1], classes))
-        start[0] = np.log(counts.mean(0) + 1e-9)
+        start[0] = np.log(counts.mean(1) + 1e-9)
         options = {"maxiter": MOST_STEPS, "ftol": 1e-6}
         found = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options).x
         intercept, *slopes = np.split(found.reshape(-1, classes), np.cumsum([1, *widths])[:-1])

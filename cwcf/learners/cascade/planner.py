@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from cwcf.core.loss import Loss
 from cwcf.core.planner import Planner
 from cwcf.core.terms import Terms
 from cwcf.learners.cascade.boosted_trees import BoostedTrees
@@ -29,6 +30,12 @@ class CascadePlanner(Planner):
     def unseen_estimate(self, terms: Terms) -> Estimate:
         """Returns that cascade's cost on rows that its models had not yet learned."""
         return self.ladder.best_plan(terms)[0].estimate(terms)
+
+    def errors_with_everything(self, loss: Loss) -> float:
+        """Returns the least error cost of any rung on those rows, whatever its panel costs."""
+        probas = (rung.unseen_proba for rung in self.ladder.rungs)
+        mass = self.ladder.rows.mass
+        return min(float(loss.incurred(mass, own).sum()) for own in probas if own is not None)
 
     @property
     def judged_rows(self) -> SoftRows:

@@ -3,6 +3,7 @@
 torch takes seconds to import, so it is imported only when training starts.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -20,10 +21,11 @@ from cwcf.learners.lookahead.search import LookaheadPupil, tuned
 from cwcf.learners.lookahead.settings import LookaheadSettings
 from cwcf.learners.sizing import share_as_candidate
 from cwcf.learners.teacher.search_data import SearchData
-from cwcf.learners.teacher.soft_rows import Estimate
 from cwcf.learners.training.task import Run, Task
 
-MISSED = 0.09  # of the cost of answering blind: good candidates miss up to 8% on everyday tables
+# In standard errors of a cost on the real rows. Lookahead closes only a part of such a gap, and
+# that part must still show on those rows, or it would not be chosen.
+LEAST_GAP = 4
 
 
 def fit(task: Task, settings: LookaheadSettings, run: Run) -> Selection:
@@ -66,29 +68,17 @@ def _may_win(race: Race) -> bool:
     """Tells whether lookahead has enough chance of winning to be worth training.
 
     It has if the teacher has found a pattern that no candidate so far makes use of, as where
-    features matter only together. The sign of that is a best candidate whose mistakes, beyond the
-    teacher's, cost more than it spends: a good policy would have bought more.
+    features matter only together. The best candidate's mistakes must then cost far more than the
+    teacher's. So must the mixture's when it is given every value, or else the tests are merely too
+    dear.
 
-    That must show on real rows, and also on the teacher's own rows, since those are all that
-    lookahead would learn from. The mixture must also fall short of the teacher when it is given
-    every value, or else the tests are merely too dear.
-
-    With no teacher, as on a large table, it is enough that the best candidate is clearly above a
-    lower bound on the cost. A short trial then decides.
+    A large table has no teacher, and a short trial is cheap beside the rest of its fit. So it is
+    enough that the best total cost is that far above the errors that remain with every value.
     """
-    search, leader = race.search, race.leader
+    leader, with_everything = race.leader, race.errors_with_everything
     if race.teacher_errors is None:
-        return leader.total_cost - search.holdout.lower_bound(search.terms) > search.noise
-
-    def misses_much(own: Estimate, teacher_errors: float) -> bool:
-        missed = own.total_cost - own.spent - teacher_errors
-        return missed > max(own.spent, MISSED * search.blind_cost)
-
-    mass, loss = search.holdout.mass, search.terms.loss
-    on_own_rows = float(loss.risk(mass).sum() + mass.sum(0) @ loss.unavoidable)
-    return (
-        misses_much(leader, race.teacher_errors)
-        and misses_much(race.best_pupil, on_own_rows)
-        # If the mixture could do as well with every value, the tests are just too dear.
-        and race.least_errors - race.teacher_errors > MISSED * search.blind_cost
-    )
+        gap = leader.total_cost - min(with_everything.values(), default=0)
+    else:
+        errors = min(leader.total_cost - leader.spent, with_everything.get("mixture", math.inf))
+        gap = errors - race.teacher_errors
+    return gap > LEAST_GAP * race.standard_error

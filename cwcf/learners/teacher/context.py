@@ -14,6 +14,7 @@ from cwcf.core.rows import Rows
 from cwcf.learners.teacher.encoding import Encoding
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.teacher.source import SyntheticSource, source_for
+from cwcf.learners.teacher.teacher import CLEAR_LEAD
 from cwcf.learners.training.task import Task
 
 MOST_KINDS, FEWEST_ROWS, MOST_ROWS, MOST_TRIED = 16, 30, 5000, 60
@@ -111,7 +112,7 @@ class SourcesByContext:
         )
 
     def beats(self, single: SyntheticSource, task: Task) -> bool:
-        """Tells whether these teachers predict better out of fold than a `single` one for all.
+        """Tells whether these teachers clearly beat a `single` one for all, out of fold.
 
         An interaction can be real and still not be worth dividing the rows among several teachers.
         """
@@ -119,7 +120,8 @@ class SourcesByContext:
         lead = single.misfits(rows, loss)
         for source, own in zip(self.sources, self.members, strict=True):
             lead[own] -= source.misfits(rows[own], loss)
-        return bool(np.nansum(rows.weights * lead) > 0)
+        lead = np.nan_to_num(rows.weights * lead)
+        return bool(lead.sum() > CLEAR_LEAD * np.linalg.norm(lead))
 
     def complete(self, count: int, random: np.random.Generator) -> SoftRows:
         return self._mixed(

@@ -66,16 +66,6 @@ class SoftRows:
         points = random.random(len(self.x)) * self.mass.sum(1)
         return (self.mass.cumsum(1)[:, :-1] < points[:, None]).sum(1)
 
-    def lower_bound(self, terms: Terms) -> float:
-        """Returns a lower bound on any policy's total cost.
-
-        The best conceivable policy either buys nothing, or learns everything at the lowest price.
-        """
-        cheapest = (terms.prices + terms.members @ terms.fees).min()
-        loss, prior = terms.loss, self.mass.sum(0)
-        regret = min(float(loss.risk(prior)), cheapest + loss.risk(self.mass).sum())
-        return float(prior @ loss.unavoidable + regret)
-
     def estimate(self, policy: Policy, terms: Terms) -> Estimate:
         outcome, shares = replay(policy, terms, self.x), self.mass.sum(1)
         paid = shares * (outcome.spent + terms.wait_cost * outcome.waits)

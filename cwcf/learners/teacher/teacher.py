@@ -14,7 +14,7 @@ from cwcf.learners.teacher.stacking import Ensemble, fit_ensemble, held_out_fold
 BLOCK = 2000  # rows at a time
 # Past this many classes, a tree this accurate spares us the slow ensemble.
 MANY_CLASSES, NEARLY_ALL = 32, 0.9
-STANDARD_ERRORS = 2  # by which the tree must be ahead
+CLEAR_LEAD = 2  # standard errors, by which another kind of teacher must beat the one ensemble
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Teacher:
             whole, parts = fit_ensemble(examples, folds)
             smooth = [replace(own, ensemble=part) for own, part in zip(by_fold, parts, strict=True)]
             lead = weights[held] * (tree_right.astype(int) - right(smooth))
-            if lead.sum() <= STANDARD_ERRORS * np.linalg.norm(lead):
+            if lead.sum() <= CLEAR_LEAD * np.linalg.norm(lead):
                 ensemble, by_fold = whole, smooth
         return Teacher(
             encoding,
