@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 
 def checks_of(cell):
     shape, rows, features, method = cell.split("/")
-    trial = Trial(Situation.of(shape, int(rows), tuple(features.split("+")), 100))
+    trial = Trial(Situation.of(shape, int(rows), tuple(filter(None, features.split("+"))), 100))
     return Checks(trial, trial.model(method))
 
 
@@ -42,6 +42,11 @@ def test_a_test_is_lost_as_often_as_its_points_vary_and_takes_its_dependants_alo
 )
 def test_probabilities_stay_true_when_an_important_test_is_unavailable(cell):
     assert not [*checks_of(cell).probabilities()]
+
+
+@pytest.mark.slow
+def test_thirty_rare_cases_among_thousands_do_not_make_a_protocol_too_sure():
+    assert not [*checks_of("rare_and_dear/19000//protocol").probabilities()]
 
 
 @pytest.mark.slow

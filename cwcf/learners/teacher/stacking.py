@@ -12,6 +12,7 @@ from cwcf.learners.teacher.members import Scorer, TrainingSet, fit_members
 
 PULL = 8  # the penalty, in rows, on differences between the members' weights
 FOLDS = 4
+STRONG_BOOST = 30  # past this ratio of class weights, the members are stacked without them
 ENOUGH_HELD_OUT, ENOUGH_OF_A_CLASS = 1000, 25  # folds are run until so many rows are held out
 
 
@@ -36,8 +37,13 @@ def held_out_folds(rows: Rows, seed: int) -> list[Array]:
     return folds[: 1 + np.count_nonzero(~enough)]
 
 
-def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, list[Ensemble]]:
-    """Returns the ensemble of all rows, and for each of `folds` one that has not seen its rows."""
+def fit_ensemble(
+    examples: TrainingSet, folds: list[Array], boost: Array
+) -> tuple[Ensemble, list[Ensemble]]:
+    """Returns the ensemble of all rows, and for each of `folds` one that has not seen its rows.
+
+    `boost` (C,) says how much more than its share each class weighs in the `examples`.
+    """
     by_fold, scorers = [], []
     for fold in folds:
         kept = np.setdiff1d(np.arange(len(examples.y)), fold)
@@ -50,24 +56,29 @@ def fit_ensemble(examples: TrainingSet, folds: list[Array]) -> tuple[Ensemble, l
         scorers.append([make() for make in fit_members(part)])
         by_fold.append(np.array([score(examples.inputs[fold]) for score in scorers[-1]]))
     rows, scores = np.concatenate(folds), np.concatenate(by_fold, 1)
-    weights, bias = _stack(scores, examples.y[rows], examples.weights[rows])
+    # With a rare class boosted, its few rows would count as thousands, and the common rows that
+    # look like it as nearly nothing. The ensemble would then be far too sure of that class.
+    undone = boost if boost.max() > STRONG_BOOST * boost.min() else np.ones(len(boost))
+    counts = examples.weights / undone[examples.y]
+    weights, bias = _stack(scores, examples.y[rows], counts[rows] / counts.mean(), -np.log(undone))
     used = np.flatnonzero(weights > min(0.01, weights.max() - 1e-9)).tolist()
     makers = fit_members(examples)
     whole = Ensemble([(weights[at], makers[at]()) for at in used], bias)
     return whole, [Ensemble([(weights[at], own[at]) for at in used], bias) for own in scorers]
 
 
-def _stack(scores: Array, y: Array, weights: Array) -> tuple[Array, Array]:
+def _stack(scores: Array, y: Array, weights: Array, offset: Array) -> tuple[Array, Array]:
     """Returns the members' weights and class biases of least log loss, for `scores` (M, n, C).
 
     The weights are pulled towards each other, as a few hundred rows cannot tell good members apart.
+    `offset` (C,) is added to the log odds in this fit only.
     """
     members, _, classes = scores.shape
     truth = np.eye(classes)[y]
 
     def loss(parameters: Array) -> tuple[float, Array]:
         mix, bias = parameters[:members], parameters[members:]
-        proba = softmax(np.tensordot(mix, scores, 1) + bias)
+        proba = softmax(np.tensordot(mix, scores, 1) + bias + offset)
         slope, apart = (proba - truth) * weights[:, None], mix - mix.mean()
         value = -weights @ np.log(proba[truth > 0] + 1e-300)
         value += PULL * apart @ apart + 0.1 * (mix @ mix + bias @ bias)

@@ -53,7 +53,7 @@ class Teacher:
         tree_right, ensemble = right(by_fold), None
         if len(boost) <= MANY_CLASSES or tree_right.mean() < NEARLY_ALL:
             examples = TrainingSet(encoding.inputs(z), y, weights, len(boost), seed)
-            whole, parts = fit_ensemble(examples, folds)
+            whole, parts = fit_ensemble(examples, folds, boost)
             smooth = [replace(own, ensemble=part) for own, part in zip(by_fold, parts, strict=True)]
             lead = weights[held] * (tree_right.astype(int) - right(smooth))
             if lead.sum() <= CLEAR_LEAD * np.linalg.norm(lead):
