@@ -132,7 +132,10 @@ class Learner:
 
     @torch.no_grad()
     def validate(self) -> float:
-        """Returns the validation cross-entropy, averaged over the steps of the noise-free path."""
+        """Returns the validation cross-entropy, averaged over the purchases.
+
+        Each step buys the selector's best feature, without the Gumbel noise of training.
+        """
         self.network.eval()
         valid = self.valid
         asked = self.path(valid.x, valid.present, valid.x.new_zeros(self.length, 1, 1))[1:]
