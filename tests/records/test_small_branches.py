@@ -76,6 +76,15 @@ def test_one_branch_does_not_stand_in_for_another_that_orders_the_same_test():
     assert weighting(rows, ordering(asked_at), np.ones(2, bool)).weights is None
 
 
+@pytest.mark.parametrize("untested", [25, 80])
+def test_a_short_run_of_untested_rows_only_widens_the_intervals(untested):
+    """Half of the other rows had the test, and a search may find such a run by chance."""
+    number = np.arange(1000)
+    x = np.column_stack([number, np.where((number >= untested) & (number % 2), 1, np.nan)])
+    found = weighting(Rows(x, 0 * number), ordering(np.tile([0, 1], (1000, 1))), np.ones(2, bool))
+    assert found.stranded[:untested].all() and (found.weights is None) == (untested == 80)
+
+
 def test_blanks_by_chance_in_many_tiny_branches_still_give_the_bill():
     random = np.random.default_rng(0)
     asked_at = np.array([random.permutation(12) for _ in range(400)])

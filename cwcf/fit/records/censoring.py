@@ -22,6 +22,9 @@ from cwcf.fit.records.ordering_chances import chances_of_a_value, doubts
 
 FEWEST_EFFECTIVE_ROWS = 20
 MOST_UNLIKE = 0.02  # the largest share of rows that may be of a kind that never had a test
+# A search for kinds of case finds smaller ones that lack a test by chance, so those only count as
+# stranded. A fit needs about as many rows before it restricts a test; see coverage.py.
+SMALLEST_KIND = 66
 MOST_STRANDED = 0.1  # the same, counting also rows whose branch is too small to have a stand-in
 NO_CHANCE = 0.01
 MODELLED_ROWS, MODELLED_SHARE = 40, 0.03
@@ -211,10 +214,10 @@ def _test_by_test(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Arr
                     )
                     chances = chances_of_a_value(has, clues, rows.y[own], reached)
                 before = (asked_at[own] >= 0) & (asked_at[own] < asked_at[own, feature, None])
-                weights[own], never = _handed_on(
-                    weights[own], has, chances, rows.y[own], _numbered(before)
-                )
-                stranded[own] = unlike[own] = never
+                kinds = rows.y[own], _numbered(before)
+                weights[own], never = _handed_on(weights[own], has, chances, *kinds)
+                stranded[own] = never
+                unlike[own] = never if never.sum() >= SMALLEST_KIND else _never_given(has, *kinds)
             order[own, feature] = np.inf
             waiting.append((own[has], [*so_far, feature]))
     return weights, stranded, unlike
