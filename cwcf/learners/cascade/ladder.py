@@ -110,6 +110,11 @@ class Ladder:
         guide = self.guide if is_final else self._best_proba(terms)
         if smoothed and guide is not None:
             mass = (1 - SOFTNESS) * mass + SOFTNESS * guide * shares
+        if smoothed and is_final:
+            # One more row of each class, which could lie anywhere. Or a user's model that happens
+            # to miss none of a few rows would seem perfect, however dear a miss is made.
+            doubt = 1 / (1 + np.count_nonzero(self.rows.mass, 0))
+            mass = mass + doubt * (mass.sum(0) * shares - mass)
         # A limit that is set just under the lowest of a few rare rows would miss many new ones.
         trust = 1 / (1 + (np.count_nonzero(self.rows.mass, 0) / TRUSTED_ROWS) ** 2)
         trusts = [trust * (smoothed and not rung.is_final) for rung in self.rungs]
