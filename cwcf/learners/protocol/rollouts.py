@@ -17,6 +17,7 @@ from cwcf.learners.protocol.tree import Node, Test
 SPENT_HERE = 0.4  # the share of a node's allowance that it may use before its children
 RUNNER_UP = 1.1  # a rollout this much dearer than the best is improved too, if work is left
 PAIRS_FROM = 100  # pairs are searched where a leaf costs more than this many leaf charges
+WORK_WITH_WAITS = 3  # each test is then tried alone, with its companions, and in other rounds
 MOST_COMPANIONS = 8  # delayed features that are tried in a round
 
 
@@ -29,6 +30,7 @@ def searched(grower: Grower, state: NodeState, allowance: float) -> Node:
     best = grower.greedy(state)
     if grower.terms.waits_matter:
         best, state = _best_companions(grower, state, best)
+        allowance *= WORK_WITH_WAITS
     return _improved(grower, state, best, allowance)
 
 

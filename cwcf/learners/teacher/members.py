@@ -14,6 +14,7 @@ from scipy.linalg import solve
 from sklearn.linear_model import LogisticRegression
 
 from cwcf.core.arrays import Array
+from cwcf.learners.mixture.density import TAILS
 
 RATE = 0.12
 KERNEL_RIDGE = 0.5
@@ -21,9 +22,9 @@ SHALLOW_ROUNDS = 80
 LEAST_RELEVANCE = 0.05  # of an input's even share of the gain
 DEEP_ROUNDS = 50
 # Inverse ridge penalties. The weak one can follow a class that is an exact threshold on a sum.
-WEAK_RIDGE, STRONG_RIDGE = 10, 0.3
+WEAK_RIDGE, STRONG_RIDGE = 3, 0.3
 BELL_INPUTS = 40  # the work grows with their square
-BELL_RIDGE, BELL_TAILS, BELL_FLOOR = 0.03, 10, 0.01  # added variance; degrees of freedom; odds
+BELL_RIDGE, BELL_FLOOR = 0.03, 0.01  # the variance, and the odds, that are added to each class's
 Scorer = Callable[[Array], Array]
 
 
@@ -139,7 +140,7 @@ def bell_curves(examples: TrainingSet, relevance: Array) -> Scorer:
             (inputs - centre) @ own.T for centre, own in zip(centres, whitening, strict=True)
         )
         distances = np.column_stack([np.vecdot(own, own) for own in whitened])
-        logs = -(count + BELL_TAILS) / 2 * np.log1p(distances / BELL_TAILS) - volumes
+        logs = -(count + TAILS) / 2 * np.log1p(distances / TAILS) - volumes
         # Such a model is far too sure of itself, so its log odds are halved and bounded.
         return np.log(np.exp((logs - logs.max(1, keepdims=True)) / 2) + BELL_FLOOR)
 

@@ -124,8 +124,6 @@ def _in_given_order(task: Task, effort: float, needs_unseen: bool) -> SearchData
             by_kind = SourcesByContext.fit(task, context, DRAWS, random, unrelated)
             if by_kind.beats(single, task):
                 source, share = by_kind, 2 * share
-            else:
-                context = None
         count = max(2000, min(int(share * POPULATION_ROWS), most), ROWS_A_CLASS * task.classes)
         rows = source.complete(count, random)
         holdout = source.with_holes(holdout_rows, random)
