@@ -238,6 +238,7 @@ def as_text(start: Step, wording: Wording, terms: Terms, brief: bool = False) ->
 
     orders = [order for step in start.walk() for order in step.orders]
     text = [*lines(start, True), *rule_notes(orders, wording, terms)]
+    text += next((step.scoring.advice for step in start.walk() if step.scoring), ())
     if any(step.is_part for step in start.walk()):
         text.append("Ask for a test only once, whichever part calls for it.")
     for number, (heading, step, is_main) in enumerate(parts, 2):  # the list grows meanwhile

@@ -20,15 +20,16 @@ from cwcf.plans.wording import Wording, exact, money
 # Anything larger becomes a part that is jumped to.
 MOST_REPEATED = 2
 FOR_AN_ESTIMATE = (
-    'Where a line ends in "times", multiply the result by its points. The intervals are'
-    " wider than stated if a test cannot be had."
+    'Where a line ends in "times", multiply the result by its points.',
+    "The intervals are for a case that has every result. They may be far wider if a test cannot be"
+    " had or does not apply.",
 )
 
 
 def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
     if isinstance(plan.last, steps.Estimate):
         plan = plan.changed(partial(_as_one_sum, wording))
-        blank = Scoring(2, (), sums="the estimate", advice=(FOR_AN_ESTIMATE,))
+        blank = Scoring(2, (), sums="the estimate", advice=FOR_AN_ESTIMATE)
     else:
         scored = [1] if plan.classes == 2 else range(plan.classes)
         blank = Scoring(plan.classes, (), sums="; ".join(map(wording.answer, scored)))

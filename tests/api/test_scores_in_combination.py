@@ -166,3 +166,8 @@ def test_the_warnings_of_a_shift_speak_of_scores():
     said = " ".join([*found["warnings"], *found["notes"]])
     assert "get an estimate that is above" in said and "The scores have moved" in said
     assert "class" not in said
+
+
+def test_a_worksheet_says_that_its_intervals_need_every_result():
+    X, y = table(300)
+    assert "far wider if a test cannot be had" in running(error_cost=50).fit(X, y).describe()
