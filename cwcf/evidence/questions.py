@@ -23,7 +23,10 @@ from cwcf.evidence.subgroups.columns import (
 from cwcf.files.tables.frames import as_table, has_names, is_frame
 from cwcf.files.tables.table import Table
 from cwcf.fit import inputs
+from cwcf.fit.records.audit_log import as_log
+from cwcf.fit.records.blanks import unmeasured_features
 from cwcf.fit.records.grouping import Records
+from cwcf.fit.records.reference import Needs
 from cwcf.fit.training_data import labelled_rows
 from cwcf.runtime.model import Model
 
@@ -85,8 +88,28 @@ def questions_about(
             for name in by.columns
         }
     searched = with_few_values(_other_columns(model, X), rows.x, model)
-    searched = held_out | asked | {name: own for name, own in searched.items() if name not in asked}
+    partial = _partly_logged(model, rows)
+    notes += [
+        f"This is the model's own log, which holds {name!r} only where it was ordered. Its groups"
+        " are of those cases alone, and their figures do not hold for all cases with that value."
+        for name in asked
+        if name in partial
+    ]
+    searched = {name: own for name, own in searched.items() if name not in [*asked, *partial]}
+    searched = held_out | asked | searched
     return Questions(comparisons, replayed, asked, held_out, searched, people, notes)
+
+
+def _partly_logged(model: Model, rows: Rows) -> list[str]:
+    """Returns the tests that the model ordered for only some rows, if those are its own log.
+
+    The rows that show such a test's value are the ones that the model was in doubt about.
+    """
+    if (log := as_log(model, rows.x)) is None:
+        return []
+    due = Needs(unmeasured_features(model), model.terms).due(rows.x)
+    skipped = (due & np.isnan(rows.x) & ~log.ordered).any(0)
+    return [str(model.features[place]) for place in np.flatnonzero(skipped)]
 
 
 def _replayed(other: Model, name: str, X: Any, labels: Array) -> Outcome:

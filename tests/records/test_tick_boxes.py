@@ -70,3 +70,14 @@ def test_where_only_a_tick_could_show_an_audit_there_is_no_figure_and_a_note():
         found = cwcf.evaluate(model, log_of(model, table), Y, compare=RULE, rivals=False).to_dict()
         assert (found["rivals"]["your protocol"]["accuracy"] is not None) == is_clear
         assert any("unticked" in note for note in found["notes"]) != is_clear
+
+
+def test_a_test_that_a_log_holds_for_only_some_cases_is_not_searched_for_neglected_groups(model):
+    def found(table, **more):
+        return cwcf.evaluate(model, table, Y, rivals=False, **more)
+
+    assert "box" in found(X).questions.searched
+    assert "box" not in found(log_of(model, X)).questions.searched
+    for table, is_noted in (log_of(model, X), True), (X, False):
+        notes = found(table, by="box").to_dict()["notes"]
+        assert any("only where it was ordered" in note for note in notes) == is_noted
