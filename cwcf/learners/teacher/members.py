@@ -18,9 +18,8 @@ from cwcf.learners.mixture.density import TAILS
 
 RATE = 0.12
 KERNEL_RIDGE = 0.5
-SHALLOW_ROUNDS = 80
+ROUNDS, SHALLOW, DEEP, BINS = 80, 2, 6, 128  # of boosting: two depths, and bins for each input
 LEAST_RELEVANCE = 0.05  # of an input's even share of the gain
-DEEP_ROUNDS = 50
 # Inverse ridge penalties. The weak one can follow a class that is an exact threshold on a sum.
 WEAK_RIDGE, STRONG_RIDGE = 3, 0.3
 BELL_INPUTS = 40  # the work grows with their square
@@ -37,7 +36,7 @@ class TrainingSet:
     seed: int
 
 
-def boosted(examples: TrainingSet, depth: int, rounds: int) -> tuple[Scorer, Array]:
+def boosted(examples: TrainingSet, depth: int) -> tuple[Scorer, Array]:
     """Fits gradient-boosted trees. Also returns each input's share (D,) of their gain."""
     classes, fewer = examples.classes, max(1, examples.classes / 4) ** 0.5
     parameters = {
@@ -47,7 +46,7 @@ def boosted(examples: TrainingSet, depth: int, rounds: int) -> tuple[Scorer, Arr
         "colsample_bynode": 0.5,
         "min_child_weight": 0.5,
         "lambda": 2,
-        "max_bin": 64 if len(examples.y) < 1000 else 256,
+        "max_bin": BINS,
         "nthread": 1,
         "seed": examples.seed,
     }
@@ -56,7 +55,7 @@ def boosted(examples: TrainingSet, depth: int, rounds: int) -> tuple[Scorer, Arr
     else:
         parameters |= {"objective": "multi:softprob", "num_class": classes}
     rows = xgboost.DMatrix(examples.inputs, examples.y, weight=examples.weights, nthread=1)
-    booster = xgboost.train(parameters, rows, round(rounds / fewer))
+    booster = xgboost.train(parameters, rows, round(ROUNDS / fewer))
     gains = np.zeros(examples.inputs.shape[1])
     for name, gain in booster.get_score(importance_type="total_gain").items():
         gains[int(name[1:])] = gain
@@ -152,15 +151,12 @@ def fit_members(examples: TrainingSet) -> list[Callable[[], Scorer]]:
 
     Shallow trees are fitted at once, since they tell the others which inputs matter.
     """
-    shallow, gains = boosted(examples, 2, SHALLOW_ROUNDS)
+    shallow, gains = boosted(examples, SHALLOW)
     relevance = (gains + LEAST_RELEVANCE / len(gains)) ** 0.5
     relevance /= np.sqrt(np.mean(relevance**2))
-    rows = len(examples.y)
     return [
         lambda: shallow,
-        lambda: boosted(
-            examples, 5 if rows < 5000 else 7, DEEP_ROUNDS * max(1, (rows / 2000) ** 0.5)
-        )[0],
+        lambda: boosted(examples, DEEP)[0],
         lambda: linear(examples, WEAK_RIDGE),
         lambda: linear(examples, STRONG_RIDGE, relevance),
         lambda: kernel(examples, relevance, 1),
