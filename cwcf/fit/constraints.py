@@ -33,10 +33,12 @@ from cwcf.fit.strictness import BALANCING_ROWS, SCALES, dearer, ever_laxer, surc
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.cascade.planner import CascadePlanner
 from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.plans.wording import listed
 from cwcf.runtime.constraint import Constraint
 from cwcf.runtime.mean_budget import MeanBudget
 from cwcf.runtime.promise import Promise
 
+MOST_NAMED = 5  # tests, in a message
 CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this much dearer
 COARSER = 3  # only a cascade plans quickly enough for all `SCALES`. Others take one in so many
 Promised = TypeVar("Promised", bound=Constraint)
@@ -50,6 +52,7 @@ class HeldBack:
     train: Rows  # all the others, with the same kind of labels
     classes: list[Any]
     unmeasured: Array  # (F,): the features whose blanks are tests that nobody ordered
+    features: Sequence[Any] = ()  # their names, for messages
 
 
 def meet(
@@ -135,6 +138,7 @@ def _with_surcharges(
         note(
             "The promise is kept only by giving every case the same answer. More rows, a lower"
             f" {promises[0].measure} or a lower confidence would allow a useful model."
+            + _about_lacking_tests(promises[0], solve(terms), held)
         )
     if choice:
         figures = [own | {"chosen": own["method"] == kept.method} for own in choice.candidates]
@@ -190,8 +194,28 @@ def _passing(
             break
         kept.append((solution, tested))
     if not kept:
-        raise InputError(next(own for own in tested if not own.passed).failure(held.classes))
+        failed = next(own for own in tested if not own.passed)
+        cause = _about_lacking_tests(failed, solution, held)
+        raise InputError(failed.failure(held.classes) + cause)
     return kept
+
+
+def _about_lacking_tests(promise: Constraint, solution: Solution, held: HeldBack) -> str:
+    """Returns sentences on how tests that nobody ordered hinder the promise's test, if they do."""
+    rows = held.rows[promise.covered(held.rows)]
+    found = weighting(rows, replay_rows(solution.policy, solution.terms, rows), held.unmeasured)
+    if not (found.lacking and held.features):
+        return ""
+    names = listed([repr(held.features[at]) for at in found.lacking[:MOST_NAMED]])
+    effect = (
+        "too many of them have no similar row with the result. More records like these may not help"
+        if found.weights is None
+        else f"the {len(rows):,} rows count as {found.effective_rows:,.0f}"
+    )
+    return (
+        f" Some held-back rows lack {names}, which nobody ordered, and {effect}. Give a random"
+        " share of cases every test (--audit), or if blanks will stay, give --blanks unavailable."
+    )
 
 
 def _tested(

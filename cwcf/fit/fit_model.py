@@ -84,7 +84,9 @@ def fit_model(
         terms = budget.terms_that_spend_it(Sweep(_pilot(learning, terms, options), terms, sample))
     planner = fit_planner(learning, terms, options)
     if promises:
-        held = HeldBack(tested_on, replace(in_use, y=rest.y), classes, unmeasured)
+        held = HeldBack(
+            tested_on, replace(in_use, y=rest.y), classes, unmeasured, data.schema.features
+        )
         with written_checks.blaming_the_steps(options.protocol):
             solution, promises = meet(promises, budget, Sweep(planner, terms, sample), held)
     else:

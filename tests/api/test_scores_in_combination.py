@@ -171,3 +171,11 @@ def test_the_warnings_of_a_shift_speak_of_scores():
 def test_a_worksheet_says_that_its_intervals_need_every_result():
     X, y = table(300)
     assert "far wider if a test cannot be had" in running(error_cost=50).fit(X, y).describe()
+
+
+def test_a_promise_that_holes_rule_out_names_the_lacking_test():
+    X, y = table(400)
+    with pytest.raises(cwcf.InputError, match=r"lack 'a'.*no similar row.*--audit"):
+        running(max_error=y.std() / 2, blanks="extrapolated").fit(X.assign(a=X.a[X.b < 0]), y)
+    with pytest.raises(cwcf.InputError, match=r"budget\.$"):
+        running(max_error=NOISE / 10).fit(X, y)
