@@ -115,8 +115,7 @@ def introduction(summary: Summary, findings: Opening) -> list[str]:
         f" {summary['preset_note']} It shows {machines}, {hours:.1f} core-hours in all. The whole"
         " [report](results/report.html), which has the evidence for each verdict and each run's"
         " commit, [each run's figures](results/runs.csv), [every job's time](results/timings.csv)"
-        " and [its record](results/jobs.jsonl) lie beside it, as do those of"
-        " [the confirmatory run](results/confirm.jsonl).",
+        " and [its record](results/jobs.jsonl) lie beside it.",
         *([f"**Not all of it is current.** {outdated}"] if outdated else []),
     ]
 
@@ -140,6 +139,8 @@ def records(plan: Plan) -> list[dict[str, object]]:
 
 def confirmatory_runs(config: dict[str, Any]) -> list[RunRecord]:
     """The runs of the preset `confirm`. Once they are all published, they are never replaced."""
+    if confirmation.PRESET not in config["presets"]:
+        return []
     if not CONFIRMING.exists():
         plan = Plan(config | {"preset": confirmation.PRESET})
         summary = gather(plan, None, {})
