@@ -14,7 +14,8 @@ from toys import clinic
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning")
 ARREARS = ["late30", "late60", "late90"]
-WORDS = {"feature": ["util", *ARREARS, "noise"], "price": 0.01, "unit": ["%", "", "", "", ""]}
+WORDS = {"feature": ["util", *ARREARS, "noise"], "unit": ["%", "", "", "", ""]}
+WORDS["price"] = [0.01] * 4 + [1]  # nearly free noise may be bought for a chance pattern
 WORDS["label"] = ["Credit in use", "", "", "Times 90 days late", ""]
 
 
