@@ -181,10 +181,12 @@ class Judged:
         scatter that their different rows do not explain. The result is clipped to `least` and
         `most`.
         """
-        if interval is None or len(offsets := self.offsets.get(name, np.zeros(0))) < 2:
+        if interval is None or not len(offsets := self.offsets.get(name, np.zeros(0))):
             return interval and np.clip(interval, least, most).tolist()
         half, offset = (interval[1] - interval[0]) / 2, offsets.mean()
-        scatter = max(0, 1.96**2 * offsets.var(ddof=1) - half**2 / (len(offsets) - 1))
+        scatter = 0  # a large table may have been judged on one fold
+        if len(offsets) > 1:
+            scatter = max(0, 1.96**2 * offsets.var(ddof=1) - half**2 / (len(offsets) - 1))
         more = (half**2 + scatter) ** 0.5 - half
         ends = interval[0] + min(offset, 0) - more, interval[1] + max(offset, 0) + more
         return np.clip(ends, least, most).tolist()

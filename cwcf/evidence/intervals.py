@@ -73,7 +73,7 @@ class Design:
             + z**2 / (2 * rows)
             + z * np.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2))
         ) / (1 + z**2 / rows)
-        return self._with_periods(ends, mean, 0, 1)
+        return self._with_periods(ends.round(12), mean, 0, 1)  # or it may fall just short of 1
 
     def amount(self, mean: Mean) -> Interval:
         """Returns an interval for a mean that cannot be negative, such as spending.

@@ -56,8 +56,8 @@ def cheap():
     return estimator(min_agreement=0.93).fit(cases(1500, 101)[0])
 
 
-def log_of(model, audit):
-    return X.where(model.acquire(X, audit=audit, random_state=0).bought)
+def log_of(model, audit, seed=0):
+    return X.where(model.acquire(X, audit=audit, random_state=seed).bought)
 
 
 @pytest.mark.parametrize("y", [Y, None])
@@ -66,7 +66,12 @@ def test_an_audit_log_gives_the_true_agreement(cheap, y):
     evidence = cwcf.evaluate(cheap, log_of(cheap, 0.1), y, rivals=False)
     found, agreement = evidence.to_dict(), (truth.label == SAID).mean()
     low, high = found["intervals"]["agreement"]
-    assert low < agreement < high < 0.995 and high - low < 0.05 and not found["warnings"]
+    assert high < 0.995 and high - low < 0.05 and not found["warnings"]
+    # A 95% interval misses now and then, so it is judged on ten audits.
+    logs = (log_of(cheap, 0.1, seed) for seed in range(10))
+    audited = (cwcf.evaluate(cheap, log, y, rivals=False).to_dict() for log in logs)
+    intervals = [each["intervals"]["agreement"] for each in audited]
+    assert sum(low < agreement < high for low, high in intervals) >= 9
     assert found["promises"][0]["recall"] == found["agreement"]
     assert found["spent"] == pytest.approx(truth.spent.mean())
     low, high = found["rivals"][FINAL]["intervals"]["accuracy"]
@@ -119,9 +124,11 @@ def test_a_fit_to_the_log(cheap, terms):
     ill = np.average((SAID if y is None else y)[:5000] == "ill", weights=exact[:5000])
     assert again.model_.monitor.class_shares[0] == pytest.approx(ill, abs=0.03)
     jobs = 1 if y is None else 2  # the folds do not need the classifier, which cannot be pickled
-    found = cwcf.cross_validate(again, log, y, rivals=False, folds=2, n_jobs=jobs).to_dict()
+    found = cwcf.cross_validate(again, log, y, rivals=False, n_jobs=jobs).to_dict()
     low, high = found["intervals"]["agreement"]
     assert low < (again.predict(X) == SAID).mean() < high < low + 0.12
+    low, high = found["intervals"]["spent"]  # one fold is enough for so many rows, and spends more
+    assert low < again.acquire(X).spent.mean() < high
     assert again.model_.frozen_copy().with_terms(budget=30, training=(log, y)).hands_over
 
 

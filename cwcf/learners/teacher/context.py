@@ -115,12 +115,17 @@ class SourcesByContext:
         """Tells whether these teachers clearly beat a `single` one for all, out of fold.
 
         An interaction can be real and still not be worth dividing the rows among several teachers.
+        They also win if they are right about every row, since dividing then loses nothing. It keeps
+        each kind's share of a class exact, where one sampler would blur a small kind into the rest.
         """
         rows, loss = task.train, task.terms.loss
-        lead = single.misfits(rows, loss)
+        misfits = np.full(len(rows), np.nan)
         for source, own in zip(self.sources, self.members, strict=True):
-            lead[own] -= source.misfits(rows[own], loss)
-        lead = np.nan_to_num(rows.weights * lead)
+            misfits[own] = source.misfits(rows[own], loss)
+        blind = np.array([loss.deviance(mass[None], task.prior[None]) for mass in loss.mass(rows)])
+        if not (misfits >= blind).any():
+            return True
+        lead = np.nan_to_num(rows.weights * (single.misfits(rows, loss) - misfits))
         return bool(lead.sum() > CLEAR_LEAD * np.linalg.norm(lead))
 
     def complete(self, count: int, random: np.random.Generator) -> SoftRows:
