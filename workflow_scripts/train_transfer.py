@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from cwcf.data.rows import Dataset
+from cwcf.data.source import SOURCE_TABLES
 from cwcf.data.split import load_arrays
-from cwcf.data.titles import SOURCE_TABLES
 from cwcf.learners.training.missing_task import SourceTable
 from cwcf.research.studies.transfer import run_job
 from training import train

@@ -4,9 +4,7 @@ from importlib.util import find_spec
 
 from cwcf.core.arrays import Array
 from cwcf.data.download import OutOfReach, is_offline
-
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # on Hugging Face; Apache 2.0
-SOURCE_TABLES = ("heart", "thyroid")  # on which the study pretrains
+from cwcf.data.source import TITLES_MODEL
 
 
 def check_installed() -> None:
@@ -18,7 +16,7 @@ def check_installed() -> None:
         )
 
 
-def embedded(titles: list[str], model: str = MODEL) -> Array:
+def embedded(titles: list[str], model: str = TITLES_MODEL) -> Array:
     """Returns (titles, D) vectors of length 1. The model is downloaded at its first use."""
     check_installed()
     from sentence_transformers import SentenceTransformer

@@ -10,9 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
-from cwcf.data import titles
-from cwcf.data.download import OutOfReach, is_at_hand
-from cwcf.data.source import sources
+from cwcf.data.source import SOURCE_TABLES, TITLES_MODEL, sources
 from cwcf.errors import InputError
 from cwcf.learners.methods import methods
 from cwcf.research.records import Training
@@ -54,6 +52,9 @@ class Plan:
         Each maps to the reason why it is out of reach, or to None if a download is worth a try.
         This uses no network.
         """
+        from cwcf.data.download import OutOfReach, is_at_hand
+        from cwcf.data.titles import check_installed
+
         found: dict[str, str | None] = {}
         for name in self.datasets() if self.config["datasets"] is None else []:
             if name in self.config["tables"] or all(step.is_done for step in self.trainings(name)):
@@ -63,7 +64,7 @@ class Plan:
             ]
             try:
                 if self.source_tables(name) and not self._titles(name).is_done:
-                    titles.check_installed()
+                    check_installed()
                     found[name] = None
                 if not all(map(is_at_hand, lacking)):
                     found[name] = None
@@ -74,7 +75,7 @@ class Plan:
     def source_tables(self, dataset: str) -> list[str]:
         """The datasets on which this one's methods pretrain: none, outside the study `transfer`."""
         studies = {study for study, _ in self.selection.methods(dataset)}
-        return list(titles.SOURCE_TABLES) if "transfer" in studies else []
+        return list(SOURCE_TABLES) if "transfer" in studies else []
 
     def out_of_reach(self) -> dict[str, str]:
         """The optional datasets that no download could bring, each with its cause and cure."""
@@ -160,22 +161,22 @@ class Plan:
             inputs["predictor"] = prepare("fit_predictor", inputs, seed=seed)
         if study == "transfer":
             inputs["titles"] = self._titles(dataset)
-            inputs |= {name: self.data(name) for name in titles.SOURCE_TABLES}
+            inputs |= {name: self.data(name) for name in SOURCE_TABLES}
         return inputs
 
     def _titles(self, dataset: str) -> Step:
         """The step that embeds the titles of a dataset's features, and of its source tables'."""
-        tables = {"own": dataset} | {name: name for name in titles.SOURCE_TABLES}
+        tables = {"own": dataset} | {name: name for name in SOURCE_TABLES}
         words = {
             role: () if name in self.config["tables"] else sources()[name].titles
             for role, name in tables.items()
         }
-        if replaced := [name for name in titles.SOURCE_TABLES if not words[name]]:
+        if replaced := [name for name in SOURCE_TABLES if not words[name]]:
             raise InputError(
                 f"The study transfer pretrains on the built-in {replaced[0]}, which your table of"
                 " that name hides. Give your table another name, or leave that study out."
             )
-        inputs, arguments = {"data": self.data(dataset)}, {"model": titles.MODEL, "titles": words}
+        inputs, arguments = {"data": self.data(dataset)}, {"model": TITLES_MODEL, "titles": words}
         key = identity.preparation_key("embed", _keys(inputs), {**arguments})
         output = str(self.folder / "data" / dataset / f"titles.{key}.npz")
         return self._keep(Step("embed", key, output, inputs, arguments))
