@@ -53,11 +53,7 @@ def beyond_limits(terms: Terms) -> Array:
 
 def lost_with(feature: int, terms: Terms) -> Array:
     """Returns (F,) `feature`, and all the features that cannot be had without it."""
-    lost = np.arange(len(terms.prices)) == feature
-    for _ in terms.requires:  # enough sweeps for the longest chain
-        for own, needed, _value in terms.requires:
-            lost[own] |= lost[needed]
-    return lost
+    return with_dependants(np.arange(len(terms.prices)) == feature, terms)
 
 
 def with_prerequisites(features: Array, terms: Terms) -> Array:
