@@ -2,7 +2,8 @@
 
 The terms are those of the everyday benchmark. Values of 2,000 training rows are hidden in two ways,
 and the figure is the total cost on new rows, for which any test can be bought. Settings are chosen
-on the group `development`, never on `reported`. The cases named `complete` hide nothing.
+on the group `development`, never on `reported`. The cases named `complete` hide nothing. Those
+named `fewer_rows` have as many values of a dear test as `by_practice`, but in complete rows.
 """
 
 import time
@@ -21,6 +22,7 @@ from everyday_tables import SOURCES, Problem, problem, read
 from fits import Case, Result, command_line, measured
 
 ROWS, SHARE_AT_RANDOM, PANELS = 2000, 0.7, 5
+SHARE_BY_PRACTICE = 0.3  # of the rows that have a dear test, on average
 TABLES = {
     "reported": {"pendigits": None}
     | {name: SOURCES["core"][name] for name in ("magic", "satimage", "spambase", "cells")},
@@ -60,6 +62,8 @@ def cases(group: str) -> Iterator[Case]:
         for pattern in PATTERNS:
             hidden = pattern(case, np.random.default_rng(seed + 1))
             yield f"{name}/{pattern.__name__}", replace(case, X=case.X.mask(hidden))
+        kept = round(SHARE_BY_PRACTICE * len(case.y))
+        yield f"{name}/fewer_rows", replace(case, X=case.X[:kept], y=case.y[:kept])
 
 
 def boosted_panel(case: Problem) -> tuple[np.ndarray, np.ndarray]:

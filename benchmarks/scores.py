@@ -16,7 +16,7 @@ from itertools import combinations
 import lightgbm
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+from scipy.stats import rankdata, sem
 from sklearn.base import clone
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
@@ -52,7 +52,7 @@ DEVELOPMENT = {
 ROWS, TEST_ROWS = 2000, 5000
 BLIND_COSTS = (30, 300)  # what the error of the plain mean costs. The mean price is 2
 LONGEST_PATH = 14  # of forward selection with LightGBM
-CREDIT_SPLITS = 5
+CREDIT_SPLITS, SURVEY_SPLITS = 5, 6
 Predict = Callable[[pd.DataFrame], np.ndarray]
 
 
@@ -239,32 +239,29 @@ def best_form(X: np.ndarray, y: np.ndarray, size: int) -> list[int]:
 
 
 def survey(options: argparse.Namespace) -> None:
-    """The sum of 25 personality items, from some of them. Two splits into halves."""
+    """The sum of 25 personality items, from some of them, over several splits into halves.
+
+    Many forms are nearly equally good, and which one a split's training half favours is chance.
+    So the gap's standard error is taken over the splits.
+    """
     items = (
         read_table("psych/bfi").drop(columns=["age", "gender", "education"]).dropna().astype(int)
     )
     score = (items @ np.where(items.columns.isin(REVERSED_ITEMS), -1, 1)).to_numpy(float)
     for size in (4, 6, 10):
         found = []
-        for seed in range(2):
+        for seed in range(SURVEY_SPLITS):
             X, X_test, y, y_test = train_test_split(items, score, test_size=0.5, random_state=seed)
             model = cwcf.CostAwareRegressor(budget=size, method=options.method).fit(X, y)
             out, form = model.acquire(X_test), items.columns[best_form(X.to_numpy(), y, size)]
-            own, fixed = (
-                (out.value - y_test) ** 2,
-                (ridge(X[form], y)[0](X_test[form]) - y_test) ** 2,
-            )
-            error = (own - fixed).std() / len(own) ** 0.5 / (2 * fixed.mean() ** 0.5)
-            covered = ((out.low <= y_test) & (y_test <= out.high)).mean()
-            found.append([own.mean() ** 0.5, fixed.mean() ** 0.5, error, covered])
-            print(
-                f"    {size} items, split {seed}: {model.method_}",
-                np.round(found[-1], 3),
-                flush=True,
-            )
+            fixed = ridge(X[form], y)[0](X_test[form])
+            errors = [np.mean((own - y_test) ** 2) ** 0.5 for own in (out.value, fixed)]
+            found.append([*errors, ((out.low <= y_test) & (y_test <= out.high)).mean()])
+            print(f"    split {seed}: {model.method_}", np.round(found[-1], 3), flush=True)
+        own, fixed, covered = np.transpose(found)
         print(
-            f"{size} items: error, best fixed form's, s.e. of a split's gap, coverage:",
-            np.mean(found, 0).round(3),
+            f"{size} items: error {own.mean():.2f}, the best fixed form's {fixed.mean():.2f},"
+            f" s.e. of the gap {sem(own - fixed):.2f}, coverage {covered.mean():.3f}"
         )
 
 

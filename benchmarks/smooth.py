@@ -53,6 +53,13 @@ def products() -> Labelled:
     return _named(x), ((x[:, :3] * x[:, 3:6]) @ [1, 0.7, 0.4] > 0) * 1
 
 
+def switch() -> Labelled:
+    """The signs of two features say which of four sums of three others sets the class, and how."""
+    x = np.random.default_rng(100).normal(size=(6000, 14))
+    kind, sums = 2 * (x[:, 0] > 0) + (x[:, 1] > 0), x[:, 2:].reshape(-1, 4, 3).sum(2)
+    return _named(x), ((sums * [1, -1, -1, 1])[np.arange(6000), kind] > 0) * 1
+
+
 def hypercube() -> Labelled:
     """Two classes of four clusters each, at corners of a cube in five of sixteen features."""
     x, y = make_classification(
@@ -74,7 +81,7 @@ TABLES = {
     | _keel("optdigits", "texture", "twonorm", "satimage", "vehicle"),
     "development": {"questionnaire": questionnaire}
     | _keel("penbased", "ring", "wdbc", "vowel", "sonar", "movement_libras"),
-    "joint": {"clusters": clusters, "products": products, "hypercube": hypercube},
+    "joint": {"clusters": clusters, "products": products, "switch": switch, "hypercube": hypercube},
 }
 
 

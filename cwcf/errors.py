@@ -11,7 +11,7 @@ class InputError(ValueError):
 
 
 class FinalModelError(InputError):
-    """The user's own model raised an error, or gave something that is no class.
+    """The user's own model raised an error, or gave something that is not a class.
 
     Attributes
     ----------

@@ -8,6 +8,7 @@ import pandas as pd
 
 import cwcf
 from cwcf.learners.protocol.policy import LEAF, ProtocolTree
+from sizes import sizes
 
 PRICES = {"pain": 1, "scan": 20}
 COSTS = {"ill": {"well": 400}, "well": {"ill": 100}}
@@ -24,6 +25,7 @@ def cases(rows=320):
 
 
 @cache
+@sizes("teacher")
 def fitted():
     X, y = cases()
     estimator = cwcf.CostAwareClassifier(PRICES, COSTS, method="protocol", effort=0.05)

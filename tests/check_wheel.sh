@@ -62,7 +62,8 @@ env/bin/python - << 'END'
 import json
 from service import serving
 
-first = [test["feature"] for test in json.load(open("chart.json"))["steps"][0]["order"]]
+first = [step["get"] for step in json.load(open("chart.json"))["steps"] if step.get("round") == 0]
+assert first
 with serving("chart.cwcf") as service, service.connect() as connection:
     assert service.call("/api/next", {})[1]["next"] == first
     assert "/api/next" in service.call("/openapi.json")[1]["paths"]

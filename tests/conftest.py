@@ -1,3 +1,4 @@
+import contextlib
 import functools
 import gc
 import os
@@ -11,6 +12,7 @@ import numpy as np  # noqa: E402
 import pytest  # noqa: E402
 
 from planning.machine import KEEP_FREED_MEMORY  # noqa: E402
+from sizes import sizes  # noqa: E402
 
 os.environ.update(KEEP_FREED_MEMORY)  # for the workers and the subprocesses
 gc.set_threshold(50_000)  # every full collection scans all the objects of torch and pandas
@@ -45,6 +47,27 @@ def pytest_collection_modifyitems(config, items):
     slow = [group(item) for item in items if item.get_closest_marker("slow")]
     order = list(dict.fromkeys([*LONGEST_GROUPS, *slow, *map(group, items)]))
     items.sort(key=lambda item: order.index(group(item)))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # statsmodels and joblib call for full collections, which then skip the libraries
+
+
+def sizes_for(item):
+    mark = item.get_closest_marker("brief")
+    return sizes(*mark.args) if mark else contextlib.nullcontext()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item):
+    with sizes_for(item):
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    with sizes_for(item):
+        return (yield)
 
 
 @pytest.fixture
@@ -85,6 +108,7 @@ def clinic_models():
     from toys import CLINIC_PRICES, clinic
 
     @functools.cache
+    @sizes()
     def fitted(method):
         estimator = cwcf.CostAwareClassifier(CLINIC_PRICES, 300, effort=0.5, method=method)
         return estimator.fit(*clinic(600))

@@ -23,12 +23,12 @@ def hear_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def install(site, name, entry_points, files):
-    """Leaves in the folder `site` what pip would for a package with these cwcf.methods."""
+def install(site, name, entry_points, files, group="cwcf.methods"):
+    """Leaves in the folder `site` what pip would for a package with these entry points."""
     listed = "".join(f"{key} = {value}\n" for key, value in entry_points.items())
     metadata = {
         f"{name}-1.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n",
-        f"{name}-1.dist-info/entry_points.txt": f"[cwcf.methods]\n{listed}",
+        f"{name}-1.dist-info/entry_points.txt": f"[{group}]\n{listed}",
     }
     for path, text in (files | metadata).items():
         (site / path).parent.mkdir(parents=True, exist_ok=True)

@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 import cwcf
+from sizes import sizes
 
 NAMES = ["flag", "kind", "a", "b", "c", "d"]
-COSTS = {False: {True: 150, "refer": 45}, True: {False: 300, "refer": 45}}
+# Under the first, some test clearly pays whatever prices are drawn. Under the second, none does.
+COSTS = {False: {True: 200, "refer": 70}, True: {False: 400, "refer": 70}}
+CHEAP_REFERRAL = {False: {True: 200, "refer": 0.1}, True: {False: 400, "refer": 0.1}}
 
 
 def table(rows, seed):
@@ -22,11 +25,13 @@ def table(rows, seed):
 
 
 @cache
+@sizes("teacher", "trees")
 def fitted(method):
     return cwcf.CostAwareClassifier(3, COSTS, method=method, effort=0.15).fit(*table(300, 0)).model_
 
 
 @cache
+@sizes("teacher", "trees")
 def scorer(method):
     """A model that estimates a number."""
     X = table(400, 0)[0]
@@ -64,12 +69,14 @@ def random_terms(random):
 
 
 @cache
+@sizes("teacher", "trees", "networks")  # lookahead keeps its networks unless new ones do better
 def under_random_terms(method, seed):
-    """A model, and the terms that it was searched for."""
+    """A model, and the terms that it was searched for. One protocol answers at once."""
     random = np.random.default_rng(seed)
+    costs = {"error_cost": CHEAP_REFERRAL} if (method, seed) == ("protocol", 2) else {}
     while True:
         try:
-            return fitted(method).with_terms(**(terms := random_terms(random))), terms
+            return fitted(method).with_terms(**(terms := random_terms(random)), **costs), terms
         except cwcf.InputError as error:
             assert "mandatory" in str(error)
 

@@ -2,10 +2,8 @@
 
 import re
 from collections import Counter
-from functools import cache
 from itertools import pairwise
 from operator import ge, gt, le, lt
-from pathlib import Path
 
 COMPARED = {"above": gt, "after": gt, "at least": ge, "below": lt, "at most": le, "up to": le}
 COMPARED |= {"on or before": le, "on or after": ge, "before": lt, "from": ge}
@@ -23,15 +21,6 @@ WALK = """(text) => JSON.stringify(JSON.parse(text).map((row) => {
     }
   }
 }))"""
-
-
-@cache
-def manual_evaluator():
-    """The functions that the manual gives for an exported JSON file."""
-    manual = (Path(__file__).parents[1] / "docs/handing-over.md").read_text("utf-8")
-    pieces = [code for code in re.findall(r"```python\n(.*?)```", manual, re.S) if "def" in code]
-    exec("".join(pieces), names := {})
-    return names
 
 
 def is_result(words, value):

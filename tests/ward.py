@@ -13,6 +13,7 @@ from cwcf.learners.panel.policy import Panel
 from cwcf.learners.protocol.policy import LEAF, ProtocolTree
 from cwcf.learners.running_score.policy import RunningScore, Stage
 from cwcf.learners.running_score.scorecard import Scorecard
+from sizes import sizes
 
 FEVER, PAIN, IRON, SUGAR = "<script>alert(1)</script>", 'a"b', "iron & <b>", "Zucker (größe)"
 SMOKER, SEEN, SCAN = "smoker", "seen", "{nb} $scan"
@@ -72,11 +73,13 @@ def fitted(method, terms="plain"):
 
 
 @cache
+@sizes("teacher", "trees")
 def _with_terms(method, terms):
     return _fitted(method).with_terms(**TERMS[terms])
 
 
 @cache
+@sizes("teacher", "trees")
 def _fitted(method):
     estimator = cwcf.CostAwareClassifier(PRICES, 300, method=method, effort=0.1, max_leaves=12)
     return estimator.fit(*table(400)).model_
@@ -158,6 +161,7 @@ def limited(budget=15, max_waits=1):
 
 
 @cache
+@sizes("teacher", "trees")
 def scorecard(classes):
     """A panel with points for a number, a category and a flag."""
     X, y = table(400)
@@ -198,6 +202,7 @@ def running_score(classes):
 
 
 @cache
+@sizes("teacher", "trees")
 def estimate(error_cost=100):
     """A running estimate of a number. With "amount" as its error cost, it has stakes."""
     X, y = table(400)
@@ -214,6 +219,7 @@ def estimate(error_cost=100):
 
 
 @cache
+@sizes("teacher", "trees")
 def written():
     """A guideline as its user would write it, with a threshold that is not included and a date."""
     lab = {"if": "scan >= 2", "then": ILL, "else": MILD, "unavailable": MILD}
@@ -232,6 +238,7 @@ def renamed(model, classes, features):
 
 
 @cache
+@sizes("teacher", "trees")
 def with_conditions():
     """`and`, `or`, and prerequisites that are a range and a list."""
     requires = [None, None, f'"{FEVER}">=37.5;"{FEVER}"<39', None, None, None, f"{PAIN} != none"]

@@ -16,7 +16,7 @@ from benchmarks.sweep.checks import Checks
 from benchmarks.sweep.situation import FEATURES, Situation
 from benchmarks.sweep.trial import Trial
 from benchmarks.sweep.worlds import SHAPES
-from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.methods.own import CANDIDATES
 from cwcf.learners.sizing import TAUGHT_ROWS
 
 METHODS = ["auto", *CANDIDATES]

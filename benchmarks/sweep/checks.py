@@ -25,7 +25,7 @@ MEAN_BUDGET_SLACK = 0.1
 # the training cases of the rarest class, whichever is more.
 CLEARLY, CLEARLY_BY_CHANCE = 0.05, 0.75
 UNTRUE, UNTRUE_BY_CHANCE = 0.05, 2.5  # the same for stated probabilities and estimates
-CALIBRATION_BINS, CALIBRATION_ROWS, ROUTED_ROWS, DIRECTION_ROWS = 5, 2000, 12, 500
+CALIBRATION_BINS, ROUTED_ROWS, DIRECTION_ROWS = 5, 12, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ class Checks:
 
     @property
     def _agrees(self) -> bool:
-        return any(promise.agreement for promise in self.model.promises)
+        return any(promise.measure == "agreement" for promise in self.model.promises)
 
     def _best_rival(self) -> tuple[str, Array] | None:
         """The model's cost less that of the best random mix of rivals that does what it does.
@@ -148,9 +148,12 @@ class Checks:
         return name, cost(self.truth) - mix @ costs
 
     def probabilities(self) -> Iterator[str]:
-        """With every test, and with each in turn unavailable for everyone."""
+        """With every test, and with each in turn unavailable for everyone.
+
+        It takes all the cases, since only as a whole are they a stratified sample of the world.
+        """
         world, cases = self.trial.situation.world, self.trial.judge.cases
-        X, mass = cases.X[:CALIBRATION_ROWS], cases.mass[:CALIBRATION_ROWS]
+        X, mass = cases.X, cases.mass
         margin = UNTRUE + UNTRUE_BY_CHANCE * self.chance
         for lost in [None, *world.tests]:
             proba = self.model.acquire(X.assign(**{lost: None}) if lost else X).proba

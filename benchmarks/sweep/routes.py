@@ -13,6 +13,7 @@ import pandas as pd
 
 import cwcf
 from cwcf.export.formats import export
+from cwcf.files.tables.schema import OTHER
 from cwcf.runtime.acquisition import Acquisition
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
@@ -38,7 +39,7 @@ def by_every_route(model: cwcf.Model, X: pd.DataFrame, final_model: Any) -> dict
         if model.plan:
             export(model, path := Path(folder, "model.json"), "A title")
             document = json.loads(path.read_text("utf-8"))
-            walks = (_manual_evaluator()(document, row) for row in rows)
+            walks = (by_the_manual(document, row) for row in rows)
             found["exported"] = [(label, bill, waits) for label, _, bill, waits in walks]
             found["sql"], found["nightly sql"] = _by_sql(model, X), _by_nightly_sql(model, rows)
     return {
@@ -99,10 +100,23 @@ def _served(service: Steps, row: Row) -> Ending:
         told["unavailable"] += [name for name in step["next"] if row[name] is None]
 
 
+def by_the_manual(document: dict[str, Any], row: Row) -> tuple[Any, set[str], float, int]:
+    """Follows an exported file. Returns the answer, the tests bought, the bill and the waits."""
+    answer, values = manual_evaluator()(document["steps"], row)
+    stake = document["terms"].get("stake", {}).get("feature")
+    bought = {
+        own["name"]
+        for own in document["features"]
+        if (value := values.get(f"result of {own['name']}")) is not None
+        and {value, OTHER} & {*own.get("categories", [value])}
+    }
+    return values.get("estimate", answer), bought - {stake}, values["spent"], values["waits"]
+
+
 @cache
-def _manual_evaluator() -> Callable[[dict[str, Any], Row], tuple[str, set[str], float, int]]:
+def manual_evaluator() -> Callable[[list[Any], Row], tuple[Any, dict[str, Any]]]:
     """The function that the manual tells users to copy."""
     blocks = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.S)
     names: dict[str, Any] = {}
     exec("".join(block for block in blocks if "def " in block), names)
-    return names["walk"]
+    return names["follow"]

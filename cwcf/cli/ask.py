@@ -1,4 +1,4 @@
-"""cwcf ask"""
+"""`cwcf ask`: works through one case in the terminal, prompting for each test's value."""
 
 import sys
 from argparse import Namespace
@@ -38,7 +38,10 @@ def run(options: Namespace) -> None:
 
 
 def take_value(case: Case, wording: Wording, feature: int) -> None:
-    """Prompts for one feature until the reply can be read, as a raw value or as its label."""
+    """Prompts for one feature until the reply can be read, and records the value in `case`.
+
+    The reply may be the value itself, or the user's word for it, such as "female" for 0.
+    """
     name, words = wording.schema.features[feature], wording.words(feature)
     values = wording.schema.levels[feature] or list(words.levels)
     labels = Names([words.levels.get(value, value) for value in values])

@@ -1,4 +1,4 @@
-"""cwcf evaluate"""
+"""`cwcf evaluate`: measures a saved model's cost and accuracy on a table of labelled rows."""
 
 import json
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""cwcf example"""
+"""`cwcf example`: writes the files of a made-up example, and prints commands to try."""
 
 import shlex
 import sys

@@ -1,4 +1,4 @@
-"""cwcf export"""
+"""`cwcf export`: writes a saved model as a flowchart, a web page, JSON, YAML or SQL."""
 
 import sys
 from argparse import Namespace

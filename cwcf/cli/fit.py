@@ -1,4 +1,4 @@
-"""cwcf fit"""
+"""`cwcf fit`: learns a model from a table, saves it, and reports how well it does."""
 
 import json
 import shlex
@@ -29,7 +29,7 @@ from cwcf.files.tables.past_cases import named_columns, read_past_cases, with_bo
 from cwcf.files.tables.reading import read_table
 from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
-from cwcf.files.targets import read_scores, target_for
+from cwcf.files.targets import read_scores
 from cwcf.learners.methods import methods
 from cwcf.plans.written.source import read_protocol
 from cwcf.runtime.model import Model
@@ -38,7 +38,6 @@ from cwcf.runtime.totals import about_totals, error_cost_source
 if TYPE_CHECKING:
     from cwcf.evidence.result import Evidence
     from cwcf.fit.records.grouping import Records
-    from cwcf.fit.training_data import TrainingData
 
 MOST_LINES = 60  # of a protocol or a panel that is printed
 
@@ -70,13 +69,77 @@ def check_flags(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     check_flags(options)
-    reading, coverage = reading_of(options), coverage_of(options)
+    coverage, classifier = coverage_of(options), named_classifier(options)
     protocol = options.protocol and read_protocol(options.protocol)
+    table, target, labels, named, schema = read_training_table(options)
+    left_out = [name for name in table.columns if name not in schema.features]
+    rules = read_rules(options.prices, schema, reading_of(options).for_terms(), left_out)
+
+    # These slow imports come late, so that a fault in the table or the prices is reported at once.
+    from cwcf.cli.records import check_apart, note_ignored_ids
+    from cwcf.fit.fit_model import fit_model
+    from cwcf.fit.options import FitOptions
+    from cwcf.fit.records.blanks import UNMEASURED
+    from cwcf.fit.records.grouping import RecordColumns
+    from cwcf.fit.training_data import TrainingData
+
+    how = FitOptions.checked(
+        options.method,
+        options.effort,
+        options.seed,
+        max_leaves=options.max_leaves,
+        n_jobs=options.jobs,
+        verbose=options.verbose,
+        blanks=options.blanks or UNMEASURED,
+        protocol=protocol,
+    )
+    cases, records = table.select(schema.features), RecordColumns(**named).read(table)
+    agrees = bool(options.min_agreement)
+    data = TrainingData.encoded(
+        cases, schema, labels, records, classifier, agrees, rules, how.blanks, coverage
+    )
+    classes = data.classes.tolist()
+    loss = data.loss or read_loss(options.loss, len(classes))
+    terms = stated_terms(options, schema, None if loss else classes, left_out)
+    goal = Goal.stated(schema, data.classes, terms.pop("prices", 1), loss, **terms)
+    promises, compare = promised(options, classes), comparisons_of(options, schema)
+    validation: tuple[Table, Array | None] | None = None
+    if options.validation:
+        expected = Expected([target or schema.features[0]])
+        other = with_boxes(read_table(options.validation, expected, reading_of(options)))
+        validation = (other, None) if target is None else data.target.read(other, target)
+        check_apart(table, validation[0], [named.get("id"), named.get("split_by")])
+        data = data.with_validation(*validation)
+    by_columns(options, validation[0] if validation else table)
+    predicted = "a score" if coverage else f"{len(classes)} classes"
+    features = len(schema.features)
+    print(f"Read {len(table):,} rows, {features} features and {predicted}.", file=sys.stderr)
+    if not records.groups:
+        note_ignored_ids(table, named_columns(table, options.ignore))
+
+    model = fit_model(data, goal, how, promises)
+    id_column, fitted_with = named.pop("id", None), model.fitted_with | {"columns": named}
+    model = replace(model, id_column=id_column, target_column=target, fitted_with=fitted_with)
+    model.save(options.output, options.frozen)
+    print(f"Saved {options.output}.", file=sys.stderr)
+    if not options.json:
+        print(*about(model), sep="\n\n", end="\n\n", flush=True)
+    report(options, model, judged(options, model, (table, labels, records), validation, compare))
+
+
+def read_training_table(
+    options: Namespace,
+) -> tuple[Table, Any, Array | None, dict[str, Any], Schema]:
+    """Returns the table, its target column and labels, its special columns, and its features.
+
+    The target and labels are None if a final model's answers take their place. The special columns
+    are those of --id, --split-by, --time and --weights, keyed as `RecordColumns` takes them.
+    """
     named = {
         key: name for key in ("id", "split_by", "time", "weights") if (name := vars(options)[key])
     }
-    unused = [*named.values(), *options.ignore]
-    classifier, target, labels = named_classifier(options), None, None
+    unused, reading = [*named.values(), *options.ignore], reading_of(options)
+    target = labels = None
     if options.score:
         table = with_boxes(read_table(options.table, Expected([options.score]), reading))
         (table, labels), target = read_scores(table, options.score), table.name(options.score)
@@ -90,88 +153,14 @@ def run(options: Namespace) -> None:
         raise InputError(
             f"{target!r} is the target, so it cannot also group, order or weigh the rows."
         )
-    left_out = [*[target] * (target is not None), *named_columns(table, unused)]
+    left_out = [target, *named_columns(table, unused)]
     features = [name for name in table.columns if name not in left_out]
     if options.target is not None:
         labels = read_labels(table, target)
-        classes = number_classes(labels, f"{options.table}, column {target!r},", warn=False)[0]
+        # The fit checks the classes too, but its message could not name the file and the column.
+        number_classes(labels, f"{options.table}, column {target!r},", warn=False)
     categorical = [name for name in named_columns(table, options.categorical) if name in features]
-    schema = Schema.infer(table.select(features), features, categorical)
-    data = None
-    if classifier is not None or coverage:  # only the rows may reveal the classes or strata
-        rules = read_rules(options.prices, schema, reading.for_terms(), left_out)
-        data, records = read_rows(
-            table,
-            named,
-            schema,
-            labels,
-            classifier=classifier,
-            agrees=bool(options.min_agreement),
-            prices=rules,
-            blanks=options.blanks,
-            coverage=coverage,
-        )
-        classes = data.classes
-    loss = data.loss if data and data.loss else read_loss(options.loss, len(classes))
-    terms = stated_terms(options, schema, None if loss else classes.tolist(), left_out)
-    goal = Goal.stated(schema, classes, terms.pop("prices", 1), loss, **terms)
-    promises, compare = promised(options, classes.tolist()), comparisons_of(options, schema)
-    validation: tuple[Table, Array | None] | None = None
-    if options.validation:
-        other = with_boxes(
-            read_table(options.validation, Expected([target or features[0]]), reading)
-        )
-        validation = (
-            (other, None) if target is None else target_for(loss, classes).read(other, target)
-        )
-    by_columns(options, validation[0] if validation else table)
-
-    # These slow imports come late, so that a fault in the files is reported at once.
-    from cwcf.cli.records import check_apart, note_ignored_ids
-    from cwcf.fit.fit_model import fit_model
-    from cwcf.fit.options import FitOptions
-
-    how = FitOptions.checked(
-        options.method,
-        options.effort,
-        options.seed,
-        max_leaves=options.max_leaves,
-        n_jobs=options.jobs,
-        verbose=options.verbose,
-    ).following(protocol)
-    how = replace(how, blanks=options.blanks or how.blanks)
-    predicted = "a score" if coverage else f"{len(classes)} classes"
-    print(f"Read {len(table):,} rows, {len(features)} features and {predicted}.", file=sys.stderr)
-    if data is None:
-        data, records = read_rows(table, named, schema, labels)
-    if not records.groups:
-        note_ignored_ids(table, named_columns(table, options.ignore))
-    if validation:
-        check_apart(table, validation[0], [named.get("id"), named.get("split_by")])
-        data = data.with_validation(*validation)
-    model = fit_model(data, goal, how, promises)
-    id_column, fitted_with = named.pop("id", None), model.fitted_with | {"columns": named}
-    model = replace(model, id_column=id_column, target_column=target, fitted_with=fitted_with)
-    model.save(options.output, options.frozen)
-    print(f"Saved {options.output}.", file=sys.stderr)
-    if not options.json:
-        print(*about(model), sep="\n\n", end="\n\n", flush=True)
-    report(options, model, judged(options, model, (table, labels, records), validation, compare))
-
-
-def read_rows(
-    table: Table, named: dict[str, Any], schema: Schema, labels: Array | None, **others: Any
-) -> tuple["TrainingData", "Records"]:
-    """Returns the encoded training data, and the rows' groups, times and weights.
-
-    `named` gives the columns that group, order and weigh the rows.
-    """
-    from cwcf.fit.records.grouping import RecordColumns
-    from cwcf.fit.training_data import TrainingData
-
-    cases, records = table.select(schema.features), RecordColumns(**named).read(table)
-    given = {name: value for name, value in others.items() if value is not None}
-    return TrainingData.encoded(cases, schema, labels, records, **given), records
+    return table, target, labels, named, Schema.infer(table.select(features), features, categorical)
 
 
 def report(options: Namespace, model: Model, evidence: "Evidence | None") -> None:
@@ -200,9 +189,10 @@ def judged(
     validation: tuple[Table, Array | None] | None,
     comparisons: Comparisons,
 ) -> "Evidence | None":
-    """Judges the model on the validation rows, or else by cross-validation.
+    """Evaluates the model on the validation rows, or else by cross-validation on `training`.
 
-    It returns None with --folds 0, or if there are too few rows.
+    `comparisons` are the alternatives that --compare names. Without validation rows, it returns
+    None if --folds is 0 or there are too few rows.
     """
     from cwcf.cli.records import records_of
     from cwcf.evidence.cross_validation import by_refitting
@@ -231,7 +221,7 @@ def judged(
 
 
 def about(model: Model) -> list[str]:
-    """Returns paragraphs on the candidates, the model that was chosen, and its promises."""
+    """Returns paragraphs on the learners that were compared, the model, and its guarantees."""
     from cwcf.evidence.text import WIDTH, aligned
     from cwcf.fit.constraints import CHOOSING_FACTOR
 

@@ -1,4 +1,4 @@
-"""cwcf next"""
+"""`cwcf next`: says for each case in progress which tests to order next, or its answer."""
 
 import difflib
 import json
@@ -14,7 +14,6 @@ from cwcf.cli import shared
 from cwcf.cli.output import check_table_output, write_table
 from cwcf.cli.reading import open_table, row_names
 from cwcf.core.arrays import Array
-from cwcf.core.terms import BUDGET_SLACK
 from cwcf.errors import CwcfWarning, InputError, note, suggest
 from cwcf.files.tables.names import Names, fold
 from cwcf.files.tables.table import Table
@@ -55,10 +54,14 @@ def run(options: Namespace) -> None:
 
 
 def passed_limits(steps: NextSteps, model: Model, has_rounds: bool) -> Iterator[tuple[Array, str]]:
-    """Yields a mask (n,) of the cases past the budget and a warning, then the same for waits."""
+    """Yields (mask of cases, warning) for those over the budget, then those over the cap on waits.
+
+    `has_rounds` is true if the input records which tests were ordered together. Otherwise the waits
+    were inferred, and the warning says so.
+    """
     budget, cap = model.terms.budget, model.terms.max_waits
     yield (
-        steps.spent > budget * BUDGET_SLACK,
+        ~model.terms.affords(steps.spent),
         f"more than the budget of {budget:g} has been spent already, so only what is free is"
         " ordered.",
     )

@@ -1,4 +1,4 @@
-"""cwcf predict"""
+"""`cwcf predict`: runs a model on full records, and writes each row's answer and spending."""
 
 from argparse import Namespace
 

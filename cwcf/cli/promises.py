@@ -8,12 +8,16 @@ from cwcf.core.squared_error import COVERAGE
 from cwcf.errors import InputError
 from cwcf.files.tables.levels import Levels
 from cwcf.files.tables.numbers import to_number
+from cwcf.runtime.agreement import read_agreements
 from cwcf.runtime.max_error import read_max_error
-from cwcf.runtime.promise import read_agreements, read_promises
+from cwcf.runtime.promise import read_promises
 
 
 def promised(options: Namespace, classes: list[Any]) -> list[Any]:
-    """Returns the promises that the flags ask for. A class's name may itself hold + or =."""
+    """Returns the guarantees that --min-recall, --min-agreement and --max-error ask for.
+
+    They are read as CLASS+CLASS=SHARE, but a class's name may itself hold + or =.
+    """
     known, min_recall = Levels(classes), dict[Any, float]()
     for typed in options.min_recall:
         names, equals, recall = typed.rpartition("=")
@@ -32,9 +36,10 @@ def promised(options: Namespace, classes: list[Any]) -> list[Any]:
 
 
 def coverage_of(options: Namespace) -> float | None:
-    """Returns the intervals' coverage if the flags ask for a score, and otherwise None.
+    """Returns the prediction intervals' coverage for a regression, or None for a classification.
 
-    It refuses a mix of flags for classes and flags for a score.
+    The flags decide which it is: --score asks for a regression. Mixing the flags of both is an
+    error.
     """
     of_classes = ("target", "min_recall", "min_agreement", "loss")
     of_scores = ("score", "max_error", "coverage")

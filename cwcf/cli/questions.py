@@ -1,4 +1,4 @@
-"""The flags that ask more of the evidence: --compare, --by, and the sites of --split-by."""
+"""The flags that add to an evaluation: comparisons (--compare), subgroups (--by) and sites."""
 
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any

@@ -30,7 +30,7 @@ def open_table(options: Namespace, model: Model) -> Table:
 
 
 def row_names(options: Namespace, model: Model, table: Table) -> tuple[str, list[Any]]:
-    """Returns the name and the cells of the id column, or else "row" and the rows' numbers."""
+    """Returns the id column's name and cells, or without one, "row" and the rows' numbers."""
     if options.id or (model.id_column and table.names.find(model.id_column) is not None):
         name = table.name(options.id or model.id_column)
         codes, cells = table.distinct(name)

@@ -40,7 +40,10 @@ def records_of(options: Namespace, model: Model, table: Table, of_the_fit: bool 
 
 
 def note_ignored_ids(table: Table, ignored: list[Any]) -> None:
-    """Warns if an ignored column is a repeating id, since ignoring it does not group its rows."""
+    """Warns if a column of --ignore looks like an id that several rows share.
+
+    Ignoring it does not keep those rows together, so one person could be on both sides of a split.
+    """
     for name in filter(named_like_an_id, ignored):
         codes = table.distinct_codes(name)[0].astype(float)
         if is_repeating_id(name, codes, np.zeros((len(codes), 0))):

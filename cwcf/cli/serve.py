@@ -1,4 +1,4 @@
-"""cwcf serve"""
+"""`cwcf serve`: serves a model over HTTP, as a page for people and an API for programs."""
 
 import socket
 from argparse import Namespace

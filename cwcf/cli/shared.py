@@ -1,4 +1,4 @@
-"""What several commands read alike."""
+"""What several commands share: loading a model, applying its flags, and output columns."""
 
 import re
 from argparse import Namespace
@@ -57,11 +57,12 @@ def stated_terms(
     spare: Sequence[Any] = (),
     model: Model | None = None,
 ) -> dict[str, Any]:
-    """Returns the terms that the flags give, as the estimator and `with_terms` take them.
+    """Returns the prices, error costs and limits that the flags give, as keyword arguments.
 
-    `model` is the one whose terms they replace, if any. `classes` is None if the error cost must be
-    one amount and not a table, as for a score. A price table may also list the `spare` columns,
-    which are no features.
+    Both the estimator and `Model.with_terms` take those keywords. `model` is the fitted model that
+    they will change, if any. `classes` is None if the error cost must be one amount and not a
+    table, as in regression. A price table may also list the `spare` columns, which are not
+    features.
     """
     terms: dict[str, Any] = {}
     reading = reading_of(options).for_terms()
@@ -104,16 +105,16 @@ def stated_terms(
 
 
 def open_model(options: Namespace) -> Model:
-    """Loads the command's model, and applies any terms that the flags give."""
+    """Loads the command's model, and applies any prices, error costs or limits in the flags."""
     model = Model.load(options.model, named_classifier(options))
     return under_flags(model, options, lambda: training_rows(options, model))
 
 
 def under_flags(model: Model, options: Namespace, training: Callable[[], Training | None]) -> Model:
-    """Returns a saved model with the terms that the flags give, or unchanged if they give none.
+    """Returns the model remade for the flags' prices, error costs and limits, if they give any.
 
-    `training` returns the training rows, which a frozen model needs for new terms. It is called
-    only if some term is given.
+    `training` returns the training rows, which a frozen model (one saved without them) needs in
+    order to be remade. It is called only if some flag changes the model.
     """
     spare = [
         name
@@ -130,7 +131,10 @@ def under_flags(model: Model, options: Namespace, training: Callable[[], Trainin
 
 
 def training_rows(options: Namespace, model: Model) -> Training | None:
-    """Returns the table of --training with its labels and records, or None without that flag."""
+    """Returns the table of --training, its labels, and its rows' groups, times and weights.
+
+    Without that flag it returns None.
+    """
     if not options.training:
         return None
     from cwcf.cli.records import records_of  # it imports pandas, which using a model does not need
@@ -143,8 +147,9 @@ def training_rows(options: Namespace, model: Model) -> Training | None:
 def with_labels(options: Namespace, model: Model, table: Table) -> tuple[Table, Array | None]:
     """Returns the rows that have an outcome, and their outcomes.
 
-    A model that ends in the user's final model needs none, so the outcomes are None if its table
-    has no target column.
+    A model that hands its last step to the user's own classifier (--final-model) can be judged
+    against that classifier's answers. For such a model, a table with no target column is returned
+    whole, with None for the outcomes.
     """
     target = vars(options).get("target") or model.target_column
     is_absent = target is None or table.names.find(target) is None
@@ -160,7 +165,7 @@ def target_of(options: Namespace, model: Model, table: Table) -> Any:
     if target := vars(options).get("target") or model.target_column or only_other:
         return target
     raise InputError(
-        f"{table.source} has {len(others)} columns that are no feature. Leave only the class, or"
+        f"{table.source} has {len(others)} columns that are not features. Leave only the class, or"
         " in `cwcf evaluate` name it with --target."
     )
 
@@ -175,9 +180,10 @@ def money(amounts: Array) -> list[float]:
 
 
 def answer_columns(model: Model, answers: Any, shown: Any) -> Columns:
-    """Returns the column `label`, or a score's `value`, `low` and `high`, from `answers`.
+    """Returns the output column `label`, or in regression `value`, `low` and `high`.
 
-    A row's cells are blank unless it is `shown` (n,).
+    `answers` has an attribute of each name. A row's cells are blank where the mask `shown` is
+    false.
     """
     columns = []
     for name in model.target.FIELDS:

@@ -1,4 +1,4 @@
-"""cwcf tradeoff"""
+"""`cwcf tradeoff`: shows how cost and accuracy change as a model spends more or less."""
 
 import shlex
 import textwrap
@@ -57,7 +57,7 @@ def run(options: Namespace) -> None:
         )
 
     def remade() -> Iterator[tuple[str, Model, Rows]]:
-        """Yields, for each point of the curve, its flags, its model, and the rows so encoded."""
+        """Yields each point of the curve: its flags, its model, and the rows encoded for it."""
         for step in tqdm(steps(model), "Remaking the model", disable=None, leave=False):
             flags = _flags(options, step)
             with warnings.catch_warnings(
@@ -84,7 +84,7 @@ def run(options: Namespace) -> None:
 
 
 def _flags(options: Namespace, step: Step) -> Namespace:
-    """Returns the command's flags, changed to give the terms of one `step` of the curve."""
+    """Returns the command's flags, with the error cost or budget of one point of the curve."""
     [(name, value)] = step.terms.items()
     changes = {name: value, "error_scale": None} if name == "error_cost" else {name: value}
     if isinstance(value, dict):  # a table cannot be typed, but its factor can

@@ -11,10 +11,10 @@ from cwcf.core.loss import TIE, Loss
 
 @dataclass(frozen=True, eq=False)
 class Brier(Loss):
-    """The Brier score (half the squared distance from `proba` to the truth) times an amount.
+    """The Brier score (half the squared distance from `proba` to the truth) times a sum of money.
 
-    So being sure of a wrong class costs the amount, as a mistake does under the usual loss. For
-    two classes it is the amount times (probability - outcome) squared.
+    Being sure of a wrong class costs that whole sum, as a mistake does under the usual loss. For
+    two classes the cost is the sum times (probability - outcome) squared.
     """
 
     STORED_AS: ClassVar[str] = "brier"

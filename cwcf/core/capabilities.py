@@ -1,4 +1,4 @@
-"""Optional abilities of a policy, as protocols. A policy has one if it has its methods."""
+"""Optional abilities of a policy, as `typing.Protocol` classes to test with `isinstance`."""
 
 from typing import Protocol, runtime_checkable
 
@@ -12,7 +12,7 @@ from cwcf.core.terms import Terms
 @runtime_checkable
 class HasPriceRange(Protocol):
     def extrapolation(self, terms: Terms) -> float:
-        """Returns the factor by which these prices lie outside the range it was trained for.
+        """Returns the factor by which the prices in `terms` lie outside the range seen in training.
 
         It is 1 if they lie inside that range.
         """
@@ -52,16 +52,19 @@ class Freezes(Policy, Protocol):
 class HandsOver(Protocol):
     @property
     def ends_in_final_model(self) -> bool:
-        """Whether its last step is a user's own model. A budget may rule that step out."""
+        """Whether the policy's last step is to ask a fitted model that the user supplied.
+
+        It is False if the budget cannot pay for all of that model's inputs.
+        """
 
     def hands_over(self, state: State, terms: Terms) -> Array:
         """(n,) bool: the rows that have every input of the user's own model, and get its answer."""
 
 
 def to_hand_over(policy: Policy, state: State, terms: Terms) -> Array:
-    """(n,) bool: the rows that the user's own model is to answer.
+    """(n,) bool: the rows that are to be answered by a fitted model that the user supplied.
 
-    None do if the policy has none.
+    It is all False if the policy does not end in such a model.
     """
     if isinstance(policy, HandsOver):
         return policy.hands_over(state, terms)
@@ -74,5 +77,8 @@ def ends_in_final_model(policy: Policy) -> bool:
 
 
 def asked_by(policy: Policy, features: int) -> Array:
-    """(F,): the features that a policy may ask for. One that does not say may ask for any."""
+    """Returns the (F,) mask of the features that a policy may ever order or read.
+
+    If the policy does not declare them in `asks_for`, all the `features` are marked.
+    """
     return policy.asks_for if isinstance(policy, Freezes) else np.ones(features, bool)

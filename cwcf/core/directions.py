@@ -13,11 +13,10 @@ from cwcf.core.terms import Terms
 
 
 def answer_ranks(terms: Terms) -> Array:
-    """Returns each answer's rank (A,), from that which suits the first class to the second's.
+    """Returns (A,) the rank of each answer, from the best for class 0 to the best for class 1.
 
-    It is the order in which the answers become the best as the second class grows likelier.
-
-    So an answer such as "refer" lies between the two classes.
+    It is the order in which the answers become the cheapest as class 1 grows likelier. So an answer
+    such as "refer" lies between the two classes.
     """
     if (costs := terms.error_costs).shape[1] <= 2:
         return np.arange(2)
@@ -25,10 +24,10 @@ def answer_ranks(terms: Terms) -> Array:
 
 
 def gated(terms: Terms) -> Array:
-    """(F,): the features that can be had only for some values of a constrained feature.
+    """(F,): the features that may be ordered only for some values of a monotonic feature.
 
     A result that appears once a threshold is passed could move the answer either way, so a policy
-    with directions does not read these.
+    with monotonic constraints does not read these.
     """
     features, directed = len(terms.prices), dict(terms.directions)
     first = [

@@ -6,8 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from cwcf.core.arrays import Array
+from cwcf.core.arrays import Array, across
 from cwcf.core.loss import TIE, Loss
+
+SHORT_OF_A_TIE = 0.99  # shrinking stops this far along the way to a tie, so that the answer stays
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +35,21 @@ class ErrorMatrix(Loss):
 
         Of answers that tie, the first is taken, however the sums were rounded.
         """
-        costs = proba @ self.amounts
-        if self.stake and stakes is not None:
-            rise = self.stake.factors(stakes[:, None], np.ones(1)) - 1
-            costs = costs + rise * (proba @ (self.amounts * self.stake.follows))
-        least = costs.min(-1, keepdims=True)
+        costs = self.expected(proba, self.amounts, stakes)
+        least = across(np.minimum, costs)[..., None]
         return (costs <= least + TIE * abs(least)).argmax(-1)
+
+    def expected(self, proba: Array, table: Array, stakes: Array | None = None) -> Array:
+        """Returns (..., A) the expected cost of each answer, given the class probabilities `proba`.
+
+        `table` (C, A) holds the costs, and is `amounts` or `regrets`. If costs are proportional to
+        a column such as the size of a claim, `stakes` gives that column, and scales each row's
+        costs.
+        """
+        if self.stake is None or stakes is None:
+            return proba @ table
+        rise = self.stake.factors(stakes[:, None], np.ones(1)) - 1
+        return proba @ table + rise * (proba @ (table * self.stake.follows))
 
     def costs(self, proba: Array, label: Array, stakes: Array | None = None) -> Array:
         costs = self.amounts.T[label]
@@ -47,7 +58,7 @@ class ErrorMatrix(Loss):
         return costs * self.stake.factors(stakes[..., None], self.stake.follows.T[label])
 
     def risk(self, mass: Array) -> Array:
-        return (mass @ self.regrets).min(-1)
+        return across(np.minimum, mass @ self.regrets)
 
     @cached_property
     def unavoidable(self) -> Array:
@@ -55,7 +66,7 @@ class ErrorMatrix(Loss):
 
     @cached_property
     def regrets(self) -> Array:
-        """(C, A): each cost less that of the best answer for the same true class."""
+        """(C, A): how much more each answer costs than the best one for the same true class."""
         return self.amounts - self.unavoidable[:, None]
 
     @cached_property
@@ -94,7 +105,7 @@ class ErrorMatrix(Loss):
         lead = own - np.take_along_axis(own, answer[:, None], 1)  # its lead over each other answer
         lag = (blind[answer, None] - blind).clip(0)  # its deficit under the prior
         room = np.where(lag > 0, lead / (lead + lag + 1e-300), np.inf).min(1, keepdims=True)
-        return proba + np.minimum(share, 0.99 * room.clip(0)) * (prior - proba)
+        return proba + np.minimum(share, SHORT_OF_A_TIE * room.clip(0)) * (prior - proba)
 
     def edges(self, mass: Array, proba: Array, prior: Array) -> Array:
         """Returns how far the predicted class's probability exceeds its prior, over all rows.

@@ -1,4 +1,4 @@
-"""Run a policy through the ledger, and score what it did."""
+"""Runs a policy on a batch of cases, with every purchase checked and billed, and scores it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -41,7 +41,10 @@ class Outcome:
             object.__setattr__(self, "handed_over", np.zeros(len(self.label), bool))
 
     def with_final_answers(self, rows: Rows) -> "Outcome":
-        """Returns a copy in which the handed-over rows have the answers of the user's own model."""
+        """Returns a copy with the answers of the user's own model filled in.
+
+        They are taken from `rows.final`, for the rows that the policy passed on to that model.
+        """
         if rows.final is None or rows.final_proba is None:
             return self
         due = self.handed_over & (
@@ -69,13 +72,13 @@ class Outcome:
         return features[np.argsort(self.step[row, features], kind="stable")]
 
     def error_costs(self, mass: Array, terms: Terms) -> Array:
-        """(n,): the expected cost of each row's answer, if its truth is `mass` (n, C)."""
+        """(n,): each answer's expected cost, given the true class probabilities `mass` (n, C)."""
         return terms.loss.incurred(mass, self.proba, self.label, self.stakes)
 
     def total_costs(self, truth: Array, terms: Terms) -> Array:
-        """(n,): the cost of spending, waiting and errors together.
+        """(n,): each row's cost of spending, waiting and errors together.
 
-        `truth` is as in `Rows.truth`.
+        `truth` (n,) holds the true class numbers, or the true values of a numeric target.
         """
         errors = terms.loss.realised(truth, self.proba, self.label, self.stakes)
         return self.spent + terms.wait_cost * self.waits + errors
@@ -120,7 +123,7 @@ def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) 
     """
 
     def run_on(records: Array) -> Outcome:
-        ledger = Ledger(terms, np.where(known | terms.is_stake, records, np.nan))
+        ledger = Ledger(terms, np.where(known | terms.is_given, records, np.nan))
         return run(policy, ledger, lambda rows, _: records[rows])
 
     size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // x.shape[1]))
@@ -128,5 +131,8 @@ def replay(policy: Policy, terms: Terms, x: Array, known: Array | bool = False) 
 
 
 def replay_rows(policy: Policy, terms: Terms, rows: Rows) -> Outcome:
-    """Like `replay`, but the rows that are handed over get the final model's recorded answers."""
+    """Like `replay`, for a policy whose last step may be a fitted model that the user supplied.
+
+    The rows that reach that step get the model's answers as recorded in `rows.final`.
+    """
     return replay(policy, terms, rows.x).with_final_answers(rows)

@@ -1,7 +1,8 @@
-"""Prediction intervals by split conformal prediction, on residuals scaled by the stated spread.
+"""Prediction intervals by split conformal prediction, on residuals divided by their spread.
 
-A row that stops early is one whose stated spread is small. So the quantiles are taken separately in
-a few bands of that spread (Mondrian conformal prediction), and cover those rows as often as others.
+The spread is the standard deviation that the model predicts for a row. A row stops buying tests
+early when its spread is small. So the quantiles are taken separately in a few ranges of the spread
+(Mondrian conformal prediction), and the intervals cover those rows as often as the others.
 """
 
 from dataclasses import dataclass
@@ -16,7 +17,9 @@ from cwcf.core.rounding import FEW_ROWS, round_between
 # With this many rows, a band's coverage has a standard error of under 2 points.
 BAND_ROWS, MOST_BANDS = 300, 6
 LEAST_RATIO = 1.2  # bands whose spreads differ by a smaller ratio may differ only by chance
-GRID = 0.005  # standard deviations, to which the reach of an interval is rounded
+SAME_SPREAD = 1e-4  # spreads within this relative difference differ only by rounding
+BEYOND = 2  # a spread this many times the largest held-out ones is outside their experience
+GRID = 0.005  # an interval's ends are rounded to this many standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,7 @@ class Intervals:
 
     coverage: float
     edges: Array  # (bands - 1,): ascending upper ends of the bands of standard deviation
-    reach: Array  # (bands, 2): to the low end and to the high end
+    reach: Array  # (bands, 2): the two ends, in standard deviations from the estimate
 
     @staticmethod
     def normal(coverage: float) -> "Intervals":
@@ -40,11 +43,11 @@ class Intervals:
         return f"{100 * self.coverage:.10g}% interval"
 
     def fitted(self, errors: Array, spreads: Array, weights: Array) -> "Intervals":
-        """Calibrates the intervals on n held-out rows.
+        """Returns intervals that are calibrated on n held-out rows, or `self` if those are too few.
 
-        An error is the truth less the estimate.
-
-        A row whose stated spread is 0 got a user's own model's value, and needs no interval.
+        `errors` are the truths less the estimates, and `spreads` the predicted standard deviations.
+        Rows with a spread of 0 are left out: they were answered by a model that the user supplied,
+        and need no interval.
         """
         errors, weights, spreads = (part[spreads > 0] for part in (errors, weights, spreads))
         if len(errors) < FEW_ROWS:
@@ -57,12 +60,19 @@ class Intervals:
             self._reach(scaled[bands == band], weights[bands == band])
             for band in range(len(edges) + 1)
         ]
-        return Intervals(self.coverage, edges, np.array(reach))
+        # No row vouches for a far larger spread, as when a strong test is unavailable. There the
+        # intervals reach at least as far as those of normal errors.
+        beyond = float(f"{BEYOND * max([np.sort(spreads)[-FEW_ROWS], *edges]):.1g}")
+        widest = np.maximum(abs(reach[-1]), Intervals.normal(self.coverage).reach[0, 1]) * [-1, 1]
+        return Intervals(self.coverage, np.r_[edges, beyond], np.array([*reach, widest]))
 
     def _as_if_normal(self, scaled: Array, weights: Array) -> "Intervals":
-        """Returns the intervals of normal errors that are as large as the `scaled` ones.
+        """Returns intervals that assume normal errors, for too few rows to take quantiles.
 
-        The stated spreads alone would not do: on few rows they are far too small.
+        `scaled` (n,) are held-out errors, each divided by its predicted standard deviation. The
+        interval's half-width is their root mean square, weighted by the rows' `weights`, times a
+        quantile of Student's t. The predicted deviations cannot be used as they are, since on few
+        rows they are far too small.
         """
         normal = NormalDist().inv_cdf((1 + self.coverage) / 2)
         student = normal + (normal**3 + normal) / (4 * len(scaled))  # Student's t, to first order
@@ -86,17 +96,17 @@ class Intervals:
         return np.ceil(np.array([-low, high]) / GRID + 1e-6).clip(0) * [-GRID, GRID]
 
     def around(self, estimate: Array, spread: Array) -> tuple[Array, Array]:
-        """Returns the low and the high ends of the intervals around these estimates."""
+        """Returns the intervals' two ends. `spread` is the predicted standard deviation."""
         reach = self.reach[self.edges.searchsorted(spread)]
         return estimate + reach[..., 0] * spread, estimate + reach[..., 1] * spread
 
 
 def _edges(ordered: Array) -> Array:
-    """Returns round edges that cut the sorted spreads into bands of about equal size."""
+    """Returns round thresholds that cut sorted standard deviations into bands of similar size."""
     count = min(MOST_BANDS, len(ordered) // BAND_ROWS)
     # Rows that stop at the same step may share one spread, up to rounding. We never cut within such
     # a run.
-    gaps = 1 + np.flatnonzero(np.diff(ordered) > 1e-4 * ordered[1:])
+    gaps = 1 + np.flatnonzero(np.diff(ordered) > SAME_SPREAD * ordered[1:])
     cuts = [0]
     for aim in np.arange(1, count) * len(ordered) / max(count, 1):
         allowed = gaps[np.minimum(gaps - cuts[-1], len(ordered) - gaps) >= BAND_ROWS / 2]

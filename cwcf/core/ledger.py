@@ -45,9 +45,9 @@ class Ledger:
     def next_round(self, state: State, policy: Policy) -> Array:
         """Returns the (n, F) mask of what each case is to order now.
 
-        A case that orders nothing is ready for its answer. Mandatory tests and the rest of a bundle
-        that is paid for come before the policy's own choice. Delayed mandatory tests go out with
-        the policy's first delayed ones, so that they cost no wait of their own.
+        A case that orders nothing is ready for its answer. Mandatory tests come before the policy's
+        own choice, and so do tests that a fee already paid has made free. Delayed mandatory tests
+        go out with the policy's first delayed ones, so that they cost no wait of their own.
         """
         terms = self.terms
         if not terms.mandatory and not terms.bundles.size:
@@ -61,7 +61,11 @@ class Ledger:
         return self.approve(state, choice)
 
     def approve(self, state: State, choice: Array) -> Array:
-        """Checks that `choice` is legal, and returns it with the rest of its bundles."""
+        """Raises `IllegalPurchase` unless the tests marked in `choice` (n, F) may be bought.
+
+        Returns `choice` with the tests that come free with it, because one fee buys their whole
+        group.
+        """
         terms = self.terms
         # With `repeats`, a feature adds to the bill even if it is ordered already.
         together = None if terms.repeats else choice

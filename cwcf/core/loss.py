@@ -49,16 +49,22 @@ class Loss(ABC):
     STORED_AS: ClassVar[str]
     OF_A_NUMBER: ClassVar[bool] = False  # the target is a number, and not a class
     ERROR: ClassVar[str] = "error_rate"  # the name of what `error_at` gives
-    # What `calibrated` fits, in words. If it fits anything, a fit keeps unseen rows for it.
+    # The name, for messages, of what `calibrated` fits. If it is not empty, training holds rows out
+    # for that.
     CALIBRATES: ClassVar[str] = ""
 
     amounts: Array  # the sums of money that the loss is proportional to: a matrix, or (1, 1)
     stake: Stake | None = None
 
+    def __init_subclass__(cls) -> None:
+        # Losses are keys of caches. Without this, a dataclass that left out `eq=False` would be
+        # hashed by its arrays, which fails.
+        cls.__eq__, cls.__hash__ = object.__eq__, object.__hash__  # type: ignore[method-assign]
+
     @property
     @abstractmethod
     def classes(self) -> int:
-        """K, the length of a mass: the number of classes, or 3 for a score."""
+        """K, the length of `proba`: the number of classes, or 3 for a numeric target."""
 
     @abstractmethod
     def decide(self, proba: Array, stakes: Array | None = None) -> Array:
@@ -71,29 +77,41 @@ class Loss(ABC):
         The dot product of this with a row's mass is that row's cost.
         """
 
+    @staticmethod
+    def truth(rows: Rows) -> Array:
+        """(n,): what each row's answer is compared with. Usually that is its class or its value."""
+        return rows.truth
+
     def mass_of(self, truth: Array) -> Array:
         """Returns the (n, K) masses of the true labels (n,). For classes they are one-hot."""
         return (truth[..., None] == np.arange(self.classes)).astype(float)
 
     def mass(self, rows: Rows) -> Array:
-        """(n, K): the truth about each of `rows`, without their weights."""
-        return self.mass_of(rows.truth)
+        """(n, K): each row's target, unweighted: its one-hot label, or a number's encoding."""
+        return self.mass_of(self.truth(rows))
 
     def prior(self, rows: Rows) -> Array:
-        """(K,): the weighted mean mass of `rows`."""
+        """(K,): the weighted class shares of `rows`, or a number's encoded mean and variance."""
         return rows.prior(self.classes)
 
     def incurred(
         self, mass: Array, proba: Array, label: Array | None = None, stakes: Array | None = None
     ) -> Array:
-        """(...,): the cost of answering from `proba`, to rows whose truth is `mass`."""
+        """Returns (...,) the cost of predicting `proba` and answering `label`.
+
+        `mass` (..., K) is the truth: one-hot labels or class probabilities, times any row weights.
+        If `label` is None, it is the answer of least expected cost under `proba`.
+        """
         label = self.decide(proba, stakes) if label is None else label
         return (mass * self.costs(proba, label, stakes)).sum(-1)
 
     def realised(
         self, truth: Array, proba: Array, label: Array | None = None, stakes: Array | None = None
     ) -> Array:
-        """(n,): the cost of each row's answer. Like `incurred`, but given labels and not masses."""
+        """(n,): the cost of each row's answer, given its true class number or value in `truth`.
+
+        If `label` is None, the answer is the one of least expected cost under `proba`.
+        """
         return self.incurred(self.mass_of(truth), proba, label, stakes)
 
     def risk(self, mass: Array) -> Array:
@@ -120,7 +138,10 @@ class Loss(ABC):
 
     @cached_property
     def misses(self) -> Array:
-        """(K,): the largest regret for each class. Models are fitted with these as weights."""
+        """(K,): for each true class, how much more the worst answer costs than the best.
+
+        Models are fitted with these as class weights.
+        """
         return np.full(self.classes, self.mistake)
 
     @cached_property
@@ -146,14 +167,14 @@ class Loss(ABC):
         return {"accuracy": float(np.average(label == truth, weights=weights))}
 
     def error_at(self, cost: float) -> float | None:
-        """Returns the error that a mean error `cost` implies, or None if it implies none.
+        """Converts a mean error `cost` to an error rate, or returns None if that cannot be done.
 
-        For classes that is the share of mistakes, which follows only if they all cost the same.
+        The rate follows from the cost only if all mistakes cost the same.
         """
         return cost / self.mistake if self.is_uniform else None
 
     def risk_in_words(self, risk: float) -> str:
-        """Words the condition that a row's `risk` is at most this."""
+        """Returns the phrase for a stopping rule: the expected error cost is at most `risk`."""
         return f"the answer's expected error cost is at most {risk:.3g}"
 
     def measures(self, truth: Array, proba: Array) -> dict[str, Array]:
@@ -165,16 +186,19 @@ class Loss(ABC):
         return proba + share * (prior - proba)
 
     def tilt(self, mean: Array, proba: Array) -> Array:
-        """Returns (K,) factors for `proba` (n, K) that bring its average to `mean` (K,)."""
+        """Returns (K,) class factors that shift the probabilities `proba` (n, K) to average `mean`.
+
+        The caller multiplies each row by the factors, and renormalises it.
+        """
         return tilt_to(mean, proba)
 
     def edges(self, mass: Array, proba: Array, prior: Array) -> Array:
         """Measures overconfidence by two numbers: a claimed gain, and the gain that is supported.
 
         The first is how much less the predictions `proba` (n, K) would cost than `prior` if they
-        were calibrated. The second is that gain corrected by the truth `mass` (n, K). Scaling
-        `proba`'s distance from the prior by the second over the first removes its overconfidence.
-        This form holds for a quadratic loss.
+        were calibrated. The second is that gain corrected by the true labels `mass` (n, K), one-hot
+        and weighted. Scaling `proba`'s distance from the prior by the second over the first removes
+        its overconfidence. This form holds for a quadratic loss.
         """
         claimed, found = (
             (self.incurred(own, prior) - self.incurred(own, proba)).sum()
@@ -183,19 +207,19 @@ class Loss(ABC):
         return np.array([claimed, (claimed + found) / 2])
 
     def impurity(self, counts: Array) -> Array:
-        """Returns the impurity (...,) of tree nodes, from their summed masses `counts` (K, ...).
+        """Returns the impurity (...,) of tree nodes, from their weighted class counts (K, ...).
 
-        Trees rank splits by it, since it is smooth where `risk` is not. For classes it is the
-        entropy times the node's weight.
+        Trees rank splits by it, since it is smooth where the expected error cost is not. For
+        classes it is the entropy times the node's weight.
         """
         counts = np.maximum(counts, np.float32(1e-9))
         total = counts.sum(0)
         return total * np.log(total) - (counts * np.log(counts)).sum(0)
 
     def deviance(self, mass: Array, proba: Array) -> float:
-        """Returns the misfit of `proba` (n, K) to `mass`, to compare models.
+        """Returns the summed log loss of `proba` (n, K) against the weighted one-hot labels `mass`.
 
-        For classes, log loss.
+        It serves to compare models. The loss for a numeric target uses the squared error instead.
         """
         return float(-(mass * np.log(proba + 1e-6)).sum())
 
@@ -211,11 +235,19 @@ class Loss(ABC):
     def calibrated(self, mass: Array, proba: Array) -> Self:
         """Returns the loss with its prediction intervals fitted to held-out rows.
 
-        Only the loss of a score has intervals, so by default the loss is returned unchanged. `mass`
+        Only a numeric target has intervals, so by default the loss is returned unchanged. `mass`
         (n, K) holds the rows' true targets, encoded as by `mass_of`, and `proba` (n, K) the model's
         predictions in the same encoding.
         """
         return self
+
+    def halfway_to_constant(self) -> Self:
+        """Returns a loss that depends half as much on the stake, such as the size of a claim.
+
+        Of each cost that was proportional to the stake, half is fixed at its usual value.
+        """
+        stake = self.stake and self.stake._replace(follows=self.stake.follows / 2)
+        return replace(self, stake=stake)
 
     def scaled(self, factor: float | Array) -> Self:
         return replace(self, amounts=self.amounts * factor)
@@ -232,7 +264,7 @@ class Loss(ABC):
         return replace(self, amounts=costs, stake=self.stake._replace(follows=follows))
 
     def stakes(self, x: Array) -> Array:
-        """Returns the (n,) stakes of the rows `x` (n, F), or NaN if the loss has no stake."""
+        """Returns (n,) the column of `x` that error costs are proportional to, or else NaN."""
         return x[:, self.stake.feature] if self.stake else np.full(len(x), np.nan)
 
     def amount_at(self, stakes: Array | None) -> Array:
@@ -245,13 +277,21 @@ class Loss(ABC):
         return self.amounts[0] * self.stake.factors(stakes[..., None], self.stake.follows[0])
 
     def at(self, stake: float) -> Self:
-        """The loss in which every row has this one stake. Its feature stays known and free."""
-        assert self.stake
+        """Returns the loss with its error costs fixed at those of a row whose stake is `stake`.
+
+        A stake is a column that error costs are proportional to, such as the size of a claim. That
+        column stays known and free. A loss with no such column is returned unchanged.
+        """
+        if self.stake is None:
+            return self
         fixed = self.stake._replace(follows=0 * self.stake.follows)
         loss = replace(self.scaled(self.stake.factors(stake, self.stake.follows)), stake=fixed)
         # At a stake of 0 we keep tiny error costs, so that no purchase pays and the answers keep
         # their order.
         return replace(self.scaled(TIE), stake=fixed) if loss.is_indifferent else loss
+
+    def at_usual_stake(self) -> Self:
+        return self.at(self.stake.usual) if self.stake else self
 
     @property
     def is_indifferent(self) -> bool:
@@ -264,7 +304,7 @@ class Loss(ABC):
         return False
 
     def with_features_in(self, order: Array) -> Self:
-        """The same loss for rows whose kth feature is `order[k]`."""
+        """Returns the same loss for a table whose kth column is the old column `order[k]`."""
         if self.stake is None:
             return self
         feature = int(order.argsort()[self.stake.feature])

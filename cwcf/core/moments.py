@@ -1,4 +1,4 @@
-"""A number's mean and variance, written as a mass (see `cwcf.core.loss`).
+"""Encodes a number as three values, a "mass", that learners can add up like class counts.
 
 A value u on a scale from 0 to 1 has the mass ((1 - u)^2, 2u(1 - u), u^2). These three sum to 1, and
 u and u^2 are both linear in them. So the sum of some rows' masses holds their weight, their mean
@@ -27,6 +27,9 @@ def mean_and_variance(mass: Array) -> tuple[Array, Array]:
 
 
 def sum_of_squares(mass: Array) -> Array:
-    """Returns the weight times the variance (...,), in a closed form for inner loops."""
+    """Returns (...,) the sum of squared deviations from the mean, for a group of rows.
+
+    `mass` (..., 3) is the sum of their `as_mass` encodings. The closed form is for inner loops.
+    """
     low, middle, high = mass[..., 0], mass[..., 1], mass[..., 2]
     return np.maximum(low * high - middle * middle / 4, 0) / np.maximum(low + middle + high, 1e-30)

@@ -1,8 +1,9 @@
-"""A planner is what training yields: it makes a policy for any terms.
+"""A planner is what training yields: it makes a policy for any prices, error costs and limits.
 
-A planner may hold training rows, and a policy holds none. So a model is frozen by dropping its
-planner. Stakes, promises, mean budgets and the trade-off curve all work by asking the planner for
-policies under other error costs, which is why a learner needs no code for any of them.
+A planner may hold training rows, and a policy holds none. So a model is stripped of its rows
+("frozen") by dropping its planner. Per-row error costs, guaranteed recalls, mean budgets and the
+trade-off curve all work by asking the planner for policies under other error costs, which is why a
+learner needs no code for any of them.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ if TYPE_CHECKING:  # listing the methods imports this module, and must not take 
 
 @dataclass(frozen=True)
 class Solution:
-    """A policy, the terms that it acts on, and how it was chosen."""
+    """A policy, the prices, error costs and limits that it acts on, and how it was chosen."""
 
     policy: Policy
     terms: Terms
@@ -54,21 +55,32 @@ class Planner(ABC):
         return Solution(self.plan(terms), terms)
 
     def repriced(self, terms: Terms) -> Planner:
-        """The planner to use when prices have changed so much that they favour other features.
+        """Returns the planner to use when new prices favour other features than those of training.
 
-        One that was trained for certain prices may train a little further here.
+        By default that is this planner. One that was trained for certain prices may train a little
+        further here.
         """
         return self
 
-    def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
-        """Returns the true masses (n, C) of held-out real rows, and the `proba` predicted for them.
+    def on_unseen_rows(
+        self, solution: Solution, unmeasured: Array | bool = False
+    ) -> tuple[Array, Array] | None:
+        """Returns the true targets (n, C) of held-out real rows, and their predicted `proba`.
 
-        The predictions come from a policy like the solution's that was not trained on those rows. A
-        score's intervals are calibrated on them. Returns None if the planner has no such rows.
+        The targets are encoded as by `Loss.mass`, and weighted. The predictions come from a policy
+        like the solution's that was not trained on those rows. A numeric target's prediction
+        intervals are calibrated on them. Returns None if the planner has no such rows.
+
+        `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered. A row that
+        lacks one which the policy orders gets a weight of 0, and the other rows make up for it.
         """
+        from cwcf.core.complete_cases import complete_case_mass
+
         if not hasattr(self, "judged_rows") or not hasattr(self, "unseen_estimate"):
             return None
-        return self.judged_rows.mass, self.unseen_estimate(solution.terms).proba
+        rows, terms = self.judged_rows, solution.terms
+        mass = complete_case_mass(solution.policy, terms, rows.x, rows.mass, unmeasured)
+        return mass, self.unseen_estimate(terms).proba
 
     @property
     def example_rows(self) -> Array | None:

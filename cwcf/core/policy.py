@@ -87,7 +87,7 @@ class State:
         return taken
 
     def next_of(self, panel: Array, terms: Terms, order: Array | None = None) -> Array:
-        """Returns (n, F) the tests of a fixed `panel` that each row should order in its next round.
+        """Returns an (n, F) mask of the tests of a fixed `panel` that each row orders next.
 
         Delayed tests are ordered only once no immediate one is left to buy. `order` says which
         tests to prefer if the budget does not cover them all.

@@ -1,4 +1,4 @@
-"""Which features a set of terms favours, to tell when a trained model must adapt to new terms."""
+"""Detects when prices or limits have changed so much that a model should train further."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -7,7 +7,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.rules import beyond_limits
 from cwcf.core.terms import Terms
 
-MOVED_SHARE = 0.1  # of the full price
+MOVED_SHARE = 0.1  # the most that the features' shares of the full price may change in all
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class PriceProfile:
         return PriceProfile(alone / (terms.full_price or 1), beyond_limits(terms))
 
     def suits(self, terms: Terms) -> bool:
-        """Tells whether `terms` have about these relative prices, and bar the same features."""
+        """Whether `terms` have about these relative prices, and rule out the same features."""
         other = PriceProfile.of(terms)
         moved = abs(other.shares - self.shares).sum()
         return bool(moved <= MOVED_SHARE and (other.barred == self.barred).all())

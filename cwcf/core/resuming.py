@@ -6,7 +6,7 @@ from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.ledger import Ledger, applicable
 from cwcf.core.policy import Policy
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 
 
 def has_prerequisites(values: Array, terms: Terms) -> Array:
@@ -18,10 +18,11 @@ def has_prerequisites(values: Array, terms: Terms) -> Array:
 
 
 def in_use(values: Array, bought: Array, terms: Terms) -> Array:
-    """A copy of `values` (n, F) without those that are set aside.
+    """Returns a copy of `values` (n, F) with NaN for the results that a policy must not use.
 
-    A value is set aside if a prerequisite has another value than it requires. One that was `bought`
-    is also set aside while a prerequisite is missing, which only a correction brings about.
+    Those are results whose prerequisite has another value than they require. One that was `bought`
+    is also dropped while a prerequisite is missing, which happens only after a user corrects a
+    value.
     """
     values = applicable(values, terms)
     while (lacking := bought & ~np.isnan(values) & ~has_prerequisites(values, terms)).any():
@@ -62,5 +63,5 @@ def resume(
     rest = under_way & ~told & np.reshape(begun & ~over, (-1, 1))
     if terms.budget < np.inf and rest.any():  # other purchases may have used up the budget
         bills = terms.bill(ledger.state.paid(terms) | rest | pending)
-        rest &= bills[:, None] <= terms.budget * BUDGET_SLACK
+        rest &= terms.affords(bills[:, None])
     return np.where(left | rest | pending, number, rounds)

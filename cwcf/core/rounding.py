@@ -7,6 +7,10 @@ import numpy as np
 from cwcf.core.arrays import Array
 
 FEW_ROWS = 5  # a value or a category that fewer rows share could point to a person
+# A range's bounds lie on a grid of at most this many steps, too coarse to show anyone's value.
+MOST_STEPS = 25
+TAIL_ROWS = 50 * FEW_ROWS  # the largest rows, among which the last few distinct values are sought
+WIDEST_RATIO = 2.6  # just over 5 / 2, the widest ratio between neighbours in 1, 2, 5, 10, ...
 
 
 def round_between(low: Array, high: Array) -> Array:
@@ -50,8 +54,8 @@ def round_quantiles(ordered: Array, most: int) -> Array:
 def round_range(ordered: Array) -> tuple[float, float]:
     """Returns round bounds that enclose the sorted values. There must be at least `FEW_ROWS`."""
     low = 0.0 - _round_top(-ordered[::-1])
-    if ordered[0] > 0 and low < ordered[0] / 2.6:  # keep the sign, and the order of magnitude
-        low = _grid_step(ordered[0] / 2.6)  # the last of 1, 2, 5, 10, ... below it
+    if ordered[0] > 0 and low < ordered[0] / WIDEST_RATIO:  # keep the sign and the magnitude
+        low = _grid_step(ordered[0] / WIDEST_RATIO)  # the last of 1, 2, 5, 10, ... below it
     return low, _round_top(ordered)
 
 
@@ -65,8 +69,10 @@ def _round_top(ordered: Array) -> float:
     top = float(ordered[-1])
     if top == ordered[-FEW_ROWS] and top == float(f"{top:.1g}"):
         return top
-    inner = float(np.unique(ordered[-50 * FEW_ROWS :])[-FEW_ROWS:][0])
-    step = _grid_step(max(top - inner, (inner - ordered[FEW_ROWS - 1]) / 25) or abs(top) / 10)
+    inner = float(np.unique(ordered[-TAIL_ROWS:])[-FEW_ROWS:][0])
+    step = _grid_step(
+        max(top - inner, (inner - ordered[FEW_ROWS - 1]) / MOST_STEPS) or abs(top) / 10
+    )
     return max(top, float(f"{(math.floor(top / step + 1e-9) + 1) * step:.15g}"))
 
 

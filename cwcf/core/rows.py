@@ -10,6 +10,8 @@ from cwcf.core.arrays import Array
 # Groups usually stand for people. If they are very few, or few and large, we take them for sites or
 # batches, whose rows are different people.
 VERY_FEW_GROUPS, FEW_GROUPS, LARGE_GROUP = 10, 30, 50
+# This share of a subsample, divided evenly, is reserved for the classes, so that rare ones remain.
+RESERVED_SHARE = 0.25
 UNASKED = -1  # in `Rows.final`: the user's own model was not asked about the row
 
 
@@ -44,13 +46,18 @@ class Rows:
         return self.y if self.value is None else self.value
 
     @property
+    def answers(self) -> Array:
+        """(n,): the answers of the user's own model if the rows hold any, and else the classes."""
+        return self.y if self.final is None else self.final
+
+    @property
     def classes(self) -> Array:
-        """The classes that occur in `y`. The strata of a number are not classes."""
+        """The classes that occur. There are none for a number, whose `y` only stratifies."""
         return np.unique(self.y) if self.value is None else np.zeros(0, int)
 
     @property
     def numbers(self) -> Array:
-        """(n, 0) or (n, 1): what is known of the target beyond `y`, as columns."""
+        """A numeric target as one column (n, 1). For classes it has no columns: (n, 0)."""
         return np.zeros((len(self), 0)) if self.value is None else self.value[:, None]
 
     @property
@@ -79,6 +86,10 @@ class Rows:
         count = self.independent
         are_sites = count < (FEW_GROUPS if len(self) > LARGE_GROUP * count else VERY_FEW_GROUPS)
         return np.arange(len(self)) if are_sites else self.groups
+
+    @property
+    def person_count(self) -> int:
+        return int(self.persons.max(initial=-1)) + 1
 
     def once_a_group(self, feature: int) -> Array:
         """Returns a feature's column (n,), with NaN wherever a value repeats within its group.
@@ -120,7 +131,7 @@ class Rows:
         if len(self) <= count:
             return self
         sizes = np.bincount(self.y, minlength=classes)
-        share = np.clip(count / (4 * classes) / np.maximum(sizes, 1), count / len(self), 1)
+        share = np.clip(RESERVED_SHARE * count / classes / sizes.clip(1), count / len(self), 1)
         kept = []
         for label, size in enumerate(sizes):
             evenly = np.linspace(0, size - 1, round(size * share[label])).astype(int)

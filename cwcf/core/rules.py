@@ -11,7 +11,7 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.conditions import Values, as_values
-from cwcf.core.terms import BUDGET_SLACK, Prerequisite, Terms
+from cwcf.core.terms import Prerequisite, Terms
 from cwcf.errors import InputError
 
 
@@ -35,7 +35,11 @@ def meets(values: Any, required: float | Values | None) -> Array:
 
 
 def ruled_out(values: Array, terms: Terms, waits: Array | None = None) -> Array:
-    """(n, F): features that a prerequisite's value forbids, or that need one wait too many."""
+    """(n, F): the features that each row may not order, whatever its budget.
+
+    Either a prerequisite in `values` has the wrong value, or the feature is delayed and the row's
+    `waits` (n,) have reached `terms.max_waits`. Without `waits`, only prerequisites count.
+    """
     barred = np.zeros(values.shape, bool)
     for feature, needed, value in terms.requires:
         if value is not None:
@@ -47,7 +51,7 @@ def ruled_out(values: Array, terms: Terms, waits: Array | None = None) -> Array:
 
 def beyond_limits(terms: Terms) -> Array:
     """(F,): the features that no case can get: over budget, or delayed with no wait allowed."""
-    too_dear = terms.prices + terms.members @ terms.fees > terms.budget * BUDGET_SLACK
+    too_dear = ~terms.affords(terms.prices + terms.members @ terms.fees)
     return too_dear | (terms.is_delayed & (terms.max_waits == 0))
 
 
@@ -78,9 +82,21 @@ def with_dependants(features: Array, terms: Terms) -> Array:
             return features
 
 
+def waits_for(features: Array, terms: Terms) -> Array:
+    """Returns (...,) the waits for `features` (..., F): their longest chain of delayed tests."""
+    waits = (features & terms.is_delayed).astype(int)
+    while True:
+        before = waits.sum()
+        for own, needed, _ in terms.requires:
+            through = features[..., own] * (waits[..., needed] + terms.is_delayed[own])
+            waits[..., own] = np.maximum(waits[..., own], through)
+        if waits.sum() == before:
+            return waits.max(-1)
+
+
 def owed_at_first(terms: Terms) -> Array:
     """(F,): the mandatory features and their prerequisites, before anything is known."""
-    return with_prerequisites(np.isin(np.arange(len(terms.prices)), terms.mandatory), terms)
+    return with_prerequisites(terms.mask(terms.mandatory), terms)
 
 
 def still_owed(values: Array, unavailable: Array, terms: Terms) -> Array:
@@ -104,16 +120,12 @@ def check_feasible(terms: Terms, names: Sequence[Any]) -> None:
     """Refuses mandatory features that the budget or the cap on waits cannot cover."""
     owed = owed_at_first(terms)
     listed = ", ".join(repr(names[feature]) for feature in np.flatnonzero(owed).tolist())
-    if (price := float(terms.bill(owed))) > terms.budget * BUDGET_SLACK:
+    if not terms.affords(price := float(terms.bill(owed))):
         raise InputError(
             f"The mandatory tests and their prerequisites ({listed}) cost {price:g}, more than the"
             f" budget of {terms.budget:g}. Raise the budget, or make fewer tests mandatory."
         )
-    waits = terms.is_delayed.astype(int)
-    for _ in terms.requires:
-        for feature, needed, _value in terms.requires:
-            waits[feature] = max(waits[feature], waits[needed] + terms.is_delayed[feature])
-    if (most := waits[owed].max(initial=0)) > terms.max_waits:
+    if (most := waits_for(owed, terms)) > terms.max_waits:
         raise InputError(
             f"The mandatory tests and their prerequisites ({listed}) take {most} wait(s), more"
             f" than max_waits of {terms.max_waits:g}. Raise it, or make fewer tests mandatory."

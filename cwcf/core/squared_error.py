@@ -31,7 +31,8 @@ class SquaredError(Loss):
     high: float = 1.0
     intervals: Intervals = field(default_factory=lambda: Intervals.normal(COVERAGE))
     spread: float = 0.25  # the training values' standard deviation, rounded
-    # The ends of the three strata.
+    # Two thresholds that divide the target into low, middle and high. Those bands stratify splits,
+    # and stand in for classes in drift warnings.
     cuts: Array = field(default_factory=lambda: np.array([0.3, 0.7]))
 
     @property
@@ -53,11 +54,14 @@ class SquaredError(Loss):
         return float(f"{nearest:.15g}")  # a score with a large offset needs all of its digits
 
     def of_normal(self, mean: Array, variance: Array | float = 0) -> Array:
-        """Returns the `proba` (..., 3) that holds a mean and a variance in the target's units."""
+        """Encodes a mean and a variance in the target's units as three numbers that sum to 1.
+
+        Learners handle the result (..., 3) as they do class probabilities. `moments` decodes it.
+        """
         return as_mass(self.on_scale(mean), variance / self.width**2)
 
     def moments(self, mass: Array) -> tuple[Array, Array]:
-        """The mean and the variance (...,) that `mass` holds, in the target's units."""
+        """Decodes `mass` (..., 3), as from `of_normal`, to a mean and a variance (...,)."""
         mean, variance = mean_and_variance(mass)
         return self.low + self.width * mean, self.width**2 * variance * (variance > EXACT)
 

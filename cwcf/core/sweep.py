@@ -1,7 +1,8 @@
-"""The sweep: a planner's policies for every multiple of the error costs.
+"""The policies that a planner gives as its error costs are scaled up or down.
 
-Raising the error costs makes a planner buy more and err less. So a mean budget, a promise and the
-trade-off curve all come down to walking along one family of policies, and stopping somewhere.
+Raising the error costs makes a planner buy more and err less. So meeting a mean budget,
+guaranteeing a recall and drawing the trade-off curve all come down to walking along this one family
+of policies, and stopping somewhere.
 """
 
 from dataclasses import dataclass, replace

@@ -1,5 +1,6 @@
 """What features, waits and mistakes cost, and the limits on buying."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -27,7 +28,10 @@ def bill(bought: Any, prices: Any, members: Any, fees: Any) -> Any:
 
 
 def quote(bought: Any, prices: Any, members: Any, fees: Any) -> Any:
-    """What each feature would add to that bill: its price, and its group's fee if unpaid."""
+    """Returns what each feature would add to the bill for `bought` (..., F).
+
+    That is its price, and the fee of any group of which nothing has been bought yet.
+    """
     if not members.shape[1]:
         return prices
     return prices + ((bought @ members == 0) * fees) @ members.T
@@ -108,22 +112,39 @@ class Terms:
         return replace(self, loss=self.loss.surcharged(amounts))
 
     def at(self, stake: float) -> "Terms":
-        """The terms in which every row has this one stake. Its feature stays known and free."""
+        """Returns the terms with the error costs fixed at those of a row whose stake is `stake`.
+
+        A stake is a column that error costs are proportional to, such as the size of a claim. That
+        column stays known and free.
+        """
         return replace(self, loss=self.loss.at(stake))
 
+    def unlimited(self) -> "Terms":
+        """The same terms with no budget and no cap on waits."""
+        return replace(self, budget=np.inf, max_waits=np.inf)
+
+    def mask(self, features: Iterable[int]) -> Array:
+        """Returns the (F,) mask of the features with these indices."""
+        mask = np.zeros(len(self.prices), bool)
+        mask[list(features)] = True
+        return mask
+
     def stakes(self, x: Array) -> Array:
-        """Returns the (n,) stakes of the rows `x` (n, F), or NaN if the loss has no stake."""
+        """Returns (n,) the column of `x` that error costs are proportional to, or else NaN."""
         return self.loss.stakes(x)
 
     @cached_property
-    def is_stake(self) -> Array:
-        """(F,) bool: the feature that the loss reads, which is known and free in every row."""
+    def is_given(self) -> Array:
+        """(F,) bool: the features that every case has from the start, and pays nothing for.
+
+        Only the stake is one: the column that error costs are proportional to, if there is any.
+        """
         return np.arange(len(self.prices)) == (self.stake.feature if self.stake else -1)
 
     @cached_property
     def is_billed_anyway(self) -> Array:
         """(F,) bool: the features that are billed even if they give no result."""
-        return np.isin(np.arange(len(self.prices)), self.billed_if_unavailable)
+        return self.mask(self.billed_if_unavailable)
 
     def paid(self, bought: Array, unavailable: Array) -> Array:
         """(..., F): the features on the bill, including those billed though they gave no result."""
@@ -133,6 +154,10 @@ class Terms:
 
     def bill(self, bought: Array) -> Array:
         return bill(bought.astype(float), self.prices, self.members, self.fees)
+
+    def affords(self, amount: Any) -> Any:
+        """Whether the budget covers `amount`, a number or an array, allowing for rounding."""
+        return amount <= self.budget * BUDGET_SLACK
 
     def quote(self, bought: Array) -> Array:
         prices = quote(bought.astype(float), self.prices, self.members, self.fees)
@@ -147,7 +172,10 @@ class Terms:
         return self.loss.towards(proba, prior, share)
 
     def at_stake(self, prior: Array) -> float:
-        """The regret of answering with nothing bought: the most that buying can save."""
+        """Returns the most that buying features could save per case, or 1 if that is 0.
+
+        It is the avoidable error cost of answering from the class shares `prior` alone.
+        """
         return self.loss.at_stake(prior)
 
     @property
@@ -162,7 +190,7 @@ class Terms:
     @cached_property
     def is_delayed(self) -> Array:
         """(F,) bool: the features whose results come after a wait."""
-        return np.isin(np.arange(len(self.prices)), self.delayed)
+        return self.mask(self.delayed)
 
     @property
     def waits_matter(self) -> bool:
@@ -179,7 +207,10 @@ class Terms:
         return self.members[:, self.prices @ self.members == 0]
 
     def with_bundles(self, asked: Array) -> Array:
-        """Returns the mask `asked` (..., F) with the other features of its bundles added."""
+        """Returns the mask `asked` (..., F) with the features that come along with it for one fee.
+
+        Those are the other members of a group that has a fee but no prices of its own.
+        """
         if not self.bundles.size:
             return asked
         return asked | (asked @ self.bundles @ self.bundles.T > 0)

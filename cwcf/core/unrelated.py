@@ -16,7 +16,7 @@ MANY_CLASSES = 5
 
 
 def are_pooled(prior: Array, unrelated: list[int]) -> bool:
-    """Whether the `unrelated` classes are to be learned as one merged class.
+    """Whether the `unrelated` classes, which no feature predicts, are learned as one merged class.
 
     They are if there are many of them, and their shares in `prior` add up to enough. The share
     alone is no proof that they hold many people: weights can give five people half of a table.
@@ -25,10 +25,12 @@ def are_pooled(prior: Array, unrelated: list[int]) -> bool:
 
 
 def with_unrelated_evened(mass: Array, prior: Array, unrelated: list[int] | None) -> Array:
-    """Returns `mass` (n, C) with each `unrelated` class set to its overall share in every row.
+    """Resets the probabilities of classes that the features do not predict to their base rates.
 
-    Each row keeps its sum, and the other classes keep their ratios. Unrelated classes that
-    `are_pooled` keep their joint probability, and divide it in fixed shares.
+    `mass` (n, C) holds class probabilities, which may be weighted. Each class listed in `unrelated`
+    gets its share of `prior` in every row. Each row keeps its sum, and the other classes keep their
+    ratios. If the listed classes are many and large enough to be learned as one merged class, they
+    keep their joint probability, and divide it in fixed shares.
     """
     if not unrelated:
         return mass
@@ -42,11 +44,11 @@ def with_unrelated_evened(mass: Array, prior: Array, unrelated: list[int] | None
 
 
 def without_unrelated(rows: Rows, prior: Array, unrelated: list[int]) -> Rows:
-    """Returns training rows that hide the unrelated classes, for a classifier of hard labels.
+    """Returns training rows that hide the classes which the features do not predict.
 
-    Their rows are dropped, or merged into one class if they `are_pooled`. It is not enough to apply
-    `with_unrelated_evened` to the predictions, since the saved weights would still reveal the
-    members.
+    The rows of those `unrelated` classes are dropped, or merged into one class if they are many and
+    hold enough of `prior`. This is for privacy with a classifier of hard labels: resetting its
+    predictions is not enough, since its saved weights would still reveal the members.
     """
     members = np.isin(rows.y, unrelated)
     if not are_pooled(prior, unrelated):

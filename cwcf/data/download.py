@@ -116,9 +116,10 @@ def _archives(file: File, source: Source) -> list[Path]:
 
 
 def _is_sound(path: Path, file: File) -> bool:
-    """Tells whether the file has the expected checksum, or that in a receipt left by `_unpack`.
+    """Tells whether the file's SHA-256 is the expected one, or the one in its `.sha256` file.
 
-    A .gz is hashed after decompression, since it may have been compressed anew.
+    That file is written when the file is unpacked from an archive whose own checksum was right. A
+    .gz is hashed after decompression, since it may have been compressed anew.
     """
     packed = file.name.endswith(".gz") and not file.name.endswith(".tar.gz")
     receipt = path.with_name(path.name + ".sha256")

@@ -1,4 +1,4 @@
-"""Masks (True is missing) for the three kinds of missingness."""
+"""Masks (True is missing) that hide values as MCAR, MAR or MNAR missingness would."""
 
 import numpy as np
 
@@ -39,10 +39,11 @@ def by_own_value(x: Array, random: np.random.Generator) -> Array:
 
 
 def draw(train: Array, valid: Array, test: Array, seed: int, curve_rows: int) -> dict[str, Array]:
-    """Draws all the masks of one split, by name.
+    """Draws all the missingness masks of one split, by name.
 
-    The masks named "0", "1", ... hide exactly that many features, in the first `curve_rows` test
-    rows.
+    "static", "valid" and "random" hide values completely at random in the training, validation and
+    test rows. "mar" and "mnar" are further masks of the test rows. The masks named "0", "1", ...
+    hide exactly that many features, in the first `curve_rows` test rows.
     """
     random = np.random.default_rng([seed, 4])
     masks = {

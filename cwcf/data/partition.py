@@ -38,9 +38,10 @@ def draw(
 ) -> list[Array]:
     """Returns the indices of the training, validation and test rows for one seed.
 
-    If they exceed `max_rows` in all, each part is subsampled by the same factor. Groups stay whole,
-    and with times the test rows are the latest. In those two cases `sizes` give only the
-    proportions.
+    `sizes` are the three parts' numbers of rows; None gives a stratified 60/20/20 split. The last
+    `test_rows` rows, if any, are the publisher's test set. With `group` or `time`, `sizes` give
+    only proportions: groups stay whole, and the test rows are the latest. If the parts exceed
+    `max_rows` in all, each is subsampled by the same factor.
     """
     rows = Rows(np.empty((len(y), 0)), y, group=group, time=time)
     if len(y) < max(5, sum(sizes or [])):

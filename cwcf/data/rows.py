@@ -34,7 +34,7 @@ class Dataset:
 
     @property
     def categories(self) -> Array:
-        """(F,): how many levels a feature has; 0 for a number."""
+        """(F,): each feature's number of categories, or 0 if it is numeric."""
         return np.array([len(self.levels.get(name, ())) for name in self.features])
 
     @property
@@ -77,7 +77,7 @@ _RULES = [
 
 
 def _rules(terms: Terms | None) -> dict[str, Any]:
-    """Returns the terms' `_RULES` that differ from their defaults.
+    """Returns the ordering rules, such as prerequisites and delays, that are not at their defaults.
 
     Defaults are left out so that a dataset with no such rules has the same bytes in every version.
     """

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 UCI = "https://archive.ics.uci.edu/static/public/"
-# The study `transfer` embeds titles with this model, and pretrains on these tables.
+# The study `transfer` embeds the features' plain-word names with this model, and pretrains on these
+# tables.
 TITLES_MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # on Hugging Face; Apache 2.0
 SOURCE_TABLES = ("heart", "thyroid")
 

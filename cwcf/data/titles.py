@@ -1,4 +1,4 @@
-"""Pretrained embeddings of the features' titles, for the study `transfer`."""
+"""Sentence embeddings of the features' plain-word names (titles), for the study `transfer`."""
 
 from importlib.util import find_spec
 
@@ -8,7 +8,10 @@ from cwcf.data.source import TITLES_MODEL
 
 
 def check_installed() -> None:
-    """Raises `OutOfReach` if the optional library that runs the model is not installed."""
+    """Raises `OutOfReach` if the optional package sentence-transformers is not installed.
+
+    It runs the language model that turns the features' names into vectors.
+    """
     if not find_spec("sentence_transformers"):
         raise OutOfReach(
             "The study transfer needs an optional library to embed the features' titles. In the"
@@ -17,7 +20,10 @@ def check_installed() -> None:
 
 
 def embedded(titles: list[str], model: str = TITLES_MODEL) -> Array:
-    """Returns (titles, D) vectors of length 1. The model is downloaded at its first use."""
+    """Returns a sentence embedding of unit length for each of `titles`, as (titles, D).
+
+    `model` names a pretrained sentence-transformers model, which is downloaded at its first use.
+    """
     check_installed()
     from sentence_transformers import SentenceTransformer
 

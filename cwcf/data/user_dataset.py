@@ -63,7 +63,7 @@ def read_dataset(
         costs, extra = read_answer_costs(cost, classes.tolist(), reading.for_terms())
         if extra:
             raise InputError(
-                f"The error costs of {path} have the answer {extra[0]!r}, which is no class. The"
+                f"The error costs of {path} have the answer {extra[0]!r}, which is not a class. The"
                 " pipeline's methods answer with classes only: remove that column."
             )
         if any(listed.directions):

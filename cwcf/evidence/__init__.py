@@ -1,1 +1,1 @@
-"""How a fitted model does on labelled rows, and against what could be done instead."""
+"""Evaluates a fitted model on labelled rows, and compares it with simple alternatives (rivals)."""

@@ -23,7 +23,7 @@ COMPARED, OTHER_MODEL, PROTOCOL = "your panel", "the other model", "your protoco
 
 @dataclass(frozen=True)
 class Comparisons:
-    """The practices that a model is to be compared with."""
+    """What the user wants a model compared with: a set of features, other models, or protocols."""
 
     names: list[str] = field(default_factory=list)  # as given; the first is today's practice
     panel: Array | None = None  # (F,) bool

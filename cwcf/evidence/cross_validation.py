@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.evidence import folds as folding
+from cwcf.evidence.final_model import final_model_alone
 from cwcf.evidence.gathering import (
     FOLDS,
     counted,
@@ -25,7 +26,7 @@ from cwcf.evidence.intervals import Design
 from cwcf.evidence.kinds import kind_of
 from cwcf.evidence.questions import Questions, from_arguments
 from cwcf.evidence.result import Evidence
-from cwcf.evidence.rivals import OWN, final_model_alone
+from cwcf.evidence.rivals import OWN
 from cwcf.fit import inputs
 from cwcf.fit.options import workers
 from cwcf.fit.records.audit_log import Weigher
@@ -40,8 +41,17 @@ from cwcf.runtime.model import Model
 
 FOLDS_OF_A_SLOW_METHOD = 3
 # WIDENING_FOR_FOLDS scales the standard errors: folds share most of their training rows, so their
-# errors vary more than those of independent rows. OWN_ROWS caps `_on_own_rows`.
+# errors vary more than those of independent rows. OWN_ROWS is the most rows on which the full model
+# is compared with each refit.
 WIDENING_FOR_FOLDS, OWN_ROWS = 1.04, 5000
+
+
+class Refit(NamedTuple):
+    """The results of the model that was refitted for one fold."""
+
+    outcomes: dict[str, Outcome]  # its own and the rivals', on the rows that the fold judges
+    on_own_rows: dict[str, float]  # its mean figures on its training rows
+    on_all_rows: dict[str, float]
 
 
 def cross_validate(
@@ -60,7 +70,8 @@ def cross_validate(
 ) -> Evidence:
     """Judge a model on the rows that it was fitted to, by refitting it without each fold in turn.
 
-    Under "auto" the chosen candidate is refitted. A large table needs only its first folds.
+    For the method "auto", only the candidate that it chose is refitted. On a large table only the
+    first folds are run, since they hold rows enough.
 
     Parameters
     ----------
@@ -75,13 +86,15 @@ def cross_validate(
         As they were given to `fit`. With `time`, the folds are periods of the later half of the
         rows, each judged by a fit to the rows before it.
     cv : scikit-learn splitter, or list of (train, test), optional
-        In place of `folds`.
+        The splits to use in place of `folds`. Each pair holds row indices.
     n_jobs : int, optional
         How many folds are fitted at once; -1 is one for each core.
 
     Returns
     -------
     Evidence
+        The spending, accuracy and total cost of the model and of what it is compared with, with 95%
+        intervals. Print it for a summary, or call `to_dict` for the figures.
     """
     model = with_withheld_categories(fitted_model(model), X)
     inputs.check_same_order(X, groups=groups, sample_weight=sample_weight, time=time)
@@ -136,17 +149,19 @@ def by_refitting(
     sent = detached(model)  # for other processes; the rows already hold any final model's answers
     compared, protocols = questions.comparisons.panel, questions.comparisons.protocols
 
-    def judge(train: Rows, x: Array) -> tuple[dict[str, Outcome], dict[str, float]]:
+    some = rows.at_most(OWN_ROWS, len(model.classes))
+
+    def judge(train: Rows, x: Array) -> Refit:
         planner = folding.planner_for(sent, train)
         policy, terms = folding.refitted(sent, train, planner)
         others = kind_of(sent).rival_outcomes(sent, train, x, compared, planner) if rivals else {}
         others |= {name: followed(own, sent, train, x) for name, own in protocols.items()}
         outcomes = {OWN: replay(policy, terms, x)} | others
-        return outcomes, _on_own_rows(policy, terms, sent, train)
+        return Refit(outcomes, *(_means(policy, terms, sent, own) for own in (train, some)))
 
     used = every if isinstance(folds, list) else folding.enough_of(every, rows)
     by_fold = folding.each_fold(rows, used, judge, jobs)
-    outcomes = folding.joined([outcomes for outcomes, _ in by_fold], used)
+    outcomes = folding.joined([refit.outcomes for refit in by_fold], used)
     numbers = np.concatenate([fold.judged for fold in used])
     order = numbers.argsort(stable=True)
     # If a row is judged in two folds, its two results count as one group.
@@ -155,14 +170,7 @@ def by_refitting(
     outcomes |= {OWN: own} | final_model_alone(model, judged) | questions.replayed
     periods = np.arange(len(used)).repeat([len(fold.judged) for fold in used])[order]
     design = Design(judged.groups, None if rows.time is None else periods, WIDENING_FOR_FOLDS)
-    final, fitted = (
-        _on_own_rows(model.acting_policy, model.acting_terms, model, rows),
-        [means for _, means in by_fold if means],
-    )
-    offsets = {
-        name: final[name] - np.array([means[name] for means in fitted if name in means])
-        for name in final
-    }
+    final = _means(model.acting_policy, model.acting_terms, model, some)
     paired = {}
     if questions.by or questions.sites:
         paired = _paired_offsets(model, [rows[fold.train] for fold in used], by_fold)
@@ -189,35 +197,41 @@ def by_refitting(
         basis,
         notes,
         refitted=True,
-        offsets=offsets,
+        offsets=_offsets(final, [refit.on_own_rows for refit in by_fold]),
+        corrections=_offsets(final, [refit.on_all_rows for refit in by_fold]),
         paired_offsets=paired,
         questions=questions,
     )
 
 
-def _paired_offsets(
-    model: Model, trains: list[Rows], by_fold: list[tuple[Any, dict[str, float]]]
-) -> dict[str, Array]:
+def _offsets(final: dict[str, float], refits: list[dict[str, float]]) -> dict[str, Array]:
+    """Returns, for each figure, the `final` model's value less that of each refit that has one."""
+    return {
+        name: value - np.array([means[name] for means in refits if name in means])
+        for name, value in final.items()
+    }
+
+
+def _paired_offsets(model: Model, trains: list[Rows], by_fold: list[Refit]) -> dict[str, Array]:
     """Returns, for each figure, the full model's value less that of each fold's refit.
 
     The full model is the one fitted to all rows. Each pair is measured on the same rows, that
     refit's `trains`, so that a difference between sites is not mistaken for one between the models.
-    `by_fold` holds each fold's outcomes and its result of `_on_own_rows`.
     """
     gaps: dict[str, list[float]] = {}
-    for train, (_, refit) in zip(trains, by_fold, strict=True):
-        final = _on_own_rows(model.acting_policy, model.acting_terms, model, train)
+    for train, (_, refit, _) in zip(trains, by_fold, strict=True):
+        final = _means(model.acting_policy, model.acting_terms, model, train)
         for name in final.keys() & refit.keys():
             gaps.setdefault(name, []).append(final[name] - refit[name])
     return {name: np.array(own) for name, own in gaps.items()}
 
 
-def _on_own_rows(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict[str, float]:
-    """Returns a policy's mean figures and recalls on its own training rows.
+def _means(policy: Policy, terms: Terms, model: Model, rows: Rows) -> dict[str, float]:
+    """Returns a policy's mean figures and recalls on `rows`, which it may have learned from.
 
-    It returns {} if the rows lack too many of the tests that it orders. The figures of the model
-    that was fitted to all rows, less those of each fold's refit, become `Evidence.offsets`. They
-    show how far the refits are from the model that they stand for.
+    It returns {} if the rows lack too many of the tests that it orders. These figures are not
+    reported. They are compared between the model of all rows and each fold's refit, and the
+    intervals are widened by the difference.
     """
     rows = rows.at_most(OWN_ROWS, len(model.classes))
     outcome = replay_rows(policy, terms, rows)

@@ -143,7 +143,7 @@ def _figure(points: list[Point]) -> Figure:
 
 
 def _opening(points: list[Point]) -> str:
-    """Returns a sentence on the named points, and on the cheapest and the dearest one."""
+    """Returns a sentence on the named points, and on those that spend the least and the most."""
     known = [point for point in points if point["figures"]["spent"][0] is not None]
     named = {point["name"]: point for point in known if point["name"]}
     if others := [point for point in known if point["flags"]]:

@@ -33,11 +33,11 @@ class Decision:
 
     @staticmethod
     def of(terms: Terms, y: Array, stakes: Array, weights: Array) -> "Decision | None":
-        """Returns the decision, with the class that means "nothing is wrong" as its `negative`.
+        """Reduces the classes to a yes/no decision, in which `negative` needs no action.
 
         Of two classes, that is the one that is cheaper to miss. Of more, it is the one with over
-        half of the rows. It returns None if there is no such class, or if the rows lack either
-        side.
+        half of the rows. It returns None if there is no such class, if the rows lack either side,
+        or if one kind of mistake costs nothing.
         """
         shares = np.bincount(y, weights, classes := terms.loss.classes) / weights.sum()
         negative = int(np.lexsort((-shares, terms.loss.misses * (classes == 2)))[0])

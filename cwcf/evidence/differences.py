@@ -1,4 +1,4 @@
-"""Where a model and another practice differ, and what each kind of difference costs."""
+"""Where a model and an alternative buy or answer differently, and what each difference costs."""
 
 from typing import Any
 

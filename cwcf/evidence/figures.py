@@ -1,6 +1,6 @@
-"""Outcomes as numbers with 95% intervals, in plain dicts and lists."""
+"""Turns a classifier's outcomes on labelled rows into metrics with 95% intervals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,78 +10,65 @@ from sklearn.metrics import roc_auc_score
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
 from cwcf.core.terms import Terms
-from cwcf.evidence.intervals import Design, Interval, Mean, unseen_stake
+from cwcf.evidence.intervals import Design, Interval, Mean, reaching, unseen_stake
+from cwcf.evidence.judging import CANNOT_TELL, JudgedPurchases, verdict
 from cwcf.fit.records.censoring import Weighting
 from cwcf.runtime.model import Model
 from cwcf.runtime.promise import Promise
 from cwcf.runtime.totals import has_total_cost
 
 CALIBRATION_BINS, ROWS_A_BIN = 10, 30
-CANNOT_TELL = "the records cannot tell"
 DIFFERENCES = {  # the key in `Judged.against` for the difference of each mean
     "total_cost": "difference",
     "spent": "spent_difference",
     "accuracy": "accuracy_difference",
-}
-VERDICTS = {  # if the model's mean is clearly lower, clearly higher, neither, or equal row by row
-    "total_cost": (
-        "the model costs less",
-        "the model costs more",
-        "no clear difference",
-        "the same",
-    ),
-    "spent": ("spends less", "spends more", "spends about as much", "spends the same"),
-    "accuracy": (
-        "more mistakes",
-        "fewer mistakes",
-        "no clear difference in mistakes",
-        "as many mistakes",
-    ),
+    "brier": "brier_difference",  # only under that loss
 }
 
 
 @dataclass(frozen=True)
-class Judged:
+class Judged(JudgedPurchases):
     """One policy's outcome on labelled rows, and the figures and intervals that follow from it."""
 
     model: Model  # for its terms and its classes
-    outcome: Outcome  # in which the stranded rows are billed
+    outcome: Outcome  # with rows billed for ordered tests that they lack, if none stands in
     y: Array
+    row_weights: Array  # (n,): as they were given, before any row stood in for another
     weighting: Weighting
     design: Design
     offsets: dict[str, Array]  # the model's means less each refit's, each on its own training rows
     final: Array | None = None  # the answers of the user's own model
     reference: Weighting | None = None  # for `final`, which some rows may lack
     differs_elsewhere: bool = False  # in a subgroup: it answers unlike the model in other rows
-
-    @property
-    def weights(self) -> Array | None:
-        """Each row's weight (n,), or None if the records cannot support any figure."""
-        return self.weighting.weights
+    corrections: dict[str, Array] = field(default_factory=dict)  # as `offsets`, on all rows
 
     @property
     def _weights(self) -> Array:
         return np.zeros(len(self.y)) if self.weights is None else self.weights
 
     @cached_property
+    def _weights_by_class(self) -> Array:
+        """The weights (n,), scaled so that each class keeps the size that the records show.
+
+        Where rows stand in for others, a class gains or loses weight by chance.
+        """
+        given, found = np.bincount(self.y, self.row_weights), np.bincount(self.y, self._weights)
+        return self._weights * (given / np.where(found > 0, found, 1))[self.y]
+
+    @cached_property
     def _by_row(self) -> dict[str, Array]:
         """Maps each figure, such as "spent", to the values (n,) by row of which it is the mean."""
-        outcome, terms = self.outcome, self.model.terms
-        return {
-            "accuracy": outcome.label == self.y,
-            **terms.loss.measures(self.y, outcome.proba),
-            "spent": outcome.spent,
-            "features": outcome.bought.sum(1),
-            "total_cost": outcome.total_costs(self.y, terms),
-        } | ({"waits": outcome.waits} if terms.delayed else {})
+        measures = self.model.terms.loss.measures(self.y, self.outcome.proba)
+        return {"accuracy": self.outcome.label == self.y} | measures | self._costs_by_row(self.y)
 
     def _mean(self, name: str) -> Mean:
         return Mean.of(self._by_row[name], self._weights)
 
     def _at_largest_stake(self, at_risk: Array | bool = True) -> Terms:
-        """Returns the terms at the largest stake that this sample may plausibly have missed.
+        """Returns the terms with the error costs of a large case that the sample may lack.
 
-        `at_risk` is as in `unseen_stake`. Terms with no stake are returned as they are.
+        That matters where costs are proportional to a column, the stake. Other terms are returned
+        as they are. The stake is extrapolated from the largest among the rows `at_risk` (n,).
         """
         if (stake := (terms := self.model.terms).stake) is None:
             return terms
@@ -105,7 +92,7 @@ class Judged:
         return float(np.average(hits, weights=weights)), ends.clip(0, 1).tolist()
 
     def _doubt(self, values: Array, least: Array | float, most: float, weights: Array) -> Array:
-        """Returns (2,) how far the mean of `values` (n,) could fall and rise, given stranded rows.
+        """Returns the offsets [down, up] by which stranded rows could move the mean of `values`.
 
         A stranded row lacks a test that the policy orders, and no similar row can stand in for it.
         So its true value may be anywhere from `least` to `most`.
@@ -114,16 +101,14 @@ class Judged:
         return np.array([unknown @ (least - 1.0 * values), unknown @ (most - 1.0 * values)])
 
     def _doubt_of(self, name: str) -> Array:
-        """Returns (2,) how far the figure `name` could fall and rise, given stranded rows.
+        """Returns the offsets [down, up] by which stranded rows could move the figure `name`.
 
         Those are the rows whose outcome is unknown, as they lack a test that the policy orders.
         """
         if not self.weighting.stranded.any():
             return np.zeros(2)
-        certain = self.weighting.certain
-        bill = self.model.terms.bill(certain)
-        least = {"spent": bill, "total_cost": bill, "features": certain.sum(1)}.get(name, 0)
-        return self._doubt(self._by_row[name], least, self._most_possible[name], self._weights)
+        least, most = self._least_possible(name), self._most_possible[name]
+        return self._doubt(self._by_row[name], least, most, self._weights)
 
     def _interval(self, name: str) -> Interval:
         if name == "accuracy":
@@ -140,11 +125,10 @@ class Judged:
         outcome = self.outcome
         means: dict[str, float | None] = dict.fromkeys(self._by_row)
         intervals = dict.fromkeys(means)
-        for name in self._by_row if self.weights is not None else ():
-            if name != "total_cost" or has_total_cost(self.model):
-                means[name], intervals[name] = self._mean(name).value, self._interval(name)
-        if self.final is not None:
-            means["agreement"], ends = self._against_final.share(outcome.label == self.final)
+        for name in filter(self._gives, self._by_row):
+            means[name], intervals[name] = self._mean(name).value, self._interval(name)
+        if judged := self._by_measure.get("agreement"):
+            means["agreement"], ends = judged.share(outcome.label == judged.y)
             intervals["agreement"] = self._reaching(ends, "agreement", most=1)
         return means | {
             "supported": self.weights is not None,
@@ -157,39 +141,15 @@ class Judged:
     @cached_property
     def _most_possible(self) -> dict[str, float]:
         """Maps each figure, such as "spent", to the largest value that one row could have."""
-        terms, features = self._at_largest_stake(), self.outcome.bought.shape[1]
-        spent, waits = float(terms.bill(np.ones(features, bool))), float(len(terms.delayed))
-        if self.outcome.spent.max() <= terms.budget:  # not every rival keeps the limits
-            spent = min(spent, terms.budget)
-        if self.outcome.waits.max() <= terms.max_waits:
-            waits = min(waits, terms.max_waits)
-        total = spent + terms.wait_cost * waits + terms.loss.dearest
-        return dict.fromkeys(self._by_row, 1.0) | {  # the others, such as accuracy, are shares
-            "spent": spent,
-            "features": features,
-            "waits": waits,
-            "total_cost": total,
-        }
+        terms, most = self._at_largest_stake(), self._most_bought()
+        most["total_cost"] = most["spent"] + terms.wait_cost * most["waits"] + terms.loss.dearest
+        return dict.fromkeys(self._by_row, 1.0) | most  # the others, such as accuracy, are shares
 
     def _reaching(
         self, interval: Interval, name: str, least: float = 0, most: float = np.inf
     ) -> Interval:
-        """Widens the cross-validated `interval` of the figure `name`, to cover the full model.
-
-        The model that was fitted to all rows may trade spending against errors differently from the
-        folds' models. We extend the interval by its mean offset from them, and by the part of their
-        scatter that their different rows do not explain. The result is clipped to `least` and
-        `most`.
-        """
-        if interval is None or not len(offsets := self.offsets.get(name, np.zeros(0))):
-            return interval and np.clip(interval, least, most).tolist()
-        half, offset = (interval[1] - interval[0]) / 2, offsets.mean()
-        scatter = 0  # a large table may have been judged on one fold
-        if len(offsets) > 1:
-            scatter = max(0, 1.96**2 * offsets.var(ddof=1) - half**2 / (len(offsets) - 1))
-        more = (half**2 + scatter) ** 0.5 - half
-        ends = interval[0] + min(offset, 0) - more, interval[1] + max(offset, 0) + more
-        return np.clip(ends, least, most).tolist()
+        """Widens the cross-validated `interval` of the figure `name`, to cover the full model."""
+        return reaching(interval, self.offsets.get(name), self.corrections.get(name), least, most)
 
     def confusion(self) -> Array:
         """Returns the confusion matrix (C, A), true classes by answers, in weighted rows.
@@ -198,7 +158,7 @@ class Judged:
         """
         classes, answers = len(self.model.classes), len(self.model.answers)
         counts = np.bincount(
-            self.y * answers + self.outcome.label, self._weights, classes * answers
+            self.y * answers + self.outcome.label, self._weights_by_class, classes * answers
         )
         return counts.reshape(-1, answers).round().astype(int)
 
@@ -212,7 +172,7 @@ class Judged:
         for number, label in enumerate(self.model.classes.tolist()):
             recall, interval = self.share(right, self.y == number)
             interval = self._reaching(interval, f"class {number}", most=1)
-            given = self._weights * (self.outcome.label == number)
+            given = self._weights_by_class * (self.outcome.label == number)
             own = np.bincount(self.outcome.label, self._weights * (self.y == number), len(answers))
             answered = dict(zip(answers, (own / (own.sum() or 1)).tolist(), strict=True))
             found[str(label)] = {
@@ -225,14 +185,20 @@ class Judged:
         return found
 
     @property
-    def _against_final(self) -> "Judged":
-        return replace(self, weighting=self.reference or self.weighting)
+    def _by_measure(self) -> dict[str, "Judged"]:
+        """This evaluation by kind of promise: "recall" and, with a final model, "agreement".
+
+        For "agreement", that model's answers take the place of the true classes.
+        """
+        if self.final is None:
+            return {"recall": self}
+        weighting = self.reference or self.weighting
+        return {"recall": self, "agreement": replace(self, y=self.final, weighting=weighting)}
 
     def promised(self, promise: Promise) -> dict[str, Any]:
-        judged = self._against_final if promise.agreement else self
-        due = self.final if promise.agreement and self.final is not None else self.y
-        missed = promise.is_miss(self.model.terms.error_costs.shape)[due, self.outcome.label]
-        covered = promise.covers(due)
+        judged = self._by_measure.get(promise.measure, self)
+        missed = promise.is_miss(self.model.terms.error_costs.shape)[judged.y, self.outcome.label]
+        covered = promise.covers(judged.y)
         recall, interval = judged.share(~missed, covered)
         interval = self._reaching(interval, f"promise {self.model.promises.index(promise)}", most=1)
         return {
@@ -285,22 +251,22 @@ class Judged:
     def against(self, rival: "Judged") -> dict[str, Any]:
         """Returns this policy's means less the rival's, paired by row, and a verdict in words.
 
-        `difference` is that of the total costs: below zero, this one is cheaper. With no error
-        cost there is none, and the verdict is about spending and mistakes.
+        The key `difference` is that of the total costs: below zero, this policy is cheaper. With no
+        error cost it is None, and the verdict is about spending and mistakes, or the Brier score.
         """
         found: dict[str, Any] = {"verdict": CANNOT_TELL}
-        for name, key in DIFFERENCES.items():
+        differences = {name: key for name, key in DIFFERENCES.items() if name in self._by_row}
+        for name, key in differences.items():
             found[key] = found[f"{key}_interval"] = None
-            known = name != "total_cost" or has_total_cost(self.model)
-            if known and self.weights is not None and rival.weights is not None:
+            if self._gives(name) and rival.weights is not None:
                 found[key], found[f"{key}_interval"] = self._difference(rival, name)
         if found["spent_difference"] is None:
             return found
         verdicts = {
-            name: self._verdict(rival, name, found[f"{key}_interval"])
-            for name, key in DIFFERENCES.items()
+            name: verdict(name, self._mean(name) - rival._mean(name), found[f"{key}_interval"])
+            for name, key in differences.items()
         }
-        apart = f"{verdicts['spent']}; {verdicts['accuracy']}"
+        apart = f"{verdicts['spent']}; {verdicts.get('brier') or verdicts['accuracy']}"
         return found | {"verdict": verdicts["total_cost"] if has_total_cost(self.model) else apart}
 
     def _difference(self, rival: "Judged", name: str) -> tuple[float, Interval]:
@@ -315,32 +281,22 @@ class Judged:
             unseen = -rival._dearest_mistake(differ), self._dearest_mistake(differ)
         ends = self.design.cost(gap, unseen)
         ends = ends and (ends + self._doubt_of(name) - rival._doubt_of(name)[::-1]).tolist()
-        return gap.value, self._reaching(ends, name, -np.inf)
-
-    def _verdict(self, rival: "Judged", name: str, interval: Interval) -> str:
-        lower, higher, unclear, same = VERDICTS[name]
-        if interval and (interval[1] < 0 or interval[0] > 0):
-            return lower if interval[1] < 0 else higher
-        gap = self._mean(name) - rival._mean(name)
-        return unclear if gap.value or gap.influence.any() else same
-
-    def usually_bought(self) -> list[str]:
-        """Returns the names of the features that at least half of the rows ask for."""
-        asked = np.flatnonzero((self.outcome.asked_at >= 0).mean(0) >= 0.5)
-        return [str(self.model.features[feature]) for feature in asked]
+        # The rival was refitted on the same few rows, and would gain from more of them as well.
+        return gap.value, replace(self, corrections={})._reaching(ends, name, -np.inf)
 
 
 def recalls(
-    model: Model, label: Array, y: Array, weights: Array, of_final: bool = False
+    model: Model, label: Array, y: Array, weights: Array, measure: str = "recall"
 ) -> dict[str, float]:
-    """Returns the recall of each class and each promise, keyed as in `Judged.offsets`.
+    """Returns the weighted recall of each class and promise, keyed like "class 0" and "promise 0".
 
-    With `of_final`, `y` are the answers of the user's own model, and the shares are agreements.
+    `label` are the policy's answers, and `y` the true classes. If `measure` is "agreement", `y` are
+    the answers of the user's own model, and one overall "agreement" replaces the classes' recalls.
     """
     found = {f"class {number}": (label == y, y == number) for number in range(len(model.classes))}
-    found = {"agreement": (label == y, y >= 0)} if of_final else found
+    found = found if measure == "recall" else {measure: (label == y, y >= 0)}
     for place, promise in enumerate(model.promises):
-        if promise.agreement == of_final:
+        if promise.measure == measure:
             missed = promise.is_miss(model.terms.error_costs.shape)[y, label]
             found[f"promise {place}"] = ~missed, promise.covers(y)
     return {

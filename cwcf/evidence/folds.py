@@ -1,4 +1,4 @@
-"""Cross-validation: which rows each fold judges, and the refit that it judges."""
+"""The folds of cross-validation, and the refit of a model in each."""
 
 import os
 import threading
@@ -24,7 +24,7 @@ from cwcf.errors import CwcfWarning, InputError
 from cwcf.fit.fit_model import fit_planner
 from cwcf.fit.inputs import blaming
 from cwcf.fit.options import FitOptions
-from cwcf.fit.records.blanks import completed, unmeasured_features
+from cwcf.fit.records.blanks import completed
 from cwcf.fit.training_data import TrainingData
 from cwcf.learners.methods import methods
 from cwcf.runtime.mean_budget import sample_of, solved
@@ -156,7 +156,7 @@ def refitted(model: Model, rows: Rows, planner: Planner) -> tuple[Policy, Terms]
     terms = model.acting_terms
     if model.goal.mean_budget is None:
         return planner.plan(terms), terms
-    whole = completed(rows, unmeasured_features(model), terms, model.schema.categories)
+    whole = completed(rows, model.unmeasured, terms, model.schema.categories)
     solution = solved(Sweep(planner, terms, sample_of(whole, 0)), model.goal.mean_budget)
     return solution.policy, solution.terms
 
@@ -171,7 +171,7 @@ def planner_for(model: Model, rows: Rows) -> Planner:
 
 
 def is_quick(method: str) -> bool:
-    """Tells whether the method searches from scratch for any terms, within seconds."""
+    """Tells whether the method trains nothing, and finds a policy for any costs within seconds."""
     return method in methods() and methods()[method].quick
 
 

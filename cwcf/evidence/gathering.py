@@ -1,9 +1,7 @@
-"""Judging a model on new rows. `cross_validation.py` judges it on its own."""
+"""`evaluate`: measures a fitted model, and simple alternatives to it, on new labelled rows."""
 
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
@@ -11,6 +9,7 @@ from cwcf.core.rows import Rows
 from cwcf.errors import InputError
 from cwcf.evidence import folds as folding
 from cwcf.evidence.drift import drift_notes
+from cwcf.evidence.final_model import final_model_alone, usual_rows
 from cwcf.evidence.guidelines import followed_on_new_rows
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.kinds import kind_of
@@ -20,7 +19,6 @@ from cwcf.evidence.rivals import (
     FINAL,
     OWN,
     PANEL,
-    final_model_alone,
     holds_population,
 )
 from cwcf.fit import inputs
@@ -37,7 +35,7 @@ from cwcf.runtime.batches import warn_about
 from cwcf.runtime.model import Model
 
 FOLDS = 5
-FAIR_SHARE = 0.6  # of the model's training rows: a rival with fewer is at a disadvantage
+FAIR_SHARE = 0.6  # of the model's training rows: an alternative with fewer is handicapped
 MOST_RIVAL_ROWS = 20_000  # unless the model had more
 
 
@@ -66,11 +64,14 @@ def evaluate(
         a written protocol as a path, a text or a mapping. The first is taken as today's practice.
     training : (X, y), optional
         The model's training rows, for the rivals to learn from. Without them the rivals are
-        cross-validated on `X`, except a panel that an unfrozen model can find in what it holds.
+        cross-validated on `X`. The exception is the best fixed panel: a model that is not frozen
+        may still hold the rows that it searched on, and the panel is then fitted to those.
     rivals : bool, default True
-        False leaves them out, and so trains nothing.
+        Whether to compare the model with simple alternatives, such as buying every test or the
+        best fixed panel. False leaves them out, and so trains nothing.
     groups, sample_weight : arrays of shape (n,), optional
-        Rows of one group, like rows that are copies, count as one in every interval.
+        Each row's group, such as its patient, and its weight. The intervals treat the rows of one
+        group as a single independent observation, and likewise rows that are exact copies.
     blanks : optional
         What a blank in `X` means, as for `CostAwareClassifier`. By default, what it meant in the
         fit.
@@ -81,6 +82,8 @@ def evaluate(
     Returns
     -------
     Evidence
+        The spending, accuracy and total cost of the model and of what it is compared with, with 95%
+        intervals. Print it for a summary, or call `to_dict` for the figures.
 
     Examples
     --------
@@ -115,11 +118,8 @@ def on_new_rows(
     for name, source in questions.comparisons.protocols.items():
         outcomes[name], said = followed_on_new_rows(name, source, model, rows, train)
         notes += said
-    usual = np.ones(len(rows), bool)
-    # Resample by weight, since the rows that it answered are mostly hard ones.
-    if model.final_model:
-        usual = np.random.default_rng(0).random(len(rows)) < rows.weights / rows.weights.max()
-    warned = warn_about(model, rows.x[usual], outcomes[OWN][usual], quoting=False)
+    usual = usual_rows(model, rows)
+    warned = warn_about(model, rows.x[usual], outcomes[OWN][usual], in_use=False)
     has_panel = holds_population(model.planner) and kind_of(model).panel_from_planner
     if rivals and not folding.can_teach(rows if train is None else train):
         notes.append(

@@ -1,4 +1,4 @@
-"""A written protocol as something to compare with: followed to the letter, on the same rows."""
+"""Runs a user's written protocol on the same rows as a model, to compare the two."""
 
 from dataclasses import replace
 
@@ -15,9 +15,10 @@ FOLDS = 3  # few, since each regrows the open branches and most rows follow writ
 
 
 def _without_limits(model: Model) -> Model:
-    """Drops the limits and directions, so that a guideline is judged even if it breaks them.
+    """Returns the model without its budget, cap on waits and monotonic constraints.
 
-    It also drops the prerequisites that the fit drew from the gaps in the records.
+    A user's protocol is then evaluated even if it breaks them. The prerequisites that the fit
+    added, for kinds of case that never had a test, are dropped too.
     """
     goal = replace(model.goal, budget=None, max_waits=None, directions=(), recorded_for=())
     return replace(model, goal=goal)

@@ -11,6 +11,8 @@ from cwcf.core.rows import effective_rows
 Interval = list[float] | None  # None if there are fewer than two groups
 MOST_SKEW = 0.2  # a mean with less skewness is taken as normal (Cochran's rule)
 TAILS = np.array([0.025, 0.975])
+Z_95 = 1.96  # the normal quantile at the upper tail
+MOST_TAIL_INDEX = 0.9  # a cap on a Pareto tail's index, since at 1 the next record has no mean
 LARGEST_CASE = 0.01  # share of all rows; a larger group is a site, not one person
 
 
@@ -35,7 +37,7 @@ class Mean:
 
 @dataclass(frozen=True)
 class Design:
-    """How the judged rows depend on each other."""
+    """Computes 95% intervals, allowing for rows that share a group or a period of time."""
 
     groups: Array  # (n,): numbers from 0
     # (n,): periods of time, whose means may differ by more than chance.
@@ -78,8 +80,8 @@ class Design:
     def amount(self, mean: Mean) -> Interval:
         """Returns an interval for a mean that cannot be negative, such as spending.
 
-        It is Student's, unless the mean is too skewed, and then it is that of `cost`. That happens
-        when few rows differ from the rest, as when only the largest claims are checked.
+        It is Student's t interval, or a gamma interval if the mean is too skewed. That happens when
+        few rows differ from the rest, as when only the largest claims are checked.
         """
         if len(parts := self._by_group(mean)) < 2:
             return None
@@ -141,6 +143,35 @@ class Design:
         return np.clip([min(ends), max(ends)], least, most).tolist()
 
 
+def reaching(
+    interval: Interval,
+    offsets: Array | None,
+    gains: Array | None,
+    least: float = 0,
+    most: float = np.inf,
+) -> Interval:
+    """Widens a cross-validated `interval`, so that it covers the model that was fitted to all rows.
+
+    `offsets` are that model's value less each fold's model's, each on its own training rows. They
+    show whether it trades spending against errors differently. The interval is extended by their
+    mean, and by the part of their scatter that the different rows do not explain.
+
+    `gains` are the same differences with both measured on all rows. Their mean estimates the
+    benefit of learning from more rows, which is large where a class is rare, and the interval is
+    extended by that too. Either may be None. The result is clipped to `least` and `most`.
+    """
+    if interval is None:
+        return None
+    half = (interval[1] - interval[0]) / 2
+    scatter = 0  # a large table may have been judged on one fold
+    if offsets is not None and len(offsets) > 1:
+        scatter = max(0, Z_95**2 * offsets.var(ddof=1) - half**2 / (len(offsets) - 1))
+    more = (half**2 + scatter) ** 0.5 - half
+    shifts = [0, *(own.mean() for own in (offsets, gains) if own is not None and len(own))]
+    ends = interval[0] + min(shifts) - more, interval[1] + max(shifts) + more
+    return np.clip(ends, least, most).tolist()
+
+
 def unseen_stake(stakes: Array, training_mean: float, at_risk: Array | bool = True) -> float:
     """Returns the stake of a large case that a sample with these `stakes` (n,) may have missed.
 
@@ -157,7 +188,7 @@ def unseen_stake(stakes: Array, training_mean: float, at_risk: Array | bool = Tr
     top = -np.sort(-np.log(stakes[stakes > 0]))[: 2 * int(len(stakes) ** 0.5)]
     spacings = -np.diff(top) * np.arange(1, len(top))
     index = np.median(spacings) / np.log(2) if len(spacings) else 0
-    next_record = (stakes * at_risk).max() * 0.5 / (1 - np.clip(index, 0.5, 0.9))
+    next_record = (stakes * at_risk).max() * 0.5 / (1 - np.clip(index, 0.5, MOST_TAIL_INDEX))
     return float(max(stakes.max(), next_record, len(stakes) * training_mean / 2 - stakes.sum()))
 
 

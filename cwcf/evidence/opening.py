@@ -1,7 +1,7 @@
-"""The first lines of the evidence, as text and on the page. `found` is `Evidence.to_dict()`.
+"""The summary that opens an evaluation, as text and on the page. `found` is `Evidence.to_dict()`.
 
-They are for whoever decides: what is spent today, what would be, and who is missed. Every number
-says what it is.
+It is for whoever decides whether to use the model: what is spent today, what would be spent, and
+which cases are missed.
 """
 
 from collections.abc import Callable, Sequence
@@ -29,6 +29,7 @@ NO_VERDICT = {
 }
 MOST_CLASSES, MOST_ANSWERS, MOST_SUBGROUPS = 3, 3, 4  # in one paragraph; the tables have the rest
 MOST_COLUMNS = 10
+UNPAID = "A test that a row lacks is not read, by the model or by any rival."
 
 
 class Paragraph(NamedTuple):
@@ -53,7 +54,7 @@ def opening(found: dict[str, Any], model: Model, source: str | None = None) -> d
             "The alternatives": Paragraph([], [_against(name, found) for name in others]),
         }
     if found["tests_lack"]:
-        label = Paragraph([f"Every figure below is what to expect {AS_RECORDED}."])
+        label = Paragraph([f"Every figure below is what to expect {AS_RECORDED}.", UNPAID])
         paragraphs = {"Missing tests": label} | paragraphs
     promises = [
         promise.describe(model.answers.tolist())
@@ -119,6 +120,9 @@ def _mistakes(found: dict[str, Any], model: Model) -> list[str]:
     right = f"{share(found['accuracy'])} of cases{_interval(found['intervals']['accuracy'], share)}"
     against = f", and {name} in {share(today['accuracy'])}" if today else ""
     sentences = [f"This model is right in {right}{against}."]
+    if found.get("brier") is not None:
+        interval = _interval(found["intervals"]["brier"], "{:.4f}".format)
+        sentences.append(f"Its Brier score is {found['brier']:.4f}{interval}.")
     for answer in map(str, model.goal.extra_answers):
         given = sum(row[answer] for row in found["confusion"].values())
         cases = sum(sum(row.values()) for row in found["confusion"].values())
@@ -170,10 +174,10 @@ def _fate(label: str, found: dict[str, Any]) -> str:
 
 
 def _neglected(findings: list[dict[str, Any]]) -> Paragraph:
-    """Returns a paragraph on the subgroups in which some class is missed more often.
+    """Returns a paragraph on the subgroups in which some class is missed significantly more often.
 
-    `findings` come from `neglected_subgroups`. Only the first of each column is named, so that no
-    column crowds out the others.
+    Only the first of the `findings` for each column is named, so that no column crowds out the
+    others.
     """
     strongest: dict[str, dict[str, Any]] = {}
     for finding in findings:
@@ -229,9 +233,12 @@ def _against(name: str, found: dict[str, Any]) -> str:
         )
     else:  # with no error cost, there is one verdict on spending and one on mistakes
         on_spending, mistakes = verdict.split("; ")
+        does = f"is wrong in {share(1 - rival['accuracy'])} of cases"
+        if "brier" in rival:
+            does = f"has a Brier score of {rival['brier']:.4f}"
         sentence = (
-            f"Against {named}, which spends {money(rival['spent'])} a case and is wrong in"
-            f" {share(1 - rival['accuracy'])} of cases, it {on_spending}, with {mistakes}"
+            f"Against {named}, which spends {money(rival['spent'])} a case and {does}, it"
+            f" {on_spending}, with {mistakes}"
         )
     gaps = {
         label: theirs["recall"] - own

@@ -144,10 +144,11 @@ def cost_items(evidence: Findings) -> list[Table | Figure]:
 
 
 def ready_for_new_terms(evidence: Findings) -> Model:
-    """Returns the evidence's model, with a planner fitted anew if it was frozen.
+    """Returns the evaluated model, refitted if need be so that it can take other error costs.
 
-    The page needs a planner to show what other error costs would change. The model stays frozen if
-    the training rows are not at hand, its method is slow to fit, or it has a stake.
+    The page shows what other costs would change. A frozen model, saved without its planner, cannot
+    do that, so a new planner is fitted. That is skipped if the training rows are not at hand, the
+    method is slow to fit, or the error costs are proportional to a column.
     """
     model = evidence.model
     if (

@@ -17,6 +17,7 @@ GAPS = {  # the title and the format of each difference between the model and a 
     "difference": ("total cost, model minus rival", "{:+z,.2f}"),
     "spent_difference": ("spent, model minus rival", "{:+z,.2f}"),
     "accuracy_difference": ("accuracy, model minus rival", "{:+z.1%}"),
+    "brier_difference": ("brier, model minus rival", "{:+z.4f}"),
 }
 
 
@@ -50,7 +51,8 @@ def comparison_table(found: dict[str, Any], wording: Wording) -> Table:
     forms: dict[str, Callable[[float], str]] = {"accuracy": share, "brier": "{:.4f}".format}
     keys = [*totals, *(key for key in ("spent", "waits", *forms) if key in found)]
     first = 1 if totals else len(keys)  # how many of the means come before the differences
-    gaps = {key: GAPS[key] for key in (["difference"] if totals else list(GAPS)[1:])}
+    apart = "spent_difference", "brier_difference" if "brier" in found else "accuracy_difference"
+    gaps = {key: GAPS[key] for key in (["difference"] if totals else apart)}
     rows: list[Row] = []
     for name, own in ({"this model": found} | found["rivals"]).items():
         means: Row = [

@@ -1,4 +1,4 @@
-"""What a user asks of the evidence beyond the model's figures: comparisons and subgroups."""
+"""The comparisons and subgroups that a user asks for, beyond the model's own figures."""
 
 import warnings
 from collections.abc import Mapping
@@ -24,7 +24,6 @@ from cwcf.files.tables.frames import as_table, has_names, is_frame
 from cwcf.files.tables.table import Table
 from cwcf.fit import inputs
 from cwcf.fit.records.audit_log import as_log
-from cwcf.fit.records.blanks import unmeasured_features
 from cwcf.fit.records.grouping import Records
 from cwcf.fit.records.reference import Needs
 from cwcf.fit.training_data import labelled_rows
@@ -52,7 +51,7 @@ class Questions:
         return replace(self, **parts, people=None if self.people is None else self.people[rows])
 
     def among_weighted(self, weights: Array | None) -> "Questions":
-        """Drops the rows of weight 0, as `Records.applied_to` does."""
+        """Drops the rows of weight 0, to stay aligned with the evaluated rows."""
         return self if weights is None else self[weights > 0]
 
 
@@ -101,13 +100,14 @@ def questions_about(
 
 
 def _partly_logged(model: Model, rows: Rows) -> list[str]:
-    """Returns the tests that the model ordered for only some rows, if those are its own log.
+    """Returns the tests that the model ordered for only some rows, if the rows are its own log.
 
-    The rows that show such a test's value are the ones that the model was in doubt about.
+    Subgroups by such a test would mislead: only the cases that the model was in doubt about have a
+    value. The list is empty if the rows are not a log.
     """
     if (log := as_log(model, rows.x)) is None:
         return []
-    due = Needs(unmeasured_features(model), model.terms).due(rows.x)
+    due = Needs(model.unmeasured, model.terms).due(rows.x)
     skipped = (due & np.isnan(rows.x) & ~log.ordered).any(0)
     return [str(model.features[place]) for place in np.flatnonzero(skipped)]
 
@@ -141,7 +141,7 @@ def _sites(
 
 
 def _other_columns(model: Model, X: Any) -> Table:
-    """Returns the columns of `X` that are no feature, target, id, time or weight."""
+    """Returns the columns of `X` other than the features, target, id, time and weight."""
     table = as_table(X)
     if not (has_names(table) and model.named):  # its columns are the features, by position
         return table.select([])
@@ -161,7 +161,7 @@ def from_arguments(
     by: Any,
     groups: Any,
 ) -> Questions:
-    """Calls `questions_about` with the arguments of `evaluate` or `cross_validate`."""
+    """Reads the comparisons, subgroups and sites from the arguments of `evaluate` or its like."""
     classifier = model.final_model and model.final_model.classifier
     comparisons = read_comparisons(compare, model.schema, classifier)
     if comparisons.panel is not None and not rivals:

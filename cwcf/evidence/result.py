@@ -16,8 +16,9 @@ from cwcf.evidence.calibration import calibration_lines
 from cwcf.evidence.decision_curve import decision_curve
 from cwcf.evidence.differences import differences
 from cwcf.evidence.figures import DIFFERENCES, Judged
+from cwcf.evidence.final_model import about_the_final_model
 from cwcf.evidence.intervals import Design
-from cwcf.evidence.notes import AS_RECORDED, about_blanks, about_groups, about_the_final_model
+from cwcf.evidence.notes import AS_RECORDED, about_blanks, about_groups
 from cwcf.evidence.opening import opening
 from cwcf.evidence.pages.templating import render
 from cwcf.evidence.questions import Questions
@@ -67,6 +68,9 @@ class Evidence:
     offsets: dict[str, Array] = field(default_factory=dict)
     # The same for a subgroup. Here the model is on each refit's rows, so equal policies give 0.
     paired_offsets: dict[str, Array] = field(default_factory=dict)
+    # As `offsets`, but with both on all rows. The mean is Burman's (1989) estimate of what the
+    # model gains over the refits by having learned from more rows.
+    corrections: dict[str, Array] = field(default_factory=dict)
     differing: frozenset[str] = frozenset()  # for a subgroup: rivals that differ on the whole table
     questions: Questions = field(default_factory=Questions)
     tests_lack: bool = False  # this is the `as_recorded` of some other evidence
@@ -93,19 +97,19 @@ class Evidence:
 
     @cached_property
     def as_recorded(self) -> Self | None:
-        """The same evidence with blanks read as unavailable, and not as tests that nobody ordered.
+        """The same evaluation with blanks read as unavailable, not as tests that nobody ordered.
 
         That needs no reweighting, so it gives figures even where the records lack too many tests.
-        It is None if no test is lacking, if the rows are the model's own log, or if the user's own
-        model could not be run on some rows.
+        It is None if no test is lacking, if the rows are a log of the model in use, or if the
+        user's own model could not be run on some rows.
         """
         lacks = any(own.lacking for own in self._weightings.values())
         if not lacks or self._weigher.log or has_unasked(self.rows):
             return None
         model = replace(self.model, fitted_with=self.model.fitted_with | {"blanks": UNAVAILABLE})
-        notes = [*self.notes, *about_blanks(model, self._weightings)]
+        notes = [*self.notes, *about_blanks(model, self._weightings, as_recorded=True)]
         basis = f"{self.basis}, {AS_RECORDED}"
-        unwidened = replace(self, offsets={}, paired_offsets={})
+        unwidened = replace(self, offsets={}, paired_offsets={}, corrections={})
         return replace(unwidened, model=model, basis=basis, notes=notes, tests_lack=True)
 
     @property
@@ -118,12 +122,14 @@ class Evidence:
             self.model,
             self._weightings[name].billed(self.outcomes[name], self.model.terms),
             self.rows.y,
+            self.rows.weights,
             self._weightings[name],
             self.design,
             self.offsets if name == OWN else {},
             self.outcomes[FINAL].label if FINAL in self.outcomes else None,
             self._references[name],
             name in self.differing,
+            self.corrections if name == OWN else {},
         )
 
     @cached_property
@@ -146,7 +152,8 @@ class Evidence:
             table[name] = {key: figures[key] for key in found["intervals"]}
             table[name] |= {"difference": figures.get("difference"), "low": low, "high": high}
             if not has_total_cost(self.model):
-                table[name] |= {key: figures.get(key) for key in DIFFERENCES.values()}
+                keys = (key for mean, key in DIFFERENCES.items() if mean in found)
+                table[name] |= {key: figures.get(key) for key in keys}
         return pd.DataFrame(table, dtype=float).T
 
     def to_dict(self) -> dict[str, Any]:
@@ -158,9 +165,7 @@ class Evidence:
         model, found = self.model, self.figures()
         for name in self._practices:
             found["rivals"][name]["differences"] = self._differences(name)
-        notes = [*self.notes, *self.questions.notes, *about_blanks(model, self._weightings)]
-        notes += [*about_groups(self.rows), *about_totals(model)]
-        notes += about_the_final_model(self.rows, self._references[OWN])
+        notes = about_the_final_model(self.rows, self._references[OWN])
         if EVERYTHING in self.outcomes and (model.promises or model.goal.mean_budget is not None):
             limit = "make no promise" if model.promises else "keep no mean budget"
             aim = ": they minimise total cost alone" * has_total_cost(model)
@@ -168,26 +173,33 @@ class Evidence:
         written = {*self.questions.comparisons.protocols}
         models = {OWN: model} | self.questions.comparisons.models
         written |= {name for name, own in models.items() if own.fitted_with.get("protocol")}
-        return found | {
+        judged = {name: self._judged(name) for name in [OWN, *self._alternatives]}
+        found |= {"tests_lack": self.tests_lack, "neglected": self._neglected()}
+        found |= {"decision_curve": decision_curve(judged, written)}
+        return found | self._context(notes)
+
+    def _context(self, own_notes: list[str]) -> dict[str, Any]:
+        """Returns the entries of `to_dict` that are the same for classes and for a score."""
+        model = self.model
+        notes = [*self.notes, *self.questions.notes, *about_blanks(model, self._weightings)]
+        return {
             "as_recorded": self.as_recorded and self.as_recorded.figures(),
-            "tests_lack": self.tests_lack,
             "today": self._today,
-            "neglected": self._neglected(),
             "by": self._by_subgroup(self.questions.by),
             "sites": self._by_subgroup(self.questions.sites),
-            "decision_curve": decision_curve(
-                {name: self._judged(name) for name in [OWN, *self._alternatives]}, written
-            ),
             "error_cost_source": error_cost_source(model),
             "method": model.method,
             "basis": self.basis,
             "refitted": self.refitted,
-            "notes": notes,
+            "notes": [*notes, *about_groups(self.rows), *about_totals(model), *own_notes],
             "warnings": self.warnings,
         }
 
     def figures(self) -> dict[str, Any]:
-        """Returns the part of `to_dict` that is also given for each subgroup."""
+        """Returns the metrics of the model and its rivals, without notes, subgroups or curves.
+
+        It is the part of `to_dict` that is also given for each subgroup.
+        """
         own, rivals = self._judged(OWN), {}
         for name in list(self.outcomes)[1:]:
             rival = self._judged(name)
@@ -250,7 +262,10 @@ class Evidence:
 
     @property
     def _today(self) -> str | None:
-        """The rival that stands for today's practice."""
+        """The name of the alternative that stands for today's practice, or None.
+
+        It is the first that the user supplied, or else buying everything.
+        """
         return next(iter(self._alternatives), None)
 
     @property
@@ -284,8 +299,8 @@ class Evidence:
     def _differences(self, name: str) -> list[dict[str, Any]] | None:
         """Groups the rows by how the model and the rival `name` differ in their tests and answers.
 
-        Each group comes with its part of the difference in cost; see `differences`. Returns None if
-        too few rows have a value for every test that either of the two asks for.
+        Each group comes with its part of the difference in spending, accuracy and total cost.
+        Returns None if too few rows have a value for every test that either of the two asks for.
         """
         own, other = self.outcomes[OWN], self.outcomes[name]
         afterwards = np.where(other.asked_at < 0, -1, other.asked_at + own.asked_at.max() + 1)

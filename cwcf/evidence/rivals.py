@@ -1,27 +1,30 @@
-"""The rivals of a classifier: the best fixed panel, the user's panel, everything, nothing."""
+"""The simple alternatives (rivals) that a classifier is compared with.
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+They are the best fixed set of features, a set that the user names, buying everything, and buying
+nothing.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome, replay
+from cwcf.core.panels import FixedSet
 from cwcf.core.planner import Planner
-from cwcf.core.policy import Answer, Policy, State
-from cwcf.core.rows import UNASKED, Rows
+from cwcf.core.policy import Policy
+from cwcf.core.rows import Rows
 from cwcf.core.rules import with_prerequisites
-from cwcf.core.terms import Terms
 from cwcf.evidence.comparisons import COMPARED
 from cwcf.evidence.smooth_panel import smooth_panel
 from cwcf.fit.fit_model import fit_planner
 from cwcf.fit.options import FitOptions
-from cwcf.fit.records.blanks import completed, unmeasured_features
-from cwcf.fit.records.reference import has_unasked
+from cwcf.fit.records.blanks import completed
 from cwcf.fit.training_data import TrainingData
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.missing.filling import expected
+from cwcf.learners.panel.pupil import PanelPupil
 from cwcf.learners.teacher.source import source_for
 from cwcf.learners.teacher.teacher import Teacher
 from cwcf.learners.training.task import Task
@@ -32,21 +35,7 @@ EVERYTHING, NOTHING = "buying everything", "buying nothing"
 FINAL = "your model on every row"
 MOST_ENSEMBLE_ROWS, MOST_EXAMPLES = 30_000, 4000
 FEWEST_JUDGED = 150  # with fewer rows, the gains of forward selection are chance
-
-
-@dataclass(frozen=True)
-class FixedSet:
-    """A policy that buys the same features for every row, delayed ones together, and answers."""
-
-    features: Array  # (F,) bool
-    predict_proba: Callable[[Array], Array]
-
-    def choose(self, state: State, terms: Terms) -> Array:
-        return state.next_of(self.features, terms)
-
-    def classify(self, state: State, terms: Terms) -> Answer:
-        proba = self.predict_proba(state.values)
-        return Answer(terms.answer(proba, terms.stakes(state.values)), proba)
+LEARN_AND_JUDGE = 0.75, 0.25  # the shares of the rows, where a rival chooses between its own forms
 
 
 def rival_outcomes(
@@ -54,58 +43,41 @@ def rival_outcomes(
 ) -> dict[str, Outcome]:
     """Fits each rival to `train`, and returns their outcomes on the rows `x`, by name.
 
-    `compared` (F,) marks the user's own panel, if there is one. All rivals act on the stated error
-    costs. They keep the prerequisites and mandatory tests, but no monotonic constraint. The best
-    panel also keeps the budget and the cap on waits.
+    `compared` (F,) marks the user's own set of features, if there is one. All rivals act on the
+    stated error costs. They keep the prerequisites and mandatory tests, but no monotonic
+    constraint. The best fixed panel also keeps the budget and the cap on waits, and leaves out the
+    tests that the fit did.
 
-    `holder` is the model's planner. If it is that of `auto`, the panel is searched on its
-    population, which saves fitting the teacher again.
+    `holder` is the model's planner, or None. If it is that of `auto`, the panel is searched on the
+    rows that it holds already, which saves time.
     """
     terms, seed = replace(model.terms, directions=()), model.fitted_with["random_state"] or 0
     recorded = train
-    train = completed(train, unmeasured_features(model), terms, model.schema.categories)
+    train = completed(train, model.unmeasured, terms, model.schema.categories)
     # A fixed panel is chosen for the mean stake. Its answers then take each row's own.
-    fixed = terms.at(terms.stake.usual) if terms.stake else terms
+    fixed = replace(terms, loss=terms.loss.at_usual_stake())
     task = Task(train, train[:0], fixed, model.schema.categories)
     # The panel's scorecard needs an error matrix, so under another loss we fit it to a plain one.
     # The real loss still judges it, and may prefer the smooth panel.
     plain = (fixed.with_error_cost(fixed.mistake) if model.goal.loss else fixed).with_stake(None)
     if isinstance(holder, Selection):
-        panel = (
-            replace(holder, max_leaves=0).search(plain if model.goal.loss else terms).best("panel")
-        )
+        pupil = PanelPupil(replace(holder.lesson, max_leaves=0))
+        panel: Policy = pupil.plan(plain if model.goal.loss else terms)
     else:
         data = TrainingData.of(model, recorded)
         options = replace(FitOptions.of(model, "panel"), max_leaves=None)
         panel = fit_planner(data, plain, options).plan(plain)
-    best = replay(_or_smooth_panel(panel, task, seed), terms, x)
+    allowed = replace(task, train=train.hiding(model.barred))
+    best = replay(_or_smooth_panel(panel, allowed, seed), terms, x)
     outcomes = {
         PANEL: replace(best, label=terms.answer(best.proba, best.stakes)) if terms.stake else best
     }
-    unlimited, prior = replace(terms, budget=np.inf, max_waits=np.inf), train.prior(task.classes)
+    unlimited, prior = terms.unlimited(), train.prior(task.classes)
     for name, features in [(COMPARED, compared), (EVERYTHING, task.learnable)]:
         if features is not None:
             outcomes[name] = replay(_with_classifier(features, task, seed), unlimited, x)
     blind = FixedSet(np.zeros(task.features, bool), lambda rows: np.tile(prior, (len(rows), 1)))
     return outcomes | {NOTHING: replay(blind, terms, x)}
-
-
-def final_model_alone(model: Model, rows: Rows) -> dict[str, Outcome]:
-    """Returns the rival that runs the user's own model on every row, or {} without one."""
-    if model.final_model is None or rows.final is None or rows.final_proba is None:
-        return {}
-    terms = replace(model.terms, budget=np.inf, max_waits=np.inf)
-    reads = with_prerequisites(model.final_model.reads(len(model.features)), terms)
-    buying = FixedSet(reads, lambda x: np.ones((len(x), len(model.classes))))
-    said = rows.as_answered().truth
-    # A row that it was not asked about counts only if no other row can stand in for it. It then
-    # gets this model's answer.
-    label = (
-        np.where(rows.final == UNASKED, model.replay(rows.x).label, said)
-        if has_unasked(rows)
-        else said
-    )
-    return {FINAL: replace(replay(buying, terms, rows.x), label=label, proba=rows.final_proba)}
 
 
 def holds_population(planner: Planner | None) -> bool:
@@ -116,11 +88,11 @@ def _or_smooth_panel(panel: Policy, task: Task, seed: int) -> Policy:
     """Returns the scorecard `panel`, or a panel with a nonlinear classifier if that costs less.
 
     A scorecard only adds points, and alone would be too weak a rival where features interact. The
-    second panel is chosen and judged with nearest neighbours, and then answers by the teacher
-    ensemble. `panel` has seen the rows that decide between the two, so the comparison favours it.
+    second panel is chosen and judged with nearest neighbours, and then answers by an ensemble.
+    `panel` has seen the rows that decide between the two, so the comparison favours it.
     """
     learn, judge = (
-        task.train[part] for part in task.train.split((0.75, 0.25), np.random.default_rng(seed))
+        task.train[part] for part in task.train.split(LEARN_AND_JUDGE, np.random.default_rng(seed))
     )
     if min(len(learn), len(judge)) < FEWEST_JUDGED:
         return panel
@@ -132,9 +104,10 @@ def _or_smooth_panel(panel: Policy, task: Task, seed: int) -> Policy:
 
 
 def _with_classifier(features: Array, task: Task, seed: int) -> FixedSet:
-    """Returns a policy that buys `features` and classifies with the teacher ensemble.
+    """Returns a policy that buys `features` (F,) and classifies with an ensemble fitted to them.
 
-    It adds the mandatory tests, prerequisites and the rest of any bundle.
+    It is the same kind of ensemble that `auto` uses as its teacher. The mandatory tests,
+    prerequisites and the rest of any bundle are added to the features.
     """
     terms = task.terms
     features = features | np.isin(np.arange(task.features), terms.mandatory)

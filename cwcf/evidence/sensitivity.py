@@ -18,7 +18,8 @@ FACTOR = 3
 def scenarios(model: Model) -> dict[str, Array]:
     """Returns each scenario's factors (C, 1) on the error costs of the true classes.
 
-    The scenarios scale all classes together, or only the one that is dearest to miss.
+    A scenario multiplies or divides by 3 the costs of all classes, or only those of the class that
+    is costliest to miss.
     """
     if model.goal.loss:  # it has one amount
         factors = {"as stated": 1, f"÷ {FACTOR}": 1 / FACTOR, f"× {FACTOR}": FACTOR}  # noqa: RUF001

@@ -1,17 +1,24 @@
-"""A fixed set of features for a smooth classifier, by forward selection with nearest neighbours."""
+"""Forward selection of a fixed set of features, scored by a nearest-neighbour classifier.
+
+It gives a baseline for tables whose features interact, where a scorecard would be too weak.
+"""
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from cwcf.core import rules
 from cwcf.core.arrays import Array
+from cwcf.core.panels import whole_panel, within_limits
 from cwcf.core.rows import Rows
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 from cwcf.learners.forward_selection import forward_selection
 from cwcf.learners.teacher.encoding import Encoding
 
+# Neighbours that vote; the most features in a panel; the features tried at each later step; and the
+# steps without a gain after which it stops.
 NEIGHBOURS, MOST_FEATURES, SHORTLIST, PATIENCE = 8, 12, 16, 2
-MOST_LEARNED, MOST_JUDGED = 4000, 1000
+MOST_LEARNED, MOST_JUDGED = 4000, 1000  # rows, for speed: every trial runs a search for neighbours
+LEAST_DISTANCE = 0.1  # added to each distance, so that an exact match does not outvote all others
 
 
 def smooth_panel(learn: Rows, judge: Rows, terms: Terms, categories: Array) -> tuple[Array, float]:
@@ -27,18 +34,18 @@ def smooth_panel(learn: Rows, judge: Rows, terms: Terms, categories: Array) -> t
     votes, count = np.eye(classes)[learn.y] * learn.weights[:, None], min(NEIGHBOURS, len(learn))
 
     def cost(panel: Array) -> float:
-        if (price := _price(panel, terms)) == np.inf or not (used := panel[encoding.owners]).any():
+        if not within_limits(panel, terms) or not (used := panel[encoding.owners]).any():
             return np.inf
         distances, near = KDTree(known[:, used]).query(
             new[:, used], list(range(1, count + 1)), eps=0.5
         )
-        proba = np.einsum("nk,nkc->nc", 1 / (distances + 0.1), votes[near])
+        proba = np.einsum("nk,nkc->nc", 1 / (distances + LEAST_DISTANCE), votes[near])
         errors = terms.loss.realised(judge.y, proba)
-        return price + float(np.average(errors, weights=judge.weights))
+        price = terms.bill(panel) + terms.wait_cost * rules.waits_for(panel, terms)
+        return float(price + np.average(errors, weights=judge.weights))
 
     def panel_of(chosen: list[int]) -> Array:
-        panel = rules.owed_at_first(terms) | np.isin(np.arange(len(categories)), chosen)
-        return terms.with_bundles(rules.with_prerequisites(panel, terms))
+        return whole_panel(np.isin(np.arange(len(categories)), chosen), terms)
 
     best, least, misses = rules.owed_at_first(terms), np.inf, 0
     measured = np.flatnonzero(learn.measured).tolist()
@@ -49,15 +56,3 @@ def smooth_panel(learn: Rows, judge: Rows, terms: Terms, categories: Array) -> t
         if misses == PATIENCE or panel.sum() >= MOST_FEATURES:
             break
     return best, least
-
-
-def _price(panel: Array, terms: Terms) -> float:
-    """Returns a panel's bill plus the cost of its waits, or infinity if the limits forbid it."""
-    bill, waits = float(terms.bill(panel)), bool((panel & terms.is_delayed).any())
-    in_turn = any(
-        panel[own] and own in terms.delayed and needed in terms.delayed
-        for own, needed, _ in terms.requires
-    )
-    if bill > terms.budget * BUDGET_SLACK or waits + in_turn > terms.max_waits:
-        return np.inf
-    return bill + (waits + in_turn) * terms.wait_cost

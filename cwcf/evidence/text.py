@@ -138,9 +138,10 @@ def _as_recorded(found: dict[str, Any]) -> str:
 def _comparison(found: dict[str, Any]) -> str:
     shares = "accuracy", "brier"
     means: list[str] = [name for name in (*shares, "spent", "waits") if name in found]
+    quality = "brier" if "brier" in found else "accuracy"
     gaps = {
         "spent_difference": ("spent - rival's", 2),
-        "accuracy_difference": ("accuracy - rival's", 3),
+        f"{quality}_difference": (f"{quality} - rival's", 3),
     }
     if found["error_cost_source"]:
         means, gaps = [*means, "total_cost"], {"difference": ("model - rival", 2)}

@@ -1,1 +1,1 @@
-"""A protocol or a panel as a file that needs no Python: a flowchart, a page or JSON."""
+"""A readable model as a file that needs no Python: a flowchart, a page, JSON, YAML or SQL."""

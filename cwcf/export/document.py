@@ -3,11 +3,13 @@
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError, note
 from cwcf.export.description import description, vocabulary_of
+from cwcf.export.instructions import instructions
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.methods import candidates
+from cwcf.learners.protocol.pupil import ProtocolPupil
 from cwcf.plans.data import Data, to_data
 from cwcf.plans.plan import Plan
-from cwcf.plans.working_in import TooManySituations, worked_in
+from cwcf.plans.working_in import TooManySituations
 from cwcf.runtime.model import Model
 from cwcf.runtime.totals import has_total_cost
 
@@ -15,9 +17,10 @@ FORMAT = 2
 
 
 def plan_of(model: Model) -> Plan:
-    """Returns the model's plan, or raises an `InputError` if it has none.
+    """Returns the model as steps that can be exported, or raises `InputError` if it has none.
 
-    The error names the best method that can be exported, with its estimated cost.
+    A neural network has none, for example. The error names the best method that can be exported,
+    with its estimated cost.
     """
     if model.plan:
         return model.plan
@@ -42,15 +45,16 @@ def plan_of(model: Model) -> Plan:
 def _estimated_costs(model: Model) -> dict[str, float]:
     """Returns the estimated total cost of each method that the fit compared.
 
-    If the protocol was not among them, it instead grows one, and returns the costs of that and of
-    this model on the holdout. That takes a model of `auto` that is not frozen.
+    If the protocol (a decision tree) was not among them, it instead grows one, and returns the
+    costs of that and of this model on the rows kept for comparing methods. That is possible only
+    for a model of `auto` that still holds its rows.
     """
     costs = {own["method"]: own["total_cost"] for own in model.candidates}
     selection = model.planner
     if "protocol" not in costs and isinstance(selection, Selection):
-        protocol = selection.search(model.acting_terms).best("protocol")
+        protocol = ProtocolPupil(selection.lesson).plan(model.acting_terms)
         policies = {"protocol": protocol, model.method: model.acting_policy}
-        estimate = selection.holdout.estimate
+        estimate = selection.lesson.holdout.estimate
         costs = {name: estimate(own, model.terms).total_cost for name, own in policies.items()}
     return {name: cost for name, cost in costs.items() if cost is not None}
 
@@ -60,21 +64,27 @@ def document(model: Model, name: str = "") -> Data:
 
 
 def page_document(model: Model, name: str = "") -> Data:
-    """Returns the data for the offline page: the plan, without the terms worked in.
+    """Returns the JSON data for the offline page: the model's description and its plan.
 
-    The page applies the terms itself, since its cases may hold values that the plan did not ask
-    for.
+    Unlike an exported file, it has no "steps", the instructions that apply the limits and
+    prerequisites. The page applies those itself, since a user may enter values that the plan did
+    not ask for.
     """
     about = description(model, name)
     return {"cwcf_export": FORMAT} | about | {"plan": to_data(plan_of(model), vocabulary_of(about))}
 
 
 def with_plan(about: Data, plan: Plan, terms: Terms) -> Data:
-    """Returns the content of an exported JSON file, from a model's description and its plan."""
+    """Returns the content of an exported JSON file: a model's description, `about`, and its plan.
+
+    The plan is written twice. The key "plan" holds its tests and answers alone. The key "steps"
+    holds instructions for a program to run, which also apply the prices, limits and prerequisites
+    in `terms`. If those would have to cover too many situations, "steps" is left out with a note.
+    """
     words = vocabulary_of(about)
     content = {"cwcf_export": FORMAT} | about | {"plan": to_data(plan, words)}
     try:
-        return content | {"steps": to_data(worked_in(plan, terms), words)}
+        return content | {"steps": instructions(plan, terms, words)}
     except TooManySituations as error:
         note(f"The file has the model's `plan`, but no `steps`. {error}")
         return content

@@ -30,8 +30,8 @@ def export(
 ) -> None:
     """Writes the model atomically, in the format that the ending of `path` names.
 
-    `fonts` are files for letters that the usual font lacks. Without `hints`, a page gives no
-    reasons.
+    `fonts` are font files for letters that a PDF's usual font lacks. With `hints=False`, an HTML
+    page does not explain its steps.
     """
     if (ending := ending_of(path)) == ".sql":
         raise InputError("A query needs a dialect and a table. Write it with `Model.to_sql`.")

@@ -35,7 +35,7 @@ class Exported(NamedTuple):
 
     @property
     def document(self) -> Data:
-        """The same file in today's format."""
+        """The file's content as JSON data in the current export format."""
         return with_plan(self.description, self.plan, self.terms)
 
 
@@ -48,7 +48,7 @@ def read_export(path: str | Path) -> Exported:
         raise InputError(f"{path} {error}") from None
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
         raise InputError(
-            f"{path} is damaged, or is no JSON that `cwcf export` wrote. Export the model again."
+            f"{path} is damaged, or is not JSON that `cwcf export` wrote. Export the model again."
         ) from None
 
 

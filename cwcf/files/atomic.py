@@ -63,7 +63,7 @@ def _cleaning_up_on_sigterm() -> Iterator[None]:
     """Turns SIGTERM into `SystemExit`, so that `finally` blocks run.
 
     By default the signal ends Python without running them. If the program has installed its own
-    handler, we keep that.
+    handler, or this is not the main thread, nothing is changed.
     """
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:

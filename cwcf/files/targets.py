@@ -1,7 +1,7 @@
-"""What a model predicts, as users give it and read it: a class, or a score.
+"""What a model predicts, as users give it and read it: a class, or a score (a number).
 
-The loss settles which it is. Code that reads labels or shows answers asks the target, and so
-serves both. The methods are documented on `Classes`.
+`Classes` and `Score` have the same methods, so code that reads labels or shows answers through them
+serves classification and regression alike. The methods are documented on `Classes`.
 """
 
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ class Classes:
         return table, known_labels(table, column, classes)
 
     def places(self, label: Array) -> Array:
-        """Returns each answer's index in `answers`, for counting. A class label already is that."""
+        """Returns each answer's index in `answers`. A classifier's `label` (n,) already is that."""
         return label
 
     def labels(self, label: Array) -> Array:
@@ -67,7 +67,7 @@ class Classes:
         return self.answers[label]
 
     def fields(self, label: Array, proba: Array) -> dict[str, Array]:
-        """The answers, as the named columns that users get."""
+        """Returns the answers as named output columns: `label`, or a score's value and interval."""
         return {"label": self.labels(label)}
 
     def chances(self, proba: Array) -> dict[Any, Array]:
@@ -75,15 +75,15 @@ class Classes:
         return dict(zip(self.classes.tolist(), proba.T, strict=True))
 
     def estimate(self, answer: Answer) -> dict[str, float] | None:
-        """Returns one row's estimate and its interval, by name. A class has neither."""
+        """Returns None, since only a score has an estimate: a dict of value, low and high."""
         return None
 
     def cells(self, field: Array) -> list[Any]:
-        """Returns one of `fields` as the cells of a file."""
+        """Converts one output column (n,) to a list of plain values, to be written to a file."""
         return list(field.tolist())
 
     def in_words(self, fields: dict[str, Any]) -> dict[str, str]:
-        """Returns one row's `fields` as headings and texts, for a person."""
+        """Formats one row's output columns for a person, as in {"Answer": "mild"}."""
         return {"Answer": str(fields["label"])}
 
     def naming(self, place: int) -> str:
@@ -95,7 +95,11 @@ class Classes:
         return f"Decides{'' if column is None else f' {column}'}: {answers}"
 
     def converted(self, answer: Answer, theirs: Self, name: str) -> Answer:
-        """Restates the `answer` of the model `name`, whose target is `theirs`, for this target."""
+        """Re-indexes another model's labels and probabilities to this model's order of classes.
+
+        That lets the two be compared. `theirs` is the other model's target, and `name` names it in
+        errors. It raises if their classes differ, or if it has an answer that this model lacks.
+        """
         known, count = Levels(self.answers.tolist()), len(theirs.classes)
         found = [known.find(own) for own in theirs.answers.tolist()]
         if set(found[:count]) != set(range(len(self.classes))):
@@ -112,7 +116,7 @@ class Classes:
         return Answer(places[answer.label], answer.proba[:, places[:count].argsort()])
 
     def exported(self) -> dict[str, Any]:
-        """Returns any keys that it adds to a model's exported JSON, or replaces there."""
+        """Returns the keys that this kind of target sets in a model's exported JSON: none here."""
         return {}
 
     def __str__(self) -> str:
@@ -140,9 +144,9 @@ class Score:
     def of(values: Array, coverage: float, where: str) -> "Score":
         """Builds the target from the training `values` (n,).
 
-        It keeps the range, spread and strata as rounded numbers, so that it reveals no row's own
-        value. With fewer than `FEW_ROWS` rows the range is exact. `coverage` is that of the
-        prediction intervals, and `where` names the values in errors.
+        It keeps their range, standard deviation and tertiles as rounded numbers, so that a saved
+        model reveals no row's own value. With fewer than `FEW_ROWS` rows the range is exact.
+        `coverage` is that of the prediction intervals, and `where` names the values in errors.
         """
         ordered = np.sort(values)
         if len(values) == 1:
@@ -172,7 +176,7 @@ class Score:
 
     @property
     def classes(self) -> Array:
-        """The names of the strata."""
+        """The names of the three strata, such as "at most 10", "10 to 20" and "above 20"."""
         low, high = (f"{cut:.15g}" for cut in self.loss.cuts)
         return np.array([f"at most {low}", f"{low} to {high}", f"above {high}"])
 

@@ -25,6 +25,7 @@ class BuyingEstimator(TableEstimator):
     PROMISES: ClassVar[tuple[str, ...]]  # its arguments that are promises
 
     prices: Any
+    blanks: Any
     error_cost: Any
     final_model: Any
     max_leaves: int | None
@@ -36,7 +37,7 @@ class BuyingEstimator(TableEstimator):
         other = BaseEstimator.__sklearn_clone__(copy.copy(self).set_params(final_model=None))
         return other.set_params(final_model=self.final_model)
 
-    def _options(self, device: str) -> FitOptions:
+    def _options(self, device: str, protocol: Any = None) -> FitOptions:
         return FitOptions.checked(
             self.method,
             self.effort,
@@ -45,6 +46,8 @@ class BuyingEstimator(TableEstimator):
             self.max_leaves,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
+            blanks=self.blanks,
+            protocol=protocol,
         )
 
     def _goal(self, data: TrainingData, loss: Loss | None, **more: Any) -> Goal:
@@ -57,12 +60,15 @@ class BuyingEstimator(TableEstimator):
         estimator.set_params(**{name: getattr(goal, name) for name in NUMBERS})
         estimator.prices = goal.prices.as_table(model.schema)
         estimator.error_cost = estimator._error_cost_for_a_refit
-        estimator.final_model = model.final_model.classifier if model.final_model else None
+        estimator.final_model = model.final_classifier
         estimator._take_terms_from(model)
         return estimator
 
     def _take_terms_from(self, model: Model) -> None:
-        """Updates the subclass's own arguments from `model`, after its terms may have changed."""
+        """A hook for subclasses, to copy their own constructor arguments from `model`.
+
+        It is called after loading and after `with_terms`, so that a clone would fit the same model.
+        """
 
     @property
     def method_(self) -> str:
@@ -145,19 +151,21 @@ class BuyingEstimator(TableEstimator):
         return other
 
     def tradeoff(self, X: Any, y: Any, training: Training | None = None) -> pd.DataFrame:
-        """What it would spend and achieve if mistakes cost from 1/8 to 16 times as much.
+        """Return what the model would spend and achieve on `X` and `y`, at other error costs.
 
-        Each row is the model that `with_terms` gives for it. With a mean budget, or with no error
-        cost, it is the budget that varies, from 1/4 to 2.8 times. A frozen model needs `training`,
-        as for `with_terms`, and is fitted again for each row.
+        Each row of the result is the model that `with_terms` gives for one error cost, from 1/8 to
+        16 times the present one. With a mean budget, or with no error cost, the budget varies
+        instead, from 1/4 to 2.8 times. A frozen model needs its `training` rows, as for
+        `with_terms`, and is fitted again for each row of the result.
 
         Returns
         -------
         DataFrame
-            `error_cost` (of a table, its mean mistake), `spent`, `accuracy` (for a score, its root
-            mean squared `error`), and `total_cost`, which is always counted at the model's own
-            error cost, and is NaN if it has none.
-            Unless one error cost says all, `terms` holds the arguments of `with_terms`.
+            The columns are `error_cost`, `spent`, `accuracy` and `total_cost`. For a table of error
+            costs, `error_cost` is the mean cost of a mistake. For a numeric target, the root mean
+            squared `error` replaces `accuracy`. `total_cost` is always counted at the model's own
+            error cost, and is NaN if it has none. If a single error cost is not enough to
+            reproduce a row, the column `terms` holds the arguments to give to `with_terms`.
         """
         found = tradeoff.points(self._model, lambda model: labelled_rows(model, X, y), training)
         return pd.DataFrame(found)

@@ -1,15 +1,15 @@
-"""Meeting a fit's constraints together: any promises, and any mean budget.
+"""Makes a fit meet its constraints together: any promises, and any mean budget.
 
-All are met along the one sweep over error costs. A promise decides how much dearer its own errors
-are made, and a mean budget decides the scale of all error costs. So the two combine: for each
-strictness of the promises, the error costs are scaled until the policy spends the mean budget.
+A promise is a bound, such as a least recall, that holds on new rows with a stated confidence. All
+constraints are met by asking the planner for policies under other error costs. A promise raises the
+cost of the errors that it counts, and a mean budget scales all error costs. So the two combine: for
+each strictness of the promises, the error costs are scaled until the policy spends the mean budget.
 
 Promises are kept by "learn then test" with a fixed sequence (Angelopoulos, Bates, Candès, Jordan
 and Lei, 2021). Ever laxer policies are tested in turn on held-back rows, and the last before the
 first failure is taken. The sequence depends on the training rows alone, so a policy that breaks a
-promise is taken only if the first such policy passes its test, which has the chance
-1 - confidence at most. A policy passes only if every promise does, so several promises need no
-stricter tests.
+promise is taken only if the first such policy passes its test, which has the chance 1 - confidence
+at most. A policy passes only if every promise does, so several promises need no stricter tests.
 """
 
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,14 @@ from cwcf.errors import InputError, note
 from cwcf.fit.error_scales import ever_cheaper
 from cwcf.fit.holding_back import heaviest_group
 from cwcf.fit.records.censoring import weighting
-from cwcf.fit.strictness import BALANCING_ROWS, SCALES, dearer, ever_laxer, surcharges
+from cwcf.fit.strictness import (
+    BALANCING_ROWS,
+    SCALES,
+    best_balanced,
+    dearer,
+    ever_laxer,
+    surcharges,
+)
 from cwcf.learners.auto.selection import Selection
 from cwcf.learners.cascade.planner import CascadePlanner
 from cwcf.learners.teacher.soft_rows import SoftRows
@@ -39,8 +46,11 @@ from cwcf.runtime.mean_budget import MeanBudget
 from cwcf.runtime.promise import Promise
 
 MOST_NAMED = 5  # tests, in a message
-CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this much dearer
+CHOOSING_FACTOR = 4  # under `auto`, the candidate is chosen with misses this many times as costly
 COARSER = 3  # only a cascade plans quickly enough for all `SCALES`. Others take one in so many
+# The latest half of the held-back rows is tested too, if all are this many times the fewest that a
+# test needs. With fewer, that half could fail for its size alone.
+ENOUGH_TO_HALVE = 3
 Promised = TypeVar("Promised", bound=Constraint)
 
 
@@ -58,9 +68,14 @@ class HeldBack:
 def meet(
     promises: Sequence[Promised], budget: MeanBudget | None, sweep: Sweep, held: HeldBack
 ) -> tuple[Solution, list[Promised]]:
-    """The solution that keeps the promises and any mean budget, and the results of its tests.
+    """Returns a policy that keeps the promises and any mean budget, and the tested promises.
 
-    If a promise sets the loss, `sweep.terms` must be those of `strictness.own_terms`.
+    `sweep` gives the policy for any multiple of the error costs, and `held` are the rows that the
+    promises are tested on. The returned promises hold their counts from that test. It raises
+    `InputError` if even the strictest policy fails.
+
+    A promise such as an agreement replaces the stated error costs by its own. `sweep.terms` must
+    then have those already, from `strictness.own_terms`.
     """
     if any(promise.sets_the_loss for promise in promises):
         kept, tested = _at_least_spending(promises, budget, sweep, held)
@@ -80,7 +95,12 @@ def _at_least_spending(
     error costs step by step, so that the policy buys less, and keep the last one that passes.
     """
     if budget:  # it settles the scale, so there is just one policy to test
-        return _passing(iter([budget.nearest(sweep).solution]), promises, held)[-1]
+
+        def solve(terms: Terms) -> Solution:
+            return budget.nearest(replace(sweep, terms=terms)).solution
+
+        only = best_balanced(promises, solve, sweep.terms, held.train)
+        return _passing(iter([only]), promises, held)[-1]
     scales = SCALES if isinstance(sweep.planner, CascadePlanner) else SCALES[::COARSER]
     sequence: Iterator[Solution] = (sweep.at(scale).solution for scale in scales)
     with remembering():  # all the cascades ask the same trees about the same rows
@@ -92,10 +112,11 @@ def _at_least_spending(
 
 
 def _well_inside(passing: list[tuple[Solution, list[Promised]]]) -> tuple[Solution, list[Promised]]:
-    """Returns the last policy, at the middle one of the error costs that give the same results.
+    """Returns the cheapest passing policy, at error costs in the middle of those that give it.
 
-    At the last of them its last test only just pays. The folds that the evidence and the intervals
-    rest on would often drop that test, and so describe another model.
+    `passing` lists (solution, test results) for ever lower error costs. Several of the last may
+    have the same results, and we take the middle one. At the very last, the policy's last purchase
+    only just pays. Refits in cross-validation would often drop it, and so evaluate another model.
     """
     alike = [own for own in passing if own[1] == passing[-1][1]]
     return alike[(len(alike) - 1) // 2]
@@ -132,7 +153,8 @@ def _with_surcharges(
     kept, tested = passing[-1]
     some = held.train.at_most(BALANCING_ROWS, terms.loss.classes)
     _check_not_spoiled_by_final_model(kept, promises, terms, some, held)
-    # One estimate for all is no way to keep a bound on the error: that bound is just a lax one.
+    # Warn of a constant answer only for a recall. For a bound on the error, it just means that the
+    # bound is lax.
     labels = replay(kept.policy, kept.terms, some.x).label
     if len(np.unique(labels)) == 1 and promises[0].counts_misses:
         note(
@@ -149,11 +171,12 @@ def _with_surcharges(
 def _check_not_spoiled_by_final_model(
     kept: Solution, promises: Sequence[Constraint], terms: Terms, train: Rows, held: HeldBack
 ) -> None:
-    """Refuses a promise that the user's own model fails, unless the steps before it make up for it.
+    """Raises if the user's own model fails a promised recall, and keeping it ruins the policy.
 
-    Its answers cannot be made more careful, so those steps must catch its misses. With few rows to
-    learn from, they do so by giving most cases the promised answer. We refuse if the errors then
-    cost nearer to those of answering blind than to those of that model, under the stated `terms`.
+    If that model misses too many cases, the steps before it must catch those. With few rows to
+    learn from, they do so by giving most cases the promised answer. We raise if the error cost of
+    the policy `kept` is then nearer to that of answering with no features than to that of the
+    user's model, under the stated `terms`.
     """
     recalls = [promise for promise in promises if isinstance(promise, Promise)]
     if train.final is None or not recalls:
@@ -196,7 +219,7 @@ def _passing(
     if not kept:
         failed = next(own for own in tested if not own.passed)
         cause = _about_lacking_tests(failed, solution, held)
-        raise InputError(failed.failure(held.classes) + cause)
+        raise InputError(failed.failure(held.classes, solution.terms) + cause)
     return kept
 
 
@@ -228,8 +251,9 @@ def _tested(
 ) -> Promised:
     """Tests one promise on the policy's `outcome` for the `held` rows, and returns it with counts.
 
-    `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered, and `heaviest`
-    is the weight of the heaviest group. With times, the latest half must pass by itself as well,
+    `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered. `heaviest` is
+    the weight of the heaviest group of rows, since the bound allows for one more miss of that
+    weight. If the rows have times and are many enough, the latest half must pass by itself as well,
     since new rows will be most like it.
     """
 
@@ -240,7 +264,7 @@ def _tested(
         return promise.tested(rows, outcome, terms, weights, heaviest)
 
     rows, outcome = held[covered := promise.covered(held)], outcome[covered]
-    if rows.time is not None and rows.independent >= 3 * promise.fewest_rows:
+    if rows.time is not None and rows.independent >= ENOUGH_TO_HALVE * promise.fewest_rows:
         recent = rows.time >= np.median(rows.time)
         if not (latest := on(rows[recent], outcome[recent])).passed:
             return latest

@@ -1,7 +1,6 @@
 """The estimator that chooses, row by row, which features to buy."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 from cwcf.core.arrays import Array
@@ -11,20 +10,22 @@ from cwcf.files.pricing.losses import read_loss
 from cwcf.fit.base import TableClassifier
 from cwcf.fit.buying import BuyingEstimator
 from cwcf.fit.fit_model import fit_model
+from cwcf.runtime.agreement import Agreement, as_min_agreement, read_agreements
 from cwcf.runtime.model import Model
-from cwcf.runtime.promise import read_agreements, read_promises
+from cwcf.runtime.promise import read_promises
 
 
 class CostAwareClassifier(TableClassifier, BuyingEstimator):
     """A classifier that buys features as it needs them, and stops when more are not worth it.
 
-    It minimises the mean of spending, error cost and the cost of waiting. It is scikit-learn's
-    face on a `Model`, which `fit` leaves in `model_`. docs/api.md has more on each argument.
+    It minimises the mean of spending, error cost and the cost of waiting. It is a scikit-learn
+    wrapper around a `Model`, which `fit` leaves in `model_`. docs/api.md has more on each argument.
 
     Parameters
     ----------
     prices : number, sequence, mapping, DataFrame or path, default 1
-        A price table has the columns `feature, price` and optionally `group, group_fee, delayed,
+        What each feature costs: one price for all, one for each column, or a price table. That
+        has the columns `feature, price` and optionally `group, group_fee, delayed,
         requires, mandatory, billed_if_unavailable, direction`.
     error_cost : number, column's name, DataFrame, nested mapping or path, optional
         What a wrong answer costs, in the same money. In a table, rows are true classes and columns
@@ -34,19 +35,20 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
         The cost, or a cell of the table, may be a column of `X` or a multiple, as in "0.6*amount".
         That column is then known and free.
     budget : number, optional
-        No row may spend more.
+        The most that any one row may spend on features.
     mean_budget : number, optional
-        Aim at this mean spending.
+        What a row should spend on average. Single rows may spend more.
     categorical : list of columns, optional
         Columns of numeric codes, by name, position or mask. Text columns need no naming.
     effort : number, default 1
-        Scales the training.
+        A factor on the amount of training or search. Below 1 is quicker and may be less accurate.
     method : str, default "auto"
         "auto" chooses among "panel", "protocol", "running_score", "mixture", "cascade" and
-        "lookahead". Or name one of them, or any other agent of the pipeline, at its `quick` size.
+        "lookahead". Or name one of them, or any other agent of the pipeline, which then has
+        the settings of the preset `quick`.
     random_state : int, RandomState or None, default 0
-        Seeds the networks, and which rows a promise holds back. A panel or a protocol depends on
-        the rows alone.
+        Seeds the networks, and the choice of rows that are held back to test a promise.
+        A panel or a protocol depends on the rows alone.
     device : "cpu" or "cuda", default "cpu"
         Where it trains.
     n_jobs : int, optional
@@ -56,13 +58,13 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
     wait_cost : number, default 0
         What one wait for delayed results costs.
     max_waits : int, optional
-        No row waits more often.
+        The most times that any one row may wait for delayed results.
     max_leaves : int, optional
         The most leaves that a protocol may have, and the most tests in a running score. With it,
         "auto" chooses only among the models that a person can read.
     min_recall : mapping, optional
-        A promise about misses on new rows, such as {"overt": 0.95}. With a tuple of classes as the
-        key, any of them counts as found, and so does an extra answer such as "refer".
+        The least recall to promise on new rows, by class, such as {"overt": 0.95}. With a tuple of
+        classes as the key, any of them counts as found, and so does an extra answer like "refer".
         Half the rows of these classes are held back to test it.
     confidence : number, default 0.9
         The chance, over samples of training rows, that every promise holds.
@@ -84,9 +86,10 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
         For two classes, by feature. With 1, a higher value never moves the final answer away from
         `classes_[1]`, whatever else that makes the model buy; with -1, never towards it. Only the
         protocol and the running score can guarantee this, so "auto" chooses between them.
-    loss : "brier", optional
-        Pay for good probabilities, and not only for the answer: an error then costs `error_cost`
-        times the Brier score. A subclass of `cwcf.extend.Loss` may be given too.
+    loss : str or subclass of Loss, optional
+        "brier" pays for good probabilities, and not only for the answer: an error then costs
+        `error_cost` times the Brier score. You may also give a subclass of `cwcf.extend.Loss`, or
+        the name under which an installed package declares one.
 
     Attributes
     ----------
@@ -95,7 +98,7 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
     model_ : Model
         The fitted model, which needs only NumPy.
     method_ : str
-        The method that acts.
+        The method that the fitted model uses. Under "auto" it is the chosen candidate.
     candidates_ : DataFrame
         A row for each candidate: its estimated `total_cost`, `spent`, `size`, and whether it was
         `chosen`. Empty for the methods that make no such estimate. With no error cost, or with a
@@ -181,14 +184,16 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
             With `final_model` it may be None, and that model's answers then stand in for it.
         sample_weight : array of shape (n,), optional
         validation : (X, y), optional
-            Rows to stop and calibrate on. Without them, a method that needs some takes 15%.
+            Rows for early stopping and calibration. Without them, a method that needs some holds
+            out 15% of `X`.
         groups : array of shape (n,), optional
             Rows with the same value, such as one patient's visits, stay together in every split.
             So do rows that are copies of each other.
         time : array of shape (n,), optional
-            Dates or numbers. What is set aside to judge the fit on is then the latest rows.
+            Each row's time, as dates or numbers. Whenever the fit holds rows out to judge a model,
+            it then holds out the latest ones.
         """
-        options = self._options(self.device).following(self.protocol)
+        options = self._options(self.device, self.protocol)
         data = self._read(
             X,
             y,
@@ -205,7 +210,7 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
         goal = self._goal(data, loss, monotonic_cst=self.monotonic_cst)
         promises = read_promises(self.min_recall, self.confidence, data.classes.tolist())
         promises += read_agreements(self.min_agreement, self.confidence, data.classes.tolist())
-        self.model_ = fit_model(data, goal, replace(options, blanks=self.blanks), promises)
+        self.model_ = fit_model(data, goal, options, promises)
         return self
 
     @classmethod
@@ -214,12 +219,9 @@ class CostAwareClassifier(TableClassifier, BuyingEstimator):
         estimator.loss = model.goal.loss and ("brier" if loss is Brier else loss)
         if model.promises:
             estimator.confidence = model.promises[0].confidence
-            recalls = [promise for promise in model.promises if not promise.agreement]
+            recalls = [own for own in model.promises if not isinstance(own, Agreement)]
             estimator.min_recall = {own.key(model.classes): own.recall for own in recalls} or None
-            if agreements := [promise for promise in model.promises if promise.agreement]:
-                shares = {own.key(model.classes): own.recall for own in agreements}
-                by_class = {key: share for key, share in shares.items() if type(key) is not tuple}
-                estimator.min_agreement = by_class or agreements[0].recall
+            estimator.min_agreement = as_min_agreement(model.promises, model.classes)
         return estimator
 
     def _take_terms_from(self, model: Model) -> None:

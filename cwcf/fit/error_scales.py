@@ -1,4 +1,8 @@
-"""The policies that are tested for a bound on the mean error, from the strictest to the laxest."""
+"""Makes the sequence of policies that are tested against a promised `max_error`.
+
+Each is planned for a lower error cost than the one before. So the sequence runs from the most
+accurate and expensive policy to the cheapest.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,6 +10,7 @@ from dataclasses import replace
 from cwcf.core.planner import Solution
 from cwcf.core.sweep import Point, Sweep
 from cwcf.fit.strictness import SCALES, USUAL_SPENDING
+from cwcf.learners.auto.search import Pupil
 from cwcf.learners.auto.selection import Selection
 
 # Bisection may skip ahead while the estimated error stays within this share of the gap between the
@@ -14,19 +19,19 @@ SAFE_SHARE = 0.4
 
 
 def ever_cheaper(sweep: Sweep) -> Iterator[Solution]:
-    """Yields the solutions to test against `max_error`, each cheaper than the one before.
+    """Yields the policies to test against `max_error`, for ever lower error costs.
 
-    While a policy's own estimate of its error is well within the bound, we skip ahead by bisection,
-    to save time. From there on every scale of the error costs is tried.
+    Each tends to spend less and err more than the one before. While a policy's own estimate of its
+    error is well within the bound, we skip ahead by bisection, to save time. From there on every
+    scale of the error costs is tried.
 
-    The sweep's terms are those of `strictness.own_terms`. No held-back row is looked at, as the
+    `sweep` must have the error costs that the promise sets. No held-back row is looked at, as the
     test of a promise requires.
     """
     if isinstance(planner := sweep.planner, Selection):
         # A search on the teacher's synthetic rows takes seconds, so of those candidates we keep
         # only the one that won.
-        search = planner.search(sweep.terms)
-        kept = [name for name in planner.planners if not search.is_pupil(name)]
+        kept = [name for name, own in planner.planners.items() if not isinstance(own, Pupil)]
         sweep = replace(sweep, planner=planner.only(planner.favourite, *kept))
 
     def stated_error(point: Point) -> float:

@@ -1,4 +1,8 @@
-"""Asking a user's own model about past records, and learning from the rows that it could answer."""
+"""Runs a user's own fitted model (the final model) on past records, to learn from its answers.
+
+It is not run on a row that lacks a test which nobody ordered. The other rows are weighted up to
+make up for those.
+"""
 
 from dataclasses import replace
 
@@ -53,7 +57,12 @@ def first_answers(
 def first_estimates(
     final: FinalModel, needs: Needs, x: Array, cells: Cells, schema: Schema, coverage: float
 ) -> tuple[FinalModel, Score, Rows]:
-    """Like `first_answers`, for a fit whose target is the number that the user's model gives."""
+    """Runs the user's own model on the training rows `x`, to make its output a regression's target.
+
+    Only the rows that have the tests it `needs` are shown to it, from their raw `cells`. Returns
+    the wrapped model, the target with intervals of this `coverage`, and the rows with the model's
+    values.
+    """
     if not (asked := needs.are_met(x)).any():
         raise _too_few(needs.lacking(x), schema)
     said, proba = _predict(final, asked, x, cells, schema)
@@ -71,7 +80,11 @@ def answered_rows(
     classes: Array,
     y: Array | None,
 ) -> Rows:
-    """Returns the rows `x` (n, F) with the final model's answers. Those replace a missing `y`."""
+    """Returns the rows `x` (n, F) with the answers of the user's own model, `final`.
+
+    Only the rows that have the tests it `needs` are shown to it, from their raw `cells`. If the
+    labels `y` are None, its answers serve as the labels.
+    """
     answer = Answer(np.zeros(0, int), np.zeros((0, len(classes))))
     if (asked := needs.are_met(x)).any():
         answer = final.numbered(*_predict(final, asked, x, cells, schema), classes)
@@ -89,9 +102,9 @@ def _unlabelled(rows: Rows) -> Rows:
 
 
 def only_answered(rows: Rows, needs: Needs, labelled: bool) -> Rows:
-    """Keeps the rows that the final model answered, weighted to represent all the rows.
+    """Keeps the rows that the user's own model answered, weighted to represent all the rows.
 
-    `labelled` says whether their true classes are known.
+    The others lack a test that it `needs`. `labelled` says whether the true classes are known.
     """
     if not has_unasked(rows):
         return rows

@@ -18,55 +18,55 @@ from cwcf.files.pricing.directions import check_can_be_kept
 from cwcf.files.pricing.goal import Goal
 from cwcf.fit import written_checks
 from cwcf.fit.constraints import HeldBack, meet
+from cwcf.fit.final_step import options_for_final_model, with_final_model_probed
 from cwcf.fit.holding_back import hold_back
 from cwcf.fit.options import FitOptions
+from cwcf.fit.outside_methods import check_probabilities
 from cwcf.fit.records.blanks import UNMEASURED, at_its_shortest, completed, read_blanks, readings_of
 from cwcf.fit.records.coverage import coverage
-from cwcf.fit.stakes import tells_of_the_class, with_stakes_of
+from cwcf.fit.stakes import check_stakes, learned_for_stakes
 from cwcf.fit.strictness import own_terms
 from cwcf.fit.training_data import TrainingData
 from cwcf.fit.unanswered import note_unanswered_classes
-from cwcf.learners.auto.settings import AutoSettings
-from cwcf.learners.bands.planner import BandPlanner
-from cwcf.learners.bands.stake_bands import median_of_the_money
-from cwcf.learners.cascade import fitting as cascade
-from cwcf.learners.methods import Method, methods
-from cwcf.learners.teacher.soft_rows import SoftRows
+from cwcf.learners.methods import Method
 from cwcf.learners.training.task import Task
 from cwcf.learners.written import fitting as written
 from cwcf.plans.wording import Wording
-from cwcf.runtime.drift.drift_monitor import DriftMonitor
-from cwcf.runtime.final.final_file import probed
-from cwcf.runtime.final.final_model import FinalModel
+from cwcf.runtime.agreement import Agreement
+from cwcf.runtime.drift.drift_monitor import DriftMonitor, blank_shares
 from cwcf.runtime.intervals import with_intervals
 from cwcf.runtime.mean_budget import MeanBudget, sample_of, solved
 from cwcf.runtime.model import Model
 from cwcf.runtime.monotonicity import check_written_protocol
 from cwcf.runtime.promise import Promise
 
-PILOT_EFFORT, BAND_ROWS = 0.15, 5000
+PILOT_EFFORT = 0.15  # share of the effort, for the short fit that finds a mean budget's error costs
 
 
 def fit_model(
     data: TrainingData, goal: Goal, options: FitOptions, promises: Sequence[Any] = ()
 ) -> Model:
-    """Fits `options.method` to `data`, for the terms of `goal` and to keep the `promises`."""
+    """Fits the method of `options` to `data`, and returns the finished `Model`.
+
+    `goal` holds the prices, error costs and limits. `promises` are bounds, such as a least recall,
+    that are tested on rows held back from the fit.
+    """
     classes, promises = data.classes.tolist(), list(promises)
-    data.check_stakes(goal)
-    options = _for_final_model(options, data, goal, promises)
+    check_stakes(data, goal.stake)
+    options = options_for_final_model(options, data, goal, promises)
     _check_loss(data, goal, options, promises)
     _check_able(options.method, goal, promises)
     labelled = data.with_answered_rows()
     named = written_checks.named_categories(options.protocol, data, goal)
     data, goal = labelled.as_imitated().with_rare_categories_pooled(goal, named)
     goal = goal.at_mean_stake(data.rows.x, data.rows.weight)
-    goal, options = _within_the_records(data, goal, options)
+    goal, options = _within_the_records(data, goal, options, promises)
     unmeasured, learning = read_blanks(options.blanks, data.schema), data
     terms = goal.terms(len(classes))
     check_can_be_kept(terms, data.schema.features)  # the records may have added prerequisites
     if promises:
         # An imitated model's answers are the labels to learn, but a recall is of the true ones.
-        of_truth = not all(promise.agreement for promise in promises)
+        of_truth = not all(isinstance(promise, Agreement) for promise in promises)
         rows = replace(data.rows, y=labelled.rows.y) if of_truth else data.rows
         rest, tested_on = hold_back(rows, promises, classes, options.seed)
         learning = replace(data, rows=rest).as_imitated()
@@ -91,12 +91,13 @@ def fit_model(
             solution, promises = meet(promises, budget, Sweep(planner, terms, sample), held)
     else:
         solution = solved(Sweep(planner, terms, sample), goal.mean_budget)
-    solution = with_intervals(solution, planner)
+    solution = with_intervals(solution, planner, options.blanks, tested_on if promises else None)
     fitted_with = options.record(data.target.ESTIMATOR) | {
         "blanks": options.blanks,
         "barred": list(options.barred),
         "stated": list(data.stated),
     }
+    recorded = data.recorded
     model = Model(
         schema=data.schema,
         named=data.named,
@@ -109,7 +110,8 @@ def fit_model(
         acting_loss=solution.terms.loss,
         sample=sample,
         monitor=replace(
-            DriftMonitor.of(data.recorded.x, data.schema, data.recorded.persons),
+            DriftMonitor.of(recorded.x, data.schema, recorded.persons, recorded.weights),
+            blank_shares=blank_shares(recorded, terms),
             class_shares=data.rows.prior(len(classes)),
         ),
         fitted_with=fitted_with,
@@ -118,6 +120,7 @@ def fit_model(
         fitted_on=datetime.date.today().isoformat(),
         final_model=data.final_model,
     )
+    check_probabilities(model, in_use)
     if not promises and goal.loss is None:
         note_unanswered_classes(model, in_use)
     check_written_protocol(model)
@@ -126,56 +129,32 @@ def fit_model(
             f"The model does not read {data.schema.features[feature]!r}. Whether it can be had"
             " depends on a feature with a direction, which its result could then reverse."
         )
-    if data.final_model is None:
-        return model
-    if not model.hands_over:
-        note("The limits do not cover all that final_model reads, so no case gets its answer.")
-    return replace(model, final_model=probed(data.final_model, model))
+    return with_final_model_probed(model)
 
 
 def fit_planner(data: TrainingData, terms: Terms, options: FitOptions) -> Planner:
-    """Runs the learner, which is the step of `fit_model` that trains.
+    """Trains the method on `data`, and returns a planner, which makes a policy for given terms.
 
-    A fold of cross-validation starts here, since its terms are settled already. If error costs
-    follow a stake, the learner is trained at one typical stake and wrapped in a `BandPlanner`.
+    This is the training step of `fit_model`. A fold of cross-validation starts here, since its
+    prices and costs are settled already. If error costs are proportional to a column (the stake),
+    the method is trained at one typical stake, and wrapped in a planner that serves ranges of
+    stakes.
     """
-    final = data.final_model if options.method.name == "cascade" else None
-    task = _task(data.as_learned() if final else data, terms, options)
-    if not (terms.stake and terms.stake.follows.any()):
-        return _fit(task, options, final)
-    train, valid = task.train, task.valid
-    at_one_stake = terms.at(median_of_the_money(terms.stakes(train.x), train.weights))
-    is_read = terms.stake.feature in written_checks.features_of(
-        options.protocol, options.wording, terms.loss.classes
-    )
-    hidden = terms.is_stake & (not is_read and not tells_of_the_class(train, terms))
-    task = replace(task, train=train.hiding(hidden), valid=valid.hiding(hidden), terms=at_one_stake)
-    planner = _fit(task, options, final)
-    # The bands of stakes are chosen on the rows that the candidates were compared on, or else on
-    # some training rows.
-    if (rows := getattr(planner, "holdout", None)) is None:
-        some = train.at_most(BAND_ROWS, task.classes)
-        rows = SoftRows.of(
-            completed(some, task.unmeasured, terms, task.categories), task.terms.loss
-        )
-    elif hidden.any():
-        rows = with_stakes_of(train, rows, terms)
-    return BandPlanner(planner, rows)
+    task = _task(data.as_learned() if options.method.name == "cascade" else data, terms, options)
 
+    def learn(task: Task) -> Planner:
+        if options.protocol and options.wording:
+            text, leaves = options.protocol.text, options.max_leaves or 0
+            return written.fit(text, options.wording, task, options.effort, leaves)
+        with options.run() as run:
+            return options.method.learn(task, options.settings, run)
 
-def _fit(task: Task, options: FitOptions, final: FinalModel | None) -> Planner:
-    if options.protocol and options.wording:
-        leaves = options.max_leaves or 0
-        return written.fit(options.protocol.text, options.wording, task, options.effort, leaves)
-    with options.run() as run:
-        if final:
-            settings, reads = AutoSettings(effort=options.effort), final.reads(task.features)
-            return cascade.fit(task, settings, run, reads)
-        return options.method.learn(task, options.settings, run)
+    read = written_checks.features_of(options.protocol, options.wording, terms.loss.classes)
+    return learned_for_stakes(learn, task, read)
 
 
 def _within_the_records(
-    data: TrainingData, goal: Goal, options: FitOptions
+    data: TrainingData, goal: Goal, options: FitOptions, promises: list[Any]
 ) -> tuple[Goal, FitOptions]:
     """Returns the goal and options, restricted to what the past records can support.
 
@@ -187,24 +166,22 @@ def _within_the_records(
     cautious = (readings == UNMEASURED) & (not options.protocol and data.final_model is None)
     wording = Wording(data.schema, data.classes.tolist(), goal.prices.words)
     stated = replace(goal, recorded_for=()).terms(len(data.classes))
-    found = coverage(data.rows, cautious, stated, wording)
-    found.tell(wording)
-    barred = tuple(test for test, _ in found.barred)
-    options = replace(options, blanks=at_its_shortest(readings), barred=barred)
+    found = coverage(data.rows, cautious, stated, wording, promises)
+    found.tell(wording, stated.prices)
+    options = replace(options, blanks=at_its_shortest(readings), barred=found.unused)
     return replace(goal, recorded_for=found.requires), options
 
 
 def _task(data: TrainingData, terms: Terms, options: FitOptions) -> Task:
-    """Returns the learner's `Task`, with the tests that nobody ordered filled in if need be.
+    """Returns the `Task` for the method, with the tests that nobody ordered imputed if need be.
 
-    `auto` and its candidates get the records as they are, so that they are never judged on filled
-    values. Any other learner would take a blank for an unavailable test, so it gets filled rows. So
-    do a written protocol, a final model's cascade, and a score, whose intervals must hold when
-    every test can be had.
+    `auto` and its candidates get the records as they are, so that they are never evaluated on
+    imputed values. Any other method would take a blank for an unavailable test, so it gets imputed
+    rows. So do a written protocol, and a cascade that ends in a user's own model.
     """
     unmeasured, categories = read_blanks(options.blanks, data.schema), data.schema.categories
     ours = options.method.in_auto or options.method.name == "auto"
-    takes_holes = ours and not (options.protocol or data.final_model or terms.loss.CALIBRATES)
+    takes_holes = ours and not (options.protocol or data.final_model)
     barred = np.isin(np.arange(len(unmeasured)), options.barred)
 
     def prepared(rows: Rows) -> Rows:
@@ -214,42 +191,15 @@ def _task(data: TrainingData, terms: Terms, options: FitOptions) -> Task:
     valid = None if data.validation is None else prepared(data.validation)
     data = replace(data, rows=prepared(data.rows), validation=valid)
     parts = data.split(options.seed, options.method.needs_validation)
-    return Task(*parts, terms, categories, unmeasured & takes_holes)
-
-
-def _for_final_model(
-    options: FitOptions, data: TrainingData, goal: Goal, promises: list[Promise]
-) -> FitOptions:
-    """Checks that the options go with `final_model`. If there is one, the method is a cascade."""
-    agreeing = [promise.agreement for promise in promises]
-    if data.final_model is None:
-        if any(agreeing):
-            raise InputError("min_agreement is agreement with your own model. Give final_model.")
-        return options
-    if options.protocol:
-        raise InputError(
-            "A written protocol ends in answers, and final_model is the last step of a cascade."
-            " Fit each alone, and compare the two."
-        )
-    if options.method.name not in ("auto", "cascade") or options.max_leaves:
-        raise InputError(
-            "final_model is the last step of a cascade. Leave out the method and max_leaves."
-        )
-    if goal.directions:
-        raise InputError(
-            "cwcf cannot guarantee a feature's direction if final_model gives the answers. Leave"
-            " out one of the two."
-        )
-    if any(agreeing) and goal.extra_answers:
-        note(
-            f"An answer such as {goal.extra_answers[0]!r} is not that of final_model, so"
-            " min_agreement counts it as a disagreement, and it will seldom or never be given."
-        )
-    return replace(options, method=methods()["cascade"])
+    return Task(*parts, terms, categories, unmeasured & takes_holes, final_panel=data.final_panel)
 
 
 def _check_loss(data: TrainingData, goal: Goal, options: FitOptions, promises: list[Any]) -> None:
-    """Refuses terms that concern which class is answered, unless the loss is an error matrix."""
+    """Raises if a special loss, such as Brier or squared error, meets options that need classes.
+
+    A promised recall, a written protocol and a monotonic constraint all concern which class is
+    answered, so they need the usual error matrix. It also raises if the Brier loss has no labels.
+    """
     about_answers = {own.argument: own.counts_misses for own in promises}
     about_answers |= {"A written protocol": bool(options.protocol)}
     about_answers |= {"A feature's direction": bool(goal.directions)}
@@ -270,23 +220,17 @@ def _check_able(method: Method, goal: Goal, promises: list[Promise]) -> None:
     """Refuses a method that cannot take the extra answers, stake, promises or mean budget."""
     if goal.extra_answers and not method.extra_answers:
         raise InputError(
-            f"The method {method.name!r} cannot give an answer that is no class, such as"
+            f"The method {method.name!r} cannot give an answer that is not a class, such as"
             f" {goal.extra_answers[0]!r}. Use the default method."
         )
-    if goal.stake and not method.any_terms:
-        raise InputError(
-            f"The method {method.name!r} cannot take an error cost from a column. Use the default"
-            " method."
-        )
-    if promises and not method.any_terms:
-        raise InputError(
-            f"The method {method.name!r} cannot keep a {promises[0].argument}. Use the default"
-            " method."
-        )
-    if goal.mean_budget is not None and not method.any_terms:
-        raise InputError(
-            f"The method {method.name!r} cannot aim at a mean budget. Use the default method."
-        )
+    of_a_planner = {
+        "take an error cost from a column": goal.stake,
+        **{f"keep a {promise.argument}": promise for promise in promises},
+        "aim at a mean budget": goal.mean_budget,
+    }
+    for what, given in of_a_planner.items():
+        if given is not None and not method.any_terms:
+            raise InputError(f"The method {method.name!r} cannot {what}. Use the default method.")
 
 
 def _pilot(data: TrainingData, terms: Terms, options: FitOptions) -> Planner:

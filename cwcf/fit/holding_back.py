@@ -11,7 +11,7 @@ from cwcf.core.rows import Rows
 from cwcf.errors import InputError
 from cwcf.runtime.constraint import Constraint
 
-HELD_SHARE = 0.5
+HELD_SHARE = 0.5  # of the rows that a promise covers, at most; the fit keeps the rest
 PLENTY = 100  # we hold back at most about this many times the rows that a test needs
 
 

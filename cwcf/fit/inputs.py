@@ -20,7 +20,10 @@ from cwcf.files.targets import as_values
 from cwcf.learners.missing.filled_copies import class_gaps_in_holes
 from cwcf.learners.networks.rank_scaler import RankScaler
 
-EXPLAINED_ROWS = 20_000  # on which the holes are explained by the other columns
+EXPLAINED_ROWS = 20_000  # the most rows on which missingness is regressed on other columns
+# A column's holes draw a warning if their link to the label is significant at this level over all
+# columns, and is not trivial: a squared phi coefficient of 0.01 is Cohen's small effect.
+HOLES_LEVEL, LEAST_LINK = 1e-3, 0.01
 
 
 @contextmanager
@@ -54,7 +57,7 @@ def check_same_order(X: Any, **others: Any) -> None:
 
 
 def one_a_row(y: Any, rows: int) -> Array:
-    """Checks that `y` has a value for each of so many rows, and returns them as an array."""
+    """Returns `y` as an array, after checking that it has one value for each of `rows` rows."""
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, str):
@@ -116,7 +119,7 @@ def warn_if_holes_tell(rows: Rows, features: list[Any], classes: int) -> None:
     """Warns if whether a column is missing predicts the label.
 
     It uses a chi-squared test on each column, at a level of 0.1% over all of them. A link that the
-    columns with no hole explain does not count, since the fit and the figures allow for it.
+    complete columns explain does not count, since the fit and the evaluation correct for that.
     """
     holes, telling = np.isnan(rows.x), []
     sizes = np.bincount(rows.y, minlength=classes)
@@ -124,7 +127,7 @@ def warn_if_holes_tell(rows: Rows, features: list[Any], classes: int) -> None:
     for feature in partly:
         missing = np.bincount(rows.y[holes[:, feature]], minlength=classes)
         test = stats.chi2_contingency(np.array([missing, sizes - missing])[:, sizes > 0])
-        if test.pvalue < 1e-3 / len(partly) and test.statistic / len(rows) > 0.01:
+        if test.pvalue < HOLES_LEVEL / len(partly) and test.statistic / len(rows) > LEAST_LINK:
             telling.append(feature)
     if telling:
         some = rows.at_most(EXPLAINED_ROWS, classes)
@@ -134,8 +137,8 @@ def warn_if_holes_tell(rows: Rows, features: list[Any], classes: int) -> None:
     if telling:
         warnings.warn(
             f"Whether {', '.join(map(repr, telling[:10]))} is missing predicts the label. If"
-            " someone chose what to measure by what they suspected, the model learns from biased"
-            " values, and figures on these rows will not hold where everything can be measured.",
+            " someone chose what to measure by signs that the records do not hold, the model"
+            " learns from biased values, and its figures may not hold where every test is done.",
             CwcfWarning,
             stacklevel=4,
         )

@@ -1,4 +1,4 @@
-"""The estimator that answers from whatever is there."""
+"""`MissingValueClassifier`, which buys nothing and classifies from whichever values a row has."""
 
 import datetime
 from typing import Any, Self
@@ -18,6 +18,7 @@ from cwcf.runtime.drift.drift_monitor import DriftMonitor
 from cwcf.runtime.model import Model
 
 FEWEST_VALIDATION_ROWS = 1000  # fewer are repeated, with other values hidden
+MOST_REPEATS = 10  # of each of them, since a copy adds new holes but no new case
 
 
 class MissingValueClassifier(TableClassifier):
@@ -26,12 +27,13 @@ class MissingValueClassifier(TableClassifier):
     Parameters
     ----------
     method : str, default "mlp_masked"
-        Or any method of the pipeline's `missing` study, at its `quick` size.
+        The default is a neural network that is trained with features hidden at random. Or name any
+        method of the pipeline's `missing` study, which then has the settings of the preset `quick`.
     random_state : int, RandomState or None, default 0
     categorical : list of columns, optional
         Columns of numeric codes. Text columns need no naming.
     effort : number, default 1
-        Scales the training.
+        A factor on the amount of training or search. Below 1 is quicker and may be less accurate.
     device : "cpu" or "cuda", default "cpu"
         Where it trains.
     n_jobs : int, optional
@@ -77,7 +79,7 @@ class MissingValueClassifier(TableClassifier):
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None, groups: Any = None
     ) -> Self:
-        """Learn from rows that may have holes. Arguments are as for `CostAwareClassifier.fit`."""
+        """Learn from rows that may have NaN. Arguments are as for `CostAwareClassifier.fit`."""
         options = FitOptions.checked(
             self.method,
             self.effort,
@@ -100,7 +102,8 @@ class MissingValueClassifier(TableClassifier):
         valid = without_unrelated(valid, prior, unrelated) or valid
         valid = valid[
             np.resize(
-                np.arange(len(valid)), max(len(valid), min(FEWEST_VALIDATION_ROWS, 10 * len(valid)))
+                np.arange(len(valid)),
+                max(len(valid), min(FEWEST_VALIDATION_ROWS, MOST_REPEATS * len(valid))),
             )
         ]
         valid = valid.hiding(at_random(valid.x.shape, random))
@@ -111,7 +114,7 @@ class MissingValueClassifier(TableClassifier):
             classifier = options.method.fit(task, options.settings, run)
         if hasattr(classifier, "to_numpy"):
             classifier = classifier.to_numpy()
-        policy = EverythingPolicy(classifier, train.measured, prior, unrelated)
+        policy = EverythingPolicy(train.measured, classifier, prior, unrelated)
         self.model_ = Model(
             schema=data.schema,
             named=data.named,
@@ -120,7 +123,7 @@ class MissingValueClassifier(TableClassifier):
             goal=goal,
             acting_loss=goal.terms(classes).loss,
             sample=None,
-            monitor=DriftMonitor.of(data.rows.x, data.schema, data.rows.persons),
+            monitor=DriftMonitor.of(data.rows.x, data.schema, data.rows.persons, data.rows.weights),
             fitted_with=options.record("MissingValueClassifier"),
             fitted_on=datetime.date.today().isoformat(),
         )

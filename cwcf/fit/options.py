@@ -1,4 +1,4 @@
-"""How a model is to be fitted, apart from its rows and its terms."""
+"""How a model is to be fitted: the method, effort, seed, device and the like."""
 
 import sys
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class FitOptions:
     device: str = "cpu"
     max_leaves: int | None = None
     blanks: Any = UNMEASURED  # as `read_blanks` takes them
-    barred: tuple[int, ...] = ()  # tests that some class never had, which the fit must not use
+    barred: tuple[int, ...] = ()  # tests to leave out, as a class or the latest rows lack them
     threads: int = 1
     verbose: bool = False
     protocol: Source | None = None  # one that a person wrote, to follow and to complete
@@ -58,6 +58,8 @@ class FitOptions:
         buys: bool = True,
         n_jobs: Any = None,
         verbose: Any = 0,
+        blanks: Any = UNMEASURED,
+        protocol: Any = None,
     ) -> "FitOptions":
         """Checks an estimator's arguments, and returns them as options.
 
@@ -79,9 +81,10 @@ class FitOptions:
             *seed,
             device,
             _leaves(max_leaves, valid[method]),
+            blanks,
             threads=workers(n_jobs),
             verbose=bool(verbose),
-        )
+        ).following(protocol)
 
     @staticmethod
     def of(model: Model, method: str) -> "FitOptions":

@@ -101,7 +101,11 @@ def _with_its_cells(
 
 
 def schema_for(final: FinalModel, table: Table, schema: Schema) -> Schema:
-    """Returns the schema, plus the classifier's categories that look like blanks, such as N/A."""
+    """Returns the schema, extended by the categories that the user's own model may need.
+
+    Those are its categories that look like blanks, such as N/A, and a catch-all level for any that
+    the training rows lack.
+    """
     levels, flags = list(schema.levels), set(schema.flags)
     for column in final.columns:
         feature, name = column.feature, schema.features[column.feature]
@@ -125,10 +129,11 @@ def open_to_new_categories(schema: Schema) -> Schema:
 
 
 def with_common_values(final: FinalModel, rows: Rows, schema: Schema) -> FinalModel:
-    """Records the common values of numeric columns that look like codes.
+    """Returns `final` with the common values of each numeric column that looks like codes.
 
-    The made-up rows that check the final model's identity use these. Each is shared by several
-    people, so it identifies no one.
+    A few made-up rows are later shown to the user's model, to recognise it after loading. They use
+    these values, so that it gets valid codes. Each is shared by several people, and so identifies
+    no one.
     """
     columns = []
     for column in final.columns:

@@ -17,7 +17,10 @@ from cwcf.runtime.new_terms import check_training_size
 
 
 def refitted(model: Model, training: Training, changes: dict[str, Any]) -> Model:
-    """Fits the model's method again to `training`, with `changes` to its terms and no promise."""
+    """Fits the model's method again to `training`, with new prices, error costs or limits.
+
+    `changes` holds those, as keywords of `with_terms`. Any promise of the old model is dropped.
+    """
     X, y, records = training_parts(training)
     check_same_records(model, records, "training=(X, y, {{'{}': ...}})")
     # The first fit showed them.

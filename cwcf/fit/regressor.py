@@ -1,6 +1,5 @@
 """The estimator that estimates a number, and chooses row by row which features to buy for it."""
 
-from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
@@ -37,9 +36,9 @@ class CostAwareRegressor(RegressorMixin, BuyingEstimator):
         as in "0.01*amount". With no aim at all, an error of half the score's standard deviation
         costs 200/3 of the mean price.
     budget : number, optional
-        No row may spend more.
+        The most that any one row may spend on features.
     mean_budget : number, optional
-        Aim at this mean spending.
+        What a row should spend on average. Single rows may spend more.
     max_error : number, optional
         A promise that the root mean squared error on new rows is at most this. Half the rows, and
         at most 3,000, are held back to test it.
@@ -152,7 +151,7 @@ class CostAwareRegressor(RegressorMixin, BuyingEstimator):
             coverage=float(self.coverage),
         )
         goal = self._goal(data, data.loss)
-        self.model_ = fit_model(data, goal, replace(options, blanks=self.blanks), promises)
+        self.model_ = fit_model(data, goal, options, promises)
         return self
 
     @classmethod

@@ -13,7 +13,6 @@ from cwcf.errors import InputError, note
 from cwcf.files.pricing.stake_column import check_stakes_of, read_error_cost
 from cwcf.fit import inputs
 from cwcf.fit.buying import BuyingEstimator
-from cwcf.fit.records.blanks import unmeasured_features
 from cwcf.fit.records.censoring import weighting
 from cwcf.fit.records.grouping import Records
 from cwcf.fit.training_data import labelled_rows
@@ -83,7 +82,7 @@ class CostScorer:
         check_stakes_of(rows, labelled.x, terms.stake, model.schema)
         outcome = model.replay(labelled.x).with_final_answers(labelled)
         outcome = replace(outcome, stakes=terms.stakes(labelled.x))
-        weighted = weighting(labelled, outcome, unmeasured_features(model))
+        weighted = weighting(labelled, outcome, model.unmeasured)
         if (means := weighted.metrics(outcome, labelled.truth, terms)) is None:
             note("These rows lack too many of the tests that the model orders. Its score is NaN.")
             return np.nan

@@ -15,6 +15,9 @@ FEWEST_ROWS = 10  # outside the largest class; with fewer, a perfect match may b
 ROWS_A_LEVEL = 5  # with fewer on average, levels keep to one class by chance
 SLIPS = 0.005  # share of the rows outside the largest class that may contradict a leak
 FIRST_LOOK = 500  # rows that rule out most columns cheaply
+MOST_ROWS = 10_000  # the first ones, on which the slower checks are made
+FEWEST_LEVELS = 3  # a flag may well divide a number's high values from its low ones, and be no leak
+SLIPPING_ROWS = 20  # slips are counted on at most so many rows a level, as bands have few steps
 TEST_NAME = re.compile(
     r"(lab ?)?(test|variable|analyte|assay|parameter|measure(ment)?|(bio)?marker|feature|attribute"
     r"|question|metric|indicator|param|lab)( ?(name|code|cd|id|type))?|itemid|loinc|lbtest(cd)?"
@@ -23,6 +26,9 @@ RESULT_NAME = re.compile(
     r"((test|lab) ?)?(result|value|reading|answer|response)( ?(num|value))?|aval|lb(or|st)res[nc]?"
 )
 MOST_COLUMNS = 30  # of a table that may have a row for each test
+# The signs of such a table, each of which allows for untidy records: the mean rows for each id, the
+# share of rows that are a case's first of that test, and the results' variance that tests explain.
+ROWS_AN_ID, UNREPEATED_SHARE, EXPLAINED_BY_TEST = 1.5, 0.8, 2 / 3
 
 
 def note_leaks(rows: Rows, schema: Schema) -> None:
@@ -32,6 +38,9 @@ def note_leaks(rows: Rows, schema: Schema) -> None:
     for feature, column in enumerate(rows.x.T):
         # Value labels often name the bands of a measurement, so they are judged as their codes are.
         is_category = bool(unordered[feature]) and feature not in schema.codes
+        if rows.value is not None and _follows_from(rows.value, column, is_category):
+            leaks.append(schema.features[feature])
+            continue
         # Blanks either say nothing, or stand for one class, as with a date of death.
         for there in (~np.isnan(column), np.ones(len(column), bool)):
             values, y = column[there], rows.y[there]
@@ -47,10 +56,32 @@ def note_leaks(rows: Rows, schema: Schema) -> None:
                 break
     if leaks:
         note(
-            f"The outcome can be read off {' and off '.join(map(repr, leaks[:10]))}, so the model"
-            " will need nothing else. If such a column is filled in only once the outcome is known,"
-            " leave it out with --ignore (in Python, drop it from X)."
+            f"The outcome can be read off {' and off '.join(map(repr, leaks[:10]))}, so a model"
+            " that reads it needs nothing else. If such a column is filled in only once the outcome"
+            " is known, leave it out with --ignore (in Python, drop it from X)."
         )
+
+
+def _follows_from(scores: Array, column: Array, is_category: bool) -> bool:
+    """Tells whether a column is the numeric target in other units, or cut into three or more bands.
+
+    With the rows sorted by their targets, `scores`, such a column is monotonic, or has each
+    category in one run. A few exceptions are allowed.
+    """
+    there = np.flatnonzero(~np.isnan(column))[:MOST_ROWS]
+    scores, values = scores[there], column[there]
+    levels = len(np.unique(values))
+    if len(there) < FEWEST_LEVELS * FEWEST_ROWS:
+        return False
+    if not FEWEST_LEVELS <= levels <= len(np.unique(scores)):
+        return False
+    steps = np.diff(values[np.argsort(scores, stable=True)])
+    if is_category:
+        turns = int(np.count_nonzero(steps)) - (levels - 1)
+        return levels <= len(there) / ROWS_A_LEVEL and turns <= SLIPS * len(there)
+    return min((steps > 0).sum(), (steps < 0).sum()) <= SLIPS * min(
+        len(there), SLIPPING_ROWS * levels
+    )
 
 
 def _outside_the_largest_class(y: Array) -> int:
@@ -92,7 +123,7 @@ def note_long_layout(rows: Rows, schema: Schema) -> None:
     if len(schema.features) > MOST_COLUMNS:
         return
     names = [re.sub(r"[\W_]+", " ", fold(name)) for name in schema.features]
-    columns = list(rows.x[: 20 * FIRST_LOOK].T)
+    columns = list(rows.x[:MOST_ROWS].T)
     ids = [own for own in [rows.groups[: len(columns[0])], *columns] if _could_be_ids(own, rows.y)]
     for test, tests in enumerate(columns):
         is_named = bool(TEST_NAME.fullmatch(names[test]))
@@ -132,7 +163,7 @@ def _could_be_ids(values: Array, y: Array) -> bool:
     same outcome `y`.
     """
     are_many = len(np.unique(values)) >= FEWEST_ROWS
-    return are_many and _recur(values, 1.5) and not _varies_within(values, y[: len(values)])
+    return are_many and _recur(values, ROWS_AN_ID) and not _varies_within(values, y[: len(values)])
 
 
 def _only_result(ids: Array, tests: Array, columns: list[Array], schema: Schema) -> int | None:
@@ -142,7 +173,7 @@ def _only_result(ids: Array, tests: Array, columns: list[Array], schema: Schema)
     the only column that varies both within a case and within a test. It is None if there is not
     exactly one, or if cases often repeat a test.
     """
-    if len(np.unique(np.column_stack([ids, tests]), axis=0)) < 0.8 * len(ids):
+    if len(np.unique(np.column_stack([ids, tests]), axis=0)) < UNREPEATED_SHARE * len(ids):
         return None
     varying = [
         feature
@@ -160,4 +191,4 @@ def _scale_follows(tests: Array, results: Array) -> bool:
         return False
     test, ranks = np.unique(tests[there], return_inverse=True)[1], rankdata(results[there])
     means = np.bincount(test, ranks) / np.bincount(test)
-    return bool(means[test].var() > 2 / 3 * ranks.var())
+    return bool(means[test].var() > EXPLAINED_BY_TEST * ranks.var())

@@ -13,10 +13,10 @@ from cwcf.core.squared_error import SquaredError
 from cwcf.errors import CwcfWarning, InputError, note
 from cwcf.files.pricing.goal import Goal
 from cwcf.files.pricing.price_list import read_rules
-from cwcf.files.pricing.stake_column import check_stakes_of
 from cwcf.files.tables.frames import as_table, has_names
 from cwcf.files.tables.labels import class_numbers, number_classes
 from cwcf.files.tables.schema import OTHER, Schema, read_levels
+from cwcf.files.tables.suspicions import about_sentinels
 from cwcf.files.tables.table import Table
 from cwcf.files.targets import Score, Target, target_for
 from cwcf.fit import inputs, table_notes
@@ -47,6 +47,7 @@ from cwcf.runtime.pooling import Pooling
 
 VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 10_000
 LARGEST = 1e290  # training values are clipped to this, so that their differences stay finite
+WIDESPREAD = 0.25  # a category that occurs in this share of the groups points to none of them
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class TrainingData:
     @property
     def target(self) -> Target:
         return target_for(self.loss, self.classes)
+
+    @property
+    def final_panel(self) -> Array | None:
+        """(F,): the features that any final model reads."""
+        return self.final_model.reads(len(self.schema.features)) if self.final_model else None
 
     @staticmethod
     def read(
@@ -124,10 +130,12 @@ class TrainingData:
     ) -> "TrainingData":
         """Checks and encodes a table that an estimator or `cwcf fit` has read already.
 
-        `classifier` is the user's own, and only with it may the labels be left out. `agrees` says
-        that an agreement with it is to be promised. The `prices` and `blanks` tell which rows it
-        may be asked about. With a `coverage` for its intervals, the target is a score. `X` is what
-        `table` was made from, if it did not come from a file.
+        `classifier` is the user's own final model, and only with it may the labels be None.
+        `agrees` says that `min_agreement` with it is to be promised. The prerequisites in `prices`
+        and the meaning of `blanks` decide which rows are complete enough to run it on.
+
+        Giving the `coverage` of prediction intervals makes the target a number. `X` is what `table`
+        was made from, if it did not come from a file.
         """
         X = table if X is None else X
         needs = score = final = None
@@ -152,6 +160,7 @@ class TrainingData:
         elif coverage:
             assert labels is not None
             counted = labels if records.weights is None else labels[records.weights > 0]
+            about_sentinels(counted, "The score", "in Python, leave those rows out")
             score = Score.of(counted, coverage, "The score")
             classes = score.classes
             rows = score.rows(schema.encode(table).clip(-LARGEST, LARGEST), labels)
@@ -193,7 +202,8 @@ class TrainingData:
     def like(model: Model, X: Any, y: Any, records: Records) -> "TrainingData":
         """Encodes a table with the features and classes of `model`, for a refit.
 
-        Every category in the table is named again, including those that a frozen model withholds.
+        Every category in the table gets its own level, even one that the saved model does not name
+        for reasons of privacy.
         """
         labelled = _read_by(model, X, y)
         schema = replace(model.schema, levels=_levels_with_those_of(model, X))
@@ -211,13 +221,6 @@ class TrainingData:
     def with_validation(self, X: Any, y: Any, estimator: str = "the model") -> "TrainingData":
         x = self.schema.encode_rows(X, self.named, estimator)
         return replace(self, validation=_with_labels(self, self.needs, X, x, y), validation_table=X)
-
-    def check_stakes(self, goal: Goal) -> None:
-        """Raises an `InputError` that names the first row whose stake is missing or negative."""
-        for X, rows in [(self.table, self.rows), (self.validation_table, self.validation)]:
-            if goal.stake and rows is not None and not (rows.x[:, goal.stake.feature] >= 0).all():
-                x = self.schema.encode_rows(X, self.named, "the model")
-                check_stakes_of(X, x, goal.stake, self.schema)
 
     def as_learned(self) -> "TrainingData":
         """Returns the data that a learner gets, which differs only if there is a final model.
@@ -237,7 +240,7 @@ class TrainingData:
         return replace(self, rows=rows, validation=valid or None, whole=whole)
 
     def as_imitated(self) -> "TrainingData":
-        """Uses a final model's answers as the labels, if it is to be imitated."""
+        """Returns the data with a final model's answers as labels, if it is to be imitated."""
         if self.final_model is None or not self.final_model.imitated:
             return self
         valid = None if self.validation is None else self.validation.as_answered()
@@ -295,7 +298,7 @@ def _nameable(rows: Rows, feature: int, levels: int) -> Array:
     """
     once = rows.once_a_group(feature)
     groups = np.bincount(once[~np.isnan(once)].astype(int), minlength=levels)
-    spread = groups >= max(2, rows.independent / 4)
+    spread = groups >= max(2, WIDESPREAD * rows.independent)
     by_rows = safe_to_name(rows.x[:, feature], rows.y, levels)
     return safe_to_name(once, rows.y, levels) | (spread & by_rows)
 
@@ -316,8 +319,9 @@ def _levels_with_those_of(model: Model, X: Any) -> list[list[str] | None]:
 def with_withheld_categories(model: Model, X: Any) -> Model:
     """Returns a copy of a frozen model that also names the categories found in `X`.
 
-    A frozen model names no category of a feature that it never asks for, but its rivals and its
-    refits may need them.
+    A frozen model is one saved without its training rows. For privacy it names no category of a
+    feature that it never asks for, but refits and the alternatives that it is compared with may
+    need them. Any other model is returned as it is.
     """
     if not model.frozen or not (withheld := never_asked(model, model.policy)):
         return model

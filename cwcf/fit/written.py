@@ -35,10 +35,10 @@ def checked(source: Source, model: Model) -> Draft:
 
 
 def protocol_model(source: Source, model: Model, rows: Rows) -> Model:
-    """Fits a written protocol as a model with the features, classes and terms of `model`.
+    """Fits a user's written protocol as a model with the features, classes and costs of `model`.
 
-    `rows`, which are encoded as `model` encodes them, give its probabilities and grow its open
-    branches. It has no promise, no mean budget and no final model.
+    `rows`, which are encoded as `model` encodes them, give its probabilities, and grow the branches
+    that its author left to `learn`. It has no promise, no mean budget and no final model.
     """
     checked(source, model)
     options = FitOptions.of(model, "protocol")

@@ -51,7 +51,7 @@ def named_categories(source: Source | None, data: TrainingData, goal: Goal) -> d
         [*own, OTHER] if own and count and own[-1] != OTHER else own
         for own, count in zip(schema.levels, schema.categories, strict=True)
     ]
-    # Read as it stands first, so that a mistake is told in the table's own categories.
+    # Read it as it stands first, so that an error message lists the table's own categories.
     _steps(source, wording := _wording(data, goal), len(data.classes))
     with_others = replace(wording, schema=replace(schema, levels=levels))
     for step in _steps(source, with_others, len(data.classes)).steps:
@@ -75,7 +75,7 @@ def checked(source: Source, data: TrainingData, goal: Goal, terms: Terms) -> Wor
 
 
 def _note_lists_that_look_like_ranges(draft: Draft, wording: Wording, x: Array) -> None:
-    """`age in [40, 60]` is two exact ages, and is easily taken for all those between."""
+    """Warns of a condition such as `age in [40, 60]`, which is two exact ages, not a range."""
     found = {}
     for order, where in draft.places.items():
         if isinstance(step := order.then, Branch) and wording.schema.levels[step.feature] is None:

@@ -7,12 +7,8 @@ from cwcf.learners.method import Method
 
 
 def candidate(name: str, **fields: Any) -> Method:
-    """Returns a `Method` with the fields that our candidates share, updated by `fields`.
-
-    Without a `module` of its own, it is fitted alone as `auto` with no other candidate.
-    """
+    """Returns a `Method` with the fields that our candidates share, updated by `fields`."""
     usual: dict[str, Any] = {
-        "module": "cwcf.learners.auto.fitting",
         "default_settings": AutoSettings(candidate=name),
         "effort_scales": "effort",
         "may_be_zero": ("varied", "blur"),

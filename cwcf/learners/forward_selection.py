@@ -1,4 +1,8 @@
-"""Forward selection: growing a set of features by the one that lowers its cost most."""
+"""Forward selection: growing a set of features by the one that lowers its cost most.
+
+This is for a cost that must be tried set by set, such as that of nearest neighbours. The scorecards
+and the running estimate have their own searches, which rank all features at once from the last fit.
+"""
 
 from collections.abc import Callable, Iterator
 

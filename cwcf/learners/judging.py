@@ -1,7 +1,8 @@
-"""The real rows on which `auto`'s candidates are judged, and the rows that they may learn first.
+"""The splits of the real rows on which `auto`'s candidates are cross-validated.
 
-Two policies' costs can be told apart far better on the same rows than on different ones. So the
-candidates that cross-validate themselves use the teacher's folds, or the cascade's held-out rows.
+Two policies' costs can be compared far more precisely on the same rows than on different ones. So
+the candidates that cross-validate themselves all use these folds, which for a small table are also
+those of the ensemble that labels the synthetic rows.
 """
 
 from typing import NamedTuple
@@ -10,12 +11,19 @@ import numpy as np
 
 from cwcf.core.rows import Rows
 from cwcf.learners.teacher.neighbours import people
-from cwcf.learners.teacher.real_rows import DRAWS, FEWEST_UNSEEN, scarce_classes, with_unseen_rows
+from cwcf.learners.teacher.real_rows import (
+    DRAWS,
+    FEWEST_UNSEEN,
+    UNSEEN_SHARE,
+    scarce_classes,
+    with_unseen_rows,
+)
 from cwcf.learners.teacher.soft_rows import SoftRows
-from cwcf.learners.teacher.stacking import held_out_folds
+from cwcf.learners.teacher.stacking import ENOUGH_HELD_OUT, held_out_folds
 from cwcf.learners.training.task import Task
 
-ONE_SPLIT_FROM = 2500  # people: a smaller table cannot spare rows, and is cross-validated
+# From this many people, one split is enough. On fewer it is too noisy, so we cross-validate.
+ONE_SPLIT_FROM = ENOUGH_HELD_OUT / UNSEEN_SHARE
 MOST_JUDGED = 2000  # rows: more would take long, and hardly sharpen the comparison
 
 
@@ -26,7 +34,11 @@ class Fold(NamedTuple):
 
 
 def one_split(task: Task) -> Task | None:
-    """Returns a `prepared` task with validation rows set aside, or None if it cannot spare any."""
+    """Returns the task with validation rows set aside, or None if it should be cross-validated.
+
+    That is so if the table is small, or if the split would hold too few people of a costly class.
+    `task` must come from `prepared`, so that every caller gets the same split.
+    """
     if people(task.train) < ONE_SPLIT_FROM and len(task.valid) < FEWEST_UNSEEN:
         return None
     split = with_unseen_rows(task, np.random.default_rng(DRAWS))
@@ -34,9 +46,10 @@ def one_split(task: Task) -> Task | None:
 
 
 def judging_folds(task: Task) -> list[Fold]:
-    """Returns the folds of a `prepared` task: one split if it is large, or else several.
+    """Returns the folds to judge a candidate on: one split for a large table, or else several.
 
-    They depend on its rows alone.
+    `task` must come from `prepared`, which puts its rows in a canonical order. The folds use no
+    seed, so all candidates get the same ones.
     """
     rows, split = task.train, one_split(task)
     parts = (

@@ -38,10 +38,12 @@ class Method:
     uses_gpu : bool
         It trains on `run.device`, so the pipeline asks for a GPU for it.
     any_terms : bool
-        One fit serves any prices and error costs, as it does if `fit` returns a `Planner`. Stakes,
-        promises, mean budgets and `with_terms` need this, and a sweep over lambda trains it once.
+        One fit serves any prices and error costs, as it does if `fit` returns a `Planner`. Per-row
+        error costs, promises such as `min_recall`, mean budgets and `with_terms` need this. The
+        pipeline then trains it once for a whole sweep over lambda, the weight of the prices.
     fit_at_middle : bool
-        With `any_terms`: that fit is made at the sweep's geometric middle, not its lowest lambda.
+        With `any_terms`: the one fit is made at the geometric middle of the range of lambdas, and
+        not at the lowest lambda.
     two_classes_only : bool
         The pipeline records "does not apply" for it on a dataset with more classes.
     imputes : bool
@@ -82,9 +84,9 @@ class Method:
     judges_itself : bool
         If False, `auto` fits it to some of the rows and judges it on the others. If True it gets
         all rows, and its planner has `unseen_estimate(terms)` and `judged_rows`.
-    pupil : str or None
-        For a candidate that learns from the rows of `auto`'s teacher: as "module:function", the
-        function `(data, settings, run, race)` that trains it there and returns a `Pupil`.
+    taught : bool
+        In `auto` it learns from synthetic rows that an ensemble has labelled, which it finds in
+        `task.race`, and its planner is a `Pupil`. Its `fit` may give up by raising `Dropped`.
     quick : bool
         Its planner does all the work, within seconds. Nothing is trained for the fit's own terms.
     """
@@ -116,7 +118,7 @@ class Method:
     readable: bool = False
     size_unit: str = "size"
     judges_itself: bool = False
-    pupil: str | None = None
+    taught: bool = False
     quick: bool = False
 
     def __post_init__(self) -> None:
@@ -138,7 +140,11 @@ class Method:
         return replace(self, name=name, default_settings=defaults, in_auto=False)
 
     def serving(self, terms: Any) -> "Method":
-        """Returns the method's declaration for the target of `terms`: a class, or a number."""
+        """Returns the declaration that applies to the kind of target in `terms`.
+
+        For classes it is this one. For a numeric target it has the fields of `for_numbers`, or else
+        it refuses to learn.
+        """
         if not terms.loss.OF_A_NUMBER:
             return self
         if self.for_numbers is None:
@@ -151,7 +157,7 @@ class Method:
 
         own = self.serving(terms)
         if not (own.any_loss or isinstance(terms.loss, ErrorMatrix)):
-            return f"it cannot learn for the loss {terms.loss.STORED_AS}"
+            return f"it cannot learn for the loss {type(terms.loss).__name__}"
         if terms.directions and not own.keeps_directions:
             return "it cannot guarantee that a feature moves the answer in only one direction"
         return own.cannot_serve(terms) if own.cannot_serve else None

@@ -8,14 +8,16 @@ from cwcf.core.policy import Policy
 from cwcf.core.rules import with_prerequisites
 from cwcf.core.terms import Terms
 
-FALLBACK_ROWS, ALONE_ROWS = 500, 20  # on which we look for the tests that a policy falls back on
+# The rows that are run without their first test, and those run with only one test available. The
+# second are few, since they are repeated for each test.
+FALLBACK_ROWS, ALONE_ROWS = 500, 20
 
 
 def idle_tests(policy: Policy, terms: Terms, rows: Array, among: Array) -> Array:
-    """Returns those of the features `among` (m,) for which the policy has no use.
+    """Returns those of the feature indices `among` (m,) that the policy never buys.
 
-    It has a use for one that it buys for any of `rows`, or that it falls back on: when each row's
-    first test is unavailable, or when all other tests are.
+    It is run on `rows` as they are, then with each row's first test unavailable, and then with only
+    one of those features and its prerequisites available.
     """
     usual, some = replay(policy, terms, rows), rows[:FALLBACK_ROWS]
     idle = among[~usual.bought[:, among].any(0)]

@@ -1,4 +1,4 @@
-"""Rows that have lost an important test, so that a sum of points stays true without it.
+"""Simulates unavailable tests in training, so that a scorecard stays calibrated without one.
 
 Tests are seldom unavailable in the training rows. A fit to those alone settles the weak tests'
 points, and the probability of each total, on rows that have the strong tests too. Without a strong

@@ -8,7 +8,7 @@ import numpy as np
 from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.directions import gated
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,11 @@ class Purchases:
 
     @staticmethod
     def empty(terms: Terms, learnable: Array) -> "Purchases":
-        """Returns the start of a search: nothing in hand, and the mandatory tests paid for."""
+        """Returns the start of a search: nothing in hand, and the mandatory tests paid for.
+
+        A feature cannot be bought unless it is `learnable` (F,) or a prerequisite, nor if it would
+        let a monotonic constraint be broken.
+        """
         owed = rules.owed_at_first(terms)
         needed = np.isin(np.arange(len(learnable)), [need[1] for need in terms.requires])
         return Purchases(terms, owed, np.zeros_like(owed), (~learnable & ~needed) | gated(terms))
@@ -59,7 +63,7 @@ class Purchases:
             quotes[feature] = terms.bill(self.paid | chain) - self.spent
             barred[feature] |= (barred & chain).any()
         if terms.budget < np.inf:
-            barred |= self.spent + quotes > terms.budget * BUDGET_SLACK
+            barred |= ~terms.affords(self.spent + quotes)
         return np.where(barred, np.inf, quotes + self.wait_cost * waiting)
 
     @cached_property
@@ -91,7 +95,7 @@ class Purchases:
         following = Purchases(terms, paid, in_hand, self.closed, self.waits + waits)
         if len(order) == 1:
             return following, float(self.quotes[order[0]])
-        if following.spent > terms.budget * BUDGET_SLACK:
+        if not terms.affords(following.spent):
             return following, np.inf
         return following, following.spent - self.spent + self.wait_cost * waits
 

@@ -21,7 +21,7 @@ class RidgeFit(NamedTuple):
 class Products:
     """The weighted means and covariances of some inputs (n, D) and a target."""
 
-    rows: float  # how many rows of equal weight would tell as much
+    rows: float  # the effective sample size, allowing for weights and repeated people
     means: Array  # (D,)
     centre: float
     among: Array  # (D, D)
@@ -29,13 +29,16 @@ class Products:
     variance: float
 
     @staticmethod
-    def of(inputs: Array, target: Array, weights: Array) -> "Products":
+    def of(
+        inputs: Array, target: Array, weights: Array, persons: Array | None = None
+    ) -> "Products":
+        """Sums the products. `persons` (n,) says whose each row is, if people have several."""
         shares = weights / weights.sum()
         means, centre = shares @ inputs, float(shares @ target)
         inputs, target = inputs - means, target - centre
         weighted = inputs.T * shares
         return Products(
-            1 / float(shares @ shares),
+            1 / float(shares @ shares) / _design_effect(weighted * target, persons),
             means,
             centre,
             weighted @ inputs,
@@ -55,3 +58,16 @@ class Products:
         slopes = vectors @ (along * shrunk[best])
         intercept = self.centre - float(self.means[used] @ slopes)
         return RidgeFit(intercept, slopes, float(RIDGES[best]), float(errors[best]))
+
+
+def _design_effect(products: Array, persons: Array | None) -> float:
+    """Returns by what factor the sums of `products` (D, n) vary more than if rows were independent.
+
+    `persons` (n,) says whose each row is. If each person's rows are copies, the factor is the
+    number of rows per person. If they are independent, it is about 1.
+    """
+    if persons is None or len(np.unique(persons)) == len(persons):
+        return 1.0
+    products = products - products.mean(1, keepdims=True)
+    by_person = sum(np.square(np.bincount(persons, own)).sum() for own in products)
+    return max(1.0, float(by_person / (np.square(products).sum() or 1)))

@@ -10,17 +10,18 @@ from cwcf.core.arrays import Array
 KNOT_ROWS, MOST_KNOTS = 150, 8  # a variance from so many rows has a standard error of about 12%
 SMOOTHNESS = 2  # the smoothing penalty between neighbouring knots, in rows
 LEAST = 1e-7  # on a scale from 0 to 1: the least variance that float32 masses can hold
+# A cap on the steps of Fisher scoring, which stops earlier once it has converged.
 STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)
 class VarianceCurve:
-    """The log variance is piecewise linear in the estimate, plus `slope` times a covariate `sign`.
+    """A regression's error variance, as a function of its estimate and one optional covariate.
 
-    `sign` is a row's noise score, and not plus or minus: the higher, the larger its likely error.
-
-    Counts, prices and probabilities all scatter more where they are large, as in a generalised
-    linear model. Variances are on the target's scale from 0 to 1.
+    The log variance is piecewise linear in the estimate, since counts, prices and probabilities all
+    scatter more where they are large. To that is added `slope` times the covariate `sign`, a number
+    that is higher for a row with a larger likely error (and not a plus or minus). Variances are on
+    the target's scale from 0 to 1.
     """
 
     STORED_AS: ClassVar[str] = "variance_curve"

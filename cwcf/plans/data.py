@@ -75,7 +75,7 @@ def to_data(plan: Plan, words: Vocabulary) -> list[Data]:
 
 
 def from_data(steps: Sequence[Data], words: Vocabulary) -> Plan:
-    """Reverses `to_data`.
+    """Builds a plan from the list of steps that `to_data` wrote.
 
     Damaged data, such as a step that leads backwards, raises `LookupError`.
     """
@@ -90,18 +90,8 @@ def _written(step: Step, words: Vocabulary, places: dict[Step, int]) -> Data:
     data: Data
     match step:
         case Order():
-            items = [
-                {"feature": names[feature]}
-                | _given(
-                    only_if=[
-                        {"feature": names[needed]} | words.write_values(needed, values)
-                        for needed, values in only_if
-                    ]
-                    or None
-                )
-                for feature, only_if in step.items
-            ]
-            data = {"order": items, "then": places[step.then]}
+            assert not any(item.only_if for item in step.items), "it has the terms worked in"
+            data = {"order": [names[own.feature] for own in step.items], "then": places[step.then]}
             saving = None if math.isnan(step.saving) else step.saving
             data |= _given(delayed_last=step.delayed_last or None, saving=saving)
         case Branch():
@@ -151,7 +141,7 @@ def _given(**parts: Any) -> Data:
 def _read(data: Data, words: Vocabulary, later: dict[int, Step]) -> Any:
     so_far = _read(data["so_far"], words, later) if "so_far" in data else None
     if "order" in data:
-        items = tuple(_read_item(own, words) for own in data["order"])
+        items = tuple(Item(words.place[name]) for name in data["order"])
         delayed_last, saving = data.get("delayed_last", False), data.get("saving", math.nan)
         return Order(items, later[data["then"]], delayed_last, so_far, saving)
     if "branch" in data:
@@ -180,9 +170,3 @@ def _read(data: Data, words: Vocabulary, later: dict[int, Step]) -> Any:
     prior, costs = (np.array(data["score"][key], float) for key in ("prior", "costs"))
     scale = data["score"]["scale"]
     return ScoredAnswer(prior, scale, costs.T, label, data.get("share"), data.get("right"))
-
-
-def _read_item(data: Data, words: Vocabulary) -> Item:
-    only_if = [(words.place[own["feature"]], own) for own in data.get("only_if", ())]
-    conditions = tuple((needed, words.read_values(needed, own)) for needed, own in only_if)
-    return Item(words.place[data["feature"]], conditions)

@@ -17,7 +17,7 @@ class HasPlan(Protocol):
 @runtime_checkable
 class HasBounds(Protocol):
     def bounds(self, feature: int) -> list[Bound]:
-        """Like `cut_points`, but each bound also tells "below 5" from "at most 5"."""
+        """Returns a numeric feature's sorted thresholds, each either "below" or "at most"."""
 
 
 @runtime_checkable

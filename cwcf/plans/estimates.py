@@ -18,7 +18,7 @@ def interval_in_words(value: float, variance: float, loss: SquaredError) -> str:
 
 
 def end_in_words(end: Estimate) -> tuple[str, str]:
-    """Returns the texts of an end's estimate and of its interval.
+    """Returns two texts for the last step of a plan for a number: its estimate and its interval.
 
     The estimate is a number, or a formula in the sum of points. The interval is the one for a case
     in which no result is unavailable.

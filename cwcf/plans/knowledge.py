@@ -33,7 +33,7 @@ class Knowledge:
 
     @staticmethod
     def at_first(terms: Terms) -> "Knowledge":
-        return Knowledge(terms, tuple(Result() if own else None for own in terms.is_stake))
+        return Knowledge(terms, tuple(Result() if own else None for own in terms.is_given))
 
     def may_hold(self, feature: int, values: Values) -> bool:
         result = self.results[feature]
@@ -47,21 +47,21 @@ class Knowledge:
         return self.may_fail(feature, ANY)
 
     def holding(self, feature: int, values: Values) -> "Knowledge":
-        """Returns the knowledge after finding the feature in hand, with one of `values`.
+        """Returns what is known about a path once a branch has found `feature` among `values`.
 
-        This also shows that its prerequisites held.
+        Since the feature has a result, this also shows that its prerequisites held.
         """
         result = self.results[feature]
         assert result
         parts = tuple(part for own in result.values if (part := own & values))
         known = self._with({feature: Result(parts, may_lack=False)})
         for needed, required in self._conditions(feature):
-            if known.results[needed] and not self.terms.is_stake[feature]:
+            if known.results[needed] and not self.terms.is_given[feature]:
                 known = known.holding(needed, required)
         return known
 
     def failing(self, feature: int, values: Values) -> "Knowledge":
-        """Returns the knowledge after finding the feature outside `values`, or unavailable."""
+        """Returns what is known about a path once `feature` is outside `values`, or unavailable."""
         if not (result := self.results[feature]):
             return self
         parts = tuple(part for own in result.values for part in own.without(values))
@@ -73,11 +73,11 @@ class Knowledge:
         return replace(self._with(dict.fromkeys(features, Result())), waits=waits, has_passed=False)
 
     def passing(self, features: Iterable[int]) -> "Knowledge":
-        """Returns the knowledge after leaving an order that wanted `features`.
+        """Returns what is known about a path once it moves past a step that orders `features`.
 
-        It sets `has_passed` if one of them was skipped, yet could still be bought later. That
-        matters because a policy starts from its first step in each round, and may then buy that
-        test.
+        The result is a copy with `has_passed` set if one of those features was skipped, yet could
+        still be bought later. Otherwise it is `self`. The flag matters because a policy starts
+        again from its first step in each round, and may then buy the skipped test.
         """
         capped = self.terms.is_delayed & (self._sure_waits >= self.terms.max_waits)
         open_ = ~(self.ordered | self.lost | capped)
@@ -95,8 +95,8 @@ class Knowledge:
         """Returns a cache key that is equal for paths which the later steps will treat alike.
 
         `ahead` are the features that those steps use. The key leaves out results that no longer
-        matter, so that such paths can share their later steps. It is enough as long as the budget
-        forbids no test.
+        matter, so that such paths can share their later steps. Equal keys imply equal later steps
+        only as long as the budget forbids no test.
         """
         terms, paid = self.terms, self.may_have_paid
         kept = {*ahead, *terms.mandatory, *np.flatnonzero(terms.bundles.any(1)).tolist()}
@@ -124,12 +124,12 @@ class Knowledge:
 
     @cached_property
     def ordered(self) -> Array:
-        """(F,) bool: the features that have been ordered on this path, and the stake."""
+        """(F,) bool: the features ordered on this path, and any that is known from the start."""
         return np.array([result is not None for result in self.results])
 
     @property
     def most_waits(self) -> int:
-        """The most waits that a case here can have had. They are counted only under a cap."""
+        """The most waits that a case on this path can have had. It is 0 if waits are unlimited."""
         return sum(not self.lost[list(tests)].all() for tests in self.waits)
 
     @cached_property
@@ -147,17 +147,17 @@ class Knowledge:
 
     @property
     def may_have_bought(self) -> Array:
-        return self.ordered & ~self.lost & ~self.terms.is_stake
+        return self.ordered & ~self.lost & ~self.terms.is_given
 
     @property
     def may_have_paid(self) -> Array:
-        return self.terms.paid(self.may_have_bought, self.ordered & ~self.terms.is_stake)
+        return self.terms.paid(self.may_have_bought, self.ordered & ~self.terms.is_given)
 
     def doubts_about_the_cap(self) -> Iterator[Condition]:
-        """Yields the conditions to branch on before we know whether another wait is allowed.
+        """Yields the conditions that a plan must branch on to know if another wait is allowed.
 
-        Each is that some delayed test gave a result, since a round with no result costs no wait.
-        There are none while the path is below the cap on waits.
+        Each is a pair (delayed test, `ANY`), which asks whether that test gave a result, since a
+        round with no result costs no wait. There are none while the path is below the cap on waits.
         """
         if self.most_waits >= self.terms.max_waits:
             for tests in (tests for tests in self.waits if all(map(self.may_lack, tests))):
@@ -180,15 +180,17 @@ class Knowledge:
     def hopeful_state(self) -> State:
         """Returns the `State` of a made-up case in which every test ordered here gave a result.
 
-        Only the tests that are `lost` have none. All values are 0, so it is for terms that ignore
-        what a prerequisite's value is; see `without_limits`.
+        Only tests that are known to be unavailable or ruled out have none. All values are 0, so use
+        it only with terms in which any value meets a prerequisite, as from `without_limits`.
         """
         return self._state(np.where(self.ordered & ~self.lost, 0.0, np.nan), self.lost)
 
     def exact_state(self) -> State:
-        """Returns the `State` of a made-up case that may buy just what every case on this path may.
+        """Returns the `State` of a made-up case that stands for every case on this path.
 
-        It is valid only once `doubts_about_the_bill` yields nothing.
+        It may buy exactly the tests that those cases may buy. That holds only once the path has
+        branched on every result that affects the bill, which is when `doubts_about_the_bill` yields
+        nothing.
         """
         values = np.full(len(self.results), np.nan)
         in_vain = np.zeros(len(self.results), bool)

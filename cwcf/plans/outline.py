@@ -133,9 +133,9 @@ def price_text(order: Order) -> str:
 
 
 def rule_notes(orders: Sequence[Order], wording: Wording, terms: Terms) -> list[str]:
-    """Returns notes on the bundles, limits and mandatory tests that bear on `orders`."""
+    """Returns notes for the reader on the shared fees, limits and mandatory tests of `orders`."""
     items, notes = [item for order in orders for item in order.items], []
-    used = np.isin(np.arange(len(terms.prices)), [item.feature for item in items])
+    used = terms.mask([item.feature for item in items])
     limited = any(order.rationed for order in orders)
     limited |= any(WITHIN_LIMITS in item.conditions for item in items)
     bundled = np.zeros_like(used)

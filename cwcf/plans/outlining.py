@@ -21,15 +21,17 @@ from cwcf.plans.wording import Wording, exact, money
 MOST_REPEATED = 2
 FOR_AN_ESTIMATE = (
     'Where a line ends in "times", multiply the result by its points.',
-    "The intervals are for a case that has every result. They may be far wider if a test cannot be"
-    " had or does not apply.",
+    "The intervals are for a case that has every result that applies. They may be far wider if a"
+    " test cannot be had.",
 )
+IF_RULED_OUT = "A test that does not apply gets the points for unavailable."
 
 
 def outline(plan: Plan, wording: Wording, terms: Terms) -> Step:
     if isinstance(plan.last, steps.Estimate):
         plan = plan.changed(partial(_as_one_sum, wording))
-        blank = Scoring(2, (), sums="the estimate", advice=FOR_AN_ESTIMATE)
+        advice = FOR_AN_ESTIMATE + (IF_RULED_OUT,) * bool(terms.requires)
+        blank = Scoring(2, (), sums="the estimate", advice=advice)
     else:
         scored = [1] if plan.classes == 2 else range(plan.classes)
         blank = Scoring(plan.classes, (), sums="; ".join(map(wording.answer, scored)))
@@ -58,7 +60,10 @@ def describe(plan: Plan, wording: Wording, terms: Terms, brief: bool = False) ->
 
 
 def verdict(end: steps.End, wording: Wording) -> Verdict:
-    """Returns an end of a plan in words. A `ScoredAnswer` must have a fixed label."""
+    """Returns the answer at a plan's last step in words, with the figures shown beside it.
+
+    A `ScoredAnswer` must have a fixed label, and not one that depends on the points.
+    """
     if isinstance(end, steps.Estimate):
         estimate, interval = end_in_words(end)
         return Verdict(estimate, end.share, None, interval, estimate=end)
@@ -122,8 +127,8 @@ class _Outliner:
             words = " or ".join(wording.values(feature, part, True) for part in parts)
             there = path.seeing(feature, parts[0] if len(parts) == 1 else before)
             own.branches.append(Branch(words, self._onward(then, there, so_far, added)))
-        # The stake is never unavailable.
-        if feature not in path.seen and not path.terms.is_stake[feature]:
+        # A given feature is never unavailable.
+        if feature not in path.seen and not path.terms.is_given[feature]:
             own.unavailable = self._onward(step.unavailable, path.missing(feature), so_far, added)
         return own
 
@@ -205,7 +210,7 @@ class _Outliner:
 def _after_orders(step: steps.Step, path: Path) -> tuple[steps.Step, Path]:
     """Skips the orders from `step` on. Returns the next other step, and the path up to it."""
     while isinstance(step, steps.Order):
-        wanted = np.isin(np.arange(len(path.terms.prices)), [own.feature for own in step.items])
+        wanted = path.terms.mask([own.feature for own in step.items])
         path = path.for_panel(wanted) if step.delayed_last else path.ordering(wanted)
         step = step.then
     return step, path

@@ -37,9 +37,9 @@ class Visit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The steps from `start` on. It is a policy itself, and so runs under a ledger like any other.
+    """A policy as a graph of steps that begins at `start`. It can be run like any other policy.
 
-    It says what the policy wants. The terms add to that (mandatory tests, the rest of a bundle)
+    It says what the policy wants. The terms add to that (mandatory tests, tests included in a fee)
     and take away from it (limits, prerequisites); a test that they forbid counts as unavailable.
     `working_in.py` makes a plan in which all that is spelled out.
     """
@@ -62,7 +62,10 @@ class Plan:
 
     @cached_property
     def last(self) -> End:
-        """One of its ends. They all give the same type of label, and as many probabilities."""
+        """Any one of the plan's answer steps, from which to read what they all have in common.
+
+        That is the type of their label, and their number of probabilities.
+        """
         assert isinstance(last := self.steps[-1], End)
         return last
 

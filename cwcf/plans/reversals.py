@@ -1,8 +1,8 @@
-"""An exact search for two cases in which a plan of branches goes against a feature's direction.
+"""An exact search for two cases in which a decision tree breaks a monotonic constraint.
 
 The plan's thresholds cut each feature into a few cells, and a path takes a set of cells of each.
-Two paths reverse a direction if they share a cell of every other feature, and one gives the lesser
-answer at a greater value of that feature.
+Two paths break the constraint on a feature if they share a cell of every other feature, and the
+answer moves the forbidden way as that feature rises.
 """
 
 import math
@@ -31,9 +31,10 @@ class Reversal(NamedTuple):
 
 
 def first_reversal(plan: Plan, terms: Terms, choices: Sequence[int]) -> Reversal | None:
-    """Returns two cases whose answers go against a direction, or None if there are none.
+    """Returns two cases whose answers break a monotonic constraint, or None if there are none.
 
-    `choices` gives the number of values of each category or flag, and 0 for a numeric feature.
+    The constraints are `terms.directions`. `choices` gives the number of values of each category or
+    flag, and 0 for a numeric feature.
     """
     plan = worked_in(plan, terms)
     cells = [_cells(plan, terms, feature, count) for feature, count in enumerate(choices)]
@@ -78,7 +79,7 @@ def _cells(plan: Plan, terms: Terms, feature: int, choices: int) -> Array:
         cuts = [*plan.cut_points(feature), *(end.cut for own in required for end in own.bounds)]
         values = np.unique([cut for cut in cuts if math.isfinite(cut)])
         values = np.append(values, values[-1] + max(1, abs(values[-1])) if len(values) else 0)
-    return values if terms.is_stake[feature] else np.append(values, np.nan)
+    return values if terms.is_given[feature] else np.append(values, np.nan)
 
 
 def _plainest(values: Array) -> float:
@@ -91,7 +92,7 @@ def _paths(start: Step, cells: list[Array], terms: Terms) -> Iterator[tuple[int,
 
     The plan must come from `worked_in`, so that its orders say exactly what is bought.
     """
-    stake = frozenset(np.flatnonzero(terms.is_stake).tolist())
+    stake = frozenset(np.flatnonzero(terms.is_given).tolist())
     waiting: list[tuple[Step, tuple[Item, ...], Box | None, frozenset[int]]]
     waiting = [(start, (), {}, stake)]
 

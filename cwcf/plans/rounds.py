@@ -1,4 +1,7 @@
-"""Asks the ledger what an order of a plan leads to, before any real case is seen."""
+"""Works out which tests go out in each round of a plan's order, before any real case is seen.
+
+It runs the `Ledger` on a made-up case, so that exports follow the same purchase rules as live use.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -39,17 +42,17 @@ class _Ordering:
 def without_limits(terms: Terms) -> Terms:
     """Returns the terms with no budget or cap on waits, and any value meeting a prerequisite."""
     requires = tuple((own, needed, None) for own, needed, _ in terms.requires)
-    return replace(terms, budget=np.inf, max_waits=np.inf, requires=requires)
+    return replace(terms.unlimited(), requires=requires)
 
 
 def next_round(terms: Terms, state: State, order: Order | None) -> Round:
-    """Returns the next round of one case that is at `order`, or at an answer if that is None.
+    """Returns the tests that one case, `state`, sends out next at the plan's step `order`.
 
-    Nothing is asked once the order is complete. A delayed mandatory test is then held back until a
-    later order takes it along, or until the answer.
+    `order` is None if the case has reached an answer, where only mandatory or prepaid tests may be
+    left. Nothing is asked once the order is complete. A delayed mandatory test is then held back
+    until a later order takes it along, or until the answer.
     """
-    wanted = np.zeros(len(terms.prices), bool)
-    wanted[[item.feature for item in order.items] if order else []] = True
+    wanted = terms.mask(item.feature for item in (order.items if order else ()))
     policy = _Ordering(wanted, bool(order and order.delayed_last))
     asked = Ledger(terms, state.values).next_round(state, policy)[0]
     chosen = policy.choices[0][0] if policy.choices else np.zeros_like(wanted)

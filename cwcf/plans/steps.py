@@ -42,7 +42,7 @@ class Lead(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """An end of the plan."""
+    """A last step of a plan, which gives a fixed label and fixed class probabilities."""
 
     LABEL: ClassVar[type] = int
 
@@ -57,9 +57,10 @@ class Answer:
 
 @dataclass(frozen=True, eq=False)
 class ScoredAnswer:
-    """An end at which the probabilities are the softmax of log(prior) + totals / scale.
+    """A last step of a plan, which turns each class's total of points into an answer.
 
-    The answer is `label` if that is given, and else the one of least expected cost.
+    The probabilities are the softmax of log(prior) + totals / scale. The answer is `label` if that
+    is given, and else the one of least expected cost.
     """
 
     LABEL: ClassVar[type] = int
@@ -91,7 +92,10 @@ class ScoredAnswer:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """An end that gives a number: intercept + slope * total. The loss makes its interval."""
+    """A last step of a plan that gives a number: intercept + slope * the sum of points.
+
+    Its prediction interval follows from `variance`, by the calibration that `loss` holds.
+    """
 
     LABEL: ClassVar[type] = float
 
@@ -119,8 +123,8 @@ End = Answer | ScoredAnswer | Estimate
 def end_for(label: float, proba: Array, share: float, loss: Loss) -> Answer | Estimate:
     """Returns the last step of a path, which gives every case this `label` and this `proba`.
 
-    It is an `Estimate` if the `loss` is that of a score. `share` is the share of the cases that end
-    here.
+    It is an `Estimate` if the `loss` is for a numeric target. `share` is the share of the cases
+    that end here.
     """
     if isinstance(loss, SquaredError):
         return Estimate(label, float(loss.moments(proba)[1]), loss, share=share)
@@ -153,7 +157,7 @@ class Add:
     """Adds the points of the band that the feature's value lies in.
 
     A case that has no value gets the points `otherwise`, if there are any. With no feature, every
-    case gets those, which is how a score starts from other totals than 0.
+    case gets those, which is how a scorecard starts from totals other than 0.
     """
 
     feature: int | None
@@ -165,7 +169,11 @@ class Add:
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """Goes to the first of `cases` whose leads all hold. This is how a running score stops."""
+    """Branches on the totals of points, which is how a scorecard stops early.
+
+    A row takes the first of `cases` in which every `Lead` holds: one class is far enough ahead of
+    another. If there is none, it goes to `otherwise`.
+    """
 
     cases: tuple[tuple[tuple[Lead, ...], "Step"], ...]
     otherwise: "Step"

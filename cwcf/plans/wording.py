@@ -88,7 +88,8 @@ class Wording:
     def among(self, feature: int, codes: Sequence[int], comes_last: bool = False) -> str:
         """Lists some values of a category or a flag.
 
-        If they include the catch-all level, the text is "anything but" the other values. It is
+        `codes` are their indices among the feature's levels. If they include the catch-all level,
+        which stands for any unlisted category, the text is "anything but" the other values. It is
         "anything else" if this line `comes_last`, after lines that name the others.
         """
         shown = [self.value(feature, code) for code in range(self.choices(feature))]
@@ -101,7 +102,12 @@ class Wording:
         return "anything else" if comes_last else f"anything but {listed(rest, 'or')}"
 
     def values(self, feature: int, values: Values, comes_last: bool = False) -> str:
-        """Describes any set of the feature's values. `comes_last` is as in `among`."""
+        """Describes a set of the feature's values, as in "north or east" or "above 55".
+
+        The set of all values is "in hand", since any result will do. `comes_last` says that this is
+        the last of a test's branches to be listed. A set with the catch-all level, which stands for
+        any unlisted category, is then "anything else", as the earlier branches name the rest.
+        """
         if values == ANY:
             return "in hand"
         codes = [code for code in range(self.choices(feature)) if values.holds(code)]

@@ -1,6 +1,7 @@
-"""Works the terms into a plan, so that it can be followed with no purchase rule.
+"""Rewrites a plan so that the budget, prerequisites and mandatory tests are explicit steps.
 
-In the result, on a full record:
+An export can then follow the result without knowing any rule of purchase. In the result, on a full
+record:
 
 - each order is one round, and an item is asked for exactly if its `only_if` holds;
 - no feature stands in two orders of one path;
@@ -8,7 +9,7 @@ In the result, on a full record:
 
 The rounds come from the ledger itself, run on a case in which every test gives a result that rules
 nothing out. That round is right for all cases, but for each item's own prerequisites, unless it
-hangs on something that the path does not know yet: whether a test gave a result and so used up
+depends on something that the path does not know yet: whether a test gave a result and so used up
 the budget, say. Then a branch on that test is put in first.
 """
 
@@ -20,7 +21,7 @@ import numpy as np
 from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.conditions import ANY, Values
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.plans.joins import Joins
 from cwcf.plans.knowledge import Knowledge
@@ -48,7 +49,10 @@ class TooManySituations(InputError):
 
 
 def worked_in(plan: Plan, terms: Terms) -> Plan:
-    """Returns a plan that buys and answers as `plan` does under `terms`, in the same rounds."""
+    """Returns `plan` with its limits, prerequisites and mandatory tests as explicit steps.
+
+    The result buys and answers as `plan` does under `terms`, in the same rounds.
+    """
     worker = _Worker(Order((), plan.start), terms)  # mandatory tests may come before the first step
     return Plan(worker.step(worker.start, Knowledge.at_first(terms), ()))
 
@@ -63,7 +67,7 @@ class _Worker:
         self.looks_back = 0  # counts the steps that needed more than `Knowledge.gist`
 
     def step(self, step: Step, known: Knowledge, added: tuple[Add, ...]) -> Step:
-        """Returns `step` and all that follows it, with the terms worked in.
+        """Returns `step` and all that follows it, with the rules of purchase as explicit steps.
 
         `known` is what is certain on the path to it, and `added` are the steps that have added
         points so far.
@@ -116,7 +120,7 @@ class _Worker:
         return self._shared(content, Branch(feature, tuple(cases), absent))
 
     def _sum(self, step: Step, known: Knowledge, added: tuple[Add, ...]) -> Step:
-        """Rewrites a run of additions in a loop, as a long scorecard would overflow the stack."""
+        """Rewrites consecutive `Add` steps in a loop, since too many would overflow the stack."""
         run = []
         while isinstance(step, Add):
             run.append(step)
@@ -172,7 +176,7 @@ class _Worker:
         if self.terms.budget == np.inf:
             return False
         most = known.may_have_paid | found.owed | found.asked
-        return known.has_passed or float(self.terms.bill(most)) > self.terms.budget * BUDGET_SLACK
+        return known.has_passed or not self.terms.affords(self.terms.bill(most))
 
     def _doubts(self, found: Round, known: Knowledge) -> Iterator[Condition]:
         """Yields the conditions on earlier results that must be settled before the round is known.

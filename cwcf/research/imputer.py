@@ -16,7 +16,11 @@ RIDGE = 1e-3  # for each training row; keeps collinear or too many columns solva
 
 @dataclass(frozen=True)
 class Imputer:
-    """M chains of regressions of each column on the others. Gaps get values from real rows."""
+    """A fitted MICE imputer: for each of M imputations, a regression of each column on the rest.
+
+    A missing value is filled with the real value of a donor, a training row with a similar
+    prediction.
+    """
 
     offset: Array  # (F,)
     scale: Array  # (F,)
@@ -92,7 +96,7 @@ class Imputer:
         z[rows, column] = self.donor_values[chain, column, place.clip(0, len(scores) - 1)]
 
     def impute(self, x: Array, seed: int) -> Array:
-        """Returns M completed copies of `x` as (M, n, F), keeping its rows' order."""
+        """Returns (M, n, F) copies of `x`, one for each imputation, with every NaN filled."""
         random, holes = np.random.default_rng(seed), np.isnan(x)
         start = np.nan_to_num(Scaler(self.offset, self.scale, -8, 8)(x))
         rows_of = {

@@ -26,7 +26,7 @@ class Training(TypedDict):
     data_hash: str
     seed: int
     lambdas: list[float]
-    side_run: NotRequired[str]  # its name, if it is kept apart from the main results
+    side_run: NotRequired[str]  # the name of the extra experiment that it belongs to, if any
 
 
 class DatasetFacts(TypedDict):
@@ -61,7 +61,7 @@ class SizeScores(TypedDict):
 
 
 class PolicyMap(TypedDict):
-    """An agent over the plane of Synthetic. See studies/policy_map.py."""
+    """An agent's action and Q-value on a grid over the two features of the Synthetic dataset."""
 
     actions: list[list[int]]
     q: list[list[float]]
@@ -71,7 +71,7 @@ class PolicyMap(TypedDict):
 
 
 class RunRecord(Training):
-    """The file that a finished training leaves."""
+    """The contents of the JSON file that a finished training job writes."""
 
     format: int
     key: str

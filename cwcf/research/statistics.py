@@ -26,13 +26,18 @@ def t_interval(values: Sequence[float]) -> tuple[float, float]:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    if len(p_values) < 2:  # nothing to correct, and statsmodels collects garbage on every call
+        return list(p_values)
     from statsmodels.stats.multitest import multipletests
 
-    return multipletests(p_values, method="holm")[1].tolist() if len(p_values) else []
+    return multipletests(p_values, method="holm")[1].tolist()
 
 
 def upper_hull(spent: Array, accuracy: Array) -> Array:
-    """Which points lie on the rising part of the upper convex hull."""
+    """Returns a mask of the points on the rising part of the upper convex hull.
+
+    No mixture of other points reaches their accuracy with less spending.
+    """
     hull: list[int] = []
     for point in np.lexsort((-accuracy, spent)):
         if hull and accuracy[point] <= accuracy[hull[-1]]:

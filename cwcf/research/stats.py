@@ -1,4 +1,4 @@
-"""Intervals, paired comparisons and trade-off curves, on plain arrays."""
+"""A mean with its BCa bootstrap confidence interval."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +30,11 @@ def _finite(values: Sequence[float] | Array, names: Sequence[object] | None) -> 
 
 
 def bca(values: Sequence[float] | Array, names: Sequence[object] | None = None) -> Estimate:
-    """The mean, with its 95% bias-corrected and accelerated bootstrap interval."""
+    """Returns the mean, with its 95% bias-corrected and accelerated bootstrap interval.
+
+    A single value has no interval. `names` label the values in the error for one that is not
+    finite.
+    """
     array = _finite(values, names)
     mean, kept = float(array.mean()), tuple(array.tolist())
     if len(array) == 1:

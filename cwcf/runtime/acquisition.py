@@ -23,7 +23,7 @@ class Acquisition:
     proba : ndarray of shape (n, C)
         Class probabilities, in the order of the model's classes.
     value, low, high : ndarray of shape (n,)
-        For a score, in place of those two: the estimate, and the ends of its interval.
+        For a numeric target, in place of those two: the estimate, and the ends of its interval.
     spent : ndarray of shape (n,)
         The prices and group fees that each row paid.
     waits : ndarray of shape (n,)
@@ -85,7 +85,7 @@ class Acquisition:
 
         The columns are `label`, `spent`, `waits`, `bought` (the names, in order) and `p_CLASS`, and
         `audited` and `handed_over` if they mark any row, and `reasons` if they were asked for.
-        A score has `value`, `low` and `high` in place of the label and the probabilities.
+        A numeric target has `value`, `low` and `high` in place of the label and the probabilities.
         """
         import pandas as pd
 

@@ -2,7 +2,7 @@
 
 The weights are Shapley values, estimated by sampling. A row's values are replaced one by one with
 values that were usual in training, and the policy answers again after each replacement. A value's
-weight is the mean fall in the answer's lead when it goes. So where several values would each have
+weight is the mean fall in the answer's log odds as it goes. So where several values would each have
 been enough, they share the credit, though changing any one of them alone changes nothing.
 
 A written protocol answers by its rules, whatever the training rows suggest. So its weights share
@@ -66,9 +66,9 @@ def in_words(
 
 
 def weights_of(model: Fitted, outcome: Outcome, values: Array) -> Array:
-    """Returns (n, F) the Shapley weights of the `values` that each row had in hand at its end.
+    """Returns (n, F) Shapley values: how much each of a row's `values` counted for its answer.
 
-    Features that were not in hand get 0.
+    `outcome` is what the model did for those rows. Features that were not in hand get 0.
     """
     unavailable = (outcome.asked_at >= 0) & ~outcome.bought
     rounds = outcome.asked_at.max(1) + 1
@@ -132,9 +132,6 @@ def _lead(model: Fitted, state: State, label: Array) -> Array:
         return (answer.label == label).astype(float)
     risks = 1 - answer.proba
     if isinstance(loss := terms.loss, ErrorMatrix):
-        risks = answer.proba @ loss.regrets / loss.mistake
-        if loss.stake:
-            rise = loss.stake.factors(loss.stakes(state.values)[:, None], np.ones(1)) - 1
-            risks += rise * (answer.proba @ (loss.regrets * loss.stake.follows)) / loss.mistake
+        risks = loss.expected(answer.proba, loss.regrets, loss.stakes(state.values)) / loss.mistake
     logs, is_given = np.log(risks.clip(0) + LEAST_RISK), label[:, None] == np.arange(risks.shape[1])
     return np.where(is_given, np.inf, logs).min(1) - logs[is_given]

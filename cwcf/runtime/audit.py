@@ -1,4 +1,7 @@
-"""Audits: a random share of cases gets every test, so that the logs can support figures."""
+"""Audits: a random share of live cases gets every test, so that the model can be judged.
+
+The records of the other cases hold only the tests that the model chose, which is a biased sample.
+"""
 
 import hashlib
 from collections.abc import Iterable

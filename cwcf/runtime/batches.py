@@ -17,7 +17,7 @@ from cwcf.runtime import attribution
 from cwcf.runtime.acquisition import Acquisition
 from cwcf.runtime.audit import checked_share, with_every_test
 from cwcf.runtime.drift.drift_monitor import MOST_NAMED
-from cwcf.runtime.drift.shifts import FEWEST_ROWS, about_answers, about_unavailable
+from cwcf.runtime.drift.shifts import FEWEST_ROWS, about_answers, about_unavailable, moved_class
 from cwcf.runtime.fetching import Fetcher
 from cwcf.runtime.final.final_inputs import Cells, cells_of
 from cwcf.runtime.final.handing_over import handed_over
@@ -43,7 +43,7 @@ def from_records(
         promise = model.promises[0].argument
         note(f"{promise} was tested with no column known, so it does not cover these answers.")
     warnings = warn_about(model, x, outcome, known)
-    known = known | model.terms.is_stake
+    known = known | model.terms.is_given
     audited = audit if isinstance(audit, np.ndarray) else _draw(len(x), audit, random_state)
     if audited.any():
         full = with_every_test(model)
@@ -74,9 +74,9 @@ def _answered(
 ) -> Acquisition:
     """Builds the `Acquisition` that the user gets from the policy's `outcome`.
 
-    Any final model first answers the rows that were handed over to it, from the values in hand `x`
-    (n, F) and their raw `cells`. `rows` name the rows in its failures. `reasons` is how many
-    reasons to give for each answer.
+    If the model ends in a classifier that the user supplied, that first answers the rows passed on
+    to it, from the values in hand `x` (n, F) and their raw `cells`. `rows` name the rows in its
+    failures. `reasons` is how many reasons to give for each answer.
     """
     own = Answer(outcome.label, outcome.proba)
     (label, proba), errors = handed_over(model, own, outcome.handed_over, x, cells)
@@ -116,7 +116,7 @@ def by_fetching(model: Fitted, fetcher: Fetcher, reasons: int = 0) -> Acquisitio
     reasons = attribution.checked_count(reasons)
     known = np.full((len(fetcher.rows), len(model.features)), np.nan)
     if stake := model.goal.stake:  # first, so that a bad one is found before anything is bought
-        known = fetcher(np.arange(len(known)), np.tile(model.terms.is_stake, (len(known), 1)))
+        known = fetcher(np.arange(len(known)), np.tile(model.terms.is_given, (len(known), 1)))
         name = model.features[stake.feature]
         for row, _, cause in fetcher.failures:
             raise InputError(
@@ -170,46 +170,63 @@ def _without_billing_failures(outcome: Outcome, ledger: Ledger, fetcher: Fetcher
 
 
 def warn_about(
-    model: Fitted, x: Array, outcome: Outcome, known: Array | bool = False, quoting: bool = True
+    model: Fitted, x: Array, outcome: Outcome, known: Array | bool = False, in_use: bool = True
 ) -> list[str]:
     """Warns if a batch has drifted from the training rows, and returns the warnings' texts.
 
     It checks the values of `x` (n, F) that were bought or `known`, how often tests were
-    unavailable, and the shares of the answers. With `quoting=False`, no warning quotes a row's
-    value.
+    unavailable, and the shares of the answers. With `in_use=False` the rows are past records that
+    are being judged: a blank may be a test that nobody ordered, and no warning quotes a value.
     """
-    seen = outcome.bought | known | model.terms.is_stake
-    texts = model.monitor.about_batch(x, seen, model.schema, quoting=quoting)
-    texts += unavailable_too_often(model, outcome, known).values()
+    seen = outcome.bought | known | model.terms.is_given
+    texts = model.monitor.about_batch(x, seen, model.schema, quoting=in_use)
+    texts += unavailable_too_often(model, outcome, known, in_use).values()
     if len(x) >= FEWEST_ROWS and (usual := model.usual_answers) is not None:
-        now = np.bincount(model.target.places(outcome.label), minlength=len(usual))
-        shift = about_answers(now, usual, model.target)
+        shift = _about_shifted_answers(model, outcome, usual)
         if shift and np.any(known):  # free columns alone may have changed the answers
             usual = model.count_answers(known)
-            shift = None if usual is None else about_answers(now, usual, model.target)
+            shift = None if usual is None else _about_shifted_answers(model, outcome, usual)
         texts += [shift] if shift else []
     for text in texts:
         note(text)
     return texts
 
 
+def _about_shifted_answers(model: Fitted, outcome: Outcome, usual: Array) -> str | None:
+    """Returns a warning if an answer is much commoner than the `usual` counts (A,) would have it.
+
+    Those were counted with every unmeasured test filled in. A row that lacks such a test might have
+    got any answer with it, so the other rows must show the shift by themselves.
+    """
+    places = model.target.places(outcome.label)
+    lacks = ((outcome.asked_at >= 0) & ~outcome.bought & model.unmeasured).any(1)
+    sure = np.bincount(places[~lacks], minlength=len(usual)) / len(places)
+    if moved_class(sure, len(places), usual / usual.sum(), usual.sum()) is None:
+        return None
+    return about_answers(np.bincount(places, minlength=len(usual)), usual, model.target)
+
+
 def unavailable_too_often(
-    model: Fitted, outcome: Outcome, known: Array | bool = False
+    model: Fitted, outcome: Outcome, known: Array | bool = False, in_use: bool = False
 ) -> dict[int, str]:
-    """Returns a warning for each test that was unavailable far more often than in training."""
+    """Returns a warning for each test that was unavailable far more often than in training.
+
+    A promise was tested as if every test that nobody ordered had been done. So for rows `in_use`,
+    such blanks in the training rows are no reason to keep silent.
+    """
     if not model.training_rows:
         return {}
     asked = ((outcome.asked_at >= 0) | known).sum(0)
-    lacking, usual = (
-        ((outcome.asked_at >= 0) & ~outcome.bought).sum(0),
-        1 - model.monitor.ranges.rows / model.training_rows,
-    )
+    lacking = ((outcome.asked_at >= 0) & ~outcome.bought).sum(0)
+    if (usual := model.monitor.blank_shares) is None:
+        usual = 1 - model.monitor.ranges.rows / model.training_rows
+    promised = model.unmeasured & (usual > 0) & (in_use and bool(model.promises))
     found = {
         feature: about_unavailable(
             model.features[feature],
             lacking[feature],
             asked[feature],
-            usual[feature],
+            None if promised[feature] else usual[feature],
             model.training_rows,
         )
         for feature in np.flatnonzero(lacking).tolist()

@@ -5,6 +5,7 @@ from typing import Any, Protocol, Self
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
+from cwcf.core.loss import Loss
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 
@@ -12,8 +13,8 @@ from cwcf.core.terms import Terms
 class Constraint(Protocol):
     """A bound on some kind of error, which is tested on rows that were held back from the fit.
 
-    A constraint says how to make its errors dearer, and whether an outcome passes its test.
-    `fit/constraints.py` does the rest, for any list of them.
+    A constraint says how to raise the cost of its errors, and whether an outcome passes its test.
+    `fit/constraints.py` then searches for the cheapest policy that passes, for any list of them.
     """
 
     @property
@@ -31,7 +32,7 @@ class Constraint(Protocol):
         """Returns the bound in words, as in "a recall of 0.95 for overt"."""
 
     def covered(self, rows: Rows) -> Array:
-        """Returns (n,) bool the rows that it is about."""
+        """Returns (n,) bool the rows that the bound applies to, such as those of one class."""
 
     @property
     def fewest_rows(self) -> int:
@@ -41,8 +42,8 @@ class Constraint(Protocol):
     def sets_the_loss(self) -> bool:
         """Whether the constraint replaces the stated error costs.
 
-        If True, it is kept at the least spending, and the stated error costs play no part. If
-        False, they stand, and the constraint only makes its own errors dearer.
+        If True, it is met at the least spending, and the stated error costs play no part. If False,
+        they stand, and the constraint only raises the cost of the errors that it bounds.
         """
 
     def surcharge(self, terms: Terms, train: Rows) -> Array:
@@ -51,11 +52,11 @@ class Constraint(Protocol):
         The fit tries multiples of it, to make a policy avoid those errors.
         """
 
-    def unit_costs(self, terms: Terms, train: Rows) -> Array:
-        """Returns error costs under which a policy right at the bound loses 1 per case on average.
+    def unit_loss(self, terms: Terms, train: Rows) -> Loss:
+        """Returns a loss for the bounded errors, scaled so that its mean is 1 right at the bound.
 
-        They are amounts for the loss. A multiple of them replaces the stated ones if
-        `sets_the_loss`.
+        If `sets_the_loss`, a multiple of it replaces the stated loss. It keeps any column that the
+        stated error costs are proportional to.
         """
 
     def tested(
@@ -69,7 +70,11 @@ class Constraint(Protocol):
         """
 
     def at_best(self, weights: Array, groups: Array, heaviest: float) -> Self:
-        """Like `tested`, for rows with these weights and groups and no error at all."""
+        """Returns the result that the test would have if the policy made no error at all.
+
+        The arguments describe the held-back rows, as in `tested`. If even this fails, they are too
+        few.
+        """
 
     @property
     def rows(self) -> int:
@@ -78,5 +83,5 @@ class Constraint(Protocol):
     @property
     def passed(self) -> bool: ...
 
-    def failure(self, classes: Sequence[Any]) -> str:
+    def failure(self, classes: Sequence[Any], terms: Terms) -> str:
         """Returns the message, with cures, for when even the strictest policy fails this test."""

@@ -1,6 +1,6 @@
-"""What a model can do only with the code that fits or draws, which lies in the layers above.
+"""Hooks through which a model calls the code for fitting and exporting, without importing it.
 
-A model that is only used must not import that code. So this module just declares the functions
+A model that is only used must load with NumPy alone. So this module just declares the functions
 that a model may call, and `cwcf/wiring.py` supplies them whenever `cwcf` is imported.
 """
 

@@ -123,10 +123,11 @@ class Fetcher:
         return np.column_stack([self._read(feature, column, places) for feature, column in pairs])
 
     def _read(self, feature: int, column: list[Any], places: Array) -> Array:
-        """Encodes and keeps the values that a vendor gave.
+        """Encodes the `column` of values fetched for the rows at `places`, and keeps the raw ones.
 
-        One that cannot be read is found by halving the answer and not the call, as the vendor would
-        bill for the others again.
+        If failures are forgiven, an unreadable value becomes NaN and is recorded. We find it by
+        bisecting the column, and not by fetching again, as the vendor would bill for the others
+        twice.
         """
         try:
             values = self.schema.encode_values(feature, column, "What fetch returned", places)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,11 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.capabilities import Explains
 from cwcf.core.conditions import Values
+from cwcf.core.evaluator import replay
 from cwcf.files.pricing.comparisons import write_comparisons
 from cwcf.learners.bands.policy import Bands
+from cwcf.learners.cascade.policy import Cascade
+from cwcf.learners.cascade.rung import Rung
 from cwcf.plans.describing import is_written_out
 from cwcf.runtime.fitted import Fitted
 
@@ -18,9 +22,10 @@ PROBES = 64
 
 
 def fingerprint(model: Fitted) -> str:
-    """Returns a hash of the fit, the terms and the model's behaviour, however it is stored.
+    """Returns a 12-character hash of the model's fit, prices, limits and behaviour.
 
-    So it leaves out all that freezing changes, the user's words, and the day of the fit.
+    It stays the same when the model is saved or stripped of its training rows. It ignores the
+    user's labels and units for display, and the day of the fit.
     """
     terms, ranges, policy = model.acting_terms, model.monitor.ranges, model.acting_policy
     numbers = [terms.prices, terms.members, terms.fees, terms.loss.amounts]
@@ -35,7 +40,7 @@ def fingerprint(model: Fitted) -> str:
             policy.cut_points(feature) if levels is None or feature in ordered else np.zeros(0)
             for feature, levels in enumerate(model.schema.levels)
         ]
-        outcome = model.replay(_probes(model, cuts))
+        outcome = replay(_as_released(policy), terms, _probes(model, cuts))
         numbers += [*cuts, outcome.label, outcome.bought]
     if model.final_model and model.final_model.probe_answers is not None:
         numbers.append(model.final_model.probe_answers)
@@ -51,6 +56,24 @@ def fingerprint(model: Fitted) -> str:
         "numbers": [[f"{x:.6g}" for x in np.ravel(own).astype(float).tolist()] for own in numbers],
     }
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
+
+
+class _FormatThreeRung(Rung):
+    def proba(self, x: Array, rows: Any, least_influence: float) -> Array:
+        return self.model.from_mean_scores(x)
+
+
+def _as_released(policy: Any) -> Any:
+    """Returns the policy as it behaved in the release that saved it, for its cases to still open.
+
+    Only a cascade of format 3, which has no `prior`, has changed. It averaged its scores over a
+    missing value, and now averages its probabilities. A probe lacks a value if a prerequisite
+    rules the test out.
+    """
+    if not isinstance(policy, Cascade) or policy.prior is not None:
+        return policy
+    steps = [_FormatThreeRung(own.panel, own.model, is_final=own.is_final) for own in policy.steps]
+    return replace(policy, steps=list[Rung](steps))
 
 
 def _required(model: Fitted, needed: int, value: float | Values) -> Any:

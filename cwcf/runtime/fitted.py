@@ -1,7 +1,7 @@
-"""What a fit leaves behind, and all that follows directly from it.
+"""The data of a fitted model, and the properties that follow directly from it.
 
-Batches, cases, freezing and new terms are functions of a `Fitted`, each in a module of its own.
-`Model` is the subclass that offers them to the user as methods.
+Batches, live cases, dropping the training rows and changing the prices are functions of a `Fitted`,
+each in a module of its own. `Model` is the subclass that offers them to the user as methods.
 """
 
 from abc import ABC, abstractmethod
@@ -60,7 +60,7 @@ class Fitted(ABC):
     @property
     @abstractmethod
     def fingerprint(self) -> str:
-        """A short name that tells this model from others."""
+        """A short hash that identifies this model."""
 
     @property
     def frozen(self) -> bool:
@@ -68,19 +68,27 @@ class Fitted(ABC):
 
     @property
     def hands_over(self) -> bool:
-        """Whether its last step is the user's own model, which a budget may rule out."""
+        """Whether some cases get the answer of the `final_model` that the user supplied.
+
+        It is False if there is none, or if the budget cannot pay for all of its inputs.
+        """
         return ends_in_final_model(self.policy)
 
     @property
-    def picks_from_answers(self) -> bool:
-        """Whether its own policy picks one of `answers` for each case.
+    def final_classifier(self) -> Any:
+        """The object that the user gave as `final_model`, or None."""
+        return self.final_model.classifier if self.final_model else None
 
-        A score is none of them, and a user's own model answers by rules that we do not know.
+    @property
+    def picks_from_answers(self) -> bool:
+        """Whether cwcf's policy alone picks one of `answers` for each case.
+
+        It is False for a numeric target, and for a model that ends in the user's own classifier.
         """
         return not (self.final_model or self.acting_loss.OF_A_NUMBER)
 
     def cells(self, rows: Any) -> Cells:
-        """Returns a table's raw values if a final model may need them, and otherwise {}."""
+        """Returns a table's raw values by feature if the user's classifier needs them, or {}."""
         return cells_of(rows, self.schema, self.named) if self.final_model else {}
 
     @property
@@ -98,13 +106,25 @@ class Fitted(ABC):
     def count_answers(self, known: Array | bool = False) -> Array | None:
         """Returns (A,) how often the model gives each answer to its sample of training rows.
 
-        The features `known` (F,) are free. A model with no sample, such as a frozen one, gives
-        None.
+        The features `known` (F,) are free. It returns None if the model holds no training rows, as
+        after it was saved and loaded.
         """
         if self.sample is None:
             return None
         outcome = evaluator.replay(self.acting_policy, self.acting_terms, self.sample, known)
         return np.bincount(self.target.places(outcome.label), minlength=len(self.answers))
+
+    @property
+    def unmeasured(self) -> Array:
+        """(F,): the features whose blanks the fit read as tests that nobody ordered."""
+        buys = self.fitted_with["estimator"] != "MissingValueClassifier"
+        readings = self.fitted_with.get("blanks", "unmeasured" if buys else "unavailable")
+        return np.full(len(self.features), np.asarray(readings) != "unavailable")
+
+    @property
+    def barred(self) -> Array:
+        """(F,): the tests that the fit left out, as a class or the latest rows never had them."""
+        return np.isin(np.arange(len(self.features)), self.fitted_with.get("barred", ()))
 
     @property
     def features(self) -> list[Any]:
@@ -144,9 +164,10 @@ class Fitted(ABC):
 
     @cached_property
     def acting_terms(self) -> Terms:
-        """The terms that the policy acts on: the stated ones, but with `acting_loss` as the loss.
+        """The prices, limits and error costs that the policy acts on.
 
-        That loss differs from the stated one if it was changed to meet a promise or a mean budget.
+        They are the stated ones, except that the error costs (`acting_loss`) may have been raised
+        or lowered to meet a mean budget or a guarantee such as `min_recall`.
         """
         return replace(self.goal.terms(len(self.classes)), loss=self.acting_loss)
 
@@ -156,7 +177,11 @@ class Fitted(ABC):
 
     @cached_property
     def terms(self) -> Terms:
-        """The terms that total costs are counted with."""
+        """The prices, limits and error costs with which total costs are reported.
+
+        They are the ones that the user stated. If no error cost was stated, it is the one that the
+        policy acts on, as chosen to meet a mean budget, say.
+        """
         given = self.goal.error_costs is not None
         return self.goal.terms(len(self.classes)) if given else self.acting_terms
 
@@ -166,7 +191,7 @@ class Fitted(ABC):
 
     @cached_property
     def plan(self) -> Plan | None:
-        """The steps of a model that a person can follow; None for any other."""
+        """The policy as steps that a person can follow, or None if it has none, like a network."""
         policy = self.acting_policy
         if isinstance(policy, HasPlan) and has_plan(policy):
             return policy.as_plan(self.acting_terms)
@@ -179,7 +204,10 @@ class Fitted(ABC):
         return x
 
     def replay(self, x: Array, known: Iterable[Any] | None = None) -> evaluator.Outcome:
-        """Like `acquire`, for encoded rows. Answers are indices, and no warning is given."""
+        """Runs the model on encoded full records `x` (n, F), with the features named `known` free.
+
+        Unlike `acquire`, it gives answers as indices, and never warns of drift.
+        """
         return evaluator.replay(self.acting_policy, self.acting_terms, x, self.mask(known))
 
     def mask(self, names: Iterable[Any] | None) -> Array:

@@ -1,4 +1,4 @@
-"""A model's copy without its training rows. docs/api.md says what it still reveals."""
+"""Freezing: a copy of a model without its training rows. docs/api.md says what it reveals."""
 
 from dataclasses import replace
 
@@ -43,7 +43,11 @@ def frozen_copy(model: SomeFitted) -> SomeFitted:
 
 
 def never_asked(model: Fitted, policy: Policy) -> list[int]:
-    """Returns the categorical features that a frozen `policy` of the model never buys."""
+    """Returns the categorical features that `policy` never buys under the model's terms.
+
+    A saved file can leave out their category names. The list is empty if the policy does not
+    declare what it asks for.
+    """
     if not isinstance(policy, Freezes):
         return []
     terms = model.acting_terms

@@ -1,4 +1,7 @@
-"""A promise about the error of an estimate, and its test. `fit/constraints.py` makes it hold."""
+"""A guaranteed bound on an estimate's root mean squared error, and the test of that bound.
+
+`fit/constraints.py` searches for a policy that passes the test.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,12 +13,15 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
+from cwcf.core.loss import Loss
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError
+from cwcf.runtime.promise import check_confidence
 
-# What the allowed error costs at the first surcharge, at least, as a share of the full price. Then
-# the strictest policy buys every useful test, however small the stated error cost is.
+# When the fit raises the error cost to meet the bound, an error of `limit` starts by costing at
+# least this share of the price of all tests. Then the strictest policy buys every useful test,
+# however small the stated error cost is.
 LEAST_SURCHARGE = 1e-4
 
 
@@ -39,7 +45,6 @@ class MaxError:
     measure: ClassVar[str] = "error"
     argument: ClassVar[str] = "max_error"
     counts_misses: ClassVar[bool] = False
-    agreement: ClassVar[bool] = False
     fewest_rows: ClassVar[int] = 30  # with fewer, the spread of squared errors is too uncertain
 
     limit: float
@@ -56,11 +61,11 @@ class MaxError:
         return np.ones(len(rows), bool)
 
     def surcharge(self, terms: Terms, train: Rows) -> Array:
-        least = LEAST_SURCHARGE * terms.full_price * self.unit_costs(terms, train)
+        least = LEAST_SURCHARGE * terms.full_price * self.unit_loss(terms, train).amounts
         return np.maximum(terms.loss.amounts, least)
 
-    def unit_costs(self, terms: Terms, train: Rows) -> Array:
-        return np.array([[self.limit**-2]])
+    def unit_loss(self, terms: Terms, train: Rows) -> Loss:
+        return replace(terms.loss, amounts=np.array([[self.limit**-2]]))
 
     def tested(
         self, rows: Rows, outcome: Outcome, terms: Terms, weights: Array, heaviest: float
@@ -73,11 +78,12 @@ class MaxError:
     def _counted(
         self, squares: Array, weights: Array, groups: Array, heaviest: float
     ) -> "MaxError":
-        """Returns the promise with its error, and an upper bound from a gamma distribution.
+        """Returns a copy with the measured error, and its upper bound from a gamma distribution.
 
-        Squared errors are skewed, and a sample that lacks the rare large ones looks both better
-        and surer than it is. So one more group is counted (Fay and Feuer, 1997): it errs as much
-        as the worst one, and weighs as much as the `heaviest`, which may not have been held back.
+        `squares` (n,) are the held-back rows' squared errors. They are skewed, and a sample that
+        lacks the rare large ones looks both better and surer than it is. So one more group is
+        counted (Fay and Feuer, 1997): it errs as much as the worst one, and weighs as much as the
+        `heaviest`, which may not have been held back.
         """
         from scipy.special import gammaincinv  # only a fit may need SciPy
 
@@ -102,7 +108,7 @@ class MaxError:
     def passed(self) -> bool:
         return self.rows >= self.fewest_rows and self.bound <= self.limit
 
-    def failure(self, classes: Sequence[Any]) -> str:
+    def failure(self, classes: Sequence[Any], terms: Terms) -> str:
         if self.rows < self.fewest_rows:
             return (
                 f"An error of at most {self.limit:g} cannot be promised: the held-back rows with"
@@ -126,10 +132,7 @@ class MaxError:
 
 def read_max_error(limit: Any, confidence: Any, has_error_cost: bool) -> list[MaxError]:
     """Checks the estimator's arguments, and returns the promise in a list, which may be empty."""
-    if not (isinstance(confidence, Real) and 0 < float(confidence) < 1):
-        raise InputError(
-            f"confidence is {confidence!r}. Give a share between 0 and 1, such as 0.9."
-        )
+    check_confidence(confidence)
     if limit is None:
         return []
     if (

@@ -20,11 +20,16 @@ from cwcf.learners.bands.mixing import mixed
 # The search for the factor on the error costs, in logarithms: its first step, how far it may go,
 # and the width at which it ends, as spending has then jumped over the budget.
 FIRST_STEP, WIDEST, NARROWEST = np.log(3), np.log(1e4), np.log(1.25)
+GROWTH = 1.5  # of the step until the budget is bracketed, so that a far one takes few plans
 NEAR_ENOUGH = 0.03  # of the mean budget: spending this close ends the search
 WORTH_A_NOTE = 0.1  # of the mean budget: the user is told if so much is left unspent
-FIRMER = (4, 2)  # factors on the error costs, tried to find a more robust dear policy to mix
+# Factors on the error costs, tried to make the costlier policy of a mix more robust.
+FIRMER = (4, 2)
 FIRM_SLACK = 0.15  # of the jump in spending: how much more that policy may spend
 OVERSHOOT = 4  # the penalty for each unit of money beyond the mean budget
+# The rows on which spending is measured. Each plan is run on them and an unfrozen file holds them,
+# so a wide table gets only as many as fill the cells, but never under the fewest.
+MOST_SAMPLED, FEWEST_SAMPLED, SAMPLED_CELLS = 1000, 200, 50_000
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,10 @@ class MeanBudget:
     amount: float
 
     def nearest(self, sweep: Sweep) -> Point:
-        """Returns the point of the sweep that errs least while spending about `amount`.
+        """Returns the policy, with its error costs, that errs least while spending about `amount`.
 
-        Its policy may share out the cases between a cheaper and a dearer one.
+        `sweep` gives a policy for each multiple of the error costs. If spending jumps over
+        `amount`, the result may share out the cases between a cheaper policy and a costlier one.
         """
         if isinstance(sweep.planner, Selection) and len(sweep.planner.allowed) > 1:
             return _best_of_any_candidate(self.amount, sweep, sweep.planner)
@@ -67,7 +73,11 @@ class MeanBudget:
 
 
 def solved(sweep: Sweep, mean_budget: float | None) -> Solution:
-    """Returns the solution for the sweep's own terms, or the one that meets any mean budget."""
+    """Returns the planner's policy for `sweep.terms`, adjusted to any `mean_budget`.
+
+    With a mean budget, the error costs are scaled until a case spends about that much on average.
+    It warns if no policy comes close.
+    """
     if mean_budget is None:
         return sweep.planner.solve(sweep.terms)
     budget = MeanBudget(mean_budget)
@@ -96,11 +106,11 @@ def _best_of_any_candidate(mean_budget: float, sweep: Sweep, selection: Selectio
 
 
 def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
-    """Returns the points that could meet the mean budget, for `_best` to choose among.
+    """Returns the candidate policies for a mean budget, each with its error costs and spending.
 
     They are the policies that spend just under and just over it and, where possible, one in
-    between. That one is a mix of the two, or a panel that is planned with the mean budget as its
-    cap.
+    between. That one is a mix of the two, or a fixed panel that is planned with the mean budget as
+    its cap.
     """
     points = _bracket(mean_budget, sweep)
     if len(points) == 1 or not getattr(points[0].policy, "MAY_BE_MIXED", True):
@@ -109,11 +119,13 @@ def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
     if dear.solution.method == "panel":  # every case spends the same, so the aim serves as a cap
         capped = replace(dear.terms.scaled(FIRMER[0]), budget=min(dear.terms.budget, mean_budget))
         return [*points, dear.acting_by(planner.plan(capped))]
-    if isinstance(planner, Selection) and planner.max_leaves:  # the two policies share the leaves
-        sweep = replace(sweep, planner=replace(planner, max_leaves=max(1, planner.max_leaves // 2)))
+    if isinstance(planner, Selection) and (leaves := planner.lesson.max_leaves):
+        # The two policies share the leaves.
+        sweep = replace(sweep, planner=planner.with_max_leaves(max(1, leaves // 2)))
         cheap, dear = (sweep.at(own.scale) for own in points)
-    # At these error costs the dear policy only just pays, so it would stop buying altogether if one
-    # minor test were unavailable. We prefer one made for higher costs, if it spends about the same.
+    # At these error costs the costlier policy only just pays, so it would stop buying altogether if
+    # one minor test were unavailable. We prefer one made for higher costs, if it spends about the
+    # same.
     for factor in FIRMER:
         firm = sweep.at(factor * dear.scale)
         if firm.spent <= dear.spent + FIRM_SLACK * (dear.spent - cheap.spent):
@@ -124,9 +136,9 @@ def _options(mean_budget: float, sweep: Sweep) -> list[Point]:
 
 
 def _bracket(mean_budget: float, sweep: Sweep) -> list[Point]:
-    """Bisects the error costs, and returns the points on both sides of the mean budget.
+    """Bisects the error costs, and returns the policies that spend just under and over the aim.
 
-    It returns only one point if that is near enough, or if the budget is out of reach.
+    It returns only one if that is near enough to `mean_budget`, or if the budget is out of reach.
     """
     under = over = None
     at, step = 0.0, FIRST_STEP
@@ -136,7 +148,7 @@ def _bracket(mean_budget: float, sweep: Sweep) -> list[Point]:
             return [plan]
         under, over = (under, plan) if plan.spent > mean_budget else (plan, over)
         if not (under and over):
-            at, step = at + (step if under else -step), 1.5 * step
+            at, step = at + (step if under else -step), GROWTH * step
         elif np.log(over.scale / under.scale) > NARROWEST:
             at = np.log(under.scale * over.scale) / 2
         else:
@@ -163,7 +175,7 @@ def _best(plans: list[Point], mean_budget: float) -> Point:
 
 def sample_of(rows: Rows, seed: int) -> Array:
     """Draws some unlabelled training rows, on which a model measures its spending and answers."""
-    count = min(len(rows), 1000, max(200, 50_000 // rows.x.shape[1]))
+    count = min(len(rows), MOST_SAMPLED, max(FEWEST_SAMPLED, SAMPLED_CELLS // rows.x.shape[1]))
     chances = rows.weights / rows.weights.sum()
     random, uneven = np.random.default_rng(seed), bool(np.ptp(chances))
     return rows.x[random.choice(len(rows), count, replace=uneven, p=chances)]

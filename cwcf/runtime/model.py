@@ -37,25 +37,25 @@ class Model(Fitted):
         The names of the columns that it was fitted on.
     classes, answers : ndarray
         The classes in the order of `proba`; the classes followed by extra answers, like "refer".
-        A model of a score has none: these then name three bands of the score, for its warnings.
+        A numeric target has none: these then name three bands of its values, for drift warnings.
     method : str
-        The method that acts. Under "auto" it is the candidate that was chosen.
+        The method whose policy is used. Under "auto" it is the candidate that was chosen.
     candidates : list of dict
-        The estimates that the choice was made by; empty for the methods that make none.
+        The estimated costs by which "auto" chose its method; empty if there was no choice.
     ranges : dict
         For each number or date (in days since 1970), its (low, high) in training, rounded outwards.
     promises : list of Promise
-        The entries of `min_recall` that hold for this model, each with the result of its test.
+        The entries of `min_recall`, `min_agreement` or `max_error`, each with its test's result.
     frozen : bool
-        It holds no planner and no training row, and takes new terms only when given its rows again.
+        It holds no training row, so it takes new prices or limits only when given its rows again.
     fingerprint : str
-        Tells this model from others; a saved case names it.
+        A short hash that identifies this model. A saved case records it.
     id_column, target_column : str or None
         As given to `cwcf fit`.
     fitted_on : str or None
         The day of the fit.
     unseen_recall : list of [found, rows] or None
-        For each class, how `cwcf fit` found the model to do on rows that it had not seen.
+        For each class, how many held-out rows `cwcf fit` saw answered rightly, and of how many.
 
     Examples
     --------
@@ -93,8 +93,9 @@ class Model(Fitted):
         ----------
         path : str or path
         frozen : bool, default True
-            A frozen file holds no training row, and takes new terms only together with those
-            rows. With False it takes them by itself, and is as private as its data.
+            A frozen file holds no training row, so `with_terms` needs those rows again to change
+            its prices or limits. With False the file keeps training rows, and must be protected
+            like the data itself.
         """
         storage.write(path, for_a_file(self.frozen_copy() if frozen else self, path))
         if not frozen and not self.frozen:
@@ -120,7 +121,10 @@ class Model(Fitted):
         random_state: Any = None,
         reasons: int = 0,
     ) -> Acquisition:
-        """Take full records to their answers, showing the policy only what it buys.
+        """Run the model on rows that hold their values already, paying only for what it orders.
+
+        The model sees a value only once it has bought it. The result has each row's answer, what it
+        bought and what that cost.
 
         Parameters
         ----------
@@ -129,9 +133,10 @@ class Model(Fitted):
         known : list of names, optional
             Columns that are in hand from the start, and free.
         audit : float, default 0
-            The share of rows to draw for every test, whatever the budget. `audited` marks them.
+            The share of rows, drawn at random, that get every test whatever the budget. The
+            result's `audited` marks them.
         random_state : int, optional
-            For that draw.
+            The seed for drawing the audited rows.
         reasons : int, default 0
             Give each row up to this many reasons: the values that counted most for its answer.
         """
@@ -227,10 +232,10 @@ class Model(Fitted):
             Features that were ordered, and whose results are still out.
         rounds : list of lists, optional
             The features that were ordered together, from which the waits are counted. Left out,
-            they are inferred, which a correction can mislead.
+            they are inferred by replaying the model, which can go wrong if a value was corrected.
         name : str, optional
         waited : list, optional
-            Delayed features whose results had come and were then taken back. Their waits stand.
+            Delayed features whose results had come and were then removed. Their waits still count.
         """
         try:
             known, bought = (dict({} if given is None else given) for given in (known, bought))
@@ -249,7 +254,7 @@ class Model(Fitted):
         Raises
         ------
         InputError
-            If it is no saved case, or is that of another model.
+            If it is not a saved case, or was saved with another model.
         """
         return self.new_case(**read_case(source, self.fingerprint))
 
@@ -274,14 +279,17 @@ class Model(Fitted):
         max_waits: Any = KEEP,
         training: Training | None = None,
     ) -> "Model":
-        """A model for other terms. What is left out stays, and None clears.
+        """Return a model for other prices, error costs or limits.
 
-        A protocol or a panel is grown anew, and under "auto" another candidate may win. A promise
-        does not carry over to other terms, and a warning says so.
+        An argument that is left out stays as it is, and None clears it. A protocol or a panel is
+        grown anew, and under "auto" another candidate may win. A promise such as `min_recall` does
+        not carry over, and a warning says so.
 
-        A frozen model needs `training=(X, y)`, or `(X, y, sample_weight)`: the rows of its fit, to
-        which it is fitted again. Any other model needs no data, and nor do new labels, units,
-        questions and levels. Prices that come with none of those leave them as they are.
+        A frozen model, which is one saved without its training rows, needs `training=(X, y)` or
+        `(X, y, sample_weight)`, and is fitted to them again. Any other model needs them only for a
+        new direction, or to change the column that error costs are proportional to. No data is
+        needed to change just the price table's labels, units, questions and levels. Prices that
+        come with none of those leave them as they are.
         """
         given = {"prices": prices, "error_cost": error_cost, "budget": budget}
         given |= {"mean_budget": mean_budget, "wait_cost": wait_cost, "max_waits": max_waits}
@@ -291,22 +299,28 @@ class Model(Fitted):
     def tradeoff(
         self, rows: Any, labels: Any, training: Training | None = None
     ) -> list[dict[str, Any]]:
-        """What it would spend and achieve if mistakes cost from 1/8 to 16 times as much.
+        """What the model would spend and achieve if mistakes cost from 1/8 to 16 times as much.
 
-        Each point is the model that `with_terms` gives for it. With a mean budget, or with no
-        error cost, it is the budget that varies. A point has `error_cost` (of a table, its mean
-        mistake), `spent`, `accuracy`, and `total_cost`, which is counted at the model's own error
-        cost and is NaN if it has none. Unless one error cost says all, `terms` holds the arguments
-        of `with_terms`. A frozen model needs `training`, and is fitted again for each point. A
-        score has `error` in place of `accuracy`, and the Brier loss adds `brier`.
+        It returns a dict for each multiple, measured on `rows` and `labels` with the model that
+        `with_terms` gives. With a mean budget, or with no error cost, it is the budget that varies.
+
+        A dict has `error_cost` (for a table of costs, the mean cost of a mistake), `spent`,
+        `accuracy`, and `total_cost`, which is counted at the model's own error cost and is NaN if
+        it has none. Where `error_cost` alone does not define the point, `terms` holds the arguments
+        of `with_terms`. A numeric target has `error` in place of `accuracy`, and the Brier loss
+        adds `brier`.
+
+        A frozen model, which is one saved without its training rows, needs them as `training=(X,
+        y)`, and is fitted again for each point.
         """
         return tradeoff.points(self, lambda model: tradeoff.labelled(model, rows, labels), training)
 
     def describe(self, brief: bool = False) -> str:
         """Return a readable model, such as a protocol or a panel, as text in the user's words.
 
-        `brief` leaves out what follows the main part: the parts for unavailable tests, or a
-        scorecard's table of amounts.
+        `brief` leaves out what follows the main part: the branches for unavailable tests, or a
+        scorecard's lookup table of expected costs. A model with no readable form raises
+        `InputError`.
         """
         acting = self.acting_policy
         if self.plan:
@@ -340,13 +354,14 @@ class Model(Fitted):
         Raises
         ------
         InputError
-            If the model is no protocol, panel or running score. The message gives the cost of one.
+            If the model is not a protocol, a panel or a running score. The message gives the
+            estimated cost of the best model that can be exported, if that is known.
         """
         return extras.as_sql(self, dialect, table, next, id_column)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Twelve characters that tell this model from others. Saving or freezing keeps them."""
+        """A 12-character hash that identifies this model. Saving or freezing does not change it."""
         return fingerprint(self)
 
     @property

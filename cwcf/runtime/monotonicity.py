@@ -1,4 +1,4 @@
-"""Checking a written protocol against the directions, which it was not built to keep."""
+"""Checks that a decision tree which the user wrote keeps the monotonic constraints."""
 
 import numpy as np
 
@@ -9,7 +9,11 @@ from cwcf.runtime.fitted import Fitted
 
 
 def check_written_protocol(model: Fitted) -> None:
-    """Refuses a written protocol that breaks a direction, as cwcf may not change what it says."""
+    """Raises `InputError` if the user's own decision tree breaks a monotonic constraint.
+
+    A learned model is built to keep them, but cwcf may not change what the user wrote. The message
+    gives two cases that show the fault.
+    """
     if not (model.goal.directions and model.fitted_with.get("protocol")):
         return
     wording, plan = model.wording, model.plan

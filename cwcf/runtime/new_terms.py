@@ -1,4 +1,4 @@
-"""A model under other terms than those of its fit."""
+"""Adapts a fitted model to other prices, error costs or limits, for `Model.with_terms`."""
 
 import warnings
 from contextlib import suppress
@@ -70,13 +70,13 @@ def _changes_the_stake(model: Fitted, changes: dict[str, Any]) -> bool:
 
 
 def _changes_the_directions(model: Fitted, changes: dict[str, Any]) -> bool:
-    """Tells whether the directions change. That needs a refit, as not all methods keep them."""
+    """Whether the monotonic constraints change. Not all methods keep them, so it must refit."""
     goal = model.goal.changed(model.schema, model.classes, **changes)
     return goal.directions != model.goal.directions
 
 
 def _needs_other_panels(model: Fitted, changes: dict[str, Any]) -> bool:
-    """Tells whether a cascade needs a refit, since its panels were chosen for the old prices."""
+    """Whether the model is a cascade whose sets of tests were chosen for quite different prices."""
     terms = model.goal.changed(model.schema, model.classes, **changes).terms(len(model.classes))
     return model.method == "cascade" and not PriceProfile.of(model.terms).suits(terms)
 
@@ -88,7 +88,10 @@ def with_words(model: SomeFitted, words: tuple[OwnWords, ...]) -> SomeFitted:
 
 
 def changed(model: SomeFitted, changes: dict[str, Any], training: Training | None) -> SomeFitted:
-    """Returns the model under `changes`, which are the arguments given to `with_terms`."""
+    """Returns the model under `changes`, which are the arguments given to `with_terms`.
+
+    `training` holds the rows of the fit, or None. They are needed if the change takes a refit.
+    """
     if model.planner is None and not _takes_any_terms(method := model.fitted_with["method"]):
         raise InputError(
             f"The method {method!r} cannot change its terms without a refit. Use the default"
@@ -98,7 +101,7 @@ def changed(model: SomeFitted, changes: dict[str, Any], training: Training | Non
     words = own.words
     if "prices" in changes:  # new words alone need no rows
         with suppress(InputError), warnings.catch_warnings(action="ignore"):
-            stated = read_prices(changes["prices"], model.schema)  # its faults are told below
+            stated = read_prices(changes["prices"], model.schema)  # its errors are raised below
             if replace(stated, words=words).to_json() == own.to_json():
                 words = stated.words or words
                 del changes["prices"]
@@ -131,7 +134,12 @@ def _under(model: SomeFitted, changes: dict[str, Any], training: Training | None
 
 
 def searched_anew(model: SomeFitted, changes: dict[str, Any]) -> SomeFitted:
-    """Plans a model that is not frozen for new terms, without a refit. It drops any promise."""
+    """Returns the model with a new policy for `changes`, the arguments given to `with_terms`.
+
+    The policy comes from the planner that the model holds, so it must not have been stripped of its
+    training rows. Any promise, such as `min_recall`, is dropped, as it was tested on the old
+    policy.
+    """
     assert model.planner and model.sample is not None
     goal = model.goal.changed(model.schema, model.classes, **changes)
     if "error_cost" in changes:
@@ -140,7 +148,7 @@ def searched_anew(model: SomeFitted, changes: dict[str, Any]) -> SomeFitted:
     if not PriceProfile.of(model.terms).suits(terms):
         planner = planner.repriced(terms)
     solution = solved(Sweep(planner, terms, model.sample), goal.mean_budget)
-    solution = with_intervals(solution, planner)
+    solution = with_intervals(solution, planner, model.fitted_with.get("blanks", "unavailable"))
     model = replace(model, goal=goal, planner=planner, promises=[], unseen_recall=None)
     model, acting, terms = model.acting_by(solution), solution.policy, solution.terms
     check_written_protocol(model)

@@ -12,7 +12,7 @@ from cwcf.files.tables.schema import OTHER, Schema
 
 @dataclass(frozen=True)
 class Pooling:
-    schema: Schema  # after pooling, like the goal
+    schema: Schema  # this and `goal` are as they stand after pooling
     goal: Goal
     new_codes: dict[int, Array]  # for each feature that changed, by old code
 

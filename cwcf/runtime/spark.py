@@ -27,7 +27,10 @@ def on_spark(
     on_error: str,
     reasons: int,
 ) -> Any:
-    """See `Model.acquire_on_spark`. All that can be checked is checked before a job starts."""
+    """Returns a Spark DataFrame of the model's answers, computed lazily on each partition.
+
+    `Model.acquire_on_spark` describes the arguments. They are checked here, before any job starts.
+    """
     if not hasattr(type(frame), "mapInArrow"):
         raise InputError(f"frame is a {type(frame).__name__}. Give a Spark DataFrame.")
     columns, in_hand = Names(frame.columns), model.mask(known)

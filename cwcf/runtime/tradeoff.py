@@ -65,11 +65,12 @@ def points(
     rows_of: Callable[[SomeFitted], Rows],
     training: Training | None = None,
 ) -> list[dict[str, Any]]:
-    """Returns the mean spending, quality and total cost at each step, as `Model.tradeoff` does.
+    """Returns the trade-off curve: for each error cost or budget, a dict of mean figures.
 
-    A figure is NaN if the rows lack too many tests to support it. `rows_of(model)` returns the rows
-    to judge on, as that model encodes them. They are encoded anew for each step, since a refit
-    knows categories that a saved file leaves out.
+    The figures are the spending, the quality and the total cost. One is NaN if the rows lack too
+    many tests to support it. `rows_of(model)` returns the rows to judge on, as that model encodes
+    them. They are encoded anew for each point, since a refit knows categories that a saved file
+    leaves out. `training` holds the rows of the fit, for a model that was saved without them.
     """
     found, counted = [], has_total_cost(model)
     means_of = _judge(model, rows_of(model))
@@ -92,7 +93,10 @@ def points(
 
 
 def labelled(model: Fitted, table: Any, labels: Any) -> Rows:
-    """Returns a user's rows as `model` encodes them, with the answers of any final model."""
+    """Encodes a user's table and labels as `Rows`, on which to judge `model`.
+
+    If the model ends in the user's own classifier, the rows also hold that classifier's answers.
+    """
     x, final = model.encode(table), model.final_model
     if labels is not None or final is None:
         labels = _one_a_row(labels, len(x))

@@ -1,4 +1,4 @@
-"""What every request passes through: access, a cap on its size, and errors that leak no value."""
+"""Middleware for every request: access control, a size limit, and errors that leak no value."""
 
 import json
 from typing import Any

@@ -67,7 +67,7 @@ class Problem(BaseModel):
 
 def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     meanings = {
-        400: "The body is no JSON, or the Host header is wrong",
+        400: "The body is not JSON, or the Host header is wrong",
         401: "The token is missing or wrong",
         409: "The case is of another model",
         413: "The body is over 1 MB",
@@ -82,7 +82,7 @@ def as_json(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def description_schema() -> dict[str, Any]:
-    """An exported file's schema, less the policy."""
+    """The JSON schema of a model's description: an exported file's, without the policy."""
     exported = json.loads(files("cwcf.export").joinpath("schema.json").read_text("utf-8"))
     policy = ("cwcf_export", "plan", "steps")
     names = [name for name in exported["required"] if name not in policy]

@@ -1,8 +1,9 @@
-"""The next steps of many cases at once, for a model whose steps `Steps` cannot cache.
+"""A vectorised fast path for the service, for models whose steps cannot be cached.
 
 A `Case` takes a few milliseconds, nearly all of it NumPy's overhead on arrays of one row. Most
-requests need little of what it does: nothing is pending or set aside, and no limit has to be
-explained. Those are worked out together here, with the same result. The others are left to `Case`.
+requests need little of what it does: nothing is pending, every prerequisite holds, and no limit has
+to be explained. Those are worked out together here, with the same result. The others are left to
+`Case`.
 """
 
 import math
@@ -17,7 +18,6 @@ from cwcf.core.ledger import Ledger
 from cwcf.core.policy import State
 from cwcf.core.remembering import remembering
 from cwcf.core.resuming import has_prerequisites, in_use, resume
-from cwcf.core.terms import BUDGET_SLACK
 from cwcf.export.description import feature_names, json_label
 from cwcf.runtime.cases.case_file import censored
 from cwcf.runtime.cases.limits import NONE_LEFT, NONE_PAYS
@@ -73,9 +73,9 @@ class OrdinaryCases:
     @kept_out_of_the_log()
     @remembering()
     def steps(self, requests: list[CaseRequest]) -> list[Step | None]:
-        """Returns each request's step, or None if it needs a full `Case`.
+        """Returns each request's response, or None if it is unusual and needs a full `Case`.
 
-        The steps hold no warnings about far-out values, which `Steps` adds.
+        The responses hold no warnings about values outside the training range, which `Steps` adds.
         """
         steps: list[Step | None] = [None] * len(requests)
         if not (places := [at for at, own in enumerate(requests) if self._is_plain(own)]):
@@ -127,7 +127,7 @@ class OrdinaryCases:
         return [self.names[feature] for feature in mask.nonzero()[0].tolist()]
 
     def _is_plain(self, request: CaseRequest) -> bool:
-        # An exact reason tries every threshold.
+        # Explaining a model with exact thresholds means trying each of them, which `Case` does.
         if self.hints and request.explained and self.traits.is_exact:
             return False
         told = {own.feature for own in request.entries if own.status != "known"}
@@ -144,8 +144,8 @@ class OrdinaryCases:
     def _states(self, requests: list[CaseRequest]) -> tuple[State, Array, Array]:
         """Returns the requests' `State`, each feature's round, and (n,) which are ordinary.
 
-        The rounds are (n, F), with -1 for none. An ordinary case is within its limits, has nothing
-        set aside, and has no round still open.
+        The rounds are (n, F), with -1 for none. An ordinary case is within its limits, has no
+        result whose prerequisite fails, and has no round still open.
         """
         terms, shape = self.terms, (len(requests), len(self.names))
         values, told, rounds = np.full(shape, np.nan), np.zeros(shape, bool), np.full(shape, -1)
@@ -168,7 +168,7 @@ class OrdinaryCases:
         used = in_use(values, bought, terms)
         is_odd = (np.isnan(used) != np.isnan(values)) | ((rounds >= 0) & ~told)
         is_odd |= unavailable & ~has_prerequisites(used, terms)
-        is_within = (spent <= terms.budget * BUDGET_SLACK) & (waits <= terms.max_waits)
+        is_within = terms.affords(spent) & (waits <= terms.max_waits)
         state = State(used, bought, unavailable, spent, steps, waits)
         return state, rounds, is_within & ~is_odd.any(1)
 
@@ -176,7 +176,7 @@ class OrdinaryCases:
         """Returns (n,) whether the budget or the cap on waits may forbid any test."""
         # A test that was unavailable may be tried again, and a limit may forbid that too.
         retrying = replace(state, unavailable=np.zeros_like(state.unavailable))
-        unlimited = replace(self.terms, budget=np.inf, max_waits=np.inf)
+        unlimited = self.terms.unlimited()
         barred = [own.for_sale(unlimited) & ~own.for_sale(self.terms) for own in (state, retrying)]
         return np.any(barred, axis=(0, 2))
 

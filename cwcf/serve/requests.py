@@ -58,13 +58,13 @@ def read_request(body: bytes, model: Model) -> CaseRequest:
     try:
         request = DECODER.decode(body.decode("utf-8-sig") or "{}")
     except (ValueError, RecursionError) as error:
-        message = f"The body is no JSON in UTF-8 ({error}). Send an object such as {EXAMPLE}."
+        message = f"The body is not JSON in UTF-8 ({error}). Send an object such as {EXAMPLE}."
         raise Refusal(400, "body", message) from None
     if not isinstance(request, dict):
-        raise Refusal(422, "body", f"The body is no JSON object. Send one such as {EXAMPLE}.")
+        raise Refusal(422, "body", f"The body is not a JSON object. Send one such as {EXAMPLE}.")
     about = {key: request.pop(key, None) for key in ABOUT}
     for key in (key for key, text in about.items() if not isinstance(text, str | None)):
-        raise Refusal(422, key, f"{key} is no text. Give it in quotes.")
+        raise Refusal(422, key, f"{key} is not text. Give it in quotes.")
     try:
         check_model(about["model"], model.fingerprint)
     except InputError as error:
@@ -92,7 +92,7 @@ def _rounds(part: object, schema: Schema) -> tuple[tuple[int, ...], ...] | None:
     if part is None:
         return None
     if not isinstance(part, list) or not all(isinstance(names, list) for names in part):
-        raise Refusal(422, "rounds", 'rounds is no list of lists. Give it as [["name"]].')
+        raise Refusal(422, "rounds", 'rounds is not a list of lists. Give it as [["name"]].')
     rounds = tuple(_features("rounds", names, schema) for names in part if names)
     if sum(map(len, rounds)) > len({feature for own in rounds for feature in own}):
         raise Refusal(422, "rounds", "A feature stands in the rounds twice. Give it once.")
@@ -132,7 +132,7 @@ def _pairs(status: str, part: Any) -> Any:
 def _names(status: str, part: object) -> list[str]:
     if isinstance(part, list) and all(type(name) in (str, int) for name in part):
         return list(map(str, part))
-    raise Refusal(422, status, f'{status} is no list of names. Give it as ["name"].')
+    raise Refusal(422, status, f'{status} is not a list of names. Give it as ["name"].')
 
 
 def _entry(status: str, name: str, given: Any, schema: Schema) -> Entry:

@@ -50,7 +50,7 @@ class Steps:
         self.labelled = replace(model.schema, features=labels)
 
     def after(self, request: CaseRequest, found: dict[str, Any] | None = None) -> dict[str, Any]:
-        """Returns the request's next step, with its warnings.
+        """Returns the response to a request: the case's next step, with its warnings.
 
         If `OrdinaryCases` has already worked out the step in a batch, pass that as `found`.
         """

@@ -15,7 +15,7 @@ from cwcf.cli import main
 from cwcf.evidence.page_figures import tradeoff_figure
 from toys import CLINIC_PRICES, clinic
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.brief("teacher"), pytest.mark.slow]
 
 FORMULA, MARKUP = "=1+1", "<b>$well$"
 
@@ -104,7 +104,7 @@ def test_ask_repeats_a_question_after_a_slip(cli, files, monkeypatch):
         ("fit absent.csv --target outcome -o x", "absent.csv cannot be read"),
         ("fit cases.csv --target outcome -o cases.csv", "one of the inputs"),
         ("fit cases.csv --target outcome -o no/x", "folder that exists"),
-        ("predict cases.csv cases.csv", "no cwcf model"),
+        ("predict cases.csv cases.csv", "not a cwcf model"),
         ("predict m.cwcf prices.xlsx", "prices.xlsx has no column 'age'"),
         ("predict m.cwcf cases.csv --error-cost -5", "0 or more"),
         ("predict m.cwcf cases.csv --error-cost lots", "neither a number nor a file"),

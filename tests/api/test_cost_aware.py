@@ -1,6 +1,7 @@
 import pickle
 import random as python_random
 import warnings
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,11 @@ def finish(case, row):
     return case
 
 
+@cache
+def within_budget(model):
+    return model.with_terms(budget=20)
+
+
 def test_it_beats_buying_everything_and_nothing(clinic_model):
     rows = clinic(10_000, seed=2)  # on 300, the total cost has a standard error of 3
     assert -cwcf.cost_scorer(clinic_model, *rows) < 0.8 * min(41, 0.4 * 300)
@@ -32,6 +38,7 @@ def test_it_beats_buying_everything_and_nothing(clinic_model):
 
 @pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.brief("trees", "networks")
 def test_properties_under_random_terms(each_model, tmp_path, seed):
     random = np.random.default_rng(seed)
     prices = CLINIC_PRICES.assign(
@@ -139,7 +146,7 @@ def test_a_case_is_taken_up_again_at_any_point(each_model):
     ],
 )
 def test_a_wrong_tell_changes_nothing(each_model, name, value, message):
-    case = each_model.with_terms(budget=20).new_case(known={"age": 61})
+    case = within_budget(each_model).new_case(known={"age": 61})
     before = repr(case), case.ask(), case.spent, case.proba.tolist()
     with pytest.raises(cwcf.InputError, match=message):
         case.tell(name, value)
@@ -171,6 +178,7 @@ def test_lookahead_says_when_terms_are_beyond_its_training(clinic_models):
         clinic_models("lookahead").with_terms(error_cost=1e6)
 
 
+@pytest.mark.brief("teacher", "trees")
 def test_a_mean_budget_is_met_at_fit_and_after(clinic_model):
     assert clinic_model.with_terms(mean_budget=20).acquire(X).spent.mean() == pytest.approx(
         20, rel=0.15
@@ -179,6 +187,7 @@ def test_a_mean_budget_is_met_at_fit_and_after(clinic_model):
     assert model.acquire(X).spent.mean() == pytest.approx(12, rel=0.2)
 
 
+@pytest.mark.brief("trees")
 def test_tradeoff_rises_and_passes_through_the_model(clinic_model):
     curve = clinic_model.tradeoff(X, Y).set_index("error_cost")
     assert list(curve) == ["spent", "accuracy", "total_cost"]
@@ -200,6 +209,7 @@ def test_columns_go_by_name(clinic_model):
         clinic_model.predict(X.drop(columns="scan"))
 
 
+@pytest.mark.brief("teacher", "trees")
 def test_fitting_leaves_no_trace(capsys):
     def state():
         numpy_state = np.random.get_state()  # noqa: NPY002
@@ -223,6 +233,7 @@ def test_fitting_leaves_no_trace(capsys):
     assert capsys.readouterr() == ("", "")
 
 
+@pytest.mark.brief("teacher", "trees")
 def test_holes_that_predict_the_label_get_a_warning():
     with pytest.warns(cwcf.CwcfWarning, match="'scan' is missing predicts the label"):
         cwcf.CostAwareClassifier(effort=0.01).fit(X.assign(scan=X["scan"].where(Y == "ill")), Y)

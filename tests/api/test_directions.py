@@ -13,6 +13,7 @@ import cwcf
 from cwcf.learners.running_score.directions import isotonic
 
 pytestmark = [
+    pytest.mark.brief("teacher"),
     pytest.mark.slow,
     pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning"),
     pytest.mark.usefixtures("shared_teachers"),

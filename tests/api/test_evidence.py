@@ -13,6 +13,8 @@ from cwcf.evidence import folds
 from cwcf.evidence.paths import commonest_paths
 from cwcf.evidence.sensitivity import sensitivity
 
+pytestmark = pytest.mark.brief("teacher")
+
 PRICES = pd.DataFrame(
     {
         "feature": ["hint", "noise", "test"],

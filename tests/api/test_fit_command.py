@@ -10,7 +10,7 @@ from cwcf.cli import main
 from cwcf.cli.promises import promised
 from toys import CLINIC_PRICES, clinic
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.brief("teacher", "trees"), pytest.mark.slow]
 
 FIT = "fit past.csv --target outcome --prices prices.csv --error-cost 300 --effort 0.1 -o m.cwcf"
 

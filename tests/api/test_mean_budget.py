@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import cwcf
+from benchmarks.sweep.routes import by_the_manual
 from cwcf.export.document import document
-from readers import manual_evaluator
 
 
 def screening(rows, seed):
@@ -82,7 +82,7 @@ def test_the_mix_is_one_protocol_within_the_cap_on_leaves():
     model = fitted("protocol", max_leaves=4).model_
     out, exported = model.acquire(NEW[:50]), document(model)
     assert model.acting_policy.leaves <= 4 and len(set(out.spent)) == 2
-    walks = [manual_evaluator()["walk"](exported, row) for row in NEW[:50].to_dict("records")]
+    walks = [by_the_manual(exported, row) for row in NEW[:50].to_dict("records")]
     assert [(walk[0], walk[2]) for walk in walks] == list(zip(out.label, out.spent, strict=True))
 
 

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 import cwcf
 from cwcf.cli import main
 
-pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
+pytestmark = [pytest.mark.brief("teacher"), pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
 PRICES = {"hint": 1, "test": 20}
 NUMBER = np.arange(400)
 # The hint clears half of all rows, and the test settles the rest, for 11 a row.

@@ -11,7 +11,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import cwcf
-from cwcf.learners.lookahead import training
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
 MAKERS = {
@@ -70,6 +69,7 @@ def test_odd_names_types_holes_and_labels(make):
             assert bought == filled
 
 
+@pytest.mark.brief("teacher", "trees", "networks")
 def test_more_columns_than_rows(make):
     x = np.random.default_rng(0).normal(size=(4, 6))
     assert set(make().fit(x, list("abab")).predict(x)) <= {"a", "b"}
@@ -92,21 +92,15 @@ def test_one_wild_value_does_not_hide_a_feature(name):
     assert MAKERS[name]().fit(x, y).score(x, y) > 0.95
 
 
-@pytest.fixture
-def brief_cycles(monkeypatch):
-    """These tests fit dozens of times, and it is the interface that they try."""
-    for name, size in [("PREDICTOR_STEPS", 20), ("VALUE_STEPS", 10), ("STATES", 1000)]:
-        monkeypatch.setattr(training, name, size)
-
-
 @pytest.mark.parametrize(
     "estimator",
     [
-        cwcf.CostAwareClassifier(effort=0.5),
+        cwcf.CostAwareClassifier(effort=0.1),
         cwcf.MissingValueClassifier(effort=0.1, method="mlp_masked"),
     ],
 )
-def test_scikit_learns_own_checks(estimator, brief_cycles):
+@pytest.mark.brief("teacher", "trees", "networks")
+def test_scikit_learns_own_checks(estimator):
     reason = "a weight and as many copies of a row give other random draws, and so another network"
     expected = {"check_sample_weight_equivalence_on_dense_data": reason}
     results = check_estimator(
@@ -118,7 +112,8 @@ def test_scikit_learns_own_checks(estimator, brief_cycles):
     assert len(results) > 50
 
 
-def test_model_selection(brief_cycles):
+@pytest.mark.brief("teacher", "trees", "networks")
+def test_model_selection():
     table, y = awkward_table()
     x = table[["Feature 1"]]
     pipeline = make_pipeline(StandardScaler(), cwcf.CostAwareClassifier(error_cost=100, effort=1))
@@ -129,7 +124,8 @@ def test_model_selection(brief_cycles):
     assert search.best_score_ > -10
 
 
-def test_sample_weights_shift_the_answer(brief_cycles):
+@pytest.mark.brief("teacher", "trees", "networks")
+def test_sample_weights_shift_the_answer():
     x, y = np.zeros((100, 1)), np.arange(100) < 30
     for model in (cwcf.CostAwareClassifier(effort=1), cwcf.MissingValueClassifier(effort=0.2)):
         assert model.fit(x, y, sample_weight=np.where(y, 10, 1)).predict(x).all()

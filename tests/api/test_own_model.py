@@ -205,6 +205,25 @@ def test_a_recall_of_the_true_labels_is_promised_beside_the_agreement(tmp_path):
     assert out.spent.mean() < 0.4 * 24
 
 
+def test_at_a_mean_budget_a_tight_recall_gains_at_the_expense_of_a_loose_agreement():
+    """Weighted by their allowances alone, the policy misses 45 of the 380 held-back positives."""
+
+    def draw(rows, seed):
+        random = np.random.default_rng(seed)
+        y = random.random(rows) < 0.25
+        return random.normal(size=(rows, 5)) + np.outer(y, [1, 1.2, 1.6, 2, 0.1]), y * 1
+
+    own, (new, truth) = (
+        LogisticRegression(class_weight="balanced").fit(*draw(2000, 5)),
+        draw(9000, 1),
+    )
+    promises = {"min_recall": {1: 0.88}, "min_agreement": 0.93, "mean_budget": 9}
+    estimator = cwcf.CostAwareClassifier([1, 2, 5, 10, 3], final_model=own, effort=0.3, **promises)
+    out = estimator.fit(*draw(3000, 101)).acquire(new)
+    assert out.label[truth == 1].mean() >= 0.88 and (out.label == own.predict(new)).mean() >= 0.93
+    assert out.spent.mean() == pytest.approx(9, rel=0.1)
+
+
 def test_an_agreement_is_tested_at_a_mean_budget():
     out = fitted(OWN, min_agreement=0.95, mean_budget=8).acquire(NEW)
     assert (out.label == SAID).mean() >= 0.95 and out.spent.mean() == pytest.approx(8, rel=0.15)

@@ -20,7 +20,11 @@ from cwcf.core.rounding import round_quantiles, round_range
 from cwcf.files.tables.schema import OTHER
 from service import serving
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_teachers")]
+pytestmark = [
+    pytest.mark.brief("teacher"),
+    pytest.mark.slow,
+    pytest.mark.usefixtures("shared_teachers"),
+]
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 PRICES = {"marker": 2, "weight": 1, "ward": 1, "surname": 400, "street": 1}

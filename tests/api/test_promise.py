@@ -1,6 +1,6 @@
 """min_recall: its test against SciPy's, its validity where the truth is known, and its rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -83,6 +83,18 @@ def test_sensitivity_and_specificity_are_promised_together():
 def test_promises_that_cannot_both_hold_are_refused():
     with pytest.raises(cwcf.InputError, match="cannot be promised"):
         Bayes(gap=1, prior=0.5).keeping([Promise([0], 0.9, 0.9), Promise([1], 0.9, 0.9)], 600, 0)
+
+
+def test_a_refusal_suggests_only_what_could_help():
+    terms, missed = Terms.plain([1], 10, 2), Promise([1], 0.9, 0.9, rows=50, misses=9)
+    referring = terms.with_error_costs(np.array([[0, 10, 3], [10, 0, 3]]))
+
+    def suggested(promise, terms):
+        return {own for own in ("refer", "waits", "budget") if own in promise.failure("ab", terms)}
+
+    assert suggested(missed, terms) == {"refer", "budget"}
+    assert suggested(missed, replace(referring, max_waits=1)) == {"waits", "budget"}
+    assert suggested(replace(missed, rows=9, misses=0), terms) == set()
 
 
 def test_a_promise_kept_by_one_answer_for_all_is_said_to_be():

@@ -30,6 +30,13 @@ def test_format_1_always_loads_and_gives_the_same_answers():
     np.testing.assert_allclose(proba, expected["missing_value_proba"], atol=1e-8)
 
 
+def test_a_format_3_missing_value_classifier_gives_the_same_answers():
+    """It is the format 1 file, saved again by the release that wrote format 3."""
+    rows = pd.read_csv(FIXTURES / "format_1_rows.csv")
+    first, third = (cwcf.load(FIXTURES / f"format_{own}_missing_value.cwcf") for own in (1, 3))
+    np.testing.assert_allclose(third.predict_proba(rows), first.predict_proba(rows), atol=1e-8)
+
+
 def test_a_wide_format_1_model_gives_the_same_answers():
     expected = json.loads((FIXTURES / "format_1_wide_answers.json").read_text())
     model = cwcf.Model.load(FIXTURES / "format_1_wide.cwcf")
@@ -71,6 +78,11 @@ def test_format_3_always_loads_and_gives_the_same_answers(name, tmp_path):
     if name in ("promised_stakes", "unfrozen"):
         assert 0 < model.with_terms(budget=10).acquire(rows).spent.max() <= 10
         assert 0 < model.with_terms(mean_budget=6).acquire(rows).spent.mean() < 9
+
+
+def test_a_format_3_cascade_with_a_prerequisite_keeps_its_fingerprint():
+    """Its answer for those who cannot have the test has changed, but its cases must still open."""
+    assert cwcf.Model.load(FIXTURES / "format_3_prerequisite.cwcf").fingerprint == "0e8acd1abd59"
 
 
 @pytest.mark.parametrize("name", ["cost_aware", "missing_value"])

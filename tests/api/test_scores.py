@@ -69,10 +69,11 @@ def test_cases_at_the_floor_stop_early_and_intervals_cover_them_too(method):
 @pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_a_saved_model_a_live_case_and_a_table_of_open_cases_agree(method, tmp_path):
-    X = table(5, 101)[0].assign(b=[np.nan, 1, 2, 3, 4])
+    X = table(5, 101)[0].assign(b=[0, 1, np.nan, 3, 4])
     fitted(method).save(tmp_path / "m.cwcf")
     loaded, out = cwcf.load(tmp_path / "m.cwcf"), fitted(method).acquire(X)
     assert loaded.get_params()["error_cost"] == 4 and type(loaded) is cwcf.CostAwareRegressor
+    assert not out.bought[2, 1] and len(out.order[2]) > 1  # it went on without b
     steps = loaded.model_.next_steps(
         X.where(out.bought).astype(object).mask(X.isna(), "unavailable")
     )
@@ -254,3 +255,13 @@ def test_a_loss_on_probabilities_pays_for_a_test_that_changes_no_answer(loss, tm
     assert loaded.loss == loss and out.spent.mean() == (loss is not None)
     if loss:
         assert out.proba[:, 1] == pytest.approx(0.05 + 0.15 * X.a.to_numpy(), abs=0.05)
+
+
+def test_ten_copies_of_each_person_buy_no_more_noise_than_one_row_each():
+    random = np.random.default_rng(102)
+    X, person = random.normal(size=(100, 30)), np.arange(100).repeat(10)
+    y, copies = X[:, :3].sum(1) + random.normal(size=100), X[person]
+    copies += 0.02 * random.normal(size=copies.shape)
+    model = cwcf.CostAwareRegressor(0.1, 10, method="running_score")
+    bought = model.fit(copies, y[person], groups=person).acquire(X).bought
+    assert np.flatnonzero(bought.any(0)).tolist() == [0, 1, 2]

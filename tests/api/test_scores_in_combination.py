@@ -179,3 +179,110 @@ def test_a_promise_that_holes_rule_out_names_the_lacking_test():
         running(max_error=y.std() / 2, blanks="extrapolated").fit(X.assign(a=X.a[X.b < 0]), y)
     with pytest.raises(cwcf.InputError, match=r"budget\.$"):
         running(max_error=NOISE / 10).fit(X, y)
+
+
+@pytest.mark.parametrize("method", ["running_score", "cascade"])
+def test_intervals_are_calibrated_on_recorded_values_and_not_on_filled_ones(method):
+    def rows(count):
+        kind, size = random.integers(4, size=count), random.normal(size=count)
+        X = pd.DataFrame({"size": size, "kind": np.array(list("wxyz"), object)[kind]})
+        return X, size + np.array([0, 3, -2, 1])[kind] + 0.5 * random.normal(size=count)
+
+    random = np.random.default_rng(0)
+    (X, y), (new, truth) = rows(1000), rows(3000)
+    X.loc[random.random(len(X)) < 0.6, "kind"] = np.nan
+    model = cwcf.CostAwareRegressor(0.05, 4, method=method, effort=0.05).fit(X, y).model_
+    for own in model, model.with_terms(error_cost=8):
+        out = own.acquire(new)
+        assert 0.86 < np.mean((out.low <= truth) & (truth <= out.high)) < 0.94
+
+
+@pytest.mark.slow
+def test_cross_validated_intervals_cover_a_final_model_that_the_folds_do_not_resemble():
+    covered = []
+    for seed in range(100, 120):
+        X, y = table(120, seed)
+        # At this error cost `c` is worth just its price, so the fits differ on whether to buy it.
+        estimator = running(error_cost=1).fit(X, y)
+        found = cwcf.cross_validate(estimator, X, y, rivals=False).to_dict()["intervals"]
+        real = cwcf.evaluate(estimator, *table(2000, 200), rivals=False).to_dict()
+        ends = {name: found[name] for name in ("spent", "error", "r2")}
+        covered.append(
+            [low - 1e-9 <= real[name] <= high + 1e-9 for name, (low, high) in ends.items()]
+        )
+    assert np.sum(covered, 0).min() >= 17
+
+
+def test_the_interval_of_a_total_allows_for_large_stakes_that_the_sample_missed():
+    X, y = table(1000)
+    stakes = np.where(np.arange(2000) % 200 == 0, 1e4, 0.01)
+    estimator = running(error_cost="stake").fit(X.assign(stake=stakes[:1000]), y)
+    new, small = NEW.assign(stake=stakes), stakes < 1
+    whole = cwcf.evaluate(estimator, new, TRUTH, rivals=False).to_dict()["total_cost"]
+    found = cwcf.evaluate(estimator, new[small][:200], TRUTH[small][:200], rivals=False).to_dict()
+    assert 10 * found["total_cost"] < whole < found["intervals"]["total_cost"][1]
+
+
+def test_a_code_for_a_missing_score_gets_a_note():
+    X, y = table(200)
+    with pytest.warns(cwcf.CwcfWarning, match="The score has -999.*--missing=-999"):
+        running().fit(X, np.where(np.arange(200) < 3, -999, y))
+
+
+@pytest.mark.parametrize(
+    ("column", "is_leak"),
+    [
+        (lambda y: np.exp(-y / 10), True),
+        (lambda y: np.array(list("dbace"))[np.digitize(y, [-4, -1, 2, 5])], True),
+        (lambda y: y + np.random.default_rng(0).normal(0, 0.3, len(y)), False),
+        (lambda y: np.arange(len(y)) % 3 * (np.arange(len(y)) < 3), False),
+    ],
+)
+def test_a_column_that_is_the_score_in_other_words_is_named(column, is_leak, recwarn):
+    X, y = table(300)
+    running().fit(X.assign(other=column(y)), y)
+    assert any("read off 'other'" in str(own.message) for own in recwarn) == is_leak
+
+
+@pytest.mark.slow
+def test_with_no_error_cost_a_model_of_probabilities_meets_its_rivals_by_the_brier_score(tmp_path):
+    X, y = table(300)
+    estimator = cwcf.CostAwareClassifier(budget=1, loss="brier", method="mixture", effort=0.1)
+    evidence = cwcf.evaluate(
+        estimator.fit(X, y > 0), NEW[:300], TRUTH[:300] > 0, training=(X, y > 0)
+    )
+    found = evidence.to_dict()
+    everything = found["rivals"]["buying everything"]
+    assert everything["brier_difference"] == pytest.approx(found["brier"] - everything["brier"])
+    assert everything["verdict"] == "spends less; a worse Brier score"
+    evidence.save_page(tmp_path / "page.html")
+    assert "brier, model minus rival" in (tmp_path / "page.html").read_text("utf-8")
+    assert f"Its Brier score is {found['brier']:.4f}" in " ".join(str(evidence).split())
+    assert "brier - rival's" in str(evidence) and "brier_difference" in evidence.comparison
+
+
+def test_rows_like_those_that_the_weights_stand_for_are_no_shift():
+    X, y = table(5000)
+    kept = np.random.default_rng(0).random(len(y)) < np.where(y > 3, 1, 0.1)
+    estimator = running(budget=1).fit(X[kept], y[kept], sample_weight=np.where(y > 3, 1, 10)[kept])
+    assert not estimator.acquire(NEW).warnings
+    assert "'a' has shifted" in estimator.acquire(NEW.assign(a=NEW.a + 1.5)).warnings[0]
+
+
+@pytest.mark.parametrize(("people", "is_learned"), [(2, False), (8, True)])
+def test_the_points_of_any_other_category_are_not_the_scores_of_a_few_people(people, is_learned):
+    X, y = table(600)
+    X.loc[: people - 1, "ward"] = [f"rare {number // 2}" for number in range(people)]
+    estimator = running(prices=0.01, error_cost=5).fit(X, y + 8 * (np.arange(600) < people))
+    excess = np.mean(estimator.predict(X[:people]) - y[:people])
+    assert excess == pytest.approx(8 if is_learned else 2 / 3, abs=1)
+
+
+@pytest.mark.slow
+def test_a_cascades_intervals_allow_for_every_test_that_is_unavailable():
+    random = np.random.default_rng(100)
+    X = random.normal(size=(4000, 5))
+    y = X.sum(1) + 0.5 * random.normal(size=4000)
+    model = cwcf.CostAwareRegressor(0.2, 10, method="cascade", effort=0.3).fit(X[:1000], y[:1000])
+    out = model.acquire(np.where(np.arange(5) < 4, np.nan, X[1000:]))
+    assert np.mean(out.high - out.low) == pytest.approx(2 * 1.645 * 4.25**0.5, rel=0.15)

@@ -15,7 +15,7 @@ import cwcf
 from cwcf.cli import main
 from toys import clinic
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.brief("teacher"), pytest.mark.slow]
 
 X, Y = clinic(120)
 FIT = "fit past.csv --target outcome --method protocol --effort 0.05 --folds 0 -o m.cwcf"

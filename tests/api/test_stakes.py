@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 import cwcf
+from benchmarks.sweep.routes import by_the_manual
 from cwcf.cli import main
 from cwcf.export.formats import export
 from cwcf.serve.requests import Refusal, read_request
 from cwcf.serve.steps import Steps
-from readers import manual_evaluator
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_teachers")]
 
@@ -139,9 +139,9 @@ def test_the_exports_give_the_models_answers_and_show_the_amounts(method, tmp_pa
         export(model, tmp_path / name, "Claims")
     exported = json.loads((tmp_path / "m.json").read_text())
     for row, label in zip(NEW[:300].to_dict("records"), model.acquire(NEW).label, strict=False):
-        assert manual_evaluator()["walk"](exported, row)[0] == label
-    first = exported["steps"][0]
-    assert first["branch"] == "amount" and 4 <= first["cases"][0]["at_most"] <= 10  # by hand, 6.7
+        assert by_the_manual(exported, row)[0] == label
+    [[name, sign, limit]] = next(step["if"] for step in exported["steps"] if "if" in step)
+    assert (name, sign) == ("result of amount", "<=") and 4 <= limit <= 10  # by hand, 6.7
 
 
 def test_the_evidence_counts_each_row_at_its_own_stake(tmp_path):

@@ -12,6 +12,7 @@ import cwcf
 from cwcf.cli import main
 
 pytestmark = [
+    pytest.mark.brief("teacher", "trees"),
     pytest.mark.slow,
     pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning"),
     pytest.mark.usefixtures("shared_teachers"),

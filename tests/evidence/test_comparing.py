@@ -13,7 +13,7 @@ from blind_spot import COSTS, asking, cases, fitted
 from cwcf.cli import main
 from cwcf.evidence.opening import opening
 
-pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
+pytestmark = [pytest.mark.brief("teacher"), pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
 X, Y = cases()
 
 
@@ -126,3 +126,15 @@ def test_the_evidence_for_a_score_opens_with_the_decision_too():
     text = " ".join(str(evidence).split())
     assert text.startswith("Spending. Today, the other model spends 10.00 a case on tests.")
     assert "would spend 1.00, which saves 9.00 a case" in text
+
+
+def test_an_interval_reaches_the_gain_from_more_rows_but_a_difference_does_not():
+    evidence = cwcf.cross_validate(fitted(), X, Y, asking("pain"), folds=2, rivals=False)
+    assert len(evidence.corrections["total_cost"]) == 2
+    plain, gaining = (
+        replace(evidence, offsets={}, corrections={"total_cost": np.array(gains)}).to_dict()
+        for gains in ([0, 0], [-1, -3])
+    )
+    low, high = plain["intervals"]["total_cost"]
+    assert gaining["intervals"]["total_cost"] == pytest.approx([low - 2, high])
+    assert gaining["rivals"] == plain["rivals"] and gaining["total_cost"] == plain["total_cost"]

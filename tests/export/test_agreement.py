@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import ward
+from benchmarks.sweep.routes import by_the_manual
 from cwcf.export.formats import export
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
-from readers import WALK, manual_evaluator
+from readers import WALK
 from ward import FEVER, IRON
 
 ROOT = Path(__file__).parents[2]
@@ -52,7 +53,7 @@ def test_the_manuals_evaluator_gives_the_models_answers(model, tmp_path):
     document = json.loads((tmp_path / "m.json").read_text("utf-8"))
     jsonschema.validate(document, json.loads((ROOT / "cwcf/export/schema.json").read_text()))
     rows = ward.random_rows(model, 10_000)
-    answers = [manual_evaluator()["walk"](document, in_days(row))[0] for row in rows]
+    answers = [by_the_manual(document, in_days(row))[0] for row in rows]
     assert answers == model.acquire(rows).label.tolist() and len(set(answers)) > 1
 
 

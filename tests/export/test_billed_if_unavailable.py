@@ -51,7 +51,7 @@ def test_bills_and_the_budget_by_hand():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("method", "seed"), [("panel", 1), ("protocol", 2), ("protocol", 3)])
+@pytest.mark.parametrize(("method", "seed"), [("panel", 1), ("protocol", 3), ("protocol", 4)])
 def test_every_route_bills_alike_and_keeps_the_budget(method, seed, page, tmp_path):
     free = under_random_terms(method, seed)[0]
     billed = np.array([True, False, True, True, False, True])

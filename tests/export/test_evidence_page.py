@@ -13,6 +13,7 @@ from cwcf.evidence.pages.templating import render
 from ward import FEVER, ILL, IRON, MILD, SCAN, SEEN, SMOKER, WELL
 
 pytestmark = [
+    pytest.mark.brief("teacher", "trees"),
     pytest.mark.slow,
     pytest.mark.usefixtures("few_points"),
     pytest.mark.xdist_group("handing over"),

@@ -75,7 +75,7 @@ def test_a_lookahead_model_is_told_how_to_get_a_protocol(clinic_models, folder, 
     ("flags", "said"),
     [
         (["-o", "chart.png"], "End it in .svg or .pdf"),
-        (["-o", "chart.pdf", "--font", "ward.cwcf"], "ward.cwcf is no font"),
+        (["-o", "chart.pdf", "--font", "ward.cwcf"], "ward.cwcf is not a font"),
     ],
 )
 def test_a_mistake_is_named_and_writes_nothing(flags, said, folder, capsys):

@@ -8,13 +8,14 @@ from playwright.sync_api import expect
 
 import cwcf
 import ward
+from benchmarks.sweep.routes import by_the_manual
 from browsing import click, give, save, shows
 from cut_off import cut_off
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
 from cwcf.files.pricing.price_list import read_prices
 from cwcf.files.tables.schema import OTHER
-from readers import boxes, manual_evaluator
+from readers import boxes
 from ward import FEVER, ILL, IRON, PAIN, SMOKER, SUGAR, WELL
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("handing over")]
@@ -58,7 +59,7 @@ def test_any_other_category_is_paid_for_like_a_listed_one(page, tmp_path):
     for ending in ("html", "json"):
         export(model, tmp_path / f"m.{ending}", "Ward")
     row, exported = {FEVER: 39, PAIN: "new"}, json.loads((tmp_path / "m.json").read_text("utf-8"))
-    assert manual_evaluator()["walk"](exported, row)[:2] == (WELL, {FEVER, PAIN})
+    assert by_the_manual(exported, row)[:2] == (WELL, {FEVER, PAIN})
     page.goto((tmp_path / "m.html").as_uri())
     give(page, {FEVER: "39"})
     expect(page.locator("#reason")).to_contain_text(f"If {PAIN} is anything but a or b,")
@@ -89,7 +90,7 @@ def test_they_are_kept_and_a_frozen_model_takes_new_ones_without_rows(tmp_path):
     ("column", "row", "cell", "said"),
     [
         ("levels", 4, "female;male", "Write levels as 0=female;1=male"),
-        ("levels", 4, "f=female", "no code of this feature"),
+        ("levels", 4, "f=female", "not a code of this feature"),
         ("levels", 4, "0=a;1=A", "Give each once"),
         ("levels", 1, "none=it's", "shown alike"),
         ("label", 0, SMOKER, "its own label"),

@@ -8,14 +8,16 @@ import pandas as pd
 import pytest
 
 import cwcf
+from benchmarks.sweep.routes import by_the_manual
 from cwcf.export.document import document
 from cwcf.export.flowchart.steps import chart_of
 from cwcf.export.formats import export
 from cwcf.learners.panel.policy import Panel
 from random_terms import beyond_its_limits, rows_with_holes, under_random_terms
-from readers import WALK, follow_chart, follow_text, manual_evaluator, printed_prices
+from readers import WALK, follow_chart, follow_text, printed_prices
 
 pytestmark = [
+    pytest.mark.brief("teacher", "trees"),
     pytest.mark.slow,
     pytest.mark.xdist_group("handing over"),
     pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning"),
@@ -35,7 +37,7 @@ def assert_all_agree(model, rows, page, folder):
     on_page = json.loads(page.evaluate(WALK, json.dumps(rows)))
     for at, row in enumerate(rows):
         label, bought, spent = out.label[at], set(out.order[at]), pytest.approx(out.spent[at])
-        for answer, names, bill, waits in (manual_evaluator()["walk"](exported, row), on_page[at]):
+        for answer, names, bill, waits in (by_the_manual(exported, row), on_page[at]):
             assert (answer, set(names), bill, waits) == (label, bought, spent, out.waits[at]), row
         readings = follow_chart(chart, prices, row), follow_text(text, prices, chart.notes, row)
         for answer, clerk in readings:

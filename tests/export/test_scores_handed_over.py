@@ -7,9 +7,12 @@ from pathlib import Path
 
 import jsonschema
 import numpy as np
+import pandas as pd
 import pytest
 
+import cwcf
 import ward
+from benchmarks.sweep.routes import by_the_manual
 from corrections import Walk
 from cwcf.core.evaluator import replay
 from cwcf.export.flowchart.steps import chart_of
@@ -20,7 +23,6 @@ from cwcf.plans.working_in import worked_in
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
 from made_up_scores import fitted, table
-from readers import manual_evaluator
 
 SCHEMA = Path(__file__).parents[2] / "cwcf/export/schema.json"
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("scores")]
@@ -55,9 +57,7 @@ def test_the_manuals_evaluator_gives_the_models_estimates(model, tmp_path):
     export(model, tmp_path / "m.json", "")
     document, X = json.loads((tmp_path / "m.json").read_text("utf-8")), rows_with_holes(300)
     rows = X.astype(object).where(X.notna(), None).to_dict("records")
-    values, _, bills, _ = zip(
-        *(manual_evaluator()["walk"](document, row) for row in rows), strict=True
-    )
+    values, _, bills, _ = zip(*(by_the_manual(document, row) for row in rows), strict=True)
     expected = model.acquire(X)
     assert values == pytest.approx(expected.value) and bills == pytest.approx(expected.spent)
     assert len(set(values)) > 3
@@ -146,3 +146,18 @@ def test_no_correction_of_a_score_breaks_its_budget(model):
         walk, random = Walk(ward.under(model, budget=2), []), np.random.default_rng(seed)
         for _ in range(10):
             walk.take(*walk.draw(random))
+
+
+def test_the_page_knows_that_a_test_which_does_not_apply_adds_no_doubt(page, tmp_path):
+    X, y = table(500)
+    X["b"] = X.b.where(X.ward == "x")
+    prices = pd.DataFrame(
+        {"feature": X.columns, "price": 1, "requires": ["", "ward=x", "", "", ""]}
+    )
+    estimator = cwcf.CostAwareRegressor(prices, 50, method="running_score")
+    model = estimator.fit(X, y - 2 * table(500)[0].b * X.b.isna()).model_
+    export(model, tmp_path / "m.html", "")
+    page.goto((tmp_path / "m.html").as_uri())
+    case = {"a": 1.0, "c": 0.0, "idle": 0.0, "ward": "y"}
+    shown = page.evaluate("nextStep", {"bought": case})["estimate"]
+    assert list(shown.values()) == pytest.approx([3, 3 - 0.82, 3 + 0.82], abs=0.2)

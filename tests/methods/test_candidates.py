@@ -19,7 +19,7 @@ from cwcf.learners.protocol.policy import LEAF, UNAVAILABLE
 from cwcf.learners.training.task import Run
 from toys import CLINIC_PRICES, clinic, signs, task_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("shared_teachers")]
 
 
 def learn(name, make, terms, rows=1500, **settings):
@@ -168,6 +168,7 @@ def test_a_protocol_in_words():
 
 
 @pytest.mark.parametrize("most", [1, 2, 5])
+@pytest.mark.brief("teacher")
 def test_max_leaves_caps_a_protocol_whose_every_test_has_a_fallback(most):
     model = cwcf.CostAwareClassifier(CLINIC_PRICES, 300, method="protocol", max_leaves=most)
     protocol = model.fit(*clinic(400)).model_.acting_policy

@@ -159,7 +159,8 @@ def test_the_number_of_cores_changes_nothing(capsys):
     assert np.array_equal(one.predict_proba(X), two.predict_proba(X))
     assert "Fitting" in capsys.readouterr().err
     first, second = (
-        cwcf.cross_validate(one, X, y, rivals=False, n_jobs=jobs).to_dict() for jobs in (1, 2)
+        cwcf.cross_validate(one, X, y, folds=2, rivals=False, n_jobs=jobs).to_dict()
+        for jobs in (1, 2)
     )
     assert first == second
 

@@ -11,7 +11,7 @@ from cwcf.core.terms import Terms
 from cwcf.learners.auto.choice import Comparison
 from cwcf.learners.auto.held_out import HeldOut
 from cwcf.learners.auto.pairing import Judged, difference
-from cwcf.learners.auto.search import Search
+from cwcf.learners.auto.search import Lesson, Search
 from cwcf.learners.protocol.pupil import ProtocolPupil
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
@@ -23,6 +23,7 @@ class Reads:
     """A policy that buys one flag and answers with it, and its own planner."""
 
     feature: int
+    size: int = 1
 
     def plan(self, terms):
         return self
@@ -44,7 +45,10 @@ def rows(count, wrong):
 def choice(synthetic, real, folds=None):
     """The `real` rows are validation rows, or else those of the pilots' `folds`."""
     population = SimpleNamespace(prior=np.full(2, 0.5), real_rows=400)
-    planners = {"protocol": ProtocolPupil(), "mixture": HeldOut(Reads(1), real)}
+    planners = {
+        "protocol": ProtocolPupil(Lesson(population, synthetic)),
+        "mixture": HeldOut(Reads(1), real),
+    }
     search = Search(TERMS, population, synthetic, 0, 1, planners, {"protocol": Reads(0)})
     return Comparison(search, None if folds else real, folds, True).choice(list(planners))
 
@@ -53,6 +57,11 @@ def test_many_real_rows_overrule_the_teacher_and_a_few_do_not():
     flattering = rows(800, [0, 80])
     assert choice(flattering, rows(2000, [200, 100])).name == "mixture"
     assert choice(flattering, rows(20, [2, 1])).name == "protocol"
+
+
+def test_a_few_real_rows_overrule_a_teacher_that_is_far_off():
+    """They put the mixture 15 ahead, with an error of 3.6, and the teacher puts it 60 behind."""
+    assert choice(rows(800, [0, 240]), rows(100, [15, 0])).name == "mixture"
 
 
 def test_the_readable_candidate_wins_a_near_tie_and_the_figures_are_of_real_rows():
@@ -93,3 +102,12 @@ def test_without_shared_rows_the_totals_are_compared():
     x, y = np.arange(100.0), np.arange(100) % 2
     gap, error = difference(judged(x, y, 10.0 * y), judged(x + 100, y, 2 + 0 * x))
     assert gap == pytest.approx(3) and error == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("leaves", "winner"), [(6, "protocol"), (60, "running_score")])
+def test_only_a_small_protocol_is_preferred_to_a_slightly_cheaper_score(leaves, winner):
+    population, holdout = SimpleNamespace(prior=np.full(2, 0.5), real_rows=400), rows(1000, [9, 8])
+    found = {"protocol": Reads(0, leaves), "running_score": Reads(1, 1)}
+    planners = dict.fromkeys(found, ProtocolPupil(Lesson(population, holdout)))
+    search = Search(TERMS, population, holdout, 0, 1, planners, found)
+    assert Comparison(search, None, None, True).choice(list(found)).name == winner

@@ -70,10 +70,26 @@ def test_a_short_training_has_only_the_last_look():
 def test_it_is_trained_only_where_much_is_left_to_gain(
     spent, teacher, with_everything, error, is_trained
 ):
-    others = SimpleNamespace(
+    assert _may_win(others(spent, teacher, with_everything, error)) == is_trained
+
+
+@pytest.mark.parametrize(
+    ("spent", "teacher", "lead", "is_trained"),
+    [(5, 30, 50, True), (5, 30, 10, False), (5, 36, 50, False), (30, 5, 50, False)],
+    ids=["features matter together", "a sum will do", "the rest is noise", "few mistakes are left"],
+)
+def test_a_small_gap_is_enough_where_a_running_score_is_far_behind(
+    spent, teacher, lead, is_trained
+):
+    assert _may_win(others(spent, teacher, {"mixture": teacher}, 2, lead)) == is_trained
+
+
+def others(spent, teacher, with_everything, error, lead=0):
+    return SimpleNamespace(
         leader=Estimate(LEADER, spent, None),
         teacher_errors=teacher,
         errors_with_everything=with_everything,
         standard_error=error,
+        lead_over=lambda name: lead,
+        search=SimpleNamespace(blind_cost=BLIND),
     )
-    assert _may_win(others) == is_trained

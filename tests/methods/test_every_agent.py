@@ -72,6 +72,7 @@ class TestAgent:
         copy = pickle.loads(pickle.dumps(fitted(name)))
         same(*(replay(policy, TASK.terms, TEST.x[:200]) for policy in (fitted(name), copy)))
 
+    @pytest.mark.brief("teacher", "trees", "networks")
     def test_repeats_itself_and_keeps_a_budget_amid_fees_and_holes(self, name):
         terms = Terms(
             np.array([4.0, 0, 0]),
@@ -104,6 +105,7 @@ class Interrupted(Exception):
 @pytest.mark.parametrize(
     "name", ["dqn", "transformer_dqn", "retrace_pretrained", "lookahead", "all_features", "dime"]
 )
+@pytest.mark.brief("teacher", "trees", "networks")
 def test_resuming_gives_exactly_the_unbroken_result(name, tmp_path):
     def interrupt(share):
         if share >= 0.5:

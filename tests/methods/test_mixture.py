@@ -168,6 +168,24 @@ def test_a_frozen_copy_keeps_the_category_that_it_falls_back_on():
     assert rounds(frozen, terms, [np.nan, 0, 0, 0])[1] >= 0
 
 
+@pytest.mark.slow
+def test_without_one_half_of_an_xor_it_buys_the_dear_test_that_settles_the_case():
+    """The scan alone is right in 98.8% of cases, so the optimum is 15 + 1.2 and the wasted half."""
+
+    def make(random, rows):
+        y, side = random.integers(2, size=(2, rows))
+        other = side ^ y ^ (random.random(rows) < 0.01)
+        pair = (2 * np.column_stack([side, other]) - 1) * random.uniform(0.5, 20, (rows, 2))
+        return np.column_stack([pair, random.normal(size=(rows, 3)) + np.outer(y, [4.5, 0, 0])]), y
+
+    task, test = task_of(make, Terms.plain([1, 1, 15, 2, 2], 100, 2), 1000)
+    policy = fit(task, AutoSettings(), Run()).plan(task.terms)
+    for lost in (0, 1):
+        outcome = replay(policy, task.terms, np.where(np.arange(5) == lost, np.nan, test.x))
+        assert outcome.total_costs(test.y, task.terms).mean() < 22
+        assert outcome.proba.max(1).mean() < (outcome.label == test.y).mean() + 0.03
+
+
 def test_of_a_wide_table_it_does_not_model_the_luckiest_noise():
     """Those features would look useful in every fold. The mean squared statistic of noise is 1."""
 
@@ -199,3 +217,21 @@ def test_having_had_a_useless_test_is_not_taken_for_evidence():
     outcome = replay(policy, task.terms, test.x)
     assert outcome.proba[:, 1].mean() == pytest.approx(0.5, abs=0.04)
     assert outcome.total_costs(test.y, task.terms).mean() == pytest.approx(0.5 + 22.7, abs=2.5)
+
+
+def test_an_opening_replaces_the_best_bargain_only_at_the_start_and_if_it_is_worth_its_price():
+    policy = replace(policy_of([[0, 0], [2, 1.5]]), opening=1)
+    assert rounds(policy, Terms.plain([1, 1], 200, 2), [1, 0.75]) == [1, 0]
+    assert rounds(policy, Terms.plain([1, 150], 200, 2), [1, 0.75]) == [0, -1]
+
+
+def test_it_does_not_open_with_a_rough_test_that_an_exact_pair_makes_needless():
+    def rough_or_exact(random, rows):
+        x = random.normal(size=(rows, 3))
+        x[:, 0] = x[:, 1] + x[:, 2] + 1.3 * x[:, 0]
+        return x, 1 * (x[:, 1] + x[:, 2] > 0)
+
+    task, test = task_of(rough_or_exact, Terms.plain([5, 5, 5], 200, 2), rows=3000)
+    task = replace(task, valid=test[:2000])
+    policy = fit(task, AutoSettings(effort=0.3), Run()).plan(task.terms)
+    assert policy.bargains(task.terms).argmax() == 0 and policy.opening in (1, 2)

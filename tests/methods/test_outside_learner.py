@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import cwcf
+from cwcf.extend import Answer
 from cwcf.learners.methods import methods
 from cwcf.serve.requests import read_request
 from cwcf.serve.steps import Steps
@@ -141,3 +142,12 @@ def test_a_file_can_name_only_declared_parts(model, tmp_path, part, said):
     with pytest.raises(cwcf.InputError, match=said):
         cwcf.Model.load(tmp_path / "changed.cwcf")
     assert "this" not in sys.modules
+
+
+def test_probabilities_that_are_nan_are_refused(model, monkeypatch):
+    def classify(self, state, terms):
+        return Answer(np.zeros(len(state), int), np.full((len(state), 2), np.nan))
+
+    monkeypatch.setattr(type(model.policy), "classify", classify)
+    with pytest.raises(cwcf.InputError, match="'naive_bayes' gives probabilities that are NaN"):
+        cwcf.CostAwareClassifier(1, 100, method="naive_bayes").fit(X[:100], Y[:100])

@@ -9,7 +9,7 @@ from random_terms import fitted
 
 
 def test_a_search_finds_the_same_tree_if_nothing_is_kept(monkeypatch):
-    population = fitted("protocol").planner.population
+    population = fitted("protocol").planner.lesson.population
     terms = Terms(np.full(6, 2.0), 200 * (1 - np.eye(2)), np.zeros((6, 0)), np.zeros(0))
     cached = best_protocol(population, terms, 5, 0.1)
     monkeypatch.setattr(row_cache.RowCache, "get", lambda _, rows, question, do, **size: do())

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
+from scipy.stats import norm
 
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.learners.lookahead.synthetic_rows import RowSampler
+from cwcf.learners.teacher.blending import matching_share
 from cwcf.learners.teacher.members import TrainingSet, bell_curves
 from cwcf.learners.teacher.search_data import search_data
 from cwcf.learners.teacher.source import source_for
@@ -73,3 +77,34 @@ def test_bell_curves_tell_classes_apart_by_their_correlation_alone():
     answers = score(x[100:]).argmax(1)
     assert np.mean(answers == y[100:]) == pytest.approx(0.5 + np.arcsin(0.9) / np.pi, abs=0.02)
     assert 2 not in answers  # that class has no rows
+
+
+def test_the_sampler_keeps_the_size_of_a_small_subgroup_that_a_flag_marks():
+    random = np.random.default_rng(3)
+    y, flag = np.repeat([0, 0, 1, 1], [150, 10, 30, 10]), np.repeat([0, 1, 0, 1], [150, 10, 30, 10])
+    x = np.column_stack([flag, random.normal(size=200) + 20 * y])
+    drawn = source_for(task_of(x, y, [0, 0]), 0, random).complete(20_000, random)
+    shares = drawn.x[:, 0] @ drawn.mass / drawn.mass.sum(0)
+    assert shares == pytest.approx([10 / 160, 10 / 40], abs=0.004)
+
+
+def test_a_small_tables_population_has_about_as_many_rows_near_the_border_as_new_rows_do():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(300, 20)) + 0.7 * random.normal(size=(300, 1))
+    source = source_for(task_of(x, 1 * (x.sum(1) > 0), [0] * 20), 0, random)
+    unblended = replace(source, sampler=replace(source.sampler, blend=None))
+    blended, plain = (
+        (abs(own.complete(10_000, random).x.sum(1)) < 5).mean() for own in (source, unblended)
+    )
+    truth = 2 * norm.cdf(5 / (20 + 0.7**2 * 20**2) ** 0.5) - 1
+    assert plain < 0.9 * truth and blended == pytest.approx(truth, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("entropy", "leak", "share"), [(0.1, 0, 0), (0.45, 0, 0.1), (0.7, 0, 0.5), (0.7, 1, 0.2)]
+)
+def test_blending_stops_at_the_real_rows_entropy_or_where_it_shifts_a_class(entropy, leak, share):
+    def labels_at(share):  # entropies of 0.20, 0.33, 0.50, 0.65 and 0.69 without a leak
+        return np.array([[share, 1 - share], [1 - share - leak * share, share + leak * share]])
+
+    assert matching_share(labels_at, entropy) == share

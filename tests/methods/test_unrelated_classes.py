@@ -8,6 +8,7 @@ import cwcf
 from cwcf.core.rows import Rows
 from cwcf.core.unrelated import with_unrelated_evened
 from cwcf.learners.sizing import TAUGHT_ROWS
+from cwcf.learners.teacher.far_scores import FarScores
 from cwcf.learners.teacher.unrelated_classes import unrelated_classes
 
 pytestmark = pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
@@ -118,3 +119,28 @@ def test_a_class_of_five_that_a_feature_does_predict_is_learned():
         == 2
     )
     assert named[:1000].mean() > 0.9 and named[1000:].mean() < 0.05
+
+
+def scores_with_far_ones(are_chance):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(1500, 6))
+    values = x[:, 0] + random.normal(size=1500)
+    far = np.arange(3) if are_chance else np.argsort(x[:, 1])[-10:]
+    values[far] += random.uniform(900, 1500, len(far))
+    return x, values, far
+
+
+@pytest.mark.parametrize("are_chance", [True, False])
+def test_far_scores_are_learned_only_if_the_features_predict_them(are_chance):
+    x, values, far = scores_with_far_ones(are_chance)
+    rows = Rows(x, np.zeros(len(x), int), value=values)
+    evened = FarScores.of(rows, np.zeros(6, int)).evened(rows)
+    assert np.average(evened.truth, weights=evened.weights) == pytest.approx(values.mean())
+    assert (evened.weights[far] < 1e-6).all() == are_chance
+
+
+@pytest.mark.slow
+def test_a_cascade_does_not_know_the_few_people_with_far_scores():
+    x, values, far = scores_with_far_ones(are_chance=True)
+    model = cwcf.CostAwareRegressor(0.01, 100, method="cascade", effort=0.2).fit(x, values)
+    assert model.predict(x[far]) == pytest.approx(values.mean() + x[far, 0], abs=3)

@@ -106,6 +106,7 @@ def test_every_line_is_true_for_every_value_that_it_covers(method, seed):
                 for value in values or map(float, near):
                     if is_result(line.result, value):
                         after = model.open_case(case.to_dict())
+                        assert after.ask_all() == names  # a round that is only planned is not kept
                         after.tell(line.feature, value)
                         assert (after.label, after.ask_all()) == (line.answer, line.next), line
                         checked += 1

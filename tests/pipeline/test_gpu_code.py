@@ -14,7 +14,7 @@ from cwcf.learners.training.device import GraphedStep
 from cwcf.learners.training.task import Run
 from pretend_gpu import Graph, pretend_gpu
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.brief("teacher", "trees", "networks"), pytest.mark.slow]
 
 # One method for each module that trains on a GPU, and those whose settings take other branches.
 NAMES = """

@@ -7,6 +7,7 @@ import pytest
 
 from cwcf.learners.methods import methods
 from harness import Workflow
+from sizes import make_brief
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("smoke")]
 EDITED = ["research/agents/budget_prune.py", "research/methods/poster.py"]
@@ -19,6 +20,7 @@ FIGURES = [
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
     workflow = Workflow(tmp_path_factory.mktemp("smoke") / "a folder's name", own_copy=True)
+    make_brief(workflow.source / "cwcf")
     workflow.run()
     return workflow
 

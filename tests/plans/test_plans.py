@@ -10,18 +10,19 @@ import pandas as pd
 import pytest
 
 import cwcf
+from benchmarks.sweep.routes import manual_evaluator
 from cwcf.cli import main
 from cwcf.core.conditions import ANY, Bound, Values
 from cwcf.core.evaluator import replay
 from cwcf.core.terms import Terms
 from cwcf.export.document import document
+from cwcf.export.instructions import instructions
 from cwcf.export.reading import from_document, read_export
 from cwcf.plans.data import Vocabulary, from_data, to_data
 from cwcf.plans.plan import Plan
 from cwcf.plans.steps import Answer, Branch, Order, order_of
 from cwcf.plans.working_in import worked_in
 from random_plans import CLASSES, FEATURES, random_plan, random_rows, random_terms
-from readers import manual_evaluator
 
 ROOT = Path(__file__).parents[2]
 FIXTURES, SCHEMA = (
@@ -60,14 +61,19 @@ def test_with_the_terms_worked_in_the_manuals_evaluator_needs_no_purchase_rule(s
     for _ in range(10):
         plan, terms, x = random_plan(random), random_terms(random), random_rows(random, 200)
         expected = replay(plan, terms, x)
-        exported = {"steps": to_data(worked_in(plan, terms), PLACES), "answers": PLACES.answers}
-        exported["classes"] = range(CLASSES)
-        exported["terms"] = {"stake": terms.stake and {"feature": 0}}
-        for row, label, asked_at in zip(x, expected.label, expected.asked_at, strict=True):
-            record = [None if np.isnan(value) else value for value in row.tolist()]
-            answer, rounds = manual_evaluator()["follow"](exported, record)
-            by_round = [np.flatnonzero(asked_at == at).tolist() for at in range(asked_at.max() + 1)]
-            assert (answer, list(filter(None, rounds))) == (label, by_round)
+        steps = json.loads(json.dumps(instructions(plan, terms, PLACES)))
+        for step in (step for step in steps if "round" in step):
+            step["add"] = {step["get"]: step["round"]}  # records when each feature is asked for
+        for at, row in enumerate(x.tolist()):
+            record = {place: value for place, value in enumerate(row) if not np.isnan(value)}
+            answer, values = manual_evaluator()(steps, record)
+            rounds = sorted({values[place] for place in range(FEATURES) if place in values})
+            asked_at = [
+                rounds.index(values[own]) if own in values else -1 for own in range(FEATURES)
+            ]
+            assert (answer, asked_at) == (expected.label[at], expected.asked_at[at].tolist())
+            assert values["waits"] == expected.waits[at]
+            assert abs(values["spent"] - expected.spent[at]) < 1e-9
 
 
 def test_a_questionnaire_of_many_gates_needs_no_branch_on_them():
@@ -101,7 +107,7 @@ def saved(name):
     model = cwcf.Model.load(FIXTURES / f"{name}.cwcf")
     rows = pd.read_csv(FIXTURES / ("format_2_rows.csv" if "_2_" in name else "format_3.csv"))
     x = model.encode(rows)
-    holes = (np.random.default_rng(0).random(x.shape) < 0.15) & ~model.terms.is_stake
+    holes = (np.random.default_rng(0).random(x.shape) < 0.15) & ~model.terms.is_given
     return model, np.where(holes, np.nan, x)
 
 

@@ -89,7 +89,7 @@ def test_a_mapping_in_the_users_own_words():
     found = walked(given, rows, wording=replace(WORDING, own_words=words))
     assert found == [("yes", 11, 1), ("no", 1, 0), ("no", 1, 0)]
     with pytest.raises(
-        cwcf.InputError, match=r"protocol\['then'\]\['else'\]: 'maybe' is no answer"
+        cwcf.InputError, match=r"protocol\['then'\]\['else'\]: 'maybe' is not an answer"
     ):
         read({"order": ["age"], "then": step | {"if": "TSH > 4", "else": "maybe"}})
 
@@ -124,19 +124,23 @@ LAB = steps("if: TSH > 1", "then: yes", "else:", "  if: TT4 > 1", "  then: yes",
 @pytest.mark.parametrize(
     ("text", "changes", "words"),
     [
-        (steps("if: TSJ > 1", *THEN_ELSE), {}, "line 1: 'TSJ' is no feature. Did you mean 'TSH'"),
+        (
+            steps("if: TSJ > 1", *THEN_ELSE),
+            {},
+            "line 1: 'TSJ' is not a feature. Did you mean 'TSH'",
+        ),
         (steps("#", "if: sex = x", *THEN_ELSE), {}, "line 2: .*'x'.*Valid: f, m"),
-        (steps("order: [TSH, T4]", "then: no"), {}, "line 1: 'T4' is no feature"),
+        (steps("order: [TSH, T4]", "then: no"), {}, "line 1: 'T4' is not a feature"),
         (steps("if: age > 1", "then: yes"), {}, "line 1: this `if` has no `else`.*else: learn"),
         (steps("if: age > 1", "then:", "else: no"), {}, "line 2: nothing stands here"),
         (steps("if: age > 1", "then: yes", "els: no"), {}, "line 3: .*Did you mean 'else'"),
-        (steps("if: age > 1", "then: ill", "else: no"), {}, "line 2: 'ill' is no answer"),
+        (steps("if: age > 1", "then: ill", "else: no"), {}, "line 2: 'ill' is not an answer"),
         (steps("if: age > 1", "then:", "if: TSH > 1"), {}, "line 3: .*`if` twice.*indent"),
-        (steps("if: age > 1", "then: >50K", "else: no"), {}, "line 2 is no YAML.*quotes"),
-        (steps("if: age > 1", "then:", "\tif: TSH > 1"), {}, "line 3 is no YAML.*tabs"),
-        (steps("if: age > 1", "then: 'yes", "else: no"), {}, "line 2 is no YAML.*Close"),
-        (steps("if: age > 1", "then:yes", "else: no"), {}, "line 2 is no YAML.*space after"),
-        (steps("- if: age > 1"), {}, "line 1: a step is no list"),
+        (steps("if: age > 1", "then: >50K", "else: no"), {}, "line 2 is not YAML.*quotes"),
+        (steps("if: age > 1", "then:", "\tif: TSH > 1"), {}, "line 3 is not YAML.*tabs"),
+        (steps("if: age > 1", "then: 'yes", "else: no"), {}, "line 2 is not YAML.*Close"),
+        (steps("if: age > 1", "then:yes", "else: no"), {}, "line 2 is not YAML.*space after"),
+        (steps("- if: age > 1"), {}, "line 1: a step is not a list"),
         (steps("if: !!python/name:os.getcwd x"), {}, "line 1: tags are not read"),
         (steps("&a", "if: age > 1", "then: *a", "else: no"), {}, "line 3: no finished step"),
         (steps("# only this"), {}, "is empty"),

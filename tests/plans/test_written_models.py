@@ -8,6 +8,7 @@ import pytest
 from sklearn.base import clone
 
 import cwcf
+from benchmarks.sweep.routes import by_the_manual
 from cwcf.core.conditions import Bound, Values
 from cwcf.core.rows import Rows
 from cwcf.export.document import document
@@ -16,7 +17,7 @@ from cwcf.export.formats import export
 from cwcf.fit.written import grown_for, protocol_model
 from cwcf.plans.written.source import read_protocol
 from random_terms import rows_with_holes, table, under_random_terms
-from readers import boxes, follow_chart, manual_evaluator
+from readers import boxes, follow_chart
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.errors.CwcfWarning")]
 PRICES = pd.DataFrame(
@@ -101,7 +102,7 @@ def test_it_is_saved_loaded_cloned_and_exported(fitted, tmp_path):
     assert_followed(loaded.with_terms(error_cost=50).acquire(NEW))
     assert_followed(clone(loaded).fit(X, Y).acquire(NEW))
     exported = document(fitted.model_)
-    walks = [manual_evaluator()["walk"](exported, row) for row in NEW[:99].to_dict("records")]
+    walks = [by_the_manual(exported, row) for row in NEW[:99].to_dict("records")]
     assert [walk[::2] for walk in walks] == list(zip(out.label, out.spent, strict=True))[:99]
     assert "If age is below 40: Answer ill" in fitted.describe()
 

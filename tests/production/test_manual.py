@@ -8,7 +8,11 @@ import pytest
 
 from cwcf.cli import main
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("engines")]
+pytestmark = [
+    pytest.mark.brief("teacher", "trees"),
+    pytest.mark.slow,
+    pytest.mark.xdist_group("engines"),
+]
 PAGE = (Path(__file__).parents[2] / "docs" / "production.md").read_text("utf-8")
 
 

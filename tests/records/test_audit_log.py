@@ -6,11 +6,12 @@ import pytest
 
 import cwcf
 from cwcf.core.evaluator import replay
+from cwcf.core.panels import FixedSet
 from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.evidence.intervals import Design
 from cwcf.evidence.result import Evidence
-from cwcf.evidence.rivals import EVERYTHING, OWN, FixedSet
+from cwcf.evidence.rivals import EVERYTHING, OWN
 from cwcf.evidence.sensitivity import sensitivity
 from cwcf.fit.records.audit_log import Weigher
 from cwcf.fit.records.blanks import completed
@@ -93,6 +94,7 @@ def test_audits_that_are_not_random_are_weighted_by_their_chance():
 
 
 @pytest.mark.slow
+@pytest.mark.brief("trees")
 def test_the_curve_and_a_panel_on_a_log(model, logged):
     for found, true in zip(model.tradeoff(logged[0], Y), model.tradeoff(X, Y), strict=True):
         assert found["spent"] == pytest.approx(true["spent"], abs=0.3)

@@ -9,7 +9,12 @@ import pytest
 import cwcf
 from cwcf.cli import main
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")]
+pytestmark = [
+    pytest.mark.brief("teacher"),
+    pytest.mark.usefixtures("shared_teachers"),
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning"),
+]
 PRICES = {"hint": 1, "age": 0.5, "test": 20}
 
 

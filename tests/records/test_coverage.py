@@ -25,14 +25,14 @@ def patients(count, seed=0):
     return X, np.where(ill, "ill", "well")
 
 
-def fitted(tested, **arguments):
+def fitted(tested, time=None, **arguments):
     """A model of records in which only the cases `tested(X, y)` had a scan; and the notes."""
     X, y = patients(800)
     X.loc[~tested(X, y), "scan"] = np.nan
     arguments = {"prices": PRICES, "method": "running_score", "effort": 0.05} | arguments
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        estimator = cwcf.CostAwareClassifier(error_cost=200, **arguments).fit(X, y)
+        estimator = cwcf.CostAwareClassifier(error_cost=200, **arguments).fit(X, y, time=time)
     return estimator, " ".join(str(own.message) for own in caught)
 
 
@@ -70,6 +70,33 @@ def test_a_test_that_one_class_never_had_is_not_used():
 
     estimator, notes = fitted(tested)
     assert "no case of 'well' had it" in notes and not scanned(estimator, patients(200)[0]).any()
+
+
+@pytest.mark.parametrize(
+    ("tested", "is_ordered"),
+    [
+        (lambda X, y: X.index < 650, False),  # given up
+        (lambda X, y: X.index >= 400, True),  # brought in
+        (lambda X, y: X.index < 790, True),  # the last few results are still out
+        (lambda X, y: (X.index < 200) | (X.index >= 795), True),  # back after a long gap
+    ],
+)
+def test_a_test_that_was_given_up_over_time_is_not_used(tested, is_ordered):
+    estimator, notes = fitted(tested, time=np.arange(800))
+    assert ("the latest cases did not have it" not in notes) == is_ordered
+    assert scanned(estimator, patients(200, seed=1)[0]).any() == is_ordered
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::cwcf.CwcfWarning")
+@pytest.mark.parametrize("kind", [cwcf.CostAwareClassifier, cwcf.CostAwareRegressor])
+def test_the_best_fixed_panel_does_not_use_a_test_that_was_given_up(kind):
+    (X, y), (new, truth) = patients(800), patients(200, seed=1)
+    X.loc[650:, "scan"], y, truth = np.nan, 1 * (y == "ill"), 1 * (truth == "ill")
+    estimator = kind(PRICES, error_cost=200, method="running_score", effort=0.05)
+    estimator.fit(X, y, time=X.index)
+    rivals = cwcf.evaluate(estimator, new, truth, training=(X, y, {"time": X.index})).comparison
+    assert rivals["spent"]["best fixed panel"] <= 1 and rivals["spent"]["buying everything"] == 6
 
 
 def test_a_class_of_five_does_not_bar_a_test_for_everyone():
@@ -160,3 +187,29 @@ def test_a_short_run_of_rare_orders_is_not_taken_for_never():
         return (rank > 45) & ((rank > 200) | (rank % 10 == 6))
 
     assert not fitted(tested)[0].model_.terms.requires
+
+
+def test_a_promise_does_not_rely_on_a_test_that_a_kind_of_case_seldom_had():
+    """Else a few tested young people would stand in for all, and no useful model could pass."""
+
+    def tested(X, y):
+        return (X["age"] > 50) | (X.index % 12 == 0)
+
+    X, y = patients(2000, seed=1)
+    estimator, notes = fitted(tested, min_recall={"ill": 0.9})
+    assert "too seldom" in notes and "'scan' only if age is above 50" in notes
+    answers = estimator.predict(X)
+    assert np.mean(answers[y == "ill"] == "ill") > 0.9
+    assert np.mean(answers[y == "well"] == "well") > 0.5
+    assert scanned(fitted(tested)[0], X)[X["age"] < 50].mean() > 0.8  # with no promise
+
+
+def test_one_note_names_all_tick_boxes_and_another_the_price_of_a_condition():
+    X, y = patients(800)
+    X["scan"] = X["scan"].where(X["age"] > 60)
+    X["box"], X["tick"] = (np.where(X.index % step, np.nan, 1) for step in (3, 4))
+    prices = PRICES | {"age": 7, "box": 1, "tick": 1}
+    with pytest.warns(cwcf.CwcfWarning) as caught:
+        cwcf.CostAwareClassifier(prices, 200, method="running_score", effort=0.05).fit(X, y)
+    boxes, restriction = (str(own.message) for own in caught)
+    assert "'box', 'tick'" in boxes and "first pays for 'age' (7" in restriction

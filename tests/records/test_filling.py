@@ -7,6 +7,7 @@ from scipy import stats
 from cwcf.core.rows import Rows
 from cwcf.learners.missing.filled_copies import with_filled_copies
 from cwcf.learners.missing.filling import expected, filled
+from cwcf.learners.missing.row_model import fit_row_model
 from cwcf.learners.mixture.completion import completion
 from cwcf.learners.mixture.density import Density
 
@@ -129,3 +130,20 @@ def test_a_rare_class_does_not_repeat_its_few_values_in_all_its_holes():
     drawn = fill(x, y, holes)[holes[:, 1] & (y == 1), 1]
     assert len(np.unique(drawn)) > 25  # of 50, from 10 donors
     assert np.isin(drawn, x[~holes[:, 1], 1]).all()
+
+
+def test_a_column_of_mostly_zeros_keeps_each_classs_share_of_them():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=3000)
+    x = random.exponential(size=(3000, 1)) * (random.random(3000) < 0.02 + 0.38 * y)[:, None]
+    holes = random.random(x.shape) < 0.7
+    whole = fill(x, y, holes)
+    shares = [np.mean(whole[holes & (y == label)[:, None]] > 0) for label in (0, 1)]
+    assert shares == pytest.approx([0.02, 0.4], rel=0.1, abs=0.015)
+
+
+def test_a_small_class_gets_no_more_components_than_its_values_can_bear():
+    x = related(random := np.random.default_rng(0))[0]
+    rows = Rows(x, 1 * (np.arange(2000) < 100)).hiding(random.random(x.shape) < 0.7)
+    density = fit_row_model(rows, np.zeros(8, int), np.ones(8, bool))
+    assert np.bincount(density.labels).tolist() == [8, 1]

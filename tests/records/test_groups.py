@@ -19,6 +19,8 @@ from cwcf.fit.records.lookalikes import note_lookalikes
 from cwcf.learners.teacher.neighbours import classmates
 from cwcf.runtime.promise import Promise
 
+pytestmark = pytest.mark.brief("teacher")
+
 
 def visits(people=60, each=4, noise=0.02, seed=0):
     """Nothing predicts the outcome, but a person's visits are alike."""

@@ -73,7 +73,7 @@ def test_probabilities_move_towards_the_prior_and_keep_their_answer():
 
 
 @pytest.mark.parametrize("method", ["protocol", "panel"])
-def test_the_shares_of_a_model_of_60_rows_are_true_of_new_ones(method):
+def test_the_shares_of_a_model_of_60_rows_are_true_of_new_ones(method, shared_teachers):
     gaps = []
     for seed in range(12):
         random = np.random.default_rng(seed)

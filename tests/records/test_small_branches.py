@@ -47,7 +47,7 @@ def test_one_such_row_is_billed_and_counted(estimator):
     truth = 1 + 100 / 200
     assert found["spent"] == pytest.approx(truth) and -score == pytest.approx(found["total_cost"])
     assert found["intervals"]["total_cost"][0] <= truth <= found["intervals"]["total_cost"][1]
-    assert "1 of the rows" in found["notes"][-2]
+    assert "; 1 with no stand-in" in found["notes"][-2]
 
 
 @pytest.mark.parametrize("elsewhere", [0, 10, 171])

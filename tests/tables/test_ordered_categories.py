@@ -12,6 +12,7 @@ import pyreadstat
 import pytest
 
 import cwcf
+from benchmarks.sweep.routes import by_the_manual
 from cwcf.export.formats import export
 from cwcf.files.tables.frames import as_table
 from cwcf.files.tables.layout import Expected
@@ -20,7 +21,6 @@ from cwcf.files.tables.reading import read_table
 from cwcf.files.tables.schema import Schema
 from cwcf.learners.panel.policy import Panel
 from cwcf.learners.running_score.scorecard import Scorecard
-from readers import manual_evaluator
 
 # Not in the order of the alphabet. No training row is "fair", and only two are "poor".
 SCALE = ["worst", "poor", "bad", "weak", "good", "fair", "fine", "best"]
@@ -141,4 +141,4 @@ def test_every_route_follows_the_order(protocol, as_scorecard, tmp_path):
         assert saved.fingerprint == model.fingerprint
     export(model, tmp_path / "m.json", "")
     document = json.loads((tmp_path / "m.json").read_text("utf-8"))
-    assert [manual_evaluator()["walk"](document, row)[0] for row in rows] == TRUTH
+    assert [by_the_manual(document, row)[0] for row in rows] == TRUTH

@@ -306,5 +306,5 @@ def test_a_dataset_keeps_the_rules_of_its_price_table(read, tmp_path):
     assert (terms.delayed, terms.requires, terms.mandatory) == ((0,), ((0, 1, 30),), (1,))
     assert (terms.wait_cost, terms.max_waits) == (5, 1)
     costs = {"sick": {"well": 9, "refer": 1}, "well": {"sick": 9, "refer": 1}}
-    with pytest.raises(InputError, match="'refer', which is no class"):
+    with pytest.raises(InputError, match="'refer', which is not a class"):
         read(CLEAN, error_cost=costs)

@@ -37,7 +37,7 @@ def _share(typed: str) -> float:
         share = -1
     if not 0 <= share <= 1:
         raise argparse.ArgumentTypeError(
-            f"{typed} is no share. Give one from 0 to 1, such as 0.05."
+            f"{typed} is not a share. Give one from 0 to 1, such as 0.05."
         )
     return share
 
@@ -229,7 +229,9 @@ def parser() -> argparse.ArgumentParser:
     )
     fit.add_argument("--coverage", metavar="SHARE", help="of a score's intervals (default 0.9)")
     fit.add_argument(
-        "--loss", choices=["brier"], help="pay for good probabilities, and not only for the answer"
+        "--loss",
+        metavar="NAME",
+        help="brier, which pays for good probabilities too, or the loss of another package",
     )
     fit.add_argument(
         "--confidence", default="0.9", metavar="SHARE", help="that all promises hold (default 0.9)"

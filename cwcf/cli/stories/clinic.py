@@ -47,7 +47,7 @@ unavailable: refer
 
 COMMANDS = [
     "cwcf fit past.csv --target diagnosis --prices prices.csv --error-cost errors.csv"
-    " --max-leaves 12 -o clinic.cwcf",
+    " --method protocol --max-leaves 12 -o clinic.cwcf",
     "cwcf evaluate clinic.cwcf new.csv --training past.csv"
     " --compare hormone,thyroxine,antibodies --report decision.html",
     "cwcf export clinic.cwcf -o chart.pdf",

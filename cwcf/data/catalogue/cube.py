@@ -1,4 +1,4 @@
-"""CUBE and CUBE-NM, the generated sets on which the field tells adaptive policies from fixed ones.
+"""CUBE and CUBE-NM, the generated sets on which the field compares adaptive with fixed policies.
 
 In a block of 10 features, those from y to y + 2 hold the three bits of class y, and the others
 are noise. CUBE adds 10 more of noise. CUBE-NM has 5 blocks, and a context that says which of them

@@ -1,4 +1,4 @@
-"""Healthrisk. We found no copy, so only a user's table can fill its row."""
+"""Healthrisk, a dataset of the thesis. We found no copy, so it runs only if a user has one."""
 
 from cwcf.data.source import Source
 

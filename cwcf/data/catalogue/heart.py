@@ -55,7 +55,7 @@ def read(name: str, files: list[Path]) -> Dataset:
 
 
 def patients(table: Array, features: list[str]) -> Dataset:
-    """One hospital's table as a dataset. Its last column is above 0 for a patient with disease."""
+    """Converts one hospital's table to a dataset. A last column above 0 means disease."""
     x = table[:, :-1]
     for place, codes in CODES.items():
         x[:, place] = np.where(np.isnan(x[:, place]), np.nan, np.searchsorted(codes, x[:, place]))

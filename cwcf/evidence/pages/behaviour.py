@@ -42,7 +42,11 @@ def worked_cases(
     classes: Sequence[Any],
     show: Callable[[int, float], str] | None = None,
 ) -> list[dict[str, Any]]:
-    """Picks a cheap, a typical and a dear case, and a mistake. `show` formats a feature's value."""
+    """Returns a few rows in full: what each bought, its answer, its true class and its spending.
+
+    They are the rows at the 5th, 50th and 95th percentiles of spending, and the first mistake.
+    `show(feature, value)` formats a value. Without it, categories are named by `levels`.
+    """
 
     def shown(row: int, feature: int) -> str:
         if show:

@@ -1,6 +1,6 @@
-"""The estimates of one policy as numbers with 95% intervals."""
+"""Turns a regressor's outcomes on labelled rows into metrics with 95% intervals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -8,43 +8,54 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
-from cwcf.evidence.figures import CANNOT_TELL, VERDICTS
-from cwcf.evidence.intervals import Design, Interval, Mean
+from cwcf.core.rows import Rows
+from cwcf.evidence.intervals import Z_95, Design, Interval, Mean, reaching, unseen_stake
+from cwcf.evidence.judging import CANNOT_TELL, JudgedPurchases, verdict
+from cwcf.fit.records.censoring import Weighting
 from cwcf.runtime.model import Model
-from cwcf.runtime.totals import has_total_cost
 
 DIFFERENCES = {"total_cost": "difference", "spent": "spent_difference", "error": "error_difference"}
-ERROR_VERDICTS = ("a smaller error", "a larger error", "no clear difference in error", "the same")
 SPENDING_BANDS, ROWS_A_BAND = 4, 30
 
 
+def margins(
+    model: Model, rows: Rows, outcome: Outcome, weigher: object, weights: Array
+) -> dict[str, float]:
+    """Returns the half-widths of the 95% intervals of a policy's mean spending and RMS error.
+
+    They are compared between the model of all rows and the folds' models. The former may stop some
+    cases early where none of the latter does. Its figures then vary more, and the intervals are
+    widened.
+    """
+    spent, square = (
+        Mean.of(own, weights) for own in (outcome.spent, np.square(outcome.label - rows.truth))
+    )
+    margin = [Z_95 * float(np.linalg.norm(own.influence)) for own in (spent, square)]
+    return {"spent margin": margin[0], "error margin": margin[1] / (2 * square.value**0.5 or 1)}
+
+
 @dataclass(frozen=True)
-class JudgedScores:
+class JudgedScores(JudgedPurchases):
     """One policy's outcome on rows whose scores are known."""
 
     model: Model
     outcome: Outcome
     truth: Array  # (n,)
-    weights: Array | None  # None if the records cannot support any figure
+    weighting: Weighting
     design: Design
+    offsets: dict[str, Array] = field(default_factory=dict)  # see `Evidence` for these two
+    corrections: dict[str, Array] = field(default_factory=dict)
 
     @cached_property
     def _by_row(self) -> dict[str, Array]:
         """Each row's value (n,), by the name of its mean. For `error`, that is its square."""
-        outcome, terms = self.outcome, self.model.terms
-        return {
-            "error": np.square(outcome.label - self.truth),
-            "spent": outcome.spent,
-            "features": outcome.bought.sum(1),
-            "total_cost": outcome.total_costs(self.truth, terms),
-        } | ({"waits": outcome.waits} if terms.delayed else {})
+        return {"error": np.square(self.outcome.label - self.truth)} | self._costs_by_row(
+            self.truth
+        )
 
     def _mean(self, name: str) -> Mean:
         assert self.weights is not None
         return Mean.of(self._by_row[name], self.weights)
-
-    def _gives(self, name: str) -> bool:
-        return self.weights is not None and (name != "total_cost" or has_total_cost(self.model))
 
     def summary(self) -> dict[str, Any]:
         """Returns the per-case means and their `intervals`.
@@ -54,18 +65,57 @@ class JudgedScores:
         means: dict[str, float | None] = dict.fromkeys([*self._by_row, "r2"])
         intervals: dict[str, Interval] = dict.fromkeys(means)
         for name in filter(self._gives, self._by_row):
-            means[name], intervals[name] = (
-                self._mean(name).value,
-                self.design.amount(self._mean(name)),
-            )
+            means[name], intervals[name] = self._value(name), self._interval(name)
         if self.weights is not None:
-            ends = intervals["error"]
-            means["error"], intervals["error"] = (
-                self._mean("error").value ** 0.5,
-                ends and [own**0.5 for own in ends],
-            )
             means["r2"], intervals["r2"] = self._explained(self.weights)
         return means | {"supported": self.weights is not None, "intervals": intervals}
+
+    def _value(self, name: str) -> float:
+        return self._mean(name).value ** (0.5 if name == "error" else 1)
+
+    def _interval(self, name: str) -> Interval:
+        """Returns a mean's interval, with allowances for unseen stakes, blanks and refits."""
+        if not (ends := self.design.amount(self._mean(name))):
+            return None
+        if name == "total_cost" and (unseen := self._cost_of_a_large_case()):
+            ends = [ends[0], max(ends + (self.design.cost(self._mean(name), (0, unseen)) or []))]
+        wide = (ends + self._doubt(name)).clip(0) ** (0.5 if name == "error" else 1)
+        if len(more := self.corrections.get(f"{name} margin", np.zeros(0))):
+            wide += max(0, more.mean()) * np.array([-1, 1])
+        offsets, gains = self.offsets.get(name), self.corrections.get(name)
+        return reaching(wide.tolist(), offsets, gains, most=self._most_possible(name))
+
+    def _cost_of_a_large_case(self) -> float:
+        """Returns what the usual error costs at a stake that this sample may have missed."""
+        if (stake := (terms := self.model.terms).stake) is None:
+            return 0
+        stakes, weights = self.outcome.stakes, self.weights
+        assert weights is not None
+        # Large cases get more tests, so it is their errors that count.
+        square = (weights * stakes) @ self._by_row["error"] / (weights @ stakes or 1)
+        return (
+            square * terms.at(unseen_stake(stakes, stake.usual * self.design.stake_share)).mistake
+        )
+
+    def _most_possible(self, name: str) -> float:
+        """Returns the largest value that the mean `name` could have; infinite for errors."""
+        return float(self._most_bought().get(name, np.inf))
+
+    def _doubt(self, name: str) -> Array:
+        """Returns the offsets [down, up] by which stranded rows could move the figure `name`.
+
+        Those lack a test that the policy orders, and no similar row stands in for them. With the
+        result they might have bought anything further, and might have had no error at all.
+        """
+        assert self.weights is not None
+        if not (unknown := self.weights * self.weighting.stranded / self.weights.sum()).any():
+            return np.zeros(2)
+        least, own = self._least_possible(name), self._by_row[name]
+        more_spent = self._most_possible("spent") - self.outcome.spent
+        rise = {"error": 0 * own, "total_cost": more_spent}.get(
+            name, self._most_possible(name) - own
+        )
+        return np.array([unknown @ (least - own), unknown @ rise])
 
     def _explained(self, weights: Array) -> tuple[float | None, Interval]:
         """Returns R squared, and an interval computed on the scale of log(1 - R squared)."""
@@ -76,7 +126,12 @@ class JudgedScores:
             return 1.0, [1.0, 1.0]
         influence = error.influence / error.value - whole.influence / whole.value
         ends = self.design.estimate(Mean(float(np.log(left)), influence, error.weights))
-        return 1 - left, ends and (1 - np.exp(ends[::-1])).tolist()
+        plain, wide = self.design.amount(error), self._interval("error")
+        if not (ends and plain and wide):
+            return 1 - left, None
+        # It is widened as much as the error's interval was.
+        shares = np.exp(ends) + (np.square(wide) - plain) / whole.value
+        return 1 - left, (1 - shares.clip(0)[::-1]).tolist()
 
     def coverage(self, among: Array | bool = True) -> dict[str, Any]:
         """Returns how often the stated interval holds the truth, and its mean width.
@@ -127,19 +182,11 @@ class JudgedScores:
             # A difference of squares, over the sum of the roots, is the difference of the roots.
             unit = (own.value**0.5 + other.value**0.5 or 1) if name == "error" else 1
             ends = self.design.cost(gap, (0, 0))
-            found[key], found[f"{key}_interval"] = (
-                gap.value / unit,
-                ends and [end / unit for end in ends],
-            )
-            lower, higher, unclear, same = VERDICTS.get(name, ERROR_VERDICTS)
-            verdicts[name] = unclear if gap.value or gap.influence.any() else same
-            if ends and not ends[0] <= 0 <= ends[1]:
-                verdicts[name] = lower if ends[1] < 0 else higher
+            ends = ends and ((ends + self._doubt(name) - rival._doubt(name)[::-1]) / unit).tolist()
+            # The rival was refitted on as few rows, so the model's gain from more does not count.
+            ends = reaching(ends, self.offsets.get(name), None, -np.inf)
+            found[key], found[f"{key}_interval"] = gap.value / unit, ends
+            verdicts[name] = verdict(name, gap, ends)
         if verdicts:
             found["verdict"] = verdicts.get("total_cost") or "; ".join(verdicts.values())
         return found
-
-    def usually_bought(self) -> list[str]:
-        """Returns the names of the features that at least half of the rows ask for."""
-        asked = np.flatnonzero((self.outcome.asked_at >= 0).mean(0) >= 0.5)
-        return [str(self.model.features[feature]) for feature in asked]

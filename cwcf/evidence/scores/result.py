@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from cwcf.errors import InputError
-from cwcf.evidence.notes import about_blanks, about_groups
 from cwcf.evidence.pages.templating import render
 from cwcf.evidence.result import Evidence
 from cwcf.evidence.rivals import OWN
@@ -15,7 +14,6 @@ from cwcf.evidence.scores import report
 from cwcf.evidence.scores.figures import DIFFERENCES, JudgedScores
 from cwcf.files.atomic import write_text
 from cwcf.files.targets import Score
-from cwcf.runtime.totals import about_totals, error_cost_source
 
 
 class ScoreEvidence(Evidence):
@@ -31,7 +29,8 @@ class ScoreEvidence(Evidence):
     def judged(self, name: str = OWN) -> JudgedScores:
         weighting = self._weightings[name]
         outcome = weighting.billed(self.outcomes[name], self.model.terms)
-        return JudgedScores(self.model, outcome, self.rows.truth, weighting.weights, self.design)
+        gaps = (self.offsets, self.corrections) if name == OWN else ({}, {})
+        return JudgedScores(self.model, outcome, self.rows.truth, weighting, self.design, *gaps)
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
@@ -70,34 +69,21 @@ class ScoreEvidence(Evidence):
     def _figures(self) -> dict[str, Any]:
         model = self.model
         assert isinstance(model.target, Score)
-        notes = [*self.notes, *self.questions.notes, *about_blanks(model, self._weightings)]
-        notes += [*about_groups(self.rows), *about_totals(model)]
-        notes += ["Your model's values count as the true scores here."] * bool(model.final_model)
+        notes = ["Your model's values count as the true scores here."] * bool(model.final_model)
         if len(self.outcomes) > 1 and (model.promises or model.goal.mean_budget is not None):
             notes.append(
                 f"The rivals {'make no promise' if model.promises else 'keep no mean budget'}."
             )
-        return self.figures() | {
-            "as_recorded": self.as_recorded and self.as_recorded.figures(),
-            "today": self._today,
-            "stated_coverage": model.target.coverage,
-            "promises": [own.describe([]) for own in model.promises],
-            "by": self._by_subgroup(self.questions.by),
-            "sites": self._by_subgroup(self.questions.sites),
-            "error_cost_source": error_cost_source(model),
-            "method": model.method,
-            "basis": self.basis,
-            "refitted": self.refitted,
-            "notes": notes,
-            "warnings": self.warnings,
-        }
+        promises = [own.describe([]) for own in model.promises]
+        stated = {"stated_coverage": model.target.coverage, "promises": promises}
+        return self.figures() | stated | self._context(notes)
 
     def save_page(
         self, path: str | os.PathLike[str], source: str | None = None, real_cases: bool = False
     ) -> None:
-        """Write one HTML page.
+        """Write the evaluation as one HTML page. `source` is the name of the rows' file.
 
-        With `real_cases` it plots single rows, and is as private as they.
+        With `real_cases` it plots single rows, so the page must be kept as private as the data.
         """
         from cwcf.evidence.scores.page import render_page
 

@@ -9,12 +9,13 @@ from threadpoolctl import threadpool_limits
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome, replay
+from cwcf.core.panels import FixedSet
 from cwcf.core.rows import Rows
 from cwcf.core.rules import with_prerequisites
 from cwcf.core.squared_error import SquaredError
 from cwcf.evidence.comparisons import COMPARED
-from cwcf.evidence.rivals import EVERYTHING, MOST_ENSEMBLE_ROWS, NOTHING, PANEL, FixedSet
-from cwcf.fit.records.blanks import completed, unmeasured_features
+from cwcf.evidence.rivals import EVERYTHING, LEARN_AND_JUDGE, MOST_ENSEMBLE_ROWS, NOTHING, PANEL
+from cwcf.fit.records.blanks import completed
 from cwcf.learners.ridge import Products
 from cwcf.learners.running_estimate import fitting
 from cwcf.learners.running_estimate.inputs import Input
@@ -36,12 +37,12 @@ def rival_outcomes(
     """
     terms, categories = model.terms, model.schema.categories
     assert isinstance(loss := terms.loss, SquaredError)
-    train = completed(train, unmeasured_features(model), terms, categories)
+    train = completed(train, model.unmeasured, terms, categories)
     train = train.at_most(MOST_ENSEMBLE_ROWS, loss.classes)
     task = Task(train, train[:0], terms.with_stake(None), categories)
-    unlimited = replace(terms, budget=np.inf, max_waits=np.inf)
+    allowed, unlimited = replace(task, train=train.hiding(model.barred)), terms.unlimited()
     sets = {
-        PANEL: fitting.fit(task, None, Run()).plan(task.terms).asks_for,
+        PANEL: fitting.fit(allowed, None, Run()).plan(task.terms).asks_for,
         COMPARED: compared,
         EVERYTHING: task.learnable,
         NOTHING: np.zeros(task.features, bool),
@@ -50,7 +51,7 @@ def rival_outcomes(
     def outcome(name: str, features: Array) -> Outcome:
         features = terms.with_bundles(with_prerequisites(features, terms))
         with threadpool_limits(1):
-            regression = _blend(train, features | terms.is_stake, categories)
+            regression = _blend(train, features | terms.is_given, categories)
             policy = FixedSet(features, lambda values: loss.of_normal(regression(values)))
             return replay(policy, terms if name == PANEL else unlimited, x)
 
@@ -60,7 +61,7 @@ def rival_outcomes(
 def _blend(rows: Rows, features: Array, categories: Array) -> Regression:
     """Blends ridge regression and boosted trees, with the weight that is best on held-out rows."""
     used = np.flatnonzero(features & rows.measured)
-    learn, judge = (rows[part] for part in rows.split((0.75, 0.25), np.random.default_rng(0)))
+    learn, judge = (rows[part] for part in rows.split(LEARN_AND_JUDGE, np.random.default_rng(0)))
     linear = _ridge(rows, used, categories)
     if not len(used) or len(learn) < FEWEST_FOR_TREES or not len(judge):
         return linear
@@ -79,7 +80,7 @@ def _ridge(rows: Rows, used: Array, categories: Array) -> Regression:
             [np.zeros((len(x), 0)), *(own.columns(x) for own in inputs if own.is_usable)]
         )
 
-    products = Products.of(columns(rows.x), rows.truth, rows.weights)
+    products = Products.of(columns(rows.x), rows.truth, rows.weights, rows.persons)
     fit = products.ridge(np.arange(len(products.means)))
     return lambda x: fit.intercept + columns(x) @ fit.slopes
 

@@ -28,7 +28,7 @@ class Counts(NamedTuple):
     cases: Array
     people: Array
     missed_share: Array
-    effective: Array  # how many independent cases of equal weight would tell as much
+    effective: Array  # the effective sample size, allowing for weights and groups
 
 
 def neglected_subgroups(
@@ -47,7 +47,7 @@ def neglected_subgroups(
     """
     found, looks = [], 0
     for label in np.unique(y[weights > 0]):
-        rows = np.flatnonzero((y == label) & (weights > 0))
+        rows = np.flatnonzero(y == label)  # one that others stand in for is a case all the same
         persons = np.unique(people[rows], return_inverse=True)[1]
         for name, column in columns.items() if missed[rows].any() else ():
             inside, outside = _counts(column[rows], missed[rows], weights[rows], persons)
@@ -104,7 +104,8 @@ def _summed(cases: Array, weights: Array, misses: Array) -> Counts:
         variance = np.square(misses - share * weights).sum(0) / total**2
         by_variance = np.where(variance > 1e-24, share * (1 - share) / variance, np.nan)
         effective = np.fmin(total**2 / np.square(weights).sum(0), by_variance)
-    return Counts(cases.sum(0), (cases > 0).sum(0), *np.nan_to_num([share.clip(0, 1), effective]))
+    people = (weights > 0).sum(0)
+    return Counts(cases.sum(0), people, *np.nan_to_num([share.clip(0, 1), effective]))
 
 
 def _fisher(inside: Counts, outside: Counts) -> tuple[Array, Array]:

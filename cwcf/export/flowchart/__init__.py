@@ -1,1 +1,1 @@
-"""A flowchart: what it says (`steps`), where that goes (`layout`, `pages`), and its two formats."""
+"""Printable flowcharts: their content (`steps`), their layout (`pages`), and SVG or PDF."""

@@ -21,6 +21,8 @@ class Row(NamedTuple):
 
 
 class Worksheet(NamedTuple):
+    """A scorecard as a printed table, on which a person adds up points by hand."""
+
     columns: list[str]  # the headings of the points: one for two classes, or else each class
     blocks: list[list[Row]]  # each stays on one page
 

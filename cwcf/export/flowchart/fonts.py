@@ -41,7 +41,9 @@ def fallbacks_for(text: str, given: Sequence[str]) -> list[Path]:
     """Returns fonts for the letters that DejaVu lacks: from those `given`, or installed ones."""
     for path in given:
         if not widths(Path(path)):
-            raise InputError(f"{path} is no font that can be read. Give a .ttf, .otf or .ttc file.")
+            raise InputError(
+                f"{path} is not a font that can be read. Give a .ttf, .otf or .ttc file."
+            )
     usual = widths(USUAL[False]).keys() & widths(USUAL[True]).keys()
     lacking = {letter for letter in set(text) - usual if unicodedata.category(letter) != "Cf"}
     found, candidates = [], _candidates(given)

@@ -1,4 +1,4 @@
-"""The layout for any size: steps go down the page, and their ends lead off to the right.
+"""The layout for a tree of any size: steps go down the page, with answers to their right.
 
 Every box has rows of its own, so nothing can overlap however deep the tree or long the names.
 """
@@ -14,9 +14,10 @@ COLUMNS = 0.39, 0.63  # where the steps end and their ends start, as shares of t
 
 
 class Ladder:
-    """Draws between `left` and `right`, with `air` more points between the steps.
+    """Draws a tree down the page between `left` and `right`, collecting the result in `shapes`.
 
-    Each method that draws returns the y below what it has drawn.
+    `air` is extra space between the steps, in points. Each method that draws returns the y below
+    what it has drawn.
     """
 
     def __init__(self, ruler: Ruler, left: float, right: float, air: float) -> None:
@@ -25,7 +26,7 @@ class Ladder:
         self.shapes: list[Shape] = []
 
     def tree(self, box: Box, x: float, top: float) -> float:
-        """Draws a step, with its ends beside it and the steps that follow below it."""
+        """Draws a step, with its answers and jumps beside it and the further steps below it."""
         own = wrapped(self.ruler, box.lines, self.steps_end - x - 2 * PAD_X)
         ends = [branch for branch in box.branches if not branch.box.branches]
         rows = [self._end_row(branch) for branch in ends]
@@ -68,7 +69,7 @@ class Ladder:
         return self.tree(branch.box, inner, top), fork
 
     def _end_row(self, branch: Branch) -> tuple[Block, Block, float]:
-        """Returns an end's arrow label, the text of its box, and the height of their row."""
+        """Returns the arrow label, box text and row height of a branch to an answer or a jump."""
         words = label(self.ruler, branch.result, self.ends_start - self.steps_end - 13)
         room = self.right - self.ends_start - 2 * PAD_X
         text = wrapped(self.ruler, branch.box.lines, room, PLAIN if branch.unavailable else STRONG)

@@ -17,7 +17,8 @@ ONE_PAGE_LEAVES = 16
 # Each is tried in turn. At scale 1 the smallest text has 8 points.
 TOP_DOWN_SCALES = 1.4, 1.3, 1.2, 1.1, 1.0, 0.95, 0.9
 LADDER_SCALES, LINKED_SCALE = (1.1, 1.0, 0.95, 0.9), 0.95
-SQUEEZED_SCALES = 0.9, 0.85, 0.8, 0.75  # with no air, and only for a chart that must be one page
+# With no spacing, and only for a chart that must be one page.
+SQUEEZED_SCALES = 0.9, 0.85, 0.8, 0.75
 
 
 class Piece(NamedTuple):
@@ -113,7 +114,10 @@ class Pager:
         return kept
 
     def _cut(self, box: Box) -> float:
-        """Turns the tallest branches into jumps until the rest fits a page. Returns its height."""
+        """Moves the tallest subtrees of `box` to separate parts until the rest fits on a page.
+
+        Each is replaced, in place, by a "Go to part" box. Returns the height of what is left.
+        """
         onward = [branch for branch in box.branches if branch.box.branches]
         heights: dict[Branch, float] = {branch: self._cut(branch.box) for branch in onward}
         sheet = Sheet([Piece(box, _heading(99, 99))])

@@ -72,9 +72,10 @@ def _add_usual_shares(paper: Paper, start: Step) -> None:
 
 
 def _onward(paper: Paper, step: Step, is_main: bool, parts: dict[Step, Box]) -> Box:
-    """Returns the box for a step, or a jump to it if several steps lead there.
+    """Returns the flowchart box for a step, or a "Go to part" box if several steps lead there.
 
-    Such a step is drawn once, and kept in `parts`.
+    Such a step is drawn once, and kept in `parts`. `is_main` says that every test on the way here
+    was available.
     """
     if not step.is_part:
         return _box(paper, step, is_main, parts)
@@ -116,7 +117,7 @@ def _box(paper: Paper, step: Step, is_main: bool, parts: dict[Step, Box]) -> Box
 
 def _fees(paper: Paper, orders: Sequence[Order]) -> list[str]:
     terms, ordered = paper.model.terms, [item.feature for order in orders for item in order.items]
-    used = terms.with_bundles(np.isin(np.arange(len(terms.prices)), ordered))
+    used = terms.with_bundles(terms.mask(ordered))
     return [
         f"A fee of {money(fee)} is paid once, with the first result of: {paper.wording.names(own)}."
         for fee, members in zip(terms.fees, terms.members.T, strict=True)

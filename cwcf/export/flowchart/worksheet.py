@@ -1,4 +1,4 @@
-"""A score as a worksheet: a table that a person works down with a pencil, with one case worked."""
+"""A scorecard as a table that a person works down with a pencil, with one worked example."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -9,7 +9,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.conditions import Bound, Values
 from cwcf.core.ledger import applicable
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.export.flowchart.chart import Line, Row, Worksheet
 from cwcf.export.flowchart.words import CANNOT_BE_HAD, Paper, answer_box, lines_before
@@ -153,7 +153,7 @@ def _within_limits(steps: list[Step], values: Array, terms: Terms) -> Array:
         for feature, conditions, _ in order.items:
             got[feature] = not conditions or not np.isnan(values[feature])
             is_late = feature in terms.delayed and waits >= terms.max_waits
-            is_dear = terms.bill(got) > terms.budget * BUDGET_SLACK
+            is_dear = not terms.affords(terms.bill(got))
             if WITHIN_LIMITS in conditions and (is_late or is_dear):
                 got[feature], values[feature] = False, np.nan
         waits += bool((got & ~before & terms.is_delayed).any())
@@ -223,7 +223,7 @@ class _Writer:
             result = "skipped" if band is None else wording.value(feature, values[feature])
             line = -1 if band is None else band
             rows[line] = rows[line]._replace(example=result)
-        if self.paper.model.terms.is_stake[feature]:  # the stake is never unavailable
+        if self.paper.model.terms.is_given[feature]:  # it is never unavailable
             rows.pop()
         return [Row("head", [Line(wording.name(feature), True)]), *rows]
 
@@ -263,7 +263,8 @@ class _Writer:
     def _shared_row(self, step: Step, at: int) -> tuple[list[Row], list[int]]:
         """Merges the branches that stop when one class is far ahead into a "Lead needed" row.
 
-        Returns the rows, and the indices of the branches that they replace.
+        `at` is the step's index. Returns the rows, and the indices of the branches that they
+        replace. Both are empty if there are few classes, or if the branches have other conditions.
         """
         count = len(self.columns)
         leads = [_as_lead(branch, count) for branch in step.branches]

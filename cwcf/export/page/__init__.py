@@ -1,4 +1,7 @@
-"""The page that walks a case. Exported, it works out each step itself; served, it asks for them."""
+"""The HTML page that takes a person through one case, test by test.
+
+When exported, it computes each step in the browser. When served, it asks the service for each.
+"""
 
 import base64
 import hashlib

@@ -16,8 +16,7 @@ class Policy {
 
   // The tests of an order that the case has yet to get.
   wanted(state, { order }) {
-    const applies = ({ only_if = [] }) => only_if.every((need) => isAmong(need, state.values.get(need.feature)));
-    return order.filter((item) => applies(item) && this.rules.isForSale(state, item.feature)).map((item) => item.feature);
+    return order.filter((name) => this.rules.isForSale(state, name));
   }
 
   // The step where the case stands, and its points there. If `ordering`, it stops at the first order
@@ -68,7 +67,7 @@ class Policy {
     return { answer: end.answer ?? this.model.answers[cheapest(expected)], proba };
   }
 
-  asksFor = (name) => this.model.plan.some((step) => step.order?.some((item) => item.feature === name));
+  asksFor = (name) => this.model.plan.some((step) => step.order?.includes(name));
 
   // Returns a number's thresholds, unsorted. The plan treats all values between two of them alike.
   bounds(name) {

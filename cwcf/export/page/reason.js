@@ -21,9 +21,11 @@ function whyNotTheLikeliest({ classes, answers, terms, written }, answer, proba,
   if (own >= 0 && proba[own] + TIE >= proba[likeliest]) return [];
   const expected = answers.map((_, column) => sumOf(costs.map((row, at) => row[column] * proba[at])));
   // With stakes, a fitted policy answers by the costs of the case's own band of stakes.
-  const isByCost = terms.stake ? !written : answers[cheapest(expected)] === answer;
+  // A loss that is not a table of error costs has one amount, and its answers are in the plan.
+  const isTable = costs.length > 1;
+  const isByCost = terms.stake || !isTable ? !written : answers[cheapest(expected)] === answer;
   if (!isByCost) return [`${other} is the likeliest, but the model's rules give ${given}.`];
-  if (own >= 0 && costs[own][likeliest] > costs[likeliest][own]) return [`${other} is likelier, but to miss ${given} costs more than a false alarm.`];
+  if (own >= 0 && isTable && costs[own][likeliest] > costs[likeliest][own]) return [`${other} is likelier, but to miss ${given} costs more than a false alarm.`];
   return [`${other} is the likeliest, but ${given} is the answer of least expected cost.`];
 }
 

@@ -65,7 +65,11 @@ def answer_columns(
 
 
 def _scored(ends: list[Arrival], dialect: Dialect) -> tuple[Number, list[Number]]:
-    """Returns SQL for the answer's index and the probabilities, as `ScoredAnswer` computes them."""
+    """Returns SQL for a scorecard's answer, as an index, and for its class probabilities.
+
+    They are a softmax of the points, and the answer is the one of least expected cost unless it is
+    fixed. `ends` are the plan's `ScoredAnswer` steps, each with the condition for reaching it.
+    """
     steps: list[Any] = [own.step for own in ends]
 
     def by_end(values: Sequence[Number]) -> Number:
@@ -99,11 +103,18 @@ def _scored(ends: list[Arrival], dialect: Dialect) -> tuple[Number, list[Number]
 
 
 def _estimated(ends: list[Arrival], loss: SquaredError, dialect: Dialect) -> list[Sql]:
-    """Returns SQL for an estimate and its interval, as in `Estimate` and `SquaredError`."""
+    """Returns SQL for a numeric estimate, and for the low and high ends of its interval.
+
+    `ends` are the plan's `Estimate` steps, each with the condition for reaching it.
+    """
     steps: list[Any] = [own.step for own in ends]
 
     def line(starts: list[float], slopes: list[float], place: int) -> Sql:
-        """Returns start + slope * totals[place], for whichever end the row has reached."""
+        """Returns SQL for start + slope * totals[place], a linear function of one running total.
+
+        `starts` and `slopes` have an entry for each final step of the plan. The SQL picks those of
+        the step at which the row ends.
+        """
         rises = [
             sql("{} * {}", by, own.totals[place]) if by else 0
             for own, by in zip(ends, slopes, strict=True)
@@ -151,9 +162,9 @@ def bill(paid: Sequence[Condition], terms: Terms) -> Number:
 
 
 def name_if(condition: Condition, feature: int, model: Model, dialect: Dialect) -> Sql:
-    """Returns SQL for ";name" where the condition holds, and "" elsewhere.
+    """Returns SQL for ";" and the feature's name where the condition holds, and "" elsewhere.
 
-    `listing` joins these.
+    `listing` concatenates these into one list of names.
     """
     name = Sql(dialect.text(f";{column_name(model.features[feature])}"))
     return as_sql(first_of([(condition, name)], EMPTY))

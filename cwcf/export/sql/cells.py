@@ -24,7 +24,10 @@ SHORTEST_NUMBER = re.compile(r"-?\d+(\.\d*[1-9])?")
 
 @dataclass(frozen=True)
 class Cell:
-    """One feature's cell in each row. For open cases it may say "pending" or "unavailable"."""
+    """SQL expressions that read one feature's column of the user's table.
+
+    With `is_open` the rows are cases in progress, whose cells may say "pending" or "unavailable".
+    """
 
     schema: Schema
     feature: int

@@ -39,9 +39,9 @@ Asked = dict[int, Condition]  # by feature: whether a row asks for it, given tha
 class Rounds:
     """Builds the SQL conditions under which each row asks for each test, round by round.
 
-    It first works the terms into the plan; see `worked_in`. `has_value` holds a condition for each
-    feature. `goes_on` maps a round's tests to a condition, and a row stops before the first round
-    for which that is false.
+    It first writes the limits, prerequisites and mandatory tests into the plan as explicit steps.
+    `has_value` holds a condition for each feature. `goes_on` maps a round's tests to a condition,
+    and a row stops before the first round for which that is false.
     """
 
     def __init__(
@@ -105,7 +105,7 @@ def _before_each_step(plan: Plan, terms: Terms) -> tuple[dict[Step, set[int]], d
     The first holds the features that are sure to have been asked for on every path to the step. The
     second holds the greatest number of orders on a path to it.
     """
-    surely = {plan.start: set(terms.is_stake.nonzero()[0].tolist())}
+    surely = {plan.start: set(terms.is_given.nonzero()[0].tolist())}
     depth = {plan.start: 0}
     for step in plan.steps:
         items = step.items if isinstance(step, Order) else ()
@@ -139,8 +139,10 @@ def columns(model: Model, plan: Plan, dialect: Dialect) -> dict[str, Sql]:
 
 
 def has_stake(cells: Sequence[Cell], terms: Terms) -> Condition:
-    """Tests for a usable stake. `acquire` refuses a blank or negative one; SQL gives no label."""
-    if not terms.stake:
-        return True
-    cell = cells[terms.stake.feature]
-    return all_of(cell.has_value, at_most(0, cell.value))
+    """Returns the SQL condition that the column which scales the error costs is 0 or more.
+
+    It is True if there is no such column. `acquire` raises for a blank or negative value there; a
+    query cannot, so it gives such a row no label.
+    """
+    given = (cells[feature] for feature in terms.is_given.nonzero()[0].tolist())
+    return all_of(*(all_of(cell.has_value, at_most(0, cell.value)) for cell in given))

@@ -1,4 +1,4 @@
-"""The query for open cases, in which NULL is not measured yet. It gives what `next_steps` does."""
+"""The query for cases in progress, as `next_steps` gives. NULL means not measured yet."""
 
 from dataclasses import replace
 

@@ -1,8 +1,8 @@
-"""The ledger's purchase rule for one round, for cases that hold results which nobody asked for.
+"""The rules of what may be ordered next, as SQL conditions on cases in progress.
 
-A plan with the terms worked in is right only for a case that has followed it. An open case may
-have strayed, and spent its budget on other tests. Each method here mirrors its namesake in
-`cwcf/core/`, with a condition in place of each boolean.
+A plan with the limits written into its steps is right only for a case that has followed it. A case
+in progress may have strayed, and spent its budget on other tests. So each method here mirrors its
+namesake in `cwcf/core/`, with a SQL condition in place of each boolean.
 """
 
 from collections.abc import Sequence
@@ -181,7 +181,11 @@ class Cases:
         ]
 
     def next_round(self, chosen: Features) -> Features:
-        """Returns the tests to ask for now, given that the policy would choose `chosen`."""
+        """Returns, for each feature, the SQL condition under which it is ordered now.
+
+        `chosen` is the policy's own choice. Mandatory and prepaid tests come before it, and tests
+        that its fees include go with it.
+        """
         delayed = self.is_delayed
         first = both(either(self.owed, self._bundle_mates(self.bought)), self.open, others(delayed))
         last_call = any_of(*both(chosen, delayed), no(any_of(*chosen)))

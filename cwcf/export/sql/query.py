@@ -1,4 +1,4 @@
-"""Puts a query together."""
+"""Builds the SQL query that `Model.to_sql` returns."""
 
 from cwcf.errors import InputError
 from cwcf.export.document import plan_of
@@ -13,7 +13,11 @@ from cwcf.runtime.model import Model
 def query(
     model: Model, dialect: str, table: str, next: bool = False, id_column: str | None = None
 ) -> str:
-    """See `Model.to_sql`."""
+    """Returns one SELECT that answers the rows of `table` as the model does.
+
+    With `next`, it says what to order next for cases in progress. `id_column` is copied into the
+    result; by default it is the model's own, or else the features that the model reads are copied.
+    """
     own = dialect_named(dialect)
     plan_of(model)  # check before freezing: the error may need the planner to estimate costs
     model = model.frozen_copy()  # the query must hold no more of the training rows than a file does

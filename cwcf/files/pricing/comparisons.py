@@ -34,7 +34,10 @@ MOST_PARTS = 60  # signs and joining words in one condition
 
 
 class _NoFeature(InputError):
-    """No feature stands before the sign, perhaps because the text was cut within a name."""
+    """The text before a comparison's operator names no feature.
+
+    The cause may be that the condition was split at an "and" or an "or" inside a feature's name.
+    """
 
 
 def find_feature(name: str, schema: Schema, words: Sequence[OwnWords]) -> int | None:
@@ -50,7 +53,9 @@ def read_condition(
 ) -> list[list[Comparison]]:
     """Parses a condition into a list of alternatives (`or`), each a list of comparisons (`and`).
 
-    With `words`, a feature may go by its label, and a value by its word or with its unit.
+    A comparison is a feature's index and the values that satisfy it. `words` holds the user's own
+    wording for each feature, from the price table. If it is given, the text may call a feature by
+    its label, use a word for a coded value ("female" for 0), or put the unit after a number.
     """
     joints = list(_outside_quotes(JOINT, text))
     if len(joints) + len(list(_outside_quotes(SIGN, text))) > MOST_PARTS:
@@ -78,7 +83,8 @@ def read_condition(
 def read_comparison(text: str, schema: Schema, words: Sequence[OwnWords] = ()) -> Comparison:
     """Parses one comparison into a feature's index and the values that satisfy it.
 
-    A name may itself contain a sign, so each sign in the text is tried as the operator.
+    A feature's name may itself contain a symbol such as `>` or `=`, so each such symbol in the text
+    is tried as the operator.
     """
     signs = list(_outside_quotes(SIGN, text))
     problem = None
@@ -96,7 +102,7 @@ def read_comparison(text: str, schema: Schema, words: Sequence[OwnWords] = ()) -
     if schema.names.find(name) is not None:
         raise InputError(f"{text.strip()!r} compares nothing. {HOW}")
     hint = "Brackets are not read: nest the steps instead." if name.startswith("(") else HOW
-    raise _NoFeature(f"{name!r} is no feature. {suggest(name, schema.features)} {hint}")
+    raise _NoFeature(f"{name!r} is not a feature. {suggest(name, schema.features)} {hint}")
 
 
 def _outside_quotes(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int, str]]:
@@ -152,7 +158,10 @@ def _means_a_whole_day(feature: int, typed: str, schema: Schema) -> bool:
 
 
 def _by_whole_day(sign: str, day: float) -> Values:
-    """So that `seen <= 2024-03-31` includes the afternoon of that day."""
+    """Returns the moments that satisfy a comparison with a date, taking the date as a whole day.
+
+    So `seen <= 2024-03-31` includes the afternoon of that day. `day` counts days since 1970.
+    """
     start, end = Bound(day, after=False), Bound(day + 1, after=False)
     return {
         "<": Values(high=start),
@@ -191,7 +200,7 @@ def _value(feature: int, typed: str, schema: Schema) -> float:
     ):  # in a table's cell, <5 would be a value
         raise InputError(f"{name!r} is compared with {typed!r}. Give one sign and one value.")
     with warnings.catch_warnings(action="ignore"):
-        value = replace(schema, whole_days=()).encode_value(feature, typed)  # it keeps any time
+        value = replace(schema, whole_days=()).encode_value(feature, typed)  # keeps the time of day
     if levels and value == schema.other_level(feature) and typed != levels[-1]:
         raise InputError(
             f"{name!r} has no listed category {typed!r}. {suggest(typed, levels[:-1])} A model does"
@@ -204,7 +213,11 @@ def _value(feature: int, typed: str, schema: Schema) -> float:
 
 
 def write_comparisons(feature: int, values: Values, schema: Schema, space: str = " ") -> list[str]:
-    """Comparisons that all hold for exactly `values`, and that `read_comparison` takes back."""
+    """Writes a feature's set of `values` as comparisons, such as ["age >= 40", "age < 60"].
+
+    A value is in the set exactly if all of them hold, and `read_comparison` can parse each. `space`
+    is put on both sides of the sign.
+    """
     name = _quoted(as_text(schema.features[feature]))
     if (levels := schema.levels[feature]) and values != ANY:
         values &= Values.of(range(len(levels)))
@@ -227,7 +240,11 @@ def _quoted(text: str) -> str:
 
 
 def _shown(feature: int, number: float, schema: Schema) -> str:
-    """Formats `number` in the simplest way that parses back to exactly the same value."""
+    """Returns the simplest text for a value in a condition that parses back to exactly that value.
+
+    `number` is the value as it is encoded for the feature with index `feature`. The `schema` says
+    whether to write it as a category's name, a date, a time or a plain number.
+    """
     if levels := schema.levels[feature]:
         return _quoted(levels[int(number)])
     ways = [schema.show(feature, number), repr(number), f"{number:.17e}"]

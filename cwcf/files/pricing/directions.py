@@ -14,7 +14,7 @@ from cwcf.files.tables.schema import Schema
 from cwcf.files.tables.table import Table
 
 DIRECTION = re.compile(r"\s*(higher|lower)\s+is\s+(.*\S)\s*", re.IGNORECASE | re.DOTALL)
-Directions = tuple[tuple[int, int], ...]  # as `Terms.directions`
+Directions = tuple[tuple[int, int], ...]  # pairs of a feature's index and its sign, 1 or -1
 
 
 def read_direction_column(table: Table, column: Any, rows: list[int]) -> list[str | None]:
@@ -24,7 +24,7 @@ def read_direction_column(table: Table, column: Any, rows: list[int]) -> list[st
     """
     cells = table.text(column)
     for row in (row for row in rows if cells[row] and not DIRECTION.fullmatch(cells[row])):
-        message = f"{cells[row]!r} is no direction. Write 'higher is CLASS' or 'lower is CLASS'."
+        message = f"{cells[row]!r} is not a direction. Write 'higher is CLASS' or 'lower is CLASS'."
         raise table.error(row, column, message)
     return [cells[row] or None for row in rows]
 
@@ -89,11 +89,11 @@ def _from_argument(given: Any, schema: Schema) -> dict[int, int]:
 
 
 def check_can_be_kept(terms: Terms, names: Sequence[Any]) -> None:
-    """Raises if the monotonic constraints cannot be guaranteed under these terms.
+    """Raises if the monotonic constraints cannot be guaranteed under these prices and limits.
 
     That happens when a mandatory test has a prerequisite on a constrained feature, and there is a
     budget or a cap on waits. A higher value could then trigger the mandatory test, and so change
-    which other tests the case can still get.
+    which other tests the case can still get. `names` are the features' names, for the message.
     """
     limited = terms.budget < np.inf or (terms.delayed and terms.max_waits < np.inf)
     for feature in (own for own in terms.mandatory if limited and gated(terms)[own]):

@@ -37,12 +37,14 @@ def read_answer_costs(
     reading: Reading | None = None,
     value_of: Callable[[Any], Any] = lambda cell: cell,
 ) -> tuple[Array, list[Any]]:
-    """Returns the (C, A) cost of each answer for each true class, and the list of extra answers.
+    """Returns the (classes, answers) matrix of error costs, and the list of extra answers.
 
-    `given` is one number, or a table whose rows are true classes and whose columns are answers. A
-    column of numbers that is no class, such as `refer`, comes after the C classes. `value_of`
-    evaluates a cell that depends on the stake, such as `0.6*amount`, and returns any other cell
-    unchanged.
+    `given` is one cost for every mistake, or a table whose rows are true classes and whose columns
+    are answers. An extra answer is a column of numbers that is not named after a class, such as
+    `refer`. Its column comes after those of the classes.
+
+    `value_of` turns a cell that names a column of the cases, such as `0.6*amount`, into a number,
+    and returns any other cell unchanged. `reading` holds the options for reading a file.
     """
     extra: list[Any] = []
     staked: list[Any] = []
@@ -122,7 +124,7 @@ def _check_rows_are_the_truth(source: str, rows: Any, columns: Any = None) -> No
 def _valued(table: Table, classes: Sequence[Any], value: Callable[[Any], Any]) -> Table:
     """Returns the table with `value` applied to every text cell that is not a class's name.
 
-    That turns cells such as `0.6*amount` into numbers; see `read_answer_costs`.
+    `value` turns a cell such as `0.6*amount` into a number, and returns other text unchanged.
     """
     names, columns = Names(classes), dict(table.columns)
     for name, cells in table.columns.items():
@@ -180,10 +182,11 @@ def _check_not_long(table: Table, classes: Sequence[Any]) -> None:
 def _from_table(
     table: Table, classes: Sequence[Any], index: list[Any] | None
 ) -> tuple[Array, list[Any]]:
-    """Returns the (C, A) costs in the order of `classes`, and the names of the extra answers.
+    """Returns the (classes, answers) costs in the order of `classes`, and the extra answers.
 
-    The true class of each row is taken from the column that names the most classes, or from
-    `index`. A blank cost of a right answer is 0.
+    Extra answers, such as `refer`, are the numeric columns that are not named after a class. The
+    true class of each row is taken from the column that names the most classes, or from the row
+    labels `index`. A blank cost of a right answer is 0.
     """
     names = Levels(classes)
     # If every class has a column under its own name, match names strictly, so that a column called

@@ -1,4 +1,4 @@
-"""What the user asks for, and the terms that follow from it."""
+"""The prices, error costs and limits as the user stated them, and the `Terms` made of them."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -27,7 +27,11 @@ NUMBERS = ("budget", "mean_budget", "wait_cost", "max_waits")
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    """The prices, error costs and limits as the user stated them. `terms` fills in the defaults."""
+    """The prices, error costs and limits as the user stated them, with unstated ones left open.
+
+    The method `terms` fills in the defaults, and gives the complete `Terms` that learners take. In
+    the shapes below, C counts the classes, and A the answers: the classes, then any extra answers.
+    """
 
     prices: PriceList
     error_costs: Array | None = None  # (C, A). None: the best accuracy that the budgets allow
@@ -38,7 +42,8 @@ class Goal:
     extra_answers: list[Any] = field(default_factory=list)  # not classes, such as "refer"
     error_cost_given: bool = False
     stake: Stake | None = None
-    # Prerequisites that the fit has added: the cases for which the records hold each test.
+    # Prerequisites that the fit has added, so that a test is ordered only for the kinds of case
+    # that had it in the training records.
     recorded_for: tuple[Prerequisite, ...] = ()
     directions: Directions = ()
     # A loss with a single cost, such as `Brier`, to use in place of the error matrix. It only says
@@ -55,11 +60,11 @@ class Goal:
         )
 
     def changed(self, schema: Schema, classes: Array, **changes: Any) -> "Goal":
-        """Returns a copy with new values for any of `prices`, `error_cost` and `NUMBERS`.
+        """Returns a copy with new prices, error costs or limits, and raises if they cannot be met.
 
-        A value of None clears that setting.
-
-        `monotonic_cst` and the directions of new prices add to those that it has.
+        `changes` may hold `prices`, `error_cost`, `budget`, `mean_budget`, `wait_cost` and
+        `max_waits`, where None clears a setting. Monotonic constraints are never cleared: those of
+        `monotonic_cst` and of a new price table are added to the present ones.
         """
         fields: dict[str, Any] = {
             name: None if changes[name] is None else amount(changes[name], name)
@@ -92,7 +97,12 @@ class Goal:
         return goal
 
     def at_mean_stake(self, x: Array, weights: Array | None = None) -> "Goal":
-        """The same goal, with its error costs stated for the mean stake of the rows `x` (n, F)."""
+        """Returns the goal with its error costs restated for a case of average stake.
+
+        The stake is the column that error costs are proportional to, such as a claim's amount. Its
+        mean over the rows `x` (n, F) is rounded to two digits. No case's cost changes, and a goal
+        without a stake is returned as it is.
+        """
         if self.stake is None or self.error_costs is None:
             return self
         usual = float(f"{np.average(x[:, self.stake.feature], weights=weights):.2g}")
@@ -161,8 +171,8 @@ class Goal:
         loss = replace(self._kind(classes), amounts=costs, stake=self.stake)
         terms = listed.terms(loss, budget, self.wait_cost, self.max_waits)
         terms = replace(terms, directions=self.directions)
-        # New rules of the user's come first: a test that is mandatory now, or one needed by the
-        # very feature that it was to wait for.
+        # The user's rules overrule a prerequisite that the fit added. It is dropped if the test is
+        # now mandatory, or if it would make the prerequisites circular.
         for test, needed, values in self.recorded_for:
             earlier = with_prerequisites(np.arange(len(listed.prices)) == needed, terms)
             if not (earlier | owed_at_first(terms))[test]:

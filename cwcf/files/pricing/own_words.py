@@ -39,9 +39,10 @@ class OwnWords:
 def read_own_words(
     table: Table, columns: Mapping[str, Any], rows: Sequence[int], schema: Schema
 ) -> tuple[OwnWords, ...]:
-    """Returns the wording of each feature, or an empty tuple if the table gives none.
+    """Reads each feature's label, unit, question and words for its values from a price table.
 
-    `rows` holds each feature's row in the table.
+    It returns an empty tuple if the table gives none. `columns` maps a key such as "label" to the
+    table's own heading for it, and `rows` holds each feature's row in the table.
     """
     blank = [None] * len(table)
     cells = [table.text(columns[key]) if key in columns else blank for key in WORD_COLUMNS]
@@ -83,11 +84,13 @@ def _read_pair(pair: str, feature: int, schema: Schema) -> tuple[str | None, str
     cuts = [place for place, letter in enumerate(pair) if letter == "="]
     readings = [(pair[:cut].strip(), pair[cut + 1 :].strip()) for cut in cuts]
     if not (readings := [reading for reading in readings if all(reading)]):
-        raise InputError(f"{pair.strip()!r} is no pair. Write levels as 0=female;1=male.")
+        raise InputError(f"{pair.strip()!r} is not a pair. Write levels as 0=female;1=male.")
     if (categories := schema.levels[feature]) is None:
         number = to_number(readings[0][0], ".")
         if number is None or schema.kind(feature) != "number":
-            raise InputError(f"{readings[0][0]!r} is no code of this feature. Remove or mend it.")
+            raise InputError(
+                f"{readings[0][0]!r} is not a code of this feature. Remove or mend it."
+            )
         return as_text(number), readings[0][1]
     known = Levels(categories)
     for value, words in readings:

@@ -1,4 +1,4 @@
-"""Prices as users give them."""
+"""Reads the features' prices, and the other columns of a price table, into a `PriceList`."""
 
 import difflib
 import warnings
@@ -64,7 +64,11 @@ class PriceList:
 
     @property
     def usual_error_cost(self) -> float:
-        """The default error cost: the same multiple of the mean price as in the thesis."""
+        """The default cost of a mistake: about 67 times the mean price of a feature, with fees.
+
+        That is the ratio in the thesis that cwcf reproduces (200 to 3). If all features are free,
+        the mean price is taken as 1.
+        """
         mean = (self.prices.sum() + self.fees.sum()) / len(self.prices)
         return float(mean or 1) * THESIS_ERROR_COST / THESIS_PRICE
 
@@ -301,7 +305,7 @@ def _from_table(
 def _blanks(table: Table, column: Any, rows: list[int]) -> list[str | None]:
     meanings = [stem(cell) if cell else None for cell in table.text(column)]
     for row in (row for row in rows if meanings[row] not in (None, *BLANKS)):
-        message = f"{meanings[row]!r} is no meaning of a blank. Give {' or '.join(BLANKS)}."
+        message = f"{meanings[row]!r} is not a meaning of a blank. Give {' or '.join(BLANKS)}."
         raise table.error(row, column, message)
     return [meanings[row] for row in rows]
 

@@ -20,9 +20,14 @@ from cwcf.files.tables.schema import Schema
 def read_error_cost(
     given: Any, schema: Schema, classes: list[Any] | None, reading: Reading | None = None
 ) -> tuple[Array, list[Any], Stake | None]:
-    """Returns the (C, A) error costs at a stake of 1, the extra answers, and the stake or None.
+    """Reads the user's error costs, which may be multiples of one column, as in `0.6*amount`.
 
-    With no `classes`, the loss has one amount, and the costs are (1, 1).
+    That column is called the stake. Returns the (classes, answers) costs for a case whose stake is
+    1, the answers that are not classes (such as `refer`), and a `Stake` that says which costs scale
+    with which column, or None if no cell names a column.
+
+    Pass None for `classes` if the loss has a single cost, as squared error does. The costs are then
+    (1, 1).
     """
     if classes is None:
         return _read_amount(given, schema)
@@ -83,7 +88,10 @@ def multiple(cell: Any, schema: Schema) -> tuple[int, float] | None:
 
 
 def written(costs: Array, stake: Stake | None, schema: Schema) -> list[list[float | str]]:
-    """Returns the (C, A) cells of an error-cost table that `read_error_cost` can read back."""
+    """Returns the (classes, answers) cells of a cost table that `read_error_cost` can read back.
+
+    A cost that is proportional to the `stake` column is written as text, such as `0.6*amount`.
+    """
     if stake is None:
         return costs.tolist()
 
@@ -115,7 +123,10 @@ def as_stated(terms: Terms, schema: Schema, answers: list[Any]) -> Any:
 def check_stakes(
     stakes: Array, name: Any, spot: Callable[[int], str] = lambda _: "The case"
 ) -> None:
-    """Raises for the first stake that is blank or negative. `spot` describes its row."""
+    """Raises for the first blank or negative value in the column that error costs scale with.
+
+    `stakes` (n,) are its values, `name` is its name, and `spot` describes a row for the message.
+    """
     for row in np.flatnonzero(~(stakes >= 0))[:1]:
         fault = "blank" if np.isnan(stakes[row]) else "negative"
         raise InputError(
@@ -125,7 +136,10 @@ def check_stakes(
 
 
 def check_stakes_of(rows: Any, x: Array, stake: Stake | None, schema: Schema) -> None:
-    """Refuses a table, encoded as `x`, in which a stake is blank or negative, and names the row."""
+    """Raises if the column that error costs scale with is blank or negative in some row.
+
+    `rows` is the user's table, used to name that row, and `x` (n, F) is the same table encoded.
+    """
     if stake and not (x[:, stake.feature] >= 0).all():
         table, name = as_table(rows), schema.features[stake.feature]
         check_stakes(

@@ -111,8 +111,8 @@ def zero_led(cells: Sequence[object]) -> list[str]:
 def numbers(table: Table, name: Any, read: Reader, cure: str = AS_CATEGORIES) -> Array:
     """Parses a column as (n,) floats, with NaN where a value is missing.
 
-    `read` parses the cells that are not plain numbers, and `cure` is the advice that ends an error
-    message.
+    `read(cell, decimal_mark)` parses the cells that are not plain numbers, and `cure` is the advice
+    that ends an error message.
     """
     if (values := plain_numbers(table, name)) is None:
         values = _written_numbers(_Cells(table, name), read, cure)
@@ -154,7 +154,8 @@ def _parse_plain(table: Table, name: Any) -> tuple[Array | None, bool]:
 def dates(table: Table, name: Any, whole: bool = False) -> Array:
     """Parses a column of dates as (n,) days since 1970, with NaN where a value is missing.
 
-    For `whole` days, any time of day is dropped.
+    If `whole` is true, any time of day is dropped. It raises if the order of day and month is
+    neither stated nor evident.
     """
     cells, stated = _Cells(table, name), table.stated.date_order
     read = partial(to_days, past=table.usual.past_years, whole=whole)

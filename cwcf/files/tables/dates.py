@@ -47,11 +47,13 @@ DURATION = re.compile(
 
 
 def to_days(cell: object, order: str, past: bool = False, whole: bool = False) -> float | None:
-    """Parses a date as days since 1970, or returns None if it is not a date in this `order`.
+    """Parses a date as days since 1970, or returns None if it is not a date.
 
-    A time with an offset is converted to UTC. For `whole` days, both are dropped instead.
+    `order` is "dmy" or "mdy", and says how to read 03/04/2024. A time with a UTC offset is
+    converted to UTC. If `whole` is true, the time and the offset are dropped instead.
 
-    A two-digit year lies in 1969 to 2068, or a century earlier if `past` and it is yet to come.
+    A two-digit year lies in 1969 to 2068. If `past` is true and the date would then lie in the
+    future, it is moved back a century.
     """
     if isinstance(cell, str):
         try:

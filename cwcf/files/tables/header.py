@@ -16,7 +16,10 @@ def _filled(row: list[Any]) -> int:
 
 
 def first_wide(top: list[list[Any]]) -> int:
-    """Returns the index of the first row that is about as full as any: no title or comment."""
+    """Returns the index of the first row with about as many filled cells as the fullest row.
+
+    That skips the titles and comments above a table. `top` are the file's first rows.
+    """
     counts = [0 if str(row[0]).startswith("# ") else _filled(row) for row in top]
     least = max(max(counts) - 1, min(max(counts), 2))
     return next(place for place, count in enumerate(counts) if count >= least)
@@ -63,9 +66,10 @@ def heads_a_list_of_pairs(top: list[list[Any]], wanted: set[str]) -> bool:
 
 
 def check_is_header(top: list[list[Any]], wanted: set[str], path: Path, number: int) -> None:
-    """Raises if the supposed header looks like the rows below it.
+    """Raises if the supposed header, `top[0]`, looks like the rows of data below it.
 
-    The file then probably has no header, and its first case would be lost as column names.
+    The file then probably has no header, and its first case would be lost as column names. `wanted`
+    are the column names that the caller expects, and `number` is the header's row in the file.
     """
     header, *below = top
     if len(wanted) == 1 and (name := min(wanted)).isdecimal() and name not in map(fold, header):

@@ -1,4 +1,4 @@
-"""From a grid to a table: the header's names, and the rows that are cases."""
+"""Turns a file's raw cells into a table, by finding its header and the rows that are cases."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -38,7 +38,11 @@ class Levels(Names):
 
     @cached_property
     def _by_value(self) -> dict[float | None, int | None]:
-        """Maps each level's value as a number or a yes/no flag to its index; None if ambiguous."""
+        """Maps each level's numeric value to its index, so that 2 finds the level "2.0".
+
+        If every level is a yes/no flag, the values are 1 and 0. A value that two levels share maps
+        to None, meaning no match. So does the key None, which stands for text with no such value.
+        """
         flags = [to_flag(name) for name in self.names]
         places: dict[float | None, int | None] = {}
         for place, value in enumerate(map(first_number, self.names) if None in flags else flags):
@@ -114,7 +118,12 @@ def common_unit(table: Table, name: Any) -> str | None:
 
 
 def real_words(table: Table, name: Any, is_target: bool = False) -> set[str]:
-    """Returns the categories that only look like missing values, such as NA for North America."""
+    """Returns the texts in a column that look like missing values but are real categories.
+
+    In a format with real nulls, such as Parquet, all such texts are real. In other files only "NA"
+    can be: among codes in capitals, such as EU and US, or if no other column marks missing values
+    with a word. That second rule is not applied to the target column (`is_target`).
+    """
     labels = table.value_labels.get(name, {})
     cells = [labels.get(cell, cell) for cell in table.distinct(name)[1]]
     texts = {"" if is_null(cell) else as_text(cell) for cell in cells}

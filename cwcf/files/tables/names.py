@@ -15,7 +15,7 @@ def fold(name: object) -> str:
 
 
 def stem(value: object) -> str:
-    """Like `fold`, and without the punctuation that may end a typed entry."""
+    """Normalises a typed entry for comparison, ignoring case, spacing and closing punctuation."""
     return fold(value).rstrip(" .,;:") or fold(value)
 
 
@@ -52,9 +52,10 @@ class Names:
         return place
 
     def listed(self, typed: Sequence[Any], complaint: str) -> list[Any]:
-        """Resolves typed lists of names.
+        """Returns the exact names that the `typed` entries refer to, in one flat list.
 
-        Each entry is split at commas, unless it is itself a name.
+        Each entry is split at commas, unless it is itself a name. An unknown name raises an error
+        that opens with `complaint`.
         """
         pieces = [[text] if self.find(text) is not None else str(text).split(",") for text in typed]
         found = (name for each in pieces for name in each if str(name).strip())

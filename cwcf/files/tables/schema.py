@@ -82,7 +82,7 @@ class Schema:
         declared = {table.name(name) for name in [*categorical, *boxes]}
         levels: list[list[str] | None] = [None] * len(features)
         dates, times, flags, units, ordered, codes = [], [], [], {}, [], {}
-        whole_days, singles = [], []
+        whole_days, singles, ticked = [], [], []
         for place, name in enumerate(features):
             kind = "category" if name in declared else columns.kind_of(table, name)
             is_text = kind == "category" and name not in {*declared, *table.categorical}
@@ -114,10 +114,12 @@ class Schema:
                 values = columns.numbers(table, name, to_measurement)
                 if (ticks := suspicions.as_tick_box(table, name, values)) is not None:
                     values, boxes = ticks, [*boxes, as_text(name)]
+                    ticked.append(name)
                 suspicions.about_numbers(table, name, values)
                 if ((values == 0) | (values == 1) | np.isnan(values)).all():
                     flags.append(place)
                 singles += [place] * are_single_decimals(values)
+        suspicions.about_tick_boxes(table, ticked)
         notation = replace(table.notation, blank_is_no=tuple(boxes))
         return Schema(
             features,
@@ -146,7 +148,7 @@ class Schema:
 
     @property
     def categories(self) -> Array:
-        """(F,): how many unordered levels each feature has; 0 if its values have an order."""
+        """(F,): each feature's number of categories; 0 for a number, date or ordered category."""
         counts = np.array([len(levels or ()) for levels in self.levels])
         counts[list(self.ordered)] = 0
         return counts
@@ -157,12 +159,16 @@ class Schema:
         return np.array([as_text(name) in self.notation.blank_is_no for name in self.features])
 
     def other_level(self, place: int) -> int | None:
-        """The code of a feature's unlisted categories, if the model withholds some names."""
+        """Returns the code of the catch-all category of feature `place`, or None if it has none.
+
+        For privacy, a model may leave out the names of very rare categories. Its last level, "(any
+        other)", then stands for every category that is not listed.
+        """
         levels = self.levels[place]
         return len(levels) - 1 if levels and levels[-1] == OTHER else None
 
     def kind(self, place: int) -> str:
-        """ "number", "category", "date" or "time"."""
+        """Returns the type of feature `place`: "number", "category", "date" or "time"."""
         if self.levels[place] is not None:
             return "category"
         return "date" if place in self.dates else "time" if place in self.times else "number"
@@ -219,7 +225,8 @@ class Schema:
 
         Columns are matched by name if `X` has names and either the training table had too (`named`)
         or all features are among them. Otherwise they are matched by position. `who` names the
-        estimator in errors.
+        estimator in errors. With `strict`, an unseen category is an error, and a blank checkbox
+        stays missing.
         """
         if type(X) is np.ndarray and self._are_plain_numbers(X):
             return X.astype(float)
@@ -249,8 +256,9 @@ class Schema:
     def encode(self, table: Table, strict: bool = False) -> Array:
         """Encodes a table as (n, F) floats, finding the columns by name.
 
-        `strict` is for cases in progress. An unseen category is then an error, and a blank in one
-        of the model's checkbox columns stays missing instead of meaning "no".
+        By default, an unseen category becomes NaN with a warning, and a blank in one of the model's
+        checkbox columns means "no". `strict` is for cases in progress: the category is then an
+        error, and the blank stays missing.
         """
         table = replace(table, usual=self.notation)
         x = np.empty((len(table), len(self.features)))
@@ -259,9 +267,9 @@ class Schema:
         return x
 
     def encode_values(self, place: int, values: Any, source: str, rows: Any = None) -> Array:
-        """Encodes m values of one feature as (m,) floats.
+        """Encodes m values of the feature with the index `place` as (m,) floats.
 
-        `source` and `rows` name them in errors.
+        In errors, `source` says where they came from, and `rows` gives each value's row.
         """
         name, cells = self.features[place], as_column(values)
         rows = range(len(cells)) if rows is None else rows

@@ -13,13 +13,20 @@ FIRST_VALUES = 1000  # enough to tell typed decimals from computed numbers
 
 
 def as_typed(values: Array) -> Array:
-    """Replaces each value that is a short decimal's single-precision form by that decimal."""
+    """Undoes single-precision rounding of short decimals, so that 0.30000001 becomes 0.3 again.
+
+    A value that is not exactly the float32 form of a 7-digit decimal stays as it is.
+    """
     decimals = _rounded(values)
     return np.where(_in_single_precision(decimals) == values, decimals, values)
 
 
 def are_single_decimals(values: Array) -> bool:
-    """Whether a column (n,) holds only short decimals in single precision, some not exactly."""
+    """Tells whether a column (n,) holds short decimals that were stored in single precision.
+
+    Every value must be the float32 form of a decimal of at most 7 digits, and at least one must
+    differ from that decimal, as 0.30000001 does from 0.3.
+    """
     values = values[~np.isnan(values)]
     if not (_in_single_precision(values[:FIRST_VALUES]) == values[:FIRST_VALUES]).all():
         return False

@@ -36,7 +36,8 @@ LEAVE_OUT = "Leave it out (in `cwcf fit`, with --id or --ignore)."
 def about_categories(table: Table, name: Any, levels: list[str], declared: bool) -> None:
     """Warns if a categorical column looks like something else, such as identifiers or dates.
 
-    Most of the warnings are skipped if the user `declared` it categorical.
+    `levels` are its categories. Most of the warnings are skipped if the user `declared` it
+    categorical.
     """
     where = f"{table.source}, column {name!r},"
     about_near_twins(levels, where)
@@ -112,7 +113,7 @@ def _about_na(table: Table, name: Any, levels: list[str]) -> None:
 
 
 def as_tick_box(table: Table, name: Any, values: Array) -> Array | None:
-    """Reads a column of only ones and empty cells as a checkbox, and warns that it did.
+    """Reads a column of only ones and empty cells as a checkbox.
 
     Returns the parsed `values` (n,) with 0 for the blanks, or None for any other kind of column. If
     the blanks were taken as unmeasured, the feature would always be 1, and so be useless.
@@ -122,12 +123,18 @@ def as_tick_box(table: Table, name: Any, values: Array) -> Array | None:
         return None
     if not any(is_null(cell) or cell == "" for cell in table.distinct(name)[1]):
         return None  # a word such as NA says "missing" outright
-    note(
-        f"{table.source}, column {name!r}, has only 1 and blanks. It is read as a tick box, in"
-        " which a blank is 0. If a blank may also mean that nobody looked, as in a model's log,"
-        " write 0 for each unticked box."
-    )
     return 1.0 * ticked
+
+
+def about_tick_boxes(table: Table, names: list[Any]) -> None:
+    """Names, in one warning, all the columns that `as_tick_box` has read as checkboxes."""
+    if names:
+        which = "column {}, has" if len(names) == 1 else "columns {}, each have"
+        note(
+            f"{table.source}, {which.format(', '.join(map(repr, names)))} only 1 and blanks. Such"
+            " a column is read as a tick box, in which a blank is 0. If a blank may also mean that"
+            " nobody looked, write 0 for each unticked box."
+        )
 
 
 def _about_ticks(table: Table, name: Any, value: str) -> None:
@@ -147,7 +154,8 @@ def _is_date_cell(cell: object) -> bool:
 def check_no_code_became_a_date(table: Table, name: Any, levels: Sequence[str] = ()) -> None:
     """Raises if a spreadsheet seems to have turned some of a column's codes into dates.
 
-    For example, it turns the band 5-9 into 9 May, and leaves 15-19 beside it as it is.
+    For example, it turns the band 5-9 into 9 May, and leaves 15-19 beside it as it is. `levels` are
+    the categories that a fitted model knows for this column, if any.
     """
     codes, cells = table.distinct(name)
     texts = (text for text in [*cells, *levels] if isinstance(text, str))
@@ -217,16 +225,25 @@ def about_numbers(table: Table, name: Any, values: Array) -> None:
                 f"{where} is read as numbers, though {led[0]!r} has a leading zero. If they are"
                 " codes, declare the column categorical."
             )
-    if (code := _sentinel(values)) is not None:
-        note(
-            f"{where} has {code}, far from its other values, and it is read as a measurement. If it"
-            f" means missing, give --missing={code} (`missing:` in the pipeline; NaN in Python)."
-        )
+    about_sentinels(values, where, "`missing:` in the pipeline; NaN in Python")
     if isinstance(name, str) and len(values) >= 20 and (values % 1 == 0).all():
         counted = (np.diff(values) > 0).all() or np.ptp(values) < 2 * len(values)
         named = fold(name).replace("_", " ").split()[-1:] in (["id"], ["no"], ["number"], ["key"])
         if (counted or named) and len(np.unique(values[:1000])) == len(values[:1000]):
             _identifier(table, name)
+
+
+def about_sentinels(values: Array, where: str, elsewhere: str) -> None:
+    """Warns if `values` hold a number such as -999 that is probably a code for missing.
+
+    `where` names the values in the warning. It suggests the `--missing` option, and `elsewhere`
+    says how to do the same outside the command line.
+    """
+    if (code := _sentinel(values)) is not None:
+        note(
+            f"{where} has {code}, far from its other values, and it is read as a measurement. If it"
+            f" means missing, give --missing={code} ({elsewhere})."
+        )
 
 
 def about_near_twins(values: list[str], where: str) -> None:

@@ -1,1 +1,1 @@
-"""What real records bring: rows that belong together, and tests that nobody ordered."""
+"""Handles two traits of real records: rows that belong together, and tests that nobody ordered."""

@@ -1,7 +1,8 @@
-"""Judging any policy on rows that may be a model's own log.
+"""Evaluating any policy on rows that a deployed model has logged.
 
-In such a log a row holds what the model ordered, and an audited row holds every test. Replaying the
-model therefore shows why each row has its tests, which would otherwise have to be estimated.
+In such a log a row holds only the tests that the model ordered, but a random share of rows, the
+audited ones, hold every test. Replaying the model therefore shows why each row has its tests, which
+would otherwise have to be estimated.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome
 from cwcf.core.rows import Rows
-from cwcf.fit.records.blanks import unmeasured_features
 from cwcf.fit.records.censoring import Log, Weighting, weighting_of_orders
 from cwcf.fit.records.reference import Needs
 from cwcf.runtime.model import Model
@@ -23,9 +23,9 @@ MOST_LOST = 0.2
 
 @dataclass(frozen=True)
 class Weigher:
-    """Weights a table's rows to correct for the tests that they lack; see `censoring.py`.
+    """Computes inverse-probability weights for a table's rows, to correct for lacking tests.
 
-    The weights depend on what a policy orders, so the model and each of its rivals get their own.
+    The weights depend on what a policy orders, so the model and each alternative get their own.
     """
 
     model: Model
@@ -52,16 +52,17 @@ class Weigher:
         return self._weighting(np.where(afterwards, asked_at.max() + 1, asked_at))
 
     def _weighting(self, asked_at: Array) -> Weighting:
-        return weighting_of_orders(self.rows, asked_at, unmeasured_features(self.model), self.log)
+        return weighting_of_orders(self.rows, asked_at, self.model.unmeasured, self.log)
 
 
 def as_log(model: Model, x: Array) -> Log | None:
-    """Returns a `Log` if the rows look like the model's own log, and otherwise None.
+    """Tells whether the rows `x` look like a log of the model in use: returns a `Log`, or None.
 
-    In a log, each row holds either just what the model orders, or every test.
+    In a log, each row holds either just what the model orders or, if it was audited, every test.
+    The `Log` marks what the model ordered, and which rows were audited.
     """
     blank = np.isnan(x)
-    cells = Needs(unmeasured_features(model), model.terms).due(x)
+    cells = Needs(model.unmeasured, model.terms).due(x)
     cells &= (cells & blank).any(0)
     if not cells.any():
         return None

@@ -16,22 +16,27 @@ from cwcf.files.tables.schema import Schema
 from cwcf.learners.missing.filling import filled
 from cwcf.learners.teacher.encoding import Encoding
 from cwcf.learners.teacher.real_rows import columns_in_fixed_order, in_fixed_order, scarce_features
-from cwcf.runtime.model import Model
 
 # Extrapolated means unmeasured, but also allows a test for kinds of case that never had it.
 UNMEASURED, UNAVAILABLE, EXTRAPOLATED = READINGS = BLANKS
 
 
 def read_blanks(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -> Array:
-    """Returns (F,) which features' blanks are tests that nobody ordered. See `readings_of`."""
+    """Returns the (F,) mask of the features whose blanks are tests that nobody ordered.
+
+    In the others, a blank is a result that could not be had. `given` is the user's `blanks`
+    argument, and `listed` each feature's cell in the price table's `blanks` column, which overrides
+    it.
+    """
     return readings_of(given, schema, listed) != UNAVAILABLE
 
 
 def readings_of(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -> Array:
-    """Returns (F,) what a blank means in each feature, as one of `READINGS`.
+    """Returns (F,) what a blank means in each feature: unmeasured, unavailable or extrapolated.
 
-    `given` is one reading for all, one for each, or a mapping by feature. `listed` holds each
-    feature's cell in a price table's `blanks` column, and overrides `given` where it is filled.
+    `given` is one of those words, a list with one for each feature, or a mapping by feature.
+    `listed` holds each feature's cell in a price table's `blanks` column, and overrides `given`
+    where it is filled.
     """
     count = len(schema.features)
     if hasattr(given, "items"):
@@ -48,17 +53,6 @@ def readings_of(given: Any, schema: Schema, listed: Sequence[str | None] = ()) -
             raise InputError(f"blanks cannot be {reading!r}. {suggest(reading, READINGS)}")
     first = listed or [None] * count
     return np.array([own or reading for own, reading in zip(first, readings, strict=True)])
-
-
-def unmeasured_features(model: Model) -> Array:
-    """Returns (F,) the features whose blanks the model's fit read as tests that nobody ordered.
-
-    A `MissingValueClassifier` has none.
-    """
-    buys = model.fitted_with["estimator"] != "MissingValueClassifier"
-    return read_blanks(
-        model.fitted_with.get("blanks", UNMEASURED if buys else UNAVAILABLE), model.schema
-    )
 
 
 def at_its_shortest(readings: Array) -> str | list[str]:

@@ -1,9 +1,9 @@
 """Judging a policy on records that lack some of the tests that it asks for.
 
-A row is censored where the policy asks for a test that nobody ordered. Like rows that do have the
-test then stand in for it, each weighted by the inverse of its chance of having it. That is inverse
-probability of censoring weighting, along the policy's own path. It assumes that ordering depended
-only on what the records hold, and that every kind of case had some chance of each test.
+A row is censored where the policy asks for a test that nobody ordered. Similar rows that do have
+the test then stand in for it, each weighted by the inverse of its chance of having it. That is
+inverse probability of censoring weighting, along the policy's own path. It assumes that ordering
+depended only on what the records hold, and that every kind of case had some chance of each test.
 
 No row is ever left out. One that no row can stand in for is called stranded: it counts as itself,
 is billed for the test that it lacks, and widens the intervals. With too many, there is no figure.
@@ -42,7 +42,11 @@ class Log:
 
 @dataclass(frozen=True)
 class Weighting:
-    """The rows' weights in one policy's figures, after allowing for tests that nobody ordered."""
+    """Each row's weight in evaluating one policy, corrected for tests that nobody ordered.
+
+    A row that lacks a test which the policy orders gets 0, and similar rows that have it are
+    weighted up. If there is no similar row, it is called stranded, and keeps its weight.
+    """
 
     weights: Array | None  # (n,), of mean 1; None if the records cannot support any figure
     lacking: list[int]  # the tests whose blanks censor rows, the worst first
@@ -52,10 +56,10 @@ class Weighting:
     standing_in: Array  # (n,): the weights of the rows that lack nothing, supported or not
 
     def billed(self, outcome: Outcome, terms: Terms) -> Outcome:
-        """Returns `outcome`, with stranded rows also billed for the tests that they lack.
+        """Returns `outcome`, with the stranded rows also billed for the tests that they lack.
 
-        Only the tests that such a row is sure to order count: those up to the round of its first
-        blank.
+        Those rows count as themselves, since no similar row has the test. Only the tests that such
+        a row is sure to order are billed: those up to the round of its first blank.
         """
         if not self.stranded.any():
             return outcome
@@ -73,9 +77,11 @@ class Weighting:
 
 
 def weighting(rows: Rows, outcome: Outcome, unmeasured: Array) -> Weighting:
-    """Returns each row's weight in the figures of `outcome`, if the rows can support any.
+    """Returns the rows' weights for evaluating the policy whose run on them gave `outcome`.
 
-    `unmeasured` (F,) marks the features whose blanks are tests that nobody ordered.
+    They correct for the tests that it orders and some rows lack. `unmeasured` (F,) marks the
+    features whose blanks are tests that nobody ordered. The result's `weights` are None if too many
+    rows lack such a test.
     """
     return weighting_of_orders(rows, outcome.asked_at, unmeasured)
 
@@ -116,11 +122,12 @@ def weighting_of_orders(
 def _judged(
     rows: Rows, weights: Array, stranded: Array, unlike: Array, lacking: list[int], certain: Array
 ) -> Weighting:
-    """Builds the `Weighting`, whose `weights` are None if they cannot support any figure.
+    """Builds the `Weighting`, whose `weights` are None if they cannot support an estimate.
 
-    That happens if too much weight is on `stranded` rows (n,), or on those among them whose kind of
-    case never had the test (`unlike`), if a class has no row left, or if the effective rows are too
-    few. `lacking` and `certain` are stored as they are.
+    That happens if too much weight is on the `stranded` rows (n,), for which no similar row stands
+    in, or on those among them whose kind of case never had the test (`unlike`). It also happens if
+    a class has no row left, or if the effective sample is too small. `lacking` and `certain` are
+    stored as they are.
     """
     effective = effective_rows(weights * ~stranded, rows.groups)
     lost_class = not np.bincount(rows.y, weights * ~stranded)[np.unique(rows.y)].all()
@@ -184,9 +191,10 @@ def _paths(asked_at: Array, blank: Array, unmeasured: Array, censoring: Array) -
 def _test_by_test(rows: Rows, asked_at: Array, order: Array) -> tuple[Array, Array, Array]:
     """Follows the rows test by test, moving the weight of those that lack one to similar rows.
 
-    Returns the weights (n,), which are 0 for a row that others stand in for; the stranded rows
-    (n,); and those of them (n,) that are of a kind that never had the test. `order` is the result
-    of `_paths`.
+    `order` (n, F) holds sort keys for the order in which each row needs its tests, with inf for
+    never, and is overwritten. Returns the weights (n,), which are 0 for a row that others stand in
+    for; a mask of the rows that none can stand in for; and a mask of those among them whose kind of
+    case never had the test.
     """
     there, weights = ~np.isnan(rows.x), rows.weights.copy()
     stranded, unlike = np.zeros((2, len(rows)), bool)
@@ -240,7 +248,7 @@ def _handed_on(
 
 
 def _numbered(tests: Array) -> Array:
-    """Returns (m,) a number that is the same for rows with the same set of `tests` (m, F)."""
+    """Numbers the distinct rows of the mask `tests` (m, F), and returns each row's number."""
     marks = np.random.default_rng(0).integers(2**40, size=tests.shape[1])
     return np.unique(tests @ marks, return_inverse=True)[1]
 

@@ -16,6 +16,7 @@ from cwcf.files.tables.table import Table
 from cwcf.fit.records.copies import copies
 
 FEWEST_OUTSIDE = 20  # the fewest rows that must lie outside the largest group
+MOST_RATIO = 10  # a tiny table may have fewer, if that group is at most this many times the rest
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,7 @@ def _ordered_values(table: Table, name: Any, wanted: str) -> Array:
 
 
 def _moments(table: Table, name: Any) -> Array:
-    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # it is no feature
+    with warnings.catch_warnings(action="ignore", category=CwcfWarning):  # it is not a feature
         moments = _ordered_values(table, name, "a date or a number")
     if not np.ptp(moments):
         raise InputError(
@@ -189,7 +190,7 @@ def _check_groups(rows: Rows, classes: Array) -> None:
             " something finer, such as the person, or not at all."
         )
     largest = np.bincount(rows.groups).max()
-    if len(rows) - largest < min(FEWEST_OUTSIDE, largest / 10):
+    if len(rows) - largest < min(FEWEST_OUTSIDE, largest / MOST_RATIO):
         raise InputError(
             f"One group holds {largest:,} of the {len(rows):,} rows, so too few are left to judge"
             " the fit on. Group the rows by something finer, such as the person, or not at all."

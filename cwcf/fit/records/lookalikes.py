@@ -1,4 +1,4 @@
-"""Notes on rows that seem to belong together, though nobody said so."""
+"""Warns of rows that seem to be one person's, though the user has not grouped them."""
 
 import re
 
@@ -13,10 +13,15 @@ ID_WORDS = r"[cpsu]?id|mrn|patient|person|subject|customer|client|user|participa
 ID_NAME = re.compile(rf"(.*[\W_])?({ID_WORDS})([\W_]?(id|no|nr|number|code|key))?", re.IGNORECASE)
 CAMEL_CASE_ID = re.compile(r".*[a-z]I[Dd]")
 FEWEST_IDS, MANY_VALUES = 15, 20  # the fewest distinct values of an id, and of a measurement
+MOST_DISTINCT = 0.9  # of the rows: an id with more distinct values than that hardly repeats
+FEWEST_MEASUREMENTS = 3  # in fewer columns, different people are often close by chance
 ALIKE = 0.6  # the share of a measurement's variance that lies between ids
 QUERIES, MOST_ROWS, MOST_COLUMNS = 300, 50_000, 30
+SCANNED_COLUMNS = 300  # the first ones, among which measurements are sought, for speed
 NEAR, FAR = 20, 60  # neighbours whose distances tell how crowded a row's surroundings are
-# A neighbour with less chance is a near copy; above this share we warn.
+FEWEST_GROUPS = 1.3 * FAR  # with fewer, a row's far neighbours are nearly the whole table
+# A neighbour that would be so close with less than this chance is a near copy. We warn if more than
+# this share of the rows have one.
 UNLIKELY, NEAR_COPIES = 0.03, 0.2
 FEW_HOLES = 0.1  # of a column's values, if near copies are to be sought in it
 CURE = "in Python, groups=; else the figures are too good"
@@ -29,7 +34,7 @@ def note_lookalikes(rows: Rows, schema: Schema) -> None:
     """
     measured = [
         feature
-        for feature, column in enumerate(rows.x.T[: 10 * MOST_COLUMNS])
+        for feature, column in enumerate(rows.x.T[:SCANNED_COLUMNS])
         if not schema.levels[feature] and len(np.unique(column)) > MANY_VALUES
     ][:MOST_COLUMNS]
     ranks = _ranks(rows.x[:, measured])
@@ -40,7 +45,9 @@ def note_lookalikes(rows: Rows, schema: Schema) -> None:
             return
     # Rows that lack the same values would look alike for that reason alone.
     ranks = ranks[:, np.isnan(rows.x[:, measured]).mean(0) <= FEW_HOLES]
-    if ranks.shape[1] >= 3 and (share := _near_copies(ranks, rows.groups)) > NEAR_COPIES:
+    if ranks.shape[1] < FEWEST_MEASUREMENTS:
+        return
+    if (share := _near_copies(ranks, rows.groups)) > NEAR_COPIES:
         note(
             f"About {share:.0%} of the rows have a near copy, as when one person is measured twice."
             f" Name the column that says which belong together with --id or --split-by ({CURE})."
@@ -66,7 +73,7 @@ def is_repeating_id(name: object, column: Array, measurements: Array) -> bool:
     """
     there = ~np.isnan(column)
     values, ids, sizes = np.unique(column[there], return_inverse=True, return_counts=True)
-    if not FEWEST_IDS <= len(values) < 0.9 * there.sum() or (values % 1).any():
+    if not FEWEST_IDS <= len(values) < MOST_DISTINCT * there.sum() or (values % 1).any():
         return False
     if named_like_an_id(name):
         return True
@@ -93,7 +100,7 @@ def _near_copies(points: Array, groups: Array) -> float:
     """Returns the share of rows whose nearest row in another group is too near to be chance."""
     points, first = np.unique(points, axis=0, return_index=True)
     points, groups = points[:MOST_ROWS].astype(float), groups[first][:MOST_ROWS]
-    if len(np.unique(groups)) <= 1.3 * FAR:
+    if len(np.unique(groups)) <= FEWEST_GROUPS:
         return 0.0
     asked = np.arange(0, len(points), 1 + len(points) // QUERIES)
     squares = np.vecdot(points, points)

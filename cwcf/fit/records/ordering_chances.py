@@ -13,18 +13,23 @@ from cwcf.core.rows import Rows
 
 FEWEST_OF_EACH, MOST_ROWS, MOST_CLASSES = 5, 10_000, 12
 LEAF_ROWS = 15
+INVERSE_RIDGE = 3  # the logistic regression's C. It is weak, since ordering can be nearly a rule
+# A split is charged this share of the log of the number of splits that it was chosen among. It is
+# under 1 because neighbouring thresholds are nearly the same split.
+SEARCH_CHARGE = 0.8
 SUREST = 0.99  # the cap on the estimated chance that a row was audited
 AUDIT_SHARES = np.geomspace(0.01, 0.5, 40)
 
 
 def chances_of_a_value(has: Array, known: Array, y: Array, reached: Array | float = 1) -> Array:
-    """Estimates (n,) each row's propensity to have a test, from `known` (n, k) and its class.
+    """Estimates (n,) each row's propensity to have a test, from `known` (n, k) and its class `y`.
 
-    `has` (n,) marks the rows that do have it.
+    `has` (n,) marks the rows that do have it. A constant rate, a logistic regression and a decision
+    tree compete by their penalised likelihood. A tree's leaf may have a chance of 0: such cases
+    were never given the test.
 
-    One rate for all, a logistic regression and a tree of rules compete by their penalised
-    likelihood. A tree's leaf may have a chance of 0: such cases were never given the test.
-    `reached` (n,) is each row's chance of having had the earlier tests.
+    `reached` (n,) is each row's chance of having had the earlier tests. It sets a floor under the
+    result if some rows seem to have been given every test at random.
     """
     flat = np.full(len(has), has.mean())
     if min(has.sum(), (~has).sum()) < FEWEST_OF_EACH:
@@ -58,14 +63,14 @@ def _raised_by_audits(chances: Array, has: Array, reached: Array | float) -> Arr
 
 
 def doubts(known: Array, rows: Rows) -> Array:
-    """Returns (n, 2) a logistic regression's prediction and confidence, from `known` (n, k).
+    """Returns (n, 2) the first class's probability and the highest one, predicted from `known`.
 
-    They help to predict who was tested: doctors and models alike go on testing while the answer is
-    in doubt, which no single column shows. The answer is that of the user's own model if the rows
-    hold any, and else the class. With no known feature or only one answer, the result has no
-    columns.
+    These come from a logistic regression on `known` (n, k), and help to predict who was tested:
+    doctors and models alike go on testing while the answer is in doubt, which no single column
+    shows. Its target is the answer of the user's own model if the rows hold any, and else the
+    class. With no known feature or only one answer, the result has no columns.
     """
-    answers = rows.y if rows.final is None else rows.final
+    answers = rows.answers
     given = answers >= 0
     if not known.size or len(np.unique(answers[given])) < 2:
         return known[:, :0]
@@ -85,17 +90,18 @@ def _logistic(inputs: Array, has: Array, some: slice) -> tuple[Array, float]:
     The regression of `has` on `inputs` is fitted to the rows `some`. The penalty is in nats.
     """
     with warnings.catch_warnings(action="ignore"):  # one that has not converged just loses
-        model = LogisticRegression(C=3).fit(inputs[some], has[some])
+        model = LogisticRegression(C=INVERSE_RIDGE).fit(inputs[some], has[some])
     return model.predict_proba(inputs)[:, 1], inputs.shape[1]
 
 
 def _rules(inputs: Array, has: Array, some: slice) -> tuple[Array, float]:
-    """Like `_logistic`, with a decision tree.
+    """Returns each row's chance of having the test by a decision tree, and a penalty in nats.
 
-    The penalty, in nats, allows for the search behind each split.
+    The tree predicts `has` from `inputs`, and is grown on the rows `some`. The penalty allows for
+    the search behind each split.
     """
     rows = len(has[some])
-    nats = np.log(rows * inputs.shape[1]) * 0.8
+    nats = np.log(rows * inputs.shape[1]) * SEARCH_CHARGE
     bits = nats / np.log(2) / rows
     tree = DecisionTreeClassifier(
         criterion="entropy",

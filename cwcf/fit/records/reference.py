@@ -13,7 +13,6 @@ from cwcf.core.arrays import Array
 from cwcf.core.rows import UNASKED, Rows
 from cwcf.core.rules import ruled_out, with_prerequisites
 from cwcf.core.terms import Terms
-from cwcf.fit.records.blanks import unmeasured_features
 from cwcf.fit.records.censoring import Weighting, weighting_of_orders
 from cwcf.runtime.final.final_model import FinalModel
 from cwcf.runtime.model import Model
@@ -40,10 +39,13 @@ class Needs:
     def of(model: Model) -> "Needs | None":
         if model.final_model is None:
             return None
-        return Needs.stated(model.final_model, unmeasured_features(model), model.terms)
+        return Needs.stated(model.final_model, model.unmeasured, model.terms)
 
     def due(self, x: Array) -> Array:
-        """Returns the (n, F) mask of the needed tests whose prerequisites each row of `x` meets."""
+        """Returns the (n, F) mask of the needed tests that apply to each row of `x`.
+
+        A test applies if the row meets its prerequisites.
+        """
         due = self.features & ~ruled_out(x, self.terms)
         for feature, needed, _ in self.terms.requires:
             due[:, feature] &= ~np.isnan(x[:, needed])
@@ -55,7 +57,7 @@ class Needs:
         return np.argsort(-counts, stable=True)[: np.count_nonzero(counts)].tolist()
 
     def are_met(self, x: Array) -> Array:
-        """Returns (n,) which rows have all the tests that are due."""
+        """Returns (n,) which rows have all the needed tests that apply to them."""
         return (self.due(x) & np.isnan(x)).sum(1) == 0
 
 

@@ -1,8 +1,8 @@
-"""Reading the tick boxes of a model's own log.
+"""Reads checkbox columns in the records that a deployed model has logged.
 
-In a tick box, a blank usually means "no". But a log also has a blank wherever the model did not
-order the test. Replaying the model tells the two apart: the box was looked at if the model ordered
-it, or if the row was audited.
+In a checkbox column, a blank usually means "no". But a log also has a blank wherever the model did
+not order the test. Replaying the model distinguishes the two: the box was looked at if the model
+ordered it, or if the row was audited, which gives it every test.
 """
 
 import warnings
@@ -16,7 +16,6 @@ from cwcf.core.rows import Rows
 from cwcf.errors import CwcfWarning
 from cwcf.files.tables.table import Table
 from cwcf.fit.records.audit_log import as_log
-from cwcf.fit.records.blanks import unmeasured_features
 from cwcf.fit.records.censoring import Log
 from cwcf.fit.records.reference import Needs
 from cwcf.runtime.model import Model
@@ -25,11 +24,12 @@ STRAY_TICKS = 0.02  # the share of a log's ticks that may stand where nothing wa
 
 
 def with_unordered_boxes_blank(model: Model, X: Any, x: Array) -> Array:
-    """Returns `x`, the table `X` once encoded, with NaN in the boxes that nobody looked at.
+    """Returns `x`, the table `X` once encoded, with NaN in the checkboxes that nobody looked at.
 
-    It is unchanged unless the table is the model's own log. A row that lacks nothing but boxes
-    shows that it was audited only if one is ticked. Counting it would leave out the audited rows
-    with no tick, so all its unordered boxes become NaN.
+    It is unchanged unless the table is a log of the model in use, where a box that the model did
+    not order is blank too. If all of a row's unordered tests are boxes, it can be recognised as
+    audited only when one is ticked. Using just those rows would overstate the ticks, so all such a
+    row's unordered boxes become NaN.
     """
     if not model.schema.boxes.any():
         return x
@@ -53,13 +53,13 @@ def with_unordered_boxes_blank(model: Model, X: Any, x: Array) -> Array:
 
 
 def _unordered(model: Model, x: Array, log: Log) -> Array:
-    """Returns (n, F) the cells of the rows `x` that only an audit would fill."""
+    """Returns an (n, F) mask of the cells of `x` that the model did not order but an audit gets."""
     absent = np.isnan(x).all(0) & log.audited.any()  # not even an audit gets these
-    return Needs(unmeasured_features(model), model.terms).due(x) & ~log.ordered & ~absent
+    return Needs(model.unmeasured, model.terms).due(x) & ~log.ordered & ~absent
 
 
 def _empty_cells(model: Model, X: Any) -> Array:
-    """Returns (n, F) the cells of `X` that would be missing if no column were a tick box."""
+    """Returns a mask of the cells of `X` that would be missing if no column were a tick box."""
     schema = replace(model.schema, notation=replace(model.schema.notation, blank_is_no=()))
     if isinstance(X, Table):
         X = replace(X, stated=replace(X.stated, blank_is_no=()))
@@ -68,9 +68,10 @@ def _empty_cells(model: Model, X: Any) -> Array:
 
 
 def about_tick_boxes(model: Model, rows: Rows) -> list[str]:
-    """Returns a note if rows of the model's own log lack only boxes, and none of them is audited.
+    """Returns a note if a model's log cannot show the values of checkboxes that it did not order.
 
-    No row can then stand in for them where a rival needs such a box.
+    That is so if some rows lack only checkboxes, and none of them is known to be audited. An
+    alternative that needs such a box may then have no figures. Otherwise the list is empty.
     """
     boxes = model.schema.boxes
     if not boxes.any() or (log := as_log(model, rows.x)) is None or not log.audited.any():

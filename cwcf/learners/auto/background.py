@@ -1,4 +1,4 @@
-"""Fitting the candidates that need no teacher on spare cores, while the others are searched for."""
+"""Fits the candidates that learn from real rows on spare cores, while the main thread goes on."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -16,7 +16,8 @@ def in_background(
 ) -> Iterator[Callable[[str], Planner]]:
     """Starts the `fits` on spare cores, and yields a function that waits for one's planner.
 
-    With only one core, that function does the fit when it is called.
+    If no core has started that fit yet, the function does it itself, so no core stands idle. The
+    last of the `fits` is taken to be the slowest, and starts first.
     """
     if run.threads == 1:
         yield lambda name: fits[name](run)
@@ -24,9 +25,11 @@ def in_background(
     spare = replace(run, threads=run.threads - 1, on_progress=lambda share: None)
     # Libraries change the warning filters and restore them, which two threads may get wrong.
     with warnings.catch_warnings(), ThreadPoolExecutor(run.threads - 1) as pool:
-        futures = {name: pool.submit(fit, spare) for name, fit in fits.items()}
+        futures = {name: pool.submit(fit, spare) for name, fit in reversed(fits.items())}
 
         def fitted(name: str) -> Planner:
+            if futures[name].cancel():
+                return fits[name](run)
             spare.threads, spare.on_progress = run.threads, run.on_progress
             return futures[name].result()
 

@@ -26,10 +26,11 @@ def shared_rows(first: SoftRows, second: SoftRows) -> tuple[Array, Array]:
 
 
 def difference(first: Judged, second: Judged) -> tuple[float, float]:
-    """Returns by how much the first is dearer, and the standard error of that difference.
+    """Returns the first policy's total cost less the second's, and its standard error.
 
-    Most of the noise cancels on shared rows. They are weighted back to the classes' shares, so
-    they are used only if every class is among them.
+    If they were judged on mostly the same rows, the difference is paired, so most of the noise
+    cancels. Those rows are weighted back to the classes' shares, so every class must be among them.
+    Otherwise the two estimates are treated as independent.
     """
     here, there = shared_rows(first.rows, second.rows)
     weights, classes = first.rows.mass.sum(1), first.rows.mass.argmax(1)

@@ -1,4 +1,4 @@
-"""Preparing the teacher's rows, and measuring on its folds how far they can be trusted."""
+"""Prepares the synthetic rows to search on, and cross-validates how far they can be trusted."""
 
 from dataclasses import dataclass, replace
 
@@ -6,17 +6,23 @@ import numpy as np
 
 from cwcf.learners.auto.calibration import edges_over_prior, optimism
 from cwcf.learners.auto.pilot_folds import PilotFolds
+from cwcf.learners.auto.search import Lesson
 from cwcf.learners.auto.unordered import holes_for
+from cwcf.learners.protocol.pupil import ProtocolPupil
 from cwcf.learners.teacher.search_data import SearchData, search_data
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.training.task import Task
 
+# Synthetic rows for each fold's quick tree: few, for speed, but more if there are many classes.
 PILOT_ROWS, PILOT_ROWS_A_CLASS = 2000, 30
 
 
 @dataclass(frozen=True)
 class PilotedData(SearchData):
-    """The search data and what the pilots measured. A large table has no teacher, so no pilots."""
+    """The rows to search on, with what cross-validation found about them.
+
+    A large table is searched on its own rows and is not cross-validated, so both fields are None.
+    """
 
     pilot_folds: PilotFolds | None = None
     teacher_errors: float | None = None  # the teacher's error cost on real rows, out of fold
@@ -25,11 +31,12 @@ class PilotedData(SearchData):
 def ready_to_search(
     task: Task, effort: float, max_leaves: int = 0, needs_unseen: bool = False
 ) -> PilotedData:
-    """Returns the rows to search on, with their population's `optimism` measured by pilots.
+    """Returns the rows to search on, with their overconfidence measured as `population.optimism`.
 
-    The optimism is the share of a pilot's gain over the prior on synthetic rows that does not carry
-    over to real rows. We use fresh synthetic rows, so that what a pilot has merely memorised counts
-    in neither figure. `needs_unseen` asks for real validation rows to be set aside.
+    That is the share of a policy's gain over the prior on synthetic rows that does not carry over
+    to real rows. It is measured by cross-validating a greedy tree. We use fresh synthetic rows, so
+    that what a tree has merely memorised counts in neither figure. `needs_unseen` asks for real
+    validation rows to be set aside.
     """
     data = search_data(task, effort, needs_unseen)
     if data.source is None:
@@ -50,7 +57,8 @@ def ready_to_search(
         [rows.first(count // len(sizes)) for rows in synthetic],
         holes_for(data.holdout, task),
     )
-    pilots, edges = folds.pilots(data.population, task.terms, max_leaves), np.zeros((2, 2))
+    protocol = ProtocolPupil(Lesson(data.population, data.holdout, max_leaves))
+    pilots, edges = folds.pilots(protocol, task.terms), np.zeros((2, 2))
     for pilot, size, *tried_on in zip(pilots, sizes, synthetic, real, strict=True):
         edges += [size * edges_over_prior(pilot, task.terms, own, prior) for own in tried_on]
     (stated, on_synthetic), on_real = edges

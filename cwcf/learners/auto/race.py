@@ -7,24 +7,35 @@ from functools import cached_property
 
 from cwcf.core.policy import Policy
 from cwcf.learners.auto.choice import Comparison
-from cwcf.learners.auto.search import Search
+from cwcf.learners.auto.pilots import PilotedData
+from cwcf.learners.auto.search import Lesson, Search
 from cwcf.learners.teacher.soft_rows import Estimate
 
 ENTRANT = ""  # the name under which the policy that is being trained is compared
 
 
 class Dropped(Exception):
-    """Raised when a candidate's `train` gives up. The message tells the user why."""
+    """Raised when a candidate's `fit` gives up. The message tells the user why."""
 
 
 @dataclass(frozen=True)
 class Race:
-    """The other candidates' results, as a slow candidate sees them while it trains."""
+    """What `auto` passes as `task.race` to a candidate that learns from synthetic rows.
 
+    It holds those rows, and the other candidates' results, so that one that is slow to train can
+    give up when it cannot win.
+    """
+
+    data: PilotedData
+    lesson: Lesson
     comparison: Comparison
-    teacher_errors: float | None  # the teacher's out-of-fold error cost on real rows
-    # Waits for the candidates of real rows, and names them.
+    # Waits until the candidates that learn from real rows are fitted, and returns their names.
     wait_for_rivals: Callable[[], list[str]]
+
+    @property
+    def teacher_errors(self) -> float | None:
+        """The teacher's out-of-fold error cost on real rows."""
+        return self.data.teacher_errors
 
     @property
     def search(self) -> Search:
@@ -35,6 +46,10 @@ class Race:
     def leader(self) -> Estimate:
         """The estimate of the best candidate so far."""
         return min(self._estimates({}).values(), key=lambda own: own.total_cost)
+
+    def lead_over(self, name: str) -> float:
+        """Returns by how much the leader is cheaper than that candidate; 0 if it took no part."""
+        return self._estimates({}).get(name, self.leader).total_cost - self.leader.total_cost
 
     @property
     def errors_with_everything(self) -> dict[str, float]:
@@ -48,15 +63,19 @@ class Race:
 
     @property
     def standard_error(self) -> float:
-        """How exactly the real rows measure a good candidate's total cost."""
+        """The uncertainty of a total cost that is measured on the real rows.
+
+        It combines the least standard error among the candidates that learned from them with the
+        search's margin for chance.
+        """
         judged = map(self.comparison.by_itself, self.wait_for_rivals())
         return math.hypot(min((own.standard_error for own in judged), default=0), self.search.noise)
 
     def behind(self, policy: Policy) -> float:
-        """Returns how much a pupil's `policy` must still gain in total cost in order to win.
+        """Returns how much `policy`, which is still in training, must gain in total cost to win.
 
         That is its cost less that of the best other candidate, plus the margin of noise by which it
-        has to beat that one.
+        has to beat that one. It is negative if the policy already wins.
         """
         estimates = self._estimates({ENTRANT: policy})
         own = estimates.pop(ENTRANT).total_cost

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cwcf.core.arrays import Array
+from cwcf.core.complete_cases import complete_case_mass
 from cwcf.core.evaluator import replay
 from cwcf.core.planner import Planner, Solution
 from cwcf.core.policy import Policy
@@ -12,17 +13,11 @@ from cwcf.core.terms import Terms
 from cwcf.learners.auto.calibration import edges_over_prior, optimism
 from cwcf.learners.auto.choice import Comparison
 from cwcf.learners.auto.pilot_folds import PilotFolds
-from cwcf.learners.auto.search import Search
-from cwcf.learners.panel.pupil import PanelPupil
-from cwcf.learners.protocol.pupil import ProtocolPupil
-from cwcf.learners.teacher.population import Population
+from cwcf.learners.auto.search import Lesson, Pupil, Search
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
 if TYPE_CHECKING:  # it brings in scikit-learn, which a saved model must not need
     from cwcf.learners.teacher.search_data import SearchData
-
-# They need no training, so any search can ask for them, even if they are not allowed to win.
-UNTRAINED = {"panel": PanelPupil(), "protocol": ProtocolPupil()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,25 +27,29 @@ class Selection(Planner):
     STORED_AS: ClassVar[str] = "selection"
 
     allowed: list[str]  # the candidates' names, simplest first
-    population: Population
-    holdout: SoftRows
-    max_leaves: int = 0  # 0 is no cap
-    effort: float = 1.0
-    planners: dict[str, Any] = field(default_factory=dict)  # each a `Planner` or a `Pupil`
+    lesson: Lesson
+    planners: dict[str, Planner] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)  # candidates, each with the reason
     favourite: str = ""  # the candidate that was chosen for the terms of the fit
     is_taught: bool = True  # the holdout is synthetic, and not some of the validation rows
     unseen: SoftRows | None = None  # real validation rows
-    pilot_folds: PilotFolds | None = None  # if pupils are compared with candidates of real rows
+    pilot_folds: PilotFolds | None = None  # only if some candidate learns from real rows
+
+    def __post_init__(self) -> None:
+        """Makes the candidates share this one set of search rows, also after a copy or a load."""
+        planners = {
+            name: replace(own, lesson=self.lesson) if isinstance(own, Pupil) else own
+            for name, own in self.planners.items()
+        }
+        object.__setattr__(self, "planners", planners)
 
     @staticmethod
     def on(
         data: "SearchData", names: list[str], max_leaves: int = 0, effort: float = 1
     ) -> "Selection":
         """Returns a selection whose candidates have yet to be trained."""
-        rows = data.population, data.holdout
-        taught = data.source is not None
-        return Selection(names, *rows, max_leaves, effort, is_taught=taught, unseen=data.unseen)
+        lesson = Lesson(data.population, data.holdout, max_leaves, effort)
+        return Selection(names, lesson, is_taught=data.source is not None, unseen=data.unseen)
 
     def after(self, comparison: Comparison) -> "Selection":
         """Returns the selection as it is after the fit's `comparison` of the candidates.
@@ -78,40 +77,40 @@ class Selection(Planner):
         """Returns a selection that considers only these of its candidates."""
         return replace(self, allowed=[name for name in self.allowed if name in names])
 
-    def adaptive(self, name: str) -> str:
-        """Returns `name`, but "protocol" in place of "panel" if a protocol is allowed.
+    def with_max_leaves(self, max_leaves: int) -> "Selection":
+        return replace(self, lesson=replace(self.lesson, max_leaves=max_leaves))
 
-        It is for when one candidate must serve many error costs, as for a mean budget or for bands
-        of stakes. A panel buys the same for every case, whereas a protocol can be any panel and
-        much in between.
+    def adaptive(self, name: str) -> str:
+        """Returns the candidate `name`, but "protocol" in place of "panel" if that is allowed.
+
+        It is for when one candidate must serve many error costs, as for a mean budget or for costs
+        that differ by row. A panel buys the same for every case, whereas a protocol, which is a
+        decision tree, can be any panel and much in between.
         """
         return "protocol" if name == "panel" and "protocol" in self.allowed else name
 
     @property
     def example_rows(self) -> Array:
-        return self.holdout.x
+        return self.lesson.holdout.x
 
-    def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
-        if not self.search(solution.terms).is_pupil(name := solution.method or self.favourite):
-            return self.planners[name].on_unseen_rows(solution)
+    def on_unseen_rows(
+        self, solution: Solution, unmeasured: Array | bool = False
+    ) -> tuple[Array, Array] | None:
+        if not isinstance(planner := self.planners[solution.method or self.favourite], Pupil):
+            return planner.on_unseen_rows(solution, unmeasured)
         if self.unseen is None:
             return None
-        return self.unseen.mass, replay(solution.policy, solution.terms, self.unseen.x).proba
+        policy, terms, rows = solution.policy, solution.terms, self.unseen
+        mass = complete_case_mass(policy, terms, rows.x, rows.mass, unmeasured)
+        return mass, replay(policy, terms, rows.x).proba
 
     def repriced(self, terms: Terms) -> "Selection":
-        search = self.search(terms)
-        planners = {
-            name: own.repriced(search if search.is_pupil(name) else terms)
-            for name, own in self.planners.items()
-        }
+        planners = {name: own.repriced(terms) for name, own in self.planners.items()}
         return replace(self, planners=planners)
 
-    def search(self, terms: Terms) -> Search:
-        rows = self.population, self.holdout
-        return Search(terms, *rows, self.max_leaves, self.effort, UNTRAINED | self.planners)
-
     def comparison(self, terms: Terms) -> Comparison:
-        return Comparison(self.search(terms), self.unseen, self.pilot_folds, self.is_taught)
+        search = self.lesson.search(terms, self.planners)
+        return Comparison(search, self.unseen, self.pilot_folds, self.is_taught)
 
     def decided(self, comparison: Comparison) -> Solution:
         """Returns the chosen candidate's calibrated policy, with every candidate's figures."""
@@ -137,21 +136,22 @@ class Selection(Planner):
 def _calibrated(name: str, search: Search) -> Policy:
     """Returns the candidate's policy, with probabilities shrunk by their measured overconfidence.
 
-    That has two parts: the policy is too sure on the synthetic holdout, and the holdout's labels
-    are too sure about real rows.
+    That has two parts: the policy is too sure on the held-out synthetic rows, and their labels are
+    too sure about real rows. A candidate that learned from real rows is returned as it is.
     """
     policy, population = search.best(name), search.population
     if not search.is_pupil(name):
         return policy
     own = optimism(edges_over_prior(policy, search.terms, search.holdout, population.prior))
     share = 1 - (1 - own) * (1 - population.optimism)
-    return search.planners[name].calibrated(policy, search, share)
+    return search.planners[name].calibrated(policy, search.terms, share)
 
 
 def _error(estimate: Estimate | None, terms: Terms) -> float | None:
-    """Returns the error that the total cost less the spending implies; see `Loss.error_at`.
+    """Returns the error rate, or a number's root mean squared error, that `estimate` implies.
 
-    It is None if waits cost anything, since they are in the total too.
+    It follows from the total cost less the spending. It is None with no estimate, if mistakes
+    differ in cost, or if waits cost anything, since they are in the total too.
     """
     if estimate is None or (terms.wait_cost and terms.delayed):
         return None

@@ -14,7 +14,7 @@ from cwcf.core.terms import Terms
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.training.task import Task
 
-ROWS = 2000  # of the holdout
+ROWS = 2000  # synthetic rows that are given holes; each policy is run on them twice
 
 
 def holes_for(holdout: SoftRows, task: Task) -> Array | None:
@@ -37,7 +37,10 @@ def holes_for(holdout: SoftRows, task: Task) -> Array | None:
 
 
 def cost_of_holes(policy: Policy, terms: Terms, holdout: SoftRows, holes: Array) -> Array:
-    """Returns (2,) what the `holes` add to the policy's total cost, and to its spending."""
+    """Returns how much missing values raise the policy's mean total cost, and its spending.
+
+    The mask `holes` (m, F) says which values to hide in the first m rows of `holdout`.
+    """
     whole = holdout.first(len(holes))
     gappy = SoftRows(np.where(holes, np.nan, whole.x), whole.mass)
     return np.subtract(gappy.estimate(policy, terms)[:2], whole.estimate(policy, terms)[:2])

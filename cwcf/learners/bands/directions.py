@@ -1,8 +1,9 @@
-"""Chooses the bands of stakes when the answer must be monotonic in the stake itself.
+"""Chooses a policy for each range of stakes when the answer must be monotonic in the stake.
 
-If a larger stake bought more tests, their results could overturn the answer that a smaller stake
-gets. So all stakes share one monotonic policy. The exception is that the smallest stakes may be
-answered with no test, if that answer is the extreme one that small stakes are meant to favour.
+The stake is the column that error costs are proportional to, such as the size of a claim. If a
+larger stake bought more tests, their results could overturn the answer that a smaller stake gets.
+So all stakes share one monotonic policy. The exception is that the smallest stakes may be answered
+with no test, if that answer is the extreme one that small stakes are meant to favour.
 """
 
 import numpy as np
@@ -20,10 +21,12 @@ from cwcf.learners.teacher.soft_rows import SoftRows
 def monotonic_bands(
     policies: list[Policy], tried: list[float], lines: list[CostLines], rows: SoftRows, terms: Terms
 ) -> tuple[Array, list[int]]:
-    """Chooses bands like `cheapest_bands`, but so that the answer stays monotonic in the stake.
+    """Assigns policies to ranges of stakes, so that the answer stays monotonic in the stake.
 
-    `policies` were planned for the stakes `tried`. The result is one policy for all stakes, or the
-    first policy, if it buys nothing, for the smallest stakes and one other for the rest.
+    `policies` were planned for the stakes `tried`, and `lines` give their costs on `rows` as linear
+    functions of the stake. Returns the edges between the ranges, and the index of each range's
+    policy. That is one policy for all stakes, or the first policy, if it buys nothing, for the
+    smallest stakes and one other for the rest.
     """
     assert terms.stake
     sign, stakes = dict(terms.directions)[terms.stake.feature], terms.stakes(rows.x).clip(0)

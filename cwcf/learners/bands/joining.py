@@ -1,4 +1,4 @@
-"""Joining the protocols of several bands into one protocol, which can be drawn and exported."""
+"""Joins the decision trees for several ranges of one feature into one that can be exported."""
 
 from dataclasses import replace
 from typing import Any

@@ -2,7 +2,7 @@
 
 The choice is not random, since a case must get the same answer whenever and wherever it is asked
 about. Instead a threshold on a cheap test divides the cases, and those that gain most from the
-dearer policy get it.
+costlier policy get it.
 """
 
 from collections.abc import Iterator
@@ -23,9 +23,10 @@ CUTS = 50  # thresholds tried for a feature, so that spending moves in steps of 
 
 
 def mixed(cheap: Point, dear: Point, mean_budget: float) -> Policy | None:
-    """Returns the best mix of two policies within the mean budget, to act under `dear.terms`.
+    """Returns a policy that sends some cases to `cheap` and the rest to the costlier `dear`.
 
-    It returns None if no test is cheap enough to divide the cases by.
+    A threshold on one test divides them, chosen to err least within `mean_budget`. The result acts
+    under `dear.terms`. It is None if no such division gains anything within that budget.
     """
     terms, x, proba = dear.terms, dear.sample, dear.outcome.proba
     gains = cheap.losses(proba, terms) - dear.losses(proba, terms)
@@ -45,8 +46,8 @@ def mixed(cheap: Point, dear: Point, mean_budget: float) -> Policy | None:
     plans = [cheap, dear] if dear_side else [dear, cheap]
     policies, scales = [own.policy for own in plans], [own.scale / dear.scale for own in plans]
     bands = Bands(feature, np.array([edge]), [], policies, scales, dear_side, features=x.shape[1])
-    # The cheap policy's probabilities were fitted to all cases. We reweight them to match the dear
-    # policy's better estimate of the class shares among the cases that it now gets.
+    # The cheap policy's probabilities were fitted to all cases. We reweight them to match the
+    # costlier policy's better estimate of the class shares among the cases that it now gets.
     tilts, side = np.ones((2, proba.shape[1])), bands.band_of(x) != dear_side
     tilts[1 - dear_side] = terms.loss.tilt(proba[side].mean(0), cheap.outcome.proba[side])
     bands = replace(bands, tilts=tilts)
@@ -67,7 +68,8 @@ def _open_at_first(terms: Terms) -> list[int]:
 def _cuts(column: Array) -> Iterator[tuple[float, int]]:
     """Yields round thresholds with several rows on each side.
 
-    Each comes twice: with 0 and with 1, for the side (below or above) that gets the dearer policy.
+    Each comes twice: with 0 and with 1, for the side (below or above) that gets the costlier
+    policy.
     """
     ordered = np.sort(column[~np.isnan(column)])
     if len(ordered) < 2 * FEW_ROWS:

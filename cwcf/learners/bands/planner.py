@@ -1,7 +1,8 @@
-"""Planning for error costs that differ by row, with a planner that knows only constant ones.
+"""Plans for error costs that differ by row, with a planner that knows only constant ones.
 
-The learner is fitted once. Its planner is then asked for a policy at several stakes from small to
-large, and each band of stakes gets the policy that costs least there.
+The costs are proportional to a column, the "stake", such as the size of a claim. The learner is
+fitted once. Its planner is then asked for a policy at several stakes from small to large, and each
+range ("band") of stakes gets the policy that costs least there.
 """
 
 import pickle
@@ -32,7 +33,7 @@ from cwcf.learners.written.policy import WrittenProtocol
 
 @dataclass(frozen=True, eq=False)
 class BandPlanner(Planner):
-    """Makes a policy for each band of stakes, and joins them into one."""
+    """Makes a policy for each range of the column that scales the error costs, and joins them."""
 
     STORED_AS: ClassVar[str] = "band_planner"
 
@@ -46,7 +47,7 @@ class BandPlanner(Planner):
         assert terms.stake
         source, rows, name, people = self.source, self.rows, "", len(self.rows.x)
         if isinstance(source, Selection):
-            name, people = source.adaptive(source.favourite), source.population.real_rows
+            name, people = source.adaptive(source.favourite), source.lesson.population.real_rows
             source = source.only(name, "protocol")
         tried = stakes_to_try(rows, terms)
         policies = [_planned_once(source, terms.at(stake), self._planned) for stake in tried]
@@ -70,24 +71,32 @@ class BandPlanner(Planner):
         return Solution(policy, terms, name, [figures])
 
     def repriced(self, terms: Terms) -> "BandPlanner":
-        """Reprices the underlying planner, at the stake that it was fitted at."""
+        """Adapts the underlying planner to new prices, at the error costs of a typical stake.
+
+        That is the stake-weighted median of the column that scales the costs, as in the first fit.
+        """
         stake = median_of_the_money(terms.stakes(self.rows.x), self.rows.mass.sum(1))
         return replace(self, source=self.source.repriced(terms.at(stake)))
 
-    def on_unseen_rows(self, solution: Solution) -> tuple[Array, Array] | None:
-        """Returns the true masses of held-out rows, and the `proba` predicted for them, or None.
+    def on_unseen_rows(
+        self, solution: Solution, unmeasured: Array | bool = False
+    ) -> tuple[Array, Array] | None:
+        """Returns the encoded targets of held-out rows and their predicted `proba`, or None.
 
         The rows take turns among the policies for a low, a middle and a high stake, so that a
-        score's intervals suit cases that buy little and cases that buy much. Each row counts once.
+        numeric target's intervals suit cases that buy little and cases that buy much. Each row
+        counts once.
         """
         terms, source = solution.terms, self.source
         source = source.only(solution.method) if isinstance(source, Selection) else source
         stakes = np.quantile(terms.stakes(self.rows.x), [1 / 6, 1 / 2, 5 / 6], method="lower")
-        found = [source.on_unseen_rows(source.solve(terms.at(own))) for own in np.unique(stakes)]
+        solutions = [source.solve(terms.at(own)) for own in np.unique(stakes)]
+        found = [source.on_unseen_rows(own, unmeasured) for own in solutions]
         if not (parts := [own for own in found if own]):
             return None
-        mass, rows = parts[0][0], np.arange(len(parts[0][0]))
-        return mass, np.array([proba for _, proba in parts])[rows % len(parts), rows]
+        rows = np.arange(len(parts[0][0]))
+        mass, proba = np.array(parts)[rows % len(parts), :, rows].swapaxes(0, 1)
+        return mass, proba
 
     @property
     def example_rows(self) -> Array:
@@ -95,7 +104,7 @@ class BandPlanner(Planner):
 
     @cached_property
     def _planned(self) -> dict[bytes, Policy]:
-        """A cache of the source's policies by their terms. A sweep asks for many of them again."""
+        """A cache of policies by their terms, since scaling the error costs asks for many again."""
         return {}
 
 

@@ -1,6 +1,7 @@
 """Several policies that act as one: the value of one feature says which of them a case follows.
 
-That feature is either the stake, or a cheap test that shares the cases out between two plans.
+That feature is either the column that error costs are proportional to (the "stake"), or a cheap
+test that shares the cases out between two policies to meet a mean budget.
 """
 
 from collections.abc import Callable, Iterator
@@ -25,7 +26,7 @@ from cwcf.plans.wording import Wording
 
 @dataclass(frozen=True, eq=False)
 class Bands:
-    """A policy that first gets `feature`, and then follows the policy of that value's band."""
+    """A policy that first gets `feature`, and then follows the policy for that range of values."""
 
     STORED_AS: ClassVar[str] = "bands"
 
@@ -123,10 +124,11 @@ class Bands:
         return frozen.reading(frozen.asks_for)
 
     def reading(self, listed: Array) -> "Bands":
-        """Lets every band's policy use the categorical features in the mask `listed` (F,).
+        """Returns a copy in which every policy may use the categorical features `listed` (F,).
 
-        A frozen policy gives up a categorical feature that it seldom buys, so that the file need
-        not name its categories. If another band buys that feature, the file names them anyway.
+        For privacy, a saved policy gives up a categorical feature that it seldom buys, so that the
+        file need not name its categories. If another of the policies buys it, the file names them
+        anyway.
         """
         policies = [
             own.reading(listed) if hasattr(own, "reading") else own for own in self.policies
@@ -149,10 +151,10 @@ class Bands:
         )
 
     def _in_band(self, band: int, step: steps.Step) -> steps.Step:
-        """Adapts a step of a band's plan to the joined plan.
+        """Adapts a step of the plan for one range of values, number `band`, to the joined plan.
 
-        It reweights the probabilities by `tilts`, and drops the share of cases, which the band's
-        policy had counted over all cases.
+        It reweights the probabilities by that range's class factors in `tilts`. It drops the share
+        of cases, which the range's policy had counted over all cases.
         """
         tilt = 1.0 if self.tilts is None else self.tilts[band][:, None]
         if isinstance(step, steps.Answer):

@@ -1,6 +1,7 @@
-"""Which stakes to make a policy for, and the bands of stakes in which each is the cheapest.
+"""Which stakes to make a policy for, and the ranges ("bands") of stakes where each is cheapest.
 
-A policy's cost for a row is a straight line in that row's stake. So any row can say what a policy
+The stake is the column that error costs are proportional to, such as the size of a claim. A
+policy's cost for a row is a straight line in that row's stake. So any row can say what a policy
 would cost at any stake, even at one that is rare or absent among the rows.
 """
 
@@ -19,7 +20,8 @@ from cwcf.learners.teacher.soft_rows import SoftRows
 ROUND = np.array([1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8])  # edges are these times a power of ten
 # Stakes tried within the rows' range, and above it. Each takes a search.
 TRIED_WITHIN, TRIED_ABOVE = 6, 3
-TRIVIAL = 2e-4  # at the top stake, all prices together are this share of a blind answer's cost
+# At the largest stake tried, all prices together are this share of the cost of answering untested.
+TRIVIAL = 2e-4
 NEIGHBOURS = 0.2  # a stake's cost is estimated from this share of the rows, nearest in stake
 BAND_CHARGE = 3e-3  # one more band must save this share of the total cost
 UNSEEN_MISSES = 2  # mistakes charged to a policy that skips tests: see `cost_lines`
@@ -58,22 +60,30 @@ def cost_lines(
 
 
 def _parts(terms: Terms) -> tuple[Loss, Loss]:
-    """The part of the loss that follows the stake, and the rest, both at the usual stake."""
+    """Splits the loss into the part that is proportional to the stake, and the constant rest.
+
+    Both are stated at the usual stake.
+    """
     assert terms.stake
     return terms.loss.scaled(terms.stake.follows), terms.loss.scaled(1 - terms.stake.follows)
 
 
 def median_of_the_money(stakes: Array, weights: Array) -> float:
-    """The stake-weighted median stake, to one digit. A method is first fitted at this stake."""
+    """Returns the stake-weighted median of `stakes`, rounded to one significant digit.
+
+    Half of the summed stakes, with the rows' `weights`, lie below it. A method is first fitted at
+    the error costs of this stake.
+    """
     order = np.argsort(stakes)
     money = np.cumsum((stakes * weights)[order])
     return float(f"{stakes[order][money.searchsorted(money[-1] / 2)]:.1g}")
 
 
 def stakes_to_try(rows: SoftRows, terms: Terms) -> list[float]:
-    """Stakes, from one at which nothing is worth buying to one at which everything is.
+    """Returns the stakes to plan a policy for, rising from where no test pays to where all do.
 
-    The range follows from the terms, so a claim far above any in training is still checked.
+    The stake is the column that error costs are proportional to. The top of the range follows from
+    the prices, so a claim far above any in training is still checked.
     """
     assert terms.stake
     prior, (following, constant) = rows.mass.sum(0), _parts(terms)

@@ -1,10 +1,15 @@
-"""Cascade: boosted models on ever larger panels, which stops once going on does not pay."""
+"""The cascade: boosted models on ever larger sets of features, with early exits.
+
+A panel is a set of features, a rung is a panel with its model, and the ladder is all the rungs,
+cheapest first. A cascade uses a few rungs as its steps. A case stops at the first step at which
+buying the next panel is not expected to pay.
+"""
 
 from cwcf.learners.candidate import candidate
 
 CASCADE = candidate(
     "cascade",
-    revision=4,
+    revision=6,
     module="cwcf.learners.cascade.fitting",
     parts="cwcf.learners.cascade.planner:PARTS",
     requires="lightgbm",

@@ -1,4 +1,4 @@
-"""Assembles a ladder: its rungs, any user's model on top, and its side ladders."""
+"""Trains all the models that a cascade may choose from, which together are its `Ladder`."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -20,16 +20,22 @@ from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.teacher.unrelated_classes import unrelated_classes
 from cwcf.learners.training.task import Run, Task
 
-THREADED_ROWS = 20_000  # with fewer, the time goes to Python, and threads only wait for each other
-# If the last step is a user's own model: how many side ladders each leave out an important test.
+# Rows times the trees of a round. With less, the time goes to Python, and threads only wait.
+THREADED_WORK = 10_000
+# If the last step is a user's own model, it needs no fallbacks. This many ladders without an
+# important test are still trained, in case that test's price rises later.
 FOR_NEW_PRICES = 1
-GUIDE_SLACK = 1.1  # a user's model smooths the labels, unless its log loss is this many times ours
+# For planning, the labels are smoothed with the probabilities of a user's own model, unless its log
+# loss is over this many times that of our trees.
+GUIDE_SLACK = 1.1
 
 
 def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | None) -> Ladder:
-    """Trains the ladder for a task, and improves the rungs that its best cascade uses.
+    """Trains models on nested sets of features, from which a cascade picks its steps.
 
-    With a `final_panel` (F,), the top rung is the user's own model, which reads those features.
+    The models that are best for the task's own prices are then improved by training on all rows.
+    Side ladders are added, for unavailable tests and for other limits. With a mask `final_panel`
+    (F,), the last model is the user's own fitted one, which reads those features.
     """
     split, terms = with_unseen_rows(task, np.random.default_rng(DRAWS)), task.terms
     imitates = final_panel is not None and bool((task.train.y == task.train.final).all())
@@ -43,7 +49,8 @@ def trained_ladder(task: Task, effort: float, run: Run, final_panel: Array | Non
     if final_panel is not None:
         ladder = _ending_in_final_model(ladder, builder, final_panel)
     steps, rungs = ladder.planner(terms).best().steps, list(ladder.rungs)
-    with ThreadPoolExecutor(run.threads if len(task.train) >= THREADED_ROWS else 1) as pool:
+    work = len(task.train) * (task.classes if task.classes > 2 else 1)
+    with ThreadPoolExecutor(run.threads if work >= THREADED_WORK else 1) as pool:
         own_steps = [at for at in steps if not rungs[at].is_final]
         improved = pool.map(trainer.improved, [builder.main[at] for at in own_steps])
         ladder = replace(ladder, sides=pool.submit(builder.for_other_limits).result())

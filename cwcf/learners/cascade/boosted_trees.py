@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.learners.cascade.links import Link, Softmax
+from cwcf.learners.cascade.links import Link, Normal, Softmax
 from cwcf.learners.cascade.many_rows import ManyRows
 
 LEAF, NUMBER, NONE = -1, -1, -1
@@ -16,7 +16,12 @@ MANY_ROWS = 8  # from this many rows on, it is faster to apply every split to ev
 # A missing number is tried at these quantiles. They crowd in the tails, where rare classes lie.
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, 129))) / 2
 QUANTILES, QUANTILE_SHARES = (_EDGES[:-1] + _EDGES[1:]) / 2, np.diff(_EDGES)
+# Iterations in estimating how common each category is, from the shares of rows at the splits.
 EM_STEPS = 30
+# There a split counts by this power of the share of rows that reach it, since a deep one shows only
+# the distribution within its own branch.
+REACH_POWER = 4
+# The fields that hold one entry for each tree or node, and so are concatenated in a sum of models.
 LISTED = ("roots", "scored", "feature", "child", "number", "low_share", "level_set")
 
 
@@ -54,7 +59,16 @@ class BoostedTrees:
             size = (1 if feature == NONE else len(QUANTILES)) * len(self.start)
             for block in np.array_split(rows, min(len(rows), 1 + len(rows) * size // BLOCK)):
                 proba[block] = self._averaged_over(feature, x[block])
+        if isinstance(self.link, Normal) and (holed := missing != NONE).any():
+            lacking = np.isnan(x[holed, : len(self.influence)]) * self.influence
+            if (others := lacking.sum(1) / lacking.max(1) - 1).any():
+                unaveraged = self._averaged_over(NONE, x[holed])
+                proba[holed] = self.link.widened(proba[holed], others, unaveraged)
         return proba
+
+    def from_mean_scores(self, x: Array) -> Array:
+        """Returns (n, C) the probabilities of the scores' mean over any missing values."""
+        return self._averaged_over(NONE, x)
 
     def main_missing_feature(self, x: Array) -> Array:
         """Returns (n,) the most influential feature that each row lacks, or NONE."""
@@ -63,7 +77,10 @@ class BoostedTrees:
 
     @cached_property
     def influence(self) -> Array:
-        """(up to F,): the variance of the trees' scores that is due to each feature's splits."""
+        """Each feature's influence: the variance of the trees' scores due to its splits.
+
+        The array ends at the last feature that some split reads, so it may be shorter than F.
+        """
         means, gaps = self.number.astype(float), np.zeros(len(self.number))
         for splits in reversed(self._splits_by_depth):
             low, high = means[self.child[splits]], means[self.child[splits] + 1]
@@ -103,13 +120,15 @@ class BoostedTrees:
         return proba
 
     def _level_shares(self, feature: int) -> tuple[Array, Array]:
-        """Returns one level from each set that the trees treat alike, and the sets' shares.
+        """Estimates a categorical feature's distribution from the trees, to average over it.
 
-        The shares are estimated by EM from the splits, and mostly from those near a root.
+        Categories that every split treats alike form one set. Returns one category of each set, and
+        the sets' shares of the training rows. The shares are fitted by EM to the splits' shares of
+        rows, with most weight on the splits near a root.
         """
         splits = np.flatnonzero(self.feature == feature)
         low, levels = np.unique(self.low_levels[self.level_set[splits]], axis=1, return_index=True)
-        sides, weights = np.vstack([low, ~low]), np.tile(self._reach[splits] ** 4, 2)
+        sides, weights = np.vstack([low, ~low]), np.tile(self._reach[splits] ** REACH_POWER, 2)
         weights *= np.r_[self.low_share[splits], 1 - self.low_share[splits]]
         shares = np.ones(len(levels))
         for _ in range(EM_STEPS):
@@ -136,7 +155,7 @@ class BoostedTrees:
 
     @cached_property
     def read(self) -> Array:
-        """The features that some split looks at."""
+        """The indices of the features that some split looks at."""
         return np.unique(self.feature[self.feature != LEAF])
 
     def _scores_along_paths(self, x: Array, feature: int, quantiles: Array) -> Array:

@@ -16,12 +16,33 @@ from cwcf.learners.cascade.linear import GRAIN, Coding, Linear
 from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.teacher.binning import Binning
 
+# Boosting rounds at an effort of 1, and the rounds without progress after which it stops early.
 MOST_ROUNDS, PATIENCE = 500, 12
+# LightGBM's cap, set high so that it keeps our own bins and does not merge them.
 MOST_BINS = 1023
+# Shuffling takes a prediction for each feature, so with more features than this, LightGBM's gain is
+# used instead. The second number is the fewest boosting rounds that such a prediction uses.
 PERMUTED_FEATURES, PERMUTED_ROUNDS = 40, 40
 PERMUTED_TREES = 2500  # about how many trees are scored for one rung's permutation importances
+# The small weight of LightGBM's gain, which breaks ties among permutation importances.
 GAIN_SHARE = 0.03
 LEAST_GAIN = 2e-5  # in log loss: what a round must save, to count as progress
+LEAST_PROBABILITY = 1e-3  # added in a permutation's log loss, so that no one row decides it
+# The learning rate. It is higher where training would be slow: from so many people, or past so many
+# classes. A quick model adds to it, and divides its patience.
+RATE, FAST_RATE, MANY_PEOPLE, FEW_CLASSES = 0.1, 0.18, 10_000, 4
+QUICK_EXTRA_RATE, QUICK_IMPATIENCE = 0.17, 3
+# A leaf's largest step, or the number of classes if that is more. A heavy row that the model is
+# surely wrong about would make a Newton step explode.
+LONGEST_STEP = 4
+# A tree has a leaf for every so many people, within these bounds, and fewer with many classes.
+PEOPLE_A_LEAF, FEWEST_LEAVES, MOST_LEAVES = 250, 12, 127
+# A leaf needs LightGBM's usual number of people, or one in so many of an average class if that is
+# fewer, so that a small class can still be isolated.
+USUAL_LEAF, LEAVES_A_CLASS = 20, 20
+# LightGBM's defaults for categories suit far larger tables, and would hardly split on one here.
+FOR_CATEGORIES = {"min_data_per_group": 10, "cat_smooth": 5, "max_cat_threshold": 256}
+FEW_FEATURES = 4  # with more, each split sees a random half of them
 # Binned rows with their targets, their weights, and any scores to start from.
 Examples = tuple[Rows, Array, Array, Array | None]
 
@@ -52,7 +73,7 @@ class Booster:
 
     @property
     def patience(self) -> int:
-        return PATIENCE // (3 if self.quick else 1)
+        return PATIENCE // (QUICK_IMPATIENCE if self.quick else 1)
 
     def train(
         self,
@@ -68,7 +89,7 @@ class Booster:
         given, no longer falls. With `linear`, the trees start from that model's log odds and
         correct them.
         """
-        settings, classes = self._settings(panel, len(learn)), len(self.tilt)
+        settings, classes = self._settings(panel, learn.person_count), len(self.tilt)
 
         def examples(rows: Rows) -> Examples:
             start = None if linear is None else linear.scores(rows.x) + np.log(self.tilt)
@@ -109,6 +130,9 @@ class Booster:
         outputs. Returns the model, and its trees as arrays. Leaves of fewer than five people are
         pruned, for privacy.
         """
+        # The settings count people, and LightGBM counts rows.
+        visits = len(parts[0][0]) / parts[0][0].person_count
+        settings = settings | {"min_data_in_leaf": round(visits * settings["min_data_in_leaf"])}
         datasets: list[lightgbm.Dataset] = []
         for rows, targets, weights, start in parts:
             dataset = lightgbm.Dataset(
@@ -129,26 +153,27 @@ class Booster:
         )
         forest, learn = Forest.of(model), parts[0][0]
         people, persons = forest.rows, learn.persons
-        if persons.max() + 1 < len(learn):
+        if learn.person_count < len(learn):
             people = forest.people_in_leaves(model, learn.x[:, panel].astype(np.float32), persons)
         forest.prune(people, model)
         return model, forest.as_trees(np.flatnonzero(panel), self.binning, self.categories, scores)
 
-    def _settings(self, panel: Array, rows: int) -> dict[str, Any]:
+    def _settings(self, panel: Array, people: int) -> dict[str, Any]:
         classes = len(self.tilt)
+        rate = RATE if people < MANY_PEOPLE and classes <= FEW_CLASSES else FAST_RATE
+        leaves = people / PEOPLE_A_LEAF / max(1, classes / 2) ** 0.5
         return {
             "objective": "binary" if classes == 2 else "multiclass",
             "num_class": 1 if classes == 2 else classes,
             "boost_from_average": False,
-            "learning_rate": (0.1 if rows < 10_000 and classes <= 4 else 0.18) + 0.17 * self.quick,
-            # A heavy row that the model is surely wrong about would make a Newton step explode.
-            "max_delta_step": max(4, classes),
-            "num_leaves": int(np.clip(rows / 250 / max(1, classes / 2) ** 0.5, 12, 127)),
-            "min_data_in_leaf": int(np.clip(rows / classes / 20, FEW_ROWS, 20)),
-            "min_data_per_group": 10,
-            "cat_smooth": 5,
-            "max_cat_threshold": 256,
-            "feature_fraction_bynode": 0.5 if panel.sum() > 4 else 1,
+            "learning_rate": rate + QUICK_EXTRA_RATE * self.quick,
+            "max_delta_step": max(LONGEST_STEP, classes),
+            "num_leaves": int(np.clip(leaves, FEWEST_LEAVES, MOST_LEAVES)),
+            "min_data_in_leaf": int(
+                np.clip(people / classes / LEAVES_A_CLASS, FEW_ROWS, USUAL_LEAF)
+            ),
+            **FOR_CATEGORIES,
+            "feature_fraction_bynode": 0.5 if panel.sum() > FEW_FEATURES else 1,
             "extra_trees": self.randomised,
             "lambda_l2": 1,
             "max_bin": MOST_BINS,
@@ -196,7 +221,8 @@ class Boosted:
     def importance(self, rows: Rows) -> Array:
         """Returns (F,) each feature's permutation importance: the rise in log loss on `rows`.
 
-        With many features, LightGBM's gain stands in for shuffling the trees' inputs.
+        With many features, shuffling each is too slow, so LightGBM's split gain is used for the
+        trees.
         """
         importance, features = np.zeros(len(self.panel)), np.flatnonzero(self.panel)
         gains = self.model.feature_importance("gain") * self.loss_per_gain
@@ -218,7 +244,7 @@ class Boosted:
 
         def loss(own: Array) -> float:
             tilted = own * self.tilt / (own @ self.tilt)[:, None]
-            return -(targets * np.log(tilted + 1e-3)).sum() / len(rows)
+            return -(targets * np.log(tilted + LEAST_PROBABILITY)).sum() / len(rows)
 
         rises = np.array([loss(shuffling(feature)) for feature in features.tolist()]) - loss(proba)
         # The gain breaks ties among features whose rise is lost in the noise of so few rows.

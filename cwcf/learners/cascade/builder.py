@@ -1,4 +1,8 @@
-"""Choosing the panels of a ladder, and of its side ladders."""
+"""Chooses the sets of features on which a cascade's models are trained.
+
+The main ladder has nested sets, found by backward elimination. Side ladders are coarser and leave
+some tests out, for cases that cannot get those tests and for later changes of the limits.
+"""
 
 from bisect import insort
 from collections.abc import Iterator
@@ -8,6 +12,7 @@ from itertools import islice, pairwise
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.panels import whole_panel, within_limits
 from cwcf.core.terms import Terms
 from cwcf.learners.cascade.ladder import Ladder, SideLadder
 from cwcf.learners.cascade.panels import (
@@ -18,13 +23,20 @@ from cwcf.learners.cascade.panels import (
     stand_ins,
 )
 from cwcf.learners.cascade.policy import start_without
-from cwcf.learners.cascade.stopping import Schedule, with_dependants, within_limits
+from cwcf.learners.cascade.stopping import Schedule
 from cwcf.learners.cascade.training import RungTrainer, Style, Trained
 from cwcf.learners.training.task import Run
 
-TELLING = 0.98  # cheap stand-ins get a rung if they cut the log loss to below this share
-IMPORTANT = 0.15  # a test is important if shuffling it raises some rung's log loss by this share
+# An extra rung of cheap features is kept if it cuts the log loss to below this share of what it was
+# without them.
+TELLING = 0.98
+# Each side ladder takes further training, so their numbers are capped.
 MOST_FALLBACKS, MOST_CHEAPER_LADDERS = 5, 3
+IMPORTANT = 0.15  # a test is important if shuffling it raises some rung's log loss by this share
+# For that share, this much of the log loss with no features is added to the rung's own. Otherwise
+# every test of a nearly perfect rung would be important.
+LOSS_PADDING = 0.1
+MAIN_PROGRESS = 0.7  # about the share of a fit's time that the main ladder takes
 
 
 class LadderBuilder:
@@ -43,9 +55,10 @@ class LadderBuilder:
                 insort(self.main, rung, lo=1, key=lambda own: self._bill(own.panel))
 
     def important(self, ladder: Ladder, plan: Schedule) -> list[int]:
-        """Returns the tests that get a side ladder, for the cases in which they are unavailable.
+        """Returns the indices of the tests that need a fallback, for when they are unavailable.
 
-        They are the few whose loss would harm most, with those that `plan` orders coming first.
+        They are the few with the highest permutation importance in any model of `ladder`. Those
+        that the chosen schedule `plan` orders come first.
         """
         harm = _harm([self.trainer.lowest, *self.trainer.behind(ladder.rungs)])
         for own, needed, _ in [*self.terms.requires] * len(self.terms.requires):
@@ -82,11 +95,12 @@ class LadderBuilder:
         return [_side(rungs) for rungs in ladders]
 
     def _ever_cheaper(self) -> Iterator[list[Trained]]:
-        """Yields ladders that leave out an important test which makes up half a bill or more.
+        """Yields ladders on ever cheaper tests, for use under a smaller budget.
 
-        Each uses only the tests that are cheaper than that one.
-
-        A budget that cannot pay for that test would otherwise be left with a much smaller panel.
+        Each time, it finds the most expensive important test that makes up at least half the bill
+        of the first panel that has it. The next ladder uses only tests that are cheaper than that
+        one. A budget that cannot pay for that test would otherwise be left with a much smaller
+        panel.
         """
         every, rungs = np.arange(len(self.usable)), self.main
         prices = np.array([self._bill(every == feature) for feature in every])
@@ -100,10 +114,10 @@ class LadderBuilder:
             yield (rungs := self._quickly(cheaper, self.nothing))
 
     def _quick_style(self, features: Array) -> Style:
-        """Returns quick training options for a side ladder on `features`.
+        """Returns fast, slightly less accurate training options for a side ladder on `features`.
 
-        It tests again whether to start from a linear model: without the strong tests, the effects
-        of the rest may add up even if those of all features did not.
+        It tests again whether boosting should start from a linear model: without the strong tests,
+        the effects of the rest may be additive even if those of all features were not.
         """
         style = self.style._replace(quick=True)
         return style if style.from_linear else self.trainer.best_style(features, style)
@@ -112,10 +126,11 @@ class LadderBuilder:
         return self._rungs(features, kept, self._quick_style(features))
 
     def _rungs(self, features: Array, kept: Array, style: Style) -> list[Trained]:
-        """Returns the rungs of a ladder on `features`, cheapest first.
+        """Trains and returns the rungs of a ladder on the mask `features`, cheapest first.
 
-        They are those of `_nested`. Before each large rise in price come extra rungs that add only
-        cheap features; see `stand_ins`.
+        Their panels are nested, and come from backward elimination, which drops the features `kept`
+        last. Where the price more than doubles from one rung to the next, extra rungs in between
+        add only cheap features.
         """
         nested = self._nested(features, kept, style)
         rungs = nested[:1]
@@ -154,7 +169,9 @@ class LadderBuilder:
             yield (rung := self.trainer.trained(panel, style))
             last = kept | self.free if (panel & ~kept & ~self.free).any() else self.free
             panel = smaller_panel(panel, rung.importance, terms, last, style.quick)
-            self.run.on_progress(0.7 * (1 if style.quick else 1 - panel.sum() / len(panel)))
+            self.run.on_progress(
+                MAIN_PROGRESS * (1 if style.quick else 1 - panel.sum() / len(panel))
+            )
         if panel.any():
             yield self.trainer.trained(panel, style)
         yield self.trainer.lowest
@@ -162,8 +179,8 @@ class LadderBuilder:
     def _beside(self, lower: Trained, cheap: Array, style: Style) -> Iterator[Trained]:
         """Yields rungs that add some of the `cheap` features (F,) to the rung `lower`.
 
-        The first adds them all, and each further one the better half of the last. It stops once the
-        log loss is no longer clearly better than that of `lower`.
+        The first adds them all, and each further one only the better half of those, by importance
+        per unit of price. It stops once the log loss is no longer clearly below that of `lower`.
         """
         while cheap.any():
             rung = self.trainer.trained(lower.panel | cheap, style)
@@ -173,12 +190,12 @@ class LadderBuilder:
             cheap = better_half(cheap, rung.importance, self.terms)
 
     def _bill(self, panel: Array) -> float:
-        return float(self.terms.bill(with_dependants(panel, self.terms)))
+        return float(self.terms.bill(whole_panel(panel, self.terms)))
 
 
 def _harm(rungs: list[Trained]) -> Array:
     """Returns (F,) the largest share by which shuffling each feature raises a rung's log loss."""
-    return np.max([own.importance / (own.loss + 0.1 * rungs[0].loss) for own in rungs], 0)
+    return np.max([own.importance / (own.loss + LOSS_PADDING * rungs[0].loss) for own in rungs], 0)
 
 
 def _side(rungs: list[Trained], lacks: int | None = None) -> SideLadder:

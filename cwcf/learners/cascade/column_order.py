@@ -1,4 +1,7 @@
-"""Renumbering the features of a ladder that was fitted to them in their fixed order."""
+"""Maps a ladder's features back from the canonical column order in which it was trained.
+
+Training in that order makes the model independent of the order of the user's columns.
+"""
 
 from dataclasses import replace
 
@@ -13,7 +16,7 @@ from cwcf.learners.cascade.rung import Rung
 def with_features_restored(order: Array, ladder: Ladder) -> Ladder:
     """Renumbers the features in a fitted ladder, back to the table's own column order.
 
-    The ladder must have been fitted to `with_features_in(order, task)`, which permutes the columns.
+    The ladder was trained on permuted columns, of which the kth is the table's column `order[k]`.
     """
     place = order.argsort()
 

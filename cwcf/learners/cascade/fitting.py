@@ -1,6 +1,5 @@
 """Fitting a cascade."""
 
-from cwcf.core.arrays import Array
 from cwcf.learners.auto.settings import AutoSettings
 from cwcf.learners.cascade import CASCADE
 from cwcf.learners.cascade.column_order import with_features_restored
@@ -10,18 +9,16 @@ from cwcf.learners.teacher.real_rows import columns_in_fixed_order, prepared
 from cwcf.learners.training.task import Run, Task
 
 
-def fit(
-    task: Task, settings: AutoSettings, run: Run, final_panel: Array | None = None
-) -> CascadePlanner:
-    """Trains a cascade's ladder, and returns its planner.
+def fit(task: Task, settings: AutoSettings, run: Run) -> CascadePlanner:
+    """Trains a cascade's models, and returns a planner that chains them for any prices and costs.
 
-    With a `final_panel` (F,), the top rung is a user's own model, which reads those features.
+    If the task has a `final_panel`, the last model is the user's own, which reads those features.
     """
     CASCADE.check_loads()
     from cwcf.learners.cascade.assembly import trained_ladder  # it imports LightGBM
 
     whole = prepared(task)
     order = columns_in_fixed_order(whole.train)
-    reads = None if final_panel is None else final_panel[order]
+    reads = None if task.final_panel is None else task.final_panel[order]
     ladder = trained_ladder(with_features_in(order, whole), settings.effort, run, reads)
     return CascadePlanner(with_features_restored(order, ladder))

@@ -7,9 +7,13 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.error_matrix import ErrorMatrix
 from cwcf.core.rows import Rows
-from cwcf.learners.teacher.real_rows import FEWEST_UNSEEN, MOST_UNSEEN, scarce_classes
+from cwcf.learners.judging import ONE_SPLIT_FROM
+from cwcf.learners.teacher.neighbours import people
+from cwcf.learners.teacher.real_rows import DRAWS, FEWEST_UNSEEN, MOST_UNSEEN, scarce_classes
+from cwcf.learners.teacher.stacking import ENOUGH_HELD_OUT, held_out_folds
 from cwcf.learners.training.task import Task
 
+# For cross-validation. They are few, since every rung trains a model for each fold.
 FOLDS = 3
 # Where the stated probabilities or intervals are what counts, more rows are judged to calibrate
 # them on. So many give an interval's coverage to within a point.
@@ -18,7 +22,10 @@ CALIBRATION_FOLDS, CALIBRATION_ROWS = 5, 1500
 
 @dataclass(frozen=True)
 class Folds:
-    """One split, or cross-validation: each judged row is predicted by one fold's model."""
+    """The held-out ("judged") rows of a cascade's training, by one split or by cross-validation.
+
+    Each judged row is predicted by the model of one fold, which has not learned from it.
+    """
 
     rows: Rows  # all that may be learned from, and then any that are only judged
     learnable: int  # how many of them may be learned from
@@ -29,19 +36,20 @@ class Folds:
 
     @staticmethod
     def of(whole: Task, split: Task, unrelated: list[int]) -> "Folds":
-        """Chooses between one split and cross-validation.
+        """Returns a task's folds: its validation split if that suffices, or cross-validation.
 
-        `split` is `whole` with validation rows set aside. We cross-validate if those hold too few
-        of a class that matters, or too few rows to calibrate on and to set the limits for stopping
-        by. The `unrelated` classes do not count, since they are not learned.
+        `split` is the task `whole` with validation rows set aside. We cross-validate if those hold
+        too few rows of a class that matters, or too few to calibrate on and to choose the stopping
+        thresholds. The `unrelated` classes, which the features do not predict, are not learned and
+        so do not count. We also cross-validate a table of fewer than `ONE_SPLIT_FROM` people,
+        unless the caller supplied the validation rows.
         """
         if not isinstance(whole.terms.loss, ErrorMatrix) and len(split.valid) < CALIBRATION_ROWS:
             parts = whole.train.split(
                 [1 / CALIBRATION_FOLDS] * CALIBRATION_FOLDS, np.random.default_rng(0)
             )
             if len(parts := [part for part in parts[::-1] if len(part)]) > 1:  # the latest first
-                count = 1 + np.cumsum([*map(len, parts)]).searchsorted(CALIBRATION_ROWS)
-                return Folds.crossed(whole.train, parts[:count], whole.classes)
+                return Folds.crossed(whole.train, _enough(parts, CALIBRATION_ROWS), whole.classes)
         scarce = scarce_classes(split.valid, whole)
         scarce[unrelated] = False
         is_own = len(split.train) < len(whole.train)
@@ -49,6 +57,9 @@ class Folds:
             parts = whole.train.split([1 / FOLDS] * FOLDS, np.random.default_rng(0))
             if all(len(part) for part in parts):
                 return Folds.crossed(whole.train, parts, whole.classes)
+        elif is_own and people(whole.train) < ONE_SPLIT_FROM:  # as `auto` judges the others
+            parts = held_out_folds(whole.train, DRAWS)
+            return Folds.crossed(whole.train, _enough(parts, ENOUGH_HELD_OUT), whole.classes)
         return Folds.single(split, is_own)
 
     @staticmethod
@@ -78,8 +89,13 @@ class Folds:
         return Folds(rows, len(rows), learned, some.x, some.weights, fold[some.x])
 
     def judged_of(self, rows: Rows) -> Rows:
-        """Returns the judged ones among `rows`, which are `self.rows` or a recoding of them."""
+        """Returns the held-out ones among `rows`, which are `self.rows` or a binned copy."""
         return replace(rows[self.judged], weight=self.judged_weight)
+
+
+def _enough(parts: list[Array], rows: int) -> list[Array]:
+    """Returns as many of the first `parts` as it takes to hold so many `rows`."""
+    return parts[: 1 + np.cumsum([*map(len, parts)]).searchsorted(rows)]
 
 
 def _joined(train: Rows, valid: Rows) -> Rows:

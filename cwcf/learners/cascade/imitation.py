@@ -1,9 +1,9 @@
-"""The probabilities that a step reports when it imitates a user's own model.
+"""The probabilities that an early step reports when the cascade imitates a user's own model.
 
-They are the expected value of the probabilities that this model would have given.
-
-The step's own trees give the chance of that model's answer, by which it answers and stops. For a
-rare class that chance is far below the probability that the user's model would have stated.
+A step's trees predict which answer the user's model would give, and the step answers and stops by
+that. But users expect to see the probabilities that their model would have reported. For a rare
+class those are far higher than the chance that it is the answer. So each step gets a second model,
+which predicts them.
 """
 
 from dataclasses import replace
@@ -22,9 +22,10 @@ MOST_CELLS = 60_000  # rows times classes
 
 
 def with_stated_probabilities(ladder: Ladder, split: Task, judged: Rows, seed: int) -> Ladder:
-    """Gives each rung a second model, which predicts the probabilities of the user's model.
+    """Gives each rung a second model, which predicts the probabilities of the user's own model.
 
-    `judged` are the ladder's rows, which hold those probabilities.
+    They are trained on `split`. `judged` are the ladder's held-out rows, with the user's model's
+    output. If that output is only an answer, the ladder is returned as it is.
     """
     assert judged.final is not None and judged.final_proba is not None
     # The steps have learned what stands for that model's answers. It may state nothing more, as a

@@ -13,6 +13,8 @@ from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
 # With this many rows of a class, a rung's probabilities weigh as much as the labels.
 TRUSTED_ROWS = 30
+# The weight of predicted probabilities where they smooth the labels for planning, and the folds
+# over which the choice of steps and thresholds is cross-validated.
 SOFTNESS, FOLDS = 0.6, 4
 CAUTION = 1  # standard errors by which stopping must beat going on to a user's own model
 SIDE_MARGIN = 0.05  # the share of the total cost that a side ladder must save to be taken
@@ -20,7 +22,7 @@ SIDE_MARGIN = 0.05  # the share of the total cost that a side ladder must save t
 
 @dataclass(frozen=True, eq=False)
 class SideLadder:
-    """Rungs that leave some features out: for when a test is unavailable, or for other limits."""
+    """A coarser ladder that leaves some features out: for an unavailable test, or other limits."""
 
     STORED_AS: ClassVar[str] = "side_ladder"
 
@@ -30,7 +32,10 @@ class SideLadder:
 
 @dataclass(frozen=True, eq=False)
 class Ladder:
-    """Panels from none to all features, cheapest first, and rows to plan on."""
+    """Trained models on sets of features from none to all, cheapest first.
+
+    `rows` are held-out rows, on which the steps and stopping thresholds for any prices are chosen.
+    """
 
     STORED_AS: ClassVar[str] = "ladder"
 
@@ -53,17 +58,19 @@ class Ladder:
         return stated.model.link(stated.model.start) if stated else None
 
     def along(self, side: SideLadder, terms: Terms) -> "Ladder":
-        """Returns a ladder of the rungs of `side`, to be judged on the same labels as this one.
+        """Returns a `Ladder` of the rungs of `side`, whose costs can be compared with this one's.
 
-        Those are the true labels, smoothed by the probabilities of this ladder's best model.
+        Both are then evaluated on the same targets: the true labels, smoothed by the probabilities
+        of this ladder's best model.
         """
         return replace(self, rungs=side.rungs, sides=[], guide=self._best_proba(terms))
 
     def repriced(self, terms: Terms) -> "Ladder":
-        """Returns the ladder whose lower rungs suit the new prices, if its top is a user's model.
+        """Returns the ladder with lower rungs that suit new prices, if a user's model tops it.
 
-        The main ladder starts with the tests that were bargains at the fit. If those are now dear,
-        the rungs of a side ladder that does without them may be cheaper.
+        The main ladder starts with the tests that were good value at the fit. If those are now
+        expensive, the rungs of a side ladder that does without them may take their place. A ladder
+        with no such model is returned as it is.
         """
         if not (top := self.rungs[-1]).is_final:
             return self  # `best_plan` looks at the side ladders by itself
@@ -79,9 +86,10 @@ class Ladder:
         return min([self, *map(with_steps_of, self.sides)], key=cost)
 
     def best_plan(self, terms: Terms) -> tuple["Ladder", ScheduleSearch, Schedule]:
-        """Returns the ladder, search and schedule that are best for `terms`.
+        """Returns (ladder, its search, its cheapest schedule) for these prices, costs and limits.
 
-        A side ladder is taken only if it is clearly better than this one.
+        The ladder is this one, or a side ladder if that is clearly cheaper. A schedule says which
+        rungs to use and when to stop at each.
         """
         plan = (planner := self.planner(terms)).best()
         best, least = (self, planner, plan), planner.cost(plan) * (1 - SIDE_MARGIN)
@@ -94,10 +102,10 @@ class Ladder:
     def planner(
         self, terms: Terms, smoothed: bool = True, start: Start | None = None
     ) -> ScheduleSearch:
-        """Returns the search for a schedule on this ladder under `terms`.
+        """Returns the object that searches this ladder for the best steps and stopping thresholds.
 
         If `smoothed`, the labels are blended with the best model's probabilities, which makes the
-        plan less noisy.
+        choice less noisy. For a fallback, `start` says what a case has bought already.
         """
         probas = [rung.unseen_proba for rung in self.rungs if rung.unseen_proba is not None]
         panels, mass = [rung.panel for rung in self.rungs], self.rows.mass
@@ -111,8 +119,8 @@ class Ladder:
         if smoothed and guide is not None:
             mass = (1 - SOFTNESS) * mass + SOFTNESS * guide * shares
         if smoothed and is_final:
-            # One more row of each class, which could lie anywhere. Or a user's model that happens
-            # to miss none of a few rows would seem perfect, however dear a miss is made.
+            # Add one imaginary row of each class, spread over all rows. Otherwise a user's model
+            # that happens to miss none of a few rows would seem perfect, however costly a miss is.
             doubt = 1 / (1 + np.count_nonzero(self.rows.mass, 0))
             mass = mass + doubt * (mass.sum(0) * shares - mass)
         # A limit that is set just under the lowest of a few rare rows would miss many new ones.

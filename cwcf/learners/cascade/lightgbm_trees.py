@@ -11,7 +11,7 @@ from cwcf.core.rounding import FEW_ROWS
 from cwcf.learners.cascade.boosted_trees import LEAF, NUMBER, BoostedTrees
 from cwcf.learners.teacher.binning import Binning
 
-COUNTED_CELLS = 2_000_000  # pairs of a row and a tree at a time
+COUNTED_CELLS = 2_000_000  # pairs of a row and a tree to handle at a time, to bound memory
 
 
 @dataclass
@@ -95,9 +95,10 @@ class Forest:
     def prune(self, people: Array, model: lightgbm.Booster) -> None:
         """Removes each leaf of fewer than five `people` (N,), with the split that made it.
 
-        Such a leaf could reveal those people, and LightGBM's own least size of a leaf is only
-        estimated from the hessians. Its rows then take the other branch. In `model`, which can lose
-        no node, they get the mean of that branch.
+        Such a leaf could reveal those people. LightGBM's own minimum leaf size does not prevent it,
+        since LightGBM estimates sizes from the hessians. The leaf's rows then take the other
+        branch. Nodes cannot be removed from LightGBM's `model`, so there the leaf gets that
+        branch's mean value.
         """
         splits, people = len(self.children), people.copy()
         stand_in, levels = np.arange(len(self.value)), self._by_depth()
@@ -135,7 +136,11 @@ class Forest:
     def as_trees(
         self, features: Array, binning: Binning, categories: Array, classes: int
     ) -> BoostedTrees:
-        """Returns the trees with thresholds in the user's units. `features` are their columns."""
+        """Converts the forest to `BoostedTrees`, with thresholds in the user's units and not bins.
+
+        `features` gives the table's index of each column that LightGBM saw, and `categories` (F,)
+        each feature's number of categories. `classes` is the number of scores.
+        """
         nodes = np.concatenate(self._by_depth())
         at = np.flatnonzero(nodes < len(self.children))
         splits = nodes[at]

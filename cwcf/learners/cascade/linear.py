@@ -18,7 +18,10 @@ from cwcf.learners.teacher.binning import Binning
 
 GRAIN = 0.15  # standard deviations: bins whose values are this close share a leaf
 MOST_LEVELS = 32  # this many levels of a category get a coefficient of their own
+# Limits on the regression's time: cells of its design matrix, the rows that it keeps all the same,
+# and iterations of L-BFGS.
 MOST_CELLS, FEWEST_ROWS, MOST_STEPS = 2_000_000, 4000, 150
+INTERCEPT_PRECISION = 1e-3  # of its prior: nearly flat, so that a rare class keeps its share
 
 
 class Coding(NamedTuple):
@@ -52,7 +55,7 @@ class Linear:
         x = np.hstack([np.ones((len(rows), 1)), *parts], dtype=np.float32)
         weights = rows.weights * total / len(rows)
         counts = np.eye(classes)[:, rows.y] * weights  # classes by rows, for fast sums over classes
-        precision = np.r_[1e-3, np.ones(sum(widths))][:, None]
+        precision = np.r_[INTERCEPT_PRECISION, np.ones(sum(widths))][:, None]
 
         def loss(flat: Array) -> tuple[float, Array]:
             own = flat.reshape(-1, classes)

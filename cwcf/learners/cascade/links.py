@@ -1,6 +1,8 @@
-"""How the summed scores of boosted trees become `proba`: for classes, and for a number.
+"""Link functions, which turn the summed scores of boosted trees into predictions.
 
-A link can also recalibrate `proba`, by a *scaling* of 1 + C numbers.
+For classes a prediction is a row of probabilities. For a numeric target it is three numbers that
+encode a mean and a variance (see `cwcf.core.moments`). A link can also recalibrate its predictions,
+with 1 + C parameters that are called a scaling.
 """
 
 from dataclasses import dataclass
@@ -61,8 +63,21 @@ class Normal:
         return as_mass(mean_of(score, self.logistic), self.variance(score, scores[..., SIGN]))
 
     def averaged(self, scores: Array, shares: Array) -> Array:
-        """As `Softmax.averaged`. The spread among the means adds to the variance."""
+        """Returns (n, 3) the predictions at `scores` (3, Q, n), averaged with `shares` (Q,).
+
+        The spread among the Q means adds to the variance.
+        """
         return shares @ self(scores.T)
+
+    def widened(self, proba: Array, others: Array, unaveraged: Array) -> Array:
+        """Adds the variance that comes from a row's other missing features.
+
+        `proba` (n, 3) was averaged over the main missing feature alone, and `unaveraged` was not.
+        `others` (n,) is the other features' influence, as a multiple of that one's.
+        """
+        mean, variance = mean_and_variance(proba)
+        added = (variance - mean_and_variance(unaveraged)[1]).clip(0)
+        return as_mass(mean, variance + others * added)
 
     def scaled(self, proba: Array, by: Array) -> Array:
         """Recalibrates the predicted means and variances, which `proba` (n, 3) holds as masses.
@@ -73,7 +88,10 @@ class Normal:
         return as_mass((by[0] * mean + by[1]).clip(0, 1), variance * np.exp(by[2]))
 
     def scaling_for(self, proba: Array, counts: Array, ridge: float) -> Array:
-        """Fits the scaling by least squares, to the truth `counts` (n, 3). `ridge` is unused."""
+        """Fits the parameters of `scaled`: a line for the mean, and a factor for the variance.
+
+        `counts` (n, 3) are the rows' weighted true values, encoded like `proba`. `ridge` is unused.
+        """
         (mean, variance), weights = mean_and_variance(proba), counts.sum(1)
         truth, scatter = mean_and_variance(counts)
         own, true = (part - np.average(part, weights=weights) for part in (mean, truth))

@@ -70,7 +70,12 @@ class Block:
         return values.take(starts + leaf[: self.trees]).sum(0)
 
     def weights(self, goes_low: Array, missing: Array) -> Array:
-        """Returns (N, n) how much of each row reaches each node. A missing value goes both ways."""
+        """Returns (N, n) the share of each row that reaches each node.
+
+        `goes_low` (tests, n) is 1 where a row goes low at a comparison, and `missing` (F, n) is 1
+        where it lacks a feature. Such a row goes both ways, in the proportions of the training
+        rows.
+        """
         shares = missing.take(self.feature, 0)
         shares *= self.low_share
         shares += goes_low.take(self.test, 0)
@@ -121,7 +126,7 @@ class ManyRows:
         return scores.T
 
     def scores_by_quantile(self, x: Array, feature: int, quantiles: Array) -> Array:
-        """Returns (n, Q, C) the scores at each of the `quantiles` of `feature`, which all lack.
+        """Returns (n, Q, C) the scores if the missing `feature` lay at each of its `quantiles`.
 
         Any other missing value goes both ways, weighted by the shares of the training rows.
         """

@@ -1,4 +1,7 @@
-"""Boosted trees for a number: some for its mean, and a few more for the size of its errors."""
+"""Boosted trees for a numeric target: some predict its mean, and a few the size of its errors.
+
+The output of the second kind is a noise score, which the code calls the `sign` (of noise).
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -11,7 +14,14 @@ from cwcf.core.moments import MASSES
 from cwcf.core.rounding import FEW_ROWS
 from cwcf.core.rows import Rows
 from cwcf.learners.cascade.boosted_trees import BoostedTrees, constant, summed
-from cwcf.learners.cascade.boosting import GAIN_SHARE, PERMUTED_FEATURES, Boosted, Booster, Examples
+from cwcf.learners.cascade.boosting import (
+    GAIN_SHARE,
+    PERMUTED_FEATURES,
+    USUAL_LEAF,
+    Boosted,
+    Booster,
+    Examples,
+)
 from cwcf.learners.cascade.linear import Coding, Linear
 from cwcf.learners.cascade.links import MEAN, SIGN, mean_of
 from cwcf.learners.ridge import Products
@@ -25,7 +35,10 @@ SIGN_ROUNDS, SIGN_PATIENCE, SIGN_GAIN = 40, 3, 1e-3
 # The variance's trees are scaled down by this, so that only the mean's trees decide which features
 # have influence.
 SIGN_UNIT = 1e-3
+# For a linear model of the log odds: the rounds of reweighted least squares, and a floor that keeps
+# each row's weight above 0.
 NEWTON_STEPS, LEAST_CURVATURE = 6, 1e-5
+LEAST_SQUARE = 1e-3  # added to each relative squared error, as the gamma loss needs one above 0
 UNIT = np.eye(MASSES)[MEAN]
 
 
@@ -50,7 +63,8 @@ class NumberBooster(Booster):
                 mean = mean_of(score, logistic=True)
                 curvature = mean * (1 - mean) + LEAST_CURVATURE
                 target, weights = score + (rows.truth - mean) / curvature, rows.weights * curvature
-            fit = Products.of(inputs, target, weights).ridge(np.arange(len(inputs.T)))
+            products = Products.of(inputs, target, weights, rows.persons)
+            fit = products.ridge(np.arange(len(inputs.T)))
             score = fit.intercept + inputs @ fit.slopes
         slopes = np.split(fit.slopes, np.cumsum([part.shape[1] for part in parts])[:-1])
         tables = {
@@ -72,7 +86,11 @@ class NumberBooster(Booster):
         rounds: int,
         linear: Linear | None = None,
     ) -> "BoostedNumber":
-        """Trains trees for the mean."""
+        """Fits boosted trees for the mean to the binned rows `learn`, on the features in `panel`.
+
+        It runs `rounds` rounds, or stops early by the validation rows `stop`. The trees start from
+        the `linear` model if one is given, and otherwise from the overall mean.
+        """
         start = linear or Linear(self._centre(learn) * UNIT, {}, {})
         both = [learn] if stop is None else [learn, stop]
         starts = [_start_of(start, rows.x) for rows in both]
@@ -80,7 +98,7 @@ class NumberBooster(Booster):
         least_gain = LEAST_GAIN * float(np.square(both[-1].truth - mean).mean())
         # A row's usual second derivative, in which LightGBM counts its ridge and its gains.
         curvature = float(np.mean(mean * (1 - mean))) + LEAST_CURVATURE if self.logistic else 1
-        settings = self._settings(panel, len(learn))
+        settings = self._settings(panel, learn.person_count)
         own = {"objective": "cross_entropy" if self.logistic else "l2", "metric": "l2"}
         parts: list[Examples] = [
             (rows, rows.truth.clip(0, 1), rows.weights, np.array(score))
@@ -93,44 +111,53 @@ class NumberBooster(Booster):
         return BoostedNumber(panel, model, start, self.tilt, trees, per_gain, self.logistic)
 
     def with_signs(self, found: "BoostedNumber", learn: Rows, stop: Rows) -> "BoostedNumber":
-        """Adds trees that predict how large the errors of the model `found` are."""
+        """Returns the model `found` with further trees, which predict how large its errors are.
+
+        They are fitted to the rows `learn`, with early stopping on the rows `stop`.
+        """
         parts: list[Examples] = [
             (rows, found.relative_squares(rows), rows.weights, None) for rows in (learn, stop)
         ]
-        settings = self._settings(found.panel, len(learn)) | SIGN_TREES
+        settings = self._settings(found.panel, learn.person_count) | SIGN_TREES
         signs, trees = self._boosted(
             found.panel, parts, settings, SIGN_ROUNDS, SIGN_PATIENCE, SIGN_GAIN, 1
         )
         return replace(found, signs=signs, sign_trees=_scoring(trees, SIGN, SIGN_UNIT))
 
-    def _settings(self, panel: Array, rows: int) -> dict[str, Any]:
-        """As for classes, with finer trees: a row's number tells more than its class does."""
-        settings = super()._settings(panel, rows)
+    def _settings(self, panel: Array, people: int) -> dict[str, Any]:
+        """Returns LightGBM's settings, with finer trees: a number says more than a class."""
+        settings = super()._settings(panel, people)
         return settings | {
             "num_class": 1,
             "num_leaves": max(FEWEST_LEAVES, settings["num_leaves"]),
-            "min_data_in_leaf": int(np.clip(rows * LEAF_SHARE, FEW_ROWS, 20)),
+            "min_data_in_leaf": int(np.clip(people * LEAF_SHARE, FEW_ROWS, USUAL_LEAF)),
         }
 
 
 @dataclass(frozen=True, eq=False)
 class BoostedNumber(Boosted):
-    """A trained model of a number. `trees` give the mean, and `sign_trees` the variance."""
+    """A trained regression model. `trees` give the mean, and `sign_trees` the noise score."""
 
     logistic: bool = False
     signs: lightgbm.Booster | None = None
     sign_trees: BoostedTrees | None = None
 
     def score(self, bins: Array, rounds: int | None = None) -> Array:
-        """Returns (n,) the mean or its log odds, from the bins (n, F) of complete rows."""
+        """Returns each row's predicted mean or its log odds, from its binned values (n, F).
+
+        The rows must have no missing value. `rounds` limits the number of boosting rounds used.
+        """
         assert self.linear
         return self._raw(self.model, bins, rounds) + _start_of(self.linear, bins)
 
     def relative_squares(self, rows: Rows) -> Array:
-        """Returns (n,) the squared errors, divided by their usual size at that estimate."""
+        """Returns (n,) each row's squared error, divided by the mean one at a similar estimate.
+
+        These are the targets of the trees that predict the noise.
+        """
         score = self.score(rows.x)
         squares = np.square(rows.truth - mean_of(score, self.logistic))
-        return squares / VarianceCurve.fit(score, squares, rows.weights)(score) + 1e-3
+        return squares / VarianceCurve.fit(score, squares, rows.weights)(score) + LEAST_SQUARE
 
     def sign(self, bins: Array) -> Array:
         """Returns (n,) each row's noise score, which this package calls its sign (of noise).

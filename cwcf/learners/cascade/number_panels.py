@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.panels import within_limits
 from cwcf.core.terms import Terms
-from cwcf.learners.cascade.stopping import within_limits
 from cwcf.learners.ridge import Products
 from cwcf.learners.running_estimate.selection import Regressions, Selection
 
@@ -19,17 +19,19 @@ from cwcf.learners.running_estimate.selection import Regressions, Selection
 # steps rows whose errors are large.
 FACTORS = (1, 4, 1 / 4, 16, 1 / 16)
 LEAST_SAVING = 0.01  # of the total cost: what a panel must promise, to be worth training
+# Keeps an estimate away from 0 and 1, so that its log odds are finite.
 LEAST_SLOPE = 1e-4
 
 
 def additive_model(
     inputs: list[Array], estimate: Array, weights: Array, logistic: bool, width: float
 ) -> Regressions:
-    """Returns the regressions of the best model's `estimate` (m,), which has little noise.
+    """Returns an additive surrogate of the best boosted model, to refit on any set of features.
 
-    `inputs` has an array (m, d) for each feature. The estimate is on the scale from 0 to 1, and the
-    errors are in the units of a target whose range has this `width`. If `logistic`, effects add up
-    in the log odds, and each row's error is weighted by how far it moves the estimate.
+    It regresses that model's predictions `estimate` (m,), which are less noisy than the truth, on
+    `inputs`: an array (m, d) for each feature. The predictions are on a scale from 0 to 1, and
+    `width`, the target's range, converts errors back to its units. If `logistic`, the regression is
+    on their log odds, with the rows weighted so that errors are still about those of the estimate.
     """
     if logistic:
         estimate = estimate.clip(LEAST_SLOPE, 1 - LEAST_SLOPE)
@@ -42,7 +44,10 @@ def additive_model(
 
 
 def _with_bends(inputs: Array) -> Array:
-    """Lets a number's effect bend at its quartiles, so that no other feature has to."""
+    """Adds hinge functions at a numeric feature's quartiles, so that its effect can be nonlinear.
+
+    Otherwise another feature might be selected only to make up for that curvature.
+    """
     if inputs.shape[1] > 1:  # a category's indicators
         return inputs
     knots = np.unique(np.quantile(inputs, [0.25, 0.5, 0.75]))
@@ -53,9 +58,12 @@ def _with_bends(inputs: Array) -> Array:
 def promising_panels(
     regressions: Regressions, features: Array, panels: list[Array], noise: float, terms: Terms
 ) -> Iterator[Array]:
-    """Yields each panel (F,) that promises to be cheaper than all `panels`, at some error cost.
+    """Yields feature masks (F,) that stepwise selection expects to beat all existing `panels`.
 
-    `features` are the regressions' own. `noise` is the best model's mean squared error.
+    It selects at several multiples of the error cost, and a panel's cost is its price plus its
+    error cost under the `regressions`. `features` are the table's indices of their features.
+    `noise` is the best model's mean squared error, which counts towards the total that a saving is
+    measured against.
     """
     selection = Selection(features, terms)
     known = [

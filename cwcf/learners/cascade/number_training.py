@@ -18,11 +18,13 @@ from cwcf.learners.cascade.links import MEAN, SIGN, Normal, mean_of
 from cwcf.learners.cascade.number_boosting import SIGN_UNIT, BoostedNumber, NumberBooster
 from cwcf.learners.cascade.number_panels import additive_model, promising_panels
 from cwcf.learners.cascade.training import Part, RungTrainer, Style, Trained
+from cwcf.learners.paired_test import is_clear_gain
 from cwcf.learners.teacher.binning import Binning
+from cwcf.learners.teacher.far_scores import FarScores
 from cwcf.learners.training.task import Task
 from cwcf.learners.variance import VarianceCurve
 
-TRIAL_ROWS = 400  # so many judged rows tell apart the training options that differ much
+TRIAL_ROWS = 400  # held-out rows; enough to choose between options that differ much
 MOST_STEPWISE = 60  # features; stepwise selection looks only within the rungs that have no more
 SIGN_ERRORS = 3  # standard errors by which the variance's trees must predict the errors' size
 
@@ -30,14 +32,24 @@ SIGN_ERRORS = 3  # standard errors by which the variance's trees must predict th
 class NumberTrainer(RungTrainer):
     """Trains rungs that give a mean and a variance, calibrated on the judged rows."""
 
-    # In single precision, rows of one variance would seem to differ, and be told apart by a limit.
+    # In single precision, rounding would give rows of equal variance different risks, and a
+    # stopping threshold could fall between them.
     PRECISION = np.float64
 
-    def best_style(self, panel: Array, like: Style | None = None) -> Style:
-        """Returns the training options of least loss on `panel`, as in `RungTrainer`.
+    def __init__(self, task: Task, *others: Any) -> None:
+        # Extreme targets are tamed, unless they are a user's own model's outputs, which hold no
+        # noise.
+        is_kept = task.final_panel is not None
+        self.far = None if is_kept else FarScores.of(task.train, task.categories)
+        super().__init__(task, *others)
 
-        It changes one option at a time, and tries it on only some of the folds. One more option is
-        to learn the mean through its log odds, which suits a probability or a skewed amount.
+    def best_style(self, panel: Array, like: Style | None = None) -> Style:
+        """Returns the training options with the least held-out squared error on `panel`.
+
+        The options are to start from a linear model, to randomise the trees, and to learn the mean
+        through its log odds, which suits a probability or a skewed amount. It changes one at a
+        time, and uses only some of the folds. Given `like`, it keeps those options and decides only
+        the first.
         """
         count = 1 + np.cumsum([len(part.stop) for part in self.parts]).searchsorted(TRIAL_ROWS)
 
@@ -56,12 +68,15 @@ class NumberTrainer(RungTrainer):
             other = style._replace(**{name: not getattr(style, name)})
             gains = losses(style) - losses(other)
             # Randomised trees take several times as long, so they must win by a standard error.
-            if gains.sum() > (name == "randomised") * np.linalg.norm(gains):
+            if is_clear_gain(gains, standard_errors=name == "randomised"):
                 style = other
         return style
 
     def other_panels(self, rungs: list[Trained], terms: Terms) -> Iterator[Array]:
-        """Yields the panels that an additive copy of the best rung's model favours."""
+        """Yields further feature masks (F,) to train, which backward elimination may have missed.
+
+        They come from stepwise selection on an additive surrogate of the best of `rungs`.
+        """
         best = min(rungs, key=lambda own: own.loss)
         narrow = [own.panel for own in rungs if own.panel.sum() <= MOST_STEPWISE]
         codings = self.whole.codings(np.any(narrow, 0), self.booster)
@@ -81,10 +96,16 @@ class NumberTrainer(RungTrainer):
         yield from promising_panels(regressions, np.array([*inputs]), narrow, noise, terms)
 
     def _model(self, panel: Array, style: Style, part: Part) -> BoostedNumber:
-        """Trains the model of one fold. A quick one takes its variance from its estimate alone."""
+        """Trains the model of one fold, with further trees for the size of its errors.
+
+        A quick model does without those, unless a prerequisite rules a test out for some rows. Such
+        rows lose nothing by lacking that test, so their errors are far smaller than the others'.
+        """
         model: BoostedNumber = super()._model(panel, style, part)
         booster: Any = self.booster
-        return model if style.quick else booster.with_signs(model, part.some, part.stop)
+        if style.quick and not self.has_exempt_rows:
+            return model
+        return booster.with_signs(model, part.some, part.stop)
 
     def _styled(self, style: Style) -> Booster:
         booster: Any = super()._styled(style)
@@ -94,6 +115,7 @@ class NumberTrainer(RungTrainer):
         return NumberBooster(binning, task.categories, np.ones(MASSES), seed)
 
     def _as_learned(self, rows: Rows) -> Rows:
+        rows = self.far.evened(rows) if self.far else rows
         return replace(rows, value=mean_and_variance(self.loss.mass(rows))[0])
 
     def _blind(self) -> BoostedTrees:
@@ -142,4 +164,4 @@ def _tells(sign: Array, excess: Array, parts: list[Part]) -> bool:
     `excess` (m,) is how far each row's squared error exceeds the usual one at its estimate.
     """
     products = np.concatenate([(sign[p.own] - sign[p.own].mean()) * excess[p.own] for p in parts])
-    return bool(products.sum() > SIGN_ERRORS * np.linalg.norm(products) + 1e-9)
+    return is_clear_gain(products, SIGN_ERRORS)

@@ -9,37 +9,30 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.policy import Answer, State
-from cwcf.core.rules import lost_with, ruled_out
+from cwcf.core.rules import lost_with, ruled_out, waits_for
 from cwcf.core.terms import Terms
 from cwcf.core.unrelated import with_unrelated_evened
 from cwcf.learners.cascade.ladder import Ladder
 from cwcf.learners.cascade.rung import Rung
-from cwcf.learners.cascade.stopping import (
-    Schedule,
-    ScheduleSearch,
-    Start,
-    risk_of,
-    waits_for,
-)
+from cwcf.learners.cascade.stopping import Schedule, ScheduleSearch, Start, risk_of
 from cwcf.plans.orders import Path
 from cwcf.plans.outline import order_lines, rule_notes
 from cwcf.plans.wording import Wording, percent
 
 NEVER = 1e300  # a limit that no risk reaches; JSON has no infinity
-# A missing feature's probabilities are recalibrated if it has over this share of a step's
-# influence.
+# Predictions for rows that lack a feature are recalibrated if that feature accounts for more than
+# this share of the variance of the step's scores: in the main cascade, and in a fallback.
 CORRECTED_FROM, CORRECTED_IN_FALLBACK_FROM = 0.02, 0.25
 MOST_LOST = 0.25  # of a step's influence: a row that lacks more goes on to a user's own model
 
 
 @dataclass(frozen=True, eq=False)
 class Cascade:
-    """A sequence of steps, each with a larger panel.
+    """A policy of a few steps, each with a model on a larger set of features (its panel).
 
-    A row goes on while its risk is too high. It is at the last step whose panel it has, and stops
-    if its risk is within that step's limit.
-
-    A row that cannot get an important test goes on in that test's fallback, a cascade without it.
+    A case buys the first panel. It stops if its risk, the expected regret of answering now, is
+    within that step's limit, and otherwise buys the next panel. A case that cannot get an important
+    test goes on in that test's fallback, which is another cascade that does without it.
     """
 
     STORED_AS: ClassVar[str] = "cascade"
@@ -98,9 +91,10 @@ class Cascade:
 
     @cached_property
     def _fallbacks_with_ladder(self) -> list["Cascade"]:
-        """The fallbacks, each given the ladder.
+        """The fallback cascades, each with a reference to the ladder.
 
-        They need its rows, which a file holds only once.
+        They need its held-out rows for recalibration. They are stored without it, so that a saved
+        file holds those rows only once.
         """
         return [replace(fallback, ladder=self.ladder) for fallback in self.fallbacks]
 
@@ -114,7 +108,10 @@ class Cascade:
         return CORRECTED_FROM if self.lacks is None else CORRECTED_IN_FALLBACK_FROM
 
     def _reached(self, state: State, terms: Terms) -> Array:
-        """Returns (n,) the last step of which nothing is left to buy, or -1 before the first."""
+        """Returns (n,) the index of the last step whose panel a row has, or -1 if it has none yet.
+
+        A test that the row cannot get counts as had.
+        """
         open_ = state.for_sale(terms) & ~state.known
         return (self._panels.astype(np.float32) @ open_.T == 0).sum(0) - 1
 
@@ -235,7 +232,11 @@ class Cascade:
 
 
 def start_without(feature: int, plan: Schedule, terms: Terms) -> Start:
-    """Returns what a row has in hand when `plan` finds `feature` to be unavailable."""
+    """Returns the state in which a case finds that `feature` is unavailable, under `plan`.
+
+    That is what it has bought, what it can no longer get, and its waits. A fallback starts from
+    there.
+    """
     step, lost = (
         int(np.argmax([panel[feature] for panel in plan.panels])),
         lost_with(feature, terms),
@@ -243,7 +244,7 @@ def start_without(feature: int, plan: Schedule, terms: Terms) -> Start:
     panels = [np.zeros_like(lost), *plan.panels[: step + 1]]
     if not terms.is_delayed[feature]:  # a step's delayed tests go out after its immediate ones
         panels[-1] = panels[-2] | (panels[-1] & ~terms.is_delayed)
-    waits = sum(waits_for(new & ~lost, terms) for new in np.diff(panels, axis=0))
+    waits = int(waits_for(np.diff(panels, axis=0) & ~lost, terms).sum())
     return Start(panels[-1] & ~lost, lost, waits)
 
 

@@ -1,4 +1,4 @@
-"""A panel and its model, with probabilities that stay true when a value is missing."""
+"""One model of a cascade and the features that it reads, recalibrated for missing values."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,13 +12,14 @@ from cwcf.learners.cascade.boosted_trees import NONE, BoostedTrees
 from cwcf.learners.cascade.scaling import FOR_PROBABILITIES, unscaled
 from cwcf.learners.teacher.soft_rows import SoftRows
 
-# The sample for a correction: rows times trees, and bounds on its rows.
+# The size of the sample on which a recalibration is fitted: rows times trees, which sets its time,
+# and bounds on the rows.
 ROWS_BY_TREES, FEWEST_ROWS, MOST_ROWS = 40_000, 100, 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Rung:
-    """A panel, and the model that reads it."""
+    """A set of features (the panel), and the boosted model that predicts from them."""
 
     STORED_AS: ClassVar[str] = "rung"
 
@@ -66,10 +67,12 @@ class Rung:
         return {}
 
     def _correction(self, feature: int, rows: SoftRows | None, least_influence: float) -> Array:
-        """Returns (1 + C,) the scaling that calibrates the rows which lack `feature`.
+        """Returns (1 + C,) the parameters that recalibrate predictions for rows without `feature`.
 
-        The trees do not know how a missing value depends on the others. So we withhold it from the
-        ladder's rows, and fit the result to the probabilities that those rows had with it.
+        The trees do not know how a missing value depends on the others. So we hide it in the
+        held-out `rows`, and fit the resulting predictions to those that the rows had with it. A
+        feature with at most the share `least_influence` of the model's influence gets parameters
+        that change nothing.
         """
         if self.corrections is not None:
             return self.corrections[feature]

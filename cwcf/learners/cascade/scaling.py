@@ -7,11 +7,13 @@ from cwcf.learners.networks.fitted import softmax
 
 # Ridge penalties. It is stronger for labels, which are noisy, than for a model's probabilities.
 FOR_LABELS, FOR_PROBABILITIES = 3.0, 0.3
+# Newton's method: the most iterations, and a cap on one step that keeps it from overshooting.
 NEWTON_STEPS, LONGEST_STEP = 25, 0.7
+SETTLED = 1e-4  # it stops at a step that is shorter than this
 
 
 def unscaled(classes: int) -> Array:
-    """Returns (1 + C,) the scaling that changes nothing."""
+    """Returns the calibration that changes nothing: a factor of 1, then a 0 for each class."""
     return np.r_[1.0, np.zeros(classes)]
 
 
@@ -20,9 +22,10 @@ def scaled(proba: Array, scaling: Array) -> Array:
 
 
 def scaling_for(proba: Array, counts: Array, ridge: float) -> Array:
-    """Fits the scaling of `proba` (n, C) with the least log loss, for class `counts` (n, C).
+    """Fits (1 + C,) a factor on the log of `proba` (n, C) and a bias for each class, by log loss.
 
-    `ridge` shrinks it towards no change, which matters where there are few rows.
+    `counts` (n, C) are the rows' weighted true classes. `ridge` shrinks the result towards no
+    change, which matters where there are few rows.
     """
     logs, sizes = np.log(proba + 1e-12), counts.sum(1, keepdims=True)
     scaling = none = unscaled(proba.shape[1])
@@ -36,6 +39,6 @@ def scaling_for(proba: Array, counts: Array, ridge: float) -> Array:
         hessian[1:, 1:] += np.diag(expected.sum(0)) - expected.T @ now
         step = np.linalg.solve(hessian, gradient + ridge * (scaling - none))
         scaling = scaling - step / max(1, abs(step).max() / LONGEST_STEP)
-        if abs(step).max() < 1e-4:
+        if abs(step).max() < SETTLED:
             break
     return scaling

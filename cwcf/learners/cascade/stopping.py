@@ -1,4 +1,4 @@
-"""Which panels of a ladder to use, and when to stop at each, from rows that no model has seen."""
+"""Chooses a cascade's steps among the trained models, and when to stop, on held-out rows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,13 +7,13 @@ import numpy as np
 
 from cwcf.core import rules
 from cwcf.core.arrays import Array
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.panels import whole_panel
+from cwcf.core.terms import Terms
 from cwcf.learners.teacher.soft_rows import SoftRows
 
 STEP_CHARGE = 5e-4  # of the cost of answering blind: what a step must save to be kept
 MOST_CHARGE = 2e-3  # of the full price: caps that charge when a user's model is the last step
 SAME_RISK = 1e-8  # risks within this relative difference differ only by rounding
-SMOOTHING = 0.01  # the share of rows over which savings are averaged, to steady a limit
 
 
 class Schedule(NamedTuple):
@@ -53,16 +53,17 @@ class ScheduleSearch:
 
         `probas` are each panel's predictions for those rows. `trusts` holds for each panel the
         weight (C,) that these get when they are blended with the rows' labels, to reduce noise.
-        `start` is what a row already has, in a fallback. What stopping saves is counted less
-        `caution` standard errors.
+
+        With `must_end_on_top`, the last panel, that of a user's own model, is the last step if the
+        limits allow it. `start` is what a row already has, in a fallback. `caution` standard errors
+        are taken off what stopping early appears to save.
         """
         self.must_end_on_top, self.caution = must_end_on_top, caution
         self.terms, self.shares, self.probas = terms, rows.mass.sum(1), probas
         nothing = np.zeros(len(terms.prices), bool)
         self.start = start or Start(nothing, nothing, 0)
         self.panels = [
-            (with_dependants(panel, terms) | self.start.in_hand) & ~self.start.lost
-            for panel in panels
+            (whole_panel(panel, terms) | self.start.in_hand) & ~self.start.lost for panel in panels
         ]
         applies = ~rules.ruled_out(rows.x, terms)
         self.available = ~np.isnan(rows.x) & applies
@@ -82,15 +83,23 @@ class ScheduleSearch:
             self.charge = min(self.charge, MOST_CHARGE * terms.full_price)
 
     def stopping_cost(self, at: int, panel: Array) -> Array:
-        """Returns (n,) each row's part of the total cost, if rung `at` answers from `panel`."""
+        """Returns (n,) each row's weighted cost if it buys `panel` and the model `at` answers it.
+
+        It counts prices and errors, but not waits. Its sum is the mean cost per case.
+        """
         if (key := panel.tobytes()) not in self._paid:
             self._paid[key] = self.shares * self.terms.bill(self.billed & panel)
         return self.errors[at] + self._paid[key]
 
     def best(self) -> Schedule:
-        """Starts from the best single panel, and adds or drops a step for as long as that pays."""
+        """Returns the schedule of least cost that a greedy search finds.
+
+        It starts from the best single panel, and adds or drops one step for as long as that pays.
+        """
         allowed = [
-            at for at, panel in enumerate(self.panels) if not at or _affordable(panel, self.terms)
+            at
+            for at, panel in enumerate(self.panels)
+            if not at or self.terms.affords(self.terms.bill(panel))
         ]
         best = min((self.plan([at]) for at in allowed), key=self.cost)
         top = len(self.panels) - 1
@@ -137,49 +146,26 @@ class ScheduleSearch:
                 np.where(risk <= limit, place, stops),
             )
         within = steps == [0] or (
-            waits[-1] <= self.terms.max_waits and _affordable(panels[-1], self.terms)
+            waits[-1] <= self.terms.max_waits and self.terms.affords(self.terms.bill(panels[-1]))
         )
         return Schedule(steps, panels, limits, ahead + (0 if within else np.inf), stops)
 
     def _waits(self, panels: list[Array]) -> Array:
         """Returns (steps,) the number of waits that a row has had once it has each panel."""
         news = np.diff(panels, axis=0, prepend=self.start.in_hand[None])
-        return self.start.waits + np.cumsum([waits_for(new, self.terms) for new in news])
+        return self.start.waits + rules.waits_for(news, self.terms).cumsum()
 
     def _sharing_the_last_wait(self, panels: list[Array], waits: Array) -> list[Array]:
-        """Returns `panels` with the delayed tests of later steps ordered at the last wait allowed.
+        """Returns the steps' `panels`, changed so that they keep to the cap on waits.
 
-        They stay as they are if that would leave some step with nothing to order.
+        The delayed tests of later steps are moved up to the last step that may still wait. `waits`
+        are the waits so far at each step. Nothing changes if some step would be left with nothing
+        to order.
         """
         last = int(np.argmax(waits >= self.terms.max_waits))
-        early = with_dependants(panels[-1] & self.terms.is_delayed, self.terms) & panels[-1]
+        early = whole_panel(panels[-1] & self.terms.is_delayed, self.terms) & panels[-1]
         moved = [*panels[:last], *(panel | early for panel in panels[last:])]
         return moved if np.diff(moved, axis=0).any(1).all() else panels
-
-
-def with_dependants(panel: Array, terms: Terms) -> Array:
-    """Returns `panel` plus the mandatory tests, all prerequisites, and their bundles."""
-    return terms.with_bundles(rules.with_prerequisites(panel, terms) | rules.owed_at_first(terms))
-
-
-def within_limits(panel: Array, terms: Terms) -> bool:
-    """Whether the budget and the cap on waits allow `panel` and all that must come with it."""
-    whole = with_dependants(panel, terms)
-    return _affordable(whole, terms) and waits_for(whole, terms) <= terms.max_waits
-
-
-def _affordable(panel: Array, terms: Terms) -> bool:
-    return bool(terms.bill(panel) <= terms.budget * BUDGET_SLACK)
-
-
-def waits_for(new: Array, terms: Terms) -> int:
-    """Returns the number of waits for the tests `new`: the longest chain of delayed ones."""
-    waits = (new & terms.is_delayed).astype(int)
-    for _ in terms.requires:
-        for own, needed, _value in terms.requires:
-            if new[own]:
-                waits[own] = max(waits[own], waits[needed] + terms.is_delayed[own])
-    return int(waits.max())
 
 
 def _best_limit(risks: Array, savings: Array, caution: float) -> float:
@@ -189,13 +175,9 @@ def _best_limit(risks: Array, savings: Array, caution: float) -> float:
     the one with the greatest total saving, less `caution` standard errors.
     """
     saved = np.r_[0, savings.cumsum() - caution * np.square(savings).cumsum() ** 0.5]
-    width = int(SMOOTHING * len(risks))
-    sums = np.r_[0, np.pad(saved, width, "edge").cumsum()]
-    smooth = (sums[2 * width + 1 :] - sums[: -2 * width - 1]) / (2 * width + 1)
-    possible = np.r_[
-        True, np.diff(risks) > SAME_RISK * risks[1:], True
-    ]  # rows of equal risk stop together
-    count = int(np.where(possible, smooth, -np.inf).argmax())
+    # Rows of equal risk stop together.
+    possible = np.r_[True, np.diff(risks) > SAME_RISK * risks[1:], True]
+    count = int(np.where(possible, saved, -np.inf).argmax())
     if not 0 < count < len(risks):
         return np.inf if count else -1.0
     return float(risks[count - 1] / 2 + risks[count] / 2)

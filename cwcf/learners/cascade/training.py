@@ -1,4 +1,4 @@
-"""Training the model of one rung, and measuring what each of its features is worth."""
+"""Trains a cascade's model for one set of features, and measures each feature's importance."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,16 +18,23 @@ from cwcf.learners.cascade.folds import Folds
 from cwcf.learners.cascade.linear import Coding, Linear, coding_of
 from cwcf.learners.cascade.rung import Rung
 from cwcf.learners.cascade.scaling import FOR_LABELS, scaled, scaling_for
-from cwcf.learners.teacher.binning import Binning
-from cwcf.learners.teacher.real_rows import plain_tree_of, with_holes_filled
+from cwcf.learners.teacher.binning import SAMPLE_ROWS, Binning
+from cwcf.learners.teacher.real_rows import class_boost, plain_tree_of, with_holes_filled
 from cwcf.learners.training.task import Task
 
 LADDER_ROWS = 100_000  # the most rows for a rung; only the chosen steps also learn from the rest
+# For speed: the most rows for a quickly trained rung, and for a permutation importance.
 QUICK_ROWS, PERMUTED_ROWS = 30_000, 1000
+# Effort scales the boosting rounds only this far, since early stopping ends them anyway.
+FEWEST_ROUNDS, MOST_EFFORT = 10, 4
+QUICK_DIVISOR = 5  # a quickly trained rung gets this many times fewer rounds
+# The last model has no rows to stop by. It learns more rows than the folds' models, and so gets
+# this many times their rounds.
+LAST_ROUNDS = 1.1
 
 
 class Style(NamedTuple):
-    """The options with which a rung is trained. They are chosen on the top rung, for all."""
+    """The options with which a model is trained. They are chosen once, on the largest panel."""
 
     quick: bool = False
     randomised: bool = False
@@ -59,7 +66,10 @@ class Trained:
 
 
 class Part:
-    """The binned rows of one fold. The mask `own` (m,) picks its share of the `judged` rows."""
+    """The binned training and held-out rows of one fold.
+
+    The mask `own` (m,) marks which of all the held-out rows, `judged`, belong to this fold.
+    """
 
     def __init__(self, learn: Rows, judged: Rows, own: Array, booster: Booster, folds: int) -> None:
         classes, self.own, self.stop = len(booster.tilt), own, (stop := judged[own])
@@ -87,7 +97,10 @@ class Part:
 
 
 class RungTrainer:
-    """Trains rungs: it boosts on each fold, with early stopping and calibration on judged rows."""
+    """Trains the model for any set of features, by boosting on each fold.
+
+    Held-out rows serve for early stopping and for calibration. Trained models are cached.
+    """
 
     PRECISION: type = np.float32  # in which a rung keeps its predictions for those rows
 
@@ -101,7 +114,7 @@ class RungTrainer:
         learned = complete[folds.learned[0]]
         prior = (terms.loss.prior(real) + 1e-9) / (1 + 1e-9 * task.classes)
         tree = plain_tree_of(without_unrelated(learned, prior, unrelated), task)
-        sample = learned.x[random.permutation(len(learned))[:10_000]]
+        sample = learned.x[random.permutation(len(learned))[:SAMPLE_ROWS]]
         binning = Binning.of(sample, folds.rows[folds.learned[0]], tree)
         self.prior, self.loss = prior, terms.loss
         self.booster = self._booster(task, binning, len(learned), seed)
@@ -115,8 +128,9 @@ class RungTrainer:
         self.whole = Part(binned[: folds.learnable], stop, folds.fold >= 0, self.booster, 1)
         self.all_rows, self.stop = binned[: folds.learnable], stop
         judged = folds.judged_of(folds.rows)
-        self.unseen = judged.hiding(ruled_out(judged.x, terms))
-        self.rounds = max(10, round(MOST_ROUNDS * min(effort, 4)))
+        exempt = ruled_out(judged.x, terms)
+        self.unseen, self.has_exempt_rows = judged.hiding(exempt), bool(exempt.any())
+        self.rounds = max(FEWEST_ROUNDS, round(MOST_ROUNDS * min(effort, MOST_EFFORT)))
         blind = np.tile(prior, (len(stop), 1))
         lowest = Rung(np.zeros(task.features, bool), self._blind(), blind)
         self.lowest = Trained(lowest, Style(), [], None, self._loss(blind), [])
@@ -154,20 +168,29 @@ class RungTrainer:
         return found
 
     def other_panels(self, rungs: list[Trained], terms: Terms) -> Iterator[Array]:
-        """Yields any panels (F,) that it expects to be better for their price than these rungs."""
+        """Yields further feature masks (F,) to train besides those of `rungs`: none for classes.
+
+        The trainer for a numeric target overrides it.
+        """
         yield from ()
 
     def behind(self, rungs: list[Rung]) -> list[Trained]:
-        """Returns the `Trained` record of each of `rungs` that was trained here."""
+        """Returns the training records, with their losses and importances, of these `rungs`.
+
+        A rung that this trainer did not boost, such as a user's own model, is left out.
+        """
         return [own for own in self._trained.values() if own.rung in rungs]
 
     def improved(self, trained: Trained) -> Rung:
-        """Returns the rung with one more model, trained on all rows. Their scores are averaged."""
+        """Trains one more model on all rows, and returns the rung that averages it with the folds'.
+
+        If the folds' models saw only a sample of the rows, the new model replaces them.
+        """
         if not trained.models:
             return trained.rung
         style, panel = trained.style, trained.panel
         booster = replace(self._styled(style), seed=self.booster.seed + 1)
-        rounds = 1.1 * np.mean([own.model.current_iteration() for own in trained.models])
+        rounds = LAST_ROUNDS * np.mean([own.model.current_iteration() for own in trained.models])
         linear = self.whole.linear(panel, booster) if style.from_linear else None
         last = booster.train(panel, self.all_rows, None, max(1, round(rounds)), linear)
         models = self._with_last(trained.models, last)
@@ -176,7 +199,7 @@ class RungTrainer:
     def _model(self, panel: Array, style: Style, part: Part) -> Any:
         """Trains the model of one fold."""
         booster = self._styled(style)
-        rounds = max(10, self.rounds // 5) if style.quick else self.rounds
+        rounds = max(FEWEST_ROUNDS, self.rounds // QUICK_DIVISOR) if style.quick else self.rounds
         linear = part.linear(panel, booster) if style.from_linear else None
         return booster.train(
             panel, part.few if style.quick else part.some, part.stop, rounds, linear
@@ -193,11 +216,9 @@ class RungTrainer:
         return [*models, last] if self.parts[0].is_whole else [last]
 
     def _booster(self, task: Task, binning: Binning, rows: int, seed: int) -> Booster:
-        """Returns a booster that gives more weight to classes that are rare or dear to miss."""
-        dearness = self.loss.misses / self.loss.misses.max() + 1e-3
-        tilt = np.sqrt(dearness / (self.prior + 1 / rows))
-        tilt[self.unrelated] = tilt.min()
-        return Booster(binning, task.categories, tilt / (tilt @ self.prior), seed)
+        """Returns a booster that gives more weight to classes that are rare or costly to miss."""
+        tilt = class_boost(self.loss.misses, self.prior, rows, self.unrelated)
+        return Booster(binning, task.categories, tilt, seed)
 
     def _blind(self) -> BoostedTrees:
         """Returns the model that reads no feature."""

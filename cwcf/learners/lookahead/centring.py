@@ -1,6 +1,6 @@
-"""Inputs that are near zero for a usual value, so that only surprises move a first layer.
+"""Centres the networks' inputs during training, so that a typical value is encoded near zero.
 
-Otherwise dozens of known flags, nearly always off, drown the one that is on.
+Otherwise dozens of known yes/no features, nearly always "no", would drown the one that is "yes".
 """
 
 import torch

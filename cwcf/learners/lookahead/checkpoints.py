@@ -1,11 +1,13 @@
-"""How much dearer than the best checkpoint a later one may look, and still be preferred."""
+"""How much higher a later checkpoint's validation cost may be, for it still to be preferred."""
 
 import numpy as np
 import torch
 
 from cwcf.core.arrays import Array
 
-USUAL_ERROR = 0.4  # of the cost of answering blind, over the root of the validation rows
+# The assumed standard error of a difference between two checkpoints is this, times the cost of
+# answering with no features, over the square root of the number of validation rows.
+USUAL_ERROR = 0.4
 CLEARLY = 3  # paired standard errors; it is high because the best of many checkpoints was lucky
 
 
@@ -24,7 +26,11 @@ class Tolerance:
         self.best = torch.full((1 + rows,), torch.inf, dtype=torch.float64)
 
     def note(self, cost: float, by_row: Array, weights: Array) -> None:
-        """Takes a new checkpoint's mean `cost`, and its costs on the validation rows."""
+        """Updates the tolerance for a new checkpoint, and remembers it if it is the best.
+
+        `cost` is its mean validation cost, `by_row` its cost on each row, and `weights` the rows'
+        weights.
+        """
         least, best = float(self.best[0]), self.best[1:].numpy()
         is_whole = len(by_row) == len(best)  # on a wide table, it may have been judged on fewer
         self.allowed = self.usual

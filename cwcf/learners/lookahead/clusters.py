@@ -5,7 +5,9 @@ from torch import Tensor
 
 from cwcf.core.rounding import FEW_ROWS
 
-SWEEPS = 4
+SWEEPS = 4  # of k-means; rough clusters are enough for prototypes
+BLOCK = 4096  # points whose distances are taken at a time, to bound the memory
+SHRINKAGE = 0.3  # in points: it draws a tiny cluster's centre in, and keeps an empty one's finite
 
 
 def people_with_values(there: Tensor, persons: Tensor, groups: Tensor, count: int) -> Tensor:
@@ -16,15 +18,16 @@ def people_with_values(there: Tensor, persons: Tensor, groups: Tensor, count: in
 
 
 def clusters(points: Tensor, persons: Tensor, count: int) -> Tensor:
-    """Returns (n,) each point's cluster, after a few sweeps of k-means.
+    """Returns (n,) each point's cluster, after a few iterations of k-means with `count` centres.
 
-    The points of a cluster of few people join larger ones, as its mean would give them away.
+    `persons` (n,) says whose each point is. The points of a cluster of under five people join
+    larger clusters, since its mean would reveal their values.
     """
     centres = points[torch.randperm(len(points), device=points.device)[:count]]
     for _ in range(SWEEPS):
-        cluster = torch.cat([torch.cdist(part, centres).argmin(1) for part in points.split(4096)])
+        cluster = torch.cat([torch.cdist(part, centres).argmin(1) for part in points.split(BLOCK)])
         sizes = torch.bincount(cluster, minlength=len(centres))[:, None]
-        centres = torch.zeros_like(centres).index_add_(0, cluster, points) / (sizes + 0.3)
+        centres = torch.zeros_like(centres).index_add_(0, cluster, points) / (sizes + SHRINKAGE)
     sizes = people_with_values(points.new_ones(len(points), 1), persons, cluster, len(centres))
     large = (sizes[:, 0] >= min(FEW_ROWS, int(sizes.max()))).nonzero()[:, 0]
     if (strays := ~torch.isin(cluster, large)).any():

@@ -15,6 +15,12 @@ SyntheticRows = tuple[
     Tensor, Tensor, Tensor
 ]  # values, which of them are present, class probabilities
 GIVEN = -1  # in place of a step: known for free from the start
+# A user may have values in hand. So one episode in this many starts with some known for free: up to
+# about so many, and at most half.
+STARTS_WITH_VALUES, MOST_GIVEN = 20, 5
+# For speed, play ends once only one episode in this many is left, or after this many states for
+# each episode that the buffer can hold. Forecasts cover the rest.
+STRAGGLERS, MOST_STATES = 200, 6
 
 
 class Visits(NamedTuple):
@@ -55,8 +61,8 @@ class Experience:
         self.z[:count], self.present[:count], self.y[:count] = rows
         for name, part in terms.by_row().items():
             self.terms.by_row()[name][:count] = part
-        # One episode in twenty starts with some features known for free.
-        share = (torch.rand_like(z[:, :1]) - 0.95) * 20 * min(0.5, 5 / z.shape[1])
+        luck = torch.rand_like(z[:, :1]) - (1 - 1 / STARTS_WITH_VALUES)
+        share = luck * STARTS_WITH_VALUES * min(0.5, MOST_GIVEN / z.shape[1])
         given = present & (torch.rand_like(z) < share)
         self.known_from[:count] = torch.where(given, GIVEN, NEVER)
         self.lengths.zero_()
@@ -84,10 +90,8 @@ class Experience:
             self.known_from[live] = known_from.masked_fill_(chosen, step + 1)
             self.lengths.index_fill_(0, live, step + 1)
             live = live[goes[:, 0]]
-            # We may stop early, with few episodes left or too many states: forecasts cover the
-            # rest.
             played += len(live)
-            if len(live) <= count // 200 or played > 6 * len(self.y):
+            if len(live) <= count // STRAGGLERS or played > MOST_STATES * len(self.y):
                 break
         self.cumulative.copy_(self.lengths.cumsum(0))
         return moves
@@ -105,7 +109,7 @@ class Experience:
         return Visits(episodes, z, y, present, known, bought, self.own_prototypes[episodes], saved)
 
     def last_masks(self, count: int) -> Tensor:
-        """Returns (count, F) the features that some random episodes knew when they ended."""
+        """Returns a (count, F) mask of the features known at the end of `count` random episodes."""
         return self.known_from[draw(self.cumulative, count)] != NEVER
 
     @staticmethod

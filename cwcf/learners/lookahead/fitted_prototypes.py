@@ -1,7 +1,7 @@
-"""A trained `prototypes.Prototypes` mixture, run in NumPy.
+"""The mixture model that lookahead uses on wide tables, in NumPy for prediction.
 
-Given the known values of a wide table's row, it says how likely each class is, and how much each
-other feature would tell.
+Each class is a mixture of prototypes, which are cluster centres. Given a row's known values, it
+gives the probability of each class, and how informative each other feature would be.
 """
 
 from dataclasses import dataclass
@@ -16,11 +16,17 @@ from cwcf.learners.networks.fitted import known_product, softmax
 SHARPNESS = 1.4  # a factor on the evidence, as a level between 0 and 1 understates it
 FAINT = 1e-3  # of the likeliest prototype's posterior; those below it are skipped
 PADDING = 0.08  # of a level's variance, so that a nearly constant feature cannot win
+# Added before a logarithm is taken: to a class's posterior, and to a feature's information.
+LEAST_POSTERIOR, LEAST_INFORMATION = 1e-4, 1e-3
+LEAST_PRICE = 1e-3  # of the mean price, so that a free feature's information per price is finite
 
 
 @dataclass(frozen=True, eq=False)
 class Prototypes:
-    """Each value is read as a level from low (0) to high (1); a prototype holds mean levels."""
+    """A mixture of cluster centres. Values are rescaled to levels from 0 (low) to 1 (high).
+
+    A prototype holds each feature's mean level, which is treated like a Bernoulli probability.
+    """
 
     STORED_AS: ClassVar[str] = "prototypes"
 
@@ -29,7 +35,7 @@ class Prototypes:
     means: Array  # (C, K, F * P)
     log_weights: Array  # (C, K)
     weight: Array  # (1, 1): how far the predictor follows the mixture
-    sees_best: Array  # (width, 1): shows the value network the best bargain's information
+    sees_best: Array  # weights for one more input of the value network: the best buy's information
 
     @cached_property
     def _means(self) -> Array:
@@ -53,7 +59,7 @@ class Prototypes:
         return softmax(scores).reshape(-1, *self.log_weights.shape)
 
     def logits(self, posterior: Array) -> Array:
-        return self.weight.item() * np.log(posterior.sum(-1) + 1e-4)
+        return self.weight.item() * np.log(posterior.sum(-1) + LEAST_POSTERIOR)
 
     def information(self, posterior: Array, stakes: Array) -> Array:
         """Returns (n, F) how informative each feature would be about the class, given `posterior`.

@@ -1,13 +1,14 @@
-"""Lookahead's training within `auto` gives up if it lags too far behind the others."""
+"""Early checks during lookahead's training in `auto`, which end it if it cannot catch up."""
 
 from dataclasses import dataclass
 
 from cwcf.learners.auto.race import Dropped
 
-SHARES = (0.04, 0.12, 0.35)  # of its training
+SHARES = (0.04, 0.12, 0.35)  # the shares of its training after which it is compared with the others
 FEWEST_CYCLES = 4  # a look before the last one is skipped if it comes after fewer cycles
 # The share of the cost of answering blind that training after the last look is trusted to save.
 STILL_TO_GAIN = 0.025
+EARLY_POWER = 0.7  # an earlier look allows more, by this power of how much earlier it is
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Looks:
         that must buy one feature to make sense of the others starts badly, and then gains fast.
         """
         before, now = [self.blind_cost, *costs][-2:]
-        if behind <= STILL_TO_GAIN * max(1, SHARES[-1] / done) ** 0.7 * self.blind_cost:
+        if behind <= STILL_TO_GAIN * max(1, SHARES[-1] / done) ** EARLY_POWER * self.blind_cost:
             self.pending = [share for share in self.pending if share > done]
         elif behind > before - now:
             raise Dropped(f"dropped early, {behind:+.3g} against the best other")

@@ -11,7 +11,16 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.learners.lookahead.centring import CentredExpansion
-from cwcf.learners.lookahead.policy import BUDGET_SCALES, LEVELS, RANK_SCALE, LookaheadPolicy
+from cwcf.learners.lookahead.policy import (
+    BUDGET_SCALES,
+    LEAST_RISK,
+    LEVELS,
+    OTHER_INPUTS,
+    PRICE_RANGE,
+    PRICE_SCALE,
+    RANK_SCALE,
+    LookaheadPolicy,
+)
 from cwcf.learners.lookahead.price_sampler import TermsBatch
 from cwcf.learners.networks.trainable import MaskedNetwork
 
@@ -52,7 +61,7 @@ class Networks(nn.Module):
         self.predictor = MaskedNetwork(features, size, shape.width, shape.depth, shape.classes)
         self.value_network = MaskedNetwork(features, size, half, 2, ranks + 1)
         self.sees_prices = nn.Linear(features, half, bias=False)
-        self.sees_stakes = nn.Linear(2 * shape.classes + 5, half, bias=False)
+        self.sees_stakes = nn.Linear(2 * shape.classes + OTHER_INPUTS, half, bias=False)
         self.register_buffer("learnable", torch.ones(features, dtype=torch.bool))
         self.register_buffer("usual_price", torch.ones(()))
         self.register_buffer("scales", torch.tensor(BUDGET_SCALES.tolist()))
@@ -67,7 +76,7 @@ class Networks(nn.Module):
 
     @torch.no_grad()
     def take_weights(self, policy: LookaheadPolicy) -> None:
-        """Loads the weights of a trained policy of the same shape, to train on from there."""
+        """Loads the weights of a trained policy of the same shape, to continue its training."""
         arrays = [
             array
             for network in (policy.predictor, policy.value_network)
@@ -102,7 +111,7 @@ class Networks(nn.Module):
         proba = logits.softmax(-1)
         risk, quotes, mean = terms.risk(proba), terms.quote(bought), terms.mean_price()
         level = (mean / self.usual_price).log().clamp(*LEVELS)
-        relative = (quotes / mean).clamp(0.02, 50).log() * 0.3
+        relative = (quotes / mean).clamp(*PRICE_RANGE).log() * PRICE_SCALE
         pressure = 2 * self.scales / (self.scales + terms.left(bought).clamp(min=0) / mean)
         misses = terms.misses().log()
         misses = (misses - misses.mean(-1, keepdim=True)).expand_as(proba)
@@ -111,7 +120,7 @@ class Networks(nn.Module):
             misses / 2,
             pressure,
             level.expand_as(risk),
-            (risk + 0.01).log() / 2,
+            (risk + LEAST_RISK).log() / 2,
         ]
         context = self.sees_stakes(torch.cat(stakes, -1)) + self.sees_prices(relative)
         return self.value_network.rest(hidden + context), risk, quotes
@@ -141,9 +150,10 @@ class Networks(nn.Module):
         terms: TermsBatch,
         own_prototypes: Tensor | None = None,
     ) -> Appraisal:
-        """Returns what each purchase is expected to save, for the encoded values `expanded`.
+        """Returns what each purchase is expected to save, with the prices and the present risk.
 
-        Only the networks for wide tables use `legal` and `own_prototypes`.
+        `expanded` (n, F, D) are the encoded values, and `known`, `bought` and `legal` are (n, F)
+        masks. Only the subclass for wide tables uses `legal` and `own_prototypes`.
         """
         hidden = self.value_network.first(expanded, known)
         return self.plan(hidden, self.predictor(expanded, known), known, bought, terms)

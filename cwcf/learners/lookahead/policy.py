@@ -1,7 +1,8 @@
 """The trained lookahead agent, run in NumPy. `training.py` trains it.
 
-A predictor gives class probabilities, and a value network what each purchase is worth. Both count
-money in units of the regret of answering blind, which is why they serve any terms.
+A predictor gives class probabilities, and a value network what each purchase is expected to save.
+Money is counted in units of the regret of answering with no features, which is the most that buying
+can save. With that, and the prices among its inputs, one training serves any prices and costs.
 """
 
 from collections.abc import Mapping
@@ -19,21 +20,34 @@ from cwcf.core.rounding import round_between
 from cwcf.core.terms import Terms
 from cwcf.core.unrelated import with_unrelated_evened
 from cwcf.errors import InputError
-from cwcf.learners.lookahead.fitted_prototypes import Prototypes
+from cwcf.learners.lookahead.fitted_prototypes import LEAST_INFORMATION, LEAST_PRICE, Prototypes
 from cwcf.learners.needed_tests import idle_tests
 from cwcf.learners.networks.fitted import Expansion, MaskedNetwork, softmax
 from cwcf.learners.networks.rank_scaler import RankScaler
 
 LEVELS = (-3.0, 1.6)  # the range of log price levels met in training, relative to the user's own
+# Turns the value network's raw output for each feature into a share of the risk.
 RANK_SCALE = 0.15
 # In mean prices: the scales at which the remaining budget is encoded.
 BUDGET_SCALES = np.array([1.0, 4.0, 16.0])
+# The other inputs of the value network are logarithms, kept to a range of about 1. A price is
+# clipped to these multiples of the mean, and scaled. The risk, and the cost of missing a class, get
+# a floor. Saved networks were trained with these values, so they must not change.
+PRICE_RANGE, PRICE_SCALE, LEAST_RISK, LEAST_MISS = (0.02, 50), 0.3, 0.01, 1e-3
+# Its inputs besides the two for each class: the budget at each scale, the price level and the risk.
+OTHER_INPUTS = len(BUDGET_SCALES) + 2
 BLOCK = 512  # rows at a time, so that a layer stays in the processor's cache
+# A batch of up to this many rows runs in float64. A larger one runs in float32, and redoes in
+# float64 each choice that is within this relative margin.
 FEW_ROWS, CLOSE_CALL = 32, 1e-4
 
 
 def with_wait_as_fee(terms: Terms) -> Terms:
-    """Turns the first wait into one more group fee, since the networks plan single purchases."""
+    """Returns the terms with the cost of one wait as a fee that all delayed features share.
+
+    The networks understand group fees but not waits. The budget is raised by that fee, since a wait
+    does not count against it.
+    """
     if not (terms.delayed and terms.wait_cost):
         return terms
     members = np.column_stack([terms.members, terms.is_delayed])
@@ -42,7 +56,7 @@ def with_wait_as_fee(terms: Terms) -> Terms:
 
 
 class Setting(NamedTuple):
-    """What the value network sees of the terms, whatever the state."""
+    """The value network's inputs that depend only on the prices and costs, computed once."""
 
     terms: Terms
     unit: float
@@ -108,20 +122,22 @@ class LookaheadPolicy:
         return self.learnable & ~np.isin(np.arange(len(self.learnable)), self.withheld or [])
 
     def reading(self, listed: Array) -> "LookaheadPolicy":
-        """Returns a frozen policy that may again buy the features in the mask `listed` (F,).
+        """Returns a copy of a frozen policy that may again buy the features in `listed` (F,).
 
-        Freezing bars some categorical features, so that the file need not name their categories.
-        This lifts the bar where the file names them anyway, for another policy in it.
+        When a model is saved without its training rows, the policy gives up the categorical
+        features that it has no use for, so that the file need not name their categories. That is
+        needless where the file names them anyway, for another policy in it.
         """
         if not self.withheld:
             return self
         return replace(self, withheld=[own for own in self.withheld if not listed[own]])
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "LookaheadPolicy":
-        """Returns a copy that holds no row's value, for saving.
+        """Returns a copy that holds no training row's value, for saving.
 
-        Its scaler's knots are rounded. It also gives up each categorical feature for which it has
-        no use on `rows`, so that the file need not name those categories.
+        The quantiles in its scaler are rounded. It also gives up each categorical feature for which
+        it has no use on the sample `rows`, so that the file need not name those categories.
+        `counts` (F,) is the number of training values of each feature.
         """
         if self.prototypes and not self.scaler.rounded:
             raise InputError(
@@ -208,11 +224,11 @@ class LookaheadPolicy:
         proba = softmax(logits)
         risk = (proba @ setting.costs.astype(dtype)).min(1, keepdims=True)
 
-        stakes = np.zeros((len(z), 2 * classes + 5), dtype)
-        stakes[:, :classes], stakes[:, -1:] = 2 * np.sqrt(proba), np.log(risk + 0.01) / 2
+        stakes = np.zeros((len(z), 2 * classes + OTHER_INPUTS), dtype)
+        stakes[:, :classes], stakes[:, -1:] = 2 * np.sqrt(proba), np.log(risk + LEAST_RISK) / 2
         if terms.budget < np.inf:
             left = (terms.budget - terms.bill(bought)).clip(0)[:, None] / setting.mean_price
-            stakes[:, -5:-2] = 2 * BUDGET_SCALES / (BUDGET_SCALES + left)
+            stakes[:, -OTHER_INPUTS:-2] = 2 * BUDGET_SCALES / (BUDGET_SCALES + left)
         context = stakes @ self.sees_stakes.T + setting.context.astype(dtype)
         if terms.fees.size:
             context += _relative(terms.quote(bought), setting).astype(dtype) @ self.sees_prices.T
@@ -222,14 +238,17 @@ class LookaheadPolicy:
             ranks = out[:, :-1] * RANK_SCALE
             top = np.where(known | ~self.learnable, -1e4, ranks).max(1, keepdims=True)
             return risk * (ranks + (_sigmoid(out[:, -1:]) - top - self.margin))
-        # The value network gives the worth of the best bargain. Other features differ from it by
-        # their information, priced at that bargain's rate.
+        # The value network gives the worth of the feature with the most information per unit of
+        # price. Any other's worth differs by its difference in information, converted to money at
+        # the same rate.
         information = self.prototypes.information(posterior, setting.misses)
         information = (information + 1e-9) * (self.learnable & ~known)
-        bargains = information * setting.unit / terms.quote(bought).clip(1e-3 * setting.mean_price)
+        bargains = (
+            information * setting.unit / terms.quote(bought).clip(LEAST_PRICE * setting.mean_price)
+        )
         bargain = (bargains * legal).argmax(1, keepdims=True)
         best, rate = (np.take_along_axis(scores, bargain, 1) for scores in (information, bargains))
-        context += np.log(best + 1e-3) / 2 * self.prototypes.sees_best.T
+        context += np.log(best + LEAST_INFORMATION) / 2 * self.prototypes.sees_best.T
         share = _sigmoid(self.value_network(expanded, known, context))
         return np.minimum(risk * share + (information - best) / rate.clip(1e-15), risk)
 
@@ -257,7 +276,7 @@ def _sigmoid(x: Array) -> Array:
 
 
 def _relative(quotes: Array, setting: Setting) -> Array:
-    return 0.3 * np.log((quotes / setting.mean_price).clip(0.02, 50))
+    return PRICE_SCALE * np.log((quotes / setting.mean_price).clip(*PRICE_RANGE))
 
 
 @lru_cache(maxsize=4)
@@ -270,10 +289,10 @@ def _opening(policy: LookaheadPolicy, terms: Terms) -> Array:
 def _setting(policy: LookaheadPolicy, terms: Terms) -> Setting:
     terms, unit = with_wait_as_fee(terms), terms.at_stake(policy.prior)
     costs, classes = terms.regrets / unit, len(policy.prior)
-    misses = costs.mean(1).clip(1e-3)
+    misses = costs.mean(1).clip(LEAST_MISS)
     mean_price = max(terms.full_price / len(terms.prices), 1e-12 * unit)
     level = float(np.log(mean_price / unit / policy.usual_price))
-    stakes = np.zeros(2 * classes + 5)
+    stakes = np.zeros(2 * classes + OTHER_INPUTS)
     stakes[classes : 2 * classes] = (np.log(misses) - np.log(misses).mean()) / 2
     stakes[-2] = np.clip(level, *LEVELS)
     setting = Setting(terms, unit, costs, misses, mean_price, level, policy.sees_stakes @ stakes)

@@ -1,4 +1,4 @@
-"""The terms of each training episode as tensors, and the sampler that varies them."""
+"""The prices, error costs and budget of each training episode, as tensors, varied at random."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,15 +10,23 @@ from torch import Tensor
 from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.terms import Prerequisite, Terms, bill, quote
-from cwcf.learners.lookahead.policy import LEVELS, with_wait_as_fee
+from cwcf.learners.lookahead.policy import LEAST_MISS, LEVELS, with_wait_as_fee
 from cwcf.learners.training.device import FLOAT32_SLACK, tensor
 
 SPREADS = (-0.1, 1.4)  # the range of the spread of log prices; a draw below 0 keeps their ratios
+TILTS = (-4, 1.5)  # likewise for log error costs, so that most episodes keep the user's own
+# The share of varied episodes that get another budget, and the most mean prices that a new one is.
+CAPPED, MOST_PRICES = 0.25, 64
+LOWEST_UNCAPPED = -2.0  # log price level; any lower, an episode with no budget would be very long
 
 
 @dataclass(frozen=True)
 class TermsBatch:
-    """One set of terms for each of n episodes, in units of the regret of answering blind."""
+    """The prices, error costs and budget of each of n episodes.
+
+    Money is in units of the regret of answering with no features, which is the most that buying can
+    save.
+    """
 
     prices: Tensor  # (n, F)
     fees: Tensor  # (n, G)
@@ -69,7 +77,7 @@ class TermsBatch:
 
     def misses(self) -> Tensor:
         """Returns (..., C) the mean cost of the answers to each true class."""
-        return (self.tilt * self.costs.mean(1)).clamp(min=1e-3)
+        return (self.tilt * self.costs.mean(1)).clamp(min=LEAST_MISS)
 
     def mean_price(self) -> Tensor:
         total = self.prices.sum(-1, keepdim=True) + self.fees.sum(-1, keepdim=True)
@@ -89,15 +97,15 @@ class TermsBatch:
             return part * (spread * torch.randn(count, part.shape[1], device=device)).exp()
 
         other = uniform(0, 1) < share
-        capped = other & (uniform(0, 1) < 0.25)
-        lowest = torch.where(capped, LEVELS[0], -2.0)
+        capped = other & (uniform(0, 1) < CAPPED)
+        lowest = torch.where(capped, LEVELS[0], LOWEST_UNCAPPED)
         level = (
             other * torch.lerp(lowest, torch.full_like(lowest, LEVELS[1]), uniform(0, 1))
         ).exp()
         spread = other * uniform(*SPREADS).clamp(min=0)
-        tilt = scatter(self.tilt, other * uniform(-4, 1.5).clamp(min=0))
+        tilt = scatter(self.tilt, other * uniform(*TILTS).clamp(min=0))
         tilt = tilt / ((prior * tilt) @ self.costs).amin(-1, keepdim=True).clamp(min=1e-6)
-        any_budget = self.mean_price() * uniform(0, np.log(min(features, 64))).exp()
+        any_budget = self.mean_price() * uniform(0, np.log(min(features, MOST_PRICES))).exp()
         cap = torch.where(self.budget.isinf(), any_budget, self.budget * uniform(-1, 1).exp())
         return replace(
             self,

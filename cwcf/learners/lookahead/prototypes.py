@@ -1,7 +1,7 @@
-"""A wide table's rows as a mixture of prototypes, which says what every feature would tell.
+"""Models a wide table as a mixture of cluster centres (prototypes), to rank its features.
 
-Trying purchases out teaches too slowly among hundreds of features. A mixture needs no trying:
-given any known values, its posterior and each other feature's distribution are closed forms.
+Learning by trial which of hundreds of features to buy is too slow. A mixture needs no trials: given
+any known values, its posterior and each other feature's distribution have closed forms.
 """
 
 import torch
@@ -12,12 +12,17 @@ from cwcf.learners.lookahead.clusters import clusters, group_offsets, people_wit
 from cwcf.learners.lookahead.fitted_prototypes import FAINT, PADDING, SHARPNESS
 from cwcf.learners.lookahead.sparse import sum_known
 
-ROWS_EACH = 12
-# prototypes: the fewest a class, the most in all, and the most times features.
+ROWS_EACH = 12  # training rows for each prototype, on average
+# The fewest prototypes in a class. For time and memory, the most in all, and the most prototypes
+# times features.
 FEWEST, MOST, MOST_CELLS = 3, 4000, 4_000_000
 MOST_CHANNELS = 4  # of a category's one-hot code
 FLOOR = 0.003  # of a mean level, so that no one value rules a prototype out
 VOID = -1e6  # the log weight of a prototype with no rows
+# In a feature's relevance: added to its variance, so that a nearly constant one cannot win, and to
+# the result, so that none is ignored.
+VARIANCE_PADDING, LEAST_RELEVANCE = 0.02, 1e-4
+SPARSE_BELOW = 5  # a sparse sum is used if under one prototype in this many has any weight
 
 
 def count_for(rows: int, features: int, classes: int) -> int:
@@ -26,7 +31,10 @@ def count_for(rows: int, features: int, classes: int) -> int:
 
 
 class Prototypes(nn.Module):
-    """Each value is read as a level from low (0) to high (1); a prototype holds mean levels."""
+    """A mixture of cluster centres. Values are rescaled to levels from 0 (low) to 1 (high).
+
+    A prototype holds each feature's mean level, which is treated like a Bernoulli probability.
+    """
 
     low: Tensor  # (F, P): P is 1, or a few where there are categories
     slope: Tensor  # (F, P)
@@ -81,7 +89,9 @@ class Prototypes(nn.Module):
         offsets[unrelated] = 0
         # Clusters should follow the features that bear on the class, not the many that do not.
         explained = torch.bincount(y, minlength=classes).float() @ offsets.square()
-        bearing = (explained / (levels.square().sum(0) + 0.02 * len(y)) + 1e-4).sqrt()
+        bearing = (
+            explained / (levels.square().sum(0) + VARIANCE_PADDING * len(y)) + LEAST_RELEVANCE
+        ).sqrt()
         self.log_weights.fill_(VOID)
         for label in y.unique().tolist():
             rows = y == label
@@ -141,7 +151,7 @@ class Prototypes(nn.Module):
         """
         if posterior.is_cuda:
             return torch.bmm(posterior.transpose(0, 1), self.means).transpose(0, 1)
-        vague = posterior.count_nonzero((1, 2)) > self.log_weights.numel() / 5
+        vague = posterior.count_nonzero((1, 2)) > self.log_weights.numel() / SPARSE_BELOW
         sparse = (posterior * ~vague[:, None, None]).flatten(0, 1)
         bags, places = sparse.nonzero(as_tuple=True)
         classes, count = self.log_weights.shape

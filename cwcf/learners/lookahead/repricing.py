@@ -22,10 +22,10 @@ VARIED = 0.1  # the share of episodes with other terms: enough not to forget tho
 
 
 def retrained(policy: LookaheadPolicy, search: Search) -> LookaheadPolicy:
-    """Returns `policy` trained a little further for the new prices in `search`.
+    """Returns `policy` fine-tuned for the new prices in `search`, or as it is if that is no use.
 
-    It learns from the population that the model holds. If that does not lower the total cost on the
-    holdout, `policy` is returned as it is.
+    It trains on the rows that the model keeps for planning (its population), and compares the two
+    policies' total cost on the holdout.
     """
     population, random = search.population, np.random.default_rng(0)
     pool = _pool(population, search.holdout, random)

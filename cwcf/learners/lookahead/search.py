@@ -1,4 +1,8 @@
-"""Tuning trained networks to some terms: the margin, and which delayed tests go out together."""
+"""Tunes trained networks to given prices and costs, without training them again.
+
+It chooses the margin by which a purchase must beat its price, and which delayed tests to order
+together.
+"""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -8,19 +12,25 @@ import numpy as np
 from cwcf.core.evaluator import replay
 from cwcf.core.price_profile import PriceProfile
 from cwcf.core.terms import Terms
-from cwcf.learners.auto.search import Pupil, Search
+from cwcf.learners.auto.search import Pupil
 from cwcf.learners.lookahead import LOOKAHEAD
 from cwcf.learners.lookahead.fitted_prototypes import Prototypes
 from cwcf.learners.lookahead.policy import LookaheadPolicy
 from cwcf.learners.teacher.soft_rows import SoftRows
 
+# For speed: the holdout rows on which each option is replayed, and the most delayed tests to order
+# together.
 ROWS, MOST_COMPANIONS = 2000, 12
+# Shares of the risk, tried in turn while each clearly lowers the cost.
 MARGINS = (0.01, 0.02, 0.04, 0.08)
 
 
 @dataclass(frozen=True, eq=False)
 class LookaheadPupil(Pupil):
-    """Trained networks, which read the terms as they act and are only tuned for new ones."""
+    """Lookahead's planner in `auto`: trained networks, which take the prices and costs as inputs.
+
+    For new prices they are usually only tuned, and not trained again.
+    """
 
     STORED_AS: ClassVar[str] = "lookahead_pupil"
 
@@ -28,26 +38,27 @@ class LookaheadPupil(Pupil):
     fitted_for: PriceProfile | None = None  # None in a file of an earlier release
     of_the_fit: LookaheadPolicy | None = None  # if `networks` were trained on for other prices
 
-    def search(self, search: Search) -> LookaheadPolicy:
-        return tuned(self.networks, search.holdout, search.terms)
+    def plan(self, terms: Terms) -> LookaheadPolicy:
+        return tuned(self.networks, self.lesson.holdout, terms)
 
-    def calibrated(self, policy: LookaheadPolicy, search: Search, share: float) -> LookaheadPolicy:
+    def calibrated(self, policy: LookaheadPolicy, terms: Terms, share: float) -> LookaheadPolicy:
         return replace(policy, optimism=share)
 
-    def repriced(self, search: Search) -> "LookaheadPupil":
-        """Trains the networks of the fit on for new prices.
+    def repriced(self, terms: Terms) -> "LookaheadPupil":
+        """Returns the planner with networks that are fine-tuned for new prices, if they need it.
 
-        It always starts from those, so that earlier changes of terms leave no trace, and the terms
-        of the fit give the model of the fit again. It skips the training without torch, or with
-        prototypes, which take prices into account directly.
+        It always starts from the networks of the original fit, so that earlier changes leave no
+        trace. Those are used as they are if the relative prices are about the same, if torch is
+        missing, or if the table is wide, where the ranking of features uses the prices directly.
         """
         start = self.of_the_fit or self.networks
-        is_suited = self.fitted_for is not None and self.fitted_for.suits(search.terms)
+        is_suited = self.fitted_for is not None and self.fitted_for.suits(terms)
         if is_suited or start.prototypes or LOOKAHEAD.fault():
-            return LookaheadPupil(start, self.fitted_for)
+            return replace(self, networks=start, of_the_fit=None)
         from cwcf.learners.lookahead.repricing import retrained  # it imports torch
 
-        return LookaheadPupil(retrained(start, search), self.fitted_for, start)
+        networks = retrained(start, self.lesson.search(terms))
+        return replace(self, networks=networks, of_the_fit=start)
 
 
 PARTS = [LookaheadPupil, LookaheadPolicy, PriceProfile, Prototypes]

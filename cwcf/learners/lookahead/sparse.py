@@ -3,13 +3,15 @@
 import torch
 from torch import Tensor, nn
 
+SPARSE_BELOW = 8  # a sparse product is used if under one value in this many is known
+
 
 def sum_known(expanded: Tensor, known: Tensor, table: Tensor) -> Tensor:
     """Multiplies `expanded` (n, F, D), masked by `known` (n, F), by `table` (F * D, width).
 
     On a CPU it skips the unknown features.
     """
-    if known.is_cuda or known.count_nonzero() > known.numel() / 8:
+    if known.is_cuda or known.count_nonzero() > known.numel() / SPARSE_BELOW:
         return (expanded * known[..., None]).flatten(1) @ table
     (rows, features), size = known.nonzero(as_tuple=True), expanded.shape[-1]
     lines = features[:, None] * size + torch.arange(size)

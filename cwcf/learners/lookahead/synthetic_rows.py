@@ -6,14 +6,17 @@ from torch import Tensor
 
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
+from cwcf.learners.teacher.sampler import NOISE
 from cwcf.learners.training.device import draw, tensor
 
+# The neighbours that give a row's local spread, and the rows among which they are sought, which
+# keeps the time linear in the table's size.
 NEIGHBOURS, BLOCK = 12, 4000
-NOISE = 0.12  # in every direction, since a few neighbours span only some
+SIGNS = 8  # random signs stand for a level, and put any two about as far apart as two numbers
 
 
 class TaughtRowSampler:
-    """Draws from a pool of synthetic rows that the teacher has labelled."""
+    """Draws from a pool of synthetic rows, labelled with the class probabilities of an ensemble."""
 
     def __init__(self, z: Array, mass: Array, device: str) -> None:
         self.present, self.z = tensor(~np.isnan(z), device), tensor(z, device).nan_to_num_()
@@ -40,8 +43,7 @@ class RowSampler:
         self.cumulative = tensor(rows.weights.cumsum(), device, torch.float64)
         self.numeric = tensor(categories == 0, device)
         self.neighbours = torch.zeros(len(y), NEIGHBOURS, dtype=torch.long, device=device)
-        # Random signs for each level put any two levels about as far apart as two numbers.
-        signs = torch.randn(max(1, categories.max()), 8, device=device).sign() / 8**0.5
+        signs = torch.randn(max(1, categories.max()), SIGNS, device=device).sign() / SIGNS**0.5
         for label in np.unique(y):
             members = tensor(np.flatnonzero(y == label), device)
             # Neighbours are sought within blocks, so that the time is linear in the rows.

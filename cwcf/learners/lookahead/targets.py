@@ -1,4 +1,7 @@
-"""What a purchase turned out to be worth: the fall in risk, plus the gain of going on."""
+"""The value network's training targets: a purchase's fall in risk, plus the gain of going on.
+
+Risk is the expected regret of answering now.
+"""
 
 from dataclasses import dataclass
 
@@ -10,14 +13,17 @@ from cwcf.learners.lookahead.networks import Appraisal, Networks
 from cwcf.learners.lookahead.price_sampler import TermsBatch
 
 SHORTLIST = 8  # purchases that are tried out in each state
-RANKING = 8  # the weight of the ranks' errors against the worth's
+# The loss's weight on errors in the differences between features, against the error in the best
+# one's worth.
+RANKING = 8
 
 
 def shortlist(plan: Appraisal, legal: Tensor) -> Tensor:
     """Returns (B, K) the purchases whose outcomes are simulated, to make training targets.
 
-    Half are those with the highest predicted net gain, best first, and half are random `legal`
-    ones.
+    They are feature indices, K for each of B states. Half are those with the highest saving less
+    price according to `plan`, the value network's predictions, best first. The others are drawn at
+    random from the features that the mask `legal` (B, F) allows.
     """
     count = min(SHORTLIST, legal.shape[1])
     gains = (plan.worth - plan.quotes).masked_fill(~legal, -1e9)
@@ -29,10 +35,12 @@ def shortlist(plan: Appraisal, legal: Tensor) -> Tensor:
 def favourite_error(
     plan: Appraisal, favourite: Tensor, target: Tensor, visits: Visits, legal: Tensor
 ) -> Tensor:
-    """Returns (B, 1) the error in the predicted saving of the best purchase, `favourite`.
+    """Returns the predicted saving of each state's best purchase less its target, as (B, 1).
 
-    It is measured against the lambda-return if there is one, and otherwise against the one-step
-    `target`.
+    `plan` holds the value network's predictions for a batch of B states, and `favourite` (B, 1) the
+    feature that it rates best in each. The target is the lambda-return of the played episode, if
+    `visits` has one for that state, and otherwise the one-step `target` (B, 1). The error is 0
+    where the mask `legal` (B, F) does not allow the purchase.
     """
     target = target.where(visits.saved.isnan(), visits.saved)
     return (plan.worth.gather(1, favourite) - target) * legal.gather(1, favourite)
@@ -96,8 +104,9 @@ class Targets:
     def worth(self, plan: Appraisal, following: Appraisal, open_: Tensor) -> Tensor:
         """Returns (B, K) the one-step targets: each purchase's fall in risk, plus the later gain.
 
-        `plan` appraises the state before the purchase, and `following` the state after it, in which
-        `open_` marks what is still for sale.
+        `plan` holds the networks' predictions for the state before the purchase, and `following`
+        those for the state after it. There the mask `open_` marks the features that can still be
+        bought.
         """
         gain = following.best(open_)[0][..., 0].clamp(min=0)
         return self.trust * (plan.risk - following.risk[..., 0]) + self.onward * gain
@@ -119,7 +128,11 @@ class Targets:
 
 
 class WideTargets(Targets):
-    """The targets for a wide table. Prototypes do the ranking, so only the favourite is tried."""
+    """The targets for a wide table, where a mixture model ranks the features.
+
+    The value network then learns only the worth of the top-ranked purchase, so only that is
+    simulated.
+    """
 
     def errors(self, visits: Visits, terms: TermsBatch) -> tuple[Tensor, Tensor]:
         expanded = self.online.expand(visits.z)

@@ -1,4 +1,8 @@
-"""Predictor and value network take turns, each learning on the states that the other leads to."""
+"""Trains lookahead's class predictor and value network in turns.
+
+The value network decides which states are visited, and the predictor learns on those states. The
+predictor's risks in turn make the value network's targets.
+"""
 
 import copy
 from dataclasses import dataclass, replace
@@ -15,7 +19,7 @@ from cwcf.learners.lookahead.checkpoints import Tolerance
 from cwcf.learners.lookahead.experience import Experience
 from cwcf.learners.lookahead.lambda_returns import lambda_returns
 from cwcf.learners.lookahead.networks import Shape
-from cwcf.learners.lookahead.policy import LookaheadPolicy
+from cwcf.learners.lookahead.policy import LEAST_MISS, LookaheadPolicy
 from cwcf.learners.lookahead.predictor_batches import PredictorBatches
 from cwcf.learners.lookahead.price_sampler import TermsBatch
 from cwcf.learners.lookahead.synthetic_rows import RowSampler, TaughtRowSampler
@@ -31,13 +35,30 @@ from cwcf.learners.training.task import Run, Task
 # One cycle: play about this many states, then train on them. The value network goes first, while
 # the predictor is still the one that its episodes were played with.
 STATES, VALUE_STEPS, PREDICTOR_STEPS = 16_000, 60, 140
-VALUE_BATCH = 64
+VALUE_BATCH = 64  # states; few, since several purchases are simulated in each
+# AdamW's peak learning rates, and its weight decay.
 PREDICTOR_RATE, VALUE_RATE, DECAY = 4e-3, 3e-3, 0.05
 CORRECTING_RATE = 4e-4  # the learning rate of a predictor that only corrects prototypes
 OPENING = 0.15  # the share of the training over which masks go from random to visited
-RANDOM_MASKS, EPSILON = 0.15, 0.06  # what remains of each kind of exploring after that
+# After that opening: the share of the predictor's masks that stay random, and the chance of a
+# random purchase.
+RANDOM_MASKS, EPSILON = 0.15, 0.06
 KEEPS_BARRED_TESTS = 10  # one row in this many keeps the delayed tests that a cap forbids
 FEW = 500  # rows: a class with far fewer gains nothing from being drawn more often
+EARLY_EPSILON = 0.25  # added to `EPSILON` at the start of the opening, when the values mean little
+WARM_UP = 1e-3  # the share of the training over which the learning rates rise
+# Every so many steps, the running average moves some way to the online weights. That share falls
+# from the first to the least by a power of the cycle, as the weights move far only at first.
+FOLLOW_EVERY, FIRST_MEMORY, LEAST_MEMORY, MEMORY_POWER = 10, 0.6, 0.04, 0.7
+RISK_PADDING = 0.03  # errors count relative to the risk plus this, or easy states would dominate
+CENTRING_ROWS, BLUR_ROWS = 4096, 1024  # samples on which the inputs' means and the blur are set
+FEWEST_EPISODES = 128  # in a cycle, however long they are
+LONGEST_GUESS = 40  # features: the first episodes are guessed to buy half of all, or of this many
+# To judge the blur, rows show about this many further features, but at most this share of them.
+SHOWN, MOST_SHOWN = 16, 0.9
+# Synthetic rows are too hard if the doubt about them is this many times that about real rows, plus
+# this over the root of the real rows' number. The blur is then cut fast, and else it rises slowly.
+HARDER, HARDER_BY_CHANCE, BLUR_CUT, BLUR_RISE = 1.2, 0.3, 0.6, 1.05
 
 
 @dataclass(frozen=True)
@@ -69,14 +90,15 @@ def not_on_offer(x: Array, terms: Terms) -> Array:
 
 class Learner:
     def __init__(self, task: Task, recipe: Recipe, pool: SoftRows | None, run: Run) -> None:
-        """Learns from the teacher's `pool` if there is one, and else from the task's own rows."""
+        """Sets up training on the synthetic rows `pool`, or without one, on the task's own rows."""
         self.task, self.recipe, self.is_taught = task, recipe, pool is not None
         device, train, start = run.device, task.train, recipe.start
         scaler = start.scaler if start else RankScaler.for_saving(train, task.categories)
         train = train.hiding(not_on_offer(train.x, task.terms))
         prior = (train.prior(task.classes) + 1e-9) / (1 + 1e-9 * task.classes)
-        # Classes that are rare or dear to miss are drawn more often; the losses undo that exactly.
-        boost = np.sqrt(task.terms.regrets.mean(1) / task.terms.mistake + 1e-3)
+        # Classes that are rare or costly to miss are drawn more often; the losses undo that
+        # exactly.
+        boost = np.sqrt(task.terms.regrets.mean(1) / task.terms.mistake + LEAST_MISS)
         boost /= np.sqrt(prior + FEW / len(train))
         boost[recipe.unrelated or []] = boost.min()  # more of their members would teach nothing
         boost /= boost @ prior
@@ -100,7 +122,7 @@ class Learner:
         if start:
             self.online.expand.codebook.copy_(tensor(start.expand.codebook, device))
         if recipe.centred:
-            self.online.expand.centre_on(*self.draw_rows(4096, recipe.blur)[:2])
+            self.online.expand.centre_on(*self.draw_rows(CENTRING_ROWS, recipe.blur)[:2])
         self.usual = TermsBatch.of(task.terms, prior, self.prior)
         self.online.learnable.copy_(tensor(task.learnable, device))
         self.online.usual_price.copy_(self.usual.mean_price()[0, 0])
@@ -114,7 +136,7 @@ class Learner:
 
         self.experience = Experience(STATES // 2, self.usual)
         self.predictor_batches = PredictorBatches(self.experience)
-        self.mean_length = torch.tensor(min(task.features, 40) / 2 + 1)
+        self.mean_length = torch.tensor(min(task.features, LONGEST_GUESS) / 2 + 1)
         self.blur = torch.tensor(float(recipe.blur))
         self.valid_z, self.valid_y = (
             tensor(part, device)
@@ -141,7 +163,7 @@ class Learner:
         return [*optimisers, *self.network.parameters(), *progress]
 
     def policy(self) -> LookaheadPolicy:
-        """Returns the running average of the weights, as a policy of plain arrays."""
+        """Returns the policy so far, in NumPy, with the moving average of the trained weights."""
         network = copy.deepcopy(self.network)
         network.expand.fold_into(network.predictor, network.value_network)
         weights = {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
@@ -164,15 +186,14 @@ class Learner:
             self.predictor_batches.random_share.fill_(
                 max(RANDOM_MASKS, early) if recipe.alternate else 1
             )
-            self.predictor_optimiser.rate.fill_(rate * cosine(done, 1e-3))
-            self.value_optimiser.rate.fill_(recipe.pace * VALUE_RATE * cosine(done, 1e-3))
-            self.gather(EPSILON + 0.25 * early)
-            # The average forgets quickly at first, when the weights still move far.
-            memory = max(0.04, 0.6 / (1 + cycle) ** 0.7)
+            self.predictor_optimiser.rate.fill_(rate * cosine(done, WARM_UP))
+            self.value_optimiser.rate.fill_(recipe.pace * VALUE_RATE * cosine(done, WARM_UP))
+            self.gather(EPSILON + EARLY_EPSILON * early)
+            memory = max(LEAST_MEMORY, FIRST_MEMORY / (1 + cycle) ** MEMORY_POWER)
             for step, count in zip(self.steps, (VALUE_STEPS, PREDICTOR_STEPS), strict=True):
                 for done_steps in range(1, count + 1):
                     step()
-                    if done_steps % 10 == 0:
+                    if done_steps % FOLLOW_EVERY == 0:
                         follow(self.network, self.online, memory)
             if not self.is_taught:
                 self.adjust_blur()
@@ -185,10 +206,10 @@ class Learner:
         That blur is lowered while they are clearly harder to classify than real ones, which happens
         where the classes have a sharp border. Otherwise it slowly rises again.
         """
-        z, present, proba = self.draw_rows(1024, self.blur.item())
+        z, present, proba = self.draw_rows(BLUR_ROWS, self.blur.item())
         y = proba.argmax(1)
         shown = self.experience.last_masks(len(y))
-        shown |= torch.rand_like(z) < min(0.9, 16 / z.shape[1])
+        shown |= torch.rand_like(z) < min(MOST_SHOWN, SHOWN / z.shape[1])
         rows = draw(self.valid_weights, len(y))
         real = self.valid_z[rows]
 
@@ -201,11 +222,14 @@ class Learner:
             return 1 - (logits + self.boost.log()).softmax(-1).gather(1, y[:, None]).mean().item()
 
         usual = doubt(real.nan_to_num(), ~real.isnan(), self.valid_y[rows], synthetic=False)
-        harder = doubt(z, present, y, synthetic=True) > 1.2 * usual + 0.3 / len(self.valid_y) ** 0.5
-        self.blur.mul_(0.6 if harder else 1.05).clamp_(max=self.recipe.blur)
+        allowed = HARDER * usual + HARDER_BY_CHANCE / len(self.valid_y) ** 0.5
+        harder = doubt(z, present, y, synthetic=True) > allowed
+        self.blur.mul_(BLUR_CUT if harder else BLUR_RISE).clamp_(max=self.recipe.blur)
 
     def gather(self, epsilon: float) -> None:
-        count = int(np.clip(STATES / self.mean_length.item(), 128, len(self.experience.y)))
+        count = int(
+            np.clip(STATES / self.mean_length.item(), FEWEST_EPISODES, len(self.experience.y))
+        )
         rows = self.draw_rows(count, self.blur.item())
         terms = self.usual.varied(count, self.recipe.varied, self.prior)
         moves = self.experience.refill(self.network, rows, terms, epsilon)
@@ -229,4 +253,4 @@ class Learner:
         visits = self.experience.draw(VALUE_BATCH)
         errors, risk = self.targets.errors(visits, self.experience.terms[visits.episodes])
         weights = (visits.y / self.boost).sum(1, keepdim=True)
-        self.value_optimiser.step((errors / (risk + 0.03) * weights).mean())
+        self.value_optimiser.step((errors / (risk + RISK_PADDING) * weights).mean())

@@ -1,4 +1,8 @@
-"""Lookahead on a wide table: prototypes rank the features, and the predictor corrects them."""
+"""Lookahead's networks for a table with many features.
+
+A mixture of prototypes (cluster centres) ranks the features and gives class probabilities. The
+predictor only corrects those, and the value network only values the top-ranked purchase.
+"""
 
 from dataclasses import replace
 
@@ -6,6 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from cwcf.core.rows import Rows
+from cwcf.learners.lookahead.fitted_prototypes import (
+    LEAST_INFORMATION,
+    LEAST_POSTERIOR,
+    LEAST_PRICE,
+)
 from cwcf.learners.lookahead.networks import Appraisal, Networks, Shape
 from cwcf.learners.lookahead.price_sampler import TermsBatch
 from cwcf.learners.lookahead.prototypes import Prototypes
@@ -56,7 +65,9 @@ class WideNetworks(Networks):
         return self.prototypes.own_prototypes(expanded, present, y)
 
     def _logits(self, expanded: Tensor, known: Tensor, posterior: Tensor) -> Tensor:
-        mixture = self.prototype_weight((posterior.sum(-1, keepdim=True) + 1e-4).log())[..., 0]
+        mixture = self.prototype_weight((posterior.sum(-1, keepdim=True) + LEAST_POSTERIOR).log())[
+            ..., 0
+        ]
         return mixture + self.predictor.rest(first(self.predictor, expanded, known))
 
     def predict(
@@ -78,15 +89,16 @@ class WideNetworks(Networks):
             logits = self._logits(expanded, known, posterior)
             information = self.prototypes.information(posterior, terms.misses())
             information = (information + 1e-9) * (self.learnable & ~known)
-            bargains = information / terms.quote(bought).clamp(min=1e-3 * terms.mean_price())
+            bargains = information / terms.quote(bought).clamp(min=LEAST_PRICE * terms.mean_price())
             bargain = (bargains * legal).argmax(-1, keepdim=True)
             best, rate = information.gather(-1, bargain), bargains.gather(-1, bargain)
         hidden = first(self.value_network, expanded, known) + self.sees_best(
-            (best + 1e-3).log() / 2
+            (best + LEAST_INFORMATION).log() / 2
         )
         out, risk, quotes = self.outputs(hidden, logits, bought, terms)
-        # The value network learns the worth of the best bargain, going on included. Other features
-        # differ from it by their information, priced at that bargain's rate.
+        # The value network learns the worth of the feature with the most information per unit of
+        # price, later purchases included. Any other's worth differs by its difference in
+        # information, converted to money at the same rate.
         apart = (information - best) / rate.clamp(min=1e-15)
         worth = torch.minimum(risk * out.sigmoid() + apart, risk)
         return Appraisal(risk, information, worth, quotes)

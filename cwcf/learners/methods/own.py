@@ -5,15 +5,25 @@ from dataclasses import replace
 
 from cwcf.learners.auto.settings import AutoSettings
 from cwcf.learners.candidate import candidate
-from cwcf.learners.candidates import CANDIDATES
+from cwcf.learners.cascade import CASCADE
 from cwcf.learners.lookahead import LOOKAHEAD
 from cwcf.learners.method import Method
 from cwcf.learners.missing.settings import MaskedMlpSettings
+from cwcf.learners.mixture import MIXTURE
+from cwcf.learners.panel import PANEL
+from cwcf.learners.protocol import PROTOCOL
+from cwcf.learners.running_score import RUNNING_SCORE
 
-CHOICE_REVISION = 5  # the revision of how `auto` chooses; each candidate's own is added to it
+# Simplest first: of two that are about equally good, `auto` takes the earlier.
+CANDIDATES = {
+    candidate.name: candidate
+    for candidate in (PANEL, PROTOCOL, RUNNING_SCORE, MIXTURE, CASCADE, LOOKAHEAD)
+}
+CHOICE_REVISION = 7  # the revision of how `auto` chooses; each candidate's own is added to it
 
 AUTO = candidate(
     "auto",
+    module="cwcf.learners.auto.fitting",
     revision=CHOICE_REVISION + sum(int(own.revision) for own in CANDIDATES.values()),
     default_settings=AutoSettings(),
     choices={"candidate": ["any", *CANDIDATES]},
@@ -26,7 +36,7 @@ AUTO = candidate(
 MASKED_MLP = Method(
     name="mlp_masked",
     module="cwcf.learners.missing.masked_mlp",
-    revision=5,
+    revision=6,
     default_settings=MaskedMlpSettings(),
     effort_scales="effort",
     is_agent=False,
@@ -44,7 +54,10 @@ METHODS = [
 
 
 def auto_among(methods: Iterable[Method]) -> Method:
-    """Returns `auto`, with a revision that also names the candidates of other packages."""
+    """Returns the method `auto`, with a revision that names any candidates of other packages.
+
+    Stored runs of `auto` then become stale when such a candidate is added or changed.
+    """
     added = [own for own in methods if own.in_auto and own.name not in CANDIDATES]
     if not added:
         return AUTO

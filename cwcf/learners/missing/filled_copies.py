@@ -7,17 +7,18 @@ from cwcf.core.rows import Rows
 from cwcf.learners.missing.filling import filled
 from cwcf.learners.missing.row_model import shows_the_class
 
+# The most imputed copies of a table, and the most cells in all of them, for memory.
 MOST_COPIES, MOST_CELLS = 16, 4_000_000
-MOST_ROUTINE = 60  # columns with no hole, by which the holes are explained
+MOST_ROUTINE = 60  # the most complete columns on which the missingness is regressed
 LEAST_SHARE = 0.02  # of the values: fewer holes leave rows enough that are nearly complete
 
 
 def with_filled_copies(rows: Rows, categories: Array, seed: int) -> Rows:
     """Returns the scaled `rows`, plus imputed copies that together weigh as much as they do.
 
-    Otherwise a network would never see some values together that it gets together in use. But if
-    the places of the holes tell the class, beyond what the columns with no hole do, copies would
-    blur that, and there are none.
+    Otherwise a network would never see some values together that it gets together in use. No copies
+    are added if few values are missing. Nor are they if the pattern of missing values predicts the
+    class, beyond what the complete columns do, since copies would blur that signal.
     """
     holes = np.isnan(rows.x)
     if holes[:, rows.measured].mean() < LEAST_SHARE:
@@ -31,9 +32,10 @@ def with_filled_copies(rows: Rows, categories: Array, seed: int) -> Rows:
 
 
 def class_gaps_in_holes(rows: Rows) -> Array:
-    """Returns (F,) by how much the classes differ in their shares of holes, or 0 if by chance.
+    """Returns (F,) how much each feature's share of missing values differs between classes.
 
-    What the columns with no hole explain does not count. `rows` must be scaled.
+    It is the largest share less the smallest, or 0 if that could be chance. What a linear
+    regression on the complete columns explains does not count. `rows` must be scaled.
     """
     holes = np.isnan(rows.x)
     routine = np.column_stack([np.ones(len(rows)), rows.x[:, ~holes.any(0)][:, :MOST_ROUTINE]])

@@ -1,7 +1,7 @@
-"""Filling the holes of training rows, by draws from a model of the rows that needs no filling.
+"""Imputes the missing values of training rows, by draws from a Gaussian mixture of each class.
 
-A draw depends on the row's class and on its other values, as the records show those to go
-together. Drawn values are only learned from: the choice of a candidate and the evidence do without.
+The mixture is fitted by EM to the incomplete rows. A draw depends on the row's class and on its
+other values. Imputed values are only trained on: they are not used to evaluate a model.
 """
 
 from collections.abc import Iterator
@@ -19,9 +19,11 @@ from cwcf.learners.mixture.completion import completion, drawn
 from cwcf.learners.mixture.density import Density
 
 BLOCK = 64  # features that are modelled together; the work grows with the cube of this
+# For speed: the most features, and about the most rows, used at once to group correlated features.
 CLUSTERED_FEATURES, CLUSTERED_ROWS = 1024, 1000
-DRAWN_ROWS = 5000  # at a time
+DRAWN_ROWS = 5000  # rows drawn at a time, to bound memory
 FEWEST_DONORS = 5  # a class with this many values keeps its drawn ones within their range
+SPIKE = 0.2  # the share of a column at one value, beyond which normal draws would miss that share
 
 
 def filled(
@@ -29,12 +31,12 @@ def filled(
 ) -> Array:
     """Returns `z`, the scaled values of `rows`, with a value drawn for each NaN.
 
-    Each drawn value is one that occurs in its column.
-
-    Several `copies` stand below each other, each with its own draws. A feature with no value at
-    all becomes 0.
+    Each drawn value is one that occurs in its column, and a feature with no value at all becomes 0.
+    `categories` (F,) is each feature's number of categories, or 0. Several `copies` are stacked
+    below each other, each with its own draws.
     """
-    # A score tells far more of a missing value than its stratum does, so it joins the features.
+    # A numeric target says far more about a missing value than its stratum does, so it is modelled
+    # as one more feature.
     scores, features = ndtri(rankdata(rows.numbers, axis=0) / (len(z) + 1)), z.shape[1]
     z = np.hstack([z, scores.astype(z.dtype)])
     categories = np.pad(categories, (0, scores.shape[1]))
@@ -44,7 +46,7 @@ def filled(
     for block in _blocks_with_holes(z):
         recorded = z[:, block]
         telling = shows_the_class(replace(rows, x=recorded), categories[block])
-        own = replace(rows, x=_normal_scores(recorded, categories[block], random))
+        own = replace(rows, x=_normal_scores(recorded, categories[block]))
         density, own = fit_row_model(own, categories[block], telling), own[repeated]
         draws, gappy = own.x.copy(), np.isnan(own.x).any(1)
         for some in np.array_split(np.flatnonzero(gappy), 1 + gappy.sum() // DRAWN_ROWS):
@@ -74,7 +76,11 @@ def expected(z: Array, examples: Array) -> Array:
 
 
 def _blocks_with_holes(z: Array) -> Iterator[Array]:
-    """Yields sets of features to model together. In a wide table, correlated ones share a set."""
+    """Yields index arrays of the features to impute together, for the sets that have a NaN.
+
+    A narrow table is one set. A wide one is cut into sets of at most `BLOCK` features, with
+    correlated features in the same set.
+    """
     gappy = np.isnan(z).sum(0) > 0
     for part in np.array_split(np.arange(len(gappy)), -(-len(gappy) // CLUSTERED_FEATURES)):
         if len(part) > BLOCK and gappy[part].any():
@@ -88,39 +94,40 @@ def _blocks_with_holes(z: Array) -> Iterator[Array]:
         yield from (block for block in blocks if gappy[block].any())
 
 
-def _normal_scores(z: Array, categories: Array, random: np.random.Generator) -> Array:
-    """Returns `z` with each number replaced by the normal score of its rank. Ties get random ranks.
+def _normal_scores(z: Array, categories: Array) -> Array:
+    """Returns `z` with each number replaced by the normal score of its rank, at a spread of 1.
 
-    Otherwise the Gaussians would be spent on each column's own shape, such as a long tail or a
-    spike at zero, and not on how the columns go together. A flag is left as it is, since random
-    ranks would hide much of its correlation with the others.
+    Otherwise the Gaussians would be spent on each column's own shape, such as a long tail. Equal
+    values share their mean rank. Ranking them at random would blur how a column of mostly zeros
+    goes with the class and with the other columns.
     """
     scores = z.copy()
     for feature in np.flatnonzero(categories == 0):
-        there = np.flatnonzero(~np.isnan(z[:, feature]))
-        if len(np.unique(values := z[there, feature])) > 2:
-            ranked = there[np.lexsort([random.random(len(there)), values])]
-            scores[ranked, feature] = ndtri((np.arange(len(there)) + 0.5) / len(there))
+        there = ~np.isnan(z[:, feature])
+        own = ndtri((rankdata(z[there, feature]) - 0.5) / there.sum())
+        scores[there, feature] = (own - own.mean()) / (own.std() or 1)
     return scores
 
 
 def _donors(draws: Array, rows: Rows, feature: int, density: Density, by_class: bool) -> Array:
-    """Returns (n,) for each row with a blank in a numeric feature, the row whose value fills it.
+    """Returns, for each row that lacks the numeric `feature`, the index of a row to copy it from.
 
     That is the recorded value nearest to its entry in `draws` (n,). But normal draws cannot
-    reproduce a flag's share, or a threshold that a class never passes. So in a flag, and for a draw
-    beyond the recorded range, it is the value with the same rank as the draw. With `by_class`, the
-    range and the ranks are those of the row's own class if it has enough values.
+    reproduce the share of a common value, as in a flag or a column of mostly zeros, nor a threshold
+    that a class never passes. So in such a column, and for a draw beyond the recorded range, it is
+    the value with the same rank as the draw. With `by_class`, the range and the ranks are those of
+    the row's own class if it has enough values.
     """
     column = rows.x[:, feature]
     there, wanted = ~np.isnan(column), draws.copy()
     rising = column.argsort()[: there.sum()]  # the rows that have a value
-    is_flag = len(np.unique(recorded := column[rising])) <= 2
+    counts = np.unique(recorded := column[rising], return_counts=True)[1]
+    has_spike = counts.max() > max(1, SPIKE * len(recorded))
     enough = np.bincount(rows.y, there) >= FEWEST_DONORS
     kinds = np.where(by_class & enough[rows.y], rows.y, -1)
     for kind in np.unique(kinds[~there]).tolist():
         values = recorded[(rows.y[rising] == kind) | (kind < 0)]
-        own = ~there & (kinds == kind) & (is_flag | (draws < values[0]) | (draws > values[-1]))
+        own = ~there & (kinds == kind) & (has_spike | (draws < values[0]) | (draws > values[-1]))
         shares = density.shares * ((density.labels == kind) | (kind < 0))
         means, variances = density.means[:, feature], density.covariances[:, feature, feature]
         wanted[own] = _at_same_ranks(draws[own], values, shares / shares.sum(), means, variances)

@@ -1,4 +1,4 @@
-"""Our control: an MLP that sees the mask, trained on fresh masks in each batch."""
+"""An MLP that classifies from any subset of features, trained with new random masks each batch."""
 
 from dataclasses import replace
 
@@ -47,7 +47,7 @@ class Fitted(NetworkClassifier):
 
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> NetworkClassifier:
-    """Trains with new holes and a little noise in every batch."""
+    """Trains the MLP, hiding random values and adding a little noise in every batch."""
     train, valid = task.complete, task.validation_sample
     steps = max(20, round(settings.effort * min(60 * len(train) ** 0.5, 20_000)))
     blur = min(0.4, 3 * len(train) ** -0.4)  # fewer rows need more noise against over-fitting

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.policy import Answer, State
+from cwcf.core.panels import FixedSet
 from cwcf.core.terms import Terms
 from cwcf.core.unrelated import with_unrelated_evened
 from cwcf.learners.networks.fitted import Expansion, MaskedNetwork, softmax
@@ -37,17 +37,13 @@ class MaskedClassifier:
 
 
 @dataclass(frozen=True, eq=False)
-class EverythingPolicy:
+class EverythingPolicy(FixedSet):
+    """Its features are all that had a value in training, and its classifier takes holes."""
+
     STORED_AS: ClassVar[str] = "everything"
 
-    classifier: Any  # with predict_proba for rows that have holes
-    learnable: Array  # (F,): features that had a value in training
     prior: Array  # (C,): the answer to a row with nothing in it
     unrelated: list[int] | None = None  # classes that always get their overall share
-
-    @property
-    def asks_for(self) -> Array:
-        return self.learnable
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "EverythingPolicy":
         if not isinstance(network := self.classifier, MaskedClassifier):
@@ -55,16 +51,9 @@ class EverythingPolicy:
         scaler = network.scaler.with_round_knots(counts)
         return replace(self, classifier=replace(network, scaler=scaler))
 
-    def choose(self, state: State, terms: Terms) -> Array:
-        return state.affordable(self.learnable, terms)
-
     def predict_proba(self, x: Array) -> Array:
-        x = np.where(self.learnable, x, np.nan)
+        x = np.where(self.features, x, np.nan)
         proba = self.classifier.predict_proba(x)
         proba = with_unrelated_evened(proba, self.prior, self.unrelated)
         proba[np.isnan(x).all(1)] = self.prior
         return proba / proba.sum(1, keepdims=True)
-
-    def classify(self, state: State, terms: Terms) -> Answer:
-        proba = self.predict_proba(state.values)
-        return Answer(terms.answer(proba), proba)

@@ -1,4 +1,4 @@
-"""A model of labelled rows that have holes: a few Gaussians for each class, fitted by EM."""
+"""A Gaussian mixture for each class, fitted by EM to rows with missing values, to impute them."""
 
 from dataclasses import replace
 
@@ -11,31 +11,36 @@ from cwcf.learners.mixture.completion import completion, drawn
 from cwcf.learners.mixture.density import Density
 from cwcf.learners.mixture.em import ScaledRows, Smoothing
 
-MOST_ROWS = 8000
+MOST_ROWS = 8000  # a larger table is subsampled, for speed
 MOST_COMPONENTS = 8  # of a class
 ROWS_A_FEATURE = 2  # each component needs this many complete rows' worth of values per feature
 FEWEST_ROUNDS, ROUNDS_BY_HOLES = 3, 18  # of EM, which slows down as the share of holes grows
 POOLING = 0.6  # the pooled covariance is added to each component's, as this many rows per feature
 RIDGE = 0.003  # of each variance; more would blur features that nearly determine each other
-FALSE_DISCOVERIES = 0.1  # the share of the features that show the class which may do so by chance
+FALSE_DISCOVERIES = 0.1  # the false discovery rate, in testing which features differ by class
 
 
 def fit_row_model(rows: Rows, categories: Array, telling: Array) -> Density:
-    """Fits the density to `rows`, whose numbers are scaled to a spread of about 1.
+    """Fits a Gaussian mixture for each class to `rows`, whose numbers have a spread of about 1.
 
-    The mask `telling` (F,) marks the features that differ between classes; see `shows_the_class`.
+    `categories` (F,) is each feature's number of categories, or 0. The mask `telling` (F,) marks
+    the features that differ significantly between classes. In the others, class differences are
+    taken for chance and removed, unless they are significant given the row's other values.
     """
     classes, features = int(rows.y.max()) + 1, len(categories)
     rows = replace(rows, group=rows.persons).at_most(MOST_ROWS, classes)
     holes = np.isnan(rows.x).mean(0)
     usual_share = holes @ holes / (holes.sum() or 1)  # in the column of a hole picked at random
     rounds = FEWEST_ROUNDS + round(ROUNDS_BY_HOLES * usual_share)
-    rows_a_class = rows.independent * (1 - holes.mean()) / classes
-    components = int(np.clip(rows_a_class / (ROWS_A_FEATURE * features), 1, MOST_COMPONENTS))
+    # Each class gets components by its own size. Too many would each fit a few recorded values, and
+    # the draws would repeat those until their chance patterns looked real.
+    sizes = np.bincount(rows.y, minlength=classes) * rows.independent / len(rows)
+    whole_rows = sizes * (1 - holes.mean())
+    components = (whole_rows / (ROWS_A_FEATURE * features)).clip(1, MOST_COMPONENTS).astype(int)
     smoothing = Smoothing(pooling=POOLING * features, ridge=RIDGE)
     scaled = ScaledRows(rows, categories, classes)
     found = scaled.statistics(1, rounds, smoothing)
-    if components > 1:
+    if components.max() > 1:
         # Rows with holes cannot be clustered, and EM would take long to recover from a poor start.
         # So the clusters come from rows that one Gaussian for each class has filled.
         whole = drawn(found.density(smoothing), rows.x, rows.y, np.random.default_rng(0))
@@ -47,7 +52,7 @@ def fit_row_model(rows: Rows, categories: Array, telling: Array) -> Density:
 
 
 def shows_the_class(rows: Rows, categories: Array, inflation: float = 1) -> Array:
-    """Returns (F,) the features whose recorded values differ between classes beyond chance.
+    """Returns a mask of the features whose recorded values differ between classes beyond chance.
 
     A number's means are compared by the F test, and a category's shares by the chi-squared test.
     Benjamini and Hochberg's rule then allows for the number of features. The F statistic is divided
@@ -74,11 +79,12 @@ def shows_the_class(rows: Rows, categories: Array, inflation: float = 1) -> Arra
 
 
 def _tells_beside_the_others(density: Density, telling: Array, rows: Rows) -> Array:
-    """Returns (F,) the numbers that show the class once a row's other values are allowed for.
+    """Returns a mask of the numeric features that differ by class, given a row's other values.
 
-    A baseline is the same in all classes, and yet it gives a later reading its meaning. This is a
-    score test: under the model without chance effects, each recorded value's residual, given the
-    row's other values, would have the same mean in every class.
+    For example, a baseline reading may be the same in all classes, and yet give a later reading its
+    meaning. `telling` marks the features that differ by class on their own. This is a score test:
+    if no other feature mattered, each recorded value's residual, given the row's other values,
+    would have the same mean in every class.
     """
     if (telling | (density.levels > 0)).all() or len(density.prior) < 2:
         return telling

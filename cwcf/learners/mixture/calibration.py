@@ -1,4 +1,4 @@
-"""How far a density's evidence is to be believed, judged on rows that it has not learned."""
+"""Calibrates the mixture's class probabilities on held-out rows, by logistic regression."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,12 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.learners.networks.fitted import softmax
 
-USUAL_SLOPE = 0.8  # a density counts some evidence twice, and is too sure of the rest
+USUAL_SLOPE = 0.8  # the prior mean of a slope; under 1, since a mixture is overconfident
 SLOPE_PRIOR, BIAS_PRIOR = 4.0, 20.0  # precisions of the normal priors on the slopes and the biases
+# That on the gap between the two slopes. Where few rows have just one value, noise would otherwise
+# set the slope of all cases that are left with one because another test is unavailable.
+GAP_PRIOR = 16.0
+# The largest slope that is accepted, and the most iterations of Newton's method.
 STEEPEST, NEWTON_STEPS = 3.0, 12
 CLEAR_GAIN = 4.0  # in nats: a likelihood-ratio test of the slopes and a bias, at about 5%
 
@@ -22,12 +26,15 @@ class Calibration(NamedTuple):
 def calibration(
     evidence: Array, counts: Array, mass: Array, misses: Array, rival: Calibration | None = None
 ) -> Calibration:
-    """Fits a logistic regression of the true `mass` (n, C) on the `evidence` (n, C).
+    """Fits two slopes and a bias for each class that turn the mixture's evidence into log odds.
 
-    The evidence is the log of each class's posterior over its prior, and `counts` (n,) says how
-    many values it rests on in each row. The classes are weighted by the cost of missing them,
-    `misses` (C,), so that it fits best where the answer is in doubt. A `rival` from other rows is
-    returned instead, unless it fits these rows clearly worse.
+    `evidence` (n, C) is the log of each class's posterior over its prior, and `mass` (n, C) holds
+    the rows' weighted true classes. `counts` (n,) is each row's number of known values. The second
+    slope applies to a row with one value, and gives way to the first as the count grows.
+
+    The classes are weighted by the cost of missing them, `misses` (C,), so that it fits best where
+    the answer is in doubt. A `rival` calibration, from other rows, is returned instead unless it
+    fits these rows clearly worse.
     """
     classes, mass = mass.shape[1], mass * misses.clip(1e-6 * misses.max() + 1e-300)
     weights = mass.sum(1)
@@ -36,11 +43,12 @@ def calibration(
     share = 1 / counts.clip(1)[:, None]
     inputs = np.stack([evidence * (1 - share), evidence * share], 2)  # (n, C, 2)
     usual = np.r_[USUAL_SLOPE, USUAL_SLOPE, np.zeros(classes)]
-    precisions = np.r_[SLOPE_PRIOR, SLOPE_PRIOR, np.full(classes, BIAS_PRIOR)]
+    precision = np.diag(np.r_[SLOPE_PRIOR, SLOPE_PRIOR, np.full(classes, BIAS_PRIOR)])
+    precision[:2, :2] += GAP_PRIOR * np.array([[1, -1], [-1, 1]])
 
     def loss(point: Array) -> tuple[float, Array]:
         proba = softmax(offset + inputs @ point[:2] + point[2:])
-        penalty = precisions @ np.square(point - usual) / 2
+        penalty = (point - usual) @ precision @ (point - usual) / 2
         return penalty - np.vdot(mass, np.log(proba + 1e-12)), proba
 
     point = usual / 2  # Newton's method is safer from below
@@ -53,8 +61,8 @@ def calibration(
         squares = np.block(
             [[(flat.T * expected.ravel()) @ flat, cross], [cross.T, np.diag(expected.sum(0))]]
         )
-        curvature = squares - (means.T * weights) @ means + np.diag(precisions)
-        step = np.linalg.solve(curvature, gradient + precisions * (point - usual))
+        curvature = squares - (means.T * weights) @ means + precision
+        step = np.linalg.solve(curvature, gradient + precision @ (point - usual))
         while (after := loss(point - step))[0] > value + 1e-9:
             step /= 2
         point, (value, proba) = point - step, after

@@ -1,7 +1,7 @@
-"""A density with the scaling of its inputs and the calibration of its probabilities."""
+"""The mixture as a classifier: its density, the scaling of its inputs, and its calibration."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -18,10 +18,10 @@ BLOCK_CELLS = 400_000  # of the largest array for a block of rows, so that it st
 
 
 class Appraisal(NamedTuple):
-    """What some rows' values say, and what each further test would."""
+    """Rows' class probabilities, their remaining uncertainty, and each test's information."""
 
     proba: Array  # (n, C)
-    doubt: Array  # (n,): see `Contest`
+    doubt: Array  # (n,): an entropy-like measure of the uncertainty about the answer
     information: Array  # (n, F)
 
 
@@ -36,10 +36,10 @@ class MixtureClassifier:
     slopes: Array
     bias: Array  # (C,): added to the log odds once there is any evidence
     unrelated: list[int]  # classes that always get their overall share
-    # The evidence of a dominant test may deserve more or less belief than that of the others. Rows
-    # that lack it then have their own slopes and bias.
-    dominant: int | None = None  # its place among the `columns`
-    without_it: Array | None = None  # (2 + C,)
+    # Without one of the tests that most cases rely on, the evidence of the others may deserve more
+    # or less belief. Rows that lack such a test then have their own slopes and bias.
+    relied_on: list[int] = field(default_factory=list)  # (R,): places among the `columns`
+    without_them: list[Array] = field(default_factory=list)  # (R,) of (2 + C,)
 
     def scaled(self, values: Array) -> Array:
         """Returns (n, D) the modelled features of the user's values (n, F), scaled."""
@@ -63,22 +63,22 @@ class MixtureClassifier:
         return found
 
     def contests(self, values: Array, loss: Loss) -> Iterator[tuple[Array, Contest]]:
-        """Yields blocks of row numbers, each with the `Contest` among its rows' components."""
+        """Yields blocks of row indices, each with a `Contest` that values sets of tests."""
         for rows, z, given in conditioned_in_blocks(self.density, self.scaled(values)):
             yield rows, Contest.of(self.density, z, given, self._calibrated(z, given), loss)
 
     def _calibrated(self, z: Array, given: Conditioned) -> Array:
         prior, counts = self.density.prior, (~np.isnan(z)).sum(1, keepdims=True)
         own = np.r_[self.slopes, self.bias][None]
-        if self.without_it is not None:
-            own = np.where(np.isnan(z[:, self.dominant])[:, None], self.without_it, own)
+        for test, without in zip(self.relied_on, self.without_them, strict=True):
+            own = np.where(np.isnan(z[:, test, None]), without, own)
         slope = own[:, :1] + (own[:, 1:2] - own[:, :1]) / counts.clip(1)
         logits = (counts > 0) * (slope * self.density.evidence(given) + own[:, 2:])
         return with_unrelated_evened(softmax(np.log(prior) + logits), prior, self.unrelated)
 
 
 def conditioned_in_blocks(density: Density, z: Array) -> Iterator[tuple[Array, Array, Conditioned]]:
-    """Yields blocks of row numbers, those rows, and the density conditioned on them.
+    """Yields (row indices, those rows of `z`, the density conditioned on their known values).
 
     Rows are sorted by how many values they know, so that a block needs little padding.
     """

@@ -1,4 +1,4 @@
-"""What a density says of the holes in labelled rows: the E-step of EM, and draws to fill them."""
+"""The distribution of labelled rows' missing values under a mixture, for EM and for imputing."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Blocks(NamedTuple):
 
 
 class Completion(NamedTuple):
-    """The n rows of one class, as each of its k components sees them."""
+    """The E-step's result for the n rows of one class, under each of its k components."""
 
     membership: Array  # (n, k): the probability that a row comes from each component
     expected: Array  # (k, n, F): the rows, with each missing number at its conditional mean
@@ -32,7 +32,11 @@ class Completion(NamedTuple):
     covariances: Array | None = None  # (k, F, F)
 
     def doubt(self, component: int, weights: Array) -> Array:
-        """Returns (F, F) the conditional covariance of each row's holes, summed with `weights`."""
+        """Returns (F, F) the sum over rows of the conditional covariance of their missing values.
+
+        It is that under one `component`, with the rows' `weights` (n,). The M-step adds it to the
+        scatter of the imputed rows, which alone would understate the variance.
+        """
         count = self.expected.shape[2]
         sums, known_weight = np.zeros((2, count * count)), 0.0
         for rows, pattern, features, inverses, are_known in self.blocks:
@@ -103,7 +107,11 @@ def drawn(density: Density, z: Array, y: Array, random: np.random.Generator) -> 
 
 
 def _by_number_of_holes(missing: Array) -> Iterator[tuple[Array, Array, Array, bool]]:
-    """Yields the `rows`, `pattern`, `features` and `are_known` of each set of `Blocks`."""
+    """Groups rows by their number of `missing` values, so that each group's blocks have one size.
+
+    It yields the rows, the index of each row's pattern, each pattern's features, and whether those
+    are the known features. They are if fewer are known than missing. Complete rows are skipped.
+    """
     counts = missing.sum(1)
     keys = missing @ np.random.default_rng(0).integers(2**48, size=missing.shape[1])
     for count in np.unique(counts[counts > 0]).tolist():

@@ -1,8 +1,8 @@
-"""A mixture with a few components for each class, and what it says given any known values.
+"""A mixture with a few components for each class, which can be conditioned on any known values.
 
-Within a component, the numbers are jointly normal. A feature with three or more levels has a table
-of their chances instead, and is independent of the rest. Values are scaled, and NaN is unknown.
-`em.py` fits a density. This file needs only NumPy.
+Within a component, the numeric features are jointly normal. A categorical feature with three or
+more levels has a table of probabilities instead, and is independent of the rest. Values are scaled,
+and NaN is unknown. `em.py` fits a density. This file needs only NumPy.
 """
 
 from dataclasses import dataclass
@@ -58,7 +58,10 @@ class Density:
 
     @cached_property
     def table_overlaps(self) -> Array:
-        """(K, K, tables): the squared Bhattacharyya coefficient of two components."""
+        """(K, K, tables): how alike two components are on each categorical feature, from 0 to 1.
+
+        It is the squared Bhattacharyya coefficient of their tables of probabilities.
+        """
         roots = map(np.sqrt, self.tables.values())
         return np.stack([np.square(root @ root.T) for root in roots], 2)
 

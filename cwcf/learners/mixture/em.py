@@ -1,4 +1,4 @@
-"""Fitting a `Density` to labelled rows that may have holes, by expectation-maximisation (EM).
+"""Fitting a `Density` to labelled rows with missing values, by expectation-maximisation (EM).
 
 No component rests on fewer than five people. A class with fewer gets the distribution of all rows.
 """
@@ -29,7 +29,6 @@ class Smoothing(NamedTuple):
 
     pooling: float = 30  # rows' worth of the pooled covariance that is added to each
     ridge: float = 0.05  # the share of each pooled variance that is added to the diagonal
-    shrinkage: float = 0  # 1 shrinks a feature's means by as much as chance explains their spread
     tails: float = TAILS
 
 
@@ -60,9 +59,6 @@ class Statistics:
         pooling = smoothing.pooling / self.people
         covariances = (scatters + pooling * pooled) / (weights + pooling)[:, None, None]
         covariances += np.diag(smoothing.ridge * (pooled.diagonal() + LEAST_VARIANCE))
-        gaps = means - weights @ means / weights.sum()
-        between = self.people * weights @ np.square(gaps) / max(1, len(weights) - 1)
-        means -= gaps * np.minimum(smoothing.shrinkage * pooled.diagonal() / (between + 1e-12), 1)
         tables = np.split(self.people * counts, self.levels.cumsum()[:-1], axis=1)
         chances = np.hstack([_shrunk_table(own) if own.size else own for own in tables])
         shares = self.prior[labels] * weights / np.bincount(labels, weights)[labels]
@@ -103,15 +99,20 @@ class ScaledRows:
         """
         return np.where(self.categories > 2, self.categories, 0)
 
-    def statistics(self, components: int, rounds: int, smoothing: Smoothing) -> Statistics:
-        """Runs `rounds` of EM, starting from up to `components` Ward clusters in each class."""
-        found = self._joined([own for part in self._classes for own in part.clustered(components)])
-        if components == 1 and not np.isnan(self.rows.x).any():
+    def statistics(self, components: Array | int, rounds: int, smoothing: Smoothing) -> Statistics:
+        """Clusters each class, runs `rounds` of EM from there, and returns the statistics.
+
+        `components` is the most clusters in a class: one number, or (C,) with one for each.
+        """
+        most = np.broadcast_to(components, self.classes).tolist()
+        clusters = [own for part in self._classes for own in part.clustered(most[part.label])]
+        found = self._joined(clusters)
+        if max(most) == 1 and not np.isnan(self.rows.x).any():
             return found
         return self.continued(found, rounds, smoothing)
 
     def continued(self, found: Statistics, rounds: int, smoothing: Smoothing) -> Statistics:
-        """Runs more `rounds` of EM, from statistics `found` in these rows or in similar ones."""
+        """Runs `rounds` more of EM on these rows, starting from the statistics `found`."""
         for _ in range(rounds):
             density = found.density(smoothing)
             found = self._joined([own for part in self._classes for own in part.updated(density)])
@@ -122,7 +123,7 @@ class ScaledRows:
         prior = self.rows.prior(self.classes) + 1e-9
         lacking = sorted(set(range(self.classes)) - {own.label for own in components})
         components += [self._overall._replace(label=label) for label in lacking]
-        people = (self.rows.persons.max() + 1) / len(self.rows)
+        people = self.rows.person_count / len(self.rows)
         return Statistics(components, self.levels, prior / prior.sum(), people)
 
     @cached_property
@@ -145,10 +146,10 @@ class ScaledRows:
         return self._with_borrowed_features(parts) if parts else []
 
     def _with_borrowed_features(self, parts: list["_ClassRows"]) -> list["_ClassRows"]:
-        """Draws the numbers that a class has no values of, as they go with the rest in all rows.
+        """Imputes any numeric feature that a whole class lacks, from one Gaussian of all the rows.
 
-        EM has nothing to learn them from, and would leave them unrelated to the other features.
-        That would set the class apart from the others, though no record shows it.
+        EM would have nothing to learn it from, and would leave it uncorrelated with the other
+        features. That would set the class apart from the others, though no record shows it.
         """
         recorded = np.array([~np.isnan(part.z).all(0) for part in parts], bool)
         borrowed = ~recorded & recorded.any(0) & (self.levels == 0)  # (classes, F)
@@ -187,7 +188,10 @@ def fit_density(
     rounds: int = 8,
     smoothing: Smoothing = Smoothing(),  # noqa: B008
 ) -> Density:
-    """Fits up to so many `components` to each class of scaled `rows`. It draws no random number."""
+    """Fits a mixture of up to `components` Gaussians to each class of scaled `rows`, by EM.
+
+    `categories` (F,) is each feature's number of categories, or 0. The result is deterministic.
+    """
     scaled = ScaledRows(rows, categories, classes)
     return scaled.statistics(components, rounds, smoothing).density(smoothing)
 

@@ -22,7 +22,9 @@ from cwcf.learners.training.task import Run, Task
 
 MOST_FEATURES = 100  # a covariance matrix grows with their square
 MOST_ROWS = 30_000  # more would hardly move the components
-TELLING_GAP = 0.25  # between two classes' shares of rows that had a test; less does little harm
+# If the classes' shares of rows that had a test differ by more than this, the blanks are imputed
+# before the mixture is tuned. A smaller difference does little harm.
+TELLING_GAP = 0.25
 
 
 def fit(task: Task, settings: AutoSettings, run: Run) -> MixturePlanner:
@@ -37,12 +39,17 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> MixturePlanner:
         def narrowed(rows: Rows) -> Rows:
             return replace(rows, x=rows.x[:, columns])
 
-        terms = task.terms
+        terms, place = task.terms, {own: at for at, own in enumerate(columns.tolist())}
         terms = Terms(
             terms.prices[columns],
             replace(terms.loss, stake=None),
             terms.members[columns],
             terms.fees,
+            requires=tuple(
+                (place[own], place[needed], value)
+                for own, needed, value in terms.requires
+                if own in place and needed in place
+            ),
         )
         own = Task(narrowed(task.train), narrowed(task.valid), terms, task.categories[columns])
         search = ShapeSearch(
@@ -62,8 +69,9 @@ def fit(task: Task, settings: AutoSettings, run: Run) -> MixturePlanner:
 def _ordering_tells_the_class(task: Task) -> bool:
     """Tells whether some test was ordered far more often for one class than for another.
 
-    On such records, the shape and the calibration that do best are those that read having a value
-    as evidence, which it is not in use. So they are then chosen on filled rows.
+    On such records, merely having a value reveals the class. Tuning would favour a mixture that
+    exploits that, and it would fail in use, where our policy decides what is ordered. So the caller
+    then tunes on imputed rows.
     """
     rows = task.train.at_most(LEARNED_ROWS, task.classes)
     if not (np.isnan(rows.x) & task.unmeasured & task.learnable).any():
@@ -73,11 +81,12 @@ def _ordering_tells_the_class(task: Task) -> bool:
 
 
 def _modelled_features(task: Task) -> Array:
-    """Returns the features that vary, in an order that does not depend on the table's.
+    """Returns the indices of the features that vary, in an order independent of the table's.
 
-    Of a wide table, it keeps those whose means differ most between the classes, for their price.
-    Only a difference beyond chance counts, and any places left go to the cheapest. The folds share
-    these features, so the luckiest of many useless ones would look useful in every fold.
+    A wide table is cut to `MOST_FEATURES`: those whose means differ most between the classes, for
+    their price. Only a significant difference counts, and any places left go to the cheapest. All
+    folds share this choice, so otherwise the luckiest of many useless features would look useful in
+    every fold.
     """
     rows, order = task.train.at_most(LEARNED_ROWS, task.classes), columns_in_fixed_order(task.train)
     varies = np.fmax.reduce(task.train.x) > np.fmin.reduce(task.train.x)

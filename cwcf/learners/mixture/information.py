@@ -1,8 +1,8 @@
-"""How much each test would tell about the class, in closed form.
+"""Estimates in closed form how much information about the class each test would give.
 
-A test tells two components apart in so far as their distributions of its result do not overlap.
-The overlap is the squared Bhattacharyya coefficient: 1 if they are equal, and 0 if disjoint.
-The overlaps of several tests multiply, which gives the information of a whole order at once.
+A test distinguishes two components in so far as their distributions of its result do not overlap.
+The overlap is the squared Bhattacharyya coefficient: 1 if they are equal, and 0 if disjoint. The
+overlaps of several tests multiply, which gives the information of tests that are ordered together.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +16,8 @@ from cwcf.learners.mixture.density import Conditioned, Density
 from cwcf.learners.networks.fitted import softmax
 
 CONTENDERS = 8  # components that are compared for a row; the time grows with their square
-RIVALS = 3  # of those places, the ones that rivals get if they would otherwise have none
+# If all those components call for the same answer, this many give way to others that do not.
+RIVALS = 3
 # The chances are raised to this power. Only a test that may change the answer saves anything, so
 # the leading classes deserve more weight than the entropy gives them.
 SHARPNESS = 1.5
@@ -28,10 +29,10 @@ IMPURITY = 0.9
 
 @dataclass(frozen=True)
 class Contest:
-    """For each of n rows, the M mixture components that are most worth telling apart.
+    """For each of n rows, the M mixture components that matter most, and how they overlap.
 
-    It measures how far an order of tests would do that. The order starts empty, and `with_ordered`
-    adds to it.
+    It measures how much uncertainty about the answer would remain after a set of tests that are
+    ordered together. That set, the order, starts empty, and `with_ordered` adds to it.
     """
 
     density: Density
@@ -69,13 +70,14 @@ class Contest:
         return self._doubts[:, -1]
 
     def information(self) -> Array:
-        """Returns (n, F) by how much each further test would lower `doubt`."""
+        """Returns (n, F) how much each further test is expected to lower the uncertainty."""
         return np.maximum(self._doubts[:, -1:] - self._doubts[:, :-1], 0)
 
     def with_ordered(self, features: Array) -> "Contest":
-        """Returns the contest with one more test (n,) in each row's order; -1 adds none.
+        """Returns a copy in which each row also orders its test in `features` (n,); -1 adds none.
 
-        Its result is taken at its expected value, so that a test which says the same gains nothing.
+        The result is assumed to be its expected value. Conditioning on that makes a second test
+        with the same information worth nothing.
         """
         rows, z, overlap = np.flatnonzero(features >= 0), self.z.copy(), self.overlap_so_far.copy()
         features = features[rows]
@@ -125,10 +127,13 @@ class Contest:
 
 
 def _with_a_rival(ranked: Array, labels: Array, loss: Loss) -> Array:
-    """Returns (n, M) the first of each row's `ranked` components (n, K), with a rival among them.
+    """Returns the first M of each row's `ranked` mixture components, making sure of a rival.
 
-    A class with many components can take every place, though it is far from certain. There would
-    then seem to be no doubt, and nothing to buy.
+    `ranked` (n, K) holds component indices, and so does the result (n, M).
+
+    A rival is a component whose class calls for another answer than the first one's. `labels` (K,)
+    are the components' classes. A class with many components could otherwise take every place,
+    though it is far from certain. There would then seem to be no uncertainty, and nothing to buy.
     """
     components = ranked[:, :CONTENDERS].copy()
     if ranked.shape[1] > CONTENDERS:
@@ -146,7 +151,11 @@ def _pairs(count: int) -> tuple[Array, ...]:
 
 @lru_cache(maxsize=16)
 def _rivalry(loss: Loss) -> Array:
-    """Returns (C, C) the cost of confusing two classes, as a share of their dearest mistakes."""
+    """Returns (C, C) how much it matters to distinguish two classes, from 0 to 1.
+
+    It is the cost of mistaking one for the other, as a share of its worst mistake, averaged both
+    ways.
+    """
     certain = np.eye(loss.classes)
     regrets = loss.incurred(certain[:, None], certain[None]) - loss.unavoidable[:, None]
     shares = (regrets / loss.misses.clip(1e-300)[:, None]).clip(0, 1)

@@ -1,5 +1,6 @@
-"""Tuning a fitted mixture to some terms, on rows that its folds' models have not learned."""
+"""Tunes a fitted mixture's buying rule to given prices and error costs, on held-out rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -20,8 +21,13 @@ from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 # hundred noisy rows from choosing an extreme one.
 USUAL_RATE, RATE_SPREAD = 0.7, 1.0
 RATES = USUAL_RATE * 2.0 ** np.arange(-2, 4)
+# The values to try for how many times its price a test must be worth, to join others in one wait.
 CAUTIONS = (0.5, 1.0, 2.0, 4.0)
-TUNING_ROWS = 1200
+TUNING_ROWS = 1200  # about the most rows on which each option is replayed, for speed
+# With at least OPENING_ROWS rows to evaluate on, up to OPENINGS choices of first test are compared.
+# Each must offer more than NEARLY times the best test's information per unit of price.
+OPENING_ROWS, OPENINGS, NEARLY = 1500, 8, 0.75
+LONG_CASE = 4  # with a mean bill of this many first tests, which comes first matters little
 HOPELESS = 3  # standard errors above the best so far, past which no higher rate is tried
 
 
@@ -37,7 +43,7 @@ class MixturePlanner(Planner):
         return replace(self._tuning(terms).policy, classifier=self.classifier)
 
     def unseen_estimate(self, terms: Terms) -> Estimate:
-        """Returns that policy's cross-validated cost."""
+        """Returns the cross-validated cost of the policy for `terms`."""
         return self._tuning(terms).estimate
 
     def errors_with_everything(self, loss: Loss) -> float:
@@ -102,14 +108,48 @@ class _Tuning:
             tried.append(estimate(replace(policy, rate=rate)))
             if _standard_scores(tried)[-1] > HOPELESS:
                 break
-        options = [replace(policy, rate=rate) for rate in (0.0, _likeliest_rate(tried))]
+        policy = replace(policy, rate=_likeliest_rate(tried))
+        if len((judged := planner.judged_rows).x) >= OPENING_ROWS:
+            policy = _with_best_opening(
+                policy, terms, judged, lambda option: estimate(option, planner.fold_rows)
+            )
+        options = [replace(policy, rate=0.0), policy]
         estimates = [estimate(option, planner.fold_rows) for option in options]
         best = int(estimates[1].total_cost < estimates[0].total_cost)
         return _Tuning(terms, options[best], estimates[best])
 
 
+def _with_best_opening(
+    policy: MixturePolicy,
+    terms: Terms,
+    judged: SoftRows,
+    estimate: Callable[[MixturePolicy], Estimate],
+) -> MixturePolicy:
+    """Returns `policy` with the first test that makes the whole case cheapest on the rows `judged`.
+
+    Several tests are often about equally informative alone, but differ in how well the later ones
+    complement them. The differences are small beside the noise of the labels. So we average the
+    error cost that the labels show with the one that the policy's own calibrated probabilities
+    predict. `estimate` returns a policy's cross-validated cost on those rows.
+    """
+    bargains, shares = policy.bargains(terms), judged.mass.sum(1)
+    ranked = np.argsort(-bargains, stable=True)[1:OPENINGS]
+    others = ranked[bargains[ranked] > NEARLY * bargains.max()].tolist()
+    first_bill = terms.bill(np.arange(len(bargains)) == bargains.argmax())
+    if not others or estimate(policy).spent > LONG_CASE * first_bill:
+        return policy
+
+    def cost(option: MixturePolicy) -> float:
+        found = estimate(option)
+        assert found.proba is not None
+        errors = terms.loss.incurred(judged.mass, found.proba).sum()
+        return float(found.total_cost + (shares @ terms.loss.risk(found.proba) - errors) / 2)
+
+    return min([policy, *(replace(policy, opening=own) for own in others)], key=cost)
+
+
 def _standard_scores(tried: list[Estimate]) -> Array:
-    """Returns by how many standard errors each estimate lies above the lowest."""
+    """Returns by how many standard errors each estimated total cost lies above the lowest."""
     best = min(tried, key=lambda own: own.total_cost)
     errors = np.array([own.standard_error_against(best) for own in tried])
     return np.array([own.total_cost - best.total_cost for own in tried]) / (errors + 1e-300)
@@ -140,9 +180,11 @@ def _thinned(rows: SoftRows, stride: int) -> SoftRows:
 
 @dataclass(frozen=True)
 class _Remembering:
-    """Wraps a classifier, and caches its appraisals.
+    """Wraps the mixture classifier, and caches its results for each set of known values.
 
-    Whatever the rate, a row passes through mostly the same states.
+    The results are the class probabilities, their uncertainty, and how informative each further
+    test would be. Tuning replays the same rows under several buying rules, and a row passes through
+    mostly the same states under each, so most calls are answered from the cache.
     """
 
     classifier: MixtureClassifier

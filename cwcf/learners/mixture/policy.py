@@ -16,8 +16,9 @@ from cwcf.learners.mixture.information import Contest
 from cwcf.learners.mixture.quotes import Quotes
 from cwcf.learners.needed_tests import idle_tests
 
-DECISIVE = 0.9  # the share of the doubt that a decisive test removes
-# Below this rate, decisive tests are discounted too, as the density is distrusted.
+DECISIVE = 0.9  # a test is decisive if it removes this share of the uncertainty
+# A lower tuned `rate` shows that the density is unreliable, so decisive tests are then discounted
+# too.
 TRUSTING_RATE = 0.35
 
 
@@ -27,10 +28,11 @@ class MixturePolicy:
 
     classifier: MixtureClassifier
     asks_for: Array  # (F,)
-    rate: float  # what information is worth; at 0 only free tests are taken
+    rate: float  # converts information to money; at 0 only free tests are taken
     caution: float = 1.0  # a test joins an order if it is worth this many times its price
-    # Prefer a decisive test to a better bargain that would not replace it.
+    # Prefer a test that settles the case to one with more information for its price.
     decisive_first: bool = False
+    opening: int | None = None  # the first test; None picks the most informative for its price
 
     @property
     def size(self) -> int:
@@ -44,12 +46,15 @@ class MixturePolicy:
         quotes, rows = Quotes.of(state, terms), np.arange(len(state))
         appraisal = self._appraised(state, terms)
         prices = np.where(self.asks_for, quotes.prices, np.inf)
-        worth = self._worth(appraisal, terms.loss)
+        worth = self._worth(appraisal, state, terms.loss)
         best, pays = _best_bargain(appraisal.information, prices, worth)
         if self.decisive_first:
             decisive = appraisal.information > DECISIVE * appraisal.doubt[:, None]
             surest, is_any = _best_bargain(appraisal.information, prices, worth * decisive)
             best = np.where(is_any, surest, best)
+        if self.opening is not None:
+            opens = ~state.known.any(1) & (worth > prices)[:, self.opening]
+            best = np.where(opens, self.opening, best)
         # Where no test pays for its fee or its wait alone, several may do so together.
         leader, may_pay = _best_bargain(appraisal.information, prices - quotes.shared, worth)
         best = quotes.first[rows, np.where(pays, best, leader)]
@@ -63,15 +68,27 @@ class MixturePolicy:
         return np.where(free.any(1, keepdims=True), free, choice)
 
     def worth(self, state: State, terms: Terms) -> Array:
-        worth = self._worth(self._appraised(state, terms), terms.loss)
+        worth = self._worth(self._appraised(state, terms), state, terms.loss)
         return np.where(state.for_sale(terms) & self.asks_for, worth, np.nan)
+
+    def bargains(self, terms: Terms) -> Array:
+        """Returns each test's information per unit of price (F,), before any value is known.
+
+        It is 0 for a test that is not worth its price.
+        """
+        nothing = np.zeros((1, len(terms.prices)), bool)
+        state = State(np.full(nothing.shape, np.nan), nothing, nothing, *np.zeros((2, 1), int))
+        appraisal = self._appraised(state, terms)
+        prices = np.where(self.asks_for, Quotes.of(state, terms).prices, np.inf)
+        pays = self._worth(appraisal, state, terms.loss) > prices
+        return (pays * appraisal.information / (prices + 1e-200))[0]
 
     def cut_points(self, feature: int) -> Array:
         knots = np.unique(self.classifier.scaler.knots[self.classifier.columns == feature, 2::6])
         return round_between(knots[:-1], knots[1:])
 
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "MixturePolicy":
-        """Returns a copy that gives up each categorical feature for which it has no use.
+        """Returns a copy that never buys a categorical feature for which it has no use on `rows`.
 
         A saved file then need not name those categories, which could identify a person.
         """
@@ -91,7 +108,9 @@ class MixturePolicy:
             return Appraisal(*(part.repeat(len(state), 0) for part in first))
         return self.classifier.appraised(self._values(state), terms.loss)
 
-    def _worth(self, appraisal: Appraisal, loss: Loss, risk: Array | None = None) -> Array:
+    def _worth(
+        self, appraisal: Appraisal, state: State, loss: Loss, risk: Array | None = None
+    ) -> Array:
         """Returns (n, F) each test's expected saving, which cannot exceed the `risk` (n,).
 
         It is the larger of two estimates. One suits a weak test: its information times `rate`,
@@ -103,7 +122,10 @@ class MixturePolicy:
         risk = (loss.risk(proba) if risk is None else risk).clip(0)[:, None]
         of_weak = self.rate * information * np.sqrt(risk * (proba @ loss.misses)[:, None])
         share = information / (doubt[:, None] + 1e-300)
-        of_decisive = min(self.rate / TRUSTING_RATE, 1) * risk * share**2
+        # The rate was tuned with every test at hand. It says nothing of a case in which one failed.
+        is_thwarted = (state.unavailable & self.asks_for).any(1, keepdims=True) & (self.rate > 0)
+        trust = np.where(is_thwarted, 1, min(self.rate / TRUSTING_RATE, 1))
+        of_decisive = trust * risk * share**2
         return np.minimum(np.maximum(of_weak, of_decisive), risk)
 
     def _orders(self, state: State, terms: Terms, leaders: Array, pays: Array) -> Array:
@@ -123,10 +145,11 @@ class MixturePolicy:
     def _grown(
         self, contest: Contest, state: State, terms: Terms, leaders: Array
     ) -> tuple[Array, Array]:
-        """Returns (n, F) the orders that start with the tests `leaders`, and (n,) their net gain.
+        """Returns (n, F) sets of tests to order together, and (n,) their savings net of price.
 
-        It greedily adds the tests that share that one's fee or wait, by information for the price,
-        for as long as one is worth its price.
+        A row's set starts with its test in `leaders` (n,). The tests that share that one's fee or
+        wait are added greedily, by information per unit of price, for as long as one is worth its
+        price.
         """
         rows, loss = np.arange(len(state)), terms.loss
         proba, doubt = self.classifier.proba(self._values(state)), contest.doubt() + 1e-300
@@ -139,7 +162,7 @@ class MixturePolicy:
             left = contest.doubt()
             information[:, self.classifier.columns] = contest.information()
             risk = loss.risk(proba) * left / doubt
-            worth = self._worth(Appraisal(proba, left, information), loss, risk)
+            worth = self._worth(Appraisal(proba, left, information), state, loss, risk)
             if order.any():
                 open_ = (
                     sharing & self.asks_for & ~order & state.for_sale(terms, order) & ~state.known

@@ -1,4 +1,4 @@
-"""What it would cost some open cases to get each test, with all that it needs first."""
+"""What each test would cost a case in progress, with its prerequisites, fees and wait."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,14 @@ import numpy as np
 from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.policy import State
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 
 
 class Quotes(NamedTuple):
-    """Each is (n, F). Mandatory tests count as paid for, and so does the wait that they cause."""
+    """Each test's full price for n cases, and what to ask for first. Each field is (n, F).
+
+    Mandatory tests count as paid for, and so does the wait that they cause.
+    """
 
     prices: Array  # with unpaid fees, prerequisites and the wait; infinite if it cannot be had
     shared: Array  # the part of that which other tests could share: the fee and the wait
@@ -33,7 +36,7 @@ class Quotes(NamedTuple):
             chain = rules.with_prerequisites(np.arange(first.shape[1]) == feature, terms) & ~known
             bill = terms.bill(paid | chain)
             later = chain[:, feature] & ~for_sale[:, feature] & ~(chain & lost).any(1)
-            later &= (chain & for_sale).any(1) & (bill <= terms.budget * BUDGET_SLACK)
+            later &= (chain & for_sale).any(1) & terms.affords(bill)
             whole = bill - terms.bill(paid) + wait[:, 0] * (chain & terms.is_delayed).any(1)
             prices[later, feature] = whole[later]
             first[later, feature] = (chain & for_sale).argmax(1)[later]

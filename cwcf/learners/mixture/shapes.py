@@ -1,11 +1,12 @@
-"""Choosing a mixture's shape: the scaling, the number of components and their smoothing.
+"""Chooses a mixture's hyperparameters (its shape): scaling, number of components and smoothing.
 
-Each shape is judged by its cross-validated log loss on the values that a first, plain mixture has
-bought. That is ten times quicker than running its own policy.
+Each shape is scored by its cross-validated log loss on partly known rows. Those rows show only the
+values that a first mixture with default settings bought for them. That is ten times quicker than
+running each shape's own policy.
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import replay
 from cwcf.core.rows import Rows
-from cwcf.core.terms import Terms
+from cwcf.core.rules import lost_with
 from cwcf.learners.judging import Fold
 from cwcf.learners.mixture.calibration import USUAL_SLOPE, Calibration, calibration
 from cwcf.learners.mixture.classifier import MixtureClassifier, conditioned_in_blocks
@@ -26,12 +27,12 @@ from cwcf.learners.networks.rank_scaler import RankScaler
 from cwcf.learners.teacher.members import TrainingSet, linear
 from cwcf.learners.training.task import Task
 
+# The values to try for each field of `Shape`, in the order in which the search moves along them.
 STEPS: dict[str, tuple[Any, ...]] = {
     "components": (1, 2, 4, 8, 16, 32),
     "pooling": (1, 4, 15, 60, 1000),
     "ridge": (0.0003, 0.003, 0.03, 0.15, 0.6),
     "by_rank": (False, True),
-    "shrinkage": (0, 1),
     "tails": (10, 100),
 }
 MOST_COMPONENTS, MOST_COVARIANCES = 160, 500_000  # of all classes, for speed and the file's size
@@ -40,26 +41,34 @@ BRIEF = 0.3  # a lower effort starts from one component a class, as it may not g
 # What a step must save, in nats over all judged rows, as in Akaike's criterion. Among dozens of
 # shapes, some would be ahead by chance.
 GAIN = 1.5
+# For speed, the most rows on which a shape is scored, and the most to which it is fitted.
 JUDGED_ROWS, LEARNED_ROWS = 1000, 6000
-FEWEST_BOUGHT = 2  # the pilot's prices are lowered until it buys this many tests a case
+# Prices are lowered until that first mixture buys this many tests a case, so that the rows show
+# enough.
+FEWEST_BOUGHT = 2
+# A test is relied on if it gives the most information, or makes up this share of all purchases.
+RELIED_ON = 0.25
+RECALIBRATIONS = 3  # the most rounds of calibrating the rows that lack such a test
 SLICING_STRENGTH = 1.0  # the inverse of the regression's ridge penalty
 LIMIT = 5  # standard deviations, at which a value that is not ranked is clipped
 
 
 class Shape(NamedTuple):
+    """A mixture's hyperparameters: its number of components, smoothing and scaling of features."""
+
     components: int = 2  # for each class
     pooling: float = 15
     ridge: float = 0.03
     by_rank: bool = True  # or else in standard deviations, which keeps linear relations exact
-    shrinkage: float = 0
     tails: float = 10
-    sliced: bool = False  # see `_logit`
+    sliced: bool = False  # components are slices along a logistic regression's score
 
     @property
     def smoothing(self) -> Smoothing:
-        return Smoothing(self.pooling, self.ridge, self.shrinkage, self.tails)
+        return Smoothing(self.pooling, self.ridge, self.tails)
 
 
+# A second starting point, for two classes that a linear boundary separates.
 SLICED = Shape(4, 1000, 0.003, by_rank=False, tails=100, sliced=True)
 
 
@@ -73,37 +82,61 @@ class ShapeSearch:
     _calibrations: dict[Shape, Calibration] = field(default_factory=dict)
 
     def best(self, effort: float) -> Shape:
-        """Finds the best shape by coordinate descent: each setting moves while that helps."""
+        """Finds the best hyperparameters by coordinate descent: each moves while that helps."""
         best, before = Shape(components=1) if effort < BRIEF else self._first, None
         if self.task.classes == 2 and self._fits(SLICED) and self._is_better(SLICED, best):
             best = SLICED
         while best != before:
             before = best
             for name, direction in product(STEPS, (1, -1)):
-                steps, failures = STEPS[name][::direction], 0
+                steps = STEPS[name][::direction]
                 for step in steps[steps.index(getattr(best, name)) + 1 :]:
                     shape = best._replace(**{name: step})
                     if len(self._calibrations) >= TRIALS * effort or not self._fits(shape):
                         break
-                    if self._is_better(shape, best):
-                        best, failures = shape, 0
-                    # Clusters often show only once there are enough components for them all.
-                    elif (failures := failures + 1) > (name == "components"):
+                    if not self._is_better(shape, best):
                         break
+                    best = shape
         return best
 
     def classifier(self, shape: Shape, density: Density) -> MixtureClassifier:
-        """Returns the calibrated classifier. Its dominant test may be unavailable in use."""
+        """Returns a calibrated classifier for `density`, which was fitted with this `shape`.
+
+        A test that most cases get may be unavailable in use. Rows without it get a calibration of
+        their own, if that fits them clearly better.
+        """
         usual = self._calibration(shape)
         found = replace(self._uncalibrated(shape, density), slopes=usual.slopes, bias=usual.bias)
-        bought = ~np.isnan(np.vstack([own.x for own in self._states]))
+        shares = (~np.isnan(np.vstack([own.x for own in self._states]))).mean(0)
         nothing = np.full((1, self.task.features), np.nan)
         information = found.appraised(nothing, self.task.terms.loss).information[0]
-        dominant = int((information * bought.mean(0)).argmax())
-        others = self._as_bought(np.arange(self.task.features) != dominant)
-        if (own := self._calibrated_on(others, shape, usual)) is usual:
-            return found
-        return replace(found, dominant=dominant, without_it=np.r_[own.slopes, own.bias])
+        is_relied_on = shares > RELIED_ON * shares.sum()
+        is_relied_on[(information * shares).argmax()] = True
+        tests = sorted(np.flatnonzero(is_relied_on).tolist(), key=shares.__getitem__)
+        apart = {test: self._calibration_without(test, shape) for test in tests}
+        apart = {test: own for test, own in apart.items() if own is not usual}
+        without = [np.r_[own.slopes, own.bias] for own in apart.values()]
+        return replace(found, relied_on=list(apart), without_them=without)
+
+    def _calibration_without(self, test: int, shape: Shape) -> Calibration:
+        """Returns the calibration for rows that lack `test`, which may be just the usual one.
+
+        A mixture stops buying as soon as it feels sure, so it is calibrated on the very states in
+        which it would stop. A new calibration changes those states, so this is done a few times,
+        each time on the states of all rounds so far. The later rounds keep the real prices.
+        """
+        usual = latest = self._calibration(shape)
+        available, states = ~lost_with(test, self.task.terms), list[list[Rows]]()
+        for _ in range(RECALIBRATIONS):
+            pilots = [
+                replace(self._uncalibrated(shape, own), slopes=latest.slopes, bias=latest.bias)
+                for own in self.fold_densities(shape)
+            ]
+            states.append(self._as_bought(pilots, available, 0 if states else FEWEST_BOUGHT))
+            joined = [reduce(Rows.joined, own) for own in zip(*states, strict=True)]
+            if (latest := self._calibrated_on(joined, shape, usual)) is usual:
+                break
+        return latest
 
     def fold_densities(self, shape: Shape) -> list[Density]:
         densities = []
@@ -155,29 +188,35 @@ class ShapeSearch:
 
     @cached_property
     def _states(self) -> list[Rows]:
-        """The rows that shapes are compared on: a policy only classifies such partial rows."""
-        return self._as_bought(np.ones(self.task.features, bool))
+        """For each fold, the held-out rows on which the mixture's hyperparameters are compared.
 
-    def _as_bought(self, available: Array) -> list[Rows]:
-        """For each fold, some of its judged rows, with only the values that a plain mixture buys.
+        A first mixture with default settings buys features for each row, and every value that it
+        did not buy is set to NaN. In use, too, a policy classifies only such partly known rows.
+        """
+        pilots = [self._uncalibrated(self._first, own) for own in self.fold_densities(self._first)]
+        return self._as_bought(pilots, np.ones(self.task.features, bool), FEWEST_BOUGHT)
 
-        It chooses among the features that are `available` (F,).
+    def _as_bought(
+        self, classifiers: list[MixtureClassifier], available: Array, fewest: int
+    ) -> list[Rows]:
+        """Returns a sample of each fold's held-out rows, with NaN for the values not bought.
+
+        Each fold's mixture in `classifiers` does the buying. It chooses among the features that the
+        mask `available` (F,) marks. Prices are lowered until it buys `fewest` tests a case.
         """
         task, every = self.task, np.ones(self.task.features, bool)
         samples = [
             own.judged.at_most(JUDGED_ROWS // len(self.folds), task.classes) for own in self.folds
         ]
         prices = task.terms.quote(~every)
-        terms = Terms(prices, task.terms.loss, np.zeros((task.features, 0)), np.zeros(0))
-        pilots = [
-            MixturePolicy(self._uncalibrated(self._first, density), available, USUAL_RATE)
-            for density in self.fold_densities(self._first)
-        ]
+        terms = replace(task.terms, prices=prices, members=np.zeros((task.features, 0)))
+        terms = replace(terms, fees=np.zeros(0))
+        pilots = [MixturePolicy(own, available, USUAL_RATE) for own in classifiers]
         for _ in range(4):
             steps = [
                 replay(own, terms, rows.x).step for own, rows in zip(pilots, samples, strict=True)
             ]
-            if (np.vstack(steps) >= 0).sum(1).mean() >= min(FEWEST_BOUGHT, task.features / 2):
+            if (np.vstack(steps) >= 0).sum(1).mean() >= min(fewest, task.features / 2):
                 break
             terms = replace(terms, prices=terms.prices / 4)
         return [rows.hiding(step < 0) for rows, step in zip(samples, steps, strict=True)]

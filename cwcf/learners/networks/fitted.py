@@ -8,14 +8,17 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cwcf.core.arrays import Array
+from cwcf.core.arrays import Array, across
 
-LAYER_NORM_EPSILON = 1e-5
+LAYER_NORM_EPSILON = 1e-5  # torch's default, which the networks were trained with
+# Unknown features are skipped in a table of over so many weights, if under one in so many is used.
+LARGE_TABLE, SPARSE_BELOW = 100_000, 4
+BIN_SPAN = 5  # the soft bins cover this many standard deviations; saved networks depend on it
 
 
 def softmax(logits: Array) -> Array:
-    odds = np.exp(logits - logits.max(-1, keepdims=True))
-    return odds / odds.sum(-1, keepdims=True)
+    odds = np.exp(logits - across(np.maximum, logits)[..., None])
+    return odds / across(np.add, odds)[..., None]
 
 
 def known_product(expanded: Array, known: Array, table: Array) -> Array:
@@ -24,8 +27,8 @@ def known_product(expanded: Array, known: Array, table: Array) -> Array:
     `expanded` is zero where a feature is not `known`, so for a large table we skip the features
     that no row knows.
     """
-    used: Any = known.any(0) if table.size > 100_000 else None
-    if used is None or 4 * np.count_nonzero(used) > len(used):
+    used: Any = known.any(0) if table.size > LARGE_TABLE else None
+    if used is None or SPARSE_BELOW * np.count_nonzero(used) > len(used):
         return expanded.reshape(len(known), -1) @ table
     lines = table.reshape(len(used), -1, table.shape[1])[used].reshape(-1, table.shape[1])
     return expanded[:, used].reshape(len(known), -1) @ lines
@@ -35,7 +38,8 @@ def known_product(expanded: Array, known: Array, table: Array) -> Array:
 class Expansion:
     """Encodes each value as D numbers: a 1 for "known", then the value and its soft bins.
 
-    A category gets its row of the `codebook` instead.
+    A soft bin is a ramp from -0.5 to 0.5 around one of the `edges`. A category gets its row of the
+    `codebook` instead.
     """
 
     STORED_AS: ClassVar[str] = "expansion"
@@ -55,7 +59,7 @@ class Expansion:
         values, size = z[known].astype(dtype)[:, None], len(self.edges) + 2
         codes = np.empty((len(values), size), dtype)
         codes[:, 0], codes[:, 1:2] = 1, values
-        bins = (values - self.edges) * ((size - 1) / 10)
+        bins = (values - self.edges) * ((size - 1) / (2 * BIN_SPAN))
         codes[:, 2:] = np.minimum(np.maximum(bins, -0.5, out=bins), 0.5, out=bins)
         if len(self.codebook) > 1 or self.categorical.any():
             coded = self.categorical[known.nonzero()[1]]

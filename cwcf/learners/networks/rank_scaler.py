@@ -1,4 +1,4 @@
-"""Scales each value to the average of its rank's normal score and a clipped robust z-score.
+"""Scales each value to the average of its rank's normal score and a robust z-score.
 
 The rank makes the scale immune to outliers. The z-score (the distance from the median, in units of
 the spread) keeps the gaps between clusters, which ranks alone would close.
@@ -15,7 +15,13 @@ from cwcf.core.people import are_enough, range_of_people, spaced_by_people
 from cwcf.core.rounding import round_quantiles
 from cwcf.core.rows import Rows
 
-KNOTS, LIMIT, MOST_ROWS = 256, 2.7, 200_000
+# The points at which each feature's scaling is tabulated, and about the most rows that they are
+# taken from.
+KNOTS, MOST_ROWS = 256, 200_000
+TAIL, FARTHEST = 2.7, 20  # standard deviations: where a tail starts, and how far it is followed
+# The spread is taken between the outer two of these quantiles, which a normal distribution has this
+# many standard deviations apart.
+QUANTILES, NORMAL_SPREAD = (0.05, 0.5, 0.95), 3.3
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,12 @@ class RankScaler:
 
     @staticmethod
     def fit(x: Array, categories: Array) -> "RankScaler":
-        """Fits a scaler whose knots are single rows' values. For privacy, it must not be saved."""
+        """Fits a scaler whose knots are single rows' values. For privacy, it must not be saved.
+
+        Its scores go on growing slowly in the tails, where those of a saved scaler are cut off. A
+        rare class often lies wholly in a tail, and a model should still be able to distinguish its
+        cases. `categories` (F,) is above 0 for the categorical features, which are not scaled.
+        """
         return RankScaler._of_columns(list(x[:: 1 + len(x) // MOST_ROWS].T), categories)
 
     @staticmethod
@@ -63,11 +74,15 @@ class RankScaler:
             at = _round_knots(values, whose) if rounded else ordered
             knots[feature] = at = _evenly(at, KNOTS)
             ranks = (ordered.searchsorted(at) + ordered.searchsorted(at, "right")) / 2
-            low, median, high = np.quantile(at, [0.05, 0.5, 0.95])
+            low, median, high = np.quantile(at, QUANTILES)
             with np.errstate(over="ignore"):  # what overflows is clipped
-                distance = 3.3 * (at - median) / (high - low or np.ptp(at) or 1)
+                distance = NORMAL_SPREAD * (at - median) / (high - low or np.ptp(at) or 1)
             normal = _normal_scores((ranks / len(ordered)).clip(1e-9, 1 - 1e-9))
-            scores[feature] = np.clip([normal, distance], -LIMIT, LIMIT).mean(0)
+            both = np.array([normal, distance])
+            beyond = np.sign(both) * np.log1p(
+                (abs(both) - TAIL).clip(0, 0 if rounded else FARTHEST)
+            )
+            scores[feature] = (both.clip(-TAIL, TAIL) + beyond).mean(0)
         return RankScaler(knots, scores, categories, rounded)
 
     def __call__(self, x: Array) -> Array:

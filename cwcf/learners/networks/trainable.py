@@ -1,4 +1,4 @@
-"""An MLP on whichever features are known."""
+"""An MLP on whichever features are known, in torch for training."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-MOST_ONE_HOT = 24
+from cwcf.learners.networks.fitted import BIN_SPAN
+
+MOST_ONE_HOT = 24  # categories; it caps the size of the encoding, which all features share
+MOST_KNOWN = 32  # the first weights are scaled for at most this many features being known at once
 
 
 class Expansion(nn.Module):
@@ -25,8 +28,8 @@ class Expansion(nn.Module):
         self.size = max(2 + bins, 1 + min(int(levels.max()), MOST_ONE_HOT))
         self.has_categories = bool(levels.any())
         bins = self.size - 2
-        self.steepness = (bins + 1) / 5
-        self.register_buffer("edges", torch.linspace(-2.5, 2.5, bins + 2)[1:-1])
+        self.steepness = (bins + 1) / BIN_SPAN
+        self.register_buffer("edges", torch.linspace(-BIN_SPAN / 2, BIN_SPAN / 2, bins + 2)[1:-1])
         codebook = torch.randn(max(1, int(levels.max())), self.size).sign() / 2
         one_hot = min(len(codebook), self.size - 1)
         codebook[:one_hot] = 2 * torch.eye(self.size)[1 : one_hot + 1]
@@ -49,7 +52,7 @@ class MaskedNetwork(nn.Module):
 
     def __init__(self, features: int, size: int, width: int, depth: int, outputs: int) -> None:
         super().__init__()
-        bound = (min(features, 32) * size) ** -0.5
+        bound = (min(features, MOST_KNOWN) * size) ** -0.5
         self.table = nn.Parameter(torch.empty(features * size, width).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(width).uniform_(-bound, bound))
         layers: list[nn.Module] = []

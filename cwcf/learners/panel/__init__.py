@@ -4,10 +4,11 @@ from cwcf.learners.candidate import candidate
 
 PANEL = candidate(
     "panel",
-    revision=5,
-    pupil="cwcf.learners.panel.pupil:train",
+    revision=7,
+    module="cwcf.learners.panel.fitting",
     parts="cwcf.learners.panel.pupil:PARTS",
     size_unit="features",
+    taught=True,
     readable=True,
     quick=True,
 )

@@ -14,6 +14,8 @@ from cwcf.learners.running_score.policy import RunningScore
 from cwcf.learners.running_score.scorecard import POINTS, Scorecard
 from cwcf.learners.teacher.soft_rows import SoftRows
 
+# The factors that are tried on a scorecard's points, and the held-out rows on which they are tried.
+# Points are whole numbers, so the factor is found by trial and not by formula.
 SCALES, ROWS = np.linspace(1, 0.3, 15), 1000
 
 

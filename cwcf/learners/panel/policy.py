@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.panels import FixedSet
 from cwcf.core.policy import Answer, State
 from cwcf.core.terms import Terms
 from cwcf.learners.protocol.policy import ProtocolTree
@@ -16,12 +17,11 @@ from cwcf.plans.plan import Plan
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
-    """A policy that buys all its features that the rules allow: immediate first, then delayed."""
+class Panel(FixedSet):
+    """A fixed set of features whose classifier can be written down as a plan."""
 
     STORED_AS: ClassVar[str] = "panel"
 
-    features: Array  # (F,) bool
     # It orders nothing of its own. A running score here has one stage, with all the features.
     classifier: Scorecard | ProtocolTree | RunningScore
     saving: float  # what the whole panel saves in error costs
@@ -30,19 +30,12 @@ class Panel:
     def size(self) -> int:
         return int(self.features.sum())
 
-    @property
-    def asks_for(self) -> Array:
-        return self.features
-
     def frozen(self, terms: Terms, rows: Array | None, counts: Array) -> "Panel":
         return self
 
     def with_features_in(self, order: Array) -> "Panel":
         """Returns the same panel for rows whose kth feature is `order[k]`."""
         return Panel(self.features[order], self.classifier.with_features_in(order), self.saving)
-
-    def choose(self, state: State, terms: Terms) -> Array:
-        return state.next_of(self.features, terms)
 
     def classify(self, state: State, terms: Terms) -> Answer:
         return self.classifier.classify(state, terms)

@@ -12,7 +12,8 @@ from cwcf.learners.outages import outages
 from cwcf.learners.running_score.scorecard import POINTS, Scorecard
 from cwcf.learners.teacher.population import Population
 
-BANDS = 8  # of a number, at most
+BANDS = 8  # the most ranges into which a number is cut, so that the card stays short
+# A scorecard is refitted for each feature tried, so only this many of the search rows are used.
 ROWS = 6000
 RIDGE, LARGEST_STEP = 2.0, 1.5  # the ridge penalty, in rows; the largest Newton step, in log odds
 OUTAGE_SHARE = 0.1  # of the rows, which lose an important test in the last fit
@@ -47,7 +48,10 @@ class ScorecardFitter:
         self.start = np.log(population.prior * self.tilt + 1e-300)
 
     def _round_cuts(self, feature: int) -> Array:
-        """Returns the last bin of each band, cut at round numbers into nearly equal shares."""
+        """Cuts a numeric feature at round numbers into ranges with about equally many rows.
+
+        The feature is already binned, so each cut is returned as the index of the bin below it.
+        """
         bins, edges = np.sort(self.population.bins[:ROWS, feature]), self.population.edges[feature]
         if bins[-1] < BANDS:
             return np.arange(bins[-1])
@@ -89,9 +93,10 @@ class ScorecardFitter:
         return steps, np.array(gains)
 
     def fitted(self, features: list[int], tables: Tables, sweeps: int) -> Tables:
-        """Returns tables of log odds for `features`, fitted by coordinate descent from `tables`.
+        """Returns each feature's log odds by range of values and class, by coordinate descent.
 
-        It makes `sweeps` passes over the features, each starting with the last in the list.
+        `tables` has the starting values in the same form; other `features` start at 0. It makes
+        `sweeps` passes over the features, each starting with the last in the list.
         """
         tables = {
             feature: tables.get(feature, np.zeros((self.absent + 1, len(self.start))))
@@ -104,23 +109,34 @@ class ScorecardFitter:
             logits += step.take(self.bands[feature], 0)
         return tables
 
-    def refitted_with_outages(self, tables: Tables, terms: Terms, sweeps: int) -> Tables:
-        """Fits the features of `tables` anew, on rows of which some have lost an important test.
+    def gates(self, tables: Tables, terms: Terms) -> list[int]:
+        """Returns the tests whose results decide whether a feature of `tables` may be ordered.
 
-        A test whose result decides whether another is done gets points too, and gets them first.
-        Otherwise the other's points would stand in for them, and be wrong when it is unavailable.
+        They are bought anyway, and need points: the cases that they rule out differ from the rest.
         """
-        gates = [
+        return [
             needed
             for feature, needed, value in terms.requires
             if feature in tables and value is not None and self.population.learnable[needed]
         ]
+
+    def refitted_with_outages(self, tables: Tables, terms: Terms, sweeps: int) -> Tables:
+        """Refits a scorecard with simulated unavailable tests, so that it copes with them in use.
+
+        `tables` maps each of the scorecard's features to its log odds by range of values and class,
+        and so does the result. Only its features are kept, and its values decide which tests matter
+        enough to be hidden in some rows. `sweeps` is the number of passes of coordinate descent.
+
+        A test whose result is a prerequisite of another is added to the scorecard, and fitted
+        first. Otherwise the other test's points would absorb its effect, and be wrong when that
+        test is unavailable.
+        """
         points = {feature: own[self.bands[feature]] for feature, own in tables.items()}
         lost = outages(points, self.weights[:, 0], terms)
         lost[round(OUTAGE_SHARE * len(lost)) :] = False
         gappy = copy(self)
         gappy.bands = np.where(lost.T, self.absent, self.bands)
-        order = [*dict.fromkeys([*gates, *tables])]
+        order = [*dict.fromkeys([*self.gates(tables, terms), *tables])]
         fit = gappy.fitted(order[::-1], {}, sweeps)  # it takes the last one first
         return {feature: fit[feature] for feature in order}
 

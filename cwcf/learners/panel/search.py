@@ -7,7 +7,8 @@ import numpy as np
 from cwcf.core import rules
 from cwcf.core.arrays import Array
 from cwcf.core.error_matrix import ErrorMatrix
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.panels import rounds_of
+from cwcf.core.terms import Terms
 from cwcf.learners.auto.search import NOISE, Search
 from cwcf.learners.panel.policy import Panel
 from cwcf.learners.panel.scorecard_fitting import ScorecardFitter, Tables
@@ -19,15 +20,22 @@ from cwcf.learners.running_score.stopping import fallbacks
 from cwcf.learners.teacher.column_order import terms_in
 from cwcf.learners.teacher.population import Population
 
+# These bound forward selection: its features, how many it refits from each of its two rankings at
+# each step, and the steps without a gain after which it stops.
 MOST_FEATURES, SHORTLIST, PATIENCE = 25, 2, 3
+# A tree is fitted for each of several sets of features, so each gets only a short search.
 TREE_EFFORT = 0.05
+MUCH_USED = 0.3  # the tests that the best protocol orders for more cases are tried as a panel
 DRAFT_ROWS = 4000  # of the population, for a quick draft of the best panel
 
 
-def best_panel(search: Search) -> Panel:
-    """Returns the best panel with a scorecard, unless one with a tree is clearly better."""
-    terms, protocol = search.terms, search.best("protocol")
-    order = search.population.search_order
+def best_panel(search: Search, protocol: ProtocolTree) -> Panel:
+    """Returns the best fixed set of features with a scorecard, unless a tree is clearly better.
+
+    `protocol` is the best decision tree for the same terms. The tests that it orders most are tried
+    as sets too. If error costs differ by row, the panel always answers by a tree.
+    """
+    terms, order = search.terms, search.population.search_order
     in_order = search.population.with_features_in(order), terms_in(order, terms)
     panels = candidate_panels(*in_order, protocol.with_features_in(order), search.max_leaves)
     panels = [panel.with_features_in(order.argsort()) for panel in panels]
@@ -51,36 +59,34 @@ def _needs_a_table_of_amounts(card: Panel, terms: Terms) -> bool:
     return is_matrix and terms.loss.classes > 2 and bool(card.size and len(fallbacks(terms)))
 
 
-def draft_cost(search: Search) -> float:
-    """Estimates the best panel's total cost, from a few rows and greedy trees with no fallbacks.
+def draft_cost(search: Search, protocol: ProtocolTree) -> float:
+    """Quickly estimates the best fixed panel's total cost, from a few rows and greedy trees.
 
-    It errs on the low side, as the drafts are judged on the rows that they were fitted to.
+    It errs on the low side, as the models are judged on the rows that they were fitted to.
+    `protocol` is the best decision tree, whose most ordered tests are tried as panels.
     """
     whole, terms = search.population, search.terms
     mass = whole.mass[:DRAFT_ROWS]
     few = PanelSearch(replace(whole, bins=whole.bins[:DRAFT_ROWS], mass=mass / mass.sum()), terms)
     card = few.with_scorecard()
     costs = [few.price(np.flatnonzero(card.features).tolist()) + few.blind - card.saving]
-    sets = _promising_sets(few, card, search.best("protocol"))
+    sets = _promising_sets(few, card, protocol)
     costs += [few.with_tree(features, 0, draft=True)[0] for features in sets]
     return min(costs) + float(whole.prior @ terms.loss.unavoidable)
 
 
 def panel_price(features: Array, terms: Terms, learnable: Array) -> float:
-    """Returns the cost of `features` (F,) with their prerequisites; infinite if not allowed."""
-    purchases, left, price = (
-        Purchases.empty(terms, learnable),
-        rules.with_prerequisites(features, terms),
-        0.0,
-    )
-    while left.any():
-        ready = left & purchases.for_sale
-        ready = ready & ~terms.is_delayed if (ready & ~terms.is_delayed).any() else ready
-        if not ready.any():
+    """Returns what it costs to get `features` (F,), with their prerequisites, fees and waits.
+
+    It is infinite if they exceed a limit, or if one is neither `learnable` (F,) nor a prerequisite.
+    """
+    purchases, price = Purchases.empty(terms, learnable), 0.0
+    for ordered in rounds_of(rules.with_prerequisites(features, terms), terms):
+        if not purchases.for_sale[ordered].all():
             return np.inf
-        purchases, added = purchases.after(tuple(np.flatnonzero(ready).tolist()))
-        left, price = left & ~ready, price + added
-    return price if purchases.spent <= terms.budget * BUDGET_SLACK else np.inf
+        purchases, added = purchases.after(tuple(np.flatnonzero(ordered).tolist()))
+        price += added
+    return price if terms.affords(purchases.spent) else np.inf
 
 
 class PanelSearch:
@@ -117,7 +123,7 @@ class PanelSearch:
                 + terms.wait_cost * terms.is_delayed * ~(have & terms.is_delayed).any()
             )[open_]
             shortlist = dict[int, None]()
-            for padding in (0.1, 3):  # the best bargains, and the most telling
+            for padding in (0.1, 3):  # rank mostly by gain for the price, then mostly by gain alone
                 ranked = (open_[at] for at in np.argsort(-gains / (quotes + padding * usual)))
                 within = (feature for feature in ranked if self.price([*tables, feature]) < least)
                 shortlist |= dict.fromkeys(
@@ -137,7 +143,7 @@ class PanelSearch:
             fewer = fitter.fitted([other for other in best if other != feature], best, 2)
             if (cost := self.cost(fewer)) <= least:
                 best, least = fewer, cost
-        best = fitter.fitted(list(best), best, 5)
+        best = fitter.fitted([*dict.fromkeys([*best, *fitter.gates(best, terms)])], best, 5)
         if len(best) > 1:
             # Where one test repeats another, no points suit the rows with it and those without.
             # The usual rows then come first.
@@ -184,7 +190,10 @@ class PanelSearch:
 def candidate_panels(
     population: Population, terms: Terms, protocol: ProtocolTree, max_leaves: int
 ) -> list[Panel]:
-    """Returns the best scorecard, and the best tree on its features or those `protocol` uses."""
+    """Returns the panel with the best scorecard and, if there is one, that with the best tree.
+
+    Trees are tried on the scorecard's features, and on those that the tree `protocol` orders most.
+    """
     search = PanelSearch(population, terms)
     card = search.with_scorecard()
     trees = [search.with_tree(own, max_leaves) for own in _promising_sets(search, card, protocol)]
@@ -193,12 +202,12 @@ def candidate_panels(
 
 
 def _promising_sets(search: PanelSearch, card: Panel, protocol: ProtocolTree) -> list[list[int]]:
-    """Returns sets of features to try a tree on: the card's, and those `protocol` orders most.
+    """Returns sets of features to try a tree on: the scorecard's, and those `protocol` orders most.
 
-    The protocol finds features that are informative only together, which a card cannot see.
+    `protocol` is a decision tree. It finds features that are informative only together, which a
+    scorecard cannot see. A set that costs more than a perfect answer would save is left out.
     """
     usage = protocol.share @ protocol.order
-    sets = [np.flatnonzero(card.features).tolist()]
-    sets += [np.flatnonzero(usage > share).tolist() for share in (0.6, 0.3)]
+    sets = [np.flatnonzero(own).tolist() for own in (card.features, usage > MUCH_USED)]
     allowed = {tuple(chosen) for chosen in sets if chosen and search.price(chosen) < search.blind}
     return [list(chosen) for chosen in sorted(allowed)]

@@ -4,10 +4,11 @@ from cwcf.learners.candidate import candidate
 
 PROTOCOL = candidate(
     "protocol",
-    revision=5,
-    pupil="cwcf.learners.protocol.pupil:train",
+    revision=7,
+    module="cwcf.learners.protocol.fitting",
     parts="cwcf.learners.protocol.pupil:PARTS",
     size_unit="leaves",
+    taught=True,
     readable=True,
     quick=True,
     keeps_directions=True,

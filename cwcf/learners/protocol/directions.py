@@ -1,9 +1,9 @@
-"""Keeping a protocol monotonic in the features that have a direction.
+"""Keeps a decision tree monotonic in the features that have such a constraint (a "direction").
 
 Two cases that differ only in such a feature follow one path, until a test of that feature parts
 them. After that they may get quite different tests. So the rule is that at each test of the
-feature, no answer on its lesser side outranks any answer on its greater side, including the
-answers for unavailable tests. Mostly that means that one side answers at once.
+feature, no answer on its lesser side outranks any answer on its greater side, including the answers
+for unavailable tests. Mostly that means that one side answers at once.
 
 `repair` reshapes a grown tree to suit the rule. `clamped` enforces it on the finished one.
 """
@@ -28,7 +28,9 @@ REGROWINGS = 2  # a repair merges leaves, which may then be worth splitting agai
 def repair(grower: Grower, tree: Node, state: NodeState) -> None:
     """Reshapes a grown `tree` in place so that it is monotonic, at little extra cost.
 
-    The tree must have been through `settle`. The module's docstring gives the rule.
+    At each test of a constrained feature, no answer on the lesser side may then outrank one on the
+    greater side. `state` is that of the root. The nodes' costs must be up to date, as after
+    `settle`.
     """
     if not grower.terms.directions:
         return
@@ -99,9 +101,10 @@ class _Repairer:
         return self._span(node) is not None
 
     def _span(self, node: Node) -> tuple[int, int] | None:
-        """Returns the lowest and the highest rank among a subtree's answers; see `answer_ranks`.
+        """Returns the lowest and the highest rank among a subtree's answers.
 
-        It returns None if some test in the subtree is not monotonic.
+        Answers rank from the best for the first class to the best for the second. It returns None
+        if some test in the subtree is not monotonic.
         """
         if not node.test:
             rank = int(self.ranks[self.grower.terms.answer(node.mass / (node.share or 1))])
@@ -117,10 +120,11 @@ class _Repairer:
 
 
 def clamped(tree: ProtocolTree, terms: Terms) -> ProtocolTree:
-    """Returns `tree` with its answers fixed, and changed wherever one would break the rule.
+    """Returns `tree` with its answers stored, and changed wherever one would break monotonicity.
 
-    At each test of a constrained feature, one rank becomes the ceiling of the lesser side and the
-    floor of the greater. It is the rank at which that changes the answers of the fewest cases.
+    Answers rank from the best for the first class to the best for the second. At each test of a
+    constrained feature, one rank becomes the ceiling of the lesser side and the floor of the
+    greater. It is the rank at which that changes the answers of the fewest cases.
     """
     if not terms.directions:
         return tree

@@ -1,7 +1,7 @@
-"""Growing a priced decision tree greedily.
+"""Grows a decision tree greedily, with a price on every test.
 
-It splits by information for the money, and keeps a split only where the whole subtree pays for its
-purchases. So a fee that takes two tests to pay off is no obstacle.
+It splits by information gain per unit of price, and keeps a split only where the whole subtree pays
+for its purchases. So a fee that takes two tests to pay off is no obstacle.
 """
 
 import numpy as np
@@ -17,7 +17,9 @@ from cwcf.learners.teacher.population import Population
 from cwcf.learners.teacher.row_cache import RowCache
 
 PADDING = 0.6  # this share of the mean price is added to each, or nearly free tests always win
+# A side with fewer search rows is mostly noise. The cap on depth bounds the recursion.
 FEWEST_ROWS, DEEPEST = 12, 60
+# A split that removes a smaller share of a node's impurity counts as no gain.
 LEAST_GAIN = 1e-5
 
 
@@ -57,7 +59,10 @@ class Grower:
         return enough_rows and state.depth < DEEPEST and leaf.cost > 2 * state.charge
 
     def could_pay(self, state: NodeState, leaf: Node) -> Array:
-        """Returns (F,) the features that would pay for themselves if they settled the answer."""
+        """Returns a mask of the features that cost less than a perfect answer saves over `leaf`.
+
+        No other feature can be worth buying at this node.
+        """
         return state.purchases.quotes * (leaf.share + 1e-300) < leaf.cost - 2 * state.charge
 
     def gain_per_price(

@@ -31,7 +31,7 @@ class NodeState:
         return replace(self, rows=rows, scale=self.scale * len(self.rows) / len(rows))
 
     def below(self, test: Test) -> tuple[float, list["NodeState"]]:
-        """Returns what `test` costs here, and the state of each branch that it leads to."""
+        """Returns what `test` costs one case at this node, and the state of each branch."""
         population, looked_at = self.population, self.looked_at | {test.feature}
         purchases, price = self.purchases.after(test.order)
         states, people = [], self.people.split(test.feature, test.low)
@@ -56,7 +56,8 @@ class NodeState:
     def if_unavailable(self, test: Test, weight: float) -> "NodeState | None":
         """Returns the state after `test` proves unavailable, or None if its value is in hand.
 
-        `weight` is how much that branch counts, against 1 for a test that can be had.
+        `weight` is how much that branch counts, against 1 for a test that can be had. The penalty
+        for each leaf is divided by it, so that a rare branch stays small.
         """
         if test.feature in self.looked_at:
             return None

@@ -18,10 +18,11 @@ LOW, HIGH, UNAVAILABLE = range(3)  # the branches of a test
 
 @dataclass(frozen=True, eq=False)
 class ProtocolTree:
-    """Node 0 is the root, and children come after their parent.
+    """A decision tree that pays for the tests on its path, held as arrays of N nodes.
 
-    At a test, first get the features of its `order` that are still open, and then look at its
-    `feature`. One that the rules do not allow for this case counts as unavailable.
+    Node 0 is the root, and children come after their parent. At a test, first get the features of
+    its `order` that are still open, and then look at its `feature`. One that the rules do not allow
+    for this case counts as unavailable.
     """
 
     STORED_AS: ClassVar[str] = "protocol"
@@ -35,7 +36,8 @@ class ProtocolTree:
     share: Array  # (N,): of all cases, those that reach the node
     saving: Array  # (N,): per case there, what the test and all that follows save, before its price
     categories: Array  # (F,)
-    # (N,): fixed answers, where stakes or directions overrule the terms'.
+    # (N,): stored answers, for per-row error costs or monotonic constraints. If None, each node
+    # gives the answer of least expected cost.
     answers: Array | None = None
 
     def __post_init__(self) -> None:

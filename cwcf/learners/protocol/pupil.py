@@ -3,25 +3,26 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from cwcf.learners.auto.search import Pupil, Search
+from cwcf.core.terms import Terms
+from cwcf.learners.auto.search import Lesson, Pupil
 from cwcf.learners.protocol.calibration import calibrated
 from cwcf.learners.protocol.policy import ProtocolTree
 from cwcf.learners.protocol.search import best_protocol
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ProtocolPupil(Pupil):
     STORED_AS: ClassVar[str] = "protocol_pupil"
 
-    def search(self, search: Search) -> ProtocolTree:
-        return best_protocol(search.population, search.terms, search.max_leaves, search.effort)
+    def plan(self, terms: Terms) -> ProtocolTree:
+        return self.lesson.shared(_best, terms)  # the search for a panel starts from it
 
-    def calibrated(self, policy: ProtocolTree, search: Search, share: float) -> ProtocolTree:
-        return calibrated(policy, search, share)
+    def calibrated(self, policy: ProtocolTree, terms: Terms, share: float) -> ProtocolTree:
+        return calibrated(policy, self.lesson.search(terms), share)
 
 
-def train(*unused: object) -> ProtocolPupil:
-    return ProtocolPupil()
+def _best(lesson: Lesson, terms: Terms) -> ProtocolTree:
+    return best_protocol(lesson.population, terms, lesson.max_leaves, lesson.effort)
 
 
 PARTS = [ProtocolPupil, ProtocolTree]

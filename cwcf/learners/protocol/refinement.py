@@ -1,4 +1,4 @@
-"""Polishing a grown tree on the whole population: its thresholds, its size and their roundness."""
+"""Polishes a grown tree on all the search rows: refits and rounds its thresholds, and prunes it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,8 +14,9 @@ from cwcf.learners.protocol.node_state import NodeState
 from cwcf.learners.protocol.tree import Node, Test, split_rows
 from cwcf.learners.teacher.real_people import People
 
-# Under a cap on leaves, a fallback that uses results in hand counts this much: to ignore a result
-# that was paid for, and answer against it, is the worst that a chart can do.
+# Under a cap on leaves, a branch for an unavailable test counts at least this much while it uses
+# only results in hand. To ignore a result that was paid for, and answer against it, is the worst
+# that a chart can do.
 IN_HAND_WEIGHT = 0.1
 
 
@@ -49,8 +50,8 @@ def cut_to(grower: Grower, tree: Node, rows: Array, max_leaves: int) -> None:
 def saved_by_fallbacks(grower: Grower, tree: Node, rows: Array) -> float:
     """Returns what the tests within the branches for unavailable results save on `rows`.
 
-    Each saving is weighted by the chance of reaching its branch. A test on a value that is already
-    in hand may get a larger weight: see `IN_HAND_WEIGHT`.
+    Each saving is weighted by the chance of reaching its branch. For a test on a value that is
+    already in hand, each unavailable result on the way counts as at least `IN_HAND_WEIGHT` likely.
     """
     return sum(test.saving for test in _savings(grower, tree, rows) if test.in_fallback)
 
@@ -67,8 +68,8 @@ def _savings(
     """Yields what each test under `node` saves on `rows`, times the weight of its branch.
 
     The main tree counts fully. A branch for an unavailable test counts by `chance`, the probability
-    of getting there. But until that branch buys something, it counts by the larger `weight`: see
-    `IN_HAND_WEIGHT`.
+    of getting there. But until that branch buys something, it counts by the larger `weight`, so
+    that pruning seldom makes a chart ignore a result that was paid for.
     """
     if not node or not node.test:
         return
@@ -160,7 +161,10 @@ def _best_low(grower: Grower, node: Node, rows: Array, people: People, slack: fl
 
 
 def _people_by_leaf(node: Node | None, people: People) -> Iterator[People]:
-    """Yields the `people` in each leaf under `node`. A fallback gets all who reach its test."""
+    """Yields the real `people` in each leaf under `node`.
+
+    The branch for an unavailable test gets all who reach that test.
+    """
     if not node or not node.test:
         yield people
         return

@@ -1,8 +1,8 @@
 """Improves a greedy tree by lookahead search.
 
 The search goes down the tree. At each node it tries other tests, each followed by a greedy subtree
-(a rollout), for as long as its allowance of work lasts. Among them are the halves of pairs that
-tell something only together, and other ways to group delayed tests into rounds.
+(a rollout), for as long as its allowance of work lasts. Among them are the halves of pairs that are
+informative only together. A delayed test is tried both alone and with others that share its wait.
 """
 
 from collections.abc import Iterator
@@ -15,17 +15,21 @@ from cwcf.learners.protocol.node_state import NodeState
 from cwcf.learners.protocol.tree import Node, Test
 
 SPENT_HERE = 0.4  # the share of a node's allowance that it may use before its children
-RUNNER_UP = 1.1  # a rollout this much dearer than the best is improved too, if work is left
-PAIRS_FROM = 100  # pairs are searched where a leaf costs more than this many leaf charges
-WORK_WITH_WAITS = 3  # each test is then tried alone, with its companions, and in other rounds
+RUNNER_UP = 1.1  # a rollout up to this times the best one's cost is improved too, if work is left
+# Pairs of features are searched only where a leaf costs over this many times the penalty for a
+# leaf.
+PAIRS_FROM = 100
+# The allowance is multiplied by this if waits matter, since each test is then tried both alone and
+# with other delayed tests.
+WORK_WITH_WAITS = 3
 MOST_COMPANIONS = 8  # delayed features that are tried in a round
 
 
 def searched(grower: Grower, state: NodeState, allowance: float) -> Node:
     """Returns the best subtree at `state` that a search of limited length can find.
 
-    `allowance` is roughly how much work it may do. With 0, the tree is little more than the greedy
-    one.
+    `allowance` is roughly how many nodes' histograms it may compute. With 0, the tree is little
+    more than the greedy one.
     """
     best = grower.greedy(state)
     if grower.terms.waits_matter:
@@ -43,14 +47,14 @@ def _improved(grower: Grower, state: NodeState, given: Node, allowance: float) -
     def left() -> float:
         return allowance - (grower.finder.work - start)
 
-    found = [_best_round(grower, state, given, leaf)]
+    found = [(given, state)]
     for number, test in enumerate(alternatives(grower, state, given, leaf)):
         if number and left() < (1 - SPENT_HERE) * allowance:
             break
         for own in [state, replace(state, companions=())][: 1 + bool(state.companions)]:
             bound = RUNNER_UP * min(node.cost for node, _ in found)
             if node := grower.rollout(own, test, leaf, bound):
-                found.append(_best_round(grower, own, node, leaf))
+                found.append((node, own))
     best = leaf
     for number, (node, own) in enumerate(sorted(found, key=lambda option: option[0].cost)):
         if number and left() < allowance / 5:
@@ -104,43 +108,17 @@ def alternatives(grower: Grower, state: NodeState, given: Node, leaf: Node) -> I
             yield state.test(feature, splits.low(feature))
 
 
-def _delayed_candidates(grower: Grower, state: NodeState) -> list[int]:
-    gains, purchases = grower.finder.best(state.rows).gains, state.purchases
-    open_ = np.flatnonzero(
-        grower.terms.is_delayed & np.isfinite(purchases.quotes) & ~purchases.in_hand
-    )
-    return sorted(open_.tolist(), key=lambda feature: -gains[feature])[:MOST_COMPANIONS]
-
-
 def _best_companions(grower: Grower, state: NodeState, best: Node) -> tuple[Node, NodeState]:
-    """Searches for one set of delayed features to order together whenever the tree waits."""
-    candidates = _delayed_candidates(grower, state)
-    for start in [(), tuple(candidates)]:  # from both ends, as two may only help together
-        own = replace(state, companions=start)
-        node = grower.greedy(own)
-        for feature in candidates[::-1] if start else candidates:
-            other = replace(own, companions=_toggled(own.companions, feature))
-            if (found := grower.greedy(other)).cost < node.cost:
-                node, own = found, other
-        if node.cost < best.cost:
-            best, state = node, own
+    """Chooses the delayed features to order together whenever the tree waits.
+
+    They are tried from the most informative down, and each is kept if the greedy tree then costs
+    less than `best`. Returns the cheapest such tree, and the state that holds its features.
+    """
+    gains, purchases = grower.finder.best(state.rows).gains, state.purchases
+    is_open = grower.terms.is_delayed & np.isfinite(purchases.quotes) & ~purchases.in_hand
+    ranked = sorted(np.flatnonzero(is_open).tolist(), key=lambda feature: -gains[feature])
+    for feature in ranked[:MOST_COMPANIONS]:
+        other = replace(state, companions=(*state.companions, feature))
+        if (found := grower.greedy(other)).cost < best.cost:
+            best, state = found, other
     return best, state
-
-
-def _best_round(grower: Grower, state: NodeState, best: Node, leaf: Node) -> tuple[Node, NodeState]:
-    """Returns `best` with features added to its first order or dropped from it, if that pays."""
-    test, terms = best.test, grower.terms
-    if terms.waits_matter and test and test.order and test.feature in terms.delayed:
-        for feature in _delayed_candidates(grower, state):
-            other = test._replace(order=state.order(test.feature, _toggled(test.order, feature)))
-            if set(other.order) != set(test.order) and (
-                node := grower.rollout(state, other, leaf, best.cost)
-            ):
-                best, test = node, other
-    return best, state
-
-
-def _toggled(features: tuple[int, ...], feature: int) -> tuple[int, ...]:
-    if feature in features:
-        return tuple(other for other in features if other != feature)
-    return (*features, feature)

@@ -1,4 +1,7 @@
-"""The best protocol for some terms: grown, polished, given its fallbacks and cut to size."""
+"""The search for the best decision tree under given prices, error costs and limits.
+
+A tree is grown, polished, given branches for unavailable tests ("fallbacks"), and cut to size.
+"""
 
 from dataclasses import replace
 
@@ -25,21 +28,26 @@ from cwcf.learners.purchases import Purchases
 from cwcf.learners.teacher.column_order import terms_in
 from cwcf.learners.teacher.population import Population
 
-LEAF_CHARGE = 2.5e-4  # of the cost of answering blind: what a leaf must save to be kept
-PILOT_CHARGES = 8  # a pilot's leaves are charged this many times, as its few rows are noisy
+# The penalty for each leaf, as a share of the cost of answering with nothing bought. A split must
+# save more than this "leaf charge" to be kept.
+LEAF_CHARGE = 2.5e-4
+# A quick tree for cross-validation pays this many times the penalty, as its few rows are noisy.
+PILOT_CHARGES = 8
 ALLOWANCE = 800  # units of work, each about one node's histogram
+# For speed, the main tree and each fallback are searched on samples, and then polished on more
+# rows.
 SEARCH_ROWS, FALLBACK_ROWS = 10_000, 1500
 # Up to this many leaves a beam search is tried too, on this many rows.
 FEW_LEAVES, BEAM_ROWS = 12, 4000
 ROUNDING = 0.3  # of a leaf charge: what a rounder threshold may cost
-CAPPED_ROUNDING = 4  # the same under max_leaves, where thresholds are few and are read
-ROWS_A_CLASS = 60  # of either sample, at least
+CAPPED_ROUNDING = 4  # the same under max_leaves, where people read each of the few thresholds
+ROWS_A_CLASS = 60  # either sample has at least this many rows times the number of classes
 # FALLBACK_WEIGHTS are the least weights of the branches for a first and a second unavailable test.
 # A test may fail for everyone, as when a machine is down, however seldom it failed in the past. A
 # test that fails more than OFTEN may always buy others in its fallback.
 FALLBACK_WEIGHTS, OFTEN = (1 / 4, 1 / 20), 0.02
-# Leaf charges that must be at stake for a fallback to be grown, and for rollouts to improve it.
-FALLBACK_FROM, SEARCHED_FROM = 3, 300
+# Rollouts improve a fallback only if this many leaf charges are at stake in it, for speed.
+SEARCHED_FROM = 300
 
 
 def best_protocol(
@@ -49,9 +57,11 @@ def best_protocol(
     effort: float = 1,
     fallbacks: bool = True,
 ) -> ProtocolTree:
-    """Returns the cheapest tree found on `population`, with branches for unavailable tests.
+    """Returns the cheapest decision tree found on the rows of `population`.
 
-    With `max_leaves` 0, the penalty for each leaf alone sets the size.
+    With `max_leaves` 0, the penalty for each leaf alone sets the size. `effort` scales the length
+    of the search. With `fallbacks`, a test gets a subtree for when it is unavailable, where that
+    pays; otherwise such a case is answered at once.
     """
     grower, root = _start(population, terms)
     tree = _grown(grower, root, effort * ALLOWANCE)
@@ -65,7 +75,10 @@ def best_protocol(
 
 
 def pilot_protocol(population: Population, terms: Terms, max_leaves: int) -> ProtocolTree:
-    """Returns a greedy tree with no fallbacks, as a quick stand-in for the best one."""
+    """Returns a greedy tree, as a quick stand-in for the best one in cross-validation.
+
+    It answers at once if a test is unavailable. A `max_leaves` of 0 is no cap.
+    """
     grower, root = _start(population, terms)
     tree = grower.greedy(replace(root, charge=PILOT_CHARGES * root.charge))
     cut_to(grower, tree, root.rows, max_leaves or tree.leaves)
@@ -124,14 +137,12 @@ def _by_context(grower: Grower, state: NodeState, context: int, allowance: float
 
 def _polished(grower: Grower, tree: Node, state: NodeState) -> Node:
     settle(grower, tree, state)
-    move_thresholds(grower, tree, state.rows, state.people, 0)
-    settle(grower, tree, state)
     repair(grower, tree, state)
     return _rounded(grower, tree, state, ROUNDING)
 
 
 def _rounded(grower: Grower, tree: Node, state: NodeState, charges: float) -> Node:
-    """Moves each threshold to the roundest that costs at most `charges` leaf charges more."""
+    """Moves each threshold to the roundest that costs at most `charges` leaf penalties more."""
     move_thresholds(grower, tree, state.rows, state.people, charges * state.charge / state.scale)
     settle(grower, tree, state)
     trim_orders(tree, {needed for _, needed, _ in grower.terms.requires})
@@ -155,8 +166,8 @@ def _add_fallbacks(
     for side, own in zip(node.sides, below, strict=True):
         _add_fallbacks(grower, side, own, weights, buying)
     rate, least = grower.population.hole_rates[node.test.feature], max(weights, default=0)
-    failed = state.if_unavailable(node.test, max(rate, least))
-    if failed and (at_stake := grower.leaf(failed).cost / failed.charge) > FALLBACK_FROM:
+    if failed := state.if_unavailable(node.test, max(rate, least)):
+        at_stake = grower.leaf(failed).cost / failed.charge
         failed = failed if buying or rate > OFTEN else failed.buying_nothing()
         some = failed.sample(max(FALLBACK_ROWS, ROWS_A_CLASS * grower.terms.loss.classes))
         tree = searched(grower, some, 0) if at_stake > SEARCHED_FROM else grower.greedy(some)

@@ -12,6 +12,8 @@ from cwcf.learners.protocol.refinement import move_thresholds, settle
 from cwcf.learners.protocol.rollouts import alternatives
 from cwcf.learners.protocol.tree import Node
 
+# The trees kept at each size, the leaves split in each, and the tests tried at each leaf. Their
+# product is the number of trees that are refitted at each size, so all three are small.
 BEAM, LEAVES_TRIED, TESTS_TRIED = 4, 3, 3
 
 

@@ -1,4 +1,4 @@
-"""How much each feature, or each pair of features, tells about the target among some rows."""
+"""Finds each feature's best split among some rows, and pairs that are informative together."""
 
 from typing import NamedTuple
 
@@ -9,11 +9,14 @@ from cwcf.core.loss import Loss
 from cwcf.learners.teacher.population import Population
 from cwcf.learners.teacher.row_cache import RowCache
 
-LEAST_SYNERGY = 0.04  # of the impurity: what a pair must tell beyond its two halves
-MOST_CELLS = 150_000  # of the rows that one node's histogram is counted on
+LEAST_SYNERGY = 0.04  # the share of the impurity that a pair must remove beyond its two halves
+# For speed, a node's histogram counts only about this many values: rows times features.
+MOST_CELLS = 150_000
+# The bounds on that cap, in rows, for very wide and very narrow tables.
 FEWEST_ROWS, MOST_ROWS = 600, 4000
 FEW_CLASSES = 3  # with more, a large node counts one drawn label a row, not all probabilities
 FAINT = 1e-4  # a class with a smaller share of a node's rows is left out there
+# The search for pairs grows with the square of bins times features, so both are capped.
 PAIR_BINS, PAIR_FEATURES = 4, 100
 
 
@@ -75,7 +78,11 @@ class SplitFinder:
         return counts.reshape(-1, size), work
 
     def best(self, rows: Array) -> Splits:
-        """Returns each feature's best split. Cached work counts too, so no result depends on it."""
+        """Returns each feature's best split of `rows`.
+
+        A cached result adds to `work` as if it were computed, so that the cache never changes a
+        search.
+        """
 
         def find() -> tuple[Splits, float]:
             counts, work = self.histogram(rows)
@@ -124,7 +131,7 @@ class SplitFinder:
         return Splits(best / max(before, 1e-9), is_low, self.starts)
 
     def pairs(self, rows: Array, among: Array) -> list[tuple[float, int, int, Array]]:
-        """Returns the pairs that tell much more together than apart, as the halves of an XOR do.
+        """Returns the pairs of features `among` that gain much more together than apart, as in XOR.
 
         Each is (joint gain, one feature, the other, the first one's low side), both ways round.
         """

@@ -1,4 +1,4 @@
-"""A protocol while it is being grown."""
+"""The nodes of a decision tree while it is being grown."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass

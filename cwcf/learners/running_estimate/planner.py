@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,23 +10,33 @@ from cwcf.core.arrays import Array
 from cwcf.core.planner import Planner
 from cwcf.core.rules import with_prerequisites
 from cwcf.core.squared_error import SquaredError
-from cwcf.core.terms import Terms
+from cwcf.core.terms import Prerequisite, Terms
 from cwcf.learners.ridge import Products
+from cwcf.learners.running_estimate.gates import Exemption, Gate
 from cwcf.learners.running_estimate.inputs import Input, Points, rounded
 from cwcf.learners.running_estimate.policy import RunningEstimate, Stage
 from cwcf.learners.running_estimate.selection import Regressions, Selection
 from cwcf.learners.running_estimate.stopping import Line, Scored, stops
 from cwcf.learners.teacher.soft_rows import Estimate, SoftRows
 
-MOST_FEATURES = 400  # of a wider table, only those that tell most by themselves are tried
-STOPPING_ROWS = 8000
+MOST_FEATURES = 400  # of a wider table, only those most predictive on their own are tried
+STOPPING_ROWS = 8000  # the most rows on which early stops are chosen, for speed
 LONGER = (1, 2, 4, 8)  # factors on the error cost, for each of which a set of tests is tried
 ALL = -1  # in place of a fold that is left out
 
 
+class Prepared(NamedTuple):
+    inputs: list[Input]  # of the usable features
+    features: Array  # their numbers
+    regressions: dict[int, Regressions]  # keyed by the fold that each leaves out
+
+
 @dataclass(frozen=True, eq=False)
 class EstimatePlanner(Planner):
-    """Plans a running estimate. It holds the shuffled training rows, and learns for given terms."""
+    """Makes the early-stopping regression for any prices and error cost.
+
+    It holds the shuffled training rows, and selects tests and fits points anew each time.
+    """
 
     STORED_AS: ClassVar[str] = "estimate_planner"
 
@@ -36,13 +46,16 @@ class EstimatePlanner(Planner):
     folds: Array  # (n,)
     categories: Array  # (F,)
     order: Array  # (F,): the features, in an order that their values decide
+    # (n, F): the rows with a value drawn for each test that nobody ordered, if there is any such.
+    # Points and stops are learned from these, and judged on the rows as they were recorded.
+    filled: Array | None = None
 
     def plan(self, terms: Terms) -> RunningEstimate:
-        return self._without(ALL, Selection(self._features, terms))
+        return self._without(ALL, Selection(self._prepared(terms).features, terms))
 
     def unseen_estimate(self, terms: Terms) -> Estimate:
         """Cross-validates it: each fold's tests, points and stops are chosen without that fold."""
-        rows, selection = self.judged_rows, Selection(self._features, terms)
+        rows, selection = self.judged_rows, Selection(self._prepared(terms).features, terms)
         by_row, proba, spent = np.zeros(len(rows.x)), np.zeros(rows.mass.shape), 0.0
         for fold in np.unique(self.folds).tolist():
             own = self.folds == fold
@@ -53,12 +66,34 @@ class EstimatePlanner(Planner):
 
     @property
     def example_rows(self) -> Array:
-        return self.judged_rows.x[:STOPPING_ROWS]
+        return self._learned[:STOPPING_ROWS]
+
+    @property
+    def _learned(self) -> Array:
+        return self.judged_rows.x if self.filled is None else self.filled
+
+    def _prepared(self, terms: Terms) -> Prepared:
+        """Returns the design matrix's columns and each fold's regressions, from a cache.
+
+        They depend on the prerequisites in `terms`, but not on prices.
+        """
+        if terms.requires not in self._by_prerequisites:
+            inputs = self._inputs(terms)
+            features = np.array([own.feature for own in inputs], int)
+            prepared = Prepared(inputs, features, self._regressions(inputs))
+            self._by_prerequisites[terms.requires] = prepared
+        return self._by_prerequisites[terms.requires]
 
     @cached_property
-    def _inputs(self) -> list[Input]:
-        x = self.judged_rows.x
-        every = (Input(x, own, self.categories[own], self.persons) for own in self.order.tolist())
+    def _by_prerequisites(self) -> dict[tuple[Prerequisite, ...], Prepared]:
+        return {}
+
+    def _inputs(self, terms: Terms) -> list[Input]:
+        x, persons = self._learned, self.persons
+        every = (
+            Input(x, own, self.categories[own], persons, Gate.of(own, terms.requires, x, persons))
+            for own in self.order.tolist()
+        )
         usable = [own for own in every if own.is_usable]
         if len(usable) <= MOST_FEATURES:
             return usable
@@ -66,16 +101,11 @@ class EstimatePlanner(Planner):
         alone = [np.square(centred @ own.columns(x)).sum() for own in usable]
         return [usable[at] for at in np.sort(np.argsort(alone, stable=True)[-MOST_FEATURES:])]
 
-    @cached_property
-    def _features(self) -> Array:
-        return np.array([own.feature for own in self._inputs], int)
-
-    @cached_property
-    def _regressions(self) -> dict[int, Regressions]:
-        """The regressions, keyed by the fold that each leaves out."""
-        blocks = [own.columns(self.judged_rows.x) for own in self._inputs]
+    def _regressions(self, inputs: list[Input]) -> dict[int, Regressions]:
+        blocks = [own.columns(self._learned) for own in inputs]
         owners = np.repeat(np.arange(len(blocks)), [own.shape[1] for own in blocks]).astype(int)
-        parts = np.hstack([np.zeros((len(self.values), 0)), *blocks]), self.values, self._shares
+        columns = np.hstack([np.zeros((len(self.values), 0)), *blocks])
+        parts = columns, self.values, self._shares, self.persons
         return {
             fold: Regressions(Products.of(*(part[kept] for part in parts)), owners)
             for fold in [ALL, *np.unique(self.folds).tolist()]
@@ -87,12 +117,12 @@ class EstimatePlanner(Planner):
         return self.judged_rows.mass.sum(1)
 
     def _without(self, fold: int, selection: Selection) -> RunningEstimate:
-        """Returns the best policy that is fitted without `fold`.
+        """Returns the best policy that is fitted to all rows but those of `fold` (`ALL` for none).
 
         It also tries longer sets of tests, since with early stops more tests may pay than if every
         case got them all.
         """
-        regressions, found = self._regressions[fold], {}
+        regressions, found = self._prepared(selection.terms).regressions[fold], {}
         for factor in LONGER:
             if (tests := tuple(selection.best(regressions, factor))) not in found:
                 policy, saving = self._scoring(list(tests), fold, selection)
@@ -108,19 +138,20 @@ class EstimatePlanner(Planner):
 
         It is fitted without the rows of `fold`.
         """
-        regressions, terms = self._regressions[fold], selection.terms
+        inputs, _, regressions = self._prepared(terms := selection.terms)
         kept = np.flatnonzero(self.folds != fold)[:STOPPING_ROWS]
-        x, shares = self.judged_rows.x[kept], self._shares[kept] / self._shares[kept].sum()
+        x, shares = self._learned[kept], self._shares[kept] / self._shares[kept].sum()
         nothing = np.zeros(len(kept))
         rows = Scored(nothing, nothing, self.values[kept], shares, self.persons[kept])
         blind, groups = rows.line(), _in_rounds(tests, selection)
         if not groups:
             return RunningEstimate(blind, 0, [], len(self.categories)), 0
-        points, start = self._points([test for own in groups for test in own], regressions, x)
+        tests = [test for own in groups for test in own]
+        points, start = self._points(tests, inputs, regressions[fold], x)
         rows, scored, prices, so_far = rows._replace(totals=nothing + start), [], [], list[int]()
         for group in groups:
             for own in (points[test] for test in group):
-                unsure = rows.unsure + own.variance * np.isnan(x[:, own.feature])
+                unsure = rows.unsure + own.doubt(x)
                 rows = rows._replace(totals=rows.totals + own.of(x), unsure=unsure)
             so_far += group
             scored.append(rows)
@@ -133,21 +164,24 @@ class EstimatePlanner(Planner):
         ), saving
 
     def _points(
-        self, tests: list[int], regressions: Regressions, x: Array
+        self, tests: list[int], inputs: list[Input], regressions: Regressions, x: Array
     ) -> tuple[dict[int, Points], float]:
         """Returns each test's points, and the points that every case starts with."""
         used = np.flatnonzero(np.isin(regressions.owners, tests))
         fit, points = regressions.products.ridge(used), {}
         start = np.full(len(x), fit.intercept)
         for test in tests:
-            own, slopes = self._inputs[test], fit.slopes[regressions.owners[used] == test]
+            own, slopes = inputs[test], fit.slopes[regressions.owners[used] == test]
             points[test] = own.points(slopes, x)
             start += own.columns(x) @ slopes - points[test].of(x)
         return points, rounded(start.mean(), beside=10 * fit.error**0.5)
 
 
 def _in_rounds(tests: list[int], selection: Selection) -> list[list[int]]:
-    """Puts each test in its own round, but those that need a wait together in a last one."""
+    """Groups `tests` into rounds: one each, but with the delayed ones together in a last round.
+
+    They are put together only if waits have a cost or a cap.
+    """
     terms = selection.terms
     slow = with_prerequisites(selection.alone, terms) @ terms.is_delayed
     late = [test for test in tests if slow[test] and terms.waits_matter]
@@ -177,4 +211,4 @@ def _stages(
     return stages
 
 
-PARTS = [EstimatePlanner, RunningEstimate, Stage, Points, Line]
+PARTS = [EstimatePlanner, RunningEstimate, Stage, Points, Line, Gate, Exemption]

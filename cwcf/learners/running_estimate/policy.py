@@ -1,4 +1,4 @@
-"""A fitted running estimate. It acts by its plan."""
+"""The fitted early-stopping regression. It acts by converting itself to a `Plan` of steps."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,7 @@ from cwcf.plans.steps import NOTHING, TOTAL
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """Tests that are got together, their points, and what follows from the total so far."""
+    """Tests that are ordered together, their points, and the totals at which a case then stops."""
 
     STORED_AS: ClassVar[str] = "estimate_stage"
 
@@ -32,7 +32,10 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class RunningEstimate:
-    """Adds up points for each result, and stops where the total has become clear enough."""
+    """A regression that adds points for each result, and stops early at some totals.
+
+    It stops where the total is so low or so high that further tests are not worth their price.
+    """
 
     STORED_AS: ClassVar[str] = "running_estimate"
 
@@ -104,6 +107,12 @@ def _adding(points: Points, then: steps.Step) -> steps.Add:
         (Values.of(np.flatnonzero(points.by_level == own).tolist()), (0.0, own, 0.0))
         for own in dict.fromkeys(points.by_level.tolist())
     ]
+    if exemption := points.exemption:
+        # A case that is ruled out has no result either, so the doubt for that is taken off again.
+        gate, exempt = exemption.gate, (0.0, exemption.points, -points.variance)
+        others = [(values, exempt) for values in ANY.without(gate.values)]
+        unknown = (0.0, exemption.if_unknown, exemption.doubt_if_unknown)
+        then = steps.Add(gate.feature, ((gate.values, (0.0, 0.0, 0.0)), *others), then, unknown)
     lacking = (0.0, points.unavailable, points.variance)
     bands = tuple(levels) or ((ANY, (0.0, 0.0, 0.0)),)
     return steps.Add(points.feature, bands, then, lacking, points.slope)

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cwcf.core.arrays import Array
-from cwcf.core.terms import BUDGET_SLACK, Terms
-from cwcf.learners.cascade.stopping import waits_for, with_dependants
+from cwcf.core.panels import whole_panel
+from cwcf.core.rules import waits_for
+from cwcf.core.terms import Terms
 from cwcf.learners.ridge import Products
 
-MOST_TESTS = 100
-# Multiples of the mean price that are added to every price. The first path of forward selection
-# then takes bargains, and the second the most informative tests.
+MOST_TESTS = 100  # in one model, which bounds the time of the search
+# Forward selection is run twice, with these multiples of the mean price added to every price. With
+# the first it takes the best value for money, and with the second the most informative tests.
 PADDINGS = (0.05, 1e6)
 Tests = frozenset[int]  # places among the usable features
 
@@ -28,9 +29,10 @@ class Regressions:
     """The error of the regression on any set of features. It knows nothing of prices."""
 
     def __init__(self, products: Products, owners: Array) -> None:
-        """Prepares the regressions.
+        """Prepares to fit ridge regressions on any subset of features, from the cross `products`.
 
-        `owners` (D,) is each input's feature, numbered without gaps.
+        A feature may give several of the D input columns. `owners` (D,) is each column's feature,
+        numbered without gaps.
         """
         self.products, self.owners, self.widths = products, owners, np.bincount(owners)
         ridge = products.ridge(np.arange(len(owners))).ridge / products.rows
@@ -68,15 +70,18 @@ class Selection:
     """Looks for the set of tests with the least price plus cost of error."""
 
     def __init__(self, features: Array, terms: Terms) -> None:
-        """Takes the usable `features`. One selection serves the regressions of all folds."""
+        """Prepares a search among the usable `features`, given as the table's indices.
+
+        It holds only prices and limits, so one selection serves the regressions of all folds.
+        """
         self.features, self.terms = features, terms
         self.alone = features[:, None] == np.arange(len(terms.prices))
         self.usual = float(terms.quote(np.zeros(len(terms.prices), bool)).mean()) or 1.0
         self.prices = cache(self._prices)
 
     def panel(self, tests: Tests) -> Array:
-        """Returns (F,) all that is bought for `tests`."""
-        return with_dependants(self.alone[list(tests)].any(0), self.terms)
+        """Returns the (F,) mask of `tests` with their prerequisites and any mandatory tests."""
+        return whole_panel(self.alone[list(tests)].any(0), self.terms)
 
     def _prices(self, tests: Tests) -> tuple[float, Array]:
         """Returns the price of `tests`, and their price with each other feature added.
@@ -84,12 +89,10 @@ class Selection:
         The second is infinite for a feature that is among them already, or that the limits forbid.
         """
         terms, now = self.terms, self.panel(tests)
-        panels = np.vstack([now, with_dependants(self.alone | now, terms)])
-        bills, waits = terms.bill(panels), (panels & terms.is_delayed).any(1)
-        if terms.delayed and terms.requires:
-            waits = np.array([waits_for(panel, terms) for panel in panels])
+        panels = np.vstack([now, whole_panel(self.alone | now, terms)])
+        bills, waits = terms.bill(panels), waits_for(panels, terms)
         prices = bills + terms.wait_cost * waits
-        barred = (bills > terms.budget * BUDGET_SLACK) | (waits > terms.max_waits)
+        barred = ~terms.affords(bills) | (waits > terms.max_waits)
         barred[1 + np.array(list(tests), int)] = True
         return float(prices[0]), np.where(barred | (len(tests) >= MOST_TESTS), np.inf, prices)[1:]
 

@@ -70,12 +70,15 @@ class Scored(NamedTuple):
 def stops(
     steps: list[Scored], prices: list[float], error_cost: float, scale: tuple[float, float]
 ) -> tuple[list[list[Line]], float]:
-    """Returns each step's lines, and what the early stops save a case.
+    """Chooses the totals at which cases stop early, and fits the estimate that each then gets.
 
-    A step's lines are those of the cases that stop there, and last that of all the others. `prices`
-    are what a case has paid by each step. Stops are chosen from the last step back, each against
-    what its rows would cost if they went on. Then each line is fitted to the rows that really get
-    to it. `scale` holds the ends of the scores, which the estimates are kept within.
+    `steps` holds the rows' totals after each step, and `prices` what a case has paid by then.
+    `scale` is the target's range, which the estimates are kept within.
+
+    Returns a list of `Line`s for each step, and the mean saving per case from stopping early. Each
+    line but the last covers a range of totals that stops there, and the last covers all other
+    cases. The ranges are chosen by backward induction. Then each line is refitted to the rows that
+    really reach it.
     """
     onward = prices[-1] + error_cost * steps[-1].squares(steps[-1].line())
     unstopped, tails = onward, list[list[Line]]()
@@ -102,18 +105,16 @@ def stops(
                 kept[-1:] = _within(kept[-1], rows.among(inside), scale)
         lines.append([*kept, rows.among(going).line()])
     costs[going] = prices[-1] + error_cost * steps[-1].squares(lines[-1][-1])[going]
-    stopping = [line for own in lines for line in own[:-1] if line.slope]
     lines[-1][-1:] = _within(lines[-1][-1], steps[-1].among(going), scale)
-    # Each stop has a limit, an intercept and a slope, which flatter it on its own rows.
-    optimism = 6 * sum(line.variance for line in stopping) / len(costs)
-    return lines, max(0, float(steps[0].shares @ (unstopped - costs)) - error_cost * optimism)
+    return lines, max(0, float(steps[0].shares @ (unstopped - costs)))
 
 
 def _within(line: Line, rows: Scored, scale: tuple[float, float]) -> list[Line]:
-    """Returns `line`, preceded by a flat line for each end of the scale that is a true limit.
+    """Returns `line`, preceded by flat lines that clip it where the target has a floor or ceiling.
 
-    An end is one if several people's estimates pass it, or their scores lie on it. Otherwise it is
-    only where the training scores happened to end, and new cases may well lie beyond it.
+    An end of `scale` counts as one if several people's estimates pass it, or their true values lie
+    on it. Otherwise it is only where the training values happened to end, and new cases may well
+    lie beyond it.
     """
     flats = []
     for side, end, other_limit in [(1, scale[0], line.low), (-1, scale[1], line.high)]:
@@ -132,9 +133,11 @@ def _people(persons: Array) -> int:
 
 
 def _tail(rows: Scored, side: int, onward: Array) -> Line | None:
-    """Returns the line for the lowest totals (`side` 1) or highest (-1), if stopping them pays.
+    """Looks for a range of extreme totals at which stopping significantly beats going on.
 
-    `onward` (n,) is what going on would cost each row, in units of squared error.
+    `side` is 1 for the lowest totals and -1 for the highest. `onward` (n,) is what going on would
+    cost each row, in units of squared error. Returns the line that estimates the target in that
+    range, or None if there is none.
     """
     if len(onward) < 2 * FEWEST_PEOPLE or not np.ptp(rows.totals):
         return None

@@ -5,10 +5,11 @@ from cwcf.learners.running_estimate import FOR_NUMBERS
 
 RUNNING_SCORE = candidate(
     "running_score",
-    revision=2,
-    pupil="cwcf.learners.running_score.pupil:train",
+    revision=4,
+    module="cwcf.learners.running_score.fitting",
     parts="cwcf.learners.running_score.pupil:PARTS",
     size_unit="tests",
+    taught=True,
     readable=True,
     quick=True,
     keeps_directions=True,

@@ -1,4 +1,4 @@
-"""An order of tests cut into stages, what each stage costs, and the orders that are near it."""
+"""A sequence of tests cut into stages, each stage's price, and the moves of a local search."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -33,10 +33,9 @@ class Stages:
 
     @staticmethod
     def along(order: list[int], start: Purchases) -> "Stages":
-        """Returns the stages for tests in this `order`.
+        """Cuts the sequence of tests `order` into stages, given the earlier purchases `start`.
 
-        Consecutive delayed tests share a stage.
-
+        Each immediate test has its own stage. If waits matter, consecutive delayed tests share one.
         Past the cap on waits, a delayed test joins an earlier stage, or else is left out.
         """
         terms, stages = start.terms, Stages([], [])

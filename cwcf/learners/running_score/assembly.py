@@ -1,4 +1,4 @@
-"""From tuned tables to the finished score: whole points, limits, probabilities and figures."""
+"""Turns fitted log odds into a finished score: whole points, stopping rules and probabilities."""
 
 import numpy as np
 
@@ -7,12 +7,12 @@ from cwcf.learners.running_score.arrangement import Stages
 from cwcf.learners.running_score.bands import BandedRows, Tables
 from cwcf.learners.running_score.chances import priors_and_scales
 from cwcf.learners.running_score.policy import RunningScore
-from cwcf.learners.running_score.rearranging import charge_for_a_test
+from cwcf.learners.running_score.rearranging import TEST_CHARGE
 from cwcf.learners.running_score.rounding import joined, whole_points
 from cwcf.learners.running_score.stage import Stage
 from cwcf.learners.running_score.stopping import best_limits, own_answers, reached, standings
 
-PROBABILITY_ROWS = 4000
+PROBABILITY_ROWS = 4000  # the most rows to which each stage's probabilities are fitted, for speed
 
 
 def blind_score(rows: BandedRows) -> RunningScore:
@@ -24,10 +24,12 @@ def blind_score(rows: BandedRows) -> RunningScore:
 def assembled(
     rows: BandedRows, stages: Stages, start: Array, tables: Tables, importance: Tables
 ) -> RunningScore:
-    """Builds the finished score from the result of `tuned`.
+    """Builds the finished score from the fitted log odds.
 
-    It rounds to whole points, sets the leads at which to stop, and drops any last stages that save
-    little.
+    `start` (C,) are the log odds before any test, and `tables` holds each feature's by band.
+    `importance` says how much the loss depends on each entry, which decides the bands to merge. It
+    rounds to whole points, sets by how much one class must lead for a case to stop, and drops any
+    last stages that save little.
     """
     cuts, points, by_row = {}, {}, {}
     for feature in stages.features:
@@ -82,8 +84,9 @@ def in_whole_points(
 ) -> tuple[Array | None, Array, Array]:
     """Rounds one feature's `table` of log odds to whole points, merging similar bands.
 
-    Returns the remaining thresholds (None for a category), the points for a `Stage`, and the same
-    points by the original bands of `rows`. `importance` is as in `rounding.joined`.
+    Returns the remaining thresholds (None for a category), the points by merged band or by
+    category, and the same points by the original bands of `rows`. `importance` is the log loss's
+    second derivative by each entry, which says what a merge would lose.
     """
     population, ends = rows.population, rows[feature].ends
     if ends is None:
@@ -114,7 +117,7 @@ def _stages_worth_having(rows: BandedRows, stages: Stages, totals: Array, prices
     )
     losses = np.append((alive * (at_once - costs)).mean(1), 0)  # from ending before each stage
     sizes = np.cumsum([0, *map(len, stages.tests)])
-    return int((losses + charge_for_a_test(rows) * sizes).argmin())
+    return int((losses + TEST_CHARGE * rows.blind_cost * sizes).argmin())
 
 
 def _figures(

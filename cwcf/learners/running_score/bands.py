@@ -11,10 +11,10 @@ from cwcf.core.rounding import round_between
 from cwcf.core.terms import Terms
 from cwcf.learners.teacher.population import Population
 
-MOST_ROWS = 24_000
+MOST_ROWS = 24_000  # for speed; a score has few coefficients, and needs no more
 BANDS = 20  # of a number, at most; neighbours with like points are joined afterwards
 OUTERMOST = 2.1  # in standard deviations: the outer bands each hold about 2% of the rows
-CURVES = 7  # polynomials, of which a number's points are a sum
+CURVES = 7  # a numeric feature's points are a polynomial in its bands, of at most this degree
 # The ridge on a test's coefficients, in real rows. It is light, since the teacher's labels are
 # smooth already, and it grows with this power of a polynomial's degree.
 RIDGE, RIDGE_POWER = 0.1, 3
@@ -36,7 +36,10 @@ class Column(NamedTuple):
 
 
 class BandedRows:
-    """A population's rows in bands. Arrays are classes by rows, to make sums over classes fast."""
+    """The rows to which a score is fitted, with each feature cut into bands when first needed.
+
+    Arrays are classes by rows, to make sums over classes fast.
+    """
 
     def __init__(self, population: Population, terms: Terms, most: int = MOST_ROWS) -> None:
         self.population, self.terms = population, terms
@@ -106,7 +109,11 @@ class BandedRows:
         return np.vectorize(NormalDist().cdf)(aims + step * np.array([[-0.3], [0.3]]))
 
     def _lacking(self, feature: int) -> Array:
-        """Returns (n,) the rows in which a test is unavailable, or ruled out by a prerequisite."""
+        """Returns (n,) a mask of the rows that are to have no result for a test.
+
+        They are drawn at random, at the rate at which it is unavailable, and include those that a
+        prerequisite rules out.
+        """
         population = self.population
         seed = int(population.search_order.argsort()[feature])  # whatever the columns' order
         lacking = np.random.default_rng(seed).random(len(self)) < population.hole_rates[feature]

@@ -1,4 +1,4 @@
-"""Making a running score's probabilities true of real rows. Its points and limits stay."""
+"""Calibrates a running score's probabilities, without changing its points or when it stops."""
 
 from dataclasses import replace
 
@@ -60,7 +60,7 @@ def _with_outages(score: RunningScore, rows: SoftRows, terms: Terms) -> SoftRows
 def _shrunk(stage: Stage, score: RunningScore, share: float) -> Array:
     """Returns the stage's shares of right answers, moved `share` of the way to the prior.
 
-    For an answer that is no class, such as "refer", the prior is 0.
+    For an answer that is not a class, such as "refer", the prior is 0.
     """
     blind = np.append(score.prior, 0)[stage.answers.clip(max=len(score.prior))]
     return (stage.right + share * (blind - stage.right)).round(3)

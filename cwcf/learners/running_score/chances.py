@@ -5,7 +5,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.learners.running_score.stopping import POINTS
 
-NEWTON_STEPS = 6
+NEWTON_STEPS = 6  # a fixed few suffice, as a stage has only a scale and an offset for each class
 PASSING, STOPPED = 0.1, 0.005  # the weights of a row that goes on, and of one that has stopped
 PULL = 1e-4  # a ridge on Newton's step, for a stage that hardly any row of some class reaches
 

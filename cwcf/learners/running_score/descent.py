@@ -12,7 +12,11 @@ Objective = Callable[[Array], tuple[float, Array]]  # its value, and its gradien
 def minimised(
     objective: Objective, point: Array, precondition: Callable[[Array], Array], evaluations: int
 ) -> Array:
-    """Returns the best point found. `precondition` multiplies by an approximate inverse Hessian."""
+    """Minimises `objective` from `point` by L-BFGS, and returns the best point found.
+
+    `objective` gives a value and a gradient, and is called `evaluations` times. `precondition`
+    multiplies a vector by an approximate inverse Hessian.
+    """
     value, gradient = objective(point)
     history, length = list[tuple[Array, Array]](), 1.0
     for _ in range(evaluations - 1):

@@ -43,9 +43,11 @@ def isotonic(values: Array, weights: Array) -> Array:
 
 
 def with_answers_in_order(score: RunningScore, terms: Terms) -> RunningScore:
-    """Drops the last stage's answers for a short lead, in the rare case that they break order.
+    """Returns the score, changed if need be so that its answers are monotonic in the total.
 
-    As the total rises, the answers must never fall in rank.
+    The last stage may give a separate answer, such as "refer", where neither class is far ahead. In
+    the rare case that this breaks the order of the answers as the total rises, it is dropped, and
+    the leading class is answered. Without monotonic constraints, nothing changes.
     """
     if not terms.directions or not score.stages:
         return score

@@ -10,10 +10,12 @@ from cwcf.learners.running_score.bands import BandedRows, Tables
 from cwcf.learners.running_score.chances import scales_and_offsets, softmax
 from cwcf.learners.running_score.descent import minimised
 
+# The rows that the selection uses, for speed: this many, or this many for each class if that is
+# more.
 ROWS, ROWS_A_CLASS = 3000, 100
 CURVES = 3  # of a number's polynomials, the ones that the selection looks at
 EVALUATIONS = 6  # of the loss, after each new test
-# Selection stops once a smaller share of cases has a risk above the next price.
+# For speed, selection stops once a smaller share of cases has a risk above the next price.
 FEWEST_IN_DOUBT = 0.005
 # Given the tests so far, what each feature (F,) would add to the bill; infinite if not allowed.
 Quotes = Callable[[list[int]], Array]
@@ -43,17 +45,14 @@ class ForwardSelection:
         self.ridge = count * np.concatenate([[1e-6], *ridges]).astype(np.float32)
 
     def tables(self, quotes: Quotes, padding: float, most: int) -> Tables:
-        """Returns a first guess at the table of log odds for up to `most` tests, in their order.
+        """Selects up to `most` tests, and returns a first guess at each one's log odds by band.
 
-        `quotes` gives the price of adding each test to an order, and `padding` is added to every
-        price. The larger it is, the more an informative test is preferred to a cheap one.
-
-        A test's points must serve at every later step. So the guess is the mean of its coefficients
-        in the later regressions, each weighted by the share of cases that are still worth testing.
+        The keys of the result are the tests, in their order. `quotes` gives the price of adding
+        each test to an order, and `padding` is added to every price. The larger it is, the more an
+        informative test is preferred to a cheap one.
         """
         order, used = list[int](), np.zeros(1, int)
         fit = self.rows.start[None]  # (inputs used, C)
-        sums, doubts = np.zeros((len(self.inputs), fit.shape[1])), np.zeros(len(self.inputs))
         while len(order) < most:
             proba, prices = softmax(fit.T @ self.inputs[used]), quotes(order)
             gains = self._gains(used, proba, len(prices))
@@ -71,12 +70,9 @@ class ForwardSelection:
             new = np.flatnonzero(np.isin(self.owners, tests))
             order, used = [*order, *tests], np.r_[used, new]
             fit = self._fitted(used, np.pad(fit, [(0, len(new)), (0, 0)]))
-            sums[used] += (in_doubt + 1e-9) * fit
-            doubts[used] += in_doubt + 1e-9
-        mean = sums / doubts.clip(1e-9)[:, None]
         tables = {
             feature: self.rows[feature].basis[:, : self.widths.get(feature, 0)]
-            @ mean[self.owners == feature].astype(np.float32)
+            @ fit[self.owners[used] == feature].astype(np.float32)
             for feature in order
         }
         return self._centred(tables) if tables else tables

@@ -14,7 +14,11 @@ Case = tuple[tuple[Lead, ...], Step]
 
 
 def plan_of(start: Array, stages: list[Stage], prior: Array, terms: Terms) -> Plan:
-    """Returns a plan with an order, its additions and a check whether to stop, for each stage."""
+    """Converts a running score to a `Plan` of steps.
+
+    Each stage gives a step that orders its tests, steps that add their points, and a check whether
+    to stop. `start` (C,) are the points before any test, and `prior` the probabilities then.
+    """
     blind = Answer(int(terms.answer(prior)), tuple(prior.tolist()))
     so_far: list[End] = [blind]
     so_far += [ScoredAnswer(own.prior, own.scale, terms.error_costs) for own in stages]
@@ -40,7 +44,10 @@ def _stops(stage: Stage, terms: Terms, is_last: bool) -> Iterator[Case]:
     classes = len(stage.prior)
 
     def ahead(leader: int, lead: float) -> tuple[Lead, ...]:
-        """Requires `leader` to lead by `lead`. Ties go to the first class, so others need 1."""
+        """Returns the conditions that `leader` is at least `lead` points above every other class.
+
+        Ties go to the earlier class, so it must lead those by at least 1.
+        """
         others = (other for other in range(classes) if other != leader)
         return tuple(Lead(leader, other, int(max(lead, other < leader))) for other in others)
 

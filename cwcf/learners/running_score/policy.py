@@ -29,7 +29,7 @@ class Progress(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RunningScore:
-    """A policy that adds up points stage by stage, until a lead is long enough to stop.
+    """A policy that adds up each class's points stage by stage, until one is far enough ahead.
 
     The last stage stops every case. A test that the rules do not allow counts as unavailable.
     """
@@ -75,7 +75,10 @@ class RunningScore:
         return wanted if terms.budget == np.inf else state.affordable(wanted, terms)
 
     def classify(self, state: State, terms: Terms) -> Answer:
-        """A case that still waits for a test gets the best answer by its points so far."""
+        """Returns each case's answer and probabilities, from the stages that it has completed.
+
+        A case that has not stopped yet gets the answer of least expected cost by its points so far.
+        """
         done, totals, wanted, label = self.progress(state, terms)
         proba = np.tile(self.prior, (len(state), 1))
         for count in np.unique(done[done > 0]).tolist():

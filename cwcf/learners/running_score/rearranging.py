@@ -1,7 +1,7 @@
-"""Improving an order by its total cost, with the points held fixed.
+"""Improves a sequence of tests by local search on its total cost, with the points held fixed.
 
-Forward selection looks one test ahead. So it puts cheap tests before a dear one that makes them
-needless, and it knows nothing of which delayed tests should share a wait.
+Forward selection looks one test ahead. So it puts cheap tests before an expensive one that makes
+them needless, and it knows nothing of which delayed tests should share a wait.
 """
 
 import numpy as np
@@ -12,15 +12,11 @@ from cwcf.learners.running_score.arrangement import Stages
 from cwcf.learners.running_score.bands import BandedRows, Tables
 from cwcf.learners.running_score.stopping import POINTS, best_limits
 
+# The rows on which an order is costed, for speed: this many, or this many for each class if that is
+# more.
 ROWS, ROWS_A_CLASS = 3000, 100
-# Each test is charged this share of the cost of answering blind, and the second share over the
-# number of real rows. The first keeps a score short, and the second keeps it from fitting noise.
-TEST_CHARGE, TEST_CHARGE_BY_ROWS = 1e-4, 0.05
-CLEAR_GAIN = 0.002  # of the cost of answering blind: a smaller one from a new order may be chance
-
-
-def charge_for_a_test(rows: BandedRows) -> float:
-    return rows.blind_cost * (TEST_CHARGE + TEST_CHARGE_BY_ROWS / rows.population.real_rows)
+# Each test is charged this share of the cost of answering blind, to keep a score short.
+TEST_CHARGE = 1e-4
 
 
 class Rearranging:
@@ -33,7 +29,7 @@ class Rearranging:
         }
 
     def cost(self, stages: Stages) -> float:
-        """Returns the mean total cost of `stages`, if each stops at its best leads.
+        """Returns the mean total cost of `stages`, with the best stopping thresholds for each.
 
         Every test adds a small penalty, so that the score stays short.
         """
@@ -45,22 +41,22 @@ class Rearranging:
         for own, out in zip(stages.tests, totals, strict=True):
             last = np.add(last, sum(self.points[feature] for feature in own), out=out)
         costs = best_limits(totals, rows, stages.prices_by_row(rows, self.count), passes=1)[1]
-        return float(costs[0].mean()) + charge_for_a_test(rows) * len(stages.features)
+        return float(costs[0].mean()) + TEST_CHARGE * rows.blind_cost * len(stages.features)
 
     def improved(self, stages: Stages, trials: int) -> tuple[float, Stages]:
-        """Tries up to `trials` changes, dearest tests first. Returns the cost and the stages."""
+        """Tries about `trials` changes to `stages`, and returns the least cost and its stages.
+
+        It moves or drops one test at a time, starting with the first.
+        """
         terms, least = self.rows.terms, self.cost(stages)
-        together, clear = terms.is_delayed & terms.waits_matter, CLEAR_GAIN * self.rows.blind_cost
-        reach = {feature: 1 / (2 + place) for place, feature in enumerate(stages.features)}
-        quotes = self.start.quotes
-        queue = sorted(reach, key=lambda feature: -quotes[feature] * reach[feature])
+        together, queue = terms.is_delayed & terms.waits_matter, list(stages.features)
         while queue and trials > 0:
             feature, best = queue.pop(0), stages
             for tests in stages.changes(feature, together):
                 if (other := Stages.of(tests, self.start)) is None or not other.tests:
                     continue
                 trials, cost = trials - 1, self.cost(other)
-                if cost < least - clear * (feature in other.features):
+                if cost < least:
                     best, least = other, cost
             stages = best
         return least, stages

@@ -20,10 +20,11 @@ def whole_points(log_odds: Array) -> Array:
 
 
 def joined(table: Array, importance: Array) -> tuple[Array, Array]:
-    """Returns the indices of a number's thresholds that stay, and the remaining bands' points.
+    """Merges a numeric feature's similar bands, and returns the kept thresholds and whole points.
 
-    Neighbouring bands of `table` (bands, C) are joined, the most alike first, while that adds
-    little to the log loss. `importance` (bands, C) is the loss's second derivative by each entry.
+    The thresholds are given as indices. Neighbouring bands of the log odds `table` (bands, C) are
+    merged, the most alike first, while that adds little to the log loss. `importance` (bands, C) is
+    the loss's second derivative by each entry.
     """
     table, importance = table.astype(float), importance + 1e-6 * importance.mean() + 1e-30
     kept = list(range(len(table) - 1))

@@ -1,7 +1,7 @@
 """A scorecard: whole points for each result, and the probabilities that their totals stand for.
 
-A panel answers from one by the least expected cost. Each stage of a running score has one too, but
-answers by the leading total.
+The method `panel` uses one, and gives the answer of least expected cost. Each stage of a running
+score has one too, but answers by which class has the most points.
 """
 
 from dataclasses import dataclass, replace

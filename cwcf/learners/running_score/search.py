@@ -18,19 +18,21 @@ from cwcf.learners.running_score.rearranging import Rearranging
 from cwcf.learners.running_score.tuning import tuned
 from cwcf.learners.teacher.population import Population
 
-MOST_TESTS = 30
+MOST_TESTS = 30  # so that a person can still add up the score, and the search stays quick
 TURNS, TRIALS = 3, 15  # of tuning, and of changes to the order, at the usual effort
 # What is added to every price when tests are ranked, as a share of the mean price. The first
-# favours bargains. The second favours telling tests, for which bargains may leave no budget.
+# favours value for money. The second favours informative tests, for which cheap ones may leave no
+# budget.
 PADDINGS = (0.1, 3.0)
 
 
 def best_score(
     population: Population, terms: Terms, effort: float = 1, most_tests: int = 0
 ) -> RunningScore:
-    """Returns the best score found.
+    """Searches for the running score of least total cost on the rows of `population`.
 
-    `most_tests` caps its length, unless it is 0. An `effort` of 0 gives a quick pilot.
+    `most_tests` caps its length, unless it is 0. `effort` scales the search, and at 0 gives a
+    quick, rough score.
     """
     rows = BandedRows(population, terms)
     start = Purchases.empty(terms, population.learnable)
@@ -74,7 +76,7 @@ def _without_idle_tests(
 
 
 def _orders(rows: BandedRows, start: Purchases, most: int) -> Iterator[tuple[Rearranging, Stages]]:
-    """Yields starting orders of up to `most` tests, each with a `Rearranging` to improve it.
+    """Yields first sequences of up to `most` tests, each with the local search that improves it.
 
     There are several if a budget or waits make other rankings of the tests worth trying.
     """
@@ -83,16 +85,8 @@ def _orders(rows: BandedRows, start: Purchases, most: int) -> Iterator[tuple[Rea
     for padding in PADDINGS[: 1 + (terms.budget < terms.full_price)]:
         for wait_cost in sorted({0, start.wait_cost * terms.waits_matter}):
             tables: Tables = selection.tables(_Quotes(start, wait_cost), padding * usual, most)
-            judge, order = Rearranging(rows, monotonic_tables(rows, tables), start), list(tables)
-            immediate_first = sorted(order, key=lambda feature: _needs_a_wait(feature, terms))
-            for own in [order, immediate_first][: 1 + terms.waits_matter]:
-                if (stages := Stages.along(own, start)).tests:
-                    yield judge, stages
-
-
-def _needs_a_wait(feature: int, terms: Terms) -> bool:
-    needs = (needed for own, needed, _ in terms.requires if own == feature)
-    return feature in terms.delayed or any(_needs_a_wait(needed, terms) for needed in needs)
+            if (stages := Stages.along(list(tables), start)).tests:
+                yield Rearranging(rows, monotonic_tables(rows, tables), start), stages
 
 
 class _Quotes:

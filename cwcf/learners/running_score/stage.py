@@ -1,4 +1,4 @@
-"""One stage of a running score: its tests, their points, and the leads at which a case stops."""
+"""One stage of a running score: its tests, their points, and the rule for stopping after them."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -35,7 +35,11 @@ class Stage:
 
     @property
     def card(self) -> Scorecard:
-        """Its tests' points. The stage's own `proba` reads totals at another scale."""
+        """The stage's tests and points as a `Scorecard`.
+
+        Do not use its probabilities: the stage's own `proba` has a fitted scale, which the card
+        lacks.
+        """
         return Scorecard(self.features, self.cuts, self.points, self.prior)
 
     def added(self, values: Array) -> Array:

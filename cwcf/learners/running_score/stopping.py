@@ -1,4 +1,7 @@
-"""The leads at which a score stops, set by backward induction from the last stage to the first."""
+"""Chooses when a running score stops, by backward induction from the last stage to the first.
+
+The rule reads the lead: how many points the highest class has more than the second.
+"""
 
 from typing import NamedTuple
 
@@ -14,22 +17,27 @@ STOPPED_WEIGHT = 0.05  # of a row that stops earlier, so that no limit rests on 
 
 
 class Limits(NamedTuple):
-    """For each stage and each class that may have the highest total there: all are (stages, C)."""
+    """The stopping thresholds, by stage and by the class with the most points: each (stages, C)."""
 
     sure: Array  # from this lead on, stop and give the class's own answer; may be infinite
     unsure: Array  # below this lead, stop and give the `fallback`; mostly 0
     fallback: Array  # an answer such as "refer", or a class that is a safer guess
 
     def stops(self, leaders: Array, leads: Array) -> Array:
-        """Returns (stages, n) whether each row would stop, from arrays of that shape."""
+        """Returns a (stages, n) mask of whether each row would stop at each stage.
+
+        `leaders` is the class with the most points, and `leads` its margin over the next class.
+        Both have that shape too.
+        """
         sure, unsure = (np.take_along_axis(own, leaders, 1) for own in (self.sure, self.unsure))
         return (leads >= sure) | (leads < unsure)
 
 
 def standings(totals: Array) -> tuple[Array, Array]:
-    """Returns the leading class and its lead over the next (..., n), from totals (..., C, n).
+    """Returns each row's class with the most points, and by how many it is ahead of the next.
 
-    Of classes that are level, the first leads.
+    `totals` (..., C, n) are the points of each class, and both results have shape (..., n). A tie
+    goes to the first class.
     """
     best = totals[..., 0, :].copy()
     second, leaders = np.full_like(best, -np.inf), np.zeros(best.shape, np.int16)
@@ -58,7 +66,10 @@ def fallbacks(terms: Terms) -> Array:
 
 
 def reached(stops: Array) -> Array:
-    """Returns (stages, n) whether a row gets to each stage, given where it would stop."""
+    """Returns a (stages, n) mask of the stages that each row gets to.
+
+    `stops` (stages, n) marks the stages at which a row would stop if it got there.
+    """
     going = np.logical_and.accumulate(~stops[:-1])
     return np.vstack([np.ones_like(stops[:1]), going])
 
@@ -66,11 +77,12 @@ def reached(stops: Array) -> Array:
 def best_limits(
     totals: Array, rows: BandedRows, prices: Array, passes: int = 2
 ) -> tuple[Limits, Array]:
-    """Returns the best leads at which to stop, and each row's cost from each stage to its end.
+    """Returns the best stopping thresholds, and each row's cost from each stage to its end.
 
     The costs are (stages, n). `totals` (stages, C, n) are the points of the first n `rows`, and
-    `prices` (stages, n) are weighted. A limit is best for the rows that get to its stage, and those
-    depend on the earlier limits. So each of the `passes` starts from the rows of the pass before.
+    `prices` (stages, n) each stage's price times the row's weight. A threshold should be best for
+    the rows that reach its stage, and those depend on the earlier thresholds. So each of the
+    `passes` uses the rows that reached each stage in the pass before.
     """
     (stages, classes, count), every = totals.shape, np.arange(totals.shape[2])
     terms, risks = rows.terms, rows.risks[:, :count]
@@ -84,7 +96,7 @@ def best_limits(
         for stage in range(stages - 1, -1, -1):
             onward = costs[stage + 1] if stage < stages - 1 else None
             leader, lead = leaders[stage], leads[stage]
-            # An early answer in between would break a direction: see directions.py.
+            # An early answer such as "refer" would break a monotonic constraint: see directions.py.
             offered = others[:0] if terms.directions and onward is not None else others
             found = _at_one_stage(
                 leader, lead, weights[stage], own[stage], risks[offered], onward, classes
@@ -112,7 +124,11 @@ def _at_one_stage(
     onward: Array | None,
     classes: int,
 ) -> tuple[Array, Array, Array]:
-    """Returns one stage's `Limits`: two leads and a fallback answer, for each leading class.
+    """Returns one stage's stopping rule: the arrays `sure`, `unsure` and `fallback` of `Limits`.
+
+    Each has an entry for each of the `classes` that may have the most points. A row stops with that
+    class if its margin over the next class is at least `sure`, and with the fallback answer if the
+    margin is below `unsure`. The thresholds minimise the cost, summed with the rows' `weights`.
 
     `leader` and `lead` (n,) are each row's highest class and its margin. `own` (n,) is the cost of
     answering that class, and `others` has a row of costs for each fallback answer. The fallback is
@@ -123,7 +139,11 @@ def _at_one_stage(
     cells = leader * width + lead + 1
 
     def below(amounts: Array) -> Array:
-        """Returns (C, width) for each leader the sum over the rows with less than each lead."""
+        """Returns cumulative sums of the rows' weighted `amounts` (n,), with shape (C, width).
+
+        Entry [c, k] sums over the rows in which class c has the most points, and is fewer than k
+        points ahead of the next class.
+        """
         sums = np.bincount(cells, weights * amounts, classes * width)
         return sums.reshape(classes, width).cumsum(1)
 
@@ -148,7 +168,8 @@ def _at_one_stage(
 def _last_best(savings: Array) -> Array:
     """Returns the last index of each row's maximum.
 
-    Of the limits that save alike, that is the longest lead, so that we do not stop at a lead that
-    no row has had.
+    `savings` (C, width) is what each stopping threshold saves. Of thresholds that save the same,
+    this picks the one that asks for the largest margin in points, so that a case never stops at a
+    margin that no training row had.
     """
     return savings.shape[1] - 1 - savings[:, ::-1].argmax(1)

@@ -11,41 +11,47 @@ from itertools import pairwise
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.learners.outages import outages
 from cwcf.learners.running_score.arrangement import Stages
 from cwcf.learners.running_score.bands import BandedRows, Tables
-from cwcf.learners.running_score.chances import scales_and_offsets, softmax
+from cwcf.learners.running_score.chances import softmax
 from cwcf.learners.running_score.descent import minimised
 from cwcf.learners.running_score.stopping import POINTS, best_limits, reached, standings
 
-ROWS = 12_000
+ROWS = 12_000  # the most that the points are fitted to, for speed
 EVALUATIONS = 10  # of the loss, in each turn
 PASSING = 0.05  # the weight of a row at a stage that it passes; it has 1 more where it stops
-# Each row's limits are multiplied by a factor from this range. Some rows then go further than they
-# would, which shows the later stages what they could do, and keeps them from withering.
+# Each row's stopping thresholds are multiplied by a factor from this range. Some rows then go
+# further than they would, so that the later stages still get rows to learn from.
 STRETCH = (0.8, 2.2)
 SCALE_PULL = 1e-4  # towards a scale of 1, for a stage that hardly any row reaches
+# The ridge on each test's constant. At a stage where no row stops, nothing else holds it, and a
+# huge one that the next test cancels would ruin the total whenever either test is unavailable.
+CONSTANT_PULL = 1e-4
+# This share of the rows lack one important test. After a strong test hardly any other row goes on,
+# so without these the later tests' points would be fitted to a handful of rows.
+OUTAGE_SHARE = 0.03
 
 
 def tuned(
     rows: BandedRows, stages: Stages, tables: Tables, turns: int
 ) -> tuple[Array, Tables, Tables]:
-    """Returns the starting totals and improved tables, in log odds, and each entry's importance.
+    """Refits all points together, alternating `turns` times with the choice of when to stop.
 
-    The importance is the second derivative of the mean log loss by that entry.
+    `tables` is a first guess at each test's log odds by band. Returns the log odds (C,) before any
+    test, the improved tables, and tables of each entry's importance, which is the second derivative
+    of the mean log loss by that entry.
     """
-    design = Design(rows, stages)
+    design = Design(rows, stages, tables)
     fit, stretch = design.coefficients(tables), np.random.default_rng(0).uniform(*STRETCH, ROWS)
-    prices, scales = stages.prices_by_row(rows, design.count // 2), np.ones(0)
-    for turn in range(turns):
+    prices = stages.prices_by_row(rows, design.count // 2)
+    scales = np.ones(len(stages.tests), np.float32)
+    for _ in range(turns):
         totals = design.totals(fit)
         limits = best_limits(POINTS * totals[..., : prices.shape[1]], rows, prices)[0]
         leaders, leads = standings(POINTS * totals)
         stops = limits.stops(leaders, leads / stretch[: design.count])
         stops[-1] = True
-        if not turn:
-            few = slice(design.count // 8)
-            weights = reached(stops[:, few]) + PASSING
-            scales = scales_and_offsets(totals[..., few], rows.targets[:, few], weights)[0]
         loss = StageLoss(design, stops, totals, scales)
         point = np.r_[np.log(scales), fit.ravel()]
         scales, fit = loss.unpacked(minimised(loss, point, loss.precondition, EVALUATIONS))
@@ -55,21 +61,36 @@ def tuned(
 
 
 class Design:
-    """The tests' curves as the columns of one matrix, stage by stage, with a constant for each."""
+    """The design matrix: each test's basis functions and a constant as columns, stage by stage."""
 
-    def __init__(self, rows: BandedRows, stages: Stages) -> None:
+    def __init__(self, rows: BandedRows, stages: Stages, tables: Tables) -> None:
         self.rows, self.stages, self.count = rows, stages, min(len(rows), ROWS)
         self.bases = {}
         for feature in stages.features:
             basis = rows[feature].basis
             self.bases[feature] = np.column_stack([basis, np.arange(len(basis)) < len(basis) - 1])
+        self.bands = self._with_outages(tables)
         self.inputs = np.hstack(  # (n, D)
-            [own.take(rows[feature].band[: self.count], 0) for feature, own in self.bases.items()]
+            [own.take(self.bands[feature], 0) for feature, own in self.bases.items()]
         )
-        self.ridge = np.concatenate([np.r_[rows.ridge(own), 0] for own in self.bases], dtype="f4")
+        self.ridge = np.concatenate(
+            [np.r_[rows.ridge(own), CONSTANT_PULL] for own in self.bases], dtype="f4"
+        )
         widths = [sum(self.bases[feature].shape[1] for feature in own) for own in stages.tests]
         self.spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *widths]).tolist())]
-        self.stage_of = np.arange(len(widths)).repeat(widths)  # (D,)
+
+    def _with_outages(self, tables: Tables) -> dict[int, Array]:
+        """Returns each test's band (n,) for each row, with one test hidden in the last few rows.
+
+        Those rows simulate an important test being unavailable.
+        """
+        rows, last = self.rows, slice(int(self.count * (1 - OUTAGE_SHARE)), self.count)
+        bands = {own: rows[own].band[: self.count].copy() for own in self.bases}
+        points = {own: tables[own][band[last]] for own, band in bands.items()}
+        lost = outages(points, rows.targets[:, last].sum(0), rows.terms)
+        for own, band in bands.items():
+            band[last][lost[:, own]] = len(self.bases[own]) - 1
+        return bands
 
     def coefficients(self, tables: Tables) -> Array:
         """Returns (D, C) the coefficients that best reproduce `tables`."""
@@ -109,9 +130,7 @@ class StageLoss:
             targets[:, :n] * own[:n] for n, own in zip(self.counts, weights, strict=True)
         ]
         self.weights = [own.sum(0) for own in self.targets]
-        # The ridge follows the share of rows that reach a stage. Otherwise it would shrink the
-        # later tests' points to nothing, whereupon no row would reach them.
-        self.ridge = (design.ridge * alive.mean(1, np.float32)[design.stage_of])[:, None]
+        self.ridge = design.ridge[:, None]
         self._measure_curvature(inputs, totals, scales)
 
     def _measure_curvature(self, inputs: Array, totals: Array, scales: Array) -> None:
@@ -136,13 +155,11 @@ class StageLoss:
         self.inverse = np.linalg.inv(hessian).astype(np.float32)
 
     def importance(self) -> Tables:
-        found, rows = {}, self.design.rows
+        found, design = {}, self.design
         for tests, curvature in zip(self.design.stages.tests, self.by_total, strict=True):
             for feature in tests:
-                bands, size = (
-                    rows[feature].band[self.order[: curvature.shape[1]]],
-                    len(rows[feature].basis),
-                )
+                bands = design.bands[feature][self.order[: curvature.shape[1]]]
+                size = len(design.bases[feature])
                 found[feature] = np.column_stack(
                     [np.bincount(bands, own, size) for own in curvature]
                 )

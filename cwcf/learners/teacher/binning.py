@@ -21,12 +21,19 @@ if TYPE_CHECKING:
 EVEN_BINS = 256  # the most bins of equal size for a number; the plain tree's thresholds add more
 COMMON_LEVELS = 31  # this many common levels get their own bin, as do others that clearly matter
 SHARP_GAP = 0.1  # of a number's range: an edge in a gap this wide is kept exactly
+# Quantiles are taken on this many rows, which gives dozens to each of the even bins.
 SAMPLE_ROWS = 10_000
+WIDE_GAP = 4  # times the median gap between values; a threshold in such a gap keeps clear of both
 
 
 @dataclass(frozen=True)
 class Binning:
-    """The bins of every feature. `Population` describes the fields."""
+    """The bins into which every feature is cut.
+
+    `edges` (F, width) are each number's thresholds, padded with infinity. `sharp` marks those at
+    which a decision tree found the classes to change. `level_bins` (F, levels) gives each
+    category's bin.
+    """
 
     edges: Array
     sharp: Array
@@ -72,9 +79,9 @@ class Binning:
 def _level_bins(real: Rows, persons: Array, feature: int, levels: int) -> Array:
     """Returns (levels,) the bin of each level of a categorical feature, commonest first.
 
-    A level gets its own bin if it is common or clearly predicts the class (`told_apart`), and
-    naming it identifies nobody (`safe_to_name`). All the others share the last bin. If that would
-    hold fewer than five people, they join the first bin instead.
+    A level gets its own bin if it is common or clearly predicts the class, and if naming it
+    identifies nobody. All the others share the last bin. If that would hold fewer than five people,
+    they join the first bin instead.
     """
     column = real.once_a_group(feature)
     own = told_apart(column, real.y, levels, COMMON_LEVELS)
@@ -111,11 +118,11 @@ def _edges(column: Array) -> Array:
     if len(values) < 2:
         return np.zeros(0)
     low, high = values[:-1], values[1:]
-    if len(values) > EVEN_BINS:  # each stretch of gaps gets its roundest number
+    if len(values) > EVEN_BINS:  # pick the roundest threshold in each run of equally many rows
         slots = (counts.cumsum()[:-1] * (EVEN_BINS - 1) / len(column)).astype(int)
         starts = np.flatnonzero(np.diff(slots, prepend=-1))
         low, high = low[starts], np.append(low[starts[1:]], values[-1])
     # In a wide gap, such as between two clusters, keep clear of both sides.
     gaps = high - low
-    margin = np.where(gaps > 4 * np.median(gaps), gaps / 4, 0)
+    margin = np.where(gaps > WIDE_GAP * np.median(gaps), gaps / 4, 0)
     return round_between(low + margin, high - margin)

@@ -1,4 +1,4 @@
-"""Fitting with the features in a fixed order, so that the order of a table's columns is moot."""
+"""Reorders a task's features, so that a fit does not depend on the order of a table's columns."""
 
 from dataclasses import replace
 

@@ -1,7 +1,8 @@
-"""A context: a category that says which other features matter, such as the kind of machine.
+"""Finds a "context": a category that says which other features matter, such as a machine's type.
 
-It tells nothing alone, so a greedy search passes it over, and one teacher for all its kinds blurs
-them together. Where there is one, each kind gets a teacher of its own.
+It predicts nothing alone, so a greedy search passes it over, and one ensemble for all its values
+("kinds") blurs them together. Where there is one, each kind gets its own ensemble and synthetic
+rows.
 """
 
 from collections.abc import Iterator
@@ -11,22 +12,32 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
+from cwcf.learners.paired_test import is_clear_gain
 from cwcf.learners.teacher.encoding import Encoding
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.teacher.source import SyntheticSource, source_for
 from cwcf.learners.teacher.teacher import CLEAR_LEAD
 from cwcf.learners.training.task import Task
 
+# Each kind needs its own ensemble, so the kinds must be few and have enough rows. The last two cap
+# the time: the rows that are tested, and the features tried, cheapest first.
 MOST_KINDS, FEWEST_ROWS, MOST_ROWS, MOST_TRIED = 16, 30, 5000, 60
-# A context's gain must be this significant, and this share of the main effects.
+# The separation that a context adds must be this many standard errors, and at least this share of
+# the separation that the features give without it.
 STANDARD_ERRORS, LEAST_RATIO = 6, 0.8
+# A context must put all but this share of the rows into kinds that are large enough, and may be
+# blank in at most as many. Those rows have no teacher of their own.
+MOST_ASTRAY = 0.1
+# A floor on an input's variance within classes, as a share of all its variance. One that is
+# constant in each class would otherwise count without limit.
+LEAST_NOISE = 0.05
 
 
 def context_of(task: Task) -> int | None:
-    """Returns the feature that may be a context, or None if there is none.
+    """Returns a feature whose value says which other features matter, or None if there is none.
 
-    It is one within whose values the other features separate the classes far better than they do
-    overall.
+    It is one with few values, within which the other features separate the classes far better than
+    they do overall.
     """
     rows = task.train.at_most(MOST_ROWS, task.classes)
     if rows.group is not None:
@@ -53,7 +64,7 @@ def context_of(task: Task) -> int | None:
         noise = np.square(own - _means(own, cells)[cells]).sum(0) / max(
             1, len(own) - cells.max() - 1
         )
-        own = own / np.sqrt(np.maximum(noise, 0.05 * own.var(0) + 1e-9))
+        own = own / np.sqrt(np.maximum(noise, LEAST_NOISE * own.var(0) + 1e-9))
         # Sums of squares between classes: each is chi-squared where the classes do not differ.
         within, overall = (np.bincount(by) @ np.square(_means(own, by)).sum(1) for by in (cells, y))
         degrees = own.shape[1] * np.array([cells.max() - codes.max(), len(np.unique(y)) - 1])
@@ -68,8 +79,9 @@ def context_of(task: Task) -> int | None:
 def _kinds(column: Array) -> Array | None:
     """Returns (n,) codes if the column has few values, with enough rows of each; else None."""
     _, codes, sizes = np.unique(column, return_inverse=True, return_counts=True)
-    usable = 1 < len(sizes) <= MOST_KINDS and sizes[sizes >= FEWEST_ROWS].sum() > 0.9 * len(column)
-    return codes if usable and np.isnan(column).mean() < 0.1 else None
+    is_covered = sizes[sizes >= FEWEST_ROWS].sum() > (1 - MOST_ASTRAY) * len(column)
+    usable = 1 < len(sizes) <= MOST_KINDS and is_covered
+    return codes if usable and np.isnan(column).mean() < MOST_ASTRAY else None
 
 
 def _means(values: Array, groups: Array) -> Array:
@@ -79,7 +91,10 @@ def _means(values: Array, groups: Array) -> Array:
 
 @dataclass(frozen=True)
 class SourcesByContext:
-    """Draws rows like a `SyntheticSource`, with one source for each kind of the context."""
+    """Draws synthetic rows from a separate generator for each value ("kind") of one feature.
+
+    That feature says which others matter. This class has the methods of a `SyntheticSource`.
+    """
 
     sources: list[SyntheticSource]
     members: list[Array]  # each kind's row numbers
@@ -91,7 +106,10 @@ class SourcesByContext:
     def fit(
         task: Task, context: int, seed: int, random: np.random.Generator, unrelated: list[int]
     ) -> "SourcesByContext":
-        """Fits a source to each kind. Rare kinds, and rows with no value, join the largest."""
+        """Fits a generator of synthetic rows for each value of the feature `context`.
+
+        Rows with a rare value, or with none, join those of the commonest.
+        """
         _, kinds, sizes = np.unique(
             task.train.x[:, context], return_inverse=True, return_counts=True
         )
@@ -112,21 +130,16 @@ class SourcesByContext:
         )
 
     def beats(self, single: SyntheticSource, task: Task) -> bool:
-        """Tells whether these teachers clearly beat a `single` one for all, out of fold.
+        """Whether these separate ensembles clearly beat a `single` one for all rows, out of fold.
 
-        An interaction can be real and still not be worth dividing the rows among several teachers.
-        They also win if they are right about every row, since dividing then loses nothing. It keeps
-        each kind's share of a class exact, where one sampler would blur a small kind into the rest.
+        An interaction can be real and still not be worth dividing the rows among several models.
         """
         rows, loss = task.train, task.terms.loss
         misfits = np.full(len(rows), np.nan)
         for source, own in zip(self.sources, self.members, strict=True):
             misfits[own] = source.misfits(rows[own], loss)
-        blind = np.array([loss.deviance(mass[None], task.prior[None]) for mass in loss.mass(rows)])
-        if not (misfits >= blind).any():
-            return True
         lead = np.nan_to_num(rows.weights * (single.misfits(rows, loss) - misfits))
-        return bool(lead.sum() > CLEAR_LEAD * np.linalg.norm(lead))
+        return is_clear_gain(lead, CLEAR_LEAD)
 
     def complete(self, count: int, random: np.random.Generator) -> SoftRows:
         return self._mixed(

@@ -10,7 +10,8 @@ from cwcf.core.rows import Rows
 from cwcf.learners.networks.rank_scaler import RankScaler
 
 COMMON_LEVELS = 40  # this many common levels get their own input, as do others that clearly matter
-MOST_CELLS = 10_000_000  # of one category's inputs
+MOST_CELLS = 10_000_000  # rows times one-hot columns for one feature, to bound the memory
+LEVEL_HEIGHT = 1.5  # of a one-hot input, so that it varies about as much as a scaled number
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,19 @@ class Encoding:
         return np.concatenate([np.flatnonzero(self.numeric), coded])
 
     def inputs(self, z: Array) -> Array:
-        """Returns (n, D) inputs for scaled rows. A hole becomes the usual number, or no level."""
+        """Returns a classifier's (n, D) inputs for scaled rows: the numbers, then one-hot levels.
+
+        A missing number becomes 0, the middle of its scale. A missing category has no level set.
+        """
         features, levels = np.array(self.levels, int).reshape(-1, 2).T
-        parts = [np.nan_to_num(z[:, self.numeric]), 1.5 * (z[:, features] == levels)]
+        parts = [np.nan_to_num(z[:, self.numeric]), LEVEL_HEIGHT * (z[:, features] == levels)]
         return np.concatenate(parts, 1, dtype=np.float32)
 
     def snapped(self, z: Array) -> tuple[Array, Array]:
-        """Moves scaled rows to the nearest values that occur.
+        """Moves each number of the scaled rows `z` (n, F) to the nearest value seen in training.
 
-        Returns them raw, and scaled.
-
-        So flags stay flags, and counts stay whole.
+        So flags stay flags, and counts stay whole. Returns the rows twice: in the user's units, and
+        scaled.
         """
         x, z = z.T.astype(float), z.T.copy()
         for feature in np.flatnonzero(self.numeric):

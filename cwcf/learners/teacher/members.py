@@ -1,4 +1,4 @@
-"""The all-features classifiers that the teacher is made of.
+"""The classifiers on all features that make up the ensemble which labels synthetic rows.
 
 Each is fitted on complete, scaled rows, and returns a function from rows (n, D) to scores (n, C)
 that are log probabilities, or roughly so. The stacking that follows calibrates them.
@@ -16,14 +16,33 @@ from sklearn.linear_model import LogisticRegression
 from cwcf.core.arrays import Array
 from cwcf.learners.mixture.density import TAILS
 
+# Boosting's learning rate, and the kernel regression's penalty. They are not tuned for each table,
+# since the stacking gives a member that fits badly little weight.
 RATE = 0.12
 KERNEL_RIDGE = 0.5
 ROUNDS, SHALLOW, DEEP, BINS = 80, 2, 6, 128  # of boosting: two depths, and bins for each input
-LEAST_RELEVANCE = 0.05  # of an input's even share of the gain
+# Each tree sees this share of the rows, and each split this share of the inputs, against
+# overfitting.
+SUBSAMPLING = {"subsample": 0.8, "colsample_bynode": 0.5}
+# A round grows a tree for each class. Past this many classes, rounds get fewer and longer, for
+# speed.
+FEW_CLASSES = 4
+# Added to each input's share of the trees' gain, relative to an even share, so that none is
+# ignored.
+LEAST_RELEVANCE = 0.05
 # Inverse ridge penalties. The weak one can follow a class that is an exact threshold on a sum.
 WEAK_RIDGE, STRONG_RIDGE = 3, 0.3
-BELL_INPUTS = 40  # the work grows with their square
-BELL_RIDGE, BELL_FLOOR = 0.03, 0.01  # the variance, and the odds, that are added to each class's
+ABSENT_SCORE = -8.0  # a regression's score for a class that none of its rows has
+# A kernel has a centre for every so many rows, within these bounds. Its time grows with their
+# square.
+ROWS_A_CENTRE, FEWEST_CENTRES, MOST_CENTRES = 4, 300, 1500
+# The second kernel is narrower, and weights the inputs only by this power of their relevance, so
+# that it still sees those that the shallow trees missed.
+NARROW_WIDTH, NARROW_POWER = 0.5, 0.3
+KERNEL_SLOPE = 4  # turns a probability near a half into log odds
+BELL_INPUTS = 40  # inputs of the quadratic discriminant, whose work grows with their square
+# That discriminant's regularisation: added to each class's variances, and to its odds.
+BELL_RIDGE, BELL_FLOOR = 0.03, 0.01
 Scorer = Callable[[Array], Array]
 
 
@@ -38,12 +57,11 @@ class TrainingSet:
 
 def boosted(examples: TrainingSet, depth: int) -> tuple[Scorer, Array]:
     """Fits gradient-boosted trees. Also returns each input's share (D,) of their gain."""
-    classes, fewer = examples.classes, max(1, examples.classes / 4) ** 0.5
+    classes, fewer = examples.classes, max(1, examples.classes / FEW_CLASSES) ** 0.5
     parameters = {
         "max_depth": depth,
         "eta": min(0.5, RATE * fewer),
-        "subsample": 0.8,
-        "colsample_bynode": 0.5,
+        **SUBSAMPLING,
         "min_child_weight": 0.5,
         "lambda": 2,
         "max_bin": BINS,
@@ -55,7 +73,12 @@ def boosted(examples: TrainingSet, depth: int) -> tuple[Scorer, Array]:
     else:
         parameters |= {"objective": "multi:softprob", "num_class": classes}
     rows = xgboost.DMatrix(examples.inputs, examples.y, weight=examples.weights, nthread=1)
-    booster = xgboost.train(parameters, rows, round(ROUNDS / fewer))
+    # `xgboost.train` would give the same trees, but on a small table its callbacks and its final
+    # copy add a quarter to the time.
+    booster = xgboost.Booster(parameters, [rows])
+    for number in range(round(ROUNDS / fewer)):
+        booster.update(rows, number)
+    booster = booster[:]  # the trees alone, without the memory that training used
     gains = np.zeros(examples.inputs.shape[1])
     for name, gain in booster.get_score(importance_type="total_gain").items():
         gains[int(name[1:])] = gain
@@ -75,7 +98,7 @@ def linear(examples: TrainingSet, strength: float, scale: Array | float = 1) -> 
     """
     slopes, biases = (
         np.zeros((examples.inputs.shape[1], examples.classes)),
-        np.full(examples.classes, -8.0),
+        np.full(examples.classes, ABSENT_SCORE),
     )
     if len(np.unique(examples.y)) > 1:
         with warnings.catch_warnings(
@@ -90,9 +113,13 @@ def linear(examples: TrainingSet, strength: float, scale: Array | float = 1) -> 
 
 
 def kernel(examples: TrainingSet, scale: Array, width: float) -> Scorer:
-    """Kernel ridge regression on the classes, with a Gaussian bump at each of some rows."""
+    """Fits a kernel ridge regression to the one-hot classes, with RBF centres at some rows.
+
+    `scale` (D,) weights the inputs in the distance. The kernel's squared bandwidth is `width` times
+    the total variance of the weighted inputs.
+    """
     points = examples.inputs * scale
-    count = int(np.clip(len(points) / 4, 300, 1500))
+    count = int(np.clip(len(points) / ROWS_A_CENTRE, FEWEST_CENTRES, MOST_CENTRES))
     centres = points[np.random.default_rng(examples.seed).permutation(len(points))[:count]]
     factor = np.float32((width * points.var(0).sum() + 1e-9) ** -0.5)
     centres, scale = (centres * factor).astype(np.float32), (scale * factor).astype(np.float32)
@@ -110,7 +137,7 @@ def kernel(examples: TrainingSet, scale: Array, width: float) -> Scorer:
     near *= root
     system = near.T @ near + KERNEL_RIDGE * (bumps(centres, 1) + 1e-3 * np.eye(len(centres)))
     heights = solve(system, near.T @ ((truth - mean) * root), assume_a="pos").astype(np.float32)
-    return lambda inputs: 4 * (bumps(inputs) @ heights + mean)
+    return lambda inputs: KERNEL_SLOPE * (bumps(inputs) @ heights + mean)
 
 
 def bell_curves(examples: TrainingSet, relevance: Array) -> Scorer:
@@ -147,9 +174,9 @@ def bell_curves(examples: TrainingSet, relevance: Array) -> Scorer:
 
 
 def fit_members(examples: TrainingSet) -> list[Callable[[], Scorer]]:
-    """Returns a function to fit each member.
+    """Returns a function to fit each member of the ensemble, so that unused ones can be skipped.
 
-    Shallow trees are fitted at once, since they tell the others which inputs matter.
+    Shallow boosted trees are fitted at once, since their gains weight the inputs of some others.
     """
     shallow, gains = boosted(examples, SHALLOW)
     relevance = (gains + LEAST_RELEVANCE / len(gains)) ** 0.5
@@ -160,6 +187,6 @@ def fit_members(examples: TrainingSet) -> list[Callable[[], Scorer]]:
         lambda: linear(examples, WEAK_RIDGE),
         lambda: linear(examples, STRONG_RIDGE, relevance),
         lambda: kernel(examples, relevance, 1),
-        lambda: kernel(examples, relevance**0.3, 0.5),
+        lambda: kernel(examples, relevance**NARROW_POWER, NARROW_WIDTH),
         lambda: bell_curves(examples, relevance),
     ]

@@ -1,4 +1,4 @@
-"""Each row's nearest neighbours, and how far some values differ between classes."""
+"""Each row's nearest neighbours."""
 
 import numpy as np
 
@@ -14,9 +14,10 @@ def people(rows: Rows) -> int:
 
 
 def nearest(points: Array, among: Array, count: int, barred: Array | bool = False) -> Array:
-    """Returns (n, count) the rows of `among` nearest to each of `points`, repeated if too few.
+    """Returns the indices (n, count) of the rows of `among` that are nearest to each of `points`.
 
-    Those that are `barred` (n, m) come last.
+    They are repeated if `among` has fewer than `count` rows. A pair that the mask `barred` (n, m)
+    marks counts as infinitely far apart.
     """
     distances = np.where(barred, 1e30, np.vecdot(among, among) - 2 * points @ among.T)
     if len(among) <= count:
@@ -42,14 +43,3 @@ def classmates(points: Array, rows: Rows, count: int, random: np.random.Generato
             others = offered[nearest(points[block], points[offered], count - 1, own)]
             found[block] = np.column_stack([block, others])
     return found
-
-
-def class_effect(values: Array, y: Array) -> float:
-    """Returns the share of the class differences in `values` (n, d) that is beyond chance."""
-    labels, groups, sizes = np.unique(y, return_inverse=True, return_counts=True)
-    if len(labels) < 2 or len(y) <= len(labels):
-        return 0.0
-    means = np.eye(len(labels))[groups].T @ values / sizes[:, None]
-    between = sizes @ np.square(means - values.mean(0)).sum(1) / (len(labels) - 1)
-    within = np.square(values - means[groups]).sum() / (len(y) - len(labels))
-    return float(max(0, 1 - 3 * within / (between + 1e-12)))

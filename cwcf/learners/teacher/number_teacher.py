@@ -13,12 +13,14 @@ from cwcf.core.moments import as_mass, mean_and_variance
 from cwcf.core.rows import Rows
 from cwcf.learners.ridge import Products
 from cwcf.learners.teacher.encoding import Encoding
-from cwcf.learners.teacher.members import LEAST_RELEVANCE, RATE
+from cwcf.learners.teacher.members import DEEP, LEAST_RELEVANCE, RATE, SHALLOW, SUBSAMPLING
 from cwcf.learners.teacher.plain_tree import PlainTree
 from cwcf.learners.teacher.stacking import held_out_folds
 from cwcf.learners.variance import VarianceCurve
 
+# Rounds of boosting, and the kernel's Nystroem centres. Both are few, as each fold is a refit.
 ROUNDS, CENTRES = 80, 300
+FEWEST_IN_LEAF = 5  # rows, so that no tree fits one noisy value
 Member = Callable[[Array], Array]
 
 
@@ -30,7 +32,7 @@ class NumberTeacher:
     """
 
     encoding: Encoding
-    tree: PlainTree  # of the strata. It only shows where the bins should end
+    tree: PlainTree  # fitted to bands of the target, only to suggest the edges of bins
     members: list[Member]
     mix: Array  # each member's weight
     centre: float
@@ -39,9 +41,10 @@ class NumberTeacher:
 
     @staticmethod
     def fit(rows: Rows, mass: Array, z: Array, encoding: Encoding, seed: int) -> "NumberTeacher":
-        """Fits the teacher.
+        """Fits the ensemble to `rows`, and one without each fold of them.
 
-        `mass` (n, 3) is that of `rows`, and `z` their scaled, filled values.
+        `mass` (n, 3) is their target as `as_mass` encodes it, and `z` (n, F) their scaled features
+        with any holes filled.
         """
         values, weights, inputs = mean_and_variance(mass)[0], rows.weights, encoding.inputs(z)
         centre, folds = float(np.average(values, weights=weights)), held_out_folds(rows, seed)
@@ -62,13 +65,12 @@ class NumberTeacher:
         whole = NumberTeacher(encoding, tree, members_without(held[:0]), mix, centre, variance)
         return replace(whole, folds=tuple((at, replace(whole, members=own)) for at, own in pairs))
 
-    @property
-    def reads(self) -> Array:
-        """The features that it reads: all."""
-        return np.arange(len(self.tree.categories))
-
     def mass(self, x: Array, z: Array, prior: Array) -> Array:
-        """Returns (n, 3) soft labels for complete rows, which sum to 1 over all rows."""
+        """Returns (n, 3) each complete row's predicted mean and variance, encoded by `as_mass`.
+
+        The result sums to 1 over all rows. Only the scaled rows `z` are used; `x` and `prior` are
+        there to match `Teacher.mass`.
+        """
         inputs, estimate = self.encoding.inputs(z), np.full(len(z), self.centre)
         for weight, member in zip(self.mix, self.members, strict=True):
             estimate += weight * member(inputs) if weight else 0
@@ -83,14 +85,13 @@ def _members(inputs: Array, values: Array, weights: Array, seed: int) -> list[Me
             n_estimators=ROUNDS,
             max_depth=depth,
             learning_rate=RATE,
-            subsample=0.8,
-            colsample_bynode=0.5,
-            min_child_weight=5,
+            min_child_weight=FEWEST_IN_LEAF,
             importance_type="total_gain",
             n_jobs=1,
             random_state=seed,
+            **SUBSAMPLING,
         ).fit(inputs, values / spread, sample_weight=weights)
-        for depth in (2, 6)
+        for depth in (SHALLOW, DEEP)
     )
     # The shallow trees tell the kernel which inputs matter.
     gains = np.nan_to_num(shallow.feature_importances_)

@@ -1,7 +1,8 @@
-"""An ordinary decision tree on all features, which finds what is sharp in a table.
+"""An ordinary decision tree on all features, which finds sharp boundaries between classes.
 
-Smooth classifiers and even bins both miss a narrow band, or a hundred classes along one number.
-The tree's thresholds become bin edges, and where it beats the ensemble it is the teacher.
+Smooth classifiers and evenly filled bins both miss a class that occupies a narrow range of one
+feature, or a hundred classes that are consecutive ranges of it. The tree's thresholds become bin
+edges, and where it beats the ensemble it labels the synthetic rows.
 """
 
 from dataclasses import dataclass
@@ -11,13 +12,17 @@ from sklearn.tree import DecisionTreeClassifier
 
 from cwcf.core.arrays import Array
 
-BITS_TO_GROW = 3  # what a split must tell about the labels to be tried
+BITS_TO_GROW = 3  # the information that a split must gain, summed over its rows, to be tried
 SMOOTHING = 0.05  # each leaf is smoothed towards the prior by this many rows
 
 
 @dataclass(frozen=True)
 class PlainTree:
-    """A tree on ranks: of a number's values, and of a category's levels by their main class."""
+    """A decision tree whose inputs are ranks.
+
+    A numeric feature is replaced by the rank of its value. The levels of a categorical feature are
+    ranked by their commonest class, so that a threshold can separate them.
+    """
 
     tree: DecisionTreeClassifier
     values: list[Array]  # each feature's distinct training values, rising
@@ -36,7 +41,8 @@ class PlainTree:
                 _by_main_class(codes, y) if categories[feature] else np.arange(len(distinct))
             )
             inputs[:, feature] = ranks[-1][codes]
-        # A split is kept if it tells more than it takes to name its feature and its threshold.
+        # Pruning in the manner of minimum description length: a split must gain half as many bits
+        # as it takes to name its feature and its threshold.
         tree = DecisionTreeClassifier(
             criterion="entropy",
             min_impurity_decrease=BITS_TO_GROW / len(y),
@@ -47,7 +53,11 @@ class PlainTree:
         return PlainTree(tree.fit(inputs, y), values, ranks, categories, prior)
 
     def predict_proba(self, x: Array) -> Array:
-        """Returns (n, C). A value is read as the nearest in training; a hole follows most rows."""
+        """Returns (n, C) smoothed class probabilities.
+
+        A value is read as the nearest one in training. A missing value takes the branch with more
+        rows.
+        """
         inputs = np.empty(x.shape, np.float32)
         for feature, (values, ranks) in enumerate(zip(self.values, self.ranks, strict=True)):
             inputs[:, feature] = ranks[

@@ -14,8 +14,12 @@ from cwcf.learners.teacher.real_people import BLANK, People
 from cwcf.learners.teacher.row_cache import RowCache
 from cwcf.learners.teacher.soft_rows import SoftRows
 
-COARSE = 32  # even bins of a number: a split is sought among coarse bins, and set among all
+# A number has about this many coarse bins. A split is found quickly among those, and its threshold
+# is then refined among all bins.
+COARSE = 32
 LEAST_HOLE_RATE = 0.005  # any test may be unavailable now and then, though it never was before
+MOST_HOLE_RATE = 0.9  # and any may be available, so that a branch that uses it keeps some rows
+SAMPLE_ROWS = 5000  # enough to place the coarse bins
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +35,7 @@ class Population:
     categories: Array  # (F,): the number of levels; 0 for a number
     learnable: Array  # (F,)
     hole_rates: Array  # (F,): how often each feature is expected to be unavailable
-    real_rows: int  # how many the teacher learned from
+    real_rows: int  # the number of independent real cases behind these rows
     sharp: Array | None = None  # like `edges`: those at which the classes are known to change
     optimism: float = 0.0  # the share of a policy's claimed gain over the prior that real rows lack
     context: int | None = None  # a feature that says which others matter
@@ -57,7 +61,7 @@ class Population:
             mass=rows.mass.astype(np.float32),
             categories=categories,
             learnable=learnable & (np.ptp(bins, 0) > 0),
-            hole_rates=holes.clip(LEAST_HOLE_RATE, 0.9),
+            hole_rates=holes.clip(LEAST_HOLE_RATE, MOST_HOLE_RATE),
             real_rows=real_rows,
             **vars(binning),
         )
@@ -93,10 +97,10 @@ class Population:
         return np.arange(len(self.edges)) if self.fixed_order is None else self.fixed_order
 
     def counting(self, real: Rows, binning: Binning) -> "Population":
-        """Returns the population with the `real` rows attached, in the bins of `binning`.
+        """Returns a copy with the `real` rows attached, in the bins of `binning`.
 
-        A tree counts the real people in each branch by them, so that no branch reveals fewer than
-        five.
+        A tree counts the real people in each branch by them. For privacy, it makes no branch that
+        fewer than five take.
         """
         bins = binning.bins(np.nan_to_num(real.x), self.categories)
         bins[np.isnan(real.x)] = BLANK
@@ -142,12 +146,12 @@ class Population:
     def coarse_of(self) -> Array:
         """(F, width): for each bin, the wider bin that the quick search for a split uses.
 
-        A category's levels are never merged, nor are two bins with a threshold of the plain tree
-        between them.
+        A category's levels are never merged, nor are two bins with a `sharp` edge between them, at
+        which the classes are known to change.
         """
         table, every = np.zeros((len(self.edges), self.width), np.uint16), np.arange(self.width)
         for feature, (column, top) in enumerate(
-            zip(self.bins[:5000].T, self.bins.max(0), strict=True)
+            zip(self.bins[:SAMPLE_ROWS].T, self.bins.max(0), strict=True)
         ):
             if self.categories[feature] or top < COARSE:
                 table[feature] = every.clip(max=top)
@@ -161,7 +165,7 @@ class Population:
         return table
 
     def bins_meeting(self, feature: int, required: float | Values) -> Array:
-        """Returns (width,) the bins of the values that a prerequisite asks for.
+        """Returns a mask of the bins of `feature` that hold a prerequisite's `required` values.
 
         Of a range of numbers, those are the bins whose upper edge lies in it.
         """

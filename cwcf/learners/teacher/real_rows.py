@@ -13,19 +13,26 @@ from cwcf.learners.teacher.plain_tree import PlainTree
 from cwcf.learners.training.task import Task
 
 FEWEST_VALUES = 8  # a feature with fewer, among many more rows, is never bought
-SORTED_COLUMNS = 100  # that rows are ordered by
+SORTED_COLUMNS = 100  # rows are put in a fixed order by at most this many columns, for speed
 RARE_SHARE, MOST_COPIES = 0.01, 12  # a rarer class's real rows are repeated, up to so many times
 DRAWS = 0  # the seed of the population, and of the unseen rows, which all candidates share
+# The share of rows that is set aside for validation, and a cap so that a large table loses few. The
+# user's own validation rows are used if there are `FEWEST_UNSEEN`, or as many as that share.
 UNSEEN_SHARE, MOST_UNSEEN, FEWEST_UNSEEN = 0.15, 8000, 300
-FEWEST_JUDGED = 25  # people of a class
-FEW_SHARE = 0.02  # of the rows
-WEIGHTY_SHARE = 0.1  # of the cost of answering blind
-ROWS_A_CLASS = 120  # of any sample that a tree is grown on, at least
-TREE_CELLS = 1_000_000  # of the rows of a large table that the plain tree is fitted to
+FEWEST_JUDGED = 25  # held-out people of a class that it takes to judge a model on that class
+FEW_SHARE = 0.02  # a class with a smaller share of the rows is rare
+# A class matters if always missing it costs this share of what answering with nothing bought does.
+WEIGHTY_SHARE = 0.1
+ROWS_A_CLASS = 120  # a tree is grown on at least this many rows times the number of classes
+TREE_CELLS = 1_000_000  # a large table's plain decision tree is fitted to this many, for speed
+LEAST_MISS = 1e-3  # of the dearest mistake: a class that is free to miss still weighs something
 
 
 def prepared(task: Task) -> Task:
-    """Returns the task with its training rows in a fixed order, and scarce features blanked."""
+    """Returns the task with its training rows in a canonical order, so that theirs is irrelevant.
+
+    Features with too few values to learn from are set to NaN.
+    """
     train = task.train.hiding(scarce_features(task.train))
     train = train[in_fixed_order(train)]
     if train.group is not None:  # numbered anew, as the user's order numbered them
@@ -53,7 +60,10 @@ def with_holes_filled(rows: Rows, task: Task, random: np.random.Generator) -> Ro
 
 
 def as_in_use(task: Task, random: np.random.Generator) -> Task:
-    """Returns the task with a value drawn for each training test that nobody ordered."""
+    """Returns the task with the training tests that nobody ordered filled in by random imputation.
+
+    In use such tests can be bought, so a policy must not learn that they are often missing.
+    """
     blank = np.isnan(task.train.x) & task.unmeasured & task.learnable
     if not blank.any():
         return task
@@ -69,27 +79,41 @@ def plain_tree_of(complete: Rows, task: Task) -> PlainTree:
 
 
 def scarce_features(rows: Rows) -> Array:
-    """Returns (F,) the features with too few values to learn from."""
+    """Returns an (F,) mask of the features with too few values to learn from."""
     return (~np.isnan(rows.x)).sum(0) < min(FEWEST_VALUES, len(rows) / 2)
 
 
 def weighty_classes(task: Task) -> Array:
     """Returns a mask (C,) of the classes that matter much to the total cost.
 
-    Always missing such a class would cost a large share of all that is at stake.
+    Always missing such a class would cost over `WEIGHTY_SHARE` of the most that tests could save.
     """
     loss = task.terms.loss
     return task.prior * loss.misses > WEIGHTY_SHARE * loss.at_stake(task.prior)
 
 
+def class_boost(misses: Array, prior: Array, rows: int, unrelated: list[int]) -> Array:
+    """Returns (C,) how much more than its share each class should weigh in training.
+
+    It grows with the square root of the class's rarity, and of the cost `misses` (C,) of missing
+    it. The `unrelated` classes get the least, as more weight on their members would teach nothing.
+    """
+    boost = np.sqrt((misses / misses.max() + LEAST_MISS) / (prior + 1 / rows))
+    boost[unrelated] = boost.min()
+    return boost / (boost @ prior)
+
+
 def rare_weighty_classes(task: Task) -> Array:
-    """Returns (C,) the weighty classes that have only a small share of the rows."""
+    """Returns a (C,) mask of the classes that have few rows, yet matter much to the total cost."""
     shares = np.bincount(task.train.y, minlength=task.classes) / len(task.train)
     return weighty_classes(task) & (shares < FEW_SHARE)
 
 
 def scarce_classes(unseen: Rows, task: Task) -> Array:
-    """Returns (C,) the weighty classes of which `unseen` has too few people to judge a model."""
+    """Returns a (C,) mask of the costly classes with too few people in held-out rows `unseen`.
+
+    A model cannot be judged on such a class.
+    """
     pairs = np.unique(unseen.persons * task.classes + unseen.y)
     people = np.bincount(pairs % task.classes, minlength=task.classes)
     return (people < FEWEST_JUDGED) & weighty_classes(task)

@@ -8,23 +8,33 @@ from scipy import sparse
 
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
+from cwcf.learners.teacher.blending import Blend
 from cwcf.learners.teacher.neighbours import classmates, people
 
-FULL_BLUR_ROWS = 400  # a table with more rows gets less blur
+# A table with more rows gets less blur. It falls slowly, by this power of the rows, as the width of
+# a kernel density estimate does.
+FULL_BLUR_ROWS, BLUR_POWER = 400, 0.25
 RARE_SHARE = 0.1  # a rarer class is blurred as in a table of which it would be this share
+# The rows, itself included, whose mean and covariance a synthetic row is drawn with.
 NEIGHBOURS = 16
 POOLED_ROWS = 150  # past this many rows, POOLED falls fast, as it would blur sharp patterns
 POOLED = 0.5  # the share of the variance that is drawn from the Gaussian of the whole class
 SHRINKAGE = 20  # that Gaussian is shrunk towards independent features by this many rows
-NOISE = 0.12  # in every direction, since a few neighbours span only some
+NOISE = 0.12  # extra noise in every direction, since a few neighbours span only some
 SWAPPED = 0.8  # the share of categories that are taken from a neighbour
 
-CLUSTER_GAP, MANY_VALUES = 0.15, 20  # of a number's range, among at least so many distinct values
+# A gap that spans this share of a number's range, among more than so many distinct values, divides
+# two clusters.
+CLUSTER_GAP, MANY_VALUES = 0.15, 20
+TRIMMED = 20  # one in this many values at each end is ignored there, as outliers leave gaps too
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """Redraws a row from the Gaussian of its nearest neighbours of the same class."""
+    """Makes synthetic rows by perturbing real ones within the spread of their nearest neighbours.
+
+    The neighbours are of the row's own class. The fewer rows there are, the further they are moved.
+    """
 
     z: Array  # (n, F): complete, scaled rows
     y: Array
@@ -33,6 +43,8 @@ class Sampler:
     neighbours: Array  # (n, K)
     blur: Array  # (C,): from 0 (the row itself) to 1 (a fresh draw with the local mean and spread)
     people: Array  # (C,): the size of table, in independent rows, that each class is treated as
+    flags: Array  # (numbers,): those that have only two values
+    blend: Blend | None = None  # of the other numbers
 
     @staticmethod
     def fit(
@@ -45,18 +57,25 @@ class Sampler:
     ) -> "Sampler":
         counts = np.bincount(rows.y) * people(rows) / len(rows)
         sizes = np.clip(counts * max(len(counts), 1 / RARE_SHARE), 1, people(rows))
-        blur = np.minimum(1, (FULL_BLUR_ROWS / sizes) ** 0.25).astype(np.float32)
+        blur = np.minimum(1, (FULL_BLUR_ROWS / sizes) ** BLUR_POWER).astype(np.float32)
         neighbours = classmates(points, rows, NEIGHBOURS, random)
-        return Sampler(z.astype(np.float32), rows.y, weights, numeric, neighbours, blur, sizes)
+        flags = np.array([len(np.unique(column)) <= 2 for column in z[:, numeric].T], bool)
+        z = z.astype(np.float32)
+        return Sampler(z, rows.y, weights, numeric, neighbours, blur, sizes, flags)
 
     def without(
         self, fold: Array, points: Array, rows: Rows, random: np.random.Generator
     ) -> "Sampler":
-        """Returns a sampler that knows nothing of the rows `fold`."""
+        """Returns a sampler that is fitted again without the row indices `fold`.
+
+        `points` (n, D) are the inputs in which neighbours are sought, for all the `rows`.
+        """
         kept = np.setdiff1d(np.arange(len(rows)), fold)
-        return Sampler.fit(
+        sampler = Sampler.fit(
             self.z[kept], points[kept], rows[kept], self.weights[kept], self.numeric, random
         )
+        blend = self.blend and replace(self.blend, expected=self.blend.expected[kept])
+        return replace(sampler, blend=blend, flags=self.flags)
 
     def blurred(self, factor: float) -> "Sampler":
         return replace(self, blur=np.minimum(1, self.blur * factor))
@@ -70,8 +89,12 @@ class Sampler:
         if numeric.any():
             moved = self._pooled(self._local(rows, random), self.y[rows], random)
             noise = random.standard_normal(moved.shape, np.float32)
-            moved += NOISE * blur[:, None] * noise * ~self._two_valued
-            own = made[:, numeric]
+            own, flags = made[:, numeric], self.flags
+            moved += NOISE * blur[:, None] * noise * ~flags
+            moved[:, flags] = _with_shares_of(own[:, flags], moved[:, flags], self.y[rows])
+            if self.blend:
+                blended = self.blend(moved[:, ~flags], rows, random)
+                moved[:, ~flags] = _with_shares_of(own[:, ~flags], blended, np.zeros(count))
             made[:, numeric] = np.where((moved > self._gaps) == (own > self._gaps), moved, own)
         for feature in np.flatnonzero(~numeric):
             donors = self.neighbours[rows, random.integers(self.neighbours.shape[1], size=count)]
@@ -80,16 +103,12 @@ class Sampler:
         return made
 
     @cached_property
-    def _two_valued(self) -> Array:
-        return np.array([len(np.unique(column)) <= 2 for column in self.z[:, self.numeric].T])
-
-    @cached_property
     def _gaps(self) -> Array:
         """For each numeric feature, the middle of any wide gap between two clusters of its values.
 
         No synthetic row is moved across it. It is infinite if there is no such gap.
         """
-        ordered, edge = np.sort(self.z[:, self.numeric], 0), len(self.z) // 20
+        ordered, edge = np.sort(self.z[:, self.numeric], 0), len(self.z) // TRIMMED
         ordered = ordered[edge : len(ordered) - edge]
         steps, columns = np.diff(ordered, axis=0, prepend=ordered[:1]), np.arange(ordered.shape[1])
         widest = steps.argmax(0)
@@ -98,7 +117,7 @@ class Sampler:
         return np.where(apart, ordered[widest, columns] - gaps / 2, np.inf)
 
     def _local(self, rows: Array, random: np.random.Generator) -> Array:
-        """Returns the numbers of `rows`, each moved to a random mixture of its neighbours'."""
+        """Returns the numeric features of `rows`, perturbed by their neighbours' covariance."""
         numbers, near = self.z[:, self.numeric], self.neighbours[rows]
         blur = self.blur[self.y[rows], None]
         kept = (1 - blur**2) ** 0.5
@@ -130,3 +149,19 @@ class Sampler:
                 centre + (1 - share) ** 0.5 * (numbers[made] - centre) + share**0.5 * fresh
             )
         return numbers
+
+
+def _with_shares_of(real: Array, blurred: Array, y: Array) -> Array:
+    """Replaces the perturbed values `blurred` (n, d) by the `real` values of the same rank.
+
+    The ranks are taken by column, within each class of `y`.
+
+    Rounding a blurred flag to the nearer value would favour the more common one, and so wear away
+    a small subgroup. This keeps each class's share of each value exactly. For a blended number it
+    restores the distribution, which need not be normal.
+    """
+    dealt, columns = np.empty_like(real), np.arange(real.shape[1])
+    for label in np.unique(y):
+        own = np.flatnonzero(y == label)
+        dealt[own[blurred[own].argsort(0)], columns] = np.sort(real[own], 0)
+    return dealt

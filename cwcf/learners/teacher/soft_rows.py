@@ -57,7 +57,7 @@ class SoftRows:
         """Returns the rows with each `unrelated` class given its `prior` share in every soft label.
 
         Those are small classes that the features do not predict. A model could learn them only by
-        memorising their members, which would reveal those people. See `with_unrelated_evened`.
+        memorising their members, which would reveal those people.
         """
         return SoftRows(self.x, with_unrelated_evened(self.mass, prior, unrelated))
 

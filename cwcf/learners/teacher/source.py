@@ -1,44 +1,41 @@
-"""Synthetic rows that the teacher has labelled."""
+"""Generates synthetic rows, labelled by an ensemble on all features (the "teacher")."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import entr
 
 from cwcf.core.arrays import Array
 from cwcf.core.loss import Loss
 from cwcf.core.rows import Rows
 from cwcf.learners.missing.filling import filled
+from cwcf.learners.teacher.blending import Blend, matching_share
 from cwcf.learners.teacher.encoding import Encoding
-from cwcf.learners.teacher.neighbours import class_effect
 from cwcf.learners.teacher.number_teacher import NumberTeacher
-from cwcf.learners.teacher.real_rows import (
-    hole_rates,
-)
+from cwcf.learners.teacher.real_rows import class_boost, hole_rates
 from cwcf.learners.teacher.sampler import Sampler
 from cwcf.learners.teacher.soft_rows import SoftRows
 from cwcf.learners.teacher.teacher import Teacher
 from cwcf.learners.training.task import Task
 
+TRIAL_ROWS = 1500  # synthetic ones, on which each share of blending is tried
+
 
 @dataclass(frozen=True)
 class SyntheticSource:
-    """An endless supply of synthetic rows that the teacher has labelled."""
+    """An endless supply of synthetic rows, with soft labels from a model on all features."""
 
     encoding: Encoding
     sampler: Sampler
     teacher: Teacher | NumberTeacher
     prior: Array
     hole_rates: Array  # (F,)
-    noise: list[int]  # features whose patterns among the real rows are taken for chance
     unrelated: list[int]  # classes that the features do not predict
 
     def complete(self, count: int, random: np.random.Generator) -> SoftRows:
         """Draws `count` rows with no hole, whose classes have the shares of the real ones."""
-        z = self.sampler(count, random)
-        for feature in self.noise:
-            random.shuffle(z[:, feature])
-        x, z = self.encoding.snapped(z)
+        x, z = self.encoding.snapped(self.sampler(count, random))
         return SoftRows(x, self.teacher.mass(x, z, self.prior)).evened(self.prior, self.unrelated)
 
     def proba(self, x: Array) -> Array:
@@ -89,22 +86,39 @@ def source_for(
     z = filled(encoding.scaler(train.x), train, task.categories, random)
     teacher: Teacher | NumberTeacher
     if train.value is None:
-        # Classes that are rare or dear to miss are drawn more often, and weighted back.
-        misses = task.terms.loss.misses
-        boost = np.sqrt((misses / misses.max() + 1e-3) / (prior + 1 / len(train)))
-        boost[unrelated] = boost.min()  # more rows around their members would teach nothing
-        boost /= boost @ prior
+        # Classes that are rare or costly to miss are drawn more often, and weighted back.
+        boost = class_boost(task.terms.loss.misses, prior, len(train), unrelated)
         teacher = Teacher.fit(train, z, encoding, boost, seed)
         weights = train.weights * boost[train.y]
     else:
         teacher = NumberTeacher.fit(train, task.terms.loss.mass(train), z, encoding, seed)
         weights = train.weights
-    # Neighbours would hand on any chance pattern in the features that a plain tree passes over.
     inputs = encoding.inputs(z)
-    noise = [
-        feature
-        for feature in np.setdiff1d(np.arange(len(z.T)), teacher.reads).tolist()
-        if not class_effect(inputs[:, encoding.owners == feature], train.y)
-    ]
     sampler = Sampler.fit(z, inputs, train, weights, encoding.numeric, random)
-    return SyntheticSource(encoding, sampler, teacher, prior, hole_rates(task), noise, unrelated)
+    if isinstance(teacher, Teacher) and teacher.ensemble and not sampler.flags.all():
+        sampler = _as_hard_as_new_rows(sampler, teacher, inputs)
+    return SyntheticSource(encoding, sampler, teacher, prior, hole_rates(task), unrelated)
+
+
+def _as_hard_as_new_rows(sampler: Sampler, teacher: Teacher, inputs: Array) -> Sampler:
+    """Returns the sampler with enough noise to make its rows as ambiguous as new real ones.
+
+    Ambiguity is the entropy of the `teacher`'s probabilities, which for real rows is taken out of
+    fold. `inputs` (n, D) are those of the real rows, with the numbers first.
+    """
+    plain = np.flatnonzero(~sampler.flags)
+    blend = Blend.fit(inputs[:, plain], np.delete(inputs, plain, 1), sampler.weights)
+
+    def labels(own: Teacher, z: Array) -> Array:
+        return own.predict_proba(*teacher.encoding.snapped(z))
+
+    def blended(share: float) -> Sampler:
+        return replace(sampler, blend=replace(blend, share=share)) if share else sampler
+
+    def labels_at(share: float) -> Array:
+        return labels(teacher, blended(share)(TRIAL_ROWS, np.random.default_rng(0)))
+
+    held = np.concatenate([fold for fold, _ in teacher.folds])
+    found = np.vstack([labels(own, sampler.z[fold]) for fold, own in teacher.folds])
+    entropy = np.average(entr(found).sum(1), weights=sampler.weights[held])
+    return blended(matching_share(labels_at, entropy))

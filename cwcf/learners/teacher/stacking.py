@@ -10,10 +10,17 @@ from cwcf.core.rows import Rows, stratified
 from cwcf.learners.networks.fitted import softmax
 from cwcf.learners.teacher.members import Scorer, TrainingSet, fit_members
 
-PULL = 8  # the penalty, in rows, on differences between the members' weights
+# The penalty, in rows, on differences between the members' weights. It is meant for very few rows,
+# or few of a class: from 300 rows of common classes, it was measured to make no difference.
+PULL = 8
+# Each fold refits every member, so there are few, and a large table runs only some of them.
 FOLDS = 4
 STRONG_BOOST = 30  # past this ratio of class weights, the members are stacked without them
 ENOUGH_HELD_OUT, ENOUGH_OF_A_CLASS = 1000, 25  # folds are run until so many rows are held out
+# A slight ridge and a cap keep the weights finite where the members separate the classes perfectly.
+RIDGE, MOST_WEIGHT = 0.1, 4
+LEAST_WEIGHT = 0.01  # a member with less is not refitted on all rows, for speed
+MOST_STEPS = 60  # of L-BFGS
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,11 @@ class Ensemble:
 
 
 def held_out_folds(rows: Rows, seed: int) -> list[Array]:
-    """Returns as many folds as it takes to hold out enough rows, the latest first if timed."""
+    """Returns the held-out row indices of each cross-validation fold.
+
+    Only as many of the `FOLDS` are returned as it takes to hold out enough rows of every class. If
+    the rows have times, the latest fold comes first.
+    """
     folds = rows.split([1 / FOLDS] * FOLDS, np.random.default_rng(seed))
     if sum(map(bool, map(len, folds))) < 2:  # one group leaves nothing to learn from
         folds = stratified(rows.y, [1 / FOLDS] * FOLDS, np.random.default_rng(seed))
@@ -61,7 +72,7 @@ def fit_ensemble(
     undone = boost if boost.max() > STRONG_BOOST * boost.min() else np.ones(len(boost))
     counts = examples.weights / undone[examples.y]
     weights, bias = _stack(scores, examples.y[rows], counts[rows] / counts.mean(), -np.log(undone))
-    used = np.flatnonzero(weights > min(0.01, weights.max() - 1e-9)).tolist()
+    used = np.flatnonzero(weights > min(LEAST_WEIGHT, weights.max() - 1e-9)).tolist()
     makers = fit_members(examples)
     whole = Ensemble([(weights[at], makers[at]()) for at in used], bias)
     return whole, [Ensemble([(weights[at], own[at]) for at in used], bias) for own in scorers]
@@ -70,7 +81,7 @@ def fit_ensemble(
 def _stack(scores: Array, y: Array, weights: Array, offset: Array) -> tuple[Array, Array]:
     """Returns the members' weights and class biases of least log loss, for `scores` (M, n, C).
 
-    The weights are pulled towards each other, as a few hundred rows cannot tell good members apart.
+    The weights are pulled towards each other, since very few rows cannot rank good members.
     `offset` (C,) is added to the log odds in this fit only.
     """
     members, _, classes = scores.shape
@@ -81,11 +92,11 @@ def _stack(scores: Array, y: Array, weights: Array, offset: Array) -> tuple[Arra
         proba = softmax(np.tensordot(mix, scores, 1) + bias + offset)
         slope, apart = (proba - truth) * weights[:, None], mix - mix.mean()
         value = -weights @ np.log(proba[truth > 0] + 1e-300)
-        value += PULL * apart @ apart + 0.1 * (mix @ mix + bias @ bias)
-        by_mix = (scores * slope).sum((1, 2)) + 2 * PULL * apart + 0.2 * mix
-        return float(value), np.concatenate([by_mix, slope.sum(0) + 0.2 * bias])
+        value += PULL * apart @ apart + RIDGE * (mix @ mix + bias @ bias)
+        by_mix = (scores * slope).sum((1, 2)) + 2 * PULL * apart + 2 * RIDGE * mix
+        return float(value), np.concatenate([by_mix, slope.sum(0) + 2 * RIDGE * bias])
 
     start = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])
-    bounds = [(0, 4)] * members + [(None, None)] * classes
-    best = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 60}).x
+    bounds = [(0, MOST_WEIGHT)] * members + [(None, None)] * classes
+    best = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": MOST_STEPS}).x
     return best[:members], best[members:]

@@ -6,12 +6,13 @@ import numpy as np
 
 from cwcf.core.arrays import Array
 from cwcf.core.rows import Rows
+from cwcf.learners.paired_test import is_clear_gain
 from cwcf.learners.teacher.encoding import Encoding
 from cwcf.learners.teacher.members import TrainingSet
 from cwcf.learners.teacher.plain_tree import PlainTree
 from cwcf.learners.teacher.stacking import Ensemble, fit_ensemble, held_out_folds
 
-BLOCK = 2000  # rows at a time
+BLOCK = 2000  # rows that are predicted at a time, to bound the memory
 # Past this many classes, a tree this accurate spares us the slow ensemble.
 MANY_CLASSES, NEARLY_ALL = 32, 0.9
 CLEAR_LEAD = 2  # standard errors, by which another kind of teacher must beat the one ensemble
@@ -56,7 +57,7 @@ class Teacher:
             whole, parts = fit_ensemble(examples, folds, boost)
             smooth = [replace(own, ensemble=part) for own, part in zip(by_fold, parts, strict=True)]
             lead = weights[held] * (tree_right.astype(int) - right(smooth))
-            if lead.sum() <= CLEAR_LEAD * np.linalg.norm(lead):
+            if not is_clear_gain(lead, CLEAR_LEAD):
                 ensemble, by_fold = whole, smooth
         return Teacher(
             encoding,
@@ -65,13 +66,6 @@ class Teacher:
             boost,
             tuple(zip(folds, by_fold, strict=True)),
         )
-
-    @property
-    def reads(self) -> Array:
-        """The features that it reads."""
-        if self.ensemble is None:
-            return self.tree.tree.tree_.feature
-        return np.arange(len(self.tree.categories))
 
     def mass(self, x: Array, z: Array, prior: Array) -> Array:
         """Returns (n, C) soft labels for complete rows, weighted so the classes sum to `prior`."""

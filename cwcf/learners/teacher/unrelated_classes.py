@@ -21,13 +21,22 @@ DRAWS = 1000  # random sets of people that a class is compared with
 # Chance patterns expose the members of a small class most, so it needs the strongest evidence. Its
 # p-value must be under the cube of its relative size, which is 1 at LARGE people or at SMALL_SHARE
 # of all people, whichever is fewer.
-LARGE = 100
+LARGE, SIZE_POWER = 100, 3
+# The random rows that the sets are drawn from, capped for speed, and the nearest neighbours that
+# are counted to see if a class's members cluster.
 OTHER_ROWS, NEIGHBOURS = 2000, 8
-BINS, MOST_LEVELS = 16, 64  # of a number and of a category
+# The cells of a number and of a category, in which we look for a crowd of a class's members.
+BINS, MOST_LEVELS = 16, 64
+# A floor on the standard deviation that scales an input, or a rare level or flag would dominate.
+LEAST_SPREAD = 0.2
 
 
 def unrelated_classes(rows: Rows, categories: Array) -> list[int]:
-    """Returns the small classes whose members look like random people. The largest never counts."""
+    """Returns the small classes that the features do not predict, by a permutation test.
+
+    Their members look like random people, so a model could learn them only by memorising. The
+    largest class is never among them.
+    """
     persons, classes = rows.persons, int(rows.y.max()) + 1
     sizes = np.bincount(np.unique(persons * classes + rows.y) % classes)
     relative_size = sizes / min(LARGE, SMALL_SHARE * (persons.max() + 1))
@@ -56,7 +65,11 @@ def unrelated_classes(rows: Rows, categories: Array) -> list[int]:
         found = statistics(used.searchsorted(own)[None])
         return float((by_chance(len(own)) > found * (1 + 1e-5)).mean(0).min())
 
-    return [label for label, own in members.items() if p_value(own) >= relative_size[label] ** 3]
+    return [
+        label
+        for label, own in members.items()
+        if p_value(own) >= relative_size[label] ** SIZE_POWER
+    ]
 
 
 def _one_row_each(rows: Array, persons: Array) -> Array:
@@ -87,7 +100,7 @@ def _statistics(
     levels = cells[:, np.repeat(categories > 0, _widths(categories))].toarray()
     points = np.hstack([numbers, levels]).astype(np.float32)
     centred = points - points.mean(0)
-    standard = centred / centred.std(0).clip(0.2)  # so that a rare level or flag cannot dominate
+    standard = centred / centred.std(0).clip(LEAST_SPREAD)
     near = np.empty((len(x), NEIGHBOURS), int)
     for block in np.array_split(random.permutation(len(x)), 1 + len(x) // (2 * BLOCK)):
         same = persons[block, None] == persons[block]

@@ -13,7 +13,7 @@ from cwcf.learners.training.task import Run
 
 
 class Learner(Protocol):
-    """What `train` needs of a method."""
+    """What the training loop needs of a network's trainer."""
 
     @property
     def network(self) -> nn.Module:
@@ -39,8 +39,9 @@ def train(
     """Trains for `rounds`, or until `patience` of them bring no gain. Keeps the best weights.
 
     It validates after each round, records that in `run.curve`, and saves and resumes
-    `run.checkpoint`. Later weights within `tolerance` of the best are preferred to it, for noisy
-    validation sets. If it is a function, it is asked after each validation.
+    `run.checkpoint`. Since validation is noisy, later weights whose cost is within `tolerance` of
+    the best are preferred to it. `tolerance` may be a function, which is called after each
+    validation.
     """
     weights = list(learner.network.parameters())
     kept = [weight.detach().clone() for weight in weights]
@@ -76,7 +77,7 @@ def rounds_since_best(run: Run) -> int:
 
 
 def span(total: int, rounds: int, round_: int) -> range:
-    """The steps, out of `total`, that fall in one round."""
+    """Divides `total` steps evenly among `rounds`, and returns those of the round `round_`."""
     return range(total * round_ // rounds, total * (round_ + 1) // rounds)
 
 

@@ -28,7 +28,7 @@ class Scaler:
 
 
 def unit_scaler(x: Array) -> Scaler:
-    """Min-max scaling to [0, 1]. New values are clipped, lest one look like the -1 of "unread"."""
+    """Min-max scaling to [0, 1]. New values are clipped, since the DQN encodes "unknown" as -1."""
     low = by_column(np.nanmin, x)
     return Scaler(low, by_column(np.nanmax, x) - low, 0, 1)
 

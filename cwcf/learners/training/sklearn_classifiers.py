@@ -87,7 +87,10 @@ def too_large_for_svm(train: Rows) -> bool:
 
 
 def strong_estimators(train: Rows, seed: int) -> list[Any]:
-    """Returns the poster's RBF SVM at three values of C, or boosted trees if an SVM takes hours."""
+    """Returns estimators to choose among: an RBF SVM at three values of C, as in the poster.
+
+    If `train` is so large that an SVM would take hours, the list holds only boosted trees.
+    """
     if too_large_for_svm(train):
         return [boosted_trees(100 if train.x.shape[1] > 100 else 300, seed, 63)]
     return [SVC(C=strength) for strength in (1, 10, 100)]

@@ -8,7 +8,7 @@ import numpy as np
 from cwcf.core.arrays import Array
 from cwcf.core.policy import Answer, State
 from cwcf.core.rows import Rows
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 from cwcf.learners.training.task import Task
 
 
@@ -56,7 +56,7 @@ class Subset:
 def price_of(features: Array, terms: Terms) -> float:
     """What these features cost together, fees included. Infinite if that is over the budget."""
     price = float(terms.bill(np.isin(np.arange(len(terms.prices)), features)))
-    return price if price <= terms.budget * BUDGET_SLACK else np.inf
+    return price if terms.affords(price) else np.inf
 
 
 def columns(rows: Rows, features: Array) -> Rows:

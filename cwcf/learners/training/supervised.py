@@ -11,9 +11,10 @@ from cwcf.core.rows import Rows
 from cwcf.learners.training.device import GraphedStep, draw, input_for, tensor
 from cwcf.learners.training.loop import span, train
 from cwcf.learners.training.optimiser import Optimiser, cosine
+from cwcf.learners.training.subsets import Classifier
 from cwcf.learners.training.task import Run
 
-ROUNDS = 20
+ROUNDS = 20  # validations in a training; a very long one gets more
 
 
 class NetworkClassifier:
@@ -48,7 +49,10 @@ class Batches:
 
 
 def random_presence(x: Tensor) -> Tensor:
-    """A mask like `x` (n, F) that keeps 1 to F random features in each row, as the test sets do."""
+    """Returns a mask like `x` (n, F) that keeps 1 to F random features in each row.
+
+    The number is uniform, as in the test sets of the study of missing values.
+    """
     luck = torch.rand_like(x)
     # The rank of a random one of F uniform numbers is uniform.
     return luck <= luck.gather(1, torch.randint_like(x[:, :1], x.shape[1], dtype=torch.long))
@@ -60,11 +64,17 @@ def validation_loss(proba: Array, rows: Rows) -> float:
     return float(np.average((proba.argmax(1) != rows.y) + brier / 2, weights=rows.weight))
 
 
+def validator(rows: Rows) -> Callable[[Classifier], float]:
+    """Returns a function that gives a classifier's `validation_loss` on `rows`."""
+    return lambda model: validation_loss(model.predict_proba(rows.x), rows)
+
+
 class Supervised:
-    """A `Learner` that minimises cross-entropy.
+    """Trains a network by cross-entropy, within the shared training loop.
 
     `batch(*shape)` returns the logits and labels of a fresh batch. `prepare(step)` returns that
-    `shape`: whole numbers that decide the tensors' sizes, so that a GPU keeps one graph for each.
+    `shape`: whole numbers that decide the tensors' sizes, so that a GPU keeps one CUDA graph for
+    each. `validate()` returns the validation loss, and `rate` is the peak learning rate.
     """
 
     def __init__(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from cwcf.core.arrays import Array
 from cwcf.core.evaluator import Outcome, replay
@@ -13,6 +14,8 @@ from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 
 VALIDATION_ROWS = 4000  # enough to rank checkpoints
+# A cap on the work of one validation (rows times steps times features), and the rows on which the
+# number of steps is first measured.
 VALIDATION_CELLS, PILOT_ROWS = 30_000_000, 16
 
 
@@ -22,8 +25,10 @@ class Task:
     valid: Rows
     terms: Terms
     categories: Array  # (F,): a feature's number of levels; 0 for a number
-    # (F,): where a hole is a test that nobody ordered, and that in use will be there
+    # (F,): the features whose blanks mean that nobody ordered the test. In use, it could be bought.
     unmeasured: Array | bool = False
+    final_panel: Array | None = None  # (F,): what any final model of the user's reads
+    race: Any = None  # within `auto`, for a `taught` method: its shared rows, and the rivals so far
 
     @property
     def features(self) -> int:
@@ -35,12 +40,12 @@ class Task:
 
     @cached_property
     def prior(self) -> Array:
-        """(C,): the mean mass of the training rows, which for classes is their shares."""
+        """(C,): the classes' shares in training, or a score's encoded mean and variance."""
         return self.terms.loss.prior(self.train)
 
     @cached_property
     def learnable(self) -> Array:
-        """(F,): a feature with no training value can teach nothing, and is never bought."""
+        """(F,): the features with at least one training value. The others are never bought."""
         return self.train.measured
 
     @cached_property

@@ -1,1 +1,1 @@
-"""A protocol that a person wrote, with its open branches grown from the rows."""
+"""A decision tree that the user wrote (a "protocol"), with its unwritten branches learned."""

@@ -1,4 +1,8 @@
-"""Joining the written protocols of several bands of stakes, which differ only in what was grown."""
+"""Joins the versions of a user's decision tree that were completed for different error costs.
+
+Each serves a range ("band") of the stake, the column that error costs are proportional to. They
+differ only in the branches that were learned.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Preparing the rows that a written protocol is judged and completed on."""
+"""Prepares the rows on which a user's own decision tree is measured and completed."""
 
 from dataclasses import replace
 
@@ -20,7 +20,11 @@ MOST_ROWS = 30_000  # enough to state each answer's share to within a per cent
 
 
 def fit(text: str, wording: Wording, task: Task, effort: float, max_leaves: int) -> WrittenPlanner:
-    """Returns the protocol's planner. A teacher is trained only if an open branch is reachable."""
+    """Returns the planner for a decision tree that the user wrote as the YAML `text`.
+
+    Synthetic rows, which are slow to make, are prepared only if a case can reach a branch that was
+    left to be learned. `effort` and `max_leaves` apply to the search for each such branch.
+    """
     real = task.train.at_most(MOST_ROWS, task.classes)
     planner = WrittenPlanner.of(text, wording, SoftRows.of(real, task.terms.loss), real.persons)
     if checked_paths(planner.draft, wording, task.terms).keys().isdisjoint(planner.draft.open):
@@ -31,7 +35,10 @@ def fit(text: str, wording: Wording, task: Task, effort: float, max_leaves: int)
 
 
 def _population(task: Task, real: Rows, effort: float) -> Population:
-    """Returns the usual population for a protocol's search, counting the people of `real`."""
+    """Returns the binned rows that a tree search uses, with the `real` rows attached.
+
+    Those are counted so that no learned branch holds fewer than five people.
+    """
     population = ready_to_search(task, effort).population
     assert population.sharp is not None
     binning = Binning(population.edges, population.sharp, population.level_bins)
@@ -39,9 +46,10 @@ def _population(task: Task, real: Rows, effort: float) -> Population:
 
 
 def _values_in_bins(population: Population, real: Array) -> Array:
-    """Returns (M, F) a value for each cell, drawn from the real rows in the same bin.
+    """Returns (M, F) a value for each binned cell of `population`, drawn from `real` in that bin.
 
-    A written threshold may lie within a bin, and a written category may share its bin with others.
+    A user's tree needs values and not bins: its threshold may lie within a bin, and its category
+    may share a bin with others.
     """
     assert population.real_bins is not None
     random, x = np.random.default_rng(0), np.empty(population.bins.shape)

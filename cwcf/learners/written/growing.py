@@ -1,6 +1,6 @@
-"""Growing one open branch of a written protocol.
+"""Learns one "open" branch of a user's decision tree: one left as `learn`, or left out.
 
-The branch is searched for like any protocol: on the rows that reach it, and under the terms as they
+The branch is searched for like any tree: on the rows that reach it, and under the terms as they
 stand there. So what is in hand is free, and the budget and the waits are what is left of them.
 """
 
@@ -22,7 +22,9 @@ from cwcf.plans.steps import Answer, Branch, Order, Step
 from cwcf.plans.written.paths import most_spent
 
 Ways = dict[Step, list[Knowledge]]
-PARTLY_MISSING = 0.5  # the hole rate of a test that is unavailable on some of the ways to a branch
+# The share of cases assumed to lack a test that is unavailable on only some of the paths to a
+# branch.
+PARTLY_MISSING = 0.5
 
 
 class Reach(NamedTuple):
@@ -34,7 +36,7 @@ class Reach(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Ground:
-    """The rows that open branches are grown on."""
+    """The rows and settings with which the unwritten branches of a user's tree are learned."""
 
     STORED_AS: ClassVar[str] = "written_ground"
 
@@ -149,7 +151,10 @@ def _terms_there(ways: list[Knowledge]) -> Terms:
 
 
 def _trimmed(step: Step, ways: list[Knowledge]) -> Step:
-    """Replaces a grown fallback by a plain answer if its test is known to be in hand."""
+    """Replaces a learned branch for an unavailable test by a plain answer, if it cannot be reached.
+
+    That is so if the test is in hand on all the paths `ways`. Any other step is returned unchanged.
+    """
     if isinstance(step, Branch) and not any(known.may_lack(step.feature) for known in ways):
         assert isinstance(step.so_far, Answer)
         return replace(step, unavailable=replace(step.so_far))

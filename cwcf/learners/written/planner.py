@@ -1,4 +1,4 @@
-"""The planner of a written protocol: for any terms, it checks the paths and grows what is open."""
+"""The planner of a user's own decision tree: it checks the limits, and learns missing branches."""
 
 import warnings
 from dataclasses import dataclass, fields, replace
@@ -87,9 +87,9 @@ class WrittenPlanner(Planner):
     def _figures(self, plan: Plan, terms: Terms, grown: set[Step]) -> dict[Step, Answer]:
         """Maps each answer of `plan` to a copy with its share of the real rows.
 
-        A written answer also gets its probabilities, while one in `grown` keeps its own. For
-        privacy, a step that only rare paths reach has no share, and the probabilities of the step
-        before.
+        An answer that the user wrote also gets its probabilities, while a learned one, in `grown`,
+        keeps its own. For privacy, a step that only paths of under five people reach has no share,
+        and takes the probabilities of the step before.
         """
         reached, mass = rows_by_step(plan, terms, self.rows.x), self.rows.mass
         rows = on_common_paths(reached, self.persons)
@@ -116,7 +116,7 @@ class WrittenPlanner(Planner):
 
 def rows_by_step(plan: Plan, terms: Terms, x: Array) -> dict[Step, Array]:
     """Returns the numbers of the full records `x` that pass through each step."""
-    values = np.where(replay(plan, terms, x).bought | terms.is_stake, x, np.nan)
+    values = np.where(replay(plan, terms, x).bought | terms.is_given, x, np.nan)
     visits = plan.visits(values, np.zeros(x.shape, bool), ordering=False)
     return {visit.step: visit.rows for visit in visits}
 

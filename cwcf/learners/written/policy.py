@@ -1,4 +1,4 @@
-"""A written protocol after its fit: a plan that can be saved."""
+"""A user's own decision tree after its fit, in a form that can be saved."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,1 +1,1 @@
-"""Protocols that people write in YAML: read, checked, and written out again."""
+"""Protocols (decision trees of tests) that users write in YAML: read, checked and written out."""

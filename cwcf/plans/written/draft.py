@@ -1,4 +1,4 @@
-"""A written protocol as a plan, in which the branches that cwcf is to grow are still open."""
+"""Turns a user's YAML decision tree into a plan, with placeholders for the branches to learn."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -29,9 +29,10 @@ class Fork(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A written protocol as a plan, before it is fitted.
+    """A user's YAML decision tree as a plan, before it is fitted to rows.
 
-    Its answers have no probabilities yet, and those of open branches have no label.
+    Its answers have no probabilities yet. A branch that is left for cwcf to learn is "open", and
+    its answer is a placeholder with no label.
     """
 
     plan: Plan
@@ -45,7 +46,11 @@ class Draft:
 
 
 def drafted(source: Source, wording: Wording, classes: int) -> Draft:
-    """Turns `source` into a draft, checking its names and values. An error names the line."""
+    """Turns a parsed YAML decision tree into an unfitted plan, and checks its names and values.
+
+    `wording` has the table's features and answers, and `classes` is the number of classes. An
+    `InputError` names the line at fault.
+    """
     drafter = _Drafter(wording, classes)
     plan, depths = Plan(drafter.step(source.root)), dict[Step, int]()
     for step in reversed(plan.steps):
@@ -68,7 +73,7 @@ class _Drafter:
     def step(self, node: Node) -> Step:
         if node not in self.done:
             if isinstance(node.value, list):
-                raise node.error("a step is no list. Remove the dash or the brackets.")
+                raise node.error("a step is not a list. Remove the dash or the brackets.")
             is_text = isinstance(node.value, str)
             self.done[node] = self._ending(node) if is_text else self._mapping(node)
         return self.done[node]
@@ -91,8 +96,8 @@ class _Drafter:
         text, answers = _text(node, "an answer, a nested step or `learn`"), self.wording.answers
         if (label := Levels(answers).find(text)) is None:
             raise node.error(
-                f"{text!r} is no answer. {suggest(text, [*answers, LEARN])} For one that is no"
-                " class, give the error costs a column of that name."
+                f"{text!r} is not an answer. {suggest(text, [*answers, LEARN])} For one that is"
+                " not a class, give the error costs a column of that name."
             )
         return self._undecided(label)
 
@@ -126,7 +131,7 @@ class _Drafter:
             is_one = find_feature(text, schema, words) is not None
             for name in [text] if is_one else map(str.strip, text.split(",")):
                 if (place := find_feature(name, schema, words)) is None:
-                    raise item.error(f"{name!r} is no feature. {suggest(name, schema.features)}")
+                    raise item.error(f"{name!r} is not a feature. {suggest(name, schema.features)}")
                 features.append(place)
         return features
 

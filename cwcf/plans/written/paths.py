@@ -3,7 +3,7 @@
 import numpy as np
 
 from cwcf.core.conditions import ANY, as_values
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.plans.knowledge import Knowledge
 from cwcf.plans.rounds import next_round, without_limits
@@ -65,7 +65,11 @@ def _distinct(ways: list[Knowledge]) -> list[Knowledge]:
 
 
 def _after(order: Order, known: Knowledge) -> Knowledge:
-    """Returns the knowledge after all the rounds of `order`, ignoring the limits."""
+    """Returns what is certain about a path once all the tests of `order` have been ordered.
+
+    `known` is what was certain before. The budget and the cap on waits are ignored, so that the
+    caller can check them.
+    """
     loose = without_limits(known.terms)
     while (asked := next_round(loose, known.hopeful_state(), order).asked).any():
         known = known.asking(np.flatnonzero(asked).tolist())
@@ -93,7 +97,7 @@ def _fault(
     for old, new in zip(before, after, strict=True):
         if not (added := [own for own in features if new.ordered[own] > old.ordered[own]]):
             continue
-        if (bill := most_spent(new)) > terms.budget * BUDGET_SLACK:
+        if not terms.affords(bill := most_spent(new)):
             mandatory = ", counting the mandatory tests" * bool(terms.mandatory)
             return (
                 f"with {wording.names(added)}, this path costs {money(bill)}{mandatory}, and the"

@@ -69,7 +69,7 @@ def _text_of(path: Path) -> str:
     try:
         return decode(raw, path, Reading())
     except InputError:
-        raise InputError(f"{path} is no plain text. Save it as text, in UTF-8.") from None
+        raise InputError(f"{path} is not plain text. Save it as text, in UTF-8.") from None
 
 
 def _check_size(size: int, name: object) -> None:
@@ -127,7 +127,9 @@ class _Reader:
         cure = next((own for key, own in CURES.items() if key in error.problem), USUAL_CURE)
         if is_unclosed and "key" not in error.context:
             cure = "Close the quote or the bracket that opens there."
-        return InputError(f"{self.name}, line {mark.line + 1} is no YAML ({error.problem}). {cure}")
+        return InputError(
+            f"{self.name}, line {mark.line + 1} is not YAML ({error.problem}). {cure}"
+        )
 
     def _where(self, event: Any, path: tuple[Any, ...]) -> str:
         if self.by_line:
@@ -184,6 +186,6 @@ class _Reader:
                     " step, indent it."
                 )
             if word not in KEYS:
-                raise InputError(f"{where}: {key.value!r} is no key. {suggest(word, KEYS)}")
+                raise InputError(f"{where}: {key.value!r} is not a key. {suggest(word, KEYS)}")
             entries[word] = self._node(next(self.events), (*path, word))
         return entries

@@ -7,6 +7,7 @@ import numpy as np
 import yaml
 
 from cwcf.core.conditions import ANY, Values
+from cwcf.core.panels import rounds_of
 from cwcf.core.terms import Terms
 from cwcf.errors import InputError
 from cwcf.files.pricing.comparisons import write_comparisons
@@ -24,7 +25,11 @@ HOW_TO_EDIT = (
 
 
 def as_yaml(plan: Plan, wording: Wording, terms: Terms, about: str) -> str:
-    """Returns YAML that `read_protocol` reads back as a plan with the same answers and bills."""
+    """Returns a decision tree as YAML that a user can edit and fit again.
+
+    `read_protocol` reads it back as a plan with the same answers and bills. `about` becomes a
+    comment at the top. A plan that adds up points or estimates a number raises `InputError`.
+    """
     if not all(isinstance(step, Order | Branch | Answer) for step in plan.steps):
         raise InputError(
             "A written protocol has tests, branches and answers, and this model works with points"
@@ -38,20 +43,17 @@ def as_yaml(plan: Plan, wording: Wording, terms: Terms, about: str) -> str:
 
 
 def _in_rounds(step: Step, terms: Terms) -> Step:
-    """Splits a panel's order into one order for each round, with the delayed tests last.
+    """Splits a fixed panel's order into one order for each round, with the delayed tests last.
 
-    This is needed because a written order sends out all that it can at once.
+    This is needed because an `order` in YAML sends out all that it can at once. Any other step is
+    returned unchanged.
     """
     if not isinstance(step, Order) or not step.delayed_last:
         return step
-    left, rounds = {item.feature for item in step.items}, []
-    while left:
-        ready = left - {own for own, needed, _ in terms.requires if needed in left}
-        rounds.append(ready - set(terms.delayed) or ready)
-        left = left - rounds[-1]
+    panel = terms.mask([item.feature for item in step.items])
     then = step.then
-    for features in reversed(rounds):
-        then = order_of(features, then)
+    for ordered in reversed([*rounds_of(panel, terms)]):
+        then = order_of(np.flatnonzero(ordered), then)
     return then
 
 

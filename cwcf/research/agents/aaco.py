@@ -24,10 +24,12 @@ from cwcf.research.networks.feed_forward import mlp
 from cwcf.research.networks.masked_predictor import encode, pretrain
 from cwcf.research.reinforcement.environment import Environment
 
-PENALTIES = np.geomspace(1, 16, 5)  # the paper's alpha: nats per unit of price / mistake
+# The values to try for the paper's alpha: the loss, in nats, that is charged for spending as much
+# as one mistake costs.
+PENALTIES = np.geomspace(1, 16, 5)
 OPENING_ROWS = 256  # neighbours used when nothing is known, since all rows are then equally near
 VALIDATION_ROWS = 300  # few, as each row takes a search at every step, for every penalty
-STATES_AT_ONCE = 50_000  # that go through the predictor together
+STATES_AT_ONCE = 50_000  # states that go through the predictor in one batch, to bound memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,10 @@ class AacoPolicy:
 
     @torch.no_grad()
     def _log_proba(self, x: Array, known: Array) -> Array:
-        """(..., C), for z-scores and masks (..., F) that broadcast together."""
+        """Returns log class probabilities (..., C) for z-scores and masks of known features.
+
+        `x` and `known` are (..., F), and must broadcast together.
+        """
         mask = input_for(self.predictor, known & ~np.isnan(x))
         states = encode(input_for(self.predictor, np.nan_to_num(x)), mask)
         return self.predictor(states).log_softmax(-1).double().cpu().numpy()
@@ -61,7 +66,7 @@ class AacoPolicy:
         return on_device.argsort(dim=1, stable=True)[:, :count].cpu().numpy()
 
     def _next_features(self, state: State, terms: Terms, neighbours: int) -> Array:
-        """(n,): the feature that each row buys, or F to stop."""
+        """Returns (n,) the index of the feature that each row buys next, or F if it stops."""
         x, features = self.scaler(state.values), len(terms.prices)
         near = self._nearest(x, neighbours)
         sets = self.sets & state.for_sale(terms)[:, None]  # (n, S, F)
@@ -97,7 +102,10 @@ class AacoPolicy:
 
 
 def sets_to_try(task: Task, settings: Settings, random: np.random.Generator) -> Array:
-    """The empty set, each single feature, and random sets of 2 to `largest_set` features."""
+    """Returns the (S, F) masks of the feature sets among which the policy searches.
+
+    They are the empty set, each single feature, and random sets of 2 to `largest_set` features.
+    """
     sizes = random.integers(2, max(2, settings.largest_set) + 1, (settings.sets, 1))
     drawn = random.random((settings.sets, task.features)).argsort(1) < sizes
     first = np.eye(task.features + 1, task.features, -1, dtype=bool)

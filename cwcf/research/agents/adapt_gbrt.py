@@ -1,4 +1,8 @@
-"""Adapt-Gbrt (Nan and Saligrama 2017): a gate sends each row to a cheap or a dear model."""
+"""Adapt-Gbrt (Nan and Saligrama 2017): a gate sends each row to a cheap or an expensive model.
+
+The gate and the cheap model are boosted trees that pay for their features. The expensive model,
+called `dear` in the code, is a random forest on all features.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -51,10 +55,11 @@ class GatedPolicy:
 
 
 def soft_routes(dear_right: Array, gate: Array, margin: Array, share: float) -> Array:
-    """(n,): each row's probability of going to the dear model, with mean `share`.
+    """Returns (n,) each row's probability of being routed to the expensive model.
 
-    `dear_right` is that model's probability of the true class, `gate` the gate's score, and
-    `margin` the cheap model's score signed by the true class.
+    A row is more likely to go there if that model gives its true class a high probability
+    (`dear_right`), if the gate's score `gate` is high, and if the cheap model's `margin` (its
+    score, signed by the true class) is low. The log odds are shifted so that the mean is `share`.
     """
     odds = np.log(dear_right) + gate - log_expit(margin)
     reach = np.abs(odds).max() + abs(logit(share)) + 1
@@ -72,9 +77,10 @@ class Booster:
     def __call__(self, routes: Array, charge: float) -> tuple[Trees | None, Trees]:
         """Fits a gate that predicts `routes` (n,), and a cheap model for the rows that it keeps.
 
-        `routes` are the rows' probabilities of going to the dear model, and `charge` scales the
-        penalty for using a new feature. The two models' trees are grown alternately, so that each
-        can reuse the other's features for free. If all `routes` are 0, the gate is None.
+        `routes` are the rows' probabilities of going to the expensive model, and `charge` scales
+        the penalty for using a new feature. The two models' trees are grown alternately, so that
+        each can reuse the other's features for free. Returns (gate, cheap model). If all `routes`
+        are 0, the gate is None.
         """
         train, settings = self.train, self.settings
         count = min(len(train), settings.tree_rows)
@@ -97,7 +103,11 @@ class Booster:
 
 
 def fit(task: Task, settings: Settings, run: Run) -> GatedPolicy:
-    """Tries every charge and share of dear rows, and keeps the best policy on validation rows."""
+    """Fits Adapt-Gbrt over a grid of settings, and keeps the best policy on validation rows.
+
+    The grid crosses the penalty for a new feature with the share of rows that go to the expensive
+    model. It takes two classes only.
+    """
     if task.classes != 2:
         raise InputError(f"adapt_gbrt takes two classes, not {task.classes}. Use another method.")
     train = task.train.at_most(settings.rows, 2)

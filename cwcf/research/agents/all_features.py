@@ -7,7 +7,7 @@ from cwcf.research.networks.subset_mlp import mlp_on
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
-    """One MLP on all features, or under a budget on the cheapest that it pays for."""
+    """Trains one MLP on all features or, under a budget, on the cheapest that fit within it."""
     subset = mlp_on(everything(task), task, settings.hidden, settings.steps, run)
     run.curve.clear()  # its losses are not total costs
     return SubsetPolicy([subset])

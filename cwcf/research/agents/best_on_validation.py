@@ -12,7 +12,10 @@ from cwcf.core.terms import Terms
 
 @dataclass(frozen=True, eq=False)
 class BestOnValidation(Planner):
-    """For any terms, gives the first of `policies` whose total cost on `valid` is least."""
+    """Chooses among ready policies: for given prices and error costs, the cheapest on `valid`.
+
+    Cheapest means the least mean of spending plus error cost. A tie goes to the earlier policy.
+    """
 
     policies: Sequence[Policy]
     valid: Rows

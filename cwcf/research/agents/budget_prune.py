@@ -36,9 +36,10 @@ class ForestPolicy:
 
 
 def heaviest_closure(weights: Array, items: Array, needs: Array) -> Array:
-    """Maximum-weight closure, by a minimum cut. Returns a mask over `weights`.
+    """Solves the maximum-weight closure problem by a minimum cut, and returns the chosen mask.
 
-    It marks the set of greatest total weight in which `items[i]` requires `needs[i]`.
+    Among the nodes with these `weights`, it finds the set of greatest total weight such that, for
+    each i, choosing the node `items[i]` also requires the node `needs[i]`.
     """
     count = len(weights)
     gaining, losing = np.flatnonzero(weights > 0), np.flatnonzero(weights < 0)
@@ -81,7 +82,8 @@ def first_uses(trees: Trees, x: Array) -> tuple[Array, Array]:
 def prune(trees: Trees, mass: Array, x: Array, terms: Terms) -> Trees:
     """Prunes the trees to minimise their average error cost plus the mean spending on rows `x`.
 
-    `mass` holds, for each node, the share of its tree's training rows that reach it.
+    A row pays once for each feature that it meets in any tree. `mass` holds, for each node, the
+    share of its tree's training rows that reach it.
     """
     nodes, inner = len(mass), np.flatnonzero(trees.feature != LEAF)
     errors = mass * (trees.value @ terms.error_costs).min(1) / len(trees.roots)

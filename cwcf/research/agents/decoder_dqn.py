@@ -39,7 +39,10 @@ class Learner(transformer_dqn.Learner):
     network_class = Network
 
     def prefixes(self, network: transformer_dqn.Network, rows: Tensor, order: Tensor) -> Tensor:
-        """(B, T + 1, width): the encoding of `rows` after each prefix of `order` (B, T)."""
+        """Returns (B, T + 1, width) the encoding of each row after 0, 1, ..., T purchases.
+
+        `rows` (B,) are indices of training rows, and `order` (B, T) the features that each buys.
+        """
         present = self.environment.present[rows].gather(1, order) if self.has_holes else None
         return network.encoder.causal(self.environment.x[rows].gather(1, order), order, present)
 

@@ -35,11 +35,11 @@ def encode(x: Tensor, known: Tensor) -> Tensor:
 
 
 def successor_pairs(needed: Tensor, size: int) -> tuple[Tensor, Tensor, list[int]]:
-    """Lists the (transition, feature) pairs whose next state needs a Q-value.
+    """Lists the (transition, feature) pairs for which the state after buying needs a Q-value.
 
-    `needed` (transitions, F) marks them. Returns their transitions, their features, and the offsets
-    at which each batch of `size` transitions begins. A GPU takes every pair, as counting the needed
-    ones would stall it.
+    `needed` (transitions, F) marks them. Returns the pairs' transition indices, their feature
+    indices, and the offsets at which each batch of `size` transitions begins in those two. On a GPU
+    every pair is returned, since counting the needed ones would make the CPU wait for it.
     """
     rows, width = needed.shape
     if needed.is_cuda:
@@ -61,7 +61,10 @@ class Network(nn.Module):
 
 
 class Learner:
-    """Plays episodes into a replay memory and learns from it, a round at a time for `train`."""
+    """Trains the DQN: it plays episodes into a replay memory, and learns from samples of it.
+
+    The shared training loop calls `advance` for each round, and `validate` after it.
+    """
 
     def __init__(self, task: Task, settings: Settings, run: Run) -> None:
         self.task, self.settings = task, settings
@@ -150,7 +153,7 @@ class Learner:
         return torch.where(explores, any_of(explorable), best(q, legal)), 1.0
 
     def update(self, count: int) -> None:
-        """Makes `count` updates, whose batches and successor states are prepared at once."""
+        """Makes `count` double Q-learning updates, preparing their batches together for speed."""
         environment, online, size = self.environment, self.online, self.settings.batch
         slots, numbers = self.replay.draw_steps(count * size)
         rows, asked, actions, _ = self.replay.steps_at(slots, numbers)
@@ -179,7 +182,11 @@ class Learner:
             self.live_optimiser.descend(online.gradients)
 
     def trained_actions(self, asked: Tensor, present: Tensor, actions: Tensor) -> Tensor:
-        """(n, F + C) bool: the actions whose Q-values are updated, as `settings.update` says."""
+        """Returns the (n, F + C) mask of the actions whose Q-values are updated in each state.
+
+        By `settings.update`, they are every legal action ("all"), only the one in `actions` that
+        was taken ("single"), or that one and all the answers ("supervised").
+        """
         if self.settings.update == "all":
             return legal_actions(self.environment.for_sale(asked, present), self.actions)
         others = torch.arange(self.actions, device=actions.device)

@@ -1,4 +1,4 @@
-"""Our control: forward selection of one subset, with a strong classical model."""
+"""A baseline that the papers lack: one feature subset for all rows, by forward selection."""
 
 from itertools import islice
 
@@ -46,7 +46,10 @@ def smooth_cost(features: Array, train: Rows, valid: Rows, task: Task) -> float:
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
-    """Adds one feature at a time, fits each subset on the way, and returns them all."""
+    """Runs forward selection, and fits the best of a few classical models on each subset.
+
+    The policy that it returns holds all those subsets, and uses the one with the least total cost.
+    """
     terms, train = task.terms, task.train.at_most(settings.rows, task.classes)
     few = train.at_most(settings.selection_rows, task.classes)
     valid = task.valid.at_most(settings.selection_rows // 2, task.classes)

@@ -46,7 +46,10 @@ class Network(nn.Module):
 
 
 class HpcPolicy(QPolicy):
-    """A Q-policy with one more action: buy all that is left and let the HPC answer."""
+    """A Q-policy with one more action: buy all remaining features, and let `hpc` answer.
+
+    `hpc` is the poster's high-performance classifier, a strong model that needs every feature.
+    """
 
     def __init__(self, network: nn.Module, scaler: Scaler, task: Task, hpc: Classifier) -> None:
         super().__init__(network, scaler, task, right=0, wrong=1)
@@ -71,7 +74,10 @@ class HpcPolicy(QPolicy):
 
 
 class Learner:
-    """Plays episodes into a replay memory and learns from it, a round at a time for `train`."""
+    """Trains the agent: it plays episodes into a replay memory, and learns from samples of it.
+
+    The shared training loop calls `advance` for each round, and `validate` after it.
+    """
 
     def __init__(self, task: Task, settings: Settings, run: Run) -> None:
         self.task, self.settings, self.run = task, settings, run
@@ -137,7 +143,11 @@ class Learner:
         return legal
 
     def final_rewards(self, rows: Tensor, known: Tensor) -> Tensor:
-        """(n, C), or (n, C + 1) with the HPC: the reward of each action that ends an episode."""
+        """Returns (n, C) the reward of each answer, which is minus its error cost for these rows.
+
+        With the setting `hpc` there is one more column, for calling the high-performance
+        classifier. Its reward also deducts the price of the features that are not yet `known`.
+        """
         environment = self.environment
         costs = environment.error_costs[environment.y[rows]]
         if self.settings.hpc:

@@ -1,4 +1,8 @@
-"""The thesis's Algorithm 1: rank the features by RFE, and train a network on each prefix."""
+"""The thesis's Algorithm 1, a baseline that buys the same features for every row.
+
+It ranks the features by recursive feature elimination (RFE), and trains a network on the best one,
+the best two, and so on.
+"""
 
 from dataclasses import replace
 
@@ -17,7 +21,10 @@ from cwcf.research.networks.subset_mlp import mlp_on
 
 
 def rankings(task: Task, settings: Settings) -> list[Array]:
-    """The features from best to worst, by logistic regression and by LDA."""
+    """Returns two orders of the features, best first: by RFE with logistic regression and with LDA.
+
+    With fewer than two usable features, there is only one order.
+    """
     train = task.train.at_most(settings.ranking_rows, task.classes)
     usable = np.flatnonzero(task.learnable)
     if len(usable) < 2:

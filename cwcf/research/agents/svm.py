@@ -1,6 +1,6 @@
-"""Buy everything and ask an RBF SVM: the poster's second reference line.
+"""Buys every feature and classifies with an RBF SVM: the poster's second baseline.
 
-On large tables boosted trees take the SVM's place, as they do for the agents' HPC.
+On large tables, where an SVM would be too slow, boosted trees take its place.
 """
 
 from cwcf.learners.training.sklearn_classifiers import best_of, strong_estimators, too_large_for_svm
@@ -10,7 +10,10 @@ from cwcf.research.methods.reference import SvmSettings as Settings
 
 
 def fit(task: Task, settings: Settings, run: Run) -> SubsetPolicy:
-    """The best of `strong_estimators` on all features that the budget pays for."""
+    """Fits the SVM or boosted trees on all features, or on those that fit within the budget.
+
+    Of the settings that are tried, the best on validation rows is kept.
+    """
     train = task.train.at_most(settings.rows, task.classes)
     subset = best_of(strong_estimators(train, run.seed), everything(task), train, task)
     return SubsetPolicy([subset], "boosted trees" if too_large_for_svm(train) else None)

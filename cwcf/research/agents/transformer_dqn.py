@@ -96,7 +96,7 @@ class Learner:
         return int(torch.randint(self.task.features + 1, ()))
 
     def draw_episodes(self) -> tuple[Tensor, Tensor]:
-        """A batch from the memory: rows (B,), and the orders (B, F) in which they bought."""
+        """Samples a batch of stored episodes: row indices (B,) and orders of purchase (B, F)."""
         luck = torch.rand(self.settings.batch, device=self.rows.device, dtype=torch.float64)
         episodes = (luck * self.stored).long()
         return self.rows[episodes], self.orders[episodes].long()
@@ -126,7 +126,7 @@ class Learner:
         )
 
     def asked(self, context: Tensor) -> Tensor:
-        """Feature numbers (B, T) as a mask (B, F)."""
+        """Converts each row's feature indices `context` (B, T) to a mask (B, F)."""
         nothing = context.new_zeros(len(context), self.task.features, dtype=torch.bool)
         return nothing.scatter_(1, context, True)
 

@@ -1,1 +1,1 @@
-"""Methods that answer whatever is missing, one file each."""
+"""Classifiers that buy nothing, and predict from rows with missing values. One file each."""

@@ -25,7 +25,10 @@ def pooled(model: Classifier, copies: Array) -> Array:
 
 @dataclass(frozen=True)
 class Imputing:
-    """Fills each row's holes several times, and averages the model's answers."""
+    """Imputes each row's missing values several times, and averages the model's probabilities.
+
+    A row with no value at all gets the classes' `prior`.
+    """
 
     imputer: Imputer
     model: Classifier

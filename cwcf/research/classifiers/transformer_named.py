@@ -3,7 +3,7 @@
 The thesis proposes this in its section 6.1. A pretrained language model gives each title a vector,
 and the network learns one projection of such vectors. So what it has learnt of "maximum heart rate"
 in one table may carry over to "peak pulse" in another. It is pretrained on the task's source tables
-and then fine-tuned on the task's own rows, each time with new holes in every batch.
+and then fine-tuned on the task's own rows, both times with values hidden anew in every batch.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from cwcf.learners.training.missing_task import MissingTask
 from cwcf.learners.training.optimiser import Optimiser, cosine
 from cwcf.learners.training.scaling import unit_scaler
 from cwcf.learners.training.subsets import Classifier
-from cwcf.learners.training.supervised import Batches, validation_loss
+from cwcf.learners.training.supervised import Batches, validator
 from cwcf.learners.training.task import Run
 from cwcf.research.methods.classifiers import NamedTransformerSettings as Settings
 from cwcf.research.networks.transformer import Encoder
@@ -99,11 +99,7 @@ def pretrain(encoder: Encoder, task: MissingTask, settings: Settings, device: st
 
 def fit(task: MissingTask, settings: Settings, run: Run) -> Classifier:
     vectors = vectors_of(task, settings.titles, np.random.default_rng(run.seed))
-    valid = task.validation_sample
-
-    def validate(model: Classifier) -> float:
-        return validation_loss(model.predict_proba(valid.x), valid)
-
+    validate = validator(task.validation_sample)
     with isolated(run):
         encoder = TitleEncoder(vectors, settings)
         pretrain(encoder, task, settings, run.device)

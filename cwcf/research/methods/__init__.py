@@ -1,4 +1,4 @@
-"""The declarations of the papers' methods, their rivals and our controls."""
+"""Names and default settings of the papers' methods, later methods, and our own baselines."""
 
 from cwcf.research.methods import classifiers, poster, reference, rivals, thesis
 

@@ -40,7 +40,7 @@ class AdaptGbrtSettings:
         0.5,
         0.8,
     )  # the paper's p_full, chosen on validation
-    # Factors on a new feature's price at a split; chosen likewise.
+    # Factors on the price that a split pays for a new feature; also chosen on validation rows.
     charges: tuple[float, ...] = (0.03, 0.15)
     forest_trees: int = 40
     rows: int = 20_000

@@ -1,4 +1,4 @@
-"""Reference lines: agents that buy the same features for every row."""
+"""Baselines that buy the same features for every row."""
 
 from dataclasses import dataclass
 

@@ -38,10 +38,11 @@ class BareQNetwork:
 
     @torch.no_grad()
     def skip_dead_units(self, states: Tensor, moments: Sequence[Sequence[Tensor]] = ()) -> None:
-        """Until the next call, skip the last hidden layer's units that none of `states` fires.
+        """Skips the last hidden layer's ReLU units that are 0 for all `states`.
 
-        They are moved behind the others, which changes no output. Each of `moments` has a tensor
-        for each weight, as Adam has, and is reordered alike.
+        This holds until the next call. Those units are moved behind the others, which changes no
+        output. `moments` are the optimiser's running statistics, such as Adam's two. Each has a
+        tensor for every weight, which is reordered in the same way.
         """
         fires = self.network.layers[:-1](states).any(0)
         order = fires.byte().argsort(descending=True, stable=True)

@@ -10,7 +10,7 @@ from cwcf.research.networks.plain_mlp import fit_mlp
 
 
 def mlp_on(features: Array, task: Task, hidden: Sequence[int], steps: int, run: Run) -> Subset:
-    """An MLP trained on these features alone, with its validation confusion matrix."""
+    """Trains an MLP on these features alone, and returns it with its validation results."""
     if not len(features):
         return Subset.nothing(task)
     valid = columns(task.validation_sample, features)

@@ -55,7 +55,7 @@ class Encoder(nn.Module):
         self.blocks = nn.ModuleList(Block(sizes) for _ in range(sizes.layers))
 
     def feature_embeddings(self) -> Tensor:
-        """(F, width): what tells each feature's token from the others."""
+        """Returns (F, width) the embeddings that identify which feature a token stands for."""
         return self.embed_feature
 
     def tokens(self, values: Tensor, features: Tensor) -> Tensor:
@@ -85,7 +85,11 @@ class Encoder(nn.Module):
         return self.norm(tokens)
 
     def trimmed(self, values: Tensor, features: Tensor, present: Tensor | None = None) -> Tensor:
-        """The thesis's Algorithm 3: encodes only `features` (B, T), with `values` in [0, 1]."""
+        """The thesis's Algorithm 3: encodes each row as (B, width), from some of its features only.
+
+        `features` (B, T) are their indices, and `values` (B, T) their values in [0, 1]. Tokens that
+        are not `present` get no attention.
+        """
         tokens = self.tokens(values, features)
         visible = None
         if present is not None:

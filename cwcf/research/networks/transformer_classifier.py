@@ -30,11 +30,14 @@ class Network(nn.Module):
 
 
 class Training:
-    """The batches of the thesis's four ways to train, chosen by `holes`.
+    """Makes the training batches, with missing values in one of the thesis's four ways (`holes`).
 
-    "full" and "static" take the rows as given. "epoch" masks new features each time a row is drawn.
-    "batch" keeps only some features' tokens, equally many in every row of the batch. Under it, the
-    encoder may serve several tables, and `first` is its number for this table's first feature.
+    "full" and "static" take the rows as given: complete, or with one fixed set of values hidden.
+    "epoch" hides new features each time a row is drawn. "batch" keeps the tokens of only some
+    random features, equally many in every row of the batch.
+
+    With "batch", the encoder may be shared by several tables. `first` is then the index, among the
+    encoder's feature embeddings, of this table's first feature.
     """
 
     def __init__(self, network: Network, batches: Batches, holes: str, first: int = 0) -> None:
@@ -71,8 +74,9 @@ def fit_transformer(
 ) -> NetworkClassifier:
     """Trains a transformer classifier, and returns it with its best weights.
 
-    `holes` names one of the ways in `Training`. `validate` maps a model to its validation loss, and
-    the least wins.
+    `holes` says how values are hidden in training: "full" and "static" take the rows as given, and
+    "epoch" and "batch" hide new ones all the time. `validate` maps a model to its validation loss,
+    and the least wins. A `pretrained` encoder is fine-tuned in place of a new one.
     """
     with isolated(run):
         network = Network(pretrained or Encoder(train.x.shape[1], settings), classes).to(run.device)

@@ -1,4 +1,4 @@
-"""Training rows and their terms as tensors: the environment of the Q-learning agents."""
+"""The environment of the Q-learning agents: training rows, prices and error costs as tensors."""
 
 import numpy as np
 import torch
@@ -15,8 +15,8 @@ class Environment:
     """The training rows as an environment in which episodes are played.
 
     A state is a training row and the mask of the features that it has `asked` for. Money is counted
-    in units of one mistake. The bill and the rule of what is for sale use the same code as the
-    ledger.
+    in units of one mistake's cost. Prices and legal purchases come from the same code that charges
+    a policy at test time, so training and testing cannot disagree.
     """
 
     def __init__(self, task: Task, scaler: Scaler, device: str) -> None:

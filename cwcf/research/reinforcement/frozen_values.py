@@ -1,4 +1,4 @@
-"""A target network's values of the replay's successor states, each worked out only once."""
+"""A cache of the DQN's target-network Q-values, for the states that follow stored transitions."""
 
 from collections.abc import Callable
 

@@ -12,9 +12,10 @@ FOLDS = 3
 
 
 def fit_hpc(task: Task, seed: int) -> tuple[Classifier, Array]:
-    """Returns the classifier, and its answers on the training rows.
+    """Returns a strong classifier fitted on all features, and its labels for the training rows.
 
-    The answers are out of fold, so that the agent does not learn to overrate it.
+    It is an SVM, or boosted trees on a large table. The labels are out-of-fold predictions, so that
+    the agent does not learn to overrate it.
     """
     train = task.train
     model = best_of(strong_estimators(train, seed), np.arange(task.features), train, task).model

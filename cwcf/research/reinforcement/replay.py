@@ -1,4 +1,8 @@
-"""Episodes: played in batches, and remembered as a row and its actions, never as states."""
+"""Plays episodes in batches, and keeps them in a replay memory.
+
+To save memory, an episode is stored as a row's index and its actions. States are rebuilt from
+those.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -13,7 +13,11 @@ VARIATIONS = ["dqn_supervised", "dqn_softmax"]
 
 
 def returns_table(results: Results) -> Table:
-    """Table 3.3, with a column for each dataset and one for the mean over the thesis's."""
+    """Builds the thesis's Table 3.3: the test return of each ablation of the DQN.
+
+    It has a column for each dataset, one for our mean over the thesis's datasets, and the published
+    mean.
+    """
     datasets = results.datasets_with("costly", list(ABLATIONS))
     pooled = parts.poolable(results, datasets, THESIS)
     rows: list[list[Cell | str]] = []

@@ -23,17 +23,17 @@ MARKS = (
 def pair(
     results: Results, dataset: str, method: str, study: str = "costly", metric: str = "return"
 ) -> tuple[stats.Estimate, dict[str, float]] | None:
-    """Our estimate and the published figure, if there are both."""
+    """Returns our estimate and the thesis's published figure, or None if either is lacking."""
     own = results.estimate(study, dataset, method, metric)
     published = results.published(dataset, method, metric) if own else None
     return (own, published) if own and published else None
 
 
 def side(own: stats.Estimate, published: dict[str, float], metric: str) -> str:
-    """Returns whether our mean agrees with the published figure, or is higher or lower.
+    """Returns "agrees", "higher" or "lower", for our mean against the published figure.
 
-    It agrees if it is within `SLACK` of the published interval, or within what both intervals
-    together allow.
+    They agree if our mean is within `SLACK` of the published interval, or if the gap is no larger
+    than the two intervals' half-widths added in quadrature.
     """
     ends = [end for end in published.values() if not math.isnan(end)]
     low, high = (own.mean if end is None else end for end in (own.low, own.high))
@@ -50,7 +50,11 @@ def side(own: stats.Estimate, published: dict[str, float], metric: str) -> str:
 
 
 def mark(results: Results, study: str, dataset: str, method: str, metric: str) -> str:
-    """Returns `side` for one method on one dataset, or "" if unpublished or too small a run."""
+    """Returns whether a method's result "agrees" with the thesis's, or is "higher" or "lower".
+
+    It returns "" if the thesis has no such figure, or if our runs are too few or too short to
+    judge.
+    """
     found, runs = pair(results, dataset, method, study, metric), results.of(study, dataset, method)
     if not found or len(runs) < FEWEST_SEEDS or any(run["cut_short"] for run in runs):
         return ""
@@ -68,7 +72,7 @@ def marked(results: Results, study: str, dataset: str, method: str, metric: str)
 
 
 def standing(results: Results, dataset: str, method: str) -> str:
-    """A sentence on where our mean lies against the published interval."""
+    """Returns a sentence that compares our return with the published one, or "" without one."""
     if not (found := pair(results, dataset, method)):
         return ""
     own, published = found

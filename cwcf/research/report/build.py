@@ -85,7 +85,10 @@ def write_items(items: list[Table | Figure], folder: Path) -> None:
 
 
 def build(summary: Summary, folder: Path) -> opening.Opening:
-    """Writes report.html, runs.csv, timings.csv, tables/ and figures/. Returns its opening."""
+    """Writes report.html, runs.csv, timings.csv, tables/ and figures/ into `folder`.
+
+    Returns the sentences that open the report, which sum up its findings.
+    """
     results = Results(summary)
     judged = [verdicts.verdict(results, claim) for claim in CLAIMS]
     findings = opening.Opening(opening.overview(results, judged), opening.details(results, judged))

@@ -18,7 +18,11 @@ def digits(metric: str) -> int:
 
 
 def ours(estimate: Estimate | None, metric: str, signed: bool = False) -> Cell:
-    """A cell with our mean and its interval or, if runs are too few for one, their number."""
+    """Formats our estimate as a table cell: its mean and interval, or "not run" for None.
+
+    With under five runs, their number is shown in place of the interval. `metric` sets the number
+    of decimals, and `signed` adds a plus sign, for differences.
+    """
     if estimate is None:
         return ABSENT
     form, count = f"{'+' if signed else ''}z.{digits(metric)}f", len(estimate.values)

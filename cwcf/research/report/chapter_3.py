@@ -1,4 +1,4 @@
-"""The datasets, and the DQN against its baselines."""
+"""The report's section on the thesis's chapter 3: the datasets, and the DQN and its baselines."""
 
 from cwcf.evidence.pages.style import Figure
 from cwcf.evidence.pages.tables import Cell, Table

@@ -1,4 +1,4 @@
-"""Classification with missing values."""
+"""The report's section on the thesis's chapter 4: classification with missing values."""
 
 import numpy as np
 
@@ -140,7 +140,10 @@ def _better_control(results: Results, dataset: str, seeds: list[int]) -> Cell:
 
 
 def size_table(results: Results) -> list[Table]:
-    """Our transformers beside runs of them at the thesis's size, if there are any."""
+    """Compares our small transformers with the same at the thesis's larger size.
+
+    Returns a list of one table, or an empty list if the larger ones were not run.
+    """
     large = results.side_run("thesis_size")
     rows: list[list[Cell | str]] = []
     for name in large.datasets_of("missing"):
@@ -191,8 +194,9 @@ def by_count_figure(results: Results, number: str, subject: str, methods: list[s
 def masks_or_attention(results: Results) -> list[str]:
     """Returns a paragraph on whether the transformer's gain comes from masking or from attention.
 
-    It compares fixed masks with masks drawn anew for each batch, and then the transformer with our
-    controls, which get such masks too.
+    It compares fixed masks with masks drawn anew for each batch, and then the transformer with an
+    MLP and XGBoost that are trained on random masks too. The list is empty if those were not all
+    run.
     """
     sentences = []
     for name in results.datasets_of("missing"):

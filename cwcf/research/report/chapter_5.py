@@ -1,4 +1,4 @@
-"""The transformer agent."""
+"""The report's section on the thesis's chapter 5: a transformer as an agent that buys features."""
 
 from cwcf.evidence.pages.style import Figure
 from cwcf.evidence.pages.tables import Table

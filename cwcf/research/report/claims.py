@@ -1,4 +1,7 @@
-"""The papers' claims. Each has a cell of the grid for every dataset that it names."""
+"""The papers' claims, each stated as comparisons of two methods on some datasets.
+
+The report judges every claim on every dataset that it names, and shows the verdicts as a grid.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise

@@ -53,7 +53,11 @@ class Finding:
 
     @property
     def sign(self) -> int:
-        """1 or -1 if the first method is clearly above or below the second, and else 0."""
+        """1 or -1 if the first method is significantly above or below the second, and otherwise 0.
+
+        The interval must exclude 0. If several comparisons were made, the corrected p-value must
+        also be under 0.05.
+        """
         if self.interval is None or (self.family > 1 and self.p_value >= stats.ALPHA):
             return 0
         return (self.interval[0] > 0) - (self.interval[1] < 0)
@@ -72,7 +76,10 @@ def differences(results: Results, study: str, metric: str, part: Comparison) -> 
 def mean_differences(
     results: Results, study: str, metric: str, parts: list[Comparison]
 ) -> dict[int, float]:
-    """Returns each seed's mean difference over the parts, for the seeds that have every part."""
+    """Returns each seed's paired difference, averaged over the comparisons in `parts`.
+
+    There is one part for each dataset. A seed that lacks any part is left out.
+    """
     by_part = [differences(results, study, metric, part) for part in parts]
     seeds = sorted(set.intersection(*map(set, by_part))) if parts else []
     return {seed: fmean(found[seed] for found in by_part) for seed in seeds}
@@ -81,7 +88,9 @@ def mean_differences(
 def parts_of(results: Results, study: str, metric: str, claimed: Comparison) -> list[Comparison]:
     """Expands a paper's comparison into one for each dataset on which it was run.
 
-    If a method has too few runs, a close variant of it may take its place; see `STAND_INS`.
+    A claim about the mean over datasets gives one for each dataset of the thesis, or none if fewer
+    than two were run. Any other gives at most one. If a method has too few runs, a close variant of
+    it may take its place, such as rfe_mlp for rfe_mlp_unit.
     """
     parts = []
     for dataset in THESIS if claimed.dataset == MEAN else [claimed.dataset]:

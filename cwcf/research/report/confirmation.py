@@ -1,7 +1,7 @@
-"""The confirmatory run: which cells its plan names, and the runs that count for them.
+"""The pre-registered confirmatory experiment: which comparisons and runs belong to it.
 
-The plan, confirmation.yaml, was committed before any of its seeds was run. A cell that it names is
-judged on those runs alone, and every other verdict is exploratory.
+Its plan, confirmation.yaml, was committed before any of its seeds was run. Where the plan names a
+claim on a dataset, the verdict rests on those runs alone. Every other verdict is exploratory.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,8 @@ from cwcf.research.report.claims import Claim
 from cwcf.research.report.comparisons import MEAN, Comparison
 from cwcf.research.report.results import Results
 
-PRESET = "confirm"  # also the name of the side run as which another preset's report gets its runs
+# Reports of other presets get this preset's runs as an extra experiment of the same name.
+PRESET = "confirm"
 CONFIRMED, EXPLORATORY = "confirmed", "exploratory"
 
 
@@ -40,7 +41,7 @@ def is_planned(run: RunRecord) -> bool:
 
 @dataclass(frozen=True)
 class Confirmation:
-    """The planned runs among a report's."""
+    """Those of a report's runs that belong to the pre-registered confirmatory experiment."""
 
     results: Results
 
@@ -52,7 +53,7 @@ class Confirmation:
         return Confirmation(Results(summary))
 
     def cells(self, claim: Claim) -> dict[str, list[Comparison]]:
-        """A claim's planned comparisons by cell, for those cells whose runs are all done."""
+        """Returns a claim's pre-registered comparisons by dataset, where all runs are done."""
         cells: dict[str, list[Comparison]] = {}
         for name, *comparison in plan()["comparisons"]:
             if name == claim.name:

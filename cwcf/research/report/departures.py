@@ -7,7 +7,7 @@ from cwcf.research.report.results import Results
 
 
 class On(NamedTuple):
-    """A departure that is listed only if one of these datasets was run."""
+    """A difference from the papers that the report lists only if one of `datasets` was run."""
 
     datasets: tuple[str, ...]
     text: str

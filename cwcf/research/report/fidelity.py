@@ -1,4 +1,4 @@
-"""Where a run falls short of the work that it reproduces."""
+"""Finds where our runs' settings differ from those that the papers state."""
 
 from fnmatch import fnmatch
 
@@ -46,7 +46,7 @@ def is_shorter(runs: Runs) -> bool:
 
 
 def departing(runs: Runs) -> str:
-    """Returns a sentence on the stated settings that these runs depart from, or "" if none.
+    """Returns a sentence that lists the settings in which `runs` differ from the paper's, or "".
 
     The runs are those of one method on one dataset.
     """

@@ -1,4 +1,7 @@
-"""The rule for verdicts. A cell of the grid is one claim on one dataset."""
+"""The rule that turns paired differences into a verdict on a paper's claim.
+
+A claim is judged on each dataset apart. That pair is a cell, as it is one in the report's grid.
+"""
 
 import math
 from collections import Counter
@@ -52,10 +55,11 @@ def margin_of(metric: str) -> float:
 
 
 def reading(expected: str, interval: tuple[float, float] | None, sign: int, margin: float) -> str:
-    """Returns the verdict that a difference's confidence interval gives on an `expected` result.
+    """Returns a verdict, such as "holds" or "contradicted", from a difference's interval.
 
-    `sign` is the sign of the difference if that is significant, and otherwise 0. A difference
-    within `margin` of 0 counts as none.
+    `expected` is what the paper claims of the difference: "more", "less", "tie" or "at least", or
+    "open" if it claims nothing. `sign` is the sign of the difference if that is significant, and
+    otherwise 0. A difference within `margin` of 0 counts as none.
     """
     if interval is None:
         return UNCLEAR
@@ -95,8 +99,9 @@ def seeds_to_settle(finding: Finding, metric: str) -> int | None:
 def moved_by_doubling(results: Results, claim: Claim, parts: list[Comparison]) -> float | None:
     """Returns how far doubling the training changes a claim's difference, or None if not tried.
 
-    It is measured on the validation rows of a development seed, and averaged over the `parts`. A
-    method that was not tried at twice the length counts as unchanged.
+    The result is an absolute value. It is measured on the validation rows of a development seed,
+    and averaged over `parts`, the comparison on each dataset. A method that was not tried at twice
+    the length counts as unchanged.
     """
     metric = ON_VALIDATION.get(claim.metric, claim.metric)
     usual, twice = (
@@ -153,7 +158,10 @@ def judge_cell(results: Results, claim: Claim, comparisons: list[Comparison]) ->
 
 
 def judge(results: Results, claim: Claim) -> dict[str, list[Judgement]]:
-    """The claim's cells by dataset. Holm's correction runs within each."""
+    """Judges each of a claim's comparisons, and returns the judgements by dataset.
+
+    Holm's correction is applied to the comparisons of one dataset together.
+    """
     cells: dict[str, list[Comparison]] = {}
     for comparison in claim.comparisons:
         cells.setdefault(comparison.dataset, []).append(comparison)
@@ -161,7 +169,7 @@ def judge(results: Results, claim: Claim) -> dict[str, list[Judgement]]:
 
 
 def together(verdicts: list[str]) -> str:
-    """Combines the verdicts on a cell's comparisons into one.
+    """Combines the verdicts on a claim's comparisons on one dataset into a single verdict.
 
     One contradicted comparison contradicts the claim, and the claim holds only if all of them hold.
     """
@@ -172,7 +180,7 @@ def together(verdicts: list[str]) -> str:
 
 
 def summed_up(verdicts: list[str]) -> str:
-    """A claim's cells in a line, as in "holds on 2 of 3; 1 too small to judge; 2 not run"."""
+    """Counts a claim's verdicts over the datasets, as in "holds on 2 of 3; 2 not run"."""
     counts = Counter(verdicts)
     judged = len(verdicts) - counts[TOO_SMALL] - counts[NOT_RUN]
     order = (HOLDS, CONTRADICTED, AHEAD, BEHIND, MIXED, SAME, UNCLEAR)

@@ -15,7 +15,10 @@ def are_other_revisions(results: Results, study: str, dataset: str, pair: list[s
 
 
 def leads(results: Results, study: str, dataset: str, method: str, rivals: list[str]) -> list[Cell]:
-    """Returns a cell for each rival with the paired lead of `method`. Positive is always better."""
+    """Returns a table cell for each rival, with the mean paired difference between it and `method`.
+
+    A positive difference always means that `method` is better. A significant one is marked.
+    """
     metric = results.measure(study, dataset)
     pairs = [(rival, method) if metric.endswith("cost") else (method, rival) for rival in rivals]
     comparisons = [Comparison(dataset, *pair) for pair in pairs]

@@ -30,7 +30,7 @@ def methods_of_claims() -> dict[tuple[str, str], dict[str, None]]:
 
 
 def gaps_of(results: Results, dataset: str) -> list[tuple[str, str, str]]:
-    """What a selected dataset lacks, why, and how to run it."""
+    """Returns (what is missing, why, the command that runs it) for each gap in a dataset's runs."""
     entry, preset, found = results.datasets[dataset], results.summary["preset"], []
     if entry["absent"]:
         return [("everything", entry["absent"], command(preset, datasets=[dataset]))]

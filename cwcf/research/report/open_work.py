@@ -26,7 +26,7 @@ ANSWERS = {
 
 @dataclass(frozen=True)
 class Arm:
-    """One side of a trial: a method's main runs, or those of a side run."""
+    """One side of a comparison: a method's main runs, or its runs in the extra experiment named."""
 
     method: str
     side_run: str | None = None
@@ -51,7 +51,10 @@ class Question:
     caption: str
 
     def findings(self, results: Results, dataset: str) -> list[Finding]:
-        """Each trial's paired gain on a dataset, with Holm's correction over the trials."""
+        """Returns how much each trial's proposed change gains over its control on a dataset.
+
+        The gains are paired by seed, and their p-values are Holm-corrected over the trials.
+        """
         metric, found = results.measure(self.study, dataset), []
         sign = -1 if metric == "total_cost" else 1
         for trial in self.trials:
@@ -97,7 +100,7 @@ class Question:
         return Cell(ours(stats.bca([scores[seed] for seed in finding.by_seed]), metric).text)
 
     def answer(self, results: Results) -> str:
-        """The question, and what each trial found on each dataset."""
+        """Returns a paragraph with the question, and each trial's verdict on each dataset."""
         found = {name: self.findings(results, name) for name in results.datasets_of(self.study)}
         sentences = []
         for place, trial in enumerate(self.trials):

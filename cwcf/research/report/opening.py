@@ -50,7 +50,7 @@ class Opening(NamedTuple):
 
 
 def marks_in(results: Results, number: str) -> Counter[str]:
-    """Counts how many of our figures in the thesis's table `number` agree, are higher or lower.
+    """Counts our figures that agree with the thesis's table `number`, or are higher or lower.
 
     Figures from runs that are too small to judge are counted apart.
     """
@@ -120,7 +120,7 @@ def claims_sentence(
 
 
 def basis_sentence(judgements: list[judging.Judgement]) -> Sentence:
-    """What the verdicts rest on."""
+    """Returns a sentence on the rule and the number of seeds behind the verdicts, if any."""
     if not judgements:
         return []
     seeds = sorted({len(judgement.finding.by_seed) for judgement in judgements})
@@ -136,7 +136,7 @@ def basis_sentence(judgements: list[judging.Judgement]) -> Sentence:
 
 
 def confirmation_sentence(verdicts: list[Verdict]) -> Sentence:
-    """Says how many verdicts are confirmed, and why the others are not."""
+    """Returns a sentence on how many verdicts were pre-registered, the rest being exploratory."""
     words = [verdict.words[dataset] for verdict in verdicts for dataset in verdict.before]
     changes = Cell("changed some settings, and the rule for verdicts,", link="hindsight")
     if not words:

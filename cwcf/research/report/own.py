@@ -1,4 +1,4 @@
-"""Our own agents, against each other and against all the others."""
+"""The report's section on cwcf's own methods, compared with each other and with the papers'."""
 
 from collections import Counter
 from dataclasses import replace
@@ -25,7 +25,7 @@ def titled(results: Results, dataset: str) -> str:
 
 
 def choices(results: Results, dataset: str, seeds: list[int]) -> Cell:
-    """Which candidates auto took on these seeds, as in "protocol 4, panel 1"."""
+    """Counts the learners that the method `auto` chose on these seeds: "protocol 4, panel 1"."""
     runs = results.of("costly", dataset, "auto")
     counts = Counter(run["chosen"] for run in runs if run["seed"] in seeds)
     text = ", ".join(f"{name} {count}" for name, count in counts.most_common())
@@ -33,7 +33,7 @@ def choices(results: Results, dataset: str, seeds: list[int]) -> Cell:
 
 
 def returns_table(results: Results, methods: list[str]) -> Table:
-    """Each method's mean over all of its own seeds, and their number."""
+    """Tabulates each method's mean test return on each dataset, over all the seeds that it ran."""
     datasets = results.datasets_of("costly")
 
     def cell(dataset: str, method: str) -> Cell:
@@ -55,7 +55,7 @@ def returns_table(results: Results, methods: list[str]) -> Table:
 
 
 def own_table(results: Results) -> Table:
-    """Each dataset's means are over the seeds that its methods share, so that they compare."""
+    """Tabulates the test returns of cwcf's own methods, over the seeds that they all ran."""
     rows: list[list[Cell | str]] = []
     for dataset in results.datasets_with("costly", OWN):
         metric = results.headline(dataset)
@@ -77,7 +77,7 @@ def own_table(results: Results) -> Table:
 
 
 def best_possible_table(results: Results, methods: list[str]) -> Table:
-    """The generated datasets, on which the best policy's return can be worked out."""
+    """Tabulates the test returns on generated datasets, beside the known best possible return."""
     bounds = {
         name: best
         for name in parts.listed(results, "costly")

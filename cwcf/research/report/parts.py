@@ -65,7 +65,10 @@ def listed(results: Results, study: str) -> list[str]:
 
 
 def thesis_table(results: Results, number: str, methods: list[str], metric: str) -> Table:
-    """A row for each dataset. Each of the thesis's `methods` stands beside its published figure."""
+    """Builds the thesis's table `number`: each method's `metric` beside its published figure.
+
+    It has a row for each dataset.
+    """
     published = {method for _, method, _ in thesis_figures()}
     columns: dict[str, bool] = {}  # by method: whether a published column follows it
     for method in methods:
@@ -203,7 +206,10 @@ def poolable(results: Results, datasets: Sequence[str], wanted: Sequence[str]) -
 def mean_over(
     results: Results, study: str, datasets: Sequence[str], method: str, metric: str
 ) -> stats.Estimate | None:
-    """A method's mean over the datasets, for the seeds that have them all."""
+    """Estimates a method's mean score over the datasets, from the seeds that ran on all of them.
+
+    It returns None if there is no such seed.
+    """
     against_zero = [Comparison(dataset, method, 0) for dataset in datasets]
     means = mean_differences(results, study, metric, against_zero)
     return stats.bca(list(means.values())) if means else None

@@ -1,4 +1,4 @@
-"""The poster: accuracy against spending."""
+"""The report's section on the poster of Janisch et al.: curves of accuracy against spending."""
 
 import numpy as np
 import pandas as pd
@@ -132,7 +132,7 @@ def curves_figure(results: Results, name: str, title: str, methods: dict[str, li
 
 
 def tradeoff_figure(results: Results, name: str, title: str, methods: list[str]) -> Figure:
-    """The curves of `methods` and of the poster's agent."""
+    """Draws accuracy against spending on each dataset, for `methods` and the poster's agent."""
     by_dataset = {
         dataset: [*methods, results.full_agent(dataset)]
         for dataset in results.datasets_of("tradeoff")

@@ -47,7 +47,11 @@ def curve_of(run: RunRecord, part: Literal["validation", "test"]) -> list[dict[s
 
 
 def condition_of(run: RunRecord, score: Score) -> str:
-    """What a score was measured at: a budget, a number of rows, a mask, or a share of holes."""
+    """Returns the condition under which a score was measured, as text.
+
+    By the study, it is the budget, the number of training rows, the name of the missingness mask or
+    the share of missing values. A score that names none gives "random", the default mask.
+    """
     key = {"budget": "budget", "transfer": "variant"}.get(run["study"], "missing")
     return str(score.get(key, "random"))
 
@@ -137,12 +141,20 @@ class Results:
         ]
 
     def full_agent(self, dataset: str) -> str:
-        """The name of the poster's agent with the most extensions among those that were run."""
+        """Returns the name of the poster's most extended agent that was run on `dataset`.
+
+        The extensions are pre-training and the high-performance classifier. The fallback is
+        "retrace", which has neither.
+        """
         agent = self.available("tradeoff", dataset, FULL_AGENT)
         return agent if self.of("tradeoff", dataset, agent) else "retrace"
 
     def available(self, study: str, dataset: str, method: str) -> str:
-        """`method`, or its stand-in if that has more seeds and `method` too few for a verdict."""
+        """Returns the name of the method whose runs are to be shown for `method`.
+
+        That is `method` itself, unless it has too few seeds for a verdict and a close variant in
+        `STAND_INS` has more.
+        """
 
         def seeds(name: str) -> int:
             return min(FEWEST_SEEDS, len({run["seed"] for run in self.of(study, dataset, name)}))
@@ -178,12 +190,12 @@ class Results:
         return thesis_figures().get(key) if self.is_original(dataset) else None
 
     def headline(self, dataset: str) -> str:
-        """The dataset's main metric: the return at the thesis's terms, and else the total cost."""
+        """Returns the main metric: "total_cost" under real prices, or the thesis's "return"."""
         facts = self.facts(dataset)
         return "total_cost" if facts and facts.get("own_terms") else "return"
 
     def measure(self, study: str, dataset: str) -> str:
-        """The one metric that methods are ranked by."""
+        """Returns the name of the metric by which methods are ranked in this study and dataset."""
         others = {"missing": "accuracy", "tradeoff": "area", "budget": "mean_accuracy"}
         others["transfer"], prefixes = "mean_accuracy", {"holes": "mean_", "shared": "shared_"}
         return others.get(study) or prefixes.get(study, "") + self.headline(dataset)
@@ -191,7 +203,11 @@ class Results:
     def scores(
         self, study: str, dataset: str, method: str, metric: str, at: str = "random"
     ) -> dict[int, float]:
-        """A metric's test value for each seed. `at` is a condition, as `condition_of` gives it."""
+        """Returns a metric's test value for each seed.
+
+        In a study that tests under several conditions, `at` picks one: a budget, a number of rows,
+        a missingness mask or a share of missing values.
+        """
         if metric == "area":
             return {
                 seed: self._area(dataset, points)

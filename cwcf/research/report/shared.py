@@ -1,4 +1,4 @@
-"""Every agent's purchases under one predictor, beside its own answers."""
+"""The report's section that scores all agents' purchases with one and the same classifier."""
 
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research import stats

@@ -49,7 +49,7 @@ LEGEND = (
 
 
 class Judged(NamedTuple):
-    """One cell's judgements, and the runs that they rest on."""
+    """The judgements of one claim on one dataset, and the runs that they rest on."""
 
     results: Results
     judgements: list[Judgement]
@@ -93,7 +93,11 @@ def departures(results: Results, claim: Claim, finding: Finding) -> list[str]:
 
 
 def with_our_variants(results: Results, claim: Claim, part: Comparison) -> str:
-    """A sentence with the difference that our own variant of the paper's method gives."""
+    """Returns a sentence with a comparison's result if our variants replace the paper's methods.
+
+    A variant differs in one setting, as rfe_mlp does from rfe_mlp_unit. The result is "" if the
+    comparison has no variant that was run.
+    """
     second = (
         STAND_INS.get(part.second, part.second) if isinstance(part.second, str) else part.second
     )
@@ -209,7 +213,7 @@ def grid_cell(claim: Claim, dataset: str, cell: Judged) -> Cell:
 
 
 def verdict(results: Results, claim: Claim) -> Verdict:
-    """Judges a claim: by the confirmatory runs where they are done, and else by the others."""
+    """Judges a claim on each dataset, preferring the pre-registered runs where they are done."""
     explored, confirmation = judging.judge(results, claim), Confirmation.within(results)
     judged = {dataset: Judged(results, cell, EXPLORATORY) for dataset, cell in explored.items()}
     planned = confirmation.cells(claim)
@@ -228,7 +232,7 @@ def verdict(results: Results, claim: Claim) -> Verdict:
 
 
 def confirmed_table(results: Results, verdicts: list[Verdict]) -> Table:
-    """Each confirmed cell beside what the exploratory runs had given."""
+    """Tabulates each pre-registered result beside what the earlier, exploratory runs had given."""
 
     def found(judgements: list[Judgement], metric: str) -> list[Cell | str]:
         shown = (ours(each.finding.difference, metric, signed=True) for each in judgements)

@@ -17,7 +17,10 @@ MISTAKE = 1000  # against a price of 1, so that the cap limits buying and the pr
 
 
 def run_job(job: Job, split: Split, run: Run) -> Result:
-    """Fits at each budget, or once if one fit serves any terms, and gives the figures at each."""
+    """Returns accuracy and features bought at each budget, on validation and test rows.
+
+    A method that can change its budget after training is fitted once, and any other at each budget.
+    """
     method, dataset = methods()[job.method], split.dataset
     prices = np.ones(len(dataset.features))
     plain = job.restrict(Terms.plain(prices, MISTAKE, len(dataset.classes)))

@@ -1,4 +1,7 @@
-"""Chapters 3 and 5: one agent at the dataset's own terms, or else the thesis's."""
+"""The study of the thesis's chapters 3 and 5: one agent at one set of prices and error costs.
+
+They are the dataset's real ones if it has any, and otherwise the thesis's.
+"""
 
 from typing import TYPE_CHECKING, cast
 

@@ -1,4 +1,4 @@
-"""Agents that learn from rows with a growing share of holes, and are tested on full rows."""
+"""The study in which agents learn from rows with missing values, and are tested on full rows."""
 
 from dataclasses import replace
 
@@ -14,7 +14,8 @@ SHARES = (0, 0.25, 0.5, 0.75)
 def with_holes(split: Split, share: float, seed: int) -> Split:
     """Returns the split with each training and validation value removed with probability `share`.
 
-    One seed gives all methods the same holes, and a larger share those of a smaller one too.
+    With one seed, all methods lose the same values, and a larger share loses all those that a
+    smaller one does.
     """
     random = np.random.default_rng([seed, 5])
     train, valid = (
@@ -24,7 +25,7 @@ def with_holes(split: Split, share: float, seed: int) -> Split:
 
 
 def run_job(job: Job, split: Split, run: Run) -> Result:
-    """Fits at each share of holes, and gives the figures of each fit."""
+    """Fits once for each share of missing values, and returns each fit's metrics."""
     terms = job.restrict(split.dataset.terms)
     result: Result = {"test": [], "validation": []}
     for share in SHARES:

@@ -18,7 +18,10 @@ Result = dict[str, Any]  # the part of a RunRecord that a study fills in
 
 @dataclass(frozen=True)
 class Job:
-    """A method with its settings, the lambdas to test it at, and a cap on each row's spending."""
+    """A method with its settings, the lambdas to test it at, and a cap on each row's spending.
+
+    Lambda is the poster's trade-off weight: a mistake costs 1 / lambda.
+    """
 
     method: str
     settings: Settings
@@ -50,7 +53,10 @@ def metrics_on(rows: Rows, policy: Policy, terms: Terms, split: Split) -> dict[s
 
 
 def metrics_of(outcome: Outcome, rows: Rows, terms: Terms, split: Split) -> dict[str, float]:
-    """The outcome's metrics, with the return if the dataset is at the thesis's terms."""
+    """Returns the outcome's metrics, plus the thesis's return unless the dataset has real prices.
+
+    The return is 100 minus the total cost.
+    """
     metrics = outcome.metrics(rows.y, terms, rows.weight)
     if split.dataset.own_terms is None:
         metrics["return"] = 100 - metrics["total_cost"]

@@ -1,4 +1,4 @@
-"""Chapter 4: one classifier, tested under every mask of its split."""
+"""The study of the thesis's chapter 4: one classifier, tested with various values hidden."""
 
 import numpy as np
 

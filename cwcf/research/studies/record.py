@@ -1,4 +1,4 @@
-"""What a stored run says of itself besides its figures."""
+"""The metadata of a stored run: its data's sizes, commit, library versions and hardware."""
 
 import ctypes
 import platform

@@ -1,6 +1,6 @@
 """Each agent's purchases, scored with its own answers and with those of one shared predictor.
 
-That tells an agent that buys better from one that only classifies better.
+That shows whether an agent is ahead because it buys better features, or only classifies better.
 """
 
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""The poster: one agent at one lambda, or at all of them if one fit serves any terms."""
+"""The poster's study of accuracy against spending, in which a mistake costs 1 / lambda.
+
+A job covers one lambda, or all of them if the method can change its costs after training.
+"""
 
 import numpy as np
 

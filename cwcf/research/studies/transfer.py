@@ -23,7 +23,11 @@ def under_masks(rows: Rows, random: np.random.Generator) -> Rows:
 def run_job(
     job: Job, split: Split, run: Run, title_vectors: Array, sources: tuple[SourceTable, ...]
 ) -> Result:
-    """Fits on each number of rows, and gives the accuracy with holes. All methods meet the same."""
+    """Fits on each number of training rows, and returns the accuracy on rows with hidden values.
+
+    With one seed, all methods get the same rows and masks. `title_vectors` embed the names of the
+    features, and `sources` are the other tables that a method may pretrain on.
+    """
     dataset, random = split.dataset, np.random.default_rng([run.seed, 6])
     parts = {
         "validation": under_masks(split.valid, random),

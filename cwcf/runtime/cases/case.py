@@ -1,4 +1,7 @@
-"""One live case, by ask and tell. `history.py` has the rules that each of its steps follows."""
+"""One live case: it is asked which test comes next, and is told each result as it comes.
+
+`history.py` has the rules that each of its steps follows.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -41,8 +44,8 @@ class Case:
     label, proba
         The answer if the case stopped now, and the class probabilities.
     value, low, high
-        For a score: the estimate if the case stopped now, which is also its `label`, and the ends
-        of its interval. `estimate` holds the three by name, and is None for classes.
+        For a numeric target: the estimate if the case stopped now, which is also its `label`, and
+        the ends of its interval. `estimate` holds the three by name, and is None for classes.
     spent, waits
         What it has paid and how often it has waited, for the results that are in.
     known, bought, unavailable, pending, rounds, waited
@@ -79,9 +82,10 @@ class Case:
         waited: Iterable[Any],
         name: str | None,
     ) -> None:
-        """Opens a case.
+        """Opens a case, from the arguments that `Model.new_case` describes.
 
-        `bought` has None for what is unavailable. Missing `rounds` are inferred.
+        `bought` has None for a test that is unavailable. If `rounds` is None, the tests that were
+        ordered together are inferred by replaying the policy.
         """
         self.name, self._model, self._schema = name, model, model.schema
         self._policy, self._terms = model.acting_policy, model.acting_terms
@@ -116,7 +120,7 @@ class Case:
 
     def _encoded(self, feature: int, value: Any) -> float:
         number = self._schema.encode_value(feature, value)
-        if self._terms.is_stake[feature]:
+        if self._terms.is_given[feature]:
             check_stakes(np.array([number]), self._schema.features[feature])
         return number
 
@@ -152,13 +156,21 @@ class Case:
             note(" ".join(texts))
 
     def ask_all(self) -> list[Any]:
-        """The names of all the features to order now, or that are still out; empty at the end."""
+        """Return the names of all the features to order now, and of those still awaited.
+
+        The list is empty when it is time to answer. The call records the features as ordered, so
+        delayed ones become `pending`. Calling it again does not order them twice.
+        """
         if asked := self._history.asked(self._policy):
             self._history = self._history.ordering(asked)
         return self._names(asked)
 
     def ask(self) -> Any:
-        """The first name of `ask_all`, or None when it is time to answer."""
+        """Return the name of the next feature to get, or None when it is time to answer.
+
+        If several are to be ordered together, it is the first of them; `ask_all` lists them all.
+        Either call records the whole round as ordered.
+        """
         return next(iter(self.ask_all()), None)
 
     def tell(self, name: Any, value: Any) -> None:
@@ -179,10 +191,11 @@ class Case:
         self._go_to(history.with_result(feature, Result(value, number)), feature)
 
     def correct(self, name: Any, value: Any) -> None:
-        """Change a value that was told; None says that it could not be had, or is not known.
+        """Change a value that was given earlier. None says that it is unavailable, or not known.
 
-        The other results stand and stay on the bill, and no wait is won back. A value is always
-        taken, as its test has been done. If that passes a limit, a `CwcfWarning` says so.
+        The other results stand and stay on the bill, and waits that have happened still count. The
+        new value is never refused for its cost, as its test has been done. If it takes the case
+        over the budget or the cap on waits, a `CwcfWarning` says so.
         """
         feature = self._told(name)
         number, free = self._encoded(feature, value), self._results[feature].free
@@ -190,9 +203,9 @@ class Case:
         self._go_to(self._history.corrected(feature, result), feature)
 
     def remove(self, name: Any) -> None:
-        """Take back what was told of a feature, or cancel its pending order.
+        """Withdraw the value that was given for a feature, or cancel its pending order.
 
-        A value that was bought becomes pending in its own round, so to tell it again takes no new
+        A value that was bought becomes pending in its own round, so giving it again takes no new
         order and no new wait. Any other feature is asked for again if the case still needs it.
         """
         history = self._history
@@ -201,7 +214,7 @@ class Case:
         self._go_to(history.corrected(feature, None, pending=was_bought), feature)
 
     def mark_pending(self, name: Any) -> None:
-        """Say that a test that was told is in fact ordered, with its result still out.
+        """Turn a test that was given a result, or called unavailable, back into a pending order.
 
         Raises
         ------
@@ -262,7 +275,11 @@ class Case:
         return Situation(self._policy, self._terms, wording, *standing, ranges, self._is_written)
 
     def reason(self, top: int = 3) -> Reason:
-        """The answer so far, the `top` likeliest classes, and what each next result would do."""
+        """Explain the case: its answer so far, and where each result of the next test would lead.
+
+        `top` is the most classes and next tests to list. A numeric target, or a model that ends in
+        your own `final_model`, gets no account of where other results would lead.
+        """
         if isinstance(self._model.target, Score):
             return of_an_estimate(self._situation(), top, self._answer(), self.handed_over)
         if self._model.final_model:

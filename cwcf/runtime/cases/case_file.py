@@ -60,9 +60,10 @@ def check_model(named: object, fingerprint: str) -> None:
 
 
 def censored(given: object, number: float) -> tuple[str, Stretch] | None:
-    """For a number given as, say, "<0.5", returns that text in a plain form, and its range.
+    """Parses a result that was given as a bound, such as "<0.5".
 
-    For any other value it returns None.
+    Returns that text in a standard form, and the range of numbers that it allows. `given` is the
+    value as typed, and `number` is its encoding. For any other value it returns None.
     """
     if not isinstance(given, str) or not (found := BOUND.fullmatch(given)) or math.isnan(number):
         return None
@@ -78,7 +79,11 @@ def censored(given: object, number: float) -> tuple[str, Stretch] | None:
 
 
 def json_value(schema: Schema, feature: int, given: object, number: float) -> float | str:
-    """Returns a value in the form that every page reads, however it was typed."""
+    """Returns a value for a saved case's JSON: a number, or text in a standard form.
+
+    `given` is the value as the user typed it, and `number` is its encoding. Categories, dates,
+    times and bounds such as "<0.5" become text.
+    """
     if (kind := schema.kind(feature)) == "number":
         bounded = censored(given, number)
         return bounded[0] if bounded else number

@@ -30,7 +30,7 @@ from cwcf.core.arrays import Array
 from cwcf.core.ledger import Ledger
 from cwcf.core.policy import Policy, State
 from cwcf.core.resuming import has_prerequisites, in_use, resume
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 
 BUDGET, WAITS, PREREQUISITE = "budget", "waits", "prerequisite"  # what can forbid an order
 ONLY_ROW = np.zeros(1, int)
@@ -54,15 +54,13 @@ class History:
 
     def mask(self, features: Iterable[int]) -> Array:
         """Returns a mask (1, F) of these features."""
-        mask = np.zeros((1, len(self.terms.prices)), bool)
-        mask[0, list(features)] = True
-        return mask
+        return self.terms.mask(features)[None]
 
     # What follows from the record
 
     @cached_property
     def given(self) -> Array:
-        """(F,): the values in hand, including those that are set aside."""
+        """(F,): the values in hand, even those that go unused as a prerequisite fails. Else NaN."""
         given = np.full(len(self.terms.prices), np.nan)
         given[list(self.results)] = [result.number for result in self.results.values()]
         return given
@@ -106,7 +104,7 @@ class History:
 
     @cached_property
     def awaited(self) -> list[int]:
-        """The pending tests that are not set aside."""
+        """The tests that are ordered and still out, except those whose prerequisites fail."""
         return sorted(feature for feature in self.pending if self._has_prerequisites[feature])
 
     @property
@@ -116,7 +114,11 @@ class History:
 
     @cached_property
     def open(self) -> list[int]:
-        """The tests still due: the awaited ones, and the planned ones within the limits."""
+        """The tests whose results are still due.
+
+        They are the pending ones whose prerequisites hold, and those that a round plans and the
+        limits still allow.
+        """
         taken = list(self.awaited)
         for feature in (feature for own in self.rounds for feature in own):
             is_planned = feature not in self.results and feature not in self.pending
@@ -139,7 +141,10 @@ class History:
         return replace(self.booked, waits=self.booked.waits - self.is_mid_wait)
 
     def asked(self, policy: Policy) -> list[int]:
-        """Returns what is still open, or else the policy's next round. It is empty at the end."""
+        """Returns the features to get now, or an empty list if the case is finished.
+
+        They are the results still due from earlier rounds, or else the policy's next round.
+        """
         if self.open:
             return self.open
         return np.flatnonzero(self._new_ledger().next_round(self.state, policy)[0]).tolist()
@@ -160,8 +165,7 @@ class History:
         if terms.budget == np.inf or not terms.quote(self.booked.paid(terms))[0, feature]:
             return None
         owed = np.flatnonzero(self.booked.owed(terms)[0]).tolist()
-        is_too_dear = self.bill_with([*ordered, *owed, feature]) > terms.budget * BUDGET_SLACK
-        return BUDGET if is_too_dear else None
+        return None if terms.affords(self.bill_with([*ordered, *owed, feature])) else BUDGET
 
     def obstacle_to_retrying(self, feature: int) -> str | None:
         """Returns what forbids ordering, after all, a test that is marked "cannot be had"."""
@@ -171,7 +175,7 @@ class History:
     def passed(self) -> list[str]:
         """The limits that the case has gone past, counting the results that are still out."""
         over = {
-            BUDGET: self.bill_with(self.awaited) > self.terms.budget * BUDGET_SLACK,
+            BUDGET: not self.terms.affords(self.bill_with(self.awaited)),
             WAITS: self.waits_with(self.awaited) > self.terms.max_waits,
         }
         return [limit for limit, is_over in over.items() if is_over]
@@ -189,7 +193,10 @@ class History:
         )
 
     def ordering(self, features: list[int]) -> "History":
-        """Returns the history after ordering what `asked` gave. Delayed tests become pending."""
+        """Returns the history after ordering `features`, as listed by `asked`.
+
+        They make a new round, unless an earlier one is unfinished. Delayed tests become pending.
+        """
         pending = self.pending | set(features).intersection(self.terms.delayed)
         if self.open:
             return self if pending == self.pending else replace(self, pending=pending)
@@ -215,7 +222,11 @@ class History:
         return self._with(feature, result)
 
     def corrected(self, feature: int, result: Result | None, pending: bool = False) -> "History":
-        """Returns the history after an entry becomes another result, pending, or nothing."""
+        """Returns the history after the user changes what is recorded of `feature`.
+
+        `result` is its new result, or None to remove it. With `pending`, the test counts as ordered
+        and still out.
+        """
         return self._with(feature, result, pending).replanned()
 
     def replanned(self) -> "History":

@@ -34,7 +34,7 @@ def why_it_stops(history: History, policy: Policy, wording: Wording, is_written:
     claim that further tests would not pay.
     """
     terms = history.terms
-    unlimited = replace(history, terms=replace(terms, budget=np.inf, max_waits=np.inf))
+    unlimited = replace(history, terms=terms.unlimited())
     left = np.flatnonzero(unlimited.state.for_sale(unlimited.terms)[0]).tolist()
     if not left:
         return Stop([], NONE_LEFT)

@@ -41,7 +41,7 @@ class NextSteps:
         Inferred, since a table does not say which tests went out together. They are taken to have
         gone out in the rounds that the model asks for, and any others in one last round.
     value, low, high : ndarray or None
-        For a score: the estimate as of now, which is also its `label`, and its interval.
+        For a numeric target: the estimate as of now, which is also its `label`, and its interval.
     warnings : list of str
         About values far outside their training range. Each is also a `CwcfWarning`.
     """
@@ -73,7 +73,7 @@ class NextSteps:
 
 
 def steps_of(case: Case, model: Fitted) -> NextSteps:
-    """Returns the next step of one live case, as a `NextSteps` of one row."""
+    """Returns what one live case should order next and its answer so far, as a one-row batch."""
     pending = [name for name in case.pending if name not in case.set_aside]
     asked = case.ask_all()
     paid = model.terms.paid(model.mask(case.bought), model.mask(case.unavailable))
@@ -136,7 +136,7 @@ def read_open_cases(table: Table, schema: Schema, unused: Array) -> tuple[Array,
 
 
 def unread_features(model: Fitted) -> Array:
-    """Returns (F,) the features whose values can change neither an order nor an answer."""
+    """Returns an (F,) mask of the features that can change neither an order nor an answer."""
     policy, terms = model.acting_policy, model.acting_terms
     if not isinstance(policy, Freezes):
         return np.zeros(len(model.features), bool)

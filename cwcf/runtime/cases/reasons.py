@@ -82,10 +82,11 @@ def explain(now: Situation, top: int) -> Reason:
 def lines_of(
     now: Situation, top: int, label: int, proba: Array, runs: dict[int, list[Run]] | None = None
 ) -> list[str]:
-    """Returns the text of `explain`, for a case whose answer so far is `label` and `proba`.
+    """Returns the lines of text that explain a case whose answer so far is `label` and `proba`.
 
-    `now` is the case, and `top` the most classes and next features to name. `runs` is the result of
-    `_runs`, if the caller has it already.
+    They say where each result of the next tests would lead or, for a finished case, which results
+    led to the answer. `now` is the case, and `top` the most classes and next features to name.
+    `runs` maps each next feature to its results grouped by outcome, and is computed if it is None.
     """
     lines = [_so_far(now, top, label, proba)[1], *_why_not_the_likeliest(now, label, proba)]
     for feature, own in (_runs(now, top) if runs is None else runs).items():
@@ -161,9 +162,10 @@ def _why_not_the_likeliest(now: Situation, label: int, proba: Array) -> Iterator
         return
     # With stakes, a fitted policy answers by the costs of the case's own band of stakes.
     is_by_cost = not now.is_written if now.terms.stake else now.terms.loss.decide(proba) == label
+    has_row = len(costs) > max(label, likeliest)  # unless it is an extra answer, or another loss
     if not is_by_cost:
         yield f"{other} is the likeliest, but the model's rules give {given}."
-    elif label < len(proba) and costs[label, likeliest] > costs[likeliest, label]:
+    elif has_row and costs[label, likeliest] > costs[likeliest, label]:
         yield f"{other} is likelier, but to miss {given} costs more than a false alarm."
     else:
         yield f"{other} is the likeliest, but {given} is the answer of least expected cost."
@@ -186,10 +188,10 @@ def _what_led_here(
 ) -> Iterator[str]:
     """Yields the lines that list a finished case's results, the deciding ones first.
 
-    For a policy with exact thresholds, `ground` words a result and tells whether changing it alone
-    could change the outcome. Otherwise every result that the policy reads is listed as deciding. So
-    it is with no `ground`, for a case that the user's own model answered: that model is never tried
-    on other values.
+    `ground(feature)` gives a result in words, and whether changing it alone could change the
+    outcome. It is used only for a policy with exact thresholds. For other policies, every result
+    that is read is listed as deciding. The same holds if `ground` is None, as for a case that the
+    user's own model answered, since that model is never tried on made-up values.
     """
     wording, deciding, others = now.wording, list[str](), list[str]()
     asks_for = now.state.known[0] if now.traits.read is None else now.traits.read

@@ -19,7 +19,7 @@ from cwcf.plans.wording import Wording
 
 
 def acts_in_steps(policy: Policy) -> bool:
-    """Tells whether the policy acts exactly alike between its cut points, as a plan does."""
+    """Whether the policy treats all values between two thresholds exactly alike, as a tree does."""
     return isinstance(policy, Explains) and is_written_out(policy)
 
 
@@ -77,7 +77,7 @@ def outcomes_with(
     asked: Array,
     waited: bool = False,
 ) -> list[Outcome]:
-    """Returns where each case of `state` would go if its values were `given` (n, F).
+    """Returns the answer and the next tests of each case of `state`, were its values `given`.
 
     `tried` (n, F) marks the one feature of each case whose value is made up. If that is among the
     tests `asked` (n, F), the value is its result. Otherwise it replaces the result in hand.
@@ -176,7 +176,8 @@ class Situation:
         return [stretch.example for stretch in self._tried(feature)]
 
     def _tried(self, feature: int) -> list[Stretch]:
-        # With only rough cut points, we skip the last stretch, whose example is no round number.
+        # If the thresholds are only approximate, we skip the range above the last one, as its
+        # example value would not be a round number.
         return self.stretches(feature)[: None if self.traits.is_exact else -1]
 
     def runs(self, feature: int) -> list[Run]:
@@ -223,7 +224,11 @@ class Situation:
         return self.wording.between(feature, stretches[first].low, stretches[last].high), decides
 
     def ground_of_an_estimate(self, feature: int) -> tuple[str, bool]:
-        """Like `ground`, but it words the value itself, as no range of them gives one estimate."""
+        """Returns a feature's result in words, and whether another value could change the estimate.
+
+        It is for a numeric target. The words give the exact value, since no range of values need
+        share one estimate.
+        """
         value, values = float(self.given[feature]), self.examples(feature)
         if not self.wording.choices(feature):  # an estimate may also vary between two thresholds
             values = [*values, value + 1 + abs(value)]

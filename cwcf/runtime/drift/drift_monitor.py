@@ -6,11 +6,21 @@ from typing import ClassVar
 import numpy as np
 
 from cwcf.core.arrays import Array
+from cwcf.core.rows import Rows
+from cwcf.core.rules import for_sale, ruled_out
+from cwcf.core.terms import Terms
 from cwcf.files.tables.schema import Schema
 from cwcf.runtime.drift.ranges import Ranges
 from cwcf.runtime.drift.shifts import Histograms, some_rows
 
 MOST_NAMED = 5
+
+
+def blank_shares(rows: Rows, terms: Terms) -> Array:
+    """Returns (F,) how often each test is blank, in the rows that meet its prerequisites."""
+    blank = np.isnan(rows.x)
+    applies = for_sale(~ruled_out(rows.x, terms), ~blank, None, None, terms.requires)
+    return (rows.weights @ (blank & applies) / (rows.weights @ applies).clip(1e-300)).round(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,16 +31,22 @@ class DriftMonitor:
     histograms: Histograms
     answer_counts: Array | None = None  # (A,), stored only if the model keeps no sample rows
     class_shares: Array | None = None  # (C,); formats 1 and 2 do not say
+    blank_shares: Array | None = None  # (F,), among the rows that each test applies to
 
     @staticmethod
-    def of(x: Array, schema: Schema, persons: Array | None = None) -> "DriftMonitor":
+    def of(
+        x: Array, schema: Schema, persons: Array | None = None, weights: Array | None = None
+    ) -> "DriftMonitor":
         """Summarises the training rows `x` (n, F) as ranges and histograms.
 
         `persons` (n,) says to whom each row belongs, so that no stored number reveals one person's
-        value. By default each row is another person.
+        value. By default each row is another person. With `weights` (n,), the histograms are those
+        of the population that the rows stand for.
         """
         persons = np.arange(len(x)) if persons is None else persons
-        return DriftMonitor(Ranges.of(x, persons, schema), Histograms.of(x, persons, schema))
+        weights = np.ones(len(x)) if weights is None else weights
+        histograms = Histograms.of(x, persons, schema, weights)
+        return DriftMonitor(Ranges.of(x, persons, schema), histograms)
 
     def about_batch(
         self, x: Array, seen: Array, schema: Schema, shifts: bool = True, quoting: bool = True

@@ -16,6 +16,8 @@ from cwcf.files.tables.schema import Schema
 LEAST_MARGIN, MARGIN_OF_ONE_ROW = 0.25, 15.0
 ROWS_TO_TRUST_THE_SIGN, FAR_SMALLER = 200, 10
 MANY_SHARE, MANY = 0.03, 3  # this many far values in a batch draw a warning
+# Margins added for each training table's worth of new values, whose extremes may pass its own.
+MARGINS_A_TABLE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,7 @@ class Ranges:
             return self.about_value(feature, far[0], schema)
         beyond = np.maximum(self.low[feature] - far, far - self.high[feature])
         # The largest of many ordinary values lies further out than a single one does.
-        widening = 1 + math.log10(len(values)) + 3 * len(values) / self.rows[feature]
+        widening = 1 + math.log10(len(values)) + MARGINS_A_TABLE * len(values) / self.rows[feature]
         many = len(far) >= max(MANY_SHARE * len(values), min(MANY, len(values) / 2))
         if not many and beyond.max() <= widening * self._margin[feature]:
             return None

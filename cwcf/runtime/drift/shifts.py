@@ -37,7 +37,8 @@ class Histograms:
     counts: Array  # (F, B): the last bin holds the rest
 
     @staticmethod
-    def of(x: Array, persons: Array, schema: Schema) -> "Histograms":
+    def of(x: Array, persons: Array, schema: Schema, weights: Array) -> "Histograms":
+        """Counts the rows `x` (n, F). With uneven `weights` (n,), the counts are effective ones."""
         edges = np.full((x.shape[1], len(QUANTILES)), -1.0)
         counts = np.zeros((x.shape[1], len(QUANTILES) + 1), int)
         sample = some_rows(len(x))
@@ -52,11 +53,13 @@ class Histograms:
                 edges[feature] = 0
             else:
                 edges[feature] = _edges(values, whose)
-            counts[feature] = _binned(values, edges[feature], is_category)
+            own = weights[sample][there]
+            own = own * own.sum() / (own @ own)
+            counts[feature] = _binned(values, edges[feature], is_category, own).round()
         return Histograms(edges, counts)
 
     def without(self, features: list[int]) -> "Histograms":
-        """A copy that knows nothing of these features."""
+        """Returns a copy in which the histograms of these features are empty."""
         edges, counts = self.edges.copy(), self.counts.copy()
         edges[features], counts[features] = -1, 0
         return Histograms(edges, counts)
@@ -109,20 +112,28 @@ def moved_class(now: Array, rows: float, usual: Array, usual_rows: int) -> int |
 
 
 def about_unavailable(
-    name: Any, lacking: int, asked: int, usual: float, usual_rows: int
+    name: Any, lacking: int, asked: int, usual: float | None, usual_rows: int
 ) -> str | None:
     """Returns a warning if a test was unavailable far more often than it was blank in training.
 
     `asked` rows of the batch ordered the test `name`, and `lacking` of them got no result. `usual`
-    is the share of blanks among the `usual_rows` training rows.
+    is the share of blanks among the `usual_rows` training rows. It is None if a promise counts on
+    the test in spite of those blanks, as the fit took them for tests that nobody ordered.
     """
-    shares = np.array([lacking / asked]), asked, np.array([max(0, usual)]), usual_rows
+    shares = np.array([lacking / asked]), asked, np.array([max(0, usual or 0)]), usual_rows
     if asked < FEWEST_ASKED or _clearest_excess(*shares) is None:
         return None
+    found = f"{name!r} is unavailable in {lacking / asked:.0%} of the {asked:,} rows that need it"
+    if usual is None:
+        return (
+            f"{found}. The fit took its blanks for tests that nobody ordered, so the promise counts"
+            " on it and does not hold for these rows. If its blanks will stay, fit again with"
+            " --blanks unavailable (in Python, blanks='unavailable')."
+        )
     return (
-        f"{name!r} is unavailable in {lacking / asked:.0%} of the {asked:,} rows that need it,"
-        f" against {usual:.0%} blank in training. Those rows are answered without it, so the"
-        " figures and any promise of the fit do not hold for them. Check the column and the test."
+        f"{found}, against {usual:.0%} blank in training. Those rows are answered without it, so"
+        " the figures and any promise of the fit do not hold for them. Check the column and the"
+        " test."
     )
 
 
@@ -165,11 +176,13 @@ def _edges(values: Array, persons: Array) -> Array:
     return kept[kept.searchsorted(edges).clip(max=len(kept) - 1)]
 
 
-def _binned(values: Array, edges: Array, is_category: bool) -> Array:
-    if not is_category:
-        return np.bincount(edges.searchsorted(values), minlength=len(edges) + 1)
-    counts = (values[:, None] == edges).sum(0)
-    return np.append(counts, len(values) - counts.sum())
+def _binned(values: Array, edges: Array, is_category: bool, weights: Array | None = None) -> Array:
+    if is_category:
+        listed = values[:, None] == edges
+        bins = np.where(listed.any(1), listed.argmax(1), len(edges))
+    else:
+        bins = edges.searchsorted(values)
+    return np.bincount(bins, weights, len(edges) + 1)
 
 
 def _stretch(feature: int, edges: Array, first: int, last: int, schema: Schema) -> str:

@@ -29,9 +29,10 @@ HOW_TO_GIVE = "final_model=... (on the command line, --final-model module:name)"
 
 
 def probed(final: FinalModel, model: Fitted) -> FinalModel:
-    """Returns `final` with its answers to the made-up rows stored, to recognise it after loading.
+    """Returns `final`, the user's classifier, with its answers to some made-up rows stored.
 
-    If it fails on all of those rows, no answers are stored.
+    They are a fingerprint by which to recognise it after loading. If it fails on all of those rows,
+    no answers are stored.
     """
     answers = _answers(final, model, *_made_up(final, model, PROBES))
     return replace(final, probe_answers=None if np.isnan(answers).all() else answers)
@@ -89,7 +90,11 @@ def _is_known_again(final: FinalModel, model: Fitted) -> bool:
 
 
 def for_a_file(model: SomeFitted, path: object) -> SomeFitted:
-    """Returns the model ready to be saved: without the classifier, and without rare categories."""
+    """Returns the model ready to be saved to `path`, without the user's own classifier.
+
+    That classifier's rare categories are left out too, as they could identify a person. It warns if
+    loading will be unable to check that the same classifier is supplied.
+    """
     if (final := model.final_model) is None:
         return model
     final = replace(final, columns=[_withholding(own, final, model) for own in final.columns])

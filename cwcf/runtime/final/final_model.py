@@ -97,11 +97,18 @@ class FinalModel:
         return self.numbered(*self.predict(x, cells, schema), classes)
 
     def labels_to_use(self, y: Any) -> Any:
-        """Returns the user's labels `y`, or None if its own answers always take their place."""
+        """Returns the labels to fit to, which for a classifier are the user's `y`.
+
+        The subclass for a numeric model returns None, since that model's own output is the target.
+        """
         return y
 
     def comparable(self, label: Array) -> Array:
-        """Returns its answers as numbers for which one tolerance suits any model."""
+        """Returns the model's answers on a scale where one tolerance can compare them.
+
+        Class numbers stay as they are. The subclass for a numeric model scales its values from 0 to
+        1.
+        """
         return label
 
     def rows(self, x: Array, y: Array | None, asked: Array, answer: Answer) -> Rows:

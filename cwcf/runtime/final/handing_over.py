@@ -1,4 +1,4 @@
-"""Giving a model's handed-over rows to the user's own classifier."""
+"""Calls the user's own classifier for the rows that a policy passes on to it."""
 
 from dataclasses import replace
 
@@ -20,10 +20,11 @@ def detached(model: SomeFitted) -> SomeFitted:
 def handed_over(
     model: Fitted, own: Answer, rows: Array, x: Array, cells: Cells
 ) -> tuple[Answer, dict[int, FinalModelError]]:
-    """Returns `own` with the final model's answers in the marked `rows` (n,), and its failures.
+    """Asks the user's own classifier about the rows marked in `rows` (n,).
 
-    `x` (n, F) holds the values in hand. A row on which the final model fails keeps its answer from
-    `own`, and its error is returned under its index.
+    Returns the policy's answers `own` with those rows replaced, and the classifier's errors by row
+    index. A row on which it fails keeps its answer from `own`. `x` (n, F) holds the encoded values
+    in hand, and `cells` the raw ones.
     """
     label, proba, failures = own.label.copy(), own.proba.copy(), {}
     batches = [np.flatnonzero(rows)] if rows.any() else []

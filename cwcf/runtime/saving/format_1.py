@@ -45,7 +45,7 @@ def model_fields(about: dict[str, Any], arrays: dict[str, Array]) -> dict[str, A
     }
     if about["estimator"] == "MissingValueClassifier":
         classifier = MaskedClassifier.from_weights(weights, scaler)
-        policy = EverythingPolicy(classifier, weights["learnable"], arrays["prior"])
+        policy = EverythingPolicy(weights["learnable"], classifier, arrays["prior"])
         goal = Goal(read_prices(0, schema), 1 - np.eye(len(classes)))
         return fields | {
             "policy": policy,

@@ -9,22 +9,30 @@ from typing import Any
 import numpy as np
 
 Node = dict[str, Any]
-KEPT = ("allowed", "population", "holdout", "max_leaves", "effort", "left_out", "unseen")
+KEPT = ("allowed", "left_out", "unseen")
+OF_THE_LESSON = ("population", "holdout", "max_leaves", "effort")
 
 
 def migrated(about: Node) -> Node:
     old = about["policy"]
+    if old["part"] == "everything":
+        old["features"] = old.pop("learnable")
     about["planner"] = _planner(old) if about.get("sample") else None
     if old["part"] in ("selection", "by_stake"):
         about |= {"policy": old["chosen"], "chosen": old["name"], "figures": old["figures"]}
     about["acting_loss"] = _acting_loss(about)
+    for promise in about.get("promises", []):
+        if promise.pop("agreement", False):
+            promise["part"], about["acting_loss"]["part"] = "agreement", "disagreement"
     return about
 
 
 def _acting_loss(about: Node) -> Node:
-    """Builds the loss that the policy acts on, from format 3's separate error costs and stake.
+    """Builds the JSON for the policy's loss, from format 3's separate error costs and stake.
 
-    If the model has a promise, the share of each cost that follows the stake is the promise's.
+    A stake is a column that error costs are proportional to. If the model has a promise such as
+    `min_recall`, the share of each cost that is proportional to it is the one saved with the
+    promise.
     """
     loss = {"part": "error_matrix", "amounts": about.pop("acting_costs")}
     promised = about.pop("promised_follows", None)
@@ -38,7 +46,7 @@ def _acting_loss(about: Node) -> Node:
 
 
 def _planner(old: Node) -> Node:
-    """The planner within a policy of format 3 that is not frozen."""
+    """Returns format 4's JSON for the planner, from a format 3 policy that kept training rows."""
     if old["part"] == "cascade":
         return {"part": "cascade_planner", "ladder": old["ladder"]}
     if old["part"] == "by_stake":
@@ -47,9 +55,15 @@ def _planner(old: Node) -> Node:
         return banded if old["rows"] else source  # with no rows, it only met a mean budget
     if old["part"] != "selection":
         return {"part": "same_policy", "policy": old}
-    planners = {
-        name: {"part": "lookahead_pupil", "networks": own} if name == "lookahead" else _planner(own)
-        for name, own in old["trained"].items()
-    }
+    lesson = {"part": "lesson"} | {key: old[key] for key in OF_THE_LESSON if key in old}
+    planners = {name: {"part": f"{name}_pupil", "lesson": lesson} for name in ("panel", "protocol")}
+    for name, own in old["trained"].items():
+        pupil = {"part": "lookahead_pupil", "lesson": lesson, "networks": own}
+        planners[name] = pupil if name == "lookahead" else _planner(own)
     kept = {key: old[key] for key in KEPT if key in old} | {"is_taught": bool(old.get("seen"))}
-    return {"part": "selection", "planners": planners, "favourite": old["name"]} | kept
+    return kept | {
+        "part": "selection",
+        "lesson": lesson,
+        "planners": planners,
+        "favourite": old["name"],
+    }

@@ -101,7 +101,7 @@ def reading(path: str | os.PathLike[str]) -> Iterator[None]:
     except DAMAGE as error:
         cause = str(error).splitlines()[0] if str(error) else type(error).__name__
         raise InputError(
-            f"{path} is damaged, or is no cwcf model ({cause}). Copy or save it again."
+            f"{path} is damaged, or is not a cwcf model ({cause}). Copy or save it again."
         ) from None
 
 
