@@ -24,7 +24,7 @@ USUAL_SPENDING = 0.2  # of the full price: what the allowed errors are first tak
 # For balancing several promises against each other: the rows used, and the ever smaller factors by
 # which the weakest promise's surcharge is raised.
 BALANCING_ROWS, BALANCING_STEPS = 2000, np.exp(np.geomspace(2, 0.02, 60))
-MOST_DOUBLINGS = 4  # under a mean budget, where each takes a whole search for the spending
+MOST_TRIES = 4  # under a mean budget, where each takes a whole search for the spending
 
 
 def own_terms(promises: Sequence[Constraint], terms: Terms, train: Rows) -> Terms:
@@ -117,11 +117,11 @@ def best_balanced(
     expense. We double the cost of the misses of the promise that is weakest on the rows `train`,
     for as long as that improves the weakest.
     """
-    best, most = solve(terms), -np.inf
     if len(promises) == 1 or not all(promise.counts_misses for promise in promises):
-        return best
-    allowed, latest = np.array([1 - promise.recall for promise in promises]), best
-    for _ in range(MOST_DOUBLINGS):
+        return solve(terms)
+    allowed, most = np.array([1 - promise.recall for promise in promises]), -np.inf
+    for _ in range(MOST_TRIES):
+        latest = solve(terms)
         outcome, counts = replay_rows(latest.policy, latest.terms, train), []
         for promise in promises:
             rows = train[covered := promise.covered(train)]
@@ -132,7 +132,6 @@ def best_balanced(
             break
         best, most = latest, headroom.min()
         terms = terms.surcharged(promises[int(headroom.argmin())].surcharge(terms, train))
-        latest = solve(terms)
     return best
 
 
