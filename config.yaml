@@ -285,6 +285,31 @@ presets:
           lookahead: {effort: 0.4}
           budget_prune: {markups: [1, 2, 4, 8, 16]} # so that the lambdas choose from one ladder
 
+  # cwcf/research/report/confirmation.yaml is its plan. A run that departs from it confirms nothing.
+  confirm:
+    note: >-
+      The confirmatory run of chapters 3 and 5: ten seeds that nobody had seen, the thesis's lengths of training,
+      and one discount for all agents.
+    seeds: [5000, 5001, 5002, 5003, 5004, 5005, 5006, 5007, 5008, 5009]
+    curve_seeds: 1
+    lambdas: [0.015]
+    curve_rows: 1000
+    only_when_named: true
+    settings:
+      dqn*: {<<: *thesis_dqn, discount: 0.8}
+      transformer_dqn: {steps: 50000, discount: 0.8}
+      all_features: {hidden: [400, 300], steps: 4000}
+      rfe_mlp_unit: {hidden: [400, 300], steps: 1500}
+    by_dataset:
+      pendigits beans:
+        only_when_named: false
+        methods:
+          costly: [all_features, rfe_mlp_unit, dqn, dqn_ra, dqn_aa, dqn_su_aa, dqn_su_ra_aa, transformer_dqn]
+          missing: []
+          budget: []
+          holes: []
+          shared: []
+
   full:
     note: The papers' own seeds, steps and network sizes.
     seeds: 10

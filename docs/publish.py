@@ -38,6 +38,7 @@ OUTLINE = {
         "table_3_1",
         "table_5_1",
         "table_5_2",
+        "discounts",
         "table_3_3",
         "best_possible",
     ],

@@ -34,7 +34,7 @@ def test_the_schema_is_a_json_schema_that_the_shipped_config_meets():
     ("config", "message"),
     [
         ({"seed": 3}, "There is no config key 'seed'. Did you mean 'seeds'"),
-        ({"preset": "fast"}, "Valid: smoke, quick, standard, full"),
+        ({"preset": "fast"}, "Valid: smoke, quick, standard, confirm, full"),
         ({"seeds": 0}, "`seeds` cannot be 0: give a whole number, at least 1"),
         ({"seeds": [1, "x"]}, "A seed cannot be 'x'"),
         ({"seeds": 1.5}, "`seeds` cannot be 1.5"),

@@ -2,7 +2,7 @@
 
 from cwcf.evidence.pages.style import Figure
 from cwcf.evidence.pages.tables import Table
-from cwcf.research.report import parts, synthetic
+from cwcf.research.report import discounts, parts, synthetic
 from cwcf.research.report.results import RFE, TRANSFORMER_AGENT, Results
 
 METHODS = ["all_features", RFE, "dqn", TRANSFORMER_AGENT, "transformer_dqn"]
@@ -18,6 +18,7 @@ def section(results: Results) -> parts.Section:
     items: list[Table | Figure] = [
         parts.thesis_table(results, "5.1", METHODS, "return"),
         parts.thesis_table(results, "5.2", METHODS, "accuracy"),
+        *discounts.table(results),
         *synthetic.policy_figures(results, agent, ("5.7", "5.8")),
         parts.learning_curves(results, "5.9", ["dqn", TRANSFORMER_AGENT, "transformer_dqn"]),
     ]
