@@ -13,6 +13,8 @@ def section(results: Results) -> parts.Section:
         "The encoder of chapter 4 as an agent: one head answers, and the other values the next"
         " purchase. The thesis names no discount: transformer_dqn_undiscounted has none, and"
         " transformer_dqn has our 0.95. A preset may also give them different lengths of training."
+        " Their comparisons with the DQN therefore mix the network with the discount. Only the"
+        " preset confirm gives both agents the same one."
     ]
     agent = results.available("costly", "synthetic", TRANSFORMER_AGENT)
     items: list[Table | Figure] = [
