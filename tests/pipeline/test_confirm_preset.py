@@ -3,12 +3,18 @@
 import json
 from dataclasses import astuple
 
-from cwcf.research.report import confirmation
+from cwcf.research.report import confirmation, discounts
 from cwcf.research.report.claims import CLAIMS
-from harness import DEFAULTS
+from cwcf.research.report.results import Results
+from cwcf.research.report.verdicts import verdict
+from harness import DEFAULTS, ROOT
 from planning.plan import Plan
 
 PLAN = confirmation.plan()
+
+
+def published(name):
+    return [*map(json.loads, (ROOT / "docs" / "results" / name).read_text().splitlines())]
 
 
 def trainings(preset):
@@ -40,3 +46,32 @@ def test_the_plan_has_every_comparison_of_chapters_3_and_5_on_its_datasets():
 def test_all_agents_of_the_plan_share_one_discount():
     settings = {name: method["settings"] for name, method in PLAN["methods"].items()}
     assert len({own["discount"] for name, own in settings.items() if "dqn" in name}) == 1
+
+
+def test_the_plan_has_the_discount_that_did_best_on_the_development_seeds():
+    runs = [job["run"] for job in published("jobs.jsonl")]
+    results = Results({"runs": runs, "datasets": {}, "not_run": []})
+    returns = discounts.validation_returns(results)
+    assert list(returns) == [0.8, 0.9, 0.95, 1]
+    best = max(returns, key=lambda discount: sum(returns[discount]))
+    assert best == PLAN["methods"]["dqn"]["settings"]["discount"]
+
+
+def test_the_published_runs_are_the_planned_ones_and_their_verdicts_never_change():
+    runs = published("confirm.jsonl")
+    assert len(runs) == 160 and all(map(confirmation.is_planned, runs))
+    datasets = {name: {"title": name, "user_supplied": False} for name in PLAN["datasets"]}
+    results = Results({"runs": runs, "datasets": datasets, "not_run": [], "preset": "confirm"})
+    cells = {}
+    for claim in CLAIMS:
+        judged = verdict(results, claim)
+        for dataset in judged.before:
+            cells.setdefault(judged.words[dataset], []).append(f"{claim.name} {dataset}")
+    assert len(cells.pop("holds")) == 11
+    assert cells == {
+        "the same": ["5e mean"],
+        "contradicted": [
+            *["3e1 mean", "3g pendigits", "5a pendigits", "5a beans"],
+            *["5b pendigits", "5d mean", "5f pendigits"],
+        ],
+    }

@@ -54,5 +54,8 @@ CHANGES = [
 def table() -> Table:
     rows: list[list[Cell | str]] = [[Cell(text, style="prose") for text in row] for row in CHANGES]
     title = "What we changed after seeing results"
-    caption = "The effects are those on the published runs of the standard preset."
+    caption = (
+        "The effects are those on the exploratory runs that we published, under the standard"
+        " preset. No verdict that is marked confirmed rests on those runs."
+    )
     return Table("hindsight", title, caption, ["change", "what it bears on"], rows)

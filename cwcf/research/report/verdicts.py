@@ -250,8 +250,10 @@ def confirmed_table(results: Results, verdicts: list[Verdict]) -> Table:
     ]
     caption = (
         "The confirmatory run has ten unseen seeds, and one discount for the DQN and the"
-        " transformer agent. Its means are over Pen Digits and Beans, and the exploratory ones over"
-        " all the thesis's datasets that were run. Differences have 95% BCa intervals."
+        " transformer agent. In the exploratory runs the transformer agent has no discount. The"
+        " thesis states none, and chapter 5's verdicts may differ at another. Confirmatory means"
+        " are over Pen Digits and Beans, and exploratory ones over all the thesis's datasets that"
+        " were run. Differences have 95% BCa intervals."
     )
     header = ["claim", "dataset", "exploratory", "verdict then", "confirmatory", "verdict now"]
     return Table("confirmed", "The confirmed cells, before and after", caption, header, rows)
