@@ -116,7 +116,9 @@ def introduction(summary: Summary, findings: Opening) -> list[str]:
         f" {summary['preset_note']} It shows {machines}, {hours:.1f} core-hours in all. The whole"
         " [report](results/report.html), which has the evidence for each verdict and each run's"
         " commit, [each run's figures](results/runs.csv), [every job's time](results/timings.csv)"
-        " and [its record](results/jobs.jsonl) lie beside it.",
+        " and [its record](results/jobs.jsonl) lie beside it."
+        + " The confirmatory run has [its own records](results/confirm.jsonl)."
+        * CONFIRMING.exists(),
         *([f"**Not all of it is current.** {outdated}"] if outdated else []),
     ]
 

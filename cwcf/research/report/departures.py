@@ -69,7 +69,7 @@ DEPARTURES: dict[str, list[str | On]] = {
     "Chapter 5": [
         "Its settings are not listed: full uses Table 4.1's. Every preset has 40 target"
         " refreshes. It names no discount, and transformer_dqn has our 0.95. Under confirm it"
-        " has the DQN's 0.8.",
+        " has the DQN's 0.8, and the thesis's 50,000 steps.",
         "The thesis trains for 50,000 steps, and 300,000 on MiniBooNE. Under standard its agent"
         " has 50,000 and transformer_dqn 8,000, but both have 2,000 on Synthetic and the small"
         " datasets.",

@@ -10,14 +10,15 @@ CHANGES = [
     (
         "RFE ranks features scaled to [0, 1], as the thesis does (rfe_mlp_unit). It ranked z-scores"
         " before (rfe_mlp).",
-        "3a on Beans, and 3f on Pen Digits and Beans, hold only with this change. The remarks on"
-        " each claim give both differences.",
+        "3a on Beans, and 3f on Pen Digits and Beans, held only with this change. The"
+        " confirmatory run has it too, so it does not test the choice. Chapter 3's tables have both"
+        " methods.",
     ),
     (
         "The transformer agent has no discount (transformer_dqn_undiscounted). It had 0.95 before"
         " (transformer_dqn). On Pen Digits and Beans its training went from 8,000 steps to the"
         " thesis's 50,000.",
-        "5a, 5b and 5f on Pen Digits, and 5d, hold only with this change. The DQN keeps a discount"
+        "5a, 5b and 5f on Pen Digits, and 5d, held only with this change. The DQN keeps a discount"
         " of 0.8, so these comparisons mix the network with the discount.",
     ),
     (

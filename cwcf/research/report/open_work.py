@@ -44,7 +44,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Question:
-    name: str  # of its table
+    name: str  # of its table, as is the title
+    title: str
     text: str
     study: str
     trials: Sequence[Trial]
@@ -91,7 +92,7 @@ class Question:
             " within a dataset. They are exploratory."
         )
         header = ["dataset", "trial", "tried", "control", "gain", "verdict"]
-        return Table(self.name, self.text, caption, header, rows)
+        return Table(self.name, self.title, caption, header, rows)
 
     def _mean(self, results: Results, arm: Arm, finding: Finding, metric: str) -> Cell:
         scores = arm.among(results).scores(
@@ -131,6 +132,7 @@ def _against_equal_weights(discount: str, side_run: str) -> list[Trial]:
 QUESTIONS = [
     Question(
         "open_titles",
+        "Titles in place of indices",
         "Do pretrained embeddings of the features' titles help on a new table?",
         "transfer",
         [
@@ -149,6 +151,7 @@ QUESTIONS = [
     ),
     Question(
         "open_losses",
+        "Normalised losses",
         "Does normalising the transformer agent's two losses help?",
         "costly",
         [
@@ -161,6 +164,7 @@ QUESTIONS = [
     ),
     Question(
         "open_decoder",
+        "A decoder in place of the encoder",
         "Is an autoregressive decoder a better agent than the encoder?",
         "costly",
         [

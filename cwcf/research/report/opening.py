@@ -145,7 +145,7 @@ def confirmation_sentence(verdicts: list[Verdict]) -> Sentence:
         f"Of these checks, {len(words)} were ",
         Cell("planned beforehand and run once", link="confirmed"),
         f" on unseen splits. There the claim holds in {words.count(HOLDS)} and is contradicted in"
-        f" {words.count(CONTRADICTED)}. The others are exploratory: we ",
+        f" {words.count(CONTRADICTED)}. The unplanned checks are exploratory: we ",
         changes,
         " after seeing results.",
     ]

@@ -189,6 +189,11 @@ def evidence(claim: Claim, cells: dict[str, Judged]) -> Table:
                 ]
             )
     caption = f"{claim.text} Differences in {MEASURES[claim.metric]}."
+    if any(cell.basis == CONFIRMED for cell in cells.values()):
+        caption += (
+            " The confirmed rows have their own seeds, and all their agents have one discount and"
+            " the thesis's length of training. So their figures differ from the chapters' tables."
+        )
     header = ["dataset", "comparison", "seeds", "difference", "BCa", "p, after Holm", "verdict"]
     return Table(
         f"claim_{claim.name}", f"Claim {claim.name}", caption, [*header, "basis", "remarks"], rows
@@ -248,12 +253,16 @@ def confirmed_table(results: Results, verdicts: list[Verdict]) -> Table:
         for row in verdicts
         for dataset, before in row.before.items()
     ]
+    commits = sorted(
+        {run.get("commit") or "?" for run in Confirmation.within(results).results.runs}
+    )
     caption = (
         "The confirmatory run has ten unseen seeds, and one discount for the DQN and the"
         " transformer agent. In the exploratory runs the transformer agent has no discount. The"
         " thesis states none, and chapter 5's verdicts may differ at another. Confirmatory means"
         " are over Pen Digits and Beans, and exploratory ones over all the thesis's datasets that"
-        " were run. Differences have 95% BCa intervals."
+        " were run, so a mean can change for that reason alone. Differences have 95% BCa intervals."
+        f" The confirmatory runs were made at commit {', '.join(commits)}."
     )
     header = ["claim", "dataset", "exploratory", "verdict then", "confirmatory", "verdict now"]
     return Table("confirmed", "The confirmed cells, before and after", caption, header, rows)
