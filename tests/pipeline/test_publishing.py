@@ -28,6 +28,7 @@ pytestmark = pytest.mark.slow
 PUBLISHED = ROOT / "docs" / "results"
 LINES = [json.loads(line) for line in (PUBLISHED / "jobs.jsonl").read_text().splitlines()]
 JOBS = [job for job in LINES if job.get("shown", True)]
+CONFIRMING = [json.loads(line) for line in (PUBLISHED / "confirm.jsonl").read_text().splitlines()]
 
 
 def test_the_published_figures_are_those_of_the_published_jobs():
@@ -56,7 +57,8 @@ def test_a_record_says_if_mkl_was_made_to_use_avx_512(flags, symbol, name, monke
 
 def test_the_page_counts_the_jobs_of_each_processor():
     page = (ROOT / "docs" / "results.md").read_text("utf-8")
-    for name, count in Counter(hardware(job["run"]) for job in JOBS).items():
+    runs = [job["run"] for job in JOBS] + CONFIRMING
+    for name, count in Counter(map(hardware, runs)).items():
         assert f"{count} jobs on {name}" in page
 
 
@@ -93,7 +95,7 @@ def test_the_page_says_which_figures_are_of_an_earlier_revision():
 
 
 def test_the_published_cases_hold_no_values_of_others_data():
-    runs = [job["run"] for job in LINES]
+    runs = [job["run"] for job in LINES] + CONFIRMING
     steps = [
         (run["dataset"], step)
         for run in runs
