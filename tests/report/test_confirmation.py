@@ -59,7 +59,7 @@ def test_the_planned_run_decides_its_cell_and_the_earlier_verdict_is_shown_besid
     assert (judged.words["beans"], judged.cells["beans"].mark) == (CONTRADICTED, "confirmed")
     assert judged.cells["pendigits"].mark == ""
     [row] = confirmed_table(results, [judged]).rows
-    assert (row[2].text[:5], row[3], row[4].text[:5], row[5]) == (
+    assert (row[2].text[:5], row[3].text, row[4].text[:5], row[5].text) == (
         "+2.00",
         HOLDS,
         "-3.00",

@@ -241,7 +241,8 @@ def confirmed_table(results: Results, verdicts: list[Verdict]) -> Table:
 
     def found(judgements: list[Judgement], metric: str) -> list[Cell | str]:
         shown = (ours(each.finding.difference, metric, signed=True) for each in judgements)
-        return [Cell("; ".join(map(str, shown)), style="prose"), word_of(judgements)]
+        texts = "; ".join(map(str, shown)), word_of(judgements)
+        return [Cell(text, style="prose") for text in texts]
 
     rows: list[list[Cell | str]] = [
         [
