@@ -218,7 +218,7 @@ presets:
           equal_time: {seeds: 5, methods: {costly: [decoder_dqn]}, length: 0.5}
       pendigits:
         also: [ablations, variations, as_in_thesis, open_work, rivals]
-        settings: {retrace*: {window: 2000}}
+        settings: {retrace*: {window: 2000}, gdfs: {steps: 12000}, aaco: {neighbours: 5, sets: 240}}
         side_runs:
           <<: *thesis_side_runs
           thesis_size: &one_large_run {like: full, seeds: 1, methods: {missing: [transformer_batch]}}
@@ -247,7 +247,9 @@ presets:
           plain_dqn: *small_poster_agent
         missing_settings: {"*transformer_*": {steps: 4000}}
       heart: {settings: {dqn*: {episodes: 5000}}}
-      cube cube_nm: {also: [rivals]}
+      cube cube_nm:
+        also: [rivals]
+        settings: {gdfs: {steps: 12000}, aaco: {neighbours: 5, sets: 240, steps: 24000}}
       pendigits_unpooled: {methods: {costly: [all_features, rfe_mlp_unit, dqn, dime, auto]}}
       heart_budapest heart_long_beach: {seeds: 10}
       thyroid:

@@ -1,8 +1,9 @@
 """A user's own model as the last step: `python own_model.py tables [NAME ...]`, or `promise RUNS`.
 
-`tables`: LightGBM learns half of a table of demanding.py. The other half, with no labels, goes to
-cwcf with min_agreement=0.99. A line gives the agreement on unseen rows, the share of the model's
-own spending, and the fit's CPU seconds. NAME=FILE.csv reads a table whose class is last.
+`tables`: LightGBM learns half of a table of demanding.py. The other half, with no labels and no
+repeated rows, goes to cwcf with min_agreement=0.99. A line gives the agreement on unseen rows, the
+share of the model's own spending, and the fit's CPU seconds. NAME=FILE.csv reads a table whose
+class is last.
 
 `promise`: fits to many small samples, and counts those whose true agreement is as promised. The
 truth is taken on 20,000 new rows.
@@ -29,8 +30,9 @@ def on_table(table: str) -> str:
     X, X_test = (pd.DataFrame(x).add_prefix("x") for x in coded(case)[:2])
     half = len(X) // 2
     own = lightgbm.LGBMClassifier(n_estimators=100, **QUIET).fit(X[:half], case.y[:half])
-    start = time.process_time()
-    cheap = cwcf.CostAwareClassifier(case.prices, final_model=own, min_agreement=0.99).fit(X[half:])
+    # One e-mail of spambase occurs 24 times, and so heavy a group rules out a promise of 0.99.
+    rest, start = X[half:].drop_duplicates(), time.process_time()
+    cheap = cwcf.CostAwareClassifier(case.prices, final_model=own, min_agreement=0.99).fit(rest)
     seconds, out = time.process_time() - start, cheap.acquire(X_test)
     agreement, share = (
         np.mean(out.label == own.predict(X_test)),

@@ -11,6 +11,13 @@ from cwcf.core.terms import Terms
 FEWEST_CASES = 20  # the standard deviation of fewer is off by more than a sixth
 
 
+def truths_and_predictions(
+    policy: Policy, terms: Terms, x: Array, mass: Array, unmeasured: Array | bool
+) -> tuple[Array, Array]:
+    """Returns the rows' `complete_case_mass`, and the `proba` that the policy gives them."""
+    return complete_case_mass(policy, terms, x, mass, unmeasured), replay(policy, terms, x).proba
+
+
 def complete_case_mass(
     policy: Policy, terms: Terms, x: Array, mass: Array, unmeasured: Array | bool
 ) -> Array:

@@ -69,7 +69,8 @@ def _check_even_enough(promise: Constraint, rows: Rows, held: Array, classes: li
     best = promise.at_best(rows.weights[held], rows.groups[held], totals.max())
     if not best.passed:
         unit = "row" if rows.group is None else "group"
-        evener = "Cap the weights" if rows.group is None else "Thin out the heaviest groups"
+        thinning = "Thin out the heaviest groups (copies of one row make a group too)"
+        evener = "Cap the weights" if rows.group is None else thinning
         raise InputError(
             f"To promise {promise.aim(classes)} with confidence {promise.confidence:g} takes"
             f" {promise.fewest_rows} held-back {unit}s of equal weight, and these count as only"

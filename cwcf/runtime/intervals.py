@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cwcf.core.complete_cases import complete_case_mass
-from cwcf.core.evaluator import replay
+from cwcf.core.complete_cases import truths_and_predictions
 from cwcf.core.planner import Planner, Solution
 from cwcf.core.rows import Rows
 
@@ -24,9 +23,7 @@ def with_intervals(
     if not loss.CALIBRATES or (unseen := planner.on_unseen_rows(solution, unmeasured)) is None:
         return solution
     if held_back is not None and len(held_back.x) > len(unseen[0]):
-        policy, terms, x = solution.policy, solution.terms, held_back.x
-        mass = loss.mass(held_back) * held_back.weights[:, None]
-        mass = complete_case_mass(policy, terms, x, mass, unmeasured)
-        unseen = mass, replay(policy, terms, x).proba
+        x, mass = held_back.x, loss.mass(held_back) * held_back.weights[:, None]
+        unseen = truths_and_predictions(solution.policy, solution.terms, x, mass, unmeasured)
     calibrated = loss.calibrated(*(part[unseen[0].any(1)] for part in unseen))
     return replace(solution, terms=replace(solution.terms, loss=calibrated))

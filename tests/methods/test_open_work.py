@@ -11,7 +11,7 @@ from cwcf.core.rows import Rows
 from cwcf.core.terms import Terms
 from cwcf.learners.methods import methods
 from cwcf.learners.training.task import Run, Task
-from cwcf.research.agents import decoder_dqn, transformer_dqn
+from cwcf.research.agents import aaco, decoder_dqn, transformer_dqn
 from cwcf.research.methods.thesis import Sizes, TransformerDqnSettings
 from cwcf.research.networks.transformer import Encoder
 
@@ -80,3 +80,11 @@ def test_gdfs_buys_what_the_first_result_calls_for():
     test = rows_of(rule, 100, 2)
     outcome = replay(policy, terms, test.x)
     assert (outcome.label == test.y).all() and (outcome.spent == 6).all()
+
+
+def test_aacos_neighbours_are_the_nearest_on_known_features_and_ties_go_to_earlier_rows():
+    train = np.array([[2, 0], [1, 9], [1, -9], [0, 0], [1, 0], [np.nan, 0]])
+    policy = aaco.AacoPolicy(None, None, train, None, None, neighbours=2)
+    cases = np.array([[1, np.nan], [np.nan, np.nan], [0.1, 0], [np.nan, -8]])
+    assert policy._nearest(cases, 2).tolist() == [[1, 2], [0, 1], [3, 4], [0, 2]]
+    assert policy._nearest(cases[:1], 9).tolist() == [[0, 1, 2, 3, 4, 5]]

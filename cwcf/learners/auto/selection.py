@@ -5,8 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cwcf.core.arrays import Array
-from cwcf.core.complete_cases import complete_case_mass
-from cwcf.core.evaluator import replay
+from cwcf.core.complete_cases import truths_and_predictions
 from cwcf.core.planner import Planner, Solution
 from cwcf.core.policy import Policy
 from cwcf.core.terms import Terms
@@ -101,8 +100,7 @@ class Selection(Planner):
         if self.unseen is None:
             return None
         policy, terms, rows = solution.policy, solution.terms, self.unseen
-        mass = complete_case_mass(policy, terms, rows.x, rows.mass, unmeasured)
-        return mass, replay(policy, terms, rows.x).proba
+        return truths_and_predictions(policy, terms, rows.x, rows.mass, unmeasured)
 
     def repriced(self, terms: Terms) -> "Selection":
         planners = {name: own.repriced(terms) for name, own in self.planners.items()}

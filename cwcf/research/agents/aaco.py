@@ -60,10 +60,10 @@ class AacoPolicy:
         # Expected squared distances, in which a missing training value has mean 0 and variance 1.
         # Terms that are the same for all training rows are left out.
         distances = known @ (theirs**2 + np.isnan(self.train_x)).T - 2 * np.nan_to_num(x) @ theirs.T
-        on_device = torch.from_numpy(distances.round(9)).to(
-            next(self.predictor.parameters()).device
-        )
-        return on_device.argsort(dim=1, stable=True)[:, :count].cpu().numpy()
+        # A tie goes to the earlier row, so that the choice does not depend on rounding errors.
+        ranked = distances.round(6) + np.linspace(0, 1e-7, len(theirs))
+        count = min(count, len(theirs))
+        return np.sort(np.argpartition(ranked, count - 1)[:, :count])
 
     def _next_features(self, state: State, terms: Terms, neighbours: int) -> Array:
         """Returns (n,) the index of the feature that each row buys next, or F if it stops."""
