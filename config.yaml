@@ -250,6 +250,7 @@ presets:
       cube cube_nm:
         also: [rivals]
         settings: {gdfs: {steps: 12000}, aaco: {neighbours: 5, sets: 240, steps: 24000}}
+      cube_nm: {settings: {dime: {steps: 12000}}}
       pendigits_unpooled: {methods: {costly: [all_features, rfe_mlp_unit, dqn, dime, auto]}}
       heart_budapest heart_long_beach: {seeds: 10}
       thyroid:
