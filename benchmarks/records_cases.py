@@ -94,7 +94,7 @@ def _thyroid(folder: Path) -> tuple[pd.DataFrame, np.ndarray, dict[str, Any]]:
     return X, X.pop("diagnosis").to_numpy(), {"prices": folder / "prices.csv", "error_cost": costs}
 
 
-def thyroid(random: Generator, folder: Path, repeated: bool) -> Sample:
+def thyroid(random: Generator, folder: Path, repeated: bool, folds: int = 5) -> Sample:
     """Some of its 7,200 patients, with the others as the new rows."""
     X, y, terms = _thyroid(folder)
     past, new = np.split(random.permutation(len(y)), [400 if repeated else 1200])
@@ -103,7 +103,7 @@ def thyroid(random: Generator, folder: Path, repeated: bool) -> Sample:
         past, noisy = past.repeat(3), X.iloc[np.r_[past.repeat(3), new]].copy()
         noisy[lab] *= np.exp(0.05 * random.normal(size=(len(noisy), 4)))
         later = noisy[len(past) :], y[new]
-        return Sample(noisy[: len(past)], y[past], later, terms, {"groups": past}, folds=5)
+        return Sample(noisy[: len(past)], y[past], later, terms, {"groups": past}, folds=folds)
     hidden, old = X.iloc[past].copy(), X["age"].iloc[past] > X["age"].median()
     hidden.loc[random.random(len(past)) >= np.where(old, 0.8, 0.3), lab] = np.nan
     return Sample(hidden, y[past], (X.iloc[new], y[new]), terms)
@@ -121,4 +121,5 @@ def cases(thyroid_folder: Path) -> dict[str, Any]:
         **{f"rows_{rows}": partial(independent, rows=rows) for rows in (60, 300)},
         "thyroid_hidden": partial(thyroid, folder=thyroid_folder, repeated=False),
         "thyroid_repeated": partial(thyroid, folder=thyroid_folder, repeated=True),
+        "thyroid_repeated_3": partial(thyroid, folder=thyroid_folder, repeated=True, folds=3),
     }

@@ -98,7 +98,7 @@ def whole_transformer_step(task: Task) -> None:
 
 def trimming() -> None:
     rows = Rows(torch.rand(6400, 50).numpy(), torch.randint(2, (6400,)).numpy())
-    network = classifier.Network(50, 2, classifier.TransformerSettings())
+    network = classifier.Network(classifier.Encoder(50, classifier.TransformerSettings()), 2)
 
     def epoch(holes: str) -> Callable[[], Any]:
         training = classifier.Training(network, Batches(rows.x, rows, 64, "cpu"), holes)
