@@ -109,6 +109,7 @@ class DatasetEntry(TypedDict):
     title: str
     credit: str
     user_supplied: bool
+    limits: NotRequired[dict[str, float]]  # a user's table's budget and cap on waits, if it has any
     published_shape: tuple[int, int, int] | None
     absent: str | None  # why its files cannot be had
     studies: list[str]

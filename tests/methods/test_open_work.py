@@ -88,3 +88,25 @@ def test_aacos_neighbours_are_the_nearest_on_known_features_and_ties_go_to_earli
     cases = np.array([[1, np.nan], [np.nan, np.nan], [0.1, 0], [np.nan, -8]])
     assert policy._nearest(cases, 2).tolist() == [[1, 2], [0, 1], [3, 4], [0, 2]]
     assert policy._nearest(cases[:1], 9).tolist() == [[0, 1, 2, 3, 4, 5]]
+
+
+@pytest.mark.parametrize("method", ["gdfs", "aaco"])
+def test_a_rival_asks_for_a_test_that_is_often_unavailable_and_then_free(method):
+    """The first feature settles the class for 25, if it can be had. The second is noise."""
+    random, terms = np.random.default_rng(0), Terms.plain([25, 25], 100, 2)
+    y = random.integers(2, size=1500)
+    x = np.c_[np.where(random.random(1500) < 0.25, y, np.nan), random.normal(size=1500)]
+    train, valid, test = (Rows(x, y)[start : start + 500] for start in (0, 500, 1000))
+    policy = methods()[method].fit(
+        Task(train, valid, terms, np.zeros(2, int)), {"steps": 200}, Run()
+    )
+    outcome = replay(policy, terms, test.x)
+    assert (outcome.spent == 25 * ~np.isnan(test.x[:, 0])).all()
+
+
+def test_gdfs_states_the_classes_shares_when_it_buys_nothing():
+    terms = Terms.plain([1000] * 4, 200, 2)
+    task = replace(task_of(lambda x: x[:, :2].min(1) > 0), terms=terms)
+    outcome = replay(methods()["gdfs"].fit(task, {"steps": 20}, Run()), terms, task.valid.x)
+    assert not outcome.bought.any()
+    assert outcome.proba[:, 1] == pytest.approx(task.train.y.mean(), abs=0.005)

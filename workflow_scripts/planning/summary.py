@@ -118,6 +118,9 @@ def gather(
             "absent": absent.get(name),
             "studies": sorted({study for study, _ in selection.methods(name)}),
         }
+        if table:
+            limits = ("budget", "max_waits")
+            datasets[name]["limits"] = {k: table[k] for k in limits if table.get(k) is not None}
         steps = plan.trainings(name)
         paths = [path for group in by_method(steps) for path in choose(group)]
         for step, path in zip(steps, paths, strict=True):

@@ -27,18 +27,21 @@ HEADERS = [
     "calcified arteries seen on X-ray",
     "nuclear perfusion imaging",
 ]
-HOSPITALS = {  # the title, the number of patients, the file and its SHA-256
+NEVER_ZERO = [3, 4]  # blood pressure and cholesterol, for which Long Beach writes 0 if unknown
+HOSPITALS = {  # the title, the number of patients, the file, its SHA-256, and the reader's revision
     "heart_budapest": (
         "Heart in Budapest",
         294,
         "processed.hungarian.data",
         "d1ad108f785768cd3d7e82dc522e6f5a61eea93cccfb3a46ee8076f73fc3d796",
+        1,
     ),
     "heart_long_beach": (
         "Heart in Long Beach",
         200,
         "processed.va.data",
         "e7c93d8d0d2acdadfa4c5e8de768e2191e7f618b952e29623f1f0d5949ff6b8f",
+        2,
     ),
 }
 SOURCES = {
@@ -50,10 +53,13 @@ SOURCES = {
         "heart",
         (File(file, UCI + "45/heart+disease.zip", sha256, file),),
         titles=tuple(HEADERS),
+        revision=revision,
     )
-    for name, (title, rows, file, sha256) in HOSPITALS.items()
+    for name, (title, rows, file, sha256, revision) in HOSPITALS.items()
 }
 
 
 def read(name: str, files: list[Path]) -> Dataset:
-    return patients(np.genfromtxt(files[0], delimiter=",", missing_values="?"), HEADERS)
+    table = np.genfromtxt(files[0], delimiter=",", missing_values="?")
+    table[:, NEVER_ZERO] = np.where(table[:, NEVER_ZERO] == 0, np.nan, table[:, NEVER_ZERO])
+    return patients(table, HEADERS)

@@ -74,9 +74,13 @@ class AacoPolicy:
         log_proba = self._log_proba(values[:, None], (sets | state.known[:, None])[:, :, None])
         labels = self.train_y[near][:, None, :, None]
         losses = -np.take_along_axis(log_proba, labels, -1).mean((2, 3))  # (n, S)
-        prices = terms.bill(sets | state.bought[:, None]) - terms.bill(state.bought)[:, None]
-        totals = losses + self.penalty * prices / terms.mistake
-        totals[state.spent[:, None] + prices > terms.budget * BUDGET_SLACK] = np.inf
+        paid, lacking = state.paid(terms)[:, None], np.isnan(values)[:, None]
+        so_far, asked = terms.bill(paid), sets[:, :, None]
+        # A neighbour pays only for the results that it has, but the budget must cover them all.
+        bills = terms.bill(terms.paid(asked & ~lacking, asked & lacking) | paid[:, None]).mean(2)
+        totals = losses + self.penalty * (bills - so_far) / terms.mistake
+        at_most = state.spent[:, None] + terms.bill(sets | paid) - so_far
+        totals[at_most > terms.budget * BUDGET_SLACK] = np.inf
         best_set = sets[np.arange(len(x)), totals.round(5).argmin(1)]
         alone = np.where(best_set, losses[:, 1 : 1 + features], np.inf)
         return np.where(best_set.any(1), alone.argmin(1), features)

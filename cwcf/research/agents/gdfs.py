@@ -46,6 +46,7 @@ class Network(nn.Module):
 class GdfsPolicy:
     network: Network
     scaler: Scaler
+    prior: Array  # (C,): the answer when nothing is known, a state that training never reaches
     learnable: Array
     most_features: int
     risk_multiple: float = -np.inf  # by default it buys `most_features`, as in the paper
@@ -57,7 +58,7 @@ class GdfsPolicy:
 
     def choose(self, state: State, terms: Terms) -> Array:
         open_ = state.for_sale(terms) & self.learnable
-        open_ &= state.bought.sum(1, keepdims=True) < self.most_features
+        open_ &= (state.bought | state.unavailable).sum(1, keepdims=True) < self.most_features
         scores = np.where(open_, self._outputs(self.network.selector, state).numpy(), ILLEGAL)
         chosen = one_each(scores.argmax(1), len(terms.prices)) & open_
         if self.risk_multiple < 0:
@@ -67,6 +68,7 @@ class GdfsPolicy:
 
     def classify(self, state: State, terms: Terms) -> Answer:
         proba = self._outputs(self.network.predictor, state).softmax(-1).numpy()
+        proba[~state.known.any(1)] = self.prior
         return Answer(terms.answer(proba), proba)
 
 
@@ -150,7 +152,8 @@ def fit(task: Task, settings: Settings, run: Run) -> BestOnValidation:
         learner = Learner(task, settings, run)
         train(learner, ROUNDS, run)
     run.curve.clear()  # its losses are not total costs
-    longest = GdfsPolicy(learner.network.eval(), learner.scaler, task.learnable, learner.length)
+    network = learner.network.eval()
+    longest = GdfsPolicy(network, learner.scaler, task.prior, task.learnable, learner.length)
     fixed = [replace(longest, most_features=count) for count in range(learner.length + 1)]
     stopping = [replace(longest, risk_multiple=multiple) for multiple in RISK_MULTIPLES]
     return BestOnValidation([*fixed, *stopping], task.validation_sample)

@@ -44,6 +44,12 @@ def datasets_table(results: Results) -> Table:
     caption = "Splits are stratified, drawn anew for each seed, and shared by all methods."
     if any(entry["user_supplied"] for entry in results.datasets.values()):
         caption += " A user's table is split by its groups or its times, if it names any."
+    for name, entry in results.datasets.items():
+        if limits := [f"{key} {value:g}" for key, value in entry.get("limits", {}).items()]:
+            caption += (
+                f" On {results.title(name)} every agent keeps to {' and '.join(limits)} in each"
+                " row, even one that would otherwise buy everything."
+            )
     return Table("table_2_1", "Table 2.1: the datasets", caption, header, rows)
 
 

@@ -45,9 +45,17 @@ CHANGES = [
         "No verdict. Fewer figures of the thesis's tables count as higher or lower.",
     ),
     (
-        "The CUBEs, and holes on Pen Digits, were cut to one seed after that seed had been seen."
+        "Our own methods were developed further after their figures on these seeds had been seen."
         " auto's rule for dropping lookahead was changed after it had dropped it on cube_nm.",
-        "No verdict. Our own methods' figures on those datasets.",
+        "No verdict. Our own methods' figures.",
+    ),
+    (
+        "DIME trains three times as long on cube_nm, after its first seed there had been seen.",
+        "No verdict. DIME's figure there, which rises by tens of points.",
+    ),
+    (
+        "A blood pressure or cholesterol of 0 in Long Beach is read as missing.",
+        "The study transfer in Long Beach, which was run again.",
     ),
 ]
 

@@ -88,8 +88,9 @@ class Question:
                     )
         caption = (
             f"{self.caption} Means are over the seeds that both sides share, and the gain has a 95%"
-            " BCa interval. Verdicts follow the rule for open questions, with Holm's correction"
-            " within a dataset. They are exploratory."
+            " BCa interval. A verdict also takes a paired t-test with Holm's correction within the"
+            " dataset, so an interval can leave out 0 with no clear difference. All are"
+            " exploratory."
         )
         header = ["dataset", "trial", "tried", "control", "gain", "verdict"]
         return Table(self.name, self.title, caption, header, rows)
@@ -172,7 +173,8 @@ QUESTIONS = [
             Trial("At equal CPU time", Arm(DECODER, "equal_time"), Arm(ENCODER)),
         ],
         f"Test return of {DECODER} against {ENCODER}. On a CPU a step of the decoder takes twice as"
-        " long, so at equal time it has half the steps.",
+        " long, so at equal time it has half the steps. That was timed side by side; the table of"
+        " times to fit mixes days on which the machine's speed differed.",
     ),
 ]
 
