@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from cwcf.data.catalogue import cifar, cube, miniboone, synthetic
+from cwcf.data.catalogue import cifar, cube, heart_elsewhere, miniboone, synthetic
 from cwcf.data.download import Downloader, OutOfReach
 from cwcf.data.rows import Dataset
 from cwcf.data.source import sources
@@ -45,6 +45,15 @@ def test_real_files_have_their_published_shape(name):
     dataset = read(name)
     assert (*dataset.x.shape, len(np.unique(dataset.y))) == sources()[name].shape
     assert (len(dataset.features), len(dataset.classes)) == sources()[name].shape[1:]
+
+
+def test_a_cholesterol_of_zero_is_missing_but_a_flag_of_zero_is_not(tmp_path):
+    (file := tmp_path / "va.data").write_text(
+        "60,0,4,0,0,0,1,110,0,0,?,?,?,2\n50,1,2,130,240,1,0,150,1,1.5,2,0,3,0\n"
+    )
+    x = heart_elsewhere.read("heart_long_beach", [file]).x
+    assert np.isnan(x[0]).nonzero()[0].tolist() == [3, 4, 10, 11, 12]
+    assert x[1, 3:5].tolist() == [130, 240]
 
 
 def test_heart_has_turneys_prices(tmp_path):

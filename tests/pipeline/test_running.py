@@ -44,6 +44,7 @@ def test_tables_join_and_absent_datasets_are_listed(tmp_path):
         0 < runs.loc[("clinic", "spent"), "value"] <= runs.loc[("clinic", "spent"), "budget"] == 12
     )
     assert ("clinic", "return") not in runs.index
+    assert page.count("every agent keeps to") == page.count("keeps to budget 12 in each row") == 1
 
     assert message in "".join(workflow.run("pendigits", fails=True).splitlines()[-12:])
     (tmp_path / "prices.csv").write_text((tmp_path / "prices.csv").read_text().replace("30", "31"))
