@@ -173,7 +173,7 @@ QUESTIONS = [
             Trial("At equal CPU time", Arm(DECODER, "equal_time"), Arm(ENCODER)),
         ],
         f"Test return of {DECODER} against {ENCODER}. On a CPU a step of the decoder takes twice as"
-        " long, so at equal time it has half the steps. That was timed side by side; the table of"
+        " long, so at equal time it has half the steps. That was timed on one day; the table of"
         " times to fit mixes days on which the machine's speed differed.",
     ),
 ]
