@@ -14,7 +14,7 @@ from torch import nn
 
 from cwcf.core.arrays import Array
 from cwcf.core.policy import Answer, State, one_each
-from cwcf.core.terms import BUDGET_SLACK, Terms
+from cwcf.core.terms import Terms
 from cwcf.learners.training.device import input_for, isolated
 from cwcf.learners.training.scaling import Scaler, z_scaler
 from cwcf.learners.training.task import Run, Task
@@ -80,7 +80,7 @@ class AacoPolicy:
         bills = terms.bill(terms.paid(asked & ~lacking, asked & lacking) | paid[:, None]).mean(2)
         totals = losses + self.penalty * (bills - so_far) / terms.mistake
         at_most = state.spent[:, None] + terms.bill(sets | paid) - so_far
-        totals[at_most > terms.budget * BUDGET_SLACK] = np.inf
+        totals[~terms.affords(at_most)] = np.inf
         best_set = sets[np.arange(len(x)), totals.round(5).argmin(1)]
         alone = np.where(best_set, losses[:, 1 : 1 + features], np.inf)
         return np.where(best_set.any(1), alone.argmin(1), features)
