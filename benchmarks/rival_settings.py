@@ -1,8 +1,8 @@
-"""Tries settings of GDFS and AACO: `python rival_settings.py METHOD DATASET [CHANGE ...]`.
+"""Tries settings of DIME, GDFS or AACO: `python rival_settings.py METHOD DATASET [CHANGE ...]`.
 
-Each CHANGE, such as `neighbours=50` or `sets=200,largest_set=8`, is made to the settings of the
-preset `standard`, and `none` changes nothing. A line gives the return on the validation rows of a
-development seed. Test rows are not used.
+Each CHANGE, such as `neighbours=50` or `sets=200,largest_set=8`, is made to the general settings
+of the preset `standard`, without those that it has for one dataset. `none` changes nothing. A line
+gives the return on the validation rows of a development seed. Test rows are not used.
 """
 
 import sys
