@@ -66,6 +66,7 @@ def test_times_from_different_machines_are_kept_apart():
     table = times_table(results_of(runs), ["dqn", "lookahead"])
     assert [row[1] for row in table.rows] == [Cell("2.0"), Cell("7.0", "†")]
     assert "Device: old; † new." in table.caption
+    assert table.caption.endswith("also serves other prices: lookahead.")
 
 
 def test_users_text_stays_text():
@@ -168,7 +169,7 @@ def test_an_ablation_is_set_only_against_lookahead_of_its_own_revision():
 
 def test_the_leader_is_chosen_on_shared_seeds():
     results = own_results({"dqn": [*(SPLIT_LUCK - 2), 99], "rfe_mlp": SPLIT_LUCK})
-    assert leaders(results)[0].endswith("rfe_mlp on Wine (return 0.00).")
+    assert leaders(results, ["wine"])[0].endswith("rfe_mlp on Wine (return 0.00).")
 
 
 def test_rfe_has_the_one_size_that_is_best_on_all_seeds_validation_rows():

@@ -360,3 +360,11 @@ def test_an_agent_that_stands_in_for_the_full_one_is_named(agent, stands_in):
     [row] = verdict(results_from(runs), BY_NAME["Pb"]).evidence.rows
     assert "departs from the authors' program in transitions played" in row[-1].text
     assert ("stands in for retrace_pretrained_hpc" in row[-1].text) == stands_in
+
+
+def test_a_run_on_a_users_table_alone_opens_with_its_best_agent_and_counts_no_checks():
+    results = results_from(runs_of("clinic", 3, data={"rows": 100, "features": 4, "classes": 2}))
+    results.datasets["clinic"] |= {"user_supplied": True, "published_shape": None}
+    works, best = opening.overview(results, [verdict(results, claim) for claim in CLAIMS])
+    assert works[0].endswith("This run has none of their datasets.")
+    assert best[0].endswith("dqn on Clinic (user-supplied) (return 75.00).")

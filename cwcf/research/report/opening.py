@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from cwcf.evidence.pages.tables import Cell
-from cwcf.research.report import against_published, judging
+from cwcf.research.report import against_published, judging, own
 from cwcf.research.report.against_published import AGREES, HIGHER, LOWER
 from cwcf.research.report.claims import STATIC_AND_FULL, TRAININGS
 from cwcf.research.report.comparisons import MEAN
@@ -151,31 +151,54 @@ def confirmation_sentence(verdicts: list[Verdict]) -> Sentence:
     ]
 
 
-def overview(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
+def works_sentence(results: Results, verdicts: list[Verdict]) -> Sentence:
+    """Introduces the two works, and says on which of their datasets the run was made."""
     named = dict.fromkeys(name for verdict in verdicts for name in verdict.words if name != MEAN)
     lacking = [results.title(name) for name in named if not results.facts(name)]
+    start = (
+        "Two works, a thesis by Baruque (2024) and a poster by Janisch, Pevný and Lisý (2019),"
+        " train programs that buy a case's features one at a time and stop when they can"
+        " answer. We wrote their methods again"
+    )
+    if len(lacking) == len(named):
+        return [f"{start}. This run has none of their datasets."]
     not_run: Sentence = [" We did ", Cell("not run", link="absent"), f" {in_words(lacking)}."]
+    return [
+        f"{start}, and ran them on {len(named) - len(lacking)} of their {len(named)} datasets.",
+        *(not_run if lacking else []),
+    ]
+
+
+def users_tables_sentence(results: Results) -> Sentence:
+    """Names the best agent on each of the user's own tables, if the run has any."""
+    tables = [
+        name for name in results.datasets_of("costly") if results.datasets[name]["user_supplied"]
+    ]
+    if not (best := own.leaders(results, tables)):
+        return []
+    return [*best, " See ", Cell("every agent's figures", link="agent_returns"), "."]
+
+
+def figures_sentence(results: Results) -> Sentence:
+    """Counts our figures that agree with the thesis's, if the run has any of them."""
     marks = sum((marks_in(results, number) for number in TABLES), Counter[str]())
+    if not marks:
+        return []
+    if marks.total() == marks[TOO_SMALL]:
+        found = "This run is too small to compare with them."
+    else:
+        found = tally(marks, sum(map(published_in, TABLES)))
+    return [f"The thesis has three main tables of results. {found}"]
+
+
+def checks_sentences(verdicts: list[Verdict]) -> list[Sentence]:
+    """Counts the verdicts on the works' claims, if the run has any."""
     words = Counter(word for verdict in verdicts for word in verdict.words.values())
-    run = words.total() - words[NOT_RUN]
+    if not (run := words.total() - words[NOT_RUN]):
+        return []
     unsettled = words[UNCLEAR] + words[TOO_SMALL]
     open_questions = run - words[HOLDS] - words[CONTRADICTED] - words[SAME] - unsettled
     return [
-        [
-            "Two works, a thesis by Baruque (2024) and a poster by Janisch, Pevný and Lisý (2019),"
-            " train programs that buy a case's features one at a time and stop when they can"
-            f" answer. We wrote their methods again, and ran them on {len(named) - len(lacking)} of"
-            f" their {len(named)} datasets.",
-            *(not_run if lacking else []),
-        ],
-        [
-            "The thesis has three main tables of results. "
-            + (
-                tally(marks, sum(map(published_in, TABLES)))
-                if marks.total() > marks[TOO_SMALL]
-                else "This run is too small to compare with them."
-            )
-        ],
         [
             f"The two works also make claims, such as that one method beats another. We made {run}"
             f" checks, each of one claim on one dataset. The claim holds in {words[HOLDS]} and is"
@@ -186,6 +209,16 @@ def overview(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
         ],
         confirmation_sentence(verdicts),
     ]
+
+
+def overview(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
+    found = [
+        works_sentence(results, verdicts),
+        users_tables_sentence(results),
+        figures_sentence(results),
+        *checks_sentences(verdicts),
+    ]
+    return [sentence for sentence in found if sentence]
 
 
 def details(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
@@ -207,6 +240,11 @@ def details(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
         if judgement.verdict not in (NOT_RUN, TOO_SMALL)
     ]
     jobs_left = len(results.summary["not_run"]) + sum(run["stale"] for run in results.runs)
+    run = counts.total() - counts[NOT_RUN]
+    unsettled = (
+        f"Of the {run} cells of the grid that were run, {counts[UNCLEAR]} show no clear difference,"
+        f" and {counts[TOO_SMALL]} are too small a run to judge."
+    )
     found: list[Sentence] = [
         *(table_sentence(results, number) for number in TABLES),
         claims_sentence(results, "These claims hold wherever we could judge them", always, None),
@@ -215,11 +253,7 @@ def details(results: Results, verdicts: list[Verdict]) -> list[Sentence]:
         claims_sentence(
             results, "These find no difference where one is claimed", with_word(SAME), SAME
         ),
-        [
-            f"Of the {counts.total() - counts[NOT_RUN]} cells of the grid that were run,"
-            f" {counts[UNCLEAR]} show no clear difference,"
-            f" and {counts[TOO_SMALL]} are too small a run to judge."
-        ],
+        [unsettled] if run else [],
         basis_sentence(judged),
         [
             Cell("Not run", link="absent"),

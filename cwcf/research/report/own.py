@@ -11,6 +11,7 @@ from cwcf.evidence.pages.cases import cases_table
 from cwcf.evidence.pages.purchase_plots import draw_purchases
 from cwcf.evidence.pages.style import Figure, panels
 from cwcf.evidence.pages.tables import Cell, Table
+from cwcf.learners.methods import methods as registered_methods
 from cwcf.research import stats
 from cwcf.research.report import parts, poster
 from cwcf.research.report.cells import ABSENT, ours
@@ -147,10 +148,10 @@ def times_table(results: Results, methods: list[str]) -> Table:
         [method, *(cell(name, method) for name in datasets)] for method in methods
     ]
     devices = "; ".join(f"{mark} {name}".strip() for name, mark in marks.items())
-    caption = (
-        f"CPU seconds of one fit, the median over seeds. Device: {devices or 'none'}."
-        " A fit of auto, panel, protocol, lookahead or dime also serves other prices."
-    )
+    caption = f"CPU seconds of one fit, the median over seeds. Device: {devices or 'none'}."
+    reusable = {name for name, method in registered_methods().items() if method.any_terms}
+    if shown := [method for method in methods if method in reusable]:
+        caption += f" With these, one fit also serves other prices: {', '.join(shown)}."
     return Table(
         "fit_times", "Time to fit", caption, ["method", *map(results.title, datasets)], rows
     )
@@ -167,10 +168,10 @@ def purchases_figure(results: Results, method: str) -> Figure:
     return Figure(f"{method}_purchases", f"What {method} buys, step by step", caption, canvas)
 
 
-def leaders(results: Results) -> list[str]:
-    """A sentence that names the best agent on each dataset."""
+def leaders(results: Results, datasets: list[str]) -> list[str]:
+    """A sentence that names the best agent on each of `datasets`, or none if none has a rival."""
     clauses = []
-    for dataset in results.datasets_of("costly"):
+    for dataset in datasets:
         metric = results.headline(dataset)
         found = {
             method: results.scores("costly", dataset, method, metric)
@@ -197,9 +198,11 @@ def section(results: Results) -> parts.Section:
         " row of boosted models on ever larger panels. Lookahead is a network that learns what each"
         " purchase is worth, the purchases after it included. Auto, the library's default, takes"
         " the simplest of these whose estimated cost is within noise of the best. It sees no test"
-        " row. Dime (Gadgil, Covert and Lee, 2024) is a recent rival, which buys the most"
-        " information for the money.",
-        *leaders(results),
+        " row. Dime, gdfs and aaco are recent rivals. Dime (Gadgil, Covert and Lee, 2024) buys the"
+        " most information for the money. Gdfs (Covert and others, 2023) trains a network to pick"
+        " the next feature. Aaco (Valancius, Lennon and Oliva, 2024) tries sets of features on the"
+        " nearest training rows.",
+        *leaders(results, results.datasets_of("costly")),
     ]
     leading = [
         method
