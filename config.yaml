@@ -94,7 +94,7 @@ presets:
       mlp_masked: {effort: 0.05}
     by_dataset:
       synthetic: {only_when_named: false, methods: {costly: [rfe_mlp, dqn, transformer_dqn], tradeoff: [adapt_gbrt]}}
-      wine: {only_when_named: false, also: [ablations, variations, as_in_thesis, open_work, rivals], methods: {holes: [dqn, auto], shared: [dime]}}
+      wine: {only_when_named: false, also: [ablations, variations, as_in_thesis, open_work, rivals], methods: {holes: [dqn, auto], shared: [dime, auto]}}
 
   quick:
     note: >-
@@ -118,7 +118,7 @@ presets:
       pendigits: {methods: {holes: [dqn, retrace_pretrained, auto]}}
       wine:
         also: [ablations, open_work, rivals]
-        methods: {holes: [dqn, retrace_pretrained, auto], shared: [dqn, dime]}
+        methods: {holes: [dqn, retrace_pretrained, auto], shared: [dqn, dime, auto]}
         settings: # 107 training rows are soon learnt
           dqn*: {episodes: 1000}
           "*transformer_*": {steps: 250}

@@ -46,7 +46,7 @@ OUTLINE = {
     "Accuracy against cost": ["poster_figure_1", "poster_areas"],
     "Hard budgets": ["budget_accuracy", "budget_curves", "budget_differences"],
     "Training with holes": ["holes_returns", "holes_curves", "holes_differences"],
-    "One predictor for all agents": ["shared_returns"],
+    "One predictor for all agents": ["shared_returns", "shared_differences"],
     "The thesis's open work": ["open_titles", "transfer_accuracy", "open_losses", "open_decoder"],
     "Our own methods": [
         "own_returns",

@@ -20,7 +20,7 @@ STEPS, EPOCHS = 6000, 300  # it trains for the shorter of the two
 
 @dataclass(frozen=True)
 class SharedPredictor:
-    """An MLP that has learnt from random subsets of the features, and so favours no agent's."""
+    """An MLP that has learnt from random subsets of the features, and from no agent's purchases."""
 
     network: nn.Module
     scaler: Scaler

@@ -35,6 +35,7 @@ def test_every_table_and_figure_of_both_works_is_there(smoke):
                 "poster_table_2",
                 "holes_returns",
                 "shared_returns",
+                "shared_differences",
                 "open_losses",
                 "open_decoder",
                 "best_possible",

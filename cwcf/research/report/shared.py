@@ -1,9 +1,11 @@
 """The report's section that scores all agents' purchases with one and the same classifier."""
 
+from cwcf.evidence.pages.style import Figure
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research import stats
 from cwcf.research.report import parts
 from cwcf.research.report.cells import ours
+from cwcf.research.report.leads import leads_table
 from cwcf.research.report.results import Results
 
 
@@ -24,8 +26,8 @@ def table(results: Results) -> Table:
     seeds = parts.count_of_runs(results, "shared", results.methods_of("shared"))
     caption = (
         f"{parts.INTERVALS}; {seeds}."
-        " The agents are trained anew for this study, so their own figures can differ a little from"
-        " those of other tables."
+        " The agents are trained anew for this study, and RFE chooses its size for each seed, so"
+        " their own figures can differ from those of other tables."
     )
     header = ["dataset", "method", "features", "own answers", "shared predictor", "own less shared"]
     return Table("shared_returns", "Test return with one predictor for all", caption, header, rows)
@@ -35,7 +37,12 @@ def section(results: Results) -> parts.Section:
     paragraphs = [
         "An agent can be ahead because it buys better features, or because it classifies better"
         " from them. Here each agent buys and stops as it would, and then one and the same network"
-        " answers for all. That network has learnt from random subsets of the features. So it"
-        " favours no agent's purchases, and cannot learn from the fact that an agent stopped."
+        " answers for all. That network has learnt from random subsets of the features, so it"
+        " cannot learn from the fact that an agent stopped. It can be weaker than a model that was"
+        " fitted to one subset. It suits aaco, which chooses by a network that is trained likewise."
     ]
-    return parts.Section("shared", "Shared predictor: who buys best", paragraphs, [table(results)])
+    title = "Auto's lead with one predictor for all"
+    rivals = results.methods_of("shared")
+    leads = leads_table(results, "shared_differences", title, "shared", "auto", rivals)
+    items: list[Table | Figure] = [table(results), leads]
+    return parts.Section("shared", "Shared predictor: who buys best", paragraphs, items)
