@@ -6,14 +6,16 @@ import numpy as np
 import pytest
 
 from cwcf.core.rows import Rows
+from cwcf.core.terms import Terms
 from cwcf.data import partition
 from cwcf.data.rows import Dataset
 from cwcf.data.split import PARTS, Split, normalisation
 from cwcf.errors import InputError
 from cwcf.learners.methods import methods
 from cwcf.learners.training.missing_task import MissingTask, SourceTable
-from cwcf.learners.training.task import Run
+from cwcf.learners.training.task import Run, Task
 from cwcf.research.classifiers.transformer_named import vectors_of
+from cwcf.research.shared_predictor import SharedPredictor
 from cwcf.research.studies import shared
 from cwcf.research.studies.job import Job
 
@@ -88,3 +90,15 @@ def test_the_shared_predictor_sees_only_what_was_bought_and_changes_only_the_ans
     assert (np.isnan(np.vstack(shown)) == [True, False, True]).all()
     assert found["accuracy"] > 0.9 and found["shared_spent"] == found["spent"] == 3
     assert found["shared_return"] == pytest.approx(200 * (split.test.y == 0).mean() - 103)
+
+
+def test_the_shared_predictor_does_not_overfit_a_small_noisy_table():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=5000)
+    x = rng.normal(size=(5000, 10))
+    x[:, :4] += 0.8 * y[:, None]
+    truth = 1 / (1 + np.exp(-0.8 * (x[:, :4] - 0.4).sum(1)))  # Bayes' rule
+    train, valid = Rows(x[:360], y[:360]), Rows(x[360:480], y[360:480])
+    task = Task(train, valid, Terms.plain(np.ones(10), 100, 2), {})
+    proba = SharedPredictor.fit(task, 0).predict_proba(x[480:])
+    assert np.abs(proba[:, 1] - truth[480:]).mean() < 0.1  # the longest training is off by 0.15

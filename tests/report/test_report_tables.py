@@ -6,7 +6,7 @@ import pytest
 
 from cwcf.evidence.pages.tables import Cell, Table
 from cwcf.research import stats
-from cwcf.research.report import ablations, libraries, sweeps
+from cwcf.research.report import ablations, libraries, shared, sweeps
 from cwcf.research.report.cells import ours
 from cwcf.research.report.chapter_4 import (
     accuracy_table,
@@ -170,6 +170,24 @@ def test_an_ablation_is_set_only_against_lookahead_of_its_own_revision():
 def test_the_leader_is_chosen_on_shared_seeds():
     results = own_results({"dqn": [*(SPLIT_LUCK - 2), 99], "rfe_mlp": SPLIT_LUCK})
     assert leaders(results, ["wine"])[0].endswith("rfe_mlp on Wine (return 0.00).")
+
+
+def test_the_leader_is_no_ablation_and_is_marked_if_it_has_few_seeds():
+    results = own_results({"dqn": [1, 3], "dqn_ra": [9, 9], "rfe_mlp": [0, 0]})
+    [sentence] = leaders(results, ["wine"])
+    assert sentence.endswith(
+        "dqn on Wine (return 2.00, on 2 of the 5 seeds that it takes to judge)."
+    )
+
+
+@pytest.mark.parametrize(("metric", "lead"), [("return", "+3.00"), ("total_cost", "-3.00")])
+def test_own_answers_lead_the_shared_predictor_when_they_are_better(metric, lead):
+    scores = {metric: 10, f"shared_{metric}": 7, "features": 2}
+    run = {"study": "shared", "dataset": "wine", "method": "dime", "seed": 0}
+    run["data"] = {"own_terms": metric == "total_cost"}
+    run["test"] = [{"metric": name, "value": value} for name, value in scores.items()]
+    [row] = shared.table(several_datasets([run])).rows
+    assert row[-1].text == lead
 
 
 def test_rfe_has_the_one_size_that_is_best_on_all_seeds_validation_rows():

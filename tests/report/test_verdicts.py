@@ -368,3 +368,12 @@ def test_a_run_on_a_users_table_alone_opens_with_its_best_agent_and_counts_no_ch
     works, best = opening.overview(results, [verdict(results, claim) for claim in CLAIMS])
     assert works[0].endswith("This run has none of their datasets.")
     assert best[0].endswith("dqn on Clinic (user-supplied) (return 75.00).")
+
+
+def test_a_users_table_of_another_shape_does_not_count_as_the_papers_dataset():
+    facts = {"rows": 9, "features": 4, "classes": 2, "sizes": [5, 2, 2]}
+    results = results_from(runs_of("healthrisk", 3, data=facts))
+    judged = [verdict(results, CLAIM_3A)]
+    for shape, count in [([9, 4, 2], "1"), ([702, 15, 3], "none")]:
+        results.datasets["healthrisk"] |= {"user_supplied": True, "published_shape": shape}
+        assert f"This run has {count} of their" in opening.works_sentence(results, judged)[0]

@@ -15,6 +15,12 @@ CHANGES = [
         " methods.",
     ),
     (
+        "RFE has one subset size for all of a dataset's seeds, as in the thesis. Before, each seed"
+        " chose its own.",
+        "3a and 3f on Beans hold only with this change. The confirmatory run has it too, and with a"
+        " size for each seed neither difference would be clear there.",
+    ),
+    (
         "The transformer agent has no discount (transformer_dqn_undiscounted). It had 0.95 before"
         " (transformer_dqn). On Pen Digits and Beans its training went from 8,000 steps to the"
         " thesis's 50,000.",

@@ -151,20 +151,25 @@ def confirmation_sentence(verdicts: list[Verdict]) -> Sentence:
     ]
 
 
+def has_original(results: Results, dataset: str) -> bool:
+    """Tells whether the run has the papers' `dataset`, and not just a table of that name."""
+    return bool(results.facts(dataset)) and results.is_original(dataset)
+
+
 def works_sentence(results: Results, verdicts: list[Verdict]) -> Sentence:
     """Introduces the two works, and says on which of their datasets the run was made."""
     named = dict.fromkeys(name for verdict in verdicts for name in verdict.words if name != MEAN)
-    lacking = [results.title(name) for name in named if not results.facts(name)]
+    lacking = [results.title(name) for name in named if not has_original(results, name)]
     start = (
         "Two works, a thesis by Baruque (2024) and a poster by Janisch, Pevný and Lisý (2019),"
         " train programs that buy a case's features one at a time and stop when they can"
-        " answer. We wrote their methods again"
+        " answer. We wrote their methods again."
     )
     if len(lacking) == len(named):
-        return [f"{start}. This run has none of their datasets."]
+        return [f"{start} This run has none of their datasets."]
     not_run: Sentence = [" We did ", Cell("not run", link="absent"), f" {in_words(lacking)}."]
     return [
-        f"{start}, and ran them on {len(named) - len(lacking)} of their {len(named)} datasets.",
+        f"{start} This run has {len(named) - len(lacking)} of their {len(named)} datasets.",
         *(not_run if lacking else []),
     ]
 

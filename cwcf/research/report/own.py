@@ -21,6 +21,12 @@ from cwcf.research.report.results import FEWEST_SEEDS, Results, hardware
 OWN = ["auto", "panel", "protocol", "running_score", "mixture", "cascade", "lookahead"]
 
 
+def main_agents(results: Results, dataset: str | None = None) -> list[str]:
+    """The agents of the study `costly`, without the ablations of lookahead and of the DQN."""
+    methods = results.methods_of("costly", dataset)
+    return [method for method in methods if not method.startswith((ABLATION, "dqn_"))]
+
+
 def titled(results: Results, dataset: str) -> str:
     return results.title(dataset) + " (total cost)" * (results.headline(dataset) == "total_cost")
 
@@ -49,7 +55,8 @@ def returns_table(results: Results, methods: list[str]) -> Table:
     ]
     caption = (
         f"{parts.INTERVALS}, whose number is in parentheses. Means over different seeds meet splits"
-        " of different difficulty, so the best here need not be the best on shared seeds."
+        " of different difficulty, so the best here need not be the best on shared seeds. A higher"
+        " return is better, and a lower total cost."
     )
     header = ["method", *(titled(results, name) for name in datasets)]
     return Table("agent_returns", "Every agent: test return", caption, header, rows)
@@ -175,8 +182,7 @@ def leaders(results: Results, datasets: list[str]) -> list[str]:
         metric = results.headline(dataset)
         found = {
             method: results.scores("costly", dataset, method, metric)
-            for method in results.methods_of("costly", dataset)
-            if not method.startswith(ABLATION)
+            for method in main_agents(results, dataset)
         }
         # A method with more seeds than the others must not win by the luck of its splits.
         if len(found) > 1 and (seeds := set.intersection(*map(set, found.values()))):
@@ -184,8 +190,10 @@ def leaders(results: Results, datasets: list[str]) -> list[str]:
                 name: fmean(by_seed[seed] for seed in seeds) for name, by_seed in found.items()
             }
             best = (min if metric == "total_cost" else max)(means, key=means.__getitem__)
-            name = metric.replace("_", " ")
-            clauses.append(f"{best} on {results.title(dataset)} ({name} {means[best]:.2f})")
+            score = f"{metric.replace('_', ' ')} {means[best]:.2f}"
+            if len(seeds) < FEWEST_SEEDS:
+                score += f", on {len(seeds)} of the {FEWEST_SEEDS} seeds that it takes to judge"
+            clauses.append(f"{best} on {results.title(dataset)} ({score})")
     opening = "The best mean over the seeds that all agents share is that of"
     return [f"{opening} {'; '.join(clauses)}."] if clauses else []
 
@@ -204,11 +212,7 @@ def section(results: Results) -> parts.Section:
         " nearest training rows.",
         *leaders(results, results.datasets_of("costly")),
     ]
-    leading = [
-        method
-        for method in results.methods_of("costly")
-        if not method.startswith((ABLATION, "dqn_"))
-    ]
+    leading = main_agents(results)
     rivals = ["protocol", "lookahead", "dime", "greedy_subset", "budget_prune", "all_features"]
     compared = results.datasets_with("tradeoff", ["auto", "panel"])  # the next figure has the rest
     items: list[Table | Figure] = [

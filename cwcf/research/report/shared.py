@@ -6,6 +6,7 @@ from cwcf.research import stats
 from cwcf.research.report import parts
 from cwcf.research.report.cells import ours
 from cwcf.research.report.leads import leads_table
+from cwcf.research.report.own import titled
 from cwcf.research.report.results import Results
 
 
@@ -13,23 +14,32 @@ def table(results: Results) -> Table:
     rows: list[list[Cell | str]] = []
     for dataset in results.datasets_of("shared"):
         metric = results.headline(dataset)
-        title = results.title(dataset) + " (total cost)" * (metric == "total_cost")
+        title = titled(results, dataset)
+        sign = -1 if metric == "total_cost" else 1
         for method in results.methods_of("shared", dataset):
             own, shared, features = (
                 results.scores("shared", dataset, method, name)
                 for name in (metric, f"shared_{metric}", "features")
             )
-            gaps = [own[seed] - shared[seed] for seed in own]
+            gaps = [sign * (own[seed] - shared[seed]) for seed in own]
             means = (stats.bca(list(by_seed.values())) for by_seed in (features, own, shared))
             cells = [ours(mean, metric) for mean in means]
             rows.append([title, method, *cells, ours(stats.bca(gaps), metric, signed=True)])
     seeds = parts.count_of_runs(results, "shared", results.methods_of("shared"))
     caption = (
-        f"{parts.INTERVALS}; {seeds}."
+        f"{parts.INTERVALS}; {seeds}. A higher return is better, and a lower total cost. A lead"
+        " above 0 means that the agent's own answers are better."
         " The agents are trained anew for this study, and RFE chooses its size for each seed, so"
         " their own figures can differ from those of other tables."
     )
-    header = ["dataset", "method", "features", "own answers", "shared predictor", "own less shared"]
+    header = [
+        "dataset",
+        "method",
+        "features",
+        "own answers",
+        "shared predictor",
+        "own answers' lead",
+    ]
     return Table("shared_returns", "Test return with one predictor for all", caption, header, rows)
 
 
