@@ -56,11 +56,6 @@ CHANGES = [
         "No verdict. Our own methods' figures.",
     ),
     (
-        "On cube_nm, and with holes on Pen Digits, most of the papers' methods are published with"
-        " one seed. They were cut to it after that seed had been seen.",
-        "No verdict. Those methods' figures there.",
-    ),
-    (
         "DIME trains three times as long on cube_nm, after its first seed there had been seen.",
         "No verdict. DIME's figure there, which rises by tens of points.",
     ),
